@@ -1,0 +1,1 @@
+//! Replicates a crowded game world to its players.
