@@ -1,1 +1,63 @@
-//! Replicates a crowded game world to its players.
+//! Replicates a crowded game world to its players. On every tick it decides who sees what, how often,
+//! and in how few bytes.
+//!
+//! The game writes to a [`Server`]'s [`World`] and calls [`Server::tick`]. Any transport with reliable
+//! messages and datagrams carries the [`Payload`]s to each player's [`Client`], and its answers back.
+//! The [`sim`] module joins the two ends over a lossy link in virtual time, for tests.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use sightline::{Client, Config, Server, Spawn};
+//!
+//! let mut server = Server::new(Config::default())?;
+//! let orc = server.world_mut().spawn(Spawn::at([10.0, 0.0, 4.0]))?;
+//! let hero = server.world_mut().spawn(Spawn::at([0.0, 0.0, 0.0]))?;
+//! let viewer = server.add_viewer(hero)?;
+//! let mut client = Client::new();
+//!
+//! let now = Duration::ZERO;
+//! server.tick(now);
+//! for payload in server.payloads() {
+//!     client.receive(now, payload.channel, payload.bytes)?;
+//! }
+//! for (channel, bytes) in client.flush() {
+//!     server.receive(viewer, channel, bytes)?;
+//! }
+//!
+//! let replica = client.replica(server.world().net_id(orc)?).unwrap();
+//! assert_eq!(replica.pose().position, [10.0, 0.0, 4.0]);
+//! # Ok::<(), sightline::Error>(())
+//! ```
+
+mod audience;
+mod client;
+mod config;
+mod error;
+mod ids;
+mod interest;
+mod pose;
+mod server;
+pub mod sim;
+mod simd;
+mod slots;
+mod streaming;
+mod time;
+mod wire;
+mod world;
+
+pub use self::audience::Audience;
+pub use self::client::{Change, Client, Replica};
+pub use self::config::{
+    Band, ClassConfig, Config, DensityConfig, FarConfig, InterestConfig, RelevanceConfig, StreamingConfig,
+};
+pub use self::error::{Error, Result};
+pub use self::ids::{ClassId, Entity, NetId, PlayerId, Scope, ViewerId};
+pub use self::interest::{Authorizer, Focus, MAX_FOCI, Sight};
+pub use self::pose::{Pose, Rotation, RotationForm, WORLD_EXTENT};
+pub use self::server::{Leave, Payload, Server, TickStats, ViewerMut, ViewerRef};
+pub use self::simd::Simd;
+pub use self::streaming::{Origin, Pace, effective_interval};
+pub use self::time::ServerTime;
+pub use self::wire::{Channel, ClassInfo, DecodeError, LeaveReason, PROTOCOL_VERSION};
+pub use self::world::{NearestPlayer, ScannedRegions, Spawn, World};

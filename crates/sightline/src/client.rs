@@ -1,0 +1,187 @@
+//! The other end: payloads in, replicas and changes out.
+
+mod change;
+mod clock;
+mod receipts;
+mod replica;
+mod session;
+mod store;
+mod track;
+
+use std::ops::Range;
+use std::time::Duration;
+
+pub use self::change::Change;
+pub(crate) use self::receipts::Receipts;
+pub use self::replica::Replica;
+use self::session::Session;
+use crate::pose::check_position;
+use crate::wire::uplink::{Report, Request};
+use crate::wire::{MAX_DATAGRAM_SIZE, MAX_MESSAGE_SIZE, Welcome, Writer, ensure_size};
+use crate::{Channel, ClassInfo, DecodeError, Error, LeaveReason, NetId, Result, ServerTime};
+
+/// A game that lets more changes than this pile up has forgotten to drain them.
+const MAX_UNDRAINED_CHANGES: usize = 1 << 20;
+
+/// One player's view of the world. It needs no configuration, and has no sockets or clock of its own.
+///
+/// On each frame: [`receive`](Self::receive) what has arrived, [`update`](Self::update), read
+/// [`drain_changes`](Self::drain_changes) and the [`replicas`](Self::replicas), and send what
+/// [`flush`](Self::flush) returns. Times are durations since any fixed start.
+#[derive(Debug, Default)]
+pub struct Client {
+    /// `None` until the server's welcome arrives.
+    session: Option<Session>,
+    changes: Vec<Change>,
+    poses_received: u64,
+    outgoing: Writer,
+    parcels: Vec<(Channel, Range<usize>)>,
+    /// Whether `outgoing` has been handed out, and is free to be written over.
+    flushed: bool,
+}
+
+impl Client {
+    /// A client that waits for a server's first message.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes in one payload from the server.
+    ///
+    /// A bad datagram has no effect. A bad reliable message means that the rest of the stream can't be
+    /// trusted, so the client [`reset`](Self::reset)s, and the connection should be closed.
+    pub fn receive(&mut self, now: Duration, channel: Channel, bytes: &[u8]) -> Result<()> {
+        if channel == Channel::Unreliable {
+            ensure_size(bytes, MAX_DATAGRAM_SIZE)?;
+            // One that overtakes the welcome goes unacked, so the server sends what it held again.
+            if let Some(session) = &mut self.session {
+                self.poses_received += session.apply_datagram(now, bytes)?;
+            }
+            return Ok(());
+        }
+        Error::check_limit(
+            "changes that the game has not drained",
+            self.changes.len(),
+            MAX_UNDRAINED_CHANGES,
+        )?;
+        self.receive_message(now, bytes).inspect_err(|_| self.reset())?;
+        Ok(())
+    }
+
+    /// Advances the render time.
+    pub fn update(&mut self, now: Duration) {
+        if let Some(session) = &mut self.session {
+            session.update(now);
+        }
+    }
+
+    /// The payloads for the server since the last call. Call it about once a tick.
+    pub fn flush(&mut self) -> impl Iterator<Item = (Channel, &[u8])> {
+        self.reuse_outgoing();
+        if let Some(ack) = self.session.as_mut().and_then(Session::take_ack) {
+            self.queue(Channel::Unreliable, |out| Report { ack }.write(out));
+        }
+        self.flushed = true;
+        self.parcels.iter().map(|(channel, bytes)| (*channel, &self.outgoing.written()[bytes.clone()]))
+    }
+
+    /// Forgets the server. Every replica leaves, and what was waiting to be sent is dropped. Call it when
+    /// the connection ends, before using the client for another.
+    pub fn reset(&mut self) {
+        if let Some(session) = self.session.take() {
+            let left = |net_id| Change::Left { net_id, reason: LeaveReason::OutOfView };
+            self.changes.extend(session.store.iter().map(|(_, entry)| left(entry.net_id)));
+            self.flushed = true;
+        }
+    }
+
+    /// What has happened since the last call, in order. A tick's changes always come together.
+    pub fn drain_changes(&mut self) -> impl Iterator<Item = Change> + '_ {
+        self.changes.drain(..)
+    }
+
+    /// The replica with this net id.
+    pub fn replica(&self, net_id: NetId) -> Option<Replica<'_>> {
+        let session = self.session.as_ref()?;
+        Some(Replica::new(session, session.store.find(net_id)?))
+    }
+
+    /// Every replica.
+    pub fn replicas(&self) -> impl Iterator<Item = Replica<'_>> {
+        self.session
+            .iter()
+            .flat_map(|session| session.store.iter().map(|(_, entry)| Replica::new(session, entry)))
+    }
+
+    /// How many replicas there are.
+    pub fn replica_count(&self) -> usize {
+        self.session.as_ref().map_or(0, |session| session.store.len())
+    }
+
+    /// The replica that this client plays.
+    pub fn pawn(&self) -> Option<Replica<'_>> {
+        let session = self.session.as_ref()?;
+        Some(Replica::new(session, session.store.get(session.pawn?)?))
+    }
+
+    /// The server's classes, by id. Empty until its first message arrives.
+    pub fn classes(&self) -> &[ClassInfo] {
+        self.session.as_ref().map_or(&[], |session| &session.welcome.classes)
+    }
+
+    /// The server's ticks per second, once its first message has arrived.
+    pub fn tick_rate(&self) -> Option<u32> {
+        self.session.as_ref().map(|session| session.welcome.tick_rate)
+    }
+
+    /// The moment of the server's past that is on show. It trails the newest news by two ticks, and by
+    /// more on a link with jitter or loss.
+    pub fn render_time(&self) -> Option<ServerTime> {
+        self.session.as_ref().map(|session| session.clock.render_time())
+    }
+
+    /// The tick whose payloads would be arriving at `now`.
+    pub fn server_time(&self, now: Duration) -> Option<ServerTime> {
+        self.session.as_ref().map(|session| ServerTime::from_ticks(session.clock.arriving(now)))
+    }
+
+    /// How many poses have arrived, those in enters included.
+    pub fn poses_received(&self) -> u64 {
+        self.poses_received
+    }
+
+    /// Tells the server where the camera is, so that it also looks from there. This is a reliable
+    /// message: send it when the camera has moved some metres, not on every frame.
+    pub fn set_camera_hint(&mut self, position: Option<[f64; 3]>) -> Result<()> {
+        position.map_or(Ok(()), check_position)?;
+        self.queue(Channel::Reliable, |out| Request::CameraHint(position).write(out));
+        Ok(())
+    }
+
+    fn receive_message(&mut self, now: Duration, bytes: &[u8]) -> Result<(), DecodeError> {
+        ensure_size(bytes, MAX_MESSAGE_SIZE)?;
+        if Welcome::begins(bytes) {
+            let (welcome, tick) = Welcome::read(bytes)?;
+            self.reset();
+            self.session = Some(Session::new(welcome, tick, now));
+            return Ok(());
+        }
+        let session = self.session.as_mut().ok_or(DecodeError::Senseless("a message before the welcome"))?;
+        self.poses_received += session.apply_message(now, bytes, &mut self.changes)?;
+        Ok(())
+    }
+
+    fn queue(&mut self, channel: Channel, write: impl FnOnce(&mut Writer)) {
+        self.reuse_outgoing();
+        let start = self.outgoing.len();
+        write(&mut self.outgoing);
+        self.parcels.push((channel, start..self.outgoing.len()));
+    }
+
+    fn reuse_outgoing(&mut self) {
+        if std::mem::take(&mut self.flushed) {
+            self.outgoing.truncate(0);
+            self.parcels.clear();
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The settings that differ from one kind of entity to another.
+
+use serde::{Deserialize, Serialize};
+
+use super::Config;
+use crate::RotationForm;
+use crate::wire::PoseFormat;
+
+/// Stands in for an infinite range. It is longer than the world's diagonal, and being finite it lets
+/// entities of unlimited range rank by distance like any others.
+pub(crate) const UNLIMITED_RANGE: f64 = 1e9;
+
+/// A class's settings. What is left as `None` is as for entities without a class.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ClassConfig {
+    /// The range. Infinity is unlimited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub radius: Option<f64>,
+    /// How many of this class one viewer holds, whatever else it holds. 0 is unlimited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<u32>,
+    /// The step to which positions are rounded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub precision: Option<f64>,
+    /// How much of the rotation is replicated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rotation: Option<RotationForm>,
+    /// The distance bands, nearest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bands: Option<Vec<Band>>,
+    /// The far radius. 0 is off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub far_radius: Option<f64>,
+    /// How many times a second markers are refreshed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub far_rate: Option<f64>,
+}
+
+/// Entities farther away than `beyond` are sent once in every `interval` ticks, unless they are engaged.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Band {
+    /// Where the band begins, in metres.
+    pub beyond: f64,
+    /// Its distance interval, in ticks.
+    pub interval: u8,
+}
+
+/// A class with every setting filled in.
+#[derive(Clone, Debug)]
+pub(crate) struct Class {
+    pub(crate) name: String,
+    pub(crate) range: f64,
+    pub(crate) budget: Option<usize>,
+    pub(crate) format: PoseFormat,
+    pub(crate) bands: Vec<Band>,
+}
+
+impl Class {
+    /// The classes of a valid config, by id.
+    pub(crate) fn table(config: &Config) -> Vec<Self> {
+        let named = config.classes.iter().map(|(name, class)| Self::resolve(name, class, config));
+        [Self::resolve("", &ClassConfig::default(), config)].into_iter().chain(named).collect()
+    }
+
+    fn resolve(name: &str, class: &ClassConfig, config: &Config) -> Self {
+        let budget = class.budget.unwrap_or(config.interest.budget);
+        Self {
+            name: name.to_owned(),
+            range: class.radius.unwrap_or(config.interest.radius).min(UNLIMITED_RANGE),
+            budget: (budget > 0).then_some(budget as usize),
+            format: PoseFormat::new(
+                class.precision.unwrap_or(config.streaming.precision),
+                class.rotation.unwrap_or(config.streaming.rotation),
+            ),
+            bands: class.bands.as_ref().unwrap_or(&config.streaming.bands).clone(),
+        }
+    }
+
+    pub(crate) fn distance_interval(&self, distance_squared: f32) -> u8 {
+        let passed = |band: &&Band| distance_squared > (band.beyond * band.beyond) as f32;
+        self.bands.iter().take_while(passed).last().map_or(1, |band| band.interval)
+    }
+}

@@ -1,0 +1,104 @@
+//! The range of every setting.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use super::{Band, ClassConfig, Config};
+use crate::wire::{MAX_CLASS_NAME, MAX_DATAGRAM_SIZE, MAX_TICK_RATE, PRECISION};
+use crate::{Error, Result, WORLD_EXTENT};
+
+/// Below 100 bytes a second, not even one pose fits beside the headers.
+pub(crate) const BYTES_PER_SECOND: RangeInclusive<u32> = 100..=u32::MAX;
+pub(crate) const DATAGRAM_SIZE: RangeInclusive<u32> = 512..=MAX_DATAGRAM_SIZE as u32;
+const DISTANCE: RangeInclusive<f64> = 0.0..=WORLD_EXTENT;
+const WEIGHT: RangeInclusive<f64> = 0.0..=1e6;
+const FAR_RATE: RangeInclusive<f64> = 0.1..=30.0;
+const INTERVAL: RangeInclusive<u8> = 1..=u8::MAX;
+
+impl Config {
+    /// Checks every setting, and names the first key whose value is senseless.
+    pub fn validate(&self) -> Result<()> {
+        let Self { interest, relevance, streaming, density, far, .. } = self;
+        within("tick_rate", self.tick_rate, 1..=MAX_TICK_RATE)?;
+        require("simd", self.simd, self.simd.is_available(), "an instruction set that this processor has")?;
+
+        range("interest.radius", interest.radius)?;
+        within("interest.exit_margin", interest.exit_margin, DISTANCE)?;
+        within("interest.linger", interest.linger, 0.0..=86_400.0)?;
+        within("interest.pass_rate", interest.pass_rate, 1..=MAX_TICK_RATE)?;
+        within("interest.camera_reach", interest.camera_reach, DISTANCE)?;
+
+        within("relevance.fighting", relevance.fighting, WEIGHT)?;
+        within("relevance.party", relevance.party, WEIGHT)?;
+        within("relevance.guild", relevance.guild, WEIGHT)?;
+        within("relevance.nearness", relevance.nearness, 0.001..=*WEIGHT.end())?;
+        within("relevance.incumbent_distance", relevance.incumbent_distance, 0.1..=1.0)?;
+        within("relevance.pin_radius", relevance.pin_radius, DISTANCE)?;
+
+        within("streaming.cap_interval", streaming.cap_interval, INTERVAL)?;
+        within("streaming.overflow_interval", streaming.overflow_interval, INTERVAL)?;
+        within("streaming.engagement_radius", streaming.engagement_radius, DISTANCE)?;
+        within("streaming.engagement_margin", streaming.engagement_margin, DISTANCE)?;
+        within("streaming.max_engagement_radius", streaming.max_engagement_radius, DISTANCE)?;
+        let bytes = streaming.bytes_per_second;
+        let workable = bytes == 0 || BYTES_PER_SECOND.contains(&bytes);
+        require("streaming.bytes_per_second", bytes, workable, "0 (unlimited) or at least 100")?;
+        within("streaming.max_datagram_size", streaming.max_datagram_size, DATAGRAM_SIZE)?;
+        within("streaming.precision", streaming.precision, PRECISION)?;
+        bands("streaming.bands", &streaming.bands)?;
+
+        within("density.radius", density.radius, DISTANCE)?;
+        let ordered = density.crowded > density.sparse;
+        require("density.crowded", density.crowded, ordered, "more than \"density.sparse\"")?;
+        within("density.min_share", density.min_share, 0.01..=1.0)?;
+        within("density.min_range", density.min_range, DISTANCE)?;
+        within("density.min_change", density.min_change, DISTANCE)?;
+
+        far_radius("far.radius", far.radius)?;
+        within("far.rate", far.rate, FAR_RATE)?;
+        within("far.max_markers", far.max_markers, 1..=4096)?;
+
+        let count = self.classes.len();
+        require("classes", format_args!("{count} classes"), count <= u8::MAX.into(), "at most 255")?;
+        self.classes.iter().try_for_each(|(name, settings)| class(name, settings))
+    }
+}
+
+fn class(name: &str, class: &ClassConfig) -> Result<()> {
+    let fits = (1..=MAX_CLASS_NAME).contains(&name.len());
+    require("classes", format_args!("given the name \"{name:.80}\""), fits, "given names of 1 to 64 bytes")?;
+    let key = |field: &str| format!("classes.{name}.{field}");
+    class.radius.map_or(Ok(()), |value| range(&key("radius"), value))?;
+    class.precision.map_or(Ok(()), |value| within(&key("precision"), value, PRECISION))?;
+    class.bands.as_ref().map_or(Ok(()), |value| bands(&key("bands"), value))?;
+    class.far_radius.map_or(Ok(()), |value| far_radius(&key("far_radius"), value))?;
+    class.far_rate.map_or(Ok(()), |value| within(&key("far_rate"), value, FAR_RATE))
+}
+
+fn range(key: &str, metres: f64) -> Result<()> {
+    require(key, metres, metres >= 0.001, "at least 0.001, or inf for unlimited")
+}
+
+fn far_radius(key: &str, metres: f64) -> Result<()> {
+    require(key, metres, metres >= 0.0, "0 (off) or more")
+}
+
+fn bands(key: &str, bands: &[Band]) -> Result<()> {
+    for band in bands {
+        within(&format!("{key}.beyond"), band.beyond, DISTANCE)?;
+        within(&format!("{key}.interval"), band.interval, INTERVAL)?;
+    }
+    let ordered = bands.is_sorted_by(|near, far| near.beyond < far.beyond);
+    require(key, "out of order", ordered, "listed nearest first")
+}
+
+fn within<T: Copy + Display + PartialOrd>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
+    require(key, value, range.contains(&value), format_args!("from {} to {}", range.start(), range.end()))
+}
+
+fn require(key: &str, value: impl Display, ok: bool, expected: impl Display) -> Result<()> {
+    if ok {
+        return Ok(());
+    }
+    Err(Error::Setting { key: key.to_owned(), value: value.to_string(), expected: expected.to_string() })
+}

@@ -1,0 +1,81 @@
+//! What can be refused, and why.
+
+use crate::{ClassId, DecodeError, Entity, NetId, ViewerId};
+
+/// A refused call. It has changed nothing.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A key of the [`Config`](crate::Config) holds a senseless value.
+    #[error("\"{key}\" is {value}, but must be {expected}")]
+    Setting {
+        /// The dotted key, such as `interest.radius`.
+        key: String,
+        /// What it holds.
+        value: String,
+        /// What it may hold.
+        expected: String,
+    },
+    /// A position is not finite, or is out of the world.
+    #[error("position {0:?} is not within 10,000 km of the origin on every axis")]
+    BadPosition([f64; 3]),
+    /// A rotation is not finite, or is a quaternion of zero length.
+    #[error("the rotation is not finite, or is a quaternion of zero length")]
+    BadRotation,
+    /// An argument is out of its range.
+    #[error("{name} is {value}, but must be {expected}")]
+    BadValue {
+        /// What the value stands for.
+        name: &'static str,
+        /// The value given.
+        value: f64,
+        /// What it may be.
+        expected: &'static str,
+    },
+    /// Something is larger or more numerous than its limit.
+    #[error("{what}: {size} is over the limit of {limit}")]
+    OverLimit {
+        /// What was counted.
+        what: &'static str,
+        /// What the count would have been.
+        size: usize,
+        /// The most that is allowed.
+        limit: usize,
+    },
+    /// The entity has been despawned.
+    #[error("{0:?} has been despawned")]
+    StaleEntity(Entity),
+    /// The viewer has been removed.
+    #[error("{0:?} has been removed")]
+    StaleViewer(ViewerId),
+    /// A living entity has this net id.
+    #[error("net id {0} is in use")]
+    NetIdInUse(NetId),
+    /// No class has this name.
+    #[error("no class is named \"{0}\"; declare it under \"classes\" in the config")]
+    UnknownClassName(String),
+    /// No class has this id.
+    #[error("{0:?} is not a class of this world")]
+    UnknownClass(ClassId),
+    /// A payload is not what the other end would send.
+    #[error(transparent)]
+    Decode(#[from] DecodeError),
+}
+
+impl Error {
+    pub(crate) fn check_limit(what: &'static str, size: usize, limit: usize) -> Result<()> {
+        if size <= limit { Ok(()) } else { Err(Self::OverLimit { what, size, limit }) }
+    }
+
+    pub(crate) fn check_value(
+        name: &'static str,
+        value: f64,
+        ok: bool,
+        expected: &'static str,
+    ) -> Result<()> {
+        if ok { Ok(()) } else { Err(Self::BadValue { name, value, expected }) }
+    }
+}
+
+/// The result of a call that can be refused.
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,185 @@
+//! Who holds what.
+//!
+//! A few times a second a *pass* ranks everything around a viewer. On the ticks between, only two
+//! things can change what it holds: news about a held entity, and a newcomer nearby.
+
+mod admission;
+mod authorizer;
+mod focus;
+mod held;
+mod lens;
+mod pass;
+mod select;
+mod view;
+
+use std::time::Duration;
+
+pub(crate) use self::admission::Entrant;
+pub use self::authorizer::{Authorizer, Sight};
+use self::focus::Eye;
+pub use self::focus::{Focus, MAX_FOCI};
+pub(crate) use self::held::Held;
+pub(crate) use self::lens::{Identity, Lens};
+use self::pass::{Bucket, Pass, Table};
+pub(crate) use self::select::Selector;
+pub(crate) use self::view::View;
+use crate::simd::Kernels;
+use crate::slots::{Slot, SlotSet, slots};
+use crate::world::{Survey, World};
+use crate::{LeaveReason, ScannedRegions, ViewerId};
+
+/// What every viewer reads during one tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) now: Duration,
+    pub(crate) kernels: Kernels,
+    pub(crate) authorizer: Option<&'a Authorizer>,
+    /// Whether every viewer re-tests all that it holds.
+    pub(crate) revalidate: bool,
+}
+
+/// What one tick decided for one viewer.
+#[derive(Debug, Default)]
+pub(crate) struct Verdict {
+    /// The flags of the entities that were held when the tick began, block by block.
+    pub(crate) surveys: Vec<Survey>,
+    pub(crate) had_pass: bool,
+    /// They keep their slots until [`Interest::release`], so that this tick's bytes can name them.
+    pub(crate) leaves: Vec<(Slot, LeaveReason)>,
+    pub(crate) leaving: SlotSet,
+    /// Those that should enter. [`Interest::admit`] cuts them down to those that do.
+    pub(crate) entrants: Vec<Entrant>,
+    /// After a pass: each slot's relevance key, which is lower for the more relevant, or infinity.
+    pub(crate) keys: Vec<f32>,
+    /// After a pass: each slot's squared distance from the pawn.
+    pub(crate) distances_squared: Vec<f32>,
+}
+
+impl Verdict {
+    fn leave(&mut self, slot: Slot, reason: LeaveReason) {
+        self.leaves.push((slot, reason));
+        self.leaving.insert(slot);
+    }
+}
+
+/// Working space that viewers take turns with.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    eyes: Vec<Eye>,
+    table: Table,
+}
+
+/// One viewer's interest in the world.
+#[derive(Debug)]
+pub(crate) struct Interest {
+    pub(crate) held: Held,
+    pub(crate) identity: Identity,
+    next_pass: u64,
+    /// Entrants were turned away by pacing. Ranking them afresh costs less than keeping a queue true.
+    backlog: bool,
+    /// By class.
+    buckets: Vec<Bucket>,
+    pub(crate) view: View,
+    pub(crate) scanned: Vec<ScannedRegions>,
+}
+
+impl Interest {
+    pub(crate) fn new(viewer: ViewerId, view: View, classes: usize) -> Self {
+        Self {
+            held: Held::default(),
+            identity: Identity::of_nobody(viewer),
+            next_pass: 0,
+            backlog: false,
+            buckets: vec![Bucket::default(); classes],
+            view,
+            scanned: Vec::new(),
+        }
+    }
+
+    /// Decides who leaves and who should enter. `admitting` is whether anyone could enter just now.
+    #[inline]
+    pub(crate) fn update(
+        &mut self,
+        frame: &Frame<'_>,
+        admitting: bool,
+        scratch: &mut Scratch,
+        verdict: &mut Verdict,
+    ) {
+        verdict.leaves.clear();
+        verdict.leaving.clear();
+        verdict.entrants.clear();
+        let revalidate = self.refresh_identity(frame.world) | frame.revalidate;
+        self.survey(frame, revalidate, verdict);
+
+        let tick = frame.world.tick;
+        let wanted = std::mem::take(&mut self.view.wants_pass) || self.gained_possessions(frame.world);
+        verdict.had_pass = wanted || tick >= self.next_pass || (self.backlog && admitting);
+        if verdict.had_pass {
+            self.next_pass = next_pass(frame.world, self.identity.beat(tick));
+            self.backlog = false;
+            self.scanned.clear();
+            let lens = Lens::new(frame, &self.identity, &self.view, &mut scratch.eyes);
+            Pass::new(&lens, &mut self.held, &mut scratch.table, verdict, &mut self.scanned)
+                .run(&mut self.buckets);
+        } else if !self.backlog {
+            self.test_newcomers(frame, &mut scratch.eyes, verdict);
+        }
+    }
+
+    /// Empties the slots of this tick's leavers. With `cool`, they stay unused until they are thawed.
+    #[inline]
+    pub(crate) fn release(&mut self, verdict: &Verdict, cool: bool) {
+        for &(slot, _) in &verdict.leaves {
+            self.held.remove(slot, cool);
+        }
+    }
+
+    /// Catches up with the pawn and the view, and says whether everything held must be re-tested.
+    #[inline]
+    fn refresh_identity(&mut self, world: &World) -> bool {
+        let pawn = self.identity.credentials.pawn;
+        if !self.view.changed && !pawn.is_some_and(|pawn| world.motion.has_news(pawn)) {
+            return false;
+        }
+        self.view.changed = false;
+        let before = self.identity;
+        self.identity = Identity::of(before.viewer, &self.view, world);
+        self.view.scope = self.identity.scope;
+        let teleported = pawn.is_some_and(|pawn| world.traits[pawn.index()].teleported_at == world.tick);
+        self.view.wants_pass |= teleported || self.identity != before;
+        std::mem::take(&mut self.view.wants_revalidation) || self.identity != before
+    }
+
+    /// Reads the flags of everything held, and lets go at once of what is gone or no longer authorized.
+    #[inline]
+    fn survey(&mut self, frame: &Frame<'_>, revalidate: bool, verdict: &mut Verdict) {
+        verdict.surveys.clear();
+        for index in 0..self.held.blocks().len() {
+            let block = &self.held.blocks()[index];
+            let survey = frame.world.motion.survey(frame.kernels, &block.rows, block.occupied);
+            verdict.surveys.push(survey);
+            for slot in slots(index, if revalidate { block.occupied } else { survey.news() }) {
+                if let Some(reason) = self.identity.must_drop(frame, self.held.row(slot), revalidate) {
+                    verdict.leave(slot, reason);
+                    if let Some(class) = self.held.counted_as(slot) {
+                        self.buckets[class.index()].taken -= 1;
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn gained_possessions(&self, world: &World) -> bool {
+        let player = self.identity.credentials.player;
+        player.is_some_and(|player| world.changed_owners.binary_search(&player).is_ok())
+    }
+}
+
+/// Spreads passes evenly over the ticks, also when they don't divide the tick rate.
+fn next_pass(world: &World, beat: u64) -> u64 {
+    let (ticks, passes) = (u64::from(world.config.tick_rate), u64::from(world.config.interest.pass_rate));
+    let phase = beat * passes % ticks;
+    world.tick + (ticks - phase).div_ceil(passes)
+}

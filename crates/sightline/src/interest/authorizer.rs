@@ -1,0 +1,66 @@
+//! The callback layer of authorization.
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::{Entity, NetId, PlayerId, ViewerId, World};
+
+/// The question that an [`Authorizer`] is asked: may this viewer see this entity?
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Sight<'a> {
+    /// The world as it stands in this tick.
+    pub world: &'a World,
+    /// Who is looking.
+    pub viewer: ViewerId,
+    /// The viewer's player.
+    pub player: Option<PlayerId>,
+    /// The viewer's pawn.
+    pub pawn: Option<Entity>,
+    /// What it is looking at. Its audience has admitted the viewer already.
+    pub entity: Entity,
+    /// The entity's net id.
+    pub net_id: NetId,
+}
+
+type Allows = dyn Fn(&Sight<'_>) -> Result<bool, Box<dyn std::error::Error>> + Send + Sync;
+
+/// The game's own rule for who may see what, on top of audiences.
+///
+/// It is called from several threads at once, for each candidate of each pass, so it costs far more
+/// than an [`Audience`](crate::Audience). When its answers change, call
+/// [`Server::revalidate`](crate::Server::revalidate).
+pub struct Authorizer {
+    allows: Box<Allows>,
+    is_public: Box<dyn Fn(NetId) -> bool + Send + Sync>,
+}
+
+impl Authorizer {
+    /// An error or a panic in `allows` denies.
+    pub fn new(
+        allows: impl Fn(&Sight<'_>) -> Result<bool, Box<dyn std::error::Error>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { allows: Box::new(allows), is_public: Box::new(|_| false) }
+    }
+
+    /// Names the entities that this rule hides from nobody. Density scaling counts only those, since
+    /// a range that shrank around a hidden entity would give it away.
+    #[must_use]
+    pub fn with_public(self, is_public: impl Fn(NetId) -> bool + Send + Sync + 'static) -> Self {
+        Self { is_public: Box::new(is_public), ..self }
+    }
+
+    pub(crate) fn allows(&self, sight: &Sight<'_>) -> bool {
+        matches!(catch_unwind(AssertUnwindSafe(|| (self.allows)(sight))), Ok(Ok(true)))
+    }
+
+    pub(crate) fn is_public(&self, net_id: NetId) -> bool {
+        catch_unwind(AssertUnwindSafe(|| (self.is_public)(net_id))).unwrap_or(false)
+    }
+}
+
+impl fmt::Debug for Authorizer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Authorizer").finish_non_exhaustive()
+    }
+}

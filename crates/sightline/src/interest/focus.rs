@@ -1,0 +1,84 @@
+//! The places that a viewer looks from.
+
+use crate::pose::{check_position, distance_squared};
+use crate::{Error, Result};
+
+/// The most foci that the game can give one viewer.
+pub const MAX_FOCI: usize = 8;
+
+/// A place that a viewer looks from.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Focus {
+    /// Opposite corners, or `None` to follow the pawn.
+    corners: Option<([f64; 3], [f64; 3])>,
+    scale: f64,
+}
+
+impl Focus {
+    /// Follows the viewer's pawn. A new viewer has this one focus.
+    pub const PAWN: Self = Self { corners: None, scale: 1.0 };
+
+    /// A fixed point.
+    pub const fn point(position: [f64; 3]) -> Self {
+        Self::cuboid(position, position)
+    }
+
+    /// An axis-aligned box, given by two opposite corners. Distances are to its nearest point.
+    pub const fn cuboid(corner: [f64; 3], opposite: [f64; 3]) -> Self {
+        Self { corners: Some((corner, opposite)), scale: 1.0 }
+    }
+
+    /// Multiplies every range seen from this focus, as for a scope or a watchtower.
+    #[must_use]
+    pub const fn scaled(self, scale: f64) -> Self {
+        Self { scale, ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        let sensible = (0.001..=1000.0).contains(&self.scale);
+        Error::check_value("a focus's range scale", self.scale, sensible, "from 0.001 to 1000")?;
+        self.corners.map_or(Ok(()), |(corner, opposite)| check_position(corner).and(check_position(opposite)))
+    }
+
+    /// Whether changing to `next` is more like a step than like a teleport.
+    pub(crate) fn is_near(&self, next: &Self, metres: f64) -> bool {
+        let near = |a, b| distance_squared(a, b) <= metres * metres;
+        self.scale == next.scale
+            && match (self.corners, next.corners) {
+                (Some(from), Some(to)) => near(from.0, to.0) && near(from.1, to.1),
+                (from, to) => from == to,
+            }
+    }
+
+    #[inline]
+    pub(super) fn eye(&self, pawn: Option<[f64; 3]>) -> Option<Eye> {
+        let Some((a, b)) = self.corners else {
+            return pawn.map(|at| Eye { min: at, max: at, scale: self.scale });
+        };
+        let corner = |pick: fn(f64, f64) -> f64| [0, 1, 2].map(|axis| pick(a[axis], b[axis]));
+        Some(Eye { min: corner(f64::min), max: corner(f64::max), scale: self.scale })
+    }
+}
+
+/// A focus as it stands in one tick.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Eye {
+    pub(crate) min: [f64; 3],
+    pub(crate) max: [f64; 3],
+    pub(crate) scale: f64,
+}
+
+impl Eye {
+    pub(super) fn at(position: [f64; 3]) -> Self {
+        Self { min: position, max: position, scale: 1.0 }
+    }
+
+    #[inline]
+    pub(crate) fn distance_squared(&self, position: [f64; 3]) -> f32 {
+        let nearest = [0, 1, 2].map(|axis| {
+            let at_least = if position[axis] < self.min[axis] { self.min[axis] } else { position[axis] };
+            if at_least > self.max[axis] { self.max[axis] } else { at_least }
+        });
+        distance_squared(position, nearest) as f32
+    }
+}

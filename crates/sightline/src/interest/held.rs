@@ -1,0 +1,171 @@
+//! The entities that one viewer holds, by slot.
+
+use std::time::Duration;
+
+use hashbrown::HashTable;
+
+use crate::ClassId;
+use crate::ids::Row;
+use crate::simd::Kernels;
+use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
+
+/// What every tick reads.
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    pub(crate) occupied: u64,
+    pub(crate) rows: [Row; BLOCK],
+}
+
+/// What only passes, enters and leaves touch.
+#[derive(Clone, Debug)]
+#[repr(C)]
+struct Ledger {
+    /// Empty, but the client may not know yet, and would give a new tenant's poses to the old one.
+    cooling: u64,
+    /// Taking a place in their class's budget.
+    counted: u64,
+    lingering: u64,
+    classes: [u8; BLOCK],
+    /// When each lingering entity was first found beyond the exit margin, in microseconds.
+    beyond_since: [u64; BLOCK],
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Held {
+    blocks: Vec<Block>,
+    ledgers: Vec<Ledger>,
+    /// For questions about one entity. The loops over all of them never use it.
+    index: HashTable<Slot>,
+}
+
+impl Held {
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.index.len()
+    }
+
+    #[inline]
+    pub(crate) fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, slot: Slot) -> Row {
+        row_in(&self.blocks, slot)
+    }
+
+    #[inline]
+    pub(crate) fn slot_of(&self, row: Row) -> Option<Slot> {
+        self.index.find(hash(row), |&slot| self.row(slot) == row).copied()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Slot, Row)> {
+        let occupied = self.blocks.iter().enumerate().flat_map(|(index, block)| slots(index, block.occupied));
+        occupied.map(|slot| (slot, self.row(slot)))
+    }
+
+    #[inline]
+    pub(crate) fn class(&self, slot: Slot) -> ClassId {
+        ClassId(self.ledgers[slot.block()].classes[slot.lane()])
+    }
+
+    /// The slots of one block that hold entities of `class`.
+    #[inline]
+    pub(crate) fn of_class(&self, kernels: Kernels, block: usize, class: ClassId) -> u64 {
+        kernels.equal(&self.ledgers[block].classes, class.0) & self.blocks[block].occupied
+    }
+
+    /// The class against whose budget the slot counts, if it does.
+    pub(crate) fn counted_as(&self, slot: Slot) -> Option<ClassId> {
+        (self.ledgers[slot.block()].counted & slot.bit() != 0).then(|| self.class(slot))
+    }
+
+    pub(super) fn set_counted(&mut self, block: usize, counted: u64) {
+        self.ledgers[block].counted = counted;
+    }
+
+    /// The lowest slot that is free, which keeps bitmaps short.
+    #[inline]
+    pub(super) fn vacancy(&self) -> Option<Slot> {
+        let mut taken =
+            self.blocks.iter().zip(&self.ledgers).map(|(block, ledger)| block.occupied | ledger.cooling);
+        let slot = match taken.by_ref().enumerate().find(|&(_, taken)| taken != u64::MAX) {
+            Some((block, taken)) => Slot::new(block, taken.trailing_ones() as usize),
+            None => Slot::new(self.blocks.len(), 0),
+        };
+        (slot.index() < MAX_SLOTS).then_some(slot)
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, slot: Slot, row: Row, class: ClassId, counted: bool) {
+        if slot.block() == self.blocks.len() {
+            self.add_block();
+        }
+        let (block, ledger) = (&mut self.blocks[slot.block()], &mut self.ledgers[slot.block()]);
+        block.occupied |= slot.bit();
+        block.rows[slot.lane()] = row;
+        ledger.classes[slot.lane()] = class.0;
+        ledger.counted |= u64::from(counted) << slot.lane();
+        self.index.insert_unique(hash(row), slot, |&slot| hash(row_in(&self.blocks, slot)));
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, slot: Slot, cool: bool) {
+        if let Ok(entry) = self.index.find_entry(hash(self.row(slot)), |&other| other == slot) {
+            entry.remove();
+        }
+        let (block, ledger) = (&mut self.blocks[slot.block()], &mut self.ledgers[slot.block()]);
+        block.occupied &= !slot.bit();
+        block.rows[slot.lane()] = Row::VACANT;
+        ledger.counted &= !slot.bit();
+        ledger.lingering &= !slot.bit();
+        ledger.cooling |= u64::from(cool) << slot.lane();
+    }
+
+    /// The client has heard what last happened to these slots, so the empty ones can be used again.
+    #[inline]
+    pub(crate) fn thaw(&mut self, block: usize, bits: u64) {
+        self.ledgers[block].cooling &= !bits;
+    }
+
+    /// How long the entity has been beyond the exit margin, if it is.
+    pub(crate) fn lingered(&self, slot: Slot, now: Duration) -> Option<Duration> {
+        let ledger = &self.ledgers[slot.block()];
+        let since = Duration::from_micros(ledger.beyond_since[slot.lane()]);
+        (ledger.lingering & slot.bit() != 0).then(|| now.saturating_sub(since))
+    }
+
+    /// Starts the linger clock unless it is running, and reads it.
+    pub(super) fn linger(&mut self, slot: Slot, now: Duration) -> Duration {
+        self.lingered(slot, now).unwrap_or_else(|| {
+            let ledger = &mut self.ledgers[slot.block()];
+            ledger.lingering |= slot.bit();
+            ledger.beyond_since[slot.lane()] = now.as_micros() as u64;
+            Duration::ZERO
+        })
+    }
+
+    #[inline]
+    pub(super) fn stop_lingering(&mut self, block: usize, bits: u64) {
+        self.ledgers[block].lingering &= !bits;
+    }
+
+    #[cold]
+    fn add_block(&mut self) {
+        self.blocks.push(Block { occupied: 0, rows: [Row::VACANT; BLOCK] });
+        let (classes, beyond_since) = ([0; BLOCK], [0; BLOCK]);
+        self.ledgers.push(Ledger { cooling: 0, counted: 0, lingering: 0, classes, beyond_since });
+    }
+}
+
+#[inline]
+fn row_in(blocks: &[Block], slot: Slot) -> Row {
+    blocks[slot.block()].rows[slot.lane()]
+}
+
+/// Rows are the engine's own small numbers, so no client can choose collisions.
+#[inline]
+fn hash(row: Row) -> u64 {
+    let product = u64::from(row.0).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    product ^ product >> 32
+}

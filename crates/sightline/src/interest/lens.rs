@@ -1,0 +1,276 @@
+//! The rules of interest for one viewer and one entity. The pass's vector loops are a shortcut through
+//! these for the common case, and give the same numbers to the last bit.
+
+use super::focus::Eye;
+use super::{Frame, Sight, View};
+use crate::audience::Credentials;
+use crate::ids::Row;
+use crate::pose::distance_squared;
+use crate::world::World;
+use crate::{LeaveReason, Scope, ViewerId};
+
+/// Who a viewer is, as far as authorization and relevance care.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Identity {
+    pub(crate) viewer: ViewerId,
+    pub(crate) credentials: Credentials,
+    pub(crate) scope: Scope,
+    guild: u64,
+}
+
+impl Identity {
+    pub(super) fn of_nobody(viewer: ViewerId) -> Self {
+        Self { viewer, credentials: Credentials::default(), scope: Scope::PUBLIC, guild: 0 }
+    }
+
+    pub(crate) fn of(viewer: ViewerId, view: &View, world: &World) -> Self {
+        let pawn = view.pawn.and_then(|pawn| world.row(pawn).ok());
+        let traits = pawn.map(|pawn| &world.traits[pawn.index()]);
+        let (scope, party, guild) =
+            traits.map_or((view.scope, 0, 0), |pawn| (pawn.scope, pawn.ties.party, pawn.guild));
+        let credentials = Credentials { pawn, player: view.player, clearance: view.clearance, party };
+        Self { viewer, credentials, scope, guild }
+    }
+
+    /// The tick, offset so that viewers take their turns at different times.
+    #[inline]
+    pub(crate) fn beat(&self, tick: u64) -> u64 {
+        tick + u64::from(self.viewer.index)
+    }
+
+    /// Whether the entity is in the viewer's scope, and both layers of authorization allow it.
+    #[inline]
+    pub(crate) fn may_see(&self, frame: &Frame<'_>, row: Row) -> bool {
+        self.is_in_audience(frame.world, row) && self.is_allowed(frame, row)
+    }
+
+    /// Why a held entity has to go at once, if it has to.
+    #[inline]
+    pub(super) fn must_drop(&self, frame: &Frame<'_>, row: Row, revalidating: bool) -> Option<LeaveReason> {
+        let alive = frame.world.bodies[row.index()].alive;
+        // The callback can't look up a despawned entity, so its last answer stands unless it is in doubt.
+        let ask = alive || revalidating;
+        if !self.is_in_audience(frame.world, row) || (ask && !self.is_allowed(frame, row)) {
+            return Some(LeaveReason::OutOfView);
+        }
+        (!alive).then_some(LeaveReason::Despawned)
+    }
+
+    #[inline]
+    pub(crate) fn is_in_audience(&self, world: &World, row: Row) -> bool {
+        let traits = &world.traits[row.index()];
+        traits.scope == self.scope && traits.audience.admits(&self.credentials, row, &traits.ties)
+    }
+
+    #[inline]
+    pub(crate) fn is_allowed(&self, frame: &Frame<'_>, row: Row) -> bool {
+        let world = frame.world;
+        frame.authorizer.is_none_or(|authorizer| {
+            authorizer.allows(&Sight {
+                world,
+                viewer: self.viewer,
+                player: self.credentials.player,
+                pawn: self.credentials.pawn.map(|pawn| world.handle(pawn)),
+                entity: world.handle(row),
+                net_id: world.net_ids[row.index()],
+            })
+        })
+    }
+}
+
+/// Where an entity is, measured against its range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Zone {
+    InRange,
+    InMargin,
+    Beyond,
+}
+
+/// What entitles an entity to be held, strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Claim {
+    /// Held outside any budget.
+    Always,
+    /// Takes a budget place without competing for it.
+    Pinned,
+    /// Competes by relevance.
+    Ranked,
+}
+
+/// How an entity stands with a viewer, authorization aside.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Standing {
+    pub(crate) zone: Zone,
+    pub(crate) claim: Claim,
+    /// From the pawn, or for a spectator from the nearest focus.
+    pub(crate) distance_squared: f32,
+    /// From the focus that it is best seen from.
+    pub(crate) focus_distance_squared: f32,
+    /// One over the square of its range from that focus.
+    pub(crate) per_range_squared: f32,
+    /// The relevance that doesn't come from nearness, as a share of the most that does.
+    pub(crate) bonus: f32,
+}
+
+impl Standing {
+    /// A number that falls as relevance rises. Without a bonus it is the squared share of the range
+    /// at which the entity stands, which a vector loop gets with one multiplication.
+    #[inline]
+    pub(crate) fn key(&self, distance_weight_squared: f32) -> f32 {
+        let share_squared = self.focus_distance_squared * (self.per_range_squared * distance_weight_squared);
+        let share_squared = if share_squared < 1.0 { share_squared } else { 1.0 };
+        if self.bonus == 0.0 {
+            return share_squared;
+        }
+        let handicap = share_squared.sqrt() - self.bonus;
+        handicap * handicap.abs()
+    }
+
+    #[inline]
+    pub(crate) fn is_in_range(&self) -> bool {
+        self.zone == Zone::InRange
+    }
+
+    /// Whether it may enter, budget permitting.
+    #[inline]
+    pub(crate) fn may_enter(&self) -> bool {
+        self.is_in_range() || self.claim != Claim::Ranked
+    }
+}
+
+#[inline]
+pub(super) fn squared(metres: f64) -> f32 {
+    (metres * metres) as f32
+}
+
+/// A viewer as it stands in one tick.
+pub(crate) struct Lens<'a> {
+    pub(crate) frame: &'a Frame<'a>,
+    pub(crate) identity: &'a Identity,
+    pub(crate) eyes: &'a [Eye],
+    view: &'a View,
+    pawn_position: Option<[f64; 3]>,
+    opponents: &'a [Row],
+    target: Option<Row>,
+}
+
+impl<'a> Lens<'a> {
+    pub(crate) fn new(
+        frame: &'a Frame<'a>,
+        identity: &'a Identity,
+        view: &'a View,
+        eyes: &'a mut Vec<Eye>,
+    ) -> Self {
+        let (world, pawn) = (frame.world, identity.credentials.pawn);
+        let pawn_position = pawn.map(|pawn| world.anchors[pawn.index()]);
+        view.look(pawn_position, world.config.interest.camera_reach, eyes);
+        let opponents = pawn.map_or(&[][..], |pawn| world.opponents.members(pawn));
+        let target = view.target.and_then(|target| world.row(target).ok());
+        Self { frame, identity, eyes, view, pawn_position, opponents, target }
+    }
+
+    /// The one eye, if the viewer looks from its pawn alone and no callback has a say. Distance is then
+    /// all that matters about a plain entity that isn't among the [`acquaintances`](Self::acquaintances).
+    pub(super) fn plain_eye(&self) -> Option<&Eye> {
+        let [eye] = self.eyes else { return None };
+        let on_pawn = Some(eye.min) == self.pawn_position && eye.min == eye.max;
+        (on_pawn && self.frame.authorizer.is_none() && !self.has_vast_guild()).then_some(eye)
+    }
+
+    /// A guild the size of a faction is met by scanning, since most of its list is far away.
+    pub(super) fn has_vast_guild(&self) -> bool {
+        const VAST: usize = 1024;
+        self.guild_members().len() > VAST
+    }
+
+    /// Every entity that may have a claim or a bonus, some more than once.
+    pub(super) fn acquaintances(&self, mut visit: impl FnMut(Row)) {
+        let (world, credentials) = (self.frame.world, &self.identity.credentials);
+        let owned = credentials.player.map_or(&[][..], |player| world.owned.members(player));
+        let guild = if self.has_vast_guild() { &[] } else { self.guild_members() };
+        for list in [credentials.pawn.as_slice(), self.target.as_slice(), owned, self.opponents, guild] {
+            list.iter().copied().for_each(&mut visit);
+        }
+        world.parties.members(credentials.party).iter().copied().for_each(&mut visit);
+        self.view.extras.iter().filter_map(|&extra| world.row(extra).ok()).for_each(visit);
+    }
+
+    #[inline]
+    pub(crate) fn assess(&self, row: Row) -> Standing {
+        let (world, credentials) = (self.frame.world, &self.identity.credentials);
+        let (traits, position) = (&world.traits[row.index()], world.anchors[row.index()]);
+        let mut standing = self.locate(position, traits.range);
+
+        let weights = &world.config.relevance;
+        let in_party = credentials.party != 0 && traits.ties.party == credentials.party;
+        let bonus = |earned: bool, weight: f64| if earned { weight } else { 0.0 };
+        let total = bonus(self.is_fighting(row), weights.fighting)
+            + bonus(in_party, weights.party)
+            + bonus(self.is_in_guild(row), weights.guild);
+        standing.bonus = (total / weights.nearness) as f32;
+
+        let close = standing.distance_squared <= squared(weights.pin_radius);
+        let targeted = self.target == Some(row) && (close || standing.zone != Zone::Beyond);
+        if self.always_holds(row) {
+            standing.claim = Claim::Always;
+        } else if targeted || (in_party && close) {
+            standing.claim = Claim::Pinned;
+        }
+        standing
+    }
+
+    #[inline]
+    pub(crate) fn is_fighting(&self, row: Row) -> bool {
+        self.opponents.binary_search(&row).is_ok()
+    }
+
+    #[inline]
+    pub(crate) fn is_in_guild(&self, row: Row) -> bool {
+        self.identity.guild != 0 && self.frame.world.traits[row.index()].guild == self.identity.guild
+    }
+
+    #[inline]
+    fn always_holds(&self, row: Row) -> bool {
+        let (world, credentials) = (self.frame.world, &self.identity.credentials);
+        credentials.pawn == Some(row)
+            || (credentials.player.is_some() && world.traits[row.index()].ties.owner == credentials.player)
+            || (!self.view.extras.is_empty() && self.view.extras.binary_search(&world.handle(row)).is_ok())
+    }
+
+    #[inline]
+    fn locate(&self, position: [f64; 3], range: f64) -> Standing {
+        let margin = self.frame.world.config.interest.exit_margin;
+        let mut standing = Standing {
+            zone: Zone::Beyond,
+            claim: Claim::Ranked,
+            distance_squared: f32::MAX,
+            focus_distance_squared: f32::MAX,
+            per_range_squared: 1.0,
+            bonus: 0.0,
+        };
+        for eye in self.eyes {
+            let (range, distance_squared) = (range * eye.scale, eye.distance_squared(position));
+            if distance_squared <= squared(range) {
+                standing.zone = Zone::InRange;
+            } else if distance_squared <= squared(range + margin) {
+                standing.zone = standing.zone.min(Zone::InMargin);
+            }
+            let per_range_squared = squared(range).recip();
+            if distance_squared * per_range_squared
+                < standing.focus_distance_squared * standing.per_range_squared
+            {
+                (standing.focus_distance_squared, standing.per_range_squared) =
+                    (distance_squared, per_range_squared);
+            }
+            standing.distance_squared = standing.distance_squared.min(distance_squared);
+        }
+        if let Some(pawn) = self.pawn_position {
+            standing.distance_squared = distance_squared(position, pawn) as f32;
+        }
+        standing
+    }
+
+    fn guild_members(&self) -> &[Row] {
+        self.frame.world.guilds.members(self.identity.guild)
+    }
+}

@@ -1,0 +1,71 @@
+//! Choosing the best few of many keys, without sorting them.
+
+use crate::NetId;
+use crate::simd::Kernels;
+use crate::slots::{BLOCK, lanes};
+
+/// Counting stops once this few keys are in doubt, and those are compared one by one.
+const FEW: usize = 6;
+/// Ties and clumps can defeat the guesses, and then everything left in doubt is compared.
+const MAX_GUESSES: usize = 6;
+
+#[derive(Debug, Default)]
+pub(crate) struct Selector {
+    /// The chosen positions, block by block.
+    pub(crate) chosen: Vec<u64>,
+    possible: Vec<u64>,
+    doubtful: Vec<(f32, NetId, u32)>,
+}
+
+impl Selector {
+    /// Chooses the `wanted` lowest finite keys, breaking ties by net id. If there were that many,
+    /// returns a bound on the highest chosen.
+    ///
+    /// Keys are squared distances, which in a crowd are spread evenly. So interpolating guesses the
+    /// cut-off well, and each guess is checked by a vector count.
+    pub(crate) fn select(
+        &mut self,
+        kernels: Kernels,
+        keys: &[f32],
+        wanted: usize,
+        net_id_at: impl Fn(usize) -> NetId,
+    ) -> Option<f32> {
+        let total = kernels.count(keys, f32::MAX);
+        if total <= wanted {
+            kernels.at_most(keys, f32::MAX, &mut self.chosen);
+            return (total == wanted).then(|| kernels.greatest(keys));
+        }
+
+        // Every key up to `low` is chosen, and none above `high`. Each comes with its count.
+        let (mut low, mut high) = ((f32::NEG_INFINITY, 0), (kernels.greatest(keys), total));
+        let mut guess = 0.0;
+        for _ in 0..MAX_GUESSES {
+            let count = kernels.count(keys, guess);
+            *(if count <= wanted { &mut low } else { &mut high }) = (guess, count);
+            if low.1 == wanted || high.1 - low.1 <= FEW || low.0 < 0.0 {
+                break;
+            }
+            // Aiming a little past the cut-off closes in on it from the side that is still far.
+            let past = if high.1 - wanted > wanted - low.1 { 2.0 } else { -2.0 };
+            let share = ((wanted - low.1) as f32 + past) / (high.1 - low.1) as f32;
+            guess = low.0 + (high.0 - low.0) * share.clamp(0.0, 1.0);
+        }
+        kernels.at_most(keys, low.0, &mut self.chosen);
+        if low.1 == wanted {
+            return Some(low.0);
+        }
+
+        kernels.at_most(keys, high.0, &mut self.possible);
+        self.doubtful.clear();
+        for (block, (possible, chosen)) in self.possible.iter().zip(&self.chosen).enumerate() {
+            let positions = lanes(possible & !chosen).map(|lane| block * BLOCK + lane);
+            self.doubtful.extend(positions.map(|at| (keys[at], net_id_at(at), at as u32)));
+        }
+        let left = wanted - low.1;
+        self.doubtful.select_nth_unstable_by(left - 1, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        for &(_, _, at) in &self.doubtful[..left] {
+            self.chosen[at as usize / BLOCK] |= 1 << (at as usize % BLOCK);
+        }
+        Some(self.doubtful[left - 1].0)
+    }
+}

@@ -1,0 +1,245 @@
+//! The tick: it runs the stages for every viewer, and collects what they produce.
+
+mod courier;
+mod delivery;
+mod outbox;
+mod packer;
+mod poses;
+mod records;
+mod viewer;
+mod viewer_mut;
+mod viewer_ref;
+mod viewers;
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rayon::prelude::*;
+
+use self::outbox::Outbox;
+pub use self::outbox::{Leave, Payload, TickStats};
+use self::viewer::{Scratch, Viewer};
+pub use self::viewer_mut::ViewerMut;
+pub use self::viewer_ref::ViewerRef;
+use self::viewers::{SHARD, Seat, Viewers};
+use crate::interest::Frame;
+use crate::simd::{Hits, Kernels};
+use crate::wire::uplink::{Report, Request};
+use crate::wire::{ClassInfo, Welcome};
+use crate::{Authorizer, Channel, Config, Entity, Result, Simd, ViewerId, World};
+
+/// A world and its viewers. Write to the world, call [`tick`](Self::tick), and send the payloads.
+///
+/// It has no sockets, clock or threads of its own.
+#[derive(Debug)]
+pub struct Server {
+    world: World,
+    viewers: Viewers,
+    /// One for each shard of viewers.
+    outboxes: Vec<Outbox>,
+    /// As many as threads have ever worked at once.
+    #[expect(clippy::vec_box, reason = "each is moved out and back for every shard")]
+    scratches: Mutex<Vec<Box<Scratch>>>,
+    hits: Hits,
+    welcome: Welcome,
+    kernels: Kernels,
+    authorizer: Option<Authorizer>,
+    revalidate: bool,
+    now: Option<Duration>,
+}
+
+impl Server {
+    /// A server with an empty world and no viewers.
+    pub fn new(config: Config) -> Result<Self> {
+        config.validate()?;
+        let (kernels, tick_rate) = (Kernels::new(config.simd), config.tick_rate);
+        let world = World::new(config);
+        let classes =
+            world.classes.iter().map(|class| ClassInfo { name: class.name.clone(), format: class.format });
+        Ok(Self {
+            welcome: Welcome { tick_rate, classes: classes.collect() },
+            world,
+            viewers: Viewers::default(),
+            outboxes: Vec::new(),
+            scratches: Mutex::default(),
+            hits: Hits::default(),
+            kernels,
+            authorizer: None,
+            revalidate: false,
+            now: None,
+        })
+    }
+
+    /// The settings that it was made with.
+    pub fn config(&self) -> &Config {
+        &self.world.config
+    }
+
+    /// The instruction set in use.
+    pub fn simd(&self) -> Simd {
+        self.config().simd.resolve()
+    }
+
+    /// The entities.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The entities, for the game to write.
+    pub fn world_mut(&mut self) -> &mut World {
+        &mut self.world
+    }
+
+    /// Adds a viewer that plays `pawn`, or with `None` a spectator. It gets its first pass on the next tick.
+    pub fn add_viewer(&mut self, pawn: impl Into<Option<Entity>>) -> Result<ViewerId> {
+        let pawn = pawn.into();
+        if let Some(pawn) = pawn {
+            self.world.row(pawn)?;
+            self.world.add_player(pawn);
+        }
+        let viewer = self.viewers.insert(|id| Viewer::new(id, pawn, &self.world));
+        self.outboxes.resize_with(self.viewers.shards(), Outbox::default);
+        Ok(viewer)
+    }
+
+    /// Forgets a viewer and its unsent payloads. Its pawn stays in the world.
+    pub fn remove_viewer(&mut self, viewer: ViewerId) -> Result<()> {
+        if let Some(pawn) = self.viewers.remove(viewer)?.interest.view.pawn {
+            self.world.remove_player(pawn);
+        }
+        self.outboxes[viewer.index as usize / SHARD].discard(viewer);
+        Ok(())
+    }
+
+    /// Every viewer.
+    pub fn viewers(&self) -> impl Iterator<Item = ViewerRef<'_>> {
+        self.viewers.iter().map(|viewer| ViewerRef::new(self, viewer))
+    }
+
+    /// What a viewer holds, and how often it is sent it.
+    pub fn viewer(&self, viewer: ViewerId) -> Result<ViewerRef<'_>> {
+        Ok(ViewerRef::new(self, self.viewers.get(viewer)?))
+    }
+
+    /// A viewer's settings, for the game to write.
+    pub fn viewer_mut(&mut self, viewer: ViewerId) -> Result<ViewerMut<'_>> {
+        Ok(ViewerMut::new(&mut self.world, self.viewers.get_mut(viewer)?))
+    }
+
+    /// The viewers that hold an entity. It asks each viewer, so to visit all pairs use [`ViewerRef::held`].
+    pub fn observers(&self, entity: Entity) -> Result<impl Iterator<Item = ViewerRef<'_>>> {
+        self.world.row(entity)?;
+        Ok(self.viewers().filter(move |viewer| viewer.holds(entity)))
+    }
+
+    /// How many of an entity's observers are not sent it on every tick.
+    pub fn limited_observers(&self, entity: Entity) -> Result<usize> {
+        let paces = self.observers(entity)?.filter_map(|viewer| viewer.pace(entity));
+        Ok(paces.filter(|pace| pace.effective_interval() > 1).count())
+    }
+
+    /// How many pairs of a viewer and a held entity are not sent on every tick.
+    pub fn limited_pairs(&self) -> usize {
+        self.viewers.iter().map(Viewer::limited).sum()
+    }
+
+    /// Removes every interval that the game has set for an entity.
+    pub fn clear_intervals(&mut self, entity: Entity) -> Result<()> {
+        self.world.row(entity)?;
+        for viewer in self.viewers.iter_mut() {
+            viewer.schedule.set_override(&self.world, &viewer.interest, entity, None);
+        }
+        Ok(())
+    }
+
+    /// Installs, replaces or removes the authorization callback, and revalidates.
+    pub fn set_authorizer(&mut self, authorizer: impl Into<Option<Authorizer>>) {
+        self.authorizer = authorizer.into();
+        self.revalidate();
+    }
+
+    /// Re-tests everything that any viewer holds, before the next byte is produced. Call it when the
+    /// callback's answers have changed; a changed audience or clearance needs no call.
+    pub fn revalidate(&mut self) {
+        self.revalidate = true;
+    }
+
+    /// Takes in a payload from a viewer's client. One that is refused has no effect.
+    #[inline]
+    pub fn receive(&mut self, viewer: ViewerId, channel: Channel, bytes: &[u8]) -> Result<()> {
+        let seat = self.viewers.seat_mut(viewer)?;
+        match channel {
+            Channel::Unreliable => seat.acks.add(Report::read(bytes)?.ack),
+            Channel::Reliable => match Request::read(bytes)? {
+                Request::CameraHint(hint) => self.viewer_mut(viewer)?.set_camera_hint(hint)?,
+            },
+        }
+        Ok(())
+    }
+
+    /// Commits the game's writes, decides what each viewer holds and is sent, and writes the payloads.
+    ///
+    /// Call it `tick_rate` times a second, with the time since any fixed start. It replaces the last
+    /// tick's payloads, so those must have been sent.
+    pub fn tick(&mut self, now: Duration) {
+        let tick = self.advance_clock(now);
+        self.world.commit(tick);
+        if self.world.config.density.enabled {
+            let authorizer = self.authorizer.as_ref();
+            let is_public = |net_id| authorizer.is_none_or(|authorizer| authorizer.is_public(net_id));
+            self.world.scale_ranges(self.kernels, &mut self.hits, is_public);
+        }
+        self.serve_viewers();
+        self.world.finish();
+        self.revalidate = false;
+    }
+
+    /// What the last tick produced, for the transport to send in this order.
+    pub fn payloads(&self) -> impl Iterator<Item = Payload<'_>> {
+        self.outboxes.iter().flat_map(Outbox::payloads)
+    }
+
+    /// What the last tick did, over all viewers.
+    pub fn stats(&self) -> TickStats {
+        self.outboxes.iter().fold(TickStats::default(), |total, outbox| total.plus(&outbox.stats))
+    }
+
+    /// Returns the new tick's number. Time is not allowed to run backwards.
+    fn advance_clock(&mut self, now: Duration) -> u64 {
+        /// Any start this late is as good as another, and leaves the wire's ticks room to count on.
+        const LATEST_START: u64 = 1 << 40;
+        let Some(before) = self.now else {
+            self.now = Some(now);
+            return (now.as_secs_f64() * f64::from(self.world.config.tick_rate)).round() as u64
+                % LATEST_START
+                + 1;
+        };
+        self.now = Some(now.max(before));
+        self.world.tick + 1
+    }
+
+    fn serve_viewers(&mut self) {
+        let (world, kernels, now) = (&self.world, self.kernels, self.now.unwrap_or_default());
+        let frame =
+            Frame { world, now, kernels, authorizer: self.authorizer.as_ref(), revalidate: self.revalidate };
+        let scratches = || self.scratches.lock().unwrap_or_else(PoisonError::into_inner);
+        let serve = |((viewers, seats), outbox): ((&mut [Option<Viewer>], &mut [Seat]), &mut Outbox)| {
+            let mut scratch = scratches().pop().unwrap_or_default();
+            outbox.clear();
+            for (viewer, seat) in viewers.iter_mut().zip(seats) {
+                if let Some(viewer) = viewer {
+                    viewer.tick(&frame, &self.welcome, seat.acks.take(), &mut scratch, outbox);
+                }
+            }
+            scratches().push(scratch);
+        };
+
+        let (viewers, seats) = self.viewers.columns_mut();
+        if world.config.parallel && self.outboxes.len() > 1 && rayon::current_num_threads() > 1 {
+            let shards = viewers.par_chunks_mut(SHARD).zip(seats.par_chunks_mut(SHARD));
+            shards.zip(&mut self.outboxes).with_max_len(1).for_each(serve);
+        } else {
+            viewers.chunks_mut(SHARD).zip(seats.chunks_mut(SHARD)).zip(&mut self.outboxes).for_each(serve);
+        }
+    }
+}

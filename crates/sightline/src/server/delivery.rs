@@ -1,0 +1,233 @@
+//! What one client is known to have, and what it is still owed.
+
+use std::collections::VecDeque;
+
+use crate::interest::Held;
+use crate::slots::Slot;
+use crate::wire::nearest;
+use crate::wire::uplink::Ack;
+use crate::world::{GENERATIONS, Generations, Survey};
+
+/// A datagram that nobody has mentioned for this many generations (about 4 s) is given up for lost.
+const PATIENCE: u32 = 24;
+/// As is one this many datagrams back, long before 16-bit sequence numbers could be confused.
+const MAX_IN_FLIGHT: u32 = 1 << 13;
+
+/// The acks that arrived since the last tick, merged.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Acks(Option<Ack>);
+
+impl Acks {
+    #[inline]
+    pub(super) fn add(&mut self, ack: Ack) {
+        let Some(merged) = &mut self.0 else { return self.0 = Some(ack) };
+        if ack.message_tick.wrapping_sub(merged.message_tick).cast_signed() > 0 {
+            merged.message_tick = ack.message_tick;
+        }
+        merged.datagrams = match (merged.datagrams, ack.datagrams) {
+            (Some(old), Some(new)) if old.newest.wrapping_sub(new.newest).cast_signed() > 0 => Some(old),
+            (old, new) => new.or(old),
+        };
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self) -> Self {
+        std::mem::take(self)
+    }
+}
+
+/// The state of one block of slots.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Account {
+    /// The client may lack the entity's present pose, and none is on its way.
+    pub(super) owed: u64,
+    /// Owed, due, and passed over for lack of bytes.
+    pub(super) overdue: u64,
+    /// The client has a pose from no earlier than the start of each generation, newest first.
+    confirmed: [u64; GENERATIONS],
+    /// Changed by a reliable message that isn't acked: first those up to `awaited_tick`, then later
+    /// ones. A client drops poses for a slot that it hasn't been told of, so their acks prove nothing.
+    unsettled: [u64; 2],
+}
+
+impl Account {
+    /// The slots for which the short form is safe.
+    #[inline]
+    pub(super) fn short(&self, survey: &Survey) -> u64 {
+        (0..GENERATIONS).fold(0, |short, age| short | self.confirmed[age] & survey.calm(age))
+    }
+
+    /// Whether the client has a pose from within the tracked generations.
+    pub(super) fn is_recent(&self, slot: Slot) -> bool {
+        self.confirmed[GENERATIONS - 1] & slot.bit() != 0
+    }
+
+    #[inline]
+    pub(super) fn settled(&self) -> u64 {
+        !(self.unsettled[0] | self.unsettled[1])
+    }
+
+    #[inline]
+    fn confirm(&mut self, bits: u64, age: usize) {
+        for (generation, confirmed) in self.confirmed.iter_mut().enumerate() {
+            *confirmed |= if generation >= age { bits } else { 0 };
+        }
+    }
+}
+
+/// The slots of one block whose poses one datagram carried.
+#[derive(Clone, Copy, Debug)]
+struct Flight {
+    bits: u64,
+    sequence: u32,
+    generation: u16,
+    block: u16,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Delivery {
+    pub(super) accounts: Vec<Account>,
+    flights: VecDeque<Flight>,
+    pub(super) next_sequence: u32,
+    /// The ticks of the newest reliable message sent, and of the newest acked.
+    pub(super) message_tick: u64,
+    acked_tick: u64,
+    /// The message whose ack settles the older of the unsettled slots, or 0 if there are none.
+    awaited_tick: u64,
+    has_newer_unsettled: bool,
+    /// When the client last acked a new message, or had none to ack.
+    pub(super) caught_up_at: u64,
+}
+
+impl Delivery {
+    pub(super) fn start(&mut self, tick: u64) {
+        (self.message_tick, self.acked_tick, self.caught_up_at) = (tick, tick, tick);
+        self.next_sequence = tick as u32;
+    }
+
+    /// Whether anything that was sent is neither acked nor known to be lost.
+    #[inline]
+    pub(super) fn is_waiting(&self) -> bool {
+        !self.flights.is_empty() || self.acked_tick < self.message_tick
+    }
+
+    /// Begins a tick.
+    #[inline]
+    pub(super) fn update(&mut self, tick: u64, generations: &Generations, acks: Acks, held: &mut Held) {
+        if generations.turning {
+            self.turn_generation(generations);
+        }
+        if let Some(ack) = acks.0 {
+            self.ack_datagrams(ack, generations);
+            self.ack_messages(tick, ack, held);
+        }
+        if self.acked_tick == self.message_tick {
+            self.caught_up_at = tick;
+        }
+    }
+
+    /// Notes that this tick's reliable message changes what a slot means.
+    #[inline]
+    pub(super) fn unsettle(&mut self, slot: Slot, tick: u64) {
+        if self.awaited_tick == 0 {
+            self.awaited_tick = tick;
+        }
+        let newer = self.awaited_tick != tick;
+        self.has_newer_unsettled |= newer;
+        self.accounts[slot.block()].unsettled[usize::from(newer)] |= slot.bit();
+    }
+
+    /// Notes that this tick's reliable message gives a slot a tenant, and that tenant's pose.
+    #[inline]
+    pub(super) fn enter(&mut self, slot: Slot, tick: u64) {
+        if self.accounts.len() <= slot.block() {
+            self.accounts.resize(slot.block() + 1, Account::default());
+        }
+        self.accounts[slot.block()].confirm(slot.bit(), 0);
+        self.unsettle(slot, tick);
+    }
+
+    /// Notes that the datagram being written carries the poses of these slots.
+    #[inline]
+    pub(super) fn launch(&mut self, block: usize, bits: u64, generations: &Generations) {
+        let bits = bits & self.accounts[block].settled();
+        let (sequence, generation, block) = (self.next_sequence, generations.present as u16, block as u16);
+        match self.flights.back_mut() {
+            Some(last) if (last.sequence, last.block) == (sequence, block) => last.bits |= bits,
+            _ => self.flights.push_back(Flight { bits, sequence, generation, block }),
+        }
+    }
+
+    /// Forgets the datagrams from `sequence` on, which won't be sent after all.
+    pub(super) fn recall(&mut self, sequence: u32) {
+        while self
+            .flights
+            .pop_back_if(|flight| flight.sequence.wrapping_sub(sequence).cast_signed() >= 0)
+            .is_some()
+        {}
+        self.next_sequence = sequence;
+    }
+
+    #[inline]
+    fn ack_datagrams(&mut self, ack: Ack, generations: &Generations) {
+        let Some(received) = ack.datagrams else { return };
+        let ahead = received.newest.wrapping_sub(self.next_sequence as u16).cast_signed();
+        if ahead >= 0 {
+            return;
+        }
+        let newest = self.next_sequence.wrapping_add_signed(ahead.into());
+        while let Some(flight) =
+            self.flights.pop_front_if(|it| newest.wrapping_sub(it.sequence).cast_signed() >= 0)
+        {
+            let account = &mut self.accounts[usize::from(flight.block)];
+            if received.has(newest.wrapping_sub(flight.sequence).into()) {
+                account.confirm(
+                    flight.bits,
+                    (generations.present as u16).wrapping_sub(flight.generation).into(),
+                );
+            } else {
+                account.owed |= flight.bits;
+            }
+        }
+    }
+
+    #[inline]
+    fn ack_messages(&mut self, tick: u64, ack: Ack, held: &mut Held) {
+        let acked = nearest(self.acked_tick as i64, ack.message_tick.into(), u32::BITS);
+        if acked <= self.acked_tick as i64 || acked > self.message_tick as i64 {
+            return;
+        }
+        (self.acked_tick, self.caught_up_at) = (acked as u64, tick);
+        while (1..=self.acked_tick).contains(&self.awaited_tick) {
+            for (block, account) in self.accounts.iter_mut().enumerate() {
+                let [older, newer] = account.unsettled;
+                if older != 0 {
+                    held.thaw(block, older & !newer);
+                }
+                account.unsettled = [newer, 0];
+            }
+            self.awaited_tick =
+                if std::mem::take(&mut self.has_newer_unsettled) { self.message_tick } else { 0 };
+        }
+    }
+
+    fn turn_generation(&mut self, generations: &Generations) {
+        let (present, next) = (generations.present as u16, self.next_sequence);
+        let hopeless = |flight: &mut Flight| {
+            u32::from(present.wrapping_sub(flight.generation)) > PATIENCE
+                || next.wrapping_sub(flight.sequence) > MAX_IN_FLIGHT
+        };
+        while let Some(flight) = self.flights.pop_front_if(hopeless) {
+            self.accounts[usize::from(flight.block)].owed |= flight.bits;
+        }
+        // Where nothing is owed or in flight, the client has the pose with which the generation begins.
+        for account in &mut self.accounts {
+            account.confirmed.copy_within(..GENERATIONS - 1, 1);
+            account.confirmed[0] = !account.owed;
+        }
+        for flight in &self.flights {
+            self.accounts[usize::from(flight.block)].confirmed[0] &= !flight.bits;
+        }
+        self.accounts.iter_mut().for_each(|account| account.confirm(account.confirmed[0], 1));
+    }
+}

@@ -1,0 +1,89 @@
+//! A viewer numbers what it holds with small slots, so that sets of held entities are bitmaps.
+
+/// Slots come in blocks of one machine word.
+pub(crate) const BLOCK: usize = 64;
+
+/// The most entities that one viewer can hold. The last block is kept free for sentinels.
+pub(crate) const MAX_SLOTS: usize = (1 << 16) - BLOCK;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Slot(pub(crate) u16);
+
+impl Slot {
+    #[inline]
+    pub(crate) fn new(block: usize, lane: usize) -> Self {
+        Self((block * BLOCK + lane) as u16)
+    }
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+
+    #[inline]
+    pub(crate) fn block(self) -> usize {
+        self.index() / BLOCK
+    }
+
+    #[inline]
+    pub(crate) fn lane(self) -> usize {
+        self.index() % BLOCK
+    }
+
+    #[inline]
+    pub(crate) fn bit(self) -> u64 {
+        1 << self.lane()
+    }
+}
+
+/// The positions of a word's set bits, lowest first.
+#[inline]
+pub(crate) fn lanes(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        (bits != 0).then(|| {
+            let lane = bits.trailing_zeros() as usize % BLOCK;
+            bits &= bits - 1;
+            lane
+        })
+    })
+}
+
+/// The slots that a block's bitmap stands for.
+#[inline]
+pub(crate) fn slots(block: usize, bits: u64) -> impl Iterator<Item = Slot> {
+    lanes(bits).map(move |lane| Slot::new(block, lane))
+}
+
+/// A set of slots that grows as needed.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SlotSet(Vec<u64>);
+
+impl SlotSet {
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    #[inline]
+    pub(crate) fn block(&self, block: usize) -> u64 {
+        self.0.get(block).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(crate) fn insert_block(&mut self, block: usize, bits: u64) {
+        if block >= self.0.len() {
+            self.0.resize(block + 1, 0);
+        }
+        self.0[block] |= bits;
+    }
+
+    #[inline]
+    pub(crate) fn insert(&mut self, slot: Slot) {
+        self.insert_block(slot.block(), slot.bit());
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, slot: Slot) -> bool {
+        self.block(slot.block()) & slot.bit() != 0
+    }
+}

@@ -1,0 +1,120 @@
+//! How many bytes one viewer may be sent.
+//!
+//! Two limits apply at once. A sliding window keeps the budget over any one second, exactly. Credit,
+//! earned a tick at a time, spreads the bytes evenly within that second and carries an overdraft on.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+/// While enters are waiting they may take this share, and poses keep flowing in the rest.
+const ENTER_SHARE: f64 = 0.75;
+/// A datagram smaller than this is mostly header, so a tight budget saves up for one.
+const WORTHWHILE_DATAGRAM: f64 = 48.0;
+
+#[derive(Debug)]
+pub(crate) struct ByteBudget {
+    per_second: usize,
+    /// What may be spent in one second on things that can wait.
+    ceiling: usize,
+    credit: f64,
+    max_credit: f64,
+    enter_credit: f64,
+    /// Room that poses leave in the window for an enter that didn't fit.
+    awaited: usize,
+    window: VecDeque<(Duration, usize)>,
+    in_window: usize,
+    refilled_at: Option<Duration>,
+}
+
+impl ByteBudget {
+    pub(crate) fn new(per_second: u32) -> Self {
+        Self {
+            per_second: per_second as usize,
+            ceiling: 0,
+            credit: 0.0,
+            max_credit: 0.0,
+            enter_credit: 0.0,
+            awaited: 0,
+            window: VecDeque::new(),
+            in_window: 0,
+            refilled_at: None,
+        }
+    }
+
+    pub(crate) fn per_second(&self) -> u32 {
+        self.per_second as u32
+    }
+
+    pub(crate) fn set_per_second(&mut self, per_second: u32) {
+        self.per_second = per_second as usize;
+    }
+
+    /// Begins a tick, for a viewer that holds `held` entities.
+    pub(crate) fn refill(&mut self, now: Duration, tick_rate: u32, held: usize) {
+        while let Some((_, bytes)) =
+            self.window.pop_front_if(|(at, _)| now.saturating_sub(*at).as_secs() >= 1)
+        {
+            self.in_window -= bytes;
+        }
+        // Leaves can't wait, so room is kept for them.
+        self.ceiling = self.per_second - (16 + 3 * held).min(self.per_second / 6);
+        let (rate, tick) = (self.ceiling as f64, f64::from(tick_rate).recip());
+        let elapsed =
+            self.refilled_at.replace(now).map_or(tick, |last| now.saturating_sub(last).as_secs_f64());
+        self.max_credit = (2.0 * rate * tick).max(2.0 * WORTHWHILE_DATAGRAM).min(rate);
+        self.credit = (self.credit + rate * elapsed).min(self.max_credit);
+        self.enter_credit =
+            (self.enter_credit + ENTER_SHARE * rate * elapsed).min(ENTER_SHARE * self.max_credit);
+        self.awaited = 0;
+    }
+
+    pub(crate) fn can_afford_enters(&self) -> bool {
+        self.enter_credit > 0.0 && self.credit > 0.0
+    }
+
+    /// Whether an enter of `size` bytes may follow the `unspent` bytes that this tick has produced so far.
+    pub(crate) fn take_enter(&mut self, size: usize, unspent: usize) -> bool {
+        if !self.can_afford_enters() {
+            return false;
+        }
+        // One too large ever to fit goes as an overdraft, like any other reliable change.
+        let needed = (unspent + size).min(self.ceiling / 2 + unspent);
+        if needed > self.room() {
+            self.awaited = needed;
+            return false;
+        }
+        self.enter_credit -= size as f64;
+        true
+    }
+
+    /// How many bytes of what can wait may be sent now.
+    pub(crate) fn allowance(&self) -> usize {
+        (self.credit as usize).min(self.room().saturating_sub(self.awaited))
+    }
+
+    /// Whether it is better to send part of what is due than to save up.
+    pub(crate) fn is_worth_spending(&self) -> bool {
+        self.allowance() as f64 >= WORTHWHILE_DATAGRAM.min(self.max_credit / 2.0)
+    }
+
+    /// Whether one update that exceeds the allowance should go, since saving up more is impossible.
+    pub(crate) fn can_stretch_to(&self, size: usize) -> bool {
+        self.credit >= self.max_credit && size.min(self.ceiling) + self.awaited <= self.room()
+    }
+
+    pub(crate) fn spend(&mut self, now: Duration, bytes: usize) {
+        if bytes == 0 {
+            return;
+        }
+        self.credit -= bytes as f64;
+        self.in_window += bytes;
+        match self.window.back_mut() {
+            Some((at, spent)) if *at >= now => *spent += bytes,
+            _ => self.window.push_back((now, bytes)),
+        }
+    }
+
+    fn room(&self) -> usize {
+        self.ceiling.saturating_sub(self.in_window)
+    }
+}

@@ -1,0 +1,297 @@
+//! The pace of each of one viewer's slots, kept as bitmaps so that a tick finds what is due in a few
+//! operations per block.
+
+use hashbrown::HashMap;
+
+use super::{Origin, Pace};
+use crate::interest::{Entrant, Frame, Interest, Selector, Verdict};
+use crate::slots::{BLOCK, Slot, slots};
+use crate::world::World;
+use crate::{ClassId, Entity, StreamingConfig};
+
+/// What every tick reads: the slots of each common interval, and those of any other.
+#[derive(Clone, Copy, Debug, Default)]
+struct Beats {
+    every: u64,
+    second: u64,
+    fourth: u64,
+    other: u64,
+}
+
+/// What the last pass found.
+#[derive(Clone, Copy, Debug, Default)]
+struct Ranking {
+    engaged: u64,
+    capped: u64,
+    overflowing: u64,
+}
+
+#[derive(Clone, Debug)]
+#[repr(C)]
+struct Details {
+    ranking: Ranking,
+    /// Slots whose interval has changed since the client was told it.
+    untold: u64,
+    paces: [Pace; BLOCK],
+}
+
+/// Working space that viewers take turns with.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    selector: Selector,
+    rankings: Vec<Ranking>,
+    engaged_keys: Vec<f32>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Schedule {
+    beats: Vec<Beats>,
+    details: Vec<Details>,
+    /// Whether any slot may be untold.
+    has_untold: bool,
+    pawn: Option<Slot>,
+    /// The game's own cap intervals. They stand whether or not the entity is held.
+    overrides: HashMap<Entity, (u8, Origin)>,
+}
+
+impl Schedule {
+    /// The slots of a block whose turn it is. Slots take turns by their number, to even out the load.
+    #[inline]
+    pub(crate) fn due(&self, block: usize, beat: u64) -> u64 {
+        let Beats { every, second, fourth, other } = self.beats[block];
+        let common = every
+            | second & 0x5555_5555_5555_5555 << (beat % 2)
+            | fourth & 0x1111_1111_1111_1111 << (beat % 4);
+        slots(block, other).filter(|&slot| self.is_due(slot, beat)).fold(common, |due, slot| due | slot.bit())
+    }
+
+    pub(crate) fn is_due(&self, slot: Slot, beat: u64) -> bool {
+        let interval = u64::from(self.pace(slot).effective_interval());
+        beat % interval == u64::from(slot.0) % interval
+    }
+
+    #[inline]
+    pub(crate) fn pace(&self, slot: Slot) -> Pace {
+        self.details[slot.block()].paces[slot.lane()]
+    }
+
+    pub(crate) fn pawn(&self) -> Option<Slot> {
+        self.pawn
+    }
+
+    /// The slots of a block that are not sent on every tick, empty ones included.
+    pub(crate) fn limited(&self, block: usize) -> u64 {
+        !self.beats[block].every
+    }
+
+    /// Hands out the slots whose new interval the client has yet to hear of, while `tell` accepts them.
+    #[inline]
+    pub(crate) fn tell(&mut self, mut tell: impl FnMut(Slot, u8) -> bool) {
+        if !self.has_untold {
+            return;
+        }
+        for (block, details) in self.details.iter_mut().enumerate() {
+            for slot in slots(block, details.untold) {
+                if !tell(slot, details.paces[slot.lane()].effective_interval()) {
+                    return;
+                }
+                details.untold &= !slot.bit();
+            }
+        }
+        self.has_untold = false;
+    }
+
+    /// Follows a tick's enters and leaves, and after a pass ranks everything held.
+    #[inline]
+    pub(crate) fn update(
+        &mut self,
+        frame: &Frame<'_>,
+        interest: &Interest,
+        verdict: &Verdict,
+        scratch: &mut Scratch,
+    ) {
+        if !verdict.had_pass && verdict.entrants.is_empty() && verdict.leaves.is_empty() {
+            return;
+        }
+        let blocks = interest.held.blocks().len();
+        if self.beats.len() < blocks {
+            self.beats.resize(blocks, Beats::default());
+            self.details.resize(
+                blocks,
+                Details { ranking: Ranking::default(), untold: 0, paces: [Pace::FULL; BLOCK] },
+            );
+        }
+        let pawn = interest.identity.credentials.pawn.and_then(|pawn| interest.held.slot_of(pawn));
+        let former_pawn =
+            std::mem::replace(&mut self.pawn, pawn.filter(|&slot| !verdict.leaving.contains(slot)));
+
+        if verdict.had_pass {
+            self.overrides.retain(|&entity, _| frame.world.contains(entity));
+            self.apply_bands(frame, interest, verdict);
+            rank(frame, interest, verdict, scratch);
+            self.apply_rankings(frame.world, interest, &scratch.rankings);
+        }
+        if former_pawn != self.pawn {
+            [former_pawn, self.pawn]
+                .into_iter()
+                .flatten()
+                .for_each(|slot| self.repace(frame.world, interest, slot));
+        }
+        for &(slot, _) in &verdict.leaves {
+            self.vacate(slot);
+        }
+        for entrant in &verdict.entrants {
+            if !verdict.had_pass {
+                self.rank_newcomer(frame.world, interest, entrant);
+            }
+            let interval =
+                frame.world.classes[entrant.class.index()].distance_interval(entrant.distance_squared);
+            self.set_pace(frame.world, interest, entrant.slot, interval);
+            // Its enter carries its interval.
+            self.details[entrant.slot.block()].untold &= !entrant.slot.bit();
+        }
+    }
+
+    /// Sets the game's own cap interval for an entity, or with `None` removes it.
+    pub(crate) fn set_override(
+        &mut self,
+        world: &World,
+        interest: &Interest,
+        entity: Entity,
+        cap: Option<(u8, Origin)>,
+    ) {
+        let before = match cap {
+            Some(cap) => self.overrides.insert(entity, cap),
+            None => self.overrides.remove(&entity),
+        };
+        if before != cap
+            && let Some(slot) = interest.held.slot_of(entity.row())
+        {
+            self.repace(world, interest, slot);
+        }
+    }
+
+    fn apply_bands(&mut self, frame: &Frame<'_>, interest: &Interest, verdict: &Verdict) {
+        let banded = frame.world.classes.iter().enumerate().filter(|(_, class)| !class.bands.is_empty());
+        for (id, class) in banded {
+            for block in 0..self.beats.len() {
+                for slot in slots(block, interest.held.of_class(frame.kernels, block, ClassId(id as u8))) {
+                    let interval = class.distance_interval(verdict.distances_squared[slot.index()]);
+                    if interval != self.pace(slot).distance_interval {
+                        self.set_pace(frame.world, interest, slot, interval);
+                    }
+                }
+            }
+        }
+    }
+
+    fn apply_rankings(&mut self, world: &World, interest: &Interest, rankings: &[Ranking]) {
+        for (block, &new) in rankings.iter().enumerate() {
+            let old = std::mem::replace(&mut self.details[block].ranking, new);
+            let changed =
+                (old.engaged ^ new.engaged) | (old.capped ^ new.capped) | (old.overflowing ^ new.overflowing);
+            for slot in slots(block, changed & interest.held.blocks()[block].occupied) {
+                self.repace(world, interest, slot);
+            }
+        }
+    }
+
+    /// Until the next pass ranks it, a newcomer gets full rate only where a cap has a place left.
+    fn rank_newcomer(&mut self, world: &World, interest: &Interest, entrant: &Entrant) {
+        let config = &world.config.streaming;
+        let is_over = |cap: u32, count: u32| cap != 0 && count > cap;
+        let engaged = entrant.distance_squared <= engagement_radius_squared(config, interest);
+        let already_engaged: u32 =
+            self.details.iter().map(|details| details.ranking.engaged.count_ones()).sum();
+        let (ranking, lane) = (&mut self.details[entrant.slot.block()].ranking, entrant.slot.lane());
+        ranking.engaged |= u64::from(engaged) << lane;
+        ranking.capped |= u64::from(is_over(config.full_rate_cap, interest.held.len() as u32)) << lane;
+        ranking.overflowing |=
+            u64::from(engaged && is_over(config.engaged_full_rate_cap, already_engaged + 1)) << lane;
+    }
+
+    #[inline]
+    fn vacate(&mut self, slot: Slot) {
+        let Details { ranking: Ranking { engaged, capped, overflowing }, untold, .. } =
+            &mut self.details[slot.block()];
+        for bits in [engaged, capped, overflowing, untold] {
+            *bits &= !slot.bit();
+        }
+    }
+
+    #[inline]
+    fn repace(&mut self, world: &World, interest: &Interest, slot: Slot) {
+        self.set_pace(world, interest, slot, self.pace(slot).distance_interval);
+    }
+
+    #[inline]
+    fn set_pace(&mut self, world: &World, interest: &Interest, slot: Slot, distance_interval: u8) {
+        let (config, details) = (&world.config.streaming, &mut self.details[slot.block()]);
+        let has = |bits: u64| bits & slot.bit() != 0;
+        let entity = || world.handle(interest.held.row(slot));
+        let set_by_game =
+            if self.overrides.is_empty() { None } else { self.overrides.get(&entity()).copied() };
+        let (cap_interval, origin) = match set_by_game {
+            Some(cap) => cap,
+            None if has(details.ranking.overflowing) => (config.overflow_interval, Origin::EngagedOverflow),
+            None if has(details.ranking.capped) => (config.cap_interval, Origin::RelevanceCap),
+            None => (1, Origin::None),
+        };
+        let engaged = has(details.ranking.engaged);
+        let pace = Pace { engaged, origin, cap_interval, distance_interval };
+        let pace = if self.pawn == Some(slot) { Pace { engaged, ..Pace::FULL } } else { pace };
+
+        let interval = pace.effective_interval();
+        let changed =
+            std::mem::replace(&mut details.paces[slot.lane()], pace).effective_interval() != interval;
+        details.untold |= u64::from(changed) << slot.lane();
+        self.has_untold |= changed;
+        let Beats { every, second, fourth, other } = &mut self.beats[slot.block()];
+        let uncommon = !matches!(interval, 1 | 2 | 4);
+        for (bits, member) in
+            [(every, interval == 1), (second, interval == 2), (fourth, interval == 4), (other, uncommon)]
+        {
+            *bits = *bits & !slot.bit() | u64::from(member) << slot.lane();
+        }
+    }
+}
+
+/// Applies both caps to what the pass kept, and leaves the result in `scratch.rankings`.
+fn rank(frame: &Frame<'_>, interest: &Interest, verdict: &Verdict, scratch: &mut Scratch) {
+    let (Frame { world, kernels, .. }, Scratch { selector, rankings, engaged_keys }) = (frame, scratch);
+    let config = &world.config.streaming;
+    let net_id_at = |at: usize| world.net_ids[interest.held.row(Slot(at as u16)).index()];
+    let staying = |block: usize| interest.held.blocks()[block].occupied & !verdict.leaving.block(block);
+    let radius_squared = engagement_radius_squared(config, interest);
+
+    kernels.at_most(&verdict.distances_squared, radius_squared, &mut selector.chosen);
+    rankings.clear();
+    let engaged = selector.chosen.iter().enumerate().map(|(block, near)| near & staying(block));
+    rankings.extend(engaged.map(|engaged| Ranking { engaged, ..Ranking::default() }));
+
+    if config.full_rate_cap != 0 {
+        selector.select(*kernels, &verdict.keys, config.full_rate_cap as usize, net_id_at);
+        for (block, (ranking, best)) in rankings.iter_mut().zip(&selector.chosen).enumerate() {
+            ranking.capped = staying(block) & !best;
+        }
+    }
+    if config.engaged_full_rate_cap != 0 {
+        engaged_keys.clone_from(&verdict.keys);
+        kernels.keep_within(&verdict.distances_squared, radius_squared, engaged_keys);
+        selector.select(*kernels, engaged_keys, config.engaged_full_rate_cap as usize, net_id_at);
+        for (ranking, best) in rankings.iter_mut().zip(&selector.chosen) {
+            ranking.overflowing = ranking.engaged & !best;
+        }
+    }
+}
+
+impl StreamingConfig {
+    /// The engagement radius of a viewer whose longest ability has this range.
+    pub(crate) fn engagement_radius_for(&self, ability_range: f64) -> f64 {
+        self.engagement_radius.max(ability_range + self.engagement_margin).min(self.max_engagement_radius)
+    }
+}
+
+fn engagement_radius_squared(config: &StreamingConfig, interest: &Interest) -> f32 {
+    config.engagement_radius_for(interest.view.ability_range).powi(2) as f32
+}

@@ -1,0 +1,83 @@
+//! The byte layouts of `docs/wire.md`. This module knows nothing of worlds or viewers.
+
+mod bytes;
+pub(crate) mod datagram;
+pub(crate) mod message;
+mod pose;
+pub(crate) mod uplink;
+mod welcome;
+
+pub(crate) use self::bytes::{Reader, Writer};
+pub(crate) use self::pose::{PRECISION, PoseChain, PoseFormat, WirePose};
+pub use self::welcome::ClassInfo;
+pub(crate) use self::welcome::{MAX_CLASS_NAME, MAX_TICK_RATE, Welcome};
+
+/// The version of the wire format. A client refuses a server with any other.
+pub const PROTOCOL_VERSION: u32 = 1;
+
+pub(crate) const MAX_DATAGRAM_SIZE: usize = 65_000;
+pub(crate) const MAX_MESSAGE_SIZE: usize = 64 << 20;
+
+/// The two things that the engine asks of a transport.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Channel {
+    /// Messages that arrive whole, once and in order.
+    Reliable,
+    /// Datagrams, which may be lost, delayed, duplicated and reordered.
+    Unreliable,
+}
+
+/// Why a client no longer holds an entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LeaveReason {
+    /// It is out of range, out of budget or no longer authorized. A client can't tell which.
+    OutOfView,
+    /// It no longer exists.
+    Despawned,
+}
+
+/// A payload that the other end would not have sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DecodeError {
+    /// It ends too soon.
+    #[error("the payload is truncated")]
+    Truncated,
+    /// It is larger than any that is ever sent.
+    #[error("the payload has {size} bytes, which is over the limit of {limit}")]
+    Oversized {
+        /// Its size in bytes.
+        size: usize,
+        /// The largest that is accepted.
+        limit: usize,
+    },
+    /// It holds something impossible.
+    #[error("the payload is senseless: {0}")]
+    Senseless(&'static str),
+    /// The server speaks another version of the wire format.
+    #[error("the server speaks protocol version {server}, and this client version {client}")]
+    WrongVersion {
+        /// The server's version.
+        server: u32,
+        /// The client's version.
+        client: u32,
+    },
+}
+
+pub(crate) type Decoded<T> = Result<T, DecodeError>;
+
+pub(crate) fn ensure(condition: bool, otherwise: &'static str) -> Decoded<()> {
+    if condition { Ok(()) } else { Err(DecodeError::Senseless(otherwise)) }
+}
+
+pub(crate) fn ensure_size(bytes: &[u8], limit: usize) -> Decoded<()> {
+    if bytes.len() <= limit { Ok(()) } else { Err(DecodeError::Oversized { size: bytes.len(), limit }) }
+}
+
+/// The number nearest to `near` whose low `bits` bits are those of `low`.
+#[inline]
+pub(crate) fn nearest(near: i64, low: u64, bits: u32) -> i64 {
+    let unused = 64 - bits;
+    near.wrapping_add((low.wrapping_sub(near as u64) as i64) << unused >> unused)
+}

@@ -1,0 +1,191 @@
+//! Little-endian words and varints.
+
+use super::{DecodeError, Decoded, ensure};
+use crate::NetId;
+use crate::slots::{MAX_SLOTS, Slot};
+
+const MAX_VARINT: usize = 10;
+
+/// A reusable output buffer. It stays initialised past `len`, so that a loop can write into
+/// [`room`](Self::room) first and claim what it used afterwards.
+#[derive(Debug, Default)]
+pub(crate) struct Writer {
+    buffer: Vec<u8>,
+    len: usize,
+}
+
+impl Writer {
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(crate) fn written(&self) -> &[u8] {
+        &self.buffer[..self.len]
+    }
+
+    #[inline]
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    #[inline]
+    pub(crate) fn room<const N: usize>(&mut self) -> &mut [u8; N] {
+        self.reserve(N);
+        self.buffer[self.len..].first_chunk_mut().expect("reserved above")
+    }
+
+    #[inline]
+    pub(crate) fn claim(&mut self, used: usize) {
+        self.len += used;
+    }
+
+    /// A byte written earlier, for a count or flag that is known only afterwards.
+    #[inline]
+    pub(crate) fn byte_at(&mut self, at: usize) -> &mut u8 {
+        &mut self.buffer[at]
+    }
+
+    #[inline]
+    pub(crate) fn u8(&mut self, value: u8) {
+        self.array([value]);
+    }
+
+    #[inline]
+    pub(crate) fn array<const N: usize>(&mut self, bytes: [u8; N]) {
+        *self.room() = bytes;
+        self.claim(N);
+    }
+
+    /// The low `len` bytes of a word.
+    #[inline]
+    pub(crate) fn low_bytes(&mut self, value: u64, len: usize) {
+        *self.room() = value.to_le_bytes();
+        self.claim(len);
+    }
+
+    #[inline]
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) {
+        self.reserve(bytes.len());
+        self.buffer[self.len..][..bytes.len()].copy_from_slice(bytes);
+        self.claim(bytes.len());
+    }
+
+    /// Bytes, after their length.
+    #[inline]
+    pub(crate) fn blob(&mut self, bytes: &[u8]) {
+        self.varint(bytes.len() as u64);
+        self.bytes(bytes);
+    }
+
+    #[inline]
+    pub(crate) fn varint(&mut self, mut value: u64) {
+        let room = self.room::<MAX_VARINT>();
+        let mut len = 0;
+        while value >= 0x80 {
+            room[len] = value as u8 | 0x80;
+            value >>= 7;
+            len += 1;
+        }
+        room[len] = value as u8;
+        self.claim(len + 1);
+    }
+
+    #[inline]
+    pub(crate) fn zigzag(&mut self, value: i64) {
+        self.varint((value << 1 ^ value >> 63) as u64);
+    }
+
+    #[inline]
+    pub(crate) fn slot(&mut self, slot: Slot) {
+        self.varint(slot.0.into());
+    }
+
+    #[inline]
+    fn reserve(&mut self, more: usize) {
+        if self.buffer.len() < self.len + more {
+            self.grow(more);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, more: usize) {
+        self.buffer.resize((self.len + more) * 3 / 2, 0);
+    }
+}
+
+/// Reads from bytes that nobody vouches for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    pub(crate) fn finish(self) -> Decoded<()> {
+        ensure(self.0.is_empty(), "bytes after its end")
+    }
+
+    #[inline]
+    pub(crate) fn u8(&mut self) -> Decoded<u8> {
+        self.array().map(u8::from_le_bytes)
+    }
+
+    #[inline]
+    pub(crate) fn array<const N: usize>(&mut self) -> Decoded<[u8; N]> {
+        let (bytes, rest) = self.0.split_first_chunk().ok_or(DecodeError::Truncated)?;
+        self.0 = rest;
+        Ok(*bytes)
+    }
+
+    #[inline]
+    pub(crate) fn low_bytes(&mut self, len: usize) -> Decoded<u64> {
+        Ok(self.bytes(len)?.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)))
+    }
+
+    #[inline]
+    pub(crate) fn bytes(&mut self, len: usize) -> Decoded<&'a [u8]> {
+        self.0.split_off(..len).ok_or(DecodeError::Truncated)
+    }
+
+    pub(crate) fn blob(&mut self) -> Decoded<&'a [u8]> {
+        let len = self.number()?;
+        self.bytes(len)
+    }
+
+    #[inline]
+    pub(crate) fn varint(&mut self) -> Decoded<u64> {
+        let mut value = 0;
+        for shift in (0..u64::BITS).step_by(7) {
+            let byte = self.u8()?;
+            value |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 && (shift < 63 || byte <= 1) {
+                return Ok(value);
+            }
+        }
+        Err(DecodeError::Senseless("a varint of more than 64 bits"))
+    }
+
+    /// A varint that must fit a narrower type.
+    #[inline]
+    pub(crate) fn number<T: TryFrom<u64>>(&mut self) -> Decoded<T> {
+        T::try_from(self.varint()?).map_err(|_| DecodeError::Senseless("a number too large for its field"))
+    }
+
+    #[inline]
+    pub(crate) fn zigzag(&mut self) -> Decoded<i64> {
+        self.varint().map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
+    }
+
+    #[inline]
+    pub(crate) fn slot(&mut self) -> Decoded<Slot> {
+        let slot = Slot(self.number()?);
+        ensure(slot.index() < MAX_SLOTS, "a slot past the last").map(|()| slot)
+    }
+
+    pub(crate) fn net_id(&mut self) -> Decoded<NetId> {
+        NetId::new(self.varint()?).ok_or(DecodeError::Senseless("a net id of 0"))
+    }
+}

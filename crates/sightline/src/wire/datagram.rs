@@ -1,0 +1,185 @@
+//! A datagram: a header, then the sections that its flags announce. Every width is given by the
+//! datagram itself, so it parses whatever the client has or hasn't been told.
+
+use super::{DecodeError, Decoded, PoseChain, Reader, WirePose, Writer, ensure};
+use crate::RotationForm;
+use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
+
+/// The sections, in the order in which they come. Each has the flag bit of its number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Section {
+    /// Short poses of 4 bytes.
+    Yaw,
+    /// Short poses of 5 bytes.
+    YawPitch,
+    /// Short poses of 8 bytes.
+    Full,
+    /// Everything else.
+    Items,
+}
+
+impl Section {
+    pub(crate) const SHORT: [(Self, RotationForm); 3] = [
+        (Self::Yaw, RotationForm::Yaw),
+        (Self::YawPitch, RotationForm::YawPitch),
+        (Self::Full, RotationForm::Full),
+    ];
+
+    pub(crate) fn flag(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+/// The tick has more datagrams than this one.
+pub(crate) const SPLIT: u8 = 1 << 6;
+/// The byte budget is holding poses back, so silence about an entity doesn't mean that it rests.
+pub(crate) const RATIONED: u8 = 1 << 7;
+const KNOWN_FLAGS: u8 = 0b1100_1111;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Header {
+    pub(crate) flags: u8,
+    pub(crate) sequence: u16,
+    pub(crate) tick: u32,
+}
+
+impl Header {
+    pub(crate) const SIZE: usize = 7;
+
+    #[inline]
+    pub(crate) fn write(self, out: &mut Writer) {
+        let word = u64::from(self.flags) | u64::from(self.sequence) << 8 | u64::from(self.tick) << 24;
+        out.low_bytes(word, Self::SIZE);
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
+        let word = reader.low_bytes(Self::SIZE)?;
+        ensure(word as u8 & !KNOWN_FLAGS == 0, "an unknown datagram flag")?;
+        Ok(Self { flags: word as u8, sequence: (word >> 8) as u16, tick: (word >> 24) as u32 })
+    }
+}
+
+/// The most that [`write_bitmap`] writes.
+pub(crate) const MAX_BITMAP_SIZE: usize = 9;
+
+/// Writes a byte that says which of the bitmap's eight bytes aren't zero, and then those.
+#[inline]
+pub(crate) fn write_bitmap(out: &mut Writer, bitmap: u64) {
+    let room = out.room::<{ MAX_BITMAP_SIZE + 1 }>();
+    let (mut present, mut len) = (0, 1);
+    for (index, byte) in bitmap.to_le_bytes().into_iter().enumerate() {
+        room[len] = byte;
+        present |= u8::from(byte != 0) << index;
+        len += usize::from(byte != 0);
+    }
+    room[0] = present;
+    out.claim(len);
+}
+
+fn read_bitmap(reader: &mut Reader<'_>) -> Decoded<u64> {
+    let present = reader.u8()?;
+    let mut indices = (0..8).filter(|index| present >> index & 1 == 1);
+    indices.try_fold(0, |bitmap, index| Ok(bitmap | u64::from(reader.u8()?) << (index * 8)))
+}
+
+/// An item's first byte has its kind in the low two bits.
+mod kind {
+    pub(super) const LONG_POSE: u8 = 0;
+}
+
+const FORM_SHIFT: u8 = 2;
+const TELEPORTED: u8 = 1 << 4;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Item {
+    LongPose(LongPose),
+}
+
+/// A pose that needs nothing from the client to be read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct LongPose {
+    pub(crate) slot: Slot,
+    pub(crate) form: RotationForm,
+    pub(crate) pose: WirePose,
+    /// How many ticks ago the entity last teleported, if the client may not know.
+    pub(crate) teleport_age: Option<u64>,
+}
+
+impl Item {
+    #[inline]
+    pub(crate) fn write(&self, out: &mut Writer, chain: &mut PoseChain) {
+        match *self {
+            Self::LongPose(LongPose { slot, form, pose, teleport_age }) => {
+                out.u8(kind::LONG_POSE | form.code() << FORM_SHIFT | teleport_age.map_or(0, |_| TELEPORTED));
+                out.slot(slot);
+                chain.write(out, &pose, form);
+                teleport_age.into_iter().for_each(|age| out.varint(age));
+            }
+        }
+    }
+
+    fn read(reader: &mut Reader<'_>, chain: &mut PoseChain) -> Decoded<Self> {
+        let tag = reader.u8()?;
+        match tag & 3 {
+            kind::LONG_POSE if tag < 1 << 5 => {
+                let form = RotationForm::from_code(tag >> FORM_SHIFT);
+                Ok(Self::LongPose(LongPose {
+                    slot: reader.slot()?,
+                    form,
+                    pose: chain.read(reader, form)?,
+                    teleport_age: (tag & TELEPORTED != 0).then(|| reader.varint()).transpose()?,
+                }))
+            }
+            _ => Err(DecodeError::Senseless("an unknown datagram item")),
+        }
+    }
+}
+
+/// What a datagram holds.
+pub(crate) enum Content {
+    ShortPose(Slot, u64),
+    Item(Item),
+}
+
+/// A datagram that is known to parse from end to end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Datagram<'a> {
+    pub(crate) header: Header,
+    sections: Reader<'a>,
+}
+
+impl<'a> Datagram<'a> {
+    pub(crate) fn parse(bytes: &'a [u8]) -> Decoded<Self> {
+        let mut reader = Reader::new(bytes);
+        let datagram = Self { header: Header::read(&mut reader)?, sections: reader };
+        datagram.walk(|_| ()).map(|()| datagram)
+    }
+
+    pub(crate) fn for_each(&self, visit: impl FnMut(Content)) {
+        self.walk(visit).expect("it parsed once");
+    }
+
+    fn walk(&self, mut visit: impl FnMut(Content)) -> Decoded<()> {
+        let mut reader = self.sections;
+        let has = |section: Section| self.header.flags & section.flag() != 0;
+        for (_, form) in Section::SHORT.into_iter().filter(|&(section, _)| has(section)) {
+            let count = usize::from(reader.u8()?);
+            let first = usize::from(reader.number::<u16>()?);
+            ensure((first + count) * BLOCK <= MAX_SLOTS, "a slot past the last")?;
+            for block in first..first + count {
+                let bitmap = read_bitmap(&mut reader)?;
+                let poses = reader.bytes(bitmap.count_ones() as usize * form.short_size())?;
+                for (slot, pose) in slots(block, bitmap).zip(poses.chunks_exact(form.short_size())) {
+                    visit(Content::ShortPose(slot, Reader::new(pose).low_bytes(pose.len())?));
+                }
+            }
+        }
+        if has(Section::Items) {
+            let mut chain = PoseChain::default();
+            for _ in 0..reader.u8()? {
+                visit(Content::Item(Item::read(&mut reader, &mut chain)?));
+            }
+        }
+        reader.finish()
+    }
+}

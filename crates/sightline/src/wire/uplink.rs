@@ -1,0 +1,91 @@
+//! What a client sends to the server.
+
+use super::{DecodeError, Decoded, Reader, Writer, ensure};
+
+/// Everything that a client has received, as far as the server still cares.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Ack {
+    /// The low bits of the tick of the newest reliable message.
+    pub(crate) message_tick: u32,
+    pub(crate) datagrams: Option<Received>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Received {
+    pub(crate) newest: u16,
+    /// Bit `n` is set if the datagram `n + 1` before the newest has not arrived.
+    pub(crate) missing: u64,
+}
+
+impl Received {
+    /// Whether the datagram `age` before the newest is known to have arrived.
+    #[inline]
+    pub(crate) fn has(&self, age: u64) -> bool {
+        age == 0 || (age <= u64::BITS.into() && self.missing >> (age - 1) & 1 == 0)
+    }
+}
+
+const HAS_DATAGRAMS: u8 = 1;
+
+/// A client's datagram.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Report {
+    pub(crate) ack: Ack,
+}
+
+impl Report {
+    pub(crate) fn write(&self, out: &mut Writer) {
+        out.u8(self.ack.datagrams.map_or(0, |_| HAS_DATAGRAMS));
+        out.array(self.ack.message_tick.to_le_bytes());
+        if let Some(Received { newest, missing }) = self.ack.datagrams {
+            out.array(newest.to_le_bytes());
+            out.varint(missing);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn read(bytes: &[u8]) -> Decoded<Self> {
+        let mut reader = Reader::new(bytes);
+        let flags = reader.u8()?;
+        ensure(flags <= HAS_DATAGRAMS, "an unknown report flag")?;
+        let mut ack = Ack { message_tick: u32::from_le_bytes(reader.array()?), datagrams: None };
+        if flags & HAS_DATAGRAMS != 0 {
+            ack.datagrams =
+                Some(Received { newest: u16::from_le_bytes(reader.array()?), missing: reader.varint()? });
+        }
+        reader.finish().map(|()| Self { ack })
+    }
+}
+
+/// A client's reliable message.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Request {
+    CameraHint(Option<[f64; 3]>),
+}
+
+const NO_CAMERA_HINT: u8 = 0;
+const CAMERA_HINT: u8 = 1;
+
+impl Request {
+    pub(crate) fn write(&self, out: &mut Writer) {
+        match *self {
+            Self::CameraHint(None) => out.u8(NO_CAMERA_HINT),
+            Self::CameraHint(Some(position)) => {
+                out.u8(CAMERA_HINT);
+                position.into_iter().for_each(|axis| out.array(axis.to_le_bytes()));
+            }
+        }
+    }
+
+    pub(crate) fn read(bytes: &[u8]) -> Decoded<Self> {
+        let mut reader = Reader::new(bytes);
+        let request = match reader.u8()? {
+            NO_CAMERA_HINT => Self::CameraHint(None),
+            CAMERA_HINT => Self::CameraHint(Some(
+                [reader.array()?, reader.array()?, reader.array()?].map(f64::from_le_bytes),
+            )),
+            _ => return Err(DecodeError::Senseless("an unknown request")),
+        };
+        reader.finish().map(|()| request)
+    }
+}

@@ -1,0 +1,217 @@
+//! The entities, as the game writes them. A write only notes what it touched; `commit` does the work,
+//! once per entity per tick, and leaves columns that viewers read in parallel.
+
+mod arrivals;
+mod commit;
+mod density;
+mod grid;
+mod groups;
+mod motion;
+mod nearest;
+mod properties;
+mod spawn;
+
+use hashbrown::HashMap;
+
+pub(crate) use self::arrivals::Arrivals;
+use self::commit::Touch;
+pub use self::grid::ScannedRegions;
+pub(crate) use self::grid::{Grid, Layer, Probe};
+use self::groups::Groups;
+use self::motion::Quantised;
+pub(crate) use self::motion::{GENERATIONS, Generations, Motion, Survey};
+pub use self::nearest::NearestPlayer;
+use self::nearest::Players;
+pub use self::spawn::Spawn;
+use crate::audience::Ties;
+use crate::config::Class;
+use crate::ids::Row;
+use crate::{Audience, ClassId, Config, Entity, Error, NetId, PlayerId, Pose, Result, Scope};
+
+/// The entities of a [`Server`](crate::Server), in all scopes.
+///
+/// Reads give what was last written. Viewers see the end state of all writes at the next tick.
+#[derive(Debug)]
+pub struct World {
+    pub(crate) config: Config,
+    pub(crate) classes: Vec<Class>,
+    pub(crate) tick: u64,
+
+    // One entry per row.
+    pub(crate) bodies: Vec<Body>,
+    pub(crate) traits: Vec<Traits>,
+    pub(crate) net_ids: Vec<NetId>,
+    /// Where each entity stood at the last commit.
+    pub(crate) anchors: Vec<[f64; 3]>,
+    pub(crate) motion: Motion,
+
+    pub(crate) grid: Grid,
+    pub(crate) arrivals: Arrivals,
+    pub(crate) owned: Groups<PlayerId>,
+    pub(crate) parties: Groups<u64>,
+    pub(crate) guilds: Groups<u64>,
+    pub(crate) opponents: Groups<Row>,
+    /// Players whose possessions changed in this tick. Sorted by the commit.
+    pub(crate) changed_owners: Vec<PlayerId>,
+    players: Players,
+
+    by_net_id: HashMap<NetId, Row>,
+    next_net_id: NetId,
+    touched: Vec<Row>,
+    /// Rows despawned in this tick. Viewers still name them, so they are reused only after it.
+    retired: Vec<Row>,
+    free: Vec<Row>,
+}
+
+/// What is touched whenever an entity moves.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Body {
+    pose: Pose,
+    pub(crate) quantised: Quantised,
+    generation: u32,
+    touch: Touch,
+    pub(crate) class: ClassId,
+    pub(crate) alive: bool,
+}
+
+/// What seldom changes.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Traits {
+    pub(crate) scope: Scope,
+    pub(crate) class: ClassId,
+    /// The applied range.
+    pub(crate) range: f64,
+    pub(crate) audience: Audience,
+    pub(crate) ties: Ties,
+    pub(crate) guild: u64,
+    pub(crate) base_range: f64,
+    pub(crate) teleported_at: u64,
+}
+
+impl World {
+    /// `config` is valid.
+    pub(crate) fn new(config: Config) -> Self {
+        let mut world = Self {
+            classes: Class::table(&config),
+            motion: Motion::new(config.tick_rate),
+            config,
+            tick: 0,
+            bodies: Vec::new(),
+            traits: Vec::new(),
+            net_ids: Vec::new(),
+            anchors: Vec::new(),
+            grid: Grid::default(),
+            arrivals: Arrivals::default(),
+            owned: Groups::default(),
+            parties: Groups::default(),
+            guilds: Groups::default(),
+            opponents: Groups::default(),
+            changed_owners: Vec::new(),
+            players: Players::default(),
+            by_net_id: HashMap::new(),
+            next_net_id: NetId::FIRST,
+            touched: Vec::new(),
+            retired: Vec::new(),
+            free: Vec::new(),
+        };
+        assert_eq!(world.push_row(), Row::VACANT);
+        world
+    }
+
+    /// The number of the last tick. The first is taken from its time, and each later one adds 1.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// How many entities there are.
+    pub fn len(&self) -> usize {
+        self.by_net_id.len()
+    }
+
+    /// Whether there are no entities.
+    pub fn is_empty(&self) -> bool {
+        self.by_net_id.is_empty()
+    }
+
+    /// Every entity.
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.living_rows().map(|row| self.handle(row))
+    }
+
+    /// Whether the entity exists.
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.row(entity).is_ok()
+    }
+
+    /// The entity with this net id.
+    pub fn find(&self, net_id: NetId) -> Option<Entity> {
+        self.by_net_id.get(&net_id).map(|&row| self.handle(row))
+    }
+
+    /// The class that the config declares under this name.
+    pub fn class(&self, name: &str) -> Result<ClassId> {
+        let index = self.classes.iter().position(|class| class.name == name);
+        index.map(|index| ClassId(index as u8)).ok_or_else(|| Error::UnknownClassName(name.to_owned()))
+    }
+
+    /// A class's name, which is empty for [`ClassId::NONE`].
+    pub fn class_name(&self, class: ClassId) -> Result<&str> {
+        Ok(&self.settings_of(class)?.name)
+    }
+
+    /// How many entities of this class one viewer holds, or `None` for any number.
+    pub fn budget(&self, class: ClassId) -> Result<Option<usize>> {
+        Ok(self.settings_of(class)?.budget)
+    }
+
+    /// The entity's pose, exactly as it was written.
+    pub fn pose(&self, entity: Entity) -> Result<Pose> {
+        Ok(self.bodies[self.row(entity)?.index()].pose)
+    }
+
+    /// Moves the entity. Clients glide to the new pose.
+    #[inline]
+    pub fn set_pose(&mut self, entity: Entity, pose: impl Into<Pose>) -> Result<()> {
+        self.place(entity, pose.into(), Touch::MOVED)
+    }
+
+    /// Moves the entity. Clients snap to the new pose.
+    pub fn teleport(&mut self, entity: Entity, pose: impl Into<Pose>) -> Result<()> {
+        self.place(entity, pose.into(), Touch::TELEPORTED)
+    }
+
+    #[inline]
+    fn place(&mut self, entity: Entity, pose: Pose, touch: Touch) -> Result<()> {
+        let row = self.row(entity)?;
+        pose.check()?;
+        self.bodies[row.index()].pose = pose;
+        self.touch(row, touch);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, entity: Entity) -> Result<Row> {
+        match self.bodies.get(entity.row().index()) {
+            Some(body) if body.alive && body.generation == entity.generation => Ok(entity.row()),
+            _ => Err(Error::StaleEntity(entity)),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn handle(&self, row: Row) -> Entity {
+        Entity { index: row.0, generation: self.bodies[row.index()].generation }
+    }
+
+    #[inline]
+    pub(crate) fn class_at(&self, row: Row) -> &Class {
+        &self.classes[self.bodies[row.index()].class.index()]
+    }
+
+    fn living_rows(&self) -> impl Iterator<Item = Row> {
+        (0..).map(Row).zip(&self.bodies).filter(|(_, body)| body.alive).map(|(row, _)| row)
+    }
+
+    fn settings_of(&self, class: ClassId) -> Result<&Class> {
+        self.classes.get(class.index()).ok_or(Error::UnknownClass(class))
+    }
+}

@@ -1,0 +1,74 @@
+//! Shrinking the range of entities that stand in a crowd.
+
+use super::{Probe, Touch, World};
+use crate::config::UNLIMITED_RANGE;
+use crate::ids::Row;
+use crate::simd::{Hits, Kernels};
+use crate::{Audience, DensityConfig, NetId};
+
+impl World {
+    /// Measures a share of the entities, so that each is measured about as often as viewers have passes.
+    ///
+    /// Only neighbours that everyone may see are counted. Otherwise a range would betray a hidden one.
+    pub(crate) fn scale_ranges(
+        &mut self,
+        kernels: Kernels,
+        hits: &mut Hits,
+        is_public: impl Fn(NetId) -> bool,
+    ) {
+        let period = u64::from(self.config.tick_rate / self.config.interest.pass_rate).max(1);
+        for row in (0..self.bodies.len() as u32).map(Row) {
+            if self.net_ids[row.index()].get() % period != self.tick % period
+                || !self.bodies[row.index()].alive
+            {
+                continue;
+            }
+            let neighbours = self.count_neighbours(row, kernels, hits, &is_public);
+            let traits = &mut self.traits[row.index()];
+            let range = scaled_range(&self.config.density, traits.base_range, neighbours);
+            if range != traits.range && (range - traits.range).abs() >= self.config.density.min_change {
+                traits.range = range;
+                self.touch(row, Touch::RANGED);
+            }
+        }
+        self.commit_touched();
+    }
+
+    /// Looks close by first, since in a dense crowd that is enough to know that it is one.
+    fn count_neighbours(
+        &self,
+        row: Row,
+        kernels: Kernels,
+        hits: &mut Hits,
+        is_public: impl Fn(NetId) -> bool,
+    ) -> usize {
+        let DensityConfig { radius, crowded, .. } = self.config.density;
+        let position = self.anchors[row.index()];
+        let counts = |&(other, _): &(Row, f32)| {
+            other != row
+                && self.traits[other.index()].audience == Audience::Everyone
+                && is_public(self.net_ids[other.index()])
+        };
+        let mut count = 0;
+        for share in [0.125, 0.375, 1.0] {
+            hits.clear();
+            for layer in self.grid.layers(self.traits[row.index()].scope) {
+                self.grid.scan(kernels, layer, &Probe::around(position, position, radius * share), hits);
+            }
+            count = hits.iter().filter(counts).take(crowded as usize).count();
+            if count == crowded as usize {
+                break;
+            }
+        }
+        count
+    }
+}
+
+fn scaled_range(config: &DensityConfig, base: f64, neighbours: usize) -> f64 {
+    if base >= UNLIMITED_RANGE {
+        return base;
+    }
+    let crowding = (neighbours as f64 - f64::from(config.sparse)) / f64::from(config.crowded - config.sparse);
+    let share = 1.0 - crowding.clamp(0.0, 1.0) * (1.0 - config.min_share);
+    (base * share).max(config.min_range).min(base)
+}

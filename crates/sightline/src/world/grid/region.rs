@@ -1,0 +1,163 @@
+//! One square of the grid: its entities' positions, sorted by cell.
+
+use super::{LayerKey, Probe};
+use crate::ids::Row;
+use crate::simd::{Hits, Kernels, Octet};
+
+/// Below this, reading everything is quicker than finding the right cells.
+const SORTED_FROM: usize = 48;
+/// Each row of cells is a separate run, with a cost of its own, while narrow cells cost nothing more.
+const COLUMNS_PER_ROW: usize = 4;
+const ENTITIES_PER_CELL: usize = 6;
+const MAX_ROWS: usize = 128;
+
+#[derive(Debug, Default)]
+pub(super) struct Region {
+    origin: [f64; 2],
+    size: f64,
+    octets: Vec<Octet>,
+    len: usize,
+    /// 0 while the region is one cell.
+    rows: usize,
+    rows_per_metre: f64,
+    /// Where each cell's entities begin, and then where the last one's end.
+    starts: Vec<u32>,
+    pub(super) unsorted: bool,
+    pub(super) layer: LayerKey,
+    pub(super) coordinates: [i32; 2],
+}
+
+/// Space that every region sorts in.
+#[derive(Debug, Default)]
+pub(super) struct Sorting(Vec<(u32, Row, [f64; 3])>);
+
+impl Region {
+    pub(super) fn open(&mut self, layer: LayerKey, coordinates: [i32; 2], size: f64) {
+        (self.layer, self.coordinates, self.size) = (layer, coordinates, size);
+        self.origin = coordinates.map(|coordinate| f64::from(coordinate) * size);
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    #[inline]
+    pub(super) fn contains(&self, [x, _, z]: [f64; 3]) -> bool {
+        let [left, top] = self.origin;
+        left <= x && x < left + self.size && top <= z && z < top + self.size
+    }
+
+    /// Moves an entity, and says whether it is still in its cell.
+    #[inline]
+    pub(super) fn set(&mut self, at: usize, row: Row, position: [f64; 3]) -> bool {
+        self.put(at, row, position);
+        self.unsorted || self.rows == 0 || {
+            let cell = self.cell(position);
+            (self.starts[cell]..self.starts[cell + 1]).contains(&(at as u32))
+        }
+    }
+
+    pub(super) fn push(&mut self, row: Row, position: [f64; 3]) -> u32 {
+        if self.len == self.octets.len() * Octet::LEN {
+            self.octets.push(Octet::EMPTY);
+        }
+        self.put(self.len, row, position);
+        self.len += 1;
+        self.len as u32 - 1
+    }
+
+    /// Removes an entity, and returns the one that took its place.
+    pub(super) fn swap_remove(&mut self, at: usize) -> Option<Row> {
+        self.len -= 1;
+        let (last, position) = self.get(self.len);
+        self.put(at, last, position);
+        self.put(self.len, Row::VACANT, Octet::NOWHERE);
+        self.octets.truncate(self.len.div_ceil(Octet::LEN));
+        (at < self.len).then_some(last)
+    }
+
+    /// A counting sort by cell, which reports where each entity went.
+    pub(super) fn sort(&mut self, sorting: &mut Sorting, mut placed: impl FnMut(Row, u32)) {
+        self.unsorted = false;
+        self.release_spare_room();
+        self.rows = 0;
+        if self.len < SORTED_FROM {
+            return;
+        }
+        self.rows = ((self.len / (ENTITIES_PER_CELL * COLUMNS_PER_ROW)).isqrt() + 1).min(MAX_ROWS);
+        self.rows_per_metre = self.rows as f64 / self.size;
+        self.starts.clear();
+        self.starts.resize(self.rows * self.rows * COLUMNS_PER_ROW + 2, 0);
+
+        sorting.0.clear();
+        for at in 0..self.len {
+            let (row, position) = self.get(at);
+            let cell = self.cell(position);
+            self.starts[cell + 2] += 1;
+            sorting.0.push((cell as u32, row, position));
+        }
+        let mut total = 0;
+        for start in &mut self.starts {
+            total += *start;
+            *start = total;
+        }
+        // Filling a cell advances its entry from where it begins to where the next one does.
+        for &(cell, row, position) in &sorting.0 {
+            let at = self.starts[cell as usize + 1];
+            self.starts[cell as usize + 1] += 1;
+            self.put(at as usize, row, position);
+            placed(row, at);
+        }
+    }
+
+    #[inline]
+    pub(super) fn scan(&self, kernels: Kernels, probe: &Probe, hits: &mut Hits) {
+        if self.rows == 0 {
+            return kernels.scan(&self.octets, probe.centre, probe.radius, hits);
+        }
+        let (left, right) = (self.column(probe.min[0]), self.column(probe.max[0]));
+        // Runs are widened to whole octets, so two can overlap.
+        let mut scanned = 0;
+        for row in self.row(probe.min[1])..self.row(probe.max[1]) + 1 {
+            let cells = row * self.rows * COLUMNS_PER_ROW;
+            let (start, end) = (self.starts[cells + left] as usize, self.starts[cells + right + 1] as usize);
+            let run = (start / Octet::LEN).max(scanned)..end.div_ceil(Octet::LEN);
+            scanned = run.end;
+            kernels.scan(&self.octets[run], probe.centre, probe.radius, hits);
+        }
+    }
+
+    /// Keeps a crowd that has moved on from leaving its memory behind in every region.
+    fn release_spare_room(&mut self) {
+        if self.octets.capacity() > 8 * (self.octets.len() + 2) {
+            self.octets.shrink_to(2 * self.octets.len());
+            self.starts = Vec::new();
+        }
+    }
+
+    #[inline]
+    fn cell(&self, [x, _, z]: [f64; 3]) -> usize {
+        self.row(z) * self.rows * COLUMNS_PER_ROW + self.column(x)
+    }
+
+    #[inline]
+    fn row(&self, z: f64) -> usize {
+        (((z - self.origin[1]) * self.rows_per_metre) as u32 as usize).min(self.rows - 1)
+    }
+
+    #[inline]
+    fn column(&self, x: f64) -> usize {
+        let column = (x - self.origin[0]) * self.rows_per_metre * COLUMNS_PER_ROW as f64;
+        (column as u32 as usize).min(self.rows * COLUMNS_PER_ROW - 1)
+    }
+
+    #[inline]
+    fn get(&self, at: usize) -> (Row, [f64; 3]) {
+        self.octets[at / Octet::LEN].get(at % Octet::LEN)
+    }
+
+    #[inline]
+    fn put(&mut self, at: usize, row: Row, position: [f64; 3]) {
+        self.octets[at / Octet::LEN].set(at % Octet::LEN, row, position);
+    }
+}

@@ -1,0 +1,140 @@
+//! The beginning and end of an entity's life.
+
+use super::properties::check_range;
+use super::{Body, Touch, Traits, World};
+use crate::ids::Row;
+use crate::{Audience, ClassId, Entity, Error, NetId, PlayerId, Pose, Result, Scope};
+
+/// A new entity's pose and properties, for [`World::spawn`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Spawn {
+    pose: Pose,
+    net_id: Option<NetId>,
+    scope: Scope,
+    class: ClassId,
+    range: Option<f64>,
+    audience: Audience,
+    owner: Option<PlayerId>,
+    party: u64,
+    guild: u64,
+}
+
+impl Spawn {
+    /// An entity in the public scope, without a class or an owner, that everyone may see.
+    pub fn at(pose: impl Into<Pose>) -> Self {
+        Self { pose: pose.into(), ..Self::default() }
+    }
+
+    /// Gives it the game's own net id. Otherwise it gets the next free one, counting from 1.
+    pub fn net_id(self, net_id: NetId) -> Self {
+        Self { net_id: Some(net_id), ..self }
+    }
+
+    /// Puts it in another scope.
+    pub fn scope(self, scope: Scope) -> Self {
+        Self { scope, ..self }
+    }
+
+    /// Gives it a class, for life.
+    pub fn class(self, class: ClassId) -> Self {
+        Self { class, ..self }
+    }
+
+    /// See [`World::set_range`].
+    pub fn range(self, metres: f64) -> Self {
+        Self { range: Some(metres), ..self }
+    }
+
+    /// See [`World::set_audience`].
+    pub fn audience(self, audience: Audience) -> Self {
+        Self { audience, ..self }
+    }
+
+    /// See [`World::set_owner`].
+    pub fn owner(self, owner: PlayerId) -> Self {
+        Self { owner: Some(owner), ..self }
+    }
+
+    /// See [`World::set_party`].
+    pub fn party(self, party: u64) -> Self {
+        Self { party, ..self }
+    }
+
+    /// See [`World::set_guild`].
+    pub fn guild(self, guild: u64) -> Self {
+        Self { guild, ..self }
+    }
+}
+
+impl World {
+    /// Adds an entity. Viewers in range get it on the next tick.
+    pub fn spawn(&mut self, spawn: Spawn) -> Result<Entity> {
+        let Spawn { pose, net_id, scope, class, range, audience, owner, party, guild } = spawn;
+        pose.check()?;
+        let class_range = self.settings_of(class)?.range;
+        let range = range.map_or(Ok(class_range), check_range)?;
+        let net_id = match net_id {
+            Some(net_id) if self.by_net_id.contains_key(&net_id) => return Err(Error::NetIdInUse(net_id)),
+            Some(net_id) => net_id,
+            None => self.assign_net_id(),
+        };
+
+        let row = self.free.pop().unwrap_or_else(|| self.push_row());
+        let generation = self.bodies[row.index()].generation + 1;
+        self.bodies[row.index()] = Body { pose, generation, class, alive: true, ..Body::default() };
+        self.traits[row.index()] =
+            Traits { scope, class, range, base_range: range, audience, ..Traits::default() };
+        self.net_ids[row.index()] = net_id;
+        self.by_net_id.insert(net_id, row);
+        self.regroup(row, owner, party, guild);
+        self.touch(row, Touch::SPAWNED);
+        Ok(self.handle(row))
+    }
+
+    /// Removes an entity. Every viewer loses it on the next tick, and its net id is free at once.
+    pub fn despawn(&mut self, entity: Entity) -> Result<()> {
+        let row = self.row(entity)?;
+        // Its ties stay readable, since they decide who may hear of its end.
+        let Traits { ties, guild, .. } = self.traits[row.index()];
+        self.owned.transfer(row, ties.owner, None);
+        self.parties.transfer(row, Some(ties.party), None);
+        self.guilds.transfer(row, Some(guild), None);
+        for opponent in self.opponents.dissolve(row) {
+            self.opponents.remove(opponent, row);
+        }
+        self.players.forget(row);
+        self.by_net_id.remove(&self.net_ids[row.index()]);
+        self.bodies[row.index()].alive = false;
+        self.touch(row, Touch::CHANGED);
+        self.retired.push(row);
+        Ok(())
+    }
+
+    fn assign_net_id(&mut self) -> NetId {
+        loop {
+            let net_id = self.next_net_id;
+            self.next_net_id = NetId::new(net_id.get().wrapping_add(1)).unwrap_or(NetId::FIRST);
+            if !self.by_net_id.contains_key(&net_id) {
+                return net_id;
+            }
+        }
+    }
+
+    pub(super) fn push_row(&mut self) -> Row {
+        let row = Row(self.bodies.len() as u32);
+        self.bodies.push(Body::default());
+        self.traits.push(Traits::default());
+        self.net_ids.push(NetId::FIRST);
+        self.anchors.push([0.0; 3]);
+        self.motion.make_room(row);
+        row
+    }
+
+    /// Frees the rows that no viewer names any more.
+    pub(super) fn reclaim_rows(&mut self) {
+        // A row out of generations is abandoned, so that no handle ever comes back to life.
+        let reusable = |row: &Row| self.bodies[row.index()].generation < u32::MAX;
+        self.free.extend(self.retired.drain(..).filter(reusable));
+    }
+}
