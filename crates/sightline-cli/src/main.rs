@@ -1,3 +1,38 @@
 //! The `sightline` command.
 
-fn main() {}
+mod config;
+mod excerpt;
+mod failure;
+mod output_file;
+mod replay;
+mod report;
+mod terminal;
+mod trace;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Replicates a crowded game world to its players: who sees what, how often, in how few bytes.
+#[derive(Parser)]
+#[command(name = "sightline", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play recorded movement through a server and its clients, and measure the cost and what they see
+    Replay(Box<replay::ReplayArgs>),
+    /// Print the settings as commented TOML
+    Config(config::PrintArgs),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Replay(args) => replay::run(&args),
+        Command::Config(args) => config::run(&args),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,66 @@
+//! One viewer's client, and the simulated links to and from it.
+
+use std::time::Duration;
+
+use sightline::sim::{Conditions, Link};
+use sightline::{Client, Payload, Server, ViewerId};
+
+use super::crowd::Part;
+use super::meter::{ClientTick, LastSecond};
+
+pub(super) struct Connection {
+    pub(super) viewer: ViewerId,
+    /// The track of the viewer's pawn.
+    pub(super) track: usize,
+    /// The first tick on which the pawn is gone.
+    pub(super) ends: u64,
+    pub(super) client: Client,
+    down: Link,
+    up: Link,
+    bytes_this_tick: u64,
+    last_second: LastSecond,
+}
+
+impl Connection {
+    pub(super) fn new(
+        viewer: ViewerId,
+        pawn: &Part,
+        tick_rate: u32,
+        conditions: Conditions,
+        seeds: &mut fastrand::Rng,
+    ) -> sightline::Result<Self> {
+        Ok(Self {
+            viewer,
+            track: pawn.track,
+            ends: pawn.ticks.end,
+            client: Client::new(),
+            down: Link::new(conditions, seeds.u64(..))?,
+            up: Link::new(conditions, seeds.u64(..))?,
+            bytes_this_tick: 0,
+            last_second: LastSecond::new(tick_rate),
+        })
+    }
+
+    pub(super) fn send(&mut self, now: Duration, payload: Payload) {
+        self.bytes_this_tick += payload.bytes.len() as u64;
+        self.down.send(now, payload.channel, payload.bytes);
+    }
+
+    /// Runs one frame of the client, and gives the server the answers that have reached it.
+    pub(super) fn exchange(&mut self, now: Duration, server: &mut Server) -> sightline::Result<ClientTick> {
+        while let Some((channel, bytes)) = self.down.receive(now) {
+            self.client.receive(now, channel, bytes)?;
+        }
+        self.client.update(now);
+        self.client.drain_changes().for_each(drop);
+        for (channel, bytes) in self.client.flush() {
+            self.up.send(now, channel, bytes);
+        }
+        while let Some((channel, bytes)) = self.up.receive(now) {
+            server.receive(self.viewer, channel, bytes)?;
+        }
+        let bytes = std::mem::take(&mut self.bytes_this_tick);
+        let held = self.client.replica_count() as u64;
+        Ok(ClientTick { bytes, bytes_in_last_second: self.last_second.slide(bytes), held })
+    }
+}

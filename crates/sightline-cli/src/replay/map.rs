@@ -1,0 +1,137 @@
+//! Records one viewer's surroundings for the report, in a size that doesn't grow with the trace.
+
+use std::collections::HashMap;
+
+use glam::{DVec3, Vec3Swizzles};
+use sightline::{Config, Pose};
+
+use super::crowd::{self, find_viewer, track_of};
+use super::simulation::Simulation;
+use crate::excerpt::shortened;
+use crate::failure::Failure;
+use crate::report::{Dot, Frame, Map};
+use crate::trace::Trace;
+
+const MOST_FRAMES: u64 = 900;
+const MOST_FRAMES_PER_SECOND: u32 = 10;
+/// The true positions in all frames together. A larger crowd gets fewer frames.
+const MOST_DOTS: u64 = 120_000;
+/// Each layer of a frame keeps this many of the nearest.
+const MOST_DOTS_IN_A_LAYER: usize = 1_500;
+/// The steps into which positions divide the range, or the crowd's extent if that is smaller.
+const RESOLUTION: f64 = 1_000.0;
+
+pub(super) struct MapRecorder<'a> {
+    trace: &'a Trace,
+    /// The viewer's track.
+    viewer: usize,
+    ticks_per_frame: u64,
+    next_frame: u64,
+    /// From a track to its place in the map's ids.
+    numbers: HashMap<usize, usize>,
+    map: Map,
+}
+
+impl<'a> MapRecorder<'a> {
+    /// Follows the viewer with the id `chosen`, or else the first of those that exist longest.
+    pub(super) fn new(
+        trace: &'a Trace,
+        config: &Config,
+        viewers: usize,
+        chosen: Option<&str>,
+    ) -> Result<Self, Failure> {
+        let mut lifetimes = vec![0; trace.tracks.len()];
+        for part in crowd::parts(trace, config.tick_rate) {
+            lifetimes[part.track] += part.ticks.end - part.ticks.start;
+        }
+        let viewer = match chosen {
+            Some(id) => find_viewer(trace, viewers, id)
+                .map_err(|cause| Failure::Input(format!("--report-viewer: {cause}")))?,
+            None => (0..viewers).rev().max_by_key(|track| lifetimes[*track]).unwrap_or(0),
+        };
+        let dots_per_frame = peak_population(trace, config.tick_rate).clamp(1, MOST_DOTS_IN_A_LAYER as u64);
+        let frames = MOST_FRAMES.min(MOST_DOTS / dots_per_frame);
+        let ticks_per_frame =
+            lifetimes[viewer].div_ceil(frames).max(config.tick_rate.div_ceil(MOST_FRAMES_PER_SECOND).into());
+
+        let range = config.interest.radius.min(4.0 * sightline::WORLD_EXTENT);
+        let map = Map {
+            ids: vec![shortened(&trace.tracks[viewer].id)],
+            viewer: 0,
+            range,
+            quantum: range.min(trace.extent().max(1.0)) / RESOLUTION,
+            step: ticks_per_frame as f64 / f64::from(config.tick_rate),
+            frames: Vec::new(),
+        };
+        Ok(Self { trace, viewer, ticks_per_frame, next_frame: 0, numbers: HashMap::from([(viewer, 0)]), map })
+    }
+
+    /// Records a frame, if one is due and the viewer exists.
+    pub(super) fn observe(&mut self, tick: u64, simulation: &Simulation) {
+        if tick < self.next_frame || self.map.frames.len() as u64 > MOST_FRAMES {
+            return;
+        }
+        let Some(connection) = simulation.connections().iter().find(|other| other.track == self.viewer)
+        else {
+            return;
+        };
+        let Some(pawn) = simulation.present().iter().find(|actor| actor.part.track == self.viewer) else {
+            return;
+        };
+        self.next_frame = tick + self.ticks_per_frame;
+
+        let (client, origin) = (&connection.client, DVec3::from(pawn.pose.position));
+        let replicas = |full_rate: bool| {
+            let chosen = client.replicas().filter(move |replica| (replica.interval() == 1) == full_rate);
+            chosen.map(|replica| (track_of(replica.net_id()), replica.pose()))
+        };
+        let frame = Frame {
+            time: simulation.time_of(tick),
+            origin: origin.xz().into(),
+            counts: [simulation.present().len(), client.replica_count(), 0],
+            truth: self
+                .layer(origin, simulation.present().iter().map(|actor| (actor.part.track, actor.pose))),
+            full_rate: self.layer(origin, replicas(true)),
+            thinned: self.layer(origin, replicas(false)),
+            markers: Vec::new(),
+        };
+        self.map.frames.push(frame);
+    }
+
+    fn layer(&mut self, origin: DVec3, tracks: impl Iterator<Item = (usize, Pose)>) -> Vec<Dot> {
+        let mut offsets: Vec<_> =
+            tracks.map(|(track, pose)| (track, DVec3::from(pose.position) - origin)).collect();
+        // The viewer comes first, so that no pile of others on its spot can displace it.
+        let order =
+            |(track, offset): &(usize, DVec3)| (*track != self.viewer, offset.length_squared().to_bits());
+        offsets.sort_by_key(order);
+        offsets.truncate(MOST_DOTS_IN_A_LAYER);
+        let dot = |(track, offset): (usize, DVec3)| {
+            let number = *self.numbers.entry(track).or_insert_with(|| {
+                self.map.ids.push(shortened(&self.trace.tracks[track].id));
+                self.map.ids.len() - 1
+            });
+            let steps = (offset / self.map.quantum).round();
+            Dot(number, steps.x as i64, steps.z as i64)
+        };
+        offsets.into_iter().map(dot).collect()
+    }
+
+    /// The map, unless the viewer never existed on a tick.
+    pub(super) fn finish(self) -> Option<Map> {
+        (!self.map.frames.is_empty()).then_some(self.map)
+    }
+}
+
+/// The most entities that exist on any one tick.
+fn peak_population(trace: &Trace, tick_rate: u32) -> u64 {
+    let changes =
+        crowd::parts(trace, tick_rate).flat_map(|part| [(part.ticks.start, 1), (part.ticks.end, -1)]);
+    let mut changes: Vec<(u64, i64)> = changes.collect();
+    changes.sort_unstable();
+    let populations = changes.into_iter().scan(0u64, |population, (_, change)| {
+        *population = population.saturating_add_signed(change);
+        Some(*population)
+    });
+    populations.max().unwrap_or(0)
+}

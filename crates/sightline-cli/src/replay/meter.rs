@@ -1,0 +1,186 @@
+//! Adds up what a replay costs and how true its clients are, in memory that doesn't grow with its length.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use hdrhistogram::Histogram;
+
+use super::figures::Figures;
+use crate::report::Period;
+
+/// Points on each of the report's charts, at most.
+const PERIODS: u64 = 300;
+
+/// What one client was sent and had on one tick.
+pub(super) struct ClientTick {
+    pub(super) bytes: u64,
+    /// The bytes of the second that ends with this tick.
+    pub(super) bytes_in_last_second: u64,
+    pub(super) held: u64,
+}
+
+/// The bytes that one client was sent in the last second.
+pub(super) struct LastSecond {
+    ticks: VecDeque<u64>,
+    sum: u64,
+}
+
+impl LastSecond {
+    pub(super) fn new(tick_rate: u32) -> Self {
+        Self { ticks: vec![0; tick_rate as usize].into(), sum: 0 }
+    }
+
+    /// Slides on by a tick in which `bytes` were sent, and returns the new sum.
+    pub(super) fn slide(&mut self, bytes: u64) -> u64 {
+        self.ticks.push_back(bytes);
+        self.sum = self.sum + bytes - self.ticks.pop_front().unwrap_or(0);
+        self.sum
+    }
+}
+
+/// Sums over a stretch of ticks.
+struct Tally {
+    ticks: u64,
+    client_ticks: u64,
+    bytes: u64,
+    peak_bytes: u64,
+    held: u64,
+    most_held: u64,
+    error_micrometres: Histogram<u64>,
+    server_nanoseconds: Histogram<u64>,
+}
+
+impl Tally {
+    fn new() -> Self {
+        let histogram = || Histogram::new(3).expect("three digits are within the histogram's range");
+        Self {
+            ticks: 0,
+            client_ticks: 0,
+            bytes: 0,
+            peak_bytes: 0,
+            held: 0,
+            most_held: 0,
+            error_micrometres: histogram(),
+            server_nanoseconds: histogram(),
+        }
+    }
+
+    fn per_client_tick(&self, sum: u64) -> f64 {
+        ratio(sum, self.client_ticks)
+    }
+
+    fn error_metres(&self, quantile: f64) -> f64 {
+        self.error_micrometres.value_at_quantile(quantile) as f64 / 1e6
+    }
+
+    fn server_ms(&self, quantile: f64) -> f64 {
+        self.server_nanoseconds.value_at_quantile(quantile) as f64 / 1e6
+    }
+}
+
+pub(super) struct Meter {
+    tick_rate: f64,
+    ticks_per_period: u64,
+    whole: Tally,
+    period: Tally,
+    periods: Vec<Period>,
+    updates: u64,
+    enters: u64,
+}
+
+impl Meter {
+    pub(super) fn new(ticks: u64, tick_rate: u32) -> Self {
+        Self {
+            tick_rate: tick_rate.into(),
+            ticks_per_period: ticks.div_ceil(PERIODS),
+            whole: Tally::new(),
+            period: Tally::new(),
+            periods: Vec::new(),
+            updates: 0,
+            enters: 0,
+        }
+    }
+
+    pub(super) fn client(&mut self, tick: &ClientTick) {
+        for tally in [&mut self.whole, &mut self.period] {
+            tally.client_ticks += 1;
+            tally.bytes += tick.bytes;
+            tally.peak_bytes = tally.peak_bytes.max(tick.bytes_in_last_second);
+            tally.held += tick.held;
+            tally.most_held = tally.most_held.max(tick.held);
+        }
+    }
+
+    pub(super) fn error(&mut self, metres: f64) {
+        for tally in [&mut self.whole, &mut self.period] {
+            record(&mut tally.error_micrometres, (metres * 1e6).round() as u64);
+        }
+    }
+
+    /// Ends a tick, in which the server took `time` to send `updates` and `enters`.
+    pub(super) fn end_tick(&mut self, time: Duration, updates: u64, enters: u64) {
+        self.updates += updates;
+        self.enters += enters;
+        for tally in [&mut self.whole, &mut self.period] {
+            tally.ticks += 1;
+            record(&mut tally.server_nanoseconds, time.as_nanos() as u64);
+        }
+        if self.period.ticks == self.ticks_per_period {
+            self.end_period();
+        }
+    }
+
+    fn end_period(&mut self) {
+        let tally = std::mem::replace(&mut self.period, Tally::new());
+        let pair = |measured: bool, usual: f64, bad: f64| measured.then_some([usual as f32, bad as f32]);
+        let has_clients = tally.client_ticks > 0;
+        let middle = self.whole.ticks as f64 - (tally.ticks + 1) as f64 / 2.0;
+        self.periods.push(Period {
+            time: (middle / self.tick_rate) as f32,
+            bytes: pair(
+                has_clients,
+                tally.per_client_tick(tally.bytes) * self.tick_rate,
+                tally.peak_bytes as f64,
+            ),
+            held: pair(has_clients, tally.per_client_tick(tally.held), tally.most_held as f64),
+            error: pair(
+                !tally.error_micrometres.is_empty(),
+                tally.error_metres(0.5),
+                tally.error_metres(0.99),
+            ),
+            tick: pair(true, tally.server_ms(0.5), tally.server_ms(0.99)),
+        });
+    }
+
+    pub(super) fn finish(mut self, entities: usize, viewers: usize) -> (Figures, Vec<Period>) {
+        if self.period.ticks > 0 {
+            self.end_period();
+        }
+        let whole = &self.whole;
+        let figures = Figures {
+            entities,
+            viewers,
+            ticks: whole.ticks,
+            updates: self.updates,
+            bytes: whole.bytes,
+            bytes_per_update: ratio(whole.bytes, self.updates),
+            bytes_per_client_second: whole.per_client_tick(whole.bytes) * self.tick_rate,
+            peak_bytes_per_client_second: whole.peak_bytes,
+            enters_per_client_second: whole.per_client_tick(self.enters) * self.tick_rate,
+            mean_held: whole.per_client_tick(whole.held),
+            error_p50_m: whole.error_metres(0.5),
+            error_p99_m: whole.error_metres(0.99),
+            server_ms_per_tick: whole.server_ms(0.5),
+        };
+        (figures, self.periods)
+    }
+}
+
+fn record(histogram: &mut Histogram<u64>, value: u64) {
+    histogram.record(value).expect("the histogram grows to fit");
+}
+
+/// 0 where there is nothing to divide by, so that every figure is a number.
+fn ratio(sum: u64, count: u64) -> f64 {
+    if count == 0 { 0.0 } else { sum as f64 / count as f64 }
+}

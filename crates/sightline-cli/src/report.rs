@@ -1,0 +1,93 @@
+//! The HTML report: one page that holds its own style, script and data.
+//!
+//! The types here are the page's data, and `report/data.d.ts` describes them to the script.
+
+use serde::Serialize;
+
+const PAGE: &str = include_str!("report/page.html");
+const STYLE: &str = include_str!("report/page.css");
+/// These share one scope, in this order.
+const SCRIPTS: [&str; 4] = [
+    include_str!("report/draw.js"),
+    include_str!("report/chart.js"),
+    include_str!("report/map.js"),
+    include_str!("report/page.js"),
+];
+
+#[derive(Serialize)]
+pub(crate) struct Report<'a> {
+    pub(crate) trace: &'a str,
+    /// What was played and over what link, in a sentence.
+    pub(crate) conditions: &'a str,
+    pub(crate) figures: Vec<Figure>,
+    pub(crate) periods: Vec<Period>,
+    /// Absent if no viewer exists on any tick.
+    pub(crate) map: Option<Map>,
+    /// The configuration, as TOML.
+    pub(crate) settings: String,
+}
+
+/// A headline figure, in words.
+#[derive(Serialize)]
+pub(crate) struct Figure {
+    pub(crate) label: &'static str,
+    pub(crate) value: String,
+    pub(crate) detail: String,
+}
+
+/// One point on every chart. Each pair is the usual value and the bad case, or nothing if there was no
+/// client to measure.
+#[derive(Serialize)]
+pub(crate) struct Period {
+    /// The middle of the period.
+    pub(crate) time: f32,
+    pub(crate) bytes: Option<[f32; 2]>,
+    pub(crate) held: Option<[f32; 2]>,
+    pub(crate) error: Option<[f32; 2]>,
+    pub(crate) tick: Option<[f32; 2]>,
+}
+
+/// One viewer's surroundings over time, seen from above.
+#[derive(Serialize)]
+pub(crate) struct Map {
+    /// The ids of the entities that the frames number.
+    pub(crate) ids: Vec<String>,
+    pub(crate) viewer: usize,
+    /// The range of entities without a class, in metres.
+    pub(crate) range: f64,
+    /// The metres in one unit of a dot's coordinates.
+    pub(crate) quantum: f64,
+    /// Seconds between frames. A longer step is a time when the viewer did not exist.
+    pub(crate) step: f64,
+    pub(crate) frames: Vec<Frame>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Frame {
+    pub(crate) time: f64,
+    /// The viewer's true x and z in metres, from which the dots are measured.
+    pub(crate) origin: [f64; 2],
+    /// The entities that exist, and how many of them the client has as replicas and as markers. The lists
+    /// below hold only the nearest when there are very many.
+    pub(crate) counts: [usize; 3],
+    pub(crate) truth: Vec<Dot>,
+    pub(crate) full_rate: Vec<Dot>,
+    pub(crate) thinned: Vec<Dot>,
+    pub(crate) markers: Vec<Dot>,
+}
+
+/// An index into [`Map::ids`], then x and z.
+#[derive(Serialize)]
+pub(crate) struct Dot(pub(crate) usize, pub(crate) i64, pub(crate) i64);
+
+impl Report<'_> {
+    pub(crate) fn to_html(&self) -> String {
+        // Without a `<`, no id can close the element that holds the data. The script only ever sets text.
+        let data = serde_json::to_string(self).expect("the report has no map keys").replace('<', "\\u003c");
+        PAGE.replacen("/* style */", STYLE, 1).replacen("/* script */", &SCRIPTS.concat(), 1).replacen(
+            "/* data */",
+            &data,
+            1,
+        )
+    }
+}

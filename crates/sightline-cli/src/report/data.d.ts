@@ -1,0 +1,32 @@
+// The page's data. `report.rs` defines it and explains the fields.
+
+type Pair = [usual: number, bad: number];
+type Dot = [entity: number, x: number, z: number];
+type Layer = "truth" | "full_rate" | "thinned" | "markers";
+type Measure = "bytes" | "held" | "error" | "tick";
+
+type Period = { time: number } & Record<Measure, Pair | null>;
+
+type Frame = {
+  time: number;
+  origin: [x: number, z: number];
+  counts: [existing: number, replicas: number, markers: number];
+} & Record<Layer, Dot[]>;
+
+interface MapData {
+  ids: string[];
+  viewer: number;
+  range: number;
+  quantum: number;
+  step: number;
+  frames: Frame[];
+}
+
+interface ReportData {
+  trace: string;
+  conditions: string;
+  figures: { label: string; value: string; detail: string }[];
+  periods: Period[];
+  map: MapData | null;
+  settings: string;
+}

@@ -1,0 +1,29 @@
+//! Results go to stdout, and progress and notes to stderr. Neither panics when its reader has gone.
+
+use std::io::{self, ErrorKind, Write};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::failure::Failure;
+
+/// Prints a result and a line break. A closed pipe, as `head` leaves, is no failure.
+pub(crate) fn print(result: &str) -> Result<(), Failure> {
+    match writeln!(io::stdout(), "{}", result.trim_end()).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::Run(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Tells the user something that is not part of the result.
+pub(crate) fn note(message: &str) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// A bar over `ticks` steps, drawn only on a terminal and cleared when it is dropped.
+pub(crate) fn progress(activity: &'static str, ticks: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len} ticks, {eta} left")
+        .expect("the template is valid");
+    ProgressBar::new(ticks).with_style(style).with_message(activity).with_finish(ProgressFinish::AndClear)
+}

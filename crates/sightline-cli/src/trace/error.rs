@@ -1,0 +1,32 @@
+//! Why a trace was refused, and where.
+
+use super::lines::Line;
+use crate::excerpt::shortened;
+
+/// A trace that can't be read as it is.
+#[derive(Debug)]
+pub(crate) struct TraceError {
+    cause: String,
+    /// The number and the shortened text of the line at fault.
+    line: Option<(u64, String)>,
+}
+
+impl TraceError {
+    pub(super) fn of_file(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), line: None }
+    }
+
+    pub(super) fn at(line: &Line, cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), line: Some((line.number, shortened(&line.text))) }
+    }
+
+    /// The message for the user, about the file called `name`.
+    pub(crate) fn describe(&self, name: &str) -> String {
+        let cause = &self.cause;
+        match &self.line {
+            None => format!("{name}: {cause}"),
+            Some((number, text)) if text.is_empty() => format!("{name}, line {number}: {cause}"),
+            Some((number, text)) => format!("{name}, line {number}: {cause}\n  {number} | {text}"),
+        }
+    }
+}

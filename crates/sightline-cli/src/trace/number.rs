@@ -1,0 +1,69 @@
+//! Reads numbers with a decimal point or a decimal comma.
+
+use std::borrow::Cow;
+
+use super::TraceError;
+use super::fields::Delimiter;
+use super::lines::Line;
+use crate::excerpt::quoted;
+
+/// `text` as Rust writes numbers: with a decimal point and an ASCII minus.
+pub(super) fn plain(text: &str) -> Cow<'_, str> {
+    if text.contains([',', '−']) { text.replace(',', ".").replace('−', "-").into() } else { text.into() }
+}
+
+/// The finite number that `text` spells.
+pub(super) fn parse(text: &str) -> Option<f64> {
+    plain(text).parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Finds out, over a whole file, whether the mark in a number like `1,234` could be grouping thousands.
+#[derive(Default)]
+pub(super) struct DecimalMarks {
+    comma: Evidence,
+    point: Evidence,
+}
+
+#[derive(Default)]
+enum Evidence {
+    #[default]
+    Unused,
+    /// Every use so far, of which this is the first, could be either.
+    Doubtful(Line, String),
+    Decimal,
+}
+
+impl DecimalMarks {
+    pub(super) fn observe(&mut self, number: &str, line: &Line) {
+        for (mark, evidence) in [(',', &mut self.comma), ('.', &mut self.point)] {
+            if matches!(evidence, Evidence::Decimal) {
+                continue;
+            }
+            let Some((before, after)) = number.trim_start_matches(['-', '+']).split_once(mark) else {
+                continue;
+            };
+            if !(1..=3).contains(&before.len()) || before.starts_with('0') || after.len() != 3 {
+                *evidence = Evidence::Decimal;
+            } else if matches!(evidence, Evidence::Unused) {
+                *evidence = Evidence::Doubtful(line.clone(), number.to_owned());
+            }
+        }
+    }
+
+    /// Refuses a file in which a mark is doubtful while the other seems to be the decimal one.
+    pub(super) fn check(&self, delimiter: Delimiter) -> Result<(), TraceError> {
+        let (line, number) = match (&self.comma, &self.point) {
+            (Evidence::Doubtful(..), Evidence::Unused) if delimiter != Delimiter::Comma => return Ok(()),
+            (Evidence::Doubtful(line, number), _) | (Evidence::Decimal, Evidence::Doubtful(line, number)) => {
+                (line, number)
+            }
+            _ => return Ok(()),
+        };
+        let cause = format!(
+            "{} is ambiguous: it may have decimals or a thousands separator; \
+             save the file with one decimal mark and no thousands separators",
+            quoted(number)
+        );
+        Err(TraceError::at(line, cause))
+    }
+}

@@ -1,0 +1,177 @@
+//! A trace ready to play: when each entity exists, and where it is at any time.
+
+use std::cmp::Ordering;
+use std::f32::consts::{PI, TAU};
+use std::ops::Range;
+
+use glam::DVec3;
+use sightline::Pose;
+
+use super::rows::{Row, Table};
+use crate::excerpt::quoted;
+
+const SHORTEST_DEFAULT_GAP_MICROS: i64 = 2_000_000;
+/// Times are rounded to microseconds, so a sample this near to a tick is on it.
+const ROUNDING_SECONDS: f64 = 1e-6;
+
+pub(crate) struct Trace {
+    /// One for each id, in order of first appearance, and never empty.
+    pub(crate) tracks: Vec<Track>,
+    pub(crate) classes: Vec<String>,
+    /// Seconds from the earliest sample to the latest.
+    duration: f64,
+}
+
+/// All that was recorded of one entity.
+pub(crate) struct Track {
+    pub(crate) id: String,
+    /// In order of time, and never empty.
+    pub(crate) lives: Vec<Life>,
+}
+
+/// A stretch of a track without a gap.
+pub(crate) struct Life {
+    /// An index into [`Trace::classes`]: the first class that the samples name.
+    pub(crate) class: Option<usize>,
+    /// In order of time, and never empty.
+    samples: Vec<Sample>,
+}
+
+struct Sample {
+    time: f64,
+    position: DVec3,
+    /// The yaw here, and how far it turns on the way to the next sample.
+    yaw: f32,
+    turn: f32,
+}
+
+type TimedRow<'a> = (i64, &'a Row);
+
+impl Trace {
+    /// Sorts `table` into tracks, which are split where samples are more than `gap` seconds apart.
+    pub(super) fn assemble(table: Table, gap: Option<f64>) -> Self {
+        let mut rows: Vec<TimedRow> = table.micros.iter().copied().zip(&table.rows).rev().collect();
+        // The sort is stable, so of two rows for one entity and time the file's last comes first, and stays.
+        rows.sort_by_key(|(micros, row)| (row.entity, *micros));
+        rows.dedup_by_key(|(micros, row)| (row.entity, *micros));
+
+        let gap = gap.map_or_else(|| default_gap(&rows), |seconds| (seconds * 1e6).round() as i64);
+        // Four rounded periods can fall short of the rounded sum of four.
+        let gap = gap.saturating_add(4);
+        let mut tracks: Vec<Track> = rows
+            .chunk_by(|(_, a), (_, b)| a.entity == b.entity)
+            .zip(table.ids)
+            .map(|(rows, id)| Track {
+                id,
+                lives: rows.chunk_by(|a, b| b.0 - a.0 <= gap).map(Life::new).collect(),
+            })
+            .collect();
+        tracks.sort_by(|a, b| {
+            a.lives[0].start().total_cmp(&b.lives[0].start()).then_with(|| id_order(&a.id, &b.id))
+        });
+        let duration = table.micros.iter().max().map_or(0.0, |micros| *micros as f64 / 1e6);
+        Self { tracks, classes: table.classes, duration }
+    }
+
+    /// The number of ticks from time 0 to the latest sample, both included.
+    pub(crate) fn ticks(&self, tick_rate: u32) -> u64 {
+        ticks_between(0.0, self.duration, tick_rate).end
+    }
+
+    /// The longest side of the box that holds every sample, in metres.
+    pub(crate) fn extent(&self) -> f64 {
+        let samples = self.tracks.iter().flat_map(|track| &track.lives).flat_map(|life| &life.samples);
+        let (low, high) = samples.fold((DVec3::MAX, DVec3::MIN), |(low, high), sample| {
+            (low.min(sample.position), high.max(sample.position))
+        });
+        (high - low).max_element()
+    }
+
+    /// The index of the track with this id.
+    pub(crate) fn find(&self, id: &str) -> Result<usize, String> {
+        let index = self.tracks.iter().position(|track| track.id == id);
+        index.ok_or_else(|| {
+            format!("the trace has no id {}; its first is {}", quoted(id), quoted(&self.tracks[0].id))
+        })
+    }
+}
+
+impl Track {
+    /// The life that `time` falls in, or else the last one before it.
+    pub(crate) fn life_at(&self, time: f64) -> &Life {
+        let later = self.lives.partition_point(|life| life.start() <= time + ROUNDING_SECONDS);
+        &self.lives[later.saturating_sub(1)]
+    }
+}
+
+impl Life {
+    fn new(rows: &[TimedRow]) -> Self {
+        let heading = |pair: &[TimedRow]| {
+            let step = pair[1].1.position - pair[0].1.position;
+            (step.x != 0.0 || step.z != 0.0).then(|| step.x.atan2(step.z) as f32)
+        };
+        // An entity at rest faces the way that it last went, or at the start the way that it will go.
+        let mut facing = rows.windows(2).find_map(heading).unwrap_or(0.0);
+        let samples = rows.iter().enumerate().map(|(index, (micros, row))| {
+            let pair = rows.get(index..index + 2);
+            facing = row.yaw.or_else(|| heading(pair?)).unwrap_or(facing);
+            let next_yaw = row.yaw.and(pair).and_then(|pair| pair[1].1.yaw);
+            let turn = next_yaw.map_or(0.0, |next| (next - facing + PI).rem_euclid(TAU) - PI);
+            Sample { time: *micros as f64 / 1e6, position: row.position, yaw: facing, turn }
+        });
+        let class = rows.iter().find_map(|(_, row)| row.class).map(|class| class as usize);
+        Self { class, samples: samples.collect() }
+    }
+
+    fn start(&self) -> f64 {
+        self.samples[0].time
+    }
+
+    fn end(&self) -> f64 {
+        self.samples[self.samples.len() - 1].time
+    }
+
+    /// The ticks on which the entity exists. There are none if it comes and goes between two.
+    pub(crate) fn ticks(&self, tick_rate: u32) -> Range<u64> {
+        ticks_between(self.start(), self.end(), tick_rate)
+    }
+
+    /// The pose at `time`, which outside the life is that of its nearer end.
+    pub(crate) fn pose_at(&self, time: f64) -> Pose {
+        let next = self.samples.partition_point(|sample| sample.time <= time + ROUNDING_SECONDS);
+        let from = &self.samples[next.saturating_sub(1)];
+        let (position, yaw) = match self.samples.get(next) {
+            Some(to) if time > from.time + ROUNDING_SECONDS => {
+                let share = (time - from.time) / (to.time - from.time);
+                (from.position + (to.position - from.position) * share, from.yaw + from.turn * share as f32)
+            }
+            _ => (from.position, from.yaw),
+        };
+        Pose::at(position.into()).with_yaw(yaw)
+    }
+}
+
+fn ticks_between(start: f64, end: f64, tick_rate: u32) -> Range<u64> {
+    let tick_rate = f64::from(tick_rate);
+    let first = ((start - ROUNDING_SECONDS) * tick_rate).ceil() as u64;
+    let last = ((end + ROUNDING_SECONDS) * tick_rate).floor() as u64;
+    first..last + 1
+}
+
+/// Two seconds, or four times the median step between an entity's samples if that is longer.
+fn default_gap(rows: &[TimedRow]) -> i64 {
+    let pairs = rows.windows(2).filter(|pair| pair[0].1.entity == pair[1].1.entity);
+    let mut steps: Vec<i64> = pairs.map(|pair| pair[1].0 - pair[0].0).collect();
+    let Some(last) = steps.len().checked_sub(1) else { return SHORTEST_DEFAULT_GAP_MICROS };
+    SHORTEST_DEFAULT_GAP_MICROS.max(4 * *steps.select_nth_unstable(last / 2).1)
+}
+
+/// Orders ids as people count, so that 9, 9.0 and car9 come before 10, 10.0 and car10.
+fn id_order(a: &str, b: &str) -> Ordering {
+    fn parts(id: &str) -> (&str, f64) {
+        let stem = id.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        id.parse().map_or_else(|_| (stem, id[stem.len()..].parse().unwrap_or(0.0)), |number| ("", number))
+    }
+    let ((a_stem, a_number), (b_stem, b_number)) = (parts(a), parts(b));
+    a_stem.cmp(b_stem).then(a_number.total_cmp(&b_number)).then(a.cmp(b))
+}

@@ -1,0 +1,8 @@
+//! Runs the `sightline` binary as a user would.
+
+mod config;
+mod outputs;
+mod reading;
+mod refusals;
+mod replay;
+mod scratch;

@@ -1,0 +1,13 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["**/target/"] },
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  {
+    // The report joins these into one script, so they share their top-level names.
+    files: ["crates/sightline-cli/src/report/*.js"],
+    languageOptions: { sourceType: "script", globals: globals.browser },
+  },
+];
