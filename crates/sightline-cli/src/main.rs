@@ -1,5 +1,6 @@
 //! The `sightline` command.
 
+mod bench;
 mod config;
 mod excerpt;
 mod failure;
@@ -25,6 +26,8 @@ struct Cli {
 enum Command {
     /// Play recorded movement through a server and its clients, and measure the cost and what they see
     Replay(Box<replay::ReplayArgs>),
+    /// Measure the server on a standard crowd, and check what its clients see
+    Bench(bench::BenchArgs),
     /// Print the settings as commented TOML
     Config(config::PrintArgs),
 }
@@ -32,6 +35,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Replay(args) => replay::run(&args),
+        Command::Bench(args) => bench::run(&args),
         Command::Config(args) => config::run(&args),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
