@@ -25,7 +25,10 @@ use crate::terminal;
 use crate::trace::{self, Trace};
 
 pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
-    let config = args.config.apply_to(&Config::default())?;
+    // Most traces are too small to gain from threads, and one thread's timings are steadier.
+    let mut defaults = Config::default();
+    defaults.parallel = false;
+    let config = args.config.apply_to(&defaults)?;
     let (seen_file, report_file) = create_outputs(args)?;
     let name = trace::name(&args.trace);
     let trace =

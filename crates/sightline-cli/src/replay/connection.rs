@@ -46,8 +46,8 @@ impl Connection {
         self.down.send(now, payload.channel, payload.bytes);
     }
 
-    /// Runs one frame of the client, and gives the server the answers that have reached it.
-    pub(super) fn exchange(&mut self, now: Duration, server: &mut Server) -> sightline::Result<ClientTick> {
+    /// Runs one frame of the client: it receives, updates and answers.
+    pub(super) fn run_client(&mut self, now: Duration) -> sightline::Result<()> {
         while let Some((channel, bytes)) = self.down.receive(now) {
             self.client.receive(now, channel, bytes)?;
         }
@@ -56,6 +56,11 @@ impl Connection {
         for (channel, bytes) in self.client.flush() {
             self.up.send(now, channel, bytes);
         }
+        Ok(())
+    }
+
+    /// Gives the server the answers that have reached it, and sums the tick up.
+    pub(super) fn end_tick(&mut self, now: Duration, server: &mut Server) -> sightline::Result<ClientTick> {
         while let Some((channel, bytes)) = self.up.receive(now) {
             server.receive(self.viewer, channel, bytes)?;
         }

@@ -42,12 +42,12 @@ impl Figures {
             figure(
                 "Bytes per client",
                 format!("{}/s", DecimalBytes(self.bytes_per_client_second.round() as u64)),
-                format!("{} in the busiest second", DecimalBytes(self.peak_bytes_per_client_second)),
+                format!("{}/s at the peak", DecimalBytes(self.peak_bytes_per_client_second)),
             ),
             figure(
                 "Bytes per update",
                 format!("{:.2}", self.bytes_per_update),
-                format!("{} updates in {}", HumanCount(self.updates), DecimalBytes(self.bytes)),
+                format!("{} updates", HumanCount(self.updates)),
             ),
             figure(
                 "Held per client",

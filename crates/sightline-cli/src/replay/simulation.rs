@@ -5,6 +5,7 @@
 use std::time::{Duration, Instant};
 
 use glam::DVec3;
+use rayon::prelude::*;
 use sightline::sim::Conditions;
 use sightline::{Config, Server};
 
@@ -17,6 +18,8 @@ use crate::trace::Trace;
 
 /// About how many views, each of one client on one tick, the error is measured in.
 const ERROR_SAMPLES: u64 = 50_000;
+/// With fewer updates in a tick, waking other threads takes longer than decoding on this one.
+const UPDATES_WORTH_THREADS: u64 = 5_000;
 
 pub(super) struct Simulation<'a> {
     trace: &'a Trace,
@@ -112,13 +115,19 @@ impl<'a> Simulation<'a> {
             let index = self.connections.partition_point(|connection| connection.viewer < payload.viewer);
             self.connections[index].send(now, payload);
         }
+        let stats = self.server.stats();
+        let run_client = |connection: &mut Connection| connection.run_client(now);
+        if stats.updates >= UPDATES_WORTH_THREADS {
+            self.connections.par_iter_mut().try_for_each(run_client)?;
+        } else {
+            self.connections.iter_mut().try_for_each(run_client)?;
+        }
         for index in 0..self.connections.len() {
-            self.meter.client(&self.connections[index].exchange(now, &mut self.server)?);
+            self.meter.client(&self.connections[index].end_tick(now, &mut self.server)?);
             if self.error_lottery.u64(..self.views_per_error_sample) == 0 {
                 self.measure_error(index, tick);
             }
         }
-        let stats = self.server.stats();
         self.meter.end_tick(server_time, stats.updates, stats.enters);
         Ok(())
     }

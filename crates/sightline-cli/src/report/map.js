@@ -32,6 +32,7 @@ class CrowdMap {
       pane.onpointerleave = () => (this.pointer = null);
     }
     select("#viewer", HTMLElement).textContent = data.ids[data.viewer];
+    select(".legend .markers", HTMLElement).hidden = !data.frames.some((frame) => frame.markers.length);
   }
 
   /** Whether the crowd spreads so far beyond the range that the viewer's share would be a speck. */

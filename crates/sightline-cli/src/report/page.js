@@ -9,7 +9,7 @@ const SUBJECTS = [
   {
     measure: "bytes",
     title: "Bytes per client",
-    names: ["mean", "busiest second"],
+    names: ["mean", "peak"],
     format: (bytes) => (bytes < 1000 ? `${formatNumber(bytes)} B/s` : `${formatNumber(bytes / 1000)} kB/s`),
   },
   { measure: "held", title: "Held entities", names: ["mean", "most"], format: formatNumber },
