@@ -1,0 +1,162 @@
+//! Truncated, oversized and senseless payloads, at both ends.
+
+use std::time::Duration;
+
+use sightline::{Channel, Client, DecodeError, Error, PROTOCOL_VERSION, RotationForm, Spawn};
+
+use crate::bad_calls::assert_harmless;
+use crate::scene::{Outcome, Scene, Sent, class, east};
+
+const CHANNELS: [Channel; 2] = [Channel::Reliable, Channel::Unreliable];
+
+/// A short session with every kind of payload, and what its client would answer.
+fn session() -> (Vec<Sent>, Vec<(Channel, Vec<u8>)>) {
+    let mut scene = Scene::with(|config| {
+        config.streaming.full_rate_cap = 3;
+        class(config, "bird").rotation = Some(RotationForm::YawPitch);
+        class(config, "ship").rotation = Some(RotationForm::Full);
+    });
+    let mut crowd = scene.row(4, 50.0, 1.0);
+    for class in [scene.class("bird"), scene.class("ship")] {
+        crowd.push(scene.spawn(Spawn::at(east(9.0)).class(class)));
+    }
+    scene.spin(&crowd);
+    scene.ticks(4);
+    scene.world_mut().teleport(crowd[0], east(5.0)).unwrap();
+    scene.world_mut().despawn(crowd[1]).unwrap();
+    scene.ticks(6);
+
+    let (mut client, mut answers) = (Client::new(), Vec::new());
+    for (index, sent) in scene.sent().iter().enumerate() {
+        client.receive(Duration::ZERO, sent.channel, &sent.bytes).unwrap();
+        client.set_camera_hint((index % 2 == 0).then_some(east(1.0))).unwrap();
+        answers.extend(client.flush().map(|(channel, bytes)| (channel, bytes.to_vec())));
+    }
+    (scene.sent().to_vec(), answers)
+}
+
+fn client_after(payloads: &[Sent]) -> Client {
+    let mut client = Client::new();
+    payloads.iter().for_each(|sent| client.receive(Duration::ZERO, sent.channel, &sent.bytes).unwrap());
+    client
+}
+
+/// Overwrites, inserts or removes a few bytes, or makes them all up.
+fn mangle(bytes: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    for _ in 0..random.usize(1..4) {
+        let at = random.usize(..bytes.len().max(1)).min(bytes.len());
+        match random.u8(..8) {
+            0 => bytes = (0..random.usize(..40)).map(|_| random.u8(..)).collect(),
+            1 => drop(bytes.splice(at..at, vec![0xff; random.usize(1..10)])),
+            2 if at < bytes.len() => drop(bytes.remove(at)),
+            3 | 4 if at < bytes.len() => bytes[at] ^= 1 << random.u8(..8),
+            _ if at < bytes.len() => bytes[at] = random.u8(..),
+            _ => bytes.push(random.u8(..)),
+        }
+    }
+    bytes
+}
+
+#[test]
+fn a_client_refuses_every_truncation_and_extension_of_a_payload() {
+    let (payloads, _) = session();
+    for (index, Sent { channel, bytes, .. }) in payloads.iter().enumerate() {
+        let extended = [bytes.as_slice(), &[0]].concat();
+        for damaged in (0..bytes.len()).map(|len| &bytes[..len]).chain([extended.as_slice()]) {
+            let refusal = client_after(&payloads[..index]).receive(Duration::ZERO, *channel, damaged);
+            assert!(matches!(refusal, Err(Error::Decode(_))), "{damaged:?} of {bytes:?} gave {refusal:?}");
+        }
+    }
+}
+
+#[test]
+fn a_server_refuses_every_truncation_of_a_payload_and_is_unchanged() {
+    assert_harmless(|scene, _| {
+        let viewer = scene.viewer;
+        for (channel, bytes) in session().1 {
+            for len in 0..bytes.len() {
+                let refusal = scene.server_mut().receive(viewer, channel, &bytes[..len]);
+                assert!(matches!(refusal, Err(Error::Decode(_))), "{len} of {bytes:?} gave {refusal:?}");
+            }
+        }
+    });
+}
+
+#[test]
+fn a_truncated_datagram_has_no_effect_and_the_whole_one_still_applies() {
+    let mut scene = Scene::new();
+    let (orc, viewer, now) = (scene.at(5.0), scene.viewer, scene.now());
+    scene.seconds(1);
+    scene.put(scene.hero, 1.0);
+    scene.put(orc, 6.0);
+    let datagrams = scene.intercept();
+    let truncated = datagrams[0].bytes.split_last().unwrap().1;
+    assert!(scene.client_mut(viewer).receive(now, Channel::Unreliable, truncated).is_err());
+    assert_eq!(scene.latest(scene.hero), east(0.0));
+    scene.deliver(&datagrams);
+    assert_eq!((scene.latest(scene.hero), scene.latest(orc)), (east(1.0), east(6.0)));
+}
+
+#[test]
+fn oversized_payloads_are_refused_at_both_ends() {
+    let (mut scene, huge) = (Scene::new(), vec![1; 65 << 20]);
+    let viewer = scene.viewer;
+    for channel in CHANNELS {
+        let refusal = Client::new().receive(Duration::ZERO, channel, &huge);
+        assert!(matches!(refusal, Err(Error::Decode(DecodeError::Oversized { .. }))));
+        assert!(matches!(scene.server_mut().receive(viewer, channel, &huge), Err(Error::Decode(_))));
+    }
+}
+
+#[test]
+fn another_protocol_version_is_refused_with_both_numbers() {
+    let mut welcome = session().0.remove(0).bytes;
+    welcome[1] = 99;
+    let wrong = DecodeError::WrongVersion { server: 99, client: PROTOCOL_VERSION };
+    assert_eq!(Client::new().receive(Duration::ZERO, Channel::Reliable, &welcome), Err(wrong.into()));
+}
+
+#[test]
+fn mangled_payloads_never_panic_a_client_or_give_a_pose_that_is_not_finite() {
+    let ((payloads, _), mut random) = (session(), fastrand::Rng::with_seed(1));
+    let mut refused = 0;
+    for _ in 0..10_000 {
+        let mut client = Client::new();
+        for (index, sent) in (0..).zip(&payloads) {
+            let now = Duration::from_millis(index * 33);
+            let bytes =
+                if random.u8(..6) == 0 { mangle(&sent.bytes, &mut random) } else { sent.bytes.clone() };
+            refused += usize::from(client.receive(now, sent.channel, &bytes).is_err());
+            client.update(now);
+            for pose in client.replicas().map(|replica| replica.pose()) {
+                assert!(pose.position.iter().all(|axis| axis.is_finite()), "{pose:?}");
+                assert!(pose.rotation.to_quat().iter().all(|part| part.is_finite()), "{pose:?}");
+            }
+            client.flush().for_each(drop);
+        }
+    }
+    assert!(refused > 1000);
+}
+
+#[test]
+fn mangled_payloads_from_one_client_never_panic_the_server_or_touch_another() -> Outcome {
+    let (answers, mut random) = (session().1, fastrand::Rng::with_seed(1));
+    let mut traffic = |payloads_per_tick| {
+        let mut scene = Scene::new();
+        let (hero, crowd) = (scene.hero, scene.row(70, 1.0, 2.0));
+        let vandal = scene.server_mut().add_viewer(hero).unwrap();
+        scene.spin(&crowd);
+        for tick in 0..300 {
+            scene.put(hero, f64::from(tick % 150));
+            for _ in 0..payloads_per_tick {
+                let (channel, bytes) = &answers[random.usize(..answers.len())];
+                _ = scene.server_mut().receive(vandal, *channel, &mangle(bytes, &mut random));
+            }
+            scene.tick();
+        }
+        scene.sent().to_vec()
+    };
+    assert!(traffic(100) == traffic(0));
+    Ok(())
+}

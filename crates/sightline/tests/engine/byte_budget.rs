@@ -1,0 +1,163 @@
+//! Keeping to a client's bandwidth: the byte budget, paced enters and the size of datagrams.
+
+use sightline::{Change, Channel, Entity, RotationForm, Spawn};
+
+use crate::scene::{Outcome, Scene, bad_link, east};
+
+/// Up to 5,000 entities in range, nearest first, with no visibility budget and no thinning.
+fn crowded(count: u32, bytes_per_second: u32) -> (Scene, Vec<Entity>) {
+    let mut scene = Scene::with(|config| {
+        config.interest.budget = 0;
+        config.streaming.bytes_per_second = bytes_per_second;
+        (config.streaming.full_rate_cap, config.streaming.engaged_full_rate_cap) = (0, 0);
+    });
+    let crowd = scene.row(count, 1.0, 115.0 / f64::from(count));
+    (scene, crowd)
+}
+
+fn busiest_second(bytes_per_tick: &[usize]) -> usize {
+    bytes_per_tick.windows(30).map(|second| second.iter().sum()).max().unwrap()
+}
+
+fn stalest(scene: &Scene, entities: &[Entity]) -> u64 {
+    entities.iter().map(|&entity| scene.world().tick() - scene.seen(entity).latest_tick()).max().unwrap()
+}
+
+#[test]
+fn the_budget_is_kept_over_any_one_second_and_mostly_used() {
+    for budget in [300, 2000, 20_000] {
+        let (scene, crowd) = crowded(300, budget);
+        let mut scene = scene.over(bad_link());
+        scene.spin(&crowd);
+        let bytes = scene.bytes_per_tick(300);
+        assert!(busiest_second(&bytes) <= budget as usize, "{} of {budget}", busiest_second(&bytes));
+        assert!(bytes.iter().sum::<usize>() >= 7 * budget as usize, "{bytes:?} of {budget}");
+    }
+}
+
+#[test]
+fn the_budget_can_be_set_lowered_and_lifted_at_run_time() -> Outcome {
+    let (mut scene, crowd) = crowded(200, 0);
+    scene.spin(&crowd);
+    scene.seconds(1);
+    for budget in [9000, 1000] {
+        scene.settings().set_byte_budget(budget)?;
+        assert!(busiest_second(&scene.bytes_per_tick(90)) <= budget as usize);
+    }
+    scene.settings().set_byte_budget(0)?;
+    assert_eq!(scene.count_poses(&crowd, 10), [10; 200]);
+    Ok(())
+}
+
+#[test]
+fn with_room_for_a_tenth_of_the_poses_none_waits_a_second_and_the_near_come_oftener() {
+    let (mut scene, crowd) = crowded(500, 9000);
+    scene.spin(&crowd);
+    scene.seconds(5);
+    for _ in 0..150 {
+        scene.tick();
+        assert!(stalest(&scene, &crowd) <= 30);
+    }
+    let counts = scene.count_poses(&crowd, 150);
+    assert!(counts[0] > counts[499] * 3 / 2, "{} and {}", counts[0], counts[499]);
+}
+
+#[test]
+fn even_the_least_budget_brings_every_last_pose_in_the_end() {
+    let (mut scene, crowd) = crowded(20, 100);
+    scene.spin(&[scene.hero]);
+    scene.seconds(10);
+    crowd.iter().for_each(|&orc| scene.put(orc, -77.0));
+    scene.seconds(20);
+    assert!(crowd.iter().all(|&orc| scene.latest(orc) == east(-77.0)));
+}
+
+#[test]
+fn enters_come_fifty_a_tick_most_relevant_first() -> Outcome {
+    let (mut scene, crowd) = crowded(180, 0);
+    let (hero, sniper) = (scene.hero, scene.at(119.0));
+    scene.world_mut().set_fighting(hero, sniper, true)?;
+    let order = [&[hero, sniper], crowd.as_slice()].concat();
+    for batch in order.chunks(50) {
+        scene.tick();
+        assert_eq!(scene.view().entered(), batch);
+    }
+    Ok(())
+}
+
+#[test]
+fn leaves_never_wait_behind_enters() -> Outcome {
+    let (mut scene, crowd) = crowded(2000, 2000);
+    scene.seconds(1);
+    crowd[..40].iter().try_for_each(|&orc| scene.world_mut().despawn(orc))?;
+    scene.tick();
+    assert!(crowd[..40].iter().all(|&orc| scene.story(orc) == ["entered", "despawned"]));
+    assert!(!scene.sees(crowd[1000]));
+    Ok(())
+}
+
+#[test]
+fn an_entity_that_despawns_while_it_waits_to_enter_is_never_heard_of() -> Outcome {
+    let (mut scene, crowd) = crowded(200, 0);
+    scene.tick();
+    scene.world_mut().despawn(crowd[60])?;
+    scene.seconds(1);
+    assert_eq!((scene.story(crowd[60]).len(), scene.count_seen(&crowd)), (0, 199));
+    Ok(())
+}
+
+#[test]
+fn a_slow_client_among_five_thousand_gets_them_all_nearest_first() {
+    let (mut scene, crowd) = crowded(5000, 256_000 / 8);
+    scene.spin(&crowd);
+    assert!(busiest_second(&scene.bytes_per_tick(180)) <= 256_000 / 8);
+    let entered = scene.changes().iter().filter_map(|change| match change {
+        Change::Entered { net_id, .. } => Some(*net_id),
+        _ => None,
+    });
+    assert!(entered.skip(1).eq(crowd.iter().map(|&orc| scene.id(orc))));
+}
+
+#[test]
+fn after_a_squeeze_a_client_is_current_at_once_and_others_never_noticed() -> Outcome {
+    let (mut scene, crowd) = crowded(200, 30_000);
+    let other = scene.player(Spawn::at(east(0.0))).1;
+    scene.spin(&crowd);
+    scene.seconds(2);
+    let (usual, before) = (busiest_second(&scene.bytes_per_tick(30)), scene.client(other).poses_received());
+    scene.settings().set_byte_budget(3000)?;
+    scene.seconds(10);
+    assert_eq!(scene.client(other).poses_received() - before, 200 * 300);
+    scene.settings().set_byte_budget(30_000)?;
+    assert!(busiest_second(&scene.bytes_per_tick(30)) <= usual * 11 / 10);
+    assert_eq!(stalest(&scene, &crowd), 0);
+    Ok(())
+}
+
+#[test]
+fn no_datagram_exceeds_the_viewers_maximum_and_no_pose_is_left_out() -> Outcome {
+    for form in [RotationForm::Yaw, RotationForm::YawPitch, RotationForm::Full] {
+        let mut scene = Scene::with(|config| (config.interest.budget, config.streaming.rotation) = (0, form));
+        let crowd = scene.row(2000, 1.0, 0.05);
+        scene.spin(&crowd);
+        scene.seconds(2);
+        for limit in [1100, 512, 777, 1400] {
+            if limit != 1100 {
+                scene.settings().set_max_datagram_size(limit)?;
+            }
+            // Teleports put long poses among the short ones.
+            crowd
+                .iter()
+                .step_by(7)
+                .try_for_each(|&orc| scene.world_mut().teleport(orc, [9.0, 9.0, limit as f64 / 20.0]))?;
+            for _ in 0..4 {
+                scene.tick();
+                let datagrams = scene.just_sent().filter(|sent| sent.channel == Channel::Unreliable);
+                let largest = datagrams.map(|sent| sent.bytes.len() as u32).max().unwrap();
+                assert!((limit - 50..=limit).contains(&largest), "{largest} of {limit}");
+            }
+            assert!(stalest(&scene, &crowd) <= 2);
+        }
+    }
+    Ok(())
+}
