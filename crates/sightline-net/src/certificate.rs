@@ -1,0 +1,105 @@
+//! What a server proves itself with.
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::CertifiedKey;
+
+use crate::crypto::{self, sha256};
+use crate::{Error, Result, pem};
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// A server's certificate chain and private key.
+#[derive(Clone)]
+pub struct Certificate {
+    pub(crate) key: Arc<CertifiedKey>,
+    hash: CertificateHash,
+}
+
+impl Certificate {
+    /// A self-signed certificate for development, which clients pin by its [`hash`](Self::hash).
+    ///
+    /// It is valid for 12 more days, because browsers pin none that lasts over two weeks.
+    pub fn generate() -> Result<Self> {
+        let key = rcgen::KeyPair::generate().map_err(Error::invalid)?;
+        let mut params = rcgen::CertificateParams::new(["localhost".to_owned()]).map_err(Error::invalid)?;
+        let now = SystemTime::now();
+        params.not_before = (now - DAY).into();
+        params.not_after = (now + 12 * DAY).into();
+        let certificate = params.self_signed(&key).map_err(Error::invalid)?;
+        Self::new(vec![certificate.into()], PrivateKeyDer::Pkcs8(key.serialize_der().into()))
+    }
+
+    /// Loads a chain, with the server's own certificate first, and its key.
+    pub fn from_pem_files(chain: impl AsRef<Path>, key: impl AsRef<Path>) -> Result<Self> {
+        let chain = pem::load(chain.as_ref(), pem::certificates)?;
+        pem::load(key.as_ref(), |key| Self::new(chain, pem::section(key, "PRIVATE KEY")?))
+    }
+
+    /// Like [`from_pem_files`](Self::from_pem_files), from text.
+    pub fn from_pem(chain: &str, key: &str) -> Result<Self> {
+        Self::new(pem::certificates(chain)?, pem::section(key, "PRIVATE KEY")?)
+    }
+
+    /// What a client passes to [`Trust::pinned`](crate::Trust::pinned), and a browser to
+    /// `serverCertificateHashes`.
+    pub fn hash(&self) -> CertificateHash {
+        self.hash
+    }
+
+    fn new(chain: Vec<CertificateDer<'static>>, key: PrivateKeyDer<'static>) -> Result<Self> {
+        let hash = CertificateHash::of(&chain[0]);
+        let key = CertifiedKey::from_der(chain, key, &crypto::provider()).map_err(|error| match error {
+            rustls::Error::InconsistentKeys(_) => {
+                Error::invalid("the key does not belong to the certificate")
+            }
+            error => Error::Invalid(format!("the key or its certificate is unusable: {error}")),
+        })?;
+        Ok(Self { key: Arc::new(key), hash })
+    }
+}
+
+impl fmt::Debug for Certificate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Certificate").field("hash", &self.hash).finish_non_exhaustive()
+    }
+}
+
+/// The SHA-256 hash of a certificate. It prints and parses as 64 hexadecimal digits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CertificateHash(pub [u8; 32]);
+
+impl CertificateHash {
+    pub(crate) fn of(certificate: &CertificateDer<'_>) -> Self {
+        Self(sha256(certificate))
+    }
+}
+
+impl fmt::Display for CertificateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
+impl fmt::Debug for CertificateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "CertificateHash({self})")
+    }
+}
+
+impl FromStr for CertificateHash {
+    type Err = Error;
+
+    /// Colons between the digits, as OpenSSL prints them, are skipped.
+    fn from_str(text: &str) -> Result<Self> {
+        let digits = text.trim().chars().filter(|&c| c != ':').map(|digit| digit.to_digit(16));
+        let digits = digits.collect::<Option<Vec<_>>>().filter(|digits| digits.len() == 64);
+        let digits = digits.ok_or_else(|| Error::invalid("a certificate hash is 64 hexadecimal digits"))?;
+        Ok(Self(std::array::from_fn(|i| (digits[2 * i] << 4 | digits[2 * i + 1]) as u8)))
+    }
+}

@@ -1,0 +1,27 @@
+//! The cryptography that the rest of the crate calls, all of it from ring.
+
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use ring::digest::{SHA256, digest};
+use ring::rand::{self, SystemRandom};
+use rustls::crypto::CryptoProvider;
+
+/// Passed explicitly, so that it doesn't matter which provider the game has installed for itself.
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
+pub(crate) fn provider() -> Arc<CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
+}
+
+pub(crate) fn sha256(bytes: &[u8]) -> [u8; 32] {
+    let mut hash = [0; 32];
+    hash.copy_from_slice(digest(&SHA256, bytes).as_ref());
+    hash
+}
+
+/// 128 unguessable bits.
+pub(crate) fn random_text() -> String {
+    let bits =
+        rand::generate::<[u8; 16]>(&SystemRandom::new()).expect("the system has a source of randomness");
+    BASE64_URL_SAFE_NO_PAD.encode(bits.expose())
+}

@@ -1,0 +1,112 @@
+//! The first message in each direction, as laid out in `docs/network.md`.
+
+use std::fmt;
+
+use sightline::{PROTOCOL_VERSION, PlayerId};
+
+use crate::{CloseReason, Closed, crypto};
+
+/// The most bytes in a player's name.
+pub const MAX_NAME_SIZE: usize = 64;
+pub(crate) const MAX_HELLO_SIZE: usize = 4096;
+
+const NAME: u8 = 0;
+const TOKEN: u8 = 1;
+const TICKET: u8 = 2;
+
+/// What a client joins with.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Credential {
+    /// A name of its own choosing, for a server with [open admission](crate::Admission::open).
+    Name(String),
+    /// A join token from the game's login service.
+    Token(String),
+}
+
+impl fmt::Debug for Credential {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Name(name) => f.debug_tuple("Name").field(name).finish(),
+            Self::Token(_) => f.debug_tuple("Token").finish_non_exhaustive(),
+        }
+    }
+}
+
+/// The secret with which a client resumes, since its token is spent.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Ticket(String);
+
+impl Ticket {
+    pub(crate) fn generate() -> Self {
+        Self(crypto::random_text())
+    }
+}
+
+/// The client's first message.
+pub(crate) enum Hello {
+    Join(Credential),
+    Resume(Ticket),
+}
+
+impl Hello {
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        let (kind, text) = match self {
+            Self::Join(Credential::Name(name)) => (NAME, name),
+            Self::Join(Credential::Token(token)) => (TOKEN, token),
+            Self::Resume(Ticket(ticket)) => (TICKET, ticket),
+        };
+        [&PROTOCOL_VERSION.to_le_bytes()[..], &[kind], text.as_bytes()].concat()
+    }
+
+    pub(crate) fn decode(bytes: &[u8]) -> Result<Self, Closed> {
+        let truncated = || Closed::malformed("the hello is truncated");
+        let (version, rest) = bytes.split_first_chunk().ok_or_else(truncated)?;
+        let version = u32::from_le_bytes(*version);
+        if version != PROTOCOL_VERSION {
+            let message = format!(
+                "the client speaks protocol version {version}, and the server version {PROTOCOL_VERSION}"
+            );
+            return Err(Closed::new(CloseReason::WrongVersion, message));
+        }
+        let (kind, rest) = rest.split_first().ok_or_else(truncated)?;
+        match *kind {
+            NAME => Ok(Self::Join(Credential::Name(text(rest)?))),
+            TOKEN => Ok(Self::Join(Credential::Token(text(rest)?))),
+            TICKET => Ok(Self::Resume(Ticket(text(rest)?))),
+            _ => Err(Closed::malformed("the hello has an unknown kind of credential")),
+        }
+    }
+}
+
+/// The server's first message.
+pub(crate) struct Acceptance {
+    pub(crate) player: PlayerId,
+    pub(crate) ticket: Ticket,
+}
+
+impl Acceptance {
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        [&self.player.0.to_le_bytes(), self.ticket.0.as_bytes()].concat()
+    }
+
+    pub(crate) fn decode(bytes: &[u8]) -> Result<Self, Closed> {
+        let (player, ticket) =
+            bytes.split_first_chunk().ok_or_else(|| Closed::malformed("the acceptance is truncated"))?;
+        Ok(Self { player: PlayerId(u64::from_le_bytes(*player)), ticket: Ticket(text(ticket)?) })
+    }
+}
+
+pub(crate) fn check_name(name: &str) -> Result<(), String> {
+    if name.len() > MAX_NAME_SIZE {
+        return Err(format!("the name has {} bytes, which is over the limit of {MAX_NAME_SIZE}", name.len()));
+    }
+    if name.contains(char::is_control) {
+        return Err("the name holds a control character".into());
+    }
+    Ok(())
+}
+
+fn text(bytes: &[u8]) -> Result<String, Closed> {
+    String::from_utf8(bytes.to_vec()).map_err(|_| Closed::malformed("the handshake's text is not UTF-8"))
+}

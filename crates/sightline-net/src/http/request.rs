@@ -1,0 +1,78 @@
+//! Reading a request's head.
+
+use std::io::{self, Read};
+use std::net::{IpAddr, TcpStream};
+use std::time::{Duration, Instant};
+
+use super::Response;
+
+const MAX_HEAD_SIZE: usize = 32 << 10;
+const MAX_HEADERS: usize = 100;
+
+/// A `GET` or `HEAD` request.
+#[derive(Debug)]
+pub struct Request {
+    pub(super) method: String,
+    path: String,
+    query: Vec<(String, String)>,
+    headers: Vec<(String, String)>,
+}
+
+impl Request {
+    /// The path, without the query.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The decoded value of a query parameter.
+    pub fn query(&self, name: &str) -> Option<&str> {
+        self.query.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// The value of a header, whose name may be in any letter case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+    }
+
+    /// The inner error is the answer to what isn't a request.
+    pub(super) fn read(stream: &mut TcpStream, patience: Duration) -> io::Result<Result<Self, Response>> {
+        let (deadline, mut head, mut size) = (Instant::now() + patience, vec![0; MAX_HEAD_SIZE], 0);
+        while size < head.len() {
+            // A timeout of zero is refused, which ends the connection as it should.
+            stream.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;
+            match stream.read(&mut head[size..])? {
+                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                read => size += read,
+            }
+            let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
+            let mut parsed = httparse::Request::new(&mut headers);
+            match parsed.parse(&head[..size]) {
+                Ok(httparse::Status::Complete(_)) => return Ok(Ok(Self::new(&parsed))),
+                Ok(httparse::Status::Partial) => {}
+                Err(error) => return Ok(Err(Response::text(400, format!("not an HTTP request: {error}\n")))),
+            }
+        }
+        Ok(Err(Response::text(431, "the request's head is over the limit of 32 KiB\n")))
+    }
+
+    pub(super) fn is_for_loopback(&self) -> bool {
+        let authority = self.header("host").unwrap_or_default();
+        let with_port = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+        let host = with_port.map_or(authority, |(host, _)| host).trim_matches(['[', ']']);
+        host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    }
+
+    fn new(parsed: &httparse::Request<'_, '_>) -> Self {
+        let target = parsed.path.unwrap_or_default();
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let headers = parsed.headers.iter();
+        Self {
+            method: parsed.method.unwrap_or_default().into(),
+            path: path.into(),
+            query: form_urlencoded::parse(query.as_bytes()).into_owned().collect(),
+            headers: headers
+                .map(|header| (header.name.into(), String::from_utf8_lossy(header.value).into()))
+                .collect(),
+        }
+    }
+}

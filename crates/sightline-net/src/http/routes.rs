@@ -1,0 +1,61 @@
+//! Which path gets which answer.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::{Request, Response};
+use crate::Metrics;
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+type Handler = Box<dyn Fn(&Request) -> Response + Send + Sync>;
+
+/// What an [`HttpServer`](super::HttpServer) serves. Any other path is not found.
+#[derive(Default)]
+pub struct Routes(BTreeMap<String, Handler>);
+
+impl Routes {
+    /// No routes.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Serves one exact path, in place of what served it before. The handler runs on the request's own
+    /// thread, so it may wait.
+    pub fn get(mut self, path: &str, handler: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
+        self.0.insert(path.into(), Box::new(handler));
+        self
+    }
+
+    /// Serves a file that is embedded in the program.
+    pub fn file(self, path: &str, content_type: &'static str, contents: &'static [u8]) -> Self {
+        self.get(path, move |_| Response::new(200, content_type, contents))
+    }
+
+    /// Serves `/metrics` for Prometheus, and `/health`, which is 200 or 503.
+    pub fn monitoring(self, metrics: &Metrics) -> Self {
+        let (metrics, health) = (metrics.clone(), metrics.clone());
+        self.get("/metrics", move |_| Response::new(200, OPEN_METRICS, metrics.render())).get(
+            "/health",
+            move |_| {
+                if health.is_healthy() {
+                    Response::text(200, "ok\n")
+                } else {
+                    Response::text(503, "not ticking\n")
+                }
+            },
+        )
+    }
+
+    pub(super) fn answer(&self, request: &Request) -> Response {
+        self.0
+            .get(request.path())
+            .map_or_else(|| Response::text(404, "not found\n"), |handler| handler(request))
+    }
+}
+
+impl fmt::Debug for Routes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
+}

@@ -1,0 +1,70 @@
+//! Puts a [`sightline::Server`] on the network. Native clients connect over QUIC and browsers over
+//! WebTransport, on one UDP port. Every call is synchronous, and none in a game's loop waits for the network.
+//!
+//! ```
+//! use std::time::{Duration, Instant};
+//!
+//! use sightline::{Client, Config, Server, Spawn};
+//! use sightline_net::{Admission, Certificate, Connection, Credential, Event, Listener, Options, Target, Trust};
+//!
+//! let certificate = Certificate::generate()?;
+//! let trust = Trust::pinned(certificate.hash());
+//! let mut listener = Listener::bind(Options::new(certificate, Admission::open()))?;
+//! let mut server = Server::new(Config::default())?;
+//!
+//! let target = Target::new(&listener.address().to_string(), &trust)?;
+//! let mut connection = Connection::open(&target, Credential::Name("Ada".into()))?;
+//! let mut client = Client::new();
+//!
+//! let start = Instant::now();
+//! while client.pawn().is_none() {
+//!     for event in listener.receive(&mut server) {
+//!         match event {
+//!             Event::Joining { player, .. } => {
+//!                 let pawn = server.world_mut().spawn(Spawn::at([0.0, 0.0, 0.0]))?;
+//!                 listener.accept(&mut server, player, pawn)?;
+//!             }
+//!             Event::Left { pawn: Some(pawn), .. } => server.world_mut().despawn(pawn)?,
+//!             _ => {}
+//!         }
+//!     }
+//!     listener.tick(&mut server, start.elapsed());
+//!
+//!     connection.receive(start.elapsed(), &mut client);
+//!     connection.send(&mut client);
+//! #   assert_eq!(connection.status().closed(), None);
+//!     std::thread::sleep(Duration::from_millis(33));
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod admission;
+mod certificate;
+mod closed;
+mod connection;
+mod crypto;
+mod error;
+mod fleet;
+mod handshake;
+pub mod http;
+mod limits;
+mod listener;
+mod metrics;
+mod pem;
+mod quic;
+mod token;
+mod trust;
+mod webtransport;
+
+pub use self::admission::Admission;
+pub use self::certificate::{Certificate, CertificateHash};
+pub use self::closed::{CloseReason, Closed};
+pub use self::connection::Connection;
+pub use self::error::{Error, Result};
+pub use self::fleet::{Fleet, Status, Target};
+pub use self::handshake::{Credential, MAX_NAME_SIZE};
+pub use self::limits::Limits;
+pub use self::listener::{Event, Listener, Options, Session};
+pub use self::metrics::Metrics;
+pub use self::token::{Claims, MAX_TOKEN_LIFETIME, SigningKey, VerifyingKey};
+pub use self::trust::Trust;

@@ -1,0 +1,288 @@
+//! The server's end, as the game sees it.
+
+mod allowance;
+mod driver;
+mod event;
+mod link;
+mod mail;
+mod roster;
+mod session;
+
+use std::fmt;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::{Duration, Instant};
+
+use sightline::{Channel, Entity, PlayerId, Server, ViewerId};
+
+use self::driver::DriverHandle;
+pub use self::event::Event;
+use self::link::Switchboard;
+use self::mail::{Batch, Order, Report};
+use self::roster::Roster;
+pub use self::session::Session;
+use crate::metrics::Stage;
+use crate::quic::{self, Socket};
+use crate::{Admission, Certificate, CertificateHash, CloseReason, Closed, Error, Limits, Metrics, Result};
+
+/// What a [`Listener`] is made from.
+#[derive(Debug)]
+pub struct Options {
+    address: SocketAddr,
+    certificate: Certificate,
+    admission: Admission,
+    limits: Limits,
+}
+
+impl Options {
+    /// Options for a free port on loopback, with the default limits.
+    pub fn new(certificate: Certificate, admission: Admission) -> Self {
+        Self { address: (Ipv4Addr::LOCALHOST, 0).into(), certificate, admission, limits: Limits::default() }
+    }
+
+    /// Sets the UDP address. Port 0 is any free port.
+    pub fn address(self, address: impl Into<SocketAddr>) -> Self {
+        Self { address: address.into(), ..self }
+    }
+
+    /// Sets the limits.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+}
+
+/// Connects one [`Server`] to its clients, through a thread of its own.
+///
+/// On each tick: [`receive`](Self::receive) and answer the events, run the game, and [`tick`](Self::tick).
+/// The listener adds and removes its players' viewers. Pawns are the game's to spawn and despawn.
+pub struct Listener {
+    address: SocketAddr,
+    certificate_hash: CertificateHash,
+    limits: Limits,
+    metrics: Metrics,
+    driver: DriverHandle,
+    roster: Roster,
+    reports: Batch<Report>,
+    /// When the game got its turn.
+    received_at: Option<Instant>,
+    /// Whether the network's thread is so far behind that datagrams are not worth handing over.
+    shedding: bool,
+}
+
+impl Listener {
+    /// Opens the port.
+    pub fn bind(options: Options) -> Result<Self> {
+        let Options { address, certificate, admission, limits } = options;
+        limits.validate()?;
+        let config = quic::server_config(&certificate, &limits)?;
+        let (socket, metrics) = (Socket::bind(address)?, Metrics::new());
+        let address = socket.address();
+        let board = Switchboard {
+            limits: limits.clone(),
+            admission,
+            metrics: metrics.clone(),
+            reports: Batch::default(),
+            joined: 0,
+            overflowing: false,
+        };
+        let driver =
+            DriverHandle::spawn(socket, config, board).map_err(|error| Error::socket(address, error))?;
+        tracing::info!(%address, certificate = %certificate.hash(), "listening");
+        Ok(Self {
+            address,
+            certificate_hash: certificate.hash(),
+            limits,
+            metrics,
+            driver,
+            roster: Roster::default(),
+            reports: Batch::default(),
+            received_at: None,
+            shedding: false,
+        })
+    }
+
+    /// The UDP address that it listens on.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The hash of the certificate that it presents.
+    pub fn certificate_hash(&self) -> CertificateHash {
+        self.certificate_hash
+    }
+
+    /// Presents another certificate to new connections. Those that are open go on undisturbed.
+    pub fn set_certificate(&mut self, certificate: &Certificate) -> Result<()> {
+        self.roster.orders.push(Order::Reconfigure(quic::server_config(certificate, &self.limits)?));
+        self.certificate_hash = certificate.hash();
+        self.post();
+        Ok(())
+    }
+
+    /// Its metrics, for any thread to read.
+    pub fn metrics(&self) -> &Metrics {
+        &self.metrics
+    }
+
+    /// A player's connection, while it has one.
+    pub fn session(&self, player: PlayerId) -> Option<&Session> {
+        self.roster.session(player)
+    }
+
+    /// Every connected player, in no particular order.
+    pub fn sessions(&self) -> impl ExactSizeIterator<Item = &Session> {
+        self.roster.sessions.values()
+    }
+
+    /// Feeds the server what its clients have sent, and returns what has happened to players, in order.
+    #[must_use = "a player who is not answered can't join"]
+    pub fn receive(&mut self, server: &mut Server) -> Vec<Event> {
+        let now = Instant::now();
+        let mut reports = std::mem::take(&mut self.reports);
+        self.driver.collect(&mut reports);
+        reports.drain(|report, bytes| self.apply(server, report, bytes));
+        self.reports = reports;
+
+        let sessions = self.roster.sessions.values_mut();
+        let failures: Vec<_> = sessions
+            .filter_map(|session| {
+                Some((session.player(), session.regulate(server, now, &self.limits).err()?))
+            })
+            .collect();
+        for (player, closed) in failures {
+            self.roster.end(server, player, closed);
+        }
+        self.roster.expire(server, now, &self.limits);
+
+        self.metrics.time(Stage::Receive, now.elapsed());
+        self.received_at = Some(Instant::now());
+        std::mem::take(&mut self.roster.events)
+    }
+
+    /// Lets in a player who is [joining](Event::Joining), with a pawn or as a spectator, and adds its viewer.
+    ///
+    /// After a later [`receive`](Self::receive) the client may have gone, which is [`Error::NotJoining`].
+    pub fn accept(
+        &mut self,
+        server: &mut Server,
+        player: PlayerId,
+        pawn: impl Into<Option<Entity>>,
+    ) -> Result<ViewerId> {
+        self.roster.accept(server, player, pawn.into())
+    }
+
+    /// Turns away a player who is [joining](Event::Joining), and tells it why. Returns whether it was.
+    pub fn refuse(&mut self, player: PlayerId, reason: &str) -> bool {
+        self.roster.refuse(player, Closed::new(CloseReason::Refused, reason))
+    }
+
+    /// Puts a player out with no grace time, and tells it why. Returns whether it was here.
+    /// The next [`receive`](Self::receive) has its [`Event::Left`].
+    pub fn kick(&mut self, server: &mut Server, player: PlayerId, reason: &str) -> bool {
+        self.roster.end(server, player, Closed::new(CloseReason::Kicked, reason))
+    }
+
+    /// Calls [`Server::tick`] and then [`send`](Self::send), and keeps the engine's time apart from the
+    /// game's in the metrics.
+    pub fn tick(&mut self, server: &mut Server, now: Duration) {
+        self.end_game_stage();
+        let started = Instant::now();
+        server.tick(now);
+        self.metrics.time(Stage::Engine, started.elapsed());
+        self.send(server);
+    }
+
+    /// Hands the last tick's payloads to the network's thread in one batch. Call it once after each
+    /// [`Server::tick`]. Payloads for viewers that the game added itself are left alone.
+    pub fn send(&mut self, server: &Server) {
+        self.end_game_stage();
+        let now = Instant::now();
+        for payload in server.payloads() {
+            let Some(session) = self.roster.sessions.get_mut(&payload.viewer) else { continue };
+            session.unanswered_since.get_or_insert(now);
+            if self.shedding && payload.channel == Channel::Unreliable {
+                self.metrics.count_shed_datagram();
+            } else {
+                self.roster.orders.push_with(Order::Send(session.peer, payload.channel), payload.bytes);
+            }
+        }
+        self.roster.orders.push(Order::EndTick);
+        self.post();
+        self.metrics.count_tick(server, self.roster.sessions.len(), self.roster.away());
+        self.metrics.set_serving(self.driver.is_running());
+        self.metrics.time(Stage::Send, now.elapsed());
+    }
+
+    /// Tells every client why the server is stopping, and waits up to a second for that to arrive.
+    /// Dropping the listener does the same with a stock reason. The viewers stay in the server.
+    pub fn shutdown(mut self, reason: &str) {
+        self.stop(reason);
+    }
+
+    fn apply(&mut self, server: &mut Server, report: Report, bytes: &[u8]) {
+        match report {
+            Report::Hello(peer, address, applicant) => {
+                self.roster.greet(server, (peer, address), *applicant, &self.limits);
+            }
+            Report::Closed(peer, closed) => self.roster.lose(server, peer, closed),
+            Report::Received(viewer, channel) => {
+                let Some(session) = self.roster.sessions.get_mut(&viewer) else { return };
+                session.unanswered_since = None;
+                self.metrics.count_received(channel, bytes.len());
+                let reason = |error: &_| match error {
+                    sightline::Error::StaleViewer(_) => CloseReason::Kicked,
+                    sightline::Error::OverLimit { .. } => CloseReason::Flood,
+                    sightline::Error::Decode(sightline::DecodeError::Oversized { .. }) => {
+                        CloseReason::Oversized
+                    }
+                    _ => CloseReason::Malformed,
+                };
+                if let Err(error) = server.receive(viewer, channel, bytes) {
+                    let player = session.player();
+                    self.roster.end(server, player, Closed::new(reason(&error), error));
+                }
+            }
+            Report::Path(viewer, path) => {
+                let Some(session) = self.roster.sessions.get_mut(&viewer) else { return };
+                let before = std::mem::replace(&mut session.path, path);
+                let sent = path.packets_sent.saturating_sub(before.packets_sent);
+                self.metrics.count_path(
+                    path.round_trip,
+                    sent,
+                    path.packets_lost.saturating_sub(before.packets_lost),
+                );
+                if path.max_datagram_size != before.max_datagram_size {
+                    session.fit_datagrams(server);
+                }
+            }
+        }
+    }
+
+    fn end_game_stage(&mut self) {
+        if let Some(received_at) = self.received_at.take() {
+            self.metrics.time(Stage::Game, received_at.elapsed());
+        }
+    }
+
+    fn post(&mut self) {
+        self.shedding = self.driver.post(&mut self.roster.orders);
+    }
+
+    fn stop(&mut self, reason: &str) {
+        self.metrics.set_serving(false);
+        self.roster.orders.push(Order::Shutdown(Closed::new(CloseReason::Shutdown, reason)));
+        self.post();
+        self.driver.join();
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        self.stop("the server is shutting down");
+    }
+}
+
+impl fmt::Debug for Listener {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Listener").field("address", &self.address).finish_non_exhaustive()
+    }
+}

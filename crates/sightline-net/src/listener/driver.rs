@@ -1,0 +1,219 @@
+//! The network's thread: it reads the socket, carries out the game's orders and lets new connections in.
+
+use std::io;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use mio::{Events, Poll, Token, Waker};
+use quinn_proto::ServerConfig;
+use sightline::Channel;
+
+use super::link::{Link, Switchboard};
+use super::mail::{Batch, Mail, Order, Report};
+use crate::metrics::Stage;
+use crate::quic::{Endpoint, Peer, PeerId, SWEEP_PERIOD, Socket};
+use crate::{CloseReason, Closed};
+
+/// A handshake costs as much as serving dozens of players, so only a few start between two looks at the mail.
+const HANDSHAKES_PER_ROUND: usize = 8;
+/// With this many connections joining, a newcomer must first prove that its address is its own.
+const CROWDED_HANDSHAKES: usize = 256;
+/// The socket is read after this many connections have been served, before their answers overflow it.
+const SERVED_PER_READ: usize = 128;
+/// Waking for every packet would cost more than the packets, so a busy server lets them gather.
+const GATHERING_PER_CONNECTION: Duration = Duration::from_micros(8);
+const MAX_GATHERING: Duration = Duration::from_millis(2);
+/// How long a shutdown waits for its news to arrive.
+const SHUTDOWN_TIME: Duration = Duration::from_secs(1);
+
+/// The game's hold on the network's thread.
+pub(super) struct DriverHandle {
+    mail: Arc<Mail>,
+    waker: Waker,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl DriverHandle {
+    pub(super) fn spawn(
+        mut socket: Socket,
+        config: Arc<ServerConfig>,
+        board: Switchboard,
+    ) -> io::Result<Self> {
+        let (poll, mail) = (Poll::new()?, Arc::<Mail>::default());
+        socket.register(poll.registry(), Token(0))?;
+        let waker = Waker::new(poll.registry(), Token(1))?;
+        let driver = Driver {
+            endpoint: Endpoint::new(socket, Some(config)),
+            board,
+            mail: mail.clone(),
+            swept_at: Instant::now(),
+            shutdown_at: None,
+        };
+        let thread = thread::Builder::new().name("sightline-net".into()).spawn(|| driver.run(poll))?;
+        Ok(Self { mail, waker, thread: Some(thread) })
+    }
+
+    /// Returns whether the thread is too far behind to be given what can be left out.
+    pub(super) fn post(&self, orders: &mut Batch<Order>) -> bool {
+        let Some(thread) = self.thread.as_ref().filter(|thread| !thread.is_finished()) else {
+            orders.drain(|_, _| {});
+            return true;
+        };
+        let overflowing = self.mail.orders.post(orders);
+        thread.thread().unpark();
+        // Failing that, the thread finds its mail at the next sweep.
+        let _ = self.waker.wake();
+        overflowing
+    }
+
+    pub(super) fn collect(&self, reports: &mut Batch<Report>) {
+        self.mail.reports.collect(reports);
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
+    }
+
+    /// Waits for a thread that has been ordered to shut down.
+    pub(super) fn join(&mut self) {
+        if self.thread.take().is_some_and(|thread| thread.join().is_err()) {
+            tracing::error!("the network's thread panicked");
+        }
+    }
+}
+
+struct Driver {
+    endpoint: Endpoint<Link>,
+    board: Switchboard,
+    mail: Arc<Mail>,
+    swept_at: Instant,
+    shutdown_at: Option<Instant>,
+}
+
+impl Driver {
+    fn run(mut self, mut poll: Poll) {
+        let (mut orders, mut events) = (Batch::default(), Events::with_capacity(2));
+        while !self.has_shut_down() {
+            self.mail.orders.collect(&mut orders);
+            let emptied = self.receive();
+            if !orders.is_empty() {
+                self.carry_out(&mut orders);
+            }
+            self.endpoint.ring_alarms(&mut self.board);
+            if self.swept_at.elapsed() >= SWEEP_PERIOD {
+                self.sweep(self.swept_at);
+            }
+            self.admit();
+            self.board.overflowing = self.mail.reports.post(&mut self.board.reports);
+
+            if emptied && !self.endpoint.has_attempts() {
+                thread::park_timeout(
+                    (GATHERING_PER_CONNECTION * self.board.joined as u32).min(MAX_GATHERING),
+                );
+                let sweep = self.swept_at + SWEEP_PERIOD;
+                let wake = self.endpoint.next_alarm().map_or(sweep, |alarm| alarm.min(sweep));
+                // An interrupted wait is only a short one.
+                let _ = poll.poll(&mut events, Some(wake.saturating_duration_since(Instant::now())));
+            }
+        }
+        while let Some(attempt) = self.endpoint.next_attempt() {
+            self.endpoint.refuse(attempt);
+        }
+    }
+
+    fn receive(&mut self) -> bool {
+        let emptied = self.endpoint.receive(&mut self.board);
+        self.board.overflowing = self.mail.reports.post(&mut self.board.reports);
+        emptied
+    }
+
+    /// A client's orders come together, and it is served when they end, while it is still in the cache.
+    fn carry_out(&mut self, orders: &mut Batch<Order>) {
+        let started = Instant::now();
+        let (mut current, mut congested, mut served, mut ticked) = (None, false, 0, false);
+        orders.drain(|order, bytes| {
+            let addressee = order.addressee();
+            if addressee != current {
+                if let Some(finished) = std::mem::replace(&mut current, addressee) {
+                    self.endpoint.serve(finished, &mut self.board);
+                    served += 1;
+                    if served % SERVED_PER_READ == 0 {
+                        self.receive();
+                    }
+                }
+                congested =
+                    addressee.and_then(|id| self.endpoint.peer_mut(id)).is_some_and(Peer::is_congested);
+            }
+            ticked |= matches!(order, Order::EndTick);
+            self.obey(order, bytes, congested);
+        });
+        if let Some(finished) = current {
+            self.endpoint.serve(finished, &mut self.board);
+        }
+        if ticked {
+            self.sweep(started);
+            self.board.metrics.time(Stage::Transmit, started.elapsed());
+        }
+    }
+
+    fn obey(&mut self, order: Order, bytes: &[u8], congested: bool) {
+        let (peer, board) = (order.addressee().and_then(|id| self.endpoint.peer_mut(id)), &mut self.board);
+        match (order, peer) {
+            (Order::Accept(_, viewer, acceptance), Some(peer)) => {
+                peer.protocol.accept(viewer, &acceptance, board)
+            }
+            (Order::Send(_, Channel::Reliable), Some(peer)) => peer.protocol.send_message(bytes),
+            (Order::Send(_, Channel::Unreliable), Some(peer)) => {
+                peer.protocol.send_datagram(&mut peer.quic, bytes, congested, board);
+            }
+            (Order::Close(_, closed), Some(peer)) => peer.protocol.close(&mut peer.quic, closed, board),
+            (Order::Reconfigure(config), _) => self.endpoint.set_server_config(config),
+            (Order::Shutdown(closed), _) => {
+                for peer in self.endpoint.peers_mut() {
+                    peer.protocol.close(&mut peer.quic, closed.clone(), board);
+                }
+                self.shutdown_at = Some(Instant::now());
+                self.sweep(Instant::now());
+            }
+            _ => {}
+        }
+    }
+
+    fn sweep(&mut self, cutoff: Instant) {
+        self.endpoint.sweep(cutoff, &mut self.board);
+        self.swept_at = Instant::now();
+    }
+
+    fn admit(&mut self) {
+        for _ in 0..HANDSHAKES_PER_ROUND {
+            let Some(attempt) = self.endpoint.next_attempt() else { return };
+            let (joining, limit) =
+                (self.endpoint.len() - self.board.joined, self.board.limits.max_handshakes);
+            if joining >= limit || self.board.overflowing || self.shutdown_at.is_some() {
+                self.board.metrics.count_close(CloseReason::Full);
+                self.endpoint.refuse(attempt);
+            } else if joining >= CROWDED_HANDSHAKES.min(limit / 2) && attempt.may_retry() {
+                self.endpoint.challenge(attempt);
+            } else {
+                match self.endpoint.accept(attempt, |id| Link::new(id, Instant::now())) {
+                    Ok(id) => self.endpoint.serve(id, &mut self.board),
+                    Err(error) => self.board.metrics.count_close(Closed::from_quic(&error).reason),
+                }
+            }
+        }
+    }
+
+    fn has_shut_down(&self) -> bool {
+        self.shutdown_at.is_some_and(|at| self.endpoint.len() == 0 || at.elapsed() > SHUTDOWN_TIME)
+    }
+}
+
+impl Order {
+    fn addressee(&self) -> Option<PeerId> {
+        match *self {
+            Self::Accept(id, ..) | Self::Send(id, _) | Self::Close(id, _) => Some(id),
+            Self::EndTick | Self::Reconfigure(_) | Self::Shutdown(_) => None,
+        }
+    }
+}

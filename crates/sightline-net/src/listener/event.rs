@@ -1,0 +1,52 @@
+//! What a listener tells the game.
+
+use std::net::SocketAddr;
+
+use sightline::{Entity, PlayerId, ViewerId};
+
+use crate::Closed;
+
+/// A turn in a player's stay. It starts with `Joining`, and once accepted always ends with `Left`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A player asks to join. [`accept`](crate::Listener::accept) or [`refuse`](crate::Listener::refuse)
+    /// it, now or within the handshake time.
+    #[non_exhaustive]
+    Joining {
+        /// Who the token says it is.
+        player: PlayerId,
+        /// Its name, from the token or with open admission from the client.
+        name: String,
+        /// Where it connects from.
+        address: SocketAddr,
+    },
+    /// A player's connection has ended, and its viewer has been removed. `Resumed` or `Left` follows.
+    #[non_exhaustive]
+    Disconnected {
+        /// Whose connection it was.
+        player: PlayerId,
+        /// The viewer, which is stale now.
+        viewer: ViewerId,
+        /// How it ended.
+        closed: Closed,
+    },
+    /// A player is back within its grace time, or has logged in again from elsewhere.
+    #[non_exhaustive]
+    Resumed {
+        /// Who is back.
+        player: PlayerId,
+        /// A new viewer with the old pawn. Give it its other settings, such as clearance, again.
+        viewer: ViewerId,
+        /// The pawn, unless it has been despawned meanwhile.
+        pawn: Option<Entity>,
+    },
+    /// A player is gone for good: it said goodbye, was put out, or its grace time has passed.
+    #[non_exhaustive]
+    Left {
+        /// Who is gone.
+        player: PlayerId,
+        /// Its pawn, which is still in the world for the game to save and despawn.
+        pawn: Option<Entity>,
+    },
+}

@@ -1,0 +1,263 @@
+//! The server's end of one connection, on the network's thread.
+
+use std::time::{Duration, Instant};
+
+use quinn_proto::{Connection, ConnectionError, Dir, Event, StreamEvent};
+use sightline::{Channel, ViewerId};
+
+use super::allowance::Allowance;
+use super::mail::{Applicant, Batch, Path, Report};
+use crate::handshake::{Acceptance, Hello, MAX_HELLO_SIZE};
+use crate::quic::{MessageStream, PeerId, Protocol};
+use crate::webtransport::{self, WebTransport};
+use crate::{Admission, CloseReason, Closed, Limits, Metrics};
+
+/// How often the game's thread hears of a path.
+const REVIEW_PERIOD: Duration = Duration::from_millis(250);
+/// How long a browser gets to read why its session ended, before the connection goes too.
+const PARTING_TIME: Duration = Duration::from_millis(500);
+
+/// What all links share.
+pub(super) struct Switchboard {
+    pub(super) limits: Limits,
+    pub(super) admission: Admission,
+    pub(super) metrics: Metrics,
+    pub(super) reports: Batch<Report>,
+    /// Links that are playing.
+    pub(super) joined: usize,
+    /// Whether the game has stopped taking its reports.
+    pub(super) overflowing: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    AwaitingHello,
+    AwaitingGame,
+    Playing(ViewerId),
+    Closing,
+}
+
+pub(super) struct Link {
+    id: PeerId,
+    stage: Stage,
+    /// When it opened, was last reviewed or began to close, by stage.
+    since: Instant,
+    browser: Option<Box<WebTransport>>,
+    stream: Option<MessageStream>,
+    allowance: Allowance,
+    /// Payload bytes since the last review.
+    offered: usize,
+}
+
+impl Link {
+    pub(super) fn new(id: PeerId, now: Instant) -> Self {
+        let allowance = Allowance::new(now);
+        Self {
+            id,
+            stage: Stage::AwaitingHello,
+            since: now,
+            browser: None,
+            stream: None,
+            allowance,
+            offered: 0,
+        }
+    }
+
+    pub(super) fn accept(&mut self, viewer: ViewerId, acceptance: &Acceptance, board: &mut Switchboard) {
+        if let (Stage::AwaitingGame, Some(stream)) = (self.stage, &mut self.stream) {
+            stream.push(&acceptance.encode());
+            self.stage = Stage::Playing(viewer);
+            board.joined += 1;
+        }
+    }
+
+    pub(super) fn send_message(&mut self, bytes: &[u8]) {
+        self.offered += bytes.len();
+        if let (Stage::Playing(_), Some(stream)) = (self.stage, &mut self.stream) {
+            stream.push(bytes);
+        }
+    }
+
+    /// A congested link sheds it, since it would be stale when its turn came. The engine takes that as a
+    /// loss, and sends fresher poses.
+    pub(super) fn send_datagram(
+        &mut self,
+        quic: &mut Connection,
+        bytes: &[u8],
+        congested: bool,
+        board: &Switchboard,
+    ) {
+        if !self.is_steady() {
+            return;
+        }
+        self.offered += bytes.len();
+        if congested || quic.datagrams().send([self.datagram_prefix(), bytes].concat().into(), false).is_err()
+        {
+            board.metrics.count_shed_datagram();
+        }
+    }
+
+    pub(super) fn close(&mut self, quic: &mut Connection, closed: Closed, board: &mut Switchboard) {
+        let now = Instant::now();
+        match self.stage {
+            Stage::Closing => return,
+            Stage::Playing(_) => board.joined -= 1,
+            Stage::AwaitingHello | Stage::AwaitingGame => {}
+        }
+        tracing::debug!(address = %quic.remote_address(), %closed, "connection closed");
+        board.metrics.count_close(closed.reason);
+        if !quic.is_closed() && !self.browser.as_ref().is_some_and(|browser| browser.close(quic, &closed)) {
+            closed.send(quic, now);
+        }
+        if self.stage != Stage::AwaitingHello {
+            board.reports.push(Report::Closed(self.id, closed));
+        }
+        (self.stage, self.since, self.stream) = (Stage::Closing, now, None);
+    }
+
+    fn react(
+        &mut self,
+        event: Event,
+        quic: &mut Connection,
+        now: Instant,
+        board: &mut Switchboard,
+    ) -> Outcome {
+        match event {
+            Event::Connected => {
+                self.browser = WebTransport::start(quic)?.map(Box::new);
+                self.read_streams(quic, now, board)
+            }
+            Event::Stream(StreamEvent::Opened { .. } | StreamEvent::Readable { .. })
+                if !quic.is_handshaking() =>
+            {
+                self.read_streams(quic, now, board)
+            }
+            Event::DatagramReceived => self.read_datagrams(quic, now, board),
+            Event::ConnectionLost { reason: error @ ConnectionError::ApplicationClosed(_) } => {
+                Err(Closed::from_quic(&error).by_client())
+            }
+            Event::ConnectionLost { reason } => Err(Closed::from_quic(&reason)),
+            _ => Ok(()),
+        }
+    }
+
+    fn read_streams(&mut self, quic: &mut Connection, now: Instant, board: &mut Switchboard) -> Outcome {
+        let opened = match &mut self.browser {
+            Some(browser) => browser.advance(quic)?,
+            None => quic.streams().accept(Dir::Bi).map(|id| MessageStream::new(id, Vec::new())),
+        };
+        if opened.is_some_and(|opened| self.stream.replace(opened).is_some()) {
+            return Err(Closed::malformed("a client may open only one stream"));
+        }
+        let Some(stream) = &mut self.stream else { return Ok(()) };
+        // The stream's end says nothing. A browser resets it just before it says why it is leaving.
+        stream.fill(quic);
+
+        if self.stage == Stage::AwaitingHello {
+            let Some(hello) = stream.next(MAX_HELLO_SIZE)? else { return Ok(()) };
+            let hello = Hello::decode(hello)?;
+            if quic.datagrams().max_size().is_none() {
+                return Err(Closed::malformed("the client doesn't support datagrams"));
+            }
+            let applicant = match hello {
+                Hello::Join(credential) => Applicant::Identified(board.admission.identify(credential)?),
+                Hello::Resume(ticket) => Applicant::Returning(ticket),
+            };
+            board.reports.push(Report::Hello(self.id, quic.remote_address(), applicant.into()));
+            self.stage = Stage::AwaitingGame;
+        }
+        while let Some(message) = stream.next(board.limits.max_message_size)? {
+            let Stage::Playing(viewer) = self.stage else {
+                return Err(Closed::malformed("a message came before the acceptance"));
+            };
+            self.allowance.spend(message.len(), now, &board.limits)?;
+            if board.overflowing {
+                return Err(Closed::new(CloseReason::Full, "the game has stopped reading from its clients"));
+            }
+            board.reports.push_with(Report::Received(viewer, Channel::Reliable), message);
+        }
+        Ok(())
+    }
+
+    fn read_datagrams(&mut self, quic: &mut Connection, now: Instant, board: &mut Switchboard) -> Outcome {
+        while let Some(datagram) = quic.datagrams().recv() {
+            self.allowance.spend(datagram.len(), now, &board.limits)?;
+            let payload =
+                if self.browser.is_some() { webtransport::unwrap_datagram(datagram) } else { Some(datagram) };
+            if let (Stage::Playing(viewer), Some(payload), false) = (self.stage, payload, board.overflowing) {
+                board.reports.push_with(Report::Received(viewer, Channel::Unreliable), &payload);
+            }
+        }
+        Ok(())
+    }
+
+    fn keep_time(&mut self, quic: &mut Connection, now: Instant, board: &mut Switchboard) -> Outcome {
+        let (elapsed, limit) = (now.saturating_duration_since(self.since), board.limits.handshake_time);
+        match self.stage {
+            Stage::AwaitingHello | Stage::AwaitingGame if elapsed > limit => {
+                let message = format!("joining took longer than the limit of {limit:?}");
+                return Err(Closed::new(CloseReason::HandshakeTimeout, message));
+            }
+            Stage::Playing(viewer) if elapsed >= REVIEW_PERIOD && !board.overflowing => {
+                board.reports.push(Report::Path(viewer, self.survey(quic, elapsed)));
+                self.since = now;
+            }
+            Stage::Closing if elapsed > PARTING_TIME && !quic.is_closed() => {
+                quic.close(now, webtransport::NO_ERROR.into(), Default::default());
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self, quic: &mut Connection, limits: &Limits) -> Outcome {
+        let Some(stream) = &mut self.stream else { return Ok(()) };
+        stream.flush(quic);
+        if stream.backlog() > limits.max_backlog {
+            let message = format!("the client's backlog is over the limit of {} bytes", limits.max_backlog);
+            return Err(Closed::new(CloseReason::TooSlow, message));
+        }
+        Ok(())
+    }
+
+    fn survey(&mut self, quic: &mut Connection, elapsed: Duration) -> Path {
+        let (stats, room) = (quic.stats().path, quic.datagrams().max_size().unwrap_or_default());
+        Path {
+            round_trip: stats.rtt,
+            congestion_window: stats.cwnd,
+            max_datagram_size: room.saturating_sub(self.datagram_prefix().len()),
+            demand: std::mem::take(&mut self.offered) as f64 / elapsed.as_secs_f64(),
+            packets_sent: stats.sent_packets,
+            packets_lost: stats.lost_packets,
+        }
+    }
+
+    fn datagram_prefix(&self) -> &'static [u8] {
+        if self.browser.is_some() { webtransport::DATAGRAM_PREFIX } else { &[] }
+    }
+}
+
+/// An error closes the link.
+type Outcome = Result<(), Closed>;
+
+impl Protocol for Link {
+    type Context = Switchboard;
+
+    fn handle(&mut self, event: Event, quic: &mut Connection, now: Instant, board: &mut Switchboard) {
+        if self.stage != Stage::Closing
+            && let Err(closed) = self.react(event, quic, now, board)
+        {
+            self.close(quic, closed, board);
+        }
+    }
+
+    fn prepare(&mut self, quic: &mut Connection, now: Instant, board: &mut Switchboard) {
+        if let Err(closed) = self.keep_time(quic, now, board).and_then(|()| self.flush(quic, &board.limits)) {
+            self.close(quic, closed, board);
+        }
+    }
+
+    fn is_steady(&self) -> bool {
+        matches!(self.stage, Stage::Playing(_))
+    }
+}

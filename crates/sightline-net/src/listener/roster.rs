@@ -1,0 +1,201 @@
+//! Who is joining, playing or expected back. Each player has one seat, and each seat at most one connection.
+
+use std::collections::{BTreeSet, HashMap};
+use std::net::SocketAddr;
+use std::time::Instant;
+
+use sightline::{Entity, PlayerId, Server, ViewerId};
+
+use super::mail::{Applicant, Batch, Order};
+use super::{Event, Session};
+use crate::admission::Identity;
+use crate::handshake::{Acceptance, Ticket};
+use crate::quic::PeerId;
+use crate::{CloseReason, Closed, Error, Limits, Result};
+
+struct Seat {
+    name: String,
+    ticket: Ticket,
+    state: State,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Joining(PeerId, SocketAddr),
+    Playing(ViewerId),
+    Away { pawn: Option<Entity>, since: Instant },
+}
+
+#[derive(Default)]
+pub(super) struct Roster {
+    seats: HashMap<PlayerId, Seat>,
+    tickets: HashMap<Ticket, PlayerId>,
+    /// Only a seat's current connection is here, so the end of an older one disturbs nothing.
+    peers: HashMap<PeerId, PlayerId>,
+    away: BTreeSet<(Instant, PlayerId)>,
+    pub(super) sessions: HashMap<ViewerId, Session>,
+    pub(super) events: Vec<Event>,
+    pub(super) orders: Batch<Order>,
+}
+
+impl Roster {
+    pub(super) fn session(&self, player: PlayerId) -> Option<&Session> {
+        match self.seats.get(&player)?.state {
+            State::Playing(viewer) => self.sessions.get(&viewer),
+            _ => None,
+        }
+    }
+
+    pub(super) fn away(&self) -> usize {
+        self.away.len()
+    }
+
+    pub(super) fn greet(
+        &mut self,
+        server: &mut Server,
+        (peer, address): (PeerId, SocketAddr),
+        applicant: Applicant,
+        limits: &Limits,
+    ) {
+        let (player, name, ticket) = match applicant {
+            // A new ticket, so that the client which this login replaces can't take the seat back.
+            Applicant::Identified(Identity { player, name }) => (player, name, Ticket::generate()),
+            Applicant::Returning(ticket) => {
+                let Some(&player) = self.tickets.get(&ticket) else {
+                    let closed =
+                        Closed::new(CloseReason::ExpiredTicket, "the place is no longer kept; join anew");
+                    return self.orders.push(Order::Close(peer, closed));
+                };
+                (player, self.seats[&player].name.clone(), ticket)
+            }
+        };
+        if self.seats.len() >= limits.max_players && !self.seats.contains_key(&player) {
+            let message = format!("the server is at its limit of {} players", limits.max_players);
+            return self.orders.push(Order::Close(peer, Closed::new(CloseReason::Full, message)));
+        }
+
+        self.disconnect(server, player, Closed::new(CloseReason::Replaced, "the player has connected again"));
+        let former = self.vacate(player);
+        self.tickets.insert(ticket.clone(), player);
+        self.peers.insert(peer, player);
+        self.seats.insert(player, Seat { name: name.clone(), ticket, state: State::Joining(peer, address) });
+        let Some(State::Away { pawn, .. }) = former else {
+            return self.events.push(Event::Joining { player, name, address });
+        };
+        let pawn = pawn.filter(|&pawn| server.world().contains(pawn));
+        match self.accept(server, player, pawn) {
+            Ok(viewer) => self.events.push(Event::Resumed { player, viewer, pawn }),
+            Err(error) => {
+                self.disconnect(server, player, Closed::new(CloseReason::Refused, error));
+                self.events.push(Event::Left { player, pawn });
+            }
+        }
+    }
+
+    pub(super) fn accept(
+        &mut self,
+        server: &mut Server,
+        player: PlayerId,
+        pawn: Option<Entity>,
+    ) -> Result<ViewerId> {
+        let seat = self.seats.get_mut(&player).ok_or(Error::NotJoining(player))?;
+        let State::Joining(peer, address) = seat.state else { return Err(Error::NotJoining(player)) };
+        let viewer = server.add_viewer(pawn)?;
+        server.viewer_mut(viewer)?.set_player(Some(player));
+        seat.state = State::Playing(viewer);
+
+        let session = Session::new(peer, player, viewer, seat.name.clone(), address);
+        session.fit_datagrams(server);
+        self.sessions.insert(viewer, session);
+        self.orders.push(Order::Accept(
+            peer,
+            viewer,
+            Acceptance { player, ticket: seat.ticket.clone() }.into(),
+        ));
+        tracing::info!(player = player.0, name = ?seat.name, %address, "player joined");
+        Ok(viewer)
+    }
+
+    pub(super) fn refuse(&mut self, player: PlayerId, closed: Closed) -> bool {
+        let Some(State::Joining(peer, _)) = self.seats.get(&player).map(|seat| seat.state) else {
+            return false;
+        };
+        self.hang_up(peer, closed);
+        self.vacate(player);
+        // The game is never asked about a client that has already gone.
+        self.events
+            .retain(|event| !matches!(event, Event::Joining { player: asking, .. } if *asking == player));
+        true
+    }
+
+    /// A connection has ended by itself.
+    pub(super) fn lose(&mut self, server: &mut Server, peer: PeerId, closed: Closed) {
+        if let Some(&player) = self.peers.get(&peer) {
+            self.end(server, player, closed);
+        }
+    }
+
+    /// Ends a player's connection, and its stay too unless the reason allows it to come back.
+    pub(super) fn end(&mut self, server: &mut Server, player: PlayerId, closed: Closed) -> bool {
+        let (seated, resumable) = (self.seats.contains_key(&player), closed.reason.is_resumable());
+        self.disconnect(server, player, closed);
+        if !resumable {
+            self.release(server, player);
+        }
+        seated
+    }
+
+    pub(super) fn expire(&mut self, server: &Server, now: Instant, limits: &Limits) {
+        while let Some(&(since, player)) = self.away.first()
+            && now.saturating_duration_since(since) >= limits.grace_time
+        {
+            self.release(server, player);
+        }
+    }
+
+    /// Leaves a player that was playing away, and forgets one that was joining.
+    fn disconnect(&mut self, server: &mut Server, player: PlayerId, closed: Closed) {
+        let Some(seat) = self.seats.get_mut(&player) else { return };
+        let State::Playing(viewer) = seat.state else {
+            self.refuse(player, closed);
+            return;
+        };
+        let (pawn, since) = (server.viewer(viewer).ok().and_then(|viewer| viewer.pawn()), Instant::now());
+        // It fails only if the game has already removed the viewer.
+        let _ = server.remove_viewer(viewer);
+        seat.state = State::Away { pawn, since };
+        self.away.insert((since, player));
+        if let Some(session) = self.sessions.remove(&viewer) {
+            self.hang_up(session.peer, closed.clone());
+        }
+        tracing::info!(player = player.0, %closed, "player disconnected");
+
+        // The game is never given a viewer that is already stale.
+        let resumed = |event: &Event| matches!(event, Event::Resumed { viewer: new, .. } if *new == viewer);
+        match self.events.iter().position(resumed) {
+            Some(untold) => drop(self.events.remove(untold)),
+            None => self.events.push(Event::Disconnected { player, viewer, closed }),
+        }
+    }
+
+    fn release(&mut self, server: &Server, player: PlayerId) {
+        if let Some(State::Away { pawn, .. }) = self.vacate(player) {
+            self.events
+                .push(Event::Left { player, pawn: pawn.filter(|&pawn| server.world().contains(pawn)) });
+        }
+    }
+
+    fn hang_up(&mut self, peer: PeerId, closed: Closed) {
+        self.peers.remove(&peer);
+        self.orders.push(Order::Close(peer, closed));
+    }
+
+    fn vacate(&mut self, player: PlayerId) -> Option<State> {
+        let seat = self.seats.remove(&player)?;
+        self.tickets.remove(&seat.ticket);
+        if let State::Away { since, .. } = seat.state {
+            self.away.remove(&(since, player));
+        }
+        Some(seat.state)
+    }
+}

@@ -1,0 +1,148 @@
+//! One connected player, on the game's thread: how its link is doing, and how much it may be sent.
+
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use sightline::{PlayerId, Server, ViewerId};
+
+use super::mail::Path;
+use crate::quic::PeerId;
+use crate::{CloseReason, Closed, Limits};
+
+/// What fits a datagram on every path that QUIC runs on, with either kind of client.
+const SAFE_DATAGRAM_SIZE: usize = 1150;
+const MIN_DATAGRAM_SIZE: usize = 512;
+/// Bytes per second for a client that isn't reading, and the least that congestion leaves any other.
+const THIN_BUDGET: u32 = 1000;
+/// A congestion window grows only while it is filled, so the budget is a little more than it carries.
+const PROBING: f64 = 1.25;
+/// Enforcing a budget takes time, so none is set while demand is below this share of the capacity.
+const UNCONSTRAINED: f64 = 0.5;
+
+/// A connected player. From [`Listener::session`](crate::Listener::session).
+#[derive(Debug)]
+pub struct Session {
+    pub(super) peer: PeerId,
+    player: PlayerId,
+    viewer: ViewerId,
+    name: String,
+    address: SocketAddr,
+    pub(super) path: Path,
+    /// When it was first sent something that it hasn't answered.
+    pub(super) unanswered_since: Option<Instant>,
+    /// The byte budget that the game wants.
+    own_budget: u32,
+    /// The budget that the viewer was left with. If it has another, the game has set that.
+    left_budget: u32,
+}
+
+impl Session {
+    pub(super) fn new(
+        peer: PeerId,
+        player: PlayerId,
+        viewer: ViewerId,
+        name: String,
+        address: SocketAddr,
+    ) -> Self {
+        let path = Path::default();
+        Self {
+            peer,
+            player,
+            viewer,
+            name,
+            address,
+            path,
+            unanswered_since: None,
+            own_budget: 0,
+            left_budget: 0,
+        }
+    }
+
+    /// Its player.
+    pub fn player(&self) -> PlayerId {
+        self.player
+    }
+
+    /// Its viewer.
+    pub fn viewer(&self) -> ViewerId {
+        self.viewer
+    }
+
+    /// The player's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Where it connected from.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The smoothed round-trip time, which is zero for the first quarter of a second.
+    pub fn round_trip(&self) -> Duration {
+        self.path.round_trip
+    }
+
+    /// The share of the packets sent to it that were lost, from 0 to 1.
+    pub fn loss(&self) -> f64 {
+        self.path.packets_lost as f64 / self.path.packets_sent.max(1) as f64
+    }
+
+    /// Keeps the viewer's datagrams to a size that the path carries. A smaller size of the game's stands.
+    pub(super) fn fit_datagrams(&self, server: &mut Server) {
+        let room = match self.path.max_datagram_size {
+            0 => SAFE_DATAGRAM_SIZE,
+            known => known.max(MIN_DATAGRAM_SIZE),
+        };
+        if room < server.config().streaming.max_datagram_size as usize
+            && let Ok(mut viewer) = server.viewer_mut(self.viewer)
+        {
+            let _ = viewer.set_max_datagram_size(room as u32);
+        }
+    }
+
+    /// Fits the viewer's byte budget to its path and to its client's pace. An error ends the session.
+    pub(super) fn regulate(
+        &mut self,
+        server: &mut Server,
+        now: Instant,
+        limits: &Limits,
+    ) -> Result<(), Closed> {
+        let viewer = server.viewer(self.viewer);
+        let viewer = viewer.map_err(|_| Closed::new(CloseReason::Kicked, "the game removed the viewer"))?;
+        let stall =
+            viewer.stalled_for().max(self.unanswered_since.map_or(Duration::ZERO, |since| now - since));
+        if stall > limits.max_stall {
+            let message = format!("the client has been behind for over the limit of {:?}", limits.max_stall);
+            return Err(Closed::new(CloseReason::TooSlow, message));
+        }
+
+        let current = viewer.byte_budget();
+        if current != self.left_budget {
+            self.own_budget = current;
+        }
+        let ceiling = if stall > limits.max_stall / 5 {
+            Some(THIN_BUDGET)
+        } else {
+            self.ceiling(server.config().tick_rate)
+        };
+        self.left_budget = match (ceiling, self.own_budget) {
+            (None, own) => own,
+            (Some(ceiling), 0) => ceiling,
+            (Some(ceiling), own) => ceiling.min(own),
+        };
+        if self.left_budget != current
+            && let Ok(mut viewer) = server.viewer_mut(self.viewer)
+        {
+            let _ = viewer.set_byte_budget(self.left_budget);
+        }
+        Ok(())
+    }
+
+    /// What the path carries in a second, if that is anywhere near what is asked of it.
+    fn ceiling(&self, tick_rate: u32) -> Option<u32> {
+        let cycle = self.path.round_trip.as_secs_f64().max(f64::from(tick_rate).recip());
+        let capacity = self.path.congestion_window as f64 / cycle;
+        (self.path.demand > UNCONSTRAINED * capacity).then(|| ((PROBING * capacity) as u32).max(THIN_BUDGET))
+    }
+}

@@ -1,0 +1,180 @@
+//! What a listener counts and times, in Prometheus's terms.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::{Metric, Registry};
+use sightline::{Channel, Server};
+
+use crate::CloseReason;
+
+/// A game that hasn't ticked for this long is stuck.
+const MAX_TICK_GAP: Duration = Duration::from_secs(5);
+const CHANNELS: [&str; 2] = ["reliable", "unreliable"];
+const STAGES: [&str; 5] = ["receive", "game", "engine", "send", "transmit"];
+
+/// The parts of a tick, in the order of [`STAGES`].
+#[derive(Clone, Copy)]
+pub(crate) enum Stage {
+    Receive,
+    Game,
+    Engine,
+    Send,
+    Transmit,
+}
+
+type Label = [(&'static str, &'static str); 1];
+
+/// A listener's metrics and health. Clones share the same figures.
+/// [`Routes::monitoring`](crate::http::Routes::monitoring) serves them.
+#[derive(Clone, Debug)]
+pub struct Metrics(Arc<Instruments>);
+
+#[derive(Debug)]
+struct Instruments {
+    registry: Registry,
+    stages: [Histogram; 5],
+    sent_bytes: [Counter; 2],
+    received_bytes: [Counter; 2],
+    players: [Gauge; 2],
+    held: Gauge,
+    enters: Counter,
+    leaves: Counter,
+    updates: Counter,
+    packets_sent: Counter,
+    packets_lost: Counter,
+    shed_datagrams: Counter,
+    round_trip: Histogram,
+    closes: Family<Label, Counter>,
+    served_at: Mutex<Option<Instant>>,
+}
+
+impl Metrics {
+    pub(crate) fn new() -> Self {
+        let mut registry = Registry::with_prefix("sightline");
+        let r = &mut registry;
+        let stages = Family::<Label, _>::new_with_constructor(|| {
+            Histogram::new(exponential_buckets(0.000_125, 2.0, 12))
+        });
+        let stages = add(r, "tick_seconds", "Time per tick, by stage", stages);
+        let sent_bytes = add(r, "sent_bytes", "Payload bytes for clients", Family::default());
+        let received_bytes = add(r, "received_bytes", "Payload bytes from clients", Family::default());
+        let players = add(r, "players", "Players, connected or within their grace time", Family::default());
+        let round_trip = Histogram::new(exponential_buckets(0.002, 2.0, 10));
+        let instruments = Instruments {
+            stages: series(&stages, "stage", STAGES),
+            sent_bytes: series(&sent_bytes, "channel", CHANNELS),
+            received_bytes: series(&received_bytes, "channel", CHANNELS),
+            players: series(&players, "state", ["connected", "away"]),
+            held: add(r, "held_entities", "Entities held, summed over viewers", Gauge::default()),
+            enters: add(r, "enters", "Entities that entered a view", Counter::default()),
+            leaves: add(r, "leaves", "Entities that left a view", Counter::default()),
+            updates: add(r, "updates", "Poses sent", Counter::default()),
+            packets_sent: add(r, "packets_sent", "QUIC packets sent to players", Counter::default()),
+            packets_lost: add(r, "packets_lost", "Those of them that were lost", Counter::default()),
+            shed_datagrams: add(
+                r,
+                "shed_datagrams",
+                "Datagrams that a link had no room for",
+                Counter::default(),
+            ),
+            round_trip: add(
+                r,
+                "round_trip_seconds",
+                "Each player's round trip, four times a second",
+                round_trip,
+            ),
+            closes: add(r, "closes", "Connections ended or turned away", Family::default()),
+            served_at: Mutex::new(None),
+            registry,
+        };
+        let metrics = Self(Arc::new(instruments));
+        // A series that starts at zero lets an alert see its first increase.
+        CloseReason::ALL.iter().for_each(|&reason| drop(metrics.close_counter(reason)));
+        metrics
+    }
+
+    /// Every figure, in the OpenMetrics text format that Prometheus scrapes.
+    pub fn render(&self) -> String {
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.0.registry)
+            .expect("a string takes any text");
+        text
+    }
+
+    /// Whether the listener is running, and the game has ticked within the last five seconds.
+    pub fn is_healthy(&self) -> bool {
+        let served_at = self.0.served_at.lock().unwrap_or_else(PoisonError::into_inner);
+        served_at.is_some_and(|at| at.elapsed() < MAX_TICK_GAP)
+    }
+
+    /// How many connections have ended or been turned away for this reason.
+    pub fn closes(&self, reason: CloseReason) -> u64 {
+        self.close_counter(reason).get()
+    }
+
+    /// How many QUIC packets have been sent to players, as of a quarter of a second ago at most.
+    pub fn packets_sent(&self) -> u64 {
+        self.0.packets_sent.get()
+    }
+
+    pub(crate) fn time(&self, stage: Stage, time: Duration) {
+        self.0.stages[stage as usize].observe(time.as_secs_f64());
+    }
+
+    pub(crate) fn set_serving(&self, serving: bool) {
+        *self.0.served_at.lock().unwrap_or_else(PoisonError::into_inner) = serving.then(Instant::now);
+    }
+
+    pub(crate) fn count_tick(&self, server: &Server, connected: usize, away: usize) {
+        let (stats, all) = (server.stats(), &self.0);
+        all.sent_bytes[0].inc_by(stats.reliable_bytes);
+        all.sent_bytes[1].inc_by(stats.unreliable_bytes);
+        all.held.set(stats.held as i64);
+        all.enters.inc_by(stats.enters);
+        all.leaves.inc_by(stats.leaves);
+        all.updates.inc_by(stats.updates);
+        all.players[0].set(connected as i64);
+        all.players[1].set(away as i64);
+    }
+
+    pub(crate) fn count_received(&self, channel: Channel, size: usize) {
+        self.0.received_bytes[usize::from(channel == Channel::Unreliable)].inc_by(size as u64);
+    }
+
+    pub(crate) fn count_path(&self, round_trip: Duration, sent: u64, lost: u64) {
+        self.0.round_trip.observe(round_trip.as_secs_f64());
+        self.0.packets_sent.inc_by(sent);
+        self.0.packets_lost.inc_by(lost);
+    }
+
+    pub(crate) fn count_shed_datagram(&self) {
+        self.0.shed_datagrams.inc();
+    }
+
+    pub(crate) fn count_close(&self, reason: CloseReason) {
+        self.close_counter(reason).inc();
+    }
+
+    fn close_counter(&self, reason: CloseReason) -> Counter {
+        self.0.closes.get_or_create_owned(&[("reason", reason.label())])
+    }
+}
+
+fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+/// Looks a family's members up once, so that a tick doesn't have to.
+fn series<M: Clone, const N: usize>(
+    family: &Family<Label, M>,
+    label: &'static str,
+    values: [&'static str; N],
+) -> [M; N] {
+    values.map(|value| family.get_or_create_owned(&[(label, value)]))
+}

@@ -1,0 +1,81 @@
+//! QUIC on a UDP socket, for either end. It knows nothing of players or payloads.
+
+mod endpoint;
+mod messages;
+mod socket;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use quinn_proto::{ClientConfig, ServerConfig, TransportConfig};
+use rustls::sign::SingleCertAndKey;
+use rustls::version::TLS13;
+
+pub(crate) use self::endpoint::{Endpoint, Peer, PeerId, Protocol, SWEEP_PERIOD};
+pub(crate) use self::messages::{MessageStream, read_available};
+pub(crate) use self::socket::Socket;
+use crate::{Certificate, Error, Limits, Result, Trust, crypto, webtransport};
+
+const ALPN: &[u8] = b"sightline";
+/// The most that a client can make a server hold unread.
+const SERVER_RECEIVE_WINDOW: u32 = 256 << 10;
+/// The most that QUIC holds of a stream until it is acknowledged. The rest waits in the backlog.
+const SEND_WINDOW: u64 = 512 << 10;
+const DATAGRAM_QUEUE_SIZE: usize = 256 << 10;
+
+pub(crate) fn server_config(certificate: &Certificate, limits: &Limits) -> Result<Arc<ServerConfig>> {
+    let mut tls = rustls::ServerConfig::builder_with_provider(crypto::provider())
+        .with_protocol_versions(&[&TLS13])
+        .map_err(Error::invalid)?
+        .with_no_client_auth()
+        .with_cert_resolver(Arc::new(SingleCertAndKey::from(certificate.key.clone())));
+    tls.alpn_protocols = vec![ALPN.to_vec(), webtransport::ALPN.to_vec()];
+    tls.send_tls13_tickets = 0;
+
+    let mut transport = transport(limits.idle_time)?;
+    transport
+        .keep_alive_interval(Some(limits.idle_time / 4))
+        .max_concurrent_bidi_streams(webtransport::BIDIRECTIONAL_STREAMS.into())
+        .max_concurrent_uni_streams(webtransport::UNIDIRECTIONAL_STREAMS.into())
+        .receive_window(SERVER_RECEIVE_WINDOW.into())
+        .datagram_receive_buffer_size(Some(64 << 10));
+
+    let mut config =
+        ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(Error::invalid)?));
+    config
+        .transport_config(transport.into())
+        .max_incoming(limits.max_handshakes)
+        .incoming_buffer_size(16 << 10);
+    Ok(config.into())
+}
+
+pub(crate) fn client_config(trust: &Trust) -> Result<ClientConfig> {
+    let mut tls = rustls::ClientConfig::builder_with_provider(crypto::provider())
+        .with_protocol_versions(&[&TLS13])
+        .map_err(Error::invalid)?
+        .dangerous()
+        .with_custom_certificate_verifier(trust.0.clone())
+        .with_no_client_auth();
+    tls.alpn_protocols = vec![ALPN.to_vec()];
+
+    // The shorter of the two ends' idle times applies, and that is meant to be the server's.
+    let mut transport = transport(Duration::from_secs(600))?;
+    transport.max_concurrent_bidi_streams(0u8.into()).max_concurrent_uni_streams(0u8.into());
+
+    let mut config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(Error::invalid)?));
+    config.transport_config(transport.into());
+    Ok(config)
+}
+
+fn transport(idle_time: Duration) -> Result<TransportConfig> {
+    let idle_time =
+        idle_time.try_into().map_err(|_| Error::invalid("the limit \"idle_time\" is too long"))?;
+    let mut transport = TransportConfig::default();
+    transport
+        .max_idle_timeout(Some(idle_time))
+        .initial_rtt(Duration::from_millis(150))
+        .send_window(SEND_WINDOW)
+        .datagram_send_buffer_size(DATAGRAM_QUEUE_SIZE);
+    Ok(transport)
+}

@@ -1,0 +1,89 @@
+//! How a client verifies its server. There is no way not to.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::{DigitallySignedStruct, RootCertStore, SignatureScheme};
+
+use crate::{CertificateHash, Error, Result, crypto, pem};
+
+/// Which certificates a client accepts from a server.
+#[derive(Clone, Debug)]
+pub struct Trust(pub(crate) Arc<dyn ServerCertVerifier>);
+
+impl Trust {
+    /// Those for the server's name, from an authority that the operating system trusts.
+    pub fn system() -> Result<Self> {
+        Self::authorities(rustls_native_certs::load_native_certs().certs)
+    }
+
+    /// Those for the server's name, from one of the authorities in a PEM file.
+    pub fn from_pem_file(path: impl AsRef<Path>) -> Result<Self> {
+        pem::load(path.as_ref(), Self::from_pem)
+    }
+
+    /// Like [`from_pem_file`](Self::from_pem_file), from text.
+    pub fn from_pem(text: &str) -> Result<Self> {
+        Self::authorities(pem::certificates(text)?)
+    }
+
+    /// The one with this hash, whatever its names and dates.
+    pub fn pinned(hash: CertificateHash) -> Self {
+        Self(Arc::new(Pin { hash, algorithms: crypto::provider().signature_verification_algorithms }))
+    }
+
+    fn authorities(certificates: Vec<CertificateDer<'static>>) -> Result<Self> {
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(certificates);
+        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), crypto::provider());
+        Ok(Self(verifier.build().map_err(|_| Error::invalid("found no usable certificate authority"))?))
+    }
+}
+
+#[derive(Debug)]
+struct Pin {
+    hash: CertificateHash,
+    algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl ServerCertVerifier for Pin {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer<'_>,
+        _intermediates: &[CertificateDer<'_>],
+        _name: &ServerName<'_>,
+        _ocsp: &[u8],
+        _now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        if CertificateHash::of(certificate) == self.hash {
+            return Ok(ServerCertVerified::assertion());
+        }
+        Err(rustls::Error::General("the server's certificate is not the pinned one".into()))
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls12_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls13_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.algorithms.supported_schemes()
+    }
+}
