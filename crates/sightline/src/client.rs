@@ -2,6 +2,10 @@
 
 mod change;
 mod clock;
+mod datagrams;
+mod inputs;
+mod marker;
+mod messages;
 mod receipts;
 mod replica;
 mod session;
@@ -11,14 +15,20 @@ mod track;
 use std::ops::Range;
 use std::time::Duration;
 
-pub use self::change::Change;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use self::change::{Change, ReceivedEvent};
+use self::inputs::InputLog;
+pub use self::marker::Marker;
 pub(crate) use self::receipts::Receipts;
 pub use self::replica::Replica;
 use self::session::Session;
 use crate::pose::check_position;
+use crate::wire::list::{MAX_BODY_SIZE, MAX_INPUT_SIZE};
 use crate::wire::uplink::{Report, Request};
 use crate::wire::{MAX_DATAGRAM_SIZE, MAX_MESSAGE_SIZE, Welcome, Writer, ensure_size};
-use crate::{Channel, ClassInfo, DecodeError, Error, LeaveReason, NetId, Result, ServerTime};
+use crate::{Channel, ClassInfo, DecodeError, Error, NetId, Pose, Result, ServerTime, typed};
 
 /// A game that lets more changes than this pile up has forgotten to drain them.
 const MAX_UNDRAINED_CHANGES: usize = 1 << 20;
@@ -33,6 +43,9 @@ pub struct Client {
     /// `None` until the server's welcome arrives.
     session: Option<Session>,
     changes: Vec<Change>,
+    inputs: InputLog,
+    /// Where typed values are encoded.
+    encoding: Vec<u8>,
     poses_received: u64,
     outgoing: Writer,
     parcels: Vec<(Channel, Range<usize>)>,
@@ -51,35 +64,42 @@ impl Client {
     /// A bad datagram has no effect. A bad reliable message means that the rest of the stream can't be
     /// trusted, so the client [`reset`](Self::reset)s, and the connection should be closed.
     pub fn receive(&mut self, now: Duration, channel: Channel, bytes: &[u8]) -> Result<()> {
-        if channel == Channel::Unreliable {
-            ensure_size(bytes, MAX_DATAGRAM_SIZE)?;
-            // One that overtakes the welcome goes unacked, so the server sends what it held again.
-            if let Some(session) = &mut self.session {
-                self.poses_received += session.apply_datagram(now, bytes)?;
-            }
-            return Ok(());
-        }
         Error::check_limit(
             "changes that the game has not drained",
             self.changes.len(),
             MAX_UNDRAINED_CHANGES,
         )?;
+        if channel == Channel::Unreliable {
+            ensure_size(bytes, MAX_DATAGRAM_SIZE)?;
+            // One that overtakes the welcome goes unacked, so the server sends what it held again.
+            if let Some(session) = &mut self.session {
+                self.poses_received +=
+                    session.apply_datagram(now, bytes, &mut self.inputs, &mut self.changes)?;
+            }
+            return Ok(());
+        }
+
         self.receive_message(now, bytes).inspect_err(|_| self.reset())?;
         Ok(())
     }
 
-    /// Advances the render time.
+    /// Advances the render time, and expires markers that are no longer refreshed.
     pub fn update(&mut self, now: Duration) {
         if let Some(session) = &mut self.session {
-            session.update(now);
+            session.update(now, &mut self.changes);
         }
     }
 
     /// The payloads for the server since the last call. Call it about once a tick.
     pub fn flush(&mut self) -> impl Iterator<Item = (Channel, &[u8])> {
         self.reuse_outgoing();
-        if let Some(ack) = self.session.as_mut().and_then(Session::take_ack) {
-            self.queue(Channel::Unreliable, |out| Report { ack }.write(out));
+        if let Some(session) = &mut self.session {
+            let report = Report { ack: session.ack(), inputs: self.inputs.unreceived() };
+            if std::mem::take(&mut session.owes_ack) || report.inputs.is_some() {
+                let start = self.outgoing.len();
+                report.write(&mut self.outgoing);
+                self.parcels.push((Channel::Unreliable, start..self.outgoing.len()));
+            }
         }
         self.flushed = true;
         self.parcels.iter().map(|(channel, bytes)| (*channel, &self.outgoing.written()[bytes.clone()]))
@@ -89,8 +109,8 @@ impl Client {
     /// the connection ends, before using the client for another.
     pub fn reset(&mut self) {
         if let Some(session) = self.session.take() {
-            let left = |net_id| Change::Left { net_id, reason: LeaveReason::OutOfView };
-            self.changes.extend(session.store.iter().map(|(_, entry)| left(entry.net_id)));
+            session.end(&mut self.changes);
+            self.inputs = InputLog::default();
             self.flushed = true;
         }
     }
@@ -124,6 +144,19 @@ impl Client {
         Some(Replica::new(session, session.store.get(session.pawn?)?))
     }
 
+    /// The marker with this net id.
+    pub fn marker(&self, net_id: NetId) -> Option<Marker<'_>> {
+        let session = self.session.as_ref()?;
+        Some(Marker::new(session, net_id, session.markers.get(&net_id)?))
+    }
+
+    /// Every marker, in order of net id.
+    pub fn markers(&self) -> impl Iterator<Item = Marker<'_>> {
+        self.session.iter().flat_map(|session| {
+            session.markers.iter().map(|(&net_id, entry)| Marker::new(session, net_id, entry))
+        })
+    }
+
     /// The server's classes, by id. Empty until its first message arrives.
     pub fn classes(&self) -> &[ClassInfo] {
         self.session.as_ref().map_or(&[], |session| &session.welcome.classes)
@@ -145,7 +178,7 @@ impl Client {
         self.session.as_ref().map(|session| ServerTime::from_ticks(session.clock.arriving(now)))
     }
 
-    /// How many poses have arrived, those in enters included.
+    /// How many poses have arrived, those in enters and markers included.
     pub fn poses_received(&self) -> u64 {
         self.poses_received
     }
@@ -154,8 +187,64 @@ impl Client {
     /// message: send it when the camera has moved some metres, not on every frame.
     pub fn set_camera_hint(&mut self, position: Option<[f64; 3]>) -> Result<()> {
         position.map_or(Ok(()), check_position)?;
-        self.queue(Channel::Reliable, |out| Request::CameraHint(position).write(out));
+        self.request(Request::CameraHint(position));
         Ok(())
+    }
+
+    /// Sends one input, and returns its number. It is repeated in every datagram until the server has it.
+    pub fn send_input<T: Serialize>(&mut self, input: &T) -> Result<u64> {
+        self.with_encoded(input, Self::send_input_bytes)
+    }
+
+    /// Like [`send_input`](Self::send_input), for up to 255 bytes in the game's own encoding.
+    pub fn send_input_bytes(&mut self, bytes: &[u8]) -> Result<u64> {
+        Error::check_limit("bytes in an input", bytes.len(), MAX_INPUT_SIZE)?;
+        Ok(self.inputs.push(self.render_time().unwrap_or_default(), bytes))
+    }
+
+    /// The number of the newest input that the pawn's latest pose includes, or 0.
+    pub fn applied_input(&self) -> u64 {
+        self.inputs.applied
+    }
+
+    /// The inputs after [`applied_input`](Self::applied_input), oldest first. The newest 256 are kept.
+    pub fn unapplied_inputs(&self) -> impl Iterator<Item = &[u8]> {
+        self.inputs.unapplied()
+    }
+
+    /// Where the pawn will be once the server has applied every input: its latest pose, relative to its
+    /// carrier, after `step` has replayed the unapplied ones. `None` without a pawn.
+    pub fn predict<T: DeserializeOwned>(
+        &self,
+        mut step: impl FnMut(Pose, T) -> Pose,
+    ) -> Result<Option<Pose>> {
+        let replay = |pose| {
+            self.unapplied_inputs().try_fold(pose, |pose, input| Ok(step(pose, typed::decode(input)?)))
+        };
+        self.pawn().map(Replica::latest_local_pose).map(replay).transpose()
+    }
+
+    /// Sends a message to the game, reliably and in order.
+    pub fn send_message<T: Serialize + ?Sized>(&mut self, message: &T) -> Result<()> {
+        self.with_encoded(message, Self::send_message_bytes)
+    }
+
+    /// Like [`send_message`](Self::send_message), for up to 16 KiB in the game's own encoding.
+    pub fn send_message_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        Error::check_limit("bytes in a message", bytes.len(), MAX_BODY_SIZE)?;
+        self.request(Request::Message(bytes));
+        Ok(())
+    }
+
+    fn with_encoded<T: Serialize + ?Sized, R>(
+        &mut self,
+        value: &T,
+        send: fn(&mut Self, &[u8]) -> Result<R>,
+    ) -> Result<R> {
+        let mut buffer = std::mem::take(&mut self.encoding);
+        let result = typed::encode(value, &mut buffer).and_then(|()| send(self, &buffer));
+        self.encoding = buffer;
+        result
     }
 
     fn receive_message(&mut self, now: Duration, bytes: &[u8]) -> Result<(), DecodeError> {
@@ -171,11 +260,11 @@ impl Client {
         Ok(())
     }
 
-    fn queue(&mut self, channel: Channel, write: impl FnOnce(&mut Writer)) {
+    fn request(&mut self, request: Request<'_>) {
         self.reuse_outgoing();
         let start = self.outgoing.len();
-        write(&mut self.outgoing);
-        self.parcels.push((channel, start..self.outgoing.len()));
+        request.write(&mut self.outgoing);
+        self.parcels.push((Channel::Reliable, start..self.outgoing.len()));
     }
 
     fn reuse_outgoing(&mut self) {

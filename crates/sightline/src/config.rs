@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::class::{Band, ClassConfig};
 pub(crate) use self::class::{Class, UNLIMITED_RANGE};
-pub(crate) use self::validate::{BYTES_PER_SECOND, DATAGRAM_SIZE};
+pub(crate) use self::validate::{BYTES_PER_SECOND, DATAGRAM_SIZE, FAR_RATE};
 use crate::{RotationForm, Simd};
 
 /// Declares a table of settings, with each default beside its field.
@@ -36,6 +36,8 @@ settings! {
     Config {
         /// Ticks per second.
         tick_rate: u32 = 30,
+        /// How far back a rewind can reach. 0 keeps no history.
+        rewind_history: f64 = 1.0,
         /// Whether ticks produce payloads. A game with its own netcode turns this off, and reads decisions.
         payloads: bool = true,
         /// Whether viewers are served in parallel, on the caller's rayon pool. The output is the same.

@@ -1,6 +1,6 @@
 //! What can be refused, and why.
 
-use crate::{ClassId, DecodeError, Entity, NetId, ViewerId};
+use crate::{AttributeId, ClassId, DecodeError, Entity, NetId, ViewerId};
 
 /// A refused call. It has changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -57,6 +57,60 @@ pub enum Error {
     /// No class has this id.
     #[error("{0:?} is not a class of this world")]
     UnknownClass(ClassId),
+    /// No entity has this net id.
+    #[error("no entity has net id {0}")]
+    UnknownNetId(NetId),
+    /// The entity's attribute sheet, which is fixed when it spawns, has no such entry.
+    #[error("{0:?} is not on the entity's sheet, which is fixed when it spawns")]
+    UnknownAttribute(AttributeId),
+    /// The entity has no component under this key.
+    #[error("the entity has no component under key {0}")]
+    UnknownComponent(u8),
+    /// The passenger would end up riding itself.
+    #[error("{passenger:?} can't board {carrier:?}, since it would ride itself")]
+    CarrierCycle {
+        /// Who was to board.
+        passenger: Entity,
+        /// What it was to board.
+        carrier: Entity,
+    },
+    /// A passenger has to be in its carrier's scope.
+    #[error("{passenger:?} can't board {carrier:?}, which is in another scope")]
+    DifferentScopes {
+        /// Who was to board.
+        passenger: Entity,
+        /// What it was to board.
+        carrier: Entity,
+    },
+    /// An impact was given where a deflection belongs.
+    #[error("the hit is an impact, not a deflection")]
+    NotADeflection,
+    /// The viewer doesn't hold the entity.
+    #[error("{viewer:?} doesn't hold {entity:?}")]
+    NotHeld {
+        /// Who was asked about.
+        viewer: ViewerId,
+        /// What it doesn't hold.
+        entity: Entity,
+    },
+    /// A rewind asked for a time that is forgotten, or yet to come.
+    #[error("can't rewind to tick {time}: the history spans ticks {oldest} to {newest}")]
+    OutsideHistory {
+        /// The time asked for, in ticks.
+        time: f64,
+        /// The oldest tick that is remembered.
+        oldest: u64,
+        /// The last tick.
+        newest: u64,
+    },
+    /// A value can't be encoded, or bytes are not a value of the type asked for.
+    #[error("can't convert between {name} and bytes: {cause}")]
+    Serde {
+        /// The type.
+        name: &'static str,
+        /// What went wrong.
+        cause: String,
+    },
     /// A payload is not what the other end would send.
     #[error(transparent)]
     Decode(#[from] DecodeError),

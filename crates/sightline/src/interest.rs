@@ -16,17 +16,19 @@ use std::time::Duration;
 
 pub(crate) use self::admission::Entrant;
 pub use self::authorizer::{Authorizer, Sight};
-use self::focus::Eye;
+pub(crate) use self::focus::Eye;
 pub use self::focus::{Focus, MAX_FOCI};
 pub(crate) use self::held::Held;
-pub(crate) use self::lens::{Identity, Lens};
+pub(crate) use self::lens::{Claim, Identity, Lens, Standing, Zone};
 use self::pass::{Bucket, Pass, Table};
 pub(crate) use self::select::Selector;
 pub(crate) use self::view::View;
+use crate::audience::Credentials;
+use crate::ids::Row;
 use crate::simd::Kernels;
 use crate::slots::{Slot, SlotSet, slots};
 use crate::world::{Survey, World};
-use crate::{LeaveReason, ScannedRegions, ViewerId};
+use crate::{LeaveReason, NetId, ScannedRegions, ViewerId};
 
 /// What every viewer reads during one tick.
 #[derive(Clone, Copy)]
@@ -45,11 +47,26 @@ pub(crate) struct Verdict {
     /// The flags of the entities that were held when the tick began, block by block.
     pub(crate) surveys: Vec<Survey>,
     pub(crate) had_pass: bool,
-    /// They keep their slots until [`Interest::release`], so that this tick's bytes can name them.
+    /// Whether everything held was re-tested.
+    pub(crate) revalidated: bool,
+    /// The viewer's credentials at the last tick.
+    pub(crate) former_credentials: Credentials,
+    /// Held entities that something may have happened to, other than a move.
+    pub(crate) in_the_news: Vec<Slot>,
+    /// Those that changed carrier, carriers first.
+    pub(crate) boarded: Vec<Slot>,
+    /// Passengers first. They keep their slots until [`Interest::release`], so that this tick's bytes
+    /// can name them.
     pub(crate) leaves: Vec<(Slot, LeaveReason)>,
     pub(crate) leaving: SlotSet,
-    /// Those that should enter. [`Interest::admit`] cuts them down to those that do.
+    pub(crate) despawning: SlotSet,
+    /// Those that enter, carriers first.
     pub(crate) entrants: Vec<Entrant>,
+    /// Those that should, until [`Interest::admit`] has dealt with them.
+    candidates: Vec<Entrant>,
+    missing_carriers: Vec<Row>,
+    /// The net ids of despawned leavers that another entity has taken. Sorted.
+    reused_net_ids: Vec<NetId>,
     /// After a pass: each slot's relevance key, which is lower for the more relevant, or infinity.
     pub(crate) keys: Vec<f32>,
     /// After a pass: each slot's squared distance from the pawn.
@@ -57,9 +74,29 @@ pub(crate) struct Verdict {
 }
 
 impl Verdict {
+    #[inline]
+    fn begin(&mut self, former_credentials: Credentials) {
+        self.former_credentials = former_credentials;
+        self.surveys.clear();
+        self.in_the_news.clear();
+        self.boarded.clear();
+        self.leaves.clear();
+        self.leaving.clear();
+        self.despawning.clear();
+        self.entrants.clear();
+        self.reused_net_ids.clear();
+    }
+
+    #[inline]
     fn leave(&mut self, slot: Slot, reason: LeaveReason) {
         self.leaves.push((slot, reason));
         self.leaving.insert(slot);
+        if reason == LeaveReason::Despawned {
+            self.despawning.insert(slot);
+        }
+        if let Some(key) = self.keys.get_mut(slot.index()) {
+            *key = f32::INFINITY;
+        }
     }
 }
 
@@ -75,9 +112,9 @@ pub(crate) struct Scratch {
 pub(crate) struct Interest {
     pub(crate) held: Held,
     pub(crate) identity: Identity,
-    next_pass: u64,
+    pub(crate) next_pass: u64,
     /// Entrants were turned away by pacing. Ranking them afresh costs less than keeping a queue true.
-    backlog: bool,
+    pub(crate) backlog: bool,
     /// By class.
     buckets: Vec<Bucket>,
     pub(crate) view: View,
@@ -106,25 +143,33 @@ impl Interest {
         scratch: &mut Scratch,
         verdict: &mut Verdict,
     ) {
-        verdict.leaves.clear();
-        verdict.leaving.clear();
-        verdict.entrants.clear();
-        let revalidate = self.refresh_identity(frame.world) | frame.revalidate;
-        self.survey(frame, revalidate, verdict);
+        verdict.begin(self.identity.credentials);
+        verdict.revalidated = self.refresh_identity(frame.world) | frame.revalidate;
+        self.survey(frame, verdict);
 
         let tick = frame.world.tick;
-        let wanted = std::mem::take(&mut self.view.wants_pass) || self.gained_possessions(frame.world);
+        let wanted = std::mem::take(&mut self.view.wants_pass)
+            || self.gained_possessions(frame.world)
+            || !verdict.boarded.is_empty();
         verdict.had_pass = wanted || tick >= self.next_pass || (self.backlog && admitting);
         if verdict.had_pass {
             self.next_pass = next_pass(frame.world, self.identity.beat(tick));
             self.backlog = false;
             self.scanned.clear();
-            let lens = Lens::new(frame, &self.identity, &self.view, &mut scratch.eyes);
+            self.look(frame.world, &mut scratch.eyes);
+            let lens = Lens::new(frame, &self.identity, &self.view, &scratch.eyes);
             Pass::new(&lens, &mut self.held, &mut scratch.table, verdict, &mut self.scanned)
                 .run(&mut self.buckets);
         } else if !self.backlog {
             self.test_newcomers(frame, &mut scratch.eyes, verdict);
         }
+    }
+
+    /// Finds where the viewer looks from in this tick.
+    #[inline]
+    pub(crate) fn look(&self, world: &World, eyes: &mut Vec<Eye>) {
+        let pawn = self.identity.credentials.pawn.map(|pawn| world.anchors[pawn.index()]);
+        self.view.look(pawn, world.config.interest.camera_reach, eyes);
     }
 
     /// Empties the slots of this tick's leavers. With `cool`, they stay unused until they are thawed.
@@ -146,25 +191,60 @@ impl Interest {
         let before = self.identity;
         self.identity = Identity::of(before.viewer, &self.view, world);
         self.view.scope = self.identity.scope;
-        let teleported = pawn.is_some_and(|pawn| world.traits[pawn.index()].teleported_at == world.tick);
+        let teleported = pawn.is_some_and(|pawn| world.traits[pawn.index()].displaced_at == world.tick);
         self.view.wants_pass |= teleported || self.identity != before;
         std::mem::take(&mut self.view.wants_revalidation) || self.identity != before
     }
 
     /// Reads the flags of everything held, and lets go at once of what is gone or no longer authorized.
     #[inline]
-    fn survey(&mut self, frame: &Frame<'_>, revalidate: bool, verdict: &mut Verdict) {
-        verdict.surveys.clear();
-        for index in 0..self.held.blocks().len() {
-            let block = &self.held.blocks()[index];
+    fn survey(&mut self, frame: &Frame<'_>, verdict: &mut Verdict) {
+        for (index, block) in self.held.blocks().iter().enumerate() {
             let survey = frame.world.motion.survey(frame.kernels, &block.rows, block.occupied);
             verdict.surveys.push(survey);
-            for slot in slots(index, if revalidate { block.occupied } else { survey.news() }) {
-                if let Some(reason) = self.identity.must_drop(frame, self.held.row(slot), revalidate) {
-                    verdict.leave(slot, reason);
-                    if let Some(class) = self.held.counted_as(slot) {
-                        self.buckets[class.index()].taken -= 1;
-                    }
+            for slot in slots(index, if verdict.revalidated { block.occupied } else { survey.news() }) {
+                verdict.in_the_news.push(slot);
+            }
+        }
+        if !verdict.in_the_news.is_empty() {
+            self.follow_news(frame, verdict);
+        }
+    }
+
+    fn follow_news(&mut self, frame: &Frame<'_>, verdict: &mut Verdict) {
+        let world = frame.world;
+        for index in 0..verdict.in_the_news.len() {
+            let (slot, row) = (verdict.in_the_news[index], self.held.row(verdict.in_the_news[index]));
+            if let Some(reason) = self.identity.must_drop(frame, row, verdict.revalidated) {
+                self.drop_now(world, slot, reason, verdict);
+                let net_id = world.net_ids[row.index()];
+                verdict
+                    .reused_net_ids
+                    .extend(world.find(net_id).filter(|heir| heir.row() != row).map(|_| net_id));
+            } else if world.has_had_passengers && world.traits[row.index()].boarded_at == world.tick {
+                verdict.boarded.push(slot);
+            }
+        }
+        verdict.reused_net_ids.sort_unstable();
+    }
+
+    /// Lets go of an entity without waiting for a pass, and of whatever rides it.
+    fn drop_now(&mut self, world: &World, slot: Slot, reason: LeaveReason, verdict: &mut Verdict) {
+        if verdict.leaving.contains(slot) {
+            return;
+        }
+        let mut next = verdict.leaves.len();
+        verdict.leave(slot, reason);
+        while let Some(&(slot, _)) = verdict.leaves.get(next) {
+            next += 1;
+            if let Some(class) = self.held.counted_as(slot) {
+                self.buckets[class.index()].taken -= 1;
+            }
+            for slot in
+                world.passengers.members(self.held.row(slot)).iter().filter_map(|&row| self.held.slot_of(row))
+            {
+                if !verdict.leaving.contains(slot) {
+                    verdict.leave(slot, LeaveReason::OutOfView);
                 }
             }
         }

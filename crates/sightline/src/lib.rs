@@ -34,6 +34,7 @@ mod audience;
 mod client;
 mod config;
 mod error;
+mod far;
 mod ids;
 mod interest;
 mod pose;
@@ -43,11 +44,12 @@ mod simd;
 mod slots;
 mod streaming;
 mod time;
+mod typed;
 mod wire;
 mod world;
 
 pub use self::audience::Audience;
-pub use self::client::{Change, Client, Replica};
+pub use self::client::{Change, Client, Marker, ReceivedEvent, Replica};
 pub use self::config::{
     Band, ClassConfig, Config, DensityConfig, FarConfig, InterestConfig, RelevanceConfig, StreamingConfig,
 };
@@ -55,9 +57,16 @@ pub use self::error::{Error, Result};
 pub use self::ids::{ClassId, Entity, NetId, PlayerId, Scope, ViewerId};
 pub use self::interest::{Authorizer, Focus, MAX_FOCI, Sight};
 pub use self::pose::{Pose, Rotation, RotationForm, WORLD_EXTENT};
-pub use self::server::{Leave, Payload, Server, TickStats, ViewerMut, ViewerRef};
+pub use self::server::{
+    ClientMessage, Explanation, Input, Leave, MarkerStatus, Payload, Reason, Relevance, Server, TickStats,
+    Tier, ViewerMut, ViewerRef,
+};
 pub use self::simd::Simd;
 pub use self::streaming::{Origin, Pace, effective_interval};
 pub use self::time::ServerTime;
-pub use self::wire::{Channel, ClassInfo, DecodeError, LeaveReason, PROTOCOL_VERSION};
-pub use self::world::{NearestPlayer, ScannedRegions, Spawn, World};
+pub use self::typed::{Attribute, AttributeId, Component, ComponentSpec, Event};
+pub use self::wire::{
+    AbilityEvent, AbilityHead, AbilityKind, Channel, ClassInfo, DecodeError, Direction, Hit, HitShape,
+    LeaveReason, PROTOCOL_VERSION, Victim,
+};
+pub use self::world::{NearestPlayer, ScannedRegions, Spawn, To, World};

@@ -40,6 +40,25 @@ impl Pose {
         if self.rotation.is_valid() { Ok(()) } else { Err(Error::BadRotation) }
     }
 
+    /// Where `local`, which is relative to this pose, is.
+    pub(crate) fn then(&self, local: &Self) -> Self {
+        if *local == Self::default() {
+            return *self;
+        }
+        let offset = self.rotation.quat().as_dquat().normalize() * DVec3::from(local.position);
+        Self {
+            position: (DVec3::from(self.position) + offset).into(),
+            rotation: self.rotation.then(local.rotation),
+        }
+    }
+
+    /// The reverse of [`then`](Self::then).
+    pub(crate) fn relative(&self, outer: &Self) -> Self {
+        let offset = DVec3::from(outer.position) - DVec3::from(self.position);
+        let position = self.rotation.quat().as_dquat().normalize().inverse() * offset;
+        Self { position: position.into(), rotation: self.rotation.inverse().then(outer.rotation) }
+    }
+
     /// The pose `share` of the way to `to`, turning the short way round.
     pub(crate) fn blend(&self, to: &Self, share: f64) -> Self {
         let from = DVec3::from(self.position);
@@ -136,6 +155,22 @@ impl Rotation {
         match self.0 {
             Form::Angles { yaw, pitch } => yaw.is_finite() && pitch.is_finite(),
             Form::Quat(xyzw) => xyzw.iter().all(|part| part.is_finite()) && xyzw != [0.0; 4],
+        }
+    }
+
+    fn then(self, local: Self) -> Self {
+        match (self.0, local.0) {
+            (Form::Angles { yaw, pitch: 0.0 }, Form::Angles { yaw: more, pitch }) => {
+                Self::from_yaw_pitch(yaw + more, pitch)
+            }
+            _ => Self::from_quat((self.quat() * local.quat()).to_array()),
+        }
+    }
+
+    fn inverse(self) -> Self {
+        match self.0 {
+            Form::Angles { yaw, pitch: 0.0 } => Self::from_yaw(-yaw),
+            _ => Self::from_quat(self.quat().inverse().to_array()),
         }
     }
 

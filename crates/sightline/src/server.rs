@@ -2,10 +2,16 @@
 
 mod courier;
 mod delivery;
+mod events;
+mod explain;
+mod inbox;
 mod outbox;
 mod packer;
 mod poses;
+mod rationing;
 mod records;
+mod rewind;
+mod state;
 mod viewer;
 mod viewer_mut;
 mod viewer_ref;
@@ -16,6 +22,8 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
+pub use self::explain::{Explanation, MarkerStatus, Reason, Relevance, Tier};
+pub use self::inbox::{ClientMessage, Input};
 use self::outbox::Outbox;
 pub use self::outbox::{Leave, Payload, TickStats};
 use self::viewer::{Scratch, Viewer};
@@ -169,9 +177,16 @@ impl Server {
     pub fn receive(&mut self, viewer: ViewerId, channel: Channel, bytes: &[u8]) -> Result<()> {
         let seat = self.viewers.seat_mut(viewer)?;
         match channel {
-            Channel::Unreliable => seat.acks.add(Report::read(bytes)?.ack),
+            Channel::Unreliable => {
+                let Report { ack, inputs } = Report::read(bytes)?;
+                seat.acks.add(ack);
+                if let Some(inputs) = inputs {
+                    self.viewers.get_mut(viewer)?.inbox()?.add_inputs(&inputs);
+                }
+            }
             Channel::Reliable => match Request::read(bytes)? {
                 Request::CameraHint(hint) => self.viewer_mut(viewer)?.set_camera_hint(hint)?,
+                Request::Message(bytes) => self.viewers.get_mut(viewer)?.inbox()?.add_message(bytes)?,
             },
         }
         Ok(())
@@ -218,10 +233,15 @@ impl Server {
         self.world.tick + 1
     }
 
+    fn frame(&self) -> Frame<'_> {
+        let (now, authorizer) = (self.now.unwrap_or_default(), self.authorizer.as_ref());
+        Frame { world: &self.world, now, kernels: self.kernels, authorizer, revalidate: self.revalidate }
+    }
+
     fn serve_viewers(&mut self) {
-        let (world, kernels, now) = (&self.world, self.kernels, self.now.unwrap_or_default());
-        let frame =
-            Frame { world, now, kernels, authorizer: self.authorizer.as_ref(), revalidate: self.revalidate };
+        let (mut viewers, mut outboxes) =
+            (std::mem::take(&mut self.viewers), std::mem::take(&mut self.outboxes));
+        let frame = self.frame();
         let scratches = || self.scratches.lock().unwrap_or_else(PoisonError::into_inner);
         let serve = |((viewers, seats), outbox): ((&mut [Option<Viewer>], &mut [Seat]), &mut Outbox)| {
             let mut scratch = scratches().pop().unwrap_or_default();
@@ -234,12 +254,13 @@ impl Server {
             scratches().push(scratch);
         };
 
-        let (viewers, seats) = self.viewers.columns_mut();
-        if world.config.parallel && self.outboxes.len() > 1 && rayon::current_num_threads() > 1 {
-            let shards = viewers.par_chunks_mut(SHARD).zip(seats.par_chunks_mut(SHARD));
-            shards.zip(&mut self.outboxes).with_max_len(1).for_each(serve);
+        let (records, seats) = viewers.columns_mut();
+        if self.world.config.parallel && outboxes.len() > 1 && rayon::current_num_threads() > 1 {
+            let shards = records.par_chunks_mut(SHARD).zip(seats.par_chunks_mut(SHARD));
+            shards.zip(&mut outboxes).with_max_len(1).for_each(serve);
         } else {
-            viewers.chunks_mut(SHARD).zip(seats.chunks_mut(SHARD)).zip(&mut self.outboxes).for_each(serve);
+            records.chunks_mut(SHARD).zip(seats.chunks_mut(SHARD)).zip(&mut outboxes).for_each(serve);
         }
+        (self.viewers, self.outboxes) = (viewers, outboxes);
     }
 }

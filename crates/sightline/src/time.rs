@@ -20,3 +20,12 @@ impl ServerTime {
         self.0 as f64 / Self::PER_TICK
     }
 }
+
+/// How many ticks a client renders behind the newest news, at least. That is enough to interpolate what is
+/// sent on every second tick, so with the default intervals all entities share one render time.
+pub(crate) const BASE_DELAY: f64 = 2.0;
+
+/// How many ticks further behind an entity is drawn whose poses are this many ticks apart.
+pub(crate) fn lag_for(interval: u32) -> f64 {
+    (f64::from(interval) - BASE_DELAY).max(0.0)
+}

@@ -1,12 +1,15 @@
 //! The byte layouts of `docs/wire.md`. This module knows nothing of worlds or viewers.
 
+mod ability;
 mod bytes;
 pub(crate) mod datagram;
+pub(crate) mod list;
 pub(crate) mod message;
 mod pose;
 pub(crate) mod uplink;
 mod welcome;
 
+pub use self::ability::{AbilityEvent, AbilityHead, AbilityKind, Direction, Hit, HitShape, Victim};
 pub(crate) use self::bytes::{Reader, Writer};
 pub(crate) use self::pose::{PRECISION, PoseChain, PoseFormat, WirePose};
 pub use self::welcome::ClassInfo;
@@ -17,6 +20,7 @@ pub const PROTOCOL_VERSION: u32 = 1;
 
 pub(crate) const MAX_DATAGRAM_SIZE: usize = 65_000;
 pub(crate) const MAX_MESSAGE_SIZE: usize = 64 << 20;
+pub(crate) const MAX_MARKERS: u32 = 4096;
 
 /// The two things that the engine asks of a transport.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,27 +2,38 @@
 //! once per entity per tick, and leaves columns that viewers read in parallel.
 
 mod arrivals;
+mod carriers;
 mod commit;
 mod density;
+mod events;
 mod grid;
 mod groups;
+mod history;
 mod motion;
 mod nearest;
 mod properties;
+mod sheet;
 mod spawn;
+mod state;
 
 use hashbrown::HashMap;
 
 pub(crate) use self::arrivals::Arrivals;
+use self::carriers::Berth;
 use self::commit::Touch;
+pub use self::events::To;
+pub(crate) use self::events::{Address, Emitted, Events};
 pub use self::grid::ScannedRegions;
 pub(crate) use self::grid::{Grid, Layer, Probe};
 use self::groups::Groups;
+use self::history::History;
 use self::motion::Quantised;
 pub(crate) use self::motion::{GENERATIONS, Generations, Motion, Survey};
 pub use self::nearest::NearestPlayer;
 use self::nearest::Players;
+pub(crate) use self::properties::range_for_host;
 pub use self::spawn::Spawn;
+pub(crate) use self::state::{State, Stored};
 use crate::audience::Ties;
 use crate::config::Class;
 use crate::ids::Row;
@@ -44,6 +55,8 @@ pub struct World {
     /// Where each entity stood at the last commit.
     pub(crate) anchors: Vec<[f64; 3]>,
     pub(crate) motion: Motion,
+    pub(crate) berths: Vec<Berth>,
+    states: Vec<Option<Box<State>>>,
 
     pub(crate) grid: Grid,
     pub(crate) arrivals: Arrivals,
@@ -51,6 +64,15 @@ pub struct World {
     pub(crate) parties: Groups<u64>,
     pub(crate) guilds: Groups<u64>,
     pub(crate) opponents: Groups<Row>,
+    pub(crate) passengers: Groups<Row>,
+    /// Until a game first uses carriers, nobody looks for them.
+    pub(crate) has_had_passengers: bool,
+    /// The entities that show as markers.
+    pub(crate) far_grid: Grid,
+    /// Whether any of those has news in this tick.
+    pub(crate) has_far_news: bool,
+    pub(crate) events: Events,
+    pub(crate) history: History,
     /// Players whose possessions changed in this tick. Sorted by the commit.
     pub(crate) changed_owners: Vec<PlayerId>,
     players: Players,
@@ -58,6 +80,12 @@ pub struct World {
     by_net_id: HashMap<NetId, Row>,
     next_net_id: NetId,
     touched: Vec<Row>,
+    /// Root carriers whose families need refreshing.
+    shaken: Vec<Row>,
+    /// Rows whose state has news in this tick.
+    restated: Vec<Row>,
+    /// Where typed values are encoded.
+    encoding: Vec<u8>,
     /// Rows despawned in this tick. Viewers still name them, so they are reused only after it.
     retired: Vec<Row>,
     free: Vec<Row>,
@@ -72,6 +100,10 @@ pub(crate) struct Body {
     touch: Touch,
     pub(crate) class: ClassId,
     pub(crate) alive: bool,
+    /// It rides nothing, carries nothing and shows no marker, so a move concerns only the grid.
+    ordinary: bool,
+    /// Its newest entry in the history.
+    last_past: u64,
 }
 
 /// What seldom changes.
@@ -84,8 +116,15 @@ pub(crate) struct Traits {
     pub(crate) audience: Audience,
     pub(crate) ties: Ties,
     pub(crate) guild: u64,
+    pub(crate) carrier: Option<Row>,
     pub(crate) base_range: f64,
+    pub(crate) far_radius: f64,
+    /// Ticks between refreshes of its markers.
+    pub(crate) far_period: u16,
     pub(crate) teleported_at: u64,
+    pub(crate) boarded_at: u64,
+    /// When it or a carrier of it last spawned, teleported or boarded.
+    pub(crate) displaced_at: u64,
 }
 
 impl World {
@@ -94,23 +133,34 @@ impl World {
         let mut world = Self {
             classes: Class::table(&config),
             motion: Motion::new(config.tick_rate),
+            history: History::new((config.rewind_history * f64::from(config.tick_rate)).ceil() as u64),
             config,
             tick: 0,
             bodies: Vec::new(),
             traits: Vec::new(),
             net_ids: Vec::new(),
             anchors: Vec::new(),
+            berths: Vec::new(),
+            states: Vec::new(),
             grid: Grid::default(),
             arrivals: Arrivals::default(),
             owned: Groups::default(),
             parties: Groups::default(),
             guilds: Groups::default(),
             opponents: Groups::default(),
+            passengers: Groups::default(),
+            has_had_passengers: false,
+            far_grid: Grid::default(),
+            has_far_news: false,
+            events: Events::default(),
             changed_owners: Vec::new(),
             players: Players::default(),
             by_net_id: HashMap::new(),
             next_net_id: NetId::FIRST,
             touched: Vec::new(),
+            shaken: Vec::new(),
+            restated: Vec::new(),
+            encoding: Vec::new(),
             retired: Vec::new(),
             free: Vec::new(),
         };
@@ -164,7 +214,7 @@ impl World {
         Ok(self.settings_of(class)?.budget)
     }
 
-    /// The entity's pose, exactly as it was written.
+    /// The entity's pose, exactly as it was written. A passenger's is local to its carrier.
     pub fn pose(&self, entity: Entity) -> Result<Pose> {
         Ok(self.bodies[self.row(entity)?.index()].pose)
     }
@@ -205,6 +255,17 @@ impl World {
     #[inline]
     pub(crate) fn class_at(&self, row: Row) -> &Class {
         &self.classes[self.bodies[row.index()].class.index()]
+    }
+
+    #[inline]
+    pub(crate) fn state_at(&self, row: Row) -> Option<&State> {
+        self.states[row.index()].as_deref()
+    }
+
+    /// Whether the entity shows as a marker. A passenger doesn't: its carrier stands for it.
+    pub(crate) fn is_far(&self, row: Row) -> bool {
+        let traits = &self.traits[row.index()];
+        traits.far_radius > 0.0 && traits.carrier.is_none() && self.bodies[row.index()].alive
     }
 
     fn living_rows(&self) -> impl Iterator<Item = Row> {

@@ -1,12 +1,15 @@
 //! What a client tells its game.
 
-use crate::{ClassId, LeaveReason, NetId};
+use crate::wire::message::GameEvent;
+use crate::{AbilityEvent, Attribute, AttributeId, ClassId, Event, LeaveReason, NetId, Result, typed};
 
 /// Something that happened to a client's view. Moves are not listed: read poses from the replicas.
+///
+/// The replicas already reflect every change in the list.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Change {
-    /// An entity came into view.
+    /// An entity came into view, with all its attributes and components. This replaces its marker.
     Entered {
         /// Which.
         net_id: NetId,
@@ -20,4 +23,79 @@ pub enum Change {
         /// Why.
         reason: LeaveReason,
     },
+    /// An entity boarded a carrier, or alighted.
+    Boarded {
+        /// Which.
+        net_id: NetId,
+        /// What it rides now.
+        carrier: Option<NetId>,
+    },
+    /// An entity's attributes were replaced in bulk. A change for each of them follows.
+    FullSet {
+        /// Which.
+        net_id: NetId,
+    },
+    /// An attribute changed, or was revealed or withdrawn.
+    Attribute {
+        /// Whose.
+        net_id: NetId,
+        /// Which.
+        id: AttributeId,
+        /// Its value, or `None` if this client may no longer know it.
+        value: Option<Attribute>,
+    },
+    /// A component was added, changed or removed. Read it from the replica.
+    Component {
+        /// Whose.
+        net_id: NetId,
+        /// Which.
+        key: u8,
+        /// Whether it is gone.
+        removed: bool,
+    },
+    /// One of the game's own events.
+    Event(ReceivedEvent),
+    /// An ability event.
+    Ability(AbilityEvent),
+    /// An entity now shows as a marker.
+    MarkerAdded {
+        /// Which.
+        net_id: NetId,
+        /// Its class.
+        class: ClassId,
+    },
+    /// A marker is gone. When the entity has come into view, its enter follows directly.
+    MarkerRemoved {
+        /// Which.
+        net_id: NetId,
+        /// Why.
+        reason: LeaveReason,
+    },
+}
+
+impl Change {
+    pub(super) fn event(event: &GameEvent<'_>, subject: Option<NetId>, tick: u64) -> Self {
+        Self::Event(ReceivedEvent { subject, kind: event.kind, tick, bytes: event.bytes.to_vec() })
+    }
+}
+
+/// One of the game's own events, as a client gets it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ReceivedEvent {
+    /// The entity that it is about, if it was sent to that entity's observers.
+    pub subject: Option<NetId>,
+    /// Which of the game's events it is.
+    pub kind: u16,
+    /// The tick with which it was sent.
+    pub tick: u64,
+    /// Its body.
+    pub bytes: Vec<u8>,
+}
+
+impl ReceivedEvent {
+    /// The event, or `None` if it is of another kind.
+    pub fn decode<T: Event>(&self) -> Result<Option<T>> {
+        (self.kind == T::KIND).then(|| typed::decode(&self.bytes)).transpose()
+    }
 }

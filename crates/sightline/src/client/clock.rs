@@ -3,10 +3,8 @@
 use std::time::Duration;
 
 use crate::ServerTime;
+use crate::time::BASE_DELAY;
 
-/// Enough to interpolate what is sent on every second tick. With the default intervals, all entities
-/// therefore share one render time.
-pub(crate) const BASE_DELAY: f64 = 2.0;
 /// How many mean deviations of the arrival time the delay covers.
 const JITTER_COVER: f64 = 3.0;
 /// From 5% loss on, the delay also covers one lost update.

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::clock::BASE_DELAY;
 use super::receipts::Receipts;
 use crate::Pose;
+use crate::time::lag_for;
 use crate::wire::{PoseFormat, WirePose};
 
 /// Bounds the history of a client whose render time stands still.
@@ -88,6 +88,15 @@ impl Track {
         }
     }
 
+    /// Replaces the whole history, which must not be left empty.
+    pub(super) fn restart(&mut self, samples: VecDeque<Sample>) {
+        self.samples = samples;
+    }
+
+    pub(super) fn teleports_at(&self, tick: u64) -> bool {
+        self.samples.iter().any(|sample| sample.tick == tick && sample.span == 0)
+    }
+
     /// Eases the lag towards what poses this many ticks apart need.
     #[inline]
     pub(super) fn expect_every(&mut self, ticks: u32, render_time: f64) {
@@ -115,8 +124,4 @@ impl Track {
         }
         format.decode(&from.pose).blend(&format.decode(&to.pose), (1.0 + ahead / span).max(0.0))
     }
-}
-
-fn lag_for(interval: u32) -> f64 {
-    (f64::from(interval) - BASE_DELAY).max(0.0)
 }

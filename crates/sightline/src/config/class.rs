@@ -56,6 +56,8 @@ pub(crate) struct Class {
     pub(crate) budget: Option<usize>,
     pub(crate) format: PoseFormat,
     pub(crate) bands: Vec<Band>,
+    pub(crate) far_radius: f64,
+    pub(crate) far_rate: f64,
 }
 
 impl Class {
@@ -76,6 +78,8 @@ impl Class {
                 class.rotation.unwrap_or(config.streaming.rotation),
             ),
             bands: class.bands.as_ref().unwrap_or(&config.streaming.bands).clone(),
+            far_radius: class.far_radius.unwrap_or(config.far.radius).min(UNLIMITED_RANGE),
+            far_rate: class.far_rate.unwrap_or(config.far.rate),
         }
     }
 

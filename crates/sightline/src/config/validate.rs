@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use super::{Band, ClassConfig, Config};
-use crate::wire::{MAX_CLASS_NAME, MAX_DATAGRAM_SIZE, MAX_TICK_RATE, PRECISION};
+use crate::wire::{MAX_CLASS_NAME, MAX_DATAGRAM_SIZE, MAX_MARKERS, MAX_TICK_RATE, PRECISION};
 use crate::{Error, Result, WORLD_EXTENT};
 
 /// Below 100 bytes a second, not even one pose fits beside the headers.
@@ -12,7 +12,7 @@ pub(crate) const BYTES_PER_SECOND: RangeInclusive<u32> = 100..=u32::MAX;
 pub(crate) const DATAGRAM_SIZE: RangeInclusive<u32> = 512..=MAX_DATAGRAM_SIZE as u32;
 const DISTANCE: RangeInclusive<f64> = 0.0..=WORLD_EXTENT;
 const WEIGHT: RangeInclusive<f64> = 0.0..=1e6;
-const FAR_RATE: RangeInclusive<f64> = 0.1..=30.0;
+pub(crate) const FAR_RATE: RangeInclusive<f64> = 0.1..=30.0;
 const INTERVAL: RangeInclusive<u8> = 1..=u8::MAX;
 
 impl Config {
@@ -20,6 +20,7 @@ impl Config {
     pub fn validate(&self) -> Result<()> {
         let Self { interest, relevance, streaming, density, far, .. } = self;
         within("tick_rate", self.tick_rate, 1..=MAX_TICK_RATE)?;
+        within("rewind_history", self.rewind_history, 0.0..=10.0)?;
         require("simd", self.simd, self.simd.is_available(), "an instruction set that this processor has")?;
 
         range("interest.radius", interest.radius)?;
@@ -56,7 +57,7 @@ impl Config {
 
         far_radius("far.radius", far.radius)?;
         within("far.rate", far.rate, FAR_RATE)?;
-        within("far.max_markers", far.max_markers, 1..=4096)?;
+        within("far.max_markers", far.max_markers, 1..=MAX_MARKERS)?;
 
         let count = self.classes.len();
         require("classes", format_args!("{count} classes"), count <= u8::MAX.into(), "at most 255")?;

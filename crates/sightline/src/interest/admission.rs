@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 
 use super::focus::Eye;
 use super::lens::{Claim, Standing};
-use super::{Frame, Interest, Lens, Verdict};
+use super::{Frame, Held, Interest, Lens, Verdict};
 use crate::ids::Row;
 use crate::slots::{BLOCK, Slot};
 use crate::world::World;
-use crate::{ClassId, NetId};
+use crate::{ClassId, LeaveReason, NetId};
 
 /// An entity that a viewer should hold and doesn't yet.
 #[derive(Clone, Copy, Debug)]
@@ -24,22 +24,33 @@ pub(crate) struct Entrant {
 }
 
 impl Entrant {
+    #[inline]
+    pub(super) fn new(
+        world: &World,
+        row: Row,
+        class: ClassId,
+        claim: Claim,
+        key: f32,
+        distance_squared: f32,
+    ) -> Self {
+        Self { row, net_id: world.net_ids[row.index()], class, claim, key, distance_squared, slot: Slot(0) }
+    }
+
     pub(super) fn assessed(world: &World, row: Row, standing: &Standing) -> Self {
-        Self {
-            row,
-            net_id: world.net_ids[row.index()],
-            class: world.traits[row.index()].class,
-            claim: standing.claim,
-            key: standing.key(1.0),
-            distance_squared: standing.distance_squared,
-            slot: Slot(0),
-        }
+        let class = world.traits[row.index()].class;
+        Self::new(world, row, class, standing.claim, standing.key(1.0), standing.distance_squared)
     }
 
     /// Most relevant first. Nothing about this order depends on what the viewer may not see.
     fn order(&self, other: &Self) -> Ordering {
         self.claim.cmp(&other.claim).then(self.key.total_cmp(&other.key)).then(self.net_id.cmp(&other.net_id))
     }
+}
+
+/// What may still enter in this tick.
+struct Gate<F> {
+    allowed: usize,
+    afford: F,
 }
 
 impl Interest {
@@ -52,86 +63,161 @@ impl Interest {
         if wanted.peek().is_none() {
             return;
         }
-        let lens = Lens::new(frame, &self.identity, &self.view, eyes);
+        self.look(world, eyes);
         for arrivals in wanted {
-            for eye in lens.eyes {
-                for row in arrivals.around(eye.min, eye.max, arrivals.layer.reach() * eye.scale) {
-                    if self.held.slot_of(row).is_some() {
-                        continue;
-                    }
-                    let standing = lens.assess(row);
+            for eye in eyes.iter() {
+                let nearby = arrivals.around(eye.min, eye.max, arrivals.layer.reach() * eye.scale);
+                for row in nearby.filter(|&row| self.held.slot_of(row).is_none()) {
+                    let standing = Lens::new(frame, &self.identity, &self.view, eyes).assess(row);
                     if standing.is_in_range() && self.identity.may_see(frame, row) {
-                        verdict.entrants.push(Entrant::assessed(world, row, &standing));
+                        verdict.candidates.push(Entrant::assessed(world, row, &standing));
                     }
                 }
             }
         }
     }
 
-    /// Gives slots to the most relevant entrants, for as long as the pace and `afford` allow.
+    /// Gives slots to the most relevant candidates, for as long as the pace and `afford` allow.
     #[inline]
     pub(crate) fn admit(
         &mut self,
         world: &World,
         verdict: &mut Verdict,
-        mut afford: impl FnMut(&Entrant) -> bool,
+        afford: impl FnMut(&Entrant, &Held) -> bool,
     ) {
-        if verdict.entrants.is_empty() {
-            return;
+        if !verdict.candidates.is_empty() || !verdict.boarded.is_empty() {
+            let pace = world.config.streaming.enters_per_tick as usize;
+            self.admit_through(
+                world,
+                verdict,
+                Gate { allowed: if pace == 0 { usize::MAX } else { pace }, afford },
+            );
         }
-        let mut entrants = std::mem::take(&mut verdict.entrants);
-        entrants.sort_unstable_by(Entrant::order);
-        entrants.dedup_by_key(|entrant| entrant.row);
-        self.defer_reborn(world, verdict, &mut entrants);
+        let depth = |slot| if world.has_had_passengers { world.former_depth(self.held.row(slot)) } else { 0 };
+        verdict.leaves.sort_unstable_by_key(|&(slot, _)| (std::cmp::Reverse(depth(slot)), slot));
+    }
 
-        let pace = world.config.streaming.enters_per_tick as usize;
-        let mut allowed = if pace == 0 { usize::MAX } else { pace };
-        entrants.retain_mut(|entrant| {
-            if entrant.claim == Claim::Ranked && !verdict.had_pass && !self.has_room(world, entrant.class) {
+    fn admit_through(
+        &mut self,
+        world: &World,
+        verdict: &mut Verdict,
+        mut gate: Gate<impl FnMut(&Entrant, &Held) -> bool>,
+    ) {
+        self.follow_boardings(world, verdict);
+        let mut candidates = std::mem::take(&mut verdict.candidates);
+        candidates.sort_unstable_by(Entrant::order);
+        candidates.dedup_by_key(|candidate| candidate.row);
+        for candidate in candidates.drain(..) {
+            if candidate.claim == Claim::Ranked && !verdict.had_pass && !self.has_room(world, candidate.class)
+            {
+                continue;
+            }
+            if world.has_had_passengers {
+                // It may have been brought along as a carrier, and now turns out to have won a place.
+                if let Some(slot) = self.held.slot_of(candidate.row) {
+                    self.count(slot, &candidate);
+                    continue;
+                }
+                if !self.bring_carriers(world, &candidate, verdict, &mut gate) {
+                    continue;
+                }
+            }
+            self.seat(candidate, verdict, &mut gate);
+        }
+        verdict.candidates = candidates;
+    }
+
+    /// A held entity that has boarded needs its carriers now, whatever the pace, or else it has to leave.
+    fn follow_boardings(&mut self, world: &World, verdict: &mut Verdict) {
+        // Shallowest first, so that the client never has a cycle on the way.
+        verdict.boarded.sort_unstable_by_key(|&slot| (world.berths[self.held.row(slot).index()].depth, slot));
+        let mut open = Gate { allowed: usize::MAX, afford: |_: &Entrant, _: &Held| true };
+        for index in 0..verdict.boarded.len() {
+            let (slot, row) = (verdict.boarded[index], self.held.row(verdict.boarded[index]));
+            if verdict.leaving.contains(slot) {
+                continue;
+            }
+            let (key, distance_squared) =
+                (verdict.keys[slot.index()], verdict.distances_squared[slot.index()]);
+            let passenger =
+                Entrant::new(world, row, self.held.class(slot), Claim::Always, key, distance_squared);
+            if !self.bring_carriers(world, &passenger, verdict, &mut open) {
+                self.drop_now(world, slot, LeaveReason::OutOfView, verdict);
+                self.backlog = true;
+            }
+        }
+        verdict.boarded.retain(|&slot| !verdict.leaving.contains(slot));
+    }
+
+    /// Seats the passenger's carriers from the root down, outside any budget, and says whether all are held.
+    fn bring_carriers(
+        &mut self,
+        world: &World,
+        passenger: &Entrant,
+        verdict: &mut Verdict,
+        gate: &mut Gate<impl FnMut(&Entrant, &Held) -> bool>,
+    ) -> bool {
+        verdict.missing_carriers.clear();
+        for carrier in world.carriers_of(passenger.row) {
+            match self.held.slot_of(carrier) {
+                Some(slot) if verdict.leaving.contains(slot) => return false,
+                Some(_) => break,
+                None => verdict.missing_carriers.push(carrier),
+            }
+        }
+        while let Some(row) = verdict.missing_carriers.pop() {
+            let class = world.traits[row.index()].class;
+            let carrier =
+                Entrant::new(world, row, class, Claim::Always, passenger.key, passenger.distance_squared);
+            if !self.seat(carrier, verdict, gate) {
                 return false;
             }
-            let vacancy = if allowed > 0 { self.held.vacancy() } else { None };
-            let Some(slot) = vacancy.filter(|_| afford(entrant)) else {
-                (allowed, self.backlog) = (0, true);
-                return false;
-            };
-            allowed -= 1;
-            entrant.slot = slot;
-            self.seat(entrant, verdict);
-            true
-        });
-        verdict.entrants = entrants;
+        }
+        true
     }
 
     #[inline]
-    fn seat(&mut self, entrant: &Entrant, verdict: &mut Verdict) {
-        let (slot, counted) = (entrant.slot, entrant.claim != Claim::Always);
-        self.held.insert(slot, entrant.row, entrant.class, counted);
-        self.buckets[entrant.class.index()].taken += usize::from(counted);
+    fn seat(
+        &mut self,
+        mut entrant: Entrant,
+        verdict: &mut Verdict,
+        gate: &mut Gate<impl FnMut(&Entrant, &Held) -> bool>,
+    ) -> bool {
+        // A tick's leaves come after its enters, so a net id that is leaving enters again on the next.
+        if verdict.reused_net_ids.binary_search(&entrant.net_id).is_ok() {
+            self.backlog = true;
+            return false;
+        }
+        let vacancy = if gate.allowed > 0 { self.held.vacancy() } else { None };
+        entrant.slot = vacancy.unwrap_or(entrant.slot);
+        if vacancy.is_none() || !(gate.afford)(&entrant, &self.held) {
+            (gate.allowed, self.backlog) = (0, true);
+            return false;
+        }
+        gate.allowed -= 1;
+        self.held.insert(entrant.slot, entrant.row, entrant.class);
+        self.count(entrant.slot, &entrant);
         if verdict.had_pass {
             let Verdict { keys, distances_squared, .. } = verdict;
             for (column, value) in [(keys, entrant.key), (distances_squared, entrant.distance_squared)] {
                 column.resize(self.held.blocks().len() * BLOCK, f32::INFINITY);
-                column[slot.index()] = value;
+                column[entrant.slot.index()] = value;
             }
         }
+        verdict.entrants.push(entrant);
+        true
     }
 
-    /// A tick's leaves come after its enters, so a net id that is leaving enters again on the next.
-    fn defer_reborn(&mut self, world: &World, verdict: &Verdict, entrants: &mut Vec<Entrant>) {
-        for row in verdict.leaves.iter().map(|&(slot, _)| self.held.row(slot)) {
-            if world.motion.has_news(row)
-                && let Some(heir) = world.find(world.net_ids[row.index()])
-                && let Some(at) = entrants.iter().position(|entrant| entrant.row == heir.row())
-            {
-                entrants.remove(at);
-                self.backlog = true;
-            }
+    #[inline]
+    fn count(&mut self, slot: Slot, entrant: &Entrant) {
+        if entrant.claim != Claim::Always {
+            self.held.count(slot);
+            self.buckets[entrant.class.index()].taken += 1;
         }
     }
 
     #[inline]
-    fn has_room(&self, world: &World, class: ClassId) -> bool {
+    pub(crate) fn has_room(&self, world: &World, class: ClassId) -> bool {
         world.classes[class.index()].budget.is_none_or(|budget| self.buckets[class.index()].taken < budget)
     }
 }

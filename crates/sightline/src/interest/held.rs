@@ -80,6 +80,11 @@ impl Held {
         (self.ledgers[slot.block()].counted & slot.bit() != 0).then(|| self.class(slot))
     }
 
+    #[inline]
+    pub(super) fn count(&mut self, slot: Slot) {
+        self.ledgers[slot.block()].counted |= slot.bit();
+    }
+
     pub(super) fn set_counted(&mut self, block: usize, counted: u64) {
         self.ledgers[block].counted = counted;
     }
@@ -97,7 +102,7 @@ impl Held {
     }
 
     #[inline]
-    pub(super) fn insert(&mut self, slot: Slot, row: Row, class: ClassId, counted: bool) {
+    pub(super) fn insert(&mut self, slot: Slot, row: Row, class: ClassId) {
         if slot.block() == self.blocks.len() {
             self.add_block();
         }
@@ -105,7 +110,7 @@ impl Held {
         block.occupied |= slot.bit();
         block.rows[slot.lane()] = row;
         ledger.classes[slot.lane()] = class.0;
-        ledger.counted |= u64::from(counted) << slot.lane();
+
         self.index.insert_unique(hash(row), slot, |&slot| hash(row_in(&self.blocks, slot)));
     }
 

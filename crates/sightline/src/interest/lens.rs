@@ -46,7 +46,7 @@ impl Identity {
 
     /// Why a held entity has to go at once, if it has to.
     #[inline]
-    pub(super) fn must_drop(&self, frame: &Frame<'_>, row: Row, revalidating: bool) -> Option<LeaveReason> {
+    pub(crate) fn must_drop(&self, frame: &Frame<'_>, row: Row, revalidating: bool) -> Option<LeaveReason> {
         let alive = frame.world.bodies[row.index()].alive;
         // The callback can't look up a despawned entity, so its last answer stands unless it is in doubt.
         let ask = alive || revalidating;
@@ -56,14 +56,28 @@ impl Identity {
         (!alive).then_some(LeaveReason::Despawned)
     }
 
+    /// A carrier that is hidden hides its passengers.
     #[inline]
-    pub(crate) fn is_in_audience(&self, world: &World, row: Row) -> bool {
-        let traits = &world.traits[row.index()];
-        traits.scope == self.scope && traits.audience.admits(&self.credentials, row, &traits.ties)
+    fn is_in_audience(&self, world: &World, row: Row) -> bool {
+        let guard_of =
+            |row: &Row| world.traits[row.index()].carrier.and_then(|_| world.berths[row.index()].guard);
+        world.traits[row.index()].scope == self.scope
+            && std::iter::successors(Some(row), guard_of).all(|row| self.audience_admits(world, row))
     }
 
     #[inline]
-    pub(crate) fn is_allowed(&self, frame: &Frame<'_>, row: Row) -> bool {
+    fn is_allowed(&self, frame: &Frame<'_>, row: Row) -> bool {
+        let allows = |row| self.callback_allows(frame, row);
+        frame.authorizer.is_none() || (allows(row) && frame.world.carriers_of(row).all(allows))
+    }
+
+    #[inline]
+    pub(crate) fn audience_admits(&self, world: &World, row: Row) -> bool {
+        let traits = &world.traits[row.index()];
+        traits.audience.admits(&self.credentials, row, &traits.ties)
+    }
+
+    pub(crate) fn callback_allows(&self, frame: &Frame<'_>, row: Row) -> bool {
         let world = frame.world;
         frame.authorizer.is_none_or(|authorizer| {
             authorizer.allows(&Sight {
@@ -155,15 +169,10 @@ pub(crate) struct Lens<'a> {
 }
 
 impl<'a> Lens<'a> {
-    pub(crate) fn new(
-        frame: &'a Frame<'a>,
-        identity: &'a Identity,
-        view: &'a View,
-        eyes: &'a mut Vec<Eye>,
-    ) -> Self {
+    pub(crate) fn new(frame: &'a Frame<'a>, identity: &'a Identity, view: &'a View, eyes: &'a [Eye]) -> Self {
         let (world, pawn) = (frame.world, identity.credentials.pawn);
         let pawn_position = pawn.map(|pawn| world.anchors[pawn.index()]);
-        view.look(pawn_position, world.config.interest.camera_reach, eyes);
+
         let opponents = pawn.map_or(&[][..], |pawn| world.opponents.members(pawn));
         let target = view.target.and_then(|target| world.row(target).ok());
         Self { frame, identity, eyes, view, pawn_position, opponents, target }
@@ -197,36 +206,40 @@ impl<'a> Lens<'a> {
 
     #[inline]
     pub(crate) fn assess(&self, row: Row) -> Standing {
-        let (world, credentials) = (self.frame.world, &self.identity.credentials);
+        let world = self.frame.world;
         let (traits, position) = (&world.traits[row.index()], world.anchors[row.index()]);
         let mut standing = self.locate(position, traits.range);
 
         let weights = &world.config.relevance;
-        let in_party = credentials.party != 0 && traits.ties.party == credentials.party;
-        let bonus = |earned: bool, weight: f64| if earned { weight } else { 0.0 };
-        let total = bonus(self.is_fighting(row), weights.fighting)
-            + bonus(in_party, weights.party)
-            + bonus(self.is_in_guild(row), weights.guild);
-        standing.bonus = (total / weights.nearness) as f32;
+
+        standing.bonus = (self.bonuses(row).iter().sum::<f64>() / weights.nearness) as f32;
 
         let close = standing.distance_squared <= squared(weights.pin_radius);
         let targeted = self.target == Some(row) && (close || standing.zone != Zone::Beyond);
         if self.always_holds(row) {
             standing.claim = Claim::Always;
-        } else if targeted || (in_party && close) {
+        } else if targeted || (self.is_in_party(row) && close) {
             standing.claim = Claim::Pinned;
         }
         standing
     }
 
+    /// The relevance that the entity earns by fighting the pawn, by its party and by its guild.
     #[inline]
-    pub(crate) fn is_fighting(&self, row: Row) -> bool {
-        self.opponents.binary_search(&row).is_ok()
+    pub(crate) fn bonuses(&self, row: Row) -> [f64; 3] {
+        let (world, guild) = (self.frame.world, self.identity.guild);
+        let bonus = |earned: bool, weight: f64| if earned { weight } else { 0.0 };
+        [
+            bonus(self.opponents.binary_search(&row).is_ok(), world.config.relevance.fighting),
+            bonus(self.is_in_party(row), world.config.relevance.party),
+            bonus(guild != 0 && world.traits[row.index()].guild == guild, world.config.relevance.guild),
+        ]
     }
 
     #[inline]
-    pub(crate) fn is_in_guild(&self, row: Row) -> bool {
-        self.identity.guild != 0 && self.frame.world.traits[row.index()].guild == self.identity.guild
+    fn is_in_party(&self, row: Row) -> bool {
+        let party = self.identity.credentials.party;
+        party != 0 && self.frame.world.traits[row.index()].ties.party == party
     }
 
     #[inline]

@@ -50,6 +50,8 @@ pub(super) struct Table {
     /// The ranked candidates of this class that distance alone doesn't score.
     assessed: Vec<Assessed>,
     strangers: Vec<Row>,
+    /// The held entities that ride something.
+    passengers: Vec<Slot>,
     hits: Hits,
     /// By position: the squared distance of each plain candidate.
     scanned: Vec<f32>,
@@ -93,6 +95,7 @@ impl<'a> Pass<'a> {
         for layers in layers.chunk_by(|a, b| a.key.class == b.key.class) {
             self.fill(&mut buckets[layers[0].key.class.index()], layers);
         }
+        self.keep_carriers();
         self.end();
     }
 
@@ -120,12 +123,34 @@ impl<'a> Pass<'a> {
             for slot in slots(index, block.occupied & !kept.block(index) & !self.verdict.leaving.block(index))
             {
                 self.verdict.leave(slot, LeaveReason::OutOfView);
-                self.verdict.keys[slot.index()] = f32::INFINITY;
             }
             self.held.set_counted(index, counted.block(index));
         }
         self.verdict.keys.truncate(self.slots);
         self.verdict.distances_squared.truncate(self.slots);
+    }
+
+    /// Keeps the carriers of every passenger that stays or may enter, outside any budget.
+    fn keep_carriers(&mut self) {
+        let (world, Table { passengers, kept, .. }) = (self.lens.frame.world, &mut *self.table);
+        if !world.has_had_passengers {
+            return;
+        }
+        let Verdict { candidates, keys, distances_squared, leaving, .. } = self.verdict;
+        passengers.retain(|&slot| kept.contains(slot));
+        let staying = passengers.drain(..).map(|slot| self.held.row(slot));
+        for passenger in staying.chain(candidates.iter().map(|candidate| candidate.row)) {
+            for slot in world.carriers_of(passenger).filter_map(|carrier| self.held.slot_of(carrier)) {
+                // One that is kept already has its own carriers kept too.
+                if kept.contains(slot) || leaving.contains(slot) {
+                    break;
+                }
+                kept.insert(slot);
+                let standing = self.lens.assess(self.held.row(slot));
+                (keys[slot.index()], distances_squared[slot.index()]) =
+                    (standing.key(1.0), standing.distance_squared);
+            }
+        }
     }
 
     /// Assesses those with a claim or a bonus, from their own lists, wherever they are.
@@ -165,6 +190,9 @@ impl<'a> Pass<'a> {
             }
         } else {
             self.held.stop_lingering(slot.block(), slot.bit());
+        }
+        if frame.world.traits[row.index()].carrier.is_some() {
+            self.table.passengers.push(slot);
         }
         let class = self.held.class(slot);
         self.lens.identity.may_see(frame, row).then_some(Assessed { row, slot: Some(slot), class, standing })
@@ -208,7 +236,7 @@ impl<'a> Pass<'a> {
             let pinned = standing.claim == Claim::Pinned;
             pins += usize::from(pinned);
             let Some(slot) = slot else {
-                self.verdict.entrants.push(Entrant::assessed(self.lens.frame.world, row, &standing));
+                self.verdict.candidates.push(Entrant::assessed(self.lens.frame.world, row, &standing));
                 continue;
             };
             kept.insert(slot);
@@ -339,7 +367,7 @@ impl<'a> Pass<'a> {
 
     fn take_chosen(&mut self, class: ClassId, bucket: &mut Bucket) {
         let Table { selector, rows, kept, counted, .. } = self.table;
-        let Verdict { entrants, keys, distances_squared, .. } = self.verdict;
+        let Verdict { candidates, keys, distances_squared, .. } = self.verdict;
         for (block, &chosen) in selector.chosen.iter().enumerate() {
             if block * BLOCK < self.slots {
                 kept.insert_block(block, chosen);
@@ -347,14 +375,9 @@ impl<'a> Pass<'a> {
                 bucket.taken += chosen.count_ones() as usize;
                 continue;
             }
-            entrants.extend(lanes(chosen).map(|lane| block * BLOCK + lane).map(|at| Entrant {
-                row: rows[at],
-                net_id: self.lens.frame.world.net_ids[rows[at].index()],
-                class,
-                claim: Claim::Ranked,
-                key: keys[at],
-                distance_squared: distances_squared[at],
-                slot: Slot(0),
+            let world = self.lens.frame.world;
+            candidates.extend(lanes(chosen).map(|lane| block * BLOCK + lane).map(|at| {
+                Entrant::new(world, rows[at], class, Claim::Ranked, keys[at], distances_squared[at])
             }));
         }
     }

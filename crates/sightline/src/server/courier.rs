@@ -1,26 +1,34 @@
 //! Turning what was decided for one viewer into payloads, within its byte budget.
 
 use super::delivery::{Acks, Delivery};
+use super::inbox::Inbox;
 use super::outbox::Outbox;
-use super::poses::{Plan, Rationing};
+use super::poses::Plan;
+use super::rationing::Rationing;
 use super::records::enter_record;
-use crate::interest::{Entrant, Frame, Interest, Verdict};
-use crate::slots::{MAX_SLOTS, Slot};
+use super::state::Lists;
+use crate::audience::Credentials;
+use crate::far::Markers;
+use crate::interest::{Entrant, Frame, Held, Interest, Verdict};
+use crate::slots::Slot;
 use crate::streaming::{ByteBudget, Schedule};
 use crate::wire::{PoseChain, Welcome, Writer};
-use crate::{Channel, StreamingConfig, World};
+use crate::{Channel, LeaveReason, NetId, StreamingConfig, World};
 
 /// After this long without an ack for a reliable message, enters stop. That bounds the slots that wait
 /// to be reused, and what piles up in the transport.
 const STALL_SECONDS: u64 = 5;
 /// The most that a reliable message adds around its records.
-const MESSAGE_FRAME: usize = 4;
+pub(super) const MESSAGE_FRAME: usize = 4;
 
 /// Working space that viewers take turns with.
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
     pub(super) plan: Vec<Plan>,
     pub(super) queue: Vec<(u32, Slot)>,
+    pub(super) lists: Lists,
+    /// This tick's events that go in datagrams.
+    pub(super) events: Vec<u32>,
     draft: Writer,
 }
 
@@ -30,6 +38,7 @@ pub(super) struct Errand<'a> {
     pub(super) frame: &'a Frame<'a>,
     pub(super) interest: &'a Interest,
     pub(super) verdict: &'a Verdict,
+    pub(super) gone_markers: &'a [(NetId, LeaveReason)],
 }
 
 #[derive(Debug)]
@@ -39,6 +48,8 @@ pub(super) struct Courier {
     pub(super) datagram_tick: u64,
     pub(super) budget: Option<Box<(ByteBudget, Rationing)>>,
     welcomed: bool,
+    /// `None` until the client sends an input or a message.
+    pub(super) inbox: Option<Box<Inbox>>,
     pub(super) told_pawn: Option<Slot>,
     /// Runs through the long poses of all reliable messages.
     pub(super) chain: PoseChain,
@@ -54,6 +65,7 @@ impl Courier {
             datagram_tick: 0,
             budget: None,
             welcomed: false,
+            inbox: None,
             told_pawn: None,
             chain: PoseChain::default(),
             entered_at: Vec::new(),
@@ -108,28 +120,40 @@ impl Courier {
 
     /// Charges for enters, one after another, for as long as they can be afforded.
     #[inline]
-    pub(super) fn toll(&mut self, world: &World, scratch: &mut Scratch) -> impl FnMut(&Entrant) -> bool {
-        let (stalled, mut chain, draft) = (self.is_stalled(world), self.chain, &mut scratch.draft);
+    pub(super) fn toll(
+        &mut self,
+        world: &World,
+        viewer: Credentials,
+        scratch: &mut Scratch,
+    ) -> impl FnMut(&Entrant, &Held) -> bool {
+        let (mut chain, Scratch { draft, lists, .. }) = (self.chain, scratch);
         draft.truncate(0);
-        move |entrant| {
-            let Some(budget) = self.budget.as_mut().filter(|_| !stalled) else { return !stalled };
+        move |entrant, held| {
             let before = draft.len();
-            let widest = Entrant { slot: Slot(MAX_SLOTS as u16 - 1), ..*entrant };
-            enter_record(world, &widest, 1).write(draft, &mut chain);
-            budget.0.take_enter(draft.len() - before, before + MESSAGE_FRAME)
+            if self.budget.is_some() {
+                enter_record(world, (&viewer, held), entrant, 1, lists).write(draft, &mut chain);
+            }
+            self.afford(world, draft.len() - before, before + MESSAGE_FRAME)
         }
+    }
+
+    /// Whether an enter or a marker of `size` bytes may follow the `unspent` bytes written so far.
+    #[inline]
+    pub(super) fn afford(&mut self, world: &World, size: usize, unspent: usize) -> bool {
+        !self.is_stalled(world)
+            && self.budget.as_mut().is_none_or(|budget| budget.0.take_enter(size, unspent))
     }
 
     #[inline]
     pub(super) fn deliver(
         &mut self,
         errand: &Errand<'_>,
-        schedule: &mut Schedule,
+        (schedule, markers): (&mut Schedule, &mut Markers),
         scratch: &mut Scratch,
         out: &mut Outbox,
     ) {
         let start = out.bytes.len();
-        self.write_message(errand, schedule, out);
+        self.write_message(errand, (schedule, markers), scratch, out);
         out.stats.reliable_bytes += self.spend(errand.frame, out.bytes.len() - start);
 
         let start = out.bytes.len();

@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 
 use crate::interest::Held;
-use crate::slots::Slot;
+use crate::slots::{BLOCK, Slot, slots};
 use crate::wire::nearest;
 use crate::wire::uplink::Ack;
-use crate::world::{GENERATIONS, Generations, Survey};
+use crate::world::{GENERATIONS, Generations, Survey, World};
 
 /// A datagram that nobody has mentioned for this many generations (about 4 s) is given up for lost.
-const PATIENCE: u32 = 24;
+const PATIENCE: u8 = 24;
 /// As is one this many datagrams back, long before 16-bit sequence numbers could be confused.
 const MAX_IN_FLIGHT: u32 = 1 << 13;
 
@@ -41,6 +41,8 @@ impl Acks {
 pub(super) struct Account {
     /// The client may lack the entity's present pose, and none is on its way.
     pub(super) owed: u64,
+    /// Owed along with their latest-only components.
+    pub(super) owed_components: u64,
     /// Owed, due, and passed over for lack of bytes.
     pub(super) overdue: u64,
     /// The client has a pose from no earlier than the start of each generation, newest first.
@@ -57,9 +59,10 @@ impl Account {
         (0..GENERATIONS).fold(0, |short, age| short | self.confirmed[age] & survey.calm(age))
     }
 
-    /// Whether the client has a pose from within the tracked generations.
-    pub(super) fn is_recent(&self, slot: Slot) -> bool {
-        self.confirmed[GENERATIONS - 1] & slot.bit() != 0
+    #[inline]
+    fn owe(&mut self, cargo: Cargo, bits: u64) {
+        self.owed |= bits;
+        self.owed_components |= if cargo == Cargo::Components { bits } else { 0 };
     }
 
     #[inline]
@@ -75,13 +78,26 @@ impl Account {
     }
 }
 
-/// The slots of one block whose poses one datagram carried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cargo {
+    Poses,
+    Components,
+}
+
+/// The slots of one block that one datagram carried something for.
 #[derive(Clone, Copy, Debug)]
 struct Flight {
     bits: u64,
     sequence: u32,
-    generation: u16,
     block: u16,
+    generation: u8,
+    cargo: Cargo,
+}
+
+impl Flight {
+    fn age(&self, generations: &Generations) -> u8 {
+        (generations.present as u8).wrapping_sub(self.generation)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -97,6 +113,8 @@ pub(super) struct Delivery {
     has_newer_unsettled: bool,
     /// When the client last acked a new message, or had none to ack.
     pub(super) caught_up_at: u64,
+    /// By slot, where known: a tick as of which the client has its latest-only components.
+    components_known_at: Vec<u64>,
 }
 
 impl Delivery {
@@ -147,14 +165,40 @@ impl Delivery {
         self.unsettle(slot, tick);
     }
 
-    /// Notes that the datagram being written carries the poses of these slots.
+    pub(super) fn owe_components(&mut self, slot: Slot) {
+        self.accounts[slot.block()].owe(Cargo::Components, slot.bit());
+    }
+
+    pub(super) fn components_known_at(&self, slot: Slot) -> u64 {
+        self.components_known_at.get(slot.index()).copied().unwrap_or(0)
+    }
+
+    /// How long ago something happened to a slot's entity, unless the client is sure to have a pose
+    /// from since then.
     #[inline]
-    pub(super) fn launch(&mut self, block: usize, bits: u64, generations: &Generations) {
+    pub(super) fn age_if_unknown(
+        &self,
+        world: &World,
+        slot: Slot,
+        entered_at: u64,
+        happened_at: u64,
+    ) -> Option<u64> {
+        let oldest = GENERATIONS - 1;
+        let recent = self.accounts[slot.block()].confirmed[oldest] & slot.bit() != 0;
+        let known_at = entered_at.max(if recent { world.motion.generations.eve(oldest) } else { 0 });
+        (happened_at > known_at).then(|| world.tick - happened_at)
+    }
+
+    /// Notes what the datagram being written carries.
+    #[inline]
+    pub(super) fn launch(&mut self, cargo: Cargo, block: usize, bits: u64, generations: &Generations) {
         let bits = bits & self.accounts[block].settled();
-        let (sequence, generation, block) = (self.next_sequence, generations.present as u16, block as u16);
+        let (sequence, generation, block) = (self.next_sequence, generations.present as u8, block as u16);
         match self.flights.back_mut() {
-            Some(last) if (last.sequence, last.block) == (sequence, block) => last.bits |= bits,
-            _ => self.flights.push_back(Flight { bits, sequence, generation, block }),
+            Some(last) if (last.sequence, last.block, last.cargo) == (sequence, block, cargo) => {
+                last.bits |= bits
+            }
+            _ => self.flights.push_back(Flight { bits, sequence, block, generation, cargo }),
         }
     }
 
@@ -179,14 +223,15 @@ impl Delivery {
         while let Some(flight) =
             self.flights.pop_front_if(|it| newest.wrapping_sub(it.sequence).cast_signed() >= 0)
         {
-            let account = &mut self.accounts[usize::from(flight.block)];
-            if received.has(newest.wrapping_sub(flight.sequence).into()) {
-                account.confirm(
-                    flight.bits,
-                    (generations.present as u16).wrapping_sub(flight.generation).into(),
-                );
+            let (block, age) = (usize::from(flight.block), flight.age(generations).into());
+            if !received.has(newest.wrapping_sub(flight.sequence).into()) {
+                self.accounts[block].owe(flight.cargo, flight.bits);
+            } else if flight.cargo == Cargo::Poses {
+                self.accounts[block].confirm(flight.bits, age);
             } else {
-                account.owed |= flight.bits;
+                self.components_known_at.resize(self.accounts.len() * BLOCK, 0);
+                slots(block, flight.bits)
+                    .for_each(|slot| self.components_known_at[slot.index()] = generations.eve(age));
             }
         }
     }
@@ -212,13 +257,12 @@ impl Delivery {
     }
 
     fn turn_generation(&mut self, generations: &Generations) {
-        let (present, next) = (generations.present as u16, self.next_sequence);
+        let next = self.next_sequence;
         let hopeless = |flight: &mut Flight| {
-            u32::from(present.wrapping_sub(flight.generation)) > PATIENCE
-                || next.wrapping_sub(flight.sequence) > MAX_IN_FLIGHT
+            flight.age(generations) > PATIENCE || next.wrapping_sub(flight.sequence) > MAX_IN_FLIGHT
         };
         while let Some(flight) = self.flights.pop_front_if(hopeless) {
-            self.accounts[usize::from(flight.block)].owed |= flight.bits;
+            self.accounts[usize::from(flight.block)].owe(flight.cargo, flight.bits);
         }
         // Where nothing is owed or in flight, the client has the pose with which the generation begins.
         for account in &mut self.accounts {

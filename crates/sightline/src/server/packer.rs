@@ -1,7 +1,7 @@
 //! Filling one viewer's datagrams, and starting another when one is full.
 
 use super::courier::Errand;
-use super::delivery::Delivery;
+use super::delivery::{Cargo, Delivery};
 use super::outbox::Outbox;
 use crate::slots::{BLOCK, lanes};
 use crate::wire::PoseChain;
@@ -58,7 +58,7 @@ impl<'a> Packer<'a> {
             datagram::write_bitmap(&mut self.out.bytes, taken);
             self.count(skipped + 1);
             self.copy_poses(form, block, taken);
-            self.carries(block, taken);
+            self.carries(Cargo::Poses, block, taken);
             self.next_block = block + 1;
             bits &= !taken;
             if bits != 0 {
@@ -69,7 +69,7 @@ impl<'a> Packer<'a> {
 
     /// Adds an item, which must fit an empty datagram.
     #[inline]
-    pub(super) fn item(&mut self, item: &Item) {
+    pub(super) fn item(&mut self, item: &Item<'_>) {
         if self.room() > 1 && self.count_of(Section::Items) != Some(u8::MAX) {
             self.enter(Section::Items);
             let before = self.out.bytes.len();
@@ -85,10 +85,15 @@ impl<'a> Packer<'a> {
         self.count(1);
     }
 
-    /// Notes that the open datagram has the poses of these slots.
+    /// Notes that the open datagram has something for these slots.
     #[inline]
-    pub(super) fn carries(&mut self, block: usize, bits: u64) {
-        self.delivery.launch(block, bits, &self.errand.frame.world.motion.generations);
+    pub(super) fn carries(&mut self, cargo: Cargo, block: usize, bits: u64) {
+        self.delivery.launch(cargo, block, bits, &self.errand.frame.world.motion.generations);
+    }
+
+    #[inline]
+    pub(super) fn is_open(&self) -> bool {
+        self.start.is_some()
     }
 
     #[inline]

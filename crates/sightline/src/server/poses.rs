@@ -1,41 +1,21 @@
-//! Choosing which poses one viewer is sent in this tick, and in which form.
+//! Writing one viewer's datagrams: the poses that are due, each in the shortest form that is safe.
 
 use super::courier::{Courier, Errand, Scratch};
+use super::delivery::Cargo;
 use super::outbox::Outbox;
 use super::packer::Packer;
-use crate::slots::{BLOCK, Slot, slots};
+use crate::slots::{Slot, slots};
 use crate::streaming::Schedule;
-use crate::wire::datagram::{self, Header, Item, LongPose, Section};
+use crate::wire::datagram::{Header, Item, LongPose, Section};
 
 /// The slots of one block that want sending.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
-    wanted: u64,
+    pub(super) wanted: u64,
     /// Those of them that go out in this tick.
-    chosen: u64,
+    pub(super) chosen: u64,
     /// Where the short form is safe.
     short: u64,
-}
-
-/// What decides who goes first when bytes are short. Both lists are by slot.
-#[derive(Debug, Default)]
-pub(super) struct Rationing {
-    overdue_since: Vec<u64>,
-    weights: Vec<u8>,
-}
-
-impl Rationing {
-    /// Weights stay within a factor of three of each other, which bounds the longest wait.
-    fn weigh(&mut self, keys: &[f32]) {
-        self.weights.clear();
-        self.weights.extend(keys.iter().map(|key| (32.0 - 16.0 * key.clamp(-1.0, 1.0)) as u8));
-    }
-
-    fn urgency(&self, slot: Slot, overdue: bool, tick: u64) -> u32 {
-        let since = self.overdue_since.get(slot.index()).filter(|_| overdue);
-        let waited = since.map_or(0, |since| (tick - since).min(u16::MAX.into()) as u32);
-        (waited + 1) * u32::from(self.weights.get(slot.index()).copied().unwrap_or(0).max(16))
-    }
 }
 
 impl Courier {
@@ -47,15 +27,16 @@ impl Courier {
         scratch: &mut Scratch,
         out: &mut Outbox,
     ) {
-        let (start, tick) = (out.bytes.len(), errand.frame.world.tick);
+        let start = out.bytes.len();
         self.plan(errand, schedule, &mut scratch.plan);
         if self.budget.is_some() {
-            self.ration(errand, schedule, scratch, out);
+            self.ration(errand, scratch, out);
         } else {
-            self.pack(errand, &scratch.plan, 0, out);
+            self.pack(errand, scratch, 0, out);
         }
         for (account, plan) in self.delivery.accounts.iter_mut().zip(&scratch.plan) {
             account.owed &= !(plan.chosen & account.settled());
+            account.owed_components &= account.owed;
             account.overdue = plan.wanted & !plan.chosen;
             out.stats.updates += u64::from(plan.chosen.count_ones());
         }
@@ -63,13 +44,22 @@ impl Courier {
             self.probe(errand, &scratch.plan, out);
         }
         if out.bytes.len() > start {
-            self.datagram_tick = tick;
+            self.datagram_tick = errand.frame.world.tick;
+            self.inbox.iter_mut().for_each(|inbox| inbox.owes_receipt = false);
         }
     }
 
     #[inline]
     fn plan(&mut self, errand: &Errand<'_>, schedule: &Schedule, plan: &mut Vec<Plan>) {
-        let Errand { frame, interest, verdict } = errand;
+        let Errand { frame, interest, verdict, .. } = errand;
+        // The pawn's pose says which input it includes, so it is sent for each, and in the long form.
+        let predicted = self.predicted_pawn();
+        if let (Some((pawn, applied)), Some(inbox)) = (predicted, &mut self.inbox)
+            && std::mem::replace(&mut inbox.reported, applied) != applied
+        {
+            self.delivery.accounts[pawn.block()].owed |= pawn.bit();
+        }
+
         let beat = interest.identity.beat(frame.world.tick);
         plan.clear();
         let blocks = self.delivery.accounts.iter_mut().zip(interest.held.blocks()).zip(&verdict.surveys);
@@ -79,79 +69,30 @@ impl Courier {
             let wanted = account.owed & (schedule.due(index, beat) | account.overdue);
             plan.push(Plan { wanted, chosen: wanted, short: account.short(survey) });
         }
-    }
-
-    /// Packs what the byte budget allows: the pawn, then the longest-waiting and most relevant.
-    fn ration(&mut self, errand: &Errand<'_>, schedule: &Schedule, scratch: &mut Scratch, out: &mut Outbox) {
-        let Some(mut boxed) = self.budget.take() else { return };
-        let ((budget, rationing), Scratch { plan, queue, .. }) = (&mut *boxed, scratch);
-        let (tick, allowance) = (errand.frame.world.tick, budget.allowance());
-        if errand.verdict.had_pass {
-            rationing.weigh(&errand.verdict.keys);
-        }
-        let wanted: usize = plan.iter().map(|plan| plan.wanted.count_ones() as usize).sum();
-        let behind = self.delivery.accounts.iter().any(|account| account.overdue != 0);
-        let flags = if behind { datagram::RATIONED } else { 0 };
-        if wanted * 4 > allowance
-            || self.try_pack(errand, plan, flags, out, |size| size <= allowance).is_err()
+        if let Some((pawn, _)) = predicted
+            && let Some(plan) = plan.get_mut(pawn.block())
         {
-            queue.clear();
-            rationing.overdue_since.resize(plan.len() * BLOCK, tick);
-            for (block, (plan, account)) in plan.iter().zip(&self.delivery.accounts).enumerate() {
-                for slot in slots(block, plan.wanted) {
-                    let overdue = account.overdue & slot.bit() != 0;
-                    let is_pawn = schedule.pawn() == Some(slot);
-                    queue.push((
-                        if is_pawn { u32::MAX } else { rationing.urgency(slot, overdue, tick) },
-                        slot,
-                    ));
-                    if !overdue {
-                        rationing.overdue_since[slot.index()] = tick;
-                    }
-                }
-            }
-            queue.sort_unstable_by_key(|&(urgency, slot)| (std::cmp::Reverse(urgency), slot));
-
-            // The pawn alone is never enough: the most urgent of the others goes with it, or neither goes.
-            let least = queue.len().min(2);
-            let mut count =
-                if budget.is_worth_spending() { queue.len().min(allowance / 4).max(least) } else { 0 };
-            loop {
-                plan.iter_mut().for_each(|plan| plan.chosen = 0);
-                queue[..count].iter().for_each(|(_, slot)| plan[slot.block()].chosen |= slot.bit());
-                let fits = |size| size <= allowance || (count == least && budget.can_stretch_to(size));
-                match self.try_pack(errand, plan, datagram::RATIONED, out, fits) {
-                    Ok(()) => break,
-                    Err(_) if count <= least => count = 0,
-                    Err(size) => count = (count * allowance / size + 1).clamp(least, count - 1),
-                }
-            }
+            plan.short &= !pawn.bit();
         }
-        self.budget = Some(boxed);
     }
 
-    /// Packs the plan, and takes it back with its size unless that `fits`.
-    fn try_pack(
-        &mut self,
-        errand: &Errand<'_>,
-        plan: &[Plan],
-        flags: u8,
-        out: &mut Outbox,
-        fits: impl Fn(usize) -> bool,
-    ) -> Result<(), usize> {
-        let (start, sequence) = (out.bytes.len(), self.delivery.next_sequence);
-        self.pack(errand, plan, flags, out);
-        let size = out.bytes.len() - start;
-        if fits(size) {
-            return Ok(());
-        }
-        out.rewind(start);
-        self.delivery.recall(sequence);
-        Err(size)
-    }
-
+    /// The pawn's slot and its newest applied input, once the game has applied one.
     #[inline]
-    fn pack(&mut self, errand: &Errand<'_>, plan: &[Plan], flags: u8, out: &mut Outbox) {
+    fn predicted_pawn(&self) -> Option<(Slot, u64)> {
+        let applied = self.inbox.as_ref().map(|inbox| inbox.applied).filter(|&applied| applied > 0)?;
+        Some((self.told_pawn?, applied))
+    }
+
+    fn input_receipt(&self) -> Option<Item<'static>> {
+        self.inbox.as_ref().filter(|inbox| inbox.owes_receipt).map(|inbox| Item::InputReceipt(inbox.received))
+    }
+
+    /// Packs the chosen slots and this tick's unreliable events.
+    #[inline]
+    pub(super) fn pack(&mut self, errand: &Errand<'_>, scratch: &mut Scratch, flags: u8, out: &mut Outbox) {
+        let (world, held, Scratch { plan, lists, events, .. }) =
+            (errand.frame.world, &errand.interest.held, scratch);
+        let (predicted, receipt) = (self.predicted_pawn(), self.input_receipt());
         let mut packer = Packer::new(errand, &mut self.delivery, self.max_datagram_size, flags, out);
         for (section, form) in Section::SHORT {
             for (block, (plan, survey)) in plan.iter().zip(&errand.verdict.surveys).enumerate() {
@@ -163,36 +104,49 @@ impl Courier {
         }
         for (block, plan) in plan.iter().enumerate() {
             for slot in slots(block, plan.chosen & !plan.short) {
-                let (world, row) = (errand.frame.world, errand.interest.held.row(slot));
-                // The client knows of every teleport up to the pose that it is sure to have.
-                let recent = packer.delivery.accounts[block].is_recent(slot);
-                let horizon = if recent { world.motion.generations.horizon().saturating_sub(1) } else { 0 };
-                let unknown = |tick: u64| tick > horizon && tick > self.entered_at[slot.index()];
-                let teleported_at =
-                    Some(world.traits[row.index()].teleported_at).filter(|&tick| unknown(tick));
+                let (row, entered_at) = (held.row(slot), self.entered_at[slot.index()]);
+                let traits = &world.traits[row.index()];
+                let age = |happened_at| packer.delivery.age_if_unknown(world, slot, entered_at, happened_at);
                 packer.item(&Item::LongPose(LongPose {
                     slot,
                     form: world.class_at(row).format.form,
                     pose: world.bodies[row.index()].quantised.pose,
-                    teleport_age: teleported_at.map(|tick| world.tick - tick),
+                    teleport_age: age(traits.teleported_at),
+                    boarding_age: age(traits.boarded_at),
+                    applied_input: predicted.filter(|&(pawn, _)| pawn == slot).map(|(_, applied)| applied),
                 }));
-                packer.carries(block, slot.bit());
+                packer.carries(Cargo::Poses, block, slot.bit());
             }
+            for slot in slots(block, plan.chosen & packer.delivery.accounts[block].owed_components) {
+                let since = packer.delivery.components_known_at(slot).max(self.entered_at[slot.index()]);
+                let components =
+                    lists.latest(world, &errand.interest.identity.credentials, held.row(slot), since);
+                packer.item(&Item::Components(slot, components));
+                packer.carries(Cargo::Components, block, slot.bit());
+            }
+        }
+        for (event, _) in events.iter().filter_map(|&index| errand.game_event(index)) {
+            packer.item(&Item::Event(event));
+        }
+        if let Some(receipt) = receipt.filter(|_| packer.is_open()) {
+            packer.item(&receipt);
         }
         packer.finish();
     }
 
-    /// An empty datagram. When the last one before a silence is lost, the ack of this is what reveals it.
+    /// A datagram without poses. When the last one before a silence is lost, the ack of this reveals it.
     fn probe(&mut self, errand: &Errand<'_>, plan: &[Plan], out: &mut Outbox) {
-        let world = errand.frame.world;
-        let gap = u64::from(world.config.tick_rate / 10).max(1);
-        if !self.delivery.is_waiting() || world.tick - self.datagram_tick < gap {
+        const MAX_SIZE: usize = Header::SIZE + 10;
+        let (world, receipt) = (errand.frame.world, self.input_receipt());
+        let is_time = world.tick - self.datagram_tick >= u64::from(world.config.tick_rate / 10).max(1);
+        if !is_time || !(self.delivery.is_waiting() || receipt.is_some()) {
             return;
         }
         let saving_up = plan.iter().any(|plan| plan.wanted != 0);
-        if !saving_up && self.budget.as_ref().is_none_or(|budget| budget.0.allowance() >= 2 * Header::SIZE) {
+        if !saving_up && self.budget.as_ref().is_none_or(|budget| budget.0.allowance() >= MAX_SIZE) {
             let mut packer = Packer::new(errand, &mut self.delivery, self.max_datagram_size, 0, out);
             packer.open();
+            receipt.iter().for_each(|receipt| packer.item(receipt));
             packer.finish();
         }
     }

@@ -1,71 +1,171 @@
 //! Writing one viewer's reliable message.
 
-use super::courier::{Courier, Errand};
+use super::courier::{Courier, Errand, MESSAGE_FRAME, Scratch};
 use super::outbox::Outbox;
-use crate::interest::Entrant;
+use super::state::Lists;
+use crate::audience::Credentials;
+use crate::far::Markers;
+use crate::ids::Row;
+use crate::interest::{Entrant, Held};
+use crate::slots::Slot;
 use crate::streaming::Schedule;
-use crate::wire::message::{self, Enter, Record};
+use crate::wire::Writer;
+use crate::wire::message::{self, Board, Enter, Marker, Record};
 use crate::{Channel, World};
 
 /// An interval record, and the end mark after it.
 const INTERVAL_SIZE: usize = 6;
 
 #[inline]
-pub(super) fn enter_record(world: &World, entrant: &Entrant, interval: u8) -> Record {
+pub(super) fn enter_record<'a>(
+    world: &'a World,
+    (viewer, held): (&Credentials, &Held),
+    entrant: &Entrant,
+    interval: u8,
+    lists: &'a mut Lists,
+) -> Record<'a> {
     let &Entrant { slot, row, net_id, class, .. } = entrant;
     let (form, pose) = (world.classes[class.index()].format.form, world.bodies[row.index()].quantised.pose);
-    Record::Enter(Enter { slot, net_id, class, interval, form, pose })
+    let (carrier, (attributes, components)) =
+        (carrier_slot(world, held, row), lists.snapshot(world, viewer, row));
+    Record::Enter(Enter { slot, net_id, class, interval, carrier, form, pose, attributes, components })
+}
+
+#[inline]
+fn carrier_slot(world: &World, held: &Held, row: Row) -> Option<Slot> {
+    if world.has_had_passengers { held.slot_of(world.traits[row.index()].carrier?) } else { None }
 }
 
 impl Courier {
-    /// Writes nothing if there is nothing to say.
+    /// Writes nothing if there is nothing to say. The order is what lets a client apply each record
+    /// as it comes: whatever one names has entered, and has not yet left.
     #[inline]
-    pub(super) fn write_message(&mut self, errand: &Errand<'_>, schedule: &mut Schedule, out: &mut Outbox) {
-        let (tick, start) = (errand.frame.world.tick, out.bytes.len());
-        message::write_start(&mut out.bytes, tick - self.delivery.message_tick);
-        let empty = out.bytes.len();
+    pub(super) fn write_message(
+        &mut self,
+        errand: &Errand<'_>,
+        (schedule, markers): (&mut Schedule, &mut Markers),
+        scratch: &mut Scratch,
+        out: &mut Outbox,
+    ) {
+        let (tick, start, bytes) = (errand.frame.world.tick, out.bytes.len(), &mut out.bytes);
+        message::write_start(bytes, tick - self.delivery.message_tick);
+        let empty = bytes.len();
 
-        self.write_enters(errand, schedule, out);
+        for &(net_id, reason) in errand.gone_markers {
+            Record::Unmark { net_id, reason }.write(bytes, &mut self.chain);
+        }
+        self.write_enters(errand, schedule, &mut scratch.lists, bytes);
         if schedule.pawn() != self.told_pawn {
             self.told_pawn = schedule.pawn();
-            Record::Pawn(self.told_pawn).write(&mut out.bytes, &mut self.chain);
+            Record::Pawn(self.told_pawn).write(bytes, &mut self.chain);
+            self.inbox.iter_mut().for_each(|inbox| inbox.reported = 0);
         }
-        self.write_intervals(schedule, start, out);
+        self.write_boardings(errand, bytes);
+        for &slot in errand.verdict.in_the_news.iter().filter(|&&slot| !errand.verdict.leaving.contains(slot))
+        {
+            self.write_state_changes(errand, slot, &mut scratch.lists, bytes);
+        }
+        self.write_events(errand, &mut scratch.events, bytes);
         for &(slot, reason) in &errand.verdict.leaves {
-            Record::Leave { slot, reason }.write(&mut out.bytes, &mut self.chain);
+            Record::Leave { slot, reason }.write(bytes, &mut self.chain);
             self.delivery.unsettle(slot, tick);
         }
+        out.stats.updates +=
+            errand.verdict.entrants.len() as u64 + self.write_markers(errand, markers, start, bytes);
+        self.write_intervals(schedule, start, bytes);
 
-        if out.bytes.len() == empty {
-            return out.bytes.truncate(start);
+        if bytes.len() == empty {
+            return bytes.truncate(start);
         }
-        message::write_end(&mut out.bytes);
+        message::write_end(bytes);
         out.seal(errand.interest.identity.viewer, Channel::Reliable, start);
         self.delivery.message_tick = tick;
     }
 
     #[inline]
-    fn write_enters(&mut self, errand: &Errand<'_>, schedule: &Schedule, out: &mut Outbox) {
-        let world = errand.frame.world;
+    fn write_enters(
+        &mut self,
+        errand: &Errand<'_>,
+        schedule: &Schedule,
+        lists: &mut Lists,
+        out: &mut Writer,
+    ) {
+        let (world, viewer) =
+            (errand.frame.world, (&errand.interest.identity.credentials, &errand.interest.held));
         for entrant in &errand.verdict.entrants {
             let slot = entrant.slot;
-            enter_record(world, entrant, schedule.pace(slot).effective_interval())
-                .write(&mut out.bytes, &mut self.chain);
+            enter_record(world, viewer, entrant, schedule.pace(slot).effective_interval(), lists)
+                .write(out, &mut self.chain);
             self.delivery.enter(slot, world.tick);
             self.entered_at.resize(self.entered_at.len().max(slot.index() + 1), 0);
             self.entered_at[slot.index()] = world.tick;
         }
-        out.stats.updates += errand.verdict.entrants.len() as u64;
+    }
+
+    #[inline]
+    fn write_boardings(&mut self, errand: &Errand<'_>, out: &mut Writer) {
+        let (world, held) = (errand.frame.world, &errand.interest.held);
+        for &slot in &errand.verdict.boarded {
+            let row = held.row(slot);
+            let board = Board {
+                slot,
+                carrier: carrier_slot(world, held, row),
+                form: world.class_at(row).format.form,
+                pose: world.bodies[row.index()].quantised.pose,
+                teleport_age: self.delivery.age_if_unknown(
+                    world,
+                    slot,
+                    self.entered_at[slot.index()],
+                    world.traits[row.index()].teleported_at,
+                ),
+            };
+            Record::Board(board).write(out, &mut self.chain);
+            self.delivery.unsettle(slot, world.tick);
+        }
+    }
+
+    /// Markers go reliably: they are few and slow, and a lost one would flicker for seconds. They are
+    /// paced like enters. Returns how many it wrote.
+    #[inline]
+    fn write_markers(
+        &mut self,
+        errand: &Errand<'_>,
+        markers: &mut Markers,
+        start: usize,
+        out: &mut Writer,
+    ) -> u64 {
+        let (world, mut written) = (errand.frame.world, 0);
+        markers.refresh(errand.frame, errand.interest.identity.beat(world.tick), |marked, period| {
+            let (body, before, chain) = (&world.bodies[marked.row.index()], out.len(), self.chain);
+            let marker = Marker {
+                net_id: marked.net_id,
+                class: body.class,
+                period,
+                teleported: (1..world.traits[marked.row.index()].teleported_at).contains(&marked.sent_at),
+                form: world.class_at(marked.row).format.form,
+                pose: body.quantised.pose,
+            };
+            Record::Marker(marker).write(out, &mut self.chain);
+            let sent = marked.succeeds_replica
+                || self.afford(world, out.len() - before, before - start + MESSAGE_FRAME);
+            if !sent {
+                out.truncate(before);
+                self.chain = chain;
+            }
+            written += u64::from(sent);
+            sent
+        });
+        written
     }
 
     /// These only help the client's smoothing, so they wait when bytes are short, and leave poses most.
     #[inline]
-    fn write_intervals(&mut self, schedule: &mut Schedule, start: usize, out: &mut Outbox) {
+    fn write_intervals(&mut self, schedule: &mut Schedule, start: usize, out: &mut Writer) {
         let allowance = self.budget.as_ref().map_or(usize::MAX, |budget| budget.0.allowance() / 4);
         schedule.tell(|slot, interval| {
-            let fits = out.bytes.len() - start + INTERVAL_SIZE <= allowance;
+            let fits = out.len() - start + INTERVAL_SIZE <= allowance;
             if fits {
-                Record::Interval { slot, interval }.write(&mut out.bytes, &mut self.chain);
+                Record::Interval { slot, interval }.write(out, &mut self.chain);
             }
             fits
         });

@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use super::courier::{self, Courier, Errand};
 use super::delivery::Acks;
+use super::inbox::Inbox;
 use super::outbox::{Leave, Outbox};
+use crate::far::{self, Markers};
 use crate::interest::{self, Frame, Interest, Verdict, View};
 use crate::streaming::{self, Schedule};
 use crate::wire::Welcome;
-use crate::{Entity, ViewerId, World};
+use crate::{DecodeError, Entity, Result, ViewerId, World};
 
 /// Working space that viewers take turns with, one per thread.
 #[derive(Debug, Default)]
@@ -16,6 +18,7 @@ pub(super) struct Scratch {
     verdict: Verdict,
     interest: interest::Scratch,
     streaming: streaming::Scratch,
+    far: far::Scratch,
     courier: courier::Scratch,
 }
 
@@ -23,6 +26,7 @@ pub(super) struct Scratch {
 pub(super) struct Viewer {
     pub(super) interest: Interest,
     pub(super) schedule: Schedule,
+    pub(super) markers: Markers,
     /// `None` when the game has its own netcode.
     pub(super) courier: Option<Courier>,
     /// Its part of the outbox's lists.
@@ -35,6 +39,7 @@ impl Viewer {
         Self {
             interest: Interest::new(id, View::new(pawn), world.classes.len()),
             schedule: Schedule::default(),
+            markers: Markers::default(),
             courier: world.config.payloads.then(|| Courier::new(&world.config.streaming)),
             entered: 0..0,
             left: 0..0,
@@ -54,20 +59,31 @@ impl Viewer {
         scratch: &mut Scratch,
         out: &mut Outbox,
     ) {
-        let Self { interest, schedule, courier, .. } = self;
-        let verdict = &mut scratch.verdict;
+        let (Self { interest, schedule, markers, courier, .. }, verdict) = (&mut *self, &mut scratch.verdict);
         if let Some(courier) = courier {
             courier.begin(frame, welcome, acks, interest, out);
             interest.update(frame, courier.is_admitting(frame.world), &mut scratch.interest, verdict);
-            interest.admit(frame.world, verdict, courier.toll(frame.world, &mut scratch.courier));
-            schedule.update(frame, interest, verdict, &mut scratch.streaming);
-            courier.deliver(&Errand { frame, interest, verdict }, schedule, &mut scratch.courier, out);
+            let toll = courier.toll(frame.world, interest.identity.credentials, &mut scratch.courier);
+            interest.admit(frame.world, verdict, toll);
         } else {
             interest.update(frame, true, &mut scratch.interest, verdict);
-            interest.admit(frame.world, verdict, |_| true);
-            schedule.update(frame, interest, verdict, &mut scratch.streaming);
+            interest.admit(frame.world, verdict, |_, _| true);
+        }
+        schedule.update(frame, interest, verdict, &mut scratch.streaming);
+        markers.update(frame, interest, verdict, &mut scratch.far);
+        if let Some(courier) = courier {
+            let errand = Errand { frame, interest, verdict, gone_markers: &scratch.far.gone };
+            courier.deliver(&errand, (schedule, markers), &mut scratch.courier, out);
         }
         self.conclude(frame.world, verdict, out);
+    }
+
+    pub(super) fn inbox(&mut self) -> Result<&mut Inbox> {
+        let courier = self
+            .courier
+            .as_mut()
+            .ok_or(DecodeError::Senseless("this server sends no payloads, so it has no clients"))?;
+        Ok(courier.inbox.get_or_insert_default())
     }
 
     /// How many held entities are not sent on every tick.

@@ -1,10 +1,12 @@
 //! Writing a viewer's settings.
 
+use super::inbox::{ClientMessage, Inbox, Input};
 use super::viewer::Viewer;
 use crate::config::{BYTES_PER_SECOND, DATAGRAM_SIZE};
 use crate::interest::View;
 use crate::pose::check_position;
-use crate::{Entity, Error, Focus, MAX_FOCI, Origin, PlayerId, Result, Scope, World};
+use crate::world::Address;
+use crate::{Channel, Entity, Error, Event, Focus, MAX_FOCI, Origin, PlayerId, Result, Scope, World};
 
 /// A viewer's settings, from [`Server::viewer_mut`](crate::Server::viewer_mut). They take effect on the next tick.
 #[derive(Debug)]
@@ -147,6 +149,40 @@ impl<'a> ViewerMut<'a> {
             courier.max_datagram_size = bytes as usize;
         }
         Ok(())
+    }
+
+    /// Sends one of the game's own events to this viewer alone, with the next tick.
+    pub fn emit<T: Event>(&mut self, event: &T) -> Result<()> {
+        let address = Address::Viewer(self.viewer.id());
+        self.world.with_encoded(event, |world, bytes| world.emit_to(address, T::KIND, T::CHANNEL, bytes))
+    }
+
+    /// Like [`emit`](Self::emit), for up to 16 KiB in the game's own encoding.
+    pub fn emit_bytes(&mut self, kind: u16, channel: Channel, bytes: &[u8]) -> Result<()> {
+        self.world.emit_to(Address::Viewer(self.viewer.id()), kind, channel, bytes)
+    }
+
+    /// Its client's next input. Each comes at most once, in order. The client is told that its pawn's
+    /// pose includes this input from the next tick on, so apply it before that.
+    pub fn next_input(&mut self) -> Option<Input> {
+        self.inbox()?.next_input()
+    }
+
+    /// For a game that takes inputs before it applies them: the number of the newest one that the pawn's
+    /// pose includes. Call it after [`next_input`](Self::next_input), which assumes the one it returns.
+    pub fn set_applied_input(&mut self, number: u64) {
+        if let Some(inbox) = self.inbox() {
+            inbox.applied = number.min(inbox.received);
+        }
+    }
+
+    /// Its client's next reliable message. Once 256 are unread, the server refuses more.
+    pub fn next_message(&mut self) -> Option<ClientMessage> {
+        self.inbox()?.next_message()
+    }
+
+    fn inbox(&mut self) -> Option<&mut Inbox> {
+        self.viewer.courier.as_mut()?.inbox.as_deref_mut()
     }
 
     fn identity(&mut self) -> &mut View {

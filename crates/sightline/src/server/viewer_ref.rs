@@ -78,6 +78,11 @@ impl<'a> ViewerRef<'a> {
         self.viewer.interest.held.len()
     }
 
+    /// The entities that it gets markers of.
+    pub fn markers(self) -> impl Iterator<Item = Entity> + 'a {
+        self.viewer.markers.iter().map(move |marked| self.server.world.handle(marked.row))
+    }
+
     /// The entities that entered its view in the last tick, in the order in which its client hears of them.
     pub fn entered(self) -> &'a [Entity] {
         &self.outbox().entered[self.viewer.entered.clone()]

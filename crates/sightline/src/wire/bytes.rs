@@ -1,5 +1,6 @@
 //! Little-endian words and varints.
 
+use super::list::MAX_BODY_SIZE;
 use super::{DecodeError, Decoded, ensure};
 use crate::NetId;
 use crate::slots::{MAX_SLOTS, Slot};
@@ -15,6 +16,14 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
+    /// Lets `write` add to the end of a plain vector.
+    pub(crate) fn append_to(bytes: &mut Vec<u8>, write: impl FnOnce(&mut Self)) {
+        let mut writer = Self { len: bytes.len(), buffer: std::mem::take(bytes) };
+        write(&mut writer);
+        writer.buffer.truncate(writer.len);
+        *bytes = writer.buffer;
+    }
+
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.len
@@ -124,6 +133,20 @@ impl<'a> Reader<'a> {
         Self(bytes)
     }
 
+    pub(crate) fn remaining(&self) -> usize {
+        self.0.len()
+    }
+
+    /// A field that a flag announces.
+    #[inline]
+    pub(crate) fn when<T>(
+        &mut self,
+        present: bool,
+        read: impl FnOnce(&mut Self) -> Decoded<T>,
+    ) -> Decoded<Option<T>> {
+        present.then(|| read(self)).transpose()
+    }
+
     pub(crate) fn finish(self) -> Decoded<()> {
         ensure(self.0.is_empty(), "bytes after its end")
     }
@@ -153,6 +176,12 @@ impl<'a> Reader<'a> {
     pub(crate) fn blob(&mut self) -> Decoded<&'a [u8]> {
         let len = self.number()?;
         self.bytes(len)
+    }
+
+    /// A blob of the game's own.
+    pub(crate) fn body(&mut self) -> Decoded<&'a [u8]> {
+        let bytes = self.blob()?;
+        super::ensure_size(bytes, MAX_BODY_SIZE).map(|()| bytes)
     }
 
     #[inline]

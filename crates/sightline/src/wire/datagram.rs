@@ -1,6 +1,8 @@
 //! A datagram: a header, then the sections that its flags announce. Every width is given by the
 //! datagram itself, so it parses whatever the client has or hasn't been told.
 
+use super::list::{ComponentEntry, List};
+use super::message::GameEvent;
 use super::{DecodeError, Decoded, PoseChain, Reader, WirePose, Writer, ensure};
 use crate::RotationForm;
 use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
@@ -85,14 +87,25 @@ fn read_bitmap(reader: &mut Reader<'_>) -> Decoded<u64> {
 /// An item's first byte has its kind in the low two bits.
 mod kind {
     pub(super) const LONG_POSE: u8 = 0;
+    pub(super) const COMPONENTS: u8 = 1;
+    pub(super) const EVENT: u8 = 2;
+    pub(super) const INPUT_RECEIPT: u8 = 3;
 }
 
 const FORM_SHIFT: u8 = 2;
 const TELEPORTED: u8 = 1 << 4;
+const BOARDED: u8 = 1 << 5;
+const HAS_INPUT: u8 = 1 << 6;
+const HAS_SUBJECT: u8 = 1 << 2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Item {
+pub(crate) enum Item<'a> {
     LongPose(LongPose),
+    /// New values of latest-only components.
+    Components(Slot, List<'a, ComponentEntry<'a>>),
+    Event(GameEvent<'a>),
+    /// The number of the newest input that the server has taken in.
+    InputReceipt(u64),
 }
 
 /// A pose that needs nothing from the client to be read.
@@ -103,42 +116,65 @@ pub(crate) struct LongPose {
     pub(crate) pose: WirePose,
     /// How many ticks ago the entity last teleported, if the client may not know.
     pub(crate) teleport_age: Option<u64>,
+    /// How many ticks ago it last changed carrier, if the client may not know.
+    pub(crate) boarding_age: Option<u64>,
+    /// For the pawn: the number of the newest input that this pose includes.
+    pub(crate) applied_input: Option<u64>,
 }
 
-impl Item {
+impl<'a> Item<'a> {
     #[inline]
     pub(crate) fn write(&self, out: &mut Writer, chain: &mut PoseChain) {
         match *self {
-            Self::LongPose(LongPose { slot, form, pose, teleport_age }) => {
-                out.u8(kind::LONG_POSE | form.code() << FORM_SHIFT | teleport_age.map_or(0, |_| TELEPORTED));
+            Self::LongPose(LongPose { slot, form, pose, teleport_age, boarding_age, applied_input }) => {
+                let extras =
+                    [(teleport_age, TELEPORTED), (boarding_age, BOARDED), (applied_input, HAS_INPUT)];
+                let flags = extras.iter().fold(0, |flags, (value, bit)| flags | value.map_or(0, |_| *bit));
+                out.u8(kind::LONG_POSE | form.code() << FORM_SHIFT | flags);
                 out.slot(slot);
                 chain.write(out, &pose, form);
-                teleport_age.into_iter().for_each(|age| out.varint(age));
+                extras.into_iter().filter_map(|(value, _)| value).for_each(|value| out.varint(value));
+            }
+            Self::Components(slot, components) => {
+                out.u8(kind::COMPONENTS);
+                out.slot(slot);
+                components.write(out);
+            }
+            Self::Event(event) => {
+                out.u8(kind::EVENT | event.subject.map_or(0, |_| HAS_SUBJECT));
+                event.write(out);
+            }
+            Self::InputReceipt(number) => {
+                out.u8(kind::INPUT_RECEIPT);
+                out.varint(number);
             }
         }
     }
 
-    fn read(reader: &mut Reader<'_>, chain: &mut PoseChain) -> Decoded<Self> {
+    fn read(reader: &mut Reader<'a>, chain: &mut PoseChain) -> Decoded<Self> {
         let tag = reader.u8()?;
-        match tag & 3 {
-            kind::LONG_POSE if tag < 1 << 5 => {
-                let form = RotationForm::from_code(tag >> FORM_SHIFT);
-                Ok(Self::LongPose(LongPose {
-                    slot: reader.slot()?,
-                    form,
-                    pose: chain.read(reader, form)?,
-                    teleport_age: (tag & TELEPORTED != 0).then(|| reader.varint()).transpose()?,
-                }))
-            }
-            _ => Err(DecodeError::Senseless("an unknown datagram item")),
-        }
+        let (form, has) = (RotationForm::from_code(tag >> FORM_SHIFT), |bit: u8| tag & bit != 0);
+        Ok(match (tag & 3, tag >> 2) {
+            (kind::LONG_POSE, 0..32) => Self::LongPose(LongPose {
+                slot: reader.slot()?,
+                form,
+                pose: chain.read(reader, form)?,
+                teleport_age: reader.when(has(TELEPORTED), Reader::varint)?,
+                boarding_age: reader.when(has(BOARDED), Reader::varint)?,
+                applied_input: reader.when(has(HAS_INPUT), Reader::varint)?,
+            }),
+            (kind::COMPONENTS, 0) => Self::Components(reader.slot()?, List::read(reader)?),
+            (kind::EVENT, 0..2) => Self::Event(GameEvent::read(reader, has(HAS_SUBJECT))?),
+            (kind::INPUT_RECEIPT, 0) => Self::InputReceipt(reader.varint()?),
+            _ => return Err(DecodeError::Senseless("an unknown datagram item")),
+        })
     }
 }
 
 /// What a datagram holds.
-pub(crate) enum Content {
+pub(crate) enum Content<'a> {
     ShortPose(Slot, u64),
-    Item(Item),
+    Item(Item<'a>),
 }
 
 /// A datagram that is known to parse from end to end.
@@ -155,11 +191,11 @@ impl<'a> Datagram<'a> {
         datagram.walk(|_| ()).map(|()| datagram)
     }
 
-    pub(crate) fn for_each(&self, visit: impl FnMut(Content)) {
+    pub(crate) fn for_each(&self, visit: impl FnMut(Content<'a>)) {
         self.walk(visit).expect("it parsed once");
     }
 
-    fn walk(&self, mut visit: impl FnMut(Content)) -> Decoded<()> {
+    fn walk(&self, mut visit: impl FnMut(Content<'a>)) -> Decoded<()> {
         let mut reader = self.sections;
         let has = |section: Section| self.header.flags & section.flag() != 0;
         for (_, form) in Section::SHORT.into_iter().filter(|&(section, _)| has(section)) {

@@ -1,8 +1,9 @@
 //! The reliable message of one tick: the ticks since the last one, records, and an end mark.
 
+use super::list::{ComponentEntry, List, SheetEntry};
 use super::{DecodeError, Decoded, LeaveReason, PoseChain, Reader, WirePose, Writer, ensure};
 use crate::slots::Slot;
-use crate::{ClassId, NetId, RotationForm};
+use crate::{AbilityEvent, AbilityKind, AttributeId, ClassId, NetId, RotationForm};
 
 /// Ticks stay exact in a double, with room for a fraction.
 pub(crate) const MAX_TICK: u64 = 1 << 44;
@@ -14,24 +15,116 @@ mod kind {
     pub(super) const LEAVE: u8 = 2;
     pub(super) const INTERVAL: u8 = 3;
     pub(super) const PAWN: u8 = 4;
+    pub(super) const BOARD: u8 = 5;
+    pub(super) const ATTRIBUTES: u8 = 6;
+    pub(super) const ATTRIBUTE_REMOVED: u8 = 7;
+    pub(super) const COMPONENT: u8 = 8;
+    pub(super) const EVENT: u8 = 9;
+    pub(super) const ABILITY: u8 = 10;
+    pub(super) const MARKER: u8 = 11;
+    pub(super) const UNMARK: u8 = 12;
 }
 
+// Flags of the records that hold a pose, above its rotation form.
+const ABOARD: u8 = 1 << 2;
+const HAS_STATE: u8 = 1 << 3;
+const TELEPORTED: u8 = 1 << 3;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Record {
-    Enter(Enter),
-    Leave { slot: Slot, reason: LeaveReason },
-    Interval { slot: Slot, interval: u8 },
+pub(crate) enum Record<'a> {
+    Enter(Enter<'a>),
+    Leave {
+        slot: Slot,
+        reason: LeaveReason,
+    },
+    Interval {
+        slot: Slot,
+        interval: u8,
+    },
     Pawn(Option<Slot>),
+    Board(Board),
+    Attributes {
+        slot: Slot,
+        full_set: bool,
+        entries: List<'a, SheetEntry>,
+    },
+    AttributeRemoved {
+        slot: Slot,
+        id: AttributeId,
+    },
+    /// `None` removes it.
+    Component {
+        slot: Slot,
+        key: u8,
+        bytes: Option<&'a [u8]>,
+    },
+    Event(GameEvent<'a>),
+    /// Already encoded, since all who get it get the same bytes.
+    Ability(AbilityKind, &'a [u8]),
+    Marker(Marker),
+    Unmark {
+        net_id: NetId,
+        reason: LeaveReason,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Enter {
+pub(crate) struct Enter<'a> {
     pub(crate) slot: Slot,
     pub(crate) net_id: NetId,
     pub(crate) class: ClassId,
     pub(crate) interval: u8,
+    pub(crate) carrier: Option<Slot>,
     pub(crate) form: RotationForm,
     pub(crate) pose: WirePose,
+    pub(crate) attributes: List<'a, SheetEntry>,
+    pub(crate) components: List<'a, ComponentEntry<'a>>,
+}
+
+/// A change of carrier, with the pose in the new frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Board {
+    pub(crate) slot: Slot,
+    pub(crate) carrier: Option<Slot>,
+    pub(crate) form: RotationForm,
+    pub(crate) pose: WirePose,
+    pub(crate) teleport_age: Option<u64>,
+}
+
+/// A marker's whole state, which both adds and refreshes it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Marker {
+    pub(crate) net_id: NetId,
+    pub(crate) class: ClassId,
+    /// Ticks between refreshes.
+    pub(crate) period: u16,
+    pub(crate) teleported: bool,
+    pub(crate) form: RotationForm,
+    pub(crate) pose: WirePose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct GameEvent<'a> {
+    pub(crate) subject: Option<Slot>,
+    pub(crate) kind: u16,
+    pub(crate) bytes: &'a [u8],
+}
+
+impl<'a> GameEvent<'a> {
+    /// What follows the tag, which says whether there is a subject.
+    pub(super) fn write(&self, out: &mut Writer) {
+        self.subject.into_iter().for_each(|slot| out.slot(slot));
+        out.varint(self.kind.into());
+        out.blob(self.bytes);
+    }
+
+    pub(super) fn read(reader: &mut Reader<'a>, has_subject: bool) -> Decoded<Self> {
+        Ok(Self {
+            subject: reader.when(has_subject, Reader::slot)?,
+            kind: reader.number()?,
+            bytes: reader.body()?,
+        })
+    }
 }
 
 pub(crate) fn write_start(out: &mut Writer, ticks_since_last: u64) {
@@ -42,17 +135,35 @@ pub(crate) fn write_end(out: &mut Writer) {
     out.u8(kind::END);
 }
 
-impl Record {
-    #[inline]
+impl<'a> Record<'a> {
+    /// Always inlined, since each caller writes one kind and the match then folds away.
+    #[inline(always)]
     pub(crate) fn write(&self, out: &mut Writer, chain: &mut PoseChain) {
         let mut tag = |kind: u8, flags: u8| out.u8(kind | flags << 4);
+        let flag = |set: bool, bit: u8| if set { bit } else { 0 };
         match *self {
-            Self::Enter(Enter { slot, net_id, class, interval, form, pose }) => {
-                tag(kind::ENTER, form.code());
+            Self::Enter(Enter {
+                slot,
+                net_id,
+                class,
+                interval,
+                carrier,
+                form,
+                pose,
+                attributes,
+                components,
+            }) => {
+                let has_state = !attributes.is_empty() || !components.is_empty();
+                tag(kind::ENTER, form.code() | flag(carrier.is_some(), ABOARD) | flag(has_state, HAS_STATE));
                 out.slot(slot);
                 out.varint(net_id.get());
                 out.array([class.0, interval]);
+                carrier.into_iter().for_each(|slot| out.slot(slot));
                 chain.write(out, &pose, form);
+                if has_state {
+                    attributes.write(out);
+                    components.write(out);
+                }
             }
             Self::Leave { slot, reason } => {
                 tag(kind::LEAVE, (reason == LeaveReason::Despawned).into());
@@ -67,38 +178,116 @@ impl Record {
                 tag(kind::PAWN, slot.is_some().into());
                 slot.into_iter().for_each(|slot| out.slot(slot));
             }
+            Self::Board(Board { slot, carrier, form, pose, teleport_age }) => {
+                let flags = flag(carrier.is_some(), ABOARD) | flag(teleport_age.is_some(), TELEPORTED);
+                tag(kind::BOARD, form.code() | flags);
+                out.slot(slot);
+                carrier.into_iter().for_each(|slot| out.slot(slot));
+                chain.write(out, &pose, form);
+                teleport_age.into_iter().for_each(|age| out.varint(age));
+            }
+            Self::Attributes { slot, full_set, entries } => {
+                tag(kind::ATTRIBUTES, full_set.into());
+                out.slot(slot);
+                entries.write(out);
+            }
+            Self::AttributeRemoved { slot, id } => {
+                tag(kind::ATTRIBUTE_REMOVED, 0);
+                out.slot(slot);
+                out.varint(id.0.into());
+            }
+            Self::Component { slot, key, bytes } => {
+                tag(kind::COMPONENT, bytes.is_some().into());
+                out.slot(slot);
+                out.u8(key);
+                bytes.into_iter().for_each(|bytes| out.blob(bytes));
+            }
+            Self::Event(event) => {
+                tag(kind::EVENT, event.subject.is_some().into());
+                event.write(out);
+            }
+            Self::Ability(ability, bytes) => {
+                tag(kind::ABILITY, ability as u8);
+                out.bytes(bytes);
+            }
+            Self::Marker(Marker { net_id, class, period, teleported, form, pose }) => {
+                tag(kind::MARKER, form.code() | flag(teleported, TELEPORTED));
+                out.varint(net_id.get());
+                out.u8(class.0);
+                out.varint(period.into());
+                chain.write(out, &pose, form);
+            }
+            Self::Unmark { net_id, reason } => {
+                tag(kind::UNMARK, (reason == LeaveReason::Despawned).into());
+                out.varint(net_id.get());
+            }
         }
     }
 
     /// `None` is the end mark.
-    fn read(reader: &mut Reader<'_>, chain: &mut PoseChain) -> Decoded<Option<Self>> {
+    fn read(reader: &mut Reader<'a>, chain: &mut PoseChain) -> Decoded<Option<Self>> {
         let tag = reader.u8()?;
-        Ok(Some(match (tag & 15, tag >> 4) {
+        let flags = tag >> 4;
+        let (form, has) = (RotationForm::from_code(flags), |bit: u8| flags & bit != 0);
+        let reason = if has(1) { LeaveReason::Despawned } else { LeaveReason::OutOfView };
+        Ok(Some(match (tag & 15, flags) {
             (kind::END, 0) => return Ok(None),
-            (kind::ENTER, flags @ 0..4) => {
-                let form = RotationForm::from_code(flags);
-                Self::Enter(Enter {
-                    slot: reader.slot()?,
-                    net_id: reader.net_id()?,
-                    class: ClassId(reader.u8()?),
-                    interval: read_interval(reader)?,
-                    form,
-                    pose: chain.read(reader, form)?,
-                })
+            (kind::ENTER, _) => Self::Enter(Enter {
+                slot: reader.slot()?,
+                net_id: reader.net_id()?,
+                class: ClassId(reader.u8()?),
+                interval: positive(reader.u8()?)?,
+                carrier: reader.when(has(ABOARD), Reader::slot)?,
+                form,
+                pose: chain.read(reader, form)?,
+                attributes: reader.when(has(HAS_STATE), List::read)?.unwrap_or(List::EMPTY),
+                components: reader.when(has(HAS_STATE), List::read)?.unwrap_or(List::EMPTY),
+            }),
+            (kind::LEAVE, 0..2) => Self::Leave { slot: reader.slot()?, reason },
+            (kind::INTERVAL, 0) => Self::Interval { slot: reader.slot()?, interval: positive(reader.u8()?)? },
+            (kind::PAWN, 0..2) => Self::Pawn(reader.when(has(1), Reader::slot)?),
+            (kind::BOARD, _) => Self::Board(Board {
+                slot: reader.slot()?,
+                carrier: reader.when(has(ABOARD), Reader::slot)?,
+                form,
+                pose: chain.read(reader, form)?,
+                teleport_age: reader.when(has(TELEPORTED), Reader::varint)?,
+            }),
+            (kind::ATTRIBUTES, 0..2) => {
+                Self::Attributes { slot: reader.slot()?, full_set: has(1), entries: List::read(reader)? }
             }
-            (kind::LEAVE, 0) => Self::Leave { slot: reader.slot()?, reason: LeaveReason::OutOfView },
-            (kind::LEAVE, 1) => Self::Leave { slot: reader.slot()?, reason: LeaveReason::Despawned },
-            (kind::INTERVAL, 0) => Self::Interval { slot: reader.slot()?, interval: read_interval(reader)? },
-            (kind::PAWN, 0) => Self::Pawn(None),
-            (kind::PAWN, 1) => Self::Pawn(Some(reader.slot()?)),
+            (kind::ATTRIBUTE_REMOVED, 0) => {
+                Self::AttributeRemoved { slot: reader.slot()?, id: AttributeId(reader.number()?) }
+            }
+            (kind::COMPONENT, 0..2) => Self::Component {
+                slot: reader.slot()?,
+                key: reader.u8()?,
+                bytes: reader.when(has(1), Reader::body)?,
+            },
+            (kind::EVENT, 0..2) => Self::Event(GameEvent::read(reader, has(1))?),
+            (kind::ABILITY, 0..3) => {
+                let ability =
+                    [AbilityKind::Destroyed, AbilityKind::Redirect, AbilityKind::Hit][usize::from(flags)];
+                let mut start = *reader;
+                AbilityEvent::read(ability, reader)?;
+                Self::Ability(ability, start.bytes(start.remaining() - reader.remaining())?)
+            }
+            (kind::MARKER, 0..4 | 8..12) => Self::Marker(Marker {
+                net_id: reader.net_id()?,
+                class: ClassId(reader.u8()?),
+                period: positive(reader.number()?)?,
+                teleported: has(TELEPORTED),
+                form,
+                pose: chain.read(reader, form)?,
+            }),
+            (kind::UNMARK, 0..2) => Self::Unmark { net_id: reader.net_id()?, reason },
             _ => return Err(DecodeError::Senseless("an unknown record")),
         }))
     }
 }
 
-fn read_interval(reader: &mut Reader<'_>) -> Decoded<u8> {
-    let interval = reader.u8()?;
-    ensure(interval > 0, "an interval of 0").map(|()| interval)
+fn positive<T: Default + PartialEq>(ticks: T) -> Decoded<T> {
+    ensure(ticks != T::default(), "an interval of 0").map(|()| ticks)
 }
 
 /// A message that is known to parse from end to end.
@@ -118,7 +307,7 @@ impl<'a> Message<'a> {
     }
 
     /// The chain of long poses runs on from one message to the next.
-    pub(crate) fn next_record(&mut self, chain: &mut PoseChain) -> Option<Record> {
+    pub(crate) fn next_record(&mut self, chain: &mut PoseChain) -> Option<Record<'a>> {
         Record::read(&mut self.records, chain).ok().flatten()
     }
 }

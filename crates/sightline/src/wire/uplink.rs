@@ -1,5 +1,6 @@
 //! What a client sends to the server.
 
+use super::list::{InputEntry, List};
 use super::{DecodeError, Decoded, Reader, Writer, ensure};
 
 /// Everything that a client has received, as far as the server still cares.
@@ -26,49 +27,74 @@ impl Received {
 }
 
 const HAS_DATAGRAMS: u8 = 1;
+const HAS_INPUTS: u8 = 1 << 1;
+/// Far past any that a client reaches, and leaves room to count on without overflow.
+const MAX_INPUT_NUMBER: u64 = 1 << 52;
+
+/// Consecutive inputs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Inputs<'a> {
+    pub(crate) first: u64,
+    pub(crate) entries: List<'a, InputEntry<'a>>,
+}
 
 /// A client's datagram.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Report {
+pub(crate) struct Report<'a> {
     pub(crate) ack: Ack,
+    pub(crate) inputs: Option<Inputs<'a>>,
 }
 
-impl Report {
+impl<'a> Report<'a> {
     pub(crate) fn write(&self, out: &mut Writer) {
-        out.u8(self.ack.datagrams.map_or(0, |_| HAS_DATAGRAMS));
+        out.u8(self.ack.datagrams.map_or(0, |_| HAS_DATAGRAMS) | self.inputs.map_or(0, |_| HAS_INPUTS));
         out.array(self.ack.message_tick.to_le_bytes());
         if let Some(Received { newest, missing }) = self.ack.datagrams {
             out.array(newest.to_le_bytes());
             out.varint(missing);
         }
+        if let Some(Inputs { first, entries }) = self.inputs {
+            out.varint(first);
+            entries.write(out);
+        }
     }
 
     #[inline]
-    pub(crate) fn read(bytes: &[u8]) -> Decoded<Self> {
+    pub(crate) fn read(bytes: &'a [u8]) -> Decoded<Self> {
         let mut reader = Reader::new(bytes);
         let flags = reader.u8()?;
-        ensure(flags <= HAS_DATAGRAMS, "an unknown report flag")?;
-        let mut ack = Ack { message_tick: u32::from_le_bytes(reader.array()?), datagrams: None };
-        if flags & HAS_DATAGRAMS != 0 {
-            ack.datagrams =
-                Some(Received { newest: u16::from_le_bytes(reader.array()?), missing: reader.varint()? });
-        }
-        reader.finish().map(|()| Self { ack })
+        ensure(flags <= HAS_DATAGRAMS | HAS_INPUTS, "an unknown report flag")?;
+        let message_tick = u32::from_le_bytes(reader.array()?);
+        let datagrams = reader.when(flags & HAS_DATAGRAMS != 0, |reader| {
+            Ok(Received { newest: u16::from_le_bytes(reader.array()?), missing: reader.varint()? })
+        })?;
+        let inputs = reader.when(flags & HAS_INPUTS != 0, |reader| {
+            let first = reader.varint()?;
+            ensure((1..=MAX_INPUT_NUMBER).contains(&first), "an impossible input number")?;
+            Ok(Inputs { first, entries: List::read(reader)? })
+        })?;
+        reader.finish().map(|()| Self { ack: Ack { message_tick, datagrams }, inputs })
     }
 }
 
 /// A client's reliable message.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Request {
+pub(crate) enum Request<'a> {
     CameraHint(Option<[f64; 3]>),
+    Message(&'a [u8]),
 }
 
 const NO_CAMERA_HINT: u8 = 0;
 const CAMERA_HINT: u8 = 1;
+const MESSAGE: u8 = 2;
 
-impl Request {
+impl<'a> Request<'a> {
     pub(crate) fn write(&self, out: &mut Writer) {
         match *self {
+            Self::Message(bytes) => {
+                out.u8(MESSAGE);
+                out.blob(bytes);
+            }
             Self::CameraHint(None) => out.u8(NO_CAMERA_HINT),
             Self::CameraHint(Some(position)) => {
                 out.u8(CAMERA_HINT);
@@ -77,9 +103,10 @@ impl Request {
         }
     }
 
-    pub(crate) fn read(bytes: &[u8]) -> Decoded<Self> {
+    pub(crate) fn read(bytes: &'a [u8]) -> Decoded<Self> {
         let mut reader = Reader::new(bytes);
         let request = match reader.u8()? {
+            MESSAGE => Self::Message(reader.body()?),
             NO_CAMERA_HINT => Self::CameraHint(None),
             CAMERA_HINT => Self::CameraHint(Some(
                 [reader.array()?, reader.array()?, reader.array()?].map(f64::from_le_bytes),

@@ -1,9 +1,13 @@
 //! Turning a tick's writes into what viewers read. Entities that nobody wrote to cost nothing here.
 
 use super::grid::LayerKey;
+use super::history::Past;
 use super::{Body, World};
-use crate::Audience;
 use crate::ids::Row;
+use crate::{Audience, ClassId};
+
+/// Far radii up to this share one layer of the far grid.
+const SHORTEST_FAR_REACH: f64 = 256.0;
 
 /// What the game has done to an entity since the last commit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,9 +17,9 @@ impl Touch {
     pub(super) const MOVED: Self = Self(1);
     pub(super) const TELEPORTED: Self = Self(1 << 1);
     pub(super) const SPAWNED: Self = Self(1 << 2);
-    /// Its applied range changed, which only the grid needs to know.
-    pub(super) const RANGED: Self = Self(1 << 3);
-    /// Something else, which each viewer that holds it must look into.
+    /// It is the subject of an event.
+    pub(super) const MENTIONED: Self = Self(1 << 3);
+    /// Anything else, which each viewer that holds it must look into.
     pub(super) const CHANGED: Self = Self(1 << 4);
 
     fn has(self, other: Self) -> bool {
@@ -36,34 +40,41 @@ impl World {
     pub(crate) fn commit(&mut self, tick: u64) {
         self.tick = tick;
         self.motion.begin(tick);
+        self.history.forget_before(tick);
         self.arrivals.clear();
-        self.players.invalidate();
-        self.changed_owners.sort_unstable();
-        self.commit_touched();
-    }
+        self.has_far_news = false;
 
-    pub(super) fn commit_touched(&mut self) {
         let mut touched = std::mem::take(&mut self.touched);
         for row in touched.drain(..) {
-            match std::mem::take(&mut self.bodies[row.index()].touch) {
-                Touch::MOVED => self.commit_move(row),
-                touch => self.commit_change(row, touch),
+            let body = &mut self.bodies[row.index()];
+            match std::mem::take(&mut body.touch) {
+                Touch::MOVED if body.ordinary => self.commit_move(row),
+                touch if body.alive => self.commit_change(row, touch),
+                _ => self.commit_despawn(row),
             }
         }
         self.touched = touched;
+        self.refresh_families();
+
         self.grid.sort();
+        self.far_grid.sort();
         self.arrivals.sort();
+        self.events.sort();
+        self.changed_owners.sort_unstable();
+        self.players.invalidate();
     }
 
     /// Ends a tick, once every viewer has read it.
     pub(crate) fn finish(&mut self) {
         self.changed_owners.clear();
+        self.events.clear();
+        self.settle_states();
         self.reclaim_rows();
     }
 
     #[inline]
     fn commit_move(&mut self, row: Row) {
-        self.quantise(row, false);
+        self.quantise(row, None, false, false);
         let position = self.bodies[row.index()].pose.position;
         self.anchors[row.index()] = position;
         if !self.grid.shift(row, position) {
@@ -71,54 +82,95 @@ impl World {
         }
     }
 
+    fn commit_despawn(&mut self, row: Row) {
+        self.motion.announce(row);
+        self.grid.remove(row);
+        self.file_far(row);
+    }
+
     fn commit_change(&mut self, row: Row, touch: Touch) {
-        if !self.bodies[row.index()].alive {
-            self.grid.remove(row);
-            self.motion.announce(row);
-            return;
-        }
-        let traits = &mut self.traits[row.index()];
+        let (traits, spawned) = (&mut self.traits[row.index()], touch.has(Touch::SPAWNED));
+        let (carrier, former_carrier) = (traits.carrier, self.berths[row.index()].carrier);
         let rescoped = self.grid.layer_of(row).is_some_and(|layer| layer.scope != traits.scope);
-        let jumped = rescoped || touch.has(Touch::TELEPORTED);
-        if jumped {
-            traits.teleported_at = self.tick;
+        let (teleported, boarded) = (rescoped || touch.has(Touch::TELEPORTED), carrier != former_carrier);
+        let displaced = spawned || teleported || boarded;
+        for (happened, at) in [
+            (teleported, &mut traits.teleported_at),
+            (boarded, &mut traits.boarded_at),
+            (displaced, &mut traits.displaced_at),
+        ] {
+            *at = if happened { self.tick } else { *at };
         }
-        if touch.has(Touch::SPAWNED) {
+        self.berths[row.index()].carrier = carrier;
+
+        if spawned {
             let Body { pose, quantised, class, .. } = &mut self.bodies[row.index()];
             self.motion.start(row, quantised, &self.classes[class.index()].format, pose);
         } else {
-            self.quantise(row, jumped);
+            self.quantise(row, former_carrier, teleported, boarded);
         }
-        if jumped || touch.has(Touch::CHANGED) {
+        let has_news = teleported || touch.has(Touch::CHANGED) || touch.has(Touch::MENTIONED);
+        if has_news {
             self.motion.announce(row);
+            self.commit_state(row);
         }
-        self.anchors[row.index()] = self.bodies[row.index()].pose.position;
-        self.file(row, jumped || touch.has(Touch::SPAWNED));
+        if carrier.is_none() {
+            self.anchors[row.index()] = self.bodies[row.index()].pose.position;
+            self.file(row, displaced);
+        }
+        let in_family = carrier.is_some() || !self.passengers.members(row).is_empty();
+        if boarded || (in_family && (carrier.is_none() || has_news)) {
+            self.shake(row);
+        }
+        let is_far = self.file_far(row);
+        self.bodies[row.index()].ordinary = !in_family && !is_far;
     }
 
     #[inline]
-    fn quantise(&mut self, row: Row, jumped: bool) {
-        if self.config.payloads {
-            let Body { pose, quantised, class, .. } = &mut self.bodies[row.index()];
-            self.motion.advance(row, quantised, &self.classes[class.index()].format, pose, jumped);
+    fn quantise(&mut self, row: Row, former_carrier: Option<Row>, teleported: bool, boarded: bool) {
+        if !self.config.payloads {
+            return;
+        }
+        let carrier = former_carrier.map(|carrier| self.handle(carrier));
+        let Body { pose, quantised, class, last_past, .. } = &mut self.bodies[row.index()];
+        let (before, format) = (quantised.pose, &self.classes[class.index()].format);
+        if self.motion.advance(row, quantised, format, pose, teleported || boarded) && self.history.ticks > 0
+        {
+            let past = Past {
+                pose: before,
+                carrier,
+                replaced_at: self.tick,
+                by_teleport: teleported,
+                earlier: *last_past,
+            };
+            *last_past = self.history.record(past);
         }
     }
 
     /// Puts the entity in its layer and region of the grid. One that has `arrived`, or has crossed into
     /// a region, is offered to the viewers nearby.
-    fn file(&mut self, row: Row, mut arrived: bool) {
+    pub(super) fn file(&mut self, row: Row, arrived: bool) {
         let (traits, position) = (&self.traits[row.index()], self.anchors[row.index()]);
         let class_range = self.classes[traits.class.index()].range;
-        let plain = traits.audience == Audience::Everyone && traits.range == class_range;
+        let plain =
+            traits.audience == Audience::Everyone && traits.range == class_range && traits.carrier.is_none();
         let layer = LayerKey::new(traits.scope, traits.class, plain, traits.range, class_range);
-        let in_region = self.grid.shift(row, position);
-        if !in_region || self.grid.layer_of(row) != Some(layer) {
-            self.grid.remove(row);
-            self.grid.insert(row, layer, position);
-            arrived |= !in_region;
-        }
-        if arrived {
+        if self.grid.place(row, layer, position) || arrived {
             self.arrivals.push(layer, row, position);
         }
+    }
+
+    /// Puts the entity in the far grid or takes it out, and says whether it is in.
+    fn file_far(&mut self, row: Row) -> bool {
+        let (traits, is_far) = (&self.traits[row.index()], self.is_far(row));
+        self.has_far_news |= self.motion.has_news(row) && self.far_grid.layer_of(row).is_some();
+        if is_far {
+            let layer =
+                LayerKey::new(traits.scope, ClassId::NONE, false, traits.far_radius, SHORTEST_FAR_REACH);
+            self.far_grid.place(row, layer, self.anchors[row.index()]);
+        } else {
+            self.far_grid.remove(row);
+        }
+        is_far
     }
 }

@@ -1,6 +1,6 @@
 //! Shrinking the range of entities that stand in a crowd.
 
-use super::{Probe, Touch, World};
+use super::{Probe, World};
 use crate::config::UNLIMITED_RANGE;
 use crate::ids::Row;
 use crate::simd::{Hits, Kernels};
@@ -28,10 +28,14 @@ impl World {
             let range = scaled_range(&self.config.density, traits.base_range, neighbours);
             if range != traits.range && (range - traits.range).abs() >= self.config.density.min_change {
                 traits.range = range;
-                self.touch(row, Touch::RANGED);
+                self.touched.push(row);
             }
         }
-        self.commit_touched();
+        // Refiling waits until now, since it leaves the grid unfit to scan.
+        while let Some(row) = self.touched.pop() {
+            self.file(row, false);
+        }
+        self.grid.sort();
     }
 
     /// Looks close by first, since in a dense crowd that is enough to know that it is one.
@@ -44,10 +48,11 @@ impl World {
     ) -> usize {
         let DensityConfig { radius, crowded, .. } = self.config.density;
         let position = self.anchors[row.index()];
+        let is_public = |row: Row| {
+            self.traits[row.index()].audience == Audience::Everyone && is_public(self.net_ids[row.index()])
+        };
         let counts = |&(other, _): &(Row, f32)| {
-            other != row
-                && self.traits[other.index()].audience == Audience::Everyone
-                && is_public(self.net_ids[other.index()])
+            other != row && is_public(other) && self.carriers_of(other).all(is_public)
         };
         let mut count = 0;
         for share in [0.125, 0.375, 1.0] {

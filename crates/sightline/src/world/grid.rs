@@ -124,6 +124,11 @@ pub(crate) struct Grid {
 
 impl Grid {
     #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.scopes.is_empty()
+    }
+
+    #[inline]
     pub(crate) fn layers(&self, scope: Scope) -> &[Layer] {
         self.scopes.get(&scope).map_or(&[], Vec::as_slice)
     }
@@ -169,7 +174,17 @@ impl Grid {
         true
     }
 
-    pub(crate) fn insert(&mut self, row: Row, key: LayerKey, position: [f64; 3]) {
+    /// Puts the entity in a layer, and says whether it is new or has left its region.
+    pub(crate) fn place(&mut self, row: Row, layer: LayerKey, position: [f64; 3]) -> bool {
+        let in_region = self.shift(row, position);
+        if !in_region || self.layer_of(row) != Some(layer) {
+            self.remove(row);
+            self.insert(row, layer, position);
+        }
+        !in_region
+    }
+
+    fn insert(&mut self, row: Row, key: LayerKey, position: [f64; 3]) {
         let layers = self.scopes.entry(key.scope).or_default();
         let index = layers.binary_search_by_key(&key, |layer| layer.key).unwrap_or_else(|index| {
             layers.insert(index, Layer::new(key));

@@ -62,9 +62,9 @@ pub(crate) struct Generations {
 }
 
 impl Generations {
-    /// The first tick of the oldest generation that is tracked.
-    pub(crate) fn horizon(&self) -> u64 {
-        self.present.saturating_sub(GENERATIONS as u64 - 1) * self.ticks_each
+    /// The last tick before the generation `age` before the present one.
+    pub(crate) fn eve(&self, age: usize) -> u64 {
+        (self.present.saturating_sub(age as u64) * self.ticks_each).saturating_sub(1)
     }
 }
 
@@ -132,6 +132,7 @@ impl Motion {
         self.publish(row, state, format.form, 0);
     }
 
+    /// Says whether the entity moved, as far as clients can tell. After a jump no short form is safe.
     #[inline]
     pub(super) fn advance(
         &mut self,
@@ -140,10 +141,10 @@ impl Motion {
         format: &PoseFormat,
         pose: &Pose,
         jumped: bool,
-    ) {
+    ) -> bool {
         let next = format.encode(pose);
         if next == state.pose && !jumped {
-            return;
+            return false;
         }
         let step = if jumped { u8::MAX } else { state.pose.strain(&next) };
         let present = self.generations.present as u32;
@@ -153,6 +154,7 @@ impl Motion {
         *state = Quantised { pose: next, strain, generation: present };
         self.publish(row, state, format.form, 1 << MOVED);
         self.flagged.push(row);
+        true
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Reading and writing what decides who sees an entity.
 
 use super::{Touch, Traits, World};
-use crate::config::UNLIMITED_RANGE;
+use crate::config::{FAR_RATE, UNLIMITED_RANGE};
 use crate::ids::Row;
 use crate::{Audience, ClassId, Entity, Error, NetId, PlayerId, Result, Scope};
 
@@ -21,11 +21,19 @@ impl World {
         Ok(self.traits_of(entity)?.scope)
     }
 
-    /// Moves the entity to another scope, which is a teleport. A pawn takes its viewer along.
+    /// Moves the entity to another scope, which is a teleport. It takes its passengers along, and a pawn
+    /// its viewer. A passenger alights first.
     pub fn set_scope(&mut self, entity: Entity, scope: Scope) -> Result<()> {
-        let row = self.row(entity)?;
-        self.traits[row.index()].scope = scope;
-        self.touch(row, Touch::CHANGED);
+        if self.scope(entity)? == scope {
+            return Ok(());
+        }
+        self.alight(entity)?;
+        let mut family = vec![entity.row()];
+        while let Some(row) = family.pop() {
+            self.traits[row.index()].scope = scope;
+            self.touch(row, Touch::CHANGED);
+            family.extend(self.passengers.members(row));
+        }
         Ok(())
     }
 
@@ -46,8 +54,37 @@ impl World {
         let traits = &mut self.traits[row.index()];
         if traits.base_range != range {
             (traits.base_range, traits.range) = (range, range);
-            self.touch(row, Touch::RANGED);
+            self.touch(row, Touch::CHANGED);
         }
+        Ok(())
+    }
+
+    /// Within what distance the entity shows as a marker, where 0 is nowhere.
+    pub fn far_radius(&self, entity: Entity) -> Result<f64> {
+        Ok(range_for_host(self.traits_of(entity)?.far_radius))
+    }
+
+    /// Gives the entity a far radius of its own, or with `None` its class's.
+    pub fn set_far_radius(&mut self, entity: Entity, metres: Option<f64>) -> Result<()> {
+        let row = self.row(entity)?;
+        let metres = metres.unwrap_or(self.class_at(row).far_radius);
+        Error::check_value("the far radius", metres, metres >= 0.0, "0 (off) or more")?;
+        self.traits[row.index()].far_radius = metres.min(UNLIMITED_RANGE);
+        self.touch(row, Touch::CHANGED);
+        Ok(())
+    }
+
+    /// How many times a second the entity's markers are refreshed, once rounded to whole ticks.
+    pub fn far_rate(&self, entity: Entity) -> Result<f64> {
+        Ok(f64::from(self.config.tick_rate) / f64::from(self.traits_of(entity)?.far_period))
+    }
+
+    /// Gives the entity a far rate of its own, from 0.1 to 30, or with `None` its class's.
+    pub fn set_far_rate(&mut self, entity: Entity, per_second: Option<f64>) -> Result<()> {
+        let row = self.row(entity)?;
+        let rate = per_second.unwrap_or(self.class_at(row).far_rate);
+        Error::check_value("the far rate", rate, FAR_RATE.contains(&rate), "from 0.1 to 30")?;
+        self.traits[row.index()].far_period = far_period(rate, self.config.tick_rate);
         Ok(())
     }
 
@@ -139,6 +176,10 @@ impl World {
     fn traits_of(&self, entity: Entity) -> Result<&Traits> {
         Ok(&self.traits[self.row(entity)?.index()])
     }
+}
+
+pub(super) fn far_period(rate: f64, tick_rate: u32) -> u16 {
+    ((f64::from(tick_rate) / rate).round() as u16).max(1)
 }
 
 pub(super) fn check_range(metres: f64) -> Result<f64> {

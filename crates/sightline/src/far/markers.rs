@@ -1,0 +1,208 @@
+//! The markers of one viewer.
+
+use super::exit_radius;
+use crate::ids::Row;
+use crate::interest::{Eye, Frame, Interest, Verdict};
+use crate::simd::Hits;
+use crate::world::Probe;
+use crate::{LeaveReason, NetId};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Marked {
+    pub(crate) net_id: NetId,
+    pub(crate) row: Row,
+    /// 0 until the client is first told of it.
+    pub(crate) sent_at: u64,
+    due_at: u64,
+    /// It takes over from a replica that is leaving, so it can't wait for the byte budget.
+    pub(crate) succeeds_replica: bool,
+}
+
+/// Working space that viewers take turns with.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    /// The markers that the client must drop in this tick.
+    pub(crate) gone: Vec<(NetId, LeaveReason)>,
+    eyes: Vec<Eye>,
+    hits: Hits,
+    /// Each with its squared distance.
+    nearest: Vec<(f32, Marked)>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Markers {
+    /// Sorted by net id.
+    marked: Vec<Marked>,
+    /// Nothing is due before this tick.
+    next_due: u64,
+    /// Where sending resumes, so that a tight byte budget goes round.
+    turn: usize,
+    /// How far away the farthest was, if the last pass had more than it could take.
+    crowded_within: Option<f32>,
+}
+
+impl Markers {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Marked> {
+        self.marked.iter()
+    }
+
+    pub(crate) fn find(&self, net_id: NetId) -> Option<&Marked> {
+        self.position(net_id).map(|at| &self.marked[at])
+    }
+
+    /// Follows what the viewer holds after this tick.
+    #[inline]
+    pub(crate) fn update(
+        &mut self,
+        frame: &Frame<'_>,
+        interest: &Interest,
+        verdict: &Verdict,
+        scratch: &mut Scratch,
+    ) {
+        scratch.gone.clear();
+        if self.marked.is_empty() && frame.world.far_grid.is_empty() {
+            return;
+        }
+        if frame.world.has_far_news || verdict.revalidated {
+            self.revalidate(frame, interest, verdict.revalidated, &mut scratch.gone);
+        }
+        // The client drops a marker by itself when the same entity enters.
+        for entrant in &verdict.entrants {
+            if let Some(at) = self.position(entrant.net_id) {
+                self.marked.remove(at);
+            }
+        }
+        if verdict.had_pass {
+            self.pass(frame, interest, verdict, scratch);
+        }
+    }
+
+    /// Offers `send` each marker that is new or due. One that it refuses stays due.
+    #[inline]
+    pub(crate) fn refresh(
+        &mut self,
+        frame: &Frame<'_>,
+        beat: u64,
+        mut send: impl FnMut(&Marked, u16) -> bool,
+    ) {
+        let tick = frame.world.tick;
+        if tick < self.next_due {
+            return;
+        }
+        self.next_due = u64::MAX;
+        let (count, mut refused) = (self.marked.len(), None);
+        for at in (self.turn.min(count)..count).chain(0..self.turn.min(count)) {
+            let marked = &mut self.marked[at];
+            if marked.due_at <= tick {
+                let period = frame.world.traits[marked.row.index()].far_period;
+                if send(marked, period) {
+                    // Markers of one period fall due together, and so share a message.
+                    let due_at = tick + u64::from(period) - beat % u64::from(period);
+                    *marked = Marked { sent_at: tick, due_at, succeeds_replica: false, ..*marked };
+                } else {
+                    refused = refused.or(Some(at));
+                }
+            }
+            self.next_due = self.next_due.min(marked.due_at);
+        }
+        self.turn = refused.unwrap_or(0);
+    }
+
+    fn revalidate(
+        &mut self,
+        frame: &Frame<'_>,
+        interest: &Interest,
+        all: bool,
+        gone: &mut Vec<(NetId, LeaveReason)>,
+    ) {
+        self.marked.retain(|marked| {
+            if !all && !frame.world.motion.has_news(marked.row) {
+                return true;
+            }
+            let out_of_tier = (!frame.world.is_far(marked.row)).then_some(LeaveReason::OutOfView);
+            let reason = interest.identity.must_drop(frame, marked.row, all).or(out_of_tier);
+            gone.extend(reason.filter(|_| marked.sent_at != 0).map(|reason| (marked.net_id, reason)));
+            reason.is_none()
+        });
+    }
+
+    /// Keeps the nearest. Among many, it looks only as far as it has to.
+    fn pass(&mut self, frame: &Frame<'_>, interest: &Interest, verdict: &Verdict, scratch: &mut Scratch) {
+        let wanted = frame.world.config.far.max_markers as usize;
+        interest.look(frame.world, &mut scratch.eyes);
+        let mut limit = self.crowded_within.map_or(f64::INFINITY, |metres| f64::from(metres) * 1.1 + 1.0);
+        while !self.gather(frame, interest, verdict, limit, scratch) && scratch.nearest.len() < wanted {
+            limit *= 2.0;
+        }
+
+        let Scratch { nearest, gone, .. } = scratch;
+        self.crowded_within = None;
+        if nearest.len() >= wanted {
+            let by_distance =
+                |a: &(f32, Marked), b: &(f32, Marked)| a.0.total_cmp(&b.0).then(a.1.net_id.cmp(&b.1.net_id));
+            self.crowded_within = Some(nearest.select_nth_unstable_by(wanted - 1, by_distance).1.0.sqrt());
+            nearest.truncate(wanted);
+        }
+        nearest.sort_unstable_by_key(|(_, marked)| marked.net_id);
+        let stays = |old: &Marked| nearest.binary_search_by_key(&old.net_id, |(_, new)| new.net_id).is_ok();
+        let dropped = self.marked.iter().filter(|old| old.sent_at != 0 && !stays(old));
+        gone.extend(dropped.map(|old| (old.net_id, LeaveReason::OutOfView)));
+        self.marked.clear();
+        self.marked.extend(nearest.iter().map(|&(_, marked)| marked));
+        self.next_due = self.marked.iter().map(|marked| marked.due_at).min().unwrap_or(u64::MAX);
+    }
+
+    /// Finds every candidate within `limit`, and says whether there can be none beyond it.
+    fn gather(
+        &self,
+        frame: &Frame<'_>,
+        interest: &Interest,
+        verdict: &Verdict,
+        limit: f64,
+        scratch: &mut Scratch,
+    ) -> bool {
+        let (world, Scratch { eyes, hits, nearest, .. }) = (frame.world, scratch);
+        let margin = world.config.interest.exit_margin;
+        let mut complete = true;
+        hits.clear();
+        for layer in world.far_grid.layers(interest.identity.scope) {
+            let reach = exit_radius(layer.key.reach(), margin);
+            complete &= reach <= limit;
+            for eye in eyes.iter() {
+                world.far_grid.scan(
+                    frame.kernels,
+                    layer,
+                    &Probe::around(eye.min, eye.max, reach.min(limit)),
+                    hits,
+                );
+            }
+        }
+
+        nearest.clear();
+        for (row, _) in hits.iter() {
+            let slot = interest.held.slot_of(row);
+            if slot.is_some_and(|slot| !verdict.leaving.contains(slot)) {
+                continue;
+            }
+            let (net_id, radius) = (world.net_ids[row.index()], world.traits[row.index()].far_radius);
+            let shown = self.find(net_id).copied();
+            let radius = if shown.is_some() { exit_radius(radius, margin) } else { radius }.min(limit);
+            let distances = eyes.iter().map(|eye| eye.distance_squared(world.anchors[row.index()]));
+            let distance_squared = distances.fold(f32::INFINITY, f32::min);
+            if distance_squared <= (radius * radius) as f32 && interest.identity.may_see(frame, row) {
+                let new = Marked { net_id, row, sent_at: 0, due_at: 0, succeeds_replica: slot.is_some() };
+                nearest.push((distance_squared, shown.unwrap_or(new)));
+            }
+        }
+        if eyes.len() > 1 {
+            nearest.sort_unstable_by_key(|(_, marked)| marked.net_id);
+            nearest.dedup_by_key(|(_, marked)| marked.net_id);
+        }
+        complete
+    }
+
+    #[inline]
+    fn position(&self, net_id: NetId) -> Option<usize> {
+        self.marked.binary_search_by_key(&net_id, |marked| marked.net_id).ok()
+    }
+}

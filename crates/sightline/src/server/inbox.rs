@@ -1,0 +1,106 @@
+//! What a client has said that the game has yet to read.
+
+use std::collections::VecDeque;
+
+use serde::de::DeserializeOwned;
+
+use crate::wire::list::MAX_INPUT_SIZE;
+use crate::wire::uplink::Inputs;
+use crate::{Error, Result, ServerTime, typed};
+
+/// Inputs past this many unread ones go unacknowledged, so the client offers them again.
+const MAX_UNREAD_INPUTS: usize = 64;
+const MAX_UNREAD_MESSAGES: usize = 256;
+
+/// One of a client's inputs, from [`ViewerMut::next_input`](crate::ViewerMut::next_input).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    number: u64,
+    render_time: ServerTime,
+    len: u8,
+    bytes: [u8; MAX_INPUT_SIZE],
+}
+
+impl Input {
+    /// Inputs count from 1. A gap means that all copies of those between were lost.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// What the client says that it was showing, for [`Server::rewind`](crate::Server::rewind).
+    pub fn render_time(&self) -> ServerTime {
+        self.render_time
+    }
+
+    /// Its bytes.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.len.into()]
+    }
+
+    /// Reads what [`Client::send_input`](crate::Client::send_input) sent.
+    pub fn decode<T: DeserializeOwned>(&self) -> Result<T> {
+        typed::decode(self.bytes())
+    }
+}
+
+/// A client's reliable message, from [`ViewerMut::next_message`](crate::ViewerMut::next_message).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClientMessage(Vec<u8>);
+
+impl ClientMessage {
+    /// Its bytes.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// Reads what [`Client::send_message`](crate::Client::send_message) sent.
+    pub fn decode<T: DeserializeOwned>(&self) -> Result<T> {
+        typed::decode(&self.0)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Inbox {
+    inputs: VecDeque<Input>,
+    messages: VecDeque<ClientMessage>,
+    /// The number of the newest input taken in.
+    pub(super) received: u64,
+    /// The client has sent inputs since it was last told of `received`.
+    pub(super) owes_receipt: bool,
+    /// The number of the newest input that the pawn's pose includes.
+    pub(super) applied: u64,
+    /// What `applied` was when the pawn's pose was last made due for its sake.
+    pub(super) reported: u64,
+}
+
+impl Inbox {
+    pub(super) fn add_inputs(&mut self, inputs: &Inputs<'_>) {
+        self.owes_receipt = true;
+        for (number, (render_time, data)) in (inputs.first..).zip(inputs.entries.iter()) {
+            if number > self.received && self.inputs.len() < MAX_UNREAD_INPUTS {
+                let mut bytes = [0; MAX_INPUT_SIZE];
+                bytes[..data.len()].copy_from_slice(data);
+                self.inputs.push_back(Input { number, render_time, len: data.len() as u8, bytes });
+                self.received = number;
+            }
+        }
+    }
+
+    pub(super) fn add_message(&mut self, bytes: &[u8]) -> Result<()> {
+        Error::check_limit(
+            "a client's messages that the game has not read",
+            self.messages.len() + 1,
+            MAX_UNREAD_MESSAGES,
+        )?;
+        self.messages.push_back(ClientMessage(bytes.to_vec()));
+        Ok(())
+    }
+
+    pub(super) fn next_input(&mut self) -> Option<Input> {
+        self.inputs.pop_front().inspect(|input| self.applied = input.number)
+    }
+
+    pub(super) fn next_message(&mut self) -> Option<ClientMessage> {
+        self.messages.pop_front()
+    }
+}

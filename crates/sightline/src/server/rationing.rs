@@ -1,0 +1,119 @@
+//! Choosing which poses go when the byte budget can't carry all that are due.
+
+use std::cmp::Reverse;
+
+use super::courier::{Courier, Errand, Scratch};
+use super::outbox::Outbox;
+use crate::slots::{BLOCK, Slot, slots};
+use crate::streaming::ByteBudget;
+use crate::wire::datagram::RATIONED;
+
+/// No pose takes fewer bytes.
+const SHORTEST_POSE: usize = 4;
+/// The weight of the least relevant. The most relevant has three times this, which bounds the longest wait.
+const LEAST_WEIGHT: u8 = 16;
+
+/// What decides who goes first. Both lists are by slot.
+#[derive(Debug, Default)]
+pub(super) struct Rationing {
+    overdue_since: Vec<u64>,
+    weights: Vec<u8>,
+}
+
+impl Rationing {
+    fn weigh(&mut self, keys: &[f32]) {
+        self.weights.clear();
+        self.weights
+            .extend(keys.iter().map(|key| (f32::from(LEAST_WEIGHT) * (2.0 - key.clamp(-1.0, 1.0))) as u8));
+    }
+
+    /// How long the slot has waited, weighted by its relevance.
+    fn urgency(&mut self, slot: Slot, overdue: bool, tick: u64) -> u32 {
+        if !overdue {
+            self.overdue_since[slot.index()] = tick;
+        }
+        let waited = (tick - self.overdue_since[slot.index()]).min(u16::MAX.into()) as u32;
+        (waited + 1) * u32::from(self.weights.get(slot.index()).copied().unwrap_or(LEAST_WEIGHT))
+    }
+}
+
+impl Courier {
+    /// Packs what the byte budget allows: the pawn, then the longest-waiting and most relevant.
+    pub(super) fn ration(&mut self, errand: &Errand<'_>, scratch: &mut Scratch, out: &mut Outbox) {
+        let Some(mut boxed) = self.budget.take() else { return };
+        let (budget, rationing) = &mut *boxed;
+        if errand.verdict.had_pass {
+            rationing.weigh(&errand.verdict.keys);
+        }
+        let allowance = budget.allowance();
+        let wanted: usize = scratch.plan.iter().map(|plan| plan.wanted.count_ones() as usize).sum();
+        let flags =
+            if self.delivery.accounts.iter().any(|account| account.overdue != 0) { RATIONED } else { 0 };
+        let fits = |size| wanted == 0 || size <= allowance;
+        if wanted * SHORTEST_POSE > allowance || self.try_pack(errand, scratch, flags, out, fits).is_err() {
+            self.line_up(rationing, errand.frame.world.tick, scratch);
+            self.pack_most_urgent(errand, budget, scratch, out);
+        }
+        self.budget = Some(boxed);
+    }
+
+    fn line_up(&self, rationing: &mut Rationing, tick: u64, Scratch { plan, queue, .. }: &mut Scratch) {
+        queue.clear();
+        rationing.overdue_since.resize(plan.len() * BLOCK, tick);
+        for (block, (plan, account)) in plan.iter().zip(&self.delivery.accounts).enumerate() {
+            for slot in slots(block, plan.wanted) {
+                let urgency = rationing.urgency(slot, account.overdue & slot.bit() != 0, tick);
+                queue.push((if self.told_pawn == Some(slot) { u32::MAX } else { urgency }, slot));
+            }
+        }
+        queue.sort_unstable_by_key(|&(urgency, slot)| (Reverse(urgency), slot));
+    }
+
+    /// A pose's size depends on its neighbours in the datagram, so this packs fewer until they fit.
+    fn pack_most_urgent(
+        &mut self,
+        errand: &Errand<'_>,
+        budget: &ByteBudget,
+        scratch: &mut Scratch,
+        out: &mut Outbox,
+    ) {
+        // The pawn never goes alone, or on a tiny budget nothing else ever would.
+        let (allowance, least) = (budget.allowance(), scratch.queue.len().min(2));
+        let most = scratch.queue.len().min(allowance / SHORTEST_POSE).max(least);
+        let mut count = if budget.is_worth_spending() { most } else { 0 };
+        loop {
+            scratch.plan.iter_mut().for_each(|plan| plan.chosen = 0);
+            scratch.queue[..count]
+                .iter()
+                .for_each(|(_, slot)| scratch.plan[slot.block()].chosen |= slot.bit());
+            // With no poses, only events are left, and those may overdraw.
+            let fits =
+                |size| count == 0 || size <= allowance || (count == least && budget.can_stretch_to(size));
+            count = match self.try_pack(errand, scratch, RATIONED, out, fits) {
+                Ok(()) => return,
+                Err(_) if count <= least => 0,
+                Err(size) => (count * allowance / size + 1).clamp(least, count - 1),
+            };
+        }
+    }
+
+    /// Packs the plan, and takes it back with its size unless that `fits`.
+    fn try_pack(
+        &mut self,
+        errand: &Errand<'_>,
+        scratch: &mut Scratch,
+        flags: u8,
+        out: &mut Outbox,
+        fits: impl Fn(usize) -> bool,
+    ) -> Result<(), usize> {
+        let (start, sequence) = (out.bytes.len(), self.delivery.next_sequence);
+        self.pack(errand, scratch, flags, out);
+        let size = out.bytes.len() - start;
+        if fits(size) {
+            return Ok(());
+        }
+        out.rewind(start);
+        self.delivery.recall(sequence);
+        Err(size)
+    }
+}

@@ -1,0 +1,97 @@
+//! The game's own data: attributes, and the components and events that Rust types through serde.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Audience, Channel, Error, Result};
+
+/// The template id of an attribute, such as health.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct AttributeId(pub u32);
+
+/// One entry of an attribute sheet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Attribute {
+    /// The entity's own value.
+    pub value: i32,
+    /// What gear, buffs and the like add to it.
+    pub modifier: i32,
+}
+
+impl From<i32> for Attribute {
+    fn from(value: i32) -> Self {
+        Self { value, modifier: 0 }
+    }
+}
+
+/// How a component is replicated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ComponentSpec {
+    /// What it is stored under.
+    pub key: u8,
+    /// Which of the entity's observers get it.
+    pub audience: Audience,
+    /// Whether only its last value matters.
+    pub latest_only: bool,
+}
+
+impl ComponentSpec {
+    /// A component whose every change reaches all observers reliably.
+    pub const fn new(key: u8) -> Self {
+        Self { key, audience: Audience::Everyone, latest_only: false }
+    }
+
+    /// Limits it to some of the entity's observers.
+    #[must_use]
+    pub const fn audience(self, audience: Audience) -> Self {
+        Self { audience, ..self }
+    }
+
+    /// For one that changes on every tick. Its changes travel in datagrams at the entity's interval, so
+    /// a client may skip values, but always gets the last.
+    #[must_use]
+    pub const fn latest_only(self) -> Self {
+        Self { latest_only: true, ..self }
+    }
+}
+
+/// A type that is replicated as a component, in [postcard](https://postcard.jamesmunns.com)'s encoding.
+///
+/// ```
+/// use sightline::{Audience, Component, ComponentSpec};
+///
+/// #[derive(serde::Serialize, serde::Deserialize)]
+/// struct Purse(u64);
+///
+/// impl Component for Purse {
+///     const SPEC: ComponentSpec = ComponentSpec::new(3).audience(Audience::Owner);
+/// }
+/// ```
+pub trait Component: Serialize + DeserializeOwned {
+    /// Its key, and how it is replicated.
+    const SPEC: ComponentSpec;
+}
+
+/// A type that is sent as an event, in [postcard](https://postcard.jamesmunns.com)'s encoding.
+pub trait Event: Serialize + DeserializeOwned {
+    /// Tells it from the game's other events.
+    const KIND: u16;
+    /// Whether it must arrive.
+    const CHANNEL: Channel = Channel::Reliable;
+}
+
+/// Replaces the contents of `buffer`, whose room is reused.
+pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, buffer: &mut Vec<u8>) -> Result<()> {
+    buffer.clear();
+    *buffer = postcard::to_extend(value, std::mem::take(buffer)).map_err(mismatch::<T>)?;
+    Ok(())
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(mismatch::<T>)
+}
+
+fn mismatch<T: ?Sized>(error: postcard::Error) -> Error {
+    Error::Serde { name: std::any::type_name::<T>(), cause: error.to_string() }
+}

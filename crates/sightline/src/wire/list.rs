@@ -1,0 +1,146 @@
+//! Counted lists that stay in their encoded form, so that the server can copy them and the client can
+//! check them without allocating.
+
+use std::marker::PhantomData;
+
+use super::{Decoded, Reader, Writer, ensure};
+use crate::{Attribute, AttributeId, ServerTime};
+
+pub(crate) const MAX_ATTRIBUTES: usize = 1024;
+/// Of a component, an event or a client's message.
+pub(crate) const MAX_BODY_SIZE: usize = 16 << 10;
+pub(crate) const MAX_INPUT_SIZE: usize = 255;
+
+pub(crate) trait Element<'a>: Sized {
+    const MAX_COUNT: usize;
+
+    fn write(&self, out: &mut Writer);
+    fn read(reader: &mut Reader<'a>) -> Decoded<Self>;
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct List<'a, T> {
+    count: usize,
+    bytes: &'a [u8],
+    element: PhantomData<T>,
+}
+
+impl<T> Clone for List<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for List<'_, T> {}
+
+impl<'a, T: Element<'a>> List<'a, T> {
+    pub(crate) const EMPTY: Self = Self { count: 0, bytes: &[], element: PhantomData };
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = T> + use<'a, T> {
+        let mut reader = Reader::new(self.bytes);
+        (0..self.count).map_while(move |_| T::read(&mut reader).ok())
+    }
+
+    #[inline]
+    pub(crate) fn write(&self, out: &mut Writer) {
+        out.varint(self.count as u64);
+        out.bytes(self.bytes);
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'a>) -> Decoded<Self> {
+        let count = reader.number()?;
+        ensure(count <= T::MAX_COUNT, "a list that is too long")?;
+        let mut start = *reader;
+        (0..count).try_for_each(|_| T::read(reader).map(drop))?;
+        Ok(Self { count, bytes: start.bytes(start.remaining() - reader.remaining())?, element: PhantomData })
+    }
+}
+
+/// Where a list is put together.
+#[derive(Debug, Default)]
+pub(crate) struct ListBuffer {
+    count: usize,
+    bytes: Writer,
+}
+
+impl ListBuffer {
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.count = 0;
+        self.bytes.truncate(0);
+    }
+
+    #[inline]
+    pub(crate) fn push<'e>(&mut self, element: &impl Element<'e>) {
+        self.count += 1;
+        element.write(&mut self.bytes);
+    }
+
+    #[inline]
+    pub(crate) fn list<T>(&self) -> List<'_, T> {
+        List { count: self.count, bytes: self.bytes.written(), element: PhantomData }
+    }
+}
+
+pub(crate) type SheetEntry = (AttributeId, Attribute);
+
+impl Element<'_> for SheetEntry {
+    const MAX_COUNT: usize = MAX_ATTRIBUTES;
+
+    #[inline]
+    fn write(&self, out: &mut Writer) {
+        let (AttributeId(id), Attribute { value, modifier }) = *self;
+        out.varint(u64::from(id) << 1 | u64::from(modifier != 0));
+        out.zigzag(value.into());
+        if modifier != 0 {
+            out.zigzag(modifier.into());
+        }
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
+        let head = reader.varint()?;
+        let (value, modifier) = (reader.zigzag()?, if head & 1 == 1 { reader.zigzag()? } else { 0 });
+        let fits = u32::try_from(head >> 1).is_ok()
+            && i32::try_from(value).is_ok()
+            && i32::try_from(modifier).is_ok();
+        ensure(fits, "an attribute of more than 32 bits")?;
+        Ok((AttributeId((head >> 1) as u32), Attribute { value: value as i32, modifier: modifier as i32 }))
+    }
+}
+
+pub(crate) type ComponentEntry<'a> = (u8, &'a [u8]);
+
+impl<'a> Element<'a> for ComponentEntry<'a> {
+    const MAX_COUNT: usize = 256;
+
+    fn write(&self, out: &mut Writer) {
+        out.u8(self.0);
+        out.blob(self.1);
+    }
+
+    fn read(reader: &mut Reader<'a>) -> Decoded<Self> {
+        Ok((reader.u8()?, reader.body()?))
+    }
+}
+
+/// An input, and what the client was showing when the player gave it.
+pub(crate) type InputEntry<'a> = (ServerTime, &'a [u8]);
+
+impl<'a> Element<'a> for InputEntry<'a> {
+    const MAX_COUNT: usize = 32;
+
+    fn write(&self, out: &mut Writer) {
+        out.zigzag(self.0.0);
+        out.blob(self.1);
+    }
+
+    fn read(reader: &mut Reader<'a>) -> Decoded<Self> {
+        let (time, bytes) = (ServerTime(reader.zigzag()?), reader.blob()?);
+        ensure(bytes.len() <= MAX_INPUT_SIZE, "an input that is too large").map(|()| (time, bytes))
+    }
+}

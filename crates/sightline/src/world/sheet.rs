@@ -1,0 +1,101 @@
+//! Keyed values that remember what they were at the last tick, so that a viewer can be sent the
+//! difference between what it was allowed to know then and what it is allowed to know now.
+
+use crate::Audience;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Version<V> {
+    pub(crate) value: V,
+    /// `None` while the entry doesn't exist.
+    pub(crate) audience: Option<Audience>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Entry<V> {
+    pub(crate) key: u32,
+    pub(crate) now: Version<V>,
+    /// Means something only if `written`. Otherwise it is room for the next write.
+    before: Version<V>,
+    written: bool,
+}
+
+impl<V> Entry<V> {
+    #[inline]
+    pub(crate) fn before(&self) -> &Version<V> {
+        if self.written { &self.before } else { &self.now }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sheet<V> {
+    /// Sorted by key.
+    entries: Vec<Entry<V>>,
+    /// The keys written in this tick. Sorted.
+    written: Vec<u32>,
+}
+
+impl<V: Clone + Default> Sheet<V> {
+    /// Includes those removed in this tick.
+    pub(crate) fn entries(&self) -> &[Entry<V>] {
+        &self.entries
+    }
+
+    /// Either all entries or those written in this tick, in order of key.
+    #[inline]
+    pub(crate) fn visit(&self, all: bool, mut visit: impl FnMut(&Entry<V>)) {
+        if all {
+            self.entries.iter().for_each(visit);
+        } else {
+            self.written
+                .iter()
+                .filter_map(|&key| self.find(key).ok())
+                .for_each(|at| visit(&self.entries[at]));
+        }
+    }
+
+    pub(super) fn is_written(&self) -> bool {
+        !self.written.is_empty()
+    }
+
+    pub(super) fn get(&self, key: u32) -> Option<&Version<V>> {
+        Some(&self.entries[self.find(key).ok()?].now).filter(|version| version.audience.is_some())
+    }
+
+    /// The entry to write to. A new one doesn't exist until it is given an audience.
+    pub(super) fn write(&mut self, key: u32) -> &mut Version<V> {
+        let at = self.find(key).unwrap_or_else(|at| {
+            self.entries.insert(at, Entry { key, ..Entry::default() });
+            at
+        });
+        let entry = &mut self.entries[at];
+        if !std::mem::replace(&mut entry.written, true) {
+            entry.before.value.clone_from(&entry.now.value);
+            entry.before.audience = entry.now.audience;
+            self.written.insert(self.written.partition_point(|&other| other < key), key);
+        }
+        &mut entry.now
+    }
+
+    /// Calls `visit` for each entry written in this tick, with what it was before.
+    pub(super) fn review(&mut self, mut visit: impl FnMut(&Version<V>, &mut Version<V>)) {
+        for Entry { before, now, .. } in self.entries.iter_mut().filter(|entry| entry.written) {
+            visit(before, now);
+        }
+    }
+
+    /// Ends a tick.
+    pub(super) fn settle(&mut self) {
+        if self.is_written() {
+            self.written.clear();
+            self.entries.retain_mut(|entry| {
+                entry.written = false;
+                entry.now.audience.is_some()
+            });
+        }
+    }
+
+    #[inline]
+    fn find(&self, key: u32) -> Result<usize, usize> {
+        self.entries.binary_search_by_key(&key, |entry| entry.key)
+    }
+}
