@@ -24,6 +24,11 @@ enum Target {
 impl OutputFile {
     /// Fails at once if `path` can't be written, and not after the run.
     pub(crate) fn create(path: &Path) -> Result<Self, Failure> {
+        if path == Path::new("-") {
+            return Err(Failure::Input(
+                "- is not an output file; standard output is for the result".to_owned(),
+            ));
+        }
         let open = || {
             let target = Target::at(path)?;
             let draft = match &target {
@@ -56,7 +61,7 @@ impl OutputFile {
     fn publish(&mut self) -> io::Result<()> {
         self.draft.rewind()?;
         let Target::File(path) = &self.target else {
-            return io::copy(&mut self.draft, &mut File::options().write(true).open(&self.name)?).map(drop);
+            return io::copy(&mut self.draft, &mut File::options().append(true).open(&self.name)?).map(drop);
         };
         // `create_new` gives the usual permissions, where a temporary file's are private.
         let mut copy = tempfile::Builder::new()
@@ -86,6 +91,8 @@ impl Target {
     fn at(path: &Path) -> io::Result<Self> {
         let ends_in_separator = path.to_string_lossy().ends_with(std::path::is_separator);
         match (fs::metadata(path), path.file_name()) {
+            // `/dev/stdout` leads to a file when the shell has redirected it.
+            (Ok(_), _) if path == Path::new("/dev/stdout") || path.starts_with("/dev/fd") => Ok(Self::Stream),
             (Ok(found), _) if found.is_file() => path.canonicalize().map(Self::File),
             (Ok(found), _) if !found.is_dir() => Ok(Self::Stream),
             (Err(error), _) if error.kind() != io::ErrorKind::NotFound => Err(error),

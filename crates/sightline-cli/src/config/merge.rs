@@ -36,7 +36,7 @@ fn check_key(path: &[String], defaults: &Table) -> Result<(), String> {
             CLASS_KEYS.iter().map(|(name, _)| format!("classes.{class}.{name}")).collect()
         }
         [section] if defaults.contains_key(section) => return Ok(()),
-        _ => dotted_keys(defaults),
+        _ => defaults.keys().cloned().chain(dotted_keys(defaults)).collect(),
     };
     if known.contains(&key) {
         return Ok(());
@@ -64,7 +64,7 @@ fn nearest<'a>(key: &str, known: &'a [String]) -> Option<&'a str> {
     let score = |known: &str| {
         let name = likeness(&last(&key), &last(known));
         let whole = if key.contains('.') { likeness(&key, known) } else { 0.0 };
-        (name >= SIMILAR).then_some(name + whole)
+        (name >= SIMILAR || known.starts_with(&key)).then_some(name + whole)
     };
     let scored = known.iter().rev().filter_map(|known| Some((score(known)?, known.as_str())));
     scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, known)| known)

@@ -70,6 +70,8 @@ fn an_unknown_key_is_named_with_the_one_that_was_probably_meant() {
     scratch.assert_refused("config --config game.toml", &["game.toml, line 3", message]);
     scratch.assert_refused("config --set radius=5", &["did you mean \"interest.radius\""]);
     scratch.assert_refused("config --set classes.orc.range=5", &["did you mean \"classes.orc.radius\""]);
+    scratch
+        .assert_refused("config --set streaming.bytes=5", &["did you mean \"streaming.bytes_per_second\""]);
     scratch.assert_refused("config --set colour=red", &["\"colour\"", "lists them all"]);
 }
 

@@ -50,6 +50,7 @@ fn an_output_path_that_cannot_work_is_refused_before_the_run() {
         "replay trace.csv --seen seen.csv --report absent/report.html",
         &["absent/report.html"],
     );
+    scratch.assert_refused("replay trace.csv --seen -", &["standard output"]);
     scratch.assert_refused("replay trace.csv --seen .", &["directory"]);
     scratch.assert_refused("replay trace.csv --seen ./trace.csv", &["--seen", "overwrite"]);
     scratch.assert_refused("replay trace.csv --seen out --report out", &["--report", "overwrite"]);
