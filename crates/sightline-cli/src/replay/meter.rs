@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use hdrhistogram::Histogram;
+use sightline::TickStats;
 
 use super::figures::Figures;
 use crate::report::Period;
@@ -117,13 +118,15 @@ impl Meter {
         }
     }
 
-    /// Ends a tick, in which the server took `time` to send `updates` and `enters`.
-    pub(super) fn end_tick(&mut self, time: Duration, updates: u64, enters: u64) {
-        self.updates += updates;
-        self.enters += enters;
+    /// Ends a tick, for which the server took `time`.
+    pub(super) fn end_tick(&mut self, time: Duration, stats: &TickStats) {
+        self.updates += stats.updates;
+        self.enters += stats.enters;
         for tally in [&mut self.whole, &mut self.period] {
             tally.ticks += 1;
-            record(&mut tally.server_nanoseconds, time.as_nanos() as u64);
+            if stats.viewers > 0 {
+                record(&mut tally.server_nanoseconds, time.as_nanos() as u64);
+            }
         }
         if self.period.ticks == self.ticks_per_period {
             self.end_period();
@@ -148,7 +151,7 @@ impl Meter {
                 tally.error_metres(0.5),
                 tally.error_metres(0.99),
             ),
-            tick: pair(true, tally.server_ms(0.5), tally.server_ms(0.99)),
+            tick: pair(has_clients, tally.server_ms(0.5), tally.server_ms(0.99)),
         });
     }
 

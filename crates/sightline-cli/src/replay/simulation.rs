@@ -128,7 +128,7 @@ impl<'a> Simulation<'a> {
                 self.measure_error(index, tick);
             }
         }
-        self.meter.end_tick(server_time, stats.updates, stats.enters);
+        self.meter.end_tick(server_time, &stats);
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 // What the charts and the map both need: elements, canvases, colours and readable numbers.
-/* exported select, blankCanvas, colour, roundStep, lastAtOrBefore, formatNumber, formatMetres, formatClock */
+/* exported select, blankCanvas, colour, roundStep, lastAtOrBefore, formatNumber, formatClock */
+/* exported formatMetres, formatMilliseconds */
 
 /**
  * @template {Element} T
@@ -65,6 +66,11 @@ function formatNumber(value) {
 function formatMetres(metres) {
   if (metres >= 1000) return `${formatNumber(metres / 1000)} km`;
   return metres >= 1 || metres === 0 ? `${formatNumber(metres)} m` : `${formatNumber(metres * 100)} cm`;
+}
+
+/** @param {number} ms */
+function formatMilliseconds(ms) {
+  return ms >= 1 || ms === 0 ? `${formatNumber(ms)} ms` : `${formatNumber(ms * 1000)} µs`;
 }
 
 /**

@@ -40,6 +40,15 @@ class CrowdMap {
     return Math.max(...this.whole.reach) > 3 * this.data.range;
   }
 
+  /**
+   * `time` if the viewer exists then, or else the next time that it does.
+   * @param {number} time
+   */
+  nextPresence(time) {
+    const { frames, step } = this.data;
+    return Math.max(time, frames.find((frame) => frame.time + step > time - step / 4)?.time ?? time);
+  }
+
   /** @returns {Camera} */
   frameEverything() {
     const [low, high] = /** @type {Point[]} */ ([[Infinity, Infinity], [-Infinity, -Infinity]]);

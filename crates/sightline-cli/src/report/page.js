@@ -1,5 +1,5 @@
 // Fills the page from its data, and keeps the map and the charts on one clock.
-/* global select, formatNumber, formatMetres, formatClock, roundStep, Chart, CrowdMap */
+/* global select, formatNumber, formatMetres, formatMilliseconds, formatClock, roundStep, Chart, CrowdMap */
 
 /** @type {ReportData} */
 const report = JSON.parse(select("#data", HTMLScriptElement).text);
@@ -14,7 +14,7 @@ const SUBJECTS = [
   },
   { measure: "held", title: "Held entities", names: ["mean", "most"], format: formatNumber },
   { measure: "error", title: "Position error", names: ["median", "99th percentile"], format: formatMetres },
-  { measure: "tick", title: "Server tick time", names: ["median", "99th percentile"], format: (ms) => `${formatNumber(ms)} ms` },
+  { measure: "tick", title: "Server tick time", names: ["median", "99th percentile"], format: formatMilliseconds },
 ];
 
 /**
@@ -51,13 +51,13 @@ class Player {
     this.map = report.map && new CrowdMap(report.map);
     select("#map", HTMLElement).hidden = !this.map;
 
-    // Playing loops over the viewer's life, while seeking reaches the whole trace.
+    // Playing loops over the times when the viewer exists, while seeking reaches the whole trace.
     this.start = this.time = report.map?.frames[0].time ?? 0;
     this.end = report.map?.frames.at(-1)?.time ?? 0;
     this.playing = this.end > this.start && !matchMedia("(prefers-reduced-motion)").matches;
     this.scrub.max = String(this.charts[0].duration);
     this.camera.value = this.map?.isVast ? "follow" : "whole";
-    const brisk = Math.max(1, roundStep((this.end - this.start + 1) / 40));
+    const brisk = Math.max(1, roundStep((report.map ? report.map.frames.length * report.map.step : 1) / 40));
     for (const factor of [...new Set([0.25, 1, 2, 5, brisk, brisk * 5])].sort((a, b) => a - b)) {
       this.speed.add(new Option(`${factor}×`, String(factor), false, factor === brisk));
     }
@@ -81,7 +81,7 @@ class Player {
   advance(seconds) {
     if (this.playing) {
       this.time += seconds * Number(this.speed.value);
-      if (this.time > this.end || this.time < this.start) this.time = this.start;
+      this.time = this.time > this.end ? this.start : (this.map?.nextPresence(this.time) ?? this.time);
     } else if (!this.stale) {
       return;
     }
