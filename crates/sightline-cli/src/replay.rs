@@ -3,17 +3,19 @@
 mod args;
 mod connection;
 mod crowd;
+mod explain;
 mod figures;
 mod map;
 mod meter;
 mod seen;
 mod simulation;
 
-use std::io::Write;
-
+use serde::Serialize;
 use sightline::Config;
 
 pub(crate) use self::args::ReplayArgs;
+use self::explain::{Answer, Inquiry};
+use self::figures::Figures;
 use self::map::MapRecorder;
 use self::seen::SeenWriter;
 use self::simulation::Simulation;
@@ -34,50 +36,78 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
     let trace =
         trace::read(&args.trace, &args.reading).map_err(|error| Failure::Input(error.describe(&name)))?;
     let config = with_classes_of(&trace, config)?;
-    let viewers = args.viewers.min(trace.tracks.len());
+    let (viewers, tick_rate) = (args.viewers.min(trace.tracks.len()), config.tick_rate);
 
-    let mut seen = seen_file.map(|file| SeenWriter::new(file, args.seen_every, &trace)).transpose()?;
-    let mut map = match report_file {
-        Some(_) => Some(MapRecorder::new(&trace, &config, viewers, args.report_viewer.as_deref())?),
-        None => None,
+    let follow = || MapRecorder::new(&trace, &config, viewers, args.report_viewer.as_deref());
+    let mut observers = Observers {
+        seen: seen_file.map(|file| SeenWriter::new(file, args.seen_every, &trace)).transpose()?,
+        map: report_file.is_some().then(follow).transpose()?,
+        inquiry: args
+            .explain
+            .as_ref()
+            .map(|question| Inquiry::new(question, &trace, tick_rate, viewers))
+            .transpose()?,
+        answer: None,
     };
-    let ticks = trace.ticks(config.tick_rate);
     let mut simulation = Simulation::new(&trace, config.clone(), viewers, &args.link)?;
-    let progress = terminal::progress("Replaying", ticks);
-    for tick in 0..ticks {
+    let ticks = trace.ticks(tick_rate);
+    for tick in terminal::progress("Replaying", ticks).wrap_iter(0..ticks) {
         simulation.play(tick)?;
-        if let Some(seen) = &mut seen {
-            seen.observe(tick, &simulation)?;
-        }
-        if let Some(map) = &mut map {
-            map.observe(tick, &simulation);
-        }
-        progress.inc(1);
+        observers.observe(tick, &simulation)?;
     }
-    drop(progress);
 
     let (figures, periods) = simulation.into_meter().finish(trace.tracks.len(), viewers);
-    let conditions = format!("{} at {} Hz, over {}", figures.extent(), config.tick_rate, args.link);
-    seen.map_or(Ok(()), SeenWriter::commit)?;
-    if let Some(mut file) = report_file {
-        let (map, settings) = (map.and_then(MapRecorder::finish), commented_toml(&config));
-        let title = args.trace.file_name().filter(|_| name != trace::STANDARD_INPUT);
-        let title = title.map_or(name.as_str().into(), |title| title.to_string_lossy());
+    let conditions = format!("{} at {tick_rate} Hz, over {}", figures.extent(), args.link);
+    observers.seen.map_or(Ok(()), SeenWriter::commit)?;
+    if let Some(file) = report_file {
         let report = Report {
-            trace: &title,
+            trace: name.rsplit(std::path::is_separator).next().unwrap_or(&name),
             conditions: &conditions,
             figures: figures.in_words(),
             periods,
-            map,
-            settings,
+            map: observers.map.and_then(MapRecorder::finish),
+            settings: commented_toml(&config),
         };
-        file.write_all(report.to_html().as_bytes()).map_err(|error| file.failure(&error))?;
-        file.commit()?;
+        report.save(file)?;
     }
+    print_outcome(args, &format!("{name}: {conditions}"), &Outcome { figures, explain: observers.answer })
+}
+
+/// What watches the replay, each only if its flag was given.
+struct Observers<'a> {
+    seen: Option<SeenWriter<'a>>,
+    map: Option<MapRecorder<'a>>,
+    inquiry: Option<Inquiry<'a>>,
+    answer: Option<Answer<'a>>,
+}
+
+impl Observers<'_> {
+    fn observe(&mut self, tick: u64, simulation: &Simulation) -> Result<(), Failure> {
+        if let Some(map) = &mut self.map {
+            map.observe(tick, simulation);
+        }
+        if let Some(inquiry) = self.inquiry.take_if(|inquiry| inquiry.tick == tick) {
+            self.answer = Some(inquiry.answer(simulation)?);
+        }
+        self.seen.as_mut().map_or(Ok(()), |seen| seen.observe(tick, simulation))
+    }
+}
+
+/// The object that `--json` prints.
+#[derive(Serialize)]
+struct Outcome<'a> {
+    #[serde(flatten)]
+    figures: Figures,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explain: Option<Answer<'a>>,
+}
+
+fn print_outcome(args: &ReplayArgs, heading: &str, outcome: &Outcome) -> Result<(), Failure> {
     if args.json {
-        return terminal::print(&serde_json::json!(figures).to_string());
+        return terminal::print(&serde_json::json!(outcome).to_string());
     }
-    terminal::print(&format!("{name}: {conditions}\n\n{}", figures.table()))?;
+    let sentence = outcome.explain.as_ref().map_or("", |answer| &answer.sentence);
+    terminal::print(&format!("{heading}\n\n{}\n{sentence}", outcome.figures.table()))?;
     if let Some(path) = &args.report {
         terminal::note(&format!("\nOpen {} in a browser to watch.", path.display()));
     }

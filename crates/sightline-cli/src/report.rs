@@ -2,7 +2,12 @@
 //!
 //! The types here are the page's data, and `report/data.d.ts` describes them to the script.
 
+use std::io::Write;
+
 use serde::Serialize;
+
+use crate::failure::Failure;
+use crate::output_file::OutputFile;
 
 const PAGE: &str = include_str!("report/page.html");
 const STYLE: &str = include_str!("report/page.css");
@@ -81,7 +86,12 @@ pub(crate) struct Frame {
 pub(crate) struct Dot(pub(crate) usize, pub(crate) i64, pub(crate) i64);
 
 impl Report<'_> {
-    pub(crate) fn to_html(&self) -> String {
+    pub(crate) fn save(&self, mut file: OutputFile) -> Result<(), Failure> {
+        file.write_all(self.to_html().as_bytes()).map_err(|error| file.failure(&error))?;
+        file.commit()
+    }
+
+    fn to_html(&self) -> String {
         // Without a `<`, no id can close the element that holds the data. The script only ever sets text.
         let data = serde_json::to_string(self).expect("the report has no map keys").replace('<', "\\u003c");
         PAGE.replacen("/* style */", STYLE, 1).replacen("/* script */", &SCRIPTS.concat(), 1).replacen(

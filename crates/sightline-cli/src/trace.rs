@@ -25,8 +25,6 @@ pub(crate) use error::TraceError;
 pub(crate) use options::TraceOptions;
 pub(crate) use track::{Life, Trace};
 
-pub(crate) const STANDARD_INPUT: &str = "standard input";
-
 /// Reads the trace at `path`, or on standard input if that is `-`.
 pub(crate) fn read(path: &Path, options: &TraceOptions) -> Result<Trace, TraceError> {
     let mut lines = lines::Lines::open(path)?;
@@ -37,5 +35,5 @@ pub(crate) fn read(path: &Path, options: &TraceOptions) -> Result<Trace, TraceEr
 
 /// What messages and reports call the trace at `path`.
 pub(crate) fn name(path: &Path) -> String {
-    if lines::is_standard_input(path) { STANDARD_INPUT.to_owned() } else { path.display().to_string() }
+    if lines::is_standard_input(path) { "standard input".to_owned() } else { path.display().to_string() }
 }

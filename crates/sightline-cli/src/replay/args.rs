@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::Args;
 use sightline::sim::Conditions;
 
+use super::explain::Question;
 use crate::config::ConfigArgs;
 use crate::trace::TraceOptions;
 
@@ -44,6 +45,10 @@ pub(crate) struct ReplayArgs {
     /// Ticks between the views that --seen writes
     #[arg(long, value_name = "TICKS", default_value = "15", value_parser = count, allow_negative_numbers = true)]
     pub(super) seen_every: u64,
+
+    /// Say why VIEWER sees the entity ID, or doesn't, TIME seconds after the earliest sample
+    #[arg(long, value_name = "VIEWER,ID,TIME", allow_hyphen_values = true)]
+    pub(super) explain: Option<Question>,
 
     #[command(flatten)]
     pub(super) reading: TraceOptions,

@@ -58,6 +58,18 @@ pub(super) fn parts(trace: &Trace, tick_rate: u32) -> impl Iterator<Item = Part<
         .filter(|part| !part.ticks.is_empty())
 }
 
+/// The most of `parts` that are played on any one tick.
+pub(super) fn most_at_once<'a>(parts: impl Iterator<Item = Part<'a>>) -> u64 {
+    let mut changes: Vec<(u64, i64)> =
+        parts.flat_map(|part| [(part.ticks.start, 1), (part.ticks.end, -1)]).collect();
+    changes.sort_unstable();
+    let populations = changes.into_iter().scan(0u64, |population, (_, change)| {
+        *population = population.saturating_add_signed(change);
+        Some(*population)
+    });
+    populations.max().unwrap_or(0)
+}
+
 impl<'a> Crowd<'a> {
     pub(super) fn new(trace: &'a Trace, tick_rate: u32) -> Self {
         let mut waiting: Vec<Part> = parts(trace, tick_rate).collect();

@@ -49,7 +49,8 @@ impl<'a> MapRecorder<'a> {
                 .map_err(|cause| Failure::Input(format!("--report-viewer: {cause}")))?,
             None => (0..viewers).rev().max_by_key(|track| lifetimes[*track]).unwrap_or(0),
         };
-        let dots_per_frame = peak_population(trace, config.tick_rate).clamp(1, MOST_DOTS_IN_A_LAYER as u64);
+        let dots_per_frame =
+            crowd::most_at_once(crowd::parts(trace, config.tick_rate)).clamp(1, MOST_DOTS_IN_A_LAYER as u64);
         let frames = MOST_FRAMES.min(MOST_DOTS / dots_per_frame);
         let ticks_per_frame =
             lifetimes[viewer].div_ceil(frames).max(config.tick_rate.div_ceil(MOST_FRAMES_PER_SECOND).into());
@@ -71,11 +72,8 @@ impl<'a> MapRecorder<'a> {
         if tick < self.next_frame || self.map.frames.len() as u64 > MOST_FRAMES {
             return;
         }
-        let Some(connection) = simulation.connections().iter().find(|other| other.track == self.viewer)
+        let Some((connection, pawn)) = simulation.connection(self.viewer).zip(simulation.actor(self.viewer))
         else {
-            return;
-        };
-        let Some(pawn) = simulation.present().iter().find(|actor| actor.part.track == self.viewer) else {
             return;
         };
         self.next_frame = tick + self.ticks_per_frame;
@@ -88,12 +86,13 @@ impl<'a> MapRecorder<'a> {
         let frame = Frame {
             time: simulation.time_of(tick),
             origin: origin.xz().into(),
-            counts: [simulation.present().len(), client.replica_count(), 0],
+            counts: [simulation.present().len(), client.replica_count(), client.markers().count()],
             truth: self
                 .layer(origin, simulation.present().iter().map(|actor| (actor.part.track, actor.pose))),
             full_rate: self.layer(origin, replicas(true)),
             thinned: self.layer(origin, replicas(false)),
-            markers: Vec::new(),
+            markers: self
+                .layer(origin, client.markers().map(|marker| (track_of(marker.net_id()), marker.pose()))),
         };
         self.map.frames.push(frame);
     }
@@ -121,17 +120,4 @@ impl<'a> MapRecorder<'a> {
     pub(super) fn finish(self) -> Option<Map> {
         (!self.map.frames.is_empty()).then_some(self.map)
     }
-}
-
-/// The most entities that exist on any one tick.
-fn peak_population(trace: &Trace, tick_rate: u32) -> u64 {
-    let changes =
-        crowd::parts(trace, tick_rate).flat_map(|part| [(part.ticks.start, 1), (part.ticks.end, -1)]);
-    let mut changes: Vec<(u64, i64)> = changes.collect();
-    changes.sort_unstable();
-    let populations = changes.into_iter().scan(0u64, |population, (_, change)| {
-        *population = population.saturating_add_signed(change);
-        Some(*population)
-    });
-    populations.max().unwrap_or(0)
 }

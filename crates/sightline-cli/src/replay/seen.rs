@@ -43,7 +43,8 @@ impl<'a> SeenWriter<'a> {
     fn write_view(&mut self, time: f64, connection: &Connection) -> csv::Result<()> {
         let near =
             connection.client.replicas().map(|replica| (replica.net_id(), "near", replica.latest_pose()));
-        let mut view: Vec<_> = near.collect();
+        let far = connection.client.markers().map(|marker| (marker.net_id(), "far", marker.latest_pose()));
+        let mut view: Vec<_> = near.chain(far).collect();
         view.sort_unstable_by_key(|(net_id, ..)| *net_id);
         for (net_id, tier, pose) in view {
             // Each number gets the fewest digits that read back as the same `f64`.

@@ -16,6 +16,8 @@ use super::meter::Meter;
 use crate::failure::Failure;
 use crate::trace::Trace;
 
+/// Each client keeps the recent poses of all that it holds, so more would exhaust memory.
+const CLIENTS_LIMIT: u64 = 25_000;
 /// About how many views, each of one client on one tick, the error is measured in.
 const ERROR_SAMPLES: u64 = 50_000;
 /// With fewer updates in a tick, waking other threads takes longer than decoding on this one.
@@ -45,8 +47,14 @@ impl<'a> Simulation<'a> {
         link: &LinkArgs,
     ) -> Result<Self, Failure> {
         let tick_rate = config.tick_rate;
-        let pawns = crowd::parts(trace, tick_rate).filter(|part| part.track < viewers);
-        let views: u64 = pawns.map(|part| part.ticks.end - part.ticks.start).sum();
+        let pawns = || crowd::parts(trace, tick_rate).filter(|part| part.track < viewers);
+        let clients = crowd::most_at_once(pawns());
+        if clients > CLIENTS_LIMIT {
+            return Err(Failure::Input(format!(
+                "{clients} viewers at once is past the limit of {CLIENTS_LIMIT}; choose fewer with --viewers N"
+            )));
+        }
+        let views: u64 = pawns().map(|part| part.ticks.end - part.ticks.start).sum();
         Ok(Self {
             trace,
             server: Server::new(config).map_err(|error| Failure::Input(error.to_string()))?,
@@ -74,6 +82,20 @@ impl<'a> Simulation<'a> {
 
     pub(super) fn time_of(&self, tick: u64) -> f64 {
         tick as f64 / f64::from(self.server.config().tick_rate)
+    }
+
+    pub(super) fn server(&self) -> &Server {
+        &self.server
+    }
+
+    /// The actor that plays `track` now.
+    pub(super) fn actor(&self, track: usize) -> Option<&Actor<'a>> {
+        self.present().iter().find(|actor| actor.part.track == track)
+    }
+
+    /// The connection of the viewer whose pawn is `track`, while that exists.
+    pub(super) fn connection(&self, track: usize) -> Option<&Connection> {
+        self.connections.iter().find(|connection| connection.track == track)
     }
 
     pub(super) fn present(&self) -> &[Actor<'a>] {

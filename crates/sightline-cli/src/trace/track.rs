@@ -19,7 +19,7 @@ pub(crate) struct Trace {
     pub(crate) tracks: Vec<Track>,
     pub(crate) classes: Vec<String>,
     /// Seconds from the earliest sample to the latest.
-    duration: f64,
+    pub(crate) duration: f64,
 }
 
 /// All that was recorded of one entity.

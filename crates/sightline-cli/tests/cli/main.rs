@@ -1,6 +1,7 @@
 //! Runs the `sightline` binary as a user would.
 
 mod config;
+mod explain;
 mod outputs;
 mod reading;
 mod refusals;

@@ -102,6 +102,15 @@ fn the_report_maps_the_viewer_that_is_asked_for() {
 }
 
 #[test]
+fn the_report_shows_markers_where_the_client_has_them() {
+    let (_, data) = report(PAIR, "--set interest.radius=2 --set far.radius=100");
+    let frame = &data["map"]["frames"][5];
+    assert_eq!(frame["counts"], serde_json::json!([2, 1, 1]));
+    let metres_north = frame["markers"][0][2].as_f64().unwrap() * data["map"]["quantum"].as_f64().unwrap();
+    assert!((4.9..5.6).contains(&metres_north), "{frame}");
+}
+
+#[test]
 fn an_id_cannot_become_markup_in_the_report() {
     let id = "</script><img onerror=alert(1)><!--/* data */";
     let (page, data) = report(&PAIR.replace(",a,", &format!(",{id},")), "");

@@ -97,6 +97,11 @@ fn input_past_a_limit_is_refused_with_the_limit() {
     assert_refused(ending_in(&"9".repeat(2 << 20)), "", &["line 4", "limit of 1048576 bytes"]);
     let crowd: String = (0..200_000).map(|id| format!("0,{id},0,0,0\n")).collect();
     assert_refused(ending_in(&crowd), "", &["line 200003", "limit of 200000 entities"]);
+    assert_refused(
+        ending_in(&crowd[..=crowd.find("\n0,25000,").unwrap()]),
+        "",
+        &["limit of 25000", "--viewers"],
+    );
 }
 
 #[test]

@@ -38,6 +38,16 @@ fn a_passer_by_is_seen_from_its_range_until_it_has_lingered_beyond_the_margin() 
 }
 
 #[test]
+fn with_a_far_radius_a_passer_by_is_a_marker_whenever_it_is_not_held() {
+    let played = replay(PASSER_BY, "--set far.radius=500");
+    let rows: Vec<_> = played.sightings("a", "b").filter(|row| row.t > 0.0).collect();
+    assert!(rows.iter().map(|row| row.t).eq((1..=80).map(|half| f64::from(half) / 2.0)));
+    let tiers: Vec<&str> = rows.chunk_by(|a, b| a.tier == b.tier).map(|run| run[0].tier.as_str()).collect();
+    assert_eq!(tiers, ["far", "near", "far"]);
+    assert!(rows.iter().all(|row| (-0.5..11.0).contains(&(8_999_800.0 + 10.0 * row.t - row.x))), "{rows:?}");
+}
+
+#[test]
 fn the_figures_agree_with_each_other_and_with_the_trace() {
     let played = replay(PASSER_BY, "");
     assert_eq!(["entities", "viewers", "ticks"].map(|key| played.figure(key)), [2.0, 2.0, 1201.0]);
