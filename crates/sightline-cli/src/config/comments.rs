@@ -15,6 +15,7 @@ pub(super) const CLASS_KEYS: [(&str, &str); 7] = [
 pub(super) fn about(key: &str) -> Option<&'static str> {
     Some(match key {
         "tick_rate" => "Ticks per second.",
+        "rewind_history" => "How far back a rewind for lag compensation can reach. 0 keeps no history.",
         "payloads" => "Whether ticks produce payloads. A game with its own netcode turns this off.",
         "parallel" => "Whether viewers are served in parallel. The output is the same either way.",
         "simd" => {

@@ -44,6 +44,8 @@ struct Tally {
     ticks: u64,
     client_ticks: u64,
     bytes: u64,
+    /// The sum and the highest of what clients were sent in the second up to each tick.
+    sliding_bytes: u64,
     peak_bytes: u64,
     held: u64,
     most_held: u64,
@@ -58,6 +60,7 @@ impl Tally {
             ticks: 0,
             client_ticks: 0,
             bytes: 0,
+            sliding_bytes: 0,
             peak_bytes: 0,
             held: 0,
             most_held: 0,
@@ -106,6 +109,7 @@ impl Meter {
         for tally in [&mut self.whole, &mut self.period] {
             tally.client_ticks += 1;
             tally.bytes += tick.bytes;
+            tally.sliding_bytes += tick.bytes_in_last_second;
             tally.peak_bytes = tally.peak_bytes.max(tick.bytes_in_last_second);
             tally.held += tick.held;
             tally.most_held = tally.most_held.max(tick.held);
@@ -140,11 +144,7 @@ impl Meter {
         let middle = self.whole.ticks as f64 - (tally.ticks + 1) as f64 / 2.0;
         self.periods.push(Period {
             time: (middle / self.tick_rate) as f32,
-            bytes: pair(
-                has_clients,
-                tally.per_client_tick(tally.bytes) * self.tick_rate,
-                tally.peak_bytes as f64,
-            ),
+            bytes: pair(has_clients, tally.per_client_tick(tally.sliding_bytes), tally.peak_bytes as f64),
             held: pair(has_clients, tally.per_client_tick(tally.held), tally.most_held as f64),
             error: pair(
                 !tally.error_micrometres.is_empty(),
