@@ -7,6 +7,7 @@ mod meter;
 mod players;
 mod simulation;
 mod truth;
+mod war;
 
 use sightline_workloads::WARM_UP_TICKS;
 

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use crate::Workload;
 use crate::area::Area;
+use crate::{Workload, terrain};
 
 const SEED: u64 = 1;
 const PLAYER_SPEED: f64 = 5.0;
@@ -22,11 +22,13 @@ pub struct Pose {
 #[derive(Debug)]
 pub struct Crowd {
     area: Area,
+    is_hilly: bool,
     players: usize,
     poses: Vec<Pose>,
     /// One for each mover.
     waypoints: Vec<[f64; 2]>,
     tick_rate: u32,
+    tick: u32,
     rng: Rng,
 }
 
@@ -39,7 +41,7 @@ impl Crowd {
     pub fn new(workload: Workload, scale: f64, tick_rate: u32) -> Self {
         assert!(workload.scales().contains(&scale) && tick_rate > 0);
         let (area, population) = (workload.area(scale), workload.population(scale));
-        let movers = population.players + population.walkers;
+        let movers = population.players + population.walkers + population.far;
         let mut rng = Rng::with_seed(SEED);
         let place = |_| {
             let (start, waypoint) = (area.point(&mut rng), area.point(&mut rng));
@@ -47,7 +49,10 @@ impl Crowd {
         };
         let (poses, mut waypoints): (_, Vec<_>) = (0..movers + population.still).map(place).unzip();
         waypoints.truncate(movers);
-        Self { area, players: population.players, poses, waypoints, tick_rate, rng }
+        let (is_hilly, players) = (workload == Workload::War, population.players);
+        let mut crowd = Self { area, is_hilly, players, poses, waypoints, tick_rate, tick: 0, rng };
+        crowd.follow_terrain();
+        crowd
     }
 
     /// How many are players.
@@ -84,6 +89,19 @@ impl Crowd {
                 [*x, *z] = std::mem::replace(waypoint, self.area.point(&mut self.rng));
                 pose.yaw = heading([*x, *z], *waypoint);
             }
+        }
+        self.tick += 1;
+        self.follow_terrain();
+    }
+
+    fn follow_terrain(&mut self) {
+        if !self.is_hilly {
+            return;
+        }
+        let now = f64::from(self.tick) / f64::from(self.tick_rate);
+        for (index, Pose { position: [x, y, z], .. }) in self.poses.iter_mut().enumerate() {
+            let jump = if index < self.players { terrain::jump(index, now) } else { 0.0 };
+            *y = terrain::ground(*x, *z) + jump;
         }
     }
 }

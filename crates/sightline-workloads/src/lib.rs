@@ -11,6 +11,8 @@
 
 mod area;
 mod crowd;
+mod terrain;
+pub mod war;
 mod workload;
 
 pub use self::crowd::{Crowd, Pose};

@@ -18,6 +18,8 @@ pub enum Workload {
     Siege,
     /// A disc of radius 60 m with 10,000 players.
     Ball,
+    /// `Siege` on rolling hills, with monsters, far entities and all of a [`War`](crate::war::War).
+    War,
 }
 
 /// How many there are of each kind, in the order of their indices.
@@ -25,12 +27,14 @@ pub enum Workload {
 pub(crate) struct Population {
     pub(crate) players: usize,
     pub(crate) walkers: usize,
+    /// Walkers that are seen from afar.
+    pub(crate) far: usize,
     pub(crate) still: usize,
 }
 
 impl Workload {
     /// Every workload.
-    pub const ALL: &[Self] = &[Self::Field, Self::Town, Self::Siege, Self::Ball];
+    pub const ALL: &[Self] = &[Self::Field, Self::Town, Self::Siege, Self::Ball, Self::War];
 
     /// Its name on a command line.
     pub fn name(self) -> &'static str {
@@ -39,6 +43,7 @@ impl Workload {
             Self::Town => "town",
             Self::Siege => "siege",
             Self::Ball => "ball",
+            Self::War => "war",
         }
     }
 
@@ -59,19 +64,20 @@ impl Workload {
     pub(crate) fn area(self, scale: f64) -> Area {
         match self {
             Self::Field => Area::Square { side: 2048.0 * scale.sqrt() },
-            Self::Siege => Area::Square { side: 400.0 * scale.sqrt() },
+            Self::Siege | Self::War => Area::Square { side: 400.0 * scale.sqrt() },
             Self::Town | Self::Ball => Area::Disc { radius: 60.0 },
         }
     }
 
     pub(crate) fn population(self, scale: f64) -> Population {
         let counts = match self {
-            Self::Field => [2_000, 4_500, 13_500],
-            Self::Town => [500, 0, 100],
-            Self::Siege | Self::Ball => [10_000, 0, 0],
+            Self::Field => [2_000, 4_500, 0, 13_500],
+            Self::Town => [500, 0, 0, 100],
+            Self::Siege | Self::Ball => [10_000, 0, 0, 0],
+            Self::War => [10_000, 2_000, 20, 0],
         };
-        let [players, walkers, still] = counts.map(|count| scaled(count, scale));
-        Population { players, walkers, still }
+        let [players, walkers, far, still] = counts.map(|count| scaled(count, scale));
+        Population { players, walkers, far, still }
     }
 }
 

@@ -1,9 +1,10 @@
 //! A workload as a game would write it into the world.
 
 use sightline::{Config, Entity, Pose, Result, Server, Spawn, ViewerId, World};
+use sightline_workloads::war::{Turn, War};
 use sightline_workloads::{Crowd, EXIT_MARGIN, RANGE, Workload};
 
-use super::BenchArgs;
+use super::{BenchArgs, war};
 
 /// The entities of `--still` stand in a lattice, this far from the crowd's edge.
 const STILL_DISTANCE: f64 = 5_000.0;
@@ -20,40 +21,62 @@ pub(super) fn config(workload: Workload) -> Config {
         config.streaming.full_rate_cap = 0;
         config.streaming.engaged_full_rate_cap = 0;
     }
+    if workload == Workload::War {
+        war::configure(&mut config);
+    }
     config
 }
 
 pub(super) struct Game {
     crowd: Crowd,
+    script: Option<War>,
+    /// What the script did in the last step.
+    turn: Turn,
     /// By index in the crowd.
     entities: Vec<Entity>,
 }
 
 impl Game {
-    /// Fills the world, and returns each player's viewer too.
-    pub(super) fn start(args: &BenchArgs, server: &mut Server) -> Result<(Self, Vec<ViewerId>)> {
+    /// Fills the world.
+    pub(super) fn start(args: &BenchArgs, server: &mut Server) -> Result<Self> {
         let crowd = Crowd::new(args.workload, args.scale, server.config().tick_rate);
+        let script = (args.workload == Workload::War).then(|| War::new(args.scale));
         let world = server.world_mut();
-        let entities = crowd.poses().iter().map(|pose| world.spawn(Spawn::at(engine_pose(pose))));
-        let entities = entities.collect::<Result<Vec<_>>>()?;
+        let spawn = |(index, pose)| match &script {
+            Some(script) => war::spawn(world, index, script.role(index), pose),
+            None => world.spawn(Spawn::at(pose)),
+        };
+        let entities = crowd.poses().iter().map(engine_pose).enumerate().map(spawn).collect::<Result<_>>()?;
         spawn_still(world, args.still, crowd.half_width() + STILL_DISTANCE)?;
-        let viewers = entities[..crowd.players()].iter().map(|&pawn| server.add_viewer(pawn));
-        let viewers = viewers.collect::<Result<_>>()?;
-        Ok((Self { crowd, entities }, viewers))
+        Ok(Self { crowd, script, turn: Turn::default(), entities })
+    }
+
+    /// Adds a viewer for each player.
+    pub(super) fn join_players(&self, server: &mut Server) -> Result<Vec<ViewerId>> {
+        let join = |player| {
+            let viewer = server.add_viewer(self.entities[player])?;
+            if let Some(script) = &self.script {
+                server.viewer_mut(viewer)?.set_clearance(war::clearance(script.role(player)));
+            }
+            Ok(viewer)
+        };
+        (0..self.crowd.players()).map(join).collect()
     }
 
     /// Decides what happens in the next tick, which is the game's work and not the server's.
     pub(super) fn step(&mut self) {
         self.crowd.step();
+        if let Some(script) = &mut self.script {
+            self.turn = script.step(&self.crowd);
+        }
     }
 
-    /// Tells the server what the last step did.
-    pub(super) fn write(&self, server: &mut Server) -> Result<()> {
-        let world = server.world_mut();
+    /// Tells the world what the last step did.
+    pub(super) fn write(&self, world: &mut World) -> Result<()> {
         for (&entity, pose) in self.entities.iter().zip(self.crowd.movers()) {
             world.set_pose(entity, engine_pose(pose))?;
         }
-        Ok(())
+        war::write(world, &self.entities, &self.turn)
     }
 }
 

@@ -22,8 +22,9 @@ pub(super) struct Simulation {
 impl Simulation {
     pub(super) fn new(args: &BenchArgs, config: Config) -> Result<Self> {
         let mut server = Server::new(config)?;
-        let (game, viewers) = Game::start(args, &mut server)?;
-        Ok(Self { server, game, players: Players::new(&viewers), ticks: 0 })
+        let game = Game::start(args, &mut server)?;
+        let players = Players::new(&game.join_players(&mut server)?);
+        Ok(Self { server, game, players, ticks: 0 })
     }
 
     pub(super) fn server(&self) -> &Server {
@@ -38,23 +39,26 @@ impl Simulation {
     pub(super) fn play(&mut self) -> Result<Duration> {
         self.game.step();
         let start = Instant::now();
-        self.game.write(&mut self.server)?;
+        self.game.write(self.server.world_mut())?;
         self.serve()?;
         let server_time = start.elapsed();
         self.deliver()?;
         Ok(server_time)
     }
 
-    /// Ticks with the game stopped, until no view has changed for a second past the linger time.
+    /// Ticks with the game stopped, until nothing has moved for longer than a leave or a marker can wait.
     pub(super) fn rest(&mut self) -> Result<()> {
-        let Config { tick_rate, interest, .. } = self.server.config();
-        let (settled, longest) = ((interest.linger + 1.0) * f64::from(*tick_rate), LONGEST_REST * tick_rate);
+        let Config { tick_rate, interest, far, classes, .. } = self.server.config();
+        let slowest_rate = classes.values().filter_map(|class| class.far_rate).fold(far.rate, f64::min);
+        let wait = interest.linger + 1.0 / f64::from(interest.pass_rate) + 1.0 / slowest_rate;
+        let (settled, longest) = (wait * f64::from(*tick_rate), LONGEST_REST * tick_rate);
         let mut quiet = 0.0;
         for _ in 0..longest {
             self.serve()?;
             self.deliver()?;
-            let TickStats { updates, leaves, .. } = self.server.stats();
-            quiet = if updates + leaves == 0 { quiet + 1.0 } else { 0.0 };
+            // Markers are refreshed for ever, on the reliable channel, so they don't count.
+            let TickStats { enters, leaves, unreliable_bytes, .. } = self.server.stats();
+            quiet = if enters + leaves + unreliable_bytes == 0 { quiet + 1.0 } else { 0.0 };
             if quiet > settled {
                 break;
             }

@@ -1,37 +1,39 @@
 //! Checks a client's view of a world at rest against the rules, by brute force.
 
+mod bucket;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::f32::consts::{PI, TAU};
 
 use glam::DVec3;
 use sightline::{Audience, ClassId, Client, Entity, NetId, Pose, RotationForm, Server, ViewerId, ViewerRef};
 
+use self::bucket::Candidate;
+
 /// The engine measures in single precision, so it may call a tie either way: in metres, and in relevance.
 const TOLERANCE: f64 = 0.02;
+/// A marker's exit margin is at least this share of its far radius.
+const FAR_MARGIN_SHARE: f64 = 0.05;
 const YAW_TOLERANCE_DEGREES: f32 = 1.5;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Mismatch {
     #[error("it lacks entity {0}")]
     Missing(NetId),
-    #[error("it holds entity {0}, which is hidden, out of range or gone")]
+    #[error("it shows entity {0}, which is hidden, out of range or gone")]
     Extra(NetId),
-    #[error("it holds {held} entities of a class whose budget is {budget}")]
-    OverBudget { held: usize, budget: usize },
-    #[error("it holds entity {held} in place of entity {better}, which is more relevant")]
-    Outranked { held: NetId, better: NetId },
+    #[error("it shows {shown} entities where there are places for {budget}")]
+    OverBudget { shown: usize, budget: usize },
+    #[error("it shows entity {shown} in place of entity {better}, which is more relevant")]
+    Outranked { shown: NetId, better: NetId },
     #[error("it has entity {net_id} at {seen:?}, and not at {truth:?}")]
     Misplaced { net_id: NetId, seen: Pose, truth: Pose },
+    #[error("it has the wrong attributes for entity {0}")]
+    Attributes(NetId),
     #[error(transparent)]
     Engine(#[from] sightline::Error),
-}
-
-/// An entity that the viewer holds or could hold.
-struct Candidate {
-    net_id: NetId,
-    held: bool,
-    pinned: bool,
-    relevance: f64,
 }
 
 pub(super) fn check(server: &Server, viewer: ViewerId, client: &Client) -> Result<(), Mismatch> {
@@ -39,7 +41,8 @@ pub(super) fn check(server: &Server, viewer: ViewerId, client: &Client) -> Resul
     let pawn = viewer.pawn().expect("every viewer of a workload has a pawn");
     let view = View { server, viewer, pawn, client };
     view.check_held_set()?;
-    view.check_replicas()
+    view.check_marker_set()?;
+    view.check_contents()
 }
 
 struct View<'a> {
@@ -62,7 +65,7 @@ impl View<'_> {
             }
         }
         for (class, bucket) in buckets {
-            check_bucket(&bucket, world.budget(class)?.unwrap_or(usize::MAX))?;
+            bucket::check(&bucket, world.budget(class)?.unwrap_or(usize::MAX))?;
         }
         Ok(())
     }
@@ -73,8 +76,7 @@ impl View<'_> {
         let (world, config) = (self.server.world(), self.server.config());
         let (net_id, range) = (world.net_id(entity)?, world.applied_range(entity)?);
         let (distance, held) = (self.distance(entity)?, self.client.replica(net_id).is_some());
-        let reach = if held { range + config.interest.exit_margin + TOLERANCE } else { range - TOLERANCE };
-        if distance > reach || !self.may_see(entity)? {
+        if distance > reach(range, config.interest.exit_margin, held) || !self.may_see(entity)? {
             return if held { Err(Mismatch::Extra(net_id)) } else { Ok(None) };
         }
 
@@ -84,21 +86,46 @@ impl View<'_> {
         let in_guild = shared(world.guild(self.pawn)?, world.guild(entity)?);
         let fighting = world.opponents(self.pawn)?.any(|opponent| opponent == entity);
         let counted_distance = if held { distance * weights.incumbent_distance } else { distance };
-        let relevance = weights.fighting * f64::from(fighting)
+        let score = weights.fighting * f64::from(fighting)
             + weights.party * f64::from(in_party)
             + weights.guild * f64::from(in_guild)
             + weights.nearness * (1.0 - counted_distance / range).max(0.0);
-        Ok(Some(Candidate { net_id, held, pinned: in_party && distance <= weights.pin_radius, relevance }))
+        Ok(Some(Candidate { net_id, shown: held, pinned: in_party && distance <= weights.pin_radius, score }))
     }
 
-    fn check_replicas(&self) -> Result<(), Mismatch> {
-        let world = self.server.world();
-        for replica in self.client.replicas() {
-            let net_id = replica.net_id();
-            let entity = world.find(net_id).ok_or(Mismatch::Extra(net_id))?;
-            self.check_pose(entity, replica.latest_pose())?;
+    fn check_marker_set(&self) -> Result<(), Mismatch> {
+        let (world, config) = (self.server.world(), self.server.config());
+        let mut bucket = Vec::new();
+        for entity in world.entities() {
+            let (net_id, radius) = (world.net_id(entity)?, world.far_radius(entity)?);
+            let (distance, shown) = (self.distance(entity)?, self.client.marker(net_id).is_some());
+            let reach = reach(radius, config.interest.exit_margin.max(radius * FAR_MARGIN_SHARE), shown);
+            if radius > 0.0
+                && distance <= reach
+                && self.client.replica(net_id).is_none()
+                && self.may_see(entity)?
+            {
+                bucket.push(Candidate { net_id, shown, pinned: false, score: -distance });
+            } else if shown {
+                return Err(Mismatch::Extra(net_id));
+            }
         }
-        Ok(())
+        bucket::check(&bucket, config.far.max_markers as usize)
+    }
+
+    fn check_contents(&self) -> Result<(), Mismatch> {
+        let world = self.server.world();
+        let find = |net_id| world.find(net_id).ok_or(Mismatch::Extra(net_id));
+        for replica in self.client.replicas() {
+            let entity = find(replica.net_id())?;
+            self.check_pose(entity, replica.latest_pose())?;
+            if !replica.attributes().eq(world.attributes(entity)?.map(|(id, attribute, _)| (id, attribute))) {
+                return Err(Mismatch::Attributes(replica.net_id()));
+            }
+        }
+        self.client
+            .markers()
+            .try_for_each(|marker| self.check_pose(find(marker.net_id())?, marker.latest_pose()))
     }
 
     fn check_pose(&self, entity: Entity, seen: Pose) -> Result<(), Mismatch> {
@@ -130,20 +157,7 @@ impl View<'_> {
     }
 }
 
-fn check_bucket(bucket: &[Candidate], budget: usize) -> Result<(), Mismatch> {
-    let held = bucket.iter().filter(|candidate| candidate.held).count();
-    let by_relevance = |one: &&Candidate, other: &&Candidate| one.relevance.total_cmp(&other.relevance);
-    let weakest = bucket.iter().filter(|candidate| candidate.held && !candidate.pinned).min_by(by_relevance);
-    let left_out = || bucket.iter().filter(|candidate| !candidate.held);
-
-    if let Some(missing) = left_out().find(|candidate| candidate.pinned || held < budget) {
-        return Err(Mismatch::Missing(missing.net_id));
-    }
-    match (weakest, left_out().max_by(by_relevance)) {
-        (Some(_), _) if held > budget => Err(Mismatch::OverBudget { held, budget }),
-        (Some(weakest), Some(best)) if best.relevance > weakest.relevance + TOLERANCE => {
-            Err(Mismatch::Outranked { held: weakest.net_id, better: best.net_id })
-        }
-        _ => Ok(()),
-    }
+/// The distance within which an entity is a candidate. One that is already shown has the margin too.
+fn reach(radius: f64, margin: f64, shown: bool) -> f64 {
+    if shown { radius + margin + TOLERANCE } else { radius - TOLERANCE }
 }

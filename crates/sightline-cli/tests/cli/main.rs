@@ -1,5 +1,6 @@
 //! Runs the `sightline` binary as a user would.
 
+mod bench;
 mod config;
 mod explain;
 mod outputs;
