@@ -140,9 +140,10 @@ impl Schedule {
         for &(slot, _) in &verdict.leaves {
             self.vacate(slot);
         }
-        for entrant in &verdict.entrants {
+        let staying = interest.held.len() - verdict.leaves.len() - verdict.entrants.len();
+        for (place, entrant) in (staying as u32 + 1..).zip(&verdict.entrants) {
             if !verdict.had_pass {
-                self.rank_newcomer(frame.world, interest, entrant);
+                self.rank_newcomer(frame.world, interest, entrant, place);
             }
             let interval =
                 frame.world.classes[entrant.class.index()].distance_interval(entrant.distance_squared);
@@ -197,7 +198,7 @@ impl Schedule {
     }
 
     /// Until the next pass ranks it, a newcomer gets full rate only where a cap has a place left.
-    fn rank_newcomer(&mut self, world: &World, interest: &Interest, entrant: &Entrant) {
+    fn rank_newcomer(&mut self, world: &World, interest: &Interest, entrant: &Entrant, place: u32) {
         let config = &world.config.streaming;
         let is_over = |cap: u32, count: u32| cap != 0 && count > cap;
         let engaged = entrant.distance_squared <= engagement_radius_squared(config, interest);
@@ -205,7 +206,7 @@ impl Schedule {
             self.details.iter().map(|details| details.ranking.engaged.count_ones()).sum();
         let (ranking, lane) = (&mut self.details[entrant.slot.block()].ranking, entrant.slot.lane());
         ranking.engaged |= u64::from(engaged) << lane;
-        ranking.capped |= u64::from(is_over(config.full_rate_cap, interest.held.len() as u32)) << lane;
+        ranking.capped |= u64::from(is_over(config.full_rate_cap, place)) << lane;
         ranking.overflowing |=
             u64::from(engaged && is_over(config.engaged_full_rate_cap, already_engaged + 1)) << lane;
     }
