@@ -49,8 +49,7 @@ impl Session {
             }
             Record::Interval { slot, interval } => {
                 let track = &mut self.store.named(slot)?.track;
-                track.interval = interval.into();
-                track.expect_every(track.interval, self.clock.render_time().ticks());
+                track.set_interval(interval.into(), self.message_tick, self.clock.render_time().ticks());
             }
             Record::Pawn(slot) => {
                 slot.map(|slot| self.store.occupant(slot)).transpose()?;

@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 
 use super::receipts::Receipts;
 use crate::Pose;
-use crate::time::lag_for;
+use crate::time::{BASE_DELAY, lag_for};
 use crate::wire::{PoseFormat, WirePose};
 
 /// Bounds the history of a client whose render time stands still.
 const MAX_SAMPLES: usize = 128;
-/// An entity's own clock runs at most this much fast or slow while its lag changes.
+/// An entity's own clock runs this much fast or slow while its lag changes.
 const LAG_SLEW: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +30,9 @@ struct Lag {
 
 impl Lag {
     fn at(&self, time: f64) -> f64 {
-        let change = (time - self.since).max(0.0) * LAG_SLEW;
+        // A rise has to be complete within one of the longer intervals, or the poses run out.
+        let slew = LAG_SLEW.max((self.to - self.from) / (self.to + BASE_DELAY));
+        let change = (time - self.since).max(0.0) * slew;
         self.from + (self.to - self.from).clamp(-change, change)
     }
 }
@@ -40,6 +42,9 @@ pub(super) struct Track {
     /// In order, and never empty.
     samples: VecDeque<Sample>,
     pub(super) interval: u32,
+    /// The interval until `interval_since`.
+    former_interval: u32,
+    interval_since: u64,
     lag: Lag,
 }
 
@@ -47,7 +52,8 @@ impl Track {
     pub(super) fn new(tick: u64, pose: WirePose, interval: u32) -> Self {
         let lag = lag_for(interval);
         let samples = VecDeque::from([Sample { tick, span: 0, pose }]);
-        Self { samples, interval, lag: Lag { from: lag, to: lag, since: 0.0 } }
+        let lag = Lag { from: lag, to: lag, since: 0.0 };
+        Self { samples, interval, former_interval: interval, interval_since: 0, lag }
     }
 
     pub(super) fn newest(&self) -> &Sample {
@@ -69,7 +75,16 @@ impl Track {
         while span < gap && receipts.is_doubtful(tick - span) {
             span += interval;
         }
+        if tick < self.interval_since + span {
+            span = span.max(tick.saturating_sub(self.interval_since) + u64::from(self.former_interval));
+        }
         span.min(gap) as u32
+    }
+
+    /// From `tick` on, it is sent once in `interval` ticks.
+    pub(super) fn set_interval(&mut self, interval: u32, tick: u64, render_time: f64) {
+        (self.former_interval, self.interval, self.interval_since) = (self.interval, interval, tick);
+        self.expect_every(interval, render_time);
     }
 
     /// Adds a sample that has one [`before`](Self::before) it, and forgets what is older than `horizon`.
