@@ -110,9 +110,9 @@ impl Client {
     pub fn reset(&mut self) {
         if let Some(session) = self.session.take() {
             session.end(&mut self.changes);
-            self.inputs = InputLog::default();
-            self.flushed = true;
         }
+        self.inputs = InputLog::default();
+        self.flushed = true;
     }
 
     /// What has happened since the last call, in order. A tick's changes always come together.
@@ -251,7 +251,10 @@ impl Client {
         ensure_size(bytes, MAX_MESSAGE_SIZE)?;
         if Welcome::begins(bytes) {
             let (welcome, tick) = Welcome::read(bytes)?;
-            self.reset();
+            // What the game queued while it waited for a first welcome is meant for this server.
+            if self.session.is_some() {
+                self.reset();
+            }
             self.session = Some(Session::new(welcome, tick, now));
             return Ok(());
         }
