@@ -148,7 +148,11 @@ impl Markers {
         let dropped = self.marked.iter().filter(|old| old.sent_at != 0 && !stays(old));
         gone.extend(dropped.map(|old| (old.net_id, LeaveReason::OutOfView)));
         self.marked.clear();
-        self.marked.extend(nearest.iter().map(|&(_, marked)| marked));
+        self.marked.extend(nearest.iter().map(|&(_, marked)| {
+            // Its rate may have been raised since it was scheduled.
+            let period = frame.world.traits[marked.row.index()].far_period;
+            Marked { due_at: marked.due_at.min(marked.sent_at + u64::from(period)), ..marked }
+        }));
         self.next_due = self.marked.iter().map(|marked| marked.due_at).min().unwrap_or(u64::MAX);
     }
 
