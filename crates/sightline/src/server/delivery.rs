@@ -123,10 +123,12 @@ impl Delivery {
         self.next_sequence = tick as u32;
     }
 
-    /// Whether anything that was sent is neither acked nor known to be lost.
+    /// Whether anything that was sent is neither acked nor known to be lost. A message draws an ack by
+    /// itself, so it counts only once `ack_due` ticks have passed without one.
     #[inline]
-    pub(super) fn is_waiting(&self) -> bool {
-        !self.flights.is_empty() || self.acked_tick < self.message_tick
+    pub(super) fn is_waiting(&self, tick: u64, ack_due: u64) -> bool {
+        !self.flights.is_empty()
+            || (self.acked_tick < self.message_tick && tick - self.message_tick >= ack_due)
     }
 
     /// Begins a tick.

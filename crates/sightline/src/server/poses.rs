@@ -138,8 +138,9 @@ impl Courier {
     fn probe(&mut self, errand: &Errand<'_>, plan: &[Plan], out: &mut Outbox) {
         const MAX_SIZE: usize = Header::SIZE + 10;
         let (world, receipt) = (errand.frame.world, self.input_receipt());
-        let is_time = world.tick - self.datagram_tick >= u64::from(world.config.tick_rate / 10).max(1);
-        if !is_time || !(self.delivery.is_waiting() || receipt.is_some()) {
+        let second = u64::from(world.config.tick_rate);
+        let is_time = world.tick - self.datagram_tick >= (second / 10).max(1);
+        if !is_time || !(self.delivery.is_waiting(world.tick, second / 2) || receipt.is_some()) {
             return;
         }
         let saving_up = plan.iter().any(|plan| plan.wanted != 0);
