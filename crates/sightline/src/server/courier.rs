@@ -18,8 +18,6 @@ use crate::{Channel, LeaveReason, NetId, StreamingConfig, World};
 /// After this long without an ack for a reliable message, enters stop. That bounds the slots that wait
 /// to be reused, and what piles up in the transport.
 const STALL_SECONDS: u64 = 5;
-/// The most that a reliable message adds around its records.
-pub(super) const MESSAGE_FRAME: usize = 4;
 
 /// Working space that viewers take turns with.
 #[derive(Debug, Default)]
@@ -99,7 +97,8 @@ impl Courier {
     ) {
         let world = frame.world;
         if let Some(budget) = &mut self.budget {
-            budget.0.refill(frame.now, world.config.tick_rate, interest.held.len());
+            let stuck = self.datagram_tick + 1 < world.tick && self.delivery.is_behind();
+            budget.0.refill(frame.now, world.config.tick_rate, interest.held.len(), stuck);
         }
         if self.welcomed {
             return self.delivery.update(world.tick, &world.motion.generations, acks, &mut interest.held);
@@ -133,7 +132,7 @@ impl Courier {
             if self.budget.is_some() {
                 enter_record(world, (&viewer, held), entrant, 1, lists).write(draft, &mut chain);
             }
-            self.afford(world, draft.len() - before, before + MESSAGE_FRAME)
+            self.afford(world, draft.len() - before, before)
         }
     }
 

@@ -131,6 +131,11 @@ impl Delivery {
             || (self.acked_tick < self.message_tick && tick - self.message_tick >= ack_due)
     }
 
+    /// Whether the byte budget held back a pose that was due.
+    pub(super) fn is_behind(&self) -> bool {
+        self.accounts.iter().any(|account| account.overdue != 0)
+    }
+
     /// Begins a tick.
     #[inline]
     pub(super) fn update(&mut self, tick: u64, generations: &Generations, acks: Acks, held: &mut Held) {

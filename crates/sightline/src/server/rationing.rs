@@ -47,8 +47,7 @@ impl Courier {
         }
         let allowance = budget.allowance();
         let wanted: usize = scratch.plan.iter().map(|plan| plan.wanted.count_ones() as usize).sum();
-        let flags =
-            if self.delivery.accounts.iter().any(|account| account.overdue != 0) { RATIONED } else { 0 };
+        let flags = if self.delivery.is_behind() { RATIONED } else { 0 };
         let fits = |size| wanted == 0 || size <= allowance;
         if wanted * SHORTEST_POSE > allowance || self.try_pack(errand, scratch, flags, out, fits).is_err() {
             self.line_up(rationing, errand.frame.world.tick, scratch);

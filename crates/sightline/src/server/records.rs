@@ -1,6 +1,6 @@
 //! Writing one viewer's reliable message.
 
-use super::courier::{Courier, Errand, MESSAGE_FRAME, Scratch};
+use super::courier::{Courier, Errand, Scratch};
 use super::outbox::Outbox;
 use super::state::Lists;
 use crate::audience::Credentials;
@@ -146,8 +146,7 @@ impl Courier {
                 pose: body.quantised.pose,
             };
             Record::Marker(marker).write(out, &mut self.chain);
-            let sent = marked.succeeds_replica
-                || self.afford(world, out.len() - before, before - start + MESSAGE_FRAME);
+            let sent = marked.succeeds_replica || self.afford(world, out.len() - before, before - start);
             if !sent {
                 out.truncate(before);
                 self.chain = chain;

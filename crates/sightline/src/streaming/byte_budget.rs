@@ -8,8 +8,12 @@ use std::time::Duration;
 
 /// While enters are waiting they may take this share, and poses keep flowing in the rest.
 const ENTER_SHARE: f64 = 0.75;
+/// The most that a reliable message adds around its records.
+const MESSAGE_FRAME: usize = 4;
 /// A datagram smaller than this is mostly header, so a tight budget saves up for one.
 const WORTHWHILE_DATAGRAM: f64 = 48.0;
+/// At a very low tick rate, evenness is not worth more of the budget than this share.
+const MAX_HEADROOM: f64 = 0.1;
 
 #[derive(Debug)]
 pub(crate) struct ByteBudget {
@@ -19,8 +23,12 @@ pub(crate) struct ByteBudget {
     credit: f64,
     max_credit: f64,
     enter_credit: f64,
+    /// Whether an enter of this tick has paid for the message around it.
+    framed: bool,
     /// Room that poses leave in the window for an enter that didn't fit.
     awaited: usize,
+    /// Poses had the credit to go and still could not, so enters pause until they have gone.
+    poses_first: bool,
     window: VecDeque<(Duration, usize)>,
     in_window: usize,
     refilled_at: Option<Duration>,
@@ -34,7 +42,9 @@ impl ByteBudget {
             credit: 0.0,
             max_credit: 0.0,
             enter_credit: 0.0,
+            framed: false,
             awaited: 0,
+            poses_first: false,
             window: VecDeque::new(),
             in_window: 0,
             refilled_at: None,
@@ -49,8 +59,10 @@ impl ByteBudget {
         self.per_second = per_second as usize;
     }
 
-    /// Begins a tick, for a viewer that holds `held` entities.
-    pub(crate) fn refill(&mut self, now: Duration, tick_rate: u32, held: usize) {
+    /// Begins a tick, for a viewer that holds `held` entities. Poses are `stuck` if some were due in
+    /// the last tick and none went.
+    pub(crate) fn refill(&mut self, now: Duration, tick_rate: u32, held: usize, stuck: bool) {
+        self.poses_first = stuck && self.credit >= self.worthwhile() && self.awaited == 0;
         while let Some((_, bytes)) =
             self.window.pop_front_if(|(at, _)| now.saturating_sub(*at).as_secs() >= 1)
         {
@@ -58,18 +70,21 @@ impl ByteBudget {
         }
         // Leaves can't wait, so room is kept for them.
         self.ceiling = self.per_second - (16 + 3 * held).min(self.per_second / 6);
-        let (rate, tick) = (self.ceiling as f64, f64::from(tick_rate).recip());
+        // A second can spend one tick's savings too. If that overfilled the window, a tick would stay
+        // empty, its credit would be saved, and the same would happen again every second.
+        let tick = f64::from(tick_rate).recip();
+        let rate = self.ceiling as f64 / (1.0 + tick.min(MAX_HEADROOM));
         let elapsed =
             self.refilled_at.replace(now).map_or(tick, |last| now.saturating_sub(last).as_secs_f64());
         self.max_credit = (2.0 * rate * tick).max(2.0 * WORTHWHILE_DATAGRAM).min(rate);
         self.credit = (self.credit + rate * elapsed).min(self.max_credit);
         self.enter_credit =
             (self.enter_credit + ENTER_SHARE * rate * elapsed).min(ENTER_SHARE * self.max_credit);
-        self.awaited = 0;
+        (self.awaited, self.framed) = (0, false);
     }
 
     pub(crate) fn can_afford_enters(&self) -> bool {
-        self.enter_credit > 0.0 && self.credit > 0.0
+        self.enter_credit > 0.0 && self.credit > 0.0 && !self.poses_first
     }
 
     /// Whether an enter of `size` bytes may follow the `unspent` bytes that this tick has produced so far.
@@ -77,13 +92,15 @@ impl ByteBudget {
         if !self.can_afford_enters() {
             return false;
         }
+        let unspent = unspent + MESSAGE_FRAME;
         // One too large ever to fit goes as an overdraft, like any other reliable change.
         let needed = (unspent + size).min(self.ceiling / 2 + unspent);
         if needed > self.room() {
             self.awaited = needed;
             return false;
         }
-        self.enter_credit -= size as f64;
+        let frame = if std::mem::replace(&mut self.framed, true) { 0 } else { MESSAGE_FRAME };
+        self.enter_credit -= (size + frame) as f64;
         true
     }
 
@@ -94,7 +111,7 @@ impl ByteBudget {
 
     /// Whether it is better to send part of what is due than to save up.
     pub(crate) fn is_worth_spending(&self) -> bool {
-        self.allowance() as f64 >= WORTHWHILE_DATAGRAM.min(self.max_credit / 2.0)
+        self.allowance() as f64 >= self.worthwhile()
     }
 
     /// Whether one update that exceeds the allowance should go, since saving up more is impossible.
@@ -112,6 +129,10 @@ impl ByteBudget {
             Some((at, spent)) if *at >= now => *spent += bytes,
             _ => self.window.push_back((now, bytes)),
         }
+    }
+
+    fn worthwhile(&self) -> f64 {
+        WORTHWHILE_DATAGRAM.min(self.max_credit / 2.0)
     }
 
     fn room(&self) -> usize {
