@@ -6,6 +6,8 @@ pub(crate) mod datagram;
 pub(crate) mod list;
 pub(crate) mod message;
 mod pose;
+#[cfg(test)]
+mod tests;
 pub(crate) mod uplink;
 mod welcome;
 

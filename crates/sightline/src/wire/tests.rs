@@ -1,0 +1,299 @@
+//! Whatever is written reads back as it was, and no part of it reads at all.
+
+use std::fmt::Debug;
+
+use proptest::collection::vec;
+use proptest::option::of as maybe;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+use super::datagram::{self, Content, Datagram, Header, Item, LongPose, Section};
+use super::list::{ComponentEntry, Element, InputEntry, List, ListBuffer, SheetEntry};
+use super::message::{self, Board, Enter, GameEvent, MAX_TICK, Marker, Message, Record};
+use super::uplink::{Ack, Inputs, Received, Report, Request};
+use super::{
+    ClassInfo, Decoded, LeaveReason, MAX_TICK_RATE, PRECISION, PoseChain, PoseFormat, Welcome, WirePose,
+    Writer,
+};
+use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
+use crate::{
+    AbilityEvent, AbilityHead, Attribute, AttributeId, ClassId, NetId, Pose, Rotation, RotationForm,
+    ServerTime, WORLD_EXTENT,
+};
+
+const FORMS: [RotationForm; 4] =
+    [RotationForm::None, RotationForm::Yaw, RotationForm::YawPitch, RotationForm::Full];
+
+/// A value for every field that any record or item has. It owns the bytes that they borrow.
+#[derive(Debug)]
+struct Fields {
+    kind: usize,
+    slot: Slot,
+    other_slot: Option<Slot>,
+    net_id: NetId,
+    number: u64,
+    ages: [Option<u64>; 3],
+    flag: bool,
+    form: RotationForm,
+    pose: WirePose,
+    body: Vec<u8>,
+    ability: (AbilityEvent, Vec<u8>),
+    attributes: Vec<SheetEntry>,
+    components: Vec<(u8, Vec<u8>)>,
+    lists: [ListBuffer; 2],
+}
+
+impl Fields {
+    fn record(&self) -> Record<'_> {
+        let &Self { slot, other_slot, net_id, number, flag, form, pose, .. } = self;
+        let (class, interval) = (ClassId(number as u8), (number as u8).max(1));
+        let (attributes, components) = (self.lists[0].list(), self.lists[1].list());
+        let reason = if flag { LeaveReason::Despawned } else { LeaveReason::OutOfView };
+        let records = [
+            Record::Enter(Enter {
+                slot,
+                net_id,
+                class,
+                interval,
+                carrier: other_slot,
+                form,
+                pose,
+                attributes,
+                components,
+            }),
+            Record::Leave { slot, reason },
+            Record::Interval { slot, interval },
+            Record::Pawn(other_slot),
+            Record::Board(Board { slot, carrier: other_slot, form, pose, teleport_age: self.ages[0] }),
+            Record::Attributes { slot, full_set: flag, entries: attributes },
+            Record::AttributeRemoved { slot, id: AttributeId(number as u32) },
+            Record::Component { slot, key: number as u8, bytes: flag.then_some(&self.body) },
+            Record::Event(self.event()),
+            Record::Ability(self.ability.0.kind(), &self.ability.1),
+            Record::Marker(Marker {
+                net_id,
+                class,
+                period: (number as u16).max(1),
+                teleported: flag,
+                form,
+                pose,
+            }),
+            Record::Unmark { net_id, reason },
+        ];
+        records[self.kind % records.len()]
+    }
+
+    fn item(&self) -> Item<'_> {
+        let &Self { slot, form, pose, ages: [teleport_age, boarding_age, applied_input], .. } = self;
+        let items = [
+            Item::LongPose(LongPose { slot, form, pose, teleport_age, boarding_age, applied_input }),
+            Item::Components(slot, self.lists[1].list()),
+            Item::Event(self.event()),
+            Item::InputReceipt(self.number),
+        ];
+        items[self.kind % items.len()]
+    }
+
+    fn event(&self) -> GameEvent<'_> {
+        GameEvent { subject: self.other_slot, kind: self.number as u16, bytes: &self.body }
+    }
+}
+
+/// Of every width, so that varints of every length come up.
+fn number() -> impl Strategy<Value = u64> {
+    (any::<u64>(), 0..64u32).prop_map(|(bits, shift)| bits >> shift)
+}
+
+fn slot() -> impl Strategy<Value = Slot> {
+    number().prop_map(|number| Slot((number % MAX_SLOTS as u64) as u16))
+}
+
+fn bytes(most: usize) -> impl Strategy<Value = Vec<u8>> {
+    vec(any::<u8>(), 0..=most)
+}
+
+fn position() -> impl Strategy<Value = [f64; 3]> {
+    proptest::array::uniform3(-WORLD_EXTENT..=WORLD_EXTENT)
+}
+
+fn format() -> impl Strategy<Value = PoseFormat> {
+    (PRECISION, select(&FORMS[..])).prop_map(|(precision, form)| PoseFormat::new(precision, form))
+}
+
+fn sheet_entry() -> impl Strategy<Value = SheetEntry> {
+    (number(), number(), maybe(any::<i32>())).prop_map(|(id, value, modifier)| {
+        (AttributeId(id as u32), Attribute { value: value as i32, modifier: modifier.unwrap_or(0) })
+    })
+}
+
+fn list_of<'a>(elements: impl IntoIterator<Item = impl Element<'a>>) -> ListBuffer {
+    let mut list = ListBuffer::default();
+    elements.into_iter().for_each(|element| list.push(&element));
+    list
+}
+
+fn borrowed<K: Copy>(entries: &[(K, Vec<u8>)]) -> Vec<(K, &[u8])> {
+    entries.iter().map(|(key, bytes)| (*key, bytes.as_slice())).collect()
+}
+
+prop_compose! {
+    fn fields()(
+        (kind, flag, number, net_id) in (any::<usize>(), any::<bool>(), number(), number()),
+        (slot, other_slot) in (slot(), maybe(slot())),
+        ages in proptest::array::uniform3(maybe(self::number())),
+        (format, position, quat) in (format(), position(), proptest::array::uniform4(-1f32..1.0)),
+        body in bytes(150),
+        attributes in vec(sheet_entry(), 0..4),
+        components in vec((any::<u8>(), bytes(8)), 0..3),
+    ) -> Fields {
+        let pose = format.encode(&Pose::at(position).with_rotation(Rotation::from_quat(quat)));
+        let net_id = NetId::new(net_id).unwrap_or(NetId::FIRST);
+        let event = AbilityEvent::Destroyed(AbilityHead { caster: Some(net_id), ability: number, ..AbilityHead::default() });
+        let ability = (event, written(|out| event.write(out)));
+        let lists = [list_of(attributes.iter().copied()), list_of(borrowed(&components))];
+        let form = format.form;
+        Fields { kind, slot, other_slot, net_id, number, ages, flag, form, pose, body, ability, attributes, components, lists }
+    }
+}
+
+fn written(write: impl FnOnce(&mut Writer)) -> Vec<u8> {
+    let mut out = Writer::default();
+    write(&mut out);
+    out.written().to_vec()
+}
+
+#[track_caller]
+fn assert_reads_only_whole<'a, T: Debug + PartialEq>(
+    bytes: &'a [u8],
+    expected: T,
+    read: impl Fn(&'a [u8]) -> Decoded<T>,
+) {
+    assert_eq!(read(bytes), Ok(expected));
+    for len in 0..bytes.len() {
+        assert!(read(&bytes[..len]).is_err(), "the first {len} bytes of {bytes:?} read as something");
+    }
+}
+
+/// A datagram's header, short poses and items.
+type Parts<'a> = (Header, Vec<(Slot, u64)>, Vec<Item<'a>>);
+
+fn read_datagram(bytes: &[u8]) -> Decoded<Parts<'_>> {
+    let (datagram, mut poses, mut items) = (Datagram::parse(bytes)?, Vec::new(), Vec::new());
+    datagram.for_each(|content| match content {
+        Content::ShortPose(slot, short) => poses.push((slot, short)),
+        Content::Item(item) => items.push(item),
+    });
+    Ok((datagram.header, poses, items))
+}
+
+/// Writes a section with made-up short poses, and notes them in `poses`.
+fn write_section(
+    out: &mut Writer,
+    form: RotationForm,
+    first: usize,
+    bitmaps: &[u64],
+    poses: &mut Vec<(Slot, u64)>,
+) {
+    out.u8(bitmaps.len() as u8);
+    out.varint(first as u64);
+    for (block, &bitmap) in (first..).zip(bitmaps) {
+        datagram::write_bitmap(out, bitmap);
+        for slot in slots(block, bitmap) {
+            let short = bitmap.rotate_left(slot.0.into()) >> (64 - 8 * form.short_size());
+            out.low_bytes(short, form.short_size());
+            poses.push((slot, short));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(500) })]
+
+    #[test]
+    fn a_welcome_round_trips_and_every_truncation_is_an_error(
+        (tick_rate, tick) in (1..=MAX_TICK_RATE, 0..=MAX_TICK),
+        classes in vec((vec(any::<char>(), 0..=16), format()), 1..5),
+    ) {
+        let classes = classes.into_iter().map(|(name, format)| ClassInfo { name: String::from_iter(name), format });
+        let welcome = Welcome { tick_rate, classes: classes.collect() };
+        assert_reads_only_whole(&written(|out| welcome.write(out, tick)), (welcome, tick), Welcome::read);
+    }
+
+    #[test]
+    fn a_message_round_trips_and_every_truncation_is_an_error(ticks in 1..=MAX_TICK, fields in vec(fields(), 0..10)) {
+        let records: Vec<_> = fields.iter().map(Fields::record).collect();
+        let bytes = written(|out| {
+            let mut chain = PoseChain::default();
+            message::write_start(out, ticks);
+            records.iter().for_each(|record| record.write(out, &mut chain));
+            message::write_end(out);
+        });
+        assert_reads_only_whole(&bytes, (ticks, records), |bytes| {
+            let (mut message, mut chain) = (Message::parse(bytes)?, PoseChain::default());
+            Ok((message.ticks_since_last, std::iter::from_fn(|| message.next_record(&mut chain)).collect()))
+        });
+    }
+
+    #[test]
+    fn a_list_gives_back_its_elements(fields in fields()) {
+        let (attributes, components): (List<'_, SheetEntry>, List<'_, ComponentEntry<'_>>) = (fields.lists[0].list(), fields.lists[1].list());
+        prop_assert!(attributes.iter().eq(fields.attributes.iter().copied()));
+        prop_assert!(components.iter().eq(borrowed(&fields.components)));
+    }
+
+    #[test]
+    fn a_datagram_round_trips_and_every_truncation_is_an_error(
+        (flags, sequence, tick) in any::<(u8, u16, u32)>(),
+        sections in proptest::array::uniform3((0..MAX_SLOTS / BLOCK - 2, vec(number(), 1..=2))),
+        fields in vec(fields(), 0..5),
+    ) {
+        let header = Header { flags: flags & 0b1100_1111, sequence, tick };
+        let has = |section: Section| header.flags & section.flag() != 0;
+        let items: Vec<_> = fields.iter().map(Fields::item).filter(|_| has(Section::Items)).collect();
+        let (mut poses, mut chain) = (Vec::new(), PoseChain::default());
+        let bytes = written(|out| {
+            header.write(out);
+            for ((section, form), (first, bitmaps)) in Section::SHORT.into_iter().zip(&sections) {
+                if has(section) {
+                    write_section(out, form, *first, bitmaps, &mut poses);
+                }
+            }
+            if has(Section::Items) {
+                out.u8(items.len() as u8);
+                items.iter().for_each(|item| item.write(out, &mut chain));
+            }
+        });
+        assert_reads_only_whole(&bytes, (header, poses, items), read_datagram);
+    }
+
+    #[test]
+    fn a_report_round_trips_and_every_truncation_is_an_error(
+        (message_tick, datagrams) in (any::<u32>(), maybe((any::<u16>(), number()))),
+        first in maybe(1..1u64 << 52),
+        inputs in vec((any::<i64>().prop_map(ServerTime), bytes(255)), 0..4),
+    ) {
+        let ack = Ack { message_tick, datagrams: datagrams.map(|(newest, missing)| Received { newest, missing }) };
+        let list = list_of(borrowed(&inputs));
+        prop_assert!(list.list::<InputEntry<'_>>().iter().eq(borrowed(&inputs)));
+        let report = Report { ack, inputs: first.map(|first| Inputs { first, entries: list.list() }) };
+        assert_reads_only_whole(&written(|out| report.write(out)), report, Report::read);
+    }
+
+    #[test]
+    fn a_request_round_trips_and_every_truncation_is_an_error(hint in maybe(position()), body in bytes(200)) {
+        for request in [Request::CameraHint(hint), Request::Message(&body)] {
+            assert_reads_only_whole(&written(|out| request.write(out)), request, Request::read);
+        }
+    }
+
+    #[test]
+    fn a_short_pose_is_read_right_from_any_pose_that_it_is_calm_from(
+        fields in fields(),
+        step in [-300..300i64, -80..80, -300..300],
+    ) {
+        let next = fields.pose;
+        let before = WirePose { steps: [0, 1, 2].map(|axis| next.steps[axis] - step[axis]), rotation: 0 };
+        prop_assert!(before.strain(&next) == u8::MAX || before.follow(next.short()) == next);
+    }
+}
