@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use sightline::{Channel, Client, DecodeError, Error, PROTOCOL_VERSION, RotationForm, Spawn};
+use sightline::{
+    AbilityEvent, AbilityHead, Audience, Channel, Client, DecodeError, Error, PROTOCOL_VERSION, RotationForm,
+    Spawn,
+};
 
 use crate::bad_calls::assert_harmless;
-use crate::scene::{Outcome, Scene, Sent, class, east};
+use crate::scene::{ANIMATION, GOLD, HEALTH, NAME, Outcome, Scene, Sent, class, east};
 
 const CHANNELS: [Channel; 2] = [Channel::Reliable, Channel::Unreliable];
 
@@ -20,8 +23,26 @@ fn session() -> (Vec<Sent>, Vec<(Channel, Vec<u8>)>) {
     for class in [scene.class("bird"), scene.class("ship")] {
         crowd.push(scene.spawn(Spawn::at(east(9.0)).class(class)));
     }
+    let rider = scene.spawn(Spawn::at(east(1.0)).aboard(crowd[5]).attribute(HEALTH, 9).attribute(GOLD, 9));
+    let tower = scene.at(500.0);
+    scene.world_mut().set_far_radius(tower, Some(900.0)).unwrap();
+    scene.world_mut().set_far_rate(tower, Some(10.0)).unwrap();
+    scene.write(rider, ANIMATION, b"sit");
     scene.spin(&crowd);
     scene.ticks(4);
+    scene.own_client().send_input_bytes(b"jump").unwrap();
+    scene.write(rider, ANIMATION, b"ride");
+    scene.write(rider, NAME, b"Ann");
+    CHANNELS.into_iter().for_each(|channel| scene.raise(rider, 1, channel));
+    let head = AbilityHead { caster: Some(scene.id(rider)), ..AbilityHead::default() };
+    let world = scene.world_mut();
+    world.emit_ability(&AbilityEvent::Destroyed(head)).unwrap();
+    world.set_modifier(rider, HEALTH, -3).unwrap();
+    world.set_attribute_audience(rider, GOLD, Audience::Owner).unwrap();
+    world.despawn(tower).unwrap();
+    scene.tick();
+    scene.settings().next_input().unwrap();
+    scene.world_mut().board(rider, crowd[4]).unwrap();
     scene.world_mut().teleport(crowd[0], east(5.0)).unwrap();
     scene.world_mut().despawn(crowd[1]).unwrap();
     scene.ticks(6);
@@ -30,6 +51,8 @@ fn session() -> (Vec<Sent>, Vec<(Channel, Vec<u8>)>) {
     for (index, sent) in scene.sent().iter().enumerate() {
         client.receive(Duration::ZERO, sent.channel, &sent.bytes).unwrap();
         client.set_camera_hint((index % 2 == 0).then_some(east(1.0))).unwrap();
+        client.send_input_bytes(b"jump").unwrap();
+        client.send_message_bytes(b"hello").unwrap();
         answers.extend(client.flush().map(|(channel, bytes)| (channel, bytes.to_vec())));
     }
     (scene.sent().to_vec(), answers)
@@ -129,7 +152,8 @@ fn mangled_payloads_never_panic_a_client_or_give_a_pose_that_is_not_finite() {
                 if random.u8(..6) == 0 { mangle(&sent.bytes, &mut random) } else { sent.bytes.clone() };
             refused += usize::from(client.receive(now, sent.channel, &bytes).is_err());
             client.update(now);
-            for pose in client.replicas().map(|replica| replica.pose()) {
+            let markers = client.markers().map(|marker| marker.pose());
+            for pose in client.replicas().map(|replica| replica.pose()).chain(markers) {
                 assert!(pose.position.iter().all(|axis| axis.is_finite()), "{pose:?}");
                 assert!(pose.rotation.to_quat().iter().all(|part| part.is_finite()), "{pose:?}");
             }
@@ -152,6 +176,9 @@ fn mangled_payloads_from_one_client_never_panic_the_server_or_touch_another() ->
             for _ in 0..payloads_per_tick {
                 let (channel, bytes) = &answers[random.usize(..answers.len())];
                 _ = scene.server_mut().receive(vandal, *channel, &mangle(bytes, &mut random));
+            }
+            while let Some(input) = scene.server_mut().viewer_mut(vandal).unwrap().next_input() {
+                _ = scene.server().rewind(vandal, hero, input.render_time());
             }
             scene.tick();
         }

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use sightline::{
-    Band, ClassId, Config, Entity, Error, Focus, Pose, Rotation, Scope, Server, Spawn, WORLD_EXTENT,
+    AbilityEvent, AbilityHead, AttributeId, Audience, Band, Channel, ClassId, ComponentSpec, Config, Entity,
+    Error, Focus, Pose, Rotation, Scope, Server, Spawn, To, WORLD_EXTENT,
 };
 
-use crate::scene::{Outcome, Scene, class, config, east, id};
+use crate::scene::{ANIMATION, GOLD, HEALTH, NAME, Outcome, Scene, class, config, east, id};
 
 const BAD_POSITIONS: [[f64; 3]; 5] = [
     [f64::NAN, 0.0, 0.0],
@@ -21,7 +22,8 @@ const BAD_POSITIONS: [[f64; 3]; 5] = [
 pub(crate) fn assert_harmless(calls: impl FnOnce(&mut Scene, Entity)) {
     let [mut abused, mut control] = [Scene::new(), Scene::new()];
     let [orc, _] = [&mut abused, &mut control].map(|scene| {
-        let orc = scene.at(60.0);
+        let orc = scene.spawn(Spawn::at(east(60.0)).attribute(HEALTH, 100));
+        scene.write(orc, NAME, b"Grom");
         scene.seconds(1);
         orc
     });
@@ -38,7 +40,7 @@ pub(crate) fn assert_harmless(calls: impl FnOnce(&mut Scene, Entity)) {
 #[test]
 fn a_position_that_is_not_finite_or_is_out_of_the_world_is_refused_everywhere() {
     assert_harmless(|scene, orc| {
-        let (hero, viewer) = (scene.hero, scene.viewer);
+        let hero = scene.hero;
         for position in BAD_POSITIONS {
             let refusals = [
                 scene.world_mut().spawn(Spawn::at(position)).map(drop),
@@ -48,7 +50,7 @@ fn a_position_that_is_not_finite_or_is_out_of_the_world_is_refused_everywhere() 
                 scene.settings().set_foci(&[Focus::point(east(900.0)), Focus::point(position)]),
                 scene.settings().set_foci(&[Focus::cuboid(east(900.0), position)]),
                 scene.settings().set_camera_hint(Some(position)),
-                scene.client_mut(viewer).set_camera_hint(Some(position)),
+                scene.own_client().set_camera_hint(Some(position)),
             ];
             assert!(refusals.iter().all(|it| matches!(it, Err(Error::BadPosition(_)))), "{refusals:?}");
         }
@@ -105,6 +107,12 @@ fn a_stale_entity_is_refused_by_every_call() {
             scene.world_mut().set_range(dead, None),
             scene.world_mut().set_party(dead, 1),
             scene.world_mut().set_fighting(orc, dead, true),
+            scene.world_mut().spawn(Spawn::at(east(1.0)).aboard(dead)).map(drop),
+            scene.world_mut().board(orc, dead),
+            scene.world_mut().set_attribute(dead, HEALTH, 1),
+            scene.world_mut().set_component_bytes(dead, NAME, b"x"),
+            scene.world_mut().emit_bytes(To::Observers(dead), 1, Channel::Reliable, b"x"),
+            scene.server().explain(scene.viewer, dead).map(drop),
             scene.server().observers(dead).map(drop),
             scene.server_mut().add_viewer(dead).map(drop),
             scene.server_mut().clear_intervals(dead),
@@ -127,6 +135,9 @@ fn a_number_out_of_its_range_is_refused() {
             scene.world_mut().set_range(orc, Some(f64::NAN)),
             scene.settings().set_foci(&[Focus::PAWN.scaled(0.0)]),
             scene.settings().set_foci(&[Focus::PAWN.scaled(f64::NAN)]),
+            scene.world_mut().set_far_radius(orc, Some(f64::NAN)),
+            scene.world_mut().set_far_rate(orc, Some(0.09)),
+            scene.world_mut().set_far_rate(orc, Some(31.0)),
             scene.settings().set_ability_range(f64::NAN),
             scene.settings().set_interval(orc, 0),
             scene.settings().set_byte_budget(1),
@@ -142,6 +153,48 @@ fn a_ninth_focus_is_refused() {
     assert_harmless(|scene, _| {
         let refusal = scene.settings().set_foci(&[Focus::point(east(900.0)); 9]);
         assert!(matches!(refusal, Err(Error::OverLimit { size: 9, limit: 8, .. })));
+    });
+}
+
+#[test]
+fn anything_oversized_is_refused() {
+    assert_harmless(|scene, orc| {
+        let huge = vec![0; (16 << 10) + 1];
+        let sheet = (0..=1024).fold(Spawn::at(east(1.0)), |spawn, id| spawn.attribute(AttributeId(id), 1));
+        let refusals = [
+            scene.world_mut().spawn(sheet).map(drop),
+            scene.world_mut().set_component_bytes(orc, NAME, &huge),
+            scene.world_mut().set_component_bytes(orc, ANIMATION, &huge[..400]),
+            scene.world_mut().emit_bytes(To::Observers(orc), 1, Channel::Reliable, &huge),
+            scene.settings().emit_bytes(1, Channel::Unreliable, &huge),
+            scene.own_client().send_message_bytes(&huge),
+            scene.own_client().send_input_bytes(&huge[..256]).map(drop),
+        ];
+        assert!(refusals.iter().all(|it| matches!(it, Err(Error::OverLimit { .. }))), "{refusals:?}");
+    });
+}
+
+#[test]
+fn what_an_entity_does_not_have_can_not_be_set() {
+    assert_harmless(|scene, orc| {
+        let (world, unknown) = (scene.world_mut(), Err(Error::UnknownAttribute(GOLD)));
+        assert_eq!(world.set_attribute(orc, GOLD, 1), unknown);
+        assert_eq!(world.set_modifier(orc, GOLD, 1), unknown);
+        assert_eq!(world.replace_attributes(orc, &[(HEALTH, 1.into()), (GOLD, 1.into())]), unknown);
+        let ComponentSpec { key, .. } = ANIMATION;
+        assert_eq!(
+            world.set_component_audience(orc, key, Audience::Owner),
+            Err(Error::UnknownComponent(key))
+        );
+        assert_eq!(world.remove_component(orc, key), Ok(false));
+    });
+}
+
+#[test]
+fn an_ability_event_of_an_unknown_caster_is_refused() {
+    assert_harmless(|scene, _| {
+        let event = AbilityEvent::Destroyed(AbilityHead { caster: Some(id(99)), ..AbilityHead::default() });
+        assert_eq!(scene.world_mut().emit_ability(&event), Err(Error::UnknownNetId(id(99))));
     });
 }
 

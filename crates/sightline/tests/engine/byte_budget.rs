@@ -2,7 +2,7 @@
 
 use sightline::{Change, Channel, Entity, RotationForm, Spawn};
 
-use crate::scene::{Outcome, Scene, bad_link, east};
+use crate::scene::{HEALTH, NAME, Outcome, Scene, bad_link, east};
 
 /// Up to 5,000 entities in range, nearest first, with no visibility budget and no thinning.
 fn crowded(count: u32, bytes_per_second: u32) -> (Scene, Vec<Entity>) {
@@ -25,7 +25,7 @@ fn stalest(scene: &Scene, entities: &[Entity]) -> u64 {
 
 #[test]
 fn the_budget_is_kept_over_any_one_second_and_mostly_used() {
-    for budget in [300, 2000, 20_000] {
+    for budget in [100, 300, 2000, 20_000] {
         let (scene, crowd) = crowded(300, budget);
         let mut scene = scene.over(bad_link());
         scene.spin(&crowd);
@@ -135,6 +135,41 @@ fn after_a_squeeze_a_client_is_current_at_once_and_others_never_noticed() -> Out
 }
 
 #[test]
+fn a_reliable_change_does_not_wait_for_poses_that_would_fill_the_link_twice() -> Outcome {
+    let (mut scene, crowd) = crowded(200, 12_000);
+    let boss = scene.spawn(Spawn::at(east(118.0)).attribute(HEALTH, 100));
+    scene.spin(&crowd);
+    scene.seconds(15);
+    scene.world_mut().set_attribute(boss, HEALTH, 60)?;
+    scene.tick();
+    assert_eq!(scene.attribute(boss, HEALTH), Some(60));
+    assert!(scene.count_poses(&crowd, 30).iter().all(|&poses| poses >= 5));
+    Ok(())
+}
+
+#[test]
+fn a_large_component_overdraws_the_budget_arrives_whole_and_is_repaid() {
+    let (mut scene, crowd) = crowded(20, 2000);
+    scene.spin(&crowd);
+    scene.seconds(2);
+    scene.write(crowd[0], NAME, &[7; 3000]);
+    let overdraft = scene.bytes_per_tick(1)[0];
+    assert_eq!(scene.component(crowd[0], NAME), Some(&[7; 3000][..]));
+    assert!(overdraft + scene.bytes_per_tick(89).iter().sum::<usize>() <= 3 * 2000);
+    assert!(stalest(&scene, &crowd) <= 5);
+}
+
+#[test]
+fn an_enter_larger_than_a_whole_seconds_budget_still_comes() {
+    let (mut scene, crowd) = crowded(20, 1000);
+    scene.spin(&crowd);
+    scene.seconds(2);
+    let mural = scene.at(5.0);
+    scene.write(mural, NAME, &[7; 3000]);
+    scene.until(60, |scene| scene.sees(mural));
+}
+
+#[test]
 fn no_datagram_exceeds_the_viewers_maximum_and_no_pose_is_left_out() -> Outcome {
     for form in [RotationForm::Yaw, RotationForm::YawPitch, RotationForm::Full] {
         let mut scene = Scene::with(|config| (config.interest.budget, config.streaming.rotation) = (0, form));
@@ -160,4 +195,27 @@ fn no_datagram_exceeds_the_viewers_maximum_and_no_pose_is_left_out() -> Outcome 
         }
     }
     Ok(())
+}
+
+#[test]
+fn the_pawn_keeps_its_full_rate_under_a_tight_budget() {
+    let (mut scene, crowd) = crowded(300, 3000);
+    scene.spin(&[scene.hero]);
+    scene.spin(&crowd);
+    scene.seconds(5);
+    assert_eq!(scene.count_poses(&[scene.hero], 90), [90]);
+}
+
+#[test]
+fn on_the_tiniest_budgets_an_endless_queue_of_enters_and_the_poses_both_advance() {
+    for budget in [100, 150, 220, 400] {
+        let (mut scene, crowd) = crowded(2000, budget);
+        scene.spin(&[scene.hero, crowd[0]]);
+        scene.seconds(3);
+        for _ in 0..5 {
+            let held = scene.count_seen(&crowd);
+            assert!(scene.count_poses(&crowd[..1], 90)[0] > 0, "poses starve at {budget}");
+            assert!(scene.count_seen(&crowd) > held, "enters starve at {budget}");
+        }
+    }
 }

@@ -79,14 +79,13 @@ fn a_spectator_sees_nothing_until_it_has_a_focus_and_then_gets_poses() -> Outcom
 fn a_camera_hint_is_clamped_to_sixty_metres_from_the_pawn() -> Outcome {
     let mut scene = Scene::new();
     let [behind, within_reach, too_far, spied_on] = [-119.0, 179.0, 181.0, 5000.0].map(|at| scene.at(at));
-    let viewer = scene.viewer;
-    scene.client_mut(viewer).set_camera_hint(Some(east(5000.0)))?;
+    scene.own_client().set_camera_hint(Some(east(5000.0)))?;
     scene.ticks(PASS + 2);
     assert_eq!(
         [behind, within_reach, too_far, spied_on].map(|it| scene.sees(it)),
         [true, true, false, false]
     );
-    scene.client_mut(viewer).set_camera_hint(None)?;
+    scene.own_client().set_camera_hint(None)?;
     scene.seconds(2);
     assert!(!scene.sees(within_reach));
     Ok(())

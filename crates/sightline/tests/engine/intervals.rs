@@ -227,3 +227,15 @@ fn the_host_counts_limited_observers_and_pairs() -> Outcome {
     assert_eq!(server.limited_pairs(), 2 * 7);
     Ok(())
 }
+
+#[test]
+fn newcomers_between_passes_do_not_break_either_cap() {
+    for first in [1.0, 50.0] {
+        let mut scene = Scene::new();
+        scene.finish_pass();
+        let rush = scene.row(35, first, 1.0);
+        scene.tick();
+        let at_full_rate = rush.iter().filter(|&&orc| scene.interval(orc) == 1).count();
+        assert_eq!(at_full_rate, if first < 40.0 { 11 } else { 23 });
+    }
+}

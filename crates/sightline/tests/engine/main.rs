@@ -1,20 +1,35 @@
 //! What the engine does, rule by rule, as a game sees it: through the public API, in virtual time.
 
+mod ability_layouts;
 mod always_set;
+mod attributes;
+mod audiences;
 mod authorization;
 mod bad_bytes;
 mod bad_calls;
+mod boarding;
 mod byte_budget;
+mod carriers;
+mod components;
 mod density;
+mod events;
+mod explain;
 mod foci;
+mod hits;
 mod host;
+mod inputs;
 mod intervals;
 mod lifecycle;
+mod markers;
+mod memory;
 mod passes;
 mod precision;
 mod races;
 mod range;
+mod reconnection;
 mod relevance;
+mod rewind;
 mod scene;
 mod scopes;
 mod smoothing;
+mod uptime;

@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::Quat;
-use sightline::{Entity, Pose, Rotation, RotationForm, Spawn, WORLD_EXTENT};
+use sightline::{Entity, Pose, Rotation, RotationForm, WORLD_EXTENT};
 
 use crate::scene::{Outcome, ROUNDING, Scene, assert_near, bad_link, class, east};
 
@@ -40,10 +40,7 @@ fn each_class_has_its_own_precision() {
         class(config, "cloud").precision = Some(2.0);
         class(config, "dart").precision = Some(0.001);
     });
-    let [cloud, dart] = ["cloud", "dart"].map(|name| {
-        let class = scene.class(name);
-        scene.spawn(Spawn::at(east(5.4321)).class(class))
-    });
+    let [cloud, dart] = ["cloud", "dart"].map(|name| scene.one(name, 5.4321));
     scene.tick();
     assert_eq!(scene.latest(cloud), east(6.0));
     assert_near(scene.latest(dart), east(5.4321), 0.0005);

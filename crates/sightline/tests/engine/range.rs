@@ -94,10 +94,8 @@ fn a_class_sets_its_entities_range() {
         class(config, "coin").radius = Some(10.0);
         class(config, "tower").radius = Some(900.0);
     });
-    let placed = [("coin", 9.0), ("coin", 11.0), ("tower", 899.0), ("tower", 901.0)].map(|(name, metres)| {
-        let class = scene.class(name);
-        scene.spawn(Spawn::at(east(metres)).class(class))
-    });
+    let placed = [("coin", 9.0), ("coin", 11.0), ("tower", 899.0), ("tower", 901.0)]
+        .map(|(name, metres)| scene.one(name, metres));
     scene.seconds(1);
     assert_eq!(placed.map(|entity| scene.sees(entity)), [true, false, true, false]);
 }

@@ -5,8 +5,8 @@ use std::ops::{Deref, DerefMut};
 
 use sightline::sim::{Conditions, Rig};
 use sightline::{
-    Change, Channel, ClassConfig, ClassId, Config, Entity, LeaveReason, NetId, Pace, Pose, Replica, Spawn,
-    ViewerId, ViewerMut, ViewerRef,
+    AttributeId, Change, Channel, ClassConfig, ClassId, Client, ComponentSpec, Config, Entity, LeaveReason,
+    Marker, NetId, Pace, Pose, Replica, Spawn, To, ViewerId, ViewerMut, ViewerRef,
 };
 
 pub(crate) type Outcome = sightline::Result<()>;
@@ -15,6 +15,11 @@ pub(crate) type Outcome = sightline::Result<()>;
 pub(crate) const ROUNDING: f64 = 0.014;
 /// The most ticks from one pass to the next.
 pub(crate) const PASS: u32 = 8;
+
+pub(crate) const HEALTH: AttributeId = AttributeId(1);
+pub(crate) const GOLD: AttributeId = AttributeId(2);
+pub(crate) const NAME: ComponentSpec = ComponentSpec::new(1);
+pub(crate) const ANIMATION: ComponentSpec = ComponentSpec::new(2).latest_only();
 
 pub(crate) const fn east(metres: f64) -> [f64; 3] {
     [metres, 0.0, 0.0]
@@ -100,6 +105,11 @@ impl Scene {
         self
     }
 
+    /// Spawns an entity of a named class this far east of the origin.
+    pub(crate) fn one(&mut self, class: &str, metres: f64) -> Entity {
+        self.spawn(Spawn::at(east(metres)).class(self.class(class)))
+    }
+
     pub(crate) fn class(&self, name: &str) -> ClassId {
         self.world().class(name).unwrap()
     }
@@ -138,6 +148,19 @@ impl Scene {
 
     pub(crate) fn put(&mut self, entity: Entity, metres: f64) {
         self.world_mut().set_pose(entity, east(metres)).unwrap();
+    }
+
+    pub(crate) fn write(&mut self, entity: Entity, spec: ComponentSpec, bytes: &[u8]) {
+        self.world_mut().set_component_bytes(entity, spec, bytes).unwrap();
+    }
+
+    /// Emits an event with an empty body to an entity's observers.
+    pub(crate) fn raise(&mut self, entity: Entity, kind: u16, channel: Channel) {
+        self.world_mut().emit_bytes(To::Observers(entity), kind, channel, &[]).unwrap();
+    }
+
+    pub(crate) fn own_client(&mut self) -> &mut Client {
+        self.rig.client_mut(self.viewer)
     }
 
     /// Turns these on the spot from now on, so that each has a new pose on every tick.
@@ -275,6 +298,26 @@ impl Scene {
         self.seen(entity).pose()
     }
 
+    #[track_caller]
+    pub(crate) fn attribute(&self, entity: Entity, id: AttributeId) -> Option<i32> {
+        self.seen(entity).attribute(id).map(|attribute| attribute.value)
+    }
+
+    #[track_caller]
+    pub(crate) fn component(&self, entity: Entity, spec: ComponentSpec) -> Option<&[u8]> {
+        self.seen(entity).component_bytes(spec.key)
+    }
+
+    pub(crate) fn marker(&self, entity: Entity) -> Option<Marker<'_>> {
+        self.client(self.viewer).marker(self.id(entity))
+    }
+
+    /// The kinds of the game's events that have reached the client.
+    pub(crate) fn events(&self) -> Vec<u16> {
+        let kind = |change: &Change| if let Change::Event(event) = change { Some(event.kind) } else { None };
+        self.changes().iter().filter_map(kind).collect()
+    }
+
     /// Everything that the client has told its game.
     pub(crate) fn changes(&self) -> &[Change] {
         self.changes.get(&self.viewer).map_or(&[], Vec::as_slice)
@@ -310,6 +353,15 @@ fn summarise(change: &Change) -> Option<(NetId, &'static str)> {
         Change::Entered { net_id, .. } => (net_id, "entered"),
         Change::Left { net_id, reason: LeaveReason::Despawned } => (net_id, "despawned"),
         Change::Left { net_id, .. } => (net_id, "left"),
+        Change::Boarded { net_id, carrier } => {
+            (net_id, if carrier.is_some() { "boarded" } else { "alighted" })
+        }
+        Change::FullSet { net_id } => (net_id, "full set"),
+        Change::Attribute { net_id, .. } => (net_id, "attribute"),
+        Change::Component { net_id, .. } => (net_id, "component"),
+        Change::Event(ref event) => (event.subject?, "event"),
+        Change::MarkerAdded { net_id, .. } => (net_id, "marked"),
+        Change::MarkerRemoved { net_id, .. } => (net_id, "unmarked"),
         _ => return None,
     })
 }

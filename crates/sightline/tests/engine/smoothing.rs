@@ -171,3 +171,17 @@ fn render_time_never_runs_backwards_on_a_rough_link() {
         assert!(scene.seen(orc).render_time() > before);
     }
 }
+
+#[test]
+fn a_change_of_interval_causes_no_jump() -> Outcome {
+    let (mut scene, orc) = walking(Conditions::default(), 1);
+    for interval in [2, 1, 4, 1, 8, 2] {
+        scene.settings().set_interval(orc, interval)?;
+        let strides = walk(&mut scene, orc, 40);
+        assert!(
+            strides.iter().all(|stride| (0.0..=2.0 * STRIDE).contains(stride)),
+            "at {interval}: {strides:.3?}"
+        );
+    }
+    Ok(())
+}
