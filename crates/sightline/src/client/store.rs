@@ -122,6 +122,8 @@ impl Store {
 
     pub(super) fn insert(&mut self, slot: Slot, entry: Entry, carrier: Option<Slot>) -> Decoded<()> {
         carrier.map(|carrier| self.occupant(carrier)).transpose()?;
+        // Otherwise a few bytes could make this table as large as it can ever be.
+        ensure(slot.index() <= self.slots.len(), "an enter that skips unused slots")?;
         ensure(self.get(slot).is_none(), "an enter into an occupied slot")?;
         ensure(self.by_net_id.try_insert(entry.net_id, slot).is_ok(), "an enter of a net id that is held")?;
         self.slots.resize_with(self.slots.len().max(slot.index() + 1), || None);
