@@ -187,3 +187,21 @@ fn mangled_payloads_from_one_client_never_panic_the_server_or_touch_another() ->
     assert!(traffic(100) == traffic(0));
     Ok(())
 }
+
+#[test]
+fn no_number_in_a_payload_makes_a_client_allocate_much() {
+    let (payloads, _) = session();
+    // Each byte in turn becomes a varint that is about the largest slot, or far larger than any count.
+    for large in [&[0x80, 0xfe, 0x03][..], &[0xff, 0xff, 0xff, 0x7f]] {
+        for (index, Sent { channel, bytes, .. }) in payloads.iter().enumerate() {
+            for at in 0..bytes.len() {
+                let (mut client, damaged) =
+                    (client_after(&payloads[..index]), [&bytes[..at], large, &bytes[at + 1..]].concat());
+                let peak =
+                    allocation_counter::measure(|| _ = client.receive(Duration::ZERO, *channel, &damaged))
+                        .bytes_max;
+                assert!(peak < 64 << 10, "{peak} bytes for {damaged:?}");
+            }
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! Getting on and off carriers, and the change of frame racing the datagrams.
 
 use sightline::sim::Conditions;
-use sightline::{Audience, Entity, Pose, Spawn};
+use sightline::{Audience, Entity, Pose, ServerTime, Spawn};
 
 use crate::scene::{Outcome, ROUNDING, Scene, assert_near, bad_link, distance, east};
 
@@ -160,5 +160,25 @@ fn boarding_and_alighting_within_a_tick_is_no_change() -> Outcome {
     scene.world_mut().board(sailor, ship)?;
     scene.world_mut().alight(sailor)?;
     assert_eq!(scene.bytes_per_tick(5), [0; 5]);
+    Ok(())
+}
+
+#[test]
+fn a_teleport_onto_a_carrier_is_still_a_snap() -> Outcome {
+    for lost in [0, 3] {
+        let (mut scene, sailor, ship) = harbour();
+        scene.world_mut().board(sailor, ship)?;
+        scene.world_mut().teleport(sailor, east(0.0))?;
+        (0..lost).for_each(|_| drop(scene.intercept()));
+        scene.tick();
+        for eighth in 0..24 {
+            let time = ServerTime::from_ticks(scene.world().tick() as f64 - f64::from(eighth) / 8.0);
+            let drawn = scene.seen(sailor).pose_at(time).position;
+            assert!(
+                distance(drawn, QUAY).min(distance(drawn, scene.latest(ship))) <= 3.0 * ROUNDING,
+                "{drawn:?}"
+            );
+        }
+    }
     Ok(())
 }

@@ -113,3 +113,12 @@ fn should_send_thins_only_unreliable_news_of_what_is_held() {
     assert_eq!([crowd[0], crowd[29], unseen].map(|it| sends(it, Channel::Unreliable)), [20, 10, 0]);
     assert_eq!([crowd[0], crowd[29], unseen].map(|it| sends(it, Channel::Reliable)), [20, 20, 0]);
 }
+
+#[test]
+fn asking_whether_to_send_allocates_nothing() {
+    let mut scene = Scene::new();
+    let crowd = scene.row(40, 50.0, 1.0);
+    scene.tick();
+    let due = || crowd.iter().filter(|&&orc| scene.view().should_send(orc, Channel::Unreliable)).count();
+    assert_eq!(allocation_counter::measure(|| assert!((31..=32).contains(&due()))).count_total, 0);
+}

@@ -165,3 +165,18 @@ fn a_message_that_finds_the_inbox_full_is_refused_aloud_and_the_rest_are_kept() 
     assert!(std::iter::from_fn(|| viewer.next_message()).map(|it| it.decode::<u32>().unwrap()).eq(0..256));
     Ok(())
 }
+
+#[test]
+fn a_passenger_predicts_in_its_carriers_frame() -> Outcome {
+    let mut scene = Scene::new().over(Conditions::default().latency_ms(100));
+    let (hero, ship) = (scene.hero, scene.at(0.0));
+    scene.world_mut().board(hero, ship)?;
+    scene.seconds(1);
+    for tick in 1..=40 {
+        scene.put(ship, tick.into());
+        scene.own_client().send_input(&1u32)?;
+        play(&mut scene);
+        assert_eq!(scene.own_client().predict(step_east)?, Some(Pose::at(east(f64::from(tick) * 0.125))));
+    }
+    Ok(())
+}

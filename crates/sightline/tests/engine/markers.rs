@@ -250,3 +250,34 @@ fn fast_markers_keep_to_the_byte_budget_and_starve_neither_each_other_nor_the_ne
     let newcomer = scene.at(1.0);
     scene.until(10, |scene| scene.sees(newcomer));
 }
+
+#[test]
+fn a_net_id_that_is_reused_within_a_tick_ends_in_one_tier_and_begins_anew_in_either() -> Outcome {
+    for (old_at, new_at) in [(5.0, 500.0), (500.0, 5.0), (500.0, 900.0)] {
+        for phase in 0..PASS {
+            let mut scene = with_far_radius(2000.0);
+            let old = scene.at(old_at);
+            scene.ticks(30 + phase);
+            scene.world_mut().despawn(old)?;
+            let new = scene.spawn(Spawn::at(east(new_at)).net_id(scene.id(old)));
+            scene.ticks(PASS);
+            let drawn = scene.marker(new).map_or_else(|| scene.drawn(new), |marker| marker.pose());
+            assert_eq!((scene.story(new).len(), drawn.position), (3, east(new_at)));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_marker_that_boards_leaves_the_tier_and_returns_when_it_alights() -> Outcome {
+    let mut scene = with_far_radius(2000.0);
+    let (ship, dinghy) = (scene.at(500.0), scene.at(510.0));
+    scene.finish_pass();
+    scene.world_mut().board(dinghy, ship)?;
+    scene.tick();
+    assert!(scene.marker(dinghy).is_none());
+    scene.world_mut().alight(dinghy)?;
+    scene.ticks(PASS);
+    assert_eq!(scene.marker(dinghy).unwrap().pose().position, east(510.0));
+    Ok(())
+}
