@@ -56,14 +56,19 @@ impl Simulation {
         for _ in 0..longest {
             self.serve()?;
             self.deliver()?;
-            // Markers are refreshed for ever, on the reliable channel, so they don't count.
-            let TickStats { enters, leaves, unreliable_bytes, .. } = self.server.stats();
-            quiet = if enters + leaves + unreliable_bytes == 0 { quiet + 1.0 } else { 0.0 };
+            quiet = if self.views_changed() { 0.0 } else { quiet + 1.0 };
             if quiet > settled {
                 break;
             }
         }
         Ok(())
+    }
+
+    /// Markers are refreshed for ever, so neither the bytes nor the updates of a tick would tell.
+    fn views_changed(&self) -> bool {
+        let (TickStats { enters, leaves, .. }, tick) = (self.server.stats(), self.server.world().tick());
+        let mut replicas = self.players.clients().flat_map(|(_, client)| client.replicas());
+        enters + leaves > 0 || replicas.any(|replica| replica.latest_tick() == tick)
     }
 
     fn serve(&mut self) -> Result<()> {
