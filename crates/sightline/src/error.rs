@@ -1,6 +1,6 @@
 //! What can be refused, and why.
 
-use crate::{AttributeId, ClassId, DecodeError, Entity, NetId, ViewerId};
+use crate::{AttributeId, ClassId, DecodeError, Entity, NetId, Subscriber, ViewerId};
 
 /// A refused call. It has changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -48,6 +48,12 @@ pub enum Error {
     /// The viewer has been removed.
     #[error("{0:?} has been removed")]
     StaleViewer(ViewerId),
+    /// The subscriber has been removed.
+    #[error("{0:?} has been removed")]
+    StaleSubscriber(Subscriber),
+    /// A far publisher was offered an entity between ticks.
+    #[error("a far publisher takes offers only between begin and end")]
+    OfferOutsideTick,
     /// A living entity has this net id.
     #[error("net id {0} is in use")]
     NetIdInUse(NetId),

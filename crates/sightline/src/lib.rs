@@ -54,6 +54,7 @@ pub use self::config::{
     Band, ClassConfig, Config, DensityConfig, FarConfig, InterestConfig, RelevanceConfig, StreamingConfig,
 };
 pub use self::error::{Error, Result};
+pub use self::far::{FarEntry, FarFocus, FarPublisher, FarState, MAX_SUBSCRIBERS, Subscriber};
 pub use self::ids::{ClassId, Entity, NetId, PlayerId, Scope, ViewerId};
 pub use self::interest::{Authorizer, Focus, MAX_FOCI, Sight};
 pub use self::pose::{Pose, Rotation, RotationForm, WORLD_EXTENT};

@@ -140,6 +140,11 @@ impl Rotation {
         self.quat().to_array()
     }
 
+    /// Yaw and pitch, if that is how it was given.
+    pub(crate) fn angles(self) -> Option<[f32; 2]> {
+        if let Form::Angles { yaw, pitch } = self.0 { Some([yaw, pitch]) } else { None }
+    }
+
     pub(crate) fn quat(self) -> Quat {
         match self.0 {
             Form::Angles { yaw, pitch } => Quat::from_rotation_y(yaw) * Quat::from_rotation_x(-pitch),

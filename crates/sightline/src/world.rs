@@ -31,7 +31,7 @@ use self::motion::Quantised;
 pub(crate) use self::motion::{GENERATIONS, Generations, Motion, Survey};
 pub use self::nearest::NearestPlayer;
 use self::nearest::Players;
-pub(crate) use self::properties::range_for_host;
+pub(crate) use self::properties::{far_period, range_for_host};
 pub use self::spawn::Spawn;
 pub(crate) use self::state::{State, Stored};
 use crate::audience::Ties;

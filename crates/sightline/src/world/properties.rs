@@ -178,7 +178,7 @@ impl World {
     }
 }
 
-pub(super) fn far_period(rate: f64, tick_rate: u32) -> u16 {
+pub(crate) fn far_period(rate: f64, tick_rate: u32) -> u16 {
     ((f64::from(tick_rate) / rate).round() as u16).max(1)
 }
 

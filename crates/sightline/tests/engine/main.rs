@@ -14,6 +14,7 @@ mod components;
 mod density;
 mod events;
 mod explain;
+mod far_publisher;
 mod foci;
 mod hits;
 mod host;
