@@ -149,7 +149,7 @@ impl Interest {
 
         let tick = frame.world.tick;
         let wanted = std::mem::take(&mut self.view.wants_pass)
-            || self.gained_possessions(frame.world)
+            || self.gained_possessions(frame)
             || !verdict.boarded.is_empty();
         verdict.had_pass = wanted || tick >= self.next_pass || (self.backlog && admitting);
         if verdict.had_pass {
@@ -250,10 +250,16 @@ impl Interest {
         }
     }
 
+    /// One that the viewer may not see doesn't count, or the timing of the pass would give it away.
     #[inline]
-    fn gained_possessions(&self, world: &World) -> bool {
-        let player = self.identity.credentials.player;
-        player.is_some_and(|player| world.changed_owners.binary_search(&player).is_ok())
+    fn gained_possessions(&self, frame: &Frame<'_>) -> bool {
+        let Some(player) = self.identity.credentials.player else { return false };
+        let (world, gifts) = (frame.world, &frame.world.changed_owners);
+        let from_first = &gifts[gifts.partition_point(|&(owner, _)| owner < player)..];
+        from_first
+            .iter()
+            .take_while(|&&(owner, _)| owner == player)
+            .any(|&(_, row)| world.bodies[row.index()].alive && self.identity.may_see(frame, row))
     }
 }
 

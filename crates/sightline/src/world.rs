@@ -73,8 +73,8 @@ pub struct World {
     pub(crate) has_far_news: bool,
     pub(crate) events: Events,
     pub(crate) history: History,
-    /// Players whose possessions changed in this tick. Sorted by the commit.
-    pub(crate) changed_owners: Vec<PlayerId>,
+    /// What each player was given in this tick. Sorted by the commit.
+    pub(crate) changed_owners: Vec<(PlayerId, Row)>,
     players: Players,
 
     by_net_id: HashMap<NetId, Row>,

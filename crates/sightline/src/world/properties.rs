@@ -168,7 +168,7 @@ impl World {
         self.parties.transfer(row, some(ties.party), some(party));
         self.guilds.transfer(row, some(old_guild), some(guild));
         if ties.owner != owner {
-            self.changed_owners.extend(owner);
+            self.changed_owners.extend(owner.map(|owner| (owner, row)));
         }
         self.touch(row, Touch::CHANGED);
     }

@@ -1,6 +1,6 @@
 //! What a viewer holds at any distance.
 
-use sightline::{Focus, PlayerId, Spawn};
+use sightline::{Audience, Focus, PlayerId, Spawn};
 
 use crate::scene::{Outcome, Scene, east};
 
@@ -88,4 +88,15 @@ fn an_extra_that_despawns_does_not_pass_its_place_on() -> Outcome {
     scene.seconds(1);
     assert!(scene.story(stranger).is_empty());
     Ok(())
+}
+
+#[test]
+fn a_hidden_possession_does_not_give_itself_away_by_an_early_pass() {
+    let mut scene = Scene::new();
+    scene.settings().set_player(Some(PLAYER));
+    scene.tick();
+    scene.finish_pass();
+    scene.spawn(Spawn::at(east(5.0)).owner(PLAYER).audience(Audience::Cleared(1)));
+    scene.tick();
+    assert_eq!(scene.server().stats().passes, 0);
 }
