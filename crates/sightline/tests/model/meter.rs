@@ -1,0 +1,47 @@
+//! Watching one viewer's bytes.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use sightline::{Channel, Payload};
+
+use crate::Outcome;
+use crate::model::Viewer;
+
+#[derive(Default)]
+pub(crate) struct Meter {
+    budget: u32,
+    /// What was sent in the last second, under the present budget.
+    window: VecDeque<(Duration, usize)>,
+}
+
+impl Meter {
+    /// Reliable changes and events may overdraw the budget. So what is judged is a tick that sends
+    /// datagrams without events in them, and a tick whose reliable message holds nothing but enters.
+    pub(crate) fn check(
+        &mut self,
+        viewer: &Viewer,
+        now: Duration,
+        payloads: &[Payload<'_>],
+        (has_events, only_enters): (bool, bool),
+    ) -> Outcome {
+        if std::mem::replace(&mut self.budget, viewer.byte_budget) != viewer.byte_budget {
+            self.window.clear();
+        }
+        self.window.retain(|&(at, _)| now - at < Duration::from_secs(1));
+        self.window.extend(payloads.iter().map(|payload| (now, payload.bytes.len())));
+
+        let datagrams = payloads.iter().filter(|payload| payload.channel == Channel::Unreliable);
+        let largest = datagrams.map(|datagram| datagram.bytes.len()).max();
+        ensure!(largest <= Some(viewer.datagram_size as usize), "a datagram has {largest:?} bytes");
+        if self.budget != 0 && !has_events && (largest.is_some() || only_enters) {
+            let spent: usize = self.window.iter().map(|&(_, bytes)| bytes).sum();
+            ensure!(
+                spent <= self.budget as usize,
+                "{spent} bytes in a second, on a budget of {}",
+                self.budget
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,254 @@
+//! What a script has made of the world and its viewers, in plain maps.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use sightline::{Attribute, Audience, ClassConfig, Origin, Pose};
+
+use crate::script::{
+    Address, Audible, Birth, Edit, Id, Lookout, Op, Point, SUBJECT, Seat, Setting, Setup, sum,
+};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Thing {
+    pub(crate) pose: Pose,
+    pub(crate) class: u8,
+    pub(crate) scope: u64,
+    pub(crate) base_range: f64,
+    /// After density scaling.
+    pub(crate) range: f64,
+    pub(crate) far_radius: f64,
+    pub(crate) audience: Audience,
+    pub(crate) owner: Option<u64>,
+    pub(crate) party: u64,
+    pub(crate) guild: u64,
+    pub(crate) opponents: BTreeSet<Id>,
+    pub(crate) carrier: Option<Id>,
+    pub(crate) attributes: Vec<(Audience, Attribute)>,
+    pub(crate) components: BTreeMap<u8, (Audience, Vec<u8>)>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Viewer {
+    pub(crate) pawn: Option<Id>,
+    pub(crate) player: Option<u64>,
+    pub(crate) scope: u64,
+    pub(crate) clearance: u64,
+    pub(crate) foci: Vec<Lookout>,
+    pub(crate) camera_hint: Option<Point>,
+    pub(crate) target: Option<Id>,
+    pub(crate) ability_range: f64,
+    pub(crate) always: Vec<Id>,
+    pub(crate) intervals: BTreeMap<Id, (u8, Origin)>,
+    pub(crate) byte_budget: u32,
+    pub(crate) datagram_size: u32,
+    pub(crate) held: BTreeSet<Id>,
+    pub(crate) markers: BTreeSet<Id>,
+    /// When passes first found each held entity beyond its margin.
+    pub(crate) beyond_since: BTreeMap<Id, Duration>,
+    /// What it held that was despawned in this tick, as it was then.
+    pub(crate) lost: BTreeMap<Id, Thing>,
+}
+
+pub(crate) struct Model<'a> {
+    pub(crate) setup: &'a Setup,
+    /// With every setting filled in.
+    pub(crate) classes: Vec<ClassConfig>,
+    pub(crate) things: BTreeMap<Id, Thing>,
+    pub(crate) viewers: BTreeMap<Seat, Viewer>,
+    pub(crate) callback: Option<u64>,
+    /// Spawned or teleported in this tick.
+    pub(crate) arrivals: BTreeSet<Id>,
+    /// Those whose carrier the last operation changed, and whose pose is still in the old frame.
+    pub(crate) reframed: Vec<Id>,
+}
+
+impl<'a> Model<'a> {
+    pub(crate) fn new(setup: &'a Setup) -> Self {
+        let (config, mut classless) = (&setup.config, ClassConfig::default());
+        classless.radius = Some(config.interest.radius);
+        classless.budget = Some(config.interest.budget);
+        classless.precision = Some(config.streaming.precision);
+        classless.rotation = Some(config.streaming.rotation);
+        classless.bands = Some(config.streaming.bands.clone());
+        classless.far_radius = Some(config.far.radius);
+        let mut model = Self {
+            setup,
+            classes: [classless].into_iter().chain(config.classes.values().cloned()).collect(),
+            things: BTreeMap::new(),
+            viewers: BTreeMap::new(),
+            callback: None,
+            arrivals: BTreeSet::new(),
+            reframed: Vec::new(),
+        };
+        model.join(SUBJECT, None);
+        model
+    }
+
+    /// The entity, and then its carriers up to the root.
+    pub(crate) fn chain(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |id| self.things[id].carrier)
+    }
+
+    /// `None` is a refusal, which changes nothing.
+    pub(crate) fn apply(&mut self, op: &Op) -> Option<()> {
+        match op {
+            Op::Callback(salt) => self.callback = *salt,
+            Op::Spawn(id, birth) => self.spawn(*id, birth)?,
+            Op::Entity(id, edit) => self.edit(*id, edit)?,
+            Op::Emit(Audible::Hit { caster: Some(id), .. } | Audible::Event(Address::Observers(id), ..)) => {
+                self.exists(*id)?;
+            }
+            Op::Emit(Audible::Event(Address::Viewer(seat), ..)) => self.viewers.get(seat).map(drop)?,
+            Op::Join(seat, _) if self.viewers.contains_key(seat) => return None,
+            Op::Join(seat, pawn) => self.join(*seat, pawn.and_then(|id| self.exists(id))),
+            Op::Quit(seat) => self.viewers.remove(seat).map(drop)?,
+            Op::Viewer(seat, setting) => self.set(*seat, setting)?,
+            Op::Tick | Op::March(_) | Op::Rest | Op::Links(_) | Op::Emit(_) => {}
+        }
+        Some(())
+    }
+
+    fn exists(&self, id: Id) -> Option<Id> {
+        self.things.contains_key(&id).then_some(id)
+    }
+
+    fn join(&mut self, seat: Seat, pawn: Option<Id>) {
+        let viewer = Viewer {
+            pawn,
+            foci: vec![Lookout { corners: None, scale: 1.0 }],
+            byte_budget: self.setup.config.streaming.bytes_per_second,
+            datagram_size: self.setup.config.streaming.max_datagram_size,
+            ..Viewer::default()
+        };
+        self.viewers.insert(seat, viewer);
+    }
+
+    fn spawn(&mut self, id: Id, birth: &Birth) -> Option<()> {
+        let &Birth { offset, class, scope, audience, carrier, ref sheet } = birth;
+        if self.things.contains_key(&id) {
+            return None;
+        }
+        let thing = Thing {
+            pose: Pose::at(self.setup.place(offset, carrier.is_some())),
+            scope: carrier.map_or(Some(scope), |carrier| Some(self.things.get(&carrier)?.scope))?,
+            base_range: self.classes[usize::from(class)].radius?,
+            far_radius: self.classes[usize::from(class)].far_radius?,
+            attributes: sheet.iter().map(|&audience| (audience, Attribute::from(id as i32))).collect(),
+            class,
+            audience,
+            carrier,
+            ..Thing::default()
+        };
+        self.things.insert(id, thing);
+        self.arrivals.insert(id);
+        Some(())
+    }
+
+    fn despawn(&mut self, id: Id) -> Option<()> {
+        let corpse = self.things.remove(&id)?;
+        self.arrivals.remove(&id);
+        for (&other, thing) in &mut self.things {
+            thing.opponents.remove(&id);
+            self.reframed.extend(thing.carrier.take_if(|carrier| *carrier == id).map(|_| other));
+        }
+        for viewer in self.viewers.values_mut() {
+            viewer.pawn.take_if(|pawn| *pawn == id);
+            viewer.target.take_if(|target| *target == id);
+            viewer.always.retain(|&extra| extra != id);
+            viewer.intervals.remove(&id);
+            viewer.markers.remove(&id);
+            if viewer.held.remove(&id) {
+                viewer.lost.insert(id, corpse.clone());
+            }
+        }
+        Some(())
+    }
+
+    fn set_carrier(&mut self, id: Id, carrier: Option<Id>) -> Option<()> {
+        if let Some(carrier) = carrier
+            && (self.things.get(&carrier)?.scope != self.things[&id].scope
+                || self.chain(carrier).any(|above| above == id))
+        {
+            return None;
+        }
+        if std::mem::replace(&mut self.things.get_mut(&id)?.carrier, carrier) != carrier {
+            self.reframed.push(id);
+        }
+        Some(())
+    }
+
+    fn edit(&mut self, id: Id, edit: &Edit) -> Option<()> {
+        let thing = self.things.get_mut(&id)?;
+        let class = &self.classes[usize::from(thing.class)];
+        match *edit {
+            Edit::Despawn => self.despawn(id)?,
+            Edit::Step(by, yaw) => thing.pose = Pose::at(sum(thing.pose.position, by)).with_yaw(yaw),
+            Edit::Teleport(to) => {
+                thing.pose = Pose::at(self.setup.place(to, thing.carrier.is_some()));
+                self.arrivals.insert(id);
+            }
+            Edit::Scope(scope) if scope != thing.scope => {
+                self.set_carrier(id, None)?;
+                let is_aboard = |&other: &Id| self.chain(other).any(|above| above == id);
+                for member in self.things.keys().copied().filter(is_aboard).collect::<Vec<_>>() {
+                    self.things.get_mut(&member)?.scope = scope;
+                }
+            }
+            Edit::Scope(_) | Edit::FarRate(_) => {}
+            Edit::Range(metres) => thing.base_range = metres.or(class.radius)?,
+            Edit::FarRadius(metres) => thing.far_radius = metres.or(class.far_radius)?,
+            Edit::Audience(audience) => thing.audience = audience,
+            Edit::Owner(player) => thing.owner = player,
+            Edit::Party(party) => thing.party = party,
+            Edit::Guild(guild) => thing.guild = guild,
+            Edit::Fight(other, fighting) => {
+                for (one, other) in [(self.exists(other)?, id), (id, other)] {
+                    let opponents = &mut self.things.get_mut(&one)?.opponents;
+                    opponents.remove(&other);
+                    opponents.extend((fighting && one != other).then_some(other));
+                }
+            }
+            Edit::Board(carrier) => self.set_carrier(id, Some(carrier))?,
+            Edit::Alight => self.set_carrier(id, None)?,
+            Edit::Attribute(key, to) | Edit::Respec(key, to) => {
+                thing.attributes.get_mut(key as usize)?.1 = to
+            }
+            Edit::AttributeAudience(key, to) => thing.attributes.get_mut(key as usize)?.0 = to,
+            Edit::Component(spec, len, byte) => {
+                thing.components.insert(spec.key, (spec.audience, vec![byte; len]));
+            }
+            Edit::RemoveComponent(key) => drop(thing.components.remove(&key)),
+            Edit::ClearIntervals => {
+                self.viewers.values_mut().for_each(|viewer| viewer.intervals.retain(|&other, _| other != id));
+            }
+        }
+        Some(())
+    }
+
+    fn set(&mut self, seat: Seat, setting: &Setting) -> Option<()> {
+        let viewer = self.viewers.get_mut(&seat)?;
+        let exist = |ids: &[Id]| ids.iter().all(|id| self.things.contains_key(id));
+        match *setting {
+            Setting::Pawn(id) => viewer.pawn = exist(id.as_slice()).then_some(id)?,
+            Setting::Player(player) => viewer.player = player,
+            Setting::Scope(scope) => viewer.scope = scope,
+            Setting::Clearance(mask) => viewer.clearance = mask,
+            Setting::Foci(ref foci) => viewer.foci.clone_from(foci),
+            Setting::CameraHint(hint) => viewer.camera_hint = hint,
+            Setting::Target(id) => viewer.target = exist(id.as_slice()).then_some(id)?,
+            Setting::AbilityRange(metres) => viewer.ability_range = metres,
+            Setting::Always(ref ids) => viewer.always = exist(ids).then(|| ids.clone())?,
+            Setting::Interval(id, ticks, origin) => {
+                viewer.intervals.remove(&exist(&[id]).then_some(id)?);
+                viewer
+                    .intervals
+                    .extend((ticks > 1 && origin != Origin::None).then_some((id, (ticks, origin))));
+            }
+            Setting::ByteBudget(bytes) => viewer.byte_budget = bytes,
+            Setting::DatagramSize(bytes) => viewer.datagram_size = bytes,
+            Setting::Input | Setting::Message(_) => {}
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,86 @@
+//! What a client's view must come to, once the world rests and the link works.
+
+use std::f32::consts::{PI, TAU};
+
+use sightline::{AttributeId, ClassConfig, Client, Pose, Replica, RotationForm, World};
+
+use crate::Outcome;
+use crate::decisions::Decisions;
+use crate::model::Model;
+use crate::rules::{Rules, distance};
+use crate::stage::net_id;
+
+/// Whether a replicated pose is the true one, to within the class's precision.
+pub(crate) fn is_faithful(shown: Pose, truth: Pose, class: &ClassConfig) -> bool {
+    let tolerance = class.precision.unwrap() / 2.0 + 1e-6;
+    let turn = (shown.rotation.yaw() - truth.rotation.yaw() + PI).rem_euclid(TAU) - PI;
+    (0..3).all(|axis| (shown.position[axis] - truth.position[axis]).abs() <= tolerance)
+        && (class.rotation == Some(RotationForm::None) || turn.abs().to_degrees() <= 1.5)
+}
+
+pub(crate) fn check_ranges(model: &Model<'_>) -> Outcome {
+    let density = &model.setup.config.density;
+    for (&id, thing) in &model.things {
+        let (range, due) =
+            (thing.range, if density.enabled { model.scaled_range(id) } else { thing.base_range });
+        ensure!(
+            range == due || (range - due).abs() < density.min_change,
+            "{id}'s range is {range}, not {due}"
+        );
+    }
+    Ok(())
+}
+
+pub(crate) fn check_view(
+    rules: &Rules<'_>,
+    decisions: &Decisions,
+    world: &World,
+    client: &Client,
+) -> Outcome {
+    let Rules { model, viewer, .. } = rules;
+    ensure!(client.replica_count() == viewer.held.len(), "it has replicas that the viewer doesn't hold");
+    for &id in &viewer.held {
+        let replica = client.replica(net_id(id)).ok_or_else(|| format!("it has no replica of {id}"))?;
+        check_replica(rules, replica, world)?;
+        ensure!(replica.interval() == decisions.intervals[&id], "it has the wrong interval for {id}");
+    }
+    let pawn = client.pawn().map(|pawn| pawn.net_id().get());
+    ensure!(pawn == viewer.pawn.filter(|pawn| viewer.held.contains(pawn)), "it plays {pawn:?}");
+
+    let marked: Vec<_> = client.markers().map(|marker| marker.net_id().get()).collect();
+    ensure!(marked.iter().eq(&viewer.markers), "it shows markers {marked:?}, and not {:?}", viewer.markers);
+    for (marker, id) in client.markers().zip(marked) {
+        let (shown, thing) = (marker.latest_pose(), &model.things[&id]);
+        ensure!(marker.class().0 == thing.class, "marker {id} has the wrong class");
+        ensure!(is_faithful(shown, thing.pose, model.class_of(id)), "marker {id} rests at {shown:?}");
+    }
+    Ok(())
+}
+
+fn check_replica(rules: &Rules<'_>, replica: Replica<'_>, world: &World) -> Outcome {
+    let id = replica.net_id().get();
+    let (thing, class) = (&rules.model.things[&id], rules.model.class_of(id));
+    let carrier = replica.carrier().map(|carrier| carrier.net_id().get());
+    ensure!(
+        (replica.class().0, carrier) == (thing.class, thing.carrier),
+        "{id} has the wrong class or carrier"
+    );
+    for shown in [replica.latest_local_pose(), replica.local_pose()] {
+        ensure!(is_faithful(shown, thing.pose, class), "{id} rests at {shown:?}, and not {:?}", thing.pose);
+    }
+    let in_world = world.world_pose(world.find(replica.net_id()).unwrap())?;
+    let error = distance(replica.pose().position, in_world.position);
+    ensure!(error <= class.precision.unwrap(), "{id} is drawn {error} m from where it is");
+
+    let sheet = (0..).zip(&thing.attributes).filter(|(_, (audience, _))| rules.admits(*audience, id));
+    let sheet = sheet.map(|(key, &(_, value))| (AttributeId(key), value));
+    ensure!(replica.attributes().eq(sheet), "{id} has the sheet {:?}", Vec::from_iter(replica.attributes()));
+    let components = thing.components.iter().filter(|(_, (audience, _))| rules.admits(*audience, id));
+    let components = components.map(|(&key, (_, bytes))| (key, &bytes[..]));
+    ensure!(
+        replica.components().eq(components),
+        "{id} has components {:?}",
+        Vec::from_iter(replica.components())
+    );
+    Ok(())
+}

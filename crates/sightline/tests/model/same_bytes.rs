@@ -1,0 +1,56 @@
+//! The same game gives the same bytes, however the server computes them.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use sightline::{Config, Simd};
+
+use crate::script::{Op, Script};
+use crate::stage::Stage;
+
+/// A digest of every tick's payloads.
+fn transcript(script: &Script, configure: impl Fn(&mut Config)) -> Vec<u64> {
+    let mut setup = script.setup.clone();
+    configure(&mut setup.config);
+    let (mut stage, mut digests, mut bytes) = (Stage::new(&setup).unwrap(), Vec::new(), 0);
+    for op in script.steps() {
+        if stage.perform(&op).is_ok() && matches!(op, Op::Tick) {
+            stage.rig.step().unwrap();
+            let mut hasher = DefaultHasher::new();
+            for payload in stage.rig.server().payloads() {
+                (payload.viewer, payload.channel, payload.bytes).hash(&mut hasher);
+                bytes += payload.bytes.len();
+            }
+            digests.push(hasher.finish());
+        }
+    }
+    assert!(bytes > 1000, "the game is all but silent");
+    digests
+}
+
+/// Scripts with enough entities to fill several blocks of slots.
+fn crowded_scripts(seats: usize) -> impl Iterator<Item = Script> {
+    (0..).map(move |seed| Script::random(seed, seats)).filter(|script| script.setup.ids > 128)
+}
+
+#[test]
+fn every_instruction_set_gives_the_bytes_of_the_scalar_path() {
+    for script in crowded_scripts(8).take(12) {
+        let scalar = transcript(&script, |config| config.simd = Simd::Scalar);
+        for simd in Simd::available() {
+            let vector = transcript(&script, |config| config.simd = simd);
+            assert!(vector == scalar, "{simd} differs on seed {}", script.setup.seed);
+        }
+    }
+}
+
+#[test]
+fn any_number_of_threads_gives_the_bytes_of_one() {
+    for script in crowded_scripts(200).take(2) {
+        let serial = transcript(&script, |config| config.parallel = false);
+        for threads in [2, 3, 8] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let parallel = pool.install(|| transcript(&script, |config| config.parallel = true));
+            assert!(parallel == serial, "{threads} threads differ on seed {}", script.setup.seed);
+        }
+    }
+}
