@@ -1,5 +1,7 @@
 //! What can be refused, and why.
 
+use std::fmt;
+
 use crate::{AttributeId, ClassId, DecodeError, Entity, NetId, Subscriber, ViewerId};
 
 /// A refused call. It has changed nothing.
@@ -23,7 +25,7 @@ pub enum Error {
     #[error("the rotation is not finite, or is a quaternion of zero length")]
     BadRotation,
     /// An argument is out of its range.
-    #[error("{name} is {value}, but must be {expected}")]
+    #[error("{name} is {}, but must be {expected}", Number(*.value))]
     BadValue {
         /// What the value stands for.
         name: &'static str,
@@ -134,6 +136,16 @@ impl Error {
         expected: &'static str,
     ) -> Result<()> {
         if ok { Ok(()) } else { Err(Self::BadValue { name, value, expected }) }
+    }
+}
+
+/// Prints an extreme value with an exponent, where `f64` itself would print hundreds of digits.
+pub(crate) struct Number(pub(crate) f64);
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_ordinary = self.0 == 0.0 || (1e-6..1e15).contains(&self.0.abs());
+        if is_ordinary { write!(f, "{}", self.0) } else { write!(f, "{:e}", self.0) }
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use super::{Band, ClassConfig, Config};
+use crate::error::Number;
 use crate::wire::{MAX_CLASS_NAME, MAX_DATAGRAM_SIZE, MAX_MARKERS, MAX_TICK_RATE, PRECISION};
 use crate::{Error, Result, WORLD_EXTENT};
 
@@ -77,11 +78,11 @@ fn class(name: &str, class: &ClassConfig) -> Result<()> {
 }
 
 fn range(key: &str, metres: f64) -> Result<()> {
-    require(key, metres, metres >= 0.001, "at least 0.001, or inf for unlimited")
+    require(key, Number(metres), metres >= 0.001, "at least 0.001, or inf for unlimited")
 }
 
 fn far_radius(key: &str, metres: f64) -> Result<()> {
-    require(key, metres, metres >= 0.0, "0 (off) or more")
+    require(key, Number(metres), metres >= 0.0, "0 (off) or more")
 }
 
 fn bands(key: &str, bands: &[Band]) -> Result<()> {
@@ -93,8 +94,9 @@ fn bands(key: &str, bands: &[Band]) -> Result<()> {
     require(key, "out of order", ordered, "listed nearest first")
 }
 
-fn within<T: Copy + Display + PartialOrd>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
-    require(key, value, range.contains(&value), format_args!("from {} to {}", range.start(), range.end()))
+fn within<T: Copy + Into<f64>>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
+    let [value, least, most] = [value, *range.start(), *range.end()].map(T::into);
+    require(key, Number(value), (least..=most).contains(&value), format_args!("from {least} to {most}"))
 }
 
 fn require(key: &str, value: impl Display, ok: bool, expected: impl Display) -> Result<()> {

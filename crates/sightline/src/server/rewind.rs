@@ -13,13 +13,16 @@ impl Server {
     /// last `rewind_history` seconds.
     pub fn rewind(&self, viewer: ViewerId, entity: Entity, time: ServerTime) -> Result<Pose> {
         let (record, row) = (self.viewers.get(viewer)?, self.world.row(entity)?);
+        let Some(courier) = &record.courier else {
+            let [key, value, expected] = ["payloads", "false", "true for a rewind"].map(String::from);
+            return Err(Error::Setting { key, value, expected });
+        };
         let slot = record.interest.held.slot_of(row).ok_or(Error::NotHeld { viewer, entity })?;
         let (newest, time) = (self.world.tick, time.ticks());
         let oldest = newest.saturating_sub(self.world.history.ticks);
-        let in_history = (oldest as f64..=newest as f64).contains(&time);
-        let Some(courier) = record.courier.as_ref().filter(|_| in_history) else {
+        if !(oldest as f64..=newest as f64).contains(&time) {
             return Err(Error::OutsideHistory { time, oldest, newest });
-        };
+        }
         // A client draws a slow entity later than the rest, and a new one where it entered.
         let drawn_at = time - lag_for(record.schedule.pace(slot).effective_interval().into());
         Ok(self.world.pose_at(row, drawn_at.max(oldest.max(courier.entered_at[slot.index()]) as f64)))

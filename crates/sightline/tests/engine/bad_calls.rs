@@ -220,6 +220,19 @@ fn a_senseless_setting_is_refused_by_its_key() {
 }
 
 #[test]
+fn an_extreme_value_is_quoted_in_a_few_characters() -> Outcome {
+    let refusal = |config: Config| config.validate().unwrap_err().to_string();
+    assert!(refusal(config(|it| it.interest.radius = -1e300)).contains(" is -1e300, "));
+    assert!(refusal(config(|it| it.streaming.precision = 1e-300)).contains(" is 1e-300, "));
+    assert!(refusal(config(|it| it.tick_rate = u32::MAX)).contains(" is 4294967295, "));
+
+    let mut server = Server::new(Config::default())?;
+    let error = server.world_mut().spawn(Spawn::at(east(0.0)).range(-1e300)).unwrap_err();
+    assert_eq!(error.to_string(), "the range is -1e300, but must be at least 0.001");
+    Ok(())
+}
+
+#[test]
 fn a_clock_that_stands_still_leaps_or_runs_backwards_does_no_harm() -> Outcome {
     for start in [Duration::ZERO, Duration::MAX] {
         let mut server = Server::new(config(|it| it.streaming.bytes_per_second = 1000))?;

@@ -125,3 +125,13 @@ fn rewind_refuses_an_entity_that_the_viewer_does_not_hold() {
     let time = scene.client(viewer).render_time().unwrap();
     assert_eq!(scene.server().rewind(viewer, entity, time), Err(Error::NotHeld { viewer, entity }));
 }
+
+#[test]
+fn a_rewind_without_payloads_names_that_setting_as_the_cause() {
+    let mut scene = Scene::with(|config| config.payloads = false);
+    let orc = scene.at(10.0);
+    scene.ticks(5);
+    let now = ServerTime::from_ticks(scene.world().tick() as f64);
+    let error = scene.server().rewind(scene.view().id(), orc, now).unwrap_err();
+    assert_eq!(error.to_string(), "\"payloads\" is false, but must be true for a rewind");
+}
