@@ -37,6 +37,8 @@ mod error;
 mod far;
 mod ids;
 mod interest;
+#[cfg(doctest)]
+mod manual;
 mod pose;
 mod server;
 pub mod sim;

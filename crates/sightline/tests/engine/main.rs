@@ -32,5 +32,6 @@ mod relevance;
 mod rewind;
 mod scene;
 mod scopes;
+mod settings_page;
 mod smoothing;
 mod uptime;

@@ -1,0 +1,13 @@
+//! Compiles and runs the Rust in the README and the manual, as doctests.
+
+#[doc = include_str!("../../../README.md")]
+mod readme {}
+
+#[doc = include_str!("../../../docs/interest.md")]
+mod interest {}
+
+#[doc = include_str!("../../../docs/gameplay.md")]
+mod gameplay {}
+
+#[doc = include_str!("../../../docs/settings.md")]
+mod settings {}
