@@ -59,8 +59,11 @@ impl Identity {
     /// A carrier that is hidden hides its passengers.
     #[inline]
     fn is_in_audience(&self, world: &World, row: Row) -> bool {
-        let guard_of =
-            |row: &Row| world.traits[row.index()].carrier.and_then(|_| world.berths[row.index()].guard);
+        let guard_of = |row: &Row| {
+            let carrier = world.traits[row.index()].carrier?;
+            // A despawned passenger's guard is not refreshed, so it misses a carrier hidden in that tick.
+            if world.bodies[row.index()].alive { world.berths[row.index()].guard } else { Some(carrier) }
+        };
         world.traits[row.index()].scope == self.scope
             && std::iter::successors(Some(row), guard_of).all(|row| self.audience_admits(world, row))
     }

@@ -2,7 +2,7 @@
 
 use std::f32::consts::FRAC_PI_2;
 
-use sightline::{Audience, Authorizer, Change, Entity, Error, Pose, Scope, Spawn};
+use sightline::{Audience, Authorizer, Change, Channel, Entity, Error, Pose, Scope, Spawn};
 
 use crate::scene::{Outcome, PASS, ROUNDING, Scene, assert_near, class, east};
 
@@ -182,6 +182,20 @@ fn a_carrier_that_is_not_authorized_hides_its_passengers_at_once_even_from_the_a
             assert_eq!(scene.count_seen(&family), 0);
         }
     }
+    Ok(())
+}
+
+#[test]
+fn a_passenger_that_despawns_as_its_carrier_is_hidden_only_goes_out_of_view() -> Outcome {
+    let mut scene = Scene::new();
+    let [ship, sailor, parrot] = crewed(&mut scene, 10.0);
+    scene.finish_pass();
+    scene.world_mut().set_audience(ship, Audience::Cleared(1))?;
+    scene.raise(parrot, 1, Channel::Reliable);
+    scene.world_mut().despawn(parrot)?;
+    scene.tick();
+    assert!(!scene.sees(sailor) && scene.events().is_empty());
+    assert_eq!(scene.story(parrot), scene.story(sailor));
     Ok(())
 }
 
