@@ -2,9 +2,11 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["**/target/"] },
+  { ignores: ["**/target/", "bindings/js/types/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  { files: ["bindings/js/src/**"], languageOptions: { globals: globals.browser } },
+  { files: ["bindings/js/test/**"], languageOptions: { globals: globals.node } },
   {
     // The report joins these into one script, so they share their top-level names.
     files: ["crates/sightline-cli/src/report/*.js"],

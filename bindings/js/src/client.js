@@ -1,0 +1,166 @@
+import { Session } from "./session.js";
+import { MAX_MESSAGE_SIZE } from "./wire/message.js";
+import { Reader, expect } from "./wire/reader.js";
+import { writeCameraHint, writeGameMessage } from "./wire/uplink.js";
+import { readWelcome } from "./wire/welcome.js";
+
+/** @import { Change } from "./change.js" */
+/** @import { Marker } from "./marker.js" */
+/** @import { Pose, Vector } from "./pose.js" */
+/** @import { Replica } from "./replica.js" */
+/** @import { ClassInfo } from "./wire/welcome.js" */
+
+/**
+ * One player's view of the world. It does no I/O and reads no clock: payloads and the time go in, and changes
+ * and payloads come out. `now` is always in milliseconds, as from `performance.now()`.
+ */
+export class Client {
+  /** @type {Session | null} */
+  #session = null;
+  /** @type {Uint8Array[]} */
+  #messages = [];
+  /** @type {Uint8Array | null} */
+  #cameraHint = null;
+
+  /**
+   * The entities that it holds, by net id.
+   * @returns {ReadonlyMap<bigint, Replica>}
+   */
+  get replicas() {
+    return this.#session?.store.replicas ?? new Map();
+  }
+
+  /**
+   * The entities that it sees from afar, by net id.
+   * @returns {ReadonlyMap<bigint, Marker>}
+   */
+  get markers() {
+    return this.#session?.store.far.markers ?? new Map();
+  }
+
+  /** The entity that the player plays. */
+  get pawn() {
+    return this.#session?.store.pawn ?? null;
+  }
+
+  /**
+   * The server's classes, by id.
+   * @returns {readonly ClassInfo[]}
+   */
+  get classes() {
+    return this.#session?.store.classes ?? [];
+  }
+
+  /** Ticks per second, or `null` before the welcome. */
+  get tickRate() {
+    return this.#session?.tickRate ?? null;
+  }
+
+  /** The number of the newest input that the pawn's pose includes, or 0. */
+  get appliedInput() {
+    return this.#session?.inputs.applied ?? 0;
+  }
+
+  /**
+   * Takes a reliable payload. A bad one throws a `DecodeError` and empties the client: close the connection.
+   * @param {number} now
+   * @param {Uint8Array} bytes
+   * @returns {Change[]} All that the tick changed, in order.
+   */
+  receiveMessage(now, bytes) {
+    try {
+      expect(bytes.length <= MAX_MESSAGE_SIZE, "a message is over the limit of 64 MiB");
+      if (this.#session && bytes[0] !== 0) return this.#session.receiveMessage(now, new Reader(bytes));
+      this.#session = new Session(readWelcome(new Reader(bytes)), now);
+      return [{ type: "reset" }];
+    } catch (error) {
+      this.#session = null;
+      throw error;
+    }
+  }
+
+  /**
+   * Takes an unreliable payload. A bad one throws a `DecodeError` and changes nothing.
+   * @param {number} now
+   * @param {Uint8Array} bytes
+   * @returns {Change[]}
+   */
+  receiveDatagram(now, bytes) {
+    return this.#session?.receiveDatagram(now, bytes) ?? [];
+  }
+
+  /**
+   * Drops the markers that the server has stopped refreshing. Call it now and then.
+   * @param {number} now
+   */
+  expireMarkers(now) {
+    /** @type {Change[]} */
+    const changes = [];
+    this.#session?.store.far.expire(this.serverTime(now), this.#session.tickRate, changes);
+    return changes;
+  }
+
+  /**
+   * The tick that is arriving now, with its fraction.
+   * @param {number} now
+   */
+  serverTime(now) {
+    return this.#session?.clock.serverTime(now) ?? 0;
+  }
+
+  /**
+   * The moment to draw, in ticks. It trails the server by enough to hide the link's jitter and loss.
+   * @param {number} now
+   */
+  renderTime(now) {
+    return this.#session?.clock.renderTime(now) ?? 0;
+  }
+
+  /**
+   * Queues an input of up to 255 bytes, which is repeated until the server has it.
+   * @param {Uint8Array} bytes
+   * @param {number} renderTime What the player was looking at, for the server to rewind to.
+   * @returns {number | null} Its number, or `null` if it was dropped because there has been no welcome.
+   */
+  sendInput(bytes, renderTime) {
+    return this.#session?.inputs.push(bytes, renderTime) ?? null;
+  }
+
+  /**
+   * Where the pawn will be once the server has applied every input, relative to its carrier if it has one.
+   * @param {(pose: Pose, input: Uint8Array) => Pose} step What the server does with one input.
+   * @returns {Pose | null} `null` without a pawn.
+   */
+  predict(step) {
+    if (!this.#session || !this.pawn) return null;
+    return this.#session.inputs.pending.reduce((pose, { bytes }) => step(pose, bytes), this.pawn.localPose);
+  }
+
+  /**
+   * Queues a reliable, ordered message for the game, of up to 16,384 bytes.
+   * @param {Uint8Array} bytes
+   */
+  sendMessage(bytes) {
+    this.#messages.push(writeGameMessage(bytes));
+  }
+
+  /**
+   * Asks to see from the camera's position, or with `null` from the pawn's again.
+   * @param {Vector | null} position
+   */
+  setCameraHint(position) {
+    this.#cameraHint = writeCameraHint(position);
+  }
+
+  /**
+   * Takes what is to be sent. Call it about once a tick.
+   * @returns {{ messages: Uint8Array[], datagram: Uint8Array | null }}
+   */
+  flush() {
+    if (!this.#session) return { messages: [], datagram: null };
+    const messages = this.#messages.splice(0);
+    if (this.#cameraHint) messages.push(this.#cameraHint);
+    this.#cameraHint = null;
+    return { messages, datagram: this.#session.report() };
+  }
+}

@@ -1,0 +1,18 @@
+export { Client } from "./client.js";
+export { ClosedError } from "./closed.js";
+export { connect } from "./connection.js";
+export { yawOf } from "./pose.js";
+export { DecodeError, Reader } from "./wire/reader.js";
+export { PROTOCOL_VERSION } from "./wire/welcome.js";
+export { Writer } from "./wire/writer.js";
+
+/** @typedef {import("./change.js").Change} Change */
+/** @typedef {import("./closed.js").CloseReason} CloseReason */
+/** @typedef {import("./connection.js").Connection} Connection */
+/** @typedef {import("./connection.js").ConnectOptions} ConnectOptions */
+/** @typedef {import("./marker.js").Marker} Marker */
+/** @typedef {import("./pose.js").Pose} Pose */
+/** @typedef {import("./replica.js").Replica} Replica */
+/** @typedef {import("./wire/ability.js").AbilityEvent} AbilityEvent */
+/** @typedef {import("./wire/state.js").Attribute} Attribute */
+/** @typedef {import("./wire/welcome.js").ClassInfo} ClassInfo */

@@ -1,0 +1,47 @@
+import { MAX_INPUT_SIZE } from "./wire/uplink.js";
+
+/** @import { Input } from "./wire/uplink.js" */
+
+/** A game that never applies inputs must not make them pile up. */
+const MAX_PENDING = 256;
+
+/** Numbers inputs, and keeps each until the pawn's pose includes it. */
+export class Inputs {
+  /** @type {Input[]} Those after `applied`, oldest first. */
+  pending = [];
+  applied = 0;
+  #received = 0;
+  #newest = 0;
+
+  /** Those that the server isn't known to have. */
+  get unreceived() {
+    return this.pending.filter(({ number }) => number > this.#received);
+  }
+
+  /**
+   * @param {Uint8Array} bytes
+   * @param {number} renderTime
+   */
+  push(bytes, renderTime) {
+    if (bytes.length > MAX_INPUT_SIZE) {
+      throw new RangeError(`an input of ${bytes.length} bytes is over the limit of ${MAX_INPUT_SIZE}`);
+    }
+    if (!Number.isSafeInteger(Math.round(renderTime * 256))) {
+      throw new RangeError(`${renderTime} is not a render time`);
+    }
+    if (this.pending.length === MAX_PENDING) this.pending.shift();
+    this.pending.push({ number: ++this.#newest, renderTime, bytes: Uint8Array.from(bytes) });
+    return this.#newest;
+  }
+
+  /** @param {number} number */
+  noteReceived(number) {
+    this.#received = Math.max(this.#received, Math.min(number, this.#newest));
+  }
+
+  /** @param {number} number */
+  noteApplied(number) {
+    this.applied = Math.max(this.applied, Math.min(number, this.#newest));
+    this.pending = this.pending.filter((input) => input.number > this.applied);
+  }
+}

@@ -1,0 +1,111 @@
+import { ClosedError, REASONS } from "./closed.js";
+import { frame, messagesOf } from "./framing.js";
+import { DecodeError, Reader } from "./wire/reader.js";
+import { PROTOCOL_VERSION } from "./wire/welcome.js";
+import { Writer } from "./wire/writer.js";
+
+/** @typedef {{ name: string } | { token: string } | { ticket: string }} Credential */
+
+/** How long `closed` may take to say why a read failed. */
+const CAUSE_PATIENCE_MS = 1000;
+
+/** One WebTransport session, with its handshake and its cause of closing. */
+export class Link {
+  #transport;
+  /** @type {ClosedError | null} */
+  #ownCause = null;
+  /** @type {WritableStreamDefaultWriter | undefined} */
+  #messageWriter;
+  /** @type {WritableStreamDefaultWriter | undefined} */
+  #datagramWriter;
+
+  /**
+   * @param {string} url
+   * @param {string | undefined} certificateHash
+   */
+  constructor(url, certificateHash) {
+    if (typeof WebTransport === "undefined") {
+      throw new Error("WebTransport is missing: it needs a recent browser, and a page from HTTPS or localhost");
+    }
+    const pinned = certificateHash && [{ algorithm: "sha-256", value: parseHash(certificateHash) }];
+    this.#transport = new WebTransport(url, pinned ? { serverCertificateHashes: pinned } : {});
+    /** @type {Promise<ClosedError>} */
+    this.closed = this.#transport.closed.then(
+      ({ closeCode = 0, reason }) => this.#ownCause ?? new ClosedError(REASONS[closeCode] ?? "lost", reason),
+      (error) => this.#ownCause ?? new ClosedError("lost", `no connection to ${url}: ${error.message}`),
+    );
+  }
+
+  /**
+   * Says hello, and waits for the acceptance and the welcome.
+   * @param {Credential} credential
+   */
+  async join(credential) {
+    await this.#transport.ready;
+    const stream = await this.#transport.createBidirectionalStream();
+    const { datagrams } = this.#transport;
+    this.#messageWriter = stream.writable.getWriter();
+    // The standard has moved from `writable` to `createWritable`, and browsers have one or the other.
+    this.#datagramWriter = (datagrams.writable ?? Reflect.get(datagrams, "createWritable").call(datagrams)).getWriter();
+    this.sendMessage(writeHello(credential));
+    const messages = messagesOf(stream.readable);
+    const [acceptance, welcome] = [(await messages.next()).value, (await messages.next()).value];
+    if (!acceptance || !welcome) throw new Error("the server ended the stream");
+    const reader = new Reader(acceptance);
+    const [player, ticket] = [reader.u64(), new TextDecoder().decode(reader.bytes(reader.remaining))];
+    return { player, ticket, welcome, messages };
+  }
+
+  /** @returns {AsyncGenerator<Uint8Array, void>} */
+  async *datagrams() {
+    const reader = this.#transport.datagrams.readable.getReader();
+    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+  }
+
+  /** @param {Uint8Array} bytes */
+  sendMessage(bytes) {
+    this.#messageWriter?.write(frame(bytes)).catch((error) => this.fail(error));
+  }
+
+  /** @param {Uint8Array} bytes */
+  sendDatagram(bytes) {
+    this.#datagramWriter?.write(bytes).catch((error) => this.fail(error));
+  }
+
+  /**
+   * Ends the session after a failure. Reads and writes fail whenever it closes, and only `closed` knows why.
+   * @param {unknown} error
+   */
+  fail(error) {
+    const detail = error instanceof Error ? error.message : String(error);
+    if (error instanceof DecodeError) {
+      this.close(new ClosedError("malformed", detail));
+    } else {
+      const timer = setTimeout(() => this.close(new ClosedError("lost", detail)), CAUSE_PATIENCE_MS);
+      this.closed.then(() => clearTimeout(timer));
+    }
+    return this.closed;
+  }
+
+  /** @param {ClosedError} cause */
+  close(cause) {
+    if (this.#ownCause) return;
+    this.#ownCause = cause;
+    this.#transport.close({ closeCode: REASONS.indexOf(cause.reason), reason: cause.message.slice(0, 128) });
+  }
+}
+
+/** @param {Credential} credential */
+function writeHello(credential) {
+  const { name, token, ticket } = /** @type {Record<string, unknown>} */ (credential);
+  const kind = [name, token, ticket].findIndex((text) => typeof text === "string");
+  const text = new TextEncoder().encode(String([name, token, ticket][kind]));
+  return new Writer().u32(PROTOCOL_VERSION).u8(kind).bytes(text).finish();
+}
+
+/** @param {string} hash */
+function parseHash(hash) {
+  const digits = hash.replaceAll(":", "");
+  if (!/^[0-9a-f]{64}$/i.test(digits)) throw new TypeError(`the certificate hash "${hash}" is not 64 hex digits`);
+  return Uint8Array.from({ length: 32 }, (_, index) => parseInt(digits.slice(2 * index, 2 * index + 2), 16));
+}

@@ -1,0 +1,91 @@
+// The arithmetic of poses.
+
+/** @typedef {[x: number, y: number, z: number]} Vector */
+/** @typedef {[x: number, y: number, z: number, w: number]} Quaternion */
+/** @typedef {{ position: Vector, rotation: Quaternion }} Pose Metres, with y up. Unrotated, it faces +z. */
+
+/**
+ * Where a rotation faces on the ground, in radians from +z towards +x.
+ * @param {Quaternion} rotation
+ */
+export function yawOf(rotation) {
+  const [x, , z] = rotate(rotation, [0, 0, 1]);
+  return Math.atan2(x, z);
+}
+
+/**
+ * A passenger's pose in the frame that its carrier is in.
+ * @param {Pose} carrier
+ * @param {Pose} local
+ * @returns {Pose}
+ */
+export function compose(carrier, local) {
+  const [x, y, z] = rotate(carrier.rotation, local.position);
+  const [cx, cy, cz] = carrier.position;
+  return { position: [cx + x, cy + y, cz + z], rotation: multiply(carrier.rotation, local.rotation) };
+}
+
+/**
+ * The inverse of `compose`.
+ * @param {Pose} carrier
+ * @param {Pose} pose
+ * @returns {Pose}
+ */
+export function relativeTo(carrier, { position: [x, y, z], rotation }) {
+  const [cx, cy, cz] = carrier.position;
+  const [i, j, k, w] = carrier.rotation;
+  /** @type {Quaternion} */
+  const back = [-i, -j, -k, w];
+  return { position: rotate(back, [x - cx, y - cy, z - cz]), rotation: multiply(back, rotation) };
+}
+
+/**
+ * The pose that is `share` of the way from one to the other, turning the short way round.
+ * @param {Pose} from
+ * @param {Pose} to
+ * @param {number} share
+ * @returns {Pose}
+ */
+export function blend({ position: p, rotation: a }, { position: q, rotation: b }, share) {
+  const rest = 1 - share;
+  const turn = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] < 0 ? -share : share;
+  const [x, y, z, w] = a.map((part, i) => part * rest + b[i] * turn);
+  const length = Math.hypot(x, y, z, w);
+  return {
+    position: [p[0] + (q[0] - p[0]) * share, p[1] + (q[1] - p[1]) * share, p[2] + (q[2] - p[2]) * share],
+    rotation: [x / length, y / length, z / length, w / length],
+  };
+}
+
+/**
+ * @param {Pose} pose
+ * @returns {Pose}
+ */
+export function copy({ position, rotation }) {
+  return { position: [...position], rotation: [...rotation] };
+}
+
+/**
+ * The second rotation, and then the first.
+ * @param {Quaternion} a
+ * @param {Quaternion} b
+ * @returns {Quaternion}
+ */
+export function multiply([ax, ay, az, aw], [bx, by, bz, bw]) {
+  return [
+    aw * bx + ax * bw + ay * bz - az * by,
+    aw * by - ax * bz + ay * bw + az * bx,
+    aw * bz + ax * by - ay * bx + az * bw,
+    aw * bw - ax * bx - ay * by - az * bz,
+  ];
+}
+
+/**
+ * @param {Quaternion} rotation
+ * @param {Vector} vector
+ * @returns {Vector}
+ */
+function rotate([i, j, k, w], [x, y, z]) {
+  const [tx, ty, tz] = [2 * (j * z - k * y), 2 * (k * x - i * z), 2 * (i * y - j * x)];
+  return [x + w * tx + j * tz - k * ty, y + w * ty + k * tx - i * tz, z + w * tz + i * ty - j * tx];
+}

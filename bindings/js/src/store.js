@@ -1,0 +1,202 @@
+import { FarTier } from "./marker.js";
+import { Tenant } from "./tenant.js";
+import { expect } from "./wire/reader.js";
+import { MAX_ATTRIBUTES } from "./wire/state.js";
+
+/** @import { Change } from "./change.js" */
+/** @import { Replica } from "./replica.js" */
+/** @import { BoardRecord, EnterRecord, TickRecord } from "./wire/message.js" */
+/** @import { LongPose } from "./wire/pose.js" */
+/** @import { Attributes } from "./wire/state.js" */
+/** @import { ClassInfo } from "./wire/welcome.js" */
+
+/** What the client holds, and what each record does to it. A record that breaks a rule throws. */
+export class Store {
+  /** @type {Map<bigint, Replica>} */
+  replicas = new Map();
+  /** @type {(Tenant | undefined)[]} */
+  slots = [];
+  /** @type {Replica | null} */
+  pawn = null;
+  far = new FarTier();
+  /** @type {WeakMap<Replica, Tenant>} */
+  #tenants = new WeakMap();
+
+  /** @param {ClassInfo[]} classes */
+  constructor(classes) {
+    this.classes = classes;
+  }
+
+  /**
+   * @param {TickRecord} record
+   * @param {number} tick
+   * @param {Change[]} changes
+   */
+  apply(record, tick, changes) {
+    switch (record.type) {
+      case "enter":
+        return this.#enter(record, tick, changes);
+      case "leave":
+        return this.#leave(record.slot, record.despawned, changes);
+      case "interval":
+        return this.#tenant(record.slot).setInterval(record.interval, tick);
+      case "pawn":
+        this.pawn = this.#replica(record.slot);
+        return void changes.push({ type: "pawn", id: this.pawn?.id ?? null });
+      case "board":
+        return this.#board(record, tick, changes);
+      case "attributes": {
+        const { replica } = this.#tenant(record.slot);
+        if (record.fullSet) changes.push({ type: "fullSet", id: replica.id });
+        return setAttributes(replica, record.attributes, changes);
+      }
+      case "attributeRemoved":
+        return removeAttribute(this.#tenant(record.slot).replica, record.attribute, changes);
+      case "component":
+        return setComponent(this.#tenant(record.slot), record.key, record.body, tick, changes);
+      case "event": {
+        const subject = this.#replica(record.slot)?.id ?? null;
+        return void changes.push({ type: "event", subject, kind: record.kind, body: record.body, tick });
+      }
+      case "ability":
+        return void changes.push({ type: "ability", event: record.event, tick });
+      case "marker":
+        expect(!this.replicas.has(record.id), "a marker names an entity that is held");
+        return this.far.mark(record, this.#class(record.classId, record.pose), tick, changes);
+      case "unmark":
+        return this.far.unmark(record.id, record.despawned, changes);
+    }
+  }
+
+  /**
+   * @param {EnterRecord} record
+   * @param {number} tick
+   * @param {Change[]} changes
+   */
+  #enter(record, tick, changes) {
+    const { slot, id } = record;
+    expect(slot <= this.slots.length, "an enter skips unused slots");
+    expect(!this.slots[slot], "an enter names a slot that is occupied");
+    expect(!this.replicas.has(id), "an enter names an entity that is held");
+    const tenant = new Tenant(record, this.#class(record.classId, record.pose), tick);
+    const { replica } = tenant;
+    replica.carrier = this.#replica(record.carrier);
+    replica.attributes = new Map(record.attributes);
+    replica.components = new Map(record.components);
+    tenant.componentTicks = new Map(record.components.map(([key]) => [key, tick]));
+    this.#countPassenger(replica, 1);
+    this.slots[slot] = tenant;
+    this.replicas.set(id, replica);
+    this.#tenants.set(replica, tenant);
+    this.far.unmark(id, false, changes);
+    changes.push({ type: "entered", id });
+  }
+
+  /**
+   * @param {number} slot
+   * @param {boolean} despawned
+   * @param {Change[]} changes
+   */
+  #leave(slot, despawned, changes) {
+    const { replica, passengers } = this.#tenant(slot);
+    expect(passengers === 0, "a carrier leaves before its passengers");
+    expect(replica !== this.pawn, "the pawn leaves");
+    this.#countPassenger(replica, -1);
+    this.slots[slot] = undefined;
+    this.replicas.delete(replica.id);
+    changes.push({ type: "left", id: replica.id, despawned });
+  }
+
+  /**
+   * @param {BoardRecord} record
+   * @param {number} tick
+   * @param {Change[]} changes
+   */
+  #board(record, tick, changes) {
+    const [tenant, carrier] = [this.#tenant(record.slot), this.#replica(record.carrier)];
+    const { replica } = tenant;
+    this.#class(replica.class.id, record.pose);
+    for (let above = carrier; above; above = above.carrier) expect(above !== replica, "a board makes a cycle");
+    this.#countPassenger(replica, -1);
+    tenant.board(record, carrier, tick);
+    this.#countPassenger(replica, 1);
+    changes.push({ type: "boarded", id: replica.id, carrier: carrier?.id ?? null });
+  }
+
+  /**
+   * @param {Replica} passenger
+   * @param {number} difference
+   */
+  #countPassenger({ carrier }, difference) {
+    const tenant = carrier && this.#tenants.get(carrier);
+    if (tenant) tenant.passengers += difference;
+  }
+
+  /**
+   * @param {number} id
+   * @param {LongPose} pose
+   */
+  #class(id, pose) {
+    const info = this.classes[id];
+    expect(info, "a record names an unknown class");
+    expect(info.form === pose.form, "a pose's rotation form is not its class's");
+    return info;
+  }
+
+  /** @param {number} slot */
+  #tenant(slot) {
+    const tenant = this.slots[slot];
+    expect(tenant, "a record names an empty slot");
+    return tenant;
+  }
+
+  /** @param {number | null} slot */
+  #replica(slot) {
+    return slot === null ? null : this.#tenant(slot).replica;
+  }
+}
+
+/**
+ * @param {Replica} replica
+ * @param {Attributes} listed
+ * @param {Change[]} changes
+ */
+function setAttributes({ id, attributes }, listed, changes) {
+  for (const [attribute, next] of listed) {
+    const last = attributes.get(attribute);
+    if (last?.value === next.value && last.modifier === next.modifier) continue;
+    attributes.set(attribute, next);
+    changes.push({ type: "attribute", id, attribute });
+  }
+  expect(attributes.size <= MAX_ATTRIBUTES, "an entity has more than 1,024 attributes");
+}
+
+/**
+ * @param {Replica} replica
+ * @param {number} attribute
+ * @param {Change[]} changes
+ */
+function removeAttribute({ id, attributes }, attribute, changes) {
+  if (attributes.delete(attribute)) changes.push({ type: "attributeRemoved", id, attribute });
+}
+
+/**
+ * Sets a component unless it has a newer value, or removes it.
+ * @param {Tenant} tenant
+ * @param {number} key
+ * @param {Uint8Array | null} body
+ * @param {number} tick
+ * @param {Change[]} changes
+ */
+export function setComponent({ replica: { id, components }, componentTicks }, key, body, tick, changes) {
+  if (!body) {
+    componentTicks.delete(key);
+    if (components.delete(key)) changes.push({ type: "componentRemoved", id, key });
+  } else if (tick >= (componentTicks.get(key) ?? tick)) {
+    const last = components.get(key);
+    componentTicks.set(key, tick);
+    if (last?.length === body.length && last.every((byte, index) => byte === body[index])) return;
+    components.set(key, body);
+    changes.push({ type: "component", id, key });
+  }
+}

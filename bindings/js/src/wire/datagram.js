@@ -1,0 +1,92 @@
+import { PoseChain, readShortPose } from "./pose.js";
+import { MAX_TICK, Reader, checkSlot, expect, nearest, readAge, readSlot } from "./reader.js";
+import { readComponents, readEvent } from "./state.js";
+
+/** @import { LongPose, ShortPose } from "./pose.js" */
+/** @import { Components, EventRecord } from "./state.js" */
+
+/**
+ * @typedef {{ type: "longPose", slot: number, pose: LongPose, teleportedAt: number, boardedAt: number,
+ *   appliedInput: number | null }} LongPoseItem
+ * @typedef {(
+ *   | LongPoseItem
+ *   | EventRecord
+ *   | { type: "shortPose", slot: number, pose: ShortPose }
+ *   | { type: "components", slot: number, components: Components }
+ *   | { type: "inputReceipt", number: number }
+ * )} Item
+ * @typedef {{ sequence: number, tick: number, split: boolean, rationed: boolean, items: Item[] }} Datagram
+ */
+
+const MAX_DATAGRAM_SIZE = 65_000;
+/** By kind of item, with the kind's own bits. */
+const KNOWN_FLAGS = [0x7f, 3, 7, 3];
+
+/**
+ * @param {Uint8Array} bytes
+ * @param {number} newestTick
+ * @returns {Datagram}
+ */
+export function readDatagram(bytes, newestTick) {
+  expect(bytes.length <= MAX_DATAGRAM_SIZE, "a datagram is over the limit of 65,000 bytes");
+  const reader = new Reader(bytes);
+  const [flags, sequence, tick] = [reader.u8(), reader.u16(), nearest(newestTick, reader.u32(), 32)];
+  expect((flags & 0x30) === 0, "a datagram has an unknown flag");
+  expect(tick >= 0 && tick <= MAX_TICK, "a datagram's tick is out of range");
+  /** @type {Item[]} */
+  const items = [];
+  for (const [section, size] of [4, 5, 8].entries()) {
+    if (flags & (1 << section)) readBlocks(reader, size, items);
+  }
+  const chain = new PoseChain();
+  for (let left = flags & 8 ? reader.u8() : 0; left > 0; left--) items.push(readItem(reader, chain, tick));
+  reader.finish();
+  return { sequence, tick, split: !!(flags & 64), rationed: !!(flags & 128), items };
+}
+
+/**
+ * @param {Reader} reader
+ * @param {number} size Of each pose.
+ * @param {Item[]} items
+ */
+function readBlocks(reader, size, items) {
+  const [count, first] = [reader.u8(), reader.varint()];
+  for (let index = 0; index < count; index++) {
+    const base = checkSlot(64 * (first + index));
+    const slots = setBits(reader.u8()).flatMap((i) => setBits(reader.u8()).map((j) => base + 8 * i + j));
+    for (const slot of slots) items.push({ type: "shortPose", slot, pose: readShortPose(reader, size) });
+  }
+}
+
+/** @param {number} byte */
+function setBits(byte) {
+  return [0, 1, 2, 3, 4, 5, 6, 7].filter((bit) => byte & (1 << bit));
+}
+
+/**
+ * @param {Reader} reader
+ * @param {PoseChain} chain
+ * @param {number} tick
+ * @returns {Item}
+ */
+function readItem(reader, chain, tick) {
+  const flags = reader.u8();
+  expect((flags & ~KNOWN_FLAGS[flags & 3]) === 0, "an item has an unknown flag");
+  switch (flags & 3) {
+    case 0:
+      return {
+        type: "longPose",
+        slot: readSlot(reader),
+        pose: chain.read(reader, (flags >> 2) & 3),
+        teleportedAt: flags & 16 ? readAge(reader, tick) : -Infinity,
+        boardedAt: flags & 32 ? readAge(reader, tick) : -Infinity,
+        appliedInput: flags & 64 ? reader.varint() : null,
+      };
+    case 1:
+      return { type: "components", slot: readSlot(reader), components: readComponents(reader) };
+    case 2:
+      return readEvent(reader, !!(flags & 4));
+    default:
+      return { type: "inputReceipt", number: reader.varint() };
+  }
+}

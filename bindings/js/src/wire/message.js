@@ -1,0 +1,129 @@
+// The records of a tick message.
+
+import { readAbilityEvent } from "./ability.js";
+import { expect, readAge, readNetId, readSlot } from "./reader.js";
+import { readAttributes, readComponents, readEvent } from "./state.js";
+
+/** @import { AbilityEvent } from "./ability.js" */
+/** @import { LongPose, PoseChain } from "./pose.js" */
+/** @import { Reader } from "./reader.js" */
+/** @import { Attributes, Components, EventRecord } from "./state.js" */
+
+/**
+ * @typedef {{ type: "enter", slot: number, id: bigint, classId: number, interval: number,
+ *   carrier: number | null, pose: LongPose, attributes: Attributes, components: Components }} EnterRecord
+ * @typedef {{ type: "board", slot: number, carrier: number | null, pose: LongPose, teleportedAt: number }}
+ *   BoardRecord
+ * @typedef {{ type: "marker", id: bigint, classId: number, period: number, pose: LongPose, teleported: boolean }}
+ *   MarkerRecord
+ * @typedef {(
+ *   | EnterRecord
+ *   | BoardRecord
+ *   | MarkerRecord
+ *   | EventRecord
+ *   | { type: "leave", slot: number, despawned: boolean }
+ *   | { type: "interval", slot: number, interval: number }
+ *   | { type: "pawn", slot: number | null }
+ *   | { type: "attributes", slot: number, attributes: Attributes, fullSet: boolean }
+ *   | { type: "attributeRemoved", slot: number, attribute: number }
+ *   | { type: "component", slot: number, key: number, body: Uint8Array | null }
+ *   | { type: "ability", event: AbilityEvent }
+ *   | { type: "unmark", id: bigint, despawned: boolean }
+ * )} TickRecord
+ */
+
+export const MAX_MESSAGE_SIZE = 64 << 20;
+/** By kind of record. */
+const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 11, 1];
+
+/**
+ * Reads the next record, or `null` at the byte that ends the message.
+ * @param {Reader} reader
+ * @param {PoseChain} chain
+ * @param {number} tick
+ * @returns {TickRecord | null}
+ */
+export function readRecord(reader, chain, tick) {
+  const byte = reader.u8();
+  const [kind, flags] = [byte & 15, byte >> 4];
+  expect(kind < KNOWN_FLAGS.length, "a record is of an unknown kind");
+  expect((flags & ~KNOWN_FLAGS[kind]) === 0, "a record has an unknown flag");
+  const flagged = flags === 1;
+  switch (kind) {
+    case 1:
+      return readEnter(reader, chain, flags);
+    case 2:
+      return { type: "leave", slot: readSlot(reader), despawned: flagged };
+    case 3:
+      return { type: "interval", slot: readSlot(reader), interval: readInterval(reader) };
+    case 4:
+      return { type: "pawn", slot: flagged ? readSlot(reader) : null };
+    case 5:
+      return {
+        type: "board",
+        slot: readSlot(reader),
+        carrier: flags & 4 ? readSlot(reader) : null,
+        pose: chain.read(reader, flags & 3),
+        teleportedAt: flags & 8 ? readAge(reader, tick) : -Infinity,
+      };
+    case 6:
+      return { type: "attributes", slot: readSlot(reader), attributes: readAttributes(reader), fullSet: flagged };
+    case 7:
+      return {
+        type: "attributeRemoved",
+        slot: readSlot(reader),
+        attribute: reader.varint(2 ** 32 - 1, "an attribute's id"),
+      };
+    case 8:
+      return { type: "component", slot: readSlot(reader), key: reader.u8(), body: flagged ? reader.blob() : null };
+    case 9:
+      return readEvent(reader, flagged);
+    case 10:
+      return { type: "ability", event: readAbilityEvent(reader, flags) };
+    case 11:
+      return readMarker(reader, chain, flags);
+    case 12:
+      return { type: "unmark", id: readNetId(reader), despawned: flagged };
+    default:
+      return null;
+  }
+}
+
+/**
+ * @param {Reader} reader
+ * @param {PoseChain} chain
+ * @param {number} flags
+ * @returns {EnterRecord}
+ */
+function readEnter(reader, chain, flags) {
+  return {
+    type: "enter",
+    slot: readSlot(reader),
+    id: readNetId(reader),
+    classId: reader.u8(),
+    interval: readInterval(reader),
+    carrier: flags & 4 ? readSlot(reader) : null,
+    pose: chain.read(reader, flags & 3),
+    attributes: flags & 8 ? readAttributes(reader) : [],
+    components: flags & 8 ? readComponents(reader) : [],
+  };
+}
+
+/**
+ * @param {Reader} reader
+ * @param {PoseChain} chain
+ * @param {number} flags
+ * @returns {MarkerRecord}
+ */
+function readMarker(reader, chain, flags) {
+  const [id, classId, period] = [readNetId(reader), reader.u8(), reader.varint(0xffff, "a marker's period")];
+  expect(period > 0, "a marker's period is 0");
+  return { type: "marker", id, classId, period, pose: chain.read(reader, flags & 3), teleported: !!(flags & 8) };
+}
+
+/** @param {Reader} reader */
+function readInterval(reader) {
+  const interval = reader.u8();
+  expect(interval > 0, "an interval is 0");
+  return interval;
+}

@@ -1,0 +1,44 @@
+// What a client sends: reports and requests.
+
+import { MAX_BODY_SIZE } from "./reader.js";
+import { Writer } from "./writer.js";
+
+/** @import { Vector } from "../pose.js" */
+
+/** @typedef {{ number: number, renderTime: number, bytes: Uint8Array }} Input */
+/** @typedef {{ newest: number, missing: bigint }} Acks */
+
+export const MAX_INPUT_SIZE = 255;
+const MAX_INPUTS = 32;
+const MAX_REPORT_SIZE = 1100;
+
+/**
+ * @param {number} messageTick
+ * @param {Acks | null} acks
+ * @param {Input[]} inputs Consecutive. The newest that fit are sent.
+ */
+export function writeReport(messageTick, acks, inputs) {
+  for (let sent = inputs.slice(-MAX_INPUTS); ; sent = sent.slice(1)) {
+    const writer = new Writer().u8((acks ? 1 : 0) | (sent.length > 0 ? 2 : 0)).u32(messageTick);
+    if (acks) writer.u16(acks.newest).varint(acks.missing);
+    if (sent.length > 0) writer.varint(sent[0].number).varint(sent.length);
+    for (const { renderTime, bytes } of sent) writer.zigzag(Math.round(renderTime * 256)).blob(bytes);
+    if (writer.size <= MAX_REPORT_SIZE) return writer.finish();
+  }
+}
+
+/** @param {Vector | null} position */
+export function writeCameraHint(position) {
+  if (!position) return Uint8Array.of(0);
+  const [x, y, z] = position;
+  if (![x, y, z].every(Number.isFinite)) throw new RangeError(`the camera hint (${position}) is not finite`);
+  return new Writer().u8(1).f64(x).f64(y).f64(z).finish();
+}
+
+/** @param {Uint8Array} body */
+export function writeGameMessage(body) {
+  if (body.length > MAX_BODY_SIZE) {
+    throw new RangeError(`a message of ${body.length} bytes is over the limit of ${MAX_BODY_SIZE}`);
+  }
+  return new Writer().u8(2).blob(body).finish();
+}

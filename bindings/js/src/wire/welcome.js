@@ -1,0 +1,41 @@
+import { DecodeError, MAX_TICK, expect } from "./reader.js";
+
+/** @import { Reader } from "./reader.js" */
+
+/**
+ * @typedef {object} ClassInfo
+ * @property {number} id
+ * @property {string} name Empty for entities without a class.
+ * @property {number} precision The size of a step, in metres.
+ * @property {number} form What its rotations carry: 0 nothing, 1 yaw, 2 yaw and pitch, 3 everything.
+ */
+/** @typedef {{ tickRate: number, tick: number, classes: ClassInfo[] }} Welcome */
+
+export const PROTOCOL_VERSION = 1;
+
+/**
+ * @param {Reader} reader
+ * @returns {Welcome}
+ */
+export function readWelcome(reader) {
+  expect(reader.u8() === 0, "the first message is not a welcome");
+  const version = reader.varint();
+  if (version !== PROTOCOL_VERSION) {
+    throw new DecodeError(`the server speaks version ${version}, and this client version ${PROTOCOL_VERSION}`);
+  }
+  const tickRate = reader.varint(1000, "the tick rate");
+  const tick = reader.varint(MAX_TICK, "the tick");
+  const classes = reader.list(readClass, 256).map((info, id) => ({ id, ...info }));
+  expect(tickRate > 0, "the tick rate is 0");
+  expect(classes.length > 0, "the welcome lists no class");
+  reader.finish();
+  return { tickRate, tick, classes };
+}
+
+/** @param {Reader} reader */
+function readClass(reader) {
+  const [name, precision, form] = [reader.text(64), reader.f64(), reader.u8()];
+  expect(precision >= 0.0001 && precision <= 16, "a class's precision is out of range");
+  expect(form <= 3, "a class has an unknown rotation form");
+  return { name, precision, form };
+}
