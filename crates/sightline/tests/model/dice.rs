@@ -44,7 +44,7 @@ impl Script {
         ops.push(Op::Viewer(SUBJECT, Setting::Player(Some(SUBJECT_PLAYER))));
         ops.extend((1..seats).map(|seat| Op::Join(seat, Some(dice.id()))));
         for _ in 0..120 {
-            dice.scene(&mut ops);
+            if dice.one_in(20) { dice.straggler(&mut ops) } else { dice.scene(&mut ops) }
         }
         Self { setup, ops }
     }
@@ -173,6 +173,21 @@ impl Dice {
             196 => ops.push(Op::March(self.pick([40, 170]))),
             _ => ops.extend([Op::Rest, Op::Links(self.conditions())]),
         }
+    }
+
+    /// One tick's datagrams are so late that the slots they name have other tenants by then.
+    fn straggler(&mut self, ops: &mut Vec<Op>) {
+        let (ids, perfect) = ([self.id(), self.id(), self.id()], Conditions::default());
+        ops.extend([Op::Links(perfect), Op::March(8), Op::Links(perfect.latency_ms(self.pick([400, 3000])))]);
+        for id in ids {
+            self.events += 1;
+            ops.push(Op::Emit(Audible::Event(Address::Observers(id), Channel::Unreliable, self.events)));
+        }
+        ops.extend([Op::March(1), Op::Links(perfect)]);
+        ops.extend(ids.map(|id| Op::Entity(id, Edit::Despawn)));
+        ops.push(Op::March(2));
+        ops.extend(ids.map(|id| self.spawn(id)));
+        ops.extend([Op::Tick, Op::Links(self.conditions())]);
     }
 
     fn spawn(&mut self, id: Id) -> Op {
