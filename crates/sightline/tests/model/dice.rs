@@ -30,9 +30,9 @@ impl Script {
     pub(crate) fn random(seed: u64, seats: usize) -> Self {
         let random = fastrand::Rng::with_seed(seed);
         let mut dice = Dice { random, ids: 0, seats, origin: [0.0; 3], spread: 0, plain: false, events: 0 };
-        dice.ids = dice.pick([6, 6, 16, 16, 40, 40, 40, 150]);
+        dice.ids = dice.pick([6, 6, 16, 16, 40, 40, 40, 180]);
         dice.origin = dice.pick([[0.0; 3], [9_990_000.0, 5000.0, -9_990_000.0], [-4096.0, 0.0, 65_536.0]]);
-        dice.spread = dice.pick([24, 80, 160, 320]);
+        dice.spread = if dice.is_crowd() { dice.pick([24, 80]) } else { dice.pick([24, 80, 160, 320]) };
         dice.plain = dice.one_in(2);
         let first_tick = dice.pick([200, 1 << 16, 1 << 31, 1 << 32, 1 << 40]) - dice.random.u64(1..200);
         let start = Duration::from_secs(first_tick) / 30;
@@ -53,6 +53,11 @@ impl Script {
 impl Dice {
     fn pick<T: Copy, const N: usize>(&mut self, options: [T; N]) -> T {
         options[self.random.usize(..N)]
+    }
+
+    /// Whether there are enough entities for a viewer to hold more than one block of 64 slots.
+    fn is_crowd(&self) -> bool {
+        self.ids > 128
     }
 
     fn one_in(&mut self, n: u32) -> bool {
@@ -107,8 +112,9 @@ impl Dice {
 
     fn config(&mut self) -> Config {
         let mut config = Config::default();
-        config.interest.radius = self.pick([40.0, 120.0]);
-        config.interest.budget = self.pick([0, 3, 10, 70, 200]);
+        config.interest.radius = self.pick([40.0, 120.0, 120.0]);
+        config.interest.budget =
+            if self.is_crowd() { self.pick([0, 10, 70, 70]) } else { self.pick([0, 3, 10, 200]) };
         config.interest.linger = self.pick([0.0, 0.5, 1.0]);
         config.interest.pass_rate = self.pick([4, 4, 30]);
         config.streaming.full_rate_cap = self.pick([0, 4, 24]);
@@ -149,6 +155,11 @@ impl Dice {
 
     /// A few operations within one tick, and then some time.
     fn scene(&mut self, ops: &mut Vec<Op>) {
+        // Without this, viewers would spend half the game without a pawn, looking at nothing.
+        if self.one_in(3) {
+            let (seat, pawn) = (self.seat(), self.pick([1, 2, 6, 6, 6]));
+            ops.extend([self.spawn(pawn), Op::Viewer(seat, Setting::Pawn(Some(pawn)))]);
+        }
         for _ in 0..self.random.u32(1..9) {
             let (id, seat) = (self.id(), self.seat());
             match self.random.u32(..100) {
@@ -169,8 +180,8 @@ impl Dice {
         match self.random.u32(..200) {
             0..100 => ops.push(Op::Tick),
             100..140 => ops.extend(vec![Op::Tick; self.random.usize(2..8)]),
-            140..196 => ops.push(Op::March(self.random.u32(1..12))),
-            196 => ops.push(Op::March(self.pick([40, 170]))),
+            140..196 => ops.push(Op::March(self.random.i32(-12..10))),
+            196 => ops.push(Op::March(self.pick([40, -40, 170, -170]))),
             _ => ops.extend([Op::Rest, Op::Links(self.conditions())]),
         }
     }

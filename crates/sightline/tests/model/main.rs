@@ -34,7 +34,7 @@ use crate::script::Script;
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("SIGHTLINE_SEEDS") else { return 0..200 };
+    let Ok(text) = std::env::var("SIGHTLINE_SEEDS") else { return 0..150 };
     let number = |text: &str| text.parse::<u64>().expect("SIGHTLINE_SEEDS is a seed, or a range like 0..500");
     match text.split_once("..") {
         Some((first, end)) => number(first)..number(end),

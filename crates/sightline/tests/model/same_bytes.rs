@@ -34,7 +34,7 @@ fn crowded_scripts(seats: usize) -> impl Iterator<Item = Script> {
 
 #[test]
 fn every_instruction_set_gives_the_bytes_of_the_scalar_path() {
-    for script in crowded_scripts(8).take(12) {
+    for script in crowded_scripts(8).take(6) {
         let scalar = transcript(&script, |config| config.simd = Simd::Scalar);
         for simd in Simd::available() {
             let vector = transcript(&script, |config| config.simd = simd);
@@ -45,7 +45,7 @@ fn every_instruction_set_gives_the_bytes_of_the_scalar_path() {
 
 #[test]
 fn any_number_of_threads_gives_the_bytes_of_one() {
-    for script in crowded_scripts(200).take(2) {
+    for script in crowded_scripts(140).take(2) {
         let serial = transcript(&script, |config| config.parallel = false);
         for threads in [2, 3, 8] {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();

@@ -34,8 +34,8 @@ pub(crate) struct Setup {
 #[derive(Clone, Debug)]
 pub(crate) enum Op {
     Tick,
-    /// This many ticks, in which most entities move.
-    March(u32),
+    /// This many ticks, in which most entities move. A negative count marches them back.
+    March(i32),
     /// Nothing happens on perfect links, until every client has converged.
     Rest,
     Links(Conditions),
@@ -135,12 +135,13 @@ impl Script {
     pub(crate) fn steps(&self) -> impl Iterator<Item = Op> {
         self.ops.iter().flat_map(|op| {
             let &Op::March(ticks) = op else { return vec![op.clone()] };
-            let stride = |id: Id, tick: u32| {
-                let velocity = [id % 7, 3 + id % 2, id % 11].map(|eighths| (eighths as f64 - 3.0) / 8.0);
+            let stride = |id: Id, tick: i32| {
+                let velocity = [id % 7, 3 + id % 2, id % 11]
+                    .map(|eighths| (eighths as f64 - 3.0) / 8f64.copysign(ticks.into()));
                 Op::Entity(id, Edit::Step(velocity, (id as f32 + tick as f32) / 10.0))
             };
             let movers = (1..=self.setup.ids).filter(|id| id % 8 != 0);
-            (0..ticks)
+            (0..ticks.abs())
                 .flat_map(|tick| movers.clone().map(move |id| stride(id, tick)).chain([Op::Tick]))
                 .collect()
         })
