@@ -56,13 +56,7 @@ impl Decisions {
             ensure!(!model.chain(id).any(|id| later.contains(&id)), "{id} enters before its carrier");
         }
         for &(id, reason) in &self.left {
-            // One that was hidden as it went must not be reported as despawned.
-            let was_in_plain_sight = viewer.lost.get(&id).map(|corpse| {
-                (corpse.audience, corpse.scope, corpse.carrier, model.callback)
-                    == (Audience::Everyone, viewer.scope, None, None)
-            });
-            let despawned = reason == LeaveReason::Despawned;
-            let fits = was_in_plain_sight.map_or(!despawned, |plain| despawned || !plain);
+            let fits = due_reason(rules, id).is_none_or(|due| reason == due);
             ensure!(fits, "{id} leaves as {reason:?}");
         }
         Ok(())
@@ -142,4 +136,19 @@ impl Decisions {
 /// A net id that leaves in this tick enters again on the next, and its passengers wait with it.
 fn awaits_its_net_id(rules: &Rules<'_>, id: Id) -> bool {
     rules.model.chain(id).any(|id| rules.viewer.lost.contains_key(&id))
+}
+
+/// What a leave must say. `None` for a despawn whose authorization hung on more than its own mask.
+fn due_reason(rules: &Rules<'_>, id: Id) -> Option<LeaveReason> {
+    let Some(corpse) = rules.viewer.lost.get(&id) else { return Some(LeaveReason::OutOfView) };
+    let is_cleared = match corpse.audience {
+        Audience::Everyone => true,
+        Audience::Cleared(mask) => mask & rules.viewer.clearance != 0,
+        _ => return None,
+    };
+    // One that was hidden as it went must not be reported as despawned.
+    if !is_cleared || corpse.scope != rules.viewer.scope {
+        return Some(LeaveReason::OutOfView);
+    }
+    (corpse.carrier.is_none() && rules.model.callback.is_none()).then_some(LeaveReason::Despawned)
 }
