@@ -47,6 +47,7 @@ mod error;
 mod fleet;
 mod handshake;
 pub mod http;
+pub mod inspector;
 mod limits;
 mod listener;
 mod metrics;

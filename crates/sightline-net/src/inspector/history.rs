@@ -1,0 +1,50 @@
+//! The figures of recent ticks, for the charts.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use serde::Serialize;
+use sightline::Server;
+
+const MAX_TICKS: usize = 1024;
+/// How long recording goes on after a page last asked.
+const ATTENTION_SECONDS: u32 = 5;
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(super) struct TickFigures {
+    tick: u64,
+    milliseconds: f64,
+    viewers: u64,
+    reliable_bytes: u64,
+    unreliable_bytes: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct History {
+    ticks: VecDeque<TickFigures>,
+    ticks_to_record: u32,
+}
+
+impl History {
+    pub(super) fn record(&mut self, server: &Server, tick_time: Duration) {
+        let Some(left) = self.ticks_to_record.checked_sub(1) else { return };
+        self.ticks_to_record = left;
+        if self.ticks.len() == MAX_TICKS {
+            self.ticks.pop_front();
+        }
+        let stats = server.stats();
+        self.ticks.push_back(TickFigures {
+            tick: server.world().tick(),
+            milliseconds: tick_time.as_secs_f64() * 1000.0,
+            viewers: stats.viewers,
+            reliable_bytes: stats.reliable_bytes,
+            unreliable_bytes: stats.unreliable_bytes,
+        });
+    }
+
+    /// The ticks after this one. Asking is what keeps the recording going.
+    pub(super) fn since(&mut self, tick: u64, tick_rate: u32) -> Vec<TickFigures> {
+        self.ticks_to_record = ATTENTION_SECONDS * tick_rate;
+        self.ticks.iter().filter(|figures| figures.tick > tick).copied().collect()
+    }
+}

@@ -1,0 +1,67 @@
+//! The inspector's routes, and who may use them. All of this runs on the HTTP server's threads.
+
+use std::sync::mpsc::{self, SyncSender};
+use std::time::Duration;
+
+use super::question::Question;
+use super::snapshot::Snapshot;
+use crate::crypto::sha256;
+use crate::http::{Request, Response, Routes};
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+/// These are the same for every game, so they need no token.
+const FILES: [(&str, &str, &str); 6] = [
+    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
+    ("/page.css", "text/css; charset=utf-8", include_str!("page/page.css")),
+    ("/page.js", SCRIPT, include_str!("page/page.js")),
+    ("/map.js", SCRIPT, include_str!("page/map.js")),
+    ("/chart.js", SCRIPT, include_str!("page/chart.js")),
+    ("/panel.js", SCRIPT, include_str!("page/panel.js")),
+];
+const POLICY: &str = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'";
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// A question on its way to the game's thread.
+pub(super) struct Asked {
+    pub(super) question: Question,
+    pub(super) reply: SyncSender<Snapshot>,
+}
+
+pub(super) fn routes(token: Option<&str>, ask: SyncSender<Asked>) -> Routes {
+    // Hashes are compared, so the time that a comparison takes says nothing of the token.
+    let secret = token.map(|token| sha256(token.as_bytes()));
+    let routes = Routes::new()
+        .get("/snapshot", move |request| refusal(request, secret).unwrap_or_else(|| answer(request, &ask)));
+    FILES.into_iter().fold(routes, |routes, (path, content_type, text)| {
+        routes.get(path, move |_| {
+            Response::new(200, content_type, text).header("Content-Security-Policy", POLICY)
+        })
+    })
+}
+
+fn refusal(request: &Request, secret: Option<[u8; 32]>) -> Option<Response> {
+    // Another site's page couldn't read the answer, but it could keep the game busy.
+    if request.header("sec-fetch-site").is_some_and(|site| !matches!(site, "same-origin" | "none")) {
+        return Some(Response::text(403, "only the inspector's own page may ask for a snapshot\n"));
+    }
+    let given = request.header("authorization").and_then(|value| value.strip_prefix("Bearer "));
+    (secret.is_some() && given.map(|token| sha256(token.as_bytes())) != secret).then(|| {
+        Response::text(401, "the token is missing or wrong; add #token=TOKEN to the page's address\n")
+            .header("WWW-Authenticate", "Bearer")
+    })
+}
+
+fn answer(request: &Request, ask: &SyncSender<Asked>) -> Response {
+    let question = match Question::parse(request) {
+        Ok(question) => question,
+        Err(fault) => return Response::text(400, fault),
+    };
+    let (reply, replied) = mpsc::sync_channel(1);
+    let snapshot =
+        ask.try_send(Asked { question, reply }).ok().and_then(|()| replied.recv_timeout(PATIENCE).ok());
+    match snapshot.map(|snapshot| serde_json::to_vec(&snapshot)) {
+        Some(Ok(json)) => Response::new(200, "application/json", json),
+        Some(Err(error)) => Response::text(500, format!("{error}\n")),
+        None => Response::text(503, "the game is not ticking, or too many pages are waiting for it\n"),
+    }
+}
