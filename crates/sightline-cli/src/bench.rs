@@ -1,9 +1,11 @@
 //! `sightline bench`: measures the server on a standard workload, through the public API alone.
 
 mod args;
+mod command;
 mod figures;
 mod game;
 mod meter;
+mod net;
 mod players;
 mod simulation;
 mod truth;
@@ -11,14 +13,15 @@ mod war;
 
 use sightline_workloads::WARM_UP_TICKS;
 
-pub(crate) use self::args::BenchArgs;
+use self::args::BenchArgs;
+pub(crate) use self::command::BenchCommand;
 use self::figures::Figures;
 use self::meter::Meter;
 use self::simulation::Simulation;
 use crate::failure::Failure;
 use crate::terminal;
 
-pub(crate) fn run(args: &BenchArgs) -> Result<(), Failure> {
+fn run(args: &BenchArgs) -> Result<(), Failure> {
     args.check_scale()?;
     let config = args.config()?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(args.threads()).build();

@@ -23,3 +23,13 @@ impl Failure {
         ExitCode::from(code)
     }
 }
+
+impl From<sightline_net::Error> for Failure {
+    fn from(error: sightline_net::Error) -> Self {
+        use sightline_net::Error::{Address, AddressInUse, File, Invalid};
+        match error {
+            Address { .. } | AddressInUse(_) | File { .. } | Invalid(_) => Self::Input(error.to_string()),
+            _ => Self::Run(error.to_string()),
+        }
+    }
+}

@@ -1,13 +1,16 @@
 //! The `sightline` command.
 
 mod bench;
+mod bots;
 mod config;
 mod excerpt;
 mod failure;
+mod metronome;
 mod output_file;
 mod replay;
 mod report;
 mod terminal;
+mod token;
 mod trace;
 
 use std::process::ExitCode;
@@ -27,7 +30,11 @@ enum Command {
     /// Play recorded movement through a server and its clients, and measure the cost and what they see
     Replay(Box<replay::ReplayArgs>),
     /// Measure the server on a standard crowd, and check what its clients see
-    Bench(bench::BenchArgs),
+    Bench(bench::BenchCommand),
+    /// Connect many clients to a server of yours, and report how they fare
+    Bots(bots::BotsArgs),
+    /// Make keys and join tokens
+    Token(token::TokenArgs),
     /// Print the settings as commented TOML
     Config(config::PrintArgs),
 }
@@ -35,7 +42,9 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Replay(args) => replay::run(&args),
-        Command::Bench(args) => bench::run(&args),
+        Command::Bench(args) => args.run(),
+        Command::Bots(args) => bots::run(&args),
+        Command::Token(args) => token::run(&args),
         Command::Config(args) => config::run(&args),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

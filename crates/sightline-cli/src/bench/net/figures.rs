@@ -1,0 +1,93 @@
+//! The network benchmark's result, for scripts and for people.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use sightline_workloads::TICK_RATE;
+
+use super::NetArgs;
+
+/// Totals over the counted ticks of one transport.
+#[derive(Default)]
+pub(super) struct Run {
+    pub(super) join_time: Duration,
+    pub(super) wall: Duration,
+    /// The CPU time of all threads, in the kernel too. It includes the next two.
+    pub(super) process: Duration,
+    pub(super) movement: Duration,
+    pub(super) engine: Duration,
+    pub(super) bytes: u64,
+    pub(super) packets: u64,
+}
+
+/// The keys of `--json`. Times are the server's CPU time, and are per client per tick, as are bytes and packets.
+#[derive(Serialize)]
+pub(super) struct Figures {
+    workload: &'static str,
+    clients: u32,
+    ticks: u32,
+    quic_us: f64,
+    udp_us: f64,
+    times_udp: f64,
+    engine_us: f64,
+    /// With the engine and QUIC, at 30 ticks a second.
+    clients_per_core: f64,
+    quic_bytes: f64,
+    udp_bytes: f64,
+    quic_packets: f64,
+    udp_packets: f64,
+    ticks_per_second: f64,
+    join_seconds: f64,
+}
+
+impl Figures {
+    pub(super) fn new(args: &NetArgs, quic: &Run, bare: &Run) -> Self {
+        let client_ticks = f64::from(args.clients) * f64::from(args.ticks);
+        let micros = |time: Duration| time.as_secs_f64() * 1e6 / client_ticks;
+        let transport = |run: &Run| micros(run.process.saturating_sub(run.movement + run.engine));
+        let (quic_us, udp_us, engine_us) = (transport(quic), transport(bare), micros(quic.engine));
+        Self {
+            workload: "net",
+            clients: args.clients,
+            ticks: args.ticks,
+            quic_us,
+            udp_us,
+            times_udp: quic_us / udp_us,
+            engine_us,
+            clients_per_core: (1e6 / f64::from(TICK_RATE) / (quic_us + engine_us)).floor(),
+            quic_bytes: quic.bytes as f64 / client_ticks,
+            udp_bytes: bare.bytes as f64 / client_ticks,
+            quic_packets: quic.packets as f64 / client_ticks,
+            udp_packets: bare.packets as f64 / client_ticks,
+            ticks_per_second: f64::from(args.ticks) / quic.wall.as_secs_f64(),
+            join_seconds: quic.join_time.as_secs_f64(),
+        }
+    }
+
+    pub(super) fn json(&self) -> String {
+        serde_json::to_string(self).expect("every figure has a JSON form")
+    }
+
+    pub(super) fn table(&self) -> String {
+        let traffic = |bytes, packets| format!("{bytes:.0} payload bytes in {packets:.2} packets");
+        let rows = [
+            ("QUIC", format!("{:.2} µs", self.quic_us), traffic(self.quic_bytes, self.quic_packets)),
+            ("Bare UDP", format!("{:.2} µs", self.udp_us), traffic(self.udp_bytes, self.udp_packets)),
+            ("QUIC / bare UDP", format!("{:.2}", self.times_udp), "the transports alone".into()),
+            ("Engine", format!("{:.2} µs", self.engine_us), "on top of either".into()),
+            (
+                "Clients per core",
+                self.clients_per_core.to_string(),
+                format!("engine and QUIC, at {TICK_RATE} Hz"),
+            ),
+            ("All joined in", format!("{:.1} s", self.join_seconds), "while traffic flowed".into()),
+            ("Tick rate kept", format!("{:.1} Hz", self.ticks_per_second), "over QUIC".into()),
+        ];
+        let rows =
+            rows.map(|(label, value, detail)| format!("  {label:<17}{value:>12}   {detail}\n")).concat();
+        format!(
+            "net (clients {}, ticks {}): the server's CPU per client per tick\n{rows}",
+            self.clients, self.ticks
+        )
+    }
+}

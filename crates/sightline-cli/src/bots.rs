@@ -1,0 +1,61 @@
+//! `sightline bots`: many clients from one thread, as a load for a server.
+
+mod args;
+mod bot;
+mod figures;
+
+use std::time::{Duration, Instant};
+
+use sightline_net::{Fleet, Status};
+
+pub(crate) use self::args::BotsArgs;
+use self::bot::Bot;
+use self::figures::Figures;
+use crate::failure::Failure;
+use crate::metronome::Metronome;
+use crate::terminal;
+
+/// Bots take turns in this many groups, as real clients don't all answer at the same instant of a tick.
+pub(crate) const PHASES: u32 = 8;
+/// More handshakes at once only wait for each other.
+const MAX_CONNECTING: usize = 128;
+const CONNECTS_PER_PHASE: usize = 4;
+/// Until a server has said what its rate is.
+const USUAL_TICK_RATE: u32 = 30;
+
+pub(crate) fn run(args: &BotsArgs) -> Result<(), Failure> {
+    let figures = play(args)?;
+    terminal::print(&if args.json { figures.json() } else { figures.table() })?;
+    figures.verdict()
+}
+
+fn play(args: &BotsArgs) -> Result<Figures, Failure> {
+    let (mut fleet, key) = (Fleet::new(&args.target()?), args.key()?);
+    let (count, mut bots) = (args.count as usize, Vec::<Bot>::new());
+    let (start, mut metronome) = (Instant::now(), Metronome::start());
+    let progress = terminal::progress("Playing", u64::from(args.seconds * USUAL_TICK_RATE));
+    for phase in (0..PHASES as usize).cycle() {
+        let now = start.elapsed();
+        fleet.receive(|index, channel, bytes| bots[index].receive(now, channel, bytes));
+        for (index, bot) in bots.iter_mut().enumerate().skip(phase).step_by(PHASES as usize) {
+            bot.play(now, &mut fleet, index);
+        }
+
+        let statuses = || (0..fleet.len()).map(|index| fleet.status(index));
+        let all_closed = bots.len() == count && statuses().all(|status| status.closed().is_some());
+        if all_closed || now >= Duration::from_secs(args.seconds.into()) {
+            break;
+        }
+        if bots.len() < count
+            && statuses().filter(|&status| *status == Status::Connecting).count() < MAX_CONNECTING
+        {
+            for index in (bots.len()..count).take(CONNECTS_PER_PHASE) {
+                fleet.connect(args.credential(key.as_ref(), index as u64)?)?;
+                bots.push(Bot::new(!args.no_decode));
+            }
+        }
+        progress.set_position((now * USUAL_TICK_RATE).as_secs());
+        metronome.wait(PHASES * bots.first().and_then(Bot::tick_rate).unwrap_or(USUAL_TICK_RATE));
+    }
+    Ok(Figures::new(count, &bots, &fleet))
+}

@@ -1,0 +1,90 @@
+//! How the bots fared, for scripts and for people.
+
+use std::collections::BTreeMap;
+
+use indicatif::{DecimalBytes, HumanCount};
+use serde::Serialize;
+use sightline_net::{CloseReason, Closed, Fleet};
+
+use super::bot::Bot;
+use crate::failure::Failure;
+
+/// The keys of `--json`.
+#[derive(Serialize)]
+pub(super) struct Figures {
+    bots: usize,
+    connected: usize,
+    /// Those that were connected, and were closed by anything but a shutdown.
+    dropped: usize,
+    /// Unknown without decoding.
+    updates_received: Option<u64>,
+    decode_errors: u64,
+    bytes_per_client_second: f64,
+    /// The median of those still connected.
+    round_trip_ms: Option<f64>,
+    closes: BTreeMap<&'static str, usize>,
+    #[serde(skip)]
+    first_trouble: Option<Closed>,
+}
+
+impl Figures {
+    pub(super) fn new(count: usize, bots: &[Bot], fleet: &Fleet) -> Self {
+        let ended =
+            || bots.iter().enumerate().filter_map(|(index, bot)| Some((bot, fleet.status(index).closed()?)));
+        let troubles = || ended().filter(|(_, closed)| closed.reason != CloseReason::Shutdown);
+        let mut closes = BTreeMap::new();
+        ended().for_each(|(_, closed)| *closes.entry(closed.reason.label()).or_default() += 1);
+        let mut round_trips: Vec<_> = (0..fleet.len()).filter_map(|index| fleet.round_trip(index)).collect();
+        round_trips.sort_unstable();
+        let stays = || bots.iter().filter_map(|bot| bot.stay);
+        let seconds: f64 = stays().map(|(first, latest)| (latest - first).as_secs_f64()).sum();
+        let bytes: u64 = bots.iter().map(|bot| bot.bytes).sum();
+        Self {
+            bots: count,
+            connected: stays().count(),
+            dropped: troubles().filter(|(bot, _)| bot.stay.is_some()).count(),
+            updates_received: bots.iter().map(Bot::updates).sum(),
+            decode_errors: bots.iter().map(|bot| bot.decode_errors).sum(),
+            bytes_per_client_second: if seconds > 0.0 { bytes as f64 / seconds } else { 0.0 },
+            round_trip_ms: round_trips.get(round_trips.len() / 2).map(|median| median.as_secs_f64() * 1e3),
+            closes,
+            first_trouble: troubles().next().map(|(_, closed)| closed.clone()),
+        }
+    }
+
+    pub(super) fn json(&self) -> String {
+        serde_json::to_string(self).expect("every figure has a JSON form")
+    }
+
+    pub(super) fn table(&self) -> String {
+        let closes = self.closes.iter().map(|(reason, count)| format!("{count} {reason}"));
+        let rows = [
+            ("Connected", Some(format!("{} of {}", self.connected, self.bots))),
+            ("Dropped", Some(self.dropped.to_string())),
+            ("Updates", self.updates_received.map(|updates| HumanCount(updates).to_string())),
+            ("Decode errors", Some(self.decode_errors.to_string())),
+            ("Per client", Some(format!("{}/s", DecimalBytes(self.bytes_per_client_second as u64)))),
+            ("Round trip", self.round_trip_ms.map(|median| format!("{median:.1} ms"))),
+            ("Closed", closes.reduce(|all, next| format!("{all}, {next}"))),
+        ];
+        rows.into_iter().filter_map(|(label, value)| Some(format!("{label:<15}{}\n", value?))).collect()
+    }
+
+    /// A run has failed unless every bot joined, stayed and understood all that it was sent.
+    pub(super) fn verdict(&self) -> Result<(), Failure> {
+        let Self { bots, connected, dropped, decode_errors, .. } = *self;
+        if (connected, dropped, decode_errors) == (bots, 0, 0) {
+            return Ok(());
+        }
+        let cause = match &self.first_trouble {
+            Some(closed) if closed.reason == CloseReason::Tls => format!("{closed}; see --pin and --ca"),
+            Some(closed) => closed.to_string(),
+            None if decode_errors > 0 => format!("{decode_errors} payloads could not be decoded"),
+            None => "the server did not let them in before the run ended".into(),
+        };
+        Err(Failure::Run(format!(
+            "of {bots} bots, {} did not join and {dropped} were dropped: {cause}",
+            bots - connected
+        )))
+    }
+}
