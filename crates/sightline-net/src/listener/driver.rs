@@ -15,8 +15,11 @@ use crate::metrics::Stage;
 use crate::quic::{Endpoint, Peer, PeerId, SWEEP_PERIOD, Socket};
 use crate::{CloseReason, Closed};
 
-/// A handshake costs as much as serving dozens of players, so only a few start between two looks at the mail.
-const HANDSHAKES_PER_ROUND: usize = 8;
+/// A handshake costs as much as serving dozens of players. Starting them gets this long in each round, so
+/// that players never wait much, or a quarter of a long round, so that a busy server still lets people in.
+const ADMISSION_TIME: Duration = Duration::from_millis(1);
+/// A thread that has fallen behind sends the datagrams of only this many ticks, the newest.
+const FRESH_TICKS: usize = 2;
 /// With this many connections joining, a newcomer must first prove that its address is its own.
 const CROWDED_HANDSHAKES: usize = 256;
 /// The socket is read after this many connections have been served, before their answers overflow it.
@@ -95,6 +98,7 @@ impl Driver {
     fn run(mut self, mut poll: Poll) {
         let (mut orders, mut events) = (Batch::default(), Events::with_capacity(2));
         while !self.has_shut_down() {
+            let started = Instant::now();
             self.mail.orders.collect(&mut orders);
             let emptied = self.receive();
             if !orders.is_empty() {
@@ -104,7 +108,7 @@ impl Driver {
             if self.swept_at.elapsed() >= SWEEP_PERIOD {
                 self.sweep(self.swept_at);
             }
-            self.admit();
+            self.admit((started.elapsed() / 4).max(ADMISSION_TIME));
             self.board.overflowing = self.mail.reports.post(&mut self.board.reports);
 
             if emptied && !self.endpoint.has_attempts() {
@@ -129,13 +133,16 @@ impl Driver {
     }
 
     /// A client's orders come together, and it is served when they end, while it is still in the cache.
+    /// If several ticks have piled up it is served for the last alone, which is how the thread catches up.
     fn carry_out(&mut self, orders: &mut Batch<Order>) {
         let started = Instant::now();
-        let (mut current, mut congested, mut served, mut ticked) = (None, false, 0, false);
+        let ticks = orders.items().filter(|order| matches!(order, Order::EndTick)).count();
+        let (mut ticks_left, mut current, mut congested, mut served) = (ticks, None, false, 0);
         orders.drain(|order, bytes| {
             let addressee = order.addressee();
             if addressee != current {
-                if let Some(finished) = std::mem::replace(&mut current, addressee) {
+                if let Some(finished) = std::mem::replace(&mut current, addressee).filter(|_| ticks_left <= 1)
+                {
                     self.endpoint.serve(finished, &mut self.board);
                     served += 1;
                     if served % SERVED_PER_READ == 0 {
@@ -145,19 +152,19 @@ impl Driver {
                 congested =
                     addressee.and_then(|id| self.endpoint.peer_mut(id)).is_some_and(Peer::is_congested);
             }
-            ticked |= matches!(order, Order::EndTick);
-            self.obey(order, bytes, congested);
+            ticks_left -= usize::from(matches!(order, Order::EndTick));
+            self.obey(order, bytes, congested || ticks_left > FRESH_TICKS);
         });
         if let Some(finished) = current {
             self.endpoint.serve(finished, &mut self.board);
         }
-        if ticked {
+        if ticks > 0 {
             self.sweep(started);
             self.board.metrics.time(Stage::Transmit, started.elapsed());
         }
     }
 
-    fn obey(&mut self, order: Order, bytes: &[u8], congested: bool) {
+    fn obey(&mut self, order: Order, bytes: &[u8], shed: bool) {
         let (peer, board) = (order.addressee().and_then(|id| self.endpoint.peer_mut(id)), &mut self.board);
         match (order, peer) {
             (Order::Accept(_, viewer, acceptance), Some(peer)) => {
@@ -165,7 +172,7 @@ impl Driver {
             }
             (Order::Send(_, Channel::Reliable), Some(peer)) => peer.protocol.send_message(bytes),
             (Order::Send(_, Channel::Unreliable), Some(peer)) => {
-                peer.protocol.send_datagram(&mut peer.quic, bytes, congested, board);
+                peer.protocol.send_datagram(&mut peer.quic, bytes, shed, board);
             }
             (Order::Close(_, closed), Some(peer)) => peer.protocol.close(&mut peer.quic, closed, board),
             (Order::Reconfigure(config), _) => self.endpoint.set_server_config(config),
@@ -185,8 +192,9 @@ impl Driver {
         self.swept_at = Instant::now();
     }
 
-    fn admit(&mut self) {
-        for _ in 0..HANDSHAKES_PER_ROUND {
+    fn admit(&mut self, time: Duration) {
+        let started = Instant::now();
+        while started.elapsed() < time {
             let Some(attempt) = self.endpoint.next_attempt() else { return };
             let (joining, limit) =
                 (self.endpoint.len() - self.board.joined, self.board.limits.max_handshakes);

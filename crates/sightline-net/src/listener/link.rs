@@ -78,21 +78,20 @@ impl Link {
         }
     }
 
-    /// A congested link sheds it, since it would be stale when its turn came. The engine takes that as a
-    /// loss, and sends fresher poses.
+    /// One that would be stale when its turn came is shed. The engine takes that as a loss, and sends
+    /// fresher poses.
     pub(super) fn send_datagram(
         &mut self,
         quic: &mut Connection,
         bytes: &[u8],
-        congested: bool,
+        shed: bool,
         board: &Switchboard,
     ) {
         if !self.is_steady() {
             return;
         }
         self.offered += bytes.len();
-        if congested || quic.datagrams().send([self.datagram_prefix(), bytes].concat().into(), false).is_err()
-        {
+        if shed || quic.datagrams().send([self.datagram_prefix(), bytes].concat().into(), false).is_err() {
             board.metrics.count_shed_datagram();
         }
     }

@@ -80,6 +80,10 @@ impl<T> Batch<T> {
         self.items.is_empty()
     }
 
+    pub(super) fn items(&self) -> impl Iterator<Item = &T> {
+        self.items.iter().map(|(item, _)| item)
+    }
+
     pub(super) fn drain(&mut self, mut visit: impl FnMut(T, &[u8])) {
         let mut rest = self.bytes.as_slice();
         for (item, size) in self.items.drain(..) {

@@ -1,0 +1,140 @@
+//! Who gets in.
+
+use std::time::{Duration, SystemTime};
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use ring::rand::SystemRandom;
+use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
+use serde_json::{Value, json};
+use sightline::{PROTOCOL_VERSION, PlayerId};
+use sightline_net::{
+    Admission, Certificate, Claims, CloseReason, Credential, Error, Event, Options, SigningKey, VerifyingKey,
+};
+
+use crate::raw::{Raw, framed};
+use crate::stage::Stage;
+
+fn guarded(change: impl FnOnce(Admission) -> Admission) -> (Stage, SigningKey) {
+    let (retired, key) = (SigningKey::generate().unwrap(), SigningKey::generate().unwrap());
+    let keys = [retired.verifying_key(), VerifyingKey::from_pem(&key.to_public_pem()).unwrap()];
+    (Stage::new(Options::new(Certificate::generate().unwrap(), change(Admission::tokens(keys)))), key)
+}
+
+fn token(key: &SigningKey, change: impl FnOnce(&mut Claims)) -> Credential {
+    let mut claims = Claims::new(PlayerId(u64::MAX), "Ada");
+    claims.expires += Duration::from_secs(600);
+    change(&mut claims);
+    Credential::Token(key.issue(&claims).unwrap())
+}
+
+/// A token as another login service would make it, with one claim or header changed.
+fn foreign_token(key: &SigningKey, algorithm: &str, (claim, value): (&str, Value)) -> Credential {
+    let mut claims = json!({ "sub": "7", "jti": "a", "exp": unix_now() + 600.5, "iss": "login" });
+    claims[claim] = value;
+    let [header, claims] = [json!({ "alg": algorithm, "kid": "1" }), claims]
+        .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
+    let (der, random) =
+        (rcgen::KeyPair::from_pem(&key.to_pem()).unwrap().serialize_der(), SystemRandom::new());
+    let signer = EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, &der, &random).unwrap();
+    let signature = signer.sign(&random, format!("{header}.{claims}").as_bytes()).unwrap();
+    Credential::Token(format!("{header}.{claims}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
+}
+
+fn unix_now() -> f64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64()
+}
+
+#[test]
+fn a_token_names_its_player_and_works_once() {
+    let (mut stage, key) = guarded(|admission| admission);
+    let credential = token(&key, |_| {});
+    let ada = stage.join_with(&stage.target(), credential.clone());
+    assert!(
+        matches!(&stage.events[..], [Event::Joining { player: PlayerId(u64::MAX), name, .. }] if name == "Ada")
+    );
+    assert_eq!(stage.server.viewer(stage.viewer(ada)).unwrap().player(), Some(PlayerId(u64::MAX)));
+
+    let closed = stage.refusal(credential);
+    stage.assert_closed(&closed, CloseReason::ReusedToken, "used before");
+    assert_eq!(stage.story(), ["joining"]);
+}
+
+#[test]
+fn any_login_service_can_issue_a_token() {
+    let (mut stage, key) = guarded(|admission| admission.audience("eu-1"));
+    let index =
+        stage.join_with(&stage.target(), foreign_token(&key, "ES256", ("aud", json!(["shop", "eu-1"]))));
+    assert_eq!(stage.player_id(index), PlayerId(7));
+}
+
+#[test]
+fn an_expired_token_is_refused() {
+    let (mut stage, key) = guarded(|admission| admission);
+    let closed =
+        stage.refusal(token(&key, |claims| claims.expires = SystemTime::now() - Duration::from_secs(5)));
+    stage.assert_closed(&closed, CloseReason::ExpiredToken, "expired");
+}
+
+#[test]
+fn a_bad_token_is_refused_with_what_is_wrong_and_the_game_never_hears_of_it() {
+    let (mut stage, key) = guarded(|admission| admission);
+    let with = |claim, value| foreign_token(&key, "ES256", (claim, value));
+    for (credential, phrase) in [
+        (Credential::Name("Ada".into()), "needs a join token"),
+        (Credential::Token("open sesame".into()), "not a JSON Web Token"),
+        (token(&SigningKey::generate().unwrap(), |_| {}), "not signed by a key"),
+        (foreign_token(&key, "none", ("name", json!("Ada"))), "ES256"),
+        (with("sub", json!("ada")), "\"sub\""),
+        (with("jti", Value::Null), "claims are unusable"),
+        (with("exp", json!(unix_now() * 1000.0)), "24 hours"),
+        (with("nbf", json!(unix_now() + 500.0)), "not valid yet"),
+        (with("aud", json!("shop")), "\"aud\""),
+        (with("name", json!("a".repeat(65))), "limit of 64"),
+    ] {
+        let closed = stage.refusal(credential);
+        stage.assert_closed(&closed, CloseReason::BadToken, phrase);
+    }
+    assert_eq!((stage.listener.metrics().closes(CloseReason::BadToken), stage.events.len()), (10, 0));
+}
+
+#[test]
+fn a_server_with_an_audience_takes_no_token_for_another_or_for_none() {
+    let (mut stage, key) = guarded(|admission| admission.audience("eu-1"));
+    for audience in [Some("eu-2".to_owned()), None] {
+        let closed = stage.refusal(token(&key, |claims| claims.audience = audience));
+        stage.assert_closed(&closed, CloseReason::BadToken, "audience");
+    }
+}
+
+#[test]
+fn open_admission_takes_any_printable_name() {
+    let mut stage = Stage::open();
+    let index = stage.join("<script> Åsa");
+    assert_eq!(stage.listener.session(stage.player_id(index)).unwrap().name(), "<script> Åsa");
+    let closed = stage.refusal(Credential::Name("a\nb".into()));
+    stage.assert_closed(&closed, CloseReason::Malformed, "control character");
+}
+
+#[test]
+fn a_wrong_version_is_refused_with_both_numbers() {
+    let mut raw = Raw::connect("sightline", |_| {});
+    raw.open(&framed(&999_u32.to_le_bytes()));
+    raw.assert_closes(7, &format!("version 999, and the server version {PROTOCOL_VERSION}"));
+    assert_eq!(raw.stage.listener.metrics().closes(CloseReason::WrongVersion), 1);
+}
+
+#[test]
+fn the_game_can_refuse_a_join_with_a_reason_and_take_its_time() {
+    let mut stage = Stage::open();
+    stage.welcoming = false;
+    let index = stage.dial(&stage.target(), Credential::Name("Ada".into()));
+    stage.until(|stage| !stage.events.is_empty());
+    (0..5).for_each(|_| stage.step());
+
+    let Event::Joining { player, .. } = stage.events[0] else { panic!() };
+    assert!(stage.listener.refuse(player, &format!("banned until Friday{}", "é".repeat(2000))));
+    let closed = stage.until_closed(index);
+    stage.assert_closed(&closed, CloseReason::Refused, "banned until Friday");
+    assert!(matches!(stage.listener.accept(&mut stage.server, player, None), Err(Error::NotJoining(_))));
+    assert_eq!((stage.story(), stage.server.viewers().count()), (vec!["joining"], 0));
+}

@@ -1,0 +1,97 @@
+//! Metrics, health and a game's own routes.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use sightline_net::http::{HttpServer, Response, Routes};
+
+use crate::stage::Stage;
+
+fn serve(routes: Routes) -> HttpServer {
+    HttpServer::bind(([127, 0, 0, 1], 0), routes).unwrap()
+}
+
+fn ask(server: &HttpServer, request: &str) -> String {
+    let (mut stream, mut response) = (TcpStream::connect(server.address()).unwrap(), String::new());
+    stream.write_all(request.as_bytes()).unwrap();
+    stream.read_to_string(&mut response).unwrap();
+    response
+}
+
+fn get(server: &HttpServer, path: &str) -> String {
+    ask(server, &format!("GET {path} HTTP/1.1\r\nHost: {}\r\n\r\n", server.address()))
+}
+
+fn figure(metrics: &str, series: &str) -> f64 {
+    let value = metrics.lines().find_map(|line| line.strip_prefix(&format!("sightline_{series} ")));
+    value.map_or(f64::NAN, |value| value.parse().unwrap())
+}
+
+#[test]
+fn metrics_describe_the_play() {
+    let mut stage = Stage::open();
+    let server = serve(Routes::new().monitoring(stage.listener.metrics()));
+    stage.spawn_walkers(9);
+    stage.join("Ada");
+    let growing = [
+        r#"tick_seconds_count{stage="receive"}"#,
+        r#"tick_seconds_count{stage="game"}"#,
+        r#"tick_seconds_count{stage="engine"}"#,
+        r#"tick_seconds_count{stage="send"}"#,
+        r#"tick_seconds_count{stage="transmit"}"#,
+        r#"sent_bytes_total{channel="reliable"}"#,
+        r#"sent_bytes_total{channel="unreliable"}"#,
+        r#"class_bytes_total{class=""}"#,
+        r#"received_bytes_total{channel="unreliable"}"#,
+        "round_trip_seconds_sum",
+        "packets_sent_total",
+    ];
+    let metrics = stage.until_some(|_| {
+        Some(get(&server, "/metrics"))
+            .filter(|metrics| growing.iter().all(|series| figure(metrics, series) > 0.0))
+    });
+    let exact =
+        ["held_entities", "enters_total", r#"players{state="connected"}"#, r#"closes_total{reason="flood"}"#];
+    assert_eq!(exact.map(|series| figure(&metrics, series)), [10.0, 10.0, 1.0, 0.0]);
+}
+
+#[test]
+fn a_server_is_healthy_only_while_it_ticks() {
+    let mut stage = Stage::open();
+    let server = serve(Routes::new().monitoring(stage.listener.metrics()));
+    assert!(get(&server, "/health").starts_with("HTTP/1.1 503"));
+    stage.until(|_| get(&server, "/health").starts_with("HTTP/1.1 200"));
+    drop(stage);
+    assert!(get(&server, "/health").starts_with("HTTP/1.1 503"));
+}
+
+#[test]
+fn a_route_reads_its_query_and_a_header_cannot_start_another() {
+    let server = serve(Routes::new().get("/echo", |request| {
+        let word = request.query("word").unwrap();
+        Response::text(200, word).header("Word", word)
+    }));
+    let response = get(&server, "/echo?word=%C3%A9+b%0D%0AEvil:1");
+    assert!(
+        response.contains("Word: é bEvil:1\r\n") && response.ends_with("\r\n\r\né b\r\nEvil:1"),
+        "{response}"
+    );
+}
+
+#[test]
+fn what_is_not_served_is_refused_with_its_status_and_a_silent_caller_blocks_nobody() {
+    let server = serve(Routes::new().file("/", "text/html", b"<p>"));
+    let _silent = TcpStream::connect(server.address()).unwrap();
+    for (request, status) in [
+        ("GET / HTTP/1.1\r\nhost: localhost:80\r\n\r\n", "200"),
+        ("GET / HTTP/1.1\r\nHost: [::1]\r\n\r\n", "200"),
+        ("GET / HTTP/1.1\r\nHost: localhost.example.com\r\n\r\n", "403"),
+        ("GET / HTTP/1.0\r\n\r\n", "403"),
+        ("GET /other HTTP/1.1\r\nHost: localhost\r\n\r\n", "404"),
+        ("POST / HTTP/1.1\r\nHost: localhost\r\n\r\n", "405"),
+        ("\0\0\0", "400"),
+        (&format!("GET /{}", "a".repeat((32 << 10) - 5)), "431"),
+    ] {
+        assert_eq!(&ask(&server, request)[9..12], status, "{request:.40}");
+    }
+}

@@ -1,0 +1,12 @@
+//! A listener and its clients over real QUIC on loopback.
+
+mod admission;
+mod certificates;
+mod http;
+mod limits;
+mod links;
+mod raw;
+mod relay;
+mod stage;
+mod stays;
+mod webtransport;

@@ -1,0 +1,128 @@
+//! A player's stay, from joining to leaving.
+
+use std::time::Duration;
+
+use sightline::{Client, Spawn};
+use sightline_net::{CloseReason, Event};
+
+use crate::stage::{Stage, TICK};
+
+#[test]
+fn a_client_needs_no_configuration_to_see_the_world() {
+    let mut stage = Stage::open();
+    stage.spawn_walkers(150);
+    let ada = stage.join("Ada");
+    stage.walkers.clear();
+    stage.until_converged(ada);
+    assert_eq!(stage.players[ada].client.tick_rate(), Some(30));
+}
+
+#[test]
+fn a_goodbye_is_a_leave_with_no_grace_time() {
+    let mut stage = Stage::open();
+    stage.join("Ada");
+    stage.players.clear();
+    stage.until(|stage| stage.pawns.is_empty());
+    assert_eq!((stage.story(), stage.server.viewers().count()), (vec!["joining", "goodbye", "left"], 0));
+}
+
+#[test]
+fn a_kicked_player_is_told_why_and_cannot_resume() {
+    let mut stage = Stage::open();
+    let ada = stage.join("Ada");
+    let player = stage.player_id(ada);
+    assert!(stage.listener.kick(&mut stage.server, player, "cheating"));
+    let closed = stage.until_closed(ada);
+    stage.assert_closed(&closed, CloseReason::Kicked, "cheating");
+    assert_eq!(stage.players[ada].client.replica_count(), 0);
+
+    stage.players[ada].connection.reconnect().unwrap();
+    assert_eq!(stage.until_closed(ada).reason, CloseReason::ExpiredTicket);
+    assert_eq!(stage.story(), ["joining", "kicked", "left"]);
+}
+
+#[test]
+fn a_client_that_reconnects_gets_its_pawn_back_and_the_world_as_it_is_now() {
+    let mut stage = Stage::limited(|limits| limits.idle_time = Duration::from_secs(2));
+    stage.spawn_walkers(50);
+    let ada = stage.join("Ada");
+    let pawn = stage.players[ada].client.pawn().unwrap().net_id();
+
+    stage.players[ada].frozen = true;
+    stage.until(|stage| stage.events.len() == 2);
+    for gone in std::mem::take(&mut stage.walkers).into_iter().take(10) {
+        stage.server.world_mut().despawn(gone).unwrap();
+    }
+    stage.server.world_mut().spawn(Spawn::at([5.0, 0.0, 5.0])).unwrap();
+    stage.players[ada].frozen = false;
+    assert!(stage.until_closed(ada).reason.is_resumable());
+
+    stage.players[ada].connection.reconnect().unwrap();
+    stage.until_playing(ada);
+    stage.until_converged(ada);
+    assert_eq!(stage.players[ada].client.pawn().unwrap().net_id(), pawn);
+    assert_eq!(stage.story(), ["joining", "lost", "resumed"]);
+}
+
+#[test]
+fn a_client_that_comes_back_too_late_has_to_join_anew() {
+    let mut stage = Stage::limited(|limits| {
+        (limits.idle_time, limits.grace_time) = (Duration::from_secs(2), Duration::from_millis(200));
+    });
+    let ada = stage.join("Ada");
+    stage.players[ada].frozen = true;
+    stage.until(|stage| stage.pawns.is_empty());
+
+    stage.players[ada].frozen = false;
+    stage.players[ada].connection.reconnect().unwrap();
+    let closed = stage.until_closed(ada);
+    stage.assert_closed(&closed, CloseReason::ExpiredTicket, "join anew");
+    stage.players[ada].connection.reconnect().unwrap();
+    stage.until_playing(ada);
+    assert_eq!(stage.story(), ["joining", "lost", "left", "joining"]);
+}
+
+#[test]
+fn a_second_login_replaces_the_first_for_good_and_others_see_one_pawn_throughout() {
+    let mut stage = Stage::open();
+    let (first, watcher) = (stage.join("Ada"), stage.join("Bo"));
+    stage.until_converged(watcher);
+    stage.players[watcher].client.drain_changes().for_each(drop);
+    let pawn = stage.pawns[&stage.player_id(first)];
+
+    let second = stage.join("Ada");
+    let closed = stage.until_closed(first);
+    stage.assert_closed(&closed, CloseReason::Replaced, "connected again");
+    stage.players[first].connection.reconnect().unwrap();
+    assert_eq!(stage.until_closed(first).reason, CloseReason::ExpiredTicket);
+
+    stage.until_converged(second);
+    assert_eq!(stage.story(), ["joining", "joining", "replaced", "resumed"]);
+    assert!(matches!(stage.events[3], Event::Resumed { pawn: kept, .. } if kept == Some(pawn)));
+    assert_eq!(stage.players[watcher].client.drain_changes().count(), 0);
+}
+
+#[test]
+fn a_world_at_rest_keeps_its_clients() {
+    let idle_time = Duration::from_secs(2);
+    let mut stage = Stage::limited(|limits| (limits.idle_time, limits.max_stall) = (idle_time, idle_time));
+    let ada = stage.join("Ada");
+    (0..2 * idle_time.as_millis() / TICK.as_millis()).for_each(|_| stage.step());
+    assert!(stage.players[ada].connection.status().is_joined());
+}
+
+#[test]
+fn a_shutdown_tells_every_client() {
+    let mut stage = Stage::open();
+    for name in ["Ada", "Bo", "Cy"] {
+        stage.join(name);
+    }
+    let metrics = stage.listener.metrics().clone();
+    stage.listener.shutdown("back at noon");
+    for player in &mut stage.players {
+        player.connection.receive(Duration::ZERO, &mut Client::new());
+        let closed = player.connection.status().closed().unwrap();
+        assert_eq!((closed.reason, closed.message.as_str()), (CloseReason::Shutdown, "back at noon"));
+    }
+    assert!(!metrics.is_healthy());
+}

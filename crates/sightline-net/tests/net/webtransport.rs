@@ -1,0 +1,110 @@
+//! The same port, spoken to as a browser does.
+
+use std::time::Duration;
+
+use quinn_proto::StreamId;
+use sightline::{Channel, Client};
+use web_transport_proto::{Capsule, ConnectRequest, ConnectResponse};
+
+use crate::raw::{Raw, hello};
+
+/// The frame type of a WebTransport stream, and the session's id.
+const STREAM_HEADER: &[u8] = &[0x40, 0x41, 0];
+
+/// Returns the session's stream and the message stream. Every byte travels in a packet of its own.
+fn join() -> (Raw, StreamId, StreamId) {
+    let (mut raw, mut request, mut response) = (Raw::connect("h3", |_| {}), Vec::new(), Vec::new());
+    ConnectRequest::new(url::Url::parse("https://localhost/").unwrap()).encode(&mut request).unwrap();
+    let session = raw.open(&[]);
+    trickle(&mut raw, session, &request);
+    raw.until(|raw| {
+        raw.read(session, &mut response);
+        ConnectResponse::decode(&mut response.as_slice()).is_ok()
+    });
+    let messages = raw.open(&[]);
+    trickle(&mut raw, messages, &[STREAM_HEADER, &hello("Ada")].concat());
+    raw.until(|raw| raw.stage.pawns.len() == 1);
+    (raw, session, messages)
+}
+
+fn trickle(raw: &mut Raw, id: StreamId, bytes: &[u8]) {
+    let mut bytes = bytes.chunks(1);
+    raw.until(|raw| bytes.next().inspect(|byte| raw.write(id, byte)).is_none());
+}
+
+/// A data frame with a capsule that closes the session.
+fn close_frame(code: u32, reason: &str) -> Vec<u8> {
+    let mut capsule = Vec::new();
+    Capsule::CloseWebTransportSession { code, reason: reason.into() }.encode(&mut capsule);
+    [vec![0, capsule.len() as u8], capsule].concat()
+}
+
+#[test]
+fn a_browser_plays_on_both_channels_and_says_goodbye() {
+    let (mut raw, session, messages) = join();
+    raw.stage.spawn_walkers(5);
+    let viewer = raw.stage.listener.sessions().next().unwrap().viewer();
+    let (mut client, mut stream, mut accepted) = (Client::new(), Vec::new(), false);
+    raw.until(|raw| {
+        raw.read(messages, &mut stream);
+        while let Some((size, rest)) = stream.split_first_chunk()
+            && let Some(message) = rest.get(..u32::from_le_bytes(*size) as usize)
+        {
+            if std::mem::replace(&mut accepted, true) {
+                client.receive(Duration::ZERO, Channel::Reliable, message).unwrap();
+            }
+            stream.drain(..4 + message.len());
+        }
+        while let Some(datagram) = raw.quic.datagrams().recv() {
+            client
+                .receive(Duration::ZERO, Channel::Unreliable, datagram.strip_prefix(&[0]).unwrap())
+                .unwrap();
+        }
+        if client.poses_received() > 50 {
+            client.send_input_bytes(b"jump").unwrap();
+        }
+        for (_, report) in client.flush() {
+            raw.quic.datagrams().send([&[0], report].concat().into(), true).unwrap();
+        }
+        raw.stage
+            .server
+            .viewer_mut(viewer)
+            .unwrap()
+            .next_input()
+            .is_some_and(|input| input.bytes() == b"jump")
+    });
+
+    trickle(&mut raw, session, &close_frame(1, ""));
+    raw.until(|raw| raw.stage.pawns.is_empty());
+    assert_eq!(raw.stage.story(), ["joining", "goodbye", "left"]);
+}
+
+#[test]
+fn a_browser_is_told_why_its_session_ends_and_then_loses_the_connection() {
+    let (mut raw, session, _) = join();
+    let player = raw.stage.listener.sessions().next().unwrap().player();
+    raw.stage.listener.kick(&mut raw.stage.server, player, "cheating");
+    let mut said = Vec::new();
+    raw.until(|raw| {
+        raw.read(session, &mut said);
+        !said.is_empty()
+    });
+    assert_eq!(said, close_frame(3, "cheating"));
+    raw.assert_closes(0x100, "");
+}
+
+#[test]
+fn a_closed_tab_keeps_its_place() {
+    let (mut raw, session, _) = join();
+    raw.quic.send_stream(session).finish().unwrap();
+    raw.until(|raw| raw.stage.events.len() > 1);
+    assert_eq!(raw.stage.story(), ["joining", "lost"]);
+}
+
+#[test]
+fn a_request_that_is_not_for_webtransport_is_refused() {
+    let mut raw = Raw::connect("h3", |_| {});
+    // A headers frame with GET, https and / from QPACK's static table.
+    raw.open(&[1, 5, 0, 0, 0xd1, 0xd7, 0xc1]);
+    raw.assert_closes(13, "not a WebTransport request");
+}
