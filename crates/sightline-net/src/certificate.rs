@@ -26,7 +26,7 @@ impl Certificate {
     ///
     /// It is valid for 12 more days, because browsers pin none that lasts over two weeks.
     pub fn generate() -> Result<Self> {
-        let key = rcgen::KeyPair::generate().map_err(Error::invalid)?;
+        let key = crypto::generate_key()?;
         let mut params = rcgen::CertificateParams::new(["localhost".to_owned()]).map_err(Error::invalid)?;
         let now = SystemTime::now();
         params.not_before = (now - DAY).into();

@@ -135,7 +135,7 @@ impl Closed {
                 _ => Self::new(CloseReason::Lost, error),
             },
             ConnectionError::TransportError(own) if is_tls_alert(own.code) => {
-                Self::new(CloseReason::Tls, &own.reason)
+                Self::new(CloseReason::Tls, own.reason.trim_start_matches("unexpected error: "))
             }
             ConnectionError::TransportError(_) => Self::malformed(error),
             ConnectionError::TimedOut => Self::new(CloseReason::Lost, "the other end stopped answering"),

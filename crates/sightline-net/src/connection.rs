@@ -57,7 +57,7 @@ impl Connection {
         self.fleet.reconnect(0)
     }
 
-    /// Says goodbye, so that the player leaves at once.
+    /// Says goodbye, so that the player leaves at once. Messages that have not arrived yet are lost.
     pub fn close(&mut self) {
         self.fleet.close(0);
     }

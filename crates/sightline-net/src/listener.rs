@@ -7,6 +7,7 @@ mod link;
 mod mail;
 mod roster;
 mod session;
+mod survey;
 
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -110,7 +111,8 @@ impl Listener {
         self.certificate_hash
     }
 
-    /// Presents another certificate to new connections. Those that are open go on undisturbed.
+    /// Presents another certificate to new connections, from a moment after the call.
+    /// Those that are open go on undisturbed.
     pub fn set_certificate(&mut self, certificate: &Certificate) -> Result<()> {
         self.roster.orders.push(Order::Reconfigure(quic::server_config(certificate, &self.limits)?));
         self.certificate_hash = certificate.hash();
@@ -152,6 +154,9 @@ impl Listener {
             self.roster.end(server, player, closed);
         }
         self.roster.expire(server, now, &self.limits);
+        if self.metrics.is_read() {
+            server.count_class_bytes(true);
+        }
 
         self.metrics.time(Stage::Receive, now.elapsed());
         self.received_at = Some(Instant::now());
@@ -243,16 +248,10 @@ impl Listener {
             }
             Report::Path(viewer, path) => {
                 let Some(session) = self.roster.sessions.get_mut(&viewer) else { return };
-                let before = std::mem::replace(&mut session.path, path);
-                let sent = path.packets_sent.saturating_sub(before.packets_sent);
-                self.metrics.count_path(
-                    path.round_trip,
-                    sent,
-                    path.packets_lost.saturating_sub(before.packets_lost),
-                );
-                if path.max_datagram_size != before.max_datagram_size {
-                    session.fit_datagrams(server);
-                }
+                let sent = path.packets_sent.saturating_sub(session.path.packets_sent);
+                let lost = path.packets_lost.saturating_sub(session.path.packets_lost);
+                self.metrics.count_path(path.round_trip, sent, lost);
+                session.follow(server, path);
             }
         }
     }

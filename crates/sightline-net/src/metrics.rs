@@ -1,5 +1,6 @@
 //! What a listener counts and times, in Prometheus's terms.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -40,6 +41,7 @@ struct Instruments {
     stages: [Histogram; 5],
     sent_bytes: [Counter; 2],
     received_bytes: [Counter; 2],
+    class_bytes: Family<[(&'static str, String); 1], Counter>,
     players: [Gauge; 2],
     held: Gauge,
     enters: Counter,
@@ -51,6 +53,7 @@ struct Instruments {
     round_trip: Histogram,
     closes: Family<Label, Counter>,
     served_at: Mutex<Option<Instant>>,
+    rendered: AtomicBool,
 }
 
 impl Metrics {
@@ -70,6 +73,7 @@ impl Metrics {
             sent_bytes: series(&sent_bytes, "channel", CHANNELS),
             received_bytes: series(&received_bytes, "channel", CHANNELS),
             players: series(&players, "state", ["connected", "away"]),
+            class_bytes: add(r, "class_bytes", "Bytes of enters, poses and state", Family::default()),
             held: add(r, "held_entities", "Entities held, summed over viewers", Gauge::default()),
             enters: add(r, "enters", "Entities that entered a view", Counter::default()),
             leaves: add(r, "leaves", "Entities that left a view", Counter::default()),
@@ -90,6 +94,7 @@ impl Metrics {
             ),
             closes: add(r, "closes", "Connections ended or turned away", Family::default()),
             served_at: Mutex::new(None),
+            rendered: AtomicBool::new(false),
             registry,
         };
         let metrics = Self(Arc::new(instruments));
@@ -100,6 +105,7 @@ impl Metrics {
 
     /// Every figure, in the OpenMetrics text format that Prometheus scrapes.
     pub fn render(&self) -> String {
+        self.0.rendered.store(true, Ordering::Relaxed);
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.0.registry)
             .expect("a string takes any text");
@@ -122,6 +128,11 @@ impl Metrics {
         self.0.packets_sent.get()
     }
 
+    /// Whether anyone reads the figures, and so whether the costly ones are worth counting.
+    pub(crate) fn is_read(&self) -> bool {
+        self.0.rendered.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn time(&self, stage: Stage, time: Duration) {
         self.0.stages[stage as usize].observe(time.as_secs_f64());
     }
@@ -140,6 +151,10 @@ impl Metrics {
         all.updates.inc_by(stats.updates);
         all.players[0].set(connected as i64);
         all.players[1].set(away as i64);
+        for (class, bytes) in server.class_bytes().filter(|&(_, bytes)| bytes > 0) {
+            let name = server.world().class_name(class).unwrap_or_default();
+            all.class_bytes.get_or_create(&[("class", name.into())]).inc_by(bytes);
+        }
     }
 
     pub(crate) fn count_received(&self, channel: Channel, size: usize) {

@@ -1,5 +1,6 @@
 //! The tick: it runs the stages for every viewer, and collects what they produce.
 
+mod class_bytes;
 mod courier;
 mod delivery;
 mod events;
@@ -34,7 +35,7 @@ use crate::interest::Frame;
 use crate::simd::{Hits, Kernels};
 use crate::wire::uplink::{Report, Request};
 use crate::wire::{ClassInfo, Welcome};
-use crate::{Authorizer, Channel, Config, Entity, Result, Simd, ViewerId, World};
+use crate::{Authorizer, Channel, ClassId, Config, Entity, Result, Simd, ViewerId, World};
 
 /// A world and its viewers. Write to the world, call [`tick`](Self::tick), and send the payloads.
 ///
@@ -53,6 +54,7 @@ pub struct Server {
     kernels: Kernels,
     authorizer: Option<Authorizer>,
     revalidate: bool,
+    counts_class_bytes: bool,
     now: Option<Duration>,
 }
 
@@ -74,6 +76,7 @@ impl Server {
             kernels,
             authorizer: None,
             revalidate: false,
+            counts_class_bytes: false,
             now: None,
         })
     }
@@ -219,6 +222,19 @@ impl Server {
         self.outboxes.iter().fold(TickStats::default(), |total, outbox| total.plus(&outbox.stats))
     }
 
+    /// Turns the counting behind [`class_bytes`](Self::class_bytes) on or off. It starts off, since it
+    /// takes a lookup for every pose that is sent.
+    pub fn count_class_bytes(&mut self, on: bool) {
+        self.counts_class_bytes = on;
+    }
+
+    /// For each class, the last tick's bytes of enters, poses, attributes and components, over all
+    /// viewers. Headers, leaves, events and markers belong to no class.
+    pub fn class_bytes(&self) -> impl Iterator<Item = (ClassId, u64)> + '_ {
+        let total = |class| self.outboxes.iter().map(|outbox| outbox.class_bytes.of(class)).sum();
+        (0..self.world.classes.len()).map(move |class| (ClassId(class as u8), total(class)))
+    }
+
     /// Returns the new tick's number. Time is not allowed to run backwards.
     fn advance_clock(&mut self, now: Duration) -> u64 {
         /// Any start this late is as good as another, and leaves the wire's ticks room to count on.
@@ -246,6 +262,7 @@ impl Server {
         let serve = |((viewers, seats), outbox): ((&mut [Option<Viewer>], &mut [Seat]), &mut Outbox)| {
             let mut scratch = scratches().pop().unwrap_or_default();
             outbox.clear();
+            outbox.class_bytes.restart(if self.counts_class_bytes { self.world.classes.len() } else { 0 });
             for (viewer, seat) in viewers.iter_mut().zip(seats) {
                 if let Some(viewer) = viewer {
                     viewer.tick(&frame, &self.welcome, seat.acks.take(), &mut scratch, outbox);

@@ -3,6 +3,7 @@
 mod bench;
 mod config;
 mod explain;
+mod network;
 mod outputs;
 mod reading;
 mod refusals;

@@ -153,7 +153,11 @@ impl Driver {
                     addressee.and_then(|id| self.endpoint.peer_mut(id)).is_some_and(Peer::is_congested);
             }
             ticks_left -= usize::from(matches!(order, Order::EndTick));
-            self.obey(order, bytes, congested || ticks_left > FRESH_TICKS);
+            if ticks_left > FRESH_TICKS && matches!(order, Order::Send(_, Channel::Unreliable)) {
+                self.board.metrics.count_shed_datagram();
+            } else {
+                self.obey(order, bytes, congested);
+            }
         });
         if let Some(finished) = current {
             self.endpoint.serve(finished, &mut self.board);
@@ -164,7 +168,7 @@ impl Driver {
         }
     }
 
-    fn obey(&mut self, order: Order, bytes: &[u8], shed: bool) {
+    fn obey(&mut self, order: Order, bytes: &[u8], congested: bool) {
         let (peer, board) = (order.addressee().and_then(|id| self.endpoint.peer_mut(id)), &mut self.board);
         match (order, peer) {
             (Order::Accept(_, viewer, acceptance), Some(peer)) => {
@@ -172,7 +176,7 @@ impl Driver {
             }
             (Order::Send(_, Channel::Reliable), Some(peer)) => peer.protocol.send_message(bytes),
             (Order::Send(_, Channel::Unreliable), Some(peer)) => {
-                peer.protocol.send_datagram(&mut peer.quic, bytes, shed, board);
+                peer.protocol.send_datagram(&mut peer.quic, bytes, congested, board);
             }
             (Order::Close(_, closed), Some(peer)) => peer.protocol.close(&mut peer.quic, closed, board),
             (Order::Reconfigure(config), _) => self.endpoint.set_server_config(config),

@@ -6,7 +6,8 @@ use quinn_proto::{Connection, ConnectionError, Dir, Event, StreamEvent};
 use sightline::{Channel, ViewerId};
 
 use super::allowance::Allowance;
-use super::mail::{Applicant, Batch, Path, Report};
+use super::mail::{Applicant, Batch, Report};
+use super::survey::Survey;
 use crate::handshake::{Acceptance, Hello, MAX_HELLO_SIZE};
 use crate::quic::{MessageStream, PeerId, Protocol};
 use crate::webtransport::{self, WebTransport};
@@ -45,8 +46,7 @@ pub(super) struct Link {
     browser: Option<Box<WebTransport>>,
     stream: Option<MessageStream>,
     allowance: Allowance,
-    /// Payload bytes since the last review.
-    offered: usize,
+    survey: Survey,
 }
 
 impl Link {
@@ -59,7 +59,7 @@ impl Link {
             browser: None,
             stream: None,
             allowance,
-            offered: 0,
+            survey: Survey::default(),
         }
     }
 
@@ -72,26 +72,27 @@ impl Link {
     }
 
     pub(super) fn send_message(&mut self, bytes: &[u8]) {
-        self.offered += bytes.len();
+        self.survey.offer(bytes.len(), false);
         if let (Stage::Playing(_), Some(stream)) = (self.stage, &mut self.stream) {
             stream.push(bytes);
         }
     }
 
-    /// One that would be stale when its turn came is shed. The engine takes that as a loss, and sends
-    /// fresher poses.
+    /// A congested link sheds it, since it would be stale when its turn came. The engine takes that as a
+    /// loss, and sends fresher poses.
     pub(super) fn send_datagram(
         &mut self,
         quic: &mut Connection,
         bytes: &[u8],
-        shed: bool,
+        congested: bool,
         board: &Switchboard,
     ) {
         if !self.is_steady() {
             return;
         }
-        self.offered += bytes.len();
-        if shed || quic.datagrams().send([self.datagram_prefix(), bytes].concat().into(), false).is_err() {
+        self.survey.offer(bytes.len(), congested);
+        if congested || quic.datagrams().send([self.datagram_prefix(), bytes].concat().into(), false).is_err()
+        {
             board.metrics.count_shed_datagram();
         }
     }
@@ -145,7 +146,8 @@ impl Link {
             Some(browser) => browser.advance(quic)?,
             None => quic.streams().accept(Dir::Bi).map(|id| MessageStream::new(id, Vec::new())),
         };
-        if opened.is_some_and(|opened| self.stream.replace(opened).is_some()) {
+        let replaces = opened.is_some_and(|opened| self.stream.replace(opened).is_some());
+        if replaces || quic.streams().accept(Dir::Bi).is_some() {
             return Err(Closed::malformed("a client may open only one stream"));
         }
         let Some(stream) = &mut self.stream else { return Ok(()) };
@@ -198,7 +200,8 @@ impl Link {
                 return Err(Closed::new(CloseReason::HandshakeTimeout, message));
             }
             Stage::Playing(viewer) if elapsed >= REVIEW_PERIOD && !board.overflowing => {
-                board.reports.push(Report::Path(viewer, self.survey(quic, elapsed)));
+                let path = self.survey.conclude(quic, elapsed, self.datagram_prefix().len());
+                board.reports.push(Report::Path(viewer, path));
                 self.since = now;
             }
             Stage::Closing if elapsed > PARTING_TIME && !quic.is_closed() => {
@@ -217,18 +220,6 @@ impl Link {
             return Err(Closed::new(CloseReason::TooSlow, message));
         }
         Ok(())
-    }
-
-    fn survey(&mut self, quic: &mut Connection, elapsed: Duration) -> Path {
-        let (stats, room) = (quic.stats().path, quic.datagrams().max_size().unwrap_or_default());
-        Path {
-            round_trip: stats.rtt,
-            congestion_window: stats.cwnd,
-            max_datagram_size: room.saturating_sub(self.datagram_prefix().len()),
-            demand: std::mem::take(&mut self.offered) as f64 / elapsed.as_secs_f64(),
-            packets_sent: stats.sent_packets,
-            packets_lost: stats.lost_packets,
-        }
     }
 
     fn datagram_prefix(&self) -> &'static [u8] {

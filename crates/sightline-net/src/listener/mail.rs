@@ -2,11 +2,11 @@
 
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use quinn_proto::ServerConfig;
 use sightline::{Channel, ViewerId};
 
+use super::survey::Path;
 use crate::Closed;
 use crate::admission::Identity;
 use crate::handshake::{Acceptance, Ticket};
@@ -40,18 +40,6 @@ pub(super) enum Report {
 pub(super) enum Applicant {
     Identified(Identity),
     Returning(Ticket),
-}
-
-/// What a connection has learnt of the way to its client.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Path {
-    pub(super) round_trip: Duration,
-    pub(super) congestion_window: u64,
-    pub(super) max_datagram_size: usize,
-    /// Payload bytes per second that the game has lately had for it.
-    pub(super) demand: f64,
-    pub(super) packets_sent: u64,
-    pub(super) packets_lost: u64,
 }
 
 /// Items in order, each with bytes attached, in two buffers that are reused.

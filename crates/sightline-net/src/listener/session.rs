@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use sightline::{PlayerId, Server, ViewerId};
 
-use super::mail::Path;
+use super::survey::Path;
 use crate::quic::PeerId;
 use crate::{CloseReason, Closed, Limits};
 
@@ -17,7 +17,9 @@ const THIN_BUDGET: u32 = 1000;
 /// A congestion window grows only while it is filled, so the budget is a little more than it carries.
 const PROBING: f64 = 1.25;
 /// Enforcing a budget takes time, so none is set while demand is below this share of the capacity.
-const UNCONSTRAINED: f64 = 0.5;
+const UNCONSTRAINED: f64 = 1.0 / 3.0;
+/// How much more a path is trusted with after each review in which it shed nothing.
+const RECOVERY: f64 = 2.0;
 
 /// A connected player. From [`Listener::session`](crate::Listener::session).
 #[derive(Debug)]
@@ -30,6 +32,8 @@ pub struct Session {
     pub(super) path: Path,
     /// When it was first sent something that it hasn't answered.
     pub(super) unanswered_since: Option<Instant>,
+    /// Bytes per second that the path carries, if that is anywhere near what is asked of it.
+    capacity: Option<f64>,
     /// The byte budget that the game wants.
     own_budget: u32,
     /// The budget that the viewer was left with. If it has another, the game has set that.
@@ -53,6 +57,7 @@ impl Session {
             address,
             path,
             unanswered_since: None,
+            capacity: None,
             own_budget: 0,
             left_budget: 0,
         }
@@ -124,7 +129,7 @@ impl Session {
         let ceiling = if stall > limits.max_stall / 5 {
             Some(THIN_BUDGET)
         } else {
-            self.ceiling(server.config().tick_rate)
+            self.capacity.map(|capacity| (PROBING * capacity) as u32)
         };
         self.left_budget = match (ceiling, self.own_budget) {
             (None, own) => own,
@@ -139,10 +144,16 @@ impl Session {
         Ok(())
     }
 
-    /// What the path carries in a second, if that is anywhere near what is asked of it.
-    fn ceiling(&self, tick_rate: u32) -> Option<u32> {
-        let cycle = self.path.round_trip.as_secs_f64().max(f64::from(tick_rate).recip());
-        let capacity = self.path.congestion_window as f64 / cycle;
-        (self.path.demand > UNCONSTRAINED * capacity).then(|| ((PROBING * capacity) as u32).max(THIN_BUDGET))
+    /// Takes in the latest news of the path.
+    pub(super) fn follow(&mut self, server: &mut Server, path: Path) {
+        let before = std::mem::replace(&mut self.path, path);
+        if path.max_datagram_size != before.max_datagram_size {
+            self.fit_datagrams(server);
+        }
+        let cycle = path.round_trip.as_secs_f64().max(f64::from(server.config().tick_rate).recip());
+        // Even the smallest window overstates a link that is short and narrow, so what got through counts too.
+        let proven = path.carried.or(self.capacity.map(|capacity| RECOVERY * capacity));
+        let capacity = (path.congestion_window as f64 / cycle).min(proven.unwrap_or(f64::INFINITY));
+        self.capacity = (path.demand > UNCONSTRAINED * capacity).then_some(capacity.max(THIN_BUDGET.into()));
     }
 }

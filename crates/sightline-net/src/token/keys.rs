@@ -10,7 +10,7 @@ use ring::signature::{
 };
 use rustls::pki_types::{PrivatePkcs8KeyDer, SubjectPublicKeyInfoDer};
 
-use crate::{Error, Result, pem};
+use crate::{Error, Result, crypto, pem};
 
 /// What stands before the point in the DER form of every uncompressed P-256 public key.
 const P256_PREFIX: &[u8] = b"\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07\x03\x42\x00";
@@ -26,7 +26,7 @@ pub struct SigningKey {
 impl SigningKey {
     /// A new key.
     pub fn generate() -> Result<Self> {
-        Self::from_pem(&rcgen::KeyPair::generate().map_err(Error::invalid)?.serialize_pem())
+        Self::from_pem(&crypto::generate_key()?.serialize_pem())
     }
 
     /// Reads a PKCS #8 key.

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use sightline::Spawn;
 use sightline_net::{
     Admission, Certificate, CertificateHash, CloseReason, Credential, Options, SigningKey, Target, Trust,
     VerifyingKey,
@@ -38,9 +39,10 @@ fn a_new_certificate_serves_new_connections_and_leaves_open_ones_alone() {
     let mut stage = Stage::open();
     let (ada, pinned_to_old) = (stage.join("Ada"), stage.target());
     stage.listener.set_certificate(&Certificate::generate().unwrap()).unwrap();
+    stage.server.world_mut().spawn(Spawn::at([1.0; 3])).unwrap();
+    stage.until_converged(ada);
     stage.join("Bo");
     assert!(fails_tls(&mut stage, &pinned_to_old));
-    stage.until_converged(ada);
 }
 
 #[test]

@@ -154,10 +154,12 @@ impl Courier {
         let start = out.bytes.len();
         self.write_message(errand, (schedule, markers), scratch, out);
         out.stats.reliable_bytes += self.spend(errand.frame, out.bytes.len() - start);
+        out.class_bytes.settle();
 
         let start = out.bytes.len();
         self.write_datagrams(errand, schedule, scratch, out);
         out.stats.unreliable_bytes += self.spend(errand.frame, out.bytes.len() - start);
+        out.class_bytes.settle();
     }
 
     #[inline]

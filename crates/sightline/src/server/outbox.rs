@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::class_bytes::ClassBytes;
 use crate::wire::Writer;
 use crate::{Channel, Entity, LeaveReason, NetId, ViewerId};
 
@@ -82,6 +83,7 @@ pub(super) struct Outbox {
     pub(super) entered: Vec<Entity>,
     pub(super) left: Vec<Leave>,
     pub(super) stats: TickStats,
+    pub(super) class_bytes: ClassBytes,
 }
 
 impl Outbox {
@@ -102,6 +104,7 @@ impl Outbox {
     /// Takes back all that has been written and sealed since `start`.
     pub(super) fn rewind(&mut self, start: usize) {
         self.bytes.truncate(start);
+        self.class_bytes.take_back();
         while self.parcels.pop_if(|parcel| parcel.bytes.start >= start).is_some() {}
     }
 

@@ -5,7 +5,7 @@ use super::delivery::{Cargo, Delivery};
 use super::outbox::Outbox;
 use crate::slots::{BLOCK, lanes};
 use crate::wire::PoseChain;
-use crate::wire::datagram::{self, Header, Item, MAX_BITMAP_SIZE, Section};
+use crate::wire::datagram::{self, Header, Item, LongPose, MAX_BITMAP_SIZE, Section};
 use crate::{Channel, RotationForm};
 
 /// A section's count, and the number of its first block.
@@ -75,14 +75,15 @@ impl<'a> Packer<'a> {
             let before = self.out.bytes.len();
             item.write(&mut self.out.bytes, &mut self.chain);
             if self.start.is_some_and(|start| self.out.bytes.len() - start <= self.max_size) {
-                return self.count(1);
+                return self.count_item(item, before);
             }
             self.out.bytes.truncate(before);
         }
         self.split();
         self.enter(Section::Items);
+        let before = self.out.bytes.len();
         item.write(&mut self.out.bytes, &mut self.chain);
-        self.count(1);
+        self.count_item(item, before);
     }
 
     /// Notes that the open datagram has something for these slots.
@@ -150,9 +151,20 @@ impl<'a> Packer<'a> {
         }
     }
 
+    /// Counts an item that has been written from `start` on.
+    #[inline]
+    fn count_item(&mut self, item: &Item<'_>, start: usize) {
+        self.count(1);
+        if let Item::LongPose(LongPose { slot, .. }) | Item::Components(slot, _) = *item {
+            let (world, row) = (self.errand.frame.world, self.errand.interest.held.row(slot));
+            self.out.class_bytes.add(world, [row], self.out.bytes.len() - start);
+        }
+    }
+
     #[inline]
     fn copy_poses(&mut self, form: RotationForm, block: usize, bits: u64) {
         let (frame, rows) = (self.errand.frame, &self.errand.interest.held.blocks()[block].rows);
+        self.out.class_bytes.add(frame.world, lanes(bits).map(|lane| rows[lane]), form.short_size());
         let out = &mut self.out.bytes;
         if form.short_size() == 4 {
             let room =

@@ -1,5 +1,6 @@
 //! Writing one viewer's reliable message.
 
+use super::class_bytes::ClassBytes;
 use super::courier::{Courier, Errand, Scratch};
 use super::outbox::Outbox;
 use super::state::Lists;
@@ -54,7 +55,7 @@ impl Courier {
         for &(net_id, reason) in errand.gone_markers {
             Record::Unmark { net_id, reason }.write(bytes, &mut self.chain);
         }
-        self.write_enters(errand, schedule, &mut scratch.lists, bytes);
+        self.write_enters(errand, schedule, &mut scratch.lists, (bytes, &mut out.class_bytes));
         if schedule.pawn() != self.told_pawn {
             self.told_pawn = schedule.pawn();
             Record::Pawn(self.told_pawn).write(bytes, &mut self.chain);
@@ -63,7 +64,9 @@ impl Courier {
         self.write_boardings(errand, bytes);
         for &slot in errand.verdict.in_the_news.iter().filter(|&&slot| !errand.verdict.leaving.contains(slot))
         {
+            let before = bytes.len();
             self.write_state_changes(errand, slot, &mut scratch.lists, bytes);
+            out.class_bytes.add(errand.frame.world, [errand.interest.held.row(slot)], bytes.len() - before);
         }
         self.write_events(errand, &mut scratch.events, bytes);
         for &(slot, reason) in &errand.verdict.leaves {
@@ -88,14 +91,15 @@ impl Courier {
         errand: &Errand<'_>,
         schedule: &Schedule,
         lists: &mut Lists,
-        out: &mut Writer,
+        (out, class_bytes): (&mut Writer, &mut ClassBytes),
     ) {
         let (world, viewer) =
             (errand.frame.world, (&errand.interest.identity.credentials, &errand.interest.held));
         for entrant in &errand.verdict.entrants {
-            let slot = entrant.slot;
+            let (slot, before) = (entrant.slot, out.len());
             enter_record(world, viewer, entrant, schedule.pace(slot).effective_interval(), lists)
                 .write(out, &mut self.chain);
+            class_bytes.add(world, [entrant.row], out.len() - before);
             self.delivery.enter(slot, world.tick);
             self.entered_at.resize(self.entered_at.len().max(slot.index() + 1), 0);
             self.entered_at[slot.index()] = world.tick;

@@ -10,6 +10,7 @@ mod bad_calls;
 mod boarding;
 mod byte_budget;
 mod carriers;
+mod class_bytes;
 mod components;
 mod density;
 mod events;

@@ -1,0 +1,128 @@
+//! `token`, `bots` and `bench net`.
+
+use std::process::{Output, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use sightline::{Client, Config, PlayerId, Server, Spawn};
+use sightline_net::{
+    Admission, Certificate, Connection, Credential, Event, Listener, Options, Status, Target, Trust,
+    VerifyingKey,
+};
+
+use crate::scratch::Scratch;
+
+/// A server that takes the tokens of a new `join.key` in its folder.
+struct Host {
+    scratch: Scratch,
+    server: Server,
+    listener: Listener,
+    start: Instant,
+}
+
+impl Host {
+    fn new() -> Self {
+        let scratch = Scratch::with_trace("");
+        scratch.succeed("token keys");
+        let admission = Admission::tokens([VerifyingKey::from_pem_file(scratch.path("join.pub")).unwrap()]);
+        let listener =
+            Listener::bind(Options::new(Certificate::generate().unwrap(), admission.audience("eu")));
+        let server = Server::new(Config::default()).unwrap();
+        Self { scratch, server, listener: listener.unwrap(), start: Instant::now() }
+    }
+
+    fn tick(&mut self) {
+        assert!(self.start.elapsed() < Duration::from_secs(60), "it never happened");
+        for event in self.listener.receive(&mut self.server) {
+            if let Event::Joining { player, .. } = event {
+                let pawn = self.server.world_mut().spawn(Spawn::at([0.0; 3])).unwrap();
+                self.listener.accept(&mut self.server, player, pawn).unwrap();
+            }
+        }
+        self.listener.tick(&mut self.server, self.start.elapsed());
+        std::thread::sleep(Duration::from_millis(33));
+    }
+
+    /// Runs 20 bots until they give up, or all have acknowledged the sight of each other.
+    fn serve_bots(mut self, flags: &str) -> (Value, Output) {
+        let (address, hash) = (self.listener.address(), self.listener.certificate_hash());
+        let mut command =
+            self.scratch.command(&format!("bots {address} --pin {hash} --count 20 --json {flags}"));
+        let mut bots = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut quiet_ticks = 0;
+        while quiet_ticks < 10 && bots.try_wait().unwrap().is_none() {
+            self.tick();
+            let acknowledged = self.server.viewers().all(|viewer| viewer.stalled_for().as_millis() < 50);
+            quiet_ticks += u32::from(self.server.stats().held == 400 && acknowledged);
+        }
+        drop(self.listener);
+        let output = bots.wait_with_output().unwrap();
+        (serde_json::from_slice(&output.stdout).unwrap(), output)
+    }
+}
+
+#[test]
+fn an_issued_token_admits_its_player() {
+    let mut host = Host::new();
+    let token = host.scratch.succeed("token issue --player 7 --name Ada --audience eu");
+    let trust = Trust::pinned(host.listener.certificate_hash());
+    let target = Target::new(&host.listener.address().to_string(), &trust).unwrap();
+    let mut connection = Connection::open(&target, Credential::Token(token)).unwrap();
+    while *connection.status() == Status::Connecting {
+        host.tick();
+        connection.receive(Duration::ZERO, &mut Client::new());
+    }
+    assert_eq!(*connection.status(), Status::Joined(PlayerId(7)));
+    assert_eq!(host.listener.session(PlayerId(7)).unwrap().name(), "Ada");
+}
+
+#[test]
+fn keys_are_private_and_never_overwritten() {
+    let scratch = Host::new().scratch;
+    let before = [scratch.read("join.key"), scratch.read("join.pub")];
+    scratch.assert_refused("token keys", &["join.key exists"]);
+    scratch.assert_refused("token keys --key other.key --public join.pub", &["join.pub exists"]);
+    assert_eq!([scratch.read("join.key"), scratch.read("join.pub")], before);
+    assert!(!scratch.path("other.key").exists());
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&scratch.path("join.key").metadata().unwrap()) & 0o77, 0);
+}
+
+#[test]
+fn bad_flags_and_files_are_refused_with_the_cause() {
+    let (scratch, pin) = (Host::new().scratch, "0".repeat(64));
+    scratch.assert_refused("token issue --player 1 --key join.pub", &["join.pub", "PRIVATE KEY"]);
+    scratch.assert_refused("token issue --player 1 --key missing.key", &["missing.key"]);
+    scratch.assert_refused("token issue --player 1 --seconds 90000", &["86400"]);
+    scratch.assert_refused(&format!("bots localhost --pin {pin}"), &["no port"]);
+    scratch.assert_refused("bots localhost --pin abc", &["64 hexadecimal digits"]);
+    scratch.assert_refused("bots localhost --ca trace.csv", &["trace.csv", "CERTIFICATE"]);
+    scratch.assert_refused("bench net --clients 0", &["--clients"]);
+}
+
+#[test]
+fn bots_join_with_tokens_and_stay_until_the_server_stops() {
+    let (figures, output) = Host::new().serve_bots("--key join.key --audience eu");
+    assert!(output.status.success(), "{output:?}");
+    for (key, value) in [("connected", 20), ("dropped", 0), ("decode_errors", 0), ("updates_received", 400)] {
+        assert_eq!(figures[key], value, "{key}");
+    }
+    assert_eq!(figures["closes"], json!({ "shutdown": 20 }));
+}
+
+#[test]
+fn bots_that_are_turned_away_fail_with_the_reason() {
+    let (figures, output) = Host::new().serve_bots("");
+    assert_eq!((output.status.code(), &figures["closes"]), (Some(1), &json!({ "bad_token": 20 })));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("needs a join token"));
+}
+
+#[test]
+fn the_network_benchmark_measures_both_transports() {
+    let figures = Scratch::with_trace("").succeed("bench net --clients 20 --ticks 20 --json");
+    let figures: Value = serde_json::from_str(&figures).unwrap();
+    for key in ["quic_us", "udp_us", "engine_us", "quic_bytes", "udp_bytes", "clients_per_core"] {
+        assert!(figures[key].as_f64().unwrap() > 0.0, "{key} in {figures}");
+    }
+    assert_eq!((&figures["clients"], &figures["udp_packets"]), (&json!(20), &json!(1.0)));
+}

@@ -1,0 +1,53 @@
+//! Measuring the way to a client.
+
+use std::time::Duration;
+
+use quinn_proto::Connection;
+
+/// What a connection has learnt of the way to its client.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Path {
+    pub(super) round_trip: Duration,
+    pub(super) congestion_window: u64,
+    pub(super) max_datagram_size: usize,
+    /// Payload bytes per second that the game has lately had for it.
+    pub(super) demand: f64,
+    /// What it really carried in a second, if it lately had to shed datagrams.
+    pub(super) carried: Option<f64>,
+    pub(super) packets_sent: u64,
+    pub(super) packets_lost: u64,
+}
+
+/// Payload bytes since the last review.
+#[derive(Default)]
+pub(super) struct Survey {
+    offered: u64,
+    shed: u64,
+    /// QUIC's count of lost bytes at that review.
+    lost_before: u64,
+}
+
+impl Survey {
+    pub(super) fn offer(&mut self, size: usize, shed: bool) {
+        self.offered += size as u64;
+        self.shed += if shed { size as u64 } else { 0 };
+    }
+
+    /// Sums up the time since the last review, for a link that adds `prefix` bytes to each datagram.
+    pub(super) fn conclude(&mut self, quic: &mut Connection, elapsed: Duration, prefix: usize) -> Path {
+        let stats = quic.stats().path;
+        let Self { offered, shed, lost_before } =
+            std::mem::replace(self, Self { lost_before: stats.lost_bytes, ..Self::default() });
+        let rate = |bytes: u64| bytes as f64 / elapsed.as_secs_f64();
+        let lost = stats.lost_bytes.saturating_sub(lost_before);
+        Path {
+            round_trip: stats.rtt,
+            congestion_window: stats.cwnd,
+            max_datagram_size: quic.datagrams().max_size().unwrap_or_default().saturating_sub(prefix),
+            demand: rate(offered),
+            carried: (shed > 0).then(|| rate(offered.saturating_sub(shed + lost))),
+            packets_sent: stats.sent_packets,
+            packets_lost: stats.lost_packets,
+        }
+    }
+}
