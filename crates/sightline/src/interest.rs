@@ -7,7 +7,9 @@ mod admission;
 mod authorizer;
 mod focus;
 mod held;
+mod index;
 mod lens;
+mod marks;
 mod pass;
 mod select;
 mod view;
@@ -25,7 +27,7 @@ pub(crate) use self::select::Selector;
 pub(crate) use self::view::View;
 use crate::audience::Credentials;
 use crate::ids::Row;
-use crate::simd::Kernels;
+use crate::simd::{Kernels, prefetch};
 use crate::slots::{Slot, SlotSet, slots};
 use crate::world::{Survey, World};
 use crate::{LeaveReason, NetId, ScannedRegions, ViewerId};
@@ -45,7 +47,8 @@ pub(crate) struct Frame<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Verdict {
     /// The flags of the entities that were held when the tick began, block by block.
-    pub(crate) surveys: Vec<Survey>,
+    surveys: Vec<Survey>,
+    surveyed: usize,
     pub(crate) had_pass: bool,
     /// Whether everything held was re-tested.
     pub(crate) revalidated: bool,
@@ -62,6 +65,7 @@ pub(crate) struct Verdict {
     pub(crate) despawning: SlotSet,
     /// Those that enter, carriers first.
     pub(crate) entrants: Vec<Entrant>,
+    pub(crate) entering: SlotSet,
     /// Those that should, until [`Interest::admit`] has dealt with them.
     candidates: Vec<Entrant>,
     missing_carriers: Vec<Row>,
@@ -75,15 +79,21 @@ pub(crate) struct Verdict {
 
 impl Verdict {
     #[inline]
+    pub(crate) fn surveys(&self) -> &[Survey] {
+        &self.surveys[..self.surveyed]
+    }
+
+    #[inline]
     fn begin(&mut self, former_credentials: Credentials) {
         self.former_credentials = former_credentials;
-        self.surveys.clear();
+
         self.in_the_news.clear();
         self.boarded.clear();
         self.leaves.clear();
         self.leaving.clear();
         self.despawning.clear();
         self.entrants.clear();
+        self.entering.clear();
         self.reused_net_ids.clear();
     }
 
@@ -165,6 +175,20 @@ impl Interest {
         }
     }
 
+    #[inline]
+    pub(crate) fn expects_pass(&self, world: &World) -> bool {
+        world.tick >= self.next_pass
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, pass: bool) {
+        self.held.prefetch(pass);
+        prefetch(self.buckets.as_slice());
+        if pass {
+            prefetch(self.scanned.as_slice());
+        }
+    }
+
     /// Finds where the viewer looks from in this tick.
     #[inline]
     pub(crate) fn look(&self, world: &World, eyes: &mut Vec<Eye>) {
@@ -199,9 +223,12 @@ impl Interest {
     /// Reads the flags of everything held, and lets go at once of what is gone or no longer authorized.
     #[inline]
     fn survey(&mut self, frame: &Frame<'_>, verdict: &mut Verdict) {
-        for (index, block) in self.held.blocks().iter().enumerate() {
-            let survey = frame.world.motion.survey(frame.kernels, &block.rows, block.occupied);
-            verdict.surveys.push(survey);
+        verdict.surveyed = self.held.blocks().len();
+        if verdict.surveys.len() < verdict.surveyed {
+            verdict.surveys.resize(verdict.surveyed, Survey::default());
+        }
+        for (index, (block, survey)) in self.held.blocks().iter().zip(&mut verdict.surveys).enumerate() {
+            frame.world.motion.survey(frame.kernels, &block.rows, block.occupied, survey);
             for slot in slots(index, if verdict.revalidated { block.occupied } else { survey.news() }) {
                 verdict.in_the_news.push(slot);
             }

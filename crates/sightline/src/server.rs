@@ -32,7 +32,7 @@ pub use self::viewer_mut::ViewerMut;
 pub use self::viewer_ref::ViewerRef;
 use self::viewers::{SHARD, Seat, Viewers};
 use crate::interest::Frame;
-use crate::simd::{Hits, Kernels};
+use crate::simd::{Hits, Kernels, prefetch};
 use crate::wire::uplink::{Report, Request};
 use crate::wire::{ClassInfo, Welcome};
 use crate::{Authorizer, Channel, ClassId, Config, Entity, Result, Simd, ViewerId, World};
@@ -263,8 +263,11 @@ impl Server {
             let mut scratch = scratches().pop().unwrap_or_default();
             outbox.clear();
             outbox.class_bytes.restart(if self.counts_class_bytes { self.world.classes.len() } else { 0 });
-            for (viewer, seat) in viewers.iter_mut().zip(seats) {
-                if let Some(viewer) = viewer {
+            for (index, seat) in seats.iter_mut().enumerate() {
+                // A viewer is fetched two turns ahead, and what it points to one turn ahead.
+                viewers.get(index + 2).into_iter().for_each(prefetch);
+                viewers.get(index + 1).into_iter().flatten().for_each(|next| next.prefetch(frame.world));
+                if let Some(viewer) = &mut viewers[index] {
                     viewer.tick(&frame, &self.welcome, seat.acks.take(), &mut scratch, outbox);
                 }
             }

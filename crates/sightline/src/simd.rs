@@ -4,6 +4,7 @@
 //! exactly. That is why every instruction set gives the same bytes.
 
 mod gather;
+mod prefetch;
 mod scan;
 mod score;
 
@@ -11,7 +12,10 @@ use std::fmt;
 
 use fearless_simd::Level;
 
+pub(crate) use self::gather::{Gathered, WORDS_ROOM};
+pub(crate) use self::prefetch::prefetch;
 pub(crate) use self::scan::{Hits, Octet};
+pub(crate) use self::score::Scored;
 
 /// An instruction set for the engine's vector loops.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -37,6 +37,7 @@ pub(crate) use self::state::{State, Stored};
 use crate::audience::Ties;
 use crate::config::Class;
 use crate::ids::Row;
+use crate::simd::prefetch;
 use crate::{Audience, ClassId, Config, Entity, Error, NetId, PlayerId, Pose, Result, Scope};
 
 /// The entities of a [`Server`](crate::Server), in all scopes.
@@ -52,6 +53,7 @@ pub struct World {
     pub(crate) bodies: Vec<Body>,
     pub(crate) traits: Vec<Traits>,
     pub(crate) net_ids: Vec<NetId>,
+    generations: Vec<u32>,
     /// Where each entity stood at the last commit.
     pub(crate) anchors: Vec<[f64; 3]>,
     pub(crate) motion: Motion,
@@ -96,7 +98,6 @@ pub struct World {
 pub(crate) struct Body {
     pose: Pose,
     pub(crate) quantised: Quantised,
-    generation: u32,
     touch: Touch,
     pub(crate) class: ClassId,
     pub(crate) alive: bool,
@@ -139,6 +140,7 @@ impl World {
             bodies: Vec::new(),
             traits: Vec::new(),
             net_ids: Vec::new(),
+            generations: Vec::new(),
             anchors: Vec::new(),
             berths: Vec::new(),
             states: Vec::new(),
@@ -242,19 +244,27 @@ impl World {
     #[inline]
     pub(crate) fn row(&self, entity: Entity) -> Result<Row> {
         match self.bodies.get(entity.row().index()) {
-            Some(body) if body.alive && body.generation == entity.generation => Ok(entity.row()),
+            Some(body) if body.alive && self.handle(entity.row()) == entity => Ok(entity.row()),
             _ => Err(Error::StaleEntity(entity)),
         }
     }
 
     #[inline]
     pub(crate) fn handle(&self, row: Row) -> Entity {
-        Entity { index: row.0, generation: self.bodies[row.index()].generation }
+        Entity { index: row.0, generation: self.generations[row.index()] }
     }
 
     #[inline]
     pub(crate) fn class_at(&self, row: Row) -> &Class {
         &self.classes[self.bodies[row.index()].class.index()]
+    }
+
+    /// Starts fetching what the entity's enter will read.
+    #[inline]
+    pub(crate) fn prefetch_enter(&self, row: Row) {
+        prefetch(&self.bodies[row.index()].quantised.pose);
+        prefetch(&self.states[row.index()]);
+        prefetch(&self.generations[row.index()]);
     }
 
     #[inline]

@@ -3,8 +3,8 @@
 use super::exit_radius;
 use crate::ids::Row;
 use crate::interest::{Eye, Frame, Interest, Verdict};
-use crate::simd::Hits;
-use crate::world::Probe;
+use crate::simd::{Hits, prefetch};
+use crate::world::{Probe, World};
 use crate::{LeaveReason, NetId};
 
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +44,13 @@ pub(crate) struct Markers {
 impl Markers {
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Marked> {
         self.marked.iter()
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, world: &World, pass: bool) {
+        if !self.marked.is_empty() && (pass || world.has_far_news || world.tick >= self.next_due) {
+            prefetch(self.marked.as_slice());
+        }
     }
 
     pub(crate) fn find(&self, net_id: NetId) -> Option<&Marked> {

@@ -6,6 +6,7 @@ use super::focus::Eye;
 use super::lens::{Claim, Standing};
 use super::{Frame, Held, Interest, Lens, Verdict};
 use crate::ids::Row;
+use crate::simd::prefetch;
 use crate::slots::{BLOCK, Slot};
 use crate::world::World;
 use crate::{ClassId, LeaveReason, NetId};
@@ -33,6 +34,7 @@ impl Entrant {
         key: f32,
         distance_squared: f32,
     ) -> Self {
+        world.prefetch_enter(row);
         Self { row, net_id: world.net_ids[row.index()], class, claim, key, distance_squared, slot: Slot(0) }
     }
 
@@ -94,7 +96,9 @@ impl Interest {
             );
         }
         let depth = |slot| if world.has_had_passengers { world.former_depth(self.held.row(slot)) } else { 0 };
-        verdict.leaves.sort_unstable_by_key(|&(slot, _)| (std::cmp::Reverse(depth(slot)), slot));
+        if verdict.leaves.len() > 1 {
+            verdict.leaves.sort_unstable_by_key(|&(slot, _)| (std::cmp::Reverse(depth(slot)), slot));
+        }
     }
 
     fn admit_through(
@@ -105,8 +109,16 @@ impl Interest {
     ) {
         self.follow_boardings(world, verdict);
         let mut candidates = std::mem::take(&mut verdict.candidates);
+        candidates
+            .iter()
+            .filter_map(|candidate| world.state_at(candidate.row))
+            .for_each(|state| prefetch(&state.public_sheet));
         candidates.sort_unstable_by(Entrant::order);
         candidates.dedup_by_key(|candidate| candidate.row);
+        candidates
+            .iter()
+            .filter_map(|candidate| world.state_at(candidate.row))
+            .for_each(|state| prefetch(state.public_sheet.bytes()));
         for candidate in candidates.drain(..) {
             if candidate.claim == Claim::Ranked && !verdict.had_pass && !self.has_room(world, candidate.class)
             {
@@ -204,6 +216,7 @@ impl Interest {
                 column[entrant.slot.index()] = value;
             }
         }
+        verdict.entering.insert(entrant.slot);
         verdict.entrants.push(entrant);
         true
     }

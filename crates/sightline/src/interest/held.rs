@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use hashbrown::HashTable;
+use super::index::Index;
 
 use crate::ClassId;
 use crate::ids::Row;
-use crate::simd::Kernels;
+use crate::simd::{Kernels, prefetch};
 use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
 
 /// What every tick reads.
@@ -18,7 +18,6 @@ pub(crate) struct Block {
 
 /// What only passes, enters and leaves touch.
 #[derive(Clone, Debug)]
-#[repr(C)]
 struct Ledger {
     /// Empty, but the client may not know yet, and would give a new tenant's poses to the old one.
     cooling: u64,
@@ -26,16 +25,16 @@ struct Ledger {
     counted: u64,
     lingering: u64,
     classes: [u8; BLOCK],
-    /// When each lingering entity was first found beyond the exit margin, in microseconds.
-    beyond_since: [u64; BLOCK],
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Held {
     blocks: Vec<Block>,
     ledgers: Vec<Ledger>,
+    /// By slot, as far as needed: when a lingering entity was first found beyond the exit margin.
+    beyond_since: Vec<Duration>,
     /// For questions about one entity. The loops over all of them never use it.
-    index: HashTable<Slot>,
+    index: Index,
 }
 
 impl Held {
@@ -50,13 +49,22 @@ impl Held {
     }
 
     #[inline]
+    pub(super) fn prefetch(&self, pass: bool) {
+        prefetch(self.blocks.as_slice());
+        if pass {
+            prefetch(self.ledgers.as_slice());
+            self.index.prefetch();
+        }
+    }
+
+    #[inline]
     pub(crate) fn row(&self, slot: Slot) -> Row {
         row_in(&self.blocks, slot)
     }
 
     #[inline]
     pub(crate) fn slot_of(&self, row: Row) -> Option<Slot> {
-        self.index.find(hash(row), |&slot| self.row(slot) == row).copied()
+        self.index.find(row, |slot| self.row(slot))
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Slot, Row)> {
@@ -111,14 +119,12 @@ impl Held {
         block.rows[slot.lane()] = row;
         ledger.classes[slot.lane()] = class.0;
 
-        self.index.insert_unique(hash(row), slot, |&slot| hash(row_in(&self.blocks, slot)));
+        self.index.insert(slot, |slot| row_in(&self.blocks, slot));
     }
 
     #[inline]
     pub(super) fn remove(&mut self, slot: Slot, cool: bool) {
-        if let Ok(entry) = self.index.find_entry(hash(self.row(slot)), |&other| other == slot) {
-            entry.remove();
-        }
+        self.index.remove(slot, |slot| row_in(&self.blocks, slot));
         let (block, ledger) = (&mut self.blocks[slot.block()], &mut self.ledgers[slot.block()]);
         block.occupied &= !slot.bit();
         block.rows[slot.lane()] = Row::VACANT;
@@ -135,17 +141,16 @@ impl Held {
 
     /// How long the entity has been beyond the exit margin, if it is.
     pub(crate) fn lingered(&self, slot: Slot, now: Duration) -> Option<Duration> {
-        let ledger = &self.ledgers[slot.block()];
-        let since = Duration::from_micros(ledger.beyond_since[slot.lane()]);
-        (ledger.lingering & slot.bit() != 0).then(|| now.saturating_sub(since))
+        let lingering = self.ledgers[slot.block()].lingering & slot.bit() != 0;
+        lingering.then(|| now.saturating_sub(self.beyond_since[slot.index()]))
     }
 
     /// Starts the linger clock unless it is running, and reads it.
     pub(super) fn linger(&mut self, slot: Slot, now: Duration) -> Duration {
         self.lingered(slot, now).unwrap_or_else(|| {
-            let ledger = &mut self.ledgers[slot.block()];
-            ledger.lingering |= slot.bit();
-            ledger.beyond_since[slot.lane()] = now.as_micros() as u64;
+            self.ledgers[slot.block()].lingering |= slot.bit();
+            self.beyond_since.resize(self.blocks.len() * BLOCK, Duration::ZERO);
+            self.beyond_since[slot.index()] = now;
             Duration::ZERO
         })
     }
@@ -158,19 +163,12 @@ impl Held {
     #[cold]
     fn add_block(&mut self) {
         self.blocks.push(Block { occupied: 0, rows: [Row::VACANT; BLOCK] });
-        let (classes, beyond_since) = ([0; BLOCK], [0; BLOCK]);
-        self.ledgers.push(Ledger { cooling: 0, counted: 0, lingering: 0, classes, beyond_since });
+
+        self.ledgers.push(Ledger { cooling: 0, counted: 0, lingering: 0, classes: [0; BLOCK] });
     }
 }
 
 #[inline]
 fn row_in(blocks: &[Block], slot: Slot) -> Row {
     blocks[slot.block()].rows[slot.lane()]
-}
-
-/// Rows are the engine's own small numbers, so no client can choose collisions.
-#[inline]
-fn hash(row: Row) -> u64 {
-    let product = u64::from(row.0).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    product ^ product >> 32
 }

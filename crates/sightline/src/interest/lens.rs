@@ -58,18 +58,24 @@ impl Identity {
 
     /// A carrier that is hidden hides its passengers.
     #[inline]
-    fn is_in_audience(&self, world: &World, row: Row) -> bool {
+    pub(super) fn is_in_audience(&self, world: &World, row: Row) -> bool {
+        let traits = &world.traits[row.index()];
+        traits.scope == self.scope
+            && self.audience_admits(world, row)
+            && traits.carrier.is_none_or(|carrier| self.carriers_admit(world, carrier))
+    }
+
+    fn carriers_admit(&self, world: &World, carrier: Row) -> bool {
         let guard_of = |row: &Row| {
-            let carrier = world.traits[row.index()].carrier?;
+            let above = world.traits[row.index()].carrier?;
             // A despawned passenger's guard is not refreshed, so it misses a carrier hidden in that tick.
-            if world.bodies[row.index()].alive { world.berths[row.index()].guard } else { Some(carrier) }
+            if world.bodies[row.index()].alive { world.berths[row.index()].guard } else { Some(above) }
         };
-        world.traits[row.index()].scope == self.scope
-            && std::iter::successors(Some(row), guard_of).all(|row| self.audience_admits(world, row))
+        std::iter::successors(Some(carrier), guard_of).all(|row| self.audience_admits(world, row))
     }
 
     #[inline]
-    fn is_allowed(&self, frame: &Frame<'_>, row: Row) -> bool {
+    pub(super) fn is_allowed(&self, frame: &Frame<'_>, row: Row) -> bool {
         let allows = |row| self.callback_allows(frame, row);
         frame.authorizer.is_none() || (allows(row) && frame.world.carriers_of(row).all(allows))
     }
@@ -168,6 +174,7 @@ pub(crate) struct Lens<'a> {
     view: &'a View,
     pawn_position: Option<[f64; 3]>,
     opponents: &'a [Row],
+    guild: &'a [Row],
     target: Option<Row>,
 }
 
@@ -178,7 +185,16 @@ impl<'a> Lens<'a> {
 
         let opponents = pawn.map_or(&[][..], |pawn| world.opponents.members(pawn));
         let target = view.target.and_then(|target| world.row(target).ok());
-        Self { frame, identity, eyes, view, pawn_position, opponents, target }
+        Self {
+            frame,
+            identity,
+            eyes,
+            view,
+            pawn_position,
+            opponents,
+            guild: world.guilds.members(identity.guild),
+            target,
+        }
     }
 
     /// The one eye, if the viewer looks from its pawn alone and no callback has a say. Distance is then
@@ -192,19 +208,30 @@ impl<'a> Lens<'a> {
     /// A guild the size of a faction is met by scanning, since most of its list is far away.
     pub(super) fn has_vast_guild(&self) -> bool {
         const VAST: usize = 1024;
-        self.guild_members().len() > VAST
+        self.guild.len() > VAST
     }
 
-    /// Every entity that may have a claim or a bonus, some more than once.
+    /// Every entity that may have a claim or a bonus, some more than once, but for the guild.
     pub(super) fn acquaintances(&self, mut visit: impl FnMut(Row)) {
         let (world, credentials) = (self.frame.world, &self.identity.credentials);
         let owned = credentials.player.map_or(&[][..], |player| world.owned.members(player));
-        let guild = if self.has_vast_guild() { &[] } else { self.guild_members() };
-        for list in [credentials.pawn.as_slice(), self.target.as_slice(), owned, self.opponents, guild] {
+        let party = world.parties.members(credentials.party);
+        for list in [credentials.pawn.as_slice(), self.target.as_slice(), owned, self.opponents, party] {
             list.iter().copied().for_each(&mut visit);
         }
-        world.parties.members(credentials.party).iter().copied().for_each(&mut visit);
         self.view.extras.iter().filter_map(|&extra| world.row(extra).ok()).for_each(visit);
+    }
+
+    /// The guild members that a pass has to look at, since a scan would miss their bonus.
+    pub(super) fn guildmates(&self) -> &[Row] {
+        if self.has_vast_guild() { &[] } else { self.guild }
+    }
+
+    /// Whether an entity whose range is at most `reach` could be in range.
+    #[inline]
+    pub(super) fn is_within(&self, reach: f64, row: Row) -> bool {
+        let position = self.frame.world.anchors[row.index()];
+        self.eyes.iter().any(|eye| eye.distance_squared(position) <= squared(reach * eye.scale))
     }
 
     #[inline]
@@ -215,7 +242,8 @@ impl<'a> Lens<'a> {
 
         let weights = &world.config.relevance;
 
-        standing.bonus = (self.bonuses(row).iter().sum::<f64>() / weights.nearness) as f32;
+        let [fighting, party, guild] = self.bonuses(row);
+        standing.bonus = ((fighting + party + guild) / weights.nearness) as f32;
 
         let close = standing.distance_squared <= squared(weights.pin_radius);
         let targeted = self.target == Some(row) && (close || standing.zone != Zone::Beyond);
@@ -284,9 +312,5 @@ impl<'a> Lens<'a> {
             standing.distance_squared = distance_squared(position, pawn) as f32;
         }
         standing
-    }
-
-    fn guild_members(&self) -> &[Row] {
-        self.frame.world.guilds.members(self.identity.guild)
     }
 }

@@ -6,18 +6,19 @@
 use std::time::Duration;
 
 use super::lens::{Claim, Standing, Zone, squared};
+use super::marks::{Mark, Marks};
 use super::{Entrant, Held, Lens, Selector, Verdict};
 use crate::ids::Row;
-use crate::simd::Hits;
+use crate::simd::{Hits, Scored, prefetch};
 use crate::slots::{BLOCK, Slot, SlotSet, lanes, slots};
 use crate::world::{Layer, Probe};
 use crate::{ClassId, LeaveReason, ScannedRegions};
 
-const NOT_HELD: u16 = u16::MAX;
-/// Assessed already, as an acquaintance.
-const KNOWN: u16 = u16::MAX - 1;
-/// A clock that counts whole microseconds may come up this short of an exact second.
+/// A clock that adds up rounded ticks may come up this short of an exact second.
 const CLOCK_ROUNDING: Duration = Duration::from_micros(2);
+
+/// How much farther a pass scans than the last one needed to, so that it seldom has to scan twice.
+const SCAN_SLACK: f64 = 1.08;
 
 /// A viewer's budget for one class.
 #[derive(Clone, Copy, Debug)]
@@ -44,12 +45,12 @@ struct Assessed {
 
 #[derive(Debug, Default)]
 pub(super) struct Table {
-    /// By row: the entity's slot, or one of the two sentinels. All `NOT_HELD` between passes.
-    marks: Vec<u16>,
+    marks: Marks,
     acquaintances: Vec<Assessed>,
     /// The ranked candidates of this class that distance alone doesn't score.
     assessed: Vec<Assessed>,
-    strangers: Vec<Row>,
+    /// Those about to be assessed.
+    met: Vec<Row>,
     /// The held entities that ride something.
     passengers: Vec<Slot>,
     hits: Hits,
@@ -60,6 +61,7 @@ pub(super) struct Table {
     /// By position: each challenger.
     rows: Vec<Row>,
     seen: Vec<u64>,
+    /// The slots that have been assessed, for this class or as acquaintances.
     known: SlotSet,
     kept: SlotSet,
     counted: SlotSet,
@@ -89,9 +91,9 @@ impl<'a> Pass<'a> {
 
     pub(super) fn run(mut self, buckets: &mut [Bucket]) {
         self.begin();
-        self.meet_acquaintances();
-        buckets.iter_mut().for_each(|bucket| bucket.taken = 0);
         let layers = self.lens.frame.world.grid.layers(self.lens.identity.scope);
+        self.meet_acquaintances(layers);
+        buckets.iter_mut().for_each(|bucket| bucket.taken = 0);
         for layers in layers.chunk_by(|a, b| a.key.class == b.key.class) {
             self.fill(&mut buckets[layers[0].key.class.index()], layers);
         }
@@ -101,12 +103,7 @@ impl<'a> Pass<'a> {
 
     fn begin(&mut self) {
         let Table { marks, known, kept, counted, .. } = self.table;
-        marks.resize(marks.len().max(self.lens.frame.world.bodies.len()), NOT_HELD);
-        for (index, block) in self.held.blocks().iter().enumerate() {
-            for (lane, row) in block.rows.iter().enumerate() {
-                marks[row.index()] = Slot::new(index, lane).0;
-            }
-        }
+        marks.begin(self.lens.frame.world.bodies.len(), self.held);
         [known, kept, counted].into_iter().for_each(SlotSet::clear);
         for column in [&mut self.verdict.keys, &mut self.verdict.distances_squared] {
             column.clear();
@@ -115,11 +112,10 @@ impl<'a> Pass<'a> {
     }
 
     fn end(&mut self) {
-        let Table { marks, acquaintances, kept, counted, .. } = self.table;
-        acquaintances.iter().for_each(|known| marks[known.row.index()] = NOT_HELD);
+        let Table { kept, counted, .. } = self.table;
         for index in 0..self.held.blocks().len() {
             let block = &self.held.blocks()[index];
-            block.rows.iter().for_each(|row| marks[row.index()] = NOT_HELD);
+
             for slot in slots(index, block.occupied & !kept.block(index) & !self.verdict.leaving.block(index))
             {
                 self.verdict.leave(slot, LeaveReason::OutOfView);
@@ -154,38 +150,59 @@ impl<'a> Pass<'a> {
     }
 
     /// Assesses those with a claim or a bonus, from their own lists, wherever they are.
-    fn meet_acquaintances(&mut self) {
-        self.table.acquaintances.clear();
-        let lens = self.lens;
-        lens.acquaintances(|row| {
-            let assessed = match self.table.marks[row.index()] {
-                KNOWN => None,
-                NOT_HELD => self.assess_stranger(row),
-                slot if self.verdict.leaving.contains(Slot(slot)) => None,
-                slot => self.assess_incumbent(Slot(slot)).inspect(|_| self.table.known.insert(Slot(slot))),
-            };
-            if let Some(assessed) = assessed {
-                self.table.marks[row.index()] = KNOWN;
+    fn meet_acquaintances(&mut self, layers: &[Layer]) {
+        let (lens, reach) = (self.lens, layers.iter().map(|layer| layer.key.reach()).fold(0.0, f64::max));
+        let Table { met, marks, acquaintances, .. } = self.table;
+        met.clear();
+        lens.acquaintances(|row| met.push(row));
+        // A guild gives no claim, and most of it is too far away to enter.
+        let may_count = |&&row: &&Row| marks.get(row) != Mark::NOT_HELD || lens.is_within(reach, row);
+        met.extend(lens.guildmates().iter().filter(may_count));
+        met.iter().for_each(|row| prefetch(&lens.frame.world.traits[row.index()]));
+
+        acquaintances.clear();
+        for index in 0..self.table.met.len() {
+            let row = self.table.met[index];
+            if let Some(assessed) = self.assess(row) {
+                self.table.marks.set_known(row);
                 self.table.acquaintances.push(assessed);
             }
-        });
+        }
+    }
+
+    /// `None` if the entity can't be held, or is assessed already.
+    #[inline]
+    fn assess(&mut self, row: Row) -> Option<Assessed> {
+        match self.table.marks.get(row) {
+            Mark::KNOWN => None,
+            Mark::NOT_HELD => self.assess_stranger(row),
+            Mark(slot) if self.verdict.leaving.contains(Slot(slot as u16)) => None,
+            Mark(slot) => self.assess_incumbent(Slot(slot as u16)),
+        }
     }
 
     #[inline]
     fn assess_stranger(&self, row: Row) -> Option<Assessed> {
-        let (standing, frame) = (self.lens.assess(row), self.lens.frame);
+        let (frame, identity) = (self.lens.frame, self.lens.identity);
+        // The cheapest test comes first, and the game's callback last.
+        let standing = identity.is_in_audience(frame.world, row).then(|| self.lens.assess(row))?;
         let class = frame.world.traits[row.index()].class;
-        let eligible = standing.may_enter() && self.lens.identity.may_see(frame, row);
-        eligible.then_some(Assessed { row, slot: None, class, standing })
+        (standing.may_enter() && identity.is_allowed(frame, row)).then_some(Assessed {
+            row,
+            slot: None,
+            class,
+            standing,
+        })
     }
 
     #[inline]
     fn assess_incumbent(&mut self, slot: Slot) -> Option<Assessed> {
         let (row, frame) = (self.held.row(slot), self.lens.frame);
+        self.table.known.insert(slot);
         let standing = self.lens.assess(row);
         if standing.zone == Zone::Beyond && standing.claim == Claim::Ranked {
-            let lingered = self.held.linger(slot, frame.now) + CLOCK_ROUNDING;
-            if lingered.as_secs_f64() >= frame.world.config.interest.linger {
+            let linger = frame.world.config.interest.linger;
+            if linger == 0.0 || (self.held.linger(slot, frame.now) + CLOCK_ROUNDING).as_secs_f64() >= linger {
                 return None;
             }
         } else {
@@ -214,10 +231,10 @@ impl<'a> Pass<'a> {
             let row_at = |at: usize| if at < slots { held.row(Slot(at as u16)) } else { rows[at] };
             let worst =
                 selector.select(frame.kernels, ranks, places, |at| frame.world.net_ids[row_at(at).index()]);
-            let needed = worst.map_or(f64::INFINITY, |worst| f64::from(worst.max(0.0)).sqrt() * 1.001);
-            // Reaching out to the incumbents, who rank better than they stand, keeps them in the vector loops.
-            bucket.share =
-                (needed * 1.03 / frame.world.config.relevance.incumbent_distance).clamp(0.001, 1.0);
+            // Whoever wasn't found is farther than `share`, and ranks at best like an incumbent there.
+            let needed = worst.map_or(f64::INFINITY, |worst| f64::from(worst.max(0.0)).sqrt() * 1.001)
+                / frame.world.config.relevance.incumbent_distance;
+            bucket.share = (needed * SCAN_SLACK).clamp(0.001, 1.0);
             if share >= 1.0 || needed < share {
                 break;
             }
@@ -250,13 +267,12 @@ impl<'a> Pass<'a> {
         pins
     }
 
-    /// Fills the columns with every ranked incumbent of one class, and every challenger that stands
-    /// within `share` of its range.
+    /// Fills the columns with the ranked candidates of one class that stand within `share` of their range.
     fn gather(&mut self, layers: &[Layer], share: f64) {
         let (frame, class) = (self.lens.frame, layers[0].key.class);
         let plain_eye = self.lens.plain_eye();
         self.table.assessed.clear();
-        self.assess_strangers(layers.iter().filter(|layer| !layer.key.plain || plain_eye.is_none()), share);
+        self.assess_unplain(layers.iter().filter(|layer| !layer.key.plain || plain_eye.is_none()), share);
 
         self.table.hits.clear();
         let mut range = 1.0;
@@ -268,7 +284,7 @@ impl<'a> Pass<'a> {
         }
         let plain_end = self.lay_out_hits(squared(range));
 
-        self.assess_unseen(class);
+        self.assess_unseen(class, share);
         let Table { acquaintances, assessed, .. } = self.table;
         assessed.extend(
             acquaintances.iter().filter(|it| it.class == class && it.standing.claim == Claim::Ranked),
@@ -281,23 +297,24 @@ impl<'a> Pass<'a> {
         self.scanned_regions.push(frame.world.grid.scan(frame.kernels, layer, probe, &mut self.table.hits));
     }
 
-    /// Finds the challengers that need all of the rules.
-    fn assess_strangers<'l>(&mut self, layers: impl Iterator<Item = &'l Layer>, share: f64) {
+    /// Finds the candidates that need all of the rules.
+    fn assess_unplain<'l>(&mut self, layers: impl Iterator<Item = &'l Layer>, share: f64) {
         self.table.hits.clear();
         for layer in layers {
             for eye in self.lens.eyes {
                 self.scan(layer, &Probe::around(eye.min, eye.max, layer.key.reach() * eye.scale * share));
             }
         }
-        let Table { strangers, hits, marks, .. } = self.table;
-        strangers.clear();
-        strangers.extend(hits.iter().map(|(row, _)| row).filter(|row| marks[row.index()] == NOT_HELD));
+        let Table { met, hits, .. } = self.table;
+        met.clear();
+        met.extend(hits.iter().map(|(row, _)| row));
         if self.lens.eyes.len() > 1 {
-            strangers.sort_unstable();
-            strangers.dedup();
+            met.sort_unstable();
+            met.dedup();
         }
-        for index in 0..self.table.strangers.len() {
-            let assessed = self.assess_stranger(self.table.strangers[index]);
+        met.iter().for_each(|row| prefetch(&self.lens.frame.world.traits[row.index()]));
+        for index in 0..self.table.met.len() {
+            let assessed = self.assess(self.table.met[index]);
             self.table.assessed.extend(assessed);
         }
     }
@@ -306,27 +323,33 @@ impl<'a> Pass<'a> {
     /// those end. Whether a hit is held can't be predicted, so this doesn't branch on it.
     fn lay_out_hits(&mut self, range_squared: f32) -> usize {
         let Table { marks, hits, scanned, rows, .. } = self.table;
-        let room = self.slots + hits.len() + 1;
-        scanned.clear();
-        scanned.resize(room, f32::INFINITY);
+        let room = (self.slots + hits.len() + 1).next_power_of_two();
+        scanned.resize(scanned.len().max(room), 0.0);
         rows.resize(rows.len().max(room), Row::VACANT);
-        let (marks, scanned, rows, mut end) = (&marks[..], &mut scanned[..], &mut rows[..], self.slots);
+        scanned[..self.slots].fill(f32::INFINITY);
+        let (mark_of, mask, mut end) = (marks.reader(), room - 1, self.slots);
+        let (scanned, rows) = (&mut scanned[..=mask], &mut rows[..=mask]);
         for (row, distance_squared) in hits.iter() {
-            let mark = marks[row.index()];
-            scanned[std::hint::select_unpredictable(mark < KNOWN, mark.into(), end)] = distance_squared;
-            rows[end] = row;
-            end += usize::from((mark == NOT_HELD) & (distance_squared <= range_squared));
+            let mark = mark_of(row);
+            let at = std::hint::select_unpredictable(mark.0 < Mark::KNOWN.0, mark.0 as usize, end);
+            scanned[at & mask] = distance_squared;
+            rows[end & mask] = row;
+            end += usize::from((mark == Mark::NOT_HELD) & (distance_squared <= range_squared));
         }
         end
     }
 
-    /// Assesses the incumbents that the plain scan didn't find.
-    fn assess_unseen(&mut self, class: ClassId) {
+    /// After a full scan, assesses the incumbents that it didn't find, which may be lingering. After a
+    /// partial one they need no look: they lose their places, or else the scan is widened.
+    fn assess_unseen(&mut self, class: ClassId, share: f64) {
         let kernels = self.lens.frame.kernels;
         kernels.at_most(&self.table.scanned[..self.slots], f32::MAX, &mut self.table.seen);
         for block in 0..self.table.seen.len() {
             let seen = self.table.seen[block];
             self.held.stop_lingering(block, seen);
+            if share < 1.0 {
+                continue;
+            }
             let settled = seen | self.table.known.block(block) | self.verdict.leaving.block(block);
             for slot in slots(block, self.held.of_class(kernels, block, class) & !settled) {
                 let assessed = self.assess_incumbent(slot);
@@ -342,19 +365,23 @@ impl<'a> Pass<'a> {
         let Verdict { keys, distances_squared, .. } = self.verdict;
         let len =
             (plain_end + assessed.iter().filter(|it| it.slot.is_none()).count()).next_multiple_of(BLOCK);
-        for (column, kept) in
-            [(&mut *scanned, plain_end), (ranks, 0), (keys, slots), (distances_squared, slots)]
-        {
-            column.truncate(kept);
-            column.resize(len, f32::INFINITY);
+        if scanned.len() < len {
+            scanned.resize(len, 0.0);
         }
+        scanned[plain_end..len].fill(f32::INFINITY);
         rows.resize(rows.len().max(len), Row::VACANT);
+        for column in [&mut *ranks, keys, distances_squared] {
+            column.resize(len, 0.0);
+        }
 
         let incumbency = squared(frame.world.config.relevance.incumbent_distance);
-        frame.kernels.score(&scanned[..slots], per_range_squared * incumbency, &mut ranks[..slots]);
-        frame.kernels.score(&scanned[slots..], per_range_squared, &mut ranks[slots..]);
-        frame.kernels.score(scanned, per_range_squared, keys);
-        frame.kernels.lower(scanned, distances_squared);
+        let columns = Scored { ranks, keys, distances_squared };
+        frame.kernels.score(
+            &scanned[..len],
+            slots,
+            [per_range_squared * incumbency, per_range_squared],
+            columns,
+        );
 
         let mut end = plain_end;
         for Assessed { row, slot, standing, .. } in assessed.iter() {

@@ -14,7 +14,8 @@ pub(crate) struct Selector {
     /// The chosen positions, block by block.
     pub(crate) chosen: Vec<u64>,
     possible: Vec<u64>,
-    doubtful: Vec<(f32, NetId, u32)>,
+    /// Each is a key, as an integer of the same order, above its position.
+    doubtful: Vec<i64>,
 }
 
 impl Selector {
@@ -56,16 +57,28 @@ impl Selector {
         }
 
         kernels.at_most(keys, high.0, &mut self.possible);
+        Some(self.settle_doubts(keys, wanted - low.1, net_id_at))
+    }
+
+    /// Chooses `left` more of the possible, and returns the highest key chosen.
+    fn settle_doubts(&mut self, keys: &[f32], left: usize, net_id_at: impl Fn(usize) -> NetId) -> f32 {
         self.doubtful.clear();
         for (block, (possible, chosen)) in self.possible.iter().zip(&self.chosen).enumerate() {
-            let positions = lanes(possible & !chosen).map(|lane| block * BLOCK + lane);
-            self.doubtful.extend(positions.map(|at| (keys[at], net_id_at(at), at as u32)));
+            for at in lanes(possible & !chosen).map(|lane| block * BLOCK + lane) {
+                let bits = (keys[at] + 0.0).to_bits().cast_signed();
+                self.doubtful.push(i64::from(bits ^ (bits >> 31 & i32::MAX)) << 32 | at as i64);
+            }
         }
-        let left = wanted - low.1;
-        self.doubtful.select_nth_unstable_by(left - 1, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        for &(_, _, at) in &self.doubtful[..left] {
-            self.chosen[at as usize / BLOCK] |= 1 << (at as usize % BLOCK);
+        let (key_of, position_of) = (|packed: i64| packed >> 32, |packed: i64| packed as u32 as usize);
+        let (_, &mut last, others) = self.doubtful.select_nth_unstable(left - 1);
+        // Net ids are looked up only if a tie straddles the cut.
+        if others.iter().any(|&other| key_of(other) == key_of(last)) {
+            self.doubtful
+                .select_nth_unstable_by_key(left - 1, |&it| (key_of(it), net_id_at(position_of(it))));
         }
-        Some(self.doubtful[left - 1].0)
+        for at in self.doubtful[..left].iter().map(|&packed| position_of(packed)) {
+            self.chosen[at / BLOCK] |= 1 << (at % BLOCK);
+        }
+        keys[position_of(last)]
     }
 }

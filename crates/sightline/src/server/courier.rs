@@ -1,6 +1,7 @@
 //! Turning what was decided for one viewer into payloads, within its byte budget.
 
 use super::delivery::{Acks, Delivery};
+use super::events::Hearing;
 use super::inbox::Inbox;
 use super::outbox::Outbox;
 use super::poses::Plan;
@@ -25,8 +26,7 @@ pub(super) struct Scratch {
     pub(super) plan: Vec<Plan>,
     pub(super) queue: Vec<(u32, Slot)>,
     pub(super) lists: Lists,
-    /// This tick's events that go in datagrams.
-    pub(super) events: Vec<u32>,
+    pub(super) hearing: Hearing,
     draft: Writer,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::interest::Held;
+use crate::simd::prefetch;
 use crate::slots::{BLOCK, Slot, slots};
 use crate::wire::nearest;
 use crate::wire::uplink::Ack;
@@ -43,6 +44,8 @@ pub(super) struct Account {
     pub(super) owed: u64,
     /// Owed along with their latest-only components.
     pub(super) owed_components: u64,
+    /// Owed because a datagram was lost.
+    pub(super) lost: u64,
     /// Owed, due, and passed over for lack of bytes.
     pub(super) overdue: u64,
     /// The client has a pose from no earlier than the start of each generation, newest first.
@@ -134,6 +137,14 @@ impl Delivery {
     /// Whether the byte budget held back a pose that was due.
     pub(super) fn is_behind(&self) -> bool {
         self.accounts.iter().any(|account| account.overdue != 0)
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch(self.accounts.as_slice());
+        let (older, newer) = self.flights.as_slices();
+        prefetch(older);
+        prefetch(newer);
     }
 
     /// Begins a tick.
@@ -233,6 +244,7 @@ impl Delivery {
             let (block, age) = (usize::from(flight.block), flight.age(generations).into());
             if !received.has(newest.wrapping_sub(flight.sequence).into()) {
                 self.accounts[block].owe(flight.cargo, flight.bits);
+                self.accounts[block].lost |= flight.bits;
             } else if flight.cargo == Cargo::Poses {
                 self.accounts[block].confirm(flight.bits, age);
             } else {

@@ -6,75 +6,91 @@ use crate::ids::Row;
 use crate::slots::Slot;
 use crate::wire::Writer;
 use crate::wire::message::{GameEvent, Record};
-use crate::world::{Address, Emitted};
+use crate::world::{Address, Emitted, Events};
 
 /// The most that a datagram adds around one event's bytes.
 const DATAGRAM_FRAME: usize = 20;
 
-impl<'a> Errand<'a> {
-    /// The entity's slot, if the viewer hears its events. One that despawns is heard to the end.
+/// The events of one tick that reach one viewer.
+#[derive(Debug, Default)]
+pub(super) struct Hearing {
+    /// The subjects that it holds, sorted. One that despawns is heard to the end.
+    subjects: Vec<(Row, Slot)>,
+    /// Each event once, in the order emitted. Once the message is written, only the unreliable are left.
+    events: Vec<u32>,
+}
+
+impl Hearing {
+    /// The events that a datagram should carry.
     #[inline]
-    fn audible(&self, row: Row) -> Option<Slot> {
-        self.interest.held.slot_of(row).filter(|&slot| self.is_audible(slot))
+    pub(super) fn unreliable<'a>(&self, events: &'a Events) -> impl Iterator<Item = GameEvent<'a>> {
+        self.events.iter().filter_map(move |&index| Some(self.game_event(events, index)?.0))
     }
 
     #[inline]
-    fn is_audible(&self, slot: Slot) -> bool {
-        !self.verdict.leaving.contains(slot) || self.verdict.despawning.contains(slot)
+    fn listen(&mut self, Errand { frame, interest, verdict, .. }: &Errand<'_>) {
+        let (events, identity) = (&frame.world.events, &interest.identity);
+        let is_audible = |slot: &Slot| !verdict.leaving.contains(*slot) || verdict.despawning.contains(*slot);
+        let entered = verdict.entrants.iter().map(|entrant| entrant.slot);
+        self.subjects.clear();
+        for slot in verdict.in_the_news.iter().copied().filter(is_audible).chain(entered) {
+            let (row, before) = (interest.held.row(slot), self.events.len());
+            if frame.world.motion.has_news(row) {
+                events.addressed_to(Address::Observers(row)).for_each(|index| self.events.push(index));
+            }
+            if self.events.len() > before {
+                self.subjects.push((row, slot));
+            }
+        }
+        if events.has_direct() {
+            let direct = [Address::Viewer(identity.viewer), Address::Scope(identity.scope)];
+            for address in direct.into_iter().chain(identity.credentials.player.map(Address::Player)) {
+                self.events.extend(events.addressed_to(address));
+            }
+        }
+        self.subjects.sort_unstable();
+        self.events.sort_unstable();
+        self.events.dedup();
+    }
+
+    #[inline]
+    fn slot_of(&self, subject: Option<Row>) -> Option<Slot> {
+        let at = self.subjects.binary_search_by_key(&subject?, |&(row, _)| row).ok()?;
+        Some(self.subjects[at].1)
     }
 
     /// One of the game's own events as this viewer gets it, and the channel that it was emitted on.
-    pub(super) fn game_event(&self, index: u32) -> Option<(GameEvent<'a>, Channel)> {
-        let events = &self.frame.world.events;
+    fn game_event<'a>(&self, events: &'a Events, index: u32) -> Option<(GameEvent<'a>, Channel)> {
         let Emitted::Game { subject, kind, channel, body } = events.get(index) else { return None };
-        let subject = subject.and_then(|row| self.audible(row));
-        Some((GameEvent { subject, kind: *kind, bytes: events.body(body) }, *channel))
-    }
-
-    /// Lists the viewer's events once each, in the order in which they were emitted.
-    #[inline]
-    fn list_events(&self, indices: &mut Vec<u32>) {
-        let (world, identity) = (self.frame.world, &self.interest.identity);
-        for &slot in self.verdict.in_the_news.iter().filter(|&&slot| self.is_audible(slot)) {
-            indices.extend(world.events.addressed_to(Address::Observers(self.interest.held.row(slot))));
-        }
-        for entrant in self.verdict.entrants.iter().filter(|entrant| world.motion.has_news(entrant.row)) {
-            indices.extend(world.events.addressed_to(Address::Observers(entrant.row)));
-        }
-        if world.events.has_direct() {
-            let direct = [Address::Viewer(identity.viewer), Address::Scope(identity.scope)];
-            for address in direct.into_iter().chain(identity.credentials.player.map(Address::Player)) {
-                indices.extend(world.events.addressed_to(address));
-            }
-        }
-        indices.sort_unstable();
-        indices.dedup();
+        Some((GameEvent { subject: self.slot_of(*subject), kind: *kind, bytes: events.body(body) }, *channel))
     }
 }
 
 impl Courier {
-    /// Writes the reliable events, and leaves in `unreliable` those that a datagram should carry.
+    /// Writes the reliable events, and leaves the others in `hearing`.
     #[inline]
-    pub(super) fn write_events(&mut self, errand: &Errand<'_>, unreliable: &mut Vec<u32>, out: &mut Writer) {
+    pub(super) fn write_events(&mut self, errand: &Errand<'_>, hearing: &mut Hearing, out: &mut Writer) {
         let events = &errand.frame.world.events;
-        unreliable.clear();
+        hearing.events.clear();
         if events.is_empty() {
             return;
         }
-        errand.list_events(unreliable);
-        unreliable.retain(|&index| {
+        hearing.listen(errand);
+        let mut indices = std::mem::take(&mut hearing.events);
+        indices.retain(|&index| {
             if let Emitted::Ability { kind, caster, victim, bodies } = events.get(index) {
-                let holds = |row: &Option<Row>| row.and_then(|row| errand.audible(row)).is_some();
-                let body = if !holds(caster) { &bodies[2] } else { &bodies[usize::from(!holds(victim))] };
+                let holds = |subject: &Option<Row>| hearing.slot_of(*subject).is_some();
+                let body = if holds(caster) { &bodies[usize::from(!holds(victim))] } else { &bodies[2] };
                 Record::Ability(*kind, events.body(body)).write(out, &mut self.chain);
             }
-            match errand.game_event(index) {
+            match hearing.game_event(events, index) {
                 Some((event, Channel::Unreliable)) if self.can_go_in_datagram(errand, &event) => return true,
                 Some((event, _)) => Record::Event(event).write(out, &mut self.chain),
                 None => {}
             }
             false
         });
+        hearing.events = indices;
     }
 
     /// A datagram that raced its subject's enter or leave would be dropped, even on a perfect link.

@@ -3,6 +3,7 @@
 use super::courier::Errand;
 use super::delivery::{Cargo, Delivery};
 use super::outbox::Outbox;
+use crate::simd::WORDS_ROOM;
 use crate::slots::{BLOCK, lanes};
 use crate::wire::PoseChain;
 use crate::wire::datagram::{self, Header, Item, LongPose, MAX_BITMAP_SIZE, Section};
@@ -10,6 +11,7 @@ use crate::{Channel, RotationForm};
 
 /// A section's count, and the number of its first block.
 const MAX_SECTION_HEADER: usize = 3;
+const MAX_COUNT: usize = u8::MAX as usize;
 
 pub(super) struct Packer<'a> {
     errand: &'a Errand<'a>,
@@ -17,10 +19,13 @@ pub(super) struct Packer<'a> {
     out: &'a mut Outbox,
     max_size: usize,
     flags: u8,
-    /// Where the open datagram starts.
-    start: Option<usize>,
-    /// The open section, and where its count is.
-    section: Option<(Section, usize)>,
+    /// Where the open datagram starts, and where it has to end. While none is open, both are 0.
+    start: usize,
+    end: usize,
+    section: Option<Section>,
+    /// How many blocks or items the open section has, and where that is written.
+    count: usize,
+    count_at: usize,
     /// The block that the open section would describe next.
     next_block: usize,
     chain: PoseChain,
@@ -36,27 +41,41 @@ impl<'a> Packer<'a> {
         out: &'a mut Outbox,
     ) -> Self {
         let chain = PoseChain::default();
-        Self { errand, delivery, out, max_size, flags, start: None, section: None, next_block: 0, chain }
+        Self {
+            errand,
+            delivery,
+            out,
+            max_size,
+            flags,
+            start: 0,
+            end: 0,
+            section: None,
+            count: 0,
+            count_at: 0,
+            next_block: 0,
+            chain,
+        }
     }
 
     /// Adds the short poses of some slots of one block. Blocks come in order within a section.
-    #[inline]
+    #[inline(always)]
     pub(super) fn short_poses(&mut self, section: Section, form: RotationForm, block: usize, mut bits: u64) {
         while bits != 0 {
-            let skipped = if self.count_of(section).is_some() { block - self.next_block } else { 0 };
-            let overhead = MAX_SECTION_HEADER + skipped + MAX_BITMAP_SIZE;
-            let fitting = self.room().saturating_sub(overhead) / form.short_size();
-            if fitting == 0 || usize::from(self.count_of(section).unwrap_or(0)) + skipped >= u8::MAX.into() {
+            let (skipped, count) =
+                if self.section == Some(section) { (block - self.next_block, self.count) } else { (0, 0) };
+            let room = self.room().saturating_sub(MAX_SECTION_HEADER + skipped + MAX_BITMAP_SIZE);
+            if room < form.short_size() || count + skipped >= MAX_COUNT {
                 self.split();
                 continue;
             }
-            let taken = if fitting >= BLOCK { bits } else { lowest(bits, fitting) };
+            let taken =
+                if room >= BLOCK * form.short_size() { bits } else { lowest(bits, room / form.short_size()) };
             if self.enter(section) {
                 self.out.bytes.varint(block as u64);
             }
-            (0..skipped).for_each(|_| datagram::write_bitmap(&mut self.out.bytes, 0));
+            (0..skipped).for_each(|_| self.out.bytes.u8(0));
             datagram::write_bitmap(&mut self.out.bytes, taken);
-            self.count(skipped + 1);
+            self.add_to_count(skipped + 1);
             self.copy_poses(form, block, taken);
             self.carries(Cargo::Poses, block, taken);
             self.next_block = block + 1;
@@ -68,22 +87,20 @@ impl<'a> Packer<'a> {
     }
 
     /// Adds an item, which must fit an empty datagram.
-    #[inline]
     pub(super) fn item(&mut self, item: &Item<'_>) {
-        if self.room() > 1 && self.count_of(Section::Items) != Some(u8::MAX) {
+        if self.room() <= 1 || (self.section == Some(Section::Items) && self.count == MAX_COUNT) {
+            self.split();
+        }
+        loop {
             self.enter(Section::Items);
             let before = self.out.bytes.len();
             item.write(&mut self.out.bytes, &mut self.chain);
-            if self.start.is_some_and(|start| self.out.bytes.len() - start <= self.max_size) {
+            if self.out.bytes.len() <= self.end || before == self.start + Header::SIZE + 1 {
                 return self.count_item(item, before);
             }
             self.out.bytes.truncate(before);
+            self.split();
         }
-        self.split();
-        self.enter(Section::Items);
-        let before = self.out.bytes.len();
-        item.write(&mut self.out.bytes, &mut self.chain);
-        self.count_item(item, before);
     }
 
     /// Notes that the open datagram has something for these slots.
@@ -94,30 +111,31 @@ impl<'a> Packer<'a> {
 
     #[inline]
     pub(super) fn is_open(&self) -> bool {
-        self.start.is_some()
+        self.end != 0
     }
 
     #[inline]
     pub(super) fn open(&mut self) {
-        self.start = Some(self.out.bytes.len());
+        (self.start, self.end) = (self.out.bytes.len(), self.out.bytes.len() + self.max_size);
         let (sequence, tick) = (self.delivery.next_sequence as u16, self.errand.frame.world.tick as u32);
         Header { flags: self.flags, sequence, tick }.write(&mut self.out.bytes);
     }
 
     #[inline]
     pub(super) fn finish(&mut self) {
-        if let Some(start) = self.start.take() {
-            self.out.seal(self.errand.interest.identity.viewer, Channel::Unreliable, start);
+        if self.is_open() {
+            self.out.seal(self.errand.interest.identity.viewer, Channel::Unreliable, self.start);
             self.delivery.next_sequence = self.delivery.next_sequence.wrapping_add(1);
+            (self.start, self.end) = (0, 0);
         }
     }
 
     /// Ends the open datagram, if there is one, and opens the next.
     #[inline]
     fn split(&mut self) {
-        if let Some(start) = self.start {
+        if self.is_open() {
             self.flags |= datagram::SPLIT;
-            *self.out.bytes.byte_at(start) |= datagram::SPLIT;
+            *self.out.bytes.byte_at(self.start) |= datagram::SPLIT;
             self.finish();
             (self.section, self.chain) = (None, PoseChain::default());
         }
@@ -126,54 +144,48 @@ impl<'a> Packer<'a> {
 
     #[inline]
     fn room(&self) -> usize {
-        self.start.map_or(0, |start| start + self.max_size - self.out.bytes.len())
-    }
-
-    #[inline]
-    fn count_of(&self, section: Section) -> Option<u8> {
-        self.section.filter(|&(open, _)| open == section).map(|(_, at)| self.out.bytes.written()[at])
+        self.end.saturating_sub(self.out.bytes.len())
     }
 
     /// Opens a section unless it is open, and says whether it did.
     #[inline]
     fn enter(&mut self, section: Section) -> bool {
-        let Some(start) = self.start.filter(|_| self.count_of(section).is_none()) else { return false };
-        *self.out.bytes.byte_at(start) |= section.flag();
-        self.section = Some((section, self.out.bytes.len()));
+        if self.section == Some(section) {
+            return false;
+        }
+        *self.out.bytes.byte_at(self.start) |= section.flag();
+        (self.section, self.count, self.count_at) = (Some(section), 0, self.out.bytes.len());
         self.out.bytes.u8(0);
         true
     }
 
     #[inline]
-    fn count(&mut self, more: usize) {
-        if let Some((_, at)) = self.section {
-            *self.out.bytes.byte_at(at) += more as u8;
-        }
+    fn add_to_count(&mut self, more: usize) {
+        self.count += more;
+        *self.out.bytes.byte_at(self.count_at) = self.count as u8;
     }
 
     /// Counts an item that has been written from `start` on.
     #[inline]
     fn count_item(&mut self, item: &Item<'_>, start: usize) {
-        self.count(1);
+        self.add_to_count(1);
         if let Item::LongPose(LongPose { slot, .. }) | Item::Components(slot, _) = *item {
             let (world, row) = (self.errand.frame.world, self.errand.interest.held.row(slot));
             self.out.class_bytes.add(world, [row], self.out.bytes.len() - start);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy_poses(&mut self, form: RotationForm, block: usize, bits: u64) {
-        let (frame, rows) = (self.errand.frame, &self.errand.interest.held.blocks()[block].rows);
-        self.out.class_bytes.add(frame.world, lanes(bits).map(|lane| rows[lane]), form.short_size());
-        let out = &mut self.out.bytes;
+        let (Errand { frame, interest, verdict, .. }, out) = (self.errand, &mut self.out.bytes);
+        let rows = || lanes(bits).map(|lane| interest.held.blocks()[block].rows[lane]);
+        self.out.class_bytes.add(frame.world, rows(), form.short_size());
         if form.short_size() == 4 {
-            let room =
-                out.room::<{ 4 * BLOCK }>().as_chunks_mut().0.first_chunk_mut().expect("a block of words");
-            let copied = frame.kernels.copy_words(rows, bits, &frame.world.motion.words, room);
-            return out.claim(4 * copied);
+            let size = frame.kernels.copy_words(&verdict.surveys()[block].0, bits, out.room::<WORDS_ROOM>());
+            return out.claim(size);
         }
-        for lane in lanes(bits) {
-            out.low_bytes(frame.world.bodies[rows[lane].index()].quantised.pose.short(), form.short_size());
+        for row in rows() {
+            out.low_bytes(frame.world.bodies[row.index()].quantised.pose.short(), form.short_size());
         }
     }
 }

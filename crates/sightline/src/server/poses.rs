@@ -4,6 +4,7 @@ use super::courier::{Courier, Errand, Scratch};
 use super::delivery::Cargo;
 use super::outbox::Outbox;
 use super::packer::Packer;
+use crate::RotationForm;
 use crate::slots::{Slot, slots};
 use crate::streaming::Schedule;
 use crate::wire::datagram::{Header, Item, LongPose, Section};
@@ -38,6 +39,7 @@ impl Courier {
             account.owed &= !(plan.chosen & account.settled());
             account.owed_components &= account.owed;
             account.overdue = plan.wanted & !plan.chosen;
+            account.lost &= account.owed;
             out.stats.updates += u64::from(plan.chosen.count_ones());
         }
         if out.bytes.len() == start {
@@ -62,7 +64,7 @@ impl Courier {
 
         let beat = interest.identity.beat(frame.world.tick);
         plan.clear();
-        let blocks = self.delivery.accounts.iter_mut().zip(interest.held.blocks()).zip(&verdict.surveys);
+        let blocks = self.delivery.accounts.iter_mut().zip(interest.held.blocks()).zip(verdict.surveys());
         for (index, ((account, block), survey)) in blocks.enumerate() {
             // This tick's entrants were vacant when the survey was taken, and their enters have their poses.
             account.owed = (account.owed | survey.moved()) & block.occupied & !verdict.leaving.block(index);
@@ -90,42 +92,19 @@ impl Courier {
     /// Packs the chosen slots and this tick's unreliable events.
     #[inline]
     pub(super) fn pack(&mut self, errand: &Errand<'_>, scratch: &mut Scratch, flags: u8, out: &mut Outbox) {
-        let (world, held, Scratch { plan, lists, events, .. }) =
-            (errand.frame.world, &errand.interest.held, scratch);
         let (predicted, receipt) = (self.predicted_pawn(), self.input_receipt());
         let mut packer = Packer::new(errand, &mut self.delivery, self.max_datagram_size, flags, out);
-        for (section, form) in Section::SHORT {
-            for (block, (plan, survey)) in plan.iter().zip(&errand.verdict.surveys).enumerate() {
-                let bits = plan.chosen & plan.short & survey.sized_like(form);
-                if bits != 0 {
-                    packer.short_poses(section, form, block, bits);
-                }
-            }
+        let mut unusual = 0;
+        for (block, (plan, survey)) in scratch.plan.iter().zip(errand.verdict.surveys()).enumerate() {
+            let usual = plan.chosen & plan.short & survey.sized_like(RotationForm::Yaw);
+            packer.short_poses(Section::Yaw, RotationForm::Yaw, block, usual);
+            unusual |= plan.chosen & (!usual | packer.delivery.accounts[block].owed_components);
         }
-        for (block, plan) in plan.iter().enumerate() {
-            for slot in slots(block, plan.chosen & !plan.short) {
-                let (row, entered_at) = (held.row(slot), self.entered_at[slot.index()]);
-                let traits = &world.traits[row.index()];
-                let age = |happened_at| packer.delivery.age_if_unknown(world, slot, entered_at, happened_at);
-                packer.item(&Item::LongPose(LongPose {
-                    slot,
-                    form: world.class_at(row).format.form,
-                    pose: world.bodies[row.index()].quantised.pose,
-                    teleport_age: age(traits.teleported_at),
-                    boarding_age: age(traits.boarded_at),
-                    applied_input: predicted.filter(|&(pawn, _)| pawn == slot).map(|(_, applied)| applied),
-                }));
-                packer.carries(Cargo::Poses, block, slot.bit());
-            }
-            for slot in slots(block, plan.chosen & packer.delivery.accounts[block].owed_components) {
-                let since = packer.delivery.components_known_at(slot).max(self.entered_at[slot.index()]);
-                let components =
-                    lists.latest(world, &errand.interest.identity.credentials, held.row(slot), since);
-                packer.item(&Item::Components(slot, components));
-                packer.carries(Cargo::Components, block, slot.bit());
-            }
+        if unusual != 0 {
+            pack_wide_poses(errand, &scratch.plan, &mut packer);
+            pack_items(errand, scratch, &self.entered_at, predicted, &mut packer);
         }
-        for (event, _) in events.iter().filter_map(|&index| errand.game_event(index)) {
+        for event in scratch.hearing.unreliable(&errand.frame.world.events) {
             packer.item(&Item::Event(event));
         }
         if let Some(receipt) = receipt.filter(|_| packer.is_open()) {
@@ -149,6 +128,51 @@ impl Courier {
             packer.open();
             receipt.iter().for_each(|receipt| packer.item(receipt));
             packer.finish();
+        }
+    }
+}
+
+fn pack_wide_poses(errand: &Errand<'_>, plan: &[Plan], packer: &mut Packer<'_>) {
+    for &(section, form) in &Section::SHORT[1..] {
+        for (block, (plan, survey)) in plan.iter().zip(errand.verdict.surveys()).enumerate() {
+            packer.short_poses(section, form, block, plan.chosen & plan.short & survey.sized_like(form));
+        }
+    }
+}
+
+/// Packs the long poses and the latest-only components.
+fn pack_items(
+    errand: &Errand<'_>,
+    scratch: &mut Scratch,
+    entered_at: &[u64],
+    predicted: Option<(Slot, u64)>,
+    packer: &mut Packer<'_>,
+) {
+    let (world, held) = (errand.frame.world, &errand.interest.held);
+    for (block, plan) in scratch.plan.iter().enumerate() {
+        for slot in slots(block, plan.chosen & !plan.short) {
+            let (row, traits) = (held.row(slot), &world.traits[held.row(slot).index()]);
+            // Most entities have never done either, and then their enter need not be looked up.
+            let age = |at| {
+                (at != 0)
+                    .then(|| packer.delivery.age_if_unknown(world, slot, entered_at[slot.index()], at))?
+            };
+            packer.item(&Item::LongPose(LongPose {
+                slot,
+                form: world.class_at(row).format.form,
+                pose: world.bodies[row.index()].quantised.pose,
+                teleport_age: age(traits.teleported_at),
+                boarding_age: age(traits.boarded_at),
+                applied_input: predicted.filter(|&(pawn, _)| pawn == slot).map(|(_, applied)| applied),
+            }));
+            packer.carries(Cargo::Poses, block, slot.bit());
+        }
+        for slot in slots(block, plan.chosen & packer.delivery.accounts[block].owed_components) {
+            let since = packer.delivery.components_known_at(slot).max(entered_at[slot.index()]);
+            let components =
+                scratch.lists.latest(world, &errand.interest.identity.credentials, held.row(slot), since);
+            packer.item(&Item::Components(slot, components));
+            packer.carries(Cargo::Components, block, slot.bit());
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::courier::{Courier, Errand, Scratch};
+use super::delivery::Account;
 use super::outbox::Outbox;
 use crate::slots::{BLOCK, Slot, slots};
 use crate::streaming::ByteBudget;
@@ -28,8 +29,9 @@ impl Rationing {
     }
 
     /// How long the slot has waited, weighted by its relevance.
-    fn urgency(&mut self, slot: Slot, overdue: bool, tick: u64) -> u32 {
-        if !overdue {
+    fn urgency(&mut self, slot: Slot, account: &Account, tick: u64) -> u32 {
+        // A pose that was lost has not ended the wait.
+        if (account.overdue | account.lost) & slot.bit() == 0 {
             self.overdue_since[slot.index()] = tick;
         }
         let waited = (tick - self.overdue_since[slot.index()]).min(u16::MAX.into()) as u32;
@@ -61,7 +63,7 @@ impl Courier {
         rationing.overdue_since.resize(plan.len() * BLOCK, tick);
         for (block, (plan, account)) in plan.iter().zip(&self.delivery.accounts).enumerate() {
             for slot in slots(block, plan.wanted) {
-                let urgency = rationing.urgency(slot, account.overdue & slot.bit() != 0, tick);
+                let urgency = rationing.urgency(slot, account, tick);
                 queue.push((if self.told_pawn == Some(slot) { u32::MAX } else { urgency }, slot));
             }
         }

@@ -17,7 +17,7 @@ use crate::{Channel, World};
 /// An interval record, and the end mark after it.
 const INTERVAL_SIZE: usize = 6;
 
-#[inline]
+#[inline(always)]
 pub(super) fn enter_record<'a>(
     world: &'a World,
     (viewer, held): (&Credentials, &Held),
@@ -68,7 +68,7 @@ impl Courier {
             self.write_state_changes(errand, slot, &mut scratch.lists, bytes);
             out.class_bytes.add(errand.frame.world, [errand.interest.held.row(slot)], bytes.len() - before);
         }
-        self.write_events(errand, &mut scratch.events, bytes);
+        self.write_events(errand, &mut scratch.hearing, bytes);
         for &(slot, reason) in &errand.verdict.leaves {
             Record::Leave { slot, reason }.write(bytes, &mut self.chain);
             self.delivery.unsettle(slot, tick);

@@ -78,6 +78,16 @@ impl Viewer {
         self.conclude(frame.world, verdict, out);
     }
 
+    /// Starts fetching what this tick will read.
+    #[inline]
+    pub(super) fn prefetch(&self, world: &World) {
+        let pass = self.interest.expects_pass(world);
+        self.courier.iter().for_each(|courier| courier.delivery.prefetch());
+        self.interest.prefetch(pass);
+        self.schedule.prefetch(pass);
+        self.markers.prefetch(world, pass);
+    }
+
     pub(super) fn inbox(&mut self) -> Result<&mut Inbox> {
         let courier = self
             .courier

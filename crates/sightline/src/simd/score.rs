@@ -7,23 +7,25 @@ use crate::slots::BLOCK;
 
 const WIDTH: usize = 16;
 
+/// The columns that [`Kernels::score`] writes.
+pub(crate) struct Scored<'a> {
+    pub(crate) ranks: &'a mut [f32],
+    pub(crate) keys: &'a mut [f32],
+    pub(crate) distances_squared: &'a mut [f32],
+}
+
 impl Kernels {
-    /// Writes `min(value × factor, 1)` to `keys` for each finite value, and leaves the other keys alone.
-    pub(crate) fn score(self, values: &[f32], factor: f32, keys: &mut [f32]) {
-        dispatch!(self.0, simd => score(simd, values, factor, keys));
+    /// Scores squared distances, of which the first `incumbents` are held. A rank is the distance times
+    /// the first factor for those and the second for the rest, and a key is it times the second, each at
+    /// most 1. An incumbent that wasn't found keeps its key and distance, which may be another class's.
+    pub(crate) fn score(self, found: &[f32], incumbents: usize, factors: [f32; 2], columns: Scored<'_>) {
+        dispatch!(self.0, simd => score(simd, found, incumbents, factors, columns));
     }
 
     /// Replaces with infinity each key whose value is over `limit`.
     pub(crate) fn keep_within(self, values: &[f32], limit: f32, keys: &mut [f32]) {
         dispatch!(self.0, _simd => for (key, &value) in keys.iter_mut().zip(values) {
             *key = if value <= limit { *key } else { f32::INFINITY };
-        });
-    }
-
-    /// Lowers each of `least` to its value, where that is less.
-    pub(crate) fn lower(self, values: &[f32], least: &mut [f32]) {
-        dispatch!(self.0, _simd => for (least, &value) in least.iter_mut().zip(values) {
-            *least = if value < *least { value } else { *least };
         });
     }
 
@@ -53,11 +55,22 @@ impl Kernels {
 }
 
 #[inline(always)]
-fn score<S: Simd>(simd: S, values: &[f32], factor: f32, keys: &mut [f32]) {
-    for (values, keys) in values.as_chunks::<WIDTH>().0.iter().zip(keys.as_chunks_mut::<WIDTH>().0) {
-        let values = f32x16::load_array_ref(simd, values);
-        let scored = (values * factor).min(1.0);
-        values.simd_lt(f32::INFINITY).select(scored, f32x16::load_array_ref(simd, keys)).store_array(keys);
+fn score<S: Simd>(simd: S, found: &[f32], incumbents: usize, factors: [f32; 2], columns: Scored<'_>) {
+    let [ranks, keys, distances] =
+        [columns.ranks, columns.keys, columns.distances_squared].map(|it| it.as_chunks_mut::<WIDTH>().0);
+    let none = f32x16::splat(simd, f32::INFINITY);
+    let vectors = found.as_chunks::<WIDTH>().0.iter().zip(ranks).zip(keys).zip(distances);
+    for (index, (((found, ranks), keys), distances)) in vectors.enumerate() {
+        let (found, held) = (f32x16::load_array_ref(simd, found), index * WIDTH < incumbents);
+        let is_found = found.simd_lt(none);
+        let (old_keys, old_distances) = if held {
+            (f32x16::load_array_ref(simd, keys), f32x16::load_array_ref(simd, distances))
+        } else {
+            (none, none)
+        };
+        is_found.select((found * factors[usize::from(!held)]).min(1.0), none).store_array(ranks);
+        is_found.select((found * factors[1]).min(1.0), old_keys).store_array(keys);
+        is_found.select(found, old_distances).store_array(distances);
     }
 }
 

@@ -5,6 +5,7 @@ use hashbrown::HashMap;
 
 use super::{Origin, Pace};
 use crate::interest::{Entrant, Frame, Interest, Selector, Verdict};
+use crate::simd::prefetch;
 use crate::slots::{BLOCK, Slot, slots};
 use crate::world::World;
 use crate::{ClassId, Entity, StreamingConfig};
@@ -63,6 +64,14 @@ impl Schedule {
             | second & 0x5555_5555_5555_5555 << (beat % 2)
             | fourth & 0x1111_1111_1111_1111 << (beat % 4);
         slots(block, other).filter(|&slot| self.is_due(slot, beat)).fold(common, |due, slot| due | slot.bit())
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, pass: bool) {
+        prefetch(self.beats.as_slice());
+        if pass {
+            prefetch(self.details.as_slice());
+        }
     }
 
     pub(crate) fn is_due(&self, slot: Slot, beat: u64) -> bool {
@@ -129,7 +138,7 @@ impl Schedule {
             self.overrides.retain(|&entity, _| frame.world.contains(entity));
             self.apply_bands(frame, interest, verdict);
             rank(frame, interest, verdict, scratch);
-            self.apply_rankings(frame.world, interest, &scratch.rankings);
+            self.apply_rankings(frame.world, interest, verdict, &scratch.rankings);
         }
         if former_pawn != self.pawn {
             [former_pawn, self.pawn]
@@ -186,12 +195,20 @@ impl Schedule {
         }
     }
 
-    fn apply_rankings(&mut self, world: &World, interest: &Interest, rankings: &[Ranking]) {
+    fn apply_rankings(
+        &mut self,
+        world: &World,
+        interest: &Interest,
+        verdict: &Verdict,
+        rankings: &[Ranking],
+    ) {
         for (block, &new) in rankings.iter().enumerate() {
             let old = std::mem::replace(&mut self.details[block].ranking, new);
-            let changed =
-                (old.engaged ^ new.engaged) | (old.capped ^ new.capped) | (old.overflowing ^ new.overflowing);
-            for slot in slots(block, changed & interest.held.blocks()[block].occupied) {
+            // An overflow interval stands in for the cap's, and entrants are paced afterwards.
+            let recapped = (old.capped ^ new.capped) & !new.overflowing;
+            let changed = (old.engaged ^ new.engaged) | (old.overflowing ^ new.overflowing) | recapped;
+            for slot in slots(block, changed & !verdict.leaving.block(block) & !verdict.entering.block(block))
+            {
                 self.repace(world, interest, slot);
             }
         }
@@ -248,12 +265,14 @@ impl Schedule {
         details.untold |= u64::from(changed) << slot.lane();
         self.has_untold |= changed;
         let Beats { every, second, fourth, other } = &mut self.beats[slot.block()];
-        let uncommon = !matches!(interval, 1 | 2 | 4);
-        for (bits, member) in
-            [(every, interval == 1), (second, interval == 2), (fourth, interval == 4), (other, uncommon)]
-        {
-            *bits = *bits & !slot.bit() | u64::from(member) << slot.lane();
-        }
+
+        [&mut *every, second, fourth, other].into_iter().for_each(|bits| *bits &= !slot.bit());
+        *match interval {
+            1 => every,
+            2 => second,
+            4 => fourth,
+            _ => other,
+        } |= slot.bit();
     }
 }
 

@@ -88,8 +88,18 @@ impl Writer {
         self.bytes(bytes);
     }
 
-    #[inline]
-    pub(crate) fn varint(&mut self, mut value: u64) {
+    /// Up to three bytes take no branch on the length, which for slots and steps is a coin toss.
+    #[inline(always)]
+    pub(crate) fn varint(&mut self, value: u64) {
+        if value >= 1 << 21 {
+            return self.long_varint(value);
+        }
+        let (two, three) = (u64::from(value >= 1 << 7), u64::from(value >= 1 << 14));
+        let groups = value & 0x7f | (value & 0x3f80) << 1 | (value & 0x1f_c000) << 2;
+        self.low_bytes(groups | two << 7 | three << 15, (1 + two + three) as usize);
+    }
+
+    fn long_varint(&mut self, mut value: u64) {
         let room = self.room::<MAX_VARINT>();
         let mut len = 0;
         while value >= 0x80 {

@@ -68,6 +68,13 @@ pub(crate) const MAX_BITMAP_SIZE: usize = 9;
 #[inline]
 pub(crate) fn write_bitmap(out: &mut Writer, bitmap: u64) {
     let room = out.room::<{ MAX_BITMAP_SIZE + 1 }>();
+    const ONES: u64 = u64::MAX / 0xff;
+    if bitmap.wrapping_sub(ONES) & !bitmap & ONES << 7 == 0 {
+        // No byte is zero, as in any crowd.
+        room[0] = u8::MAX;
+        room[1..MAX_BITMAP_SIZE].copy_from_slice(&bitmap.to_le_bytes());
+        return out.claim(MAX_BITMAP_SIZE);
+    }
     let (mut present, mut len) = (0, 1);
     for (index, byte) in bitmap.to_le_bytes().into_iter().enumerate() {
         room[len] = byte;

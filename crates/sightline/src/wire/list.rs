@@ -82,8 +82,13 @@ impl ListBuffer {
     }
 
     #[inline]
+    pub(crate) fn bytes(&self) -> &[u8] {
+        self.bytes.written()
+    }
+
+    #[inline]
     pub(crate) fn list<T>(&self) -> List<'_, T> {
-        List { count: self.count, bytes: self.bytes.written(), element: PhantomData }
+        List { count: self.count, bytes: self.bytes(), element: PhantomData }
     }
 }
 

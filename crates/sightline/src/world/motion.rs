@@ -7,7 +7,7 @@
 //! since then. Where the two overlap, the short form is safe.
 
 use crate::ids::Row;
-use crate::simd::Kernels;
+use crate::simd::{Gathered, Kernels};
 use crate::slots::BLOCK;
 use crate::wire::{PoseFormat, WirePose};
 use crate::{Pose, RotationForm};
@@ -22,28 +22,31 @@ const NEWS: u8 = 5;
 const PITCHED: u8 = 6;
 const FULL: u8 = 7;
 
-/// The flags of a block of slots, as one bitmap each.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Survey([u64; 8]);
+/// Where the flag byte starts in a table entry.
+const FLAGS: u8 = 32;
+
+/// What the entities in a block of slots have published. Each flag is a bitmap of slots.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Survey(pub(crate) Gathered);
 
 impl Survey {
     /// Calm since the generation `age` before the present one began.
     pub(crate) fn calm(&self, age: usize) -> u64 {
-        self.0[age]
+        self.0.planes[age]
     }
 
     pub(crate) fn moved(&self) -> u64 {
-        self.0[usize::from(MOVED)]
+        self.0.planes[usize::from(MOVED)]
     }
 
     /// Something other than a move happened in this tick.
     pub(crate) fn news(&self) -> u64 {
-        self.0[usize::from(NEWS)]
+        self.0.planes[usize::from(NEWS)]
     }
 
     /// Whose short pose is as wide as `form`'s.
     pub(crate) fn sized_like(&self, form: RotationForm) -> u64 {
-        let (pitched, full) = (self.0[usize::from(PITCHED)], self.0[usize::from(FULL)]);
+        let (pitched, full) = (self.0.planes[usize::from(PITCHED)], self.0.planes[usize::from(FULL)]);
         match form {
             RotationForm::None | RotationForm::Yaw => !(pitched | full),
             RotationForm::YawPitch => pitched,
@@ -77,12 +80,11 @@ pub(crate) struct Quantised {
     generation: u32,
 }
 
-/// The tables that the per-slot loops read. Their length is a power of two.
+/// What the per-slot loops read.
 #[derive(Debug)]
 pub(crate) struct Motion {
-    flags: Vec<u8>,
-    /// The first four bytes of each short pose.
-    pub(crate) words: Vec<u32>,
+    /// By row: the first four bytes of the short pose, and then the flags. The length is a power of two.
+    table: Vec<u64>,
     /// The rows whose flags say something about this tick alone.
     flagged: Vec<Row>,
     pub(crate) generations: Generations,
@@ -92,30 +94,28 @@ impl Motion {
     pub(super) fn new(tick_rate: u32) -> Self {
         let ticks_each = tick_rate.div_ceil(GENERATIONS_PER_SECOND).max(2).into();
         let generations = Generations { ticks_each, present: 0, turning: false };
-        Self { flags: Vec::new(), words: Vec::new(), flagged: Vec::new(), generations }
+        Self { table: Vec::new(), flagged: Vec::new(), generations }
     }
 
     #[inline]
-    pub(crate) fn survey(&self, kernels: Kernels, rows: &[Row; BLOCK], occupied: u64) -> Survey {
-        Survey(kernels.survey(rows, occupied, &self.flags))
+    pub(crate) fn survey(&self, kernels: Kernels, rows: &[Row; BLOCK], occupied: u64, into: &mut Survey) {
+        kernels.gather(rows, occupied, &self.table, &mut into.0);
     }
 
     #[inline]
     pub(crate) fn has_news(&self, row: Row) -> bool {
-        self.flags[row.index()] & 1 << NEWS != 0
+        self.table[row.index()] & 1 << (FLAGS + NEWS) != 0
     }
 
     pub(super) fn make_room(&mut self, row: Row) {
-        let len = (row.index() + 1).next_power_of_two();
-        self.flags.resize(len, 0);
-        self.words.resize(len, 0);
+        self.table.resize((row.index() + 1).next_power_of_two(), 0);
     }
 
     /// A resting entity's calm bits are left to age. That errs on the safe side, since each bit comes
     /// to stand for a shorter time than it was computed for.
     pub(super) fn begin(&mut self, tick: u64) {
         for row in self.flagged.drain(..) {
-            self.flags[row.index()] &= !(1 << MOVED | 1 << NEWS);
+            self.table[row.index()] &= !((1 << MOVED | 1 << NEWS) << FLAGS);
         }
         let present = tick / self.generations.ticks_each;
         self.generations.turning = present != self.generations.present;
@@ -123,7 +123,7 @@ impl Motion {
     }
 
     pub(super) fn announce(&mut self, row: Row) {
-        self.flags[row.index()] |= 1 << NEWS;
+        self.table[row.index()] |= 1 << (FLAGS + NEWS);
         self.flagged.push(row);
     }
 
@@ -164,7 +164,9 @@ impl Motion {
         }
         flags |= u8::from(form == RotationForm::YawPitch) << PITCHED
             | u8::from(form == RotationForm::Full) << FULL;
-        self.flags[row.index()] = flags | self.flags[row.index()] & 1 << NEWS;
-        self.words[row.index()] = state.pose.short() as u32;
+        let entry = &mut self.table[row.index()];
+        // Words are copied to the wire as they lie in memory.
+        let word = (state.pose.short() as u32).to_le();
+        *entry = *entry & 1 << (FLAGS + NEWS) | u64::from(flags) << FLAGS | u64::from(word);
     }
 }

@@ -106,8 +106,8 @@ impl World {
         };
 
         let row = self.free.pop().unwrap_or_else(|| self.push_row());
-        let generation = self.bodies[row.index()].generation + 1;
-        self.bodies[row.index()] = Body { pose, generation, class, alive: true, ..Body::default() };
+        self.generations[row.index()] += 1;
+        self.bodies[row.index()] = Body { pose, class, alive: true, ..Body::default() };
         self.traits[row.index()] = Traits {
             scope,
             class,
@@ -172,6 +172,7 @@ impl World {
         self.bodies.push(Body::default());
         self.traits.push(Traits::default());
         self.net_ids.push(NetId::FIRST);
+        self.generations.push(0);
         self.anchors.push([0.0; 3]);
         self.berths.push(Berth::default());
         self.states.push(None);
@@ -183,7 +184,7 @@ impl World {
     pub(super) fn reclaim_rows(&mut self) {
         self.retired.iter().for_each(|row| self.states[row.index()] = None);
         // A row out of generations is abandoned, so that no handle ever comes back to life.
-        let reusable = |row: &Row| self.bodies[row.index()].generation < u32::MAX;
+        let reusable = |row: &Row| self.generations[row.index()] < u32::MAX;
         self.free.extend(self.retired.drain(..).filter(reusable));
     }
 }
