@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::lens::{Claim, Standing, Zone, squared};
 use super::marks::{Mark, Marks};
-use super::{Entrant, Held, Lens, Selector, Verdict};
+use super::{Entrant, Frame, Held, Lens, Selector, Verdict};
 use crate::ids::Row;
 use crate::simd::{Hits, Scored, prefetch};
 use crate::slots::{BLOCK, Slot, SlotSet, lanes, slots};
@@ -128,21 +128,26 @@ impl<'a> Pass<'a> {
 
     /// Keeps the carriers of every passenger that stays or may enter, outside any budget.
     fn keep_carriers(&mut self) {
-        let (world, Table { passengers, kept, .. }) = (self.lens.frame.world, &mut *self.table);
+        let (world, Table { passengers, kept, met, .. }) = (self.lens.frame.world, &mut *self.table);
         if !world.has_had_passengers {
             return;
         }
         let Verdict { candidates, keys, distances_squared, leaving, .. } = self.verdict;
         passengers.retain(|&slot| kept.contains(slot));
         let staying = passengers.drain(..).map(|slot| self.held.row(slot));
-        for passenger in staying.chain(candidates.iter().map(|candidate| candidate.row)) {
-            for slot in world.carriers_of(passenger).filter_map(|carrier| self.held.slot_of(carrier)) {
+        met.clear();
+        met.extend(staying.chain(candidates.iter().map(|candidate| candidate.row)));
+        for &passenger in met.iter() {
+            for carrier in world.carriers_of(passenger) {
+                let Some(slot) = self.held.slot_of(carrier) else { continue };
                 // One that is kept already has its own carriers kept too.
                 if kept.contains(slot) || leaving.contains(slot) {
                     break;
                 }
                 kept.insert(slot);
                 let standing = self.lens.assess(self.held.row(slot));
+                // Its own clock runs on, for when its passengers have gone.
+                has_outstayed(self.lens.frame, self.held, slot, &standing);
                 (keys[slot.index()], distances_squared[slot.index()]) =
                     (standing.key(1.0), standing.distance_squared);
             }
@@ -200,13 +205,8 @@ impl<'a> Pass<'a> {
         let (row, frame) = (self.held.row(slot), self.lens.frame);
         self.table.known.insert(slot);
         let standing = self.lens.assess(row);
-        if standing.zone == Zone::Beyond && standing.claim == Claim::Ranked {
-            let linger = frame.world.config.interest.linger;
-            if linger == 0.0 || (self.held.linger(slot, frame.now) + CLOCK_ROUNDING).as_secs_f64() >= linger {
-                return None;
-            }
-        } else {
-            self.held.stop_lingering(slot.block(), slot.bit());
+        if has_outstayed(frame, self.held, slot, &standing) {
+            return None;
         }
         if frame.world.traits[row.index()].carrier.is_some() {
             self.table.passengers.push(slot);
@@ -408,4 +408,15 @@ impl<'a> Pass<'a> {
             }));
         }
     }
+}
+
+/// Winds a held entity's linger clock, and says whether its time is up.
+#[inline]
+fn has_outstayed(frame: &Frame<'_>, held: &mut Held, slot: Slot, standing: &Standing) -> bool {
+    if standing.zone != Zone::Beyond || standing.claim != Claim::Ranked {
+        held.stop_lingering(slot.block(), slot.bit());
+        return false;
+    }
+    let linger = frame.world.config.interest.linger;
+    linger == 0.0 || (held.linger(slot, frame.now) + CLOCK_ROUNDING).as_secs_f64() >= linger
 }
