@@ -242,6 +242,9 @@ impl Interest {
         let world = frame.world;
         for index in 0..verdict.in_the_news.len() {
             let (slot, row) = (verdict.in_the_news[index], self.held.row(verdict.in_the_news[index]));
+            if !verdict.revalidated && frame.authorizer.is_none() && world.bulletin(row).is_some() {
+                continue;
+            }
             if let Some(reason) = self.identity.must_drop(frame, row, verdict.revalidated) {
                 self.drop_now(world, slot, reason, verdict);
                 let net_id = world.net_ids[row.index()];

@@ -2,6 +2,7 @@
 //! once per entity per tick, and leaves columns that viewers read in parallel.
 
 mod arrivals;
+mod bulletins;
 mod carriers;
 mod commit;
 mod density;
@@ -19,6 +20,7 @@ mod state;
 use hashbrown::HashMap;
 
 pub(crate) use self::arrivals::Arrivals;
+use self::bulletins::Bulletins;
 use self::carriers::Berth;
 use self::commit::Touch;
 pub use self::events::To;
@@ -74,6 +76,7 @@ pub struct World {
     /// Whether any of those has news in this tick.
     pub(crate) has_far_news: bool,
     pub(crate) events: Events,
+    bulletins: Bulletins,
     pub(crate) history: History,
     /// What each player was given in this tick. Sorted by the commit.
     pub(crate) changed_owners: Vec<(PlayerId, Row)>,
@@ -155,6 +158,7 @@ impl World {
             far_grid: Grid::default(),
             has_far_news: false,
             events: Events::default(),
+            bulletins: Bulletins::default(),
             changed_owners: Vec::new(),
             players: Players::default(),
             by_net_id: HashMap::new(),

@@ -109,10 +109,7 @@ impl Interest {
     ) {
         self.follow_boardings(world, verdict);
         let mut candidates = std::mem::take(&mut verdict.candidates);
-        candidates
-            .iter()
-            .filter_map(|candidate| world.state_at(candidate.row))
-            .for_each(|state| prefetch(&state.public_sheet));
+        candidates.iter().filter_map(|candidate| world.state_at(candidate.row)).for_each(prefetch);
         candidates.sort_unstable_by(Entrant::order);
         candidates.dedup_by_key(|candidate| candidate.row);
         candidates

@@ -79,7 +79,6 @@ fn shows(world: &World, viewer: &Credentials, row: Row, audience: Option<Audienc
 }
 
 impl Courier {
-    /// Writes the difference between what the viewer was shown of an entity, and what it is shown now.
     #[inline]
     pub(super) fn write_state_changes(
         &mut self,
@@ -88,6 +87,18 @@ impl Courier {
         lists: &mut Lists,
         out: &mut Writer,
     ) {
+        let (world, row) = (errand.frame.world, errand.interest.held.row(slot));
+        match world.bulletin(row).filter(|_| !errand.verdict.revalidated) {
+            Some(entries) if entries.is_empty() => {}
+            Some(entries) => {
+                Record::Attributes { slot, full_set: false, entries }.write(out, &mut self.chain)
+            }
+            None => self.write_difference(errand, slot, lists, out),
+        }
+    }
+
+    /// Writes the difference between what the viewer was shown of an entity, and what it is shown now.
+    fn write_difference(&mut self, errand: &Errand<'_>, slot: Slot, lists: &mut Lists, out: &mut Writer) {
         let (world, row) = (errand.frame.world, errand.interest.held.row(slot));
         let Some(state) = world.state_at(row) else { return };
         let (viewer, former_viewer) =

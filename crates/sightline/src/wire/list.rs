@@ -61,6 +61,13 @@ impl<'a, T: Element<'a>> List<'a, T> {
     }
 }
 
+/// A place between two elements of a [`ListBuffer`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ListMark {
+    count: usize,
+    len: usize,
+}
+
 /// Where a list is put together.
 #[derive(Debug, Default)]
 pub(crate) struct ListBuffer {
@@ -84,6 +91,19 @@ impl ListBuffer {
     #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {
         self.bytes.written()
+    }
+
+    pub(crate) fn mark(&self) -> ListMark {
+        ListMark { count: self.count, len: self.bytes.len() }
+    }
+
+    #[inline]
+    pub(crate) fn between<T>(&self, start: ListMark, end: ListMark) -> List<'_, T> {
+        List {
+            count: end.count - start.count,
+            bytes: &self.bytes()[start.len..end.len],
+            element: PhantomData,
+        }
     }
 
     #[inline]

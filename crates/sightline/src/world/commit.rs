@@ -17,7 +17,7 @@ impl Touch {
     pub(super) const MOVED: Self = Self(1);
     pub(super) const TELEPORTED: Self = Self(1 << 1);
     pub(super) const SPAWNED: Self = Self(1 << 2);
-    /// It is the subject of an event.
+    /// It is the subject of an event, or its attributes or components were written.
     pub(super) const MENTIONED: Self = Self(1 << 3);
     /// Anything else, which each viewer that holds it must look into.
     pub(super) const CHANGED: Self = Self(1 << 4);
@@ -42,6 +42,7 @@ impl World {
         self.motion.begin(tick);
         self.history.forget_before(tick);
         self.arrivals.clear();
+        self.bulletins.clear();
         self.has_far_news = false;
 
         let mut touched = std::mem::take(&mut self.touched);
@@ -109,10 +110,14 @@ impl World {
         } else {
             self.quantise(row, former_carrier, teleported, boarded);
         }
+
         let has_news = teleported || touch.has(Touch::CHANGED) || touch.has(Touch::MENTIONED);
         if has_news {
             self.motion.announce(row);
             self.commit_state(row);
+            if !displaced && !touch.has(Touch::CHANGED) {
+                self.post_bulletin(row);
+            }
         }
         if carrier.is_none() {
             self.anchors[row.index()] = self.bodies[row.index()].pose.position;

@@ -24,6 +24,8 @@ const FULL: u8 = 7;
 
 /// Where the flag byte starts in a table entry.
 const FLAGS: u8 = 32;
+/// Where the number of the entity's bulletin starts. It counts from 1, and 0 is none.
+const BULLETIN: u8 = 40;
 
 /// What the entities in a block of slots have published. Each flag is a bitmap of slots.
 #[derive(Clone, Debug, Default)]
@@ -83,7 +85,7 @@ pub(crate) struct Quantised {
 /// What the per-slot loops read.
 #[derive(Debug)]
 pub(crate) struct Motion {
-    /// By row: the first four bytes of the short pose, and then the flags. The length is a power of two.
+    /// By row: the first four bytes of the short pose, the flags and the bulletin. The length is a power of two.
     table: Vec<u64>,
     /// The rows whose flags say something about this tick alone.
     flagged: Vec<Row>,
@@ -107,6 +109,16 @@ impl Motion {
         self.table[row.index()] & 1 << (FLAGS + NEWS) != 0
     }
 
+    #[inline]
+    pub(super) fn bulletin(&self, row: Row) -> Option<usize> {
+        ((self.table[row.index()] >> BULLETIN) as usize).checked_sub(1)
+    }
+
+    /// The entity has been announced. One whose number doesn't fit does without.
+    pub(super) fn set_bulletin(&mut self, row: Row, index: usize) {
+        self.table[row.index()] |= (index as u64 + 1).checked_mul(1 << BULLETIN).unwrap_or(0);
+    }
+
     pub(super) fn make_room(&mut self, row: Row) {
         self.table.resize((row.index() + 1).next_power_of_two(), 0);
     }
@@ -115,15 +127,17 @@ impl Motion {
     /// to stand for a shorter time than it was computed for.
     pub(super) fn begin(&mut self, tick: u64) {
         for row in self.flagged.drain(..) {
-            self.table[row.index()] &= !((1 << MOVED | 1 << NEWS) << FLAGS);
+            self.table[row.index()] &= !((1 << MOVED | 1 << NEWS) << FLAGS | u64::MAX << BULLETIN);
         }
         let present = tick / self.generations.ticks_each;
         self.generations.turning = present != self.generations.present;
         self.generations.present = present;
     }
 
+    /// Flags news, and withdraws any bulletin, which may no longer be all of it.
     pub(super) fn announce(&mut self, row: Row) {
-        self.table[row.index()] |= 1 << (FLAGS + NEWS);
+        let entry = &mut self.table[row.index()];
+        *entry = *entry & !(u64::MAX << BULLETIN) | 1 << (FLAGS + NEWS);
         self.flagged.push(row);
     }
 

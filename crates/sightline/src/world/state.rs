@@ -161,7 +161,7 @@ impl World {
     }
 
     pub(super) fn edit_state(&mut self, row: Row) -> &mut State {
-        self.touch(row, Touch::CHANGED);
+        self.touch(row, Touch::MENTIONED);
         self.states[row.index()].get_or_insert_default()
     }
 
