@@ -3,6 +3,7 @@
 mod bench;
 mod bots;
 mod config;
+mod demo;
 mod excerpt;
 mod failure;
 mod metronome;
@@ -27,6 +28,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Play a small game among bots, in your browser
+    Demo(demo::DemoArgs),
     /// Play recorded movement through a server and its clients, and measure the cost and what they see
     Replay(Box<replay::ReplayArgs>),
     /// Measure the server on a standard crowd, and check what its clients see
@@ -41,6 +44,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Demo(args) => demo::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Bench(args) => args.run(),
         Command::Bots(args) => bots::run(&args),

@@ -1,0 +1,123 @@
+//! A player in the arena: its pawn, its bolts and its fight.
+
+use fastrand::Rng;
+use serde::{Deserialize, Serialize};
+use sightline::{Audience, Entity, NetId, PlayerId, Result, Spawn, World};
+
+use super::bolt::{Bolt, Contact};
+use super::ground::{BANK_RADIUS, place, spot, standing, walk};
+use super::protocol::{HEALTH, KNOCKOUTS, Name, SHIELD};
+use super::{Command, PLAYER, TICK_RATE};
+
+pub(super) const FULL_HEALTH: i32 = 100;
+pub(super) const DAMAGE: i32 = 20;
+/// Counted in inputs and not in ticks, so that a client knows which of its inputs can cast.
+pub(super) const COOLDOWN: u64 = 10;
+const HEALING_PER_SECOND: i32 = 10;
+const FIGHT_TICKS: u64 = 5 * TICK_RATE as u64;
+/// Players arrive within this share of the island's radius, where the others are.
+const ARRIVAL_SHARE: f64 = 0.15;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Fighter {
+    pawn: NetId,
+    /// How many more inputs until it can cast.
+    cooldown: u64,
+    bolts: Vec<Bolt>,
+    /// Whom it last hit, and the tick at which that fight lapses.
+    foe: Option<(NetId, u64)>,
+}
+
+impl Fighter {
+    pub(super) fn spawn(world: &mut World, player: PlayerId, name: &str) -> Result<(Entity, Self)> {
+        let spawn = Spawn::at(standing(spot(&mut Rng::with_seed(player.0), ARRIVAL_SHARE), 0.0))
+            .class(world.class(PLAYER)?)
+            .owner(player)
+            .attribute(HEALTH, FULL_HEALTH)
+            .attribute(SHIELD, 0)
+            .attribute_for(Audience::Owner, KNOCKOUTS, 0);
+        let pawn = world.spawn(spawn)?;
+        world.set_component(pawn, &Name(name.into()))?;
+        Ok((pawn, Self { pawn: world.net_id(pawn)?, cooldown: 0, bolts: Vec::new(), foe: None }))
+    }
+
+    pub(super) fn pawn(&self, world: &World) -> Option<Entity> {
+        world.find(self.pawn)
+    }
+
+    pub(super) fn bolts(&self) -> &[Bolt] {
+        &self.bolts
+    }
+
+    pub(super) fn obey(&mut self, world: &mut World, command: Command) -> Result<()> {
+        let (Some(pawn), intent) = (self.pawn(world), command.intent) else { return Ok(()) };
+        world.set_pose(pawn, walk(world.pose(pawn)?, intent))?;
+        world.set_attribute(pawn, SHIELD, intent.shield.into())?;
+        self.cooldown = self.cooldown.saturating_sub(1);
+        if intent.cast && !intent.shield && self.cooldown == 0 {
+            self.bolts.push(Bolt::cast(world, pawn, command)?);
+            self.cooldown = COOLDOWN;
+        }
+        Ok(())
+    }
+
+    /// Settles a contact of one of its bolts.
+    pub(super) fn settle(&mut self, world: &mut World, contact: &Contact) -> Result<()> {
+        let index = self.bolts.iter().position(|bolt| bolt.made(contact));
+        let (Some(index), Some(pawn), Some(victim)) = (index, self.pawn(world), world.find(contact.victim))
+        else {
+            return Ok(());
+        };
+        if let Some(shield) = contact.shield {
+            return self.bolts[index].deflect(world, victim, shield);
+        }
+        self.bolts.swap_remove(index).strike(world, contact)?;
+        let is_knocked_out = wound(world, victim)?;
+        if victim == pawn {
+            return Ok(());
+        }
+        if is_knocked_out {
+            world.set_attribute(
+                pawn,
+                KNOCKOUTS,
+                world.attribute(pawn, KNOCKOUTS)?.value.saturating_add(1),
+            )?;
+        }
+        self.end_fight(world, pawn)?;
+        self.foe = Some((contact.victim, world.tick() + FIGHT_TICKS));
+        world.set_fighting(pawn, victim, true)
+    }
+
+    pub(super) fn step(&mut self, world: &mut World) -> Result<()> {
+        let Some(pawn) = self.pawn(world) else { return Ok(()) };
+        self.bolts.iter_mut().try_for_each(|bolt| bolt.fly(world))?;
+        self.bolts.retain(|bolt| !bolt.is_spent());
+        if self.foe.is_some_and(|(_, lapse)| lapse <= world.tick()) {
+            self.end_fight(world, pawn)?;
+        }
+        let is_on_the_second = world.tick().is_multiple_of(TICK_RATE.into());
+        if is_on_the_second && place(world.pose(pawn)?).length() <= BANK_RADIUS {
+            let health = world.attribute(pawn, HEALTH)?.value + HEALING_PER_SECOND;
+            world.set_attribute(pawn, HEALTH, health.min(FULL_HEALTH))?;
+        }
+        Ok(())
+    }
+
+    fn end_fight(&mut self, world: &mut World, pawn: Entity) -> Result<()> {
+        let foe = self.foe.take().and_then(|(foe, _)| world.find(foe));
+        foe.map_or(Ok(()), |foe| world.set_fighting(pawn, foe, false))
+    }
+}
+
+/// Takes a bolt's damage off a pawn, and says whether that knocked it out. If so it wakes elsewhere, whole.
+fn wound(world: &mut World, pawn: Entity) -> Result<bool> {
+    let health = world.attribute(pawn, HEALTH)?.value - DAMAGE;
+    if health > 0 {
+        world.set_attribute(pawn, HEALTH, health)?;
+        return Ok(false);
+    }
+    let mut random = Rng::with_seed(world.net_id(pawn)?.get().rotate_left(32) ^ world.tick());
+    world.teleport(pawn, standing(spot(&mut random, 0.7), 0.0))?;
+    world.set_attribute(pawn, HEALTH, FULL_HEALTH)?;
+    Ok(true)
+}

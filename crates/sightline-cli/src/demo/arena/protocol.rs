@@ -1,0 +1,76 @@
+//! What the arena and its clients say to each other. The page has the other end, in `protocol.js`.
+
+use std::f64::consts::TAU;
+
+use glam::DVec2;
+use serde::{Deserialize, Serialize};
+use sightline::{AttributeId, Component, ComponentSpec, Event, Input, ServerTime};
+
+pub(super) const HEALTH: AttributeId = AttributeId(1);
+/// 1 while the shield is up.
+pub(super) const SHIELD: AttributeId = AttributeId(2);
+/// How many others the player has knocked out. Only its own client is told.
+pub(super) const KNOCKOUTS: AttributeId = AttributeId(3);
+
+const AIM_STEPS: f64 = 65_536.0;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Name(pub(super) String);
+
+impl Component for Name {
+    const SPEC: ComponentSpec = ComponentSpec::new(1);
+}
+
+/// A bolt has set off. Clients fly it themselves, until an ability event turns or ends it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Cast {
+    pub(super) origin: [f32; 2],
+    pub(super) yaw: f32,
+    /// The number of the input that cast it, by which its caster knows the bolt that it has predicted.
+    pub(super) container: u32,
+}
+
+impl Event for Cast {
+    const KIND: u16 = 1;
+}
+
+/// What a player does for one tick. All of it is integers, so no value is senseless.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(in crate::demo) struct Intent {
+    /// Along x and z, where 127 is full speed.
+    walk: [i8; 2],
+    pub(in crate::demo) cast: bool,
+    pub(in crate::demo) shield: bool,
+    /// A yaw, in 65,536ths of a turn.
+    aim: u16,
+}
+
+impl Intent {
+    /// Walking at a share of full speed, and facing along `yaw`.
+    pub(in crate::demo) fn new(walk: DVec2, yaw: f64) -> Self {
+        let aim = (yaw.rem_euclid(TAU) / TAU * AIM_STEPS) as u16;
+        Self { walk: (walk * 127.0).round().to_array().map(|part| part as i8), aim, ..Self::default() }
+    }
+
+    pub(super) fn walk(self) -> DVec2 {
+        (DVec2::from_array(self.walk.map(f64::from)) / 127.0).clamp_length_max(1.0)
+    }
+
+    pub(super) fn yaw(self) -> f64 {
+        f64::from(self.aim) / AIM_STEPS * TAU
+    }
+}
+
+/// An input, decoded.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(in crate::demo) struct Command {
+    pub(in crate::demo) intent: Intent,
+    pub(in crate::demo) number: u64,
+    pub(in crate::demo) render_time: ServerTime,
+}
+
+impl Command {
+    pub(in crate::demo) fn decode(input: &Input) -> sightline::Result<Self> {
+        Ok(Self { intent: input.decode()?, number: input.number(), render_time: input.render_time() })
+    }
+}

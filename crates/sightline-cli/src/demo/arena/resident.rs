@@ -1,0 +1,85 @@
+//! Those who live on the island. Each shows one thing that the engine does, and moves by the clock alone.
+
+use std::f64::consts::FRAC_PI_2;
+
+use glam::DVec2;
+use serde::{Deserialize, Serialize};
+use sightline::{Audience, Entity, Pose, Result, Spawn, World};
+
+use super::TICK_RATE;
+use super::ground::{ISLAND_RADIUS, LANTERN, LANTERN_RADIUS, TRUE_SIGHT, heading_of, standing};
+use super::protocol::Name;
+use super::settings::{BANKER, ROGUE, SAILOR, SHIP, TITAN};
+
+const SHIP_ALTITUDE: f64 = 12.0;
+/// Where the crew stand on the deck, across and along it.
+const CREW: [[f64; 2]; 5] = [[0.0, 5.2], [-1.3, 2.2], [1.3, 0.6], [-1.3, -2.4], [0.0, -5.2]];
+/// The rogue shows itself to everyone for the last part of each round.
+const ROUND_SECONDS: f64 = 15.0;
+const STEALTH_SECONDS: f64 = 12.0;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Resident {
+    /// Stays in view however thick the crowd.
+    Banker,
+    /// Is hidden from those outside the lantern's light.
+    Rogue,
+    /// Carries a crew that costs no updates.
+    Ship,
+    /// Wades offshore, and is a marker from most of the island.
+    Titan,
+}
+
+impl Resident {
+    pub(super) const ALL: [Self; 4] = [Self::Banker, Self::Rogue, Self::Ship, Self::Titan];
+
+    pub(super) fn spawn(self, world: &mut World) -> Result<Entity> {
+        let (class, name) = match self {
+            Self::Banker => (BANKER, "Banker"),
+            Self::Rogue => (ROGUE, "Rogue"),
+            Self::Ship => (SHIP, "Sky ferry"),
+            Self::Titan => (TITAN, "Titan"),
+        };
+        let entity = world.spawn(Spawn::at(self.pose(seconds(world))).class(world.class(class)?))?;
+        world.set_component(entity, &Name(name.into()))?;
+        if let Self::Ship = self {
+            for [across, along] in CREW {
+                world.spawn(Spawn::at([across, 0.0, along]).class(world.class(SAILOR)?).aboard(entity))?;
+            }
+        }
+        Ok(entity)
+    }
+
+    pub(super) fn step(self, world: &mut World, entity: Entity) -> Result<()> {
+        let seconds = seconds(world);
+        if let Self::Rogue = self {
+            let is_stealthed = seconds % ROUND_SECONDS < STEALTH_SECONDS;
+            let audience = if is_stealthed { Audience::Cleared(TRUE_SIGHT) } else { Audience::Everyone };
+            if world.audience(entity)? != audience {
+                world.set_audience(entity, audience)?;
+            }
+        }
+        world.set_pose(entity, self.pose(seconds))
+    }
+
+    fn pose(self, seconds: f64) -> Pose {
+        let circling = |centre: DVec2, radius: f64, speed: f64| {
+            let angle = (seconds * speed / radius + 1.0) % std::f64::consts::TAU;
+            standing(centre + heading_of(angle) * radius, angle + FRAC_PI_2)
+        };
+        match self {
+            Self::Banker => standing(DVec2::ZERO, 0.0),
+            Self::Rogue => circling(LANTERN, LANTERN_RADIUS + 2.0, 2.5),
+            Self::Ship => {
+                let mut pose = circling(DVec2::ZERO, 28.0, 3.5);
+                pose.position[1] = SHIP_ALTITUDE;
+                pose
+            }
+            Self::Titan => circling(DVec2::ZERO, ISLAND_RADIUS + 14.0, 2.5),
+        }
+    }
+}
+
+fn seconds(world: &World) -> f64 {
+    world.tick() as f64 / f64::from(TICK_RATE)
+}

@@ -1,0 +1,42 @@
+//! The arena's classes, and the engine's settings for it.
+
+use sightline::{Band, ClassConfig, Config};
+
+pub(in crate::demo) const TICK_RATE: u32 = 30;
+
+pub(in crate::demo) const PLAYER: &str = "player";
+pub(super) const BANKER: &str = "banker";
+pub(super) const ROGUE: &str = "rogue";
+pub(super) const SHIP: &str = "ship";
+pub(super) const SAILOR: &str = "sailor";
+pub(super) const TITAN: &str = "titan";
+
+pub(in crate::demo) fn config() -> Config {
+    let mut player = class(55.0, 80, 0.0);
+    player.bands = Some(vec![Band { beyond: 45.0, interval: 4 }]);
+    // Each class has its own budget, so no crowd of players pushes out the banker.
+    let classes = [
+        (PLAYER, player),
+        (BANKER, class(55.0, 0, 300.0)),
+        (ROGUE, class(55.0, 0, 0.0)),
+        (SHIP, class(70.0, 0, 300.0)),
+        (SAILOR, class(60.0, 0, 0.0)),
+        (TITAN, class(75.0, 0, 2_000.0)),
+    ];
+    let mut config = Config::default();
+    config.tick_rate = TICK_RATE;
+    config.interest.radius = 55.0;
+    config.interest.exit_margin = 8.0;
+    config.classes = classes.into_iter().map(|(name, class)| (name.into(), class)).collect();
+    // The bots and the network need the other cores, and a tick shouldn't wait for a thread that they delay.
+    config.parallel = false;
+    config
+}
+
+fn class(range: f64, budget: u32, far_radius: f64) -> ClassConfig {
+    let mut class = ClassConfig::default();
+    class.radius = Some(range);
+    class.budget = Some(budget);
+    class.far_radius = Some(far_radius);
+    class
+}

@@ -1,0 +1,169 @@
+//! The rules, on the simulated link.
+
+use std::collections::BTreeMap;
+use std::f64::consts::{FRAC_PI_2, PI};
+use std::time::Duration;
+
+use glam::DVec2;
+use sightline::sim::{Conditions, Rig};
+use sightline::{Entity, PlayerId, Pose, ServerTime, ViewerId};
+
+use super::fighter::{DAMAGE, FULL_HEALTH};
+use super::ground::{ISLAND_RADIUS, LANTERN, standing};
+use super::protocol::{HEALTH, KNOCKOUTS, Name};
+use super::{Arena, Command, Hindsight, Intent, clearance_at, config, place, walk};
+
+const ADA: PlayerId = PlayerId(1);
+const BO: PlayerId = PlayerId(2);
+
+struct Game {
+    rig: Rig,
+    arena: Arena,
+    seats: BTreeMap<PlayerId, (ViewerId, Entity)>,
+}
+
+impl Game {
+    /// Ada, and Bo 10 m along z from her, 150 ms from the server.
+    fn duel() -> Self {
+        let conditions = Conditions::default().latency(Duration::from_millis(150));
+        let rig = Rig::new(config(), conditions, 1).unwrap();
+        let mut game = Self { rig, arena: Arena::default(), seats: BTreeMap::new() };
+        game.arena.populate(game.rig.world_mut()).unwrap();
+        game.join(ADA, DVec2::new(20.0, 0.0));
+        game.join(BO, DVec2::new(20.0, 10.0));
+        game.run(30, &[]);
+        game
+    }
+
+    fn join(&mut self, player: PlayerId, place: DVec2) {
+        let pawn = self.arena.join(self.rig.world_mut(), player, "Player").unwrap();
+        self.seats.insert(player, (self.rig.join(pawn).unwrap(), pawn));
+        self.put(player, place);
+    }
+
+    fn put(&mut self, player: PlayerId, place: DVec2) {
+        self.rig.world_mut().teleport(self.seats[&player].1, standing(place, 0.0)).unwrap();
+    }
+
+    fn run(&mut self, ticks: u32, intents: &[(PlayerId, Intent)]) {
+        for _ in 0..ticks {
+            for (player, intent) in intents {
+                self.rig.client_mut(self.seats[player].0).send_input(intent).unwrap();
+            }
+            for (&player, &(viewer, pawn)) in &self.seats {
+                while let Some(input) = self.rig.server_mut().viewer_mut(viewer).unwrap().next_input() {
+                    self.arena.obey(self.rig.world_mut(), player, Command::decode(&input).unwrap()).unwrap();
+                }
+                let clearance = clearance_at(self.rig.world().pose(pawn).unwrap());
+                self.rig.server_mut().viewer_mut(viewer).unwrap().set_clearance(clearance);
+            }
+            let contacts = self.arena.judge(self.rig.world(), self).unwrap();
+            self.arena.step(self.rig.world_mut(), &contacts).unwrap();
+            self.rig.step().unwrap();
+        }
+    }
+
+    fn health(&self, player: PlayerId) -> i32 {
+        self.rig.world().attribute(self.seats[&player].1, HEALTH).unwrap().value
+    }
+
+    fn sees(&self, player: PlayerId, name: &str) -> bool {
+        let mut replicas = self.rig.client(self.seats[&player].0).replicas();
+        replicas.any(|replica| replica.component::<Name>().unwrap().is_some_and(|own| own.0 == name))
+    }
+}
+
+impl Hindsight for Game {
+    fn visible(&self, player: PlayerId) -> impl Iterator<Item = Entity> {
+        self.rig.server().viewer(self.seats[&player].0).unwrap().held()
+    }
+
+    fn rewind(&self, player: PlayerId, entity: Entity, time: ServerTime) -> Option<Pose> {
+        self.rig.server().rewind(self.seats[&player].0, entity, time).ok()
+    }
+}
+
+fn casting(yaw: f64) -> Intent {
+    let mut intent = Intent::new(DVec2::ZERO, yaw);
+    intent.cast = true;
+    intent
+}
+
+fn shielding(yaw: f64) -> Intent {
+    let mut intent = Intent::new(DVec2::ZERO, yaw);
+    intent.shield = true;
+    intent
+}
+
+#[test]
+fn a_bolt_hits_a_runner_where_its_caster_saw_him() {
+    let mut game = Game::duel();
+    let running = (BO, Intent::new(DVec2::X, FRAC_PI_2));
+    game.put(BO, DVec2::new(14.0, 2.0));
+    game.run(30, &[running]);
+    let (ada, bo) = (game.seats[&ADA].0, game.seats[&BO].1);
+    let seen = place(game.rig.replica(ada, bo).unwrap().pose());
+    assert!(seen.distance(place(game.rig.world().pose(bo).unwrap())) > 1.0);
+
+    game.run(1, &[running, (ADA, casting(super::yaw_of(seen - DVec2::new(20.0, 0.0))))]);
+    game.run(30, &[running]);
+    assert_eq!(game.health(BO), FULL_HEALTH - DAMAGE);
+}
+
+#[test]
+fn a_shield_sends_a_bolt_back_at_its_caster_but_does_not_cover_the_back() {
+    for (yaw, wounded, whole) in [(PI, ADA, BO), (0.0, BO, ADA)] {
+        let mut game = Game::duel();
+        game.run(20, &[(BO, shielding(yaw))]);
+        game.run(1, &[(ADA, casting(0.0))]);
+        game.run(40, &[]);
+        assert_eq!((game.health(wounded), game.health(whole)), (FULL_HEALTH - DAMAGE, FULL_HEALTH));
+    }
+}
+
+#[test]
+fn only_the_victor_is_told_its_count_of_knockouts() {
+    let mut game = Game::duel();
+    game.run(41, &[(ADA, casting(0.0))]);
+    game.run(30, &[]);
+    let ada = game.seats[&ADA].1;
+    let told = |player| game.rig.replica(game.seats[player].0, ada)?.attribute(KNOCKOUTS);
+    assert_eq!((told(&ADA), told(&BO)), (Some(1.into()), None));
+    assert_eq!(game.health(BO), FULL_HEALTH);
+}
+
+#[test]
+fn a_client_predicts_where_the_shore_stops_it() {
+    let mut game = Game::duel();
+    let (viewer, pawn) = game.seats[&ADA];
+    game.put(ADA, DVec2::new(ISLAND_RADIUS - 3.0, 0.0));
+    game.run(15, &[]);
+    game.run(25, &[(ADA, Intent::new(DVec2::ONE, 0.0))]);
+    let predicted = place(game.rig.client(viewer).predict(walk).unwrap().unwrap());
+    game.run(15, &[]);
+    let truth = place(game.rig.world().pose(pawn).unwrap());
+    assert!(predicted.distance(truth) < 0.05 && (truth.length() - ISLAND_RADIUS).abs() < 1e-6);
+}
+
+#[test]
+fn the_rogue_shows_only_to_those_in_the_lanterns_light() {
+    let mut game = Game::duel();
+    game.put(ADA, LANTERN);
+    game.put(BO, LANTERN + DVec2::X * 8.0);
+    game.run(30, &[]);
+    assert!(game.sees(ADA, "Rogue") && !game.sees(BO, "Rogue"));
+}
+
+#[test]
+fn from_a_crowd_the_banker_and_the_ship_are_held_and_the_titan_is_a_marker() {
+    let mut game = Game::duel();
+    for number in 10..200 {
+        game.arena.join(game.rig.world_mut(), PlayerId(number), "Player").unwrap();
+    }
+    game.run(60, &[]);
+    let client = game.rig.client(game.seats[&ADA].0);
+    assert!(client.replica_count() < 100 && game.sees(ADA, "Banker") && game.sees(ADA, "Sky ferry"));
+    assert_eq!(client.replicas().filter(|replica| replica.carrier().is_some()).count(), 5);
+    let titan = game.rig.world().class("titan").unwrap();
+    assert_eq!(client.markers().map(|marker| marker.class()).collect::<Vec<_>>(), [titan]);
+}

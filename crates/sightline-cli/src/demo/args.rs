@@ -1,0 +1,53 @@
+//! The flags of `sightline demo`.
+
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+
+use crate::failure::Failure;
+use crate::terminal;
+
+/// This leaves room for people within a listener's default limit.
+const MAX_BOTS: i64 = 4_000;
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  sightline demo
+  sightline demo --bots 1000 --seconds 20 --json")]
+pub(crate) struct DemoArgs {
+    /// How many bots play
+    #[arg(long, value_name = "N", default_value = "200", value_parser = value_parser!(u32).range(..=MAX_BOTS))]
+    pub(super) bots: u32,
+
+    /// The port of the page (TCP) and of the game (UDP), on loopback; 0 is any free port
+    #[arg(long, value_name = "P", default_value = "0")]
+    pub(super) port: u16,
+
+    /// End after this long, and print how the bots fared
+    #[arg(long, value_name = "S", value_parser = parse_seconds)]
+    seconds: Option<Duration>,
+
+    /// Print the figures as one JSON object, and the addresses on stderr
+    #[arg(long)]
+    pub(super) json: bool,
+}
+
+impl DemoArgs {
+    pub(super) fn duration(&self) -> Duration {
+        self.seconds.unwrap_or(Duration::MAX)
+    }
+
+    /// Tells the user where to go. That is a result, unless stdout is kept for JSON.
+    pub(super) fn announce(&self, addresses: &str) -> Result<(), Failure> {
+        if !self.json {
+            return terminal::print(addresses);
+        }
+        terminal::note(addresses);
+        Ok(())
+    }
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+}

@@ -1,0 +1,85 @@
+//! The bots: real clients on real connections, all on one thread beside the server's.
+
+mod bot;
+mod tactics;
+
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use sightline_net::{Closed, Credential, Fleet, Status, Target};
+
+use self::bot::Bot;
+use super::arena::TICK_RATE;
+use crate::bots::{CONNECTS_PER_PHASE, MAX_CONNECTING, PHASES};
+use crate::failure::Failure;
+use crate::metronome::Metronome;
+
+const NAMES: [&str; 16] = [
+    "Ash", "Birch", "Cedar", "Elm", "Fern", "Gorse", "Hazel", "Ivy", "Larch", "Moss", "Oak", "Pine", "Reed",
+    "Sage", "Thorn", "Yew",
+];
+
+/// How the bots fared.
+#[derive(Default, Serialize)]
+pub(super) struct Tally {
+    pub(super) bots: usize,
+    pub(super) connected: usize,
+    /// Those that lost a connection, even if they came back.
+    pub(super) dropped: usize,
+    pub(super) updates_received: u64,
+    pub(super) hits_taken: u64,
+    pub(super) decode_errors: u64,
+    #[serde(skip)]
+    pub(super) bytes: u64,
+    /// Summed over the bots.
+    #[serde(skip)]
+    pub(super) time_connected: Duration,
+    #[serde(skip)]
+    pub(super) first_close: Option<Closed>,
+}
+
+pub(super) struct Bots {
+    /// They play until this is dropped.
+    running: Sender<()>,
+    thread: JoinHandle<sightline_net::Result<Tally>>,
+}
+
+impl Bots {
+    pub(super) fn start(target: Target, count: usize) -> Result<Self, Failure> {
+        let (running, stop) = mpsc::channel();
+        let thread = thread::Builder::new()
+            .name("bots".into())
+            .spawn(move || play(&target, count, &stop))
+            .map_err(|error| Failure::Run(format!("cannot start the bots' thread: {error}")))?;
+        Ok(Self { running, thread })
+    }
+
+    pub(super) fn stop(self) -> Result<Tally, Failure> {
+        drop(self.running);
+        Ok(self.thread.join().map_err(|_| Failure::Run("the bots' thread failed".into()))??)
+    }
+}
+
+fn play(target: &Target, count: usize, stop: &Receiver<()>) -> sightline_net::Result<Tally> {
+    let (mut fleet, mut bots) = (Fleet::new(target), Vec::<Bot>::new());
+    let mut tally = Tally { bots: count, ..Tally::default() };
+    let (start, mut metronome) = (Instant::now(), Metronome::start());
+    for phase in (0..PHASES as usize).cycle().take_while(|_| stop.try_recv() == Err(TryRecvError::Empty)) {
+        let now = start.elapsed();
+        fleet.receive(|index, channel, bytes| bots[index].receive(now, channel, bytes, &mut tally));
+        for bot in bots.iter_mut().skip(phase).step_by(PHASES as usize) {
+            bot.play(now, &mut fleet, &mut tally)?;
+        }
+        let connecting = (0..fleet.len()).filter(|&index| *fleet.status(index) == Status::Connecting);
+        if bots.len() < count && connecting.count() < MAX_CONNECTING {
+            for number in (bots.len()..count).take(CONNECTS_PER_PHASE) {
+                let name = format!("{} {}", NAMES[number % NAMES.len()], number / NAMES.len() + 1);
+                bots.push(Bot::new(fleet.connect(Credential::Name(name))?));
+            }
+        }
+        metronome.wait(PHASES * TICK_RATE);
+    }
+    Ok(tally)
+}

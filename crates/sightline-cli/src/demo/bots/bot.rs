@@ -1,0 +1,91 @@
+//! One bot's client and connection.
+
+use std::time::Duration;
+
+use sightline::{AbilityEvent, Change, Channel, Client, Hit, HitShape, Victim};
+use sightline_net::{CloseReason, Closed, Fleet, Status};
+
+use super::Tally;
+use super::tactics::Tactics;
+
+pub(super) struct Bot {
+    /// Its connection's, in the fleet.
+    index: usize,
+    client: Client,
+    tactics: Tactics,
+    /// When it last played, once it has joined.
+    played_at: Option<Duration>,
+    was_dropped: bool,
+}
+
+impl Bot {
+    pub(super) fn new(index: usize) -> Self {
+        let tactics = Tactics::new(index as u64);
+        Self { index, client: Client::new(), tactics, played_at: None, was_dropped: false }
+    }
+
+    pub(super) fn receive(
+        &mut self,
+        now: Duration,
+        channel: Channel,
+        bytes: &[u8],
+        tally: &mut Tally,
+    ) -> sightline::Result<()> {
+        let poses_before = self.client.poses_received();
+        let outcome = self.client.receive(now, channel, bytes);
+        tally.bytes += bytes.len() as u64;
+        tally.updates_received += self.client.poses_received().saturating_sub(poses_before);
+        outcome.inspect_err(|_| tally.decode_errors += 1)
+    }
+
+    pub(super) fn play(
+        &mut self,
+        now: Duration,
+        fleet: &mut Fleet,
+        tally: &mut Tally,
+    ) -> sightline_net::Result<()> {
+        match fleet.status(self.index) {
+            Status::Joined(_) => {}
+            Status::Closed(closed) => return self.recover(closed.clone(), fleet, tally),
+            _ => return Ok(()),
+        }
+        match self.played_at.replace(now) {
+            Some(before) => tally.time_connected += now - before,
+            None => tally.connected += 1,
+        }
+        self.client.update(now);
+        tally.hits_taken += self.drain_hits();
+        if let Some(intent) = self.tactics.decide(&self.client)? {
+            self.client.send_input(&intent)?;
+        }
+        fleet.send(self.index, self.client.flush());
+        Ok(())
+    }
+
+    /// Empties the client's changes, and counts the hits on its own pawn.
+    fn drain_hits(&mut self) -> u64 {
+        let own = self.client.pawn().map(|pawn| Victim::Known(pawn.net_id()));
+        let is_hit = |change: &Change| match change {
+            Change::Ability(AbilityEvent::Hit(Hit { shape: HitShape::Impact { victim, .. }, .. })) => {
+                Some(*victim) == own
+            }
+            _ => false,
+        };
+        self.client.drain_changes().filter(is_hit).count() as u64
+    }
+
+    /// Counts a close, and connects again if that can help, as it does after the machine has slept.
+    fn recover(&mut self, closed: Closed, fleet: &mut Fleet, tally: &mut Tally) -> sightline_net::Result<()> {
+        if self.played_at.is_some() && !self.was_dropped {
+            self.was_dropped = true;
+            tally.dropped += 1;
+        }
+        let reason = closed.reason;
+        tally.first_close.get_or_insert(closed);
+        if reason.is_resumable() || reason == CloseReason::ExpiredTicket {
+            self.client.reset();
+            fleet.reconnect(self.index)?;
+        }
+        Ok(())
+    }
+}

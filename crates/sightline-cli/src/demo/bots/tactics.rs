@@ -1,0 +1,87 @@
+//! What a bot does, from nothing but what its client shows.
+
+use fastrand::Rng;
+use glam::DVec2;
+use sightline::{Client, Replica, Result, ServerTime};
+
+use crate::demo::arena::{BOLT_RANGE, BOLT_SPEED, Intent, PLAYER, TICK_RATE, place, spot, walk, yaw_of};
+
+const STROLL: f64 = 0.6;
+/// How far from its waypoint a bot counts as there, in metres.
+const ARRIVAL: f64 = 1.0;
+
+pub(super) struct Tactics {
+    random: Rng,
+    waypoint: DVec2,
+    stance: Stance,
+    ticks_left: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Stance {
+    Strolling,
+    /// Standing with this intent, after a cast or behind its shield.
+    Holding(Intent),
+}
+
+impl Tactics {
+    pub(super) fn new(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let (waypoint, ticks_left) = (spot(&mut random, 1.0), random.u32(..3 * TICK_RATE));
+        Self { random, waypoint, stance: Stance::Strolling, ticks_left }
+    }
+
+    /// This tick's input, or `None` until it has a pawn.
+    pub(super) fn decide(&mut self, client: &Client) -> Result<Option<Intent>> {
+        let Some(here) = client.predict(walk)?.map(place) else { return Ok(None) };
+        if self.ticks_left == 0 {
+            return Ok(Some(self.change_stance(client, here)));
+        }
+        self.ticks_left -= 1;
+        Ok(Some(match self.stance {
+            Stance::Strolling => self.stroll(here),
+            Stance::Holding(intent) => intent,
+        }))
+    }
+
+    fn change_stance(&mut self, client: &Client, here: DVec2) -> Intent {
+        let is_strolling = matches!(self.stance, Stance::Strolling);
+        let Some(target) = is_strolling.then(|| nearest_player(client, here)).flatten() else {
+            (self.stance, self.ticks_left) = (Stance::Strolling, self.random.u32(TICK_RATE..4 * TICK_RATE));
+            return self.stroll(here);
+        };
+        let mut intent = Intent::new(DVec2::ZERO, yaw_of(lead(target, here) - here));
+        intent.shield = self.random.f64() < 0.25;
+        self.stance = Stance::Holding(intent);
+        self.ticks_left = if intent.shield { 2 * TICK_RATE } else { TICK_RATE / 3 };
+        intent.cast = !intent.shield;
+        intent
+    }
+
+    fn stroll(&mut self, here: DVec2) -> Intent {
+        if here.distance(self.waypoint) < ARRIVAL {
+            self.waypoint = spot(&mut self.random, 1.0);
+        }
+        let heading = (self.waypoint - here).normalize_or_zero();
+        Intent::new(heading * STROLL, yaw_of(heading))
+    }
+}
+
+/// The nearest other player that a bolt can reach.
+fn nearest_player(client: &Client, here: DVec2) -> Option<Replica<'_>> {
+    let own = client.pawn()?.net_id();
+    let class = client.classes().iter().position(|class| class.name() == PLAYER)?;
+    let others =
+        client.replicas().filter(|other| usize::from(other.class().0) == class && other.net_id() != own);
+    let (distance, nearest) = others
+        .map(|other| (place(other.latest_pose()).distance(here), other))
+        .min_by(|one, other| one.0.total_cmp(&other.0))?;
+    (distance < BOLT_RANGE).then_some(nearest)
+}
+
+/// Where a target will be when a bolt from `here` gets to it, if it keeps going.
+fn lead(target: Replica<'_>, here: DVec2) -> DVec2 {
+    let now = place(target.pose());
+    let before = place(target.pose_at(ServerTime::from_ticks(target.render_time().ticks() - 1.0)));
+    now + (now - before) * f64::from(TICK_RATE) * now.distance(here) / BOLT_SPEED
+}

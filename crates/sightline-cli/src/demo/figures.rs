@@ -1,0 +1,85 @@
+//! How a run of the demo went, for scripts and for people.
+
+use std::time::Duration;
+
+use hdrhistogram::Histogram;
+use indicatif::{DecimalBytes, HumanCount};
+use serde::Serialize;
+
+use super::bots::Tally;
+use crate::failure::Failure;
+
+/// How long the game's thread took over each tick, by the wall clock.
+pub(super) struct TickTimes(Histogram<u64>);
+
+impl TickTimes {
+    pub(super) fn new() -> Self {
+        Self(Histogram::new_with_max(60_000_000, 3).expect("the bounds are valid"))
+    }
+
+    pub(super) fn record(&mut self, time: Duration) {
+        self.0.saturating_record(time.as_micros() as u64);
+    }
+
+    fn milliseconds_at(&self, quantile: f64) -> f64 {
+        self.0.value_at_quantile(quantile) as f64 / 1e3
+    }
+}
+
+/// The keys of `--json`.
+#[derive(Serialize)]
+pub(super) struct Figures {
+    #[serde(flatten)]
+    tally: Tally,
+    bytes_per_client_second: f64,
+    ticks: u64,
+    tick_ms_p50: f64,
+    tick_ms_p99: f64,
+}
+
+impl Figures {
+    pub(super) fn new(tally: Tally, tick_times: &TickTimes) -> Self {
+        let seconds = tally.time_connected.as_secs_f64();
+        Self {
+            bytes_per_client_second: if seconds > 0.0 { tally.bytes as f64 / seconds } else { 0.0 },
+            tally,
+            ticks: tick_times.0.len(),
+            tick_ms_p50: tick_times.milliseconds_at(0.5),
+            tick_ms_p99: tick_times.milliseconds_at(0.99),
+        }
+    }
+
+    pub(super) fn json(&self) -> String {
+        serde_json::to_string(self).expect("every figure has a JSON form")
+    }
+
+    pub(super) fn table(&self) -> String {
+        let tally = &self.tally;
+        let rows = [
+            ("Connected", format!("{} of {} bots", tally.connected, tally.bots)),
+            ("Dropped", tally.dropped.to_string()),
+            ("Updates", HumanCount(tally.updates_received).to_string()),
+            ("Hits taken", HumanCount(tally.hits_taken).to_string()),
+            ("Decode errors", tally.decode_errors.to_string()),
+            ("Per client", format!("{}/s", DecimalBytes(self.bytes_per_client_second as u64))),
+            ("Tick", format!("{:.1} ms, and {:.1} ms at p99", self.tick_ms_p50, self.tick_ms_p99)),
+        ];
+        rows.map(|(label, value)| format!("{label:<15}{value}\n")).concat()
+    }
+
+    /// A run has failed unless every bot joined, stayed and understood all that it was sent.
+    pub(super) fn verdict(&self) -> Result<(), Failure> {
+        let Tally { bots, connected, dropped, decode_errors, ref first_close, .. } = self.tally;
+        let trouble = if connected < bots {
+            format!("only {connected} of {bots} bots joined before the run ended")
+        } else if dropped > 0 {
+            format!("{dropped} of {bots} bots were dropped")
+        } else if decode_errors > 0 {
+            format!("{decode_errors} payloads could not be decoded")
+        } else {
+            return Ok(());
+        };
+        let cause = first_close.as_ref().map(|closed| format!(": {closed}")).unwrap_or_default();
+        Err(Failure::Run(trouble + &cause))
+    }
+}
