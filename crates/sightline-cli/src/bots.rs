@@ -18,8 +18,8 @@ use crate::terminal;
 /// Bots take turns in this many groups, as real clients don't all answer at the same instant of a tick.
 pub(crate) const PHASES: u32 = 8;
 /// More handshakes at once only wait for each other.
-pub(crate) const MAX_CONNECTING: usize = 128;
-pub(crate) const CONNECTS_PER_PHASE: usize = 4;
+const MAX_CONNECTING: usize = 128;
+const CONNECTS_PER_PHASE: usize = 4;
 /// Until a server has said what its rate is.
 const USUAL_TICK_RATE: u32 = 30;
 

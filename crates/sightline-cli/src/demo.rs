@@ -5,10 +5,12 @@ mod args;
 mod bots;
 mod figures;
 mod host;
+mod page;
 
 use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
+use sightline_net::http::Routes;
 use sightline_net::{Admission, Certificate, Listener, Options, Target, Trust};
 
 use self::arena::TICK_RATE;
@@ -24,8 +26,12 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     let options = Options::new(Certificate::generate()?, Admission::open());
     let listener = Listener::bind(options.address((Ipv4Addr::LOCALHOST, args.port)))?;
     let (address, hash) = (listener.address(), listener.certificate_hash());
+    let page = page::serve(address, hash, "", Routes::new().monitoring(listener.metrics()))?;
     let mut host = Host::new(listener)?;
-    args.announce(&format!("Native clients {address} --pin {hash}"))?;
+    args.announce(&format!(
+        "Play           http://{}/\nNative clients {address} --pin {hash}",
+        page.address()
+    ))?;
 
     let bots = Bots::start(Target::new(&address.to_string(), &Trust::pinned(hash))?, args.bots as usize)?;
     let tick_times = play(&mut host, args.duration());

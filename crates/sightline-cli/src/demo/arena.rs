@@ -22,7 +22,7 @@ use self::fighter::Fighter;
 pub(super) use self::ground::{clearance_at, place, spot, walk, yaw_of};
 pub(super) use self::protocol::{Command, Intent};
 use self::resident::Resident;
-pub(super) use self::settings::{PLAYER, TICK_RATE, config};
+pub(super) use self::settings::{PLAYER, TICK_RATE, config, rules_for_clients};
 
 /// What a player's client was showing, which is what its bolts are judged against.
 pub(super) trait Hindsight {

@@ -12,10 +12,13 @@ use sightline_net::{Closed, Credential, Fleet, Status, Target};
 
 use self::bot::Bot;
 use super::arena::TICK_RATE;
-use crate::bots::{CONNECTS_PER_PHASE, MAX_CONNECTING, PHASES};
 use crate::failure::Failure;
 use crate::metronome::Metronome;
 
+/// Bots take turns in this many groups, so that their packets don't all come at one instant of a tick.
+const PHASES: u32 = 4;
+const CONNECTS_PER_PHASE: usize = 8;
+const MAX_CONNECTING: usize = 128;
 const NAMES: [&str; 16] = [
     "Ash", "Birch", "Cedar", "Elm", "Fern", "Gorse", "Hazel", "Ivy", "Larch", "Moss", "Oak", "Pine", "Reed",
     "Sage", "Thorn", "Yew",
@@ -66,20 +69,30 @@ fn play(target: &Target, count: usize, stop: &Receiver<()>) -> sightline_net::Re
     let (mut fleet, mut bots) = (Fleet::new(target), Vec::<Bot>::new());
     let mut tally = Tally { bots: count, ..Tally::default() };
     let (start, mut metronome) = (Instant::now(), Metronome::start());
-    for phase in (0..PHASES as usize).cycle().take_while(|_| stop.try_recv() == Err(TryRecvError::Empty)) {
+    let mut next_beat = 0;
+    while stop.try_recv() == Err(TryRecvError::Empty) {
         let now = start.elapsed();
         fleet.receive(|index, channel, bytes| bots[index].receive(now, channel, bytes, &mut tally));
-        for bot in bots.iter_mut().skip(phase).step_by(PHASES as usize) {
-            bot.play(now, &mut fleet, &mut tally)?;
-        }
-        let connecting = (0..fleet.len()).filter(|&index| *fleet.status(index) == Status::Connecting);
-        if bots.len() < count && connecting.count() < MAX_CONNECTING {
-            for number in (bots.len()..count).take(CONNECTS_PER_PHASE) {
-                let name = format!("{} {}", NAMES[number % NAMES.len()], number / NAMES.len() + 1);
-                bots.push(Bot::new(fleet.connect(Credential::Name(name))?));
+        // A thread that has fallen behind plays every phase that it missed, but none twice.
+        let end = (start.elapsed() * PHASES * TICK_RATE).as_secs() + 1;
+        for beat in next_beat.max(end.saturating_sub(PHASES.into()))..end {
+            let phase = (beat % u64::from(PHASES)) as usize;
+            for bot in bots.iter_mut().skip(phase).step_by(PHASES as usize) {
+                bot.play(now, &mut fleet, &mut tally)?;
             }
         }
+        let allowed = (end - next_beat) as usize * CONNECTS_PER_PHASE;
+        for number in (bots.len()..count).take(allowed.min(room_to_connect(&fleet))) {
+            let name = format!("{} {}", NAMES[number % NAMES.len()], number / NAMES.len() + 1);
+            bots.push(Bot::new(fleet.connect(Credential::Name(name))?));
+        }
+        next_beat = end;
         metronome.wait(PHASES * TICK_RATE);
     }
     Ok(tally)
+}
+
+fn room_to_connect(fleet: &Fleet) -> usize {
+    let connecting = (0..fleet.len()).filter(|&index| *fleet.status(index) == Status::Connecting);
+    MAX_CONNECTING.saturating_sub(connecting.count())
 }

@@ -70,7 +70,7 @@ impl Host {
         // The viewer is gone already if a later event of the same batch disconnects it.
         if self.server.viewer_mut(viewer).and_then(|mut viewer| viewer.set_ability_range(BOLT_RANGE)).is_ok()
         {
-            self.seats.insert(player, Seat { viewer, pawn, input_credit: 0.0 });
+            self.seats.insert(player, Seat { viewer, pawn, input_credit: MAX_INPUT_CREDIT });
         }
     }
 

@@ -1,8 +1,13 @@
 //! The arena's classes, and the engine's settings for it.
 
+use serde_json::{Value, json};
 use sightline::{Band, ClassConfig, Config};
 
+use super::{bolt, fighter, ground};
+
 pub(in crate::demo) const TICK_RATE: u32 = 30;
+/// A little farther than the page shows.
+const PLAYER_RANGE: f64 = 55.0;
 
 pub(in crate::demo) const PLAYER: &str = "player";
 pub(super) const BANKER: &str = "banker";
@@ -12,7 +17,7 @@ pub(super) const SAILOR: &str = "sailor";
 pub(super) const TITAN: &str = "titan";
 
 pub(in crate::demo) fn config() -> Config {
-    let mut player = class(55.0, 80, 0.0);
+    let mut player = class(PLAYER_RANGE, 80, 0.0);
     player.bands = Some(vec![Band { beyond: 45.0, interval: 4 }]);
     // Each class has its own budget, so no crowd of players pushes out the banker.
     let classes = [
@@ -31,6 +36,25 @@ pub(in crate::demo) fn config() -> Config {
     // The bots and the network need the other cores, and a tick shouldn't wait for a thread that they delay.
     config.parallel = false;
     config
+}
+
+/// The numbers that a client needs to predict and to draw.
+pub(in crate::demo) fn rules_for_clients() -> Value {
+    json!({
+        "tickRate": TICK_RATE,
+        "playerRange": PLAYER_RANGE,
+        "islandRadius": ground::ISLAND_RADIUS,
+        "walkSpeed": ground::WALK_SPEED,
+        "shieldedSpeed": ground::SHIELDED_SPEED,
+        "bankRadius": ground::BANK_RADIUS,
+        "lantern": ground::LANTERN,
+        "lanternRadius": ground::LANTERN_RADIUS,
+        "boltSpeed": bolt::BOLT_SPEED,
+        "boltRange": bolt::BOLT_RANGE,
+        "cooldown": fighter::COOLDOWN,
+        "damage": fighter::DAMAGE,
+        "fullHealth": fighter::FULL_HEALTH,
+    })
 }
 
 fn class(range: f64, budget: u32, far_radius: f64) -> ClassConfig {

@@ -1,0 +1,61 @@
+//! Serves the page from which a person joins. It is all in the binary.
+
+use std::net::SocketAddr;
+
+use include_dir::{Dir, DirEntry, include_dir};
+use serde::Serialize;
+use sightline_net::http::{HttpServer, Response, Routes};
+use sightline_net::{CertificateHash, Result};
+
+use super::arena::rules_for_clients;
+
+/// `client` in here is a link to the JavaScript client, which `cargo package` follows.
+static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/demo/page");
+/// A checkout without symbolic links fails here, and not in the browser.
+const _: &str = include_str!("page/client/index.js");
+
+/// Where the page finds the game.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Setup<'a> {
+    url: &'a str,
+    certificate_hash: String,
+    inspector: &'a str,
+    rules: serde_json::Value,
+}
+
+/// Serves it at the game's own address, over TCP, beside `more` routes.
+pub(super) fn serve(
+    game: SocketAddr,
+    hash: CertificateHash,
+    inspector: &str,
+    more: Routes,
+) -> Result<HttpServer> {
+    let url = format!("https://{game}");
+    let setup =
+        Setup { url: &url, certificate_hash: hash.to_string(), inspector, rules: rules_for_clients() };
+    let setup = serde_json::to_string(&setup).expect("the setup has a JSON form");
+    let policy = format!("default-src 'self'; connect-src 'self' {url}");
+    let routes = add_files(more, &FILES)
+        .get("/setup.json", move |_| Response::new(200, "application/json", setup.as_str()))
+        .get("/", move |_| {
+            Response::new(200, "text/html; charset=utf-8", include_str!("page/index.html"))
+                .header("Content-Security-Policy", &policy)
+        });
+    HttpServer::bind(game, routes)
+}
+
+fn add_files(routes: Routes, folder: &'static Dir<'static>) -> Routes {
+    folder.entries().iter().fold(routes, |routes, entry| match entry {
+        DirEntry::Dir(folder) => add_files(routes, folder),
+        DirEntry::File(file) => {
+            let content_type = match file.path().extension().and_then(|extension| extension.to_str()) {
+                Some("js") => "text/javascript; charset=utf-8",
+                Some("css") => "text/css; charset=utf-8",
+                Some("svg") => "image/svg+xml",
+                _ => return routes,
+            };
+            routes.file(&format!("/{}", file.path().display()), content_type, file.contents())
+        }
+    })
+}

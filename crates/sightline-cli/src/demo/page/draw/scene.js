@@ -1,0 +1,109 @@
+import { drawShip, drawTitan } from "./giants.js";
+import { Ground } from "./ground.js";
+import { LANDMARKS } from "./minimap.js";
+import { at, hueOf, label, oval, penOf, ring, shape } from "./pen.js";
+import { drawPerson, drawPlate } from "./people.js";
+import { drawBolt, drawBurst } from "./spells.js";
+
+/** @import { Sighting, View } from "../game.js" */
+/** @import { Place } from "../protocol.js" */
+
+/** Every window shows about this many metres from corner to corner. */
+const DIAGONAL = 72;
+/** How far the largest thing reaches from its middle, in metres. */
+const OVERHANG = 14;
+const ARROW = new Path2D("M1.45 0L.95 .38V-.38Z");
+
+/** Draws the arena around the player. */
+export class Scene {
+  #pen;
+  #ground = new Ground();
+  /** @type {Place} */
+  #centre = { x: 0, z: 0 };
+  /** @type {Place} From the centre to the screen's edges, in metres. */
+  #reach = { x: 0, z: 0 };
+
+  /** @param {HTMLCanvasElement} canvas */
+  constructor(canvas) {
+    this.#pen = penOf(canvas);
+  }
+
+  /**
+   * @param {View | null} view `null` for the empty island.
+   * @param {number} seconds
+   */
+  draw(view, seconds) {
+    this.#centre = view?.own ?? this.#centre;
+    this.#drawGround();
+    if (!view) return;
+    const pen = this.#pen;
+    const shown = view.actors.filter((actor) => this.#shows(actor, OVERHANG)).sort((a, b) => a.z - b.z);
+    const [walkers, fliers] = [shown.filter(({ height }) => height < 1), shown.filter(({ height }) => height >= 1)];
+    for (const actor of walkers) (actor.kind === "titan" ? drawTitan : drawPerson)(pen, actor, seconds);
+    for (const bolt of view.combat.bolts.values()) {
+      drawBolt(pen, bolt, bolt.caster === view.own.id ? 44 : hueOf(bolt.caster));
+    }
+    for (const actor of walkers) drawPlate(pen, actor);
+    for (const burst of view.combat.bursts) drawBurst(pen, burst);
+    this.#drawFliers(fliers, view.own, seconds);
+    for (const sighting of [...view.actors, ...view.markers]) {
+      if (sighting.kind in LANDMARKS && !this.#shows(sighting, 1)) this.#drawPointer(sighting);
+    }
+  }
+
+  /** Also fits the canvas to the window, and leaves the pen in metres. */
+  #drawGround() {
+    const [pen, { canvas }] = [this.#pen, this.#pen];
+    const density = Math.min(devicePixelRatio, 2);
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * density));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const scale = Ground.scaleNear(Math.hypot(width, height) / DIAGONAL);
+    const origin = { x: Math.round(width / 2 - this.#centre.x * scale), z: Math.round(height / 2 - this.#centre.z * scale) };
+    this.#reach = { x: width / 2 / scale, z: height / 2 / scale };
+    pen.resetTransform();
+    this.#ground.draw(pen, origin, scale);
+    pen.setTransform(scale, 0, 0, scale, origin.x, origin.z);
+  }
+
+  /**
+   * @param {View["actors"]} fliers
+   * @param {Place} own
+   * @param {number} seconds
+   */
+  #drawFliers(fliers, own, seconds) {
+    const [pen, ship] = [this.#pen, fliers.find(({ kind }) => kind === "ship")];
+    if (!ship) return;
+    // It fades overhead, so as not to hide the player.
+    pen.globalAlpha = Math.max(0.3, Math.min(1, (Math.hypot(ship.x - own.x, ship.z - own.z) - 5) / 5));
+    drawShip(pen, ship, seconds);
+    for (const sailor of fliers) if (sailor !== ship) drawPerson(pen, sailor, seconds);
+    drawPlate(pen, ship);
+    pen.globalAlpha = 1;
+  }
+
+  /**
+   * Points at something off the screen, from an oval that keeps clear of the panels in the corners.
+   * @param {Sighting} sighting
+   */
+  #drawPointer({ kind, x, z }) {
+    const [pen, centre, paint] = [this.#pen, this.#centre, LANDMARKS[kind]];
+    const [across, down] = [x - centre.x, z - centre.z];
+    const share = 0.78 / Math.hypot(across / this.#reach.x, down / this.#reach.z);
+    at(pen, centre.x + across * share, centre.z + down * share, () => {
+      oval(pen, "#0a161ee6", 0, 0, 0.75);
+      ring(pen, paint, 0.09, 0, 0, 0.75);
+      label(pen, paint, 0.75, kind[0].toUpperCase(), 0, 0.27);
+      label(pen, paint, 0.56, `${kind} · ${Math.round(Math.hypot(across, down))} m`, 0, down > 0 ? -1.2 : 1.6);
+      pen.rotate(Math.atan2(down, across));
+      shape(pen, paint, ARROW);
+    });
+  }
+
+  /**
+   * @param {Place} place
+   * @param {number} margin
+   */
+  #shows({ x, z }, margin) {
+    return Math.abs(x - this.#centre.x) < this.#reach.x + margin && Math.abs(z - this.#centre.z) < this.#reach.z + margin;
+  }
+}

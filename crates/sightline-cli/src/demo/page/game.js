@@ -1,0 +1,134 @@
+import { ClosedError, connect, yawOf } from "./client/index.js";
+import { Combat } from "./combat.js";
+import { Pawn } from "./pawn.js";
+import { HEALTH, SHIELD, nameOf, valueOf } from "./protocol.js";
+import { rules, setup } from "./setup.js";
+
+/** @import { Connection, Marker, Replica } from "./client/index.js" */
+/** @import { Controls } from "./controls.js" */
+/** @import { Hud } from "./hud.js" */
+/** @import { Place } from "./protocol.js" */
+
+/** @typedef {Place & { id: bigint, kind: string, yaw: number, height: number, isMoving: boolean }} Sighting */
+/** @typedef {Sighting & { name: string, health: number, shield: boolean, isOwn: boolean }} Actor */
+/** @typedef {{ own: Actor, actors: Actor[], markers: Sighting[], combat: Combat }} View What a frame shows. */
+
+/** After a longer stall, in seconds, the game goes on without making up for it. */
+const MAX_FRAME = 0.25;
+
+/** One stay in the arena. */
+export class Game {
+  #connection;
+  #combat;
+  #hud;
+  #pawn = new Pawn();
+  /** How many inputs are owed, with the share of a tick that has passed. */
+  #inputsDue = 1;
+  #isConnected = true;
+
+  /**
+   * @param {string} name
+   * @param {Hud} hud
+   */
+  static async join(name, hud) {
+    const combat = new Combat((news, isBad) => hud.tell(news, isBad));
+    const connection = await connect(setup.url, {
+      name,
+      certificateHash: setup.certificateHash,
+      onChanges: (changes, client) => changes.forEach((change) => combat.apply(change, client)),
+    });
+    return new Game(connection, combat, hud);
+  }
+
+  /**
+   * @param {Connection} connection
+   * @param {Combat} combat
+   * @param {Hud} hud
+   */
+  constructor(connection, combat, hud) {
+    this.#connection = connection;
+    this.#combat = combat;
+    this.#hud = hud;
+  }
+
+  /**
+   * Resumes after each lost connection, and rejects with the cause once that can't be done.
+   * @returns {Promise<never>}
+   */
+  async stay() {
+    for (;;) {
+      const closed = await this.#connection.closed;
+      if (!(closed instanceof ClosedError && closed.resumable)) throw closed;
+      this.#isConnected = false;
+      await this.#hud.whileReconnecting(this.#connection.resume());
+      this.#isConnected = true;
+    }
+  }
+
+  /**
+   * Plays one frame.
+   * @param {number} now In milliseconds.
+   * @param {number} seconds Since the last frame.
+   * @param {Controls} controls
+   * @returns {View | null} `null` until the pawn has arrived.
+   */
+  frame(now, seconds, controls) {
+    const { client } = this.#connection;
+    if (!client.pawn) return null;
+    const time = client.renderTime(now);
+    this.#combat.advance(seconds);
+    if (this.#isConnected) this.#inputsDue += Math.min(seconds, MAX_FRAME) * rules.tickRate;
+    for (; this.#inputsDue >= 1; this.#inputsDue--) this.#act(client.pawn.id, controls, time, now);
+
+    const { walk, yaw, shield } = this.#pawn.intent;
+    const predicted = { ...this.#pawn.placeAt(this.#inputsDue), yaw, shield, isMoving: !!(walk.x || walk.z) };
+    const own = { ...actor(client.pawn, time), ...predicted, isOwn: true };
+    const others = [...client.replicas.values()].filter((replica) => replica !== client.pawn);
+    const view = {
+      own,
+      actors: [own, ...others.map((replica) => actor(replica, time))],
+      markers: [...client.markers.values()].map((marker) => sighting(marker, time)),
+      combat: this.#combat,
+    };
+    this.#hud.update(now, this.#connection, view);
+    return view;
+  }
+
+  /**
+   * @param {bigint} id The pawn's.
+   * @param {Controls} controls
+   * @param {number} time The render time.
+   * @param {number} now
+   */
+  #act(id, controls, time, now) {
+    const number = this.#pawn.act(this.#connection.client, controls.read(), time);
+    if (number === null) return;
+    this.#connection.flush();
+    this.#hud.meter.noteInput(number, now);
+    const { cast, yaw } = this.#pawn.intent;
+    if (cast) this.#combat.launch(id, { origin: this.#pawn.predicted, yaw, container: number });
+  }
+}
+
+/**
+ * @param {Replica | Marker} entity
+ * @param {number} time
+ * @returns {Sighting}
+ */
+function sighting(entity, time) {
+  const { position, rotation } = entity.poseAt(time);
+  const [x, height, z] = position;
+  const [xBefore, , zBefore] = entity.poseAt(time - 1).position;
+  const isMoving = Math.hypot(x - xBefore, z - zBefore) > 0.02;
+  return { id: entity.id, kind: entity.class.name, x, z, height, yaw: yawOf(rotation), isMoving };
+}
+
+/**
+ * @param {Replica} replica
+ * @param {number} time
+ * @returns {Actor}
+ */
+function actor(replica, time) {
+  const [health, shield] = [valueOf(replica, HEALTH) / rules.fullHealth, valueOf(replica, SHIELD) !== 0];
+  return { ...sighting(replica, time), name: nameOf(replica), health, shield, isOwn: false };
+}

@@ -1,0 +1,65 @@
+// The door to the arena, and the frame loop.
+
+import { ClosedError } from "./client/index.js";
+import { Controls } from "./controls.js";
+import { Scene } from "./draw/scene.js";
+import { element } from "./elements.js";
+import { Game } from "./game.js";
+import { Hud } from "./hud.js";
+import { setup } from "./setup.js";
+
+/** @type {Partial<Record<import("./client/index.js").CloseReason, string>>} */
+const CAUSES = {
+  lost: "The server doesn't answer. If it has been restarted, reload this page.",
+  replaced: "Someone has joined under your name.",
+  expired_ticket: "You were away for too long. Join again.",
+};
+
+const canvas = element("scene", HTMLCanvasElement);
+const [door, nameField] = [element("door", HTMLFormElement), element("name", HTMLInputElement)];
+const [button, trouble] = [element("join", HTMLButtonElement), element("trouble", HTMLElement)];
+const [scene, controls] = [new Scene(canvas), new Controls(canvas)];
+
+/** @type {Game | null} */
+let game = null;
+let lastFrame = performance.now();
+
+/** @param {Game | null} next */
+function show(next) {
+  game = next;
+  door.hidden = !!game;
+  element("hud", HTMLElement).hidden = !game;
+}
+
+/** @param {string} name */
+async function play(name) {
+  button.disabled = true;
+  trouble.textContent = "";
+  try {
+    const joined = await Game.join(name, new Hud());
+    sessionStorage.setItem("name", name);
+    show(joined);
+    await joined.stay();
+  } catch (error) {
+    trouble.textContent = error instanceof ClosedError ? (CAUSES[error.reason] ?? error.message) : String(error);
+  }
+  show(null);
+  button.disabled = false;
+}
+
+function frame() {
+  requestAnimationFrame(frame);
+  const now = performance.now();
+  scene.draw(game?.frame(now, (now - lastFrame) / 1000, controls) ?? null, now / 1000);
+  lastFrame = now;
+}
+
+door.addEventListener("submit", (event) => {
+  event.preventDefault();
+  play(nameField.value.trim());
+});
+nameField.value ||= sessionStorage.getItem("name") ?? "";
+element("inspector", HTMLAnchorElement).href = setup.inspector;
+button.disabled = !("WebTransport" in globalThis);
+if (button.disabled) trouble.textContent = "This browser has no WebTransport. Try a recent Chrome, Edge or Firefox.";
+frame();

@@ -1,0 +1,52 @@
+// The client's end of the arena's `protocol.rs`. Bodies are in postcard's encoding.
+
+import { Reader, Writer } from "./client/index.js";
+
+/** @import { Replica } from "./client/index.js" */
+
+/** @typedef {{ x: number, z: number }} Place */
+/** @typedef {{ walk: Place, yaw: number, cast: boolean, shield: boolean }} Intent */
+
+export const [HEALTH, SHIELD, KNOCKOUTS] = [1, 2, 3];
+export const CAST = 1;
+const NAME = 1;
+const AIM_STEPS = 65536;
+
+/**
+ * @param {Replica} replica
+ * @param {number} attribute
+ */
+export function valueOf(replica, attribute) {
+  return replica.attributes.get(attribute)?.value ?? 0;
+}
+
+/** @param {Replica | undefined} replica */
+export function nameOf(replica) {
+  const body = replica?.components.get(NAME);
+  return body ? new Reader(body).text() : "Someone";
+}
+
+/** @param {Uint8Array} body */
+export function readCast(body) {
+  const reader = new Reader(body);
+  return { origin: { x: reader.f32(), z: reader.f32() }, yaw: reader.f32(), container: reader.varint() };
+}
+
+/** @param {Intent} intent */
+export function writeIntent({ walk, yaw, cast, shield }) {
+  const writer = new Writer();
+  for (const part of [walk.x, walk.z]) writer.u8(Math.round(part * 127) & 0xff);
+  for (const flag of [cast, shield]) writer.u8(Number(flag));
+  writer.varint(Math.round((yaw / (2 * Math.PI)) * AIM_STEPS) & (AIM_STEPS - 1));
+  return writer.finish();
+}
+
+/**
+ * The part of an intent that moves the pawn, rounded as the server reads it.
+ * @param {Uint8Array} bytes
+ */
+export function readStride(bytes) {
+  const [x, z, , shield] = new Int8Array(bytes);
+  const length = Math.max(127, Math.hypot(x, z));
+  return { x: x / length, z: z / length, shield: shield !== 0 };
+}

@@ -1,0 +1,19 @@
+/**
+ * What the server says of itself and of the rules, so that no number is written twice.
+ * @typedef {object} Setup
+ * @property {string} url
+ * @property {string} certificateHash
+ * @property {string} inspector
+ * @property {Rules} rules
+ */
+
+/**
+ * In metres and seconds, but for the cooldown, which counts inputs.
+ * @typedef {Record<"tickRate" | "islandRadius" | "walkSpeed" | "shieldedSpeed" | "bankRadius" | "lanternRadius"
+ *   | "boltSpeed" | "boltRange" | "cooldown" | "damage" | "fullHealth" | "playerRange", number>
+ *   & { lantern: [x: number, z: number] }} Rules
+ */
+
+/** @type {Setup} */
+export const setup = await (await fetch("setup.json")).json();
+export const { rules } = setup;
