@@ -12,4 +12,9 @@ export default [
     files: ["crates/sightline-cli/src/report/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
   },
+  { files: ["crates/sightline-cli/src/demo/page/**"], languageOptions: { globals: globals.browser } },
+  {
+    files: ["crates/sightline-cli/tests/browser/**"],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
 ];

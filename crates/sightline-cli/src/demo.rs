@@ -11,6 +11,7 @@ use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
 use sightline_net::http::Routes;
+use sightline_net::inspector::{Inspector, InspectorOptions};
 use sightline_net::{Admission, Certificate, Listener, Options, Target, Trust};
 
 use self::arena::TICK_RATE;
@@ -26,13 +27,15 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     let options = Options::new(Certificate::generate()?, Admission::open());
     let listener = Listener::bind(options.address((Ipv4Addr::LOCALHOST, args.port)))?;
     let (address, hash) = (listener.address(), listener.certificate_hash());
-    let page = page::serve(address, hash, "", Routes::new().monitoring(listener.metrics()))?;
-    let mut host = Host::new(listener)?;
+    let inspector = Inspector::bind(InspectorOptions::new())?;
+    let page = page::serve(address, hash, &inspector.url(), Routes::new().monitoring(listener.metrics()))?;
     args.announce(&format!(
-        "Play           http://{}/\nNative clients {address} --pin {hash}",
-        page.address()
+        "Play           http://{}/\nInspect        {}\nNative clients {address} --pin {hash}",
+        page.address(),
+        inspector.url()
     ))?;
 
+    let mut host = Host::new(listener, inspector)?;
     let bots = Bots::start(Target::new(&address.to_string(), &Trust::pinned(hash))?, args.bots as usize)?;
     let tick_times = play(&mut host, args.duration());
     let figures = Figures::new(bots.stop()?, &tick_times?);

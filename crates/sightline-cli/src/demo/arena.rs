@@ -20,7 +20,7 @@ use sightline::{Entity, NetId, PlayerId, Pose, Result, ServerTime, World};
 pub(super) use self::bolt::{BOLT_RANGE, BOLT_SPEED, Contact};
 use self::fighter::Fighter;
 pub(super) use self::ground::{clearance_at, place, spot, walk, yaw_of};
-pub(super) use self::protocol::{Command, Intent};
+pub(super) use self::protocol::{Command, Intent, name_of};
 use self::resident::Resident;
 pub(super) use self::settings::{PLAYER, TICK_RATE, config, rules_for_clients};
 

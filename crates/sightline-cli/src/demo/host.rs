@@ -1,9 +1,10 @@
 //! The arena on a lone server: what the rules need of a listener and of viewers.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use sightline::{Entity, PlayerId, Pose, Server, ServerTime, ViewerId};
+use sightline::{Entity, PlayerId, Pose, Server, ServerTime, ViewerId, World};
+use sightline_net::inspector::{Annotations, Inspector};
 use sightline_net::{Event, Listener, Result};
 
 use super::arena::{self, Arena, BOLT_RANGE, Command, Hindsight, TICK_RATE};
@@ -17,6 +18,7 @@ const MAX_INPUT_CREDIT: f64 = TICK_RATE as f64;
 pub(super) struct Host {
     server: Server,
     listener: Listener,
+    inspector: Inspector,
     arena: Arena,
     seats: BTreeMap<PlayerId, Seat>,
     last_tick: Duration,
@@ -30,13 +32,14 @@ struct Seat {
 }
 
 impl Host {
-    pub(super) fn new(listener: Listener) -> Result<Self> {
+    pub(super) fn new(listener: Listener, inspector: Inspector) -> Result<Self> {
         let (mut server, mut arena) = (Server::new(arena::config())?, Arena::default());
         arena.populate(server.world_mut())?;
-        Ok(Self { server, listener, arena, seats: BTreeMap::new(), last_tick: Duration::ZERO })
+        Ok(Self { server, listener, inspector, arena, seats: BTreeMap::new(), last_tick: Duration::ZERO })
     }
 
     pub(super) fn tick(&mut self, now: Duration) -> Result<()> {
+        let start = Instant::now();
         for event in self.listener.receive(&mut self.server) {
             self.answer(event)?;
         }
@@ -45,6 +48,7 @@ impl Host {
         self.arena.step(self.server.world_mut(), &contacts)?;
         self.grant_clearances()?;
         self.listener.tick(&mut self.server, now);
+        self.inspector.observe(&self.server, start.elapsed(), &Names(self.server.world()));
         self.last_tick = now;
         Ok(())
     }
@@ -110,5 +114,13 @@ impl Hindsight for Host {
 
     fn rewind(&self, player: PlayerId, entity: Entity, time: ServerTime) -> Option<Pose> {
         self.server.rewind(self.seats.get(&player)?.viewer, entity, time).ok()
+    }
+}
+
+struct Names<'a>(&'a World);
+
+impl Annotations for Names<'_> {
+    fn entity_label(&self, entity: Entity) -> Option<String> {
+        arena::name_of(self.0, entity)
     }
 }

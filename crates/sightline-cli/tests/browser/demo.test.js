@@ -5,6 +5,9 @@ import { openStage } from "./stage.js";
 
 /** @import { Page } from "playwright-core" */
 
+/** The net id of the first entity that the arena spawns. */
+const BANKER = "1";
+
 /**
  * Holds a key until the position that the server reports has changed by some metres.
  * @param {Page} page
@@ -46,7 +49,16 @@ test("a person joins, walks, sees a bot move, takes a hit and reads an explanati
   await page.getByRole("log").getByText(/^\w+ \d+ hit you$/).first().waitFor({ state: "attached" });
   await page.locator("#health-text", { hasText: /^\d\d \/ 100$/ }).waitFor();
 
-  // INSPECTOR
+  const opened = page.context().waitForEvent("page");
+  await page.getByRole("link", { name: "Open the inspector" }).click();
+  const inspector = await opened;
+  const option = inspector.locator("#viewer option", { hasText: "<script>" });
+  await inspector.locator("#viewer").selectOption(await option.getAttribute("value"));
+  await inspector.getByLabel("Net id").fill(BANKER);
+  await inspector.getByLabel("Net id").press("Enter");
+  await inspector.getByRole("heading", { name: "Banker" }).waitFor();
+  assert.match(await inspector.locator("#explanation").innerText(), /\d m\b/);
+  assert.equal(await inspector.locator("body script").count(), 0);
   assert.deepEqual(faults, []);
 });
 

@@ -1,6 +1,6 @@
 //! `sightline demo`, without a browser.
 
-use std::net::UdpSocket;
+use std::net::{TcpListener, UdpSocket};
 
 use serde_json::Value;
 
@@ -19,10 +19,13 @@ fn every_bot_joins_the_demo_and_plays() {
 }
 
 #[test]
-fn a_game_port_in_use_is_named() {
-    let taken = UdpSocket::bind("127.0.0.1:0").unwrap();
-    let port = taken.local_addr().unwrap().port().to_string();
-    Scratch::with_trace("").assert_refused(&format!("demo --seconds 1 --port {port}"), &[&port, "in use"]);
+fn a_port_in_use_is_named() {
+    let (udp, tcp) = (UdpSocket::bind("127.0.0.1:0").unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
+    for address in [udp.local_addr(), tcp.local_addr()] {
+        let port = address.unwrap().port().to_string();
+        Scratch::with_trace("")
+            .assert_refused(&format!("demo --seconds 1 --port {port}"), &[&port, "in use"]);
+    }
 }
 
 #[test]

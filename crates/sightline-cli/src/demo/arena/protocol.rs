@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
-use sightline::{AttributeId, Component, ComponentSpec, Event, Input, ServerTime};
+use sightline::{AttributeId, Component, ComponentSpec, Entity, Event, Input, ServerTime, World};
 
 pub(super) const HEALTH: AttributeId = AttributeId(1);
 /// 1 while the shield is up.
@@ -19,6 +19,10 @@ pub(super) struct Name(pub(super) String);
 
 impl Component for Name {
     const SPEC: ComponentSpec = ComponentSpec::new(1);
+}
+
+pub(in crate::demo) fn name_of(world: &World, entity: Entity) -> Option<String> {
+    world.component(entity).ok()?.map(|Name(name)| name)
 }
 
 /// A bolt has set off. Clients fly it themselves, until an ability event turns or ends it.
