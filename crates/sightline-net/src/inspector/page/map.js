@@ -57,7 +57,6 @@ export class MapView {
     const sheet = { pen, width, height, scale, project };
     drawGrid(sheet, centre, reach);
     if (this.#showsUnseen) drawZones(sheet, snapshot);
-    drawRings(sheet, snapshot);
 
     const { map, view, selected } = snapshot;
     const dots = [...map.dots, ...[view?.pawn, selected].filter((dot) => !!dot)];
@@ -71,6 +70,7 @@ export class MapView {
         return dot.tier === "far" ? { dot, x: width / 2 + dx / beyond, y: height / 2 + dy / beyond } : { dot, x, y };
       });
     for (const { dot, x, y } of this.#drawn) drawDot(pen, dot, x, y, dot === view?.pawn, dot === selected);
+    drawRings(sheet, snapshot);
     this.#drawLabels(sheet);
   }
 
@@ -151,7 +151,13 @@ function drawRings({ pen, scale, project }, { view, range, exit_margin }) {
     pen.stroke();
     pen.fill();
     [pen.fillStyle, pen.textAlign] = [colour, "center"];
-    if (name && radius > 40) pen.fillText(`${name} ${Math.round(metres)} m`, (x0 + x1) / 2, top - 5);
+    if (!name || radius < 40) return;
+    const caption = `${name} ${Math.round(metres)} m`;
+    pen.save();
+    [pen.strokeStyle, pen.lineWidth, pen.lineJoin] = ["#0f1520", 5, "round"];
+    pen.strokeText(caption, (x0 + x1) / 2, top - 5);
+    pen.fillText(caption, (x0 + x1) / 2, top - 5);
+    pen.restore();
   };
   if (!view) return;
   pen.save();

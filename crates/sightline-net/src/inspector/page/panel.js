@@ -24,7 +24,7 @@ export function write(id, text) {
  */
 export function showPanels(snapshot, asked) {
   const { map, view, entity_count, viewer_count, tick_rate } = snapshot;
-  write("status", `${count(entity_count)} entities · ${count(viewer_count)} viewers · ${tick_rate} Hz`);
+  write("status", `entities ${count(entity_count)} · viewers ${count(viewer_count)} · ${tick_rate} Hz`);
   write("world-note", `${map.sampled ? "a sample of " : ""}scope ${map.scope}`);
   write("view-note", view ? `${count(view.held)} held · ${count(view.markers)} far` : "there is no viewer");
   showViewers(snapshot);
