@@ -1,7 +1,7 @@
 import { Clock } from "./clock.js";
 import { Inputs } from "./inputs.js";
 import { Receipts } from "./receipts.js";
-import { Store, setComponent } from "./store.js";
+import { Store } from "./store.js";
 import { readDatagram } from "./wire/datagram.js";
 import { readRecord } from "./wire/message.js";
 import { PoseChain } from "./wire/pose.js";
@@ -90,7 +90,7 @@ export class Session {
       if (isNewest && item.appliedInput !== null) this.inputs.noteApplied(item.appliedInput);
     } else if (item.type === "components") {
       for (const [key, body] of item.components) {
-        if (tick > (tenant.componentTicks.get(key) ?? Infinity)) setComponent(tenant, key, body, tick, changes);
+        if (tenant.refreshComponent(key, body, tick)) changes.push({ type: "component", id: tenant.replica.id, key });
       }
     }
   }

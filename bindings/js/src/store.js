@@ -163,8 +163,6 @@ export class Store {
  */
 function setAttributes({ id, attributes }, listed, changes) {
   for (const [attribute, next] of listed) {
-    const last = attributes.get(attribute);
-    if (last?.value === next.value && last.modifier === next.modifier) continue;
     attributes.set(attribute, next);
     changes.push({ type: "attribute", id, attribute });
   }
@@ -181,22 +179,20 @@ function removeAttribute({ id, attributes }, attribute, changes) {
 }
 
 /**
- * Sets a component unless it has a newer value, or removes it.
+ * Sets a component, or with `null` removes it.
  * @param {Tenant} tenant
  * @param {number} key
  * @param {Uint8Array | null} body
  * @param {number} tick
  * @param {Change[]} changes
  */
-export function setComponent({ replica: { id, components }, componentTicks }, key, body, tick, changes) {
-  if (!body) {
-    componentTicks.delete(key);
-    if (components.delete(key)) changes.push({ type: "componentRemoved", id, key });
-  } else if (tick >= (componentTicks.get(key) ?? tick)) {
-    const last = components.get(key);
-    componentTicks.set(key, tick);
-    if (last?.length === body.length && last.every((byte, index) => byte === body[index])) return;
+function setComponent({ replica: { id, components }, componentTicks }, key, body, tick, changes) {
+  if (body) {
     components.set(key, body);
-    changes.push({ type: "component", id, key });
+    componentTicks.set(key, tick);
+  } else {
+    components.delete(key);
+    componentTicks.delete(key);
   }
+  changes.push({ type: body ? "component" : "componentRemoved", id, key });
 }

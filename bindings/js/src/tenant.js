@@ -71,6 +71,21 @@ export class Tenant {
   }
 
   /**
+   * Takes a datagram's value for a component that is there and older.
+   * @param {number} key
+   * @param {Uint8Array} body
+   * @param {number} tick
+   * @returns {boolean} Whether that changed it. The server repeats a value until it is acked.
+   */
+  refreshComponent(key, body, tick) {
+    const last = this.replica.components.get(key);
+    if (!last || tick <= (this.componentTicks.get(key) ?? tick)) return false;
+    this.componentTicks.set(key, tick);
+    this.replica.components.set(key, body);
+    return last.length !== body.length || last.some((byte, index) => byte !== body[index]);
+  }
+
+  /**
    * @param {ShortPose} pose
    * @param {number} tick
    * @param {Receipts} receipts

@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { frame, messagesOf } from "../src/framing.js";
+import { Client, DecodeError, Writer } from "../src/index.js";
+
+/** A client at 10 Hz and tick 1, whose pawn 1 is at x = 0, beside entity 2 at x = 50. A step is a metre. */
+function joined() {
+  const client = new Client();
+  client.receiveMessage(0, new Writer().u8(0).u8(1).u8(10).u8(0).u8(1).text("").f64(1).u8(0).finish());
+  client.receiveMessage(100, Uint8Array.of(1, ...[1, 0, 1, 0, 1, 0, 0, 0], ...[1, 1, 2, 0, 1, 100, 0, 0], 0x14, 0, 0));
+  return client;
+}
+
+/** Gives the pawn a long pose. */
+function move(client, { sequence, tick, x, flags = 0, extra = [], now = tick * 100 }) {
+  const head = new Writer().u8(8).u16(sequence).u32(tick).u8(1).u8(flags).u8(0);
+  client.receiveDatagram(now, head.zigzag(x).u8(0).u8(0).bytes(extra).finish());
+}
+
+const xAt = (client, time) => client.pawn.poseAt(time).position[0];
+
+test("an entity that starts after a rest doesn't glide in from the past, and stops at its newest pose", () => {
+  const client = joined();
+  move(client, { sequence: 0, tick: 50, x: 8 });
+  assert.deepEqual([25, 49, 49.5, 50, 99].map((time) => xAt(client, time)), [0, 0, 4, 8, 8]);
+});
+
+test("a lost datagram is bridged, and not taken for a rest", () => {
+  const client = joined();
+  move(client, { sequence: 65_535, tick: 2, x: 1 });
+  move(client, { sequence: 1, tick: 4, x: 3 });
+  assert.equal(xAt(client, 3), 2);
+});
+
+test("a teleport snaps", () => {
+  const client = joined();
+  move(client, { sequence: 0, tick: 2, x: 90, flags: 16, extra: [0] });
+  assert.deepEqual([xAt(client, 1.9), xAt(client, 2)], [0, 90]);
+});
+
+test("boarding makes no jump", () => {
+  const client = joined();
+  client.receiveMessage(200, new Writer().u8(1).u8(0x45).u8(0).u8(1).zigzag(-98).u8(0).u8(0).u8(0).finish());
+  assert.equal(client.pawn.localPose.position[0], -48);
+  assert.deepEqual([1, 1.5, 2].map((time) => xAt(client, time)), [0, 1, 2]);
+});
+
+test("prediction replays only the inputs that the pawn's pose doesn't include", () => {
+  const client = joined();
+  for (const stride of [1, 2, 4]) client.sendInput(Uint8Array.of(stride), 0);
+  move(client, { sequence: 0, tick: 2, x: 10, flags: 64, extra: [1] });
+  const walk = (pose, [stride]) => ({ ...pose, position: [pose.position[0] + stride, 0, 0] });
+  assert.equal(client.predict(walk).position[0], 16);
+});
+
+test("jitter lengthens the delay, and the render time never runs backwards", () => {
+  const delays = [0, 90].map((jitter) => {
+    const client = joined();
+    for (let tick = 2; tick < 200; tick++) {
+      const now = tick * 100 + (tick % 2) * jitter;
+      const before = client.renderTime(now);
+      move(client, { sequence: tick, tick, x: tick, now });
+      assert.ok(client.renderTime(now + 1) > before);
+    }
+    return client.serverTime(20_000) - client.renderTime(20_000);
+  });
+  assert.ok(Math.abs(delays[0] - 2) < 0.01 && delays[1] > 2.9, `${delays}`);
+});
+
+test("a marker that isn't refreshed expires", () => {
+  const client = joined();
+  client.receiveMessage(200, Uint8Array.of(1, 11, 9, 0, 10, 0, 0, 0, 0));
+  assert.deepEqual(client.expireMarkers(5100), []);
+  assert.deepEqual(client.expireMarkers(5300), [{ type: "unmarked", id: 9n, despawned: false }]);
+});
+
+test("another protocol version is refused, naming both", () => {
+  assert.throws(() => new Client().receiveMessage(0, Uint8Array.of(0, 7)), /version 7.*version 1/);
+});
+
+test("messages are whole however the stream is cut, and an oversized one is refused", async () => {
+  const sent = [Uint8Array.of(1, 2, 3), Uint8Array.of(), Uint8Array.of(4)];
+  const bytes = [...sent.flatMap((message) => [...frame(message)]), 255, 255, 255, 255];
+  for (const chunks of [[Uint8Array.from(bytes)], bytes.map((byte) => Uint8Array.of(byte))]) {
+    const messages = messagesOf(ReadableStream.from(chunks));
+    for (const message of sent) assert.deepEqual((await messages.next()).value, message);
+    await assert.rejects(messages.next(), DecodeError);
+  }
+});

@@ -1,0 +1,102 @@
+//! A recorded session that holds the server and both clients to the same bytes. `bindings/js` replays the file.
+//! After a deliberate change: `UPDATE_GOLDEN=1 cargo test -p sightline --test golden`.
+
+mod play;
+mod view;
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use sightline::{Channel, Client};
+
+use self::play::{Play, TICKS};
+use self::view::{change, hex, view};
+
+const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden/session.jsonl");
+
+/// The ticks at which a payload arrives: none if it is lost, and two if it is duplicated.
+fn arrivals(tick: u64, channel: Channel) -> Vec<u64> {
+    match (channel, tick % 11) {
+        (Channel::Reliable, _) => vec![tick + if tick % 10 == 5 { 3 } else { 0 }],
+        (_, 2) => vec![],
+        (_, 6) => vec![tick + 4],
+        (_, 9) => vec![tick, tick + 1],
+        _ => vec![tick],
+    }
+}
+
+fn payload(channel: Channel, bytes: &[u8]) -> Value {
+    json!([if channel == Channel::Reliable { "message" } else { "datagram" }, hex(bytes)])
+}
+
+/// One line for each tick: what arrived, what the client made of it, what the player did, and what it sent.
+fn record() -> sightline::Result<Vec<Value>> {
+    let (mut play, mut client) = (Play::new()?, Client::new());
+    let (mut in_flight, mut last_message_due, mut lines) = (Vec::new(), 0, Vec::new());
+    for tick in 0..TICKS {
+        // Ticks pass 2^32 on the way.
+        let now = Duration::from_millis(((1 << 32) - 40 + tick) * 50);
+        play.step(tick)?;
+        play.server.tick(now);
+        for sent in play.server.payloads() {
+            for mut due in arrivals(tick, sent.channel) {
+                if sent.channel == Channel::Reliable {
+                    due = due.max(last_message_due);
+                    last_message_due = due;
+                }
+                in_flight.push((due, sent.channel, sent.bytes.to_vec()));
+            }
+        }
+        let mut received = Vec::new();
+        for (_, channel, bytes) in in_flight.extract_if(.., |(due, ..)| *due == tick) {
+            client.receive(now, channel, &bytes)?;
+            received.push(payload(channel, &bytes));
+        }
+        client.update(now);
+        let changes: Vec<_> = client.drain_changes().map(change).collect();
+        let mut line = json!({ "now": now.as_millis(), "received": received, "changes": changes });
+        line["view"] = view(&client);
+        act(tick, &mut client, &mut line)?;
+        let mut sent = Vec::new();
+        for (channel, bytes) in client.flush() {
+            sent.push(payload(channel, bytes));
+            if channel == Channel::Reliable || tick % 7 != 3 {
+                play.server.receive(play.viewer, channel, bytes)?;
+            }
+        }
+        line["sent"] = sent.into();
+        lines.push(line);
+    }
+    Ok(lines)
+}
+
+fn act(tick: u64, client: &mut Client, line: &mut Value) -> sightline::Result<()> {
+    if (4..24).contains(&tick) {
+        let input = [tick as u8 % 3];
+        client.send_input_bytes(&input)?;
+        line["input"] = json!([hex(&input), client.render_time().map(|time| time.ticks())]);
+    }
+    if tick == 12 {
+        client.send_message_bytes(b"hello")?;
+        line["message"] = hex(b"hello").into();
+    }
+    if matches!(tick, 14 | 18) {
+        let hint = (tick == 14).then_some([1.5, 2.0, -3.25]);
+        client.set_camera_hint(hint)?;
+        line["cameraHint"] = json!(hint);
+    }
+    Ok(())
+}
+
+#[test]
+fn the_server_and_the_client_reproduce_the_golden_session() {
+    let recorded: String = record().unwrap().iter().map(|line| format!("{line}\n")).collect();
+    if std::env::var_os("UPDATE_GOLDEN").is_some() {
+        std::fs::write(FILE, &recorded).unwrap();
+    }
+    let golden = std::fs::read_to_string(FILE).unwrap();
+    for (tick, (recorded, golden)) in recorded.lines().zip(golden.lines()).enumerate() {
+        assert_eq!(recorded, golden, "tick {tick} differs; if that is meant, run again with UPDATE_GOLDEN=1");
+    }
+    assert_eq!(recorded.lines().count(), golden.lines().count());
+}
