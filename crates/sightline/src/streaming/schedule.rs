@@ -250,8 +250,10 @@ impl Schedule {
         let set_by_game =
             if self.overrides.is_empty() { None } else { self.overrides.get(&entity()).copied() };
         let (cap_interval, origin) = match set_by_game {
+            Some(cap @ (_, Origin::EngagedOverflow)) => cap,
+            // This overrides any relevance cap, the game's too, which engagement would otherwise escape.
+            _ if has(details.ranking.overflowing) => (config.overflow_interval, Origin::EngagedOverflow),
             Some(cap) => cap,
-            None if has(details.ranking.overflowing) => (config.overflow_interval, Origin::EngagedOverflow),
             None if has(details.ranking.capped) => (config.cap_interval, Origin::RelevanceCap),
             None => (1, Origin::None),
         };

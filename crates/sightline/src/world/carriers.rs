@@ -34,8 +34,7 @@ impl World {
 
     /// The entity's pose in its scope, whatever it rides.
     pub fn world_pose(&self, entity: Entity) -> Result<Pose> {
-        let row = self.row(entity)?;
-        Ok(self.frame_within(self.traits[row.index()].carrier).then(&self.bodies[row.index()].pose))
+        self.row(entity).map(|row| self.pose_in_scope(row))
     }
 
     /// Puts `passenger` on `carrier`, where it stands. From now on its pose is local to the carrier.
@@ -74,7 +73,7 @@ impl World {
         if former == carrier {
             return;
         }
-        let in_world = self.frame_within(former).then(&self.bodies[row.index()].pose);
+        let in_world = self.pose_in_scope(row);
         let mut pose = self.frame_within(carrier).relative(&in_world);
         pose.position = pose.position.map(|axis| axis.clamp(-WORLD_EXTENT, WORLD_EXTENT));
         self.bodies[row.index()].pose = pose;
@@ -122,6 +121,10 @@ impl World {
             *berth = Berth { depth, guard, former_depth: berth.depth, refreshed_at: self.tick, ..*berth };
             self.shaken.extend(self.passengers.members(row));
         }
+    }
+
+    pub(super) fn pose_in_scope(&self, row: Row) -> Pose {
+        self.frame_within(self.traits[row.index()].carrier).then(&self.bodies[row.index()].pose)
     }
 
     /// The frame that passengers of `carrier` are in.

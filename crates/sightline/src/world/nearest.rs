@@ -47,7 +47,7 @@ impl World {
         let trees = self.players.trees.get_or_init(|| self.plant_trees());
         let tree = &trees[trees.partition_point(|&(scope, _)| scope < layer.scope)..];
         let tree = &tree[..tree.partition_point(|&(scope, _)| scope == layer.scope)];
-        let least = search(tree, self.anchors[row.index()], 0, f64::INFINITY);
+        let least = search(tree, self.true_position(row), 0, f64::INFINITY);
         Ok(if tree.is_empty() { NearestPlayer::Nobody } else { NearestPlayer::At(least.sqrt()) })
     }
 
@@ -63,8 +63,16 @@ impl World {
         }
     }
 
+    /// For interest a passenger stands where its root carrier does, but a long deck is a long way.
+    fn true_position(&self, row: Row) -> [f64; 3] {
+        match self.traits[row.index()].carrier {
+            Some(_) => self.pose_in_scope(row).position,
+            None => self.anchors[row.index()],
+        }
+    }
+
     fn plant_trees(&self) -> Vec<(Scope, [f64; 3])> {
-        let placed = |&row: &Row| Some((self.grid.layer_of(row)?.scope, self.anchors[row.index()]));
+        let placed = |&row: &Row| Some((self.grid.layer_of(row)?.scope, self.true_position(row)));
         let mut players: Vec<_> = self.players.rows.keys().filter_map(placed).collect();
         players.sort_unstable_by_key(|&(scope, _)| scope);
         players.chunk_by_mut(|a, b| a.0 == b.0).for_each(|tree| arrange(tree, 0));

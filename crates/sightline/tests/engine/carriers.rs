@@ -213,3 +213,15 @@ fn a_carrier_takes_its_passengers_to_another_scope() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn the_nearest_player_is_measured_from_where_passengers_really_stand() -> Outcome {
+    let mut server = sightline::Server::new(sightline::Config::default())?;
+    let ship = server.world_mut().spawn(Spawn::at([0.0, 0.0, 0.0]))?;
+    let sailor = server.world_mut().spawn(Spawn::at([100.0, 0.0, 0.0]).aboard(ship))?;
+    let orc = server.world_mut().spawn(Spawn::at([101.0, 0.0, 0.0]))?;
+    server.add_viewer(sailor)?;
+    server.tick(std::time::Duration::ZERO);
+    assert_eq!(server.world().nearest_player(orc)?, sightline::NearestPlayer::At(1.0));
+    Ok(())
+}

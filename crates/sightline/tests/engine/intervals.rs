@@ -239,3 +239,13 @@ fn newcomers_between_passes_do_not_break_either_cap() {
         assert_eq!(at_full_rate, if first < 40.0 { 11 } else { 23 });
     }
 }
+
+#[test]
+fn the_games_relevance_cap_does_not_lift_the_overflow_interval() -> Outcome {
+    let mut scene = Scene::new();
+    let engaged: Vec<_> = (1..=20).map(|metres| scene.at(metres.into())).collect();
+    scene.tick();
+    scene.settings().set_interval(engaged[19], 8)?;
+    assert_eq!(scene.interval(engaged[19]), 2);
+    Ok(())
+}
