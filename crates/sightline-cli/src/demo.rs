@@ -10,9 +10,9 @@ mod page;
 use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
-use sightline_net::http::Routes;
+use sightline_net::http::{HttpServer, Routes};
 use sightline_net::inspector::{Inspector, InspectorOptions};
-use sightline_net::{Admission, Certificate, Listener, Options, Target, Trust};
+use sightline_net::{Admission, Certificate, Error, Listener, Options, Target, Trust};
 
 use self::arena::TICK_RATE;
 pub(crate) use self::args::DemoArgs;
@@ -24,11 +24,9 @@ use crate::metronome::Metronome;
 use crate::terminal;
 
 pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
-    let options = Options::new(Certificate::generate()?, Admission::open());
-    let listener = Listener::bind(options.address((Ipv4Addr::LOCALHOST, args.port)))?;
-    let (address, hash) = (listener.address(), listener.certificate_hash());
     let inspector = Inspector::bind(InspectorOptions::new())?;
-    let page = page::serve(address, hash, &inspector.url(), Routes::new().monitoring(listener.metrics()))?;
+    let (listener, page) = open_port(args.port, &inspector.url())?;
+    let (address, hash) = (listener.address(), listener.certificate_hash());
     args.announce(&format!(
         "Play           http://{}/\nInspect        {}\nNative clients {address} --pin {hash}",
         page.address(),
@@ -41,6 +39,25 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     let figures = Figures::new(bots.stop()?, &tick_times?);
     terminal::print(&if args.json { figures.json() } else { figures.table() })?;
     figures.verdict()
+}
+
+/// Opens one port for both the game, over UDP, and the page, over TCP.
+fn open_port(port: u16, inspector: &str) -> Result<(Listener, HttpServer), Error> {
+    let open = || {
+        let options = Options::new(Certificate::generate()?, Admission::open());
+        let listener = Listener::bind(options.address((Ipv4Addr::LOCALHOST, port)))?;
+        let routes = Routes::new().monitoring(listener.metrics());
+        let page = page::serve(listener.address(), listener.certificate_hash(), inspector, routes)?;
+        Ok((listener, page))
+    };
+    // A port that the system finds free for UDP may be taken for TCP.
+    for _ in 0..8 {
+        match open() {
+            Err(Error::AddressInUse(_)) if port == 0 => {}
+            outcome => return outcome,
+        }
+    }
+    open()
 }
 
 fn play(host: &mut Host, duration: Duration) -> Result<TickTimes, Failure> {

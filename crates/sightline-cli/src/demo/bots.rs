@@ -18,7 +18,8 @@ use crate::metronome::Metronome;
 /// Bots take turns in this many groups, so that their packets don't all come at one instant of a tick.
 const PHASES: u32 = 4;
 const CONNECTS_PER_PHASE: usize = 8;
-const MAX_CONNECTING: usize = 128;
+/// A handshake takes several turns of the loop, which are long on a busy machine.
+const MAX_CONNECTING: usize = 512;
 const NAMES: [&str; 16] = [
     "Ash", "Birch", "Cedar", "Elm", "Fern", "Gorse", "Hazel", "Ivy", "Larch", "Moss", "Oak", "Pine", "Reed",
     "Sage", "Thorn", "Yew",

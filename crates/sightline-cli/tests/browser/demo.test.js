@@ -57,7 +57,7 @@ test("a person joins, walks, sees a bot move, takes a hit and reads an explanati
   await inspector.getByLabel("Net id").fill(BANKER);
   await inspector.getByLabel("Net id").press("Enter");
   await inspector.getByRole("heading", { name: "Banker" }).waitFor();
-  assert.match(await inspector.locator("#explanation").innerText(), /\d m\b/);
+  assert.match(await inspector.locator("#explanation").innerText(), /Banker.*: it is [\d.]+ m away/i);
   assert.equal(await inspector.locator("body script").count(), 0);
   assert.deepEqual(faults, []);
 });
