@@ -60,6 +60,9 @@ pub(crate) fn run(args: &NetArgs) -> Result<(), Failure> {
     let quic = measure(args, "QUIC", quic::Quic::start(args.clients)?)?;
     let bare = measure(args, "Bare UDP", bare::Bare::start(args.clients)?)?;
     let figures = Figures::new(args, &quic, &bare);
+    if figures.overloaded {
+        terminal::note("warning: the server fell behind, so QUIC's cost is understated; try fewer --clients");
+    }
     terminal::print(&if args.json { figures.json() } else { figures.table() })
 }
 

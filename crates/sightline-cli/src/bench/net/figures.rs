@@ -7,6 +7,8 @@ use sightline_workloads::TICK_RATE;
 
 use super::NetArgs;
 
+const MIN_PACKETS_PER_TICK: f64 = 0.9;
+
 /// Totals over the counted ticks of one transport.
 #[derive(Default)]
 pub(super) struct Run {
@@ -38,6 +40,8 @@ pub(super) struct Figures {
     udp_packets: f64,
     ticks_per_second: f64,
     join_seconds: f64,
+    /// A server that is short of CPU merges ticks and sheds datagrams, which makes each tick look cheap.
+    pub(super) overloaded: bool,
 }
 
 impl Figures {
@@ -61,6 +65,7 @@ impl Figures {
             udp_packets: bare.packets as f64 / client_ticks,
             ticks_per_second: f64::from(args.ticks) / quic.wall.as_secs_f64(),
             join_seconds: quic.join_time.as_secs_f64(),
+            overloaded: (quic.packets as f64) < MIN_PACKETS_PER_TICK * client_ticks,
         }
     }
 
