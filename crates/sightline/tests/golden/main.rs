@@ -90,7 +90,10 @@ fn act(tick: u64, client: &mut Client, line: &mut Value) -> sightline::Result<()
 
 #[test]
 fn the_server_and_the_client_reproduce_the_golden_session() {
-    let recorded: String = record().unwrap().iter().map(|line| format!("{line}\n")).collect();
+    let mut lines = record().unwrap();
+    // Otherwise the order of keys depends on which features other crates turn on in serde_json.
+    lines.iter_mut().for_each(serde_json::Value::sort_all_objects);
+    let recorded: String = lines.iter().map(|line| format!("{line}\n")).collect();
     if std::env::var_os("UPDATE_GOLDEN").is_some() {
         std::fs::write(FILE, &recorded).unwrap();
     }
