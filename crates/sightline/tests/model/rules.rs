@@ -167,10 +167,11 @@ impl<'a> Rules<'a> {
 
         let interval = |id| {
             let (cap, origin) = match self.viewer.intervals.get(&id) {
-                Some(&set) => set,
-                None if is_engaged(id) && !duelling.contains(&id) => {
+                Some(&set @ (_, Origin::EngagedOverflow)) => set,
+                _ if is_engaged(id) && !duelling.contains(&id) => {
                     (streaming.overflow_interval, Origin::EngagedOverflow)
                 }
+                Some(&set) => set,
                 None if !uncapped.contains(&id) => (streaming.cap_interval, Origin::RelevanceCap),
                 None => (1, Origin::None),
             };
