@@ -245,7 +245,8 @@ impl Interest {
             if !verdict.revalidated && frame.authorizer.is_none() && world.bulletin(row).is_some() {
                 continue;
             }
-            if let Some(reason) = self.identity.must_drop(frame, row, verdict.revalidated) {
+            let demoted = || world.traits[row.index()].marker_only.then_some(LeaveReason::OutOfView);
+            if let Some(reason) = self.identity.must_drop(frame, row, verdict.revalidated).or_else(demoted) {
                 self.drop_now(world, slot, reason, verdict);
                 let net_id = world.net_ids[row.index()];
                 verdict

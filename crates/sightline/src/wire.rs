@@ -25,7 +25,7 @@ pub(crate) const MAX_MESSAGE_SIZE: usize = 64 << 20;
 pub(crate) const MAX_MARKERS: u32 = 4096;
 
 /// The two things that the engine asks of a transport.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Channel {
     /// Messages that arrive whole, once and in order.
     Reliable,

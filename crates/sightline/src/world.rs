@@ -14,6 +14,8 @@ mod motion;
 mod nearest;
 mod properties;
 mod sheet;
+mod snapshot;
+mod source;
 mod spawn;
 mod state;
 
@@ -23,8 +25,8 @@ pub(crate) use self::arrivals::Arrivals;
 use self::bulletins::Bulletins;
 use self::carriers::Berth;
 use self::commit::Touch;
-pub use self::events::To;
 pub(crate) use self::events::{Address, Emitted, Events};
+pub use self::events::{Recipients, RecordedEvent, To};
 pub use self::grid::ScannedRegions;
 pub(crate) use self::grid::{Grid, Layer, Probe};
 use self::groups::Groups;
@@ -34,6 +36,8 @@ pub(crate) use self::motion::{GENERATIONS, Generations, Motion, Survey};
 pub use self::nearest::NearestPlayer;
 use self::nearest::Players;
 pub(crate) use self::properties::{far_period, range_for_host};
+pub use self::snapshot::Snapshot;
+pub use self::source::{Source, Written};
 pub use self::spawn::Spawn;
 pub(crate) use self::state::{State, Stored};
 use crate::audience::Ties;
@@ -125,6 +129,8 @@ pub(crate) struct Traits {
     pub(crate) far_radius: f64,
     /// Ticks between refreshes of its markers.
     pub(crate) far_period: u16,
+    /// It is kept out of the grid, and so out of every view.
+    pub(crate) marker_only: bool,
     pub(crate) teleported_at: u64,
     pub(crate) boarded_at: u64,
     /// When it or a carrier of it last spawned, teleported or boarded.

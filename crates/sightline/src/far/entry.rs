@@ -41,7 +41,7 @@ impl FarState {
         Self { net_id, class, scope, pose: pose.into(), radius, rate: 1.0, audience, owner: None, party: 0 }
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         self.pose.check()?;
         Error::check_value("the far radius", self.radius, self.radius > 0.0, "more than 0")?;
         Error::check_value("the far rate", self.rate, FAR_RATE.contains(&self.rate), "from 0.1 to 30")

@@ -22,6 +22,14 @@ pub struct Input {
 }
 
 impl Input {
+    /// An input that a server took in elsewhere, of at most 255 bytes.
+    pub fn new(number: u64, render_time: ServerTime, data: &[u8]) -> Result<Self> {
+        Error::check_limit("bytes in an input", data.len(), MAX_INPUT_SIZE)?;
+        let mut bytes = [0; MAX_INPUT_SIZE];
+        bytes[..data.len()].copy_from_slice(data);
+        Ok(Self { number, render_time, len: data.len() as u8, bytes })
+    }
+
     /// Inputs count from 1. A gap means that all copies of those between were lost.
     pub fn number(&self) -> u64 {
         self.number
@@ -44,7 +52,7 @@ impl Input {
 }
 
 /// A client's reliable message, from [`ViewerMut::next_message`](crate::ViewerMut::next_message).
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct ClientMessage(Vec<u8>);
 
 impl ClientMessage {

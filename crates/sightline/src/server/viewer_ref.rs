@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::Server;
 use super::outbox::{Leave, Outbox};
 use super::viewer::Viewer;
 use super::viewers::SHARD;
+use super::{Server, Vantage};
 use crate::slots::Slot;
 use crate::{Channel, Entity, Focus, Pace, PlayerId, ScannedRegions, Scope, ViewerId};
 
@@ -50,6 +50,13 @@ impl<'a> ViewerRef<'a> {
     /// Where it looks from, not counting a camera hint.
     pub fn foci(self) -> &'a [Focus] {
         self.viewer.interest.view.foci()
+    }
+
+    /// Where its foci and camera hint stand.
+    pub fn vantages(self) -> impl Iterator<Item = Vantage> + use<> {
+        let mut eyes = Vec::new();
+        self.viewer.interest.look(&self.server.world, &mut eyes);
+        eyes.into_iter().map(Vantage::of)
     }
 
     /// The radius within which entities are engaged for it.

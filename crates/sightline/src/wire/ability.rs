@@ -130,7 +130,7 @@ pub enum AbilityEvent {
 }
 
 /// Which ability event some bytes hold. The layouts don't say, so it travels beside them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum AbilityKind {
     /// [`AbilityEvent::Destroyed`].

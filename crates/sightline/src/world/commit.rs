@@ -22,7 +22,7 @@ impl Touch {
     /// Anything else, which each viewer that holds it must look into.
     pub(super) const CHANGED: Self = Self(1 << 4);
 
-    fn has(self, other: Self) -> bool {
+    pub(super) fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 }
@@ -156,6 +156,9 @@ impl World {
     /// a region, is offered to the viewers nearby.
     pub(super) fn file(&mut self, row: Row, arrived: bool) {
         let (traits, position) = (&self.traits[row.index()], self.anchors[row.index()]);
+        if traits.marker_only {
+            return self.grid.remove(row);
+        }
         let class_range = self.classes[traits.class.index()].range;
         let plain =
             traits.audience == Audience::Everyone && traits.range == class_range && traits.carrier.is_none();

@@ -1,7 +1,10 @@
 //! The events of one tick, each encoded once, and indexed by whom they are for.
 
+mod record;
+
 use std::ops::Range;
 
+pub use self::record::{Recipients, RecordedEvent};
 use super::{Touch, World};
 use crate::ids::Row;
 use crate::pose::check_position;

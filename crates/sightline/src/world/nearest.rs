@@ -24,6 +24,8 @@ pub enum NearestPlayer {
 pub(super) struct Players {
     /// How many times each is counted as a player, which is once for each viewer whose pawn it is.
     rows: HashMap<Row, u32>,
+    /// Those who are not the pawn of any viewer here.
+    pub(super) elsewhere: Vec<(Scope, [f64; 3])>,
     /// Their positions, sorted by scope, with each scope's arranged as a k-d tree.
     trees: OnceLock<Vec<(Scope, [f64; 3])>>,
 }
@@ -74,6 +76,7 @@ impl World {
     fn plant_trees(&self) -> Vec<(Scope, [f64; 3])> {
         let placed = |&row: &Row| Some((self.grid.layer_of(row)?.scope, self.true_position(row)));
         let mut players: Vec<_> = self.players.rows.keys().filter_map(placed).collect();
+        players.extend(&self.players.elsewhere);
         players.sort_unstable_by_key(|&(scope, _)| scope);
         players.chunk_by_mut(|a, b| a.0 == b.0).for_each(|tree| arrange(tree, 0));
         players

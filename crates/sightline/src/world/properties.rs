@@ -85,6 +85,7 @@ impl World {
         let rate = per_second.unwrap_or(self.class_at(row).far_rate);
         Error::check_value("the far rate", rate, FAR_RATE.contains(&rate), "from 0.1 to 30")?;
         self.traits[row.index()].far_period = far_period(rate, self.config.tick_rate);
+        self.touch(row, Touch::CHANGED);
         Ok(())
     }
 

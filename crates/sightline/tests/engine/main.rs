@@ -12,6 +12,7 @@ mod byte_budget;
 mod carriers;
 mod class_bytes;
 mod components;
+mod copying;
 mod density;
 mod events;
 mod explain;
