@@ -1,0 +1,142 @@
+//! Who is in the mesh, and who owns each zone.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use sightline::{MAX_SUBSCRIBERS, Scope};
+
+use crate::{Error, MeshConfig, Result};
+
+/// Names one run of a worker or a gateway. The control plane counts them up, and never reuses one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct NodeId(pub u64);
+
+impl fmt::Display for NodeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// What a node does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// Runs the game for some zones.
+    Worker,
+    /// Holds clients.
+    Gateway,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Worker { "worker" } else { "gateway" })
+    }
+}
+
+/// A part of the world that one worker runs: a tile of a large scope, or a whole small one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Zone {
+    /// Its scope.
+    pub scope: Scope,
+    /// Its place along x and z, in tiles from the origin, or `None` for the whole scope.
+    pub tile: Option<[i32; 2]>,
+}
+
+/// A worker's hold on a zone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tenure {
+    /// Which worker.
+    pub owner: NodeId,
+    /// Whether the last owner hands its entities over. Otherwise the zone is to be populated.
+    pub inherited: bool,
+    /// The revision that it was decided on, which tells it from an earlier hold by the same worker.
+    pub since: u64,
+}
+
+/// What the control plane knows of a node.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// What it does.
+    pub role: Role,
+    /// Where other nodes reach it.
+    pub address: String,
+    /// Whether it is handing everything over, to exit.
+    pub draining: bool,
+    /// Whether a worker needs an authorization callback, or a gateway has one.
+    pub authorizer: bool,
+    /// What all nodes must agree on, by name.
+    pub terms: BTreeMap<String, String>,
+}
+
+impl Member {
+    /// A worker with these settings, which has no address yet.
+    pub fn worker(config: &MeshConfig) -> Self {
+        let (authorizer, terms) = (config.needs_authorizer, config.terms());
+        Self { role: Role::Worker, address: String::new(), draining: false, authorizer, terms }
+    }
+
+    /// A gateway with these settings, which has no address yet.
+    pub fn gateway(config: &MeshConfig, has_authorizer: bool) -> Self {
+        Self { role: Role::Gateway, authorizer: has_authorizer, ..Self::worker(config) }
+    }
+
+    fn needs_what_is_lacked_by(&self, other: &Self) -> bool {
+        (self.role, self.authorizer, other.role, other.authorizer)
+            == (Role::Worker, true, Role::Gateway, false)
+    }
+}
+
+/// The control plane's state at one moment.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Assignment {
+    /// Grows with every change.
+    pub revision: u64,
+    /// The id of the node that joined last.
+    pub newest: NodeId,
+    /// The nodes whose leases hold.
+    pub members: BTreeMap<NodeId, Member>,
+    /// The zones that are placed. An owner may have gone, until another worker takes its place.
+    pub zones: BTreeMap<Zone, Tenure>,
+}
+
+impl Assignment {
+    /// Whether the node was a member and is no longer. That is final.
+    pub fn is_gone(&self, node: NodeId) -> bool {
+        node <= self.newest && !self.members.contains_key(&node)
+    }
+
+    /// The members in a role.
+    pub fn nodes(&self, role: Role) -> impl Iterator<Item = NodeId> {
+        self.members.iter().filter(move |(_, member)| member.role == role).map(|(&id, _)| id)
+    }
+
+    /// Refuses a node that can't work with the members, and says why.
+    pub fn admit(&self, applicant: &Member) -> Result<()> {
+        for (&id, member) in &self.members {
+            // Another version may mean something else by the other terms, so it is named first.
+            for what in ["version"].into_iter().chain(applicant.terms.keys().map(String::as_str)) {
+                let [ours, theirs] =
+                    [applicant, member].map(|one| one.terms.get(what).map_or("unset", |v| v));
+                if ours != theirs {
+                    let [what, ours, theirs] = [what, ours, theirs].map(str::to_owned);
+                    return Err(Error::Mismatch { what, ours, theirs, member: id });
+                }
+            }
+            if member.needs_what_is_lacked_by(applicant) || applicant.needs_what_is_lacked_by(member) {
+                return Err(Error::MissingAuthorizer);
+            }
+        }
+        if self.nodes(applicant.role).count() >= MAX_SUBSCRIBERS {
+            return Err(Error::Full { role: applicant.role, limit: MAX_SUBSCRIBERS });
+        }
+        Ok(())
+    }
+
+    /// The workers that take new zones and players.
+    pub(crate) fn willing_workers(&self) -> impl Iterator<Item = NodeId> {
+        self.nodes(Role::Worker).filter(|id| !self.members[id].draining)
+    }
+}

@@ -1,0 +1,124 @@
+//! A mesh's settings. Distances are in metres and times in seconds.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use sightline::{Config, Scope};
+
+use crate::{Error, Result, Zone};
+
+/// The version of the messages between nodes. A mesh refuses a node with any other.
+pub const MESH_VERSION: u32 = 1;
+
+/// A class with a longer range than this doesn't widen every subscription.
+const LONG_RANGE: f64 = 256.0;
+
+/// The settings of a worker or a gateway. Start from [`new`](Self::new) and change fields.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MeshConfig {
+    /// The settings that a lone server would have.
+    pub engine: Config,
+    /// The side of a zone's tile (512).
+    pub zone_size: f64,
+    /// The scopes that are cut into tiles (the public one). Any other scope is one zone.
+    pub tiled_scopes: Vec<Scope>,
+    /// Zones that workers keep placed although nobody is there (none).
+    pub standing_zones: Vec<Zone>,
+    /// How far an entity goes past its worker's border before it is handed over (8).
+    pub handover_margin: f64,
+    /// How far past its border a worker sees ghosts (64).
+    pub ghost_reach: f64,
+    /// How far past what its viewers scan a gateway subscribes (32).
+    pub subscription_margin: f64,
+    /// How long a gateway keeps a subscription that it no longer needs (3).
+    pub subscription_linger: f64,
+    /// How long a worker keeps a player whose gateway has gone (10).
+    pub grace_time: f64,
+    /// Whether the game relies on an authorization callback, which every gateway must then have (no).
+    pub needs_authorizer: bool,
+}
+
+impl MeshConfig {
+    /// The defaults, around a game's engine settings.
+    pub fn new(engine: Config) -> Self {
+        Self {
+            engine,
+            zone_size: 512.0,
+            tiled_scopes: vec![Scope::PUBLIC],
+            standing_zones: Vec::new(),
+            handover_margin: 8.0,
+            ghost_reach: 64.0,
+            subscription_margin: 32.0,
+            subscription_linger: 3.0,
+            grace_time: 10.0,
+            needs_authorizer: false,
+        }
+    }
+
+    /// The zone that a position is in.
+    pub fn zone_at(&self, scope: Scope, [x, _, z]: [f64; 3]) -> Zone {
+        let tile = [x, z].map(|axis| (axis / self.zone_size).floor() as i32);
+        Zone { scope, tile: self.tiled_scopes.contains(&scope).then_some(tile) }
+    }
+
+    /// The lowest and the highest x and z of a tile, or `None` for a whole scope.
+    pub fn bounds(&self, zone: Zone) -> Option<[[f64; 2]; 2]> {
+        let corner = |tile: [i32; 2], step: f64| tile.map(|index| (f64::from(index) + step) * self.zone_size);
+        zone.tile.map(|tile| [corner(tile, 0.0), corner(tile, 1.0)])
+    }
+
+    /// Refuses a senseless value, and names it.
+    pub fn validate(&self) -> Result<()> {
+        self.engine.validate()?;
+        let checks = [
+            ("zone_size", self.zone_size, 16.0..=1e7, "from 16 to 10,000,000"),
+            ("handover_margin", self.handover_margin, 0.0..=self.zone_size / 2.0, "from 0 to half a zone"),
+            ("ghost_reach", self.ghost_reach, 0.0..=1000.0, "from 0 to 1,000"),
+            ("subscription_margin", self.subscription_margin, 0.0..=1000.0, "from 0 to 1,000"),
+            ("subscription_linger", self.subscription_linger, 0.0..=3600.0, "from 0 to 3,600"),
+            ("grace_time", self.grace_time, 0.0..=3600.0, "from 0 to 3,600"),
+        ];
+        match checks.into_iter().find(|(_, value, allowed, _)| !allowed.contains(value)) {
+            Some((key, value, _, expected)) => Err(Error::Setting { key, value, expected }),
+            None => Ok(()),
+        }
+    }
+
+    /// Entities of this range or less reach a gateway through the regions that it subscribes to.
+    pub(crate) fn regional_range(&self) -> f64 {
+        let ranges = self.engine.classes.values().filter_map(|class| class.radius);
+        let least = self.engine.interest.radius.max(self.engine.relevance.pin_radius);
+        ranges.filter(|&range| range <= LONG_RANGE).fold(least, f64::max)
+    }
+
+    /// The number of the tick that `now` falls in, which is the same on every node.
+    pub(crate) fn tick_at(&self, now: Duration) -> u64 {
+        (now.as_secs_f64() * f64::from(self.engine.tick_rate) + 0.01) as u64
+    }
+
+    /// What every node of a mesh must agree on, by name.
+    pub(crate) fn terms(&self) -> BTreeMap<String, String> {
+        let Config { tick_rate, interest, classes, relevance, streaming, far, .. } = &self.engine;
+        let names: Vec<_> = classes.keys().map(String::as_str).collect();
+        let unnamed = (interest.radius, streaming.precision, streaming.rotation, far.radius, far.rate);
+        let table = postcard::to_allocvec(&(classes, unnamed)).unwrap_or_default();
+        let terms = [
+            ("version", MESH_VERSION.to_string()),
+            ("class table", format!("[{}] ({})", names.join(", "), fingerprint(&table))),
+            ("tick rate", tick_rate.to_string()),
+            ("exit margin", interest.exit_margin.to_string()),
+            ("linger time", interest.linger.to_string()),
+            ("pin radius", relevance.pin_radius.to_string()),
+            ("zone size", self.zone_size.to_string()),
+            ("list of tiled scopes", format!("{:?}", self.tiled_scopes)),
+        ];
+        terms.into_iter().map(|(what, value)| (what.to_owned(), value)).collect()
+    }
+}
+
+/// Enough of a hash to tell two things apart in a message.
+pub(crate) fn fingerprint(bytes: &[u8]) -> String {
+    let hash = ring::digest::digest(&ring::digest::SHA256, bytes);
+    hash.as_ref()[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,45 @@
+//! Where membership and zone ownership are kept.
+
+#[cfg(feature = "etcd")]
+mod etcd;
+mod local;
+
+use std::time::Duration;
+
+#[cfg(feature = "etcd")]
+pub use self::etcd::{Etcd, EtcdOptions};
+pub use self::local::LocalControl;
+use crate::{Assignment, Member, NodeId, Result, Tenure, Zone};
+
+/// A change that a node asks for. It shows in a later [`Assignment`], or is lost and asked for again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Request {
+    /// Sets a zone's tenure if it is still what it was, and the node that asks is still a member.
+    Place {
+        /// Which zone.
+        zone: Zone,
+        /// Its tenure as the node knows it.
+        from: Option<Tenure>,
+        /// Its next tenure, or `None` to release it.
+        to: Option<Tenure>,
+    },
+    /// Marks the node as draining.
+    Drain,
+}
+
+/// One node's connection to the control plane.
+pub trait ControlPlane: Send {
+    /// Makes the node a member under a lease, unless [`Assignment::admit`] refuses it. It may block.
+    fn join(&mut self, now: Duration, member: Member) -> Result<NodeId>;
+
+    /// Renews the lease, and returns the assignment if it has changed. It never blocks. A node that stops
+    /// calling it loses its lease.
+    fn poll(&mut self, now: Duration) -> Option<Assignment>;
+
+    /// Asks for a change. It never blocks.
+    fn request(&mut self, request: Request);
+
+    /// Gives up the lease at once.
+    fn leave(&mut self);
+}

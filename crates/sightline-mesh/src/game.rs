@@ -1,0 +1,67 @@
+//! What a worker asks of the game.
+
+use serde::{Deserialize, Serialize};
+use sightline::{Entity, Focus, NetId, PlayerId, World};
+
+use crate::{Result, Shard, Zone};
+
+/// A game's rules, as one worker runs them. An error stops the worker.
+pub trait Game {
+    /// Spawns what lives in a zone that is new, or whose worker has died.
+    fn populate(&mut self, world: &mut World, zone: Zone) -> Result<()>;
+
+    /// Spawns the pawn of a player who has none on any worker. It may stand anywhere, in any scope.
+    fn join(&mut self, world: &mut World, player: PlayerId, name: &str) -> Result<Welcome>;
+
+    /// A player is gone for good. Its pawn is still in the world, to be saved and despawned.
+    fn leave(&mut self, world: &mut World, player: PlayerId, pawn: Option<Entity>) -> Result<()>;
+
+    /// Reads the players' inputs, and moves the world on by one tick.
+    fn step(&mut self, shard: &mut Shard) -> Result<()>;
+
+    /// Takes out what the game keeps of an entity outside the world, as it is handed over.
+    /// A component whose audience is `Audience::Cleared(0)` goes along by itself, and reaches no gateway.
+    fn pack(&mut self, _world: &World, _entity: Entity) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+
+    /// Takes in what [`pack`](Self::pack) gave, for an entity that has arrived or has come back.
+    fn unpack(&mut self, _world: &mut World, _entity: Entity, _packed: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes in what a worker gave to [`Shard::send_to`] for an entity that this one speaks for.
+    fn receive(&mut self, _shard: &mut Shard, _entity: Entity, _message: &[u8]) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The game's answer to a player who asks to join.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Welcome {
+    /// It plays this entity.
+    Pawn(Entity),
+    /// It has no pawn for now.
+    Spectator,
+    /// It is turned away, and told this.
+    Refused(String),
+}
+
+/// The settings of a player's viewer, as on [`ViewerMut`](sightline::ViewerMut). They follow the player
+/// from worker to worker and from gateway to gateway.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct View {
+    /// The mask that audiences are tested against.
+    pub clearance: u64,
+    /// Where it looks from, or with `None` from its pawn.
+    pub foci: Option<Vec<Focus>>,
+    /// The scope that it looks into as a spectator, or with `None` the one that it was in.
+    pub scope: Option<sightline::Scope>,
+    /// Its current target, which is pinned.
+    pub target: Option<NetId>,
+    /// The game's additions to its always set, on any worker.
+    pub always: Vec<NetId>,
+    /// The range of its longest ability.
+    pub ability_range: f64,
+}

@@ -1,0 +1,115 @@
+//! A player's viewer: setting it up as the game says, and subscribing to what it looks at.
+
+use sightline::{Entity, Focus, NetId, Scope, Server, ViewerId, ViewerRef};
+
+use crate::message::Outlook;
+use crate::mirror::Mirror;
+use crate::topic::{DISTRICT, REGION, Squares, Topic};
+use crate::{MeshConfig, View};
+
+/// The entities that an outlook names, as far as this gateway has them.
+#[derive(Debug, Default, PartialEq)]
+struct Cast {
+    pawn: Option<Entity>,
+    target: Option<Entity>,
+    always: Vec<Entity>,
+    opponents: Vec<Entity>,
+}
+
+/// What one focus needs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Field {
+    regions: Squares,
+    districts: Squares,
+    scale: u16,
+}
+
+#[derive(Debug)]
+pub(super) struct Attachment {
+    pub(super) viewer: ViewerId,
+    view: View,
+    cast: Cast,
+    /// What was last subscribed to for it.
+    fields: Option<(Scope, Vec<Field>)>,
+}
+
+impl Attachment {
+    pub(super) fn new(viewer: ViewerId) -> Self {
+        Self { viewer, view: View::default(), cast: Cast::default(), fields: None }
+    }
+
+    /// Brings the viewer's settings up to date.
+    pub(super) fn follow(
+        &mut self,
+        outlook: &Outlook,
+        mirror: &Mirror,
+        server: &mut Server,
+    ) -> sightline::Result<()> {
+        let Outlook { pawn, view, opponents } = outlook;
+        let one = |net_id: Option<NetId>| mirror.entity(net_id?);
+        let all = |net_ids: &[NetId]| net_ids.iter().filter_map(|&net_id| mirror.entity(net_id)).collect();
+        let cast = Cast {
+            pawn: one(*pawn),
+            target: one(view.target),
+            always: all(&view.always),
+            opponents: all(opponents),
+        };
+        if cast != self.cast {
+            let former = std::mem::replace(&mut self.cast, cast);
+            self.recast(&former, server)?;
+        }
+        if *view != self.view {
+            (self.view, self.fields) = (view.clone(), None);
+            let mut viewer = server.viewer_mut(self.viewer)?;
+            viewer.set_clearance(view.clearance);
+            view.scope.into_iter().for_each(|scope| viewer.set_scope(scope));
+            viewer.set_ability_range(view.ability_range)?;
+            viewer.set_foci(view.foci.as_deref().unwrap_or(&[Focus::PAWN]))?;
+        }
+        Ok(())
+    }
+
+    /// Names the topics that the viewer needs, if they have changed or are to be `renewed`.
+    pub(super) fn want(
+        &mut self,
+        viewer: ViewerRef<'_>,
+        config: &MeshConfig,
+        renewed: bool,
+        mut want: impl FnMut(Topic),
+    ) {
+        let (scope, margin) = (viewer.scope(), config.subscription_margin);
+        let fields = viewer.vantages().map(|vantage| {
+            let bounds = [vantage.min, vantage.max].map(|[x, _, z]| [x, z]);
+            let reach = config.regional_range() * vantage.scale.max(1.0) + config.engine.interest.exit_margin;
+            Field {
+                regions: Squares::around(bounds, reach + margin, REGION),
+                districts: Squares::around(bounds, margin, DISTRICT),
+                scale: vantage.scale.ceil() as u16,
+            }
+        });
+        let fields = (scope, fields.collect());
+        if !renewed && self.fields.as_ref() == Some(&fields) {
+            return;
+        }
+        for &Field { regions, districts, scale } in &self.fields.insert(fields).1 {
+            regions.topics(scope, |region| Topic::Region(scope, region), &mut want);
+            districts.topics(scope, |district| Topic::Focus { scope, district, scale }, &mut want);
+        }
+        want(Topic::Announcements(scope));
+        self.view.always.iter().chain(&self.view.target).for_each(|&net_id| want(Topic::Entity(net_id)));
+    }
+
+    fn recast(&self, former: &Cast, server: &mut Server) -> sightline::Result<()> {
+        let mut viewer = server.viewer_mut(self.viewer)?;
+        viewer.set_pawn(self.cast.pawn)?;
+        viewer.set_target(self.cast.target)?;
+        viewer.set_always(&self.cast.always)?;
+        for (cast, fighting) in [(former, false), (&self.cast, true)] {
+            for (&opponent, pawn) in cast.opponents.iter().zip(cast.pawn.into_iter().cycle()) {
+                // A fight with one who has been despawned is over already.
+                let _ = server.world_mut().set_fighting(pawn, opponent, fighting);
+            }
+        }
+        Ok(())
+    }
+}

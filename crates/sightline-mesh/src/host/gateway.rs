@@ -1,0 +1,116 @@
+//! A gateway on the network.
+
+use std::time::Duration;
+
+use sightline::{Authorizer, PlayerId};
+use sightline_net::{Event, Listener};
+
+use super::LinkOptions;
+use super::membership::Membership;
+use crate::{ControlPlane, Dismissal, Gateway, Member, MeshConfig, NodeId, Notice, Result};
+
+/// Runs a [`Gateway`] in real time, between a [`Listener`] and the workers. Dropping it closes its clients'
+/// connections, and their pawns wait for the grace time.
+#[derive(Debug)]
+pub struct GatewayHost {
+    gateway: Gateway,
+    listener: Listener,
+    membership: Membership,
+}
+
+impl GatewayHost {
+    /// Opens its port for nodes and joins the mesh. Start ticking within the lease time.
+    pub fn join(
+        config: MeshConfig,
+        links: &LinkOptions,
+        control: impl ControlPlane + 'static,
+        listener: Listener,
+        authorizer: Option<Authorizer>,
+    ) -> Result<Self> {
+        config.validate()?;
+        let membership =
+            Membership::join(Member::gateway(&config, authorizer.is_some()), links, Box::new(control))?;
+        let mut gateway = Gateway::new(membership.id, config)?;
+        gateway.server_mut().set_authorizer(authorizer);
+        Ok(Self { gateway, listener, membership })
+    }
+
+    /// Its id in the mesh.
+    pub fn id(&self) -> NodeId {
+        self.membership.id
+    }
+
+    /// The gateway.
+    pub fn gateway(&self) -> &Gateway {
+        &self.gateway
+    }
+
+    /// The clients' end.
+    pub fn listener(&self) -> &Listener {
+        &self.listener
+    }
+
+    /// The clients' end, to change its certificate.
+    pub fn listener_mut(&mut self) -> &mut Listener {
+        &mut self.listener
+    }
+
+    /// Re-tests all that viewers hold. Call it when the authorization callback's answers have changed.
+    pub fn revalidate(&mut self) {
+        self.gateway.server_mut().revalidate();
+    }
+
+    /// Whether it has a link to every worker.
+    pub fn is_linked(&self) -> bool {
+        self.membership.is_linked()
+    }
+
+    /// Sleeps until the next tick is due, runs it, and returns how long that took.
+    pub fn tick(&mut self) -> Result<Duration> {
+        self.membership.wait(self.gateway.server().config().tick_rate);
+        let now = self.membership.now();
+        self.membership.receive(now, &mut self.gateway)?;
+        for notice in self.gateway.notices() {
+            self.obey(notice)?;
+        }
+        for event in self.listener.receive(self.gateway.server_mut()) {
+            match event {
+                Event::Joining { player, name, .. } => self.gateway.join(player, &name),
+                Event::Resumed { player, .. } => self.resume(player)?,
+                Event::Left { player, .. } => self.gateway.leave(player),
+                _ => {}
+            }
+        }
+        self.gateway.update(now);
+        self.membership.send(&mut self.gateway);
+        self.listener.tick(self.gateway.server_mut(), now);
+        Ok(self.membership.now() - now)
+    }
+
+    fn resume(&mut self, player: PlayerId) -> Result<()> {
+        let Some(session) = self.listener.session(player) else { return Ok(()) };
+        self.gateway.join(player, session.name());
+        self.gateway.attach(player, session.viewer())
+    }
+
+    fn obey(&mut self, notice: Notice) -> Result<()> {
+        match notice {
+            Notice::Admitted(player) => match self.listener.accept(self.gateway.server_mut(), player, None) {
+                Ok(viewer) => self.gateway.attach(player, viewer)?,
+                // A player who has resumed has its viewer already.
+                Err(_) if self.gateway.is_attached(player) => {}
+                Err(_) => self.gateway.leave(player),
+            },
+            Notice::Dismissed(player, dismissal) => {
+                let reason = match &dismissal {
+                    Dismissal::Refused(reason) | Dismissal::Kicked(reason) => reason,
+                    Dismissal::Replaced => "the player has connected through another gateway",
+                };
+                if !self.listener.refuse(player, reason) {
+                    self.listener.kick(self.gateway.server_mut(), player, reason);
+                }
+            }
+        }
+        Ok(())
+    }
+}

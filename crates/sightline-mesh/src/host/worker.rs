@@ -1,0 +1,85 @@
+//! A worker on the network.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::LinkOptions;
+use super::membership::Membership;
+use crate::{ControlPlane, Error, Game, Member, MeshConfig, NodeId, Result, Worker};
+
+/// How long a worker tries to hand everything over before it gives up.
+const DRAIN_TIME: Duration = Duration::from_secs(25);
+
+/// Runs a [`Worker`] in real time, over QUIC. Dropping it leaves the mesh at once, without a drain.
+#[derive(Debug)]
+pub struct WorkerHost<G> {
+    worker: Worker<G>,
+    membership: Membership,
+    tick_rate: u32,
+}
+
+impl<G: Game> WorkerHost<G> {
+    /// Opens its port and joins the mesh. Start ticking within the lease time.
+    pub fn join(
+        config: MeshConfig,
+        links: &LinkOptions,
+        control: impl ControlPlane + 'static,
+        game: G,
+    ) -> Result<Self> {
+        config.validate()?;
+        let membership = Membership::join(Member::worker(&config), links, Box::new(control))?;
+        Ok(Self {
+            tick_rate: config.engine.tick_rate,
+            worker: Worker::new(membership.id, config, game)?,
+            membership,
+        })
+    }
+
+    /// Its id in the mesh.
+    pub fn id(&self) -> NodeId {
+        self.membership.id
+    }
+
+    /// The worker.
+    pub fn worker(&self) -> &Worker<G> {
+        &self.worker
+    }
+
+    /// Whether it has a link to every other worker.
+    pub fn is_linked(&self) -> bool {
+        self.membership.is_linked()
+    }
+
+    /// Sleeps until the next tick is due, runs it, and returns how long that took.
+    pub fn tick(&mut self) -> Result<Duration> {
+        self.membership.wait(self.tick_rate);
+        let now = self.membership.now();
+        self.membership.receive(now, &mut self.worker)?;
+        for request in self.worker.tick(now)? {
+            self.membership.control.request(request);
+        }
+        self.membership.send(&mut self.worker);
+        Ok(self.membership.now() - now)
+    }
+
+    /// Ticks until `stop` is set, as by a handler for SIGTERM, and then [drains](Self::drain).
+    pub fn run(mut self, stop: &AtomicBool) -> Result<()> {
+        while !stop.load(Ordering::Relaxed) {
+            self.tick()?;
+        }
+        self.drain()
+    }
+
+    /// Hands everything to other workers and leaves. It gives up after 25 s.
+    pub fn drain(mut self) -> Result<()> {
+        let start = Instant::now();
+        self.worker.drain();
+        while start.elapsed() < DRAIN_TIME {
+            self.tick()?;
+            if self.worker.is_drained(self.membership.now()) {
+                return Ok(());
+            }
+        }
+        Err(Error::Undrained(self.worker.stats().entities))
+    }
+}

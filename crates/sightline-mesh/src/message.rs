@@ -1,0 +1,158 @@
+//! What nodes say to each other, in postcard's encoding.
+//!
+//! *Mail* arrives exactly once and in order, across broken links. Subscriptions and frames describe state,
+//! and are sent afresh over each new link.
+
+use serde::{Deserialize, Serialize};
+use sightline::{ClientMessage, NetId, PlayerId, Pose, RecordedEvent, ServerTime, Snapshot};
+
+use crate::lane::Batch;
+use crate::topic::Topic;
+use crate::worker::Parcel;
+use crate::{NodeId, View};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Message {
+    /// Numbered from 1.
+    Mail(u64, Mail),
+    /// How much mail has arrived. Between workers it is also the heartbeat.
+    Ack(u64),
+    Subscribe(Subscribe),
+    /// One tick of a worker. [`Entry`]s follow, to the end of the message.
+    Frame {
+        /// Whether it has all that the subscriber holds from this worker.
+        whole: bool,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Subscribe {
+    /// Replaces the earlier topics, and asks for a whole frame.
+    pub(crate) afresh: bool,
+    pub(crate) add: Vec<Topic>,
+    pub(crate) remove: Vec<Topic>,
+}
+
+/// Orders the voices that speak for a net id.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Stamp {
+    /// When it spawned, in microseconds, which tells it from other users of its net id.
+    pub(crate) life: u64,
+    /// Grows with each handover.
+    pub(crate) epoch: u64,
+}
+
+/// An entity's snapshot, with what a subscriber can't tell from that.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Portrait {
+    pub(crate) stamp: Stamp,
+    /// Counts its teleports, so that one is noticed whichever frames were missed or overtaken.
+    pub(crate) jumps: u32,
+    pub(crate) is_pawn: bool,
+    pub(crate) snapshot: Snapshot,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Entry {
+    Pose(NetId, Pose),
+    /// The subscriber holds this entity now.
+    Enter(Box<Portrait>),
+    Change(Box<Portrait>),
+    /// The sender speaks for this entity, and the subscriber doesn't hold it, except perhaps as a marker.
+    Absent(NetId, Stamp),
+    /// A message of the far publisher.
+    Far(Vec<u8>),
+    /// The subscriber's marker is void.
+    Unmark(NetId),
+    /// The entity has been handed over, and that worker will speak for it.
+    Bequeathed(NetId, NodeId),
+    Event(RecordedEvent),
+    Seat(Visit, SeatNews),
+}
+
+/// One search for a player's seat and the play that follows it, numbered by the gateway.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Visit {
+    pub(crate) player: PlayerId,
+    pub(crate) number: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum SeatNews {
+    /// The sender has the seat.
+    Here { epoch: u64, outlook: Box<Outlook> },
+    /// The seat is on its way to a worker, which will have it under this epoch.
+    Moving { epoch: u64, to: NodeId },
+    /// How many of each the game has taken, and the number of the newest input among them.
+    Receipt { inputs: u64, messages: u64, applied: u64 },
+}
+
+/// All that a gateway needs to set up a player's viewer.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Outlook {
+    pub(crate) pawn: Option<NetId>,
+    pub(crate) view: View,
+    pub(crate) opponents: Vec<NetId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct RawInput {
+    pub(crate) number: u64,
+    pub(crate) render_time: ServerTime,
+    pub(crate) bytes: Vec<u8>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Uplink {
+    pub(crate) visit: Visit,
+    pub(crate) inputs: Batch<RawInput>,
+    pub(crate) messages: Batch<ClientMessage>,
+}
+
+/// A game's message to an entity's authority.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Letter {
+    pub(crate) to: NetId,
+    pub(crate) hops: u8,
+    pub(crate) bytes: Vec<u8>,
+}
+
+/// Why a player's visit is over.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Dismissal {
+    /// The game refused the join, for this reason.
+    Refused(String),
+    /// The game put the player out, for this reason.
+    Kicked(String),
+    /// The player has logged in through another gateway.
+    Replaced,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Mail {
+    // From a gateway to a worker.
+    /// Asks for the player's seat, if the worker has it.
+    Claim(Visit),
+    /// Like a claim, but makes a seat if there is none.
+    Join(Visit, String),
+    Leave(Visit),
+    Uplinks(Vec<Uplink>),
+
+    // From a worker to a gateway.
+    /// The seat isn't here, though it may be with that worker.
+    NoSeat(Visit, Option<NodeId>),
+    Dismissed(Visit, Dismissal),
+
+    // Between workers.
+    Handover(Box<Parcel>),
+    /// Whether the oldest parcel without an answer was taken in.
+    Verdict(bool),
+    Letter(Letter),
+    Locate(NetId),
+    Located(NetId),
+}
+
+pub(crate) fn append(value: &impl Serialize, bytes: &mut Vec<u8>) {
+    *bytes = postcard::to_extend(value, std::mem::take(bytes)).expect("messages have only plain data");
+}

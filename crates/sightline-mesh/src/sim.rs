@@ -1,0 +1,265 @@
+//! A whole mesh in virtual time, with links that lag and break and nodes that crash and pause. A seed makes
+//! every run the same. The crate's first page has an example.
+
+mod machine;
+mod players;
+mod wires;
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use cpu_time::ThreadTime;
+use sightline::{Client, PlayerId};
+
+pub use self::machine::Usage;
+use self::machine::{Machine, Program};
+use self::players::{Players, Receiver};
+use self::wires::Wires;
+use crate::{Assignment, ControlPlane, Dismissal, Error, Game, Gateway, LocalControl, Member, MeshConfig};
+use crate::{NodeId, Result, Worker};
+
+/// Real workers, gateways and clients, stepped a tick at a time. Clients' own links are perfect.
+#[derive(Debug)]
+pub struct Cluster<G> {
+    config: MeshConfig,
+    control: LocalControl,
+    machines: BTreeMap<NodeId, Machine<G>>,
+    wires: Wires,
+    /// Until which step each pair can't link, lower id first.
+    partitions: BTreeMap<(NodeId, NodeId), u64>,
+    dismissals: Vec<(PlayerId, Dismissal)>,
+    steps: u64,
+    /// Leases don't run down while the control plane is away.
+    control_steps: u64,
+    control_away_until: u64,
+}
+
+impl<G: Game> Cluster<G> {
+    /// A mesh without nodes, whose leases last `lease`.
+    pub fn new(config: MeshConfig, lease: Duration, seed: u64) -> Result<Self> {
+        config.validate()?;
+        Ok(Self {
+            config,
+            control: LocalControl::new(lease),
+            machines: BTreeMap::new(),
+            wires: Wires::new(seed),
+            partitions: BTreeMap::new(),
+            dismissals: Vec::new(),
+            steps: 0,
+            control_steps: 0,
+            control_away_until: 0,
+        })
+    }
+
+    /// Starts a worker.
+    pub fn add_worker(&mut self, game: G) -> Result<NodeId> {
+        let config = self.config.clone();
+        self.start(Member::worker(&config), |id| Ok(Program::Worker(Worker::new(id, config, game)?.into())))
+    }
+
+    /// Starts a stock gateway.
+    pub fn add_gateway(&mut self) -> Result<NodeId> {
+        let (config, member) = (self.config.clone(), Member::gateway(&self.config, false));
+        self.start(member, |id| Ok(Program::Gateway(Gateway::new(id, config)?.into(), Players::default())))
+    }
+
+    /// The control plane's state.
+    pub fn assignment(&self) -> Assignment {
+        self.control.assignment()
+    }
+
+    /// The workers that have not crashed or exited, those that are paused included.
+    pub fn workers(&self) -> impl Iterator<Item = (NodeId, &Worker<G>)> {
+        self.machines.iter().filter_map(|(&id, machine)| Some((id, machine.worker()?)))
+    }
+
+    /// A worker, to change.
+    pub fn worker_mut(&mut self, id: NodeId) -> Option<&mut Worker<G>> {
+        if let Program::Worker(worker) = &mut self.machines.get_mut(&id)?.program {
+            Some(worker)
+        } else {
+            None
+        }
+    }
+
+    /// The gateways that have not crashed or exited.
+    pub fn gateways(&self) -> impl Iterator<Item = (NodeId, &Gateway)> {
+        self.machines.iter().filter_map(|(&id, machine)| match &machine.program {
+            Program::Gateway(gateway, _) => Some((id, &**gateway)),
+            Program::Worker(_) => None,
+        })
+    }
+
+    /// What a node has cost so far.
+    pub fn usage(&self, id: NodeId) -> Usage {
+        self.machines.get(&id).map(|machine| machine.usage).unwrap_or_default()
+    }
+
+    /// Connects a new client for a player.
+    pub fn connect(&mut self, player: PlayerId, gateway: NodeId) -> Result<()> {
+        self.seat(player, gateway, Receiver::Client(Box::default()))
+    }
+
+    /// Connects an [`Acknowledger`](sightline::sim::Acknowledger) for a player, as a cheap load.
+    pub fn connect_acknowledger(&mut self, player: PlayerId, gateway: NodeId) -> Result<()> {
+        self.seat(player, gateway, Receiver::Acknowledger(Box::default()))
+    }
+
+    /// Has a player say goodbye.
+    pub fn disconnect(&mut self, player: PlayerId) -> Result<()> {
+        self.machines.values_mut().filter_map(Machine::gateway).try_for_each(|(gateway, players)| {
+            gateway.leave(player);
+            players.disconnect(gateway, player)
+        })
+    }
+
+    /// A player's client, unless it has been dismissed or its gateway has gone.
+    pub fn client(&mut self, player: PlayerId) -> Option<&mut Client> {
+        let mut gateways = self.machines.values_mut().filter_map(Machine::gateway);
+        match gateways.find_map(|(_, players)| players.receivers.get_mut(&player))? {
+            Receiver::Client(client) => Some(client),
+            Receiver::Acknowledger(_) => None,
+        }
+    }
+
+    /// The players who have been dismissed since the last call.
+    pub fn dismissals(&mut self) -> Vec<(PlayerId, Dismissal)> {
+        std::mem::take(&mut self.dismissals)
+    }
+
+    /// Delays each message between nodes by some number of ticks in this range.
+    pub fn set_delay(&mut self, ticks: RangeInclusive<u64>) {
+        self.wires.delay = ticks;
+    }
+
+    /// Breaks the link between two nodes for some ticks, and loses what is on it.
+    pub fn cut(&mut self, one: NodeId, other: NodeId, ticks: u64) {
+        self.partitions.insert((one.min(other), one.max(other)), self.steps + ticks);
+        self.wires.cut(one, other);
+        for (id, peer) in [(one, other), (other, one)] {
+            self.machines.entry(id).and_modify(|machine| machine.node().link_down(peer));
+        }
+    }
+
+    /// Stops a node for good, without a word to anyone.
+    pub fn crash(&mut self, id: NodeId) {
+        self.machines.remove(&id);
+    }
+
+    /// Stops a node for some ticks. If its lease runs out meanwhile, it exits after one more tick.
+    pub fn pause(&mut self, id: NodeId, ticks: u64) {
+        self.machines.entry(id).and_modify(|machine| machine.paused_until = self.steps + ticks + 1);
+    }
+
+    /// Takes the control plane away for some ticks.
+    pub fn suspend_control(&mut self, ticks: u64) {
+        self.control_away_until = self.steps + ticks + 1;
+    }
+
+    /// The time of the last step.
+    pub fn now(&self) -> Duration {
+        self.time_of(self.steps)
+    }
+
+    /// One tick of every worker, and then of every gateway and its clients.
+    pub fn step(&mut self) -> Result<()> {
+        self.steps += 1;
+        self.control_steps += u64::from(self.steps >= self.control_away_until);
+        self.partitions.retain(|_, until| *until >= self.steps);
+        let awake = self.machines.iter().filter(|(_, machine)| machine.paused_until <= self.steps);
+        let mut awake: Vec<_> = awake.map(|(&id, machine)| (machine.worker().is_none(), id)).collect();
+        awake.sort_unstable();
+        for (at, &(is_gateway, id)) in awake.iter().enumerate() {
+            awake[at + 1..].iter().filter(|_| !is_gateway).for_each(|&(_, other)| self.link(id, other));
+        }
+        for (_, id) in awake {
+            let Some(mut machine) = self.machines.remove(&id) else { continue };
+            match self.run(id, &mut machine) {
+                Ok(true) => _ = self.machines.insert(id, machine),
+                Ok(false) | Err(Error::Fenced(_)) => machine.control.leave(),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// Steps for this many seconds.
+    pub fn run_for(&mut self, seconds: f64) -> Result<()> {
+        let steps = (seconds * f64::from(self.config.engine.tick_rate)).round() as u64;
+        (0..steps).try_for_each(|_| self.step())
+    }
+
+    fn time_of(&self, steps: u64) -> Duration {
+        Duration::from_secs(steps) / self.config.engine.tick_rate
+    }
+
+    fn start(
+        &mut self,
+        member: Member,
+        program: impl FnOnce(NodeId) -> Result<Program<G>>,
+    ) -> Result<NodeId> {
+        let mut control = self.control.connection();
+        let id = control.join(self.time_of(self.control_steps), member)?;
+        self.machines
+            .insert(id, Machine { program: program(id)?, control, paused_until: 0, usage: Usage::default() });
+        Ok(id)
+    }
+
+    fn seat(&mut self, player: PlayerId, id: NodeId, receiver: Receiver) -> Result<()> {
+        let (gateway, players) =
+            self.machines.get_mut(&id).and_then(Machine::gateway).ok_or(Error::Stranger(id))?;
+        if players.receivers.contains_key(&player) {
+            players.disconnect(gateway, player)?;
+        }
+        players.receivers.insert(player, receiver);
+        gateway.join(player, &format!("player {}", player.0));
+        Ok(())
+    }
+
+    fn link(&mut self, one: NodeId, other: NodeId) {
+        if self.wires.is_up(one, other) || self.partitions.contains_key(&(one.min(other), one.max(other))) {
+            return;
+        }
+        let mut accepts =
+            |id, peer| self.machines.get_mut(&id).is_some_and(|at| at.node().link_up(peer).is_ok());
+        if accepts(one, other) && accepts(other, one) {
+            self.wires.connect(one, other);
+        } else {
+            self.cut(one, other, 0);
+        }
+    }
+
+    /// One node's tick. Says whether the node goes on.
+    fn run(&mut self, id: NodeId, machine: &mut Machine<G>) -> Result<bool> {
+        let (now, has_control, started) =
+            (self.now(), self.steps >= self.control_away_until, ThreadTime::now());
+        for (from, message) in self.wires.arrivals(self.steps, id) {
+            machine.usage.received += message.len() as u64;
+            match machine.node().receive(now, from, &message) {
+                Ok(()) | Err(Error::Stranger(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let mut goes_on = true;
+        match &mut machine.program {
+            Program::Worker(worker) => {
+                let requests = worker.tick(now)?.into_iter().filter(|_| has_control);
+                requests.for_each(|request| machine.control.request(request));
+                goes_on = !(has_control && worker.is_drained(now));
+            }
+            Program::Gateway(gateway, players) => players.serve(now, gateway, &mut self.dismissals)?,
+        }
+        for (to, message) in machine.node().transmit() {
+            machine.usage.sent += message.len() as u64;
+            self.wires.send(self.steps, id, to, message);
+        }
+        // Polling last lets a node that wakes without its lease speak once more, as a real one may.
+        if has_control && let Some(assignment) = machine.control.poll(self.time_of(self.control_steps)) {
+            machine.node().assign(assignment)?;
+        }
+        machine.usage.busy += started.elapsed();
+        machine.gateway().map_or(Ok(()), |(gateway, players)| players.deliver(now, gateway))?;
+        Ok(goes_on)
+    }
+}

@@ -1,0 +1,54 @@
+//! One simulated node, with its connection to the control plane.
+
+use std::time::Duration;
+
+use super::players::Players;
+use crate::{Game, Gateway, LocalControl, Node, Worker};
+
+/// What a node has cost so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// CPU time of the calling thread in its code and the game's. Nothing else varies between runs of a seed.
+    pub busy: Duration,
+    /// Bytes sent to other nodes.
+    pub sent: u64,
+    /// Bytes received from other nodes.
+    pub received: u64,
+}
+
+#[derive(Debug)]
+pub(super) enum Program<G> {
+    Worker(Box<Worker<G>>),
+    Gateway(Box<Gateway>, Players),
+}
+
+#[derive(Debug)]
+pub(super) struct Machine<G> {
+    pub(super) program: Program<G>,
+    pub(super) control: LocalControl,
+    /// The step at which it runs again.
+    pub(super) paused_until: u64,
+    pub(super) usage: Usage,
+}
+
+impl<G: Game> Machine<G> {
+    pub(super) fn node(&mut self) -> &mut dyn Node {
+        match &mut self.program {
+            Program::Worker(worker) => &mut **worker,
+            Program::Gateway(gateway, _) => &mut **gateway,
+        }
+    }
+
+    pub(super) fn worker(&self) -> Option<&Worker<G>> {
+        if let Program::Worker(worker) = &self.program { Some(worker) } else { None }
+    }
+
+    pub(super) fn gateway(&mut self) -> Option<(&mut Gateway, &mut Players)> {
+        if let Program::Gateway(gateway, players) = &mut self.program {
+            Some((gateway, players))
+        } else {
+            None
+        }
+    }
+}

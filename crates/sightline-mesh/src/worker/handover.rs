@@ -1,0 +1,261 @@
+//! Passing a family of entities, with its players' seats, to another worker.
+//!
+//! The sender takes the family out of its world and keeps the *parcel* until the receiver's verdict. It
+//! takes the parcel back if that is a refusal, or if the receiver dies first. The receiver runs the family
+//! at once, but passes it on only when the sender has the verdict and can no longer take it back. So no
+//! two living workers ever run one entity.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use sightline::{Entity, NetId, PlayerId, Snapshot, World};
+
+use super::Worker;
+use super::feed::Legacy;
+use super::seats::Seat;
+use crate::message::{Entry, Mail, SeatNews};
+use crate::peers::Peers;
+use crate::{Game, NodeId, Result};
+
+const MAX_PARCELS_PER_TICK: usize = 1024;
+/// How long a worker remembers where something went.
+const FORWARDING_TIME: Duration = Duration::from_secs(10);
+/// How long a refused family stays before it is offered again.
+const BACK_OFF: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Traveller {
+    snapshot: Snapshot,
+    legacy: Legacy,
+    packed: Vec<u8>,
+    opponents: Vec<NetId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Parcel {
+    /// Carriers first.
+    travellers: Vec<Traveller>,
+    seats: Vec<Seat>,
+}
+
+/// Something that is handed over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Cargo {
+    Entity(NetId),
+    Seat(PlayerId),
+}
+
+/// What keeps something here for now.
+#[derive(Clone, Copy, Debug)]
+enum Hold {
+    UntilDelivered { to: NodeId, verdict: u64 },
+    Until(Duration),
+}
+
+/// Where something is that has left.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Trail {
+    /// It may yet come back.
+    Underway,
+    Arrived(NodeId, Duration),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Handovers {
+    /// By receiver, oldest first.
+    underway: BTreeMap<NodeId, VecDeque<Parcel>>,
+    holds: FxHashMap<Cargo, Hold>,
+    pub(super) trails: FxHashMap<Cargo, Trail>,
+    pub(super) completed: u64,
+}
+
+impl Parcel {
+    fn cargo(&self) -> impl Iterator<Item = Cargo> {
+        let entities = self.travellers.iter().map(|one| Cargo::Entity(one.snapshot.net_id()));
+        entities.chain(self.seats.iter().map(|seat| Cargo::Seat(seat.visit.player)))
+    }
+
+    fn raise_epochs(&mut self) {
+        self.travellers.iter_mut().for_each(|one| one.legacy.stamp.epoch += 1);
+        self.seats.iter_mut().for_each(|seat| seat.epoch += 1);
+    }
+}
+
+impl Handovers {
+    pub(super) fn is_idle(&self) -> bool {
+        self.underway.values().all(VecDeque::is_empty)
+    }
+
+    fn expire(&mut self, now: Duration, peers: &Peers) {
+        self.holds.retain(|_, hold| match *hold {
+            Hold::UntilDelivered { to, verdict } => !peers.has_delivered(to, verdict),
+            Hold::Until(time) => now < time,
+        });
+        self.trails
+            .retain(|_, trail| !matches!(*trail, Trail::Arrived(_, at) if now >= at + FORWARDING_TIME));
+    }
+}
+
+impl<G: Game> Worker<G> {
+    /// Takes out what belongs with other workers. The parcels follow this tick's frames.
+    pub(super) fn pack_parcels(&mut self, now: Duration) -> Result<Vec<(NodeId, Parcel)>> {
+        self.handovers.expire(now, &self.peers);
+        let mut leaving = self.find_leavers(now)?;
+        let mut players: FxHashMap<Option<NetId>, Vec<PlayerId>> = FxHashMap::default();
+        if !leaving.is_empty() || self.draining {
+            self.shard
+                .seats
+                .iter()
+                .for_each(|seat| players.entry(seat.pawn).or_default().push(seat.visit.player));
+        }
+        let mut parcels = Vec::new();
+        for (heir, root) in leaving.drain(..) {
+            let (world, family) = (self.shard.world(), family_of(self.shard.world(), root)?);
+            let seated = family.iter().filter_map(|&one| players.get(&world.net_id(one).ok()));
+            let seated: Vec<_> = seated.flatten().copied().collect();
+            parcels.extend(self.pack(heir, &family, &seated)?.map(|parcel| (heir, parcel)));
+        }
+        let heir = self.peers.assignment.willing_workers().find(|&one| self.peers.is_responsive(one, now));
+        if let Some(heir) = heir.filter(|_| self.draining) {
+            for &spectator in players.get(&None).into_iter().flatten() {
+                parcels.extend(self.pack(heir, &[], &[spectator])?.map(|parcel| (heir, parcel)));
+            }
+        }
+        Ok(parcels)
+    }
+
+    pub(super) fn send_parcel(&mut self, heir: NodeId, parcel: Parcel) {
+        self.handovers.trails.extend(parcel.cargo().map(|cargo| (cargo, Trail::Underway)));
+        self.peers.post(heir, Mail::Handover(Box::new(parcel.clone())));
+        self.handovers.underway.entry(heir).or_default().push_back(parcel);
+    }
+
+    pub(super) fn receive_parcel(&mut self, now: Duration, from: NodeId, parcel: Parcel) -> Result<()> {
+        let accepted = self.unpack(now, &parcel)?;
+        let verdict = self.peers.post(from, Mail::Verdict(accepted));
+        if accepted {
+            let hold = Hold::UntilDelivered { to: from, verdict };
+            self.handovers.holds.extend(parcel.cargo().map(|cargo| (cargo, hold)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn receive_verdict(&mut self, now: Duration, from: NodeId, accepted: bool) -> Result<()> {
+        let Some(parcel) = self.handovers.underway.get_mut(&from).and_then(VecDeque::pop_front) else {
+            return Ok(());
+        };
+        if !accepted {
+            return self.take_back(now, parcel);
+        }
+        self.handovers.trails.extend(parcel.cargo().map(|cargo| (cargo, Trail::Arrived(from, now))));
+        self.handovers.completed += parcel.travellers.len() as u64;
+        Ok(())
+    }
+
+    /// Takes back what was on its way to workers that have gone.
+    pub(super) fn recall_parcels(&mut self, now: Duration) -> Result<()> {
+        let lost = self.handovers.underway.extract_if(.., |&heir, _| self.peers.assignment.is_gone(heir));
+        let parcels: Vec<_> = lost.flat_map(|(_, parcels)| parcels).collect();
+        parcels.into_iter().try_for_each(|parcel| self.take_back(now, parcel))
+    }
+
+    fn find_leavers(&mut self, now: Duration) -> Result<Vec<(NodeId, Entity)>> {
+        let (world, mut leavers) = (self.shard.world(), Vec::new());
+        for entity in world.entities().filter(|&entity| world.carrier(entity) == Ok(None)) {
+            let place = (world.scope(entity)?, world.pose(entity)?.position);
+            let heir = self.zones.visit(now, &self.config, &self.peers.assignment, place);
+            leavers
+                .extend(heir.filter(|&heir| self.peers.is_responsive(heir, now)).map(|heir| (heir, entity)));
+        }
+        leavers.truncate(MAX_PARCELS_PER_TICK);
+        Ok(leavers)
+    }
+
+    /// Takes a family and its seats out of this worker, unless one of them has to stay for now.
+    fn pack(&mut self, heir: NodeId, family: &[Entity], players: &[PlayerId]) -> Result<Option<Parcel>> {
+        let world = self.shard.source.world_mut();
+        let net_ids = family.iter().map(|&one| world.net_id(one)).collect::<sightline::Result<Vec<_>>>()?;
+        let mut cargo =
+            net_ids.iter().copied().map(Cargo::Entity).chain(players.iter().copied().map(Cargo::Seat));
+        if cargo.any(|cargo| self.handovers.holds.contains_key(&cargo)) {
+            return Ok(None);
+        }
+        let mut parcel = Parcel { travellers: Vec::new(), seats: Vec::new() };
+        for (&entity, net_id) in family.iter().zip(net_ids) {
+            let legacy = self.feed.bequeath(net_id, heir).expect("every entity has just been published");
+            let opponents = world.opponents(entity)?.filter_map(|one| world.net_id(one).ok()).collect();
+            let (snapshot, packed) = (world.snapshot(entity)?, self.game.pack(world, entity)?);
+            parcel.travellers.push(Traveller { snapshot, legacy, packed, opponents });
+        }
+        family.iter().rev().try_for_each(|&entity| world.despawn(entity))?;
+        parcel.seats.extend(players.iter().filter_map(|&player| self.shard.seats.remove(player)));
+        parcel.raise_epochs();
+        for seat in &parcel.seats {
+            let news = SeatNews::Moving { epoch: seat.epoch, to: heir };
+            self.feed.tell(seat.gateway, &Entry::Seat(seat.visit, news));
+        }
+        Ok(Some(parcel))
+    }
+
+    /// Puts all of a parcel into this worker, or none of it, and says which.
+    fn unpack(&mut self, now: Duration, parcel: &Parcel) -> Result<bool> {
+        let world = self.shard.source.world_mut();
+        let is_here = |cargo| match cargo {
+            Cargo::Entity(net_id) => world.find(net_id).is_some(),
+            Cargo::Seat(player) => self.shard.seats.get(player).is_some(),
+        };
+        if let Some(cargo) = parcel.cargo().find(|&cargo| is_here(cargo)) {
+            tracing::warn!(?cargo, "a handover is refused, since this worker has another of that id");
+            return Ok(false);
+        }
+        let restored: Result<Vec<_>, _> =
+            parcel.travellers.iter().map(|one| world.restore(&one.snapshot)).collect();
+        let Ok(entities) = restored.inspect_err(|error| tracing::warn!(%error, "a handover is refused"))
+        else {
+            for one in &parcel.travellers {
+                world.find(one.snapshot.net_id()).map_or(Ok(()), |entity| world.despawn(entity))?;
+            }
+            return Ok(false);
+        };
+        for (one, &entity) in parcel.travellers.iter().zip(&entities) {
+            let net_id = one.snapshot.net_id();
+            self.feed.inherit(net_id, entity, &one.legacy);
+            self.mirror.supersede(
+                self.shard.ghosts.world_mut(),
+                now,
+                net_id,
+                (self.peers.id, one.legacy.stamp),
+            );
+            for &opponent in &one.opponents {
+                world.find(opponent).map_or(Ok(()), |opponent| world.set_fighting(entity, opponent, true))?;
+            }
+        }
+        for (one, entity) in parcel.travellers.iter().zip(entities) {
+            self.game.unpack(world, entity, &one.packed)?;
+        }
+        parcel.seats.iter().for_each(|seat| self.shard.seats.insert(seat.clone()));
+        parcel.cargo().for_each(|cargo| _ = self.handovers.trails.remove(&cargo));
+        Ok(true)
+    }
+
+    fn take_back(&mut self, now: Duration, mut parcel: Parcel) -> Result<()> {
+        parcel.raise_epochs();
+        parcel.cargo().for_each(|cargo| _ = self.handovers.trails.remove(&cargo));
+        if self.unpack(now, &parcel)? {
+            self.handovers.holds.extend(parcel.cargo().map(|cargo| (cargo, Hold::Until(now + BACK_OFF))));
+        }
+        Ok(())
+    }
+}
+
+/// The entity and all that ride it, carriers first.
+fn family_of(world: &World, root: Entity) -> Result<Vec<Entity>> {
+    let (mut family, mut visited) = (vec![root], 0);
+    while let Some(&carrier) = family.get(visited) {
+        family.extend(world.passengers(carrier)?);
+        visited += 1;
+    }
+    Ok(family)
+}

@@ -1,0 +1,85 @@
+//! Getting a game's message to the worker that speaks for an entity.
+//!
+//! A letter is never copied. It follows a ghost to its voice, and from there the trail that handovers
+//! leave. For an entity that this worker knows nothing of, it waits while all workers are asked.
+
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use sightline::NetId;
+
+use super::Worker;
+use super::handover::{Cargo, Trail};
+use super::shard::MAX_LETTERS;
+use crate::message::{Letter, Mail};
+use crate::{Game, NodeId, Result};
+
+const SEARCH_TIME: Duration = Duration::from_secs(5);
+const MAX_HOPS: u8 = 32;
+
+#[derive(Debug)]
+pub(super) struct Search {
+    began_at: Duration,
+    found: Option<NodeId>,
+}
+
+pub(super) type Searches = FxHashMap<NetId, Search>;
+
+impl<G: Game> Worker<G> {
+    pub(super) fn receive_letter(&mut self, letter: Letter) {
+        if letter.hops < MAX_HOPS && self.shard.letters.len() < MAX_LETTERS {
+            self.shard.letters.push(Letter { hops: letter.hops + 1, ..letter });
+        }
+    }
+
+    pub(super) fn answer_search(&mut self, from: NodeId, net_id: NetId) {
+        if self.shard.world().find(net_id).is_some()
+            || self.handovers.trails.contains_key(&Cargo::Entity(net_id))
+        {
+            self.peers.post(from, Mail::Located(net_id));
+        }
+    }
+
+    pub(super) fn end_search(&mut self, from: NodeId, net_id: NetId) {
+        self.searches.entry(net_id).and_modify(|search| search.found = search.found.or(Some(from)));
+    }
+
+    pub(super) fn deliver_letters(&mut self, now: Duration) -> Result<()> {
+        let mut waiting = Vec::new();
+        for letter in std::mem::take(&mut self.shard.letters) {
+            if let Some(entity) = self.shard.world().find(letter.to) {
+                self.game.receive(&mut self.shard, entity, &letter.bytes)?;
+                continue;
+            }
+            let next = match self.handovers.trails.get(&Cargo::Entity(letter.to)) {
+                Some(Trail::Underway) => None,
+                Some(&Trail::Arrived(heir, _)) => Some(heir),
+                // It was sent to an entity that has been despawned since.
+                None if letter.hops > 0 => continue,
+                None => match self.mirror.voice(letter.to) {
+                    None => match self.search(now, letter.to) {
+                        Search { found: None, began_at } if now >= *began_at + SEARCH_TIME => continue,
+                        search => search.found,
+                    },
+                    voice => voice,
+                },
+            };
+            match next.filter(|&next| self.peers.backlog(next) < MAX_LETTERS) {
+                Some(next) => _ = self.peers.post(next, Mail::Letter(letter)),
+                None => waiting.push(letter),
+            }
+        }
+        self.searches.retain(|_, search| search.found.is_none() && now < search.began_at + SEARCH_TIME);
+        self.shard.letters.splice(..0, waiting);
+        Ok(())
+    }
+
+    fn search(&mut self, now: Duration, net_id: NetId) -> &Search {
+        self.searches.entry(net_id).or_insert_with(|| {
+            for worker in self.peers.linked_workers() {
+                self.peers.post(worker, Mail::Locate(net_id));
+            }
+            Search { began_at: now, found: None }
+        })
+    }
+}

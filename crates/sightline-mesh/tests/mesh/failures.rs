@@ -1,0 +1,89 @@
+//! Losing a worker, a gateway or the control plane.
+
+use sightline::Spawn;
+
+use crate::meadow::tile;
+use crate::scene::{ADA, LEASE, Scene};
+
+#[test]
+fn a_dead_workers_entities_leave_its_zone_is_repopulated_and_its_players_get_new_pawns() {
+    let mut scene = Scene::new();
+    let deer = scene.spawn(scene.west, Spawn::at([110.0, 0.0, 64.0]));
+    scene.run(1.0);
+    scene.log().populated.clear();
+    scene.cluster.crash(scene.west);
+    scene.run(LEASE + 1.0);
+    assert!(!scene.sees(deer) && !scene.sees(scene.pawn));
+    assert_eq!(scene.log().populated, [tile([0, 0])]);
+    assert!(scene.ada().pawn().is_some());
+}
+
+#[test]
+fn a_dead_gateways_player_keeps_its_pawn_on_another() {
+    let mut scene = Scene::new();
+    scene.cluster.crash(scene.gateways[0]);
+    scene.run(LEASE + 5.0);
+    scene.cluster.connect(ADA, scene.gateways[1]).unwrap();
+    scene.run(20.0);
+    assert_eq!(scene.ada().pawn().map(|pawn| pawn.net_id()), Some(scene.pawn));
+}
+
+#[test]
+fn a_dead_gateways_player_who_stays_away_leaves_after_the_grace_time() {
+    let mut scene = Scene::new();
+    scene.cluster.crash(scene.gateways[0]);
+    scene.run(LEASE + 10.5);
+    assert_eq!(scene.log().left, [ADA]);
+}
+
+#[test]
+fn a_worker_that_wakes_without_its_lease_is_not_heard_and_exits() {
+    let mut scene = Scene::new();
+    let orc = scene.spawn(scene.east, Spawn::at([140.0, 0.0, 64.0]));
+    scene.run(0.5);
+    scene.cluster.pause(scene.east, 240);
+    scene.run(7.0);
+    assert!(!scene.sees(orc));
+    scene.changes();
+    scene.spawn(scene.east, Spawn::at([110.0, 0.0, 64.0]));
+    scene.run(3.0);
+    assert_eq!((scene.changes(), scene.cluster.workers().count()), (vec![], 3));
+}
+
+#[test]
+fn a_draining_worker_hands_everything_over_and_exits() {
+    let mut scene = Scene::new();
+    let deer = scene.spawn(scene.west, Spawn::at([110.0, 0.0, 64.0]));
+    scene.run(1.0);
+    scene.changes();
+    scene.log().populated.clear();
+    scene.cluster.worker_mut(scene.west).unwrap().drain();
+    for _ in 0..60 {
+        scene.ada().send_input(&[0.1, 0.0]).unwrap();
+        scene.step();
+    }
+    scene.run(0.5);
+    assert!(scene.cluster.assignment().is_gone(scene.west) && scene.sees(deer));
+    assert_eq!((scene.seams(), scene.log().populated.len()), (vec![], 0));
+    assert_eq!(scene.log().inputs[&scene.pawn].len(), 60);
+}
+
+#[test]
+fn a_new_worker_is_given_a_zone_by_the_busiest() {
+    let mut scene = Scene::new();
+    scene.cluster.worker_mut(scene.west).unwrap().drain();
+    scene.run(2.0);
+    let newcomer = scene.add_worker();
+    scene.run(2.0);
+    assert_eq!(scene.cluster.assignment().zones.values().filter(|one| one.owner == newcomer).count(), 1);
+    assert_eq!(scene.log().populated.len(), 4);
+}
+
+#[test]
+fn play_and_handover_go_on_while_the_control_plane_is_away() {
+    let mut scene = Scene::new();
+    scene.cluster.suspend_control(600);
+    (0..450).for_each(|_| scene.nudge(scene.pawn, 0.2));
+    assert_eq!(scene.owner(scene.pawn), Some(scene.east));
+    assert!(scene.ada().pawn().unwrap().pose().position[0] > 188.0);
+}

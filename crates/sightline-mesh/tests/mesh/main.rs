@@ -1,0 +1,14 @@
+//! What a mesh does, as a game and its players see it.
+
+mod chaos;
+mod control;
+#[cfg(all(unix, feature = "etcd"))]
+mod etcd;
+mod failures;
+mod handover;
+mod meadow;
+mod players;
+#[cfg(all(unix, feature = "etcd"))]
+mod processes;
+mod scene;
+mod subscriptions;

@@ -1,0 +1,135 @@
+//! A small game for the tests. Some entities drift, and an input walks a pawn along x and z.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use sightline::{AttributeId, Audience, Config, Entity, NetId, PlayerId, Scope, Spawn, World};
+use sightline_mesh::{Game, MeshConfig, Result, Shard, Welcome, Zone};
+
+/// Counts the ticks that a drifter has been run for.
+pub(crate) const AGE: AttributeId = AttributeId(1);
+/// Counts a pawn's inputs. Only its player may know it.
+pub(crate) const STEPS: AttributeId = AttributeId(2);
+pub(crate) const BANNED: PlayerId = PlayerId(666);
+/// The side of the meadow, which is two zones each way.
+pub(crate) const SIDE: f64 = 256.0;
+
+pub(crate) fn config() -> MeshConfig {
+    let mut engine = Config::default();
+    (engine.interest.radius, engine.relevance.pin_radius, engine.parallel) = (60.0, 60.0, false);
+    let mut config = MeshConfig::new(engine);
+    config.zone_size = SIDE / 2.0;
+    config.standing_zones = [[0, 0], [1, 0], [0, 1], [1, 1]].map(tile).into();
+    config
+}
+
+pub(crate) fn tile(tile: [i32; 2]) -> Zone {
+    Zone { scope: Scope::PUBLIC, tile: Some(tile) }
+}
+
+/// What the game has been told, on all workers.
+#[derive(Debug, Default)]
+pub(crate) struct Log {
+    pub(crate) populated: Vec<Zone>,
+    pub(crate) joined: Vec<PlayerId>,
+    pub(crate) left: Vec<PlayerId>,
+    /// Each applied input's number, by pawn.
+    pub(crate) inputs: BTreeMap<NetId, Vec<u64>>,
+    pub(crate) messages: Vec<u32>,
+    pub(crate) letters: Vec<(NetId, Vec<u8>)>,
+    pub(crate) resting: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Meadow {
+    pub(crate) log: Arc<Mutex<Log>>,
+    /// How many drifters each zone is populated with.
+    pub(crate) drifters: u32,
+    /// Each drifter's stride along x and z. The world doesn't know of it, so it has to be packed.
+    pub(crate) strides: BTreeMap<NetId, [f64; 2]>,
+}
+
+impl Game for Meadow {
+    fn populate(&mut self, world: &mut World, zone: Zone) -> Result<()> {
+        self.log.lock().unwrap().populated.push(zone);
+        let Some([low, _]) = config().bounds(zone) else { return Ok(()) };
+        let mut random = fastrand::Rng::with_seed((low[0] + 7.0 * low[1]) as u64);
+        for index in 0..self.drifters {
+            let [x, z] = low.map(|edge| edge + random.f64() * SIDE / 2.0);
+            let drifter = world.spawn(Spawn::at([x, 0.0, z]).attribute(AGE, 0))?;
+            self.strides.insert(world.net_id(drifter)?, [0; 2].map(|_| random.f64() * 2.0 - 1.0));
+            if index % 3 == 0 {
+                world.set_far_radius(drifter, Some(5000.0))?;
+            }
+            if index % 4 == 1 {
+                let deck = world.spawn(Spawn::at([1.0, 2.0, 0.0]).aboard(drifter))?;
+                world.spawn(Spawn::at([0.0, 1.0, 1.0]).aboard(deck))?;
+            }
+            if index % 6 == 3 {
+                world.set_audience(drifter, Audience::Cleared(1))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn join(&mut self, world: &mut World, player: PlayerId, _: &str) -> Result<Welcome> {
+        if player == BANNED {
+            return Ok(Welcome::Refused("banned".into()));
+        }
+        self.log.lock().unwrap().joined.push(player);
+        let pawn = Spawn::at([100.0, 0.0, 64.0]).owner(player).attribute_for(Audience::Owner, STEPS, 0);
+        Ok(Welcome::Pawn(world.spawn(pawn)?))
+    }
+
+    fn leave(&mut self, world: &mut World, player: PlayerId, pawn: Option<Entity>) -> Result<()> {
+        self.log.lock().unwrap().left.push(player);
+        Ok(pawn.map_or(Ok(()), |pawn| world.despawn(pawn))?)
+    }
+
+    fn step(&mut self, shard: &mut Shard) -> Result<()> {
+        let mut log = self.log.lock().unwrap();
+        for player in shard.players() {
+            while let (Some(pawn), Some(input)) = (shard.pawn(player), shard.next_input(player)) {
+                log.inputs.entry(shard.world().net_id(pawn)?).or_default().push(input.number());
+                advance(shard.world_mut(), pawn, &mut input.decode()?, STEPS)?;
+            }
+            while let Some(message) = shard.next_message(player) {
+                log.messages.push(message.decode()?);
+            }
+        }
+        let world = shard.world_mut();
+        for (&net_id, stride) in self.strides.iter_mut().filter(|_| !log.resting) {
+            world.find(net_id).map_or(Ok(()), |drifter| advance(world, drifter, stride, AGE))?;
+        }
+        Ok(())
+    }
+
+    fn pack(&mut self, world: &World, entity: Entity) -> Result<Vec<u8>> {
+        Ok(postcard::to_allocvec(&self.strides.remove(&world.net_id(entity)?)).unwrap())
+    }
+
+    fn unpack(&mut self, world: &mut World, entity: Entity, packed: &[u8]) -> Result<()> {
+        let (net_id, stride) =
+            (world.net_id(entity)?, postcard::from_bytes::<Option<[f64; 2]>>(packed).unwrap());
+        self.strides.extend(stride.map(|stride| (net_id, stride)));
+        Ok(())
+    }
+
+    fn receive(&mut self, shard: &mut Shard, entity: Entity, message: &[u8]) -> Result<()> {
+        self.log.lock().unwrap().letters.push((shard.world().net_id(entity)?, message.to_vec()));
+        Ok(())
+    }
+}
+
+/// Takes one stride and counts it. At the meadow's edge the stride turns round.
+fn advance(world: &mut World, entity: Entity, stride: &mut [f64; 2], count: AttributeId) -> Result<()> {
+    let mut pose = world.pose(entity)?;
+    for (axis, stride) in [0, 2].into_iter().zip(stride) {
+        if !(0.0..SIDE).contains(&(pose.position[axis] + *stride)) {
+            *stride = -*stride;
+        }
+        pose.position[axis] += *stride;
+    }
+    world.set_pose(entity, pose)?;
+    Ok(world.set_attribute(entity, count, world.attribute(entity, count)?.value + 1)?)
+}

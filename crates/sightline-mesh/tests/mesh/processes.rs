@@ -1,0 +1,266 @@
+//! Real processes, real QUIC and real etcd, losing one thing after another while bots play.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use sightline::{Change, Client, NetId};
+use sightline_mesh::{
+    Assignment, ClusterKey, Error, Etcd, EtcdOptions, GatewayHost, LinkOptions, MeshConfig,
+};
+use sightline_mesh::{LocalControl, NodeId, Result, WorkerHost};
+use sightline_net::{Admission, Certificate, Connection, Credential, Listener, Options, Target, Trust};
+
+use crate::etcd::{EtcdServer, Process};
+use crate::meadow::{AGE, Meadow, STEPS, config};
+
+const TEST: &str = "processes::a_mesh_of_processes_survives_the_loss_of_each_part";
+/// Makes the test's own program a node. It holds the role, etcd's URL and the file to report to.
+const NODE: &str = "SIGHTLINE_TEST_NODE";
+const KEY: &str = "the key that the tests' nodes share";
+const LEASE: Duration = Duration::from_secs(5);
+const FENCED: i32 = 3;
+
+/// Everyone sees the whole meadow, so no entity has cause to leave.
+fn settings() -> MeshConfig {
+    let mut config = config();
+    (config.engine.interest.radius, config.grace_time) = (400.0, 60.0);
+    config
+}
+
+fn be_node(role: &str, url: &str, report: &Path) -> Result<()> {
+    let (mut options, links) = (EtcdOptions::new(url), LinkOptions::new(ClusterKey::new(KEY)?));
+    options.lease = LEASE;
+    let (control, stop) = (Etcd::connect(&options)?, Arc::new(AtomicBool::new(false)));
+    signal_hook::flag::register(signal_hook::consts::SIGTERM, stop.clone()).unwrap();
+    if role == "worker" {
+        let host =
+            WorkerHost::join(settings(), &links, control, Meadow { drifters: 3, ..Meadow::default() })?;
+        std::fs::write(report, format!("{}\n", host.id())).unwrap();
+        return host.run(&stop);
+    }
+    let listener = Listener::bind(Options::new(Certificate::generate()?, Admission::open()))?;
+    let place = format!("{} {}", listener.address(), listener.certificate_hash());
+    let mut host = GatewayHost::join(settings(), &links, control, listener, None)?;
+    std::fs::write(report, format!("{} {place}\n", host.id())).unwrap();
+    loop {
+        host.tick()?;
+    }
+}
+
+struct Node {
+    process: Process,
+    id: NodeId,
+    target: Option<Target>,
+}
+
+struct Bot {
+    name: String,
+    connection: Connection,
+    client: Client,
+    leaves: usize,
+}
+
+impl Bot {
+    fn join(name: &str, gateway: &Node) -> Self {
+        let connection = Connection::open(gateway.target.as_ref().unwrap(), Credential::Name(name.into()));
+        Self { name: name.into(), connection: connection.unwrap(), client: Client::new(), leaves: 0 }
+    }
+
+    fn pawn(&self) -> Option<NetId> {
+        self.client.pawn().map(|pawn| pawn.net_id())
+    }
+
+    /// The inputs that it has sent, less those that its pawn has counted.
+    fn uncounted_inputs(&self) -> i64 {
+        let steps = self.client.pawn().and_then(|pawn| pawn.attribute(STEPS)).map_or(0, |steps| steps.value);
+        (self.client.applied_input() + self.client.unapplied_inputs().count() as u64) as i64
+            - i64::from(steps)
+    }
+}
+
+struct Mesh {
+    etcd: EtcdServer,
+    bots: Vec<Bot>,
+    walking: bool,
+    start: Instant,
+    nodes_started: usize,
+}
+
+impl Mesh {
+    fn start_node(&mut self, role: &str) -> Node {
+        self.nodes_started += 1;
+        let report: PathBuf = self.etcd.directory.path().join(self.nodes_started.to_string());
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.args([TEST, "--exact"]).stdout(Stdio::null());
+        command.env(NODE, format!("{role} {} {}", self.etcd.options.endpoints[0], report.display()));
+        let (process, read) =
+            (Process(command.spawn().unwrap()), || std::fs::read_to_string(&report).unwrap_or_default());
+        self.play_until("a node has joined", |_| read().ends_with('\n'));
+        let text = read();
+        let words: Vec<_> = text.split_whitespace().collect();
+        let target =
+            words.get(2).map(|hash| Target::new(words[1], &Trust::pinned(hash.parse().unwrap())).unwrap());
+        Node { process, id: NodeId(words[0].parse().unwrap()), target }
+    }
+
+    fn assignment(&self) -> Assignment {
+        self.etcd.connect().assignment().unwrap()
+    }
+
+    /// The deadline only keeps a broken mesh from hanging the tests. No bot may lose its connection.
+    fn play_until(&mut self, what: &str, mut is_done: impl FnMut(&Self) -> bool) {
+        let began = Instant::now();
+        while !is_done(self) {
+            assert!(began.elapsed() < Duration::from_secs(60), "it never happened that {what}");
+            for (index, bot) in self.bots.iter_mut().enumerate() {
+                bot.connection.receive(self.start.elapsed(), &mut bot.client);
+                assert_eq!(bot.connection.status().closed(), None);
+                bot.leaves +=
+                    bot.client.drain_changes().filter(|one| matches!(one, Change::Left { .. })).count();
+                if self.walking && bot.pawn().is_some() && bot.client.unapplied_inputs().count() < 20 {
+                    let way = if (self.start.elapsed().as_secs() / 2 + index as u64).is_multiple_of(2) {
+                        1.0
+                    } else {
+                        -1.0
+                    };
+                    bot.client.send_input(&[way * 1.5, way * index as f64 * 0.4]).unwrap();
+                }
+                bot.connection.send(&mut bot.client);
+            }
+            std::thread::sleep(Duration::from_millis(33));
+        }
+    }
+
+    /// Plays until each bot has a pawn, and the game has taken some more of its inputs.
+    fn play_on(&mut self, inputs: u64) {
+        let before: Vec<_> = self.bots.iter().map(|bot| bot.client.applied_input()).collect();
+        let is_playing = |(bot, before): (&Bot, &u64)| {
+            bot.pawn().is_some() && bot.client.applied_input() >= before + inputs
+        };
+        self.play_until("the bots play on", |mesh| mesh.bots.iter().zip(&before).all(is_playing));
+    }
+
+    fn drifters(&self) -> BTreeSet<NetId> {
+        self.bots[0]
+            .client
+            .replicas()
+            .filter(|one| one.attribute(AGE).is_some())
+            .map(|one| one.net_id())
+            .collect()
+    }
+
+    fn pawns(&self) -> Vec<Option<NetId>> {
+        self.bots.iter().map(Bot::pawn).collect()
+    }
+
+    /// Signals a worker, and plays until its zones are repopulated and every bot plays again.
+    fn lose(&mut self, worker: &Node, signal: &str) {
+        self.play_until("it has a zone", |mesh| {
+            mesh.assignment().zones.values().any(|one| one.owner == worker.id)
+        });
+        let (before, began) = (self.drifters(), Instant::now());
+        worker.process.signal(signal);
+        self.play_until("its zones are repopulated", |mesh| !mesh.drifters().is_subset(&before));
+        self.play_on(2);
+        println!("recovered from SIG{signal} in {:.2?}, with a lease of {LEASE:?}", began.elapsed());
+        let assignment = self.assignment();
+        assert!(assignment.is_gone(worker.id));
+        self.play_until("all zones have living owners", |mesh| {
+            mesh.assignment().zones.values().all(|one| one.owner != worker.id)
+        });
+
+        // What it spoke for has left the view, so every drifter that remains is still aging.
+        let ages = |mesh: &Self| -> Vec<_> {
+            mesh.bots[0]
+                .client
+                .replicas()
+                .filter_map(|one| Some((one.net_id(), one.attribute(AGE)?)))
+                .collect()
+        };
+        let then = ages(self);
+        self.play_until("no frozen entity remains", |mesh| ages(mesh).iter().all(|age| !then.contains(age)));
+    }
+
+    fn await_exit(&mut self, node: &mut Node) -> Option<i32> {
+        self.play_until("it has exited", |_| node.process.0.try_wait().unwrap().is_some());
+        node.process.0.wait().unwrap().code()
+    }
+}
+
+#[test]
+fn a_mesh_of_processes_survives_the_loss_of_each_part() {
+    if let Ok(node) = std::env::var(NODE) {
+        let [role, url, report] = node.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{node}") };
+        return match be_node(role, url, report.as_ref()) {
+            Err(Error::Fenced(_)) => std::process::exit(FENCED),
+            outcome => outcome.unwrap(),
+        };
+    }
+    let etcd = EtcdServer::start(LEASE);
+    let mut mesh = Mesh { etcd, bots: Vec::new(), walking: true, start: Instant::now(), nodes_started: 0 };
+    let [mut drained, killed, mut paused, _survivor] = [0; 4].map(|_| mesh.start_node("worker"));
+    let gateways = [0; 2].map(|_| mesh.start_node("gateway"));
+    mesh.bots = (0..6).map(|index| Bot::join(&format!("bot {index}"), &gateways[index % 2])).collect();
+    mesh.play_on(30);
+    mesh.play_until("all drifters are seen", |mesh| mesh.drifters().len() == 12);
+
+    let (pawns, drifters, began) = (mesh.pawns(), mesh.drifters(), Instant::now());
+    drained.process.signal("TERM");
+    assert_eq!(mesh.await_exit(&mut drained), Some(0));
+    println!("drained in {:.2?}", began.elapsed());
+    mesh.play_on(10);
+    mesh.walking = false;
+    mesh.play_until("every input is counted once", |mesh| {
+        mesh.bots.iter().all(|bot| bot.uncounted_inputs() == 0)
+    });
+    mesh.walking = true;
+    assert_eq!((mesh.pawns(), mesh.drifters()), (pawns.clone(), drifters));
+    assert!(mesh.bots.iter().all(|bot| bot.leaves == 0));
+
+    let began = Instant::now();
+    gateways[1].process.signal("KILL");
+    mesh.bots.iter_mut().skip(1).step_by(2).for_each(|bot| *bot = Bot::join(&bot.name, &gateways[0]));
+    mesh.play_on(2);
+    println!("back on another gateway in {:.2?}", began.elapsed());
+    assert_eq!(mesh.pawns(), pawns);
+
+    mesh.lose(&killed, "KILL");
+    mesh.lose(&paused, "STOP");
+    paused.process.signal("CONT");
+    assert_eq!(mesh.await_exit(&mut paused), Some(FENCED));
+
+    let (members, pawns) = (mesh.assignment().members, mesh.pawns());
+    mesh.etcd.process = None;
+    mesh.play_on(30 * (LEASE.as_secs() + 1));
+    std::thread::scope(|scope| {
+        // The bots have to go on answering while etcd starts.
+        let restart = scope.spawn(|| mesh.etcd.restart());
+        while !restart.is_finished() {
+            for bot in &mut mesh.bots {
+                bot.connection.receive(mesh.start.elapsed(), &mut bot.client);
+                bot.connection.send(&mut bot.client);
+            }
+            std::thread::sleep(Duration::from_millis(33));
+        }
+    });
+    mesh.play_on(30 * (LEASE.as_secs() + 2));
+    assert_eq!((mesh.assignment().members, mesh.pawns()), (members, pawns));
+    let newcomer = mesh.start_node("worker");
+    mesh.play_until("the newcomer has a zone", |mesh| {
+        mesh.assignment().zones.values().any(|one| one.owner == newcomer.id)
+    });
+}
+
+#[test]
+fn a_node_with_another_cluster_key_is_refused_with_the_cause() {
+    let control = LocalControl::new(LEASE);
+    let join =
+        |key| WorkerHost::join(settings(), &LinkOptions::new(key), control.connection(), Meadow::default());
+    let _first = join(ClusterKey::new(KEY).unwrap()).unwrap();
+    let refusal = join(ClusterKey::generate().unwrap()).unwrap_err().to_string();
+    assert!(refusal.starts_with("can't join the mesh: the cluster key is "), "{refusal}");
+}
