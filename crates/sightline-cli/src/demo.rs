@@ -5,6 +5,7 @@ mod args;
 mod bots;
 mod figures;
 mod host;
+mod mesh;
 mod page;
 
 use std::net::Ipv4Addr;
@@ -19,11 +20,19 @@ pub(crate) use self::args::DemoArgs;
 use self::bots::Bots;
 use self::figures::{Figures, TickTimes};
 use self::host::Host;
+pub(crate) use self::mesh::{mesh_config, run_worker};
 use crate::failure::Failure;
 use crate::metronome::Metronome;
 use crate::terminal;
 
 pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
+    let is_mesh = args.workers.is_some() || args.gateways.is_some() || args.etcd.is_some();
+    let figures = if is_mesh { mesh::run(args)? } else { run_alone(args)? };
+    terminal::print(&if args.json { figures.json() } else { figures.table() })?;
+    figures.verdict()
+}
+
+fn run_alone(args: &DemoArgs) -> Result<Figures, Failure> {
     let inspector = Inspector::bind(InspectorOptions::new())?;
     let (listener, page) = open_port(args.port, &inspector.url())?;
     let (address, hash) = (listener.address(), listener.certificate_hash());
@@ -34,11 +43,9 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     ))?;
 
     let mut host = Host::new(listener, inspector)?;
-    let bots = Bots::start(Target::new(&address.to_string(), &Trust::pinned(hash))?, args.bots as usize)?;
+    let bots = Bots::start(Target::new(&address.to_string(), &Trust::pinned(hash))?, 0..args.bots as usize)?;
     let tick_times = play(&mut host, args.duration());
-    let figures = Figures::new(bots.stop()?, &tick_times?);
-    terminal::print(&if args.json { figures.json() } else { figures.table() })?;
-    figures.verdict()
+    Ok(Figures::new(bots.stop()?, &tick_times?))
 }
 
 /// Opens one port for both the game, over UDP, and the page, over TCP.

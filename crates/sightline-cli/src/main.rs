@@ -6,6 +6,8 @@ mod config;
 mod demo;
 mod excerpt;
 mod failure;
+mod gateway;
+mod mesh;
 mod metronome;
 mod output_file;
 mod replay;
@@ -36,6 +38,10 @@ enum Command {
     Bench(bench::BenchCommand),
     /// Connect many clients to a server of yours, and report how they fare
     Bots(bots::BotsArgs),
+    /// Hold clients for a mesh of workers
+    Gateway(Box<gateway::GatewayArgs>),
+    /// Look at a mesh, or try one out
+    Mesh(Box<mesh::MeshArgs>),
     /// Make keys and join tokens
     Token(token::TokenArgs),
     /// Print the settings as commented TOML
@@ -48,6 +54,8 @@ fn main() -> ExitCode {
         Command::Replay(args) => replay::run(&args),
         Command::Bench(args) => args.run(),
         Command::Bots(args) => bots::run(&args),
+        Command::Gateway(args) => gateway::run(&args),
+        Command::Mesh(args) => mesh::run(&args),
         Command::Token(args) => token::run(&args),
         Command::Config(args) => config::run(&args),
     };

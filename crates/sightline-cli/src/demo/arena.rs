@@ -5,6 +5,7 @@
 //! others by net id, so that it can follow its entity to another server.
 
 mod bolt;
+mod border;
 mod fighter;
 mod ground;
 mod protocol;
@@ -18,6 +19,7 @@ use std::collections::BTreeMap;
 use sightline::{Entity, NetId, PlayerId, Pose, Result, ServerTime, World};
 
 pub(super) use self::bolt::{BOLT_RANGE, BOLT_SPEED, Contact};
+pub(super) use self::border::receive;
 use self::fighter::Fighter;
 pub(super) use self::ground::{clearance_at, place, spot, walk, yaw_of};
 pub(super) use self::protocol::{Command, Intent, name_of};

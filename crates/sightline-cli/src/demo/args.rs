@@ -13,7 +13,8 @@ const MAX_BOTS: i64 = 4_000;
 #[derive(Args)]
 #[command(after_help = "Examples:
   sightline demo
-  sightline demo --bots 1000 --seconds 20 --json")]
+  sightline demo --bots 1000 --seconds 20 --json
+  sightline demo --workers 4 --gateways 2")]
 pub(crate) struct DemoArgs {
     /// How many bots play
     #[arg(long, value_name = "N", default_value = "200", value_parser = value_parser!(u32).range(..=MAX_BOTS))]
@@ -22,6 +23,18 @@ pub(crate) struct DemoArgs {
     /// The port of the page (TCP) and of the game (UDP), on loopback; 0 is any free port
     #[arg(long, value_name = "P", default_value = "0")]
     pub(super) port: u16,
+
+    /// Run the game as a mesh of this many workers; the island has four zones
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=64))]
+    pub(super) workers: Option<u32>,
+
+    /// Run the game as a mesh of this many gateways
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=64))]
+    pub(super) gateways: Option<u32>,
+
+    /// Run the mesh as separate processes, on this etcd
+    #[arg(long, value_name = "URL")]
+    pub(super) etcd: Option<String>,
 
     /// End after this long, and print how the bots fared
     #[arg(long, value_name = "S", value_parser = parse_seconds)]

@@ -3,6 +3,7 @@
 mod bot;
 mod tactics;
 
+use std::ops::Range;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -44,6 +45,22 @@ pub(super) struct Tally {
     pub(super) first_close: Option<Closed>,
 }
 
+impl Tally {
+    pub(super) fn plus(self, more: Self) -> Self {
+        Self {
+            bots: self.bots + more.bots,
+            connected: self.connected + more.connected,
+            dropped: self.dropped + more.dropped,
+            updates_received: self.updates_received + more.updates_received,
+            hits_taken: self.hits_taken + more.hits_taken,
+            decode_errors: self.decode_errors + more.decode_errors,
+            bytes: self.bytes + more.bytes,
+            time_connected: self.time_connected + more.time_connected,
+            first_close: self.first_close.or(more.first_close),
+        }
+    }
+}
+
 pub(super) struct Bots {
     /// They play until this is dropped.
     running: Sender<()>,
@@ -51,11 +68,12 @@ pub(super) struct Bots {
 }
 
 impl Bots {
-    pub(super) fn start(target: Target, count: usize) -> Result<Self, Failure> {
+    /// Each number makes one bot's name.
+    pub(super) fn start(target: Target, numbers: Range<usize>) -> Result<Self, Failure> {
         let (running, stop) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("bots".into())
-            .spawn(move || play(&target, count, &stop))
+            .spawn(move || play(&target, numbers, &stop))
             .map_err(|error| Failure::Run(format!("cannot start the bots' thread: {error}")))?;
         Ok(Self { running, thread })
     }
@@ -66,9 +84,9 @@ impl Bots {
     }
 }
 
-fn play(target: &Target, count: usize, stop: &Receiver<()>) -> sightline_net::Result<Tally> {
+fn play(target: &Target, numbers: Range<usize>, stop: &Receiver<()>) -> sightline_net::Result<Tally> {
     let (mut fleet, mut bots) = (Fleet::new(target), Vec::<Bot>::new());
-    let mut tally = Tally { bots: count, ..Tally::default() };
+    let mut tally = Tally { bots: numbers.len(), ..Tally::default() };
     let (start, mut metronome) = (Instant::now(), Metronome::start());
     let mut next_beat = 0;
     while stop.try_recv() == Err(TryRecvError::Empty) {
@@ -83,7 +101,7 @@ fn play(target: &Target, count: usize, stop: &Receiver<()>) -> sightline_net::Re
             }
         }
         let allowed = (end - next_beat) as usize * CONNECTS_PER_PHASE;
-        for number in (bots.len()..count).take(allowed.min(room_to_connect(&fleet))) {
+        for number in numbers.clone().skip(bots.len()).take(allowed.min(room_to_connect(&fleet))) {
             let name = format!("{} {}", NAMES[number % NAMES.len()], number / NAMES.len() + 1);
             bots.push(Bot::new(fleet.connect(Credential::Name(name))?));
         }

@@ -35,6 +35,8 @@ pub(super) struct Figures {
     ticks: u64,
     tick_ms_p50: f64,
     tick_ms_p99: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    handovers: Option<u64>,
 }
 
 impl Figures {
@@ -46,7 +48,12 @@ impl Figures {
             ticks: tick_times.0.len(),
             tick_ms_p50: tick_times.milliseconds_at(0.5),
             tick_ms_p99: tick_times.milliseconds_at(0.99),
+            handovers: None,
         }
+    }
+
+    pub(super) fn with_handovers(self, handovers: u64) -> Self {
+        Self { handovers: Some(handovers), ..self }
     }
 
     pub(super) fn json(&self) -> String {
@@ -64,7 +71,8 @@ impl Figures {
             ("Per client", format!("{}/s", DecimalBytes(self.bytes_per_client_second as u64))),
             ("Tick", format!("{:.1} ms, and {:.1} ms at p99", self.tick_ms_p50, self.tick_ms_p99)),
         ];
-        rows.map(|(label, value)| format!("{label:<15}{value}\n")).concat()
+        let handovers = self.handovers.map(|count| ("Handovers", HumanCount(count).to_string()));
+        rows.into_iter().chain(handovers).map(|(label, value)| format!("{label:<15}{value}\n")).collect()
     }
 
     /// A run has failed unless every bot joined, stayed and understood all that it was sent.

@@ -11,9 +11,9 @@ use super::arena::{self, Arena, BOLT_RANGE, Command, Hindsight, TICK_RATE};
 
 /// Each input is a tick's walk, so taking them faster than time passes would let a client run.
 /// The excess is for a client whose clock is a little fast.
-const INPUTS_PER_SECOND: f64 = TICK_RATE as f64 * 1.05;
+pub(super) const INPUTS_PER_SECOND: f64 = TICK_RATE as f64 * 1.05;
 /// How many inputs can be made up for at once, after a stall.
-const MAX_INPUT_CREDIT: f64 = TICK_RATE as f64;
+pub(super) const MAX_INPUT_CREDIT: f64 = TICK_RATE as f64;
 
 pub(super) struct Host {
     server: Server,

@@ -4,6 +4,7 @@ mod bench;
 mod config;
 mod demo;
 mod explain;
+mod mesh;
 mod network;
 mod outputs;
 mod reading;

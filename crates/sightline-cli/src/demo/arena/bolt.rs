@@ -45,6 +45,12 @@ pub(in crate::demo) struct Contact {
     pub(super) shield: Option<DVec2>,
 }
 
+impl Contact {
+    pub(super) fn is_of_same_bolt(&self, other: &Self) -> bool {
+        (self.player, self.container) == (other.player, other.container)
+    }
+}
+
 impl Bolt {
     /// Casts a bolt from where `pawn` stands, and tells its observers.
     pub(super) fn cast(world: &mut World, pawn: Entity, command: Command) -> Result<Self> {
@@ -105,22 +111,20 @@ impl Bolt {
     }
 
     /// Bounces off a shield, with its range renewed. Now it can hit its own caster.
-    pub(super) fn deflect(&mut self, world: &mut World, deflector: Entity, shield: DVec2) -> Result<()> {
-        self.heading = self.heading.reflect(shield);
-        self.range_left = BOLT_RANGE;
-        self.spared = world.net_id(deflector)?;
+    pub(super) fn deflect(&mut self, deflector: NetId, shield: DVec2) -> Hit {
+        (self.heading, self.range_left, self.spared) = (self.heading.reflect(shield), BOLT_RANGE, deflector);
         let shape = HitShape::Deflected { heading: direction(self.heading) };
-        world.emit_deflection(&Hit { head: self.head(), shape, blocked: true, ended: false }, deflector)
+        Hit { head: self.head(), shape, blocked: true, ended: false }
     }
 
-    pub(super) fn strike(self, world: &mut World, contact: &Contact) -> Result<()> {
+    pub(super) fn strike(self, contact: &Contact) -> Hit {
         let shape = HitShape::Impact {
             point: [contact.point.x as f32, 0.0, contact.point.y as f32],
             normal: direction(-self.heading),
             direct: true,
             victim: Victim::Known(contact.victim),
         };
-        world.emit_ability(&AbilityEvent::Hit(Hit { head: self.head(), shape, blocked: false, ended: true }))
+        Hit { head: self.head(), shape, blocked: false, ended: true }
     }
 
     /// Flies one stride, and says so if that was its last.

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
-use sightline::{Audience, Entity, NetId, PlayerId, Result, Spawn, World};
+use sightline::{AbilityEvent, Audience, Entity, Hit, NetId, PlayerId, Result, Spawn, World};
 
 use super::bolt::{Bolt, Contact};
 use super::ground::{BANK_RADIUS, place, spot, standing, walk};
@@ -63,29 +63,33 @@ impl Fighter {
 
     /// Settles a contact of one of its bolts.
     pub(super) fn settle(&mut self, world: &mut World, contact: &Contact) -> Result<()> {
-        let index = self.bolts.iter().position(|bolt| bolt.made(contact));
-        let (Some(index), Some(pawn), Some(victim)) = (index, self.pawn(world), world.find(contact.victim))
-        else {
+        let (Some(pawn), Some(victim)) = (self.pawn(world), world.find(contact.victim)) else {
             return Ok(());
         };
-        if let Some(shield) = contact.shield {
-            return self.bolts[index].deflect(world, victim, shield);
+        let Some(hit) = self.turn_or_end_bolt(contact) else { return Ok(()) };
+        if !hit.ended {
+            return world.emit_deflection(&hit, victim);
         }
-        self.bolts.swap_remove(index).strike(world, contact)?;
+        world.emit_ability(&AbilityEvent::Hit(hit))?;
         let is_knocked_out = wound(world, victim)?;
         if victim == pawn {
             return Ok(());
         }
         if is_knocked_out {
-            world.set_attribute(
-                pawn,
-                KNOCKOUTS,
-                world.attribute(pawn, KNOCKOUTS)?.value.saturating_add(1),
-            )?;
+            count_knockout(world, pawn)?;
         }
         self.end_fight(world, pawn)?;
         self.foe = Some((contact.victim, world.tick() + FIGHT_TICKS));
         world.set_fighting(pawn, victim, true)
+    }
+
+    /// What a contact does to the bolt that made it.
+    pub(super) fn turn_or_end_bolt(&mut self, contact: &Contact) -> Option<Hit> {
+        let index = self.bolts.iter().position(|bolt| bolt.made(contact))?;
+        Some(match contact.shield {
+            Some(shield) => self.bolts[index].deflect(contact.victim, shield),
+            None => self.bolts.swap_remove(index).strike(contact),
+        })
     }
 
     pub(super) fn step(&mut self, world: &mut World) -> Result<()> {
@@ -110,7 +114,7 @@ impl Fighter {
 }
 
 /// Takes a bolt's damage off a pawn, and says whether that knocked it out. If so it wakes elsewhere, whole.
-fn wound(world: &mut World, pawn: Entity) -> Result<bool> {
+pub(super) fn wound(world: &mut World, pawn: Entity) -> Result<bool> {
     let health = world.attribute(pawn, HEALTH)?.value - DAMAGE;
     if health > 0 {
         world.set_attribute(pawn, HEALTH, health)?;
@@ -120,4 +124,8 @@ fn wound(world: &mut World, pawn: Entity) -> Result<bool> {
     world.teleport(pawn, standing(spot(&mut random, 0.7), 0.0))?;
     world.set_attribute(pawn, HEALTH, FULL_HEALTH)?;
     Ok(true)
+}
+
+pub(super) fn count_knockout(world: &mut World, pawn: Entity) -> Result<()> {
+    world.set_attribute(pawn, KNOCKOUTS, world.attribute(pawn, KNOCKOUTS)?.value.saturating_add(1))
 }

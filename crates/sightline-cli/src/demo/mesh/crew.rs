@@ -1,0 +1,112 @@
+//! Starting and stopping the demo's other nodes.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use sightline_mesh::{ClusterKey, GatewayHost, LinkOptions, LocalControl, WorkerHost};
+use sightline_net::{Listener, Target};
+
+use super::game::ArenaShard;
+use super::process::Process;
+use super::{listen, mesh_config, target_of};
+use crate::demo::DemoArgs;
+use crate::failure::Failure;
+use crate::mesh::EtcdArgs;
+
+/// Threads of one process don't die alone, so a long lease only rides out a busy machine.
+const LOCAL_LEASE: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub(super) struct Crew {
+    /// Where the other gateways take clients.
+    pub(super) targets: Vec<Target>,
+    stop: Arc<AtomicBool>,
+    /// Each ends with its count of handovers.
+    threads: Vec<JoinHandle<sightline_mesh::Result<u64>>>,
+    processes: Vec<Process>,
+}
+
+impl Crew {
+    /// Starts the other nodes, and then the gateway for `listener`.
+    pub(super) fn start(args: &DemoArgs, listener: Listener) -> Result<(Self, GatewayHost), Failure> {
+        let (mut crew, key) = (Self::default(), ClusterKey::generate()?);
+        let (workers, gateways) = (args.workers.unwrap_or(1), args.gateways.unwrap_or(1) - 1);
+        let links = LinkOptions::new(key.clone());
+        let gateway = if let Some(url) = &args.etcd {
+            let name = format!("demo-{:08x}", fastrand::u32(..));
+            let control = EtcdArgs::new(url, &name).connect()?;
+            crew.start_processes([workers, gateways], &["--etcd", url, "--mesh", &name], &key)?;
+            crate::terminal::note(&format!(
+                "Status         sightline mesh status --etcd {url} --mesh {name}"
+            ));
+            GatewayHost::join(mesh_config(), &links, control, listener, None)?
+        } else {
+            let control = LocalControl::new(LOCAL_LEASE);
+            crew.start_threads([workers, gateways], &control, &links)?;
+            GatewayHost::join(mesh_config(), &links, control, listener, None)?
+        };
+        Ok((crew, gateway))
+    }
+
+    /// Stops them all, and returns how many entities were handed over.
+    pub(super) fn finish(self) -> Result<u64, Failure> {
+        self.stop.store(true, Ordering::Relaxed);
+        let failed = |_| Failure::Run("a node's thread failed".into());
+        let threads = self.threads.into_iter().map(|thread| Ok(thread.join().map_err(failed)??));
+        threads.chain(self.processes.into_iter().map(Process::finish)).sum()
+    }
+
+    fn start_threads(
+        &mut self,
+        [workers, gateways]: [u32; 2],
+        control: &LocalControl,
+        links: &LinkOptions,
+    ) -> Result<(), Failure> {
+        for _ in 0..workers {
+            let mut host =
+                WorkerHost::join(mesh_config(), links, control.connection(), ArenaShard::default())?;
+            self.repeat(move || host.tick().map(|_| host.worker().stats().handovers));
+        }
+        for _ in 0..gateways {
+            let listener = listen()?;
+            self.targets.push(target_of(&listener)?);
+            let mut host = GatewayHost::join(mesh_config(), links, control.connection(), listener, None)?;
+            self.repeat(move || host.tick().map(|_| 0));
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, mut tick: impl FnMut() -> sightline_mesh::Result<u64> + Send + 'static) {
+        let stop = self.stop.clone();
+        self.threads.push(thread::spawn(move || {
+            loop {
+                let handovers = tick()?;
+                if stop.load(Ordering::Relaxed) {
+                    return Ok(handovers);
+                }
+            }
+        }));
+    }
+
+    fn start_processes(
+        &mut self,
+        [workers, gateways]: [u32; 2],
+        flags: &[&str],
+        key: &ClusterKey,
+    ) -> Result<(), Failure> {
+        let unwritable = |error| Failure::Run(format!("cannot write the cluster key: {error}"));
+        let file = tempfile::NamedTempFile::new().map_err(unwritable)?;
+        std::fs::write(&file, key.to_text()).map_err(unwritable)?;
+        for _ in 0..workers {
+            self.processes.push(Process::worker(flags, file.path())?);
+        }
+        for _ in 0..gateways {
+            let (process, target) = Process::gateway(flags, file.path())?;
+            self.processes.push(process);
+            self.targets.push(target);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! The arena on a worker. The rules are the lone server's.
+
+use std::collections::BTreeMap;
+
+use sightline::{Entity, PlayerId, Pose, ServerTime, World};
+use sightline_mesh::{Game, Result, Shard, Welcome, Zone};
+
+use crate::demo::arena::{self, Arena, BOLT_RANGE, Command, Hindsight, TICK_RATE};
+use crate::demo::host::{INPUTS_PER_SECOND, MAX_INPUT_CREDIT};
+
+/// What a player starts with on a worker, to make up for the inputs that waited during its handover.
+const ARRIVAL_CREDIT: f64 = 4.0;
+
+#[derive(Default)]
+pub(super) struct ArenaShard {
+    arena: Arena,
+    input_credits: BTreeMap<PlayerId, f64>,
+}
+
+/// A worker has no viewers to rewind, so bolts are judged against the present.
+struct Present<'a>(&'a World);
+
+impl Hindsight for Present<'_> {
+    fn visible(&self, _: PlayerId) -> impl Iterator<Item = Entity> {
+        self.0.entities()
+    }
+
+    fn rewind(&self, _: PlayerId, _: Entity, _: ServerTime) -> Option<Pose> {
+        None
+    }
+}
+
+impl Game for ArenaShard {
+    fn populate(&mut self, world: &mut World, zone: Zone) -> Result<()> {
+        if zone.tile == Some([0, 0]) {
+            self.arena.populate(world)?;
+        }
+        Ok(())
+    }
+
+    fn join(&mut self, world: &mut World, player: PlayerId, name: &str) -> Result<Welcome> {
+        Ok(Welcome::Pawn(self.arena.join(world, player, name)?))
+    }
+
+    fn leave(&mut self, world: &mut World, player: PlayerId, _: Option<Entity>) -> Result<()> {
+        Ok(self.arena.leave(world, player)?)
+    }
+
+    fn step(&mut self, shard: &mut Shard) -> Result<()> {
+        self.obey_inputs(shard)?;
+        let contacts = self.arena.judge(shard.world(), &Present(shard.world()))?;
+        for contact in self.arena.judge(shard.ghosts(), &Present(shard.ghosts()))? {
+            self.arena.settle_across(shard, &contact, &contacts)?;
+        }
+        self.arena.step(shard.world_mut(), &contacts)?;
+        for player in shard.players() {
+            let pose = shard.pawn(player).map(|pawn| shard.world().pose(pawn)).transpose()?;
+            if let (Some(pose), Some(view)) = (pose, shard.view_mut(player)) {
+                (view.clearance, view.ability_range) = (arena::clearance_at(pose), BOLT_RANGE);
+            }
+        }
+        Ok(())
+    }
+
+    fn pack(&mut self, world: &World, entity: Entity) -> Result<Vec<u8>> {
+        Ok(self.arena.pack(world, entity)?)
+    }
+
+    fn unpack(&mut self, world: &mut World, entity: Entity, packed: &[u8]) -> Result<()> {
+        Ok(self.arena.unpack(world, entity, packed)?)
+    }
+
+    fn receive(&mut self, shard: &mut Shard, entity: Entity, message: &[u8]) -> Result<()> {
+        arena::receive(shard, entity, message)
+    }
+}
+
+impl ArenaShard {
+    fn obey_inputs(&mut self, shard: &mut Shard) -> Result<()> {
+        let former = std::mem::take(&mut self.input_credits);
+        for player in shard.players() {
+            let earned = INPUTS_PER_SECOND / f64::from(TICK_RATE);
+            let mut credit =
+                former.get(&player).map_or(ARRIVAL_CREDIT, |left| (left + earned).min(MAX_INPUT_CREDIT));
+            while credit >= 1.0
+                && let Some(input) = shard.next_input(player)
+            {
+                credit -= 1.0;
+                if let Ok(command) = Command::decode(&input) {
+                    self.arena.obey(shard.world_mut(), player, command)?;
+                }
+            }
+            self.input_credits.insert(player, credit);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! The flags that say where etcd is.
+
+use std::path::PathBuf;
+
+use clap::{Args, value_parser};
+use sightline_mesh::{Assignment, ControlPlane};
+
+use crate::failure::Failure;
+
+#[derive(Args)]
+#[command(next_help_heading = "etcd")]
+pub(crate) struct EtcdArgs {
+    /// etcd's URL, or several with commas between
+    #[arg(long, value_name = "URL")]
+    etcd: String,
+
+    /// The mesh's name, which tells it from others in the same etcd
+    #[arg(long, value_name = "NAME", default_value = "default")]
+    mesh: String,
+
+    /// How many seconds a silent node stays a member
+    #[arg(long, value_name = "S", default_value = "5", value_parser = value_parser!(u64).range(2..=600))]
+    lease: u64,
+
+    /// Log in as this user, whose password is in SIGHTLINE_ETCD_PASSWORD
+    #[arg(long, value_name = "NAME")]
+    etcd_user: Option<String>,
+
+    /// The authority that signed etcd's certificate
+    #[arg(long, value_name = "FILE.pem")]
+    etcd_ca: Option<PathBuf>,
+
+    /// A client certificate for etcd
+    #[arg(long, value_name = "FILE.pem", requires = "etcd_key")]
+    etcd_cert: Option<PathBuf>,
+
+    /// That certificate's key
+    #[arg(long, value_name = "FILE.pem", requires = "etcd_cert")]
+    etcd_key: Option<PathBuf>,
+}
+
+impl EtcdArgs {
+    pub(crate) fn new(url: &str, mesh: &str) -> Self {
+        let (etcd_user, etcd_ca, etcd_cert, etcd_key) = Default::default();
+        Self { etcd: url.into(), mesh: mesh.into(), lease: 5, etcd_user, etcd_ca, etcd_cert, etcd_key }
+    }
+}
+
+#[cfg(feature = "etcd")]
+impl EtcdArgs {
+    pub(crate) fn connect(&self) -> Result<impl ControlPlane + use<>, Failure> {
+        self.open()
+    }
+
+    pub(super) fn assignment(&self) -> Result<Assignment, Failure> {
+        Ok(self.open()?.assignment()?)
+    }
+
+    fn open(&self) -> Result<sightline_mesh::Etcd, Failure> {
+        let read = |path: &PathBuf| {
+            std::fs::read_to_string(path)
+                .map_err(|error| Failure::Input(format!("cannot read {}: {error}", path.display())))
+        };
+        let mut options = sightline_mesh::EtcdOptions::new(&self.etcd);
+        (options.mesh, options.lease) = (self.mesh.clone(), std::time::Duration::from_secs(self.lease));
+        options.authority = self.etcd_ca.as_ref().map(read).transpose()?;
+        if let (Some(certificate), Some(key)) = (&self.etcd_cert, &self.etcd_key) {
+            options.identity = Some((read(certificate)?, read(key)?));
+        }
+        if let Some(user) = &self.etcd_user {
+            let unset =
+                |_| Failure::Input("--etcd-user needs its password in SIGHTLINE_ETCD_PASSWORD".into());
+            options.credentials =
+                Some((user.clone(), std::env::var("SIGHTLINE_ETCD_PASSWORD").map_err(unset)?));
+        }
+        Ok(sightline_mesh::Etcd::connect(&options)?)
+    }
+}
+
+#[cfg(not(feature = "etcd"))]
+impl EtcdArgs {
+    pub(crate) fn connect(&self) -> Result<impl ControlPlane + use<>, Failure> {
+        Err::<sightline_mesh::LocalControl, _>(Self::unsupported())
+    }
+
+    pub(super) fn assignment(&self) -> Result<Assignment, Failure> {
+        Err(Self::unsupported())
+    }
+
+    fn unsupported() -> Failure {
+        let advice = "install protoc, then run: cargo install --path crates/sightline-cli --features etcd";
+        Failure::Input(format!("this build has no etcd support; {advice}"))
+    }
+}

@@ -1,0 +1,82 @@
+//! The flags of a process that joins a mesh, and how it learns to stop.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clap::Args;
+use sightline_mesh::{ClusterKey, LinkOptions};
+use sightline_net::http::{HttpServer, Response, Routes};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::EtcdArgs;
+use crate::failure::Failure;
+
+#[derive(Args)]
+#[command(next_help_heading = "Mesh")]
+pub(crate) struct NodeArgs {
+    /// A file with the secret that all nodes share, such as from `openssl rand -hex 32`
+    #[arg(long, value_name = "FILE")]
+    cluster_key: PathBuf,
+
+    /// The UDP address on which other nodes reach this one
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:0")]
+    link: SocketAddr,
+
+    /// What to tell other nodes in place of that address
+    #[arg(long, value_name = "HOST:PORT")]
+    advertise: Option<String>,
+
+    /// Serve /health and /ready, and on a gateway /metrics, on this TCP address
+    #[arg(long, value_name = "ADDRESS")]
+    http: Option<SocketAddr>,
+
+    /// Stop at once when standard input closes, so as not to outlive the program that started it
+    #[arg(long, hide = true)]
+    pub(crate) attended: bool,
+
+    #[command(flatten)]
+    pub(crate) etcd: EtcdArgs,
+}
+
+impl NodeArgs {
+    pub(crate) fn links(&self) -> Result<LinkOptions, Failure> {
+        if self.link.ip().is_unspecified() && self.advertise.is_none() {
+            return Err(Failure::Input(format!("other nodes can't call {}; add --advertise", self.link)));
+        }
+        let options = LinkOptions::new(ClusterKey::from_file(&self.cluster_key)?).address(self.link);
+        Ok(self.advertise.iter().fold(options, LinkOptions::advertised))
+    }
+
+    /// A flag that is set when the process is asked to stop. Asking again ends it at once.
+    pub(crate) fn stop_flag(&self) -> Result<Arc<AtomicBool>, Failure> {
+        let stop = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_conditional_default(signal, stop.clone())
+                .and_then(|_| signal_hook::flag::register(signal, stop.clone()))
+                .map_err(|error| Failure::Run(format!("cannot handle signals: {error}")))?;
+        }
+        if self.attended {
+            let stop = stop.clone();
+            std::thread::spawn(move || {
+                let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+                stop.store(true, Ordering::Relaxed);
+            });
+        }
+        Ok(stop)
+    }
+
+    /// Serves `routes` and `/ready`, if there is an address to serve them on.
+    pub(crate) fn serve(
+        &self,
+        routes: Routes,
+        ready: Arc<AtomicBool>,
+    ) -> Result<Option<HttpServer>, Failure> {
+        let routes = routes.get("/ready", move |_| match ready.load(Ordering::Relaxed) {
+            true => Response::text(200, "ok\n"),
+            false => Response::text(503, "not linked to every worker yet\n"),
+        });
+        Ok(self.http.map(|address| HttpServer::bind(address, routes)).transpose()?)
+    }
+}

@@ -1,0 +1,56 @@
+//! `sightline mesh status`.
+
+use clap::Args;
+use serde_json::json;
+use sightline_mesh::{Assignment, NodeId, Zone};
+
+use super::EtcdArgs;
+use crate::failure::Failure;
+use crate::terminal;
+
+#[derive(Args)]
+pub(super) struct StatusArgs {
+    /// Print one JSON object instead
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    etcd: EtcdArgs,
+}
+
+pub(super) fn run(args: &StatusArgs) -> Result<(), Failure> {
+    let assignment = args.etcd.assignment()?;
+    terminal::print(&if args.json { json(&assignment) } else { table(&assignment) })
+}
+
+fn zone_count(assignment: &Assignment, node: NodeId) -> usize {
+    assignment.zones.values().filter(|tenure| tenure.owner == node).count()
+}
+
+fn json(assignment: &Assignment) -> String {
+    let nodes = assignment.members.iter().map(|(&id, member)| {
+        let zones = zone_count(assignment, id);
+        json!({ "id": id, "role": member.role, "address": member.address, "draining": member.draining, "zones": zones })
+    });
+    let zones = assignment.zones.iter().map(|(zone, tenure)| {
+        let owner = Some(tenure.owner).filter(|&owner| !assignment.is_gone(owner));
+        json!({ "scope": zone.scope, "tile": zone.tile, "owner": owner })
+    });
+    json!({ "nodes": nodes.collect::<Vec<_>>(), "zones": zones.collect::<Vec<_>>() }).to_string()
+}
+
+fn table(assignment: &Assignment) -> String {
+    let mut text = format!("{:<6}{:<9}{:<7}{:<10}Address\n", "Node", "Role", "Zones", "State");
+    for (&id, member) in &assignment.members {
+        let (role, state) = (member.role.to_string(), if member.draining { "draining" } else { "up" });
+        let (zones, address) = (zone_count(assignment, id), member.address.escape_debug());
+        text += &format!("{id:<6}{role:<9}{zones:<7}{state:<10}{address}\n");
+    }
+    text += &format!("\n{:<8}{:<14}Owner\n", "Scope", "Tile");
+    for (Zone { scope, tile }, tenure) in &assignment.zones {
+        let tile = tile.map_or("whole".into(), |[x, z]| format!("{x}, {z}"));
+        let gone = if assignment.is_gone(tenure.owner) { " (gone)" } else { "" };
+        text += &format!("{:<8}{tile:<14}{}{gone}\n", scope.0, tenure.owner);
+    }
+    text
+}

@@ -1,0 +1,12 @@
+# The stock gateway, with etcd support. From the repository's root:
+#   docker build -f deploy/Dockerfile -t sightline .
+FROM rust:1.95-bookworm AS build
+RUN apt-get update && apt-get install -y --no-install-recommends protobuf-compiler libprotobuf-dev
+WORKDIR /source
+COPY . .
+RUN cargo build --release --locked -p sightline-cli --features etcd
+
+FROM debian:bookworm-slim
+COPY --from=build /source/target/release/sightline /usr/local/bin/
+USER 65532:65532
+ENTRYPOINT ["sightline"]

@@ -1,0 +1,75 @@
+{{- range $role := list "worker" "gateway" }}
+{{- $node := index $.Values $role }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $.Release.Name }}-{{ $role }}
+spec:
+  replicas: {{ $node.replicas }}
+  # A new worker is up before an old one drains, so there is always one to hand over to.
+  strategy:
+    rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
+  selector:
+    matchLabels:
+      app.kubernetes.io/instance: {{ $.Release.Name }}
+      app.kubernetes.io/component: {{ $role }}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: {{ $.Release.Name }}
+        app.kubernetes.io/component: {{ $role }}
+    spec:
+      # A worker drains on SIGTERM, and gives up after 25 s.
+      terminationGracePeriodSeconds: 35
+      automountServiceAccountToken: false
+      securityContext: { runAsNonRoot: true }
+      volumes:
+        - name: secrets
+          secret: { secretName: {{ $.Values.secret | quote }} }
+      containers:
+        - name: {{ $role }}
+          image: {{ $node.image | quote }}
+          args:
+            {{- toYaml (concat $node.args $.Values.etcd.args) | nindent 12 }}
+            - --etcd={{ $.Values.etcd.url }}
+            - --lease={{ $.Values.etcd.lease }}
+            - --mesh={{ $.Release.Name }}
+            - --cluster-key=/secrets/cluster.key
+            - --link=0.0.0.0:4434
+            - --advertise=$(POD_IP):4434
+            - --http=0.0.0.0:8080
+            {{- if eq $role "gateway" }}
+            - --listen=0.0.0.0:4433
+            - --join-key=/secrets/join.pub
+            - --cert=/secrets/tls.crt
+            - --key=/secrets/tls.key
+            {{- end }}
+          env:
+            - name: POD_IP
+              valueFrom:
+                fieldRef: { fieldPath: status.podIP }
+            - name: SIGHTLINE_ETCD_PASSWORD
+              valueFrom:
+                secretKeyRef: { name: {{ $.Values.secret | quote }}, key: etcd-password, optional: true }
+          volumeMounts:
+            - { name: secrets, mountPath: /secrets, readOnly: true }
+          livenessProbe:
+            httpGet: { path: /health, port: 8080 }
+            initialDelaySeconds: 15
+          readinessProbe:
+            httpGet: { path: /ready, port: 8080 }
+            periodSeconds: 2
+          resources: {{ toJson $node.resources }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: {{ $.Release.Name }}-{{ $role }}
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/instance: {{ $.Release.Name }}
+      app.kubernetes.io/component: {{ $role }}
+{{- end }}
