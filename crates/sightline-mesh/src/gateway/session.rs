@@ -36,6 +36,8 @@ pub(super) struct Session {
     pub(super) admitted: bool,
     inputs: Outgoing<RawInput>,
     messages: Outgoing<ClientMessage>,
+    /// The numbers of the newest input taken from the viewer, and of the newest that the game is done with.
+    forwarded: u64,
     applied: u64,
 }
 
@@ -50,6 +52,7 @@ impl Session {
             admitted: false,
             inputs: Outgoing::default(),
             messages: Outgoing::default(),
+            forwarded: 0,
             applied: 0,
         }
     }
@@ -72,6 +75,7 @@ impl Session {
             {
                 // Nobody knows which inputs the game took, and losing some is better than doubling any.
                 (self.inputs, self.messages) = Default::default();
+                self.applied = self.forwarded;
                 self.visit.number = std::mem::replace(next_visit, *next_visit + 1);
                 self.ask_all(peers);
             }
@@ -141,7 +145,8 @@ impl Session {
             render_time: input.render_time(),
             bytes: input.bytes().to_vec(),
         };
-        let inputs = self.inputs.send(|| viewer.next_input().map(raw));
+        let inputs =
+            self.inputs.send(|| viewer.next_input().map(raw).inspect(|input| self.forwarded = input.number));
         let messages = self.messages.send(|| viewer.next_message());
         viewer.set_applied_input(self.applied);
         (!inputs.is_empty() || !messages.is_empty()).then_some(Uplink { visit: self.visit, inputs, messages })

@@ -12,10 +12,12 @@ fn a_dead_workers_entities_leave_its_zone_is_repopulated_and_its_players_get_new
     scene.run(1.0);
     scene.log().populated.clear();
     scene.cluster.crash(scene.west);
+    scene.ada().send_input(&[1.0, 0.0]).unwrap();
     scene.run(LEASE + 1.0);
     assert!(!scene.sees(deer) && !scene.sees(scene.pawn));
     assert_eq!(scene.log().populated, [tile([0, 0])]);
     assert!(scene.ada().pawn().is_some());
+    assert_eq!(scene.ada().unapplied_inputs().count(), 0, "a lost input is not predicted for ever");
 }
 
 #[test]
