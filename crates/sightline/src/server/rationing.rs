@@ -30,8 +30,11 @@ impl Rationing {
 
     /// How long the slot has waited, weighted by its relevance.
     fn urgency(&mut self, slot: Slot, account: &Account, tick: u64) -> u32 {
-        // A pose that was lost has not ended the wait.
-        if (account.overdue | account.lost) & slot.bit() == 0 {
+        // One whose pose was lost has waited a whole round already.
+        if account.lost & slot.bit() != 0 {
+            return u32::MAX - 1;
+        }
+        if account.overdue & slot.bit() == 0 {
             self.overdue_since[slot.index()] = tick;
         }
         let waited = (tick - self.overdue_since[slot.index()]).min(u16::MAX.into()) as u32;

@@ -219,3 +219,32 @@ fn on_the_tiniest_budgets_an_endless_queue_of_enters_and_the_poses_both_advance(
         }
     }
 }
+
+#[test]
+fn under_a_budget_a_lost_pose_does_not_wait_another_round() -> Outcome {
+    let mut config = sightline::Config::default();
+    config.streaming.bytes_per_second = 2000;
+    let link = sightline::sim::Conditions::default().loss(0.2).latency_ms(100);
+    let mut rig = sightline::sim::Rig::new(config, link, 1)?;
+    let circle = |index: usize, tick: u32| {
+        let (radius, angle) = (5.0 + index as f64 / 2.0, index as f64 * 2.4 + f64::from(tick) / 200.0);
+        [radius * angle.cos(), 0.0, radius * angle.sin()]
+    };
+    let spawn = |index| rig.world_mut().spawn(sightline::Spawn::at(circle(index, 0)));
+    let movers = (0..100).map(spawn).collect::<Result<Vec<_>, _>>()?;
+    let viewer = rig.join(movers[0])?;
+
+    let mut ages = Vec::new();
+    for tick in 1..900 {
+        for (index, &mover) in movers.iter().enumerate() {
+            rig.world_mut().set_pose(mover, circle(index, tick))?;
+        }
+        rig.step()?;
+        let replicas = rig.client(viewer).replicas().filter(|_| tick > 150);
+        ages.extend(replicas.map(|replica| rig.world().tick() - replica.latest_tick()));
+    }
+    ages.sort_unstable();
+    let (p99, oldest) = (ages[ages.len() * 99 / 100], ages[ages.len() - 1]);
+    assert!(p99 <= 45 && oldest <= 70, "poses were {p99} ticks old, and at worst {oldest}");
+    Ok(())
+}
