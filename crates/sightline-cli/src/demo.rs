@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use sightline_net::http::{HttpServer, Routes};
 use sightline_net::inspector::{Inspector, InspectorOptions};
-use sightline_net::{Admission, Certificate, Error, Listener, Options, Target, Trust};
+use sightline_net::{Admission, Certificate, Error, Listener, ListenerOptions, Target, Trust};
 
 use self::arena::TICK_RATE;
 pub(crate) use self::args::DemoArgs;
@@ -51,7 +51,7 @@ fn run_alone(args: &DemoArgs) -> Result<Figures, Failure> {
 /// Opens one port for both the game, over UDP, and the page, over TCP.
 fn open_port(port: u16, inspector: &str) -> Result<(Listener, HttpServer), Error> {
     let open = || {
-        let options = Options::new(Certificate::generate()?, Admission::open());
+        let options = ListenerOptions::new(Certificate::generate()?, Admission::open());
         let listener = Listener::bind(options.address((Ipv4Addr::LOCALHOST, port)))?;
         let routes = Routes::new().monitoring(listener.metrics());
         let page = page::serve(listener.address(), listener.certificate_hash(), inspector, routes)?;

@@ -9,7 +9,7 @@ use clap::{ArgGroup, Args};
 use sightline::{Config, Scope};
 use sightline_mesh::{GatewayHost, MeshConfig};
 use sightline_net::http::Routes;
-use sightline_net::{Admission, Certificate, Listener, Options, VerifyingKey};
+use sightline_net::{Admission, Certificate, Listener, ListenerOptions, VerifyingKey};
 
 use crate::config::ConfigArgs;
 use crate::failure::Failure;
@@ -86,7 +86,7 @@ impl GatewayArgs {
         let keys = self.join_key.iter().map(VerifyingKey::from_pem_file).collect::<Result<Vec<_>, _>>()?;
         let admission = if self.open { Admission::open() } else { Admission::tokens(keys) };
         let admission = self.audience.iter().fold(admission, Admission::audience);
-        Listener::bind(Options::new(certificate, admission).address(self.listen))
+        Listener::bind(ListenerOptions::new(certificate, admission).address(self.listen))
     }
 }
 

@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 
 use sightline::{Config, Pose, Server, Spawn};
 use sightline_net::http::{HttpServer, Response, Routes};
-use sightline_net::{Admission, Certificate, Event, Listener, Options};
+use sightline_net::{Admission, Certificate, Listener, ListenerOptions, PlayerEvent};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let seconds = std::env::args().nth(1).map_or(Ok(u32::MAX), |seconds| seconds.parse())?;
     let mut server = Server::new(Config::default())?;
-    let mut listener = Listener::bind(Options::new(Certificate::generate()?, Admission::open()))?;
+    let mut listener = Listener::bind(ListenerOptions::new(Certificate::generate()?, Admission::open()))?;
 
     let (address, hash) = (listener.address(), listener.certificate_hash());
     let directions = format!("sightline bots {address} --pin {hash}\n");
@@ -27,14 +27,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     for tick in 1..=seconds.saturating_mul(tick_rate) {
         for event in listener.receive(&mut server) {
             match event {
-                Event::Joining { player, name, .. } => {
+                PlayerEvent::Joining { player, name, .. } => {
                     println!("{name} joins");
                     let pawn = server.world_mut().spawn(Spawn::at([0.0; 3]))?;
                     listener.accept(&mut server, player, pawn)?;
                     pawns.insert(pawn);
                 }
-                Event::Disconnected { closed, .. } => println!("a connection ends: {closed}"),
-                Event::Left { pawn: Some(pawn), .. } => {
+                PlayerEvent::Disconnected { closed, .. } => println!("a connection ends: {closed}"),
+                PlayerEvent::Left { pawn: Some(pawn), .. } => {
                     server.world_mut().despawn(pawn)?;
                     pawns.remove(&pawn);
                 }

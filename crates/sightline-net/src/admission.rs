@@ -11,6 +11,7 @@ use crate::{CloseReason, Closed, Credential, VerifyingKey};
 
 /// How a listener learns who a client is. The game still has the last word on each join.
 #[derive(Debug)]
+#[must_use]
 pub struct Admission(Option<Redeemer>);
 
 pub(crate) struct Identity {

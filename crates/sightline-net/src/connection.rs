@@ -34,7 +34,7 @@ impl Connection {
     }
 
     /// Gives the client what has arrived, with `now` on the client's clock. When the connection has
-    /// ended, it [`reset`](Client::reset)s the client.
+    /// ended, it [resets](Client::reset) the client.
     pub fn receive(&mut self, now: Duration, client: &mut Client) {
         self.reset_if_ended(client);
         self.fleet.receive(|_, channel, bytes| {

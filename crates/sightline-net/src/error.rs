@@ -15,6 +15,7 @@ pub enum Error {
     AddressInUse(SocketAddr),
     /// The system gives no socket, or no thread to serve it.
     #[error("can't open a socket on {address}: {cause}")]
+    #[non_exhaustive]
     Socket {
         /// The local address.
         address: SocketAddr,
@@ -23,6 +24,7 @@ pub enum Error {
     },
     /// A server's address is malformed, or its name is unknown.
     #[error("can't use the address \"{address}\", which must be HOST:PORT: {cause}")]
+    #[non_exhaustive]
     Address {
         /// The address as given.
         address: String,
@@ -31,6 +33,7 @@ pub enum Error {
     },
     /// A file can't be read, or doesn't hold what it should.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,

@@ -5,11 +5,11 @@
 //! use std::time::{Duration, Instant};
 //!
 //! use sightline::{Client, Config, Server, Spawn};
-//! use sightline_net::{Admission, Certificate, Connection, Credential, Event, Listener, Options, Target, Trust};
+//! use sightline_net::{Admission, Certificate, Connection, Credential, PlayerEvent, Listener, ListenerOptions, Target, Trust};
 //!
 //! let certificate = Certificate::generate()?;
 //! let trust = Trust::pinned(certificate.hash());
-//! let mut listener = Listener::bind(Options::new(certificate, Admission::open()))?;
+//! let mut listener = Listener::bind(ListenerOptions::new(certificate, Admission::open()))?;
 //! let mut server = Server::new(Config::default())?;
 //!
 //! let target = Target::new(&listener.address().to_string(), &trust)?;
@@ -20,11 +20,11 @@
 //! while client.pawn().is_none() {
 //!     for event in listener.receive(&mut server) {
 //!         match event {
-//!             Event::Joining { player, .. } => {
+//!             PlayerEvent::Joining { player, .. } => {
 //!                 let pawn = server.world_mut().spawn(Spawn::at([0.0, 0.0, 0.0]))?;
 //!                 listener.accept(&mut server, player, pawn)?;
 //!             }
-//!             Event::Left { pawn: Some(pawn), .. } => server.world_mut().despawn(pawn)?,
+//!             PlayerEvent::Left { pawn: Some(pawn), .. } => server.world_mut().despawn(pawn)?,
 //!             _ => {}
 //!         }
 //!     }
@@ -65,7 +65,7 @@ pub use self::error::{Error, Result};
 pub use self::fleet::{Fleet, Status, Target};
 pub use self::handshake::{Credential, MAX_NAME_SIZE};
 pub use self::limits::Limits;
-pub use self::listener::{Event, Listener, Options, Session};
+pub use self::listener::{Listener, ListenerOptions, PlayerEvent, Session};
 pub use self::metrics::Metrics;
 pub use self::token::{Claims, MAX_TOKEN_LIFETIME, SigningKey, VerifyingKey};
 pub use self::trust::Trust;

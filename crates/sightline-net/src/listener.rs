@@ -5,51 +5,27 @@ mod driver;
 mod event;
 mod link;
 mod mail;
+mod options;
 mod roster;
 mod session;
 mod survey;
 
 use std::fmt;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use sightline::{Channel, Entity, PlayerId, Server, ViewerId};
 
 use self::driver::DriverHandle;
-pub use self::event::Event;
+pub use self::event::PlayerEvent;
 use self::link::Switchboard;
 use self::mail::{Batch, Order, Report};
+pub use self::options::ListenerOptions;
 use self::roster::Roster;
 pub use self::session::Session;
 use crate::metrics::Stage;
 use crate::quic::{self, Socket};
-use crate::{Admission, Certificate, CertificateHash, CloseReason, Closed, Error, Limits, Metrics, Result};
-
-/// What a [`Listener`] is made from.
-#[derive(Debug)]
-pub struct Options {
-    address: SocketAddr,
-    certificate: Certificate,
-    admission: Admission,
-    limits: Limits,
-}
-
-impl Options {
-    /// Options for a free port on loopback, with the default limits.
-    pub fn new(certificate: Certificate, admission: Admission) -> Self {
-        Self { address: (Ipv4Addr::LOCALHOST, 0).into(), certificate, admission, limits: Limits::default() }
-    }
-
-    /// Sets the UDP address. Port 0 is any free port.
-    pub fn address(self, address: impl Into<SocketAddr>) -> Self {
-        Self { address: address.into(), ..self }
-    }
-
-    /// Sets the limits.
-    pub fn limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
-    }
-}
+use crate::{Certificate, CertificateHash, CloseReason, Closed, Error, Limits, Metrics, Result};
 
 /// Connects one [`Server`] to its clients, through a thread of its own.
 ///
@@ -71,8 +47,8 @@ pub struct Listener {
 
 impl Listener {
     /// Opens the port.
-    pub fn bind(options: Options) -> Result<Self> {
-        let Options { address, certificate, admission, limits } = options;
+    pub fn bind(options: ListenerOptions) -> Result<Self> {
+        let ListenerOptions { address, certificate, admission, limits } = options;
         limits.validate()?;
         let config = quic::server_config(&certificate, &limits)?;
         let (socket, metrics) = (Socket::bind(address)?, Metrics::new());
@@ -137,7 +113,7 @@ impl Listener {
 
     /// Feeds the server what its clients have sent, and returns what has happened to players, in order.
     #[must_use = "a player who is not answered can't join"]
-    pub fn receive(&mut self, server: &mut Server) -> Vec<Event> {
+    pub fn receive(&mut self, server: &mut Server) -> Vec<PlayerEvent> {
         let now = Instant::now();
         let mut reports = std::mem::take(&mut self.reports);
         self.driver.collect(&mut reports);
@@ -163,7 +139,7 @@ impl Listener {
         std::mem::take(&mut self.roster.events)
     }
 
-    /// Lets in a player who is [joining](Event::Joining), with a pawn or as a spectator, and adds its viewer.
+    /// Lets in a player who is [joining](PlayerEvent::Joining), with a pawn or as a spectator, and adds its viewer.
     ///
     /// After a later [`receive`](Self::receive) the client may have gone, which is [`Error::NotJoining`].
     pub fn accept(
@@ -175,15 +151,15 @@ impl Listener {
         self.roster.accept(server, player, pawn.into())
     }
 
-    /// Turns away a player who is [joining](Event::Joining), and tells it why. Returns whether it was.
-    pub fn refuse(&mut self, player: PlayerId, reason: &str) -> bool {
-        self.roster.refuse(player, Closed::new(CloseReason::Refused, reason))
+    /// Turns away a player who is [joining](PlayerEvent::Joining), and tells it why. Returns whether it was.
+    pub fn refuse(&mut self, player: PlayerId, message: &str) -> bool {
+        self.roster.refuse(player, Closed::new(CloseReason::Refused, message))
     }
 
     /// Puts a player out with no grace time, and tells it why. Returns whether it was here.
-    /// The next [`receive`](Self::receive) has its [`Event::Left`].
-    pub fn kick(&mut self, server: &mut Server, player: PlayerId, reason: &str) -> bool {
-        self.roster.end(server, player, Closed::new(CloseReason::Kicked, reason))
+    /// The next [`receive`](Self::receive) has its [`PlayerEvent::Left`].
+    pub fn kick(&mut self, server: &mut Server, player: PlayerId, message: &str) -> bool {
+        self.roster.end(server, player, Closed::new(CloseReason::Kicked, message))
     }
 
     /// Calls [`Server::tick`] and then [`send`](Self::send), and keeps the engine's time apart from the
@@ -218,9 +194,9 @@ impl Listener {
     }
 
     /// Tells every client why the server is stopping, and waits up to a second for that to arrive.
-    /// Dropping the listener does the same with a stock reason. The viewers stay in the server.
-    pub fn shutdown(mut self, reason: &str) {
-        self.stop(reason);
+    /// Dropping the listener does the same with a stock message. The viewers stay in the server.
+    pub fn shutdown(mut self, message: &str) {
+        self.stop(message);
     }
 
     fn apply(&mut self, server: &mut Server, report: Report, bytes: &[u8]) {
@@ -266,9 +242,9 @@ impl Listener {
         self.shedding = self.driver.post(&mut self.roster.orders);
     }
 
-    fn stop(&mut self, reason: &str) {
+    fn stop(&mut self, message: &str) {
         self.metrics.set_serving(false);
-        self.roster.orders.push(Order::Shutdown(Closed::new(CloseReason::Shutdown, reason)));
+        self.roster.orders.push(Order::Shutdown(Closed::new(CloseReason::Shutdown, message)));
         self.post();
         self.driver.join();
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use sightline::{Entity, PlayerId, Pose, Server, ServerTime, ViewerId, World};
 use sightline_net::inspector::{Annotations, Inspector};
-use sightline_net::{Event, Listener, Result};
+use sightline_net::{Listener, PlayerEvent, Result};
 
 use super::arena::{self, Arena, BOLT_RANGE, Command, Hindsight, TICK_RATE};
 
@@ -53,18 +53,18 @@ impl Host {
         Ok(())
     }
 
-    fn answer(&mut self, event: Event) -> Result<()> {
+    fn answer(&mut self, event: PlayerEvent) -> Result<()> {
         match event {
-            Event::Joining { player, name, .. } => {
+            PlayerEvent::Joining { player, name, .. } => {
                 let pawn = self.arena.join(self.server.world_mut(), player, &name)?;
                 match self.listener.accept(&mut self.server, player, pawn) {
                     Ok(viewer) => self.seat(player, viewer, pawn),
                     Err(_) => self.arena.leave(self.server.world_mut(), player)?,
                 }
             }
-            Event::Resumed { player, viewer, pawn: Some(pawn), .. } => self.seat(player, viewer, pawn),
-            Event::Disconnected { player, .. } => drop(self.seats.remove(&player)),
-            Event::Left { player, .. } => self.arena.leave(self.server.world_mut(), player)?,
+            PlayerEvent::Resumed { player, viewer, pawn: Some(pawn), .. } => self.seat(player, viewer, pawn),
+            PlayerEvent::Disconnected { player, .. } => drop(self.seats.remove(&player)),
+            PlayerEvent::Left { player, .. } => self.arena.leave(self.server.world_mut(), player)?,
             _ => {}
         }
         Ok(())

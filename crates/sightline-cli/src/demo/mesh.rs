@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use sightline::{Entity, Scope};
 use sightline_mesh::{Gateway, GatewayHost, MeshConfig, Zone};
 use sightline_net::inspector::{self, Annotations, Inspector, InspectorOptions};
-use sightline_net::{Admission, Certificate, Listener, Options, Target, Trust};
+use sightline_net::{Admission, Certificate, Listener, ListenerOptions, Target, Trust};
 
 use self::crew::Crew;
 pub(crate) use self::process::run_worker;
@@ -50,7 +50,7 @@ pub(super) fn run(args: &DemoArgs) -> Result<Figures, Failure> {
 }
 
 fn listen() -> sightline_net::Result<Listener> {
-    Listener::bind(Options::new(Certificate::generate()?, Admission::open()))
+    Listener::bind(ListenerOptions::new(Certificate::generate()?, Admission::open()))
 }
 
 fn target_of(listener: &Listener) -> sightline_net::Result<Target> {

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use sightline::{Client, Config, PlayerId, Server, Spawn};
 use sightline_net::{
-    Admission, Certificate, Connection, Credential, Event, Listener, Options, Status, Target, Trust,
-    VerifyingKey,
+    Admission, Certificate, Connection, Credential, Listener, ListenerOptions, PlayerEvent, Status, Target,
+    Trust, VerifyingKey,
 };
 
 use crate::scratch::Scratch;
@@ -26,7 +26,7 @@ impl Host {
         scratch.succeed("token keys");
         let admission = Admission::tokens([VerifyingKey::from_pem_file(scratch.path("join.pub")).unwrap()]);
         let listener =
-            Listener::bind(Options::new(Certificate::generate().unwrap(), admission.audience("eu")));
+            Listener::bind(ListenerOptions::new(Certificate::generate().unwrap(), admission.audience("eu")));
         let server = Server::new(Config::default()).unwrap();
         Self { scratch, server, listener: listener.unwrap(), start: Instant::now() }
     }
@@ -34,7 +34,7 @@ impl Host {
     fn tick(&mut self) {
         assert!(self.start.elapsed() < Duration::from_secs(60), "it never happened");
         for event in self.listener.receive(&mut self.server) {
-            if let Event::Joining { player, .. } = event {
+            if let PlayerEvent::Joining { player, .. } = event {
                 let pawn = self.server.world_mut().spawn(Spawn::at([0.0; 3])).unwrap();
                 self.listener.accept(&mut self.server, player, pawn).unwrap();
             }

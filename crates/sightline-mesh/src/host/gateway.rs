@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sightline::{Authorizer, PlayerId};
-use sightline_net::{Event, Listener};
+use sightline_net::{Listener, PlayerEvent};
 
 use super::LinkOptions;
 use super::membership::Membership;
@@ -75,9 +75,9 @@ impl GatewayHost {
         }
         for event in self.listener.receive(self.gateway.server_mut()) {
             match event {
-                Event::Joining { player, name, .. } => self.gateway.join(player, &name),
-                Event::Resumed { player, .. } => self.resume(player)?,
-                Event::Left { player, .. } => self.gateway.leave(player),
+                PlayerEvent::Joining { player, name, .. } => self.gateway.join(player, &name),
+                PlayerEvent::Resumed { player, .. } => self.resume(player)?,
+                PlayerEvent::Left { player, .. } => self.gateway.leave(player),
                 _ => {}
             }
         }

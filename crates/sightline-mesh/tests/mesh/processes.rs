@@ -12,7 +12,9 @@ use sightline_mesh::{
     Assignment, ClusterKey, Error, Etcd, EtcdOptions, GatewayHost, LinkOptions, MeshConfig,
 };
 use sightline_mesh::{LocalControl, NodeId, Result, WorkerHost};
-use sightline_net::{Admission, Certificate, Connection, Credential, Listener, Options, Target, Trust};
+use sightline_net::{
+    Admission, Certificate, Connection, Credential, Listener, ListenerOptions, Target, Trust,
+};
 
 use crate::etcd::{EtcdServer, Process};
 use crate::meadow::{AGE, Meadow, STEPS, config};
@@ -42,7 +44,7 @@ fn be_node(role: &str, url: &str, report: &Path) -> Result<()> {
         std::fs::write(report, format!("{}\n", host.id())).unwrap();
         return host.run(&stop);
     }
-    let listener = Listener::bind(Options::new(Certificate::generate()?, Admission::open()))?;
+    let listener = Listener::bind(ListenerOptions::new(Certificate::generate()?, Admission::open()))?;
     let place = format!("{} {}", listener.address(), listener.certificate_hash());
     let mut host = GatewayHost::join(settings(), &links, control, listener, None)?;
     std::fs::write(report, format!("{} {place}\n", host.id())).unwrap();

@@ -13,24 +13,19 @@ const MAX_HEADERS: usize = 100;
 #[derive(Debug)]
 pub struct Request {
     pub(super) method: String,
-    path: String,
+    pub(super) path: String,
     query: Vec<(String, String)>,
     headers: Vec<(String, String)>,
 }
 
 impl Request {
-    /// The path, without the query.
-    pub fn path(&self) -> &str {
-        &self.path
-    }
-
     /// The decoded value of a query parameter.
     pub fn query(&self, name: &str) -> Option<&str> {
         self.query.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
     /// The value of a header, whose name may be in any letter case.
-    pub fn header(&self, name: &str) -> Option<&str> {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 

@@ -12,6 +12,7 @@ type Handler = Box<dyn Fn(&Request) -> Response + Send + Sync>;
 
 /// What an [`HttpServer`](super::HttpServer) serves. Any other path is not found.
 #[derive(Default)]
+#[must_use]
 pub struct Routes(BTreeMap<String, Handler>);
 
 impl Routes {
@@ -49,7 +50,7 @@ impl Routes {
 
     pub(super) fn answer(&self, request: &Request) -> Response {
         self.0
-            .get(request.path())
+            .get(&request.path)
             .map_or_else(|| Response::text(404, "not found\n"), |handler| handler(request))
     }
 }

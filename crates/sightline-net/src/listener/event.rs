@@ -9,7 +9,7 @@ use crate::Closed;
 /// A turn in a player's stay. It starts with `Joining`, and once accepted always ends with `Left`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Event {
+pub enum PlayerEvent {
     /// A player asks to join. [`accept`](crate::Listener::accept) or [`refuse`](crate::Listener::refuse)
     /// it, now or within the handshake time.
     #[non_exhaustive]

@@ -7,7 +7,7 @@ use std::time::Instant;
 use sightline::{Entity, PlayerId, Server, ViewerId};
 
 use super::mail::{Applicant, Batch, Order};
-use super::{Event, Session};
+use super::{PlayerEvent, Session};
 use crate::admission::Identity;
 use crate::handshake::{Acceptance, Ticket};
 use crate::quic::PeerId;
@@ -34,7 +34,7 @@ pub(super) struct Roster {
     peers: HashMap<PeerId, PlayerId>,
     away: BTreeSet<(Instant, PlayerId)>,
     pub(super) sessions: HashMap<ViewerId, Session>,
-    pub(super) events: Vec<Event>,
+    pub(super) events: Vec<PlayerEvent>,
     pub(super) orders: Batch<Order>,
 }
 
@@ -80,14 +80,14 @@ impl Roster {
         self.peers.insert(peer, player);
         self.seats.insert(player, Seat { name: name.clone(), ticket, state: State::Joining(peer, address) });
         let Some(State::Away { pawn, .. }) = former else {
-            return self.events.push(Event::Joining { player, name, address });
+            return self.events.push(PlayerEvent::Joining { player, name, address });
         };
         let pawn = pawn.filter(|&pawn| server.world().contains(pawn));
         match self.accept(server, player, pawn) {
-            Ok(viewer) => self.events.push(Event::Resumed { player, viewer, pawn }),
+            Ok(viewer) => self.events.push(PlayerEvent::Resumed { player, viewer, pawn }),
             Err(error) => {
                 self.disconnect(server, player, Closed::new(CloseReason::Refused, error));
-                self.events.push(Event::Left { player, pawn });
+                self.events.push(PlayerEvent::Left { player, pawn });
             }
         }
     }
@@ -123,8 +123,9 @@ impl Roster {
         self.hang_up(peer, closed);
         self.vacate(player);
         // The game is never asked about a client that has already gone.
-        self.events
-            .retain(|event| !matches!(event, Event::Joining { player: asking, .. } if *asking == player));
+        self.events.retain(
+            |event| !matches!(event, PlayerEvent::Joining { player: asking, .. } if *asking == player),
+        );
         true
     }
 
@@ -171,17 +172,18 @@ impl Roster {
         tracing::info!(player = player.0, %closed, "player disconnected");
 
         // The game is never given a viewer that is already stale.
-        let resumed = |event: &Event| matches!(event, Event::Resumed { viewer: new, .. } if *new == viewer);
+        let resumed =
+            |event: &PlayerEvent| matches!(event, PlayerEvent::Resumed { viewer: new, .. } if *new == viewer);
         match self.events.iter().position(resumed) {
             Some(untold) => drop(self.events.remove(untold)),
-            None => self.events.push(Event::Disconnected { player, viewer, closed }),
+            None => self.events.push(PlayerEvent::Disconnected { player, viewer, closed }),
         }
     }
 
     fn release(&mut self, server: &Server, player: PlayerId) {
         if let Some(State::Away { pawn, .. }) = self.vacate(player) {
             self.events
-                .push(Event::Left { player, pawn: pawn.filter(|&pawn| server.world().contains(pawn)) });
+                .push(PlayerEvent::Left { player, pawn: pawn.filter(|&pawn| server.world().contains(pawn)) });
         }
     }
 

@@ -8,7 +8,8 @@ use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use serde_json::{Value, json};
 use sightline::{PROTOCOL_VERSION, PlayerId};
 use sightline_net::{
-    Admission, Certificate, Claims, CloseReason, Credential, Error, Event, Options, SigningKey, VerifyingKey,
+    Admission, Certificate, Claims, CloseReason, Credential, Error, ListenerOptions, PlayerEvent, SigningKey,
+    VerifyingKey,
 };
 
 use crate::raw::{Raw, framed};
@@ -17,7 +18,7 @@ use crate::stage::Stage;
 fn guarded(change: impl FnOnce(Admission) -> Admission) -> (Stage, SigningKey) {
     let (retired, key) = (SigningKey::generate().unwrap(), SigningKey::generate().unwrap());
     let keys = [retired.verifying_key(), VerifyingKey::from_pem(&key.to_public_pem()).unwrap()];
-    (Stage::new(Options::new(Certificate::generate().unwrap(), change(Admission::tokens(keys)))), key)
+    (Stage::new(ListenerOptions::new(Certificate::generate().unwrap(), change(Admission::tokens(keys)))), key)
 }
 
 fn token(key: &SigningKey, change: impl FnOnce(&mut Claims)) -> Credential {
@@ -50,7 +51,7 @@ fn a_token_names_its_player_and_works_once() {
     let credential = token(&key, |_| {});
     let ada = stage.join_with(&stage.target(), credential.clone());
     assert!(
-        matches!(&stage.events[..], [Event::Joining { player: PlayerId(u64::MAX), name, .. }] if name == "Ada")
+        matches!(&stage.events[..], [PlayerEvent::Joining { player: PlayerId(u64::MAX), name, .. }] if name == "Ada")
     );
     assert_eq!(stage.server.viewer(stage.viewer(ada)).unwrap().player(), Some(PlayerId(u64::MAX)));
 
@@ -131,7 +132,7 @@ fn the_game_can_refuse_a_join_with_a_reason_and_take_its_time() {
     stage.until(|stage| !stage.events.is_empty());
     (0..5).for_each(|_| stage.step());
 
-    let Event::Joining { player, .. } = stage.events[0] else { panic!() };
+    let PlayerEvent::Joining { player, .. } = stage.events[0] else { panic!() };
     assert!(stage.listener.refuse(player, &format!("banned until Friday{}", "é".repeat(2000))));
     let closed = stage.until_closed(index);
     stage.assert_closed(&closed, CloseReason::Refused, "banned until Friday");

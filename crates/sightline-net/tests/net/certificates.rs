@@ -4,8 +4,8 @@ use std::fs;
 
 use sightline::Spawn;
 use sightline_net::{
-    Admission, Certificate, CertificateHash, CloseReason, Credential, Options, SigningKey, Target, Trust,
-    VerifyingKey,
+    Admission, Certificate, CertificateHash, CloseReason, Credential, ListenerOptions, SigningKey, Target,
+    Trust, VerifyingKey,
 };
 
 use crate::raw::localhost_pem;
@@ -23,7 +23,7 @@ fn a_certificate_from_files_is_checked_against_its_authority_and_name() {
     fs::write(&chain_file, chain).unwrap();
     fs::write(&key_file, key).unwrap();
     let certificate = Certificate::from_pem_files(&chain_file, &key_file).unwrap();
-    let mut stage = Stage::new(Options::new(certificate, Admission::open()));
+    let mut stage = Stage::new(ListenerOptions::new(certificate, Admission::open()));
 
     let port = stage.listener.address().port();
     let at = |host, trust: &Trust| Target::new(&format!("{host}:{port}"), trust).unwrap();

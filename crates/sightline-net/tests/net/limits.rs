@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sightline::{Channel, PROTOCOL_VERSION};
 use sightline_net::{
-    Admission, Certificate, CloseReason, Closed, Credential, Fleet, Limits, Listener, Options,
+    Admission, Certificate, CloseReason, Closed, Credential, Fleet, Limits, Listener, ListenerOptions,
 };
 
 use crate::raw::{Raw, framed, hello};
@@ -173,7 +173,7 @@ fn packets_that_are_not_quic_disturb_nobody() {
 fn a_listener_is_on_loopback_and_a_port_in_use_is_a_clear_error() {
     let stage = Stage::open();
     let address = stage.listener.address();
-    let options = Options::new(Certificate::generate().unwrap(), Admission::open()).address(address);
+    let options = ListenerOptions::new(Certificate::generate().unwrap(), Admission::open()).address(address);
     assert!(address.ip().is_loopback());
     assert!(
         Listener::bind(options).unwrap_err().to_string().starts_with(&format!("{address} is already in use"))
@@ -184,6 +184,6 @@ fn a_listener_is_on_loopback_and_a_port_in_use_is_a_clear_error() {
 fn a_limit_of_zero_is_refused_by_name() {
     let mut limits = Limits::default();
     limits.messages_per_second = 0;
-    let options = Options::new(Certificate::generate().unwrap(), Admission::open()).limits(limits);
+    let options = ListenerOptions::new(Certificate::generate().unwrap(), Admission::open()).limits(limits);
     assert!(Listener::bind(options).unwrap_err().to_string().contains("\"messages_per_second\" is 0"));
 }

@@ -9,7 +9,7 @@ use quinn_proto::{
     ClientConfig, Connection, ConnectionError, DatagramEvent, Dir, Endpoint, Event, StreamId, TransportConfig,
 };
 use sightline::PROTOCOL_VERSION;
-use sightline_net::{Admission, Certificate, Limits, Options};
+use sightline_net::{Admission, Certificate, Limits, ListenerOptions};
 
 use crate::stage::Stage;
 
@@ -40,7 +40,7 @@ impl Raw {
     pub(crate) fn connect(alpn: &str, change: impl FnOnce(&mut Limits)) -> Self {
         let ((chain, key), mut limits) = (localhost_pem(), Limits::default());
         change(&mut limits);
-        let options = Options::new(Certificate::from_pem(&chain, &key).unwrap(), Admission::open());
+        let options = ListenerOptions::new(Certificate::from_pem(&chain, &key).unwrap(), Admission::open());
         let stage = Stage::new(options.limits(limits));
 
         let mut roots = rustls::RootCertStore::empty();

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use sightline::{Client, Config, Entity, PlayerId, Pose, Server, Spawn, ViewerId};
 use sightline_net::{
-    Admission, Certificate, CloseReason, Closed, Connection, Credential, Event, Limits, Listener, Options,
-    Status, Target, Trust,
+    Admission, Certificate, CloseReason, Closed, Connection, Credential, Limits, Listener, ListenerOptions,
+    PlayerEvent, Status, Target, Trust,
 };
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -26,7 +26,7 @@ pub(crate) struct Stage {
     pub(crate) server: Server,
     pub(crate) listener: Listener,
     pub(crate) players: Vec<Player>,
-    pub(crate) events: Vec<Event>,
+    pub(crate) events: Vec<PlayerEvent>,
     pub(crate) pawns: HashMap<PlayerId, Entity>,
     /// Whether the game accepts everyone who asks.
     pub(crate) welcoming: bool,
@@ -45,10 +45,10 @@ impl Stage {
         let mut limits = Limits::default();
         (limits.handshake_time, limits.idle_time, limits.grace_time) = (PATIENCE, PATIENCE, PATIENCE);
         change(&mut limits);
-        Self::new(Options::new(Certificate::generate().unwrap(), Admission::open()).limits(limits))
+        Self::new(ListenerOptions::new(Certificate::generate().unwrap(), Admission::open()).limits(limits))
     }
 
-    pub(crate) fn new(options: Options) -> Self {
+    pub(crate) fn new(options: ListenerOptions) -> Self {
         Self {
             server: Server::new(Config::default()).unwrap(),
             listener: Listener::bind(options).unwrap(),
@@ -112,12 +112,12 @@ impl Stage {
         self.ticks += 1;
         for event in self.listener.receive(&mut self.server) {
             match event {
-                Event::Joining { player, .. } if self.welcoming => {
+                PlayerEvent::Joining { player, .. } if self.welcoming => {
                     let pawn = self.server.world_mut().spawn(Spawn::at([0.0; 3])).unwrap();
                     self.listener.accept(&mut self.server, player, pawn).unwrap();
                     assert_eq!(self.pawns.insert(player, pawn), None);
                 }
-                Event::Left { player, pawn, .. } => {
+                PlayerEvent::Left { player, pawn, .. } => {
                     assert_eq!(pawn, self.pawns.remove(&player));
                     pawn.into_iter().for_each(|pawn| self.server.world_mut().despawn(pawn).unwrap());
                 }
@@ -196,11 +196,11 @@ impl Stage {
 
     /// The events so far, by name, with the reason of each disconnection.
     pub(crate) fn story(&self) -> Vec<&'static str> {
-        let word = |event: &Event| match event {
-            Event::Joining { .. } => "joining",
-            Event::Disconnected { closed, .. } => closed.reason.label(),
-            Event::Resumed { .. } => "resumed",
-            Event::Left { .. } => "left",
+        let word = |event: &PlayerEvent| match event {
+            PlayerEvent::Joining { .. } => "joining",
+            PlayerEvent::Disconnected { closed, .. } => closed.reason.label(),
+            PlayerEvent::Resumed { .. } => "resumed",
+            PlayerEvent::Left { .. } => "left",
             _ => "unknown",
         };
         self.events.iter().map(word).collect()

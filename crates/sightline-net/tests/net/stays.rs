@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sightline::{Client, Spawn};
-use sightline_net::{CloseReason, Event};
+use sightline_net::{CloseReason, PlayerEvent};
 
 use crate::stage::{Stage, TICK};
 
@@ -98,7 +98,7 @@ fn a_second_login_replaces_the_first_for_good_and_others_see_one_pawn_throughout
 
     stage.until_converged(second);
     assert_eq!(stage.story(), ["joining", "joining", "replaced", "resumed"]);
-    assert!(matches!(stage.events[3], Event::Resumed { pawn: kept, .. } if kept == Some(pawn)));
+    assert!(matches!(stage.events[3], PlayerEvent::Resumed { pawn: kept, .. } if kept == Some(pawn)));
     assert_eq!(stage.players[watcher].client.drain_changes().count(), 0);
 }
 

@@ -1,7 +1,7 @@
 //! The real transport: a listener, and `sightline bots`.
 
 use sightline::{Entity, Server};
-use sightline_net::{Admission, Certificate, Event, Limits, Listener, Options};
+use sightline_net::{Admission, Certificate, Limits, Listener, ListenerOptions, PlayerEvent};
 
 use super::Transport;
 use super::clients::Clients;
@@ -17,7 +17,7 @@ impl Quic {
         let mut limits = Limits::default();
         limits.max_players = count as usize;
         let listener =
-            Listener::bind(Options::new(Certificate::generate()?, Admission::open()).limits(limits))?;
+            Listener::bind(ListenerOptions::new(Certificate::generate()?, Admission::open()).limits(limits))?;
         let (address, hash) = (listener.address(), listener.certificate_hash());
         let clients = Clients::start(&format!(
             "bots {address} --pin {hash} --count {count} --seconds 86400 --no-decode"
@@ -30,8 +30,10 @@ impl Transport for Quic {
     fn receive(&mut self, server: &mut Server, vacant: &mut Vec<Entity>) -> Result<(), Failure> {
         for event in self.listener.receive(server) {
             match event {
-                Event::Joining { player, .. } => drop(self.listener.accept(server, player, vacant.pop())?),
-                Event::Disconnected { closed, .. } => {
+                PlayerEvent::Joining { player, .. } => {
+                    _ = self.listener.accept(server, player, vacant.pop())?
+                }
+                PlayerEvent::Disconnected { closed, .. } => {
                     return Err(Failure::Run(format!("a bot was dropped: {closed}")));
                 }
                 _ => {}
