@@ -11,6 +11,7 @@ mod replica;
 mod session;
 mod store;
 mod track;
+mod transfer;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -25,6 +26,7 @@ pub(crate) use self::receipts::Receipts;
 pub use self::replica::Replica;
 use self::session::Session;
 use crate::pose::check_position;
+use crate::typed::Encodes;
 use crate::wire::list::{MAX_BODY_SIZE, MAX_INPUT_SIZE};
 use crate::wire::uplink::{Report, Request};
 use crate::wire::{MAX_DATAGRAM_SIZE, MAX_MESSAGE_SIZE, Welcome, Writer, ensure_size};
@@ -236,17 +238,6 @@ impl Client {
         Ok(())
     }
 
-    fn with_encoded<T: Serialize + ?Sized, R>(
-        &mut self,
-        value: &T,
-        send: fn(&mut Self, &[u8]) -> Result<R>,
-    ) -> Result<R> {
-        let mut buffer = std::mem::take(&mut self.encoding);
-        let result = typed::encode(value, &mut buffer).and_then(|()| send(self, &buffer));
-        self.encoding = buffer;
-        result
-    }
-
     fn receive_message(&mut self, now: Duration, bytes: &[u8]) -> Result<(), DecodeError> {
         ensure_size(bytes, MAX_MESSAGE_SIZE)?;
         if Welcome::begins(bytes) {
@@ -275,5 +266,11 @@ impl Client {
             self.outgoing.truncate(0);
             self.parcels.clear();
         }
+    }
+}
+
+impl Encodes for Client {
+    fn buffer(&mut self) -> &mut Vec<u8> {
+        &mut self.encoding
     }
 }

@@ -21,7 +21,7 @@ pub use self::authorizer::{Authorizer, Sight};
 pub(crate) use self::focus::Eye;
 pub use self::focus::{Focus, MAX_FOCI};
 pub(crate) use self::held::Held;
-pub(crate) use self::lens::{Claim, Identity, Lens, Standing, Zone};
+pub(crate) use self::lens::{Claim, Identity, Lens, Memos, Standing, Zone};
 use self::pass::{Bucket, Pass, Table};
 pub(crate) use self::select::Selector;
 pub(crate) use self::view::View;
@@ -32,13 +32,15 @@ use crate::slots::{Slot, SlotSet, slots};
 use crate::world::{Survey, World};
 use crate::{LeaveReason, NetId, ScannedRegions, ViewerId};
 
-/// What every viewer reads during one tick.
+/// What a viewer reads during one tick.
 #[derive(Clone, Copy)]
 pub(crate) struct Frame<'a> {
     pub(crate) world: &'a World,
     pub(crate) now: Duration,
     pub(crate) kernels: Kernels,
     pub(crate) authorizer: Option<&'a Authorizer>,
+    /// Of the viewer whose turn it is.
+    pub(crate) memos: &'a Memos,
     /// Whether every viewer re-tests all that it holds.
     pub(crate) revalidate: bool,
 }
@@ -153,6 +155,7 @@ impl Interest {
         scratch: &mut Scratch,
         verdict: &mut Verdict,
     ) {
+        frame.memos.forget();
         verdict.begin(self.identity.credentials);
         verdict.revalidated = self.refresh_identity(frame.world) | frame.revalidate;
         self.survey(frame, verdict);
@@ -161,7 +164,8 @@ impl Interest {
         let wanted = std::mem::take(&mut self.view.wants_pass)
             || self.gained_possessions(frame)
             || !verdict.boarded.is_empty();
-        verdict.had_pass = wanted || tick >= self.next_pass || (self.backlog && admitting);
+        let catching_up = self.backlog && admitting && self.held.vacancy().is_some();
+        verdict.had_pass = wanted || tick >= self.next_pass || catching_up;
         if verdict.had_pass {
             self.next_pass = next_pass(frame.world, self.identity.beat(tick));
             self.backlog = false;

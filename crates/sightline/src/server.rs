@@ -33,10 +33,11 @@ use self::viewer::{Scratch, Viewer};
 pub use self::viewer_mut::ViewerMut;
 pub use self::viewer_ref::ViewerRef;
 use self::viewers::{SHARD, Seat, Viewers};
-use crate::interest::Frame;
-use crate::simd::{Hits, Kernels, prefetch};
+use crate::interest::{Frame, Memos};
+use crate::simd::{Kernels, prefetch};
 use crate::wire::uplink::{Report, Request};
 use crate::wire::{ClassInfo, Welcome};
+use crate::world::Census;
 use crate::{Authorizer, Channel, ClassId, Config, Entity, Result, Simd, ViewerId, World};
 
 /// A world and its viewers. Write to the world, call [`tick`](Self::tick), and send the payloads.
@@ -50,8 +51,9 @@ pub struct Server {
     outboxes: Vec<Outbox>,
     /// As many as threads have ever worked at once.
     #[expect(clippy::vec_box, reason = "each is moved out and back for every shard")]
-    scratches: Mutex<Vec<Box<Scratch>>>,
-    hits: Hits,
+    scratches: Mutex<Vec<Box<(Scratch, Memos)>>>,
+    /// Never locked: the mutex only lets threads share the rest of the server.
+    census: Mutex<Census>,
     welcome: Welcome,
     kernels: Kernels,
     authorizer: Option<Authorizer>,
@@ -74,7 +76,7 @@ impl Server {
             viewers: Viewers::default(),
             outboxes: Vec::new(),
             scratches: Mutex::default(),
-            hits: Hits::default(),
+            census: Mutex::default(),
             kernels,
             authorizer: None,
             revalidate: false,
@@ -207,7 +209,8 @@ impl Server {
         if self.world.config.density.enabled {
             let authorizer = self.authorizer.as_ref();
             let is_public = |net_id| authorizer.is_none_or(|authorizer| authorizer.is_public(net_id));
-            self.world.scale_ranges(self.kernels, &mut self.hits, is_public);
+            let census = self.census.get_mut().unwrap_or_else(PoisonError::into_inner);
+            self.world.scale_ranges(self.kernels, census, is_public);
         }
         self.serve_viewers();
         self.world.finish();
@@ -251,18 +254,28 @@ impl Server {
         self.world.tick + 1
     }
 
-    fn frame(&self) -> Frame<'_> {
+    fn frame<'a>(&'a self, memos: &'a Memos) -> Frame<'a> {
         let (now, authorizer) = (self.now.unwrap_or_default(), self.authorizer.as_ref());
-        Frame { world: &self.world, now, kernels: self.kernels, authorizer, revalidate: self.revalidate }
+        Frame {
+            world: &self.world,
+            now,
+            kernels: self.kernels,
+            authorizer,
+            memos,
+            revalidate: self.revalidate,
+        }
     }
 
     fn serve_viewers(&mut self) {
         let (mut viewers, mut outboxes) =
             (std::mem::take(&mut self.viewers), std::mem::take(&mut self.outboxes));
-        let frame = self.frame();
+
         let scratches = || self.scratches.lock().unwrap_or_else(PoisonError::into_inner);
         let serve = |((viewers, seats), outbox): ((&mut [Option<Viewer>], &mut [Seat]), &mut Outbox)| {
-            let mut scratch = scratches().pop().unwrap_or_default();
+            let mut taken = scratches().pop().unwrap_or_default();
+            let (scratch, memos) = &mut *taken;
+            memos.fit(&self.world);
+            let frame = self.frame(memos);
             outbox.clear();
             outbox.class_bytes.restart(if self.counts_class_bytes { self.world.classes.len() } else { 0 });
             for (index, seat) in seats.iter_mut().enumerate() {
@@ -270,10 +283,10 @@ impl Server {
                 viewers.get(index + 2).into_iter().for_each(prefetch);
                 viewers.get(index + 1).into_iter().flatten().for_each(|next| next.prefetch(frame.world));
                 if let Some(viewer) = &mut viewers[index] {
-                    viewer.tick(&frame, &self.welcome, seat.acks.take(), &mut scratch, outbox);
+                    viewer.tick(&frame, &self.welcome, seat.acks.take(), scratch, outbox);
                 }
             }
-            scratches().push(scratch);
+            scratches().push(taken);
         };
 
         let (records, seats) = viewers.columns_mut();

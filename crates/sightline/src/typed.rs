@@ -81,11 +81,21 @@ pub trait Event: Serialize + DeserializeOwned {
     const CHANNEL: Channel = Channel::Reliable;
 }
 
-/// Replaces the contents of `buffer`, whose room is reused.
-pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, buffer: &mut Vec<u8>) -> Result<()> {
-    buffer.clear();
-    *buffer = postcard::to_extend(value, std::mem::take(buffer)).map_err(mismatch::<T>)?;
-    Ok(())
+/// Something that encodes typed values, in a buffer whose room is reused.
+pub(crate) trait Encodes {
+    fn buffer(&mut self) -> &mut Vec<u8>;
+
+    fn with_encoded<T: Serialize + ?Sized, R>(
+        &mut self,
+        value: &T,
+        use_bytes: impl FnOnce(&mut Self, &[u8]) -> Result<R>,
+    ) -> Result<R> {
+        self.buffer().clear();
+        let bytes = postcard::to_extend(value, std::mem::take(self.buffer())).map_err(mismatch::<T>)?;
+        let result = use_bytes(self, &bytes);
+        *self.buffer() = bytes;
+        result
+    }
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {

@@ -4,6 +4,7 @@
 mod arrivals;
 mod bulletins;
 mod carriers;
+mod chain_memo;
 mod commit;
 mod density;
 mod events;
@@ -24,7 +25,9 @@ use hashbrown::HashMap;
 pub(crate) use self::arrivals::Arrivals;
 use self::bulletins::Bulletins;
 use self::carriers::Berth;
+pub(crate) use self::chain_memo::ChainMemo;
 use self::commit::Touch;
+pub(crate) use self::density::Census;
 pub(crate) use self::events::{Address, Emitted, Events};
 pub use self::events::{Recipients, RecordedEvent, To};
 pub use self::grid::ScannedRegions;
@@ -75,6 +78,9 @@ pub struct World {
     pub(crate) passengers: Groups<Row>,
     /// Until a game first uses carriers, nobody looks for them.
     pub(crate) has_had_passengers: bool,
+    /// The carrier last boarded in this tick, and its frame, so that a chain is built without a climb for
+    /// each link.
+    last_frame: Option<(Row, Pose)>,
     /// The entities that show as markers.
     pub(crate) far_grid: Grid,
     /// Whether any of those has news in this tick.
@@ -161,6 +167,7 @@ impl World {
             opponents: Groups::default(),
             passengers: Groups::default(),
             has_had_passengers: false,
+            last_frame: None,
             far_grid: Grid::default(),
             has_far_news: false,
             events: Events::default(),
@@ -247,6 +254,7 @@ impl World {
         let row = self.row(entity)?;
         pose.check()?;
         self.bodies[row.index()].pose = pose;
+        self.outdate_frames(row);
         self.touch(row, touch);
         Ok(())
     }

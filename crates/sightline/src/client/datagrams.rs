@@ -10,7 +10,7 @@ use super::track::Sample;
 use crate::slots::Slot;
 use crate::wire::datagram::{Content, Datagram, Item, LongPose};
 use crate::wire::message::MAX_TICK;
-use crate::wire::{Decoded, WirePose, ensure, nearest};
+use crate::wire::{Decoded, WirePose, ensure};
 
 /// How far behind its render time a replica can still be drawn, in seconds.
 const HISTORY: f64 = 0.25;
@@ -25,8 +25,7 @@ impl Session {
         changes: &mut Vec<Change>,
     ) -> Decoded<u64> {
         let datagram = Datagram::parse(bytes)?;
-        let latest = self.message_tick.max(self.receipts.newest_tick);
-        let tick = nearest(latest as i64, datagram.header.tick.into(), u32::BITS) as u64;
+        let tick = self.receipts.tick_of(datagram.header, self.message_tick);
         ensure(tick <= MAX_TICK, "an impossible tick")?;
         let is_newest = tick >= self.receipts.newest_tick;
         if !self.receipts.accept(datagram.header, tick) {

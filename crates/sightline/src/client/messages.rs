@@ -5,16 +5,13 @@ use std::time::Duration;
 use super::marker::MarkerEntry;
 use super::session::Session;
 use super::store::Entry;
-use super::track::{Sample, Track};
+use super::track::Track;
 use super::{Change, Replica};
 use crate::slots::Slot;
 use crate::wire::list::{List, SheetEntry};
 use crate::wire::message::{Board, Enter, MAX_TICK, Marker, Message, Record};
 use crate::wire::{Decoded, MAX_MARKERS, ensure};
-use crate::{AbilityEvent, ClassId, LeaveReason, RotationForm, ServerTime};
-
-/// The most ticks of a replica's past that are carried over into a new carrier's frame.
-const MAX_REFRAMED_TICKS: u64 = 64;
+use crate::{AbilityEvent, ClassId, LeaveReason, RotationForm};
 
 impl Session {
     /// Returns how many poses it held. After an error the session is unusable, but `changes` still
@@ -97,31 +94,20 @@ impl Session {
         Ok(())
     }
 
-    /// The ticks that are yet to be drawn are carried over into the new frame, so nothing jumps.
     fn board(&mut self, board: &Board) -> Decoded<Change> {
         let (tick, passenger) = (self.message_tick, Replica::new(self, self.store.occupant(board.slot)?));
         let carrier = board.carrier.map(|slot| self.store.occupant(slot)).transpose()?;
         let carrier = carrier.map(|entry| Replica::new(self, entry));
         self.check_class(passenger.class(), board.form)?;
-        let first =
-            (passenger.render_time().ticks() as u64).clamp(tick.saturating_sub(MAX_REFRAMED_TICKS), tick - 1);
-        let reframe = |tick: u64| {
-            let time = ServerTime::from_ticks(tick as f64);
-            let frame = carrier.map(|carrier| carrier.pose_at(time)).unwrap_or_default();
-            let pose = self.format(passenger.class()).encode(&frame.relative(&passenger.pose_at(time)));
-            Sample { tick, span: (!passenger.teleports_at(tick)).into(), pose }
-        };
         let teleported =
             board.teleport_age.is_some_and(|age| tick.saturating_sub(age) > passenger.latest_tick());
-        let samples =
-            (first..tick).map(reframe).chain([Sample { tick, span: (!teleported).into(), pose: board.pose }]);
-        let (samples, net_id, carrier) =
-            (samples.collect(), passenger.net_id(), carrier.map(Replica::net_id));
+        let transfer = passenger.transfer_to(carrier, tick, teleported);
+        let (net_id, carrier) = (passenger.net_id(), carrier.map(Replica::net_id));
 
         self.store.set_carrier(board.slot, board.carrier)?;
         let entry = self.store.named(board.slot)?;
-        entry.track.restart(samples);
-        entry.framed_at = tick;
+        entry.track.restart(tick, board.pose);
+        (entry.framed_at, entry.transfer) = (tick, Some(Box::new(transfer)));
         Ok(Change::Boarded { net_id, carrier })
     }
 

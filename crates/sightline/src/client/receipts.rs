@@ -1,6 +1,7 @@
 //! Which datagrams have arrived, and so for which ticks silence about an entity means that it rested.
 
 use crate::wire::datagram::{self, Header};
+use crate::wire::nearest;
 use crate::wire::uplink::Received;
 
 /// A lost datagram before a long silence casts doubt on at most this many ticks of it.
@@ -10,7 +11,7 @@ const LOSS_SMOOTHING: f64 = 0.02;
 #[derive(Debug, Default)]
 pub(crate) struct Receipts {
     pub(crate) received: Option<Received>,
-    pub(crate) newest_tick: u64,
+    pub(super) newest_tick: u64,
     newest_flags: u8,
     /// Bit `n` is set if a pose of the tick `n` before the newest may have been lost or held back.
     doubt: u128,
@@ -19,6 +20,11 @@ pub(crate) struct Receipts {
 }
 
 impl Receipts {
+    /// A datagram's whole tick, of which its header has the low bits.
+    pub(crate) fn tick_of(&self, header: Header, message_tick: u64) -> u64 {
+        nearest(message_tick.max(self.newest_tick) as i64, header.tick.into(), u32::BITS) as u64
+    }
+
     /// Notes a datagram. Returns false for a duplicate, or for one too old to tell.
     pub(crate) fn accept(&mut self, header: Header, tick: u64) -> bool {
         let Some(Received { newest, missing }) = &mut self.received else {

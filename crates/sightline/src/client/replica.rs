@@ -2,11 +2,18 @@
 
 use super::session::Session;
 use super::store::Entry;
+use super::transfer::Transfer;
 use crate::wire::PoseFormat;
 use crate::{Attribute, AttributeId, ClassId, Component, NetId, Pose, Result, ServerTime, typed};
 
 /// How long an entity whose update is known to be lost runs on, in seconds.
 const MAX_EXTRAPOLATION: f64 = 0.2;
+
+/// A pose, and the frame that it is in.
+enum Placement {
+    Local(Pose),
+    InWorld(Pose),
+}
 
 /// A client's copy of one entity.
 #[derive(Clone, Copy, Debug)]
@@ -37,12 +44,15 @@ impl<'a> Replica<'a> {
 
     /// Where to draw it: its smooth pose in the world, at its [`render_time`](Self::render_time).
     pub fn pose(self) -> Pose {
-        self.in_world(Self::local_pose)
+        self.in_world(|replica| replica.placement_at(replica.render_time()))
     }
 
     /// Like [`pose`](Self::pose), but relative to its carrier, for a scene graph.
     pub fn local_pose(self) -> Pose {
-        self.local_pose_at(self.render_time())
+        match self.placement_at(self.render_time()) {
+            Placement::Local(pose) => pose,
+            Placement::InWorld(pose) => self.carrier().map_or(pose, |carrier| carrier.pose().relative(&pose)),
+        }
     }
 
     /// Its smooth pose at any time. A quarter of a second before its render time is as far back as is kept.
@@ -50,15 +60,33 @@ impl<'a> Replica<'a> {
     /// Past its newest pose it holds still, since it has probably stopped. If its next update is known
     /// to be lost, it runs on for up to 0.2 s instead, and then comes back.
     pub fn pose_at(self, time: ServerTime) -> Pose {
-        self.in_world(|replica| replica.local_pose_at(time))
+        self.in_world(|replica| replica.placement_at(time))
     }
 
-    fn local_pose_at(self, time: ServerTime) -> Pose {
+    #[inline]
+    fn placement_at(self, time: ServerTime) -> Placement {
+        let time = time.ticks();
+        let own = self.tracked_pose_at(time);
+        let Some(transfer) = self.entry.transfer.as_deref().filter(|transfer| time < transfer.until) else {
+            return Placement::Local(own);
+        };
+        let framed_at = self.entry.framed_at as f64;
+        let jumps = |carrier: Self| carrier.entry.track.teleports_between(transfer.carrier_since, framed_at);
+        if transfer.teleported || self.carrier().is_some_and(jumps) {
+            if time < framed_at { Placement::InWorld(transfer.in_world) } else { Placement::Local(own) }
+        } else if self.entry.track.teleports_between(framed_at, time) {
+            Placement::Local(own)
+        } else {
+            Placement::Local(transfer.ease(&own, time))
+        }
+    }
+
+    fn tracked_pose_at(self, time: f64) -> Pose {
         let (Session { receipts, welcome, .. }, track) = (self.session, &self.entry.track);
         let lost =
             !receipts.is_rationed() && receipts.is_doubtful(track.newest().tick + u64::from(track.interval));
         let reach = if lost { MAX_EXTRAPOLATION * f64::from(welcome.tick_rate) } else { 0.0 };
-        track.pose_at(time.ticks(), self.format(), reach)
+        track.pose_at(time, self.format(), reach)
     }
 
     /// The moment at which it is drawn. That is the client's render time, or earlier if it is sent less
@@ -70,7 +98,7 @@ impl<'a> Replica<'a> {
 
     /// The newest pose that has arrived, in the world, without smoothing.
     pub fn latest_pose(self) -> Pose {
-        self.in_world(Self::latest_local_pose)
+        self.in_world(|replica| Placement::Local(replica.latest_local_pose()))
     }
 
     /// Like [`latest_pose`](Self::latest_pose), but relative to its carrier.
@@ -114,13 +142,39 @@ impl<'a> Replica<'a> {
         self.entry.components.iter().map(|component| (component.key, component.bytes.as_slice()))
     }
 
-    pub(super) fn teleports_at(self, tick: u64) -> bool {
-        self.entry.track.teleports_at(tick)
+    /// How to draw it from here until it rides `carrier`, which it does from `tick` on.
+    pub(super) fn transfer_to(self, carrier: Option<Self>, tick: u64, teleported: bool) -> Transfer {
+        let (since, in_world) = (self.render_time().ticks(), self.pose());
+        let [former_since, carrier_since] =
+            [self.carrier(), carrier].map(|carrier| carrier.map_or(since, |it| it.render_time().ticks()));
+        let skew = (former_since - since).abs().max((carrier_since - since).abs());
+        let is_held_back = matches!(self.placement_at(self.render_time()), Placement::InWorld(_));
+        let is_about_to_jump =
+            |it: Self| it.entry.track.teleports_between(it.render_time().ticks(), tick as f64);
+        Transfer {
+            in_world,
+            local: carrier.map_or(in_world, |carrier| carrier.pose().relative(&in_world)),
+            since,
+            carrier_since,
+            until: Transfer::end(since, tick, skew, self.session.welcome.tick_rate),
+            teleported: teleported || is_held_back || self.and_carriers().any(is_about_to_jump),
+        }
     }
 
-    fn in_world(self, local: impl Fn(Self) -> Pose) -> Pose {
-        let carriers = std::iter::successors(self.carrier(), |replica| replica.carrier());
-        carriers.fold(local(self), |inner, carrier| local(carrier).then(&inner))
+    fn in_world(self, place: impl Fn(Self) -> Placement) -> Pose {
+        let mut inner: Option<Pose> = None;
+        for replica in self.and_carriers() {
+            let around = |pose: Pose| inner.map_or(pose, |inner| pose.then(&inner));
+            match place(replica) {
+                Placement::Local(pose) => inner = Some(around(pose)),
+                Placement::InWorld(pose) => return around(pose),
+            }
+        }
+        inner.unwrap_or_default()
+    }
+
+    fn and_carriers(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |replica| replica.carrier())
     }
 
     fn format(self) -> &'a PoseFormat {

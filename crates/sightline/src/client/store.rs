@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use super::track::Track;
+use super::transfer::Transfer;
 use crate::slots::Slot;
 use crate::wire::list::MAX_ATTRIBUTES;
 use crate::wire::{Decoded, ensure};
@@ -19,6 +20,8 @@ pub(super) struct Entry {
     pub(super) entered_at: u64,
     /// When it entered or last changed carrier. Older poses are in another frame, or another's.
     pub(super) framed_at: u64,
+    /// Its last change of carrier.
+    pub(super) transfer: Option<Box<Transfer>>,
     carrier: Option<Slot>,
     passengers: u32,
     /// Sorted by id.
@@ -43,6 +46,7 @@ impl Entry {
             track,
             entered_at: tick,
             framed_at: tick,
+            transfer: None,
             carrier: None,
             passengers: 0,
             attributes,

@@ -103,13 +103,16 @@ impl Track {
         }
     }
 
-    /// Replaces the whole history, which must not be left empty.
-    pub(super) fn restart(&mut self, samples: VecDeque<Sample>) {
-        self.samples = samples;
+    /// Replaces the whole history with one pose.
+    pub(super) fn restart(&mut self, tick: u64, pose: WirePose) {
+        self.samples.clear();
+        self.samples.push_back(Sample { tick, span: 0, pose });
     }
 
-    pub(super) fn teleports_at(&self, tick: u64) -> bool {
-        self.samples.iter().any(|sample| sample.tick == tick && sample.span == 0)
+    /// Whether it teleports later than `since`, and no later than `until`.
+    pub(super) fn teleports_between(&self, since: f64, until: f64) -> bool {
+        let mut teleports = self.samples.iter().skip(1).filter(|sample| sample.span == 0);
+        teleports.any(|sample| since < sample.tick as f64 && sample.tick as f64 <= until)
     }
 
     /// Eases the lag towards what poses this many ticks apart need.

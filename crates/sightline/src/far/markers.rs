@@ -29,6 +29,17 @@ pub(crate) struct Scratch {
     nearest: Vec<(f32, Marked)>,
 }
 
+impl Scratch {
+    /// Whether the unread part of a pile could hold one of the `wanted` nearest.
+    fn may_have_skipped_one_of(&self, wanted: usize, world: &World) -> bool {
+        self.hits.skipped.iter().any(|&row| {
+            let skipped = (distance_squared(&self.eyes, world, row), world.net_ids[row.index()]);
+            self.nearest.iter().filter(|(distance, marked)| (*distance, marked.net_id) < skipped).count()
+                < wanted
+        })
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Markers {
     /// Sorted by net id.
@@ -138,8 +149,16 @@ impl Markers {
         let wanted = frame.world.config.far.max_markers as usize;
         interest.look(frame.world, &mut scratch.eyes);
         let mut limit = self.crowded_within.map_or(f64::INFINITY, |metres| f64::from(metres) * 1.1 + 1.0);
-        while !self.gather(frame, interest, verdict, limit, scratch) && scratch.nearest.len() < wanted {
-            limit *= 2.0;
+        let mut per_pile = wanted + interest.held.len();
+        loop {
+            let complete = self.gather(frame, interest, verdict, (limit, per_pile), scratch);
+            if scratch.may_have_skipped_one_of(wanted, frame.world) {
+                per_pile *= 4;
+            } else if !complete && scratch.nearest.len() < wanted {
+                limit *= 2.0;
+            } else {
+                break;
+            }
         }
 
         let Scratch { nearest, gone, .. } = scratch;
@@ -169,7 +188,7 @@ impl Markers {
         frame: &Frame<'_>,
         interest: &Interest,
         verdict: &Verdict,
-        limit: f64,
+        (limit, per_pile): (f64, usize),
         scratch: &mut Scratch,
     ) -> bool {
         let (world, Scratch { eyes, hits, nearest, .. }) = (frame.world, scratch);
@@ -183,7 +202,7 @@ impl Markers {
                 world.far_grid.scan(
                     frame.kernels,
                     layer,
-                    &Probe::around(eye.min, eye.max, reach.min(limit)),
+                    &Probe::around(eye.min, eye.max, reach.min(limit)).per_pile(per_pile),
                     hits,
                 );
             }
@@ -198,8 +217,7 @@ impl Markers {
             let (net_id, radius) = (world.net_ids[row.index()], world.traits[row.index()].far_radius);
             let shown = self.find(net_id).copied();
             let radius = if shown.is_some() { exit_radius(radius, margin) } else { radius }.min(limit);
-            let distances = eyes.iter().map(|eye| eye.distance_squared(world.anchors[row.index()]));
-            let distance_squared = distances.fold(f32::INFINITY, f32::min);
+            let distance_squared = distance_squared(eyes, world, row);
             if distance_squared <= (radius * radius) as f32 && interest.identity.may_see(frame, row) {
                 let new = Marked { net_id, row, sent_at: 0, due_at: 0, succeeds_replica: slot.is_some() };
                 nearest.push((distance_squared, shown.unwrap_or(new)));
@@ -216,4 +234,9 @@ impl Markers {
     fn position(&self, net_id: NetId) -> Option<usize> {
         self.marked.binary_search_by_key(&net_id, |marked| marked.net_id).ok()
     }
+}
+
+/// From the nearest eye.
+fn distance_squared(eyes: &[Eye], world: &World, row: Row) -> f32 {
+    eyes.iter().map(|eye| eye.distance_squared(world.anchors[row.index()])).fold(f32::INFINITY, f32::min)
 }

@@ -171,6 +171,10 @@ impl Interest {
             match self.held.slot_of(carrier) {
                 Some(slot) if verdict.leaving.contains(slot) => return false,
                 Some(_) => break,
+                None if gate.allowed == 0 => {
+                    self.backlog = true;
+                    return false;
+                }
                 None => verdict.missing_carriers.push(carrier),
             }
         }

@@ -99,7 +99,7 @@ impl Held {
 
     /// The lowest slot that is free, which keeps bitmaps short.
     #[inline]
-    pub(super) fn vacancy(&self) -> Option<Slot> {
+    pub(crate) fn vacancy(&self) -> Option<Slot> {
         let mut taken =
             self.blocks.iter().zip(&self.ledgers).map(|(block, ledger)| block.occupied | ledger.cooling);
         let slot = match taken.by_ref().enumerate().find(|&(_, taken)| taken != u64::MAX) {

@@ -6,8 +6,28 @@ use super::{Frame, Sight, View};
 use crate::audience::Credentials;
 use crate::ids::Row;
 use crate::pose::distance_squared;
-use crate::world::World;
+use crate::world::{ChainMemo, World};
 use crate::{LeaveReason, Scope, ViewerId};
+
+/// What each layer of authorization has said of carriers, for one viewer in one tick.
+#[derive(Debug, Default)]
+pub(crate) struct Memos {
+    audience: ChainMemo,
+    callback: ChainMemo,
+}
+
+impl Memos {
+    pub(crate) fn fit(&mut self, world: &World) {
+        self.audience.fit(world);
+        self.callback.fit(world);
+    }
+
+    #[inline]
+    pub(super) fn forget(&self) {
+        self.audience.forget();
+        self.callback.forget();
+    }
+}
 
 /// Who a viewer is, as far as authorization and relevance care.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +61,7 @@ impl Identity {
     /// Whether the entity is in the viewer's scope, and both layers of authorization allow it.
     #[inline]
     pub(crate) fn may_see(&self, frame: &Frame<'_>, row: Row) -> bool {
-        self.is_in_audience(frame.world, row) && self.is_allowed(frame, row)
+        self.is_in_audience(frame, row) && self.is_allowed(frame, row)
     }
 
     /// Why a held entity has to go at once, if it has to.
@@ -50,7 +70,7 @@ impl Identity {
         let alive = frame.world.bodies[row.index()].alive;
         // The callback can't look up a despawned entity, so its last answer stands unless it is in doubt.
         let ask = alive || revalidating;
-        if !self.is_in_audience(frame.world, row) || (ask && !self.is_allowed(frame, row)) {
+        if !self.is_in_audience(frame, row) || (ask && !self.is_allowed(frame, row)) {
             return Some(LeaveReason::OutOfView);
         }
         (!alive).then_some(LeaveReason::Despawned)
@@ -58,26 +78,18 @@ impl Identity {
 
     /// A carrier that is hidden hides its passengers.
     #[inline]
-    pub(super) fn is_in_audience(&self, world: &World, row: Row) -> bool {
-        let traits = &world.traits[row.index()];
+    pub(super) fn is_in_audience(&self, frame: &Frame<'_>, row: Row) -> bool {
+        let (world, traits) = (frame.world, &frame.world.traits[row.index()]);
+        let admits = |row| self.audience_admits(world, row);
         traits.scope == self.scope
-            && self.audience_admits(world, row)
-            && traits.carrier.is_none_or(|carrier| self.carriers_admit(world, carrier))
-    }
-
-    fn carriers_admit(&self, world: &World, carrier: Row) -> bool {
-        let guard_of = |row: &Row| {
-            let above = world.traits[row.index()].carrier?;
-            // A despawned passenger's guard is not refreshed, so it misses a carrier hidden in that tick.
-            if world.bodies[row.index()].alive { world.berths[row.index()].guard } else { Some(above) }
-        };
-        std::iter::successors(Some(carrier), guard_of).all(|row| self.audience_admits(world, row))
+            && admits(row)
+            && traits.carrier.is_none_or(|carrier| frame.memos.audience.all(world, carrier, admits))
     }
 
     #[inline]
     pub(super) fn is_allowed(&self, frame: &Frame<'_>, row: Row) -> bool {
-        let allows = |row| self.callback_allows(frame, row);
-        frame.authorizer.is_none() || (allows(row) && frame.world.carriers_of(row).all(allows))
+        frame.authorizer.is_none()
+            || frame.memos.callback.all(frame.world, row, |row| self.callback_allows(frame, row))
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use super::{Entrant, Frame, Held, Lens, Selector, Verdict};
 use crate::ids::Row;
 use crate::simd::{Hits, prefetch};
 use crate::slots::{BLOCK, Slot, SlotSet, lanes, slots};
-use crate::world::Layer;
+use crate::world::{ChainMemo, Layer};
 use crate::{ClassId, LeaveReason, ScannedRegions};
 
 /// A clock that adds up rounded ticks may come up this short of an exact second.
@@ -52,6 +52,7 @@ pub(super) struct Table {
     met: Vec<Row>,
     /// The held entities that ride something.
     passengers: Vec<Slot>,
+    climbed: ChainMemo,
     hits: Hits,
     /// By position: the squared distance of each plain candidate.
     scanned: Vec<f32>,
@@ -127,7 +128,7 @@ impl<'a> Pass<'a> {
 
     /// Keeps the carriers of every passenger that stays or may enter, outside any budget.
     fn keep_carriers(&mut self) {
-        let (world, Table { passengers, kept, met, .. }) = (self.lens.frame.world, &mut *self.table);
+        let (world, Table { passengers, kept, met, climbed, .. }) = (self.lens.frame.world, &mut *self.table);
         if !world.has_had_passengers {
             return;
         }
@@ -136,20 +137,23 @@ impl<'a> Pass<'a> {
         let staying = passengers.drain(..).map(|slot| self.held.row(slot));
         met.clear();
         met.extend(staying.chain(candidates.iter().map(|candidate| candidate.row)));
-        for &passenger in met.iter() {
-            for carrier in world.carriers_of(passenger) {
-                let Some(slot) = self.held.slot_of(carrier) else { continue };
-                // One that is kept already has its own carriers kept too.
-                if kept.contains(slot) || leaving.contains(slot) {
-                    break;
-                }
-                kept.insert(slot);
-                let standing = self.lens.assess(self.held.row(slot));
-                // Its own clock runs on, for when its passengers have gone.
-                has_outstayed(self.lens.frame, self.held, slot, &standing);
-                (keys[slot.index()], distances_squared[slot.index()]) =
-                    (standing.key(1.0), standing.distance_squared);
+        climbed.fit(world);
+        let mut keep = |carrier| {
+            let Some(slot) = self.held.slot_of(carrier) else { return true };
+            // One that is kept already has its own carriers kept too.
+            if kept.contains(slot) || leaving.contains(slot) {
+                return false;
             }
+            kept.insert(slot);
+            let standing = self.lens.assess(carrier);
+            // Its own clock runs on, for when its passengers have gone.
+            has_outstayed(self.lens.frame, self.held, slot, &standing);
+            (keys[slot.index()], distances_squared[slot.index()]) =
+                (standing.key(1.0), standing.distance_squared);
+            true
+        };
+        for carrier in met.iter().filter_map(|passenger| world.traits[passenger.index()].carrier) {
+            climbed.all(world, carrier, &mut keep);
         }
     }
 
@@ -189,7 +193,7 @@ impl<'a> Pass<'a> {
     fn assess_stranger(&self, row: Row) -> Option<Assessed> {
         let (frame, identity) = (self.lens.frame, self.lens.identity);
         // The cheapest test comes first, and the game's callback last.
-        let standing = identity.is_in_audience(frame.world, row).then(|| self.lens.assess(row))?;
+        let standing = identity.is_in_audience(frame, row).then(|| self.lens.assess(row))?;
         let class = frame.world.traits[row.index()].class;
         (standing.may_enter() && identity.is_allowed(frame, row)).then_some(Assessed {
             row,

@@ -97,8 +97,7 @@ impl Courier {
     ) {
         let world = frame.world;
         if let Some(budget) = &mut self.budget {
-            let stuck = self.datagram_tick + 1 < world.tick && self.delivery.is_behind();
-            budget.0.refill(frame.now, world.config.tick_rate, interest.held.len(), stuck);
+            budget.0.refill(frame.now, world.config.tick_rate, interest.held.len(), budget.1.stuck);
         }
         if self.welcomed {
             return self.delivery.update(world.tick, &world.motion.generations, acks, &mut interest.held);

@@ -7,8 +7,8 @@ pub use self::explanation::{Explanation, MarkerStatus, Reason, Relevance, Tier};
 use super::Server;
 use super::viewer::Viewer;
 use crate::ids::Row;
-use crate::interest::{Claim, Identity, Lens, Standing, Zone};
-use crate::slots::Slot;
+use crate::interest::{Claim, Identity, Lens, Memos, Standing, Zone};
+use crate::slots::{MAX_SLOTS, Slot};
 use crate::world::range_for_host;
 use crate::{Entity, Result, ViewerId, World};
 
@@ -18,7 +18,8 @@ impl Server {
     ///
     /// It reveals hidden state, so keep it from players.
     pub fn explain(&self, viewer: ViewerId, entity: Entity) -> Result<Explanation> {
-        let (viewer, row, frame) = (self.viewers.get(viewer)?, self.world.row(entity)?, self.frame());
+        let (viewer, row, memos) = (self.viewers.get(viewer)?, self.world.row(entity)?, Memos::default());
+        let frame = self.frame(&memos);
         let (world, interest, mut eyes) = (&self.world, &viewer.interest, Vec::new());
         let identity = Identity::of(viewer.id(), &interest.view, world);
         let pawn = identity.credentials.pawn.map(|pawn| world.anchors[pawn.index()]);
@@ -146,6 +147,9 @@ impl Case<'_> {
                     relevance_to_beat: weakest.map(|(key, _)| self.relevance_of(key)),
                 };
             }
+        }
+        if interest.held.vacancy().is_none() {
+            return Reason::ViewFull { limit: MAX_SLOTS };
         }
         if interest.backlog {
             return Reason::AwaitingEnter;

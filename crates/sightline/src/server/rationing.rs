@@ -14,11 +14,13 @@ const SHORTEST_POSE: usize = 4;
 /// The weight of the least relevant. The most relevant has three times this, which bounds the longest wait.
 const LEAST_WEIGHT: u8 = 16;
 
-/// What decides who goes first. Both lists are by slot.
+/// What decides who goes first. The lists are by slot.
 #[derive(Debug, Default)]
 pub(super) struct Rationing {
     overdue_since: Vec<u64>,
     weights: Vec<u8>,
+    /// Whether poses were due in the last tick, and none went but the pawn's.
+    pub(super) stuck: bool,
 }
 
 impl Rationing {
@@ -54,9 +56,13 @@ impl Courier {
         let wanted: usize = scratch.plan.iter().map(|plan| plan.wanted.count_ones() as usize).sum();
         let flags = if self.delivery.is_behind() { RATIONED } else { 0 };
         let fits = |size| wanted == 0 || size <= allowance;
+        rationing.stuck = false;
         if wanted * SHORTEST_POSE > allowance || self.try_pack(errand, scratch, flags, out, fits).is_err() {
             self.line_up(rationing, errand.frame.world.tick, scratch);
-            self.pack_most_urgent(errand, budget, scratch, out);
+            if !self.pack_most_urgent(errand, budget, scratch, out) {
+                rationing.stuck = true;
+                self.pack_the_least(errand, budget, scratch, out);
+            }
         }
         self.budget = Some(boxed);
     }
@@ -73,32 +79,48 @@ impl Courier {
         queue.sort_unstable_by_key(|&(urgency, slot)| (Reverse(urgency), slot));
     }
 
-    /// A pose's size depends on its neighbours in the datagram, so this packs fewer until they fit.
+    /// A pose's size depends on its neighbours in the datagram, so this packs fewer until they fit, and
+    /// says whether any did.
     fn pack_most_urgent(
         &mut self,
         errand: &Errand<'_>,
         budget: &ByteBudget,
         scratch: &mut Scratch,
         out: &mut Outbox,
-    ) {
-        // The pawn never goes alone, or on a tiny budget nothing else ever would.
+    ) -> bool {
+        if !budget.is_worth_spending() {
+            return false;
+        }
+        // If the pawn could spend the savings alone, on a tiny budget nothing else would ever go.
         let (allowance, least) = (budget.allowance(), scratch.queue.len().min(2));
-        let most = scratch.queue.len().min(allowance / SHORTEST_POSE).max(least);
-        let mut count = if budget.is_worth_spending() { most } else { 0 };
+        let mut count = scratch.queue.len().min(allowance / SHORTEST_POSE).max(least);
         loop {
-            scratch.plan.iter_mut().for_each(|plan| plan.chosen = 0);
-            scratch.queue[..count]
-                .iter()
-                .for_each(|(_, slot)| scratch.plan[slot.block()].chosen |= slot.bit());
-            // With no poses, only events are left, and those may overdraw.
-            let fits =
-                |size| count == 0 || size <= allowance || (count == least && budget.can_stretch_to(size));
+            choose_first(count, scratch);
+            let fits = |size| size <= allowance || (count == least && budget.can_stretch_to(size));
             count = match self.try_pack(errand, scratch, RATIONED, out, fits) {
-                Ok(()) => return,
-                Err(_) if count <= least => 0,
+                Ok(()) => return true,
+                Err(_) if count <= least => return false,
                 Err(size) => (count * allowance / size + 1).clamp(least, count - 1),
             };
         }
+    }
+
+    /// Packs what doesn't wait while bytes are saved up: events, which may overdraw, and the pawn if it can.
+    fn pack_the_least(
+        &mut self,
+        errand: &Errand<'_>,
+        budget: &mut ByteBudget,
+        scratch: &mut Scratch,
+        out: &mut Outbox,
+    ) {
+        if scratch.queue.first().is_some_and(|&(_, slot)| self.told_pawn == Some(slot)) {
+            choose_first(1, scratch);
+            if self.try_pack(errand, scratch, RATIONED, out, |size| budget.take_for_pawn(size)).is_ok() {
+                return;
+            }
+        }
+        choose_first(0, scratch);
+        self.pack(errand, scratch, RATIONED, out);
     }
 
     /// Packs the plan, and takes it back with its size unless that `fits`.
@@ -108,7 +130,7 @@ impl Courier {
         scratch: &mut Scratch,
         flags: u8,
         out: &mut Outbox,
-        fits: impl Fn(usize) -> bool,
+        fits: impl FnOnce(usize) -> bool,
     ) -> Result<(), usize> {
         let (start, sequence) = (out.bytes.len(), self.delivery.next_sequence);
         self.pack(errand, scratch, flags, out);
@@ -120,4 +142,9 @@ impl Courier {
         self.delivery.recall(sequence);
         Err(size)
     }
+}
+
+fn choose_first(count: usize, Scratch { plan, queue, .. }: &mut Scratch) {
+    plan.iter_mut().for_each(|plan| plan.chosen = 0);
+    queue[..count].iter().for_each(|(_, slot)| plan[slot.block()].chosen |= slot.bit());
 }

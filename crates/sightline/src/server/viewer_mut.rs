@@ -5,6 +5,7 @@ use super::viewer::Viewer;
 use crate::config::{BYTES_PER_SECOND, DATAGRAM_SIZE};
 use crate::interest::View;
 use crate::pose::check_position;
+use crate::typed::Encodes;
 use crate::world::Address;
 use crate::{Channel, Entity, Error, Event, Focus, MAX_FOCI, Origin, PlayerId, Result, Scope, World};
 
@@ -194,7 +195,10 @@ impl<'a> ViewerMut<'a> {
     fn extras(&mut self) -> &mut Vec<Entity> {
         let view = &mut self.viewer.interest.view;
         view.wants_pass = true;
-        view.extras.retain(|&extra| self.world.contains(extra));
+        // Despawned ones are swept out only when the list would have to grow.
+        if view.extras.len() == view.extras.capacity() {
+            view.extras.retain(|&extra| self.world.contains(extra));
+        }
         &mut view.extras
     }
 }

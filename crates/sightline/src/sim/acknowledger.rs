@@ -3,7 +3,7 @@
 use crate::client::Receipts;
 use crate::wire::datagram::Header;
 use crate::wire::uplink::{Ack, Report};
-use crate::wire::{Reader, Welcome, Writer, nearest};
+use crate::wire::{Reader, Welcome, Writer};
 use crate::{Channel, Result};
 
 /// A stand-in for a [`Client`](crate::Client) that acknowledges payloads without decoding them, and keeps
@@ -30,9 +30,7 @@ impl Acknowledger {
             }
             (Channel::Unreliable, Some(tick)) => {
                 let header = Header::read(&mut Reader::new(bytes))?;
-                let tick =
-                    nearest(self.receipts.newest_tick.max(*tick) as i64, header.tick.into(), u32::BITS);
-                self.owes_ack |= self.receipts.accept(header, tick as u64);
+                self.owes_ack |= self.receipts.accept(header, self.receipts.tick_of(header, *tick));
             }
             (_, None) => {}
         }

@@ -37,11 +37,14 @@ pub(crate) struct Hits {
     rows: Vec<u32>,
     distances_squared: Vec<f32>,
     len: usize,
+    /// For each pile that was not read to its end, the first entity left out.
+    pub(crate) skipped: Vec<Row>,
 }
 
 impl Hits {
     pub(crate) fn clear(&mut self) {
         self.len = 0;
+        self.skipped.clear();
     }
 
     pub(crate) fn len(&self) -> usize {

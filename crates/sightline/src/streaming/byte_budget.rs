@@ -8,6 +8,8 @@ use std::time::Duration;
 
 /// While enters are waiting they may take this share, and poses keep flowing in the rest.
 const ENTER_SHARE: f64 = 0.75;
+/// The pawn goes on every tick if that takes no more than this share, so that the rest doesn't starve.
+const PAWN_SHARE: f64 = 0.75;
 /// The most that a reliable message adds around its records.
 const MESSAGE_FRAME: usize = 4;
 /// A datagram smaller than this is mostly header, so a tight budget saves up for one.
@@ -22,11 +24,17 @@ pub(crate) struct ByteBudget {
     ceiling: usize,
     credit: f64,
     max_credit: f64,
+    /// What a tick earns.
+    income: f64,
     enter_credit: f64,
     /// Whether an enter of this tick has paid for the message around it.
     framed: bool,
     /// Room that poses leave in the window for an enter that didn't fit.
     awaited: usize,
+    /// Room that everything else leaves in the window for the pawn's next poses.
+    kept_for_pawn: usize,
+    /// Credit that has been lost to its cap for as long as poses have been stuck.
+    wasted: f64,
     /// Poses had the credit to go and still could not, so enters pause until they have gone.
     poses_first: bool,
     window: VecDeque<(Duration, usize)>,
@@ -41,9 +49,12 @@ impl ByteBudget {
             ceiling: 0,
             credit: 0.0,
             max_credit: 0.0,
+            income: 0.0,
             enter_credit: 0.0,
             framed: false,
             awaited: 0,
+            kept_for_pawn: 0,
+            wasted: 0.0,
             poses_first: false,
             window: VecDeque::new(),
             in_window: 0,
@@ -60,7 +71,7 @@ impl ByteBudget {
     }
 
     /// Begins a tick, for a viewer that holds `held` entities. Poses are `stuck` if some were due in
-    /// the last tick and none went.
+    /// the last tick and none went but the pawn's.
     pub(crate) fn refill(&mut self, now: Duration, tick_rate: u32, held: usize, stuck: bool) {
         self.poses_first = stuck && self.credit >= self.worthwhile() && self.awaited == 0;
         while let Some((_, bytes)) =
@@ -76,8 +87,11 @@ impl ByteBudget {
         let rate = self.ceiling as f64 / (1.0 + tick.min(MAX_HEADROOM));
         let elapsed =
             self.refilled_at.replace(now).map_or(tick, |last| now.saturating_sub(last).as_secs_f64());
+        self.income = rate * tick;
         self.max_credit = (2.0 * rate * tick).max(2.0 * WORTHWHILE_DATAGRAM).min(rate);
-        self.credit = (self.credit + rate * elapsed).min(self.max_credit);
+        let earned = self.credit + rate * elapsed;
+        self.credit = earned.min(self.max_credit);
+        self.wasted = if stuck { self.wasted + earned - self.credit } else { 0.0 };
         self.enter_credit =
             (self.enter_credit + ENTER_SHARE * rate * elapsed).min(ENTER_SHARE * self.max_credit);
         (self.awaited, self.framed) = (0, false);
@@ -116,7 +130,18 @@ impl ByteBudget {
 
     /// Whether one update that exceeds the allowance should go, since saving up more is impossible.
     pub(crate) fn can_stretch_to(&self, size: usize) -> bool {
-        self.credit >= self.max_credit && size.min(self.ceiling) + self.awaited <= self.room()
+        self.credit >= self.max_credit
+            && size.min(self.ceiling) + self.awaited + self.in_window <= self.ceiling
+    }
+
+    /// Whether a datagram with the pawn's pose alone may go, on credit if need be. If so, enters bear
+    /// their share of it. Credit going to waste means that something large needs the window, so it yields.
+    pub(crate) fn take_for_pawn(&mut self, size: usize) -> bool {
+        let is_affordable = size as f64 <= PAWN_SHARE * self.income && self.wasted < self.max_credit;
+        self.kept_for_pawn = if is_affordable { 2 * size } else { 0 };
+        let fits = is_affordable && self.in_window + size <= self.ceiling;
+        self.enter_credit -= if fits { ENTER_SHARE * size as f64 } else { 0.0 };
+        fits
     }
 
     pub(crate) fn spend(&mut self, now: Duration, bytes: usize) {
@@ -136,6 +161,6 @@ impl ByteBudget {
     }
 
     fn room(&self) -> usize {
-        self.ceiling.saturating_sub(self.in_window)
+        self.ceiling.saturating_sub(self.in_window + self.kept_for_pawn)
     }
 }

@@ -5,14 +5,12 @@
 
 use super::{Touch, World};
 use crate::ids::Row;
-use crate::{Audience, Entity, Error, Pose, Result, WORLD_EXTENT};
+use crate::{Entity, Error, Pose, Result, WORLD_EXTENT};
 
 /// An entity's place among carriers, as of the last commit.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Berth {
     pub(super) carrier: Option<Row>,
-    /// The nearest carrier above it that not everyone may see.
-    pub(crate) guard: Option<Row>,
     /// How many carriers are above it.
     pub(crate) depth: u32,
     former_depth: u32,
@@ -40,7 +38,7 @@ impl World {
     /// Puts `passenger` on `carrier`, where it stands. From now on its pose is local to the carrier.
     pub fn board(&mut self, passenger: Entity, carrier: Entity) -> Result<()> {
         let (row, carrier_row) = (self.row(passenger)?, self.row(carrier)?);
-        if row == carrier_row || self.carriers_of(carrier_row).any(|above| above == row) {
+        if self.is_or_carries(row, carrier_row) {
             return Err(Error::CarrierCycle { passenger, carrier });
         }
         if self.traits[row.index()].scope != self.traits[carrier_row.index()].scope {
@@ -61,6 +59,22 @@ impl World {
         std::iter::successors(self.traits[row.index()].carrier, |row| self.traits[row.index()].carrier)
     }
 
+    pub(super) fn is_or_carries(&self, row: Row, other: Row) -> bool {
+        let has_passengers = !self.passengers.members(row).is_empty();
+        row == other || (has_passengers && self.carriers_of(other).any(|above| above == row))
+    }
+
+    /// Notes that the entity has moved, and with it the frames of all that ride it.
+    #[inline]
+    pub(super) fn outdate_frames(&mut self, row: Row) {
+        if !self.bodies[row.index()].ordinary
+            && let Some((carrier, _)) = self.last_frame
+            && (carrier == row || !self.passengers.members(row).is_empty())
+        {
+            self.last_frame = None;
+        }
+    }
+
     /// The depth that clients knew before this tick.
     pub(crate) fn former_depth(&self, row: Row) -> u32 {
         let berth = &self.berths[row.index()];
@@ -73,14 +87,34 @@ impl World {
         if former == carrier {
             return;
         }
-        let in_world = self.pose_in_scope(row);
-        let mut pose = self.frame_within(carrier).relative(&in_world);
+        self.inherit_teleports(row);
+        let frame = self.frame_within(carrier);
+        let mut pose = frame.relative(&self.pose_in_scope(row));
         pose.position = pose.position.map(|axis| axis.clamp(-WORLD_EXTENT, WORLD_EXTENT));
         self.bodies[row.index()].pose = pose;
         self.attach(row, carrier);
+        self.last_frame = carrier.map(|carrier| (carrier, frame));
+    }
+
+    /// A passenger that has been through a carrier's teleport takes the news with it when it gets off, or
+    /// a client that has yet to hear would draw it gliding all that way.
+    fn inherit_teleports(&mut self, row: Row) {
+        let (mut latest, mut in_this_tick) = (0, false);
+        for carrier in self.carriers_of(row) {
+            latest = latest.max(self.traits[carrier.index()].teleported_at);
+            in_this_tick |= self.bodies[carrier.index()].touch.has(Touch::TELEPORTED);
+        }
+        let traits = &mut self.traits[row.index()];
+        if latest > traits.boarded_at {
+            traits.teleported_at = traits.teleported_at.max(latest);
+        }
+        if in_this_tick {
+            self.touch(row, Touch::TELEPORTED);
+        }
     }
 
     pub(super) fn attach(&mut self, row: Row, carrier: Option<Row>) {
+        self.outdate_frames(row);
         let former = std::mem::replace(&mut self.traits[row.index()].carrier, carrier);
         self.passengers.transfer(row, former, carrier);
         if let Some(carrier) = carrier {
@@ -104,11 +138,10 @@ impl World {
     /// Walks down from each shaken root. For interest, a passenger stands where its root carrier does.
     pub(super) fn refresh_families(&mut self) {
         while let Some(row) = self.shaken.pop() {
-            let (mut depth, mut guard) = (0, None);
+            let mut depth = 0;
             if let Some(carrier) = self.traits[row.index()].carrier {
-                let (above, traits) = (&self.berths[carrier.index()], &self.traits[carrier.index()]);
-                depth = above.depth + 1;
-                guard = if traits.audience == Audience::Everyone { above.guard } else { Some(carrier) };
+                let traits = &self.traits[carrier.index()];
+                depth = self.berths[carrier.index()].depth + 1;
                 let displaced_at = traits.displaced_at.max(self.traits[row.index()].displaced_at);
                 self.traits[row.index()].displaced_at = displaced_at;
                 self.anchors[row.index()] = self.anchors[carrier.index()];
@@ -118,7 +151,7 @@ impl World {
                 self.file(row, displaced_at == self.tick);
             }
             let berth = &mut self.berths[row.index()];
-            *berth = Berth { depth, guard, former_depth: berth.depth, refreshed_at: self.tick, ..*berth };
+            *berth = Berth { depth, former_depth: berth.depth, refreshed_at: self.tick, ..*berth };
             self.shaken.extend(self.passengers.members(row));
         }
     }
@@ -129,10 +162,14 @@ impl World {
 
     /// The frame that passengers of `carrier` are in.
     fn frame_within(&self, carrier: Option<Row>) -> Pose {
-        let chain = carrier.into_iter().flat_map(|row| [row].into_iter().chain(self.carriers_of(row)));
-        chain.fold(Pose::default(), |inner, row| {
+        let mut inner = Pose::default();
+        for row in std::iter::successors(carrier, |row| self.traits[row.index()].carrier) {
+            if let Some((_, frame)) = self.last_frame.filter(|&(known, _)| known == row) {
+                return frame.then(&inner);
+            }
             let format = &self.class_at(row).format;
-            format.decode(&format.encode(&self.bodies[row.index()].pose)).then(&inner)
-        })
+            inner = format.decode(&format.encode(&self.bodies[row.index()].pose)).then(&inner);
+        }
+        inner
     }
 }

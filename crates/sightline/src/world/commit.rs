@@ -44,6 +44,7 @@ impl World {
         self.arrivals.clear();
         self.bulletins.clear();
         self.has_far_news = false;
+        self.last_frame = None;
 
         let mut touched = std::mem::take(&mut self.touched);
         for row in touched.drain(..) {
@@ -57,8 +58,8 @@ impl World {
         self.touched = touched;
         self.refresh_families();
 
-        self.grid.sort();
-        self.far_grid.sort();
+        self.grid.sort(&self.net_ids);
+        self.far_grid.sort(&self.net_ids);
         self.arrivals.sort();
         self.events.sort();
         self.changed_owners.sort_unstable();

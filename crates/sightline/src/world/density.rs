@@ -1,10 +1,17 @@
 //! Shrinking the range of entities that stand in a crowd.
 
-use super::{Probe, World};
+use super::{ChainMemo, Probe, World};
 use crate::config::UNLIMITED_RANGE;
 use crate::ids::Row;
 use crate::simd::{Hits, Kernels};
 use crate::{Audience, DensityConfig, NetId};
+
+/// Working space for counting neighbours.
+#[derive(Debug, Default)]
+pub(crate) struct Census {
+    hits: Hits,
+    public: ChainMemo,
+}
 
 impl World {
     /// Measures a share of the entities, so that each is measured about as often as viewers have passes.
@@ -13,9 +20,10 @@ impl World {
     pub(crate) fn scale_ranges(
         &mut self,
         kernels: Kernels,
-        hits: &mut Hits,
+        census: &mut Census,
         is_public: impl Fn(NetId) -> bool,
     ) {
+        census.public.fit(self);
         let period = u64::from(self.config.tick_rate / self.config.interest.pass_rate).max(1);
         for row in (0..self.bodies.len() as u32).map(Row) {
             if self.net_ids[row.index()].get() % period != self.tick % period
@@ -23,7 +31,7 @@ impl World {
             {
                 continue;
             }
-            let neighbours = self.count_neighbours(row, kernels, hits, &is_public);
+            let neighbours = self.count_neighbours(row, kernels, census, &is_public);
             let traits = &mut self.traits[row.index()];
             let range = scaled_range(&self.config.density, traits.base_range, neighbours);
             if range != traits.range && (range - traits.range).abs() >= self.config.density.min_change {
@@ -35,7 +43,7 @@ impl World {
         while let Some(row) = self.touched.pop() {
             self.file(row, false);
         }
-        self.grid.sort();
+        self.grid.sort(&self.net_ids);
     }
 
     /// Looks close by first, since in a dense crowd that is enough to know that it is one.
@@ -43,7 +51,7 @@ impl World {
         &self,
         row: Row,
         kernels: Kernels,
-        hits: &mut Hits,
+        Census { hits, public }: &mut Census,
         is_public: impl Fn(NetId) -> bool,
     ) -> usize {
         let DensityConfig { radius, crowded, .. } = self.config.density;
@@ -51,17 +59,18 @@ impl World {
         let is_public = |row: Row| {
             self.traits[row.index()].audience == Audience::Everyone && is_public(self.net_ids[row.index()])
         };
-        let counts = |&(other, _): &(Row, f32)| {
-            other != row && is_public(other) && self.carriers_of(other).all(is_public)
-        };
-        let mut count = 0;
-        for share in [0.125, 0.375, 1.0] {
+        let counts = |&(other, _): &(Row, f32)| other != row && public.all(self, other, is_public);
+        let (crowded, mut count) = (crowded as usize, 0);
+        for (share, per_pile) in
+            [(0.125, crowded + 1), (0.375, crowded + 1), (1.0, crowded + 1), (1.0, usize::MAX)]
+        {
             hits.clear();
+            let probe = Probe::around(position, position, radius * share).per_pile(per_pile);
             for layer in self.grid.layers(self.traits[row.index()].scope) {
-                self.grid.scan(kernels, layer, &Probe::around(position, position, radius * share), hits);
+                self.grid.scan(kernels, layer, &probe, hits);
             }
-            count = hits.iter().filter(counts).take(crowded as usize).count();
-            if count == crowded as usize {
+            count = hits.iter().filter(counts).take(crowded).count();
+            if count == crowded || (share == 1.0 && hits.skipped.is_empty()) {
                 break;
             }
         }

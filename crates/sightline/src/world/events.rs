@@ -8,6 +8,7 @@ pub use self::record::{Recipients, RecordedEvent};
 use super::{Touch, World};
 use crate::ids::Row;
 use crate::pose::check_position;
+use crate::typed::Encodes;
 use crate::wire::Writer;
 use crate::wire::list::MAX_BODY_SIZE;
 use crate::{AbilityEvent, AbilityKind, Channel, Entity, Error, Event, Hit, HitShape};

@@ -15,7 +15,7 @@ use hashbrown::HashMap;
 use self::region::Region;
 use crate::ids::Row;
 use crate::simd::{Hits, Kernels};
-use crate::{ClassId, Scope};
+use crate::{ClassId, NetId, Scope};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct LayerKey {
@@ -69,6 +69,7 @@ pub(crate) struct Probe {
     max: [f64; 2],
     centre: [f64; 3],
     radius: f64,
+    per_pile: usize,
 }
 
 impl Probe {
@@ -82,7 +83,14 @@ impl Probe {
             max: [max[0] + padded, max[2] + padded],
             centre: [0, 1, 2].map(|axis| (min[axis] + max[axis]) / 2.0),
             radius: if min == max { radius } else { padded + half_diagonal },
+            per_pile: usize::MAX,
         }
+    }
+
+    /// Lets the scan stop at this many of a *pile*, a crowd at one point, taking the lowest net ids.
+    #[inline]
+    pub(crate) fn per_pile(self, per_pile: usize) -> Self {
+        Self { per_pile, ..self }
     }
 }
 
@@ -219,10 +227,10 @@ impl Grid {
     }
 
     /// Makes the grid fit to scan again.
-    pub(crate) fn sort(&mut self) {
+    pub(crate) fn sort(&mut self, net_ids: &[NetId]) {
         while let Some(index) = self.unsorted.pop() {
             let region = &mut self.regions[index as usize];
-            region.sort(&mut self.sorting, |row, at| self.places[row.index()].at = at);
+            region.sort(&mut self.sorting, net_ids, |row, at| self.places[row.index()].at = at);
             if region.is_empty() {
                 self.close(index);
             }

@@ -77,7 +77,9 @@ impl World {
         let placed = |&row: &Row| Some((self.grid.layer_of(row)?.scope, self.true_position(row)));
         let mut players: Vec<_> = self.players.rows.keys().filter_map(placed).collect();
         players.extend(&self.players.elsewhere);
-        players.sort_unstable_by_key(|&(scope, _)| scope);
+        // A tree can't split players at one point, so each point is listed once.
+        players.sort_unstable_by_key(|&(scope, position)| (scope, position.map(f64::to_bits)));
+        players.dedup();
         players.chunk_by_mut(|a, b| a.0 == b.0).for_each(|tree| arrange(tree, 0));
         players
     }

@@ -80,7 +80,7 @@ impl World {
         };
         let row = entity.row();
         if let Some(carrier) = carrier
-            && (carrier == entity || self.carriers_of(carrier.row()).any(|above| above == row))
+            && self.is_or_carries(row, carrier.row())
         {
             return Err(Error::CarrierCycle { passenger: entity, carrier });
         }

@@ -4,12 +4,15 @@ use super::sheet::{Sheet, Version};
 use super::{Touch, World};
 use crate::audience::Ties;
 use crate::ids::Row;
+use crate::typed::Encodes;
 use crate::wire::list::{ListBuffer, MAX_BODY_SIZE};
 use crate::{Attribute, AttributeId, Audience, Component, ComponentSpec, Entity, Error, Result, typed};
 
 /// All of an entity's latest-only components, with 3 bytes each of framing, fit the smallest datagram.
 const MAX_LATEST_ONLY_SIZE: usize = 400;
 const COMPONENT_FRAME: usize = 3;
+/// An enter goes whole, so it has to be small beside what a transport lets wait for one client.
+const MAX_COMPONENTS_SIZE: usize = 256 << 10;
 
 #[derive(Debug, Default)]
 pub(crate) struct Stored {
@@ -117,16 +120,24 @@ impl World {
         self.with_encoded(component, |world, bytes| world.set_component_bytes(entity, spec, bytes))
     }
 
-    /// Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
+    /// Adds or changes a component of up to 16 KiB. An entity's components share 256 KiB, and its
+    /// latest-only ones 400 bytes.
     pub fn set_component_bytes(&mut self, entity: Entity, spec: ComponentSpec, bytes: &[u8]) -> Result<()> {
         let row = self.row(entity)?;
         Error::check_limit("bytes in a component", bytes.len(), MAX_BODY_SIZE)?;
-        if spec.latest_only {
-            let others =
-                self.components(entity)?.filter(|(other, _)| other.latest_only && other.key != spec.key);
-            let size = others.chain([(spec, bytes)]).map(|(_, bytes)| bytes.len() + COMPONENT_FRAME).sum();
-            Error::check_limit("bytes in an entity's latest-only components", size, MAX_LATEST_ONLY_SIZE)?;
+        let (mut size, mut latest_only_size) = (0, 0);
+        for (spec, bytes) in
+            self.components(entity)?.filter(|(other, _)| other.key != spec.key).chain([(spec, bytes)])
+        {
+            size += bytes.len();
+            latest_only_size += if spec.latest_only { bytes.len() + COMPONENT_FRAME } else { 0 };
         }
+        Error::check_limit("bytes in an entity's components", size, MAX_COMPONENTS_SIZE)?;
+        Error::check_limit(
+            "bytes in an entity's latest-only components",
+            latest_only_size,
+            MAX_LATEST_ONLY_SIZE,
+        )?;
         let stored = self.edit_state(row).components.write(spec.key.into());
         bytes.clone_into(&mut stored.value.bytes);
         (stored.value.latest_only, stored.audience) = (spec.latest_only, Some(spec.audience));
@@ -147,17 +158,6 @@ impl World {
             self.edit_state(entity.row()).components.write(key.into()).audience = None;
         }
         Ok(present)
-    }
-
-    pub(crate) fn with_encoded<T: serde::Serialize>(
-        &mut self,
-        value: &T,
-        use_bytes: impl FnOnce(&mut Self, &[u8]) -> Result<()>,
-    ) -> Result<()> {
-        let mut buffer = std::mem::take(&mut self.encoding);
-        let result = typed::encode(value, &mut buffer).and_then(|()| use_bytes(self, &buffer));
-        self.encoding = buffer;
-        result
     }
 
     pub(super) fn edit_state(&mut self, row: Row) -> &mut State {
@@ -208,5 +208,11 @@ impl World {
     fn edit_attribute(&mut self, entity: Entity, id: AttributeId) -> Result<&mut Version<Attribute>> {
         self.sheet_entry(entity, id)?;
         Ok(self.edit_state(entity.row()).attributes.write(id.0))
+    }
+}
+
+impl Encodes for World {
+    fn buffer(&mut self) -> &mut Vec<u8> {
+        &mut self.encoding
     }
 }

@@ -1,7 +1,7 @@
 //! Getting on and off carriers, and the change of frame racing the datagrams.
 
 use sightline::sim::Conditions;
-use sightline::{Audience, Entity, Pose, ServerTime, Spawn};
+use sightline::{Audience, Entity, Origin, Pose, ServerTime, Spawn};
 
 use crate::scene::{Outcome, ROUNDING, Scene, assert_near, bad_link, distance, east};
 
@@ -59,6 +59,90 @@ fn stepping_on_and_off_a_moving_ship_is_drawn_without_a_jump() -> Outcome {
         assert!(distance(before, scene.drawn(sailor).position) <= 0.3, "a jump at step {step}");
     }
     assert_near(scene.drawn(sailor).position, east(30.0), 0.1);
+    Ok(())
+}
+
+#[test]
+fn stepping_on_and_off_a_thinned_ship_is_drawn_without_a_jump() -> Outcome {
+    const SPEED: f64 = 0.25;
+    for (interval, phase) in
+        [2, 4, 8].into_iter().flat_map(|interval| (0..interval).map(move |phase| (interval, phase)))
+    {
+        let (scene, sailor, ship) = harbour();
+        let mut scene = scene.over(Conditions::default().latency_ms(100));
+        scene.settings().set_interval_with_origin(ship, interval, Origin::EngagedOverflow)?;
+        for step in 1..200 {
+            let before = scene.drawn(sailor).position;
+            scene
+                .world_mut()
+                .set_pose(ship, Pose::at([12.0 + f64::from(step) * SPEED, 0.5, 1.0]).with_yaw(1.0))?;
+            match (step > 60).then_some((step + phase) % 64) {
+                Some(8) => scene.world_mut().board(sailor, ship)?,
+                Some(40) => scene.world_mut().alight(sailor)?,
+                _ => {}
+            }
+            scene.tick();
+            let moved = distance(before, scene.drawn(sailor).position);
+            assert!(moved <= SPEED * 1.2, "{moved} m at step {step}, with an interval of {interval}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_passenger_whose_boarding_comes_late_catches_up_without_a_jump() -> Outcome {
+    let (mut scene, sailor, ship) = harbour();
+    for step in 1..90 {
+        let before = scene.drawn(sailor).position;
+        scene
+            .world_mut()
+            .set_pose(ship, Pose::at([12.0 + f64::from(step) * 0.25, 0.5, 1.0]).with_yaw(1.0))?;
+        if step == 30 {
+            scene.world_mut().board(sailor, ship)?;
+        }
+        if (30..42).contains(&step) {
+            let early = scene.intercept();
+            scene.deliver(&early);
+        } else {
+            scene.tick();
+        }
+        let moved = distance(before, scene.drawn(sailor).position);
+        assert!(moved <= 0.55, "{moved} m at step {step}");
+    }
+    assert_near(scene.seen(sailor).local_pose().position, scene.world().pose(sailor)?.position, ROUNDING);
+    Ok(())
+}
+
+#[test]
+fn a_carrier_that_teleports_in_to_be_boarded_does_not_drag_its_passenger() -> Outcome {
+    for wait in 0..4 {
+        let (mut scene, sailor, ship) = harbour();
+        scene.put(ship, 90.0);
+        scene.seconds(1);
+        scene.world_mut().teleport(ship, east(11.0))?;
+        scene.ticks(wait);
+        scene.world_mut().board(sailor, ship)?;
+        assert_stands_still(&mut scene, sailor);
+    }
+    Ok(())
+}
+
+#[test]
+fn getting_off_a_carrier_that_has_just_teleported_is_still_a_snap() -> Outcome {
+    for (wait, lost) in [(0, false), (1, false), (1, true), (3, true)] {
+        let (mut scene, sailor, ship) = harbour();
+        scene.world_mut().board(sailor, ship)?;
+        scene.seconds(1);
+        scene.world_mut().teleport(ship, east(90.0))?;
+        (0..wait).for_each(|_| if lost { drop(scene.intercept()) } else { scene.tick() });
+        scene.world_mut().despawn(ship)?;
+        let landing = scene.world().pose(sailor)?.position;
+        for _ in 0..20 {
+            scene.tick();
+            let drawn = scene.drawn(sailor).position;
+            assert!(distance(drawn, QUAY).min(distance(drawn, landing)) <= 3.0 * ROUNDING, "{drawn:?}");
+        }
+    }
     Ok(())
 }
 

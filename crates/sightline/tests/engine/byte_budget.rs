@@ -2,7 +2,7 @@
 
 use sightline::{Change, Channel, Entity, RotationForm, Spawn};
 
-use crate::scene::{HEALTH, NAME, Outcome, Scene, bad_link, east};
+use crate::scene::{ANIMATION, HEALTH, NAME, Outcome, Scene, bad_link, east};
 
 /// Up to 5,000 entities in range, nearest first, with no visibility budget and no thinning.
 fn crowded(count: u32, bytes_per_second: u32) -> (Scene, Vec<Entity>) {
@@ -25,9 +25,10 @@ fn stalest(scene: &Scene, entities: &[Entity]) -> u64 {
 
 #[test]
 fn the_budget_is_kept_over_any_one_second_and_mostly_used() {
-    for budget in [100, 300, 2000, 20_000] {
+    for budget in [100, 300, 800, 2000, 20_000] {
         let (scene, crowd) = crowded(300, budget);
         let mut scene = scene.over(bad_link());
+        scene.spin(&[scene.hero]);
         scene.spin(&crowd);
         let bytes = scene.bytes_per_tick(300);
         assert!(busiest_second(&bytes) <= budget as usize, "{} of {budget}", busiest_second(&bytes));
@@ -198,12 +199,31 @@ fn no_datagram_exceeds_the_viewers_maximum_and_no_pose_is_left_out() -> Outcome 
 }
 
 #[test]
-fn the_pawn_keeps_its_full_rate_under_a_tight_budget() {
-    let (mut scene, crowd) = crowded(300, 3000);
+fn the_pawn_keeps_its_full_rate_under_a_tight_budget_and_the_rest_still_advance() {
+    for budget in [800, 1200, 2000, 3000] {
+        let (mut scene, crowd) = crowded(1000, budget);
+        scene.spin(&[scene.hero]);
+        scene.spin(&crowd);
+        scene.seconds(1);
+        let held = scene.count_seen(&crowd);
+        let poses = scene.count_poses(&[scene.hero, crowd[0]], 150);
+        assert!(poses[0] == 150 && poses[1] > 0, "{poses:?} at {budget}");
+        assert!(scene.count_seen(&crowd) > held, "enters starve at {budget}");
+    }
+}
+
+#[test]
+fn a_restless_pawn_does_not_starve_a_large_enter_or_a_large_update() {
+    let (mut scene, crowd) = crowded(5, 800);
+    scene.write(crowd[0], ANIMATION, &[0; 390]);
     scene.spin(&[scene.hero]);
     scene.spin(&crowd);
-    scene.seconds(5);
-    assert_eq!(scene.count_poses(&[scene.hero], 90), [90]);
+    scene.seconds(3);
+    scene.write(crowd[0], ANIMATION, &[1; 390]);
+    scene.until(60, |scene| scene.component(crowd[0], ANIMATION) == Some(&[1; 390]));
+    let mural = scene.at(5.0);
+    scene.write(mural, NAME, &[7; 3000]);
+    scene.until(90, |scene| scene.sees(mural));
 }
 
 #[test]

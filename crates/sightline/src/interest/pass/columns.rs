@@ -6,9 +6,9 @@
 use super::{Assessed, Pass, Table};
 use crate::ClassId;
 use crate::ids::Row;
-use crate::interest::Verdict;
 use crate::interest::lens::{Claim, squared};
 use crate::interest::marks::Mark;
+use crate::interest::{Eye, Verdict};
 use crate::simd::{Scored, prefetch};
 use crate::slots::{BLOCK, slots};
 use crate::world::{Layer, Probe};
@@ -22,14 +22,21 @@ impl Pass<'_> {
         self.assess_unplain(layers.iter().filter(|layer| !layer.key.plain || plain_eye.is_none()), share);
 
         self.table.hits.clear();
-        let mut range = 1.0;
-        if let (Some(eye), Some(layer)) = (plain_eye, layers.iter().find(|layer| layer.key.plain)) {
+        let (mut range, mut radius) = (1.0, 0.0);
+        let plain = plain_eye.zip(layers.iter().find(|layer| layer.key.plain));
+        if let Some((eye, layer)) = plain {
             range = layer.key.reach() * eye.scale;
-            let radius =
+            radius =
                 if share < 1.0 { range * share } else { range + frame.world.config.interest.exit_margin };
-            self.scan(layer, &Probe::around(eye.min, eye.max, radius));
+            // In a pile, strangers rank by net id alone, so only the first can win a place.
+            let budget = frame.world.classes[class.index()].budget;
+            let per_pile = budget.map_or(usize::MAX, |budget| budget + self.table.acquaintances.len());
+            self.scan(layer, &Probe::around(eye.min, eye.max, radius).per_pile(per_pile));
         }
         let plain_end = self.lay_out_hits(squared(range));
+        if let Some((eye, layer)) = plain.filter(|_| !self.table.hits.skipped.is_empty()) {
+            self.lay_out_incumbents(eye, layer, squared(radius));
+        }
 
         self.assess_unseen(class, share);
         let Table { acquaintances, assessed, .. } = self.table;
@@ -84,6 +91,18 @@ impl Pass<'_> {
             end += usize::from((mark == Mark::NOT_HELD) & (distance_squared <= range_squared));
         }
         end
+    }
+
+    /// Adds the incumbents that the scan may have left out of a pile.
+    #[cold]
+    fn lay_out_incumbents(&mut self, eye: &Eye, layer: &Layer, radius_squared: f32) {
+        let (world, Table { marks, scanned, .. }) = (self.lens.frame.world, &mut *self.table);
+        for (slot, row) in self.held.iter().filter(|&(_, row)| marks.get(row) != Mark::KNOWN) {
+            let distance_squared = eye.distance_squared(world.anchors[row.index()]);
+            if distance_squared <= radius_squared && world.grid.layer_of(row) == Some(layer.key) {
+                scanned[slot.index()] = distance_squared;
+            }
+        }
     }
 
     /// After a full scan, assesses the incumbents that it didn't find, which may be lingering. After a

@@ -137,6 +137,11 @@ pub enum Reason {
         /// The relevance of the weakest of them, with its advantage as an incumbent. `None` if all are pinned.
         relevance_to_beat: Option<f64>,
     },
+    /// It qualifies, but the viewer holds as many entities as any viewer can.
+    ViewFull {
+        /// How many that is.
+        limit: usize,
+    },
     /// It qualifies, but enters are paced, and its turn has not come.
     AwaitingEnter,
     /// It qualifies, and the viewer's next pass will find it.

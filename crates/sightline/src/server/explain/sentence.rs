@@ -93,6 +93,9 @@ impl Explanation {
                     None => format!("{full} of pinned entities"),
                 }
             }
+            Reason::ViewFull { limit } => {
+                format!("it is {away} and qualifies, but no viewer can hold more than {limit} entities")
+            }
             Reason::AwaitingEnter => {
                 format!("it is {away} and qualifies, but enters are paced and its turn has not come")
             }

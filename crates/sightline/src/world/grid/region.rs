@@ -1,7 +1,11 @@
 //! One square of the grid: its entities' positions, sorted by cell.
 
+use std::ops::Range;
+
 use super::{LayerKey, Probe};
+use crate::NetId;
 use crate::ids::Row;
+use crate::pose::distance_squared;
 use crate::simd::{Hits, Kernels, Octet};
 
 /// Below this, reading everything is quicker than finding the right cells.
@@ -10,6 +14,9 @@ const SORTED_FROM: usize = 48;
 const COLUMNS_PER_ROW: usize = 4;
 const ENTITIES_PER_CELL: usize = 6;
 const MAX_ROWS: usize = 128;
+/// More than this many at one point are a pile, as at a spawn point. No cell can tell them apart, so
+/// they are kept in order of net id, which is how ties between them break.
+const PILE: usize = 256;
 
 #[derive(Debug, Default)]
 pub(super) struct Region {
@@ -22,6 +29,10 @@ pub(super) struct Region {
     rows_per_metre: f64,
     /// Where each cell's entities begin, and then where the last one's end.
     starts: Vec<u32>,
+    /// Whether a cell holds enough for a pile, which any move may then make or break.
+    crammed: bool,
+    /// In order.
+    piles: Vec<Range<usize>>,
     pub(super) unsorted: bool,
     pub(super) layer: LayerKey,
     pub(super) coordinates: [i32; 2],
@@ -47,13 +58,13 @@ impl Region {
         left <= x && x < left + self.size && top <= z && z < top + self.size
     }
 
-    /// Moves an entity, and says whether it is still in its cell.
+    /// Moves an entity, and says whether the region is still in order.
     #[inline]
     pub(super) fn set(&mut self, at: usize, row: Row, position: [f64; 3]) -> bool {
         self.put(at, row, position);
         self.unsorted || self.rows == 0 || {
             let cell = self.cell(position);
-            (self.starts[cell]..self.starts[cell + 1]).contains(&(at as u32))
+            !self.crammed && (self.starts[cell]..self.starts[cell + 1]).contains(&(at as u32))
         }
     }
 
@@ -77,10 +88,16 @@ impl Region {
     }
 
     /// A counting sort by cell, which reports where each entity went.
-    pub(super) fn sort(&mut self, sorting: &mut Sorting, mut placed: impl FnMut(Row, u32)) {
+    pub(super) fn sort(
+        &mut self,
+        sorting: &mut Sorting,
+        net_ids: &[NetId],
+        mut placed: impl FnMut(Row, u32),
+    ) {
         self.unsorted = false;
         self.release_spare_room();
         self.rows = 0;
+        self.piles.clear();
         if self.len < SORTED_FROM {
             return;
         }
@@ -96,10 +113,14 @@ impl Region {
             self.starts[cell + 2] += 1;
             sorting.0.push((cell as u32, row, position));
         }
-        let mut total = 0;
+        let (mut total, mut fullest) = (0, 0);
         for start in &mut self.starts {
-            total += *start;
+            (total, fullest) = (total + *start, fullest.max(*start));
             *start = total;
+        }
+        self.crammed = fullest as usize > PILE;
+        if self.crammed {
+            self.find_piles(sorting, net_ids);
         }
         // Filling a cell advances its entry from where it begins to where the next one does.
         for &(cell, row, position) in &sorting.0 {
@@ -121,10 +142,47 @@ impl Region {
         for row in self.row(probe.min[1])..self.row(probe.max[1]) + 1 {
             let cells = row * self.rows * COLUMNS_PER_ROW;
             let (start, end) = (self.starts[cells + left] as usize, self.starts[cells + right + 1] as usize);
-            let run = (start / Octet::LEN).max(scanned)..end.div_ceil(Octet::LEN);
+            let mut run = (start / Octet::LEN).max(scanned)..end.div_ceil(Octet::LEN);
             scanned = run.end;
+            if self.crammed {
+                run.start = self.scan_piles(kernels, &run, probe, hits);
+            }
             kernels.scan(&self.octets[run], probe.centre, probe.radius, hits);
         }
+    }
+
+    /// Puts `sorting` in its final order, with each pile together.
+    #[cold]
+    fn find_piles(&mut self, sorting: &mut Sorting, net_ids: &[NetId]) {
+        sorting.0.sort_unstable_by_key(|&(cell, row, position)| {
+            (cell, position.map(f64::to_bits), net_ids[row.index()])
+        });
+        let mut start = 0;
+        for together in sorting.0.chunk_by(|a, b| a.2.map(f64::to_bits) == b.2.map(f64::to_bits)) {
+            self.piles.extend((together.len() > PILE).then_some(start..start + together.len()));
+            start += together.len();
+        }
+    }
+
+    /// Scans a run of octets up to the end of its last pile, less what the probe may leave out of each,
+    /// and returns where that is.
+    #[cold]
+    fn scan_piles(&self, kernels: Kernels, run: &Range<usize>, probe: &Probe, hits: &mut Hits) -> usize {
+        let mut start = run.start;
+        for pile in &self.piles {
+            let spared =
+                pile.start.saturating_add(probe.per_pile).div_ceil(Octet::LEN)..pile.end / Octet::LEN;
+            if spared.is_empty() || !run.contains(&spared.start) {
+                continue;
+            }
+            kernels.scan(&self.octets[start..spared.start], probe.centre, probe.radius, hits);
+            let (first, position) = self.octets[spared.start].get(0);
+            let is_within =
+                distance_squared(position, probe.centre) as f32 <= (probe.radius * probe.radius) as f32;
+            hits.skipped.extend(is_within.then_some(first));
+            start = spared.end;
+        }
+        start
     }
 
     /// Keeps a crowd that has moved on from leaving its memory behind in every region.

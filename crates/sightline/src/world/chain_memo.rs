@@ -1,0 +1,53 @@
+//! Asking one question of an entity and of all that it rides, without climbing a deep chain once for
+//! each of its links.
+
+use std::cell::Cell;
+
+use super::World;
+use crate::ids::Row;
+
+/// The answers to one question. Until it is [`fit`](Self::fit)ted it remembers nothing, and is still right.
+#[derive(Debug, Default)]
+pub(crate) struct ChainMemo {
+    /// Even, and never 0 once fitted.
+    round: Cell<u64>,
+    /// By row: the round in which it was answered, plus 1 for yes.
+    answers: Vec<Cell<u64>>,
+}
+
+impl ChainMemo {
+    /// Makes room for every entity, and forgets. A world without carriers needs no room.
+    #[inline]
+    pub(crate) fn fit(&mut self, world: &World) {
+        if world.has_had_passengers {
+            self.answers.resize(world.bodies.len(), Cell::new(0));
+        }
+        self.forget();
+    }
+
+    /// Begins a new question.
+    #[inline]
+    pub(crate) fn forget(&self) {
+        self.round.set(self.round.get() + 2);
+    }
+
+    /// Whether the entity and all its carriers pass `test`. It is put to each entity at most once.
+    pub(crate) fn all(&self, world: &World, row: Row, mut test: impl FnMut(Row) -> bool) -> bool {
+        let chain = || std::iter::once(row).chain(world.carriers_of(row));
+        let mut climbed = 0;
+        let decided = chain().find_map(|row| {
+            climbed += 1;
+            self.recall(row).or_else(|| (!test(row)).then_some(false))
+        });
+        let answer = decided.unwrap_or(true);
+        for entry in chain().take(climbed).filter_map(|row| self.answers.get(row.index())) {
+            entry.set(self.round.get() + u64::from(answer));
+        }
+        answer
+    }
+
+    fn recall(&self, row: Row) -> Option<bool> {
+        let entry = self.answers.get(row.index())?.get();
+        (entry & !1 == self.round.get()).then_some(entry & 1 == 1)
+    }
+}
