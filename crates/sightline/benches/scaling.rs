@@ -1,12 +1,13 @@
 //! Plays awkward worlds at one size and at ten times that, and prints how time and memory grow.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use cpu_time::ThreadTime;
 use sightline::sim::Acknowledger;
 use sightline::{Audience, Authorizer, Channel, Config, Entity, Pose, Result, Scope, Server, Spawn};
 
 const TICKS: u32 = 60;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 2;
 
 struct Stage {
     server: Server,
@@ -35,7 +36,7 @@ fn main() -> Result<()> {
     for (name, size, build) in CASES {
         let (mut seconds, mut bytes) = ([f64::INFINITY; 2], [0.0; 2]);
         for (which, size) in [size, 10 * size].into_iter().enumerate().cycle().take(2 * ROUNDS) {
-            let (started, mut outcome) = (Instant::now(), Ok(()));
+            let (started, mut outcome) = (ThreadTime::now(), Ok(()));
             bytes[which] =
                 allocation_counter::measure(|| outcome = build(size).and_then(play)).bytes_max as f64;
             seconds[which] = seconds[which].min(started.elapsed().as_secs_f64());

@@ -1,6 +1,7 @@
 //! One re-evaluation of what a viewer holds, a class at a time.
 
 mod columns;
+mod piles;
 
 use std::time::Duration;
 

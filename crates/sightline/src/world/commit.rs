@@ -58,12 +58,17 @@ impl World {
         self.touched = touched;
         self.refresh_families();
 
-        self.grid.sort(&self.net_ids);
-        self.far_grid.sort(&self.net_ids);
+        self.sort_grids();
         self.arrivals.sort();
         self.events.sort();
         self.changed_owners.sort_unstable();
         self.players.invalidate();
+    }
+
+    pub(super) fn sort_grids(&mut self) {
+        let range_and_net_id = |row: Row| (self.traits[row.index()].range, self.net_ids[row.index()]);
+        self.grid.sort(range_and_net_id);
+        self.far_grid.sort(range_and_net_id);
     }
 
     /// Ends a tick, once every viewer has read it.

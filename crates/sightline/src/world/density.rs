@@ -43,7 +43,7 @@ impl World {
         while let Some(row) = self.touched.pop() {
             self.file(row, false);
         }
-        self.grid.sort(&self.net_ids);
+        self.sort_grids();
     }
 
     /// Looks close by first, since in a dense crowd that is enough to know that it is one.

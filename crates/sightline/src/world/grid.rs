@@ -87,7 +87,7 @@ impl Probe {
         }
     }
 
-    /// Lets the scan stop at this many of a *pile*, a crowd at one point, taking the lowest net ids.
+    /// Lets the scan stop at this many of a *pile*, a crowd with one position and range, taking the lowest net ids.
     #[inline]
     pub(crate) fn per_pile(self, per_pile: usize) -> Self {
         Self { per_pile, ..self }
@@ -227,10 +227,10 @@ impl Grid {
     }
 
     /// Makes the grid fit to scan again.
-    pub(crate) fn sort(&mut self, net_ids: &[NetId]) {
+    pub(crate) fn sort(&mut self, range_and_net_id: impl Fn(Row) -> (f64, NetId)) {
         while let Some(index) = self.unsorted.pop() {
             let region = &mut self.regions[index as usize];
-            region.sort(&mut self.sorting, net_ids, |row, at| self.places[row.index()].at = at);
+            region.sort(&mut self.sorting, &range_and_net_id, |row, at| self.places[row.index()].at = at);
             if region.is_empty() {
                 self.close(index);
             }

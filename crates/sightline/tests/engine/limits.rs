@@ -1,6 +1,7 @@
 //! The limits that take some work to reach. The others are among the bad calls and the bad bytes.
 
-use sightline::{ComponentSpec, Error, Reason, Server, Spawn};
+use sightline::sim::{Conditions, Rig};
+use sightline::{Channel, ComponentSpec, Config, Error, Reason, Server, Spawn};
 
 use crate::bad_calls::assert_harmless;
 use crate::scene::{Outcome, Scene, class, config, east};
@@ -47,4 +48,21 @@ fn a_256th_class_or_a_longer_name_than_64_bytes_is_refused() {
     for refused in [with(256, 64), with(1, 65)] {
         assert!(matches!(refused, Err(Error::Setting { key, .. }) if key == "classes"));
     }
+}
+
+#[test]
+fn a_client_whose_changes_are_never_drained_says_so_and_carries_on_once_they_are() -> Outcome {
+    let mut rig = Rig::new(Config::default(), Conditions::default(), 1)?;
+    let viewer = rig.join(None)?;
+    for _ in 0..=1 << 20 {
+        rig.server_mut().viewer_mut(viewer)?.emit_bytes(1, Channel::Reliable, &[])?;
+    }
+    rig.step()?;
+    let (now, client) = (rig.now(), rig.client_mut(viewer));
+    assert!(matches!(
+        client.receive(now, Channel::Unreliable, &[]),
+        Err(Error::OverLimit { limit: 0x10_0000, .. })
+    ));
+    assert_eq!(client.drain_changes().count(), (1 << 20) + 1);
+    rig.run_for(1.0)
 }

@@ -42,7 +42,7 @@ fn markers_are_found_however_much_of_their_pile_is_hidden() -> Outcome {
 #[test]
 fn an_incumbent_keeps_its_place_at_the_bottom_of_a_pile() {
     let mut scene = Scene::new();
-    let early = scene.spawn(Spawn::at(east(30.0)).net_id(id(9500 + 10_000)));
+    let early = scene.spawn(Spawn::at(east(30.0)).net_id(id(20_000)));
     let earlier = scene.row_of(20, 30.0, 0.0, |spawn| spawn);
     scene.tick();
     pile(&mut scene, 2000, 30.0);
@@ -63,15 +63,23 @@ fn density_counts_the_few_in_a_pile_that_everyone_may_see() -> Outcome {
     Ok(())
 }
 
-/// With a callback every candidate is assessed, so that scene shows what skipping must not change.
+/// A pile is skipped through only where ranges are equal. In the thorough scene no two are, by too little to
+/// change any rank, so it shows what skipping must not change.
 #[test]
 fn piles_that_form_shift_and_dissolve_are_seen_as_if_all_were_read() -> Outcome {
-    for seed in 0..4 {
+    for seed in 0..6 {
         let [mut skipping, mut thorough] =
             [(); 2].map(|()| Scene::with(|config| config.interest.budget = 40));
-        thorough.server_mut().set_authorizer(Authorizer::new(|_| Ok(true)));
         let crowd = pile(&mut skipping, 1200, 20.0);
-        pile(&mut thorough, 1200, 20.0);
+        for (n, one) in (1..).zip(pile(&mut thorough, 1200, 20.0)) {
+            thorough.world_mut().set_range(one, Some(120.0 - f64::from(n) * 1e-12))?;
+        }
+        for scene in [&mut skipping, &mut thorough].into_iter().filter(|_| seed >= 2) {
+            let share = [2, 20][seed as usize % 2];
+            scene
+                .server_mut()
+                .set_authorizer(Authorizer::new(move |sight| Ok(sight.net_id.get() % share == 1)));
+        }
         for step in 0..120 {
             for scene in [&mut skipping, &mut thorough] {
                 let mut dice = fastrand::Rng::with_seed(seed * 1000 + step);

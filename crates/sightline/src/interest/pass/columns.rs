@@ -3,12 +3,13 @@
 //! They are laid out in columns: first the viewer's slots, then the *challengers* that it doesn't hold.
 //! Scoring and selecting are then vector loops, and their bitmaps are already sets of slots.
 
+use super::piles::incumbents_of_piles;
 use super::{Assessed, Pass, Table};
 use crate::ClassId;
 use crate::ids::Row;
+use crate::interest::Verdict;
 use crate::interest::lens::{Claim, squared};
 use crate::interest::marks::Mark;
-use crate::interest::{Eye, Verdict};
 use crate::simd::{Scored, prefetch};
 use crate::slots::{BLOCK, slots};
 use crate::world::{Layer, Probe};
@@ -18,24 +19,31 @@ impl Pass<'_> {
     pub(super) fn gather(&mut self, layers: &[Layer], share: f64) {
         let (frame, class) = (self.lens.frame, layers[0].key.class);
         let plain_eye = self.lens.plain_eye();
-        self.table.assessed.clear();
-        self.assess_unplain(layers.iter().filter(|layer| !layer.key.plain || plain_eye.is_none()), share);
+        // In a pile, strangers rank by net id alone, so only the first that are authorized can win a place.
+        let budget = frame.world.classes[class.index()].budget.filter(|_| !self.lens.has_vast_guild());
+        let per_pile = budget.map_or(usize::MAX, |budget| budget + self.table.acquaintances.len());
+        for per_pile in std::iter::successors(Some(per_pile), |fewer| Some(fewer.saturating_mul(4))) {
+            self.assess_unplain(
+                layers.iter().filter(|layer| !layer.key.plain || plain_eye.is_none()),
+                share,
+                per_pile,
+            );
+            if !budget.is_some_and(|budget| self.may_have_skipped_one_of(budget)) {
+                break;
+            }
+        }
 
         self.table.hits.clear();
-        let (mut range, mut radius) = (1.0, 0.0);
-        let plain = plain_eye.zip(layers.iter().find(|layer| layer.key.plain));
-        if let Some((eye, layer)) = plain {
+        let mut range = 1.0;
+        if let (Some(eye), Some(layer)) = (plain_eye, layers.iter().find(|layer| layer.key.plain)) {
             range = layer.key.reach() * eye.scale;
-            radius =
+            let radius =
                 if share < 1.0 { range * share } else { range + frame.world.config.interest.exit_margin };
-            // In a pile, strangers rank by net id alone, so only the first can win a place.
-            let budget = frame.world.classes[class.index()].budget;
-            let per_pile = budget.map_or(usize::MAX, |budget| budget + self.table.acquaintances.len());
             self.scan(layer, &Probe::around(eye.min, eye.max, radius).per_pile(per_pile));
         }
         let plain_end = self.lay_out_hits(squared(range));
-        if let Some((eye, layer)) = plain.filter(|_| !self.table.hits.skipped.is_empty()) {
-            self.lay_out_incumbents(eye, layer, squared(radius));
+        if let Some(eye) = plain_eye.filter(|_| !self.table.hits.skipped.is_empty()) {
+            self.lay_out_incumbents_of_piles(eye);
         }
 
         self.assess_unseen(class, share);
@@ -52,17 +60,20 @@ impl Pass<'_> {
     }
 
     /// Finds the candidates that need all of the rules.
-    fn assess_unplain<'l>(&mut self, layers: impl Iterator<Item = &'l Layer>, share: f64) {
+    fn assess_unplain<'l>(&mut self, layers: impl Iterator<Item = &'l Layer>, share: f64, per_pile: usize) {
+        self.table.assessed.clear();
         self.table.hits.clear();
         for layer in layers {
             for eye in self.lens.eyes {
-                self.scan(layer, &Probe::around(eye.min, eye.max, layer.key.reach() * eye.scale * share));
+                let radius = layer.key.reach() * eye.scale * share;
+                self.scan(layer, &Probe::around(eye.min, eye.max, radius).per_pile(per_pile));
             }
         }
         let Table { met, hits, .. } = self.table;
         met.clear();
         met.extend(hits.iter().map(|(row, _)| row));
-        if self.lens.eyes.len() > 1 {
+        met.extend(incumbents_of_piles(self.lens.frame.world, self.held, &hits.skipped).map(|(_, row)| row));
+        if self.lens.eyes.len() > 1 || !hits.skipped.is_empty() {
             met.sort_unstable();
             met.dedup();
         }
@@ -91,18 +102,6 @@ impl Pass<'_> {
             end += usize::from((mark == Mark::NOT_HELD) & (distance_squared <= range_squared));
         }
         end
-    }
-
-    /// Adds the incumbents that the scan may have left out of a pile.
-    #[cold]
-    fn lay_out_incumbents(&mut self, eye: &Eye, layer: &Layer, radius_squared: f32) {
-        let (world, Table { marks, scanned, .. }) = (self.lens.frame.world, &mut *self.table);
-        for (slot, row) in self.held.iter().filter(|&(_, row)| marks.get(row) != Mark::KNOWN) {
-            let distance_squared = eye.distance_squared(world.anchors[row.index()]);
-            if distance_squared <= radius_squared && world.grid.layer_of(row) == Some(layer.key) {
-                scanned[slot.index()] = distance_squared;
-            }
-        }
     }
 
     /// After a full scan, assesses the incumbents that it didn't find, which may be lingering. After a

@@ -14,8 +14,8 @@ const SORTED_FROM: usize = 48;
 const COLUMNS_PER_ROW: usize = 4;
 const ENTITIES_PER_CELL: usize = 6;
 const MAX_ROWS: usize = 128;
-/// More than this many at one point are a pile, as at a spawn point. No cell can tell them apart, so
-/// they are kept in order of net id, which is how ties between them break.
+/// More than this many with one position and range are a pile, as at a spawn point or on a ship. No cell
+/// can tell them apart, so they are kept in order of net id, which is how their ties break.
 const PILE: usize = 256;
 
 #[derive(Debug, Default)]
@@ -91,7 +91,7 @@ impl Region {
     pub(super) fn sort(
         &mut self,
         sorting: &mut Sorting,
-        net_ids: &[NetId],
+        range_and_net_id: impl Fn(Row) -> (f64, NetId),
         mut placed: impl FnMut(Row, u32),
     ) {
         self.unsorted = false;
@@ -120,7 +120,7 @@ impl Region {
         }
         self.crammed = fullest as usize > PILE;
         if self.crammed {
-            self.find_piles(sorting, net_ids);
+            self.find_piles(sorting, range_and_net_id);
         }
         // Filling a cell advances its entry from where it begins to where the next one does.
         for &(cell, row, position) in &sorting.0 {
@@ -153,12 +153,13 @@ impl Region {
 
     /// Puts `sorting` in its final order, with each pile together.
     #[cold]
-    fn find_piles(&mut self, sorting: &mut Sorting, net_ids: &[NetId]) {
-        sorting.0.sort_unstable_by_key(|&(cell, row, position)| {
-            (cell, position.map(f64::to_bits), net_ids[row.index()])
-        });
+    fn find_piles(&mut self, sorting: &mut Sorting, range_and_net_id: impl Fn(Row) -> (f64, NetId)) {
+        let pile = |&(cell, row, position): &(u32, Row, [f64; 3])| {
+            (cell, position.map(f64::to_bits), range_and_net_id(row).0.to_bits())
+        };
+        sorting.0.sort_unstable_by_key(|entry| (pile(entry), range_and_net_id(entry.1).1));
         let mut start = 0;
-        for together in sorting.0.chunk_by(|a, b| a.2.map(f64::to_bits) == b.2.map(f64::to_bits)) {
+        for together in sorting.0.chunk_by(|a, b| pile(a) == pile(b)) {
             self.piles.extend((together.len() > PILE).then_some(start..start + together.len()));
             start += together.len();
         }
