@@ -1,0 +1,150 @@
+//! Turning the engine's list of changes into spawns, inserts, triggers and despawns.
+//!
+//! The list may span several ticks, and the engine's replicas already reflect all of it. The game's
+//! observers run in the midst of this and may despawn anything, so no entity is assumed to exist.
+
+use std::collections::BTreeMap;
+
+use bevy_ecs::prelude::*;
+use bevy_time::{Real, Time};
+use sightline::{Change, ClassId, LeaveReason};
+
+use super::events::{self, Leave};
+use super::state::{self, Part};
+use super::{Client, transforms};
+use crate::{Class, Fault, NetId};
+
+/// What one frame's changes come to.
+#[derive(Default)]
+struct Plan {
+    updates: Vec<(Entity, Part)>,
+    /// Each with its subject, as of its place in the list.
+    events: Vec<(Option<Entity>, Change)>,
+    markers: Vec<Entity>,
+    leaves: Vec<Leave>,
+    /// Those that have gone out of view in one tier, and may turn up in the other.
+    handovers: BTreeMap<sightline::NetId, (Entity, Tier)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tier {
+    Near,
+    Far,
+}
+
+pub(super) fn apply(world: &mut World) {
+    let now = world.resource::<Time<Real>>().elapsed();
+    let mut client = world.resource_mut::<Client>();
+    client.update(now);
+    let changes: Vec<_> = client.drain_changes().collect();
+
+    let mut plan = Plan::default();
+    plan.restore_despawned(world);
+    changes.into_iter().for_each(|change| plan.add(world, change));
+
+    plan.updates.into_iter().for_each(|(entity, part)| state::update(world, entity, part));
+    // A pawn that has no successor stays marked for its last events and its leave.
+    if world.resource::<Client>().pawn().is_some() {
+        state::mark_pawn(world);
+    }
+    transforms::update(world);
+    plan.events.into_iter().for_each(|(subject, event)| events::trigger(world, subject, event));
+    plan.markers.into_iter().for_each(|entity| state::make_marker(world, entity));
+    despawn(world, &plan.leaves);
+    state::mark_pawn(world);
+}
+
+impl Plan {
+    fn add(&mut self, world: &mut World, change: Change) {
+        let find = |net_id| world.resource::<Client>().find(net_id);
+        let mut update = |net_id, part| self.updates.extend(find(net_id).map(|entity| (entity, part)));
+        match change {
+            Change::Entered { net_id, class } => self.enter(world, net_id, class, Tier::Near),
+            Change::MarkerAdded { net_id, class } => self.enter(world, net_id, class, Tier::Far),
+            Change::Left { net_id, reason } => self.leave(world, net_id, reason, Tier::Near),
+            Change::MarkerRemoved { net_id, reason } => self.leave(world, net_id, reason, Tier::Far),
+            Change::Boarded { net_id, .. } => update(net_id, Part::Carrier),
+            Change::Attribute { net_id, .. } => update(net_id, Part::Attributes),
+            Change::Component { net_id, key, .. } => update(net_id, Part::Component(key)),
+            Change::Event(ref event) => self.events.push((event.subject.and_then(find), change)),
+            Change::Ability(event) => self.events.push((event.head().caster.and_then(find), change)),
+            _ => {}
+        }
+        // A run of attributes of one entity is one update.
+        if let [.., before, last] = self.updates[..]
+            && before == last
+        {
+            self.updates.pop();
+        }
+    }
+
+    fn enter(&mut self, world: &mut World, net_id: sightline::NetId, class: ClassId, tier: Tier) {
+        let entity = match self.handovers.remove(&net_id) {
+            Some((entity, former)) if former != tier => {
+                self.leaves.retain(|leave| leave.entity != entity);
+                entity
+            }
+            _ => spawn(world, net_id, class),
+        };
+        self.show(entity, tier);
+    }
+
+    fn show(&mut self, entity: Entity, tier: Tier) {
+        match tier {
+            Tier::Near => self.updates.push((entity, Part::Whole)),
+            Tier::Far => self.markers.push(entity),
+        }
+    }
+
+    fn leave(&mut self, world: &World, net_id: sightline::NetId, reason: LeaveReason, tier: Tier) {
+        let Some(entity) = world.resource::<Client>().find(net_id) else { return };
+        self.leaves.push(Leave { entity, net_id, reason });
+        if reason == LeaveReason::OutOfView {
+            self.handovers.insert(net_id, (entity, tier));
+        }
+    }
+
+    fn restore_despawned(&mut self, world: &mut World) {
+        let entities = world.resource::<Client>().entities.iter().map(|(&net_id, &entity)| (net_id, entity));
+        let missing: Vec<_> = entities.filter(|&(_, entity)| world.get_entity(entity).is_err()).collect();
+        for (net_id, entity) in missing {
+            let mut client = world.resource_mut::<Client>();
+            client.entities.remove(&net_id);
+            let replica = client.replica(net_id).map(|replica| (replica.class(), Tier::Near));
+            let marker = client.marker(net_id).map(|marker| (marker.class(), Tier::Far));
+            if let Some((class, tier)) = replica.or(marker) {
+                world.write_message(Fault::Despawned(entity));
+                self.show(spawn(world, net_id, class), tier);
+            }
+        }
+    }
+}
+
+fn spawn(world: &mut World, net_id: sightline::NetId, class: ClassId) -> Entity {
+    let entity = world.spawn_empty().id();
+    let mut client = world.resource_mut::<Client>();
+    client.entities.insert(net_id, entity);
+    let info = client.classes().get(usize::from(class.0)).filter(|_| class != ClassId::NONE);
+    match info.map(|info| Class::new(info.name().to_owned())) {
+        Some(class) => world.entity_mut(entity).insert((NetId(net_id), class)),
+        None => world.entity_mut(entity).insert(NetId(net_id)),
+    };
+    entity
+}
+
+/// All are told of before any goes, since a despawn takes the children along.
+fn despawn(world: &mut World, leaves: &[Leave]) {
+    for &leave in leaves {
+        if world.get_entity(leave.entity).is_ok() {
+            world.trigger(leave);
+        }
+    }
+    for leave in leaves {
+        let mut client = world.resource_mut::<Client>();
+        if client.find(leave.net_id) == Some(leave.entity) {
+            client.entities.remove(&leave.net_id);
+        }
+        // An observer or its parent may have seen to it.
+        let _ = world.try_despawn(leave.entity);
+    }
+}

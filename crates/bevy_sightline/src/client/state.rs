@@ -1,0 +1,106 @@
+//! Copying what the engine has of a replica onto its entity.
+
+use std::collections::BTreeMap;
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+
+use super::{Client, Marker, Pawn, Replica, transforms};
+use crate::{Attributes, Fault, NetId};
+
+/// What of a replica has changed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Part {
+    Whole,
+    Carrier,
+    Attributes,
+    Component(u8),
+}
+
+/// By key: gives an entity the component that its replica has, or takes away one that it hasn't.
+#[derive(Resource, Default)]
+pub(super) struct Decoders(BTreeMap<u8, fn(&mut World, Entity)>);
+
+pub(crate) fn add_component<C: Component + sightline::Component>(app: &mut App) {
+    app.world_mut().get_resource_or_init::<Decoders>().0.insert(C::SPEC.key, |world, entity| match replica(
+        world, entity,
+    )
+    .map_or(Ok(None), sightline::Replica::component::<C>)
+    {
+        Ok(component) => set(world, entity, component),
+        Err(error) => drop(world.write_message(Fault::Entity { entity, error })),
+    });
+}
+
+/// Does nothing if the replica has left since the change.
+pub(super) fn update(world: &mut World, entity: Entity, part: Part) {
+    let Some(replica) = replica(world, entity) else { return };
+    match part {
+        Part::Whole => {
+            for part in [Part::Carrier, Part::Attributes] {
+                update(world, entity, part);
+            }
+            decode_all(world, entity);
+            transforms::place(world, entity);
+            set(world, entity, None::<Marker>);
+            set(world, entity, Some(Replica));
+        }
+        Part::Carrier => {
+            let carrier = replica.carrier().and_then(|it| world.resource::<Client>().find(it.net_id()));
+            set(world, entity, carrier.map(ChildOf));
+        }
+        Part::Attributes => set(world, entity, Some(Attributes::of(replica))),
+        Part::Component(key) => {
+            if let Some(&decode) = world.resource::<Decoders>().0.get(&key) {
+                decode(world, entity);
+            }
+        }
+    }
+}
+
+/// Does nothing if the marker has gone since it was added.
+pub(super) fn make_marker(world: &mut World, entity: Entity) {
+    if net_id(world, entity).and_then(|net_id| world.resource::<Client>().marker(net_id)).is_none() {
+        return;
+    }
+    if world.get::<Replica>(entity).is_some() {
+        world.entity_mut(entity).remove::<(Replica, Attributes, ChildOf)>();
+        decode_all(world, entity);
+    }
+    transforms::place(world, entity);
+    set(world, entity, Some(Marker));
+}
+
+pub(super) fn mark_pawn(world: &mut World) {
+    let mut client = world.resource_mut::<Client>();
+    let pawn = client.pawn().and_then(|pawn| client.find(pawn.net_id()));
+    if client.marked_pawn != pawn {
+        let former = std::mem::replace(&mut client.marked_pawn, pawn);
+        former.into_iter().for_each(|former| set(world, former, None::<Pawn>));
+        pawn.into_iter().for_each(|pawn| set(world, pawn, Some(Pawn)));
+    }
+}
+
+/// `None` if a later entity has taken over its net id.
+fn net_id(world: &World, entity: Entity) -> Option<sightline::NetId> {
+    let &NetId(net_id) = world.get(entity)?;
+    (world.resource::<Client>().find(net_id) == Some(entity)).then_some(net_id)
+}
+
+fn replica(world: &World, entity: Entity) -> Option<sightline::Replica<'_>> {
+    world.resource::<Client>().replica(net_id(world, entity)?)
+}
+
+fn decode_all(world: &mut World, entity: Entity) {
+    let decoders: Vec<_> = world.resource::<Decoders>().0.values().copied().collect();
+    decoders.into_iter().for_each(|decode| decode(world, entity));
+}
+
+fn set<C: Component>(world: &mut World, entity: Entity, component: Option<C>) {
+    if let Ok(mut entity) = world.get_entity_mut(entity) {
+        match component {
+            Some(component) => entity.insert(component),
+            None => entity.remove::<C>(),
+        };
+    }
+}

@@ -1,0 +1,53 @@
+//! Smooth poses become transforms.
+
+use bevy_ecs::prelude::*;
+use bevy_transform::components::Transform;
+
+use super::Client;
+use crate::NetId;
+
+pub(super) fn update(world: &mut World) {
+    let entities: Vec<_> = world.resource::<Client>().entities.values().copied().collect();
+    for entity in entities {
+        // One that has no transform yet gets it when it becomes a marker.
+        if world.get::<Transform>(entity).is_some() {
+            place(world, entity);
+        }
+    }
+}
+
+/// Leaves the scale to the game, and a transform at rest unchanged.
+pub(super) fn place(world: &mut World, entity: Entity) {
+    let Some(placed) = transform(world, entity) else { return };
+    match world.get_mut::<Transform>(entity) {
+        Some(mut transform) => drop(transform.set_if_neq(placed.with_scale(transform.scale))),
+        None => drop(world.entity_mut(entity).insert(placed)),
+    }
+}
+
+fn transform(world: &World, entity: Entity) -> Option<Transform> {
+    let (client, &NetId(net_id)) = (world.resource::<Client>(), world.get(entity)?);
+    let Some(replica) = client.replica(net_id) else {
+        return client.marker(net_id).map(|marker| from_pose(marker.pose()));
+    };
+    let carriers = std::iter::successors(replica.carrier(), |carrier| carrier.carrier());
+    let mut carriers = carriers.filter_map(|carrier| client.find(carrier.net_id())).peekable();
+    let parent = world.get::<ChildOf>(entity).map(ChildOf::parent);
+    if parent.is_none() || parent != carriers.peek().copied() {
+        return Some(from_pose(replica.pose()));
+    }
+    // The offset is in metres, and Bevy will multiply it by whatever scale the game gives the carriers.
+    let mut local = from_pose(replica.local_pose());
+    for carrier in carriers.filter_map(|carrier| world.get::<Transform>(carrier)) {
+        let shrunk = local.translation / carrier.scale;
+        local.translation = if shrunk.is_finite() { shrunk } else { local.translation };
+    }
+    Some(local)
+}
+
+fn from_pose(pose: sightline::Pose) -> Transform {
+    let mut transform = Transform::from_translation(pose.position.map(|axis| axis as f32).into());
+    let rotation = &mut transform.rotation;
+    [rotation.x, rotation.y, rotation.z, rotation.w] = pose.rotation.to_quat();
+    transform
+}

@@ -1,0 +1,79 @@
+//! The connection as a resource.
+
+use std::ops::{Deref, DerefMut};
+
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_time::{Real, Time};
+use sightline_net::{Credential, Status, Target};
+
+use crate::{Client, ClientSystems};
+
+/// Connects the [`Client`] to a server. It dereferences to the network's
+/// [`Connection`](sightline_net::Connection), on which the plugin calls `receive` and `send`.
+///
+/// When it closes, or is removed or replaced, every replica and marker is despawned.
+#[derive(Resource, Debug)]
+pub struct Connection {
+    inner: sightline_net::Connection,
+    /// What the game was last told. `None` until the plugin has seen this connection.
+    told: Option<Status>,
+}
+
+impl Connection {
+    /// Starts to connect, and returns at once. [`StatusChanged`] tells the outcome.
+    pub fn open(target: &Target, credential: Credential) -> sightline_net::Result<Self> {
+        Ok(Self { inner: sightline_net::Connection::open(target, credential)?, told: None })
+    }
+}
+
+impl Deref for Connection {
+    type Target = sightline_net::Connection;
+
+    fn deref(&self) -> &Self::Target {
+        &self.inner
+    }
+}
+
+impl DerefMut for Connection {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.inner
+    }
+}
+
+/// Triggered on a client when its [`Connection`] starts to connect, joins or closes.
+#[derive(Event, Clone, Debug)]
+#[non_exhaustive]
+pub struct StatusChanged {
+    /// What it is now.
+    pub status: Status,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(PreUpdate, receive.in_set(ClientSystems::Receive))
+        .add_systems(PostUpdate, send.in_set(ClientSystems::Send));
+}
+
+fn receive(
+    connection: Option<ResMut<Connection>>,
+    mut client: ResMut<Client>,
+    time: Res<Time<Real>>,
+    mut had_connection: Local<bool>,
+    mut commands: Commands,
+) {
+    let is_same = connection.as_ref().is_some_and(|connection| connection.told.is_some());
+    if std::mem::replace(&mut *had_connection, connection.is_some()) && !is_same {
+        client.reset();
+    }
+    let Some(mut connection) = connection else { return };
+    connection.receive(time.elapsed(), &mut client);
+    if connection.told.as_ref() != Some(connection.status()) {
+        let status = connection.status().clone();
+        connection.told = Some(status.clone());
+        commands.trigger(StatusChanged { status });
+    }
+}
+
+fn send(mut connection: If<ResMut<Connection>>, mut client: ResMut<Client>) {
+    connection.send(&mut client);
+}

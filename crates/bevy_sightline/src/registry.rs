@@ -1,0 +1,86 @@
+//! Telling both ends of the game's own types.
+
+use std::any::type_name;
+use std::collections::HashMap;
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use serde::de::DeserializeOwned;
+
+use crate::{client, server};
+
+/// Registers the game's types. Make the same calls on the server and on the client, before or after
+/// adding the plugins.
+///
+/// # Panics
+///
+/// If two types claim one key or kind, or both want to be the input or the client message.
+pub trait SightlineAppExt: sealed::Sealed {
+    /// Replicates this component of every [`Replicated`](crate::Replicated) entity when it is added,
+    /// changed or removed. Its [`SPEC`](sightline::Component::SPEC) has its key and its audience, and
+    /// says whether it is latest-only.
+    fn add_replicated_component<C: Component + sightline::Component>(&mut self) -> &mut Self;
+
+    /// Makes an [`Emit<E>`](crate::Emit) on the server a [`Received<E>`](crate::Received) on clients.
+    fn add_replicated_event<E: sightline::Event + Clone + Send + Sync + 'static>(&mut self) -> &mut Self;
+
+    /// Makes what clients pass to [`send_input`](sightline::Client::send_input) an
+    /// [`Input<I>`](crate::Input) on the server. A game has one such type.
+    fn add_client_input<I: DeserializeOwned + Send + Sync + 'static>(&mut self) -> &mut Self;
+
+    /// Makes what clients pass to [`send_message`](sightline::Client::send_message) a
+    /// [`ClientMessage<M>`](crate::ClientMessage) on the server. A game has one such type: use an enum.
+    fn add_client_message<M: DeserializeOwned + Send + Sync + 'static>(&mut self) -> &mut Self;
+}
+
+impl SightlineAppExt for App {
+    fn add_replicated_component<C: Component + sightline::Component>(&mut self) -> &mut Self {
+        if claim::<C>(self, format!("component key {}", C::SPEC.key)) {
+            server::add_component::<C>(self);
+            client::add_component::<C>(self);
+        }
+        self
+    }
+
+    fn add_replicated_event<E: sightline::Event + Clone + Send + Sync + 'static>(&mut self) -> &mut Self {
+        if claim::<E>(self, format!("event kind {}", E::KIND)) {
+            server::add_event::<E>(self);
+            client::add_event::<E>(self);
+        }
+        self
+    }
+
+    fn add_client_input<I: DeserializeOwned + Send + Sync + 'static>(&mut self) -> &mut Self {
+        if claim::<I>(self, "the client input".into()) {
+            server::add_input::<I>(self);
+        }
+        self
+    }
+
+    fn add_client_message<M: DeserializeOwned + Send + Sync + 'static>(&mut self) -> &mut Self {
+        if claim::<M>(self, "the client message".into()) {
+            server::add_message::<M>(self);
+        }
+        self
+    }
+}
+
+/// The type that has each place on the wire.
+#[derive(Resource, Default)]
+struct Claims(HashMap<String, &'static str>);
+
+/// Returns whether `T` is new to the place.
+fn claim<T>(app: &mut App, place: String) -> bool {
+    let name = type_name::<T>();
+    let former = app.world_mut().get_resource_or_init::<Claims>().0.insert(place.clone(), name);
+    if let Some(former) = former {
+        assert!(former == name, "{former} and {name} are both registered as {place}");
+    }
+    former.is_none()
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for bevy_app::App {}
+}

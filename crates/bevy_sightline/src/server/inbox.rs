@@ -1,0 +1,88 @@
+//! What clients send, as Bevy's messages.
+
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use serde::de::DeserializeOwned;
+use sightline::{PlayerId, ServerTime, ViewerId, ViewerMut};
+
+use super::{Server, ServerSystems};
+use crate::Fault;
+
+/// One of a client's inputs. Each comes at most once, in order. The client is told that its pawn's pose
+/// includes it from the next tick on, so apply it in `FixedUpdate`.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct Input<I: Send + Sync + 'static> {
+    /// Who sent it.
+    pub viewer: ViewerId,
+    /// The viewer's player.
+    pub player: Option<PlayerId>,
+    /// The viewer's pawn.
+    pub pawn: Option<Entity>,
+    /// Inputs count from 1. A gap means that all copies of those between were lost.
+    pub number: u64,
+    /// What the client says that it was showing, for [`rewind`](sightline::Server::rewind).
+    pub render_time: ServerTime,
+    /// The input itself.
+    pub value: I,
+}
+
+/// A client's reliable message. They come in order.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct ClientMessage<M: Send + Sync + 'static> {
+    /// Who sent it.
+    pub viewer: ViewerId,
+    /// The viewer's player.
+    pub player: Option<PlayerId>,
+    /// The viewer's pawn.
+    pub pawn: Option<Entity>,
+    /// The message itself.
+    pub value: M,
+}
+
+type Sender = (ViewerId, Option<PlayerId>, Option<Entity>);
+
+pub(crate) fn add_input<I: DeserializeOwned + Send + Sync + 'static>(app: &mut App) {
+    add_reader(app, |inbox, (viewer, player, pawn)| {
+        let input = inbox.next_input()?;
+        let (number, render_time) = (input.number(), input.render_time());
+        Some(input.decode().map(|value| Input::<I> { viewer, player, pawn, number, render_time, value }))
+    });
+}
+
+pub(crate) fn add_message<M: DeserializeOwned + Send + Sync + 'static>(app: &mut App) {
+    add_reader(app, |inbox, (viewer, player, pawn)| {
+        Some(inbox.next_message()?.decode().map(|value| ClientMessage::<M> { viewer, player, pawn, value }))
+    });
+}
+
+fn add_reader<M: Message>(
+    app: &mut App,
+    next: fn(&mut ViewerMut<'_>, Sender) -> Option<sightline::Result<M>>,
+) {
+    let system = move |mut server: ResMut<Server>,
+                       mut messages: MessageWriter<M>,
+                       mut faults: MessageWriter<Fault>,
+                       mut senders: Local<Vec<Sender>>| {
+        senders.extend(
+            server.viewers().map(|it| (it.id(), it.player(), it.pawn().and_then(|pawn| server.entity(pawn)))),
+        );
+        for sender @ (viewer, ..) in senders.drain(..) {
+            let Ok(mut inbox) = server.viewer_mut(viewer) else { continue };
+            // One report a step is enough, however much nonsense a client sends.
+            let mut fault = None;
+            while let Some(result) = next(&mut inbox, sender) {
+                match result {
+                    Ok(message) => drop(messages.write(message)),
+                    Err(error) => fault = Some(Fault::Client { viewer, error }),
+                }
+            }
+            if let Some(fault) = fault {
+                faults.write(fault);
+            }
+        }
+    };
+    let system = system.run_if(resource_exists::<Server>).ambiguous_with(ServerSystems::Read);
+    app.add_message::<M>().add_systems(FixedFirst, system.in_set(ServerSystems::Read));
+}

@@ -1,0 +1,126 @@
+//! The components that decide who sees an entity. Clients don't get them.
+
+use bevy_app::prelude::*;
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::prelude::*;
+use sightline::{Audience, ClassId, PlayerId, Scope, ViewerId};
+
+use super::components::{on_change, on_removal};
+use super::lifecycle::Handle;
+use super::orders::Orders;
+use super::{Server, Stage};
+use crate::{Attributes, Class, Fault};
+
+/// Makes an entity the pawn of a viewer, and is removed from the viewer's former pawn. When a player
+/// [resumes](crate::net::Resumed), its pawn is given the new viewer.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[component(immutable, clone_behavior = Ignore)]
+pub struct PawnOf(pub ViewerId);
+
+/// Moves an entity to a scope, with its passengers. A passenger is in its carrier's scope whatever this
+/// says, and stays there when it alights.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InScope(pub Scope);
+
+/// Who may see an entity. Without it, everyone may.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ForAudience(pub Audience);
+
+/// The player who owns an entity, and so holds it at any distance.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Owner(pub PlayerId);
+
+/// An entity's party, where 0 is none.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Party(pub u64);
+
+/// An entity's guild, where 0 is none.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guild(pub u64);
+
+pub(super) fn plugin(app: &mut App) {
+    on_change(app, |server, handle, &InScope(scope)| server.world_mut().set_scope(handle, scope));
+    on_removal::<InScope>(app, |world, handle| world.set_scope(handle, Scope::PUBLIC));
+    on_change(app, |server, handle, &ForAudience(audience)| {
+        server.world_mut().set_audience(handle, audience)
+    });
+    on_removal::<ForAudience>(app, |world, handle| world.set_audience(handle, Audience::Everyone));
+    on_change(app, |server, handle, &Owner(player)| server.world_mut().set_owner(handle, Some(player)));
+    on_removal::<Owner>(app, |world, handle| world.set_owner(handle, None));
+    on_change(app, |server, handle, &Party(party)| server.world_mut().set_party(handle, party));
+    on_removal::<Party>(app, |world, handle| world.set_party(handle, 0));
+    on_change(app, |server, handle, &Guild(guild)| server.world_mut().set_guild(handle, guild));
+    on_removal::<Guild>(app, |world, handle| world.set_guild(handle, 0));
+    on_change(app, write_attributes);
+    on_change(app, take_pawn);
+    app.add_observer(release_pawn)
+        .add_observer(depose_former_pawn)
+        .add_systems(FixedLast, check_classes.in_set(Stage::Components).ambiguous_with(Stage::Components));
+}
+
+/// An entry that is not on the engine's sheet doesn't hold up the others.
+fn write_attributes(
+    server: &mut sightline::Server,
+    handle: sightline::Entity,
+    attributes: &Attributes,
+) -> sightline::Result<()> {
+    let world = server.world_mut();
+    let results = attributes.entries().map(|(id, attribute, audience)| {
+        world.set_attribute(handle, id, attribute.value)?;
+        world.set_modifier(handle, id, attribute.modifier)?;
+        world.set_attribute_audience(handle, id, audience)
+    });
+    results.reduce(Result::and).unwrap_or(Ok(()))
+}
+
+/// A pawn outlives its viewer while its player is away, so a stale one is no fault.
+fn take_pawn(
+    server: &mut sightline::Server,
+    handle: sightline::Entity,
+    pawn: &PawnOf,
+) -> sightline::Result<()> {
+    server.viewer_mut(pawn.0).map_or(Ok(()), |mut viewer| viewer.set_pawn(Some(handle)))
+}
+
+fn depose_former_pawn(
+    insert: On<Insert, PawnOf>,
+    pawns: Query<(Entity, &PawnOf), Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    let Ok((pawn, viewer)) = pawns.get(insert.entity) else { return };
+    if let Some((former, _)) = pawns.iter().find(|&(other, of)| other != pawn && of == viewer) {
+        commands.entity(former).try_remove::<PawnOf>();
+    }
+}
+
+fn release_pawn(
+    discard: On<Discard, PawnOf>,
+    pawns: Query<(&Handle, &PawnOf), Allow<Disabled>>,
+    mut orders: ResMut<Orders>,
+) {
+    let entity = discard.entity;
+    let Ok((&Handle(handle), &PawnOf(viewer))) = pawns.get(entity) else { return };
+    // The engine itself sees to a viewer whose pawn despawns.
+    if discard.trigger().new_archetype.is_none() {
+        return;
+    }
+    orders.push(move |server| {
+        if !server.viewer(viewer).is_ok_and(|viewer| viewer.pawn() == Some(handle)) {
+            return Ok(());
+        }
+        server.viewer_mut(viewer).and_then(|mut viewer| viewer.set_pawn(None)).map_err(Fault::of(entity))
+    });
+}
+
+fn check_classes(
+    changed: Query<(Entity, &Handle, &Class), Changed<Class>>,
+    server: Res<Server>,
+    mut faults: MessageWriter<Fault>,
+) {
+    let world = server.world();
+    for (entity, handle, class) in &changed {
+        if world.class(class.name()) != Ok(world.class_of(handle.0).unwrap_or(ClassId::NONE)) {
+            faults.write(Fault::ClassChanged(entity));
+        }
+    }
+}
