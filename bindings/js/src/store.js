@@ -179,7 +179,7 @@ function removeAttribute({ id, attributes }, attribute, changes) {
 }
 
 /**
- * Sets a component, or with `null` removes it.
+ * Sets a component, or with `null` removes it, unless a later datagram has overtaken the message.
  * @param {Tenant} tenant
  * @param {number} key
  * @param {Uint8Array | null} body
@@ -187,6 +187,7 @@ function removeAttribute({ id, attributes }, attribute, changes) {
  * @param {Change[]} changes
  */
 function setComponent({ replica: { id, components }, componentTicks }, key, body, tick, changes) {
+  if (tick < (componentTicks.get(key) ?? tick)) return;
   if (body) {
     components.set(key, body);
     componentTicks.set(key, tick);

@@ -68,6 +68,16 @@ test("jitter lengthens the delay, and the render time never runs backwards", () 
   assert.ok(Math.abs(delays[0] - 2) < 0.01 && delays[1] > 2.9, `${delays}`);
 });
 
+test("a component isn't set back by the messages that a datagram overtook", () => {
+  const client = joined();
+  const set = (value) => Uint8Array.of(1, 0x18, 0, 7, 1, value, 0);
+  client.receiveMessage(200, set(1));
+  client.receiveDatagram(500, new Writer().u8(8).u16(0).u32(5).bytes([1, 1, 0, 1, 7, 1, 3]).finish());
+  assert.deepEqual(client.receiveMessage(500, Uint8Array.of(1, 8, 0, 7, 0)), []);
+  assert.deepEqual(client.receiveMessage(500, set(2)), []);
+  assert.deepEqual([...client.pawn.components.get(7)], [3]);
+});
+
 test("a marker that isn't refreshed expires", () => {
   const client = joined();
   client.receiveMessage(200, Uint8Array.of(1, 11, 9, 0, 10, 0, 0, 0, 0));

@@ -108,7 +108,8 @@ impl Client {
     }
 
     /// Forgets the server. Every replica leaves, and what was waiting to be sent is dropped. Call it when
-    /// the connection ends, before using the client for another.
+    /// the connection ends, before using the client for another. Payloads don't say which connection they are
+    /// of, so the transport must keep stragglers of the old one away.
     pub fn reset(&mut self) {
         if let Some(session) = self.session.take() {
             session.end(&mut self.changes);

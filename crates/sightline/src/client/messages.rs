@@ -63,8 +63,9 @@ impl Session {
             }
             Record::Component { slot, key, bytes } => {
                 let entry = self.store.named(slot)?;
-                entry.set_component(key, bytes, self.message_tick);
-                changes.push(Change::Component { net_id: entry.net_id, key, removed: bytes.is_none() });
+                if entry.set_component(key, bytes, self.message_tick) {
+                    changes.push(Change::Component { net_id: entry.net_id, key, removed: bytes.is_none() });
+                }
             }
             Record::Event(event) => {
                 let subject = event.subject.map(|slot| self.store.occupant(slot)).transpose()?;
@@ -86,7 +87,9 @@ impl Session {
         self.check_class(class, form)?;
         let mut entry = Entry::new(net_id, class, Track::new(self.message_tick, pose, interval.into()));
         attributes.iter().try_for_each(|(id, value)| entry.set_attribute(id, value))?;
-        components.iter().for_each(|(key, bytes)| entry.set_component(key, Some(bytes), self.message_tick));
+        for (key, bytes) in components.iter() {
+            entry.set_component(key, Some(bytes), self.message_tick);
+        }
         self.store.insert(slot, entry, carrier)?;
         let reason = LeaveReason::OutOfView;
         changes.extend(self.markers.remove(&net_id).map(|_| Change::MarkerRemoved { net_id, reason }));

@@ -66,12 +66,17 @@ impl Entry {
         self.attributes.retain(|&(other, _)| other != id);
     }
 
-    pub(super) fn set_component(&mut self, key: u8, bytes: Option<&[u8]>, tick: u64) {
+    /// Takes a value or a removal from a message, and says so, unless a later datagram has overtaken it.
+    pub(super) fn set_component(&mut self, key: u8, bytes: Option<&[u8]>, tick: u64) -> bool {
+        if self.components.iter().any(|component| component.key == key && component.tick > tick) {
+            return false;
+        }
         self.components.retain(|component| component.key != key);
         if let Some(bytes) = bytes {
             let at = self.components.partition_point(|component| component.key < key);
             self.components.insert(at, StoredComponent { key, bytes: bytes.to_vec(), tick });
         }
+        true
     }
 
     /// Takes a value from a datagram, which never adds a component or sets one back. Says whether it changed.

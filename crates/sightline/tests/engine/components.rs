@@ -1,7 +1,7 @@
 //! The game's other state: reliable components, and those of which only the latest value matters.
 
 use serde::{Deserialize, Serialize};
-use sightline::{Component, ComponentSpec, Entity, Error, NetId};
+use sightline::{Channel, Component, ComponentSpec, Entity, Error, NetId};
 
 use crate::scene::{ANIMATION, NAME, Outcome, Scene, bad_link, east};
 
@@ -180,6 +180,24 @@ fn a_late_latest_only_value_neither_revives_a_removed_component_nor_sets_back_it
         scene.deliver(&late);
         assert_eq!(scene.component(dancer, ANIMATION), successor);
     }
+    Ok(())
+}
+
+#[test]
+fn a_latest_only_value_is_not_set_back_by_the_removal_and_the_adding_that_it_overtook() -> Outcome {
+    let (mut scene, dancer) = dancing();
+    scene.world_mut().remove_component(dancer, ANIMATION.key)?;
+    scene.intercept();
+    scene.write(dancer, ANIMATION, &[1]);
+    scene.intercept();
+    scene.write(dancer, ANIMATION, &[2]);
+    let early = scene.intercept();
+    scene.deliver(&early);
+    let messages = scene.sent().iter().rev().filter(|sent| sent.channel == Channel::Reliable).take(2);
+    let mut overtaken: Vec<_> = messages.cloned().collect();
+    overtaken.reverse();
+    scene.deliver(&overtaken);
+    assert_eq!(scene.component(dancer, ANIMATION), Some(&[2][..]));
     Ok(())
 }
 
