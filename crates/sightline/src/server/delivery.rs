@@ -108,6 +108,8 @@ pub(super) struct Delivery {
     pub(super) accounts: Vec<Account>,
     flights: VecDeque<Flight>,
     pub(super) next_sequence: u32,
+    /// The newest that an ack has named.
+    acked_sequence: u32,
     /// The ticks of the newest reliable message sent, and of the newest acked.
     pub(super) message_tick: u64,
     acked_tick: u64,
@@ -123,7 +125,7 @@ pub(super) struct Delivery {
 impl Delivery {
     pub(super) fn start(&mut self, tick: u64) {
         (self.message_tick, self.acked_tick, self.caught_up_at) = (tick, tick, tick);
-        self.next_sequence = tick as u32;
+        (self.next_sequence, self.acked_sequence) = (tick as u32, tick as u32);
     }
 
     /// Whether anything that was sent is neither acked nor known to be lost. A message draws an ack by
@@ -238,11 +240,15 @@ impl Delivery {
             return;
         }
         let newest = self.next_sequence.wrapping_add_signed(ahead.into());
+        // After an outage in which the wire's 16 bits went all the way round, an ack may mean the last round.
+        let advance = newest.wrapping_sub(self.acked_sequence).cast_signed();
+        let is_ambiguous = advance > u16::MAX.into();
+        self.acked_sequence = self.acked_sequence.wrapping_add_signed(advance.max(0));
         while let Some(flight) =
             self.flights.pop_front_if(|it| newest.wrapping_sub(it.sequence).cast_signed() >= 0)
         {
             let (block, age) = (usize::from(flight.block), flight.age(generations).into());
-            if !received.has(newest.wrapping_sub(flight.sequence).into()) {
+            if is_ambiguous || !received.has(newest.wrapping_sub(flight.sequence).into()) {
                 self.accounts[block].owe(flight.cargo, flight.bits);
                 self.accounts[block].lost |= flight.bits;
             } else if flight.cargo == Cargo::Poses {

@@ -89,3 +89,27 @@ fn a_client_recovers_from_an_outage_in_which_sequence_numbers_went_half_way_roun
     scene.until(30, |scene| scene.drawn(orc).position == east(90.0));
     Ok(())
 }
+
+#[test]
+fn an_acknowledgement_from_a_whole_round_of_sequence_numbers_ago_vouches_for_nothing() -> Outcome {
+    // A client that sends inputs repeats its last ack throughout. A silent one resumes where it left off.
+    for (outage, sends_inputs) in [(65_600, true), (65_536, false)] {
+        let mut scene = Scene::new();
+        let (viewer, orc) = (scene.viewer, scene.at(5.0));
+        scene.spin(&[scene.hero]);
+        scene.seconds(3);
+        scene.downlink(viewer).set_conditions(Conditions::default().outage(true))?;
+        for tick in 0..outage {
+            if tick == 65_500 {
+                scene.put(orc, 6.0);
+            }
+            if sends_inputs {
+                scene.own_client().send_input(&())?;
+            }
+            scene.tick();
+        }
+        scene.downlink(viewer).set_conditions(Conditions::default())?;
+        scene.until(30, |scene| scene.drawn(orc).position == east(6.0));
+    }
+    Ok(())
+}
