@@ -126,6 +126,11 @@ impl Markers {
         self.turn = refused.unwrap_or(0);
     }
 
+    /// Whether one has been due for a second or more, or has yet to be sent at all.
+    pub(crate) fn are_long_overdue(&self, world: &World) -> bool {
+        self.next_due <= world.tick.saturating_sub(world.config.tick_rate.into())
+    }
+
     fn revalidate(
         &mut self,
         frame: &Frame<'_>,

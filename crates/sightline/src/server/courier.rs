@@ -131,15 +131,14 @@ impl Courier {
             if self.budget.is_some() {
                 enter_record(world, (&viewer, held), entrant, 1, lists).write(draft, &mut chain);
             }
-            self.afford(world, draft.len() - before, before)
+            self.afford(world, |budget| budget.take_enter(draft.len() - before, before))
         }
     }
 
-    /// Whether an enter or a marker of `size` bytes may follow the `unspent` bytes written so far.
+    /// Whether an enter or a marker may go, which under a byte budget `take` decides.
     #[inline]
-    pub(super) fn afford(&mut self, world: &World, size: usize, unspent: usize) -> bool {
-        !self.is_stalled(world)
-            && self.budget.as_mut().is_none_or(|budget| budget.0.take_enter(size, unspent))
+    pub(super) fn afford(&mut self, world: &World, take: impl FnOnce(&mut ByteBudget) -> bool) -> bool {
+        !self.is_stalled(world) && self.budget.as_mut().is_none_or(|budget| take(&mut budget.0))
     }
 
     #[inline]

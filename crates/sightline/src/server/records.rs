@@ -150,7 +150,8 @@ impl Courier {
                 pose: body.quantised.pose,
             };
             Record::Marker(marker).write(out, &mut self.chain);
-            let sent = marked.succeeds_replica || self.afford(world, out.len() - before, before - start);
+            let sent = marked.succeeds_replica
+                || self.afford(world, |budget| budget.take_marker(out.len() - before, before - start));
             if !sent {
                 out.truncate(before);
                 self.chain = chain;
@@ -158,6 +159,7 @@ impl Courier {
             written += u64::from(sent);
             sent
         });
+        self.budget.iter_mut().for_each(|budget| budget.0.note_markers(markers.are_long_overdue(world)));
         written
     }
 

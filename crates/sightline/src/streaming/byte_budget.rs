@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-/// While enters are waiting they may take this share, and poses keep flowing in the rest.
+/// While enters or markers are waiting they may take this share, and poses keep flowing in the rest.
 const ENTER_SHARE: f64 = 0.75;
 /// The pawn goes on every tick if that takes no more than this share, so that the rest doesn't starve.
 const PAWN_SHARE: f64 = 0.75;
@@ -37,6 +37,10 @@ pub(crate) struct ByteBudget {
     wasted: f64,
     /// Poses had the credit to go and still could not, so enters pause until they have gone.
     poses_first: bool,
+    /// How many bytes more enters have had than markers, for as long as a marker has been long overdue.
+    enters_lead: usize,
+    /// Enters pause until markers have caught up with them, so that a long queue doesn't let markers expire.
+    markers_first: bool,
     window: VecDeque<(Duration, usize)>,
     in_window: usize,
     refilled_at: Option<Duration>,
@@ -56,6 +60,8 @@ impl ByteBudget {
             kept_for_pawn: 0,
             wasted: 0.0,
             poses_first: false,
+            enters_lead: 0,
+            markers_first: false,
             window: VecDeque::new(),
             in_window: 0,
             refilled_at: None,
@@ -98,12 +104,36 @@ impl ByteBudget {
     }
 
     pub(crate) fn can_afford_enters(&self) -> bool {
-        self.enter_credit > 0.0 && self.credit > 0.0 && !self.poses_first
+        !self.markers_first && self.has_enter_credit()
     }
 
     /// Whether an enter of `size` bytes may follow the `unspent` bytes that this tick has produced so far.
     pub(crate) fn take_enter(&mut self, size: usize, unspent: usize) -> bool {
-        if !self.can_afford_enters() {
+        let is_taken = !self.markers_first && self.take_enter_credit(size, unspent);
+        self.enters_lead += if is_taken { size } else { 0 };
+        is_taken
+    }
+
+    /// Like [`take_enter`](Self::take_enter), from the same share.
+    pub(crate) fn take_marker(&mut self, size: usize, unspent: usize) -> bool {
+        let is_taken = self.take_enter_credit(size, unspent);
+        self.enters_lead = self.enters_lead.saturating_sub(if is_taken { size } else { 0 });
+        is_taken
+    }
+
+    /// Follows a tick's markers.
+    pub(crate) fn note_markers(&mut self, are_long_overdue: bool) {
+        self.enters_lead = if are_long_overdue { self.enters_lead } else { 0 };
+        self.markers_first = self.enters_lead > 0;
+    }
+
+    /// Nothing slips past one that is waiting for room, or the window would never have enough for a large one.
+    fn has_enter_credit(&self) -> bool {
+        self.enter_credit > 0.0 && self.credit > 0.0 && !self.poses_first && self.awaited == 0
+    }
+
+    fn take_enter_credit(&mut self, size: usize, unspent: usize) -> bool {
+        if !self.has_enter_credit() {
             return false;
         }
         let unspent = unspent + MESSAGE_FRAME;

@@ -199,6 +199,27 @@ fn no_datagram_exceeds_the_viewers_maximum_and_no_pose_is_left_out() -> Outcome 
 }
 
 #[test]
+fn entities_that_keep_teleporting_under_a_budget_are_never_drawn_between_their_ends() -> Outcome {
+    let mut scene = Scene::with(|config| config.streaming.bytes_per_second = 1500).over(bad_link());
+    let ship = scene.at(10.0);
+    let (crew, crowd) = (scene.row_of(5, 0.0, 0.0, |it| it.aboard(ship)), scene.row(60, 10.0, 0.0));
+    scene.settings().set_interval(ship, 5)?;
+    scene.spin(&crew);
+    scene.seconds(5);
+    for tick in 0..900 {
+        for (n, &mage) in crowd.iter().chain([&ship]).enumerate().filter(|(n, _)| tick % (7 + n) == 0) {
+            scene.world_mut().teleport(mage, east([10.0, 100.0][tick / (7 + n) % 2]))?;
+        }
+        scene.tick();
+        for &mage in crowd.iter().chain(&crew) {
+            let drawn = scene.drawn(mage).position;
+            assert!(drawn == east(10.0) || drawn == east(100.0), "it is drawn at {drawn:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn the_pawn_keeps_its_full_rate_under_a_tight_budget_and_the_rest_still_advance() {
     for budget in [800, 1200, 2000, 3000] {
         let (mut scene, crowd) = crowded(1000, budget);

@@ -39,4 +39,5 @@ mod scene;
 mod scopes;
 mod settings_page;
 mod smoothing;
+mod starvation;
 mod uptime;
