@@ -77,6 +77,23 @@ fn an_entity_held_for_two_reasons_leaves_only_when_both_have_ended() -> Outcome 
 }
 
 #[test]
+fn a_party_member_in_range_leaves_only_when_it_is_neither() -> Outcome {
+    for range_ends_first in [true, false] {
+        let mut scene = Scene::with(|config| config.interest.radius = 30.0);
+        let (hero, friend) = (scene.hero, scene.spawn(Spawn::at(east(10.0)).party(4)));
+        scene.world_mut().set_party(hero, 4)?;
+        for range_ends in [range_ends_first, !range_ends_first] {
+            scene.seconds(2);
+            assert_eq!(scene.story(friend), ["entered"]);
+            if range_ends { scene.put(friend, 90.0) } else { scene.world_mut().set_party(friend, 0)? }
+        }
+        scene.seconds(2);
+        assert_eq!(scene.story(friend), ["entered", "left"]);
+    }
+    Ok(())
+}
+
+#[test]
 fn an_extra_that_despawns_does_not_pass_its_place_on() -> Outcome {
     let mut scene = Scene::new();
     let flag = scene.at(900.0);

@@ -90,6 +90,27 @@ fn those_who_gain_get_the_current_value_and_those_who_lose_drop_it_without_a_new
 }
 
 #[test]
+fn a_value_for_the_owner_passes_between_two_viewers_that_both_hold_the_entity() -> Outcome {
+    let mut scene = as_me().over(bad_link());
+    let (seller, buyer) = (scene.viewer, scene.player(Spawn::at(east(1.0))).1);
+    scene.server_mut().viewer_mut(buyer)?.set_player(Some(PlayerId(2)));
+    let mule = secretive(&mut scene, Audience::Owner);
+    scene.world_mut().set_owner(mule, Some(ME))?;
+    scene.ticks(100);
+    assert_eq!(known(&scene, mule), Some(1));
+    scene.world_mut().set_owner(mule, Some(PlayerId(2)))?;
+    for value in [1, 2] {
+        scene.seconds(1);
+        for (viewer, knows) in [(seller, None), (buyer, Some(value))] {
+            scene.viewer = viewer;
+            assert_eq!(known(&scene, mule), knows);
+        }
+        set_secrets(&mut scene, mule, Audience::Owner, value + 1);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_value_written_on_the_tick_of_a_loss_or_later_leaves_no_trace() {
     for (audience, admit) in WAYS {
         let traffic = |secret: fn(u8) -> u8| {
@@ -144,6 +165,24 @@ fn a_full_set_lists_no_hidden_entry() -> Outcome {
         (None, vec!["entered", "full set", "attribute"])
     );
     Ok(())
+}
+
+#[test]
+fn a_viewer_that_joins_beside_the_other_team_gets_no_byte_about_it() {
+    let traffic = |enemies| {
+        let mut scene = Scene::with(|config| config.far.radius = 2000.0);
+        let (hero, latecomer) = (scene.hero, scene.at(0.0));
+        scene.world_mut().set_audience(hero, Audience::Cleared(1)).unwrap();
+        scene.settings().set_clearance(1);
+        let team = scene.row_of(enemies, 5.0, 300.0, |enemy| enemy.audience(Audience::Cleared(1)));
+        scene.spin(&team);
+        scene.seconds(1);
+        scene.viewer = scene.join(latecomer).unwrap();
+        scene.settings().set_clearance(2);
+        scene.seconds(2);
+        scene.sent().to_vec()
+    };
+    assert!(traffic(3) == traffic(0));
 }
 
 #[test]
