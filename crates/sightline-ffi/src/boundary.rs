@@ -1,0 +1,61 @@
+//! What crosses from C, and all the `unsafe` code that it takes.
+//!
+//! Each argument type here is laid out as a plain pointer or number, which is how the header spells it. Only
+//! the C caller makes one, so it carries the caller's promise in the header: a pointer is null, or is valid
+//! for the length of the call and for the [`Count`] and [`Stride`] that come with it. Alignment is not
+//! assumed.
+//!
+//! A struct grows only past its old `sizeof`, by fields that add no padding and whose zero means "as before".
+
+mod callback;
+mod failure;
+mod handle;
+mod input;
+mod list;
+mod output;
+
+pub use self::callback::Context;
+pub(crate) use self::callback::{inside_callback, with_callbacks_world};
+pub(crate) use self::failure::{Failure, Result, guard, last_error};
+pub use self::handle::Handle;
+pub(crate) use self::handle::{Object, free};
+pub use self::input::{In, Raw, Text};
+pub(crate) use self::list::Backlog;
+pub use self::output::Out;
+use crate::status::Status;
+
+/// How many items the arrays beside it have, or have room for.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Count(usize);
+
+/// The size of an array's items in the caller's version of the header.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Stride(usize);
+
+/// A struct that starts with a `u32`: its size in the caller's version of the header.
+pub(crate) trait SizePrefixed {}
+
+/// Any other size is no version's, and might end in the middle of a pointer.
+fn check_size<T>(name: &str, size: usize) -> Result<usize> {
+    const LARGEST: usize = 4096;
+    if (1..=LARGEST).contains(&size) && size.is_multiple_of(align_of::<T>()) {
+        return Ok(size);
+    }
+    Err(Failure::bad_argument(format!("the size of `{name}` is given as {size}, but must be its sizeof")))
+}
+
+/// An empty array may be null. No array is larger than the address space allows.
+fn check_array(name: &str, is_null: bool, count: usize, stride: usize) -> Result {
+    if is_null && count > 0 {
+        return Err(Failure::new(
+            Status::NullPointer,
+            format!("`{name}` is null, but its length is {count}"),
+        ));
+    }
+    match count.checked_mul(stride).map(isize::try_from) {
+        Some(Ok(_)) => Ok(()),
+        _ => Err(Failure::bad_argument(format!("`{name}` can't have a length of {count}"))),
+    }
+}

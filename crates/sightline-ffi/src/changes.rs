@@ -1,0 +1,145 @@
+//! What has happened to a client's view.
+
+use sightline::{Change as Happened, LeaveReason, NetId};
+
+use crate::ability::AbilityEvent;
+use crate::boundary::{Backlog, Count, Handle, Out, Stride, guard};
+use crate::client::Client;
+use crate::status::Status;
+use crate::values::{Buffer, Extent};
+
+/// What a change is. Skip any kind that a later version adds.
+#[derive(Clone, Copy, Default)]
+#[repr(u32)]
+pub enum ChangeKind {
+    /// An entity came into view, with all its attributes and components. This replaces its marker.
+    #[default]
+    Entered = 0,
+    /// An entity went out of view.
+    Left = 1,
+    /// An entity boarded a carrier, or alighted.
+    Boarded = 2,
+    /// An entity's attributes were replaced in bulk. A change for each of them follows.
+    FullSet = 3,
+    /// An attribute changed, or was revealed or withdrawn.
+    Attribute = 4,
+    /// A component was added, changed or removed. Read it from the replica.
+    Component = 5,
+    /// One of the game's own events.
+    Event = 6,
+    /// An ability event.
+    Ability = 7,
+    /// An entity now shows as a marker.
+    MarkerAdded = 8,
+    /// A marker is gone. When the entity has come into view, its enter follows directly.
+    MarkerRemoved = 9,
+}
+
+/// Something that happened to a client's view. What its kind lacks is zero. Moves are not listed.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Change {
+    /// What it is.
+    pub kind: ChangeKind,
+    /// For an attribute, its id.
+    pub attribute_id: u32,
+    /// The entity. For an event it is the subject, if it was sent to an entity's observers.
+    pub net_id: u64,
+    /// For a boarding, the net id of what it rides now, or 0.
+    pub carrier: u64,
+    /// For an event, the tick with which it was sent.
+    pub tick: u64,
+    /// For an event, its bytes.
+    pub body: Extent,
+    /// For an attribute, its value.
+    pub value: i32,
+    /// For an attribute, its modifier.
+    pub modifier: i32,
+    /// For an event, which of the game's it is.
+    pub event_kind: u16,
+    /// For a component, its key.
+    pub key: u8,
+    /// For an enter or a new marker, the entity's class.
+    pub class_id: u8,
+    /// For an attribute or a component, whether this client no longer has it.
+    pub removed: bool,
+    /// For a leave or a removed marker, whether the entity no longer exists. Otherwise it is out of view.
+    pub despawned: bool,
+    /// For an ability event, the event.
+    pub ability: AbilityEvent,
+}
+
+impl Change {
+    fn about(net_id: NetId, kind: ChangeKind) -> Self {
+        Self { kind, net_id: net_id.get(), ..Self::default() }
+    }
+
+    fn flatten(change: Happened, backlog: &mut Backlog<Self>) -> Option<Self> {
+        Some(match change {
+            Happened::Entered { net_id, class, .. } => {
+                Self { class_id: class.0, ..Self::about(net_id, ChangeKind::Entered) }
+            }
+            Happened::MarkerAdded { net_id, class, .. } => {
+                Self { class_id: class.0, ..Self::about(net_id, ChangeKind::MarkerAdded) }
+            }
+            Happened::Left { net_id, reason, .. } => {
+                Self { despawned: reason == LeaveReason::Despawned, ..Self::about(net_id, ChangeKind::Left) }
+            }
+            Happened::MarkerRemoved { net_id, reason, .. } => Self {
+                despawned: reason == LeaveReason::Despawned,
+                ..Self::about(net_id, ChangeKind::MarkerRemoved)
+            },
+            Happened::Boarded { net_id, carrier, .. } => {
+                Self { carrier: carrier.map_or(0, NetId::get), ..Self::about(net_id, ChangeKind::Boarded) }
+            }
+            Happened::FullSet { net_id, .. } => Self::about(net_id, ChangeKind::FullSet),
+            Happened::Attribute { net_id, id, value, .. } => Self {
+                attribute_id: id.0,
+                value: value.map_or(0, |attribute| attribute.value),
+                modifier: value.map_or(0, |attribute| attribute.modifier),
+                removed: value.is_none(),
+                ..Self::about(net_id, ChangeKind::Attribute)
+            },
+            Happened::Component { net_id, key, removed, .. } => {
+                Self { key, removed, ..Self::about(net_id, ChangeKind::Component) }
+            }
+            Happened::Event(event) => Self {
+                kind: ChangeKind::Event,
+                net_id: event.subject.map_or(0, NetId::get),
+                event_kind: event.kind,
+                tick: event.tick,
+                body: backlog.append(&event.bytes),
+                ..Self::default()
+            },
+            Happened::Ability(event) => {
+                Self { kind: ChangeKind::Ability, ability: event.into(), ..Self::default() }
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// Takes what has happened since the last call, in order. A tick's changes always come together, and the
+/// replicas reflect them already.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_client_take_changes(
+    client: Handle<Client>,
+    changes: Out<Change>,
+    stride: Stride,
+    capacity: Count,
+    count: Out<usize>,
+    bodies: Out<Buffer>,
+) -> Status {
+    guard(|| {
+        let (list, bodies) = (changes.records(stride, capacity, count)?, bodies.bytes("bodies")?);
+        client.with(|Client { engine, changes, .. }| {
+            changes.deliver(list, bodies, |changes| {
+                for change in engine.drain_changes() {
+                    if let Some(change) = Change::flatten(change, changes) {
+                        changes.push(change);
+                    }
+                }
+            })
+        })
+    })
+}

@@ -1,0 +1,210 @@
+//! Why a viewer sees an entity, or doesn't.
+
+use sightline::{MarkerStatus as Marker, Reason as Rule};
+
+use crate::boundary::{Handle, Out, SizePrefixed, guard};
+use crate::server::Server;
+use crate::status::Status;
+use crate::values::{Buffer, Entity, Viewer};
+
+/// What a viewer has of an entity.
+#[derive(Default)]
+#[repr(u32)]
+pub enum Tier {
+    /// Nothing.
+    #[default]
+    Unseen = 0,
+    /// A replica.
+    Near = 1,
+    /// A marker.
+    Far = 2,
+}
+
+/// The rule that decides whether a viewer holds an entity.
+#[derive(Default)]
+#[repr(u32)]
+pub enum Reason {
+    /// A rule that has no name here. The sentence states it.
+    #[default]
+    Other = 0,
+    /// Held: it is the viewer's pawn.
+    Pawn = 1,
+    /// Held: the viewer's player owns it.
+    Owned = 2,
+    /// Held: the game has put it in the viewer's always set.
+    AlwaysSet = 3,
+    /// Held: it is the viewer's target.
+    PinnedAsTarget = 4,
+    /// Held: it is a party member nearby.
+    PinnedInParty = 5,
+    /// Held: it carries something that is held.
+    Carrier = 6,
+    /// Held: it is in range, and has a place in its class's budget.
+    InRange = 7,
+    /// Held: it has been in range, and has not gone past the exit margin.
+    InExitMargin = 8,
+    /// Held: it is past the exit margin, but not yet for the linger time.
+    Lingering = 9,
+    /// No tick has run since it was spawned.
+    NotYetTicked = 10,
+    /// It is in another scope.
+    OtherScope = 11,
+    /// Its audience doesn't admit the viewer.
+    NotInAudience = 12,
+    /// The authorizer denies it.
+    DeniedByCallback = 13,
+    /// It rides something that the viewer may not see.
+    CarrierHidden = 14,
+    /// The viewer has neither a pawn nor a focus to look from.
+    NoFocus = 15,
+    /// It is farther away than its range.
+    OutOfRange = 16,
+    /// Its class's budget is full of more relevant entities.
+    OverBudget = 17,
+    /// It qualifies, but enters are paced, and its turn has not come.
+    AwaitingEnter = 18,
+    /// It qualifies, and the viewer's next pass will find it.
+    AwaitingPass = 19,
+}
+
+/// How an entity stands in a viewer's far tier.
+#[derive(Default)]
+#[repr(u32)]
+pub enum MarkerStatus {
+    /// It is held, hidden or a passenger, or has no far radius.
+    #[default]
+    NotApplicable = 0,
+    /// The viewer has its marker.
+    Shown = 1,
+    /// It is beyond its far radius.
+    TooFar = 2,
+    /// The viewer has its fill of nearer markers.
+    CrowdedOut = 3,
+    /// The viewer's next pass will find it.
+    AwaitingPass = 4,
+}
+
+/// Why a viewer sees an entity, or doesn't. Distances are in metres. What the reason lacks is zero.
+#[derive(Default)]
+#[repr(C)]
+pub struct Explanation {
+    /// Set it to the struct's size.
+    pub size: u32,
+    /// What the viewer has of it.
+    pub tier: Tier,
+    /// The deciding rule.
+    pub reason: Reason,
+    /// How it stands in the far tier.
+    pub marker: MarkerStatus,
+    /// From the focus that it is best seen from. It is infinite if there is none in its scope.
+    pub distance: f64,
+    /// Its applied range, times that focus's range scale.
+    pub range: f64,
+    /// The same, before density scaling.
+    pub base_range: f64,
+    /// What it ranks by.
+    pub relevance: f64,
+    /// If it is over budget, the relevance of the weakest that has a place. It is infinite if all are pinned.
+    pub relevance_to_beat: f64,
+    /// If it is in range, its place among the held entities of its class, from 1.
+    pub rank: u64,
+    /// If it is in range or over budget, how many places there are, where 0 is any number.
+    pub budget: u64,
+    /// The net id of the passenger that it is held for, or of the carrier that hides it.
+    pub related: u64,
+    /// If it is lingering, the seconds until it may leave.
+    pub seconds_left: f64,
+    /// If it is held, it is sent once in this many ticks.
+    pub interval: u8,
+}
+
+impl SizePrefixed for Explanation {}
+
+impl From<&sightline::Explanation> for Explanation {
+    fn from(why: &sightline::Explanation) -> Self {
+        let flat = Self {
+            tier: match why.tier {
+                sightline::Tier::Near => Tier::Near,
+                sightline::Tier::Far => Tier::Far,
+                sightline::Tier::Unseen => Tier::Unseen,
+            },
+            marker: match why.marker {
+                Marker::Shown { .. } => MarkerStatus::Shown,
+                Marker::TooFar { .. } => MarkerStatus::TooFar,
+                Marker::CrowdedOut { .. } => MarkerStatus::CrowdedOut,
+                Marker::AwaitingPass => MarkerStatus::AwaitingPass,
+                _ => MarkerStatus::NotApplicable,
+            },
+            distance: why.distance.unwrap_or(f64::INFINITY),
+            range: why.range,
+            base_range: why.base_range,
+            relevance: why.relevance.total,
+            interval: why.pace.map_or(0, |pace| pace.effective_interval()),
+            ..Self::default()
+        };
+        flat.with_rule(&why.reason)
+    }
+}
+
+impl Explanation {
+    fn with_rule(mut self, rule: &Rule) -> Self {
+        self.reason = match *rule {
+            Rule::Pawn => Reason::Pawn,
+            Rule::Owned => Reason::Owned,
+            Rule::AlwaysSet => Reason::AlwaysSet,
+            Rule::PinnedAsTarget => Reason::PinnedAsTarget,
+            Rule::PinnedInParty { .. } => Reason::PinnedInParty,
+            Rule::Carrier { passenger, .. } => {
+                self.related = passenger.get();
+                Reason::Carrier
+            }
+            Rule::InRange { rank, budget, .. } => {
+                (self.rank, self.budget) = (rank as u64, budget.unwrap_or(0) as u64);
+                Reason::InRange
+            }
+            Rule::InExitMargin { .. } => Reason::InExitMargin,
+            Rule::Lingering { seconds_left, .. } => {
+                self.seconds_left = seconds_left;
+                Reason::Lingering
+            }
+            Rule::NotYetTicked => Reason::NotYetTicked,
+            Rule::OtherScope { .. } => Reason::OtherScope,
+            Rule::NotInAudience { .. } => Reason::NotInAudience,
+            Rule::DeniedByCallback => Reason::DeniedByCallback,
+            Rule::CarrierHidden { carrier, .. } => {
+                self.related = carrier.get();
+                Reason::CarrierHidden
+            }
+            Rule::NoFocus => Reason::NoFocus,
+            Rule::OutOfRange => Reason::OutOfRange,
+            Rule::OverBudget { budget, relevance_to_beat, .. } => {
+                (self.budget, self.relevance_to_beat) =
+                    (budget as u64, relevance_to_beat.unwrap_or(f64::INFINITY));
+                Reason::OverBudget
+            }
+            Rule::AwaitingEnter => Reason::AwaitingEnter,
+            Rule::AwaitingPass { .. } => Reason::AwaitingPass,
+            _ => Reason::Other,
+        };
+        self
+    }
+}
+
+/// Answers "why does this viewer see, or not see, this entity, and at what rate?", as values and as a
+/// sentence. Either may be null. It reveals hidden state, so keep it from players.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_server_explain(
+    server: Handle<Server>,
+    viewer: Viewer,
+    entity: Entity,
+    explanation: Out<Explanation>,
+    sentence: Out<Buffer>,
+) -> Status {
+    guard(|| {
+        let why = server.engine(|server| Ok(server.explain(viewer.into(), entity.into())?))?;
+        if !explanation.is_null() {
+            explanation.fill("explanation", Explanation::from(&why))?;
+        }
+        if sentence.is_null() { Ok(()) } else { sentence.bytes("sentence")?.fill_text(&why.to_string()) }
+    })
+}

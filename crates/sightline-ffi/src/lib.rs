@@ -1,0 +1,41 @@
+//! Sightline's C interface. `include/sightline.h` and the C# declarations are generated from the public
+//! modules, in this order, and `docs/c.md` is the guide.
+//!
+//! The modules translate, and hold no rule of the engine. They have no `unsafe` block: whatever comes from C
+//! arrives in a type of the `boundary` module, which checks all that can be checked.
+
+#![expect(unsafe_code, reason = "exporting a symbol is unsafe, and so is reading the caller's memory")]
+
+mod boundary;
+
+pub mod library;
+pub mod status;
+pub mod values;
+
+pub mod server;
+pub mod traffic;
+
+pub mod entities;
+pub mod poses;
+pub mod properties;
+pub mod state;
+
+pub mod ability;
+pub mod events;
+
+pub mod authorizer;
+pub mod explain;
+pub mod interest;
+pub mod viewer;
+
+pub mod client;
+
+pub mod changes;
+pub mod replicas;
+
+pub mod connection;
+pub mod listener;
+pub mod players;
+pub mod token;
+
+pub use self::boundary::{Context, Count, Handle, In, Out, Raw, Stride, Text};

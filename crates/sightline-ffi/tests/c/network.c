@@ -1,0 +1,94 @@
+// The built-in network, on loopback.
+
+#define _POSIX_C_SOURCE 200809L
+
+#include <time.h>
+
+#include "stage.h"
+
+// Every wait is for a condition, and only a failing test waits this many ticks.
+enum { PATIENCE = 6000, PLAYER = 77 };
+
+typedef struct {
+    Stage stage;
+    SightlineListener *listener;
+    SightlineConnection *connection;
+    char name[65];
+} Game;
+
+// Plays until the connection is in this state, with a pawn if it is joined.
+static SightlineConnectionInfo play_until(Game *game, SightlineConnectionState state) {
+    Stage *stage = &game->stage;
+    SightlineConnectionInfo info = {.size = sizeof info};
+    bool wants_pawn = state == SIGHTLINE_CONNECTION_STATE_JOINED;
+    for (int tick = 0; info.state != state || has_replica(stage, 1) != wants_pawn; tick++) {
+        CHECK(tick < PATIENCE);
+        SightlinePlayerEvent events[ROOM];
+        char text[1024];
+        SightlineBuffer texts = BUFFER(text);
+        size_t count;
+        OK(sightline_listener_receive(game->listener, stage->server, events, sizeof *events, ROOM, &count, &texts));
+        if (count > 0 && events[0].kind == SIGHTLINE_PLAYER_EVENT_KIND_JOINING) {
+            strcpy(game->name, text + events[0].name.offset);
+            OK(sightline_listener_accept(game->listener, stage->server, events[0].player, stage->hero, &stage->viewer));
+        }
+        stage->now += 1.0 / 30;
+        OK(sightline_listener_tick(game->listener, stage->server, stage->now));
+
+        OK(sightline_connection_receive(game->connection, stage->client, stage->now));
+        OK(sightline_connection_send(game->connection, stage->client));
+        OK(sightline_connection_info(game->connection, &info, NULL));
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    }
+    return info;
+}
+
+static void a_player_joins_with_a_token_and_is_kicked_with_a_reason(void) {
+    char secret[512], public_key[512], token[1024], address[64], hash[65], message[513];
+    SightlineClaims claims = {.size = sizeof claims, .player = PLAYER, .name = "Zo\xc3\xab", .lifetime = 600};
+    OK(sightline_token_generate_key(&BUFFER(secret)));
+    OK(sightline_token_public_key(secret, &BUFFER(public_key)));
+    OK(sightline_token_issue(secret, &claims, &BUFFER(token)));
+
+    Game game = {0};
+    SightlineListenerOptions listen = {.size = sizeof listen, .token_key_pem = public_key};
+    SightlineListenerLimits patient = {.size = sizeof patient, .handshake_time = 120, .idle_time = 120};
+    OK(sightline_server_new(NULL, &game.stage.server));
+    game.stage.hero = spawn_at(game.stage.server, 0, 1);
+    OK(sightline_listener_bind(&listen, &patient, &game.listener));
+    OK(sightline_listener_address(game.listener, &BUFFER(address)));
+    OK(sightline_listener_certificate_hash(game.listener, &BUFFER(hash)));
+
+    SightlineConnectionOptions connect = {
+        .size = sizeof connect, .address = address, .pinned_hash = hash, .token = token};
+    OK(sightline_client_new(&game.stage.client));
+    OK(sightline_connection_open(&connect, &game.connection));
+    CHECK(play_until(&game, SIGHTLINE_CONNECTION_STATE_JOINED).player == PLAYER);
+    CHECK(strcmp(game.name, claims.name) == 0);
+
+    GIVES(INVALID_UTF8, sightline_listener_kick(game.listener, game.stage.server, PLAYER, "\xff"));
+    GIVES(STALE_HANDLE, sightline_listener_tick(game.listener, (SightlineServer *)game.listener, 0));
+    OK(sightline_listener_kick(game.listener, game.stage.server, PLAYER, "bedtime"));
+    SightlineConnectionInfo info = play_until(&game, SIGHTLINE_CONNECTION_STATE_CLOSED);
+    OK(sightline_connection_info(game.connection, &info, &BUFFER(message)));
+    CHECK(info.reason == SIGHTLINE_CLOSE_REASON_KICKED && !info.is_resumable && strcmp(message, "bedtime") == 0);
+
+    OK(sightline_free(game.connection));
+    OK(sightline_listener_shutdown(game.listener, "closing"));
+    GIVES(STALE_HANDLE, sightline_free(game.listener));
+    close_stage(&game.stage);
+}
+
+static void a_listener_admits_anyone_only_when_told_to(void) {
+    SightlineListenerOptions options = {.size = sizeof options};
+    SightlineListener *listener;
+    GIVES(BAD_ARGUMENT, sightline_listener_bind(&options, NULL, &listener));
+    SAYS("token key");
+    options.token_key_pem = "not a key";
+    GIVES(BAD_ARGUMENT, sightline_listener_bind(&options, NULL, &listener));
+}
+
+void test_network(void) {
+    RUN(a_player_joins_with_a_token_and_is_kicked_with_a_reason);
+    RUN(a_listener_admits_anyone_only_when_told_to);
+}
