@@ -1,0 +1,61 @@
+using System;
+using System.Collections.Generic;
+
+// Stand-ins for the few parts of Unity that the package and its sample use.
+namespace UnityEngine
+{
+    public struct Vector3
+    {
+        public float x, y, z;
+
+        public Vector3(float x, float y, float z) => (this.x, this.y, this.z) = (x, y, z);
+    }
+
+    public struct Quaternion
+    {
+        public float x, y, z, w;
+
+        public Quaternion(float x, float y, float z, float w) => (this.x, this.y, this.z, this.w) = (x, y, z, w);
+    }
+
+    public static class Mathf
+    {
+        public static float Sin(float angle) => MathF.Sin(angle);
+
+        public static float Cos(float angle) => MathF.Cos(angle);
+    }
+
+    public static class Time
+    {
+        public static float fixedDeltaTime;
+        public static double fixedTimeAsDouble, realtimeSinceStartupAsDouble;
+    }
+
+    public enum PrimitiveType { Capsule }
+
+    public class Transform
+    {
+        public Vector3 position;
+        public Quaternion rotation;
+
+        public void SetPositionAndRotation(Vector3 to, Quaternion facing) => (position, rotation) = (to, facing);
+    }
+
+    public class GameObject
+    {
+        internal static readonly List<GameObject> Scene = new();
+
+        public readonly Transform transform = new();
+
+        public static GameObject CreatePrimitive(PrimitiveType type)
+        {
+            Scene.Add(new GameObject());
+            return Scene[^1];
+        }
+    }
+
+    public class MonoBehaviour
+    {
+        public static void Destroy(GameObject model) => GameObject.Scene.Remove(model);
+    }
+}

@@ -1,0 +1,94 @@
+#nullable enable
+
+using System;
+
+namespace Sightline
+{
+    /// <summary>
+    /// Whom a <see cref="Connection"/> trusts, and as whom it joins. By default it trusts the system's authorities.
+    /// </summary>
+    public sealed class ConnectionOptions
+    {
+        /// <summary>The hash of the one certificate to trust, from <see cref="Listener.CertificateHash"/>.</summary>
+        public string? PinnedHash { get; set; }
+
+        /// <summary>The authorities to trust, as PEM.</summary>
+        public string? AuthorityPem { get; set; }
+
+        /// <summary>A join token from the game's login service.</summary>
+        public string? Token { get; set; }
+
+        /// <summary>In place of a token, a name for a server that admits anyone.</summary>
+        public string? Name { get; set; }
+    }
+
+    /// <summary>Connects one <see cref="Client"/> to a server, over QUIC.</summary>
+    /// <remarks>
+    /// It has no thread. On every frame, also during a long load: <see cref="Receive"/>, use the client, and
+    /// <see cref="Send"/>.
+    /// </remarks>
+    public sealed unsafe class Connection : IDisposable
+    {
+        private readonly ConnectionHandle handle = new ConnectionHandle();
+        private readonly ClientHandle client;
+
+        /// <summary>
+        /// Starts to connect to HOST:PORT, and waits for no more than DNS. Watch <see cref="Info"/> for the outcome.
+        /// </summary>
+        public Connection(Client client, string address, ConnectionOptions options)
+        {
+            this.client = client.Handle;
+            fixed (byte* target = Utf8.Encode(address))
+            fixed (byte* token = Utf8.Encode(options.Token), name = Utf8.Encode(options.Name))
+            fixed (byte* pin = Utf8.Encode(options.PinnedHash), authority = Utf8.Encode(options.AuthorityPem))
+            {
+                var raw = new RawConnectionOptions
+                {
+                    Size = (uint)sizeof(RawConnectionOptions),
+                    Address = target,
+                    PinnedHash = pin,
+                    AuthorityPem = authority,
+                    Token = token,
+                    Name = name,
+                };
+                nint made;
+                Native.sightline_connection_open(&raw, &made).Check();
+                handle.Own(made);
+            }
+        }
+
+        /// <summary>How far it had come at the last <see cref="Receive"/>.</summary>
+        public ConnectionInfo Info
+        {
+            get
+            {
+                ReadInfo(out var info, null).Check();
+                return info;
+            }
+        }
+
+        /// <summary>Why it closed, for a person to read, or else empty.</summary>
+        public string CloseMessage => Utf8.Read(message => ReadInfo(out _, message));
+
+        /// <summary>Gives the client what has arrived, and resets it if the connection has ended.</summary>
+        public void Receive(double now) => Native.sightline_connection_receive(handle, client, now).Check();
+
+        /// <summary>Sends what the client has for the server, once it is joined.</summary>
+        public void Send() => Native.sightline_connection_send(handle, client).Check();
+
+        /// <summary>
+        /// Starts over, to get the pawn back. Call it when <see cref="ConnectionInfo.IsResumable"/>, or the link seems
+        /// dead.
+        /// </summary>
+        public void Reconnect() => Native.sightline_connection_reconnect(handle).Check();
+
+        /// <summary>Says goodbye, so that the player leaves at once.</summary>
+        public void Dispose() => handle.Dispose();
+
+        private Status ReadInfo(out ConnectionInfo info, RawBuffer* message)
+        {
+            info = new ConnectionInfo { Size = (uint)sizeof(ConnectionInfo) };
+            fixed (ConnectionInfo* into = &info) return Native.sightline_connection_info(handle, into, message);
+        }
+    }
+}
