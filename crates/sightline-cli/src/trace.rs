@@ -19,6 +19,7 @@ mod timeline;
 mod track;
 mod unit;
 
+use std::io::Read;
 use std::path::Path;
 
 pub(crate) use error::TraceError;
@@ -27,7 +28,12 @@ pub(crate) use track::{Life, Trace};
 
 /// Reads the trace at `path`, or on standard input if that is `-`.
 pub(crate) fn read(path: &Path, options: &TraceOptions) -> Result<Trace, TraceError> {
-    let mut lines = lines::Lines::open(path)?;
+    read_from(lines::open(path)?, options)
+}
+
+/// Reads a trace from the bytes of its file.
+pub(crate) fn read_from(source: Box<dyn Read>, options: &TraceOptions) -> Result<Trace, TraceError> {
+    let mut lines = lines::Lines::new(source)?;
     let layout = layout::Layout::find(&mut lines, options)?;
     let table = rows::read(&mut lines, layout, options)?;
     Ok(Trace::assemble(table, options.gap))

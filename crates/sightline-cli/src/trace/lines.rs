@@ -37,13 +37,15 @@ pub(super) fn is_standard_input(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+pub(super) fn open(path: &Path) -> Result<Box<dyn Read>, TraceError> {
+    if is_standard_input(path) {
+        return Ok(Box::new(io::stdin().lock()));
+    }
+    Ok(Box::new(File::open(path).map_err(unreadable)?))
+}
+
 impl Lines {
-    pub(super) fn open(path: &Path) -> Result<Self, TraceError> {
-        let source: Box<dyn Read> = if is_standard_input(path) {
-            Box::new(io::stdin().lock())
-        } else {
-            Box::new(File::open(path).map_err(unreadable)?)
-        };
+    pub(super) fn new(source: Box<dyn Read>) -> Result<Self, TraceError> {
         let (mut start, mut source) = peek(source).map_err(unreadable)?;
         let mut compressed_bytes = None;
         if start.starts_with(b"\x1f\x8b") {
