@@ -15,8 +15,8 @@
  *   | { type: "componentRemoved", id: bigint, key: number }
  *   | { type: "event", subject: bigint | null, kind: number, body: Uint8Array, tick: number }
  *   | { type: "ability", event: import("./wire/ability.js").AbilityEvent, tick: number }
- *   | { type: "marked", id: bigint }
- *   | { type: "unmarked", id: bigint, despawned: boolean }
+ *   | { type: "markerAdded", id: bigint }
+ *   | { type: "markerRemoved", id: bigint, despawned: boolean }
  * )} Change
  */
 

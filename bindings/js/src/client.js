@@ -53,7 +53,12 @@ export class Client {
 
   /** Ticks per second, or `null` before the welcome. */
   get tickRate() {
-    return this.#session?.tickRate ?? null;
+    return this.#session?.clock.tickRate ?? null;
+  }
+
+  /** The moment on show, in ticks. It trails the newest news by two, and by more on a link with jitter or loss. */
+  get renderTime() {
+    return this.#session?.clock.renderTime ?? 0;
   }
 
   /** The number of the newest input that the pawn's pose includes, or 0. */
@@ -90,13 +95,22 @@ export class Client {
   }
 
   /**
+   * Advances the render time. Call it on every frame, before reading poses.
+   * @param {number} now
+   */
+  update(now) {
+    if (!Number.isFinite(now)) throw new RangeError(`${now} is not a time`);
+    this.#session?.update(now);
+  }
+
+  /**
    * Drops the markers that the server has stopped refreshing. Call it now and then.
    * @param {number} now
    */
   expireMarkers(now) {
     /** @type {Change[]} */
     const changes = [];
-    this.#session?.store.far.expire(this.serverTime(now), this.#session.tickRate, changes);
+    this.#session?.store.far.expire(now, changes);
     return changes;
   }
 
@@ -109,21 +123,13 @@ export class Client {
   }
 
   /**
-   * The moment to draw, in ticks. It trails the server by enough to hide the link's jitter and loss.
-   * @param {number} now
-   */
-  renderTime(now) {
-    return this.#session?.clock.renderTime(now) ?? 0;
-  }
-
-  /**
-   * Queues an input of up to 255 bytes, which is repeated until the server has it.
+   * Queues an input of up to 255 bytes, which is repeated until the server has it. It carries the render time,
+   * for the server to rewind to.
    * @param {Uint8Array} bytes
-   * @param {number} renderTime What the player was looking at, for the server to rewind to.
    * @returns {number | null} Its number, or `null` if it was dropped because there has been no welcome.
    */
-  sendInput(bytes, renderTime) {
-    return this.#session?.inputs.push(bytes, renderTime) ?? null;
+  sendInput(bytes) {
+    return this.#session?.inputs.push(bytes, this.renderTime) ?? null;
   }
 
   /**
@@ -133,7 +139,7 @@ export class Client {
    */
   predict(step) {
     if (!this.#session || !this.pawn) return null;
-    return this.#session.inputs.pending.reduce((pose, { bytes }) => step(pose, bytes), this.pawn.localPose);
+    return this.#session.inputs.pending.reduce((pose, { bytes }) => step(pose, bytes), this.pawn.latestLocalPose);
   }
 
   /**

@@ -1,15 +1,23 @@
-const SMOOTHING = 1 / 20;
-/** The render time runs at most this much faster or slower than real time while it adapts. */
-const SLEW = 0.1;
+/** How many ticks the render time trails the newest news, at least. That covers an interval of 2. */
+export const BASE_DELAY = 2;
+/** How many mean deviations of the arrival time the delay covers. */
+const JITTER_COVER = 3;
+/** From 5% loss on, the delay also covers one lost update. */
+const LOSS_COVER = 2;
+const SMOOTHING = 0.05;
+/** The render time runs at most this much fast or slow to catch up with its target. */
+const MAX_SLEW = 0.1;
+/** An error of more than this many seconds is a stall or a sleep, and is jumped over. */
+const STEP_SECONDS = 0.75;
 
-/** Estimates the server's clock from when payloads arrive. Local times are in milliseconds, others in ticks. */
+/** Estimates the server's clock from when payloads arrive. `now` is in milliseconds, and all else in ticks. */
 export class Clock {
-  #tickRate;
-  /** The tick that is arriving, minus local time. */
+  /** The tick that is arriving, less the local time. */
   #offset;
   #jitter = 0;
-  /** The render time's own offset, on its way to where it should be. */
-  #shown;
+  #observations = 1;
+  #render;
+  #updatedAt;
 
   /**
    * @param {number} tickRate
@@ -17,25 +25,14 @@ export class Clock {
    * @param {number} tick
    */
   constructor(tickRate, now, tick) {
-    this.#tickRate = tickRate;
-    this.#offset = tick - this.#inTicks(now);
-    this.#shown = { from: this.#offset - 2, to: this.#offset - 2, since: now };
+    this.tickRate = tickRate;
+    this.#updatedAt = this.#inTicks(now);
+    this.#offset = tick - this.#updatedAt;
+    this.#render = tick - BASE_DELAY;
   }
 
-  /**
-   * Notes the first payload of a tick.
-   * @param {number} now
-   * @param {number} tick
-   * @param {number} loss
-   */
-  observe(now, tick, loss) {
-    const error = tick - this.#inTicks(now) - this.#offset;
-    // A second's difference is a stall or a sleep, and would take too long to slew away.
-    const jumped = Math.abs(error) > this.#tickRate;
-    this.#offset += jumped ? error : error * SMOOTHING;
-    if (!jumped) this.#jitter += (Math.abs(error) - this.#jitter) * SMOOTHING;
-    const to = this.#offset - 2 - 2.5 * this.#jitter - Math.min(3, 15 * loss);
-    this.#shown = { from: jumped ? to : this.#shownOffset(now), to, since: now };
+  get renderTime() {
+    return onWire(this.#render);
   }
 
   /** @param {number} now */
@@ -43,20 +40,58 @@ export class Clock {
     return this.#inTicks(now) + this.#offset;
   }
 
-  /** @param {number} now */
-  renderTime(now) {
-    return this.#inTicks(now) + this.#shownOffset(now);
+  /**
+   * Notes that a payload has arrived. A straggler can widen the delay a little, but no more.
+   * @param {number} now
+   * @param {number} tick
+   * @param {boolean} isNewest
+   */
+  observe(now, tick, isNewest) {
+    const step = STEP_SECONDS * this.tickRate;
+    let error = tick - this.serverTime(now);
+    if (!isNewest) {
+      error = Math.min(0, Math.max(error, -3 - JITTER_COVER * this.#jitter, -step));
+    } else if (Math.abs(error) > step) {
+      this.#offset += error;
+      this.#observations = 1;
+      return;
+    }
+    this.#offset += error * Math.max(SMOOTHING, 1 / ++this.#observations);
+    this.#jitter += (Math.abs(error) - this.#jitter) * SMOOTHING;
   }
 
-  /** @param {number} now */
-  #shownOffset(now) {
-    const { from, to, since } = this.#shown;
-    const reach = this.#inTicks(Math.max(0, now - since)) * SLEW;
-    return from + Math.max(-reach, Math.min(reach, to - from));
+  /**
+   * Advances the render time.
+   * @param {number} now
+   * @param {number} loss
+   */
+  update(now, loss) {
+    const elapsed = Math.max(0, this.#inTicks(now) - this.#updatedAt);
+    this.#updatedAt += elapsed;
+    const delay = BASE_DELAY + JITTER_COVER * this.#jitter + LOSS_COVER * Math.min(1, 20 * loss);
+    const error = this.#updatedAt + this.#offset - delay - (this.#render + elapsed);
+    const slew = Math.abs(error) > STEP_SECONDS * this.tickRate ? Infinity : MAX_SLEW * elapsed;
+    this.#render += elapsed + limit(error, slew);
   }
 
   /** @param {number} milliseconds */
   #inTicks(milliseconds) {
-    return (milliseconds * this.#tickRate) / 1000;
+    return (milliseconds / 1000) * this.tickRate;
   }
+}
+
+/**
+ * The nearest moment that a report can state, so that the server rewinds to the very one that was drawn.
+ * @param {number} ticks
+ */
+export function onWire(ticks) {
+  return Math.round(ticks * 256) / 256;
+}
+
+/**
+ * @param {number} change
+ * @param {number} most Either way.
+ */
+export function limit(change, most) {
+  return Math.max(-most, Math.min(most, change));
 }

@@ -3,7 +3,6 @@ export { ClosedError } from "./closed.js";
 export { connect } from "./connection.js";
 export { yawOf } from "./pose.js";
 export { DecodeError, Reader } from "./wire/reader.js";
-export { PROTOCOL_VERSION } from "./wire/welcome.js";
 export { Writer } from "./wire/writer.js";
 
 /** @typedef {import("./change.js").Change} Change */

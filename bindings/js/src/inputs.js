@@ -26,9 +26,6 @@ export class Inputs {
     if (bytes.length > MAX_INPUT_SIZE) {
       throw new RangeError(`an input of ${bytes.length} bytes is over the limit of ${MAX_INPUT_SIZE}`);
     }
-    if (!Number.isSafeInteger(Math.round(renderTime * 256))) {
-      throw new RangeError(`${renderTime} is not a render time`);
-    }
     if (this.pending.length === MAX_PENDING) this.pending.shift();
     this.pending.push({ number: ++this.#newest, renderTime, bytes: Uint8Array.from(bytes) });
     return this.#newest;
@@ -41,6 +38,7 @@ export class Inputs {
 
   /** @param {number} number */
   noteApplied(number) {
+    this.noteReceived(number);
     this.applied = Math.max(this.applied, Math.min(number, this.#newest));
     this.pending = this.pending.filter((input) => input.number > this.applied);
   }

@@ -8,6 +8,10 @@ import { Writer } from "./wire/writer.js";
 
 /** How long `closed` may take to say why a read failed. */
 const CAUSE_PATIENCE_MS = 1000;
+/** A browser may keep a single unread datagram, and a tick can bring several while a frame is drawn. */
+const UNREAD_DATAGRAMS = 64;
+/** A longer queue would come out of an outage all at once, and look like a flood. */
+const UNSENT_DATAGRAMS = 16;
 
 /** One WebTransport session, with its handshake and its cause of closing. */
 export class Link {
@@ -44,6 +48,7 @@ export class Link {
     await this.#transport.ready;
     const stream = await this.#transport.createBidirectionalStream();
     const { datagrams } = this.#transport;
+    datagrams.incomingHighWaterMark = UNREAD_DATAGRAMS;
     this.#messageWriter = stream.writable.getWriter();
     // The standard has moved from `writable` to `createWritable`, and browsers have one or the other.
     this.#datagramWriter = (datagrams.writable ?? Reflect.get(datagrams, "createWritable").call(datagrams)).getWriter();
@@ -69,6 +74,7 @@ export class Link {
 
   /** @param {Uint8Array} bytes */
   sendDatagram(bytes) {
+    if ((this.#datagramWriter?.desiredSize ?? 0) < -UNSENT_DATAGRAMS) return;
     this.#datagramWriter?.write(bytes).catch((error) => this.fail(error));
   }
 

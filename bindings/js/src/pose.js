@@ -40,21 +40,32 @@ export function relativeTo(carrier, { position: [x, y, z], rotation }) {
 }
 
 /**
- * The pose that is `share` of the way from one to the other, turning the short way round.
+ * The pose that is `share` of the way from one to the other. Past 1 it moves on, but turns no further.
  * @param {Pose} from
  * @param {Pose} to
  * @param {number} share
  * @returns {Pose}
  */
 export function blend({ position: p, rotation: a }, { position: q, rotation: b }, share) {
-  const rest = 1 - share;
-  const turn = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] < 0 ? -share : share;
-  const [x, y, z, w] = a.map((part, i) => part * rest + b[i] * turn);
-  const length = Math.hypot(x, y, z, w);
   return {
     position: [p[0] + (q[0] - p[0]) * share, p[1] + (q[1] - p[1]) * share, p[2] + (q[2] - p[2]) * share],
-    rotation: [x / length, y / length, z / length, w / length],
+    rotation: turn(a, b, Math.min(share, 1)),
   };
+}
+
+/**
+ * Turns the short way round, at an even rate.
+ * @param {Quaternion} a
+ * @param {Quaternion} b
+ * @param {number} share
+ * @returns {Quaternion}
+ */
+function turn(a, b, share) {
+  const cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
+  const angle = Math.max(Math.acos(Math.min(Math.abs(cosine), 1)), 1e-6);
+  const [ofA, ofB] = [Math.sin((1 - share) * angle), Math.sin(share * angle) * (cosine < 0 ? -1 : 1)];
+  const [x, y, z, w] = a.map((part, i) => (part * ofA + b[i] * ofB) / Math.sin(angle));
+  return [x, y, z, w];
 }
 
 /**

@@ -1,25 +1,35 @@
-import { nearest } from "./wire/reader.js";
-
 /** @import { Datagram } from "./wire/datagram.js" */
 /** @import { Acks } from "./wire/uplink.js" */
 
-/** By then the server has made up for a lost pose, so an older loss explains no gap. */
-const DOUBT_TICKS = 12;
+/** A lost datagram before a long silence casts doubt on at most this many ticks of it. */
+const DOUBT_PER_LOSS = 8;
+/** How many ticks before the newest can be in doubt. */
+const DOUBT_TICKS = 127;
+const LOSS_SMOOTHING = 0.02;
 
-/** Which datagrams have arrived, and in which ticks poses may have gone missing. */
+/** Which datagrams have arrived, and so for which ticks silence about an entity means that it rested. */
 export class Receipts {
-  /** The share of recent datagrams that didn't arrive in their turn. */
+  /** The recent share of datagrams that were lost. */
   loss = 0;
-  /** @type {{ sequence: number, tick: number, split: boolean } | null} */
+  /** @type {Omit<Datagram, "items"> | null} */
   #newest = null;
   /** Bit `n` is set if the datagram `n + 1` before the newest has arrived. */
   #arrived = 0n;
-  /** @type {{ from: number, to: number }[]} Disjoint spans of ticks, oldest first. */
-  #doubts = [];
+  /** @type {Set<number>} The ticks of which a pose may have been lost or held back. */
+  #doubts = new Set();
 
   /** @returns {Acks | null} */
   get acks() {
     return this.#newest && { newest: this.#newest.sequence, missing: BigInt.asUintN(64, ~this.#arrived) };
+  }
+
+  get newestTick() {
+    return this.#newest?.tick ?? 0;
+  }
+
+  /** Whether the byte budget is holding poses back. */
+  get isRationed() {
+    return this.#newest?.rationed ?? false;
   }
 
   /**
@@ -28,28 +38,37 @@ export class Receipts {
    */
   admit({ sequence, tick, split, rationed }) {
     const last = this.#newest;
-    if (last) {
-      const ahead = (sequence - last.sequence) & 0xffff;
-      const isNewer = tick > last.tick || (tick === last.tick && nearest(0, ahead, 16) > 0);
-      if (!isNewer) return this.#admitLate((last.sequence - sequence) & 0xffff);
-      const shift = BigInt(ahead === 0 || ahead > 64 ? 65 : ahead);
-      this.#arrived = BigInt.asUintN(64, ((this.#arrived << 1n) | 1n) << (shift - 1n));
-      this.loss += ((ahead > 1 ? 1 : 0) - this.loss) / 32;
-      if (ahead > 1) this.#doubt(last.tick + (last.split ? 0 : 1), tick - (split ? 0 : 1));
+    if (!last) {
+      this.#newest = { sequence, tick, split, rationed };
+      this.#doubtBefore(tick, DOUBT_TICKS);
+      return true;
     }
-    if (rationed) this.#doubt(tick, tick);
-    this.#doubts = this.#doubts.filter(({ to }) => to >= tick - DOUBT_TICKS);
-    this.#newest = { sequence, tick, split };
+    const ahead = (sequence - last.sequence) & 0xffff;
+    // The tick decides first, since sequence numbers can wrap during a long outage.
+    const isNewer = tick > last.tick || (tick === last.tick && ahead > 0 && ahead < 0x8000);
+    if (!isNewer) return this.#admitLate(-ahead & 0xffff);
+
+    const lost = (ahead - 1) & 0xffff;
+    this.#newest = { sequence, tick, split, rationed };
+    this.#arrived = BigInt.asUintN(64, ((this.#arrived << 1n) | 1n) << BigInt(Math.min(lost, 64)));
+    this.loss = (1 - (1 - this.loss) * (1 - LOSS_SMOOTHING) ** lost) * (1 - LOSS_SMOOTHING);
+
+    for (const doubt of this.#doubts) if (doubt < tick - DOUBT_TICKS) this.#doubts.delete(doubt);
+    const skipped = Math.min(tick - last.tick, DOUBT_TICKS) - 1;
+    this.#doubtBefore(tick, rationed ? skipped : Math.min(skipped, lost * DOUBT_PER_LOSS));
+    if (rationed || (lost > 0 && split)) this.castDoubt(tick);
+    if (lost > 0 && last.split) this.castDoubt(last.tick);
     return true;
   }
 
-  /**
-   * The first recent tick after the given one whose poses may not all be here, or `Infinity`.
-   * @param {number} tick
-   */
-  firstDoubtAfter(tick) {
-    const doubt = this.#doubts.find(({ to }) => to > tick);
-    return doubt ? Math.max(doubt.from, tick + 1) : Infinity;
+  /** @param {number} tick */
+  isDoubtful(tick) {
+    return this.#doubts.has(tick);
+  }
+
+  /** @param {number} tick */
+  castDoubt(tick) {
+    if (tick >= this.newestTick - DOUBT_TICKS) this.#doubts.add(tick);
   }
 
   /** @param {number} behind */
@@ -62,12 +81,10 @@ export class Receipts {
   }
 
   /**
-   * @param {number} from
-   * @param {number} to
+   * @param {number} tick
+   * @param {number} count
    */
-  #doubt(from, to) {
-    const last = this.#doubts.at(-1);
-    if (last && from <= last.to + 1) last.to = Math.max(last.to, to);
-    else if (from <= to) this.#doubts.push({ from, to });
+  #doubtBefore(tick, count) {
+    for (let age = count; age > 0; age--) this.#doubts.add(tick - age);
   }
 }

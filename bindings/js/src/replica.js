@@ -1,7 +1,6 @@
-import { compose, copy } from "./pose.js";
+import { copy } from "./pose.js";
 
-/** @import { Pose } from "./pose.js" */
-/** @import { Track } from "./track.js" */
+/** @import { Motion } from "./motion.js" */
 /** @import { Attribute } from "./wire/state.js" */
 /** @import { ClassInfo } from "./wire/welcome.js" */
 
@@ -9,51 +8,63 @@ import { compose, copy } from "./pose.js";
 export class Replica {
   /** @type {Replica | null} What it rides. */
   carrier = null;
-  /** It is sent once in this many ticks while it moves. */
-  interval = 1;
   /** @type {Map<number, Attribute>} By id. */
   attributes = new Map();
   /** @type {Map<number, Uint8Array>} By key. */
   components = new Map();
-  #track;
+  #motion;
 
   /**
    * @param {bigint} id
    * @param {ClassInfo} info
-   * @param {Track} track
+   * @param {Motion} motion
    */
-  constructor(id, info, track) {
+  constructor(id, info, motion) {
     /** Its net id. @readonly */
     this.id = id;
     /** @readonly */
     this.class = info;
-    this.#track = track;
+    this.#motion = motion;
   }
 
-  /** The newest pose, relative to its carrier if it has one. */
-  get localPose() {
-    return copy(this.#track.newest.pose);
-  }
-
-  /** The newest pose, in the world. */
+  /** Where to draw it: its smooth pose in the world, at its `renderTime`. */
   get pose() {
-    return this.#inWorld((track) => copy(track.newest.pose));
+    return this.#motion.pose;
+  }
+
+  /** Like `pose`, but relative to its carrier, for a scene graph. */
+  get localPose() {
+    return this.#motion.localPose;
+  }
+
+  /** The moment at which it is drawn: the client's render time, or earlier if its interval is over 2. */
+  get renderTime() {
+    return this.#motion.renderTime;
+  }
+
+  /** The newest pose that has arrived, in the world, without smoothing. */
+  get latestPose() {
+    return this.#motion.latestPose;
+  }
+
+  /** Like `latestPose`, but relative to its carrier. */
+  get latestLocalPose() {
+    return copy(this.#motion.track.newest.pose);
+  }
+
+  /** While it moves, it is sent once in this many ticks. */
+  get interval() {
+    return this.#motion.track.interval;
   }
 
   /**
-   * The smooth pose to draw, in the world.
-   * @param {number} time From `Client.renderTime`.
+   * Its smooth pose in the world at any time, from a quarter of a second before its `renderTime` on.
+   *
+   * Past its newest pose it holds still, since it has probably stopped. If its next update is known to be
+   * lost, it runs on for up to 0.2 s instead, and then comes back.
+   * @param {number} time In ticks.
    */
   poseAt(time) {
-    return this.#inWorld((track) => track.shownAt(time));
-  }
-
-  /** @param {(track: Track) => Pose} read */
-  #inWorld(read) {
-    let pose = read(this.#track);
-    for (let carrier = this.carrier; carrier; carrier = carrier.carrier) {
-      pose = compose(read(carrier.#track), pose);
-    }
-    return pose;
+    return this.#motion.poseAt(time);
   }
 }

@@ -5,10 +5,11 @@ import { Store } from "./store.js";
 import { readDatagram } from "./wire/datagram.js";
 import { readRecord } from "./wire/message.js";
 import { PoseChain } from "./wire/pose.js";
-import { MAX_TICK } from "./wire/reader.js";
+import { MAX_TICK, expect } from "./wire/reader.js";
 import { writeReport } from "./wire/uplink.js";
 
 /** @import { Change } from "./change.js" */
+/** @import { Tenant } from "./tenant.js" */
 /** @import { Item } from "./wire/datagram.js" */
 /** @import { Reader } from "./wire/reader.js" */
 /** @import { Welcome } from "./wire/welcome.js" */
@@ -26,10 +27,14 @@ export class Session {
    * @param {number} now
    */
   constructor({ tickRate, tick, classes }, now) {
-    this.tickRate = tickRate;
-    this.newestTick = this.#messageTick = tick;
-    this.store = new Store(classes);
-    this.clock = new Clock(tickRate, now, tick);
+    this.#messageTick = tick;
+    this.clock = new Clock(tickRate, now, tick + 1);
+    this.store = new Store(classes, { clock: this.clock, receipts: this.#receipts });
+  }
+
+  /** @param {number} now */
+  update(now) {
+    this.clock.update(now, this.#receipts.loss);
   }
 
   /**
@@ -37,13 +42,18 @@ export class Session {
    * @param {Reader} reader
    */
   receiveMessage(now, reader) {
-    const tick = this.#messageTick + reader.varint(MAX_TICK - this.#messageTick, "a message's tick");
+    const elapsed = reader.varint(MAX_TICK - this.#messageTick, "a message's tick");
+    expect(elapsed > 0, "a message is no later than the one before");
+    const tick = (this.#messageTick += elapsed);
+    this.#owesReport = true;
+    // Retransmission delays messages, so they tell the time only while there are no datagrams.
+    if (tick > this.#receipts.newestTick + this.clock.tickRate) this.clock.observe(now, tick, true);
     /** @type {Change[]} */
     const changes = [];
-    for (let record; (record = readRecord(reader, this.#chain, tick)); ) this.store.apply(record, tick, changes);
+    for (let record; (record = readRecord(reader, this.#chain, tick)); ) {
+      this.store.apply(record, { tick, now }, changes);
+    }
     reader.finish();
-    this.#messageTick = tick;
-    this.#hear(now, tick);
     return changes;
   }
 
@@ -52,12 +62,14 @@ export class Session {
    * @param {Uint8Array} bytes
    */
   receiveDatagram(now, bytes) {
-    const datagram = readDatagram(bytes, this.newestTick);
+    const { newestTick } = this.#receipts;
+    const datagram = readDatagram(bytes, Math.max(newestTick, this.#messageTick));
     /** @type {Change[]} */
     const changes = [];
     if (!this.#receipts.admit(datagram)) return changes;
+    this.#owesReport = true;
+    this.clock.observe(now, datagram.tick, datagram.tick >= newestTick);
     for (const item of datagram.items) this.#apply(item, datagram.tick, changes);
-    this.#hear(now, datagram.tick);
     return changes;
   }
 
@@ -76,33 +88,29 @@ export class Session {
    */
   #apply(item, tick, changes) {
     if (item.type === "inputReceipt") return this.inputs.noteReceived(item.number);
-    if (item.type === "longPose" && item.appliedInput !== null) this.inputs.noteReceived(item.appliedInput);
     const tenant = item.slot === null ? undefined : this.store.slots[item.slot];
-    const present = tenant && tick >= tenant.enteredAt;
-    if (item.type === "event" && (present || item.slot === null)) {
-      changes.push({ type: "event", subject: tenant?.replica.id ?? null, kind: item.kind, body: item.body, tick });
-    }
-    if (!present) return;
-    if (item.type === "shortPose") {
-      tenant.takeShortPose(item.pose, tick, this.#receipts);
-    } else if (item.type === "longPose") {
-      const isNewest = tenant.takeLongPose(item, tick, this.#receipts);
-      if (isNewest && item.appliedInput !== null) this.inputs.noteApplied(item.appliedInput);
-    } else if (item.type === "components") {
+    if (item.type === "shortPose" || item.type === "longPose") return this.#applyPose(item, tenant, tick);
+    const subject = tenant && tick >= tenant.enteredAt ? tenant : null;
+    if (item.type === "event") {
+      if (!subject && item.slot !== null) return;
+      changes.push({ type: "event", subject: subject?.replica.id ?? null, kind: item.kind, body: item.body, tick });
+    } else if (subject) {
       for (const [key, body] of item.components) {
-        if (tenant.refreshComponent(key, body, tick)) changes.push({ type: "component", id: tenant.replica.id, key });
+        if (subject.refreshComponent(key, body, tick)) changes.push({ type: "component", id: subject.replica.id, key });
       }
     }
   }
 
   /**
-   * @param {number} now
+   * @param {Extract<Item, { pose: unknown }>} item
+   * @param {Tenant | undefined} tenant
    * @param {number} tick
    */
-  #hear(now, tick) {
-    this.#owesReport = true;
-    if (tick <= this.newestTick) return;
-    this.newestTick = tick;
-    this.clock.observe(now, tick, this.#receipts.loss);
+  #applyPose(item, tenant, tick) {
+    // It has overtaken an enter or a board. The server knows that it may have, and sends another.
+    if (!tenant || (item.type === "longPose" && tenant.isOvertakenBy(item))) return this.#receipts.castDoubt(tick);
+    if (item.type === "shortPose") return tenant.takeShortPose(item.pose, tick);
+    if (item.appliedInput !== null && tick >= tenant.latestTick) this.inputs.noteApplied(item.appliedInput);
+    tenant.takeLongPose(item, tick);
   }
 }

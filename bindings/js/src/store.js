@@ -4,6 +4,7 @@ import { expect } from "./wire/reader.js";
 import { MAX_ATTRIBUTES } from "./wire/state.js";
 
 /** @import { Change } from "./change.js" */
+/** @import { Timing } from "./motion.js" */
 /** @import { Replica } from "./replica.js" */
 /** @import { BoardRecord, EnterRecord, TickRecord } from "./wire/message.js" */
 /** @import { LongPose } from "./wire/pose.js" */
@@ -18,21 +19,25 @@ export class Store {
   slots = [];
   /** @type {Replica | null} */
   pawn = null;
-  far = new FarTier();
-  /** @type {WeakMap<Replica, Tenant>} */
-  #tenants = new WeakMap();
+  #timing;
 
-  /** @param {ClassInfo[]} classes */
-  constructor(classes) {
+  /**
+   * @param {ClassInfo[]} classes
+   * @param {Timing} timing
+   */
+  constructor(classes, timing) {
     this.classes = classes;
+    this.far = new FarTier(timing.clock);
+    this.#timing = timing;
   }
 
   /**
    * @param {TickRecord} record
-   * @param {number} tick
+   * @param {{ tick: number, now: number }} arrival Of its message.
    * @param {Change[]} changes
    */
-  apply(record, tick, changes) {
+  apply(record, arrival, changes) {
+    const { tick } = arrival;
     switch (record.type) {
       case "enter":
         return this.#enter(record, tick, changes);
@@ -41,7 +46,7 @@ export class Store {
       case "interval":
         return this.#tenant(record.slot).setInterval(record.interval, tick);
       case "pawn":
-        this.pawn = this.#replica(record.slot);
+        this.pawn = this.#optional(record.slot)?.replica ?? null;
         return void changes.push({ type: "pawn", id: this.pawn?.id ?? null });
       case "board":
         return this.#board(record, tick, changes);
@@ -55,14 +60,14 @@ export class Store {
       case "component":
         return setComponent(this.#tenant(record.slot), record.key, record.body, tick, changes);
       case "event": {
-        const subject = this.#replica(record.slot)?.id ?? null;
+        const subject = this.#optional(record.slot)?.replica.id ?? null;
         return void changes.push({ type: "event", subject, kind: record.kind, body: record.body, tick });
       }
       case "ability":
         return void changes.push({ type: "ability", event: record.event, tick });
       case "marker":
         expect(!this.replicas.has(record.id), "a marker names an entity that is held");
-        return this.far.mark(record, this.#class(record.classId, record.pose), tick, changes);
+        return this.far.mark(record, this.#class(record.classId, record.pose), arrival, changes);
       case "unmark":
         return this.far.unmark(record.id, record.despawned, changes);
     }
@@ -78,16 +83,14 @@ export class Store {
     expect(slot <= this.slots.length, "an enter skips unused slots");
     expect(!this.slots[slot], "an enter names a slot that is occupied");
     expect(!this.replicas.has(id), "an enter names an entity that is held");
-    const tenant = new Tenant(record, this.#class(record.classId, record.pose), tick);
+    const tenant = new Tenant(record, this.#class(record.classId, record.pose), tick, this.#timing);
     const { replica } = tenant;
-    replica.carrier = this.#replica(record.carrier);
+    tenant.setCarrier(this.#optional(record.carrier));
     replica.attributes = new Map(record.attributes);
     replica.components = new Map(record.components);
     tenant.componentTicks = new Map(record.components.map(([key]) => [key, tick]));
-    this.#countPassenger(replica, 1);
     this.slots[slot] = tenant;
     this.replicas.set(id, replica);
-    this.#tenants.set(replica, tenant);
     this.far.unmark(id, false, changes);
     changes.push({ type: "entered", id });
   }
@@ -98,10 +101,11 @@ export class Store {
    * @param {Change[]} changes
    */
   #leave(slot, despawned, changes) {
-    const { replica, passengers } = this.#tenant(slot);
+    const tenant = this.#tenant(slot);
+    const { replica, passengers } = tenant;
     expect(passengers === 0, "a carrier leaves before its passengers");
     expect(replica !== this.pawn, "the pawn leaves");
-    this.#countPassenger(replica, -1);
+    tenant.setCarrier(null);
     this.slots[slot] = undefined;
     this.replicas.delete(replica.id);
     changes.push({ type: "left", id: replica.id, despawned });
@@ -113,23 +117,11 @@ export class Store {
    * @param {Change[]} changes
    */
   #board(record, tick, changes) {
-    const [tenant, carrier] = [this.#tenant(record.slot), this.#replica(record.carrier)];
-    const { replica } = tenant;
-    this.#class(replica.class.id, record.pose);
-    for (let above = carrier; above; above = above.carrier) expect(above !== replica, "a board makes a cycle");
-    this.#countPassenger(replica, -1);
+    const [tenant, carrier] = [this.#tenant(record.slot), this.#optional(record.carrier)];
+    this.#class(tenant.replica.class.id, record.pose);
+    for (let above = carrier; above; above = above.carrier) expect(above !== tenant, "a board makes a cycle");
     tenant.board(record, carrier, tick);
-    this.#countPassenger(replica, 1);
-    changes.push({ type: "boarded", id: replica.id, carrier: carrier?.id ?? null });
-  }
-
-  /**
-   * @param {Replica} passenger
-   * @param {number} difference
-   */
-  #countPassenger({ carrier }, difference) {
-    const tenant = carrier && this.#tenants.get(carrier);
-    if (tenant) tenant.passengers += difference;
+    changes.push({ type: "boarded", id: tenant.replica.id, carrier: carrier?.replica.id ?? null });
   }
 
   /**
@@ -151,8 +143,8 @@ export class Store {
   }
 
   /** @param {number | null} slot */
-  #replica(slot) {
-    return slot === null ? null : this.#tenant(slot).replica;
+  #optional(slot) {
+    return slot === null ? null : this.#tenant(slot);
   }
 }
 

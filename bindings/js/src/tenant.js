@@ -1,40 +1,53 @@
-import { relativeTo } from "./pose.js";
+import { Motion } from "./motion.js";
 import { Replica } from "./replica.js";
 import { Track } from "./track.js";
 import { SHORT_POSE_SIZES, toPose, widen } from "./wire/pose.js";
 
+/** @import { Timing } from "./motion.js" */
 /** @import { Vector } from "./pose.js" */
-/** @import { Receipts } from "./receipts.js" */
 /** @import { Sample } from "./track.js" */
 /** @import { LongPoseItem } from "./wire/datagram.js" */
 /** @import { BoardRecord, EnterRecord } from "./wire/message.js" */
 /** @import { ShortPose } from "./wire/pose.js" */
 /** @import { ClassInfo } from "./wire/welcome.js" */
 
-/** How much of the past is redrawn in a new carrier's frame. The render time is rarely further behind. */
-const REFRAMED_TICKS = 24;
+/** How far behind its render time a replica can still be drawn, in seconds. */
+const HISTORY = 0.25;
 
 /** What occupies a slot: a replica, and the ticks that settle the races between the two channels. */
 export class Tenant {
   passengers = 0;
   /** @type {Map<number, number>} The tick of each component's value. */
   componentTicks = new Map();
-  /** Poses up to this tick are about the slot's last tenant, or in the last carrier's frame. */
-  #framedAt;
-  /** The longest interval since the newest pose. */
-  #longestInterval;
-  #track;
+  /** @type {Tenant | null} */
+  carrier = null;
+  #motion;
+  #timing;
 
   /**
    * @param {EnterRecord} record
    * @param {ClassInfo} info
    * @param {number} tick
+   * @param {Timing} timing
    */
-  constructor({ id, interval, pose: { steps, code } }, info, tick) {
-    this.enteredAt = this.#framedAt = tick;
-    this.#track = new Track({ tick, steps, pose: toPose(steps, code, info), snap: false }, interval);
-    this.replica = new Replica(id, info, this.#track);
-    this.replica.interval = this.#longestInterval = interval;
+  constructor({ id, interval, pose: { steps, code } }, info, tick, timing) {
+    this.enteredAt = tick;
+    this.#timing = timing;
+    this.#motion = new Motion(new Track({ tick, span: 0, steps, pose: toPose(steps, code, info) }, interval), timing);
+    this.replica = new Replica(id, info, this.#motion);
+  }
+
+  get latestTick() {
+    return this.#motion.track.newest.tick;
+  }
+
+  /** @param {Tenant | null} carrier */
+  setCarrier(carrier) {
+    if (this.carrier) this.carrier.passengers--;
+    if (carrier) carrier.passengers++;
+    this.carrier = carrier;
+    this.replica.carrier = carrier && carrier.replica;
+    this.#motion.carrier = carrier && carrier.#motion;
   }
 
   /**
@@ -42,32 +55,18 @@ export class Tenant {
    * @param {number} tick
    */
   setInterval(interval, tick) {
-    // A pose may have been waiting for its turn under the old interval, but not for longer than that.
-    const rested = tick - this.#track.newest.tick > this.#longestInterval;
-    this.#longestInterval = Math.max(interval, rested ? this.replica.interval : this.#longestInterval);
-    this.replica.interval = interval;
-    this.#track.setInterval(interval, tick);
+    this.#motion.track.setInterval(interval, tick, this.#timing.clock.renderTime);
   }
 
   /**
-   * Moves the track into a new frame, so that what is on screen stays where it is.
    * @param {BoardRecord} record
-   * @param {Replica | null} carrier
+   * @param {Tenant | null} carrier
    * @param {number} tick
    */
-  board({ pose, teleportedAt }, carrier, tick) {
-    const track = this.#track;
-    const snaps = new Set(track.samples.filter(({ snap }) => snap).map((sample) => sample.tick));
-    const boarding = this.#sample(tick, pose.steps, pose.code, teleportedAt);
-    const past = Array.from({ length: REFRAMED_TICKS }, (_, index) => {
-      const then = tick - REFRAMED_TICKS + index;
-      const shown = then + track.lagAt(then);
-      const world = this.replica.poseAt(shown);
-      return { tick: then, pose: carrier ? relativeTo(carrier.poseAt(shown), world) : world, snap: snaps.has(then) };
-    });
-    track.samples = [...past, boarding];
-    this.replica.carrier = carrier;
-    this.#framedAt = tick;
+  board({ pose: { steps, code }, teleportedAt }, carrier, tick) {
+    const sample = { tick, span: 0, steps, pose: toPose(steps, code, this.replica.class) };
+    this.#motion.board(carrier && carrier.#motion, sample, teleportedAt > this.latestTick);
+    this.setCarrier(carrier);
   }
 
   /**
@@ -86,47 +85,49 @@ export class Tenant {
   }
 
   /**
+   * Whether a pose is in a frame that no message has told of yet.
+   * @param {LongPoseItem} item
+   */
+  isOvertakenBy({ boardedAt }) {
+    return boardedAt > this.#motion.framedAt;
+  }
+
+  /**
    * @param {ShortPose} pose
    * @param {number} tick
-   * @param {Receipts} receipts
    */
-  takeShortPose(pose, tick, receipts) {
-    const { steps, tick: newest } = this.#track.newest;
-    if (tick <= newest || !steps || pose.size !== SHORT_POSE_SIZES[this.replica.class.form]) return;
-    this.#push(this.#sample(tick, widen(pose, steps), pose.code, -Infinity), receipts);
+  takeShortPose(pose, tick) {
+    const before = this.#before(tick);
+    if (!before || pose.size !== SHORT_POSE_SIZES[this.replica.class.form]) return;
+    this.#insert(before, tick, { steps: widen(pose, before.steps), code: pose.code }, false);
   }
 
   /**
    * @param {LongPoseItem} item
    * @param {number} tick
-   * @param {Receipts} receipts
-   * @returns {boolean} Whether the replica's newest pose is now of this tick.
    */
-  takeLongPose({ pose, teleportedAt, boardedAt }, tick, receipts) {
-    if (boardedAt > this.#framedAt || pose.form !== this.replica.class.form) return false;
-    if (tick > this.#track.newest.tick) this.#push(this.#sample(tick, pose.steps, pose.code, teleportedAt), receipts);
-    return tick === this.#track.newest.tick;
+  takeLongPose({ pose, teleportedAt }, tick) {
+    const before = this.#before(tick);
+    if (before && pose.form === this.replica.class.form) this.#insert(before, tick, pose, teleportedAt > before.tick);
+  }
+
+  /** @param {number} tick */
+  #before(tick) {
+    return tick > this.#motion.framedAt ? this.#motion.track.before(tick) : undefined;
   }
 
   /**
+   * @param {Sample} before
    * @param {number} tick
-   * @param {Vector} steps
-   * @param {number} code
-   * @param {number} teleportedAt
-   * @returns {Sample}
+   * @param {{ steps: Vector, code: number }} pose
+   * @param {boolean} teleported
    */
-  #sample(tick, steps, code, teleportedAt) {
-    const snap = teleportedAt > this.#track.newest.tick;
-    return { tick, steps, pose: toPose(steps, code, this.replica.class), snap };
-  }
-
-  /**
-   * @param {Sample} sample
-   * @param {Receipts} receipts
-   */
-  #push(sample, receipts) {
-    const firstWord = Math.min(sample.tick, receipts.firstDoubtAfter(this.#track.newest.tick));
-    this.#track.push(sample, firstWord - this.#longestInterval);
-    this.#longestInterval = this.replica.interval;
+  #insert(before, tick, { steps, code }, teleported) {
+    const [{ clock, receipts }, { track }] = [this.#timing, this.#motion];
+    const span = teleported ? 0 : track.span(before.tick, tick, receipts);
+    const spacing = receipts.isRationed ? Math.min(span, clock.tickRate) : 0;
+    const sample = { tick, span, steps, pose: toPose(steps, code, this.replica.class) };
+    track.expectEvery(Math.max(track.interval, spacing), clock.renderTime);
+    track.insert(sample, clock.renderTime - HISTORY * clock.tickRate);
   }
 }

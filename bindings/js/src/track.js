@@ -1,23 +1,29 @@
+import { BASE_DELAY, limit } from "./clock.js";
 import { blend, copy } from "./pose.js";
 
 /** @import { Pose, Vector } from "./pose.js" */
+/** @import { Receipts } from "./receipts.js" */
 
 /**
  * @typedef {object} Sample
  * @property {number} tick
+ * @property {number} span Over how many ticks the entity moved here. Before those it rested, and with 0 it teleported.
  * @property {Pose} pose
- * @property {boolean} snap It is not approached from the sample before.
- * @property {Vector} [steps] Only on a pose that the server sent.
+ * @property {Vector} steps
  */
 
-const MAX_SAMPLES = 48;
-/** In ticks per tick. Any faster, and a change of interval shows as a stumble. */
-const LAG_EASING = 0.25;
+/** Bounds the history of a client whose render time stands still. */
+const MAX_SAMPLES = 128;
+/** An entity's own clock runs this much fast or slow while its lag changes. */
+const LAG_SLEW = 0.25;
 
-/** The recent poses of one entity, and how far behind the render time they are shown. */
+/** One entity's recent poses, and the smooth path through them. Times are in ticks. */
 export class Track {
   /** @type {Sample[]} Oldest first, and never empty. */
-  samples;
+  #samples;
+  /** The interval until `since`. */
+  #former;
+  /** How much further behind than the render time it is drawn, to cover its interval. */
   #lag;
 
   /**
@@ -25,57 +31,113 @@ export class Track {
    * @param {number} interval
    */
   constructor(first, interval) {
-    this.samples = [first];
-    this.#lag = { from: lagFor(interval), to: lagFor(interval), since: first.tick };
+    this.interval = interval;
+    this.#samples = [first];
+    this.#former = { interval, since: 0 };
+    this.#lag = { from: lagFor(interval), to: lagFor(interval), since: 0 };
   }
 
   get newest() {
-    return this.samples[this.samples.length - 1];
+    return this.#samples[this.#samples.length - 1];
+  }
+
+  /**
+   * The sample that a pose would follow, unless that pose is known already or too old.
+   * @param {number} tick
+   */
+  before(tick) {
+    const sample = this.#samples.findLast((sample) => sample.tick <= tick);
+    return sample?.tick === tick ? undefined : sample;
+  }
+
+  /**
+   * For how long the entity may have been moving to a pose of `tick`, from one of `since`. It was still at the
+   * old one on the last of its turns whose datagram arrived without it.
+   * @param {number} since
+   * @param {number} tick
+   * @param {Receipts} receipts
+   */
+  span(since, tick, receipts) {
+    const [gap, former] = [tick - since, this.#former];
+    let span = this.interval;
+    while (span < gap && receipts.isDoubtful(tick - span)) span += this.interval;
+    if (tick < former.since + span) span = Math.max(span, Math.max(0, tick - former.since) + former.interval);
+    return Math.min(span, gap);
   }
 
   /**
    * @param {number} interval
-   * @param {number} tick
+   * @param {number} tick From when it applies.
+   * @param {number} renderTime
    */
-  setInterval(interval, tick) {
-    const to = lagFor(interval);
-    if (to !== this.#lag.to) this.#lag = { from: this.lagAt(tick), to, since: tick };
-  }
-
-  /** @param {number} time */
-  lagAt(time) {
-    const { from, to, since } = this.#lag;
-    const reach = Math.max(0, time - since) * LAG_EASING;
-    return from + Math.max(-reach, Math.min(reach, to - from));
+  setInterval(interval, tick, renderTime) {
+    this.#former = { interval: this.interval, since: tick };
+    this.interval = interval;
+    this.expectEvery(interval, renderTime);
   }
 
   /**
-   * Adds the newest pose.
+   * Adds a sample that has one `before` it.
    * @param {Sample} sample
-   * @param {number} restedUntil The entity stood at the pose before until this tick.
+   * @param {number} horizon What is older than this is forgotten.
    */
-  push(sample, restedUntil) {
-    const { tick, pose } = this.newest;
-    if (restedUntil > tick) this.samples.push({ tick: restedUntil, pose, snap: false });
-    this.samples.push(sample);
-    this.samples.splice(0, this.samples.length - MAX_SAMPLES);
+  insert(sample, horizon) {
+    const samples = this.#samples;
+    samples.splice(samples.findLastIndex(({ tick }) => tick < sample.tick) + 1, 0, sample);
+    const oldest = horizon - Math.max(this.#lag.from, this.#lag.to);
+    while (samples.length > MAX_SAMPLES || (samples.length > 1 && samples[1].tick < oldest)) samples.shift();
+  }
+
+  /** @param {Sample} sample It replaces the whole history. */
+  restart(sample) {
+    this.#samples = [sample];
   }
 
   /**
-   * The pose to draw at a render time. It waits at the newest, because an entity that has stopped isn't sent,
-   * and would overshoot.
-   * @param {number} time
+   * Whether it teleports later than `since`, and no later than `until`.
+   * @param {number} since
+   * @param {number} until
    */
-  shownAt(time) {
-    const tick = time - this.lagAt(time);
-    const index = this.samples.findLastIndex((sample) => sample.tick <= tick);
-    const [from, to] = [this.samples[Math.max(index, 0)], this.samples[index + 1]];
-    if (index < 0 || !to || to.snap) return copy(from.pose);
-    return blend(from.pose, to.pose, (tick - from.tick) / (to.tick - from.tick));
+  teleportsBetween(since, until) {
+    return this.#samples.some(({ tick, span }, index) => index > 0 && span === 0 && since < tick && tick <= until);
+  }
+
+  /**
+   * Eases the lag towards what poses this many ticks apart need.
+   * @param {number} ticks
+   * @param {number} renderTime
+   */
+  expectEvery(ticks, renderTime) {
+    const to = lagFor(ticks);
+    if (to !== this.#lag.to) this.#lag = { from: this.lagAt(renderTime), to, since: renderTime };
+  }
+
+  /** @param {number} renderTime */
+  lagAt(renderTime) {
+    const { from, to, since } = this.#lag;
+    // A rise has to be complete within one of the longer intervals, or the poses run out.
+    const slew = Math.max(LAG_SLEW, (to - from) / (to + BASE_DELAY));
+    return from + limit(to - from, Math.max(0, renderTime - since) * slew);
+  }
+
+  /**
+   * Past the newest sample it holds still, or with a `reach` runs on for that long and then comes back.
+   * @param {number} time
+   * @param {number} reach
+   */
+  poseAt(time, reach) {
+    const samples = this.#samples;
+    const next = Math.min(samples.findLastIndex(({ tick }) => tick <= time) + 1, samples.length - 1);
+    if (next === 0) return copy(samples[0].pose);
+    const [from, to] = [samples[next - 1], samples[next]];
+    const [past, span] = [time - to.tick, Math.min(to.span, to.tick - from.tick)];
+    const ahead = past < 0 ? past : Math.max(0, Math.min(past, 2 * reach - past));
+    if (ahead === 0 || span === 0) return copy(ahead < 0 ? from.pose : to.pose);
+    return blend(from.pose, to.pose, Math.max(0, 1 + ahead / span));
   }
 }
 
 /** @param {number} interval */
 function lagFor(interval) {
-  return Math.max(0, interval - 2);
+  return Math.max(0, interval - BASE_DELAY);
 }

@@ -22,7 +22,8 @@ const xAt = (client, time) => client.pawn.poseAt(time).position[0];
 
 test("an entity that starts after a rest doesn't glide in from the past, and stops at its newest pose", () => {
   const client = joined();
-  move(client, { sequence: 0, tick: 50, x: 8 });
+  move(client, { sequence: 0, tick: 2, x: 0 });
+  move(client, { sequence: 1, tick: 50, x: 8 });
   assert.deepEqual([25, 49, 49.5, 50, 99].map((time) => xAt(client, time)), [0, 0, 4, 8, 8]);
 });
 
@@ -31,6 +32,25 @@ test("a lost datagram is bridged, and not taken for a rest", () => {
   move(client, { sequence: 65_535, tick: 2, x: 1 });
   move(client, { sequence: 1, tick: 4, x: 3 });
   assert.equal(xAt(client, 3), 2);
+});
+
+test("an entity whose update is known to be lost runs on for a fifth of a second, and comes back", () => {
+  const client = joined();
+  move(client, { sequence: 0, tick: 2, x: 1 });
+  client.receiveDatagram(400, new Writer().u8(0).u16(2).u32(4).finish());
+  assert.deepEqual([2, 3, 4, 5, 6, 99].map((time) => xAt(client, time)), [1, 2, 3, 2, 1, 1]);
+});
+
+test("a late pose fills its place in the path, and never becomes the newest", () => {
+  const client = joined();
+  move(client, { sequence: 0, tick: 2, x: 1 });
+  move(client, { sequence: 2, tick: 4, x: 3 });
+  move(client, { sequence: 1, tick: 3, x: 9, now: 400 });
+  assert.deepEqual([xAt(client, 3), client.pawn.latestPose.position[0]], [9, 3]);
+});
+
+test("a camera hint outside the world is refused before the server would close the connection", () => {
+  for (const x of [2e7, NaN]) assert.throws(() => joined().setCameraHint([x, 0, 0]), /10,000 km/);
 });
 
 test("a teleport snaps", () => {
@@ -42,13 +62,13 @@ test("a teleport snaps", () => {
 test("boarding makes no jump", () => {
   const client = joined();
   client.receiveMessage(200, new Writer().u8(1).u8(0x45).u8(0).u8(1).zigzag(-98).u8(0).u8(0).u8(0).finish());
-  assert.equal(client.pawn.localPose.position[0], -48);
-  assert.deepEqual([1, 1.5, 2].map((time) => xAt(client, time)), [0, 1, 2]);
+  assert.equal(client.pawn.latestLocalPose.position[0], -48);
+  assert.deepEqual([-1, 0.5, 2].map((time) => xAt(client, time)), [0, 1, 2]);
 });
 
 test("prediction replays only the inputs that the pawn's pose doesn't include", () => {
   const client = joined();
-  for (const stride of [1, 2, 4]) client.sendInput(Uint8Array.of(stride), 0);
+  for (const stride of [1, 2, 4]) client.sendInput(Uint8Array.of(stride));
   move(client, { sequence: 0, tick: 2, x: 10, flags: 64, extra: [1] });
   const walk = (pose, [stride]) => ({ ...pose, position: [pose.position[0] + stride, 0, 0] });
   assert.equal(client.predict(walk).position[0], 16);
@@ -59,11 +79,13 @@ test("jitter lengthens the delay, and the render time never runs backwards", () 
     const client = joined();
     for (let tick = 2; tick < 200; tick++) {
       const now = tick * 100 + (tick % 2) * jitter;
-      const before = client.renderTime(now);
+      const before = client.renderTime;
       move(client, { sequence: tick, tick, x: tick, now });
-      assert.ok(client.renderTime(now + 1) > before);
+      client.update(now);
+      assert.ok(client.renderTime > before);
     }
-    return client.serverTime(20_000) - client.renderTime(20_000);
+    client.update(20_000);
+    return client.serverTime(20_000) - client.renderTime;
   });
   assert.ok(Math.abs(delays[0] - 2) < 0.01 && delays[1] > 2.9, `${delays}`);
 });
@@ -82,7 +104,7 @@ test("a marker that isn't refreshed expires", () => {
   const client = joined();
   client.receiveMessage(200, Uint8Array.of(1, 11, 9, 0, 10, 0, 0, 0, 0));
   assert.deepEqual(client.expireMarkers(5100), []);
-  assert.deepEqual(client.expireMarkers(5300), [{ type: "unmarked", id: 9n, despawned: false }]);
+  assert.deepEqual(client.expireMarkers(5300), [{ type: "markerRemoved", id: 9n, despawned: false }]);
 });
 
 test("another protocol version is refused, naming both", () => {

@@ -7,6 +7,8 @@ import { readRecord } from "../src/wire/message.js";
 import { PoseChain } from "../src/wire/pose.js";
 import { hex, receive, session, unhex } from "./session.js";
 
+/** Where the file has other words. */
+const WORDS = { markerAdded: "marked", markerRemoved: "unmarked" };
 const payloads = session.flatMap((tick) => tick.received).map(([channel, text]) => [channel, unhex(text)]);
 
 /** The file's fractions are rounded, and its ids are strings. */
@@ -29,12 +31,12 @@ function viewOf(client) {
   return {
     pawn: client.pawn?.id ?? null,
     appliedInput: client.appliedInput,
-    markers: byId(client.markers, (marker) => [marker.class.id, pose(marker.pose)]),
+    markers: byId(client.markers, (marker) => [marker.class.id, pose(marker.latestPose)]),
     replicas: byId(client.replicas, (replica) => [
       replica.class.id,
       replica.interval,
       replica.carrier?.id ?? null,
-      pose(replica.pose),
+      pose(replica.latestPose),
       sorted(replica.attributes).map(([id, { value, modifier }]) => [id, value, modifier]),
       sorted(replica.components),
     ]),
@@ -47,11 +49,13 @@ test("the client holds, announces and sends what the Rust client does", () => {
     const changes = tick.received
       .flatMap(([channel, text]) => receive(client, tick.now, channel, unhex(text)))
       .filter(({ type }) => type !== "reset" && type !== "pawn")
-      .map((change) => (change.type === "ability" ? ["ability", change.event] : Object.values(change)));
+      .map((change) => (change.type === "ability" ? ["ability", change.event] : Object.values(change)))
+      .map(([type, ...fields]) => [WORDS[type] ?? type, ...fields]);
+    client.update(tick.now);
     assertMatches(changes, tick.changes, `tick ${index}: changes`);
     assertMatches(viewOf(client), tick.view, `tick ${index}: view`);
 
-    if (tick.input) client.sendInput(unhex(tick.input[0]), tick.input[1]);
+    if (tick.input) client.sendInput(unhex(tick.input[0]));
     if (tick.message) client.sendMessage(unhex(tick.message));
     if ("cameraHint" in tick) client.setCameraHint(tick.cameraHint);
     const { messages, datagram } = client.flush();
@@ -94,19 +98,39 @@ test("a payload of the wrong length is an error: a datagram changes nothing, and
   }
 });
 
-test("a flipped bit gives a decode error or a view with finite poses", () => {
-  for (const [index, [channel, bytes]] of payloads.entries()) {
-    for (let bit = index % 23; bit < 8 * bytes.length; bit += 23) {
-      const [client, bad] = [clientBefore(index), Uint8Array.from(bytes)];
-      bad[bit >> 3] ^= 1 << (bit & 7);
+/** Overwrites, inserts or removes a few bytes. */
+function mangle(bytes, random) {
+  const mangled = [...bytes];
+  for (let edits = 1 + random(3); edits > 0; edits--) {
+    const at = random(mangled.length);
+    const replacements = [[], [random(256)], [mangled[at] ^ (1 << random(8))], Array(1 + random(9)).fill(255)];
+    mangled.splice(at, 1, ...replacements[random(replacements.length)]);
+  }
+  return Uint8Array.from(mangled);
+}
+
+test("mangled sessions throw nothing but decode errors, and leave a view that can be drawn and answered", () => {
+  let [state, refused] = [1, 0];
+  const random = (count) => (state = (state * 48_271) % (2 ** 31 - 1)) % Math.max(count, 1);
+  for (let round = 0; round < Number(process.env.ROUNDS ?? 400); round++) {
+    const client = new Client();
+    for (const [index, [channel, bytes]] of payloads.entries()) {
+      // A bad message ends the session, so most are left whole.
+      const isMangled = random(channel === "message" ? 25 : 4) === 0;
       try {
-        receive(client, 0, channel, bad);
+        receive(client, 40 * index, channel, isMangled ? mangle(bytes, random) : bytes);
       } catch (error) {
         assert.ok(error instanceof DecodeError, error);
+        refused++;
+        if (channel === "message") break;
       }
-      for (const replica of client.replicas.values()) {
-        assert.ok(Object.values(replica.poseAt(client.renderTime(0))).flat().every(Number.isFinite));
+      client.update(40 * index);
+      for (const { pose } of [...client.replicas.values(), ...client.markers.values()]) {
+        assert.ok([...pose.position, ...pose.rotation].every(Number.isFinite));
       }
+      client.sendInput(Uint8Array.of(1));
+      client.flush();
     }
   }
+  assert.ok(refused > 400);
 });

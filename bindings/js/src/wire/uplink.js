@@ -11,6 +11,7 @@ import { Writer } from "./writer.js";
 export const MAX_INPUT_SIZE = 255;
 const MAX_INPUTS = 32;
 const MAX_REPORT_SIZE = 1100;
+const WORLD_EXTENT = 1e7;
 
 /**
  * @param {number} messageTick
@@ -31,7 +32,9 @@ export function writeReport(messageTick, acks, inputs) {
 export function writeCameraHint(position) {
   if (!position) return Uint8Array.of(0);
   const [x, y, z] = position;
-  if (![x, y, z].every(Number.isFinite)) throw new RangeError(`the camera hint (${position}) is not finite`);
+  if (![x, y, z].every((axis) => Math.abs(axis) <= WORLD_EXTENT)) {
+    throw new RangeError(`the camera hint (${position}) is not within 10,000 km of the origin`);
+  }
   return new Writer().u8(1).f64(x).f64(y).f64(z).finish();
 }
 

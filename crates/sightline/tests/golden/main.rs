@@ -1,7 +1,8 @@
-//! A recorded session that holds the server and both clients to the same bytes. `bindings/js` replays the file.
+//! Recorded sessions that hold the server and both clients to the same bytes and poses. `bindings/js` replays them.
 //! After a deliberate change: `UPDATE_GOLDEN=1 cargo test -p sightline --test golden`.
 
 mod play;
+mod smoothing;
 mod view;
 
 use std::time::Duration;
@@ -11,8 +12,6 @@ use sightline::{Channel, Client};
 
 use self::play::{Play, TICKS};
 use self::view::{change, hex, view};
-
-const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden/session.jsonl");
 
 /// The ticks at which a payload arrives: none if it is lost, and two if it is duplicated.
 fn arrivals(tick: u64, channel: Channel) -> Vec<u64> {
@@ -88,18 +87,36 @@ fn act(tick: u64, client: &mut Client, line: &mut Value) -> sightline::Result<()
     Ok(())
 }
 
-#[test]
-fn the_server_and_the_client_reproduce_the_golden_session() {
-    let mut lines = record().unwrap();
+fn is_updating() -> bool {
+    std::env::var_os("UPDATE_GOLDEN").is_some()
+}
+
+/// Compares with a file, or with `UPDATE_GOLDEN` writes it.
+#[track_caller]
+fn assert_golden(name: &str, mut lines: Vec<Value>) {
+    let file = format!("{}/tests/golden/{name}", env!("CARGO_MANIFEST_DIR"));
     // Otherwise the order of keys depends on which features other crates turn on in serde_json.
     lines.iter_mut().for_each(serde_json::Value::sort_all_objects);
     let recorded: String = lines.iter().map(|line| format!("{line}\n")).collect();
-    if std::env::var_os("UPDATE_GOLDEN").is_some() {
-        std::fs::write(FILE, &recorded).unwrap();
+    if is_updating() {
+        std::fs::write(&file, &recorded).unwrap();
     }
-    let golden = std::fs::read_to_string(FILE).unwrap();
-    for (tick, (recorded, golden)) in recorded.lines().zip(golden.lines()).enumerate() {
-        assert_eq!(recorded, golden, "tick {tick} differs; if that is meant, run again with UPDATE_GOLDEN=1");
+    let golden = std::fs::read_to_string(file).unwrap();
+    for (index, (recorded, golden)) in recorded.lines().zip(golden.lines()).enumerate() {
+        assert_eq!(
+            recorded, golden,
+            "line {index} differs; if that is meant, run again with UPDATE_GOLDEN=1"
+        );
     }
     assert_eq!(recorded.lines().count(), golden.lines().count());
+}
+
+#[test]
+fn the_server_and_the_client_reproduce_the_golden_session() {
+    assert_golden("session.jsonl", record().unwrap());
+}
+
+#[test]
+fn the_client_draws_the_golden_poses_over_a_bad_link() {
+    assert_golden("smoothing.jsonl", smoothing::record(is_updating()).unwrap());
 }

@@ -11,7 +11,7 @@ fn id(net_id: NetId) -> String {
     net_id.get().to_string()
 }
 
-fn rounded<const N: usize>(numbers: [impl Into<f64>; N]) -> Vec<f64> {
+pub(super) fn rounded<const N: usize>(numbers: [impl Into<f64>; N]) -> Vec<f64> {
     numbers.map(|number| (number.into() * 1e4).round() / 1e4 + 0.0).into()
 }
 

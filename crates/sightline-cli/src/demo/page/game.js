@@ -74,20 +74,20 @@ export class Game {
    */
   frame(now, seconds, controls) {
     const { client } = this.#connection;
+    client.update(now);
     if (!client.pawn) return null;
-    const time = client.renderTime(now);
     this.#combat.advance(seconds);
     if (this.#isConnected) this.#inputsDue += Math.min(seconds, MAX_FRAME) * rules.tickRate;
-    for (; this.#inputsDue >= 1; this.#inputsDue--) this.#act(client.pawn.id, controls, time, now);
+    for (; this.#inputsDue >= 1; this.#inputsDue--) this.#act(client.pawn.id, controls, now);
 
     const { walk, yaw, shield } = this.#pawn.intent;
     const predicted = { ...this.#pawn.placeAt(this.#inputsDue), yaw, shield, isMoving: !!(walk.x || walk.z) };
-    const own = { ...actor(client.pawn, time), ...predicted, isOwn: true };
+    const own = { ...actor(client.pawn), ...predicted, isOwn: true };
     const others = [...client.replicas.values()].filter((replica) => replica !== client.pawn);
     const view = {
       own,
-      actors: [own, ...others.map((replica) => actor(replica, time))],
-      markers: [...client.markers.values()].map((marker) => sighting(marker, time)),
+      actors: [own, ...others.map(actor)],
+      markers: [...client.markers.values()].map(sighting),
       combat: this.#combat,
     };
     this.#hud.update(now, this.#connection, view);
@@ -97,11 +97,10 @@ export class Game {
   /**
    * @param {bigint} id The pawn's.
    * @param {Controls} controls
-   * @param {number} time The render time.
    * @param {number} now
    */
-  #act(id, controls, time, now) {
-    const number = this.#pawn.act(this.#connection.client, controls.read(), time);
+  #act(id, controls, now) {
+    const number = this.#pawn.act(this.#connection.client, controls.read());
     if (number === null) return;
     this.#connection.flush();
     this.#hud.meter.noteInput(number, now);
@@ -112,23 +111,22 @@ export class Game {
 
 /**
  * @param {Replica | Marker} entity
- * @param {number} time
  * @returns {Sighting}
  */
-function sighting(entity, time) {
-  const { position, rotation } = entity.poseAt(time);
+function sighting(entity) {
+  const { position, rotation } = entity.pose;
   const [x, height, z] = position;
-  const [xBefore, , zBefore] = entity.poseAt(time - 1).position;
-  const isMoving = Math.hypot(x - xBefore, z - zBefore) > 0.02;
+  // A marker is drawn behind its newest pose for as long as it moves.
+  const [xThen, , zThen] = ("poseAt" in entity ? entity.poseAt(entity.renderTime - 1) : entity.latestPose).position;
+  const isMoving = Math.hypot(x - xThen, z - zThen) > 0.02;
   return { id: entity.id, kind: entity.class.name, x, z, height, yaw: yawOf(rotation), isMoving };
 }
 
 /**
  * @param {Replica} replica
- * @param {number} time
  * @returns {Actor}
  */
-function actor(replica, time) {
+function actor(replica) {
   const [health, shield] = [valueOf(replica, HEALTH) / rules.fullHealth, valueOf(replica, SHIELD) !== 0];
-  return { ...sighting(replica, time), name: nameOf(replica), health, shield, isOwn: false };
+  return { ...sighting(replica), name: nameOf(replica), health, shield, isOwn: false };
 }

@@ -45,7 +45,7 @@ export class Hud {
     if (!pawn || now - this.#refreshedAt < REFRESH_MILLISECONDS) return;
     this.#refreshedAt = now;
 
-    const [{ download, delay }, [x, , z], health] = [this.meter, pawn.pose.position, valueOf(pawn, HEALTH)];
+    const [{ download, delay }, [x, , z], health] = [this.meter, pawn.latestPose.position, valueOf(pawn, HEALTH)];
     const texts = {
       "own-name": view.own.name,
       "health-text": `${health} / ${rules.fullHealth}`,

@@ -24,16 +24,15 @@ export class Pawn {
    * Sends one tick's input, and predicts its outcome.
    * @param {Client} client
    * @param {Intent} wish
-   * @param {number} renderTime
    * @returns {number | null} The input's number.
    */
-  act(client, wish, renderTime) {
+  act(client, wish) {
     this.#cooldown = Math.max(0, this.#cooldown - 1);
     this.intent = { ...wish, cast: wish.cast && !wish.shield && this.#cooldown === 0 };
     if (this.intent.cast) this.#cooldown = rules.cooldown;
 
     const before = predict(client);
-    const number = client.sendInput(writeIntent(this.intent), renderTime);
+    const number = client.sendInput(writeIntent(this.intent));
     const error = { x: this.predicted.x - before.x, z: this.predicted.z - before.z };
     const snaps = Math.hypot(error.x, error.z) > SNAP_DISTANCE;
     this.predicted = predict(client);
