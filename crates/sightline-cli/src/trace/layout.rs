@@ -138,10 +138,11 @@ fn by_header(
         None => TraceError::at(
             plain.map(|(_, line)| line).next().unwrap_or(&head[0]),
             format!(
-                "found no header with {} within the limit of {} lines; \
+                "found no header with {} within the limit of {} lines or {} MiB; \
                  name the columns by position, as in --columns t,id,x,y",
                 if named.is_empty() { "names like t,id,x,y,z" } else { "the names in --columns" },
-                limits::TITLE_LINES
+                limits::TITLE_LINES,
+                limits::TITLE_BYTES >> 20
             ),
         ),
     })

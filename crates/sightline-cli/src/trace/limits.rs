@@ -1,4 +1,4 @@
-//! The most that a trace may hold. `docs/replay.md` lists the same figures.
+//! The most that a trace may hold. `docs/limits.md` lists the same figures.
 
 pub(super) const LINE_BYTES: usize = 1 << 20;
 pub(super) const TEXT_BYTES: u64 = 8 << 30;

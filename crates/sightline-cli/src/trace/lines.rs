@@ -183,3 +183,20 @@ impl Read for Counted {
         Ok(length)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A real file of either size would take a test too long.
+    #[test]
+    fn the_line_that_passes_a_limit_on_the_whole_text_is_refused() {
+        for (lines_read, bytes_read, phrase) in
+            [(limits::LINES - 1, 0, "limit of 50000000 lines"), (0, limits::TEXT_BYTES - 2, "limit of 8 GiB")]
+        {
+            let mut lines = Lines { lines_read, bytes_read, ..Lines::new(Box::new(&b"a\nb\n"[..])).unwrap() };
+            assert!(lines.read(&mut Line::default()).unwrap());
+            assert!(lines.read(&mut Line::default()).unwrap_err().describe("trace").contains(phrase));
+        }
+    }
+}

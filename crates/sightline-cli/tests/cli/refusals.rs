@@ -105,6 +105,23 @@ fn input_past_a_limit_is_refused_with_the_limit() {
 }
 
 #[test]
+fn names_and_titles_past_a_limit_are_refused_with_the_limit() {
+    assert_refused(
+        ending_in(&format!("1,{},1,2,3", "a".repeat(1025))),
+        "",
+        &["line 4", "limit of 1024 bytes"],
+    );
+    let with_classes = |rows: String| format!("t,id,x,y,class\n{rows}");
+    assert_refused(with_classes(format!("0,a,1,2,{}", "c".repeat(65))), "", &["line 2", "limit of 64 bytes"]);
+    let classes = (0..256).map(|number| format!("0,{number},1,2,c{number}\n")).collect();
+    assert_refused(with_classes(classes), "", &["line 257", "limit of 255 classes"]);
+    assert_refused(ending_in(&format!("1,\"a{}\",1,2,3", "\nb".repeat(101))), "", &["limit of 100 lines"]);
+    for titles in ["Title\n".repeat(1001), format!("{}\n", "T".repeat(900_000)).repeat(5)] {
+        assert_refused(titles + &ending_in(""), "", &["no header", "limit of 1000 lines or 4 MiB"]);
+    }
+}
+
+#[test]
 fn a_gzip_bomb_is_refused_before_it_is_unpacked() {
     let megabyte = gzip(format!("#{}\n", " ".repeat(1000)).repeat(1000));
     assert_refused(
