@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
+use yasna::tags::TAG_UTCTIME;
 
 use crate::crypto::{self, sha256};
 use crate::{Error, Result, pem};
@@ -19,6 +20,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 pub struct Certificate {
     pub(crate) key: Arc<CertifiedKey>,
     hash: CertificateHash,
+    expires: SystemTime,
 }
 
 impl Certificate {
@@ -52,16 +54,36 @@ impl Certificate {
         self.hash
     }
 
+    /// When browsers, and clients that don't pin it, start to refuse it.
+    pub fn expires(&self) -> SystemTime {
+        self.expires
+    }
+
     fn new(chain: Vec<CertificateDer<'static>>, key: PrivateKeyDer<'static>) -> Result<Self> {
         let hash = CertificateHash::of(&chain[0]);
+        let expires = not_after(&chain[0])
+            .ok_or_else(|| Error::invalid("the certificate is damaged, or not of X.509 version 3"))?;
         let key = CertifiedKey::from_der(chain, key, &crypto::provider()).map_err(|error| match error {
             rustls::Error::InconsistentKeys(_) => {
                 Error::invalid("the key does not belong to the certificate")
             }
             error => Error::Invalid(format!("the key or its certificate is unusable: {error}")),
         })?;
-        Ok(Self { key: Arc::new(key), hash })
+        Ok(Self { key: Arc::new(key), hash, expires })
     }
+}
+
+/// The end of a certificate's validity, which rustls doesn't tell.
+fn not_after(certificate: &[u8]) -> Option<SystemTime> {
+    let fields =
+        |der: &[u8]| yasna::parse_der(der, |list| list.collect_sequence_of(|field| field.read_der())).ok();
+    // A version, a serial number, an algorithm and an issuer come first.
+    let validity = fields(fields(fields(certificate)?.first()?)?.get(4)?)?;
+    let end = yasna::parse_der(validity.get(1)?, |time| match time.lookahead_tag()? {
+        TAG_UTCTIME => time.read_utctime().map(|time| time.datetime().unix_timestamp()),
+        _ => time.read_generalized_time().map(|time| time.datetime().unix_timestamp()),
+    });
+    Some(SystemTime::UNIX_EPOCH + Duration::from_secs(end.ok()?.try_into().unwrap_or(0)))
 }
 
 impl fmt::Debug for Certificate {

@@ -8,7 +8,8 @@ use crate::{CloseReason, Closed, crypto};
 
 /// The most bytes in a player's name.
 pub const MAX_NAME_SIZE: usize = 64;
-pub(crate) const MAX_HELLO_SIZE: usize = 4096;
+/// As much as web servers allow a header, which is what login services keep their tokens within.
+pub(crate) const MAX_HELLO_SIZE: usize = 8192;
 
 const NAME: u8 = 0;
 const TOKEN: u8 = 1;

@@ -12,9 +12,12 @@ pub struct Limits {
     pub max_players: usize,
     /// Connections that have not joined yet. 2,048 by default.
     pub max_handshakes: usize,
+    /// Those of them from one IPv4 address or IPv6 /64. 512 by default. Only addresses that were proved count,
+    /// and a listener asks for proof once it has 256 handshakes, or half of `max_handshakes`.
+    pub max_handshakes_per_address: usize,
     /// From a connection's first packet until the game accepts it. 10 s by default.
     pub handshake_time: Duration,
-    /// How long a link may be silent before it counts as lost. 10 s by default.
+    /// How long a link may be silent before it counts as lost, unless the client allows less. 10 s by default.
     pub idle_time: Duration,
     /// How long a disconnected player's place is kept. 10 s by default.
     pub grace_time: Duration,
@@ -36,6 +39,7 @@ impl Default for Limits {
         Self {
             max_players: 4096,
             max_handshakes: 2048,
+            max_handshakes_per_address: 512,
             handshake_time: Duration::from_secs(10),
             idle_time: Duration::from_secs(10),
             grace_time: Duration::from_secs(10),
@@ -54,6 +58,7 @@ impl Limits {
         let zeros = [
             ("max_players", self.max_players == 0),
             ("max_handshakes", self.max_handshakes == 0),
+            ("max_handshakes_per_address", self.max_handshakes_per_address == 0),
             ("handshake_time", self.handshake_time.is_zero()),
             ("idle_time", self.idle_time.as_millis() == 0),
             ("max_message_size", self.max_message_size == 0),

@@ -6,13 +6,16 @@ mod event;
 mod link;
 mod mail;
 mod options;
+mod origins;
+mod presenter;
 mod roster;
 mod session;
+mod setting;
 mod survey;
 
 use std::fmt;
 use std::net::SocketAddr;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use sightline::{Channel, Entity, PlayerId, Server, ViewerId};
 
@@ -21,6 +24,7 @@ pub use self::event::PlayerEvent;
 use self::link::Switchboard;
 use self::mail::{Batch, Order, Report};
 pub use self::options::ListenerOptions;
+use self::presenter::Presenter;
 use self::roster::Roster;
 pub use self::session::Session;
 use crate::metrics::Stage;
@@ -33,7 +37,7 @@ use crate::{Certificate, CertificateHash, CloseReason, Closed, Error, Limits, Me
 /// The listener adds and removes its players' viewers. Pawns are the game's to spawn and despawn.
 pub struct Listener {
     address: SocketAddr,
-    certificate_hash: CertificateHash,
+    presenter: Presenter,
     limits: Limits,
     metrics: Metrics,
     driver: DriverHandle,
@@ -50,8 +54,9 @@ impl Listener {
     pub fn bind(options: ListenerOptions) -> Result<Self> {
         let ListenerOptions { address, certificate, admission, limits } = options;
         limits.validate()?;
-        let config = quic::server_config(&certificate, &limits)?;
         let (socket, metrics) = (Socket::bind(address)?, Metrics::new());
+        let presenter = Presenter::new(certificate, &metrics);
+        let config = quic::server_config(presenter.resolver(), &limits)?;
         let address = socket.address();
         let board = Switchboard {
             limits: limits.clone(),
@@ -63,10 +68,10 @@ impl Listener {
         };
         let driver =
             DriverHandle::spawn(socket, config, board).map_err(|error| Error::socket(address, error))?;
-        tracing::info!(%address, certificate = %certificate.hash(), "listening");
+        tracing::info!(%address, certificate = %presenter.certificate.hash(), "listening");
         Ok(Self {
             address,
-            certificate_hash: certificate.hash(),
+            presenter,
             limits,
             metrics,
             driver,
@@ -84,15 +89,16 @@ impl Listener {
 
     /// The hash of the certificate that it presents.
     pub fn certificate_hash(&self) -> CertificateHash {
-        self.certificate_hash
+        self.presenter.certificate.hash()
     }
 
-    /// Presents another certificate to new connections, from a moment after the call.
-    /// Those that are open go on undisturbed.
+    /// Presents another certificate to new connections. Those that are open go on undisturbed.
+    /// One that has expired is refused, and the former stays.
     pub fn set_certificate(&mut self, certificate: &Certificate) -> Result<()> {
-        self.roster.orders.push(Order::Reconfigure(quic::server_config(certificate, &self.limits)?));
-        self.certificate_hash = certificate.hash();
-        self.post();
+        if let Ok(age) = certificate.expires().elapsed() {
+            return Err(Error::Invalid(format!("the certificate expired {} s ago", age.as_secs())));
+        }
+        self.presenter.replace(certificate.clone(), &self.metrics);
         Ok(())
     }
 
@@ -130,6 +136,7 @@ impl Listener {
             self.roster.end(server, player, closed);
         }
         self.roster.expire(server, now, &self.limits);
+        self.presenter.warn_of_expiry(SystemTime::now());
         if self.metrics.is_read() {
             server.count_class_bytes(true);
         }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -52,6 +52,7 @@ struct Instruments {
     shed_datagrams: Counter,
     round_trip: Histogram,
     closes: Family<Label, Counter>,
+    certificate_expiry: Gauge,
     served_at: Mutex<Option<Instant>>,
     rendered: AtomicBool,
 }
@@ -93,6 +94,7 @@ impl Metrics {
                 round_trip,
             ),
             closes: add(r, "closes", "Connections ended or turned away", Family::default()),
+            certificate_expiry: add(r, "certificate_expiry_seconds", "In Unix time", Gauge::default()),
             served_at: Mutex::new(None),
             rendered: AtomicBool::new(false),
             registry,
@@ -139,6 +141,11 @@ impl Metrics {
 
     pub(crate) fn set_serving(&self, serving: bool) {
         *self.0.served_at.lock().unwrap_or_else(PoisonError::into_inner) = serving.then(Instant::now);
+    }
+
+    pub(crate) fn set_certificate_expiry(&self, expires: SystemTime) {
+        let since_epoch = expires.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        self.0.certificate_expiry.set(since_epoch.as_secs() as i64);
     }
 
     pub(crate) fn count_tick(&self, server: &Server, connected: usize, away: usize) {

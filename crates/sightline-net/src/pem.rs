@@ -11,6 +11,13 @@ use crate::{Error, Result};
 
 /// Several times a system's whole bundle of roots.
 const MAX_FILE_SIZE: u64 = 1 << 20;
+/// The section that is wanted, one that is often given for it, and OpenSSL's way from that to this.
+const CONVERSIONS: [(&str, &str, &str); 4] = [
+    ("PRIVATE KEY", "BEGIN EC PRIVATE KEY", "pkey"),
+    ("PUBLIC KEY", "PRIVATE KEY-", "pkey -pubout"),
+    ("PUBLIC KEY", "BEGIN RSA PUBLIC KEY", "rsa -RSAPublicKey_in -pubout"),
+    ("PUBLIC KEY", "BEGIN CERTIFICATE", "x509 -pubkey -noout"),
+];
 
 /// Parses a file's text, and names the file in any error.
 pub(crate) fn load<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
@@ -26,14 +33,14 @@ pub(crate) fn load<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Res
 
 /// The first section of the wanted type. `label` is how its first line goes on after `BEGIN`.
 pub(crate) fn section<T: PemObject>(text: &str, label: &str) -> Result<T> {
-    T::from_pem_slice(text.as_bytes()).map_err(|error| describe(&error, label))
+    T::from_pem_slice(text.as_bytes()).map_err(|error| describe(&error, text, label))
 }
 
 /// Every certificate, of which there is at least one.
 pub(crate) fn certificates(text: &str) -> Result<Vec<CertificateDer<'static>>> {
     section::<CertificateDer<'_>>(text, "CERTIFICATE")?;
     let sections = CertificateDer::pem_slice_iter(text.as_bytes());
-    sections.collect::<Result<_, _>>().map_err(|error| describe(&error, "CERTIFICATE"))
+    sections.collect::<Result<_, _>>().map_err(|error| describe(&error, text, "CERTIFICATE"))
 }
 
 /// Windows tools add a byte order mark, and some write UTF-16.
@@ -49,9 +56,17 @@ fn decode(bytes: &[u8]) -> String {
 }
 
 /// Never quotes the text, which may be a secret.
-fn describe(error: &pem::Error, label: &str) -> Error {
+fn describe(error: &pem::Error, text: &str, label: &str) -> Error {
     Error::Invalid(match error {
-        pem::Error::NoItemsFound => format!("there is no \"BEGIN {label}\" section"),
+        _ if label == "PRIVATE KEY" && text.contains("ENCRYPTED") => {
+            "the key has a password; remove it with `openssl pkey`".into()
+        }
+        pem::Error::NoItemsFound => {
+            let conversion =
+                CONVERSIONS.iter().find(|(wanted, found, _)| *wanted == label && text.contains(found));
+            let hint = conversion.map(|(.., command)| format!("; `openssl {command}` makes one from this"));
+            format!("there is no \"BEGIN {label}\" section{}", hint.unwrap_or_default())
+        }
         pem::Error::MissingSectionEnd { .. } => "a PEM section has no END line; was it cut short?".into(),
         _ => "a PEM section is damaged".into(),
     })

@@ -9,36 +9,44 @@ use std::time::Duration;
 
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn_proto::{ClientConfig, ServerConfig, TransportConfig};
-use rustls::sign::SingleCertAndKey;
+use rustls::server::ResolvesServerCert;
 use rustls::version::TLS13;
 
 pub(crate) use self::endpoint::{Endpoint, Peer, PeerId, Protocol, SWEEP_PERIOD};
 pub(crate) use self::messages::{MessageStream, read_available};
 pub(crate) use self::socket::Socket;
-use crate::{Certificate, Error, Limits, Result, Trust, crypto, webtransport};
+use crate::{Error, Limits, Result, Trust, crypto, webtransport};
 
 const ALPN: &[u8] = b"sightline";
 /// The most that a client can make a server hold unread.
 const SERVER_RECEIVE_WINDOW: u32 = 256 << 10;
 /// The most that QUIC holds of a stream until it is acknowledged. The rest waits in the backlog.
 const SEND_WINDOW: u64 = 512 << 10;
-const DATAGRAM_QUEUE_SIZE: usize = 256 << 10;
+const SERVER_DATAGRAM_QUEUE_SIZE: usize = 256 << 10;
+/// The oldest make way. A long queue would come out of an outage all at once, and look like a flood.
+const CLIENT_DATAGRAM_QUEUE_SIZE: usize = 4 << 10;
+/// It has to be below the idle times of both ends, and of any NAT between, and only one is known here.
+const MAX_KEEP_ALIVE: Duration = Duration::from_millis(2500);
 
-pub(crate) fn server_config(certificate: &Certificate, limits: &Limits) -> Result<Arc<ServerConfig>> {
+pub(crate) fn server_config(
+    certificate: Arc<dyn ResolvesServerCert>,
+    limits: &Limits,
+) -> Result<Arc<ServerConfig>> {
     let mut tls = rustls::ServerConfig::builder_with_provider(crypto::provider())
         .with_protocol_versions(&[&TLS13])
         .map_err(Error::invalid)?
         .with_no_client_auth()
-        .with_cert_resolver(Arc::new(SingleCertAndKey::from(certificate.key.clone())));
+        .with_cert_resolver(certificate);
     tls.alpn_protocols = vec![ALPN.to_vec(), webtransport::ALPN.to_vec()];
     tls.send_tls13_tickets = 0;
 
     let mut transport = transport(limits.idle_time)?;
     transport
-        .keep_alive_interval(Some(limits.idle_time / 4))
+        .keep_alive_interval(Some(MAX_KEEP_ALIVE.min(limits.idle_time / 4)))
         .max_concurrent_bidi_streams(webtransport::BIDIRECTIONAL_STREAMS.into())
         .max_concurrent_uni_streams(webtransport::UNIDIRECTIONAL_STREAMS.into())
         .receive_window(SERVER_RECEIVE_WINDOW.into())
+        .datagram_send_buffer_size(SERVER_DATAGRAM_QUEUE_SIZE)
         .datagram_receive_buffer_size(Some(64 << 10));
 
     let mut config =
@@ -61,7 +69,10 @@ pub(crate) fn client_config(trust: &Trust) -> Result<ClientConfig> {
 
     // The shorter of the two ends' idle times applies, and that is meant to be the server's.
     let mut transport = transport(Duration::from_secs(600))?;
-    transport.max_concurrent_bidi_streams(0u8.into()).max_concurrent_uni_streams(0u8.into());
+    transport
+        .max_concurrent_bidi_streams(0u8.into())
+        .max_concurrent_uni_streams(0u8.into())
+        .datagram_send_buffer_size(CLIENT_DATAGRAM_QUEUE_SIZE);
 
     let mut config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(Error::invalid)?));
     config.transport_config(transport.into());
@@ -75,7 +86,6 @@ fn transport(idle_time: Duration) -> Result<TransportConfig> {
     transport
         .max_idle_timeout(Some(idle_time))
         .initial_rtt(Duration::from_millis(150))
-        .send_window(SEND_WINDOW)
-        .datagram_send_buffer_size(DATAGRAM_QUEUE_SIZE);
+        .send_window(SEND_WINDOW);
     Ok(transport)
 }

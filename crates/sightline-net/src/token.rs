@@ -1,9 +1,10 @@
-//! Join tokens: JSON Web Tokens signed with ES256.
+//! Join tokens: JSON Web Tokens signed with ES256, RS256 or EdDSA.
 //!
-//! One algorithm is accepted and the header chooses nothing, which leaves a forger nothing to choose.
+//! A key has one algorithm, and the header only has to agree, which leaves a forger nothing to choose.
 
-mod keys;
+mod signing_key;
 mod spent;
+mod verifying_key;
 
 use std::time::{Duration, SystemTime};
 
@@ -12,8 +13,10 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use sightline::PlayerId;
 
-pub use self::keys::{SigningKey, VerifyingKey};
+pub use self::signing_key::SigningKey;
 use self::spent::Spent;
+use self::verifying_key::Algorithm;
+pub use self::verifying_key::VerifyingKey;
 use crate::admission::Identity;
 use crate::handshake::check_name;
 use crate::{CloseReason, Closed, Error, Result, crypto};
@@ -59,8 +62,7 @@ struct Header {
 struct Payload {
     /// Text, because JSON numbers lose precision in many languages.
     sub: String,
-    #[serde(default)]
-    name: String,
+    name: Option<String>,
     jti: String,
     exp: serde_json::Number,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,7 +84,7 @@ impl SigningKey {
         check_name(&claims.name).map_err(Error::Invalid)?;
         let payload = Payload {
             sub: claims.player.0.to_string(),
-            name: claims.name.clone(),
+            name: Some(claims.name.clone()),
             jti: crypto::random_text(),
             exp: (unix_seconds(claims.expires).ceil() as u64).into(),
             nbf: None,
@@ -125,10 +127,14 @@ impl Redeemer {
         if !self.is_addressed_by(payload.aud.as_ref()) {
             return Err(bad("the token's \"aud\" is not this server's audience"));
         }
-        let player = payload.sub.parse().map_err(|_| bad("the token's \"sub\" is not a player's number"))?;
-        check_name(&payload.name).map_err(bad)?;
+        // To its issuer, "007" is another subject than "7".
+        let player = payload.sub.parse().ok().filter(|player: &u64| player.to_string() == payload.sub);
+        let player =
+            player.ok_or_else(|| bad("the token's \"sub\" is not a player's number, in plain decimal"))?;
+        let name = payload.name.unwrap_or_default();
+        check_name(&name).map_err(bad)?;
         self.spent.spend(&payload.jti, expires.ceil() as u64, now as u64)?;
-        Ok(Identity { player: PlayerId(player), name: payload.name })
+        Ok(Identity { player: PlayerId(player), name })
     }
 
     fn verify(&self, token: &str) -> Result<Payload, Closed> {
@@ -136,11 +142,13 @@ impl Redeemer {
         let (signed, signature) = token.rsplit_once('.').ok_or_else(not_a_jwt)?;
         let (header, payload) = signed.split_once('.').ok_or_else(not_a_jwt)?;
         let header: Header = parse(header).map_err(|_| not_a_jwt())?;
-        if header.alg != "ES256" || header.crit.is_some() {
-            return Err(bad("the token is not signed with plain ES256"));
+        let algorithm = Algorithm::named(&header.alg);
+        let algorithm = algorithm.ok_or_else(|| bad("the token is not signed with ES256, RS256 or EdDSA"))?;
+        if header.crit.is_some() {
+            return Err(bad("the token has a \"crit\" header, and this server knows no extensions"));
         }
         let signature = BASE64_URL_SAFE_NO_PAD.decode(signature).map_err(|_| not_a_jwt())?;
-        if !self.keys.iter().any(|key| key.verifies(signed.as_bytes(), &signature)) {
+        if !self.keys.iter().any(|key| key.verifies(algorithm, signed.as_bytes(), &signature)) {
             return Err(bad("the token is not signed by a key that this server trusts"));
         }
         parse(payload).map_err(|cause| bad(format!("the token's claims are unusable: {cause}")))

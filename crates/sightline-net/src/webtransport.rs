@@ -3,13 +3,14 @@
 //! The browser's unidirectional streams are left unread. They carry its settings, which change nothing
 //! here, and QPACK instructions, of which there are none without a dynamic table.
 
-use bytes::{Buf, Bytes};
+mod session;
+
+use bytes::Bytes;
 use quinn_proto::crypto::rustls::HandshakeData;
 use quinn_proto::{Connection, Dir, StreamId};
-use web_transport_proto::{
-    Capsule, CapsuleError, ConnectError, ConnectRequest, ConnectResponse, Frame, Settings, VarInt,
-};
+use web_transport_proto::{Capsule, ConnectResponse, Frame, Settings, VarInt};
 
+use self::session::SessionStream;
 use crate::quic::{MessageStream, read_available};
 use crate::{CloseReason, Closed};
 
@@ -21,18 +22,11 @@ pub(crate) const UNIDIRECTIONAL_STREAMS: u8 = 4;
 pub(crate) const NO_ERROR: u32 = 0x100;
 /// Starts every datagram: the session's stream id, divided by four. The session is the first request.
 pub(crate) const DATAGRAM_PREFIX: &[u8] = &[0];
-/// The most that a browser may send on the session's own stream, in all.
-const MAX_SESSION_BYTES: usize = 32 << 10;
 
 #[derive(Default)]
 pub(crate) struct WebTransport {
     session: Option<StreamId>,
-    established: bool,
-    /// The session stream's bytes that are not yet a whole frame.
-    frames: Vec<u8>,
-    /// The contents of its data frames that are not yet a whole capsule.
-    capsules: Vec<u8>,
-    received: usize,
+    said: SessionStream,
     /// The message stream, and what has arrived of it, until its header is whole.
     opening: Option<(StreamId, Vec<u8>)>,
 }
@@ -62,30 +56,25 @@ impl WebTransport {
             }
         }
         let Some(session) = self.session else { return Ok(None) };
-        let before = self.frames.len();
-        let open = read_available(quic, session, &mut self.frames);
-        self.received += self.frames.len() - before;
-        if self.received > MAX_SESSION_BYTES {
-            return Err(Closed::new(
-                CloseReason::Oversized,
-                "the HTTP/3 request is over the limit of 32 KiB",
-            ));
+        let (mut bytes, was_requested) = (Vec::new(), self.said.is_requested());
+        let open = read_available(quic, session, &mut bytes);
+        let outcome = self.said.read(&bytes);
+        // Even a session that has ended already is answered, since its close follows the answer.
+        if self.said.is_requested() && !was_requested {
+            let mut response = Vec::new();
+            ConnectResponse::OK.encode(&mut response).map_err(Closed::malformed)?;
+            write(quic, session, &response)?;
         }
-        if !self.established {
-            self.answer_request(quic, session)?;
-        }
-        if self.established {
-            self.read_capsules()?;
-        }
+        outcome?;
         if !open {
             return Err(Closed::new(CloseReason::Lost, "the browser ended the session"));
         }
-        if self.established { self.open_messages(quic) } else { Ok(None) }
+        if self.said.is_requested() { self.open_messages(quic) } else { Ok(None) }
     }
 
     /// Ends the session in the way that lets a page read the reason. Returns false if that can't be done.
     pub(crate) fn close(&self, quic: &mut Connection, closed: &Closed) -> bool {
-        let Some(session) = self.session.filter(|_| self.established) else { return false };
+        let Some(session) = self.session.filter(|_| self.said.is_requested()) else { return false };
         let (mut capsule, mut frame) = (Vec::new(), Vec::new());
         Capsule::CloseWebTransportSession { code: closed.reason.code(), reason: closed.message.clone() }
             .encode(&mut capsule);
@@ -95,40 +84,6 @@ impl WebTransport {
         // A stalled message stream has used up the send window.
         quic.set_send_window(u64::MAX);
         write(quic, session, &frame).is_ok() && quic.send_stream(session).finish().is_ok()
-    }
-
-    fn answer_request(&mut self, quic: &mut Connection, session: StreamId) -> Result<(), Closed> {
-        let mut rest = self.frames.as_slice();
-        match ConnectRequest::decode(&mut rest) {
-            Ok(_) => {}
-            Err(ConnectError::UnexpectedEnd) => return Ok(()),
-            Err(error) => return Err(Closed::malformed(format!("not a WebTransport request: {error}"))),
-        }
-        self.frames = rest.to_vec();
-        self.established = true;
-        let mut response = Vec::new();
-        ConnectResponse::OK.encode(&mut response).map_err(Closed::malformed)?;
-        write(quic, session, &response)
-    }
-
-    fn read_capsules(&mut self) -> Result<(), Closed> {
-        while let Some((kind, contents, rest)) = split_frame(&self.frames) {
-            if kind == Frame::DATA {
-                self.capsules.extend_from_slice(contents);
-            }
-            self.frames.drain(..self.frames.len() - rest.len());
-        }
-        loop {
-            let mut rest = self.capsules.as_slice();
-            match Capsule::decode(&mut rest) {
-                Ok(Capsule::CloseWebTransportSession { code, reason }) => {
-                    return Err(Closed::received(code.into(), reason.as_bytes()).by_client());
-                }
-                Ok(_) => drop(self.capsules.drain(..self.capsules.len() - rest.len())),
-                Err(CapsuleError::UnexpectedEnd | CapsuleError::VarInt(_)) => return Ok(()),
-                Err(error) => return Err(Closed::malformed(error)),
-            }
-        }
     }
 
     fn open_messages(&mut self, quic: &mut Connection) -> Result<Option<MessageStream>, Closed> {
@@ -150,13 +105,6 @@ impl WebTransport {
 /// A datagram's payload, if it belongs to the session.
 pub(crate) fn unwrap_datagram(mut datagram: Bytes) -> Option<Bytes> {
     (VarInt::decode(&mut datagram).ok()?.into_inner() == 0).then_some(datagram)
-}
-
-/// The first frame's type and contents, and what follows it, if it is whole.
-fn split_frame(mut bytes: &[u8]) -> Option<(Frame, &[u8], &[u8])> {
-    let kind = Frame::decode(&mut bytes).ok()?;
-    let size = VarInt::decode(&mut bytes).ok()?.into_inner().try_into().ok()?;
-    (bytes.remaining() >= size).then(|| (kind, &bytes[..size], &bytes[size..]))
 }
 
 /// No browser's flow control window is too small for these few bytes.

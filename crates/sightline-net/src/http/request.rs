@@ -39,18 +39,24 @@ impl Request {
                 0 => return Err(io::ErrorKind::UnexpectedEof.into()),
                 read => size += read,
             }
-            let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
-            let mut parsed = httparse::Request::new(&mut headers);
-            match parsed.parse(&head[..size]) {
-                Ok(httparse::Status::Complete(_)) => return Ok(Ok(Self::new(&parsed))),
-                Ok(httparse::Status::Partial) => {}
-                Err(error) => return Ok(Err(Response::text(400, format!("not an HTTP request: {error}\n")))),
+            if let Some(outcome) = Self::parse(&head[..size]) {
+                return Ok(outcome);
             }
         }
         Ok(Err(Response::text(431, "the request's head is over the limit of 32 KiB\n")))
     }
 
-    pub(super) fn is_for_loopback(&self) -> bool {
+    /// `None` until the head is whole, or known to be senseless.
+    pub(crate) fn parse(head: &[u8]) -> Option<Result<Self, Response>> {
+        let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
+        let mut parsed = httparse::Request::new(&mut headers);
+        match parsed.parse(head) {
+            Ok(status) => status.is_complete().then(|| Ok(Self::new(&parsed))),
+            Err(error) => Some(Err(Response::text(400, format!("not an HTTP request: {error}\n")))),
+        }
+    }
+
+    pub(crate) fn is_for_loopback(&self) -> bool {
         let authority = self.header("host").unwrap_or_default();
         let with_port = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
         let host = with_port.map_or(authority, |(host, _)| host).trim_matches(['[', ']']);

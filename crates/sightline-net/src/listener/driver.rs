@@ -6,11 +6,12 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use mio::{Events, Poll, Token, Waker};
-use quinn_proto::ServerConfig;
+use quinn_proto::{Incoming, ServerConfig};
 use sightline::Channel;
 
 use super::link::{Link, Switchboard};
 use super::mail::{Batch, Mail, Order, Report};
+use super::origins::Origins;
 use crate::metrics::Stage;
 use crate::quic::{Endpoint, Peer, PeerId, SWEEP_PERIOD, Socket};
 use crate::{CloseReason, Closed};
@@ -50,6 +51,7 @@ impl DriverHandle {
             endpoint: Endpoint::new(socket, Some(config)),
             board,
             mail: mail.clone(),
+            origins: Origins::default(),
             swept_at: Instant::now(),
             shutdown_at: None,
         };
@@ -90,6 +92,7 @@ struct Driver {
     endpoint: Endpoint<Link>,
     board: Switchboard,
     mail: Arc<Mail>,
+    origins: Origins,
     swept_at: Instant,
     shutdown_at: Option<Instant>,
 }
@@ -179,7 +182,6 @@ impl Driver {
                 peer.protocol.send_datagram(&mut peer.quic, bytes, congested, board);
             }
             (Order::Close(_, closed), Some(peer)) => peer.protocol.close(&mut peer.quic, closed, board),
-            (Order::Reconfigure(config), _) => self.endpoint.set_server_config(config),
             (Order::Shutdown(closed), _) => {
                 for peer in self.endpoint.peers_mut() {
                     peer.protocol.close(&mut peer.quic, closed.clone(), board);
@@ -193,6 +195,7 @@ impl Driver {
 
     fn sweep(&mut self, cutoff: Instant) {
         self.endpoint.sweep(cutoff, &mut self.board);
+        self.origins.sweep();
         self.swept_at = Instant::now();
     }
 
@@ -200,20 +203,33 @@ impl Driver {
         let started = Instant::now();
         while started.elapsed() < time {
             let Some(attempt) = self.endpoint.next_attempt() else { return };
-            let (joining, limit) =
-                (self.endpoint.len() - self.board.joined, self.board.limits.max_handshakes);
-            if joining >= limit || self.board.overflowing || self.shutdown_at.is_some() {
-                self.board.metrics.count_close(CloseReason::Full);
-                self.endpoint.refuse(attempt);
-            } else if joining >= CROWDED_HANDSHAKES.min(limit / 2) && attempt.may_retry() {
-                self.endpoint.challenge(attempt);
-            } else {
-                match self.endpoint.accept(attempt, |id| Link::new(id, Instant::now())) {
-                    Ok(id) => self.endpoint.serve(id, &mut self.board),
-                    Err(error) => self.board.metrics.count_close(Closed::from_quic(&error).reason),
-                }
-            }
+            self.decide(attempt);
         }
+    }
+
+    fn decide(&mut self, attempt: Incoming) {
+        let (joining, limits) = (self.endpoint.len() - self.board.joined, &self.board.limits);
+        if joining >= limits.max_handshakes || self.board.overflowing || self.shutdown_at.is_some() {
+            return self.turn_away(attempt);
+        }
+        if joining >= CROWDED_HANDSHAKES.min(limits.max_handshakes / 2) && attempt.may_retry() {
+            return self.endpoint.challenge(attempt);
+        }
+        // An address that is not proved may be forged, to use up its true owner's places.
+        let (address, is_proved) = (attempt.remote_address().ip(), attempt.remote_address_validated());
+        let place = is_proved.then(|| self.origins.reserve(address, limits.max_handshakes_per_address));
+        if place == Some(None) {
+            return self.turn_away(attempt);
+        }
+        match self.endpoint.accept(attempt, |id| Link::new(id, place.flatten(), Instant::now())) {
+            Ok(id) => self.endpoint.serve(id, &mut self.board),
+            Err(error) => self.board.metrics.count_close(Closed::from_quic(&error).reason),
+        }
+    }
+
+    fn turn_away(&mut self, attempt: Incoming) {
+        self.board.metrics.count_close(CloseReason::Full);
+        self.endpoint.refuse(attempt);
     }
 
     fn has_shut_down(&self) -> bool {
@@ -225,7 +241,7 @@ impl Order {
     fn addressee(&self) -> Option<PeerId> {
         match *self {
             Self::Accept(id, ..) | Self::Send(id, _) | Self::Close(id, _) => Some(id),
-            Self::EndTick | Self::Reconfigure(_) | Self::Shutdown(_) => None,
+            Self::EndTick | Self::Shutdown(_) => None,
         }
     }
 }

@@ -7,6 +7,8 @@ use sightline::{Channel, ViewerId};
 
 use super::allowance::Allowance;
 use super::mail::{Applicant, Batch, Report};
+use super::origins::Place;
+use super::session::MIN_DATAGRAM_SIZE;
 use super::survey::Survey;
 use crate::handshake::{Acceptance, Hello, MAX_HELLO_SIZE};
 use crate::quic::{MessageStream, PeerId, Protocol};
@@ -43,6 +45,8 @@ pub(super) struct Link {
     stage: Stage,
     /// When it opened, was last reviewed or began to close, by stage.
     since: Instant,
+    /// Held until it joins or is gone.
+    place: Option<Place>,
     browser: Option<Box<WebTransport>>,
     stream: Option<MessageStream>,
     allowance: Allowance,
@@ -50,12 +54,13 @@ pub(super) struct Link {
 }
 
 impl Link {
-    pub(super) fn new(id: PeerId, now: Instant) -> Self {
+    pub(super) fn new(id: PeerId, place: Option<Place>, now: Instant) -> Self {
         let allowance = Allowance::new(now);
         Self {
             id,
             stage: Stage::AwaitingHello,
             since: now,
+            place,
             browser: None,
             stream: None,
             allowance,
@@ -66,7 +71,7 @@ impl Link {
     pub(super) fn accept(&mut self, viewer: ViewerId, acceptance: &Acceptance, board: &mut Switchboard) {
         if let (Stage::AwaitingGame, Some(stream)) = (self.stage, &mut self.stream) {
             stream.push(&acceptance.encode());
-            self.stage = Stage::Playing(viewer);
+            (self.stage, self.place) = (Stage::Playing(viewer), None);
             board.joined += 1;
         }
     }
@@ -157,8 +162,10 @@ impl Link {
         if self.stage == Stage::AwaitingHello {
             let Some(hello) = stream.next(MAX_HELLO_SIZE)? else { return Ok(()) };
             let hello = Hello::decode(hello)?;
-            if quic.datagrams().max_size().is_none() {
-                return Err(Closed::malformed("the client doesn't support datagrams"));
+            // One byte more is for a browser's prefix.
+            if quic.datagrams().max_size().is_none_or(|size| size <= MIN_DATAGRAM_SIZE as usize) {
+                let message = format!("the client must take datagrams of over {MIN_DATAGRAM_SIZE} bytes");
+                return Err(Closed::malformed(message));
             }
             let applicant = match hello {
                 Hello::Join(credential) => Applicant::Identified(board.admission.identify(credential)?),

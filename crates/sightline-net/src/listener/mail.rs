@@ -1,9 +1,8 @@
 //! What the game's thread and the network's say to each other. Neither ever waits for the other's work.
 
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use quinn_proto::ServerConfig;
 use sightline::{Channel, ViewerId};
 
 use super::survey::Path;
@@ -23,7 +22,6 @@ pub(super) enum Order {
     Close(PeerId, Closed),
     /// The tick's payloads are all there.
     EndTick,
-    Reconfigure(Arc<ServerConfig>),
     Shutdown(Closed),
 }
 

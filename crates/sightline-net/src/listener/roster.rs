@@ -104,7 +104,7 @@ impl Roster {
         server.viewer_mut(viewer)?.set_player(Some(player));
         seat.state = State::Playing(viewer);
 
-        let session = Session::new(peer, player, viewer, seat.name.clone(), address);
+        let mut session = Session::new(peer, player, viewer, seat.name.clone(), address);
         session.fit_datagrams(server);
         self.sessions.insert(viewer, session);
         self.orders.push(Order::Accept(

@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 
 use sightline::{PlayerId, Server, ViewerId};
 
+use super::setting::Setting;
 use super::survey::Path;
 use crate::quic::PeerId;
 use crate::{CloseReason, Closed, Limits};
 
 /// What fits a datagram on every path that QUIC runs on, with either kind of client.
-const SAFE_DATAGRAM_SIZE: usize = 1150;
-const MIN_DATAGRAM_SIZE: usize = 512;
+const SAFE_DATAGRAM_SIZE: u32 = 1150;
+/// The least that the engine works with.
+pub(super) const MIN_DATAGRAM_SIZE: u32 = 512;
 /// Bytes per second for a client that isn't reading, and the least that congestion leaves any other.
 const THIN_BUDGET: u32 = 1000;
 /// A congestion window grows only while it is filled, so the budget is a little more than it carries.
@@ -34,10 +36,8 @@ pub struct Session {
     pub(super) unanswered_since: Option<Instant>,
     /// Bytes per second that the path carries, if that is anywhere near what is asked of it.
     capacity: Option<f64>,
-    /// The byte budget that the game wants.
-    own_budget: u32,
-    /// The budget that the viewer was left with. If it has another, the game has set that.
-    left_budget: u32,
+    byte_budget: Setting,
+    datagram_size: Setting,
 }
 
 impl Session {
@@ -58,8 +58,8 @@ impl Session {
             path,
             unanswered_since: None,
             capacity: None,
-            own_budget: 0,
-            left_budget: 0,
+            byte_budget: Setting::default(),
+            datagram_size: Setting::default(),
         }
     }
 
@@ -78,9 +78,9 @@ impl Session {
         &self.name
     }
 
-    /// Where it connected from.
+    /// Where it is, which changes when it moves to another network or its NAT gives it another port.
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.path.address.unwrap_or(self.address)
     }
 
     /// The smoothed round-trip time, which is zero for the first quarter of a second.
@@ -93,20 +93,20 @@ impl Session {
         self.path.packets_lost as f64 / self.path.packets_sent.max(1) as f64
     }
 
-    /// Keeps the viewer's datagrams to a size that the path carries. A smaller size of the game's stands.
-    pub(super) fn fit_datagrams(&self, server: &mut Server) {
+    /// Keeps the viewer's datagrams to a size that the path carries, since QUIC never splits one.
+    pub(super) fn fit_datagrams(&mut self, server: &mut Server) {
         let room = match self.path.max_datagram_size {
             0 => SAFE_DATAGRAM_SIZE,
-            known => known.max(MIN_DATAGRAM_SIZE),
+            known => MIN_DATAGRAM_SIZE.max(known as u32),
         };
-        if room < server.config().streaming.max_datagram_size as usize
-            && let Ok(mut viewer) = server.viewer_mut(self.viewer)
+        if let Ok(current) = server.viewer(self.viewer).map(|viewer| viewer.max_datagram_size())
+            && let Some(size) = self.datagram_size.cap(current, Some(room))
         {
-            let _ = viewer.set_max_datagram_size(room as u32);
+            let _ = server.viewer_mut(self.viewer).and_then(|mut viewer| viewer.set_max_datagram_size(size));
         }
     }
 
-    /// Fits the viewer's byte budget to its path and to its client's pace. An error ends the session.
+    /// Fits the viewer's byte budget and datagrams to its path and its client's pace. An error ends it.
     pub(super) fn regulate(
         &mut self,
         server: &mut Server,
@@ -122,34 +122,21 @@ impl Session {
             return Err(Closed::new(CloseReason::TooSlow, message));
         }
 
-        let current = viewer.byte_budget();
-        if current != self.left_budget {
-            self.own_budget = current;
-        }
         let ceiling = if stall > limits.max_stall / 5 {
             Some(THIN_BUDGET)
         } else {
             self.capacity.map(|capacity| (PROBING * capacity) as u32)
         };
-        self.left_budget = match (ceiling, self.own_budget) {
-            (None, own) => own,
-            (Some(ceiling), 0) => ceiling,
-            (Some(ceiling), own) => ceiling.min(own),
-        };
-        if self.left_budget != current
-            && let Ok(mut viewer) = server.viewer_mut(self.viewer)
-        {
-            let _ = viewer.set_byte_budget(self.left_budget);
+        if let Some(budget) = self.byte_budget.cap(viewer.byte_budget(), ceiling) {
+            let _ = server.viewer_mut(self.viewer).and_then(|mut viewer| viewer.set_byte_budget(budget));
         }
+        self.fit_datagrams(server);
         Ok(())
     }
 
     /// Takes in the latest news of the path.
-    pub(super) fn follow(&mut self, server: &mut Server, path: Path) {
-        let before = std::mem::replace(&mut self.path, path);
-        if path.max_datagram_size != before.max_datagram_size {
-            self.fit_datagrams(server);
-        }
+    pub(super) fn follow(&mut self, server: &Server, path: Path) {
+        self.path = path;
         let cycle = path.round_trip.as_secs_f64().max(f64::from(server.config().tick_rate).recip());
         // Even the smallest window overstates a link that is short and narrow, so what got through counts too.
         let proven = path.carried.or(self.capacity.map(|capacity| RECOVERY * capacity));

@@ -1,5 +1,6 @@
 //! Measuring the way to a client.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use quinn_proto::{Connection, PathStats};
@@ -10,6 +11,8 @@ const TELLING_LOSSES: u64 = 4;
 /// What a connection has learnt of the way to its client.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Path {
+    /// Where the client is now, which QUIC lets it change.
+    pub(super) address: Option<SocketAddr>,
     pub(super) round_trip: Duration,
     pub(super) congestion_window: u64,
     pub(super) max_datagram_size: usize,
@@ -48,6 +51,7 @@ impl Survey {
         let choked = packets_lost >= TELLING_LOSSES
             && 2 * packets_lost > stats.sent_packets.saturating_sub(before.sent_packets);
         Path {
+            address: Some(quic.remote_address()),
             round_trip: stats.rtt,
             congestion_window: stats.cwnd,
             max_datagram_size: quic.datagrams().max_size().unwrap_or_default().saturating_sub(prefix),

@@ -87,11 +87,6 @@ impl<P: Protocol> Endpoint<P> {
         }
     }
 
-    /// Applies to connections from now on.
-    pub(crate) fn set_server_config(&mut self, config: Arc<ServerConfig>) {
-        self.router.set_server_config(Some(config));
-    }
-
     /// How many connections there are, those that are closing included.
     pub(crate) fn len(&self) -> usize {
         self.router.open_connections()

@@ -13,13 +13,20 @@ const CAPACITY: usize = 1 << 20;
 pub(super) struct Spent {
     ids: HashSet<[u8; 32]>,
     expiries: BinaryHeap<Reverse<(u64, [u8; 32])>>,
+    /// The latest expiry among those that are no longer held.
+    forgotten: u64,
 }
 
 impl Spent {
     pub(super) fn spend(&mut self, id: &str, expires: u64, now: u64) -> Result<(), Closed> {
-        while let Some(Reverse((_, id))) = self.expiries.peek().filter(|Reverse((at, _))| *at < now) {
-            self.ids.remove(id);
+        while let Some(&Reverse((at, id))) = self.expiries.peek().filter(|Reverse((at, _))| *at < now) {
+            self.ids.remove(&id);
             self.expiries.pop();
+            self.forgotten = at;
+        }
+        // Only a clock that has been set back lets such a token get this far.
+        if expires <= self.forgotten {
+            return Err(Closed::new(CloseReason::ExpiredToken, "the token has expired"));
         }
         // Forgetting one early would let it be used again.
         if self.ids.len() >= CAPACITY {
@@ -46,5 +53,22 @@ mod tests {
             assert!(spent.spend(&(now - 59).max(60).to_string(), now + 1, now).is_err());
         }
         assert_eq!((spent.ids.len(), spent.expiries.len()), (61, 61));
+    }
+
+    #[test]
+    fn setting_the_clock_back_revives_no_token() {
+        let mut spent = Spent::default();
+        spent.spend("first", 160, 100).unwrap();
+        spent.spend("second", 260, 200).unwrap();
+        assert_eq!(spent.spend("first", 160, 150).unwrap_err().reason, CloseReason::ExpiredToken);
+        spent.spend("third", 210, 150).unwrap();
+    }
+
+    #[test]
+    fn past_its_capacity_tokens_are_refused_until_some_expire() {
+        let mut spent = Spent::default();
+        (0..CAPACITY).for_each(|id| spent.spend(&id.to_string(), 160, 100).unwrap());
+        assert_eq!(spent.spend("late", 220, 160).unwrap_err().reason, CloseReason::Full);
+        spent.spend("late", 220, 161).unwrap();
     }
 }

@@ -30,7 +30,8 @@ fn token(key: &SigningKey, change: impl FnOnce(&mut Claims)) -> Credential {
 
 /// A token as another login service would make it, with one claim or header changed.
 fn foreign_token(key: &SigningKey, algorithm: &str, (claim, value): (&str, Value)) -> Credential {
-    let mut claims = json!({ "sub": "7", "jti": "a", "exp": unix_now() + 600.5, "iss": "login" });
+    let mut claims =
+        json!({ "sub": "7", "jti": "a", "exp": unix_now() + 600.5, "iss": "login", "name": null });
     claims[claim] = value;
     let [header, claims] = [json!({ "alg": algorithm, "kid": "1" }), claims]
         .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
@@ -68,6 +69,26 @@ fn any_login_service_can_issue_a_token() {
     assert_eq!(stage.player_id(index), PlayerId(7));
 }
 
+/// PyJWT 2 issued these, with keys that were then thrown away. Only a good signature gets as far as the expiry.
+#[test]
+fn another_librarys_signatures_are_checked_in_each_algorithm() {
+    let samples: Vec<Value> = serde_json::from_str(include_str!("tokens.json")).unwrap();
+    let keys = samples.iter().map(|sample| VerifyingKey::from_pem(sample["key"].as_str().unwrap()).unwrap());
+    let mut stage =
+        Stage::new(ListenerOptions::new(Certificate::generate().unwrap(), Admission::tokens(keys)));
+    for sample in &samples {
+        let [token, critical] = ["token", "critical"].map(|name| sample[name].as_str().unwrap());
+        for (token, reason, phrase) in [
+            (token.to_owned(), CloseReason::ExpiredToken, "expired"),
+            (token.replacen(".ey", ".Ey", 1), CloseReason::BadToken, "not signed by a key"),
+            (critical.to_owned(), CloseReason::BadToken, "\"crit\""),
+        ] {
+            let closed = stage.refusal(Credential::Token(token));
+            stage.assert_closed(&closed, reason, phrase);
+        }
+    }
+}
+
 #[test]
 fn an_expired_token_is_refused() {
     let (mut stage, key) = guarded(|admission| admission);
@@ -86,6 +107,8 @@ fn a_bad_token_is_refused_with_what_is_wrong_and_the_game_never_hears_of_it() {
         (token(&SigningKey::generate().unwrap(), |_| {}), "not signed by a key"),
         (foreign_token(&key, "none", ("name", json!("Ada"))), "ES256"),
         (with("sub", json!("ada")), "\"sub\""),
+        (with("sub", json!("007")), "\"sub\""),
+        (foreign_token(&key, "RS256", ("name", json!("Ada"))), "not signed by a key"),
         (with("jti", Value::Null), "claims are unusable"),
         (with("exp", json!(unix_now() * 1000.0)), "24 hours"),
         (with("nbf", json!(unix_now() + 500.0)), "not valid yet"),
@@ -95,7 +118,7 @@ fn a_bad_token_is_refused_with_what_is_wrong_and_the_game_never_hears_of_it() {
         let closed = stage.refusal(credential);
         stage.assert_closed(&closed, CloseReason::BadToken, phrase);
     }
-    assert_eq!((stage.listener.metrics().closes(CloseReason::BadToken), stage.events.len()), (10, 0));
+    assert_eq!((stage.listener.metrics().closes(CloseReason::BadToken), stage.events.len()), (12, 0));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A client always verifies its server.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
 use sightline::Spawn;
 use sightline_net::{
@@ -46,6 +47,31 @@ fn a_new_certificate_serves_new_connections_and_leaves_open_ones_alone() {
 }
 
 #[test]
+fn a_certificates_end_shows_in_the_metrics_and_an_expired_one_replaces_none() {
+    let until_year = |year| {
+        let (key, mut params) = (rcgen::KeyPair::generate().unwrap(), rcgen::CertificateParams::default());
+        params.not_after = rcgen::date_time_ymd(year, 1, 1);
+        Certificate::from_pem(&params.self_signed(&key).unwrap().pem(), &key.serialize_pem()).unwrap()
+    };
+    let days = Certificate::generate().unwrap().expires().duration_since(SystemTime::now()).unwrap() / 86_400;
+    assert_eq!(days.as_secs_f64().round(), 12.0);
+    assert_eq!(until_year(2001).expires(), SystemTime::UNIX_EPOCH + Duration::from_secs(978_307_200));
+
+    let mut stage = Stage::open();
+    stage.listener.set_certificate(&until_year(2100)).unwrap();
+    assert!(stage.listener.set_certificate(&until_year(2001)).unwrap_err().to_string().contains("expired"));
+    assert!(stage.listener.metrics().render().contains("sightline_certificate_expiry_seconds 4102444800\n"));
+    stage.join("Ada");
+}
+
+#[test]
+fn a_key_file_past_the_size_limit_is_refused() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(2 << 20).unwrap();
+    assert!(VerifyingKey::from_pem_file(file.path()).unwrap_err().to_string().contains("limit of 1 MiB"));
+}
+
+#[test]
 fn a_hash_reads_back_from_its_own_text_and_from_openssls() {
     let hash = Certificate::generate().unwrap().hash();
     let openssl = hash.0.map(|byte| format!("{byte:02X}")).join(":");
@@ -57,13 +83,18 @@ fn a_hash_reads_back_from_its_own_text_and_from_openssls() {
 fn an_unusable_key_or_certificate_is_refused_with_the_cause() {
     let ((chain, key), (_, other_key)) = (localhost_pem(), localhost_pem());
     let edwards = rcgen::KeyPair::generate_for(&rcgen::PKCS_ED25519).unwrap();
+    let p384 = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384).unwrap();
     for (error, phrase) in [
         (Certificate::from_pem(&chain, &other_key).unwrap_err(), "does not belong"),
         (Certificate::from_pem(&key, &chain).unwrap_err(), "BEGIN CERTIFICATE"),
         (Certificate::from_pem(&chain[..200], &key).unwrap_err(), "cut short"),
         (Certificate::from_pem_files("missing.pem", "missing.key").unwrap_err(), "missing.pem: "),
-        (VerifyingKey::from_pem(&key).unwrap_err(), "BEGIN PUBLIC KEY"),
-        (VerifyingKey::from_pem(&edwards.public_key_pem()).unwrap_err(), "P-256"),
+        (VerifyingKey::from_pem(&key).unwrap_err(), "BEGIN PUBLIC KEY\" section; `openssl pkey -pubout`"),
+        (
+            Certificate::from_pem(&chain, &key.replace("PRIVATE", "ENCRYPTED PRIVATE")).unwrap_err(),
+            "password",
+        ),
+        (VerifyingKey::from_pem(&p384.public_key_pem()).unwrap_err(), "P-256"),
         (SigningKey::from_pem(&edwards.serialize_pem()).unwrap_err(), "P-256"),
     ] {
         assert!(error.to_string().contains(phrase), "{phrase:?} is not in: {error}");

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::sync::{Arc, Barrier};
 
 use sightline_net::http::{HttpServer, Response, Routes};
 
@@ -79,6 +80,24 @@ fn a_route_reads_its_query_and_a_header_cannot_start_another() {
 }
 
 #[test]
+fn a_caller_past_the_limit_of_connections_is_hung_up_on() {
+    let (entered, gate) = (Arc::new(Barrier::new(65)), Arc::new(Barrier::new(65)));
+    let barriers = [entered.clone(), gate.clone()];
+    let server = serve(Routes::new().get("/", move |_| {
+        barriers.iter().for_each(|barrier| _ = barrier.wait());
+        Response::text(200, "")
+    }));
+    std::thread::scope(|scope| {
+        (0..64).for_each(|_| drop(scope.spawn(|| assert!(get(&server, "/").starts_with("HTTP/1.1 200")))));
+        entered.wait();
+        let mut late = TcpStream::connect(server.address()).unwrap();
+        let answer = late.write_all(b"GET /late HTTP/1.0\r\n\r\n").and_then(|()| late.read(&mut [0]));
+        gate.wait();
+        assert_eq!(answer.unwrap_or(0), 0);
+    });
+}
+
+#[test]
 fn what_is_not_served_is_refused_with_its_status_and_a_silent_caller_blocks_nobody() {
     let server = serve(Routes::new().file("/", "text/html", b"<p>"));
     let _silent = TcpStream::connect(server.address()).unwrap();
@@ -90,6 +109,7 @@ fn what_is_not_served_is_refused_with_its_status_and_a_silent_caller_blocks_nobo
         ("GET /other HTTP/1.1\r\nHost: localhost\r\n\r\n", "404"),
         ("POST / HTTP/1.1\r\nHost: localhost\r\n\r\n", "405"),
         ("\0\0\0", "400"),
+        (&format!("GET / HTTP/1.1\r\n{}\r\n", "A: b\r\n".repeat(101)), "400"),
         (&format!("GET /{}", "a".repeat((32 << 10) - 5)), "431"),
     ] {
         assert_eq!(&ask(&server, request)[9..12], status, "{request:.40}");

@@ -6,10 +6,11 @@ use std::time::Duration;
 use sightline::{Channel, PROTOCOL_VERSION};
 use sightline_net::{
     Admission, Certificate, CloseReason, Closed, Credential, Fleet, Limits, Listener, ListenerOptions,
+    PlayerEvent,
 };
 
 use crate::raw::{Raw, framed, hello};
-use crate::stage::Stage;
+use crate::stage::{Player, Stage};
 
 /// How a joined client ends that does this on every tick, beside one that behaves and plays on.
 fn fate(stage: &mut Stage, mut misbehave: impl FnMut(&mut Fleet)) -> Closed {
@@ -110,6 +111,17 @@ fn a_client_that_stops_reading_its_stream_is_dropped_at_the_backlog_limit() {
 }
 
 #[test]
+fn a_client_gives_up_on_a_server_that_takes_none_of_its_messages() {
+    let mut stage = Stage::open();
+    let ada = stage.join("Ada");
+    let Player { connection, client, .. } = &mut stage.players[ada];
+    (0..1100).for_each(|_| client.send_message_bytes(&[0; 16 << 10]).unwrap());
+    connection.send(client);
+    connection.receive(Duration::ZERO, client);
+    assert!(connection.status().closed().unwrap().message.contains("over 16 MiB"));
+}
+
+#[test]
 fn a_senseless_hello_is_refused() {
     let version = &PROTOCOL_VERSION.to_le_bytes()[..];
     for (bytes, code, phrase) in [
@@ -117,7 +129,7 @@ fn a_senseless_hello_is_refused() {
         (framed(&[version, &[9]].concat()), 13, "unknown kind"),
         (framed(&[version, &[0, 0xff]].concat()), 13, "UTF-8"),
         ([hello("Ada"), framed(b"eager")].concat(), 13, "before the acceptance"),
-        (b"GET / HTTP/1.1\r\n".to_vec(), 14, "limit of 4096"),
+        (b"GET / HTTP/1.1\r\n".to_vec(), 14, "limit of 8192"),
     ] {
         let mut raw = Raw::connect("sightline", |_| {});
         raw.open(&bytes);
@@ -145,6 +157,27 @@ fn connections_that_have_not_joined_are_limited() {
     let mut raw = Raw::connect("sightline", |limits| limits.max_handshakes = 1);
     let closed = raw.stage.refusal(Credential::Name("Ada".into()));
     raw.stage.assert_closed(&closed, CloseReason::Full, "no more connections");
+}
+
+#[test]
+fn one_address_cannot_take_every_handshake_and_gets_its_places_back() {
+    let mut stage =
+        Stage::limited(|limits| (limits.max_handshakes, limits.max_handshakes_per_address) = (4, 1));
+    let ask = |stage: &mut Stage, number: usize| {
+        let asked = stage.events.len();
+        stage.dial(&stage.target(), Credential::Name(number.to_string()));
+        stage.until(|stage| stage.events.len() > asked);
+    };
+    // The first two come before the listener asks for proof.
+    stage.welcoming = false;
+    (0..3).for_each(|number| ask(&mut stage, number));
+    let closed = stage.refusal(Credential::Name("3".into()));
+    stage.assert_closed(&closed, CloseReason::Full, "no more connections");
+
+    let PlayerEvent::Joining { player, .. } = stage.events[2] else { panic!() };
+    stage.listener.accept(&mut stage.server, player, None).unwrap();
+    stage.until(|stage| stage.players[2].connection.status().is_joined());
+    ask(&mut stage, 4);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod certificates;
 mod http;
 mod limits;
 mod links;
+mod quic;
 mod raw;
 mod relay;
 mod stage;

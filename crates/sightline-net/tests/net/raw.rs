@@ -27,21 +27,40 @@ pub(crate) fn hello(name: &str) -> Vec<u8> {
     framed(&[&PROTOCOL_VERSION.to_le_bytes()[..], &[0], name.as_bytes()].concat())
 }
 
-/// A stage with one raw client whose TLS handshake is done.
+pub(crate) fn socket() -> UdpSocket {
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    socket.set_nonblocking(true).unwrap();
+    socket
+}
+
+/// A stage with one raw client.
 pub(crate) struct Raw {
     pub(crate) stage: Stage,
     pub(crate) quic: Connection,
+    pub(crate) certificate: Certificate,
     endpoint: Endpoint,
-    socket: UdpSocket,
+    pub(crate) socket: UdpSocket,
     closed: Option<(u64, String)>,
 }
 
 impl Raw {
+    /// Its TLS handshake is done.
     pub(crate) fn connect(alpn: &str, change: impl FnOnce(&mut Limits)) -> Self {
+        let mut raw = Self::dial(alpn, change, |_| {});
+        raw.until(|raw| !raw.quic.is_handshaking());
+        raw
+    }
+
+    /// It has sent nothing yet.
+    pub(crate) fn dial(
+        alpn: &str,
+        change: impl FnOnce(&mut Limits),
+        tune: impl FnOnce(&mut TransportConfig),
+    ) -> Self {
         let ((chain, key), mut limits) = (localhost_pem(), Limits::default());
         change(&mut limits);
-        let options = ListenerOptions::new(Certificate::from_pem(&chain, &key).unwrap(), Admission::open());
-        let stage = Stage::new(options.limits(limits));
+        let certificate = Certificate::from_pem(&chain, &key).unwrap();
+        let stage = Stage::new(ListenerOptions::new(certificate.clone(), Admission::open()).limits(limits));
 
         let mut roots = rustls::RootCertStore::empty();
         roots.add(rustls::pki_types::pem::PemObject::from_pem_slice(chain.as_bytes()).unwrap()).unwrap();
@@ -56,16 +75,13 @@ impl Raw {
         let mut config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
         let mut transport = TransportConfig::default();
         transport.stream_receive_window(65_536_u32.into());
+        tune(&mut transport);
         config.transport_config(transport.into());
 
         let mut endpoint = Endpoint::new(Arc::default(), None, false, None);
         let (_, quic) =
             endpoint.connect(Instant::now(), config, stage.listener.address(), "localhost").unwrap();
-        let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-        socket.set_nonblocking(true).unwrap();
-        let mut raw = Self { stage, quic, endpoint, socket, closed: None };
-        raw.until(|raw| !raw.quic.is_handshaking());
-        raw
+        Self { stage, quic, certificate, endpoint, socket: socket(), closed: None }
     }
 
     /// Opens a bidirectional stream that starts with these bytes.
@@ -73,6 +89,11 @@ impl Raw {
         let id = self.quic.streams().open(Dir::Bi).unwrap();
         self.write(id, bytes);
         id
+    }
+
+    pub(crate) fn open_once_connected(&mut self, bytes: &[u8]) {
+        self.until(|raw| !raw.quic.is_handshaking());
+        self.open(bytes);
     }
 
     pub(crate) fn write(&mut self, id: StreamId, bytes: &[u8]) {
@@ -109,7 +130,7 @@ impl Raw {
         assert!(*given == code && message.contains(phrase), "{given}: {message}");
     }
 
-    fn exchange(&mut self) {
+    pub(crate) fn exchange(&mut self) {
         let (now, mut packet, mut out) = (Instant::now(), [0; 2048], Vec::new());
         while let Ok((size, from)) = self.socket.recv_from(&mut packet) {
             let event = self.endpoint.handle(now, from, None, None, packet[..size].into(), &mut Vec::new());

@@ -12,6 +12,8 @@ pub(crate) struct Conditions {
     pub(crate) loss: f64,
     /// Bytes per second towards the client, beyond which they are dropped.
     pub(crate) capacity: Option<f64>,
+    /// Larger packets are dropped.
+    pub(crate) mtu: Option<usize>,
 }
 
 /// Its thread ends when it is dropped.
@@ -31,7 +33,7 @@ impl Relay {
             let mut busy_until = Instant::now();
             while let Some(conditions) = conditions.upgrade() {
                 let Ok((size, from)) = socket.recv_from(&mut packet) else { continue };
-                let Conditions { loss, capacity } = *conditions.lock().unwrap();
+                let Conditions { loss, capacity, mtu } = *conditions.lock().unwrap();
                 if let Some(capacity) = capacity.filter(|_| from == server) {
                     if busy_until > Instant::now() + Duration::from_millis(100) {
                         continue;
@@ -40,7 +42,7 @@ impl Relay {
                         busy_until.max(Instant::now()) + Duration::from_secs_f64(size as f64 / capacity);
                 }
                 let to = if from == server { client } else { Some(server).inspect(|_| client = Some(from)) };
-                if let Some(to) = to.filter(|_| random.f64() >= loss) {
+                if let Some(to) = to.filter(|_| random.f64() >= loss && mtu.is_none_or(|mtu| size <= mtu)) {
                     socket.send_to(&packet[..size], to).ok();
                 }
             }

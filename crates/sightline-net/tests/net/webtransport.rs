@@ -102,6 +102,25 @@ fn a_closed_tab_keeps_its_place() {
 }
 
 #[test]
+fn unknown_frames_and_capsules_are_skipped_and_a_close_without_a_code_ends_the_session() {
+    let (mut raw, mut bytes) = (Raw::connect("h3", |_| {}), vec![0x0f, 2, 9, 9]);
+    ConnectRequest::new(url::Url::parse("https://localhost/").unwrap()).encode(&mut bytes).unwrap();
+    bytes.extend([0x0f, 0, 0, 6, 0x17, 1, 9, 0x68, 0x43, 0]);
+    let (session, mut said) = (raw.open(&bytes), Vec::new());
+    raw.until(|raw| {
+        raw.read(session, &mut said);
+        said.ends_with(&close_frame(13, "a close has no code"))
+    });
+}
+
+#[test]
+fn a_request_past_the_size_limit_is_refused() {
+    let mut raw = Raw::connect("h3", |_| {});
+    raw.open(&[&[1, 0x80, 1, 0, 0][..], &[0; 32 << 10]].concat());
+    raw.assert_closes(14, "limit of 32 KiB");
+}
+
+#[test]
 fn a_request_that_is_not_for_webtransport_is_refused() {
     let mut raw = Raw::connect("h3", |_| {});
     // A headers frame with GET, https and / from QPACK's static table.

@@ -70,6 +70,12 @@ impl<'a> ViewerRef<'a> {
         budget.map_or(0, |budget| budget.0.per_second())
     }
 
+    /// The size of its largest datagram.
+    pub fn max_datagram_size(self) -> u32 {
+        let unset = self.server.config().streaming.max_datagram_size;
+        self.viewer.courier.as_ref().map_or(unset, |courier| courier.max_datagram_size as u32)
+    }
+
     /// Whether it holds the entity.
     pub fn holds(self, entity: Entity) -> bool {
         self.slot_of(entity).is_some()

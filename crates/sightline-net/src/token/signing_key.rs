@@ -1,22 +1,19 @@
-//! The P-256 key pair behind join tokens.
+//! The P-256 key that signs join tokens.
 
 use std::fmt;
 use std::path::Path;
 
 use rcgen::PublicKeyData;
 use ring::rand::SystemRandom;
-use ring::signature::{
-    ECDSA_P256_SHA256_FIXED, ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, Signature, UnparsedPublicKey,
-};
-use rustls::pki_types::{PrivatePkcs8KeyDer, SubjectPublicKeyInfoDer};
+use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, Signature};
+use rustls::pki_types::PrivatePkcs8KeyDer;
 
+use super::{Algorithm, VerifyingKey};
 use crate::{Error, Result, crypto, pem};
 
-/// What stands before the point in the DER form of every uncompressed P-256 public key.
-const P256_PREFIX: &[u8] = b"\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07\x03\x42\x00";
 const NOT_P256: &str = "the key is not a P-256 key, which ES256 needs";
 
-/// The secret with which a login service issues join tokens.
+/// The secret with which a login service issues join tokens, signed with ES256.
 pub struct SigningKey {
     signer: EcdsaKeyPair,
     /// The same key, in the form that can be written out.
@@ -55,7 +52,7 @@ impl SigningKey {
 
     /// The public half.
     pub fn verifying_key(&self) -> VerifyingKey {
-        VerifyingKey { point: self.exportable.der_bytes().to_vec() }
+        VerifyingKey { algorithm: Algorithm::Es256, bytes: self.exportable.der_bytes().to_vec() }
     }
 
     pub(super) fn sign(&self, message: &[u8]) -> Result<Signature> {
@@ -66,29 +63,5 @@ impl SigningKey {
 impl fmt::Debug for SigningKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("SigningKey").finish_non_exhaustive()
-    }
-}
-
-/// The public key with which a server checks join tokens. It can't issue any.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct VerifyingKey {
-    point: Vec<u8>,
-}
-
-impl VerifyingKey {
-    /// Reads a `PUBLIC KEY` section.
-    pub fn from_pem(text: &str) -> Result<Self> {
-        let der: SubjectPublicKeyInfoDer<'_> = pem::section(text, "PUBLIC KEY")?;
-        let point = der.strip_prefix(P256_PREFIX).filter(|point| point.len() == 65);
-        Ok(Self { point: point.ok_or_else(|| Error::invalid(NOT_P256))?.to_vec() })
-    }
-
-    /// Like [`from_pem`](Self::from_pem), from a file.
-    pub fn from_pem_file(path: impl AsRef<Path>) -> Result<Self> {
-        pem::load(path.as_ref(), Self::from_pem)
-    }
-
-    pub(super) fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
-        UnparsedPublicKey::new(&ECDSA_P256_SHA256_FIXED, &self.point).verify(message, signature).is_ok()
     }
 }

@@ -1,0 +1,95 @@
+//! The public keys that check join tokens.
+
+use std::path::Path;
+
+use ring::signature::{self, UnparsedPublicKey, VerificationAlgorithm};
+use rustls::pki_types::{SubjectPublicKeyInfoDer, alg_id};
+use yasna::ASN1Result;
+
+use crate::{Error, Result, pem};
+
+/// The sizes of an RSA key's modulus that ring verifies with.
+const RSA_BYTES: std::ops::RangeInclusive<usize> = 2048 / 8..=8192 / 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Algorithm {
+    Es256,
+    Rs256,
+    EdDsa,
+}
+
+impl Algorithm {
+    /// What a token's `alg` stands for.
+    pub(super) fn named(name: &str) -> Option<Self> {
+        match name {
+            "ES256" => Some(Self::Es256),
+            "RS256" => Some(Self::Rs256),
+            "EdDSA" | "Ed25519" => Some(Self::EdDsa),
+            _ => None,
+        }
+    }
+
+    fn verifier(self) -> &'static dyn VerificationAlgorithm {
+        match self {
+            Self::Es256 => &signature::ECDSA_P256_SHA256_FIXED,
+            Self::Rs256 => &signature::RSA_PKCS1_2048_8192_SHA256,
+            Self::EdDsa => &signature::ED25519,
+        }
+    }
+}
+
+/// The public key with which a server checks join tokens. It can't issue any.
+///
+/// A P-256 key checks ES256, an RSA key RS256, and an Ed25519 key EdDSA.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VerifyingKey {
+    pub(super) algorithm: Algorithm,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl VerifyingKey {
+    /// Reads a `PUBLIC KEY` section.
+    pub fn from_pem(text: &str) -> Result<Self> {
+        let der: SubjectPublicKeyInfoDer<'_> = pem::section(text, "PUBLIC KEY")?;
+        let (kind, bytes) = split(&der).map_err(|_| Error::invalid("the public key is damaged"))?;
+        let algorithm = match (kind.as_slice(), bytes.len()) {
+            (kind, 65) if *kind == *alg_id::ECDSA_P256 => Algorithm::Es256,
+            (kind, 32) if *kind == *alg_id::ED25519 => Algorithm::EdDsa,
+            (kind, _) if *kind == *alg_id::RSA_ENCRYPTION => {
+                if !modulus_size(&bytes).is_ok_and(|size| RSA_BYTES.contains(&size)) {
+                    return Err(Error::invalid("an RSA key must have from 2,048 to 8,192 bits"));
+                }
+                Algorithm::Rs256
+            }
+            _ => {
+                return Err(Error::invalid("the key is not an uncompressed P-256, an RSA or an Ed25519 key"));
+            }
+        };
+        Ok(Self { algorithm, bytes })
+    }
+
+    /// Like [`from_pem`](Self::from_pem), from a file.
+    pub fn from_pem_file(path: impl AsRef<Path>) -> Result<Self> {
+        pem::load(path.as_ref(), Self::from_pem)
+    }
+
+    pub(super) fn verifies(&self, algorithm: Algorithm, message: &[u8], signature: &[u8]) -> bool {
+        let key = UnparsedPublicKey::new(self.algorithm.verifier(), &self.bytes);
+        algorithm == self.algorithm && key.verify(message, signature).is_ok()
+    }
+}
+
+/// A key's algorithm identifier, and the key itself.
+fn split(der: &[u8]) -> ASN1Result<(Vec<u8>, Vec<u8>)> {
+    yasna::parse_der(der, |info| {
+        info.read_sequence(|fields| {
+            Ok((fields.next().read_tagged_der()?.value().to_vec(), fields.next().read_bitvec_bytes()?.0))
+        })
+    })
+}
+
+fn modulus_size(rsa_key: &[u8]) -> ASN1Result<usize> {
+    let numbers =
+        yasna::parse_der(rsa_key, |key| key.collect_sequence_of(|number| number.read_bigint_bytes()))?;
+    Ok(numbers.first().map_or(0, |(modulus, _)| modulus.iter().skip_while(|&&byte| byte == 0).count()))
+}
