@@ -1,20 +1,21 @@
 //! What `field` costs from Bevy, against the same from plain Rust.
 //!
 //! Two servers on one thread play the same crowd, and take turns tick by tick, so that a busy machine slows
-//! both alike. Each is timed for writing the poses, reading the acks, the tick, and visiting the payloads.
-//! For Bevy that is a whole `App::update`.
+//! both alike. The thread's CPU time is counted for reading the acks, writing the poses, the tick, and
+//! visiting the payloads. For Bevy that is a whole `App::update`.
 //!
 //! `cargo bench -p bevy_sightline`
 
 use std::collections::{HashMap, VecDeque};
 use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_sightline::{PawnOf, Replicated, Server, ServerPlugin, ServerSystems};
 use bevy_time::{TimePlugin, TimeUpdateStrategy};
 use bevy_transform::prelude::*;
+use cpu_time::ThreadTime;
 use sightline::sim::Acknowledger;
 use sightline::{Channel, Config, Spawn, ViewerId};
 use sightline_workloads::{Crowd, EXIT_MARGIN, RANGE, TICK_RATE, WARM_UP_TICKS, Workload};
@@ -133,7 +134,7 @@ impl Plain {
     }
 
     fn play(&mut self, moves: &Moves, tick: u32) -> Result<Duration> {
-        let start = Instant::now();
+        let start = ThreadTime::now();
         self.players.answer(&mut self.server)?;
         for (&entity, step) in self.entities.iter().zip(&moves.0) {
             self.server.world_mut().set_pose(entity, step.pose())?;
@@ -188,7 +189,7 @@ impl Bevy {
 
     fn play(&mut self, moves: Moves) -> Result<Duration> {
         self.app.insert_resource(moves);
-        let start = Instant::now();
+        let start = ThreadTime::now();
         self.app.update();
         let time = start.elapsed();
         let world = self.app.world_mut();

@@ -245,3 +245,13 @@ fn a_pawn_is_still_marked_when_it_leaves() {
     scene.settle();
     assert_eq!(take::<bool>(&mut scene.client), [true]);
 }
+
+#[test]
+fn a_pose_written_to_the_engine_stands_while_the_transform_is_left_alone() {
+    let mut scene = Scene::new();
+    let (pawn, beyond_f32) = (scene.pawn, [9_000_000.25, 0.0, 0.0]);
+    let handle = scene.engine().handle(pawn).unwrap();
+    scene.engine().world_mut().teleport(handle, beyond_f32).unwrap();
+    scene.settle();
+    assert_eq!(scene.client_engine().pawn().unwrap().pose().position, beyond_f32);
+}
