@@ -41,7 +41,8 @@ impl Pose {
     }
 
     /// Where `local`, which is relative to this pose, is.
-    pub(crate) fn then(&self, local: &Self) -> Self {
+    #[must_use]
+    pub fn then(&self, local: &Self) -> Self {
         if *local == Self::default() {
             return *self;
         }
@@ -60,7 +61,8 @@ impl Pose {
     }
 
     /// The pose `share` of the way to `to`, turning the short way round.
-    pub(crate) fn blend(&self, to: &Self, share: f64) -> Self {
+    #[must_use]
+    pub fn blend(&self, to: &Self, share: f64) -> Self {
         let from = DVec3::from(self.position);
         Self {
             position: (from + (DVec3::from(to.position) - from) * share).into(),

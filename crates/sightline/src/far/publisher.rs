@@ -122,6 +122,12 @@ impl FarPublisher {
 
     /// Gives a due entity's state. Of several offers of one entity in a tick, the first counts.
     pub fn offer(&mut self, state: FarState) -> Result<()> {
+        self.offer_inherited(state, 0)
+    }
+
+    /// Like [`offer`](Self::offer), for an entity that these subscribers have held until now, from a
+    /// publisher that [forgot](Self::forget) it. They keep it as far out as any holder does.
+    pub fn offer_inherited(&mut self, state: FarState, former_holders: u64) -> Result<()> {
         state.check()?;
         if !self.in_tick {
             return Err(Error::OfferOutsideTick);
@@ -135,7 +141,7 @@ impl FarPublisher {
         }
         let before = tracked.holders;
         if self.matching || tracked.offered_at == 0 || tracked.scope != scope {
-            tracked.holders = self.subscribers.matching(&state, before, self.exit_margin);
+            tracked.holders = self.subscribers.matching(&state, before | former_holders, self.exit_margin);
         }
         tracked.period = far_period(state.rate, self.tick_rate).into();
         (tracked.scope, tracked.offered_at, tracked.mentioned_at) = (scope, tick, tick);

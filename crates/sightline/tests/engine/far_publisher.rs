@@ -254,3 +254,11 @@ fn a_senseless_offer_or_focus_is_refused() {
     assert!(publisher.offer(FarState::new(id(1), [0.0; 3], 0.0)).is_err());
     assert!(publisher.is_empty());
 }
+
+#[test]
+fn an_inherited_entity_stays_with_its_former_holders_within_the_exit_margin() {
+    let (mut publisher, [within, beyond, _stranger]) = watched_from([1020.0, 1100.0, 1020.0]);
+    publisher.begin();
+    publisher.offer_inherited(titan(1, 0.0), within.bit() | beyond.bit()).unwrap();
+    assert_eq!(publisher.decisions(), [(within.bit(), State(titan(1, 0.0)))]);
+}
