@@ -9,11 +9,12 @@ use clap::{ArgGroup, Args};
 use sightline::{Config, Scope};
 use sightline_mesh::{GatewayHost, MeshConfig};
 use sightline_net::http::Routes;
+use sightline_net::inspector::{Inspector, InspectorOptions};
 use sightline_net::{Admission, Certificate, Listener, ListenerOptions, VerifyingKey};
 
 use crate::config::ConfigArgs;
 use crate::failure::Failure;
-use crate::mesh::NodeArgs;
+use crate::mesh::{Map, NodeArgs};
 use crate::{demo, terminal};
 
 #[derive(Args)]
@@ -57,6 +58,10 @@ pub(crate) struct GatewayArgs {
     #[arg(long)]
     arena: bool,
 
+    /// Serve the inspector on this loopback TCP address; it explains what each player sees
+    #[arg(long, value_name = "ADDRESS")]
+    inspect: Option<SocketAddr>,
+
     /// Print the node's id, address and certificate hash as one JSON object
     #[arg(long)]
     json: bool,
@@ -95,15 +100,22 @@ pub(crate) fn run(args: &GatewayArgs) -> Result<(), Failure> {
     let (address, hash, ready) =
         (listener.address(), listener.certificate_hash(), Arc::new(AtomicBool::new(false)));
     let _http = args.node.serve(Routes::new().monitoring(listener.metrics()), ready.clone())?;
-    let mut host = GatewayHost::join(config, &links, args.node.etcd.connect()?, listener, None)?;
+    let inspect = |address| Inspector::bind(InspectorOptions::new().address(address));
+    let mut inspector = args.inspect.map(inspect).transpose()?;
+    let mut host = GatewayHost::join(config.clone(), &links, args.node.etcd.connect()?, listener, None)?;
     let (id, stop) = (host.id(), args.node.stop_flag()?);
     terminal::print(&if args.json {
         serde_json::json!({ "id": id, "address": address, "pin": hash.to_string() }).to_string()
     } else {
         format!("Gateway {id} takes clients at {address} --pin {hash}")
     })?;
+    inspector.iter().for_each(|inspector| terminal::note(&format!("Inspect {}", inspector.url())));
     while !stop.load(Ordering::Relaxed) {
-        host.tick()?;
+        let time = host.tick()?;
+        if let Some(inspector) = &mut inspector {
+            let map = Map { gateway: host.gateway(), config: &config, label: |_, _| None };
+            inspector.observe(map.gateway.server(), time, &map);
+        }
         ready.fetch_or(host.is_linked(), Ordering::Relaxed);
     }
     Ok(())

@@ -1,12 +1,14 @@
 //! `sightline mesh`, and what the commands that join a mesh share.
 
 mod etcd;
+mod map;
 mod node;
 mod status;
 
 use clap::{Args, Subcommand};
 
 pub(crate) use self::etcd::EtcdArgs;
+pub(crate) use self::map::Map;
 pub(crate) use self::node::NodeArgs;
 use crate::demo;
 use crate::failure::Failure;

@@ -8,7 +8,7 @@ use sightline::{Config, Scope};
 use crate::{Error, Result, Zone};
 
 /// The version of the messages between nodes. A mesh refuses a node with any other.
-pub const MESH_VERSION: u32 = 1;
+const MESH_VERSION: u32 = 1;
 
 /// A class with a longer range than this doesn't widen every subscription.
 const LONG_RANGE: f64 = 256.0;
@@ -35,6 +35,8 @@ pub struct MeshConfig {
     pub subscription_linger: f64,
     /// How long a worker keeps a player whose gateway has gone (10).
     pub grace_time: f64,
+    /// How long a gateway lets a joining player wait for the workers, before it refuses it (9).
+    pub join_time: f64,
     /// Whether the game relies on an authorization callback, which every gateway must then have (no).
     pub needs_authorizer: bool,
 }
@@ -52,6 +54,7 @@ impl MeshConfig {
             subscription_margin: 32.0,
             subscription_linger: 3.0,
             grace_time: 10.0,
+            join_time: 9.0,
             needs_authorizer: false,
         }
     }
@@ -78,6 +81,7 @@ impl MeshConfig {
             ("subscription_margin", self.subscription_margin, 0.0..=1000.0, "from 0 to 1,000"),
             ("subscription_linger", self.subscription_linger, 0.0..=3600.0, "from 0 to 3,600"),
             ("grace_time", self.grace_time, 0.0..=3600.0, "from 0 to 3,600"),
+            ("join_time", self.join_time, 1.0..=3600.0, "from 1 to 3,600"),
         ];
         match checks.into_iter().find(|(_, value, allowed, _)| !allowed.contains(value)) {
             Some((key, value, _, expected)) => Err(Error::Setting { key, value, expected }),

@@ -15,7 +15,8 @@ use crate::{Assignment, Member, NodeId, Result, Tenure, Zone};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Request {
-    /// Sets a zone's tenure if it is still what it was, and the node that asks is still a member.
+    /// Sets a zone's tenure if it is still what it was, if the node that asks is still a member, and if
+    /// the next owner is a member that isn't draining.
     Place {
         /// Which zone.
         zone: Zone,

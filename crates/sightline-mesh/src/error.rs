@@ -1,5 +1,7 @@
 //! What can be refused, and why.
 
+use sightline::PlayerId;
+
 use crate::{NodeId, Role};
 
 /// A refused call, or the reason why a node can't go on.
@@ -47,6 +49,9 @@ pub enum Error {
     /// The other end of a link is not a member, as far as this node knows.
     #[error("node {0} is not a member of the mesh")]
     Stranger(NodeId),
+    /// The player's seat is on another worker, or nowhere.
+    #[error("player {} is not on this worker", .0.0)]
+    NotSeated(PlayerId),
     /// A message is not one that a node would send.
     #[error("node {0} sent a message that can't be read")]
     Malformed(NodeId),
@@ -75,6 +80,12 @@ pub enum Error {
     /// A gateway's listener has refused something.
     #[error(transparent)]
     Net(#[from] sightline_net::Error),
+}
+
+impl Error {
+    pub(crate) fn check_limit(what: &'static str, size: usize, limit: usize) -> Result<()> {
+        if size > limit { Err(Self::OverLimit { what, size, limit }) } else { Ok(()) }
+    }
 }
 
 /// The result of a call that can be refused.

@@ -1,7 +1,6 @@
 //! What a worker asks of the game.
 
-use serde::{Deserialize, Serialize};
-use sightline::{Entity, Focus, NetId, PlayerId, World};
+use sightline::{Entity, PlayerId, World};
 
 use crate::{Result, Shard, Zone};
 
@@ -12,6 +11,11 @@ pub trait Game {
 
     /// Spawns the pawn of a player who has none on any worker. It may stand anywhere, in any scope.
     fn join(&mut self, world: &mut World, player: PlayerId, name: &str) -> Result<Welcome>;
+
+    /// Sets up the viewer of a player whom [`join`](Self::join) has just let in, before it sees anything.
+    fn joined(&mut self, _shard: &mut Shard, _player: PlayerId) -> Result<()> {
+        Ok(())
+    }
 
     /// A player is gone for good. Its pawn is still in the world, to be saved and despawned.
     fn leave(&mut self, world: &mut World, player: PlayerId, pawn: Option<Entity>) -> Result<()>;
@@ -38,6 +42,7 @@ pub trait Game {
 
 /// The game's answer to a player who asks to join.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Welcome {
     /// It plays this entity.
     Pawn(Entity),
@@ -45,23 +50,4 @@ pub enum Welcome {
     Spectator,
     /// It is turned away, and told this.
     Refused(String),
-}
-
-/// The settings of a player's viewer, as on [`ViewerMut`](sightline::ViewerMut). They follow the player
-/// from worker to worker and from gateway to gateway.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct View {
-    /// The mask that audiences are tested against.
-    pub clearance: u64,
-    /// Where it looks from, or with `None` from its pawn.
-    pub foci: Option<Vec<Focus>>,
-    /// The scope that it looks into as a spectator, or with `None` the one that it was in.
-    pub scope: Option<sightline::Scope>,
-    /// Its current target, which is pinned.
-    pub target: Option<NetId>,
-    /// The game's additions to its always set, on any worker.
-    pub always: Vec<NetId>,
-    /// The range of its longest ability.
-    pub ability_range: f64,
 }

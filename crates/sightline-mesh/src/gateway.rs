@@ -1,16 +1,19 @@
 //! A gateway: a server whose world is written by workers.
 
 mod attachment;
+mod search;
 mod session;
+mod timeline;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sightline::{PlayerId, Server, ViewerId};
+use sightline::{Explanation, NetId, PlayerId, Server, ViewerId};
 
 use self::attachment::Attachment;
 use self::session::Session;
-use crate::message::{Entry, Mail, SeatNews, Uplink, Visit};
+use self::timeline::Timeline;
+use crate::message::{Entry, Heading, Mail, SeatNews, Uplink, Visit};
 use crate::mirror::Mirror;
 use crate::peers::{Peers, Received};
 use crate::subscriptions::Subscriptions;
@@ -42,6 +45,9 @@ pub struct Gateway {
     mirror: Mirror,
     subscriptions: Subscriptions,
     sessions: BTreeMap<PlayerId, Session>,
+    /// For each player who has left, the mail that tells its worker, until that has arrived.
+    departures: BTreeMap<PlayerId, (NodeId, u64)>,
+    timelines: BTreeMap<NodeId, Timeline>,
     notices: Vec<Notice>,
     next_visit: u64,
     updates: u64,
@@ -58,6 +64,8 @@ impl Gateway {
             mirror: Mirror::default(),
             subscriptions: Subscriptions::default(),
             sessions: BTreeMap::new(),
+            departures: BTreeMap::new(),
+            timelines: BTreeMap::new(),
             notices: Vec::new(),
             next_visit: 0,
             updates: 0,
@@ -79,15 +87,17 @@ impl Gateway {
         &self.peers.assignment
     }
 
-    /// How many regions, entities and players it subscribes to.
-    pub fn subscription_count(&self) -> usize {
-        self.subscriptions.len()
+    /// Why one of its players sees an entity, or doesn't, as [`Server::explain`] has it. `None` means that the
+    /// player has no viewer here, or that the entity is out of reach of all of this gateway's players.
+    pub fn explain(&self, player: PlayerId, entity: NetId) -> Option<Explanation> {
+        self.server.explain(self.sessions.get(&player)?.viewer()?, self.server.world().find(entity)?).ok()
     }
 
     /// A player has connected, or has come back. It gets the pawn that it has on any worker, or else the
     /// game is asked. A [`Notice`] follows.
     pub fn join(&mut self, player: PlayerId, name: &str) {
-        self.sessions.insert(player, Session::new(player, self.next_visit, name));
+        let is_newcomer = !self.sessions.contains_key(&player) && !self.departures.contains_key(&player);
+        self.sessions.insert(player, Session::new(player, self.next_visit, name, is_newcomer));
         self.next_visit += 1;
     }
 
@@ -100,17 +110,14 @@ impl Gateway {
     }
 
     /// Whether a player has been given a viewer since it last joined.
-    pub fn is_attached(&self, player: PlayerId) -> bool {
+    pub(crate) fn is_attached(&self, player: PlayerId) -> bool {
         self.sessions.get(&player).is_some_and(|session| session.attachment.is_some())
     }
 
     /// A player is gone for good, and the game is told.
     pub fn leave(&mut self, player: PlayerId) {
-        if let Some(session) = self.sessions.remove(&player)
-            && let Some(worker) = session.worker()
-        {
-            self.peers.post(worker, Mail::Leave(session.visit));
-        }
+        let departure = self.sessions.remove(&player).and_then(|session| session.end(&mut self.peers));
+        self.departures.extend(departure.map(|departure| (player, departure)));
     }
 
     /// What the game has decided since the last call. Act on it before the next [`update`](Self::update).
@@ -120,27 +127,63 @@ impl Gateway {
 
     /// Sets up the viewers for the server's next tick, and tells the workers what they want and do.
     pub fn update(&mut self, now: Duration) {
-        self.mirror.sweep(self.server.world_mut(), now, &self.peers.assignment);
+        self.mirror.sweep(self.server.world_mut(), now, &mut self.peers);
+        self.refuse_overdue(now);
+        self.set_up_viewers(now);
+        // A worker hears that a player is here before it is asked for the seat.
+        self.subscriptions.send(now, &mut self.peers);
+        for session in self.sessions.values_mut() {
+            session.seek(now, &mut self.peers, &mut self.next_visit);
+        }
+        self.send_uplinks();
+        self.peers.acknowledge();
+    }
+
+    /// How many records it keeps of entities, players and mail, and how many topics.
+    pub(crate) fn footprint(&self) -> [usize; 2] {
+        let of_players = self.sessions.len() + self.departures.len() + self.server.viewers().count();
+        let of_entities = self.server.world().len() + self.mirror.len();
+        [of_players + of_entities + self.peers.total_backlog(), self.subscriptions.len()]
+    }
+
+    fn refuse_overdue(&mut self, now: Duration) {
+        let limit = Duration::from_secs_f64(self.config.join_time);
+        let overdue =
+            self.sessions.iter_mut().filter_map(|(&id, one)| one.is_overdue(now, limit).then_some(id));
+        for player in overdue.collect::<Vec<_>>() {
+            let reason = format!("no worker has answered within the limit of {limit:?}; try again");
+            self.dismiss(player, Dismissal::Refused(reason));
+        }
+    }
+
+    fn set_up_viewers(&mut self, now: Duration) {
         self.updates += 1;
         let tick_rate = u64::from(self.config.engine.tick_rate);
         let until = now + RENEWAL_PERIOD + Duration::from_secs_f64(self.config.subscription_linger);
-        let mut uplinks: BTreeMap<NodeId, Vec<Uplink>> = BTreeMap::new();
+        let mut want = |topic| self.subscriptions.want(topic, until);
+        self.departures.retain(|_, &mut (worker, mail)| !self.peers.has_delivered(worker, mail));
+        self.departures.keys().for_each(|&player| want(Topic::Player(player)));
         for (&player, session) in &mut self.sessions {
             let renewed = (self.updates + session.visit.number).is_multiple_of(tick_rate);
             if renewed || session.worker().is_none() {
-                self.subscriptions.want(Topic::Player(player), until);
+                want(Topic::Player(player));
             }
-            session.seek(&mut self.peers, &mut self.next_visit);
-
             let Some(attachment) = &mut session.attachment else { continue };
             let Ok(viewer) = self.server.viewer(attachment.viewer) else { continue };
-            attachment.want(viewer, &self.config, renewed, |topic| self.subscriptions.want(topic, until));
+            attachment.want(viewer, &self.config, renewed, &mut want);
             if let Err(error) = attachment.follow(&session.outlook, &self.mirror, &mut self.server) {
                 tracing::warn!(player = player.0, %error, "the game's settings for a viewer are refused");
             }
-            if let Some(worker) = session.worker().filter(|&worker| self.peers.role(worker).is_some())
+        }
+    }
+
+    fn send_uplinks(&mut self) {
+        let mut uplinks: BTreeMap<NodeId, Vec<Uplink>> = BTreeMap::new();
+        for session in self.sessions.values_mut() {
+            if let Some((&worker, timeline)) =
+                session.worker().and_then(|id| self.timelines.get_key_value(&id))
                 && let Some(Ok(mut viewer)) = session.viewer().map(|viewer| self.server.viewer_mut(viewer))
-                && let Some(uplink) = session.uplink(&mut viewer)
+                && let Some(uplink) = session.uplink(&mut viewer, timeline)
             {
                 uplinks.entry(worker).or_default().push(uplink);
             }
@@ -148,8 +191,6 @@ impl Gateway {
         for (worker, uplinks) in uplinks {
             self.peers.post(worker, Mail::Uplinks(uplinks));
         }
-        self.subscriptions.send(now, &mut self.peers);
-        self.peers.acknowledge();
     }
 
     fn open(&mut self, from: NodeId, mail: Mail) {
@@ -158,13 +199,15 @@ impl Gateway {
             return;
         };
         match mail {
-            Mail::NoSeat(_, lead) => session.follow_lead(from, lead, &mut self.peers),
-            Mail::Dismissed(_, dismissal) => {
-                self.sessions.remove(&visit.player);
-                self.notices.push(Notice::Dismissed(visit.player, dismissal));
-            }
+            Mail::NoSeat(_, lead) => session.follow_lead(from, lead, &self.peers),
+            Mail::Dismissed(_, dismissal) => self.dismiss(visit.player, dismissal),
             _ => {}
         }
+    }
+
+    fn dismiss(&mut self, player: PlayerId, dismissal: Dismissal) {
+        self.leave(player);
+        self.notices.push(Notice::Dismissed(player, dismissal));
     }
 
     fn hear(&mut self, from: NodeId, visit: Visit, news: SeatNews) {
@@ -176,8 +219,7 @@ impl Gateway {
                     self.notices.push(Notice::Admitted(visit.player));
                 }
             }
-            // A later visit is about to claim it.
-            Some(session) if session.worker().is_none() => {}
+            Some(session) if is_here => session.note_stray(from, visit),
             // The player left while the seat was being made or handed over.
             _ if is_here => _ = self.peers.post(from, Mail::Leave(visit)),
             _ => {}
@@ -187,14 +229,18 @@ impl Gateway {
 
 impl Node for Gateway {
     fn assign(&mut self, assignment: Assignment) -> Result<()> {
-        if !self.peers.assign(assignment)?.is_empty() {
+        for gone in self.peers.assign(assignment)? {
+            self.timelines.remove(&gone);
             self.mirror.sweep_soon();
         }
         Ok(())
     }
 
     fn link_up(&mut self, peer: NodeId) -> Result<()> {
-        self.peers.link_up(peer).map(|()| self.subscriptions.resynchronise(peer))
+        self.peers.link_up(peer)?;
+        self.timelines.entry(peer).or_default();
+        self.subscriptions.resynchronise(peer);
+        Ok(())
     }
 
     fn link_down(&mut self, peer: NodeId) {
@@ -204,7 +250,11 @@ impl Node for Gateway {
     fn receive(&mut self, now: Duration, peer: NodeId, message: &[u8]) -> Result<()> {
         match self.peers.receive(now, peer, message)? {
             Received::Mail(mail) => self.open(peer, mail),
-            Received::Frame { whole, entries } => {
+            Received::Frame(Heading { tick, whole }, entries) => {
+                // The server numbers its first tick by the clock, and counts on from there.
+                if let last @ 1.. = self.server.world().tick() {
+                    self.timelines.entry(peer).or_default().note(last + 1, tick);
+                }
                 if let Err(error) = self.mirror.apply(self.server.world_mut(), now, (peer, whole), &entries) {
                     tracing::debug!(%peer, %error, "a frame doesn't fit, so a whole one is asked for");
                     self.subscriptions.resynchronise(peer);
@@ -215,7 +265,7 @@ impl Node for Gateway {
                     }
                 }
             }
-            Received::Nothing | Received::Subscribe(_) => {}
+            Received::Nothing | Received::Subscribe(_) | Received::Inquire(_) => {}
         }
         Ok(())
     }

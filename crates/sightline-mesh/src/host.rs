@@ -2,6 +2,7 @@
 
 mod gateway;
 mod key;
+mod link;
 mod membership;
 mod quic;
 mod worker;

@@ -29,7 +29,7 @@
 //!
 //!     fn step(&mut self, shard: &mut Shard) -> Result<()> {
 //!         for player in shard.players() {
-//!             while let (Some(pawn), Some(input)) = (shard.pawn(player), shard.next_input(player)) {
+//!             while let (Some(pawn), Some(input)) = (shard.pawn(player), shard.viewer_mut(player)?.next_input()) {
 //!                 let mut pose = shard.world().pose(pawn)?;
 //!                 pose.position[0] += input.decode::<f64>()?.clamp(-1.0, 1.0);
 //!                 shard.world_mut().set_pose(pawn, pose)?;
@@ -70,17 +70,18 @@ mod reactor;
 pub mod sim;
 mod subscriptions;
 mod topic;
+mod view;
 mod worker;
 
 pub use self::assignment::{Assignment, Member, NodeId, Role, Tenure, Zone};
-pub use self::config::{MESH_VERSION, MeshConfig};
+pub use self::config::MeshConfig;
 pub use self::control::{ControlPlane, LocalControl, Request};
 #[cfg(feature = "etcd")]
 pub use self::control::{Etcd, EtcdOptions};
 pub use self::error::{Error, Result};
-pub use self::game::{Game, View, Welcome};
+pub use self::game::{Game, Welcome};
 pub use self::gateway::{Gateway, Notice};
 pub use self::host::{ClusterKey, GatewayHost, LinkOptions, WorkerHost};
 pub use self::message::Dismissal;
 pub use self::node::Node;
-pub use self::worker::{Shard, Worker, WorkerStats};
+pub use self::worker::{Shard, ViewerMut, Worker, WorkerStats};

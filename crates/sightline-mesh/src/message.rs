@@ -8,8 +8,9 @@ use sightline::{ClientMessage, NetId, PlayerId, Pose, RecordedEvent, ServerTime,
 
 use crate::lane::Batch;
 use crate::topic::Topic;
+use crate::view::View;
 use crate::worker::Parcel;
-use crate::{NodeId, View};
+use crate::{NodeId, Role};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Message {
@@ -18,11 +19,31 @@ pub(crate) enum Message {
     /// How much mail has arrived. Between workers it is also the heartbeat.
     Ack(u64),
     Subscribe(Subscribe),
+    /// Asks for a word on each of these entities, in the next frame.
+    Inquire(Vec<NetId>),
     /// One tick of a worker. [`Entry`]s follow, to the end of the message.
-    Frame {
-        /// Whether it has all that the subscriber holds from this worker.
-        whole: bool,
-    },
+    Frame(Heading),
+}
+
+impl Message {
+    /// Whether a node in this role has any business sending it.
+    pub(crate) fn may_come_from(&self, role: Role) -> bool {
+        let is_request = |mail: &Mail| {
+            matches!(mail, Mail::Claim(_) | Mail::Join { .. } | Mail::Leave(_) | Mail::Uplinks(_))
+        };
+        match self {
+            Self::Mail(_, mail) => is_request(mail) == (role == Role::Gateway),
+            Self::Frame(_) => role == Role::Worker,
+            Self::Ack(_) | Self::Subscribe(_) | Self::Inquire(_) => true,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Heading {
+    pub(crate) tick: u64,
+    /// Whether the frame has all that the subscriber holds from this worker.
+    pub(crate) whole: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -64,10 +85,20 @@ pub(crate) enum Entry {
     Far(Vec<u8>),
     /// The subscriber's marker is void.
     Unmark(NetId),
-    /// The entity has been handed over, and that worker will speak for it.
-    Bequeathed(NetId, NodeId),
+    /// The sender had the entity under this stamp, and has handed it over.
+    Bequeathed(NetId, Stamp, Bequest),
+    /// The sender has been asked about an entity, and neither has it nor knows where it went.
+    Unknown(NetId),
     Event(RecordedEvent),
     Seat(Visit, SeatNews),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Bequest {
+    /// The worker that is to speak for the entity.
+    pub(crate) heir: NodeId,
+    /// Whether it has taken the entity in.
+    pub(crate) arrived: bool,
 }
 
 /// One search for a player's seat and the play that follows it, numbered by the gateway.
@@ -92,7 +123,6 @@ pub(crate) enum SeatNews {
 pub(crate) struct Outlook {
     pub(crate) pawn: Option<NetId>,
     pub(crate) view: View,
-    pub(crate) opponents: Vec<NetId>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -121,7 +151,7 @@ pub(crate) struct Letter {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Dismissal {
-    /// The game refused the join, for this reason.
+    /// The game refused the join, or no worker answered in time.
     Refused(String),
     /// The game put the player out, for this reason.
     Kicked(String),
@@ -135,7 +165,12 @@ pub(crate) enum Mail {
     /// Asks for the player's seat, if the worker has it.
     Claim(Visit),
     /// Like a claim, but makes a seat if there is none.
-    Join(Visit, String),
+    Join {
+        visit: Visit,
+        name: String,
+        /// Some worker hasn't answered the claim, so this one is to make sure that the player is a newcomer.
+        is_hasty: bool,
+    },
     Leave(Visit),
     Uplinks(Vec<Uplink>),
 
@@ -143,6 +178,10 @@ pub(crate) enum Mail {
     /// The seat isn't here, though it may be with that worker.
     NoSeat(Visit, Option<NodeId>),
     Dismissed(Visit, Dismissal),
+
+    // From a worker to any node.
+    /// The sender has drained, and is to be sent nothing more.
+    Farewell,
 
     // Between workers.
     Handover(Box<Parcel>),

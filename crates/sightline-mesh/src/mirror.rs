@@ -2,17 +2,23 @@
 //!
 //! Frames of different workers overtake each other. So each net id has one *voice*, the worker with the
 //! highest stamp so far, and whatever another says of it is ignored.
+//!
+//! An entity that has been handed over stays for however long its next worker takes to speak. The mirror
+//! asks after it meanwhile, in case that word was lost with a link.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use sightline::{Entity, FarEntry, NetId, Result, World};
 
-use crate::message::{Entry, Portrait, Stamp};
+use crate::message::{Bequest, Entry, Message, Portrait, Stamp};
+use crate::peers::Peers;
+use crate::worker::Continuity;
 use crate::{Assignment, NodeId};
 
-/// How long a handed-over entity waits for its next worker to speak.
-const BEQUEST_TIME: Duration = Duration::from_secs(5);
+/// How long a handed-over entity waits for its next worker to speak, before that is asked for.
+const INQUIRY_DELAY: Duration = Duration::from_millis(500);
 /// How long the stamp of a dropped entity is kept, which is longer than a working link delays a frame.
 const MEMORY: Duration = Duration::from_secs(10);
 
@@ -28,7 +34,7 @@ struct Reflection {
     marker_only: bool,
     is_pawn: bool,
     jumps: Option<u32>,
-    heir: Option<NodeId>,
+    bequest: Option<Bequest>,
     /// When it was bequeathed or dropped.
     since: Duration,
 }
@@ -42,6 +48,10 @@ pub(crate) struct Mirror {
 }
 
 impl Mirror {
+    pub(crate) fn len(&self) -> usize {
+        self.reflections.len()
+    }
+
     /// The entity, unless it is only a marker.
     pub(crate) fn entity(&self, net_id: NetId) -> Option<Entity> {
         self.reflections.get(&net_id).filter(|one| one.near)?.entity
@@ -49,6 +59,17 @@ impl Mirror {
 
     pub(crate) fn voice(&self, net_id: NetId) -> Option<NodeId> {
         self.reflections.get(&net_id).filter(|one| one.near).map(|one| one.voice)
+    }
+
+    /// The entity whose pose an entry has set, unless a newer voice than `from` has spoken for it.
+    pub(crate) fn posed_by(&self, from: NodeId, entry: &Entry) -> Option<(Entity, Continuity)> {
+        let net_id = match entry {
+            Entry::Pose(net_id, _) => *net_id,
+            Entry::Enter(portrait) | Entry::Change(portrait) => portrait.snapshot.net_id(),
+            _ => return None,
+        };
+        let one = self.reflections.get(&net_id).filter(|one| one.voice == from)?;
+        Some((one.entity?, Continuity { life: one.stamp.life, jumps: one.jumps? }))
     }
 
     pub(crate) fn pawns(&self) -> impl Iterator<Item = Entity> {
@@ -64,7 +85,12 @@ impl Mirror {
         entries: &[Entry],
     ) -> Result<()> {
         if whole {
-            self.doubt(|one| one.voice == from && one.heir.is_none());
+            for entry in entries {
+                if let Entry::Bequeathed(net_id, stamp, bequest) = *entry {
+                    self.bequeath(world, now, net_id, (from, stamp), bequest);
+                }
+            }
+            self.doubt(|one| one.voice == from && one.bequest.is_none());
         }
         let outcome =
             entries.iter().map(|entry| self.read(world, now, from, entry)).fold(Ok(()), Result::and);
@@ -72,18 +98,23 @@ impl Mirror {
         outcome
     }
 
-    /// Drops what the workers that have gone spoke for, and what has waited too long.
-    pub(crate) fn sweep(&mut self, world: &mut World, now: Duration, assignment: &Assignment) {
+    /// Drops what the workers that have gone spoke for, and asks after what has waited too long.
+    pub(crate) fn sweep(&mut self, world: &mut World, now: Duration, peers: &mut Peers) {
         if now < self.next_sweep {
             return;
         }
         self.next_sweep = now + Duration::from_secs(1);
         self.reflections.retain(|_, one| one.entity.is_some() || now < one.since + MEMORY);
-        self.doubt(|one| match one.heir {
-            Some(heir) => assignment.is_gone(heir) || now >= one.since + BEQUEST_TIME,
-            None => assignment.is_gone(one.voice),
-        });
+        self.doubt(|one| peers.assignment.is_gone(one.keeper(&peers.assignment)));
         self.reap(world, now);
+
+        let mut inquiries: BTreeMap<NodeId, Vec<NetId>> = BTreeMap::new();
+        for (&net_id, one) in &self.reflections {
+            if one.bequest.is_some() && now >= one.since + INQUIRY_DELAY {
+                inquiries.entry(one.keeper(&peers.assignment)).or_default().push(net_id);
+            }
+        }
+        inquiries.into_iter().for_each(|(worker, net_ids)| peers.send(worker, &Message::Inquire(net_ids)));
     }
 
     pub(crate) fn sweep_soon(&mut self) {
@@ -124,15 +155,46 @@ impl Mirror {
                 }
             }
             Entry::Unmark(net_id) => self.mark(world, from, FarEntry::Gone(*net_id))?,
-            Entry::Bequeathed(net_id, heir) => {
-                if let Some(one) = self.spoken_for(*net_id, from) {
-                    (one.heir, one.since) = (Some(*heir), now);
-                }
+            Entry::Bequeathed(net_id, stamp, bequest) => {
+                self.bequeath(world, now, *net_id, (from, *stamp), *bequest);
             }
+            Entry::Unknown(net_id) => self.lose_trail(*net_id, from),
             Entry::Event(event) => world.emit_recorded(event)?,
             Entry::Seat(..) => {}
         }
         Ok(())
+    }
+
+    /// The entity stays as it is, also if this is the first that the worker says of it.
+    fn bequeath(
+        &mut self,
+        world: &mut World,
+        now: Duration,
+        net_id: NetId,
+        by: (NodeId, Stamp),
+        to: Bequest,
+    ) {
+        let (voice, stamp) = by;
+        let is_outdated = |one: &&mut Reflection| one.entity.is_some() && one.stamp <= stamp;
+        let Some(one) = self.reflections.get_mut(&net_id).filter(is_outdated) else { return };
+        if one.stamp.life == stamp.life {
+            (one.voice, one.stamp, one.bequest, one.since) = (voice, stamp, Some(to), now);
+        } else {
+            self.adopt(world, net_id, by);
+        }
+    }
+
+    fn lose_trail(&mut self, net_id: NetId, at: NodeId) {
+        let Some(one) = self.reflections.get_mut(&net_id) else { return };
+        match &mut one.bequest {
+            Some(bequest) if bequest.heir == at => {
+                (one.near, one.far) = (false, false);
+                self.doubtful.push(net_id);
+            }
+            // A worker forgets only what has arrived.
+            Some(bequest) => bequest.arrived |= one.voice == at,
+            None => {}
+        }
     }
 
     fn mark(&mut self, world: &mut World, from: NodeId, entry: FarEntry) -> Result<()> {
@@ -160,7 +222,7 @@ impl Mirror {
             one.drop_entity(world);
         }
         if (voice, stamp) != (one.voice, one.stamp) {
-            (one.voice, one.stamp, one.near, one.far, one.heir) = (voice, stamp, false, false, None);
+            (one.voice, one.stamp, one.near, one.far, one.bequest) = (voice, stamp, false, false, None);
         }
         self.doubtful.push(net_id);
         Some(one)
@@ -192,6 +254,12 @@ impl Mirror {
 }
 
 impl Reflection {
+    /// The worker that has the entity, or can say where it is.
+    fn keeper(&self, assignment: &Assignment) -> NodeId {
+        let bequest = self.bequest.filter(|bequest| bequest.arrived || assignment.is_gone(self.voice));
+        bequest.map_or(self.voice, |bequest| bequest.heir)
+    }
+
     fn portray(&mut self, world: &mut World, portrait: &Portrait) -> Result<()> {
         let entity = world.restore(&portrait.snapshot)?;
         (self.entity, self.near, self.marker_only, self.is_pawn) =

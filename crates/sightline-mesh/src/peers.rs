@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use crate::message::{Entry, Mail, Message, Subscribe, append};
+use sightline::NetId;
+
+use crate::message::{Entry, Heading, Mail, Message, Subscribe, append};
 use crate::{Assignment, Error, NodeId, Result, Role};
 
 /// A worker that has been silent for longer is handed nothing.
@@ -12,6 +14,8 @@ const RESPONSIVE_WITHIN: Duration = Duration::from_millis(250);
 #[derive(Debug, Default)]
 struct Peer {
     linked: bool,
+    /// It has bidden farewell.
+    leaving: bool,
     heard_at: Option<Duration>,
     acknowledged: u64,
     unacknowledged: VecDeque<Vec<u8>>,
@@ -24,7 +28,8 @@ pub(crate) enum Received {
     Nothing,
     Mail(Mail),
     Subscribe(Subscribe),
-    Frame { whole: bool, entries: Vec<Entry> },
+    Inquire(Vec<NetId>),
+    Frame(Heading, Vec<Entry>),
 }
 
 #[derive(Debug)]
@@ -42,7 +47,8 @@ impl Peers {
 
     /// Returns those who have gone.
     pub(crate) fn assign(&mut self, assignment: Assignment) -> Result<Vec<NodeId>> {
-        if assignment.is_gone(self.id) {
+        // A control plane that has lost its data doesn't even know that this node was there.
+        if !assignment.members.contains_key(&self.id) {
             return Err(Error::Fenced(self.id));
         }
         let gone = self.peers.extract_if(.., |&id, _| assignment.is_gone(id)).map(|(id, _)| id).collect();
@@ -55,6 +61,11 @@ impl Peers {
 
     pub(crate) fn role(&self, id: NodeId) -> Option<Role> {
         self.assignment.members.get(&id).map(|member| member.role)
+    }
+
+    /// The members other than this node.
+    pub(crate) fn others(&self) -> impl Iterator<Item = NodeId> {
+        self.peers.keys().copied()
     }
 
     pub(crate) fn link_up(&mut self, id: NodeId) -> Result<()> {
@@ -74,8 +85,14 @@ impl Peers {
         self.peers.get(&id).is_some_and(|peer| peer.linked)
     }
 
+    /// Whether it is a member that has not bidden farewell.
+    pub(crate) fn is_staying(&self, id: NodeId) -> bool {
+        self.peers.get(&id).is_some_and(|peer| !peer.leaving)
+    }
+
     pub(crate) fn is_responsive(&self, id: NodeId, now: Duration) -> bool {
-        self.peers.get(&id).and_then(|peer| peer.heard_at).is_some_and(|at| now <= at + RESPONSIVE_WITHIN)
+        let heard_at = self.peers.get(&id).filter(|peer| !peer.leaving).and_then(|peer| peer.heard_at);
+        heard_at.is_some_and(|at| now <= at + RESPONSIVE_WITHIN)
     }
 
     pub(crate) fn linked_workers(&self) -> Vec<NodeId> {
@@ -103,6 +120,11 @@ impl Peers {
         self.peers.get(&to).map_or(0, |peer| peer.unacknowledged.len())
     }
 
+    /// How much mail is unacknowledged in all.
+    pub(crate) fn total_backlog(&self) -> usize {
+        self.peers.values().map(|peer| peer.unacknowledged.len()).sum()
+    }
+
     /// Sends a message if there is a link.
     pub(crate) fn send(&mut self, to: NodeId, message: &Message) {
         let mut bytes = Vec::new();
@@ -117,14 +139,20 @@ impl Peers {
     }
 
     pub(crate) fn receive(&mut self, now: Duration, from: NodeId, bytes: &[u8]) -> Result<Received> {
+        let role = self.role(from).ok_or(Error::Stranger(from))?;
         let peer = self.peers.get_mut(&from).filter(|peer| peer.linked).ok_or(Error::Stranger(from))?;
         let malformed = |_| Error::Malformed(from);
-        let (message, mut rest) = postcard::take_from_bytes(bytes).map_err(malformed)?;
+        let (message, mut rest) = postcard::take_from_bytes::<Message>(bytes).map_err(malformed)?;
+        if !message.may_come_from(role) {
+            return Err(Error::Malformed(from));
+        }
         peer.heard_at = Some(now);
         Ok(match message {
             Message::Mail(number, mail) => {
                 let is_next = number == peer.received + 1;
                 (peer.received, peer.owes_ack) = (peer.received + u64::from(is_next), true);
+                // It counts at once, since the next ack promises that nothing more is sent there.
+                peer.leaving |= matches!(mail, Mail::Farewell);
                 if is_next { Received::Mail(mail) } else { Received::Nothing }
             }
             Message::Ack(count) => {
@@ -134,14 +162,15 @@ impl Peers {
                 Received::Nothing
             }
             Message::Subscribe(subscribe) => Received::Subscribe(subscribe),
-            Message::Frame { whole } => {
+            Message::Inquire(net_ids) => Received::Inquire(net_ids),
+            Message::Frame(heading) => {
                 let mut entries = Vec::new();
                 while !rest.is_empty() {
                     let (entry, after) = postcard::take_from_bytes(rest).map_err(malformed)?;
                     entries.push(entry);
                     rest = after;
                 }
-                Received::Frame { whole, entries }
+                Received::Frame(heading, entries)
             }
         })
     }

@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use sightline::{Client, PlayerId};
+use sightline::{Authorizer, Client, PlayerId};
 
 pub use self::machine::Usage;
 use self::machine::{Machine, Program};
@@ -60,8 +60,17 @@ impl<G: Game> Cluster<G> {
 
     /// Starts a stock gateway.
     pub fn add_gateway(&mut self) -> Result<NodeId> {
-        let (config, member) = (self.config.clone(), Member::gateway(&self.config, false));
-        self.start(member, |id| Ok(Program::Gateway(Gateway::new(id, config)?.into(), Players::default())))
+        self.add_gateway_with(None)
+    }
+
+    /// Starts a gateway that is built with an authorization callback.
+    pub fn add_gateway_with(&mut self, authorizer: impl Into<Option<Authorizer>>) -> Result<NodeId> {
+        let (config, authorizer) = (self.config.clone(), authorizer.into());
+        self.start(Member::gateway(&config, authorizer.is_some()), |id| {
+            let mut gateway = Gateway::new(id, config)?;
+            gateway.server_mut().set_authorizer(authorizer);
+            Ok(Program::Gateway(gateway.into(), Players::default()))
+        })
     }
 
     /// The control plane's state.
@@ -93,7 +102,7 @@ impl<G: Game> Cluster<G> {
 
     /// What a node has cost so far.
     pub fn usage(&self, id: NodeId) -> Usage {
-        self.machines.get(&id).map(|machine| machine.usage).unwrap_or_default()
+        self.machines.get(&id).map(Machine::usage).unwrap_or_default()
     }
 
     /// Connects a new client for a player.
@@ -128,7 +137,7 @@ impl<G: Game> Cluster<G> {
         std::mem::take(&mut self.dismissals)
     }
 
-    /// Delays each message between nodes by some number of ticks in this range.
+    /// Delays what passes between two nodes by a changing number of ticks in this range, whatever it is.
     pub fn set_delay(&mut self, ticks: RangeInclusive<u64>) {
         self.wires.delay = ticks;
     }
@@ -177,7 +186,17 @@ impl<G: Game> Cluster<G> {
             let Some(mut machine) = self.machines.remove(&id) else { continue };
             match self.run(id, &mut machine) {
                 Ok(true) => _ = self.machines.insert(id, machine),
-                Ok(false) | Err(Error::Fenced(_)) => machine.control.leave(),
+                Ok(false) => {
+                    // What a process has yet to deliver when it exits is lost.
+                    machine.control.leave();
+                    self.machines
+                        .keys()
+                        .copied()
+                        .collect::<Vec<_>>()
+                        .into_iter()
+                        .for_each(|peer| self.cut(id, peer, 0));
+                }
+                Err(Error::Fenced(_)) => {}
                 Err(error) => return Err(error),
             }
         }
@@ -246,7 +265,7 @@ impl<G: Game> Cluster<G> {
             Program::Worker(worker) => {
                 let requests = worker.tick(now)?.into_iter().filter(|_| has_control);
                 requests.for_each(|request| machine.control.request(request));
-                goes_on = !(has_control && worker.is_drained(now));
+                goes_on = !(has_control && worker.is_drained());
             }
             Program::Gateway(gateway, players) => players.serve(now, gateway, &mut self.dismissals)?,
         }

@@ -1,12 +1,17 @@
 //! A worker: it runs the game for its zones, and feeds those who subscribe.
 
+mod boarding;
+mod drain;
 mod feed;
 mod handover;
+mod history;
 mod letters;
 mod record;
 mod seats;
 mod shard;
 mod subscribers;
+mod trails;
+mod viewer;
 mod visits;
 mod zones;
 
@@ -14,24 +19,27 @@ use std::time::Duration;
 
 use sightline::{Entity, NetId, World};
 
+use self::drain::Farewells;
 use self::feed::Feed;
 use self::handover::Handovers;
 pub(crate) use self::handover::Parcel;
+pub(crate) use self::history::Continuity;
 use self::letters::Searches;
 pub use self::shard::Shard;
+use self::trails::Trails;
+pub use self::viewer::ViewerMut;
+use self::visits::Absences;
 use self::zones::Zones;
-use crate::message::Mail;
+use crate::message::{Entry, Heading, Mail, Subscribe};
 use crate::mirror::Mirror;
 use crate::peers::{Peers, Received};
 use crate::subscriptions::Subscriptions;
-use crate::{Assignment, Game, MeshConfig, Node, NodeId, Request, Result, Role};
+use crate::{Assignment, Game, MeshConfig, Node, NodeId, Request, Result};
 
 /// Each worker assigns net ids from a range of its own, of this many bits.
 const NET_ID_BITS: u32 = 36;
 /// How long a worker goes on wanting the ghosts around a zone, from when it last reviewed its zones.
 const GHOST_LINGER: Duration = Duration::from_secs(2);
-/// How long a drained worker stays, for its last frames to arrive and for letters to be forwarded.
-const FAREWELL: Duration = Duration::from_millis(500);
 
 /// How a worker stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,14 +62,19 @@ pub struct Worker<G> {
     shard: Shard,
     peers: Peers,
     mail: Vec<(NodeId, Mail)>,
+    /// Who has subscribed afresh since the last tick, and who has asked after which entities.
+    newly_subscribed: Vec<NodeId>,
+    inquiries: Vec<(NodeId, Vec<NetId>)>,
     zones: Zones,
     feed: Feed,
     handovers: Handovers,
+    trails: Trails,
     mirror: Mirror,
     subscriptions: Subscriptions,
     searches: Searches,
+    absences: Absences,
     draining: bool,
-    busy_at: Duration,
+    farewells: Farewells,
 }
 
 impl<G: Game> Worker<G> {
@@ -77,14 +90,18 @@ impl<G: Game> Worker<G> {
             shard,
             peers: Peers::new(id),
             mail: Vec::new(),
+            newly_subscribed: Vec::new(),
+            inquiries: Vec::new(),
             zones: Zones::default(),
             feed: Feed::new(&config)?,
             handovers: Handovers::default(),
+            trails: Trails::default(),
             mirror: Mirror::default(),
             subscriptions: Subscriptions::default(),
             searches: Searches::default(),
+            absences: Absences::default(),
             draining: false,
-            busy_at: Duration::ZERO,
+            farewells: Farewells::new(),
             config,
         })
     }
@@ -113,10 +130,11 @@ impl<G: Game> Worker<G> {
     /// Takes in what has arrived, steps the game, publishes what it did and hands over what has left.
     /// Returns what to ask of the control plane.
     pub fn tick(&mut self, now: Duration) -> Result<Vec<Request>> {
-        let number = self.config.tick_at(now);
         if self.shard.world().tick() == 0 && self.shard.world().is_empty() {
-            self.shard.source.tick(number.saturating_sub(1));
+            self.shard.source.tick(self.config.tick_at(now).saturating_sub(1));
         }
+        let number = self.config.tick_at(now).max(self.shard.world().tick() + 1);
+        self.absences.note_time(now);
         for (from, mail) in std::mem::take(&mut self.mail) {
             self.open(now, from, mail)?;
         }
@@ -124,52 +142,46 @@ impl<G: Game> Worker<G> {
         for zone in self.zones.follow(now, self.peers.id, &self.peers.assignment) {
             self.game.populate(self.shard.world_mut(), zone)?;
         }
-        self.mirror.sweep(self.shard.ghosts.world_mut(), now, &self.peers.assignment);
+        self.mirror.sweep(self.shard.ghosts.world_mut(), now, &mut self.peers);
         self.shard.ghosts.tick(number);
+        self.shard.complete_boardings();
 
         self.game.step(&mut self.shard)?;
         self.deliver_letters(now)?;
         self.see_off(now)?;
 
-        self.feed.publish(now, &self.config, &self.shard)?;
+        self.answer_subscribers();
+        self.feed.publish(now, number, &self.config, &mut self.shard)?;
         self.shard.seats.report(self.shard.source.world(), &mut self.feed);
         self.commit(number);
         let parcels = self.pack_parcels(now)?;
-        self.feed.subscribers.send_frames(&mut self.peers);
+        self.feed.subscribers.send_frames(number, &mut self.peers);
         parcels.into_iter().for_each(|(heir, parcel)| self.send_parcel(heir, parcel));
 
         if self.zones.review(now, &self.config, &self.peers.assignment, (self.peers.id, self.draining)) {
             self.zones.surroundings(&self.config, |topic| self.subscriptions.want(topic, now + GHOST_LINGER));
         }
         self.subscriptions.send(now, &mut self.peers);
+        self.bid_farewell();
         self.peers.acknowledge();
-        if self.is_busy() {
-            self.busy_at = now;
-        }
         Ok(std::mem::take(&mut self.zones.requests))
     }
 
-    /// Starts handing all its zones, entities and players to other workers.
-    pub fn drain(&mut self) {
-        self.draining = true;
-    }
-
-    /// Whether it has handed everything over. Ask after a tick, and if so leave without another.
-    pub fn is_drained(&self, now: Duration) -> bool {
-        now >= self.busy_at + FAREWELL && !self.is_busy()
-    }
-
-    fn is_busy(&self) -> bool {
-        let is_empty = self.shard.world().is_empty() && self.shard.seats.iter().next().is_none();
-        let is_delivered = self.peers.assignment.nodes(Role::Worker).all(|one| self.peers.backlog(one) == 0);
-        let has_work = !self.handovers.is_idle() || !self.zones.is_empty() || !self.shard.letters.is_empty();
-        !self.draining || !is_empty || !is_delivered || has_work
+    /// How many records it keeps of entities, players and mail, and how many topics.
+    pub(crate) fn footprint(&self) -> [usize; 2] {
+        let of_handovers = self.handovers.len() + self.trails.len() + self.searches.len();
+        let of_others = self.mirror.len() + self.peers.total_backlog();
+        let records = self.shard.footprint() + self.feed.len() + of_handovers + of_others;
+        [records, self.subscriptions.len() + self.feed.subscribers.topic_count()]
     }
 
     fn open(&mut self, now: Duration, from: NodeId, mail: Mail) -> Result<()> {
         match mail {
-            Mail::Claim(visit) => self.claim(from, visit, None)?,
-            Mail::Join(visit, name) => self.claim(from, visit, Some(&name))?,
+            Mail::Claim(visit) => self.claim(from, visit),
+            Mail::Join { visit, is_hasty: true, .. } if !self.is_newcomer(now, from, visit.player) => {
+                self.claim(from, visit);
+            }
+            Mail::Join { visit, name, .. } => self.join(from, visit, &name)?,
             Mail::Leave(visit) if self.shard.seats.of_visit(from, visit).is_some() => {
                 self.unseat(visit.player)?
             }
@@ -179,9 +191,45 @@ impl<G: Game> Worker<G> {
             Mail::Letter(letter) => self.receive_letter(letter),
             Mail::Locate(net_id) => self.answer_search(from, net_id),
             Mail::Located(net_id) => self.end_search(from, net_id),
-            Mail::Leave(_) | Mail::NoSeat(..) | Mail::Dismissed(..) => {}
+            Mail::Leave(_) | Mail::NoSeat(..) | Mail::Dismissed(..) | Mail::Farewell => {}
         }
         Ok(())
+    }
+
+    fn subscribe(&mut self, node: NodeId, subscribe: Subscribe) -> Result<()> {
+        if let Some(role) = self.peers.role(node).filter(|_| subscribe.afresh) {
+            self.unsubscribe(node);
+            self.feed.subscribers.add(node, role)?;
+            self.newly_subscribed.push(node);
+        }
+        self.feed.subscribers.subscribe(node, subscribe);
+        Ok(())
+    }
+
+    fn unsubscribe(&mut self, node: NodeId) {
+        self.feed.unsubscribe(node);
+        self.newly_subscribed.retain(|&other| other != node);
+        self.farewells.remove(&node);
+    }
+
+    fn answer_subscribers(&mut self) {
+        for node in self.newly_subscribed.drain(..) {
+            self.shard.seats.retell(node);
+            self.trails.retell(node, &mut self.feed);
+        }
+        for (node, net_ids) in self.inquiries.drain(..) {
+            net_ids.into_iter().for_each(|net_id| self.trails.answer(node, net_id, &mut self.feed));
+        }
+    }
+
+    fn reflect(&mut self, now: Duration, from: NodeId, heading: Heading, entries: &[Entry]) {
+        let Shard { ghosts, history, .. } = &mut self.shard;
+        if self.mirror.apply(ghosts.world_mut(), now, (from, heading.whole), entries).is_err() {
+            self.subscriptions.resynchronise(from);
+        }
+        for (ghost, continuity) in entries.iter().filter_map(|entry| self.mirror.posed_by(from, entry)) {
+            history.note(heading.tick, ghosts.world(), ghost, continuity);
+        }
     }
 
     fn commit(&mut self, number: u64) {
@@ -195,13 +243,15 @@ impl<G: Game> Worker<G> {
         self.shard.source.set_players(players);
         self.shard.source.tick(number);
         self.shard.border_events.clear();
+        self.shard.history.sweep(self.shard.source.world(), self.shard.ghosts.world());
     }
 }
 
 impl<G: Game> Node for Worker<G> {
     fn assign(&mut self, assignment: Assignment) -> Result<()> {
+        self.absences.note_change(&self.peers.assignment, &assignment);
         for gone in self.peers.assign(assignment)? {
-            self.feed.unsubscribe(gone);
+            self.unsubscribe(gone);
             self.mirror.sweep_soon();
         }
         Ok(())
@@ -209,7 +259,7 @@ impl<G: Game> Node for Worker<G> {
 
     fn link_up(&mut self, peer: NodeId) -> Result<()> {
         self.peers.link_up(peer)?;
-        self.feed.unsubscribe(peer);
+        self.unsubscribe(peer);
         self.subscriptions.resynchronise(peer);
         Ok(())
     }
@@ -222,19 +272,9 @@ impl<G: Game> Node for Worker<G> {
         match self.peers.receive(now, peer, message)? {
             Received::Nothing => {}
             Received::Mail(mail) => self.mail.push((peer, mail)),
-            Received::Subscribe(subscribe) => {
-                if let Some(role) = self.peers.role(peer).filter(|_| subscribe.afresh) {
-                    self.feed.unsubscribe(peer);
-                    self.feed.subscribers.add(peer, role)?;
-                    self.shard.seats.retell(peer);
-                }
-                self.feed.subscribers.subscribe(peer, subscribe);
-            }
-            Received::Frame { whole, entries } => {
-                if self.mirror.apply(self.shard.ghosts.world_mut(), now, (peer, whole), &entries).is_err() {
-                    self.subscriptions.resynchronise(peer);
-                }
-            }
+            Received::Subscribe(subscribe) => self.subscribe(peer, subscribe)?,
+            Received::Inquire(net_ids) => self.inquiries.push((peer, net_ids)),
+            Received::Frame(heading, entries) => self.reflect(now, peer, heading, &entries),
         }
         Ok(())
     }

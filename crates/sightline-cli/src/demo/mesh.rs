@@ -7,9 +7,9 @@ mod process;
 
 use std::time::{Duration, Instant};
 
-use sightline::{Entity, Scope};
-use sightline_mesh::{Gateway, GatewayHost, MeshConfig, Zone};
-use sightline_net::inspector::{self, Annotations, Inspector, InspectorOptions};
+use sightline::Scope;
+use sightline_mesh::{GatewayHost, MeshConfig, Zone};
+use sightline_net::inspector::{Inspector, InspectorOptions};
 use sightline_net::{Admission, Certificate, Listener, ListenerOptions, Target, Trust};
 
 use self::crew::Crew;
@@ -18,6 +18,7 @@ use super::bots::{Bots, Tally};
 use super::figures::{Figures, TickTimes};
 use super::{DemoArgs, arena, open_port};
 use crate::failure::Failure;
+use crate::mesh::Map;
 
 /// The island is four zones, which meet at the banker.
 pub(crate) fn mesh_config() -> MeshConfig {
@@ -62,22 +63,11 @@ fn play(host: &mut GatewayHost, inspector: &mut Inspector, duration: Duration) -
     while start.elapsed() < duration {
         let time = host.tick()?;
         tick_times.record(time);
-        inspector.observe(host.gateway().server(), time, &Map(host.gateway(), &config));
+        inspector.observe(
+            host.gateway().server(),
+            time,
+            &Map { gateway: host.gateway(), config: &config, label: arena::name_of },
+        );
     }
     Ok(tick_times)
-}
-
-/// Names, and zones with their owners.
-struct Map<'a>(&'a Gateway, &'a MeshConfig);
-
-impl Annotations for Map<'_> {
-    fn entity_label(&self, entity: Entity) -> Option<String> {
-        arena::name_of(self.0.server().world(), entity)
-    }
-
-    fn zones(&self, scope: Scope) -> Vec<inspector::Zone> {
-        let zones = self.0.assignment().zones.iter().filter(|(zone, _)| zone.scope == scope);
-        let drawn = zones.filter_map(|(&zone, tenure)| Some((self.1.bounds(zone)?, tenure.owner)));
-        drawn.map(|([min, max], owner)| inspector::Zone::new(min, max, format!("worker {owner}"))).collect()
-    }
 }

@@ -42,9 +42,6 @@ pub(crate) struct NodeArgs {
 
 impl NodeArgs {
     pub(crate) fn links(&self) -> Result<LinkOptions, Failure> {
-        if self.link.ip().is_unspecified() && self.advertise.is_none() {
-            return Err(Failure::Input(format!("other nodes can't call {}; add --advertise", self.link)));
-        }
         let options = LinkOptions::new(ClusterKey::from_file(&self.cluster_key)?).address(self.link);
         Ok(self.advertise.iter().fold(options, LinkOptions::advertised))
     }

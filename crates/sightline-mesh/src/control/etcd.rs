@@ -3,7 +3,9 @@
 mod keys;
 mod store;
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,13 +14,15 @@ use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{sleep, timeout};
 
 use self::keys::Keys;
-use self::store::{Registration, Store};
+use self::store::{MAX_BATCH, Registration, Store};
 use super::{ControlPlane, Request};
 use crate::reactor::Reactor;
 use crate::{Assignment, Error, Member, NodeId, Result};
 
 const CALL_TIME: Duration = Duration::from_secs(5);
 const RETRY_PERIOD: Duration = Duration::from_millis(200);
+/// With its default settings, etcd grants none shorter.
+const LEASE_TIMES: RangeInclusive<Duration> = Duration::from_secs(2)..=Duration::from_secs(3600);
 /// Requests past this many are dropped, and asked for again.
 const MAX_REQUESTS: usize = 1024;
 
@@ -30,7 +34,7 @@ pub struct EtcdOptions {
     pub endpoints: Vec<String>,
     /// Tells this mesh from others in the same etcd ("default").
     pub mesh: String,
-    /// How long a silent node stays a member (5 s). etcd rounds it up to whole seconds, and at least 2.
+    /// How long a silent node stays a member (5 s), from 2 s to an hour. It is rounded up to whole seconds.
     pub lease: Duration,
     /// A user's name and password.
     pub credentials: Option<(String, String)>,
@@ -94,6 +98,10 @@ impl Etcd {
                 options.mesh
             )));
         }
+        if !LEASE_TIMES.contains(&options.lease) {
+            let (value, expected) = (options.lease.as_secs_f64(), "from 2 to 3,600");
+            return Err(Error::Setting { key: "lease", value, expected });
+        }
         let reactor = Reactor::start("sightline-etcd").map_err(|error| Error::Control(error.to_string()))?;
         let client =
             call(&reactor, options, Client::connect(&options.endpoints, Some(options.for_client())))?;
@@ -117,7 +125,7 @@ impl ControlPlane for Etcd {
             (watch::channel(Assignment::default()), mpsc::channel(MAX_REQUESTS));
         handle.spawn(follow(self.store.clone(), publish));
         handle.spawn(renew(self.store.clone(), registration.lease, time, polled.clone()));
-        handle.spawn(submit(self.store.clone(), registration.clone(), queue));
+        handle.spawn(submit(self.store.clone(), registration.clone(), queue, latest.clone()));
         self.session = Some(Session { registration, latest, requests, polled });
         Ok(id)
     }
@@ -176,17 +184,39 @@ async fn follow(mut store: Store, latest: watch::Sender<Assignment>) {
     }
 }
 
-/// Only while the node polls, so that one whose loop hangs loses its lease.
-async fn renew(mut store: Store, lease: i64, time: Duration, polled: Arc<Notify>) {
+/// Only while the node polls, so that one whose loop hangs loses its lease. No renewal waits for the one before,
+/// which may have gone to a member of etcd that doesn't answer.
+async fn renew(store: Store, lease: i64, time: Duration, polled: Arc<Notify>) {
     loop {
         polled.notified().await;
-        let renewed = matches!(timeout(time / 2, store.client.lease_keep_alive(lease)).await, Ok(Ok(_)));
-        sleep(if renewed { time / 5 } else { RETRY_PERIOD }).await;
+        let mut client = store.client.clone();
+        tokio::spawn(async move { timeout(time, client.lease_keep_alive(lease)).await.is_ok() });
+        sleep(time / 8).await;
     }
 }
 
-async fn submit(mut store: Store, node: Registration, mut requests: mpsc::Receiver<Request>) {
-    while let Some(request) = requests.recv().await {
-        let _ = timeout(CALL_TIME, store.request(&node, request)).await;
+/// A node asks again and again until it sees the change, and even a transaction that fails is a write to etcd's
+/// log. So what is out of date or asked twice is left out.
+async fn submit(
+    mut store: Store,
+    node: Registration,
+    mut queue: mpsc::Receiver<Request>,
+    latest: watch::Receiver<Assignment>,
+) {
+    let mut requests = Vec::new();
+    while queue.recv_many(&mut requests, MAX_REQUESTS).await > 0 {
+        let mut subjects = BTreeSet::new();
+        requests.retain(|request| match *request {
+            Request::Drain => subjects.insert(None),
+            Request::Place { zone, from, .. } => {
+                latest.borrow().zones.get(&zone) == from.as_ref() && subjects.insert(Some(zone))
+            }
+        });
+        for batch in requests.chunks(MAX_BATCH) {
+            if !matches!(timeout(CALL_TIME, store.request(&node, batch)).await, Ok(Ok(()))) {
+                break;
+            }
+        }
+        requests.clear();
     }
 }

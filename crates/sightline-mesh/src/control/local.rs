@@ -78,6 +78,11 @@ impl ControlPlane for LocalControl {
 
     fn request(&mut self, request: Request) {
         let assignment = &mut self.store().assignment;
+        if let Request::Place { to: Some(tenure), .. } = request
+            && !assignment.willing_workers().any(|worker| worker == tenure.owner)
+        {
+            return;
+        }
         let Some(member) = assignment.members.get_mut(&self.node) else { return };
         match request {
             Request::Drain => member.draining = true,

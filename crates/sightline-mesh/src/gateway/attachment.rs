@@ -1,11 +1,14 @@
 //! A player's viewer: setting it up as the game says, and subscribing to what it looks at.
 
-use sightline::{Entity, Focus, NetId, Scope, Server, ViewerId, ViewerRef};
+use std::collections::BTreeSet;
 
+use sightline::{Entity, Focus, NetId, Origin, Scope, Server, ViewerId, ViewerRef};
+
+use crate::MeshConfig;
 use crate::message::Outlook;
 use crate::mirror::Mirror;
 use crate::topic::{DISTRICT, REGION, Squares, Topic};
-use crate::{MeshConfig, View};
+use crate::view::View;
 
 /// The entities that an outlook names, as far as this gateway has them.
 #[derive(Debug, Default, PartialEq)]
@@ -14,6 +17,7 @@ struct Cast {
     target: Option<Entity>,
     always: Vec<Entity>,
     opponents: Vec<Entity>,
+    intervals: Vec<(Entity, (u8, Origin))>,
 }
 
 /// What one focus needs.
@@ -45,26 +49,28 @@ impl Attachment {
         mirror: &Mirror,
         server: &mut Server,
     ) -> sightline::Result<()> {
-        let Outlook { pawn, view, opponents } = outlook;
+        let Outlook { pawn, view } = outlook;
+        if *view != self.view {
+            let former = std::mem::replace(&mut self.view, view.clone());
+            self.fields = None;
+            self.adjust(&former, server)?;
+        }
         let one = |net_id: Option<NetId>| mirror.entity(net_id?);
-        let all = |net_ids: &[NetId]| net_ids.iter().filter_map(|&net_id| mirror.entity(net_id)).collect();
+        let all = |net_ids: &BTreeSet<NetId>| net_ids.iter().filter_map(|&id| mirror.entity(id)).collect();
         let cast = Cast {
             pawn: one(*pawn),
             target: one(view.target),
             always: all(&view.always),
-            opponents: all(opponents),
+            opponents: all(&view.opponents),
+            intervals: view
+                .intervals
+                .iter()
+                .filter_map(|(&id, &cap)| Some((mirror.entity(id)?, cap)))
+                .collect(),
         };
         if cast != self.cast {
             let former = std::mem::replace(&mut self.cast, cast);
             self.recast(&former, server)?;
-        }
-        if *view != self.view {
-            (self.view, self.fields) = (view.clone(), None);
-            let mut viewer = server.viewer_mut(self.viewer)?;
-            viewer.set_clearance(view.clearance);
-            view.scope.into_iter().for_each(|scope| viewer.set_scope(scope));
-            viewer.set_ability_range(view.ability_range)?;
-            viewer.set_foci(view.foci.as_deref().unwrap_or(&[Focus::PAWN]))?;
         }
         Ok(())
     }
@@ -99,11 +105,40 @@ impl Attachment {
         self.view.always.iter().chain(&self.view.target).for_each(|&net_id| want(Topic::Entity(net_id)));
     }
 
+    /// Sets only what has changed, since the listener too adjusts the budget and the datagram size.
+    fn adjust(&self, former: &View, server: &mut Server) -> sightline::Result<()> {
+        let (view, mut viewer) = (&self.view, server.viewer_mut(self.viewer)?);
+        if view.clearance != former.clearance {
+            viewer.set_clearance(view.clearance);
+        }
+        if view.revalidations != former.revalidations {
+            viewer.revalidate();
+        }
+        if let Some(scope) = view.scope.filter(|_| view.scope != former.scope) {
+            viewer.set_scope(scope);
+        }
+        if let Some(budget) = view.byte_budget.filter(|_| view.byte_budget != former.byte_budget) {
+            viewer.set_byte_budget(budget)?;
+        }
+        if let Some(size) = view.max_datagram_size.filter(|&size| Some(size) != former.max_datagram_size) {
+            viewer.set_max_datagram_size(size)?;
+        }
+        viewer.set_ability_range(view.ability_range)?;
+        viewer.set_foci(view.foci.as_deref().unwrap_or(&[Focus::PAWN]))
+    }
+
     fn recast(&self, former: &Cast, server: &mut Server) -> sightline::Result<()> {
         let mut viewer = server.viewer_mut(self.viewer)?;
         viewer.set_pawn(self.cast.pawn)?;
         viewer.set_target(self.cast.target)?;
         viewer.set_always(&self.cast.always)?;
+        for &(entity, _) in &former.intervals {
+            // That of one who has been despawned is gone already.
+            let _ = viewer.set_interval(entity, 1);
+        }
+        for &(entity, (interval, origin)) in &self.cast.intervals {
+            viewer.set_interval_with_origin(entity, interval, origin)?;
+        }
         for (cast, fighting) in [(former, false), (&self.cast, true)] {
             for (&opponent, pawn) in cast.opponents.iter().zip(cast.pawn.into_iter().cycle()) {
                 // A fight with one who has been despawned is over already.

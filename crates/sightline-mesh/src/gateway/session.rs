@@ -1,10 +1,12 @@
 //! One player on a gateway: finding its seat, and carrying its inputs there.
 
-use std::collections::BTreeMap;
+use std::time::Duration;
 
 use sightline::{ClientMessage, Input, PlayerId, ViewerId, ViewerMut};
 
 use super::attachment::Attachment;
+use super::search::{Order, Search};
+use super::timeline::Timeline;
 use crate::NodeId;
 use crate::lane::Outgoing;
 use crate::message::{Mail, Outlook, RawInput, SeatNews, Uplink, Visit};
@@ -14,8 +16,7 @@ use crate::peers::Peers;
 enum Whereabouts {
     /// Nobody has been asked yet.
     Unknown,
-    /// How many answers each worker owes. When none does, the player has no seat.
-    Sought(BTreeMap<NodeId, u32>),
+    Sought(Search),
     /// A worker has been asked to make a seat.
     Ordered(NodeId),
     Seated {
@@ -34,6 +35,12 @@ pub(super) struct Session {
     pub(super) attachment: Option<Attachment>,
     /// Whether the host knows that the game has let the player in.
     pub(super) admitted: bool,
+    /// Whether this gateway knows of no seat that the player has had.
+    is_newcomer: bool,
+    began_at: Option<Duration>,
+    /// Seats that workers have reported for the player's earlier visits. All but the one that this visit gets are
+    /// to be given up.
+    strays: Vec<(NodeId, Visit)>,
     inputs: Outgoing<RawInput>,
     messages: Outgoing<ClientMessage>,
     /// The numbers of the newest input taken from the viewer, and of the newest that the game is done with.
@@ -42,7 +49,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn new(player: PlayerId, number: u64, name: &str) -> Self {
+    pub(super) fn new(player: PlayerId, number: u64, name: &str, is_newcomer: bool) -> Self {
         Self {
             visit: Visit { player, number },
             name: name.to_owned(),
@@ -50,6 +57,9 @@ impl Session {
             outlook: Outlook::default(),
             attachment: None,
             admitted: false,
+            is_newcomer,
+            began_at: None,
+            strays: Vec::new(),
             inputs: Outgoing::default(),
             messages: Outgoing::default(),
             forwarded: 0,
@@ -66,49 +76,62 @@ impl Session {
         if let Whereabouts::Seated { worker, .. } = self.whereabouts { Some(worker) } else { None }
     }
 
+    /// Whether it has waited this long without being let in.
+    pub(super) fn is_overdue(&mut self, now: Duration, limit: Duration) -> bool {
+        !self.admitted && self.attachment.is_none() && now >= *self.began_at.get_or_insert(now) + limit
+    }
+
     /// Moves the search for its seat along, and starts one if its worker has gone.
-    pub(super) fn seek(&mut self, peers: &mut Peers, next_visit: &mut u64) {
-        let assignment = &peers.assignment;
-        match &mut self.whereabouts {
+    pub(super) fn seek(&mut self, now: Duration, peers: &mut Peers, next_visit: &mut u64) {
+        let mut renumber = |visit: &mut Visit| visit.number = std::mem::replace(next_visit, *next_visit + 1);
+        match self.whereabouts {
             Whereabouts::Ordered(worker) | Whereabouts::Seated { worker, .. }
-                if assignment.is_gone(*worker) =>
+                if peers.assignment.is_gone(worker) =>
             {
                 // Nobody knows which inputs the game took, and losing some is better than doubling any.
                 (self.inputs, self.messages) = Default::default();
-                self.applied = self.forwarded;
-                self.visit.number = std::mem::replace(next_visit, *next_visit + 1);
-                self.ask_all(peers);
+                (self.applied, self.is_newcomer) = (self.forwarded, false);
+                renumber(&mut self.visit);
+                self.whereabouts = Whereabouts::Sought(Search::new(now));
             }
-            Whereabouts::Unknown => self.ask_all(peers),
-            Whereabouts::Sought(owed) => {
-                owed.retain(|&worker, answers| *answers > 0 && !assignment.is_gone(worker));
-                // Every gateway picks the same worker, so two logins at once make one seat.
-                let willing: Vec<_> = assignment.willing_workers().collect();
-                if owed.is_empty() && !willing.is_empty() {
-                    let worker = willing[(self.visit.player.0 % willing.len() as u64) as usize];
-                    peers.post(worker, Mail::Join(self.visit, self.name.clone()));
-                    self.whereabouts = Whereabouts::Ordered(worker);
-                }
+            Whereabouts::Unknown => self.whereabouts = Whereabouts::Sought(Search::new(now)),
+            Whereabouts::Seated { confirmed: true, .. } => self.give_up_strays(peers),
+            _ => {}
+        }
+        if let Whereabouts::Sought(search) = &mut self.whereabouts
+            && let Some(Order { worker, is_hasty }) = search.advance(now, self.visit, self.is_newcomer, peers)
+        {
+            // The silent worker's answer must not be taken for that to the order.
+            if is_hasty {
+                renumber(&mut self.visit);
             }
-            Whereabouts::Ordered(_) | Whereabouts::Seated { .. } => {}
+            peers.post(worker, Mail::Join { visit: self.visit, name: self.name.clone(), is_hasty });
+            self.whereabouts = Whereabouts::Ordered(worker);
         }
     }
 
     /// A worker doesn't have the seat, though it may know who does.
-    pub(super) fn follow_lead(&mut self, from: NodeId, lead: Option<NodeId>, peers: &mut Peers) {
-        let is_stranger = |lead| peers.role(lead).is_none() && !peers.assignment.is_gone(lead);
+    pub(super) fn follow_lead(&mut self, from: NodeId, lead: Option<NodeId>, peers: &Peers) {
         match &mut self.whereabouts {
-            Whereabouts::Sought(owed) => {
-                owed.entry(from).and_modify(|answers| *answers = answers.saturating_sub(1));
-                // A worker that is new to this gateway can't be written to, so the same one is asked again.
-                if let Some(next) = lead.map(|lead| if is_stranger(lead) { from } else { lead }) {
-                    *owed.entry(next).or_default() += 1;
-                    peers.post(next, Mail::Claim(self.visit));
-                }
-            }
+            Whereabouts::Sought(search) => search.follow(from, lead, peers),
             Whereabouts::Ordered(worker) if *worker == from => self.whereabouts = Whereabouts::Unknown,
             _ => {}
         }
+    }
+
+    /// A worker has a seat for one of the player's earlier visits, which this one may be about to claim.
+    pub(super) fn note_stray(&mut self, worker: NodeId, visit: Visit) {
+        self.strays.retain(|&(other, _)| other != worker);
+        self.strays.push((worker, visit));
+    }
+
+    /// Tells the game that the player is gone. Returns the worker that is told, and the mail's number.
+    pub(super) fn end(mut self, peers: &mut Peers) -> Option<(NodeId, u64)> {
+        self.give_up_strays(peers);
+        let (Whereabouts::Ordered(worker) | Whereabouts::Seated { worker, .. }) = self.whereabouts else {
+            return None;
+        };
+        Some((worker, peers.post(worker, Mail::Leave(self.visit))))
     }
 
     pub(super) fn hear(&mut self, from: NodeId, news: SeatNews) {
@@ -139,10 +162,10 @@ impl Session {
     }
 
     /// What its worker has not been sent of its client's inputs and messages.
-    pub(super) fn uplink(&mut self, viewer: &mut ViewerMut<'_>) -> Option<Uplink> {
+    pub(super) fn uplink(&mut self, viewer: &mut ViewerMut<'_>, timeline: &Timeline) -> Option<Uplink> {
         let raw = |input: Input| RawInput {
             number: input.number(),
-            render_time: input.render_time(),
+            render_time: timeline.on_worker(input.render_time()),
             bytes: input.bytes().to_vec(),
         };
         let inputs =
@@ -152,14 +175,8 @@ impl Session {
         (!inputs.is_empty() || !messages.is_empty()).then_some(Uplink { visit: self.visit, inputs, messages })
     }
 
-    fn ask_all(&mut self, peers: &mut Peers) {
-        let owed: BTreeMap<_, _> =
-            peers.assignment.nodes(crate::Role::Worker).map(|worker| (worker, 1)).collect();
-        if !owed.is_empty() {
-            owed.keys().for_each(|&worker| _ = peers.post(worker, Mail::Claim(self.visit)));
-            self.whereabouts = Whereabouts::Sought(owed);
-        } else {
-            self.whereabouts = Whereabouts::Unknown;
-        }
+    /// A worker ignores this for a seat that has been given to another visit.
+    fn give_up_strays(&mut self, peers: &mut Peers) {
+        self.strays.drain(..).for_each(|(worker, visit)| _ = peers.post(worker, Mail::Leave(visit)));
     }
 }

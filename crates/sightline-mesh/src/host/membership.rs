@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant, SystemTime};
 
-use tokio::sync::mpsc;
-
 use super::LinkOptions;
-use super::quic::{LinkEvent, Quic, Serial};
-use crate::{Assignment, ControlPlane, Member, Node, NodeId, Result, Role};
+use super::link::{Link, LinkEvent};
+use super::quic::Quic;
+use crate::{Assignment, ControlPlane, Error, Member, Node, NodeId, Result, Role};
 
 const REDIAL_PERIOD: Duration = Duration::from_millis(100);
 
@@ -17,7 +16,7 @@ pub(super) struct Membership {
     role: Role,
     assignment: Assignment,
     quic: Quic,
-    links: BTreeMap<NodeId, (Serial, mpsc::Sender<Vec<u8>>)>,
+    links: BTreeMap<NodeId, Link>,
     dialling: BTreeSet<NodeId>,
     next_dial: Duration,
     /// One moment on both clocks. From there the monotonic one counts.
@@ -31,6 +30,10 @@ impl Membership {
         mut control: Box<dyn ControlPlane>,
     ) -> Result<Self> {
         let quic = Quic::bind(options.address, &options.key)?;
+        if options.address.ip().is_unspecified() && options.advertised.is_none() {
+            let address = options.address;
+            return Err(Error::Link(format!("other nodes can't call {address}; advertise another address")));
+        }
         member.address = options.advertised.clone().unwrap_or(quic.address()?.to_string());
         member.terms.insert("cluster key".into(), options.key.fingerprint());
         let start = (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), Instant::now());
@@ -62,13 +65,11 @@ impl Membership {
         }
         for _ in 0..self.quic.events.len() {
             let Ok(event) = self.quic.events.try_recv() else { break };
-            let is_current = |peer, serial| self.links.get(&peer).is_some_and(|link| link.0 == serial);
+            let is_current = |peer, serial| self.links.get(&peer).is_some_and(|link| link.serial == serial);
             match event {
-                LinkEvent::Up(peer, serial, sender) if node.link_up(peer).is_ok() => {
-                    self.links.insert(peer, (serial, sender));
-                }
+                LinkEvent::Up(peer, link) if node.link_up(peer).is_ok() => _ = self.links.insert(peer, link),
                 LinkEvent::Message(peer, serial, message) if is_current(peer, serial) => {
-                    if let Err(error) = node.receive(now, peer, &message) {
+                    if let Err(error) = node.receive(now, peer, &message.bytes) {
                         tracing::warn!(%error, "a link is closed");
                         self.close(peer, node);
                     }
@@ -88,7 +89,8 @@ impl Membership {
     /// A link that has fallen too far behind is closed, and the next starts afresh.
     pub(super) fn send(&mut self, node: &mut impl Node) {
         for (peer, message) in node.transmit() {
-            if self.links.get(&peer).is_some_and(|(_, sender)| sender.try_send(message).is_err()) {
+            if let Some(Err(error)) = self.links.get(&peer).map(|link| link.send(message)) {
+                tracing::warn!(%peer, %error, "a link is closed");
                 self.close(peer, node);
             }
         }

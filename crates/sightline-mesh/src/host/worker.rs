@@ -70,16 +70,21 @@ impl<G: Game> WorkerHost<G> {
         self.drain()
     }
 
-    /// Hands everything to other workers and leaves. It gives up after 25 s.
+    /// Hands everything to other workers and leaves. It gives up after 25 s, which is an error if it
+    /// still has entities.
     pub fn drain(mut self) -> Result<()> {
         let start = Instant::now();
         self.worker.drain();
         while start.elapsed() < DRAIN_TIME {
             self.tick()?;
-            if self.worker.is_drained(self.membership.now()) {
+            if self.worker.is_drained() {
                 return Ok(());
             }
         }
-        Err(Error::Undrained(self.worker.stats().entities))
+        // With nothing left, it has only been waiting for a node that doesn't answer.
+        match self.worker.entities_at_stake() {
+            0 => Ok(()),
+            count => Err(Error::Undrained(count)),
+        }
     }
 }

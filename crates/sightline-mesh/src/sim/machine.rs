@@ -15,6 +15,10 @@ pub struct Usage {
     pub sent: u64,
     /// Bytes received from other nodes.
     pub received: u64,
+    /// How many records it keeps now, of entities, players and mail. They go back to 0 in an empty world.
+    pub records: usize,
+    /// How many subscriptions it keeps now, its own and others'.
+    pub subscriptions: usize,
 }
 
 #[derive(Debug)]
@@ -33,6 +37,14 @@ pub(super) struct Machine<G> {
 }
 
 impl<G: Game> Machine<G> {
+    pub(super) fn usage(&self) -> Usage {
+        let [records, subscriptions] = match &self.program {
+            Program::Worker(worker) => worker.footprint(),
+            Program::Gateway(gateway, _) => gateway.footprint(),
+        };
+        Usage { records, subscriptions, ..self.usage }
+    }
+
     pub(super) fn node(&mut self) -> &mut dyn Node {
         match &mut self.program {
             Program::Worker(worker) => &mut **worker,

@@ -1,7 +1,10 @@
 //! The links between simulated nodes.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
+
+use rustc_hash::FxBuildHasher;
 
 use crate::NodeId;
 
@@ -13,12 +16,12 @@ pub(super) struct Wires {
     /// By receiver and sender. A link that is up has one each way.
     queues: BTreeMap<(NodeId, NodeId), Queue>,
     pub(super) delay: RangeInclusive<u64>,
-    random: fastrand::Rng,
+    seed: u64,
 }
 
 impl Wires {
     pub(super) fn new(seed: u64) -> Self {
-        Self { queues: BTreeMap::new(), delay: 0..=0, random: fastrand::Rng::with_seed(seed) }
+        Self { queues: BTreeMap::new(), delay: 0..=0, seed }
     }
 
     pub(super) fn is_up(&self, one: NodeId, other: NodeId) -> bool {
@@ -35,8 +38,15 @@ impl Wires {
     }
 
     pub(super) fn send(&mut self, step: u64, from: NodeId, to: NodeId, message: Vec<u8>) {
+        // A link keeps its order, so a slow step holds up the next. It does so whether or not anything was sent
+        // in it, or one message would shift the others.
+        let arrival = |sent| {
+            let seed = FxBuildHasher.hash_one((self.seed, sent, from, to));
+            sent + fastrand::Rng::with_seed(seed).u64(self.delay.clone())
+        };
+        let due = (step.saturating_sub(*self.delay.end())..=step).map(arrival).max().unwrap_or(step);
         if let Some(queue) = self.queues.get_mut(&(to, from)) {
-            queue.push_back((step + self.random.u64(self.delay.clone()), message));
+            queue.push_back((due, message));
         }
     }
 

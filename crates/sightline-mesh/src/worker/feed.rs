@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use sightline::{Entity, FarPublisher, NetId, Recipients, RecordedEvent, World};
 
 use super::Shard;
+use super::history::Continuity;
 use super::record::Record;
 use super::subscribers::{GATEWAYS, Mask, Subscribers};
-use crate::message::{Entry, Stamp};
+use crate::message::{Bequest, Entry, Stamp};
 use crate::topic::Topic;
 use crate::{MeshConfig, NodeId, Result};
 
@@ -41,6 +42,10 @@ impl Feed {
         Ok(Self { subscribers, records, ended, passengers, newest_life: 0, next_release })
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.records.len() + self.subscribers.far.len()
+    }
+
     pub(super) fn unsubscribe(&mut self, node: NodeId) {
         let bit = self.subscribers.remove(node);
         self.records.values_mut().for_each(|record| record.forget(bit));
@@ -50,15 +55,29 @@ impl Feed {
         self.subscribers.write(self.subscribers.bit(node), || entry);
     }
 
+    /// Has a subscriber told of an entity in this frame unless it holds it. Says whether the entity is here.
+    pub(super) fn remind(&mut self, node: NodeId, net_id: NetId) -> bool {
+        self.records.get_mut(&net_id).map(|record| record.expectant |= self.subscribers.bit(node)).is_some()
+    }
+
     /// How many entities some gateway holds.
     pub(super) fn subscribed(&self) -> usize {
         self.records.values().filter(|record| record.holders & GATEWAYS != 0).count()
     }
 
-    pub(super) fn publish(&mut self, now: Duration, config: &MeshConfig, shard: &Shard) -> Result<()> {
+    pub(super) fn publish(
+        &mut self,
+        now: Duration,
+        tick: u64,
+        config: &MeshConfig,
+        shard: &mut Shard,
+    ) -> Result<()> {
         self.subscribers.refocus()?;
         self.subscribers.far.begin();
-        self.note_writes(now, shard)?;
+        self.note_writes(now, tick, shard)?;
+        if !self.ended.is_empty() {
+            shard.seats.forget(|net_id| self.ended.contains_key(&net_id) && !self.is_reused(net_id));
+        }
         self.find_holders(now, config, shard)?;
 
         // An event about an entity whose net id is in use again must not reach the new one.
@@ -76,7 +95,8 @@ impl Feed {
     pub(super) fn bequeath(&mut self, net_id: NetId, heir: NodeId) -> Option<Legacy> {
         let Record { stamp, jumps, holders, .. } = self.records.remove(&net_id)?;
         let marked = Mask::from(self.subscribers.far.forget(net_id));
-        self.subscribers.write(holders | marked, || Entry::Bequeathed(net_id, heir));
+        let bequest = Bequest { heir, arrived: false };
+        self.subscribers.write(holders | marked, || Entry::Bequeathed(net_id, stamp, bequest));
         let [holders, marker_holders] = [holders, marked].map(|mask| self.subscribers.nodes(mask));
         Some(Legacy { stamp, jumps, holders, marker_holders })
     }
@@ -87,6 +107,7 @@ impl Feed {
         let mut record = Record::new(entity, legacy.stamp);
         (record.jumps, record.wanted[1]) = (legacy.jumps, mask(&legacy.holders));
         record.expectant = mask(&legacy.holders) | mask(&legacy.marker_holders);
+        record.unmarked = mask(&legacy.marker_holders);
         record.wanted[0] = record.wanted[1] & GATEWAYS;
         self.records.insert(net_id, record);
     }
@@ -95,8 +116,8 @@ impl Feed {
         self.ended.contains_key(&net_id) && self.records.contains_key(&net_id)
     }
 
-    fn note_writes(&mut self, now: Duration, shard: &Shard) -> Result<()> {
-        let world = shard.world();
+    fn note_writes(&mut self, now: Duration, tick: u64, shard: &mut Shard) -> Result<()> {
+        let world = shard.source.world();
         self.ended.clear();
         for written in shard.source.written().filter(|written| !world.contains(written.entity)) {
             let net_id = written.net_id;
@@ -115,6 +136,8 @@ impl Feed {
             let record =
                 self.records.entry(written.net_id).or_insert_with(|| Record::new(written.entity, stamp));
             record.note(world, written, &mut self.subscribers)?;
+            let continuity = Continuity { life: record.stamp.life, jumps: record.jumps };
+            shard.history.note(tick, world, written.entity, continuity);
         }
         Ok(())
     }

@@ -13,15 +13,15 @@ use serde::{Deserialize, Serialize};
 use sightline::{Entity, NetId, PlayerId, Snapshot, World};
 
 use super::Worker;
+use super::boarding::Boarding;
 use super::feed::Legacy;
 use super::seats::Seat;
-use crate::message::{Entry, Mail, SeatNews};
+use super::trails::{LastSeat, Trail};
+use crate::message::Mail;
 use crate::peers::Peers;
 use crate::{Game, NodeId, Result};
 
 const MAX_PARCELS_PER_TICK: usize = 1024;
-/// How long a worker remembers where something went.
-const FORWARDING_TIME: Duration = Duration::from_secs(10);
 /// How long a refused family stays before it is offered again.
 const BACK_OFF: Duration = Duration::from_secs(1);
 
@@ -31,6 +31,7 @@ struct Traveller {
     legacy: Legacy,
     packed: Vec<u8>,
     opponents: Vec<NetId>,
+    boarding: Option<Boarding>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,7 +43,7 @@ pub(crate) struct Parcel {
 
 /// Something that is handed over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Cargo {
+enum Cargo {
     Entity(NetId),
     Seat(PlayerId),
 }
@@ -54,20 +55,11 @@ enum Hold {
     Until(Duration),
 }
 
-/// Where something is that has left.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Trail {
-    /// It may yet come back.
-    Underway,
-    Arrived(NodeId, Duration),
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Handovers {
     /// By receiver, oldest first.
     underway: BTreeMap<NodeId, VecDeque<Parcel>>,
     holds: FxHashMap<Cargo, Hold>,
-    pub(super) trails: FxHashMap<Cargo, Trail>,
     pub(super) completed: u64,
 }
 
@@ -77,9 +69,10 @@ impl Parcel {
         entities.chain(self.seats.iter().map(|seat| Cargo::Seat(seat.visit.player)))
     }
 
-    fn raise_epochs(&mut self) {
-        self.travellers.iter_mut().for_each(|one| one.legacy.stamp.epoch += 1);
-        self.seats.iter_mut().for_each(|seat| seat.epoch += 1);
+    fn raise_epochs(&mut self, steps: u64) {
+        let of_entities = self.travellers.iter_mut().map(|one| &mut one.legacy.stamp.epoch);
+        let epochs = of_entities.chain(self.seats.iter_mut().map(|seat| &mut seat.epoch));
+        epochs.for_each(|epoch| *epoch = epoch.saturating_add(steps));
     }
 }
 
@@ -88,13 +81,19 @@ impl Handovers {
         self.underway.values().all(VecDeque::is_empty)
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.underway.values().map(VecDeque::len).sum::<usize>() + self.holds.len()
+    }
+
+    pub(super) fn entities_underway(&self) -> usize {
+        self.underway.values().flatten().map(|parcel| parcel.travellers.len()).sum()
+    }
+
     fn expire(&mut self, now: Duration, peers: &Peers) {
         self.holds.retain(|_, hold| match *hold {
             Hold::UntilDelivered { to, verdict } => !peers.has_delivered(to, verdict),
             Hold::Until(time) => now < time,
         });
-        self.trails
-            .retain(|_, trail| !matches!(*trail, Trail::Arrived(_, at) if now >= at + FORWARDING_TIME));
     }
 }
 
@@ -102,6 +101,9 @@ impl<G: Game> Worker<G> {
     /// Takes out what belongs with other workers. The parcels follow this tick's frames.
     pub(super) fn pack_parcels(&mut self, now: Duration) -> Result<Vec<(NodeId, Parcel)>> {
         self.handovers.expire(now, &self.peers);
+        if !self.draining {
+            self.trails.expire(now);
+        }
         let mut leaving = self.find_leavers(now)?;
         let mut players: FxHashMap<Option<NetId>, Vec<PlayerId>> = FxHashMap::default();
         if !leaving.is_empty() || self.draining {
@@ -127,12 +129,12 @@ impl<G: Game> Worker<G> {
     }
 
     pub(super) fn send_parcel(&mut self, heir: NodeId, parcel: Parcel) {
-        self.handovers.trails.extend(parcel.cargo().map(|cargo| (cargo, Trail::Underway)));
         self.peers.post(heir, Mail::Handover(Box::new(parcel.clone())));
         self.handovers.underway.entry(heir).or_default().push_back(parcel);
     }
 
-    pub(super) fn receive_parcel(&mut self, now: Duration, from: NodeId, parcel: Parcel) -> Result<()> {
+    pub(super) fn receive_parcel(&mut self, now: Duration, from: NodeId, mut parcel: Parcel) -> Result<()> {
+        parcel.raise_epochs(1);
         let accepted = self.unpack(now, &parcel)?;
         let verdict = self.peers.post(from, Mail::Verdict(accepted));
         if accepted {
@@ -149,7 +151,13 @@ impl<G: Game> Worker<G> {
         if !accepted {
             return self.take_back(now, parcel);
         }
-        self.handovers.trails.extend(parcel.cargo().map(|cargo| (cargo, Trail::Arrived(from, now))));
+        for cargo in parcel.cargo() {
+            let arrived_at = match cargo {
+                Cargo::Entity(id) => self.trails.entities.get_mut(&id).map(|trail| &mut trail.arrived_at),
+                Cargo::Seat(id) => self.trails.seats.get_mut(&id).map(|trail| &mut trail.arrived_at),
+            };
+            arrived_at.into_iter().for_each(|at| *at = Some(now));
+        }
         self.handovers.completed += parcel.travellers.len() as u64;
         Ok(())
     }
@@ -165,7 +173,10 @@ impl<G: Game> Worker<G> {
         let (world, mut leavers) = (self.shard.world(), Vec::new());
         for entity in world.entities().filter(|&entity| world.carrier(entity) == Ok(None)) {
             let place = (world.scope(entity)?, world.pose(entity)?.position);
-            let heir = self.zones.visit(now, &self.config, &self.peers.assignment, place);
+            let mut heir = self.zones.visit(now, &self.config, &self.peers.assignment, place);
+            if let Some(boarding) = self.shard.boardings.get(&world.net_id(entity)?) {
+                heir = self.mirror.voice(boarding.carrier);
+            }
             leavers
                 .extend(heir.filter(|&heir| self.peers.is_responsive(heir, now)).map(|heir| (heir, entity)));
         }
@@ -187,14 +198,16 @@ impl<G: Game> Worker<G> {
             let legacy = self.feed.bequeath(net_id, heir).expect("every entity has just been published");
             let opponents = world.opponents(entity)?.filter_map(|one| world.net_id(one).ok()).collect();
             let (snapshot, packed) = (world.snapshot(entity)?, self.game.pack(world, entity)?);
-            parcel.travellers.push(Traveller { snapshot, legacy, packed, opponents });
+            let boarding = self.shard.boardings.remove(&net_id);
+            self.trails.entities.insert(net_id, Trail { heir, arrived_at: None, last: legacy.stamp });
+            parcel.travellers.push(Traveller { snapshot, legacy, packed, opponents, boarding });
         }
         family.iter().rev().try_for_each(|&entity| world.despawn(entity))?;
         parcel.seats.extend(players.iter().filter_map(|&player| self.shard.seats.remove(player)));
-        parcel.raise_epochs();
-        for seat in &parcel.seats {
-            let news = SeatNews::Moving { epoch: seat.epoch, to: heir };
-            self.feed.tell(seat.gateway, &Entry::Seat(seat.visit, news));
+        for &Seat { gateway, visit, epoch, .. } in &parcel.seats {
+            let trail = Trail { heir, arrived_at: None, last: LastSeat { gateway, visit, epoch } };
+            trail.tell(&mut self.feed);
+            self.trails.seats.insert(visit.player, trail);
         }
         Ok(Some(parcel))
     }
@@ -228,6 +241,7 @@ impl<G: Game> Worker<G> {
                 net_id,
                 (self.peers.id, one.legacy.stamp),
             );
+            self.shard.boardings.extend(one.boarding.map(|boarding| (net_id, boarding)));
             for &opponent in &one.opponents {
                 world.find(opponent).map_or(Ok(()), |opponent| world.set_fighting(entity, opponent, true))?;
             }
@@ -236,17 +250,25 @@ impl<G: Game> Worker<G> {
             self.game.unpack(world, entity, &one.packed)?;
         }
         parcel.seats.iter().for_each(|seat| self.shard.seats.insert(seat.clone()));
-        parcel.cargo().for_each(|cargo| _ = self.handovers.trails.remove(&cargo));
+        self.erase_trails(parcel);
         Ok(true)
     }
 
     fn take_back(&mut self, now: Duration, mut parcel: Parcel) -> Result<()> {
-        parcel.raise_epochs();
-        parcel.cargo().for_each(|cargo| _ = self.handovers.trails.remove(&cargo));
+        // The receiver may have spoken under the next epoch.
+        parcel.raise_epochs(2);
+        self.erase_trails(&parcel);
         if self.unpack(now, &parcel)? {
             self.handovers.holds.extend(parcel.cargo().map(|cargo| (cargo, Hold::Until(now + BACK_OFF))));
         }
         Ok(())
+    }
+
+    fn erase_trails(&mut self, parcel: &Parcel) {
+        parcel.cargo().for_each(|cargo| match cargo {
+            Cargo::Entity(net_id) => _ = self.trails.entities.remove(&net_id),
+            Cargo::Seat(player) => _ = self.trails.seats.remove(&player),
+        });
     }
 }
 

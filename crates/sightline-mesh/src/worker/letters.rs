@@ -1,7 +1,7 @@
 //! Getting a game's message to the worker that speaks for an entity.
 //!
 //! A letter is never copied. It follows a ghost to its voice, and from there the trail that handovers
-//! leave. For an entity that this worker knows nothing of, it waits while all workers are asked.
+//! leave. Where the way ends, it waits while all workers are asked.
 
 use std::time::Duration;
 
@@ -9,17 +9,20 @@ use rustc_hash::FxHashMap;
 use sightline::NetId;
 
 use super::Worker;
-use super::handover::{Cargo, Trail};
 use super::shard::MAX_LETTERS;
+use super::trails::Trail;
 use crate::message::{Letter, Mail};
-use crate::{Game, NodeId, Result};
+use crate::{Game, NodeId, Result, Role};
 
 const SEARCH_TIME: Duration = Duration::from_secs(5);
+/// The entity may be between two workers, or its worker out of reach, when they are first asked.
+const ASKING_PERIOD: Duration = Duration::from_millis(500);
 const MAX_HOPS: u8 = 32;
 
 #[derive(Debug)]
 pub(super) struct Search {
     began_at: Duration,
+    ask_at: Duration,
     found: Option<NodeId>,
 }
 
@@ -33,9 +36,8 @@ impl<G: Game> Worker<G> {
     }
 
     pub(super) fn answer_search(&mut self, from: NodeId, net_id: NetId) {
-        if self.shard.world().find(net_id).is_some()
-            || self.handovers.trails.contains_key(&Cargo::Entity(net_id))
-        {
+        let is_underway = self.trails.entities.get(&net_id).is_some_and(Trail::is_underway);
+        if is_underway || self.shard.world().find(net_id).is_some() {
             self.peers.post(from, Mail::Located(net_id));
         }
     }
@@ -51,18 +53,22 @@ impl<G: Game> Worker<G> {
                 self.game.receive(&mut self.shard, entity, &letter.bytes)?;
                 continue;
             }
-            let next = match self.handovers.trails.get(&Cargo::Entity(letter.to)) {
-                Some(Trail::Underway) => None,
-                Some(&Trail::Arrived(heir, _)) => Some(heir),
+            let lead = match self.trails.entities.get(&letter.to) {
+                Some(trail) if trail.is_underway() => {
+                    waiting.push(letter);
+                    continue;
+                }
+                Some(trail) => Some(trail.heir),
                 // It was sent to an entity that has been despawned since.
                 None if letter.hops > 0 => continue,
-                None => match self.mirror.voice(letter.to) {
-                    None => match self.search(now, letter.to) {
-                        Search { found: None, began_at } if now >= *began_at + SEARCH_TIME => continue,
-                        search => search.found,
-                    },
-                    voice => voice,
+                None => self.mirror.voice(letter.to),
+            };
+            let next = match lead.filter(|&worker| self.peers.is_staying(worker)) {
+                None => match *self.search(now, letter.to) {
+                    Search { found: None, began_at, .. } if now >= began_at + SEARCH_TIME => continue,
+                    Search { found, .. } => found.filter(|&worker| self.peers.is_staying(worker)),
                 },
+                lead => lead,
             };
             match next.filter(|&next| self.peers.backlog(next) < MAX_LETTERS) {
                 Some(next) => _ = self.peers.post(next, Mail::Letter(letter)),
@@ -75,11 +81,16 @@ impl<G: Game> Worker<G> {
     }
 
     fn search(&mut self, now: Duration, net_id: NetId) -> &Search {
-        self.searches.entry(net_id).or_insert_with(|| {
-            for worker in self.peers.linked_workers() {
-                self.peers.post(worker, Mail::Locate(net_id));
+        let search =
+            self.searches.entry(net_id).or_insert(Search { began_at: now, ask_at: now, found: None });
+        if now >= search.ask_at && search.found.is_none() {
+            search.ask_at = now + ASKING_PERIOD;
+            for worker in self.peers.assignment.nodes(Role::Worker).collect::<Vec<_>>() {
+                if self.peers.is_responsive(worker, now) {
+                    self.peers.post(worker, Mail::Locate(net_id));
+                }
             }
-            Search { began_at: now, found: None }
-        })
+        }
+        search
     }
 }

@@ -16,6 +16,8 @@ pub(super) struct Record {
     pub(super) wanted: [Mask; 2],
     /// Who knew it under its last worker, and has yet to hear from this one.
     pub(super) expectant: Mask,
+    /// Who had its marker until the far publisher lost track of it, in this tick.
+    pub(super) unmarked: Mask,
     pub(super) is_passenger: bool,
     pub(super) is_pawn: bool,
     was_pawn: bool,
@@ -34,6 +36,7 @@ impl Record {
             holders: 0,
             wanted: [0; 2],
             expectant: 0,
+            unmarked: 0,
             is_passenger: false,
             is_pawn: false,
             was_pawn: false,
@@ -45,7 +48,7 @@ impl Record {
 
     pub(super) fn forget(&mut self, subscriber: Mask) {
         let [recently, earlier] = &mut self.wanted;
-        for mask in [&mut self.holders, &mut self.expectant, recently, earlier] {
+        for mask in [&mut self.holders, &mut self.expectant, &mut self.unmarked, recently, earlier] {
             *mask &= !subscriber;
         }
     }
@@ -68,6 +71,7 @@ impl Record {
         if written.teleported || marker.as_deref().map(visibility) != self.marker.as_deref().map(visibility) {
             let marked = subscribers.far.forget(written.net_id);
             subscribers.write(marked.into(), || Entry::Unmark(written.net_id));
+            self.unmarked |= Mask::from(marked);
         }
         self.marker = marker;
         Ok(())
@@ -96,11 +100,12 @@ impl Record {
         (self.holders, self.expectant, self.was_pawn) = (holders, 0, self.is_pawn);
         (self.moved, self.changed) = (false, false);
 
+        let unmarked = std::mem::take(&mut self.unmarked) as u64;
         if self.marker.is_some() {
             if !subscribers.far.is_due(net_id) {
                 subscribers.far.keep(net_id);
             } else if let Some(state) = world.far_state(self.entity)? {
-                subscribers.far.offer(state)?;
+                subscribers.far.offer_inherited(state, unmarked)?;
             }
         }
         Ok(())

@@ -10,7 +10,8 @@ use sightline::{ClientMessage, Input, NetId, PlayerId, World};
 use super::feed::Feed;
 use crate::lane::Incoming;
 use crate::message::{Entry, Outlook, RawInput, SeatNews, Uplink, Visit};
-use crate::{Assignment, NodeId, View};
+use crate::view::View;
+use crate::{Assignment, NodeId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Seat {
@@ -21,12 +22,12 @@ pub(super) struct Seat {
     pub(super) view: View,
     inputs: Incoming<RawInput>,
     pub(super) messages: Incoming<ClientMessage>,
-    applied: u64,
+    pub(super) applied: u64,
     /// Since when its gateway has been gone.
     stranded_at: Option<Duration>,
     /// What this worker has told the gateway.
     #[serde(skip)]
-    told: Option<(Outlook, [u64; 2])>,
+    told: Option<(Outlook, [u64; 3])>,
 }
 
 impl Seat {
@@ -59,15 +60,18 @@ impl Seat {
 
     fn report(&mut self, world: &World, feed: &mut Feed) {
         let opponents = self.pawn.and_then(|pawn| world.opponents(world.find(pawn)?).ok());
-        let opponents = opponents.into_iter().flatten().filter_map(|one| world.net_id(one).ok()).collect();
-        let outlook = Outlook { pawn: self.pawn, view: self.view.clone(), opponents };
-        let taken @ [inputs, messages] = [self.inputs.taken(), self.messages.taken()];
+        let mut outlook = Outlook { pawn: self.pawn, view: self.view.clone() };
+        outlook
+            .view
+            .opponents
+            .extend(opponents.into_iter().flatten().filter_map(|one| world.net_id(one).ok()));
+        let taken @ [inputs, messages, applied] = [self.inputs.taken(), self.messages.taken(), self.applied];
         if self.told.as_ref().is_none_or(|told| told.0 != outlook) {
             let news = SeatNews::Here { epoch: self.epoch, outlook: Box::new(outlook.clone()) };
             feed.tell(self.gateway, &Entry::Seat(self.visit, news));
         }
         if self.told.as_ref().is_none_or(|told| told.1 != taken) {
-            let news = SeatNews::Receipt { inputs, messages, applied: self.applied };
+            let news = SeatNews::Receipt { inputs, messages, applied };
             feed.tell(self.gateway, &Entry::Seat(self.visit, news));
         }
         self.told = Some((outlook, taken));
@@ -78,6 +82,14 @@ impl Seat {
 pub(super) struct Seats(BTreeMap<PlayerId, Seat>);
 
 impl Seats {
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(super) fn players(&self) -> impl Iterator<Item = PlayerId> {
         self.0.keys().copied()
     }
@@ -114,6 +126,10 @@ impl Seats {
         }
     }
 
+    pub(super) fn forget(&mut self, is_despawned: impl Fn(NetId) -> bool) {
+        self.0.values_mut().for_each(|seat| seat.view.forget(&is_despawned));
+    }
+
     /// A gateway has subscribed afresh, and may have missed anything.
     pub(super) fn retell(&mut self, gateway: NodeId) {
         self.0.values_mut().filter(|seat| seat.gateway == gateway).for_each(|seat| seat.told = None);
@@ -128,7 +144,7 @@ impl Seats {
     ) -> Vec<PlayerId> {
         let stranded = self.0.iter_mut().filter(|(_, seat)| assignment.is_gone(seat.gateway));
         let overdue = |(&player, seat): (&PlayerId, &mut Seat)| {
-            (now >= *seat.stranded_at.get_or_insert(now) + grace).then_some(player)
+            (now.saturating_sub(*seat.stranded_at.get_or_insert(now)) >= grace).then_some(player)
         };
         stranded.filter_map(overdue).collect()
     }

@@ -1,10 +1,15 @@
 //! One worker's part of the world, as the game sees it.
 
-use sightline::{AbilityEvent, ClientMessage, Entity, Input, NetId, PlayerId, RecordedEvent, Source, World};
+use std::collections::BTreeMap;
 
+use sightline::{AbilityEvent, Entity, NetId, PlayerId, Pose, RecordedEvent, ServerTime, Source, World};
+
+use super::boarding::Boarding;
+use super::history::History;
 use super::seats::Seats;
+use super::viewer::{Proof, ViewerMut};
 use crate::message::Letter;
-use crate::{Error, MeshConfig, Result, View};
+use crate::{Error, MeshConfig, Result};
 
 const MAX_LETTER_SIZE: usize = 64 << 10;
 /// The most messages to entities that wait on one worker.
@@ -19,6 +24,11 @@ pub struct Shard {
     pub(super) letters: Vec<Letter>,
     pub(super) border_events: Vec<RecordedEvent>,
     pub(super) kicks: Vec<(PlayerId, String)>,
+    /// By passenger.
+    pub(super) boardings: BTreeMap<NetId, Boarding>,
+    pub(super) history: History,
+    pub(super) tick_rate: u32,
+    proof: Proof,
 }
 
 impl Shard {
@@ -30,7 +40,16 @@ impl Shard {
             letters: Vec::new(),
             border_events: Vec::new(),
             kicks: Vec::new(),
+            boardings: BTreeMap::new(),
+            history: History::new(&config.engine),
+            tick_rate: config.engine.tick_rate,
+            proof: Proof::new()?,
         })
+    }
+
+    pub(super) fn footprint(&self) -> usize {
+        let entities = self.world().len() + self.ghosts().len() + self.history.len();
+        entities + self.seats.len() + self.letters.len() + self.boardings.len()
     }
 
     /// The entities that this worker speaks for. Its [`tick`](World::tick) is the same on every worker.
@@ -58,25 +77,27 @@ impl Shard {
         self.world().find(self.seats.get(player)?.pawn?)
     }
 
-    /// Gives a player another pawn, or none. Returns whether the player is here.
-    pub fn set_pawn(&mut self, player: PlayerId, pawn: Option<Entity>) -> Result<bool> {
-        let pawn = pawn.map(|pawn| self.world().net_id(pawn)).transpose()?;
-        Ok(self.seats.get_mut(player).map(|seat| seat.pawn = pawn).is_some())
+    /// A player's inputs and settings, if it is one of the [`players`](Self::players).
+    pub fn viewer_mut(&mut self, player: PlayerId) -> Result<ViewerMut<'_>> {
+        let seat = self.seats.get_mut(player).ok_or(Error::NotSeated(player))?;
+        Ok(ViewerMut { world: self.source.world_mut(), seat, proof: &mut self.proof })
     }
 
-    /// The settings of a player's viewer, if the player is here.
-    pub fn view_mut(&mut self, player: PlayerId) -> Option<&mut View> {
-        self.seats.get_mut(player).map(|seat| &mut seat.view)
-    }
-
-    /// A player's next input. Each comes at most once in the whole mesh, in order. Apply it in this tick.
-    pub fn next_input(&mut self, player: PlayerId) -> Option<Input> {
-        self.seats.get_mut(player)?.next_input()
-    }
-
-    /// A player's next reliable message.
-    pub fn next_message(&mut self, player: PlayerId) -> Option<ClientMessage> {
-        self.seats.get_mut(player)?.messages.take()
+    /// The pose in its scope at which a client drew an entity or a ghost, given the render time of one of
+    /// its inputs. That must be within the last `rewind_history` seconds.
+    ///
+    /// Unlike [`Server::rewind`](sightline::Server::rewind), it can't tell whether the viewer holds the entity,
+    /// and takes it to be sent at least on every second tick, as an engaged one is by default.
+    pub fn rewind(&self, entity: NetId, time: ServerTime) -> Result<Pose> {
+        let (newest, time) = (self.world().tick(), time.ticks());
+        let oldest = newest.saturating_sub(self.history.ticks);
+        if !(oldest as f64..=newest as f64).contains(&time) {
+            return Err(sightline::Error::OutsideHistory { time, oldest, newest }.into());
+        }
+        let present = |world: &World| world.world_pose(world.find(entity)?).ok();
+        let present = present(self.world()).or_else(|| present(self.ghosts()));
+        let present = present.ok_or(sightline::Error::UnknownNetId(entity))?;
+        Ok(self.history.pose_at(entity, time).unwrap_or(present))
     }
 
     /// Puts a player out at the end of this tick, and tells it why.
@@ -87,13 +108,8 @@ impl Shard {
     /// Sends up to 64 KiB to whichever worker speaks for an entity, where
     /// [`Game::receive`](crate::Game::receive) gets it once. It is dropped if there is no such entity.
     pub fn send_to(&mut self, to: NetId, message: &[u8]) -> Result<()> {
-        let sizes = [
-            ("bytes in a message to an entity", message.len(), MAX_LETTER_SIZE),
-            ("waiting messages to entities", self.letters.len() + 1, MAX_LETTERS),
-        ];
-        if let Some((what, size, limit)) = sizes.into_iter().find(|(_, size, limit)| size > limit) {
-            return Err(Error::OverLimit { what, size, limit });
-        }
+        Error::check_limit("bytes in a message to an entity", message.len(), MAX_LETTER_SIZE)?;
+        Error::check_limit("waiting messages to entities", self.letters.len() + 1, MAX_LETTERS)?;
         self.letters.push(Letter { to, hops: 0, bytes: message.to_vec() });
         Ok(())
     }

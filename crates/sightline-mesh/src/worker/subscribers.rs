@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use sightline::{FarFocus, FarPublisher, Scope, Subscriber, WORLD_EXTENT};
 
-use crate::message::{Entry, Message, Subscribe, append};
+use crate::message::{Entry, Heading, Message, Subscribe, append};
 use crate::peers::Peers;
 use crate::topic::{DISTRICT, Topic};
 use crate::{NodeId, Result, Role};
@@ -48,6 +48,10 @@ impl Subscribers {
         let (places, topics, lookouts, encoded) = Default::default();
         let frames = vec![Vec::new(); Mask::BITS as usize];
         Self { far, places, topics, lookouts, refocused: 0, fresh: 0, frames, encoded }
+    }
+
+    pub(super) fn topic_count(&self) -> usize {
+        self.topics.len()
     }
 
     pub(super) fn bit(&self, node: NodeId) -> Mask {
@@ -158,13 +162,13 @@ impl Subscribers {
         }
     }
 
-    pub(super) fn send_frames(&mut self, peers: &mut Peers) {
+    pub(super) fn send_frames(&mut self, tick: u64, peers: &mut Peers) {
         for (&node, place) in self.places.iter().filter(|(_, place)| place.bit != 0) {
             let (entries, whole) =
                 (&mut self.frames[place.bit.ilog2() as usize], self.fresh & place.bit != 0);
             if whole || !entries.is_empty() {
-                let mut frame = Vec::with_capacity(entries.len() + 2);
-                append(&Message::Frame { whole }, &mut frame);
+                let mut frame = Vec::with_capacity(entries.len() + 16);
+                append(&Message::Frame(Heading { tick, whole }), &mut frame);
                 frame.append(entries);
                 peers.send_bytes(node, frame);
             }

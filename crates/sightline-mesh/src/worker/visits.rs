@@ -5,30 +5,57 @@ use std::time::Duration;
 use sightline::PlayerId;
 
 use super::Worker;
-use super::handover::{Cargo, Trail};
 use super::seats::Seat;
+use super::trails::Trail;
 use crate::message::{Mail, Visit};
-use crate::{Dismissal, Game, NodeId, Result, Welcome};
+use crate::topic::Topic;
+use crate::{Assignment, Dismissal, Game, NodeId, Result, Role, Welcome};
+
+/// When a gateway was last lost. Its players keep their seats for a while, and no gateway vouches for them.
+#[derive(Debug, Default)]
+pub(super) struct Absences {
+    is_news: bool,
+    latest: Option<Duration>,
+}
+
+impl Absences {
+    pub(super) fn note_change(&mut self, from: &Assignment, to: &Assignment) {
+        // Whoever came and went unseen may have been a gateway.
+        let seen = to.members.keys().filter(|&&node| node > from.newest).count() as u64;
+        self.is_news |= to.newest.0.saturating_sub(from.newest.0) > seen;
+        self.is_news |= from.nodes(Role::Gateway).any(|gateway| to.is_gone(gateway));
+    }
+
+    pub(super) fn note_time(&mut self, now: Duration) {
+        if std::mem::take(&mut self.is_news) {
+            self.latest = Some(now);
+        }
+    }
+}
 
 impl<G: Game> Worker<G> {
-    /// Gives a visit the player's seat, or says where to ask next. With a `name` it may make a seat.
-    pub(super) fn claim(&mut self, gateway: NodeId, visit: Visit, name: Option<&str>) -> Result<()> {
-        if let Some(seat) = self.shard.seats.get_mut(visit.player) {
-            if (seat.gateway, seat.visit) != (gateway, visit) {
-                self.peers.post(seat.gateway, Mail::Dismissed(seat.visit, Dismissal::Replaced));
-                seat.rebind(gateway, visit);
-            }
+    /// Gives a visit the player's seat, or says where to ask next.
+    pub(super) fn claim(&mut self, gateway: NodeId, visit: Visit) {
+        let Some(seat) = self.shard.seats.get_mut(visit.player) else {
+            let trail = self.trails.seats.get(&visit.player);
+            let lead = trail.map(|trail| if trail.is_underway() { self.peers.id } else { trail.heir });
+            self.peers.post(gateway, Mail::NoSeat(visit, lead));
+            return;
+        };
+        if (seat.gateway, seat.visit) != (gateway, visit) {
+            self.peers.post(seat.gateway, Mail::Dismissed(seat.visit, Dismissal::Replaced));
+            seat.rebind(gateway, visit);
+        }
+    }
+
+    /// Like a claim, but the game is asked to make a seat if there is none.
+    pub(super) fn join(&mut self, gateway: NodeId, visit: Visit, name: &str) -> Result<()> {
+        // A join follows a search, which has been down every trail but one that has only just begun.
+        let is_underway = self.trails.seats.get(&visit.player).is_some_and(Trail::is_underway);
+        if is_underway || self.shard.seats.get(visit.player).is_some() {
+            self.claim(gateway, visit);
             return Ok(());
         }
-        let lead = self.handovers.trails.get(&Cargo::Seat(visit.player)).map(|trail| match *trail {
-            Trail::Underway => (self.peers.id, true),
-            Trail::Arrived(heir, _) => (heir, false),
-        });
-        // A join follows a search, which has been down every trail but one that has only just begun.
-        let Some(name) = name.filter(|_| !lead.is_some_and(|(_, is_underway)| is_underway)) else {
-            self.peers.post(gateway, Mail::NoSeat(visit, lead.map(|(worker, _)| worker)));
-            return Ok(());
-        };
         let world = self.shard.source.world_mut();
         let pawn = match self.game.join(world, visit.player, name)? {
             Welcome::Pawn(pawn) => Some(world.net_id(pawn)?),
@@ -38,9 +65,23 @@ impl<G: Game> Worker<G> {
                 return Ok(());
             }
         };
-        self.handovers.trails.remove(&Cargo::Seat(visit.player));
+        self.trails.seats.remove(&visit.player);
         self.shard.seats.insert(Seat::new(gateway, visit, pawn));
-        Ok(())
+        self.game.joined(&mut self.shard, visit.player)
+    }
+
+    /// Whether no other gateway can have a seat for the player, on any worker. A gateway subscribes to each of
+    /// its players on all workers, so this one can tell without the word of one that is silent.
+    pub(super) fn is_newcomer(&self, now: Duration, gateway: NodeId, player: PlayerId) -> bool {
+        let subscribers = &self.feed.subscribers;
+        let is_without = |other| {
+            let bit = subscribers.bit(other);
+            self.peers.is_linked(other) && bit != 0 && subscribers.of(Topic::Player(player)) & bit == 0
+        };
+        // A worker that was slow to notice the loss keeps the seats for longer than this one would.
+        let doubt = Duration::from_secs_f64(2.0 * self.config.grace_time);
+        self.absences.latest.is_none_or(|at| now >= at + doubt)
+            && self.peers.assignment.nodes(Role::Gateway).filter(|&one| one != gateway).all(is_without)
     }
 
     pub(super) fn unseat(&mut self, player: PlayerId) -> Result<()> {

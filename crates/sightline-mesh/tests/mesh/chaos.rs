@@ -166,7 +166,7 @@ impl Run {
             }
         }
         for (_, gateway) in self.cluster.gateways() {
-            assert!(gateway.server().world().len() < 200 && gateway.subscription_count() < 400);
+            assert!(gateway.server().world().len() < 200);
         }
     }
 

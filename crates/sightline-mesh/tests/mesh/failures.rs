@@ -53,24 +53,6 @@ fn a_worker_that_wakes_without_its_lease_is_not_heard_and_exits() {
 }
 
 #[test]
-fn a_draining_worker_hands_everything_over_and_exits() {
-    let mut scene = Scene::new();
-    let deer = scene.spawn(scene.west, Spawn::at([110.0, 0.0, 64.0]));
-    scene.run(1.0);
-    scene.changes();
-    scene.log().populated.clear();
-    scene.cluster.worker_mut(scene.west).unwrap().drain();
-    for _ in 0..60 {
-        scene.ada().send_input(&[0.1, 0.0]).unwrap();
-        scene.step();
-    }
-    scene.run(0.5);
-    assert!(scene.cluster.assignment().is_gone(scene.west) && scene.sees(deer));
-    assert_eq!((scene.seams(), scene.log().populated.len()), (vec![], 0));
-    assert_eq!(scene.log().inputs[&scene.pawn].len(), 60);
-}
-
-#[test]
 fn a_new_worker_is_given_a_zone_by_the_busiest() {
     let mut scene = Scene::new();
     scene.cluster.worker_mut(scene.west).unwrap().drain();

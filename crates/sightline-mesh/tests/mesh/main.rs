@@ -2,6 +2,7 @@
 
 mod chaos;
 mod control;
+mod drain;
 #[cfg(all(unix, feature = "etcd"))]
 mod etcd;
 mod failures;

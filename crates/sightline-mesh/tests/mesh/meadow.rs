@@ -89,11 +89,12 @@ impl Game for Meadow {
     fn step(&mut self, shard: &mut Shard) -> Result<()> {
         let mut log = self.log.lock().unwrap();
         for player in shard.players() {
-            while let (Some(pawn), Some(input)) = (shard.pawn(player), shard.next_input(player)) {
+            while let (Some(pawn), Some(input)) = (shard.pawn(player), shard.viewer_mut(player)?.next_input())
+            {
                 log.inputs.entry(shard.world().net_id(pawn)?).or_default().push(input.number());
                 advance(shard.world_mut(), pawn, &mut input.decode()?, STEPS)?;
             }
-            while let Some(message) = shard.next_message(player) {
+            while let Some(message) = shard.viewer_mut(player)?.next_message() {
                 log.messages.push(message.decode()?);
             }
         }

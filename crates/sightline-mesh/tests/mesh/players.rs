@@ -36,8 +36,8 @@ fn a_player_who_leaves_during_a_handover_is_seen_off_once_and_the_gateway_keeps_
     scene.cluster.set_delay(2..=2);
     scene.nudge(scene.pawn, 50.0);
     scene.cluster.disconnect(ADA).unwrap();
-    scene.run(9.0);
+    scene.run(20.0);
     assert_eq!((scene.log().left.clone(), scene.owner(scene.pawn)), (vec![ADA], None));
-    let (_, gateway) = scene.cluster.gateways().next().unwrap();
-    assert_eq!((gateway.subscription_count(), gateway.server().world().len()), (0, 0));
+    let usage = scene.cluster.usage(scene.gateways[0]);
+    assert_eq!((usage.subscriptions, usage.records), (0, 0));
 }

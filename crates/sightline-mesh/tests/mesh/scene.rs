@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sightline::{Change, Client, Entity, NetId, PlayerId, Spawn, World};
 use sightline_mesh::sim::Cluster;
-use sightline_mesh::{NodeId, Shard};
+use sightline_mesh::{NodeId, Shard, ViewerMut};
 
 use crate::meadow::{Log, Meadow, config, tile};
 
@@ -45,6 +45,10 @@ impl Scene {
         self.cluster.add_worker(self.game.clone()).unwrap()
     }
 
+    pub(crate) fn workers(&self) -> Vec<NodeId> {
+        self.cluster.workers().map(|(id, _)| id).collect()
+    }
+
     pub(crate) fn run(&mut self, seconds: f64) {
         self.cluster.run_for(seconds).unwrap();
     }
@@ -73,6 +77,11 @@ impl Scene {
 
     pub(crate) fn shard(&mut self, worker: NodeId) -> &mut Shard {
         self.cluster.worker_mut(worker).unwrap().shard_mut()
+    }
+
+    /// Ada's viewer, wherever her pawn is.
+    pub(crate) fn viewer(&mut self) -> ViewerMut<'_> {
+        self.shard(self.owner(self.pawn).unwrap()).viewer_mut(ADA).unwrap()
     }
 
     pub(crate) fn spawn(&mut self, worker: NodeId, spawn: Spawn) -> NetId {

@@ -37,11 +37,11 @@ fn extras_possessions_and_long_ranges_reach_a_viewer_from_any_distance() {
     let spawns = [Spawn::at(FAR_AWAY), Spawn::at(FAR_AWAY).owner(ADA), Spawn::at(FAR_AWAY).range(6000.0)];
     let wanted = spawns.map(|spawn| scene.spawn(scene.east, spawn));
     let unwanted = scene.spawn(scene.east, Spawn::at(FAR_AWAY).range(1000.0));
-    scene.shard(scene.west).view_mut(ADA).unwrap().always.push(wanted[0]);
+    scene.viewer().add_always(wanted[0]).unwrap();
     scene.run(1.0);
     assert_eq!((wanted.map(|net_id| scene.sees(net_id)), scene.is_on_gateway(unwanted)), ([true; 3], false));
 
-    scene.shard(scene.west).view_mut(ADA).unwrap().foci = Some(vec![Focus::PAWN.scaled(5.0)]);
+    scene.viewer().set_foci(&[Focus::PAWN.scaled(5.0)]).unwrap();
     scene.run(1.0);
     assert!(scene.sees(unwanted));
 }
@@ -73,10 +73,10 @@ fn masks_work_on_a_stock_gateway_and_a_tightened_one_hides_a_marker_at_once() {
     scene.step();
     assert!(scene.ada().marker(titan).is_none());
 
-    scene.shard(scene.west).view_mut(ADA).unwrap().clearance = 2;
+    scene.viewer().set_clearance(2);
     scene.run(0.5);
     assert!(scene.sees(rogue));
-    scene.shard(scene.west).view_mut(ADA).unwrap().clearance = 0;
+    scene.viewer().set_clearance(0);
     scene.step();
     assert!(!scene.sees(rogue));
 }

@@ -17,16 +17,20 @@ pub(super) struct ArenaShard {
     input_credits: BTreeMap<PlayerId, f64>,
 }
 
-/// A worker has no viewers to rewind, so bolts are judged against the present.
-struct Present<'a>(&'a World);
+/// The worker's own entities, or its ghosts. It doesn't know which a player holds, but none within a bolt's reach
+/// is out of view.
+struct Past<'a> {
+    shard: &'a Shard,
+    world: &'a World,
+}
 
-impl Hindsight for Present<'_> {
+impl Hindsight for Past<'_> {
     fn visible(&self, _: PlayerId) -> impl Iterator<Item = Entity> {
-        self.0.entities()
+        self.world.entities()
     }
 
-    fn rewind(&self, _: PlayerId, _: Entity, _: ServerTime) -> Option<Pose> {
-        None
+    fn rewind(&self, _: PlayerId, entity: Entity, time: ServerTime) -> Option<Pose> {
+        self.shard.rewind(self.world.net_id(entity).ok()?, time).ok()
     }
 }
 
@@ -42,21 +46,25 @@ impl Game for ArenaShard {
         Ok(Welcome::Pawn(self.arena.join(world, player, name)?))
     }
 
+    fn joined(&mut self, shard: &mut Shard, player: PlayerId) -> Result<()> {
+        shard.viewer_mut(player)?.set_ability_range(BOLT_RANGE)
+    }
+
     fn leave(&mut self, world: &mut World, player: PlayerId, _: Option<Entity>) -> Result<()> {
         Ok(self.arena.leave(world, player)?)
     }
 
     fn step(&mut self, shard: &mut Shard) -> Result<()> {
         self.obey_inputs(shard)?;
-        let contacts = self.arena.judge(shard.world(), &Present(shard.world()))?;
-        for contact in self.arena.judge(shard.ghosts(), &Present(shard.ghosts()))? {
+        let judge = |world| self.arena.judge(world, &Past { shard, world });
+        let (contacts, across) = (judge(shard.world())?, judge(shard.ghosts())?);
+        for contact in across {
             self.arena.settle_across(shard, &contact, &contacts)?;
         }
         self.arena.step(shard.world_mut(), &contacts)?;
         for player in shard.players() {
-            let pose = shard.pawn(player).map(|pawn| shard.world().pose(pawn)).transpose()?;
-            if let (Some(pose), Some(view)) = (pose, shard.view_mut(player)) {
-                (view.clearance, view.ability_range) = (arena::clearance_at(pose), BOLT_RANGE);
+            if let Some(pose) = shard.pawn(player).map(|pawn| shard.world().pose(pawn)).transpose()? {
+                shard.viewer_mut(player)?.set_clearance(arena::clearance_at(pose));
             }
         }
         Ok(())
@@ -83,7 +91,7 @@ impl ArenaShard {
             let mut credit =
                 former.get(&player).map_or(ARRIVAL_CREDIT, |left| (left + earned).min(MAX_INPUT_CREDIT));
             while credit >= 1.0
-                && let Some(input) = shard.next_input(player)
+                && let Some(input) = shard.viewer_mut(player)?.next_input()
             {
                 credit -= 1.0;
                 if let Ok(command) = Command::decode(&input) {

@@ -1,10 +1,4 @@
-//! How an assignment is laid out in etcd. Values are JSON.
-//!
-//! | key, after `/sightline/v1/NAME/` | value |
-//! |---|---|
-//! | `newest` | the last node id given out |
-//! | `nodes/ID` | a member, under its lease |
-//! | `zones/SCOPE`, `zones/SCOPE/X/Z` | a tenure |
+//! How an assignment is laid out in etcd. It is a stored format, which `docs/mesh.md` describes.
 
 use etcd_client::KeyValue;
 use serde::de::DeserializeOwned;
@@ -20,6 +14,11 @@ pub(super) struct Keys {
 impl Keys {
     pub(super) fn of_mesh(name: &str) -> Self {
         Self { prefix: format!("/sightline/v1/{name}/") }
+    }
+
+    /// The first key after all that have the prefix, since "0" follows "/".
+    pub(super) fn end(&self) -> String {
+        format!("{}0", self.prefix.trim_end_matches('/'))
     }
 
     pub(super) fn newest(&self) -> String {

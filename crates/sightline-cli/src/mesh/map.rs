@@ -1,0 +1,24 @@
+//! What the inspector draws over a gateway's world.
+
+use sightline::{Entity, Scope, World};
+use sightline_mesh::{Gateway, MeshConfig};
+use sightline_net::inspector::{Annotations, Zone};
+
+/// Zones with their owners, and the game's names for entities.
+pub(crate) struct Map<'a> {
+    pub(crate) gateway: &'a Gateway,
+    pub(crate) config: &'a MeshConfig,
+    pub(crate) label: fn(&World, Entity) -> Option<String>,
+}
+
+impl Annotations for Map<'_> {
+    fn entity_label(&self, entity: Entity) -> Option<String> {
+        (self.label)(self.gateway.server().world(), entity)
+    }
+
+    fn zones(&self, scope: Scope) -> Vec<Zone> {
+        let zones = self.gateway.assignment().zones.iter().filter(|(zone, _)| zone.scope == scope);
+        let drawn = zones.filter_map(|(&zone, tenure)| Some((self.config.bounds(zone)?, tenure.owner)));
+        drawn.map(|([min, max], owner)| Zone::new(min, max, format!("worker {owner}"))).collect()
+    }
+}
