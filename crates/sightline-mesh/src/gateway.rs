@@ -135,6 +135,12 @@ impl Gateway {
         for session in self.sessions.values_mut() {
             session.seek(now, &mut self.peers, &mut self.next_visit);
         }
+        // The server numbers its first tick by the clock, and counts on from there.
+        if let last @ 1.. = self.server.world().tick() {
+            self.timelines
+                .values_mut()
+                .for_each(|timeline| timeline.advance(last + 1, self.config.tick_at(now)));
+        }
         self.send_uplinks();
         self.peers.acknowledge();
     }
@@ -148,8 +154,7 @@ impl Gateway {
 
     fn refuse_overdue(&mut self, now: Duration) {
         let limit = Duration::from_secs_f64(self.config.join_time);
-        let overdue =
-            self.sessions.iter_mut().filter_map(|(&id, one)| one.is_overdue(now, limit).then_some(id));
+        let overdue = self.sessions.iter().filter_map(|(&id, one)| one.is_overdue(now, limit).then_some(id));
         for player in overdue.collect::<Vec<_>>() {
             let reason = format!("no worker has answered within the limit of {limit:?}; try again");
             self.dismiss(player, Dismissal::Refused(reason));
@@ -251,10 +256,7 @@ impl Node for Gateway {
         match self.peers.receive(now, peer, message)? {
             Received::Mail(mail) => self.open(peer, mail),
             Received::Frame(Heading { tick, whole }, entries) => {
-                // The server numbers its first tick by the clock, and counts on from there.
-                if let last @ 1.. = self.server.world().tick() {
-                    self.timelines.entry(peer).or_default().note(last + 1, tick);
-                }
+                self.timelines.entry(peer).or_default().note_frame(tick);
                 if let Err(error) = self.mirror.apply(self.server.world_mut(), now, (peer, whole), &entries) {
                     tracing::debug!(%peer, %error, "a frame doesn't fit, so a whole one is asked for");
                     self.subscriptions.resynchronise(peer);

@@ -3,6 +3,8 @@
 //! *Mail* arrives exactly once and in order, across broken links. Subscriptions and frames describe state,
 //! and are sent afresh over each new link.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use sightline::{ClientMessage, NetId, PlayerId, Pose, RecordedEvent, ServerTime, Snapshot};
 
@@ -106,6 +108,8 @@ pub(crate) struct Bequest {
 pub(crate) struct Visit {
     pub(crate) player: PlayerId,
     pub(crate) number: u64,
+    /// When the player connected. Claims overtake each other, and the later login is to win.
+    pub(crate) login: Option<Duration>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -37,7 +37,6 @@ pub(super) struct Session {
     pub(super) admitted: bool,
     /// Whether this gateway knows of no seat that the player has had.
     is_newcomer: bool,
-    began_at: Option<Duration>,
     /// Seats that workers have reported for the player's earlier visits. All but the one that this visit gets are
     /// to be given up.
     strays: Vec<(NodeId, Visit)>,
@@ -51,14 +50,13 @@ pub(super) struct Session {
 impl Session {
     pub(super) fn new(player: PlayerId, number: u64, name: &str, is_newcomer: bool) -> Self {
         Self {
-            visit: Visit { player, number },
+            visit: Visit { player, number, login: None },
             name: name.to_owned(),
             whereabouts: Whereabouts::Unknown,
             outlook: Outlook::default(),
             attachment: None,
             admitted: false,
             is_newcomer,
-            began_at: None,
             strays: Vec::new(),
             inputs: Outgoing::default(),
             messages: Outgoing::default(),
@@ -77,12 +75,13 @@ impl Session {
     }
 
     /// Whether it has waited this long without being let in.
-    pub(super) fn is_overdue(&mut self, now: Duration, limit: Duration) -> bool {
-        !self.admitted && self.attachment.is_none() && now >= *self.began_at.get_or_insert(now) + limit
+    pub(super) fn is_overdue(&self, now: Duration, limit: Duration) -> bool {
+        !self.admitted && self.attachment.is_none() && self.visit.login.is_some_and(|at| now >= at + limit)
     }
 
     /// Moves the search for its seat along, and starts one if its worker has gone.
     pub(super) fn seek(&mut self, now: Duration, peers: &mut Peers, next_visit: &mut u64) {
+        self.visit.login.get_or_insert(now);
         let mut renumber = |visit: &mut Visit| visit.number = std::mem::replace(next_visit, *next_visit + 1);
         match self.whereabouts {
             Whereabouts::Ordered(worker) | Whereabouts::Seated { worker, .. }

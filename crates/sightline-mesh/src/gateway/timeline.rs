@@ -4,28 +4,42 @@ use std::collections::VecDeque;
 
 use sightline::ServerTime;
 
-const FRAMES: usize = 64;
+const MAX_SHIFTS: usize = 64;
 
-/// A gateway counts its own ticks, and shows each frame when it has come. So the time that a client says it
-/// drew has to be put into the worker's terms.
+/// Workers number their ticks by the clock. A gateway counts its own, and shows each frame when it has come.
+/// So the time that a client says it drew has to be put into the worker's terms.
 #[derive(Debug, Default)]
 pub(super) struct Timeline {
-    /// The gateway's tick and the worker's, oldest first.
-    frames: VecDeque<(u64, u64)>,
+    /// The tick of the newest frame that has yet to be shown.
+    arrived: Option<u64>,
+    /// How many ticks late the last frame was. A worker with nothing to say sends none.
+    delay: f64,
+    /// From which of the gateway's ticks on the worker's were how far ahead, oldest first.
+    shifts: VecDeque<(u64, f64)>,
 }
 
 impl Timeline {
-    pub(super) fn note(&mut self, shown_at: u64, frame: u64) {
-        self.frames.pop_back_if(|last| last.0 == shown_at);
-        if self.frames.len() == FRAMES {
-            self.frames.pop_front();
+    pub(super) fn note_frame(&mut self, tick: u64) {
+        self.arrived = Some(tick);
+    }
+
+    /// The gateway is about to run its tick number `own`, at the time of the workers' tick number `clock`.
+    pub(super) fn advance(&mut self, own: u64, clock: u64) {
+        if let Some(frame) = self.arrived.take() {
+            self.delay = clock as f64 - frame as f64;
         }
-        self.frames.push_back((shown_at, frame));
+        let shift = clock as f64 - self.delay - own as f64;
+        if self.shifts.back().is_none_or(|last| last.1 != shift) {
+            if self.shifts.len() == MAX_SHIFTS {
+                self.shifts.pop_front();
+            }
+            self.shifts.push_back((own, shift));
+        }
     }
 
     pub(super) fn on_worker(&self, time: ServerTime) -> ServerTime {
-        let nearest = self.frames.iter().min_by_key(|(shown_at, _)| shown_at.abs_diff(time.ticks() as u64));
-        let shift = nearest.map_or(0.0, |&(shown_at, frame)| frame as f64 - shown_at as f64);
+        let begun = self.shifts.partition_point(|&(from, _)| from as f64 <= time.ticks());
+        let shift = self.shifts.get(begun.saturating_sub(1)).map_or(0.0, |&(_, shift)| shift);
         ServerTime::from_ticks(time.ticks() + shift)
     }
 }

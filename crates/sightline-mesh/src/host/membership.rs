@@ -29,11 +29,11 @@ impl Membership {
         options: &LinkOptions,
         mut control: Box<dyn ControlPlane>,
     ) -> Result<Self> {
-        let quic = Quic::bind(options.address, &options.key)?;
         if options.address.ip().is_unspecified() && options.advertised.is_none() {
             let address = options.address;
             return Err(Error::Link(format!("other nodes can't call {address}; advertise another address")));
         }
+        let quic = Quic::bind(options.address, &options.key)?;
         member.address = options.advertised.clone().unwrap_or(quic.address()?.to_string());
         member.terms.insert("cluster key".into(), options.key.fingerprint());
         let start = (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), Instant::now());

@@ -42,7 +42,9 @@ impl<G: Game> Worker<G> {
             self.peers.post(gateway, Mail::NoSeat(visit, lead));
             return;
         };
-        if (seat.gateway, seat.visit) != (gateway, visit) {
+        if (visit.login, gateway, visit.number) < (seat.visit.login, seat.gateway, seat.visit.number) {
+            self.peers.post(gateway, Mail::Dismissed(visit, Dismissal::Replaced));
+        } else if (seat.gateway, seat.visit) != (gateway, visit) {
             self.peers.post(seat.gateway, Mail::Dismissed(seat.visit, Dismissal::Replaced));
             seat.rebind(gateway, visit);
         }

@@ -1,5 +1,8 @@
 //! What every control plane does.
 
+#[cfg(all(unix, feature = "etcd"))]
+mod on_etcd;
+
 use std::time::{Duration, Instant};
 
 use sightline::ClassConfig;
@@ -37,14 +40,21 @@ fn places_zones_and_drops_silent_members<C: ControlPlane>(mut connect: impl FnMu
     let now = wait(&mut one, start, |now| now.members[&first].draining);
     assert_eq!(now.zones.get(&zone), theirs.as_ref(), "the second to ask has lost");
 
-    wait(&mut one, start, |now| now.is_gone(second));
+    other.request(Request::Place { zone: spare, from: None, to: mine });
+    let now = wait(&mut one, start, |now| now.is_gone(second));
+    assert_eq!(now.zones.len(), 1, "a draining worker is given no zone");
     wait(&mut other, start, |now| now.is_gone(second));
-    other.request(Request::Place { zone: spare, from: None, to: theirs });
+    one.request(Request::Place { zone: spare, from: None, to: theirs });
     one.request(Request::Place { zone, from: theirs, to: None });
     wait(&mut one, start, |now| now.zones.is_empty());
 
     let mut third = connect();
-    third.join(start.elapsed(), Member::worker(&config())).unwrap();
+    let owner = third.join(start.elapsed(), Member::worker(&config())).unwrap();
+    other.request(Request::Place {
+        zone: spare,
+        from: None,
+        to: Some(Tenure { owner, inherited: false, since: 1 }),
+    });
     one.leave();
     assert!(
         wait(&mut third, start, |now| now.is_gone(first)).zones.is_empty(),
@@ -76,6 +86,9 @@ fn refuses_what_does_not_fit<C: ControlPlane>(mut connect: impl FnMut() -> C) {
     (0..64).for_each(|_| _ = join(Member::gateway(&settings, true)).unwrap());
     let refusal = join(Member::gateway(&settings, true)).unwrap_err().to_string();
     assert_eq!(refusal, "can't join the mesh: it has 64 gateways, which is the limit");
+    (1..64).for_each(|_| _ = join(Member::worker(&settings)).unwrap());
+    let refusal = join(Member::worker(&settings)).unwrap_err().to_string();
+    assert_eq!(refusal, "can't join the mesh: it has 64 workers, which is the limit");
 }
 
 #[test]
@@ -88,43 +101,4 @@ fn the_local_control_plane_places_zones_and_drops_silent_members() {
 fn the_local_control_plane_refuses_what_does_not_fit() {
     let control = LocalControl::new(LEASE);
     refuses_what_does_not_fit(|| control.connection());
-}
-
-#[cfg(all(unix, feature = "etcd"))]
-mod on_etcd {
-    use sightline_mesh::Etcd;
-
-    use super::*;
-    use crate::etcd::EtcdServer;
-
-    #[test]
-    fn etcd_places_zones_and_drops_silent_members() {
-        let server = EtcdServer::start(LEASE);
-        places_zones_and_drops_silent_members(|| server.connect());
-    }
-
-    #[test]
-    fn etcd_refuses_what_does_not_fit() {
-        let server = EtcdServer::start(Duration::from_secs(600));
-        refuses_what_does_not_fit(|| server.connect());
-    }
-
-    #[test]
-    fn etcd_is_reached_over_tls_with_a_client_certificate_and_not_without() {
-        let mut server = EtcdServer::start_secure();
-        server.connect().join(Duration::ZERO, Member::worker(&config())).unwrap();
-        server.options.identity = None;
-        assert!(Etcd::connect(&server.options).is_err());
-    }
-
-    #[test]
-    fn an_unreachable_etcd_is_named() {
-        let mut server = EtcdServer::start(LEASE);
-        server.process = None;
-        let refusal = Etcd::connect(&server.options).unwrap_err().to_string();
-        assert!(
-            refusal.starts_with(&format!("can't use etcd at {}: ", server.options.endpoints[0])),
-            "{refusal}"
-        );
-    }
 }

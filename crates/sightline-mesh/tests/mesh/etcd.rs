@@ -4,6 +4,7 @@ use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use etcd_client::Client;
 use sightline_mesh::{Etcd, EtcdOptions};
 use tempfile::TempDir;
 
@@ -81,6 +82,17 @@ impl EtcdServer {
 
     pub(crate) fn connect(&self) -> Etcd {
         Etcd::connect(&self.options).unwrap()
+    }
+
+    /// Does something as etcd's operator would.
+    pub(crate) fn administer<T>(
+        &self,
+        task: impl AsyncFnOnce(&mut Client) -> Result<T, etcd_client::Error>,
+    ) -> T {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        runtime
+            .block_on(async { task(&mut Client::connect(&self.options.endpoints, None).await?).await })
+            .unwrap()
     }
 
     fn prepare(scheme: &str) -> Self {

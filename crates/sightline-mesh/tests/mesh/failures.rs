@@ -71,3 +71,24 @@ fn play_and_handover_go_on_while_the_control_plane_is_away() {
     assert_eq!(scene.owner(scene.pawn), Some(scene.east));
     assert!(scene.ada().pawn().unwrap().pose().position[0] > 188.0);
 }
+
+#[test]
+fn recovery_from_a_crash_or_a_long_pause_takes_at_most_the_lease_and_two_seconds() {
+    for (delay, crashes) in (0..6).flat_map(|delay| [(delay, true), (delay, false)]) {
+        let mut scene = Scene::new();
+        let deer = scene.spawn(scene.west, Spawn::at([110.0, 0.0, 64.0]));
+        scene.cluster.set_delay(0..=delay);
+        scene.run(1.0);
+        scene.log().populated.clear();
+        if crashes {
+            scene.cluster.crash(scene.west)
+        } else {
+            scene.cluster.pause(scene.west, 600)
+        }
+        scene.run(LEASE + 1.5);
+        let input = scene.ada().send_input(&[1.0, 0.0]).unwrap();
+        scene.run(0.5);
+        assert!(!scene.sees(deer) && !scene.sees(scene.pawn));
+        assert_eq!((scene.ada().applied_input(), scene.log().populated.clone()), (input, vec![tile([0, 0])]));
+    }
+}

@@ -1,7 +1,6 @@
 //! Crossing borders.
 
-use sightline::{AbilityEvent, AbilityHead, Audience, Change, ComponentSpec, Direction, Hit, HitShape};
-use sightline::{LeaveReason, NearestPlayer, NetId, Scope, Spawn, Victim};
+use sightline::{Audience, Change, ComponentSpec, LeaveReason, NetId, Scope, Spawn};
 
 use crate::meadow::AGE;
 use crate::scene::Scene;
@@ -159,43 +158,97 @@ fn a_new_scope_is_placed_on_demand_and_released_when_it_is_empty() {
 }
 
 #[test]
-fn a_worker_sees_ghosts_near_its_border_and_measures_to_their_players() {
-    let mut scene = Scene::new();
-    let orc = scene.spawn(scene.east, Spawn::at([140.0, 0.0, 64.0]));
-    let hermit = scene.spawn(scene.west, Spawn::at([10.0, 0.0, 64.0]));
-    scene.run(0.5);
-    let (pawn, shard) = (scene.pawn, &*scene.shard(scene.east));
-    assert!(shard.ghosts().find(pawn).is_some() && shard.ghosts().find(hermit).is_none());
-    assert_eq!(shard.world().nearest_player(shard.world().find(orc).unwrap()), Ok(NearestPlayer::At(40.0)));
-}
-
-#[test]
-fn each_message_reaches_an_entitys_authority_once_wherever_it_goes() {
-    let mut scene = Scene::new();
-    let deer = scene.spawn(scene.west, Spawn::at([10.0, 0.0, 10.0]));
-    scene.cluster.set_delay(0..=4);
-    for number in 0..100 {
-        let workers: Vec<_> = scene.cluster.workers().map(|(id, _)| id).collect();
-        scene.shard(workers[usize::from(number) % 4]).send_to(deer, &[number]).unwrap();
-        scene.nudge(deer, 2.0);
+fn inputs_that_reach_a_worker_after_it_has_let_go_are_applied_once_also_if_a_link_breaks() {
+    for (cut, at) in (0..4).flat_map(|cut| (0..8).map(move |at| (cut, at))) {
+        let mut scene = Scene::new();
+        let (west, east, gateway) = (scene.west, scene.east, scene.gateways[0]);
+        scene.cluster.set_delay(2..=3);
+        scene.edit(scene.pawn, |world, pawn| world.set_pose(pawn, [135.0, 0.0, 64.0]));
+        for number in 0..20 {
+            scene.ada().send_input(&[1.0, 0.0]).unwrap();
+            let link = [(west, east), (west, gateway), (east, gateway)].get(cut).copied();
+            link.filter(|_| number == 2 * at).into_iter().for_each(|(a, b)| scene.cluster.cut(a, b, 10));
+            scene.step();
+        }
+        scene.run(2.0);
+        assert_eq!(scene.log().inputs[&scene.pawn], (1..=20).collect::<Vec<_>>(), "{cut} at {at}");
+        assert_eq!(scene.owner(scene.pawn), Some(east));
     }
-    scene.run(2.0);
-    let mut letters = scene.log().letters.clone();
-    letters.sort();
-    assert_eq!(letters, (0..100).map(|number| (deer, vec![number])).collect::<Vec<_>>());
 }
 
 #[test]
-fn a_hit_on_a_ghost_names_both_to_a_viewer_that_holds_both() {
+fn wobbling_where_a_handover_begins_makes_only_one_and_resends_nothing() {
     let mut scene = Scene::new();
-    let orc = scene.spawn(scene.east, Spawn::at([140.0, 0.0, 64.0]));
+    scene.edit(scene.pawn, |world, pawn| world.set_pose(pawn, [135.5, 0.0, 64.0]));
+    scene.run(1.0);
+    let before = scene.handovers();
+    scene.changes();
+    for x in [136.5, 135.5].into_iter().cycle().take(300) {
+        scene.edit(scene.pawn, |world, pawn| world.set_pose(pawn, [x, 0.0, 64.0]));
+        scene.step();
+    }
+    assert_eq!((scene.handovers() - before, scene.seams()), (1, vec![]));
+}
+
+#[test]
+fn a_player_aboard_a_ship_crosses_with_it_over_slow_links() {
+    let mut scene = Scene::new();
+    let ship = scene.spawn(scene.west, Spawn::at([101.0, 0.0, 64.0]));
+    scene.edit(scene.pawn, |world, pawn| world.board(pawn, world.find(ship).unwrap()));
     scene.run(1.0);
     scene.changes();
-    let (normal, victim) = (Direction::new([1.0, 0.0, 0.0]), Victim::Known(scene.pawn));
-    let shape = HitShape::Impact { point: [1.0; 3], normal, direct: true, victim };
-    let head = AbilityHead { caster: Some(orc), ability: 4, container: 1, object: 0 };
-    let hit = AbilityEvent::Hit(Hit { head, shape, blocked: false, ended: true });
-    scene.shard(scene.east).emit_ability(&hit);
-    scene.run(0.5);
-    assert_eq!(scene.changes(), [Change::Ability(hit)]);
+    scene.cluster.set_delay(0..=5);
+    for _ in 0..100 {
+        scene.ada().send_input(&[0.0, 0.01]).unwrap();
+        scene.nudge(ship, 0.5);
+    }
+    scene.run(1.0);
+    assert_eq!((scene.owner(scene.pawn), scene.seams()), (Some(scene.east), vec![]));
+    assert_eq!(scene.log().inputs[&scene.pawn], (1..=100).collect::<Vec<_>>());
+}
+
+#[test]
+fn an_entity_stays_in_view_while_its_handover_is_held_up_on_a_broken_link() {
+    let mut scene = Scene::new();
+    let deer = scene.spawn(scene.west, Spawn::at([135.0, 0.0, 64.0]));
+    scene.run(1.0);
+    scene.changes();
+    scene.cluster.set_delay(2..=2);
+    scene.nudge(deer, 2.0);
+    scene.cluster.cut(scene.west, scene.east, 450);
+    scene.run(14.0);
+    assert_eq!(scene.owner(deer), None);
+    scene.run(2.0);
+    assert_eq!((scene.owner(deer), scene.seams()), (Some(scene.east), vec![]));
+}
+
+#[test]
+fn an_entity_that_ends_unheard_after_its_handover_leaves_the_view() {
+    for outage in [60, 400] {
+        let mut scene = Scene::new();
+        let deer = scene.spawn(scene.west, Spawn::at([135.0, 0.0, 64.0]));
+        scene.run(1.0);
+        scene.cluster.cut(scene.east, scene.gateways[0], outage);
+        scene.nudge(deer, 2.0);
+        scene.run(0.2);
+        scene.edit(deer, |world, deer| world.despawn(deer));
+        scene.run(outage as f64 / 30.0 + 2.5);
+        assert!(!scene.is_on_gateway(deer));
+    }
+}
+
+#[test]
+fn a_marker_past_its_far_radius_but_within_the_margin_survives_a_handover() {
+    let mut scene = Scene::new();
+    let titan = scene.spawn(scene.west, Spawn::at([100.0, 0.0, 19_990.0]));
+    scene.edit(titan, |world, titan| world.set_far_radius(titan, Some(20_000.0)));
+    scene.run(2.0);
+    scene.edit(titan, |world, titan| world.set_pose(titan, [100.0, 0.0, 20_800.0]));
+    assert!(matches!(scene.seams()[..], [.., Change::MarkerAdded { .. }]));
+    scene.run(1.0);
+    let owner = scene.owner(titan).unwrap();
+    scene.cluster.worker_mut(owner).unwrap().drain();
+    scene.run(3.0);
+    assert_ne!(scene.owner(titan), Some(owner));
+    assert_eq!(scene.seams(), []);
 }

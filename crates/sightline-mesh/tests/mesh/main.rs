@@ -6,10 +6,15 @@ mod drain;
 #[cfg(all(unix, feature = "etcd"))]
 mod etcd;
 mod failures;
+mod ghosts;
 mod handover;
+mod hosts;
+mod limits;
 mod meadow;
 mod players;
 #[cfg(all(unix, feature = "etcd"))]
 mod processes;
+mod rewind;
 mod scene;
 mod subscriptions;
+mod viewers;

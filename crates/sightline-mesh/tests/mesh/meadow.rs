@@ -38,6 +38,8 @@ pub(crate) struct Log {
     pub(crate) messages: Vec<u32>,
     pub(crate) letters: Vec<(NetId, Vec<u8>)>,
     pub(crate) resting: bool,
+    /// Leaves inputs and messages for the test to take.
+    pub(crate) ignores_inputs: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -88,7 +90,8 @@ impl Game for Meadow {
 
     fn step(&mut self, shard: &mut Shard) -> Result<()> {
         let mut log = self.log.lock().unwrap();
-        for player in shard.players() {
+        let players = if log.ignores_inputs { Vec::new() } else { shard.players() };
+        for player in players {
             while let (Some(pawn), Some(input)) = (shard.pawn(player), shard.viewer_mut(player)?.next_input())
             {
                 log.inputs.entry(shard.world().net_id(pawn)?).or_default().push(input.number());
@@ -111,7 +114,7 @@ impl Game for Meadow {
 
     fn unpack(&mut self, world: &mut World, entity: Entity, packed: &[u8]) -> Result<()> {
         let (net_id, stride) =
-            (world.net_id(entity)?, postcard::from_bytes::<Option<[f64; 2]>>(packed).unwrap());
+            (world.net_id(entity)?, postcard::from_bytes::<Option<[f64; 2]>>(packed).unwrap_or_default());
         self.strides.extend(stride.map(|stride| (net_id, stride)));
         Ok(())
     }
@@ -132,5 +135,5 @@ fn advance(world: &mut World, entity: Entity, stride: &mut [f64; 2], count: Attr
         pose.position[axis] += *stride;
     }
     world.set_pose(entity, pose)?;
-    Ok(world.set_attribute(entity, count, world.attribute(entity, count)?.value + 1)?)
+    Ok(world.set_attribute(entity, count, world.attribute(entity, count)?.value.wrapping_add(1))?)
 }

@@ -11,7 +11,7 @@ use sightline::{Change, Client, NetId};
 use sightline_mesh::{
     Assignment, ClusterKey, Error, Etcd, EtcdOptions, GatewayHost, LinkOptions, MeshConfig,
 };
-use sightline_mesh::{LocalControl, NodeId, Result, WorkerHost};
+use sightline_mesh::{NodeId, Result, WorkerHost};
 use sightline_net::{
     Admission, Certificate, Connection, Credential, Listener, ListenerOptions, Target, Trust,
 };
@@ -24,21 +24,24 @@ const TEST: &str = "processes::a_mesh_of_processes_survives_the_loss_of_each_par
 const NODE: &str = "SIGHTLINE_TEST_NODE";
 const KEY: &str = "the key that the tests' nodes share";
 const LEASE: Duration = Duration::from_secs(5);
+/// For the nodes that are not meant to lose theirs, however busy the machine is.
+const LONG_LEASE: Duration = Duration::from_secs(12);
 const FENCED: i32 = 3;
 
 /// Everyone sees the whole meadow, so no entity has cause to leave.
 fn settings() -> MeshConfig {
     let mut config = config();
     (config.engine.interest.radius, config.grace_time) = (400.0, 60.0);
+    config.join_time = 60.0;
     config
 }
 
 fn be_node(role: &str, url: &str, report: &Path) -> Result<()> {
     let (mut options, links) = (EtcdOptions::new(url), LinkOptions::new(ClusterKey::new(KEY)?));
-    options.lease = LEASE;
+    options.lease = if role == "victim" { LEASE } else { LONG_LEASE };
     let (control, stop) = (Etcd::connect(&options)?, Arc::new(AtomicBool::new(false)));
     signal_hook::flag::register(signal_hook::consts::SIGTERM, stop.clone()).unwrap();
-    if role == "worker" {
+    if role != "gateway" {
         let host =
             WorkerHost::join(settings(), &links, control, Meadow { drifters: 3, ..Meadow::default() })?;
         std::fs::write(report, format!("{}\n", host.id())).unwrap();
@@ -159,8 +162,9 @@ impl Mesh {
         self.bots.iter().map(Bot::pawn).collect()
     }
 
-    /// Signals a worker, and plays until its zones are repopulated and every bot plays again.
-    fn lose(&mut self, worker: &Node, signal: &str) {
+    /// Starts a worker and signals it. Then plays until its zones are repopulated and every bot plays again.
+    fn lose(&mut self, signal: &str) -> Node {
+        let worker = self.start_node("victim");
         self.play_until("it has a zone", |mesh| {
             mesh.assignment().zones.values().any(|one| one.owner == worker.id)
         });
@@ -185,6 +189,7 @@ impl Mesh {
         };
         let then = ages(self);
         self.play_until("no frozen entity remains", |mesh| ages(mesh).iter().all(|age| !then.contains(age)));
+        worker
     }
 
     fn await_exit(&mut self, node: &mut Node) -> Option<i32> {
@@ -204,16 +209,19 @@ fn a_mesh_of_processes_survives_the_loss_of_each_part() {
     }
     let etcd = EtcdServer::start(LEASE);
     let mut mesh = Mesh { etcd, bots: Vec::new(), walking: true, start: Instant::now(), nodes_started: 0 };
-    let [mut drained, killed, mut paused, _survivor] = [0; 4].map(|_| mesh.start_node("worker"));
+    let [mut drained, _survivor, _another] = [0; 3].map(|_| mesh.start_node("worker"));
     let gateways = [0; 2].map(|_| mesh.start_node("gateway"));
     mesh.bots = (0..6).map(|index| Bot::join(&format!("bot {index}"), &gateways[index % 2])).collect();
     mesh.play_on(30);
     mesh.play_until("all drifters are seen", |mesh| mesh.drifters().len() == 12);
 
     let (pawns, drifters, began) = (mesh.pawns(), mesh.drifters(), Instant::now());
+    // One gateway sleeps through it, for longer than its links last.
+    gateways[1].process.signal("STOP");
     drained.process.signal("TERM");
+    mesh.play_until("the links have timed out", |_| began.elapsed() > Duration::from_millis(3500));
+    gateways[1].process.signal("CONT");
     assert_eq!(mesh.await_exit(&mut drained), Some(0));
-    println!("drained in {:.2?}", began.elapsed());
     mesh.play_on(10);
     mesh.walking = false;
     mesh.play_until("every input is counted once", |mesh| {
@@ -230,11 +238,12 @@ fn a_mesh_of_processes_survives_the_loss_of_each_part() {
     println!("back on another gateway in {:.2?}", began.elapsed());
     assert_eq!(mesh.pawns(), pawns);
 
-    mesh.lose(&killed, "KILL");
-    mesh.lose(&paused, "STOP");
+    mesh.lose("KILL");
+    let mut paused = mesh.lose("STOP");
     paused.process.signal("CONT");
     assert_eq!(mesh.await_exit(&mut paused), Some(FENCED));
 
+    mesh.play_until("the dead gateway is gone", |mesh| mesh.assignment().is_gone(gateways[1].id));
     let (members, pawns) = (mesh.assignment().members, mesh.pawns());
     mesh.etcd.process = None;
     mesh.play_on(30 * (LEASE.as_secs() + 1));
@@ -249,20 +258,10 @@ fn a_mesh_of_processes_survives_the_loss_of_each_part() {
             std::thread::sleep(Duration::from_millis(33));
         }
     });
-    mesh.play_on(30 * (LEASE.as_secs() + 2));
+    mesh.play_on(30 * (LONG_LEASE.as_secs() + 2));
     assert_eq!((mesh.assignment().members, mesh.pawns()), (members, pawns));
     let newcomer = mesh.start_node("worker");
     mesh.play_until("the newcomer has a zone", |mesh| {
         mesh.assignment().zones.values().any(|one| one.owner == newcomer.id)
     });
-}
-
-#[test]
-fn a_node_with_another_cluster_key_is_refused_with_the_cause() {
-    let control = LocalControl::new(LEASE);
-    let join =
-        |key| WorkerHost::join(settings(), &LinkOptions::new(key), control.connection(), Meadow::default());
-    let _first = join(ClusterKey::new(KEY).unwrap()).unwrap();
-    let refusal = join(ClusterKey::generate().unwrap()).unwrap_err().to_string();
-    assert!(refusal.starts_with("can't join the mesh: the cluster key is "), "{refusal}");
 }

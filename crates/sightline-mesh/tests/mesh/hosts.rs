@@ -1,0 +1,89 @@
+//! Workers and gateways on real links, in one process.
+
+use std::time::{Duration, Instant};
+
+use sightline::{Authorizer, Client};
+use sightline_mesh::{ClusterKey, GatewayHost, LinkOptions, LocalControl, WorkerHost};
+use sightline_net::{
+    Admission, Certificate, Connection, Credential, Listener, ListenerOptions, Target, Trust,
+};
+
+use crate::meadow::{Meadow, config};
+
+const LEASE: Duration = Duration::from_secs(600);
+
+struct Mesh {
+    worker: WorkerHost<Meadow>,
+    gateways: [GatewayHost; 2],
+    players: Vec<(Connection, Client)>,
+    start: Instant,
+}
+
+impl Mesh {
+    /// Its first gateway shows a player nothing but its pawn.
+    fn new() -> Self {
+        let (control, links) = (LocalControl::new(LEASE), LinkOptions::new(ClusterKey::generate().unwrap()));
+        let mut config = config();
+        (config.engine.interest.radius, config.join_time) = (400.0, 60.0);
+        let game = Meadow { drifters: 1, ..Meadow::default() };
+        let worker = WorkerHost::join(config.clone(), &links, control.connection(), game).unwrap();
+        let gateways =
+            [Some(Authorizer::new(|sight| Ok(sight.pawn == Some(sight.entity)))), None].map(|rule| {
+                let listener =
+                    Listener::bind(ListenerOptions::new(Certificate::generate().unwrap(), Admission::open()));
+                GatewayHost::join(config.clone(), &links, control.connection(), listener.unwrap(), rule)
+                    .unwrap()
+            });
+        Self { worker, gateways, players: Vec::new(), start: Instant::now() }
+    }
+
+    fn log_in(&mut self, gateway: usize) {
+        let listener = self.gateways[gateway].listener();
+        let target =
+            Target::new(&listener.address().to_string(), &Trust::pinned(listener.certificate_hash()));
+        let connection = Connection::open(&target.unwrap(), Credential::Name("Ada".into()));
+        self.players.push((connection.unwrap(), Client::new()));
+    }
+
+    /// The deadline only keeps a broken mesh from hanging the tests.
+    fn play_until(&mut self, is_done: impl Fn(&Self) -> bool) {
+        while !is_done(self) {
+            assert!(self.start.elapsed() < Duration::from_secs(120), "it never happened");
+            self.worker.tick().unwrap();
+            self.gateways.iter_mut().for_each(|gateway| _ = gateway.tick().unwrap());
+            for (connection, client) in &mut self.players {
+                connection.receive(self.start.elapsed(), client);
+                connection.send(client);
+            }
+        }
+    }
+}
+
+#[test]
+fn each_gateway_applies_its_own_callback_and_a_second_login_replaces_the_first() {
+    let mut mesh = Mesh::new();
+    mesh.log_in(0);
+    mesh.play_until(|mesh| mesh.gateways[0].gateway().server().world().len() == 5);
+    let shown_by = mesh.gateways[0].gateway().server().world().tick() + 10;
+    mesh.play_until(|mesh| mesh.gateways[0].gateway().server().world().tick() > shown_by);
+    mesh.play_until(|mesh| mesh.players[0].1.pawn().is_some());
+    assert_eq!(mesh.players[0].1.replica_count(), 1);
+    let pawn = mesh.players[0].1.pawn().unwrap().net_id();
+
+    mesh.log_in(1);
+    mesh.play_until(|mesh| {
+        mesh.players[0].0.status().closed().is_some() && mesh.players[1].1.replica_count() == 5
+    });
+    assert_eq!(mesh.players[1].1.pawn().unwrap().net_id(), pawn);
+}
+
+#[test]
+fn a_node_with_another_cluster_key_or_no_address_to_call_is_refused_with_the_cause() {
+    let (control, links) = (LocalControl::new(LEASE), || LinkOptions::new(ClusterKey::generate().unwrap()));
+    let join = |links| WorkerHost::join(config(), &links, control.connection(), Meadow::default());
+    let _first = join(links()).unwrap();
+    let refusal = join(links()).unwrap_err().to_string();
+    assert!(refusal.starts_with("can't join the mesh: the cluster key is "), "{refusal}");
+    let refusal = join(links().address(([0, 0, 0, 0], 0))).unwrap_err().to_string();
+    assert_eq!(refusal, "other nodes can't call 0.0.0.0:0; advertise another address");
+}

@@ -1,0 +1,71 @@
+//! Lag compensation on a worker.
+
+use sightline::{Error::OutsideHistory, NetId, Pose, ServerTime, Spawn};
+use sightline_mesh::Error;
+
+use crate::scene::Scene;
+
+/// Ada shoots on every tick, while `mover` goes along x. Returns the worst distance between where she drew
+/// `mark` and where her worker rewinds it to.
+fn worst_miss(scene: &mut Scene, mover: NetId, mark: NetId, ticks: u32) -> f64 {
+    scene.log().ignores_inputs = true;
+    let (mut worst, mut judged) = (0.0_f64, 0);
+    for _ in 0..ticks {
+        let drawn = scene.ada().replica(mark).unwrap().pose().position;
+        scene.ada().send_input(&drawn).unwrap();
+        scene.nudge(mover, 0.5);
+        while let Some(input) = scene.viewer().next_input() {
+            let rewound = scene.shard(scene.west).rewind(mark, input.render_time()).unwrap().position;
+            let drawn: [f64; 3] = input.decode().unwrap();
+            worst = worst.max((rewound[0] - drawn[0]).hypot(rewound[2] - drawn[2]));
+            judged += 1;
+        }
+    }
+    assert!(judged > ticks / 2);
+    worst
+}
+
+#[test]
+fn a_worker_rewinds_its_own_and_ghosts_to_where_a_client_drew_them_whatever_the_delay() {
+    for (delay, start) in [(0, 70.0), (4, 70.0), (0, 129.0), (4, 129.0)] {
+        let mut scene = Scene::new();
+        scene.cluster.set_delay(delay..=delay);
+        // From now on the gateway counts its ticks a second behind the workers'.
+        scene.cluster.pause(scene.gateways[0], 30);
+        let worker = if start < 128.0 { scene.west } else { scene.east };
+        let deer = scene.spawn(worker, Spawn::at([start, 0.0, 64.0]));
+        scene.run(4.0);
+        // The gateway learns a link's delay from a frame.
+        scene.nudge(scene.pawn, 0.5);
+        (0..10).for_each(|_| scene.nudge(deer, 0.5));
+        let miss = worst_miss(&mut scene, deer, deer, 40);
+        assert!(miss < 0.02, "{miss} m with a delay of {delay}, from {start}");
+    }
+}
+
+#[test]
+fn a_passengers_past_outlasts_its_handover() {
+    let mut scene = Scene::new();
+    let ship = scene.spawn(scene.west, Spawn::at(Pose::at([125.0, 0.0, 64.0]).with_yaw(0.0)));
+    let deck = scene.shard(scene.west).world().find(ship).unwrap();
+    let sailor = scene.spawn(scene.west, Spawn::at([1.0, 0.0, 3.0]).aboard(deck));
+    scene.run(2.0);
+    (0..4).for_each(|_| scene.nudge(ship, 0.5));
+    let then = ServerTime::from_ticks(scene.shard(scene.west).world().tick() as f64 - 0.5);
+    (0..25).for_each(|_| scene.nudge(ship, 0.5));
+    assert_eq!(scene.owner(sailor), Some(scene.east));
+    for worker in [scene.west, scene.east] {
+        assert_eq!(scene.shard(worker).rewind(sailor, then).unwrap().position, [127.75, 0.0, 67.0]);
+    }
+}
+
+#[test]
+fn a_rewind_does_not_glide_through_a_teleport_or_reach_past_the_history() {
+    let mut scene = Scene::new();
+    scene.edit(scene.pawn, |world, pawn| world.teleport(pawn, [50.0, 0.0, 64.0]));
+    scene.step();
+    let (pawn, shard) = (scene.pawn, &*scene.shard(scene.west));
+    let ago = |ticks| shard.rewind(pawn, ServerTime::from_ticks(shard.world().tick() as f64 - ticks));
+    assert_eq!([0.5, 0.0].map(|ticks| ago(ticks).unwrap().position[0]), [100.0, 50.0]);
+    assert!([-1.0, 31.0].map(ago).iter().all(|one| matches!(one, Err(Error::Engine(OutsideHistory { .. })))));
+}
