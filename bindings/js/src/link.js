@@ -8,7 +8,7 @@ import { Writer } from "./wire/writer.js";
 
 /** How long `closed` may take to say why a read failed. */
 const CAUSE_PATIENCE_MS = 1000;
-/** A browser may keep a single unread datagram, and a tick can bring several while a frame is drawn. */
+/** Chromium keeps a single unread datagram, and a tick can bring several while a frame is drawn. */
 const UNREAD_DATAGRAMS = 64;
 /** A longer queue would come out of an outage all at once, and look like a flood. */
 const UNSENT_DATAGRAMS = 16;
@@ -48,10 +48,11 @@ export class Link {
     await this.#transport.ready;
     const stream = await this.#transport.createBidirectionalStream();
     const { datagrams } = this.#transport;
-    datagrams.incomingHighWaterMark = UNREAD_DATAGRAMS;
     this.#messageWriter = stream.writable.getWriter();
     // The standard has moved from `writable` to `createWritable`, and browsers have one or the other.
     this.#datagramWriter = (datagrams.writable ?? Reflect.get(datagrams, "createWritable").call(datagrams)).getWriter();
+    // The standard has renamed this too.
+    Object.assign(datagrams, { incomingHighWaterMark: UNREAD_DATAGRAMS, incomingMaxBufferedDatagrams: UNREAD_DATAGRAMS });
     this.sendMessage(writeHello(credential));
     const messages = messagesOf(stream.readable);
     const [acceptance, welcome] = [(await messages.next()).value, (await messages.next()).value];

@@ -1,7 +1,7 @@
 //! What a server proves itself with.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -19,6 +19,8 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 #[derive(Clone)]
 pub struct Certificate {
     pub(crate) key: Arc<CertifiedKey>,
+    /// Of the chain and of the key, if it came from files.
+    pub(crate) files: Option<Arc<[PathBuf; 2]>>,
     hash: CertificateHash,
     expires: SystemTime,
 }
@@ -38,9 +40,14 @@ impl Certificate {
     }
 
     /// Loads a chain, with the server's own certificate first, and its key.
+    ///
+    /// A listener that presents it reads the files again every two seconds, and takes up a renewal by itself.
     pub fn from_pem_files(chain: impl AsRef<Path>, key: impl AsRef<Path>) -> Result<Self> {
-        let chain = pem::load(chain.as_ref(), pem::certificates)?;
-        pem::load(key.as_ref(), |key| Self::new(chain, pem::section(key, "PRIVATE KEY")?))
+        let files = [chain.as_ref(), key.as_ref()].map(Path::to_path_buf);
+        let chain = pem::load(&files[0], pem::certificates)?;
+        let loaded = pem::load(&files[1], |key| Self::new(chain, pem::section(key, "PRIVATE KEY")?))?;
+        // A pipe can't be read again.
+        Ok(Self { files: files.iter().all(|file| file.is_file()).then(|| files.into()), ..loaded })
     }
 
     /// Like [`from_pem_files`](Self::from_pem_files), from text.
@@ -69,7 +76,7 @@ impl Certificate {
             }
             error => Error::Invalid(format!("the key or its certificate is unusable: {error}")),
         })?;
-        Ok(Self { key: Arc::new(key), hash, expires })
+        Ok(Self { key: Arc::new(key), files: None, hash, expires })
     }
 }
 

@@ -15,7 +15,8 @@ mod survey;
 
 use std::fmt;
 use std::net::SocketAddr;
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use sightline::{Channel, Entity, PlayerId, Server, ViewerId};
 
@@ -37,7 +38,7 @@ use crate::{Certificate, CertificateHash, CloseReason, Closed, Error, Limits, Me
 /// The listener adds and removes its players' viewers. Pawns are the game's to spawn and despawn.
 pub struct Listener {
     address: SocketAddr,
-    presenter: Presenter,
+    presenter: Arc<Presenter>,
     limits: Limits,
     metrics: Metrics,
     driver: DriverHandle,
@@ -55,8 +56,9 @@ impl Listener {
         let ListenerOptions { address, certificate, admission, limits } = options;
         limits.validate()?;
         let (socket, metrics) = (Socket::bind(address)?, Metrics::new());
-        let presenter = Presenter::new(certificate, &metrics);
-        let config = quic::server_config(presenter.resolver(), &limits)?;
+        let presenter =
+            Presenter::start(certificate, metrics.clone()).map_err(|error| Error::socket(address, error))?;
+        let config = quic::server_config(presenter.clone(), &limits)?;
         let address = socket.address();
         let board = Switchboard {
             limits: limits.clone(),
@@ -68,7 +70,7 @@ impl Listener {
         };
         let driver =
             DriverHandle::spawn(socket, config, board).map_err(|error| Error::socket(address, error))?;
-        tracing::info!(%address, certificate = %presenter.certificate.hash(), "listening");
+        tracing::info!(%address, certificate = %presenter.hash(), "listening");
         Ok(Self {
             address,
             presenter,
@@ -89,17 +91,13 @@ impl Listener {
 
     /// The hash of the certificate that it presents.
     pub fn certificate_hash(&self) -> CertificateHash {
-        self.presenter.certificate.hash()
+        self.presenter.hash()
     }
 
     /// Presents another certificate to new connections. Those that are open go on undisturbed.
     /// One that has expired is refused, and the former stays.
     pub fn set_certificate(&mut self, certificate: &Certificate) -> Result<()> {
-        if let Ok(age) = certificate.expires().elapsed() {
-            return Err(Error::Invalid(format!("the certificate expired {} s ago", age.as_secs())));
-        }
-        self.presenter.replace(certificate.clone(), &self.metrics);
-        Ok(())
+        self.presenter.replace(certificate.clone())
     }
 
     /// Its metrics, for any thread to read.
@@ -136,7 +134,6 @@ impl Listener {
             self.roster.end(server, player, closed);
         }
         self.roster.expire(server, now, &self.limits);
-        self.presenter.warn_of_expiry(SystemTime::now());
         if self.metrics.is_read() {
             server.count_class_bytes(true);
         }

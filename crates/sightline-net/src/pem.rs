@@ -33,17 +33,22 @@ pub(crate) fn load<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Res
 
 /// The first section of the wanted type. `label` is how its first line goes on after `BEGIN`.
 pub(crate) fn section<T: PemObject>(text: &str, label: &str) -> Result<T> {
-    T::from_pem_slice(text.as_bytes()).map_err(|error| describe(&error, text, label))
+    T::from_pem_slice(unmarked(text)).map_err(|error| describe(&error, text, label))
 }
 
 /// Every certificate, of which there is at least one.
 pub(crate) fn certificates(text: &str) -> Result<Vec<CertificateDer<'static>>> {
     section::<CertificateDer<'_>>(text, "CERTIFICATE")?;
-    let sections = CertificateDer::pem_slice_iter(text.as_bytes());
+    let sections = CertificateDer::pem_slice_iter(unmarked(text));
     sections.collect::<Result<_, _>>().map_err(|error| describe(&error, text, "CERTIFICATE"))
 }
 
-/// Windows tools add a byte order mark, and some write UTF-16.
+/// Windows tools add a byte order mark.
+fn unmarked(text: &str) -> &[u8] {
+    text.trim_start_matches('\u{feff}').as_bytes()
+}
+
+/// Some of them write UTF-16.
 fn decode(bytes: &[u8]) -> String {
     let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&units.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
@@ -51,7 +56,7 @@ fn decode(bytes: &[u8]) -> String {
     match bytes {
         [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
         [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, text @ ..] | text => String::from_utf8_lossy(text).into_owned(),
+        text => String::from_utf8_lossy(text).into_owned(),
     }
 }
 

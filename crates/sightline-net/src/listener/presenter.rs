@@ -1,54 +1,98 @@
-//! The certificate that a listener presents, and when to say that it is running out.
+//! The certificate that a listener presents: following its files, and saying when it is running out.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::io;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::thread;
 use std::time::{Duration, SystemTime};
 
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 
-use crate::{Certificate, Metrics};
+use crate::{Certificate, CertificateHash, Error, Metrics, Result};
 
+const CHECK_PERIOD: Duration = Duration::from_secs(2);
 const NOTICE: Duration = Duration::from_hours(48);
 const WARNING_PERIOD: Duration = Duration::from_hours(1);
 
-/// Only the certificate is swapped. A whole new QUIC configuration would have a new key for retry tokens, and
-/// fail every client that is just proving its address.
+/// Only the certificate is ever swapped. A whole new QUIC configuration would have a new key for retry tokens,
+/// and fail every client that is just proving its address.
 #[derive(Debug)]
-struct Current(RwLock<Arc<CertifiedKey>>);
-
-impl ResolvesServerCert for Current {
-    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        Some(self.0.read().unwrap_or_else(PoisonError::into_inner).clone())
-    }
-}
-
 pub(super) struct Presenter {
-    pub(super) certificate: Certificate,
-    current: Arc<Current>,
-    warned_at: Option<SystemTime>,
+    certificate: Mutex<Certificate>,
+    metrics: Metrics,
+    /// The thread that watches ends when this is dropped.
+    _watching: Sender<()>,
 }
 
 impl Presenter {
-    pub(super) fn new(certificate: Certificate, metrics: &Metrics) -> Self {
+    /// Files are read on a thread of their own, so that a slow disk holds up neither the game nor the network.
+    pub(super) fn start(certificate: Certificate, metrics: Metrics) -> io::Result<Arc<Self>> {
         metrics.set_certificate_expiry(certificate.expires());
-        Self { current: Arc::new(Current(certificate.key.clone().into())), certificate, warned_at: None }
+        let (watching, ended) = mpsc::channel();
+        let presenter = Arc::new(Self { certificate: certificate.into(), metrics, _watching: watching });
+        let watched = Arc::downgrade(&presenter);
+        thread::Builder::new().name("sightline-certificate".into()).spawn(move || watch(&watched, &ended))?;
+        Ok(presenter)
     }
 
-    pub(super) fn resolver(&self) -> Arc<dyn ResolvesServerCert> {
-        self.current.clone()
+    pub(super) fn hash(&self) -> CertificateHash {
+        self.current().hash()
     }
 
-    pub(super) fn replace(&mut self, certificate: Certificate, metrics: &Metrics) {
-        metrics.set_certificate_expiry(certificate.expires());
-        *self.current.0.write().unwrap_or_else(PoisonError::into_inner) = certificate.key.clone();
-        (self.certificate, self.warned_at) = (certificate, None);
+    pub(super) fn replace(&self, certificate: Certificate) -> Result<()> {
+        self.swap(&mut self.current(), certificate)
     }
 
-    /// A browser gives no cause when it refuses an expired certificate, so the log has to.
-    pub(super) fn warn_of_expiry(&mut self, now: SystemTime) {
-        let left = self.certificate.expires().duration_since(now).unwrap_or_default();
-        if left < NOTICE && self.warned_at.is_none_or(|at| now >= at + WARNING_PERIOD) {
-            self.warned_at = Some(now);
+    fn swap(&self, current: &mut Certificate, next: Certificate) -> Result<()> {
+        if next.expires() < SystemTime::now() {
+            return Err(Error::invalid("the new certificate has expired"));
+        }
+        tracing::info!(certificate = %next.hash(), "certificate replaced");
+        self.metrics.set_certificate_expiry(next.expires());
+        *current = next;
+        Ok(())
+    }
+
+    fn reload(&self, [chain, key]: &[PathBuf; 2]) -> Result<()> {
+        let found = Certificate::from_pem_files(chain, key)?;
+        let mut current = self.current();
+        // The game may have set another while the files were read.
+        if current.files != found.files || current.key.cert == found.key.cert {
+            return Ok(());
+        }
+        self.swap(&mut current, found)
+    }
+
+    fn current(&self) -> MutexGuard<'_, Certificate> {
+        self.certificate.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl ResolvesServerCert for Presenter {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        Some(self.current().key.clone())
+    }
+}
+
+fn watch(presenter: &Weak<Presenter>, ended: &Receiver<()>) {
+    let (mut last_fault, mut next_warning) = (None, SystemTime::UNIX_EPOCH);
+    while ended.recv_timeout(CHECK_PERIOD) == Err(RecvTimeoutError::Timeout)
+        && let Some(presenter) = presenter.upgrade()
+    {
+        let (certificate, now) = (presenter.current().clone(), SystemTime::now());
+        let fault = certificate.files.as_deref().and_then(|files| presenter.reload(files).err());
+        let fault = fault.map(|error| error.to_string());
+        if let Some(fault) = fault.as_ref().filter(|_| fault != last_fault) {
+            tracing::warn!(fault, "the certificate's files are unusable, so the one before stays");
+        }
+        last_fault = fault;
+
+        // A browser gives no cause when it refuses an expired certificate, so the log has to.
+        let left = certificate.expires().duration_since(now).unwrap_or_default();
+        if left < NOTICE && now >= next_warning {
+            next_warning = now + WARNING_PERIOD;
             let hours_left = left.as_secs() / 3600;
             tracing::warn!(hours_left, "the certificate is running out; renew it, or browsers can't connect");
         }

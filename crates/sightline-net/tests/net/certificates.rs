@@ -47,6 +47,27 @@ fn a_new_certificate_serves_new_connections_and_leaves_open_ones_alone() {
 }
 
 #[test]
+fn renewed_files_are_taken_up_once_the_chain_and_the_key_agree() {
+    let (folder, old, new) = (tempfile::tempdir().unwrap(), localhost_pem(), localhost_pem());
+    let [chain_file, key_file] = ["chain.pem", "key.pem"].map(|name| folder.path().join(name));
+    fs::write(&chain_file, old.0).unwrap();
+    fs::write(&key_file, old.1).unwrap();
+    let certificate = Certificate::from_pem_files(&chain_file, &key_file).unwrap();
+    let mut stage = Stage::new(ListenerOptions::new(certificate.clone(), Admission::open()));
+
+    fs::write(&chain_file, &new.0).unwrap();
+    stage.until(|stage| stage.ticks > 70);
+    assert_eq!(stage.listener.certificate_hash(), certificate.hash());
+    let ada = stage.join("Ada");
+
+    fs::write(&key_file, &new.1).unwrap();
+    let renewed = Certificate::from_pem(&new.0, &new.1).unwrap();
+    stage.until(|stage| stage.listener.certificate_hash() == renewed.hash());
+    stage.join("Bo");
+    stage.until_converged(ada);
+}
+
+#[test]
 fn a_certificates_end_shows_in_the_metrics_and_an_expired_one_replaces_none() {
     let until_year = |year| {
         let (key, mut params) = (rcgen::KeyPair::generate().unwrap(), rcgen::CertificateParams::default());
@@ -105,6 +126,7 @@ fn an_unusable_key_or_certificate_is_refused_with_the_cause() {
 fn a_key_file_is_read_as_windows_saves_it() {
     let (folder, key) = (tempfile::tempdir().unwrap(), SigningKey::generate().unwrap());
     let text = format!("\u{feff}{}", key.to_public_pem().replace('\n', "\r\n"));
+    assert_eq!(VerifyingKey::from_pem(&text).unwrap(), key.verifying_key());
     for bytes in [text.encode_utf16().flat_map(u16::to_le_bytes).collect(), text.into_bytes()] {
         fs::write(folder.path().join("join.pub"), bytes).unwrap();
         assert_eq!(VerifyingKey::from_pem_file(folder.path().join("join.pub")).unwrap(), key.verifying_key());
