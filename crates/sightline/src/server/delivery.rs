@@ -46,6 +46,9 @@ pub(super) struct Account {
     pub(super) owed_components: u64,
     /// Owed because a datagram was lost.
     pub(super) lost: u64,
+    /// A pose was lost and none has been acked since. Sending it again just once would cost a round trip
+    /// for each further loss, so it is repeated on each of its turns.
+    pub(super) repeating: u64,
     /// Owed, due, and passed over for lack of bytes.
     pub(super) overdue: u64,
     /// The client has a pose from no earlier than the start of each generation, newest first.
@@ -209,10 +212,11 @@ impl Delivery {
         (happened_at > known_at).then(|| world.tick - happened_at)
     }
 
-    /// Notes what the datagram being written carries.
+    /// Notes what the datagram being written carries. A repeat is not followed, or each that was lost
+    /// would start more.
     #[inline]
     pub(super) fn launch(&mut self, cargo: Cargo, block: usize, bits: u64, generations: &Generations) {
-        let bits = bits & self.accounts[block].settled();
+        let bits = bits & self.accounts[block].settled() & self.accounts[block].owed;
         let (sequence, generation, block) = (self.next_sequence, generations.present as u8, block as u16);
         match self.flights.back_mut() {
             Some(last) if (last.sequence, last.block, last.cargo) == (sequence, block, cargo) => {
@@ -251,8 +255,10 @@ impl Delivery {
             if is_ambiguous || !received.has(newest.wrapping_sub(flight.sequence).into()) {
                 self.accounts[block].owe(flight.cargo, flight.bits);
                 self.accounts[block].lost |= flight.bits;
+                self.accounts[block].repeating |= flight.bits;
             } else if flight.cargo == Cargo::Poses {
                 self.accounts[block].confirm(flight.bits, age);
+                self.accounts[block].repeating &= !flight.bits;
             } else {
                 self.components_known_at.resize(self.accounts.len() * BLOCK, 0);
                 slots(block, flight.bits)

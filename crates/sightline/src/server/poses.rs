@@ -13,7 +13,7 @@ use crate::wire::datagram::{Header, Item, LongPose, Section};
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
     pub(super) wanted: u64,
-    /// Those of them that go out in this tick.
+    /// Those that go out in this tick, with any repeats.
     pub(super) chosen: u64,
     /// Where the short form is safe.
     short: u64,
@@ -67,9 +67,16 @@ impl Courier {
         let blocks = self.delivery.accounts.iter_mut().zip(interest.held.blocks()).zip(verdict.surveys());
         for (index, ((account, block), survey)) in blocks.enumerate() {
             // This tick's entrants were vacant when the survey was taken, and their enters have their poses.
-            account.owed = (account.owed | survey.moved()) & block.occupied & !verdict.leaving.block(index);
-            let wanted = account.owed & (schedule.due(index, beat) | account.overdue);
-            plan.push(Plan { wanted, chosen: wanted, short: account.short(survey) });
+            let staying = block.occupied & !verdict.leaving.block(index);
+            account.owed = (account.owed | survey.moved()) & staying;
+            account.repeating &= staying;
+            let due = schedule.due(index, beat);
+            let wanted = account.owed & (due | account.overdue);
+            plan.push(Plan {
+                wanted,
+                chosen: wanted | account.repeating & due,
+                short: account.short(survey),
+            });
         }
         if let Some((pawn, _)) = predicted
             && let Some(plan) = plan.get_mut(pawn.block())

@@ -52,12 +52,8 @@ impl Courier {
         if errand.verdict.had_pass {
             rationing.weigh(&errand.verdict.keys);
         }
-        let allowance = budget.allowance();
-        let wanted: usize = scratch.plan.iter().map(|plan| plan.wanted.count_ones() as usize).sum();
-        let flags = if self.delivery.is_behind() { RATIONED } else { 0 };
-        let fits = |size| wanted == 0 || size <= allowance;
         rationing.stuck = false;
-        if wanted * SHORTEST_POSE > allowance || self.try_pack(errand, scratch, flags, out, fits).is_err() {
+        if !self.pack_all(errand, budget.allowance(), scratch, out) {
             self.line_up(rationing, errand.frame.world.tick, scratch);
             if !self.pack_most_urgent(errand, budget, scratch, out) {
                 rationing.stuck = true;
@@ -65,6 +61,26 @@ impl Courier {
             }
         }
         self.budget = Some(boxed);
+    }
+
+    /// Packs all that is due, with the repeats if there is room to spare, and says whether it could.
+    fn pack_all(
+        &mut self,
+        errand: &Errand<'_>,
+        allowance: usize,
+        scratch: &mut Scratch,
+        out: &mut Outbox,
+    ) -> bool {
+        let is_behind = self.delivery.is_behind();
+        if scratch.plan.iter().any(|plan| plan.chosen != plan.wanted) {
+            if !is_behind && self.try_pack(errand, scratch, 0, out, |size| size <= allowance).is_ok() {
+                return true;
+            }
+            scratch.plan.iter_mut().for_each(|plan| plan.chosen = plan.wanted);
+        }
+        let wanted: usize = scratch.plan.iter().map(|plan| plan.wanted.count_ones() as usize).sum();
+        let (flags, fits) = (if is_behind { RATIONED } else { 0 }, |size| wanted == 0 || size <= allowance);
+        wanted * SHORTEST_POSE <= allowance && self.try_pack(errand, scratch, flags, out, fits).is_ok()
     }
 
     fn line_up(&self, rationing: &mut Rationing, tick: u64, Scratch { plan, queue, .. }: &mut Scratch) {

@@ -279,3 +279,21 @@ fn a_link_that_has_delivered_everything_falls_silent() {
     scene.seconds(4);
     assert_eq!(scene.bytes_per_tick(60), [0; 60]);
 }
+
+#[test]
+fn on_a_link_that_loses_two_in_five_every_last_pose_comes_within_two_seconds_and_then_all_is_quiet() {
+    let mut scene = Scene::new().over(sightline::sim::Conditions::default().loss(0.4).latency_ms(200));
+    let crowd = scene.row(150, 1.0, 0.5);
+    scene.seconds(15);
+    for round in 1..=5 {
+        let place = f64::from(round);
+        for step in 0..crowd.len() + 60 {
+            crowd.get(step).into_iter().for_each(|&orc| scene.put(orc, place));
+            scene.tick();
+            let rested = step.checked_sub(60).map(|index| scene.latest(crowd[index]));
+            assert!(rested.is_none_or(|position| position == east(place)), "round {round}, step {step}");
+        }
+    }
+    scene.seconds(10);
+    assert_eq!(scene.bytes_per_tick(30), [0; 30]);
+}
