@@ -166,6 +166,13 @@ impl Listener {
         self.roster.end(server, player, Closed::new(CloseReason::Kicked, message))
     }
 
+    /// Like [`kick`](Self::kick), for a player who has logged in on another server. Its client is told that it
+    /// was [replaced](CloseReason::Replaced).
+    pub fn supersede(&mut self, server: &mut Server, player: PlayerId) -> bool {
+        let message = "the player has connected to another server";
+        self.roster.end(server, player, Closed::new(CloseReason::Replaced, message))
+    }
+
     /// Calls [`Server::tick`] and then [`send`](Self::send), and keeps the engine's time apart from the
     /// game's in the metrics.
     pub fn tick(&mut self, server: &mut Server, now: Duration) {

@@ -28,6 +28,9 @@ fn senseless_mesh_flags_are_refused() {
     scratch.assert_refused(gateway, &["--join-key", "--open"]);
     scratch.assert_refused(&format!("{gateway} --open"), &["cluster key", "32"]);
     scratch.assert_refused(&format!("{gateway} --open --zone-size 0"), &["zone_size", "16"]);
+    std::fs::write(scratch.path("short.key"), "secret".repeat(6)).unwrap();
+    let exposed = format!("{gateway} --open --listen 127.0.0.1:0 --inspect 0.0.0.0:0");
+    scratch.assert_refused(&exposed, &["hidden state", "loopback"]);
 }
 
 #[test]

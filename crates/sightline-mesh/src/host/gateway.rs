@@ -101,13 +101,12 @@ impl GatewayHost {
                 Err(_) if self.gateway.is_attached(player) => {}
                 Err(_) => self.gateway.leave(player),
             },
-            Notice::Dismissed(player, dismissal) => {
-                let reason = match &dismissal {
-                    Dismissal::Refused(reason) | Dismissal::Kicked(reason) => reason,
-                    Dismissal::Replaced => "the player has connected through another gateway",
-                };
-                if !self.listener.refuse(player, reason) {
-                    self.listener.kick(self.gateway.server_mut(), player, reason);
+            Notice::Dismissed(player, Dismissal::Replaced) => {
+                self.listener.supersede(self.gateway.server_mut(), player);
+            }
+            Notice::Dismissed(player, Dismissal::Refused(reason) | Dismissal::Kicked(reason)) => {
+                if !self.listener.refuse(player, &reason) {
+                    self.listener.kick(self.gateway.server_mut(), player, &reason);
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use sightline::{Authorizer, Client};
 use sightline_mesh::{ClusterKey, GatewayHost, LinkOptions, LocalControl, WorkerHost};
 use sightline_net::{
-    Admission, Certificate, Connection, Credential, Listener, ListenerOptions, Target, Trust,
+    Admission, Certificate, CloseReason, Connection, Credential, Listener, ListenerOptions, Target, Trust,
 };
 
 use crate::meadow::{Meadow, config};
@@ -74,6 +74,7 @@ fn each_gateway_applies_its_own_callback_and_a_second_login_replaces_the_first()
     mesh.play_until(|mesh| {
         mesh.players[0].0.status().closed().is_some() && mesh.players[1].1.replica_count() == 5
     });
+    assert_eq!(mesh.players[0].0.status().closed().unwrap().reason, CloseReason::Replaced);
     assert_eq!(mesh.players[1].1.pawn().unwrap().net_id(), pawn);
 }
 
