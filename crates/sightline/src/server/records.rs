@@ -53,7 +53,7 @@ impl Courier {
         let empty = bytes.len();
 
         for &(net_id, reason) in errand.gone_markers {
-            Record::Unmark { net_id, reason }.write(bytes, &mut self.chain);
+            self.write_churn(Record::Unmark { net_id, reason }, bytes);
         }
         self.write_enters(errand, schedule, &mut scratch.lists, (bytes, &mut out.class_bytes));
         if schedule.pawn() != self.told_pawn {
@@ -70,7 +70,7 @@ impl Courier {
         }
         self.write_events(errand, &mut scratch.hearing, bytes);
         for &(slot, reason) in &errand.verdict.leaves {
-            Record::Leave { slot, reason }.write(bytes, &mut self.chain);
+            self.write_churn(Record::Leave { slot, reason }, bytes);
             self.delivery.unsettle(slot, tick);
         }
         out.stats.updates +=
@@ -83,6 +83,13 @@ impl Courier {
         message::write_end(bytes);
         out.seal(errand.interest.identity.viewer, Channel::Reliable, start);
         self.delivery.message_tick = tick;
+    }
+
+    #[inline(always)]
+    fn write_churn(&mut self, record: Record<'_>, out: &mut Writer) {
+        let before = out.len();
+        record.write(out, &mut self.chain);
+        self.budget.iter_mut().for_each(|budget| budget.0.charge_to_enters(out.len() - before));
     }
 
     #[inline]
@@ -149,9 +156,13 @@ impl Courier {
                 form: world.class_at(marked.row).format.form,
                 pose: body.quantised.pose,
             };
-            Record::Marker(marker).write(out, &mut self.chain);
-            let sent = marked.succeeds_replica
-                || self.afford(world, |budget| budget.take_marker(out.len() - before, before - start));
+            let sent = if marked.succeeds_replica {
+                self.write_churn(Record::Marker(marker), out);
+                true
+            } else {
+                Record::Marker(marker).write(out, &mut self.chain);
+                self.afford(world, |budget| budget.take_marker(out.len() - before, before - start))
+            };
             if !sent {
                 out.truncate(before);
                 self.chain = chain;

@@ -121,6 +121,12 @@ impl ByteBudget {
         is_taken
     }
 
+    /// Leaves, and the markers that come and go with them, can't wait. Enters pay for them, since it is enters
+    /// that push others out, and churn would otherwise take all that poses have.
+    pub(crate) fn charge_to_enters(&mut self, size: usize) {
+        self.enter_credit -= size as f64;
+    }
+
     /// Follows a tick's markers.
     pub(crate) fn note_markers(&mut self, are_long_overdue: bool) {
         self.enters_lead = if are_long_overdue { self.enters_lead } else { 0 };

@@ -2,7 +2,7 @@
 
 use sightline::{Entity, Spawn};
 
-use crate::scene::{ANIMATION, NAME, Outcome, Scene, east};
+use crate::scene::{ANIMATION, NAME, Outcome, Scene, east, id};
 
 /// A fleet of 64 markers, on a budget that can't refresh them all in a second.
 fn with_fleet(bytes_per_second: u32) -> (Scene, Vec<Entity>) {
@@ -39,6 +39,28 @@ fn an_endless_queue_of_enters_does_not_let_markers_expire() {
             "{} at {budget}",
             scene.count_seen(&crowd)
         );
+    }
+}
+
+#[test]
+fn two_that_keep_taking_the_last_place_from_each_other_leave_poses_their_share() {
+    // The place is the last of a visibility budget, or the last marker.
+    for (metres, bytes_per_second) in [(60.0, 1100), (600.0, 900)] {
+        let mut scene = Scene::with(|config| {
+            (config.far.radius, config.far.max_markers, config.interest.budget) = (2000.0, 1, 11);
+            (config.interest.pass_rate, config.streaming.bytes_per_second) = (30, bytes_per_second);
+        });
+        let crowd = scene.row(10, 1.0, 1.0);
+        let mut rivals = [0, 1].map(|n| scene.spawn(Spawn::at(east(metres)).net_id(id(u64::MAX - n))));
+        scene.spin(&crowd);
+        for tick in 0..600 {
+            rivals.reverse();
+            scene.put(rivals[0], metres);
+            scene.put(rivals[1], 1.5 * metres);
+            scene.tick();
+            let is_fresh = |&orc: &Entity| scene.world().tick() - scene.seen(orc).latest_tick() <= 60;
+            assert!(tick < 60 || crowd.iter().all(is_fresh), "on tick {tick}, at {metres} m");
+        }
     }
 }
 
