@@ -73,6 +73,8 @@ pub(crate) struct Verdict {
     missing_carriers: Vec<Row>,
     /// The net ids of despawned leavers that another entity has taken. Sorted.
     reused_net_ids: Vec<NetId>,
+    /// Those that would enter now, but that one of these net ids, their own or a carrier's, has to leave first.
+    pub(crate) postponed: Vec<Row>,
     /// After a pass: each slot's relevance key, which is lower for the more relevant, or infinity.
     pub(crate) keys: Vec<f32>,
     /// After a pass: each slot's squared distance from the pawn.
@@ -97,6 +99,7 @@ impl Verdict {
         self.entrants.clear();
         self.entering.clear();
         self.reused_net_ids.clear();
+        self.postponed.clear();
     }
 
     #[inline]

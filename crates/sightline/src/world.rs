@@ -86,6 +86,8 @@ pub struct World {
     /// Whether any of those has news in this tick.
     pub(crate) has_far_news: bool,
     pub(crate) events: Events,
+    /// Those of the tick before, for enters that were postponed.
+    pub(crate) former_events: Events,
     bulletins: Bulletins,
     pub(crate) history: History,
     /// What each player was given in this tick. Sorted by the commit.
@@ -171,6 +173,7 @@ impl World {
             far_grid: Grid::default(),
             has_far_news: false,
             events: Events::default(),
+            former_events: Events::default(),
             bulletins: Bulletins::default(),
             changed_owners: Vec::new(),
             players: Players::default(),

@@ -127,7 +127,9 @@ impl Interest {
                     self.count(slot, &candidate);
                     continue;
                 }
+                let postponed = verdict.postponed.len();
                 if !self.bring_carriers(world, &candidate, verdict, &mut gate) {
+                    verdict.postponed.extend((verdict.postponed.len() > postponed).then_some(candidate.row));
                     continue;
                 }
             }
@@ -198,6 +200,7 @@ impl Interest {
     ) -> bool {
         // A tick's leaves come after its enters, so a net id that is leaving enters again on the next.
         if verdict.reused_net_ids.binary_search(&entrant.net_id).is_ok() {
+            verdict.postponed.push(entrant.row);
             self.backlog = true;
             return false;
         }

@@ -10,6 +10,7 @@ use super::records::enter_record;
 use super::state::Lists;
 use crate::audience::Credentials;
 use crate::far::Markers;
+use crate::ids::Row;
 use crate::interest::{Entrant, Frame, Held, Interest, Verdict};
 use crate::slots::Slot;
 use crate::streaming::{ByteBudget, Schedule};
@@ -53,6 +54,8 @@ pub(super) struct Courier {
     pub(super) chain: PoseChain,
     /// By slot.
     pub(super) entered_at: Vec<u64>,
+    /// The last tick's events that the viewer missed because their subject's enter was postponed.
+    pub(super) held_over: Vec<(Row, u32)>,
 }
 
 impl Courier {
@@ -67,6 +70,7 @@ impl Courier {
             told_pawn: None,
             chain: PoseChain::default(),
             entered_at: Vec::new(),
+            held_over: Vec::new(),
         };
         courier.set_byte_budget(config.bytes_per_second);
         courier

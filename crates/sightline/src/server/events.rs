@@ -48,6 +48,11 @@ impl Hearing {
                 self.events.extend(events.addressed_to(address));
             }
         }
+        self.sort();
+    }
+
+    #[inline]
+    fn sort(&mut self) {
         self.subjects.sort_unstable();
         self.events.sort_unstable();
         self.events.dedup();
@@ -72,10 +77,38 @@ impl Courier {
     pub(super) fn write_events(&mut self, errand: &Errand<'_>, hearing: &mut Hearing, out: &mut Writer) {
         let events = &errand.frame.world.events;
         hearing.events.clear();
+        if !self.held_over.is_empty() {
+            self.write_held_over(errand, hearing, out);
+        }
         if events.is_empty() {
             return;
         }
         hearing.listen(errand);
+        for &row in &errand.verdict.postponed {
+            let missed = events
+                .addressed_to(Address::Observers(row))
+                .filter(|it| hearing.events.binary_search(it).is_err());
+            self.held_over.extend(missed.map(|index| (row, index)));
+        }
+        self.write_heard(errand, events, hearing, out);
+    }
+
+    /// Their subjects are only just entering, so none is left for a datagram.
+    #[cold]
+    fn write_held_over(&mut self, errand: &Errand<'_>, hearing: &mut Hearing, out: &mut Writer) {
+        hearing.subjects.clear();
+        for (row, index) in self.held_over.drain(..) {
+            if let Some(slot) = errand.interest.held.slot_of(row) {
+                hearing.subjects.push((row, slot));
+                hearing.events.push(index);
+            }
+        }
+        hearing.sort();
+        self.write_heard(errand, &errand.frame.world.former_events, hearing, out);
+    }
+
+    #[inline]
+    fn write_heard(&mut self, errand: &Errand<'_>, events: &Events, hearing: &mut Hearing, out: &mut Writer) {
         let mut indices = std::mem::take(&mut hearing.events);
         indices.retain(|&index| {
             if let Emitted::Ability { kind, caster, victim, bodies } = events.get(index) {

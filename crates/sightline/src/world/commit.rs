@@ -74,6 +74,7 @@ impl World {
     /// Ends a tick, once every viewer has read it.
     pub(crate) fn finish(&mut self) {
         self.changed_owners.clear();
+        std::mem::swap(&mut self.events, &mut self.former_events);
         self.events.clear();
         self.settle_states();
         self.reclaim_rows();

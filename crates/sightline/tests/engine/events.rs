@@ -65,6 +65,27 @@ fn events_on_an_entitys_first_and_last_tick_come_after_its_enter_and_before_its_
 }
 
 #[test]
+fn the_first_events_of_a_net_ids_heir_and_of_its_crew_follow_their_enters() -> Outcome {
+    for channel in CHANNELS {
+        let mut scene = Scene::new();
+        let old = scene.at(10.0);
+        scene.finish_pass();
+        scene.raise(old, 1, channel);
+        scene.world_mut().despawn(old)?;
+        let heir = scene.spawn(Spawn::at(east(20.0)).net_id(scene.id(old)));
+        let sailor = scene.spawn(Spawn::at(east(1.0)).aboard(heir));
+        scene.raise(sailor, 2, channel);
+        scene.raise(heir, 3, channel);
+        scene.tick();
+        scene.raise(heir, 4, channel);
+        scene.seconds(1);
+        assert_eq!(scene.story(heir), ["entered", "event", "despawned", "entered", "event", "event"]);
+        assert_eq!((scene.story(sailor), scene.events()), (vec!["entered", "event"], vec![1, 2, 3, 4]));
+    }
+    Ok(())
+}
+
+#[test]
 fn no_event_overtakes_a_delayed_enter() {
     for channel in CHANNELS {
         let mut scene = Scene::new();
