@@ -7,7 +7,7 @@ use sightline::{Audience, Entity, LeaveReason, ViewerRef, World};
 
 use crate::Outcome;
 use crate::rules::{Rules, limit};
-use crate::script::Id;
+use crate::script::{Id, id_of};
 
 /// What the host can read of a viewer after a tick.
 pub(crate) struct Decisions {
@@ -21,14 +21,14 @@ pub(crate) struct Decisions {
 
 impl Decisions {
     pub(crate) fn read(world: &World, viewer: ViewerRef<'_>) -> Self {
-        let id = |entity: Entity| world.net_id(entity).expect("viewers name only living entities").get();
+        let id = |entity: Entity| id_of(world.net_id(entity).expect("viewers name only living entities"));
         let interval = |entity| (id(entity), viewer.pace(entity).unwrap().effective_interval());
         Self {
             held: viewer.held().map(id).collect(),
             markers: viewer.markers().map(id).collect(),
             intervals: viewer.held().map(interval).collect(),
             entered: viewer.entered().iter().copied().map(id).collect(),
-            left: viewer.left().iter().map(|leave| (leave.net_id.get(), leave.reason)).collect(),
+            left: viewer.left().iter().map(|leave| (id_of(leave.net_id), leave.reason)).collect(),
             stalled_for: viewer.stalled_for(),
         }
     }
@@ -68,7 +68,7 @@ impl Decisions {
             let extra: Vec<Id> = self.held.difference(&expected).copied().collect();
             ensure!(extra.is_empty(), "a pass should not leave it with {extra:?}");
             let may_wait = |id: &Id| {
-                (self.is_paced(rules) && !rules.viewer.held.contains(id)) || awaits_its_net_id(rules, *id)
+                (self.is_paced(rules) && !rules.viewer.held.contains(id)) || rules.awaits_its_net_id(*id)
             };
             ensure!(missing.iter().all(may_wait), "a pass should leave it with {missing:?} too");
         }
@@ -115,7 +115,7 @@ impl Decisions {
             let has_room = rivals.count() < limit(model.class_of(id).budget.unwrap());
             let is_due = has_room && rules.is_in_range(id) && rules.is_authorized(id);
             ensure!(
-                !is_due || self.is_paced(rules) || awaits_its_net_id(rules, id),
+                !is_due || self.is_paced(rules) || rules.awaits_its_net_id(id),
                 "newcomer {id} is kept waiting"
             );
         }
@@ -131,11 +131,6 @@ impl Decisions {
             || rules.viewer.byte_budget != 0
             || self.stalled_for >= Duration::from_secs(5)
     }
-}
-
-/// A net id that leaves in this tick enters again on the next, and its passengers wait with it.
-fn awaits_its_net_id(rules: &Rules<'_>, id: Id) -> bool {
-    rules.model.chain(id).any(|id| rules.viewer.lost.contains_key(&id))
 }
 
 /// What a leave must say. `None` for a despawn whose authorization hung on more than its own mask.

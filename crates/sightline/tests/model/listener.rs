@@ -1,11 +1,11 @@
-//! Following one client: what it is told, in which order, and what its game hears back.
+//! Lifecycle order: what one client tells its game, and in which order.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use sightline::{AbilityEvent, Change, Client, LeaveReason, NetId, ViewerMut};
+use sightline::{AbilityEvent, Change, Client, LeaveReason};
 
-use crate::Outcome;
-use crate::script::Id;
+use crate::script::{Id, id_of};
+use crate::{Outcome, events};
 
 /// What must reach a client, in order.
 #[derive(Debug, PartialEq)]
@@ -19,6 +19,8 @@ pub(crate) enum News {
 #[derive(Default)]
 pub(crate) struct Listener {
     awaited: VecDeque<News>,
+    /// Events whose subject had to wait for its net id. They come if it enters on the next tick.
+    pub(crate) held_over: Vec<News>,
     /// The unreliable events that may come, each with its subject and which of that net id's stays it is about.
     possible: BTreeMap<u32, Option<(Id, u32)>>,
     /// How often each net id has entered, on the server and on the client.
@@ -26,9 +28,8 @@ pub(crate) struct Listener {
     stays_heard: BTreeMap<Id, u32>,
     replicas: BTreeSet<Id>,
     markers: BTreeSet<Id>,
-    pub(crate) messages: VecDeque<u32>,
-    pub(crate) inputs_sent: u64,
-    last_input: u64,
+    /// The replicas that have changed carrier since they entered.
+    boarded: BTreeSet<Id>,
 }
 
 impl Listener {
@@ -45,56 +46,50 @@ impl Listener {
 
     pub(crate) fn check_all_arrived(&self) -> Outcome {
         ensure!(self.awaited.is_empty(), "{:?} never arrived", self.awaited);
-        ensure!(self.messages.is_empty(), "the client's messages {:?} never arrived", self.messages);
-        ensure!(self.last_input == self.inputs_sent, "input {} never arrived", self.inputs_sent);
         Ok(())
     }
 
-    pub(crate) fn hear_client(&mut self, client: &mut Client) -> Outcome {
-        client.drain_changes().try_for_each(|change| self.hear(change))?;
-        let replicas: BTreeSet<Id> = client.replicas().map(|replica| replica.net_id().get()).collect();
-        let markers: BTreeSet<Id> = client.markers().map(|marker| marker.net_id().get()).collect();
+    pub(crate) fn has_boarded(&self, id: Id) -> bool {
+        self.boarded.contains(&id)
+    }
+
+    pub(crate) fn hear(&mut self, client: &Client, changes: &[Change]) -> Outcome {
+        changes.iter().try_for_each(|change| self.hear_change(change))?;
+        let replicas: BTreeSet<Id> = client.replicas().map(|replica| id_of(replica.net_id())).collect();
+        let markers: BTreeSet<Id> = client.markers().map(|marker| id_of(marker.net_id())).collect();
         ensure!(replicas == self.replicas && markers == self.markers, "its changes don't add up to its view");
         ensure!(replicas.is_disjoint(&markers), "something is both a replica and a marker");
-        ensure!(
-            client.applied_input() <= self.last_input,
-            "it believes in an input that the game has not had"
-        );
         Ok(())
     }
 
-    pub(crate) fn hear_server(&mut self, mut viewer: ViewerMut<'_>) -> Outcome {
-        while let Some(input) = viewer.next_input() {
-            let is_next = (self.last_input + 1..=self.inputs_sent).contains(&input.number());
-            ensure!(
-                is_next && input.bytes() == b"jump",
-                "input {} follows {}",
-                input.number(),
-                self.last_input
-            );
-            self.last_input = input.number();
-        }
-        while let Some(message) = viewer.next_message() {
-            ensure!(self.messages.pop_front() == Some(message.decode()?), "{message:?} is out of order");
-        }
+    /// A client that is reset tells its game that everything has left, and nothing else.
+    pub(crate) fn hear_reset(mut self, client: &Client, changes: &[Change]) -> Outcome {
+        let leave = |change: &Change| match *change {
+            Change::Left { net_id, .. } => Some(News::Left(id_of(net_id), LeaveReason::OutOfView)),
+            _ => None,
+        };
+        (self.awaited, self.possible) = (changes.iter().filter_map(leave).collect(), BTreeMap::new());
+        self.hear(client, changes)?;
+        ensure!(self.replicas.is_empty() && self.markers.is_empty(), "something outlives a reset");
         Ok(())
     }
 
-    fn hear(&mut self, change: Change) -> Outcome {
-        let news = match change {
+    fn hear_change(&mut self, change: &Change) -> Outcome {
+        let news = match *change {
             Change::Entered { net_id, .. } => {
-                ensure!(self.replicas.insert(net_id.get()), "{net_id} enters twice");
-                *self.stays_heard.entry(net_id.get()).or_default() += 1;
-                News::Entered(net_id.get())
+                ensure!(self.replicas.insert(id_of(net_id)), "{net_id} enters twice");
+                *self.stays_heard.entry(id_of(net_id)).or_default() += 1;
+                News::Entered(id_of(net_id))
             }
             Change::Left { net_id, reason } => {
-                self.replicas.remove(&net_id.get());
-                News::Left(net_id.get(), reason)
+                ensure!(self.replicas.remove(&id_of(net_id)), "{net_id} leaves twice");
+                self.boarded.remove(&id_of(net_id));
+                News::Left(id_of(net_id), reason)
             }
             Change::Ability(event) => News::Ability(event),
-            Change::Event(event) => {
-                let number = u32::from_le_bytes(event.bytes[..].try_into()?);
-                let subject = event.subject.map(NetId::get);
+            Change::Event(ref event) => {
+                let number = events::number_of(event)?;
+                let subject = event.subject.map(id_of);
                 let Some(meant_for) = self.possible.remove(&number) else {
                     return self.take(&News::Event(subject, number));
                 };
@@ -103,21 +98,22 @@ impl Listener {
                 ensure!(reached == meant_for, "event {number} for {meant_for:?} reaches {reached:?}");
                 return Ok(());
             }
-            other => return self.hear_update(&other),
+            _ => return self.hear_update(change),
         };
         self.take(&news)
     }
 
     fn hear_update(&mut self, change: &Change) -> Outcome {
         let is_in_place = match *change {
-            Change::MarkerAdded { net_id, .. } => self.markers.insert(net_id.get()),
-            Change::MarkerRemoved { net_id, .. } => self.markers.remove(&net_id.get()),
+            Change::MarkerAdded { net_id, .. } => self.markers.insert(id_of(net_id)),
+            Change::MarkerRemoved { net_id, .. } => self.markers.remove(&id_of(net_id)),
             Change::Boarded { net_id, carrier } => {
-                carrier.into_iter().chain([net_id]).all(|net_id| self.replicas.contains(&net_id.get()))
+                self.boarded.insert(id_of(net_id));
+                carrier.into_iter().chain([net_id]).all(|net_id| self.replicas.contains(&id_of(net_id)))
             }
             Change::FullSet { net_id }
             | Change::Attribute { net_id, .. }
-            | Change::Component { net_id, .. } => self.replicas.contains(&net_id.get()),
+            | Change::Component { net_id, .. } => self.replicas.contains(&id_of(net_id)),
             _ => false,
         };
         ensure!(is_in_place, "{change:?} is out of place");
@@ -125,6 +121,12 @@ impl Listener {
     }
 
     fn take(&mut self, news: &News) -> Outcome {
+        if let Some(at) =
+            self.held_over.iter().position(|it| it == news && self.awaited.front() != Some(news))
+        {
+            self.held_over.swap_remove(at);
+            return Ok(());
+        }
         let awaited = self.awaited.pop_front();
         ensure!(awaited.as_ref() == Some(news), "{news:?} arrives in place of {awaited:?}");
         Ok(())

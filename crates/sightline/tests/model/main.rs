@@ -1,7 +1,15 @@
 //! Random games over bad links, judged on every tick by a brute-force model of the rules.
 //!
-//! `SIGHTLINE_SEEDS=1000..50000` plays other seeds than the usual, and `SIGHTLINE_SEEDS=7` just one.
-//! A failure prints its seed, and the shortest script that was found to fail too.
+//! | invariant | what checks it |
+//! |---|---|
+//! | convergence | `decisions` and `past` on every tick, and `rest` once the world rests |
+//! | non-interference | the twin game of `secrets`, whose bytes must be the same |
+//! | lifecycle order | `listener` |
+//! | single authority | `authority` |
+//! | bounded memory | `heap` |
+//!
+//! `SIGHTLINE_SEEDS` chooses other games than the usual: `7`, `0..5000` or `5000..`. `SIGHTLINE_MINUTES` plays
+//! for that long. A failure prints its seed, and the shortest script that was found to fail too.
 
 /// Fails the script unless the condition holds.
 macro_rules! ensure {
@@ -13,44 +21,77 @@ macro_rules! ensure {
     };
 }
 
+mod authority;
 mod decisions;
 mod dice;
+mod events;
+mod explanations;
+mod heap;
 mod listener;
 mod meter;
 mod model;
+mod network;
+mod past;
+mod readings;
 mod rest;
+mod rewinds;
 mod rules;
 mod same_bytes;
 mod script;
 mod secrets;
 mod shrink;
 mod stage;
+mod tally;
 mod trial;
+mod uplink;
+mod watcher;
+mod weighed;
 
+use std::env;
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use crate::script::Script;
+use crate::tally::Tally;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("SIGHTLINE_SEEDS") else { return 0..150 };
-    let number = |text: &str| text.parse::<u64>().expect("SIGHTLINE_SEEDS is a seed, or a range like 0..500");
-    match text.split_once("..") {
+/// About a minute's worth.
+const USUAL_SEEDS: Range<u64> = 0..150;
+
+fn chosen_seeds() -> Option<Range<u64>> {
+    let text = env::var("SIGHTLINE_SEEDS").ok()?;
+    let number = |text: &str| text.parse::<u64>().expect("SIGHTLINE_SEEDS is like 7, 0..5000 or 5000..");
+    Some(match text.split_once("..") {
+        Some((first, "")) => number(first)..u64::MAX,
         Some((first, end)) => number(first)..number(end),
         None => number(&text)..number(&text) + 1,
-    }
+    })
+}
+
+fn chosen_duration() -> Option<Duration> {
+    let minutes: u32 =
+        env::var("SIGHTLINE_MINUTES").ok()?.parse().expect("SIGHTLINE_MINUTES is a whole number");
+    Some(Duration::from_secs(60) * minutes)
 }
 
 #[test]
-fn random_games_converge_keep_their_secrets_and_arrive_in_order_and_within_budget() {
-    for seed in seeds() {
+fn random_games_keep_every_invariant_and_rule_on_every_tick() {
+    let (began, duration, mut tally) = (Instant::now(), chosen_duration(), Tally::default());
+    let seeds = chosen_seeds().unwrap_or(if duration.is_some() { 0..u64::MAX } else { USUAL_SEEDS });
+    for seed in seeds.clone().take_while(|_| duration.is_none_or(|duration| began.elapsed() < duration)) {
         let script = Script::random(seed, 4);
-        if let Err(complaint) = trial::play(&script) {
-            eprintln!("seed {seed} fails: {complaint}");
+        if let Err(complaint) = trial::play(&script, &mut tally) {
+            eprintln!("seed {seed} fails after {} operations: {complaint}", script.ops.len());
             let (Script { setup, ops }, complaint) = shrink::shrink(script, complaint.to_string());
-            let ops: String = ops.iter().map(|op| format!("  {op:?}\n")).collect();
-            panic!("{setup:?}\n{ops}{complaint}\nrepeat it with SIGHTLINE_SEEDS={seed}");
+            let list: String = ops.iter().map(|op| format!("  {op:?}\n")).collect();
+            panic!(
+                "{setup:?}\n{list}{complaint}\nshrunk to {} operations; repeat it with SIGHTLINE_SEEDS={seed}",
+                ops.len()
+            );
         }
+        tally.games += 1;
     }
+    println!("{tally}");
+    assert!(seeds != USUAL_SEEDS || tally.is_thorough(), "the games are too thin");
 }

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use sightline::{Attribute, Audience, ClassConfig, Origin, Pose};
 
+use crate::rules::Rules;
 use crate::script::{
-    Address, Audible, Birth, Edit, Id, Lookout, Op, Point, SUBJECT, Seat, Setting, Setup, sum,
+    ANIMATION, Address, Audible, Birth, Deed, Edit, Id, Lookout, Op, Point, SUBJECT, Seat, Setting, Setup,
+    sum,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +20,7 @@ pub(crate) struct Thing {
     /// After density scaling.
     pub(crate) range: f64,
     pub(crate) far_radius: f64,
+    pub(crate) far_rate: f64,
     pub(crate) audience: Audience,
     pub(crate) owner: Option<u64>,
     pub(crate) party: u64,
@@ -61,6 +64,9 @@ pub(crate) struct Model<'a> {
     pub(crate) arrivals: BTreeSet<Id>,
     /// Those whose carrier the last operation changed, and whose pose is still in the old frame.
     pub(crate) reframed: Vec<Id>,
+    pub(crate) animated: BTreeSet<Id>,
+    /// Whether this tick has had any operation but moves and animations.
+    pub(crate) is_eventful: bool,
 }
 
 impl<'a> Model<'a> {
@@ -80,6 +86,8 @@ impl<'a> Model<'a> {
             callback: None,
             arrivals: BTreeSet::new(),
             reframed: Vec::new(),
+            animated: BTreeSet::new(),
+            is_eventful: true,
         };
         model.join(SUBJECT, None);
         model
@@ -92,11 +100,22 @@ impl<'a> Model<'a> {
 
     /// `None` is a refusal, which changes nothing.
     pub(crate) fn apply(&mut self, op: &Op) -> Option<()> {
+        self.is_eventful |= !matches!(op, Op::Tick | Op::Entity(_, Edit::Step(..) | Edit::Animate(_)));
         match op {
             Op::Callback(salt) => self.callback = *salt,
+            Op::Reconsider { salt, .. } => *self.callback.as_mut()? = *salt,
+            Op::Restart(_) => {
+                // A snapshot is of one entity, and a fight is between two.
+                self.things.values_mut().for_each(|thing| thing.opponents.clear());
+                std::mem::take(&mut self.viewers)
+                    .into_iter()
+                    .for_each(|(seat, old)| self.join(seat, old.pawn));
+            }
             Op::Spawn(id, birth) => self.spawn(*id, birth)?,
             Op::Entity(id, edit) => self.edit(*id, edit)?,
-            Op::Emit(Audible::Hit { caster: Some(id), .. } | Audible::Event(Address::Observers(id), ..)) => {
+            Op::Emit(
+                Audible::Ability { caster: Some(id), .. } | Audible::Event(Address::Observers(id), ..),
+            ) => {
                 self.exists(*id)?;
             }
             Op::Emit(Audible::Event(Address::Viewer(seat), ..)) => self.viewers.get(seat).map(drop)?,
@@ -104,9 +123,29 @@ impl<'a> Model<'a> {
             Op::Join(seat, pawn) => self.join(*seat, pawn.and_then(|id| self.exists(id))),
             Op::Quit(seat) => self.viewers.remove(seat).map(drop)?,
             Op::Viewer(seat, setting) => self.set(*seat, setting)?,
-            Op::Tick | Op::March(_) | Op::Rest | Op::Links(_) | Op::Emit(_) => {}
+            Op::Reconnect(seat) => self.join(*seat, self.viewers.get(seat)?.pawn),
+            Op::Client(seat, Deed::CameraHint(hint)) => self.set(*seat, &Setting::CameraHint(*hint))?,
+            Op::Client(_, Deed::SendRubbish(_) | Deed::ReceiveRubbish) => return None,
+            Op::Client(seat, _) => self.viewers.get(seat).map(drop)?,
+            Op::Tick | Op::March(_) | Op::Rest | Op::Stampede => {}
+            Op::Links(_) | Op::CountBytes(_) | Op::Emit(_) => {}
         }
         Some(())
+    }
+
+    /// Starts or stops the linger clocks, as a pass does.
+    pub(crate) fn time_lingering(&mut self, seat: Seat, now: Duration) {
+        let viewer = &self.viewers[&seat];
+        let rules = Rules::new(self, viewer);
+        let beyond = viewer.held.iter().copied().filter(|&id| rules.is_beyond(id));
+        let clocks = beyond.map(|id| (id, viewer.beyond_since.get(&id).copied().unwrap_or(now))).collect();
+        self.viewers.get_mut(&seat).unwrap().beyond_since = clocks;
+    }
+
+    pub(crate) fn end_tick(&mut self) {
+        self.arrivals.clear();
+        self.animated.clear();
+        self.is_eventful = false;
     }
 
     fn exists(&self, id: Id) -> Option<Id> {
@@ -125,19 +164,23 @@ impl<'a> Model<'a> {
     }
 
     fn spawn(&mut self, id: Id, birth: &Birth) -> Option<()> {
-        let &Birth { offset, class, scope, audience, carrier, ref sheet } = birth;
+        let &Birth { offset, class, scope, audience, carrier, range, owner, party, guild, ref sheet } = birth;
         if self.things.contains_key(&id) {
             return None;
         }
         let thing = Thing {
             pose: Pose::at(self.setup.place(offset, carrier.is_some())),
             scope: carrier.map_or(Some(scope), |carrier| Some(self.things.get(&carrier)?.scope))?,
-            base_range: self.classes[usize::from(class)].radius?,
+            base_range: range.or(self.classes[usize::from(class)].radius)?,
+            far_rate: self.setup.config.far.rate,
             far_radius: self.classes[usize::from(class)].far_radius?,
             attributes: sheet.iter().map(|&audience| (audience, Attribute::from(id as i32))).collect(),
             class,
             audience,
             carrier,
+            owner,
+            party,
+            guild,
             ..Thing::default()
         };
         self.things.insert(id, thing);
@@ -195,7 +238,9 @@ impl<'a> Model<'a> {
                     self.things.get_mut(&member)?.scope = scope;
                 }
             }
-            Edit::Scope(_) | Edit::FarRate(_) => {}
+            Edit::Scope(_) => {}
+            Edit::Misplace(_) => return None,
+            Edit::FarRate(rate) => thing.far_rate = rate.unwrap_or(self.setup.config.far.rate),
             Edit::Range(metres) => thing.base_range = metres.or(class.radius)?,
             Edit::FarRadius(metres) => thing.far_radius = metres.or(class.far_radius)?,
             Edit::Audience(audience) => thing.audience = audience,
@@ -218,6 +263,11 @@ impl<'a> Model<'a> {
             Edit::Component(spec, len, byte) => {
                 thing.components.insert(spec.key, (spec.audience, vec![byte; len]));
             }
+            Edit::Animate(frame) => {
+                thing.components.entry(ANIMATION).or_default().1 = vec![frame; 2];
+                self.animated.insert(id);
+            }
+            Edit::ComponentAudience(key, to) => thing.components.get_mut(&key)?.0 = to,
             Edit::RemoveComponent(key) => drop(thing.components.remove(&key)),
             Edit::ClearIntervals => {
                 self.viewers.values_mut().for_each(|viewer| viewer.intervals.retain(|&other, _| other != id));
@@ -239,6 +289,10 @@ impl<'a> Model<'a> {
             Setting::Target(id) => viewer.target = exist(id.as_slice()).then_some(id)?,
             Setting::AbilityRange(metres) => viewer.ability_range = metres,
             Setting::Always(ref ids) => viewer.always = exist(ids).then(|| ids.clone())?,
+            Setting::Extra(id, is_added) => {
+                exist(&[id]).then(|| viewer.always.retain(|&extra| extra != id))?;
+                viewer.always.extend(is_added.then_some(id));
+            }
             Setting::Interval(id, ticks, origin) => {
                 viewer.intervals.remove(&exist(&[id]).then_some(id)?);
                 viewer
@@ -247,7 +301,7 @@ impl<'a> Model<'a> {
             }
             Setting::ByteBudget(bytes) => viewer.byte_budget = bytes,
             Setting::DatagramSize(bytes) => viewer.datagram_size = bytes,
-            Setting::Input | Setting::Message(_) => {}
+            Setting::BuffersInputs(_) => {}
         }
         Some(())
     }

@@ -2,13 +2,14 @@
 
 use std::f32::consts::{PI, TAU};
 
-use sightline::{AttributeId, ClassConfig, Client, Pose, Replica, RotationForm, World};
+use sightline::{ClassConfig, Client, Pose, Replica, RotationForm, World};
 
 use crate::Outcome;
 use crate::decisions::Decisions;
 use crate::model::Model;
 use crate::rules::{Rules, distance};
-use crate::stage::net_id;
+use crate::script::{ANIMATION, id_of, net_id};
+use crate::stage::Animation;
 
 /// Whether a replicated pose is the true one, to within the class's precision.
 pub(crate) fn is_faithful(shown: Pose, truth: Pose, class: &ClassConfig) -> bool {
@@ -38,16 +39,22 @@ pub(crate) fn check_view(
     client: &Client,
 ) -> Outcome {
     let Rules { model, viewer, .. } = rules;
+    let told = client.classes().iter().map(|class| (Some(class.precision()), Some(class.rotation())));
+    ensure!(
+        told.eq(model.classes.iter().map(|class| (class.precision, class.rotation))),
+        "it has the wrong classes"
+    );
+    ensure!(client.tick_rate() == Some(model.setup.config.tick_rate), "it has the wrong tick rate");
     ensure!(client.replica_count() == viewer.held.len(), "it has replicas that the viewer doesn't hold");
     for &id in &viewer.held {
         let replica = client.replica(net_id(id)).ok_or_else(|| format!("it has no replica of {id}"))?;
         check_replica(rules, replica, world)?;
         ensure!(replica.interval() == decisions.intervals[&id], "it has the wrong interval for {id}");
     }
-    let pawn = client.pawn().map(|pawn| pawn.net_id().get());
+    let pawn = client.pawn().map(|pawn| id_of(pawn.net_id()));
     ensure!(pawn == viewer.pawn.filter(|pawn| viewer.held.contains(pawn)), "it plays {pawn:?}");
 
-    let marked: Vec<_> = client.markers().map(|marker| marker.net_id().get()).collect();
+    let marked: Vec<_> = client.markers().map(|marker| id_of(marker.net_id())).collect();
     ensure!(marked.iter().eq(&viewer.markers), "it shows markers {marked:?}, and not {:?}", viewer.markers);
     for (marker, id) in client.markers().zip(marked) {
         let (shown, thing) = (marker.latest_pose(), &model.things[&id]);
@@ -58,9 +65,9 @@ pub(crate) fn check_view(
 }
 
 fn check_replica(rules: &Rules<'_>, replica: Replica<'_>, world: &World) -> Outcome {
-    let id = replica.net_id().get();
+    let id = id_of(replica.net_id());
     let (thing, class) = (&rules.model.things[&id], rules.model.class_of(id));
-    let carrier = replica.carrier().map(|carrier| carrier.net_id().get());
+    let carrier = replica.carrier().map(|carrier| id_of(carrier.net_id()));
     ensure!(
         (replica.class().0, carrier) == (thing.class, thing.carrier),
         "{id} has the wrong class or carrier"
@@ -69,18 +76,22 @@ fn check_replica(rules: &Rules<'_>, replica: Replica<'_>, world: &World) -> Outc
         ensure!(is_faithful(shown, thing.pose, class), "{id} rests at {shown:?}, and not {:?}", thing.pose);
     }
     let in_world = world.world_pose(world.find(replica.net_id()).unwrap())?;
-    let error = distance(replica.pose().position, in_world.position);
-    ensure!(error <= class.precision.unwrap(), "{id} is drawn {error} m from where it is");
+    for shown in [replica.pose(), replica.latest_pose(), replica.pose_at(replica.render_time())] {
+        let error = distance(shown.position, in_world.position);
+        ensure!(error <= class.precision.unwrap(), "{id} is drawn {error} m from where it is");
+    }
 
-    let sheet = (0..).zip(&thing.attributes).filter(|(_, (audience, _))| rules.admits(*audience, id));
-    let sheet = sheet.map(|(key, &(_, value))| (AttributeId(key), value));
-    ensure!(replica.attributes().eq(sheet), "{id} has the sheet {:?}", Vec::from_iter(replica.attributes()));
-    let components = thing.components.iter().filter(|(_, (audience, _))| rules.admits(*audience, id));
-    let components = components.map(|(&key, (_, bytes))| (key, &bytes[..]));
     ensure!(
-        replica.components().eq(components),
-        "{id} has components {:?}",
-        Vec::from_iter(replica.components())
+        replica.attributes().eq(rules.sheet(id)),
+        "{id} has the sheet {:?}",
+        Vec::from_iter(replica.attributes())
+    );
+    let is_whole = replica.components().eq(rules.components(id));
+    ensure!(is_whole, "{id} has components {:?}", Vec::from_iter(replica.components()));
+    let animation = replica.component::<Animation>()?.map(|it| it.0);
+    ensure!(
+        animation.as_ref().map(|it| &it[..]) == replica.component_bytes(ANIMATION),
+        "{id}'s animation is misread"
     );
     Ok(())
 }

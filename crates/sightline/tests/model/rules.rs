@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use sightline::{Audience, ClassConfig, Config, Origin};
+use sightline::{Attribute, AttributeId, Audience, ClassConfig, Config, Origin};
 
 use crate::model::{Model, Thing, Viewer};
 use crate::script::{Id, Point};
@@ -20,7 +20,7 @@ pub(crate) struct Rules<'a> {
     pub(crate) viewer: &'a Viewer,
     config: &'a Config,
     /// The lowest corner, the highest corner and the range scale of each focus.
-    foci: Vec<(Point, Point, f64)>,
+    pub(crate) foci: Vec<(Point, Point, f64)>,
 }
 
 struct Score {
@@ -112,12 +112,29 @@ impl<'a> Rules<'a> {
         }
     }
 
+    /// The entity's attributes that the viewer may know.
+    pub(crate) fn sheet(&self, id: Id) -> impl Iterator<Item = (AttributeId, Attribute)> {
+        let shown = (0..).zip(&self.thing(id).attributes).filter(move |(_, entry)| self.admits(entry.0, id));
+        shown.map(|(key, &(_, value))| (AttributeId(key), value))
+    }
+
+    /// The entity's components that the viewer may know.
+    pub(crate) fn components(&self, id: Id) -> impl Iterator<Item = (u8, &[u8])> {
+        let shown = self.thing(id).components.iter().filter(move |(_, entry)| self.admits(entry.0, id));
+        shown.map(|(&key, (_, bytes))| (key, &bytes[..]))
+    }
+
     pub(crate) fn is_authorized(&self, id: Id) -> bool {
         let allows = |id| {
             self.model.callback.is_none_or(|salt| secrets::callback(salt, self.viewer.player, id) == Ok(true))
         };
         self.thing(id).scope == self.viewer.scope
             && self.model.chain(id).all(|id| self.admits(self.thing(id).audience, id) && allows(id))
+    }
+
+    /// A net id that leaves in this tick enters again on the next, and its passengers wait with it.
+    pub(crate) fn awaits_its_net_id(&self, id: Id) -> bool {
+        self.model.chain(id).any(|id| self.viewer.lost.contains_key(&id))
     }
 
     pub(crate) fn is_in_range(&self, id: Id) -> bool {
@@ -154,11 +171,19 @@ impl<'a> Rules<'a> {
         Some(chosen.into_iter().flat_map(|id| self.model.chain(id)).collect())
     }
 
-    /// The effective interval of each entity, once a pass has left the viewer with `held`.
-    pub(crate) fn intervals(&self, held: &BTreeSet<Id>) -> Option<BTreeMap<Id, u8>> {
+    pub(crate) fn engagement_radius(&self) -> f64 {
         let streaming = &self.config.streaming;
         let reach = self.viewer.ability_range + streaming.engagement_margin;
-        let radius = reach.max(streaming.engagement_radius).min(streaming.max_engagement_radius);
+        reach.max(streaming.engagement_radius).min(streaming.max_engagement_radius)
+    }
+
+    pub(crate) fn relevance(&self, id: Id) -> f64 {
+        self.score(id, 1.0).points
+    }
+
+    /// The effective interval of each entity, once a pass has left the viewer with `held`.
+    pub(crate) fn intervals(&self, held: &BTreeSet<Id>) -> Option<BTreeMap<Id, u8>> {
+        let (streaming, radius) = (&self.config.streaming, self.engagement_radius());
         let is_engaged = |id| within(self.distance_to(id), radius);
         let scores = || held.iter().map(|&id| self.score(id, 1.0));
         let uncapped = best(scores(), limit(streaming.full_rate_cap))?;
@@ -221,11 +246,11 @@ impl<'a> Rules<'a> {
         theirs != 0 && self.viewer.pawn.is_some_and(|pawn| group(self.thing(pawn)) == theirs)
     }
 
-    fn is_always(&self, id: Id) -> bool {
+    pub(crate) fn is_always(&self, id: Id) -> bool {
         self.owns(id) || self.viewer.always.contains(&id)
     }
 
-    fn is_pinned(&self, id: Id) -> bool {
+    pub(crate) fn is_pinned(&self, id: Id) -> bool {
         let is_close = || within(self.distance_to(id), self.config.relevance.pin_radius);
         let is_in_sight = || self.is_within_range_plus(id, self.config.interest.exit_margin);
         (self.viewer.target == Some(id) && (is_close() || is_in_sight()))

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use sightline::{Config, Simd};
 
-use crate::script::{Op, Script};
+use crate::script::{Op, Script, THRONG};
 use crate::stage::Stage;
 
 /// A digest of every tick's payloads.
@@ -14,9 +14,9 @@ fn transcript(script: &Script, configure: impl Fn(&mut Config)) -> Vec<u64> {
     let (mut stage, mut digests, mut bytes) = (Stage::new(&setup).unwrap(), Vec::new(), 0);
     for op in script.steps() {
         if stage.perform(&op).is_ok() && matches!(op, Op::Tick) {
-            stage.rig.step().unwrap();
+            stage.network.step().unwrap();
             let mut hasher = DefaultHasher::new();
-            for payload in stage.rig.server().payloads() {
+            for payload in stage.network.server.payloads() {
                 (payload.viewer, payload.channel, payload.bytes).hash(&mut hasher);
                 bytes += payload.bytes.len();
             }
@@ -29,7 +29,9 @@ fn transcript(script: &Script, configure: impl Fn(&mut Config)) -> Vec<u64> {
 
 /// Scripts with enough entities to fill several blocks of slots.
 fn crowded_scripts(seats: usize) -> impl Iterator<Item = Script> {
-    (0..).map(move |seed| Script::random(seed, seats)).filter(|script| script.setup.ids > 128)
+    (0..)
+        .map(move |seed| Script::random(seed, seats))
+        .filter(|script| (129..THRONG).contains(&script.setup.ids))
 }
 
 #[test]

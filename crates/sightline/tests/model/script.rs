@@ -3,16 +3,22 @@
 use std::time::Duration;
 
 use sightline::sim::Conditions;
-use sightline::{Attribute, Audience, Channel, ComponentSpec, Config, Origin};
+use sightline::{Attribute, Audience, Channel, ComponentSpec, Config, NetId, Origin};
 
-/// An entity's net id.
+pub(crate) use crate::network::Seat;
+
+/// An entity's number in the script, which is in the order of its [`net_id`].
 pub(crate) type Id = u64;
 pub(crate) type Point = [f64; 3];
-/// Which of the script's viewers.
-pub(crate) type Seat = usize;
 
 /// The viewer that is there from the start, and that the secrets are kept from.
 pub(crate) const SUBJECT: Seat = 0;
+/// The highest key of a component. That one is typed and latest-only.
+pub(crate) const ANIMATION: u8 = 4;
+/// From each of these ids on, this much is added for a net id. So some cross 32 bits, and the last has all 64 set.
+const NET_ID_OFFSETS: [(Id, u64); 3] = [(1, 0), (12, (1 << 32) - 14), (THRONG - 20, u64::MAX - THRONG)];
+/// The most entities in a game.
+pub(crate) const THRONG: Id = 400;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Script {
@@ -27,26 +33,40 @@ pub(crate) struct Setup {
     pub(crate) start: Duration,
     /// The middle of the action.
     pub(crate) origin: Point,
-    /// Net ids run from 1 to this.
+    /// Ids run from 1 to this.
     pub(crate) ids: Id,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Op {
     Tick,
-    /// This many ticks, in which most entities move. A negative count marches them back.
+    /// This many ticks, in which most entities move. A negative count marches them back, and in an odd
+    /// one some are animated too.
     March(i32),
     /// Nothing happens on perfect links, until every client has converged.
     Rest,
+    /// After a rest everything moves on every tick, until every client has had a new pose of all that it shows.
+    Stampede,
     Links(Conditions),
     /// Installs the callback with this salt, or removes it.
     Callback(Option<u64>),
+    /// The callback's answers change, and the host has all viewers revalidated: together, or one by one.
+    Reconsider {
+        salt: u64,
+        one_by_one: bool,
+    },
+    CountBytes(bool),
+    /// A new server takes over the world and the clients, with its clock at this time.
+    Restart(Duration),
     Spawn(Id, Birth),
     Entity(Id, Edit),
     Emit(Audible),
     Join(Seat, Option<Id>),
     Quit(Seat),
+    /// The same client gets a new viewer, with the same pawn and no other setting.
+    Reconnect(Seat),
     Viewer(Seat, Setting),
+    Client(Seat, Deed),
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +76,10 @@ pub(crate) struct Birth {
     pub(crate) scope: u64,
     pub(crate) audience: Audience,
     pub(crate) carrier: Option<Id>,
+    pub(crate) range: Option<f64>,
+    pub(crate) owner: Option<u64>,
+    pub(crate) party: u64,
+    pub(crate) guild: u64,
     /// The audience of each attribute, by id.
     pub(crate) sheet: Vec<Audience>,
 }
@@ -66,10 +90,12 @@ pub(crate) enum Edit {
     /// Moves by this much, and turns to this yaw.
     Step(Point, f32),
     Teleport(Point),
+    /// Asks for a height that is out of the world.
+    Misplace(f64),
     Scope(u64),
     Range(Option<f64>),
     FarRadius(Option<f64>),
-    FarRate(f64),
+    FarRate(Option<f64>),
     Audience(Audience),
     Owner(Option<u64>),
     Party(u64),
@@ -82,6 +108,8 @@ pub(crate) enum Edit {
     Respec(u32, Attribute),
     /// This many copies of this byte.
     Component(ComponentSpec, usize, u8),
+    Animate(u8),
+    ComponentAudience(u8, Audience),
     RemoveComponent(u8),
     ClearIntervals,
 }
@@ -90,11 +118,16 @@ pub(crate) enum Edit {
 pub(crate) enum Audible {
     /// The number tells it from every other event of the script.
     Event(Address, Channel, u32),
-    Hit {
-        caster: Option<Id>,
-        victim: Option<Id>,
-        ability: u64,
-    },
+    /// The victim of a deflection is the deflector.
+    Ability { kind: Move, caster: Option<Id>, victim: Option<Id>, ability: u64 },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Move {
+    Impact,
+    Deflection,
+    Redirect,
+    Destroyed,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -116,11 +149,25 @@ pub(crate) enum Setting {
     Target(Option<Id>),
     AbilityRange(f64),
     Always(Vec<Id>),
+    /// Adds one to the always set, or removes it.
+    Extra(Id, bool),
     Interval(Id, u8, Origin),
     ByteBudget(u32),
     DatagramSize(u32),
-    Input,
+    BuffersInputs(bool),
+}
+
+/// What happens at a client's end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Deed {
+    /// Of this length.
+    Input(u8),
     Message(u32),
+    CameraHint(Option<Point>),
+    SendRubbish(Channel),
+    ReceiveRubbish,
+    Downlink(Conditions),
+    Uplink(Conditions),
 }
 
 /// A focus: a box from its lowest corner to its highest, or without one the pawn.
@@ -141,9 +188,13 @@ impl Script {
                 Op::Entity(id, Edit::Step(velocity, (id as f32 + tick as f32) / 10.0))
             };
             let movers = (1..=self.setup.ids).filter(|id| id % 8 != 0);
-            (0..ticks.abs())
-                .flat_map(|tick| movers.clone().map(move |id| stride(id, tick)).chain([Op::Tick]))
-                .collect()
+            let dancers = (1..=self.setup.ids).step_by(7).filter(|_| ticks % 2 != 0);
+            let tick = |tick: i32| {
+                let dances =
+                    dancers.clone().map(move |id| Op::Entity(id, Edit::Animate((ticks + tick) as u8)));
+                movers.clone().map(move |id| stride(id, tick)).chain(dances).chain([Op::Tick])
+            };
+            (0..ticks.abs()).flat_map(tick).collect()
         })
     }
 }
@@ -153,6 +204,17 @@ impl Setup {
     pub(crate) fn place(&self, offset: Point, is_passenger: bool) -> Point {
         if is_passenger { offset.map(|axis| (axis / 16.0).round()) } else { sum(self.origin, offset) }
     }
+}
+
+pub(crate) fn net_id(id: Id) -> NetId {
+    let (_, offset) = NET_ID_OFFSETS.iter().rfind(|&&(first, _)| first <= id).unwrap();
+    NetId::new(id + offset).unwrap()
+}
+
+pub(crate) fn id_of(net_id: NetId) -> Id {
+    let (_, offset) =
+        NET_ID_OFFSETS.iter().rfind(|&&(first, offset)| first + offset <= net_id.get()).unwrap();
+    net_id.get() - offset
 }
 
 pub(crate) fn sum(a: Point, b: Point) -> Point {

@@ -1,6 +1,6 @@
 //! What the subject may never know, and the twin game that lacks all of it.
 //!
-//! Net ids decide who has secrets, so that a script keeps them however it is cut down.
+//! Ids decide who has secrets, so that a script keeps them however it is cut down.
 
 use sightline::Audience;
 
@@ -50,8 +50,8 @@ pub(crate) fn in_twin(op: &Op) -> Option<Op> {
         Op::Viewer(SUBJECT, Setting::Always(ids)) => {
             Some(Op::Viewer(SUBJECT, Setting::Always(ids.into_iter().filter(|&id| !is_secret(id)).collect())))
         }
-        Op::Emit(Audible::Hit { caster: Some(caster), victim, ability }) if is_secret(caster) => {
-            Some(Op::Emit(Audible::Hit { caster: None, victim, ability: !ability }))
+        Op::Emit(Audible::Ability { kind, caster: Some(caster), victim, ability }) if is_secret(caster) => {
+            Some(Op::Emit(Audible::Ability { kind, caster: None, victim, ability: !ability }))
         }
         Op::Emit(Audible::Event(Address::Observers(id), ..)) if is_secret(id) => None,
         Op::Join(..) | Op::Quit(_) => None,

@@ -1,183 +1,251 @@
 //! Performing a script on the engine.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
-use sightline::sim::{Conditions, Rig};
+use serde::{Deserialize, Serialize};
+use sightline::sim::Conditions;
 use sightline::{
-    AbilityEvent, AbilityHead, AttributeId, Authorizer, ClassId, Direction, Entity, Focus, Hit, HitShape,
-    NetId, PlayerId, Pose, Scope, Spawn, To, Victim, ViewerId,
+    AttributeId, Authorizer, Channel, ClassId, Client, Component, ComponentSpec, Entity, Error, Focus,
+    Origin, PlayerId, Pose, Scope, Server, Spawn, World,
 };
 
-use crate::Outcome;
-use crate::script::{Address, Audible, Birth, Edit, Id, Lookout, Op, SUBJECT, Seat, Setting, Setup, sum};
-use crate::secrets;
+use crate::network::Network;
+use crate::script::{
+    ANIMATION, Birth, Deed, Edit, Id, Lookout, Op, SUBJECT, Seat, Setting, Setup, id_of, net_id, sum,
+};
+use crate::weighed::Weighed;
+use crate::{Outcome, events, secrets};
 
 pub(crate) struct Stage<'a> {
-    pub(crate) rig: Rig,
-    pub(crate) viewers: BTreeMap<Seat, ViewerId>,
+    pub(crate) network: Network,
     setup: &'a Setup,
+    /// What the installed callback's answers depend on.
+    salt: Option<Arc<AtomicU64>>,
 }
 
-pub(crate) fn net_id(id: Id) -> NetId {
-    NetId::new(id).unwrap()
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Animation(pub(crate) [u8; 2]);
+
+impl Component for Animation {
+    const SPEC: ComponentSpec = ComponentSpec::new(ANIMATION).latest_only();
 }
 
-pub(crate) fn hit(head: AbilityHead, victim: Victim) -> AbilityEvent {
-    let shape = HitShape::Impact { point: [1.0, 2.0, 3.0], normal: Direction::FORWARD, direct: true, victim };
-    AbilityEvent::Hit(Hit { head, shape, blocked: false, ended: true })
-}
-
-pub(crate) fn head(caster: Option<Id>, ability: u64) -> AbilityHead {
-    AbilityHead { caster: caster.map(net_id), ability, container: 7, object: 1 }
+pub(crate) fn find(world: &World, id: Id) -> sightline::Result<Entity> {
+    world.find(net_id(id)).ok_or(Error::UnknownNetId(net_id(id)))
 }
 
 impl<'a> Stage<'a> {
     pub(crate) fn new(setup: &'a Setup) -> Outcome<Self> {
-        let mut rig =
-            Rig::new(setup.config.clone(), Conditions::default(), setup.seed)?.starting_at(setup.start);
-        let viewers = [(SUBJECT, rig.join(None)?)].into();
-        Ok(Self { rig, viewers, setup })
+        let mut network = Network::new(&setup.config, setup.seed, setup.start);
+        network.join(SUBJECT, None, Weighed::new(Client::new))?;
+        Ok(Self { network, setup, salt: None })
     }
 
-    pub(crate) fn entity(&self, id: Id) -> Outcome<Entity> {
-        Ok(self.rig.world().find(net_id(id)).ok_or("no such entity")?)
+    pub(crate) fn entity(&self, id: Id) -> sightline::Result<Entity> {
+        find(self.network.world(), id)
     }
 
-    /// An error is a refusal. Time passes only by stepping the rig.
+    /// An error is a refusal. Time passes only by stepping the network.
     pub(crate) fn perform(&mut self, op: &Op) -> Outcome {
-        match op {
+        let (network, setup) = (&mut self.network, self.setup);
+        match *op {
             Op::Tick | Op::March(_) => {}
-            Op::Rest => self.rig.set_conditions(Conditions::default())?,
-            Op::Links(conditions) => self.rig.set_conditions(*conditions)?,
-            Op::Callback(salt) => self.rig.server_mut().set_authorizer(salt.map(authorizer)),
-            Op::Spawn(id, birth) => self.spawn(*id, birth)?,
-            Op::Entity(id, edit) => self.edit(self.entity(*id)?, edit)?,
-            Op::Emit(audible) => self.emit(*audible)?,
+            Op::Rest | Op::Stampede => network.set_conditions(Conditions::default())?,
+            Op::Links(conditions) => network.set_conditions(conditions)?,
+            Op::Callback(salt) => {
+                self.salt = salt.map(|salt| Arc::new(salt.into()));
+                self.install_callback();
+            }
+            Op::Reconsider { salt, one_by_one } => self.reconsider(salt, one_by_one)?,
+            Op::CountBytes(on) => network.server.change(|server| server.count_class_bytes(on)),
+            Op::Restart(start) => self.restart(start)?,
+            Op::Spawn(id, ref birth) => {
+                network.server.change(|server| spawn(server.world_mut(), setup, id, birth))?;
+            }
+            Op::Entity(id, ref edit) => network.server.change(|server| apply(server, setup, id, edit))?,
+            Op::Emit(audible) => events::emit(network, audible)?,
             Op::Join(seat, pawn) => {
-                ensure!(!self.viewers.contains_key(seat), "the seat is taken");
-                let pawn = pawn.and_then(|id| self.entity(id).ok());
-                self.viewers.insert(*seat, self.rig.join(pawn)?);
+                ensure!(!network.players.contains_key(&seat), "the seat is taken");
+                let pawn = pawn.and_then(|id| find(network.world(), id).ok());
+                network.join(seat, pawn, Weighed::new(Client::new))?;
             }
-            Op::Quit(seat) => drop(self.rig.disconnect(self.viewers.remove(seat).ok_or("no such viewer")?)?),
-            Op::Viewer(seat, setting) => self.set(self.viewer(*seat)?, setting)?,
+            Op::Quit(seat) => drop(network.quit(seat)?),
+            Op::Reconnect(seat) => {
+                network.player(seat)?;
+                let (pawn, client) = (network.view(seat).pawn(), network.quit(seat)?);
+                network.join(seat, pawn, client)?;
+            }
+            Op::Viewer(seat, ref setting) => self.set(seat, setting)?,
+            Op::Client(seat, deed) => self.act(seat, deed)?,
         }
         Ok(())
     }
 
-    fn viewer(&self, seat: Seat) -> Outcome<ViewerId> {
-        Ok(*self.viewers.get(&seat).ok_or("no such viewer")?)
+    fn install_callback(&mut self) {
+        self.network.server.change(|server| server.set_authorizer(self.salt.clone().map(authorizer)));
     }
 
-    fn spawn(&mut self, id: Id, birth: &Birth) -> Outcome {
-        let mut spawn = Spawn::at(self.setup.place(birth.offset, birth.carrier.is_some()))
-            .net_id(net_id(id))
-            .class(ClassId(birth.class))
-            .scope(Scope(birth.scope))
-            .audience(birth.audience);
-        if let Some(carrier) = birth.carrier {
-            spawn = spawn.aboard(self.entity(carrier)?);
+    fn reconsider(&mut self, salt: u64, one_by_one: bool) -> Outcome {
+        self.salt.as_ref().ok_or("there is no callback")?.store(salt, Ordering::Relaxed);
+        self.network.server.change(|server| {
+            if !one_by_one {
+                server.revalidate();
+            }
+            for player in self.network.players.values().filter(|_| one_by_one) {
+                server.viewer_mut(player.viewer)?.revalidate();
+            }
+            Ok(())
+        })
+    }
+
+    /// The new server's world is restored from snapshots, and the same clients connect to it.
+    fn restart(&mut self, start: Duration) -> Outcome {
+        let old = self.network.replace_server(start);
+        let (world, mut entities) = (old.world(), Vec::from_iter(old.world().entities()));
+        entities.sort_by_key(|&it| std::iter::successors(Some(it), |&it| world.carrier(it).unwrap()).count());
+        for entity in entities {
+            let snapshot = world.snapshot(entity)?;
+            self.network.server.change(|server| server.world_mut().restore(&snapshot))?;
         }
-        for (key, &audience) in (0..).zip(&birth.sheet) {
-            spawn = spawn.attribute_for(audience, AttributeId(key), id as i32);
+        self.install_callback();
+        for (seat, player) in std::mem::take(&mut self.network.players) {
+            let pawn = old.viewer(player.viewer)?.pawn().map(|pawn| world.net_id(pawn)).transpose()?;
+            self.network.join(seat, pawn.and_then(|pawn| self.network.world().find(pawn)), player.client)?;
         }
-        self.rig.world_mut().spawn(spawn)?;
         Ok(())
     }
 
-    fn edit(&mut self, entity: Entity, edit: &Edit) -> Outcome {
-        let world = self.rig.world_mut();
-        let find = |id| world.find(net_id(id)).ok_or("no such entity");
-        match *edit {
-            Edit::Despawn => world.despawn(entity),
-            Edit::Step(by, yaw) => {
-                world.set_pose(entity, Pose::at(sum(world.pose(entity)?.position, by)).with_yaw(yaw))
-            }
-            Edit::Teleport(to) => {
-                world.teleport(entity, self.setup.place(to, world.carrier(entity)?.is_some()))
-            }
-            Edit::Scope(scope) => world.set_scope(entity, Scope(scope)),
-            Edit::Range(metres) => world.set_range(entity, metres),
-            Edit::FarRadius(metres) => world.set_far_radius(entity, metres),
-            Edit::FarRate(rate) => world.set_far_rate(entity, Some(rate)),
-            Edit::Audience(audience) => world.set_audience(entity, audience),
-            Edit::Owner(player) => world.set_owner(entity, player.map(PlayerId)),
-            Edit::Party(party) => world.set_party(entity, party),
-            Edit::Guild(guild) => world.set_guild(entity, guild),
-            Edit::Fight(other, fighting) => world.set_fighting(entity, find(other)?, fighting),
-            Edit::Board(carrier) => world.board(entity, find(carrier)?),
-            Edit::Alight => world.alight(entity),
-            Edit::Attribute(key, to) => world
-                .set_attribute(entity, AttributeId(key), to.value)
-                .and(world.set_modifier(entity, AttributeId(key), to.modifier)),
-            Edit::AttributeAudience(key, to) => world.set_attribute_audience(entity, AttributeId(key), to),
-            Edit::Respec(key, to) => world.replace_attributes(entity, &[(AttributeId(key), to)]),
-            Edit::Component(spec, len, byte) => world.set_component_bytes(entity, spec, &vec![byte; len]),
-            Edit::RemoveComponent(key) => world.remove_component(entity, key).map(drop),
-            Edit::ClearIntervals => self.rig.server_mut().clear_intervals(entity),
-        }?;
-        Ok(())
-    }
-
-    fn emit(&mut self, audible: Audible) -> Outcome {
-        let (address, channel, number) = match audible {
-            Audible::Event(address, channel, number) => (address, channel, number.to_le_bytes()),
-            Audible::Hit { caster, victim, ability } => {
-                // In the twin game, a secret victim doesn't exist.
-                let known = |id| self.entity(id).map_or(Victim::Unknown, |_| Victim::Known(net_id(id)));
-                let event = hit(head(caster, ability), victim.map_or(Victim::None, known));
-                return Ok(self.rig.world_mut().emit_ability(&event)?);
-            }
-        };
-        let to = match address {
-            Address::Observers(id) => To::Observers(self.entity(id)?),
-            Address::Player(player) => To::Player(PlayerId(player)),
-            Address::Scope(scope) => To::Scope(Scope(scope)),
-            Address::Viewer(seat) => {
-                let viewer = self.viewer(seat)?;
-                return Ok(self.rig.server_mut().viewer_mut(viewer)?.emit_bytes(0, channel, &number)?);
-            }
-        };
-        Ok(self.rig.world_mut().emit_bytes(to, 0, channel, &number)?)
-    }
-
-    fn set(&mut self, viewer: ViewerId, setting: &Setting) -> Outcome {
+    fn set(&mut self, seat: Seat, setting: &Setting) -> Outcome {
         let named = match setting {
             Setting::Pawn(id) | Setting::Target(id) => id.as_slice(),
-            Setting::Interval(id, ..) => std::slice::from_ref(id),
+            Setting::Interval(id, ..) | Setting::Extra(id, _) => std::slice::from_ref(id),
             Setting::Always(ids) => ids,
             _ => &[],
         };
-        let named = named.iter().map(|&id| self.entity(id)).collect::<Outcome<Vec<_>>>()?;
-        let mut settings = self.rig.server_mut().viewer_mut(viewer)?;
-        match *setting {
-            Setting::Pawn(_) => settings.set_pawn(named.first().copied())?,
-            Setting::Player(player) => settings.set_player(player.map(PlayerId)),
-            Setting::Scope(scope) => settings.set_scope(Scope(scope)),
-            Setting::Clearance(mask) => settings.set_clearance(mask),
-            Setting::Foci(ref foci) => settings.set_foci(&foci.iter().map(focus).collect::<Vec<_>>())?,
-            Setting::CameraHint(hint) => settings.set_camera_hint(hint)?,
-            Setting::Target(_) => settings.set_target(named.first().copied())?,
-            Setting::AbilityRange(metres) => settings.set_ability_range(metres)?,
-            Setting::Always(_) => settings.set_always(&named)?,
-            Setting::Interval(_, ticks, origin) => {
-                settings.set_interval_with_origin(named[0], ticks, origin)?
+        let named = named.iter().map(|&id| self.entity(id)).collect::<Result<Vec<_>, _>>()?;
+        if let Setting::BuffersInputs(on) = *setting {
+            self.network.player(seat)?.buffers_inputs = on;
+        }
+        self.network.change_viewer(seat, |mut viewer| {
+            match *setting {
+                Setting::Pawn(_) => viewer.set_pawn(named.first().copied())?,
+                Setting::Player(player) => viewer.set_player(player.map(PlayerId)),
+                Setting::Scope(scope) => viewer.set_scope(Scope(scope)),
+                Setting::Clearance(mask) => viewer.set_clearance(mask),
+                Setting::Foci(ref foci) => viewer.set_foci(&foci.iter().map(focus).collect::<Vec<_>>())?,
+                Setting::CameraHint(hint) => viewer.set_camera_hint(hint)?,
+                Setting::Target(_) => viewer.set_target(named.first().copied())?,
+                Setting::AbilityRange(metres) => viewer.set_ability_range(metres)?,
+                Setting::Always(_) => viewer.set_always(&named)?,
+                Setting::Extra(_, true) => viewer.add_always(named[0])?,
+                Setting::Extra(_, false) => viewer.remove_always(named[0]),
+                Setting::Interval(_, ticks, Origin::RelevanceCap) => viewer.set_interval(named[0], ticks)?,
+                Setting::Interval(_, ticks, origin) => {
+                    viewer.set_interval_with_origin(named[0], ticks, origin)?
+                }
+                Setting::ByteBudget(bytes) => viewer.set_byte_budget(bytes)?,
+                Setting::DatagramSize(bytes) => viewer.set_max_datagram_size(bytes)?,
+                Setting::BuffersInputs(_) => {}
             }
-            Setting::ByteBudget(bytes) => settings.set_byte_budget(bytes)?,
-            Setting::DatagramSize(bytes) => settings.set_max_datagram_size(bytes)?,
-            Setting::Input => drop(self.rig.client_mut(viewer).send_input_bytes(b"jump")?),
-            Setting::Message(number) => self.rig.client_mut(viewer).send_message(&number)?,
+            Ok(())
+        })
+    }
+
+    fn act(&mut self, seat: Seat, deed: Deed) -> Outcome {
+        let player = self.network.player(seat)?;
+        let (viewer, client) = (player.viewer, &mut player.client);
+        match deed {
+            Deed::Input(len) => drop(client.change(|client| client.send_input(&vec![len; len.into()]))?),
+            Deed::Message(number) => client.change(|client| client.send_message(&number))?,
+            // The hint skips the link, so that the model knows on which tick it takes effect.
+            Deed::CameraHint(hint) => {
+                let mut messenger = Client::new();
+                messenger.set_camera_hint(hint)?;
+                for (channel, bytes) in messenger.flush() {
+                    self.network.server.change(|server| server.receive(viewer, channel, bytes))?;
+                }
+            }
+            Deed::SendRubbish(channel) => {
+                self.network.server.change(|server| server.receive(viewer, channel, &[0xff]))?;
+            }
+            Deed::ReceiveRubbish => {
+                ensure!(client.tick_rate().is_some(), "it would not even look at a datagram yet");
+                client.change(|client| client.receive(Duration::ZERO, Channel::Unreliable, &[0xff; 3]))?;
+            }
+            Deed::Downlink(conditions) => player.down.set_conditions(conditions)?,
+            Deed::Uplink(conditions) => player.up.set_conditions(conditions)?,
         }
         Ok(())
     }
 }
 
-fn focus(lookout: &Lookout) -> Focus {
-    lookout.corners.map_or(Focus::PAWN, |(low, high)| Focus::cuboid(high, low)).scaled(lookout.scale)
+fn spawn(world: &mut World, setup: &Setup, id: Id, birth: &Birth) -> sightline::Result<Entity> {
+    let mut spawn = Spawn::at(setup.place(birth.offset, birth.carrier.is_some()))
+        .net_id(net_id(id))
+        .class(ClassId(birth.class))
+        .scope(Scope(birth.scope))
+        .audience(birth.audience)
+        .party(birth.party)
+        .guild(birth.guild);
+    if let Some(carrier) = birth.carrier {
+        spawn = spawn.aboard(find(world, carrier)?);
+    }
+    spawn = birth.owner.map(PlayerId).into_iter().fold(spawn, Spawn::owner);
+    spawn = birth.range.into_iter().fold(spawn, Spawn::range);
+    for (key, &audience) in (0..).zip(&birth.sheet) {
+        spawn = spawn.attribute_for(audience, AttributeId(key), id as i32);
+    }
+    world.spawn(spawn)
 }
 
-fn authorizer(salt: u64) -> Authorizer {
+fn apply(server: &mut Server, setup: &Setup, id: Id, edit: &Edit) -> sightline::Result<()> {
+    let (entity, world) = (find(server.world(), id)?, server.world_mut());
+    match *edit {
+        Edit::Despawn => world.despawn(entity),
+        Edit::Step(by, yaw) => {
+            world.set_pose(entity, Pose::at(sum(world.pose(entity)?.position, by)).with_yaw(yaw))
+        }
+        Edit::Teleport(to) => world.teleport(entity, setup.place(to, world.carrier(entity)?.is_some())),
+        Edit::Misplace(height) => world.set_pose(entity, [0.0, height, 0.0]),
+        Edit::Scope(scope) => world.set_scope(entity, Scope(scope)),
+        Edit::Range(metres) => world.set_range(entity, metres),
+        Edit::FarRadius(metres) => world.set_far_radius(entity, metres),
+        Edit::FarRate(rate) => world.set_far_rate(entity, rate),
+        Edit::Audience(audience) => world.set_audience(entity, audience),
+        Edit::Owner(player) => world.set_owner(entity, player.map(PlayerId)),
+        Edit::Party(party) => world.set_party(entity, party),
+        Edit::Guild(guild) => world.set_guild(entity, guild),
+        Edit::Fight(other, fighting) => world.set_fighting(entity, find(world, other)?, fighting),
+        Edit::Board(carrier) => world.board(entity, find(world, carrier)?),
+        Edit::Alight => world.alight(entity),
+        Edit::Attribute(key, to) => world
+            .set_attribute(entity, AttributeId(key), to.value)
+            .and(world.set_modifier(entity, AttributeId(key), to.modifier)),
+        Edit::AttributeAudience(key, to) => world.set_attribute_audience(entity, AttributeId(key), to),
+        Edit::Respec(key, to) => world.replace_attributes(entity, &[(AttributeId(key), to)]),
+        Edit::Component(spec, len, byte) => world.set_component_bytes(entity, spec, &vec![byte; len]),
+        Edit::Animate(frame) => world.set_component(entity, &Animation([frame; 2])),
+        Edit::ComponentAudience(key, to) => world.set_component_audience(entity, key, to),
+        Edit::RemoveComponent(key) => world.remove_component(entity, key).map(drop),
+        Edit::ClearIntervals => server.clear_intervals(entity),
+    }
+}
+
+pub(crate) fn focus(lookout: &Lookout) -> Focus {
+    let focus = match lookout.corners {
+        Some((low, high)) if low == high => Focus::point(low),
+        Some((low, high)) => Focus::cuboid(high, low),
+        None => Focus::PAWN,
+    };
+    focus.scaled(lookout.scale)
+}
+
+fn authorizer(salt: Arc<AtomicU64>) -> Authorizer {
     Authorizer::new(move |sight| {
-        Ok(secrets::callback(salt, sight.player.map(|player| player.0), sight.net_id.get())?)
+        let player = sight.player.map(|player| player.0);
+        Ok(secrets::callback(salt.load(Ordering::Relaxed), player, id_of(sight.net_id))?)
     })
-    .with_public(|net_id| secrets::is_public(net_id.get()))
+    .with_public(|net_id| secrets::is_public(id_of(net_id)))
 }

@@ -1,0 +1,82 @@
+//! What has to happen in the end: views converge when the world rests, and nothing starves when it doesn't.
+
+use super::{Trial, blame};
+use crate::decisions::Decisions;
+use crate::rules::Rules;
+use crate::script::{Edit, Id, Op, Seat, net_id};
+use crate::{Outcome, rest};
+
+/// In seconds: long enough for lingering to end, and for a pass after it.
+const SHORTEST_REST: u32 = 2;
+/// Long enough to repay any overdraft that a script runs up.
+const LONGEST_REST: u32 = 300;
+/// On a working link, each replica and marker gets a pose within this many seconds, and the time that the byte
+/// budget takes to pay [`BYTES_PER_TURN`] for every one of them.
+const LONGEST_WAIT: u64 = 3;
+const BYTES_PER_TURN: u64 = 150;
+/// Markers may take three quarters of what the pawn leaves, and then the wait is this many times as long.
+const SLOWING_BY_MARKERS: u64 = 4;
+
+impl Trial<'_> {
+    pub(super) fn rest(&mut self) -> Outcome {
+        let second = self.model.setup.config.tick_rate;
+        (0..SHORTEST_REST * second).try_for_each(|_| self.tick())?;
+        for _ in 0..2 * LONGEST_REST {
+            if self.check_converged().is_ok() {
+                return self.question(&Vec::from_iter(1..=self.model.setup.ids), true);
+            }
+            (0..second / 2).try_for_each(|_| self.tick())?;
+        }
+        self.check_converged()
+    }
+
+    /// Another pass would change nothing, and every client has what its viewer holds.
+    fn check_converged(&self) -> Outcome {
+        rest::check_ranges(&self.model)?;
+        let network = &self.stage.network;
+        for (&seat, player) in &network.players {
+            let rules = Rules::new(&self.model, &self.model.viewers[&seat]);
+            let decisions = Decisions::read(network.world(), network.view(seat));
+            blame(seat, decisions.check_settled(&rules))?;
+            blame(seat, self.watchers[&seat].check_all_arrived(&player.client))?;
+            blame(seat, rest::check_view(&rules, &decisions, network.world(), &player.client))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn stampede(&mut self) -> Outcome {
+        self.rest()?;
+        // Only poses count that had to compete with a second's backlog.
+        let second = u64::from(self.model.setup.config.tick_rate);
+        let crowded_at = self.stage.network.world().tick() + second;
+        for stride in [1.0, -1.0].into_iter().cycle() {
+            for id in Vec::from_iter(self.model.things.keys().copied()) {
+                self.perform(&Op::Entity(id, Edit::Step([stride, 0.0, 0.0], 0.0)))?;
+            }
+            self.tick()?;
+            let (waited, mut is_over) = (self.stage.network.world().tick().saturating_sub(crowded_at), true);
+            for (&seat, viewer) in &self.model.viewers {
+                let Some(id) = self.hungry(seat, crowded_at) else { continue };
+                let slowing = if viewer.markers.is_empty() { 1 } else { SLOWING_BY_MARKERS };
+                let round = slowing * BYTES_PER_TURN * (viewer.held.len() + viewer.markers.len()) as u64;
+                let limit = LONGEST_WAIT + round.checked_div(viewer.byte_budget.into()).unwrap_or(0);
+                ensure!(waited <= limit * second, "viewer {seat}: {id} has had no pose for {limit} s");
+                is_over = false;
+            }
+            if is_over {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// A replica or a marker that has had no pose since this tick.
+    fn hungry(&self, seat: Seat, since: u64) -> Option<Id> {
+        let (viewer, client) = (&self.model.viewers[&seat], &self.stage.network.players[&seat].client);
+        let fed_at = |net_id| {
+            let of_replica = client.replica(net_id).map(|replica| replica.latest_tick());
+            of_replica.or(client.marker(net_id).map(|marker| marker.latest_tick()))
+        };
+        viewer.held.iter().chain(&viewer.markers).copied().find(|&id| fed_at(net_id(id)) < Some(since))
+    }
+}

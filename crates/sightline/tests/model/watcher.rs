@@ -1,0 +1,62 @@
+//! Everything that follows one connection, from the server's decisions to its client's view.
+
+use sightline::Client;
+
+use crate::Outcome;
+use crate::authority::Authority;
+use crate::decisions::Decisions;
+use crate::events::Emitted;
+use crate::listener::{Listener, News};
+use crate::meter::Meter;
+use crate::model::Model;
+use crate::network::{Network, Player};
+use crate::past::Past;
+use crate::rules::Rules;
+use crate::script::Seat;
+use crate::uplink::Uplink;
+
+#[derive(Default)]
+pub(crate) struct Watcher {
+    pub(crate) listener: Listener,
+    pub(crate) uplink: Uplink,
+    authority: Authority,
+    meter: Meter,
+}
+
+impl Watcher {
+    /// Notes what this tick's decisions oblige the client to hear, and checks the bytes that say it.
+    pub(crate) fn watch_server(
+        &mut self,
+        (network, seat): (&Network, Seat),
+        rules: &Rules<'_>,
+        decisions: &Decisions,
+        emitted: &[Emitted],
+    ) -> Outcome {
+        let (Rules { model, viewer, .. }, listener) = (rules, &mut self.listener);
+        decisions.entered.iter().for_each(|&id| listener.expect(News::Entered(id)));
+        emitted.iter().for_each(|event| event.announce(seat, rules, network.view(seat), listener));
+        decisions.left.iter().for_each(|&(id, reason)| listener.expect(News::Left(id, reason)));
+        let restated = decisions.held.iter().filter(|id| model.is_eventful || model.animated.contains(id));
+        restated.chain(&decisions.entered).for_each(|&id| self.authority.show(rules, id));
+
+        // An enter that could never fit the budget is an overdraft too.
+        let size = |id| 50 + model.things[id].components.values().map(|it| it.1.len()).sum::<usize>();
+        let only_enters = !model.is_eventful
+            && model.animated.is_empty()
+            && decisions.left.is_empty()
+            && !decisions.entered.is_empty()
+            && decisions.entered.iter().all(|id| size(id) < viewer.byte_budget as usize / 3);
+        self.meter.check(viewer, network.now(), &network.payloads(seat), (!emitted.is_empty(), only_enters))
+    }
+
+    pub(crate) fn watch_client(&mut self, model: &Model<'_>, past: &Past, player: &Player) -> Outcome {
+        self.listener.hear(&player.client, &player.changes)?;
+        self.uplink.hear(player)?;
+        self.authority.check(&player.client, &player.changes)?;
+        past.check(model, &player.client, |id| self.listener.has_boarded(id))
+    }
+
+    pub(crate) fn check_all_arrived(&self, client: &Client) -> Outcome {
+        self.listener.check_all_arrived().and_then(|()| self.uplink.check_all_arrived(client))
+    }
+}
