@@ -2334,6 +2334,10 @@ namespace Sightline
         ///  It qualifies, and the viewer's next pass will find it.
         /// </summary>
         AwaitingPass = 19,
+        /// <summary>
+        ///  It qualifies, but the viewer holds as many entities as any viewer can.
+        /// </summary>
+        ViewFull = 20,
     }
 
     /// <summary>

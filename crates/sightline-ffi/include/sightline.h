@@ -3,9 +3,9 @@
 // Failure.  A call returns a status, and sightline_last_error() has the cause. A refused call changes nothing.
 // Handles.  A server, client, listener or connection is checked on every call, and freed by sightline_free().
 //           Any thread may use one, and calls on it take turns.
-// Pointers. Each must be null, or valid for the call and for the length that comes with it. None is kept, and the
-//           library hands out none of its own but the last error. An empty array may be null. Text is UTF-8 and
-//           ends in a NUL.
+// Pointers. Each must be null, or valid for the call and for the length that comes with it. The library keeps
+//           none but the authorizer's, and hands out none but the last error. An empty array may be null. Text
+//           is UTF-8 and ends in a NUL.
 // Growth.   Set a struct's `size` to its sizeof, and `stride` to the sizeof an array's item. Zero the rest of a
 //           struct that you pass in. A program then works with every later library.
 // Lists.    A call fills an array of `capacity` items and sets `count`, and puts the items' bytes in a buffer.
@@ -228,6 +228,8 @@ enum SightlineReason
     SIGHTLINE_REASON_AWAITING_ENTER = 18,
     // It qualifies, and the viewer's next pass will find it.
     SIGHTLINE_REASON_AWAITING_PASS = 19,
+    // It qualifies, but the viewer holds as many entities as any viewer can.
+    SIGHTLINE_REASON_VIEW_FULL = 20,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

@@ -74,6 +74,7 @@ impl Change {
         Self { kind, net_id: net_id.get(), ..Self::default() }
     }
 
+    #[warn(clippy::wildcard_enum_match_arm, reason = "what the engine gains needs a name here too")]
     fn flatten(change: Happened, backlog: &mut Backlog<Self>) -> Option<Self> {
         Some(match change {
             Happened::Entered { net_id, class, .. } => {

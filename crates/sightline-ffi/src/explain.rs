@@ -65,6 +65,8 @@ pub enum Reason {
     AwaitingEnter = 18,
     /// It qualifies, and the viewer's next pass will find it.
     AwaitingPass = 19,
+    /// It qualifies, but the viewer holds as many entities as any viewer can.
+    ViewFull = 20,
 }
 
 /// How an entity stands in a viewer's far tier.
@@ -147,6 +149,7 @@ impl From<&sightline::Explanation> for Explanation {
 }
 
 impl Explanation {
+    #[warn(clippy::wildcard_enum_match_arm, reason = "what the engine gains needs a name here too")]
     fn with_rule(mut self, rule: &Rule) -> Self {
         self.reason = match *rule {
             Rule::Pawn => Reason::Pawn,
@@ -184,6 +187,7 @@ impl Explanation {
             }
             Rule::AwaitingEnter => Reason::AwaitingEnter,
             Rule::AwaitingPass { .. } => Reason::AwaitingPass,
+            Rule::ViewFull { .. } => Reason::ViewFull,
             _ => Reason::Other,
         };
         self

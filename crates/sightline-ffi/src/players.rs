@@ -70,6 +70,7 @@ impl PlayerEvent {
         Self { kind, player: player.0, ..Self::default() }
     }
 
+    #[warn(clippy::wildcard_enum_match_arm, reason = "what the engine gains needs a name here too")]
     fn flatten(event: Event, backlog: &mut Backlog<Self>) -> Option<Self> {
         Some(match event {
             Event::Joining { player, name, address, .. } => Self {

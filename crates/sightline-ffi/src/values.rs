@@ -216,6 +216,7 @@ impl Audience {
 }
 
 impl From<sightline::Audience> for Audience {
+    #[warn(clippy::wildcard_enum_match_arm, reason = "what the engine gains needs a name here too")]
     fn from(audience: sightline::Audience) -> Self {
         let (kind, mask) = match audience {
             sightline::Audience::Everyone => (AudienceKind::Everyone, 0),
