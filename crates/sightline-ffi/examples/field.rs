@@ -3,14 +3,15 @@
 //!
 //! Numbers are little-endian, and a list starts with its length as a `u32`. It writes the settings, the
 //! number of players and everyone's pose. For each tick it writes the movers' poses, the acks that arrived,
-//! the time, the milliseconds taken, the updates and a checksum of the payloads.
+//! the time, the CPU milliseconds, the updates and a checksum of the payloads.
 
 use std::collections::HashMap;
 use std::error::Error;
 use std::hint::black_box;
 use std::io::{self, Write};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use cpu_time::ThreadTime;
 use sightline::sim::Acknowledger;
 use sightline::{Channel, Entity, Pose, Result, Rotation, Server, Spawn, ViewerId};
 use sightline_workloads::{Crowd, EXIT_MARGIN, RANGE, TICK_RATE, Workload};
@@ -78,7 +79,7 @@ impl Field {
         if let Some(quaternions) = &mut self.quaternions {
             *quaternions = self.crowd.movers().iter().map(quaternion).collect();
         }
-        let start = Instant::now();
+        let start = ThreadTime::now();
         self.serve(Duration::from_secs_f64(now))?;
         let elapsed = start.elapsed();
 

@@ -1,5 +1,4 @@
 using System;
-using System.Diagnostics;
 using System.Linq;
 using Sightline;
 
@@ -33,7 +32,7 @@ sealed class CSharpField : IDisposable
     /// </summary>
     public double Play(RustField rust)
     {
-        var start = Stopwatch.GetTimestamp();
+        var start = ThreadClock.Milliseconds;
         WritePoses(rust);
         ReadAcks(rust);
         server.Tick(rust.Now);
@@ -42,14 +41,14 @@ sealed class CSharpField : IDisposable
         {
             sent += (ulong)payloads.Bytes(payload.Body).Length;
         }
-        var elapsed = Stopwatch.GetElapsedTime(start);
+        var elapsed = ThreadClock.Milliseconds - start;
 
         Checksum = sent;
         foreach (var payload in payloads)
         {
             foreach (var value in payloads.Bytes(payload.Body)) Checksum = Checksum * 31 + value;
         }
-        return elapsed.TotalMilliseconds;
+        return elapsed;
     }
 
     public void Dispose() => server.Dispose();
