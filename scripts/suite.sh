@@ -29,7 +29,8 @@ find_dotnet() {
     local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/sightline/dotnet
     export DOTNET_ROOT=$prefix/lib/dotnet
     PATH=$DOTNET_ROOT:$PATH
-    command -v dotnet >/dev/null || micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge dotnet-sdk=8
+    command -v dotnet >/dev/null ||
+        micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge dotnet-sdk=8
 }
 
 # extract_code PAGE LANGUAGE PATH EXTENSION: writes the page's code blocks to PATH1.EXTENSION, PATH2.EXTENSION…

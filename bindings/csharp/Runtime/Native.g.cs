@@ -1632,6 +1632,10 @@ namespace Sightline
         /// </summary>
         public double StalledFor;
         /// <summary>
+        ///  The size of its largest datagram.
+        /// </summary>
+        public uint MaxDatagramSize;
+        /// <summary>
         ///  Whether it has a player.
         /// </summary>
         public bool HasPlayer { readonly get => has_player != 0; set => has_player = value ? (byte)1 : (byte)0; }
@@ -1939,6 +1943,10 @@ namespace Sightline
         ///  Connections that have not joined yet.
         /// </summary>
         public uint MaxHandshakes;
+        /// <summary>
+        ///  Those of them from one IPv4 address or IPv6 /64.
+        /// </summary>
+        public uint MaxHandshakesPerAddress;
         /// <summary>
         ///  The size of a client's reliable message.
         /// </summary>

@@ -846,6 +846,8 @@ typedef struct SightlineViewerInfo {
     // For how many seconds its client has left a reliable message unacknowledged. After 5 it is sent no more
     // enters, and a transport should drop it before long.
     double stalled_for;
+    // The size of its largest datagram.
+    uint32_t max_datagram_size;
     // Whether it has a player.
     bool has_player;
 } SightlineViewerInfo;
@@ -1019,6 +1021,8 @@ typedef struct SightlineListenerLimits {
     uint32_t max_players;
     // Connections that have not joined yet.
     uint32_t max_handshakes;
+    // Those of them from one IPv4 address or IPv6 /64.
+    uint32_t max_handshakes_per_address;
     // The size of a client's reliable message.
     uint32_t max_message_size;
     // A client's messages and datagrams per second.

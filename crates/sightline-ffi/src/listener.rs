@@ -57,6 +57,8 @@ pub struct ListenerLimits {
     pub max_players: u32,
     /// Connections that have not joined yet.
     pub max_handshakes: u32,
+    /// Those of them from one IPv4 address or IPv6 /64.
+    pub max_handshakes_per_address: u32,
     /// The size of a client's reliable message.
     pub max_message_size: u32,
     /// A client's messages and datagrams per second.
@@ -123,6 +125,8 @@ impl ListenerLimits {
         let mut limits = Limits::default();
         limits.max_players = size(self.max_players, limits.max_players);
         limits.max_handshakes = size(self.max_handshakes, limits.max_handshakes);
+        limits.max_handshakes_per_address =
+            size(self.max_handshakes_per_address, limits.max_handshakes_per_address);
         limits.max_message_size = size(self.max_message_size, limits.max_message_size);
         limits.max_backlog = size(self.max_backlog, limits.max_backlog);
         limits.messages_per_second = rate(self.messages_per_second, limits.messages_per_second);

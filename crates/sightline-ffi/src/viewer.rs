@@ -56,6 +56,8 @@ pub struct ViewerInfo {
     /// For how many seconds its client has left a reliable message unacknowledged. After 5 it is sent no more
     /// enters, and a transport should drop it before long.
     pub stalled_for: f64,
+    /// The size of its largest datagram.
+    pub max_datagram_size: u32,
     /// Whether it has a player.
     pub has_player: bool,
 }
@@ -85,6 +87,7 @@ impl From<sightline::ViewerRef<'_>> for ViewerInfo {
             held: viewer.held_count() as u64,
             engagement_radius: viewer.engagement_radius(),
             stalled_for: viewer.stalled_for().as_secs_f64(),
+            max_datagram_size: viewer.max_datagram_size(),
             has_player: viewer.player().is_some(),
         }
     }

@@ -116,11 +116,11 @@ static class InterestTests
         using var stage = new Stage();
         stage.View.SetByteBudget(5000);
         stage.View.SetAbilityRange(60);
-        Refused(Status.BadArgument, "512", () => stage.View.SetMaxDatagramSize(10));
+        stage.View.SetMaxDatagramSize(600);
         stage.Step();
         var info = stage.View.Info;
         Equal((info.Pawn, info.Held, info.HasPlayer), (stage.Hero, 1ul, false));
-        Equal((info.ByteBudget, info.EngagementRadius), (5000u, 70.0));
+        Equal((info.ByteBudget, info.EngagementRadius, info.MaxDatagramSize), (5000u, 70.0, 600u));
 
         stage.Server.RemoveViewer(stage.Viewer);
         Equal(stage.Server.GetViewers(new()).Count, 0);

@@ -2,7 +2,7 @@ using System;
 using System.Collections.Generic;
 using Sightline;
 
-/// <summary>A listener and one connection to it, on loopback.</summary>
+/// <summary>A listener with room for one player, and a connection to it, on loopback.</summary>
 sealed class NetworkGame : IDisposable
 {
     readonly Batch<PlayerEvent> events = new();
@@ -12,7 +12,7 @@ sealed class NetworkGame : IDisposable
     {
         listen ??= new ListenerOptions { AdmitAnyone = true };
         var patience = Expect.Patience.TotalSeconds;
-        listen.Limits = new ListenerLimits { HandshakeTime = patience, IdleTime = patience, GraceTime = patience };
+        listen.Limits = new() { MaxPlayers = 1, HandshakeTime = patience, IdleTime = patience, GraceTime = patience };
         Listener = new Listener(Server, listen);
         connect ??= new ConnectionOptions { Name = "Ada" };
         connect.PinnedHash ??= connect.AuthorityPem == null ? Listener.CertificateHash : null;

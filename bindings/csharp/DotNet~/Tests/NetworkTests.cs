@@ -50,6 +50,17 @@ static class NetworkTests
         Throws<ObjectDisposedException>(() => stopping.Listener.Tick(0));
     }
 
+    public static void APlayerPastTheLimitIsToldThatTheServerIsFull()
+    {
+        using var game = new NetworkGame();
+        game.Join();
+        using var client = new Client();
+        var options = new ConnectionOptions { Name = "Bob", PinnedHash = game.Listener.CertificateHash };
+        using var late = new Connection(client, game.Listener.Address, options);
+        Eventually(now => { game.Frame(now); late.Receive(now); }, () => late.Info.State == ConnectionState.Closed);
+        Equal(late.Info.Reason, CloseReason.Full);
+    }
+
     public static void AClientTrustsItsOwnAuthorityAndNoOtherCertificate()
     {
         var (chain, key) = MakeCertificate();
