@@ -1,4 +1,4 @@
-# Shared by the scripts that test and measure the bindings. They source it, from the repository's root.
+# Shared by the scripts that test and measure. They source it, from the repository's root.
 
 target=$(mkdir -p "${CARGO_TARGET_DIR:-target}" && cd "${CARGO_TARGET_DIR:-target}" && pwd)
 
@@ -12,25 +12,40 @@ skip() {
     exit 0
 }
 
-# apt_install PROGRAM: succeeds if it is on the path, or Debian's package of that name puts it there.
+# apt_install PROGRAM [PACKAGE...]: succeeds if it is on the path, or Debian's packages put it there.
 apt_install() {
     command -v "$1" >/dev/null && return
-    local as_root=()
+    local as_root=() packages=${*:2}
     [ "$(id -u)" = 0 ] || as_root=(sudo -n)
     ${as_root[@]+"${as_root[@]}"} sh -c \
-        "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $1"
+        "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends ${packages:-$1}"
 }
 
-# Succeeds if the .NET SDK is on the path, or micromamba can put it there.
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/sightline
+
+# conda_install PROGRAM PACKAGE: the same with micromamba and conda-forge. Its directory is $tools/PROGRAM.
+conda_install() {
+    command -v "$1" >/dev/null && return
+    PATH=$PATH:$tools/$1/lib/$1:$tools/$1/bin
+    command -v "$1" >/dev/null ||
+        micromamba create --yes --quiet --prefix "$tools/$1" --override-channels --channel conda-forge "$2"
+}
+
+find_protoc() {
+    apt_install protoc protobuf-compiler libprotobuf-dev
+}
+
 find_dotnet() {
     export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1
     export DOTNET_GENERATE_ASPNET_CERTIFICATE=false
     command -v dotnet >/dev/null && return
-    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/sightline/dotnet
-    export DOTNET_ROOT=$prefix/lib/dotnet
-    PATH=$DOTNET_ROOT:$PATH
-    command -v dotnet >/dev/null ||
-        micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge dotnet-sdk=8
+    export DOTNET_ROOT=$tools/dotnet/lib/dotnet
+    conda_install dotnet dotnet-sdk=8
+}
+
+# Builds the command and the C library with the features that `cargo test` has, so that nothing is built twice.
+build() {
+    cargo build --workspace --lib --bins --tests --locked
 }
 
 # extract_code PAGE LANGUAGE PATH EXTENSION: writes the page's code blocks to PATH1.EXTENSION, PATH2.EXTENSION…
