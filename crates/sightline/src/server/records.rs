@@ -177,9 +177,11 @@ impl Courier {
     /// These only help the client's smoothing, so they wait when bytes are short, and leave poses most.
     #[inline]
     fn write_intervals(&mut self, schedule: &mut Schedule, start: usize, out: &mut Writer) {
-        let allowance = self.budget.as_ref().map_or(usize::MAX, |budget| budget.0.allowance() / 4);
+        let (first, allowance) =
+            (out.len(), self.budget.as_ref().map_or(usize::MAX, |budget| budget.0.allowance()));
+        let share = allowance.saturating_sub(first - start) / 4;
         schedule.tell(|slot, interval| {
-            let fits = out.len() - start + INTERVAL_SIZE <= allowance;
+            let fits = out.len() - first + INTERVAL_SIZE <= share;
             if fits {
                 Record::Interval { slot, interval }.write(out, &mut self.chain);
             }

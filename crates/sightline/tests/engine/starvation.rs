@@ -26,6 +26,18 @@ fn markers_do_not_use_up_the_room_that_a_large_enter_is_waiting_for() {
 }
 
 #[test]
+fn a_marker_in_every_message_does_not_keep_a_new_interval_out() -> Outcome {
+    for budget in [1000, 1400, 2000, 4000] {
+        let mut scene = with_fleet(budget).0;
+        let orc = scene.at(60.0);
+        scene.seconds(2);
+        scene.settings().set_interval(orc, 5)?;
+        scene.until(60, |scene| scene.seen(orc).interval() == 5);
+    }
+    Ok(())
+}
+
+#[test]
 fn an_endless_queue_of_enters_does_not_let_markers_expire() {
     for budget in [1000, 2000, 8000] {
         let (mut scene, fleet) = with_fleet(budget);

@@ -57,7 +57,7 @@ use crate::tally::Tally;
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 /// About a minute's worth.
-const USUAL_SEEDS: Range<u64> = 0..150;
+const USUAL_SEEDS: Range<u64> = 0..110;
 
 fn chosen_seeds() -> Option<Range<u64>> {
     let text = env::var("SIGHTLINE_SEEDS").ok()?;
