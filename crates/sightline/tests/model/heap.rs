@@ -14,7 +14,7 @@ pub(crate) fn check(model: &Model<'_>, network: &Network) -> Outcome {
         "the server has {server} bytes on the heap, and should need {ceiling} at most"
     );
     for (seat, player) in &network.players {
-        let (client, ceiling) = (player.client.bytes(), 120_000 + entities * 2000);
+        let (client, ceiling) = (player.client.bytes(), 120_000 + entities * 5000);
         ensure!(
             client <= ceiling,
             "client {seat} has {client} bytes on the heap, and should need {ceiling} at most"

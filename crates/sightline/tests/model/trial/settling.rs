@@ -1,9 +1,11 @@
 //! What has to happen in the end: views converge when the world rests, and nothing starves when it doesn't.
 
+use std::collections::BTreeSet;
+
 use super::{Trial, blame};
 use crate::decisions::Decisions;
 use crate::rules::Rules;
-use crate::script::{Edit, Id, Op, Seat, net_id};
+use crate::script::{Edit, Id, Op, Seat, id_of};
 use crate::{Outcome, rest};
 
 /// In seconds: long enough for lingering to end, and for a pass after it.
@@ -49,6 +51,7 @@ impl Trial<'_> {
         // Only poses count that had to compete with a second's backlog.
         let second = u64::from(self.model.setup.config.tick_rate);
         let crowded_at = self.stage.network.world().tick() + second;
+        let mut fed = BTreeSet::new();
         for stride in [1.0, -1.0].into_iter().cycle() {
             for id in Vec::from_iter(self.model.things.keys().copied()) {
                 self.perform(&Op::Entity(id, Edit::Step([stride, 0.0, 0.0], 0.0)))?;
@@ -56,7 +59,10 @@ impl Trial<'_> {
             self.tick()?;
             let (waited, mut is_over) = (self.stage.network.world().tick().saturating_sub(crowded_at), true);
             for (&seat, viewer) in &self.model.viewers {
-                let Some(id) = self.hungry(seat, crowded_at) else { continue };
+                // A marker that has had its pose may expire again before the last one has had its own.
+                fed.extend(self.shown_since(seat, crowded_at).map(|id| (seat, id)));
+                let mut all = viewer.held.iter().chain(&viewer.markers);
+                let Some(id) = all.find(|&&id| !fed.contains(&(seat, id))) else { continue };
                 let slowing = if viewer.markers.is_empty() { 1 } else { SLOWING_BY_MARKERS };
                 let round = slowing * BYTES_PER_TURN * (viewer.held.len() + viewer.markers.len()) as u64;
                 let limit = LONGEST_WAIT + round.checked_div(viewer.byte_budget.into()).unwrap_or(0);
@@ -70,13 +76,11 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// A replica or a marker that has had no pose since this tick.
-    fn hungry(&self, seat: Seat, since: u64) -> Option<Id> {
-        let (viewer, client) = (&self.model.viewers[&seat], &self.stage.network.players[&seat].client);
-        let fed_at = |net_id| {
-            let of_replica = client.replica(net_id).map(|replica| replica.latest_tick());
-            of_replica.or(client.marker(net_id).map(|marker| marker.latest_tick()))
-        };
-        viewer.held.iter().chain(&viewer.markers).copied().find(|&id| fed_at(net_id(id)) < Some(since))
+    /// The replicas and markers that have a pose of this tick or a later one.
+    fn shown_since(&self, seat: Seat, since: u64) -> impl Iterator<Item = Id> {
+        let client = &self.stage.network.players[&seat].client;
+        let replicas = client.replicas().map(|it| (it.net_id(), it.latest_tick()));
+        let shown = replicas.chain(client.markers().map(|it| (it.net_id(), it.latest_tick())));
+        shown.filter(move |&(_, tick)| tick >= since).map(|(net_id, _)| id_of(net_id))
     }
 }
