@@ -17,6 +17,12 @@ export class Receipts {
   #arrived = 0n;
   /** @type {Set<number>} The ticks of which a pose may have been lost or held back. */
   #doubts = new Set();
+  #firstSequence;
+
+  /** @param {number} welcomeTick */
+  constructor(welcomeTick) {
+    this.#firstSequence = welcomeTick % 0x10000;
+  }
 
   /** @returns {Acks | null} */
   get acks() {
@@ -40,7 +46,7 @@ export class Receipts {
     const last = this.#newest;
     if (!last) {
       this.#newest = { sequence, tick, split, rationed };
-      this.#doubtBefore(tick, DOUBT_TICKS);
+      if (rationed || sequence !== this.#firstSequence) this.#doubtBefore(tick, DOUBT_TICKS);
       return true;
     }
     const ahead = (sequence - last.sequence) & 0xffff;

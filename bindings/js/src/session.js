@@ -17,7 +17,7 @@ import { writeReport } from "./wire/uplink.js";
 /** All that starts with a welcome and ends with the next. */
 export class Session {
   inputs = new Inputs();
-  #receipts = new Receipts();
+  #receipts;
   #chain = new PoseChain();
   #messageTick;
   #owesReport = false;
@@ -28,6 +28,7 @@ export class Session {
    */
   constructor({ tickRate, tick, classes }, now) {
     this.#messageTick = tick;
+    this.#receipts = new Receipts(tick);
     this.clock = new Clock(tickRate, now, tick + 1);
     this.store = new Store(classes, { clock: this.clock, receipts: this.#receipts });
   }

@@ -13,6 +13,7 @@ pub(crate) struct Receipts {
     pub(crate) received: Option<Received>,
     pub(super) newest_tick: u64,
     newest_flags: u8,
+    first_sequence: u16,
     /// Bit `n` is set if a pose of the tick `n` before the newest may have been lost or held back.
     doubt: u128,
     /// The recent share of datagrams that were lost.
@@ -20,6 +21,10 @@ pub(crate) struct Receipts {
 }
 
 impl Receipts {
+    pub(super) fn new(welcome_tick: u64) -> Self {
+        Self { first_sequence: welcome_tick as u16, ..Self::default() }
+    }
+
     /// A datagram's whole tick, of which its header has the low bits.
     pub(crate) fn tick_of(&self, header: Header, message_tick: u64) -> u64 {
         nearest(message_tick.max(self.newest_tick) as i64, header.tick.into(), u32::BITS) as u64
@@ -29,7 +34,8 @@ impl Receipts {
     pub(crate) fn accept(&mut self, header: Header, tick: u64) -> bool {
         let Some(Received { newest, missing }) = &mut self.received else {
             self.received = Some(Received { newest: header.sequence, missing: u64::MAX });
-            (self.newest_tick, self.newest_flags, self.doubt) = (tick, header.flags, !1);
+            (self.newest_tick, self.newest_flags) = (tick, header.flags);
+            self.doubt = if self.is_rationed() || header.sequence != self.first_sequence { !1 } else { 0 };
             return true;
         };
         let ahead = header.sequence.wrapping_sub(*newest);

@@ -35,7 +35,7 @@ impl Session {
             store: Store::default(),
             markers: BTreeMap::new(),
             pawn: None,
-            receipts: Receipts::default(),
+            receipts: Receipts::new(tick),
             message_tick: tick,
             chain: PoseChain::default(),
             owes_ack: false,

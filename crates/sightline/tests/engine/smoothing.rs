@@ -5,7 +5,7 @@ use std::time::Duration;
 use sightline::sim::Conditions;
 use sightline::{Entity, Pose, ServerTime};
 
-use crate::scene::{Outcome, ROUNDING, Scene, east};
+use crate::scene::{Outcome, ROUNDING, Scene, assert_near, east};
 
 /// Metres per tick, at 3.75 m/s.
 const STRIDE: f64 = 0.125;
@@ -184,4 +184,19 @@ fn a_change_of_interval_causes_no_jump() -> Outcome {
         );
     }
     Ok(())
+}
+
+#[test]
+fn the_first_thing_to_move_in_a_still_world_is_not_drawn_early() {
+    let mut scene = Scene::new();
+    let orc = scene.at(10.0);
+    scene.seconds(3);
+    scene.put(orc, 11.0);
+    let drawn = [(); 3].map(|()| {
+        scene.tick();
+        scene.drawn(orc).position
+    });
+    for (drawn, expected) in drawn.into_iter().zip([10.0, 10.0, 11.0]) {
+        assert_near(drawn, east(expected), 0.05);
+    }
 }
