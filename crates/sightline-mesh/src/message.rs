@@ -6,7 +6,8 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use sightline::{ClientMessage, NetId, PlayerId, Pose, RecordedEvent, ServerTime, Snapshot};
+use sightline::internal::{RecordedEvent, Snapshot};
+use sightline::{ClientMessage, NetId, PlayerId, Pose, ServerTime};
 
 use crate::lane::Batch;
 use crate::topic::Topic;

@@ -62,7 +62,7 @@ pub use self::interest::{Authorizer, Focus, MAX_FOCI, Sight};
 pub use self::pose::{Pose, Rotation, RotationForm, WORLD_EXTENT};
 pub use self::server::{
     ClientMessage, Explanation, Input, Leave, MarkerStatus, Payload, Reason, Relevance, Server, TickStats,
-    Tier, Vantage, ViewerMut, ViewerRef,
+    Tier, ViewerMut, ViewerRef,
 };
 pub use self::simd::Simd;
 pub use self::streaming::{Origin, Pace, effective_interval};
@@ -72,6 +72,12 @@ pub use self::wire::{
     AbilityEvent, AbilityHead, AbilityKind, Channel, ClassInfo, DecodeError, Direction, Hit, HitShape,
     LeaveReason, PROTOCOL_VERSION, Victim,
 };
-pub use self::world::{
-    NearestPlayer, Recipients, RecordedEvent, ScannedRegions, Snapshot, Source, Spawn, To, World, Written,
-};
+pub use self::world::{NearestPlayer, ScannedRegions, Spawn, To, World};
+
+/// What `sightline-mesh` needs to copy one world into another. Like everything hidden, it may change in
+/// any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::server::Vantage;
+    pub use crate::world::{Recipients, RecordedEvent, Snapshot, Source, Written};
+}

@@ -229,12 +229,14 @@ impl Server {
 
     /// Turns the counting behind [`class_bytes`](Self::class_bytes) on or off. It starts off, since it
     /// takes a lookup for every pose that is sent.
+    #[doc(hidden)]
     pub fn count_class_bytes(&mut self, on: bool) {
         self.counts_class_bytes = on;
     }
 
     /// For each class, the last tick's bytes of enters, poses, attributes and components, over all
     /// viewers. Headers, leaves, events and markers belong to no class.
+    #[doc(hidden)]
     pub fn class_bytes(&self) -> impl Iterator<Item = (ClassId, u64)> + '_ {
         let total = |class| self.outboxes.iter().map(|outbox| outbox.class_bytes.of(class)).sum();
         (0..self.world.classes.len()).map(move |class| (ClassId(class as u8), total(class)))

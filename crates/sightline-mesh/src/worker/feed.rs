@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use sightline::{Entity, FarPublisher, NetId, Recipients, RecordedEvent, World};
+use sightline::internal::{Recipients, RecordedEvent};
+use sightline::{Entity, FarPublisher, NetId, World};
 
 use super::Shard;
 use super::history::Continuity;

@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use sightline::{Entity, NetId, PlayerId, Snapshot, World};
+use sightline::internal::Snapshot;
+use sightline::{Entity, NetId, PlayerId, World};
 
 use super::Worker;
 use super::boarding::Boarding;

@@ -1,6 +1,7 @@
 //! What a worker has told its subscribers of one entity.
 
-use sightline::{Entity, FarState, NetId, Snapshot, World, Written};
+use sightline::internal::{Snapshot, Written};
+use sightline::{Entity, FarState, NetId, World};
 
 use super::subscribers::{Mask, Subscribers};
 use crate::Result;

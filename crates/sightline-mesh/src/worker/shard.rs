@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use sightline::{AbilityEvent, Entity, NetId, PlayerId, Pose, RecordedEvent, ServerTime, Source, World};
+use sightline::internal::{RecordedEvent, Source};
+use sightline::{AbilityEvent, Entity, NetId, PlayerId, Pose, ServerTime, World};
 
 use super::boarding::Boarding;
 use super::history::History;

@@ -23,6 +23,7 @@ pub struct Input {
 
 impl Input {
     /// An input that a server took in elsewhere, of at most 255 bytes.
+    #[doc(hidden)]
     pub fn new(number: u64, render_time: ServerTime, data: &[u8]) -> Result<Self> {
         Error::check_limit("bytes in an input", data.len(), MAX_INPUT_SIZE)?;
         let mut bytes = [0; MAX_INPUT_SIZE];

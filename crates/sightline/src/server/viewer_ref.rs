@@ -53,6 +53,7 @@ impl<'a> ViewerRef<'a> {
     }
 
     /// Where its foci and camera hint stand.
+    #[doc(hidden)]
     pub fn vantages(self) -> impl Iterator<Item = Vantage> + use<> {
         let mut eyes = Vec::new();
         self.viewer.interest.look(&self.server.world, &mut eyes);

@@ -52,12 +52,14 @@ impl Snapshot {
 
 impl World {
     /// The entity as it stands.
+    #[doc(hidden)]
     pub fn snapshot(&self, entity: Entity) -> Result<Snapshot> {
         Ok(self.record(self.row(entity)?, true))
     }
 
     /// Like [`snapshot`](Self::snapshot), but with only the attributes and components that were written
     /// since the last tick. It brings a copy that was up to date then up to date now.
+    #[doc(hidden)]
     pub fn snapshot_of_changes(&self, entity: Entity) -> Result<Snapshot> {
         Ok(self.record(self.row(entity)?, false))
     }
@@ -66,6 +68,7 @@ impl World {
     /// before their passengers. Clients glide to the new pose.
     ///
     /// A snapshot that no world wrote may be refused after a part of it has been applied.
+    #[doc(hidden)]
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<Entity> {
         let &Snapshot { net_id, class, scope, pose, far_radius, .. } = snapshot;
         pose.check()?;
@@ -123,6 +126,7 @@ impl World {
     /// Spawns or updates a *marker-only* entity, and makes a whole one with that net id marker-only until
     /// it is next [restored](Self::restore). It shows as a marker, and enters no view however near it is.
     /// Don't name it as a viewer's pawn, target or extra.
+    #[doc(hidden)]
     pub fn restore_marker(&mut self, state: &FarState) -> Result<Entity> {
         state.check()?;
         let entity = match self.find(state.net_id) {

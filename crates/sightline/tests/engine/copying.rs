@@ -1,8 +1,9 @@
 //! Copying a source's entities and events into a server's world.
 
+use sightline::internal::Source;
 use sightline::sim::{Conditions, Rig};
 use sightline::{AbilityEvent, AbilityHead, AttributeId, Audience, Change, Channel, ComponentSpec, Config};
-use sightline::{Direction, Focus, Hit, HitShape, NearestPlayer, NetId, PlayerId, Scope, Source, Spawn, To};
+use sightline::{Direction, Focus, Hit, HitShape, NearestPlayer, NetId, PlayerId, Scope, Spawn, To};
 use sightline::{Victim, ViewerId};
 
 const HEALTH: AttributeId = AttributeId(1);

@@ -63,6 +63,7 @@ impl From<&AbilityEvent> for RecordedEvent {
 impl World {
     /// Emits an event that was recorded elsewhere. An entity that this world lacks has no observers here,
     /// and the others learn nothing of it.
+    #[doc(hidden)]
     pub fn emit_recorded(&mut self, event: &RecordedEvent) -> Result<()> {
         let row = |net_id: NetId| self.row_of(net_id).ok();
         match event.form {
