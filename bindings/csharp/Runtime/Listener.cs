@@ -119,9 +119,9 @@ namespace Sightline
         /// <summary>
         /// Turns away a player who is joining, and tells it why with the next tick. Returns whether it was.
         /// </summary>
-        public bool Refuse(ulong player, string reason)
+        public bool Refuse(ulong player, string message)
         {
-            fixed (byte* text = Utf8.Encode(reason))
+            fixed (byte* text = Utf8.Encode(message))
             {
                 return Native.sightline_listener_refuse(handle, player, text).Tolerate(Status.NotFound);
             }
@@ -130,9 +130,9 @@ namespace Sightline
         /// <summary>
         /// Puts a player out with no grace time, and tells it why with the next tick. Returns whether it was here.
         /// </summary>
-        public bool Kick(ulong player, string reason)
+        public bool Kick(ulong player, string message)
         {
-            fixed (byte* text = Utf8.Encode(reason))
+            fixed (byte* text = Utf8.Encode(message))
             {
                 return Native.sightline_listener_kick(handle, server, player, text).Tolerate(Status.NotFound);
             }
@@ -147,10 +147,10 @@ namespace Sightline
         /// <summary>Ticks the server, in place of <see cref="Server.Tick"/>, and sends its payloads.</summary>
         public void Tick(double now) => Native.sightline_listener_tick(handle, server, now).Check();
 
-        /// <summary>Like <see cref="Dispose"/>, and tells every client this reason.</summary>
-        public void Shutdown(string reason)
+        /// <summary>Like <see cref="Dispose"/>, and tells every client this message.</summary>
+        public void Shutdown(string message)
         {
-            fixed (byte* text = Utf8.Encode(reason)) Native.sightline_listener_shutdown(handle, text).Check();
+            fixed (byte* text = Utf8.Encode(message)) Native.sightline_listener_shutdown(handle, text).Check();
             handle.SetHandleAsInvalid();
         }
 

@@ -784,10 +784,10 @@ namespace Sightline
         internal static extern Status sightline_listener_tick(ListenerHandle listener, ServerHandle server, double now);
 
         /// <summary>
-        ///  Frees the listener like `sightline_free`, and tells every client this reason.
+        ///  Frees the listener like `sightline_free`, and tells every client this message.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_listener_shutdown", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern Status sightline_listener_shutdown(ListenerHandle listener, byte* reason);
+        internal static extern Status sightline_listener_shutdown(ListenerHandle listener, byte* message);
 
         /// <summary>
         ///  Feeds the server what its clients have sent, and takes what has happened to players, in order. Call it at
@@ -807,13 +807,13 @@ namespace Sightline
         ///  Turns away a player who is joining, and tells it why with the next tick.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_listener_refuse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern Status sightline_listener_refuse(ListenerHandle listener, ulong player, byte* reason);
+        internal static extern Status sightline_listener_refuse(ListenerHandle listener, ulong player, byte* message);
 
         /// <summary>
         ///  Puts a player out with no grace time, and tells it why with the next tick. The next receive has its leave.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_listener_kick", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern Status sightline_listener_kick(ListenerHandle listener, ServerHandle server, ulong player, byte* reason);
+        internal static extern Status sightline_listener_kick(ListenerHandle listener, ServerHandle server, ulong player, byte* message);
 
         /// <summary>
         ///  Lists every connected player, in no particular order.
@@ -2129,7 +2129,7 @@ namespace Sightline
         /// </summary>
         OverLimit = 10,
         /// <summary>
-        ///  A living entity has this net id, or another socket has this address.
+        ///  A living entity has this net id, another socket this address, or another listener this server.
         /// </summary>
         InUse = 11,
         /// <summary>

@@ -5,7 +5,7 @@
 //           Any thread may use one, and calls on it take turns.
 // Pointers. Each must be null, or valid for the call and for the length that comes with it. The library keeps
 //           none but the authorizer's, and hands out none but the last error. An empty array may be null. Text
-//           is UTF-8 and ends in a NUL.
+//           is UTF-8 and ends in a NUL. No two arguments of a call may overlap, unless it only reads both.
 // Growth.   Set a struct's `size` to its sizeof, and `stride` to the sizeof an array's item. Zero the rest of a
 //           struct that you pass in. A program then works with every later library.
 // Lists.    A call fills an array of `capacity` items and sets `count`, and puts the items' bytes in a buffer.
@@ -52,7 +52,7 @@ enum SightlineStatus
     SIGHTLINE_STATUS_NOT_FOUND = 9,
     // Something is larger or more numerous than its limit.
     SIGHTLINE_STATUS_OVER_LIMIT = 10,
-    // A living entity has this net id, or another socket has this address.
+    // A living entity has this net id, another socket this address, or another listener this server.
     SIGHTLINE_STATUS_IN_USE = 11,
     // The viewer doesn't hold the entity.
     SIGHTLINE_STATUS_NOT_HELD = 12,
@@ -441,10 +441,16 @@ typedef uint32_t SightlinePlayerEventKind;
 typedef struct SightlineClient SightlineClient;
 
 // Connects one client to a server, over QUIC. Freeing it says goodbye.
+//
+// It serves the first client that it is used with, and refuses any other. If that client has known another
+// connection's server, it is reset.
 typedef struct SightlineConnection SightlineConnection;
 
 // Connects one server to its clients, over QUIC and WebTransport, through a thread of its own. Freeing it
 // tells every client, and waits up to a second for that to arrive.
+//
+// It serves the first server that it is used with, and refuses any other. A server has one listener at a
+// time.
 typedef struct SightlineListener SightlineListener;
 
 // A world and its viewers.
@@ -1770,8 +1776,8 @@ SightlineStatus sightline_listener_tick(struct SightlineListener *listener,
                                         struct SightlineServer *server,
                                         double now);
 
-// Frees the listener like `sightline_free`, and tells every client this reason.
-SightlineStatus sightline_listener_shutdown(struct SightlineListener *listener, const char *reason);
+// Frees the listener like `sightline_free`, and tells every client this message.
+SightlineStatus sightline_listener_shutdown(struct SightlineListener *listener, const char *message);
 
 // Feeds the server what its clients have sent, and takes what has happened to players, in order. Call it at
 // the start of each tick.
@@ -1794,13 +1800,13 @@ SightlineStatus sightline_listener_accept(struct SightlineListener *listener,
 // Turns away a player who is joining, and tells it why with the next tick.
 SightlineStatus sightline_listener_refuse(struct SightlineListener *listener,
                                           uint64_t player,
-                                          const char *reason);
+                                          const char *message);
 
 // Puts a player out with no grace time, and tells it why with the next tick. The next receive has its leave.
 SightlineStatus sightline_listener_kick(struct SightlineListener *listener,
                                         struct SightlineServer *server,
                                         uint64_t player,
-                                        const char *reason);
+                                        const char *message);
 
 // Lists every connected player, in no particular order.
 SightlineStatus sightline_listener_sessions(struct SightlineListener *listener,

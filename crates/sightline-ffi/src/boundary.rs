@@ -37,10 +37,12 @@ pub struct Stride(usize);
 /// A struct that starts with a `u32`: its size in the caller's version of the header.
 pub(crate) trait SizePrefixed {}
 
-/// Any other size is no version's, and might end in the middle of a pointer.
+/// Any other size is no version's. It might end in the middle of a pointer, or be the `sizeof` a pointer to
+/// the struct, which would quietly drop fields such as an audience.
 fn check_size<T>(name: &str, size: usize) -> Result<usize> {
     const LARGEST: usize = 4096;
-    if (1..=LARGEST).contains(&size) && size.is_multiple_of(align_of::<T>()) {
+    let smallest = size_of::<T>().min(size_of::<usize>() + 1);
+    if (smallest..=LARGEST).contains(&size) && size.is_multiple_of(align_of::<T>()) {
         return Ok(size);
     }
     Err(Failure::bad_argument(format!("the size of `{name}` is given as {size}, but must be its sizeof")))

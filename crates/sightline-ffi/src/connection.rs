@@ -9,10 +9,38 @@ use crate::status::Status;
 use crate::values::{Buffer, duration};
 
 /// Connects one client to a server, over QUIC. Freeing it says goodbye.
-pub struct Connection(sightline_net::Connection);
+///
+/// It serves the first client that it is used with, and refuses any other. If that client has known another
+/// connection's server, it is reset.
+pub struct Connection {
+    net: sightline_net::Connection,
+    /// Its client's handle.
+    client: Option<usize>,
+}
 
 impl Object for Connection {
     const KIND: &str = "connection";
+}
+
+impl Handle<Connection> {
+    fn with_client(
+        &self,
+        handle: &Handle<Client>,
+        call: impl FnOnce(&mut sightline_net::Connection, &mut sightline::Client),
+    ) -> Result {
+        self.with(|connection| {
+            handle.engine(|client| {
+                if connection.client.is_none() && client.tick_rate().is_some() {
+                    client.reset();
+                }
+                if *connection.client.get_or_insert(handle.id()) != handle.id() {
+                    return Err(Failure::bad_argument("the connection serves another client"));
+                }
+                call(&mut connection.net, client);
+                Ok(())
+            })
+        })
+    }
 }
 
 /// Where to connect, whom to trust, and as whom. Without a pin or an authority, the system's authorities are
@@ -147,7 +175,8 @@ pub extern "C" fn sightline_connection_open(
         let (connection, options) = (connection.place("connection")?, options.sized("options")?);
         let credential = options.credential()?;
         let target = Target::new(options.address.read("address")?, &options.trust()?)?;
-        connection.set(Handle::register(Connection(sightline_net::Connection::open(&target, credential)?))?);
+        let net = sightline_net::Connection::open(&target, credential)?;
+        connection.set(Handle::register(Connection { net, client: None })?);
         Ok(())
     })
 }
@@ -161,9 +190,8 @@ pub extern "C" fn sightline_connection_receive(
     now: f64,
 ) -> Status {
     guard(|| {
-        connection.with(|Connection(connection)| {
-            client.engine(|client| duration("now", now).map(|now| connection.receive(now, client)))
-        })
+        let now = duration("now", now)?;
+        connection.with_client(&client, |connection, client| connection.receive(now, client))
     })
 }
 
@@ -173,14 +201,7 @@ pub extern "C" fn sightline_connection_send(
     connection: Handle<Connection>,
     client: Handle<Client>,
 ) -> Status {
-    guard(|| {
-        connection.with(|Connection(connection)| {
-            client.engine(|client| {
-                connection.send(client);
-                Ok(())
-            })
-        })
-    })
+    guard(|| connection.with_client(&client, sightline_net::Connection::send))
 }
 
 /// Reads how far a connection has come. `message` may be null. It gets why the connection closed, for a
@@ -191,7 +212,7 @@ pub extern "C" fn sightline_connection_info(
     info: Out<ConnectionInfo>,
     message: Out<Buffer>,
 ) -> Status {
-    let read = |Connection(connection): &mut Connection| {
+    let read = |Connection { net: connection, .. }: &mut Connection| {
         let mut flat = ConnectionInfo::default();
         match connection.status() {
             Progress::Joined(player) => {
@@ -214,5 +235,5 @@ pub extern "C" fn sightline_connection_info(
 /// Starts over, to get the player's pawn back within the server's grace time.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_connection_reconnect(connection: Handle<Connection>) -> Status {
-    guard(|| connection.with(|Connection(connection)| Ok(connection.reconnect()?)))
+    guard(|| connection.with(|connection| Ok(connection.net.reconnect()?)))
 }

@@ -1,6 +1,7 @@
 //! A server's end of the built-in network.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::CheckedBitPattern;
@@ -14,13 +15,45 @@ use crate::values::{Buffer, duration};
 
 /// Connects one server to its clients, over QUIC and WebTransport, through a thread of its own. Freeing it
 /// tells every client, and waits up to a second for that to arrive.
+///
+/// It serves the first server that it is used with, and refuses any other. A server has one listener at a
+/// time.
 pub struct Listener {
     pub(crate) net: sightline_net::Listener,
     pub(crate) events: Backlog<PlayerEvent>,
+    /// Its server's handle, and what keeps other listeners off that server.
+    server: Option<(usize, Arc<()>)>,
 }
 
 impl Object for Listener {
     const KIND: &str = "listener";
+}
+
+impl Handle<Listener> {
+    /// Viewers of two servers have the same numbers, so another server would send players each other's views.
+    /// And of two listeners, each would miss the payloads of the other's ticks.
+    pub(crate) fn with_server<R>(
+        &self,
+        handle: &Handle<Server>,
+        call: impl FnOnce(&mut Listener, &mut sightline::Server) -> Result<R>,
+    ) -> Result<R> {
+        self.with(|listener| {
+            handle.with(|server| {
+                match listener.server {
+                    Some((id, _)) if id == handle.id() => {}
+                    Some(_) => return Err(Failure::bad_argument("the listener serves another server")),
+                    None if server.listener.strong_count() > 0 => {
+                        return Err(Failure::new(Status::InUse, "the server has another listener"));
+                    }
+                    None => {
+                        let (_, claim) = listener.server.insert((handle.id(), Arc::new(())));
+                        server.listener = Arc::downgrade(claim);
+                    }
+                }
+                call(listener, &mut server.engine)
+            })
+        })
+    }
 }
 
 /// What a listener is made from. It needs either a token key or leave to admit anyone.
@@ -156,7 +189,7 @@ pub extern "C" fn sightline_listener_bind(
             options = options.limits(limits.sized("limits")?.to_net()?);
         }
         let net = sightline_net::Listener::bind(options)?;
-        listener.set(Handle::register(Listener { net, events: Backlog::default() })?);
+        listener.set(Handle::register(Listener { net, events: Backlog::default(), server: None })?);
         Ok(())
     })
 }
@@ -208,17 +241,17 @@ pub extern "C" fn sightline_listener_tick(
     now: f64,
 ) -> Status {
     guard(|| {
-        listener.with(|listener| {
-            server.engine(|server| duration("now", now).map(|now| listener.net.tick(server, now)))
+        listener.with_server(&server, |listener, server| {
+            duration("now", now).map(|now| listener.net.tick(server, now))
         })
     })
 }
 
-/// Frees the listener like `sightline_free`, and tells every client this reason.
+/// Frees the listener like `sightline_free`, and tells every client this message.
 #[unsafe(no_mangle)]
-pub extern "C" fn sightline_listener_shutdown(listener: Handle<Listener>, reason: Text) -> Status {
+pub extern "C" fn sightline_listener_shutdown(listener: Handle<Listener>, message: Text) -> Status {
     guard(|| {
-        let reason = reason.read("reason")?;
-        listener.take().map(|listener| listener.net.shutdown(reason))
+        let message = message.read("message")?;
+        listener.take().map(|listener| listener.net.shutdown(message))
     })
 }

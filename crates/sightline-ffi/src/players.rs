@@ -111,15 +111,13 @@ pub extern "C" fn sightline_listener_receive(
 ) -> Status {
     guard(|| {
         let (list, texts) = (events.records(stride, capacity, count)?, texts.bytes("texts")?);
-        listener.with(|Listener { net, events }| {
-            server.engine(|server| {
-                events.deliver(list, texts, |events| {
-                    for event in net.receive(server) {
-                        if let Some(event) = PlayerEvent::flatten(event, events) {
-                            events.push(event);
-                        }
+        listener.with_server(&server, |Listener { net, events, .. }, server| {
+            events.deliver(list, texts, |events| {
+                for event in net.receive(server) {
+                    if let Some(event) = PlayerEvent::flatten(event, events) {
+                        events.push(event);
                     }
-                })
+                }
             })
         })
     })
@@ -137,8 +135,8 @@ pub extern "C" fn sightline_listener_accept(
 ) -> Status {
     guard(|| {
         let (viewer, player) = (viewer.place("viewer")?, PlayerId(player));
-        let added = listener.with(|listener| {
-            server.engine(|server| Ok(listener.net.accept(server, player, pawn.optional())?))
+        let added = listener.with_server(&server, |listener, server| {
+            Ok(listener.net.accept(server, player, pawn.optional())?)
         });
         added.map(|added| viewer.set(added.into()))
     })
@@ -146,10 +144,14 @@ pub extern "C" fn sightline_listener_accept(
 
 /// Turns away a player who is joining, and tells it why with the next tick.
 #[unsafe(no_mangle)]
-pub extern "C" fn sightline_listener_refuse(listener: Handle<Listener>, player: u64, reason: Text) -> Status {
+pub extern "C" fn sightline_listener_refuse(
+    listener: Handle<Listener>,
+    player: u64,
+    message: Text,
+) -> Status {
     guard(|| {
-        let (player, reason) = (PlayerId(player), reason.read("reason")?);
-        let was_joining = listener.with(|listener| Ok(listener.net.refuse(player, reason)))?;
+        let (player, message) = (PlayerId(player), message.read("message")?);
+        let was_joining = listener.with(|listener| Ok(listener.net.refuse(player, message)))?;
         if was_joining { Ok(()) } else { Err(Error::NotJoining(player).into()) }
     })
 }
@@ -160,12 +162,12 @@ pub extern "C" fn sightline_listener_kick(
     listener: Handle<Listener>,
     server: Handle<Server>,
     player: u64,
-    reason: Text,
+    message: Text,
 ) -> Status {
     guard(|| {
-        let reason = reason.read("reason")?;
-        let was_here = listener.with(|listener| {
-            server.engine(|server| Ok(listener.net.kick(server, PlayerId(player), reason)))
+        let message = message.read("message")?;
+        let was_here = listener.with_server(&server, |listener, server| {
+            Ok(listener.net.kick(server, PlayerId(player), message))
         })?;
         if was_here { Ok(()) } else { Err(Failure::not_found(format!("player {player} is not here"))) }
     })

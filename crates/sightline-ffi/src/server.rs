@@ -1,5 +1,7 @@
 //! Making and ticking a server.
 
+use std::sync::Weak;
+
 use sightline::{Config, ViewerMut, ViewerRef, World};
 
 use crate::boundary::{
@@ -16,6 +18,8 @@ pub struct Server {
     pub(crate) messages: Backlog<ClientMessage>,
     /// Room for listing the viewers before writing to them.
     pub(crate) viewers: Vec<sightline::ViewerId>,
+    /// Alive while a listener serves it.
+    pub(crate) listener: Weak<()>,
 }
 
 impl Object for Server {
@@ -89,12 +93,13 @@ pub extern "C" fn sightline_server_new(settings: Text, server: Out<Handle<Server
         let server = server.place("server")?;
         let config: Config = toml::from_str(settings.optional("settings")?.unwrap_or_default())
             .map_err(|error| Failure::new(Status::BadConfig, error))?;
-        let (inputs, messages, viewers) = Default::default();
+        let (inputs, messages, viewers, listener) = Default::default();
         server.set(Handle::register(Server {
             engine: sightline::Server::new(config)?,
             inputs,
             messages,
             viewers,
+            listener,
         })?);
         Ok(())
     })

@@ -28,7 +28,7 @@ pub enum Status {
     NotFound = 9,
     /// Something is larger or more numerous than its limit.
     OverLimit = 10,
-    /// A living entity has this net id, or another socket has this address.
+    /// A living entity has this net id, another socket this address, or another listener this server.
     InUse = 11,
     /// The viewer doesn't hold the entity.
     NotHeld = 12,

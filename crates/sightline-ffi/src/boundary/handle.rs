@@ -12,7 +12,8 @@ use super::callback::is_inside_callback;
 use super::{Failure, Result};
 use crate::status::Status;
 
-static LAST_ID: AtomicUsize = AtomicUsize::new(0);
+/// It starts high, so that a count, a status or a net id that is passed by mistake is no handle.
+static LAST_ID: AtomicUsize = AtomicUsize::new(0x5167_0000);
 static REGISTRY: RwLock<BTreeMap<usize, Arc<Entry>>> = RwLock::new(BTreeMap::new());
 
 /// What a handle can stand for.

@@ -45,6 +45,7 @@ static void a_freed_invented_or_mistaken_handle_is_refused(void) {
     GIVES(STALE_HANDLE, sightline_client_update(old.client, 0));
     GIVES(STALE_HANDLE, sightline_free(old.server));
     GIVES(STALE_HANDLE, sightline_server_tick((SightlineServer *)&stage, 0));
+    for (uintptr_t small = 1; small < 100; small++) GIVES(STALE_HANDLE, sightline_free((void *)small));
     GIVES(STALE_HANDLE, sightline_server_tick((SightlineServer *)stage.client, 0));
     SAYS("a client was given in place of a server");
     GIVES(STALE_HANDLE, sightline_listener_shutdown((SightlineListener *)stage.server, "bye"));

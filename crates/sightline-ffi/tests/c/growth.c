@@ -33,7 +33,7 @@ static void an_array_is_filled_at_the_callers_stride(void) {
     Stage stage = open_stage(NULL);
     spawn_at(stage.server, 1, 2);
     step(&stage);
-    struct { uint64_t net_id; } older[3] = {{0}, {0}, {77}};
+    struct { uint64_t net_id; SightlinePose pose; } older[3] = {[2].net_id = 77};
     struct { SightlineReplica known; uint64_t newer; } newer[2] = {{.newer = 77}, {.newer = 77}};
     size_t count;
 
@@ -47,6 +47,7 @@ static void an_array_is_filled_at_the_callers_stride(void) {
 static void a_size_that_no_version_has_is_refused(void) {
     Stage stage = open_stage(NULL);
     SightlineSpawn unset = {0};
+    SightlineSpawn of_a_pointer = {.size = sizeof &of_a_pointer, .audience.kind = SIGHTLINE_AUDIENCE_KIND_OWNER};
     SightlineTickStats ragged = {.size = 13};
     SightlineEntity entity;
     SightlineReplica replica;
@@ -54,8 +55,10 @@ static void a_size_that_no_version_has_is_refused(void) {
 
     GIVES(BAD_ARGUMENT, sightline_world_spawn(stage.server, &unset, NULL, 0, &entity));
     SAYS("the size of `spawn` is given as 0");
+    GIVES(BAD_ARGUMENT, sightline_world_spawn(stage.server, &of_a_pointer, NULL, 0, &entity));
     GIVES(BAD_ARGUMENT, sightline_server_stats(stage.server, &ragged));
     GIVES(BAD_ARGUMENT, sightline_client_replicas(stage.client, &replica, 0, 1, &count));
+    GIVES(BAD_ARGUMENT, sightline_client_replicas(stage.client, &replica, sizeof &replica, 1, &count));
     close_stage(&stage);
 }
 

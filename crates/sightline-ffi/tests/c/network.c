@@ -88,7 +88,60 @@ static void a_listener_admits_anyone_only_when_told_to(void) {
     GIVES(BAD_ARGUMENT, sightline_listener_bind(&options, NULL, &listener));
 }
 
+static void a_listener_serves_one_server_and_a_server_has_one_listener(void) {
+    Stage one = open_stage(NULL), other = open_stage(NULL);
+    SightlineListenerOptions options = {.size = sizeof options, .admit_anyone = true};
+    SightlineListener *first, *second;
+    OK(sightline_listener_bind(&options, NULL, &first));
+    OK(sightline_listener_bind(&options, NULL, &second));
+
+    OK(sightline_listener_tick(first, one.server, 1));
+    GIVES(BAD_ARGUMENT, sightline_listener_tick(first, other.server, 1));
+    SAYS("serves another server");
+    GIVES(BAD_ARGUMENT, sightline_listener_kick(first, other.server, PLAYER, "bedtime"));
+    GIVES(IN_USE, sightline_listener_tick(second, one.server, 2));
+    OK(sightline_free(first));
+    OK(sightline_listener_tick(second, one.server, 2));
+
+    close_stage(&one);
+    GIVES(STALE_HANDLE, sightline_listener_tick(second, one.server, 3));
+    GIVES(BAD_ARGUMENT, sightline_listener_tick(second, other.server, 3));
+    OK(sightline_free(second));
+    close_stage(&other);
+}
+
+static void a_connection_serves_one_client_which_may_have_known_another_server(void) {
+    Stage former = open_stage(NULL);
+    Game game = {.stage = {.client = former.client, .now = former.now}};
+    char address[64], hash[65];
+    SightlineListenerOptions listen = {.size = sizeof listen, .admit_anyone = true};
+    SightlineListenerLimits patient = {.size = sizeof patient, .handshake_time = 120, .idle_time = 120};
+    OK(sightline_server_new(NULL, &game.stage.server));
+    game.stage.hero = spawn_at(game.stage.server, 0, 1);
+    OK(sightline_listener_bind(&listen, &patient, &game.listener));
+    OK(sightline_listener_address(game.listener, &BUFFER(address)));
+    OK(sightline_listener_certificate_hash(game.listener, &BUFFER(hash)));
+    SightlineConnectionOptions connect = {
+        .size = sizeof connect, .address = address, .pinned_hash = hash, .name = "Ada"};
+    OK(sightline_connection_open(&connect, &game.connection));
+
+    OK(sightline_connection_receive(game.connection, game.stage.client, game.stage.now));
+    CHECK(!has_replica(&game.stage, 1));
+    play_until(&game, SIGHTLINE_CONNECTION_STATE_JOINED);
+
+    OK(sightline_client_new(&former.client));
+    GIVES(BAD_ARGUMENT, sightline_connection_receive(game.connection, former.client, game.stage.now));
+    GIVES(BAD_ARGUMENT, sightline_connection_send(game.connection, former.client));
+    SAYS("serves another client");
+    OK(sightline_free(game.connection));
+    OK(sightline_free(game.listener));
+    close_stage(&game.stage);
+    close_stage(&former);
+}
+
 void test_network(void) {
     RUN(a_player_joins_with_a_token_and_is_kicked_with_a_reason);
     RUN(a_listener_admits_anyone_only_when_told_to);
+    RUN(a_listener_serves_one_server_and_a_server_has_one_listener);
+    RUN(a_connection_serves_one_client_which_may_have_known_another_server);
 }
