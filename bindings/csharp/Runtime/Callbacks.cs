@@ -17,66 +17,100 @@ namespace Sightline
         private static readonly Native.sightline_server_set_authorizer_allows_delegate AllowsEntry = Allows;
         private static readonly Native.sightline_server_set_authorizer_is_public_delegate IsPublicEntry = IsPublic;
 
-        // Weak, since an authorizer usually captures its server, which could then never be finalized.
-        private GCHandle context;
-        private volatile Authorizer? allows;
-        private volatile Predicate<ulong>? isPublic;
-
-        internal Callbacks() => context = GCHandle.Alloc(this, GCHandleType.WeakTrackResurrection);
+        private readonly object installing = new object();
+        private Rule? installed;
 
         internal Exception? LastException { get; private set; }
 
-        internal void Install(ServerHandle server, Authorizer? newAllows, Predicate<ulong>? newIsPublic)
+        /// <summary>Each rule has its own context, so a tick keeps the one that it began with.</summary>
+        internal void Install(ServerHandle server, Authorizer? allows, Predicate<ulong>? isPublic)
         {
-            // The new rule is in place before the revalidation is asked for.
-            var before = (allows, isPublic);
-            (allows, isPublic) = (newAllows, newIsPublic);
-            var status = Native.sightline_server_set_authorizer(
-                server,
-                newAllows == null ? null : AllowsEntry,
-                newIsPublic == null ? null : IsPublicEntry,
-                (void*)GCHandle.ToIntPtr(context));
-            if (status != Status.Ok) (allows, isPublic) = before;
-            status.Check();
+            // This throws inside the authorizer, which must not wait for the lock: its holder waits for the tick.
+            Native.sightline_server_revalidate(server).Check();
+            var isPinned = false;
+            try
+            {
+                // Keeps Release away.
+                server.DangerousAddRef(ref isPinned);
+                lock (installing) Replace(server, new Rule(this, allows, isPublic));
+            }
+            finally
+            {
+                if (isPinned) server.DangerousRelease();
+            }
         }
 
-        internal void Release() => context.Free();
+        internal void Release() => installed?.Context.Free();
+
+        private void Replace(ServerHandle server, Rule rule)
+        {
+            Rule? spare = rule;
+            try
+            {
+                Native.sightline_server_set_authorizer(
+                    server,
+                    rule.Allows == null ? null : AllowsEntry,
+                    rule.IsPublic == null ? null : IsPublicEntry,
+                    (void*)GCHandle.ToIntPtr(rule.Context)).Check();
+                (installed, spare) = (rule, installed);
+            }
+            finally
+            {
+                spare?.Context.Free();
+            }
+        }
 
         [MonoPInvokeCallback(typeof(Native.sightline_server_set_authorizer_allows_delegate))]
         private static byte Allows(void* context, Sight* sight)
         {
-            var callbacks = From(context);
+            var rule = From(context);
             try
             {
-                return callbacks.allows?.Invoke(in *sight) == true ? (byte)1 : (byte)0;
+                return rule.Allows!(in *sight) ? (byte)1 : (byte)0;
             }
             catch (Exception error)
             {
-                return callbacks.Deny(error);
+                return rule.Owner.Deny(error);
             }
         }
 
         [MonoPInvokeCallback(typeof(Native.sightline_server_set_authorizer_is_public_delegate))]
         private static byte IsPublic(void* context, ulong netId)
         {
-            var callbacks = From(context);
+            var rule = From(context);
             try
             {
-                return callbacks.isPublic?.Invoke(netId) == true ? (byte)1 : (byte)0;
+                return rule.IsPublic!(netId) ? (byte)1 : (byte)0;
             }
             catch (Exception error)
             {
-                return callbacks.Deny(error);
+                return rule.Owner.Deny(error);
             }
         }
 
         // The target is alive, because a callback comes only during a call that keeps the server's handle alive.
-        private static Callbacks From(void* context) => (Callbacks)GCHandle.FromIntPtr((IntPtr)context).Target!;
+        private static Rule From(void* context) => (Rule)GCHandle.FromIntPtr((IntPtr)context).Target!;
 
         private byte Deny(Exception error)
         {
             LastException = error;
             return 0;
+        }
+
+        private sealed class Rule
+        {
+            internal readonly Callbacks Owner;
+            internal readonly Authorizer? Allows;
+            internal readonly Predicate<ulong>? IsPublic;
+
+            // Weak, since an authorizer usually captures its server, which could then never be finalized.
+            internal GCHandle Context;
+
+            internal Rule(Callbacks owner, Authorizer? allows, Predicate<ulong>? isPublic)
+            {
+                (Owner, Allows, IsPublic) = (owner, allows, isPublic);
+                Context = GCHandle.Alloc(this, GCHandleType.WeakTrackResurrection);
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 using System;
 using System.Runtime.CompilerServices;
+using System.Threading;
 using Sightline;
 using static Expect;
 using static Stage;
@@ -59,6 +60,26 @@ static class AuthorizerTests
         });
         That(!stage.Settles());
         Equal((stage.Server.LastAuthorizerException as SightlineException)?.Status, Status.Busy);
+    }
+
+    public static void AnotherThreadsReplacementWaitsForTheTickToEnd()
+    {
+        using var stage = new Stage();
+        var orcs = new[] { stage.Spawn(5, 2), stage.Spawn(6, 3) };
+        var other = new Thread(() => stage.Server.SetAuthorizer((in Sight _) => false));
+        var calls = 0;
+        stage.Server.SetAuthorizer((in Sight _) =>
+        {
+            if (Interlocked.Increment(ref calls) > 1) return true;
+            other.Start();
+            // It can't finish. The wait only gives it the chance to do harm.
+            return !other.Join(200);
+        });
+        stage.Server.Tick(1);
+        other.Join();
+        foreach (var orc in orcs) Equal(stage.Server.GetObservers(orc, new()).Count, 1);
+        stage.Server.Tick(2);
+        foreach (var orc in orcs) Equal(stage.Server.GetObservers(orc, new()).Count, 0);
     }
 
     public static void DisposingTheServerFromInsideItWaitsForTheTick()
