@@ -20,6 +20,10 @@ pub enum Fault {
     /// The engine refused an event, or a client can't decode it.
     #[error("an event is dropped: {0}")]
     Event(sightline::Error),
+    /// An event of the named type was emitted, but never
+    /// [registered](crate::SightlineAppExt::add_replicated_event).
+    #[error("an event is dropped: call add_replicated_event::<{0}>() at both ends")]
+    Unregistered(&'static str),
     /// A client's input or message is not of the registered type.
     #[error("what {viewer:?} sent is dropped: {error}")]
     Client {

@@ -21,8 +21,8 @@ pub trait SightlineAppExt: sealed::Sealed {
     /// says whether it is latest-only.
     fn add_replicated_component<C: Component + sightline::Component>(&mut self) -> &mut Self;
 
-    /// Makes an [`Emit<E>`](crate::Emit) on the server a [`Received<E>`](crate::Received) on clients.
-    fn add_replicated_event<E: sightline::Event + Clone + Send + Sync + 'static>(&mut self) -> &mut Self;
+    /// Makes an [`Emit`](crate::Emit) of an `E` on the server a [`Received<E>`](crate::Received) on clients.
+    fn add_replicated_event<E: sightline::Event + Send + Sync + 'static>(&mut self) -> &mut Self;
 
     /// Makes what clients pass to [`send_input`](sightline::Client::send_input) an
     /// [`Input<I>`](crate::Input) on the server. A game has one such type.
@@ -42,7 +42,7 @@ impl SightlineAppExt for App {
         self
     }
 
-    fn add_replicated_event<E: sightline::Event + Clone + Send + Sync + 'static>(&mut self) -> &mut Self {
+    fn add_replicated_event<E: sightline::Event + Send + Sync + 'static>(&mut self) -> &mut Self {
         if claim::<E>(self, format!("event kind {}", E::KIND)) {
             server::add_event::<E>(self);
             client::add_event::<E>(self);

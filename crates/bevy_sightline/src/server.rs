@@ -2,6 +2,7 @@
 
 mod components;
 mod events;
+mod hierarchy;
 mod inbox;
 mod lifecycle;
 mod orders;

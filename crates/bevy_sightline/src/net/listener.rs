@@ -28,9 +28,9 @@ impl Listener {
     }
 
     /// Tells every client why the server is stopping. Dropping the listener does the same with a stock
-    /// reason. The viewers and their pawns stay.
-    pub fn shutdown(self, reason: &str) {
-        self.inner.shutdown(reason);
+    /// message. The viewers and their pawns stay.
+    pub fn shutdown(self, message: &str) {
+        self.inner.shutdown(message);
     }
 }
 

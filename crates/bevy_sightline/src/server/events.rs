@@ -1,46 +1,64 @@
 //! Bevy's events on their way to clients.
 
+use std::any::{TypeId, type_name};
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::Arc;
+
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use sightline::{AbilityEvent, PlayerId, Scope, To, ViewerId};
 
+use super::Server;
 use super::orders::Orders;
 use crate::Fault;
 
 /// Trigger this on the server to send a [registered](crate::SightlineAppExt::add_replicated_event) event
 /// with the next tick. Events keep their order, whatever their types.
-#[derive(Event, Clone, Debug)]
-pub struct Emit<E: sightline::Event + Send + Sync + 'static> {
-    address: Address,
-    event: E,
+// It is not generic, since nothing would observe the `Emit` of a type that the game forgot to register.
+#[derive(Event, Clone)]
+pub struct Emit {
+    type_id: TypeId,
+    type_name: &'static str,
+    send: Arc<dyn Fn(&mut Server) -> Result<(), Fault> + Send + Sync>,
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Address {
-    Observers(Entity),
-    Viewer(ViewerId),
-    Other(To),
-}
-
-impl<E: sightline::Event + Send + Sync + 'static> Emit<E> {
+impl Emit {
     /// For the viewers that hold an entity on the next tick, also if it spawns or despawns before that.
-    pub fn to_observers(entity: Entity, event: E) -> Self {
-        Self { address: Address::Observers(entity), event }
+    pub fn to_observers<E: sightline::Event + Send + Sync + 'static>(entity: Entity, event: E) -> Self {
+        Self::new::<E>(move |server| {
+            let to = To::Observers(server.handle(entity)?);
+            server.world_mut().emit(to, &event).map_err(Fault::Event)
+        })
     }
 
     /// For one viewer.
-    pub fn to_viewer(viewer: ViewerId, event: E) -> Self {
-        Self { address: Address::Viewer(viewer), event }
+    pub fn to_viewer<E: sightline::Event + Send + Sync + 'static>(viewer: ViewerId, event: E) -> Self {
+        Self::new::<E>(move |server| {
+            server.viewer_mut(viewer).and_then(|mut viewer| viewer.emit(&event)).map_err(Fault::Event)
+        })
     }
 
     /// For a player's viewer, if there is one.
-    pub fn to_player(player: PlayerId, event: E) -> Self {
-        Self { address: Address::Other(To::Player(player)), event }
+    pub fn to_player<E: sightline::Event + Send + Sync + 'static>(player: PlayerId, event: E) -> Self {
+        Self::new::<E>(move |server| {
+            server.world_mut().emit(To::Player(player), &event).map_err(Fault::Event)
+        })
     }
 
     /// For every viewer in a scope.
-    pub fn to_scope(scope: Scope, event: E) -> Self {
-        Self { address: Address::Other(To::Scope(scope)), event }
+    pub fn to_scope<E: sightline::Event + Send + Sync + 'static>(scope: Scope, event: E) -> Self {
+        Self::new::<E>(move |server| server.world_mut().emit(To::Scope(scope), &event).map_err(Fault::Event))
+    }
+
+    fn new<E: 'static>(send: impl Fn(&mut Server) -> Result<(), Fault> + Send + Sync + 'static) -> Self {
+        Self { type_id: TypeId::of::<E>(), type_name: type_name::<E>(), send: Arc::new(send) }
+    }
+}
+
+impl fmt::Debug for Emit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Emit").field("type_name", &self.type_name).finish_non_exhaustive()
     }
 }
 
@@ -49,28 +67,24 @@ impl<E: sightline::Event + Send + Sync + 'static> Emit<E> {
 #[derive(Event, Clone, Copy, Debug)]
 pub struct EmitAbility(pub AbilityEvent);
 
+#[derive(Resource, Default)]
+struct Registered(HashSet<TypeId>);
+
 pub(super) fn plugin(app: &mut App) {
-    app.add_observer(|emit: On<EmitAbility>, mut orders: ResMut<Orders>| {
-        let EmitAbility(event) = *emit;
-        orders.push(move |server| server.world_mut().emit_ability(&event).map_err(Fault::Event));
-    });
+    app.init_resource::<Registered>().add_observer(emit).add_observer(emit_ability);
 }
 
-pub(crate) fn add_event<E: sightline::Event + Clone + Send + Sync + 'static>(app: &mut App) {
-    app.add_observer(|emit: On<Emit<E>>, mut orders: If<ResMut<Orders>>| {
-        let Emit { address, event } = emit.event().clone();
-        orders.push(move |server| {
-            let result = match address {
-                Address::Observers(entity) => {
-                    let to = To::Observers(server.handle(entity)?);
-                    server.world_mut().emit(to, &event)
-                }
-                Address::Viewer(viewer) => {
-                    server.viewer_mut(viewer).and_then(|mut viewer| viewer.emit(&event))
-                }
-                Address::Other(to) => server.world_mut().emit(to, &event),
-            };
-            result.map_err(Fault::Event)
-        });
-    });
+pub(crate) fn add_event<E: 'static>(app: &mut App) {
+    app.world_mut().get_resource_or_init::<Registered>().0.insert(TypeId::of::<E>());
+}
+
+fn emit(emit: On<Emit>, registered: Res<Registered>, mut orders: ResMut<Orders>) {
+    let Emit { type_id, type_name, send } = emit.event().clone();
+    let is_registered = registered.0.contains(&type_id);
+    orders.push(move |server| if is_registered { send(server) } else { Err(Fault::Unregistered(type_name)) });
+}
+
+fn emit_ability(emit: On<EmitAbility>, mut orders: ResMut<Orders>) {
+    let EmitAbility(event) = *emit;
+    orders.push(move |server| server.world_mut().emit_ability(&event).map_err(Fault::Event));
 }

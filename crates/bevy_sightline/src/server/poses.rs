@@ -3,19 +3,16 @@
 use bevy_app::prelude::*;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
-use bevy_ecs::query::QueryData;
 use bevy_transform::components::Transform;
-use sightline::{Pose, Rotation};
+use sightline::Pose;
 
 use super::components::on_removal;
+use super::hierarchy::{Hierarchy, Place, locate, pose};
 use super::lifecycle::Handle;
 use super::orders::Orders;
 use super::{Replicated, Server, Stage};
 use crate::Fault;
 use crate::fault::report;
-
-/// Bevy allows a cycle of parents, so a climb needs an end.
-const MAX_ANCESTORS: usize = 1024;
 
 /// Trigger this on the server, and clients snap to the `Transform` that the entity has at the next tick.
 #[derive(EntityEvent, Clone, Copy, Debug)]
@@ -26,11 +23,6 @@ pub(super) fn plugin(app: &mut App) {
     app.add_observer(touch_new_root)
         .add_observer(teleport)
         .add_systems(FixedLast, (write_roots, write_children).chain().in_set(Stage::Poses));
-}
-
-pub(super) fn pose(transform: &Transform) -> Pose {
-    Pose::at(transform.translation.as_dvec3().into())
-        .with_rotation(Rotation::from_quat(transform.rotation.into()))
 }
 
 fn teleport(teleport: On<Teleport>, mut orders: ResMut<Orders>) {
@@ -62,23 +54,6 @@ fn write_roots(
     });
 }
 
-#[derive(QueryData)]
-struct Node {
-    transform: Option<Ref<'static, Transform>>,
-    parent: Option<Ref<'static, ChildOf>>,
-    handle: Option<&'static Handle>,
-    is_marked: Has<Replicated>,
-    is_disabled: Has<Disabled>,
-}
-
-type Hierarchy<'w, 's> = Query<'w, 's, Node, Allow<Disabled>>;
-
-/// Where Bevy's hierarchy puts an entity, in the engine's terms.
-struct Place {
-    carrier: Option<sightline::Entity>,
-    pose: Pose,
-}
-
 /// Any ancestor's move, scale, parent or marker bears on a child, so each is placed anew and compared.
 /// It is reported only when one of those has changed.
 fn write_children(
@@ -86,12 +61,18 @@ fn write_children(
     hierarchy: Hierarchy,
     mut server: ResMut<Server>,
     mut faults: MessageWriter<Fault>,
+    mut commands: Commands,
     mut boarding: Local<Vec<(Entity, sightline::Entity, sightline::Entity, Pose)>>,
 ) {
     let world = server.world_mut();
     for (entity, &Handle(handle)) in &children {
         let mut changed = false;
-        let result = locate(entity, &hierarchy, &mut changed).and_then(|Place { carrier, pose }| {
+        let result = locate(entity, &hierarchy, &mut changed).and_then(|Place { carrier, pose, awaited }| {
+            if !awaited.is_empty() {
+                // It departs in this write, and is a newcomer until they are there.
+                commands.entity(entity).try_remove::<Handle>();
+                return Ok(());
+            }
             let mut write = || {
                 if world.carrier(handle)? != carrier {
                     world.alight(handle)?;
@@ -115,28 +96,4 @@ fn write_children(
         // A bad pose has been reported above.
         let _ = world.set_pose(handle, pose);
     }
-}
-
-/// Ancestors that are not replicated are folded into the pose. The engine knows no scale, so that of the
-/// carrier and of all above it stretches the offset.
-fn locate(entity: Entity, hierarchy: &Hierarchy, changed: &mut bool) -> Result<Place, Fault> {
-    let (mut local, mut carrier, mut next) = (Transform::IDENTITY, None, Some(entity));
-    for height in 0..=MAX_ANCESTORS + 1 {
-        let Some(node) = next.and_then(|next| hierarchy.get(next).ok()) else {
-            return Ok(Place { carrier, pose: pose(&local) });
-        };
-        *changed |= node.transform.as_ref().is_some_and(Ref::is_changed);
-        *changed |= node.parent.as_ref().is_some_and(Ref::is_changed);
-        if height > 0 && node.is_marked && !node.is_disabled {
-            carrier = carrier.or(node.handle.map(|handle| handle.0));
-        }
-        match node.transform {
-            Some(transform) if height == 0 => local = *transform,
-            Some(transform) if carrier.is_some() => local.translation *= transform.scale,
-            Some(transform) => local = *transform * local,
-            None => {}
-        }
-        next = node.parent.map(|parent| parent.parent());
-    }
-    Err(Fault::Ancestry(entity))
 }

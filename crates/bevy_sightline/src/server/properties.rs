@@ -18,11 +18,12 @@ use crate::{Attributes, Class, Fault};
 pub struct PawnOf(pub ViewerId);
 
 /// Moves an entity to a scope, with its passengers. A passenger is in its carrier's scope whatever this
-/// says, and stays there when it alights.
+/// says, and stays there when it alights. On a parent that is not replicated, it has no effect.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InScope(pub Scope);
 
-/// Who may see an entity. Without it, everyone may.
+/// Who may see an entity and its passengers. Without it, everyone may. On a parent that is not replicated,
+/// it has no effect.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ForAudience(pub Audience);
 

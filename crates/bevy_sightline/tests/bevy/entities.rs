@@ -189,8 +189,10 @@ fn a_replica_that_the_game_despawns_is_reported_and_comes_back_with_its_passenge
     let ship = scene.spawn([5.0; 3], Title("Gull".into()));
     let sailor = scene.spawn([1.0; 3], ChildOf(ship));
     scene.settle();
-    let replicas = [ship, sailor].map(|entity| scene.seen(entity).unwrap());
-    scene.client.world_mut().despawn(replicas[0]);
+    let mut in_order = [ship, sailor];
+    in_order.sort_by_key(|&entity| scene.net_id(entity));
+    let (replicas, replica) = (in_order.map(|entity| scene.seen(entity).unwrap()), scene.seen(ship).unwrap());
+    scene.client.world_mut().despawn(replica);
     scene.frames(1);
 
     assert_eq!(take::<Fault>(&mut scene.client), replicas.map(Fault::Despawned));

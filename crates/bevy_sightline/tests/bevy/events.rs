@@ -85,6 +85,23 @@ fn an_event_that_cannot_be_sent_is_reported() {
 }
 
 #[test]
+fn an_event_of_an_unregistered_type_is_reported_and_not_sent() {
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Whisper(String);
+
+    impl sightline::Event for Whisper {
+        const KIND: u16 = Shout::KIND;
+    }
+
+    let mut scene = Scene::new();
+    record_events::<Received<Shout>>(&mut scene.client);
+    scene.server.world_mut().trigger(Emit::to_player(PLAYER, Whisper("Psst".into())));
+    scene.settle();
+    assert_eq!(take::<Fault>(&mut scene.server), [Fault::Unregistered(std::any::type_name::<Whisper>())]);
+    assert!(take::<Received<Shout>>(&mut scene.client).is_empty());
+}
+
+#[test]
 fn an_undecodable_event_is_reported_and_an_unregistered_one_comes_as_bytes() {
     let mut scene = Scene::new();
     record_events::<Received<ReceivedEvent>>(&mut scene.client);

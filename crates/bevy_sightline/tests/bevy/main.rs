@@ -12,3 +12,4 @@ mod protocol;
 mod quic;
 mod random_play;
 mod scene;
+mod secrets;
