@@ -9,6 +9,7 @@ mod orders;
 mod pace;
 mod poses;
 mod properties;
+mod scopes;
 
 use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
@@ -26,7 +27,8 @@ pub use self::inbox::{ClientMessage, Input};
 pub(crate) use self::inbox::{add_input, add_message};
 pub use self::lifecycle::Replicated;
 pub use self::poses::Teleport;
-pub use self::properties::{ForAudience, Guild, InScope, Owner, Party, PawnOf};
+pub use self::properties::{ForAudience, Guild, Owner, Party, PawnOf};
+pub use self::scopes::InScope;
 use crate::{Fault, fault, net};
 
 /// Runs a [`Server`] in Bevy's fixed steps. It needs Bevy's `TimePlugin`.
@@ -55,7 +57,14 @@ impl Plugin for ServerPlugin {
             .configure_sets(
                 FixedLast,
                 (
-                    (Stage::Spawn, Stage::Orders, Stage::Components, Stage::Poses, Stage::Despawn)
+                    (
+                        Stage::Spawn,
+                        Stage::Orders,
+                        Stage::Components,
+                        Stage::Poses,
+                        Stage::Scopes,
+                        Stage::Despawn,
+                    )
                         .chain()
                         .in_set(ServerSystems::Write),
                     (ServerSystems::Tick, ServerSystems::Send)
@@ -67,7 +76,7 @@ impl Plugin for ServerPlugin {
             .add_systems(PreUpdate, pace::limit_step)
             .add_systems(FixedLast, tick.in_set(ServerSystems::Tick))
             .add_plugins((orders::plugin, lifecycle::plugin, properties::plugin, poses::plugin))
-            .add_plugins((events::plugin, net::listener::plugin));
+            .add_plugins((scopes::plugin, events::plugin, net::listener::plugin));
         fault::install(app);
     }
 
@@ -100,6 +109,7 @@ enum Stage {
     Orders,
     Components,
     Poses,
+    Scopes,
     Despawn,
 }
 

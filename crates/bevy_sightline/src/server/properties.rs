@@ -3,7 +3,7 @@
 use bevy_app::prelude::*;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
-use sightline::{Audience, ClassId, PlayerId, Scope, ViewerId};
+use sightline::{Audience, ClassId, PlayerId, ViewerId};
 
 use super::components::{on_change, on_removal};
 use super::lifecycle::Handle;
@@ -16,11 +16,6 @@ use crate::{Attributes, Class, Fault};
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(immutable, clone_behavior = Ignore)]
 pub struct PawnOf(pub ViewerId);
-
-/// Moves an entity to a scope, with its passengers. A passenger is in its carrier's scope whatever this
-/// says, and stays there when it alights. On a parent that is not replicated, it has no effect.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct InScope(pub Scope);
 
 /// Who may see an entity and its passengers. Without it, everyone may. On a parent that is not replicated,
 /// it has no effect.
@@ -40,8 +35,6 @@ pub struct Party(pub u64);
 pub struct Guild(pub u64);
 
 pub(super) fn plugin(app: &mut App) {
-    on_change(app, |server, handle, &InScope(scope)| server.world_mut().set_scope(handle, scope));
-    on_removal::<InScope>(app, |world, handle| world.set_scope(handle, Scope::PUBLIC));
     on_change(app, |server, handle, &ForAudience(audience)| {
         server.world_mut().set_audience(handle, audience)
     });

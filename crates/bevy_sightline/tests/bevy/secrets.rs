@@ -53,6 +53,20 @@ fn a_crew_stays_hidden_while_its_ships_net_id_passes_to_another() {
 }
 
 #[test]
+fn a_passenger_that_gets_off_as_its_carrier_changes_scope_stays_behind() {
+    let mut scene = Scene::new();
+    let dock = scene.server.world_mut().spawn(Transform::IDENTITY).id();
+    let ship = scene.spawn([10.0, 0.0, 0.0], InScope(Scope(3)));
+    let [docker, swimmer, sailor] = [(); 3].map(|()| scene.spawn([1.0; 3], ChildOf(ship)));
+    scene.settle();
+    scene.edit(ship).remove::<InScope>();
+    scene.edit(docker).insert(ChildOf(dock));
+    scene.edit(swimmer).remove::<ChildOf>();
+    scene.settle();
+    assert_eq!([docker, swimmer, sailor].map(|entity| scene.seen(entity).is_some()), [false, false, true]);
+}
+
+#[test]
 fn a_newcomer_whose_parent_is_nowhere_is_not_shown_at_its_offset() {
     let mut scene = Scene::new();
     let level = scene.server.world_mut().spawn(Transform::from_xyz(f32::NAN, 0.0, 0.0)).id();
