@@ -13,8 +13,17 @@ typedef struct {
     Stage stage;
     SightlineListener *listener;
     SightlineConnection *connection;
-    char name[65];
+    char name[65], address[64], hash[65];
 } Game;
+
+static void open_server(Game *game, const SightlineListenerOptions *options) {
+    SightlineListenerLimits patient = {.size = sizeof patient, .handshake_time = 120, .idle_time = 120};
+    OK(sightline_server_new(NULL, &game->stage.server));
+    game->stage.hero = spawn_at(game->stage.server, 0, 1);
+    OK(sightline_listener_bind(options, &patient, &game->listener));
+    OK(sightline_listener_address(game->listener, &BUFFER(game->address)));
+    OK(sightline_listener_certificate_hash(game->listener, &BUFFER(game->hash)));
+}
 
 // Plays until the connection is in this state, with a pawn if it is joined.
 static SightlineConnectionInfo play_until(Game *game, SightlineConnectionState state) {
@@ -44,7 +53,7 @@ static SightlineConnectionInfo play_until(Game *game, SightlineConnectionState s
 }
 
 static void a_player_joins_with_a_token_and_is_kicked_with_a_reason(void) {
-    char secret[512], public_key[512], token[1024], address[64], hash[65], message[513];
+    char secret[512], public_key[512], token[1024], message[513];
     SightlineClaims claims = {.size = sizeof claims, .player = PLAYER, .name = "Zo\xc3\xab", .lifetime = 600};
     OK(sightline_token_generate_key(&BUFFER(secret)));
     OK(sightline_token_public_key(secret, &BUFFER(public_key)));
@@ -52,15 +61,10 @@ static void a_player_joins_with_a_token_and_is_kicked_with_a_reason(void) {
 
     Game game = {0};
     SightlineListenerOptions listen = {.size = sizeof listen, .token_key_pem = public_key};
-    SightlineListenerLimits patient = {.size = sizeof patient, .handshake_time = 120, .idle_time = 120};
-    OK(sightline_server_new(NULL, &game.stage.server));
-    game.stage.hero = spawn_at(game.stage.server, 0, 1);
-    OK(sightline_listener_bind(&listen, &patient, &game.listener));
-    OK(sightline_listener_address(game.listener, &BUFFER(address)));
-    OK(sightline_listener_certificate_hash(game.listener, &BUFFER(hash)));
+    open_server(&game, &listen);
 
     SightlineConnectionOptions connect = {
-        .size = sizeof connect, .address = address, .pinned_hash = hash, .token = token};
+        .size = sizeof connect, .address = game.address, .pinned_hash = game.hash, .token = token};
     OK(sightline_client_new(&game.stage.client));
     OK(sightline_connection_open(&connect, &game.connection));
     CHECK(play_until(&game, SIGHTLINE_CONNECTION_STATE_JOINED).player == PLAYER);
@@ -113,16 +117,10 @@ static void a_listener_serves_one_server_and_a_server_has_one_listener(void) {
 static void a_connection_serves_one_client_which_may_have_known_another_server(void) {
     Stage former = open_stage(NULL);
     Game game = {.stage = {.client = former.client, .now = former.now}};
-    char address[64], hash[65];
     SightlineListenerOptions listen = {.size = sizeof listen, .admit_anyone = true};
-    SightlineListenerLimits patient = {.size = sizeof patient, .handshake_time = 120, .idle_time = 120};
-    OK(sightline_server_new(NULL, &game.stage.server));
-    game.stage.hero = spawn_at(game.stage.server, 0, 1);
-    OK(sightline_listener_bind(&listen, &patient, &game.listener));
-    OK(sightline_listener_address(game.listener, &BUFFER(address)));
-    OK(sightline_listener_certificate_hash(game.listener, &BUFFER(hash)));
+    open_server(&game, &listen);
     SightlineConnectionOptions connect = {
-        .size = sizeof connect, .address = address, .pinned_hash = hash, .name = "Ada"};
+        .size = sizeof connect, .address = game.address, .pinned_hash = game.hash, .name = "Ada"};
     OK(sightline_connection_open(&connect, &game.connection));
 
     OK(sightline_connection_receive(game.connection, game.stage.client, game.stage.now));
