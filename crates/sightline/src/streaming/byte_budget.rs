@@ -8,8 +8,8 @@ use std::time::Duration;
 
 /// While enters or markers are waiting they may take this share, and poses keep flowing in the rest.
 const ENTER_SHARE: f64 = 0.75;
-/// The pawn goes on every tick if that takes no more than this share, so that the rest doesn't starve.
-const PAWN_SHARE: f64 = 0.75;
+/// The pawn goes on every tick if that takes no more than this share, which is less than that of enters.
+const PAWN_SHARE: f64 = 0.6;
 /// The most that a reliable message adds around its records.
 const MESSAGE_FRAME: usize = 4;
 /// A datagram smaller than this is mostly header, so a tight budget saves up for one.
@@ -72,7 +72,12 @@ impl ByteBudget {
         self.per_second as u32
     }
 
+    /// A larger budget forgives the debt of earlier seconds, which is what a link that has recovered needs.
     pub(crate) fn set_per_second(&mut self, per_second: u32) {
+        if per_second as usize > self.per_second {
+            let floor = -(self.in_window as f64);
+            (self.credit, self.enter_credit) = (self.credit.max(floor), self.enter_credit.max(floor));
+        }
         self.per_second = per_second as usize;
     }
 
@@ -170,13 +175,14 @@ impl ByteBudget {
             && size.min(self.ceiling) + self.awaited + self.in_window <= self.ceiling
     }
 
-    /// Whether a datagram with the pawn's pose alone may go, on credit if need be. If so, enters bear
-    /// their share of it. Credit going to waste means that something large needs the window, so it yields.
+    /// Whether a datagram with the pawn's pose alone may go, on credit if need be. If so, enters and
+    /// markers pay, so that other poses keep their share. Credit going to waste means that something large
+    /// needs the window, so it yields.
     pub(crate) fn take_for_pawn(&mut self, size: usize) -> bool {
         let is_affordable = size as f64 <= PAWN_SHARE * self.income && self.wasted < self.max_credit;
         self.kept_for_pawn = if is_affordable { 2 * size } else { 0 };
         let fits = is_affordable && self.in_window + size <= self.ceiling;
-        self.enter_credit -= if fits { ENTER_SHARE * size as f64 } else { 0.0 };
+        self.enter_credit -= if fits { size as f64 } else { 0.0 };
         fits
     }
 

@@ -136,6 +136,38 @@ fn after_a_squeeze_a_client_is_current_at_once_and_others_never_noticed() -> Out
 }
 
 #[test]
+fn reliable_changes_that_overdrew_a_squeezed_budget_do_not_freeze_poses_after_it() -> Outcome {
+    let (mut scene, crowd) = crowded(20, 1000);
+    scene.spin(&crowd);
+    for step in 0..300 {
+        scene.write(crowd[0], NAME, &[step as u8; 200]);
+        scene.tick();
+    }
+    scene.settings().set_byte_budget(10_000)?;
+    scene.seconds(1);
+    assert_eq!(stalest(&scene, &crowd), 0);
+    Ok(())
+}
+
+#[test]
+fn markers_and_a_restless_pawn_leave_other_poses_their_share() -> Outcome {
+    let (mut scene, crowd) = crowded(100, 0);
+    for far in scene.row(64, 300.0, 1.0) {
+        scene.world_mut().set_far_radius(far, Some(1000.0))?;
+        scene.world_mut().set_far_rate(far, Some(5.0))?;
+    }
+    scene.spin(&[scene.hero]);
+    scene.spin(&crowd);
+    scene.seconds(1);
+    scene.settings().set_byte_budget(1000)?;
+    for _ in 0..600 {
+        scene.tick();
+        assert!(stalest(&scene, &crowd) <= 8 * 30, "{}", stalest(&scene, &crowd));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_reliable_change_does_not_wait_for_poses_that_would_fill_the_link_twice() -> Outcome {
     let (mut scene, crowd) = crowded(200, 12_000);
     let boss = scene.spawn(Spawn::at(east(118.0)).attribute(HEALTH, 100));
@@ -221,7 +253,7 @@ fn entities_that_keep_teleporting_under_a_budget_are_never_drawn_between_their_e
 
 #[test]
 fn the_pawn_keeps_its_full_rate_under_a_tight_budget_and_the_rest_still_advance() {
-    for budget in [800, 1200, 2000, 3000] {
+    for budget in [1000, 1200, 2000, 3000] {
         let (mut scene, crowd) = crowded(1000, budget);
         scene.spin(&[scene.hero]);
         scene.spin(&crowd);
@@ -235,7 +267,7 @@ fn the_pawn_keeps_its_full_rate_under_a_tight_budget_and_the_rest_still_advance(
 
 #[test]
 fn a_restless_pawn_does_not_starve_a_large_enter_or_a_large_update() {
-    let (mut scene, crowd) = crowded(5, 800);
+    let (mut scene, crowd) = crowded(5, 1000);
     scene.write(crowd[0], ANIMATION, &[0; 390]);
     scene.spin(&[scene.hero]);
     scene.spin(&crowd);
