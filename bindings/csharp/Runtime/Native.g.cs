@@ -1929,7 +1929,7 @@ namespace Sightline
     }
 
     /// <summary>
-    ///  What a listener allows its clients. Times are in seconds, and 0 is the default of docs/network.md.
+    ///  What a listener allows its clients. Times are in seconds, and 0 is the default of docs/limits.md.
     /// </summary>
     [StructLayout(LayoutKind.Sequential)]
     public unsafe partial struct ListenerLimits

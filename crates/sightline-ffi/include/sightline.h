@@ -1019,7 +1019,7 @@ typedef struct SightlineListenerOptions {
     const char *token_audience;
 } SightlineListenerOptions;
 
-// What a listener allows its clients. Times are in seconds, and 0 is the default of docs/network.md.
+// What a listener allows its clients. Times are in seconds, and 0 is the default of docs/limits.md.
 typedef struct SightlineListenerLimits {
     // Set it to the struct's size.
     uint32_t size;

@@ -30,9 +30,6 @@ impl Handle<Connection> {
     ) -> Result {
         self.with(|connection| {
             handle.engine(|client| {
-                if connection.client.is_none() && client.tick_rate().is_some() {
-                    client.reset();
-                }
                 if *connection.client.get_or_insert(handle.id()) != handle.id() {
                     return Err(Failure::bad_argument("the connection serves another client"));
                 }

@@ -80,7 +80,7 @@ pub struct ListenerOptions {
 
 impl SizePrefixed for ListenerOptions {}
 
-/// What a listener allows its clients. Times are in seconds, and 0 is the default of docs/network.md.
+/// What a listener allows its clients. Times are in seconds, and 0 is the default of docs/limits.md.
 #[derive(Clone, Copy, CheckedBitPattern)]
 #[repr(C)]
 pub struct ListenerLimits {

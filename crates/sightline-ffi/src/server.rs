@@ -109,7 +109,17 @@ pub extern "C" fn sightline_server_new(settings: Text, server: Out<Handle<Server
 /// times a second, with the seconds since any fixed start.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_server_tick(server: Handle<Server>, now: f64) -> Status {
-    guard(|| server.engine(|server| duration("now", now).map(|now| server.tick(now))))
+    guard(|| {
+        server.with(|server| {
+            if server.listener.strong_count() > 0 {
+                return Err(Failure::new(
+                    Status::InUse,
+                    "the server has a listener, so tick that, or its clients would miss this tick",
+                ));
+            }
+            duration("now", now).map(|now| server.engine.tick(now))
+        })
+    })
 }
 
 /// Reads what the last tick did.

@@ -33,9 +33,12 @@ impl Connection {
         self.fleet.round_trip(0)
     }
 
-    /// Gives the client what has arrived, with `now` on the client's clock. When the connection has
-    /// ended, it [resets](Client::reset) the client.
+    /// Gives the client what has arrived, with `now` on the client's clock. It [resets](Client::reset)
+    /// a client that has known another server, and the client of a connection that has ended.
     pub fn receive(&mut self, now: Duration, client: &mut Client) {
+        if !self.in_use && client.tick_rate().is_some() {
+            client.reset();
+        }
         self.reset_if_ended(client);
         self.fleet.receive(|_, channel, bytes| {
             self.in_use = true;

@@ -104,6 +104,7 @@ static void a_listener_serves_one_server_and_a_server_has_one_listener(void) {
     SAYS("serves another server");
     GIVES(BAD_ARGUMENT, sightline_listener_kick(first, other.server, PLAYER, "bedtime"));
     GIVES(IN_USE, sightline_listener_tick(second, one.server, 2));
+    GIVES(IN_USE, sightline_server_tick(one.server, 2));
     OK(sightline_free(first));
     OK(sightline_listener_tick(second, one.server, 2));
 

@@ -18,6 +18,20 @@ fn a_client_needs_no_configuration_to_see_the_world() {
 }
 
 #[test]
+fn a_client_that_is_taken_to_another_server_forgets_the_first_at_once() {
+    let (mut first, mut second) = (Stage::open(), Stage::open());
+    let ada = first.join("Ada");
+    let client = std::mem::take(&mut first.players[ada].client);
+    assert_eq!(client.replica_count(), 1);
+
+    second.welcoming = false;
+    let ada = second.dial(&second.target(), sightline_net::Credential::Name("Ada".into()));
+    second.players[ada].client = client;
+    second.step();
+    assert_eq!(second.players[ada].client.replica_count(), 0);
+}
+
+#[test]
 fn a_goodbye_is_a_leave_with_no_grace_time() {
     let mut stage = Stage::open();
     stage.join("Ada");
