@@ -18,14 +18,14 @@ export class Marker {
   #clock;
 
   /**
-   * @param {bigint} id
+   * @param {bigint} netId
    * @param {ClassInfo} info
    * @param {Track} track
    * @param {Clock} clock
    */
-  constructor(id, info, track, clock) {
+  constructor(netId, info, track, clock) {
     /** The net id, which its replica has too when it comes near. @readonly */
-    this.id = id;
+    this.netId = netId;
     /** @readonly */
     this.class = info;
     this.#track = track;
@@ -63,17 +63,17 @@ export class FarTier {
    * @param {{ tick: number, now: number }} arrival
    * @param {Change[]} changes
    */
-  mark({ id, period, pose: { steps, code }, teleported }, info, { tick, now }, changes) {
+  mark({ netId, period, pose: { steps, code }, teleported }, info, { tick, now }, changes) {
     const { renderTime, tickRate } = this.#clock;
     const pose = toPose(steps, code, info);
-    if (this.markers.get(id)?.class !== info) this.unmark(id, false, changes);
-    const track = this.#refreshes.get(id)?.track ?? new Track({ tick, span: 0, steps, pose }, period);
-    if (!this.markers.has(id)) {
+    if (this.markers.get(netId)?.class !== info) this.unmark(netId, false, changes);
+    const track = this.#refreshes.get(netId)?.track ?? new Track({ tick, span: 0, steps, pose }, period);
+    if (!this.markers.has(netId)) {
       expect(this.markers.size < MAX_MARKERS, "there are more than 4,096 markers");
-      this.markers.set(id, new Marker(id, info, track, this.#clock));
-      changes.push({ type: "markerAdded", id });
+      this.markers.set(netId, new Marker(netId, info, track, this.#clock));
+      changes.push({ type: "markerAdded", netId });
     }
-    this.#refreshes.set(id, { track, expiresAt: now + 1000 * Math.max((3 * period) / tickRate, MIN_LIFETIME) });
+    this.#refreshes.set(netId, { track, expiresAt: now + 1000 * Math.max((3 * period) / tickRate, MIN_LIFETIME) });
     const before = track.before(tick);
     if (!before) return;
     const span = teleported ? 0 : tick - before.tick;
@@ -82,13 +82,13 @@ export class FarTier {
   }
 
   /**
-   * @param {bigint} id
+   * @param {bigint} netId
    * @param {boolean} despawned
    * @param {Change[]} changes
    */
-  unmark(id, despawned, changes) {
-    this.#refreshes.delete(id);
-    if (this.markers.delete(id)) changes.push({ type: "markerRemoved", id, despawned });
+  unmark(netId, despawned, changes) {
+    this.#refreshes.delete(netId);
+    if (this.markers.delete(netId)) changes.push({ type: "markerRemoved", netId, despawned });
   }
 
   /**
@@ -96,6 +96,6 @@ export class FarTier {
    * @param {Change[]} changes
    */
   expire(now, changes) {
-    for (const [id, { expiresAt }] of this.#refreshes) if (expiresAt <= now) this.unmark(id, false, changes);
+    for (const [netId, { expiresAt }] of this.#refreshes) if (expiresAt <= now) this.unmark(netId, false, changes);
   }
 }

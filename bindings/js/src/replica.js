@@ -15,13 +15,13 @@ export class Replica {
   #motion;
 
   /**
-   * @param {bigint} id
+   * @param {bigint} netId
    * @param {ClassInfo} info
    * @param {Motion} motion
    */
-  constructor(id, info, motion) {
+  constructor(netId, info, motion) {
     /** Its net id. @readonly */
-    this.id = id;
+    this.netId = netId;
     /** @readonly */
     this.class = info;
     this.#motion = motion;

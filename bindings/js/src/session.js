@@ -94,10 +94,12 @@ export class Session {
     const subject = tenant && tick >= tenant.enteredAt ? tenant : null;
     if (item.type === "event") {
       if (!subject && item.slot !== null) return;
-      changes.push({ type: "event", subject: subject?.replica.id ?? null, kind: item.kind, body: item.body, tick });
+      const { kind, bytes } = item;
+      changes.push({ type: "event", subject: subject?.replica.netId ?? null, kind, bytes, tick });
     } else if (subject) {
-      for (const [key, body] of item.components) {
-        if (subject.refreshComponent(key, body, tick)) changes.push({ type: "component", id: subject.replica.id, key });
+      for (const [key, bytes] of item.components) {
+        if (!subject.refreshComponent(key, bytes, tick)) continue;
+        changes.push({ type: "component", netId: subject.replica.netId, key });
       }
     }
   }

@@ -47,29 +47,29 @@ export class Store {
         return this.#tenant(record.slot).setInterval(record.interval, tick);
       case "pawn":
         this.pawn = this.#optional(record.slot)?.replica ?? null;
-        return void changes.push({ type: "pawn", id: this.pawn?.id ?? null });
+        return void changes.push({ type: "pawn", netId: this.pawn?.netId ?? null });
       case "board":
         return this.#board(record, tick, changes);
       case "attributes": {
         const { replica } = this.#tenant(record.slot);
-        if (record.fullSet) changes.push({ type: "fullSet", id: replica.id });
+        if (record.fullSet) changes.push({ type: "fullSet", netId: replica.netId });
         return setAttributes(replica, record.attributes, changes);
       }
       case "attributeRemoved":
         return removeAttribute(this.#tenant(record.slot).replica, record.attribute, changes);
       case "component":
-        return setComponent(this.#tenant(record.slot), record.key, record.body, tick, changes);
+        return setComponent(this.#tenant(record.slot), record.key, record.bytes, tick, changes);
       case "event": {
-        const subject = this.#optional(record.slot)?.replica.id ?? null;
-        return void changes.push({ type: "event", subject, kind: record.kind, body: record.body, tick });
+        const subject = this.#optional(record.slot)?.replica.netId ?? null;
+        return void changes.push({ type: "event", subject, kind: record.kind, bytes: record.bytes, tick });
       }
       case "ability":
         return void changes.push({ type: "ability", event: record.event, tick });
       case "marker":
-        expect(!this.replicas.has(record.id), "a marker names an entity that is held");
+        expect(!this.replicas.has(record.netId), "a marker names an entity that is held");
         return this.far.mark(record, this.#class(record.classId, record.pose), arrival, changes);
       case "unmark":
-        return this.far.unmark(record.id, record.despawned, changes);
+        return this.far.unmark(record.netId, record.despawned, changes);
     }
   }
 
@@ -79,10 +79,10 @@ export class Store {
    * @param {Change[]} changes
    */
   #enter(record, tick, changes) {
-    const { slot, id } = record;
+    const { slot, netId } = record;
     expect(slot <= this.slots.length, "an enter skips unused slots");
     expect(!this.slots[slot], "an enter names a slot that is occupied");
-    expect(!this.replicas.has(id), "an enter names an entity that is held");
+    expect(!this.replicas.has(netId), "an enter names an entity that is held");
     const tenant = new Tenant(record, this.#class(record.classId, record.pose), tick, this.#timing);
     const { replica } = tenant;
     tenant.setCarrier(this.#optional(record.carrier));
@@ -90,9 +90,9 @@ export class Store {
     replica.components = new Map(record.components);
     tenant.componentTicks = new Map(record.components.map(([key]) => [key, tick]));
     this.slots[slot] = tenant;
-    this.replicas.set(id, replica);
-    this.far.unmark(id, false, changes);
-    changes.push({ type: "entered", id });
+    this.replicas.set(netId, replica);
+    this.far.unmark(netId, false, changes);
+    changes.push({ type: "entered", netId });
   }
 
   /**
@@ -107,8 +107,8 @@ export class Store {
     expect(replica !== this.pawn, "the pawn leaves");
     tenant.setCarrier(null);
     this.slots[slot] = undefined;
-    this.replicas.delete(replica.id);
-    changes.push({ type: "left", id: replica.id, despawned });
+    this.replicas.delete(replica.netId);
+    changes.push({ type: "left", netId: replica.netId, despawned });
   }
 
   /**
@@ -121,7 +121,7 @@ export class Store {
     this.#class(tenant.replica.class.id, record.pose);
     for (let above = carrier; above; above = above.carrier) expect(above !== tenant, "a board makes a cycle");
     tenant.board(record, carrier, tick);
-    changes.push({ type: "boarded", id: tenant.replica.id, carrier: carrier?.replica.id ?? null });
+    changes.push({ type: "boarded", netId: tenant.replica.netId, carrier: carrier?.replica.netId ?? null });
   }
 
   /**
@@ -153,10 +153,10 @@ export class Store {
  * @param {Attributes} listed
  * @param {Change[]} changes
  */
-function setAttributes({ id, attributes }, listed, changes) {
+function setAttributes({ netId, attributes }, listed, changes) {
   for (const [attribute, next] of listed) {
     attributes.set(attribute, next);
-    changes.push({ type: "attribute", id, attribute });
+    changes.push({ type: "attribute", netId, attribute });
   }
   expect(attributes.size <= MAX_ATTRIBUTES, "an entity has more than 1,024 attributes");
 }
@@ -166,26 +166,26 @@ function setAttributes({ id, attributes }, listed, changes) {
  * @param {number} attribute
  * @param {Change[]} changes
  */
-function removeAttribute({ id, attributes }, attribute, changes) {
-  if (attributes.delete(attribute)) changes.push({ type: "attributeRemoved", id, attribute });
+function removeAttribute({ netId, attributes }, attribute, changes) {
+  if (attributes.delete(attribute)) changes.push({ type: "attributeRemoved", netId, attribute });
 }
 
 /**
  * Sets a component, or with `null` removes it, unless a later datagram has overtaken the message.
  * @param {Tenant} tenant
  * @param {number} key
- * @param {Uint8Array | null} body
+ * @param {Uint8Array | null} bytes
  * @param {number} tick
  * @param {Change[]} changes
  */
-function setComponent({ replica: { id, components }, componentTicks }, key, body, tick, changes) {
+function setComponent({ replica: { netId, components }, componentTicks }, key, bytes, tick, changes) {
   if (tick < (componentTicks.get(key) ?? tick)) return;
-  if (body) {
-    components.set(key, body);
+  if (bytes) {
+    components.set(key, bytes);
     componentTicks.set(key, tick);
   } else {
     components.delete(key);
     componentTicks.delete(key);
   }
-  changes.push({ type: body ? "component" : "componentRemoved", id, key });
+  changes.push({ type: bytes ? "component" : "componentRemoved", netId, key });
 }

@@ -30,11 +30,11 @@ export class Tenant {
    * @param {number} tick
    * @param {Timing} timing
    */
-  constructor({ id, interval, pose: { steps, code } }, info, tick, timing) {
+  constructor({ netId, interval, pose: { steps, code } }, info, tick, timing) {
     this.enteredAt = tick;
     this.#timing = timing;
     this.#motion = new Motion(new Track({ tick, span: 0, steps, pose: toPose(steps, code, info) }, interval), timing);
-    this.replica = new Replica(id, info, this.#motion);
+    this.replica = new Replica(netId, info, this.#motion);
   }
 
   get latestTick() {
@@ -72,16 +72,16 @@ export class Tenant {
   /**
    * Takes a datagram's value for a component that is there and older.
    * @param {number} key
-   * @param {Uint8Array} body
+   * @param {Uint8Array} bytes
    * @param {number} tick
    * @returns {boolean} Whether that changed it. The server repeats a value until it is acked.
    */
-  refreshComponent(key, body, tick) {
+  refreshComponent(key, bytes, tick) {
     const last = this.replica.components.get(key);
     if (!last || tick <= (this.componentTicks.get(key) ?? tick)) return false;
     this.componentTicks.set(key, tick);
-    this.replica.components.set(key, body);
-    return last.length !== body.length || last.some((byte, index) => byte !== body[index]);
+    this.replica.components.set(key, bytes);
+    return last.length !== bytes.length || last.some((byte, index) => byte !== bytes[index]);
   }
 
   /**

@@ -104,7 +104,7 @@ test("a marker that isn't refreshed expires", () => {
   const client = joined();
   client.receiveMessage(200, Uint8Array.of(1, 11, 9, 0, 10, 0, 0, 0, 0));
   assert.deepEqual(client.expireMarkers(5100), []);
-  assert.deepEqual(client.expireMarkers(5300), [{ type: "markerRemoved", id: 9n, despawned: false }]);
+  assert.deepEqual(client.expireMarkers(5300), [{ type: "markerRemoved", netId: 9n, despawned: false }]);
 });
 
 test("another protocol version is refused, naming both", () => {

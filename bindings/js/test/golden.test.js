@@ -29,13 +29,13 @@ function viewOf(client) {
   const sorted = (map) => [...map].sort(([a], [b]) => a - b);
   const byId = (map, describe) => Object.fromEntries([...map].map(([id, seen]) => [id, describe(seen)]));
   return {
-    pawn: client.pawn?.id ?? null,
+    pawn: client.pawn?.netId ?? null,
     appliedInput: client.appliedInput,
     markers: byId(client.markers, (marker) => [marker.class.id, pose(marker.latestPose)]),
     replicas: byId(client.replicas, (replica) => [
       replica.class.id,
       replica.interval,
-      replica.carrier?.id ?? null,
+      replica.carrier?.netId ?? null,
       pose(replica.latestPose),
       sorted(replica.attributes).map(([id, { value, modifier }]) => [id, value, modifier]),
       sorted(replica.components),

@@ -10,11 +10,11 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
 /** @import { Attributes, Components, EventRecord } from "./state.js" */
 
 /**
- * @typedef {{ type: "enter", slot: number, id: bigint, classId: number, interval: number,
+ * @typedef {{ type: "enter", slot: number, netId: bigint, classId: number, interval: number,
  *   carrier: number | null, pose: LongPose, attributes: Attributes, components: Components }} EnterRecord
  * @typedef {{ type: "board", slot: number, carrier: number | null, pose: LongPose, teleportedAt: number }}
  *   BoardRecord
- * @typedef {{ type: "marker", id: bigint, classId: number, period: number, pose: LongPose, teleported: boolean }}
+ * @typedef {{ type: "marker", netId: bigint, classId: number, period: number, pose: LongPose, teleported: boolean }}
  *   MarkerRecord
  * @typedef {(
  *   | EnterRecord
@@ -26,9 +26,9 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
  *   | { type: "pawn", slot: number | null }
  *   | { type: "attributes", slot: number, attributes: Attributes, fullSet: boolean }
  *   | { type: "attributeRemoved", slot: number, attribute: number }
- *   | { type: "component", slot: number, key: number, body: Uint8Array | null }
+ *   | { type: "component", slot: number, key: number, bytes: Uint8Array | null }
  *   | { type: "ability", event: AbilityEvent }
- *   | { type: "unmark", id: bigint, despawned: boolean }
+ *   | { type: "unmark", netId: bigint, despawned: boolean }
  * )} TickRecord
  */
 
@@ -75,7 +75,7 @@ export function readRecord(reader, chain, tick) {
         attribute: reader.varint(2 ** 32 - 1, "an attribute's id"),
       };
     case 8:
-      return { type: "component", slot: readSlot(reader), key: reader.u8(), body: flagged ? reader.blob() : null };
+      return { type: "component", slot: readSlot(reader), key: reader.u8(), bytes: flagged ? reader.blob() : null };
     case 9:
       return readEvent(reader, flagged);
     case 10:
@@ -83,7 +83,7 @@ export function readRecord(reader, chain, tick) {
     case 11:
       return readMarker(reader, chain, flags);
     case 12:
-      return { type: "unmark", id: readNetId(reader), despawned: flagged };
+      return { type: "unmark", netId: readNetId(reader), despawned: flagged };
     default:
       return null;
   }
@@ -99,7 +99,7 @@ function readEnter(reader, chain, flags) {
   return {
     type: "enter",
     slot: readSlot(reader),
-    id: readNetId(reader),
+    netId: readNetId(reader),
     classId: reader.u8(),
     interval: readInterval(reader),
     carrier: flags & 4 ? readSlot(reader) : null,
@@ -116,9 +116,9 @@ function readEnter(reader, chain, flags) {
  * @returns {MarkerRecord}
  */
 function readMarker(reader, chain, flags) {
-  const [id, classId, period] = [readNetId(reader), reader.u8(), reader.varint(0xffff, "a marker's period")];
+  const [netId, classId, period] = [readNetId(reader), reader.u8(), reader.varint(0xffff, "a marker's period")];
   expect(period > 0, "a marker's period is 0");
-  return { type: "marker", id, classId, period, pose: chain.read(reader, flags & 3), teleported: !!(flags & 8) };
+  return { type: "marker", netId, classId, period, pose: chain.read(reader, flags & 3), teleported: !!(flags & 8) };
 }
 
 /** @param {Reader} reader */

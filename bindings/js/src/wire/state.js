@@ -6,8 +6,8 @@ import { readSlot } from "./reader.js";
 
 /** @typedef {{ value: number, modifier: number }} Attribute */
 /** @typedef {[id: number, attribute: Attribute][]} Attributes */
-/** @typedef {[key: number, body: Uint8Array][]} Components */
-/** @typedef {{ type: "event", slot: number | null, kind: number, body: Uint8Array }} EventRecord */
+/** @typedef {[key: number, bytes: Uint8Array][]} Components */
+/** @typedef {{ type: "event", slot: number | null, kind: number, bytes: Uint8Array }} EventRecord */
 
 export const MAX_ATTRIBUTES = 1024;
 
@@ -38,5 +38,5 @@ export function readComponents(reader) {
  */
 export function readEvent(reader, hasSubject) {
   const slot = hasSubject ? readSlot(reader) : null;
-  return { type: "event", slot, kind: reader.varint(0xffff, "an event's kind"), body: reader.blob() };
+  return { type: "event", slot, kind: reader.varint(0xffff, "an event's kind"), bytes: reader.blob() };
 }

@@ -38,10 +38,10 @@ export function writeCameraHint(position) {
   return new Writer().u8(1).f64(x).f64(y).f64(z).finish();
 }
 
-/** @param {Uint8Array} body */
-export function writeGameMessage(body) {
-  if (body.length > MAX_BODY_SIZE) {
-    throw new RangeError(`a message of ${body.length} bytes is over the limit of ${MAX_BODY_SIZE}`);
+/** @param {Uint8Array} bytes */
+export function writeGameMessage(bytes) {
+  if (bytes.length > MAX_BODY_SIZE) {
+    throw new RangeError(`a message of ${bytes.length} bytes is over the limit of ${MAX_BODY_SIZE}`);
   }
-  return new Writer().u8(2).blob(body).finish();
+  return new Writer().u8(2).blob(bytes).finish();
 }

@@ -41,8 +41,8 @@ export class Combat {
   apply(change, client) {
     if (change.type === "ability") this.#settle(change.event, client);
     // The player's own bolts set off when it clicks.
-    if (change.type === "event" && change.kind === CAST && change.subject && change.subject !== client.pawn?.id) {
-      this.launch(change.subject, readCast(change.body));
+    if (change.type === "event" && change.kind === CAST && change.subject && change.subject !== client.pawn?.netId) {
+      this.launch(change.subject, readCast(change.bytes));
     }
   }
 

@@ -78,7 +78,7 @@ export class Game {
     if (!client.pawn) return null;
     this.#combat.advance(seconds);
     if (this.#isConnected) this.#inputsDue += Math.min(seconds, MAX_FRAME) * rules.tickRate;
-    for (; this.#inputsDue >= 1; this.#inputsDue--) this.#act(client.pawn.id, controls, now);
+    for (; this.#inputsDue >= 1; this.#inputsDue--) this.#act(client.pawn.netId, controls, now);
 
     const { walk, yaw, shield } = this.#pawn.intent;
     const predicted = { ...this.#pawn.placeAt(this.#inputsDue), yaw, shield, isMoving: !!(walk.x || walk.z) };
@@ -119,7 +119,7 @@ function sighting(entity) {
   // A marker is drawn behind its newest pose for as long as it moves.
   const [xThen, , zThen] = ("poseAt" in entity ? entity.poseAt(entity.renderTime - 1) : entity.latestPose).position;
   const isMoving = Math.hypot(x - xThen, z - zThen) > 0.02;
-  return { id: entity.id, kind: entity.class.name, x, z, height, yaw: yawOf(rotation), isMoving };
+  return { id: entity.netId, kind: entity.class.name, x, z, height, yaw: yawOf(rotation), isMoving };
 }
 
 /**
