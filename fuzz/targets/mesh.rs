@@ -10,8 +10,8 @@ use sightline::{
 };
 use sightline_fuzz::{assert_drawable, parts, push_part, sow};
 use sightline_mesh::{
-    ControlPlane, Game, Gateway, LocalControl, Member, MeshConfig, Node, NodeId, Notice, Result, Shard,
-    Welcome, Worker, Zone,
+    ControlPlane, Game, Gateway, LocalControl, Member, MeshConfig, Node, NodeId, Notice, Reception, Result,
+    Shard, Worker, Zone,
 };
 
 const TICKS: u32 = 20;
@@ -39,8 +39,8 @@ impl Game for Strait {
         Ok(world.set_far_radius(ferry, Some(5000.0))?)
     }
 
-    fn join(&mut self, world: &mut World, player: PlayerId, _: &str) -> Result<Welcome> {
-        Ok(Welcome::Pawn(world.spawn(Spawn::at([505.0, 0.0, 40.0]).owner(player).attribute(HEALTH, 0))?))
+    fn join(&mut self, world: &mut World, player: PlayerId, _: &str) -> Result<Reception> {
+        Ok(Reception::Pawn(world.spawn(Spawn::at([505.0, 0.0, 40.0]).owner(player).attribute(HEALTH, 0))?))
     }
 
     fn leave(&mut self, world: &mut World, _: PlayerId, pawn: Option<Entity>) -> Result<()> {

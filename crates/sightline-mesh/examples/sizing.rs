@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use sightline::{Config, Entity, PlayerId, Pose, Scope, Spawn, World};
 use sightline_mesh::sim::{Cluster, Usage};
-use sightline_mesh::{Game, MeshConfig, NodeId, Result, Shard, Welcome, Zone};
+use sightline_mesh::{Game, MeshConfig, NodeId, Reception, Result, Shard, Zone};
 
 const ZONE_SIZE: f64 = 1024.0;
 const STRIDE: f64 = 5.0 / 30.0;
@@ -26,12 +26,12 @@ impl Game for Plain {
         Ok(())
     }
 
-    fn join(&mut self, world: &mut World, player: PlayerId, _: &str) -> Result<Welcome> {
+    fn join(&mut self, world: &mut World, player: PlayerId, _: &str) -> Result<Reception> {
         let (mut random, zone) = (fastrand::Rng::with_seed(player.0), player.0 % self.side.pow(2));
         let [x, z] =
             [zone / self.side, zone % self.side].map(|tile| (tile as f64 + random.f64()) * ZONE_SIZE);
         let pose = Pose::at([x, 0.0, z]).with_yaw((random.f64() * TAU) as f32);
-        Ok(Welcome::Pawn(world.spawn(Spawn::at(pose).owner(player))?))
+        Ok(Reception::Pawn(world.spawn(Spawn::at(pose).owner(player))?))
     }
 
     fn leave(&mut self, world: &mut World, _: PlayerId, pawn: Option<Entity>) -> Result<()> {

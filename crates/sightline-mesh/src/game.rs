@@ -10,7 +10,7 @@ pub trait Game {
     fn populate(&mut self, world: &mut World, zone: Zone) -> Result<()>;
 
     /// Spawns the pawn of a player who has none on any worker. It may stand anywhere, in any scope.
-    fn join(&mut self, world: &mut World, player: PlayerId, name: &str) -> Result<Welcome>;
+    fn join(&mut self, world: &mut World, player: PlayerId, name: &str) -> Result<Reception>;
 
     /// Sets up the viewer of a player whom [`join`](Self::join) has just let in, before it sees anything.
     fn joined(&mut self, _shard: &mut Shard, _player: PlayerId) -> Result<()> {
@@ -43,7 +43,7 @@ pub trait Game {
 /// The game's answer to a player who asks to join.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Welcome {
+pub enum Reception {
     /// It plays this entity.
     Pawn(Entity),
     /// It has no pawn for now.

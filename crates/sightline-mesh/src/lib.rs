@@ -10,7 +10,7 @@
 //!
 //! use sightline::{Config, Entity, PlayerId, Spawn, World};
 //! use sightline_mesh::sim::Cluster;
-//! use sightline_mesh::{Game, MeshConfig, Result, Shard, Welcome, Zone};
+//! use sightline_mesh::{Game, MeshConfig, Result, Shard, Reception, Zone};
 //!
 //! struct Stroll;
 //!
@@ -19,8 +19,8 @@
 //!         Ok(())
 //!     }
 //!
-//!     fn join(&mut self, world: &mut World, _: PlayerId, _: &str) -> Result<Welcome> {
-//!         Ok(Welcome::Pawn(world.spawn(Spawn::at([500.0, 0.0, 50.0]))?))
+//!     fn join(&mut self, world: &mut World, _: PlayerId, _: &str) -> Result<Reception> {
+//!         Ok(Reception::Pawn(world.spawn(Spawn::at([500.0, 0.0, 50.0]))?))
 //!     }
 //!
 //!     fn leave(&mut self, world: &mut World, _: PlayerId, pawn: Option<Entity>) -> Result<()> {
@@ -79,7 +79,7 @@ pub use self::control::{ControlPlane, LocalControl, Request};
 #[cfg(feature = "etcd")]
 pub use self::control::{Etcd, EtcdOptions};
 pub use self::error::{Error, Result};
-pub use self::game::{Game, Welcome};
+pub use self::game::{Game, Reception};
 pub use self::gateway::{Gateway, Notice};
 pub use self::host::{ClusterKey, GatewayHost, LinkOptions, WorkerHost};
 pub use self::message::Dismissal;

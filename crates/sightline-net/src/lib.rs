@@ -50,6 +50,8 @@ pub mod http;
 pub mod inspector;
 mod limits;
 mod listener;
+#[cfg(doctest)]
+mod manual;
 mod metrics;
 mod pem;
 mod quic;

@@ -168,7 +168,8 @@ impl Listener {
 
     /// Like [`kick`](Self::kick), for a player who has logged in on another server. Its client is told that it
     /// was [replaced](CloseReason::Replaced).
-    pub fn supersede(&mut self, server: &mut Server, player: PlayerId) -> bool {
+    #[doc(hidden)]
+    pub fn close_as_replaced(&mut self, server: &mut Server, player: PlayerId) -> bool {
         let message = "the player has connected to another server";
         self.roster.end(server, player, Closed::new(CloseReason::Replaced, message))
     }

@@ -121,11 +121,13 @@ impl Metrics {
     }
 
     /// How many connections have ended or been turned away for this reason.
+    #[doc(hidden)]
     pub fn closes(&self, reason: CloseReason) -> u64 {
         self.close_counter(reason).get()
     }
 
     /// How many QUIC packets have been sent to players, as of a quarter of a second ago at most.
+    #[doc(hidden)]
     pub fn packets_sent(&self) -> u64 {
         self.0.packets_sent.get()
     }

@@ -88,7 +88,8 @@ impl EtcdArgs {
     }
 
     fn unsupported() -> Failure {
-        let advice = "install protoc, then run: cargo install --path crates/sightline-cli --features etcd";
+        let advice =
+            "install protoc, then run: cargo install --locked --path crates/sightline-cli --features etcd";
         Failure::Input(format!("this build has no etcd support; {advice}"))
     }
 }

@@ -102,7 +102,7 @@ impl GatewayHost {
                 Err(_) => self.gateway.leave(player),
             },
             Notice::Dismissed(player, Dismissal::Replaced) => {
-                self.listener.supersede(self.gateway.server_mut(), player);
+                self.listener.close_as_replaced(self.gateway.server_mut(), player);
             }
             Notice::Dismissed(player, Dismissal::Refused(reason) | Dismissal::Kicked(reason)) => {
                 if !self.listener.refuse(player, &reason) {

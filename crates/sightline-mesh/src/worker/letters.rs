@@ -32,6 +32,8 @@ impl<G: Game> Worker<G> {
     pub(super) fn receive_letter(&mut self, letter: Letter) {
         if letter.hops < MAX_HOPS && self.shard.letters.len() < MAX_LETTERS {
             self.shard.letters.push(Letter { hops: letter.hops + 1, ..letter });
+        } else {
+            tracing::warn!(to = %letter.to, hops = letter.hops, waiting = self.shard.letters.len(), "dropped a message to an entity");
         }
     }
 

@@ -9,7 +9,7 @@ use super::seats::Seat;
 use super::trails::Trail;
 use crate::message::{Mail, Visit};
 use crate::topic::Topic;
-use crate::{Assignment, Dismissal, Game, NodeId, Result, Role, Welcome};
+use crate::{Assignment, Dismissal, Game, NodeId, Reception, Result, Role};
 
 /// When a gateway was last lost. Its players keep their seats for a while, and no gateway vouches for them.
 #[derive(Debug, Default)]
@@ -60,9 +60,9 @@ impl<G: Game> Worker<G> {
         }
         let world = self.shard.source.world_mut();
         let pawn = match self.game.join(world, visit.player, name)? {
-            Welcome::Pawn(pawn) => Some(world.net_id(pawn)?),
-            Welcome::Spectator => None,
-            Welcome::Refused(reason) => {
+            Reception::Pawn(pawn) => Some(world.net_id(pawn)?),
+            Reception::Spectator => None,
+            Reception::Refused(reason) => {
                 self.peers.post(gateway, Mail::Dismissed(visit, Dismissal::Refused(reason)));
                 return Ok(());
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use sightline::{AttributeId, Audience, Config, Entity, NetId, PlayerId, Scope, Spawn, World};
-use sightline_mesh::{Game, MeshConfig, Result, Shard, Welcome, Zone};
+use sightline_mesh::{Game, MeshConfig, Reception, Result, Shard, Zone};
 
 /// Counts the ticks that a drifter has been run for.
 pub(crate) const AGE: AttributeId = AttributeId(1);
@@ -74,13 +74,13 @@ impl Game for Meadow {
         Ok(())
     }
 
-    fn join(&mut self, world: &mut World, player: PlayerId, _: &str) -> Result<Welcome> {
+    fn join(&mut self, world: &mut World, player: PlayerId, _: &str) -> Result<Reception> {
         if player == BANNED {
-            return Ok(Welcome::Refused("banned".into()));
+            return Ok(Reception::Refused("banned".into()));
         }
         self.log.lock().unwrap().joined.push(player);
         let pawn = Spawn::at([100.0, 0.0, 64.0]).owner(player).attribute_for(Audience::Owner, STEPS, 0);
-        Ok(Welcome::Pawn(world.spawn(pawn)?))
+        Ok(Reception::Pawn(world.spawn(pawn)?))
     }
 
     fn leave(&mut self, world: &mut World, player: PlayerId, pawn: Option<Entity>) -> Result<()> {

@@ -127,6 +127,7 @@ impl FarPublisher {
 
     /// Like [`offer`](Self::offer), for an entity that these subscribers have held until now, from a
     /// publisher that [forgot](Self::forget) it. They keep it as far out as any holder does.
+    #[doc(hidden)]
     pub fn offer_inherited(&mut self, state: FarState, former_holders: u64) -> Result<()> {
         state.check()?;
         if !self.in_tick {

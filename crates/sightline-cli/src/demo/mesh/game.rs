@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sightline::{Entity, PlayerId, Pose, ServerTime, World};
-use sightline_mesh::{Game, Result, Shard, Welcome, Zone};
+use sightline_mesh::{Game, Reception, Result, Shard, Zone};
 
 use crate::demo::arena::{self, Arena, BOLT_RANGE, Command, Hindsight, TICK_RATE};
 use crate::demo::host::{INPUTS_PER_SECOND, MAX_INPUT_CREDIT};
@@ -42,8 +42,8 @@ impl Game for ArenaShard {
         Ok(())
     }
 
-    fn join(&mut self, world: &mut World, player: PlayerId, name: &str) -> Result<Welcome> {
-        Ok(Welcome::Pawn(self.arena.join(world, player, name)?))
+    fn join(&mut self, world: &mut World, player: PlayerId, name: &str) -> Result<Reception> {
+        Ok(Reception::Pawn(self.arena.join(world, player, name)?))
     }
 
     fn joined(&mut self, shard: &mut Shard, player: PlayerId) -> Result<()> {
