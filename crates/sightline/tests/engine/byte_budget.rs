@@ -280,6 +280,17 @@ fn a_restless_pawn_does_not_starve_a_large_enter_or_a_large_update() {
 }
 
 #[test]
+fn a_latest_only_value_larger_than_the_whole_budget_goes_alone_in_its_second() {
+    let (mut scene, crowd) = crowded(1, 100);
+    scene.write(crowd[0], ANIMATION, &[0; 120]);
+    scene.seconds(6);
+    scene.write(crowd[0], ANIMATION, &[1; 120]);
+    let bytes = scene.bytes_per_tick(120);
+    assert_eq!(scene.component(crowd[0], ANIMATION), Some(&[1; 120][..]));
+    assert_eq!(busiest_second(&bytes), *bytes.iter().max().unwrap());
+}
+
+#[test]
 fn on_the_tiniest_budgets_an_endless_queue_of_enters_and_the_poses_both_advance() {
     for budget in [100, 150, 220, 400] {
         let (mut scene, crowd) = crowded(2000, budget);

@@ -8,6 +8,9 @@ use sightline::{Channel, Payload};
 use crate::Outcome;
 use crate::model::Viewer;
 
+/// Only under a smaller budget than this is an oversized update excused.
+const LARGEST_LONE_UPDATE: u32 = 300;
+
 #[derive(Default)]
 pub(crate) struct Meter {
     budget: u32,
@@ -34,7 +37,9 @@ impl Meter {
         let datagrams = payloads.iter().filter(|payload| payload.channel == Channel::Unreliable);
         let largest = datagrams.map(|datagram| datagram.bytes.len()).max();
         ensure!(largest <= Some(viewer.datagram_size as usize), "a datagram has {largest:?} bytes");
-        if self.budget != 0 && !has_events && (largest.is_some() || only_enters) {
+        // Latest-only components that are larger than the budget go alone in their second, or they never could.
+        let goes_alone = self.window.len() == 1 && largest.is_some() && self.budget < LARGEST_LONE_UPDATE;
+        if self.budget != 0 && !has_events && !goes_alone && (largest.is_some() || only_enters) {
             let spent: usize = self.window.iter().map(|&(_, bytes)| bytes).sum();
             ensure!(
                 spent <= self.budget as usize,
