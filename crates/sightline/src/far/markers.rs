@@ -33,7 +33,8 @@ impl Scratch {
     /// Whether the unread part of a pile could hold one of the `wanted` nearest.
     fn may_have_skipped_one_of(&self, wanted: usize, world: &World) -> bool {
         self.hits.skipped.iter().any(|&row| {
-            let skipped = (distance_squared(&self.eyes, world, row), world.net_ids[row.index()]);
+            let distance_squared = Eye::least_distance_squared(&self.eyes, world.anchors[row.index()]);
+            let skipped = (distance_squared, world.net_ids[row.index()]);
             self.nearest.iter().filter(|(distance, marked)| (*distance, marked.net_id) < skipped).count()
                 < wanted
         })
@@ -222,7 +223,7 @@ impl Markers {
             let (net_id, radius) = (world.net_ids[row.index()], world.traits[row.index()].far_radius);
             let shown = self.find(net_id).copied();
             let radius = if shown.is_some() { exit_radius(radius, margin) } else { radius }.min(limit);
-            let distance_squared = distance_squared(eyes, world, row);
+            let distance_squared = Eye::least_distance_squared(eyes, world.anchors[row.index()]);
             if distance_squared <= (radius * radius) as f32 && interest.identity.may_see(frame, row) {
                 let new = Marked { net_id, row, sent_at: 0, due_at: 0, succeeds_replica: slot.is_some() };
                 nearest.push((distance_squared, shown.unwrap_or(new)));
@@ -239,9 +240,4 @@ impl Markers {
     fn position(&self, net_id: NetId) -> Option<usize> {
         self.marked.binary_search_by_key(&net_id, |marked| marked.net_id).ok()
     }
-}
-
-/// From the nearest eye.
-fn distance_squared(eyes: &[Eye], world: &World, row: Row) -> f32 {
-    eyes.iter().map(|eye| eye.distance_squared(world.anchors[row.index()])).fold(f32::INFINITY, f32::min)
 }

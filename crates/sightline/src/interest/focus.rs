@@ -73,6 +73,12 @@ impl Eye {
         Self { min: position, max: position, scale: 1.0 }
     }
 
+    /// The squared distance from the nearest of `eyes`, or infinity if there are none.
+    #[inline]
+    pub(crate) fn least_distance_squared(eyes: &[Self], position: [f64; 3]) -> f32 {
+        eyes.iter().map(|eye| eye.distance_squared(position)).fold(f32::INFINITY, f32::min)
+    }
+
     #[inline]
     pub(crate) fn distance_squared(&self, position: [f64; 3]) -> f32 {
         let nearest = [0, 1, 2].map(|axis| {

@@ -7,7 +7,7 @@ pub use self::explanation::{Explanation, MarkerStatus, Reason, Relevance, Tier};
 use super::Server;
 use super::viewer::Viewer;
 use crate::ids::Row;
-use crate::interest::{Claim, Identity, Lens, Memos, Standing, Zone};
+use crate::interest::{Claim, Eye, Identity, Lens, Memos, Standing, Zone};
 use crate::slots::{MAX_SLOTS, Slot};
 use crate::world::range_for_host;
 use crate::{Entity, Result, ViewerId, World};
@@ -170,9 +170,8 @@ impl Case<'_> {
     fn marker(&self) -> MarkerStatus {
         let traits = &self.world.traits[self.row.index()];
         let radius = range_for_host(traits.far_radius);
-        let distances =
-            self.lens.eyes.iter().map(|eye| eye.distance_squared(self.world.anchors[self.row.index()]));
-        let distance = f64::from(distances.fold(f32::INFINITY, f32::min)).sqrt();
+        let position = self.world.anchors[self.row.index()];
+        let distance = f64::from(Eye::least_distance_squared(self.lens.eyes, position)).sqrt();
         let (markers, limit) = (&self.viewer.markers, self.world.config.far.max_markers as usize);
         if markers.iter().any(|marked| marked.row == self.row) {
             MarkerStatus::Shown {

@@ -26,9 +26,14 @@ impl Input {
     #[doc(hidden)]
     pub fn new(number: u64, render_time: ServerTime, data: &[u8]) -> Result<Self> {
         Error::check_limit("bytes in an input", data.len(), MAX_INPUT_SIZE)?;
+        Ok(Self::copied(number, render_time, data))
+    }
+
+    /// `data` is within the limit.
+    fn copied(number: u64, render_time: ServerTime, data: &[u8]) -> Self {
         let mut bytes = [0; MAX_INPUT_SIZE];
         bytes[..data.len()].copy_from_slice(data);
-        Ok(Self { number, render_time, len: data.len() as u8, bytes })
+        Self { number, render_time, len: data.len() as u8, bytes }
     }
 
     /// Inputs count from 1. A gap means that all copies of those between were lost.
@@ -87,9 +92,7 @@ impl Inbox {
         self.owes_receipt = true;
         for (number, (render_time, data)) in (inputs.first..).zip(inputs.entries.iter()) {
             if number > self.received && self.inputs.len() < MAX_UNREAD_INPUTS {
-                let mut bytes = [0; MAX_INPUT_SIZE];
-                bytes[..data.len()].copy_from_slice(data);
-                self.inputs.push_back(Input { number, render_time, len: data.len() as u8, bytes });
+                self.inputs.push_back(Input::copied(number, render_time, data));
                 self.received = number;
             }
         }
