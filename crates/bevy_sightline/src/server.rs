@@ -1,6 +1,7 @@
 //! The server's end: the engine as a resource, and the stages of a fixed step.
 
 mod components;
+mod departures;
 mod events;
 mod hierarchy;
 mod inbox;
@@ -62,6 +63,7 @@ impl Plugin for ServerPlugin {
                         Stage::Orders,
                         Stage::Components,
                         Stage::Poses,
+                        Stage::Departures,
                         Stage::Scopes,
                         Stage::Despawn,
                     )
@@ -76,7 +78,7 @@ impl Plugin for ServerPlugin {
             .add_systems(PreUpdate, pace::limit_step)
             .add_systems(FixedLast, tick.in_set(ServerSystems::Tick))
             .add_plugins((orders::plugin, lifecycle::plugin, properties::plugin, poses::plugin))
-            .add_plugins((scopes::plugin, events::plugin, net::listener::plugin));
+            .add_plugins((departures::plugin, scopes::plugin, events::plugin, net::listener::plugin));
         fault::install(app);
     }
 
@@ -109,6 +111,7 @@ enum Stage {
     Orders,
     Components,
     Poses,
+    Departures,
     Scopes,
     Despawn,
 }

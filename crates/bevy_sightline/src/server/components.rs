@@ -1,8 +1,10 @@
 //! Keeping the engine up with one type of component, by change detection.
 
 use bevy_app::prelude::*;
+use bevy_ecs::component::ComponentIdFor;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemParam;
 
 use super::lifecycle::Handle;
 use super::orders::Orders;
@@ -36,18 +38,26 @@ pub(super) fn on_removal<C: Component>(
     app: &mut App,
     erase: fn(&mut sightline::World, sightline::Entity) -> sightline::Result<()>,
 ) {
-    app.add_observer(
-        move |removal: On<Remove, C>,
-              handles: Query<&Handle, Allow<Disabled>>,
-              mut orders: If<ResMut<Orders>>| {
-            let entity = removal.entity;
-            // A despawn removes everything. Its audience and its scope must still decide who hears of its end.
-            let is_despawn = removal.trigger().new_archetype.is_none();
-            if let Ok(&Handle(handle)) = handles.get(entity)
-                && !is_despawn
-            {
-                orders.push(move |server| erase(server.world_mut(), handle).map_err(Fault::of(entity)));
-            }
-        },
-    );
+    app.add_observer(move |removal: On<Remove, C>, survivors: Survivors, mut orders: If<ResMut<Orders>>| {
+        let entity = removal.entity;
+        if let Some(handle) = survivors.handle(&removal) {
+            orders.push(move |server| erase(server.world_mut(), handle).map_err(Fault::of(entity)));
+        }
+    });
+}
+
+/// Tells a removal from a despawn or a `clear`, after which an entity's audience and its scope must still
+/// decide who hears of its end.
+#[derive(SystemParam)]
+pub(super) struct Survivors<'w, 's> {
+    handles: Query<'w, 's, &'static Handle, Allow<Disabled>>,
+    handle_id: ComponentIdFor<'s, Handle>,
+}
+
+impl Survivors<'_, '_> {
+    /// The entity's handle, if it has one and keeps it.
+    pub(super) fn handle<C: Component>(&self, removal: &On<Remove, C>) -> Option<sightline::Entity> {
+        let handle = self.handles.get(removal.entity).ok()?;
+        removal.trigger().new_archetype?.contains(self.handle_id.get()).then_some(handle.0)
+    }
 }

@@ -11,7 +11,7 @@ use super::lifecycle::Handle;
 use crate::Fault;
 
 /// Bevy allows a cycle of parents, so a climb needs an end.
-const MAX_ANCESTORS: usize = 1024;
+pub(super) const MAX_ANCESTORS: usize = 1024;
 
 #[derive(QueryData)]
 pub(super) struct Node {

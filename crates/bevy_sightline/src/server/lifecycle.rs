@@ -1,13 +1,13 @@
-//! Giving each marked entity its counterpart in the engine, and taking that away again.
+//! Giving each marked entity its counterpart in the engine.
 
 use bevy_app::prelude::*;
 use bevy_ecs::entity::EntityHashSet;
-use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::QueryData;
 use bevy_transform::components::Transform;
 use sightline::Pose;
 
+use super::departures::Departures;
 use super::hierarchy::{Hierarchy, locate};
 use super::{Server, Stage};
 use crate::{Attributes, Class, Fault, NetId};
@@ -26,15 +26,8 @@ pub struct Replicated;
 #[derive(Component)]
 pub(super) struct Handle(pub(super) sightline::Entity);
 
-/// Those that may have stopped replicating since the last write.
-#[derive(Resource, Default)]
-struct Departures(Vec<(Entity, sightline::Entity)>);
-
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<Departures>()
-        .add_observer(note_departure::<Remove, (Replicated, Handle)>)
-        .add_observer(note_departure::<Add, Disabled>)
-        .add_systems(FixedLast, (spawn.in_set(Stage::Spawn), despawn.in_set(Stage::Despawn)));
+    app.add_systems(FixedLast, spawn.in_set(Stage::Spawn));
 }
 
 #[derive(QueryData)]
@@ -90,7 +83,7 @@ fn spawn(
         match result {
             Ok(newborn) => spawned.push(newborn),
             Err(Fault::Entity { error: sightline::Error::NetIdInUse(net_id), .. })
-                if departures.0.iter().any(|&(_, handle)| server.world().net_id(handle) == Ok(net_id)) => {}
+                if departures.handles().any(|handle| server.world().net_id(handle) == Ok(net_id)) => {}
             Err(fault) if changed => drop(faults.write(fault)),
             Err(_) => {}
         }
@@ -100,40 +93,11 @@ fn spawn(
     for (entity, handle, net_id, awaited) in spawned {
         // Without its handle it departs in this very write. That also covers one that another command
         // despawns ahead of the insert.
-        departures.0.push((entity, handle));
+        departures.note(entity, handle);
         if awaited.iter().all(|carrier| accepted.contains(carrier)) {
             server.handles.insert(entity, handle);
             server.entities.insert(handle, entity);
             commands.entity(entity).try_insert((Handle(handle), net_id));
-        }
-    }
-}
-
-fn note_departure<E: EntityEvent, B: Bundle>(
-    event: On<E, B>,
-    handles: Query<&Handle, Allow<Disabled>>,
-    mut departures: ResMut<Departures>,
-) {
-    let entity = event.event_target();
-    departures.0.extend(handles.get(entity).map(|handle| (entity, handle.0)));
-}
-
-fn despawn(
-    staying: Query<&Handle, With<Replicated>>,
-    mut departures: ResMut<Departures>,
-    mut server: ResMut<Server>,
-    mut commands: Commands,
-) {
-    for (entity, handle) in departures.0.drain(..) {
-        if staying.get(entity).is_ok_and(|current| current.0 == handle) {
-            continue;
-        }
-        // It is stale if it was noted twice, or if the game has despawned it in the engine.
-        let _ = server.world_mut().despawn(handle);
-        server.entities.remove(&handle);
-        if server.handle(entity) == Ok(handle) {
-            server.handles.remove(&entity);
-            commands.entity(entity).try_remove::<Handle>();
         }
     }
 }

@@ -88,12 +88,17 @@ fn write_children(
     }
     // All have alighted by now, so a carrier and its passenger can swap without passing through a cycle.
     for (entity, handle, carrier, pose) in boarding.drain(..) {
-        let mut board = || {
-            world.set_scope(handle, world.scope(carrier)?)?;
-            world.board(handle, carrier)
-        };
-        report(&mut faults, board().map_err(Fault::of(entity)));
+        report(&mut faults, board(world, handle, carrier).map_err(Fault::of(entity)));
         // A bad pose has been reported above.
         let _ = world.set_pose(handle, pose);
     }
+}
+
+pub(super) fn board(
+    world: &mut sightline::World,
+    passenger: sightline::Entity,
+    carrier: sightline::Entity,
+) -> sightline::Result<()> {
+    world.set_scope(passenger, world.scope(carrier)?)?;
+    world.board(passenger, carrier)
 }

@@ -4,6 +4,7 @@ use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use sightline::Scope;
 
+use super::components::Survivors;
 use super::lifecycle::Handle;
 use super::{Server, Stage};
 use crate::Fault;
@@ -14,32 +15,33 @@ use crate::fault::report;
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InScope(pub Scope);
 
-/// Those that have lost their [`InScope`] since the last write.
+/// The changes of scope that no query finds: an [`InScope`] that was removed, and that of an entity which
+/// has departed. Of an entity's, the last stands.
 #[derive(Resource, Default)]
-struct Removals(Vec<Entity>);
+pub(super) struct Moves(pub(super) Vec<(sightline::Entity, Scope)>);
 
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<Removals>()
-        .add_observer(|removal: On<Remove, InScope>, mut removals: ResMut<Removals>| {
-            removals.0.push(removal.entity);
+    app.init_resource::<Moves>()
+        .add_observer(|removal: On<Remove, InScope>, survivors: Survivors, mut moves: ResMut<Moves>| {
+            moves.0.extend(survivors.handle(&removal).map(|handle| (handle, Scope::PUBLIC)));
         })
         .add_systems(FixedLast, write.in_set(Stage::Scopes));
 }
 
 fn write(
     changed: Query<(Entity, &Handle, &InScope), Or<(Changed<InScope>, Added<Handle>)>>,
-    unscoped: Query<&Handle, Without<InScope>>,
-    mut removals: ResMut<Removals>,
+    mut moves: ResMut<Moves>,
     mut server: ResMut<Server>,
     mut faults: MessageWriter<Fault>,
 ) {
     let world = server.world_mut();
-    let removed =
-        removals.0.drain(..).filter_map(|entity| Some((entity, unscoped.get(entity).ok()?, Scope::PUBLIC)));
-    let changed = changed.iter().map(|(entity, handle, scope)| (entity, handle, scope.0));
-    for (entity, &Handle(handle), scope) in removed.chain(changed) {
-        if !matches!(world.carrier(handle), Ok(Some(_))) {
-            report(&mut faults, world.set_scope(handle, scope).map_err(Fault::of(entity)));
-        }
+    let mut set_scope = |handle, scope| match world.carrier(handle)? {
+        Some(_) => Ok(()),
+        None => world.set_scope(handle, scope),
+    };
+    // One that is gone from the engine has nowhere to move from.
+    moves.0.drain(..).for_each(|(handle, scope)| drop(set_scope(handle, scope)));
+    for (entity, handle, scope) in &changed {
+        report(&mut faults, set_scope(handle.0, scope.0).map_err(Fault::of(entity)));
     }
 }

@@ -5,6 +5,7 @@ mod components;
 mod entities;
 mod events;
 mod inputs;
+mod last_words;
 mod markers;
 mod pace;
 mod properties;
