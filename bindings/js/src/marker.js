@@ -67,7 +67,7 @@ export class FarTier {
     const { renderTime, tickRate } = this.#clock;
     const pose = toPose(steps, code, info);
     if (this.markers.get(netId)?.class !== info) this.unmark(netId, false, changes);
-    const track = this.#refreshes.get(netId)?.track ?? new Track({ tick, span: 0, steps, pose }, period);
+    const track = this.#refreshes.get(netId)?.track ?? new Track({ tick, span: 0, steps, pose }, period, info.form);
     if (!this.markers.has(netId)) {
       expect(this.markers.size < MAX_MARKERS, "there are more than 4,096 markers");
       this.markers.set(netId, new Marker(netId, info, track, this.#clock));

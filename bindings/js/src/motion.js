@@ -99,7 +99,8 @@ export class Motion {
       return time < this.framedAt ? { pose: copy(inWorld), isLocal: false } : own;
     }
     if (this.track.teleportsBetween(this.framedAt, time)) return own;
-    return { pose: blend(local, own.pose, Math.max(0, (time - since) / (until - since))), isLocal: true };
+    const share = Math.max(0, (time - since) / (until - since));
+    return { pose: blend(local, own.pose, share, this.track.hasAngles), isLocal: true };
   }
 
   /** @param {number} time */

@@ -4,6 +4,8 @@
 /** @typedef {[x: number, y: number, z: number, w: number]} Quaternion */
 /** @typedef {{ position: Vector, rotation: Quaternion }} Pose Metres, with y up. Unrotated, it faces +z. */
 
+const TAU = 2 * Math.PI;
+
 /**
  * Where a rotation faces on the ground, in radians from +z towards +x.
  * @param {Quaternion} rotation
@@ -40,17 +42,53 @@ export function relativeTo(carrier, { position: [x, y, z], rotation }) {
 }
 
 /**
+ * A turn about the y axis and a tilt upwards, in radians.
+ * @param {number} yaw
+ * @param {number} pitch
+ */
+export function fromYawPitch(yaw, pitch) {
+  return multiply([0, Math.sin(yaw / 2), 0, Math.cos(yaw / 2)], [-Math.sin(pitch / 2), 0, 0, Math.cos(pitch / 2)]);
+}
+
+/**
  * The pose that is `share` of the way from one to the other. Past 1 it moves on, but turns no further.
  * @param {Pose} from
  * @param {Pose} to
  * @param {number} share
+ * @param {boolean} byAngles Whether yaw and pitch turn apart, so that what has no roll gets none on the way.
  * @returns {Pose}
  */
-export function blend({ position: p, rotation: a }, { position: q, rotation: b }, share) {
+export function blend({ position: p, rotation: a }, { position: q, rotation: b }, share, byAngles) {
   return {
     position: [p[0] + (q[0] - p[0]) * share, p[1] + (q[1] - p[1]) * share, p[2] + (q[2] - p[2]) * share],
-    rotation: turn(a, b, Math.min(share, 1)),
+    rotation: (byAngles ? turnAngles : turn)(a, b, Math.min(share, 1)),
   };
+}
+
+/**
+ * Turns each of yaw and pitch the short way round, unless there is a roll to undo.
+ * @param {Quaternion} a
+ * @param {Quaternion} b
+ * @param {number} share
+ */
+function turnAngles(a, b, share) {
+  const [from, to] = [anglesOf(a), anglesOf(b)];
+  if (!from || !to) return turn(a, b, share);
+  const [yaw, pitch] = from.map((angle, i) => {
+    const way = to[i] - angle;
+    return angle + (way - Math.round(way / TAU) * TAU) * share;
+  });
+  return fromYawPitch(yaw, pitch);
+}
+
+/**
+ * The inverse of `fromYawPitch`, also past the vertical, or `null` if there is a roll.
+ * @param {Quaternion} rotation
+ */
+function anglesOf([x, y, z, w]) {
+  if (Math.abs(x * y + z * w) > 1e-9) return null;
+  const [xx, yy, zz, ww] = [x * x, y * y, z * z, w * w];
+  return [Math.atan2(2 * (y * w - x * z), ww + xx - yy - zz), Math.atan2(2 * (y * z - x * w), ww - xx + yy - zz)];
 }
 
 /**
@@ -82,7 +120,7 @@ export function copy({ position, rotation }) {
  * @param {Quaternion} b
  * @returns {Quaternion}
  */
-export function multiply([ax, ay, az, aw], [bx, by, bz, bw]) {
+function multiply([ax, ay, az, aw], [bx, by, bz, bw]) {
   return [
     aw * bx + ax * bw + ay * bz - az * by,
     aw * by - ax * bz + ay * bw + az * bx,

@@ -33,7 +33,8 @@ export class Tenant {
   constructor({ netId, interval, pose: { steps, code } }, info, tick, timing) {
     this.enteredAt = tick;
     this.#timing = timing;
-    this.#motion = new Motion(new Track({ tick, span: 0, steps, pose: toPose(steps, code, info) }, interval), timing);
+    const track = new Track({ tick, span: 0, steps, pose: toPose(steps, code, info) }, interval, info.form);
+    this.#motion = new Motion(track, timing);
     this.replica = new Replica(netId, info, this.#motion);
   }
 

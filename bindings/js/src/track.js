@@ -1,5 +1,6 @@
 import { BASE_DELAY, limit } from "./clock.js";
 import { blend, copy } from "./pose.js";
+import { FULL_FORM } from "./wire/pose.js";
 
 /** @import { Pose, Vector } from "./pose.js" */
 /** @import { Receipts } from "./receipts.js" */
@@ -29,8 +30,10 @@ export class Track {
   /**
    * @param {Sample} first
    * @param {number} interval
+   * @param {number} form Its class's rotation form.
    */
-  constructor(first, interval) {
+  constructor(first, interval, form) {
+    this.hasAngles = form !== FULL_FORM;
     this.interval = interval;
     this.#samples = [first];
     this.#former = { interval, since: 0 };
@@ -133,7 +136,7 @@ export class Track {
     const [past, span] = [time - to.tick, Math.min(to.span, to.tick - from.tick)];
     const ahead = past < 0 ? past : Math.max(0, Math.min(past, 2 * reach - past));
     if (ahead === 0 || span === 0) return copy(ahead < 0 ? from.pose : to.pose);
-    return blend(from.pose, to.pose, Math.max(0, 1 + ahead / span));
+    return blend(from.pose, to.pose, Math.max(0, 1 + ahead / span), this.hasAngles);
   }
 }
 

@@ -5,7 +5,7 @@ import { Client } from "../src/index.js";
 import { receive, smoothing, unhex } from "./session.js";
 
 function assertNear(actual, golden, what) {
-  assert.ok(actual.every((number, index) => Math.abs(number - golden[index]) < 2e-3), `${what}: ${actual}, not ${golden}`);
+  assert.ok(actual.every((number, index) => Math.abs(number - golden[index]) < 2e-4), `${what}: ${actual}, not ${golden}`);
 }
 
 test("over a bad link, the client draws what the Rust client draws", () => {
@@ -20,9 +20,9 @@ test("over a bad link, the client draws what the Rust client draws", () => {
       const [seen, what] = [client.replicas.get(BigInt(id)) ?? client.markers.get(BigInt(id)), `${id} at ${now} ms`];
       assertNear(seen.pose.position, position, what);
       if (ahead) assertNear(seen.poseAt(renderTime + 6).position, ahead, `ahead of ${what}`);
-      // Rust turns yaw and pitch apart, which takes a slightly different way between the same two rotations.
-      const cosine = seen.pose.rotation.reduce((sum, part, index) => sum + part * rotation[index], 0);
-      assertNear([Math.abs(cosine)], [1], `the rotation of ${what}`);
+      // A quaternion and its negative are one rotation.
+      const sign = Math.sign(seen.pose.rotation.reduce((sum, part, index) => sum + part * rotation[index], 0));
+      assertNear(seen.pose.rotation.map((part) => part * sign), rotation, `the rotation of ${what}`);
     }
   }
 });

@@ -1,6 +1,6 @@
 // Long and short poses, and what their steps and codes mean.
 
-import { multiply } from "../pose.js";
+import { fromYawPitch } from "../pose.js";
 import { expect, nearest } from "./reader.js";
 
 /** @import { Pose, Quaternion, Vector } from "../pose.js" */
@@ -10,6 +10,8 @@ import { expect, nearest } from "./reader.js";
 /** @typedef {{ steps: Vector, code: number, form: number }} LongPose */
 /** @typedef {{ low: number, code: number, size: number }} ShortPose */
 
+/** The rotation form that is a quaternion. The others are angles. */
+export const FULL_FORM = 3;
 /** By rotation form. */
 export const SHORT_POSE_SIZES = [4, 4, 5, 8];
 const CODE_SIZES = [0, 1, 2, 5];
@@ -70,13 +72,9 @@ export function toPose([x, y, z], code, { precision, form }) {
  */
 function toRotation(code, form) {
   if (form === 0) return [0, 0, 0, 1];
-  if (form === 3) return fromSmallestThree(code);
-  const halfYaw = (nearest(0, code & 127, 7) / 128) * Math.PI;
-  const halfPitch = form === 2 ? (nearest(0, (code >>> 7) & 255, 8) / 256) * Math.PI : 0;
-  return multiply(
-    [0, Math.sin(halfYaw), 0, Math.cos(halfYaw)],
-    [-Math.sin(halfPitch), 0, 0, Math.cos(halfPitch)],
-  );
+  if (form === FULL_FORM) return fromSmallestThree(code);
+  const pitch = form === 2 ? (nearest(0, (code >>> 7) & 255, 8) / 128) * Math.PI : 0;
+  return fromYawPitch((nearest(0, code & 127, 7) / 64) * Math.PI, pitch);
 }
 
 /**
