@@ -160,6 +160,7 @@ impl Meter {
             self.end_period();
         }
         let whole = &self.whole;
+        let mean_rate = whole.per_client_tick(whole.bytes) * self.tick_rate;
         let figures = Figures {
             entities,
             viewers,
@@ -167,8 +168,9 @@ impl Meter {
             updates: self.updates,
             bytes: whole.bytes,
             bytes_per_update: ratio(whole.bytes, self.updates),
-            bytes_per_client_second: whole.per_client_tick(whole.bytes) * self.tick_rate,
-            peak_bytes_per_client_second: whole.peak_bytes,
+            bytes_per_client_second: mean_rate,
+            // Clients that stay for only part of a second fill no window, however fast they are sent bytes.
+            peak_bytes_per_client_second: whole.peak_bytes.max(mean_rate.ceil() as u64),
             enters_per_client_second: whole.per_client_tick(self.enters) * self.tick_rate,
             mean_held: whole.per_client_tick(whole.held),
             error_p50_m: whole.error_metres(0.5),

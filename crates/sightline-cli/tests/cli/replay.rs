@@ -61,6 +61,16 @@ fn the_figures_agree_with_each_other_and_with_the_trace() {
 }
 
 #[test]
+fn the_peak_is_never_below_the_mean_however_briefly_clients_stay() {
+    for seconds in [0.0, 0.3, 1.0, 1.5] {
+        let played = replay(format!("t,id,x,y\n0,a,0,0\n{seconds},a,1,0\n5,b,0,0\n"), "");
+        let [peak, mean] =
+            ["peak_bytes_per_client_second", "bytes_per_client_second"].map(|it| played.figure(it));
+        assert!(peak >= mean, "{peak} and {mean}, after {seconds} s");
+    }
+}
+
+#[test]
 fn latency_delays_what_clients_decode() {
     let played = replay(PASSER_BY, "--latency-ms 190");
     let row = played.sightings("a", "b").find(|row| row.t == 20.0).unwrap();
