@@ -1,7 +1,7 @@
 //! The bots: real clients on real connections, all on one thread beside the server's.
 
 mod bot;
-mod tactics;
+pub(super) mod tactics;
 
 use std::ops::Range;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};

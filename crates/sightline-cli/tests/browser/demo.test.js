@@ -3,10 +3,12 @@ import { test } from "node:test";
 
 import { openStage } from "./stage.js";
 
-/** @import { Page } from "playwright-core" */
+/** @import { Locator, Page } from "playwright-core" */
 
-/** The net id of the first entity that the arena spawns. */
-const BANKER = "1";
+/** The net id of the second entity that the arena spawns. */
+const ROGUE = "2";
+/** In metres. */
+const BOLT_RANGE = 24;
 
 /**
  * Holds a key until the position that the server reports has changed by some metres.
@@ -39,26 +41,75 @@ async function seeSomeoneMove(page) {
   }, distances);
 }
 
-test("a person joins, walks, sees a bot move, takes a hit and reads an explanation", async (t) => {
-  const { join, faults } = await openStage(t, 40);
-  const page = await join("<script>");
-  assert.equal(await page.locator("body script").count(), 0);
+/**
+ * Opens the inspector on a player's viewer, and returns it with a snapshot of that viewer's surroundings.
+ * @param {Page} page
+ * @param {string} name
+ */
+async function inspect(page, name) {
+  const [inspector] = await Promise.all([
+    page.context().waitForEvent("page"),
+    page.getByRole("link", { name: "Open the inspector" }).click(),
+  ]);
+  const viewer = await inspector.locator("#viewer option", { hasText: name }).getAttribute("value");
+  await inspector.locator("#viewer").selectOption(viewer);
+  const query = (/** @type {{ url(): string }} */ response) => new URL(response.url()).searchParams;
+  const response = await inspector.waitForResponse((response) => query(response).get("viewer") === viewer);
+  /** @type {{ map: { centre: number[], dots: { label?: string, at: number[] }[] } }} */
+  const { map } = await response.json();
 
+  /** @param {string} label Gives the metres east and south of the viewer's pawn. */
+  function offsetOf(label) {
+    const dot = map.dots.find((dot) => dot.label === label);
+    assert.ok(dot, `${label} is not on the map`);
+    return dot.at.map((metres, axis) => metres - map.centre[axis]);
+  }
+  return { inspector, offsetOf, reach: Number(query(response).get("reach")) };
+}
+
+/**
+ * @param {Locator} canvas
+ * @param {(side: number) => number[]} offset The pixels right of its middle and below it, given its longer side.
+ */
+async function clickOffCentre(canvas, offset) {
+  const [width, height] = await canvas.evaluate((element) => [element.clientWidth, element.clientHeight]);
+  const [right, down] = offset(Math.max(width, height));
+  await canvas.click({ position: { x: width / 2 + right, y: height / 2 + down } });
+}
+
+test("a person joins a crowd, walks and sees a bot move", async (t) => {
+  const { join, faults } = await openStage(t, 40);
+  const page = await join("Ada");
   await walkEast(page);
   await seeSomeoneMove(page);
-  await page.getByRole("log").getByText(/^\w+ \d+ hit you$/).first().waitFor({ state: "attached" });
-  await page.locator("#health-text", { hasText: /^\d\d \/ 100$/ }).waitFor();
+  assert.deepEqual(faults, []);
+});
 
-  const opened = page.context().waitForEvent("page");
-  await page.getByRole("link", { name: "Open the inspector" }).click();
-  const inspector = await opened;
-  const option = inspector.locator("#viewer option", { hasText: "<script>" });
-  await inspector.locator("#viewer").selectOption(await option.getAttribute("value"));
-  await inspector.getByLabel("Net id").fill(BANKER);
+// Without bots nobody moves, so each outcome is certain, and stays on the page until it is read.
+test("a person takes a hit and reads explanations, and a name that looks like markup stays text", async (t) => {
+  const { join, faults } = await openStage(t, 0);
+  const [victim, caster] = [await join("<script>"), await join("Bo")];
+  await caster.locator("#nearby").getByText("<script>").waitFor();
+  const { inspector, offsetOf, reach } = await inspect(caster, "Bo");
+
+  const aim = offsetOf("<script>");
+  assert.ok(Math.hypot(...aim) < BOLT_RANGE, "a name decides where its player arrives: choose two that arrive closer");
+  await clickOffCentre(caster.locator("#scene"), () => aim.map((metres) => (200 * metres) / Math.hypot(...aim)));
+  await victim.getByRole("log").getByText("Bo hit you").waitFor({ state: "attached" });
+  await victim.locator("#health-text", { hasText: /^80 \/ 100$/ }).waitFor();
+  await caster.getByRole("log").getByText("You hit <script>").waitFor({ state: "attached" });
+  assert.equal(await victim.locator("body script").count(), 0);
+  await victim.close();
+
+  await inspector.getByLabel("Net id").fill(ROGUE);
   await inspector.getByLabel("Net id").press("Enter");
+  await inspector.getByRole("heading", { name: "Rogue" }).waitFor();
+  const toBanker = (/** @type {number} */ side) => offsetOf("Banker").map((metres) => (metres * side) / (2 * reach));
+  await clickOffCentre(inspector.locator("#world"), toBanker);
   await inspector.getByRole("heading", { name: "Banker" }).waitFor();
   assert.match(await inspector.locator("#explanation").innerText(), /Banker.*: it is [\d.]+ m away/i);
-  assert.equal(await inspector.locator("body script").count(), 0);
+
+  for (const page of [caster, inspector]) assert.equal(await page.locator("body script").count(), 0);
   assert.deepEqual(faults, []);
 });
 

@@ -12,6 +12,7 @@ use super::fighter::{DAMAGE, FULL_HEALTH};
 use super::ground::{ISLAND_RADIUS, LANTERN, standing};
 use super::protocol::{HEALTH, KNOCKOUTS, Name};
 use super::{Arena, Command, Hindsight, Intent, clearance_at, config, place, walk};
+use crate::demo::bots::tactics::Tactics;
 
 const ADA: PlayerId = PlayerId(1);
 const BO: PlayerId = PlayerId(2);
@@ -108,6 +109,16 @@ fn a_bolt_hits_a_runner_where_its_caster_saw_him() {
     game.run(1, &[running, (ADA, casting(super::yaw_of(seen - DVec2::new(20.0, 0.0))))]);
     game.run(30, &[running]);
     assert_eq!(game.health(BO), FULL_HEALTH - DAMAGE);
+}
+
+#[test]
+fn a_bot_hits_a_person_who_stands_within_its_range() {
+    let (mut game, mut bot) = (Game::duel(), Tactics::new(0));
+    for _ in 0..300 {
+        let intent = bot.decide(game.rig.client(game.seats[&BO].0)).unwrap().unwrap();
+        game.run(1, &[(BO, intent)]);
+    }
+    assert!(game.health(ADA) < FULL_HEALTH);
 }
 
 #[test]

@@ -10,7 +10,7 @@ const STROLL: f64 = 0.6;
 /// How far from its waypoint a bot counts as there, in metres.
 const ARRIVAL: f64 = 1.0;
 
-pub(super) struct Tactics {
+pub(in crate::demo) struct Tactics {
     random: Rng,
     waypoint: DVec2,
     stance: Stance,
@@ -25,14 +25,14 @@ enum Stance {
 }
 
 impl Tactics {
-    pub(super) fn new(seed: u64) -> Self {
+    pub(in crate::demo) fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let (waypoint, ticks_left) = (spot(&mut random, 1.0), random.u32(..3 * TICK_RATE));
         Self { random, waypoint, stance: Stance::Strolling, ticks_left }
     }
 
     /// This tick's input, or `None` until it has a pawn.
-    pub(super) fn decide(&mut self, client: &Client) -> Result<Option<Intent>> {
+    pub(in crate::demo) fn decide(&mut self, client: &Client) -> Result<Option<Intent>> {
         let Some(here) = client.predict(walk)?.map(place) else { return Ok(None) };
         if self.ticks_left == 0 {
             return Ok(Some(self.change_stance(client, here)));
