@@ -18,7 +18,8 @@ const CAUSES = {
 const canvas = element("scene", HTMLCanvasElement);
 const [door, nameField] = [element("door", HTMLFormElement), element("name", HTMLInputElement)];
 const [button, trouble] = [element("join", HTMLButtonElement), element("trouble", HTMLElement)];
-const [scene, controls] = [new Scene(canvas), new Controls(canvas)];
+const scene = new Scene(canvas, [...document.querySelectorAll("#hud section, #keys")]);
+const controls = new Controls(canvas);
 
 /** @type {Game | null} */
 let game = null;

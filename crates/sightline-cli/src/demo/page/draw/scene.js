@@ -12,20 +12,27 @@ import { drawBolt, drawBurst } from "./spells.js";
 const DIAGONAL = 72;
 /** How far the largest thing reaches from its middle, in metres. */
 const OVERHANG = 14;
+/** How far a pointer and its caption reach from its middle, in metres. */
+const POINTER = { x: 2.4, z: 1.9 };
 const ARROW = new Path2D("M1.45 0L.95 .38V-.38Z");
 
 /** Draws the arena around the player. */
 export class Scene {
   #pen;
+  #panels;
   #ground = new Ground();
   /** @type {Place} */
   #centre = { x: 0, z: 0 };
   /** @type {Place} From the centre to the screen's edges, in metres. */
   #reach = { x: 0, z: 0 };
 
-  /** @param {HTMLCanvasElement} canvas */
-  constructor(canvas) {
+  /**
+   * @param {HTMLCanvasElement} canvas It fills the window.
+   * @param {Element[]} panels What lies over it.
+   */
+  constructor(canvas, panels) {
     this.#pen = penOf(canvas);
+    this.#panels = panels;
   }
 
   /**
@@ -82,13 +89,14 @@ export class Scene {
   }
 
   /**
-   * Points at something off the screen, from an oval that keeps clear of the panels in the corners.
+   * Points at something off the screen, from an oval around the player, or from short of a panel that is in the way.
    * @param {Sighting} sighting
    */
   #drawPointer({ kind, x, z }) {
     const [pen, centre, paint] = [this.#pen, this.#centre, LANDMARKS[kind]];
     const [across, down] = [x - centre.x, z - centre.z];
-    const share = 0.78 / Math.hypot(across / this.#reach.x, down / this.#reach.z);
+    const onOval = 0.78 / Math.hypot(across / this.#reach.x, down / this.#reach.z);
+    const share = Math.min(onOval, ...this.#panels.map((panel) => this.#shareClearOf(panel, across, down)));
     at(pen, centre.x + across * share, centre.z + down * share, () => {
       oval(pen, "#0a161ee6", 0, 0, 0.75);
       ring(pen, paint, 0.09, 0, 0, 0.75);
@@ -97,6 +105,21 @@ export class Scene {
       pen.rotate(Math.atan2(down, across));
       shape(pen, paint, ARROW);
     });
+  }
+
+  /**
+   * What share of the way from the centre a pointer can go before it touches a panel.
+   * @param {Element} panel
+   * @param {number} across
+   * @param {number} down
+   */
+  #shareClearOf(panel, across, down) {
+    const { left, right, top, bottom } = panel.getBoundingClientRect();
+    const [reach, metres] = [this.#reach, (2 * this.#reach.x) / this.#pen.canvas.clientWidth];
+    const xs = [left * metres - POINTER.x, right * metres + POINTER.x].map((x) => (x - reach.x) / across);
+    const zs = [top * metres - POINTER.z, bottom * metres + POINTER.z].map((z) => (z - reach.z) / down);
+    const [enters, leaves] = [Math.max(Math.min(...xs), Math.min(...zs)), Math.min(Math.max(...xs), Math.max(...zs))];
+    return enters > 0 && enters < leaves ? enters : Infinity;
   }
 
   /**
