@@ -4,6 +4,7 @@
 //! the [`rows`], and the rows are sorted into each entity's [`track`].
 
 mod columns;
+mod dates;
 mod error;
 mod fields;
 mod header;

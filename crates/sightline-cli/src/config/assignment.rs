@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use encoding_rs::{UTF_8, WINDOWS_1252};
 use toml::de::DeTable;
 use toml::{Table, Value};
 
@@ -60,7 +61,9 @@ pub(super) fn in_file(file: &Path) -> Result<Vec<Assignment>, String> {
         return Err(format!("{}: larger than the limit of {FILE_BYTES_LIMIT} bytes", file.display()));
     }
     // A byte-order mark overrides the encoding, which matters because PowerShell's `>` writes UTF-16.
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    // What is not UTF-8 is read as in a trace, so that a class has one name in both.
+    let encoding = if str::from_utf8(&bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
+    let text = encoding.decode(&bytes).0;
     let malformed = |error: toml::de::Error| {
         let offset = error.span().map_or(0, |span| span.start);
         Origin::at(file, &text, offset).blame(&format!("not valid TOML: {}", error.message()))

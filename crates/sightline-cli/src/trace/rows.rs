@@ -6,6 +6,7 @@ use glam::DVec3;
 use sightline::WORLD_EXTENT;
 
 use super::columns::Role;
+use super::dates::Dates;
 use super::fields::{Delimiter, Fields};
 use super::layout::{Layout, comment};
 use super::lines::{Line, Lines};
@@ -54,6 +55,7 @@ pub(super) fn read(
     let mut reader = RowReader {
         layout: &layout,
         timeline: Timeline::new(scales.seconds),
+        dates: Dates::find(&layout, options),
         scales,
         marks: DecimalMarks::default(),
         ids: Names::new("entities", limits::ENTITIES, limits::ID_BYTES),
@@ -111,6 +113,7 @@ struct RowReader<'a> {
     layout: &'a Layout,
     scales: Scales,
     timeline: Timeline,
+    dates: Option<Dates>,
     marks: DecimalMarks,
     ids: Names,
     classes: Names,
@@ -156,13 +159,18 @@ impl RowReader<'_> {
     fn push_time(&mut self, fields: &Fields, line: &Line) -> Result<(), String> {
         let column = self.layout.places.time().unwrap_or_default();
         let text = self.cell(fields, column)?;
-        let Some(stamp) = Stamp::parse(text) else {
+        let Some(mut stamp) = Stamp::parse(text) else {
             let why =
                 "is not a time: expected a number, HH:MM:SS or an ISO date-time like 2024-01-31T09:30:00";
             return Err(self.bad_cell(fields, column, why));
         };
         if stamp.form == Form::Number {
             self.marks.observe(text, line);
+        }
+        if let Some(dates) = &mut self.dates {
+            let column = dates.column;
+            stamp =
+                dates.apply(fields.get(column), stamp).map_err(|why| self.bad_cell(fields, column, why))?;
         }
         self.timeline.push(stamp, line.number).map_err(|why| self.bad_cell(fields, column, &why))
     }
@@ -183,6 +191,12 @@ impl RowReader<'_> {
         match fields.get(column) {
             "" if column >= fields.iter().count() => {
                 Err(format!("the row ends before column {}", self.layout.label(column)))
+            }
+            "" if self.scales.axes[1].is_some() && self.layout.places.axes().any(|axis| axis == column) => {
+                let label = self.layout.label(column);
+                Err(format!(
+                    "column {label} is empty; to read only the ground plane, name two coordinates with --columns"
+                ))
             }
             "" => Err(format!("column {} is empty", self.layout.label(column))),
             text => Ok(text),

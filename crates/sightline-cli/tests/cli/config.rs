@@ -46,6 +46,13 @@ fn what_is_printed_loads_back_unchanged() {
 }
 
 #[test]
+fn a_class_keeps_its_name_in_a_file_saved_as_windows_1252() {
+    let printed =
+        with_settings(b"[classes.\"\xe9lan\"]\nradius = 5\n").succeed("config --json --config game.toml");
+    assert_eq!(serde_json::from_str::<Value>(&printed).unwrap()["classes"]["élan"]["radius"], 5.0);
+}
+
+#[test]
 fn each_set_applies_in_turn_after_the_file() {
     let printed = with_settings("tick_rate = 20\n[interest]\nradius = 50\nbudget = 7\n").succeed(
         "config --json --set interest.radius=1 --config game.toml --set interest.radius=.5 --set tick_rate=60.0 \

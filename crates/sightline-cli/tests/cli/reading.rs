@@ -164,6 +164,20 @@ fn times_may_be_date_times_or_clock_times() {
 }
 
 #[test]
+fn a_date_column_gives_clock_times_their_day() {
+    let stamp = |frame| match frame {
+        0..10 => format!("2023-12-31,23:59:59.{frame}"),
+        _ => format!("2024/01/01,00:00:0{:.1}", seconds(frame - 10)),
+    };
+    assert_reads_as_clean(with_times("Date,Time", stamp), "");
+    let on_one_day = |frame| format!("01/02/2024,7:39:1{:.1}", seconds(frame));
+    assert_reads_as_clean(with_times("date,time", on_one_day), "");
+
+    let two_days = |frame| format!("2024-01-0{},7:39:1{:.1}", 1 + frame % 2, seconds(frame));
+    assert_reads_as_clean(with_times("date,time", two_days), "--columns t=time");
+}
+
+#[test]
 fn the_order_of_rows_changes_nothing() {
     let text = clean();
     let mut lines: Vec<&str> = text.lines().collect();

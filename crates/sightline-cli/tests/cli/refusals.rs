@@ -21,6 +21,13 @@ fn a_bad_cell_is_quoted_with_its_line_and_column() {
     assert_refused(ending_in("12:30,a,1,2,3"), "", &["line 4", "\"12:30\"", "not a time"]);
     assert_refused(ending_in("#DIV/0!,a,1,2,3"), "", &["line 4", "\"#DIV/0!\""]);
     assert_refused(ending_in("1,,1,2,3"), "", &["line 4", "\"id\" is empty"]);
+    assert_refused(
+        ending_in("1,a,1,,3"),
+        "",
+        &["line 4", "\"y\" is empty", "two coordinates with --columns"],
+    );
+    let days = "date,time,id,x,y\n01/02/24,9:00:00,a,0,0\n02/02/24,9:00:00,a,0,0\n";
+    assert_refused(days, "", &["line 3", "\"02/02/24\"", "ISO", "--columns"]);
 }
 
 #[test]
