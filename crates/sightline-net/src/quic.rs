@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
-use quinn_proto::{ClientConfig, ServerConfig, TransportConfig};
+use quinn_proto::{ClientConfig, EndpointConfig, RandomConnectionIdGenerator, ServerConfig, TransportConfig};
 use rustls::server::ResolvesServerCert;
 use rustls::version::TLS13;
 
@@ -77,6 +77,15 @@ pub(crate) fn client_config(trust: &Trust) -> Result<ClientConfig> {
     let mut config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(Error::invalid)?));
     config.transport_config(transport.into());
     Ok(config)
+}
+
+/// quinn's own connection ids have 24 random bits, and it doesn't check the one that it gives a client to prove
+/// its address with. Beside a few thousand players, one newcomer in a thousand would be given a player's id, and
+/// never be heard again.
+fn endpoint_config() -> Arc<EndpointConfig> {
+    let mut config = EndpointConfig::default();
+    config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(8)));
+    config.into()
 }
 
 fn transport(idle_time: Duration) -> Result<TransportConfig> {

@@ -15,6 +15,7 @@ use quinn_proto::{
     Event, Incoming, ServerConfig, Transmit,
 };
 
+use super::endpoint_config;
 use super::socket::{Inbound, Socket};
 
 /// The longest that a connection should go unserved, whatever its owner's tick rate.
@@ -75,7 +76,7 @@ pub(crate) struct Endpoint<P> {
 impl<P: Protocol> Endpoint<P> {
     pub(crate) fn new(socket: Socket, server: Option<Arc<ServerConfig>>) -> Self {
         Self {
-            router: quinn_proto::Endpoint::new(Arc::default(), server, !socket.may_fragment(), None),
+            router: quinn_proto::Endpoint::new(endpoint_config(), server, !socket.may_fragment(), None),
             socket,
             peers: Vec::new(),
             serial: 0,

@@ -1,13 +1,14 @@
 //! What QUIC may do under a connection: move it, shrink its packets, time it out, or make it prove its address.
 
-use std::time::Duration;
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
 use sightline::{Channel, Client};
 use sightline_net::{CloseReason, Credential, Fleet};
 
 use crate::raw::{Raw, hello, socket};
 use crate::relay::{Conditions, Relay};
-use crate::stage::Stage;
+use crate::stage::{PATIENCE, Stage};
 
 #[test]
 fn a_client_that_moves_to_another_address_stays_and_is_known_by_it() {
@@ -124,4 +125,23 @@ fn a_client_that_is_proving_its_address_survives_a_new_certificate() {
     raw.stage.step();
     raw.open_once_connected(&hello("Ada"));
     raw.until(|raw| raw.stage.pawns.len() == 1);
+}
+
+#[test]
+fn no_two_clients_are_given_one_connection_id_to_prove_their_addresses_with() {
+    /// Enough for eight clashes among ids of 24 bits.
+    const CHALLENGES: usize = 1 << 14;
+    let mut raw = Raw::dial("sightline", |limits| limits.max_handshakes = 1, |_| {});
+    let (mut knock, mut challenge, mut ids) = (Vec::new(), [0; 2048], HashSet::new());
+    let listener = raw.quic.poll_transmit(Instant::now(), 1, &mut knock).unwrap().destination;
+    raw.socket.set_nonblocking(false).unwrap();
+    raw.socket.set_read_timeout(Some(PATIENCE)).unwrap();
+    for _ in 0..CHALLENGES {
+        raw.socket.send_to(&knock, listener).unwrap();
+        raw.socket.recv(&mut challenge).unwrap();
+        // After the flags and the version come the client's id and the new one, each after its length.
+        let (&length, new) = challenge[6 + usize::from(challenge[5])..].split_first().unwrap();
+        ids.insert(new[..length.into()].to_vec());
+    }
+    assert_eq!(ids.len(), CHALLENGES);
 }

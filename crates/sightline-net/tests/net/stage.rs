@@ -12,7 +12,7 @@ use sightline_net::{
     PlayerEvent, Status, Target, Trust,
 };
 
-const PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 pub(crate) const TICK: Duration = Duration::from_millis(33);
 
 pub(crate) struct Player {
