@@ -11,7 +11,7 @@ use sightline::{Channel, PlayerId};
 use self::line::{Line, News};
 pub use self::target::Target;
 use crate::handshake::{Hello, Ticket};
-use crate::quic::{Endpoint, PeerId, SWEEP_PERIOD, Socket};
+use crate::quic::{Endpoint, PeerId, Rhythm, Socket};
 use crate::{CloseReason, Closed, Credential, Error, Result};
 
 /// Few enough that a tick's packets for all of them fit a socket's default buffer.
@@ -59,12 +59,19 @@ pub struct Fleet {
     endpoints: Vec<Endpoint<Line>>,
     members: Vec<Member>,
     news: Vec<(usize, News)>,
+    rhythm: Rhythm,
 }
 
 impl Fleet {
     /// A fleet with no connections yet.
     pub fn new(target: &Target) -> Self {
-        Self { target: target.clone(), endpoints: Vec::new(), members: Vec::new(), news: Vec::new() }
+        Self {
+            target: target.clone(),
+            endpoints: Vec::new(),
+            members: Vec::new(),
+            news: Vec::new(),
+            rhythm: Rhythm::new(),
+        }
     }
 
     /// Starts one more connection, and returns its index.
@@ -120,12 +127,13 @@ impl Fleet {
     /// handshakes and timers along. If `deliver` refuses a reliable message, that connection closes.
     pub fn receive(&mut self, mut deliver: impl FnMut(usize, Channel, &[u8]) -> sightline::Result<()>) {
         let now = Instant::now();
+        self.rhythm.tick(now);
         for endpoint in 0..self.endpoints.len() {
             let mut news = std::mem::take(&mut self.news);
             let endpoint = &mut self.endpoints[endpoint];
             endpoint.receive(&mut news);
             endpoint.ring_alarms(&mut news);
-            endpoint.sweep(now.checked_sub(SWEEP_PERIOD).unwrap_or(now), &mut news);
+            endpoint.sweep(now, self.rhythm.patience(), &mut news);
             news.drain(..).for_each(|(index, news)| self.apply(index, news, &mut deliver));
             self.news = news;
         }

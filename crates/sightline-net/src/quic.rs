@@ -2,6 +2,7 @@
 
 mod endpoint;
 mod messages;
+mod rhythm;
 mod socket;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use rustls::version::TLS13;
 
 pub(crate) use self::endpoint::{Endpoint, Peer, PeerId, Protocol, SWEEP_PERIOD};
 pub(crate) use self::messages::{MessageStream, read_available};
+pub(crate) use self::rhythm::Rhythm;
 pub(crate) use self::socket::Socket;
 use crate::{Error, Limits, Result, Trust, crypto, webtransport};
 

@@ -13,7 +13,7 @@ use super::link::{Link, Switchboard};
 use super::mail::{Batch, Mail, Order, Report};
 use super::origins::Origins;
 use crate::metrics::Stage;
-use crate::quic::{Endpoint, Peer, PeerId, SWEEP_PERIOD, Socket};
+use crate::quic::{Endpoint, Peer, PeerId, Rhythm, SWEEP_PERIOD, Socket};
 use crate::{CloseReason, Closed};
 
 /// A handshake costs as much as serving dozens of players. Starting them gets this long in each round, so
@@ -52,6 +52,7 @@ impl DriverHandle {
             board,
             mail: mail.clone(),
             origins: Origins::default(),
+            rhythm: Rhythm::new(),
             swept_at: Instant::now(),
             shutdown_at: None,
         };
@@ -93,6 +94,7 @@ struct Driver {
     board: Switchboard,
     mail: Arc<Mail>,
     origins: Origins,
+    rhythm: Rhythm,
     swept_at: Instant,
     shutdown_at: Option<Instant>,
 }
@@ -109,7 +111,7 @@ impl Driver {
             }
             self.endpoint.ring_alarms(&mut self.board);
             if self.swept_at.elapsed() >= SWEEP_PERIOD {
-                self.sweep(self.swept_at);
+                self.sweep(Instant::now(), self.rhythm.patience());
             }
             self.admit((started.elapsed() / 4).max(ADMISSION_TIME));
             self.board.overflowing = self.mail.reports.post(&mut self.board.reports);
@@ -166,7 +168,8 @@ impl Driver {
             self.endpoint.serve(finished, &mut self.board);
         }
         if ticks > 0 {
-            self.sweep(started);
+            self.rhythm.tick(started);
+            self.sweep(started, Duration::ZERO);
             self.board.metrics.time(Stage::Transmit, started.elapsed());
         }
     }
@@ -187,14 +190,14 @@ impl Driver {
                     peer.protocol.close(&mut peer.quic, closed.clone(), board);
                 }
                 self.shutdown_at = Some(Instant::now());
-                self.sweep(Instant::now());
+                self.sweep(Instant::now(), Duration::ZERO);
             }
             _ => {}
         }
     }
 
-    fn sweep(&mut self, cutoff: Instant) {
-        self.endpoint.sweep(cutoff, &mut self.board);
+    fn sweep(&mut self, time: Instant, patience: Duration) {
+        self.endpoint.sweep(time, patience, &mut self.board);
         self.origins.sweep();
         self.swept_at = Instant::now();
     }

@@ -18,7 +18,7 @@ use quinn_proto::{
 use super::endpoint_config;
 use super::socket::{Inbound, Socket};
 
-/// The longest that a connection should go unserved, whatever its owner's tick rate.
+/// How often an owner should sweep, whatever its tick rate.
 pub(crate) const SWEEP_PERIOD: Duration = Duration::from_millis(60);
 /// Reading stops after this many system calls, so that a flood can't keep the owner from sending.
 const MAX_READS: usize = 64;
@@ -187,10 +187,14 @@ impl<P: Protocol> Endpoint<P> {
         }
     }
 
-    /// Serves every connection that has not been served since `cutoff`.
-    pub(crate) fn sweep(&mut self, cutoff: Instant, context: &mut P::Context) {
+    /// Serves the connections that had gone unserved at `time`: for `patience` if they can wait, and otherwise
+    /// for a sweep's period at most.
+    pub(crate) fn sweep(&mut self, time: Instant, patience: Duration, context: &mut P::Context) {
+        let is_due = |peer: &Peer<P>| {
+            peer.served_at + if peer.is_eager() { patience.min(SWEEP_PERIOD) } else { patience } <= time
+        };
         for index in 0..self.peers.len() {
-            if self.peers[index].as_ref().is_some_and(|peer| peer.served_at <= cutoff) {
+            if self.peers[index].as_deref().is_some_and(is_due) {
                 self.serve_at(index, context);
             }
         }

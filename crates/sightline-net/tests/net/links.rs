@@ -1,11 +1,13 @@
 //! Play over good, lossy and narrow links.
 
+use std::time::Duration;
+
 use sightline::sim::Acknowledger;
 use sightline::{Change, Channel};
 use sightline_net::{Credential, Fleet};
 
 use crate::relay::{Conditions, Relay};
-use crate::stage::Stage;
+use crate::stage::{Stage, TICK};
 
 fn join_through(stage: &mut Stage, relay: &Relay) -> usize {
     stage.join_with(&stage.target_via(relay.address), Credential::Name("Ada".into()))
@@ -71,30 +73,35 @@ fn a_burst_far_larger_than_any_window_arrives_whole() {
 }
 
 #[test]
-fn a_fleet_joins_while_traffic_flows_and_costs_about_one_packet_per_client_per_tick() {
-    const CLIENTS: usize = 300;
+fn a_fleet_joins_while_traffic_flows_and_costs_about_one_packet_per_client_per_tick_however_slow() {
+    const CLIENTS: u64 = 300;
     let mut stage = Stage::open();
-    stage.spawn_walkers(50);
     let mut fleet = Fleet::new(&stage.target());
     let mut clients: Vec<_> = (0..CLIENTS).map(|_| Acknowledger::default()).collect();
     for index in 0..CLIENTS {
         fleet.connect(Credential::Name(index.to_string())).unwrap();
     }
     let mut play = |stage: &mut Stage| {
+        stage.walkers = stage.pawns.values().copied().collect();
         fleet.receive(|index, channel, bytes| clients[index].receive(channel, bytes));
         for (index, client) in clients.iter_mut().enumerate() {
+            assert_eq!(fleet.status(index).closed(), None);
             fleet.send(index, client.flush().map(|report| (Channel::Unreliable, report)));
         }
         (stage.ticks, stage.listener.metrics().packets_sent())
     };
-    stage.until(|stage| play(stage).0 > 0 && stage.pawns.len() == CLIENTS);
+    stage.until(|stage| play(stage).0 > 0 && stage.pawns.len() as u64 == CLIENTS);
 
-    // A busy machine delays acks, which brings probes. One quiet second shows that nothing else does.
-    let mut since = play(&mut stage);
-    stage.until(|stage| {
-        let (ticks, packets) = play(stage);
-        ticks == since.0 + 30
-            && packets - std::mem::replace(&mut since, (ticks, packets)).1 < 35 * CLIENTS as u64
-    });
-    assert_eq!(stage.story(), ["joining"; CLIENTS]);
+    // A busy machine delays acks, which brings probes. One quiet stretch shows that nothing else does.
+    for overload in [Duration::ZERO, 2 * TICK] {
+        let mut since = play(&mut stage);
+        stage.until(|stage| {
+            let (ticks, packets) = play(stage);
+            std::thread::sleep(overload);
+            ticks == since.0 + 30
+                && (25..35)
+                    .contains(&((packets - std::mem::replace(&mut since, (ticks, packets)).1) / CLIENTS))
+        });
+    }
+    assert_eq!(stage.story(), ["joining"; CLIENTS as usize]);
 }
