@@ -165,7 +165,7 @@ impl<P: Protocol> Endpoint<P> {
                 return true;
             }
             let now = Instant::now();
-            self.route(now);
+            self.route(now, context);
             self.touched.dedup();
             for position in 0..self.touched.len() {
                 let index = self.touched[position];
@@ -212,13 +212,17 @@ impl<P: Protocol> Endpoint<P> {
         }
     }
 
-    fn route(&mut self, now: Instant) {
+    fn route(&mut self, now: Instant, context: &mut P::Context) {
         for (meta, packet) in self.inbound.packets() {
             let ecn = meta.ecn.and_then(|ecn| EcnCodepoint::from_bits(ecn as u8));
             match self.router.handle(now, meta.addr, meta.dst_ip, ecn, packet.into(), &mut self.outbound) {
                 Some(DatagramEvent::ConnectionEvent(ConnectionHandle(index), event)) => {
                     if let Some(Some(peer)) = self.peers.get_mut(index) {
                         peer.quic.handle_event(event);
+                        // A reset that follows a close would replace its reason.
+                        if peer.quic.is_closed() {
+                            peer.handle_events(now, context);
+                        }
                         self.touched.push(index);
                     }
                 }
@@ -234,6 +238,10 @@ impl<P: Protocol> Endpoint<P> {
         let Some(peer) = &mut self.peers[index] else { return };
         let now = Instant::now();
         peer.served_at = now;
+        // A close has to go out before its timer ends the connection, however late this comes.
+        if peer.quic.is_closed() {
+            peer.transmit(now, &self.socket, &mut self.outbound);
+        }
         peer.quic.handle_timeout(now);
         peer.handle_events(now, context);
         peer.protocol.prepare(&mut peer.quic, now, context);
@@ -247,14 +255,7 @@ impl<P: Protocol> Endpoint<P> {
             return;
         }
 
-        let mut sent = 0;
-        while let Some(transmit) =
-            peer.quic.poll_transmit(now, self.socket.max_segments(), &mut self.outbound)
-        {
-            self.socket.send(&transmit, &self.outbound);
-            self.outbound.clear();
-            sent += transmit.size;
-        }
+        let sent = peer.transmit(now, &self.socket, &mut self.outbound);
         peer.has_more = sent >= BULK_SIZE || peer.has_queued_datagrams();
 
         let soon = |at: &Instant| *at < now + SWEEP_PERIOD;
@@ -306,6 +307,17 @@ impl<P: Protocol> Peer<P> {
         while let Some(event) = self.quic.poll() {
             self.protocol.handle(event, &mut self.quic, now, context);
         }
+    }
+
+    /// Returns how many bytes it sent.
+    fn transmit(&mut self, now: Instant, socket: &Socket, buffer: &mut Vec<u8>) -> usize {
+        let mut sent = 0;
+        while let Some(transmit) = self.quic.poll_transmit(now, socket.max_segments(), buffer) {
+            socket.send(&transmit, buffer);
+            buffer.clear();
+            sent += transmit.size;
+        }
+        sent
     }
 
     fn is_eager(&self) -> bool {

@@ -1,6 +1,7 @@
 //! What QUIC may do under a connection: move it, shrink its packets, time it out, or make it prove its address.
 
 use std::collections::HashSet;
+use std::io::ErrorKind;
 use std::time::{Duration, Instant};
 
 use sightline::{Channel, Client};
@@ -136,9 +137,12 @@ fn no_two_clients_are_given_one_connection_id_to_prove_their_addresses_with() {
     let listener = raw.quic.poll_transmit(Instant::now(), 1, &mut knock).unwrap().destination;
     raw.socket.set_nonblocking(false).unwrap();
     raw.socket.set_read_timeout(Some(PATIENCE)).unwrap();
+
     for _ in 0..CHALLENGES {
         raw.socket.send_to(&knock, listener).unwrap();
-        raw.socket.recv(&mut challenge).unwrap();
+        while let Err(error) = raw.socket.recv(&mut challenge) {
+            assert_eq!(error.kind(), ErrorKind::Interrupted);
+        }
         // After the flags and the version come the client's id and the new one, each after its length.
         let (&length, new) = challenge[6 + usize::from(challenge[5])..].split_first().unwrap();
         ids.insert(new[..length.into()].to_vec());

@@ -5,7 +5,7 @@ use std::time::Duration;
 use sightline::{Client, Spawn};
 use sightline_net::{CloseReason, PlayerEvent};
 
-use crate::stage::{Stage, TICK};
+use crate::stage::{Player, Stage, TICK};
 
 #[test]
 fn a_client_needs_no_configuration_to_see_the_world() {
@@ -53,6 +53,25 @@ fn a_kicked_player_is_told_why_and_cannot_resume() {
     stage.players[ada].connection.reconnect().unwrap();
     assert_eq!(stage.until_closed(ada).reason, CloseReason::ExpiredTicket);
     assert_eq!(stage.story(), ["joining", "kicked", "left"]);
+}
+
+#[test]
+fn a_client_that_speaks_once_more_after_a_long_frame_still_learns_why_it_was_put_out() {
+    let mut stage = Stage::open();
+    let ada = stage.join("Ada");
+    let player = stage.player_id(ada);
+    stage.players[ada].frozen = true;
+    stage.listener.kick(&mut stage.server, player, "cheating");
+    // By now the listener has forgotten the connection, and answers it with a reset.
+    (0..90).for_each(|_| stage.step());
+    let Player { connection, client, .. } = &mut stage.players[ada];
+    client.send_message_bytes(b"hello?").unwrap();
+    connection.send(client);
+    (0..3).for_each(|_| stage.step());
+
+    stage.players[ada].frozen = false;
+    let closed = stage.until_closed(ada);
+    stage.assert_closed(&closed, CloseReason::Kicked, "cheating");
 }
 
 #[test]
