@@ -203,6 +203,10 @@ impl Grid {
             ([position[0], position[2]].map(|axis| layer.coordinate(axis)), layer.region_size);
         let region = *layer.regions.entry(coordinates).or_insert_with(|| {
             let region = self.free_regions.pop().unwrap_or_else(|| {
+                // Regions are large and the pool never shrinks, so one passing peak must not double it.
+                if self.regions.len() == self.regions.capacity() {
+                    self.regions.reserve_exact(self.regions.len() / 8 + 1);
+                }
                 self.regions.push(Region::default());
                 self.regions.len() as u32 - 1
             });
