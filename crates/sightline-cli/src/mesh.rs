@@ -7,7 +7,7 @@ mod status;
 
 use clap::{Args, Subcommand};
 
-pub(crate) use self::etcd::EtcdArgs;
+pub(crate) use self::etcd::{DEFAULT_LEASE, EtcdArgs, LEASES};
 pub(crate) use self::map::Map;
 pub(crate) use self::node::NodeArgs;
 use crate::demo;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use clap::{Args, value_parser};
 
 use crate::failure::Failure;
+use crate::mesh::{DEFAULT_LEASE, LEASES};
 use crate::terminal;
 
 /// This leaves room for people within a listener's default limit.
@@ -35,6 +36,10 @@ pub(crate) struct DemoArgs {
     /// Run the mesh as separate processes, on this etcd
     #[arg(long, value_name = "URL")]
     pub(super) etcd: Option<String>,
+
+    /// How many seconds a silent process of that mesh stays a member
+    #[arg(long, value_name = "S", requires = "etcd", default_value = DEFAULT_LEASE, value_parser = value_parser!(u64).range(LEASES))]
+    pub(super) lease: u64,
 
     /// End after this long, and print how the bots fared
     #[arg(long, value_name = "S", value_parser = parse_seconds)]

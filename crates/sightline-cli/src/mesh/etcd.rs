@@ -1,11 +1,16 @@
 //! The flags that say where etcd is.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 use sightline_mesh::{Assignment, ControlPlane};
 
 use crate::failure::Failure;
+
+/// In seconds.
+pub(crate) const DEFAULT_LEASE: &str = "5";
+pub(crate) const LEASES: RangeInclusive<u64> = 2..=3600;
 
 #[derive(Args)]
 #[command(next_help_heading = "etcd")]
@@ -19,7 +24,7 @@ pub(crate) struct EtcdArgs {
     mesh: String,
 
     /// How many seconds a silent node stays a member
-    #[arg(long, value_name = "S", default_value = "5", value_parser = value_parser!(u64).range(2..=600))]
+    #[arg(long, value_name = "S", default_value = DEFAULT_LEASE, value_parser = value_parser!(u64).range(LEASES))]
     lease: u64,
 
     /// Log in as this user, whose password is in SIGHTLINE_ETCD_PASSWORD
@@ -40,9 +45,9 @@ pub(crate) struct EtcdArgs {
 }
 
 impl EtcdArgs {
-    pub(crate) fn new(url: &str, mesh: &str) -> Self {
+    pub(crate) fn new(url: &str, mesh: &str, lease: u64) -> Self {
         let (etcd_user, etcd_ca, etcd_cert, etcd_key) = Default::default();
-        Self { etcd: url.into(), mesh: mesh.into(), lease: 5, etcd_user, etcd_ca, etcd_cert, etcd_key }
+        Self { etcd: url.into(), mesh: mesh.into(), lease, etcd_user, etcd_ca, etcd_cert, etcd_key }
     }
 }
 

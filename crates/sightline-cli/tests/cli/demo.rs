@@ -1,21 +1,41 @@
 //! `sightline demo`, without a browser.
 
+use std::io::{BufRead, BufReader};
 use std::net::{TcpListener, UdpSocket};
+use std::process::Stdio;
 
 use serde_json::Value;
 
 use crate::scratch::Scratch;
 
+/// Runs the demo for longer and longer, until all of its 20 bots have played and `is_done`. How long that takes
+/// depends on the machine, but no run may drop a bot. `hear` gets each line of stderr as it comes.
+pub(crate) fn play_until(flags: &str, mut hear: impl FnMut(&str), is_done: impl Fn(&Value) -> bool) {
+    let (scratch, mut figures) = (Scratch::with_trace(""), Value::Null);
+    for seconds in [2, 6, 20, 60] {
+        let mut command = scratch.command(&format!("demo --bots 20 --seconds {seconds} --json {flags}"));
+        let mut demo = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        for note in BufReader::new(demo.stderr.take().unwrap()).lines().map(Result::unwrap) {
+            println!("{note}");
+            hear(&note);
+        }
+        let output = demo.wait_with_output().unwrap();
+        figures = serde_json::from_slice(&output.stdout).unwrap();
+        for (key, count) in [("bots", 20), ("dropped", 0), ("decode_errors", 0)] {
+            assert_eq!(figures[key], count, "{key}");
+        }
+        assert_eq!(output.status.success(), figures["connected"] == 20);
+        if output.status.success() && figures["updates_received"] != 0 && is_done(&figures) {
+            return;
+        }
+    }
+    panic!("even the longest run fell short: {figures}");
+}
+
 #[test]
 fn every_bot_joins_the_demo_and_plays() {
-    let output = Scratch::with_trace("").succeed("demo --bots 20 --seconds 6 --json");
-    let figures: Value = serde_json::from_str(&output).unwrap();
-    for (key, count) in [("bots", 20), ("connected", 20), ("dropped", 0), ("decode_errors", 0)] {
-        assert_eq!(figures[key], count, "{key}");
-    }
-    for key in ["updates_received", "tick_ms_p99", "bytes_per_client_second"] {
-        assert!(figures[key].as_f64().unwrap() > 0.0, "{key}");
-    }
+    let measured = ["updates_received", "tick_ms_p99", "bytes_per_client_second"];
+    play_until("", |_| {}, |figures| measured.iter().all(|&key| figures[key].as_f64().unwrap() > 0.0));
 }
 
 #[test]

@@ -6,60 +6,78 @@ mod on_etcd;
 use std::time::{Duration, Instant};
 
 use sightline::ClassConfig;
-use sightline_mesh::{Assignment, ControlPlane, Error, LocalControl, Member, Request, Tenure};
+use sightline_mesh::{Assignment, ControlPlane, Error, LocalControl, Member, NodeId, Request, Tenure, Zone};
 
 use crate::meadow::{config, tile};
+use crate::patience::{PATIENCE, patiently};
 
-const LEASE: Duration = Duration::from_secs(4);
+const LEASE: Duration = Duration::from_secs(2);
 
-/// Polls until the assignment is as wanted.
-fn wait(control: &mut impl ControlPlane, start: Instant, wanted: impl Fn(&Assignment) -> bool) -> Assignment {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    loop {
-        if let Some(assignment) = control.poll(start.elapsed()).filter(&wanted) {
-            return assignment;
+/// A connection, and the clock that it polls by. etcd goes by its own.
+struct Caller<C> {
+    control: C,
+    now: Duration,
+}
+
+impl<C: ControlPlane> Caller<C> {
+    fn join(mut control: C) -> (Self, NodeId) {
+        let id = patiently(|| control.join(Duration::ZERO, Member::worker(&config())));
+        (Self { control, now: Duration::ZERO }, id)
+    }
+
+    /// Polls until the assignment is as wanted. A request may be lost, so like a node it asks again meanwhile.
+    fn ask(&mut self, requests: &[Request], wanted: impl Fn(&Assignment) -> bool) -> Assignment {
+        let (start, mut ask_at) = (Instant::now(), Duration::ZERO);
+        loop {
+            if start.elapsed() >= ask_at {
+                ask_at += Duration::from_secs(1);
+                requests.iter().for_each(|&request| self.control.request(request));
+            }
+            if let Some(assignment) = self.control.poll(self.now).filter(&wanted) {
+                return assignment;
+            }
+            assert!(start.elapsed() < PATIENCE, "the assignment never came");
+            std::thread::sleep(Duration::from_millis(10));
+            self.now += LEASE / 10;
         }
-        assert!(Instant::now() < deadline, "the assignment never came");
-        std::thread::sleep(Duration::from_millis(10));
     }
 }
 
-/// `connect` opens a connection to an empty mesh with a lease of [`LEASE`].
-fn places_zones_and_drops_silent_members<C: ControlPlane>(mut connect: impl FnMut() -> C) {
-    let (start, [mut one, mut other]) = (Instant::now(), [connect(), connect()]);
-    let [first, second] =
-        [&mut one, &mut other].map(|at| at.join(start.elapsed(), Member::worker(&config())).unwrap());
-    assert!(first < second);
-    let [zone, spare] = [tile([-1, 2]), sightline_mesh::Zone { tile: None, ..tile([0, 0]) }];
-    let [mine, theirs] = [first, second].map(|owner| Some(Tenure { owner, inherited: false, since: 1 }));
+fn tenure(owner: NodeId) -> Option<Tenure> {
+    Some(Tenure { owner, inherited: false, since: 2 })
+}
 
-    other.request(Request::Place { zone, from: None, to: theirs });
-    wait(&mut one, start, |now| now.zones.get(&zone) == theirs.as_ref() && now.members.len() == 2);
-    one.request(Request::Place { zone, from: None, to: mine });
-    one.request(Request::Drain);
-    let now = wait(&mut one, start, |now| now.members[&first].draining);
+/// `connect` opens a connection to an empty mesh with a long lease.
+fn places_zones_for_the_first_to_ask<C: ControlPlane>(mut connect: impl FnMut() -> C) {
+    let [(mut one, first), (mut other, second)] = [0; 2].map(|_| Caller::join(connect()));
+    assert!(first < second);
+    let [zone, spare] = [tile([-1, 2]), Zone { tile: None, ..tile([0, 0]) }];
+    let (mine, theirs) = (tenure(first), tenure(second));
+
+    other.ask(&[Request::Place { zone, from: None, to: theirs }], |now| now.zones.len() == 1);
+    let requests = [Request::Place { zone, from: None, to: mine }, Request::Drain];
+    let now = one.ask(&requests, |now| now.members[&first].draining);
     assert_eq!(now.zones.get(&zone), theirs.as_ref(), "the second to ask has lost");
 
-    other.request(Request::Place { zone: spare, from: None, to: mine });
-    let now = wait(&mut one, start, |now| now.is_gone(second));
+    let requests = [Request::Place { zone: spare, from: None, to: mine }, Request::Drain];
+    let now = other.ask(&requests, |now| now.members[&second].draining);
     assert_eq!(now.zones.len(), 1, "a draining worker is given no zone");
-    wait(&mut other, start, |now| now.is_gone(second));
-    one.request(Request::Place { zone: spare, from: None, to: theirs });
-    one.request(Request::Place { zone, from: theirs, to: None });
-    wait(&mut one, start, |now| now.zones.is_empty());
 
-    let mut third = connect();
-    let owner = third.join(start.elapsed(), Member::worker(&config())).unwrap();
-    other.request(Request::Place {
-        zone: spare,
-        from: None,
-        to: Some(Tenure { owner, inherited: false, since: 1 }),
-    });
-    one.leave();
-    assert!(
-        wait(&mut third, start, |now| now.is_gone(first)).zones.is_empty(),
-        "the fenced can place nothing"
-    );
+    other.control.leave();
+    one.ask(&[], |now| now.is_gone(second));
+    one.ask(&[Request::Place { zone, from: theirs, to: None }], |now| now.zones.is_empty());
+}
+
+/// Both are connected to an empty mesh. `silent` has a lease of [`LEASE`], and `steady` keeps its own by polling.
+fn drops_and_fences_a_silent_member<C: ControlPlane>(steady: C, silent: C) {
+    let [(mut steady, stays), (mut silent, goes)] = [steady, silent].map(Caller::join);
+    assert!(!steady.ask(&[], |now| now.is_gone(goes)).is_gone(stays));
+    silent.ask(&[], |now| now.is_gone(goes));
+
+    let place = |x, owner| Request::Place { zone: tile([x, 0]), from: None, to: tenure(owner) };
+    silent.control.request(place(0, stays));
+    let now = steady.ask(&[place(1, goes), place(2, stays)], |now| !now.zones.is_empty());
+    assert!(now.zones.keys().eq([&tile([2, 0])]), "the fenced place nothing, and are given nothing");
 }
 
 /// `connect` opens a connection to an empty mesh with a long lease.
@@ -92,9 +110,15 @@ fn refuses_what_does_not_fit<C: ControlPlane>(mut connect: impl FnMut() -> C) {
 }
 
 #[test]
-fn the_local_control_plane_places_zones_and_drops_silent_members() {
+fn the_local_control_plane_places_zones_for_the_first_to_ask() {
     let control = LocalControl::new(LEASE);
-    places_zones_and_drops_silent_members(|| control.connection());
+    places_zones_for_the_first_to_ask(|| control.connection());
+}
+
+#[test]
+fn the_local_control_plane_drops_and_fences_a_silent_member() {
+    let control = LocalControl::new(LEASE);
+    drops_and_fences_a_silent_member(control.connection(), control);
 }
 
 #[test]

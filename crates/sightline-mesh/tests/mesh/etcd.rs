@@ -1,12 +1,14 @@
 //! A real etcd on loopback, for one test. It has to be on the `PATH`.
 
-use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use etcd_client::Client;
 use sightline_mesh::{Etcd, EtcdOptions};
 use tempfile::TempDir;
+
+use crate::patience::patiently;
+use crate::port::Port;
 
 /// A process that is killed when it is dropped.
 pub(crate) struct Process(pub(crate) Child);
@@ -35,12 +37,12 @@ pub(crate) struct EtcdServer {
     pub(crate) options: EtcdOptions,
     arguments: Vec<String>,
     pub(crate) directory: TempDir,
+    _port: Port,
 }
 
 impl EtcdServer {
-    pub(crate) fn start(lease: Duration) -> Self {
+    pub(crate) fn start() -> Self {
         let mut server = Self::prepare("http");
-        server.options.lease = lease;
         server.restart();
         server
     }
@@ -73,15 +75,12 @@ impl EtcdServer {
         let process =
             Command::new("etcd").args(&self.arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         self.process = Some(Process(process.expect("etcd is installed")));
-        let start = Instant::now();
-        while let Err(error) = Etcd::connect(&self.options) {
-            assert!(start.elapsed() < Duration::from_secs(60), "{error}");
-            std::thread::sleep(Duration::from_millis(50));
-        }
+        self.connect();
     }
 
+    /// A connection whose lease lasts, whether or not it polls.
     pub(crate) fn connect(&self) -> Etcd {
-        Etcd::connect(&self.options).unwrap()
+        patiently(|| Etcd::connect(&self.options))
     }
 
     /// Does something as etcd's operator would.
@@ -95,18 +94,18 @@ impl EtcdServer {
             .unwrap()
     }
 
-    fn prepare(scheme: &str) -> Self {
-        let ports = [0; 2].map(|_| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [clients, peers] = ports.map(|port| port.local_addr().unwrap());
-        let (url, directory) = (format!("{scheme}://{clients}"), TempDir::new().unwrap());
+    /// One that has yet to be started.
+    pub(crate) fn prepare(scheme: &str) -> Self {
+        let (port, directory) = (Port::claim(), TempDir::new().unwrap());
+        let url = format!("{scheme}://{}", port.address());
         let arguments = vec![
             format!("--data-dir={}", directory.path().join("data").display()),
             format!("--listen-client-urls={url}"),
             format!("--advertise-client-urls={url}"),
-            format!("--listen-peer-urls=http://{peers}"),
-            format!("--initial-advertise-peer-urls=http://{peers}"),
-            format!("--initial-cluster=default=http://{peers}"),
+            "--listen-peer-urls=http://127.0.0.1:0".into(),
         ];
-        Self { process: None, options: EtcdOptions::new(&url), arguments, directory }
+        let mut options = EtcdOptions::new(&url);
+        options.lease = Duration::from_secs(3600);
+        Self { process: None, options, arguments, directory, _port: port }
     }
 }

@@ -4,11 +4,10 @@ use std::time::{Duration, Instant};
 
 use sightline::{Authorizer, Client};
 use sightline_mesh::{ClusterKey, GatewayHost, LinkOptions, LocalControl, WorkerHost};
-use sightline_net::{
-    Admission, Certificate, CloseReason, Connection, Credential, Listener, ListenerOptions, Target, Trust,
-};
+use sightline_net::{CloseReason, Connection, Credential, Target, Trust};
 
 use crate::meadow::{Meadow, config};
+use crate::patience::{PATIENCE, patient_listener};
 
 const LEASE: Duration = Duration::from_secs(600);
 
@@ -24,14 +23,12 @@ impl Mesh {
     fn new() -> Self {
         let (control, links) = (LocalControl::new(LEASE), LinkOptions::new(ClusterKey::generate().unwrap()));
         let mut config = config();
-        (config.engine.interest.radius, config.join_time) = (400.0, 60.0);
+        (config.engine.interest.radius, config.join_time) = (400.0, PATIENCE.as_secs_f64());
         let game = Meadow { drifters: 1, ..Meadow::default() };
         let worker = WorkerHost::join(config.clone(), &links, control.connection(), game).unwrap();
         let gateways =
             [Some(Authorizer::new(|sight| Ok(sight.pawn == Some(sight.entity)))), None].map(|rule| {
-                let listener =
-                    Listener::bind(ListenerOptions::new(Certificate::generate().unwrap(), Admission::open()));
-                GatewayHost::join(config.clone(), &links, control.connection(), listener.unwrap(), rule)
+                GatewayHost::join(config.clone(), &links, control.connection(), patient_listener(), rule)
                     .unwrap()
             });
         Self { worker, gateways, players: Vec::new(), start: Instant::now() }
@@ -45,10 +42,9 @@ impl Mesh {
         self.players.push((connection.unwrap(), Client::new()));
     }
 
-    /// The deadline only keeps a broken mesh from hanging the tests.
     fn play_until(&mut self, is_done: impl Fn(&Self) -> bool) {
         while !is_done(self) {
-            assert!(self.start.elapsed() < Duration::from_secs(120), "it never happened");
+            assert!(self.start.elapsed() < PATIENCE, "it never happened");
             self.worker.tick().unwrap();
             self.gateways.iter_mut().for_each(|gateway| _ = gateway.tick().unwrap());
             for (connection, client) in &mut self.players {
@@ -63,10 +59,10 @@ impl Mesh {
 fn each_gateway_applies_its_own_callback_and_a_second_login_replaces_the_first() {
     let mut mesh = Mesh::new();
     mesh.log_in(0);
+    mesh.play_until(|mesh| mesh.players[0].1.pawn().is_some());
     mesh.play_until(|mesh| mesh.gateways[0].gateway().server().world().len() == 5);
     let shown_by = mesh.gateways[0].gateway().server().world().tick() + 10;
     mesh.play_until(|mesh| mesh.gateways[0].gateway().server().world().tick() > shown_by);
-    mesh.play_until(|mesh| mesh.players[0].1.pawn().is_some());
     assert_eq!(mesh.players[0].1.replica_count(), 1);
     let pawn = mesh.players[0].1.pawn().unwrap().net_id();
 

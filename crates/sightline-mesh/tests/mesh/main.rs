@@ -11,7 +11,10 @@ mod handover;
 mod hosts;
 mod limits;
 mod meadow;
+mod patience;
 mod players;
+#[cfg(all(unix, feature = "etcd"))]
+mod port;
 #[cfg(all(unix, feature = "etcd"))]
 mod processes;
 mod rewind;

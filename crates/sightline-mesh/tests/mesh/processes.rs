@@ -1,6 +1,6 @@
 //! Real processes, real QUIC and real etcd, losing one thing after another while bots play.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -12,34 +12,33 @@ use sightline_mesh::{
     Assignment, ClusterKey, Error, Etcd, EtcdOptions, GatewayHost, LinkOptions, MeshConfig,
 };
 use sightline_mesh::{NodeId, Result, WorkerHost};
-use sightline_net::{
-    Admission, Certificate, Connection, Credential, Listener, ListenerOptions, Target, Trust,
-};
+use sightline_net::{Connection, Credential, Target, Trust};
 
 use crate::etcd::{EtcdServer, Process};
 use crate::meadow::{AGE, Meadow, STEPS, config};
+use crate::patience::{PATIENCE, patient_listener, patiently};
 
 const TEST: &str = "processes::a_mesh_of_processes_survives_the_loss_of_each_part";
 /// Makes the test's own program a node. It holds the role, etcd's URL and the file to report to.
 const NODE: &str = "SIGHTLINE_TEST_NODE";
 const KEY: &str = "the key that the tests' nodes share";
 const LEASE: Duration = Duration::from_secs(5);
-/// For the nodes that are not meant to lose theirs, however busy the machine is.
-const LONG_LEASE: Duration = Duration::from_secs(12);
+/// For the nodes that are not meant to lose theirs, however busy the machine is. They renew it every 3 s.
+const LONG_LEASE: Duration = Duration::from_secs(24);
 const FENCED: i32 = 3;
 
 /// Everyone sees the whole meadow, so no entity has cause to leave.
 fn settings() -> MeshConfig {
     let mut config = config();
-    (config.engine.interest.radius, config.grace_time) = (400.0, 60.0);
-    config.join_time = 60.0;
+    config.engine.interest.radius = 400.0;
+    (config.grace_time, config.join_time) = (PATIENCE.as_secs_f64(), PATIENCE.as_secs_f64());
     config
 }
 
 fn be_node(role: &str, url: &str, report: &Path) -> Result<()> {
     let (mut options, links) = (EtcdOptions::new(url), LinkOptions::new(ClusterKey::new(KEY)?));
     options.lease = if role == "victim" { LEASE } else { LONG_LEASE };
-    let (control, stop) = (Etcd::connect(&options)?, Arc::new(AtomicBool::new(false)));
+    let (control, stop) = (patiently(|| Etcd::connect(&options)), Arc::new(AtomicBool::new(false)));
     signal_hook::flag::register(signal_hook::consts::SIGTERM, stop.clone()).unwrap();
     if role != "gateway" {
         let host =
@@ -47,7 +46,7 @@ fn be_node(role: &str, url: &str, report: &Path) -> Result<()> {
         std::fs::write(report, format!("{}\n", host.id())).unwrap();
         return host.run(&stop);
     }
-    let listener = Listener::bind(ListenerOptions::new(Certificate::generate()?, Admission::open()))?;
+    let listener = patient_listener();
     let place = format!("{} {}", listener.address(), listener.certificate_hash());
     let mut host = GatewayHost::join(settings(), &links, control, listener, None)?;
     std::fs::write(report, format!("{} {place}\n", host.id())).unwrap();
@@ -113,14 +112,25 @@ impl Mesh {
     }
 
     fn assignment(&self) -> Assignment {
-        self.etcd.connect().assignment().unwrap()
+        patiently(|| Etcd::connect(&self.etcd.options)?.assignment())
     }
 
-    /// The deadline only keeps a broken mesh from hanging the tests. No bot may lose its connection.
+    /// The seconds that each lease has left.
+    fn leases(&self) -> BTreeMap<i64, i64> {
+        self.etcd.administer(async |client| {
+            let mut left = BTreeMap::new();
+            for lease in client.leases().await?.leases() {
+                left.insert(lease.id(), client.lease_time_to_live(lease.id(), None).await?.ttl());
+            }
+            Ok(left)
+        })
+    }
+
+    /// No bot may lose its connection.
     fn play_until(&mut self, what: &str, mut is_done: impl FnMut(&Self) -> bool) {
         let began = Instant::now();
         while !is_done(self) {
-            assert!(began.elapsed() < Duration::from_secs(60), "it never happened that {what}");
+            assert!(began.elapsed() < PATIENCE, "it never happened that {what}");
             for (index, bot) in self.bots.iter_mut().enumerate() {
                 bot.connection.receive(self.start.elapsed(), &mut bot.client);
                 assert_eq!(bot.connection.status().closed(), None);
@@ -207,7 +217,7 @@ fn a_mesh_of_processes_survives_the_loss_of_each_part() {
             outcome => outcome.unwrap(),
         };
     }
-    let etcd = EtcdServer::start(LEASE);
+    let etcd = EtcdServer::start();
     let mut mesh = Mesh { etcd, bots: Vec::new(), walking: true, start: Instant::now(), nodes_started: 0 };
     let [mut drained, _survivor, _another] = [0; 3].map(|_| mesh.start_node("worker"));
     let gateways = [0; 2].map(|_| mesh.start_node("gateway"));
@@ -215,10 +225,11 @@ fn a_mesh_of_processes_survives_the_loss_of_each_part() {
     mesh.play_on(30);
     mesh.play_until("all drifters are seen", |mesh| mesh.drifters().len() == 12);
 
-    let (pawns, drifters, began) = (mesh.pawns(), mesh.drifters(), Instant::now());
+    let (pawns, drifters) = (mesh.pawns(), mesh.drifters());
     // One gateway sleeps through it, for longer than its links last.
     gateways[1].process.signal("STOP");
     drained.process.signal("TERM");
+    let began = Instant::now();
     mesh.play_until("the links have timed out", |_| began.elapsed() > Duration::from_millis(3500));
     gateways[1].process.signal("CONT");
     assert_eq!(mesh.await_exit(&mut drained), Some(0));
@@ -244,6 +255,7 @@ fn a_mesh_of_processes_survives_the_loss_of_each_part() {
     assert_eq!(mesh.await_exit(&mut paused), Some(FENCED));
 
     mesh.play_until("the dead gateway is gone", |mesh| mesh.assignment().is_gone(gateways[1].id));
+    mesh.play_on(2);
     let (members, pawns) = (mesh.assignment().members, mesh.pawns());
     mesh.etcd.process = None;
     mesh.play_on(30 * (LEASE.as_secs() + 1));
@@ -258,7 +270,15 @@ fn a_mesh_of_processes_survives_the_loss_of_each_part() {
             std::thread::sleep(Duration::from_millis(33));
         }
     });
-    mesh.play_on(30 * (LONG_LEASE.as_secs() + 2));
+    // etcd starts every lease anew, so only one that grows has been renewed.
+    let mut unrenewed = mesh.leases();
+    assert_eq!(unrenewed.len(), members.len());
+    mesh.play_until("every node renews its lease", |mesh| {
+        let now = mesh.leases();
+        unrenewed.retain(|lease, left| now[lease] <= std::mem::replace(left, now[lease]));
+        unrenewed.is_empty()
+    });
+    mesh.play_on(2);
     assert_eq!((mesh.assignment().members, mesh.pawns()), (members, pawns));
     let newcomer = mesh.start_node("worker");
     mesh.play_until("the newcomer has a zone", |mesh| {

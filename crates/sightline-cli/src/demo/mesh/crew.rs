@@ -35,9 +35,13 @@ impl Crew {
         let (workers, gateways) = (args.workers.unwrap_or(1), args.gateways.unwrap_or(1) - 1);
         let links = LinkOptions::new(key.clone());
         let gateway = if let Some(url) = &args.etcd {
-            let name = format!("demo-{:08x}", fastrand::u32(..));
-            let control = EtcdArgs::new(url, &name).connect()?;
-            crew.start_processes([workers, gateways], &["--etcd", url, "--mesh", &name], &key)?;
+            let (name, lease) = (format!("demo-{:08x}", fastrand::u32(..)), args.lease.to_string());
+            let control = EtcdArgs::new(url, &name, args.lease).connect()?;
+            crew.start_processes(
+                [workers, gateways],
+                &["--etcd", url, "--mesh", &name, "--lease", &lease],
+                &key,
+            )?;
             crate::terminal::note(&format!(
                 "Status         sightline mesh status --etcd {url} --mesh {name}"
             ));

@@ -2,37 +2,43 @@
 
 use etcd_client::{GetOptions, Permission, PutOptions, Txn, TxnOp};
 use sightline::Scope;
-use sightline_mesh::{Etcd, Node, Worker, Zone};
+use sightline_mesh::{Etcd, Node, Worker};
 
 use super::*;
 use crate::etcd::EtcdServer;
 use crate::meadow::Meadow;
 
-const LONG_LEASE: Duration = Duration::from_secs(600);
+#[test]
+fn etcd_places_zones_for_the_first_to_ask() {
+    let server = EtcdServer::start();
+    places_zones_for_the_first_to_ask(|| server.connect());
+}
 
 #[test]
-fn etcd_places_zones_and_drops_silent_members() {
-    let server = EtcdServer::start(LEASE);
-    places_zones_and_drops_silent_members(|| server.connect());
+fn etcd_drops_and_fences_a_silent_member() {
+    let mut server = EtcdServer::start();
+    let steady = server.connect();
+    server.options.lease = LEASE;
+    drops_and_fences_a_silent_member(steady, server.connect());
 }
 
 #[test]
 fn etcd_refuses_what_does_not_fit() {
-    let server = EtcdServer::start(LONG_LEASE);
+    let server = EtcdServer::start();
     refuses_what_does_not_fit(|| server.connect());
 }
 
 #[test]
 fn etcd_is_reached_over_tls_with_a_client_certificate_and_not_without() {
     let mut server = EtcdServer::start_secure();
-    server.connect().join(Duration::ZERO, Member::worker(&config())).unwrap();
+    Caller::join(server.connect());
     server.options.identity = None;
     assert!(Etcd::connect(&server.options).is_err());
 }
 
 #[test]
 fn etcd_takes_a_password_also_after_a_restart_and_a_wrong_one_is_named() {
-    let mut server = EtcdServer::start(LONG_LEASE);
+    let mut server = EtcdServer::start();
     server.administer(async |client| {
         for name in ["root", "mesh"] {
             client.role_add(name).await?;
@@ -47,30 +53,23 @@ fn etcd_takes_a_password_also_after_a_restart_and_a_wrong_one_is_named() {
     assert!(refusal.contains("invalid user ID or password"), "{refusal}");
 
     server.options.credentials = Some(("mesh".into(), "open sesame".into()));
-    let mut node = server.connect();
-    let id = node.join(Duration::ZERO, Member::worker(&config())).unwrap();
+    let (mut node, id) = Caller::join(server.connect());
     server.process = None;
     server.restart();
-    let newcomer = server.connect().join(Duration::ZERO, Member::worker(&config())).unwrap();
-    wait(&mut node, Instant::now(), |now| now.newest == newcomer);
-    node.request(Request::Drain);
-    wait(&mut node, Instant::now(), |now| now.members[&id].draining);
+    let (_, newcomer) = Caller::join(server.connect());
+    node.ask(&[], |now| now.newest == newcomer);
+    node.ask(&[Request::Drain], |now| now.members[&id].draining);
 }
 
 #[test]
 fn etcd_holds_what_the_docs_say() {
-    let server = EtcdServer::start(LONG_LEASE);
+    let server = EtcdServer::start();
     let (mut node, mut member) = (server.connect(), Member::worker(&config()));
     (member.address, member.terms) = ("host:1".into(), [("version".into(), "1".into())].into());
     let owner = node.join(Duration::ZERO, member).unwrap();
-    for zone in [tile([-1, 2]), Zone { scope: Scope(7), tile: None }] {
-        node.request(Request::Place {
-            zone,
-            from: None,
-            to: Some(Tenure { owner, inherited: false, since: 2 }),
-        });
-    }
-    wait(&mut node, Instant::now(), |now| now.zones.len() == 2);
+    let zones = [tile([-1, 2]), Zone { scope: Scope(7), tile: None }];
+    let requests = zones.map(|zone| Request::Place { zone, from: None, to: tenure(owner) });
+    Caller { control: node, now: Duration::ZERO }.ask(&requests, |now| now.zones.len() == 2);
     let stored =
         server.administer(async |client| client.get("/", Some(GetOptions::new().with_prefix())).await);
     let lines =
@@ -86,12 +85,11 @@ fn etcd_holds_what_the_docs_say() {
 
 #[test]
 fn etcd_places_and_reads_more_than_fits_one_call_also_after_a_compaction() {
-    let server = EtcdServer::start(LONG_LEASE);
-    let mut node = server.connect();
-    let owner = node.join(Duration::ZERO, Member::worker(&config())).unwrap();
-    let to = Some(Tenure { owner, inherited: false, since: 2 });
-    (0..1000).for_each(|x| node.request(Request::Place { zone: tile([x, 0]), from: None, to }));
-    let revision = wait(&mut node, Instant::now(), |now| now.zones.len() == 1000).revision;
+    let server = EtcdServer::start();
+    let (mut node, owner) = Caller::join(server.connect());
+    let place = |x| Request::Place { zone: tile([x, 0]), from: None, to: tenure(owner) };
+    let revision =
+        node.ask(&(0..1000).map(place).collect::<Vec<_>>(), |now| now.zones.len() == 1000).revision;
     // With these keys of some later version, it comes to over 4 MiB.
     server.administer(async |client| {
         for batch in 0..30 {
@@ -101,38 +99,36 @@ fn etcd_places_and_reads_more_than_fits_one_call_also_after_a_compaction() {
         }
         client.compact(revision as i64 + 30, None).await
     });
-    let mut newcomer = server.connect();
-    let id = newcomer.join(Duration::ZERO, Member::worker(&config())).unwrap();
+    let (mut newcomer, id) = Caller::join(server.connect());
     for node in [&mut node, &mut newcomer] {
-        assert_eq!(wait(node, Instant::now(), |now| now.newest == id).zones.len(), 1000);
+        assert_eq!(node.ask(&[], |now| now.newest == id).zones.len(), 1000);
     }
 }
 
 #[test]
 fn a_node_is_fenced_off_when_etcd_has_lost_its_data() {
-    let mut server = EtcdServer::start(LONG_LEASE);
-    let mut node = server.connect();
-    let id = node.join(Duration::ZERO, Member::worker(&config())).unwrap();
+    let mut server = EtcdServer::start();
+    let (mut node, id) = Caller::join(server.connect());
+    node.ask(&[], |now| now.newest == id);
     server.process = None;
     std::fs::remove_dir_all(server.directory.path().join("data")).unwrap();
     server.restart();
-    let blank = wait(&mut node, Instant::now(), |now| now.members.is_empty());
+    let blank = node.ask(&[], |now| now.members.is_empty());
     let mut worker = Worker::new(id, config(), Meadow::default()).unwrap();
     assert!(matches!(worker.assign(blank), Err(Error::Fenced(_))));
 }
 
 #[test]
 fn a_lease_that_etcd_would_not_grant_is_refused() {
-    let mut server = EtcdServer::start(LEASE);
-    server.options.lease = Duration::ZERO;
-    let refusal = Etcd::connect(&server.options).unwrap_err().to_string();
+    let mut options = EtcdServer::prepare("http").options;
+    options.lease = Duration::ZERO;
+    let refusal = Etcd::connect(&options).unwrap_err().to_string();
     assert_eq!(refusal, "\"lease\" is 0, but must be from 2 to 3,600");
 }
 
 #[test]
 fn an_unreachable_etcd_is_named() {
-    let mut server = EtcdServer::start(LEASE);
-    server.process = None;
+    let server = EtcdServer::prepare("http");
     let refusal = Etcd::connect(&server.options).unwrap_err().to_string();
     assert!(
         refusal.starts_with(&format!("can't use etcd at {}: ", server.options.endpoints[0])),
