@@ -9,9 +9,10 @@ use sightline::{
     AttributeId, Channel, Client, ComponentSpec, Config, Entity, PlayerId, Scope, Spawn, To, ViewerId, World,
 };
 use sightline_fuzz::{assert_drawable, parts, push_part, sow};
+use sightline_mesh::internal::{Node, Notice};
 use sightline_mesh::{
-    ControlPlane, Game, Gateway, LocalControl, Member, MeshConfig, Node, NodeId, Notice, Reception, Result,
-    Shard, Worker, Zone,
+    ControlPlane, Game, Gateway, LocalControl, Member, MeshConfig, NodeId, Reception, Result, Shard, Worker,
+    Zone,
 };
 
 const TICKS: u32 = 20;

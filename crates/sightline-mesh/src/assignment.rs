@@ -49,9 +49,17 @@ pub struct Tenure {
     /// Which worker.
     pub owner: NodeId,
     /// Whether the last owner hands its entities over. Otherwise the zone is to be populated.
-    pub inherited: bool,
+    pub(crate) inherited: bool,
     /// The revision that it was decided on, which tells it from an earlier hold by the same worker.
-    pub since: u64,
+    pub(crate) since: u64,
+}
+
+impl Tenure {
+    /// A hold on a zone that is to be populated.
+    #[doc(hidden)]
+    pub fn new(owner: NodeId, since: u64) -> Self {
+        Self { owner, inherited: false, since }
+    }
 }
 
 /// What the control plane knows of a node.
@@ -65,19 +73,22 @@ pub struct Member {
     /// Whether it is handing everything over, to exit.
     pub draining: bool,
     /// Whether a worker needs an authorization callback, or a gateway has one.
-    pub authorizer: bool,
+    pub(crate) authorizer: bool,
     /// What all nodes must agree on, by name.
+    #[doc(hidden)]
     pub terms: BTreeMap<String, String>,
 }
 
 impl Member {
     /// A worker with these settings, which has no address yet.
+    #[doc(hidden)]
     pub fn worker(config: &MeshConfig) -> Self {
         let (authorizer, terms) = (config.needs_authorizer, config.terms());
         Self { role: Role::Worker, address: String::new(), draining: false, authorizer, terms }
     }
 
     /// A gateway with these settings, which has no address yet.
+    #[doc(hidden)]
     pub fn gateway(config: &MeshConfig, has_authorizer: bool) -> Self {
         Self { role: Role::Gateway, authorizer: has_authorizer, ..Self::worker(config) }
     }
@@ -95,6 +106,7 @@ pub struct Assignment {
     /// Grows with every change.
     pub revision: u64,
     /// The id of the node that joined last.
+    #[doc(hidden)]
     pub newest: NodeId,
     /// The nodes whose leases hold.
     pub members: BTreeMap<NodeId, Member>,
@@ -114,6 +126,7 @@ impl Assignment {
     }
 
     /// Refuses a node that can't work with the members, and says why.
+    #[doc(hidden)]
     pub fn admit(&self, applicant: &Member) -> Result<()> {
         for (&id, member) in &self.members {
             // Another version may mean something else by the other terms, so it is named first.

@@ -1,4 +1,4 @@
-//! A mesh's settings. Distances are in metres and times in seconds.
+//! A mesh's settings.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -13,7 +13,7 @@ const MESH_VERSION: u32 = 1;
 /// A class with a longer range than this doesn't widen every subscription.
 const LONG_RANGE: f64 = 256.0;
 
-/// The settings of a worker or a gateway. Start from [`new`](Self::new) and change fields.
+/// The settings of a worker or a gateway, with distances in metres. Start from [`new`](Self::new) and change fields.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MeshConfig {
@@ -31,12 +31,12 @@ pub struct MeshConfig {
     pub ghost_reach: f64,
     /// How far past what its viewers scan a gateway subscribes (32).
     pub subscription_margin: f64,
-    /// How long a gateway keeps a subscription that it no longer needs (3).
-    pub subscription_linger: f64,
-    /// How long a worker keeps a player whose gateway has gone (10).
-    pub grace_time: f64,
-    /// How long a gateway lets a joining player wait for the workers, before it refuses it (9).
-    pub join_time: f64,
+    /// How long a gateway keeps a subscription that it no longer needs (3 s).
+    pub subscription_linger: Duration,
+    /// How long a worker keeps a player whose gateway has gone (10 s).
+    pub grace_time: Duration,
+    /// How long a gateway lets a joining player wait for the workers, before it refuses it (9 s).
+    pub join_time: Duration,
     /// Whether the game relies on an authorization callback, which every gateway must then have (no).
     pub needs_authorizer: bool,
 }
@@ -52,9 +52,9 @@ impl MeshConfig {
             handover_margin: 8.0,
             ghost_reach: 64.0,
             subscription_margin: 32.0,
-            subscription_linger: 3.0,
-            grace_time: 10.0,
-            join_time: 9.0,
+            subscription_linger: Duration::from_secs(3),
+            grace_time: Duration::from_secs(10),
+            join_time: Duration::from_secs(9),
             needs_authorizer: false,
         }
     }
@@ -79,9 +79,14 @@ impl MeshConfig {
             ("handover_margin", self.handover_margin, 0.0..=self.zone_size / 2.0, "from 0 to half a zone"),
             ("ghost_reach", self.ghost_reach, 0.0..=1000.0, "from 0 to 1,000"),
             ("subscription_margin", self.subscription_margin, 0.0..=1000.0, "from 0 to 1,000"),
-            ("subscription_linger", self.subscription_linger, 0.0..=3600.0, "from 0 to 3,600"),
-            ("grace_time", self.grace_time, 0.0..=3600.0, "from 0 to 3,600"),
-            ("join_time", self.join_time, 1.0..=3600.0, "from 1 to 3,600"),
+            (
+                "subscription_linger",
+                self.subscription_linger.as_secs_f64(),
+                0.0..=3600.0,
+                "from 0 to 3,600 seconds",
+            ),
+            ("grace_time", self.grace_time.as_secs_f64(), 0.0..=3600.0, "from 0 to 3,600 seconds"),
+            ("join_time", self.join_time.as_secs_f64(), 1.0..=3600.0, "from 1 to 3,600 seconds"),
         ];
         match checks.into_iter().find(|(_, value, allowed, _)| !allowed.contains(value)) {
             Some((key, value, _, expected)) => Err(Error::Setting { key, value, expected }),

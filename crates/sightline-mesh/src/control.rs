@@ -14,7 +14,6 @@ use crate::{Assignment, Member, NodeId, Result, Tenure, Zone};
 /// A change that a node asks for. It shows in a later [`Assignment`], or is lost and asked for again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub enum Request {
     /// Sets a zone's tenure if it is still what it was, if the node that asks is still a member, and if
     /// the next owner is a member that isn't draining.

@@ -15,10 +15,11 @@ use self::session::Session;
 use self::timeline::Timeline;
 use crate::message::{Entry, Heading, Mail, SeatNews, Uplink, Visit};
 use crate::mirror::Mirror;
+use crate::node::Node;
 use crate::peers::{Peers, Received};
 use crate::subscriptions::Subscriptions;
 use crate::topic::Topic;
-use crate::{Assignment, Dismissal, MeshConfig, Node, NodeId, Result};
+use crate::{Assignment, Dismissal, MeshConfig, NodeId, Result};
 
 /// How often each viewer's subscriptions are renewed while it stays in one place.
 const RENEWAL_PERIOD: Duration = Duration::from_secs(1);
@@ -34,9 +35,8 @@ pub enum Notice {
 }
 
 /// Keeps a [`Server`]'s world in step with the workers, as far as its viewers need, and carries their
-/// inputs back. It runs no game code, and has no sockets, clock or threads.
-///
-/// Drive it as a [`Node`]. On each tick call [`update`](Self::update), and then tick the server.
+/// inputs back. It runs no game code. A [`GatewayHost`](crate::GatewayHost) drives it, or in a test a
+/// [`Cluster`](crate::sim::Cluster).
 #[derive(Debug)]
 pub struct Gateway {
     config: MeshConfig,
@@ -55,6 +55,7 @@ pub struct Gateway {
 
 impl Gateway {
     /// A gateway without players, under the id that the control plane gave it.
+    #[doc(hidden)]
     pub fn new(id: NodeId, config: MeshConfig) -> Result<Self> {
         config.validate()?;
         Ok(Self {
@@ -78,6 +79,7 @@ impl Gateway {
     }
 
     /// The server, for a transport to drive. Leave its world to the workers.
+    #[doc(hidden)]
     pub fn server_mut(&mut self) -> &mut Server {
         &mut self.server
     }
@@ -95,6 +97,7 @@ impl Gateway {
 
     /// A player has connected, or has come back. It gets the pawn that it has on any worker, or else the
     /// game is asked. A [`Notice`] follows.
+    #[doc(hidden)]
     pub fn join(&mut self, player: PlayerId, name: &str) {
         let is_newcomer = !self.sessions.contains_key(&player) && !self.departures.contains_key(&player);
         self.sessions.insert(player, Session::new(player, self.next_visit, name, is_newcomer));
@@ -103,6 +106,7 @@ impl Gateway {
 
     /// Gives a player who has [joined](Self::join) its viewer, which gets its pawn and settings from the
     /// game. To keep a disconnected player's pawn, just remove the viewer from the server.
+    #[doc(hidden)]
     pub fn attach(&mut self, player: PlayerId, viewer: ViewerId) -> Result<()> {
         self.server.viewer_mut(viewer)?.set_player(Some(player));
         self.sessions.entry(player).and_modify(|session| session.attachment = Some(Attachment::new(viewer)));
@@ -115,17 +119,21 @@ impl Gateway {
     }
 
     /// A player is gone for good, and the game is told.
+    #[doc(hidden)]
     pub fn leave(&mut self, player: PlayerId) {
         let departure = self.sessions.remove(&player).and_then(|session| session.end(&mut self.peers));
         self.departures.extend(departure.map(|departure| (player, departure)));
     }
 
     /// What the game has decided since the last call. Act on it before the next [`update`](Self::update).
+    #[doc(hidden)]
     pub fn notices(&mut self) -> Vec<Notice> {
         std::mem::take(&mut self.notices)
     }
 
-    /// Sets up the viewers for the server's next tick, and tells the workers what they want and do.
+    /// Sets up the viewers for the server's next tick, and tells the workers what they want and do. Tick
+    /// the server next.
+    #[doc(hidden)]
     pub fn update(&mut self, now: Duration) {
         self.mirror.sweep(self.server.world_mut(), now, &mut self.peers);
         self.refuse_overdue(now);
@@ -153,7 +161,7 @@ impl Gateway {
     }
 
     fn refuse_overdue(&mut self, now: Duration) {
-        let limit = Duration::from_secs_f64(self.config.join_time);
+        let limit = self.config.join_time;
         let overdue = self.sessions.iter().filter_map(|(&id, one)| one.is_overdue(now, limit).then_some(id));
         for player in overdue.collect::<Vec<_>>() {
             let reason = format!("no worker has answered within the limit of {limit:?}; try again");
@@ -164,7 +172,7 @@ impl Gateway {
     fn set_up_viewers(&mut self, now: Duration) {
         self.updates += 1;
         let tick_rate = u64::from(self.config.engine.tick_rate);
-        let until = now + RENEWAL_PERIOD + Duration::from_secs_f64(self.config.subscription_linger);
+        let until = now + RENEWAL_PERIOD + self.config.subscription_linger;
         let mut want = |topic| self.subscriptions.want(topic, until);
         self.departures.retain(|_, &mut (worker, mail)| !self.peers.has_delivered(worker, mail));
         self.departures.keys().for_each(|&player| want(Topic::Player(player)));

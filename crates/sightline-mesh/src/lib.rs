@@ -75,13 +75,20 @@ mod worker;
 
 pub use self::assignment::{Assignment, Member, NodeId, Role, Tenure, Zone};
 pub use self::config::MeshConfig;
-pub use self::control::{ControlPlane, LocalControl, Request};
+pub use self::control::{ControlPlane, LocalControl};
 #[cfg(feature = "etcd")]
 pub use self::control::{Etcd, EtcdOptions};
 pub use self::error::{Error, Result};
 pub use self::game::{Game, Reception};
-pub use self::gateway::{Gateway, Notice};
+pub use self::gateway::Gateway;
 pub use self::host::{ClusterKey, GatewayHost, LinkOptions, WorkerHost};
 pub use self::message::Dismissal;
-pub use self::node::Node;
 pub use self::worker::{Shard, ViewerMut, Worker, WorkerStats};
+
+/// What tests need to drive nodes by hand. Like everything hidden, it may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::control::Request;
+    pub use crate::gateway::Notice;
+    pub use crate::node::Node;
+}

@@ -8,7 +8,6 @@ use crate::{Assignment, NodeId, Result};
 ///
 /// A *link* carries whole messages both ways, in order, until it breaks. Every worker needs one to every
 /// other node. `now` is the time since a start that all nodes share, such as the Unix epoch.
-#[doc(hidden)]
 pub trait Node {
     /// Takes in the control plane's newest state. Fails with [`Error::Fenced`](crate::Error::Fenced) if this
     /// node is no longer in it.

@@ -151,6 +151,18 @@ impl<G: Game> Cluster<G> {
         }
     }
 
+    /// Has a worker hand everything over and exit, as on SIGTERM.
+    pub fn drain(&mut self, id: NodeId) {
+        self.worker_mut(id).into_iter().for_each(Worker::drain);
+        self.machines.entry(id).and_modify(|machine| machine.exits_when_drained = true);
+    }
+
+    /// Has a node leave at once, as when its host is dropped. What it has yet to deliver is lost.
+    pub fn stop(&mut self, id: NodeId) {
+        self.machines.remove(&id).into_iter().for_each(|mut machine| machine.control.leave());
+        self.machines.keys().copied().collect::<Vec<_>>().into_iter().for_each(|peer| self.cut(id, peer, 0));
+    }
+
     /// Stops a node for good, without a word to anyone.
     pub fn crash(&mut self, id: NodeId) {
         self.machines.remove(&id);
@@ -185,16 +197,11 @@ impl<G: Game> Cluster<G> {
         for (_, id) in awake {
             let Some(mut machine) = self.machines.remove(&id) else { continue };
             match self.run(id, &mut machine) {
-                Ok(true) => _ = self.machines.insert(id, machine),
-                Ok(false) => {
-                    // What a process has yet to deliver when it exits is lost.
-                    machine.control.leave();
-                    self.machines
-                        .keys()
-                        .copied()
-                        .collect::<Vec<_>>()
-                        .into_iter()
-                        .for_each(|peer| self.cut(id, peer, 0));
+                Ok(goes_on) => {
+                    self.machines.insert(id, machine);
+                    if !goes_on {
+                        self.stop(id);
+                    }
                 }
                 Err(Error::Fenced(_)) => {}
                 Err(error) => return Err(error),
@@ -220,8 +227,9 @@ impl<G: Game> Cluster<G> {
     ) -> Result<NodeId> {
         let mut control = self.control.connection();
         let id = control.join(self.time_of(self.control_steps), member)?;
+        let (paused_until, exits_when_drained, usage) = Default::default();
         self.machines
-            .insert(id, Machine { program: program(id)?, control, paused_until: 0, usage: Usage::default() });
+            .insert(id, Machine { program: program(id)?, control, paused_until, exits_when_drained, usage });
         Ok(id)
     }
 
@@ -265,7 +273,7 @@ impl<G: Game> Cluster<G> {
             Program::Worker(worker) => {
                 let requests = worker.tick(now)?.into_iter().filter(|_| has_control);
                 requests.for_each(|request| machine.control.request(request));
-                goes_on = !(has_control && worker.is_drained());
+                goes_on = !(machine.exits_when_drained && has_control && worker.is_drained());
             }
             Program::Gateway(gateway, players) => players.serve(now, gateway, &mut self.dismissals)?,
         }

@@ -30,11 +30,12 @@ use self::trails::Trails;
 pub use self::viewer::ViewerMut;
 use self::visits::Absences;
 use self::zones::Zones;
+use crate::internal::{Node, Request};
 use crate::message::{Entry, Heading, Mail, Subscribe};
 use crate::mirror::Mirror;
 use crate::peers::{Peers, Received};
 use crate::subscriptions::Subscriptions;
-use crate::{Assignment, Game, MeshConfig, Node, NodeId, Request, Result};
+use crate::{Assignment, Game, MeshConfig, NodeId, Result};
 
 /// Each worker assigns net ids from a range of its own, of this many bits.
 const NET_ID_BITS: u32 = 36;
@@ -53,8 +54,8 @@ pub struct WorkerStats {
     pub handovers: u64,
 }
 
-/// Runs a [`Game`] for a part of the world. It has no sockets, clock or threads: drive it as a [`Node`],
-/// and call [`tick`](Self::tick) at the tick rate.
+/// Runs a [`Game`] for a part of the world. A [`WorkerHost`](crate::WorkerHost) drives it, or in a test a
+/// [`Cluster`](crate::sim::Cluster).
 #[derive(Debug)]
 pub struct Worker<G> {
     game: G,
@@ -79,6 +80,7 @@ pub struct Worker<G> {
 
 impl<G: Game> Worker<G> {
     /// A worker without zones, under the id that the control plane gave it.
+    #[doc(hidden)]
     pub fn new(id: NodeId, config: MeshConfig, game: G) -> Result<Self> {
         config.validate()?;
         let mut shard = Shard::new(&config)?;
@@ -129,6 +131,7 @@ impl<G: Game> Worker<G> {
 
     /// Takes in what has arrived, steps the game, publishes what it did and hands over what has left.
     /// Returns what to ask of the control plane.
+    #[doc(hidden)]
     pub fn tick(&mut self, now: Duration) -> Result<Vec<Request>> {
         if self.shard.world().tick() == 0 && self.shard.world().is_empty() {
             self.shard.source.tick(self.config.tick_at(now).saturating_sub(1));

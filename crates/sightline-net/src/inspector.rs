@@ -32,7 +32,7 @@ use std::time::{Duration, Instant};
 
 use sightline::Server;
 
-pub use self::annotations::{Annotations, Zone};
+pub use self::annotations::{Annotations, Outline};
 use self::history::History;
 use self::site::Asked;
 use self::snapshot::Snapshot;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use sightline::{Audience, Config, Entity, NetId, Scope, Server, Spawn};
-use sightline_net::inspector::{Annotations, Inspector, InspectorOptions, Zone};
+use sightline_net::inspector::{Annotations, Inspector, InspectorOptions, Outline};
 
 const LOCAL: &str = "Host: localhost";
 const TOKEN: &str = "correct-horse-battery";
@@ -24,8 +24,8 @@ impl Annotations for Labels {
         Some(format!("<script>{}", "€".repeat(100)))
     }
 
-    fn zones(&self, _: Scope) -> Vec<Zone> {
-        vec![Zone::new([0.0; 2], [9.0; 2], "here"), Zone::new([900.0; 2], [999.0; 2], "elsewhere")]
+    fn outlines(&self, _: Scope) -> Vec<Outline> {
+        vec![Outline::new([0.0; 2], [9.0; 2], "here"), Outline::new([900.0; 2], [999.0; 2], "elsewhere")]
     }
 }
 

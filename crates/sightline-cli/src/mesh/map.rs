@@ -2,7 +2,7 @@
 
 use sightline::{Entity, Scope, World};
 use sightline_mesh::{Gateway, MeshConfig};
-use sightline_net::inspector::{Annotations, Zone};
+use sightline_net::inspector::{Annotations, Outline};
 
 /// Zones with their owners, and the game's names for entities.
 pub(crate) struct Map<'a> {
@@ -16,9 +16,9 @@ impl Annotations for Map<'_> {
         (self.label)(self.gateway.server().world(), entity)
     }
 
-    fn zones(&self, scope: Scope) -> Vec<Zone> {
+    fn outlines(&self, scope: Scope) -> Vec<Outline> {
         let zones = self.gateway.assignment().zones.iter().filter(|(zone, _)| zone.scope == scope);
         let drawn = zones.filter_map(|(&zone, tenure)| Some((self.config.bounds(zone)?, tenure.owner)));
-        drawn.map(|([min, max], owner)| Zone::new(min, max, format!("worker {owner}"))).collect()
+        drawn.map(|([min, max], owner)| Outline::new(min, max, format!("worker {owner}"))).collect()
     }
 }

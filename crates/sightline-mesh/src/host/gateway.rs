@@ -7,7 +7,8 @@ use sightline_net::{Listener, PlayerEvent};
 
 use super::LinkOptions;
 use super::membership::Membership;
-use crate::{ControlPlane, Dismissal, Gateway, Member, MeshConfig, NodeId, Notice, Result};
+use crate::internal::Notice;
+use crate::{ControlPlane, Dismissal, Gateway, Member, MeshConfig, NodeId, Result};
 
 /// Runs a [`Gateway`] in real time, between a [`Listener`] and the workers. Dropping it closes its clients'
 /// connections, and their pawns wait for the grace time.

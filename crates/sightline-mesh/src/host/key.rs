@@ -54,7 +54,7 @@ impl ClusterKey {
     }
 
     /// The secret, for a file.
-    pub fn to_text(&self) -> &str {
+    pub fn as_str(&self) -> &str {
         &self.0
     }
 

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant, SystemTime};
 use super::LinkOptions;
 use super::link::{Link, LinkEvent};
 use super::quic::Quic;
-use crate::{Assignment, ControlPlane, Error, Member, Node, NodeId, Result, Role};
+use crate::internal::Node;
+use crate::{Assignment, ControlPlane, Error, Member, NodeId, Result, Role};
 
 const REDIAL_PERIOD: Duration = Duration::from_millis(100);
 

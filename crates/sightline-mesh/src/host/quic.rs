@@ -124,7 +124,7 @@ mod tests {
     fn only_nodes_with_the_same_cluster_key_link() {
         let links = |keys| matches!(dial(keys)[0].events.blocking_recv(), Some(LinkEvent::Up(..)));
         let [key, other] = [0; 2].map(|_| ClusterKey::generate().unwrap());
-        let copy = ClusterKey::new(&format!("{}\n", key.to_text())).unwrap();
+        let copy = ClusterKey::new(&format!("{}\n", key.as_str())).unwrap();
         assert!(links([&key, &copy]) && !links([&key, &other]));
     }
 

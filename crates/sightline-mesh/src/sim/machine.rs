@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::players::Players;
-use crate::{Game, Gateway, LocalControl, Node, Worker};
+use crate::internal::Node;
+use crate::{Game, Gateway, LocalControl, Worker};
 
 /// What a node has cost so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +34,7 @@ pub(super) struct Machine<G> {
     pub(super) control: LocalControl,
     /// The step at which it runs again.
     pub(super) paused_until: u64,
+    pub(super) exits_when_drained: bool,
     pub(super) usage: Usage,
 }
 

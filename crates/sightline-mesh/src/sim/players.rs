@@ -6,7 +6,8 @@ use std::time::Duration;
 use sightline::sim::Acknowledger;
 use sightline::{Channel, Client, PlayerId, ViewerId};
 
-use crate::{Dismissal, Gateway, Notice, Result};
+use crate::internal::Notice;
+use crate::{Dismissal, Gateway, Result};
 
 #[derive(Debug)]
 pub(super) enum Receiver {

@@ -16,12 +16,14 @@ pub(super) type Farewells = BTreeMap<NodeId, u64>;
 
 impl<G: Game> Worker<G> {
     /// Starts handing all its zones, entities and players to other workers.
+    #[doc(hidden)]
     pub fn drain(&mut self) {
         self.draining = true;
     }
 
     /// Whether it has handed everything over, and every node knows. Ask after a tick, and if so leave
     /// without another.
+    #[doc(hidden)]
     pub fn is_drained(&self) -> bool {
         let has_heard = |node| self.farewells.get(&node).is_some_and(|&n| self.peers.has_delivered(node, n));
         let has_all_mail = |worker| self.peers.backlog(worker) == 0;

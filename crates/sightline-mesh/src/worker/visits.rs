@@ -81,7 +81,7 @@ impl<G: Game> Worker<G> {
             self.peers.is_linked(other) && bit != 0 && subscribers.of(Topic::Player(player)) & bit == 0
         };
         // A worker that was slow to notice the loss keeps the seats for longer than this one would.
-        let doubt = Duration::from_secs_f64(2.0 * self.config.grace_time);
+        let doubt = 2 * self.config.grace_time;
         self.absences.latest.is_none_or(|at| now >= at + doubt)
             && self.peers.assignment.nodes(Role::Gateway).filter(|&one| one != gateway).all(is_without)
     }
@@ -102,8 +102,7 @@ impl<G: Game> Worker<G> {
             }
             self.unseat(player)?;
         }
-        let grace = Duration::from_secs_f64(self.config.grace_time);
-        let overdue = self.shard.seats.overdue(now, grace, &self.peers.assignment);
+        let overdue = self.shard.seats.overdue(now, self.config.grace_time, &self.peers.assignment);
         overdue.into_iter().try_for_each(|player| self.unseat(player))
     }
 }

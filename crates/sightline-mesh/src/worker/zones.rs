@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use sightline::Scope;
 
+use crate::internal::Request;
 use crate::topic::{REGION, Squares, Topic};
-use crate::{Assignment, MeshConfig, NodeId, Request, Tenure, Zone};
+use crate::{Assignment, MeshConfig, NodeId, Tenure, Zone};
 
 const REVIEW_PERIOD: Duration = Duration::from_millis(500);
 /// A zone that has been empty for this long is released.

@@ -6,7 +6,8 @@ mod on_etcd;
 use std::time::{Duration, Instant};
 
 use sightline::ClassConfig;
-use sightline_mesh::{Assignment, ControlPlane, Error, LocalControl, Member, NodeId, Request, Tenure, Zone};
+use sightline_mesh::internal::Request;
+use sightline_mesh::{Assignment, ControlPlane, Error, LocalControl, Member, NodeId, Tenure, Zone};
 
 use crate::meadow::{config, tile};
 use crate::patience::{PATIENCE, patiently};
@@ -44,7 +45,7 @@ impl<C: ControlPlane> Caller<C> {
 }
 
 fn tenure(owner: NodeId) -> Option<Tenure> {
-    Some(Tenure { owner, inherited: false, since: 2 })
+    Some(Tenure::new(owner, 2))
 }
 
 /// `connect` opens a connection to an empty mesh with a long lease.

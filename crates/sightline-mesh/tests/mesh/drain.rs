@@ -11,7 +11,7 @@ fn begin() -> (Scene, NetId) {
     scene.run(1.0);
     scene.changes();
     scene.log().populated.clear();
-    scene.cluster.worker_mut(scene.west).unwrap().drain();
+    scene.cluster.drain(scene.west);
     (scene, deer)
 }
 
@@ -62,7 +62,7 @@ fn a_drain_waits_for_a_worker_that_still_takes_it_for_the_owner() {
     scene.log().populated.clear();
     // On waking, `east` finds the drained worker's heartbeats before it hears of the new assignment.
     scene.cluster.pause(scene.east, 60);
-    scene.cluster.worker_mut(scene.west).unwrap().drain();
+    scene.cluster.drain(scene.west);
     for net_id in [deer, scene.pawn] {
         scene.edit(net_id, |world, entity| world.set_pose(entity, [110.0, 0.0, 64.0]));
     }

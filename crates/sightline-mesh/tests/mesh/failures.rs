@@ -55,7 +55,7 @@ fn a_worker_that_wakes_without_its_lease_is_not_heard_and_exits() {
 #[test]
 fn a_new_worker_is_given_a_zone_by_the_busiest() {
     let mut scene = Scene::new();
-    scene.cluster.worker_mut(scene.west).unwrap().drain();
+    scene.cluster.drain(scene.west);
     scene.run(2.0);
     let newcomer = scene.add_worker();
     scene.run(2.0);

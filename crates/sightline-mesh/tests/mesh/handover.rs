@@ -247,7 +247,7 @@ fn a_marker_past_its_far_radius_but_within_the_margin_survives_a_handover() {
     assert!(matches!(scene.seams()[..], [.., Change::MarkerAdded { .. }]));
     scene.run(1.0);
     let owner = scene.owner(titan).unwrap();
-    scene.cluster.worker_mut(owner).unwrap().drain();
+    scene.cluster.drain(owner);
     scene.run(3.0);
     assert_ne!(scene.owner(titan), Some(owner));
     assert_eq!(scene.seams(), []);

@@ -23,7 +23,7 @@ impl Mesh {
     fn new() -> Self {
         let (control, links) = (LocalControl::new(LEASE), LinkOptions::new(ClusterKey::generate().unwrap()));
         let mut config = config();
-        (config.engine.interest.radius, config.join_time) = (400.0, PATIENCE.as_secs_f64());
+        (config.engine.interest.radius, config.join_time) = (400.0, PATIENCE);
         let game = Meadow { drifters: 1, ..Meadow::default() };
         let worker = WorkerHost::join(config.clone(), &links, control.connection(), game).unwrap();
         let gateways =

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use sightline::{NetId, Spawn};
-use sightline_mesh::{ControlPlane, Error, Gateway, LocalControl, Member, Node, Notice, Worker};
+use sightline_mesh::internal::{Node, Notice};
+use sightline_mesh::{ControlPlane, Error, Gateway, LocalControl, Member, Worker};
 
 use crate::meadow::{Meadow, config};
 use crate::scene::{ADA, Scene};
@@ -71,10 +72,10 @@ fn inputs_that_the_game_has_yet_to_take_wait_and_none_is_lost() {
 #[test]
 fn a_senseless_setting_is_named() {
     let mut settings = config();
-    settings.join_time = 0.0;
+    settings.join_time = Duration::ZERO;
     assert_eq!(
         settings.validate().unwrap_err().to_string(),
-        "\"join_time\" is 0, but must be from 1 to 3,600"
+        "\"join_time\" is 0, but must be from 1 to 3,600 seconds"
     );
 }
 

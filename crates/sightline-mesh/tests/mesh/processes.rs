@@ -31,7 +31,7 @@ const FENCED: i32 = 3;
 fn settings() -> MeshConfig {
     let mut config = config();
     config.engine.interest.radius = 400.0;
-    (config.grace_time, config.join_time) = (PATIENCE.as_secs_f64(), PATIENCE.as_secs_f64());
+    (config.grace_time, config.join_time) = (PATIENCE, PATIENCE);
     config
 }
 

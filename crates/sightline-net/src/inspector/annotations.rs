@@ -5,7 +5,7 @@ use sightline::{Entity, Scope, ViewerId};
 
 const MAX_LABEL_SIZE: usize = 80;
 
-/// Names and zones for the map. They are asked for only while a page is open, and show as plain text of up to
+/// Names and outlines for the map. They are asked for only while a page is open, and show as plain text of up to
 /// 80 bytes.
 pub trait Annotations {
     /// An entity's name. Without one it goes by its class and net id.
@@ -18,8 +18,9 @@ pub trait Annotations {
         None
     }
 
-    /// Areas to draw under a scope's entities. The first 1,024 that are in sight are drawn.
-    fn zones(&self, _scope: Scope) -> Vec<Zone> {
+    /// Areas to draw under a scope's entities, such as a mesh's zones.
+    /// The first 1,024 that are in sight are drawn.
+    fn outlines(&self, _scope: Scope) -> Vec<Outline> {
         Vec::new()
     }
 }
@@ -27,15 +28,15 @@ pub trait Annotations {
 /// No annotations.
 impl Annotations for () {}
 
-/// A rectangle on the map. Zones of one owner have one colour.
+/// A rectangle on the map. Those of one owner have one colour.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Zone {
+pub struct Outline {
     pub(super) min: [f64; 2],
     pub(super) max: [f64; 2],
     owner: String,
 }
 
-impl Zone {
+impl Outline {
     /// The area from the lowest x and z to the highest.
     pub fn new(min: [f64; 2], max: [f64; 2], owner: impl Into<String>) -> Self {
         Self { min, max, owner: shorten(owner.into()) }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 use sightline::{Entity, Scope, Server, Tier, ViewerRef};
 
-use super::annotations::{Annotations, Zone, shorten};
+use super::annotations::{Annotations, Outline, shorten};
 
 /// A larger world is sampled.
 const MAX_EXAMINED: usize = 100_000;
@@ -46,7 +46,7 @@ pub(super) struct Map {
     dots: Vec<Dot>,
     /// Whether entities are left out.
     sampled: bool,
-    zones: Vec<Zone>,
+    zones: Vec<Outline>,
 }
 
 /// Draws entities as one viewer has them, if there is a viewer.
@@ -93,7 +93,7 @@ impl<'a> Plotter<'a> {
         let unseen: Vec<_> = others.filter(|&entity| self.tier(entity) == Tier::Unseen).collect();
         // Markers are given wherever they are, for the page to point at.
         let shown = thin(&unseen).chain(&self.markers).chain(thin(&seen));
-        let zones = self.annotations.zones(window.scope).into_iter();
+        let zones = self.annotations.outlines(window.scope).into_iter();
         Map {
             scope: window.scope.0.to_string(),
             centre: window.centre,

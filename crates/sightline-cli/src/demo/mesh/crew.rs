@@ -102,7 +102,7 @@ impl Crew {
     ) -> Result<(), Failure> {
         let unwritable = |error| Failure::Run(format!("cannot write the cluster key: {error}"));
         let file = tempfile::NamedTempFile::new().map_err(unwritable)?;
-        std::fs::write(&file, key.to_text()).map_err(unwritable)?;
+        std::fs::write(&file, key.as_str()).map_err(unwritable)?;
         for _ in 0..workers {
             self.processes.push(Process::worker(flags, file.path())?);
         }

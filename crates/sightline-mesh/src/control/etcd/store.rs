@@ -6,7 +6,8 @@ use etcd_client::{Client, Compare, CompareOp, Error, GetOptions, PutOptions, Txn
 use tokio::sync::watch;
 
 use super::keys::{Keys, encode};
-use crate::{Assignment, Member, NodeId, Request, Tenure, Zone};
+use crate::internal::Request;
+use crate::{Assignment, Member, NodeId, Tenure, Zone};
 
 /// Keys in one answer. The client refuses one of over 4 MiB.
 const PAGE: i64 = 1000;

@@ -2,7 +2,8 @@
 
 use etcd_client::{GetOptions, Permission, PutOptions, Txn, TxnOp};
 use sightline::Scope;
-use sightline_mesh::{Etcd, Node, Worker};
+use sightline_mesh::internal::Node;
+use sightline_mesh::{Etcd, Worker};
 
 use super::*;
 use crate::etcd::EtcdServer;
@@ -123,7 +124,7 @@ fn a_lease_that_etcd_would_not_grant_is_refused() {
     let mut options = EtcdServer::prepare("http").options;
     options.lease = Duration::ZERO;
     let refusal = Etcd::connect(&options).unwrap_err().to_string();
-    assert_eq!(refusal, "\"lease\" is 0, but must be from 2 to 3,600");
+    assert_eq!(refusal, "\"lease\" is 0, but must be from 2 to 3,600 seconds");
 }
 
 #[test]
