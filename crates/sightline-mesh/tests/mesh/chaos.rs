@@ -8,22 +8,26 @@ mod witness;
 
 use self::run::{PLAYERS, Run, Weather};
 
+const PLAYING_TICKS: u64 = 240;
+const RESTING_TICKS: u64 = 300;
+
 /// Plays a seed, beside a twin whose hidden entities and values are others.
 fn play(seed: u64, weather: Weather) {
     println!("seed {seed}");
-    let (mut run, mut twin) = (Run::new(seed, weather, 1), Some(Run::new(seed, weather, 2)));
-    let born = run.census();
-    for tick in 0..240 {
-        run.play(tick);
-        twin.iter_mut().for_each(|twin| twin.play(tick));
-        // A drain takes longer with more to hand over, seen or unseen. From then on the two are different meshes.
-        twin.take_if(|twin| run.has_drained() && twin.cluster.assignment() != run.cluster.assignment());
-        if let Some(twin) = &twin {
-            assert_eq!(run.payloads(), twin.payloads(), "what is hidden has left a trace in tick {tick}");
+    let mut twins = [1, 2].map(|secrets| Run::new(seed, weather, secrets));
+    let born = twins[0].census();
+    for tick in 0..PLAYING_TICKS + RESTING_TICKS {
+        twins.iter_mut().for_each(|run| if tick < PLAYING_TICKS { run.play(tick) } else { run.rest() });
+        let [run, twin] = &twins;
+        assert_eq!(run.payloads(), twin.payloads(), "what is hidden has left a trace in tick {tick}");
+        // A drain takes longer with more to hand over, seen or unseen. But when a process exits is part of the
+        // history that twins share, so it waits for its double.
+        for &worker in run.drained_workers().intersection(&twin.drained_workers()) {
+            twins.iter_mut().for_each(|run| run.cluster.stop(worker));
         }
     }
 
-    run.rest(300);
+    let [mut run, _] = twins;
     let pawns = PLAYERS.map(|one| run.cluster.client(one).unwrap().pawn().expect("it has a pawn").net_id());
     let seats: usize = run.cluster.workers().map(|(_, worker)| worker.shard().players().len()).sum();
     assert_eq!(seats, PLAYERS.len());

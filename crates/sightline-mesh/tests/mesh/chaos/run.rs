@@ -65,8 +65,9 @@ impl Run {
         Self { cluster, game, witnesses, weather, random, secrets, paused_until: 0, drained, hidden }
     }
 
-    pub(super) fn has_drained(&self) -> bool {
-        !self.drained.is_empty()
+    /// Those that have handed everything over, and wait to be stopped.
+    pub(super) fn drained_workers(&self) -> BTreeSet<NodeId> {
+        self.cluster.workers().filter(|(_, worker)| worker.is_drained()).map(|(id, _)| id).collect()
     }
 
     pub(super) fn play(&mut self, tick: u64) {
@@ -85,12 +86,10 @@ impl Run {
         self.step();
     }
 
-    pub(super) fn rest(&mut self, ticks: u32) {
+    pub(super) fn rest(&mut self) {
         self.game.log.lock().unwrap().resting = true;
-        for _ in 0..ticks {
-            self.repair();
-            self.step();
-        }
+        self.repair();
+        self.step();
     }
 
     /// Takes all players and entities away, after which no node may keep a record of any.
