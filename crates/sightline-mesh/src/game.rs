@@ -1,6 +1,7 @@
 //! What a worker asks of the game.
 
-use sightline::{Entity, PlayerId, World};
+use serde::{Deserialize, Serialize};
+use sightline::{Entity, NetId, PlayerId, World};
 
 use crate::{Result, Shard, Zone};
 
@@ -38,6 +39,27 @@ pub trait Game {
     fn receive(&mut self, _shard: &mut Shard, _entity: Entity, _message: &[u8]) -> Result<()> {
         Ok(())
     }
+
+    /// Takes back what this worker gave to [`Shard::send_to`], and no worker has received.
+    fn returned(
+        &mut self,
+        _shard: &mut Shard,
+        _to: NetId,
+        _message: &[u8],
+        _cause: Undelivered,
+    ) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Why a message to an entity has come back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Undelivered {
+    /// The entity is gone, or no worker has answered for it within 5 s.
+    NotFound,
+    /// Too many messages were waiting on its way, or the entity kept outrunning it. It may get through later.
+    OverLimit,
 }
 
 /// The game's answer to a player who asks to join.

@@ -79,7 +79,7 @@ pub use self::control::{ControlPlane, LocalControl};
 #[cfg(feature = "etcd")]
 pub use self::control::{Etcd, EtcdOptions};
 pub use self::error::{Error, Result};
-pub use self::game::{Game, Reception};
+pub use self::game::{Game, Reception, Undelivered};
 pub use self::gateway::Gateway;
 pub use self::host::{ClusterKey, GatewayHost, LinkOptions, WorkerHost};
 pub use self::message::Dismissal;

@@ -13,7 +13,7 @@ use crate::lane::Batch;
 use crate::topic::Topic;
 use crate::view::View;
 use crate::worker::Parcel;
-use crate::{NodeId, Role};
+use crate::{NodeId, Role, Undelivered};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Message {
@@ -147,6 +147,7 @@ pub(crate) struct Uplink {
 /// A game's message to an entity's authority.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Letter {
+    pub(crate) from: NodeId,
     pub(crate) to: NetId,
     pub(crate) hops: u8,
     pub(crate) bytes: Vec<u8>,
@@ -193,6 +194,7 @@ pub(crate) enum Mail {
     /// Whether the oldest parcel without an answer was taken in.
     Verdict(bool),
     Letter(Letter),
+    Returned(Letter, Undelivered),
     Locate(NetId),
     Located(NetId),
 }

@@ -83,7 +83,7 @@ impl<G: Game> Worker<G> {
     #[doc(hidden)]
     pub fn new(id: NodeId, config: MeshConfig, game: G) -> Result<Self> {
         config.validate()?;
-        let mut shard = Shard::new(&config)?;
+        let mut shard = Shard::new(id, &config)?;
         if let Some(first) = NetId::new(id.0 << NET_ID_BITS) {
             shard.source.assign_net_ids_from(first);
         }
@@ -191,7 +191,10 @@ impl<G: Game> Worker<G> {
             Mail::Uplinks(uplinks) => uplinks.into_iter().for_each(|one| self.shard.seats.receive(from, one)),
             Mail::Handover(parcel) => self.receive_parcel(now, from, *parcel)?,
             Mail::Verdict(accepted) => self.receive_verdict(now, from, accepted)?,
-            Mail::Letter(letter) => self.receive_letter(letter),
+            Mail::Letter(letter) => self.receive_letter(letter)?,
+            Mail::Returned(letter, cause) => {
+                self.game.returned(&mut self.shard, letter.to, &letter.bytes, cause)?
+            }
             Mail::Locate(net_id) => self.answer_search(from, net_id),
             Mail::Located(net_id) => self.end_search(from, net_id),
             Mail::Leave(_) | Mail::NoSeat(..) | Mail::Dismissed(..) | Mail::Farewell => {}

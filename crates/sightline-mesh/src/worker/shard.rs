@@ -10,7 +10,7 @@ use super::history::History;
 use super::seats::Seats;
 use super::viewer::{Proof, ViewerMut};
 use crate::message::Letter;
-use crate::{Error, MeshConfig, Result};
+use crate::{Error, MeshConfig, NodeId, Result};
 
 const MAX_LETTER_SIZE: usize = 64 << 10;
 /// The most messages to entities that wait on one worker.
@@ -19,6 +19,7 @@ pub(super) const MAX_LETTERS: usize = 16_384;
 /// The entities and players that one worker speaks for, and the ghosts around them.
 #[derive(Debug)]
 pub struct Shard {
+    worker: NodeId,
     pub(super) source: Source,
     pub(super) ghosts: Source,
     pub(super) seats: Seats,
@@ -33,8 +34,9 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub(super) fn new(config: &MeshConfig) -> Result<Self> {
+    pub(super) fn new(worker: NodeId, config: &MeshConfig) -> Result<Self> {
         Ok(Self {
+            worker,
             source: Source::new(config.engine.clone())?,
             ghosts: Source::new(config.engine.clone())?,
             seats: Seats::default(),
@@ -107,11 +109,12 @@ impl Shard {
     }
 
     /// Sends up to 64 KiB to whichever worker speaks for an entity, where
-    /// [`Game::receive`](crate::Game::receive) gets it once. It is dropped if there is no such entity.
+    /// [`Game::receive`](crate::Game::receive) gets it once. One that can't be delivered comes back to
+    /// [`Game::returned`](crate::Game::returned) on this worker.
     pub fn send_to(&mut self, to: NetId, message: &[u8]) -> Result<()> {
         Error::check_limit("bytes in a message to an entity", message.len(), MAX_LETTER_SIZE)?;
         Error::check_limit("waiting messages to entities", self.letters.len() + 1, MAX_LETTERS)?;
-        self.letters.push(Letter { to, hops: 0, bytes: message.to_vec() });
+        self.letters.push(Letter { from: self.worker, to, hops: 0, bytes: message.to_vec() });
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 use sightline::{
     AbilityEvent, AbilityHead, Change, Direction, Hit, HitShape, NearestPlayer, NetId, Spawn, Victim,
 };
+use sightline_mesh::Undelivered;
 
 use crate::scene::Scene;
 
@@ -31,6 +32,27 @@ fn each_message_reaches_an_entitys_authority_once_wherever_it_goes() {
     let mut letters = scene.log().letters.clone();
     letters.sort();
     assert_eq!(letters, (0..100).map(|number| (deer, vec![number])).collect::<Vec<_>>());
+}
+
+#[test]
+fn each_message_to_an_entity_that_is_despawned_meanwhile_is_either_received_or_returned() {
+    let mut scene = Scene::new();
+    let deer = scene.spawn(scene.west, Spawn::at([110.0, 0.0, 10.0]));
+    scene.cluster.set_delay(1..=4);
+    for number in 0..60 {
+        scene.shard(scene.workers()[usize::from(number) % 4]).send_to(deer, &[number]).unwrap();
+        scene.nudge(deer, 2.0);
+        if number >= 30 {
+            scene.edit(deer, |world, deer| world.despawn(deer));
+        }
+    }
+    scene.run(6.0);
+    let log = scene.log();
+    assert!(log.letters.len() > 10 && log.returned.iter().all(|one| one.2 == Undelivered::NotFound));
+    let mut numbers: Vec<_> =
+        log.letters.iter().map(|one| one.1[0]).chain(log.returned.iter().map(|one| one.1[0])).collect();
+    numbers.sort_unstable();
+    assert_eq!(numbers, (0..60).collect::<Vec<_>>());
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sightline::{NetId, Spawn};
 use sightline_mesh::internal::{Node, Notice};
-use sightline_mesh::{ControlPlane, Error, Gateway, LocalControl, Member, Worker};
+use sightline_mesh::{ControlPlane, Error, Gateway, LocalControl, Member, Undelivered, Worker};
 
 use crate::meadow::{Meadow, config};
 use crate::scene::{ADA, Scene};
@@ -14,7 +14,7 @@ fn id(number: u64) -> NetId {
 }
 
 #[test]
-fn messages_to_entities_are_limited_in_size_and_number_and_dropped_if_nobody_has_the_entity() {
+fn messages_to_entities_are_limited_in_size_and_number_and_returned_if_nobody_has_the_entity() {
     let mut scene = Scene::new();
     let shard = scene.shard(scene.west);
     let refusal = shard.send_to(id(5), &[0; 65_537]).unwrap_err().to_string();
@@ -24,6 +24,21 @@ fn messages_to_entities_are_limited_in_size_and_number_and_dropped_if_nobody_has
     assert_eq!(refusal, "waiting messages to entities: 16385 is over the limit of 16384");
     scene.run(5.5);
     assert!(scene.cluster.usage(scene.west).records < 10);
+    assert_eq!(scene.log().returned, vec![(id(5), vec![], Undelivered::NotFound); 16_384]);
+}
+
+#[test]
+fn a_message_that_finds_too_many_waiting_comes_back_to_its_sender() {
+    let mut scene = Scene::new();
+    (0..16_384).for_each(|_| scene.shard(scene.west).send_to(id(5), &[]).unwrap());
+    let pawn = scene.pawn;
+    scene.shard(scene.east).send_to(pawn, b"duck").unwrap();
+    scene.run(0.2);
+    let log = scene.log();
+    assert_eq!(
+        (&log.letters, &log.returned),
+        (&vec![], &vec![(pawn, b"duck".to_vec(), Undelivered::OverLimit)])
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use sightline::{AttributeId, Audience, Config, Entity, NetId, PlayerId, Scope, Spawn, World};
-use sightline_mesh::{Game, MeshConfig, Reception, Result, Shard, Zone};
+use sightline_mesh::{Game, MeshConfig, Reception, Result, Shard, Undelivered, Zone};
 
 /// Counts the ticks that a drifter has been run for.
 pub(crate) const AGE: AttributeId = AttributeId(1);
@@ -37,6 +37,7 @@ pub(crate) struct Log {
     pub(crate) inputs: BTreeMap<NetId, Vec<u64>>,
     pub(crate) messages: Vec<u32>,
     pub(crate) letters: Vec<(NetId, Vec<u8>)>,
+    pub(crate) returned: Vec<(NetId, Vec<u8>, Undelivered)>,
     pub(crate) resting: bool,
     /// Leaves inputs and messages for the test to take.
     pub(crate) ignores_inputs: bool,
@@ -121,6 +122,11 @@ impl Game for Meadow {
 
     fn receive(&mut self, shard: &mut Shard, entity: Entity, message: &[u8]) -> Result<()> {
         self.log.lock().unwrap().letters.push((shard.world().net_id(entity)?, message.to_vec()));
+        Ok(())
+    }
+
+    fn returned(&mut self, _: &mut Shard, to: NetId, message: &[u8], cause: Undelivered) -> Result<()> {
+        self.log.lock().unwrap().returned.push((to, message.to_vec(), cause));
         Ok(())
     }
 }
