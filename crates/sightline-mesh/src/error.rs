@@ -1,6 +1,6 @@
 //! What can be refused, and why.
 
-use sightline::PlayerId;
+use sightline::{NetId, PlayerId};
 
 use crate::{NodeId, Role};
 
@@ -52,6 +52,14 @@ pub enum Error {
     /// The player's seat is on another worker, or nowhere.
     #[error("player {} is not on this worker", .0.0)]
     NotSeated(PlayerId),
+    /// A rewind asked for an entity that the player may not see.
+    #[error("player {} may not see entity {entity}", .player.0)]
+    Hidden {
+        /// Who was asked about.
+        player: PlayerId,
+        /// What is hidden from it.
+        entity: NetId,
+    },
     /// A message is not one that a node would send.
     #[error("node {0} sent a message that can't be read")]
     Malformed(NodeId),

@@ -9,6 +9,7 @@ mod letters;
 mod record;
 mod seats;
 mod shard;
+mod sight;
 mod subscribers;
 mod trails;
 mod viewer;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sightline::internal::{RecordedEvent, Source};
-use sightline::{AbilityEvent, Entity, NetId, PlayerId, Pose, ServerTime, World};
+use sightline::{AbilityEvent, Entity, NetId, PlayerId, World};
 
 use super::boarding::Boarding;
 use super::history::History;
@@ -84,23 +84,6 @@ impl Shard {
     pub fn viewer_mut(&mut self, player: PlayerId) -> Result<ViewerMut<'_>> {
         let seat = self.seats.get_mut(player).ok_or(Error::NotSeated(player))?;
         Ok(ViewerMut { world: self.source.world_mut(), seat, proof: &mut self.proof })
-    }
-
-    /// The pose in its scope at which a client drew an entity or a ghost, given the render time of one of
-    /// its inputs. That must be within the last `rewind_history` seconds.
-    ///
-    /// Unlike [`Server::rewind`](sightline::Server::rewind), it can't tell whether the viewer holds the entity,
-    /// and takes it to be sent at least on every second tick, as an engaged one is by default.
-    pub fn rewind(&self, entity: NetId, time: ServerTime) -> Result<Pose> {
-        let (newest, time) = (self.world().tick(), time.ticks());
-        let oldest = newest.saturating_sub(self.history.ticks);
-        if !(oldest as f64..=newest as f64).contains(&time) {
-            return Err(sightline::Error::OutsideHistory { time, oldest, newest }.into());
-        }
-        let present = |world: &World| world.world_pose(world.find(entity)?).ok();
-        let present = present(self.world()).or_else(|| present(self.ghosts()));
-        let present = present.ok_or(sightline::Error::UnknownNetId(entity))?;
-        Ok(self.history.pose_at(entity, time).unwrap_or(present))
     }
 
     /// Puts a player out at the end of this tick, and tells it why.

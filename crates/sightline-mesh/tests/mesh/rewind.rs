@@ -1,9 +1,11 @@
 //! Lag compensation on a worker.
 
-use sightline::{Error::OutsideHistory, NetId, Pose, ServerTime, Spawn};
+use sightline::{Audience, Error::OutsideHistory, NetId, PlayerId, Pose, Scope, ServerTime, Spawn};
 use sightline_mesh::Error;
 
-use crate::scene::Scene;
+use crate::scene::{ADA, Scene};
+
+const BEN: PlayerId = PlayerId(2);
 
 /// Ada shoots on every tick, while `mover` goes along x. Returns the worst distance between where she drew
 /// `mark` and where her worker rewinds it to.
@@ -15,7 +17,7 @@ fn worst_miss(scene: &mut Scene, mover: NetId, mark: NetId, ticks: u32) -> f64 {
         scene.ada().send_input(&drawn).unwrap();
         scene.nudge(mover, 0.5);
         while let Some(input) = scene.viewer().next_input() {
-            let rewound = scene.shard(scene.west).rewind(mark, input.render_time()).unwrap().position;
+            let rewound = scene.shard(scene.west).rewind(ADA, mark, input.render_time()).unwrap().position;
             let drawn: [f64; 3] = input.decode().unwrap();
             worst = worst.max((rewound[0] - drawn[0]).hypot(rewound[2] - drawn[2]));
             judged += 1;
@@ -49,13 +51,17 @@ fn a_passengers_past_outlasts_its_handover() {
     let ship = scene.spawn(scene.west, Spawn::at(Pose::at([125.0, 0.0, 64.0]).with_yaw(0.0)));
     let deck = scene.shard(scene.west).world().find(ship).unwrap();
     let sailor = scene.spawn(scene.west, Spawn::at([1.0, 0.0, 3.0]).aboard(deck));
-    scene.run(2.0);
+    scene.cluster.connect(BEN, scene.gateways[1]).unwrap();
+    scene.run(1.0);
+    let pawn = scene.cluster.client(BEN).unwrap().pawn().unwrap().net_id();
+    scene.edit(pawn, |world, pawn| world.teleport(pawn, [150.0, 0.0, 64.0]));
+    scene.run(1.0);
     (0..4).for_each(|_| scene.nudge(ship, 0.5));
     let then = ServerTime::from_ticks(scene.shard(scene.west).world().tick() as f64 - 0.5);
     (0..25).for_each(|_| scene.nudge(ship, 0.5));
     assert_eq!(scene.owner(sailor), Some(scene.east));
-    for worker in [scene.west, scene.east] {
-        assert_eq!(scene.shard(worker).rewind(sailor, then).unwrap().position, [127.75, 0.0, 67.0]);
+    for (worker, player) in [(scene.west, ADA), (scene.east, BEN)] {
+        assert_eq!(scene.shard(worker).rewind(player, sailor, then).unwrap().position, [127.75, 0.0, 67.0]);
     }
 }
 
@@ -65,7 +71,38 @@ fn a_rewind_does_not_glide_through_a_teleport_or_reach_past_the_history() {
     scene.edit(scene.pawn, |world, pawn| world.teleport(pawn, [50.0, 0.0, 64.0]));
     scene.step();
     let (pawn, shard) = (scene.pawn, &*scene.shard(scene.west));
-    let ago = |ticks| shard.rewind(pawn, ServerTime::from_ticks(shard.world().tick() as f64 - ticks));
+    let ago = |ticks| shard.rewind(ADA, pawn, ServerTime::from_ticks(shard.world().tick() as f64 - ticks));
     assert_eq!([0.5, 0.0].map(|ticks| ago(ticks).unwrap().position[0]), [100.0, 50.0]);
     assert!([-1.0, 31.0].map(ago).iter().all(|one| matches!(one, Err(Error::Engine(OutsideHistory { .. })))));
+}
+
+#[test]
+fn a_worker_rewinds_only_what_the_players_gateway_would_show_it() {
+    let mut scene = Scene::new();
+    scene.viewer().set_clearance(0b01);
+    scene.edit(scene.pawn, |world, pawn| world.set_party(pawn, 7));
+    let audiences = [
+        Audience::Everyone,
+        Audience::Cleared(0b11),
+        Audience::Cleared(0b10),
+        Audience::Party,
+        Audience::Owner,
+    ];
+    let mut all = vec![scene.spawn(scene.west, Spawn::at([110.0, 0.0, 64.0]).scope(Scope(1)))];
+    for (worker, x) in [(scene.west, 110.0), (scene.east, 140.0)] {
+        for (audience, (owner, party)) in
+            audiences.into_iter().flat_map(|one| [(ADA, 0), (BEN, 7), (BEN, 8)].map(|ties| (one, ties)))
+        {
+            let cart =
+                scene.spawn(worker, Spawn::at([x, 0.0, 64.0]).audience(audience).owner(owner).party(party));
+            let deck = scene.shard(worker).world().find(cart).unwrap();
+            all.extend([cart, scene.spawn(worker, Spawn::at([0.0; 3]).aboard(deck))]);
+        }
+    }
+    scene.run(1.0);
+    let now = ServerTime::from_ticks(scene.shard(scene.west).world().tick() as f64);
+    for net_id in all {
+        let (is_seen, shard) = (scene.sees(net_id), scene.shard(scene.west));
+        assert_eq!((shard.may_see(ADA, net_id), shard.rewind(ADA, net_id, now).is_ok()), (is_seen, is_seen));
+    }
 }

@@ -17,20 +17,21 @@ pub(super) struct ArenaShard {
     input_credits: BTreeMap<PlayerId, f64>,
 }
 
-/// The worker's own entities, or its ghosts. It doesn't know which a player holds, but none within a bolt's reach
-/// is out of view.
+/// The worker's own entities, or its ghosts. It doesn't know which a player holds, but within a bolt's reach
+/// those are all that it may see.
 struct Past<'a> {
     shard: &'a Shard,
     world: &'a World,
 }
 
 impl Hindsight for Past<'_> {
-    fn visible(&self, _: PlayerId) -> impl Iterator<Item = Entity> {
-        self.world.entities()
+    fn visible(&self, player: PlayerId) -> impl Iterator<Item = Entity> {
+        let may_see = move |net_id| self.shard.may_see(player, net_id);
+        self.world.entities().filter(move |&entity| self.world.net_id(entity).is_ok_and(may_see))
     }
 
-    fn rewind(&self, _: PlayerId, entity: Entity, time: ServerTime) -> Option<Pose> {
-        self.shard.rewind(self.world.net_id(entity).ok()?, time).ok()
+    fn rewind(&self, player: PlayerId, entity: Entity, time: ServerTime) -> Option<Pose> {
+        self.shard.rewind(player, self.world.net_id(entity).ok()?, time).ok()
     }
 }
 

@@ -1,0 +1,60 @@
+//! What a worker can tell of a player's view, although only its gateway knows what it holds.
+
+use sightline::{Audience, Entity, NetId, PlayerId, Pose, ServerTime, World};
+
+use super::Shard;
+use super::seats::Seat;
+use crate::{Error, Result};
+
+impl Shard {
+    /// Whether an entity or a ghost is in the scope of one of the [`players`](Self::players), and its audience
+    /// and its carriers' admit that player. Range, budgets and the authorization callback are not asked.
+    pub fn may_see(&self, player: PlayerId, entity: NetId) -> bool {
+        let Some((seat, (world, entity))) = self.seats.get(player).zip(self.locate(entity)) else {
+            return false;
+        };
+        let pawn = self.pawn(player);
+        let scope = pawn.and_then(|pawn| self.world().scope(pawn).ok()).or(seat.view.scope);
+        let party = pawn.and_then(|pawn| self.world().party(pawn).ok()).filter(|&party| party != 0);
+        let mut ride = std::iter::successors(Some(entity), |&one| world.carrier(one).ok()?);
+        world.scope(entity) == Ok(scope.unwrap_or_default())
+            && ride.all(|one| admits(world, one, seat, party))
+    }
+
+    /// The pose in its scope at which a player's client drew an entity or a ghost, given the render time of one
+    /// of its inputs. That must be within the last `rewind_history` seconds.
+    ///
+    /// Where [`Server::rewind`](sightline::Server::rewind) asks that the viewer holds the entity, this asks that
+    /// it [may see](Self::may_see) it. The entity is taken to be sent at least on every second tick, as an engaged
+    /// one is by default.
+    pub fn rewind(&self, player: PlayerId, entity: NetId, time: ServerTime) -> Result<Pose> {
+        self.seats.get(player).ok_or(Error::NotSeated(player))?;
+        let (world, present) = self.locate(entity).ok_or(sightline::Error::UnknownNetId(entity))?;
+        if !self.may_see(player, entity) {
+            return Err(Error::Hidden { player, entity });
+        }
+        let (newest, time) = (self.world().tick(), time.ticks());
+        let oldest = newest.saturating_sub(self.history.ticks);
+        if !(oldest as f64..=newest as f64).contains(&time) {
+            return Err(sightline::Error::OutsideHistory { time, oldest, newest }.into());
+        }
+        Ok(self.history.pose_at(entity, time).unwrap_or(world.world_pose(present)?))
+    }
+
+    fn locate(&self, net_id: NetId) -> Option<(&World, Entity)> {
+        [self.world(), self.ghosts()].into_iter().find_map(|world| Some((world, world.find(net_id)?)))
+    }
+}
+
+/// The engine's own test takes a pawn in the entity's world, which a ghost's is not.
+fn admits(world: &World, entity: Entity, seat: &Seat, party: Option<u64>) -> bool {
+    let owns =
+        || world.net_id(entity).ok() == seat.pawn || world.owner(entity) == Ok(Some(seat.visit.player));
+    match world.audience(entity) {
+        Ok(Audience::Everyone) => true,
+        Ok(Audience::Cleared(mask)) => mask & seat.view.clearance != 0,
+        Ok(Audience::Party) => owns() || world.party(entity).ok() == party,
+        Ok(Audience::Owner) => owns(),
+        _ => false,
+    }
+}
