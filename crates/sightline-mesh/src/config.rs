@@ -88,10 +88,16 @@ impl MeshConfig {
             ("grace_time", self.grace_time.as_secs_f64(), 0.0..=3600.0, "from 0 to 3,600 seconds"),
             ("join_time", self.join_time.as_secs_f64(), 1.0..=3600.0, "from 1 to 3,600 seconds"),
         ];
-        match checks.into_iter().find(|(_, value, allowed, _)| !allowed.contains(value)) {
-            Some((key, value, _, expected)) => Err(Error::Setting { key, value, expected }),
-            None => Ok(()),
+        if let Some((key, value, _, expected)) =
+            checks.iter().find(|(_, value, allowed, _)| !allowed.contains(value))
+        {
+            return Err(Error::Setting { key, value: value.to_string(), expected });
         }
+        let is_unreal = |zone: &&Zone| zone.tile.is_some() != self.tiled_scopes.contains(&zone.scope);
+        self.standing_zones.iter().find(is_unreal).map_or(Ok(()), |zone| {
+            let expected = "tiles of the tiled scopes, or the whole of others";
+            Err(Error::Setting { key: "standing_zones", value: format!("{zone:?}"), expected })
+        })
     }
 
     /// Entities of this range or less reach a gateway through the regions that it subscribes to.

@@ -14,7 +14,7 @@ pub enum Error {
         /// Which.
         key: &'static str,
         /// What it holds.
-        value: f64,
+        value: String,
         /// What it may hold.
         expected: &'static str,
     },

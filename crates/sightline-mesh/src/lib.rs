@@ -30,8 +30,10 @@
 //!     fn step(&mut self, shard: &mut Shard) -> Result<()> {
 //!         for player in shard.players() {
 //!             while let (Some(pawn), Some(input)) = (shard.pawn(player), shard.viewer_mut(player)?.next_input()) {
+//!                 // A client can send anything, and an error from here would stop the worker.
+//!                 let Ok(stride @ -1.0..=1.0) = input.decode::<f64>() else { continue };
 //!                 let mut pose = shard.world().pose(pawn)?;
-//!                 pose.position[0] += input.decode::<f64>()?.clamp(-1.0, 1.0);
+//!                 pose.position[0] += stride;
 //!                 shard.world_mut().set_pose(pawn, pose)?;
 //!             }
 //!         }
@@ -45,6 +47,7 @@
 //! let (gateway, ada) = (cluster.add_gateway()?, PlayerId(1));
 //! cluster.connect(ada, gateway)?;
 //! cluster.run_for(1.0)?;
+//! cluster.client(ada).unwrap().send_input(&f64::NAN)?;
 //! for _ in 0..40 {
 //!     cluster.client(ada).unwrap().send_input(&1.0_f64)?;
 //!     cluster.step()?;

@@ -99,7 +99,7 @@ impl Etcd {
             )));
         }
         if !LEASE_TIMES.contains(&options.lease) {
-            let (value, expected) = (options.lease.as_secs_f64(), "from 2 to 3,600 seconds");
+            let (value, expected) = (options.lease.as_secs_f64().to_string(), "from 2 to 3,600 seconds");
             return Err(Error::Setting { key: "lease", value, expected });
         }
         let reactor = Reactor::start("sightline-etcd").map_err(|error| Error::Control(error.to_string()))?;

@@ -61,6 +61,10 @@ impl Seat {
     fn report(&mut self, world: &World, feed: &mut Feed) {
         let opponents = self.pawn.and_then(|pawn| world.opponents(world.find(pawn)?).ok());
         let mut outlook = Outlook { pawn: self.pawn, view: self.view.clone() };
+        // The seat keeps its pawn's scope for when the pawn is gone. Until then the gateway goes by the pawn.
+        if let Some(pawn) = self.pawn.and_then(|pawn| world.find(pawn)) {
+            (self.view.scope, outlook.view.scope) = (world.scope(pawn).ok(), None);
+        }
         outlook
             .view
             .opponents

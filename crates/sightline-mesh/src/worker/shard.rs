@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sightline::internal::{RecordedEvent, Source};
-use sightline::{AbilityEvent, Entity, NetId, PlayerId, World};
+use sightline::{AbilityEvent, Entity, Hit, HitShape, NetId, PlayerId, Victim, World};
 
 use super::boarding::Boarding;
 use super::history::History;
@@ -86,9 +86,12 @@ impl Shard {
         Ok(ViewerMut { world: self.source.world_mut(), seat, proof: &mut self.proof })
     }
 
-    /// Puts a player out at the end of this tick, and tells it why.
-    pub fn kick(&mut self, player: PlayerId, reason: &str) {
+    /// Puts one of the [`players`](Self::players) out at the end of this tick, and tells it why. For any other,
+    /// [send](Self::send_to) its pawn a message.
+    pub fn kick(&mut self, player: PlayerId, reason: &str) -> Result<()> {
+        self.seats.get(player).ok_or(Error::NotSeated(player))?;
         self.kicks.push((player, reason.to_owned()));
+        Ok(())
     }
 
     /// Sends up to 64 KiB to whichever worker speaks for an entity, where
@@ -102,7 +105,24 @@ impl Shard {
     }
 
     /// Like [`World::emit_ability`], but the caster or the victim may be a ghost.
-    pub fn emit_ability(&mut self, event: &AbilityEvent) {
+    pub fn emit_ability(&mut self, event: &AbilityEvent) -> Result<()> {
+        if let Some(caster) = event.head().caster {
+            self.locate(caster)?;
+        }
+        if let AbilityEvent::Hit(Hit { shape: HitShape::Impact { point, victim, .. }, .. }) = *event {
+            self.proof.check_position(point.map(f64::from))?;
+            if let Victim::Known(victim) = victim {
+                self.locate(victim)?;
+            }
+        }
         self.border_events.push(event.into());
+        Ok(())
+    }
+
+    /// An entity or a ghost, and the world that it is in.
+    pub(super) fn locate(&self, net_id: NetId) -> sightline::Result<(&World, Entity)> {
+        let found =
+            [self.world(), self.ghosts()].into_iter().find_map(|world| Some((world, world.find(net_id)?)));
+        found.ok_or(sightline::Error::UnknownNetId(net_id))
     }
 }

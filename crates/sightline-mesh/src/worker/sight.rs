@@ -10,7 +10,7 @@ impl Shard {
     /// Whether an entity or a ghost is in the scope of one of the [`players`](Self::players), and its audience
     /// and its carriers' admit that player. Range, budgets and the authorization callback are not asked.
     pub fn may_see(&self, player: PlayerId, entity: NetId) -> bool {
-        let Some((seat, (world, entity))) = self.seats.get(player).zip(self.locate(entity)) else {
+        let Some((seat, (world, entity))) = self.seats.get(player).zip(self.locate(entity).ok()) else {
             return false;
         };
         let pawn = self.pawn(player);
@@ -29,7 +29,7 @@ impl Shard {
     /// one is by default.
     pub fn rewind(&self, player: PlayerId, entity: NetId, time: ServerTime) -> Result<Pose> {
         self.seats.get(player).ok_or(Error::NotSeated(player))?;
-        let (world, present) = self.locate(entity).ok_or(sightline::Error::UnknownNetId(entity))?;
+        let (world, present) = self.locate(entity)?;
         if !self.may_see(player, entity) {
             return Err(Error::Hidden { player, entity });
         }
@@ -39,10 +39,6 @@ impl Shard {
             return Err(sightline::Error::OutsideHistory { time, oldest, newest }.into());
         }
         Ok(self.history.pose_at(entity, time).unwrap_or(world.world_pose(present)?))
-    }
-
-    fn locate(&self, net_id: NetId) -> Option<(&World, Entity)> {
-        [self.world(), self.ghosts()].into_iter().find_map(|world| Some((world, world.find(net_id)?)))
     }
 }
 

@@ -24,6 +24,10 @@ impl Proof {
         Ok(Self { viewer: server.add_viewer(None)?, server, entity })
     }
 
+    pub(super) fn check_position(&mut self, position: [f64; 3]) -> sightline::Result<()> {
+        self.server.world_mut().set_pose(self.entity, position)
+    }
+
     fn viewer(&mut self) -> sightline::Result<sightline::ViewerMut<'_>> {
         self.server.viewer_mut(self.viewer)
     }

@@ -65,9 +65,22 @@ fn a_hit_on_a_ghost_names_both_to_a_viewer_that_holds_both() {
     let shape = HitShape::Impact { point: [1.0; 3], normal, direct: true, victim };
     let head = AbilityHead { caster: Some(orc), ability: 4, container: 1, object: 0 };
     let hit = AbilityEvent::Hit(Hit { head, shape, blocked: false, ended: true });
-    scene.shard(scene.east).emit_ability(&hit);
+    scene.shard(scene.east).emit_ability(&hit).unwrap();
     scene.run(0.5);
     assert_eq!(scene.changes(), [Change::Ability(hit)]);
+}
+
+#[test]
+fn a_senseless_hit_across_a_border_is_refused_as_on_a_lone_server() {
+    let mut scene = Scene::new();
+    let (pawn, nobody, normal) = (scene.pawn, NetId::new(5).unwrap(), Direction::new([1.0, 0.0, 0.0]));
+    for (caster, victim, x) in [(nobody, pawn, 0.0), (pawn, nobody, 0.0), (pawn, pawn, f32::NAN)] {
+        let shape = HitShape::Impact { point: [x; 3], normal, direct: true, victim: Victim::Known(victim) };
+        let head = AbilityHead { caster: Some(caster), ability: 4, container: 1, object: 0 };
+        let hit = AbilityEvent::Hit(Hit { head, shape, blocked: false, ended: true });
+        let alone = scene.shard(scene.west).world_mut().emit_ability(&hit).unwrap_err();
+        assert_eq!(scene.shard(scene.east).emit_ability(&hit).unwrap_err().to_string(), alone.to_string());
+    }
 }
 
 #[test]

@@ -92,6 +92,9 @@ fn a_senseless_setting_is_named() {
         settings.validate().unwrap_err().to_string(),
         "\"join_time\" is 0, but must be from 1 to 3,600 seconds"
     );
+    settings = config();
+    settings.standing_zones[0].tile = None;
+    assert!(settings.validate().unwrap_err().to_string().starts_with("\"standing_zones\" is "));
 }
 
 /// Two workers and a gateway, wired by hand. Returns how many messages were refused.

@@ -13,7 +13,8 @@ use crate::scene::{ADA, LEASE, Scene};
 fn the_game_refuses_and_kicks_with_a_reason() {
     let mut scene = Scene::new();
     scene.cluster.connect(BANNED, scene.gateways[1]).unwrap();
-    scene.shard(scene.west).kick(ADA, "idle");
+    assert!(scene.shard(scene.east).kick(ADA, "idle").is_err(), "only the worker that has a player can");
+    scene.shard(scene.west).kick(ADA, "idle").unwrap();
     scene.run(0.5);
     let expected = [(ADA, Dismissal::Kicked("idle".into())), (BANNED, Dismissal::Refused("banned".into()))];
     assert_eq!((scene.cluster.dismissals(), scene.owner(scene.pawn)), (expected.into(), None));

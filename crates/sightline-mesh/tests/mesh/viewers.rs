@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use sightline::{Authorizer, Change, Channel, Explanation, Focus, NetId, Origin, PlayerId, Reason, Spawn};
+use sightline::{
+    Authorizer, Change, Channel, Explanation, Focus, NetId, Origin, PlayerId, Reason, Scope, Spawn,
+};
 use sightline_mesh::Error;
 use sightline_mesh::sim::Cluster;
 
@@ -47,6 +49,21 @@ fn settings_follow_a_player_to_another_worker_and_to_another_gateway() {
     scene.run(1.0);
     assert_eq!(explain(&scene, deer).pace.unwrap().effective_interval(), 1);
     assert_eq!(explain(&scene, orc).relevance.fighting, 0.0);
+}
+
+#[test]
+fn a_player_who_has_lost_its_pawn_stays_in_that_scope_also_on_another_gateway() {
+    let mut scene = Scene::new();
+    scene.edit(scene.pawn, |world, pawn| world.set_scope(pawn, Scope(7)));
+    scene.run(1.0);
+    let worker = scene.owner(scene.pawn).unwrap();
+    let [inside, outside] = [7, 0].map(|scope| scene.spawn(worker, Spawn::at([9.0; 3]).scope(Scope(scope))));
+    scene.viewer().set_always(&[inside, outside]).unwrap();
+    scene.edit(scene.pawn, |world, pawn| world.despawn(pawn));
+    scene.run(1.0);
+    scene.cluster.connect(ADA, scene.gateways[1]).unwrap();
+    scene.run(1.0);
+    assert!(scene.sees(inside) && !scene.sees(outside) && scene.shard(worker).may_see(ADA, inside));
 }
 
 #[test]

@@ -46,7 +46,7 @@ impl Arena {
         let is_spoken_for = here.iter().any(|other| other.is_of_same_bolt(contact));
         let caster = self.fighters.get_mut(&contact.player).filter(|_| !is_spoken_for);
         let Some(hit) = caster.and_then(|caster| caster.turn_or_end_bolt(contact)) else { return Ok(()) };
-        shard.emit_ability(&AbilityEvent::Hit(hit));
+        shard.emit_ability(&AbilityEvent::Hit(hit))?;
         match hit.head.caster.filter(|_| hit.ended) {
             Some(caster) => shard.send_to(contact.victim, &encode(&Word::StruckBy(caster))),
             None => Ok(()),

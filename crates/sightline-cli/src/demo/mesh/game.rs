@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sightline::{Entity, PlayerId, Pose, ServerTime, World};
+use sightline::{Audience, Entity, PlayerId, Pose, ServerTime, World};
 use sightline_mesh::{Game, Reception, Result, Shard, Zone};
 
 use crate::demo::arena::{self, Arena, BOLT_RANGE, Command, Hindsight, TICK_RATE};
@@ -26,8 +26,11 @@ struct Past<'a> {
 
 impl Hindsight for Past<'_> {
     fn visible(&self, player: PlayerId) -> impl Iterator<Item = Entity> {
-        let may_see = move |net_id| self.shard.may_see(player, net_id);
-        self.world.entities().filter(move |&entity| self.world.net_id(entity).is_ok_and(may_see))
+        // Every bolt asks about every entity, and nearly all are for everyone.
+        self.world.entities().filter(move |&entity| {
+            self.world.audience(entity) == Ok(Audience::Everyone)
+                || self.world.net_id(entity).is_ok_and(|net_id| self.shard.may_see(player, net_id))
+        })
     }
 
     fn rewind(&self, player: PlayerId, entity: Entity, time: ServerTime) -> Option<Pose> {
