@@ -207,12 +207,15 @@ impl Gateway {
     }
 
     fn open(&mut self, from: NodeId, mail: Mail) {
-        let (Mail::NoSeat(visit, _) | Mail::Dismissed(visit, _)) = mail else { return };
+        let (Mail::NoSeat(visit, _) | Mail::SeatLost(visit, _) | Mail::Dismissed(visit, _)) = mail else {
+            return;
+        };
         let Some(session) = self.sessions.get_mut(&visit.player).filter(|one| one.visit == visit) else {
             return;
         };
         match mail {
             Mail::NoSeat(_, lead) => session.follow_lead(from, lead, &self.peers),
+            Mail::SeatLost(_, epoch) => session.lose_seat(epoch),
             Mail::Dismissed(_, dismissal) => self.dismiss(visit.player, dismissal),
             _ => {}
         }

@@ -32,7 +32,8 @@ impl Message {
     /// Whether a node in this role has any business sending it.
     pub(crate) fn may_come_from(&self, role: Role) -> bool {
         let is_request = |mail: &Mail| {
-            matches!(mail, Mail::Claim(_) | Mail::Join { .. } | Mail::Leave(_) | Mail::Uplinks(_))
+            use Mail::{Claim, Expect, Join, Leave, Uplinks};
+            matches!(mail, Claim(_) | Join { .. } | Expect(..) | Leave(_) | Uplinks(_))
         };
         match self {
             Self::Mail(_, mail) => is_request(mail) == (role == Role::Gateway),
@@ -177,12 +178,16 @@ pub(crate) enum Mail {
         /// Some worker hasn't answered the claim, so this one is to make sure that the player is a newcomer.
         is_hasty: bool,
     },
+    /// The seat was on its way here, to be under this epoch, and its sender has gone.
+    Expect(Visit, u64),
     Leave(Visit),
     Uplinks(Vec<Uplink>),
 
     // From a worker to a gateway.
     /// The seat isn't here, though it may be with that worker.
     NoSeat(Visit, Option<NodeId>),
+    /// The seat that was expected under this epoch has never come.
+    SeatLost(Visit, u64),
     Dismissed(Visit, Dismissal),
 
     // From a worker to any node.

@@ -186,6 +186,7 @@ impl<G: Game> Worker<G> {
                 self.claim(from, visit);
             }
             Mail::Join { visit, name, .. } => self.join(from, visit, &name)?,
+            Mail::Expect(visit, epoch) => self.expect(from, visit, epoch),
             Mail::Leave(visit) if self.shard.seats.of_visit(from, visit).is_some() => {
                 self.unseat(visit.player)?
             }
@@ -198,7 +199,8 @@ impl<G: Game> Worker<G> {
             }
             Mail::Locate(net_id) => self.answer_search(from, net_id),
             Mail::Located(net_id) => self.end_search(from, net_id),
-            Mail::Leave(_) | Mail::NoSeat(..) | Mail::Dismissed(..) | Mail::Farewell => {}
+            Mail::Leave(_) | Mail::NoSeat(..) | Mail::SeatLost(..) | Mail::Dismissed(..) | Mail::Farewell => {
+            }
         }
         Ok(())
     }

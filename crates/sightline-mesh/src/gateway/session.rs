@@ -23,7 +23,11 @@ enum Whereabouts {
         worker: NodeId,
         epoch: u64,
         confirmed: bool,
+        /// The worker that it is on its way from, until that has gone.
+        sender: Option<NodeId>,
     },
+    /// It has died with a worker.
+    Lost,
 }
 
 #[derive(Debug)]
@@ -83,10 +87,13 @@ impl Session {
     pub(super) fn seek(&mut self, now: Duration, peers: &mut Peers, next_visit: &mut u64) {
         self.visit.login.get_or_insert(now);
         let mut renumber = |visit: &mut Visit| visit.number = std::mem::replace(next_visit, *next_visit + 1);
+        if let Whereabouts::Ordered(worker) | Whereabouts::Seated { worker, .. } = self.whereabouts
+            && peers.assignment.is_gone(worker)
+        {
+            self.whereabouts = Whereabouts::Lost;
+        }
         match self.whereabouts {
-            Whereabouts::Ordered(worker) | Whereabouts::Seated { worker, .. }
-                if peers.assignment.is_gone(worker) =>
-            {
+            Whereabouts::Lost => {
                 // Nobody knows which inputs the game took, and losing some is better than doubling any.
                 (self.inputs, self.messages) = Default::default();
                 (self.applied, self.is_newcomer) = (self.forwarded, false);
@@ -95,6 +102,12 @@ impl Session {
             }
             Whereabouts::Unknown => self.whereabouts = Whereabouts::Sought(Search::new(now)),
             Whereabouts::Seated { confirmed: true, .. } => self.give_up_strays(peers),
+            Whereabouts::Seated { worker, epoch, sender: Some(sender), .. }
+                if peers.assignment.is_gone(sender) =>
+            {
+                peers.post(worker, Mail::Expect(self.visit, epoch));
+                self.whereabouts = Whereabouts::Seated { worker, epoch, confirmed: false, sender: None };
+            }
             _ => {}
         }
         if let Whereabouts::Sought(search) = &mut self.whereabouts
@@ -115,6 +128,13 @@ impl Session {
             Whereabouts::Sought(search) => search.follow(from, lead, peers),
             Whereabouts::Ordered(worker) if *worker == from => self.whereabouts = Whereabouts::Unknown,
             _ => {}
+        }
+    }
+
+    /// The worker that was to get the seat under this epoch never has.
+    pub(super) fn lose_seat(&mut self, at: u64) {
+        if matches!(self.whereabouts, Whereabouts::Seated { epoch, confirmed: false, .. } if epoch == at) {
+            self.whereabouts = Whereabouts::Lost;
         }
     }
 
@@ -153,7 +173,8 @@ impl Session {
             // What is sent ahead of a parcel may overtake it, so it is sent again when the seat is there.
             self.inputs.rewind();
             self.messages.rewind();
-            self.whereabouts = Whereabouts::Seated { worker, epoch, confirmed: heard.1 };
+            let (confirmed, sender) = (heard.1, Some(from).filter(|&from| from != worker));
+            self.whereabouts = Whereabouts::Seated { worker, epoch, confirmed, sender };
         }
         if let Some(outlook) = outlook.filter(|_| Some(heard) >= known) {
             self.outlook = outlook;

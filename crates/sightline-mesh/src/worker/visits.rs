@@ -72,6 +72,15 @@ impl<G: Game> Worker<G> {
         self.game.joined(&mut self.shard, visit.player)
     }
 
+    /// A gateway hears by itself of a seat that has come, or has gone on since. Any other died with its sender.
+    pub(super) fn expect(&mut self, gateway: NodeId, visit: Visit, epoch: u64) {
+        let last = self.trails.seats.get(&visit.player).map(|trail| trail.last);
+        let has_gone_on = last.is_some_and(|last| last.visit == visit && last.epoch >= epoch);
+        if !has_gone_on && self.shard.seats.of_visit(gateway, visit).is_none() {
+            self.peers.post(gateway, Mail::SeatLost(visit, epoch));
+        }
+    }
+
     /// Whether no other gateway can have a seat for the player, on any worker. A gateway subscribes to each of
     /// its players on all workers, so this one can tell without the word of one that is silent.
     pub(super) fn is_newcomer(&self, now: Duration, gateway: NodeId, player: PlayerId) -> bool {

@@ -21,6 +21,18 @@ fn a_dead_workers_entities_leave_its_zone_is_repopulated_and_its_players_get_new
 }
 
 #[test]
+fn a_player_whose_pawn_dies_between_two_workers_gets_a_new_one() {
+    let mut scene = Scene::new();
+    scene.cluster.set_delay(2..=2);
+    scene.nudge(scene.pawn, 40.0);
+    scene.cluster.cut(scene.west, scene.east, 600);
+    scene.run(0.5);
+    scene.cluster.crash(scene.west);
+    scene.run(LEASE + 2.0);
+    assert!(!scene.sees(scene.pawn) && scene.ada().pawn().is_some());
+}
+
+#[test]
 fn a_dead_gateways_player_keeps_its_pawn_on_another() {
     let mut scene = Scene::new();
     scene.cluster.crash(scene.gateways[0]);
