@@ -195,6 +195,8 @@ pub(crate) enum Mail {
     Farewell,
 
     // Between workers.
+    /// The sender has begun to drain, and is to be handed nothing more.
+    Draining,
     Handover(Box<Parcel>),
     /// Whether the oldest parcel without an answer was taken in.
     Verdict(bool),

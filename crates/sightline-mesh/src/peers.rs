@@ -14,6 +14,7 @@ const RESPONSIVE_WITHIN: Duration = Duration::from_millis(250);
 #[derive(Debug, Default)]
 struct Peer {
     linked: bool,
+    draining: bool,
     /// It has bidden farewell.
     leaving: bool,
     heard_at: Option<Duration>,
@@ -95,6 +96,10 @@ impl Peers {
         heard_at.is_some_and(|at| now <= at + RESPONSIVE_WITHIN)
     }
 
+    pub(crate) fn takes_parcels(&self, id: NodeId, now: Duration) -> bool {
+        self.is_responsive(id, now) && !self.peers[&id].draining
+    }
+
     pub(crate) fn linked_workers(&self) -> Vec<NodeId> {
         self.assignment.nodes(Role::Worker).filter(|&id| self.is_linked(id)).collect()
     }
@@ -153,6 +158,7 @@ impl Peers {
                 (peer.received, peer.owes_ack) = (peer.received + u64::from(is_next), true);
                 // It counts at once, since the next ack promises that nothing more is sent there.
                 peer.leaving |= matches!(mail, Mail::Farewell);
+                peer.draining |= matches!(mail, Mail::Draining);
                 if is_next { Received::Mail(mail) } else { Received::Nothing }
             }
             Message::Ack(count) => {

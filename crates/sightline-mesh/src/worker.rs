@@ -199,8 +199,12 @@ impl<G: Game> Worker<G> {
             }
             Mail::Locate(net_id) => self.answer_search(from, net_id),
             Mail::Located(net_id) => self.end_search(from, net_id),
-            Mail::Leave(_) | Mail::NoSeat(..) | Mail::SeatLost(..) | Mail::Dismissed(..) | Mail::Farewell => {
-            }
+            Mail::Leave(_)
+            | Mail::NoSeat(..)
+            | Mail::SeatLost(..)
+            | Mail::Dismissed(..)
+            | Mail::Draining
+            | Mail::Farewell => {}
         }
         Ok(())
     }

@@ -18,7 +18,12 @@ impl<G: Game> Worker<G> {
     /// Starts handing all its zones, entities and players to other workers.
     #[doc(hidden)]
     pub fn drain(&mut self) {
-        self.draining = true;
+        // One that is slow to hear it from the control plane would hand everything straight back.
+        if !std::mem::replace(&mut self.draining, true) {
+            for worker in self.peers.assignment.nodes(Role::Worker).collect::<Vec<_>>() {
+                self.peers.post(worker, Mail::Draining);
+            }
+        }
     }
 
     /// Whether it has handed everything over, and every node knows. Ask after a tick, and if so leave

@@ -120,7 +120,7 @@ impl<G: Game> Worker<G> {
             let seated: Vec<_> = seated.flatten().copied().collect();
             parcels.extend(self.pack(heir, &family, &seated)?.map(|parcel| (heir, parcel)));
         }
-        let heir = self.peers.assignment.willing_workers().find(|&one| self.peers.is_responsive(one, now));
+        let heir = self.peers.assignment.willing_workers().find(|&one| self.peers.takes_parcels(one, now));
         if let Some(heir) = heir.filter(|_| self.draining) {
             for &spectator in players.get(&None).into_iter().flatten() {
                 parcels.extend(self.pack(heir, &[], &[spectator])?.map(|parcel| (heir, parcel)));
@@ -179,7 +179,7 @@ impl<G: Game> Worker<G> {
                 heir = self.mirror.voice(boarding.carrier);
             }
             leavers
-                .extend(heir.filter(|&heir| self.peers.is_responsive(heir, now)).map(|heir| (heir, entity)));
+                .extend(heir.filter(|&heir| self.peers.takes_parcels(heir, now)).map(|heir| (heir, entity)));
         }
         leavers.truncate(MAX_PARCELS_PER_TICK);
         Ok(leavers)

@@ -55,5 +55,6 @@ fn with_crashes_and_lost_leases_too_views_equal_a_lone_servers() {
 
 #[test]
 fn with_one_drain_after_another_nothing_ever_leaves_the_view_of_those_who_see_it_all() {
-    (200..240).for_each(|seed| play(seed, Weather::Draining));
+    // In the last, a worker is handed a zone's entities just as the control plane goes away.
+    (200..240).chain([1832]).for_each(|seed| play(seed, Weather::Draining));
 }
