@@ -6,9 +6,10 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use der::asn1::{AnyRef, GeneralizedTime, UtcTime};
+use der::{Decode, Tag, Tagged};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
-use yasna::tags::TAG_UTCTIME;
 
 use crate::crypto::{self, sha256};
 use crate::{Error, Result, pem};
@@ -82,15 +83,16 @@ impl Certificate {
 
 /// The end of a certificate's validity, which rustls doesn't tell.
 fn not_after(certificate: &[u8]) -> Option<SystemTime> {
-    let fields =
-        |der: &[u8]| yasna::parse_der(der, |list| list.collect_sequence_of(|field| field.read_der())).ok();
-    // A version, a serial number, an algorithm and an issuer come first.
-    let validity = fields(fields(fields(certificate)?.first()?)?.get(4)?)?;
-    let end = yasna::parse_der(validity.get(1)?, |time| match time.lookahead_tag()? {
-        TAG_UTCTIME => time.read_utctime().map(|time| time.datetime().unix_timestamp()),
-        _ => time.read_generalized_time().map(|time| time.datetime().unix_timestamp()),
-    });
-    Some(SystemTime::UNIX_EPOCH + Duration::from_secs(end.ok()?.try_into().unwrap_or(0)))
+    fn field(sequence: AnyRef<'_>, index: usize) -> Option<AnyRef<'_>> {
+        sequence.decode_as::<Vec<AnyRef<'_>>>().ok()?.get(index).copied()
+    }
+    let signed = field(AnyRef::from_der(certificate).ok()?, 0)?;
+    // A version, a serial number, an algorithm and an issuer come before the validity.
+    let end = field(field(signed, 4)?, 1)?;
+    match end.tag() {
+        Tag::UtcTime => end.decode_as().as_ref().map(UtcTime::to_system_time).ok(),
+        _ => end.decode_as().as_ref().map(GeneralizedTime::to_system_time).ok(),
+    }
 }
 
 impl fmt::Debug for Certificate {

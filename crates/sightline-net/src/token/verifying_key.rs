@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use der::Decode;
+use der::asn1::{AnyRef, BitStringRef, UintRef};
 use ring::signature::{self, UnparsedPublicKey, VerificationAlgorithm};
 use rustls::pki_types::{SubjectPublicKeyInfoDer, alg_id};
-use yasna::ASN1Result;
 
 use crate::{Error, Result, pem};
 
@@ -52,11 +53,11 @@ impl VerifyingKey {
     pub fn from_pem(text: &str) -> Result<Self> {
         let der: SubjectPublicKeyInfoDer<'_> = pem::section(text, "PUBLIC KEY")?;
         let (kind, bytes) = split(&der).map_err(|_| Error::invalid("the public key is damaged"))?;
-        let algorithm = match (kind.as_slice(), bytes.len()) {
+        let algorithm = match (kind, bytes.len()) {
             (kind, 65) if *kind == *alg_id::ECDSA_P256 => Algorithm::Es256,
             (kind, 32) if *kind == *alg_id::ED25519 => Algorithm::EdDsa,
             (kind, _) if *kind == *alg_id::RSA_ENCRYPTION => {
-                if !modulus_size(&bytes).is_ok_and(|size| RSA_BYTES.contains(&size)) {
+                if !modulus_size(bytes).is_ok_and(|size| RSA_BYTES.contains(&size)) {
                     return Err(Error::invalid("an RSA key must have from 2,048 to 8,192 bits"));
                 }
                 Algorithm::Rs256
@@ -65,7 +66,7 @@ impl VerifyingKey {
                 return Err(Error::invalid("the key is not an uncompressed P-256, an RSA or an Ed25519 key"));
             }
         };
-        Ok(Self { algorithm, bytes })
+        Ok(Self { algorithm, bytes: bytes.to_vec() })
     }
 
     /// Like [`from_pem`](Self::from_pem), from a file.
@@ -80,16 +81,11 @@ impl VerifyingKey {
 }
 
 /// A key's algorithm identifier, and the key itself.
-fn split(der: &[u8]) -> ASN1Result<(Vec<u8>, Vec<u8>)> {
-    yasna::parse_der(der, |info| {
-        info.read_sequence(|fields| {
-            Ok((fields.next().read_tagged_der()?.value().to_vec(), fields.next().read_bitvec_bytes()?.0))
-        })
-    })
+fn split(info: &[u8]) -> der::Result<(&[u8], &[u8])> {
+    AnyRef::from_der(info)?
+        .sequence(|fields| Ok((AnyRef::decode(fields)?.value(), BitStringRef::decode(fields)?.raw_bytes())))
 }
 
-fn modulus_size(rsa_key: &[u8]) -> ASN1Result<usize> {
-    let numbers =
-        yasna::parse_der(rsa_key, |key| key.collect_sequence_of(|number| number.read_bigint_bytes()))?;
-    Ok(numbers.first().map_or(0, |(modulus, _)| modulus.iter().skip_while(|&&byte| byte == 0).count()))
+fn modulus_size(rsa_key: &[u8]) -> der::Result<usize> {
+    Ok(Vec::<UintRef<'_>>::from_der(rsa_key)?.first().map_or(0, |modulus| modulus.as_bytes().len()))
 }

@@ -105,10 +105,14 @@ fn an_unusable_key_or_certificate_is_refused_with_the_cause() {
     let ((chain, key), (_, other_key)) = (localhost_pem(), localhost_pem());
     let edwards = rcgen::KeyPair::generate_for(&rcgen::PKCS_ED25519).unwrap();
     let p384 = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384).unwrap();
+    // A sequence whose one field claims to be 2^64 - 1 bytes long.
+    let endless = |label| format!("-----BEGIN {label}-----\nMAowiP//////////\n-----END {label}-----\n");
     for (error, phrase) in [
         (Certificate::from_pem(&chain, &other_key).unwrap_err(), "does not belong"),
         (Certificate::from_pem(&key, &chain).unwrap_err(), "BEGIN CERTIFICATE"),
         (Certificate::from_pem(&chain[..200], &key).unwrap_err(), "cut short"),
+        (Certificate::from_pem(&endless("CERTIFICATE"), &key).unwrap_err(), "damaged"),
+        (VerifyingKey::from_pem(&endless("PUBLIC KEY")).unwrap_err(), "damaged"),
         (Certificate::from_pem_files("missing.pem", "missing.key").unwrap_err(), "missing.pem: "),
         (VerifyingKey::from_pem(&key).unwrap_err(), "BEGIN PUBLIC KEY\" section; `openssl pkey -pubout`"),
         (
