@@ -1,10 +1,14 @@
 //! One player's connection.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use sightline::Client;
+use sightline::{Channel, Client};
 
 use crate::{Credential, Fleet, Result, Status, Target};
+
+/// A client repeats its inputs on every frame until the server has them. At this pace even the largest reports
+/// are within a listener's default limits.
+const REPORT_PERIOD: Duration = Duration::from_millis(8);
 
 /// Connects one [`Client`] to a server. It has no thread, so call it on every frame:
 /// [`receive`](Self::receive), use the client, and [`send`](Self::send). Dropping it says goodbye.
@@ -13,6 +17,9 @@ pub struct Connection {
     fleet: Fleet,
     /// Whether the client holds what a connection has given it, and has to forget that when it ends.
     in_use: bool,
+    /// The newest datagram, while it waits for its turn. It says all that an earlier one did.
+    report: Option<Vec<u8>>,
+    next_report_at: Instant,
 }
 
 impl Connection {
@@ -20,7 +27,7 @@ impl Connection {
     pub fn open(target: &Target, credential: Credential) -> Result<Self> {
         let mut fleet = Fleet::new(target);
         fleet.connect(credential)?;
-        Ok(Self { fleet, in_use: false })
+        Ok(Self { fleet, in_use: false, report: None, next_report_at: Instant::now() })
     }
 
     /// How far it had come at the last [`receive`](Self::receive).
@@ -47,20 +54,34 @@ impl Connection {
         self.reset_if_ended(client);
     }
 
-    /// Sends what the client has for the server, once it is joined.
+    /// Sends what the client has for the server, once it is joined. However short the frames, acks and
+    /// inputs leave at most once in 8 ms, and otherwise wait for a later call.
     pub fn send(&mut self, client: &mut Client) {
-        if self.status().is_joined() {
-            self.fleet.send(0, client.flush());
+        if !self.status().is_joined() {
+            return;
         }
+        let (reports, messages): (Vec<_>, Vec<_>) =
+            client.flush().partition(|(channel, _)| *channel == Channel::Unreliable);
+        if let Some((_, newest)) = reports.last() {
+            self.report = Some(newest.to_vec());
+        }
+        let now = Instant::now();
+        let report = self.report.take_if(|_| now >= self.next_report_at);
+        if report.is_some() {
+            self.next_report_at = now + REPORT_PERIOD;
+        }
+        let report = report.as_deref().map(|report| (Channel::Unreliable, report));
+        self.fleet.send(0, messages.into_iter().chain(report));
     }
 
     /// Starts over, to get the player's pawn back within the server's grace time. Call it when the
     /// connection has closed for a [resumable](crate::CloseReason::is_resumable) reason, or seems dead.
     pub fn reconnect(&mut self) -> Result<()> {
+        self.report = None;
         self.fleet.reconnect(0)
     }
 
-    /// Says goodbye, so that the player leaves at once. Messages that have not arrived yet are lost.
+    /// Says goodbye, so that the player leaves at once. Messages that the server's game has not read are lost.
     pub fn close(&mut self) {
         self.fleet.close(0);
     }

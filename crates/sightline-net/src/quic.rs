@@ -1,6 +1,8 @@
 //! QUIC on a UDP socket, for either end. It knows nothing of players or payloads.
 
+mod congestion;
 mod endpoint;
+mod farewell;
 mod messages;
 mod rhythm;
 mod socket;
@@ -96,6 +98,7 @@ fn transport(idle_time: Duration) -> Result<TransportConfig> {
     let mut transport = TransportConfig::default();
     transport
         .max_idle_timeout(Some(idle_time))
+        .congestion_controller_factory(Arc::new(congestion::WindowFactory))
         .initial_rtt(Duration::from_millis(150))
         .send_window(SEND_WINDOW);
     Ok(transport)

@@ -15,7 +15,9 @@ use quinn_proto::{
     Event, Incoming, ServerConfig, Transmit,
 };
 
+use super::congestion::lift_window;
 use super::endpoint_config;
+use super::farewell::Farewell;
 use super::socket::{Inbound, Socket};
 
 /// How often an owner should sweep, whatever its tick rate.
@@ -55,6 +57,7 @@ pub(crate) struct Peer<P> {
     has_more: bool,
     /// What the datagram queue has room for while it is empty.
     datagram_room: usize,
+    farewell: Farewell,
 }
 
 pub(crate) struct Endpoint<P> {
@@ -239,8 +242,8 @@ impl<P: Protocol> Endpoint<P> {
         let now = Instant::now();
         peer.served_at = now;
         // A close has to go out before its timer ends the connection, however late this comes.
-        if peer.quic.is_closed() {
-            peer.transmit(now, &self.socket, &mut self.outbound);
+        if peer.quic.is_closed() && peer.transmit(now, &self.socket, &mut self.outbound) == 0 {
+            peer.farewell.repeat(&peer.quic, &self.socket);
         }
         peer.quic.handle_timeout(now);
         peer.handle_events(now, context);
@@ -285,6 +288,7 @@ impl<P: Protocol> Endpoint<P> {
             served_at: now,
             alarm: None,
             has_more: false,
+            farewell: Farewell::default(),
         }));
         id
     }
@@ -311,11 +315,17 @@ impl<P: Protocol> Peer<P> {
 
     /// Returns how many bytes it sent.
     fn transmit(&mut self, now: Instant, socket: &Socket, buffer: &mut Vec<u8>) -> usize {
+        if self.quic.is_closed() {
+            lift_window(&self.quic);
+        }
         let mut sent = 0;
         while let Some(transmit) = self.quic.poll_transmit(now, socket.max_segments(), buffer) {
             socket.send(&transmit, buffer);
-            buffer.clear();
             sent += transmit.size;
+            if self.quic.is_closed() {
+                self.farewell.keep(transmit, buffer);
+            }
+            buffer.clear();
         }
         sent
     }

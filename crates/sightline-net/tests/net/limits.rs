@@ -56,6 +56,27 @@ fn a_flood_of_messages_closes_that_connection() {
 }
 
 #[test]
+fn a_client_with_very_short_frames_is_no_flood() {
+    let mut stage = Stage::limited(|limits| limits.messages_per_second = 150);
+    let ada = stage.join("Ada");
+    let viewer = stage.viewer(ada);
+    let player = &mut stage.players[ada];
+    player.client.send_input_bytes(b"jump").unwrap();
+    for _ in 0..1000 {
+        player.connection.receive(Duration::ZERO, &mut player.client);
+        player.connection.send(&mut player.client);
+        std::thread::sleep(Duration::from_micros(500));
+    }
+    player.client.send_input_bytes(b"duck").unwrap();
+    let mut inputs = 0;
+    stage.until(|stage| {
+        assert_eq!(stage.story(), ["joining"]);
+        inputs += usize::from(stage.server.viewer_mut(viewer).unwrap().next_input().is_some());
+        inputs == 2
+    });
+}
+
+#[test]
 fn a_flood_of_bytes_closes_that_connection() {
     let mut stage =
         Stage::limited(|limits| (limits.bytes_per_second, limits.max_message_size) = (1000, 1000));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sightline::sim::Acknowledger;
 use sightline::{Change, Channel};
-use sightline_net::{Credential, Fleet};
+use sightline_net::{CloseReason, Credential, Fleet};
 
 use crate::relay::{Conditions, Relay};
 use crate::stage::{Stage, TICK};
@@ -36,6 +36,19 @@ fn with_a_tenth_of_all_packets_lost_views_converge_and_messages_arrive_in_order(
     stage.walkers.clear();
     stage.until_converged(ada);
     assert!(stage.listener.session(stage.player_id(ada)).unwrap().loss() > 0.02);
+}
+
+#[test]
+fn a_client_with_nothing_to_say_learns_of_a_kick_whose_packet_was_lost() {
+    let mut stage = Stage::open();
+    let relay = Relay::to(stage.listener.address());
+    let ada = join_through(&mut stage, &relay);
+    (0..15).for_each(|_| stage.step());
+    let (player, words) = (stage.player_id(ada), "no ".repeat(170));
+    relay.set(Conditions { victim_size: Some(words.len()), ..Conditions::default() });
+    stage.listener.kick(&mut stage.server, player, &words);
+    let closed = stage.until_closed(ada);
+    stage.assert_closed(&closed, CloseReason::Kicked, &words);
 }
 
 #[test]

@@ -14,6 +14,8 @@ pub(crate) struct Conditions {
     pub(crate) capacity: Option<f64>,
     /// Larger packets are dropped.
     pub(crate) mtu: Option<usize>,
+    /// The next packet that is larger than this by under 100 bytes is lost.
+    pub(crate) victim_size: Option<usize>,
 }
 
 /// Its thread ends when it is dropped.
@@ -33,7 +35,11 @@ impl Relay {
             let mut busy_until = Instant::now();
             while let Some(conditions) = conditions.upgrade() {
                 let Ok((size, from)) = socket.recv_from(&mut packet) else { continue };
-                let Conditions { loss, capacity, mtu } = *conditions.lock().unwrap();
+                let mut conditions = conditions.lock().unwrap();
+                if conditions.victim_size.take_if(|least| (*least..*least + 100).contains(&size)).is_some() {
+                    continue;
+                }
+                let Conditions { loss, capacity, mtu, .. } = *conditions;
                 if let Some(capacity) = capacity.filter(|_| from == server) {
                     if busy_until > Instant::now() + Duration::from_millis(100) {
                         continue;

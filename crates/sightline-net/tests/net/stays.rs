@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sightline::{Client, Spawn};
+use sightline::{Channel, Client, Spawn};
 use sightline_net::{CloseReason, PlayerEvent};
 
 use crate::stage::{Player, Stage, TICK};
@@ -72,6 +72,36 @@ fn a_client_that_speaks_once_more_after_a_long_frame_still_learns_why_it_was_put
     stage.players[ada].frozen = false;
     let closed = stage.until_closed(ada);
     stage.assert_closed(&closed, CloseReason::Kicked, "cheating");
+}
+
+#[test]
+fn a_client_that_is_far_behind_still_learns_why_it_was_put_out() {
+    let mut stage = Stage::open();
+    let ada = stage.join("Ada");
+    let (player, viewer) = (stage.player_id(ada), stage.viewer(ada));
+    stage.players[ada].frozen = true;
+    for _ in 0..20 {
+        stage.server.viewer_mut(viewer).unwrap().emit_bytes(100, Channel::Reliable, &[7; 10_000]).unwrap();
+    }
+    (0..5).for_each(|_| stage.step());
+    stage.listener.kick(&mut stage.server, player, "cheating");
+    stage.until(|stage| stage.listener.metrics().closes(CloseReason::Kicked) == 1);
+
+    stage.players[ada].frozen = false;
+    let closed = stage.until_closed(ada);
+    stage.assert_closed(&closed, CloseReason::Kicked, "cheating");
+}
+
+#[test]
+fn a_goodbye_in_the_middle_of_an_upload_is_still_a_goodbye() {
+    let mut stage = Stage::limited(|limits| limits.idle_time = Duration::from_secs(10));
+    let ada = stage.join("Ada");
+    let Player { connection, client, .. } = &mut stage.players[ada];
+    (0..10).for_each(|_| client.send_message_bytes(&[7; 10_000]).unwrap());
+    connection.send(client);
+    stage.players.clear();
+    stage.until(|stage| stage.events.len() > 1);
+    assert_eq!(stage.story(), ["joining", "goodbye", "left"]);
 }
 
 #[test]

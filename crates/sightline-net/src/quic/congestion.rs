@@ -1,0 +1,74 @@
+//! Congestion control that lets a close through.
+//!
+//! quinn holds a close back while other data waits for the congestion window, and a closed connection reads no
+//! more acks, so the window never opens. Whoever was behind at that moment would never learn the reason.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use quinn_proto::congestion::{Controller, ControllerFactory, CubicConfig};
+use quinn_proto::{Connection, RttEstimator};
+
+/// Large enough to turn pacing off too.
+const OPEN_WINDOW: u64 = 1 << 40;
+
+/// Lifts the window of a connection that has closed, and so sends nothing but its close.
+pub(super) fn lift_window(quic: &Connection) {
+    if let Ok(window) = quic.congestion_state().clone_box().into_any().downcast::<Window>() {
+        window.lifted.store(true, Ordering::Relaxed);
+    }
+}
+
+pub(super) struct WindowFactory;
+
+impl ControllerFactory for WindowFactory {
+    fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
+        Box::new(Window { cubic: Arc::new(CubicConfig::default()).build(now, mtu), lifted: Arc::default() })
+    }
+}
+
+struct Window {
+    cubic: Box<dyn Controller>,
+    /// Shared with its clones, since a connection gives out nothing else.
+    lifted: Arc<AtomicBool>,
+}
+
+impl Controller for Window {
+    fn window(&self) -> u64 {
+        if self.lifted.load(Ordering::Relaxed) { OPEN_WINDOW } else { self.cubic.window() }
+    }
+
+    fn initial_window(&self) -> u64 {
+        self.cubic.initial_window()
+    }
+
+    fn on_sent(&mut self, now: Instant, bytes: u64, last_packet: u64) {
+        self.cubic.on_sent(now, bytes, last_packet);
+    }
+
+    fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, app_limited: bool, rtt: &RttEstimator) {
+        self.cubic.on_ack(now, sent, bytes, app_limited, rtt);
+    }
+
+    fn on_end_acks(&mut self, now: Instant, in_flight: u64, app_limited: bool, largest_acked: Option<u64>) {
+        self.cubic.on_end_acks(now, in_flight, app_limited, largest_acked);
+    }
+
+    fn on_congestion_event(&mut self, now: Instant, sent: Instant, is_persistent: bool, lost_bytes: u64) {
+        self.cubic.on_congestion_event(now, sent, is_persistent, lost_bytes);
+    }
+
+    fn on_mtu_update(&mut self, mtu: u16) {
+        self.cubic.on_mtu_update(mtu);
+    }
+
+    fn clone_box(&self) -> Box<dyn Controller> {
+        Box::new(Self { cubic: self.cubic.clone_box(), lifted: self.lifted.clone() })
+    }
+
+    fn into_any(self: Box<Self>) -> Box<dyn Any> {
+        self
+    }
+}
