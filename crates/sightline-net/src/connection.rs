@@ -17,7 +17,7 @@ pub struct Connection {
     fleet: Fleet,
     /// Whether the client holds what a connection has given it, and has to forget that when it ends.
     in_use: bool,
-    /// The newest datagram, while it waits for its turn. It says all that an earlier one did.
+    /// The newest datagram, while it waits for its turn. It repeats an earlier one's inputs, as far as they fit.
     report: Option<Vec<u8>>,
     next_report_at: Instant,
 }
