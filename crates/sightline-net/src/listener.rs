@@ -25,7 +25,7 @@ pub use self::event::PlayerEvent;
 use self::link::Switchboard;
 use self::mail::{Batch, Order, Report};
 pub use self::options::ListenerOptions;
-use self::presenter::Presenter;
+use self::presenter::{Presenter, Watcher};
 use self::roster::Roster;
 pub use self::session::Session;
 use crate::metrics::Stage;
@@ -39,6 +39,7 @@ use crate::{Certificate, CertificateHash, CloseReason, Closed, Error, Limits, Me
 pub struct Listener {
     address: SocketAddr,
     presenter: Arc<Presenter>,
+    _watcher: Watcher,
     limits: Limits,
     metrics: Metrics,
     driver: DriverHandle,
@@ -56,8 +57,8 @@ impl Listener {
         let ListenerOptions { address, certificate, admission, limits } = options;
         limits.validate()?;
         let (socket, metrics) = (Socket::bind(address)?, Metrics::new());
-        let presenter =
-            Presenter::start(certificate, metrics.clone()).map_err(|error| Error::socket(address, error))?;
+        let presenter = Presenter::new(certificate, metrics.clone());
+        let watcher = Watcher::start(presenter.clone()).map_err(|error| Error::socket(address, error))?;
         let config = quic::server_config(presenter.clone(), &limits)?;
         let address = socket.address();
         let board = Switchboard {
@@ -74,6 +75,7 @@ impl Listener {
         Ok(Self {
             address,
             presenter,
+            _watcher: watcher,
             limits,
             metrics,
             driver,

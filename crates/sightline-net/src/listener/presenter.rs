@@ -3,8 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
-use std::thread;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, SystemTime};
 
 use rustls::server::{ClientHello, ResolvesServerCert};
@@ -22,19 +22,36 @@ const WARNING_PERIOD: Duration = Duration::from_hours(1);
 pub(super) struct Presenter {
     certificate: Mutex<Certificate>,
     metrics: Metrics,
-    /// The thread that watches ends when this is dropped.
-    _watching: Sender<()>,
+}
+
+/// Reads a presenter's files on a thread of its own, so that a slow disk holds up neither the game nor the network.
+pub(super) struct Watcher {
+    stop: Sender<()>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Watcher {
+    pub(super) fn start(presenter: Arc<Presenter>) -> io::Result<Self> {
+        let ((stop, stopped), thread) =
+            (mpsc::channel(), thread::Builder::new().name("sightline-certificate".into()));
+        Ok(Self { stop, thread: Some(thread.spawn(move || watch(&presenter, &stopped))?) })
+    }
+}
+
+/// A thread that outlived its listener would show as a leak in a host that exits straight after.
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        let _ = self.stop.send(());
+        if self.thread.take().is_some_and(|thread| thread.join().is_err()) {
+            tracing::error!("the certificate's thread panicked");
+        }
+    }
 }
 
 impl Presenter {
-    /// Files are read on a thread of their own, so that a slow disk holds up neither the game nor the network.
-    pub(super) fn start(certificate: Certificate, metrics: Metrics) -> io::Result<Arc<Self>> {
+    pub(super) fn new(certificate: Certificate, metrics: Metrics) -> Arc<Self> {
         metrics.set_certificate_expiry(certificate.expires());
-        let (watching, ended) = mpsc::channel();
-        let presenter = Arc::new(Self { certificate: certificate.into(), metrics, _watching: watching });
-        let watched = Arc::downgrade(&presenter);
-        thread::Builder::new().name("sightline-certificate".into()).spawn(move || watch(&watched, &ended))?;
-        Ok(presenter)
+        Arc::new(Self { certificate: certificate.into(), metrics })
     }
 
     pub(super) fn hash(&self) -> CertificateHash {
@@ -76,11 +93,9 @@ impl ResolvesServerCert for Presenter {
     }
 }
 
-fn watch(presenter: &Weak<Presenter>, ended: &Receiver<()>) {
+fn watch(presenter: &Presenter, stopped: &Receiver<()>) {
     let (mut last_fault, mut next_warning) = (None, SystemTime::UNIX_EPOCH);
-    while ended.recv_timeout(CHECK_PERIOD) == Err(RecvTimeoutError::Timeout)
-        && let Some(presenter) = presenter.upgrade()
-    {
+    while stopped.recv_timeout(CHECK_PERIOD) == Err(RecvTimeoutError::Timeout) {
         let (certificate, now) = (presenter.current().clone(), SystemTime::now());
         let fault = certificate.files.as_deref().and_then(|files| presenter.reload(files).err());
         let fault = fault.map(|error| error.to_string());
