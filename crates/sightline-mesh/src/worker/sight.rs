@@ -1,9 +1,8 @@
 //! What a worker can tell of a player's view, although only its gateway knows what it holds.
 
-use sightline::{Audience, Entity, NetId, PlayerId, Pose, ServerTime, World};
+use sightline::{NetId, PlayerId, Pose, ServerTime};
 
 use super::Shard;
-use super::seats::Seat;
 use crate::{Error, Result};
 
 impl Shard {
@@ -15,10 +14,9 @@ impl Shard {
         };
         let pawn = self.pawn(player);
         let scope = pawn.and_then(|pawn| self.world().scope(pawn).ok()).or(seat.view.scope);
-        let party = pawn.and_then(|pawn| self.world().party(pawn).ok()).filter(|&party| party != 0);
-        let mut ride = std::iter::successors(Some(entity), |&one| world.carrier(one).ok()?);
+        let party = pawn.and_then(|pawn| self.world().party(pawn).ok()).unwrap_or(0);
         world.scope(entity) == Ok(scope.unwrap_or_default())
-            && ride.all(|one| admits(world, one, seat, party))
+            && world.audiences_admit(entity, player, seat.pawn, seat.view.clearance, party) == Ok(true)
     }
 
     /// The pose in its scope at which a player's client drew an entity or a ghost, given the render time of one
@@ -39,18 +37,5 @@ impl Shard {
             return Err(sightline::Error::OutsideHistory { time, oldest, newest }.into());
         }
         Ok(self.history.pose_at(entity, time).unwrap_or(world.world_pose(present)?))
-    }
-}
-
-/// The engine's own test takes a pawn in the entity's world, which a ghost's is not.
-fn admits(world: &World, entity: Entity, seat: &Seat, party: Option<u64>) -> bool {
-    let owns =
-        || world.net_id(entity).ok() == seat.pawn || world.owner(entity) == Ok(Some(seat.visit.player));
-    match world.audience(entity) {
-        Ok(Audience::Everyone) => true,
-        Ok(Audience::Cleared(mask)) => mask & seat.view.clearance != 0,
-        Ok(Audience::Party) => owns() || world.party(entity).ok() == party,
-        Ok(Audience::Owner) => owns(),
-        _ => false,
     }
 }

@@ -1,6 +1,7 @@
 //! Reading and writing what decides who sees an entity.
 
 use super::{Touch, Traits, World};
+use crate::audience::Credentials;
 use crate::config::{FAR_RATE, UNLIMITED_RANGE};
 use crate::ids::Row;
 use crate::{Audience, ClassId, Entity, Error, NetId, PlayerId, Result, Scope};
@@ -92,6 +93,24 @@ impl World {
     /// Who may see the entity.
     pub fn audience(&self, entity: Entity) -> Result<Audience> {
         Ok(self.traits_of(entity)?.audience)
+    }
+
+    /// Whether the entity's audience, and those of its carriers, admit a player whose pawn may be in another world.
+    #[doc(hidden)]
+    pub fn audiences_admit(
+        &self,
+        entity: Entity,
+        player: PlayerId,
+        pawn: Option<NetId>,
+        clearance: u64,
+        party: u64,
+    ) -> Result<bool> {
+        let (row, pawn) = (self.row(entity)?, pawn.and_then(|pawn| self.by_net_id.get(&pawn).copied()));
+        let viewer = Credentials { pawn, player: Some(player), clearance, party };
+        Ok(std::iter::once(row).chain(self.carriers_of(row)).all(|row| {
+            let traits = &self.traits[row.index()];
+            traits.audience.admits(&viewer, row, &traits.ties)
+        }))
     }
 
     /// Sets who may see the entity. Those who no longer may lose it on the next tick, without linger.
