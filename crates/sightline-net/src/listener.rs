@@ -36,6 +36,8 @@ use crate::{Certificate, CertificateHash, CloseReason, Closed, Error, Limits, Me
 ///
 /// On each tick: [`receive`](Self::receive) and answer the events, run the game, and [`tick`](Self::tick).
 /// The listener adds and removes its players' viewers. Pawns are the game's to spawn and despawn.
+///
+/// Given another server, it closes the first one's players as [shut down](CloseReason::Shutdown), and they can join anew.
 pub struct Listener {
     address: SocketAddr,
     presenter: Arc<Presenter>,
@@ -121,6 +123,7 @@ impl Listener {
     #[must_use = "a player who is not answered can't join"]
     pub fn receive(&mut self, server: &mut Server) -> Vec<PlayerEvent> {
         let now = Instant::now();
+        self.roster.follow(server);
         let mut reports = std::mem::take(&mut self.reports);
         self.driver.collect(&mut reports);
         reports.drain(|report, bytes| self.apply(server, report, bytes));
@@ -191,6 +194,7 @@ impl Listener {
     pub fn send(&mut self, server: &Server) {
         self.end_game_stage();
         let now = Instant::now();
+        self.roster.follow(server);
         for payload in server.payloads() {
             let Some(session) = self.roster.sessions.get_mut(&payload.viewer) else { continue };
             session.unanswered_since.get_or_insert(now);
@@ -219,8 +223,8 @@ impl Listener {
                 self.roster.greet(server, (peer, address), *applicant, &self.limits);
             }
             Report::Closed(peer, closed) => self.roster.lose(server, peer, closed),
-            Report::Received(viewer, channel) => {
-                let Some(session) = self.roster.sessions.get_mut(&viewer) else { return };
+            Report::Received(peer, viewer, channel) => {
+                let Some(session) = self.roster.session_on(peer, viewer) else { return };
                 session.unanswered_since = None;
                 self.metrics.count_received(channel, bytes.len());
                 let reason = |error: &_| match error {
@@ -236,8 +240,8 @@ impl Listener {
                     self.roster.end(server, player, Closed::new(reason(&error), error));
                 }
             }
-            Report::Path(viewer, path) => {
-                let Some(session) = self.roster.sessions.get_mut(&viewer) else { return };
+            Report::Path(peer, viewer, path) => {
+                let Some(session) = self.roster.session_on(peer, viewer) else { return };
                 let sent = path.packets_sent.saturating_sub(session.path.packets_sent);
                 let lost = path.packets_lost.saturating_sub(session.path.packets_lost);
                 self.metrics.count_path(path.round_trip, sent, lost);

@@ -19,6 +19,7 @@ mod viewer_mut;
 mod viewer_ref;
 mod viewers;
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -45,6 +46,7 @@ use crate::{Authorizer, Channel, ClassId, Config, Entity, Result, Simd, ViewerId
 /// It has no sockets, clock or threads of its own.
 #[derive(Debug)]
 pub struct Server {
+    serial: u64,
     world: World,
     viewers: Viewers,
     /// One for each shard of viewers.
@@ -65,12 +67,14 @@ pub struct Server {
 impl Server {
     /// A server with an empty world and no viewers.
     pub fn new(config: Config) -> Result<Self> {
+        static SERVERS: AtomicU64 = AtomicU64::new(0);
         config.validate()?;
         let (kernels, tick_rate) = (Kernels::new(config.simd), config.tick_rate);
         let world = World::new(config);
         let classes =
             world.classes.iter().map(|class| ClassInfo { name: class.name.clone(), format: class.format });
         Ok(Self {
+            serial: SERVERS.fetch_add(1, Ordering::Relaxed),
             welcome: Welcome { tick_rate, classes: classes.collect() },
             world,
             viewers: Viewers::default(),
@@ -88,6 +92,12 @@ impl Server {
     /// The settings that it was made with.
     pub fn config(&self) -> &Config {
         &self.world.config
+    }
+
+    /// Tells it from the other servers of this process, whose handles have the same numbers.
+    #[doc(hidden)]
+    pub fn serial(&self) -> u64 {
+        self.serial
     }
 
     /// The instruction set in use.

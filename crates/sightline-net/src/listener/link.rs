@@ -182,7 +182,7 @@ impl Link {
             if board.overflowing {
                 return Err(Closed::new(CloseReason::Full, "the game has stopped reading from its clients"));
             }
-            board.reports.push_with(Report::Received(viewer, Channel::Reliable), message);
+            board.reports.push_with(Report::Received(self.id, viewer, Channel::Reliable), message);
         }
         Ok(())
     }
@@ -193,7 +193,7 @@ impl Link {
             let payload =
                 if self.browser.is_some() { webtransport::unwrap_datagram(datagram) } else { Some(datagram) };
             if let (Stage::Playing(viewer), Some(payload), false) = (self.stage, payload, board.overflowing) {
-                board.reports.push_with(Report::Received(viewer, Channel::Unreliable), &payload);
+                board.reports.push_with(Report::Received(self.id, viewer, Channel::Unreliable), &payload);
             }
         }
         Ok(())
@@ -208,7 +208,7 @@ impl Link {
             }
             Stage::Playing(viewer) if elapsed >= REVIEW_PERIOD && !board.overflowing => {
                 let path = self.survey.conclude(quic, elapsed, self.datagram_prefix().len());
-                board.reports.push(Report::Path(viewer, path));
+                board.reports.push(Report::Path(self.id, viewer, path));
                 self.since = now;
             }
             Stage::Closing if elapsed > PARTING_TIME && !quic.is_closed() => {

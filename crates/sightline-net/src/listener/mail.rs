@@ -29,8 +29,8 @@ pub(super) enum Order {
 pub(super) enum Report {
     Hello(PeerId, SocketAddr, Box<Applicant>),
     /// Has a payload attached.
-    Received(ViewerId, Channel),
-    Path(ViewerId, Path),
+    Received(PeerId, ViewerId, Channel),
+    Path(PeerId, ViewerId, Path),
     /// A connection that has said hello is over.
     Closed(PeerId, Closed),
 }

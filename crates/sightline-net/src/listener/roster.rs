@@ -28,6 +28,8 @@ enum State {
 
 #[derive(Default)]
 pub(super) struct Roster {
+    /// The serial of the server that its viewers and pawns are in.
+    server: Option<u64>,
     seats: HashMap<PlayerId, Seat>,
     tickets: HashMap<Ticket, PlayerId>,
     /// Only a seat's current connection is here, so the end of an older one disturbs nothing.
@@ -46,8 +48,36 @@ impl Roster {
         }
     }
 
+    /// Another server may have given a former connection's viewer id to a new one.
+    pub(super) fn session_on(&mut self, peer: PeerId, viewer: ViewerId) -> Option<&mut Session> {
+        self.sessions.get_mut(&viewer).filter(|session| session.peer == peer)
+    }
+
     pub(super) fn away(&self) -> usize {
         self.away.len()
+    }
+
+    /// Sees off the players of a former server, who would get the views and the pawns of others in this one.
+    pub(super) fn follow(&mut self, server: &Server) {
+        if self.server.replace(server.serial()).is_none_or(|former| former == server.serial()) {
+            return;
+        }
+        for event in &mut self.events {
+            if let PlayerEvent::Left { pawn, .. } = event {
+                *pawn = None;
+            }
+        }
+        let accepted = self.seats.iter().filter(|(_, seat)| !matches!(seat.state, State::Joining(..)));
+        for player in accepted.map(|(&player, _)| player).collect::<BTreeSet<_>>() {
+            if let Some(State::Playing(viewer)) = self.vacate(player)
+                && let Some(session) = self.sessions.remove(&viewer)
+            {
+                let closed = Closed::new(CloseReason::Shutdown, "the server has started over");
+                self.hang_up(session.peer, closed.clone());
+                self.events.push(PlayerEvent::Disconnected { player, viewer, closed });
+            }
+            self.events.push(PlayerEvent::Left { player, pawn: None });
+        }
     }
 
     pub(super) fn greet(
@@ -98,6 +128,7 @@ impl Roster {
         player: PlayerId,
         pawn: Option<Entity>,
     ) -> Result<ViewerId> {
+        self.follow(server);
         let seat = self.seats.get_mut(&player).ok_or(Error::NotJoining(player))?;
         let State::Joining(peer, address) = seat.state else { return Err(Error::NotJoining(player)) };
         let viewer = server.add_viewer(pawn)?;
@@ -138,6 +169,7 @@ impl Roster {
 
     /// Ends a player's connection, and its stay too unless the reason allows it to come back.
     pub(super) fn end(&mut self, server: &mut Server, player: PlayerId, closed: Closed) -> bool {
+        self.follow(server);
         let (seated, resumable) = (self.seats.contains_key(&player), closed.reason.is_resumable());
         self.disconnect(server, player, closed);
         if !resumable {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sightline::{Channel, Client, Spawn};
+use sightline::{Change, Channel, Client, Config, Server, Spawn};
 use sightline_net::{CloseReason, PlayerEvent};
 
 use crate::stage::{Player, Stage, TICK};
@@ -29,6 +29,25 @@ fn a_client_that_is_taken_to_another_server_forgets_the_first_at_once() {
     second.players[ada].client = client;
     second.step();
     assert_eq!(second.players[ada].client.replica_count(), 0);
+}
+
+#[test]
+fn a_listener_that_is_given_another_server_shows_its_players_nothing_of_that_one() {
+    let mut stage = Stage::open();
+    let ada = stage.join("Ada");
+    stage.players[ada].client.drain_changes().for_each(drop);
+    stage.pawns.clear();
+    stage.server = Server::new(Config::default()).unwrap();
+    let spy = stage.server.world_mut().spawn(Spawn::at([0.0; 3])).unwrap();
+    let namesake = stage.server.add_viewer(spy).unwrap();
+    assert_eq!(namesake, stage.viewer(ada));
+
+    let closed = stage.until_closed(ada);
+    stage.assert_closed(&closed, CloseReason::Shutdown, "started over");
+    assert!(stage.players[ada].client.drain_changes().all(|change| matches!(change, Change::Left { .. })));
+    assert!(stage.server.viewer(namesake).is_ok());
+    stage.join("Ada");
+    assert_eq!(stage.story(), ["joining", "shutdown", "left", "joining"]);
 }
 
 #[test]
