@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use sightline::internal::{RecordedEvent, Snapshot};
+use sightline::internal::{Guard, RecordedEvent, Snapshot};
 use sightline::{ClientMessage, NetId, PlayerId, Pose, ServerTime};
 
 use crate::lane::Batch;
@@ -67,6 +67,14 @@ pub(crate) struct Stamp {
     pub(crate) epoch: u64,
 }
 
+/// One user of a net id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Subject {
+    pub(crate) net_id: NetId,
+    /// That of its [`Stamp`].
+    pub(crate) life: u64,
+}
+
 /// An entity's snapshot, with what a subscriber can't tell from that.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Portrait {
@@ -85,15 +93,22 @@ pub(crate) enum Entry {
     Change(Box<Portrait>),
     /// The sender speaks for this entity, and the subscriber doesn't hold it, except perhaps as a marker.
     Absent(NetId, Stamp),
+    /// The entity is despawned. These come first in a frame, in the order in which the game despawned them.
+    Ended(NetId, Stamp),
+    /// Who may hear of the end of one that has ended in this frame, and what it rode then.
+    LastGuard(Subject, Guard, Option<Subject>),
     /// A message of the far publisher.
     Far(Vec<u8>),
     /// The subscriber's marker is void.
-    Unmark(NetId),
+    Unmark {
+        net_id: NetId,
+        teleported: bool,
+    },
     /// The sender had the entity under this stamp, and has handed it over.
     Bequeathed(NetId, Stamp, Bequest),
     /// The sender has been asked about an entity, and neither has it nor knows where it went.
     Unknown(NetId),
-    Event(RecordedEvent),
+    Event(RecordedEvent<Subject>),
     Seat(Visit, SeatNews),
 }
 

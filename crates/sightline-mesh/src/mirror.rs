@@ -10,9 +10,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use sightline::{Entity, FarEntry, NetId, Result, World};
+use sightline::internal::Guard;
+use sightline::{Entity, FarEntry, LeaveReason, NetId, Result, World};
 
-use crate::message::{Bequest, Entry, Message, Portrait, Stamp};
+use crate::message::{Bequest, Entry, Message, Portrait, Stamp, Subject};
 use crate::peers::Peers;
 use crate::worker::Continuity;
 use crate::{Assignment, NodeId};
@@ -42,8 +43,10 @@ struct Reflection {
 #[derive(Debug, Default)]
 pub(crate) struct Mirror {
     reflections: FxHashMap<NetId, Reflection>,
-    /// Those that may have to go. They stay until the end of a frame, whose events may be about them.
-    doubtful: Vec<NetId>,
+    /// Those that may have to go at the end of a frame, and what clients would be told.
+    doubtful: Vec<(NetId, LeaveReason)>,
+    /// Those that have ended in this frame, whose events may be about them.
+    ended: FxHashMap<Subject, Entity>,
     next_sweep: Duration,
 }
 
@@ -59,6 +62,10 @@ impl Mirror {
 
     pub(crate) fn voice(&self, net_id: NetId) -> Option<NodeId> {
         self.reflections.get(&net_id).filter(|one| one.near).map(|one| one.voice)
+    }
+
+    pub(crate) fn subject(&self, net_id: NetId) -> Option<Subject> {
+        self.reflections.get(&net_id).map(|one| Subject { net_id, life: one.stamp.life })
     }
 
     /// The entity whose pose an entry has set, unless a newer voice than `from` has spoken for it.
@@ -95,6 +102,7 @@ impl Mirror {
         let outcome =
             entries.iter().map(|entry| self.read(world, now, from, entry)).fold(Ok(()), Result::and);
         self.reap(world, now);
+        self.ended.clear();
         outcome
     }
 
@@ -149,20 +157,48 @@ impl Mirror {
                     one.near = false;
                 }
             }
+            Entry::Ended(net_id, stamp) => {
+                if let Some(one) = self.adopt(world, *net_id, (from, *stamp)) {
+                    let (subject, entity) = (Subject { net_id: *net_id, life: stamp.life }, one.entity);
+                    one.drop_entity(world, LeaveReason::Despawned);
+                    one.since = now;
+                    self.ended.extend(entity.map(|entity| (subject, entity)));
+                }
+            }
+            Entry::LastGuard(subject, guard, carrier) => {
+                if let Some(&entity) = self.ended.get(subject) {
+                    match carrier.map(|carrier| self.find(carrier)) {
+                        Some(None) => world.set_last_guard(entity, Guard::CLOSED, None),
+                        carrier => world.set_last_guard(entity, *guard, carrier.flatten()),
+                    }
+                }
+            }
             Entry::Far(message) => {
                 for entry in FarEntry::decode(message)? {
                     self.mark(world, from, entry)?;
                 }
             }
-            Entry::Unmark(net_id) => self.mark(world, from, FarEntry::Gone(*net_id))?,
+            &Entry::Unmark { net_id, teleported } => {
+                self.mark(world, from, FarEntry::Gone(net_id))?;
+                if let Some(entity) =
+                    self.spoken_for(net_id, from).and_then(|one| one.entity).filter(|_| teleported)
+                {
+                    world.teleport(entity, world.pose(entity)?)?;
+                }
+            }
             Entry::Bequeathed(net_id, stamp, bequest) => {
                 self.bequeath(world, now, *net_id, (from, *stamp), *bequest);
             }
             Entry::Unknown(net_id) => self.lose_trail(*net_id, from),
-            Entry::Event(event) => world.emit_recorded(event)?,
+            Entry::Event(event) => world.emit_recorded(event, |subject| self.find(subject))?,
             Entry::Seat(..) => {}
         }
         Ok(())
+    }
+
+    fn find(&self, subject: Subject) -> Option<Entity> {
+        let living = self.reflections.get(&subject.net_id).filter(|one| one.stamp.life == subject.life);
+        living.and_then(|one| one.entity).or_else(|| self.ended.get(&subject).copied())
     }
 
     /// The entity stays as it is, also if this is the first that the worker says of it.
@@ -189,7 +225,7 @@ impl Mirror {
         match &mut one.bequest {
             Some(bequest) if bequest.heir == at => {
                 (one.near, one.far) = (false, false);
-                self.doubtful.push(net_id);
+                self.doubtful.push((net_id, LeaveReason::Despawned));
             }
             // A worker forgets only what has arrived.
             Some(bequest) => bequest.arrived |= one.voice == at,
@@ -198,7 +234,7 @@ impl Mirror {
     }
 
     fn mark(&mut self, world: &mut World, from: NodeId, entry: FarEntry) -> Result<()> {
-        self.doubtful.push(entry.net_id());
+        self.doubtful.push((entry.net_id(), LeaveReason::OutOfView));
         let Some(one) = self.spoken_for(entry.net_id(), from) else { return Ok(()) };
         one.far = matches!(entry, FarEntry::State(_));
         if let (FarEntry::State(state), false) = (entry, one.near) {
@@ -219,12 +255,12 @@ impl Mirror {
             return None;
         }
         if is_another {
-            one.drop_entity(world);
+            one.drop_entity(world, LeaveReason::Despawned);
         }
         if (voice, stamp) != (one.voice, one.stamp) {
             (one.voice, one.stamp, one.near, one.far, one.bequest) = (voice, stamp, false, false, None);
         }
-        self.doubtful.push(net_id);
+        self.doubtful.push((net_id, LeaveReason::OutOfView));
         Some(one)
     }
 
@@ -233,19 +269,19 @@ impl Mirror {
             self.reflections.iter_mut().filter(|(_, one)| one.entity.is_some() && is_void(one))
         {
             (one.near, one.far) = (false, false);
-            self.doubtful.push(net_id);
+            self.doubtful.push((net_id, LeaveReason::Despawned));
         }
     }
 
     fn reap(&mut self, world: &mut World, now: Duration) {
-        for net_id in self.doubtful.drain(..) {
+        for (net_id, reason) in self.doubtful.drain(..) {
             let Some(one) = self.reflections.get_mut(&net_id).filter(|one| !one.near) else { continue };
             let state = one.entity.filter(|_| one.far).and_then(|entity| world.far_state(entity).ok()?);
             match state {
                 Some(_) if one.marker_only => {}
                 Some(state) => one.marker_only = world.restore_marker(&state).is_ok(),
                 None => {
-                    one.drop_entity(world);
+                    one.drop_entity(world, reason);
                     one.since = now;
                 }
             }
@@ -270,10 +306,13 @@ impl Reflection {
         Ok(())
     }
 
-    fn drop_entity(&mut self, world: &mut World) {
+    fn drop_entity(&mut self, world: &mut World, reason: LeaveReason) {
         if let Some(entity) = self.entity {
             // It fails only if a gateway's own code has despawned it already.
             let _ = world.despawn(entity);
+            if reason == LeaveReason::OutOfView {
+                world.set_last_guard(entity, Guard::CLOSED, None);
+            }
         }
         *self = Self { voice: self.voice, stamp: self.stamp, ..Self::default() };
     }

@@ -2,6 +2,7 @@
 
 mod boarding;
 mod drain;
+mod events;
 mod feed;
 mod handover;
 mod history;
@@ -155,7 +156,7 @@ impl<G: Game> Worker<G> {
         self.see_off(now)?;
 
         self.answer_subscribers();
-        self.feed.publish(now, number, &self.config, &mut self.shard)?;
+        self.feed.publish(now, number, &self.config, &mut self.shard, &self.mirror)?;
         self.shard.seats.report(self.shard.source.world(), &mut self.feed);
         self.commit(number);
         let parcels = self.pack_parcels(now)?;
@@ -255,7 +256,6 @@ impl<G: Game> Worker<G> {
             here.chain(self.mirror.pawns().filter_map(|pawn| place(ghosts, pawn))).collect();
         self.shard.source.set_players(players);
         self.shard.source.tick(number);
-        self.shard.border_events.clear();
         self.shard.history.sweep(self.shard.source.world(), self.shard.ghosts.world());
     }
 }

@@ -10,6 +10,7 @@ mod density;
 mod events;
 mod grid;
 mod groups;
+mod guard;
 mod history;
 mod motion;
 mod nearest;
@@ -28,11 +29,12 @@ use self::carriers::Berth;
 pub(crate) use self::chain_memo::ChainMemo;
 use self::commit::Touch;
 pub(crate) use self::density::Census;
-pub(crate) use self::events::{Address, Emitted, Events};
+pub(crate) use self::events::{Address, Emitted, Events, Proviso};
 pub use self::events::{Recipients, RecordedEvent, To};
 pub use self::grid::ScannedRegions;
 pub(crate) use self::grid::{Grid, Layer, Probe};
 use self::groups::Groups;
+pub use self::guard::Guard;
 use self::history::History;
 use self::motion::Quantised;
 pub(crate) use self::motion::{GENERATIONS, Generations, Motion, Survey};
@@ -40,7 +42,7 @@ pub use self::nearest::NearestPlayer;
 use self::nearest::Players;
 pub(crate) use self::properties::{far_period, range_for_host};
 pub use self::snapshot::Snapshot;
-pub use self::source::{Source, Written};
+pub use self::source::{Ending, Source, Written};
 pub use self::spawn::Spawn;
 pub(crate) use self::state::{State, Stored};
 use crate::audience::Ties;
@@ -268,6 +270,12 @@ impl World {
             Some(body) if body.alive && self.handle(entity.row()) == entity => Ok(entity.row()),
             _ => Err(Error::StaleEntity(entity)),
         }
+    }
+
+    /// Like [`row`](Self::row), but also of an entity that was despawned in this tick.
+    fn last_row(&self, entity: Entity) -> Option<Row> {
+        let (row, body) = (entity.row(), self.bodies.get(entity.row().index())?);
+        (self.handle(row) == entity && (body.alive || body.touch.has(Touch::CHANGED))).then_some(row)
     }
 
     #[inline]

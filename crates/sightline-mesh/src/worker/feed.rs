@@ -4,14 +4,17 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use sightline::internal::{Recipients, RecordedEvent};
+use sightline::internal::{Ending, Guard, Recipients, RecordedEvent};
 use sightline::{Entity, FarPublisher, NetId, World};
 
 use super::Shard;
+use super::events::Party;
 use super::history::Continuity;
 use super::record::Record;
+use super::shard::family_of;
 use super::subscribers::{GATEWAYS, Mask, Subscribers};
-use crate::message::{Bequest, Entry, Stamp};
+use crate::message::{Bequest, Entry, Stamp, Subject};
+use crate::mirror::Mirror;
 use crate::topic::Topic;
 use crate::{MeshConfig, NodeId, Result};
 
@@ -24,23 +27,32 @@ pub(super) struct Legacy {
     marker_holders: Vec<NodeId>,
 }
 
+#[derive(Clone, Copy, Debug)]
+struct Ended {
+    life: u64,
+    holders: Mask,
+    marker_holders: Mask,
+}
+
 #[derive(Debug)]
 pub(super) struct Feed {
     pub(super) subscribers: Subscribers,
     records: FxHashMap<NetId, Record>,
-    /// Who held those that were despawned in this tick.
-    ended: FxHashMap<NetId, Mask>,
-    /// Each with its depth and its root carrier. Carriers come first.
-    passengers: Vec<(usize, NetId, NetId)>,
+    /// Those that were despawned in this tick.
+    ended: FxHashMap<NetId, Ended>,
+    /// Their net ids, by their stale handles.
+    last_net_ids: FxHashMap<Entity, NetId>,
+    /// Each with its root carrier. Carriers come first.
+    passengers: Vec<(NetId, NetId)>,
     newest_life: u64,
     next_release: Duration,
 }
 
 impl Feed {
     pub(super) fn new(config: &MeshConfig) -> Result<Self> {
-        let (records, ended, passengers, next_release) = Default::default();
+        let (records, ended, last_net_ids, passengers, next_release) = Default::default();
         let subscribers = Subscribers::new(FarPublisher::new(&config.engine)?);
-        Ok(Self { subscribers, records, ended, passengers, newest_life: 0, next_release })
+        Ok(Self { subscribers, records, ended, last_net_ids, passengers, newest_life: 0, next_release })
     }
 
     pub(super) fn len(&self) -> usize {
@@ -72,23 +84,28 @@ impl Feed {
         tick: u64,
         config: &MeshConfig,
         shard: &mut Shard,
+        ghosts: &Mirror,
     ) -> Result<()> {
         self.subscribers.refocus()?;
         self.subscribers.far.begin();
+        self.write_endings(shard);
         self.note_writes(now, tick, shard)?;
         if !self.ended.is_empty() {
-            shard.seats.forget(|net_id| self.ended.contains_key(&net_id) && !self.is_reused(net_id));
+            shard
+                .seats
+                .forget(|net_id| self.ended.contains_key(&net_id) && !self.records.contains_key(&net_id));
         }
         self.find_holders(now, config, shard)?;
-
-        // An event about an entity whose net id is in use again must not reach the new one.
-        let is_early = |to| matches!(to, Recipients::Observers(id) if self.is_reused(id));
-        let events = shard.source.events().chain(shard.border_events.iter().cloned());
-        let (early, late): (Vec<_>, Vec<_>) = events.partition(|event| event.recipients().any(is_early));
-        early.into_iter().for_each(|event| self.write_event(event, shard.ghosts()));
         self.write_entities(shard.world())?;
         self.write_markers();
-        late.into_iter().for_each(|event| self.write_event(event, shard.ghosts()));
+        shard.source.endings().rev().for_each(|ending| self.write_last_guard(ending, shard.world()));
+        for event in shard.take_events() {
+            let subject = |party| match party {
+                Party::Own(entity) => self.subject(entity, shard.world()),
+                Party::Ghost(net_id) => ghosts.subject(net_id),
+            };
+            event.rename(subject).into_iter().for_each(|event| self.write_event(event, shard.ghosts()));
+        }
         Ok(())
     }
 
@@ -113,27 +130,49 @@ impl Feed {
         self.records.insert(net_id, record);
     }
 
-    fn is_reused(&self, net_id: NetId) -> bool {
-        self.ended.contains_key(&net_id) && self.records.contains_key(&net_id)
+    /// `None` for one that has come and gone within this tick.
+    fn subject(&self, entity: Entity, world: &World) -> Option<Subject> {
+        match world.net_id(entity) {
+            Ok(net_id) => Some(Subject { net_id, life: self.records.get(&net_id)?.stamp.life }),
+            Err(_) => self
+                .last_net_ids
+                .get(&entity)
+                .map(|&net_id| Subject { net_id, life: self.ended[&net_id].life }),
+        }
+    }
+
+    fn write_endings(&mut self, shard: &Shard) {
+        self.ended.clear();
+        self.last_net_ids.clear();
+        for Ending { entity, net_id, .. } in shard.source.endings() {
+            if self.records.get(&net_id).is_some_and(|record| record.entity == entity)
+                && let Some(Record { stamp, holders, expectant, .. }) = self.records.remove(&net_id)
+            {
+                let (holders, marker_holders) =
+                    (holders | expectant, self.subscribers.far.forget(net_id).into());
+                self.subscribers.write(holders | marker_holders, || Entry::Ended(net_id, stamp));
+                self.ended.insert(net_id, Ended { life: stamp.life, holders, marker_holders });
+                self.last_net_ids.insert(entity, net_id);
+            }
+        }
+    }
+
+    /// The game may have hidden the entity just before its end, and its carrier may only just have entered.
+    fn write_last_guard(&mut self, ending: Ending, world: &World) {
+        let Some(subject) = self.subject(ending.entity, world) else { return };
+        let Ended { holders, marker_holders, .. } = self.ended[&subject.net_id];
+        let entry = match ending.carrier.map(|carrier| self.subject(carrier, world)) {
+            Some(None) => Entry::LastGuard(subject, Guard::CLOSED, None),
+            carrier => Entry::LastGuard(subject, ending.guard, carrier.flatten()),
+        };
+        self.subscribers.write((holders | marker_holders) & GATEWAYS, || entry);
     }
 
     fn note_writes(&mut self, now: Duration, tick: u64, shard: &mut Shard) -> Result<()> {
         let world = shard.source.world();
-        self.ended.clear();
-        for written in shard.source.written().filter(|written| !world.contains(written.entity)) {
-            let net_id = written.net_id;
-            if self.records.get(&net_id).is_some_and(|record| record.entity == written.entity)
-                && let Some(Record { stamp, holders, expectant, .. }) = self.records.remove(&net_id)
-            {
-                let marked = self.subscribers.far.forget(net_id).into();
-                self.subscribers.write(holders | expectant, || Entry::Absent(net_id, stamp));
-                self.subscribers.write(marked, || Entry::Unmark(net_id));
-                self.ended.insert(net_id, holders | expectant);
-            }
-        }
         self.newest_life = (self.newest_life + 1).max(now.as_micros() as u64);
         let stamp = Stamp { life: self.newest_life, epoch: 0 };
-        for written in shard.source.written().filter(|written| world.contains(written.entity)) {
+        for written in shard.source.written() {
             let record =
                 self.records.entry(written.net_id).or_insert_with(|| Record::new(written.entity, stamp));
             record.note(world, written, &mut self.subscribers)?;
@@ -151,12 +190,7 @@ impl Feed {
         if releasing {
             self.next_release = now + Duration::from_secs_f64(config.engine.interest.linger.min(60.0) + 0.5);
         }
-        self.passengers.clear();
-        for (&net_id, record) in &mut self.records {
-            let (mut root, mut depth) = (record.entity, 0);
-            while let Some(carrier) = world.carrier(root)? {
-                (root, depth) = (carrier, depth + 1);
-            }
+        let follow = |record: &mut Record, net_id, root| -> Result<()> {
             let (scope, position) = (world.scope(root)?, world.pose(root)?.position);
             let mut wanted =
                 self.subscribers.at(scope, position) | self.subscribers.of(Topic::Entity(net_id));
@@ -168,9 +202,23 @@ impl Feed {
             }
             let [recently, earlier] = record.wanted;
             record.wanted = if releasing { [wanted, recently] } else { [wanted | recently, earlier] };
-            (record.is_passenger, record.is_pawn) = (depth > 0, false);
-            if depth > 0 {
-                self.passengers.push((depth, net_id, world.net_id(root)?));
+            (record.is_passenger, record.is_pawn) = (record.entity != root, false);
+            Ok(())
+        };
+        self.passengers.clear();
+        for (&net_id, record) in
+            self.records.iter_mut().filter(|(_, one)| world.carrier(one.entity) == Ok(None))
+        {
+            follow(record, net_id, record.entity)?;
+            if world.passengers(record.entity)?.next().is_some() {
+                for &passenger in &family_of(world, record.entity)?[1..] {
+                    self.passengers.push((world.net_id(passenger)?, net_id));
+                }
+            }
+        }
+        for &(net_id, root) in &self.passengers {
+            if let [Some(record), Some(root)] = self.records.get_disjoint_mut([&net_id, &root]) {
+                follow(record, net_id, root.entity)?;
             }
         }
         for seat in shard.seats.iter() {
@@ -180,8 +228,7 @@ impl Feed {
             }
         }
         // Whoever wants one of a family gets all of it.
-        self.passengers.sort_unstable();
-        let upwards = self.passengers.iter().map(|&(_, passenger, root)| (passenger, root));
+        let upwards = self.passengers.iter().copied();
         for (from, to) in upwards.clone().chain(upwards.map(|(passenger, root)| (root, passenger))) {
             if let [Some(from), Some(to)] = self.records.get_disjoint_mut([&from, &to]) {
                 to.wanted = [0, 1].map(|age| to.wanted[age] | from.wanted[age]);
@@ -194,7 +241,7 @@ impl Feed {
         for (&net_id, record) in self.records.iter_mut().filter(|(_, record)| !record.is_passenger) {
             record.write(world, net_id, &mut self.subscribers)?;
         }
-        for &(_, net_id, _) in &self.passengers {
+        for &(net_id, _) in &self.passengers {
             if let Some(record) = self.records.get_mut(&net_id) {
                 record.write(world, net_id, &mut self.subscribers)?;
             }
@@ -216,18 +263,19 @@ impl Feed {
         messages.into_iter().for_each(|(mask, entry)| self.subscribers.write(mask.into(), || entry));
     }
 
-    fn write_event(&mut self, event: RecordedEvent, ghosts: &World) {
+    fn write_event(&mut self, event: RecordedEvent<Subject>, ghosts: &World) {
         let around_ghost = |net_id| {
             let ghost = ghosts.find(net_id)?;
             Some(self.subscribers.at(ghosts.scope(ghost).ok()?, ghosts.world_pose(ghost).ok()?.position))
         };
-        let holders = |net_id| self.records.get(&net_id).map(|record| record.holders);
+        let holders = |Subject { net_id, life }| {
+            let ended = self.ended.get(&net_id).filter(|ended| ended.life == life).map(|ended| ended.holders);
+            ended.or_else(|| self.records.get(&net_id).map(|record| record.holders))
+        };
         let wanting = event.recipients().map(|to| match to {
             Recipients::Player(player) => self.subscribers.of(Topic::Player(player)),
             Recipients::Scope(scope) => self.subscribers.of(Topic::Announcements(scope)),
-            Recipients::Observers(id) => {
-                self.ended.get(&id).copied().or_else(|| holders(id)).or_else(|| around_ghost(id)).unwrap_or(0)
-            }
+            Recipients::Observers(one) => holders(one).or_else(|| around_ghost(one.net_id)).unwrap_or(0),
         });
         let mask = wanting.fold(0, |mask, more| mask | more) & GATEWAYS;
         self.subscribers.write(mask, || Entry::Event(event));

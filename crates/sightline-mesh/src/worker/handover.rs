@@ -11,12 +11,13 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sightline::internal::Snapshot;
-use sightline::{Entity, NetId, PlayerId, World};
+use sightline::{Entity, NetId, PlayerId};
 
 use super::Worker;
 use super::boarding::Boarding;
 use super::feed::Legacy;
 use super::seats::Seat;
+use super::shard::family_of;
 use super::trails::{LastSeat, Trail};
 use crate::message::Mail;
 use crate::peers::Peers;
@@ -271,14 +272,4 @@ impl<G: Game> Worker<G> {
             Cargo::Seat(player) => _ = self.trails.seats.remove(&player),
         });
     }
-}
-
-/// The entity and all that ride it, carriers first.
-fn family_of(world: &World, root: Entity) -> Result<Vec<Entity>> {
-    let (mut family, mut visited) = (vec![root], 0);
-    while let Some(&carrier) = family.get(visited) {
-        family.extend(world.passengers(carrier)?);
-        visited += 1;
-    }
-    Ok(family)
 }

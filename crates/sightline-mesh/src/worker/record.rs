@@ -70,8 +70,9 @@ impl Record {
         let visibility =
             |state: &FarState| (state.scope, state.radius, state.audience, state.owner, state.party);
         if written.teleported || marker.as_deref().map(visibility) != self.marker.as_deref().map(visibility) {
-            let marked = subscribers.far.forget(written.net_id);
-            subscribers.write(marked.into(), || Entry::Unmark(written.net_id));
+            let Written { net_id, teleported, .. } = written;
+            let marked = subscribers.far.forget(net_id);
+            subscribers.write(marked.into(), || Entry::Unmark { net_id, teleported });
             self.unmarked |= Mask::from(marked);
         }
         self.marker = marker;

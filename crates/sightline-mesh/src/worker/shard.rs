@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use sightline::internal::{RecordedEvent, Source};
-use sightline::{AbilityEvent, Entity, Hit, HitShape, NetId, PlayerId, Victim, World};
+use sightline::{Entity, NetId, PlayerId, World};
 
 use super::boarding::Boarding;
+use super::events::Party;
 use super::history::History;
 use super::seats::Seats;
 use super::viewer::{Proof, ViewerMut};
@@ -24,13 +25,14 @@ pub struct Shard {
     pub(super) ghosts: Source,
     pub(super) seats: Seats,
     pub(super) letters: Vec<Letter>,
-    pub(super) border_events: Vec<RecordedEvent>,
+    /// Each with how many events the world had been given before it.
+    pub(super) border_events: Vec<(usize, RecordedEvent<Party>)>,
     pub(super) kicks: Vec<(PlayerId, String)>,
     /// By passenger.
     pub(super) boardings: BTreeMap<NetId, Boarding>,
     pub(super) history: History,
     pub(super) tick_rate: u32,
-    proof: Proof,
+    pub(super) proof: Proof,
 }
 
 impl Shard {
@@ -104,25 +106,20 @@ impl Shard {
         Ok(())
     }
 
-    /// Like [`World::emit_ability`], but the caster or the victim may be a ghost.
-    pub fn emit_ability(&mut self, event: &AbilityEvent) -> Result<()> {
-        if let Some(caster) = event.head().caster {
-            self.locate(caster)?;
-        }
-        if let AbilityEvent::Hit(Hit { shape: HitShape::Impact { point, victim, .. }, .. }) = *event {
-            self.proof.check_position(point.map(f64::from))?;
-            if let Victim::Known(victim) = victim {
-                self.locate(victim)?;
-            }
-        }
-        self.border_events.push(event.into());
-        Ok(())
-    }
-
     /// An entity or a ghost, and the world that it is in.
     pub(super) fn locate(&self, net_id: NetId) -> sightline::Result<(&World, Entity)> {
         let found =
             [self.world(), self.ghosts()].into_iter().find_map(|world| Some((world, world.find(net_id)?)));
         found.ok_or(sightline::Error::UnknownNetId(net_id))
     }
+}
+
+/// The entity and all that ride it, carriers first.
+pub(super) fn family_of(world: &World, root: Entity) -> Result<Vec<Entity>> {
+    let (mut family, mut visited) = (vec![root], 0);
+    while let Some(&carrier) = family.get(visited) {
+        family.extend(world.passengers(carrier)?);
+        visited += 1;
+    }
+    Ok(family)
 }

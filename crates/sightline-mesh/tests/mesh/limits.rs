@@ -149,3 +149,14 @@ fn play_with_damage(seed: u64) -> usize {
 fn damaged_messages_are_refused_or_taken_but_never_cause_a_panic() {
     assert!((0..100).map(play_with_damage).sum::<usize>() > 1000);
 }
+
+#[test]
+fn a_tower_of_ten_thousand_passengers_crosses_a_border_as_one() {
+    let mut scene = Scene::new();
+    let (before, root) = (scene.handovers(), scene.spawn(scene.west, Spawn::at([130.0, 0.0, 10.0])));
+    scene.edit(root, |world, root| {
+        (0..10_000).try_fold(root, |below, _| world.spawn(Spawn::at([0.0; 3]).aboard(below))).map(drop)
+    });
+    (0..20).for_each(|_| scene.nudge(root, 1.0));
+    assert_eq!((scene.handovers() - before, scene.shard(scene.east).world().len()), (10_001, 10_001));
+}

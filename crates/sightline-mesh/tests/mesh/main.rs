@@ -5,11 +5,14 @@ mod control;
 mod drain;
 #[cfg(all(unix, feature = "etcd"))]
 mod etcd;
+mod events;
 mod failures;
 mod ghosts;
 mod handover;
 mod hosts;
+mod likeness;
 mod limits;
+mod markers;
 mod meadow;
 mod patience;
 mod players;

@@ -6,7 +6,7 @@ use crate::ids::Row;
 use crate::slots::Slot;
 use crate::wire::Writer;
 use crate::wire::message::{GameEvent, Record};
-use crate::world::{Address, Emitted, Events};
+use crate::world::{Address, Emitted, Events, Proviso};
 
 /// The most that a datagram adds around one event's bytes.
 const DATAGRAM_FRAME: usize = 20;
@@ -64,6 +64,18 @@ impl Hearing {
         Some(self.subjects[at].1)
     }
 
+    /// Whether the viewer holds one of an event's subjects, and could see it when the event happened.
+    #[inline]
+    fn knows(&self, errand: &Errand<'_>, events: &Events, index: u32, subject: Option<Row>) -> bool {
+        let Some((subject, slot)) = subject.zip(self.slot_of(subject)) else { return false };
+        let (identity, verdict) = (&errand.interest.identity, errand.verdict);
+        // The viewer's own scope and credentials may have changed along with the subject's.
+        events.provisos(index, subject).all(|Proviso { row, guard, .. }| {
+            (guard.scope == identity.scope || !verdict.entering.contains(slot))
+                && [identity.credentials, verdict.former_credentials].iter().any(|it| guard.admits(it, *row))
+        })
+    }
+
     /// One of the game's own events as this viewer gets it, and the channel that it was emitted on.
     fn game_event<'a>(&self, events: &'a Events, index: u32) -> Option<(GameEvent<'a>, Channel)> {
         let Emitted::Game { subject, kind, channel, body } = events.get(index) else { return None };
@@ -111,10 +123,18 @@ impl Courier {
     fn write_heard(&mut self, errand: &Errand<'_>, events: &Events, hearing: &mut Hearing, out: &mut Writer) {
         let mut indices = std::mem::take(&mut hearing.events);
         indices.retain(|&index| {
-            if let Emitted::Ability { kind, caster, victim, bodies } = events.get(index) {
-                let holds = |subject: &Option<Row>| hearing.slot_of(*subject).is_some();
-                let body = if holds(caster) { &bodies[usize::from(!holds(victim))] } else { &bodies[2] };
-                Record::Ability(*kind, events.body(body)).write(out, &mut self.chain);
+            let knows = |subject: Option<Row>| hearing.knows(errand, events, index, subject);
+            match *events.get(index) {
+                Emitted::Ability { kind, caster, victim, ref bodies } => {
+                    let body = match (knows(caster), knows(victim)) {
+                        (true, knows_victim) => &bodies[usize::from(!knows_victim)],
+                        (false, true) => &bodies[2],
+                        (false, false) => return false,
+                    };
+                    Record::Ability(kind, events.body(body)).write(out, &mut self.chain);
+                }
+                Emitted::Game { subject: subject @ Some(_), .. } if !knows(subject) => return false,
+                Emitted::Game { .. } => {}
             }
             match hearing.game_event(events, index) {
                 Some((event, Channel::Unreliable)) if self.can_go_in_datagram(errand, &event) => return true,

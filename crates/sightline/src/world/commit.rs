@@ -61,6 +61,7 @@ impl World {
         self.sort_grids();
         self.arrivals.sort();
         self.events.sort();
+        self.prune_provisos();
         self.changed_owners.sort_unstable();
         self.players.invalidate();
     }

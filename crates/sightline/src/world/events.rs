@@ -5,13 +5,13 @@ mod record;
 use std::ops::Range;
 
 pub use self::record::{Recipients, RecordedEvent};
-use super::{Touch, World};
+use super::{Guard, Touch, World};
 use crate::ids::Row;
 use crate::pose::check_position;
 use crate::typed::Encodes;
 use crate::wire::Writer;
 use crate::wire::list::MAX_BODY_SIZE;
-use crate::{AbilityEvent, AbilityKind, Channel, Entity, Error, Event, Hit, HitShape};
+use crate::{AbilityEvent, AbilityHead, AbilityKind, Channel, Entity, Error, Event, Hit, HitShape};
 use crate::{NetId, PlayerId, Result, Scope, Victim, ViewerId};
 
 /// Who gets an event. For one viewer there is [`ViewerMut::emit`](crate::ViewerMut::emit).
@@ -51,6 +51,15 @@ pub(crate) enum Emitted {
     },
 }
 
+/// Who could see the subject of a recorded event, or a carrier of it, when the event was copied in.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Proviso {
+    event: u32,
+    subject: Row,
+    pub(crate) row: Row,
+    pub(crate) guard: Guard,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Events {
     /// In the order in which the game emitted them.
@@ -60,6 +69,8 @@ pub(crate) struct Events {
     addressed: Vec<(Address, u32)>,
     /// By row: where its part of `addressed` starts. Stale entries point at another's part.
     firsts: Vec<u32>,
+    /// In order of event.
+    provisos: Vec<Proviso>,
 }
 
 impl Events {
@@ -96,6 +107,17 @@ impl Events {
         rest.iter().take_while(move |&&(other, _)| other == address).map(|&(_, index)| index)
     }
 
+    /// What a viewer must pass, besides holding the subject, to hear of it in this event.
+    #[inline]
+    pub(crate) fn provisos(&self, index: u32, subject: Row) -> impl Iterator<Item = &Proviso> {
+        let rest = &self.provisos[self.provisos.partition_point(|one| one.event < index)..];
+        rest.iter().take_while(move |one| one.event == index).filter(move |one| one.subject == subject)
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.emitted.len()
+    }
+
     pub(super) fn sort(&mut self) {
         self.addressed.sort_unstable();
         for (at, &(address, _)) in self.addressed.iter().enumerate().rev() {
@@ -110,6 +132,7 @@ impl Events {
         self.emitted.clear();
         self.bodies.truncate(0);
         self.addressed.clear();
+        self.provisos.clear();
     }
 
     fn store(&mut self, write: impl FnOnce(&mut Writer)) -> Range<usize> {
@@ -146,7 +169,7 @@ impl World {
             }) => Some(self.row_of(*net_id)?),
             _ => None,
         };
-        self.emit_ability_on(event, victim)
+        self.emit_ability_on(event, self.caster_of(event.head())?, victim)
     }
 
     /// Like [`emit_ability`](Self::emit_ability), for a hit that `deflector` turned aside. A deflection
@@ -154,7 +177,9 @@ impl World {
     pub fn emit_deflection(&mut self, hit: &Hit, deflector: Entity) -> Result<()> {
         let deflector = self.row(deflector)?;
         match hit.shape {
-            HitShape::Deflected { .. } => self.emit_ability_on(&AbilityEvent::Hit(*hit), Some(deflector)),
+            HitShape::Deflected { .. } => {
+                self.emit_ability_on(&AbilityEvent::Hit(*hit), self.caster_of(hit.head)?, Some(deflector))
+            }
             HitShape::Impact { .. } => Err(Error::NotADeflection),
         }
     }
@@ -173,8 +198,12 @@ impl World {
         Ok(())
     }
 
-    fn emit_ability_on(&mut self, event: &AbilityEvent, victim: Option<Row>) -> Result<()> {
-        let caster = event.head().caster.map(|net_id| self.row_of(net_id)).transpose()?;
+    fn emit_ability_on(
+        &mut self,
+        event: &AbilityEvent,
+        caster: Option<Row>,
+        victim: Option<Row>,
+    ) -> Result<()> {
         if let AbilityEvent::Hit(Hit { shape: HitShape::Impact { point, .. }, .. }) = event {
             check_position(point.map(f64::from))?;
         }
@@ -199,6 +228,10 @@ impl World {
             }
         }
         self.events.emitted.push(event);
+    }
+
+    fn caster_of(&self, head: AbilityHead) -> Result<Option<Row>> {
+        head.caster.map(|net_id| self.row_of(net_id)).transpose()
     }
 
     fn row_of(&self, net_id: NetId) -> Result<Row> {

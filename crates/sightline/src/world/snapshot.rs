@@ -83,6 +83,7 @@ impl World {
         };
         let row = entity.row();
         if let Some(carrier) = carrier
+            && self.traits[row.index()].carrier != Some(carrier.row())
             && self.is_or_carries(row, carrier.row())
         {
             return Err(Error::CarrierCycle { passenger: entity, carrier });

@@ -1,13 +1,13 @@
 //! A world without viewers, whose changes are read and passed on.
 
-use super::{RecordedEvent, Touch, World};
+use super::{Guard, RecordedEvent, Touch, World};
 use crate::{Config, Entity, NetId, Result, Scope};
 
 /// What the game has done to one entity since the last tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Written {
-    /// Which. The handle is stale if it was despawned.
+    /// Which.
     pub entity: Entity,
     /// Its net id.
     pub net_id: NetId,
@@ -15,8 +15,22 @@ pub struct Written {
     pub moved: bool,
     /// Whether it was teleported.
     pub teleported: bool,
-    /// Whether anything other than its pose was set, as on a spawn or a despawn.
+    /// Whether anything other than its pose was set, as on a spawn.
     pub changed: bool,
+}
+
+/// An entity that the game has despawned since the last tick, as it stood then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Ending {
+    /// Its stale handle.
+    pub entity: Entity,
+    /// Its net id, which may be another's by now.
+    pub net_id: NetId,
+    /// Who may hear of its end.
+    pub guard: Guard,
+    /// What it rode, which may have been despawned after it.
+    pub carrier: Option<Entity>,
 }
 
 /// A [`World`] without a [`Server`](crate::Server), for a process that runs the game and leaves the viewers
@@ -49,9 +63,9 @@ impl Source {
         &mut self.world
     }
 
-    /// Each entity that has been written to, or mentioned in an event, since the last tick.
+    /// Each living entity that has been written to, or mentioned in an event, since the last tick.
     pub fn written(&self) -> impl Iterator<Item = Written> {
-        self.world.touched.iter().map(|&row| {
+        self.world.touched.iter().filter(|row| self.world.bodies[row.index()].alive).map(|&row| {
             let touch = self.world.bodies[row.index()].touch;
             let state = self.world.state_at(row);
             let restated =
@@ -66,9 +80,24 @@ impl Source {
         })
     }
 
-    /// The events emitted since the last tick, in order.
-    pub fn events(&self) -> impl Iterator<Item = RecordedEvent> {
+    /// Those that have been despawned since the last tick, in that order.
+    pub fn endings(&self) -> impl DoubleEndedIterator<Item = Ending> {
+        self.world.retired.iter().map(|&row| Ending {
+            entity: self.world.handle(row),
+            net_id: self.world.net_ids[row.index()],
+            guard: self.world.guard(row),
+            carrier: self.world.traits[row.index()].carrier.map(|carrier| self.world.handle(carrier)),
+        })
+    }
+
+    /// The events emitted since the last tick, in order, each with how many were emitted before it.
+    pub fn events(&self) -> impl Iterator<Item = (usize, RecordedEvent<Entity>)> {
         self.world.recorded_events()
+    }
+
+    /// How many events have been emitted since the last tick.
+    pub fn events_emitted(&self) -> usize {
+        self.world.events.count()
     }
 
     /// Says where the players are, for [`World::nearest_player`], since a source has no viewers.

@@ -34,7 +34,8 @@ fn a_source_lists_what_was_written_until_it_ticks() {
     source.world_mut().despawn(doomed).unwrap();
     let written: Vec<_> =
         source.written().map(|one| (one.net_id.get(), one.moved, one.teleported, one.changed)).collect();
-    assert_eq!(written, [(1000, true, false, false), (1001, false, true, false), (1002, false, false, true)]);
+    assert_eq!(written, [(1000, true, false, false), (1001, false, true, false)]);
+    assert_eq!(source.endings().map(|one| one.entity).collect::<Vec<_>>(), [doomed]);
 }
 
 #[test]
@@ -99,7 +100,7 @@ fn recorded_events_are_emitted_again_without_the_entities_that_a_world_lacks() {
     let (mut source, (mut rig, viewer)) = (source(), watched());
     let world = source.world_mut();
     let [archer, deer] = [0; 2].map(|_| world.spawn(Spawn::at([1.0; 3])).unwrap());
-    rig.world_mut().restore(&world.snapshot(deer).unwrap()).unwrap();
+    let double = rig.world_mut().restore(&world.snapshot(deer).unwrap()).unwrap();
     rig.run_for(0.5).unwrap();
     rig.client_mut(viewer).drain_changes().for_each(drop);
 
@@ -110,7 +111,9 @@ fn recorded_events_are_emitted_again_without_the_entities_that_a_world_lacks() {
     for to in [To::Observers(archer), To::Observers(deer), To::Player(PlayerId(1)), To::Scope(Scope(8))] {
         world.emit_bytes(to, 1, Channel::Reliable, b"cry").unwrap();
     }
-    source.events().for_each(|event| rig.world_mut().emit_recorded(&event).unwrap());
+    for (_, event) in source.events() {
+        rig.world_mut().emit_recorded(&event, |entity| (entity == deer).then_some(double)).unwrap();
+    }
     rig.run_for(0.2).unwrap();
     let changes: Vec<_> = rig.client_mut(viewer).drain_changes().collect();
     let [Change::Ability(hit), Change::Event(_), Change::Event(_)] = &changes[..] else {

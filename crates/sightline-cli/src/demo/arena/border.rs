@@ -46,8 +46,11 @@ impl Arena {
         let is_spoken_for = here.iter().any(|other| other.is_of_same_bolt(contact));
         let caster = self.fighters.get_mut(&contact.player).filter(|_| !is_spoken_for);
         let Some(hit) = caster.and_then(|caster| caster.turn_or_end_bolt(contact)) else { return Ok(()) };
+        if !hit.ended {
+            return shard.emit_deflection(&hit, contact.victim);
+        }
         shard.emit_ability(&AbilityEvent::Hit(hit))?;
-        match hit.head.caster.filter(|_| hit.ended) {
+        match hit.head.caster {
             Some(caster) => shard.send_to(contact.victim, &encode(&Word::StruckBy(caster))),
             None => Ok(()),
         }

@@ -1,0 +1,54 @@
+//! What decides who may see an entity, as a value.
+
+use serde::{Deserialize, Serialize};
+
+use super::World;
+use crate::audience::{Credentials, Ties};
+use crate::ids::Row;
+use crate::{Audience, Entity, PlayerId, Scope};
+
+/// Who may see an entity, its carriers and the callback aside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Guard {
+    pub(crate) scope: Scope,
+    pub(super) audience: Audience,
+    owner: Option<PlayerId>,
+    party: u64,
+}
+
+impl Guard {
+    /// Admits nobody.
+    pub const CLOSED: Self =
+        Self { scope: Scope::PUBLIC, audience: Audience::Cleared(0), owner: None, party: 0 };
+
+    pub(crate) fn admits(&self, viewer: &Credentials, row: Row) -> bool {
+        self.audience.admits(viewer, row, &self.ties())
+    }
+
+    fn ties(&self) -> Ties {
+        Ties { owner: self.owner, party: self.party }
+    }
+}
+
+impl World {
+    /// Sets who may hear of the end of an entity that was despawned in this tick, and leaves any other alone.
+    /// The rest see it go out of view, without its last events. Its carrier may be despawned too.
+    #[doc(hidden)]
+    pub fn set_last_guard(&mut self, entity: Entity, mut guard: Guard, carrier: Option<Entity>) {
+        let Some(row) = self.last_row(entity).filter(|_| !self.contains(entity)) else { return };
+        let mut above = carrier.and_then(|carrier| self.last_row(carrier));
+        let is_cycle = |above: Row| above == row || self.carriers_of(above).any(|other| other == row);
+        if above != self.traits[row.index()].carrier && above.is_some_and(is_cycle) {
+            (guard, above) = (Guard::CLOSED, None);
+        }
+        let traits = &mut self.traits[row.index()];
+        (traits.scope, traits.audience, traits.ties) = (guard.scope, guard.audience, guard.ties());
+        traits.carrier = above;
+    }
+
+    pub(super) fn guard(&self, row: Row) -> Guard {
+        let traits = &self.traits[row.index()];
+        let Ties { owner, party } = traits.ties;
+        Guard { scope: traits.scope, audience: traits.audience, owner, party }
+    }
+}
