@@ -15,9 +15,19 @@ fn join_through(stage: &mut Stage, relay: &Relay) -> usize {
 
 #[test]
 fn with_a_tenth_of_all_packets_lost_views_converge_and_messages_arrive_in_order() {
+    play_through(Conditions { loss: 0.1, ..Conditions::default() });
+}
+
+#[test]
+fn with_packets_delayed_doubled_and_reordered_too_views_converge_and_messages_arrive_in_order() {
+    let [latency, jitter] = [100, 60].map(Duration::from_millis);
+    play_through(Conditions { loss: 0.1, duplication: 0.1, latency, jitter, ..Conditions::default() });
+}
+
+fn play_through(conditions: Conditions) {
     let mut stage = Stage::open();
     let relay = Relay::to(stage.listener.address());
-    relay.set(Conditions { loss: 0.1, ..Conditions::default() });
+    relay.set(conditions);
     stage.spawn_walkers(150);
     let ada = join_through(&mut stage, &relay);
     let (viewer, mut said, mut heard, mut echoed) = (stage.viewer(ada), 0..90_u8, Vec::new(), 0);

@@ -1,5 +1,6 @@
 //! A bad link between one client and a listener.
 
+use std::collections::BTreeMap;
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -10,6 +11,12 @@ use std::time::{Duration, Instant};
 pub(crate) struct Conditions {
     /// The share that is lost, each way.
     pub(crate) loss: f64,
+    /// The share that arrives twice.
+    pub(crate) duplication: f64,
+    /// One way.
+    pub(crate) latency: Duration,
+    /// The most that a packet takes longer, which lets others overtake it.
+    pub(crate) jitter: Duration,
     /// Bytes per second towards the client, beyond which they are dropped.
     pub(crate) capacity: Option<f64>,
     /// Larger packets are dropped.
@@ -27,19 +34,19 @@ pub(crate) struct Relay {
 impl Relay {
     pub(crate) fn to(server: SocketAddr) -> Self {
         let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-        socket.set_read_timeout(Some(Duration::from_millis(100))).unwrap();
         let relay = Self { address: socket.local_addr().unwrap(), conditions: Arc::default() };
         let conditions = Arc::downgrade(&relay.conditions);
         thread::spawn(move || {
             let (mut random, mut packet, mut client) = (fastrand::Rng::with_seed(1), [0; 2048], None);
-            let mut busy_until = Instant::now();
+            let (mut busy_until, mut underway) = (Instant::now(), Underway::default());
             while let Some(conditions) = conditions.upgrade() {
+                socket.set_read_timeout(Some(underway.deliver(&socket))).unwrap();
                 let Ok((size, from)) = socket.recv_from(&mut packet) else { continue };
                 let mut conditions = conditions.lock().unwrap();
                 if conditions.victim_size.take_if(|least| (*least..*least + 100).contains(&size)).is_some() {
                     continue;
                 }
-                let Conditions { loss, capacity, mtu, .. } = *conditions;
+                let Conditions { loss, duplication, latency, jitter, capacity, mtu, .. } = *conditions;
                 if let Some(capacity) = capacity.filter(|_| from == server) {
                     if busy_until > Instant::now() + Duration::from_millis(100) {
                         continue;
@@ -49,7 +56,9 @@ impl Relay {
                 }
                 let to = if from == server { client } else { Some(server).inspect(|_| client = Some(from)) };
                 if let Some(to) = to.filter(|_| random.f64() >= loss && mtu.is_none_or(|mtu| size <= mtu)) {
-                    socket.send_to(&packet[..size], to).ok();
+                    for _ in 0..=u8::from(random.f64() < duplication) {
+                        underway.add(latency + jitter.mul_f64(random.f64()), to, &packet[..size]);
+                    }
                 }
             }
         });
@@ -58,5 +67,32 @@ impl Relay {
 
     pub(crate) fn set(&self, conditions: Conditions) {
         *self.conditions.lock().unwrap() = conditions;
+    }
+}
+
+#[derive(Default)]
+struct Underway {
+    /// By the time of arrival, and then in the order sent.
+    packets: BTreeMap<(Instant, u64), (SocketAddr, Vec<u8>)>,
+    sent: u64,
+}
+
+impl Underway {
+    fn add(&mut self, delay: Duration, to: SocketAddr, packet: &[u8]) {
+        self.sent += 1;
+        self.packets.insert((Instant::now() + delay, self.sent), (to, packet.to_vec()));
+    }
+
+    /// Sends what is due, and returns how long the rest can wait.
+    fn deliver(&mut self, socket: &UdpSocket) -> Duration {
+        while let Some(next) = self.packets.first_entry() {
+            let wait = next.key().0.saturating_duration_since(Instant::now());
+            if !wait.is_zero() {
+                return wait;
+            }
+            let (to, packet) = next.remove();
+            socket.send_to(&packet, to).ok();
+        }
+        Duration::from_millis(100)
     }
 }
