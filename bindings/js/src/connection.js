@@ -7,6 +7,12 @@ import { DecodeError } from "./wire/reader.js";
 /** @import { Credential } from "./link.js" */
 
 /**
+ * In milliseconds. A client repeats its inputs until the server has them, and at this pace even the largest reports
+ * are within a server's default limits.
+ */
+const REPORT_PERIOD = 8;
+
+/**
  * @typedef {object} ConnectOptions
  * @property {string} [token] A join token.
  * @property {string} [name] In place of a token, for a server that admits anyone.
@@ -42,6 +48,9 @@ export class Connection {
   #options;
   #ticket = "";
   #flushedAt = 0;
+  /** @type {Uint8Array | null} The newest datagram, while it waits for its turn. */
+  #report = null;
+  #nextReportAt = 0;
   /** @type {Link | null} The newest, which may still be joining, or closed. */
   #link = null;
   /** @type {Link | null} The one that feeds the client. */
@@ -68,7 +77,7 @@ export class Connection {
    */
   async resume(credential = { ticket: this.#ticket }) {
     this.#link?.close(new ClosedError("lost"));
-    this.#joined = null;
+    this.#joined = this.#report = null;
     const link = (this.#link = new Link(this.#url, this.#options.certificateHash));
     try {
       const { player, ticket, welcome, messages } = await link.join(credential);
@@ -86,13 +95,20 @@ export class Connection {
     });
   }
 
-  /** Sends at once what would go with the next tick. Call it after `sendInput`, to save that wait. */
+  /**
+   * Sends at once what would go with the next tick. Call it after `sendInput`, to save that wait. However short the
+   * frames, acks and inputs leave at most once in 8 ms, and otherwise wait for a later call or tick.
+   */
   flush() {
     if (!this.#joined) return;
     const { messages, datagram } = this.client.flush();
     for (const message of messages) this.#joined.sendMessage(message);
-    if (datagram) this.#joined.sendDatagram(datagram);
+    this.#report = datagram ?? this.#report;
     this.#flushedAt = performance.now();
+    if (this.#report && this.#flushedAt >= this.#nextReportAt) {
+      this.#joined.sendDatagram(this.#report);
+      [this.#report, this.#nextReportAt] = [null, this.#flushedAt + REPORT_PERIOD];
+    }
   }
 
   /** Leaves the game. */
@@ -107,7 +123,7 @@ export class Connection {
 
   #tick() {
     const now = performance.now();
-    if (now - this.#flushedAt > this.#period / 2) this.flush();
+    if (this.#report || now - this.#flushedAt > this.#period / 2) this.flush();
     this.#announce(this.client.expireMarkers(now));
   }
 

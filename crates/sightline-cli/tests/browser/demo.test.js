@@ -124,3 +124,25 @@ test("a second login takes over the pawn where it stands, and the first is told"
   assert.notEqual(await second.locator("#position").innerText(), start);
   assert.deepEqual(faults, []);
 });
+
+test("a page that flushes a thousand times a second is not closed as a flood", async (t) => {
+  const { join } = await openStage(t, 0);
+  const page = await join("Ada");
+  const outcome = await page.evaluate(async () => {
+    const [{ connect }, { setup }] = await Promise.all([import("/client/index.js"), import("/setup.js")]);
+    const connection = await connect(setup.url, { name: "Bo", certificateHash: setup.certificateHash });
+    let ended = null;
+    connection.closed.then((closed) => (ended = closed.reason));
+    let last = 0;
+    for (let frame = 0; frame < 500; frame++) {
+      for (let call = 0; call < 10; call++) {
+        last = connection.client.sendInput(new Uint8Array(0));
+        connection.flush();
+      }
+      await new Promise((resolve) => setTimeout(resolve));
+    }
+    while (!ended && connection.client.appliedInput < last) await new Promise((resolve) => setTimeout(resolve, 50));
+    return ended ?? "playing";
+  });
+  assert.equal(outcome, "playing");
+});
