@@ -43,9 +43,17 @@ find_dotnet() {
     conda_install dotnet dotnet-sdk=8
 }
 
-# Builds the command and the C library with the features that `cargo test` has, so that nothing is built twice.
+# everywhere COMMAND [ARGUMENT...]: runs cargo on the workspace. Every suite asks for the same features, so that
+# nothing is built twice.
+everywhere() {
+    local features=()
+    command -v protoc >/dev/null && features=(--all-features)
+    cargo "$1" --workspace --locked ${features[@]+"${features[@]}"} "${@:2}"
+}
+
+# Builds the command and the C library.
 build() {
-    cargo build --workspace --lib --bins --tests --locked
+    everywhere build --lib --bins --tests
 }
 
 # extract_code PAGE LANGUAGE PATH EXTENSION: writes the page's code blocks to PATH1.EXTENSION, PATH2.EXTENSION…

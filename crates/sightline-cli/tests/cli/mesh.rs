@@ -33,12 +33,6 @@ fn senseless_mesh_flags_are_refused() {
 }
 
 #[test]
-#[cfg(not(feature = "etcd"))]
-fn a_build_without_etcd_says_how_to_get_it() {
-    Scratch::with_trace("").assert_refused("mesh status --etcd http://127.0.0.1:1", &["--features etcd"]);
-}
-
-#[test]
 #[cfg(feature = "etcd")]
 fn the_demo_runs_as_processes_on_etcd_and_status_lists_them() {
     use std::cell::Cell;

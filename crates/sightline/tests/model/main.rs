@@ -47,9 +47,10 @@ mod uplink;
 mod watcher;
 mod weighed;
 
-use std::env;
 use std::ops::Range;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use crate::script::Script;
 use crate::tally::Tally;
@@ -75,23 +76,41 @@ fn chosen_duration() -> Option<Duration> {
     Some(Duration::from_secs(60) * minutes)
 }
 
+fn fail(seed: u64, script: Script, complaint: String) -> ! {
+    eprintln!("seed {seed} fails after {} operations: {complaint}", script.ops.len());
+    let (Script { setup, ops }, complaint) = shrink::shrink(script, complaint);
+    let list: String = ops.iter().map(|op| format!("  {op:?}\n")).collect();
+    let length = ops.len();
+    panic!(
+        "{setup:?}\n{list}{complaint}\nshrunk to {length} operations; repeat it with SIGHTLINE_SEEDS={seed}"
+    );
+}
+
 #[test]
 fn random_games_keep_every_invariant_and_rule_on_every_tick() {
-    let (began, duration, mut tally) = (Instant::now(), chosen_duration(), Tally::default());
+    let (began, duration) = (Instant::now(), chosen_duration());
     let seeds = chosen_seeds().unwrap_or(if duration.is_some() { 0..u64::MAX } else { USUAL_SEEDS });
-    for seed in seeds.clone().take_while(|_| duration.is_none_or(|duration| began.elapsed() < duration)) {
-        let script = Script::random(seed, 4);
-        if let Err(complaint) = trial::play(&script, &mut tally) {
-            eprintln!("seed {seed} fails after {} operations: {complaint}", script.ops.len());
-            let (Script { setup, ops }, complaint) = shrink::shrink(script, complaint.to_string());
-            let list: String = ops.iter().map(|op| format!("  {op:?}\n")).collect();
-            panic!(
-                "{setup:?}\n{list}{complaint}\nshrunk to {} operations; repeat it with SIGHTLINE_SEEDS={seed}",
-                ops.len()
-            );
+    let unplayed = Mutex::new(seeds.clone());
+    let next_seed = || {
+        unplayed.lock().unwrap().next().filter(|_| duration.is_none_or(|duration| began.elapsed() < duration))
+    };
+    let play = || {
+        let mut tally = Tally::default();
+        while let Some(seed) = next_seed() {
+            let script = Script::random(seed, 4);
+            if let Err(complaint) = trial::play(&script, &mut tally) {
+                *unplayed.lock().unwrap() = 0..0;
+                fail(seed, script, complaint.to_string());
+            }
+            tally.games += 1;
         }
-        tally.games += 1;
-    }
+        tally
+    };
+    let tally = thread::scope(|scope| {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let players: Vec<_> = (0..cores).map(|_| scope.spawn(play)).collect();
+        players.into_iter().map(|player| player.join().unwrap()).fold(Tally::default(), Tally::plus)
+    });
     println!("{tally}");
     assert!(seeds != USUAL_SEEDS || tally.is_thorough(), "the games are too thin");
 }

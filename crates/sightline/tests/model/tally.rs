@@ -36,6 +36,20 @@ impl Tally {
         }
     }
 
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self {
+            games: self.games + other.games,
+            ticks: self.ticks + other.ticks,
+            views: self.views + other.views,
+            held: self.held + other.held,
+            over_three_blocks_of_slots: self.over_three_blocks_of_slots + other.over_three_blocks_of_slots,
+            sixty_four_markers: self.sixty_four_markers + other.sixty_four_markers,
+            three_datagrams: self.three_datagrams + other.three_datagrams,
+            byte_budget: self.byte_budget + other.byte_budget,
+            stall: self.stall + other.stall,
+        }
+    }
+
     pub(crate) fn is_thorough(&self) -> bool {
         self.extremes().iter().all(|&(views, _)| views >= 100)
     }
