@@ -17,8 +17,8 @@ use crate::{PawnOf, Server, ServerSystems};
 #[derive(Resource, Debug)]
 pub struct Listener {
     inner: sightline_net::Listener,
-    /// The pawns of those in their grace time, which the engine may not have heard of yet.
-    away: HashMap<PlayerId, Entity>,
+    /// The last viewers of those in their grace time, and their pawns, which the engine may not have heard of yet.
+    away: HashMap<PlayerId, (ViewerId, Option<Entity>)>,
 }
 
 impl Listener {
@@ -83,7 +83,8 @@ pub struct Resumed {
     pub player: PlayerId,
     /// A new viewer with the old pawn. Give it its other settings, such as clearance, again.
     pub viewer: ViewerId,
-    /// The pawn, unless it has been despawned meanwhile.
+    /// The pawn, unless it has been despawned or given to another meanwhile. One that was made the [`PawnOf`] the
+    /// stale viewer takes its place.
     pub pawn: Option<Entity>,
 }
 
@@ -114,10 +115,9 @@ fn tell(world: &mut World, event: PlayerEvent) {
             world.trigger(Joining { player, name, address })
         }
         PlayerEvent::Disconnected { player, viewer, closed, .. } => {
-            let mut pawns = world.query_filtered::<(Entity, &PawnOf), Allow<Disabled>>();
-            let pawn = pawns.iter(world).find(|(_, of)| of.0 == viewer).map(|(pawn, _)| pawn);
+            let pawn = pawn_of(world, viewer);
             if let Some(mut listener) = world.get_resource_mut::<Listener>() {
-                listener.away.extend(pawn.map(|pawn| (player, pawn)));
+                listener.away.insert(player, (viewer, pawn));
             }
             world.trigger(Disconnected { player, viewer, pawn, closed });
         }
@@ -125,6 +125,9 @@ fn tell(world: &mut World, event: PlayerEvent) {
             let pawn = kept_pawn(world, player, pawn);
             if let Some(pawn) = pawn {
                 world.entity_mut(pawn).insert(PawnOf(viewer));
+            } else if let Ok(mut viewer) = world.resource_mut::<Server>().viewer_mut(viewer) {
+                // The listener has given it the pawn that is another's now. Taking that away can't fail.
+                let _ = viewer.set_pawn(None);
             }
             world.trigger(Resumed { player, viewer, pawn });
         }
@@ -136,8 +139,16 @@ fn tell(world: &mut World, event: PlayerEvent) {
     }
 }
 
+fn pawn_of(world: &mut World, viewer: ViewerId) -> Option<Entity> {
+    let mut pawns = world.query_filtered::<(Entity, &PawnOf), Allow<Disabled>>();
+    pawns.iter(world).find(|(_, of)| of.0 == viewer).map(|(pawn, _)| pawn)
+}
+
+/// While a player is away, the game may give its stale viewer a new pawn, or its pawn to another viewer.
 fn kept_pawn(world: &mut World, player: PlayerId, handle: Option<sightline::Entity>) -> Option<Entity> {
     let away = world.get_resource_mut::<Listener>().and_then(|mut listener| listener.away.remove(&player));
-    let pawn = away.or_else(|| world.resource::<Server>().entity(handle?));
-    pawn.filter(|&pawn| world.get_entity(pawn).is_ok())
+    away.and_then(|(viewer, _)| pawn_of(world, viewer)).or_else(|| {
+        let former = away.and_then(|(_, pawn)| pawn).or_else(|| world.resource::<Server>().entity(handle?));
+        former.filter(|&pawn| world.get_entity(pawn).is_ok_and(|pawn| !pawn.contains::<PawnOf>()))
+    })
 }

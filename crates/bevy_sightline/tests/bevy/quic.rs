@@ -123,6 +123,38 @@ fn a_player_joins_walks_resumes_and_leaves() {
 }
 
 #[test]
+fn a_pawn_that_respawns_while_its_player_is_away_is_the_one_resumed_and_left() {
+    let mut game = Game::start();
+    game.server.add_observer(|gone: On<Disconnected>, mut commands: Commands| {
+        commands.entity(gone.pawn.unwrap()).despawn();
+        commands.spawn((Replicated, PawnOf(gone.viewer), Title("Ada again".into())));
+    });
+    game.client.world_mut().resource_mut::<Connection>().reconnect().unwrap();
+    game.until("the player resumes", |game| Game::has::<Resumed>(&game.server));
+    assert!(take::<Resumed>(&mut game.server)[0].pawn.is_some());
+    game.until("the new pawn enters", |game| game.pawn() == Some(("Ada again".into(), 0.0)));
+
+    game.client.world_mut().remove_resource::<Connection>();
+    game.until("the player has left", |game| Game::has::<Left>(&game.server));
+    assert!(take::<Left>(&mut game.server)[0].pawn.is_some());
+}
+
+#[test]
+fn a_pawn_that_is_given_to_another_while_its_player_is_away_stays_the_others() {
+    let mut game = Game::start();
+    let other = game.server.world_mut().resource_mut::<Server>().add_viewer(None).unwrap();
+    game.server.add_observer(move |gone: On<Disconnected>, mut commands: Commands| {
+        commands.entity(gone.pawn.unwrap()).insert(PawnOf(other));
+    });
+    game.client.world_mut().resource_mut::<Connection>().reconnect().unwrap();
+    game.until("the player resumes", |game| Game::has::<Resumed>(&game.server));
+    let resumed = take::<Resumed>(&mut game.server).remove(0);
+    let server = game.server.world().resource::<Server>();
+    assert_eq!((resumed.pawn, server.viewer(resumed.viewer).unwrap().pawn()), (None, None));
+    assert!(server.viewer(other).unwrap().pawn().is_some());
+}
+
+#[test]
 fn a_client_is_told_of_a_shutdown_and_loses_its_replicas() {
     let mut game = Game::start();
     game.server.world_mut().remove_resource::<Listener>().unwrap().shutdown("maintenance");
