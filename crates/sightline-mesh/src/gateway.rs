@@ -8,7 +8,7 @@ mod timeline;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sightline::{Explanation, NetId, PlayerId, Server, ViewerId};
+use sightline::{Explanation, NetId, PlayerId, Scope, Server, ViewerId};
 
 use self::attachment::Attachment;
 use self::session::Session;
@@ -108,7 +108,13 @@ impl Gateway {
     /// game. To keep a disconnected player's pawn, just remove the viewer from the server.
     #[doc(hidden)]
     pub fn attach(&mut self, player: PlayerId, viewer: ViewerId) -> Result<()> {
-        self.server.viewer_mut(viewer)?.set_player(Some(player));
+        // A listener resumes a player with its last pawn, which the game may have taken away since.
+        let last_pawn = self.server.viewer(viewer)?.pawn();
+        let scope = last_pawn.and_then(|pawn| self.server.world().scope(pawn).ok());
+        let mut settings = self.server.viewer_mut(viewer)?;
+        settings.set_player(Some(player));
+        settings.set_pawn(None)?;
+        settings.set_scope(scope.unwrap_or(Scope::PUBLIC));
         self.sessions.entry(player).and_modify(|session| session.attachment = Some(Attachment::new(viewer)));
         Ok(())
     }

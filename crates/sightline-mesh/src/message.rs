@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use sightline::internal::{Guard, RecordedEvent, Snapshot};
+use sightline::internal::{Guard, RecordedEvent, Snapshot, Veil};
 use sightline::{ClientMessage, NetId, PlayerId, Pose, ServerTime};
 
 use crate::lane::Batch;
@@ -108,7 +108,8 @@ pub(crate) enum Entry {
     Bequeathed(NetId, Stamp, Bequest),
     /// The sender has been asked about an entity, and neither has it nor knows where it went.
     Unknown(NetId),
-    Event(RecordedEvent<Subject>),
+    /// With who could see its living subjects, for a subscriber that has newer word of them from another worker.
+    Event(RecordedEvent<Subject>, Vec<(NetId, Veil)>),
     Seat(Visit, SeatNews),
 }
 

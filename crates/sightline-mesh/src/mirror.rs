@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use sightline::internal::Guard;
+use sightline::internal::{Guard, RecordedEvent, Veil};
 use sightline::{Entity, FarEntry, LeaveReason, NetId, Result, World};
 
 use crate::message::{Bequest, Entry, Message, Portrait, Stamp, Subject};
@@ -190,10 +190,28 @@ impl Mirror {
                 self.bequeath(world, now, *net_id, (from, *stamp), *bequest);
             }
             Entry::Unknown(net_id) => self.lose_trail(*net_id, from),
-            Entry::Event(event) => world.emit_recorded(event, |subject| self.find(subject))?,
+            Entry::Event(event, veils) => self.emit(world, from, event, veils)?,
             Entry::Seat(..) => {}
         }
         Ok(())
+    }
+
+    /// A subject that another worker speaks for may have been revealed since, and then goes unnamed.
+    fn emit(
+        &self,
+        world: &mut World,
+        from: NodeId,
+        event: &RecordedEvent<Subject>,
+        veils: &[(NetId, Veil)],
+    ) -> Result<()> {
+        let is_revealed = |(net_id, then): &&(NetId, Veil)| {
+            let foreign = self.reflections.get(net_id).filter(|one| one.voice != from);
+            foreign.and_then(|one| world.veil(one.entity?).ok()).is_some_and(|now| !now.is_within(then))
+        };
+        let revealed: Vec<_> = veils.iter().filter(is_revealed).map(|&(net_id, _)| net_id).collect();
+        world.emit_recorded(event, |subject| {
+            self.find(subject).filter(|_| !revealed.contains(&subject.net_id))
+        })
     }
 
     fn find(&self, subject: Subject) -> Option<Entity> {

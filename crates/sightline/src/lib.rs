@@ -79,5 +79,5 @@ pub use self::world::{NearestPlayer, ScannedRegions, Spawn, To, World};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::server::Vantage;
-    pub use crate::world::{Ending, Guard, Recipients, RecordedEvent, Snapshot, Source, Written};
+    pub use crate::world::{Ending, Guard, Recipients, RecordedEvent, Snapshot, Source, Veil, Written};
 }

@@ -34,7 +34,7 @@ pub use self::events::{Recipients, RecordedEvent, To};
 pub use self::grid::ScannedRegions;
 pub(crate) use self::grid::{Grid, Layer, Probe};
 use self::groups::Groups;
-pub use self::guard::Guard;
+pub use self::guard::{Guard, Veil};
 use self::history::History;
 use self::motion::Quantised;
 pub(crate) use self::motion::{GENERATIONS, Generations, Motion, Survey};

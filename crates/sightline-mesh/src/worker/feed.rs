@@ -1,21 +1,21 @@
 //! Turns a tick's writes into entries for those who want them.
 
+mod events;
+
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use sightline::internal::{Ending, Guard, Recipients, RecordedEvent};
-use sightline::{Entity, FarPublisher, NetId, World};
+use sightline::internal::{Ending, Guard};
+use sightline::{Entity, NetId, World};
 
 use super::Shard;
-use super::events::Party;
 use super::history::Continuity;
 use super::record::Record;
 use super::shard::family_of;
 use super::subscribers::{GATEWAYS, Mask, Subscribers};
 use crate::message::{Bequest, Entry, Stamp, Subject};
 use crate::mirror::Mirror;
-use crate::topic::Topic;
 use crate::{MeshConfig, NodeId, Result};
 
 /// What an entity's next worker needs to carry on its feed without a seam.
@@ -51,7 +51,7 @@ pub(super) struct Feed {
 impl Feed {
     pub(super) fn new(config: &MeshConfig) -> Result<Self> {
         let (records, ended, last_net_ids, passengers, next_release) = Default::default();
-        let subscribers = Subscribers::new(FarPublisher::new(&config.engine)?);
+        let subscribers = Subscribers::new(config)?;
         Ok(Self { subscribers, records, ended, last_net_ids, passengers, newest_life: 0, next_release })
     }
 
@@ -99,14 +99,7 @@ impl Feed {
         self.write_entities(shard.world())?;
         self.write_markers();
         shard.source.endings().rev().for_each(|ending| self.write_last_guard(ending, shard.world()));
-        for event in shard.take_events() {
-            let subject = |party| match party {
-                Party::Own(entity) => self.subject(entity, shard.world()),
-                Party::Ghost(net_id) => ghosts.subject(net_id),
-            };
-            event.rename(subject).into_iter().for_each(|event| self.write_event(event, shard.ghosts()));
-        }
-        Ok(())
+        self.write_events(shard, ghosts)
     }
 
     /// Stops speaking for an entity that has just been published, and tells its holders who will.
@@ -185,21 +178,13 @@ impl Feed {
     /// A subscriber keeps an entity for a while after it has stopped wanting it. Its viewers thus see one
     /// that teleports away go out of view, where they would otherwise see it despawn.
     fn find_holders(&mut self, now: Duration, config: &MeshConfig, shard: &Shard) -> Result<()> {
-        let (world, regional_range) = (shard.world(), config.regional_range());
+        let world = shard.world();
         let releasing = now >= self.next_release;
         if releasing {
             self.next_release = now + Duration::from_secs_f64(config.engine.interest.linger.min(60.0) + 0.5);
         }
         let follow = |record: &mut Record, net_id, root| -> Result<()> {
-            let (scope, position) = (world.scope(root)?, world.pose(root)?.position);
-            let mut wanted =
-                self.subscribers.at(scope, position) | self.subscribers.of(Topic::Entity(net_id));
-            wanted |=
-                world.owner(record.entity)?.map_or(0, |owner| self.subscribers.of(Topic::Player(owner)));
-            let range = world.base_range(record.entity)?;
-            if range > regional_range {
-                wanted |= self.subscribers.within(scope, position, range, config.engine.interest.exit_margin);
-            }
+            let wanted = self.subscribers.wanting(world, net_id, record.entity, root)?;
             let [recently, earlier] = record.wanted;
             record.wanted = if releasing { [wanted, recently] } else { [wanted | recently, earlier] };
             (record.is_passenger, record.is_pawn) = (record.entity != root, false);
@@ -261,23 +246,5 @@ impl Feed {
         let mut messages = Vec::new();
         self.subscribers.far.flush(|mask, bytes| messages.push((mask, Entry::Far(bytes.to_vec()))));
         messages.into_iter().for_each(|(mask, entry)| self.subscribers.write(mask.into(), || entry));
-    }
-
-    fn write_event(&mut self, event: RecordedEvent<Subject>, ghosts: &World) {
-        let around_ghost = |net_id| {
-            let ghost = ghosts.find(net_id)?;
-            Some(self.subscribers.at(ghosts.scope(ghost).ok()?, ghosts.world_pose(ghost).ok()?.position))
-        };
-        let holders = |Subject { net_id, life }| {
-            let ended = self.ended.get(&net_id).filter(|ended| ended.life == life).map(|ended| ended.holders);
-            ended.or_else(|| self.records.get(&net_id).map(|record| record.holders))
-        };
-        let wanting = event.recipients().map(|to| match to {
-            Recipients::Player(player) => self.subscribers.of(Topic::Player(player)),
-            Recipients::Scope(scope) => self.subscribers.of(Topic::Announcements(scope)),
-            Recipients::Observers(one) => holders(one).or_else(|| around_ghost(one.net_id)).unwrap_or(0),
-        });
-        let mask = wanting.fold(0, |mask, more| mask | more) & GATEWAYS;
-        self.subscribers.write(mask, || Entry::Event(event));
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use sightline::{FarFocus, FarPublisher, Scope, Subscriber, WORLD_EXTENT};
+use sightline::{Entity, FarFocus, FarPublisher, NetId, Scope, Subscriber, WORLD_EXTENT, World};
 
 use crate::message::{Entry, Heading, Message, Subscribe, append};
 use crate::peers::Peers;
 use crate::topic::{DISTRICT, Topic};
-use crate::{NodeId, Result, Role};
+use crate::{MeshConfig, NodeId, Result, Role};
 
 /// A set of subscribers. Gateways have the far publisher's bits, and workers the 64 above.
 pub(super) type Mask = u128;
@@ -31,6 +31,8 @@ struct Lookout {
 #[derive(Debug)]
 pub(super) struct Subscribers {
     pub(super) far: FarPublisher,
+    regional_range: f64,
+    exit_margin: f64,
     places: BTreeMap<NodeId, Place>,
     topics: FxHashMap<Topic, Mask>,
     lookouts: BTreeMap<Scope, Vec<Lookout>>,
@@ -44,10 +46,23 @@ pub(super) struct Subscribers {
 }
 
 impl Subscribers {
-    pub(super) fn new(far: FarPublisher) -> Self {
+    pub(super) fn new(config: &MeshConfig) -> Result<Self> {
+        let far = FarPublisher::new(&config.engine)?;
+        let (regional_range, exit_margin) = (config.regional_range(), config.engine.interest.exit_margin);
         let (places, topics, lookouts, encoded) = Default::default();
         let frames = vec![Vec::new(); Mask::BITS as usize];
-        Self { far, places, topics, lookouts, refocused: 0, fresh: 0, frames, encoded }
+        Ok(Self {
+            far,
+            regional_range,
+            exit_margin,
+            places,
+            topics,
+            lookouts,
+            refocused: 0,
+            fresh: 0,
+            frames,
+            encoded,
+        })
     }
 
     pub(super) fn topic_count(&self) -> usize {
@@ -66,16 +81,28 @@ impl Subscribers {
         self.topics.get(&topic).copied().unwrap_or(0)
     }
 
-    pub(super) fn at(&self, scope: Scope, position: [f64; 3]) -> Mask {
+    /// Who wants an entity for its own sake, where its root carrier stands.
+    pub(super) fn wanting(&self, world: &World, net_id: NetId, entity: Entity, root: Entity) -> Result<Mask> {
+        let (scope, position) = (world.scope(root)?, world.pose(root)?.position);
+        let mut wanting = self.at(scope, position) | self.of(Topic::Entity(net_id));
+        wanting |= world.owner(entity)?.map_or(0, |owner| self.of(Topic::Player(owner)));
+        let range = world.base_range(entity)?;
+        if range > self.regional_range {
+            wanting |= self.within(scope, position, range);
+        }
+        Ok(wanting)
+    }
+
+    fn at(&self, scope: Scope, position: [f64; 3]) -> Mask {
         self.of(Topic::region_at(scope, position)) | self.of(Topic::Everything(scope))
     }
 
-    /// The gateways that look from within `range`, as they scale it, and `margin` more.
-    pub(super) fn within(&self, scope: Scope, [x, _, z]: [f64; 3], range: f64, margin: f64) -> Mask {
+    /// The gateways that look from within `range`, as they scale it, and the exit margin more.
+    fn within(&self, scope: Scope, [x, _, z]: [f64; 3], range: f64) -> Mask {
         let reaches = |lookout: &&Lookout| {
             let [low, high] = lookout.bounds;
             (x - x.clamp(low[0], high[0])).hypot(z - z.clamp(low[1], high[1]))
-                <= range * lookout.scale + margin
+                <= range * lookout.scale + self.exit_margin
         };
         self.lookouts.get(&scope).into_iter().flatten().filter(reaches).fold(0, |mask, one| mask | one.mask)
     }

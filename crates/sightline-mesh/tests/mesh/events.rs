@@ -3,7 +3,7 @@
 use sightline::{AbilityEvent, AbilityHead, Audience, Change, Channel, Direction, Entity, Hit, HitShape};
 use sightline::{NetId, Result, Scope, Spawn, To, Victim, World};
 
-use crate::scene::Scene;
+use crate::scene::{ADA, Scene};
 
 const HIDDEN: Audience = Audience::Cleared(1);
 const NEARBY: [f64; 3] = [110.0, 0.0, 64.0];
@@ -120,4 +120,64 @@ fn a_deflection_by_a_ghost_reaches_the_ghosts_observers() {
     let deflection = hit(archer, HitShape::Deflected { heading: Direction::FORWARD });
     scene.shard(scene.east).emit_deflection(&deflection, knight).unwrap();
     assert_eq!(story(&mut scene), ["hit from nowhere"]);
+}
+
+#[test]
+fn a_former_workers_late_events_reach_only_those_who_could_see_them() {
+    for (audience, expected) in [(HIDDEN, &["hit from nowhere"][..]), (Audience::Everyone, &["cry 1", "hit"])]
+    {
+        // In one direction or the other, the gateway reads the next worker's frames first.
+        for (from, to) in [(115.0, 140.0), (140.0, 115.0)] {
+            let mut scene = Scene::new();
+            let first = if from < to { scene.west } else { scene.east };
+            let rogue = scene.spawn(first, Spawn::at([from, 0.0, 64.0]).audience(audience));
+            scene.run(1.0);
+            scene.changes();
+
+            scene.cluster.pause(scene.gateways[0], 10);
+            scene.edit(rogue, |world, rogue| cry(world, rogue, 1));
+            let blow = strike(rogue, scene.pawn);
+            scene.shard(first).emit_ability(&blow).unwrap();
+            scene.nudge(rogue, to - from);
+            (0..5).for_each(|_| scene.step());
+            assert!(scene.owner(rogue).is_some_and(|owner| owner != first));
+            scene.edit(rogue, |world, rogue| {
+                world.set_audience(rogue, Audience::Everyone).and(world.teleport(rogue, [to, 0.0, 65.0]))
+            });
+            let mut story = story(&mut scene);
+            story.retain(|word| word.starts_with("cry") || word.starts_with("hit"));
+            assert_eq!(story, expected, "from {from}");
+        }
+    }
+}
+
+#[test]
+fn a_hit_on_a_ghost_reaches_those_who_hold_it_from_afar() {
+    let titan = Spawn::at([126.0, 0.0, 64.0]);
+    for titan in [titan.clone().range(1000.0), titan.owner(ADA)] {
+        let (mut scene, titan) = beside(titan);
+        let archer = scene.spawn(scene.east, Spawn::at([140.0, 0.0, 64.0]));
+        scene.edit(scene.pawn, |world, pawn| world.teleport(pawn, [-700.0, 0.0, 64.0]));
+        scene.run(8.0);
+        assert!(scene.sees(titan) && !scene.is_on_gateway(archer));
+        scene.changes();
+        scene.shard(scene.east).emit_ability(&strike(archer, titan)).unwrap();
+        assert_eq!(story(&mut scene), ["hit from nowhere"]);
+    }
+}
+
+#[test]
+fn a_player_hears_a_scopes_event_on_the_tick_that_it_arrives_there() {
+    for has_pawn in [true, false] {
+        let (mut scene, dungeon) = (Scene::new(), Scope(7));
+        if has_pawn {
+            scene.edit(scene.pawn, |world, pawn| world.set_scope(pawn, dungeon));
+        } else {
+            scene.viewer().set_pawn(None).unwrap();
+            scene.viewer().set_scope(dungeon);
+        }
+        scene.edit(scene.pawn, |world, _| world.emit_bytes(To::Scope(dungeon), 1, Channel::Reliable, &[1]));
+        scene.run(0.5);
+        assert_eq!(scene.changes().iter().filter(|change| matches!(change, Change::Event(_))).count(), 1);
+    }
 }

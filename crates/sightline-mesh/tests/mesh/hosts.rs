@@ -46,11 +46,15 @@ impl Mesh {
         while !is_done(self) {
             assert!(self.start.elapsed() < PATIENCE, "it never happened");
             self.worker.tick().unwrap();
-            self.gateways.iter_mut().for_each(|gateway| _ = gateway.tick().unwrap());
-            for (connection, client) in &mut self.players {
-                connection.receive(self.start.elapsed(), client);
-                connection.send(client);
-            }
+            self.serve_players();
+        }
+    }
+
+    fn serve_players(&mut self) {
+        self.gateways.iter_mut().for_each(|gateway| _ = gateway.tick().unwrap());
+        for (connection, client) in &mut self.players {
+            connection.receive(self.start.elapsed(), client);
+            connection.send(client);
         }
     }
 }
@@ -72,6 +76,22 @@ fn each_gateway_applies_its_own_callback_and_a_second_login_replaces_the_first()
     });
     assert_eq!(mesh.players[0].0.status().closed().unwrap().reason, CloseReason::Replaced);
     assert_eq!(mesh.players[1].1.pawn().unwrap().net_id(), pawn);
+}
+
+#[test]
+fn a_player_who_resumes_does_not_get_back_a_pawn_that_the_game_has_taken() {
+    let mut mesh = Mesh::new();
+    mesh.log_in(1);
+    mesh.play_until(|mesh| mesh.players[0].1.pawn().is_some());
+    mesh.worker.worker().game().log.lock().unwrap().unseats = true;
+    // The second login overtakes the worker's word.
+    mesh.log_in(1);
+    while mesh.players[0].0.status().closed().is_none() {
+        assert!(mesh.start.elapsed() < PATIENCE, "it never happened");
+        mesh.serve_players();
+    }
+    mesh.play_until(|mesh| mesh.players[1].1.replica_count() > 0);
+    assert!(mesh.players[1].1.pawn().is_none());
 }
 
 #[test]

@@ -41,6 +41,8 @@ pub(crate) struct Log {
     pub(crate) resting: bool,
     /// Leaves inputs and messages for the test to take.
     pub(crate) ignores_inputs: bool,
+    /// Takes every player's pawn from it, and leaves that in the world.
+    pub(crate) unseats: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,6 +95,9 @@ impl Game for Meadow {
         let mut log = self.log.lock().unwrap();
         let players = if log.ignores_inputs { Vec::new() } else { shard.players() };
         for player in players {
+            if log.unseats {
+                shard.viewer_mut(player)?.set_pawn(None)?;
+            }
             while let (Some(pawn), Some(input)) = (shard.pawn(player), shard.viewer_mut(player)?.next_input())
             {
                 log.inputs.entry(shard.world().net_id(pawn)?).or_default().push(input.number());

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::World;
 use crate::audience::{Credentials, Ties};
 use crate::ids::Row;
-use crate::{Audience, Entity, PlayerId, Scope};
+use crate::{Audience, Entity, PlayerId, Result, Scope};
 
 /// Who may see an entity, its carriers and the callback aside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,7 +30,31 @@ impl Guard {
     }
 }
 
+/// Who may see an entity, with its carriers and without the callback.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Veil {
+    scope: Scope,
+    /// Those of the chain that don't admit everyone.
+    guards: Vec<Guard>,
+}
+
+impl Veil {
+    /// Whether it is sure to admit nobody whom `other` doesn't.
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.scope == other.scope && (other.guards.is_empty() || self.guards == other.guards)
+    }
+}
+
 impl World {
+    /// Who may see a living entity.
+    #[doc(hidden)]
+    pub fn veil(&self, entity: Entity) -> Result<Veil> {
+        let row = self.row(entity)?;
+        let chain = std::iter::once(row).chain(self.carriers_of(row)).map(|row| self.guard(row));
+        let guards = chain.filter(|guard| guard.audience != Audience::Everyone).collect();
+        Ok(Veil { scope: self.guard(row).scope, guards })
+    }
+
     /// Sets who may hear of the end of an entity that was despawned in this tick, and leaves any other alone.
     /// The rest see it go out of view, without its last events. Its carrier may be despawned too.
     #[doc(hidden)]
