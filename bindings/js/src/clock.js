@@ -5,10 +5,16 @@ const JITTER_COVER = 3;
 /** From 5% loss on, the delay also covers one lost update. */
 const LOSS_COVER = 2;
 const SMOOTHING = 0.05;
-/** The render time runs at most this much fast or slow to catch up with its target. */
-const MAX_SLEW = 0.1;
+/** The render time runs this much fast or slow to catch up with its target, and more to make up an error in a second. */
+const MIN_SLEW = 0.1;
 /** An error of more than this many seconds is a stall or a sleep, and is jumped over. */
 const STEP_SECONDS = 0.75;
+/** A payload that is this much further off than the jitter explains is an outlier. */
+const TOLERANCE = 3;
+/** This many outliers in a row, all late or all early, mean that the server or the path has changed. */
+const PERSISTENCE = 3;
+/** What arrives within this long is read together, like the backlog after a long frame. */
+const BATCH = 0.25;
 
 /** Estimates the server's clock from when payloads arrive. `now` is in milliseconds, and all else in ticks. */
 export class Clock {
@@ -16,6 +22,10 @@ export class Clock {
   #offset;
   #jitter = 0;
   #observations = 1;
+  /** @type {{ at: number, newest: number | null, oldest: number } | null} Without a newest, all were overtaken. */
+  #batch = null;
+  /** How many in a row. Late ones count down. */
+  #outliers = 0;
   #render;
   #updatedAt;
 
@@ -41,23 +51,17 @@ export class Clock {
   }
 
   /**
-   * Notes that a payload has arrived. A straggler can widen the delay a little, but no more.
+   * Notes that a payload has arrived.
    * @param {number} now
    * @param {number} tick
    * @param {boolean} isNewest
    */
   observe(now, tick, isNewest) {
-    const step = STEP_SECONDS * this.tickRate;
-    let error = tick - this.serverTime(now);
-    if (!isNewest) {
-      error = Math.min(0, Math.max(error, -3 - JITTER_COVER * this.#jitter, -step));
-    } else if (Math.abs(error) > step) {
-      this.#offset += error;
-      this.#observations = 1;
-      return;
-    }
-    this.#offset += error * Math.max(SMOOTHING, 1 / ++this.#observations);
-    this.#jitter += (Math.abs(error) - this.#jitter) * SMOOTHING;
+    const at = this.#inTicks(now);
+    if (this.#batch && at > this.#batch.at + BATCH) this.#readBatch();
+    const batch = (this.#batch ??= { at, newest: null, oldest: tick });
+    if (isNewest) batch.newest = tick;
+    batch.oldest = Math.min(batch.oldest, tick);
   }
 
   /**
@@ -68,10 +72,43 @@ export class Clock {
   update(now, loss) {
     const elapsed = Math.max(0, this.#inTicks(now) - this.#updatedAt);
     this.#updatedAt += elapsed;
+    this.#render += elapsed;
+    this.#readBatch();
     const delay = BASE_DELAY + JITTER_COVER * this.#jitter + LOSS_COVER * Math.min(1, 20 * loss);
-    const error = this.#updatedAt + this.#offset - delay - (this.#render + elapsed);
-    const slew = Math.abs(error) > STEP_SECONDS * this.tickRate ? Infinity : MAX_SLEW * elapsed;
-    this.#render += elapsed + limit(error, slew);
+    const error = this.#updatedAt + this.#offset - delay - this.#render;
+    const urgency = Math.abs(error) / this.tickRate;
+    this.#render += limit(error, urgency > STEP_SECONDS ? Infinity : Math.max(urgency, MIN_SLEW) * elapsed);
+  }
+
+  /** The newest payload tells the time. A straggler can widen the delay a little, but no more. */
+  #readBatch() {
+    if (!this.#batch) return;
+    const { at, newest, oldest } = this.#batch;
+    this.#batch = null;
+    if (newest !== null) {
+      const error = newest - at - this.#offset;
+      const side = Math.abs(error) > this.#tolerance ? Math.sign(error) : 0;
+      this.#outliers = side === Math.sign(this.#outliers) ? this.#outliers + side : side;
+      if (Math.abs(this.#outliers) >= PERSISTENCE || error > STEP_SECONDS * this.tickRate) {
+        [this.#offset, this.#observations, this.#outliers] = [this.#offset + error, 1, 0];
+        // Past the newest news everything is drawn at rest, so going back to it shows no jump.
+        this.#render = Math.min(this.#render, newest);
+        return;
+      }
+      this.#absorb(error);
+    }
+    if (newest !== oldest) this.#absorb(Math.min(0, oldest - at - this.#offset));
+  }
+
+  /** @param {number} error */
+  #absorb(error) {
+    const bounded = limit(error, this.#tolerance);
+    this.#offset += bounded * Math.max(SMOOTHING, 1 / ++this.#observations);
+    this.#jitter += (Math.abs(bounded) - this.#jitter) * SMOOTHING;
+  }
+
+  get #tolerance() {
+    return Math.min(TOLERANCE + JITTER_COVER * this.#jitter, STEP_SECONDS * this.tickRate);
   }
 
   /** @param {number} milliseconds */

@@ -52,7 +52,8 @@ export class Session {
     /** @type {Change[]} */
     const changes = [];
     for (let record; (record = readRecord(reader, this.#chain, tick)); ) {
-      this.store.apply(record, { tick, now }, changes);
+      if (record.type === "appliedInput") this.inputs.noteApplied(record.number);
+      else this.store.apply(record, { tick, now }, changes);
     }
     reader.finish();
     return changes;

@@ -17,6 +17,8 @@ import { FULL_FORM } from "./wire/pose.js";
 const MAX_SAMPLES = 128;
 /** An entity's own clock runs this much fast or slow while its lag changes. */
 const LAG_SLEW = 0.25;
+/** A lag that is no longer needed is gone within this many ticks. */
+const LONGEST_FALL = 24;
 
 /** One entity's recent poses, and the smooth path through them. Times are in ticks. */
 export class Track {
@@ -119,7 +121,7 @@ export class Track {
   lagAt(renderTime) {
     const { from, to, since } = this.#lag;
     // A rise has to be complete within one of the longer intervals, or the poses run out.
-    const slew = Math.max(LAG_SLEW, (to - from) / (to + BASE_DELAY));
+    const slew = Math.max(LAG_SLEW, (to - from) / (to + BASE_DELAY), (from - to) / LONGEST_FALL);
     return from + limit(to - from, Math.max(0, renderTime - since) * slew);
   }
 

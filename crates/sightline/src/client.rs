@@ -64,7 +64,8 @@ impl Client {
     /// Takes in one payload from the server.
     ///
     /// A bad datagram has no effect. A bad reliable message means that the rest of the stream can't be
-    /// trusted, so the client [`reset`](Self::reset)s, and the connection should be closed.
+    /// trusted, so the client [`reset`](Self::reset)s, and the connection should be closed. After
+    /// [`Error::OverLimit`] the payload has not been read: drain the changes, and offer it again.
     pub fn receive(&mut self, now: Duration, channel: Channel, bytes: &[u8]) -> Result<()> {
         Error::check_limit(
             "changes that the game has not drained",
@@ -251,7 +252,7 @@ impl Client {
             return Ok(());
         }
         let session = self.session.as_mut().ok_or(DecodeError::Senseless("a message before the welcome"))?;
-        self.poses_received += session.apply_message(now, bytes, &mut self.changes)?;
+        self.poses_received += session.apply_message(now, bytes, &mut self.inputs, &mut self.changes)?;
         Ok(())
     }
 

@@ -24,6 +24,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
  *   | { type: "leave", slot: number, despawned: boolean }
  *   | { type: "interval", slot: number, interval: number }
  *   | { type: "pawn", slot: number | null }
+ *   | { type: "appliedInput", number: number }
  *   | { type: "attributes", slot: number, attributes: Attributes, fullSet: boolean }
  *   | { type: "attributeRemoved", slot: number, attribute: number }
  *   | { type: "component", slot: number, key: number, bytes: Uint8Array | null }
@@ -34,7 +35,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
 
 export const MAX_MESSAGE_SIZE = 64 << 20;
 /** By kind of record. */
-const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 11, 1];
+const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 11, 1, 0];
 
 /**
  * Reads the next record, or `null` at the byte that ends the message.
@@ -84,6 +85,8 @@ export function readRecord(reader, chain, tick) {
       return readMarker(reader, chain, flags);
     case 12:
       return { type: "unmark", netId: readNetId(reader), despawned: flagged };
+    case 13:
+      return { type: "appliedInput", number: reader.varint() };
     default:
       return null;
   }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::inputs::InputLog;
 use super::marker::MarkerEntry;
 use super::session::Session;
 use super::store::Entry;
@@ -20,6 +21,7 @@ impl Session {
         &mut self,
         now: Duration,
         bytes: &[u8],
+        inputs: &mut InputLog,
         changes: &mut Vec<Change>,
     ) -> Decoded<u64> {
         let mut message = Message::parse(bytes)?;
@@ -33,12 +35,18 @@ impl Session {
         let mut poses = 0;
         while let Some(record) = message.next_record(&mut self.chain) {
             poses += u64::from(matches!(record, Record::Enter(_) | Record::Marker(_)));
-            self.apply_record(now, record, changes)?;
+            self.apply_record(now, record, inputs, changes)?;
         }
         Ok(poses)
     }
 
-    fn apply_record(&mut self, now: Duration, record: Record<'_>, changes: &mut Vec<Change>) -> Decoded<()> {
+    fn apply_record(
+        &mut self,
+        now: Duration,
+        record: Record<'_>,
+        inputs: &mut InputLog,
+        changes: &mut Vec<Change>,
+    ) -> Decoded<()> {
         match record {
             Record::Enter(enter) => self.enter(&enter, changes)?,
             Record::Leave { slot, reason } => {
@@ -52,6 +60,7 @@ impl Session {
                 slot.map(|slot| self.store.occupant(slot)).transpose()?;
                 self.pawn = slot;
             }
+            Record::AppliedInput(number) => inputs.note_applied(number),
             Record::Board(board) => changes.push(self.board(&board)?),
             Record::Attributes { slot, full_set, entries } => {
                 self.set_attributes(slot, full_set, entries, changes)?

@@ -11,6 +11,8 @@ use crate::wire::{PoseFormat, WirePose};
 const MAX_SAMPLES: usize = 128;
 /// An entity's own clock runs this much fast or slow while its lag changes.
 const LAG_SLEW: f64 = 0.25;
+/// A lag that is no longer needed is gone within this many ticks.
+const LONGEST_FALL: f64 = 24.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sample {
@@ -31,9 +33,10 @@ struct Lag {
 impl Lag {
     fn at(&self, time: f64) -> f64 {
         // A rise has to be complete within one of the longer intervals, or the poses run out.
-        let slew = LAG_SLEW.max((self.to - self.from) / (self.to + BASE_DELAY));
+        let rise = self.to - self.from;
+        let slew = LAG_SLEW.max(rise / (self.to + BASE_DELAY)).max(-rise / LONGEST_FALL);
         let change = (time - self.since).max(0.0) * slew;
-        self.from + (self.to - self.from).clamp(-change, change)
+        self.from + rise.clamp(-change, change)
     }
 }
 

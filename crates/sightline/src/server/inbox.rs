@@ -10,7 +10,10 @@ use crate::{Error, Result, ServerTime, typed};
 
 /// Inputs past this many unread ones go unacknowledged, so the client offers them again.
 const MAX_UNREAD_INPUTS: usize = 64;
-const MAX_UNREAD_MESSAGES: usize = 256;
+/// In bytes. It takes in what a client may send while the game stalls for some seconds.
+const MAX_UNREAD_MESSAGES: usize = 4 << 20;
+/// What a shorter message counts as.
+const LEAST_WEIGHT: usize = 256;
 
 /// One of a client's inputs, from [`ViewerMut::next_input`](crate::ViewerMut::next_input).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,6 +80,7 @@ impl ClientMessage {
 pub(super) struct Inbox {
     inputs: VecDeque<Input>,
     messages: VecDeque<ClientMessage>,
+    weight_of_messages: usize,
     /// The number of the newest input taken in.
     pub(super) received: u64,
     /// The client has sent inputs since it was last told of `received`.
@@ -99,11 +103,13 @@ impl Inbox {
     }
 
     pub(super) fn add_message(&mut self, bytes: &[u8]) -> Result<()> {
+        let weight = self.weight_of_messages + bytes.len().max(LEAST_WEIGHT);
         Error::check_limit(
-            "a client's messages that the game has not read",
-            self.messages.len() + 1,
+            "bytes in a client's messages that the game has not read",
+            weight,
             MAX_UNREAD_MESSAGES,
         )?;
+        self.weight_of_messages = weight;
         self.messages.push_back(ClientMessage(bytes.to_vec()));
         Ok(())
     }
@@ -113,6 +119,8 @@ impl Inbox {
     }
 
     pub(super) fn next_message(&mut self) -> Option<ClientMessage> {
-        self.messages.pop_front()
+        self.messages
+            .pop_front()
+            .inspect(|message| self.weight_of_messages -= message.0.len().max(LEAST_WEIGHT))
     }
 }

@@ -87,7 +87,7 @@ impl Courier {
 
     /// The pawn's slot and its newest applied input, once the game has applied one.
     #[inline]
-    fn predicted_pawn(&self) -> Option<(Slot, u64)> {
+    pub(super) fn predicted_pawn(&self) -> Option<(Slot, u64)> {
         let applied = self.inbox.as_ref().map(|inbox| inbox.applied).filter(|&applied| applied > 0)?;
         Some((self.told_pawn?, applied))
     }

@@ -56,12 +56,18 @@ impl Courier {
             self.write_churn(Record::Unmark { net_id, reason }, bytes);
         }
         self.write_enters(errand, schedule, &mut scratch.lists, (bytes, &mut out.class_bytes));
-        if schedule.pawn() != self.told_pawn {
+        let has_new_pawn = schedule.pawn() != self.told_pawn;
+        if has_new_pawn {
             self.told_pawn = schedule.pawn();
             Record::Pawn(self.told_pawn).write(bytes, &mut self.chain);
             self.inbox.iter_mut().for_each(|inbox| inbox.reported = 0);
         }
         self.write_boardings(errand, bytes);
+        if let Some((pawn, applied)) = self.predicted_pawn()
+            && (has_new_pawn || errand.verdict.boarded.contains(&pawn))
+        {
+            Record::AppliedInput(applied).write(bytes, &mut self.chain);
+        }
         for &slot in errand.verdict.in_the_news.iter().filter(|&&slot| !errand.verdict.leaving.contains(slot))
         {
             let before = bytes.len();

@@ -1,6 +1,7 @@
 //! Lag compensation.
 
 use super::Server;
+use crate::slots::Slot;
 use crate::time::lag_for;
 use crate::{Entity, Error, Pose, Result, ServerTime, ViewerId};
 
@@ -24,7 +25,12 @@ impl Server {
             return Err(Error::OutsideHistory { time, oldest, newest });
         }
         // A client draws a slow entity later than the rest, and a new one where it entered.
-        let drawn_at = time - lag_for(record.schedule.pace(slot).effective_interval().into());
-        Ok(self.world.pose_at(row, drawn_at.max(oldest.max(courier.entered_at[slot.index()]) as f64)))
+        let drawn_at = |slot: Slot| {
+            let lag = lag_for(record.schedule.pace(slot).effective_interval().into());
+            (time - lag).max(oldest.max(courier.entered_at[slot.index()]) as f64)
+        };
+        Ok(self
+            .world
+            .pose_at(row, drawn_at(slot), &|carrier| record.interest.held.slot_of(carrier).map(drawn_at)))
     }
 }

@@ -177,7 +177,7 @@ impl<'a> ViewerMut<'a> {
         }
     }
 
-    /// Its client's next reliable message. Once 256 are unread, the server refuses more.
+    /// Its client's next reliable message. Once 4 MiB or 16,384 are unread, the server refuses more.
     pub fn next_message(&mut self) -> Option<ClientMessage> {
         self.inbox()?.next_message()
     }

@@ -99,6 +99,9 @@ impl ByteBudget {
         let elapsed =
             self.refilled_at.replace(now).map_or(tick, |last| now.saturating_sub(last).as_secs_f64());
         self.income = rate * tick;
+        if self.kept_for_pawn as f64 > 2.0 * PAWN_SHARE * self.income {
+            self.kept_for_pawn = 0;
+        }
         self.max_credit = (2.0 * rate * tick).max(2.0 * WORTHWHILE_DATAGRAM).min(rate);
         let earned = self.credit + rate * elapsed;
         self.credit = earned.min(self.max_credit);

@@ -23,6 +23,7 @@ mod kind {
     pub(super) const ABILITY: u8 = 10;
     pub(super) const MARKER: u8 = 11;
     pub(super) const UNMARK: u8 = 12;
+    pub(super) const APPLIED_INPUT: u8 = 13;
 }
 
 // Flags of the records that hold a pose, above its rotation form.
@@ -42,6 +43,8 @@ pub(crate) enum Record<'a> {
         interval: u8,
     },
     Pawn(Option<Slot>),
+    /// For a pawn whose pose comes in the same message.
+    AppliedInput(u64),
     Board(Board),
     Attributes {
         slot: Slot,
@@ -178,6 +181,10 @@ impl<'a> Record<'a> {
                 tag(kind::PAWN, slot.is_some().into());
                 slot.into_iter().for_each(|slot| out.slot(slot));
             }
+            Self::AppliedInput(number) => {
+                tag(kind::APPLIED_INPUT, 0);
+                out.varint(number);
+            }
             Self::Board(Board { slot, carrier, form, pose, teleport_age }) => {
                 let flags = flag(carrier.is_some(), ABOARD) | flag(teleport_age.is_some(), TELEPORTED);
                 tag(kind::BOARD, form.code() | flags);
@@ -246,6 +253,7 @@ impl<'a> Record<'a> {
             (kind::LEAVE, 0..2) => Self::Leave { slot: reader.slot()?, reason },
             (kind::INTERVAL, 0) => Self::Interval { slot: reader.slot()?, interval: positive(reader.u8()?)? },
             (kind::PAWN, 0..2) => Self::Pawn(reader.when(has(1), Reader::slot)?),
+            (kind::APPLIED_INPUT, 0) => Self::AppliedInput(reader.varint()?),
             (kind::BOARD, _) => Self::Board(Board {
                 slot: reader.slot()?,
                 carrier: reader.when(has(ABOARD), Reader::slot)?,

@@ -65,6 +65,7 @@ impl Fields {
             Record::Leave { slot, reason },
             Record::Interval { slot, interval },
             Record::Pawn(other_slot),
+            Record::AppliedInput(1 << 40),
             Record::Board(Board { slot, carrier: other_slot, form, pose, teleport_age: self.ages[0] }),
             Record::Attributes { slot, full_set: flag, entries: attributes },
             Record::AttributeRemoved { slot, id: AttributeId(number as u32) },

@@ -60,12 +60,13 @@ struct Moment {
 }
 
 impl World {
-    /// The entity's pose in its scope at a fractional tick, interpolated as a client does it.
-    pub(crate) fn pose_at(&self, mut row: Row, time: f64) -> Pose {
-        let (tick, share) = (time as u64, time.fract());
+    /// The entity's pose in its scope at a fractional tick, interpolated as a client does it. A carrier may
+    /// have a time of its own.
+    pub(crate) fn pose_at(&self, mut row: Row, mut time: f64, time_of: &dyn Fn(Row) -> Option<f64>) -> Pose {
         let mut inner = Pose::default();
         // Histories cut short by a despawned carrier could form a ring, so the climb is bounded.
         for _ in 0..self.bodies.len() {
+            let (tick, share) = (time as u64, time.fract());
             let (from, mut to) = (self.moment(row, tick), self.moment(row, tick + 1));
             if from.teleports_next || share == 0.0 {
                 to = self.moment(row, tick);
@@ -75,13 +76,15 @@ impl World {
             }
             inner = from.pose.blend(&to.pose, share).then(&inner);
             let Some(carrier) = from.carrier else { break };
-            row = carrier;
+            (row, time) = (carrier, time_of(carrier).unwrap_or(time));
         }
         inner
     }
 
     fn in_world(&self, moment: &Moment, tick: u64) -> Pose {
-        moment.carrier.map_or(moment.pose, |carrier| self.pose_at(carrier, tick as f64).then(&moment.pose))
+        moment
+            .carrier
+            .map_or(moment.pose, |carrier| self.pose_at(carrier, tick as f64, &|_| None).then(&moment.pose))
     }
 
     /// A ride on a carrier that has since despawned can't be replayed, so the history starts after it.

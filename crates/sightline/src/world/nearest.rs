@@ -53,6 +53,12 @@ impl World {
         Ok(if tree.is_empty() { NearestPlayer::Nobody } else { NearestPlayer::At(least.sqrt()) })
     }
 
+    /// Whether it is some viewer's pawn.
+    #[doc(hidden)]
+    pub fn is_played(&self, entity: Entity) -> bool {
+        self.row(entity).is_ok_and(|row| self.players.rows.contains_key(&row))
+    }
+
     pub(crate) fn add_player(&mut self, pawn: Entity) {
         if let Ok(row) = self.row(pawn) {
             *self.players.rows.entry(row).or_default() += 1;

@@ -121,7 +121,7 @@ impl World {
     }
 
     /// Adds or changes a component of up to 16 KiB. An entity's components share 256 KiB, and its
-    /// latest-only ones 400 bytes.
+    /// latest-only ones 400 bytes. It gets the spec's audience, also if it had another.
     pub fn set_component_bytes(&mut self, entity: Entity, spec: ComponentSpec, bytes: &[u8]) -> Result<()> {
         let row = self.row(entity)?;
         Error::check_limit("bytes in a component", bytes.len(), MAX_BODY_SIZE)?;

@@ -1,9 +1,9 @@
 //! What a client sends: inputs, predicted poses and messages.
 
 use sightline::sim::Conditions;
-use sightline::{Error, Pose};
+use sightline::{Channel, Error, Pose};
 
-use crate::scene::{Outcome, Scene, bad_link, east};
+use crate::scene::{Outcome, Scene, Sent, bad_link, east};
 
 fn take_inputs(scene: &mut Scene) -> Vec<(u64, u32)> {
     let mut viewer = scene.settings();
@@ -158,11 +158,20 @@ fn messages_arrive_once_and_in_order_over_a_bad_link() -> Outcome {
 
 #[test]
 fn a_message_that_finds_the_inbox_full_is_refused_aloud_and_the_rest_are_kept() -> Outcome {
-    let mut scene = Scene::new();
-    (0..=256u32).try_for_each(|number| scene.own_client().send_message(&number))?;
-    assert!(matches!(scene.step(), Err(Error::OverLimit { limit: 256, .. })));
-    let mut viewer = scene.settings();
-    assert!(std::iter::from_fn(|| viewer.next_message()).map(|it| it.decode::<u32>().unwrap()).eq(0..256));
+    for (size, fitting) in [(4, 16_384), (16 << 10, 256)] {
+        let mut scene = Scene::new();
+        let message = |number: u32| number.to_le_bytes().repeat(size / 4);
+        (0..=fitting).try_for_each(|number| scene.own_client().send_message_bytes(&message(number)))?;
+        assert!(matches!(scene.step(), Err(Error::OverLimit { limit: 0x40_0000, .. })));
+        let mut viewer = scene.settings();
+        assert!(
+            std::iter::from_fn(|| viewer.next_message())
+                .map(|it| it.bytes().to_vec())
+                .eq((0..fitting).map(message))
+        );
+        scene.own_client().send_message_bytes(&message(0))?;
+        scene.step()?;
+    }
     Ok(())
 }
 
@@ -177,6 +186,35 @@ fn a_passenger_predicts_in_its_carriers_frame() -> Outcome {
         scene.own_client().send_input(&1u32)?;
         play(&mut scene);
         assert_eq!(scene.own_client().predict(step_east)?, Some(Pose::at(east(f64::from(tick) * 0.125))));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_pose_that_comes_without_its_datagram_has_no_applied_input_replayed_on_it() -> Outcome {
+    for respawns in [true, false] {
+        let mut scene = Scene::new();
+        let (hero, ship) = (scene.hero, scene.at(0.0));
+        scene.seconds(1);
+        if respawns {
+            scene.world_mut().despawn(hero)?;
+        }
+        for _ in 0..5 {
+            scene.own_client().send_input(&8u32)?;
+            scene.tick();
+        }
+        assert_eq!(take_inputs(&mut scene).len(), 5);
+        if respawns {
+            let next = scene.at(0.0);
+            scene.settings().set_pawn(Some(next))?;
+        } else {
+            scene.world_mut().board(hero, ship)?;
+        }
+        scene.intercept();
+        let is_reliable = |sent: &&Sent| sent.channel == Channel::Reliable;
+        let message: Vec<_> = scene.just_sent().filter(is_reliable).cloned().collect();
+        scene.deliver(&message);
+        assert_eq!(scene.own_client().predict(step_east)?.unwrap().position, east(0.0));
     }
     Ok(())
 }

@@ -19,6 +19,7 @@ mod events;
 mod explain;
 mod far_publisher;
 mod foci;
+mod hitches;
 mod hits;
 mod host;
 mod inputs;

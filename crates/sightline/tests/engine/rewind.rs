@@ -101,6 +101,26 @@ fn rewind_allows_for_the_later_drawing_of_a_thinned_entity() -> Outcome {
 }
 
 #[test]
+fn rewind_allows_for_a_carrier_and_its_passenger_being_thinned_differently() -> Outcome {
+    for intervals in [[8, 1], [1, 8]] {
+        let mut scene = Scene::new();
+        let ship = scene.at(60.0);
+        let sailor = scene.spawn(Spawn::at(east(0.0)).aboard(ship));
+        scene.settings().set_interval(ship, intervals[0])?;
+        scene.settings().set_interval(sailor, intervals[1])?;
+        for step in 0..90 {
+            scene.put(ship, 60.0 + f64::from(step) * 0.25);
+            scene.put(sailor, f64::from(step) * 0.125);
+            scene.tick();
+        }
+        let time = scene.client(scene.viewer).render_time().unwrap();
+        let rewound = scene.server().rewind(scene.viewer, sailor, time)?;
+        assert_near(rewound.position, scene.drawn(sailor).position, PRECISION);
+    }
+    Ok(())
+}
+
+#[test]
 fn rewind_reaches_back_one_second_and_no_further_nor_into_the_future() {
     let mut scene = Scene::new();
     for metres in 1..=100 {

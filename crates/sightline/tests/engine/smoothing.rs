@@ -200,3 +200,12 @@ fn the_first_thing_to_move_in_a_still_world_is_not_drawn_early() {
         assert_near(drawn, east(expected), 0.05);
     }
 }
+
+#[test]
+fn an_entity_that_is_no_longer_thinned_is_current_within_a_second() -> Outcome {
+    let (mut scene, orc) = walking(Conditions::default(), 30);
+    scene.settings().set_interval(orc, 1)?;
+    walk(&mut scene, orc, 30);
+    assert!(delay(&scene, orc) <= 2.1);
+    Ok(())
+}
