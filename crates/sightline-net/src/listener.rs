@@ -145,7 +145,7 @@ impl Listener {
 
         self.metrics.time(Stage::Receive, now.elapsed());
         self.received_at = Some(Instant::now());
-        std::mem::take(&mut self.roster.events)
+        self.roster.take_events(server.world())
     }
 
     /// Lets in a player who is [joining](PlayerEvent::Joining), with a pawn or as a spectator, and adds its viewer.

@@ -46,7 +46,8 @@ pub enum PlayerEvent {
     Left {
         /// Who is gone.
         player: PlayerId,
-        /// Its pawn, which is still in the world for the game to save and despawn.
+        /// Its pawn, which is still in the world for the game to save and despawn. One that the game has given
+        /// to another viewer meanwhile is left out.
         pawn: Option<Entity>,
     },
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::net::SocketAddr;
 use std::time::Instant;
 
-use sightline::{Entity, PlayerId, Server, ViewerId};
+use sightline::{Entity, PlayerId, Server, ViewerId, World};
 
 use super::mail::{Applicant, Batch, Order};
 use super::{PlayerEvent, Session};
@@ -23,7 +23,22 @@ struct Seat {
 enum State {
     Joining(PeerId, SocketAddr),
     Playing(ViewerId),
-    Away { pawn: Option<Entity>, since: Instant },
+    Away { pawn: Option<KeptPawn>, since: Instant },
+}
+
+#[derive(Clone, Copy)]
+struct KeptPawn {
+    entity: Entity,
+    /// Whether another viewer played it too when its player went away.
+    was_shared: bool,
+}
+
+impl KeptPawn {
+    /// Unless the game has despawned it, or given it to another.
+    fn entity(self, world: &World) -> Option<Entity> {
+        (world.contains(self.entity) && (self.was_shared || !world.is_played(self.entity)))
+            .then_some(self.entity)
+    }
 }
 
 #[derive(Default)]
@@ -36,7 +51,7 @@ pub(super) struct Roster {
     peers: HashMap<PeerId, PlayerId>,
     away: BTreeSet<(Instant, PlayerId)>,
     pub(super) sessions: HashMap<ViewerId, Session>,
-    pub(super) events: Vec<PlayerEvent>,
+    events: Vec<PlayerEvent>,
     pub(super) orders: Batch<Order>,
 }
 
@@ -112,7 +127,7 @@ impl Roster {
         let Some(State::Away { pawn, .. }) = former else {
             return self.events.push(PlayerEvent::Joining { player, name, address });
         };
-        let pawn = pawn.filter(|&pawn| server.world().contains(pawn));
+        let pawn = pawn.and_then(|pawn| pawn.entity(server.world()));
         match self.accept(server, player, pawn) {
             Ok(viewer) => self.events.push(PlayerEvent::Resumed { player, viewer, pawn }),
             Err(error) => {
@@ -186,6 +201,16 @@ impl Roster {
         }
     }
 
+    /// What has happened since the last call. The game may have despawned a pawn after kicking its player.
+    pub(super) fn take_events(&mut self, world: &World) -> Vec<PlayerEvent> {
+        for event in &mut self.events {
+            if let PlayerEvent::Left { pawn, .. } = event {
+                pawn.take_if(|pawn| !world.contains(*pawn));
+            }
+        }
+        std::mem::take(&mut self.events)
+    }
+
     /// Leaves a player that was playing away, and forgets one that was joining.
     fn disconnect(&mut self, server: &mut Server, player: PlayerId, closed: Closed) {
         let Some(seat) = self.seats.get_mut(&player) else { return };
@@ -196,6 +221,7 @@ impl Roster {
         let (pawn, since) = (server.viewer(viewer).ok().and_then(|viewer| viewer.pawn()), Instant::now());
         // It fails only if the game has already removed the viewer.
         let _ = server.remove_viewer(viewer);
+        let pawn = pawn.map(|entity| KeptPawn { entity, was_shared: server.world().is_played(entity) });
         seat.state = State::Away { pawn, since };
         self.away.insert((since, player));
         if let Some(session) = self.sessions.remove(&viewer) {
@@ -215,7 +241,7 @@ impl Roster {
     fn release(&mut self, server: &Server, player: PlayerId) {
         if let Some(State::Away { pawn, .. }) = self.vacate(player) {
             self.events
-                .push(PlayerEvent::Left { player, pawn: pawn.filter(|&pawn| server.world().contains(pawn)) });
+                .push(PlayerEvent::Left { player, pawn: pawn.and_then(|pawn| pawn.entity(server.world())) });
         }
     }
 

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use sightline::{Change, Channel, Client, Config, Server, Spawn};
-use sightline_net::{CloseReason, PlayerEvent};
+use sightline_net::{CloseReason, Credential, PlayerEvent};
 
+use crate::relay::Relay;
 use crate::stage::{Player, Stage, TICK};
 
 #[test]
@@ -25,7 +26,7 @@ fn a_client_that_is_taken_to_another_server_forgets_the_first_at_once() {
     assert_eq!(client.replica_count(), 1);
 
     second.welcoming = false;
-    let ada = second.dial(&second.target(), sightline_net::Credential::Name("Ada".into()));
+    let ada = second.dial(&second.target(), Credential::Name("Ada".into()));
     second.players[ada].client = client;
     second.step();
     assert_eq!(second.players[ada].client.replica_count(), 0);
@@ -207,4 +208,35 @@ fn a_shutdown_tells_every_client() {
         assert_eq!((closed.reason, closed.message.as_str()), (CloseReason::Shutdown, "back at noon"));
     }
     assert!(!metrics.is_healthy());
+}
+
+#[test]
+fn a_kicked_players_pawn_that_is_despawned_at_once_is_not_handed_to_the_game() {
+    let mut stage = Stage::open();
+    let ada = stage.join("Ada");
+    let player = stage.player_id(ada);
+    stage.listener.kick(&mut stage.server, player, "cheating");
+    stage.server.world_mut().despawn(stage.pawns[&player]).unwrap();
+    let events = stage.listener.receive(&mut stage.server);
+    assert!(matches!(events[..], [_, PlayerEvent::Left { pawn: None, .. }]), "{events:?}");
+}
+
+#[test]
+fn a_pawn_that_is_given_to_another_while_its_player_is_away_is_not_taken_back() {
+    for was_shared in [false, true] {
+        let mut stage = Stage::limited(|limits| limits.idle_time = Duration::from_secs(2));
+        let relay = Relay::to(stage.listener.address());
+        let ada = stage.join_with(&stage.target_via(relay.address), Credential::Name("Ada".into()));
+        let (player, viewer) = (stage.player_id(ada), stage.viewer(ada));
+        let pawn = stage.pawns[&player];
+        stage.server.add_viewer(was_shared.then_some(pawn)).unwrap();
+        drop(relay);
+        stage.until(|stage| stage.server.viewer(viewer).is_err());
+
+        stage.server.add_viewer(pawn).unwrap();
+        stage.listener.kick(&mut stage.server, player, "gone for too long");
+        let events = stage.listener.receive(&mut stage.server);
+        let [PlayerEvent::Left { pawn: left, .. }] = events[..] else { panic!("{events:?}") };
+        assert_eq!(left, was_shared.then_some(pawn));
+    }
 }
