@@ -92,7 +92,7 @@ namespace Sightline
         internal static extern Status sightline_server_take_inputs(ServerHandle server, ClientInput* inputs, nuint stride, nuint capacity, nuint* count, RawBuffer* bodies);
 
         /// <summary>
-        ///  Takes every viewer's new messages. Call it on every tick: once 256 of a client's are unread, more are
+        ///  Takes every viewer's new messages. Call it on every tick: once 4 MiB of a client's are unread, more are
         ///  refused.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_server_take_messages", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -302,6 +302,8 @@ namespace Sightline
 
         /// <summary>
         ///  Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
+        ///
+        ///  If the spec is for everyone, one that is there already keeps the audience that it has.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_world_set_component", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_world_set_component(ServerHandle server, Entity entity, ComponentSpec* spec, byte* bytes, nuint length);

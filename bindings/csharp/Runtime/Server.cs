@@ -97,7 +97,7 @@ namespace Sightline
                 Native.sightline_server_take_inputs(
                     server, room.Items, room.Stride, room.Capacity, room.Count, room.Bodies));
 
-        /// <summary>Takes every viewer's new messages. Once 256 of a client's are unread, more are refused.</summary>
+        /// <summary>Takes every viewer's new messages. Once 4 MiB of a client's are unread, more are refused.</summary>
         public Batch<ClientMessage> TakeMessages(Batch<ClientMessage> into) =>
             into.Fill(Handle, static (server, room) =>
                 Native.sightline_server_take_messages(

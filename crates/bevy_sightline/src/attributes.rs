@@ -35,6 +35,11 @@ impl Attributes {
         self.0.get_mut(&id).map(|(attribute, _)| attribute)
     }
 
+    /// Sets which observers get an entry, and says whether it is on the sheet.
+    pub fn set_audience(&mut self, id: AttributeId, audience: Audience) -> bool {
+        self.0.get_mut(&id).map(|(_, own)| *own = audience).is_some()
+    }
+
     /// Every entry, in order of id.
     pub fn iter(&self) -> impl Iterator<Item = (AttributeId, Attribute)> {
         self.entries().map(|(id, attribute, _)| (id, attribute))

@@ -1148,7 +1148,7 @@ SightlineStatus sightline_server_take_inputs(struct SightlineServer *server,
                                              size_t *count,
                                              struct SightlineBuffer *bodies);
 
-// Takes every viewer's new messages. Call it on every tick: once 256 of a client's are unread, more are
+// Takes every viewer's new messages. Call it on every tick: once 4 MiB of a client's are unread, more are
 // refused.
 SightlineStatus sightline_server_take_messages(struct SightlineServer *server,
                                                struct SightlineClientMessage *messages,
@@ -1344,6 +1344,8 @@ SightlineStatus sightline_world_attributes(struct SightlineServer *server,
                                            size_t *count);
 
 // Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
+//
+// If the spec is for everyone, one that is there already keeps the audience that it has.
 SightlineStatus sightline_world_set_component(struct SightlineServer *server,
                                               struct SightlineEntity entity,
                                               const struct SightlineComponentSpec *spec,

@@ -119,7 +119,7 @@ pub extern "C" fn sightline_server_take_inputs(
     })
 }
 
-/// Takes every viewer's new messages. Call it on every tick: once 256 of a client's are unread, more are
+/// Takes every viewer's new messages. Call it on every tick: once 4 MiB of a client's are unread, more are
 /// refused.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_server_take_messages(

@@ -102,6 +102,10 @@ static class GameplayTests
 
         stage.World.SetComponentAudience(stage.Hero, 3, Audience.Cleared(1));
         That(stage.StepTo(ChangeKind.Component).Removed && !stage.Client.TryGetComponent(HeroId, 3, room, out _));
+        stage.World.SetComponent(stage.Hero, new ComponentSpec { Key = 3 }, Encoding.UTF8.GetBytes("Eve"));
+        stage.World.EmitToObservers(stage.Hero, 1, new byte[] { 10 });
+        stage.StepTo(ChangeKind.Event);
+        That(!stage.Client.TryGetComponent(HeroId, 3, room, out _));
         That(stage.World.TryGetComponent(stage.Hero, 3, room, out length) && length == 3);
         stage.World.RemoveComponent(stage.Hero, 3);
         That(!stage.World.TryGetComponent(stage.Hero, 3, room, out _));

@@ -24,7 +24,7 @@ public class CrowdServer : MonoBehaviour
         foreach (var e in Listener.Receive(events))
         {
             if (e.Kind == PlayerEventKind.Joining) Listener.Accept(e.Player, server.World.Spawn(new Spawn()));
-            if (e.Kind == PlayerEventKind.Left) server.World.Despawn(e.Pawn);
+            if (e.Kind == PlayerEventKind.Left && server.World.Contains(e.Pawn)) server.World.Despawn(e.Pawn);
         }
         for (var i = 0; i < orcs.Length; i++)
         {

@@ -66,8 +66,11 @@ fn receive(
         client.reset();
     }
     let Some(mut connection) = connection else { return };
+    // An attempt to reconnect may end as the last one did, before the next frame.
+    let is_stale = |connection: &Connection| connection.told.as_ref() != Some(connection.status());
+    let has_reconnected = is_stale(&connection);
     connection.receive(time.elapsed(), &mut client);
-    if connection.told.as_ref() != Some(connection.status()) {
+    if has_reconnected || is_stale(&connection) {
         let status = connection.status().clone();
         connection.told = Some(status.clone());
         commands.trigger(StatusChanged { status });

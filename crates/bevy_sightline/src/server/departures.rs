@@ -12,7 +12,7 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::QueryData;
 use bevy_ecs::system::{SystemChangeTick, SystemParam};
-use sightline::Audience;
+use sightline::{Audience, Scope};
 
 use super::hierarchy::MAX_ANCESTORS;
 use super::lifecycle::Handle;
@@ -184,11 +184,23 @@ fn write(
     departures.last_write = standings.ticks.this_run();
 }
 
-fn despawn(mut departures: ResMut<Departures>, mut server: ResMut<Server>, mut commands: Commands) {
+fn despawn(
+    scopes: Query<Option<&InScope>, (With<Handle>, Allow<Disabled>)>,
+    mut departures: ResMut<Departures>,
+    mut server: ResMut<Server>,
+    mut commands: Commands,
+) {
     // Passengers go first, since a carrier's despawn would set them down outside its audience.
     let carriers = |handle| successors(Some(handle), |&it| server.world().carrier(it).ok()?).count();
     departures.ready.sort_by_cached_key(|&(_, handle)| Reverse(carriers(handle)));
     for (entity, handle) in departures.ready.drain(..) {
+        // One that comes back must not lose a scope that it has from a carrier, or through the engine.
+        if let (Ok(stated), Ok(scope)) = (scopes.get(entity), server.world().scope(handle))
+            && server.handle(entity) == Ok(handle)
+            && stated.map_or(Scope::PUBLIC, |stated| stated.0) != scope
+        {
+            commands.entity(entity).try_insert(InScope(scope));
+        }
         // It is stale if the game has despawned it in the engine, or if this is its `Handle` following it.
         let _ = server.world_mut().despawn(handle);
         server.entities.remove(&handle);

@@ -1,14 +1,17 @@
 //! The components that decide who sees an entity. Clients don't get them.
 
+use std::collections::BTreeMap;
+
 use bevy_app::prelude::*;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
-use sightline::{Audience, ClassId, PlayerId, ViewerId};
+use sightline::{AttributeId, Audience, ClassId, PlayerId, ViewerId};
 
 use super::components::{on_change, on_removal};
 use super::lifecycle::Handle;
 use super::orders::Orders;
 use super::{Server, Stage};
+use crate::fault::report;
 use crate::{Attributes, Class, Fault};
 
 /// Makes an entity the pawn of a viewer, and is removed from the viewer's former pawn. When a player
@@ -45,26 +48,46 @@ pub(super) fn plugin(app: &mut App) {
     on_removal::<Party>(app, |world, handle| world.set_party(handle, 0));
     on_change(app, |server, handle, &Guild(guild)| server.world_mut().set_guild(handle, guild));
     on_removal::<Guild>(app, |world, handle| world.set_guild(handle, 0));
-    on_change(app, write_attributes);
+    app.register_required_components::<Handle, WrittenAudiences>();
     on_change(app, take_pawn);
-    app.add_observer(release_pawn)
-        .add_observer(depose_former_pawn)
-        .add_systems(FixedLast, check_classes.in_set(Stage::Components).ambiguous_with(Stage::Components));
+    app.add_observer(release_pawn).add_observer(depose_former_pawn).add_systems(
+        FixedLast,
+        (write_attributes, check_classes).in_set(Stage::Components).ambiguous_with(Stage::Components),
+    );
 }
+
+/// The restricted entries of its [`Attributes`], as last written. An audience that the game has set in the
+/// engine stands until the component's own changes.
+#[derive(Component, Default)]
+struct WrittenAudiences(BTreeMap<AttributeId, Audience>);
 
 /// An entry that is not on the engine's sheet doesn't hold up the others.
 fn write_attributes(
-    server: &mut sightline::Server,
-    handle: sightline::Entity,
-    attributes: &Attributes,
-) -> sightline::Result<()> {
+    mut changed: Query<
+        (Entity, &Handle, &Attributes, &mut WrittenAudiences),
+        Or<(Changed<Attributes>, Added<Handle>)>,
+    >,
+    mut server: ResMut<Server>,
+    mut faults: MessageWriter<Fault>,
+) {
     let world = server.world_mut();
-    let results = attributes.entries().map(|(id, attribute, audience)| {
-        world.set_attribute(handle, id, attribute.value)?;
-        world.set_modifier(handle, id, attribute.modifier)?;
-        world.set_attribute_audience(handle, id, audience)
-    });
-    results.reduce(Result::and).unwrap_or(Ok(()))
+    for (entity, &Handle(handle), attributes, mut written) in &mut changed {
+        let results = attributes.entries().map(|(id, attribute, audience)| {
+            world.set_attribute(handle, id, attribute.value)?;
+            world.set_modifier(handle, id, attribute.modifier)?;
+            let former = if audience == Audience::Everyone {
+                written.0.remove(&id)
+            } else {
+                written.0.insert(id, audience)
+            };
+            if former.unwrap_or(Audience::Everyone) == audience {
+                Ok(())
+            } else {
+                world.set_attribute_audience(handle, id, audience)
+            }
+        });
+        report(&mut faults, results.fold(Ok(()), Result::and).map_err(Fault::of(entity)));
+    }
 }
 
 /// A pawn outlives its viewer while its player is away, so a stale one is no fault.

@@ -11,7 +11,8 @@ use crate::Fault;
 use crate::fault::report;
 
 /// Moves an entity to a scope, with its passengers. A passenger is in its carrier's scope whatever this
-/// says, and stays there when it alights. On a parent that is not replicated, it has no effect.
+/// says, and stays there when it alights. On a parent that is not replicated, it has no effect. An entity
+/// that stops replicating is given one with the scope that it was in.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InScope(pub Scope);
 

@@ -1,9 +1,10 @@
 //! No write, however it goes wrong, shows a client what the game has hidden.
 
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_sightline::*;
 use bevy_transform::prelude::*;
-use sightline::{Audience, Scope};
+use sightline::{AttributeId, Audience, Scope};
 
 use crate::protocol::take;
 use crate::scene::Scene;
@@ -88,4 +89,38 @@ fn a_newcomer_that_is_despawned_in_the_midst_of_its_first_write_leaves_no_ghost(
     });
     assert_only_the_pawn_is_ever_seen(&mut scene);
     assert_eq!(scene.engine().world().len(), 1);
+}
+
+#[test]
+fn one_that_got_its_scope_from_a_carrier_comes_back_to_it() {
+    let mut scene = Scene::new();
+    let player = scene.spawn([10.0, 0.0, 0.0], InScope(Scope(3)));
+    let sword = scene.spawn([1.0; 3], ChildOf(player));
+    scene.settle();
+    scene.edit(sword).remove::<ChildOf>();
+    scene.settle();
+    scene.edit(sword).insert(Disabled);
+    scene.settle();
+    scene.edit(sword).remove::<(Disabled, Replicated)>();
+    scene.settle();
+    scene.edit(sword).insert(Replicated);
+    assert_only_the_pawn_is_ever_seen(&mut scene);
+    assert_eq!(scene.engine().world().len(), 3);
+}
+
+#[test]
+fn an_attribute_that_is_hidden_in_the_engine_stays_so_until_its_own_audience_changes() {
+    let ([health, gold], mut scene) = ([1, 2].map(AttributeId), Scene::new());
+    let trader = scene.spawn([1.0; 3], Attributes::default().attribute(health, 9).attribute(gold, 50));
+    let mut change = |edit: &dyn Fn(&mut Attributes), in_engine: Option<Audience>| {
+        scene.settle();
+        let handle = scene.engine().handle(trader).unwrap();
+        in_engine.inspect(|&it| scene.engine().world_mut().set_attribute_audience(handle, gold, it).unwrap());
+        edit(&mut scene.edit(trader).get_mut().unwrap());
+        scene.settle();
+        scene.seen_as::<Attributes>(trader).unwrap().get(gold).is_some()
+    };
+    assert!(!change(&|sheet| sheet.get_mut(health).unwrap().value = 8, Some(Audience::Owner)));
+    assert!(!change(&|sheet| assert!(sheet.set_audience(gold, Audience::Party)), None));
+    assert!(change(&|sheet| assert!(sheet.set_audience(gold, Audience::Everyone)), None));
 }
