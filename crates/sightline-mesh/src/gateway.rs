@@ -100,6 +100,7 @@ impl Gateway {
     #[doc(hidden)]
     pub fn join(&mut self, player: PlayerId, name: &str) {
         let is_newcomer = !self.sessions.contains_key(&player) && !self.departures.contains_key(&player);
+        self.detach(player);
         self.sessions.insert(player, Session::new(player, self.next_visit, name, is_newcomer));
         self.next_visit += 1;
     }
@@ -127,6 +128,7 @@ impl Gateway {
     /// A player is gone for good, and the game is told.
     #[doc(hidden)]
     pub fn leave(&mut self, player: PlayerId) {
+        self.detach(player);
         let departure = self.sessions.remove(&player).and_then(|session| session.end(&mut self.peers));
         self.departures.extend(departure.map(|departure| (player, departure)));
     }
@@ -147,7 +149,7 @@ impl Gateway {
         // A worker hears that a player is here before it is asked for the seat.
         self.subscriptions.send(now, &mut self.peers);
         for session in self.sessions.values_mut() {
-            session.seek(now, &mut self.peers, &mut self.next_visit);
+            session.seek(now, self.server.world().tick(), &mut self.peers, &mut self.next_visit);
         }
         // The server numbers its first tick by the clock, and counts on from there.
         if let last @ 1.. = self.server.world().tick() {
@@ -164,6 +166,13 @@ impl Gateway {
         let of_players = self.sessions.len() + self.departures.len() + self.server.viewers().count();
         let of_entities = self.server.world().len() + self.mirror.len();
         [of_players + of_entities + self.peers.total_backlog(), self.subscriptions.len()]
+    }
+
+    fn detach(&mut self, player: PlayerId) {
+        if let Some(attachment) = self.sessions.get_mut(&player).and_then(|session| session.attachment.take())
+        {
+            attachment.detach(self.server.world_mut());
+        }
     }
 
     fn refuse_overdue(&mut self, now: Duration) {

@@ -163,7 +163,7 @@ impl<G: Game> Worker<G> {
         self.feed.subscribers.send_frames(number, &mut self.peers);
         parcels.into_iter().for_each(|(heir, parcel)| self.send_parcel(heir, parcel));
 
-        if self.zones.review(now, &self.config, &self.peers.assignment, (self.peers.id, self.draining)) {
+        if self.zones.review(now, &self.config, &self.peers, self.draining) {
             self.zones.surroundings(&self.config, |topic| self.subscriptions.want(topic, now + GHOST_LINGER));
         }
         self.subscriptions.send(now, &mut self.peers);

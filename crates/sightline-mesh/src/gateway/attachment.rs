@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sightline::{Entity, Focus, NetId, Origin, Scope, Server, ViewerId, ViewerRef};
+use sightline::{Entity, Focus, NetId, Origin, Scope, Server, ViewerId, ViewerRef, World};
 
 use crate::MeshConfig;
 use crate::message::Outlook;
@@ -18,6 +18,16 @@ struct Cast {
     always: Vec<Entity>,
     opponents: Vec<Entity>,
     intervals: Vec<(Entity, (u8, Origin))>,
+}
+
+impl Cast {
+    fn set_fighting(&self, world: &mut World, fighting: bool) {
+        let Some(pawn) = self.pawn else { return };
+        for &opponent in &self.opponents {
+            // A fight with one who has been despawned is over already.
+            let _ = world.set_fighting(pawn, opponent, fighting);
+        }
+    }
 }
 
 /// What one focus needs.
@@ -73,6 +83,11 @@ impl Attachment {
             self.recast(&former, server)?;
         }
         Ok(())
+    }
+
+    /// Ends the fights that it has set, which outlast a viewer.
+    pub(super) fn detach(self, world: &mut World) {
+        self.cast.set_fighting(world, false);
     }
 
     /// Names the topics that the viewer needs, if they have changed or are to be `renewed`.
@@ -139,12 +154,8 @@ impl Attachment {
         for &(entity, (interval, origin)) in &self.cast.intervals {
             viewer.set_interval_with_origin(entity, interval, origin)?;
         }
-        for (cast, fighting) in [(former, false), (&self.cast, true)] {
-            for (&opponent, pawn) in cast.opponents.iter().zip(cast.pawn.into_iter().cycle()) {
-                // A fight with one who has been despawned is over already.
-                let _ = server.world_mut().set_fighting(pawn, opponent, fighting);
-            }
-        }
+        former.set_fighting(server.world_mut(), false);
+        self.cast.set_fighting(server.world_mut(), true);
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sightline::{ClientMessage, Input, PlayerId, ViewerId, ViewerMut};
+use sightline::{ClientMessage, Input, PlayerId, ServerTime, ViewerId, ViewerMut};
 
 use super::attachment::Attachment;
 use super::search::{Order, Search};
@@ -49,6 +49,8 @@ pub(super) struct Session {
     /// The numbers of the newest input taken from the viewer, and of the newest that the game is done with.
     forwarded: u64,
     applied: u64,
+    /// When its last seat was lost. Inputs that were made before its client saw that were for the dead pawn.
+    void_until: Option<ServerTime>,
 }
 
 impl Session {
@@ -66,6 +68,7 @@ impl Session {
             messages: Outgoing::default(),
             forwarded: 0,
             applied: 0,
+            void_until: None,
         }
     }
 
@@ -84,7 +87,7 @@ impl Session {
     }
 
     /// Moves the search for its seat along, and starts one if its worker has gone.
-    pub(super) fn seek(&mut self, now: Duration, peers: &mut Peers, next_visit: &mut u64) {
+    pub(super) fn seek(&mut self, now: Duration, tick: u64, peers: &mut Peers, next_visit: &mut u64) {
         self.visit.login.get_or_insert(now);
         let mut renumber = |visit: &mut Visit| visit.number = std::mem::replace(next_visit, *next_visit + 1);
         if let Whereabouts::Ordered(worker) | Whereabouts::Seated { worker, .. } = self.whereabouts
@@ -97,6 +100,7 @@ impl Session {
                 // Nobody knows which inputs the game took, and losing some is better than doubling any.
                 (self.inputs, self.messages) = Default::default();
                 (self.applied, self.is_newcomer) = (self.forwarded, false);
+                self.void_until = Some(ServerTime::from_ticks(tick as f64));
                 renumber(&mut self.visit);
                 self.whereabouts = Whereabouts::Sought(Search::new(now));
             }
@@ -188,8 +192,17 @@ impl Session {
             render_time: timeline.on_worker(input.render_time()),
             bytes: input.bytes().to_vec(),
         };
-        let inputs =
-            self.inputs.send(|| viewer.next_input().map(raw).inspect(|input| self.forwarded = input.number));
+        let inputs = self.inputs.send(|| {
+            while let Some(input) = viewer.next_input() {
+                self.forwarded = input.number();
+                self.void_until.take_if(|until| input.render_time() > *until);
+                if self.void_until.is_none() {
+                    return Some(raw(input));
+                }
+                self.applied = self.forwarded;
+            }
+            None
+        });
         let messages = self.messages.send(|| viewer.next_message());
         viewer.set_applied_input(self.applied);
         (!inputs.is_empty() || !messages.is_empty()).then_some(Uplink { visit: self.visit, inputs, messages })

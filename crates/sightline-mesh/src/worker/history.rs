@@ -29,6 +29,8 @@ struct Path {
     life: u64,
     /// Oldest first, and never empty.
     moments: VecDeque<Moment>,
+    /// Whether the last sweep found it in neither world.
+    is_missing: bool,
 }
 
 #[derive(Debug)]
@@ -55,7 +57,8 @@ impl History {
             return;
         };
         let carrier = world.carrier(entity).ok().flatten().and_then(|carrier| world.net_id(carrier).ok());
-        let Path { life, moments } = self.paths.entry(net_id).or_default();
+        let Path { life, moments, is_missing } = self.paths.entry(net_id).or_default();
+        *is_missing = false;
         if std::mem::replace(life, continuity.life) != continuity.life {
             moments.clear();
         }
@@ -66,15 +69,14 @@ impl History {
         moments.push_back(Moment { tick, pose, carrier, jumps: continuity.jumps });
     }
 
-    /// Now and then, forgets those that are in neither world and can't be between the two.
+    /// Now and then, forgets those that have been in neither world for as long as it goes back.
     pub(super) fn sweep(&mut self, own: &World, ghosts: &World) {
         let tick = own.tick();
         if tick >= self.next_sweep {
             self.next_sweep = tick + self.ticks;
             self.paths.retain(|&net_id, path| {
-                let is_recent =
-                    path.moments.back().is_some_and(|last| last.tick.abs_diff(tick) <= self.ticks);
-                is_recent || own.find(net_id).is_some() || ghosts.find(net_id).is_some()
+                let is_missing = own.find(net_id).is_none() && ghosts.find(net_id).is_none();
+                !(std::mem::replace(&mut path.is_missing, is_missing) && is_missing)
             });
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use sightline::{ClientMessage, Input, NetId, PlayerId, World};
+use sightline::{ClientMessage, Input, NetId, PlayerId, Scope, World};
 
 use super::feed::Feed;
 use crate::lane::Incoming;
@@ -32,7 +32,9 @@ pub(super) struct Seat {
 
 impl Seat {
     pub(super) fn new(gateway: NodeId, visit: Visit, pawn: Option<NetId>) -> Self {
-        let (view, inputs, messages) = Default::default();
+        // A gateway may have the viewer in the scope of a seat that was lost.
+        let view = View { scope: Some(Scope::PUBLIC), ..View::default() };
+        let (inputs, messages) = Default::default();
         Self {
             gateway,
             visit,

@@ -9,6 +9,7 @@ use std::time::Duration;
 use sightline::Scope;
 
 use crate::internal::Request;
+use crate::peers::Peers;
 use crate::topic::{REGION, Squares, Topic};
 use crate::{Assignment, MeshConfig, NodeId, Tenure, Zone};
 
@@ -92,9 +93,10 @@ impl Zones {
         &mut self,
         now: Duration,
         config: &MeshConfig,
-        assignment: &Assignment,
-        (id, draining): (NodeId, bool),
+        peers: &Peers,
+        draining: bool,
     ) -> bool {
+        let (id, assignment) = (peers.id, &peers.assignment);
         if now >= self.next_review {
             self.next_review = now + REVIEW_PERIOD;
         } else if !self.has_new_need {
@@ -109,22 +111,27 @@ impl Zones {
         for tenure in assignment.zones.values() {
             loads.entry(tenure.owner).and_modify(|load| *load += 1);
         }
-        let is_heaviest =
-            loads.iter().max_by_key(|&(_, &load)| load).is_some_and(|(&worker, _)| worker == id);
-        let has_one_to_spare = is_heaviest && loads.values().any(|load| load + 1 < self.owned.len());
 
         let abandoned = assignment.zones.iter().filter(|(_, tenure)| assignment.is_gone(tenure.owner));
         let wanted = self.needed.iter().chain(&config.standing_zones);
         let unplaced = wanted.filter(|zone| !assignment.zones.contains_key(zone));
         let ownerless: BTreeSet<_> = abandoned.map(|(zone, _)| zone).chain(unplaced).copied().collect();
-        let given = if draining { usize::MAX } else { usize::from(has_one_to_spare && ownerless.is_empty()) };
-        let given = self.owned.keys().rev().take(given).map(|&zone| (zone, true));
-        for (zone, inherited) in ownerless.into_iter().map(|zone| (zone, false)).chain(given) {
-            let Some((&owner, load)) = loads.iter_mut().min_by_key(|(_, load)| **load) else { break };
+        let mut place = |loads: &mut BTreeMap<NodeId, usize>, zone, inherited| {
+            let Some((&owner, load)) = loads.iter_mut().min_by_key(|(_, load)| **load) else { return };
             *load += 1;
             let to = Some(Tenure { owner, inherited, since: assignment.revision });
             self.requests.push(Request::Place { zone, from: assignment.zones.get(&zone).copied(), to });
-        }
+        };
+        ownerless.iter().for_each(|&zone| place(&mut loads, zone, false));
+
+        // A zone that went to a silent worker would go without its residents, and be populated twice or never.
+        loads.retain(|&worker, _| worker == id || peers.takes_parcels(worker, now));
+        let is_heaviest =
+            loads.iter().max_by_key(|&(_, &load)| load).is_some_and(|(&worker, _)| worker == id);
+        let has_one_to_spare = is_heaviest && loads.values().any(|load| load + 1 < self.owned.len());
+        let given = if draining { usize::MAX } else { usize::from(has_one_to_spare && ownerless.is_empty()) };
+        self.owned.keys().rev().take(given).for_each(|&zone| place(&mut loads, zone, true));
+
         for (&zone, holding) in &self.owned {
             if now >= holding.occupied_at + VACANCY && !config.standing_zones.contains(&zone) {
                 self.requests.push(Request::Place { zone, from: Some(holding.tenure), to: None });

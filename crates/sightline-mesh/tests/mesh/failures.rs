@@ -1,6 +1,6 @@
 //! Losing a worker, a gateway or the control plane.
 
-use sightline::Spawn;
+use sightline::{Scope, Spawn};
 
 use crate::meadow::tile;
 use crate::scene::{ADA, LEASE, Scene};
@@ -103,4 +103,61 @@ fn recovery_from_a_crash_or_a_long_pause_takes_at_most_the_lease_and_two_seconds
         assert!(!scene.sees(deer) && !scene.sees(scene.pawn));
         assert_eq!((scene.ada().applied_input(), scene.log().populated.clone()), (input, vec![tile([0, 0])]));
     }
+}
+
+#[test]
+fn a_draining_worker_gives_no_zone_to_one_that_has_died_unnoticed() {
+    for victim in 0..3 {
+        let mut scene = Scene::new();
+        let others: Vec<_> = scene.workers().into_iter().filter(|&one| one != scene.west).collect();
+        scene.log().populated.clear();
+        scene.cluster.crash(others[victim]);
+        scene.run(0.5);
+        scene.cluster.drain(scene.west);
+        scene.run(LEASE + 2.0);
+        assert_eq!((scene.log().populated.len(), scene.workers().len()), (1, 2));
+    }
+}
+
+#[test]
+fn the_zone_of_a_worker_that_dies_cut_off_in_its_drain_is_populated_again() {
+    let mut scene = Scene::new();
+    for other in scene.workers() {
+        scene.cluster.cut(scene.west, other, 90);
+    }
+    scene.run(0.5);
+    scene.cluster.drain(scene.west);
+    scene.run(1.0);
+    scene.log().populated.clear();
+    scene.cluster.crash(scene.west);
+    scene.run(LEASE + 2.0);
+    assert_eq!(scene.log().populated, [tile([0, 0])]);
+}
+
+#[test]
+fn inputs_that_were_meant_for_a_dead_workers_pawn_do_not_drive_the_next() {
+    let mut scene = Scene::new();
+    scene.cluster.crash(scene.west);
+    let mut first_for_next = None;
+    for _ in 0..270 {
+        let has_next = scene.ada().pawn().map(|pawn| pawn.net_id()).is_some_and(|pawn| pawn != scene.pawn);
+        let number = scene.ada().send_input(&[0.0; 2]).unwrap();
+        first_for_next = first_for_next.or(has_next.then_some(number));
+        scene.step();
+    }
+    let (expected, applied) = (first_for_next.unwrap(), scene.log().inputs.pop_first().unwrap().1);
+    assert!(applied[0].abs_diff(expected) <= 5, "the first is {}, and not about {expected}", applied[0]);
+    assert!(applied.into_iter().skip_while(|&number| number < expected).take(30).eq(expected..expected + 30));
+}
+
+#[test]
+fn a_player_who_comes_back_from_a_dead_worker_as_a_spectator_is_in_the_public_scope() {
+    let mut scene = Scene::new();
+    scene.edit(scene.pawn, |world, pawn| world.set_scope(pawn, Scope(7)));
+    scene.run(2.0);
+    scene.log().admits_spectators = true;
+    scene.cluster.crash(scene.owner(scene.pawn).unwrap());
+    scene.run(LEASE + 2.0);
+    let (_, gateway) = scene.cluster.gateways().next().unwrap();
+    assert_eq!(gateway.server().viewers().map(|viewer| viewer.scope()).collect::<Vec<_>>(), [Scope::PUBLIC]);
 }

@@ -43,6 +43,7 @@ pub(crate) struct Log {
     pub(crate) ignores_inputs: bool,
     /// Takes every player's pawn from it, and leaves that in the world.
     pub(crate) unseats: bool,
+    pub(crate) admits_spectators: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -82,6 +83,9 @@ impl Game for Meadow {
             return Ok(Reception::Refused("banned".into()));
         }
         self.log.lock().unwrap().joined.push(player);
+        if self.log.lock().unwrap().admits_spectators {
+            return Ok(Reception::Spectator);
+        }
         let pawn = Spawn::at([100.0, 0.0, 64.0]).owner(player).attribute_for(Audience::Owner, STEPS, 0);
         Ok(Reception::Pawn(world.spawn(pawn)?))
     }

@@ -106,3 +106,18 @@ fn a_worker_rewinds_only_what_the_players_gateway_would_show_it() {
         assert_eq!((shard.may_see(ADA, net_id), shard.rewind(ADA, net_id, now).is_ok()), (is_seen, is_seen));
     }
 }
+
+#[test]
+fn a_passengers_past_outlasts_a_carrier_that_had_long_been_at_rest() {
+    let mut scene = Scene::new();
+    let ship = scene.spawn(scene.west, Spawn::at([110.0, 0.0, 64.0]));
+    let carrier = scene.shard(scene.west).world().find(ship).unwrap();
+    let sailor = scene.spawn(scene.west, Spawn::at([1.0, 0.0, 3.0]).aboard(carrier));
+    scene.run(3.0);
+    let then = ServerTime::from_ticks(scene.shard(scene.west).world().tick() as f64);
+    scene.edit(ship, |world, ship| world.despawn(ship));
+    for _ in 0..30 {
+        scene.step();
+        assert_eq!(scene.shard(scene.west).rewind(ADA, sailor, then).unwrap().position, [111.0, 0.0, 67.0]);
+    }
+}

@@ -124,3 +124,19 @@ fn a_gateway_with_a_callback_is_required_and_obeyed_and_the_game_can_have_it_ask
     cluster.step().unwrap();
     assert_eq!(cluster.client(ADA).unwrap().replica_count(), 1);
 }
+
+#[test]
+fn a_fight_that_ends_while_its_player_is_between_two_logins_ends_on_the_gateway() {
+    let mut scene = Scene::new();
+    let orc = scene.spawn(scene.west, Spawn::at([110.0, 0.0, 64.0]));
+    let fights = |scene: &mut Scene| {
+        scene.run(0.5);
+        let world = scene.cluster.gateways().next().unwrap().1.server().world();
+        world.opponents(world.find(orc).unwrap()).unwrap().count()
+    };
+    scene.viewer().set_fighting(orc, true).unwrap();
+    assert_eq!(fights(&mut scene), 1);
+    scene.viewer().set_fighting(orc, false).unwrap();
+    scene.cluster.connect(ADA, scene.gateways[0]).unwrap();
+    assert_eq!(fights(&mut scene), 0);
+}
