@@ -27,6 +27,8 @@ export class Clock {
   /** How many in a row. Late ones count down. */
   #outliers = 0;
   #render;
+  /** How far the render time has been set back since the last update. */
+  #setback = 0;
   #updatedAt;
 
   /**
@@ -68,6 +70,7 @@ export class Clock {
    * Advances the render time.
    * @param {number} now
    * @param {number} loss
+   * @returns {number} How far it has been set back, because the server has lost time.
    */
   update(now, loss) {
     const elapsed = Math.max(0, this.#inTicks(now) - this.#updatedAt);
@@ -78,6 +81,9 @@ export class Clock {
     const error = this.#updatedAt + this.#offset - delay - this.#render;
     const urgency = Math.abs(error) / this.tickRate;
     this.#render += limit(error, urgency > STEP_SECONDS ? Infinity : Math.max(urgency, MIN_SLEW) * elapsed);
+    const setback = this.#setback;
+    this.#setback = 0;
+    return setback;
   }
 
   /** The newest payload tells the time. A straggler can widen the delay a little, but no more. */
@@ -91,7 +97,7 @@ export class Clock {
       this.#outliers = side === Math.sign(this.#outliers) ? this.#outliers + side : side;
       if (Math.abs(this.#outliers) >= PERSISTENCE || error > STEP_SECONDS * this.tickRate) {
         [this.#offset, this.#observations, this.#outliers] = [this.#offset + error, 1, 0];
-        // Past the newest news everything is drawn at rest, so going back to it shows no jump.
+        this.#setback += Math.max(0, this.#render - newest);
         this.#render = Math.min(this.#render, newest);
         return;
       }

@@ -91,6 +91,11 @@ export class FarTier {
     if (this.markers.delete(netId)) changes.push({ type: "markerRemoved", netId, despawned });
   }
 
+  /** @param {number} setback How far the client's render time has gone back. */
+  setBack(setback) {
+    for (const { track } of this.#refreshes.values()) track.setBack(this.#clock.renderTime, setback);
+  }
+
   /**
    * @param {number} now
    * @param {Change[]} changes

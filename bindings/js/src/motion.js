@@ -87,6 +87,15 @@ export class Motion {
     [this.carrier, this.framedAt] = [carrier, tick];
   }
 
+  /** @param {number} setback How far the client's render time has gone back. */
+  setBack(setback) {
+    const [own, transfer] = [this.track.setBack(this.#timing.clock.renderTime, setback), this.#transfer];
+    if (!transfer) return;
+    transfer.since -= own;
+    transfer.carrierSince -= own;
+    transfer.until -= own;
+  }
+
   /**
    * @param {number} time
    * @returns {Placement}

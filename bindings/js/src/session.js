@@ -35,7 +35,10 @@ export class Session {
 
   /** @param {number} now */
   update(now) {
-    this.clock.update(now, this.#receipts.loss);
+    const setback = this.clock.update(now, this.#receipts.loss);
+    if (setback === 0) return;
+    for (const tenant of this.store.slots) tenant?.setBack(setback);
+    this.store.far.setBack(setback);
   }
 
   /**

@@ -131,4 +131,9 @@ export class Tenant {
     track.expectEvery(Math.max(track.interval, spacing), clock.renderTime);
     track.insert(sample, clock.renderTime - HISTORY * clock.tickRate);
   }
+
+  /** @param {number} setback How far the client's render time has gone back. */
+  setBack(setback) {
+    this.#motion.setBack(setback);
+  }
 }

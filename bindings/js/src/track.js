@@ -117,6 +117,18 @@ export class Track {
     if (to !== this.#lag.to) this.#lag = { from: this.lagAt(renderTime), to, since: renderTime };
   }
 
+  /**
+   * The client's render time has gone back. The lag takes up what it can, so that the entity stays where it is drawn.
+   * @param {number} renderTime
+   * @param {number} setback
+   * @returns {number} The rest, which was past its newest pose, where it rests anyway.
+   */
+  setBack(renderTime, setback) {
+    const left = this.lagAt(renderTime + setback) - setback;
+    this.#lag = { from: Math.max(0, left), to: this.#lag.to, since: renderTime };
+    return Math.max(0, -left);
+  }
+
   /** @param {number} renderTime */
   lagAt(renderTime) {
     const { from, to, since } = this.#lag;

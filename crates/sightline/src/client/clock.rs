@@ -41,6 +41,8 @@ pub(super) struct Clock {
     /// How many in a row. Late ones count down.
     outliers: i32,
     render: f64,
+    /// How far the render time has been set back since the last update.
+    setback: f64,
     updated_at: f64,
 }
 
@@ -56,6 +58,7 @@ impl Clock {
             batch: None,
             outliers: 0,
             render: tick - BASE_DELAY,
+            setback: 0.0,
             updated_at: local,
         }
     }
@@ -71,7 +74,8 @@ impl Clock {
         batch.oldest = batch.oldest.min(tick);
     }
 
-    pub(super) fn update(&mut self, now: Duration, loss: f64) {
+    /// Returns how far the render time has been set back, because the server has lost time.
+    pub(super) fn update(&mut self, now: Duration, loss: f64) -> f64 {
         let local = now.as_secs_f64() * self.rate;
         let elapsed = (local - self.updated_at).max(0.0);
         self.updated_at += elapsed;
@@ -82,6 +86,7 @@ impl Clock {
         let urgency = error.abs() / self.rate;
         let slew = if urgency > STEP_SECONDS { f64::INFINITY } else { urgency.max(MIN_SLEW) * elapsed };
         self.render += error.clamp(-slew, slew);
+        std::mem::take(&mut self.setback)
     }
 
     /// The newest payload tells the time. A straggler can widen the delay a little, but no more.
@@ -93,7 +98,7 @@ impl Clock {
             self.outliers = if side == self.outliers.signum() { self.outliers + side } else { side };
             if self.outliers.abs() >= PERSISTENCE || error > STEP_SECONDS * self.rate {
                 (self.offset, self.observations, self.outliers) = (self.offset + error, 1.0, 0);
-                // Past the newest news everything is drawn at rest, so going back to it shows no jump.
+                self.setback += (self.render - tick).max(0.0);
                 self.render = self.render.min(tick);
                 return;
             }

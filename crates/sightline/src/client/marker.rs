@@ -12,7 +12,7 @@ const MIN_LIFETIME: Duration = Duration::from_secs(5);
 #[derive(Debug)]
 pub(super) struct MarkerEntry {
     class: ClassId,
-    track: Track,
+    pub(super) track: Track,
     pub(super) expires_at: Duration,
 }
 

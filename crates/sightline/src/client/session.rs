@@ -43,11 +43,23 @@ impl Session {
     }
 
     pub(super) fn update(&mut self, now: Duration, changes: &mut Vec<Change>) {
-        self.clock.update(now, self.receipts.loss);
+        let setback = self.clock.update(now, self.receipts.loss);
+        if setback > 0.0 {
+            self.set_back(setback);
+        }
         let expired = self.markers.extract_if(.., |_, marker| marker.expires_at <= now);
         changes.extend(
             expired.map(|(net_id, _)| Change::MarkerRemoved { net_id, reason: LeaveReason::OutOfView }),
         );
+    }
+
+    fn set_back(&mut self, setback: f64) {
+        let render_time = self.clock.render_time().ticks();
+        for entry in self.store.iter_mut() {
+            let own = entry.track.set_back(render_time, setback);
+            entry.transfer.iter_mut().for_each(|transfer| transfer.set_back(own));
+        }
+        self.markers.values_mut().for_each(|marker| _ = marker.track.set_back(render_time, setback));
     }
 
     /// Reports the end of everything that was in view.

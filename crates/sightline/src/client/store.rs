@@ -106,6 +106,10 @@ impl Store {
         self.slots.iter().enumerate().filter_map(|(slot, entry)| Some((Slot(slot as u16), entry.as_ref()?)))
     }
 
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
+        self.slots.iter_mut().flatten()
+    }
+
     pub(super) fn find(&self, net_id: NetId) -> Option<&Entry> {
         self.get(*self.by_net_id.get(&net_id)?)
     }

@@ -126,6 +126,14 @@ impl Track {
         }
     }
 
+    /// The client has gone back to `render_time`, by `setback`. The lag takes up what it can, so that the entity
+    /// stays where it is drawn. The rest, which is returned, was past its newest pose, where it rests anyway.
+    pub(super) fn set_back(&mut self, render_time: f64, setback: f64) -> f64 {
+        let left = self.lag.at(render_time + setback) - setback;
+        self.lag = Lag { from: left.max(0.0), to: self.lag.to, since: render_time };
+        (-left).max(0.0)
+    }
+
     pub(super) fn lag(&self, render_time: f64) -> f64 {
         self.lag.at(render_time)
     }

@@ -28,6 +28,13 @@ impl Transfer {
         tick.max(since + BASE_DELAY) + (lateness + skew).min(longest)
     }
 
+    /// Keeps its progress when the entity's render time goes back.
+    pub(super) fn set_back(&mut self, ticks: f64) {
+        for time in [&mut self.since, &mut self.carrier_since, &mut self.until] {
+            *time -= ticks;
+        }
+    }
+
     /// The pose to draw at `time`, on the way to `own`.
     pub(super) fn ease(&self, own: &Pose, time: f64) -> Pose {
         self.local.blend(own, ((time - self.since) / (self.until - self.since)).max(0.0))

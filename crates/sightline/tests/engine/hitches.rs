@@ -2,18 +2,20 @@
 
 use std::time::Duration;
 
-use sightline::{Channel, Client, Config, Entity, Server, Spawn, ViewerId};
+use sightline::{Channel, Client, Config, Entity, NetId, Server, Spawn, ViewerId};
 
 use crate::scene::east;
 
 const STRIDE: f64 = 0.125;
 
-/// A pawn that walks east, and a client whose frames are one tick long.
+/// A pawn that walks east with whatever `walkers` there are, and a client whose frames are one tick long.
 struct Pair {
     server: Server,
     client: Client,
     viewer: ViewerId,
     pawn: Entity,
+    /// Each with its distance from the pawn.
+    walkers: Vec<(Entity, f64)>,
     frames: u32,
     unread: Vec<(Channel, Vec<u8>)>,
 }
@@ -23,7 +25,15 @@ impl Pair {
         let mut server = Server::new(Config::default()).unwrap();
         let pawn = server.world_mut().spawn(Spawn::at(east(0.0))).unwrap();
         let viewer = server.add_viewer(pawn).unwrap();
-        let mut pair = Self { server, client: Client::new(), viewer, pawn, frames: 0, unread: Vec::new() };
+        let mut pair = Self {
+            server,
+            client: Client::new(),
+            viewer,
+            pawn,
+            walkers: Vec::new(),
+            frames: 0,
+            unread: Vec::new(),
+        };
         (0..150).for_each(|_| pair.frame(true, true));
         pair
     }
@@ -34,6 +44,9 @@ impl Pair {
         if server_runs {
             let world = self.server.world_mut();
             world.set_pose(self.pawn, east(world.tick() as f64 * STRIDE)).unwrap();
+            for &(walker, ahead) in &self.walkers {
+                world.set_pose(walker, east(ahead + world.tick() as f64 * STRIDE)).unwrap();
+            }
             self.server.tick(now);
             self.unread.extend(self.server.payloads().map(|sent| (sent.channel, sent.bytes.to_vec())));
         }
@@ -46,6 +59,12 @@ impl Pair {
                 .flush()
                 .for_each(|(channel, bytes)| self.server.receive(self.viewer, channel, bytes).unwrap());
         }
+    }
+
+    fn add_walker(&mut self, spawn: Spawn, ahead: f64) -> (Entity, NetId) {
+        let walker = self.server.world_mut().spawn(spawn).unwrap();
+        self.walkers.push((walker, ahead));
+        (walker, self.server.world().net_id(walker).unwrap())
     }
 
     fn drawn(&self) -> f64 {
@@ -97,4 +116,38 @@ fn a_server_that_keeps_a_fifth_behind_is_drawn_without_going_back() {
         assert!(pair.drawn() >= before, "on frame {frame}");
         assert!(frame < 90 || (0.0..15.0).contains(&pair.delay()), "{} on frame {frame}", pair.delay());
     }
+}
+
+#[test]
+fn markers_and_thinned_entities_do_not_go_back_after_the_server_has_lost_time() {
+    for hitch in [5, 15, 40] {
+        let mut pair = Pair::new();
+        let (entity, tower) = pair.add_walker(Spawn::at(east(900.0)), 900.0);
+        pair.server.world_mut().set_far_radius(entity, Some(5000.0)).unwrap();
+        let (orc, orc_id) = pair.add_walker(Spawn::at(east(80.0)), 60.0);
+        pair.server.viewer_mut(pair.viewer).unwrap().set_interval(orc, 12).unwrap();
+        (0..150).for_each(|_| pair.frame(true, true));
+        let drawn = |client: &Client| {
+            [client.marker(tower).unwrap().pose(), client.replica(orc_id).unwrap().pose()]
+                .map(|it| it.position[0])
+        };
+        for frame in 0..150 {
+            let before = drawn(&pair.client);
+            pair.frame(frame >= hitch, true);
+            let after = drawn(&pair.client);
+            assert!(after[0] >= before[0] && after[1] >= before[1], "{before:?} to {after:?} after {hitch}");
+        }
+    }
+}
+
+#[test]
+fn one_that_boards_just_after_a_long_pause_of_the_server_goes_on_moving() {
+    let mut pair = Pair::new();
+    let (orc, orc_id) = pair.add_walker(Spawn::at(east(20.0)), 0.0);
+    let barge = pair.server.world_mut().spawn(Spawn::at(east(0.0))).unwrap();
+    (0..30).for_each(|_| pair.frame(true, true));
+    (0..300).for_each(|_| pair.frame(false, true));
+    pair.server.world_mut().board(orc, barge).unwrap();
+    (0..30).for_each(|_| pair.frame(true, true));
+    assert_eq!(pair.client.replica(orc_id).unwrap().pose().position[0], pair.drawn());
 }

@@ -1,4 +1,4 @@
-//! The same world over a bad link and under a byte budget, and where the client draws everything in it.
+//! The same world over a bad link, under a byte budget and through a pause, and where the client draws everything in it.
 
 use std::time::Duration;
 
@@ -33,8 +33,8 @@ fn arrivals() -> Result<Vec<Value>> {
     let (mut play, mut client, mut link) = (Play::new()?, Client::new(), Link::new(bad, 1)?);
     let mut frames = Vec::new();
     for tick in 0..TICKS {
-        let (now, budget) =
-            (Duration::from_millis(50 * tick), if (40..56).contains(&tick) { 300 } else { 0 });
+        let now = Duration::from_millis(50 * tick + if tick < 28 { 0 } else { 700 });
+        let budget = if (40..56).contains(&tick) { 300 } else { 0 };
         play.step(tick)?;
         play.server.viewer_mut(play.viewer)?.set_byte_budget(budget)?;
         play.server.tick(now);
