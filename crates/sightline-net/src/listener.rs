@@ -7,6 +7,7 @@ mod link;
 mod mail;
 mod options;
 mod origins;
+mod pawns;
 mod presenter;
 mod roster;
 mod session;

@@ -38,7 +38,7 @@ pub enum PlayerEvent {
         player: PlayerId,
         /// A new viewer with the old pawn. Give it its other settings, such as clearance, again.
         viewer: ViewerId,
-        /// The pawn, unless it has been despawned meanwhile.
+        /// The pawn, unless it has been despawned or given to another meanwhile.
         pawn: Option<Entity>,
     },
     /// A player is gone for good: it said goodbye, was put out, or its grace time has passed.
@@ -46,8 +46,8 @@ pub enum PlayerEvent {
     Left {
         /// Who is gone.
         player: PlayerId,
-        /// Its pawn, which is still in the world for the game to save and despawn. One that the game has given
-        /// to another viewer meanwhile is left out.
+        /// Its pawn, which is still in the world for the game to save and despawn. One that another player
+        /// has by now is left out.
         pawn: Option<Entity>,
     },
 }

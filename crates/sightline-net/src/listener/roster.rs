@@ -7,6 +7,7 @@ use std::time::Instant;
 use sightline::{Entity, PlayerId, Server, ViewerId, World};
 
 use super::mail::{Applicant, Batch, Order};
+use super::pawns::KeptPawns;
 use super::{PlayerEvent, Session};
 use crate::admission::Identity;
 use crate::handshake::{Acceptance, Ticket};
@@ -23,22 +24,7 @@ struct Seat {
 enum State {
     Joining(PeerId, SocketAddr),
     Playing(ViewerId),
-    Away { pawn: Option<KeptPawn>, since: Instant },
-}
-
-#[derive(Clone, Copy)]
-struct KeptPawn {
-    entity: Entity,
-    /// Whether another viewer played it too when its player went away.
-    was_shared: bool,
-}
-
-impl KeptPawn {
-    /// Unless the game has despawned it, or given it to another.
-    fn entity(self, world: &World) -> Option<Entity> {
-        (world.contains(self.entity) && (self.was_shared || !world.is_played(self.entity)))
-            .then_some(self.entity)
-    }
+    Away { pawn: Option<Entity>, since: Instant },
 }
 
 #[derive(Default)]
@@ -50,6 +36,7 @@ pub(super) struct Roster {
     /// Only a seat's current connection is here, so the end of an older one disturbs nothing.
     peers: HashMap<PeerId, PlayerId>,
     away: BTreeSet<(Instant, PlayerId)>,
+    pawns: KeptPawns,
     pub(super) sessions: HashMap<ViewerId, Session>,
     events: Vec<PlayerEvent>,
     pub(super) orders: Batch<Order>,
@@ -82,6 +69,7 @@ impl Roster {
                 *pawn = None;
             }
         }
+        self.pawns = KeptPawns::default();
         let accepted = self.seats.iter().filter(|(_, seat)| !matches!(seat.state, State::Joining(..)));
         for player in accepted.map(|(&player, _)| player).collect::<BTreeSet<_>>() {
             if let Some(State::Playing(viewer)) = self.vacate(player)
@@ -127,7 +115,7 @@ impl Roster {
         let Some(State::Away { pawn, .. }) = former else {
             return self.events.push(PlayerEvent::Joining { player, name, address });
         };
-        let pawn = pawn.and_then(|pawn| pawn.entity(server.world()));
+        let pawn = pawn.and_then(|pawn| self.pawns.take(server.world(), player, pawn));
         match self.accept(server, player, pawn) {
             Ok(viewer) => self.events.push(PlayerEvent::Resumed { player, viewer, pawn }),
             Err(error) => {
@@ -201,11 +189,11 @@ impl Roster {
         }
     }
 
-    /// What has happened since the last call. The game may have despawned a pawn after kicking its player.
+    /// What has happened since the last call. After a kick, the game may have despawned the pawn or given it away.
     pub(super) fn take_events(&mut self, world: &World) -> Vec<PlayerEvent> {
         for event in &mut self.events {
             if let PlayerEvent::Left { pawn, .. } = event {
-                pawn.take_if(|pawn| !world.contains(*pawn));
+                pawn.take_if(|pawn| !self.pawns.is_abandoned(world, *pawn));
             }
         }
         std::mem::take(&mut self.events)
@@ -221,7 +209,7 @@ impl Roster {
         let (pawn, since) = (server.viewer(viewer).ok().and_then(|viewer| viewer.pawn()), Instant::now());
         // It fails only if the game has already removed the viewer.
         let _ = server.remove_viewer(viewer);
-        let pawn = pawn.map(|entity| KeptPawn { entity, was_shared: server.world().is_played(entity) });
+        pawn.inspect(|&pawn| self.pawns.keep(server.world(), player, pawn));
         seat.state = State::Away { pawn, since };
         self.away.insert((since, player));
         if let Some(session) = self.sessions.remove(&viewer) {
@@ -240,8 +228,8 @@ impl Roster {
 
     fn release(&mut self, server: &Server, player: PlayerId) {
         if let Some(State::Away { pawn, .. }) = self.vacate(player) {
-            self.events
-                .push(PlayerEvent::Left { player, pawn: pawn.and_then(|pawn| pawn.entity(server.world())) });
+            let pawn = pawn.and_then(|pawn| self.pawns.take(server.world(), player, pawn));
+            self.events.push(PlayerEvent::Left { player, pawn });
         }
     }
 

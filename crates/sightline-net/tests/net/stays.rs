@@ -211,32 +211,50 @@ fn a_shutdown_tells_every_client() {
 }
 
 #[test]
-fn a_kicked_players_pawn_that_is_despawned_at_once_is_not_handed_to_the_game() {
-    let mut stage = Stage::open();
-    let ada = stage.join("Ada");
-    let player = stage.player_id(ada);
-    stage.listener.kick(&mut stage.server, player, "cheating");
-    stage.server.world_mut().despawn(stage.pawns[&player]).unwrap();
-    let events = stage.listener.receive(&mut stage.server);
-    assert!(matches!(events[..], [_, PlayerEvent::Left { pawn: None, .. }]), "{events:?}");
+fn a_kicked_players_pawn_that_is_despawned_or_given_away_at_once_is_not_handed_to_the_game() {
+    for is_despawned in [true, false] {
+        let mut stage = Stage::open();
+        let ada = stage.join("Ada");
+        let player = stage.player_id(ada);
+        stage.listener.kick(&mut stage.server, player, "cheating");
+        match stage.pawns[&player] {
+            pawn if is_despawned => stage.server.world_mut().despawn(pawn).unwrap(),
+            pawn => _ = stage.server.add_viewer(pawn).unwrap(),
+        }
+        let events = stage.listener.receive(&mut stage.server);
+        assert!(matches!(events[..], [_, PlayerEvent::Left { pawn: None, .. }]), "{events:?}");
+    }
 }
 
 #[test]
-fn a_pawn_that_is_given_to_another_while_its_player_is_away_is_not_taken_back() {
-    for was_shared in [false, true] {
-        let mut stage = Stage::limited(|limits| limits.idle_time = Duration::from_secs(2));
-        let relay = Relay::to(stage.listener.address());
-        let ada = stage.join_with(&stage.target_via(relay.address), Credential::Name("Ada".into()));
-        let (player, viewer) = (stage.player_id(ada), stage.viewer(ada));
-        let pawn = stage.pawns[&player];
-        stage.server.add_viewer(was_shared.then_some(pawn)).unwrap();
-        drop(relay);
-        stage.until(|stage| stage.server.viewer(viewer).is_err());
+fn players_who_are_away_get_back_a_pawn_that_they_shared_but_not_one_that_was_given_away() {
+    for is_shared in [false, true] {
+        let mut stage = Stage::limited(|limits| {
+            (limits.idle_time, limits.grace_time) = (Duration::from_secs(2), Duration::from_secs(600));
+        });
+        let [(ada, adas_relay), (bo, bos_relay)] = ["Ada", "Bo"].map(|name| {
+            let relay = Relay::to(stage.listener.address());
+            (stage.join_with(&stage.target_via(relay.address), Credential::Name(name.into())), relay)
+        });
+        let (players, viewers) =
+            ([ada, bo].map(|it| stage.player_id(it)), [ada, bo].map(|it| stage.viewer(it)));
+        let pawn = stage.pawns[&players[0]];
+        let give =
+            |stage: &mut Stage| stage.server.viewer_mut(viewers[1]).unwrap().set_pawn(Some(pawn)).unwrap();
+        if is_shared {
+            give(&mut stage);
+        }
+        drop(adas_relay);
+        stage.until(|stage| stage.server.viewer(viewers[0]).is_err());
+        give(&mut stage);
+        drop(bos_relay);
+        stage.until(|stage| stage.server.viewer(viewers[1]).is_err());
 
-        stage.server.add_viewer(pawn).unwrap();
-        stage.listener.kick(&mut stage.server, player, "gone for too long");
-        let events = stage.listener.receive(&mut stage.server);
-        let [PlayerEvent::Left { pawn: left, .. }] = events[..] else { panic!("{events:?}") };
-        assert_eq!(left, was_shared.then_some(pawn));
+        let resumed = [("Ada", players[0]), ("Bo", players[1])].map(|(name, player)| {
+            stage.dial(&stage.target(), Credential::Name(name.into()));
+            let viewer = stage.until_some(|stage| stage.listener.session(player).map(|it| it.viewer()));
+            stage.server.viewer(viewer).unwrap().pawn()
+        });
+        assert_eq!(resumed, [is_shared.then_some(pawn), Some(pawn)]);
     }
 }
