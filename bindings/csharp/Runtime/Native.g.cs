@@ -303,7 +303,7 @@ namespace Sightline
         /// <summary>
         ///  Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
         ///
-        ///  If the spec is for everyone, one that is there already keeps the audience that it has.
+        ///  One that is there already keeps the audience that it has, whatever the spec says.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_world_set_component", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_world_set_component(ServerHandle server, Entity entity, ComponentSpec* spec, byte* bytes, nuint length);

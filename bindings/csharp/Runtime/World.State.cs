@@ -68,7 +68,7 @@ namespace Sightline
 
         /// <summary>
         /// Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
-        /// If the spec is for everyone, one that is there already keeps the audience that it has.
+        /// One that is there already keeps the audience that it has, whatever the spec says.
         /// </summary>
         public void SetComponent(Entity entity, ComponentSpec spec, ReadOnlySpan<byte> bytes)
         {

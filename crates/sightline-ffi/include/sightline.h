@@ -1345,7 +1345,7 @@ SightlineStatus sightline_world_attributes(struct SightlineServer *server,
 
 // Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
 //
-// If the spec is for everyone, one that is there already keeps the audience that it has.
+// One that is there already keeps the audience that it has, whatever the spec says.
 SightlineStatus sightline_world_set_component(struct SightlineServer *server,
                                               struct SightlineEntity entity,
                                               const struct SightlineComponentSpec *spec,

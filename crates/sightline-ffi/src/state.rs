@@ -168,7 +168,7 @@ pub extern "C" fn sightline_world_attributes(
 
 /// Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
 ///
-/// If the spec is for everyone, one that is there already keeps the audience that it has.
+/// One that is there already keeps the audience that it has, whatever the spec says.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_world_set_component(
     server: Handle<Server>,
@@ -183,10 +183,8 @@ pub extern "C" fn sightline_world_set_component(
         let mut spec = sightline::ComponentSpec::new(key).audience(audience.to_engine()?);
         spec.latest_only = latest_only;
         server.world_mut(|world| {
-            if spec.audience == sightline::Audience::Everyone {
-                let stored = world.components(entity.into())?.find(|(stored, _)| stored.key == key);
-                spec.audience = stored.map_or(spec.audience, |(stored, _)| stored.audience);
-            }
+            let stored = world.components(entity.into())?.find(|(stored, _)| stored.key == key);
+            spec.audience = stored.map_or(spec.audience, |(stored, _)| stored.audience);
             world.set_component_bytes(entity.into(), spec, bytes)
         })
     })
