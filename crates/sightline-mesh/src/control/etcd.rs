@@ -2,8 +2,8 @@
 
 mod keys;
 mod store;
+mod tasks;
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -11,26 +11,24 @@ use std::time::Duration;
 
 use etcd_client::{Certificate, Client, ConnectOptions, Identity, TlsOptions};
 use tokio::sync::{Notify, mpsc, watch};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use self::keys::Keys;
-use self::store::{MAX_BATCH, Registration, Store};
+use self::store::{Registration, Store};
+use self::tasks::{MAX_REQUESTS, follow, renew, submit};
 use super::{ControlPlane, Request};
 use crate::reactor::Reactor;
 use crate::{Assignment, Error, Member, NodeId, Result};
 
 const CALL_TIME: Duration = Duration::from_secs(5);
-const RETRY_PERIOD: Duration = Duration::from_millis(200);
 /// With its default settings, etcd grants none shorter.
 const LEASE_TIMES: RangeInclusive<Duration> = Duration::from_secs(2)..=Duration::from_secs(3600);
-/// Requests past this many are dropped, and asked for again.
-const MAX_REQUESTS: usize = 1024;
 
 /// Where etcd is, and how to log in. Start from [`new`](Self::new) and change fields.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct EtcdOptions {
-    /// URLs such as `https://etcd:2379`.
+    /// URLs such as `https://etcd:2379`. A node uses the first that answers, and the next when that stops.
     pub endpoints: Vec<String>,
     /// Tells this mesh from others in the same etcd ("default").
     pub mesh: String,
@@ -38,7 +36,7 @@ pub struct EtcdOptions {
     pub lease: Duration,
     /// A user's name and password.
     pub credentials: Option<(String, String)>,
-    /// The PEM of the authority that signed etcd's certificate, for `https`.
+    /// The PEM of the authority that signed etcd's certificate, which `https` needs.
     pub authority: Option<String>,
     /// The PEM of a client certificate, and of its key.
     pub identity: Option<(String, String)>,
@@ -50,6 +48,13 @@ impl EtcdOptions {
         let endpoints = endpoints.split(',').map(|url| url.trim().to_owned()).collect();
         let (mesh, lease) = ("default".into(), Duration::from_secs(5));
         Self { endpoints, mesh, lease, credentials: None, authority: None, identity: None }
+    }
+
+    /// A new connection to one endpoint. The client's own balancing would keep trying those that are down.
+    async fn dial(&self, endpoint: usize) -> Result<Store, etcd_client::Error> {
+        let endpoint = self.endpoints.iter().cycle().nth(endpoint);
+        let client = Client::connect(endpoint.as_slice(), Some(self.for_client())).await?;
+        Ok(Store { client, keys: Keys::of_mesh(&self.mesh) })
     }
 
     fn for_client(&self) -> ConnectOptions {
@@ -84,7 +89,8 @@ struct Session {
 /// A connection to etcd. While etcd is away, it keeps the last assignment and tries again.
 pub struct Etcd {
     options: EtcdOptions,
-    store: Store,
+    /// The connection that has answered last.
+    store: watch::Sender<Store>,
     session: Option<Session>,
     reactor: Reactor,
 }
@@ -102,30 +108,42 @@ impl Etcd {
             let (value, expected) = (options.lease.as_secs_f64().to_string(), "from 2 to 3,600 seconds");
             return Err(Error::Setting { key: "lease", value, expected });
         }
+        if options.authority.is_none() && options.endpoints.iter().any(|url| url.starts_with("https:")) {
+            let cause = "https needs the authority that signed etcd's certificate (--etcd-ca)";
+            return Err(Error::Control(cause.into()));
+        }
         let reactor = Reactor::start("sightline-etcd").map_err(|error| Error::Control(error.to_string()))?;
-        let client =
-            call(&reactor, options, Client::connect(&options.endpoints, Some(options.for_client())))?;
-        let store = Store { client, keys: Keys::of_mesh(&options.mesh) };
-        let mut etcd = Self { options: options.clone(), store, session: None, reactor };
-        etcd.assignment().map(|_| etcd)
+        let probe = |endpoint| {
+            call(&reactor, options, async move {
+                let mut store = options.dial(endpoint).await?;
+                store.read().await.map(|_| store)
+            })
+        };
+        let store =
+            (1..options.endpoints.len()).fold(probe(0), |found, next| found.or_else(|_| probe(next)))?;
+        Ok(Self { options: options.clone(), store: watch::Sender::new(store), session: None, reactor })
     }
 
     /// Reads how the mesh stands, without joining it.
     pub fn assignment(&mut self) -> Result<Assignment> {
-        call(&self.reactor, &self.options, self.store.read())
+        call(&self.reactor, &self.options, self.store().read())
+    }
+
+    fn store(&self) -> Store {
+        self.store.borrow().clone()
     }
 }
 
 impl ControlPlane for Etcd {
     fn join(&mut self, _: Duration, member: Member) -> Result<NodeId> {
         let time = self.options.lease;
-        let registration = call(&self.reactor, &self.options, self.store.join(member, time))??;
+        let registration = call(&self.reactor, &self.options, self.store().join(member, time))??;
         let (id, handle, polled) = (registration.id, &self.reactor.handle, Arc::new(Notify::new()));
         let ((publish, latest), (requests, queue)) =
             (watch::channel(Assignment::default()), mpsc::channel(MAX_REQUESTS));
-        handle.spawn(follow(self.store.clone(), publish));
-        handle.spawn(renew(self.store.clone(), registration.lease, time, polled.clone()));
-        handle.spawn(submit(self.store.clone(), registration.clone(), queue, latest.clone()));
+        handle.spawn(follow(self.store.subscribe(), publish));
+        handle.spawn(renew(self.store.clone(), self.options.clone(), registration.lease, polled.clone()));
+        handle.spawn(submit(self.store.subscribe(), registration.clone(), queue, latest.clone()));
         self.session = Some(Session { registration, latest, requests, polled });
         Ok(id)
     }
@@ -143,7 +161,7 @@ impl ControlPlane for Etcd {
     fn leave(&mut self) {
         if let Some(Session { registration, .. }) = self.session.take() {
             // If this fails, the lease runs out instead.
-            let _ = call(&self.reactor, &self.options, self.store.client.lease_revoke(registration.lease));
+            let _ = call(&self.reactor, &self.options, self.store().client.lease_revoke(registration.lease));
         }
     }
 }
@@ -169,54 +187,4 @@ fn call<T>(
         Err(_) => format!("no answer in {} s", CALL_TIME.as_secs()),
     };
     Err(Error::Control(format!("can't use etcd at {}: {cause}", options.endpoints.join(","))))
-}
-
-async fn follow(mut store: Store, latest: watch::Sender<Assignment>) {
-    let mut warned_at = None;
-    loop {
-        if let Err(error) = store.follow(&latest).await {
-            let revision = Some(latest.borrow().revision);
-            if std::mem::replace(&mut warned_at, revision) != revision {
-                tracing::warn!(%error, "etcd is away; play goes on under the last assignment");
-            }
-        }
-        sleep(RETRY_PERIOD).await;
-    }
-}
-
-/// Only while the node polls, so that one whose loop hangs loses its lease. No renewal waits for the one before,
-/// which may have gone to a member of etcd that doesn't answer.
-async fn renew(store: Store, lease: i64, time: Duration, polled: Arc<Notify>) {
-    loop {
-        polled.notified().await;
-        let mut client = store.client.clone();
-        tokio::spawn(async move { timeout(time, client.lease_keep_alive(lease)).await.is_ok() });
-        sleep(time / 8).await;
-    }
-}
-
-/// A node asks again and again until it sees the change, and even a transaction that fails is a write to etcd's
-/// log. So what is out of date or asked twice is left out.
-async fn submit(
-    mut store: Store,
-    node: Registration,
-    mut queue: mpsc::Receiver<Request>,
-    latest: watch::Receiver<Assignment>,
-) {
-    let mut requests = Vec::new();
-    while queue.recv_many(&mut requests, MAX_REQUESTS).await > 0 {
-        let mut subjects = BTreeSet::new();
-        requests.retain(|request| match *request {
-            Request::Drain => subjects.insert(None),
-            Request::Place { zone, from, .. } => {
-                latest.borrow().zones.get(&zone) == from.as_ref() && subjects.insert(Some(zone))
-            }
-        });
-        for batch in requests.chunks(MAX_BATCH) {
-            if !matches!(timeout(CALL_TIME, store.request(&node, batch)).await, Ok(Ok(()))) {
-                break;
-            }
-        }
-        requests.clear();
-    }
 }

@@ -1,6 +1,10 @@
 //! A real etcd on loopback, for one test. It has to be on the `PATH`.
 
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::Duration;
 
 use etcd_client::Client;
@@ -37,7 +41,7 @@ pub(crate) struct EtcdServer {
     pub(crate) options: EtcdOptions,
     arguments: Vec<String>,
     pub(crate) directory: TempDir,
-    _port: Port,
+    port: Port,
 }
 
 impl EtcdServer {
@@ -106,6 +110,45 @@ impl EtcdServer {
         ];
         let mut options = EtcdOptions::new(&url);
         options.lease = Duration::from_secs(3600);
-        Self { process: None, options, arguments, directory, _port: port }
+        Self { process: None, options, arguments, directory, port }
+    }
+}
+
+/// One URL in front of etcd, like a cluster's service address.
+pub(crate) struct Front {
+    pub(crate) url: String,
+    /// How many times its connections have been silenced.
+    era: Arc<Mutex<u32>>,
+}
+
+impl Front {
+    pub(crate) fn of(server: &EtcdServer) -> Self {
+        let (listener, behind) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.port.address());
+        let front = Self { url: format!("http://{}", listener.local_addr().unwrap()), era: Arc::default() };
+        let era = Arc::clone(&front.era);
+        thread::spawn(move || {
+            for near in listener.incoming().map_while(Result::ok) {
+                let Ok(far) = TcpStream::connect(behind) else { return };
+                let opened_in = *era.lock().unwrap();
+                for ends in [[&near, &far], [&far, &near]] {
+                    let ([mut from, mut to], era) =
+                        (ends.map(|end| end.try_clone().unwrap()), Arc::clone(&era));
+                    thread::spawn(move || {
+                        let mut bytes = [0; 4096];
+                        while let Ok(size @ 1..) = from.read(&mut bytes) {
+                            if *era.lock().unwrap() == opened_in && to.write_all(&bytes[..size]).is_err() {
+                                break;
+                            }
+                        }
+                    });
+                }
+            }
+        });
+        front
+    }
+
+    /// The open connections stay open and carry nothing more, as if a machine had lost power. New ones work.
+    pub(crate) fn silence(&self) {
+        *self.era.lock().unwrap() += 1;
     }
 }

@@ -6,7 +6,7 @@ use sightline_mesh::internal::Node;
 use sightline_mesh::{Etcd, Worker};
 
 use super::*;
-use crate::etcd::EtcdServer;
+use crate::etcd::{EtcdServer, Front};
 use crate::meadow::Meadow;
 
 #[test]
@@ -35,6 +35,8 @@ fn etcd_is_reached_over_tls_with_a_client_certificate_and_not_without() {
     Caller::join(server.connect());
     server.options.identity = None;
     assert!(Etcd::connect(&server.options).is_err());
+    server.options.authority = None;
+    assert!(Etcd::connect(&server.options).unwrap_err().to_string().contains("--etcd-ca"));
 }
 
 #[test]
@@ -135,4 +137,31 @@ fn an_unreachable_etcd_is_named() {
         refusal.starts_with(&format!("can't use etcd at {}: ", server.options.endpoints[0])),
         "{refusal}"
     );
+}
+
+#[test]
+fn a_node_starts_although_some_of_etcds_members_are_down() {
+    let (mut server, down) = (EtcdServer::start(), [(); 2].map(|()| EtcdServer::prepare("http")));
+    server.options.endpoints.insert(0, down[0].options.endpoints[0].clone());
+    server.options.endpoints.push(down[1].options.endpoints[0].clone());
+    for _ in 0..10 {
+        Etcd::connect(&server.options).unwrap().join(Duration::ZERO, Member::worker(&config())).unwrap();
+    }
+}
+
+#[test]
+fn a_node_keeps_its_lease_and_hears_news_when_its_connection_silently_dies() {
+    let mut server = EtcdServer::start();
+    let (mut witness, front) = (server.connect(), Front::of(&server));
+    (server.options.endpoints, server.options.lease) = (vec![front.url.clone()], Duration::from_secs(6));
+    let (mut node, id) = Caller::join(server.connect());
+    node.ask(&[], |now| now.newest == id);
+    front.silence();
+    let silenced_at = Instant::now();
+    while silenced_at.elapsed() < Duration::from_secs(8) {
+        node.control.poll(Duration::ZERO);
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    assert!(!witness.assignment().unwrap().is_gone(id));
+    node.ask(&[Request::Drain], |now| now.members[&id].draining);
 }
