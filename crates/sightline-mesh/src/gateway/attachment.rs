@@ -82,6 +82,8 @@ impl Attachment {
             let former = std::mem::replace(&mut self.cast, cast);
             self.recast(&former, server)?;
         }
+        // Another player's viewer may have ended a fight that this one still has.
+        self.cast.set_fighting(server.world_mut(), true);
         Ok(())
     }
 
@@ -122,6 +124,8 @@ impl Attachment {
 
     /// Sets only what has changed, since the listener too adjusts the budget and the datagram size.
     fn adjust(&self, former: &View, server: &mut Server) -> sightline::Result<()> {
+        let usual = &server.config().streaming;
+        let (usual_budget, usual_size) = (usual.bytes_per_second, usual.max_datagram_size);
         let (view, mut viewer) = (&self.view, server.viewer_mut(self.viewer)?);
         if view.clearance != former.clearance {
             viewer.set_clearance(view.clearance);
@@ -132,11 +136,11 @@ impl Attachment {
         if let Some(scope) = view.scope.filter(|_| view.scope != former.scope) {
             viewer.set_scope(scope);
         }
-        if let Some(budget) = view.byte_budget.filter(|_| view.byte_budget != former.byte_budget) {
-            viewer.set_byte_budget(budget)?;
+        if view.byte_budget != former.byte_budget {
+            viewer.set_byte_budget(view.byte_budget.unwrap_or(usual_budget))?;
         }
-        if let Some(size) = view.max_datagram_size.filter(|&size| Some(size) != former.max_datagram_size) {
-            viewer.set_max_datagram_size(size)?;
+        if view.max_datagram_size != former.max_datagram_size {
+            viewer.set_max_datagram_size(view.max_datagram_size.unwrap_or(usual_size))?;
         }
         viewer.set_ability_range(view.ability_range)?;
         viewer.set_foci(view.foci.as_deref().unwrap_or(&[Focus::PAWN]))
@@ -155,7 +159,6 @@ impl Attachment {
             viewer.set_interval_with_origin(entity, interval, origin)?;
         }
         former.set_fighting(server.world_mut(), false);
-        self.cast.set_fighting(server.world_mut(), true);
         Ok(())
     }
 }

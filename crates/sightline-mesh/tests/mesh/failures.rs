@@ -151,13 +151,15 @@ fn inputs_that_were_meant_for_a_dead_workers_pawn_do_not_drive_the_next() {
 }
 
 #[test]
-fn a_player_who_comes_back_from_a_dead_worker_as_a_spectator_is_in_the_public_scope() {
+fn a_player_who_comes_back_from_a_dead_worker_as_a_spectator_has_none_of_its_settings() {
     let mut scene = Scene::new();
+    scene.viewer().set_byte_budget(2000).unwrap();
     scene.edit(scene.pawn, |world, pawn| world.set_scope(pawn, Scope(7)));
     scene.run(2.0);
     scene.log().admits_spectators = true;
     scene.cluster.crash(scene.owner(scene.pawn).unwrap());
     scene.run(LEASE + 2.0);
     let (_, gateway) = scene.cluster.gateways().next().unwrap();
-    assert_eq!(gateway.server().viewers().map(|viewer| viewer.scope()).collect::<Vec<_>>(), [Scope::PUBLIC]);
+    let viewer = gateway.server().viewers().next().unwrap();
+    assert_eq!((viewer.scope(), viewer.byte_budget()), (Scope::PUBLIC, 0));
 }

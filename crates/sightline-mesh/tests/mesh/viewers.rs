@@ -140,3 +140,20 @@ fn a_fight_that_ends_while_its_player_is_between_two_logins_ends_on_the_gateway(
     scene.cluster.connect(ADA, scene.gateways[0]).unwrap();
     assert_eq!(fights(&mut scene), 0);
 }
+
+#[test]
+fn a_fight_goes_on_for_one_player_when_the_other_moves_to_another_gateway() {
+    let (mut scene, bo) = (Scene::new(), PlayerId(2));
+    scene.cluster.connect(bo, scene.gateways[0]).unwrap();
+    scene.run(1.0);
+    let shard = scene.shard(scene.west);
+    let [one, other] = [ADA, bo].map(|player| shard.pawn(player).unwrap());
+    shard.world_mut().set_fighting(one, other, true).unwrap();
+    scene.run(0.5);
+    scene.cluster.connect(ADA, scene.gateways[1]).unwrap();
+    scene.run(1.0);
+    for (_, gateway) in scene.cluster.gateways() {
+        let world = gateway.server().world();
+        assert_eq!(world.opponents(world.find(scene.pawn).unwrap()).unwrap().count(), 1);
+    }
+}
