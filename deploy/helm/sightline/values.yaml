@@ -9,6 +9,10 @@ etcd:
 # and etcd-password if etcd.args has --etcd-user.
 secret: sightline
 
+imagePullPolicy: IfNotPresent
+# Such as [{ name: my-registry }].
+imagePullSecrets: []
+
 # Your game. It is given the flags of `sightline mesh arena`, which is what runs by default.
 worker:
   image: sightline:latest

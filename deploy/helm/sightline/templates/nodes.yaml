@@ -23,6 +23,7 @@ spec:
       # A worker drains on SIGTERM, and gives up after 25 s.
       terminationGracePeriodSeconds: 35
       automountServiceAccountToken: false
+      imagePullSecrets: {{ toJson $.Values.imagePullSecrets }}
       securityContext: { runAsNonRoot: true }
       volumes:
         - name: secrets
@@ -30,6 +31,7 @@ spec:
       containers:
         - name: {{ $role }}
           image: {{ $node.image | quote }}
+          imagePullPolicy: {{ $.Values.imagePullPolicy }}
           args:
             {{- toYaml (concat $node.args $.Values.etcd.args) | nindent 12 }}
             - --etcd={{ $.Values.etcd.url }}

@@ -3,8 +3,9 @@
 use std::io::{BufRead, BufReader, Lines};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use sightline_mesh::WorkerHost;
 use sightline_net::http::{Response, Routes};
@@ -17,19 +18,30 @@ use crate::mesh::NodeArgs;
 use crate::terminal;
 
 const HANDOVERS: &str = "Handovers ";
+const LONGEST_TICK: Duration = Duration::from_secs(5);
 
 /// `sightline mesh arena`.
 pub(crate) fn run_worker(args: &NodeArgs) -> Result<(), Failure> {
     let (links, ready) = (args.links()?, Arc::new(AtomicBool::new(false)));
-    // A worker whose loop hangs loses its lease, and exits if it wakes. So answering is health enough.
-    let _http = args.serve(Routes::new().get("/health", |_| Response::text(200, "ok\n")), ready.clone())?;
+    let ticked_at = Arc::new(Mutex::new(None::<Instant>));
+    let note_tick = |at| *ticked_at.lock().unwrap_or_else(PoisonError::into_inner) = at;
+    let routes = Routes::new().get("/health", {
+        let ticked_at = Arc::clone(&ticked_at);
+        move |_| match *ticked_at.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(at) if at.elapsed() > LONGEST_TICK => Response::text(503, "the game's loop hangs\n"),
+            _ => Response::text(200, "ok\n"),
+        }
+    });
+    let _http = args.serve(routes, ready.clone())?;
     let mut host = WorkerHost::join(mesh_config(), &links, args.etcd.connect()?, ArenaShard::default())?;
     let stop = args.stop_flag()?;
     terminal::print(&format!("Worker {} has joined", host.id()))?;
     while !stop.load(Ordering::Relaxed) {
+        note_tick(Some(Instant::now()));
         host.tick()?;
         ready.fetch_or(host.is_linked(), Ordering::Relaxed);
     }
+    note_tick(None);
     terminal::print(&format!("{HANDOVERS}{}", host.worker().stats().handovers))?;
     if args.attended { Ok(()) } else { Ok(host.drain()?) }
 }
