@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sightline::{Entity, Error, Pose, ServerTime, ViewerId, ViewerRef};
+use sightline::{Entity, Error, Pose, RotationForm, ServerTime, ViewerId, ViewerRef};
 
 use crate::Outcome;
 use crate::model::Model;
@@ -57,7 +57,10 @@ impl Trail {
             let holders = server.observers(entity)?.map(|viewer| viewer.id()).collect();
             let (pose, carrier) = (world.pose(entity)?, world.carrier(entity)?);
             let in_world = world.world_pose(entity)?.position;
-            let precision = model.class_of(id_of(world.net_id(entity)?)).precision.unwrap();
+            let class = model.class_of(id_of(world.net_id(entity)?));
+            let (precision, turns) = (class.precision.unwrap(), class.rotation != Some(RotationForm::None));
+            // Passengers turn with a carrier only if clients see it turn.
+            let pose = if turns { pose } else { Pose::at(pose.position) };
             step.insert(entity, Stance { pose, in_world, precision, carrier, holders });
         }
         self.steps.push(step);
