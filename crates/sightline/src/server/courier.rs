@@ -45,6 +45,8 @@ pub(super) struct Courier {
     pub(super) delivery: Delivery,
     pub(super) max_datagram_size: usize,
     pub(super) datagram_tick: u64,
+    /// What the host last asked for. `budget` follows it when a tick begins, so no earlier value has any effect.
+    pub(super) bytes_per_second: u32,
     pub(super) budget: Option<Box<(ByteBudget, Rationing)>>,
     welcomed: bool,
     /// `None` until the client sends an input or a message.
@@ -60,10 +62,11 @@ pub(super) struct Courier {
 
 impl Courier {
     pub(super) fn new(config: &StreamingConfig) -> Self {
-        let mut courier = Self {
+        Self {
             delivery: Delivery::default(),
             max_datagram_size: config.max_datagram_size as usize,
             datagram_tick: 0,
+            bytes_per_second: config.bytes_per_second,
             budget: None,
             welcomed: false,
             inbox: None,
@@ -71,16 +74,6 @@ impl Courier {
             chain: PoseChain::default(),
             entered_at: Vec::new(),
             held_over: Vec::new(),
-        };
-        courier.set_byte_budget(config.bytes_per_second);
-        courier
-    }
-
-    pub(super) fn set_byte_budget(&mut self, per_second: u32) {
-        match &mut self.budget {
-            _ if per_second == 0 => self.budget = None,
-            Some(budget) => budget.0.set_per_second(per_second),
-            None => self.budget = Some(Box::new((ByteBudget::new(per_second), Rationing::default()))),
         }
     }
 
@@ -100,7 +93,11 @@ impl Courier {
         out: &mut Outbox,
     ) {
         let world = frame.world;
-        if let Some(budget) = &mut self.budget {
+        if self.bytes_per_second == 0 {
+            self.budget = None;
+        } else {
+            let budget = self.budget.get_or_insert_default();
+            budget.0.set_per_second(self.bytes_per_second);
             budget.0.refill(frame.now, world.config.tick_rate, interest.held.len(), budget.1.stuck);
         }
         if self.welcomed {

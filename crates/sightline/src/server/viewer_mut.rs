@@ -133,7 +133,7 @@ impl<'a> ViewerMut<'a> {
         let workable = per_second == 0 || BYTES_PER_SECOND.contains(&per_second);
         Error::check_value("the byte budget", per_second.into(), workable, "0 (unlimited) or at least 100")?;
         if let Some(courier) = &mut self.viewer.courier {
-            courier.set_byte_budget(per_second);
+            courier.bytes_per_second = per_second;
         }
         Ok(())
     }

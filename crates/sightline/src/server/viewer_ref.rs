@@ -67,8 +67,7 @@ impl<'a> ViewerRef<'a> {
 
     /// Its byte budget per second, where 0 is unlimited.
     pub fn byte_budget(self) -> u32 {
-        let budget = self.viewer.courier.as_ref().and_then(|courier| courier.budget.as_ref());
-        budget.map_or(0, |budget| budget.0.per_second())
+        self.viewer.courier.as_ref().map_or(0, |courier| courier.bytes_per_second)
     }
 
     /// The size of its largest datagram.

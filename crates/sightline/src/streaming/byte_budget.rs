@@ -17,7 +17,7 @@ const WORTHWHILE_DATAGRAM: f64 = 48.0;
 /// At a very low tick rate, evenness is not worth more of the budget than this share.
 const MAX_HEADROOM: f64 = 0.1;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct ByteBudget {
     per_second: usize,
     /// What may be spent in one second on things that can wait.
@@ -47,31 +47,6 @@ pub(crate) struct ByteBudget {
 }
 
 impl ByteBudget {
-    pub(crate) fn new(per_second: u32) -> Self {
-        Self {
-            per_second: per_second as usize,
-            ceiling: 0,
-            credit: 0.0,
-            max_credit: 0.0,
-            income: 0.0,
-            enter_credit: 0.0,
-            framed: false,
-            awaited: 0,
-            kept_for_pawn: 0,
-            wasted: 0.0,
-            poses_first: false,
-            enters_lead: 0,
-            markers_first: false,
-            window: VecDeque::new(),
-            in_window: 0,
-            refilled_at: None,
-        }
-    }
-
-    pub(crate) fn per_second(&self) -> u32 {
-        self.per_second as u32
-    }
-
     /// A larger budget forgives the debt of earlier seconds, which is what a link that has recovered needs.
     pub(crate) fn set_per_second(&mut self, per_second: u32) {
         if per_second as usize > self.per_second {

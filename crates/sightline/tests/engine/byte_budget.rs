@@ -51,6 +51,24 @@ fn the_budget_can_be_set_lowered_and_lifted_at_run_time() -> Outcome {
 }
 
 #[test]
+fn only_the_last_budget_set_in_a_tick_counts() -> Outcome {
+    let bytes_with = |detours: &[u32]| -> sightline::Result<Vec<usize>> {
+        let (mut scene, crowd) = crowded(200, 2000);
+        scene.spin(&crowd);
+        let mut bytes = Vec::new();
+        for _ in 0..150 {
+            detours.iter().try_for_each(|&budget| scene.settings().set_byte_budget(budget))?;
+            bytes.extend(scene.bytes_per_tick(1));
+        }
+        Ok(bytes)
+    };
+    for detours in [[0, 2000], [100, 2000], [90_000, 2000]] {
+        assert_eq!(bytes_with(&detours)?, bytes_with(&[])?, "{detours:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn with_room_for_a_tenth_of_the_poses_none_waits_a_second_and_the_near_come_oftener() {
     let (mut scene, crowd) = crowded(500, 9000);
     scene.spin(&crowd);
