@@ -20,7 +20,7 @@ pub(crate) struct Watcher {
     pub(crate) listener: Listener,
     pub(crate) uplink: Uplink,
     authority: Authority,
-    meter: Meter,
+    pub(crate) meter: Meter,
 }
 
 impl Watcher {

@@ -48,8 +48,15 @@ impl Trial<'_> {
 
     pub(super) fn stampede(&mut self) -> Outcome {
         self.rest()?;
-        // Only poses count that had to compete with a second's backlog.
         let second = u64::from(self.model.setup.config.tick_rate);
+        // A large enter can complete a view long before it has been paid for.
+        for _ in 0..u64::from(LONGEST_REST) * second {
+            if !self.watchers.values().any(|watcher| watcher.meter.is_overdrawn()) {
+                break;
+            }
+            self.tick()?;
+        }
+        // Only poses count that had to compete with a second's backlog.
         let crowded_at = self.stage.network.world().tick() + second;
         let mut fed = BTreeSet::new();
         for stride in [1.0, -1.0].into_iter().cycle() {
