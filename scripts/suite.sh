@@ -56,6 +56,15 @@ build() {
     everywhere build --lib --bins --tests
 }
 
+# commit_copy DIRECTORY: makes a repository of the files as they are now, committed or not.
+commit_copy() {
+    mkdir "$1"
+    tar -c --exclude=.git --exclude=target --exclude=node_modules . | tar -x -C "$1"
+    git -C "$1" init -q
+    git -C "$1" add -A
+    git -C "$1" -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm test
+}
+
 # extract_code PAGE LANGUAGE PATH EXTENSION: writes the page's code blocks to PATH1.EXTENSION, PATH2.EXTENSION…
 extract_code() {
     rm -f "$3"*."$4"

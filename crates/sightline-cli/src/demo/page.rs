@@ -9,10 +9,7 @@ use sightline_net::{CertificateHash, Result};
 
 use super::arena::rules_for_clients;
 
-/// `client` in here is a link to the JavaScript client, which `cargo package` follows.
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/demo/page");
-/// A checkout without symbolic links fails here, and not in the browser.
-const _: &str = include_str!("page/client/index.js");
 
 /// Where the page finds the game.
 #[derive(Serialize)]
@@ -36,7 +33,7 @@ pub(super) fn serve(
         Setup { url: &url, certificate_hash: hash.to_string(), inspector, rules: rules_for_clients() };
     let setup = serde_json::to_string(&setup).expect("the setup has a JSON form");
     let policy = format!("default-src 'self'; connect-src 'self' {url}");
-    let routes = add_files(more, &FILES)
+    let routes = add_files(add_files(more, "", &FILES), "/client", &sightline_js::SOURCE)
         .get("/setup.json", move |_| Response::new(200, "application/json", setup.as_str()))
         .get("/", move |_| {
             Response::new(200, "text/html; charset=utf-8", include_str!("page/index.html"))
@@ -45,9 +42,9 @@ pub(super) fn serve(
     HttpServer::bind(game, routes)
 }
 
-fn add_files(routes: Routes, folder: &'static Dir<'static>) -> Routes {
+fn add_files(routes: Routes, prefix: &str, folder: &'static Dir<'static>) -> Routes {
     folder.entries().iter().fold(routes, |routes, entry| match entry {
-        DirEntry::Dir(folder) => add_files(routes, folder),
+        DirEntry::Dir(folder) => add_files(routes, prefix, folder),
         DirEntry::File(file) => {
             let content_type = match file.path().extension().and_then(|extension| extension.to_str()) {
                 Some("js") => "text/javascript; charset=utf-8",
@@ -55,7 +52,7 @@ fn add_files(routes: Routes, folder: &'static Dir<'static>) -> Routes {
                 Some("svg") => "image/svg+xml",
                 _ => return routes,
             };
-            routes.file(&format!("/{}", file.path().display()), content_type, file.contents())
+            routes.file(&format!("{prefix}/{}", file.path().display()), content_type, file.contents())
         }
     })
 }

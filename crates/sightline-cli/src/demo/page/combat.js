@@ -1,7 +1,7 @@
 import { CAST, HEALTH, nameOf, readCast, valueOf } from "./protocol.js";
 import { rules } from "./setup.js";
 
-/** @import { AbilityEvent, Change, Client } from "./client/index.js" */
+/** @import { AbilityEvent, Change, Client } from "/client/index.js" */
 /** @import { Place } from "./protocol.js" */
 
 /** @typedef {Place & { caster: bigint, heading: Place, flown: number }} Bolt */

@@ -1,10 +1,10 @@
-import { ClosedError, connect, yawOf } from "./client/index.js";
+import { ClosedError, connect, yawOf } from "/client/index.js";
 import { Combat } from "./combat.js";
 import { Pawn } from "./pawn.js";
 import { HEALTH, SHIELD, nameOf, valueOf } from "./protocol.js";
 import { rules, setup } from "./setup.js";
 
-/** @import { Connection, Marker, Replica } from "./client/index.js" */
+/** @import { Connection, Marker, Replica } from "/client/index.js" */
 /** @import { Controls } from "./controls.js" */
 /** @import { Hud } from "./hud.js" */
 /** @import { Place } from "./protocol.js" */

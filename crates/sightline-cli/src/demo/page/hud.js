@@ -4,7 +4,7 @@ import { Meter } from "./meter.js";
 import { HEALTH, KNOCKOUTS, valueOf } from "./protocol.js";
 import { rules } from "./setup.js";
 
-/** @import { Connection } from "./client/index.js" */
+/** @import { Connection } from "/client/index.js" */
 /** @import { View } from "./game.js" */
 
 const REFRESH_MILLISECONDS = 100;

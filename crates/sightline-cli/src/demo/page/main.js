@@ -1,6 +1,6 @@
 // The door to the arena, and the frame loop.
 
-import { ClosedError } from "./client/index.js";
+import { ClosedError } from "/client/index.js";
 import { Controls } from "./controls.js";
 import { Scene } from "./draw/scene.js";
 import { element } from "./elements.js";
@@ -8,7 +8,7 @@ import { Game } from "./game.js";
 import { Hud } from "./hud.js";
 import { setup } from "./setup.js";
 
-/** @type {Partial<Record<import("./client/index.js").CloseReason, string>>} */
+/** @type {Partial<Record<import("/client/index.js").CloseReason, string>>} */
 const CAUSES = {
   lost: "The server doesn't answer. If it has been restarted, reload this page.",
   replaced: "Someone has joined under your name.",

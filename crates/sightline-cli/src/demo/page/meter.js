@@ -1,4 +1,4 @@
-/** @import { Connection } from "./client/index.js" */
+/** @import { Connection } from "/client/index.js" */
 
 /** Measures a connection as the player feels it. */
 export class Meter {

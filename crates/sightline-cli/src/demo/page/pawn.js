@@ -1,7 +1,7 @@
 import { readStride, writeIntent } from "./protocol.js";
 import { rules } from "./setup.js";
 
-/** @import { Client, Pose } from "./client/index.js" */
+/** @import { Client, Pose } from "/client/index.js" */
 /** @import { Intent, Place } from "./protocol.js" */
 
 /** A prediction that was wrong by more metres than this was a teleport. */

@@ -1,8 +1,8 @@
 // The client's end of the arena's `protocol.rs`. Bodies are in postcard's encoding.
 
-import { Reader, Writer } from "./client/index.js";
+import { Reader, Writer } from "/client/index.js";
 
-/** @import { Replica } from "./client/index.js" */
+/** @import { Replica } from "/client/index.js" */
 
 /** @typedef {{ x: number, z: number }} Place */
 /** @typedef {{ walk: Place, yaw: number, cast: boolean, shield: boolean }} Intent */
