@@ -3,17 +3,22 @@
 mod args;
 mod connection;
 mod crowd;
+mod drawn;
 mod explain;
 mod figures;
+mod frames;
 mod map;
 mod meter;
 mod seen;
 mod simulation;
+mod traffic;
+mod views;
 
 use serde::Serialize;
 use sightline::Config;
 
 pub(crate) use self::args::ReplayArgs;
+use self::drawn::DrawnWriter;
 use self::explain::{Answer, Inquiry};
 use self::figures::Figures;
 use self::map::MapRecorder;
@@ -31,7 +36,7 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
     let mut defaults = Config::default();
     defaults.parallel = false;
     let config = args.config.apply_to(&defaults)?;
-    let (seen_file, report_file) = create_outputs(args)?;
+    let [seen_file, drawn_file, report_file] = create_outputs(args)?;
     let name = trace::name(&args.trace);
     let trace =
         trace::read(&args.trace, &args.reading).map_err(|error| Failure::Input(error.describe(&name)))?;
@@ -41,6 +46,7 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
     let follow = || MapRecorder::new(&trace, &config, viewers, args.report_viewer.as_deref());
     let mut observers = Observers {
         seen: seen_file.map(|file| SeenWriter::new(file, args.seen_every, &trace)).transpose()?,
+        drawn: drawn_file.map(|file| DrawnWriter::new(file, &args.drawn, &trace)).transpose()?,
         map: report_file.is_some().then(follow).transpose()?,
         inquiry: args
             .explain
@@ -53,12 +59,14 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
     let ticks = trace.ticks(tick_rate);
     for tick in terminal::progress("Replaying", ticks).wrap_iter(0..ticks) {
         simulation.play(tick)?;
-        observers.observe(tick, &simulation)?;
+        observers.observe(tick, &mut simulation)?;
+        simulation.end_tick()?;
     }
 
     let (figures, periods) = simulation.into_meter().finish(trace.tracks.len(), viewers);
     let conditions = format!("{} at {tick_rate} Hz, over {}", figures.extent(), args.link);
     observers.seen.map_or(Ok(()), SeenWriter::commit)?;
+    observers.drawn.map_or(Ok(()), DrawnWriter::commit)?;
     if let Some(file) = report_file {
         let report = Report {
             trace: name.rsplit(std::path::is_separator).next().unwrap_or(&name),
@@ -76,20 +84,23 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
 /// What watches the replay, each only if its flag was given.
 struct Observers<'a> {
     seen: Option<SeenWriter<'a>>,
+    drawn: Option<DrawnWriter<'a>>,
     map: Option<MapRecorder<'a>>,
     inquiry: Option<Inquiry<'a>>,
     answer: Option<Answer<'a>>,
 }
 
 impl Observers<'_> {
-    fn observe(&mut self, tick: u64, simulation: &Simulation) -> Result<(), Failure> {
+    fn observe(&mut self, tick: u64, simulation: &mut Simulation) -> Result<(), Failure> {
         if let Some(map) = &mut self.map {
             map.observe(tick, simulation);
         }
         if let Some(inquiry) = self.inquiry.take_if(|inquiry| inquiry.tick == tick) {
             self.answer = Some(inquiry.answer(simulation)?);
         }
-        self.seen.as_mut().map_or(Ok(()), |seen| seen.observe(tick, simulation))
+        self.seen.as_mut().map_or(Ok(()), |seen| seen.observe(tick, simulation))?;
+        // This takes the clients past the tick, so it comes last.
+        self.drawn.as_mut().map_or(Ok(()), |drawn| drawn.observe(simulation))
     }
 }
 
@@ -114,20 +125,20 @@ fn print_outcome(args: &ReplayArgs, heading: &str, outcome: &Outcome) -> Result<
     Ok(())
 }
 
-/// The files for `--seen` and `--report`, neither of which may replace an input or the other.
-fn create_outputs(args: &ReplayArgs) -> Result<(Option<OutputFile>, Option<OutputFile>), Failure> {
+/// The files for `--seen`, `--drawn` and `--report`, none of which may replace an input or another.
+fn create_outputs(args: &ReplayArgs) -> Result<[Option<OutputFile>; 3], Failure> {
     let mut taken: Vec<_> = [Some(args.trace.as_path()), args.config.file()].into_iter().flatten().collect();
-    let mut files = [("--seen", &args.seen), ("--report", &args.report)].into_iter().map(|(flag, path)| {
-        let Some(path) = path else { return Ok(None) };
-        let file = OutputFile::create(path)?;
+    let mut files = [None, None, None];
+    let wanted = [("--seen", &args.seen), ("--drawn", &args.drawn.file), ("--report", &args.report)];
+    for (slot, (flag, path)) in files.iter_mut().zip(wanted) {
+        let Some(path) = path else { continue };
+        let file = slot.insert(OutputFile::create(path)?);
         if let Some(other) = taken.iter().find(|other| file.replaces(other)) {
             return Err(Failure::Input(format!("{flag} would overwrite {}", other.display())));
         }
         taken.push(path);
-        Ok(Some(file))
-    });
-    let mut next = || files.next().unwrap_or(Ok(None));
-    Ok((next()?, next()?))
+    }
+    Ok(files)
 }
 
 /// Declares the classes that only the trace names, and checks that the result can be replayed.

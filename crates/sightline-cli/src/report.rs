@@ -12,8 +12,9 @@ use crate::output_file::OutputFile;
 const PAGE: &str = include_str!("report/page.html");
 const STYLE: &str = include_str!("report/page.css");
 /// These share one scope, in this order.
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 5] = [
     include_str!("report/draw.js"),
+    include_str!("report/axis.js"),
     include_str!("report/chart.js"),
     include_str!("report/map.js"),
     include_str!("report/page.js"),
@@ -49,6 +50,7 @@ pub(crate) struct Period {
     pub(crate) bytes: Option<[f32; 2]>,
     pub(crate) held: Option<[f32; 2]>,
     pub(crate) error: Option<[f32; 2]>,
+    pub(crate) yaw_error: Option<[f32; 2]>,
     pub(crate) tick: Option<[f32; 2]>,
 }
 

@@ -12,6 +12,7 @@ use crate::config::ConfigArgs;
 use crate::trace::TraceOptions;
 
 const LONGEST_DELAY_MS: f64 = 60_000.0;
+const HIGHEST_DRAWN_RATE: f64 = 100_000.0;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -46,6 +47,9 @@ pub(crate) struct ReplayArgs {
     #[arg(long, value_name = "TICKS", default_value = "15", value_parser = count, allow_negative_numbers = true)]
     pub(super) seen_every: u64,
 
+    #[command(flatten)]
+    pub(super) drawn: DrawnArgs,
+
     /// Say why VIEWER sees the entity ID, or doesn't, TIME seconds after the earliest sample
     #[arg(long, value_name = "VIEWER,ID,TIME", allow_hyphen_values = true)]
     pub(super) explain: Option<Question>,
@@ -58,6 +62,21 @@ pub(crate) struct ReplayArgs {
 
     #[command(flatten)]
     pub(super) config: ConfigArgs,
+}
+
+#[derive(Args)]
+pub(super) struct DrawnArgs {
+    /// Write what the clients draw, as t,viewer,id,tier,x,y,z,yaw,render_time
+    #[arg(id = "drawn", long, value_name = "FILE.csv")]
+    pub(super) file: Option<PathBuf>,
+
+    /// Frames a second that --drawn writes
+    #[arg(long, value_name = "HZ", default_value = "10", value_parser = rate, allow_negative_numbers = true)]
+    pub(super) drawn_rate: f64,
+
+    /// The time of the first frame that --drawn writes
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = time, allow_negative_numbers = true)]
+    pub(super) drawn_from: f64,
 }
 
 #[derive(Args)]
@@ -110,6 +129,15 @@ fn viewers(text: &str) -> Result<usize, &'static str> {
         return Ok(usize::MAX);
     }
     text.parse().ok().filter(|count| *count > 0).ok_or("expected all, or a whole number above 0")
+}
+
+fn rate(text: &str) -> Result<f64, String> {
+    let rate = text.parse().ok().filter(|rate| *rate > 0.0 && *rate <= HIGHEST_DRAWN_RATE);
+    rate.ok_or(format!("expected a number above 0, up to the limit of {HIGHEST_DRAWN_RATE}"))
+}
+
+fn time(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|time| (0.0..f64::INFINITY).contains(time)).ok_or("expected seconds, from 0")
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {

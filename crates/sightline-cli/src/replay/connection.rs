@@ -6,7 +6,8 @@ use sightline::sim::{Conditions, Link};
 use sightline::{Client, Payload, Server, ViewerId};
 
 use super::crowd::Part;
-use super::meter::{ClientTick, LastSecond};
+use super::meter::ClientTick;
+use super::traffic::LastSecond;
 
 pub(super) struct Connection {
     pub(super) viewer: ViewerId,
@@ -37,7 +38,7 @@ impl Connection {
             down: Link::new(conditions, seeds.u64(..))?,
             up: Link::new(conditions, seeds.u64(..))?,
             bytes_this_tick: 0,
-            last_second: LastSecond::new(tick_rate),
+            last_second: LastSecond::new(tick_rate, pawn.ticks.end - pawn.ticks.start),
         })
     }
 
@@ -46,26 +47,32 @@ impl Connection {
         self.down.send(now, payload.channel, payload.bytes);
     }
 
-    /// Runs one frame of the client: it receives, updates and answers.
-    pub(super) fn run_client(&mut self, now: Duration) -> sightline::Result<()> {
+    /// Runs one frame of the client: it reads what has arrived, and draws.
+    pub(super) fn run_frame(&mut self, now: Duration) -> sightline::Result<()> {
         while let Some((channel, bytes)) = self.down.receive(now) {
             self.client.receive(now, channel, bytes)?;
         }
-        self.client.update(now);
-        self.client.drain_changes().for_each(drop);
-        for (channel, bytes) in self.client.flush() {
-            self.up.send(now, channel, bytes);
-        }
+        self.draw(now);
         Ok(())
     }
 
-    /// Gives the server the answers that have reached it, and sums the tick up.
-    pub(super) fn end_tick(&mut self, now: Duration, server: &mut Server) -> sightline::Result<ClientTick> {
+    /// Brings the client's poses to `now`. It reads nothing, so to look at a client doesn't change when its
+    /// payloads seem to arrive.
+    pub(super) fn draw(&mut self, now: Duration) {
+        self.client.update(now);
+        self.client.drain_changes().for_each(drop);
+    }
+
+    /// Has the client answer, gives the server the answers that have reached it, and sums the tick up.
+    pub(super) fn answer(&mut self, now: Duration, server: &mut Server) -> sightline::Result<ClientTick> {
+        for (channel, bytes) in self.client.flush() {
+            self.up.send(now, channel, bytes);
+        }
         while let Some((channel, bytes)) = self.up.receive(now) {
             server.receive(self.viewer, channel, bytes)?;
         }
         let bytes = std::mem::take(&mut self.bytes_this_tick);
         let held = self.client.replica_count() as u64;
-        Ok(ClientTick { bytes, bytes_in_last_second: self.last_second.slide(bytes), held })
+        Ok(ClientTick { bytes, window: self.last_second.slide(bytes), held })
     }
 }

@@ -20,6 +20,8 @@ pub(super) struct Figures {
     pub(super) mean_held: f64,
     pub(super) error_p50_m: f64,
     pub(super) error_p99_m: f64,
+    pub(super) yaw_error_p50_deg: f64,
+    pub(super) yaw_error_p99_deg: f64,
     pub(super) server_ms_per_tick: f64,
 }
 
@@ -58,6 +60,11 @@ impl Figures {
                 "Median error",
                 distance(self.error_p50_m),
                 format!("{} at the 99th percentile", distance(self.error_p99_m)),
+            ),
+            figure(
+                "Median yaw error",
+                format!("{:.1}°", self.yaw_error_p50_deg),
+                format!("{:.1}° at the 99th percentile", self.yaw_error_p99_deg),
             ),
             figure("Server tick", format!("{:.3} ms", self.server_ms_per_tick), "the median".to_owned()),
         ]

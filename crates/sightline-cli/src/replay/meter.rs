@@ -1,12 +1,12 @@
 //! Adds up what a replay costs and how true its clients are, in memory that doesn't grow with its length.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use hdrhistogram::Histogram;
 use sightline::TickStats;
 
 use super::figures::Figures;
+use super::traffic::{Rates, Window};
 use crate::report::Period;
 
 /// Points on each of the report's charts, at most.
@@ -15,41 +15,19 @@ const PERIODS: u64 = 300;
 /// What one client was sent and had on one tick.
 pub(super) struct ClientTick {
     pub(super) bytes: u64,
-    /// The bytes of the second that ends with this tick.
-    pub(super) bytes_in_last_second: u64,
+    /// The bytes of the second that ends with this tick, unless it has not been there that long.
+    pub(super) window: Option<Window>,
     pub(super) held: u64,
-}
-
-/// The bytes that one client was sent in the last second.
-pub(super) struct LastSecond {
-    ticks: VecDeque<u64>,
-    sum: u64,
-}
-
-impl LastSecond {
-    pub(super) fn new(tick_rate: u32) -> Self {
-        Self { ticks: vec![0; tick_rate as usize].into(), sum: 0 }
-    }
-
-    /// Slides on by a tick in which `bytes` were sent, and returns the new sum.
-    pub(super) fn slide(&mut self, bytes: u64) -> u64 {
-        self.ticks.push_back(bytes);
-        self.sum = self.sum + bytes - self.ticks.pop_front().unwrap_or(0);
-        self.sum
-    }
 }
 
 /// Sums over a stretch of ticks.
 struct Tally {
     ticks: u64,
     client_ticks: u64,
-    bytes: u64,
-    /// The sum and the highest of what clients were sent in the second up to each tick.
-    sliding_bytes: u64,
-    peak_bytes: u64,
     held: u64,
     most_held: u64,
     error_micrometres: Histogram<u64>,
+    yaw_error_millidegrees: Histogram<u64>,
     server_nanoseconds: Histogram<u64>,
 }
 
@@ -59,12 +37,10 @@ impl Tally {
         Self {
             ticks: 0,
             client_ticks: 0,
-            bytes: 0,
-            sliding_bytes: 0,
-            peak_bytes: 0,
             held: 0,
             most_held: 0,
             error_micrometres: histogram(),
+            yaw_error_millidegrees: histogram(),
             server_nanoseconds: histogram(),
         }
     }
@@ -75,6 +51,10 @@ impl Tally {
 
     fn error_metres(&self, quantile: f64) -> f64 {
         self.error_micrometres.value_at_quantile(quantile) as f64 / 1e6
+    }
+
+    fn yaw_error_degrees(&self, quantile: f64) -> f64 {
+        self.yaw_error_millidegrees.value_at_quantile(quantile) as f64 / 1e3
     }
 
     fn server_ms(&self, quantile: f64) -> f64 {
@@ -88,6 +68,10 @@ pub(super) struct Meter {
     whole: Tally,
     period: Tally,
     periods: Vec<Period>,
+    /// By period. A client's first second is known only once it is over, when its periods may have ended.
+    rates: Vec<Rates>,
+    bytes: u64,
+    most_bytes_in_a_second: u64,
     updates: u64,
     enters: u64,
 }
@@ -100,6 +84,9 @@ impl Meter {
             whole: Tally::new(),
             period: Tally::new(),
             periods: Vec::new(),
+            rates: vec![Rates::default(); PERIODS as usize],
+            bytes: 0,
+            most_bytes_in_a_second: 0,
             updates: 0,
             enters: 0,
         }
@@ -108,30 +95,38 @@ impl Meter {
     pub(super) fn client(&mut self, tick: &ClientTick) {
         for tally in [&mut self.whole, &mut self.period] {
             tally.client_ticks += 1;
-            tally.bytes += tick.bytes;
-            tally.sliding_bytes += tick.bytes_in_last_second;
-            tally.peak_bytes = tally.peak_bytes.max(tick.bytes_in_last_second);
             tally.held += tick.held;
             tally.most_held = tally.most_held.max(tick.held);
         }
-    }
-
-    pub(super) fn error(&mut self, metres: f64) {
-        for tally in [&mut self.whole, &mut self.period] {
-            record(&mut tally.error_micrometres, (metres * 1e6).round() as u64);
+        self.bytes += tick.bytes;
+        let Some(Window { bytes, ticks, stands_for }) = tick.window else { return };
+        self.most_bytes_in_a_second = self.most_bytes_in_a_second.max(bytes);
+        for past in self.whole.ticks + 1 - stands_for..=self.whole.ticks {
+            self.rates[(past / self.ticks_per_period) as usize].add(ratio(bytes, ticks) * self.tick_rate);
         }
     }
 
-    /// Ends a tick, for which the server took `time`.
-    pub(super) fn end_tick(&mut self, time: Duration, stats: &TickStats) {
+    pub(super) fn error(&mut self, metres: f64, radians: f64) {
+        for tally in [&mut self.whole, &mut self.period] {
+            record(&mut tally.error_micrometres, (metres * 1e6).round() as u64);
+            record(&mut tally.yaw_error_millidegrees, (radians.to_degrees() * 1e3).round() as u64);
+        }
+    }
+
+    /// Notes a tick of the server, for which it took `time`.
+    pub(super) fn server(&mut self, time: Duration, stats: &TickStats) {
         self.updates += stats.updates;
         self.enters += stats.enters;
-        for tally in [&mut self.whole, &mut self.period] {
-            tally.ticks += 1;
-            if stats.viewers > 0 {
+        if stats.viewers > 0 {
+            for tally in [&mut self.whole, &mut self.period] {
                 record(&mut tally.server_nanoseconds, time.as_nanos() as u64);
             }
         }
+    }
+
+    pub(super) fn end_tick(&mut self) {
+        self.whole.ticks += 1;
+        self.period.ticks += 1;
         if self.period.ticks == self.ticks_per_period {
             self.end_period();
         }
@@ -140,17 +135,14 @@ impl Meter {
     fn end_period(&mut self) {
         let tally = std::mem::replace(&mut self.period, Tally::new());
         let pair = |measured: bool, usual: f64, bad: f64| measured.then_some([usual as f32, bad as f32]);
-        let has_clients = tally.client_ticks > 0;
+        let (has_clients, has_errors) = (tally.client_ticks > 0, !tally.error_micrometres.is_empty());
         let middle = self.whole.ticks as f64 - (tally.ticks + 1) as f64 / 2.0;
         self.periods.push(Period {
             time: (middle / self.tick_rate) as f32,
-            bytes: pair(has_clients, tally.per_client_tick(tally.sliding_bytes), tally.peak_bytes as f64),
+            bytes: None,
             held: pair(has_clients, tally.per_client_tick(tally.held), tally.most_held as f64),
-            error: pair(
-                !tally.error_micrometres.is_empty(),
-                tally.error_metres(0.5),
-                tally.error_metres(0.99),
-            ),
+            error: pair(has_errors, tally.error_metres(0.5), tally.error_metres(0.99)),
+            yaw_error: pair(has_errors, tally.yaw_error_degrees(0.5), tally.yaw_error_degrees(0.99)),
             tick: pair(has_clients, tally.server_ms(0.5), tally.server_ms(0.99)),
         });
     }
@@ -159,22 +151,27 @@ impl Meter {
         if self.period.ticks > 0 {
             self.end_period();
         }
+        for (period, rates) in self.periods.iter_mut().zip(&self.rates) {
+            period.bytes = rates.mean_and_peak();
+        }
         let whole = &self.whole;
-        let mean_rate = whole.per_client_tick(whole.bytes) * self.tick_rate;
+        let mean_rate = whole.per_client_tick(self.bytes) * self.tick_rate;
         let figures = Figures {
             entities,
             viewers,
             ticks: whole.ticks,
             updates: self.updates,
-            bytes: whole.bytes,
-            bytes_per_update: ratio(whole.bytes, self.updates),
+            bytes: self.bytes,
+            bytes_per_update: ratio(self.bytes, self.updates),
             bytes_per_client_second: mean_rate,
             // Clients that stay for only part of a second fill no window, however fast they are sent bytes.
-            peak_bytes_per_client_second: whole.peak_bytes.max(mean_rate.ceil() as u64),
+            peak_bytes_per_client_second: self.most_bytes_in_a_second.max(mean_rate.ceil() as u64),
             enters_per_client_second: whole.per_client_tick(self.enters) * self.tick_rate,
             mean_held: whole.per_client_tick(whole.held),
             error_p50_m: whole.error_metres(0.5),
             error_p99_m: whole.error_metres(0.99),
+            yaw_error_p50_deg: whole.yaw_error_degrees(0.5),
+            yaw_error_p99_deg: whole.yaw_error_degrees(0.99),
             server_ms_per_tick: whole.server_ms(0.5),
         };
         (figures, self.periods)

@@ -2,6 +2,7 @@
 //!
 //! This is not built on `sim::Rig`, because that steps both ends at once and the server must be timed alone.
 
+use std::f32::consts::{PI, TAU};
 use std::time::{Duration, Instant};
 
 use glam::DVec3;
@@ -12,14 +13,13 @@ use sightline::{Config, Server};
 use super::args::LinkArgs;
 use super::connection::Connection;
 use super::crowd::{self, Actor, Crowd, track_of};
+use super::frames::{Frames, Moment};
 use super::meter::Meter;
 use crate::failure::Failure;
 use crate::trace::Trace;
 
 /// Each client keeps the recent poses of all that it holds, so more would exhaust memory.
 const CLIENTS_LIMIT: u64 = 25_000;
-/// About how many views, each of one client on one tick, the error is measured in.
-const ERROR_SAMPLES: u64 = 50_000;
 /// With fewer updates in a tick, waking other threads takes longer than decoding on this one.
 const UPDATES_WORTH_THREADS: u64 = 5_000;
 
@@ -34,9 +34,9 @@ pub(super) struct Simulation<'a> {
     conditions: Conditions,
     link_seeds: fastrand::Rng,
     meter: Meter,
-    /// Views are drawn at random, since a regular stride would keep step with the send intervals.
-    error_lottery: fastrand::Rng,
-    views_per_error_sample: u64,
+    frames: Frames,
+    /// The tick that is being played.
+    tick: u64,
 }
 
 impl<'a> Simulation<'a> {
@@ -54,7 +54,7 @@ impl<'a> Simulation<'a> {
                 "{clients} viewers at once is past the limit of {CLIENTS_LIMIT}; choose fewer with --viewers N"
             )));
         }
-        let views: u64 = pawns().map(|part| part.ticks.end - part.ticks.start).sum();
+        let client_ticks = pawns().map(|part| part.ticks.end - part.ticks.start).sum();
         Ok(Self {
             trace,
             server: Server::new(config).map_err(|error| Failure::Input(error.to_string()))?,
@@ -64,20 +64,40 @@ impl<'a> Simulation<'a> {
             conditions: link.conditions(),
             link_seeds: fastrand::Rng::with_seed(link.seed),
             meter: Meter::new(trace.ticks(tick_rate), tick_rate),
-            error_lottery: fastrand::Rng::with_seed(0),
-            views_per_error_sample: views.div_ceil(ERROR_SAMPLES),
+            frames: Frames::new(tick_rate, client_ticks),
+            tick: 0,
         })
     }
 
     /// Plays `tick`, which must be the next. On a perfect link, clients have it when this returns.
     pub(super) fn play(&mut self, tick: u64) -> Result<(), Failure> {
-        let mut play = || {
-            self.stage(tick)?;
-            self.serve(tick)
-        };
-        play().map_err(|error| {
-            Failure::Run(format!("the replay failed at {:.3} s: {error}", self.time_of(tick)))
-        })
+        self.tick = tick;
+        self.frames.plan(tick);
+        self.stage(tick).and_then(|()| self.serve(tick)).map_err(|error| self.failure(&error))
+    }
+
+    /// Has every client draw at `now`, which must be before the next tick.
+    pub(super) fn draw(&mut self, now: Duration) -> Result<(), Failure> {
+        self.run_until(now)?;
+        self.connections.iter_mut().for_each(|connection| connection.draw(now));
+        Ok(())
+    }
+
+    /// Plays what is left before the next tick.
+    pub(super) fn end_tick(&mut self) -> Result<(), Failure> {
+        self.run_until(self.next_tick())?;
+        self.meter.end_tick();
+        Ok(())
+    }
+
+    pub(super) fn next_tick(&self) -> Duration {
+        Duration::from_secs(self.tick + 1) / self.server.config().tick_rate
+    }
+
+    /// The seconds into the trace of a moment on the server's clock, which is in ticks.
+    pub(super) fn trace_time(&self, server_tick: f64) -> f64 {
+        let first_server_tick = (self.server.world().tick() - self.tick) as f64;
+        (server_tick - first_server_tick) / f64::from(self.server.config().tick_rate)
     }
 
     pub(super) fn time_of(&self, tick: u64) -> f64 {
@@ -137,33 +157,53 @@ impl<'a> Simulation<'a> {
             let index = self.connections.partition_point(|connection| connection.viewer < payload.viewer);
             self.connections[index].send(now, payload);
         }
-        let stats = self.server.stats();
-        let run_client = |connection: &mut Connection| connection.run_client(now);
-        if stats.updates >= UPDATES_WORTH_THREADS {
-            self.connections.par_iter_mut().try_for_each(run_client)?;
-        } else {
-            self.connections.iter_mut().try_for_each(run_client)?;
+        self.meter.server(server_time, &self.server.stats());
+        self.run_frame(now)?;
+        for connection in &mut self.connections {
+            self.meter.client(&connection.answer(now, &mut self.server)?);
         }
-        for index in 0..self.connections.len() {
-            self.meter.client(&self.connections[index].end_tick(now, &mut self.server)?);
-            if self.error_lottery.u64(..self.views_per_error_sample) == 0 {
-                self.measure_error(index, tick);
-            }
-        }
-        self.meter.end_tick(server_time, &stats);
         Ok(())
     }
 
-    /// Compares each replica of one client with the trace, at the moment that the replica is drawn for.
-    fn measure_error(&mut self, connection: usize, tick: u64) {
-        let first_server_tick = (self.server.world().tick() - tick) as f64;
-        let tick_rate = f64::from(self.server.config().tick_rate);
-        let trace_time = |server_tick: f64| (server_tick - first_server_tick) / tick_rate;
-        for replica in self.connections[connection].client.replicas() {
-            let life = self.trace.tracks[track_of(replica.net_id())]
-                .life_at(trace_time(replica.latest_tick() as f64));
-            let truth = life.pose_at(trace_time(replica.render_time().ticks()));
-            self.meter.error(DVec3::from(truth.position).distance(replica.pose().position.into()));
+    fn run_until(&mut self, end: Duration) -> Result<(), Failure> {
+        while let Some((now, moment)) = self.frames.next_due(end) {
+            match moment {
+                Moment::Frame => self.run_frame(now).map_err(|error| self.failure(&error))?,
+                Moment::Look => self.measure_errors(now),
+            }
         }
+        Ok(())
+    }
+
+    fn run_frame(&mut self, now: Duration) -> sightline::Result<()> {
+        let run = |connection: &mut Connection| connection.run_frame(now);
+        if self.server.stats().updates >= UPDATES_WORTH_THREADS {
+            self.connections.par_iter_mut().try_for_each(run)
+        } else {
+            self.connections.iter_mut().try_for_each(run)
+        }
+    }
+
+    /// Compares what some clients draw at `now` with the trace, at the moment that each replica is drawn for.
+    fn measure_errors(&mut self, now: Duration) {
+        for index in 0..self.connections.len() {
+            if !self.frames.picks_client() {
+                continue;
+            }
+            self.connections[index].draw(now);
+            for replica in self.connections[index].client.replicas() {
+                let track = &self.trace.tracks[track_of(replica.net_id())];
+                let life = track.life_at(self.trace_time(replica.latest_tick() as f64));
+                let (truth, drawn) =
+                    (life.pose_at(self.trace_time(replica.render_time().ticks())), replica.pose());
+                let turn = (drawn.rotation.yaw() - truth.rotation.yaw() + PI).rem_euclid(TAU) - PI;
+                self.meter
+                    .error(DVec3::from(truth.position).distance(drawn.position.into()), turn.abs().into());
+            }
+        }
+    }
+
+    fn failure(&self, error: &sightline::Error) -> Failure {
+        Failure::Run(format!("the replay failed at {:.3} s: {error}", self.time_of(self.tick)))
     }
 }

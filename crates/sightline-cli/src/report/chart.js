@@ -1,5 +1,5 @@
 // One measure over time, as its usual value and its bad case.
-/* global select, blankCanvas, colour, roundStep, lastAtOrBefore, formatClock */
+/* global select, blankCanvas, colour, roundStep, lastAtOrBefore, formatClock, linearAxis, logarithmicAxis */
 /* exported Chart */
 
 /**
@@ -8,6 +8,7 @@
  * @property {string} title
  * @property {[usual: string, bad: string]} names
  * @property {(value: number) => string} format
+ * @property {number} [least] The least value worth telling from 0. With it, the axis is logarithmic.
  */
 
 const MARGIN = { left: 66, right: 16, top: 8, bottom: 22 };
@@ -25,9 +26,8 @@ class Chart {
     this.subject = subject;
     this.periods = periods;
     this.duration = Math.max(0.1, periods[0].time + periods[periods.length - 1].time);
-    const highest = Math.max(...periods.flatMap((period) => period[subject.measure] ?? 0));
-    this.gridStep = roundStep((highest || 4) / 4);
-    this.gridLines = Math.max(1, Math.ceil(highest / this.gridStep));
+    const values = periods.flatMap((period) => period[subject.measure] ?? []);
+    this.axis = subject.least ? logarithmicAxis(values, subject.least) : linearAxis(values);
     this.readouts = SERIES.map((series) => select(`.${series}`, HTMLElement, card));
     this.canvas = select("canvas", HTMLCanvasElement, card);
     this.canvas.ariaLabel = `Chart: ${subject.title}`;
@@ -44,13 +44,11 @@ class Chart {
     const { pen, width, height } = blankCanvas(this.canvas);
     const [right, floor] = [width - MARGIN.right, height - MARGIN.bottom];
     const x = (/** @type {number} */ at) => MARGIN.left + (at / this.duration) * (right - MARGIN.left);
-    const y = (/** @type {number} */ value) =>
-      floor - (value / this.gridStep / this.gridLines) * (floor - MARGIN.top);
+    const y = (/** @type {number} */ value) => floor - this.axis.share(value) * (floor - MARGIN.top);
 
     pen.textBaseline = "middle";
     pen.textAlign = "right";
-    for (let line = 0; line <= this.gridLines; line++) {
-      const value = line * this.gridStep;
+    for (const value of this.axis.lines) {
       pen.fillStyle = colour("line");
       pen.fillRect(MARGIN.left, Math.round(y(value)), right - MARGIN.left, 1);
       pen.fillStyle = colour("quiet");

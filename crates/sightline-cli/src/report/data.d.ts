@@ -3,7 +3,7 @@
 type Pair = [usual: number, bad: number];
 type Dot = [entity: number, x: number, z: number];
 type Layer = "truth" | "full_rate" | "thinned" | "markers";
-type Measure = "bytes" | "held" | "error" | "tick";
+type Measure = "bytes" | "held" | "error" | "yaw_error" | "tick";
 
 type Period = { time: number } & Record<Measure, Pair | null>;
 

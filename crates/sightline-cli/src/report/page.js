@@ -4,6 +4,9 @@
 /** @type {ReportData} */
 const report = JSON.parse(select("#data", HTMLScriptElement).text);
 
+/** @type {[string, string]} */
+const PERCENTILES = ["median", "99th percentile"];
+
 /** @type {ChartSubject[]} */
 const SUBJECTS = [
   {
@@ -13,8 +16,15 @@ const SUBJECTS = [
     format: (bytes) => (bytes < 1000 ? `${formatNumber(bytes)} B/s` : `${formatNumber(bytes / 1000)} kB/s`),
   },
   { measure: "held", title: "Held entities", names: ["mean", "most"], format: formatNumber },
-  { measure: "error", title: "Position error", names: ["median", "99th percentile"], format: formatMetres },
-  { measure: "tick", title: "Server tick time", names: ["median", "99th percentile"], format: formatMilliseconds },
+  { measure: "error", title: "Position error", names: PERCENTILES, format: formatMetres, least: 0.001 },
+  {
+    measure: "yaw_error",
+    title: "Yaw error",
+    names: PERCENTILES,
+    format: (degrees) => `${formatNumber(degrees)}°`,
+    least: 0.1,
+  },
+  { measure: "tick", title: "Server tick time", names: PERCENTILES, format: formatMilliseconds, least: 0.001 },
 ];
 
 /**

@@ -3,6 +3,7 @@
 mod bench;
 mod config;
 mod demo;
+mod drawn;
 mod explain;
 mod mesh;
 mod network;

@@ -54,6 +54,7 @@ fn an_output_path_that_cannot_work_is_refused_before_the_run() {
     scratch.assert_refused("replay trace.csv --seen .", &["directory"]);
     scratch.assert_refused("replay trace.csv --seen ./trace.csv", &["--seen", "overwrite"]);
     scratch.assert_refused("replay trace.csv --seen out --report out", &["--report", "overwrite"]);
+    scratch.assert_refused("replay trace.csv --seen out --drawn out", &["--drawn", "overwrite"]);
     assert_eq!(scratch.read("trace.csv"), PAIR);
     assert_eq!(fs::read_dir(scratch.path("")).unwrap().count(), 1);
 }
@@ -89,6 +90,17 @@ fn the_report_stands_alone_and_shows_entities_coming_and_going() {
     let [at_the_gate, in_the_market, leaving] = [5, held.len() / 2, held.len() - 1].map(|frame| held[frame]);
     assert!(in_the_market > 3 * at_the_gate.max(leaving), "{at_the_gate}, {in_the_market}, {leaving}");
     assert!(data["periods"][20]["bytes"][0].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn the_bytes_chart_gives_the_rate_from_a_clients_first_tick_however_briefly_it_stays() {
+    for seconds in [0.5, 5.0] {
+        let (_, data) = report(&format!("t,id,x,y\n0,a,0,0\n{seconds},a,{},0\n", seconds * 5.0), "");
+        let means: Vec<f64> =
+            data["periods"].as_array().unwrap().iter().map(|at| at["bytes"][0].as_f64().unwrap()).collect();
+        let steady = *means.last().unwrap();
+        assert!(steady > 0.0 && means.iter().all(|mean| (0.9..1.5).contains(&(mean / steady))), "{means:?}");
+    }
 }
 
 #[test]

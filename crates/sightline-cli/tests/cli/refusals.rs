@@ -141,7 +141,8 @@ fn a_gzip_bomb_is_refused_before_it_is_unpacked() {
 #[test]
 fn a_senseless_flag_is_named() {
     let flags = "--loss=1.5 --loss=nan --latency-ms=-1 --jitter-ms=1e30 --fps=0 --unit=furlong --up=x --gap=-1 \
-                 --viewers=0 --viewers=some --seen-every=0 --columns=t,id,x --columns=t,id,x,x --columns=t,id=a";
+                 --viewers=0 --viewers=some --seen-every=0 --drawn-rate=0 --drawn-rate=inf --drawn-from=-1 \
+                 --columns=t,id,x --columns=t,id,x,x --columns=t,id=a";
     for flag in flags.split(' ') {
         assert_refused(ending_in(""), flag, &[flag.split_once('=').unwrap().0]);
     }

@@ -19,7 +19,7 @@ fn json_is_one_object_with_the_documented_keys() {
     let figures: serde_json::Map<_, _> = serde_json::from_slice(&output.stdout).unwrap();
     let keys = "entities viewers ticks updates bytes bytes_per_update bytes_per_client_second \
                 peak_bytes_per_client_second enters_per_client_second mean_held error_p50_m error_p99_m \
-                server_ms_per_tick";
+                yaw_error_p50_deg yaw_error_p99_deg server_ms_per_tick";
     assert!(figures.keys().eq(keys.split(' ')), "{figures:?}");
     assert!(figures.values().all(|value| value.is_number()), "{figures:?}");
     assert!(output.stderr.is_empty());
@@ -58,6 +58,27 @@ fn the_figures_agree_with_each_other_and_with_the_trace() {
     assert!((played.figure("mean_held") - 1.67).abs() < 0.02);
     assert!(played.figure("peak_bytes_per_client_second") > played.figure("bytes_per_client_second"));
     assert!(played.figure("error_p99_m") < 0.05);
+}
+
+#[test]
+fn a_dodge_between_two_ticks_counts_as_error() {
+    let rows = (0..=100).map(|step| format!("{},a,{},0\n", f64::from(step) / 10.0, step % 2 * 2));
+    let played = replay(format!("t,id,x,y\n{}", rows.collect::<String>()), "--set tick_rate=5");
+    let [median, worst] = ["error_p50_m", "error_p99_m"].map(|key| played.figure(key));
+    assert!((0.8..1.2).contains(&median) && (1.9..2.01).contains(&worst), "{}", played.figures);
+}
+
+#[test]
+fn a_glance_between_two_ticks_counts_as_yaw_error_and_crossing_the_seam_does_not() {
+    let yaw_error = |yaw: fn(u32) -> f64| {
+        let rows = (0..=100).map(|step| format!("{},a,0,0,{}\n", f64::from(step) / 10.0, yaw(step)));
+        replay(format!("t,id,x,y,yaw\n{}", rows.collect::<String>()), "--set tick_rate=5")
+            .figure("yaw_error_p99_deg")
+    };
+    let glancing = yaw_error(|step| f64::from(step % 2));
+    assert!((55.0..59.0).contains(&glancing), "{glancing}");
+    let turning = yaw_error(|step| f64::from(step) / 10.0 - 5.0);
+    assert!(turning < 3.0, "{turning}");
 }
 
 #[test]

@@ -1,0 +1,63 @@
+//! What happens between ticks: clients run frames, and some are looked at to measure their error.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+/// Clients run at least this many frames a second, evenly spaced, and one on every tick.
+const FRAME_RATE: u32 = 60;
+/// About how many views, each of one client at one moment, the error is measured in.
+const ERROR_SAMPLES: u64 = 100_000;
+
+pub(super) enum Moment {
+    Frame,
+    Look,
+}
+
+/// Looks are random in time and in viewer, since a regular stride would keep step with the ticks and the send
+/// intervals, and never see what happens between them.
+pub(super) struct Frames {
+    tick_rate: u32,
+    per_tick: u32,
+    /// What is left of this tick, in order.
+    agenda: VecDeque<(Duration, Moment)>,
+    lottery: fastrand::Rng,
+    views_per_sample: u64,
+}
+
+impl Frames {
+    /// For a replay whose clients stay for `client_ticks` in all.
+    pub(super) fn new(tick_rate: u32, client_ticks: u64) -> Self {
+        let per_tick = FRAME_RATE.div_ceil(tick_rate);
+        let views_per_sample = (client_ticks * u64::from(per_tick)).div_ceil(ERROR_SAMPLES);
+        Self {
+            tick_rate,
+            per_tick,
+            agenda: VecDeque::new(),
+            lottery: fastrand::Rng::with_seed(0),
+            views_per_sample,
+        }
+    }
+
+    /// Plans what follows the frame on `tick`: the other frames, and a look at some moment after each.
+    pub(super) fn plan(&mut self, tick: u64) {
+        let rate = self.tick_rate * self.per_tick;
+        for frame in 0..u64::from(self.per_tick) {
+            let start = Duration::from_secs(tick * u64::from(self.per_tick) + frame) / rate;
+            if frame > 0 {
+                self.agenda.push_back((start, Moment::Frame));
+            }
+            let wait = Duration::from_nanos(self.lottery.u64(..1_000_000_000 / u64::from(rate)));
+            self.agenda.push_back((start + wait, Moment::Look));
+        }
+    }
+
+    pub(super) fn next_due(&mut self, now: Duration) -> Option<(Duration, Moment)> {
+        self.agenda.front().filter(|(time, _)| *time <= now)?;
+        self.agenda.pop_front()
+    }
+
+    /// Whether a look takes in the next client.
+    pub(super) fn picks_client(&mut self) -> bool {
+        self.lottery.u64(..self.views_per_sample) == 0
+    }
+}
