@@ -1,5 +1,6 @@
 //! The tick: it runs the stages for every viewer, and collects what they produce.
 
+mod absence;
 mod class_bytes;
 mod courier;
 mod delivery;
@@ -23,8 +24,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use hashbrown::HashMap;
 use rayon::prelude::*;
 
+use self::absence::Absence;
 pub use self::explain::{Explanation, MarkerStatus, Reason, Relevance, Tier};
 pub use self::inbox::{ClientMessage, Input};
 use self::outbox::Outbox;
@@ -49,6 +52,7 @@ pub struct Server {
     serial: u64,
     world: World,
     viewers: Viewers,
+    absences: HashMap<ViewerId, Absence>,
     /// One for each shard of viewers.
     outboxes: Vec<Outbox>,
     /// As many as threads have ever worked at once.
@@ -78,6 +82,7 @@ impl Server {
             welcome: Welcome { tick_rate, classes: classes.collect() },
             world,
             viewers: Viewers::default(),
+            absences: HashMap::new(),
             outboxes: Vec::new(),
             scratches: Mutex::default(),
             census: Mutex::default(),
@@ -174,6 +179,7 @@ impl Server {
         for viewer in self.viewers.iter_mut() {
             viewer.schedule.set_override(&self.world, &viewer.interest, entity, None);
         }
+        self.absences.values_mut().for_each(|absence| _ = absence.intervals.remove(&entity));
         Ok(())
     }
 

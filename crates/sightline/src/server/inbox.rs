@@ -114,6 +114,10 @@ impl Inbox {
         Ok(())
     }
 
+    pub(super) fn has_messages(&self) -> bool {
+        !self.messages.is_empty()
+    }
+
     pub(super) fn next_input(&mut self) -> Option<Input> {
         self.inputs.pop_front().inspect(|input| self.applied = input.number)
     }

@@ -181,6 +181,10 @@ impl Schedule {
         }
     }
 
+    pub(crate) fn take_overrides(&mut self) -> HashMap<Entity, (u8, Origin)> {
+        std::mem::take(&mut self.overrides)
+    }
+
     fn apply_bands(&mut self, frame: &Frame<'_>, interest: &Interest, verdict: &Verdict) {
         let banded = frame.world.classes.iter().enumerate().filter(|(_, class)| !class.bands.is_empty());
         for (id, class) in banded {
