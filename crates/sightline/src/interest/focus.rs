@@ -81,10 +81,14 @@ impl Eye {
 
     #[inline]
     pub(crate) fn distance_squared(&self, position: [f64; 3]) -> f32 {
-        let nearest = [0, 1, 2].map(|axis| {
+        distance_squared(position, self.nearest_to(position)) as f32
+    }
+
+    #[inline]
+    pub(super) fn nearest_to(&self, position: [f64; 3]) -> [f64; 3] {
+        [0, 1, 2].map(|axis| {
             let at_least = if position[axis] < self.min[axis] { self.min[axis] } else { position[axis] };
             if at_least > self.max[axis] { self.max[axis] } else { at_least }
-        });
-        distance_squared(position, nearest) as f32
+        })
     }
 }

@@ -55,11 +55,12 @@ impl View {
             None => eyes.extend(pawn.map(Eye::at)),
             Some(foci) => eyes.extend(foci.iter().filter_map(|focus| focus.eye(pawn))),
         }
-        if let (Some(hint), Some(pawn)) = (self.camera_hint, pawn)
+        if let Some(hint) = self.camera_hint
             && camera_reach > 0.0
+            && let Some(from) = pawn.or_else(|| Some(eyes.first()?.nearest_to(hint)))
         {
-            let share = (camera_reach / distance_squared(hint, pawn).sqrt()).min(1.0);
-            eyes.push(Eye::at([0, 1, 2].map(|axis| pawn[axis] + (hint[axis] - pawn[axis]) * share)));
+            let share = (camera_reach / distance_squared(hint, from).sqrt()).min(1.0);
+            eyes.push(Eye::at([0, 1, 2].map(|axis| from[axis] + (hint[axis] - from[axis]) * share)));
         }
     }
 }

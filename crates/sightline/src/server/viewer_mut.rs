@@ -66,7 +66,8 @@ impl<'a> ViewerMut<'a> {
     }
 
     /// Adds a focus where the client says that its camera is, clamped to `interest.camera_reach` from
-    /// the pawn. [`Client::set_camera_hint`](crate::Client::set_camera_hint) arrives here.
+    /// the pawn, or from a spectator's first focus. [`Client::set_camera_hint`](crate::Client::set_camera_hint)
+    /// arrives here.
     pub fn set_camera_hint(&mut self, position: Option<[f64; 3]>) -> Result<()> {
         position.map_or(Ok(()), check_position)?;
         self.viewer.interest.view.camera_hint = position;

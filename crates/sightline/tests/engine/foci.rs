@@ -92,7 +92,21 @@ fn a_camera_hint_is_clamped_to_sixty_metres_from_the_pawn() -> Outcome {
 }
 
 #[test]
-fn a_camera_hint_shows_a_client_without_a_pawn_nothing() -> Outcome {
+fn a_spectators_camera_hint_is_clamped_to_sixty_metres_from_its_first_focus() -> Outcome {
+    for first in [Focus::point(east(1000.0)), Focus::cuboid(east(900.0), east(1000.0))] {
+        let mut scene = Scene::new();
+        let [within_reach, too_far, spied_on] = [1179.0, 1181.0, 5000.0].map(|at| scene.at(at));
+        scene.viewer = scene.join(None)?;
+        scene.settings().set_foci(&[first, Focus::point(east(4850.0))])?;
+        scene.own_client().set_camera_hint(Some(east(5000.0)))?;
+        scene.ticks(PASS + 2);
+        assert_eq!([within_reach, too_far, spied_on].map(|it| scene.sees(it)), [true, false, false]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_camera_hint_shows_a_client_without_a_pawn_or_a_focus_nothing() -> Outcome {
     let mut scene = Scene::new();
     let spectator = scene.join(None)?;
     scene.client_mut(spectator).set_camera_hint(Some(east(0.0)))?;

@@ -94,9 +94,11 @@ impl<'a> Rules<'a> {
         let placed = viewer.foci.iter().filter_map(|focus| {
             focus.corners.or(pawn.map(|at| (at, at))).map(|(low, high)| (low, high, focus.scale))
         });
-        let camera = viewer.camera_hint.zip(pawn).map(|(hint, pawn)| {
-            let share = (config.interest.camera_reach / distance(hint, pawn)).min(1.0);
-            let at = [0, 1, 2].map(|axis| pawn[axis] + (hint[axis] - pawn[axis]) * share);
+        let tether = pawn.map(|at| (at, at, 1.0)).or(placed.clone().next());
+        let camera = viewer.camera_hint.zip(tether).map(|(hint, (low, high, _))| {
+            let from = [0, 1, 2].map(|axis| hint[axis].clamp(low[axis], high[axis]));
+            let share = (config.interest.camera_reach / distance(hint, from)).min(1.0);
+            let at = [0, 1, 2].map(|axis| from[axis] + (hint[axis] - from[axis]) * share);
             (at, at, 1.0)
         });
         Self { model, viewer, config, foci: placed.chain(camera).collect() }
