@@ -37,8 +37,9 @@ pub struct Cluster<G> {
 
 impl<G: Game> Cluster<G> {
     /// A mesh without nodes, whose leases last `lease`.
-    pub fn new(config: MeshConfig, lease: Duration, seed: u64) -> Result<Self> {
+    pub fn new(mut config: MeshConfig, lease: Duration, seed: u64) -> Result<Self> {
         config.validate()?;
+        config.engine = config.engine.seeded(seed);
         Ok(Self {
             config,
             control: LocalControl::new(lease),

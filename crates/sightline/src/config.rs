@@ -44,6 +44,8 @@ settings! {
         parallel: bool = true,
         /// The instruction set of the vector loops. The output is the same.
         simd: Simd = Simd::Auto,
+        /// Makes assigned net ids repeatable, for tests. With 0 their order is secret, and new on every run.
+        net_id_seed: u32 = 0,
         /// Who holds what.
         interest: InterestConfig = InterestConfig::default(),
         /// Who wins a place when a budget is full.
@@ -72,7 +74,7 @@ settings! {
         budget: u32 = 200,
         /// Passes per viewer per second, and at most one per tick.
         pass_rate: u32 = 4,
-        /// How far from its pawn a client's camera hint may look from. 0 ignores hints.
+        /// How far a camera hint may be from the pawn, or a spectator's from its first focus. 0 ignores hints.
         camera_reach: f64 = 60.0,
     }
 }
@@ -156,5 +158,17 @@ settings! {
         rate: f64 = 1.0,
         /// How many markers one viewer gets, nearest first.
         max_markers: u32 = 64,
+    }
+}
+
+impl Config {
+    /// For a simulation: unless `net_id_seed` is set, it comes from the simulation's own seed.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn seeded(mut self, seed: u64) -> Self {
+        if self.net_id_seed == 0 {
+            self.net_id_seed = fastrand::Rng::with_seed(seed).u32(1..);
+        }
+        self
     }
 }

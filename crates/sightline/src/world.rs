@@ -14,6 +14,7 @@ mod guard;
 mod history;
 mod motion;
 mod nearest;
+mod net_ids;
 mod properties;
 mod sheet;
 mod snapshot;
@@ -40,6 +41,7 @@ use self::motion::Quantised;
 pub(crate) use self::motion::{GENERATIONS, Generations, Motion, Survey};
 pub use self::nearest::NearestPlayer;
 use self::nearest::Players;
+use self::net_ids::NetIdSequence;
 pub(crate) use self::properties::{far_period, range_for_host};
 pub use self::snapshot::Snapshot;
 pub use self::source::{Ending, Source, Written};
@@ -97,7 +99,7 @@ pub struct World {
     players: Players,
 
     by_net_id: HashMap<NetId, Row>,
-    next_net_id: NetId,
+    fresh_net_ids: NetIdSequence,
     touched: Vec<Row>,
     /// Root carriers whose families need refreshing.
     shaken: Vec<Row>,
@@ -154,6 +156,7 @@ impl World {
             classes: Class::table(&config),
             motion: Motion::new(config.tick_rate),
             history: History::new((config.rewind_history * f64::from(config.tick_rate)).ceil() as u64),
+            fresh_net_ids: NetIdSequence::new(config.net_id_seed),
             config,
             tick: 0,
             bodies: Vec::new(),
@@ -180,7 +183,6 @@ impl World {
             changed_owners: Vec::new(),
             players: Players::default(),
             by_net_id: HashMap::new(),
-            next_net_id: NetId::FIRST,
             touched: Vec::new(),
             shaken: Vec::new(),
             restated: Vec::new(),

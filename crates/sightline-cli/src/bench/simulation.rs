@@ -21,7 +21,7 @@ pub(super) struct Simulation {
 
 impl Simulation {
     pub(super) fn new(args: &BenchArgs, config: Config) -> Result<Self> {
-        let mut server = Server::new(config)?;
+        let mut server = Server::new(config.seeded(0))?;
         let game = Game::start(args, &mut server)?;
         let players = Players::new(&game.join_players(&mut server)?);
         Ok(Self { server, game, players, ticks: 0 })

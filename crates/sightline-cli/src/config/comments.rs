@@ -21,6 +21,7 @@ pub(super) fn about(key: &str) -> Option<&'static str> {
         "simd" => {
             "The instruction set: auto, scalar, sse2, sse4, avx2, avx512 or neon. The output is the same."
         }
+        "net_id_seed" => "Makes assigned net ids repeatable, for tests. With 0 their order is secret.",
 
         "interest" => "Who holds what.",
         "interest.radius" => "The range of entities without a class. inf is unlimited.",
@@ -29,7 +30,7 @@ pub(super) fn about(key: &str) -> Option<&'static str> {
         "interest.budget" => "How many entities without a class one viewer holds. 0 is unlimited.",
         "interest.pass_rate" => "How many times a second each viewer's held set is worked out again.",
         "interest.camera_reach" => {
-            "How far from its pawn a client's camera hint may look from. 0 ignores hints."
+            "How far a camera hint may be from the pawn, or a spectator's from its first focus. 0 ignores hints."
         }
 
         "relevance" => "Who wins a place when a budget is full. The scores add up.",

@@ -31,7 +31,7 @@ impl Rig {
     /// A rig whose links have `conditions` in both directions, and whose clock starts at 0.
     pub fn new(config: Config, conditions: Conditions, seed: u64) -> Result<Self> {
         conditions.check()?;
-        let (server, seeds) = (Server::new(config)?, fastrand::Rng::with_seed(seed));
+        let (server, seeds) = (Server::new(config.seeded(seed))?, fastrand::Rng::with_seed(seed));
         Ok(Self { server, connections: BTreeMap::new(), conditions, seeds, start: Duration::ZERO, steps: 0 })
     }
 

@@ -48,9 +48,9 @@ impl Source {
         Ok(Self { world: World::new(config) })
     }
 
-    /// Makes assigned net ids count from `first`, so that those of several sources don't meet.
+    /// Assigns net ids among the 2³⁴ numbers from `first` on, so that those of several sources don't meet.
     pub fn assign_net_ids_from(&mut self, first: NetId) {
-        self.world.next_net_id = first;
+        self.world.fresh_net_ids.first = first.get();
     }
 
     /// The entities.

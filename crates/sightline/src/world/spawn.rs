@@ -29,7 +29,7 @@ impl Spawn {
         Self { pose: pose.into(), ..Self::default() }
     }
 
-    /// Gives it the game's own net id. Otherwise it gets the next free one, counting from 1.
+    /// Gives it the game's own net id. Otherwise it gets a free one from 2³⁴ to 2³⁵, in a secret order.
     pub fn net_id(self, net_id: NetId) -> Self {
         Self { net_id: Some(net_id), ..self }
     }
@@ -102,7 +102,7 @@ impl World {
         let net_id = match net_id {
             Some(net_id) if self.by_net_id.contains_key(&net_id) => return Err(Error::NetIdInUse(net_id)),
             Some(net_id) => net_id,
-            None => self.assign_net_id(),
+            None => self.fresh_net_ids.assign(|net_id| self.by_net_id.contains_key(&net_id)),
         };
 
         let row = self.free.pop().unwrap_or_else(|| self.push_row());
@@ -155,16 +155,6 @@ impl World {
         self.touch(row, Touch::CHANGED);
         self.retired.push(row);
         Ok(())
-    }
-
-    fn assign_net_id(&mut self) -> NetId {
-        loop {
-            let net_id = self.next_net_id;
-            self.next_net_id = NetId::new(net_id.get().wrapping_add(1)).unwrap_or(NetId::FIRST);
-            if !self.by_net_id.contains_key(&net_id) {
-                return net_id;
-            }
-        }
     }
 
     pub(super) fn push_row(&mut self) -> Row {

@@ -44,7 +44,7 @@ fn a_tower_of_a_thousand_passengers_works() -> Outcome {
 #[test]
 fn a_crew_of_a_hundred_at_rest_on_a_moving_ship_costs_one_pose_per_viewer_per_tick() {
     let mut scene = Scene::new();
-    let ship = scene.at(10.0);
+    let ship = scene.spawn(Spawn::at(east(10.0)).net_id(crate::scene::id(1)));
     let crew = scene.row_of(100, 1.0, 0.25, |sailor| sailor.aboard(ship));
     scene.player(Spawn::at(east(1.0)));
     scene.seconds(1);

@@ -10,7 +10,7 @@ const HEALTH: AttributeId = AttributeId(1);
 
 fn source() -> Source {
     let mut source = Source::new(Config::default()).unwrap();
-    source.assign_net_ids_from(NetId::new(1000).unwrap());
+    source.assign_net_ids_from(NetId::new(1 << 36).unwrap());
     source
 }
 
@@ -33,8 +33,9 @@ fn a_source_lists_what_was_written_until_it_ticks() {
     source.world_mut().teleport(jumper, [9.0; 3]).unwrap();
     source.world_mut().despawn(doomed).unwrap();
     let written: Vec<_> =
-        source.written().map(|one| (one.net_id.get(), one.moved, one.teleported, one.changed)).collect();
-    assert_eq!(written, [(1000, true, false, false), (1001, false, true, false)]);
+        source.written().map(|one| (one.net_id, one.moved, one.teleported, one.changed)).collect();
+    let [walker, jumper] = [walker, jumper].map(|entity| source.world().net_id(entity).unwrap());
+    assert_eq!(written, [(walker, true, false, false), (jumper, false, true, false)]);
     assert_eq!(source.endings().map(|one| one.entity).collect::<Vec<_>>(), [doomed]);
 }
 

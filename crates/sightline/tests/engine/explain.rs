@@ -24,7 +24,11 @@ fn an_entity_in_range_is_explained_by_its_distance_rank_and_rate() {
     let Explanation { tier, reason, distance, range, relevance, .. } = why(&scene, orc);
     assert_eq!((tier, reason), (Tier::Near, Reason::InRange { rank: 3, budget: Some(200) }));
     assert_eq!((distance, range, relevance.total.round()), (Some(60.0), 120.0, 25.0));
-    assert_says(&scene, orc, &["The viewer sees entity 4", "60 m away", "120 m", "30 Hz"]);
+    assert_says(
+        &scene,
+        orc,
+        &[&format!("The viewer sees entity {}", scene.id(orc)), "60 m away", "120 m", "30 Hz"],
+    );
 }
 
 #[test]
@@ -106,7 +110,11 @@ fn a_full_budget_is_explained_with_the_relevance_to_beat() {
     let [_, _, third] = [12.0, 24.0, 60.0].map(|metres| scene.one("wolf", metres));
     scene.tick();
     assert!(matches!(why(&scene, third).reason, Reason::OverBudget { budget: 2, .. }));
-    assert_says(&scene, third, &["wolf 4", "budget of 2", "relevance of 25", "41"]);
+    assert_says(
+        &scene,
+        third,
+        &[&format!("wolf {}", scene.id(third)), "budget of 2", "relevance of 25", "41"],
+    );
 }
 
 #[test]

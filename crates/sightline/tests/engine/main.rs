@@ -28,6 +28,7 @@ mod lifecycle;
 mod limits;
 mod markers;
 mod memory;
+mod net_ids;
 mod passes;
 mod piles;
 mod precision;

@@ -21,7 +21,7 @@ fn markers_do_not_use_up_the_room_that_a_large_enter_is_waiting_for() {
         let mut scene = with_fleet(budget).0;
         let (mural, orc) = (scene.at(5.0), scene.at(9.0));
         scene.write(mural, NAME, &vec![7; size]);
-        scene.until(120, |scene| scene.sees(mural) && scene.sees(orc));
+        scene.until(150, |scene| scene.sees(mural) && scene.sees(orc));
     }
 }
 

@@ -106,7 +106,10 @@ impl Play {
             }
             29 => world.despawn(barrel)?,
             // It enters while one of the barrel's poses is still on its way.
-            30 => self.barrel = world.spawn(Spawn::at([8.0, 0.0, 8.0]).class(world.class("ship")?))?,
+            30 => {
+                let wreck = Spawn::at([8.0, 0.0, 8.0]).net_id(NetId::new(1).unwrap());
+                self.barrel = world.spawn(wreck.class(world.class("ship")?))?;
+            }
             33 => self.server.viewer_mut(viewer)?.set_interval_with_origin(
                 ship,
                 3,
