@@ -15,9 +15,14 @@
 //! ```
 
 mod acknowledger;
+mod client_clock;
+mod connection;
 mod link;
 mod rig;
+mod ticker;
 
 pub use self::acknowledger::Acknowledger;
+pub use self::client_clock::ClientClock;
 pub use self::link::{Conditions, Link};
-pub use self::rig::Rig;
+pub use self::rig::{Rig, Turn};
+pub use self::ticker::MissedTicks;
