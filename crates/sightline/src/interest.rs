@@ -1,28 +1,32 @@
 //! Who holds what.
 //!
-//! A few times a second a *pass* ranks everything around a viewer. On the ticks between, only two
-//! things can change what it holds: news about a held entity, and a newcomer nearby.
+//! A few times a second a *pass* ranks everything around a viewer. On the ticks between, only three
+//! things can change what it holds: news about a held entity, a newcomer nearby, and an entrant whose turn has come.
 
 mod admission;
 mod authorizer;
+mod entrant;
 mod focus;
 mod held;
 mod index;
 mod lens;
 mod marks;
+mod newcomers;
 mod pass;
+mod queue;
 mod select;
 mod view;
 
 use std::time::Duration;
 
-pub(crate) use self::admission::Entrant;
 pub use self::authorizer::{Authorizer, Sight};
+pub(crate) use self::entrant::Entrant;
 pub(crate) use self::focus::Eye;
 pub use self::focus::{Focus, MAX_FOCI};
 pub(crate) use self::held::Held;
 pub(crate) use self::lens::{Claim, Identity, Lens, Memos, Standing, Zone};
 use self::pass::{Bucket, Pass, Table};
+use self::queue::Queue;
 pub(crate) use self::select::Selector;
 pub(crate) use self::view::View;
 use crate::audience::Credentials;
@@ -128,8 +132,9 @@ pub(crate) struct Interest {
     pub(crate) held: Held,
     pub(crate) identity: Identity,
     pub(crate) next_pass: u64,
-    /// Entrants were turned away by pacing. Ranking them afresh costs less than keeping a queue true.
+    /// Whether entrants that pacing turned away are waiting.
     pub(crate) backlog: bool,
+    queue: Queue,
     /// By class.
     buckets: Vec<Bucket>,
     pub(crate) view: View,
@@ -143,6 +148,7 @@ impl Interest {
             identity: Identity::of_nobody(viewer),
             next_pass: 0,
             backlog: false,
+            queue: Queue::default(),
             buckets: vec![Bucket::default(); classes],
             view,
             scanned: Vec::new(),
@@ -168,17 +174,21 @@ impl Interest {
             || self.gained_possessions(frame)
             || !verdict.boarded.is_empty();
         let catching_up = self.backlog && admitting && self.held.vacancy().is_some();
-        verdict.had_pass = wanted || tick >= self.next_pass || catching_up;
+        verdict.had_pass = wanted
+            || tick >= self.next_pass
+            || (frame.world.debuts.has_ambush() && self.is_ambushed(frame, &mut scratch.eyes))
+            || (catching_up && !self.call_waiters(frame, &mut scratch.eyes, &mut verdict.candidates));
         if verdict.had_pass {
+            verdict.candidates.clear();
             self.next_pass = next_pass(frame.world, self.identity.beat(tick));
-            self.backlog = false;
+            self.queue.clear();
             self.scanned.clear();
             self.look(frame.world, &mut scratch.eyes);
             let lens = Lens::new(frame, &self.identity, &self.view, &scratch.eyes);
             Pass::new(&lens, &mut self.held, &mut scratch.table, verdict, &mut self.scanned)
                 .run(&mut self.buckets);
-        } else if !self.backlog {
-            self.test_newcomers(frame, &mut scratch.eyes, verdict);
+        } else {
+            self.test_newcomers(frame, &mut scratch.eyes, &mut verdict.candidates);
         }
     }
 
@@ -193,6 +203,8 @@ impl Interest {
         prefetch(self.buckets.as_slice());
         if pass {
             prefetch(self.scanned.as_slice());
+        } else {
+            self.queue.prefetch();
         }
     }
 

@@ -6,6 +6,7 @@ mod bulletins;
 mod carriers;
 mod chain_memo;
 mod commit;
+mod debuts;
 mod density;
 mod events;
 mod grid;
@@ -29,6 +30,7 @@ use self::bulletins::Bulletins;
 use self::carriers::Berth;
 pub(crate) use self::chain_memo::ChainMemo;
 use self::commit::Touch;
+use self::debuts::Debuts;
 pub(crate) use self::density::Census;
 pub(crate) use self::events::{Address, Emitted, Events, Proviso};
 pub use self::events::{Recipients, RecordedEvent, To};
@@ -75,6 +77,7 @@ pub struct World {
 
     pub(crate) grid: Grid,
     pub(crate) arrivals: Arrivals,
+    pub(crate) debuts: Debuts,
     pub(crate) owned: Groups<PlayerId>,
     pub(crate) parties: Groups<u64>,
     pub(crate) guilds: Groups<u64>,
@@ -168,6 +171,7 @@ impl World {
             states: Vec::new(),
             grid: Grid::default(),
             arrivals: Arrivals::default(),
+            debuts: Debuts::default(),
             owned: Groups::default(),
             parties: Groups::default(),
             guilds: Groups::default(),

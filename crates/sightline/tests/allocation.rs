@@ -33,7 +33,7 @@ impl Battle {
     fn new(mut config: Config) -> Result<Self> {
         // Allocations are counted on this thread alone.
         config.parallel = false;
-        let mut server = Server::new(config)?;
+        let mut server = Server::new(config.seeded(1))?;
         let fighter = |n| {
             let spawn = Spawn::at(pose(n, 0)).party(n as u64 / 5).attribute(HEALTH, 100);
             server.world_mut().spawn(spawn.attribute_for(Audience::Party, MANA, 50))

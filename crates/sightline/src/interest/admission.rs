@@ -1,84 +1,29 @@
-//! Letting entities in: the newcomers between passes, and the pacing of all enters.
+//! Letting entities in, at the pace that is allowed.
 
-use std::cmp::Ordering;
-
-use super::focus::Eye;
-use super::lens::{Claim, Standing};
-use super::{Frame, Held, Interest, Lens, Verdict};
-use crate::ids::Row;
+use super::entrant::Line;
+use super::lens::Claim;
+use super::queue::pace;
+use super::{Entrant, Held, Interest, Verdict};
 use crate::simd::prefetch;
 use crate::slots::{BLOCK, Slot};
 use crate::world::World;
-use crate::{ClassId, LeaveReason, NetId};
-
-/// An entity that a viewer should hold and doesn't yet.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Entrant {
-    pub(crate) row: Row,
-    pub(crate) net_id: NetId,
-    pub(crate) class: ClassId,
-    pub(crate) claim: Claim,
-    pub(crate) key: f32,
-    pub(crate) distance_squared: f32,
-    /// Set when it is admitted.
-    pub(crate) slot: Slot,
-}
-
-impl Entrant {
-    #[inline]
-    pub(super) fn new(
-        world: &World,
-        row: Row,
-        class: ClassId,
-        claim: Claim,
-        key: f32,
-        distance_squared: f32,
-    ) -> Self {
-        world.prefetch_enter(row);
-        Self { row, net_id: world.net_ids[row.index()], class, claim, key, distance_squared, slot: Slot(0) }
-    }
-
-    pub(super) fn assessed(world: &World, row: Row, standing: &Standing) -> Self {
-        let class = world.traits[row.index()].class;
-        Self::new(world, row, class, standing.claim, standing.key(1.0), standing.distance_squared)
-    }
-
-    /// Most relevant first. Nothing about this order depends on what the viewer may not see.
-    fn order(&self, other: &Self) -> Ordering {
-        self.claim.cmp(&other.claim).then(self.key.total_cmp(&other.key)).then(self.net_id.cmp(&other.net_id))
-    }
-}
+use crate::{ClassId, LeaveReason};
 
 /// What may still enter in this tick.
 struct Gate<F> {
     allowed: usize,
     afford: F,
+    /// It has closed for lack of bytes or slots, and not by count.
+    refused: bool,
+}
+
+impl<F> Gate<F> {
+    fn new(allowed: usize, afford: F) -> Self {
+        Self { allowed, afford, refused: false }
+    }
 }
 
 impl Interest {
-    /// Tests this tick's arrivals nearby, in the classes that have a place left.
-    #[inline]
-    pub(super) fn test_newcomers(&self, frame: &Frame<'_>, eyes: &mut Vec<Eye>, verdict: &mut Verdict) {
-        let world = frame.world;
-        let arrivals = world.arrivals.in_scope(self.identity.scope);
-        let mut wanted = arrivals.filter(|arrivals| self.has_room(world, arrivals.layer.class)).peekable();
-        if wanted.peek().is_none() {
-            return;
-        }
-        self.look(world, eyes);
-        for arrivals in wanted {
-            for eye in eyes.iter() {
-                let nearby = arrivals.around(eye.min, eye.max, arrivals.layer.reach() * eye.scale);
-                for row in nearby.filter(|&row| self.held.slot_of(row).is_none()) {
-                    let standing = Lens::new(frame, &self.identity, &self.view, eyes).assess(row);
-                    if standing.is_in_range() && self.identity.may_see(frame, row) {
-                        verdict.candidates.push(Entrant::assessed(world, row, &standing));
-                    }
-                }
-            }
-        }
-    }
-
     /// Gives slots to the most relevant candidates, for as long as the pace and `afford` allow.
     #[inline]
     pub(crate) fn admit(
@@ -88,12 +33,10 @@ impl Interest {
         afford: impl FnMut(&Entrant, &Held) -> bool,
     ) {
         if !verdict.candidates.is_empty() || !verdict.boarded.is_empty() {
-            let pace = world.config.streaming.enters_per_tick as usize;
-            self.admit_through(
-                world,
-                verdict,
-                Gate { allowed: if pace == 0 { usize::MAX } else { pace }, afford },
-            );
+            self.admit_through(world, verdict, Gate::new(pace(world), afford));
+        }
+        if std::mem::replace(&mut self.backlog, self.queue.has_backlog()) && !self.backlog {
+            self.queue.rest();
         }
         let depth = |slot| if world.has_had_passengers { world.former_depth(self.held.row(slot)) } else { 0 };
         if verdict.leaves.len() > 1 {
@@ -109,40 +52,97 @@ impl Interest {
     ) {
         self.follow_boardings(world, verdict);
         let mut candidates = std::mem::take(&mut verdict.candidates);
-        candidates.iter().filter_map(|candidate| world.state_at(candidate.row)).for_each(prefetch);
-        candidates.sort_unstable_by(Entrant::order);
-        candidates.dedup_by_key(|candidate| candidate.row);
-        candidates
-            .iter()
-            .filter_map(|candidate| world.state_at(candidate.row))
-            .for_each(|state| prefetch(state.public_sheet.bytes()));
-        for candidate in candidates.drain(..) {
-            if candidate.claim == Claim::Ranked && !verdict.had_pass && !self.has_room(world, candidate.class)
-            {
-                continue;
+        self.queue.mark_debuts(world, &mut candidates);
+        let (count, mut line) = (candidates.len(), Line::new(&mut candidates));
+        let (mut next, mut batch) = (0, self.queue.capacity(world, self.next_pass) + 8);
+        while next < count && gate.allowed > 0 {
+            let best = &line.best(next + batch)[next..];
+            let likely = &best[..best.len().min(self.queue.appetite(world))];
+            likely.iter().filter_map(|it| world.state_at(it.row)).for_each(prefetch);
+            for state in likely.iter().filter_map(|it| world.state_at(it.row)) {
+                prefetch(state.public_sheet.bytes());
             }
-            if world.has_had_passengers {
-                // It may have been brought along as a carrier, and now turns out to have won a place.
-                if let Some(slot) = self.held.slot_of(candidate.row) {
-                    self.count(slot, &candidate);
-                    continue;
-                }
-                let postponed = verdict.postponed.len();
-                if !self.bring_carriers(world, &candidate, verdict, &mut gate) {
-                    verdict.postponed.extend((verdict.postponed.len() > postponed).then_some(candidate.row));
-                    continue;
-                }
-            }
-            self.seat(candidate, verdict, &mut gate);
+            next +=
+                best.iter().take_while(|candidate| self.let_in(world, candidate, verdict, &mut gate)).count();
+            batch *= 2;
         }
+        self.queue.note(world, verdict.entrants.len(), verdict.postponed.len(), gate.refused);
+
+        if next < count {
+            let capacity = self.queue.capacity(world, self.next_pass);
+            let kept = &mut line.best(next + capacity)[next..];
+            // Their events are gone by the next tick.
+            kept.iter_mut().for_each(|it| it.is_debut = false);
+            if !verdict.had_pass {
+                // An arrival may be waiting already.
+                for entrant in &*kept {
+                    let earlier = self.queue.remove(world.handle(entrant.row));
+                    self.give_up_place(earlier.and_then(|waiter| waiter.bucket));
+                }
+            }
+            self.queue.add(world, kept, capacity);
+            self.queue.is_partial |= next + kept.len() < count;
+            candidates[next..].iter().for_each(|candidate| self.keep_place(candidate));
+        }
+        if !verdict.entrants.is_empty() && self.queue.has_backlog() {
+            self.queue.count_jump(&verdict.entrants);
+        }
+        candidates.clear();
         verdict.candidates = candidates;
+    }
+
+    /// Says whether the candidate is dealt with, or else the gate has closed on it.
+    #[inline]
+    fn let_in(
+        &mut self,
+        world: &World,
+        candidate: &Entrant,
+        verdict: &mut Verdict,
+        gate: &mut Gate<impl FnMut(&Entrant, &Held) -> bool>,
+    ) -> bool {
+        if candidate.claim == Claim::Ranked && !verdict.had_pass && !self.has_room(world, candidate.class) {
+            return true;
+        }
+        // It may have been brought along as a carrier, and now turns out to have won a place.
+        if world.has_had_passengers
+            && let Some(slot) = self.held.slot_of(candidate.row)
+        {
+            self.count(slot, candidate);
+            return true;
+        }
+        let postponed = verdict.postponed.len();
+        let has_carriers = !world.has_had_passengers || self.bring_carriers(world, candidate, verdict, gate);
+        if has_carriers && self.seat(*candidate, verdict, gate) {
+            return true;
+        }
+        if verdict.postponed.len() == postponed {
+            return gate.allowed > 0;
+        }
+        verdict.postponed.extend((!has_carriers).then_some(candidate.row));
+        self.queue.postpone(world, candidate);
+        self.keep_place(candidate);
+        true
+    }
+
+    #[inline]
+    pub(super) fn keep_place(&mut self, waiter: &Entrant) {
+        if let Some(class) = waiter.bucket() {
+            self.buckets[class.index()].waiting += 1;
+        }
+    }
+
+    #[inline]
+    pub(super) fn give_up_place(&mut self, bucket: Option<ClassId>) {
+        if let Some(class) = bucket {
+            self.buckets[class.index()].waiting -= 1;
+        }
     }
 
     /// A held entity that has boarded needs its carriers now, whatever the pace, or else it has to leave.
     fn follow_boardings(&mut self, world: &World, verdict: &mut Verdict) {
         // Shallowest first, so that the client never has a cycle on the way.
         verdict.boarded.sort_unstable_by_key(|&slot| (world.berths[self.held.row(slot).index()].depth, slot));
-        let mut open = Gate { allowed: usize::MAX, afford: |_: &Entrant, _: &Held| true };
+        let mut open = Gate::new(usize::MAX, |_: &Entrant, _: &Held| true);
         for index in 0..verdict.boarded.len() {
             let (slot, row) = (verdict.boarded[index], self.held.row(verdict.boarded[index]));
             if verdict.leaving.contains(slot) {
@@ -154,7 +154,7 @@ impl Interest {
                 Entrant::new(world, row, self.held.class(slot), Claim::Always, key, distance_squared);
             if !self.bring_carriers(world, &passenger, verdict, &mut open) {
                 self.drop_now(world, slot, LeaveReason::OutOfView, verdict);
-                self.backlog = true;
+                self.queue.is_partial = true;
             }
         }
         verdict.boarded.retain(|&slot| !verdict.leaving.contains(slot));
@@ -173,17 +173,14 @@ impl Interest {
             match self.held.slot_of(carrier) {
                 Some(slot) if verdict.leaving.contains(slot) => return false,
                 Some(_) => break,
-                None if gate.allowed == 0 => {
-                    self.backlog = true;
-                    return false;
-                }
+                None if gate.allowed == 0 => return false,
                 None => verdict.missing_carriers.push(carrier),
             }
         }
         while let Some(row) = verdict.missing_carriers.pop() {
             let class = world.traits[row.index()].class;
-            let carrier =
-                Entrant::new(world, row, class, Claim::Always, passenger.key, passenger.distance_squared);
+            let net_id = world.net_ids[row.index()];
+            let carrier = Entrant { row, net_id, class, claim: Claim::Always, ..*passenger };
             if !self.seat(carrier, verdict, gate) {
                 return false;
             }
@@ -201,13 +198,15 @@ impl Interest {
         // A tick's leaves come after its enters, so a net id that is leaving enters again on the next.
         if verdict.reused_net_ids.binary_search(&entrant.net_id).is_ok() {
             verdict.postponed.push(entrant.row);
-            self.backlog = true;
             return false;
         }
-        let vacancy = if gate.allowed > 0 { self.held.vacancy() } else { None };
+        if gate.allowed == 0 {
+            return false;
+        }
+        let vacancy = self.held.vacancy();
         entrant.slot = vacancy.unwrap_or(entrant.slot);
         if vacancy.is_none() || !(gate.afford)(&entrant, &self.held) {
-            (gate.allowed, self.backlog) = (0, true);
+            (gate.allowed, gate.refused) = (0, true);
             return false;
         }
         gate.allowed -= 1;
@@ -227,14 +226,21 @@ impl Interest {
 
     #[inline]
     fn count(&mut self, slot: Slot, entrant: &Entrant) {
-        if entrant.claim != Claim::Always {
+        if let Some(class) = entrant.bucket() {
             self.held.count(slot);
-            self.buckets[entrant.class.index()].taken += 1;
+            self.buckets[class.index()].taken += 1;
         }
     }
 
     #[inline]
     pub(crate) fn has_room(&self, world: &World, class: ClassId) -> bool {
-        world.classes[class.index()].budget.is_none_or(|budget| self.buckets[class.index()].taken < budget)
+        self.room(world, class) > 0
+    }
+
+    /// How many places of the class are not taken.
+    #[inline]
+    pub(super) fn room(&self, world: &World, class: ClassId) -> usize {
+        let taken = self.buckets[class.index()].taken;
+        world.classes[class.index()].budget.map_or(usize::MAX, |budget| budget.saturating_sub(taken))
     }
 }

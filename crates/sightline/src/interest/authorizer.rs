@@ -17,7 +17,7 @@ pub struct Sight<'a> {
     pub player: Option<PlayerId>,
     /// The viewer's pawn.
     pub pawn: Option<Entity>,
-    /// What it is looking at. Its audience has admitted the viewer already.
+    /// What it is looking at, which is alive. Its audience has admitted the viewer already.
     pub entity: Entity,
     /// The entity's net id.
     pub net_id: NetId,

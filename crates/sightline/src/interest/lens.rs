@@ -68,7 +68,7 @@ impl Identity {
     #[inline]
     pub(crate) fn must_drop(&self, frame: &Frame<'_>, row: Row, revalidating: bool) -> Option<LeaveReason> {
         let alive = frame.world.bodies[row.index()].alive;
-        // The callback can't look up a despawned entity, so its last answer stands unless it is in doubt.
+        // The carriers of one that has despawned are asked about only if the answers are in doubt.
         let ask = alive || revalidating;
         if !self.is_in_audience(frame, row) || (ask && !self.is_allowed(frame, row)) {
             return Some(LeaveReason::OutOfView);
@@ -101,14 +101,16 @@ impl Identity {
     pub(crate) fn callback_allows(&self, frame: &Frame<'_>, row: Row) -> bool {
         let world = frame.world;
         frame.authorizer.is_none_or(|authorizer| {
-            authorizer.allows(&Sight {
-                world,
-                viewer: self.viewer,
-                player: self.credentials.player,
-                pawn: self.credentials.pawn.map(|pawn| world.handle(pawn)),
-                entity: world.handle(row),
-                net_id: world.net_ids[row.index()],
-            })
+            // The callback couldn't look up a despawned entity, so its last answer stands.
+            !world.bodies[row.index()].alive
+                || authorizer.allows(&Sight {
+                    world,
+                    viewer: self.viewer,
+                    player: self.credentials.player,
+                    pawn: self.credentials.pawn.map(|pawn| world.handle(pawn)),
+                    entity: world.handle(row),
+                    net_id: world.net_ids[row.index()],
+                })
         })
     }
 }

@@ -24,6 +24,10 @@ const SCAN_SLACK: f64 = 1.08;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bucket {
     pub(super) taken: usize,
+    /// How many more places are kept for entrants that wait their turn.
+    pub(super) waiting: usize,
+    /// At the last pass, no key above this won a place.
+    pub(super) cutoff: f32,
     /// What share of the range the next pass scans first. It only saves time: a pass looks farther
     /// until nothing unseen could win a place.
     share: f64,
@@ -31,7 +35,7 @@ pub(super) struct Bucket {
 
 impl Default for Bucket {
     fn default() -> Self {
-        Self { taken: 0, share: 0.125 }
+        Self { taken: 0, waiting: 0, cutoff: f32::INFINITY, share: 0.125 }
     }
 }
 
@@ -94,7 +98,7 @@ impl<'a> Pass<'a> {
         self.begin();
         let layers = self.lens.frame.world.grid.layers(self.lens.identity.scope);
         self.meet_acquaintances(layers);
-        buckets.iter_mut().for_each(|bucket| bucket.taken = 0);
+        buckets.iter_mut().for_each(|bucket| *bucket = Bucket { share: bucket.share, ..Bucket::default() });
         for layers in layers.chunk_by(|a, b| a.key.class == b.key.class) {
             self.fill(&mut buckets[layers[0].key.class.index()], layers);
         }
@@ -240,6 +244,7 @@ impl<'a> Pass<'a> {
                 / frame.world.config.relevance.incumbent_distance;
             bucket.share = (needed * SCAN_SLACK).clamp(0.001, 1.0);
             if share >= 1.0 || needed < share {
+                bucket.cutoff = worst.filter(|_| places > 0).unwrap_or(f32::INFINITY);
                 break;
             }
             share = bucket.share.min(share * 2.0);

@@ -1,4 +1,4 @@
-//! The entities that spawned, teleported or crossed into a region in this tick.
+//! The entities that spawned, teleported, crossed into a region or were revealed in this tick.
 
 use std::ops::Range;
 
@@ -34,6 +34,13 @@ impl Arrivals {
 
     pub(super) fn push(&mut self, layer: LayerKey, row: Row, position: [f64; 3]) {
         self.all.push(Arrival { layer, row, position });
+    }
+
+    /// Becomes those of `others` that are `wanted`.
+    pub(super) fn select(&mut self, others: &Self, mut wanted: impl FnMut(Row) -> bool) {
+        self.clear();
+        self.all.extend(others.all.iter().filter(|arrival| wanted(arrival.row)));
+        self.sort();
     }
 
     pub(super) fn sort(&mut self) {

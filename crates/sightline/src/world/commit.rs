@@ -21,6 +21,8 @@ impl Touch {
     pub(super) const MENTIONED: Self = Self(1 << 3);
     /// Anything else, which each viewer that holds it must look into.
     pub(super) const CHANGED: Self = Self(1 << 4);
+    /// Its audience, owner or party was written.
+    pub(super) const REGUARDED: Self = Self(1 << 5);
 
     pub(super) fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -57,10 +59,12 @@ impl World {
         }
         self.touched = touched;
         self.refresh_families();
+        self.reveal();
 
         self.sort_grids();
         self.arrivals.sort();
         self.events.sort();
+        self.find_debuts();
         self.prune_provisos();
         self.changed_owners.sort_unstable();
         self.players.invalidate();

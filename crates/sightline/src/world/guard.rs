@@ -25,6 +25,18 @@ impl Guard {
         self.audience.admits(viewer, row, &self.ties())
     }
 
+    /// Whether it may admit a viewer whom `former` doesn't, scopes aside.
+    pub(super) fn is_wider_than(&self, former: &Self) -> bool {
+        let has_new_owner = self.owner.is_some() && self.owner != former.owner;
+        match (former.audience, self.audience) {
+            (Audience::Everyone, _) | (_, Audience::Cleared(0)) => false,
+            (Audience::Cleared(before), Audience::Cleared(now)) => now & !before != 0,
+            (Audience::Owner | Audience::Party, Audience::Owner) => has_new_owner,
+            (Audience::Party, Audience::Party) => has_new_owner || ![0, former.party].contains(&self.party),
+            _ => true,
+        }
+    }
+
     fn ties(&self) -> Ties {
         Ties { owner: self.owner, party: self.party }
     }

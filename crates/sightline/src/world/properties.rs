@@ -113,10 +113,13 @@ impl World {
         }))
     }
 
-    /// Sets who may see the entity. Those who no longer may lose it on the next tick, without linger.
+    /// Sets who may see the entity. Those who no longer may lose it on the next tick, without linger,
+    /// and to those who now may it is a newcomer.
     pub fn set_audience(&mut self, entity: Entity, audience: Audience) -> Result<()> {
         let row = self.row(entity)?;
-        if std::mem::replace(&mut self.traits[row.index()].audience, audience) != audience {
+        if self.traits[row.index()].audience != audience {
+            self.note_guard(row);
+            self.traits[row.index()].audience = audience;
             self.touch(row, Touch::CHANGED);
         }
         Ok(())
@@ -177,11 +180,12 @@ impl World {
     }
 
     pub(super) fn regroup(&mut self, row: Row, owner: Option<PlayerId>, party: u64, guild: u64) {
-        let traits = &mut self.traits[row.index()];
-        let (ties, old_guild) = (traits.ties, traits.guild);
+        let Traits { ties, guild: old_guild, .. } = self.traits[row.index()];
         if (ties.owner, ties.party, old_guild) == (owner, party, guild) {
             return;
         }
+        self.note_guard(row);
+        let traits = &mut self.traits[row.index()];
         (traits.ties.owner, traits.ties.party, traits.guild) = (owner, party, guild);
         let some = |group: u64| (group != 0).then_some(group);
         self.owned.transfer(row, ties.owner, owner);

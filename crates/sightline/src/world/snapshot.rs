@@ -91,6 +91,7 @@ impl World {
 
         self.bodies[row.index()].pose = pose;
         self.attach(row, carrier.map(Entity::row));
+        self.note_guard(row);
         let traits = &mut self.traits[row.index()];
         if std::mem::take(&mut traits.marker_only) {
             traits.ties = Ties::default();

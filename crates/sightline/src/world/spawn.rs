@@ -121,6 +121,7 @@ impl World {
         self.net_ids[row.index()] = net_id;
         self.berths[row.index()] = Berth::default();
         self.by_net_id.insert(net_id, row);
+        self.touch(row, Touch::SPAWNED);
         self.regroup(row, owner, party, guild);
         if carrier.is_some() {
             self.attach(row, carrier);
@@ -129,7 +130,6 @@ impl World {
             let entry = self.edit_state(row).attributes.write(id.0);
             (entry.value, entry.audience) = (value, Some(audience));
         }
-        self.touch(row, Touch::SPAWNED);
         Ok(self.handle(row))
     }
 

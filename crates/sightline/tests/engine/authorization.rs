@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use sightline::{Audience, Authorizer, Entity, PlayerId, Spawn};
+use sightline::{Audience, Authorizer, Channel, Entity, PlayerId, Spawn};
 
 use crate::scene::{Outcome, PASS, Scene, bad_link, east, id};
 
@@ -149,12 +149,27 @@ fn the_host_can_revalidate_a_single_viewer() {
 }
 
 #[test]
-fn loosening_shows_by_the_next_pass() -> Outcome {
-    let mut scene = Scene::new();
-    let rogue = scene.spawn(Spawn::at(east(5.0)).audience(Audience::Cleared(RED)));
-    scene.finish_pass();
-    scene.world_mut().set_audience(rogue, Audience::Everyone)?;
-    scene.until(PASS, |scene| scene.sees(rogue));
+fn the_callback_is_never_asked_about_an_entity_that_has_despawned() -> Outcome {
+    let mut scene = Scene::with(|config| config.far.radius = 2000.0);
+    let (orc, ship, titan) = (scene.at(5.0), scene.at(9.0), scene.at(900.0));
+    let sailor = scene.spawn(Spawn::at(east(1.0)).aboard(ship));
+    let stale = Arc::new(AtomicUsize::new(0));
+    let count = stale.clone();
+    scene.server_mut().set_authorizer(Authorizer::new(move |sight| {
+        let named = [Some(sight.entity), sight.pawn].into_iter().flatten();
+        count.fetch_add(named.filter(|&it| !sight.world.contains(it)).count(), Relaxed);
+        Ok(sight.world.pose(sight.entity)?.position[1] > -2.0)
+    }));
+    scene.seconds(1);
+    scene.raise(orc, 1, Channel::Reliable);
+    for doomed in [orc, sailor, ship, titan, scene.hero] {
+        scene.world_mut().despawn(doomed)?;
+    }
+    scene.server_mut().revalidate();
+    scene.tick();
+    assert_eq!(stale.load(Relaxed), 0);
+    assert_eq!(scene.story(orc), ["entered", "event", "despawned"]);
+    assert_eq!(scene.story(sailor), ["entered", "despawned"]);
     Ok(())
 }
 

@@ -9,6 +9,9 @@ use crate::Outcome;
 use crate::rules::{Rules, limit};
 use crate::script::{Id, id_of};
 
+/// After a byte budget or a stall, the enters between passes double on each tick until they reach their pace.
+const RECOVERY_TICKS: u32 = 10;
+
 /// What the host can read of a viewer after a tick.
 pub(crate) struct Decisions {
     pub(crate) held: BTreeSet<Id>,
@@ -36,6 +39,9 @@ impl Decisions {
     /// What is true of every tick, with a pass or without.
     pub(crate) fn check(&self, rules: &Rules<'_>) -> Outcome {
         let Rules { model, viewer, .. } = rules;
+        let is_throttled = viewer.byte_budget != 0 || self.stalled_for >= Duration::from_secs(5);
+        let recovery = &mut viewer.queue.borrow_mut().recovery;
+        *recovery = if is_throttled { RECOVERY_TICKS } else { recovery.saturating_sub(1) };
         for &id in &self.held {
             ensure!(rules.is_authorized(id), "it holds {id}, which it may not see");
             ensure!(model.chain(id).all(|id| self.held.contains(&id)), "it holds {id} without its carriers");
@@ -63,6 +69,7 @@ impl Decisions {
     }
 
     pub(crate) fn check_pass(&self, rules: &Rules<'_>, now: Duration) -> Outcome {
+        rules.viewer.queue.borrow_mut().waiting.clear();
         if let Some(expected) = rules.pass(|id| rules.has_lingered(id, now)) {
             let missing: Vec<Id> = expected.difference(&self.held).copied().collect();
             let extra: Vec<Id> = self.held.difference(&expected).copied().collect();
@@ -71,6 +78,8 @@ impl Decisions {
                 (self.is_paced(rules) && !rules.viewer.held.contains(id)) || rules.awaits_its_net_id(*id)
             };
             ensure!(missing.iter().all(may_wait), "a pass should leave it with {missing:?} too");
+            let is_carrier = |id| rules.model.things.values().any(|thing| thing.carrier == Some(id));
+            rules.viewer.queue.borrow_mut().waiting.extend(missing.into_iter().filter(|&id| !is_carrier(id)));
         }
         self.check_markers_and_intervals(rules)
     }
@@ -106,18 +115,25 @@ impl Decisions {
             ensure!(!rules.is_authorized(id), "{id} leaves without a pass");
         }
         for &id in &self.entered {
-            let brings_it = |&other: &Id| rules.is_in_range(other) && model.chain(other).any(|it| it == id);
+            let may_enter = |id| rules.is_in_range(id) || rules.is_always(id) || rules.is_pinned(id);
+            let brings_it = |&other: &Id| may_enter(other) && model.chain(other).any(|it| it == id);
             ensure!(model.things.keys().any(brings_it), "{id} enters from out of range");
         }
-        for &id in model.arrivals.difference(&self.held) {
+        ensure!(viewer.clearance & !viewer.former_clearance == 0, "its wider clearance waits for a pass");
+        let is_due = |id: Id| {
             let rivals =
                 self.held.iter().filter(|other| model.things[other].class == model.things[&id].class);
-            let has_room = rivals.count() < limit(model.class_of(id).budget.unwrap());
-            let is_due = has_room && rules.is_in_range(id) && rules.is_authorized(id);
-            ensure!(
-                !is_due || self.is_paced(rules) || rules.awaits_its_net_id(id),
-                "newcomer {id} is kept waiting"
-            );
+            !self.held.contains(&id)
+                && rules.is_in_range(id)
+                && rules.is_authorized(id)
+                && rivals.count() < limit(model.class_of(id).budget.unwrap())
+        };
+        let queue = &mut *viewer.queue.borrow_mut();
+        queue.waiting.retain(|&id| is_due(id));
+        if !self.is_paced(rules) && queue.recovery == 0 {
+            for id in rules.newcomers().filter(|&id| is_due(id)).chain(queue.waiting.iter().copied()) {
+                ensure!(rules.awaits_its_net_id(id), "{id} is kept waiting");
+            }
         }
         let staying =
             viewer.markers.iter().filter(|&&id| rules.may_be_marked(id) && !self.held.contains(&id));
@@ -145,5 +161,5 @@ fn due_reason(rules: &Rules<'_>, id: Id) -> Option<LeaveReason> {
     if !is_cleared || corpse.scope != rules.viewer.scope {
         return Some(LeaveReason::OutOfView);
     }
-    (corpse.carrier.is_none() && rules.model.callback.is_none()).then_some(LeaveReason::Despawned)
+    corpse.carrier.is_none().then_some(LeaveReason::Despawned)
 }

@@ -1,5 +1,6 @@
 //! What a script has made of the world and its viewers, in plain maps.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -31,6 +32,15 @@ pub(crate) struct Thing {
     pub(crate) components: BTreeMap<u8, (Audience, Vec<u8>)>,
 }
 
+/// What pacing owes a viewer.
+#[derive(Debug, Default)]
+pub(crate) struct Queue {
+    /// Those that the last pass chose, and that have been fit to enter ever since.
+    pub(crate) waiting: BTreeSet<Id>,
+    /// For how many more ticks the pace may still be picking up, after a byte budget or a stall.
+    pub(crate) recovery: u32,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Viewer {
     pub(crate) pawn: Option<Id>,
@@ -51,6 +61,10 @@ pub(crate) struct Viewer {
     pub(crate) beyond_since: BTreeMap<Id, Duration>,
     /// What it held that was despawned in this tick, as it was then.
     pub(crate) lost: BTreeMap<Id, Thing>,
+    /// Its clearance in the last tick, and the entities whose audiences admitted it then.
+    pub(crate) former_clearance: u64,
+    pub(crate) admitted: BTreeSet<Id>,
+    pub(crate) queue: RefCell<Queue>,
 }
 
 pub(crate) struct Model<'a> {
@@ -143,6 +157,12 @@ impl<'a> Model<'a> {
     }
 
     pub(crate) fn end_tick(&mut self) {
+        if self.is_eventful {
+            let rules = Rules::new(self, &self.viewers[&SUBJECT]);
+            let admitted = self.things.keys().copied().filter(|&id| rules.is_in_audience(id)).collect();
+            let subject = self.viewers.get_mut(&SUBJECT).unwrap();
+            (subject.admitted, subject.former_clearance) = (admitted, subject.clearance);
+        }
         self.arrivals.clear();
         self.animated.clear();
         self.is_eventful = false;
@@ -201,6 +221,7 @@ impl<'a> Model<'a> {
             viewer.always.retain(|&extra| extra != id);
             viewer.intervals.remove(&id);
             viewer.markers.remove(&id);
+            viewer.queue.get_mut().waiting.remove(&id);
             if viewer.held.remove(&id) {
                 viewer.lost.insert(id, corpse.clone());
             }

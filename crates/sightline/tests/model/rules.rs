@@ -130,8 +130,19 @@ impl<'a> Rules<'a> {
         let allows = |id| {
             self.model.callback.is_none_or(|salt| secrets::callback(salt, self.viewer.player, id) == Ok(true))
         };
+        self.is_in_audience(id) && self.model.chain(id).all(allows)
+    }
+
+    pub(crate) fn is_in_audience(&self, id: Id) -> bool {
         self.thing(id).scope == self.viewer.scope
-            && self.model.chain(id).all(|id| self.admits(self.thing(id).audience, id) && allows(id))
+            && self.model.chain(id).all(|id| self.admits(self.thing(id).audience, id))
+    }
+
+    /// Those that have spawned or teleported in this tick, or whose audiences have come to admit the viewer.
+    pub(crate) fn newcomers(&self) -> impl Iterator<Item = Id> {
+        let is_revealed = |&id: &Id| !self.viewer.admitted.contains(&id) && self.is_in_audience(id);
+        let changed = self.model.things.keys().copied().take_while(|_| self.model.is_eventful);
+        self.model.arrivals.iter().copied().chain(changed.filter(is_revealed))
     }
 
     /// A net id that leaves in this tick enters again on the next, and its passengers wait with it.

@@ -1,0 +1,156 @@
+//! The best of the entrants that pacing has turned away, so that they can enter without another pass.
+
+use super::Entrant;
+use super::entrant::Rank;
+use crate::simd::prefetch;
+use crate::slots::MAX_SLOTS;
+use crate::world::World;
+use crate::{ClassId, Entity};
+
+/// Bounds on how many are kept. When they run out and there were more, a pass finds the rest.
+const FEWEST_KEPT: usize = 24;
+const MOST_KEPT: usize = 1024;
+/// Room for more than this is needed only on joining or teleporting.
+const ROOMY: usize = 128;
+/// For this many ticks in a row debuts may take every enter, and then one of the others gets its turn.
+const MOST_JUMPS: u8 = 8;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Waiter {
+    rank: Rank,
+    pub(super) entity: Entity,
+    /// The class in whose budget a place is kept for it.
+    pub(super) bucket: Option<ClassId>,
+}
+
+#[derive(Debug)]
+pub(super) struct Queue {
+    /// The best is last.
+    waiters: Vec<Waiter>,
+    /// Their events are held over for one tick.
+    postponed_debuts: Vec<Entity>,
+    /// How many the next tick may be able to admit. Only so many are tested again.
+    appetite: u32,
+    /// Some that should enter are not listed.
+    pub(super) is_partial: bool,
+    /// For how many ticks only debuts have entered, while others waited.
+    jumps: u8,
+}
+
+impl Default for Queue {
+    fn default() -> Self {
+        Self {
+            waiters: Vec::new(),
+            postponed_debuts: Vec::new(),
+            appetite: u32::MAX,
+            is_partial: false,
+            jumps: 0,
+        }
+    }
+}
+
+impl Queue {
+    #[inline]
+    pub(super) fn has_backlog(&self) -> bool {
+        self.is_partial || !self.waiters.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn appetite(&self, world: &World) -> usize {
+        (self.appetite as usize).min(pace(world))
+    }
+
+    /// How many are worth keeping, to last until the pass on tick `next_pass`.
+    #[inline]
+    pub(super) fn capacity(&self, world: &World, next_pass: u64) -> usize {
+        let wanted = self.appetite(world).saturating_mul((next_pass - world.tick) as usize + 1);
+        wanted.clamp(FEWEST_KEPT, MOST_KEPT).max(self.waiters.len())
+    }
+
+    /// Marks those that go ahead of the others, or their events would be lost.
+    #[inline]
+    pub(super) fn mark_debuts(&mut self, world: &World, entrants: &mut [Entrant]) {
+        if (!world.debuts.is_empty() || !self.postponed_debuts.is_empty()) && self.jumps < MOST_JUMPS {
+            self.postponed_debuts.sort_unstable();
+            for entrant in entrants {
+                entrant.is_debut = world.debuts.contains(entrant.row)
+                    || self.postponed_debuts.binary_search(&world.handle(entrant.row)).is_ok();
+            }
+        }
+        self.postponed_debuts.clear();
+    }
+
+    /// Adds one that waits for its net id, or a carrier's, to leave.
+    pub(super) fn postpone(&mut self, world: &World, entrant: &Entrant) {
+        self.postponed_debuts.extend(entrant.is_debut.then(|| world.handle(entrant.row)));
+        self.add(world, &[*entrant], usize::MAX);
+    }
+
+    /// Learns from a tick's enters. What a byte budget will afford can only be guessed from what it has.
+    #[inline]
+    pub(super) fn note(&mut self, world: &World, entered: usize, postponed: usize, unaffordable: bool) {
+        let former = self.appetite(world);
+        let guess = if unaffordable { former.min(MOST_KEPT) * 3 / 4 } else { 2 * former.min(MAX_SLOTS) };
+        self.appetite = (guess.max(2 * entered + 1) + postponed) as u32;
+    }
+
+    /// Follows a tick in which some entered and others still wait.
+    #[inline]
+    pub(super) fn count_jump(&mut self, entered: &[Entrant]) {
+        let jumped = entered.iter().all(|entrant| entrant.is_debut);
+        self.jumps = if jumped { self.jumps.saturating_add(1) } else { 0 };
+    }
+
+    /// Adds entrants, which are in order, and keeps the best `capacity` of all.
+    pub(super) fn add(&mut self, world: &World, entrants: &[Entrant], capacity: usize) {
+        for entrant in entrants.iter().rev() {
+            let waiter =
+                Waiter { rank: entrant.rank(), entity: world.handle(entrant.row), bucket: entrant.bucket() };
+            // Most go at the end or close to it.
+            let better = self.waiters.iter().rev().take_while(|other| other.rank < waiter.rank).count();
+            self.waiters.insert(self.waiters.len() - better, waiter);
+        }
+        let excess = self.waiters.len().saturating_sub(capacity);
+        self.is_partial |= excess > 0;
+        self.waiters.drain(..excess);
+    }
+
+    pub(super) fn remove(&mut self, entity: Entity) -> Option<Waiter> {
+        let at = self.waiters.iter().position(|waiter| waiter.entity == entity)?;
+        Some(self.waiters.remove(at))
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<Waiter> {
+        self.waiters.pop()
+    }
+
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.waiters.clear();
+        self.is_partial = false;
+    }
+
+    /// Nobody waits any more.
+    #[inline]
+    pub(super) fn rest(&mut self) {
+        self.jumps = 0;
+        if self.waiters.capacity() > ROOMY {
+            self.waiters.shrink_to(FEWEST_KEPT);
+        }
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        self.waiters.last().into_iter().for_each(prefetch);
+    }
+}
+
+/// The most enters in a tick.
+#[inline]
+pub(super) fn pace(world: &World) -> usize {
+    match world.config.streaming.enters_per_tick {
+        0 => usize::MAX,
+        pace => pace as usize,
+    }
+}
