@@ -66,7 +66,13 @@ pub(super) fn in_file(file: &Path) -> Result<Vec<Assignment>, String> {
     let text = encoding.decode(&bytes).0;
     let malformed = |error: toml::de::Error| {
         let offset = error.span().map_or(0, |span| span.start);
-        Origin::at(file, &text, offset).blame(&format!("not valid TOML: {}", error.message()))
+        let cause = match text.get(offset..).and_then(|rest| rest.chars().next()) {
+            Some(blank) if blank.is_whitespace() && !blank.is_ascii() => {
+                &format!("U+{:04X} only looks like a space; type a plain one", u32::from(blank))
+            }
+            _ => error.message(),
+        };
+        Origin::at(file, &text, offset).blame(&format!("not valid TOML: {cause}"))
     };
     let spans = DeTable::parse(&text).map_err(malformed)?;
     let mut assignments = Vec::new();

@@ -81,8 +81,11 @@ fn typed_value(Assignment { path, value, .. }: &Assignment) -> Result<Value, Str
     attempt(value.clone())
         .or_else(|error| whole.map_or(Err(error), |whole| attempt((whole as i64).into())))
         .map_err(|error| {
+            let is_quoted =
+                value.as_str().and_then(|text| text.parse().ok()).is_some_and(|bare| attempt(bare).is_ok());
+            let hint = if is_quoted { ", without quotation marks" } else { "" };
             let (key, value) = (quoted(&path.join(".")), shortened(&value.to_string()));
-            format!("{key} is {value}, but {}", requirement(error.message()))
+            format!("{key} is {value}, but {}{hint}", requirement(error.message()))
         })
 }
 

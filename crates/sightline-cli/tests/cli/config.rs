@@ -101,4 +101,9 @@ fn a_malformed_file_or_flag_is_refused_with_its_place() {
     scratch.assert_refused("config --config game.toml", &["game.toml, line 2", "[interest"]);
     scratch.assert_refused("config --config absent.toml", &["absent.toml"]);
     scratch.assert_refused("config --set tick_rate", &["KEY=VALUE"]);
+    for pasted in ["tick_rate =\u{a0}20\n", "tick_rate\u{a0}= 20\n"] {
+        with_settings(pasted).assert_refused("config --config game.toml", &["line 1", "U+00A0"]);
+    }
+    with_settings("tick_rate = \"20\"\n")
+        .assert_refused("config --config game.toml", &["without quotation marks"]);
 }
