@@ -25,8 +25,8 @@ const FLAGS: [&str; 8] = [
     "--columns t,id,x,y",
     "--columns frame,id,_,x,y,z,yaw,class --fps 1e-300",
     "--columns t=When,id=Who,x=E,y=N",
-    "--unit ft --up z",
-    "--unit 1e300 --gap 1e-9",
+    "--unit ft --up z --time-unit days --yaw-unit deg",
+    "--unit 1e300 --yaw-unit 1e300 --gap 1e-9",
     "--fps 1e300 --gap 1e300",
 ];
 
@@ -44,7 +44,8 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     let Some((&choice, file)) = input.split_first() else { return };
     let options = &COMMANDS[usize::from(choice) % FLAGS.len()].options;
     match trace::read_from(Box::new(Cursor::new(file.to_vec())), options) {
-        Ok(trace) => {
+        Ok((trace, account)) => {
+            assert_printable(&account);
             assert!(trace.extent().is_finite() && trace.ticks(30) <= 7 * 86_400 * 30 + 1);
             for track in &trace.tracks {
                 for time in [0.0, trace.duration / 3.0, trace.duration] {
@@ -52,12 +53,13 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
                 }
             }
         }
-        Err(error) => {
-            let message = error.describe("trace");
-            assert!(!message.contains(|c: char| c.is_control() && !"\n\t".contains(c)), "{message:?}");
-        }
+        Err(error) => assert_printable(&error.describe("trace")),
     }
 });
+
+fn assert_printable(message: &str) {
+    assert!(!message.contains(|c: char| c.is_control() && !"\n\t".contains(c)), "{message:?}");
+}
 
 fn seeds() -> Vec<Vec<u8>> {
     let clean =
@@ -72,6 +74,7 @@ fn seeds() -> Vec<Vec<u8>> {
         "# frame id x y\n10 1 8.5 3.25\n20\t1\t9\t3.5\n".into(),
         "When|Who|E|N\n2024-01-31T09:30:00Z|#7|1|2\n2024-01-31 10:30:01.5+01:00|#7|2|2\n".into(),
         "time\tname\tpos_x\tpos_z\ns\t-\tft\tft\n09:30:00.25\tcar9\t1\t2\n09:30:01\tcar10\t1\t2\n".into(),
+        "date,time,name,x,y,team\n2024-01-31,9:00:00,a,1,2,red\n2024-01-31,9:00:00,a,5,2,blue\n".into(),
         "0,1,_,1,2,3,4,orc\n0,2,_,1,2,3,4,orc\n".into(),
     ];
     let with_flags =

@@ -16,6 +16,7 @@ mod views;
 
 use serde::Serialize;
 use sightline::Config;
+use unicode_normalization::UnicodeNormalization;
 
 pub(crate) use self::args::ReplayArgs;
 use self::drawn::DrawnWriter;
@@ -25,6 +26,7 @@ use self::map::MapRecorder;
 use self::seen::SeenWriter;
 use self::simulation::Simulation;
 use crate::config::commented_toml;
+use crate::excerpt::quoted;
 use crate::failure::Failure;
 use crate::output_file::OutputFile;
 use crate::report::Report;
@@ -38,9 +40,10 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
     let config = args.config.apply_to(&defaults)?;
     let [seen_file, drawn_file, report_file] = create_outputs(args)?;
     let name = trace::name(&args.trace);
-    let trace =
+    let (mut trace, account) =
         trace::read(&args.trace, &args.reading).map_err(|error| Failure::Input(error.describe(&name)))?;
-    let config = with_classes_of(&trace, config)?;
+    terminal::note(&format!("Read {name}:\n{account}"));
+    let config = with_classes_of(&mut trace, config)?;
     let (viewers, tick_rate) = (args.viewers.min(trace.tracks.len()), config.tick_rate);
 
     let follow = || MapRecorder::new(&trace, &config, viewers, args.report_viewer.as_deref());
@@ -142,13 +145,29 @@ fn create_outputs(args: &ReplayArgs) -> Result<[Option<OutputFile>; 3], Failure>
 }
 
 /// Declares the classes that only the trace names, and checks that the result can be replayed.
-fn with_classes_of(trace: &Trace, mut config: Config) -> Result<Config, Failure> {
+fn with_classes_of(trace: &mut Trace, mut config: Config) -> Result<Config, Failure> {
     if !config.payloads {
         return Err(Failure::Input(
             "\"payloads\" is false, but must be true for clients to see anything".to_owned(),
         ));
     }
-    for class in &trace.classes {
+    // A name that was mistyped would quietly get the default settings and a budget of its own.
+    let folded = |name: &str| name.nfkc().collect::<String>().trim_end_matches('.').to_lowercase();
+    for class in &mut trace.classes {
+        // The trace's accents are composed, and those of the settings may not be.
+        if let Some(declared) = config.classes.keys().find(|name| name.nfc().eq(class.chars())) {
+            class.clone_from(declared);
+        }
+        if !config.classes.contains_key(class)
+            && let Some(other) = config.classes.keys().find(|other| folded(other) == folded(class))
+        {
+            return Err(Failure::Input(format!(
+                "the trace's class {} looks like {} but is spelt differently; spell them alike, \
+                 or declare both in the settings",
+                quoted(class),
+                quoted(other)
+            )));
+        }
         config.classes.entry(class.clone()).or_default();
     }
     config.validate().map_err(|error| Failure::Input(format!("with the trace's classes, {error}")))?;

@@ -1,10 +1,11 @@
 //! Reads recorded movement, in the forms that people have it, into tracks that can be played.
 //!
 //! Bytes become [`lines`], the first of which give the table's [`layout`]. Each later line becomes one of
-//! the [`rows`], and the rows are sorted into each entity's [`track`].
+//! the [`rows`], and if they raise no [`doubts`], they are sorted into each entity's [`track`].
 
+mod account;
 mod columns;
-mod dates;
+mod doubts;
 mod error;
 mod fields;
 mod header;
@@ -15,32 +16,43 @@ mod number;
 mod options;
 mod rows;
 mod scales;
+mod table;
 mod time;
 mod timeline;
 mod track;
 mod unit;
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 pub(crate) use error::TraceError;
 pub(crate) use options::TraceOptions;
 pub(crate) use track::{Life, Trace};
 
-/// Reads the trace at `path`, or on standard input if that is `-`.
-pub(crate) fn read(path: &Path, options: &TraceOptions) -> Result<Trace, TraceError> {
-    read_from(lines::open(path)?, options)
+/// Reads the trace at `path`, or on standard input if that is `-`. It comes with an [`account`] of how it was read.
+pub(crate) fn read(path: &Path, options: &TraceOptions) -> Result<(Trace, String), TraceError> {
+    match path.to_str() {
+        Some("-") => read_from(Box::new(io::stdin().lock()), options),
+        _ => read_from(Box::new(File::open(path)?), options),
+    }
 }
 
 /// Reads a trace from the bytes of its file.
-pub(crate) fn read_from(source: Box<dyn Read>, options: &TraceOptions) -> Result<Trace, TraceError> {
+pub(crate) fn read_from(
+    source: Box<dyn Read>,
+    options: &TraceOptions,
+) -> Result<(Trace, String), TraceError> {
     let mut lines = lines::Lines::new(source)?;
-    let layout = layout::Layout::find(&mut lines, options)?;
-    let table = rows::read(&mut lines, layout, options)?;
-    Ok(Trace::assemble(table, options.gap))
+    let mut layout = layout::Layout::find(&mut lines, options)?;
+    let mut table = rows::read(&mut lines, &mut layout, options)?;
+    doubts::check(&table, &layout, options).map_err(|cause| TraceError::at(&layout.start, cause))?;
+    let duplicates = table.drop_duplicates();
+    let account = account::of(&table, duplicates, &layout, options);
+    Ok((Trace::assemble(table, options.gap), account))
 }
 
 /// What messages and reports call the trace at `path`.
 pub(crate) fn name(path: &Path) -> String {
-    if lines::is_standard_input(path) { "standard input".to_owned() } else { path.display().to_string() }
+    if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
 }

@@ -20,6 +20,7 @@ pub(super) struct Actor<'a> {
     pub(super) part: Part<'a>,
     pub(super) entity: Entity,
     pub(super) pose: Pose,
+    class: Option<usize>,
 }
 
 pub(super) struct Crowd<'a> {
@@ -88,8 +89,12 @@ impl<'a> Crowd<'a> {
         tick: u64,
         time: f64,
     ) -> sightline::Result<&[Actor<'a>]> {
-        for actor in self.present.extract_if(.., |actor| actor.part.ticks.end <= tick) {
+        // An entity keeps its class for life, so to change it a game spawns the entity again.
+        let leaves =
+            |actor: &mut Actor| actor.part.ticks.end <= tick || actor.part.life.class_at(time) != actor.class;
+        for actor in self.present.extract_if(.., leaves) {
             world.despawn(actor.entity)?;
+            self.waiting.extend(Some(actor.part).filter(|part| tick < part.ticks.end));
         }
         for actor in &mut self.present {
             let pose = actor.part.life.pose_at(time);
@@ -100,11 +105,11 @@ impl<'a> Crowd<'a> {
         }
         let veterans = self.present.len();
         while let Some(part) = self.waiting.pop_if(|part| part.ticks.start <= tick) {
-            let class =
-                part.life.class.map_or(Ok(ClassId::NONE), |class| world.class(&self.trace.classes[class]))?;
-            let pose = part.life.pose_at(time);
-            let entity = world.spawn(Spawn::at(pose).net_id(net_id_of(part.track)).class(class))?;
-            self.present.push(Actor { part, entity, pose });
+            let (pose, class) = (part.life.pose_at(time), part.life.class_at(time));
+            let class_id =
+                class.map_or(Ok(ClassId::NONE), |class| world.class(&self.trace.classes[class]))?;
+            let entity = world.spawn(Spawn::at(pose).net_id(net_id_of(part.track)).class(class_id))?;
+            self.present.push(Actor { part, entity, pose, class });
         }
         Ok(&self.present[veterans..])
     }

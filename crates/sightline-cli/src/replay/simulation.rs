@@ -138,6 +138,12 @@ impl<'a> Simulation<'a> {
         let (time, tick_rate) = (self.time_of(tick), self.server.config().tick_rate);
         let newcomers = self.crowd.advance(self.server.world_mut(), tick, time)?;
         for pawn in newcomers.iter().filter(|actor| actor.part.track < self.viewers) {
+            if pawn.part.ticks.start < tick
+                && let Some(connection) = self.connections.iter().find(|it| it.track == pawn.part.track)
+            {
+                self.server.viewer_mut(connection.viewer)?.set_pawn(Some(pawn.entity))?;
+                continue;
+            }
             let viewer = self.server.add_viewer(pawn.entity)?;
             let connection =
                 Connection::new(viewer, &pawn.part, tick_rate, self.conditions, &mut self.link_seeds)?;

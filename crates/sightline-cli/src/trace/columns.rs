@@ -2,11 +2,14 @@
 
 use std::str::FromStr;
 
+use clap::ValueEnum;
+
 use crate::excerpt::quoted;
 
 /// The meaning of a column.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum Role {
+    #[value(name = "t", alias = "time")]
     Time,
     Frame,
     Id,
@@ -24,32 +27,16 @@ impl Role {
     pub(super) const AXES: [Self; 3] = [Self::X, Self::Y, Self::Z];
 
     /// The name in `--columns`.
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Time => "t",
-            Self::Frame => "frame",
-            Self::Id => "id",
-            Self::X => "x",
-            Self::Y => "y",
-            Self::Z => "z",
-            Self::Yaw => "yaw",
-            Self::Class => "class",
-        }
+    pub(super) fn name(self) -> String {
+        self.to_possible_value().expect("no role is hidden").get_name().to_owned()
     }
 
     fn named(name: &str) -> Result<Self, String> {
-        Ok(match name.trim().to_lowercase().as_str() {
-            "t" | "time" => Self::Time,
-            "frame" => Self::Frame,
-            "id" => Self::Id,
-            "x" => Self::X,
-            "y" => Self::Y,
-            "z" => Self::Z,
-            "yaw" => Self::Yaw,
-            "class" => Self::Class,
-            other if is_geographic(other) => return Err(GEOGRAPHIC.to_owned()),
-            _ => return Err(format!("{} is none of t, frame, id, x, y, z, yaw, class and _", quoted(name))),
-        })
+        if is_geographic(&name.trim().to_lowercase()) {
+            return Err(GEOGRAPHIC.to_owned());
+        }
+        <Self as ValueEnum>::from_str(name.trim(), true)
+            .map_err(|_| format!("{} is none of t, frame, id, x, y, z, yaw, class and _", quoted(name)))
     }
 }
 
@@ -127,8 +114,8 @@ impl Places {
         Role::AXES.map(|axis| self.of(axis)).into_iter().flatten()
     }
 
-    pub(super) fn assigned(&self) -> usize {
-        self.0.iter().flatten().count()
+    pub(super) fn assigned(&self) -> impl Iterator<Item = (Role, usize)> {
+        Role::value_variants().iter().filter_map(|role| Some((*role, self.of(*role)?)))
     }
 
     /// The first role that a trace needs and no column has.

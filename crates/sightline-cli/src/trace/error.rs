@@ -11,6 +11,12 @@ pub(crate) struct TraceError {
     line: Option<(u64, String)>,
 }
 
+impl From<std::io::Error> for TraceError {
+    fn from(error: std::io::Error) -> Self {
+        Self::of_file(format!("cannot be read: {error}"))
+    }
+}
+
 impl TraceError {
     pub(super) fn of_file(cause: impl Into<String>) -> Self {
         Self { cause: cause.into(), line: None }

@@ -1,7 +1,7 @@
 //! Finds the meaning and the unit of each column in a header.
 
 use super::columns::{GEOGRAPHIC, Places, Role, is_geographic};
-use super::unit::Unit;
+use super::unit::{Quantity, Unit};
 use crate::excerpt::quoted;
 
 /// Things that traces follow. Each is a usual name for the id column, alone or before `id`.
@@ -40,126 +40,93 @@ impl Heading {
         self.words.iter().any(|word| is_geographic(word))
     }
 
+    pub(super) fn counts_frames(&self) -> bool {
+        matches!(self.unit, Some(Unit(Quantity::Frames, _))) || matches!(self.rank(Role::Frame), Some(0 | 1))
+    }
+
     /// How well the name suits `role`, if at all. The lowest rank wins, so `id` beats `player`.
-    pub(super) fn rank(&self, role: Role) -> Option<u8> {
-        let name = self.words.concat();
+    fn rank(&self, role: Role) -> Option<u8> {
+        let (name, own) = (self.words.concat(), role.name());
         let among = |names: &str, name: &str| names.split(' ').any(|usual| usual == name);
         let affixed = |affixes: &str| {
-            let affix = name.strip_prefix(role.name()).or(name.strip_suffix(role.name()));
+            let affix = name.strip_prefix(&own).or(name.strip_suffix(&own));
             affix.is_some_and(|affix| among(affixes, affix))
         };
-        match role {
-            _ if name == role.name() => Some(0),
-            Role::Time if among("time timestamp ts datetime basedatetime seconds second sec secs", &name) => {
-                Some(1)
-            }
-            Role::Time if among("elapsed elapsedtime simtime gametime epoch unixtime utc timeutc", &name) => {
-                Some(2)
-            }
-            Role::Time if name == "date" => Some(3),
-            Role::Frame if affixed("s id no nr num number idx index") => Some(1),
-            Role::Frame if among("tick step timestep", &name) => Some(2),
-            Role::Id if affixed(SUBJECTS) || among("uid uuid guid pid mmsi netid", &name) => Some(1),
-            Role::Id if among(SUBJECTS, &name) => Some(2),
-            Role::Id if name == "name" || name.strip_suffix("name").is_some_and(|of| among(SUBJECTS, of)) => {
-                Some(3)
-            }
-            Role::X | Role::Y | Role::Z if affixed("p pos position loc location coord coordinate world") => {
-                Some(1)
-            }
-            Role::X if name == "easting" => Some(1),
-            Role::Z if name == "northing" => Some(1),
-            _ => None,
-        }
+        let is = |names| among(names, &name);
+        Some(match role {
+            _ if name == own => 0,
+            Role::Time if is("time timestamp ts datetime basedatetime seconds second sec secs") => 1,
+            Role::Time if is("elapsed elapsedtime simtime gametime epoch unixtime utc timeutc") => 2,
+            Role::Time if is("date") => 3,
+            Role::Frame if affixed("s id no nr num number idx index") => 1,
+            Role::Frame if is("tick step timestep") => 2,
+            Role::Id if affixed(SUBJECTS) || is("uid uuid guid pid mmsi netid") => 1,
+            Role::Id if is(SUBJECTS) => 2,
+            Role::Id if is("steamid steamid64 xuid puuid accountid") => 3,
+            Role::Id if is("name") || name.strip_suffix("name").is_some_and(|of| among(SUBJECTS, of)) => 4,
+            Role::X | Role::Y | Role::Z if affixed("p pos position loc location coord coordinate world") => 1,
+            Role::X if is("easting") => 1,
+            Role::Z if is("northing") => 1,
+            _ => return None,
+        })
     }
 }
 
-/// Why a line won't do as the header.
-pub(super) struct Mismatch {
-    /// The number of columns that were recognised, by which the likeliest header is picked for the message.
-    pub(super) recognised: usize,
-    pub(super) cause: String,
-}
-
 /// Gives columns the roles in `named`. Whatever else a trace needs goes by its usual name, and so do yaw
-/// and class when nothing is named.
+/// and class when nothing is named. An error has the number of columns that were recognised, and the cause.
 pub(super) fn places(
     headings: &[Heading],
     named: &[(Role, String)],
     has_fps: bool,
-) -> Result<Places, Mismatch> {
-    let mut search = Search { headings, places: Places::default(), faults: Vec::new() };
+) -> Result<Places, (usize, String)> {
+    let (mut places, mut faults) = (Places::default(), Vec::new());
     for (role, name) in named {
-        search.by_name(*role, name);
-    }
-    let is_named = |roles: &[Role]| named.iter().filter(|(role, _)| roles.contains(role)).count();
-    if is_named(&[Role::Time, Role::Frame]) == 0 {
-        let [first, second] = if has_fps { [Role::Frame, Role::Time] } else { [Role::Time, Role::Frame] };
-        if !search.by_usual_name(first) {
-            search.by_usual_name(second);
-        }
-    }
-    for role in [Role::Id, Role::X, Role::Y, Role::Z, Role::Yaw, Role::Class] {
-        let wanted = match role {
-            Role::Yaw | Role::Class => named.is_empty(),
-            Role::Id => true,
-            _ => is_named(&Role::AXES) < 2,
-        };
-        if wanted && is_named(&[role]) == 0 {
-            search.by_usual_name(role);
-        }
-    }
-    search.finish()
-}
-
-struct Search<'a> {
-    headings: &'a [Heading],
-    places: Places,
-    faults: Vec<String>,
-}
-
-impl Search<'_> {
-    fn by_name(&mut self, role: Role, name: &str) {
         let lower = name.to_lowercase();
-        let rank = |heading: &Heading| {
-            (heading.text.to_lowercase() == lower).then(|| u8::from(heading.text != name))
+        let rank = |it: &Heading| (it.text.to_lowercase() == lower).then(|| u8::from(it.text != *name));
+        faults.extend(assign_best(&mut places, *role, headings, rank).err());
+        if places.of(*role).is_none() {
+            faults.push(format!("the header has no column {}, which --columns names", quoted(name)));
+        }
+    }
+    let names_position = places.axes().count() >= 2;
+    let times = if has_fps { [Role::Frame, Role::Time] } else { [Role::Time, Role::Frame] };
+    for role in times.into_iter().chain([Role::Id, Role::X, Role::Y, Role::Z, Role::Yaw, Role::Class]) {
+        let wanted = match role {
+            Role::Time | Role::Frame => places.time().is_none(),
+            Role::Id => true,
+            Role::X | Role::Y | Role::Z => !names_position,
+            Role::Yaw | Role::Class => named.is_empty(),
         };
-        if !self.assign_best(role, rank) {
-            self.faults.push(format!("the header has no column {}, which --columns names", quoted(name)));
+        if wanted && places.of(role).is_none() {
+            faults.extend(assign_best(&mut places, role, headings, |heading| heading.rank(role)).err());
         }
     }
-
-    fn by_usual_name(&mut self, role: Role) -> bool {
-        self.assign_best(role, |heading| heading.rank(role))
+    if places.axes().count() < 2 && headings.iter().any(Heading::is_geographic) {
+        faults.push(format!("{GEOGRAPHIC}, or name columns of metres with --columns"));
     }
+    let advice = "name the columns, as in --columns t=TIME,id=WHO,x=EAST,y=NORTH";
+    faults.extend(
+        places.missing().map(|role| format!("no column has a usual name for {}; {advice}", role.name())),
+    );
+    faults.into_iter().next().map_or(Ok(places), |cause| Err((places.assigned().count(), cause)))
+}
 
-    /// Gives `role` to the column of the lowest rank, and returns whether any has a rank.
-    fn assign_best(&mut self, role: Role, rank: impl Fn(&Heading) -> Option<u8>) -> bool {
-        let ranks: Vec<Option<u8>> = self.headings.iter().map(rank).collect();
-        let Some(lowest) = ranks.iter().flatten().min().copied() else { return false };
-        let best: Vec<usize> = (0..ranks.len()).filter(|column| ranks[*column] == Some(lowest)).collect();
-        if let [first, second, ..] = best[..] {
-            let [first, second] = [first, second].map(|column| quoted(&self.headings[column].text));
-            let role = role.name();
-            self.faults.push(format!("both {first} and {second} could be {role}; choose with --columns"));
+/// Gives `role` to the column of the lowest rank, if any has a rank.
+fn assign_best(
+    places: &mut Places,
+    role: Role,
+    headings: &[Heading],
+    rank: impl Fn(&Heading) -> Option<u8>,
+) -> Result<(), String> {
+    let mut ranked: Vec<(u8, usize)> =
+        headings.iter().zip(0..).filter_map(|(it, at)| Some((rank(it)?, at))).collect();
+    ranked.sort_unstable();
+    ranked.first().map_or(Ok(()), |(_, column)| places.assign(role, *column))?;
+    match ranked[..] {
+        [first, second, ..] if first.0 == second.0 => {
+            let [first, second] = [first, second].map(|(_, column)| quoted(&headings[column].text));
+            Err(format!("both {first} and {second} could be {}; choose with --columns", role.name()))
         }
-        self.faults.extend(self.places.assign(role, best[0]).err());
-        true
-    }
-
-    fn finish(mut self) -> Result<Places, Mismatch> {
-        if self.places.axes().count() < 2 && self.headings.iter().any(Heading::is_geographic) {
-            self.faults.push(format!("{GEOGRAPHIC}, or name columns of metres with --columns"));
-        }
-        if let Some(role) = self.places.missing() {
-            self.faults.push(format!(
-                "no column has a usual name for {}; name the columns, as in --columns t=TIME,id=WHO,x=EAST,y=NORTH",
-                role.name()
-            ));
-        }
-        match self.faults.into_iter().next() {
-            Some(cause) => Err(Mismatch { recognised: self.places.assigned(), cause }),
-            None => Ok(self.places),
-        }
+        _ => Ok(()),
     }
 }

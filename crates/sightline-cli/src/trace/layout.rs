@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::columns::{Columns, Places, Role};
-use super::fields::{Delimiter, Fields};
+use super::fields::{DELIMITERS, Fields};
 use super::header::{self, Heading};
 use super::lines::{Line, Lines};
 use super::time::Stamp;
@@ -13,10 +13,12 @@ use crate::excerpt::quoted;
 
 /// The shape of a trace's table.
 pub(super) struct Layout {
-    pub(super) delimiter: Delimiter,
+    pub(super) delimiter: u8,
     pub(super) places: Places,
     /// Empty if the table has no header.
     pub(super) headings: Vec<Heading>,
+    /// The column that gives clock times their day.
+    pub(super) date: Option<usize>,
     /// The header, or without one the first row.
     pub(super) start: Line,
     /// The lines above `start`, which come again where files were joined.
@@ -33,10 +35,15 @@ pub(super) fn comment(line: &str) -> Option<&str> {
 }
 
 impl Layout {
+    fn new(fields: &Fields, places: Places, headings: Vec<Heading>, start: &Line) -> Self {
+        let (delimiter, start) = (fields.delimiter, start.clone());
+        Self { delimiter, places, headings, date: None, start, titles: HashSet::new() }
+    }
+
     /// Looks at the first of `lines`, and leaves the next to be read at the start of the rows.
     pub(super) fn find(lines: &mut Lines, options: &TraceOptions) -> Result<Self, TraceError> {
         let head = read_head(lines)?;
-        let mut splitters = Delimiter::ALL.map(Fields::new);
+        let mut splitters = DELIMITERS.map(Fields::new);
         let (mut layout, first_row) = match &options.columns {
             Some(Columns::ByPosition(places)) => by_position(&head, &mut splitters, *places)?,
             Some(Columns::ByHeader(named)) => by_header(&head, &mut splitters, named, options)?,
@@ -60,14 +67,22 @@ impl Layout {
         }
     }
 
+    /// The columns that have a name and no meaning.
+    pub(super) fn ignored(&self) -> impl Iterator<Item = usize> {
+        let is_read =
+            |column| self.date == Some(column) || self.places.assigned().any(|(_, at)| at == column);
+        (0..self.headings.len())
+            .filter(move |column| !self.headings[*column].text.is_empty() && !is_read(*column))
+    }
+
     /// Takes the columns' units from `line` if it is a row of units, and returns whether it is.
     pub(super) fn adopt_units(&mut self, fields: &Fields, line: &Line) -> bool {
         let is_unit = |axis| fields.get(axis) == "-" || Unit::named(fields.get(axis)).is_some();
-        let has_time = self.places.time().is_some_and(|time| Stamp::parse(fields.get(time)).is_some());
+        let has_time = self.places.time().is_some_and(|time| Stamp::parse(fields.get(time)).is_ok());
         if self.headings.is_empty() || has_time || !self.places.axes().all(is_unit) {
             return false;
         }
-        for (heading, unit) in self.headings.iter_mut().zip(fields.iter()) {
+        for (heading, unit) in self.headings.iter_mut().zip(fields.record.iter()) {
             heading.unit = Unit::named(unit).or(heading.unit);
         }
         self.titles.insert(line.text.clone());
@@ -113,39 +128,25 @@ fn by_header(
     // A header may be written as a comment, but a comment may also just talk about the columns.
     let plain = head.iter().enumerate().filter(|(_, line)| comment(&line.text).is_none());
     let commented = head.iter().enumerate().filter(|(_, line)| comment(&line.text).is_some());
-    let mut likeliest: Option<(&Line, header::Mismatch)> = None;
-    for (index, line) in plain.clone().chain(commented.rev()) {
+    let names = if named.is_empty() { "names like t,id,x,y,z" } else { "the names in --columns" };
+    let (lines, mib) = (limits::TITLE_LINES, limits::TITLE_BYTES >> 20);
+    let no_header = format!(
+        "found no header with {names} within the limit of {lines} lines or {mib} MiB; \
+         name the columns by position, as in --columns t,id,x,y"
+    );
+    // The message is about the line with the most names that were recognised.
+    let mut likeliest = (0, plain.clone().next().map_or(&head[0], |(_, line)| line), no_header);
+    for (index, line) in plain.chain(commented.rev()) {
         for fields in &mut *splitters {
             let headings = headings(fields, line);
             match header::places(&headings, named, options.fps.is_some()) {
-                Ok(places) => {
-                    let (delimiter, start) = (fields.delimiter, line.clone());
-                    return Ok((
-                        Layout { delimiter, places, headings, start, titles: HashSet::new() },
-                        index + 1,
-                    ));
-                }
-                Err(mismatch) => {
-                    if mismatch.recognised > likeliest.as_ref().map_or(0, |(_, best)| best.recognised) {
-                        likeliest = Some((line, mismatch));
-                    }
-                }
+                Ok(places) => return Ok((Layout::new(fields, places, headings, line), index + 1)),
+                Err((recognised, cause)) if recognised > likeliest.0 => likeliest = (recognised, line, cause),
+                Err(_) => {}
             }
         }
     }
-    Err(match likeliest {
-        Some((line, mismatch)) => TraceError::at(line, mismatch.cause),
-        None => TraceError::at(
-            plain.map(|(_, line)| line).next().unwrap_or(&head[0]),
-            format!(
-                "found no header with {} within the limit of {} lines or {} MiB; \
-                 name the columns by position, as in --columns t,id,x,y",
-                if named.is_empty() { "names like t,id,x,y,z" } else { "the names in --columns" },
-                limits::TITLE_LINES,
-                limits::TITLE_BYTES >> 20
-            ),
-        ),
-    })
+    Err(TraceError::at(likeliest.1, likeliest.2))
 }
 
 /// The layout given by the first line with numbers in `places`, and the index of that line.
@@ -157,13 +158,7 @@ fn by_position(
     for (index, line) in head.iter().enumerate().filter(|(_, line)| comment(&line.text).is_none()) {
         let fits = splitters.iter_mut().map(|fields| (fit(fields, line, &places), fields));
         let Some((Fit::Row | Fit::FaultyRow, fields)) = fits.min_by_key(|(fit, _)| *fit) else { continue };
-        let mut layout = Layout {
-            delimiter: fields.delimiter,
-            places,
-            headings: Vec::new(),
-            start: line.clone(),
-            titles: HashSet::new(),
-        };
+        let mut layout = Layout::new(fields, places, Vec::new(), line);
         // The names are not needed, but they can reveal degrees or a unit, and improve messages.
         let width = fields.width();
         if let Some(above) = head[..index].last() {
@@ -180,7 +175,7 @@ fn by_position(
 
 fn headings(fields: &mut Fields, line: &Line) -> Vec<Heading> {
     fields.split(comment(&line.text).unwrap_or(&line.text));
-    fields.iter().map(Heading::new).collect()
+    fields.record.iter().map(Heading::new).collect()
 }
 
 /// How much a line looks like a row, best first.
@@ -194,9 +189,9 @@ enum Fit {
 
 fn fit(fields: &mut Fields, line: &Line, places: &Places) -> Fit {
     fields.split(&line.text);
-    let has_time = places.time().is_some_and(|column| Stamp::parse(fields.get(column)).is_some());
+    let has_time = places.time().is_some_and(|column| Stamp::parse(fields.get(column)).is_ok());
     let has_position = places.axes().all(|column| number::parse(fields.get(column)).is_some());
-    let values = fields.iter().filter(|field| Stamp::parse(field).is_some()).count();
+    let values = fields.record.iter().filter(|field| Stamp::parse(field).is_ok()).count();
     if has_time && has_position {
         Fit::Row
     } else if values >= 2 && 2 * values >= fields.width() {

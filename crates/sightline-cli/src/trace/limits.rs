@@ -9,13 +9,17 @@ pub(super) const LINES_IN_A_ROW: usize = 100;
 pub(super) const TITLE_LINES: usize = 1_000;
 /// Text that may stand above the table, all of which is kept in memory.
 pub(super) const TITLE_BYTES: usize = 4 << 20;
-pub(super) const ENTITIES: usize = 200_000;
-pub(super) const CLASSES: usize = 255;
-pub(super) const ID_BYTES: usize = 1_024;
-pub(super) const CLASS_NAME_BYTES: usize = 64;
+pub(super) const IDS: Names = Names { most: 200_000, plural: "entities", bytes: 1_024 };
+pub(super) const CLASSES: Names = Names { most: 255, plural: "classes", bytes: 64 };
 pub(super) const DURATION_DAYS: f64 = 7.0;
 
 /// Recordings shrink by a factor of 3 to 30 under gzip, and files built to exhaust memory by 500 or more.
 pub(super) const GZIP_RATIO: u64 = 200;
 /// Text that may come out of gzip at any ratio.
 pub(super) const GZIP_FREE_BYTES: u64 = 16 << 20;
+
+pub(super) struct Names {
+    pub(super) most: usize,
+    pub(super) plural: &'static str,
+    pub(super) bytes: usize,
+}

@@ -1,11 +1,8 @@
 //! Turns a file of any usual compression, encoding and line ending into numbered lines of bounded size.
 
-use std::cell::Cell;
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::path::Path;
-use std::rc::Rc;
+use std::io::{self, BufRead, BufReader, Bytes, Read, Take};
+use std::iter::Peekable;
 
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -21,58 +18,33 @@ pub(super) struct Line {
     pub(super) text: String,
 }
 
+type Source = BufReader<Box<dyn Read>>;
+
 pub(super) struct Lines {
-    text: BufReader<Box<dyn Read>>,
+    text: Peekable<Bytes<Source>>,
     /// Lines that were put back, which come before anything still in `text`.
     unread: VecDeque<Line>,
-    bytes: Vec<u8>,
     lines_read: u64,
     bytes_read: u64,
-    /// How much gzip has consumed, if the file is compressed.
-    compressed_bytes: Option<Rc<Cell<u64>>>,
-    after_carriage_return: bool,
-}
-
-pub(super) fn is_standard_input(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-pub(super) fn open(path: &Path) -> Result<Box<dyn Read>, TraceError> {
-    if is_standard_input(path) {
-        return Ok(Box::new(io::stdin().lock()));
-    }
-    Ok(Box::new(File::open(path).map_err(unreadable)?))
 }
 
 impl Lines {
-    pub(super) fn new(source: Box<dyn Read>) -> Result<Self, TraceError> {
-        let (mut start, mut source) = peek(source).map_err(unreadable)?;
-        let mut compressed_bytes = None;
-        if start.starts_with(b"\x1f\x8b") {
-            let count = Rc::clone(compressed_bytes.insert(Rc::default()));
-            (start, source) =
-                peek(Box::new(MultiGzDecoder::new(Counted { source, count }))).map_err(damaged)?;
+    pub(super) fn new(source: Box<dyn Read>) -> io::Result<Self> {
+        let mut source = Source::new(source);
+        if source.fill_buf()?.starts_with(b"\x1f") {
+            source = Source::new(Box::new(Gunzip {
+                gzip: MultiGzDecoder::new(source.take(u64::MAX)),
+                written: 0,
+            }));
         }
-        if let Some(format) = foreign_format(&start) {
-            return Err(TraceError::of_file(format!(
-                "this is {format}; save the table as CSV, plain or gzipped"
-            )));
-        }
-        let unmarked_utf16 = match start[..] {
-            [1..=0x7f, 0, _, 0] => Some(UTF_16LE),
-            [0, 1..=0x7f, 0, _] => Some(UTF_16BE),
+        let unmarked_utf16 = match source.fill_buf()? {
+            [1..=0x7f, 0, _, 0, ..] => Some(UTF_16LE),
+            [0, 1..=0x7f, 0, ..] => Some(UTF_16BE),
             _ => None,
         };
         let text = DecodeReaderBytesBuilder::new().encoding(unmarked_utf16).utf8_passthru(true).build(source);
-        Ok(Self {
-            text: BufReader::new(Box::new(text)),
-            unread: VecDeque::new(),
-            bytes: Vec::new(),
-            lines_read: 0,
-            bytes_read: 0,
-            compressed_bytes,
-            after_carriage_return: false,
-        })
+        let text = Source::new(Box::new(text)).bytes().peekable();
+        Ok(Self { text, unread: VecDeque::new(), lines_read: 0, bytes_read: 0 })
     }
 
     /// Overwrites `line` with the next one, or returns `false` at the end of the file.
@@ -81,19 +53,30 @@ impl Lines {
             *line = unread;
             return Ok(true);
         }
-        let found = self.read_bytes();
-        self.lines_read += 1;
-        self.bytes_read += self.bytes.len() as u64 + 1;
-        line.number = self.lines_read;
-        line.text.clear();
-        // Joined files keep their byte-order marks, and a spreadsheet's plain "CSV" is Windows-1252.
-        match str::from_utf8(&self.bytes) {
-            Ok(text) => line.text.push_str(text.trim_start_matches('\u{feff}')),
-            Err(_) => line.text.push_str(&WINDOWS_1252.decode_without_bom_handling(&self.bytes).0),
+        if self.text.peek().is_none() {
+            return Ok(false);
         }
-        let found = found.map_err(if self.compressed_bytes.is_some() { damaged } else { unreadable })?;
-        self.check_limits().map_err(|cause| TraceError::at(line, cause))?;
-        Ok(found)
+        let mut bytes = std::mem::take(&mut line.text).into_bytes();
+        bytes.clear();
+        for byte in self.text.by_ref().take(limits::LINE_BYTES + 1) {
+            match byte? {
+                b'\n' => break,
+                b'\r' => {
+                    self.text.next_if(|byte| matches!(byte, Ok(b'\n')));
+                    break;
+                }
+                byte => bytes.push(byte),
+            }
+        }
+        self.lines_read += 1;
+        self.bytes_read += bytes.len() as u64 + 1;
+        let checked = self.check_limits(&bytes);
+        // A spreadsheet's plain "CSV" is Windows-1252, and joined files keep their byte-order marks.
+        let text =
+            String::from_utf8(bytes).unwrap_or_else(|error| WINDOWS_1252.decode(error.as_bytes()).0.into());
+        *line = Line { number: self.lines_read, text };
+        line.text.drain(..line.text.len() - line.text.trim_start_matches('\u{feff}').len());
+        checked.map(|()| true).map_err(|cause| TraceError::at(line, cause))
     }
 
     /// Has `lines` read again, in their order.
@@ -101,85 +84,39 @@ impl Lines {
         self.unread.extend(lines);
     }
 
-    /// Fills `bytes` up to the next LF, CRLF or CR, or until it is known to be too long.
-    fn read_bytes(&mut self) -> io::Result<bool> {
-        self.bytes.clear();
-        while self.bytes.len() <= limits::LINE_BYTES {
-            let buffer = self.text.fill_buf()?;
-            let Some(&first) = buffer.first() else { return Ok(!self.bytes.is_empty()) };
-            if std::mem::take(&mut self.after_carriage_return) && first == b'\n' {
-                self.text.consume(1);
-                continue;
-            }
-            let ending = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
-            let length = ending.unwrap_or(buffer.len());
-            self.bytes.extend_from_slice(&buffer[..length]);
-            self.after_carriage_return = buffer.get(length) == Some(&b'\r');
-            self.text.consume(length + usize::from(ending.is_some()));
-            if ending.is_some() {
-                break;
-            }
-        }
-        Ok(true)
-    }
-
-    fn check_limits(&self) -> Result<(), String> {
-        let inflated = |compressed: &Rc<Cell<u64>>| {
-            self.bytes_read > limits::GZIP_FREE_BYTES.max(compressed.get() * limits::GZIP_RATIO)
-        };
-        Err(if self.bytes.len() > limits::LINE_BYTES {
+    fn check_limits(&self, line: &[u8]) -> Result<(), String> {
+        Err(if line.len() > limits::LINE_BYTES {
             format!("the line is longer than the limit of {} bytes", limits::LINE_BYTES)
-        } else if self.bytes.contains(&0) {
-            "the line holds binary data, not text".to_owned()
+        } else if line.contains(&0) {
+            "this is binary data, as in a spreadsheet or a zip archive; save the table as CSV, plain or gzipped".into()
         } else if self.lines_read > limits::LINES {
             format!("the trace is longer than the limit of {} lines", limits::LINES)
         } else if self.bytes_read > limits::TEXT_BYTES {
             format!("the trace is larger than the limit of {} GiB", limits::TEXT_BYTES >> 30)
-        } else if self.compressed_bytes.as_ref().is_some_and(inflated) {
-            format!("the gzip data expands past the limit of {} times its size", limits::GZIP_RATIO)
         } else {
             return Ok(());
         })
     }
 }
 
-/// The first bytes of `source`, and a reader that still starts with them.
-fn peek(mut source: Box<dyn Read>) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
-    let mut start = Vec::new();
-    source.by_ref().take(4).read_to_end(&mut start)?;
-    Ok((start.clone(), Box::new(Cursor::new(start).chain(source))))
+/// Unpacks gzip, unless it expands as only a file built to exhaust memory does.
+struct Gunzip {
+    /// The `Take` counts down the bytes that were read.
+    gzip: MultiGzDecoder<Take<Source>>,
+    written: u64,
 }
 
-fn foreign_format(start: &[u8]) -> Option<&'static str> {
-    match start {
-        b"PK\x03\x04" => Some("a zip archive or a spreadsheet"),
-        b"\xd0\xcf\x11\xe0" => Some("a spreadsheet"),
-        b"PAR1" => Some("a Parquet file"),
-        b"\x28\xb5\x2f\xfd" => Some("compressed with zstd"),
-        b"\xfd7zX" => Some("compressed with xz"),
-        [b'B', b'Z', b'h', b'1'..=b'9'] => Some("compressed with bzip2"),
-        _ => None,
-    }
-}
-
-fn unreadable(error: io::Error) -> TraceError {
-    TraceError::of_file(format!("cannot be read: {error}"))
-}
-
-fn damaged(error: io::Error) -> TraceError {
-    TraceError::of_file(format!("the gzip data is damaged or cut short: {error}"))
-}
-
-/// Counts bytes where they can be read while the decoders own the reader.
-struct Counted {
-    source: Box<dyn Read>,
-    count: Rc<Cell<u64>>,
-}
-
-impl Read for Counted {
+impl Read for Gunzip {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.source.read(buffer)?;
-        self.count.set(self.count.get() + length as u64);
+        let damaged = |error| io::Error::other(format!("the gzip data is damaged or cut short: {error}"));
+        let length = self.gzip.read(buffer).map_err(damaged)?;
+        self.written += length as u64;
+        let (read, ratio) = (u64::MAX - self.gzip.get_ref().limit(), limits::GZIP_RATIO);
+        if self.written > limits::GZIP_FREE_BYTES.max(read * ratio) {
+            return Err(io::Error::other(format!(
+                "the gzip data expands past the limit of {ratio} times its size"
+            )));
+        }
         Ok(length)
     }
 }

@@ -1,20 +1,13 @@
 //! Reads numbers with a decimal point or a decimal comma.
 
-use std::borrow::Cow;
-
 use super::TraceError;
-use super::fields::Delimiter;
 use super::lines::Line;
 use crate::excerpt::quoted;
 
-/// `text` as Rust writes numbers: with a decimal point and an ASCII minus.
-pub(super) fn plain(text: &str) -> Cow<'_, str> {
-    if text.contains([',', '−']) { text.replace(',', ".").replace('−', "-").into() } else { text.into() }
-}
-
 /// The finite number that `text` spells.
 pub(super) fn parse(text: &str) -> Option<f64> {
-    plain(text).parse().ok().filter(|number: &f64| number.is_finite())
+    let number = text.parse().or_else(|_| text.replace(',', ".").replace('−', "-").parse());
+    number.ok().filter(|number: &f64| number.is_finite())
 }
 
 /// Finds out, over a whole file, whether the mark in a number like `1,234` could be grouping thousands.
@@ -34,6 +27,14 @@ enum Evidence {
 }
 
 impl DecimalMarks {
+    pub(super) fn read(&mut self, text: &str, line: &Line) -> Result<f64, &'static str> {
+        self.observe(text, line);
+        parse(text).ok_or_else(|| match text.matches([',', '.']).count() {
+            0 | 1 => "is not a number",
+            _ => "is not a number without thousands separators",
+        })
+    }
+
     pub(super) fn observe(&mut self, number: &str, line: &Line) {
         for (mark, evidence) in [(',', &mut self.comma), ('.', &mut self.point)] {
             if matches!(evidence, Evidence::Decimal) {
@@ -51,9 +52,9 @@ impl DecimalMarks {
     }
 
     /// Refuses a file in which a mark is doubtful while the other seems to be the decimal one.
-    pub(super) fn check(&self, delimiter: Delimiter) -> Result<(), TraceError> {
+    pub(super) fn check(&self, delimiter: u8) -> Result<(), TraceError> {
         let (line, number) = match (&self.comma, &self.point) {
-            (Evidence::Doubtful(..), Evidence::Unused) if delimiter != Delimiter::Comma => return Ok(()),
+            (Evidence::Doubtful(..), Evidence::Unused) if delimiter != b',' => return Ok(()),
             (Evidence::Doubtful(line, number), _) | (Evidence::Decimal, Evidence::Doubtful(line, number)) => {
                 (line, number)
             }

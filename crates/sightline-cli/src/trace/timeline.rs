@@ -1,102 +1,84 @@
 //! Puts the times of a trace on one axis, which starts at the earliest.
 
-use super::scales::TimeScale;
-use super::time::{BILLION, Form, Stamp};
+use super::table::Row;
+use super::time::{Form, Stamp};
+use super::unit::DAY;
 use super::{TraceError, limits};
 
 /// As seconds since 1970 this is the year 5138, while in milliseconds it is 1973.
-const TOO_LATE_FOR_SECONDS: i128 = 100_000_000_000 * BILLION;
-const HALF_A_DAY_MICROS: i64 = 12 * 3600 * 1_000_000;
+const TOO_LATE_FOR_SECONDS: f64 = 1e11;
 
 pub(super) struct Timeline {
-    scale: TimeScale,
-    billionths: Vec<i128>,
-    /// The earliest and the latest time so far.
-    ends: Option<[Mark; 2]>,
-}
-
-#[derive(Clone, Copy)]
-struct Mark {
-    stamp: Stamp,
-    line: u64,
+    /// The size of the times' unit, if it is stated.
+    seconds: Option<f64>,
+    /// The earliest and the latest time so far, each with its line.
+    ends: Option<[(Stamp, u64); 2]>,
+    /// The first date that is not an ISO one. Its order of day and month doesn't matter while no other follows.
+    unreadable_date: Option<String>,
 }
 
 impl Timeline {
-    pub(super) fn new(scale: TimeScale) -> Self {
-        Self { scale, billionths: Vec::new(), ends: None }
+    pub(super) fn new(seconds: Option<f64>) -> Self {
+        Self { seconds, ends: None, unreadable_date: None }
     }
 
-    /// Adds the time of the next row, or gives the end of the sentence "…, which" to say why it can't be.
-    pub(super) fn push(&mut self, stamp: Stamp, line: u64) -> Result<(), String> {
-        self.check_scale(stamp)?;
-        let mark = Mark { stamp, line };
-        let [earliest, latest] = self.ends.unwrap_or([mark; 2]);
-        if stamp.form != earliest.stamp.form {
-            let (form, other) = (stamp.form.name(), earliest.stamp.form.name());
-            return Err(format!("is {form}, while line {} has {other}", earliest.line));
+    /// Puts a clock time on its date.
+    pub(super) fn date(&mut self, clock: Stamp, date: &str) -> Result<Stamp, &'static str> {
+        match Stamp::parse(date) {
+            Ok(Stamp { value, form: form @ Form::LocalDateTime }) => {
+                Ok(Stamp { value: value - value.rem_euclid(DAY) + clock.value, form })
+            }
+            _ if self.unreadable_date.get_or_insert_with(|| date.to_owned()) == date => Ok(clock),
+            _ => Err("is a second date, and not an ISO one like 2024-01-31"),
         }
-        for end in [earliest, latest] {
-            let days = self.seconds(stamp.billionths - end.stamp.billionths, stamp.form).abs() / 86_400.0;
-            if days > limits::DURATION_DAYS {
+    }
+
+    /// Checks the time of the next row against those before it.
+    pub(super) fn admit(&mut self, stamp: Stamp, line: u64) -> Result<(), String> {
+        if self.seconds.is_none() && stamp.value.abs() >= TOO_LATE_FOR_SECONDS {
+            return Err(
+                "is past the limit of 1e11 seconds; if times are milliseconds, pass --fps 1000".into()
+            );
+        }
+        let ends = self.ends.get_or_insert([(stamp, line); 2]);
+        for (end, other) in *ends {
+            if stamp.form != end.form {
+                return Err(format!("is {}, while line {other} has {}", stamp.form.name(), end.form.name()));
+            }
+            if (stamp.value - end.value).abs() * self.seconds.unwrap_or(1.0) > limits::DURATION_DAYS * DAY {
                 return Err(format!(
-                    "is further from the time on line {} than the duration limit of {} days; \
+                    "is further from the time on line {other} than the duration limit of {} days; \
                      if times are frames or milliseconds, pass --fps",
-                    end.line,
                     limits::DURATION_DAYS
                 ));
             }
         }
-        let key = |mark: &Mark| mark.stamp.billionths;
-        self.ends =
-            Some([std::cmp::min_by_key(earliest, mark, key), std::cmp::max_by_key(latest, mark, key)]);
-        self.billionths.push(stamp.billionths);
+        if !(ends[0].0.value..=ends[1].0.value).contains(&stamp.value) {
+            ends[usize::from(stamp.value > ends[1].0.value)] = (stamp, line);
+        }
         Ok(())
     }
 
-    fn check_scale(&self, stamp: Stamp) -> Result<(), &'static str> {
-        match (self.scale, stamp.form) {
-            (TimeScale::Unknown, Form::Number) => {
-                Err("is in an unknown unit; say how many make a second with --fps")
+    /// Makes each row's time the seconds from the earliest, and returns the earliest as it was written.
+    pub(super) fn settle(self, rows: &mut [Row]) -> Result<Stamp, TraceError> {
+        let [(earliest, first), (_, last)] = self.ends.expect("a table has a row");
+        for row in &mut *rows {
+            row.time = (row.time - earliest.value) * self.seconds.unwrap_or(1.0);
+            if self.seconds == Some(DAY) {
+                // A spreadsheet keeps milliseconds, and the 15 digits of its serial dates miss them by a little.
+                row.time = (row.time * 1e3).round() / 1e3;
             }
-            (TimeScale::Unstated, Form::Number) if stamp.billionths.abs() >= TOO_LATE_FOR_SECONDS => Err(
-                "is past the limit of 1e11 seconds for a time or a duration; if times are milliseconds, pass --fps 1000",
-            ),
-            (TimeScale::Frames(_), form) if form != Form::Number => {
-                Err("is not a frame number; leave out --fps")
-            }
-            _ => Ok(()),
         }
-    }
-
-    fn seconds(&self, billionths: i128, form: Form) -> f64 {
-        let units = billionths as f64 / BILLION as f64;
-        match (self.scale, form) {
-            (TimeScale::Frames(fps), Form::Number) => units / fps,
-            (TimeScale::Stated(seconds), Form::Number) => units * seconds,
-            _ => units,
-        }
-    }
-
-    /// Each row's microseconds from the earliest. Rounding to these undoes the error of the program that
-    /// added an offset to the times.
-    pub(super) fn into_micros(self) -> Result<Vec<i64>, TraceError> {
-        let Some([earliest, latest]) = self.ends else { return Ok(Vec::new()) };
-        let Stamp { billionths: zero, form } = earliest.stamp;
-        let micros: Vec<i64> = self
-            .billionths
-            .iter()
-            .map(|time| (self.seconds(time - zero, form) * 1e6).round() as i64)
-            .collect();
-        if form == Form::Clock {
-            let mut sorted = micros.clone();
-            sorted.sort_unstable();
-            if sorted.windows(2).any(|pair| pair[1] - pair[0] > HALF_A_DAY_MICROS) {
+        if earliest.form == Form::Clock {
+            let mut times: Vec<f64> = rows.iter().map(|row| row.time).collect();
+            times.sort_unstable_by(f64::total_cmp);
+            if times.windows(2).any(|pair| pair[1] - pair[0] > DAY / 2.0) {
                 return Err(TraceError::of_file(format!(
-                    "the clock times on line {} and line {} seem to lie either side of midnight; add their dates",
-                    latest.line, earliest.line
+                    "the clock times on line {last} and line {first} seem to lie either side of midnight; \
+                     add their dates"
                 )));
             }
         }
-        Ok(micros)
+        Ok(earliest)
     }
 }

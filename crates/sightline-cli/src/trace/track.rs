@@ -7,10 +7,10 @@ use std::ops::Range;
 use glam::DVec3;
 use sightline::Pose;
 
-use super::rows::{Row, Table};
+use super::table::{Row, Table, quantile};
 use crate::excerpt::quoted;
 
-const SHORTEST_DEFAULT_GAP_MICROS: i64 = 2_000_000;
+const SHORTEST_DEFAULT_GAP_SECONDS: f64 = 2.0;
 /// Times are rounded to microseconds, so a sample this near to a tick is on it.
 const ROUNDING_SECONDS: f64 = 1e-6;
 
@@ -31,8 +31,6 @@ pub(crate) struct Track {
 
 /// A stretch of a track without a gap.
 pub(crate) struct Life {
-    /// An index into [`Trace::classes`]: the first class that the samples name.
-    pub(crate) class: Option<usize>,
     /// In order of time, and never empty.
     samples: Vec<Sample>,
 }
@@ -43,34 +41,25 @@ struct Sample {
     /// The yaw here, and how far it turns on the way to the next sample.
     yaw: f32,
     turn: f32,
+    class: Option<u8>,
 }
 
-type TimedRow<'a> = (i64, &'a Row);
-
 impl Trace {
-    /// Sorts `table` into tracks, which are split where samples are more than `gap` seconds apart.
+    /// Makes tracks of `table`, which are split where samples are more than `gap` seconds apart.
     pub(super) fn assemble(table: Table, gap: Option<f64>) -> Self {
-        let mut rows: Vec<TimedRow> = table.micros.iter().copied().zip(&table.rows).rev().collect();
-        // The sort is stable, so of two rows for one entity and time the file's last comes first, and stays.
-        rows.sort_by_key(|(micros, row)| (row.entity, *micros));
-        rows.dedup_by_key(|(micros, row)| (row.entity, *micros));
-
-        let gap = gap.map_or_else(|| default_gap(&rows), |seconds| (seconds * 1e6).round() as i64);
+        let four_periods = || 4.0 * quantile(table.steps(), 0.5).unwrap_or(0.0);
         // Four rounded periods can fall short of the rounded sum of four.
-        let gap = gap.saturating_add(4);
-        let mut tracks: Vec<Track> = rows
-            .chunk_by(|(_, a), (_, b)| a.entity == b.entity)
-            .zip(table.ids)
-            .map(|(rows, id)| Track {
-                id,
-                lives: rows.chunk_by(|a, b| b.0 - a.0 <= gap).map(Life::new).collect(),
-            })
-            .collect();
+        let gap =
+            gap.unwrap_or_else(|| four_periods().max(SHORTEST_DEFAULT_GAP_SECONDS)) + 4.0 * ROUNDING_SECONDS;
+        let lives = |rows: &[Row]| rows.chunk_by(|a, b| b.time - a.time <= gap).map(Life::new).collect();
+        let tracks =
+            table.entities().zip(&table.ids).map(|(rows, id)| Track { id: id.clone(), lives: lives(rows) });
+        let mut tracks: Vec<Track> = tracks.collect();
         tracks.sort_by(|a, b| {
             a.lives[0].start().total_cmp(&b.lives[0].start()).then_with(|| id_order(&a.id, &b.id))
         });
-        let duration = table.micros.iter().max().map_or(0.0, |micros| *micros as f64 / 1e6);
-        Self { tracks, classes: table.classes, duration }
+        let duration = table.rows.iter().map(Row::micros).max().unwrap_or(0) as f64 / 1e6;
+        Self { tracks, classes: table.classes.into_iter().collect(), duration }
     }
 
     /// The number of ticks from time 0 to the latest sample, both included.
@@ -105,22 +94,23 @@ impl Track {
 }
 
 impl Life {
-    fn new(rows: &[TimedRow]) -> Self {
-        let heading = |pair: &[TimedRow]| {
-            let step = pair[1].1.position - pair[0].1.position;
+    fn new(rows: &[Row]) -> Self {
+        let heading = |pair: &[Row]| {
+            let step = pair[1].position - pair[0].position;
             (step.x != 0.0 || step.z != 0.0).then(|| step.x.atan2(step.z) as f32)
         };
         // An entity at rest faces the way that it last went, or at the start the way that it will go.
         let mut facing = rows.windows(2).find_map(heading).unwrap_or(0.0);
-        let samples = rows.iter().enumerate().map(|(index, (micros, row))| {
+        let mut class = rows.iter().find_map(|row| row.class);
+        let samples = rows.iter().enumerate().map(|(index, row)| {
+            class = row.class.or(class);
             let pair = rows.get(index..index + 2);
             facing = row.yaw.or_else(|| heading(pair?)).unwrap_or(facing);
-            let next_yaw = row.yaw.and(pair).and_then(|pair| pair[1].1.yaw);
+            let next_yaw = row.yaw.and(pair).and_then(|pair| pair[1].yaw);
             let turn = next_yaw.map_or(0.0, |next| (next - facing + PI).rem_euclid(TAU) - PI);
-            Sample { time: *micros as f64 / 1e6, position: row.position, yaw: facing, turn }
+            Sample { time: row.micros() as f64 / 1e6, position: row.position, yaw: facing, turn, class }
         });
-        let class = rows.iter().find_map(|(_, row)| row.class).map(|class| class as usize);
-        Self { class, samples: samples.collect() }
+        Self { samples: samples.collect() }
     }
 
     fn start(&self) -> f64 {
@@ -136,9 +126,18 @@ impl Life {
         ticks_between(self.start(), self.end(), tick_rate)
     }
 
+    /// An index into [`Trace::classes`]: the last that is named up to `time`, or else the first.
+    pub(crate) fn class_at(&self, time: f64) -> Option<usize> {
+        self.samples[self.sample_after(time).saturating_sub(1)].class.map(usize::from)
+    }
+
+    fn sample_after(&self, time: f64) -> usize {
+        self.samples.partition_point(|sample| sample.time <= time + ROUNDING_SECONDS)
+    }
+
     /// The pose at `time`, which outside the life is that of its nearer end.
     pub(crate) fn pose_at(&self, time: f64) -> Pose {
-        let next = self.samples.partition_point(|sample| sample.time <= time + ROUNDING_SECONDS);
+        let next = self.sample_after(time);
         let from = &self.samples[next.saturating_sub(1)];
         let (position, yaw) = match self.samples.get(next) {
             Some(to) if time > from.time + ROUNDING_SECONDS => {
@@ -156,14 +155,6 @@ fn ticks_between(start: f64, end: f64, tick_rate: u32) -> Range<u64> {
     let first = ((start - ROUNDING_SECONDS) * tick_rate).ceil() as u64;
     let last = ((end + ROUNDING_SECONDS) * tick_rate).floor() as u64;
     first..last + 1
-}
-
-/// Two seconds, or four times the median step between an entity's samples if that is longer.
-fn default_gap(rows: &[TimedRow]) -> i64 {
-    let pairs = rows.windows(2).filter(|pair| pair[0].1.entity == pair[1].1.entity);
-    let mut steps: Vec<i64> = pairs.map(|pair| pair[1].0 - pair[0].0).collect();
-    let Some(last) = steps.len().checked_sub(1) else { return SHORTEST_DEFAULT_GAP_MICROS };
-    SHORTEST_DEFAULT_GAP_MICROS.max(4 * *steps.select_nth_unstable(last / 2).1)
 }
 
 /// Orders ids as people count, so that 9, 9.0 and car9 come before 10, 10.0 and car10.

@@ -3,6 +3,7 @@
 mod bench;
 mod config;
 mod demo;
+mod doubts;
 mod drawn;
 mod explain;
 mod mesh;

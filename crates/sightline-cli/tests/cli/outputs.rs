@@ -75,7 +75,8 @@ fn a_closed_pipe_is_no_failure() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = Scratch::with_trace(PAIR).command(arguments).stdout(writer).output().unwrap();
-        assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+        let complaint = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success() && !complaint.contains("error"), "{complaint}");
     }
 }
 

@@ -111,6 +111,12 @@ fn usual_column_names_are_known_in_any_case() {
 #[test]
 fn other_columns_are_ignored_whatever_they_hold() {
     let row = |frame, id, x, z| format!("{z},\"a, \"\"b\"\"\nc\",{id},ann,\"{x}\",{},", seconds(frame));
+    assert_reads_as_clean(
+        table("t, note, id, x, z\n", |frame, id, x, z| {
+            format!("{}, \"a, b\", \"{id}\", {x}, {z}", seconds(frame))
+        }),
+        "",
+    );
     assert_reads_as_clean(table("z,note,id,name,x,t,\n", row), "");
 }
 
@@ -147,6 +153,9 @@ fn an_offset_to_the_times_changes_nothing_even_with_rounding_error() {
     }
     let millis = |frame| (1_700_000_000_000 + u64::from(frame) * 100).to_string();
     assert_reads_as_clean(with_times("time_ms", millis), "");
+    assert_reads_as_clean(with_times("time", millis), "--time-unit ms");
+    let nanos = |frame| (1_700_000_000_123_456_789 + u64::from(frame) * 100_000_000).to_string();
+    assert_reads_as_clean(with_times("time_ns", nanos), "");
 }
 
 #[test]
@@ -160,7 +169,9 @@ fn times_may_be_date_times_or_clock_times() {
     assert_reads_as_clean(with_times("time", stamp).replace(',', " "), "");
     let zoned = |frame: u32| format!("2024-01-01T1{0}:00:0{1:.1}+0{0}:00", frame % 2, seconds(frame));
     assert_reads_as_clean(with_times("time", zoned), "");
-    assert_reads_as_clean(with_times("time", |frame| format!("7:39:1{:.1}", seconds(frame))), "");
+    for header in ["time", "date"] {
+        assert_reads_as_clean(with_times(header, |frame| format!("7:39:1{:.1}", seconds(frame))), "");
+    }
 }
 
 #[test]
@@ -170,11 +181,9 @@ fn a_date_column_gives_clock_times_their_day() {
         _ => format!("2024/01/01,00:00:0{:.1}", seconds(frame - 10)),
     };
     assert_reads_as_clean(with_times("Date,Time", stamp), "");
+    assert_reads_as_clean(with_times("Date,Time", stamp), "--columns t=time");
     let on_one_day = |frame| format!("01/02/2024,7:39:1{:.1}", seconds(frame));
     assert_reads_as_clean(with_times("date,time", on_one_day), "");
-
-    let two_days = |frame| format!("2024-01-0{},7:39:1{:.1}", 1 + frame % 2, seconds(frame));
-    assert_reads_as_clean(with_times("date,time", two_days), "--columns t=time");
 }
 
 #[test]

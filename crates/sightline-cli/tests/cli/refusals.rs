@@ -27,7 +27,7 @@ fn a_bad_cell_is_quoted_with_its_line_and_column() {
         &["line 4", "\"y\" is empty", "two coordinates with --columns"],
     );
     let days = "date,time,id,x,y\n01/02/24,9:00:00,a,0,0\n02/02/24,9:00:00,a,0,0\n";
-    assert_refused(days, "", &["line 3", "\"02/02/24\"", "ISO", "--columns"]);
+    assert_refused(days, "", &["line 3", "\"02/02/24\"", "ISO"]);
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn a_file_without_rows_is_refused() {
 
 #[test]
 fn what_is_not_a_table_is_named() {
-    assert_refused(b"PK\x03\x04....", "", &["zip"]);
+    assert_refused(b"PK\x03\x04\x14\0\0\0", "", &["zip"]);
     assert_refused(b"\x7fELF\x02\x01\x01\0\0\0", "", &["line 1", "binary"]);
     assert_refused(&gzip(ending_in(""))[..30], "", &["gzip", "cut short"]);
 }
@@ -76,7 +76,7 @@ fn times_of_doubtful_meaning_are_not_guessed_at() {
     assert_refused("frame,id,x,y\n0,a,1,2\n", "", &["--fps"]);
     assert_refused("0,a,1,2\n", "--columns frame,id,x,y", &["--fps"]);
     assert_refused("t,id,x,y\n1700000000000,a,1,2\n", "", &["line 2", "--fps 1000"]);
-    assert_refused("t,id,x,y\n2024-01-01T00:00:00,a,1,2\n", "--fps 10", &["line 2", "--fps"]);
+    assert_refused("t,id,x,y\n2024-01-01T00:00:00,a,1,2\n", "--fps 10", &["date-time", "--fps"]);
     assert_refused("t,id,x,y\n23:59:59,a,1,2\n00:00:01,a,1,2\n", "", &["line 2", "midnight"]);
     assert_refused(ending_in("2024-01-01T00:00:00Z,a,1,2,3"), "", &["line 4", "line 2 has a number"]);
 }
@@ -140,7 +140,7 @@ fn a_gzip_bomb_is_refused_before_it_is_unpacked() {
 
 #[test]
 fn a_senseless_flag_is_named() {
-    let flags = "--loss=1.5 --loss=nan --latency-ms=-1 --jitter-ms=1e30 --fps=0 --unit=furlong --up=x --gap=-1 \
+    let flags = "--loss=1.5 --loss=nan --latency-ms=-1 --jitter-ms=1e30 --fps=0 --unit=furlong --time-unit=m --yaw-unit=s --up=x --gap=-1 \
                  --viewers=0 --viewers=some --seen-every=0 --drawn-rate=0 --drawn-rate=inf --drawn-from=-1 \
                  --columns=t,id,x --columns=t,id,x,x --columns=t,id=a";
     for flag in flags.split(' ') {

@@ -22,7 +22,6 @@ fn json_is_one_object_with_the_documented_keys() {
                 yaw_error_p50_deg yaw_error_p99_deg server_ms_per_tick";
     assert!(figures.keys().eq(keys.split(' ')), "{figures:?}");
     assert!(figures.values().all(|value| value.is_number()), "{figures:?}");
-    assert!(output.stderr.is_empty());
 }
 
 #[test]
@@ -138,6 +137,15 @@ fn a_class_has_its_configured_settings_or_else_the_default_ones() {
     let trace = "t,id,x,y,class\n0,me,0,0,\n0,titan,900,0,giant\n0,near,40,0,orc\n0,beyond,60,0,orc\n";
     let played = replay(trace, "--viewers all --set classes.giant.radius=1000 --set interest.radius=50");
     assert_eq!(["titan", "near", "beyond"].map(|id| played.times("me", id).len()), [1, 1, 0]);
+}
+
+#[test]
+fn an_entity_changes_class_when_its_rows_do_and_its_viewer_stays() {
+    let trace = "t,id,x,y,class\n0,me,0,0,\n6,me,0,0,\n\
+                 0,druid,900,0,elf\n1.8,druid,900,0,giant\n3,druid,900,0,\n3.8,druid,900,0,elf\n6,druid,900,0,\n";
+    let played = replay(trace, "--set classes.giant.radius=1000 --gap 10");
+    assert_eq!(played.times("me", "druid"), [2.0, 2.5, 3.0, 3.5]);
+    assert_eq!(played.times("druid", "druid").len(), 13);
 }
 
 #[test]
