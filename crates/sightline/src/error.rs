@@ -74,6 +74,18 @@ pub enum Error {
     /// The entity has no component under this key.
     #[error("the entity has no component under key {0}")]
     UnknownComponent(u8),
+    /// Two types of component have one key, or two types of event one kind, so one would be read as the other.
+    #[error("{first} and {second} both have {what} {number}; give each its own")]
+    SharedKey {
+        /// "component key" or "event kind".
+        what: &'static str,
+        /// The key or the kind.
+        number: u16,
+        /// The type that was used first.
+        first: &'static str,
+        /// The type that is refused.
+        second: &'static str,
+    },
     /// The passenger would end up riding itself.
     #[error("{passenger:?} can't board {carrier:?}, since it would ride itself")]
     CarrierCycle {

@@ -56,6 +56,17 @@ impl ComponentSpec {
     }
 }
 
+impl Audience {
+    /// Whether it admits nobody whom `other` doesn't, when both are asked about the same entity.
+    pub fn is_within(self, other: Self) -> bool {
+        match (self, other) {
+            (_, Self::Everyone) | (Self::Cleared(0), _) | (Self::Owner, Self::Party) => true,
+            (Self::Cleared(mask), Self::Cleared(other)) => mask & !other == 0,
+            _ => self == other,
+        }
+    }
+}
+
 /// A type that is replicated as a component, in [postcard](https://postcard.jamesmunns.com)'s encoding.
 ///
 /// ```

@@ -19,6 +19,8 @@ pub(crate) struct Stored {
     pub(crate) bytes: Vec<u8>,
     pub(crate) latest_only: bool,
     pub(crate) changed_at: u64,
+    /// What the spec of the last write said. To repeat that is not to overrule an audience set since.
+    pub(crate) spec_audience: Audience,
 }
 
 /// By hand, because the derived `clone_from` doesn't reuse the buffer.
@@ -30,6 +32,15 @@ impl Clone for Stored {
     fn clone_from(&mut self, source: &Self) {
         self.bytes.clone_from(&source.bytes);
         (self.latest_only, self.changed_at) = (source.latest_only, source.changed_at);
+        self.spec_audience = source.spec_audience;
+    }
+}
+
+impl Version<Stored> {
+    fn audience_after_write(&self, spec: Audience) -> Audience {
+        let Some(current) = self.audience else { return spec };
+        let names_another = spec != self.value.spec_audience && !current.is_within(spec);
+        if spec.is_within(current) || names_another { spec } else { current }
     }
 }
 
@@ -113,6 +124,13 @@ impl World {
         }))
     }
 
+    /// The audience in the spec that a component was last written with. A copy of the component is written
+    /// with that, and then given the audience that it has.
+    #[doc(hidden)]
+    pub fn spec_audience(&self, entity: Entity, key: u8) -> Result<Audience> {
+        Ok(self.stored(entity, key)?.ok_or(Error::UnknownComponent(key))?.value.spec_audience)
+    }
+
     /// Adds or changes a component. One that is there already keeps the audience that it has.
     pub fn set_component<T: Component>(&mut self, entity: Entity, component: &T) -> Result<()> {
         let audience = self.stored(entity, T::SPEC.key)?.and_then(|stored| stored.audience);
@@ -121,7 +139,11 @@ impl World {
     }
 
     /// Adds or changes a component of up to 16 KiB. An entity's components share 256 KiB, and its
-    /// latest-only ones 400 bytes. It gets the spec's audience, also if it had another.
+    /// latest-only ones 400 bytes.
+    ///
+    /// A write can hide a component, but only [`set_component_audience`](Self::set_component_audience) widens
+    /// its audience. So of the audience that it has and the spec's, the narrower stands. If neither is
+    /// [within](Audience::is_within) the other, the spec's stands if the last write's spec had another.
     pub fn set_component_bytes(&mut self, entity: Entity, spec: ComponentSpec, bytes: &[u8]) -> Result<()> {
         let row = self.row(entity)?;
         Error::check_limit("bytes in a component", bytes.len(), MAX_BODY_SIZE)?;
@@ -140,7 +162,8 @@ impl World {
         )?;
         let stored = self.edit_state(row).components.write(spec.key.into());
         bytes.clone_into(&mut stored.value.bytes);
-        (stored.value.latest_only, stored.audience) = (spec.latest_only, Some(spec.audience));
+        stored.audience = Some(stored.audience_after_write(spec.audience));
+        (stored.value.latest_only, stored.value.spec_audience) = (spec.latest_only, spec.audience);
         Ok(())
     }
 

@@ -16,7 +16,10 @@ fn secretive(scene: &mut Scene, audience: Audience) -> Entity {
 fn set_secrets(scene: &mut Scene, entity: Entity, audience: Audience, value: u8) {
     scene.world_mut().set_attribute(entity, GOLD, value.into()).unwrap();
     scene.world_mut().set_attribute_audience(entity, GOLD, audience).unwrap();
-    [NAME, ANIMATION].into_iter().for_each(|spec| scene.write(entity, spec.audience(audience), &[value]));
+    for spec in [NAME, ANIMATION] {
+        scene.write(entity, spec.audience(audience), &[value]);
+        scene.world_mut().set_component_audience(entity, spec.key, audience).unwrap();
+    }
 }
 
 /// The one value that the client has for all three secrets.
@@ -141,6 +144,39 @@ fn changing_a_values_own_audience_withdraws_and_reveals_it() {
         scene.tick();
         assert_eq!(known(&scene, merchant), expected);
     }
+}
+
+#[test]
+fn a_write_can_hide_a_component_and_never_widens_its_audience() -> Outcome {
+    use Audience::{Cleared, Everyone, Owner, Party};
+    let (red, blue) = (Cleared(1), Cleared(2));
+    // The first spec, an audience that is set then, the second spec, and the outcome.
+    for (first, set, second, expected) in [
+        (Everyone, None, Owner, Owner),
+        (Owner, None, Everyone, Owner),
+        (Owner, None, Party, Owner),
+        (Cleared(3), None, blue, blue),
+        (blue, None, Cleared(3), blue),
+        (red, None, blue, blue),
+        (blue, None, red, red),
+        (Everyone, Some(Owner), Everyone, Owner),
+        (red, Some(blue), red, blue),
+        (Owner, Some(Everyone), Owner, Owner),
+        (Owner, Some(Everyone), Everyone, Everyone),
+    ] {
+        let mut scene = Scene::new();
+        scene.settings().set_clearance(1);
+        let merchant = scene.at(5.0);
+        scene.write(merchant, NAME.audience(first), b"old");
+        set.map_or(Ok(()), |set| scene.world_mut().set_component_audience(merchant, NAME.key, set))?;
+        scene.tick();
+        scene.write(merchant, NAME.audience(second), b"new");
+        scene.tick();
+        let audience = scene.world_mut().components(merchant)?.next().map(|(spec, _)| spec.audience);
+        let known = [Everyone, red].contains(&expected).then_some(&b"new"[..]);
+        assert_eq!((audience, scene.component(merchant, NAME)), (Some(expected), known), "{first:?}, {set:?}");
+    }
+    Ok(())
 }
 
 #[test]

@@ -225,7 +225,9 @@ fn apply(server: &mut Server, setup: &Setup, id: Id, edit: &Edit) -> sightline::
             .and(world.set_modifier(entity, AttributeId(key), to.modifier)),
         Edit::AttributeAudience(key, to) => world.set_attribute_audience(entity, AttributeId(key), to),
         Edit::Respec(key, to) => world.replace_attributes(entity, &[(AttributeId(key), to)]),
-        Edit::Component(spec, len, byte) => world.set_component_bytes(entity, spec, &vec![byte; len]),
+        Edit::Component(spec, len, byte) => world
+            .set_component_bytes(entity, spec, &vec![byte; len])
+            .and_then(|()| world.set_component_audience(entity, spec.key, spec.audience)),
         Edit::Animate(frame) => world.set_component(entity, &Animation([frame; 2])),
         Edit::ComponentAudience(key, to) => world.set_component_audience(entity, key, to),
         Edit::RemoveComponent(key) => world.remove_component(entity, key).map(drop),
