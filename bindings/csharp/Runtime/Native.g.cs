@@ -276,8 +276,10 @@ namespace Sightline
         internal static extern Status sightline_world_set_modifiers(ServerHandle server, AttributeWrite* writes, nuint count, Status* statuses);
 
         /// <summary>
-        ///  Replaces values and modifiers in bulk, as after a respec or a load, and leaves audiences alone. Observers
-        ///  are sent the whole sheet.
+        ///  Replaces values and modifiers in bulk, as after a respec or a load. Observers are sent the whole sheet.
+        ///
+        ///  An entry's audience can narrow the attribute's, and never widens it. One that is neither within the
+        ///  attribute's nor around it is refused.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_world_replace_attributes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_world_replace_attributes(ServerHandle server, Entity entity, AttributeEntry* attributes, nuint count);
@@ -303,7 +305,9 @@ namespace Sightline
         /// <summary>
         ///  Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
         ///
-        ///  One that is there already keeps the audience that it has, whatever the spec says.
+        ///  A write can hide a component, but only `sightline_world_set_component_audience` widens its audience. So of
+        ///  the audience that it has and the spec's, the narrower stands. If neither is within the other, the spec's
+        ///  stands if the last write's spec had another.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_world_set_component", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_world_set_component(ServerHandle server, Entity entity, ComponentSpec* spec, byte* bytes, nuint length);

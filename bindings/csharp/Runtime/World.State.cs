@@ -38,6 +38,8 @@ namespace Sightline
 
         /// <summary>
         /// Replaces values and modifiers in bulk, as after a respec or a load. Observers are sent the whole sheet.
+        /// An entry's audience can narrow the attribute's, and never widens it. One that is neither within the
+        /// attribute's nor around it is refused.
         /// </summary>
         public void ReplaceAttributes(Entity entity, ReadOnlySpan<AttributeEntry> attributes)
         {
@@ -68,7 +70,9 @@ namespace Sightline
 
         /// <summary>
         /// Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
-        /// One that is there already keeps the audience that it has, whatever the spec says.
+        /// A write can hide a component, but only <see cref="SetComponentAudience"/> widens its audience. So of the
+        /// audience that it has and the spec's, the narrower stands. If neither is within the other, the spec's
+        /// stands if the last write's spec had another.
         /// </summary>
         public void SetComponent(Entity entity, ComponentSpec spec, ReadOnlySpan<byte> bytes)
         {

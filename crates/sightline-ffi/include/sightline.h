@@ -1317,8 +1317,10 @@ SightlineStatus sightline_world_set_modifiers(struct SightlineServer *server,
                                               size_t count,
                                               SightlineStatus *statuses);
 
-// Replaces values and modifiers in bulk, as after a respec or a load, and leaves audiences alone. Observers
-// are sent the whole sheet.
+// Replaces values and modifiers in bulk, as after a respec or a load. Observers are sent the whole sheet.
+//
+// An entry's audience can narrow the attribute's, and never widens it. One that is neither within the
+// attribute's nor around it is refused.
 SightlineStatus sightline_world_replace_attributes(struct SightlineServer *server,
                                                    struct SightlineEntity entity,
                                                    const struct SightlineAttributeEntry *attributes,
@@ -1345,7 +1347,9 @@ SightlineStatus sightline_world_attributes(struct SightlineServer *server,
 
 // Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
 //
-// One that is there already keeps the audience that it has, whatever the spec says.
+// A write can hide a component, but only `sightline_world_set_component_audience` widens its audience. So of
+// the audience that it has and the spec's, the narrower stands. If neither is within the other, the spec's
+// stands if the last write's spec had another.
 SightlineStatus sightline_world_set_component(struct SightlineServer *server,
                                               struct SightlineEntity entity,
                                               const struct SightlineComponentSpec *spec,

@@ -1,9 +1,11 @@
 //! Attributes and components, on the server.
 
+use std::collections::BTreeMap;
+
 use bytemuck::CheckedBitPattern;
 use sightline::{Attribute, AttributeId, Error};
 
-use crate::boundary::{Count, Handle, In, Out, Result, SizePrefixed, guard};
+use crate::boundary::{Count, Failure, Handle, In, Out, Result, SizePrefixed, guard};
 use crate::server::Server;
 use crate::status::Status;
 use crate::values::{Audience, Buffer, Entity};
@@ -101,8 +103,10 @@ fn write_each(
     })
 }
 
-/// Replaces values and modifiers in bulk, as after a respec or a load, and leaves audiences alone. Observers
-/// are sent the whole sheet.
+/// Replaces values and modifiers in bulk, as after a respec or a load. Observers are sent the whole sheet.
+///
+/// An entry's audience can narrow the attribute's, and never widens it. One that is neither within the
+/// attribute's nor around it is refused.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_world_replace_attributes(
     server: Handle<Server>,
@@ -111,11 +115,26 @@ pub extern "C" fn sightline_world_replace_attributes(
     count: Count,
 ) -> Status {
     guard(|| {
-        let entries = attributes.array("attributes", count)?;
-        let values = entries.map(|entry| entry.map(|entry| (AttributeId(entry.id), entry.into())));
-        let values = values.collect::<Result<Vec<_>>>()?;
-        server.world_mut(|world| world.replace_attributes(entity.into(), &values))
+        let entries = attributes.array("attributes", count)?.collect::<Result<Vec<_>>>()?;
+        server.engine(|server| replace(server.world_mut(), entity.into(), &entries))
     })
+}
+
+fn replace(world: &mut sightline::World, entity: sightline::Entity, entries: &[AttributeEntry]) -> Result {
+    let mut audiences: BTreeMap<_, _> = world.attributes(entity)?.map(|(id, _, now)| (id, now)).collect();
+    for entry in entries {
+        let (id, given) = (AttributeId(entry.id), entry.audience.to_engine()?);
+        let now = audiences.get_mut(&id).ok_or(Error::UnknownAttribute(id))?;
+        if given.is_within(*now) {
+            *now = given;
+        } else if !now.is_within(given) {
+            let cause = format!("attribute {} is for {now:?}, not {given:?}; set its audience first", id.0);
+            return Err(Failure::bad_argument(cause));
+        }
+    }
+    let values: Vec<_> = entries.iter().map(|&entry| (AttributeId(entry.id), entry.into())).collect();
+    world.replace_attributes(entity, &values)?;
+    Ok(values.iter().try_for_each(|(id, _)| world.set_attribute_audience(entity, *id, audiences[id]))?)
 }
 
 /// Sets which observers get an attribute. Those who gain get its value, and those who lose drop it.
@@ -168,7 +187,9 @@ pub extern "C" fn sightline_world_attributes(
 
 /// Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
 ///
-/// One that is there already keeps the audience that it has, whatever the spec says.
+/// A write can hide a component, but only `sightline_world_set_component_audience` widens its audience. So of
+/// the audience that it has and the spec's, the narrower stands. If neither is within the other, the spec's
+/// stands if the last write's spec had another.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_world_set_component(
     server: Handle<Server>,
@@ -182,11 +203,7 @@ pub extern "C" fn sightline_world_set_component(
             (spec.sized("spec")?, bytes.bytes("bytes", length)?);
         let mut spec = sightline::ComponentSpec::new(key).audience(audience.to_engine()?);
         spec.latest_only = latest_only;
-        server.world_mut(|world| {
-            let stored = world.components(entity.into())?.find(|(stored, _)| stored.key == key);
-            spec.audience = stored.map_or(spec.audience, |(stored, _)| stored.audience);
-            world.set_component_bytes(entity.into(), spec, bytes)
-        })
+        server.world_mut(|world| world.set_component_bytes(entity.into(), spec, bytes))
     })
 }
 
