@@ -41,6 +41,14 @@ pub enum Fault {
     /// The entity's parents form a cycle, or are absurdly many.
     #[error("the ancestors of {0} form a cycle, or are more than 1,024")]
     Ancestry(Entity),
+    /// The entity has a parent that is not replicated, and no one audience admits just those whom both do: one
+    /// is not [within](sightline::Audience::is_within) the other, or they have different owners or parties.
+    /// Nobody outside either sees it, and some inside both may not.
+    #[error(
+        "{0} may be hidden from too many, since its audience doesn't combine with that of a parent which is not \
+         replicated; replicate the parent, or give both the same audience, owner and party"
+    )]
+    Audiences(Entity),
     /// A client's game despawned a replica or a marker. If that is still in view, it is spawned again.
     #[error("{0} was despawned while the server had it in view; hide it instead")]
     Despawned(Entity),

@@ -36,6 +36,7 @@ mod identity;
 mod manual {}
 pub mod net;
 mod registry;
+mod scale;
 mod server;
 
 pub use {sightline, sightline_net};

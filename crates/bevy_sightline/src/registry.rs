@@ -1,6 +1,6 @@
 //! Telling both ends of the game's own types.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::collections::HashMap;
 
 use bevy_app::App;
@@ -67,14 +67,14 @@ impl SightlineAppExt for App {
 
 /// The type that has each place on the wire.
 #[derive(Resource, Default)]
-struct Claims(HashMap<String, &'static str>);
+struct Claims(HashMap<String, (TypeId, &'static str)>);
 
 /// Returns whether `T` is new to the place.
-fn claim<T>(app: &mut App, place: String) -> bool {
-    let name = type_name::<T>();
-    let former = app.world_mut().get_resource_or_init::<Claims>().0.insert(place.clone(), name);
-    if let Some(former) = former {
-        assert!(former == name, "{former} and {name} are both registered as {place}");
+fn claim<T: 'static>(app: &mut App, place: String) -> bool {
+    let (id, name) = (TypeId::of::<T>(), type_name::<T>());
+    let former = app.world_mut().get_resource_or_init::<Claims>().0.insert(place.clone(), (id, name));
+    if let Some((former_id, former)) = former {
+        assert!(former_id == id, "{former} and {name} are both registered as {place}");
     }
     former.is_none()
 }

@@ -1,7 +1,11 @@
 //! The server's end: the engine as a resource, and the stages of a fixed step.
 
+mod ancestry;
+mod audiences;
 mod components;
 mod departures;
+mod disabling;
+mod dormancy;
 mod events;
 mod hierarchy;
 mod inbox;
@@ -9,6 +13,7 @@ mod lifecycle;
 mod orders;
 mod pace;
 mod poses;
+mod profile;
 mod properties;
 mod scopes;
 
@@ -21,6 +26,7 @@ use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Time, TimePlugin};
 use sightline::Config;
 
+use self::audiences::Narrowings;
 pub(crate) use self::components::add_component;
 pub(crate) use self::events::add_event;
 pub use self::events::{Emit, EmitAbility};
@@ -52,19 +58,22 @@ impl ServerPlugin {
 impl Plugin for ServerPlugin {
     fn build(&self, app: &mut App) {
         let engine = sightline::Server::new(self.config.clone()).expect("the config has been validated");
-        app.insert_resource(Server { engine, handles: EntityHashMap::new(), entities: HashMap::new() })
+        let (handles, entities) = (EntityHashMap::new(), HashMap::new());
+        app.insert_resource(Server { engine, handles, entities, narrowings: Narrowings::default() })
             .insert_resource(Time::<Fixed>::from_duration(pace::period(&self.config)))
             .configure_sets(FixedFirst, (ServerSystems::Receive, ServerSystems::Read).chain())
             .configure_sets(
                 FixedLast,
                 (
                     (
+                        Stage::Prepare,
                         Stage::Spawn,
                         Stage::Orders,
                         Stage::Components,
                         Stage::Poses,
                         Stage::Departures,
                         Stage::Scopes,
+                        Stage::Audiences,
                         Stage::Despawn,
                     )
                         .chain()
@@ -78,6 +87,7 @@ impl Plugin for ServerPlugin {
             .add_systems(PreUpdate, pace::limit_step)
             .add_systems(FixedLast, tick.in_set(ServerSystems::Tick))
             .add_plugins((orders::plugin, lifecycle::plugin, properties::plugin, poses::plugin))
+            .add_plugins((ancestry::plugin, audiences::plugin, dormancy::plugin))
             .add_plugins((departures::plugin, scopes::plugin, events::plugin, net::listener::plugin));
         fault::install(app);
     }
@@ -107,12 +117,15 @@ pub enum ServerSystems {
 /// observers.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Stage {
+    /// Removals, and all else that bears on a spawn.
+    Prepare,
     Spawn,
     Orders,
     Components,
     Poses,
     Departures,
     Scopes,
+    Audiences,
     Despawn,
 }
 
@@ -124,6 +137,7 @@ pub struct Server {
     engine: sightline::Server,
     handles: EntityHashMap<sightline::Entity>,
     entities: HashMap<sightline::Entity, Entity>,
+    narrowings: Narrowings,
 }
 
 impl Server {

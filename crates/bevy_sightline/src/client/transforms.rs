@@ -5,6 +5,7 @@ use bevy_transform::components::Transform;
 
 use super::Client;
 use crate::NetId;
+use crate::scale::stretch;
 
 pub(super) fn update(world: &mut World) {
     let entities: Vec<_> = world.resource::<Client>().entities.values().copied().collect();
@@ -30,18 +31,21 @@ fn transform(world: &World, entity: Entity) -> Option<Transform> {
     let Some(replica) = client.replica(net_id) else {
         return client.marker(net_id).map(|marker| from_pose(marker.pose()));
     };
-    let carriers = std::iter::successors(replica.carrier(), |carrier| carrier.carrier());
-    let mut carriers = carriers.filter_map(|carrier| client.find(carrier.net_id())).peekable();
     let parent = world.get::<ChildOf>(entity).map(ChildOf::parent);
-    if parent.is_none() || parent != carriers.peek().copied() {
+    if parent.is_none() || parent != replica.carrier().and_then(|carrier| client.find(carrier.net_id())) {
         return Some(from_pose(replica.pose()));
     }
     // The offset is in metres, and Bevy will multiply it by whatever scale the game gives the carriers.
     let mut local = from_pose(replica.local_pose());
-    for carrier in carriers.filter_map(|carrier| world.get::<Transform>(carrier)) {
-        let shrunk = local.translation / carrier.scale;
-        local.translation = if shrunk.is_finite() { shrunk } else { local.translation };
-    }
+    let mut frame = Transform::IDENTITY;
+    let carriers = std::iter::successors(replica.carrier(), |carrier| carrier.carrier());
+    let shrinkings = carriers.filter_map(|carrier| {
+        let shrinking =
+            frame.with_scale(world.get::<Transform>(client.find(carrier.net_id())?)?.scale.recip());
+        frame.rotate(from_pose(carrier.local_pose()).rotation);
+        Some(shrinking).filter(|it| it.scale.is_finite() && it.scale.to_array() != [1.0; 3])
+    });
+    shrinkings.collect::<Vec<_>>().iter().rev().for_each(|shrinking| stretch(&mut local, shrinking));
     Some(local)
 }
 

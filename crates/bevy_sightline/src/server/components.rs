@@ -1,56 +1,95 @@
 //! Keeping the engine up with one type of component, by change detection.
 
+use std::marker::PhantomData;
+
 use bevy_app::prelude::*;
 use bevy_ecs::component::ComponentIdFor;
-use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
+use bevy_ecs::query::QueryFilter;
 use bevy_ecs::system::SystemParam;
 
+use super::disabling::Unfiltered;
+use super::dormancy::Dormant;
 use super::lifecycle::Handle;
-use super::orders::Orders;
 use super::{Server, Stage};
 use crate::Fault;
 use crate::fault::report;
 
+/// A `C` is added or changed, or its entity begins to replicate.
+pub(super) type News<C> = Or<(Changed<C>, Added<Handle>)>;
+
 pub(crate) fn add_component<C: Component + sightline::Component>(app: &mut App) {
-    on_change(app, |server, handle, component: &C| server.world_mut().set_component(handle, component));
-    on_removal::<C>(app, |world, handle| world.remove_component(handle, C::SPEC.key).map(drop));
+    on_change::<C, News<C>>(app, |server, handle, component| {
+        server.world_mut().set_component(handle, component)
+    });
+    on_removal::<C>(
+        app,
+        |server, handle| server.world_mut().remove_component(handle, C::SPEC.key).map(drop),
+        |dormant| dormant.remove_component(C::SPEC.key),
+    );
 }
 
-/// Calls `write` when a `C` is added or changed, or its entity begins to replicate.
-pub(super) fn on_change<C: Component>(
+/// Calls `write` for each `C` that passes the filter.
+pub(super) fn on_change<C: Component, F: QueryFilter + 'static>(
     app: &mut App,
-    write: fn(&mut sightline::Server, sightline::Entity, &C) -> sightline::Result<()>,
+    write: fn(&mut Server, sightline::Entity, &C) -> sightline::Result<()>,
 ) {
-    let system = move |changed: Query<(Entity, &Handle, &C), Or<(Changed<C>, Added<Handle>)>>,
+    let system = move |changed: Query<(Entity, &Handle, &C), F>,
                        mut server: ResMut<Server>,
                        mut faults: MessageWriter<Fault>| {
         for (entity, handle, component) in &changed {
             report(&mut faults, write(&mut server, handle.0, component).map_err(Fault::of(entity)));
         }
     };
-    let system = system.run_if(resource_exists::<Server>);
-    app.add_systems(FixedLast, system.in_set(Stage::Components).ambiguous_with(Stage::Components));
+    app.add_to_stage(Stage::Components, system);
 }
 
-/// Calls `erase` when a `C` is removed, ahead of the changes, so that one which is put back stays.
+/// Those that have lost a `C` since the last write, with their handles unless they are dormant. Bevy's own
+/// record of removals is gone after two frames without a step.
+#[derive(Resource)]
+struct Removed<C: Component>(Vec<(Entity, Option<sightline::Entity>)>, PhantomData<C>);
+
+/// Calls `erase` when a `C` is removed, or `forget` if its entity is dormant. One that is put back before the
+/// next write has only changed, and so keeps its audience.
 pub(super) fn on_removal<C: Component>(
     app: &mut App,
-    erase: fn(&mut sightline::World, sightline::Entity) -> sightline::Result<()>,
+    erase: fn(&mut Server, sightline::Entity) -> sightline::Result<()>,
+    forget: fn(&mut Dormant),
 ) {
-    app.add_observer(move |removal: On<Remove, C>, survivors: Survivors, mut orders: If<ResMut<Orders>>| {
-        let entity = removal.entity;
-        if let Some(handle) = survivors.handle(&removal) {
-            orders.push(move |server| erase(server.world_mut(), handle).map_err(Fault::of(entity)));
+    let note = |removal: On<Remove, C>,
+                survivors: Survivors,
+                dormant: Query<(), With<Dormant>>,
+                mut removed: ResMut<Removed<C>>| {
+        let handle = survivors.handle(&removal);
+        if handle.is_some() || dormant.contains(removal.entity) {
+            removed.0.push((removal.entity, handle));
         }
-    });
+    };
+    let write = move |mut removed: ResMut<Removed<C>>,
+                      holders: Query<(), With<C>>,
+                      mut dormant: Query<&mut Dormant>,
+                      mut server: ResMut<Server>,
+                      mut faults: MessageWriter<Fault>| {
+        for (entity, handle) in removed.0.drain(..).filter(|&(entity, _)| !holders.contains(entity)) {
+            match (dormant.get_mut(entity), handle) {
+                (Ok(mut dormant), _) => forget(&mut dormant),
+                (_, Some(handle)) => {
+                    report(&mut faults, erase(&mut server, handle).map_err(Fault::of(entity)))
+                }
+                _ => {}
+            }
+        }
+    };
+    app.insert_resource(Removed::<C>(Vec::new(), PhantomData))
+        .observe_all(note)
+        .add_to_stage(Stage::Prepare, write);
 }
 
 /// Tells a removal from a despawn or a `clear`, after which an entity's audience and its scope must still
 /// decide who hears of its end.
 #[derive(SystemParam)]
 pub(super) struct Survivors<'w, 's> {
-    handles: Query<'w, 's, &'static Handle, Allow<Disabled>>,
+    handles: Query<'w, 's, &'static Handle>,
     handle_id: ComponentIdFor<'s, Handle>,
 }
 

@@ -6,207 +6,150 @@ use std::collections::BTreeMap;
 use std::iter::successors;
 
 use bevy_app::prelude::*;
-use bevy_ecs::change_detection::Tick;
-use bevy_ecs::entity::EntityHashMap;
-use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::archetype::Archetypes;
+use bevy_ecs::component::ComponentIdFor;
 use bevy_ecs::prelude::*;
-use bevy_ecs::query::QueryData;
-use bevy_ecs::system::{SystemChangeTick, SystemParam};
-use sightline::{Audience, Scope};
+use bevy_transform::components::Transform;
 
-use super::hierarchy::MAX_ANCESTORS;
+use super::ancestry::{Ancestry, Link, Step};
+use super::disabling::{Marks, Unfiltered};
+use super::dormancy::Dormant;
 use super::lifecycle::Handle;
 use super::poses::board;
+use super::profile::Changes;
 use super::scopes::Moves;
-use super::{ForAudience, Guild, InScope, Owner, Party, Replicated, Server, Stage};
+use super::{ForAudience, Guild, InScope, Owner, Party, PawnOf, Server, Stage};
 
-const NOBODY: Audience = Audience::Cleared(0);
-
+/// Those that leave the engine in the next [`Stage::Despawn`].
 #[derive(Resource, Default)]
-pub(super) struct Departures {
-    /// Those that may have stopped replicating, as they were when that was last noted.
-    noted: BTreeMap<sightline::Entity, (Entity, Changes)>,
-    /// The parents that have been despawned since the last write.
-    lost_links: EntityHashMap<Link>,
-    last_write: Tick,
-    /// Those whose last changes are written.
-    ready: Vec<(Entity, sightline::Entity)>,
+pub(super) struct Departures(BTreeMap<sightline::Entity, Departure>);
+
+struct Departure {
+    entity: Entity,
+    /// Those that no query finds, since it has lost its handle.
+    changes: Changes,
+    /// It and its ancestors, as they were when it lost its handle or else at the write.
+    chain: Vec<Link>,
 }
 
 impl Departures {
-    /// It departs in the next [`Stage::Despawn`], unless it is marked and has this handle by then.
-    pub(super) fn note(&mut self, entity: Entity, handle: sightline::Entity) {
-        self.noted.insert(handle, (entity, Changes::default()));
+    pub(super) fn add(&mut self, entity: Entity, handle: sightline::Entity) {
+        self.0.insert(handle, Departure { entity, changes: Changes::default(), chain: Vec::new() });
     }
 
-    pub(super) fn handles(&self) -> impl Iterator<Item = sightline::Entity> {
-        self.noted.keys().copied()
+    pub(super) fn contains(&self, handle: sightline::Entity) -> bool {
+        self.0.contains_key(&handle)
+    }
+
+    pub(super) fn chains(&self) -> impl Iterator<Item = (sightline::Entity, &[Link])> {
+        self.0.iter().map(|(&handle, departure)| (handle, departure.chain.as_slice()))
     }
 }
 
-/// What is unchanged is left out, since the game may have overruled it in the engine.
-#[derive(Default)]
-struct Changes {
-    audience: Option<ForAudience>,
-    owner: Option<Owner>,
-    party: Option<Party>,
-    guild: Option<Guild>,
-    scope: Option<InScope>,
-    /// If it has a parent: its carrier, if any.
-    carrier: Option<Option<Entity>>,
-}
-
-impl Changes {
+impl Departure {
     /// All but the boarding, which has to wait until every leaver has alighted.
     fn write(
         &self,
-        world: &mut sightline::World,
+        server: &mut Server,
         handle: sightline::Entity,
         moves: &mut Moves,
     ) -> sightline::Result<()> {
-        self.audience.map_or(Ok(()), |ForAudience(audience)| world.set_audience(handle, audience))?;
-        self.owner.map_or(Ok(()), |Owner(player)| world.set_owner(handle, Some(player)))?;
-        self.party.map_or(Ok(()), |Party(party)| world.set_party(handle, party))?;
-        self.guild.map_or(Ok(()), |Guild(guild)| world.set_guild(handle, guild))?;
-        moves.0.extend(self.scope.map(|InScope(scope)| (handle, scope)));
-        self.carrier.map_or(Ok(()), |_| world.alight(handle))
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Link {
-    parent: Option<Entity>,
-    is_carrier: bool,
-}
-
-#[derive(QueryData)]
-struct Standing {
-    handle: Option<&'static Handle>,
-    parent: Option<&'static ChildOf>,
-    is_marked: Has<Replicated>,
-    is_disabled: Has<Disabled>,
-    audience: Option<Ref<'static, ForAudience>>,
-    owner: Option<Ref<'static, Owner>>,
-    party: Option<Ref<'static, Party>>,
-    guild: Option<Ref<'static, Guild>>,
-    scope: Option<Ref<'static, InScope>>,
-}
-
-/// Reads what decides who sees an entity.
-#[derive(SystemParam)]
-struct Standings<'w, 's> {
-    all: Query<'w, 's, Standing, Allow<Disabled>>,
-    ticks: SystemChangeTick,
-}
-
-impl Standings<'_, '_> {
-    fn link(&self, entity: Entity) -> Option<Link> {
-        let it = self.all.get(entity).ok()?;
-        let is_carrier = it.handle.is_some() || (it.is_marked && !it.is_disabled);
-        Some(Link { parent: it.parent.map(ChildOf::parent), is_carrier })
-    }
-
-    fn changes(&self, entity: Entity, departures: &Departures) -> Option<(sightline::Entity, Changes)> {
-        fn changed<C: Copy>(component: Option<Ref<C>>, [since, now]: [Tick; 2]) -> Option<C> {
-            component.filter(|it| it.last_changed().is_newer_than(since, now)).map(|it| *it)
-        }
-        let (it, step) = (self.all.get(entity).ok()?, [departures.last_write, self.ticks.this_run()]);
-        let &Handle(handle) = it.handle?;
-        let link = |entity| self.link(entity).or_else(|| departures.lost_links.get(&entity).copied());
-        let carrier_from = |parent: &ChildOf| {
-            let mut ancestors = successors(Some(parent.parent()), |&it| link(it)?.parent).take(MAX_ANCESTORS);
-            ancestors.find(|&it| link(it).is_some_and(|link| link.is_carrier))
-        };
-        let changes = Changes {
-            audience: changed(it.audience, step),
-            owner: changed(it.owner, step),
-            party: changed(it.party, step),
-            guild: changed(it.guild, step),
-            scope: changed(it.scope, step),
-            carrier: it.parent.map(carrier_from),
-        };
-        Some((handle, changes))
+        let Changes { audience, owner, party, guild, scope } = self.changes;
+        audience.map_or(Ok(()), |ForAudience(audience)| server.set_own_audience(handle, audience))?;
+        let world = server.world_mut();
+        owner.map_or(Ok(()), |Owner(player)| world.set_owner(handle, Some(player)))?;
+        party.map_or(Ok(()), |Party(party)| world.set_party(handle, party))?;
+        guild.map_or(Ok(()), |Guild(guild)| world.set_guild(handle, guild))?;
+        moves.0.extend(scope.map(|InScope(scope)| (handle, scope)));
+        if self.chain.len() > 1 { world.alight(handle) } else { Ok(()) }
     }
 }
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Departures>()
-        .add_observer(note::<Remove, (Replicated, Handle)>)
-        .add_observer(note::<Add, Disabled>)
-        .add_observer(keep_link)
-        .add_systems(FixedLast, (write.in_set(Stage::Departures), despawn.in_set(Stage::Despawn)));
+        .observe_all(note_loss)
+        .add_to_stage(Stage::Prepare, find_unmarked)
+        .add_to_stage(Stage::Components, write)
+        .add_to_stage(Stage::Departures, board_carriers)
+        .add_to_stage(Stage::Despawn, despawn);
 }
 
-fn note<E: EntityEvent, B: Bundle>(
-    event: On<E, B>,
-    standings: Standings,
+/// It is despawned or cleared.
+fn note_loss(
+    removal: On<Remove, Handle>,
+    handles: Query<&Handle>,
+    (ancestry, step, server): (Ancestry, Res<Step>, Res<Server>),
     mut departures: ResMut<Departures>,
 ) {
-    let entity = event.event_target();
-    if let Some((handle, changes)) = standings.changes(entity, &departures) {
-        departures.noted.insert(handle, (entity, changes));
+    let entity = removal.entity;
+    if let Some(&Handle(handle)) = handles.get(entity).ok().filter(|it| server.entity(it.0).is_some()) {
+        let (changes, chain) = (ancestry.changes(entity, &step), ancestry.chain(entity, &step).collect());
+        departures.0.insert(handle, Departure { entity, changes, chain });
     }
 }
 
-/// Bevy despawns a parent before its children.
-fn keep_link(despawn: On<Despawn, Children>, standings: Standings, mut departures: ResMut<Departures>) {
-    departures.lost_links.extend(standings.link(despawn.entity).map(|link| (despawn.entity, link)));
+/// Finds those that are unmarked or disabled, without a look at the rest.
+fn find_unmarked(
+    archetypes: &Archetypes,
+    (marks, handle_id): (Marks, ComponentIdFor<Handle>),
+    handles: Query<(Entity, &Handle)>,
+    mut departures: ResMut<Departures>,
+) {
+    let unmarked = archetypes.iter().filter(|it| it.contains(handle_id.get()) && !marks.should_replicate(it));
+    for (entity, handle) in handles.iter_many(unmarked.flat_map(|it| it.entities()).map(|it| it.id())) {
+        departures.add(entity, handle.0);
+    }
 }
 
 /// The engine refuses a leaver's changes only if the game has despawned it there, which is no fault.
-fn write(
-    staying: Query<&Handle, With<Replicated>>,
-    standings: Standings,
+fn write(departures: Res<Departures>, mut moves: ResMut<Moves>, mut server: ResMut<Server>) {
+    departures.0.iter().for_each(|(&handle, departure)| _ = departure.write(&mut server, handle, &mut moves));
+}
+
+/// Unlike those that stay, a leaver boards a carrier that leaves too.
+fn board_carriers(
+    handles: Query<&Handle>,
+    (ancestry, step): (Ancestry, Res<Step>),
     mut departures: ResMut<Departures>,
-    mut moves: ResMut<Moves>,
     mut server: ResMut<Server>,
 ) {
-    let mut boarding = Vec::new();
-    for (handle, (entity, noted)) in std::mem::take(&mut departures.noted) {
-        if staying.get(entity).is_ok_and(|current| current.0 == handle) {
-            continue;
+    for (&handle, Departure { entity, chain, .. }) in &mut departures.0 {
+        if handles.get(*entity).is_ok_and(|current| current.0 == handle) {
+            *chain = ancestry.chain(*entity, &step).collect();
         }
-        // One that is only disabled or unmarked may have changed since it was noted.
-        let latest = standings.changes(entity, &departures).filter(|&(current, _)| current == handle);
-        let changes = latest.map_or(noted, |(_, changes)| changes);
-        let _ = changes.write(server.world_mut(), handle, &mut moves);
-        boarding.extend(changes.carrier.flatten().map(|carrier| (handle, server.handle(carrier).ok())));
-        departures.ready.push((entity, handle));
-    }
-    let world = server.world_mut();
-    for (handle, carrier) in boarding {
-        // Who may see a carrier that is not in the engine is unknown.
-        if carrier.is_none_or(|carrier| board(world, handle, carrier).is_err()) {
-            let _ = world.set_audience(handle, NOBODY);
+        let mut parents = chain.iter().skip(1).take_while(|link| !link.is_awaited(&server));
+        if let Some(carrier) = parents.find_map(|link| link.handle(&server)) {
+            // If it can't, the carrier narrows its audience as any other parent does.
+            let _ = board(server.world_mut(), handle, carrier);
         }
     }
-    departures.lost_links.clear();
-    departures.last_write = standings.ticks.this_run();
 }
 
 fn despawn(
-    scopes: Query<Option<&InScope>, (With<Handle>, Allow<Disabled>)>,
+    survivors: Query<(&Handle, Option<&Transform>, Has<ChildOf>, Option<&PawnOf>)>,
     mut departures: ResMut<Departures>,
     mut server: ResMut<Server>,
     mut commands: Commands,
 ) {
+    let mut leavers: Vec<_> = std::mem::take(&mut departures.0).into_iter().collect();
     // Passengers go first, since a carrier's despawn would set them down outside its audience.
     let carriers = |handle| successors(Some(handle), |&it| server.world().carrier(it).ok()?).count();
-    departures.ready.sort_by_cached_key(|&(_, handle)| Reverse(carriers(handle)));
-    for (entity, handle) in departures.ready.drain(..) {
-        // One that comes back must not lose a scope that it has from a carrier, or through the engine.
-        if let (Ok(stated), Ok(scope)) = (scopes.get(entity), server.world().scope(handle))
-            && server.handle(entity) == Ok(handle)
-            && stated.map_or(Scope::PUBLIC, |stated| stated.0) != scope
+    leavers.sort_by_cached_key(|&(handle, _)| Reverse(carriers(handle)));
+    for (handle, Departure { entity, .. }) in leavers {
+        if let Some((_, transform, is_child, pawn_of)) =
+            survivors.get(entity).ok().filter(|it| it.0.0 == handle)
         {
-            commands.entity(entity).try_insert(InScope(scope));
+            let root = transform.copied().filter(|_| !is_child);
+            if let Ok(dormant) = Dormant::of(&server, handle, root, pawn_of.map(|it| it.0)) {
+                commands.entity(entity).try_insert(dormant);
+            }
+            commands.entity(entity).try_remove::<Handle>();
         }
-        // It is stale if the game has despawned it in the engine, or if this is its `Handle` following it.
+        // It is stale if the game has despawned it in the engine.
         let _ = server.world_mut().despawn(handle);
         server.entities.remove(&handle);
         if server.handle(entity) == Ok(handle) {
             server.handles.remove(&entity);
-            commands.entity(entity).try_remove::<Handle>();
         }
     }
 }

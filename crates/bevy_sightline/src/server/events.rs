@@ -1,13 +1,13 @@
 //! Bevy's events on their way to clients.
 
 use std::any::{TypeId, type_name};
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
-use sightline::{AbilityEvent, PlayerId, Scope, To, ViewerId};
+use sightline::{AbilityEvent, Error, PlayerId, Scope, To, ViewerId};
 
 use super::Server;
 use super::orders::Orders;
@@ -20,6 +20,7 @@ use crate::Fault;
 pub struct Emit {
     type_id: TypeId,
     type_name: &'static str,
+    kind: u16,
     send: Arc<dyn Fn(&mut Server) -> Result<(), Fault> + Send + Sync>,
 }
 
@@ -51,8 +52,10 @@ impl Emit {
         Self::new::<E>(move |server| server.world_mut().emit(To::Scope(scope), &event).map_err(Fault::Event))
     }
 
-    fn new<E: 'static>(send: impl Fn(&mut Server) -> Result<(), Fault> + Send + Sync + 'static) -> Self {
-        Self { type_id: TypeId::of::<E>(), type_name: type_name::<E>(), send: Arc::new(send) }
+    fn new<E: sightline::Event + 'static>(
+        send: impl Fn(&mut Server) -> Result<(), Fault> + Send + Sync + 'static,
+    ) -> Self {
+        Self { type_id: TypeId::of::<E>(), type_name: type_name::<E>(), kind: E::KIND, send: Arc::new(send) }
     }
 }
 
@@ -67,21 +70,31 @@ impl fmt::Debug for Emit {
 #[derive(Event, Clone, Copy, Debug)]
 pub struct EmitAbility(pub AbilityEvent);
 
+/// By kind.
 #[derive(Resource, Default)]
-struct Registered(HashSet<TypeId>);
+struct Registered(HashMap<u16, (TypeId, &'static str)>);
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Registered>().add_observer(emit).add_observer(emit_ability);
 }
 
-pub(crate) fn add_event<E: 'static>(app: &mut App) {
-    app.world_mut().get_resource_or_init::<Registered>().0.insert(TypeId::of::<E>());
+pub(crate) fn add_event<E: sightline::Event + 'static>(app: &mut App) {
+    app.world_mut()
+        .get_resource_or_init::<Registered>()
+        .0
+        .insert(E::KIND, (TypeId::of::<E>(), type_name::<E>()));
 }
 
 fn emit(emit: On<Emit>, registered: Res<Registered>, mut orders: ResMut<Orders>) {
-    let Emit { type_id, type_name, send } = emit.event().clone();
-    let is_registered = registered.0.contains(&type_id);
-    orders.push(move |server| if is_registered { send(server) } else { Err(Fault::Unregistered(type_name)) });
+    let Emit { type_id, type_name, kind, send } = emit.event().clone();
+    let registered = registered.0.get(&kind).copied();
+    orders.push(move |server| match registered {
+        Some((id, _)) if id == type_id => send(server),
+        Some((_, first)) => {
+            Err(Fault::Event(Error::SharedKey { what: "event kind", number: kind, first, second: type_name }))
+        }
+        None => Err(Fault::Unregistered(type_name)),
+    });
 }
 
 fn emit_ability(emit: On<EmitAbility>, mut orders: ResMut<Orders>) {

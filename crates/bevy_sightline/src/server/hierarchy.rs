@@ -1,29 +1,34 @@
 //! Where Bevy's hierarchy puts an entity, in the engine's terms.
 
-use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::archetype::Archetype;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::QueryData;
+use bevy_ecs::system::SystemParam;
 use bevy_transform::components::Transform;
 use sightline::{Pose, Rotation};
 
-use super::Replicated;
+use super::disabling::Marks;
 use super::lifecycle::Handle;
 use crate::Fault;
+use crate::scale::stretch;
 
 /// Bevy allows a cycle of parents, so a climb needs an end.
 pub(super) const MAX_ANCESTORS: usize = 1024;
 
 #[derive(QueryData)]
-pub(super) struct Node {
+struct Node {
     entity: Entity,
+    archetype: &'static Archetype,
     transform: Option<Ref<'static, Transform>>,
     parent: Option<Ref<'static, ChildOf>>,
     handle: Option<&'static Handle>,
-    is_marked: Has<Replicated>,
-    is_disabled: Has<Disabled>,
 }
 
-pub(super) type Hierarchy<'w, 's> = Query<'w, 's, Node, Allow<Disabled>>;
+#[derive(SystemParam)]
+pub(super) struct Hierarchy<'w, 's> {
+    nodes: Query<'w, 's, Node>,
+    marks: Marks<'w, 's>,
+}
 
 pub(super) struct Place {
     pub(super) carrier: Option<sightline::Entity>,
@@ -38,31 +43,36 @@ pub(super) fn pose(transform: &Transform) -> Pose {
         .with_rotation(Rotation::from_quat(transform.rotation.into()))
 }
 
-/// Ancestors that are not replicated are folded into the pose. The engine knows no scale, so that of the
-/// carrier and of all above it stretches the offset.
-pub(super) fn locate(entity: Entity, hierarchy: &Hierarchy, changed: &mut bool) -> Result<Place, Fault> {
-    let (mut local, mut carrier, mut next) = (Transform::IDENTITY, None, Some(entity));
-    let mut awaited = Vec::new();
-    for height in 0..=MAX_ANCESTORS + 1 {
-        let Some(node) = next.and_then(|next| hierarchy.get(next).ok()) else {
-            return Ok(Place { carrier, pose: pose(&local), awaited });
-        };
-        *changed |= node.transform.as_ref().is_some_and(Ref::is_changed);
-        *changed |= node.parent.as_ref().is_some_and(Ref::is_changed);
-        if height > 0 && node.is_marked && !node.is_disabled {
-            match node.handle {
-                Some(handle) => carrier = carrier.or(Some(handle.0)),
-                None => awaited.push(node.entity),
+impl Hierarchy<'_, '_> {
+    /// Ancestors that are not replicated are folded into the pose. The engine knows no scale, so that of the
+    /// carrier and of all above it stretches the offset.
+    pub(super) fn locate(&self, entity: Entity, changed: &mut bool) -> Result<Place, Fault> {
+        let (mut local, mut carrier, mut next) = (Transform::IDENTITY, None, Some(entity));
+        let (mut awaited, mut frame) = (Vec::new(), Transform::IDENTITY);
+        for height in 0..=MAX_ANCESTORS + 1 {
+            let Some(node) = next.and_then(|next| self.nodes.get(next).ok()) else {
+                return Ok(Place { carrier, pose: pose(&local), awaited });
+            };
+            *changed |= node.transform.as_ref().is_some_and(Ref::is_changed);
+            *changed |= node.parent.as_ref().is_some_and(Ref::is_changed);
+            if height > 0 && self.marks.should_replicate(node.archetype) {
+                match node.handle {
+                    Some(handle) => carrier = carrier.or(Some(handle.0)),
+                    None => awaited.push(node.entity),
+                }
             }
+            let is_aboard = carrier.is_some() || !awaited.is_empty();
+            match node.transform {
+                Some(transform) if height == 0 => local = *transform,
+                Some(transform) if is_aboard => {
+                    stretch(&mut local, &frame.with_scale(transform.scale));
+                    frame.rotate(transform.rotation);
+                }
+                Some(transform) => local = *transform * local,
+                None => {}
+            }
+            next = node.parent.map(|parent| parent.parent());
         }
-        let is_aboard = carrier.is_some() || !awaited.is_empty();
-        match node.transform {
-            Some(transform) if height == 0 => local = *transform,
-            Some(transform) if is_aboard => local.translation *= transform.scale,
-            Some(transform) => local = *transform * local,
-            None => {}
-        }
-        next = node.parent.map(|parent| parent.parent());
+        Err(Fault::Ancestry(entity))
     }
-    Err(Fault::Ancestry(entity))
 }

@@ -1,6 +1,4 @@
 //! Calls to the engine that wait for the next write, when new entities have their handles.
-//!
-//! Observers queue them, because Bevy's own record of removals is gone after two frames without a step.
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;

@@ -1,16 +1,18 @@
 //! Transforms become poses, and parents become carriers.
 
 use bevy_app::prelude::*;
-use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::archetype::Archetype;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
 use sightline::Pose;
 
 use super::components::on_removal;
-use super::hierarchy::{Hierarchy, Place, locate, pose};
+use super::departures::Departures;
+use super::disabling::{Marks, Unfiltered};
+use super::hierarchy::{Hierarchy, Place, pose};
 use super::lifecycle::Handle;
 use super::orders::Orders;
-use super::{Replicated, Server, Stage};
+use super::{Server, Stage};
 use crate::Fault;
 use crate::fault::report;
 
@@ -19,10 +21,10 @@ use crate::fault::report;
 pub struct Teleport(pub Entity);
 
 pub(super) fn plugin(app: &mut App) {
-    on_removal::<ChildOf>(app, sightline::World::alight);
-    app.add_observer(touch_new_root)
+    on_removal::<ChildOf>(app, |server, handle| server.world_mut().alight(handle), |_| {});
+    app.observe_all(touch_new_root)
         .add_observer(teleport)
-        .add_systems(FixedLast, (write_roots, write_children).chain().in_set(Stage::Poses));
+        .add_to_stage(Stage::Poses, write_roots.pipe(write_children));
 }
 
 fn teleport(teleport: On<Teleport>, mut orders: ResMut<Orders>) {
@@ -34,10 +36,7 @@ fn teleport(teleport: On<Teleport>, mut orders: ResMut<Orders>) {
 }
 
 /// Without a parent, the same transform is another pose.
-fn touch_new_root(
-    removal: On<Remove, ChildOf>,
-    mut transforms: Query<&mut Transform, (With<Handle>, Allow<Disabled>)>,
-) {
+fn touch_new_root(removal: On<Remove, ChildOf>, mut transforms: Query<&mut Transform, With<Handle>>) {
     if let Ok(mut transform) = transforms.get_mut(removal.entity) {
         transform.set_changed();
     }
@@ -57,21 +56,26 @@ fn write_roots(
 /// Any ancestor's move, scale, parent or marker bears on a child, so each is placed anew and compared.
 /// It is reported only when one of those has changed.
 fn write_children(
-    children: Query<(Entity, &Handle), (With<ChildOf>, With<Replicated>)>,
-    hierarchy: Hierarchy,
+    children: Query<(Entity, &Handle, &Archetype), With<ChildOf>>,
+    (hierarchy, marks): (Hierarchy, Marks),
     mut server: ResMut<Server>,
     mut faults: MessageWriter<Fault>,
-    mut commands: Commands,
+    mut departures: ResMut<Departures>,
     mut boarding: Local<Vec<(Entity, sightline::Entity, sightline::Entity, Pose)>>,
 ) {
     let world = server.world_mut();
-    for (entity, &Handle(handle)) in &children {
+    for (entity, &Handle(handle), archetype) in &children {
+        if !marks.should_replicate(archetype) {
+            // It boards again as it departs. Till then, its former carrier must not take it to another scope.
+            let _ = world.alight(handle);
+            continue;
+        }
         let mut changed = false;
-        let result = locate(entity, &hierarchy, &mut changed).and_then(|Place { carrier, pose, awaited }| {
+        let result = hierarchy.locate(entity, &mut changed).and_then(|Place { carrier, pose, awaited }| {
             if !awaited.is_empty() {
                 // It departs in this write, and is a newcomer until they are there.
-                commands.entity(entity).try_remove::<Handle>();
-                return Ok(());
+                departures.add(entity, handle);
+                return world.alight(handle).map_err(Fault::of(entity));
             }
             let mut write = || {
                 if world.carrier(handle)? != carrier {

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use bevy_app::prelude::*;
-use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use sightline::{AttributeId, Audience, ClassId, PlayerId, ViewerId};
 
-use super::components::{on_change, on_removal};
+use super::components::{News, on_change, on_removal};
+use super::disabling::Unfiltered;
 use super::lifecycle::Handle;
 use super::orders::Orders;
-use super::{Server, Stage};
+use super::profile::Profile;
+use super::{Server, Stage, dormancy};
 use crate::fault::report;
 use crate::{Attributes, Class, Fault};
 
@@ -20,8 +21,7 @@ use crate::{Attributes, Class, Fault};
 #[component(immutable, clone_behavior = Ignore)]
 pub struct PawnOf(pub ViewerId);
 
-/// Who may see an entity and its passengers. Without it, everyone may. On a parent that is not replicated,
-/// it has no effect.
+/// Who may see an entity and its children, whether or not it is replicated. Without it, everyone may.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ForAudience(pub Audience);
 
@@ -38,22 +38,48 @@ pub struct Party(pub u64);
 pub struct Guild(pub u64);
 
 pub(super) fn plugin(app: &mut App) {
-    on_change(app, |server, handle, &ForAudience(audience)| {
-        server.world_mut().set_audience(handle, audience)
-    });
-    on_removal::<ForAudience>(app, |world, handle| world.set_audience(handle, Audience::Everyone));
-    on_change(app, |server, handle, &Owner(player)| server.world_mut().set_owner(handle, Some(player)));
-    on_removal::<Owner>(app, |world, handle| world.set_owner(handle, None));
-    on_change(app, |server, handle, &Party(party)| server.world_mut().set_party(handle, party));
-    on_removal::<Party>(app, |world, handle| world.set_party(handle, 0));
-    on_change(app, |server, handle, &Guild(guild)| server.world_mut().set_guild(handle, guild));
-    on_removal::<Guild>(app, |world, handle| world.set_guild(handle, 0));
-    app.register_required_components::<Handle, WrittenAudiences>();
-    on_change(app, take_pawn);
-    app.add_observer(release_pawn).add_observer(depose_former_pawn).add_systems(
-        FixedLast,
-        (write_attributes, check_classes).in_set(Stage::Components).ambiguous_with(Stage::Components),
+    add::<ForAudience>(
+        app,
+        |server, handle, it| server.set_own_audience(handle, it.0),
+        |server, handle| server.set_own_audience(handle, Audience::Everyone),
+        |profile| profile.audience = Audience::Everyone,
     );
+    add::<Owner>(
+        app,
+        |server, handle, it| server.world_mut().set_owner(handle, Some(it.0)),
+        |server, handle| server.world_mut().set_owner(handle, None),
+        |profile| profile.owner = None,
+    );
+    add::<Party>(
+        app,
+        |server, handle, it| server.world_mut().set_party(handle, it.0),
+        |server, handle| server.world_mut().set_party(handle, 0),
+        |profile| profile.party = 0,
+    );
+    add::<Guild>(
+        app,
+        |server, handle, it| server.world_mut().set_guild(handle, it.0),
+        |server, handle| server.world_mut().set_guild(handle, 0),
+        |profile| profile.guild = 0,
+    );
+    app.register_required_components::<Handle, WrittenAudiences>();
+    on_change::<PawnOf, News<PawnOf>>(app, take_pawn);
+    app.observe_all(release_pawn)
+        .observe_all(depose_former_pawn)
+        .add_to_stage(Stage::Components, write_attributes)
+        .add_to_stage(Stage::Components, check_classes);
+}
+
+/// A spawn writes these itself, so that one which comes back keeps what the game has set in the engine.
+fn add<C: Component>(
+    app: &mut App,
+    write: fn(&mut Server, sightline::Entity, &C) -> sightline::Result<()>,
+    erase: fn(&mut Server, sightline::Entity) -> sightline::Result<()>,
+    erase_dormant: fn(&mut Profile),
+) {
+    on_change::<C, Changed<C>>(app, write);
+    on_removal::<C>(app, erase, |_| {});
+    dormancy::on_removal::<C>(app, erase_dormant);
 }
 
 /// The restricted entries of its [`Attributes`], as last written. An audience that the game has set in the
@@ -63,10 +89,7 @@ struct WrittenAudiences(BTreeMap<AttributeId, Audience>);
 
 /// An entry that is not on the engine's sheet doesn't hold up the others.
 fn write_attributes(
-    mut changed: Query<
-        (Entity, &Handle, &Attributes, &mut WrittenAudiences),
-        Or<(Changed<Attributes>, Added<Handle>)>,
-    >,
+    mut changed: Query<(Entity, &Handle, &Attributes, &mut WrittenAudiences), News<Attributes>>,
     mut server: ResMut<Server>,
     mut faults: MessageWriter<Fault>,
 ) {
@@ -91,30 +114,18 @@ fn write_attributes(
 }
 
 /// A pawn outlives its viewer while its player is away, so a stale one is no fault.
-fn take_pawn(
-    server: &mut sightline::Server,
-    handle: sightline::Entity,
-    pawn: &PawnOf,
-) -> sightline::Result<()> {
+fn take_pawn(server: &mut Server, handle: sightline::Entity, pawn: &PawnOf) -> sightline::Result<()> {
     server.viewer_mut(pawn.0).map_or(Ok(()), |mut viewer| viewer.set_pawn(Some(handle)))
 }
 
-fn depose_former_pawn(
-    insert: On<Insert, PawnOf>,
-    pawns: Query<(Entity, &PawnOf), Allow<Disabled>>,
-    mut commands: Commands,
-) {
+fn depose_former_pawn(insert: On<Insert, PawnOf>, pawns: Query<(Entity, &PawnOf)>, mut commands: Commands) {
     let Ok((pawn, viewer)) = pawns.get(insert.entity) else { return };
     if let Some((former, _)) = pawns.iter().find(|&(other, of)| other != pawn && of == viewer) {
         commands.entity(former).try_remove::<PawnOf>();
     }
 }
 
-fn release_pawn(
-    discard: On<Discard, PawnOf>,
-    pawns: Query<(&Handle, &PawnOf), Allow<Disabled>>,
-    mut orders: ResMut<Orders>,
-) {
+fn release_pawn(discard: On<Discard, PawnOf>, pawns: Query<(&Handle, &PawnOf)>, mut orders: ResMut<Orders>) {
     let entity = discard.entity;
     let Ok((&Handle(handle), &PawnOf(viewer))) = pawns.get(entity) else { return };
     // The engine itself sees to a viewer whose pawn despawns.

@@ -138,6 +138,23 @@ fn a_passenger_stands_in_the_same_place_whatever_the_scale_at_either_end() {
 }
 
 #[test]
+fn an_uneven_scale_above_a_turned_carrier_acts_along_its_own_axes_at_either_end() {
+    let mut scene = Scene::new();
+    let ship = scene.spawn([10.0, 0.0, 0.0], ());
+    let turret = scene.spawn([0.0; 3], ChildOf(ship));
+    let gunner = scene.spawn([0.0, 0.0, 1.0], ChildOf(turret));
+    scene.edit(ship).get_mut::<Transform>().unwrap().scale.x = 3.0;
+    scene.edit(turret).get_mut::<Transform>().unwrap().rotate_y(FRAC_PI_2);
+    scene.settle();
+    scene.assert_seen_at(gunner, [13.0, 0.0, 0.0]);
+
+    let replica = scene.seen(ship).unwrap();
+    scene.client.world_mut().get_mut::<Transform>(replica).unwrap().scale.x = 2.0;
+    scene.frames(1);
+    scene.assert_seen_at(gunner, [13.0, 0.0, 0.0]);
+}
+
+#[test]
 fn a_child_is_in_its_carriers_scope() {
     let mut scene = Scene::new();
     let ship = scene.spawn([10.0, 0.0, 0.0], InScope(Scope(3)));

@@ -93,11 +93,23 @@ fn an_event_of_an_unregistered_type_is_reported_and_not_sent() {
         const KIND: u16 = Shout::KIND;
     }
 
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Sigh;
+
+    impl sightline::Event for Sigh {
+        const KIND: u16 = 99;
+    }
+
     let mut scene = Scene::new();
     record_events::<Received<Shout>>(&mut scene.client);
     scene.server.world_mut().trigger(Emit::to_player(PLAYER, Whisper("Psst".into())));
+    scene.server.world_mut().trigger(Emit::to_player(PLAYER, Sigh));
     scene.settle();
-    assert_eq!(take::<Fault>(&mut scene.server), [Fault::Unregistered(std::any::type_name::<Whisper>())]);
+    let [clash, unregistered] = take::<Fault>(&mut scene.server).try_into().unwrap();
+    assert!(
+        ["::Shout and ", "::Whisper both have event kind 1"].iter().all(|it| clash.to_string().contains(it))
+    );
+    assert_eq!(unregistered, Fault::Unregistered(std::any::type_name::<Sigh>()));
     assert!(take::<Received<Shout>>(&mut scene.client).is_empty());
 }
 
@@ -112,4 +124,15 @@ fn an_undecodable_event_is_reported_and_an_unregistered_one_comes_as_bytes() {
     assert!(matches!(take(&mut scene.client)[..], [Fault::Event(_)]));
     let raw = take::<Received<ReceivedEvent>>(&mut scene.client);
     assert!(matches!(&raw[..], [it] if it.value.kind == 99 && it.value.bytes == [200]));
+}
+
+#[test]
+#[should_panic(expected = "Rival are both registered as event kind 1")]
+fn two_events_of_one_kind_are_refused_at_start_up() {
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Rival;
+    impl sightline::Event for Rival {
+        const KIND: u16 = Shout::KIND;
+    }
+    bevy_app::App::new().add_replicated_event::<Shout>().add_replicated_event::<Rival>();
 }

@@ -37,8 +37,13 @@ pub(crate) struct Walk(pub(crate) u32);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Chat(pub(crate) String);
 
+/// Disables an entity, as Bevy's own `Disabled` does.
+#[derive(Component)]
+pub(crate) struct Napping;
+
 pub(crate) fn app<M>(plugins: impl Plugins<M>) -> App {
     let mut app = App::new();
+    app.world_mut().register_disabling_component::<Napping>();
     app.add_replicated_component::<Title>()
         .add_replicated_component::<Level>()
         .add_client_input::<Walk>()

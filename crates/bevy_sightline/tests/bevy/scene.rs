@@ -143,6 +143,24 @@ impl Scene {
         assert!((0..3).all(|axis| (seen[axis] - expected[axis]).abs() < 0.05), "{seen:?}, not {expected:?}");
     }
 
+    #[track_caller]
+    pub(crate) fn assert_only_the_pawn_is_ever_seen(&mut self) {
+        for frame in 0..30 {
+            self.frames(1);
+            assert_eq!(self.seen_count(), 1, "on frame {frame}");
+        }
+    }
+
+    /// Edits the entity's counterpart in the engine.
+    pub(crate) fn overrule(
+        &mut self,
+        entity: Entity,
+        edit: impl FnOnce(&mut sightline::World, sightline::Entity) -> sightline::Result<()>,
+    ) {
+        let handle = self.engine().handle(entity).unwrap();
+        edit(self.engine().world_mut(), handle).unwrap();
+    }
+
     /// How many of the client's entities have a net id.
     pub(crate) fn seen_count(&mut self) -> usize {
         self.client.world_mut().query::<&NetId>().iter(self.client.world()).count()

@@ -11,21 +11,13 @@ use crate::scene::Scene;
 
 const HIDDEN: ForAudience = ForAudience(Audience::Cleared(2));
 
-#[track_caller]
-fn assert_only_the_pawn_is_ever_seen(scene: &mut Scene) {
-    for frame in 0..30 {
-        scene.frames(1);
-        assert_eq!(scene.seen_count(), 1, "on frame {frame}");
-    }
-}
-
 #[test]
 fn passengers_wait_unseen_for_a_carrier_that_is_refused() {
     let mut scene = Scene::new();
     let ship = scene.spawn([10.0, 0.0, 0.0], (InScope(Scope(3)), Class::new("galeon")));
     let sailor = scene.spawn([1.0, 0.0, 0.0], ChildOf(ship));
     let parrot = scene.spawn([0.0, 2.0, 0.0], ChildOf(sailor));
-    assert_only_the_pawn_is_ever_seen(&mut scene);
+    scene.assert_only_the_pawn_is_ever_seen();
     assert!(matches!(take(&mut scene.server)[..], [Fault::Entity { entity, .. }] if entity == ship));
     assert_eq!(scene.engine().world().len(), 1);
 
@@ -46,7 +38,7 @@ fn a_crew_stays_hidden_while_its_ships_net_id_passes_to_another() {
     scene.spawn([1.0; 3], ChildOf(successor));
     scene.edit(sailor).insert(ChildOf(successor));
     scene.edit(ship).despawn();
-    assert_only_the_pawn_is_ever_seen(&mut scene);
+    scene.assert_only_the_pawn_is_ever_seen();
 
     scene.edit(successor).remove::<ForAudience>();
     scene.settle();
@@ -72,7 +64,7 @@ fn a_newcomer_whose_parent_is_nowhere_is_not_shown_at_its_offset() {
     let mut scene = Scene::new();
     let level = scene.server.world_mut().spawn(Transform::from_xyz(f32::NAN, 0.0, 0.0)).id();
     let orc = scene.spawn([1.0; 3], ChildOf(level));
-    assert_only_the_pawn_is_ever_seen(&mut scene);
+    scene.assert_only_the_pawn_is_ever_seen();
     assert!(matches!(take(&mut scene.server)[..], [Fault::Entity { entity, .. }] if entity == orc));
 
     scene.move_to(level, [20.0, 0.0, 0.0]);
@@ -87,7 +79,7 @@ fn a_newcomer_that_is_despawned_in_the_midst_of_its_first_write_leaves_no_ghost(
     scene.server.add_observer(move |_: On<Add, NetId>, mut commands: Commands| {
         twins.into_iter().for_each(|twin| commands.entity(twin).try_despawn());
     });
-    assert_only_the_pawn_is_ever_seen(&mut scene);
+    scene.assert_only_the_pawn_is_ever_seen();
     assert_eq!(scene.engine().world().len(), 1);
 }
 
@@ -104,7 +96,7 @@ fn one_that_got_its_scope_from_a_carrier_comes_back_to_it() {
     scene.edit(sword).remove::<(Disabled, Replicated)>();
     scene.settle();
     scene.edit(sword).insert(Replicated);
-    assert_only_the_pawn_is_ever_seen(&mut scene);
+    scene.assert_only_the_pawn_is_ever_seen();
     assert_eq!(scene.engine().world().len(), 3);
 }
 

@@ -1,0 +1,14 @@
+//! The engine keeps a passenger's offset in metres, while Bevy scales it by all that are above it.
+
+use bevy_transform::components::Transform;
+
+/// Stretches an offset by an ancestor's scale. `by` has that, and the rotation from the offset's axes to the
+/// ancestor's, along which it acts.
+pub(crate) fn stretch(offset: &mut Transform, by: &Transform) {
+    // An even scale needs no turning, whose rounding would stir a passenger that is at rest.
+    offset.translation = if by.scale.min_element() == by.scale.max_element() {
+        offset.translation * by.scale
+    } else {
+        by.rotation.inverse() * (by.scale * (by.rotation * offset.translation))
+    };
+}
