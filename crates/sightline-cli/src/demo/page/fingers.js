@@ -1,0 +1,92 @@
+import { element } from "./elements.js";
+
+/** @import { Place } from "./protocol.js" */
+
+/** A finger that moves by more pixels than this steers the stick, and is no tap. */
+const SLOP = 10;
+/** How many pixels from the stick's middle give full speed. */
+const THROW = 40;
+
+/** The touch screen. A drag anywhere walks, and a tap casts. While one finger walks, another casts for as long as it stays. */
+export class Fingers {
+  /** @type {Place} As a share of full speed. */
+  walk = { x: 0, z: 0 };
+  /** @type {Map<number, { role: "tap" | "stick" | "aim" | "shield", from: Place, at: Place }>} By pointer. */
+  #down = new Map();
+  /** @type {Place | null} A tap may be over before the next input is read. */
+  #tapped = null;
+  #stick = element("stick", HTMLElement);
+
+  /** @param {HTMLElement} surface */
+  constructor(surface) {
+    const shield = element("shield", HTMLElement);
+    document.body.classList.toggle("touch", matchMedia("(pointer: coarse)").matches);
+    addEventListener("pointerdown", ({ pointerType }) => pointerType === "mouse" || document.body.classList.add("touch"));
+    surface.addEventListener("pointerdown", (event) => {
+      if (event.pointerType !== "mouse") this.#press(event, this.#withRole("stick") ? "aim" : "tap");
+    });
+    shield.addEventListener("pointerdown", (event) => this.#press(event, "shield"));
+    shield.addEventListener("contextmenu", (event) => event.preventDefault());
+    addEventListener("pointermove", (event) => this.#move(event));
+    addEventListener("pointerup", (event) => this.#lift(event));
+    addEventListener("pointercancel", (event) => this.#lift(event));
+  }
+
+  get shield() {
+    return !!this.#withRole("shield");
+  }
+
+  /** Where in the window to cast at, if anywhere. */
+  takeTarget() {
+    const target = this.#withRole("aim")?.at ?? this.#tapped;
+    this.#tapped = null;
+    return target;
+  }
+
+  /** @param {string} role */
+  #withRole(role) {
+    return [...this.#down.values()].find((finger) => finger.role === role);
+  }
+
+  /**
+   * @param {PointerEvent} event
+   * @param {"tap" | "aim" | "shield"} role
+   */
+  #press(event, role) {
+    // Or the browser follows it with a mouse's events.
+    event.preventDefault();
+    const at = { x: event.clientX, z: event.clientY };
+    this.#down.set(event.pointerId, { role, from: at, at });
+    if (role === "aim") this.#tapped = at;
+  }
+
+  /** @param {PointerEvent} event */
+  #move({ pointerId, clientX, clientY }) {
+    const finger = this.#down.get(pointerId);
+    if (!finger) return;
+    finger.at = { x: clientX, z: clientY };
+    const [x, z] = [clientX - finger.from.x, clientY - finger.from.z];
+    if (finger.role === "tap" && Math.hypot(x, z) > SLOP) finger.role = this.#withRole("stick") ? "aim" : "stick";
+    const length = Math.max(THROW, Math.hypot(x, z));
+    if (finger.role === "stick") this.#steer(finger.from, { x: x / length, z: z / length });
+  }
+
+  /** @param {PointerEvent} event */
+  #lift({ pointerId, type }) {
+    const finger = this.#down.get(pointerId);
+    this.#down.delete(pointerId);
+    if (finger?.role === "tap" && type === "pointerup") this.#tapped = finger.at;
+    if (finger?.role === "stick") this.#steer(null, { x: 0, z: 0 });
+  }
+
+  /**
+   * @param {Place | null} middle Where the stick is held, or `null` for its resting place.
+   * @param {Place} walk
+   */
+  #steer(middle, walk) {
+    this.walk = walk;
+    const { style, offsetLeft, offsetTop, offsetWidth: size } = this.#stick;
+    style.translate = middle ? `${middle.x - offsetLeft - size / 2}px ${middle.z - offsetTop - size / 2}px` : "";
+    style.setProperty("--knob", `${walk.x * THROW}px ${walk.z * THROW}px`);
+  }
+}
