@@ -113,7 +113,8 @@ pub(crate) fn run(args: &GatewayArgs) -> Result<(), Failure> {
     while !stop.load(Ordering::Relaxed) {
         let time = host.tick()?;
         if let Some(inspector) = &mut inspector {
-            let map = Map { gateway: host.gateway(), config: &config, label: |_, _| None };
+            let map =
+                Map { gateway: host.gateway(), config: &config, label: |_, _| None, is_bot: |_, _| false };
             inspector.observe(map.gateway.server(), time, &map);
         }
         ready.fetch_or(host.is_linked(), Ordering::Relaxed);

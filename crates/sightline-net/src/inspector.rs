@@ -24,11 +24,12 @@ mod map;
 mod question;
 mod site;
 mod snapshot;
+mod viewers;
 
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::mpsc::{self, Receiver};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use sightline::Server;
 
@@ -103,6 +104,8 @@ pub struct Inspector {
     http: HttpServer,
     token: Option<String>,
     asked: Receiver<Asked>,
+    /// With a server's serial, it tells that server from those of other processes.
+    bound_at: Duration,
     history: History,
     paused_until: Option<Instant>,
 }
@@ -113,7 +116,15 @@ impl Inspector {
         options.check()?;
         let (ask, asked) = mpsc::sync_channel(MAX_WAITING);
         let http = HttpServer::bind(options.address, site::routes(options.token.as_deref(), ask))?;
-        Ok(Self { http, token: options.token, asked, history: History::default(), paused_until: None })
+        let bound_at = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        Ok(Self {
+            http,
+            token: options.token,
+            asked,
+            bound_at,
+            history: History::default(),
+            paused_until: None,
+        })
     }
 
     /// The address that it listens on.
@@ -137,8 +148,9 @@ impl Inspector {
         self.paused_until = self.asked.try_recv().ok().map(|Asked { question, reply }| {
             let start = Instant::now();
             let ticks = self.history.since(question.since, server.config().tick_rate);
+            let run = format!("{}-{}", self.bound_at.as_nanos(), server.serial());
             // The page may have given up.
-            let _ = reply.try_send(Snapshot::take(server, &question, annotations, ticks));
+            let _ = reply.try_send(Snapshot::take(server, run, &question, annotations, ticks));
             Instant::now() + start.elapsed() * PAUSE_FACTOR
         });
     }

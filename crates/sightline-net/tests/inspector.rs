@@ -7,10 +7,12 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use sightline::{Audience, Config, Entity, NetId, Scope, Server, Spawn};
+use sightline::{Audience, Config, Entity, NetId, PlayerId, Scope, Server, Spawn, ViewerId, ViewerRef};
 use sightline_net::inspector::{Annotations, Inspector, InspectorOptions, Outline};
 
 const LOCAL: &str = "Host: localhost";
+/// Players from here on are bots.
+const FIRST_BOT: u64 = 1000;
 const TOKEN: &str = "correct-horse-battery";
 
 #[derive(Default)]
@@ -22,6 +24,14 @@ impl Annotations for Labels {
     fn entity_label(&self, _: Entity) -> Option<String> {
         self.asked.set(self.asked.get() + 1);
         Some(format!("<script>{}", "€".repeat(100)))
+    }
+
+    fn viewer_label(&self, viewer: ViewerId) -> Option<String> {
+        Some(format!("Viewer {}.", viewer.to_bits()))
+    }
+
+    fn is_bot(&self, viewer: ViewerRef<'_>) -> bool {
+        viewer.player().is_some_and(|player| player.0 >= FIRST_BOT)
     }
 
     fn outlines(&self, _: Scope) -> Vec<Outline> {
@@ -39,12 +49,25 @@ struct Game {
 impl Game {
     fn new(options: InspectorOptions) -> Self {
         let mut server = Server::new(Config::default()).unwrap();
-        let pawn = server.world_mut().spawn(Spawn::at([0.0; 3])).unwrap();
+        let pawn = server.world_mut().spawn(Spawn::at([0.0; 3]).net_id(NetId::new(1).unwrap())).unwrap();
         let rogue = Spawn::at([3.0, 0.0, 4.0]).net_id(NetId::new(u64::MAX).unwrap());
         server.world_mut().spawn(rogue.audience(Audience::Cleared(2))).unwrap();
         server.add_viewer(pawn).unwrap();
         server.tick(Duration::ZERO);
         Self { server, inspector: Inspector::bind(options).unwrap(), labels: Labels::default() }
+    }
+
+    fn join(&mut self, player: u64) -> ViewerId {
+        let viewer = self.server.add_viewer(None).unwrap();
+        self.server.viewer_mut(viewer).unwrap().set_player(Some(PlayerId(player)));
+        viewer
+    }
+
+    fn play(&mut self, ticks: u32) {
+        for _ in 0..ticks {
+            self.server.tick(Duration::from_secs(self.server.world().tick() + 1) / 30);
+            self.inspector.observe(&self.server, Duration::from_millis(2), &self.labels);
+        }
     }
 
     fn get(&mut self, target: &str, headers: &[&str]) -> String {
@@ -115,7 +138,68 @@ fn a_senseless_question_is_refused_and_a_stale_one_is_answered() {
     assert!(game.get("/snapshot?x=NaN&z=0", &[LOCAL]).contains("\"x\" must be a position"));
     assert_eq!(game.status("/snapshot?reach=0", &[LOCAL]), 400);
     let snapshot = game.snapshot("viewer=77&entity=77");
-    assert!(snapshot["selected"].is_null() && snapshot["view"]["held"] == 1);
+    assert!(snapshot["selected"].is_null() && snapshot["view"].is_null());
+}
+
+#[test]
+fn a_player_is_followed_across_connections_and_nobody_stands_in_for_it() {
+    let mut game = Game::new(InspectorOptions::new());
+    let first = game.join(7);
+    let question = format!("viewer={}&player=7", first.to_bits());
+    assert_eq!(game.snapshot(&question)["view"]["id"], first.to_bits().to_string());
+
+    game.server.remove_viewer(first).unwrap();
+    let stranger = game.join(8);
+    assert!(game.snapshot(&question)["view"].is_null());
+    assert!(game.snapshot(&format!("viewer={}&player=7", stranger.to_bits()))["view"].is_null());
+
+    let second = game.join(7);
+    assert_eq!(game.snapshot(&question)["view"]["id"], second.to_bits().to_string());
+}
+
+#[test]
+fn it_opens_on_a_person_among_bots_and_finds_any_viewer_by_name() {
+    let mut game = Game::new(InspectorOptions::new());
+    game.server = Server::new(Config::default()).unwrap();
+    let bots: Vec<_> = (FIRST_BOT..FIRST_BOT + 300).map(|player| game.join(player)).collect();
+    game.join(7);
+    let snapshot = game.snapshot("");
+    assert!(snapshot["view"]["player"] == "7" && snapshot["viewers"][0]["player"] == "7");
+    assert_eq!(snapshot["has_more_viewers"], true);
+
+    let snapshot = game.snapshot(&format!("name=VIEWER+{}.", bots[299].to_bits()));
+    assert_eq!(snapshot["viewers"][0]["player"], (FIRST_BOT + 299).to_string());
+    assert_eq!(snapshot["has_more_viewers"], false);
+}
+
+#[test]
+fn the_rings_stand_wherever_the_viewer_looks_from_and_have_the_entitys_own_range() {
+    let mut game = Game::new(InspectorOptions::new());
+    let spectator = game.join(7);
+    let focus = sightline::Focus::point([500.0, 9.0, -40.0]);
+    game.server.viewer_mut(spectator).unwrap().set_foci(&[focus]).unwrap();
+    let tower = Spawn::at([0.0; 3]).net_id(NetId::new(5).unwrap()).range(700.0);
+    game.server.world_mut().spawn(tower).unwrap();
+    game.play(1);
+    let snapshot = game.snapshot("player=7&entity=5");
+    assert_eq!(snapshot["map"]["centre"], json!([500.0, -40.0]));
+    assert_eq!(snapshot["view"]["vantages"][0]["min"], json!([500.0, -40.0]));
+    assert_eq!(snapshot["selected"]["range"], 700.0);
+}
+
+#[test]
+fn the_charts_join_neither_two_visits_nor_two_servers() {
+    let mut game = Game::new(InspectorOptions::new());
+    let run = game.snapshot("")["run"].take();
+    game.play(1000);
+    assert_eq!(game.snapshot("")["ticks"], json!([]));
+    game.play(3);
+    let ticks = game.snapshot("since=1001")["ticks"].take();
+    assert_eq!(ticks.as_array().unwrap().len(), 3, "a tick counts once, however often it is observed");
+
+    game.server = Server::new(Config::default()).unwrap();
+    let snapshot = game.snapshot("");
+    assert!(snapshot["run"] != run && snapshot["ticks"] == json!([]));
 }
 
 #[test]

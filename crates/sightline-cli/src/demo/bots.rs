@@ -9,10 +9,11 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
+use sightline::{ViewerRef, World};
 use sightline_net::{Closed, Credential, Fleet, Status, Target};
 
 use self::bot::Bot;
-use super::arena::TICK_RATE;
+use super::arena::{TICK_RATE, name_of};
 use crate::failure::Failure;
 use crate::metronome::Metronome;
 
@@ -109,6 +110,14 @@ fn play(target: &Target, numbers: Range<usize>, stop: &Receiver<()>) -> sightlin
         metronome.wait(PHASES * TICK_RATE);
     }
     Ok(tally)
+}
+
+/// Goes by the name, which is all that a server knows. One that has no pawn yet is taken for a bot.
+pub(super) fn is_bot(world: &World, viewer: ViewerRef<'_>) -> bool {
+    viewer.pawn().and_then(|pawn| name_of(world, pawn)).is_none_or(|name| {
+        name.split_once(' ')
+            .is_some_and(|(word, number)| NAMES.contains(&word) && number.parse::<u32>().is_ok())
+    })
 }
 
 fn room_to_connect(fleet: &Fleet) -> usize {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use sightline::{Entity, PlayerId, Pose, Server, ServerTime, ViewerId, World};
+use sightline::{Entity, PlayerId, Pose, Server, ServerTime, ViewerId, ViewerRef, World};
 use sightline_net::inspector::{Annotations, Inspector};
 use sightline_net::{Listener, PlayerEvent, Result};
 
@@ -122,5 +122,9 @@ struct Names<'a>(&'a World);
 impl Annotations for Names<'_> {
     fn entity_label(&self, entity: Entity) -> Option<String> {
         arena::name_of(self.0, entity)
+    }
+
+    fn is_bot(&self, viewer: ViewerRef<'_>) -> bool {
+        super::bots::is_bot(self.0, viewer)
     }
 }

@@ -14,7 +14,7 @@ use sightline_net::{Admission, Certificate, Listener, ListenerOptions, Target, T
 
 use self::crew::Crew;
 pub(crate) use self::process::run_worker;
-use super::bots::{Bots, Tally};
+use super::bots::{Bots, Tally, is_bot};
 use super::figures::{Figures, TickTimes};
 use super::{DemoArgs, arena, open_port};
 use crate::failure::Failure;
@@ -66,7 +66,7 @@ fn play(host: &mut GatewayHost, inspector: &mut Inspector, duration: Duration) -
         inspector.observe(
             host.gateway().server(),
             time,
-            &Map { gateway: host.gateway(), config: &config, label: arena::name_of },
+            &Map { gateway: host.gateway(), config: &config, label: arena::name_of, is_bot },
         );
     }
     Ok(tick_times)

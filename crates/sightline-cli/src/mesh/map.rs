@@ -1,6 +1,6 @@
 //! What the inspector draws over a gateway's world.
 
-use sightline::{Entity, Scope, World};
+use sightline::{Entity, Scope, ViewerRef, World};
 use sightline_mesh::{Gateway, MeshConfig};
 use sightline_net::inspector::{Annotations, Outline};
 
@@ -9,11 +9,16 @@ pub(crate) struct Map<'a> {
     pub(crate) gateway: &'a Gateway,
     pub(crate) config: &'a MeshConfig,
     pub(crate) label: fn(&World, Entity) -> Option<String>,
+    pub(crate) is_bot: fn(&World, ViewerRef<'_>) -> bool,
 }
 
 impl Annotations for Map<'_> {
     fn entity_label(&self, entity: Entity) -> Option<String> {
         (self.label)(self.gateway.server().world(), entity)
+    }
+
+    fn is_bot(&self, viewer: ViewerRef<'_>) -> bool {
+        (self.is_bot)(self.gateway.server().world(), viewer)
     }
 
     fn outlines(&self, scope: Scope) -> Vec<Outline> {

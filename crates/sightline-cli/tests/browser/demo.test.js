@@ -1,22 +1,21 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { openStage } from "./stage.js";
+import { PHONE, enter, fingersOn, openInspector, openStage } from "./stage.js";
 
 /** @import { Locator, Page } from "playwright-core" */
 
-/** The net id of the second entity that the arena spawns. */
-const ROGUE = "2";
 /** In metres. */
 const BOLT_RANGE = 24;
 
 /**
- * Holds a key until the position that the server reports has changed by some metres.
+ * Walks until the position that the server reports is some metres to the east.
  * @param {Page} page
+ * @param {() => Promise<unknown>} setOff
  */
-async function walkEast(page) {
+async function walkEast(page, setOff = () => page.keyboard.down("KeyD")) {
   const start = Number((await page.locator("#position").innerText()).match(/-?\d+/));
-  await page.keyboard.down("KeyD");
+  await setOff();
   await page.waitForFunction(
     (goal) => Number(document.querySelector("#position")?.textContent?.match(/-?\d+/)) >= goal,
     start + 3,
@@ -44,18 +43,12 @@ async function seeSomeoneMove(page) {
 /**
  * Opens the inspector on a player's viewer, and returns it with a snapshot of that viewer's surroundings.
  * @param {Page} page
- * @param {string} name
  */
-async function inspect(page, name) {
-  const [inspector] = await Promise.all([
-    page.context().waitForEvent("page"),
-    page.getByRole("link", { name: "Open the inspector" }).click(),
-  ]);
-  const viewer = await inspector.locator("#viewer option", { hasText: name }).getAttribute("value");
-  await inspector.locator("#viewer").selectOption(viewer);
+async function inspect(page) {
+  const inspector = await openInspector(page);
   const query = (/** @type {{ url(): string }} */ response) => new URL(response.url()).searchParams;
-  const response = await inspector.waitForResponse((response) => query(response).get("viewer") === viewer);
-  /** @type {{ map: { centre: number[], dots: { label?: string, at: number[] }[] } }} */
+  const response = await inspector.waitForResponse((response) => query(response).has("player"));
+  /** @type {{ map: { centre: number[], dots: { id: string, label?: string, at: number[] }[] } }} */
   const { map } = await response.json();
 
   /** @param {string} label Gives the metres east and south of the viewer's pawn. */
@@ -64,7 +57,7 @@ async function inspect(page, name) {
     assert.ok(dot, `${label} is not on the map`);
     return dot.at.map((metres, axis) => metres - map.centre[axis]);
   }
-  return { inspector, offsetOf, reach: Number(query(response).get("reach")) };
+  return { inspector, offsetOf, dots: map.dots, reach: Number(query(response).get("reach")) };
 }
 
 /**
@@ -90,7 +83,7 @@ test("a person takes a hit and reads explanations, and a name that looks like ma
   const { join, faults } = await openStage(t, 0);
   const [victim, caster] = [await join("<script>"), await join("Bo")];
   await caster.locator("#nearby").getByText("<script>").waitFor();
-  const { inspector, offsetOf, reach } = await inspect(caster, "Bo");
+  const { inspector, offsetOf, dots, reach } = await inspect(caster);
 
   const aim = offsetOf("<script>");
   assert.ok(Math.hypot(...aim) < BOLT_RANGE, "a name decides where its player arrives: choose two that arrive closer");
@@ -101,7 +94,7 @@ test("a person takes a hit and reads explanations, and a name that looks like ma
   assert.equal(await victim.locator("body script").count(), 0);
   await victim.close();
 
-  await inspector.getByLabel("Net id").fill(ROGUE);
+  await inspector.getByLabel("Net id").fill(dots.find(({ label }) => label === "Rogue").id);
   await inspector.getByLabel("Net id").press("Enter");
   await inspector.getByRole("heading", { name: "Rogue" }).waitFor();
   const toBanker = (/** @type {number} */ side) => offsetOf("Banker").map((metres) => (metres * side) / (2 * reach));
@@ -111,6 +104,71 @@ test("a person takes a hit and reads explanations, and a name that looks like ma
 
   for (const page of [caster, inspector]) assert.equal(await page.locator("body script").count(), 0);
   assert.deepEqual(faults, []);
+});
+
+test("a person walks, casts and shields by touch", async (t) => {
+  const { join, faults } = await openStage(t, 0, { device: PHONE });
+  const [victim, caster] = [await join("<script>"), await join("Bo")];
+  await caster.locator("#nearby").getByText("<script>").waitFor({ state: "attached" });
+  const { inspector, offsetOf } = await inspect(caster);
+  await inspector.close();
+  const [aim, { width, height }] = [offsetOf("<script>"), PHONE.viewport];
+  const [right, down] = aim.map((metres) => (100 * metres) / Math.hypot(...aim));
+  await caster.touchscreen.tap(width / 2 + right, height / 2 + down);
+  await victim.locator("#health-text", { hasText: /^80 \/ 100$/ }).waitFor();
+  await victim.close();
+
+  // A second client reads what the server makes of the fingers.
+  const seen = await caster.evaluateHandle(async () => {
+    const modules = ["/client/index.js", "/setup.js", "/protocol.js"].map((path) => import(path));
+    const [{ connect }, { setup }, { SHIELD, nameOf, valueOf }] = await Promise.all(modules);
+    const { client } = await connect(setup.url, { name: "<script>", certificateHash: setup.certificateHash });
+    const bo = () => [...client.replicas.values()].find((replica) => nameOf(replica) === "Bo");
+    return { shield: () => (client.update(performance.now()), bo() && valueOf(bo(), SHIELD)) };
+  });
+  const touch = await fingersOn(caster);
+  await walkEast(caster, async () => {
+    await touch("touchStart", { 1: [60, 500] });
+    await touch("touchMove", { 1: [120, 500] });
+  });
+  await touch("touchMove", { 1: [60, 500] });
+  const button = await caster.getByRole("button", { name: "Shield" }).boundingBox();
+  await touch("touchStart", { 1: [60, 500], 2: [button.x + 30, button.y + 30] });
+  await caster.waitForFunction((seen) => seen.shield() === 1, seen);
+  await touch("touchEnd");
+  await caster.waitForFunction((seen) => seen.shield() === 0, seen);
+  assert.deepEqual(faults, []);
+});
+
+for (const [hand, device, controls] of [
+  ["keys", {}, ["#keys"]],
+  ["touch", PHONE, ["#keys", "#stick", "#shield"]],
+]) {
+  test(`in a window of any size, the controls for ${hand} show whole and uncovered`, async (t) => {
+    const { open, url } = await openStage(t, 0, { device });
+    const page = await open(url);
+    await page.setViewportSize({ width: 320, height: 240 });
+    await enter(page, "A name of twenty, Wm");
+    for (const [width, height] of [[320, 240], [320, 568], [568, 320], [844, 390], [700, 700], [860, 540], [1280, 720]]) {
+      await page.setViewportSize({ width, height });
+      const boxes = await Promise.all([...controls, "#self", "#network", "#surroundings"].map((id) => page.locator(id).boundingBox()));
+      assert.ok(boxes.slice(0, -1).every(Boolean), `something is hidden at ${width} by ${height}`);
+      const shown = boxes.filter(Boolean).map((box) => ({ ...box, right: box.x + box.width, bottom: box.y + box.height }));
+      for (const a of shown) {
+        const isInside = a.x >= 0 && a.y >= 0 && a.right <= width && a.bottom <= height;
+        const isCovered = shown.some((b) => a !== b && a.x < b.right && b.x < a.right && a.y < b.bottom && b.y < a.bottom);
+        assert.ok(isInside && !isCovered, `${JSON.stringify(a)} at ${width} by ${height}`);
+      }
+    }
+  });
+}
+
+test("the delay that the page shows grows while the server is frozen", async (t) => {
+  const { demo, join } = await openStage(t, 0);
+  const page = await join("Ada");
+  await page.locator("#delay", { hasText: "ms" }).waitFor();
+  demo.kill("SIGSTOP");
+  await page.waitForFunction(() => parseFloat(document.querySelector("#delay")?.textContent ?? "") > 2000);
 });
 
 test("a second login takes over the pawn where it stands, and the first is told", async (t) => {

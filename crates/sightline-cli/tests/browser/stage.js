@@ -5,24 +5,44 @@ import { createInterface } from "node:readline";
 
 import { chromium } from "playwright-core";
 
+/** @import { Page } from "playwright-core" */
+
+export const PHONE = { viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true };
 /** Every wait is for a condition, and only a failing test waits this long. */
 const PATIENCE_SECONDS = 120;
 const { SIGHTLINE = "target/debug/sightline", CHROMIUM = "/usr/bin/chromium" } = process.env;
 
+/** @typedef {{ after: (cleanUp: () => unknown) => void }} Test */
+
+/**
+ * Starts a demo, for as long as the test runs.
+ * @param {Test} test
+ * @param {number} bots
+ * @param {string[]} flags
+ */
+export async function startDemo(test, bots, flags = []) {
+  const command = ["demo", "--bots", String(bots), "--seconds", String(5 * PATIENCE_SECONDS), ...flags];
+  const demo = spawn(SIGHTLINE, command, { stdio: ["ignore", "pipe", "inherit"] });
+  // It may have been stopped.
+  test.after(() => demo.kill("SIGKILL"));
+  const addresses = [];
+  for await (const line of createInterface(demo.stdout)) {
+    if (addresses.push(...(line.match(/http:\S+/) ?? [])) === 2) return { demo, url: addresses[0], inspectorUrl: addresses[1] };
+  }
+  throw new Error("the demo ended without printing its addresses");
+}
+
 /**
  * Starts both, for as long as the test runs.
- * @param {{ after: (cleanUp: () => unknown) => void }} test
+ * @param {Test} test
  * @param {number} bots
+ * @param {{ flags?: string[], device?: import("playwright-core").BrowserContextOptions }} options
  */
-export async function openStage(test, bots) {
-  const flags = ["--bots", String(bots), "--seconds", String(5 * PATIENCE_SECONDS)];
-  const demo = spawn(SIGHTLINE, ["demo", ...flags], { stdio: ["ignore", "pipe", "inherit"] });
-  test.after(() => demo.kill());
-  const url = await firstAddress(demo.stdout);
-
+export async function openStage(test, bots, { flags, device } = {}) {
+  const { demo, url, inspectorUrl } = await startDemo(test, bots, flags);
   const browser = await chromium.launch({ executablePath: CHROMIUM });
   test.after(() => browser.close());
-  const context = await browser.newContext({ viewport: { width: 900, height: 560 } });
+  const context = await browser.newContext({ viewport: { width: 900, height: 560 }, ...device });
   context.setDefaultTimeout(PATIENCE_SECONDS * 1000);
 
   /** @type {string[]} Whatever a page did that it shouldn't have. */
@@ -33,23 +53,47 @@ export async function openStage(test, bots) {
     if (protocol !== "data:" && hostname !== "127.0.0.1") faults.push(`loaded ${request.url()}`);
   });
 
-  /** @param {string} name */
-  async function join(name) {
+  /** @param {string} address */
+  async function open(address) {
     const page = await context.newPage();
-    await page.goto(url);
-    await page.getByLabel("Your name").fill(name);
-    await page.getByRole("button", { name: "Join" }).click();
-    await page.getByRole("heading", { name, exact: true }).waitFor();
+    await page.goto(address);
     return page;
   }
-  return { join, faults };
+
+  /** @param {string} name */
+  const join = async (name) => enter(await open(url), name);
+  return { demo, url, inspectorUrl, open, join, faults };
 }
 
-/** @param {NodeJS.ReadableStream} output */
-async function firstAddress(output) {
-  for await (const line of createInterface(output)) {
-    const [address] = line.match(/http:\S+/) ?? [];
-    if (address) return address;
-  }
-  throw new Error("the demo ended without printing an address");
+/**
+ * Goes through the demo's door.
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function enter(page, name) {
+  await page.getByLabel("Your name").fill(name);
+  await page.getByRole("button", { name: "Join" }).click();
+  await page.getByRole("heading", { name, exact: true }).waitFor();
+  return page;
+}
+
+/** @param {Page} page A player's. */
+export async function openInspector(page) {
+  const [inspector] = await Promise.all([
+    page.context().waitForEvent("page"),
+    page.getByRole("link", { name: "Open the inspector" }).click(),
+  ]);
+  return inspector;
+}
+
+/**
+ * Fingers on a page. The function that it gives says where some of them are, as `{ id: [x, y] }`, or lifts them all.
+ * @param {Page} page
+ */
+export async function fingersOn(page) {
+  const session = await page.context().newCDPSession(page);
+  return (/** @type {"touchStart" | "touchMove" | "touchEnd"} */ type, /** @type {Record<number, number[]>} */ fingers = {}) => {
+    const touchPoints = Object.entries(fingers).map(([id, [x, y]]) => ({ id: Number(id), x, y }));
+    return session.send("Input.dispatchTouchEvent", { type, touchPoints });
+  };
 }

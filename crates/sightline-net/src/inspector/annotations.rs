@@ -1,7 +1,7 @@
 //! What the game adds to the map.
 
 use serde::Serialize;
-use sightline::{Entity, Scope, ViewerId};
+use sightline::{Entity, Scope, ViewerId, ViewerRef};
 
 const MAX_LABEL_SIZE: usize = 80;
 
@@ -16,6 +16,11 @@ pub trait Annotations {
     /// A viewer's name. Without one it goes by its pawn's.
     fn viewer_label(&self, _viewer: ViewerId) -> Option<String> {
         None
+    }
+
+    /// Whether a viewer is a bot. People are listed first, and the page opens on one of them.
+    fn is_bot(&self, _viewer: ViewerRef<'_>) -> bool {
+        false
     }
 
     /// Areas to draw under a scope's entities, such as a mesh's zones.

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use sightline::{NetId, ViewerId, WORLD_EXTENT};
+use sightline::{NetId, PlayerId, Scope, ViewerId, WORLD_EXTENT};
 
 use crate::http::Request;
 
@@ -11,7 +11,12 @@ const DEFAULT_REACH: f64 = 160.0;
 #[derive(Debug)]
 pub(super) struct Question {
     pub(super) viewer: Option<ViewerId>,
+    pub(super) player: Option<PlayerId>,
+    /// Only viewers whose label has this text are listed.
+    pub(super) name: String,
     pub(super) entity: Option<NetId>,
+    /// What the map shows while there is no viewer.
+    pub(super) scope: Scope,
     /// The map's x and z, or `None` to follow the viewer.
     pub(super) centre: Option<[f64; 2]>,
     /// From the centre to the map's edge, in metres.
@@ -28,7 +33,10 @@ impl Question {
         let is_reach = |reach: &f64| (1.0..=WORLD_EXTENT).contains(reach);
         Ok(Self {
             viewer: whole("viewer")?.map(ViewerId::from_bits),
+            player: whole("player")?.map(PlayerId),
+            name: request.query("name").unwrap_or_default().into(),
             entity: whole("entity")?.and_then(NetId::new),
+            scope: whole("scope")?.map_or(Scope::PUBLIC, Scope),
             centre: metres("x")?.zip(metres("z")?).map(Into::into),
             reach: parameter(request, "reach", "from 1 m to 10,000 km", is_reach)?.unwrap_or(DEFAULT_REACH),
             since: whole("since")?.unwrap_or(0),

@@ -10,13 +10,18 @@ use crate::http::{Request, Response, Routes};
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 /// These are the same for every game, so they need no token.
-const FILES: [(&str, &str, &str); 6] = [
+const FILES: &[(&str, &str, &str)] = &[
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/page.css", "text/css; charset=utf-8", include_str!("page/page.css")),
-    ("/page.js", SCRIPT, include_str!("page/page.js")),
+    ("/canvas.js", SCRIPT, include_str!("page/canvas.js")),
+    ("/charts.js", SCRIPT, include_str!("page/charts.js")),
+    ("/choice.js", SCRIPT, include_str!("page/choice.js")),
+    ("/gestures.js", SCRIPT, include_str!("page/gestures.js")),
     ("/map.js", SCRIPT, include_str!("page/map.js")),
-    ("/chart.js", SCRIPT, include_str!("page/chart.js")),
+    ("/page.js", SCRIPT, include_str!("page/page.js")),
     ("/panel.js", SCRIPT, include_str!("page/panel.js")),
+    ("/pulse.js", SCRIPT, include_str!("page/pulse.js")),
+    ("/viewers.js", SCRIPT, include_str!("page/viewers.js")),
 ];
 const POLICY: &str = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'";
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -32,7 +37,7 @@ pub(super) fn routes(token: Option<&str>, ask: SyncSender<Asked>) -> Routes {
     let secret = token.map(|token| sha256(token.as_bytes()));
     let routes = Routes::new()
         .get("/snapshot", move |request| refusal(request, secret).unwrap_or_else(|| answer(request, &ask)));
-    FILES.into_iter().fold(routes, |routes, (path, content_type, text)| {
+    FILES.iter().fold(routes, |routes, &(path, content_type, text)| {
         routes.get(path, move |_| {
             Response::new(200, content_type, text).header("Content-Security-Policy", POLICY)
         })

@@ -1,18 +1,19 @@
 //! One answer to a page. It is gathered on the game's thread, and becomes JSON on the request's own.
 
 use serde::Serialize;
-use sightline::{Entity, Explanation, Focus, Scope, Server, ViewerRef};
+use sightline::internal::Vantage;
+use sightline::{Explanation, Server, ViewerRef};
 
-use super::annotations::{Annotations, shorten};
+use super::annotations::Annotations;
 use super::history::TickFigures;
 use super::map::{Dot, Map, Plotter, Window};
 use super::question::Question;
-
-/// Any other viewer is reached by clicking its pawn.
-const MAX_LISTED_VIEWERS: usize = 256;
+use super::viewers::{Listed, Viewers};
 
 #[derive(Debug, Serialize)]
 pub(super) struct Snapshot {
+    /// Tells the server from earlier ones at this address, whose ticks and ids had the same numbers.
+    run: String,
     tick: u64,
     tick_rate: u32,
     entity_count: usize,
@@ -20,16 +21,11 @@ pub(super) struct Snapshot {
     range: f64,
     exit_margin: f64,
     viewers: Vec<Listed>,
+    has_more_viewers: bool,
     view: Option<View>,
     map: Map,
     selected: Option<Selected>,
     ticks: Vec<TickFigures>,
-}
-
-#[derive(Debug, Serialize)]
-struct Listed {
-    id: String,
-    label: String,
 }
 
 /// The chosen viewer.
@@ -38,10 +34,29 @@ struct View {
     #[serde(flatten)]
     listed: Listed,
     pawn: Option<Dot>,
-    foci: Vec<Focus>,
+    vantages: Vec<Footprint>,
     engagement_radius: f64,
     held: usize,
     markers: usize,
+    stalled_seconds: f64,
+}
+
+/// A vantage, from above.
+#[derive(Debug, Serialize)]
+struct Footprint {
+    min: [f64; 2],
+    max: [f64; 2],
+    scale: f64,
+}
+
+impl Footprint {
+    fn of(Vantage { min, max, scale, .. }: Vantage) -> Self {
+        Self { min: [min[0], min[2]], max: [max[0], max[2]], scale }
+    }
+
+    fn centre(&self) -> [f64; 2] {
+        [0, 1].map(|axis| self.min[axis].midpoint(self.max[axis]))
+    }
 }
 
 /// The chosen entity.
@@ -50,8 +65,11 @@ struct Selected {
     #[serde(flatten)]
     dot: Dot,
     name: String,
+    scope: String,
+    /// Before a vantage scales it. JSON has an unlimited one as `null`.
+    range: f64,
     /// The viewer whose pawn it is.
-    played_by: Option<String>,
+    played_by: Option<Listed>,
     sentence: Option<String>,
     explanation: Option<Explanation>,
 }
@@ -59,18 +77,26 @@ struct Selected {
 impl Snapshot {
     pub(super) fn take(
         server: &Server,
+        run: String,
         question: &Question,
         annotations: &dyn Annotations,
         ticks: Vec<TickFigures>,
     ) -> Self {
-        let (world, config, names) = (server.world(), server.config(), Names { server, annotations });
-        let viewer =
-            question.viewer.and_then(|id| server.viewer(id).ok()).or_else(|| server.viewers().next());
+        let (world, config, roll) = (server.world(), server.config(), Viewers { server, annotations });
+        let viewer = roll.choose(question);
         let plotter = Plotter::new(server, viewer, annotations);
-        let anchor = viewer.and_then(|viewer| viewer.pawn().or_else(|| viewer.held().next()));
+        let view = viewer.map(|viewer| View {
+            listed: roll.describe(viewer),
+            pawn: viewer.pawn().and_then(|pawn| plotter.dot(pawn)),
+            vantages: viewer.vantages().map(Footprint::of).collect(),
+            engagement_radius: viewer.engagement_radius(),
+            held: viewer.held_count(),
+            markers: viewer.markers().count(),
+            stalled_seconds: viewer.stalled_for().as_secs_f64(),
+        });
         let window = Window {
-            scope: viewer.map_or(Scope(0), ViewerRef::scope),
-            centre: question.centre.or_else(|| Some(plotter.dot(anchor?)?.at)).unwrap_or_default(),
+            scope: viewer.map_or(question.scope, ViewerRef::scope),
+            centre: question.centre.or_else(|| view.as_ref()?.centre()).unwrap_or_default(),
             reach: question.reach,
         };
         let selected = question.entity.and_then(|id| world.find(id)).and_then(|entity| {
@@ -78,32 +104,26 @@ impl Snapshot {
             let player = server.viewers().find(|viewer| viewer.pawn() == Some(entity));
             Some(Selected {
                 dot: plotter.dot(entity)?,
-                name: names.of_entity(entity)?,
-                played_by: player.map(|viewer| viewer.id().to_bits().to_string()),
+                name: roll.name_of(entity)?,
+                scope: world.scope(entity).ok()?.0.to_string(),
+                range: world.applied_range(entity).ok()?,
+                played_by: player.map(|viewer| roll.describe(viewer)),
                 sentence: explanation.as_ref().map(Explanation::to_string),
                 explanation,
             })
         });
+        let (viewers, has_more_viewers) = roll.list(&question.name);
         Self {
+            run,
             tick: world.tick(),
             tick_rate: config.tick_rate,
             entity_count: world.len(),
             viewer_count: server.stats().viewers,
             range: config.interest.radius,
             exit_margin: config.interest.exit_margin,
-            viewers: server
-                .viewers()
-                .take(MAX_LISTED_VIEWERS)
-                .map(|viewer| names.of_viewer(viewer))
-                .collect(),
-            view: viewer.map(|viewer| View {
-                listed: names.of_viewer(viewer),
-                pawn: viewer.pawn().and_then(|pawn| plotter.dot(pawn)),
-                foci: viewer.foci().to_vec(),
-                engagement_radius: viewer.engagement_radius(),
-                held: viewer.held_count(),
-                markers: viewer.markers().count(),
-            }),
+            viewers,
+            has_more_viewers,
+            view,
             map: plotter.map(window),
             selected,
             ticks,
@@ -111,29 +131,8 @@ impl Snapshot {
     }
 }
 
-struct Names<'a> {
-    server: &'a Server,
-    annotations: &'a dyn Annotations,
-}
-
-impl Names<'_> {
-    fn of_entity(&self, entity: Entity) -> Option<String> {
-        let world = self.server.world();
-        self.annotations.entity_label(entity).map(shorten).or_else(|| {
-            let class = world.class_name(world.class_of(entity).ok()?).ok()?;
-            Some(format!(
-                "{} {}",
-                if class.is_empty() { "entity" } else { class },
-                world.net_id(entity).ok()?.get()
-            ))
-        })
-    }
-
-    fn of_viewer(&self, viewer: ViewerRef<'_>) -> Listed {
-        let label = self.annotations.viewer_label(viewer.id()).map(shorten);
-        Listed {
-            id: viewer.id().to_bits().to_string(),
-            label: label.or_else(|| self.of_entity(viewer.pawn()?)).unwrap_or_else(|| "spectator".into()),
-        }
+impl View {
+    fn centre(&self) -> Option<[f64; 2]> {
+        self.pawn.as_ref().map(|pawn| pawn.at).or_else(|| self.vantages.first().map(Footprint::centre))
     }
 }

@@ -51,6 +51,11 @@ export class Game {
     this.#hud = hud;
   }
 
+  /** The inspector's address, for this player's view. */
+  get inspector() {
+    return `${setup.inspector}#player=${this.#connection.player}`;
+  }
+
   /**
    * Resumes after each lost connection, and rejects with the cause once that can't be done.
    * @returns {Promise<never>}

@@ -6,7 +6,6 @@ import { Scene } from "./draw/scene.js";
 import { element } from "./elements.js";
 import { Game } from "./game.js";
 import { Hud } from "./hud.js";
-import { setup } from "./setup.js";
 
 /** @type {Partial<Record<import("/client/index.js").CloseReason, string>>} */
 const CAUSES = {
@@ -18,7 +17,7 @@ const CAUSES = {
 const canvas = element("scene", HTMLCanvasElement);
 const [door, nameField] = [element("door", HTMLFormElement), element("name", HTMLInputElement)];
 const [button, trouble] = [element("join", HTMLButtonElement), element("trouble", HTMLElement)];
-const scene = new Scene(canvas, [...document.querySelectorAll("#hud section, #keys")]);
+const scene = new Scene(canvas, [...document.querySelectorAll("#hud section, #keys, #stick, #shield")]);
 const controls = new Controls(canvas);
 
 /** @type {Game | null} */
@@ -39,6 +38,7 @@ async function play(name) {
   try {
     const joined = await Game.join(name, new Hud());
     sessionStorage.setItem("name", name);
+    element("inspector", HTMLAnchorElement).href = joined.inspector;
     show(joined);
     await joined.stay();
   } catch (error) {
@@ -60,7 +60,6 @@ door.addEventListener("submit", (event) => {
   play(nameField.value.trim());
 });
 nameField.value ||= sessionStorage.getItem("name") ?? "";
-element("inspector", HTMLAnchorElement).href = setup.inspector;
 button.disabled = !("WebTransport" in globalThis);
 if (button.disabled) trouble.textContent = "This browser has no WebTransport. Try a recent Chrome, Edge or Firefox.";
 frame();

@@ -1,4 +1,4 @@
-import { prepare, roundUp } from "./chart.js";
+import { prepare, roundUp } from "./canvas.js";
 
 /** @import { Dot, Place, Snapshot } from "./snapshot.d.ts" */
 /** @typedef {{ centre: Place, reach: number }} Camera */
@@ -59,7 +59,7 @@ export class MapView {
     if (this.#showsUnseen) drawZones(sheet, snapshot);
 
     const { map, view, selected } = snapshot;
-    const dots = [...map.dots, ...[view?.pawn, selected].filter((dot) => !!dot)];
+    const dots = [...map.dots, ...[view?.pawn, selected?.scope === map.scope && selected].filter((dot) => !!dot)];
     this.#drawn = dots
       .filter((dot) => this.#showsUnseen || dot.tier !== "unseen")
       .map((dot) => {
@@ -139,7 +139,7 @@ function drawZones({ pen, project }, { map }) {
  * @param {Sheet} sheet
  * @param {Snapshot} snapshot
  */
-function drawRings({ pen, scale, project }, { view, range, exit_margin }) {
+function drawRings({ pen, scale, project }, { view, selected, range: defaultRange, exit_margin }) {
   /** @type {(from: Place, to: Place, metres: number, colour: string, name: string) => void} */
   const ring = (from, to, metres, colour, name) => {
     const [[x0, y0], [x1, y1], radius] = [project(from), project(to), metres * scale];
@@ -161,11 +161,11 @@ function drawRings({ pen, scale, project }, { view, range, exit_margin }) {
   };
   if (!view) return;
   pen.save();
-  for (const { corners, scale: rangeScale } of view.foci) {
-    const [from, to] = corners?.map(([x, , z]) => /** @type {Place} */ ([x, z])) ?? [view.pawn?.at, view.pawn?.at];
-    if (!from || !to) continue;
-    ring(from, to, range * rangeScale + exit_margin, "#8d9ab1", "");
-    ring(from, to, range * rangeScale, "#8fb8f0", "range");
+  const [range, name] = selected ? [selected.range, `${selected.name}'s range`] : [defaultRange, "default range"];
+  for (const { min, max, scale: rangeScale } of view.vantages) {
+    if (range === null) break;
+    ring(min, max, range * rangeScale + exit_margin, "#8d9ab1", "");
+    ring(min, max, range * rangeScale, "#8fb8f0", name);
   }
   if (view.pawn) ring(view.pawn.at, view.pawn.at, view.engagement_radius, "#fb7185", "engaged");
   pen.restore();

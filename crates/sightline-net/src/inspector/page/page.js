@@ -1,80 +1,92 @@
-import { drawChart } from "./chart.js";
+import { Charts } from "./charts.js";
+import { Choice } from "./choice.js";
+import { listenToGestures } from "./gestures.js";
 import { MapView } from "./map.js";
 import { element, showPanels, write } from "./panel.js";
+import { Pulse } from "./pulse.js";
+import { showViewers } from "./viewers.js";
 
-/** @import { Place, Snapshot, TickFigures } from "./snapshot.d.ts" */
+/** @import { Place, Snapshot } from "./snapshot.d.ts" */
 
 const POLL_MS = 100;
 const RETRY_MS = 1000;
-const CHARTED_TICKS = 600;
+/** Longer than the server waits for its game, so that its own account comes first. */
+const PATIENCE_MS = 5000;
 const WORLD_EXTENT = 1e7;
+const MIN_REACH = 5;
 
-/** @type {{ viewer: string | null, entity: string | null, centre: Place | null, reach: number }} */
-const choice = { viewer: null, entity: null, centre: null, reach: 190 };
-const maps = [new MapView(canvas("world"), true), new MapView(canvas("view"), false)];
+const [choice, charts, pulse] = [new Choice(), new Charts(), new Pulse()];
+const maps = ["world", "view"].map((id) => new MapView(/** @type {HTMLCanvasElement} */ (element(id)), id === "world"));
+/** @type {{ centre: Place | null, reach: number }} Without a centre it follows the viewer. */
+const camera = { centre: null, reach: 190 };
 /** @type {Snapshot | null} */
 let snapshot = null;
-/** @type {TickFigures[]} */
-let ticks = [];
 
 /** @param {string} id */
-function canvas(id) {
-  return /** @type {HTMLCanvasElement} */ (element(id));
+function valueOf(id) {
+  return /** @type {HTMLInputElement | HTMLSelectElement} */ (element(id)).value;
 }
 
-async function fetchSnapshot() {
-  const { viewer, entity, centre, reach } = choice;
-  const asked = { viewer, entity, x: centre?.[0], z: centre?.[1], reach, since: ticks.at(-1)?.tick };
+/** @returns {Promise<Snapshot>} */
+async function ask() {
+  // The maps stay where a viewer was last seen.
+  const [x, z] = camera.centre ?? (snapshot?.view ? [] : (snapshot?.map.centre ?? []));
+  const place = { x, z, reach: camera.reach, scope: snapshot?.map.scope };
+  const asked = { ...choice.question, ...place, name: valueOf("viewer-name") || null, since: charts.lastTick };
   const given = Object.entries(asked).filter(([, value]) => value !== null && value !== undefined);
-  // The fragment is never sent, so the token stays out of logs.
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
   const response = await fetch(`snapshot?${new URLSearchParams(given.map(([name, value]) => [name, `${value}`]))}`, {
-    headers: token ? { Authorization: `Bearer ${token}` } : {},
+    headers: choice.token ? { Authorization: `Bearer ${choice.token}` } : {},
+    signal: AbortSignal.timeout(PATIENCE_MS),
   });
-  if (!response.ok) throw new Error(await response.text());
-  const next = /** @type {Snapshot} */ (await response.json());
-  const restarted = next.tick < (asked.since ?? 0);
-  ticks = [...(restarted ? [] : ticks), ...next.ticks].slice(-CHARTED_TICKS);
-  if (choice.viewer === viewer) choice.viewer = next.view?.id ?? null;
+  if (!response.ok) throw new RangeError(await response.text());
+  return response.json();
+}
+
+async function refresh() {
+  const [asked, earlier] = [JSON.stringify(choice.question), snapshot];
+  const next = await ask();
+  pulse.hear(next);
+  if (choice.enter(next.run)) return charts.clear();
+  charts.add(next);
+  if (asked !== JSON.stringify(choice.question)) return;
+  choice.settle(next.view);
   snapshot = next;
-  showPanels(next, entity);
+  // This one is not centred on a viewer who has just come or gone. The next is.
+  if (earlier && !earlier.view !== !next.view) next.map.centre = next.view?.pawn?.at ?? earlier.map.centre;
+  showViewers(next, choice.absentee);
+  showPanels(next, choice.entity, choice.absentee);
   drawMaps();
-  drawCharts(next.tick_rate);
 }
 
 async function poll() {
-  let failed = false;
+  let pause = POLL_MS;
   try {
-    if (!document.hidden) await fetchSnapshot();
+    if (!document.hidden) await refresh();
   } catch (error) {
-    failed = true;
-    write("status", `No snapshot: ${error instanceof TypeError ? "the server doesn't answer" : Object(error).message}`);
+    pause = RETRY_MS;
+    pulse.fail(error instanceof RangeError ? error.message : "the server doesn't answer");
   }
-  element("status").classList.toggle("failed", failed);
-  setTimeout(poll, failed ? RETRY_MS : POLL_MS);
+  setTimeout(poll, pause);
+}
+
+/** It has a timer of its own, since a request to a frozen server neither succeeds nor fails. */
+function showHealth() {
+  if (document.hidden) return;
+  const { trouble } = pulse;
+  document.body.classList.toggle("stale", !!trouble);
+  if (trouble || !snapshot) return write("status", trouble ?? "Connecting…");
+  const [{ entity_count, viewer_count, tick_rate }, { measuredRate }] = [snapshot, charts];
+  const isSlow = measuredRate !== null && measuredRate < 0.9 * tick_rate;
+  const rate = measuredRate === null ? "" : ` · ${measuredRate.toFixed(isSlow ? 1 : 0)} Hz`;
+  const counts = `entities ${entity_count.toLocaleString("en")} · viewers ${viewer_count.toLocaleString("en")}`;
+  write("status", `${counts}${rate}${isSlow ? `, behind its ${tick_rate} Hz` : ""}`);
+  element("status").classList.toggle("slow", isSlow);
 }
 
 function drawMaps() {
-  element("follow").hidden = !choice.centre;
+  element("follow").hidden = !camera.centre;
   if (!snapshot) return;
-  for (const map of maps) map.draw(snapshot, { centre: choice.centre ?? snapshot.map.centre, reach: choice.reach });
-}
-
-/** @param {number} tickRate */
-function drawCharts(tickRate) {
-  if (ticks.length === 0) return;
-  /** @param {(figures: TickFigures) => number} bytes */
-  const rates = (bytes) => ticks.map((figures) => (bytes(figures) * tickRate) / Math.max(1, figures.viewers) / 1000);
-  /** @param {number[]} values */
-  const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
-  const total = rates((figures) => figures.reliable_bytes + figures.unreliable_bytes);
-  const reliable = rates((figures) => figures.reliable_bytes);
-  const times = ticks.map((figures) => figures.milliseconds);
-  const span = `${Math.ceil(ticks.length / tickRate)} s`;
-  drawChart(canvas("bytes"), [{ colour: "#60a5fa", values: total }, { colour: "#fbbf24", values: reliable }], "kB/s");
-  drawChart(canvas("time"), [{ colour: "#5eead4", values: times }], "ms");
-  write("bytes-note", `${mean(total).toFixed(1)} kB/s over ${span} · ${mean(reliable).toFixed(1)} reliable (amber)`);
-  write("time-note", `${mean(times).toFixed(2)} ms over ${span} · worst ${Math.max(...times).toFixed(2)}`);
+  for (const map of maps) map.draw(snapshot, { centre: camera.centre ?? snapshot.map.centre, reach: camera.reach });
 }
 
 /**
@@ -85,45 +97,32 @@ function clamp(value, min) {
   return Math.max(min, Math.min(WORLD_EXTENT, value));
 }
 
-/** @param {MapView} map */
-function listen(map) {
-  /** @type {{ x: number, y: number, centre: Place, dragged: boolean } | null} */
-  let press = null;
-  map.canvas.onpointerdown = ({ offsetX: x, offsetY: y, pointerId }) => {
-    map.canvas.setPointerCapture(pointerId);
-    press = snapshot && { x, y, centre: choice.centre ?? snapshot.map.centre, dragged: false };
-  };
-  map.canvas.onpointermove = ({ offsetX, offsetY }) => {
-    if (!press) return;
-    const [dx, dy, [x, z]] = [offsetX - press.x, offsetY - press.y, press.centre];
-    press.dragged ||= Math.hypot(dx, dy) > 4;
-    if (!press.dragged) return;
-    choice.centre = [clamp(x - dx / map.scale, -WORLD_EXTENT), clamp(z - dy / map.scale, -WORLD_EXTENT)];
-    drawMaps();
-  };
-  map.canvas.onpointerup = () => {
-    if (press && !press.dragged) choice.entity = map.pick(press.x, press.y);
-    press = null;
-  };
-  map.canvas.onpointercancel = () => (press = null);
-  map.canvas.onwheel = (event) => {
-    event.preventDefault();
-    choice.reach = clamp(choice.reach * 1.002 ** event.deltaY, 5);
-    drawMaps();
-  };
-}
-
-/** @param {string | null} viewer */
+/** @param {Snapshot["viewers"][number] | null | undefined} viewer */
 function follow(viewer) {
-  Object.assign(choice, { viewer, centre: null });
+  if (viewer) choice.follow(viewer);
+  camera.centre = null;
 }
 
-maps.forEach(listen);
-element("viewer").onchange = () => follow(/** @type {HTMLSelectElement} */ (element("viewer")).value);
-element("view-as").onclick = () => follow(snapshot?.selected?.played_by ?? choice.viewer);
-element("follow").onclick = () => follow(choice.viewer);
+for (const map of maps) {
+  listenToGestures(map.canvas, {
+    tap: (x, y) => (choice.entity = map.pick(x, y)),
+    pan(dx, dy) {
+      const [x, z] = camera.centre ?? snapshot?.map.centre ?? [0, 0];
+      camera.centre = [clamp(x - dx / map.scale, -WORLD_EXTENT), clamp(z - dy / map.scale, -WORLD_EXTENT)];
+      drawMaps();
+    },
+    zoom(factor) {
+      camera.reach = clamp(camera.reach / factor, MIN_REACH);
+      drawMaps();
+    },
+  });
+}
+element("viewer").onchange = () => follow(snapshot?.viewers.find(({ id }) => id === valueOf("viewer")));
+element("view-as").onclick = () => follow(snapshot?.selected?.played_by);
+element("follow").onclick = () => follow(null);
 element("find").onsubmit = (event) => {
   event.preventDefault();
-  choice.entity = /** @type {HTMLInputElement} */ (element("net-id")).value || null;
+  choice.entity = valueOf("net-id") || null;
 };
+setInterval(showHealth, POLL_MS);
 poll();

@@ -21,13 +21,14 @@ export function write(id, text) {
 /**
  * @param {Snapshot} snapshot
  * @param {string | null} asked The net id that the page asked about.
+ * @param {string | null} absentee The name of the chosen viewer, if it is away.
  */
-export function showPanels(snapshot, asked) {
-  const { map, view, entity_count, viewer_count, tick_rate } = snapshot;
-  write("status", `entities ${count(entity_count)} · viewers ${count(viewer_count)} · ${tick_rate} Hz`);
+export function showPanels(snapshot, asked, absentee) {
+  const { map, view } = snapshot;
   write("world-note", `${map.sampled ? "a sample of " : ""}scope ${map.scope}`);
-  write("view-note", view ? `${count(view.held)} held · ${count(view.markers)} far` : "there is no viewer");
-  showViewers(snapshot);
+  write("view-name", view?.label ?? absentee ?? "the viewer");
+  write("view-note", view ? `${count(view.held)} held · ${count(view.markers)} far` : "");
+  write("view-trouble", troubleOf(view, absentee));
   showSelection(snapshot, asked);
   element("legend").replaceChildren(
     ...KINDS.map((kind) => {
@@ -38,23 +39,14 @@ export function showPanels(snapshot, asked) {
   );
 }
 
-/** @param {Snapshot} snapshot */
-function showViewers({ viewers, view }) {
-  const select = /** @type {HTMLSelectElement} */ (element("viewer"));
-  const listed = view && !viewers.some(({ id }) => id === view.id) ? [view, ...viewers] : viewers;
-  // Rebuilding the list would close it under the pointer.
-  if (document.activeElement === select) return;
-  const isCurrent = listed.every(({ id, label }, i) => select[i]?.dataset.key === id + label);
-  if (!isCurrent || select.length !== listed.length) {
-    select.replaceChildren(
-      ...listed.map(({ id, label }) => {
-        const option = new Option(label, id);
-        option.dataset.key = id + label;
-        return option;
-      }),
-    );
-  }
-  select.value = view?.id ?? "";
+/**
+ * @param {Snapshot["view"]} view
+ * @param {string | null} absentee
+ */
+function troubleOf(view, absentee) {
+  if (!view) return absentee === null ? "There is no viewer." : `${absentee} is not connected.`;
+  const seconds = Math.floor(view.stalled_seconds);
+  return seconds ? `Its client is ${seconds} s behind in acknowledging this.` : "";
 }
 
 /**
@@ -64,10 +56,10 @@ function showViewers({ viewers, view }) {
 function showSelection({ selected, view }, asked) {
   const hint = asked
     ? `No entity has the net id ${asked}.`
-    : "Click an entity to learn why the viewer sees it, or doesn't. Drag to pan, and scroll to zoom.";
+    : "Click an entity to learn why the viewer sees it, or doesn't. Drag to pan, and scroll or pinch to zoom.";
   write("name", selected?.name ?? "Why?");
   write("explanation", selected ? (selected.sentence ?? "There is no viewer to explain it for.") : hint);
-  element("view-as").hidden = !selected?.played_by || selected.played_by === view?.id;
+  element("view-as").hidden = !selected?.played_by || selected.played_by.id === view?.id;
   const why = selected?.explanation;
   const facts = why && [
     ["Net id", selected.id],

@@ -12,29 +12,32 @@ export interface Dot {
 
 export interface TickFigures {
   tick: number;
+  /** Since the recording began. */
+  seconds: number;
   milliseconds: number;
   viewers: number;
   reliable_bytes: number;
   unreliable_bytes: number;
 }
 
+export interface Listed {
+  id: string;
+  player: string | null;
+  label: string;
+  is_bot: boolean;
+}
+
 export interface Snapshot {
+  run: string;
   tick: number;
   tick_rate: number;
   entity_count: number;
   viewer_count: number;
   range: number;
   exit_margin: number;
-  viewers: { id: string; label: string }[];
-  view: {
-    id: string;
-    label: string;
-    pawn: Dot | null;
-    foci: { corners: [number[], number[]] | null; scale: number }[];
-    engagement_radius: number;
-    held: number;
-    markers: number;
-  } | null;
+  viewers: Listed[];
+  has_more_viewers: boolean;
+  view: View | null;
   map: {
     scope: string;
     centre: Place;
@@ -42,8 +45,27 @@ export interface Snapshot {
     sampled: boolean;
     zones: { min: Place; max: Place; owner: string }[];
   };
-  selected: (Dot & { name: string; played_by: string | null; sentence: string | null; explanation: Explanation | null }) | null;
+  selected: Selected | null;
   ticks: TickFigures[];
+}
+
+interface View extends Listed {
+  pawn: Dot | null;
+  vantages: { min: Place; max: Place; scale: number }[];
+  engagement_radius: number;
+  held: number;
+  markers: number;
+  stalled_seconds: number;
+}
+
+interface Selected extends Dot {
+  name: string;
+  scope: string;
+  /** `null` if it is unlimited. */
+  range: number | null;
+  played_by: Listed | null;
+  sentence: string | null;
+  explanation: Explanation | null;
 }
 
 interface Explanation {
