@@ -149,7 +149,7 @@ for (const [hand, device, controls] of [
     const page = await open(url);
     await page.setViewportSize({ width: 320, height: 240 });
     await enter(page, "A name of twenty, Wm");
-    for (const [width, height] of [[320, 240], [320, 568], [568, 320], [844, 390], [700, 700], [860, 540], [1280, 720]]) {
+    for (const [width, height] of [[320, 240], [320, 568], [568, 320], [844, 390], [700, 700], [860, 540], [860, 660], [1280, 720]]) {
       await page.setViewportSize({ width, height });
       const boxes = await Promise.all([...controls, "#self", "#network", "#surroundings"].map((id) => page.locator(id).boundingBox()));
       assert.ok(boxes.slice(0, -1).every(Boolean), `something is hidden at ${width} by ${height}`);
