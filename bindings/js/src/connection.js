@@ -111,8 +111,9 @@ export class Connection {
     }
   }
 
-  /** Leaves the game. */
+  /** Leaves the game, which first gets every message that the client has been given. `closed` tells when it has. */
   close() {
+    this.flush();
     this.#joined = null;
     this.#link?.close(new ClosedError("goodbye"));
   }

@@ -6,8 +6,12 @@ import { Writer } from "./wire/writer.js";
 
 /** @typedef {{ name: string } | { token: string } | { ticket: string }} Credential */
 
-/** How long `closed` may take to say why a read failed. */
-const CAUSE_PATIENCE_MS = 1000;
+/** How long `closed` may take to say why a read failed, or the server's stream has ended. */
+const CAUSE_PATIENCE_MS = 3000;
+/** How long a goodbye waits for the messages before it. */
+const CLOSING_TIME_MS = 2000;
+/** A client's last message. Unlike a close, it can't overtake the others. */
+const GOODBYE = new Uint8Array();
 /** Chromium keeps a single unread datagram, and a tick can bring several while a frame is drawn. */
 const UNREAD_DATAGRAMS = 64;
 /** A longer queue would come out of an outage all at once, and look like a flood. */
@@ -54,7 +58,7 @@ export class Link {
     // The standard has renamed this too.
     Object.assign(datagrams, { incomingHighWaterMark: UNREAD_DATAGRAMS, incomingMaxBufferedDatagrams: UNREAD_DATAGRAMS });
     this.sendMessage(writeHello(credential));
-    const messages = messagesOf(stream.readable);
+    const messages = this.#messages(stream.readable);
     const [acceptance, welcome] = [(await messages.next()).value, (await messages.next()).value];
     if (!acceptance || !welcome) throw new Error("the server ended the stream");
     const reader = new Reader(acceptance);
@@ -98,7 +102,23 @@ export class Link {
   close(cause) {
     if (this.#ownCause) return;
     this.#ownCause = cause;
-    this.#transport.close({ closeCode: REASONS.indexOf(cause.reason), reason: cause.message.slice(0, 128) });
+    const close = () =>
+      this.#transport.close({ closeCode: REASONS.indexOf(cause.reason), reason: cause.message.slice(0, 128) });
+    if (cause.reason !== "goodbye" || !this.#messageWriter) return close();
+    // The server closes the session when it has read this.
+    this.sendMessage(GOODBYE);
+    const timer = setTimeout(close, CLOSING_TIME_MS);
+    this.closed.then(() => clearTimeout(timer));
+  }
+
+  /**
+   * A session's end takes what is unread with it, so a server ends the stream first, and waits for the answer.
+   * @param {ReadableStream<Uint8Array>} stream
+   * @returns {AsyncGenerator<Uint8Array, void>}
+   */
+  async *#messages(stream) {
+    yield* messagesOf(stream);
+    this.sendMessage(GOODBYE);
   }
 }
 

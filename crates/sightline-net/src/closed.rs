@@ -1,10 +1,12 @@
 //! Why a connection ended, in terms that both ends share.
 
 use std::fmt;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use quinn_proto::{Connection, ConnectionError, TransportErrorCode};
 
+/// How long an orderly close waits for the messages that were sent before it.
+pub(crate) const CLOSING_TIME: Duration = Duration::from_secs(2);
 /// Longer messages are cut, so that a close always fits one packet.
 const MAX_MESSAGE_SIZE: usize = 512;
 
@@ -78,6 +80,11 @@ impl CloseReason {
     /// Whether the server keeps the player's place for the grace time, so that reconnecting makes sense.
     pub const fn is_resumable(self) -> bool {
         matches!(self, Self::Lost | Self::TooSlow)
+    }
+
+    /// Whether a server that gives this reason first delivers what it has sent.
+    pub(crate) const fn is_orderly(self) -> bool {
+        matches!(self, Self::Shutdown | Self::Kicked | Self::Replaced)
     }
 }
 

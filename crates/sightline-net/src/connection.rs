@@ -1,9 +1,12 @@
 //! One player's connection.
 
+mod goodbye;
+
 use std::time::{Duration, Instant};
 
 use sightline::{Channel, Client};
 
+use self::goodbye::Goodbye;
 use crate::{Credential, Fleet, Result, Status, Target};
 
 /// A client repeats its inputs on every frame until the server has them. At this pace even the largest reports
@@ -11,7 +14,10 @@ use crate::{Credential, Fleet, Result, Status, Target};
 const REPORT_PERIOD: Duration = Duration::from_millis(8);
 
 /// Connects one [`Client`] to a server. It has no thread, so call it on every frame:
-/// [`receive`](Self::receive), use the client, and [`send`](Self::send). Dropping it says goodbye.
+/// [`receive`](Self::receive), use the client, and [`send`](Self::send).
+///
+/// Dropping it says goodbye after what has been sent, and waits for that to arrive: for a round trip, and
+/// at most 2 s. [`close`](Self::close) doesn't wait.
 #[derive(Debug)]
 pub struct Connection {
     fleet: Fleet,
@@ -20,6 +26,7 @@ pub struct Connection {
     /// The newest datagram, while it waits for its turn. It repeats an earlier one's inputs, as far as they fit.
     report: Option<Vec<u8>>,
     next_report_at: Instant,
+    goodbye: Option<Goodbye>,
 }
 
 impl Connection {
@@ -27,7 +34,7 @@ impl Connection {
     pub fn open(target: &Target, credential: Credential) -> Result<Self> {
         let mut fleet = Fleet::new(target);
         fleet.connect(credential)?;
-        Ok(Self { fleet, in_use: false, report: None, next_report_at: Instant::now() })
+        Ok(Self { fleet, in_use: false, report: None, next_report_at: Instant::now(), goodbye: None })
     }
 
     /// How far it had come at the last [`receive`](Self::receive).
@@ -43,6 +50,7 @@ impl Connection {
     /// Gives the client what has arrived, with `now` on the client's clock. It [resets](Client::reset)
     /// a client that has known another server, and the client of a connection that has ended.
     pub fn receive(&mut self, now: Duration, client: &mut Client) {
+        self.release_goodbye(Some(client));
         if !self.in_use && client.tick_rate().is_some() {
             client.reset();
         }
@@ -57,6 +65,7 @@ impl Connection {
     /// Sends what the client has for the server, once it is joined. However short the frames, acks and
     /// inputs leave at most once in 8 ms, and otherwise wait for a later call.
     pub fn send(&mut self, client: &mut Client) {
+        self.release_goodbye(Some(client));
         if !self.status().is_joined() {
             return;
         }
@@ -78,12 +87,22 @@ impl Connection {
     /// connection has closed for a [resumable](crate::CloseReason::is_resumable) reason, or seems dead.
     pub fn reconnect(&mut self) -> Result<()> {
         self.report = None;
+        self.release_goodbye(None);
         self.fleet.reconnect(0)
     }
 
-    /// Says goodbye, so that the player leaves at once. Messages that the server's game has not read are lost.
+    /// Says goodbye, so that the player leaves at once. The server's game first gets every message, with
+    /// those that the client holds for this frame's [`send`](Self::send). It needs no further calls.
     pub fn close(&mut self) {
-        self.fleet.close(0);
+        if self.status().closed().is_none() {
+            self.goodbye = Some(Goodbye::start(self.fleet.hand_over()));
+        }
+    }
+
+    fn release_goodbye(&mut self, client: Option<&mut Client>) {
+        if let Some(goodbye) = &mut self.goodbye {
+            goodbye.release(client.filter(|_| self.in_use));
+        }
     }
 
     fn reset_if_ended(&mut self, client: &mut Client) {

@@ -16,6 +16,8 @@ use crate::{CloseReason, Closed, Credential, Error, Result};
 
 /// Few enough that a tick's packets for all of them fit a socket's default buffer.
 const LINES_PER_SOCKET: usize = 64;
+/// How often a fleet that is being dropped looks for the answers to its goodbyes.
+const LEAVING_PERIOD: Duration = Duration::from_millis(2);
 
 /// How far a client's connection has come.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +43,7 @@ impl Status {
     }
 }
 
+#[derive(Clone)]
 struct Member {
     peer: PeerId,
     status: Status,
@@ -53,7 +56,7 @@ struct Member {
 ///
 /// They are numbered from 0 in the order of [`connect`](Self::connect); any other index panics.
 /// On each tick, [`receive`](Self::receive) once and then [`send`](Self::send) for each.
-/// Dropping the fleet says goodbye on all of them.
+/// Dropping the fleet says goodbye on all of them, and waits up to 2 s for that to arrive.
 pub struct Fleet {
     target: Target,
     endpoints: Vec<Endpoint<Line>>,
@@ -77,9 +80,6 @@ impl Fleet {
     /// Starts one more connection, and returns its index.
     pub fn connect(&mut self, credential: Credential) -> Result<usize> {
         let index = self.members.len();
-        if self.endpoints.len() <= index / LINES_PER_SOCKET {
-            self.endpoints.push(Endpoint::new(Socket::bind(self.target.local_address())?, None));
-        }
         let peer = self.dial(index, Hello::Join(credential.clone()))?;
         self.members.push(Member { peer, status: Status::Connecting, credential, ticket: None });
         Ok(index)
@@ -97,9 +97,18 @@ impl Fleet {
         Ok(())
     }
 
-    /// Says goodbye on a connection, so that its player leaves at once.
+    /// Says goodbye on a connection, after the messages that it has been given. Later calls to
+    /// [`receive`](Self::receive), or dropping the fleet, see that through.
     pub fn close(&mut self, index: usize) {
         self.hang_up(index, Closed::new(CloseReason::Goodbye, ""));
+    }
+
+    /// Moves the connections to another fleet, and counts them here as having said goodbye.
+    pub(crate) fn hand_over(&mut self) -> Self {
+        let mut heir = Self::new(&self.target);
+        (heir.endpoints, heir.members) = (std::mem::take(&mut self.endpoints), self.members.clone());
+        self.members.iter_mut().for_each(|member| member.end(Closed::new(CloseReason::Goodbye, "")));
+        heir
     }
 
     /// How many connections have been started.
@@ -173,6 +182,9 @@ impl Fleet {
     }
 
     fn dial(&mut self, index: usize, hello: Hello) -> Result<PeerId> {
+        if self.endpoints.len() <= index / LINES_PER_SOCKET {
+            self.endpoints.push(Endpoint::new(Socket::bind(self.target.local_address())?, None));
+        }
         let (target, endpoint) = (&self.target, &mut self.endpoints[index / LINES_PER_SOCKET]);
         let peer =
             endpoint.connect(target.config.clone(), (target.address, &target.name), Line::new(index, hello));
@@ -182,10 +194,11 @@ impl Fleet {
     }
 
     fn hang_up(&mut self, index: usize, closed: Closed) {
-        let (member, endpoint) = (&mut self.members[index], &mut self.endpoints[index / LINES_PER_SOCKET]);
+        let member = &mut self.members[index];
         if member.status.closed().is_some() {
             return;
         }
+        let endpoint = &mut self.endpoints[index / LINES_PER_SOCKET];
         if let Some(peer) = endpoint.peer_mut(member.peer) {
             peer.protocol.close(&mut peer.quic, &closed);
             endpoint.serve(member.peer, &mut self.news);
@@ -207,6 +220,10 @@ impl Member {
 impl Drop for Fleet {
     fn drop(&mut self) {
         (0..self.len()).for_each(|index| self.close(index));
+        while self.endpoints.iter_mut().flat_map(Endpoint::peers_mut).any(|peer| peer.protocol.is_leaving()) {
+            std::thread::sleep(LEAVING_PERIOD);
+            self.receive(|_, _, _| Ok(()));
+        }
     }
 }
 

@@ -10,6 +10,8 @@ use crate::{CloseReason, Closed, crypto};
 pub const MAX_NAME_SIZE: usize = 64;
 /// As much as web servers allow a header, which is what login services keep their tokens within.
 pub(crate) const MAX_HELLO_SIZE: usize = 8192;
+/// A client's last message. Unlike a close, it can't overtake the others or be lost.
+pub(crate) const GOODBYE: &[u8] = &[];
 
 const NAME: u8 = 0;
 const TOKEN: u8 = 1;

@@ -7,6 +7,7 @@ mod link;
 mod mail;
 mod options;
 mod origins;
+mod partings;
 mod pawns;
 mod presenter;
 mod roster;
@@ -14,6 +15,7 @@ mod session;
 mod setting;
 mod survey;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -125,6 +127,7 @@ impl Listener {
     pub fn receive(&mut self, server: &mut Server) -> Vec<PlayerEvent> {
         let now = Instant::now();
         self.roster.follow(server);
+        self.roster.settle(server, now, &self.limits);
         let mut reports = std::mem::take(&mut self.reports);
         self.driver.collect(&mut reports);
         reports.drain(|report, bytes| self.apply(server, report, bytes));
@@ -137,7 +140,7 @@ impl Listener {
             })
             .collect();
         for (player, closed) in failures {
-            self.roster.end(server, player, closed);
+            self.roster.part(server, player, closed);
         }
         self.roster.expire(server, now, &self.limits);
         if self.metrics.is_read() {
@@ -149,6 +152,15 @@ impl Listener {
         self.roster.take_events(server.world())
     }
 
+    /// Like [`receive`](Self::receive), for a game that runs elsewhere and keeps its viewers' settings there.
+    /// `unread` are the players whose messages have been taken from their viewers, and have yet to reach it.
+    #[doc(hidden)]
+    #[must_use = "a player who is not answered can't join"]
+    pub fn receive_relayed(&mut self, server: &mut Server, unread: HashSet<PlayerId>) -> Vec<PlayerEvent> {
+        self.roster.partings.relayed = Some(unread);
+        self.receive(server)
+    }
+
     /// Lets in a player who is [joining](PlayerEvent::Joining), with a pawn or as a spectator, and adds its viewer.
     ///
     /// After a later [`receive`](Self::receive) the client may have gone, which is [`Error::NotJoining`].
@@ -158,7 +170,7 @@ impl Listener {
         player: PlayerId,
         pawn: impl Into<Option<Entity>>,
     ) -> Result<ViewerId> {
-        self.roster.accept(server, player, pawn.into())
+        self.roster.admit(server, player, pawn.into(), None)
     }
 
     /// Turns away a player who is [joining](PlayerEvent::Joining), and tells it why. Returns whether it was.
@@ -167,17 +179,27 @@ impl Listener {
     }
 
     /// Puts a player out with no grace time, and tells it why. Returns whether it was here.
-    /// The next [`receive`](Self::receive) has its [`PlayerEvent::Left`].
+    ///
+    /// It first gets the events that have been emitted, so if any wait for the next tick, its viewer stays for
+    /// that. The next [`receive`](Self::receive) from then on has its [`PlayerEvent::Left`].
     pub fn kick(&mut self, server: &mut Server, player: PlayerId, message: &str) -> bool {
-        self.roster.end(server, player, Closed::new(CloseReason::Kicked, message))
+        let events_wait = server.has_unsent_events();
+        self.roster.dismiss(server, player, Closed::new(CloseReason::Kicked, message), events_wait)
+    }
+
+    /// Like [`kick`](Self::kick), for a game that keeps its events from the server until just before the tick.
+    #[doc(hidden)]
+    pub fn kick_after_tick(&mut self, server: &mut Server, player: PlayerId, message: &str) -> bool {
+        self.roster.dismiss(server, player, Closed::new(CloseReason::Kicked, message), true)
     }
 
     /// Like [`kick`](Self::kick), for a player who has logged in on another server. Its client is told that it
     /// was [replaced](CloseReason::Replaced).
     #[doc(hidden)]
     pub fn close_as_replaced(&mut self, server: &mut Server, player: PlayerId) -> bool {
-        let message = "the player has connected to another server";
-        self.roster.end(server, player, Closed::new(CloseReason::Replaced, message))
+        let closed = Closed::new(CloseReason::Replaced, "the player has connected to another server");
+        let events_wait = server.has_unsent_events();
+        self.roster.dismiss(server, player, closed, events_wait)
     }
 
     /// Calls [`Server::tick`] and then [`send`](Self::send), and keeps the engine's time apart from the
@@ -197,14 +219,22 @@ impl Listener {
         let now = Instant::now();
         self.roster.follow(server);
         for payload in server.payloads() {
-            let Some(session) = self.roster.sessions.get_mut(&payload.viewer) else { continue };
-            session.unanswered_since.get_or_insert(now);
+            let peer = if let Some(session) = self.roster.sessions.get_mut(&payload.viewer) {
+                session.unanswered_since.get_or_insert(now);
+                session.peer
+            } else if let Some(peer) = self.roster.partings.peer(payload.viewer) {
+                peer
+            } else {
+                continue;
+            };
             if self.shedding && payload.channel == Channel::Unreliable {
                 self.metrics.count_shed_datagram();
             } else {
-                self.roster.orders.push_with(Order::Send(session.peer, payload.channel), payload.bytes);
+                self.roster.orders.push_with(Order::Send(peer, payload.channel), payload.bytes);
             }
         }
+        self.roster.partings.sent_tick = server.world().tick();
+        self.roster.close_dismissed(server.world().tick());
         self.roster.orders.push(Order::EndTick);
         self.post();
         self.metrics.count_tick(server, self.roster.sessions.len(), self.roster.away());
@@ -212,7 +242,9 @@ impl Listener {
         self.metrics.time(Stage::Send, now.elapsed());
     }
 
-    /// Tells every client why the server is stopping, and waits up to a second for that to arrive.
+    /// Delivers what the last [`tick`](Self::tick) has sent, and then tells every client why the server is
+    /// stopping. It waits up to 3 s for both to arrive.
+    ///
     /// Dropping the listener does the same with a stock message. The viewers stay in the server.
     pub fn shutdown(mut self, message: &str) {
         self.stop(message);
@@ -220,9 +252,7 @@ impl Listener {
 
     fn apply(&mut self, server: &mut Server, report: Report, bytes: &[u8]) {
         match report {
-            Report::Hello(peer, address, applicant) => {
-                self.roster.greet(server, (peer, address), *applicant, &self.limits);
-            }
+            Report::Hello(caller) => self.roster.greet(server, *caller, Instant::now(), &self.limits),
             Report::Closed(peer, closed) => self.roster.lose(server, peer, closed),
             Report::Received(peer, viewer, channel) => {
                 let Some(session) = self.roster.session_on(peer, viewer) else { return };
@@ -263,6 +293,7 @@ impl Listener {
 
     fn stop(&mut self, message: &str) {
         self.metrics.set_serving(false);
+        self.roster.close_dismissed(u64::MAX);
         self.roster.orders.push(Order::Shutdown(Closed::new(CloseReason::Shutdown, message)));
         self.post();
         self.driver.join();

@@ -89,6 +89,9 @@ pub(crate) fn client_config(trust: &Trust) -> Result<ClientConfig> {
 fn endpoint_config() -> Arc<EndpointConfig> {
     let mut config = EndpointConfig::default();
     config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(8)));
+    // A reset is how a client learns that it has been forgotten, and many may ask at once. It is smaller than the
+    // packet that it answers.
+    config.min_reset_interval(Duration::ZERO);
     config.into()
 }
 

@@ -1,12 +1,13 @@
 //! The client's end of one connection.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 use quinn_proto::{Connection, Dir, Event, StreamEvent};
 use sightline::Channel;
 
-use crate::handshake::{Acceptance, Hello, MAX_HELLO_SIZE};
+use crate::closed::CLOSING_TIME;
+use crate::handshake::{Acceptance, GOODBYE, Hello, MAX_HELLO_SIZE};
 use crate::quic::{MessageStream, Protocol};
 use crate::{CloseReason, Closed};
 
@@ -15,6 +16,8 @@ const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// The largest message that the engine sends.
 const MAX_MESSAGE_SIZE: usize = 64 << 20;
 const MAX_BACKLOG: usize = 16 << 20;
+/// After a pause this long, a client asks whether the server still knows it.
+const DOUBTFUL_PAUSE: Duration = Duration::from_secs(1);
 
 pub(super) enum News {
     Accepted(Acceptance),
@@ -26,6 +29,8 @@ enum Stage {
     Connecting(Hello, Instant),
     Greeting(MessageStream),
     Playing(MessageStream),
+    /// Since then, its goodbye has been on its way behind its last messages.
+    Leaving(MessageStream, Instant),
     Closed,
 }
 
@@ -33,11 +38,13 @@ pub(super) struct Line {
     /// Its place in the fleet.
     index: usize,
     stage: Stage,
+    /// By the wall clock, since the other stands still while the machine sleeps.
+    served_at: SystemTime,
 }
 
 impl Line {
     pub(super) fn new(index: usize, hello: Hello) -> Self {
-        Self { index, stage: Stage::Connecting(hello, Instant::now()) }
+        Self { index, stage: Stage::Connecting(hello, Instant::now()), served_at: SystemTime::now() }
     }
 
     pub(super) fn send(&mut self, quic: &mut Connection, channel: Channel, bytes: &[u8]) {
@@ -49,8 +56,19 @@ impl Line {
     }
 
     pub(super) fn close(&mut self, quic: &mut Connection, closed: &Closed) {
-        self.stage = Stage::Closed;
-        closed.send(quic, Instant::now());
+        match (std::mem::replace(&mut self.stage, Stage::Closed), closed.reason) {
+            (Stage::Greeting(mut stream) | Stage::Playing(mut stream), CloseReason::Goodbye)
+                if !quic.is_closed() =>
+            {
+                stream.push(GOODBYE);
+                self.stage = Stage::Leaving(stream, Instant::now());
+            }
+            _ => closed.send(quic, Instant::now()),
+        }
+    }
+
+    pub(super) fn is_leaving(&self) -> bool {
+        matches!(self.stage, Stage::Leaving(..))
     }
 
     fn react(
@@ -60,7 +78,7 @@ impl Line {
         news: &mut Vec<(usize, News)>,
     ) -> Result<(), Closed> {
         match (event, &self.stage) {
-            (_, Stage::Closed) => {}
+            (_, Stage::Leaving(..) | Stage::Closed) => {}
             (Event::Connected, Stage::Connecting(hello, _)) => {
                 let id = quic
                     .streams()
@@ -118,6 +136,13 @@ impl Protocol for Line {
     }
 
     fn prepare(&mut self, quic: &mut Connection, now: Instant, news: &mut Self::Context) {
+        let wall = SystemTime::now();
+        if wall
+            .duration_since(std::mem::replace(&mut self.served_at, wall))
+            .is_ok_and(|it| it > DOUBTFUL_PAUSE)
+        {
+            quic.ping();
+        }
         match &mut self.stage {
             Stage::Connecting(_, since) if now.saturating_duration_since(*since) > CONNECT_TIME => {
                 let message =
@@ -130,6 +155,12 @@ impl Protocol for Line {
                     let closed =
                         Closed::new(CloseReason::Lost, "over 16 MiB of messages wait for the server");
                     self.fail(quic, closed, news);
+                }
+            }
+            Stage::Leaving(stream, since) => {
+                stream.flush(quic);
+                if quic.is_closed() || now > *since + CLOSING_TIME || stream.is_delivered(quic) {
+                    self.close(quic, &Closed::new(CloseReason::Goodbye, ""));
                 }
             }
             Stage::Connecting(..) | Stage::Closed => {}

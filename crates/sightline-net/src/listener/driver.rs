@@ -12,6 +12,7 @@ use sightline::Channel;
 use super::link::{Link, Switchboard};
 use super::mail::{Batch, Mail, Order, Report};
 use super::origins::Origins;
+use crate::closed::CLOSING_TIME;
 use crate::metrics::Stage;
 use crate::quic::{Endpoint, Peer, PeerId, Rhythm, SWEEP_PERIOD, Socket};
 use crate::{CloseReason, Closed};
@@ -28,8 +29,8 @@ const SERVED_PER_READ: usize = 128;
 /// Waking for every packet would cost more than the packets, so a busy server lets them gather.
 const GATHERING_PER_CONNECTION: Duration = Duration::from_micros(8);
 const MAX_GATHERING: Duration = Duration::from_millis(2);
-/// How long a shutdown waits for its news to arrive.
-const SHUTDOWN_TIME: Duration = Duration::from_secs(1);
+/// How long a shutdown waits for the last messages, and then for its news to arrive.
+const SHUTDOWN_TIME: Duration = CLOSING_TIME.saturating_add(Duration::from_secs(1));
 
 /// The game's hold on the network's thread.
 pub(super) struct DriverHandle {

@@ -21,7 +21,8 @@ pub enum PlayerEvent {
         /// Where it connects from.
         address: SocketAddr,
     },
-    /// A player's connection has ended, and its viewer has been removed. `Resumed` or `Left` follows.
+    /// A player's connection has ended, and its viewer has been removed, after the game has had its turn at the
+    /// last messages. `Resumed` or `Left` follows.
     #[non_exhaustive]
     Disconnected {
         /// Whose connection it was.
@@ -36,7 +37,7 @@ pub enum PlayerEvent {
     Resumed {
         /// Who is back.
         player: PlayerId,
-        /// A new viewer with the old pawn. Give it its other settings, such as clearance, again.
+        /// A new viewer with the old pawn, and all of the old viewer's settings. It has been sent nothing yet.
         viewer: ViewerId,
         /// The pawn, unless it has been despawned or given to another meanwhile.
         pawn: Option<Entity>,

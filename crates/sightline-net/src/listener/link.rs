@@ -6,11 +6,12 @@ use quinn_proto::{Connection, ConnectionError, Dir, Event, StreamEvent};
 use sightline::{Channel, ViewerId};
 
 use super::allowance::Allowance;
-use super::mail::{Applicant, Batch, Report};
+use super::mail::{Applicant, Batch, Caller, Report};
 use super::origins::Place;
 use super::session::MIN_DATAGRAM_SIZE;
 use super::survey::Survey;
-use crate::handshake::{Acceptance, Hello, MAX_HELLO_SIZE};
+use crate::closed::CLOSING_TIME;
+use crate::handshake::{Acceptance, GOODBYE, Hello, MAX_HELLO_SIZE};
 use crate::quic::{MessageStream, PeerId, Protocol};
 use crate::webtransport::{self, WebTransport};
 use crate::{Admission, CloseReason, Closed, Limits, Metrics};
@@ -37,6 +38,8 @@ enum Stage {
     AwaitingHello,
     AwaitingGame,
     Playing(ViewerId),
+    /// Its close waits for the messages that were sent before it.
+    Delivering,
     Closing,
 }
 
@@ -49,6 +52,8 @@ pub(super) struct Link {
     place: Option<Place>,
     browser: Option<Box<WebTransport>>,
     stream: Option<MessageStream>,
+    /// What the client is to be told when it has those messages.
+    pending_close: Option<Closed>,
     allowance: Allowance,
     survey: Survey,
 }
@@ -63,6 +68,7 @@ impl Link {
             place,
             browser: None,
             stream: None,
+            pending_close: None,
             allowance,
             survey: Survey::default(),
         }
@@ -102,20 +108,34 @@ impl Link {
         }
     }
 
+    /// The first reason that it is given stands.
     pub(super) fn close(&mut self, quic: &mut Connection, closed: Closed, board: &mut Switchboard) {
-        let now = Instant::now();
-        match self.stage {
-            Stage::Closing => return,
-            Stage::Playing(_) => board.joined -= 1,
-            Stage::AwaitingHello | Stage::AwaitingGame => {}
+        let (now, was_playing) = (Instant::now(), self.is_steady());
+        if matches!(self.stage, Stage::Delivering | Stage::Closing) {
+            return;
         }
         tracing::debug!(address = %quic.remote_address(), %closed, "connection closed");
+        board.joined -= usize::from(was_playing);
         board.metrics.count_close(closed.reason);
+        if self.stage != Stage::AwaitingHello {
+            board.reports.push(Report::Closed(self.id, closed.clone()));
+        }
+        let delivers = was_playing && closed.reason.is_orderly();
+        (self.stage, self.since, self.pending_close) = (Stage::Delivering, now, Some(closed));
+        if !delivers {
+            self.hang_up(quic, now);
+        }
+    }
+
+    fn fail(&mut self, quic: &mut Connection, closed: Closed, board: &mut Switchboard) {
+        self.close(quic, closed, board);
+        self.hang_up(quic, Instant::now());
+    }
+
+    fn hang_up(&mut self, quic: &mut Connection, now: Instant) {
+        let Some(closed) = self.pending_close.take() else { return };
         if !quic.is_closed() && !self.browser.as_ref().is_some_and(|browser| browser.close(quic, &closed)) {
             closed.send(quic, now);
-        }
-        if self.stage != Stage::AwaitingHello {
-            board.reports.push(Report::Closed(self.id, closed));
         }
         (self.stage, self.since, self.stream) = (Stage::Closing, now, None);
     }
@@ -171,14 +191,20 @@ impl Link {
                 Hello::Join(credential) => Applicant::Identified(board.admission.identify(credential)?),
                 Hello::Resume(ticket) => Applicant::Returning(ticket),
             };
-            board.reports.push(Report::Hello(self.id, quic.remote_address(), applicant.into()));
+            let caller = Caller { peer: self.id, address: quic.remote_address(), applicant };
+            board.reports.push(Report::Hello(caller.into()));
             self.stage = Stage::AwaitingGame;
         }
         while let Some(message) = stream.next(board.limits.max_message_size)? {
-            let Stage::Playing(viewer) = self.stage else {
-                return Err(Closed::malformed("a message came before the acceptance"));
-            };
+            if message == GOODBYE {
+                return Err(Closed::new(CloseReason::Goodbye, ""));
+            }
             self.allowance.spend(message.len(), now, &board.limits)?;
+            let viewer = match self.stage {
+                Stage::Playing(viewer) => viewer,
+                Stage::Delivering => continue,
+                _ => return Err(Closed::malformed("a message came before the acceptance")),
+            };
             if board.overflowing {
                 return Err(Closed::new(CloseReason::Full, "the game has stopped reading from its clients"));
             }
@@ -211,6 +237,7 @@ impl Link {
                 board.reports.push(Report::Path(self.id, viewer, path));
                 self.since = now;
             }
+            Stage::Delivering if elapsed > CLOSING_TIME => self.hang_up(quic, now),
             Stage::Closing if elapsed > PARTING_TIME && !quic.is_closed() => {
                 quic.close(now, webtransport::NO_ERROR.into(), Default::default());
             }
@@ -225,6 +252,12 @@ impl Link {
         if stream.backlog() > limits.max_backlog {
             let message = format!("the client's backlog is over the limit of {} bytes", limits.max_backlog);
             return Err(Closed::new(CloseReason::TooSlow, message));
+        }
+        match (self.stage, &self.browser) {
+            // A browser drops what its page has not read, so the page has to answer the stream's end.
+            (Stage::Delivering, Some(_)) => stream.finish(quic),
+            (Stage::Delivering, None) if stream.is_delivered(quic) => self.hang_up(quic, Instant::now()),
+            _ => {}
         }
         Ok(())
     }
@@ -244,13 +277,13 @@ impl Protocol for Link {
         if self.stage != Stage::Closing
             && let Err(closed) = self.react(event, quic, now, board)
         {
-            self.close(quic, closed, board);
+            self.fail(quic, closed, board);
         }
     }
 
     fn prepare(&mut self, quic: &mut Connection, now: Instant, board: &mut Switchboard) {
         if let Err(closed) = self.keep_time(quic, now, board).and_then(|()| self.flush(quic, &board.limits)) {
-            self.close(quic, closed, board);
+            self.fail(quic, closed, board);
         }
     }
 

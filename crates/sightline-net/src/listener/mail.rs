@@ -27,12 +27,19 @@ pub(super) enum Order {
 
 /// From the network to the game.
 pub(super) enum Report {
-    Hello(PeerId, SocketAddr, Box<Applicant>),
+    Hello(Box<Caller>),
     /// Has a payload attached.
     Received(PeerId, ViewerId, Channel),
     Path(PeerId, ViewerId, Path),
     /// A connection that has said hello is over.
     Closed(PeerId, Closed),
+}
+
+/// A connection that has said hello.
+pub(super) struct Caller {
+    pub(super) peer: PeerId,
+    pub(super) address: SocketAddr,
+    pub(super) applicant: Applicant,
 }
 
 pub(super) enum Applicant {

@@ -134,6 +134,16 @@ impl Session {
         Ok(())
     }
 
+    /// Leaves the viewer with the game's own settings, without what this link has made of them.
+    pub(super) fn lift_caps(&mut self, server: &mut Server) -> sightline::Result<()> {
+        let viewer = server.viewer(self.viewer)?;
+        let budget = self.byte_budget.cap(viewer.byte_budget(), None);
+        let size = self.datagram_size.cap(viewer.max_datagram_size(), None);
+        let mut viewer = server.viewer_mut(self.viewer)?;
+        budget.map_or(Ok(()), |budget| viewer.set_byte_budget(budget))?;
+        size.map_or(Ok(()), |size| viewer.set_max_datagram_size(size))
+    }
+
     /// Takes in the latest news of the path.
     pub(super) fn follow(&mut self, server: &Server, path: Path) {
         self.path = path;

@@ -26,6 +26,8 @@ pub(crate) const SWEEP_PERIOD: Duration = Duration::from_millis(60);
 const MAX_READS: usize = 64;
 /// A connection that sends this much at once probably has more, which must not wait for a tick.
 const BULK_SIZE: usize = 4096;
+/// An owner that has not read for this long has been frozen.
+const FREEZE_TIME: Duration = Duration::from_secs(1);
 
 /// What runs on one connection.
 pub(crate) trait Protocol {
@@ -73,6 +75,7 @@ pub(crate) struct Endpoint<P> {
     /// Connections that have received packets since their events were last handled.
     touched: Vec<usize>,
     inbound: Inbound,
+    read_at: Instant,
     outbound: Vec<u8>,
 }
 
@@ -87,6 +90,7 @@ impl<P: Protocol> Endpoint<P> {
             alarms: BinaryHeap::new(),
             touched: Vec::new(),
             inbound: Inbound::new(),
+            read_at: Instant::now(),
             outbound: Vec::new(),
         }
     }
@@ -162,13 +166,20 @@ impl<P: Protocol> Endpoint<P> {
     }
 
     /// Takes in the packets that wait. Returns false if it had to leave some.
+    ///
+    /// Those that have waited out a freeze count as of its start. As fresh ones, they would vouch for a peer that
+    /// has long given up, and stretch the round trip, and every time-out with it, by the freeze.
     pub(crate) fn receive(&mut self, context: &mut P::Context) -> bool {
+        let mut frozen_at = None;
         for _ in 0..MAX_READS {
-            if !self.socket.receive(&mut self.inbound) {
+            let has_more = self.socket.receive(&mut self.inbound);
+            let now = Instant::now();
+            let before = std::mem::replace(&mut self.read_at, now);
+            if !has_more {
                 return true;
             }
-            let now = Instant::now();
-            self.route(now, context);
+            frozen_at = frozen_at.or((now - before > FREEZE_TIME).then_some(before));
+            self.route(frozen_at.unwrap_or(now), now, context);
             self.touched.dedup();
             for position in 0..self.touched.len() {
                 let index = self.touched[position];
@@ -185,6 +196,10 @@ impl<P: Protocol> Endpoint<P> {
 
     /// Lets one connection send.
     pub(crate) fn serve(&mut self, id: PeerId, context: &mut P::Context) {
+        // What has waited out a freeze comes first, so that it isn't mixed with the answers to this.
+        if self.read_at.elapsed() > FREEZE_TIME {
+            self.receive(context);
+        }
         if self.peer(id).is_some() {
             self.serve_at(id.index, context);
         }
@@ -215,10 +230,11 @@ impl<P: Protocol> Endpoint<P> {
         }
     }
 
-    fn route(&mut self, now: Instant, context: &mut P::Context) {
+    fn route(&mut self, arrival: Instant, now: Instant, context: &mut P::Context) {
         for (meta, packet) in self.inbound.packets() {
             let ecn = meta.ecn.and_then(|ecn| EcnCodepoint::from_bits(ecn as u8));
-            match self.router.handle(now, meta.addr, meta.dst_ip, ecn, packet.into(), &mut self.outbound) {
+            match self.router.handle(arrival, meta.addr, meta.dst_ip, ecn, packet.into(), &mut self.outbound)
+            {
                 Some(DatagramEvent::ConnectionEvent(ConnectionHandle(index), event)) => {
                     if let Some(Some(peer)) = self.peers.get_mut(index) {
                         peer.quic.handle_event(event);

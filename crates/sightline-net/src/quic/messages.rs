@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use quinn_proto::{Connection, ReadError, StreamId};
+use quinn_proto::{Connection, ReadError, StreamId, WriteError};
 
+use super::SEND_WINDOW;
 use crate::{CloseReason, Closed};
 
 const LENGTH_SIZE: usize = size_of::<u32>();
@@ -43,6 +44,26 @@ impl MessageStream {
             self.backlog.drain(..written);
         }
         self.backlog.shrink_to(RESTING_CAPACITY);
+    }
+
+    /// Whether the other end has acknowledged every message, or will take no more.
+    pub(crate) fn is_delivered(&self, quic: &mut Connection) -> bool {
+        if !self.backlog.is_empty() {
+            return false;
+        }
+        // quinn doesn't tell how much is unacknowledged, but a window of one byte has room only if nothing is.
+        quic.set_send_window(1);
+        let is_blocked = quic.send_stream(self.id).write(&[]) == Err(WriteError::Blocked);
+        quic.set_send_window(SEND_WINDOW);
+        !is_blocked
+    }
+
+    /// Ends the stream, once QUIC has all of it.
+    pub(crate) fn finish(&self, quic: &mut Connection) {
+        if self.backlog.is_empty() {
+            // It fails only if the stream has ended already.
+            let _ = quic.send_stream(self.id).finish();
+        }
     }
 
     /// Takes what has arrived from QUIC. Returns whether the stream is still open.

@@ -2,12 +2,14 @@
 
 mod admission;
 mod certificates;
+mod closing;
 mod http;
 mod limits;
 mod links;
 mod quic;
 mod raw;
 mod relay;
+mod resuming;
 mod stage;
 mod stays;
 mod webtransport;

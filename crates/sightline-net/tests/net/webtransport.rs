@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use quinn_proto::StreamId;
-use sightline::{Channel, Client};
+use sightline::{Channel, Client, To};
 use web_transport_proto::{Capsule, ConnectRequest, ConnectResponse};
 
-use crate::raw::{Raw, hello};
+use crate::raw::{Raw, framed, hello};
 
 /// The frame type of a WebTransport stream, and the session's id.
 const STREAM_HEADER: &[u8] = &[0x40, 0x41, 0];
@@ -91,6 +91,30 @@ fn a_browser_is_told_why_its_session_ends_and_then_loses_the_connection() {
     });
     assert_eq!(said, close_frame(3, "cheating"));
     raw.assert_closes(0x100, "");
+}
+
+#[test]
+fn a_browsers_stream_ends_before_a_kick_and_its_goodbye_is_answered_with_the_reason() {
+    let (mut raw, session, messages) = join();
+    let player = raw.stage.listener.sessions().next().unwrap().player();
+    raw.stage
+        .server
+        .world_mut()
+        .emit_bytes(To::Player(player), 100, Channel::Reliable, b"last words")
+        .unwrap();
+    raw.stage.listener.kick(&mut raw.stage.server, player, "cheating");
+    let (mut stream, mut said) = (Vec::new(), Vec::new());
+    raw.until(|raw| {
+        raw.read(messages, &mut stream);
+        raw.quic.recv_stream(messages).read(true).is_err()
+    });
+    assert!(stream.windows(10).any(|bytes| bytes == b"last words"));
+    raw.write(messages, &framed(b""));
+    raw.until(|raw| {
+        raw.read(session, &mut said);
+        !said.is_empty()
+    });
+    assert_eq!(said, close_frame(3, "cheating"));
 }
 
 #[test]
