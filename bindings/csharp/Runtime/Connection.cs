@@ -82,7 +82,7 @@ namespace Sightline
         /// </summary>
         public void Reconnect() => Native.sightline_connection_reconnect(handle).Check();
 
-        /// <summary>Says goodbye, so that the player leaves at once.</summary>
+        /// <summary>Says goodbye after the client's messages, and waits up to 2 s for that to arrive.</summary>
         public void Dispose() => handle.Dispose();
 
         private Status ReadInfo(out ConnectionInfo info, RawBuffer* message)

@@ -155,7 +155,7 @@ namespace Sightline
         }
 
         /// <summary>
-        /// Tells every client that the server is stopping, and waits up to a second for that to arrive.
+        /// Tells every client that the server is stopping, and waits up to 3 s for that to arrive.
         /// </summary>
         public void Dispose() => handle.Dispose();
     }

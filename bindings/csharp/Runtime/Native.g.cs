@@ -790,7 +790,8 @@ namespace Sightline
         internal static extern Status sightline_listener_tick(ListenerHandle listener, ServerHandle server, double now);
 
         /// <summary>
-        ///  Frees the listener like `sightline_free`, and tells every client this message.
+        ///  Frees the listener like `sightline_free`, and tells every client this message. If events wait for the next
+        ///  tick, it first ticks the server once more.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_listener_shutdown", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_listener_shutdown(ListenerHandle listener, byte* message);
@@ -816,7 +817,8 @@ namespace Sightline
         internal static extern Status sightline_listener_refuse(ListenerHandle listener, ulong player, byte* message);
 
         /// <summary>
-        ///  Puts a player out with no grace time, and tells it why with the next tick. The next receive has its leave.
+        ///  Puts a player out with no grace time, and tells it why with the next tick, after the events that have been
+        ///  emitted. The receive after that tick has its leave at the latest.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_listener_kick", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_listener_kick(ListenerHandle listener, ServerHandle server, ulong player, byte* message);
@@ -2578,8 +2580,7 @@ namespace Sightline
         /// </summary>
         Disconnected = 1,
         /// <summary>
-        ///  It is back, with its old pawn and a new viewer. Give that its other settings, such as clearance,
-        ///  again.
+        ///  It is back, with its old pawn and a new viewer, which has all of the old one's settings.
         /// </summary>
         Resumed = 2,
         /// <summary>

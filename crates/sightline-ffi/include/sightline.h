@@ -423,8 +423,7 @@ enum SightlinePlayerEventKind
     SIGHTLINE_PLAYER_EVENT_KIND_JOINING = 0,
     // Its connection has ended, and its viewer has been removed. It will resume or leave.
     SIGHTLINE_PLAYER_EVENT_KIND_DISCONNECTED = 1,
-    // It is back, with its old pawn and a new viewer. Give that its other settings, such as clearance,
-    // again.
+    // It is back, with its old pawn and a new viewer, which has all of the old one's settings.
     SIGHTLINE_PLAYER_EVENT_KIND_RESUMED = 2,
     // It is gone for good. Its pawn is still in the world, for the game to save and despawn.
     SIGHTLINE_PLAYER_EVENT_KIND_LEFT = 3,
@@ -440,14 +439,15 @@ typedef uint32_t SightlinePlayerEventKind;
 // One player's view of the world.
 typedef struct SightlineClient SightlineClient;
 
-// Connects one client to a server, over QUIC. Freeing it says goodbye.
+// Connects one client to a server, over QUIC. Freeing it says goodbye, after every message that the client
+// has been given, and waits for that to arrive: for a round trip, and at most 2 s.
 //
 // It serves the first client that it is used with, and refuses any other. If that client has known another
 // connection's server, it is reset.
 typedef struct SightlineConnection SightlineConnection;
 
 // Connects one server to its clients, over QUIC and WebTransport, through a thread of its own. Freeing it
-// tells every client, and waits up to a second for that to arrive.
+// delivers what the last tick has sent, tells every client, and waits up to 3 s for that to arrive.
 //
 // It serves the first server that it is used with, and refuses any other. A server has one listener at a
 // time.
@@ -1782,7 +1782,8 @@ SightlineStatus sightline_listener_tick(struct SightlineListener *listener,
                                         struct SightlineServer *server,
                                         double now);
 
-// Frees the listener like `sightline_free`, and tells every client this message.
+// Frees the listener like `sightline_free`, and tells every client this message. If events wait for the next
+// tick, it first ticks the server once more.
 SightlineStatus sightline_listener_shutdown(struct SightlineListener *listener, const char *message);
 
 // Feeds the server what its clients have sent, and takes what has happened to players, in order. Call it at
@@ -1808,7 +1809,8 @@ SightlineStatus sightline_listener_refuse(struct SightlineListener *listener,
                                           uint64_t player,
                                           const char *message);
 
-// Puts a player out with no grace time, and tells it why with the next tick. The next receive has its leave.
+// Puts a player out with no grace time, and tells it why with the next tick, after the events that have been
+// emitted. The receive after that tick has its leave at the latest.
 SightlineStatus sightline_listener_kick(struct SightlineListener *listener,
                                         struct SightlineServer *server,
                                         uint64_t player,

@@ -8,7 +8,8 @@ use crate::client::Client;
 use crate::status::Status;
 use crate::values::{Buffer, duration};
 
-/// Connects one client to a server, over QUIC. Freeing it says goodbye.
+/// Connects one client to a server, over QUIC. Freeing it says goodbye, after every message that the client
+/// has been given, and waits for that to arrive: for a round trip, and at most 2 s.
 ///
 /// It serves the first client that it is used with, and refuses any other. If that client has known another
 /// connection's server, it is reset.
@@ -20,6 +21,18 @@ pub struct Connection {
 
 impl Object for Connection {
     const KIND: &str = "connection";
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        // A client that has been freed has nothing more to say.
+        let _ = self.client.map(|id| {
+            Handle::<Client>::from_id(id).engine(|client| {
+                self.net.send(client);
+                Ok(())
+            })
+        });
+    }
 }
 
 impl Handle<Connection> {

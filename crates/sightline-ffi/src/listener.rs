@@ -14,7 +14,7 @@ use crate::status::Status;
 use crate::values::{Buffer, duration};
 
 /// Connects one server to its clients, over QUIC and WebTransport, through a thread of its own. Freeing it
-/// tells every client, and waits up to a second for that to arrive.
+/// delivers what the last tick has sent, tells every client, and waits up to 3 s for that to arrive.
 ///
 /// It serves the first server that it is used with, and refuses any other. A server has one listener at a
 /// time.
@@ -247,11 +247,23 @@ pub extern "C" fn sightline_listener_tick(
     })
 }
 
-/// Frees the listener like `sightline_free`, and tells every client this message.
+/// Frees the listener like `sightline_free`, and tells every client this message. If events wait for the next
+/// tick, it first ticks the server once more.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_listener_shutdown(listener: Handle<Listener>, message: Text) -> Status {
     guard(|| {
         let message = message.read("message")?;
-        listener.take().map(|listener| listener.net.shutdown(message))
+        let Listener { mut net, server, .. } = listener.take()?;
+        // A server that has been freed has no events.
+        let _ = server.map(|(id, _claim)| {
+            Handle::<Server>::from_id(id).with(|server| {
+                if server.engine.has_unsent_events() {
+                    net.tick(&mut server.engine, Duration::ZERO);
+                }
+                Ok(())
+            })
+        });
+        net.shutdown(message);
+        Ok(())
     })
 }

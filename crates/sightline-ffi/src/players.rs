@@ -19,8 +19,7 @@ pub enum PlayerEventKind {
     Joining = 0,
     /// Its connection has ended, and its viewer has been removed. It will resume or leave.
     Disconnected = 1,
-    /// It is back, with its old pawn and a new viewer. Give that its other settings, such as clearance,
-    /// again.
+    /// It is back, with its old pawn and a new viewer, which has all of the old one's settings.
     Resumed = 2,
     /// It is gone for good. Its pawn is still in the world, for the game to save and despawn.
     Left = 3,
@@ -156,7 +155,8 @@ pub extern "C" fn sightline_listener_refuse(
     })
 }
 
-/// Puts a player out with no grace time, and tells it why with the next tick. The next receive has its leave.
+/// Puts a player out with no grace time, and tells it why with the next tick, after the events that have been
+/// emitted. The receive after that tick has its leave at the latest.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_listener_kick(
     listener: Handle<Listener>,

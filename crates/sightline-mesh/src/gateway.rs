@@ -125,6 +125,11 @@ impl Gateway {
         self.sessions.get(&player).is_some_and(|session| session.attachment.is_some())
     }
 
+    /// The players whose messages are on their way to the game, or wait for it on a worker.
+    pub(crate) fn players_with_unread_messages(&self) -> impl Iterator<Item = PlayerId> {
+        self.sessions.iter().filter(|(_, session)| session.has_unread_messages()).map(|(&player, _)| player)
+    }
+
     /// A player is gone for good, and the game is told.
     #[doc(hidden)]
     pub fn leave(&mut self, player: PlayerId) {

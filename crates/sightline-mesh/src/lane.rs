@@ -54,6 +54,11 @@ impl<T: Clone> Outgoing<T> {
         (self.oldest, self.sent) = (self.oldest + count, self.sent.saturating_sub(count as usize));
     }
 
+    /// Whether the game has taken every item.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.untaken.is_empty()
+    }
+
     pub(crate) fn rewind(&mut self) {
         self.sent = 0;
     }

@@ -153,7 +153,7 @@ impl<G: Game> Worker<G> {
 
         self.game.step(&mut self.shard)?;
         self.deliver_letters(now)?;
-        self.see_off(now)?;
+        let dismissals = self.see_off(now)?;
 
         self.answer_subscribers();
         self.feed.publish(now, number, &self.config, &mut self.shard, &self.mirror)?;
@@ -161,6 +161,7 @@ impl<G: Game> Worker<G> {
         self.commit(number);
         let parcels = self.pack_parcels(now)?;
         self.feed.subscribers.send_frames(number, &mut self.peers);
+        dismissals.into_iter().for_each(|(gateway, mail)| _ = self.peers.post(gateway, mail));
         parcels.into_iter().for_each(|(heir, parcel)| self.send_parcel(heir, parcel));
 
         if self.zones.review(now, &self.config, &self.peers, self.draining) {

@@ -12,7 +12,9 @@ use crate::{Client, ClientSystems};
 /// Connects the [`Client`] to a server. It dereferences to the network's
 /// [`Connection`](sightline_net::Connection), on which the plugin calls `receive` and `send`.
 ///
-/// When it closes, or is removed or replaced, every replica and marker is despawned.
+/// When it closes, or is removed or replaced, every replica and marker is despawned. Its goodbye follows
+/// every message that the client has been given. Removing an open one waits for that to arrive, and
+/// [`close`](sightline_net::Connection::close) doesn't.
 #[derive(Resource, Debug)]
 pub struct Connection {
     inner: sightline_net::Connection,
@@ -51,7 +53,8 @@ pub struct StatusChanged {
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(PreUpdate, receive.in_set(ClientSystems::Receive))
-        .add_systems(PostUpdate, send.in_set(ClientSystems::Send));
+        .add_systems(PostUpdate, send.in_set(ClientSystems::Send))
+        .add_observer(send_last_messages);
 }
 
 fn receive(
@@ -78,5 +81,13 @@ fn receive(
 }
 
 fn send(mut connection: If<ResMut<Connection>>, mut client: ResMut<Client>) {
+    connection.send(&mut client);
+}
+
+fn send_last_messages(
+    _: On<Discard, Connection>,
+    mut connection: ResMut<Connection>,
+    mut client: ResMut<Client>,
+) {
     connection.send(&mut client);
 }

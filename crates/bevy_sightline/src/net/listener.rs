@@ -19,16 +19,30 @@ pub struct Listener {
     inner: sightline_net::Listener,
     /// The last viewers of those in their grace time, and their pawns, which the engine may not have heard of yet.
     away: HashMap<PlayerId, (ViewerId, Option<Entity>)>,
+    /// What to tell every client after the next tick.
+    shutdown: Option<String>,
 }
 
 impl Listener {
     /// Opens the port.
     pub fn bind(options: ListenerOptions) -> sightline_net::Result<Self> {
-        Ok(Self { inner: sightline_net::Listener::bind(options)?, away: HashMap::new() })
+        Ok(Self { inner: sightline_net::Listener::bind(options)?, away: HashMap::new(), shutdown: None })
     }
 
-    /// Tells every client why the server is stopping. Dropping the listener does the same with a stock
-    /// message. The viewers and their pawns stay.
+    /// Puts a player out with no grace time, and tells it why after the next tick, which has the events that
+    /// have been emitted for it. Returns whether it was here. Its [`Left`] follows that tick.
+    pub fn kick(&mut self, server: &mut sightline::Server, player: PlayerId, message: &str) -> bool {
+        self.inner.kick_after_tick(server, player, message)
+    }
+
+    /// Removes the resource and [shuts down](Self::shutdown) after the next tick, which has the events that have
+    /// been emitted.
+    pub fn shutdown_after_tick(&mut self, message: &str) {
+        self.shutdown = Some(message.into());
+    }
+
+    /// Delivers what the last tick has sent, and then tells every client why the server is stopping. Dropping
+    /// the listener does the same with a stock message. The viewers and their pawns stay.
     pub fn shutdown(self, message: &str) {
         self.inner.shutdown(message);
     }
@@ -81,7 +95,7 @@ pub struct Disconnected {
 pub struct Resumed {
     /// Who is back.
     pub player: PlayerId,
-    /// A new viewer with the old pawn. Give it its other settings, such as clearance, again.
+    /// A new viewer with the old pawn, and all of the old viewer's settings.
     pub viewer: ViewerId,
     /// The pawn, unless it has been despawned or given to another meanwhile. One that was made the [`PawnOf`] the
     /// stale viewer takes its place.
@@ -99,7 +113,16 @@ pub struct Left {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(FixedFirst, receive.run_if(resource_exists::<Listener>).in_set(ServerSystems::Receive));
+    app.add_systems(FixedFirst, receive.run_if(resource_exists::<Listener>).in_set(ServerSystems::Receive))
+        .add_systems(FixedLast, shut_down.in_set(ServerSystems::Send));
+}
+
+fn shut_down(mut listener: If<ResMut<Listener>>, mut commands: Commands) {
+    if let Some(message) = listener.shutdown.take() {
+        commands.queue(move |world: &mut World| {
+            world.remove_resource::<Listener>().into_iter().for_each(|listener| listener.shutdown(&message));
+        });
+    }
 }
 
 /// Each event's observers run before the next is looked at, since they may spawn or despawn its pawn.

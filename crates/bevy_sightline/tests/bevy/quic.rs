@@ -11,7 +11,7 @@ use sightline_net::{
     Admission, Certificate, CloseReason, Credential, ListenerOptions, Status, Target, Trust,
 };
 
-use crate::protocol::{self, Log, Shout, Title, Walk, record_events, take};
+use crate::protocol::{self, Chat, Log, Shout, Title, Walk, record_events, record_messages, take};
 
 struct Game {
     server: App,
@@ -163,6 +163,49 @@ fn a_client_is_told_of_a_shutdown_and_loses_its_replicas() {
     let [.., joined, closed] = &told[..] else { panic!("{told:?}") };
     assert!(joined.status.is_joined());
     assert!(matches!(&closed.status, Status::Closed(closed) if closed.reason == CloseReason::Shutdown));
+}
+
+#[test]
+fn a_message_arrives_before_a_goodbye_in_the_same_frame() {
+    let ways: [fn(&mut World); 3] = [
+        |world| world.resource_mut::<Connection>().close(),
+        |world| drop(world.remove_resource::<Connection>()),
+        |world| _ = world.write_message(AppExit::Success),
+    ];
+    for say_goodbye in ways {
+        let mut game = Game::start();
+        record_messages::<ClientMessage<Chat>>(&mut game.server);
+        game.client.add_systems(Update, move |world: &mut World| {
+            world.resource_mut::<Client>().send_message(&Chat("Farewell".into())).unwrap();
+            say_goodbye(world);
+        });
+        game.client.update();
+        game.client = App::new();
+        game.until("the player has left", |game| Game::has::<Left>(&game.server));
+        let heard = take::<ClientMessage<Chat>>(&mut game.server);
+        assert!(matches!(&heard[..], [one] if one.value.0 == "Farewell" && one.pawn.is_some()));
+    }
+}
+
+#[test]
+fn an_event_arrives_before_a_kick_or_a_shutdown_in_the_same_frame() {
+    for reason in [CloseReason::Kicked, CloseReason::Shutdown] {
+        let mut game = Game::start();
+        let world = game.server.world_mut();
+        let session = world.resource::<Listener>().sessions().next().unwrap();
+        let (player, viewer) = (session.player(), session.viewer());
+        world.trigger(Emit::to_viewer(viewer, Shout("Game over".into())));
+        world.resource_scope(|world, mut server: Mut<Server>| match world.resource_mut::<Listener>() {
+            mut listener if reason == CloseReason::Kicked => {
+                assert!(listener.kick(&mut server, player, "out"))
+            }
+            mut listener => listener.shutdown_after_tick("out"),
+        });
+        game.until("the view is empty", |game| game.replicas() == 0);
+        assert_eq!(game.client.world().resource::<Connection>().status().closed().unwrap().reason, reason);
+        assert_eq!(take::<Received<Shout>>(&mut game.client).len(), 1);
+        assert_eq!(take::<Fault>(&mut game.server), []);
+    }
 }
 
 #[test]

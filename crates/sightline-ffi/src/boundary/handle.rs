@@ -40,7 +40,12 @@ impl<T: Object> Handle<T> {
         let id = last.map_err(|_| Failure::new(Status::OverLimit, "every handle has been used"))? + 1;
         let entry = Arc::new(Entry { kind: T::KIND, object: Mutex::new(Some(Box::new(object))) });
         REGISTRY.write().unwrap_or_else(PoisonError::into_inner).insert(id, entry);
-        Ok(Self(ptr::without_provenance(id)))
+        Ok(Self::from_id(id))
+    }
+
+    /// The handle that had this [`id`](Self::id), which may be stale by now.
+    pub(crate) fn from_id(id: usize) -> Self {
+        Self(ptr::without_provenance(id))
     }
 
     pub(crate) fn id(&self) -> usize {

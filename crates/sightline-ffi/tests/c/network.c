@@ -138,7 +138,59 @@ static void a_connection_serves_one_client_which_may_have_known_another_server(v
     close_stage(&former);
 }
 
+static void join_openly(Game *game) {
+    SightlineListenerOptions listen = {.size = sizeof listen, .admit_anyone = true};
+    open_server(game, &listen);
+    SightlineConnectionOptions connect = {
+        .size = sizeof connect, .address = game->address, .pinned_hash = game->hash, .name = "Ada"};
+    OK(sightline_client_new(&game->stage.client));
+    OK(sightline_connection_open(&connect, &game->connection));
+    play_until(game, SIGHTLINE_CONNECTION_STATE_JOINED);
+}
+
+static void a_message_arrives_before_the_goodbye_of_a_connection_that_is_freed(void) {
+    Game game = {0};
+    join_openly(&game);
+    OK(sightline_client_send_message(game.stage.client, (const uint8_t *)"bye", 4));
+    OK(sightline_free(game.connection));
+
+    char text[1024];
+    size_t messages = 0;
+    for (int tick = 0; messages == 0; tick++) {
+        SightlinePlayerEvent event;
+        SightlineClientMessage message;
+        size_t events;
+        OK(sightline_listener_receive(game.listener, game.stage.server, &event, sizeof event, 1, &events, &BUFFER(text)));
+        CHECK(tick < PATIENCE && events == 0);
+        OK(sightline_server_take_messages(game.stage.server, &message, sizeof message, 1, &messages, &BUFFER(text)));
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    }
+    CHECK(strcmp(text, "bye") == 0);
+    OK(sightline_free(game.listener));
+    close_stage(&game.stage);
+}
+
+static void an_event_arrives_before_a_shutdown_in_the_same_tick(void) {
+    Game game = {0};
+    join_openly(&game);
+    Stage *stage = &game.stage;
+    OK(sightline_viewer_emit(stage->server, stage->viewer, 100, SIGHTLINE_CHANNEL_RELIABLE, (const uint8_t *)"end", 3));
+    OK(sightline_listener_shutdown(game.listener, "closing"));
+    OK(sightline_connection_receive(game.connection, stage->client, stage->now));
+
+    SightlineChange changes[ROOM];
+    char bodies[1024];
+    size_t count, events = 0;
+    OK(sightline_client_take_changes(stage->client, changes, sizeof *changes, ROOM, &count, &BUFFER(bodies)));
+    while (count > 0) events += changes[--count].kind == SIGHTLINE_CHANGE_KIND_EVENT;
+    CHECK(events == 1);
+    OK(sightline_free(game.connection));
+    close_stage(stage);
+}
+
 void test_network(void) {
+    RUN(a_message_arrives_before_the_goodbye_of_a_connection_that_is_freed);
+    RUN(an_event_arrives_before_a_shutdown_in_the_same_tick);
     RUN(a_player_joins_with_a_token_and_is_kicked_with_a_reason);
     RUN(a_listener_admits_anyone_only_when_told_to);
     RUN(a_listener_serves_one_server_and_a_server_has_one_listener);

@@ -81,6 +81,10 @@ impl Session {
         if let Whereabouts::Seated { worker, .. } = self.whereabouts { Some(worker) } else { None }
     }
 
+    pub(super) fn has_unread_messages(&self) -> bool {
+        !self.messages.is_empty()
+    }
+
     /// Whether it has waited this long without being let in.
     pub(super) fn is_overdue(&self, now: Duration, limit: Duration) -> bool {
         !self.admitted && self.attachment.is_none() && self.visit.login.is_some_and(|at| now >= at + limit)

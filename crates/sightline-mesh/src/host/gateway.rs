@@ -74,7 +74,8 @@ impl GatewayHost {
         for notice in self.gateway.notices() {
             self.obey(notice)?;
         }
-        for event in self.listener.receive(self.gateway.server_mut()) {
+        let unread = self.gateway.players_with_unread_messages().collect();
+        for event in self.listener.receive_relayed(self.gateway.server_mut(), unread) {
             match event {
                 PlayerEvent::Joining { player, name, .. } => self.gateway.join(player, &name),
                 PlayerEvent::Resumed { player, .. } => self.resume(player)?,

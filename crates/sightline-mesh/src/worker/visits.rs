@@ -104,14 +104,17 @@ impl<G: Game> Worker<G> {
     }
 
     /// Sees off those whom the game has kicked, and those who have not come back in time.
-    pub(super) fn see_off(&mut self, now: Duration) -> Result<()> {
+    /// Returns the mail for their gateways, which is to follow the frame with their last events.
+    pub(super) fn see_off(&mut self, now: Duration) -> Result<Vec<(NodeId, Mail)>> {
+        let mut dismissals = Vec::new();
         for (player, reason) in std::mem::take(&mut self.shard.kicks) {
             if let Some(seat) = self.shard.seats.get(player) {
-                self.peers.post(seat.gateway, Mail::Dismissed(seat.visit, Dismissal::Kicked(reason)));
+                dismissals.push((seat.gateway, Mail::Dismissed(seat.visit, Dismissal::Kicked(reason))));
             }
             self.unseat(player)?;
         }
         let overdue = self.shard.seats.overdue(now, self.config.grace_time, &self.peers.assignment);
-        overdue.into_iter().try_for_each(|player| self.unseat(player))
+        overdue.into_iter().try_for_each(|player| self.unseat(player))?;
+        Ok(dismissals)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use sightline::{Authorizer, Client};
+use sightline::{Authorizer, Change, Client};
 use sightline_mesh::{ClusterKey, GatewayHost, LinkOptions, LocalControl, WorkerHost};
 use sightline_net::{CloseReason, Connection, Credential, Target, Trust};
 
@@ -92,6 +92,53 @@ fn a_player_who_resumes_does_not_get_back_a_pawn_that_the_game_has_taken() {
     }
     mesh.play_until(|mesh| mesh.players[1].1.replica_count() > 0);
     assert!(mesh.players[1].1.pawn().is_none());
+}
+
+#[test]
+fn the_game_reads_every_message_before_a_goodbye() {
+    let mut mesh = Mesh::new();
+    mesh.log_in(1);
+    mesh.play_until(|mesh| mesh.players[0].1.pawn().is_some());
+    let (mut connection, mut client) = mesh.players.remove(0);
+    // More than a gateway forwards at once.
+    (0..150_u32).for_each(|number| client.send_message(&number).unwrap());
+    connection.send(&mut client);
+    drop(connection);
+    let log = mesh.worker.worker().game().log.clone();
+    mesh.play_until(|_| !log.lock().unwrap().left.is_empty());
+    assert_eq!(log.lock().unwrap().messages, Vec::from_iter(0..150));
+}
+
+#[test]
+fn a_kicked_player_gets_the_events_of_its_last_tick() {
+    let mut mesh = Mesh::new();
+    mesh.log_in(1);
+    mesh.play_until(|mesh| mesh.players[0].1.pawn().is_some());
+    mesh.worker.worker().game().log.lock().unwrap().kicks = true;
+    mesh.play_until(|mesh| mesh.players[0].0.status().closed().is_some());
+    let (connection, client) = &mut mesh.players[0];
+    assert_eq!(connection.status().closed().unwrap().reason, CloseReason::Kicked);
+    assert_eq!(client.drain_changes().filter(|change| matches!(change, Change::Event { .. })).count(), 1);
+}
+
+#[test]
+fn a_player_who_resumes_has_the_clearance_that_the_game_last_gave_it() {
+    for last in [5, 0] {
+        let mut mesh = Mesh::new();
+        let log = mesh.worker.worker().game().log.clone();
+        let clearance = |mesh: &Mesh| Some(mesh.gateways[1].gateway().server().viewers().next()?.clearance());
+        log.lock().unwrap().clearance = Some(5);
+        mesh.log_in(1);
+        mesh.play_until(|mesh| mesh.players[0].1.pawn().is_some() && clearance(mesh) == Some(5));
+
+        mesh.players[0].0.reconnect().unwrap();
+        let away = mesh.players.remove(0);
+        mesh.play_until(|mesh| clearance(mesh).is_none());
+        log.lock().unwrap().clearance = Some(last);
+        mesh.players.push(away);
+        mesh.play_until(|mesh| mesh.players[0].0.status().is_joined() && mesh.players[0].1.pawn().is_some());
+        assert_eq!(clearance(&mesh), Some(last));
+    }
 }
 
 #[test]

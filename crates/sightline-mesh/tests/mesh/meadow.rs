@@ -44,6 +44,10 @@ pub(crate) struct Log {
     /// Takes every player's pawn from it, and leaves that in the world.
     pub(crate) unseats: bool,
     pub(crate) admits_spectators: bool,
+    /// Sends every player an event, and puts it out in the same tick.
+    pub(crate) kicks: bool,
+    /// Gives every player this clearance.
+    pub(crate) clearance: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -99,6 +103,13 @@ impl Game for Meadow {
         let mut log = self.log.lock().unwrap();
         let players = if log.ignores_inputs { Vec::new() } else { shard.players() };
         for player in players {
+            if log.kicks {
+                shard.viewer_mut(player)?.emit_bytes(100, sightline::Channel::Reliable, b"game over")?;
+                shard.kick(player, "out")?;
+            }
+            if let Some(clearance) = log.clearance {
+                shard.viewer_mut(player)?.set_clearance(clearance);
+            }
             if log.unseats {
                 shard.viewer_mut(player)?.set_pawn(None)?;
             }
