@@ -4,6 +4,7 @@ mod args;
 mod bot;
 mod figures;
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use sightline_net::{Fleet, Status};
@@ -13,7 +14,7 @@ use self::bot::Bot;
 use self::figures::Figures;
 use crate::failure::Failure;
 use crate::metronome::Metronome;
-use crate::terminal;
+use crate::{signals, terminal};
 
 /// Bots take turns in this many groups, as real clients don't all answer at the same instant of a tick.
 pub(crate) const PHASES: u32 = 8;
@@ -31,6 +32,7 @@ pub(crate) fn run(args: &BotsArgs) -> Result<(), Failure> {
 
 fn play(args: &BotsArgs) -> Result<Figures, Failure> {
     let (mut fleet, key) = (Fleet::new(&args.target()?), args.key()?);
+    let stop = signals::stop_flag()?;
     let (count, mut bots) = (args.count as usize, Vec::<Bot>::new());
     let (start, mut metronome) = (Instant::now(), Metronome::start());
     let progress = terminal::progress("Playing", u64::from(args.seconds * USUAL_TICK_RATE));
@@ -43,7 +45,7 @@ fn play(args: &BotsArgs) -> Result<Figures, Failure> {
 
         let statuses = || (0..fleet.len()).map(|index| fleet.status(index));
         let all_closed = bots.len() == count && statuses().all(|status| status.closed().is_some());
-        if all_closed || now >= Duration::from_secs(args.seconds.into()) {
+        if all_closed || stop.load(Ordering::Relaxed) || now >= Duration::from_secs(args.seconds.into()) {
             break;
         }
         if bots.len() < count

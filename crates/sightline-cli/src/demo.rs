@@ -9,6 +9,7 @@ mod mesh;
 mod page;
 
 use std::net::Ipv4Addr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use sightline_net::http::{HttpServer, Routes};
@@ -23,16 +24,17 @@ use self::host::Host;
 pub(crate) use self::mesh::{mesh_config, run_worker};
 use crate::failure::Failure;
 use crate::metronome::Metronome;
-use crate::terminal;
+use crate::{signals, terminal};
 
 pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     let is_mesh = args.workers.is_some() || args.gateways.is_some() || args.etcd.is_some();
-    let figures = if is_mesh { mesh::run(args)? } else { run_alone(args)? };
+    let stop = signals::stop_flag()?;
+    let figures = if is_mesh { mesh::run(args, &stop)? } else { run_alone(args, &stop)? };
     terminal::print(&if args.json { figures.json() } else { figures.table() })?;
     figures.verdict()
 }
 
-fn run_alone(args: &DemoArgs) -> Result<Figures, Failure> {
+fn run_alone(args: &DemoArgs, stop: &AtomicBool) -> Result<Figures, Failure> {
     let inspector = Inspector::bind(InspectorOptions::new())?;
     let (listener, page) = open_port(args.port, &inspector.url())?;
     let (address, hash) = (listener.address(), listener.certificate_hash());
@@ -44,7 +46,7 @@ fn run_alone(args: &DemoArgs) -> Result<Figures, Failure> {
 
     let mut host = Host::new(listener, inspector)?;
     let bots = Bots::start(Target::new(&address.to_string(), &Trust::pinned(hash))?, 0..args.bots as usize)?;
-    let tick_times = play(&mut host, args.duration());
+    let tick_times = play(&mut host, args.duration(), stop);
     Ok(Figures::new(bots.stop()?, &tick_times?))
 }
 
@@ -67,9 +69,9 @@ fn open_port(port: u16, inspector: &str) -> Result<(Listener, HttpServer), Error
     open()
 }
 
-fn play(host: &mut Host, duration: Duration) -> Result<TickTimes, Failure> {
+fn play(host: &mut Host, duration: Duration, stop: &AtomicBool) -> Result<TickTimes, Failure> {
     let (start, mut metronome, mut tick_times) = (Instant::now(), Metronome::start(), TickTimes::new());
-    while start.elapsed() < duration {
+    while start.elapsed() < duration && !stop.load(Ordering::Relaxed) {
         let now = start.elapsed();
         host.tick(now)?;
         tick_times.record(start.elapsed() - now);

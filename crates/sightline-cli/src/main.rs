@@ -12,6 +12,7 @@ mod metronome;
 mod output_file;
 mod replay;
 mod report;
+mod signals;
 mod terminal;
 mod token;
 mod trace;

@@ -5,6 +5,7 @@ mod crew;
 mod game;
 mod process;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use sightline::Scope;
@@ -29,7 +30,7 @@ pub(crate) fn mesh_config() -> MeshConfig {
     config
 }
 
-pub(super) fn run(args: &DemoArgs) -> Result<Figures, Failure> {
+pub(super) fn run(args: &DemoArgs, stop: &AtomicBool) -> Result<Figures, Failure> {
     let mut inspector = Inspector::bind(InspectorOptions::new())?;
     let (listener, page) = open_port(args.port, &inspector.url())?;
     let (address, hash) = (listener.address(), listener.certificate_hash());
@@ -44,7 +45,7 @@ pub(super) fn run(args: &DemoArgs) -> Result<Figures, Failure> {
     let (total, shares) = (args.bots as usize, targets.len());
     let start = |(at, target)| Bots::start(target, total * at / shares..total * (at + 1) / shares);
     let bots = targets.into_iter().enumerate().map(start).collect::<Result<Vec<_>, _>>()?;
-    let tick_times = play(&mut gateway, &mut inspector, args.duration());
+    let tick_times = play(&mut gateway, &mut inspector, args.duration(), stop);
     let tally =
         bots.into_iter().try_fold(Tally::default(), |tally, bots| bots.stop().map(|more| tally.plus(more)));
     Ok(Figures::new(tally?, &tick_times?).with_handovers(crew.finish()?))
@@ -58,9 +59,14 @@ fn target_of(listener: &Listener) -> sightline_net::Result<Target> {
     Target::new(&listener.address().to_string(), &Trust::pinned(listener.certificate_hash()))
 }
 
-fn play(host: &mut GatewayHost, inspector: &mut Inspector, duration: Duration) -> Result<TickTimes, Failure> {
+fn play(
+    host: &mut GatewayHost,
+    inspector: &mut Inspector,
+    duration: Duration,
+    stop: &AtomicBool,
+) -> Result<TickTimes, Failure> {
     let (start, config, mut tick_times) = (Instant::now(), mesh_config(), TickTimes::new());
-    while start.elapsed() < duration {
+    while start.elapsed() < duration && !stop.load(Ordering::Relaxed) {
         let time = host.tick()?;
         tick_times.record(time);
         inspector.observe(

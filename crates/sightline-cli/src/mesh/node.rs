@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use clap::Args;
 use sightline_mesh::{ClusterKey, LinkOptions};
 use sightline_net::http::{HttpServer, Response, Routes};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::EtcdArgs;
 use crate::failure::Failure;
+use crate::signals;
 
 #[derive(Args)]
 #[command(next_help_heading = "Mesh")]
@@ -46,14 +46,9 @@ impl NodeArgs {
         Ok(self.advertise.iter().fold(options, LinkOptions::advertised))
     }
 
-    /// A flag that is set when the process is asked to stop. Asking again ends it at once.
+    /// A flag that is set when the process is asked to stop, or is left unattended.
     pub(crate) fn stop_flag(&self) -> Result<Arc<AtomicBool>, Failure> {
-        let stop = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_conditional_default(signal, stop.clone())
-                .and_then(|_| signal_hook::flag::register(signal, stop.clone()))
-                .map_err(|error| Failure::Run(format!("cannot handle signals: {error}")))?;
-        }
+        let stop = signals::stop_flag()?;
         if self.attended {
             let stop = stop.clone();
             std::thread::spawn(move || {

@@ -13,3 +13,5 @@ mod reading;
 mod refusals;
 mod replay;
 mod scratch;
+#[cfg(unix)]
+mod signals;

@@ -1,6 +1,6 @@
 //! `token`, `bots` and `bench net`.
 
-use std::process::{Output, Stdio};
+use std::process::{Child, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -13,15 +13,15 @@ use sightline_net::{
 use crate::scratch::Scratch;
 
 /// A server that takes the tokens of a new `join.key` in its folder.
-struct Host {
+pub(crate) struct Host {
     scratch: Scratch,
     server: Server,
-    listener: Listener,
+    pub(crate) listener: Listener,
     start: Instant,
 }
 
 impl Host {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let scratch = Scratch::with_trace("");
         scratch.succeed("token keys");
         let admission = Admission::tokens([VerifyingKey::from_pem_file(scratch.path("join.pub")).unwrap()]);
@@ -31,7 +31,7 @@ impl Host {
         Self { scratch, server, listener: listener.unwrap(), start: Instant::now() }
     }
 
-    fn tick(&mut self) {
+    pub(crate) fn tick(&mut self) {
         assert!(self.start.elapsed() < Duration::from_secs(60), "it never happened");
         for event in self.listener.receive(&mut self.server) {
             if let PlayerEvent::Joining { player, .. } = event {
@@ -43,18 +43,26 @@ impl Host {
         std::thread::sleep(Duration::from_millis(33));
     }
 
-    /// Runs 20 bots until they give up, or all have acknowledged the sight of each other.
-    fn serve_bots(mut self, flags: &str) -> (Value, Output) {
+    pub(crate) fn start_bots(&self, flags: &str) -> Child {
         let (address, hash) = (self.listener.address(), self.listener.certificate_hash());
         let mut command =
             self.scratch.command(&format!("bots {address} --pin {hash} --count 20 --json {flags}"));
-        let mut bots = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// Serves the 20 bots until they give up, or all have acknowledged the sight of each other.
+    pub(crate) fn serve_until_settled(&mut self, bots: &mut Child) {
         let mut quiet_ticks = 0;
         while quiet_ticks < 10 && bots.try_wait().unwrap().is_none() {
             self.tick();
             let acknowledged = self.server.viewers().all(|viewer| viewer.stalled_for().as_millis() < 50);
             quiet_ticks += u32::from(self.server.stats().held == 400 && acknowledged);
         }
+    }
+
+    fn serve_bots(mut self, flags: &str) -> (Value, Output) {
+        let mut bots = self.start_bots(flags);
+        self.serve_until_settled(&mut bots);
         drop(self.listener);
         let output = bots.wait_with_output().unwrap();
         (serde_json::from_slice(&output.stdout).unwrap(), output)

@@ -79,6 +79,9 @@ impl Process {
         let spawn = |program| {
             let mut program = Command::new(program);
             program.args(command).args(flags).arg("--attended").arg("--cluster-key").arg(key);
+            // A terminal's Ctrl-C is for the demo alone, which stops its nodes after its bots.
+            #[cfg(unix)]
+            std::os::unix::process::CommandExt::process_group(&mut program, 0);
             program.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()
         };
         let failed =
