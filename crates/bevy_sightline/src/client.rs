@@ -55,8 +55,8 @@ pub enum ClientSystems {
     /// In `PreUpdate`. Entities enter, change and move, then events are triggered, and then entities
     /// leave. No system runs in between, so none sees a tick half applied.
     Apply,
-    /// In `PostUpdate`, at most 125 times a second. A transport sends what
-    /// [`flush`](sightline::Client::flush) returns.
+    /// In `PostUpdate`. A transport sends what [`flush`](sightline::Client::flush) returns. For a game's own,
+    /// this runs at most 125 times a second, and once more as the app exits.
     Send,
 }
 
@@ -111,8 +111,14 @@ pub struct Marker;
 #[non_exhaustive]
 pub struct Pawn;
 
-fn may_send(time: Res<Time<Real>>, mut next: Local<Duration>) -> bool {
-    let may = time.elapsed() >= *next;
+/// A connection paces itself. Messages that wait in the last frame of either it or the app would be lost.
+fn may_send(
+    time: Res<Time<Real>>,
+    connection: Option<Res<net::Connection>>,
+    exits: Res<Messages<AppExit>>,
+    mut next: Local<Duration>,
+) -> bool {
+    let may = time.elapsed() >= *next || connection.is_some() || !exits.is_empty();
     if may {
         *next = time.elapsed() + MIN_SEND_GAP;
     }

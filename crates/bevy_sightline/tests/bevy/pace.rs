@@ -6,8 +6,8 @@ use bevy_sightline::*;
 use bevy_time::{Fixed, Time};
 use sightline::Config;
 
-use crate::protocol::{Log, take};
-use crate::scene::Scene;
+use crate::protocol::{Chat, Log, record_messages, take};
+use crate::scene::{FRAME, Scene};
 
 /// How many ticks are sent in ten seconds.
 fn ticks(frame_rate: u32, fixed_rate: Option<f64>) -> usize {
@@ -63,4 +63,15 @@ fn a_senseless_config_is_refused() {
 #[should_panic(expected = "needs TimePlugin")]
 fn a_server_that_would_never_tick_is_refused_at_start_up() {
     App::new().add_plugins(ServerPlugin::default()).finish();
+}
+
+#[test]
+fn a_client_sends_in_its_last_frame_however_short_that_is() {
+    let mut scene = Scene::new();
+    record_messages::<ClientMessage<Chat>>(&mut scene.server);
+    scene.client_engine().send_message(&Chat("Farewell".into())).unwrap();
+    scene.client.world_mut().write_message(AppExit::Success);
+    scene.client_frame(Duration::from_millis(1));
+    (0..4).for_each(|_| scene.server_frame(FRAME));
+    assert_eq!(take::<ClientMessage<Chat>>(&mut scene.server).len(), 1);
 }
