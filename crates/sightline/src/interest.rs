@@ -185,8 +185,12 @@ impl Interest {
             self.scanned.clear();
             self.look(frame.world, &mut scratch.eyes);
             let lens = Lens::new(frame, &self.identity, &self.view, &scratch.eyes);
+            // A debut may come from anywhere in the order, and every candidate's carriers are kept.
+            let needs_all = frame.world.has_had_passengers || self.queue.expects_debuts(frame.world);
+            let intake = if needs_all { usize::MAX } else { self.intake(frame.world, verdict) };
             Pass::new(&lens, &mut self.held, &mut scratch.table, verdict, &mut self.scanned)
-                .run(&mut self.buckets);
+                .run(&mut self.buckets, intake);
+            self.queue.is_partial = self.buckets.iter().any(|bucket| bucket.waiting > 0);
         } else {
             self.test_newcomers(frame, &mut scratch.eyes, &mut verdict.candidates);
         }

@@ -54,9 +54,11 @@ impl Interest {
         let mut candidates = std::mem::take(&mut verdict.candidates);
         self.queue.mark_debuts(world, &mut candidates);
         let (count, mut line) = (candidates.len(), Line::new(&mut candidates));
-        let (mut next, mut batch) = (0, self.queue.capacity(world, self.next_pass) + 8);
-        while next < count && gate.allowed > 0 {
-            let best = &line.best(next + batch)[next..];
+        let (mut next, mut batch) = (0, self.intake(world, verdict));
+        // A pass may have left out all that come after these, so they make no difference when it hasn't.
+        let end = if verdict.had_pass { batch.min(count) } else { count };
+        while next < end && gate.allowed > 0 {
+            let best = &line.best(next.saturating_add(batch))[next..];
             let likely = &best[..best.len().min(self.queue.appetite(world))];
             likely.iter().filter_map(|it| world.state_at(it.row)).for_each(prefetch);
             for state in likely.iter().filter_map(|it| world.state_at(it.row)) {
@@ -64,13 +66,13 @@ impl Interest {
             }
             next +=
                 best.iter().take_while(|candidate| self.let_in(world, candidate, verdict, &mut gate)).count();
-            batch *= 2;
+            batch = batch.saturating_mul(2);
         }
         self.queue.note(world, verdict.entrants.len(), verdict.postponed.len(), gate.refused);
 
         if next < count {
             let capacity = self.queue.capacity(world, self.next_pass);
-            let kept = &mut line.best(next + capacity)[next..];
+            let kept = &mut line.best(end.min(next + capacity))[next..];
             // Their events are gone by the next tick.
             kept.iter_mut().for_each(|it| it.is_debut = false);
             if !verdict.had_pass {
@@ -89,6 +91,12 @@ impl Interest {
         }
         candidates.clear();
         verdict.candidates = candidates;
+    }
+
+    /// How many of the best candidates are looked at first. Those that are postponed come on top.
+    #[inline]
+    pub(super) fn intake(&self, world: &World, verdict: &Verdict) -> usize {
+        self.queue.intake(world, self.next_pass).saturating_add(verdict.reused_net_ids.len())
     }
 
     /// Says whether the candidate is dealt with, or else the gate has closed on it.

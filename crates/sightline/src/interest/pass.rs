@@ -94,13 +94,16 @@ impl<'a> Pass<'a> {
         Self { slots: held.blocks().len() * BLOCK, lens, held, table, verdict, scanned_regions }
     }
 
-    pub(super) fn run(mut self, buckets: &mut [Bucket]) {
+    /// Lists the best `intake` ranked entrants of each class as candidates, and counts the rest as waiting.
+    pub(super) fn run(mut self, buckets: &mut [Bucket], intake: usize) {
         self.begin();
         let layers = self.lens.frame.world.grid.layers(self.lens.identity.scope);
         self.meet_acquaintances(layers);
         buckets.iter_mut().for_each(|bucket| *bucket = Bucket { share: bucket.share, ..Bucket::default() });
         for layers in layers.chunk_by(|a, b| a.key.class == b.key.class) {
-            self.fill(&mut buckets[layers[0].key.class.index()], layers);
+            let class = layers[0].key.class;
+            self.fill(&mut buckets[class.index()], layers);
+            self.take_chosen(class, &mut buckets[class.index()], intake);
         }
         self.keep_carriers();
         self.end();
@@ -249,7 +252,6 @@ impl<'a> Pass<'a> {
             }
             share = bucket.share.min(share * 2.0);
         }
-        self.take_chosen(class, bucket);
     }
 
     /// Keeps or admits the always set and the pins of one class, and returns the number of pins.
@@ -276,18 +278,24 @@ impl<'a> Pass<'a> {
         pins
     }
 
-    fn take_chosen(&mut self, class: ClassId, bucket: &mut Bucket) {
-        let Table { selector, rows, kept, counted, .. } = self.table;
+    fn take_chosen(&mut self, class: ClassId, bucket: &mut Bucket, intake: usize) {
+        let (Frame { world, kernels, .. }, slots) = (*self.lens.frame, self.slots);
+        let Table { selector, ranks, rows, kept, counted, .. } = self.table;
         let Verdict { candidates, keys, distances_squared, .. } = self.verdict;
-        for (block, &chosen) in selector.chosen.iter().enumerate() {
-            if block * BLOCK < self.slots {
-                kept.insert_block(block, chosen);
-                counted.insert_block(block, chosen);
-                bucket.taken += chosen.count_ones() as usize;
-                continue;
-            }
-            let world = self.lens.frame.world;
-            candidates.extend(lanes(chosen).map(|lane| block * BLOCK + lane).map(|at| {
+        let (incumbents, mut challengers) = selector.chosen.split_at(slots / BLOCK);
+        for (block, &chosen) in incumbents.iter().enumerate() {
+            kept.insert_block(block, chosen);
+            counted.insert_block(block, chosen);
+            bucket.taken += chosen.count_ones() as usize;
+        }
+        let winners: usize = challengers.iter().map(|chosen| chosen.count_ones() as usize).sum();
+        if winners > intake {
+            bucket.waiting = winners - intake;
+            selector.select(kernels, &ranks[slots..], intake, |at| world.net_ids[rows[slots + at].index()]);
+            challengers = &selector.chosen;
+        }
+        for (block, &chosen) in challengers.iter().enumerate() {
+            candidates.extend(lanes(chosen).map(|lane| slots + block * BLOCK + lane).map(|at| {
                 Entrant::new(world, rows[at], class, Claim::Ranked, keys[at], distances_squared[at])
             }));
         }

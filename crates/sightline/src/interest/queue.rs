@@ -7,9 +7,10 @@ use crate::slots::MAX_SLOTS;
 use crate::world::World;
 use crate::{ClassId, Entity};
 
-/// Bounds on how many are kept. When they run out and there were more, a pass finds the rest.
-const FEWEST_KEPT: usize = 24;
+/// When those that are kept run out and there were more, a pass finds the rest.
 const MOST_KEPT: usize = 1024;
+/// For those that may no longer enter when their turn comes.
+const SPARE: usize = 4;
 /// Room for more than this is needed only on joining or teleporting.
 const ROOMY: usize = 128;
 /// For this many ticks in a row debuts may take every enter, and then one of the others gets its turn.
@@ -63,14 +64,26 @@ impl Queue {
     /// How many are worth keeping, to last until the pass on tick `next_pass`.
     #[inline]
     pub(super) fn capacity(&self, world: &World, next_pass: u64) -> usize {
-        let wanted = self.appetite(world).saturating_mul((next_pass - world.tick) as usize + 1);
-        wanted.clamp(FEWEST_KEPT, MOST_KEPT).max(self.waiters.len())
+        let per_tick = self.appetite(world).max(pace(world).min(3)).min(MOST_KEPT);
+        let ticks = (next_pass - world.tick) as usize + 1;
+        (per_tick * ticks + SPARE).min(MOST_KEPT).max(self.waiters.len())
+    }
+
+    /// How many a tick has use for, to admit and to keep.
+    #[inline]
+    pub(super) fn intake(&self, world: &World, next_pass: u64) -> usize {
+        self.appetite(world).saturating_add(self.capacity(world, next_pass))
+    }
+
+    #[inline]
+    pub(super) fn expects_debuts(&self, world: &World) -> bool {
+        !world.debuts.is_empty() || !self.postponed_debuts.is_empty()
     }
 
     /// Marks those that go ahead of the others, or their events would be lost.
     #[inline]
     pub(super) fn mark_debuts(&mut self, world: &World, entrants: &mut [Entrant]) {
-        if (!world.debuts.is_empty() || !self.postponed_debuts.is_empty()) && self.jumps < MOST_JUMPS {
+        if self.expects_debuts(world) && self.jumps < MOST_JUMPS {
             self.postponed_debuts.sort_unstable();
             for entrant in entrants {
                 entrant.is_debut = world.debuts.contains(entrant.row)
@@ -103,6 +116,7 @@ impl Queue {
 
     /// Adds entrants, which are in order, and keeps the best `capacity` of all.
     pub(super) fn add(&mut self, world: &World, entrants: &[Entrant], capacity: usize) {
+        self.waiters.reserve(entrants.len());
         for entrant in entrants.iter().rev() {
             let waiter =
                 Waiter { rank: entrant.rank(), entity: world.handle(entrant.row), bucket: entrant.bucket() };
@@ -134,9 +148,9 @@ impl Queue {
     /// Nobody waits any more.
     #[inline]
     pub(super) fn rest(&mut self) {
-        self.jumps = 0;
+        (self.appetite, self.jumps) = (u32::MAX, 0);
         if self.waiters.capacity() > ROOMY {
-            self.waiters.shrink_to(FEWEST_KEPT);
+            self.waiters = Vec::new();
         }
     }
 

@@ -174,7 +174,11 @@ fn a_write_can_hide_a_component_and_never_widens_its_audience() -> Outcome {
         scene.tick();
         let audience = scene.world_mut().components(merchant)?.next().map(|(spec, _)| spec.audience);
         let known = [Everyone, red].contains(&expected).then_some(&b"new"[..]);
-        assert_eq!((audience, scene.component(merchant, NAME)), (Some(expected), known), "{first:?}, {set:?}");
+        assert_eq!(
+            (audience, scene.component(merchant, NAME)),
+            (Some(expected), known),
+            "{first:?}, {set:?}"
+        );
     }
     Ok(())
 }

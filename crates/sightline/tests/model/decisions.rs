@@ -9,7 +9,7 @@ use crate::Outcome;
 use crate::rules::{Rules, limit};
 use crate::script::{Id, id_of};
 
-/// After a byte budget or a stall, the enters between passes double on each tick until they reach their pace.
+/// After a byte budget or a stall, enters double on each tick until they reach their pace.
 const RECOVERY_TICKS: u32 = 10;
 
 /// What the host can read of a viewer after a tick.
@@ -128,9 +128,9 @@ impl Decisions {
                 && rules.is_authorized(id)
                 && rivals.count() < limit(model.class_of(id).budget.unwrap())
         };
-        let queue = &mut *viewer.queue.borrow_mut();
-        queue.waiting.retain(|&id| is_due(id));
-        if !self.is_paced(rules) && queue.recovery == 0 {
+        viewer.queue.borrow_mut().waiting.retain(|&id| is_due(id));
+        let queue = viewer.queue.borrow();
+        if !self.is_paced(rules) {
             for id in rules.newcomers().filter(|&id| is_due(id)).chain(queue.waiting.iter().copied()) {
                 ensure!(rules.awaits_its_net_id(id), "{id} is kept waiting");
             }
@@ -144,8 +144,7 @@ impl Decisions {
     /// Whether enters may have been held back, by their count, the byte budget or a silent client.
     fn is_paced(&self, rules: &Rules<'_>) -> bool {
         self.entered.len() >= limit(rules.model.setup.config.streaming.enters_per_tick)
-            || rules.viewer.byte_budget != 0
-            || self.stalled_for >= Duration::from_secs(5)
+            || rules.viewer.queue.borrow().recovery > 0
     }
 }
 
