@@ -172,7 +172,7 @@ fn a_message_arrives_before_a_goodbye_in_the_same_frame() {
         |world| drop(world.remove_resource::<Connection>()),
         |world| _ = world.write_message(AppExit::Success),
     ];
-    for say_goodbye in ways {
+    for (way, say_goodbye) in ways.into_iter().enumerate() {
         let mut game = Game::start();
         record_messages::<ClientMessage<Chat>>(&mut game.server);
         game.client.add_systems(Update, move |world: &mut World| {
@@ -183,7 +183,8 @@ fn a_message_arrives_before_a_goodbye_in_the_same_frame() {
         game.client = App::new();
         game.until("the player has left", |game| Game::has::<Left>(&game.server));
         let heard = take::<ClientMessage<Chat>>(&mut game.server);
-        assert!(matches!(&heard[..], [one] if one.value.0 == "Farewell" && one.pawn.is_some()));
+        let heard: Vec<_> = heard.iter().map(|one| (one.value.0.as_str(), one.pawn.is_some())).collect();
+        assert_eq!(heard, [("Farewell", true)], "way {way}");
     }
 }
 

@@ -86,7 +86,7 @@ test("a page that is left without a goodbye keeps its place", options, async (t)
   assert.deepEqual(await story(), ["lost"]);
 });
 
-test("a browser that was frozen until it was dropped learns of it, and resumes within the grace time", options, async (t) => {
+test("a browser that was frozen until it was dropped learns of it in time to resume", options, async (t) => {
   const { page, story, signal } = await join(t);
   await page.evaluate(() => void setInterval(() => window.connection.client.sendMessage(new Uint8Array(1)), 20));
   await page.waitForFunction(() => window.echoes > 10);

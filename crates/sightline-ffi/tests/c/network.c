@@ -159,8 +159,9 @@ static void a_message_arrives_before_the_goodbye_of_a_connection_that_is_freed(v
     for (int tick = 0; messages == 0; tick++) {
         SightlinePlayerEvent event;
         SightlineClientMessage message;
+        SightlineBuffer texts = BUFFER(text);
         size_t events;
-        OK(sightline_listener_receive(game.listener, game.stage.server, &event, sizeof event, 1, &events, &BUFFER(text)));
+        OK(sightline_listener_receive(game.listener, game.stage.server, &event, sizeof event, 1, &events, &texts));
         CHECK(tick < PATIENCE && events == 0);
         OK(sightline_server_take_messages(game.stage.server, &message, sizeof message, 1, &messages, &BUFFER(text)));
         nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
