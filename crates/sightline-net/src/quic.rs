@@ -24,8 +24,6 @@ use crate::{Error, Limits, Result, Trust, crypto, webtransport};
 const ALPN: &[u8] = b"sightline";
 /// The most that a client can make a server hold unread.
 const SERVER_RECEIVE_WINDOW: u32 = 256 << 10;
-/// The most that QUIC holds of a stream until it is acknowledged. The rest waits in the backlog.
-const SEND_WINDOW: u64 = 512 << 10;
 const SERVER_DATAGRAM_QUEUE_SIZE: usize = 256 << 10;
 /// The oldest make way. A long queue would come out of an outage all at once, and look like a flood.
 const CLIENT_DATAGRAM_QUEUE_SIZE: usize = 4 << 10;
@@ -103,6 +101,6 @@ fn transport(idle_time: Duration) -> Result<TransportConfig> {
         .max_idle_timeout(Some(idle_time))
         .congestion_controller_factory(Arc::new(congestion::WindowFactory))
         .initial_rtt(Duration::from_millis(150))
-        .send_window(SEND_WINDOW);
+        .send_window(messages::SEND_WINDOW);
     Ok(transport)
 }

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use quinn_proto::{Connection, ReadError, StreamId, WriteError};
 
-use super::SEND_WINDOW;
 use crate::{CloseReason, Closed};
 
+/// The most that QUIC holds of a stream until it is acknowledged. The rest waits in the backlog.
+pub(super) const SEND_WINDOW: u64 = 512 << 10;
 const LENGTH_SIZE: usize = size_of::<u32>();
 /// What a buffer keeps after a burst.
 const RESTING_CAPACITY: usize = 4096;
