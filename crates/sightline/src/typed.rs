@@ -1,8 +1,11 @@
 //! The game's own data: attributes, and the components and events that Rust types through serde.
 
+mod claims;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::claims::Claims;
 use crate::{Audience, Channel, Error, Result};
 
 /// The template id of an attribute, such as health.
@@ -80,13 +83,13 @@ impl Audience {
 /// }
 /// ```
 pub trait Component: Serialize + DeserializeOwned {
-    /// Its key, and how it is replicated.
+    /// Its key, and how it is replicated. A world or a client refuses a second type with the same key.
     const SPEC: ComponentSpec;
 }
 
 /// A type that is sent as an event, in [postcard](https://postcard.jamesmunns.com)'s encoding.
 pub trait Event: Serialize + DeserializeOwned {
-    /// Tells it from the game's other events.
+    /// Tells it from the game's other events. A world or a client refuses a second type of the same kind.
     const KIND: u16;
     /// Whether it must arrive.
     const CHANNEL: Channel = Channel::Reliable;

@@ -53,6 +53,7 @@ use crate::audience::Ties;
 use crate::config::Class;
 use crate::ids::Row;
 use crate::simd::prefetch;
+use crate::typed::Claims;
 use crate::{Audience, ClassId, Config, Entity, Error, NetId, PlayerId, Pose, Result, Scope};
 
 /// The entities of a [`Server`](crate::Server), in all scopes.
@@ -110,6 +111,7 @@ pub struct World {
     restated: Vec<Row>,
     /// Where typed values are encoded.
     encoding: Vec<u8>,
+    pub(crate) claims: Claims,
     /// Rows despawned in this tick. Viewers still name them, so they are reused only after it.
     retired: Vec<Row>,
     free: Vec<Row>,
@@ -191,6 +193,7 @@ impl World {
             shaken: Vec::new(),
             restated: Vec::new(),
             encoding: Vec::new(),
+            claims: Claims::default(),
             retired: Vec::new(),
             free: Vec::new(),
         };

@@ -1,5 +1,6 @@
 //! What a client tells its game.
 
+use crate::typed::Claims;
 use crate::wire::message::GameEvent;
 use crate::{AbilityEvent, Attribute, AttributeId, ClassId, Event, LeaveReason, NetId, Result, typed};
 
@@ -74,8 +75,9 @@ pub enum Change {
 }
 
 impl Change {
-    pub(super) fn event(event: &GameEvent<'_>, subject: Option<NetId>, tick: u64) -> Self {
-        Self::Event(ReceivedEvent { subject, kind: event.kind, tick, bytes: event.bytes.to_vec() })
+    pub(super) fn event(event: &GameEvent<'_>, subject: Option<NetId>, tick: u64, claims: &Claims) -> Self {
+        let (bytes, claims) = (event.bytes.to_vec(), claims.clone());
+        Self::Event(ReceivedEvent { subject, kind: event.kind, tick, bytes, claims })
     }
 }
 
@@ -91,11 +93,13 @@ pub struct ReceivedEvent {
     pub tick: u64,
     /// Its body.
     pub bytes: Vec<u8>,
+    claims: Claims,
 }
 
 impl ReceivedEvent {
     /// The event, or `None` if it is of another kind.
     pub fn decode<T: Event>(&self) -> Result<Option<T>> {
+        self.claims.event::<T>()?;
         (self.kind == T::KIND).then(|| typed::decode(&self.bytes)).transpose()
     }
 }

@@ -55,7 +55,7 @@ impl Session {
                 let subject =
                     event.subject.and_then(|slot| self.tenant_at(slot, tick)).map(|entry| entry.net_id);
                 if subject.is_some() == event.subject.is_some() {
-                    changes.push(Change::event(&event, subject, tick));
+                    changes.push(Change::event(&event, subject, tick, &self.claims));
                 }
             }
             Content::Item(Item::InputReceipt(number)) => inputs.note_received(number),

@@ -78,7 +78,12 @@ impl Session {
             }
             Record::Event(event) => {
                 let subject = event.subject.map(|slot| self.store.occupant(slot)).transpose()?;
-                changes.push(Change::event(&event, subject.map(|entry| entry.net_id), self.message_tick));
+                changes.push(Change::event(
+                    &event,
+                    subject.map(|entry| entry.net_id),
+                    self.message_tick,
+                    &self.claims,
+                ));
             }
             Record::Ability(kind, bytes) => changes.push(Change::Ability(AbilityEvent::decode(kind, bytes)?)),
             Record::Marker(marker) => self.mark(now, &marker, changes)?,

@@ -129,6 +129,7 @@ impl<'a> Replica<'a> {
 
     /// Its component of this type, if it has one and this client may know it.
     pub fn component<T: Component>(self) -> Result<Option<T>> {
+        self.session.claims.component::<T>()?;
         self.component_bytes(T::SPEC.key).map(typed::decode).transpose()
     }
 

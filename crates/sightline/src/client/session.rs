@@ -9,6 +9,7 @@ use super::marker::MarkerEntry;
 use super::receipts::Receipts;
 use super::store::Store;
 use crate::slots::Slot;
+use crate::typed::Claims;
 use crate::wire::uplink::Ack;
 use crate::wire::{PoseChain, PoseFormat, Welcome};
 use crate::{ClassId, LeaveReason, NetId};
@@ -25,6 +26,7 @@ pub(super) struct Session {
     /// Runs through the long poses of all reliable messages.
     pub(super) chain: PoseChain,
     pub(super) owes_ack: bool,
+    pub(super) claims: Claims,
 }
 
 impl Session {
@@ -39,6 +41,7 @@ impl Session {
             message_tick: tick,
             chain: PoseChain::default(),
             owes_ack: false,
+            claims: Claims::default(),
         }
     }
 

@@ -156,6 +156,7 @@ impl<'a> ViewerMut<'a> {
     /// Sends one of the game's own events to this viewer alone, with the next tick.
     pub fn emit<T: Event>(&mut self, event: &T) -> Result<()> {
         let address = Address::Viewer(self.viewer.id());
+        self.world.claims.event::<T>()?;
         self.world.with_encoded(event, |world, bytes| world.emit_to(address, T::KIND, T::CHANNEL, bytes))
     }
 

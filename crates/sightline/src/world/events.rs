@@ -145,6 +145,7 @@ impl Events {
 impl World {
     /// Sends one of the game's own events with the next tick.
     pub fn emit<T: Event>(&mut self, to: To, event: &T) -> Result<()> {
+        self.claims.event::<T>()?;
         self.with_encoded(event, |world, bytes| world.emit_bytes(to, T::KIND, T::CHANNEL, bytes))
     }
 

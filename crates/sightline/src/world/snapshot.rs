@@ -31,7 +31,8 @@ pub struct Snapshot {
     whole: bool,
     full_set: bool,
     attributes: Vec<(AttributeId, Attribute, Audience)>,
-    components: Vec<(ComponentSpec, Vec<u8>)>,
+    /// Each with the spec of its last write, and the audience that it has.
+    components: Vec<(ComponentSpec, Audience, Vec<u8>)>,
     removed_components: Vec<u8>,
 }
 
@@ -44,8 +45,8 @@ impl Snapshot {
     /// Leaves out the components whose audience is `Audience::Cleared(0)`, which admits nobody.
     #[must_use]
     pub fn without_secrets(mut self) -> Self {
-        let secrets = self.components.extract_if(.., |(spec, _)| spec.audience == Audience::Cleared(0));
-        self.removed_components.extend(secrets.map(|(spec, _)| spec.key));
+        let secrets = self.components.extract_if(.., |(_, audience, _)| *audience == Audience::Cleared(0));
+        self.removed_components.extend(secrets.map(|(spec, ..)| spec.key));
         self
     }
 }
@@ -178,8 +179,8 @@ impl World {
         state.components.visit(whole, |entry| {
             let (key, stored) = (entry.key as u8, &entry.now.value);
             let Some(audience) = entry.now.audience else { return snapshot.removed_components.push(key) };
-            let spec = ComponentSpec { key, audience, latest_only: stored.latest_only };
-            snapshot.components.push((spec, stored.bytes.clone()));
+            let spec = ComponentSpec { key, audience: stored.spec_audience, latest_only: stored.latest_only };
+            snapshot.components.push((spec, audience, stored.bytes.clone()));
         });
         snapshot
     }
@@ -193,14 +194,14 @@ impl World {
         }
         // What is rewritten goes first too, since latest-only components share their room.
         let mut outdated = snapshot.removed_components.clone();
-        outdated.extend(snapshot.components.iter().map(|(spec, _)| spec.key));
+        outdated.extend(snapshot.components.iter().map(|(spec, ..)| spec.key));
         if snapshot.whole {
             outdated.extend(self.components(entity)?.map(|(spec, _)| spec.key));
         }
         outdated.into_iter().try_for_each(|key| self.remove_component(entity, key).map(drop))?;
-        snapshot
-            .components
-            .iter()
-            .try_for_each(|(spec, bytes)| self.set_component_bytes(entity, *spec, bytes))
+        snapshot.components.iter().try_for_each(|(spec, audience, bytes)| {
+            self.set_component_bytes(entity, *spec, bytes)?;
+            self.set_component_audience(entity, spec.key, *audience)
+        })
     }
 }

@@ -104,6 +104,7 @@ impl World {
 
     /// The entity's component of this type, if it has one.
     pub fn component<T: Component>(&self, entity: Entity) -> Result<Option<T>> {
+        self.claims.component::<T>()?;
         self.component_bytes(entity, T::SPEC.key)?.map(typed::decode).transpose()
     }
 
@@ -133,6 +134,7 @@ impl World {
 
     /// Adds or changes a component. One that is there already keeps the audience that it has.
     pub fn set_component<T: Component>(&mut self, entity: Entity, component: &T) -> Result<()> {
+        self.claims.component::<T>()?;
         let audience = self.stored(entity, T::SPEC.key)?.and_then(|stored| stored.audience);
         let spec = T::SPEC.audience(audience.unwrap_or(T::SPEC.audience));
         self.with_encoded(component, |world, bytes| world.set_component_bytes(entity, spec, bytes))

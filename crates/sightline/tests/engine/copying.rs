@@ -75,6 +75,18 @@ fn a_snapshot_without_secrets_has_no_component_that_admits_nobody() {
 }
 
 #[test]
+fn a_copy_of_a_component_keeps_the_audience_that_it_was_given_through_its_next_write() {
+    let (mut original, mut copy) = (source(), source());
+    let (world, orders) = (original.world_mut(), ComponentSpec::new(1).audience(Audience::Party));
+    let orc = world.spawn(Spawn::at([0.0; 3])).unwrap();
+    world.set_component_bytes(orc, orders, b"wait").unwrap();
+    world.set_component_audience(orc, orders.key, Audience::Cleared(2)).unwrap();
+    let double = copy.world_mut().restore(&world.snapshot(orc).unwrap()).unwrap();
+    copy.world_mut().set_component_bytes(double, orders, b"flee").unwrap();
+    assert_eq!(copy.world().components(double).unwrap().next().unwrap().0.audience, Audience::Cleared(2));
+}
+
+#[test]
 fn a_marker_only_entity_enters_no_view_until_it_is_restored() {
     let (mut source, (mut rig, viewer)) = (source(), watched());
     let world = source.world_mut();

@@ -42,6 +42,7 @@ mod rewind;
 mod scene;
 mod scopes;
 mod settings_page;
+mod shared_keys;
 mod smoothing;
 mod starvation;
 mod uptime;

@@ -19,7 +19,7 @@ use crate::stage::find;
 struct Note<const RELIABLE: bool>(u32);
 
 impl<const RELIABLE: bool> Event for Note<RELIABLE> {
-    const KIND: u16 = u16::MAX;
+    const KIND: u16 = u16::MAX - RELIABLE as u16;
     const CHANNEL: Channel = if RELIABLE { Channel::Reliable } else { Channel::Unreliable };
 }
 
@@ -30,6 +30,9 @@ fn body(number: u32) -> Vec<u8> {
 
 pub(crate) fn number_of(event: &ReceivedEvent) -> Outcome<u32> {
     if let Some(Note::<true>(number)) = event.decode()? {
+        return Ok(number);
+    }
+    if let Some(Note::<false>(number)) = event.decode()? {
         return Ok(number);
     }
     let number = u32::from_le_bytes(*event.bytes.first_chunk().ok_or("an event is cut short")?);
