@@ -1445,7 +1445,7 @@ namespace Sightline
         /// </summary>
         public Entity Pawn;
         /// <summary>
-        ///  What it is looking at. Its audience has admitted the viewer already. It may have just been despawned.
+        ///  What it is looking at. Its audience has admitted the viewer already.
         /// </summary>
         public Entity Entity;
         /// <summary>

@@ -1,3 +1,4 @@
+import { toPose } from "./pose.js";
 import { Session } from "./session.js";
 import { MAX_MESSAGE_SIZE } from "./wire/message.js";
 import { Reader, expect } from "./wire/reader.js";
@@ -40,7 +41,7 @@ export class Client {
 
   /** The entity that the player plays. */
   get pawn() {
-    return this.#session?.store.pawn ?? null;
+    return this.#session?.store.pawn?.replica ?? null;
   }
 
   /**
@@ -53,12 +54,15 @@ export class Client {
 
   /** Ticks per second, or `null` before the welcome. */
   get tickRate() {
-    return this.#session?.clock.tickRate ?? null;
+    return this.#session?.playback.tickRate ?? null;
   }
 
-  /** The moment on show, in ticks. It trails the newest news by two, and by more on a link with jitter or loss. */
+  /**
+   * The moment on show, in ticks. It trails the newest news by two, and by more on a link with jitter or loss. While
+   * things move, it waits for news that is overdue.
+   */
   get renderTime() {
-    return this.#session?.clock.renderTime ?? 0;
+    return this.#session?.playback.now ?? 0;
   }
 
   /** The number of the newest input that the pawn's pose includes, or 0. */
@@ -104,14 +108,11 @@ export class Client {
   }
 
   /**
-   * Drops the markers that the server has stopped refreshing. Call it now and then.
+   * Drops the markers if the server has fallen silent. Call it now and then.
    * @param {number} now
    */
   expireMarkers(now) {
-    /** @type {Change[]} */
-    const changes = [];
-    this.#session?.store.far.expire(now, changes);
-    return changes;
+    return this.#session?.expireMarkers(now) ?? [];
   }
 
   /**
@@ -119,7 +120,7 @@ export class Client {
    * @param {number} now
    */
   serverTime(now) {
-    return this.#session?.clock.serverTime(now) ?? 0;
+    return this.#session?.playback.clock.serverTime(now) ?? 0;
   }
 
   /**
@@ -129,17 +130,19 @@ export class Client {
    * @returns {number | null} Its number, or `null` if it was dropped because there has been no welcome.
    */
   sendInput(bytes) {
-    return this.#session?.inputs.push(bytes, this.renderTime) ?? null;
+    return this.#session?.inputs.push(bytes, this.#session.screen) ?? null;
   }
 
   /**
-   * Where the pawn will be once the server has applied every input, relative to its carrier if it has one.
+   * Where the pawn will be once the server has applied every input: its latest pose, unrounded and relative to its
+   * carrier, after `step` has replayed the unapplied ones.
    * @param {(pose: Pose, input: Uint8Array) => Pose} step What the server does with one input.
    * @returns {Pose | null} `null` without a pawn.
    */
   predict(step) {
-    if (!this.#session || !this.pawn) return null;
-    return this.#session.inputs.pending.reduce((pose, { bytes }) => step(pose, bytes), this.pawn.latestLocalPose);
+    if (!this.#session?.store.pawn) return null;
+    const start = toPose(this.#session.store.pawn.exactPose);
+    return this.#session.inputs.pending.reduce((pose, { bytes }) => step(pose, bytes), start);
   }
 
   /**

@@ -1,12 +1,14 @@
-import { copy } from "./pose.js";
-import { Track } from "./track.js";
-import { toPose } from "./wire/pose.js";
-import { expect } from "./wire/reader.js";
+import { Chain } from "./path/chain.js";
+import { toPose } from "./pose.js";
+import { MAX_SLOTS, expect } from "./wire/reader.js";
 
 /** @import { Change } from "./change.js" */
-/** @import { Clock } from "./clock.js" */
+/** @import { Track } from "./path/track.js" */
+/** @import { Playback } from "./playback.js" */
 /** @import { MarkerRecord } from "./wire/message.js" */
 /** @import { ClassInfo } from "./wire/welcome.js" */
+
+/** @typedef {{ info: ClassInfo, track: Track }} Trail A track that another tier can go on from. */
 
 const MAX_MARKERS = 4096;
 /** In seconds. */
@@ -15,32 +17,36 @@ const MIN_LIFETIME = 5;
 /** An entity that is seen from afar: a class and a pose, and nothing else. */
 export class Marker {
   #track;
-  #clock;
+  #playback;
 
   /**
    * @param {bigint} netId
    * @param {ClassInfo} info
    * @param {Track} track
-   * @param {Clock} clock
+   * @param {Playback} playback
    */
-  constructor(netId, info, track, clock) {
+  constructor(netId, info, track, playback) {
     /** The net id, which its replica has too when it comes near. @readonly */
     this.netId = netId;
     /** @readonly */
     this.class = info;
     this.#track = track;
-    this.#clock = clock;
+    this.#playback = playback;
   }
 
-  /** Where to draw it. To be smooth, this trails by about one of its periods. */
+  /** Where to draw it: its smooth pose at its `renderTime`. */
   get pose() {
-    const time = this.#clock.renderTime;
-    return this.#track.poseAt(time - this.#track.lagAt(time), 0);
+    return toPose(new Chain([this.#track]).drawnAt(this.#playback.now));
+  }
+
+  /** The moment at which it is drawn, which trails by about one of its periods. */
+  get renderTime() {
+    return this.#playback.timeOf(this.#track);
   }
 
   /** The newest pose that has arrived, without smoothing. */
   get latestPose() {
-    return copy(this.#track.newest.pose);
+    return toPose(this.#track.newestPose);
   }
 }
 
@@ -48,59 +54,66 @@ export class Marker {
 export class FarTier {
   /** @type {Map<bigint, Marker>} */
   markers = new Map();
-  /** @type {Map<bigint, { track: Track, expiresAt: number }>} */
-  #refreshes = new Map();
-  #clock;
+  /** @type {Map<bigint, Trail>} Those that left in this message, for markers to go on from. */
+  leavers = new Map();
+  /** @type {Map<bigint, Trail>} */
+  #trails = new Map();
+  #playback;
 
-  /** @param {Clock} clock */
-  constructor(clock) {
-    this.#clock = clock;
+  /** @param {Playback} playback */
+  constructor(playback) {
+    this.#playback = playback;
+  }
+
+  /**
+   * @param {bigint} netId
+   * @param {Trail} trail
+   */
+  noteLeaver(netId, trail) {
+    if (this.leavers.size < MAX_SLOTS) this.leavers.set(netId, trail);
   }
 
   /**
    * @param {MarkerRecord} record
    * @param {ClassInfo} info
-   * @param {{ tick: number, now: number }} arrival
+   * @param {number} tick
    * @param {Change[]} changes
    */
-  mark({ netId, period, pose: { steps, code }, teleported }, info, { tick, now }, changes) {
-    const { renderTime, tickRate } = this.#clock;
-    const pose = toPose(steps, code, info);
+  mark({ netId, period, pose, takesOver, teleportedAt }, info, tick, changes) {
     if (this.markers.get(netId)?.class !== info) this.unmark(netId, false, changes);
-    const track = this.#refreshes.get(netId)?.track ?? new Track({ tick, span: 0, steps, pose }, period, info.form);
-    if (!this.markers.has(netId)) {
-      expect(this.markers.size < MAX_MARKERS, "there are more than 4,096 markers");
-      this.markers.set(netId, new Marker(netId, info, track, this.#clock));
-      changes.push({ type: "markerAdded", netId });
-    }
-    this.#refreshes.set(netId, { track, expiresAt: now + 1000 * Math.max((3 * period) / tickRate, MIN_LIFETIME) });
-    const before = track.before(tick);
-    if (!before) return;
-    const span = teleported ? 0 : tick - before.tick;
-    track.expectEvery(Math.min(Math.max(span, period), 4 * period), renderTime);
-    track.insert({ tick, span, steps, pose }, renderTime);
+    const trail = this.#trails.get(netId) ?? (takesOver ? this.leavers.get(netId) : undefined);
+    this.leavers.delete(netId);
+    const former = trail?.info === info ? trail.track : undefined;
+    const sample = { ...pose, tick, teleportedAt };
+    const track = this.#playback.goOn(former, sample, { kind: "marker", ticks: period }, info.precision);
+    if (this.markers.has(netId)) return;
+    expect(this.markers.size < MAX_MARKERS, "there are more than 4,096 markers");
+    this.#trails.set(netId, { info, track });
+    this.markers.set(netId, new Marker(netId, info, track, this.#playback));
+    changes.push({ type: "markerAdded", netId });
   }
 
   /**
    * @param {bigint} netId
    * @param {boolean} despawned
    * @param {Change[]} changes
+   * @returns {Trail | undefined} The marker's, if there was one.
    */
   unmark(netId, despawned, changes) {
-    this.#refreshes.delete(netId);
+    const trail = this.#trails.get(netId);
+    this.#trails.delete(netId);
     if (this.markers.delete(netId)) changes.push({ type: "markerRemoved", netId, despawned });
-  }
-
-  /** @param {number} setback How far the client's render time has gone back. */
-  setBack(setback) {
-    for (const { track } of this.#refreshes.values()) track.setBack(this.#clock.renderTime, setback);
+    return trail;
   }
 
   /**
-   * @param {number} now
+   * @param {number} silence For how many seconds nothing has come from the server.
    * @param {Change[]} changes
    */
-  expire(now, changes) {
-    for (const [netId, { expiresAt }] of this.#refreshes) if (expiresAt <= now) this.unmark(netId, false, changes);
+  expire(silence, changes) {
+    for (const [netId, { track }] of this.#trails) {
+      const lifetime = Math.max((3 * track.rate.ticks) / this.#playback.tickRate, MIN_LIFETIME);
+      if (silence >= lifetime) this.unmark(netId, false, changes);
+    }
   }
 }

@@ -1,6 +1,5 @@
-import { Clock } from "./clock.js";
 import { Inputs } from "./inputs.js";
-import { Receipts } from "./receipts.js";
+import { Playback } from "./playback.js";
 import { Store } from "./store.js";
 import { readDatagram } from "./wire/datagram.js";
 import { readRecord } from "./wire/message.js";
@@ -14,12 +13,19 @@ import { writeReport } from "./wire/uplink.js";
 /** @import { Reader } from "./wire/reader.js" */
 /** @import { Welcome } from "./wire/welcome.js" */
 
+/** @typedef {Extract<Item, { pose: unknown }>} PoseItem */
+
+/** The most poses that wait for a message. */
+const MAX_EARLY = 4096;
+
 /** All that starts with a welcome and ends with the next. */
 export class Session {
   inputs = new Inputs();
-  #receipts;
   #chain = new PoseChain();
+  /** @type {{ tick: number, item: PoseItem }[]} The poses that have overtaken their entity's enter or board. */
+  #early = [];
   #messageTick;
+  #heardAt;
   #owesReport = false;
 
   /**
@@ -28,17 +34,27 @@ export class Session {
    */
   constructor({ tickRate, tick, classes }, now) {
     this.#messageTick = tick;
-    this.#receipts = new Receipts(tick);
-    this.clock = new Clock(tickRate, now, tick + 1);
-    this.store = new Store(classes, { clock: this.clock, receipts: this.#receipts });
+    this.#heardAt = now;
+    this.playback = new Playback(tickRate, tick, now);
+    this.store = new Store(classes, this.playback);
+  }
+
+  /** What is on show. */
+  get screen() {
+    return { renderTime: this.playback.now, messageTick: this.#messageTick };
   }
 
   /** @param {number} now */
   update(now) {
-    const setback = this.clock.update(now, this.#receipts.loss);
-    if (setback === 0) return;
-    for (const tenant of this.store.slots) tenant?.setBack(setback);
-    this.store.far.setBack(setback);
+    this.playback.clock.update(now, this.playback.receipts.loss);
+  }
+
+  /** @param {number} now */
+  expireMarkers(now) {
+    /** @type {Change[]} */
+    const changes = [];
+    this.store.far.expire((now - this.#heardAt) / 1000, changes);
+    return changes;
   }
 
   /**
@@ -49,16 +65,20 @@ export class Session {
     const elapsed = reader.varint(MAX_TICK - this.#messageTick, "a message's tick");
     expect(elapsed > 0, "a message is no later than the one before");
     const tick = (this.#messageTick += elapsed);
-    this.#owesReport = true;
+    [this.#owesReport, this.#heardAt] = [true, now];
+    const { clock, receipts, tickRate } = this.playback;
     // Retransmission delays messages, so they tell the time only while there are no datagrams.
-    if (tick > this.#receipts.newestTick + this.clock.tickRate) this.clock.observe(now, tick, true);
+    if (tick > receipts.newestTick + tickRate) clock.observe(now, tick, true);
     /** @type {Change[]} */
     const changes = [];
     for (let record; (record = readRecord(reader, this.#chain, tick)); ) {
-      if (record.type === "appliedInput") this.inputs.noteApplied(record.number);
-      else this.store.apply(record, { tick, now }, changes);
+      if (record.type === "longPose") this.#applyPose(record, this.store.occupant(record.slot), tick);
+      else this.store.apply(record, tick, changes);
     }
+    this.store.far.leavers.clear();
     reader.finish();
+    this.#applyEarlyPoses();
+    clock.nudge();
     return changes;
   }
 
@@ -67,14 +87,16 @@ export class Session {
    * @param {Uint8Array} bytes
    */
   receiveDatagram(now, bytes) {
-    const { newestTick } = this.#receipts;
-    const datagram = readDatagram(bytes, Math.max(newestTick, this.#messageTick));
+    const { header, items } = readDatagram(bytes, Math.max(this.playback.receipts.newestTick, this.#messageTick));
     /** @type {Change[]} */
     const changes = [];
-    if (!this.#receipts.admit(datagram)) return changes;
-    this.#owesReport = true;
-    this.clock.observe(now, datagram.tick, datagram.tick >= newestTick);
-    for (const item of datagram.items) this.#apply(item, datagram.tick, changes);
+    if (!this.playback.accept(now, header)) return changes;
+    [this.#owesReport, this.#heardAt] = [true, now];
+    const since = this.playback.holdBack(header.holdback, header.tick);
+    if (since !== null && since < this.playback.receipts.newestTick) {
+      for (const tenant of this.store.slots) tenant?.track.reroute(since, this.playback.now);
+    }
+    for (const item of items) this.#apply(item, header.tick, changes);
     return changes;
   }
 
@@ -83,7 +105,7 @@ export class Session {
     const { unreceived } = this.inputs;
     if (!this.#owesReport && unreceived.length === 0) return null;
     this.#owesReport = false;
-    return writeReport(this.#messageTick, this.#receipts.acks, unreceived);
+    return writeReport(this.#messageTick, this.playback.receipts.acks, unreceived);
   }
 
   /**
@@ -109,15 +131,31 @@ export class Session {
   }
 
   /**
-   * @param {Extract<Item, { pose: unknown }>} item
+   * @param {PoseItem} item
    * @param {Tenant | undefined} tenant
    * @param {number} tick
    */
   #applyPose(item, tenant, tick) {
-    // It has overtaken an enter or a board. The server knows that it may have, and sends another.
-    if (!tenant || (item.type === "longPose" && tenant.isOvertakenBy(item))) return this.#receipts.castDoubt(tick);
-    if (item.type === "shortPose") return tenant.takeShortPose(item.pose, tick);
-    if (item.appliedInput !== null && tick >= tenant.latestTick) this.inputs.noteApplied(item.appliedInput);
-    tenant.takeLongPose(item, tick);
+    if (!tenant || (item.type === "longPose" && tenant.isOvertakenBy(item))) this.#keepEarly(item, tick);
+    else if (item.type === "shortPose") tenant.takeShortPose(item.pose, tick);
+    else tenant.takeLongPose(item, tick, this.inputs);
+  }
+
+  /** Tries the poses again that have waited for a message. */
+  #applyEarlyPoses() {
+    const early = this.#early.splice(0).sort((one, other) => one.tick - other.tick);
+    for (const { item, tick } of early) this.#applyPose(item, this.store.slots[item.slot], tick);
+  }
+
+  /**
+   * The message that it waits for is no later than it is. If there is no room for it, no harm is done: the server
+   * sends poses until the message is acked.
+   * @param {PoseItem} item
+   * @param {number} tick
+   */
+  #keepEarly(item, tick) {
+    if (tick <= this.#messageTick) return;
+    if (this.#early.length === MAX_EARLY) this.#early.shift();
+    this.#early.push({ tick, item });
   }
 }

@@ -4,7 +4,7 @@ import { expect } from "./wire/reader.js";
 import { MAX_ATTRIBUTES } from "./wire/state.js";
 
 /** @import { Change } from "./change.js" */
-/** @import { Timing } from "./motion.js" */
+/** @import { Playback } from "./playback.js" */
 /** @import { Replica } from "./replica.js" */
 /** @import { BoardRecord, EnterRecord, TickRecord } from "./wire/message.js" */
 /** @import { LongPose } from "./wire/pose.js" */
@@ -17,48 +17,53 @@ export class Store {
   replicas = new Map();
   /** @type {(Tenant | undefined)[]} */
   slots = [];
-  /** @type {Replica | null} */
+  /** @type {Tenant | null} */
   pawn = null;
-  #timing;
+  #playback;
 
   /**
    * @param {ClassInfo[]} classes
-   * @param {Timing} timing
+   * @param {Playback} playback
    */
-  constructor(classes, timing) {
+  constructor(classes, playback) {
     this.classes = classes;
-    this.far = new FarTier(timing.clock);
-    this.#timing = timing;
+    this.far = new FarTier(playback);
+    this.#playback = playback;
   }
 
   /**
-   * @param {TickRecord} record
-   * @param {{ tick: number, now: number }} arrival Of its message.
+   * @param {Exclude<TickRecord, { type: "longPose" }>} record
+   * @param {number} tick Of its message.
    * @param {Change[]} changes
    */
-  apply(record, arrival, changes) {
-    const { tick } = arrival;
+  apply(record, tick, changes) {
     switch (record.type) {
       case "enter":
         return this.#enter(record, tick, changes);
       case "leave":
         return this.#leave(record.slot, record.despawned, changes);
+      case "leaves":
+        return record.slots.forEach((slot) => this.#leave(slot, record.despawned, changes));
       case "interval":
-        return this.#tenant(record.slot).setInterval(record.interval, tick);
-      case "pawn":
-        this.pawn = this.#optional(record.slot)?.replica ?? null;
-        return void changes.push({ type: "pawn", netId: this.pawn?.netId ?? null });
+        return this.occupant(record.slot).setInterval(record.interval, tick);
+      case "pawn": {
+        const pawn = this.#optional(record.slot);
+        if (pawn !== this.pawn) this.pawn?.setPawn(false, tick);
+        pawn?.setPawn(true, tick);
+        this.pawn = pawn;
+        return void changes.push({ type: "pawn", netId: pawn?.replica.netId ?? null });
+      }
       case "board":
         return this.#board(record, tick, changes);
       case "attributes": {
-        const { replica } = this.#tenant(record.slot);
+        const { replica } = this.occupant(record.slot);
         if (record.fullSet) changes.push({ type: "fullSet", netId: replica.netId });
         return setAttributes(replica, record.attributes, changes);
       }
       case "attributeRemoved":
-        return removeAttribute(this.#tenant(record.slot).replica, record.attribute, changes);
+        return removeAttribute(this.occupant(record.slot).replica, record.attribute, changes);
       case "component":
-        return setComponent(this.#tenant(record.slot), record.key, record.bytes, tick, changes);
+        return setComponent(this.occupant(record.slot), record.key, record.bytes, tick, changes);
       case "event": {
         const subject = this.#optional(record.slot)?.replica.netId ?? null;
         return void changes.push({ type: "event", subject, kind: record.kind, bytes: record.bytes, tick });
@@ -67,9 +72,9 @@ export class Store {
         return void changes.push({ type: "ability", event: record.event, tick });
       case "marker":
         expect(!this.replicas.has(record.netId), "a marker names an entity that is held");
-        return this.far.mark(record, this.#class(record.classId, record.pose), arrival, changes);
+        return this.far.mark(record, this.#class(record.classId, record.pose), tick, changes);
       case "unmark":
-        return this.far.unmark(record.netId, record.despawned, changes);
+        return void this.far.unmark(record.netId, record.despawned, changes);
     }
   }
 
@@ -83,7 +88,11 @@ export class Store {
     expect(slot <= this.slots.length, "an enter skips unused slots");
     expect(!this.slots[slot], "an enter names a slot that is occupied");
     expect(!this.replicas.has(netId), "an enter names an entity that is held");
-    const tenant = new Tenant(record, this.#class(record.classId, record.pose), tick, this.#timing);
+    const [info, marker] = [this.#class(record.classId, record.pose), this.far.unmark(netId, false, changes)];
+    const former = marker?.info === info && record.carrier === null ? marker.track : undefined;
+    const sample = { ...record.pose, tick, teleportedAt: 0 };
+    const track = this.#playback.goOn(former, sample, { kind: "replica", ticks: record.interval }, info.precision);
+    const tenant = new Tenant(netId, { info, track }, tick, this.#playback);
     const { replica } = tenant;
     tenant.setCarrier(this.#optional(record.carrier));
     replica.attributes = new Map(record.attributes);
@@ -91,7 +100,6 @@ export class Store {
     tenant.componentTicks = new Map(record.components.map(([key]) => [key, tick]));
     this.slots[slot] = tenant;
     this.replicas.set(netId, replica);
-    this.far.unmark(netId, false, changes);
     changes.push({ type: "entered", netId });
   }
 
@@ -101,10 +109,11 @@ export class Store {
    * @param {Change[]} changes
    */
   #leave(slot, despawned, changes) {
-    const tenant = this.#tenant(slot);
-    const { replica, passengers } = tenant;
+    const tenant = this.occupant(slot);
+    const { replica, passengers, carrier, track } = tenant;
     expect(passengers === 0, "a carrier leaves before its passengers");
-    expect(replica !== this.pawn, "the pawn leaves");
+    expect(tenant !== this.pawn, "the pawn leaves");
+    if (!carrier && !despawned) this.far.noteLeaver(replica.netId, { info: replica.class, track });
     tenant.setCarrier(null);
     this.slots[slot] = undefined;
     this.replicas.delete(replica.netId);
@@ -117,7 +126,7 @@ export class Store {
    * @param {Change[]} changes
    */
   #board(record, tick, changes) {
-    const [tenant, carrier] = [this.#tenant(record.slot), this.#optional(record.carrier)];
+    const [tenant, carrier] = [this.occupant(record.slot), this.#optional(record.carrier)];
     this.#class(tenant.replica.class.id, record.pose);
     for (let above = carrier; above; above = above.carrier) expect(above !== tenant, "a board makes a cycle");
     tenant.board(record, carrier, tick);
@@ -135,8 +144,11 @@ export class Store {
     return info;
   }
 
-  /** @param {number} slot */
-  #tenant(slot) {
+  /**
+   * The tenant of a slot that a record names, which therefore has to be occupied.
+   * @param {number} slot
+   */
+  occupant(slot) {
     const tenant = this.slots[slot];
     expect(tenant, "a record names an empty slot");
     return tenant;
@@ -144,7 +156,7 @@ export class Store {
 
   /** @param {number | null} slot */
   #optional(slot) {
-    return slot === null ? null : this.#tenant(slot);
+    return slot === null ? null : this.occupant(slot);
   }
 }
 

@@ -1,18 +1,16 @@
-import { Motion } from "./motion.js";
+import { Chain } from "./path/chain.js";
+import { Transfer } from "./path/transfer.js";
 import { Replica } from "./replica.js";
-import { Track } from "./track.js";
-import { SHORT_POSE_SIZES, toPose, widen } from "./wire/pose.js";
+import { FULL_FORM, SHORT_POSE_SIZES, widen } from "./wire/pose.js";
+import { restore } from "./wire/remainder.js";
 
-/** @import { Timing } from "./motion.js" */
-/** @import { Vector } from "./pose.js" */
-/** @import { Sample } from "./track.js" */
+/** @import { Inputs } from "./inputs.js" */
+/** @import { Trail } from "./marker.js" */
+/** @import { Playback } from "./playback.js" */
+/** @import { PathPose } from "./pose.js" */
 /** @import { LongPoseItem } from "./wire/datagram.js" */
-/** @import { BoardRecord, EnterRecord } from "./wire/message.js" */
+/** @import { BoardRecord } from "./wire/message.js" */
 /** @import { ShortPose } from "./wire/pose.js" */
-/** @import { ClassInfo } from "./wire/welcome.js" */
-
-/** How far behind its render time a replica can still be drawn, in seconds. */
-const HISTORY = 0.25;
 
 /** What occupies a slot: a replica, and the ticks that settle the races between the two channels. */
 export class Tenant {
@@ -21,25 +19,39 @@ export class Tenant {
   componentTicks = new Map();
   /** @type {Tenant | null} */
   carrier = null;
-  #motion;
-  #timing;
+  #isPawn = false;
+  /** @type {{ tick: number, pose: PathPose } | null} The pawn's newest unrounded pose. */
+  #unrounded = null;
+  /** When it entered or last changed carrier. Older poses are in another frame, or another's. */
+  #framedAt;
+  #playback;
 
   /**
-   * @param {EnterRecord} record
-   * @param {ClassInfo} info
+   * @param {bigint} netId
+   * @param {Trail} trail
    * @param {number} tick
-   * @param {Timing} timing
+   * @param {Playback} playback
    */
-  constructor({ netId, interval, pose: { steps, code } }, info, tick, timing) {
+  constructor(netId, { info, track }, tick, playback) {
     this.enteredAt = tick;
-    this.#timing = timing;
-    const track = new Track({ tick, span: 0, steps, pose: toPose(steps, code, info) }, interval, info.form);
-    this.#motion = new Motion(track, timing);
-    this.replica = new Replica(netId, info, this.#motion);
+    this.track = track;
+    /** @type {Replica} */
+    this.replica = new Replica(netId, info, this, playback);
+    this.#framedAt = tick;
+    this.#playback = playback;
   }
 
-  get latestTick() {
-    return this.#motion.track.newest.tick;
+  /** Its track, and those of the carriers above it. */
+  get chain() {
+    const tracks = [this.track];
+    for (let { carrier } = this; carrier; carrier = carrier.carrier) tracks.push(carrier.track);
+    return new Chain(tracks);
+  }
+
+  /** Its newest pose in its frame, as exactly as it is known. */
+  get exactPose() {
+    const [unrounded, { track }] = [this.#unrounded, this];
+    return unrounded && unrounded.tick >= track.newest.tick ? unrounded.pose : track.newestPose;
   }
 
   /** @param {Tenant | null} carrier */
@@ -48,15 +60,23 @@ export class Tenant {
     if (carrier) carrier.passengers++;
     this.carrier = carrier;
     this.replica.carrier = carrier && carrier.replica;
-    this.#motion.carrier = carrier && carrier.#motion;
   }
 
   /**
-   * @param {number} interval
+   * @param {number} ticks
    * @param {number} tick
    */
-  setInterval(interval, tick) {
-    this.#motion.track.setInterval(interval, tick, this.#timing.clock.renderTime);
+  setInterval(ticks, tick) {
+    this.track.setRate(this.#isPawn ? { kind: "pawn", ticks: 1 } : { kind: "replica", ticks }, tick, this.#playback.now);
+  }
+
+  /**
+   * @param {boolean} isPawn
+   * @param {number} tick
+   */
+  setPawn(isPawn, tick) {
+    [this.#isPawn, this.#unrounded] = [isPawn, null];
+    this.setInterval(1, tick);
   }
 
   /**
@@ -64,9 +84,10 @@ export class Tenant {
    * @param {Tenant | null} carrier
    * @param {number} tick
    */
-  board({ pose: { steps, code }, teleportedAt }, carrier, tick) {
-    const sample = { tick, span: 0, steps, pose: toPose(steps, code, this.replica.class) };
-    this.#motion.board(carrier && carrier.#motion, sample, teleportedAt > this.latestTick);
+  board({ pose, teleportedAt }, carrier, tick) {
+    const first = { ...pose, tick, teleportedAt };
+    this.track.reframe(new Transfer(this.chain, carrier?.chain ?? new Chain([]), first, this.#playback));
+    this.#framedAt = tick;
     this.setCarrier(carrier);
   }
 
@@ -90,7 +111,7 @@ export class Tenant {
    * @param {LongPoseItem} item
    */
   isOvertakenBy({ boardedAt }) {
-    return boardedAt > this.#motion.framedAt;
+    return boardedAt > this.#framedAt;
   }
 
   /**
@@ -98,42 +119,23 @@ export class Tenant {
    * @param {number} tick
    */
   takeShortPose(pose, tick) {
-    const before = this.#before(tick);
-    if (!before || pose.size !== SHORT_POSE_SIZES[this.replica.class.form]) return;
-    this.#insert(before, tick, { steps: widen(pose, before.steps), code: pose.code }, false);
+    const [before, { form }] = [this.track.asOf(tick), this.replica.class];
+    if (!before || tick <= Math.max(before.tick, this.#framedAt) || pose.size !== SHORT_POSE_SIZES[form]) return;
+    this.#playback.add(this.track, { tick, steps: widen(pose, before.steps), code: pose.code, form, teleportedAt: 0 });
   }
 
   /**
    * @param {LongPoseItem} item
    * @param {number} tick
+   * @param {Inputs} inputs
    */
-  takeLongPose({ pose, teleportedAt }, tick) {
-    const before = this.#before(tick);
-    if (before && pose.form === this.replica.class.form) this.#insert(before, tick, pose, teleportedAt > before.tick);
-  }
-
-  /** @param {number} tick */
-  #before(tick) {
-    return tick > this.#motion.framedAt ? this.#motion.track.before(tick) : undefined;
-  }
-
-  /**
-   * @param {Sample} before
-   * @param {number} tick
-   * @param {{ steps: Vector, code: number }} pose
-   * @param {boolean} teleported
-   */
-  #insert(before, tick, { steps, code }, teleported) {
-    const [{ clock, receipts }, { track }] = [this.#timing, this.#motion];
-    const span = teleported ? 0 : track.span(before.tick, tick, receipts);
-    const spacing = receipts.isRationed ? Math.min(span, clock.tickRate) : 0;
-    const sample = { tick, span, steps, pose: toPose(steps, code, this.replica.class) };
-    track.expectEvery(Math.max(track.interval, spacing), clock.renderTime);
-    track.insert(sample, clock.renderTime - HISTORY * clock.tickRate);
-  }
-
-  /** @param {number} setback How far the client's render time has gone back. */
-  setBack(setback) {
-    this.#motion.setBack(setback);
+  takeLongPose({ pose, teleportedAt, appliedInput, remainder }, tick, inputs) {
+    const { form, precision } = this.replica.class;
+    if (tick < this.#framedAt || (pose.form !== form && pose.form !== FULL_FORM)) return;
+    if (tick >= this.track.newest.tick) {
+      if (appliedInput !== null) inputs.noteApplied(appliedInput);
+      if (remainder && this.#isPawn) this.#unrounded = { tick, pose: restore(remainder, pose.steps, precision) };
+    }
+    this.#playback.add(this.track, { ...pose, tick, teleportedAt });
   }
 }

@@ -1,28 +1,12 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { Client, DecodeError, Reader } from "../src/index.js";
-import { readDatagram } from "../src/wire/datagram.js";
-import { readRecord } from "../src/wire/message.js";
-import { PoseChain } from "../src/wire/pose.js";
-import { hex, receive, session, unhex } from "./session.js";
+import { Client, DecodeError } from "../src/index.js";
+import { assertMatches, contentsOf, hex, payloadsOf, predictionOf, receive, session, unhex } from "./session.js";
 
 /** Where the file has other words. */
 const WORDS = { markerAdded: "marked", markerRemoved: "unmarked" };
-const payloads = session.flatMap((tick) => tick.received).map(([channel, text]) => [channel, unhex(text)]);
-
-/** The file's fractions are rounded, and its ids are strings. */
-function assertMatches(actual, golden, path) {
-  if (typeof golden === "number") {
-    assert.ok(Math.abs(actual - golden) < 2e-4, `${path} is ${actual}, not ${golden}`);
-  } else if (golden && typeof golden === "object") {
-    assert.deepEqual(Object.keys(actual).sort(), Object.keys(golden).sort(), path);
-    for (const key of Object.keys(golden)) assertMatches(actual[key], golden[key], `${path}.${key}`);
-  } else {
-    const text = actual instanceof Uint8Array ? hex(actual) : typeof actual === "bigint" ? `${actual}` : actual;
-    assert.equal(text, golden, path);
-  }
-}
+const payloads = payloadsOf(session);
 
 function viewOf(client) {
   const pose = ({ position, rotation }) => [position, rotation];
@@ -31,6 +15,7 @@ function viewOf(client) {
   return {
     pawn: client.pawn?.netId ?? null,
     appliedInput: client.appliedInput,
+    prediction: predictionOf(client),
     markers: byId(client.markers, (marker) => [marker.class.id, pose(marker.latestPose)]),
     replicas: byId(client.replicas, (replica) => [
       replica.class.id,
@@ -66,17 +51,10 @@ test("the client holds, announces and sends what the Rust client does", () => {
 });
 
 test("the session has every kind of record, item and short pose", () => {
-  const [records, items, chain] = [new Set(), new Set(), new PoseChain()];
-  for (const [channel, bytes] of payloads.slice(1)) {
-    if (channel === "datagram") {
-      for (const { type, pose } of readDatagram(bytes, 2 ** 32).items) items.add(type + (pose?.size ?? ""));
-    } else {
-      const reader = new Reader(bytes);
-      reader.varint();
-      for (let record; (record = readRecord(reader, chain, 0)); ) records.add(record.type);
-    }
-  }
-  assert.equal(records.size, 12, [...records].join());
+  const contents = contentsOf(session);
+  const records = new Set(contents.records.map(({ type }) => type));
+  const items = new Set(contents.datagrams.flatMap((it) => it.items).map(({ type, pose }) => type + (pose?.size ?? "")));
+  assert.equal(records.size, 14, [...records].join());
   assert.equal(items.size, 7, [...items].join());
 });
 

@@ -1,14 +1,56 @@
 // The sessions that the engine's tests record.
 
+import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+
+import { Reader } from "../src/index.js";
+import { readDatagram } from "../src/wire/datagram.js";
+import { readRecord } from "../src/wire/message.js";
+import { PoseChain } from "../src/wire/pose.js";
 
 const FOLDER = new URL("../../../crates/sightline/tests/golden/", import.meta.url);
 const read = (name) => readFileSync(new URL(name, FOLDER), "utf8").trim().split("\n").map((line) => JSON.parse(line));
 
-export const [session, smoothing] = ["session.jsonl", "smoothing.jsonl"].map(read);
+export const [session, smoothing, tour] = ["session.jsonl", "smoothing.jsonl", "tour.jsonl"].map(read);
 export const hex = (bytes) => Buffer.from(bytes).toString("hex");
 export const unhex = (text) => Buffer.from(text, "hex");
 
 export function receive(client, now, channel, bytes) {
   return channel === "message" ? client.receiveMessage(now, bytes) : client.receiveDatagram(now, bytes);
+}
+
+export const payloadsOf = (lines) => lines.flatMap((line) => line.received).map(([channel, text]) => [channel, unhex(text)]);
+
+/** What a session's payloads hold, after the welcome. */
+export function contentsOf(lines) {
+  const [records, datagrams, chain] = [[], [], new PoseChain()];
+  for (const [channel, bytes] of payloadsOf(lines)) {
+    if (channel === "datagram") {
+      datagrams.push(readDatagram(bytes, 2 ** 31));
+    } else if (bytes[0] !== 0) {
+      const reader = new Reader(bytes);
+      reader.varint();
+      for (let record; (record = readRecord(reader, chain, 0)); ) records.push(record);
+    }
+  }
+  return { records, datagrams };
+}
+
+/** Each input is a stride along z, in thirds of a metre. */
+export function predictionOf(client) {
+  const pose = client.predict(({ position: [x, y, z], rotation }, [stride]) => ({ position: [x, y, z + stride / 3], rotation }));
+  return pose && [pose.position, pose.rotation];
+}
+
+/** The file's fractions are rounded, and its ids are strings. */
+export function assertMatches(actual, golden, path) {
+  if (typeof golden === "number") {
+    assert.ok(Math.abs(actual - golden) < 2e-4, `${path} is ${actual}, not ${golden}`);
+  } else if (golden && typeof golden === "object") {
+    assert.deepEqual(Object.keys(actual).sort(), Object.keys(golden).sort(), path);
+    for (const key of Object.keys(golden)) assertMatches(actual[key], golden[key], `${path}.${key}`);
+  } else {
+    const text = actual instanceof Uint8Array ? hex(actual) : typeof actual === "bigint" ? `${actual}` : actual;
+    assert.equal(text, golden, path);
+  }
 }

@@ -757,7 +757,7 @@ typedef struct SightlineSight {
     uint64_t player;
     // The viewer's pawn, or zero.
     struct SightlineEntity pawn;
-    // What it is looking at. Its audience has admitted the viewer already. It may have just been despawned.
+    // What it is looking at. Its audience has admitted the viewer already.
     struct SightlineEntity entity;
     // The entity's net id.
     uint64_t net_id;

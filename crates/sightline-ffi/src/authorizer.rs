@@ -20,7 +20,7 @@ pub struct Sight {
     pub player: u64,
     /// The viewer's pawn, or zero.
     pub pawn: Entity,
-    /// What it is looking at. Its audience has admitted the viewer already. It may have just been despawned.
+    /// What it is looking at. Its audience has admitted the viewer already.
     pub entity: Entity,
     /// The entity's net id.
     pub net_id: u64,

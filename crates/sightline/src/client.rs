@@ -6,12 +6,11 @@ mod datagrams;
 mod inputs;
 mod marker;
 mod messages;
+mod playback;
 mod receipts;
 mod replica;
 mod session;
 mod store;
-mod track;
-mod transfer;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -27,7 +26,7 @@ pub use self::replica::Replica;
 use self::session::Session;
 use crate::pose::check_position;
 use crate::typed::Encodes;
-use crate::wire::list::{MAX_BODY_SIZE, MAX_INPUT_SIZE};
+use crate::wire::list::{MAX_BODY_SIZE, MAX_INPUT_SIZE, Screen};
 use crate::wire::uplink::{Report, Request};
 use crate::wire::{MAX_DATAGRAM_SIZE, MAX_MESSAGE_SIZE, Welcome, Writer, ensure_size};
 use crate::{Channel, ClassInfo, DecodeError, Error, NetId, Pose, Result, ServerTime, typed};
@@ -86,7 +85,7 @@ impl Client {
         Ok(())
     }
 
-    /// Advances the render time, and expires markers that are no longer refreshed.
+    /// Advances the render time, and expires markers if the server has fallen silent.
     pub fn update(&mut self, now: Duration) {
         if let Some(session) = &mut self.session {
             session.update(now, &mut self.changes);
@@ -172,14 +171,14 @@ impl Client {
     }
 
     /// The moment of the server's past that is on show. It trails the newest news by two ticks, and by
-    /// more on a link with jitter or loss.
+    /// more on a link with jitter or loss. While things move, it waits for news that is overdue.
     pub fn render_time(&self) -> Option<ServerTime> {
-        self.session.as_ref().map(|session| session.clock.render_time())
+        self.session.as_ref().map(|session| session.playback.clock.render_time())
     }
 
     /// The tick whose payloads would be arriving at `now`.
     pub fn server_time(&self, now: Duration) -> Option<ServerTime> {
-        self.session.as_ref().map(|session| ServerTime::from_ticks(session.clock.arriving(now)))
+        self.session.as_ref().map(|session| ServerTime::from_ticks(session.playback.clock.arriving(now)))
     }
 
     /// How many poses have arrived, those in enters and markers included.
@@ -203,7 +202,10 @@ impl Client {
     /// Like [`send_input`](Self::send_input), for up to 255 bytes in the game's own encoding.
     pub fn send_input_bytes(&mut self, bytes: &[u8]) -> Result<u64> {
         Error::check_limit("bytes in an input", bytes.len(), MAX_INPUT_SIZE)?;
-        Ok(self.inputs.push(self.render_time().unwrap_or_default(), bytes))
+        let message_tick = self.session.as_ref().map_or(0, |session| session.message_tick);
+        Ok(self
+            .inputs
+            .push(Screen { render_time: self.render_time().unwrap_or_default(), message_tick }, bytes))
     }
 
     /// The number of the newest input that the pawn's latest pose includes, or 0.
@@ -216,8 +218,8 @@ impl Client {
         self.inputs.unapplied()
     }
 
-    /// Where the pawn will be once the server has applied every input: its latest pose, relative to its
-    /// carrier, after `step` has replayed the unapplied ones. `None` without a pawn.
+    /// Where the pawn will be once the server has applied every input: its latest pose, unrounded and
+    /// relative to its carrier, after `step` has replayed the unapplied ones. `None` without a pawn.
     pub fn predict<T: DeserializeOwned>(
         &self,
         mut step: impl FnMut(Pose, T) -> Pose,
@@ -225,7 +227,7 @@ impl Client {
         let replay = |pose| {
             self.unapplied_inputs().try_fold(pose, |pose, input| Ok(step(pose, typed::decode(input)?)))
         };
-        self.pawn().map(Replica::latest_local_pose).map(replay).transpose()
+        self.session.as_ref().and_then(Session::pawn_pose).map(replay).transpose()
     }
 
     /// Sends a message to the game, reliably and in order.

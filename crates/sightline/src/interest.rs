@@ -207,8 +207,25 @@ impl Interest {
         prefetch(self.buckets.as_slice());
         if pass {
             prefetch(self.scanned.as_slice());
-        } else {
-            self.queue.prefetch();
+        }
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_queue(&self, pass: bool) {
+        if self.backlog && !pass {
+            prefetch(self.queue.next_up());
+            self.held.prefetch_ledgers();
+        }
+    }
+
+    /// Follows [`prefetch_queue`](Self::prefetch_queue).
+    #[inline]
+    pub(crate) fn prefetch_waiters(&self, world: &World, pass: bool) {
+        if self.backlog && !pass {
+            for row in self.queue.next_up().iter().map(|waiter| waiter.entity.row()) {
+                world.prefetch_candidate(row);
+                self.held.prefetch_slot_of(row);
+            }
         }
     }
 

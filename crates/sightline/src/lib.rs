@@ -37,8 +37,10 @@ mod error;
 mod far;
 mod ids;
 mod interest;
+mod log;
 #[cfg(doctest)]
 mod manual;
+mod path;
 mod pose;
 mod server;
 pub mod sim;

@@ -158,7 +158,7 @@ impl Rotation {
     }
 
     #[inline]
-    fn is_valid(self) -> bool {
+    pub(crate) fn is_valid(self) -> bool {
         match self.0 {
             Form::Angles { yaw, pitch } => yaw.is_finite() && pitch.is_finite(),
             Form::Quat(xyzw) => xyzw.iter().all(|part| part.is_finite()) && xyzw != [0.0; 4],

@@ -1,19 +1,28 @@
 //! The tick: it runs the stages for every viewer, and collects what they produce.
 
 mod absence;
+mod boarding_records;
 mod class_bytes;
 mod courier;
 mod delivery;
 mod events;
 mod explain;
+mod heartbeat;
 mod inbox;
+mod journal;
+mod marker_records;
 mod outbox;
 mod packer;
 mod poses;
+mod rationed_poses;
 mod rationing;
 mod records;
 mod rewind;
 mod state;
+mod state_queue;
+mod stay;
+mod told;
+mod upcoming;
 mod vantage;
 mod viewer;
 mod viewer_mut;
@@ -32,13 +41,14 @@ pub use self::explain::{Explanation, MarkerStatus, Reason, Relevance, Tier};
 pub use self::inbox::{ClientMessage, Input};
 use self::outbox::Outbox;
 pub use self::outbox::{Leave, Payload, TickStats};
+use self::upcoming::Upcoming;
 pub use self::vantage::Vantage;
 use self::viewer::{Scratch, Viewer};
 pub use self::viewer_mut::ViewerMut;
 pub use self::viewer_ref::ViewerRef;
 use self::viewers::{SHARD, Seat, Viewers};
 use crate::interest::{Frame, Memos};
-use crate::simd::{Kernels, prefetch};
+use crate::simd::Kernels;
 use crate::wire::uplink::{Report, Request};
 use crate::wire::{ClassInfo, Welcome};
 use crate::world::Census;
@@ -204,7 +214,7 @@ impl Server {
                 let Report { ack, inputs } = Report::read(bytes)?;
                 seat.acks.add(ack);
                 if let Some(inputs) = inputs {
-                    self.viewers.get_mut(viewer)?.inbox()?.add_inputs(&inputs);
+                    self.viewers.get_mut(viewer)?.inbox()?.add_inputs(&inputs, &self.world);
                 }
             }
             Channel::Reliable => match Request::read(bytes)? {
@@ -229,6 +239,8 @@ impl Server {
             self.world.scale_ranges(self.kernels, census, is_public);
         }
         self.serve_viewers();
+        let spacing = self.outboxes.iter().map(|outbox| outbox.spacing).max().unwrap_or(0);
+        self.world.history.depth = told::depth_for(&self.world, spacing);
         self.world.finish();
         self.revalidate = false;
     }
@@ -294,15 +306,13 @@ impl Server {
             let (scratch, memos) = &mut *taken;
             memos.fit(&self.world);
             let frame = self.frame(memos);
-            outbox.clear();
+            outbox.begin(&self.world);
             outbox.class_bytes.restart(if self.counts_class_bytes { self.world.classes.len() } else { 0 });
             for (index, seat) in seats.iter_mut().enumerate() {
-                // A viewer is fetched two turns ahead, and what it points to one turn ahead.
-                viewers.get(index + 2).into_iter().for_each(prefetch);
-                viewers.get(index + 1).into_iter().flatten().for_each(|next| next.prefetch(frame.world));
-                if let Some(viewer) = &mut viewers[index] {
-                    viewer.tick(&frame, &self.welcome, seat.acks.take(), scratch, outbox);
+                if let [Some(viewer), rest @ ..] = &mut viewers[index..] {
+                    viewer.tick(&frame, &self.welcome, (seat.acks.take(), Upcoming(rest)), scratch, outbox);
                 }
+                outbox.journal.end_seat(index);
             }
             scratches().push(taken);
         };

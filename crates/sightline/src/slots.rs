@@ -6,7 +6,7 @@ pub(crate) const BLOCK: usize = 64;
 /// The most entities that one viewer can hold. The last block is kept free for sentinels.
 pub(crate) const MAX_SLOTS: usize = (1 << 16) - BLOCK;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Slot(pub(crate) u16);
 
 impl Slot {
@@ -48,6 +48,12 @@ pub(crate) fn lanes(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// The lowest `count` of the set bits.
+#[inline]
+pub(crate) fn lowest(bits: u64, count: usize) -> u64 {
+    bits ^ (0..count.min(BLOCK)).fold(bits, |rest, _| rest & rest.wrapping_sub(1))
+}
+
 /// The slots that a block's bitmap stands for.
 #[inline]
 pub(crate) fn slots(block: usize, bits: u64) -> impl Iterator<Item = Slot> {
@@ -80,6 +86,19 @@ impl SlotSet {
     #[inline]
     pub(crate) fn insert(&mut self, slot: Slot) {
         self.insert_block(slot.block(), slot.bit());
+    }
+
+    /// Takes out a slot that is in, or puts in one that isn't.
+    pub(crate) fn toggle(&mut self, slot: Slot) {
+        self.insert_block(slot.block(), 0);
+        self.0[slot.block()] ^= slot.bit();
+    }
+
+    /// The lowest slot whose number is at least `first`.
+    pub(crate) fn first_from(&self, first: usize) -> Option<Slot> {
+        let later =
+            |block: usize| if block == first / BLOCK { u64::MAX << (first % BLOCK) } else { u64::MAX };
+        (first / BLOCK..self.0.len()).find_map(|block| slots(block, self.0[block] & later(block)).next())
     }
 
     #[inline]

@@ -4,6 +4,6 @@ mod byte_budget;
 mod pace;
 mod schedule;
 
-pub(crate) use self::byte_budget::ByteBudget;
+pub(crate) use self::byte_budget::{ByteBudget, Traffic};
 pub use self::pace::{Origin, Pace, effective_interval};
 pub(crate) use self::schedule::{Schedule, Scratch};

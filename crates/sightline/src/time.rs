@@ -9,6 +9,7 @@ pub struct ServerTime(pub(crate) i64);
 
 impl ServerTime {
     const PER_TICK: f64 = 256.0;
+    pub(crate) const RESOLUTION: f64 = 1.0 / Self::PER_TICK;
 
     /// The nearest moment to a number of ticks, counted like [`World::tick`](crate::World::tick).
     pub fn from_ticks(ticks: f64) -> Self {
@@ -19,13 +20,8 @@ impl ServerTime {
     pub fn ticks(self) -> f64 {
         self.0 as f64 / Self::PER_TICK
     }
-}
 
-/// How many ticks a client renders behind the newest news, at least. That is enough to interpolate what is
-/// sent on every second tick, so with the default intervals all entities share one render time.
-pub(crate) const BASE_DELAY: f64 = 2.0;
-
-/// How many ticks further behind an entity is drawn whose poses are this many ticks apart.
-pub(crate) fn lag_for(interval: u32) -> f64 {
-    (f64::from(interval) - BASE_DELAY).max(0.0)
+    pub(crate) fn whole_ticks(self) -> i64 {
+        self.0.div_euclid(Self::PER_TICK as i64)
+    }
 }

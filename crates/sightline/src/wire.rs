@@ -6,6 +6,7 @@ pub(crate) mod datagram;
 pub(crate) mod list;
 pub(crate) mod message;
 mod pose;
+mod remainder;
 #[cfg(test)]
 mod tests;
 pub(crate) mod uplink;
@@ -13,12 +14,13 @@ mod welcome;
 
 pub use self::ability::{AbilityEvent, AbilityHead, AbilityKind, Direction, Hit, HitShape, Victim};
 pub(crate) use self::bytes::{Reader, Writer};
-pub(crate) use self::pose::{PRECISION, PoseChain, PoseFormat, WirePose};
+pub(crate) use self::pose::{PRECISION, PoseChain, PoseFormat, WirePose, encode_quat};
+pub(crate) use self::remainder::Remainder;
 pub use self::welcome::ClassInfo;
 pub(crate) use self::welcome::{MAX_CLASS_NAME, MAX_TICK_RATE, Welcome};
 
 /// The version of the wire format. A client refuses a server with any other.
-pub const PROTOCOL_VERSION: u32 = 1;
+pub const PROTOCOL_VERSION: u32 = 2;
 
 pub(crate) const MAX_DATAGRAM_SIZE: usize = 65_000;
 pub(crate) const MAX_MESSAGE_SIZE: usize = 64 << 20;

@@ -39,12 +39,14 @@ pub(crate) use self::grid::{Grid, Layer, Probe};
 use self::groups::Groups;
 pub use self::guard::{Guard, Veil};
 use self::history::History;
+pub(crate) use self::history::Timeline;
 use self::motion::Quantised;
 pub(crate) use self::motion::{GENERATIONS, Generations, Motion, Survey};
 pub use self::nearest::NearestPlayer;
 use self::nearest::Players;
 use self::net_ids::NetIdSequence;
 pub(crate) use self::properties::{far_period, range_for_host};
+pub(crate) use self::sheet::Entry;
 pub use self::snapshot::Snapshot;
 pub use self::source::{Ending, Source, Written};
 pub use self::spawn::Spawn;
@@ -125,7 +127,7 @@ pub(crate) struct Body {
     touch: Touch,
     pub(crate) class: ClassId,
     pub(crate) alive: bool,
-    /// It rides nothing, carries nothing and shows no marker, so a move concerns only the grid.
+    /// It rides nothing, has never carried anything and shows no marker, so a move concerns only the grid.
     ordinary: bool,
     /// Its newest entry in the history.
     last_past: u64,
@@ -303,6 +305,24 @@ impl World {
         prefetch(&self.bodies[row.index()].quantised.pose);
         prefetch(&self.states[row.index()]);
         prefetch(&self.generations[row.index()]);
+    }
+
+    /// Starts fetching what decides whether the entity may enter.
+    #[inline]
+    pub(crate) fn prefetch_candidate(&self, row: Row) {
+        prefetch(&self.traits[row.index()]);
+        prefetch(&self.anchors[row.index()]);
+        prefetch(&self.net_ids[row.index()]);
+        prefetch(&self.bodies[row.index()].alive);
+        self.prefetch_enter(row);
+    }
+
+    /// Starts fetching what the entity's long pose will read.
+    #[inline]
+    pub(crate) fn prefetch_long_pose(&self, row: Row) {
+        prefetch(&self.bodies[row.index()].quantised.pose);
+        prefetch(&self.bodies[row.index()].class);
+        prefetch(&self.traits[row.index()].teleported_at);
     }
 
     #[inline]

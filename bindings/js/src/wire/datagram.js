@@ -1,13 +1,15 @@
 import { PoseChain, readShortPose } from "./pose.js";
 import { MAX_TICK, Reader, checkSlot, expect, nearest, readAge, readSlot } from "./reader.js";
+import { readRemainder } from "./remainder.js";
 import { readComponents, readEvent } from "./state.js";
 
 /** @import { LongPose, ShortPose } from "./pose.js" */
+/** @import { Remainder } from "./remainder.js" */
 /** @import { Components, EventRecord } from "./state.js" */
 
 /**
  * @typedef {{ type: "longPose", slot: number, pose: LongPose, teleportedAt: number, boardedAt: number,
- *   appliedInput: number | null }} LongPoseItem
+ *   appliedInput: number | null, remainder: Remainder | null }} LongPoseItem
  * @typedef {(
  *   | LongPoseItem
  *   | EventRecord
@@ -15,24 +17,32 @@ import { readComponents, readEvent } from "./state.js";
  *   | { type: "components", slot: number, components: Components }
  *   | { type: "inputReceipt", number: number }
  * )} Item
- * @typedef {{ sequence: number, tick: number, split: boolean, rationed: boolean, items: Item[] }} Datagram
+ */
+/**
+ * @typedef {object} Header
+ * @property {number} sequence
+ * @property {number} tick
+ * @property {boolean} split Whether the tick has more datagrams than this one.
+ * @property {number} nextIn Within how many ticks another datagram is sent, or 0 for no promise.
+ * @property {number} holdback How many ticks after its turn the byte budget may send a pose.
  */
 
 const MAX_DATAGRAM_SIZE = 65_000;
 /** By kind of item, with the kind's own bits. */
-const KNOWN_FLAGS = [0x7f, 3, 7, 3];
+const KNOWN_FLAGS = [0xff, 3, 7, 3];
 
 /**
  * @param {Uint8Array} bytes
  * @param {number} newestTick
- * @returns {Datagram}
+ * @returns {{ header: Header, items: Item[] }}
  */
 export function readDatagram(bytes, newestTick) {
   expect(bytes.length <= MAX_DATAGRAM_SIZE, "a datagram is over the limit of 65,000 bytes");
   const reader = new Reader(bytes);
   const [flags, sequence, tick] = [reader.u8(), reader.u16(), nearest(newestTick, reader.u32(), 32)];
-  expect((flags & 0x30) === 0, "a datagram has an unknown flag");
+  expect((flags & 128) === 0, "a datagram has an unknown flag");
   expect(tick >= 0 && tick <= MAX_TICK, "a datagram's tick is out of range");
+  const [nextIn, holdback] = [flags & 16 ? reader.u8() : 1, flags & 32 ? reader.u8() : 0];
   /** @type {Item[]} */
   const items = [];
   for (const [section, size] of [4, 5, 8].entries()) {
@@ -41,7 +51,7 @@ export function readDatagram(bytes, newestTick) {
   const chain = new PoseChain();
   for (let left = flags & 8 ? reader.u8() : 0; left > 0; left--) items.push(readItem(reader, chain, tick));
   reader.finish();
-  return { sequence, tick, split: !!(flags & 64), rationed: !!(flags & 128), items };
+  return { header: { sequence, tick, split: !!(flags & 64), nextIn, holdback }, items };
 }
 
 /**
@@ -52,10 +62,20 @@ export function readDatagram(bytes, newestTick) {
 function readBlocks(reader, size, items) {
   const [count, first] = [reader.u8(), reader.varint()];
   for (let index = 0; index < count; index++) {
-    const base = checkSlot(64 * (first + index));
-    const slots = setBits(reader.u8()).flatMap((i) => setBits(reader.u8()).map((j) => base + 8 * i + j));
-    for (const slot of slots) items.push({ type: "shortPose", slot, pose: readShortPose(reader, size) });
+    for (const slot of readBitmap(reader, first + index)) {
+      items.push({ type: "shortPose", slot, pose: readShortPose(reader, size) });
+    }
   }
+}
+
+/**
+ * The slots that a block's bitmap names, lowest first.
+ * @param {Reader} reader
+ * @param {number} block
+ */
+export function readBitmap(reader, block) {
+  const base = checkSlot(64 * block);
+  return setBits(reader.u8()).flatMap((i) => setBits(reader.u8()).map((j) => base + 8 * i + j));
 }
 
 /** @param {number} byte */
@@ -74,14 +94,7 @@ function readItem(reader, chain, tick) {
   expect((flags & ~KNOWN_FLAGS[flags & 3]) === 0, "an item has an unknown flag");
   switch (flags & 3) {
     case 0:
-      return {
-        type: "longPose",
-        slot: readSlot(reader),
-        pose: chain.read(reader, (flags >> 2) & 3),
-        teleportedAt: flags & 16 ? readAge(reader, tick) : -Infinity,
-        boardedAt: flags & 32 ? readAge(reader, tick) : -Infinity,
-        appliedInput: flags & 64 ? reader.varint() : null,
-      };
+      return readLongPose(reader, flags, chain, tick);
     case 1:
       return { type: "components", slot: readSlot(reader), components: readComponents(reader) };
     case 2:
@@ -89,4 +102,24 @@ function readItem(reader, chain, tick) {
     default:
       return { type: "inputReceipt", number: reader.varint() };
   }
+}
+
+/**
+ * @param {Reader} reader
+ * @param {number} flags The item's first byte.
+ * @param {PoseChain} chain
+ * @param {number} tick
+ * @returns {LongPoseItem}
+ */
+export function readLongPose(reader, flags, chain, tick) {
+  expect((flags & 3) === 0, "a pose record has no pose");
+  return {
+    type: "longPose",
+    slot: readSlot(reader),
+    pose: chain.read(reader, (flags >> 2) & 3),
+    teleportedAt: flags & 16 ? readAge(reader, tick) : -Infinity,
+    boardedAt: flags & 32 ? readAge(reader, tick) : -Infinity,
+    appliedInput: flags & 64 ? reader.varint() : null,
+    remainder: flags & 128 ? readRemainder(reader) : null,
+  };
 }

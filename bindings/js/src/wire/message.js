@@ -1,10 +1,12 @@
 // The records of a tick message.
 
 import { readAbilityEvent } from "./ability.js";
+import { readBitmap, readLongPose } from "./datagram.js";
 import { expect, readAge, readNetId, readSlot } from "./reader.js";
 import { readAttributes, readComponents, readEvent } from "./state.js";
 
 /** @import { AbilityEvent } from "./ability.js" */
+/** @import { LongPoseItem } from "./datagram.js" */
 /** @import { LongPose, PoseChain } from "./pose.js" */
 /** @import { Reader } from "./reader.js" */
 /** @import { Attributes, Components, EventRecord } from "./state.js" */
@@ -14,17 +16,18 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
  *   carrier: number | null, pose: LongPose, attributes: Attributes, components: Components }} EnterRecord
  * @typedef {{ type: "board", slot: number, carrier: number | null, pose: LongPose, teleportedAt: number }}
  *   BoardRecord
- * @typedef {{ type: "marker", netId: bigint, classId: number, period: number, pose: LongPose, teleported: boolean }}
- *   MarkerRecord
+ * @typedef {{ type: "marker", netId: bigint, classId: number, period: number, pose: LongPose, takesOver: boolean,
+ *   teleportedAt: number }} MarkerRecord
  * @typedef {(
  *   | EnterRecord
  *   | BoardRecord
  *   | MarkerRecord
  *   | EventRecord
+ *   | LongPoseItem
  *   | { type: "leave", slot: number, despawned: boolean }
+ *   | { type: "leaves", slots: number[], despawned: boolean }
  *   | { type: "interval", slot: number, interval: number }
  *   | { type: "pawn", slot: number | null }
- *   | { type: "appliedInput", number: number }
  *   | { type: "attributes", slot: number, attributes: Attributes, fullSet: boolean }
  *   | { type: "attributeRemoved", slot: number, attribute: number }
  *   | { type: "component", slot: number, key: number, bytes: Uint8Array | null }
@@ -35,7 +38,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
 
 export const MAX_MESSAGE_SIZE = 64 << 20;
 /** By kind of record. */
-const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 11, 1, 0];
+const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 15, 1, 0, 1];
 
 /**
  * Reads the next record, or `null` at the byte that ends the message.
@@ -82,11 +85,13 @@ export function readRecord(reader, chain, tick) {
     case 10:
       return { type: "ability", event: readAbilityEvent(reader, flags) };
     case 11:
-      return readMarker(reader, chain, flags);
+      return readMarker(reader, chain, flags, tick);
     case 12:
       return { type: "unmark", netId: readNetId(reader), despawned: flagged };
     case 13:
-      return { type: "appliedInput", number: reader.varint() };
+      return readLongPose(reader, reader.u8(), chain, tick);
+    case 14:
+      return { type: "leaves", slots: readBitmap(reader, reader.varint()), despawned: flagged };
     default:
       return null;
   }
@@ -116,12 +121,14 @@ function readEnter(reader, chain, flags) {
  * @param {Reader} reader
  * @param {PoseChain} chain
  * @param {number} flags
+ * @param {number} tick
  * @returns {MarkerRecord}
  */
-function readMarker(reader, chain, flags) {
+function readMarker(reader, chain, flags, tick) {
   const [netId, classId, period] = [readNetId(reader), reader.u8(), reader.varint(0xffff, "a marker's period")];
   expect(period > 0, "a marker's period is 0");
-  return { type: "marker", netId, classId, period, pose: chain.read(reader, flags & 3), teleported: !!(flags & 8) };
+  const [pose, teleportedAt] = [chain.read(reader, flags & 3), flags & 8 ? readAge(reader, tick) : -Infinity];
+  return { type: "marker", netId, classId, period, pose, takesOver: !!(flags & 4), teleportedAt };
 }
 
 /** @param {Reader} reader */

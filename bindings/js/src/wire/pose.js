@@ -1,11 +1,10 @@
 // Long and short poses, and what their steps and codes mean.
 
-import { fromYawPitch } from "../pose.js";
 import { expect, nearest } from "./reader.js";
 
-/** @import { Pose, Quaternion, Vector } from "../pose.js" */
+/** @import { PathPose, Quaternion, Vector } from "../pose.js" */
+/** @import { Rotation } from "../rotation.js" */
 /** @import { Reader } from "./reader.js" */
-/** @import { ClassInfo } from "./welcome.js" */
 
 /** @typedef {{ steps: Vector, code: number, form: number }} LongPose */
 /** @typedef {{ low: number, code: number, size: number }} ShortPose */
@@ -56,25 +55,30 @@ export function widen({ low }, [x, y, z]) {
 }
 
 /**
- * @param {Vector} steps
- * @param {number} code
- * @param {ClassInfo} info
- * @returns {Pose}
+ * @param {LongPose} pose
+ * @param {number} precision
+ * @returns {PathPose}
  */
-export function toPose([x, y, z], code, { precision, form }) {
+export function decodePose({ steps: [x, y, z], code, form }, precision) {
   return { position: [x * precision, y * precision, z * precision], rotation: toRotation(code, form) };
 }
 
 /**
  * @param {number} code
  * @param {number} form
- * @returns {Quaternion}
+ * @returns {Rotation}
  */
 function toRotation(code, form) {
-  if (form === 0) return [0, 0, 0, 1];
   if (form === FULL_FORM) return fromSmallestThree(code);
-  const pitch = form === 2 ? (nearest(0, (code >>> 7) & 255, 8) / 128) * Math.PI : 0;
-  return fromYawPitch((nearest(0, code & 127, 7) / 64) * Math.PI, pitch);
+  return [form === 0 ? 0 : toAngle(code, 7), form === 2 ? toAngle(code >>> 7, 8) : 0];
+}
+
+/**
+ * @param {number} code
+ * @param {number} bits
+ */
+function toAngle(code, bits) {
+  return Math.fround((nearest(0, code, bits) * 2 * Math.PI) / 2 ** bits);
 }
 
 /**
@@ -84,8 +88,7 @@ function toRotation(code, form) {
 function fromSmallestThree(code) {
   const parts = [2, 14, 26].map((bit) => (((Math.floor(code / 2 ** bit) % 4096) - 2047) / 2047) * Math.SQRT1_2);
   parts.splice(code % 4, 0, Math.sqrt(Math.max(0, 1 - Math.hypot(...parts) ** 2)));
-  const length = Math.hypot(...parts);
-  return [parts[0] / length, parts[1] / length, parts[2] / length, parts[3] / length];
+  return [parts[0], parts[1], parts[2], parts[3]];
 }
 
 /**

@@ -2,7 +2,7 @@
 
 export const MAX_BODY_SIZE = 16_384;
 export const MAX_TICK = 2 ** 44;
-const SLOTS = 65_472;
+export const MAX_SLOTS = 65_472;
 
 /** A payload is truncated, oversized or senseless. */
 export class DecodeError extends Error {
@@ -156,7 +156,7 @@ export class Reader {
 
 /** @param {number} slot */
 export function checkSlot(slot) {
-  expect(slot < SLOTS, "a slot is out of range");
+  expect(slot < MAX_SLOTS, "a slot is out of range");
   return slot;
 }
 

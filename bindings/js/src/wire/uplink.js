@@ -5,12 +5,15 @@ import { Writer } from "./writer.js";
 
 /** @import { Vector } from "../pose.js" */
 
-/** @typedef {{ number: number, renderTime: number, bytes: Uint8Array }} Input */
+/** @typedef {{ renderTime: number, messageTick: number }} Screen What was on show when an input was given. */
+/** @typedef {{ number: number, screen: Screen, bytes: Uint8Array }} Input */
 /** @typedef {{ newest: number, missing: bigint }} Acks */
 
 export const MAX_INPUT_SIZE = 255;
 const MAX_INPUTS = 32;
-const MAX_REPORT_SIZE = 1100;
+/** Keeps a report within any path's datagram size. */
+const MAX_BYTES_PER_REPORT = 900;
+const ENTRY_FRAME = 16;
 const WORLD_EXTENT = 1e7;
 
 /**
@@ -19,13 +22,17 @@ const WORLD_EXTENT = 1e7;
  * @param {Input[]} inputs Consecutive. The newest that fit are sent.
  */
 export function writeReport(messageTick, acks, inputs) {
-  for (let sent = inputs.slice(-MAX_INPUTS); ; sent = sent.slice(1)) {
-    const writer = new Writer().u8((acks ? 1 : 0) | (sent.length > 0 ? 2 : 0)).u32(messageTick);
-    if (acks) writer.u16(acks.newest).varint(acks.missing);
-    if (sent.length > 0) writer.varint(sent[0].number).varint(sent.length);
-    for (const { renderTime, bytes } of sent) writer.zigzag(Math.round(renderTime * 256)).blob(bytes);
-    if (writer.size <= MAX_REPORT_SIZE) return writer.finish();
+  const newest = inputs.slice(-MAX_INPUTS);
+  let size = 0;
+  const tooOld = newest.findLastIndex(({ bytes }) => (size += bytes.length + ENTRY_FRAME) > MAX_BYTES_PER_REPORT);
+  const sent = newest.slice(tooOld + 1);
+  const writer = new Writer().u8((acks ? 1 : 0) | (sent.length > 0 ? 2 : 0)).u32(messageTick);
+  if (acks) writer.u16(acks.newest).varint(acks.missing);
+  if (sent.length > 0) writer.varint(sent[0].number).varint(sent.length);
+  for (const { screen, bytes } of sent) {
+    writer.zigzag(screen.renderTime * 256).zigzag(screen.messageTick - Math.floor(screen.renderTime)).blob(bytes);
   }
+  return writer.finish();
 }
 
 /** @param {Vector | null} position */

@@ -11,7 +11,7 @@ import { DecodeError, MAX_TICK, expect } from "./reader.js";
  */
 /** @typedef {{ tickRate: number, tick: number, classes: ClassInfo[] }} Welcome */
 
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 
 /**
  * @param {Reader} reader

@@ -39,8 +39,7 @@ impl<'a> DrawnWriter<'a> {
             self.file.write(now.as_nanos() as f64 / 1e9, simulation.connections(), |client| {
                 let near =
                     client.replicas().map(|it| (it.net_id(), "near", cells(it.pose(), it.render_time())));
-                let time = client.render_time().unwrap_or_default();
-                let far = client.markers().map(|it| (it.net_id(), "far", cells(it.pose(), time)));
+                let far = client.markers().map(|it| (it.net_id(), "far", cells(it.pose(), it.render_time())));
                 near.chain(far).collect()
             })?;
             self.frames_written += 1;

@@ -36,7 +36,6 @@ pub struct Session {
     pub(super) unanswered_since: Option<Instant>,
     /// Bytes per second that the path carries, if that is anywhere near what is asked of it.
     capacity: Option<f64>,
-    byte_budget: Setting,
     datagram_size: Setting,
 }
 
@@ -58,7 +57,6 @@ impl Session {
             path,
             unanswered_since: None,
             capacity: None,
-            byte_budget: Setting::default(),
             datagram_size: Setting::default(),
         }
     }
@@ -122,26 +120,20 @@ impl Session {
             return Err(Closed::new(CloseReason::TooSlow, message));
         }
 
-        let ceiling = if stall > limits.max_stall / 5 {
-            Some(THIN_BUDGET)
+        let budget = if stall > limits.max_stall / 5 {
+            THIN_BUDGET
         } else {
-            self.capacity.map(|capacity| (PROBING * capacity) as u32)
+            self.capacity.map_or(0, |capacity| (PROBING * capacity) as u32)
         };
-        if let Some(budget) = self.byte_budget.cap(viewer.byte_budget(), ceiling) {
-            let _ = server.viewer_mut(self.viewer).and_then(|mut viewer| viewer.set_byte_budget(budget));
-        }
+        let _ = server.viewer_mut(self.viewer).and_then(|mut viewer| viewer.set_link_budget(budget));
         self.fit_datagrams(server);
         Ok(())
     }
 
-    /// Leaves the viewer with the game's own settings, without what this link has made of them.
+    /// Leaves the viewer with the game's own datagram size, without what this link has made of it.
     pub(super) fn lift_caps(&mut self, server: &mut Server) -> sightline::Result<()> {
-        let viewer = server.viewer(self.viewer)?;
-        let budget = self.byte_budget.cap(viewer.byte_budget(), None);
-        let size = self.datagram_size.cap(viewer.max_datagram_size(), None);
-        let mut viewer = server.viewer_mut(self.viewer)?;
-        budget.map_or(Ok(()), |budget| viewer.set_byte_budget(budget))?;
-        size.map_or(Ok(()), |size| viewer.set_max_datagram_size(size))
+        let size = self.datagram_size.cap(server.viewer(self.viewer)?.max_datagram_size(), None);
+        size.map_or(Ok(()), |size| server.viewer_mut(self.viewer)?.set_max_datagram_size(size))
     }
 
     /// Takes in the latest news of the path.

@@ -6,14 +6,22 @@ use super::Change;
 use super::inputs::InputLog;
 use super::session::Session;
 use super::store::Entry;
-use super::track::Sample;
+use crate::RotationForm;
+use crate::path::Sample;
 use crate::slots::Slot;
 use crate::wire::datagram::{Content, Datagram, Item, LongPose};
 use crate::wire::message::MAX_TICK;
-use crate::wire::{Decoded, WirePose, ensure};
+use crate::wire::{Decoded, ensure};
 
-/// How far behind its render time a replica can still be drawn, in seconds.
-const HISTORY: f64 = 0.25;
+/// The most poses that wait for a message.
+const MAX_EARLY: usize = 4096;
+
+/// A pose that has overtaken its entity's enter or board.
+#[derive(Debug)]
+pub(super) enum Early {
+    Short(Slot, u64),
+    Long(LongPose),
+}
 
 impl Session {
     /// Returns how many poses it held.
@@ -25,24 +33,29 @@ impl Session {
         changes: &mut Vec<Change>,
     ) -> Decoded<u64> {
         let datagram = Datagram::parse(bytes)?;
-        let tick = self.receipts.tick_of(datagram.header, self.message_tick);
+        let tick = self.playback.receipts.tick_of(datagram.header, self.message_tick);
         ensure(tick <= MAX_TICK, "an impossible tick")?;
-        let is_newest = tick >= self.receipts.newest_tick;
-        if !self.receipts.accept(datagram.header, tick) {
+        if !self.playback.accept(now, datagram.header, tick) {
             return Ok(0);
         }
-        self.owes_ack = true;
-        self.clock.observe(now, tick, is_newest);
+        (self.owes_ack, self.heard_at) = (true, now);
 
-        let (render_time, mut poses) = (self.clock.render_time().ticks(), 0);
+        if let Some(since) = self.playback.hold_back(datagram.header.holdback, tick)
+            && since < self.playback.receipts.newest_tick
+        {
+            let (now, stream) = (self.playback.now(), self.playback.stream());
+            self.store.tracks_mut().for_each(|track| track.reroute(since, now, &stream));
+        }
+
+        let mut poses = 0;
         datagram.for_each(|content| match content {
             Content::ShortPose(slot, short) => {
                 poses += 1;
-                self.apply_pose(slot, tick, render_time, |before| (before.pose.follow(short), false));
+                self.apply_short_pose(slot, short, tick);
             }
             Content::Item(Item::LongPose(long)) => {
                 poses += 1;
-                self.apply_long_pose(&long, tick, render_time, inputs);
+                self.apply_long_pose(&long, tick, inputs);
             }
             Content::Item(Item::Components(slot, components)) => {
                 let Some(entry) = self.tenant_at(slot, tick) else { return };
@@ -63,45 +76,65 @@ impl Session {
         Ok(poses)
     }
 
+    /// Tries the poses again that have waited for a message. It can't be any that is later than they are.
+    pub(super) fn apply_early_poses(&mut self, inputs: &mut InputLog) {
+        let mut early = std::mem::take(&mut self.early);
+        early.make_contiguous().sort_by_key(|&(tick, _)| tick);
+        for (tick, pose) in early {
+            match pose {
+                Early::Short(slot, short) => self.apply_short_pose(slot, short, tick),
+                Early::Long(long) => self.apply_long_pose(&long, tick, inputs),
+            }
+        }
+    }
+
+    /// If there is no room for it, no harm is done: the server sends poses until the message is acked.
+    #[cold]
+    fn keep_early(&mut self, tick: u64, pose: Early) {
+        if tick > self.message_tick {
+            if self.early.len() == MAX_EARLY {
+                self.early.pop_front();
+            }
+            self.early.push_back((tick, pose));
+        }
+    }
+
     /// The slot's entity, unless a datagram of `tick` is about an earlier or a later one.
     fn tenant_at(&mut self, slot: Slot, tick: u64) -> Option<&mut Entry> {
         self.store.get_mut(slot).filter(|entry| entry.entered_at <= tick)
     }
 
-    fn apply_long_pose(&mut self, long: &LongPose, tick: u64, render_time: f64, inputs: &mut InputLog) {
-        let happened_at = |age: Option<u64>| age.map_or(0, |age| tick.saturating_sub(age));
-        let Some(entry) =
-            self.store.get(long.slot).filter(|entry| happened_at(long.boarding_age) <= entry.framed_at)
-        else {
-            return self.receipts.cast_doubt(tick);
+    #[inline]
+    fn apply_short_pose(&mut self, slot: Slot, short: u64, tick: u64) {
+        let Some(Entry { track, framed_at, class, .. }) = self.store.get_mut(slot) else {
+            return self.keep_early(tick, Early::Short(slot, short));
         };
-        if let Some(applied) = long.applied_input.filter(|_| tick >= entry.track.newest().tick) {
-            inputs.note_applied(applied);
+        if let Some(before) = track.as_of(tick).filter(|before| tick > before.tick.max(*framed_at)) {
+            let form = self.welcome.classes[class.index()].format.form;
+            let sample = Sample { tick, pose: before.pose.follow(short), form, teleported_at: 0 };
+            self.playback.add(track, sample);
         }
-        self.apply_pose(long.slot, tick, render_time, |before| {
-            (long.pose, happened_at(long.teleport_age) > before.tick)
-        });
     }
 
-    /// `read` is given the sample before, and returns the pose and whether the entity teleported since.
-    #[inline]
-    fn apply_pose(
-        &mut self,
-        slot: Slot,
-        tick: u64,
-        render_time: f64,
-        read: impl FnOnce(&Sample) -> (WirePose, bool),
-    ) {
-        let Some(Entry { track, framed_at, .. }) = self.store.get_mut(slot) else {
-            // It has overtaken its enter. The server knows that it may have, and sends another.
-            return self.receipts.cast_doubt(tick);
+    pub(super) fn apply_long_pose(&mut self, long: &LongPose, tick: u64, inputs: &mut InputLog) {
+        let happened_at = |age: Option<u64>| age.map_or(0, |age| tick.saturating_sub(age));
+        let Some(Entry { track, framed_at, class, .. }) =
+            self.store.get_mut(long.slot).filter(|entry| happened_at(long.boarding_age) <= entry.framed_at)
+        else {
+            return self.keep_early(tick, Early::Long(*long));
         };
-        let Some(before) = track.before(tick).filter(|_| tick > *framed_at) else { return };
-        let (pose, teleported) = read(before);
-        let span = if teleported { 0 } else { track.span(before.tick, tick, &self.receipts) };
-        let rate = self.welcome.tick_rate;
-        let spacing = if self.receipts.is_rationed() { span.min(rate) } else { 0 };
-        track.expect_every(track.interval.max(spacing), render_time);
-        track.insert(Sample { tick, span, pose }, render_time - HISTORY * f64::from(rate));
+        let format = &self.welcome.classes[class.index()].format;
+        let fits = tick >= *framed_at && [format.form, RotationForm::Full].contains(&long.form);
+        if !fits {
+            return;
+        }
+        if tick >= track.newest().tick {
+            long.applied_input.into_iter().for_each(|applied| inputs.note_applied(applied));
+            if let Some(remainder) = long.remainder.filter(|_| self.pawn == Some(long.slot)) {
+                self.unrounded = Some((tick, remainder.restore(&long.pose, format.precision)));
+            }
+        }
+        let teleported_at = happened_at(long.teleport_age);
+        self.playback.add(track, Sample { tick, pose: long.pose, form: long.form, teleported_at });
     }
 }

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use super::Change;
 use super::inputs::InputLog;
 use super::marker::MarkerEntry;
 use super::session::Session;
 use super::store::Entry;
-use super::track::Track;
-use super::{Change, Replica};
-use crate::slots::Slot;
+use crate::path::{Chain, Rate, Sample, Step, Track, Transfer};
+use crate::slots::{MAX_SLOTS, Slot, slots};
 use crate::wire::list::{List, SheetEntry};
 use crate::wire::message::{Board, Enter, MAX_TICK, Marker, Message, Record};
 use crate::wire::{Decoded, MAX_MARKERS, ensure};
@@ -27,40 +27,52 @@ impl Session {
         let mut message = Message::parse(bytes)?;
         self.message_tick += message.ticks_since_last;
         ensure(self.message_tick <= MAX_TICK, "an impossible tick")?;
-        self.owes_ack = true;
+        (self.owes_ack, self.heard_at) = (true, now);
         // Retransmission delays messages, so they tell the time only while there are no datagrams.
-        if self.message_tick > self.receipts.newest_tick + u64::from(self.welcome.tick_rate) {
-            self.clock.observe(now, self.message_tick, true);
+        if self.message_tick > self.playback.receipts.newest_tick + u64::from(self.welcome.tick_rate) {
+            self.playback.clock.observe(now, self.message_tick, true);
         }
         let mut poses = 0;
         while let Some(record) = message.next_record(&mut self.chain) {
             poses += u64::from(matches!(record, Record::Enter(_) | Record::Marker(_)));
-            self.apply_record(now, record, inputs, changes)?;
+            self.apply_record(record, inputs, changes)?;
         }
+        self.leavers.clear();
+        self.apply_early_poses(inputs);
+        self.playback.clock.nudge();
         Ok(poses)
     }
 
     fn apply_record(
         &mut self,
-        now: Duration,
         record: Record<'_>,
         inputs: &mut InputLog,
         changes: &mut Vec<Change>,
     ) -> Decoded<()> {
         match record {
             Record::Enter(enter) => self.enter(&enter, changes)?,
-            Record::Leave { slot, reason } => {
-                changes.push(Change::Left { net_id: self.store.remove(slot)?.net_id, reason });
+            Record::Leave { slot, reason } => changes.push(self.leave(slot, reason)?),
+            Record::Leaves { block, bits, reason } => {
+                for slot in slots(block, bits) {
+                    changes.push(self.leave(slot, reason)?);
+                }
             }
             Record::Interval { slot, interval } => {
-                let track = &mut self.store.named(slot)?.track;
-                track.set_interval(interval.into(), self.message_tick, self.clock.render_time().ticks());
+                self.store.occupant(slot)?;
+                self.set_interval(slot, interval);
             }
             Record::Pawn(slot) => {
                 slot.map(|slot| self.store.occupant(slot)).transpose()?;
-                self.pawn = slot;
+                let former = std::mem::replace(&mut self.pawn, slot);
+                self.unrounded = None;
+                for slot in [former, slot].into_iter().flatten() {
+                    self.set_interval(slot, 1);
+                }
             }
-            Record::AppliedInput(number) => inputs.note_applied(number),
+            Record::Pose(pose) => {
+                self.store.occupant(pose.slot)?;
+                self.apply_long_pose(&pose, self.message_tick, inputs);
+            }
             Record::Board(board) => changes.push(self.board(&board)?),
             Record::Attributes { slot, full_set, entries } => {
                 self.set_attributes(slot, full_set, entries, changes)?
@@ -86,7 +98,7 @@ impl Session {
                 ));
             }
             Record::Ability(kind, bytes) => changes.push(Change::Ability(AbilityEvent::decode(kind, bytes)?)),
-            Record::Marker(marker) => self.mark(now, &marker, changes)?,
+            Record::Marker(marker) => self.mark(&marker, changes)?,
             // It may have expired already.
             Record::Unmark { net_id, reason } => {
                 changes
@@ -99,32 +111,67 @@ impl Session {
     fn enter(&mut self, enter: &Enter<'_>, changes: &mut Vec<Change>) -> Decoded<()> {
         let &Enter { slot, net_id, class, interval, carrier, form, pose, attributes, components } = enter;
         self.check_class(class, form)?;
-        let mut entry = Entry::new(net_id, class, Track::new(self.message_tick, pose, interval.into()));
+        // Before anything can fail, since `changes` has to agree with the markers.
+        let marker = self.markers.remove(&net_id);
+        changes.extend(
+            marker.as_ref().map(|_| Change::MarkerRemoved { net_id, reason: LeaveReason::OutOfView }),
+        );
+        let former =
+            marker.filter(|marker| marker.class == class && carrier.is_none()).map(|marker| marker.track);
+        let sample = Sample { tick: self.message_tick, pose, form, teleported_at: 0 };
+        let track = self.go_on(former, sample, Rate::Replica(interval), class);
+        let mut entry = Entry::new(net_id, class, interval, self.message_tick, track);
         attributes.iter().try_for_each(|(id, value)| entry.set_attribute(id, value))?;
         for (key, bytes) in components.iter() {
             entry.set_component(key, Some(bytes), self.message_tick);
         }
         self.store.insert(slot, entry, carrier)?;
-        let reason = LeaveReason::OutOfView;
-        changes.extend(self.markers.remove(&net_id).map(|_| Change::MarkerRemoved { net_id, reason }));
         changes.push(Change::Entered { net_id, class });
         Ok(())
     }
 
+    fn leave(&mut self, slot: Slot, reason: LeaveReason) -> Decoded<Change> {
+        ensure(self.pawn != Some(slot), "a leave of the pawn")?;
+        let is_afoot = self.store.carrier_of(self.store.occupant(slot)?).is_none();
+        let Entry { net_id, class, track, .. } = self.store.remove(slot)?;
+        if is_afoot && reason == LeaveReason::OutOfView && self.leavers.len() < MAX_SLOTS {
+            self.leavers.insert(net_id, (class, track));
+        }
+        Ok(Change::Left { net_id, reason })
+    }
+
+    fn set_interval(&mut self, slot: Slot, interval: u8) {
+        if let Some(entry) = self.store.get_mut(slot) {
+            entry.interval = interval;
+            let rate = if self.pawn == Some(slot) { Rate::Pawn } else { Rate::Replica(interval) };
+            self.playback.set_rate(&mut entry.track, rate, self.message_tick);
+        }
+    }
+
+    /// The track that goes on from `former` at another rate, or else a new one.
+    fn go_on(&self, former: Option<Track>, sample: Sample, rate: Rate, class: ClassId) -> Track {
+        let Some(mut track) = former else {
+            return Track::new(sample, Step::first(sample.tick, rate), self.format(class).precision);
+        };
+        self.playback.set_rate(&mut track, rate, sample.tick);
+        self.playback.add(&mut track, sample);
+        track
+    }
+
     fn board(&mut self, board: &Board) -> Decoded<Change> {
-        let (tick, passenger) = (self.message_tick, Replica::new(self, self.store.occupant(board.slot)?));
+        let (tick, passenger) = (self.message_tick, self.store.occupant(board.slot)?);
         let carrier = board.carrier.map(|slot| self.store.occupant(slot)).transpose()?;
-        let carrier = carrier.map(|entry| Replica::new(self, entry));
-        self.check_class(passenger.class(), board.form)?;
-        let teleported =
-            board.teleport_age.is_some_and(|age| tick.saturating_sub(age) > passenger.latest_tick());
-        let transfer = passenger.transfer_to(carrier, tick, teleported);
-        let (net_id, carrier) = (passenger.net_id(), carrier.map(Replica::net_id));
+        self.check_class(passenger.class, board.form)?;
+        let chain = |first| Chain { tracks: self.store.tracks(first), stream: self.playback.stream() };
+        let teleported_at = board.teleport_age.map_or(0, |age| tick.saturating_sub(age));
+        let first = Sample { tick, pose: board.pose, form: board.form, teleported_at };
+        let transfer = Transfer::new(&chain(Some(passenger)), &chain(carrier), first, self.playback.now());
+        let (net_id, carrier) = (passenger.net_id, carrier.map(|entry| entry.net_id));
 
         self.store.set_carrier(board.slot, board.carrier)?;
         let entry = self.store.named(board.slot)?;
-        entry.track.restart(tick, board.pose);
-        (entry.framed_at, entry.transfer) = (tick, Some(Box::new(transfer)));
+        entry.track.reframe(transfer);
+        entry.framed_at = tick;
         Ok(Change::Boarded { net_id, carrier })
     }
 
@@ -145,20 +192,23 @@ impl Session {
         Ok(())
     }
 
-    fn mark(&mut self, now: Duration, marker: &Marker, changes: &mut Vec<Change>) -> Decoded<()> {
-        let (&Marker { net_id, class, form, period, .. }, tick) = (marker, self.message_tick);
+    fn mark(&mut self, marker: &Marker, changes: &mut Vec<Change>) -> Decoded<()> {
+        let (&Marker { net_id, class, form, period, pose, .. }, tick) = (marker, self.message_tick);
         self.check_class(class, form)?;
         ensure(self.store.find(net_id).is_none(), "a marker of an entity that is held")?;
         ensure(
             self.markers.len() < MAX_MARKERS as usize || self.markers.contains_key(&net_id),
             "too many markers",
         )?;
-        let entry = self.markers.entry(net_id).or_insert_with(|| {
-            changes.push(Change::MarkerAdded { net_id, class });
-            MarkerEntry::new(marker, tick)
-        });
-        entry.refresh(marker, tick, self.clock.render_time().ticks());
-        entry.extend_life(now, period, self.welcome.tick_rate);
+        let shown = self.markers.remove(&net_id);
+        changes.extend(shown.is_none().then_some(Change::MarkerAdded { net_id, class }));
+        let left = self.leavers.remove(&net_id).filter(|_| marker.takes_over);
+        let former =
+            shown.map(|shown| (shown.class, shown.track)).or(left).filter(|it| it.0 == class).map(|it| it.1);
+        let teleported_at = marker.teleport_age.map_or(0, |age| tick.saturating_sub(age));
+        let track =
+            self.go_on(former, Sample { tick, pose, form, teleported_at }, Rate::Marker(period), class);
+        self.markers.insert(net_id, MarkerEntry { class, track });
         Ok(())
     }
 

@@ -1,18 +1,19 @@
 //! What a client knows of one server.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use super::Change;
-use super::clock::Clock;
+use super::datagrams::Early;
 use super::marker::MarkerEntry;
-use super::receipts::Receipts;
+use super::playback::Playback;
 use super::store::Store;
+use crate::path::Track;
 use crate::slots::Slot;
 use crate::typed::Claims;
 use crate::wire::uplink::Ack;
 use crate::wire::{PoseChain, PoseFormat, Welcome};
-use crate::{ClassId, LeaveReason, NetId};
+use crate::{ClassId, LeaveReason, NetId, Pose};
 
 #[derive(Debug)]
 pub(super) struct Session {
@@ -20,8 +21,14 @@ pub(super) struct Session {
     pub(super) store: Store,
     pub(super) markers: BTreeMap<NetId, MarkerEntry>,
     pub(super) pawn: Option<Slot>,
-    pub(super) clock: Clock,
-    pub(super) receipts: Receipts,
+    /// The pawn's newest unrounded pose, and its tick.
+    pub(super) unrounded: Option<(u64, Pose)>,
+    /// The tracks of those that left in this message, for markers to go on from.
+    pub(super) leavers: BTreeMap<NetId, (ClassId, Track)>,
+    /// Each with its tick.
+    pub(super) early: VecDeque<(u64, Early)>,
+    pub(super) playback: Playback,
+    pub(super) heard_at: Duration,
     pub(super) message_tick: u64,
     /// Runs through the long poses of all reliable messages.
     pub(super) chain: PoseChain,
@@ -32,12 +39,15 @@ pub(super) struct Session {
 impl Session {
     pub(super) fn new(welcome: Welcome, tick: u64, now: Duration) -> Self {
         Self {
-            clock: Clock::new(welcome.tick_rate, tick + 1, now),
+            playback: Playback::new(welcome.tick_rate, tick, now),
             welcome,
             store: Store::default(),
             markers: BTreeMap::new(),
             pawn: None,
-            receipts: Receipts::new(tick),
+            unrounded: None,
+            leavers: BTreeMap::new(),
+            early: VecDeque::new(),
+            heard_at: now,
             message_tick: tick,
             chain: PoseChain::default(),
             owes_ack: false,
@@ -46,23 +56,19 @@ impl Session {
     }
 
     pub(super) fn update(&mut self, now: Duration, changes: &mut Vec<Change>) {
-        let setback = self.clock.update(now, self.receipts.loss);
-        if setback > 0.0 {
-            self.set_back(setback);
-        }
-        let expired = self.markers.extract_if(.., |_, marker| marker.expires_at <= now);
+        self.playback.clock.update(now, self.playback.receipts.loss);
+        let (silence, tick_rate) = (now.saturating_sub(self.heard_at), self.welcome.tick_rate);
+        let expired = self.markers.extract_if(.., |_, marker| marker.has_expired(silence, tick_rate));
         changes.extend(
             expired.map(|(net_id, _)| Change::MarkerRemoved { net_id, reason: LeaveReason::OutOfView }),
         );
     }
 
-    fn set_back(&mut self, setback: f64) {
-        let render_time = self.clock.render_time().ticks();
-        for entry in self.store.iter_mut() {
-            let own = entry.track.set_back(render_time, setback);
-            entry.transfer.iter_mut().for_each(|transfer| transfer.set_back(own));
-        }
-        self.markers.values_mut().for_each(|marker| _ = marker.track.set_back(render_time, setback));
+    /// The pawn's newest pose in its frame, as exactly as it is known.
+    pub(super) fn pawn_pose(&self) -> Option<Pose> {
+        let track = &self.store.get(self.pawn?)?.track;
+        let unrounded = self.unrounded.filter(|&(tick, _)| tick >= track.newest().tick);
+        Some(unrounded.map_or_else(|| track.newest_pose(), |(_, pose)| pose))
     }
 
     /// Reports the end of everything that was in view.
@@ -73,7 +79,7 @@ impl Session {
     }
 
     pub(super) fn ack(&self) -> Ack {
-        Ack { message_tick: self.message_tick as u32, datagrams: self.receipts.received }
+        Ack { message_tick: self.message_tick as u32, datagrams: self.playback.receipts.received }
     }
 
     /// `class` has been checked.

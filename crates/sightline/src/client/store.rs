@@ -2,8 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::track::Track;
-use super::transfer::Transfer;
+use crate::path::Track;
 use crate::slots::Slot;
 use crate::wire::list::MAX_ATTRIBUTES;
 use crate::wire::{Decoded, ensure};
@@ -20,8 +19,7 @@ pub(super) struct Entry {
     pub(super) entered_at: u64,
     /// When it entered or last changed carrier. Older poses are in another frame, or another's.
     pub(super) framed_at: u64,
-    /// Its last change of carrier.
-    pub(super) transfer: Option<Box<Transfer>>,
+    pub(super) interval: u8,
     carrier: Option<Slot>,
     passengers: u32,
     /// Sorted by id.
@@ -38,15 +36,15 @@ pub(super) struct StoredComponent {
 }
 
 impl Entry {
-    pub(super) fn new(net_id: NetId, class: ClassId, track: Track) -> Self {
-        let (tick, attributes, components) = (track.newest().tick, Vec::new(), Vec::new());
+    pub(super) fn new(net_id: NetId, class: ClassId, interval: u8, tick: u64, track: Track) -> Self {
+        let (attributes, components) = (Vec::new(), Vec::new());
         Self {
             net_id,
             class,
             track,
             entered_at: tick,
             framed_at: tick,
-            transfer: None,
+            interval,
             carrier: None,
             passengers: 0,
             attributes,
@@ -106,8 +104,8 @@ impl Store {
         self.slots.iter().enumerate().filter_map(|(slot, entry)| Some((Slot(slot as u16), entry.as_ref()?)))
     }
 
-    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
-        self.slots.iter_mut().flatten()
+    pub(super) fn tracks_mut(&mut self) -> impl Iterator<Item = &mut Track> {
+        self.slots.iter_mut().flatten().map(|entry| &mut entry.track)
     }
 
     pub(super) fn find(&self, net_id: NetId) -> Option<&Entry> {
@@ -146,6 +144,11 @@ impl Store {
 
     pub(super) fn carrier_of(&self, entry: &Entry) -> Option<&Entry> {
         self.get(entry.carrier?)
+    }
+
+    /// The tracks of an entry and of the carriers above it.
+    pub(super) fn tracks<'a>(&'a self, first: Option<&'a Entry>) -> impl Iterator<Item = &'a Track> + Clone {
+        std::iter::successors(first, |entry| self.carrier_of(entry)).map(|entry| &entry.track)
     }
 
     pub(super) fn set_carrier(&mut self, slot: Slot, carrier: Option<Slot>) -> Decoded<()> {

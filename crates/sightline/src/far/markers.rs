@@ -3,7 +3,9 @@
 use super::exit_radius;
 use crate::ids::Row;
 use crate::interest::{Eye, Frame, Interest, Verdict};
+use crate::path::{Rate, Step};
 use crate::simd::{Hits, prefetch};
+use crate::slots::Slot;
 use crate::world::{Probe, World};
 use crate::{LeaveReason, NetId};
 
@@ -14,8 +16,17 @@ pub(crate) struct Marked {
     /// 0 until the client is first told of it.
     pub(crate) sent_at: u64,
     due_at: u64,
-    /// It takes over from a replica that is leaving, so it can't wait for the byte budget.
-    pub(crate) succeeds_replica: bool,
+    /// The slot of a replica that is leaving. It takes over from that, so it can't wait for the byte budget.
+    pub(crate) succeeds: Option<Slot>,
+    /// How the client paces it.
+    pub(crate) step: Step,
+}
+
+impl Marked {
+    /// Whether the client may have yet to draw it past a teleport of this tick.
+    fn trails(&self, teleported_at: u64) -> bool {
+        teleported_at > self.sent_at.saturating_sub(self.step.rate.ticks())
+    }
 }
 
 /// Working space that viewers take turns with.
@@ -23,9 +34,11 @@ pub(crate) struct Marked {
 pub(crate) struct Scratch {
     /// The markers that the client must drop in this tick.
     pub(crate) gone: Vec<(NetId, LeaveReason)>,
+    /// Those that a replica takes over from in this tick, by slot.
+    pub(crate) promoted: Vec<(Slot, Step)>,
     eyes: Vec<Eye>,
     hits: Hits,
-    /// Each with its squared distance.
+    /// Each with its squared distance, which counts for less if it is shown already.
     nearest: Vec<(f32, Marked)>,
 }
 
@@ -47,6 +60,8 @@ pub(crate) struct Markers {
     marked: Vec<Marked>,
     /// Nothing is due before this tick.
     next_due: u64,
+    /// The longest that any was last promised within.
+    longest_period: u16,
     /// Where sending resumes, so that a tight byte budget goes round.
     turn: usize,
     /// How far away the farthest was, if the last pass had more than it could take.
@@ -59,14 +74,23 @@ impl Markers {
     }
 
     #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.marked.is_empty()
+    }
+
+    pub(crate) fn next_due(&self) -> Option<u64> {
+        (!self.is_empty()).then_some(self.next_due)
+    }
+
+    pub(crate) fn longest_period(&self) -> u64 {
+        self.longest_period.into()
+    }
+
+    #[inline]
     pub(crate) fn prefetch(&self, world: &World, pass: bool) {
         if !self.marked.is_empty() && (pass || world.has_far_news || world.tick >= self.next_due) {
             prefetch(self.marked.as_slice());
         }
-    }
-
-    pub(crate) fn find(&self, net_id: NetId) -> Option<&Marked> {
-        self.position(net_id).map(|at| &self.marked[at])
     }
 
     /// Follows what the viewer holds after this tick.
@@ -79,16 +103,22 @@ impl Markers {
         scratch: &mut Scratch,
     ) {
         scratch.gone.clear();
+        scratch.promoted.clear();
         if self.marked.is_empty() && frame.world.far_grid.is_empty() {
             return;
         }
         if frame.world.has_far_news || verdict.revalidated {
             self.revalidate(frame, interest, verdict.revalidated, &mut scratch.gone);
         }
-        // The client drops a marker by itself when the same entity enters.
         for entrant in &verdict.entrants {
-            if let Some(at) = self.position(entrant.net_id) {
-                self.marked.remove(at);
+            let Some(at) = self.position(entrant.net_id) else { continue };
+            // A replica goes on from its marker, unless that is still to be drawn somewhere else.
+            match self.marked.remove(at) {
+                Marked { sent_at: 0, .. } => {}
+                marked if marked.trails(frame.world.traits[marked.row.index()].teleported_at) => {
+                    scratch.gone.push((marked.net_id, LeaveReason::OutOfView));
+                }
+                marked => scratch.promoted.push((entrant.slot, marked.step)),
             }
         }
         if verdict.had_pass {
@@ -96,40 +126,37 @@ impl Markers {
         }
     }
 
-    /// Offers `send` each marker that is new or due. One that it refuses stays due.
+    /// Offers `send` each marker that is new or due. One that it refuses stays due. Of one that it sends, it
+    /// returns the step.
     #[inline]
     pub(crate) fn refresh(
         &mut self,
         frame: &Frame<'_>,
         beat: u64,
-        mut send: impl FnMut(&Marked, u16) -> bool,
+        mut send: impl FnMut(&Marked, u16) -> Option<Step>,
     ) {
         let tick = frame.world.tick;
         if tick < self.next_due {
             return;
         }
-        self.next_due = u64::MAX;
+        (self.next_due, self.longest_period) = (u64::MAX, 0);
         let (count, mut refused) = (self.marked.len(), None);
         for at in (self.turn.min(count)..count).chain(0..self.turn.min(count)) {
             let marked = &mut self.marked[at];
             if marked.due_at <= tick {
                 let period = frame.world.traits[marked.row.index()].far_period;
-                if send(marked, period) {
+                if let Some(step) = send(marked, period) {
                     // Markers of one period fall due together, and so share a message.
                     let due_at = tick + u64::from(period) - beat % u64::from(period);
-                    *marked = Marked { sent_at: tick, due_at, succeeds_replica: false, ..*marked };
+                    *marked = Marked { sent_at: tick, due_at, succeeds: None, step, ..*marked };
                 } else {
                     refused = refused.or(Some(at));
                 }
             }
             self.next_due = self.next_due.min(marked.due_at);
+            self.longest_period = self.longest_period.max(marked.step.rate.ticks() as u16);
         }
         self.turn = refused.unwrap_or(0);
-    }
-
-    /// Whether one has been due for a second or more, or has yet to be sent at all.
-    pub(crate) fn are_long_overdue(&self, world: &World) -> bool {
-        self.next_due <= world.tick.saturating_sub(world.config.tick_rate.into())
     }
 
     fn revalidate(
@@ -160,7 +187,9 @@ impl Markers {
             let complete = self.gather(frame, interest, verdict, (limit, per_pile), scratch);
             if scratch.may_have_skipped_one_of(wanted, frame.world) {
                 per_pile *= 4;
-            } else if !complete && scratch.nearest.len() < wanted {
+            } else if !complete
+                && scratch.nearest.iter().filter(|it| it.0 <= (limit * limit) as f32).count() < wanted
+            {
                 limit *= 2.0;
             } else {
                 break;
@@ -188,7 +217,7 @@ impl Markers {
         self.next_due = self.marked.iter().map(|marked| marked.due_at).min().unwrap_or(u64::MAX);
     }
 
-    /// Finds every candidate within `limit`, and says whether there can be none beyond it.
+    /// Finds those that are shown and every other candidate within `limit`, and says whether there can be none beyond it.
     fn gather(
         &self,
         frame: &Frame<'_>,
@@ -215,18 +244,22 @@ impl Markers {
         }
 
         nearest.clear();
-        for (row, _) in hits.iter() {
-            let slot = interest.held.slot_of(row);
-            if slot.is_some_and(|slot| !verdict.leaving.contains(slot)) {
-                continue;
+        let mut consider = |marked: Marked, radius: f64, weight: f64| {
+            let distance_squared = Eye::least_distance_squared(eyes, world.anchors[marked.row.index()]);
+            if distance_squared <= (radius * radius) as f32 && interest.identity.may_see(frame, marked.row) {
+                nearest.push((distance_squared * (weight * weight) as f32, marked));
             }
-            let (net_id, radius) = (world.net_ids[row.index()], world.traits[row.index()].far_radius);
-            let shown = self.find(net_id).copied();
-            let radius = if shown.is_some() { exit_radius(radius, margin) } else { radius }.min(limit);
-            let distance_squared = Eye::least_distance_squared(eyes, world.anchors[row.index()]);
-            if distance_squared <= (radius * radius) as f32 && interest.identity.may_see(frame, row) {
-                let new = Marked { net_id, row, sent_at: 0, due_at: 0, succeeds_replica: slot.is_some() };
-                nearest.push((distance_squared, shown.unwrap_or(new)));
+        };
+        for &shown in &self.marked {
+            let radius = exit_radius(world.traits[shown.row.index()].far_radius, margin);
+            consider(shown, radius, world.config.relevance.incumbent_distance);
+        }
+        for (row, _) in hits.iter() {
+            let (net_id, succeeds) = (world.net_ids[row.index()], interest.held.slot_of(row));
+            if succeeds.is_none_or(|slot| verdict.leaving.contains(slot)) && self.position(net_id).is_none() {
+                let step = Step::first(0, Rate::Marker(0));
+                let new = Marked { net_id, row, sent_at: 0, due_at: 0, succeeds, step };
+                consider(new, world.traits[row.index()].far_radius.min(limit), 1.0);
             }
         }
         if eyes.len() > 1 {

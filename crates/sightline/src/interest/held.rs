@@ -52,9 +52,19 @@ impl Held {
     pub(super) fn prefetch(&self, pass: bool) {
         prefetch(self.blocks.as_slice());
         if pass {
-            prefetch(self.ledgers.as_slice());
+            self.prefetch_ledgers();
             self.index.prefetch();
         }
+    }
+
+    #[inline]
+    pub(super) fn prefetch_ledgers(&self) {
+        prefetch(self.ledgers.as_slice());
+    }
+
+    #[inline]
+    pub(super) fn prefetch_slot_of(&self, row: Row) {
+        self.index.prefetch_home(row);
     }
 
     #[inline]

@@ -27,6 +27,11 @@ impl Index {
     }
 
     #[inline]
+    pub(super) fn prefetch_home(&self, row: Row) {
+        self.probe(row).take(1).filter_map(|at| self.entries.get(at)).for_each(prefetch);
+    }
+
+    #[inline]
     pub(super) fn find(&self, row: Row, row_of: impl Fn(Slot) -> Row) -> Option<Slot> {
         let slots = self.probe(row).map_while(|at| self.entries.get(at).copied());
         slots.take_while(|&slot| slot != EMPTY).find(|&slot| row_of(slot) == row)

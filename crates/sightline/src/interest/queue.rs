@@ -2,7 +2,6 @@
 
 use super::Entrant;
 use super::entrant::Rank;
-use crate::simd::prefetch;
 use crate::slots::MAX_SLOTS;
 use crate::world::World;
 use crate::{ClassId, Entity};
@@ -154,9 +153,10 @@ impl Queue {
         }
     }
 
+    /// Those that are likely to be called in the next tick.
     #[inline]
-    pub(super) fn prefetch(&self) {
-        self.waiters.last().into_iter().for_each(prefetch);
+    pub(super) fn next_up(&self) -> &[Waiter] {
+        &self.waiters[self.waiters.len().saturating_sub(SPARE.min(self.appetite as usize))..]
     }
 }
 

@@ -1,6 +1,5 @@
 //! Choosing the best few of many keys, without sorting them.
 
-use crate::NetId;
 use crate::simd::Kernels;
 use crate::slots::{BLOCK, lanes};
 
@@ -19,17 +18,17 @@ pub(crate) struct Selector {
 }
 
 impl Selector {
-    /// Chooses the `wanted` lowest finite keys, breaking ties by net id. If there were that many,
+    /// Chooses the `wanted` lowest finite keys, breaking ties by the lower `tiebreak`. If there were that many,
     /// returns a bound on the highest chosen.
     ///
     /// Keys are squared distances, which in a crowd are spread evenly. So interpolating guesses the
     /// cut-off well, and each guess is checked by a vector count.
-    pub(crate) fn select(
+    pub(crate) fn select<T: Ord>(
         &mut self,
         kernels: Kernels,
         keys: &[f32],
         wanted: usize,
-        net_id_at: impl Fn(usize) -> NetId,
+        tiebreak: impl Fn(usize) -> T,
     ) -> Option<f32> {
         let total = kernels.count(keys, f32::MAX);
         if total <= wanted {
@@ -57,11 +56,11 @@ impl Selector {
         }
 
         kernels.at_most(keys, high.0, &mut self.possible);
-        Some(self.settle_doubts(keys, wanted - low.1, net_id_at))
+        Some(self.settle_doubts(keys, wanted - low.1, tiebreak))
     }
 
     /// Chooses `left` more of the possible, and returns the highest key chosen.
-    fn settle_doubts(&mut self, keys: &[f32], left: usize, net_id_at: impl Fn(usize) -> NetId) -> f32 {
+    fn settle_doubts<T: Ord>(&mut self, keys: &[f32], left: usize, tiebreak: impl Fn(usize) -> T) -> f32 {
         self.doubtful.clear();
         for (block, (possible, chosen)) in self.possible.iter().zip(&self.chosen).enumerate() {
             for at in lanes(possible & !chosen).map(|lane| block * BLOCK + lane) {
@@ -71,10 +70,9 @@ impl Selector {
         }
         let (key_of, position_of) = (|packed: i64| packed >> 32, |packed: i64| packed as u32 as usize);
         let (_, &mut last, others) = self.doubtful.select_nth_unstable(left - 1);
-        // Net ids are looked up only if a tie straddles the cut.
+        // That is looked up only if a tie straddles the cut.
         if others.iter().any(|&other| key_of(other) == key_of(last)) {
-            self.doubtful
-                .select_nth_unstable_by_key(left - 1, |&it| (key_of(it), net_id_at(position_of(it))));
+            self.doubtful.select_nth_unstable_by_key(left - 1, |&it| (key_of(it), tiebreak(position_of(it))));
         }
         for at in self.doubtful[..left].iter().map(|&packed| position_of(packed)) {
             self.chosen[at / BLOCK] |= 1 << (at % BLOCK);

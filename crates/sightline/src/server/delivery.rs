@@ -49,7 +49,7 @@ pub(super) struct Account {
     /// A pose was lost and none has been acked since. Sending it again just once would cost a round trip
     /// for each further loss, so it is repeated on each of its turns.
     pub(super) repeating: u64,
-    /// Owed, due, and passed over for lack of bytes.
+    /// Due whether or not it is their turn: passed over for lack of bytes, or given another interval.
     pub(super) overdue: u64,
     /// The client has a pose from no earlier than the start of each generation, newest first.
     confirmed: [u64; GENERATIONS],
@@ -128,7 +128,7 @@ pub(super) struct Delivery {
 impl Delivery {
     pub(super) fn start(&mut self, tick: u64) {
         (self.message_tick, self.acked_tick, self.caught_up_at) = (tick, tick, tick);
-        (self.next_sequence, self.acked_sequence) = (tick as u32, tick as u32);
+        (self.next_sequence, self.acked_sequence) = (tick as u32, (tick as u32).wrapping_sub(1));
     }
 
     /// Whether anything that was sent is neither acked nor known to be lost. A message draws an ack by
@@ -139,9 +139,10 @@ impl Delivery {
             || (self.acked_tick < self.message_tick && tick - self.message_tick >= ack_due)
     }
 
-    /// Whether the byte budget held back a pose that was due.
-    pub(super) fn is_behind(&self) -> bool {
-        self.accounts.iter().any(|account| account.overdue != 0)
+    /// Whether the client has acked this datagram or a later one.
+    #[inline]
+    pub(super) fn has_ack_since(&self, sequence: u32) -> bool {
+        self.acked_sequence.wrapping_sub(sequence).cast_signed() >= 0
     }
 
     #[inline]

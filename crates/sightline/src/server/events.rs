@@ -1,15 +1,19 @@
 //! Finding the events of this tick that one viewer gets.
 
 use super::courier::{Courier, Errand};
+use super::outbox::Outbox;
+use super::state::Lists;
 use crate::Channel;
 use crate::ids::Row;
 use crate::slots::Slot;
-use crate::wire::Writer;
+use crate::streaming::Traffic;
 use crate::wire::message::{GameEvent, Record};
 use crate::world::{Address, Emitted, Events, Proviso};
 
 /// The most that a datagram adds around one event's bytes.
-const DATAGRAM_FRAME: usize = 20;
+const DATAGRAM_FRAME: usize = 22;
+/// What its item usually adds.
+const ITEM_FRAME: usize = 5;
 
 /// The events of one tick that reach one viewer.
 #[derive(Debug, Default)]
@@ -18,6 +22,8 @@ pub(super) struct Hearing {
     subjects: Vec<(Row, Slot)>,
     /// Each event once, in the order emitted. Once the message is written, only the unreliable are left.
     events: Vec<u32>,
+    /// What the byte budget has been charged for those.
+    pub(super) paid: usize,
 }
 
 impl Hearing {
@@ -86,11 +92,17 @@ impl Hearing {
 impl Courier {
     /// Writes the reliable events, and leaves the others in `hearing`.
     #[inline]
-    pub(super) fn write_events(&mut self, errand: &Errand<'_>, hearing: &mut Hearing, out: &mut Writer) {
+    pub(super) fn write_events(
+        &mut self,
+        errand: &Errand<'_>,
+        (hearing, lists): (&mut Hearing, &mut Lists),
+        out: &mut Outbox,
+    ) {
         let events = &errand.frame.world.events;
         hearing.events.clear();
+        hearing.paid = 0;
         if !self.held_over.is_empty() {
-            self.write_held_over(errand, hearing, out);
+            self.write_held_over(errand, (hearing, lists), out);
         }
         if events.is_empty() {
             return;
@@ -102,12 +114,17 @@ impl Courier {
                 .filter(|it| hearing.events.binary_search(it).is_err());
             self.held_over.extend(missed.map(|index| (row, index)));
         }
-        self.write_heard(errand, events, hearing, out);
+        self.write_heard(errand, events, (hearing, lists), out);
     }
 
     /// Their subjects are only just entering, so none is left for a datagram.
     #[cold]
-    fn write_held_over(&mut self, errand: &Errand<'_>, hearing: &mut Hearing, out: &mut Writer) {
+    fn write_held_over(
+        &mut self,
+        errand: &Errand<'_>,
+        (hearing, lists): (&mut Hearing, &mut Lists),
+        out: &mut Outbox,
+    ) {
         hearing.subjects.clear();
         for (row, index) in self.held_over.drain(..) {
             if let Some(slot) = errand.interest.held.slot_of(row) {
@@ -116,34 +133,57 @@ impl Courier {
             }
         }
         hearing.sort();
-        self.write_heard(errand, &errand.frame.world.former_events, hearing, out);
+        self.write_heard(errand, &errand.frame.world.former_events, (hearing, lists), out);
     }
 
     #[inline]
-    fn write_heard(&mut self, errand: &Errand<'_>, events: &Events, hearing: &mut Hearing, out: &mut Writer) {
-        let mut indices = std::mem::take(&mut hearing.events);
+    fn write_heard(
+        &mut self,
+        errand: &Errand<'_>,
+        events: &Events,
+        (hearing, lists): (&mut Hearing, &mut Lists),
+        out: &mut Outbox,
+    ) {
+        let (mut indices, mut paid) = (std::mem::take(&mut hearing.events), 0);
         indices.retain(|&index| {
-            let knows = |subject: Option<Row>| hearing.knows(errand, events, index, subject);
-            match *events.get(index) {
+            let known =
+                |subject: Option<Row>| subject.filter(|_| hearing.knows(errand, events, index, subject));
+            let (record, subjects) = match *events.get(index) {
                 Emitted::Ability { kind, caster, victim, ref bodies } => {
-                    let body = match (knows(caster), knows(victim)) {
-                        (true, knows_victim) => &bodies[usize::from(!knows_victim)],
-                        (false, true) => &bodies[2],
-                        (false, false) => return false,
+                    let subjects = [known(caster), known(victim)];
+                    let body = match subjects {
+                        [Some(_), victim] => &bodies[usize::from(victim.is_none())],
+                        [None, Some(_)] => &bodies[2],
+                        [None, None] => return false,
                     };
-                    Record::Ability(kind, events.body(body)).write(out, &mut self.chain);
+                    (Record::Ability(kind, events.body(body)), subjects)
                 }
-                Emitted::Game { subject: subject @ Some(_), .. } if !knows(subject) => return false,
-                Emitted::Game { .. } => {}
+                Emitted::Game { subject, .. } => {
+                    let heard = hearing.game_event(events, index).filter(|_| known(subject) == subject);
+                    let Some((event, channel)) = heard else { return false };
+                    if channel == Channel::Unreliable && self.can_go_in_datagram(errand, &event) {
+                        let size = event.bytes.len() + ITEM_FRAME;
+                        let goes = self
+                            .budget
+                            .as_mut()
+                            .is_none_or(|budget| budget.0.take_now(Traffic::Events, size));
+                        paid += if goes { size } else { 0 };
+                        return goes;
+                    }
+                    (Record::Event(event), [subject, None])
+                }
+            };
+            if !self.state_queue.is_empty() {
+                for slot in subjects.into_iter().filter_map(|subject| hearing.slot_of(subject)) {
+                    if self.state_queue.contains(slot) {
+                        self.write_state(errand, slot, true, lists, out);
+                    }
+                }
             }
-            match hearing.game_event(events, index) {
-                Some((event, Channel::Unreliable)) if self.can_go_in_datagram(errand, &event) => return true,
-                Some((event, _)) => Record::Event(event).write(out, &mut self.chain),
-                None => {}
-            }
+            self.write_urgent(Traffic::Events, record, &mut out.bytes);
             false
         });
-        hearing.events = indices;
+        (hearing.events, hearing.paid) = (indices, hearing.paid + paid);
     }
 
     /// A datagram that raced its subject's enter or leave would be dropped, even on a perfect link.

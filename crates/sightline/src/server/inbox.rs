@@ -4,12 +4,14 @@ use std::collections::VecDeque;
 
 use serde::de::DeserializeOwned;
 
-use crate::wire::list::MAX_INPUT_SIZE;
+use crate::wire::list::{MAX_INPUT_SIZE, Screen};
 use crate::wire::uplink::Inputs;
-use crate::{Error, Result, ServerTime, typed};
+use crate::{Error, Result, ServerTime, World, typed};
 
 /// Inputs past this many unread ones go unacknowledged, so the client offers them again.
 const MAX_UNREAD_INPUTS: usize = 64;
+/// What clients were showing is remembered for at most this many inputs.
+const MAX_SCREENS: usize = 512;
 /// In bytes. It takes in what a client may send while the game stalls for some seconds.
 const MAX_UNREAD_MESSAGES: usize = 4 << 20;
 /// What a shorter message counts as.
@@ -79,6 +81,8 @@ impl ClientMessage {
 #[derive(Debug, Default)]
 pub(super) struct Inbox {
     inputs: VecDeque<Input>,
+    /// Those of the inputs that can still be rewound to.
+    screens: VecDeque<Screen>,
     messages: VecDeque<ClientMessage>,
     weight_of_messages: usize,
     /// The number of the newest input taken in.
@@ -92,14 +96,29 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub(super) fn add_inputs(&mut self, inputs: &Inputs<'_>) {
+    pub(super) fn add_inputs(&mut self, inputs: &Inputs<'_>, world: &World) {
         self.owes_receipt = true;
-        for (number, (render_time, data)) in (inputs.first..).zip(inputs.entries.iter()) {
+        let [oldest, newest] =
+            [world.history.rewindable, 0].map(|ago| ServerTime::from_ticks(world.tick as f64 - ago as f64));
+        for (number, (screen, data)) in (inputs.first..).zip(inputs.entries.iter()) {
             if number > self.received && self.inputs.len() < MAX_UNREAD_INPUTS {
-                self.inputs.push_back(Input::copied(number, render_time, data));
+                // In a still world a client's clock runs on while the server pauses. It shows the newest tick then.
+                let screen = Screen { render_time: screen.render_time.min(newest), ..screen };
+                self.inputs.push_back(Input::copied(number, screen.render_time, data));
                 self.received = number;
+                while self.screens.len() >= MAX_SCREENS
+                    || self.screens.front().is_some_and(|it| it.render_time < oldest)
+                {
+                    self.screens.pop_front();
+                }
+                self.screens.push_back(screen);
             }
         }
+    }
+
+    /// The tick of the newest message that the client had when it gave an input at this render time.
+    pub(super) fn message_tick_at(&self, time: ServerTime) -> Option<u64> {
+        self.screens.iter().rfind(|screen| screen.render_time == time).map(|screen| screen.message_tick)
     }
 
     pub(super) fn add_message(&mut self, bytes: &[u8]) -> Result<()> {

@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::class_bytes::ClassBytes;
+use super::journal::Journal;
+use super::told::depth_for;
 use crate::wire::Writer;
-use crate::{Channel, Entity, LeaveReason, NetId, ViewerId};
+use crate::{Channel, Entity, LeaveReason, NetId, ViewerId, World};
 
 /// Bytes for one viewer's client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,10 +86,14 @@ pub(super) struct Outbox {
     pub(super) left: Vec<Leave>,
     pub(super) stats: TickStats,
     pub(super) class_bytes: ClassBytes,
+    pub(super) journal: Journal,
+    /// The furthest apart that its viewers' poses are, which says how much history their rewinds need.
+    pub(super) spacing: u64,
 }
 
 impl Outbox {
-    pub(super) fn clear(&mut self) {
+    pub(super) fn begin(&mut self, world: &World) {
+        self.journal.begin(world.tick, depth_for(world, std::mem::take(&mut self.spacing)));
         self.bytes.truncate(0);
         self.parcels.clear();
         self.entered.clear();

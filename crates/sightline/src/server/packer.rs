@@ -4,7 +4,7 @@ use super::courier::Errand;
 use super::delivery::{Cargo, Delivery};
 use super::outbox::Outbox;
 use crate::simd::WORDS_ROOM;
-use crate::slots::{BLOCK, lanes};
+use crate::slots::{BLOCK, lanes, lowest};
 use crate::wire::PoseChain;
 use crate::wire::datagram::{self, Header, Item, LongPose, MAX_BITMAP_SIZE, Section};
 use crate::{Channel, RotationForm};
@@ -18,7 +18,7 @@ pub(super) struct Packer<'a> {
     pub(super) delivery: &'a mut Delivery,
     out: &'a mut Outbox,
     max_size: usize,
-    flags: u8,
+    header: Header,
     /// Where the open datagram starts, and where it has to end. While none is open, both are 0.
     start: usize,
     end: usize,
@@ -37,7 +37,7 @@ impl<'a> Packer<'a> {
         errand: &'a Errand<'a>,
         delivery: &'a mut Delivery,
         max_size: usize,
-        flags: u8,
+        header: Header,
         out: &'a mut Outbox,
     ) -> Self {
         let chain = PoseChain::default();
@@ -46,7 +46,7 @@ impl<'a> Packer<'a> {
             delivery,
             out,
             max_size,
-            flags,
+            header,
             start: 0,
             end: 0,
             section: None,
@@ -68,8 +68,13 @@ impl<'a> Packer<'a> {
                 self.split();
                 continue;
             }
-            let taken =
-                if room >= BLOCK * form.short_size() { bits } else { lowest(bits, room / form.short_size()) };
+            let taken = if room >= BLOCK * form.short_size()
+                || room >= bits.count_ones() as usize * form.short_size()
+            {
+                bits
+            } else {
+                lowest(bits, room / form.short_size())
+            };
             if self.enter(section) {
                 self.out.bytes.varint(block as u64);
             }
@@ -95,7 +100,7 @@ impl<'a> Packer<'a> {
             self.enter(Section::Items);
             let before = self.out.bytes.len();
             item.write(&mut self.out.bytes, &mut self.chain);
-            if self.out.bytes.len() <= self.end || before == self.start + Header::SIZE + 1 {
+            if self.out.bytes.len() <= self.end || before <= self.start + Header::MAX_SIZE + 1 {
                 return self.count_item(item, before);
             }
             self.out.bytes.truncate(before);
@@ -117,8 +122,7 @@ impl<'a> Packer<'a> {
     #[inline]
     pub(super) fn open(&mut self) {
         (self.start, self.end) = (self.out.bytes.len(), self.out.bytes.len() + self.max_size);
-        let (sequence, tick) = (self.delivery.next_sequence as u16, self.errand.frame.world.tick as u32);
-        Header { flags: self.flags, sequence, tick }.write(&mut self.out.bytes);
+        Header { sequence: self.delivery.next_sequence as u16, ..self.header }.write(&mut self.out.bytes);
     }
 
     #[inline]
@@ -134,7 +138,7 @@ impl<'a> Packer<'a> {
     #[inline]
     fn split(&mut self) {
         if self.is_open() {
-            self.flags |= datagram::SPLIT;
+            self.header.flags |= datagram::SPLIT;
             *self.out.bytes.byte_at(self.start) |= datagram::SPLIT;
             self.finish();
             (self.section, self.chain) = (None, PoseChain::default());
@@ -187,15 +191,5 @@ impl<'a> Packer<'a> {
         for row in rows() {
             out.low_bytes(frame.world.bodies[row.index()].quantised.pose.short(), form.short_size());
         }
-    }
-}
-
-/// The lowest `count` of the set bits.
-#[inline]
-fn lowest(bits: u64, count: usize) -> u64 {
-    if bits.count_ones() as usize <= count {
-        bits
-    } else {
-        lanes(bits).take(count).map(|lane| 1 << lane).sum()
     }
 }

@@ -1,166 +1,131 @@
 //! Choosing which poses go when the byte budget can't carry all that are due.
+//!
+//! A cursor goes round the slots and takes what is due, so the longest-waiting go first without any sorting.
+//! A round is two laps. Each has half of the slots, and both have the most relevant.
 
-use std::cmp::Reverse;
+use std::collections::VecDeque;
 
-use super::courier::{Courier, Errand, Scratch};
-use super::delivery::Account;
-use super::outbox::Outbox;
-use crate::slots::{BLOCK, Slot, slots};
-use crate::streaming::ByteBudget;
-use crate::wire::datagram::RATIONED;
+use super::courier::Errand;
+use super::poses::Plan;
+use crate::interest::Selector;
+use crate::simd::prefetch;
+use crate::slots::{BLOCK, Slot, lowest};
 
-/// No pose takes fewer bytes.
-const SHORTEST_POSE: usize = 4;
-/// The weight of the least relevant. The most relevant has three times this, which bounds the longest wait.
-const LEAST_WEIGHT: u8 = 16;
+/// One in this many is among the most relevant.
+const FAVOURED_ONE_IN: usize = 4;
+/// A wait is rounded up to a multiple of about this fraction of itself, so that a long one seldom changes.
+const GRADES: usize = 8;
+/// In ticks.
+const LONGEST_WAIT: usize = u8::MAX as usize;
+const HALVES: [u64; 2] = [u32::MAX as u64, !(u32::MAX as u64)];
+/// A cursor is its laps so far times this, plus a slot.
+const LAP: u64 = 1 << 16;
+const ROUND: u64 = 2 * LAP;
 
-/// What decides who goes first. The lists are by slot.
 #[derive(Debug, Default)]
 pub(super) struct Rationing {
-    overdue_since: Vec<u64>,
-    weights: Vec<u8>,
-    /// Whether poses were due in the last tick, and none went but the pawn's.
-    pub(super) stuck: bool,
+    /// By block.
+    favoured: Vec<u64>,
+    cursor: u64,
+    /// The low bits of the cursor as each tick began, for the last round, and for as long as poses have waited.
+    trail: VecDeque<u32>,
+    holdback: u8,
+    /// The longest wait since `holdback` was last needed in full, and when that was.
+    longest_wait: u8,
+    needed_at: u64,
+    pub(super) pawn_sent_at: u64,
 }
 
 impl Rationing {
-    fn weigh(&mut self, keys: &[f32]) {
-        self.weights.clear();
-        self.weights
-            .extend(keys.iter().map(|key| (f32::from(LEAST_WEIGHT) * (2.0 - key.clamp(-1.0, 1.0))) as u8));
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch(self.favoured.as_slice());
+        [self.trail.front(), self.trail.back()].into_iter().flatten().for_each(prefetch);
     }
 
-    /// How long the slot has waited, weighted by its relevance.
-    fn urgency(&mut self, slot: Slot, account: &Account, tick: u64) -> u32 {
-        // One whose pose was lost has waited a whole round already.
-        if account.lost & slot.bit() != 0 {
-            return u32::MAX - 1;
-        }
-        if account.overdue & slot.bit() == 0 {
-            self.overdue_since[slot.index()] = tick;
-        }
-        let waited = (tick - self.overdue_since[slot.index()]).min(u16::MAX.into()) as u32;
-        (waited + 1) * u32::from(self.weights.get(slot.index()).copied().unwrap_or(LEAST_WEIGHT))
-    }
-}
-
-impl Courier {
-    /// Packs what the byte budget allows: the pawn, then the longest-waiting and most relevant.
-    pub(super) fn ration(&mut self, errand: &Errand<'_>, scratch: &mut Scratch, out: &mut Outbox) {
-        let Some(mut boxed) = self.budget.take() else { return };
-        let (budget, rationing) = &mut *boxed;
-        if errand.verdict.had_pass {
-            rationing.weigh(&errand.verdict.keys);
-        }
-        rationing.stuck = false;
-        if !self.pack_all(errand, budget.allowance(), scratch, out) {
-            self.line_up(rationing, errand.frame.world.tick, scratch);
-            if !self.pack_most_urgent(errand, budget, scratch, out) {
-                rationing.stuck = true;
-                self.pack_the_least(errand, budget, scratch, out);
-            }
-        }
-        self.budget = Some(boxed);
-    }
-
-    /// Packs all that is due, with the repeats if there is room to spare, and says whether it could.
-    fn pack_all(
+    /// Follows a pass.
+    pub(super) fn rank(
         &mut self,
-        errand: &Errand<'_>,
-        allowance: usize,
-        scratch: &mut Scratch,
-        out: &mut Outbox,
-    ) -> bool {
-        let is_behind = self.delivery.is_behind();
-        if scratch.plan.iter().any(|plan| plan.chosen != plan.wanted) {
-            if !is_behind && self.try_pack(errand, scratch, 0, out, |size| size <= allowance).is_ok() {
-                return true;
-            }
-            scratch.plan.iter_mut().for_each(|plan| plan.chosen = plan.wanted);
-        }
-        let wanted: usize = scratch.plan.iter().map(|plan| plan.wanted.count_ones() as usize).sum();
-        let (flags, fits) = (if is_behind { RATIONED } else { 0 }, |size| wanted == 0 || size <= allowance);
-        wanted * SHORTEST_POSE <= allowance && self.try_pack(errand, scratch, flags, out, fits).is_ok()
-    }
-
-    fn line_up(&self, rationing: &mut Rationing, tick: u64, Scratch { plan, queue, .. }: &mut Scratch) {
-        queue.clear();
-        rationing.overdue_since.resize(plan.len() * BLOCK, tick);
-        for (block, (plan, account)) in plan.iter().zip(&self.delivery.accounts).enumerate() {
-            for slot in slots(block, plan.wanted) {
-                let urgency = rationing.urgency(slot, account, tick);
-                queue.push((if self.told_pawn == Some(slot) { u32::MAX } else { urgency }, slot));
-            }
-        }
-        queue.sort_unstable_by_key(|&(urgency, slot)| (Reverse(urgency), slot));
-    }
-
-    /// A pose's size depends on its neighbours in the datagram, so this packs fewer until they fit, and
-    /// says whether any did.
-    fn pack_most_urgent(
-        &mut self,
-        errand: &Errand<'_>,
-        budget: &ByteBudget,
-        scratch: &mut Scratch,
-        out: &mut Outbox,
-    ) -> bool {
-        if !budget.is_worth_spending() {
-            return false;
-        }
-        // If the pawn could spend the savings alone, on a tiny budget nothing else would ever go.
-        let (allowance, least) = (budget.allowance(), scratch.queue.len().min(2));
-        let mut count = scratch.queue.len().min(allowance / SHORTEST_POSE).max(least);
-        loop {
-            choose_first(count, scratch);
-            let fits = |size| size <= allowance || (count == least && budget.can_stretch_to(size));
-            count = match self.try_pack(errand, scratch, RATIONED, out, fits) {
-                Ok(()) => return true,
-                Err(_) if count <= least => return false,
-                Err(size) => (count * allowance / size + 1).clamp(least, count - 1),
-            };
-        }
-    }
-
-    /// Packs what doesn't wait while bytes are saved up: events, which may overdraw, and the pawn if it can.
-    fn pack_the_least(
-        &mut self,
-        errand: &Errand<'_>,
-        budget: &mut ByteBudget,
-        scratch: &mut Scratch,
-        out: &mut Outbox,
+        Errand { frame, interest, verdict, .. }: &Errand<'_>,
+        selector: &mut Selector,
     ) {
-        if scratch.queue.first().is_some_and(|&(_, slot)| self.told_pawn == Some(slot)) {
-            choose_first(1, scratch);
-            if self.try_pack(errand, scratch, RATIONED, out, |size| budget.take_for_pawn(size)).is_ok() {
-                return;
-            }
-        }
-        choose_first(0, scratch);
-        self.pack(errand, scratch, RATIONED, out);
+        let net_id_at = |at: usize| frame.world.net_ids[interest.held.row(Slot(at as u16)).index()];
+        selector.select(
+            frame.kernels,
+            &verdict.keys,
+            interest.held.len().div_ceil(FAVOURED_ONE_IN),
+            net_id_at,
+        );
+        self.favoured.clone_from(&selector.chosen);
     }
 
-    /// Packs the plan, and takes it back with its size unless that `fits`.
-    fn try_pack(
-        &mut self,
-        errand: &Errand<'_>,
-        scratch: &mut Scratch,
-        flags: u8,
-        out: &mut Outbox,
-        fits: impl FnOnce(usize) -> bool,
-    ) -> Result<(), usize> {
-        let (start, sequence) = (out.bytes.len(), self.delivery.next_sequence);
-        self.pack(errand, scratch, flags, out);
-        let size = out.bytes.len() - start;
-        if fits(size) {
-            return Ok(());
+    /// Chooses from the cursor on, for as long as `take` does. That is offered some slots of a block, and
+    /// returns the lowest of them that fit. Returns where the cursor ends, or `None` if nothing is left.
+    pub(super) fn choose(
+        &self,
+        plan: &mut [Plan],
+        mut take: impl FnMut(usize, &Plan, u64) -> u64,
+    ) -> Option<u64> {
+        let mut cursor = self.cursor;
+        while cursor < self.cursor + ROUND + BLOCK as u64 {
+            let (lap, slot) = (cursor / LAP, Slot(cursor as u16));
+            let Some(plan) = plan.get_mut(slot.block()) else {
+                cursor = (lap + 1) * LAP;
+                continue;
+            };
+            let in_lap = HALVES[lap as usize % 2] | self.favoured.get(slot.block()).copied().unwrap_or(0);
+            let offered = plan.unchosen() & in_lap & u64::MAX << slot.lane();
+            let taken = if offered == 0 { 0 } else { take(slot.block(), plan, offered) };
+            plan.choose(taken);
+            let first_left = lowest(offered & !taken, 1).trailing_zeros();
+            cursor += u64::from(first_left) - slot.lane() as u64;
+            if taken != offered {
+                return Some(cursor);
+            }
         }
-        out.rewind(start);
-        self.delivery.recall(sequence);
-        Err(size)
+        None
+    }
+
+    /// How many ticks after its turn a pose may be sent, if this tick's choice ends at `cursor`. Each change
+    /// makes every entity ease to another lag, so it falls only when it has long been more than enough.
+    pub(super) fn holdback(&self, cursor: Option<u64>, tick: u64, tick_rate: u32) -> u8 {
+        let wait = self.wait(cursor);
+        let is_outdated = tick - self.needed_at > u64::from(self.holdback) + u64::from(tick_rate) / 2;
+        wait.max(if is_outdated { self.longest_wait } else { self.holdback })
+    }
+
+    pub(super) fn has_moved_to(&self, cursor: Option<u64>) -> bool {
+        cursor != Some(self.cursor)
+    }
+
+    /// Ends a tick whose choice ended at `cursor`.
+    pub(super) fn advance(&mut self, cursor: Option<u64>, tick: u64, holdback: u8) {
+        let wait = self.wait(cursor);
+        if std::mem::replace(&mut self.holdback, holdback) != holdback || wait == holdback {
+            (self.needed_at, self.longest_wait) = (tick, 0);
+        } else {
+            self.longest_wait = self.longest_wait.max(wait);
+        }
+        let Some(cursor) = cursor else { return self.trail.clear() };
+        self.trail.reserve_exact(LONGEST_WAIT + 1 - self.trail.len());
+        self.trail.push_back(std::mem::replace(&mut self.cursor, cursor) as u32);
+        while self.trail.len() > LONGEST_WAIT
+            || self.trail.get(1).is_some_and(|&then| is_lapped(then, cursor))
+        {
+            self.trail.pop_front();
+        }
+    }
+
+    /// How late the oldest pose that is left will be on the next tick. It fell due after the cursor last passed it.
+    fn wait(&self, cursor: Option<u64>) -> u8 {
+        let Some(cursor) = cursor else { return 0 };
+        let lapped = self.trail.iter().take_while(|&&then| is_lapped(then, cursor)).count();
+        let wait = self.trail.len() - lapped + 1;
+        wait.next_multiple_of((wait.next_power_of_two() / GRADES).max(1)).min(LONGEST_WAIT) as u8
     }
 }
 
-fn choose_first(count: usize, Scratch { plan, queue, .. }: &mut Scratch) {
-    plan.iter_mut().for_each(|plan| plan.chosen = 0);
-    queue[..count].iter().for_each(|(_, slot)| plan[slot.block()].chosen |= slot.bit());
+/// Whether the cursor has gone a whole round since it stood at `then`.
+fn is_lapped(then: u32, cursor: u64) -> bool {
+    u64::from((cursor as u32).wrapping_sub(then)) >= ROUND
 }

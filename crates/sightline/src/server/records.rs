@@ -1,21 +1,23 @@
 //! Writing one viewer's reliable message.
 
-use super::class_bytes::ClassBytes;
 use super::courier::{Courier, Errand, Scratch};
 use super::outbox::Outbox;
+use super::poses::long_pose;
 use super::state::Lists;
 use crate::audience::Credentials;
 use crate::far::Markers;
 use crate::ids::Row;
 use crate::interest::{Entrant, Held};
+use crate::path::Rate;
 use crate::slots::Slot;
-use crate::streaming::Schedule;
+use crate::streaming::{Schedule, Traffic};
 use crate::wire::Writer;
-use crate::wire::message::{self, Board, Enter, Marker, Record};
+use crate::wire::datagram::LongPose;
+use crate::wire::message::{self, Enter, Record};
 use crate::{Channel, World};
 
-/// An interval record, and the end mark after it.
-const INTERVAL_SIZE: usize = 6;
+/// From this many leaves in a block on, a bitmap is shorter.
+const MANY_LEAVES: usize = 4;
 
 #[inline(always)]
 pub(super) fn enter_record<'a>(
@@ -33,7 +35,7 @@ pub(super) fn enter_record<'a>(
 }
 
 #[inline]
-fn carrier_slot(world: &World, held: &Held, row: Row) -> Option<Slot> {
+pub(super) fn carrier_slot(world: &World, held: &Held, row: Row) -> Option<Slot> {
     if world.has_had_passengers { held.slot_of(world.traits[row.index()].carrier?) } else { None }
 }
 
@@ -48,150 +50,191 @@ impl Courier {
         scratch: &mut Scratch,
         out: &mut Outbox,
     ) {
-        let (tick, start, bytes) = (errand.frame.world.tick, out.bytes.len(), &mut out.bytes);
-        message::write_start(bytes, tick - self.delivery.message_tick);
-        let empty = bytes.len();
+        let (tick, start) = (errand.frame.world.tick, out.bytes.len());
+        message::write_start(&mut out.bytes, tick - self.delivery.message_tick);
+        let empty = out.bytes.len();
 
-        for &(net_id, reason) in errand.gone_markers {
-            self.write_churn(Record::Unmark { net_id, reason }, bytes);
+        for &(net_id, reason) in &errand.far.gone {
+            self.write_urgent(Traffic::Enters, Record::Unmark { net_id, reason }, &mut out.bytes);
         }
-        self.write_enters(errand, schedule, &mut scratch.lists, (bytes, &mut out.class_bytes));
+        self.write_enters(errand, schedule, &mut scratch.lists, out);
         let has_new_pawn = schedule.pawn() != self.told_pawn;
         if has_new_pawn {
-            self.told_pawn = schedule.pawn();
-            Record::Pawn(self.told_pawn).write(bytes, &mut self.chain);
-            self.inbox.iter_mut().for_each(|inbox| inbox.reported = 0);
+            self.write_pawn(errand, schedule, out);
         }
-        self.write_boardings(errand, bytes);
-        if let Some((pawn, applied)) = self.predicted_pawn()
-            && (has_new_pawn || errand.verdict.boarded.contains(&pawn))
+        if errand.frame.world.has_had_passengers {
+            self.write_boardings(errand, out);
+        }
+        if let Some(pawn) =
+            self.told_pawn.filter(|pawn| has_new_pawn || errand.verdict.boarded.contains(pawn))
         {
-            Record::AppliedInput(applied).write(bytes, &mut self.chain);
+            let remainder = Some(errand.frame.world.remainder(errand.interest.held.row(pawn)));
+            let applied_input = self.predicted_pawn().map(|(_, applied)| applied);
+            let pose = long_pose(errand, &self.delivery, &self.told, pawn);
+            self.write_pose(LongPose { remainder, applied_input, ..pose }, out);
         }
-        for &slot in errand.verdict.in_the_news.iter().filter(|&&slot| !errand.verdict.leaving.contains(slot))
-        {
-            let before = bytes.len();
-            self.write_state_changes(errand, slot, &mut scratch.lists, bytes);
-            out.class_bytes.add(errand.frame.world, [errand.interest.held.row(slot)], bytes.len() - before);
-        }
-        self.write_events(errand, &mut scratch.hearing, bytes);
-        for &(slot, reason) in &errand.verdict.leaves {
-            self.write_churn(Record::Leave { slot, reason }, bytes);
-            self.delivery.unsettle(slot, tick);
-        }
-        out.stats.updates +=
-            errand.verdict.entrants.len() as u64 + self.write_markers(errand, markers, start, bytes);
-        self.write_intervals(schedule, start, bytes);
+        self.write_intervals(errand.frame.world, schedule, out);
+        self.write_states(errand, &mut scratch.lists, out);
+        self.write_events(errand, (&mut scratch.hearing, &mut scratch.lists), out);
+        self.write_leaves(errand, out);
+        out.stats.updates += errand.verdict.entrants.len() as u64 + self.write_markers(errand, markers, out);
 
-        if bytes.len() == empty {
-            return bytes.truncate(start);
+        if out.bytes.len() == empty {
+            return out.bytes.truncate(start);
         }
-        message::write_end(bytes);
+        message::write_end(&mut out.bytes);
+        self.spend(Traffic::Events, empty - start + 1);
         out.seal(errand.interest.identity.viewer, Channel::Reliable, start);
         self.delivery.message_tick = tick;
     }
 
+    /// Writes a record that can't wait.
     #[inline(always)]
-    fn write_churn(&mut self, record: Record<'_>, out: &mut Writer) {
+    pub(super) fn write_urgent(&mut self, class: Traffic, record: Record<'_>, out: &mut Writer) {
         let before = out.len();
         record.write(out, &mut self.chain);
-        self.budget.iter_mut().for_each(|budget| budget.0.charge_to_enters(out.len() - before));
+        self.spend(class, out.len() - before);
     }
 
+    /// Writes a record unless the budget is short, and says whether it did.
+    #[inline(always)]
+    pub(super) fn take_record(&mut self, class: Traffic, record: Record<'_>, out: &mut Writer) -> bool {
+        let (before, chain) = (out.len(), self.chain);
+        record.write(out, &mut self.chain);
+        let goes = self.take(class, out.len() - before);
+        if !goes {
+            out.truncate(before);
+            self.chain = chain;
+        }
+        goes
+    }
+
+    /// They have been paid for when they were admitted.
     #[inline]
     fn write_enters(
         &mut self,
         errand: &Errand<'_>,
         schedule: &Schedule,
         lists: &mut Lists,
-        (out, class_bytes): (&mut Writer, &mut ClassBytes),
+        Outbox { bytes: out, class_bytes, journal, .. }: &mut Outbox,
     ) {
         let (world, viewer) =
             (errand.frame.world, (&errand.interest.identity.credentials, &errand.interest.held));
         for entrant in &errand.verdict.entrants {
-            let (slot, before) = (entrant.slot, out.len());
-            enter_record(world, viewer, entrant, schedule.pace(slot).effective_interval(), lists)
-                .write(out, &mut self.chain);
+            let (slot, before, interval) =
+                (entrant.slot, out.len(), schedule.pace(entrant.slot).effective_interval());
+            enter_record(world, viewer, entrant, interval, lists).write(out, &mut self.chain);
             class_bytes.add(world, [entrant.row], out.len() - before);
             self.delivery.enter(slot, world.tick);
-            self.entered_at.resize(self.entered_at.len().max(slot.index() + 1), 0);
-            self.entered_at[slot.index()] = world.tick;
+            self.told.enter(world, slot, interval, journal);
+        }
+        for &(slot, step) in &errand.far.promoted {
+            self.told.promote(world, slot, step, journal);
         }
     }
 
+    fn write_pawn(&mut self, errand: &Errand<'_>, schedule: &Schedule, out: &mut Outbox) {
+        let world = errand.frame.world;
+        if let Some(former) = std::mem::replace(&mut self.told_pawn, schedule.pawn()) {
+            self.told.set_rate(world, former, Rate::Replica(1), &mut out.journal);
+        }
+        self.told_pawn
+            .into_iter()
+            .for_each(|pawn| self.told.set_rate(world, pawn, Rate::Pawn, &mut out.journal));
+        self.write_urgent(Traffic::Enters, Record::Pawn(self.told_pawn), &mut out.bytes);
+        self.inbox.iter_mut().for_each(|inbox| inbox.reported = 0);
+    }
+
+    /// A pose goes along with each, since the turns of two intervals can lie further apart than either. Until the
+    /// client has been told, it is due on every tick.
     #[inline]
-    fn write_boardings(&mut self, errand: &Errand<'_>, out: &mut Writer) {
-        let (world, held) = (errand.frame.world, &errand.interest.held);
-        for &slot in &errand.verdict.boarded {
-            let row = held.row(slot);
-            let board = Board {
-                slot,
-                carrier: carrier_slot(world, held, row),
-                form: world.class_at(row).format.form,
-                pose: world.bodies[row.index()].quantised.pose,
-                teleport_age: self.delivery.age_if_unknown(
-                    world,
-                    slot,
-                    self.entered_at[slot.index()],
-                    world.traits[row.index()].teleported_at,
-                ),
-            };
-            Record::Board(board).write(out, &mut self.chain);
-            self.delivery.unsettle(slot, world.tick);
+    fn write_intervals(&mut self, world: &World, schedule: &mut Schedule, out: &mut Outbox) {
+        schedule.tell(|slot, interval| {
+            let told = self.told.step(slot).rate;
+            if told.ticks() == u64::from(interval) {
+                return true;
+            }
+            let goes = self.take_record(Traffic::State, Record::Interval { slot, interval }, &mut out.bytes);
+            if !goes || told.ticks().max(interval.into()) > 2 {
+                self.delivery.accounts[slot.block()].overdue |= slot.bit();
+            }
+            if goes {
+                self.told.set_rate(world, slot, Rate::Replica(interval), &mut out.journal);
+            }
+            goes
+        });
+    }
+
+    #[inline]
+    fn write_states(&mut self, errand: &Errand<'_>, lists: &mut Lists, out: &mut Outbox) {
+        let (verdict, can_wait) = (errand.verdict, self.budget.is_some() || !self.state_queue.is_empty());
+        for &slot in verdict.in_the_news.iter().filter(|&&slot| !verdict.leaving.contains(slot)) {
+            match self.state_queue.review(errand, slot, &mut self.delivery) {
+                true if can_wait => self.state_queue.push(slot, errand.frame.world.tick),
+                true => _ = self.write_state(errand, slot, true, lists, out),
+                false => {}
+            }
+        }
+        if !self.state_queue.is_empty() {
+            // What is despawning may yet raise an event, which its changes must come before.
+            for &(slot, _) in verdict.leaves.iter().filter(|(slot, _)| !verdict.despawning.contains(*slot)) {
+                self.state_queue.remove(slot);
+            }
+            while let Some(slot) = self.state_queue.front()
+                && self.has_turn(Traffic::State)
+                && self.write_state(errand, slot, false, lists, out)
+            {}
         }
     }
 
-    /// Markers go reliably: they are few and slow, and a lost one would flicker for seconds. They are
-    /// paced like enters. Returns how many it wrote.
+    /// Writes all of an entity's changes or, unless they are urgent, none if the budget is short. Says which.
     #[inline]
-    fn write_markers(
+    pub(super) fn write_state(
         &mut self,
         errand: &Errand<'_>,
-        markers: &mut Markers,
-        start: usize,
-        out: &mut Writer,
-    ) -> u64 {
-        let (world, mut written) = (errand.frame.world, 0);
-        markers.refresh(errand.frame, errand.interest.identity.beat(world.tick), |marked, period| {
-            let (body, before, chain) = (&world.bodies[marked.row.index()], out.len(), self.chain);
-            let marker = Marker {
-                net_id: marked.net_id,
-                class: body.class,
-                period,
-                teleported: (1..world.traits[marked.row.index()].teleported_at).contains(&marked.sent_at),
-                form: world.class_at(marked.row).format.form,
-                pose: body.quantised.pose,
-            };
-            let sent = if marked.succeeds_replica {
-                self.write_churn(Record::Marker(marker), out);
-                true
-            } else {
-                Record::Marker(marker).write(out, &mut self.chain);
-                self.afford(world, |budget| budget.take_marker(out.len() - before, before - start))
-            };
-            if !sent {
-                out.truncate(before);
-                self.chain = chain;
-            }
-            written += u64::from(sent);
-            sent
-        });
-        self.budget.iter_mut().for_each(|budget| budget.0.note_markers(markers.are_long_overdue(world)));
-        written
+        slot: Slot,
+        is_urgent: bool,
+        lists: &mut Lists,
+        out: &mut Outbox,
+    ) -> bool {
+        let (world, before) = (errand.frame.world, out.bytes.len());
+        let has_latest_only = self.state_queue.write(errand, slot, lists, &mut out.bytes);
+        let size = out.bytes.len() - before;
+        if is_urgent {
+            self.spend(Traffic::State, size);
+        } else if size > 0 && !self.take(Traffic::State, size) {
+            out.bytes.truncate(before);
+            return false;
+        }
+        self.state_queue.remove(slot);
+        out.class_bytes.add(world, [errand.interest.held.row(slot)], size);
+        if has_latest_only {
+            self.delivery.unsettle(slot, world.tick);
+        }
+        true
     }
 
-    /// These only help the client's smoothing, so they wait when bytes are short, and leave poses most.
     #[inline]
-    fn write_intervals(&mut self, schedule: &mut Schedule, start: usize, out: &mut Writer) {
-        let (first, allowance) =
-            (out.len(), self.budget.as_ref().map_or(usize::MAX, |budget| budget.0.allowance()));
-        let share = allowance.saturating_sub(first - start) / 4;
-        schedule.tell(|slot, interval| {
-            let fits = out.len() - first + INTERVAL_SIZE <= share;
-            if fits {
-                Record::Interval { slot, interval }.write(out, &mut self.chain);
+    fn write_leaves(&mut self, errand: &Errand<'_>, Outbox { bytes: out, journal, .. }: &mut Outbox) {
+        let (world, leaves) = (errand.frame.world, &errand.verdict.leaves);
+        for run in leaves.chunk_by(|(a, why), (b, reason)| a < b && a.block() == b.block() && why == reason) {
+            if run.len() >= MANY_LEAVES {
+                let ((first, reason), bits) = (run[0], run.iter().map(|(slot, _)| slot.bit()).sum());
+                self.write_urgent(
+                    Traffic::Enters,
+                    Record::Leaves { block: first.block(), bits, reason },
+                    out,
+                );
+            } else {
+                run.iter().for_each(|&(slot, reason)| {
+                    self.write_urgent(Traffic::Enters, Record::Leave { slot, reason }, out)
+                });
             }
-            fits
-        });
+        }
+        for &(slot, _) in leaves {
+            self.delivery.unsettle(slot, world.tick);
+            self.state_queue.remove(slot);
+            self.told.leave(world.tick, slot, world.handle(errand.interest.held.row(slot)), journal);
+        }
     }
 }

@@ -6,6 +6,7 @@ use super::courier::{self, Courier, Errand};
 use super::delivery::Acks;
 use super::inbox::Inbox;
 use super::outbox::{Leave, Outbox};
+use super::upcoming::Upcoming;
 use crate::far::{self, Markers};
 use crate::interest::{self, Frame, Interest, Verdict, View};
 use crate::streaming::{self, Schedule};
@@ -40,7 +41,7 @@ impl Viewer {
             interest: Interest::new(id, View::new(pawn), world.classes.len()),
             schedule: Schedule::default(),
             markers: Markers::default(),
-            courier: world.config.payloads.then(|| Courier::new(&world.config.streaming)),
+            courier: world.config.payloads.then(|| Courier::new(world)),
             entered: 0..0,
             left: 0..0,
         }
@@ -55,37 +56,32 @@ impl Viewer {
         &mut self,
         frame: &Frame<'_>,
         welcome: &Welcome,
-        acks: Acks,
+        (acks, upcoming): (Acks, Upcoming<'_>),
         scratch: &mut Scratch,
         out: &mut Outbox,
     ) {
         let (Self { interest, schedule, markers, courier, .. }, verdict) = (&mut *self, &mut scratch.verdict);
-        if let Some(courier) = courier {
+        upcoming.fetch_sending(frame.world);
+        let admitting = courier.as_mut().is_none_or(|courier| {
             courier.begin(frame, welcome, acks, interest, out);
-            interest.update(frame, courier.is_admitting(frame.world), &mut scratch.interest, verdict);
+            courier.is_admitting(frame.world, interest.backlog)
+        });
+        upcoming.fetch_interest(frame.world);
+        interest.update(frame, admitting, &mut scratch.interest, verdict);
+        if let Some(courier) = courier {
             let toll = courier.toll(frame.world, interest.identity.credentials, &mut scratch.courier);
             interest.admit(frame.world, verdict, toll);
         } else {
-            interest.update(frame, true, &mut scratch.interest, verdict);
             interest.admit(frame.world, verdict, |_, _| true);
         }
         schedule.update(frame, interest, verdict, &mut scratch.streaming);
         markers.update(frame, interest, verdict, &mut scratch.far);
+        upcoming.fetch_records(frame.world);
         if let Some(courier) = courier {
-            let errand = Errand { frame, interest, verdict, gone_markers: &scratch.far.gone };
+            let errand = Errand { frame, interest, verdict, far: &scratch.far };
             courier.deliver(&errand, (schedule, markers), &mut scratch.courier, out);
         }
         self.conclude(frame.world, verdict, out);
-    }
-
-    /// Starts fetching what this tick will read.
-    #[inline]
-    pub(super) fn prefetch(&self, world: &World) {
-        let pass = self.interest.expects_pass(world);
-        self.courier.iter().for_each(|courier| courier.delivery.prefetch());
-        self.interest.prefetch(pass);
-        self.schedule.prefetch(pass);
-        self.markers.prefetch(world, pass);
     }
 
     pub(super) fn inbox(&mut self) -> Result<&mut Inbox> {

@@ -131,11 +131,16 @@ impl<'a> ViewerMut<'a> {
 
     /// Sets how many bytes it may be sent in any one second: at least 100, or 0 for unlimited.
     pub fn set_byte_budget(&mut self, per_second: u32) -> Result<()> {
-        let workable = per_second == 0 || BYTES_PER_SECOND.contains(&per_second);
-        Error::check_value("the byte budget", per_second.into(), workable, "0 (unlimited) or at least 100")?;
-        if let Some(courier) = &mut self.viewer.courier {
-            courier.bytes_per_second = per_second;
-        }
+        check_byte_budget(per_second)?;
+        self.viewer.courier.iter_mut().for_each(|courier| courier.bytes_per_second = per_second);
+        Ok(())
+    }
+
+    /// For a transport: like [`set_byte_budget`](Self::set_byte_budget), for what its link can carry. The lower of
+    /// the two applies, and neither changes the other.
+    pub fn set_link_budget(&mut self, per_second: u32) -> Result<()> {
+        check_byte_budget(per_second)?;
+        self.viewer.courier.iter_mut().for_each(|courier| courier.link_bytes_per_second = per_second);
         Ok(())
     }
 
@@ -203,4 +208,9 @@ impl<'a> ViewerMut<'a> {
         }
         &mut view.extras
     }
+}
+
+fn check_byte_budget(per_second: u32) -> Result<()> {
+    let workable = per_second == 0 || BYTES_PER_SECOND.contains(&per_second);
+    Error::check_value("the byte budget", per_second.into(), workable, "0 (unlimited) or at least 100")
 }

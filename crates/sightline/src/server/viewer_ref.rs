@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::courier::Courier;
 use super::outbox::{Leave, Outbox};
 use super::viewer::Viewer;
 use super::viewers::SHARD;
@@ -65,9 +66,9 @@ impl<'a> ViewerRef<'a> {
         self.server.config().streaming.engagement_radius_for(self.viewer.interest.view.ability_range)
     }
 
-    /// Its byte budget per second, where 0 is unlimited.
+    /// Its byte budget per second: the lower of the game's and the link's. 0 is unlimited.
     pub fn byte_budget(self) -> u32 {
-        self.viewer.courier.as_ref().map_or(0, |courier| courier.bytes_per_second)
+        self.viewer.courier.as_ref().map_or(0, Courier::budget_per_second)
     }
 
     /// The size of its largest datagram.

@@ -15,6 +15,14 @@ pub(crate) fn prefetch<T: ?Sized>(value: &T) {
     }
 }
 
+/// The same for the two lines that follow a value, where a log is about to be written.
+#[inline]
+pub(crate) fn prefetch_after<T>(value: &T) {
+    let start = std::ptr::from_ref(value).cast::<i8>();
+    prefetch_line(start.wrapping_add(CACHE_LINE));
+    prefetch_line(start.wrapping_add(2 * CACHE_LINE));
+}
+
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 fn prefetch_line(address: *const i8) {

@@ -1,186 +1,259 @@
-//! How many bytes one viewer may be sent.
+//! How many bytes one viewer may be sent, and which class of traffic gets them.
 //!
-//! Two limits apply at once. A sliding window keeps the budget over any one second, exactly. Credit,
-//! earned a tick at a time, spreads the bytes evenly within that second and carries an overdraft on.
+//! Three limits apply at once. A sliding window keeps the budget over any one second, exactly. Credit, earned
+//! a tick at a time, spreads the bytes evenly within that second. And classes that are waiting are served
+//! in proportion to their shares, so none starves, and what one leaves goes to the others.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-/// While enters or markers are waiting they may take this share, and poses keep flowing in the rest.
-const ENTER_SHARE: f64 = 0.75;
-/// The pawn goes on every tick if that takes no more than this share, which is less than that of enters.
-const PAWN_SHARE: f64 = 0.6;
+use crate::simd::prefetch;
+
+/// What competes for the budget, in the order in which a tick serves it. The pawn comes before all of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Traffic {
+    /// Enters. They also pay for leaves, which can't wait, since it is enters that push others out.
+    Enters,
+    /// Attributes, components and intervals.
+    State,
+    /// Events. Reliable ones can't wait, and unreliable ones are dropped.
+    Events,
+    Markers,
+    Poses,
+}
+
+/// By class: its share, and for how many seconds it may have the whole budget ahead of its turn.
+const TABLE: [(f64, f64); 5] = [(4.0, 0.0), (2.0, 0.0), (2.0, 0.25), (1.0, 0.0), (4.0, 0.0)];
+
+/// Credit is earned at this share of the budget, so that a second with one tick too many still fits.
+const PACE: f64 = 0.96;
+/// The share of the window that only what can't wait may use.
+const RESERVE: f64 = 0.015;
+/// The pawn's datagram goes on every tick if that takes no more than this share.
+const PAWN_SHARE: f64 = 0.75;
 /// The most that a reliable message adds around its records.
-const MESSAGE_FRAME: usize = 4;
-/// A datagram smaller than this is mostly header, so a tight budget saves up for one.
+const MESSAGE_FRAME: usize = 3;
+/// A datagram smaller than this is mostly header, so a tiny budget saves up for one.
 const WORTHWHILE_DATAGRAM: f64 = 48.0;
-/// At a very low tick rate, evenness is not worth more of the budget than this share.
-const MAX_HEADROOM: f64 = 0.1;
+/// An item that has found no room in the window for this long never will.
+const PATIENCE: Duration = Duration::from_millis(1500);
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Queue {
+    /// Its bytes so far, over its share.
+    served: f64,
+    /// Whether it was refused something in this tick, and in the last.
+    is_waiting: bool,
+    was_waiting: bool,
+    /// Since when it has been refused everything.
+    stuck_since: Option<Duration>,
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct ByteBudget {
     per_second: usize,
-    /// What may be spent in one second on things that can wait.
-    ceiling: usize,
-    credit: f64,
-    max_credit: f64,
-    /// What a tick earns.
+    tick_rate: usize,
+    /// The credit that a tick earns, and the most that can be saved up.
     income: f64,
-    enter_credit: f64,
-    /// Whether an enter of this tick has paid for the message around it.
-    framed: bool,
-    /// Room that poses leave in the window for an enter that didn't fit.
-    awaited: usize,
-    /// Room that everything else leaves in the window for the pawn's next poses.
-    kept_for_pawn: usize,
-    /// Credit that has been lost to its cap for as long as poses have been stuck.
-    wasted: f64,
-    /// Poses had the credit to go and still could not, so enters pause until they have gone.
-    poses_first: bool,
-    /// How many bytes more enters have had than markers, for as long as a marker has been long overdue.
-    enters_lead: usize,
-    /// Enters pause until markers have caught up with them, so that a long queue doesn't let markers expire.
-    markers_first: bool,
+    max_credit: f64,
+    /// What the window keeps for what can't wait.
+    reserve: usize,
+    /// `None` before the first tick.
+    now: Option<Duration>,
+    credit: f64,
+    /// What was overdrawn. It is repaid a part at a time, so that the rest keeps flowing.
+    debt: f64,
+    /// What each tick keeps for the pawn's datagram, and how much of that this one still has.
+    floor: usize,
+    kept: usize,
+    /// The earlier ticks of the last second. None counts as less than the floor, so as the window slides it
+    /// always has room for the pawn.
     window: VecDeque<(Duration, usize)>,
     in_window: usize,
-    refilled_at: Option<Duration>,
+    spent: usize,
+    queues: [Queue; TABLE.len()],
 }
 
 impl ByteBudget {
-    /// A larger budget forgives the debt of earlier seconds, which is what a link that has recovered needs.
-    pub(crate) fn set_per_second(&mut self, per_second: u32) {
-        if per_second as usize > self.per_second {
-            let floor = -(self.in_window as f64);
-            (self.credit, self.enter_credit) = (self.credit.max(floor), self.enter_credit.max(floor));
-        }
-        self.per_second = per_second as usize;
-    }
+    /// Begins a tick. The pawn's datagram gets the first of `pawn_sizes` that is affordable, or nothing.
+    pub(crate) fn begin(&mut self, per_second: u32, now: Duration, tick_rate: u32, pawn_sizes: &[usize]) {
+        self.tick_rate = tick_rate as usize;
+        let elapsed = self.slide(now);
+        self.resize(per_second as usize);
+        let affordable = pawn_sizes.iter().find(|&&size| size as f64 <= PAWN_SHARE * self.income);
+        self.floor = affordable.copied().unwrap_or(0);
+        self.kept = self.floor;
 
-    /// Begins a tick, for a viewer that holds `held` entities. Poses are `stuck` if some were due in
-    /// the last tick and none went but the pawn's.
-    pub(crate) fn refill(&mut self, now: Duration, tick_rate: u32, held: usize, stuck: bool) {
-        self.poses_first = stuck && self.credit >= self.worthwhile() && self.awaited == 0;
-        while let Some((_, bytes)) =
-            self.window.pop_front_if(|(at, _)| now.saturating_sub(*at).as_secs() >= 1)
-        {
-            self.in_window -= bytes;
-        }
-        // Leaves can't wait, so room is kept for them.
-        self.ceiling = self.per_second - (16 + 3 * held).min(self.per_second / 6);
-        // A second can spend one tick's savings too. If that overfilled the window, a tick would stay
-        // empty, its credit would be saved, and the same would happen again every second.
-        let tick = f64::from(tick_rate).recip();
-        let rate = self.ceiling as f64 / (1.0 + tick.min(MAX_HEADROOM));
-        let elapsed =
-            self.refilled_at.replace(now).map_or(tick, |last| now.saturating_sub(last).as_secs_f64());
-        self.income = rate * tick;
-        if self.kept_for_pawn as f64 > 2.0 * PAWN_SHARE * self.income {
-            self.kept_for_pawn = 0;
-        }
-        self.max_credit = (2.0 * rate * tick).max(2.0 * WORTHWHILE_DATAGRAM).min(rate);
-        let earned = self.credit + rate * elapsed;
-        self.credit = earned.min(self.max_credit);
-        self.wasted = if stuck { self.wasted + earned - self.credit } else { 0.0 };
-        self.enter_credit =
-            (self.enter_credit + ENTER_SHARE * rate * elapsed).min(ENTER_SHARE * self.max_credit);
-        (self.awaited, self.framed) = (0, false);
-    }
+        self.debt -= self.credit.min(0.0);
+        let earned = PACE * self.per_second as f64 * elapsed;
+        let saved = self.credit.max(0.0) + earned;
+        let instalment = earned * (0.5 + self.debt / self.per_second as f64).min(1.0);
+        let repaid = instalment.max(saved - self.max_credit).min(self.debt);
+        (self.debt, self.credit) = (self.debt - repaid, (saved - repaid).min(self.max_credit));
 
-    pub(crate) fn can_afford_enters(&self) -> bool {
-        !self.markers_first && self.has_enter_credit()
-    }
-
-    /// Whether an enter of `size` bytes may follow the `unspent` bytes that this tick has produced so far.
-    pub(crate) fn take_enter(&mut self, size: usize, unspent: usize) -> bool {
-        let is_taken = !self.markers_first && self.take_enter_credit(size, unspent);
-        self.enters_lead += if is_taken { size } else { 0 };
-        is_taken
-    }
-
-    /// Like [`take_enter`](Self::take_enter), from the same share.
-    pub(crate) fn take_marker(&mut self, size: usize, unspent: usize) -> bool {
-        let is_taken = self.take_enter_credit(size, unspent);
-        self.enters_lead = self.enters_lead.saturating_sub(if is_taken { size } else { 0 });
-        is_taken
-    }
-
-    /// Leaves, and the markers that come and go with them, can't wait. Enters pay for them, since it is enters
-    /// that push others out, and churn would otherwise take all that poses have.
-    pub(crate) fn charge_to_enters(&mut self, size: usize) {
-        self.enter_credit -= size as f64;
-    }
-
-    /// Follows a tick's markers.
-    pub(crate) fn note_markers(&mut self, are_long_overdue: bool) {
-        self.enters_lead = if are_long_overdue { self.enters_lead } else { 0 };
-        self.markers_first = self.enters_lead > 0;
-    }
-
-    /// Nothing slips past one that is waiting for room, or the window would never have enough for a large one.
-    fn has_enter_credit(&self) -> bool {
-        self.enter_credit > 0.0 && self.credit > 0.0 && !self.poses_first && self.awaited == 0
-    }
-
-    fn take_enter_credit(&mut self, size: usize, unspent: usize) -> bool {
-        if !self.has_enter_credit() {
-            return false;
-        }
-        let unspent = unspent + MESSAGE_FRAME;
-        // One too large ever to fit goes as an overdraft, like any other reliable change.
-        let needed = (unspent + size).min(self.ceiling / 2 + unspent);
-        if needed > self.room() {
-            self.awaited = needed;
-            return false;
-        }
-        let frame = if std::mem::replace(&mut self.framed, true) { 0 } else { MESSAGE_FRAME };
-        self.enter_credit -= (size + frame) as f64;
-        true
-    }
-
-    /// How many bytes of what can wait may be sent now.
-    pub(crate) fn allowance(&self) -> usize {
-        (self.credit as usize).min(self.room().saturating_sub(self.awaited))
-    }
-
-    /// Whether it is better to send part of what is due than to save up.
-    pub(crate) fn is_worth_spending(&self) -> bool {
-        self.allowance() as f64 >= self.worthwhile()
-    }
-
-    /// Whether one update that exceeds the allowance should go, since saving up more is impossible.
-    pub(crate) fn can_stretch_to(&self, size: usize) -> bool {
-        self.credit >= self.max_credit
-            && size.min(self.ceiling) + self.awaited + self.in_window <= self.ceiling
-    }
-
-    /// Whether a datagram with the pawn's pose alone may go, on credit if need be. If so, enters and
-    /// markers pay, so that other poses keep their share. Credit going to waste means that something large
-    /// needs the window, so it yields.
-    pub(crate) fn take_for_pawn(&mut self, size: usize) -> bool {
-        let is_affordable = size as f64 <= PAWN_SHARE * self.income && self.wasted < self.max_credit;
-        self.kept_for_pawn = if is_affordable { 2 * size } else { 0 };
-        let fits = is_affordable && self.in_window + size <= self.ceiling;
-        self.enter_credit -= if fits { size as f64 } else { 0.0 };
-        fits
-    }
-
-    pub(crate) fn spend(&mut self, now: Duration, bytes: usize) {
-        if bytes == 0 {
-            return;
-        }
-        self.credit -= bytes as f64;
-        self.in_window += bytes;
-        match self.window.back_mut() {
-            Some((at, spent)) if *at >= now => *spent += bytes,
-            _ => self.window.push_back((now, bytes)),
+        // A class that had nothing to send has no claim to what it didn't use.
+        let waiting = self.queues.iter().filter(|queue| queue.is_waiting);
+        let least = waiting.map(|queue| queue.served).fold(f64::INFINITY, f64::min);
+        for queue in &mut self.queues {
+            queue.served = (queue.served - least).max(0.0);
+            queue.was_waiting = std::mem::take(&mut queue.is_waiting);
+            queue.stuck_since = queue.stuck_since.filter(|_| queue.was_waiting);
         }
     }
 
-    fn worthwhile(&self) -> f64 {
-        WORTHWHILE_DATAGRAM.min(self.max_credit / 2.0)
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        [self.window.front(), self.window.get(1), self.window.back()]
+            .into_iter()
+            .flatten()
+            .for_each(prefetch);
+    }
+
+    /// What is kept for the pawn's datagram on every tick. It is 0 if the budget is too small for one.
+    pub(crate) fn floor(&self) -> usize {
+        self.floor
+    }
+
+    /// Whether a class could send something just now. If not, it is taken to be waiting.
+    pub(crate) fn has_turn(&mut self, class: Traffic) -> bool {
+        let has_turn = self.turn(class) > 0.0 && self.credit > self.kept as f64;
+        self.queues[class as usize].is_waiting |= !has_turn;
+        has_turn
+    }
+
+    /// How many bytes of small items a class may send now.
+    pub(crate) fn allowance(&self, class: Traffic) -> usize {
+        (self.turn(class).min(self.credit - self.kept as f64) as usize).min(self.room())
+    }
+
+    /// Whether it is better to send part of what is due in `bytes` than to save up.
+    pub(crate) fn is_worthwhile(&self, bytes: usize) -> bool {
+        self.floor > 0 || bytes as f64 >= WORTHWHILE_DATAGRAM.min(self.max_credit / 2.0)
+    }
+
+    /// Whether an item may go now. One that is larger than credit ever gets goes on debt, and one that is too
+    /// large ever to fit the window overdraws that.
+    pub(crate) fn allows(&self, class: Traffic, size: usize) -> bool {
+        let (credit, most) = (self.credit - self.kept as f64, self.max_credit - self.floor as f64);
+        let is_affordable =
+            if size as f64 <= most { size as f64 <= credit } else { self.debt == 0.0 && credit > 0.0 };
+        is_affordable && self.turn(class) > 0.0 && (size <= self.room() || self.can_never_fit(class, size))
+    }
+
+    pub(crate) fn can_never_fit(&self, class: Traffic, size: usize) -> bool {
+        let stuck = self.queues[class as usize].stuck_since.zip(self.now);
+        size + self.reserve + self.floor * (self.tick_rate + 1) > self.per_second
+            || stuck.is_some_and(|(since, now)| now - since > PATIENCE && size as f64 > self.income)
+    }
+
+    /// Spends on an item if it may go now, and otherwise notes that its class is waiting.
+    pub(crate) fn take(&mut self, class: Traffic, size: usize) -> bool {
+        let is_allowed = self.allows(class, size);
+        if is_allowed {
+            self.spend(class, size);
+            self.note_progress(class);
+        } else {
+            self.note_waiting(class);
+        }
+        is_allowed
+    }
+
+    /// Like [`take`](Self::take), for an item that goes now or never. It needs no credit, and it can't wait for
+    /// room, so it overdraws if it is larger than a busy tick ever has room for.
+    pub(crate) fn take_now(&mut self, class: Traffic, size: usize) -> bool {
+        let is_oversized = (size + self.floor) as f64 > self.income && self.debt == 0.0 && self.credit > 0.0;
+        let is_allowed = self.turn(class) > 0.0 && (size <= self.room() || is_oversized);
+        if is_allowed {
+            self.spend(class, size);
+        }
+        is_allowed
+    }
+
+    pub(crate) fn note_progress(&mut self, class: Traffic) {
+        self.queues[class as usize].stuck_since = None;
+    }
+
+    pub(crate) fn note_waiting(&mut self, class: Traffic) {
+        let has_turn = self.turn(class) > 0.0;
+        let queue = &mut self.queues[class as usize];
+        queue.is_waiting = true;
+        queue.stuck_since = queue.stuck_since.or(self.now).filter(|_| has_turn);
+    }
+
+    /// Spends, whether or not the budget has it.
+    pub(crate) fn spend(&mut self, class: Traffic, size: usize) {
+        self.queues[class as usize].served += size as f64 / TABLE[class as usize].0;
+        self.credit -= size as f64;
+        self.spent += size.min(self.room_for_datagrams().saturating_sub(self.kept));
+    }
+
+    /// Spends on a tick's datagrams, first from what was kept for them.
+    pub(crate) fn spend_on_datagrams(&mut self, size: usize) {
+        let kept = std::mem::take(&mut self.kept).min(size);
+        (self.credit, self.spent) = (self.credit - kept as f64, self.spent + kept);
+        self.spend(Traffic::Poses, size - kept);
+    }
+
+    /// All that the window has left, but for the floors of the ticks that will fill it up.
+    pub(crate) fn room_for_datagrams(&self) -> usize {
+        let to_come = self.tick_rate.saturating_sub(self.window.len() + 1);
+        self.per_second.saturating_sub(self.in_window + self.spent + self.floor * to_come)
     }
 
     fn room(&self) -> usize {
-        self.ceiling.saturating_sub(self.in_window + self.kept_for_pawn)
+        self.room_for_datagrams().saturating_sub(self.kept + self.reserve)
+    }
+
+    /// How many bytes a class may send before it is a tick ahead of another that is waiting.
+    fn turn(&self, class: Traffic) -> f64 {
+        let (share, head_start) = TABLE[class as usize];
+        let (mut least, mut shares) = (f64::INFINITY, share);
+        for (other, queue) in self.queues.iter().enumerate() {
+            if other != class as usize && (queue.was_waiting || queue.is_waiting) {
+                (least, shares) = (least.min(queue.served), shares + TABLE[other].0);
+            }
+        }
+        (least - self.queues[class as usize].served + self.income.max(2.0 * WORTHWHILE_DATAGRAM) / shares)
+            * share
+            + head_start * self.per_second as f64
+    }
+
+    /// Ends the last tick, and returns the seconds since it.
+    fn slide(&mut self, now: Duration) -> f64 {
+        // A new budget starts with all the credit that it can have.
+        let Some(last) = self.now.replace(now) else { return 1.0 };
+        let counted = std::mem::take(&mut self.spent).max(self.floor);
+        self.in_window += counted;
+        match self.window.back_mut() {
+            Some((at, bytes)) if *at == last => *bytes += counted,
+            _ => self.window.push_back((last, counted)),
+        }
+        while let Some((_, bytes)) = self.window.pop_front_if(|(at, _)| (now - *at).as_secs() >= 1) {
+            self.in_window -= bytes;
+        }
+        (now - last).as_secs_f64()
+    }
+
+    /// A smaller budget isn't charged for what a larger one allowed, or everything would freeze for a second.
+    /// A larger one forgives the debt of earlier seconds, which is what a link that has recovered needs.
+    fn resize(&mut self, per_second: usize) {
+        let former = std::mem::replace(&mut self.per_second, per_second);
+        if per_second == former {
+            return;
+        }
+        self.income = PACE * per_second as f64 / self.tick_rate as f64;
+        self.max_credit = (2.0 * self.income.max(WORTHWHILE_DATAGRAM)).min(PACE * per_second as f64);
+        self.reserve = (RESERVE * per_second as f64) as usize + MESSAGE_FRAME;
+        if per_second < former {
+            let (floor, floors) = (self.floor, self.floor * self.tick_rate);
+            let share =
+                per_second.saturating_sub(floors) as f64 / former.saturating_sub(floors).max(1) as f64;
+            let scale =
+                |bytes: usize| floor.min(bytes) + (bytes.saturating_sub(floor) as f64 * share) as usize;
+            self.window.iter_mut().for_each(|(_, bytes)| *bytes = scale(*bytes));
+            self.in_window = self.window.iter().map(|&(_, bytes)| bytes).sum();
+        } else {
+            self.debt = self.debt.min(former as f64);
+        }
     }
 }

@@ -79,6 +79,12 @@ impl Schedule {
         beat % interval == u64::from(slot.0) % interval
     }
 
+    /// From 1 to its interval.
+    pub(crate) fn ticks_to_next_turn(&self, slot: Slot, beat: u64) -> u64 {
+        let interval = u64::from(self.pace(slot).effective_interval());
+        interval - (beat + interval - u64::from(slot.0) % interval) % interval
+    }
+
     #[inline]
     pub(crate) fn pace(&self, slot: Slot) -> Pace {
         self.details[slot.block()].paces[slot.lane()]
@@ -93,21 +99,21 @@ impl Schedule {
         !self.beats[block].every
     }
 
-    /// Hands out the slots whose new interval the client has yet to hear of, while `tell` accepts them.
+    /// Hands out the slots whose new interval the client has yet to hear of. Those that `tell` refuses come again.
     #[inline]
     pub(crate) fn tell(&mut self, mut tell: impl FnMut(Slot, u8) -> bool) {
         if !self.has_untold {
             return;
         }
+        self.has_untold = false;
         for (block, details) in self.details.iter_mut().enumerate() {
             for slot in slots(block, details.untold) {
-                if !tell(slot, details.paces[slot.lane()].effective_interval()) {
-                    return;
+                if tell(slot, details.paces[slot.lane()].effective_interval()) {
+                    details.untold &= !slot.bit();
                 }
-                details.untold &= !slot.bit();
             }
+            self.has_untold |= details.untold != 0;
         }
-        self.has_untold = false;
     }
 
     /// Follows a tick's enters and leaves, and after a pass ranks everything held.
@@ -286,7 +292,11 @@ impl Schedule {
 fn rank(frame: &Frame<'_>, interest: &Interest, verdict: &Verdict, scratch: &mut Scratch) {
     let (Frame { world, kernels, .. }, Scratch { selector, rankings, engaged_keys }) = (frame, scratch);
     let config = &world.config.streaming;
-    let net_id_at = |at: usize| world.net_ids[interest.held.row(Slot(at as u16)).index()];
+    // A carrier ties with all its passengers, and they move with it, so it goes first.
+    let tiebreak = |at: usize| {
+        let row = interest.held.row(Slot(at as u16)).index();
+        (if world.has_had_passengers { world.berths[row].depth } else { 0 }, world.net_ids[row])
+    };
     let staying = |block: usize| interest.held.blocks()[block].occupied & !verdict.leaving.block(block);
     let radius_squared = engagement_radius_squared(config, interest);
 
@@ -296,7 +306,7 @@ fn rank(frame: &Frame<'_>, interest: &Interest, verdict: &Verdict, scratch: &mut
     rankings.extend(engaged.map(|engaged| Ranking { engaged, ..Ranking::default() }));
 
     if config.full_rate_cap != 0 {
-        selector.select(*kernels, &verdict.keys, config.full_rate_cap as usize, net_id_at);
+        selector.select(*kernels, &verdict.keys, config.full_rate_cap as usize, tiebreak);
         for (block, (ranking, best)) in rankings.iter_mut().zip(&selector.chosen).enumerate() {
             ranking.capped = staying(block) & !best;
         }
@@ -304,7 +314,7 @@ fn rank(frame: &Frame<'_>, interest: &Interest, verdict: &Verdict, scratch: &mut
     if config.engaged_full_rate_cap != 0 {
         engaged_keys.clone_from(&verdict.keys);
         kernels.keep_within(&verdict.distances_squared, radius_squared, engaged_keys);
-        selector.select(*kernels, engaged_keys, config.engaged_full_rate_cap as usize, net_id_at);
+        selector.select(*kernels, engaged_keys, config.engaged_full_rate_cap as usize, tiebreak);
         for (ranking, best) in rankings.iter_mut().zip(&selector.chosen) {
             ranking.overflowing = ranking.engaged & !best;
         }

@@ -100,6 +100,13 @@ impl Writer {
     }
 
     fn long_varint(&mut self, mut value: u64) {
+        // An assigned net id.
+        if value >> 28 != 0 && value >> 35 == 0 {
+            return self.low_bytes(
+                (0..5).map(|group| (value << group) & (0x7f << (8 * group))).sum::<u64>() | 0x8080_8080,
+                5,
+            );
+        }
         let room = self.room::<MAX_VARINT>();
         let mut len = 0;
         while value >= 0x80 {

@@ -3,7 +3,7 @@
 
 use super::list::{ComponentEntry, List};
 use super::message::GameEvent;
-use super::{DecodeError, Decoded, PoseChain, Reader, WirePose, Writer, ensure};
+use super::{DecodeError, Decoded, PoseChain, Reader, Remainder, WirePose, Writer, ensure};
 use crate::RotationForm;
 use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
 
@@ -32,32 +32,54 @@ impl Section {
     }
 }
 
+const HAS_NEXT: u8 = 1 << 4;
+const HAS_HOLDBACK: u8 = 1 << 5;
 /// The tick has more datagrams than this one.
 pub(crate) const SPLIT: u8 = 1 << 6;
-/// The byte budget is holding poses back, so silence about an entity doesn't mean that it rests.
-pub(crate) const RATIONED: u8 = 1 << 7;
-const KNOWN_FLAGS: u8 = 0b1100_1111;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Header {
+    /// The sections, and [`SPLIT`].
     pub(crate) flags: u8,
     pub(crate) sequence: u16,
     pub(crate) tick: u32,
+    /// Within how many ticks another datagram is sent, or 0 for no promise.
+    pub(crate) next_in: u8,
+    /// How many ticks after its turn the byte budget may send a pose.
+    pub(crate) holdback: u8,
 }
 
 impl Header {
-    pub(crate) const SIZE: usize = 7;
+    const FIXED_SIZE: usize = 7;
+    pub(crate) const MAX_SIZE: usize = Self::FIXED_SIZE + 2;
 
     #[inline]
     pub(crate) fn write(self, out: &mut Writer) {
-        let word = u64::from(self.flags) | u64::from(self.sequence) << 8 | u64::from(self.tick) << 24;
-        out.low_bytes(word, Self::SIZE);
+        let (has_next, has_holdback) = (self.next_in != 1, self.holdback != 0);
+        let flags = self.flags | (u8::from(has_next) * HAS_NEXT) | (u8::from(has_holdback) * HAS_HOLDBACK);
+        out.low_bytes(
+            u64::from(flags) | u64::from(self.sequence) << 8 | u64::from(self.tick) << 24,
+            Self::FIXED_SIZE,
+        );
+        if has_next {
+            out.u8(self.next_in);
+        }
+        if has_holdback {
+            out.u8(self.holdback);
+        }
     }
 
     pub(crate) fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
-        let word = reader.low_bytes(Self::SIZE)?;
-        ensure(word as u8 & !KNOWN_FLAGS == 0, "an unknown datagram flag")?;
-        Ok(Self { flags: word as u8, sequence: (word >> 8) as u16, tick: (word >> 24) as u32 })
+        let word = reader.low_bytes(Self::FIXED_SIZE)?;
+        let flags = word as u8;
+        ensure(flags < SPLIT << 1, "an unknown datagram flag")?;
+        Ok(Self {
+            flags: flags & !(HAS_NEXT | HAS_HOLDBACK),
+            sequence: (word >> 8) as u16,
+            tick: (word >> 24) as u32,
+            next_in: reader.when(flags & HAS_NEXT != 0, Reader::u8)?.unwrap_or(1),
+            holdback: reader.when(flags & HAS_HOLDBACK != 0, Reader::u8)?.unwrap_or(0),
+        })
     }
 }
 
@@ -85,7 +107,7 @@ pub(crate) fn write_bitmap(out: &mut Writer, bitmap: u64) {
     out.claim(len);
 }
 
-fn read_bitmap(reader: &mut Reader<'_>) -> Decoded<u64> {
+pub(super) fn read_bitmap(reader: &mut Reader<'_>) -> Decoded<u64> {
     let present = reader.u8()?;
     let mut indices = (0..8).filter(|index| present >> index & 1 == 1);
     indices.try_fold(0, |bitmap, index| Ok(bitmap | u64::from(reader.u8()?) << (index * 8)))
@@ -103,6 +125,7 @@ const FORM_SHIFT: u8 = 2;
 const TELEPORTED: u8 = 1 << 4;
 const BOARDED: u8 = 1 << 5;
 const HAS_INPUT: u8 = 1 << 6;
+const HAS_REMAINDER: u8 = 1 << 7;
 const HAS_SUBJECT: u8 = 1 << 2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -127,21 +150,46 @@ pub(crate) struct LongPose {
     pub(crate) boarding_age: Option<u64>,
     /// For the pawn: the number of the newest input that this pose includes.
     pub(crate) applied_input: Option<u64>,
+    /// For the pawn.
+    pub(crate) remainder: Option<Remainder>,
+}
+
+impl LongPose {
+    #[inline]
+    pub(super) fn write(&self, out: &mut Writer, chain: &mut PoseChain) {
+        let extras =
+            [(self.teleport_age, TELEPORTED), (self.boarding_age, BOARDED), (self.applied_input, HAS_INPUT)];
+        let flags = extras.iter().fold(0, |flags, (value, bit)| flags | value.map_or(0, |_| *bit));
+        out.u8(kind::LONG_POSE
+            | self.form.code() << FORM_SHIFT
+            | flags
+            | self.remainder.map_or(0, |_| HAS_REMAINDER));
+        out.slot(self.slot);
+        chain.write(out, &self.pose, self.form);
+        extras.into_iter().filter_map(|(value, _)| value).for_each(|value| out.varint(value));
+        self.remainder.iter().for_each(|remainder| remainder.write(out));
+    }
+
+    pub(super) fn read(tag: u8, reader: &mut Reader<'_>, chain: &mut PoseChain) -> Decoded<Self> {
+        let (form, has) = (RotationForm::from_code(tag >> FORM_SHIFT), |bit: u8| tag & bit != 0);
+        ensure(tag & 3 == kind::LONG_POSE, "a pose record without a pose")?;
+        Ok(Self {
+            slot: reader.slot()?,
+            form,
+            pose: chain.read(reader, form)?,
+            teleport_age: reader.when(has(TELEPORTED), Reader::varint)?,
+            boarding_age: reader.when(has(BOARDED), Reader::varint)?,
+            applied_input: reader.when(has(HAS_INPUT), Reader::varint)?,
+            remainder: reader.when(has(HAS_REMAINDER), Remainder::read)?,
+        })
+    }
 }
 
 impl<'a> Item<'a> {
     #[inline]
     pub(crate) fn write(&self, out: &mut Writer, chain: &mut PoseChain) {
         match *self {
-            Self::LongPose(LongPose { slot, form, pose, teleport_age, boarding_age, applied_input }) => {
-                let extras =
-                    [(teleport_age, TELEPORTED), (boarding_age, BOARDED), (applied_input, HAS_INPUT)];
-                let flags = extras.iter().fold(0, |flags, (value, bit)| flags | value.map_or(0, |_| *bit));
-                out.u8(kind::LONG_POSE | form.code() << FORM_SHIFT | flags);
-                out.slot(slot);
-                chain.write(out, &pose, form);
-                extras.into_iter().filter_map(|(value, _)| value).for_each(|value| out.varint(value));
-            }
+            Self::LongPose(ref pose) => pose.write(out, chain),
             Self::Components(slot, components) => {
                 out.u8(kind::COMPONENTS);
                 out.slot(slot);
@@ -160,18 +208,10 @@ impl<'a> Item<'a> {
 
     fn read(reader: &mut Reader<'a>, chain: &mut PoseChain) -> Decoded<Self> {
         let tag = reader.u8()?;
-        let (form, has) = (RotationForm::from_code(tag >> FORM_SHIFT), |bit: u8| tag & bit != 0);
         Ok(match (tag & 3, tag >> 2) {
-            (kind::LONG_POSE, 0..32) => Self::LongPose(LongPose {
-                slot: reader.slot()?,
-                form,
-                pose: chain.read(reader, form)?,
-                teleport_age: reader.when(has(TELEPORTED), Reader::varint)?,
-                boarding_age: reader.when(has(BOARDED), Reader::varint)?,
-                applied_input: reader.when(has(HAS_INPUT), Reader::varint)?,
-            }),
+            (kind::LONG_POSE, _) => Self::LongPose(LongPose::read(tag, reader, chain)?),
             (kind::COMPONENTS, 0) => Self::Components(reader.slot()?, List::read(reader)?),
-            (kind::EVENT, 0..2) => Self::Event(GameEvent::read(reader, has(HAS_SUBJECT))?),
+            (kind::EVENT, 0..2) => Self::Event(GameEvent::read(reader, tag & HAS_SUBJECT != 0)?),
             (kind::INPUT_RECEIPT, 0) => Self::InputReceipt(reader.varint()?),
             _ => return Err(DecodeError::Senseless("an unknown datagram item")),
         })

@@ -41,6 +41,11 @@ impl<'a, T: Element<'a>> List<'a, T> {
         self.count == 0
     }
 
+    /// The bytes of its elements.
+    pub(crate) fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = T> + use<'a, T> {
         let mut reader = Reader::new(self.bytes);
         (0..self.count).map_while(move |_| T::read(&mut reader).ok())
@@ -153,19 +158,31 @@ impl<'a> Element<'a> for ComponentEntry<'a> {
     }
 }
 
-/// An input, and what the client was showing when the player gave it.
-pub(crate) type InputEntry<'a> = (ServerTime, &'a [u8]);
+/// What a client was showing when its player gave an input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Screen {
+    pub(crate) render_time: ServerTime,
+    /// The tick of the newest message that it had, which says what had entered and what had left.
+    pub(crate) message_tick: u64,
+}
+
+pub(crate) type InputEntry<'a> = (Screen, &'a [u8]);
 
 impl<'a> Element<'a> for InputEntry<'a> {
     const MAX_COUNT: usize = 32;
 
     fn write(&self, out: &mut Writer) {
-        out.zigzag(self.0.0);
+        let Screen { render_time, message_tick } = self.0;
+        out.zigzag(render_time.0);
+        out.zigzag((message_tick as i64).wrapping_sub(render_time.whole_ticks()));
         out.blob(self.1);
     }
 
     fn read(reader: &mut Reader<'a>) -> Decoded<Self> {
-        let (time, bytes) = (ServerTime(reader.zigzag()?), reader.blob()?);
-        ensure(bytes.len() <= MAX_INPUT_SIZE, "an input that is too large").map(|()| (time, bytes))
+        let render_time = ServerTime(reader.zigzag()?);
+        let message_tick = reader.zigzag()?.wrapping_add(render_time.whole_ticks()) as u64;
+        let bytes = reader.blob()?;
+        ensure(bytes.len() <= MAX_INPUT_SIZE, "an input that is too large")?;
+        Ok((Screen { render_time, message_tick }, bytes))
     }
 }

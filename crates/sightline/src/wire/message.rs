@@ -1,8 +1,9 @@
 //! The reliable message of one tick: the ticks since the last one, records, and an end mark.
 
+use super::datagram::{LongPose, read_bitmap, write_bitmap};
 use super::list::{ComponentEntry, List, SheetEntry};
 use super::{DecodeError, Decoded, LeaveReason, PoseChain, Reader, WirePose, Writer, ensure};
-use crate::slots::Slot;
+use crate::slots::{BLOCK, MAX_SLOTS, Slot};
 use crate::{AbilityEvent, AbilityKind, AttributeId, ClassId, NetId, RotationForm};
 
 /// Ticks stay exact in a double, with room for a fraction.
@@ -23,11 +24,13 @@ mod kind {
     pub(super) const ABILITY: u8 = 10;
     pub(super) const MARKER: u8 = 11;
     pub(super) const UNMARK: u8 = 12;
-    pub(super) const APPLIED_INPUT: u8 = 13;
+    pub(super) const POSE: u8 = 13;
+    pub(super) const LEAVES: u8 = 14;
 }
 
 // Flags of the records that hold a pose, above its rotation form.
 const ABOARD: u8 = 1 << 2;
+const TAKES_OVER: u8 = 1 << 2;
 const HAS_STATE: u8 = 1 << 3;
 const TELEPORTED: u8 = 1 << 3;
 
@@ -38,13 +41,19 @@ pub(crate) enum Record<'a> {
         slot: Slot,
         reason: LeaveReason,
     },
+    /// Leaves from one block of slots, lowest first.
+    Leaves {
+        block: usize,
+        bits: u64,
+        reason: LeaveReason,
+    },
     Interval {
         slot: Slot,
         interval: u8,
     },
     Pawn(Option<Slot>),
-    /// For a pawn whose pose comes in the same message.
-    AppliedInput(u64),
+    /// A pose that has to come with what else the message says: a new pawn's, or a boarded carrier's.
+    Pose(LongPose),
     Board(Board),
     Attributes {
         slot: Slot,
@@ -101,7 +110,9 @@ pub(crate) struct Marker {
     pub(crate) class: ClassId,
     /// Ticks between refreshes.
     pub(crate) period: u16,
-    pub(crate) teleported: bool,
+    /// Whether it goes on from the replica that left earlier in the message.
+    pub(crate) takes_over: bool,
+    pub(crate) teleport_age: Option<u64>,
     pub(crate) form: RotationForm,
     pub(crate) pose: WirePose,
 }
@@ -172,6 +183,11 @@ impl<'a> Record<'a> {
                 tag(kind::LEAVE, (reason == LeaveReason::Despawned).into());
                 out.slot(slot);
             }
+            Self::Leaves { block, bits, reason } => {
+                tag(kind::LEAVES, (reason == LeaveReason::Despawned).into());
+                out.varint(block as u64);
+                write_bitmap(out, bits);
+            }
             Self::Interval { slot, interval } => {
                 tag(kind::INTERVAL, 0);
                 out.slot(slot);
@@ -181,9 +197,9 @@ impl<'a> Record<'a> {
                 tag(kind::PAWN, slot.is_some().into());
                 slot.into_iter().for_each(|slot| out.slot(slot));
             }
-            Self::AppliedInput(number) => {
-                tag(kind::APPLIED_INPUT, 0);
-                out.varint(number);
+            Self::Pose(ref pose) => {
+                tag(kind::POSE, 0);
+                pose.write(out, chain);
             }
             Self::Board(Board { slot, carrier, form, pose, teleport_age }) => {
                 let flags = flag(carrier.is_some(), ABOARD) | flag(teleport_age.is_some(), TELEPORTED);
@@ -217,12 +233,14 @@ impl<'a> Record<'a> {
                 tag(kind::ABILITY, ability as u8);
                 out.bytes(bytes);
             }
-            Self::Marker(Marker { net_id, class, period, teleported, form, pose }) => {
-                tag(kind::MARKER, form.code() | flag(teleported, TELEPORTED));
+            Self::Marker(Marker { net_id, class, period, takes_over, teleport_age, form, pose }) => {
+                let flags = flag(takes_over, TAKES_OVER) | flag(teleport_age.is_some(), TELEPORTED);
+                tag(kind::MARKER, form.code() | flags);
                 out.varint(net_id.get());
                 out.u8(class.0);
                 out.varint(period.into());
                 chain.write(out, &pose, form);
+                teleport_age.into_iter().for_each(|age| out.varint(age));
             }
             Self::Unmark { net_id, reason } => {
                 tag(kind::UNMARK, (reason == LeaveReason::Despawned).into());
@@ -251,9 +269,14 @@ impl<'a> Record<'a> {
                 components: reader.when(has(HAS_STATE), List::read)?.unwrap_or(List::EMPTY),
             }),
             (kind::LEAVE, 0..2) => Self::Leave { slot: reader.slot()?, reason },
+            (kind::LEAVES, 0..2) => {
+                let block = reader.number()?;
+                ensure(block < MAX_SLOTS / BLOCK, "a slot past the last")?;
+                Self::Leaves { block, bits: read_bitmap(reader)?, reason }
+            }
             (kind::INTERVAL, 0) => Self::Interval { slot: reader.slot()?, interval: positive(reader.u8()?)? },
             (kind::PAWN, 0..2) => Self::Pawn(reader.when(has(1), Reader::slot)?),
-            (kind::APPLIED_INPUT, 0) => Self::AppliedInput(reader.varint()?),
+            (kind::POSE, 0) => Self::Pose(LongPose::read(reader.u8()?, reader, chain)?),
             (kind::BOARD, _) => Self::Board(Board {
                 slot: reader.slot()?,
                 carrier: reader.when(has(ABOARD), Reader::slot)?,
@@ -280,13 +303,14 @@ impl<'a> Record<'a> {
                 AbilityEvent::read(ability, reader)?;
                 Self::Ability(ability, start.bytes(start.remaining() - reader.remaining())?)
             }
-            (kind::MARKER, 0..4 | 8..12) => Self::Marker(Marker {
+            (kind::MARKER, _) => Self::Marker(Marker {
                 net_id: reader.net_id()?,
                 class: ClassId(reader.u8()?),
                 period: positive(reader.number()?)?,
-                teleported: has(TELEPORTED),
+                takes_over: has(TAKES_OVER),
                 form,
                 pose: chain.read(reader, form)?,
+                teleport_age: reader.when(has(TELEPORTED), Reader::varint)?,
             }),
             (kind::UNMARK, 0..2) => Self::Unmark { net_id: reader.net_id()?, reason },
             _ => return Err(DecodeError::Senseless("an unknown record")),

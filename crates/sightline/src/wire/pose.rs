@@ -26,6 +26,22 @@ pub(crate) struct WirePose {
 }
 
 impl WirePose {
+    #[inline]
+    pub(crate) fn decode(&self, precision: f64, form: RotationForm) -> Pose {
+        let yaw = decode_angle(self.rotation, YAW_BITS);
+        Pose {
+            position: self.steps.map(|steps| steps as f64 * precision),
+            rotation: match form {
+                RotationForm::None => Rotation::IDENTITY,
+                RotationForm::Yaw => Rotation::from_yaw(yaw),
+                RotationForm::YawPitch => {
+                    Rotation::from_yaw_pitch(yaw, decode_angle(self.rotation >> YAW_BITS, PITCH_BITS))
+                }
+                RotationForm::Full => Rotation::from_quat(decode_quat(self.rotation)),
+            },
+        }
+    }
+
     /// The short form, in the low [`RotationForm::short_size`] bytes.
     #[inline]
     pub(crate) fn short(&self) -> u64 {
@@ -123,22 +139,6 @@ impl PoseFormat {
             },
         }
     }
-
-    #[inline]
-    pub(crate) fn decode(&self, pose: &WirePose) -> Pose {
-        let yaw = decode_angle(pose.rotation, YAW_BITS);
-        Pose {
-            position: pose.steps.map(|steps| steps as f64 * self.precision),
-            rotation: match self.form {
-                RotationForm::None => Rotation::IDENTITY,
-                RotationForm::Yaw => Rotation::from_yaw(yaw),
-                RotationForm::YawPitch => {
-                    Rotation::from_yaw_pitch(yaw, decode_angle(pose.rotation >> YAW_BITS, PITCH_BITS))
-                }
-                RotationForm::Full => Rotation::from_quat(decode_quat(pose.rotation)),
-            },
-        }
-    }
 }
 
 /// Rounds by an addition that pushes the fraction out of the mantissa. `f64::round` is a library call
@@ -160,7 +160,7 @@ fn decode_angle(code: u64, bits: u32) -> f32 {
 }
 
 /// The index of the largest part, then the other three, which are at most √½ each.
-fn encode_quat(parts: [f32; 4]) -> u64 {
+pub(crate) fn encode_quat(parts: [f32; 4]) -> u64 {
     let largest = (0..4).max_by(|&a, &b| parts[a].abs().total_cmp(&parts[b].abs())).unwrap_or(3);
     let scale = (QUAT_PART_MAX / FRAC_1_SQRT_2).copysign(parts[largest]);
     let others = (0..4).filter(|&part| part != largest).rev().fold(0, |code, part| {

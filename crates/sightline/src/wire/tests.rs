@@ -9,12 +9,12 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::datagram::{self, Content, Datagram, Header, Item, LongPose, Section};
-use super::list::{ComponentEntry, Element, InputEntry, List, ListBuffer, SheetEntry};
+use super::list::{ComponentEntry, Element, InputEntry, List, ListBuffer, Screen, SheetEntry};
 use super::message::{self, Board, Enter, GameEvent, MAX_TICK, Marker, Message, Record};
 use super::uplink::{Ack, Inputs, Received, Report, Request};
 use super::{
-    ClassInfo, Decoded, LeaveReason, MAX_TICK_RATE, PRECISION, PoseChain, PoseFormat, Welcome, WirePose,
-    Writer,
+    ClassInfo, Decoded, LeaveReason, MAX_TICK_RATE, PRECISION, PoseChain, PoseFormat, Remainder, Welcome,
+    WirePose, Writer,
 };
 use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
 use crate::{
@@ -65,7 +65,8 @@ impl Fields {
             Record::Leave { slot, reason },
             Record::Interval { slot, interval },
             Record::Pawn(other_slot),
-            Record::AppliedInput(1 << 40),
+            Record::Leaves { block: slot.block(), bits: number, reason },
+            Record::Pose(self.long_pose()),
             Record::Board(Board { slot, carrier: other_slot, form, pose, teleport_age: self.ages[0] }),
             Record::Attributes { slot, full_set: flag, entries: attributes },
             Record::AttributeRemoved { slot, id: AttributeId(number as u32) },
@@ -76,7 +77,8 @@ impl Fields {
                 net_id,
                 class,
                 period: (number as u16).max(1),
-                teleported: flag,
+                takes_over: flag,
+                teleport_age: self.ages[1],
                 form,
                 pose,
             }),
@@ -85,11 +87,18 @@ impl Fields {
         records[self.kind % records.len()]
     }
 
-    fn item(&self) -> Item<'_> {
+    fn long_pose(&self) -> LongPose {
         let &Self { slot, form, pose, ages: [teleport_age, boarding_age, applied_input], .. } = self;
+        let exact =
+            Pose::at([0.3, -0.2, 0.1]).with_rotation(Rotation::from_yaw_pitch(1.0, (self.number % 2) as f32));
+        let remainder = self.flag.then(|| Remainder::new(&exact, &WirePose::default(), 1.0));
+        LongPose { slot, form, pose, teleport_age, boarding_age, applied_input, remainder }
+    }
+
+    fn item(&self) -> Item<'_> {
         let items = [
-            Item::LongPose(LongPose { slot, form, pose, teleport_age, boarding_age, applied_input }),
-            Item::Components(slot, self.lists[1].list()),
+            Item::LongPose(self.long_pose()),
+            Item::Components(self.slot, self.lists[1].list()),
             Item::Event(self.event()),
             Item::InputReceipt(self.number),
         ];
@@ -246,10 +255,11 @@ proptest! {
     #[test]
     fn a_datagram_round_trips_and_every_truncation_is_an_error(
         (flags, sequence, tick) in any::<(u8, u16, u32)>(),
+        (next_in, holdback) in (0..4u8, select(&[0, 1, u8::MAX][..])),
         sections in proptest::array::uniform3((0..MAX_SLOTS / BLOCK - 2, vec(number(), 1..=2))),
         fields in vec(fields(), 0..5),
     ) {
-        let header = Header { flags: flags & 0b1100_1111, sequence, tick };
+        let header = Header { flags: flags & 0b0100_1111, sequence, tick, next_in, holdback };
         let has = |section: Section| header.flags & section.flag() != 0;
         let items: Vec<_> = fields.iter().map(Fields::item).filter(|_| has(Section::Items)).collect();
         let (mut poses, mut chain) = (Vec::new(), PoseChain::default());
@@ -272,7 +282,7 @@ proptest! {
     fn a_report_round_trips_and_every_truncation_is_an_error(
         (message_tick, datagrams) in (any::<u32>(), maybe((any::<u16>(), number()))),
         first in maybe(1..1u64 << 52),
-        inputs in vec((any::<i64>().prop_map(ServerTime), bytes(255)), 0..4),
+        inputs in vec(((any::<i64>(), number()).prop_map(|(time, message_tick)| Screen { render_time: ServerTime(time), message_tick }), bytes(255)), 0..4),
     ) {
         let ack = Ack { message_tick, datagrams: datagrams.map(|(newest, missing)| Received { newest, missing }) };
         let list = list_of(borrowed(&inputs));

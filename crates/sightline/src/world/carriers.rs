@@ -1,16 +1,21 @@
 //! Passengers and what they ride.
 //!
-//! A passenger's frame is its carrier's pose *as replicated*, after rounding. Server and clients thus
-//! agree on where it is, however long the lever that a rounded rotation turns.
+//! A rounded rotation would swing a passenger far from the pivot by metres. So a carrier's full rotation is
+//! kept too, for the viewers that hold one of its passengers.
 
 use super::{Touch, World};
 use crate::ids::Row;
-use crate::{Entity, Error, Pose, Result, WORLD_EXTENT};
+use crate::wire::{Remainder, WirePose, encode_quat};
+use crate::{Entity, Error, Pose, Result, RotationForm, WORLD_EXTENT};
 
 /// An entity's place among carriers, as of the last commit.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Berth {
-    pub(super) carrier: Option<Row>,
+    pub(super) carrier: Option<Entity>,
+    /// The code of its full rotation, and when that last changed. It is 0 until it first carries something, and kept
+    /// up from then on, or the comings and goings of hidden passengers would show.
+    pub(super) full_rotation: u64,
+    turned_at: u64,
     /// How many carriers are above it.
     pub(crate) depth: u32,
     former_depth: u32,
@@ -75,6 +80,43 @@ impl World {
         }
     }
 
+    /// The entity's pose as clients get it. Those for which it `is_carrier` get its full rotation.
+    #[inline]
+    pub(crate) fn wire_pose(&self, row: Row, is_carrier: bool) -> (RotationForm, WirePose) {
+        let pose = self.bodies[row.index()].quantised.pose;
+        if is_carrier {
+            (RotationForm::Full, WirePose { rotation: self.berths[row.index()].full_rotation, ..pose })
+        } else {
+            (self.class_at(row).format.form, pose)
+        }
+    }
+
+    /// What [`wire_pose`](Self::wire_pose) leaves out.
+    pub(crate) fn remainder(&self, row: Row) -> Remainder {
+        let body = &self.bodies[row.index()];
+        Remainder::new(&body.pose, &body.quantised.pose, self.class_at(row).format.precision)
+    }
+
+    /// Whether a carrier's full rotation has changed in this tick.
+    pub(crate) fn has_turned(&self, row: Row) -> bool {
+        self.berths[row.index()].turned_at == self.tick
+    }
+
+    /// Brings a carrier's full rotation up to date, and says whether it has changed.
+    pub(super) fn turn(&mut self, row: Row) -> bool {
+        let former = self.berths[row.index()].full_rotation;
+        let code = if former == 0 { 0 } else { self.encode_full_rotation(row) };
+        if code != former {
+            (self.berths[row.index()].full_rotation, self.berths[row.index()].turned_at) = (code, self.tick);
+        }
+        code != former
+    }
+
+    /// Never 0, which would stand for three parts that are too long together.
+    fn encode_full_rotation(&self, row: Row) -> u64 {
+        encode_quat(self.bodies[row.index()].pose.rotation.to_quat())
+    }
+
     /// The depth that clients knew before this tick.
     pub(crate) fn former_depth(&self, row: Row) -> u32 {
         let berth = &self.berths[row.index()];
@@ -119,6 +161,9 @@ impl World {
         self.passengers.transfer(row, former, carrier);
         if let Some(carrier) = carrier {
             self.bodies[carrier.index()].ordinary = false;
+            if self.berths[carrier.index()].full_rotation == 0 {
+                self.berths[carrier.index()].full_rotation = self.encode_full_rotation(carrier);
+            }
             self.has_had_passengers = true;
         }
         self.touch(row, Touch::CHANGED);
@@ -167,8 +212,7 @@ impl World {
             if let Some((_, frame)) = self.last_frame.filter(|&(known, _)| known == row) {
                 return frame.then(&inner);
             }
-            let format = &self.class_at(row).format;
-            inner = format.decode(&format.encode(&self.bodies[row.index()].pose)).then(&inner);
+            inner = self.bodies[row.index()].pose.then(&inner);
         }
         inner
     }

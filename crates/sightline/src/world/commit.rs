@@ -1,7 +1,7 @@
 //! Turning a tick's writes into what viewers read. Entities that nobody wrote to cost nothing here.
 
 use super::grid::LayerKey;
-use super::history::Past;
+use super::history::Stance;
 use super::{Body, World};
 use crate::ids::Row;
 use crate::{Audience, ClassId};
@@ -87,7 +87,7 @@ impl World {
 
     #[inline]
     fn commit_move(&mut self, row: Row) {
-        self.quantise(row, None, false, false);
+        self.quantise(row, Stance::afoot(self.bodies[row.index()].quantised.pose), (false, false), false);
         let position = self.bodies[row.index()].pose.position;
         self.anchors[row.index()] = position;
         if !self.grid.shift(row, position) {
@@ -96,14 +96,16 @@ impl World {
     }
 
     fn commit_despawn(&mut self, row: Row) {
+        self.keep_history(row);
         self.motion.announce(row);
         self.grid.remove(row);
         self.file_far(row);
     }
 
     fn commit_change(&mut self, row: Row, touch: Touch) {
+        let (before, former_carrier) = (self.stance(row), self.berths[row.index()].carrier);
+        let carrier = self.traits[row.index()].carrier.map(|carrier| self.handle(carrier));
         let (traits, spawned) = (&mut self.traits[row.index()], touch.has(Touch::SPAWNED));
-        let (carrier, former_carrier) = (traits.carrier, self.berths[row.index()].carrier);
         let rescoped = self.grid.layer_of(row).is_some_and(|layer| layer.scope != traits.scope);
         let (teleported, boarded) = (rescoped || touch.has(Touch::TELEPORTED), carrier != former_carrier);
         let displaced = spawned || teleported || boarded;
@@ -116,11 +118,12 @@ impl World {
         }
         self.berths[row.index()].carrier = carrier;
 
+        let turned = self.turn(row);
         if spawned {
             let Body { pose, quantised, class, .. } = &mut self.bodies[row.index()];
             self.motion.start(row, quantised, &self.classes[class.index()].format, pose);
         } else {
-            self.quantise(row, former_carrier, teleported, boarded);
+            self.quantise(row, before, (teleported, boarded), turned);
         }
 
         let has_news = teleported || touch.has(Touch::CHANGED) || touch.has(Touch::MENTIONED);
@@ -140,27 +143,25 @@ impl World {
             self.shake(row);
         }
         let is_far = self.file_far(row);
-        self.bodies[row.index()].ordinary = !in_family && !is_far;
+        self.bodies[row.index()].ordinary =
+            !in_family && !is_far && self.berths[row.index()].full_rotation == 0;
     }
 
     #[inline]
-    fn quantise(&mut self, row: Row, former_carrier: Option<Row>, teleported: bool, boarded: bool) {
+    fn quantise(&mut self, row: Row, before: Stance, (teleported, boarded): (bool, bool), turned: bool) {
         if !self.config.payloads {
             return;
         }
-        let carrier = former_carrier.map(|carrier| self.handle(carrier));
         let Body { pose, quantised, class, last_past, .. } = &mut self.bodies[row.index()];
-        let (before, format) = (quantised.pose, &self.classes[class.index()].format);
-        if self.motion.advance(row, quantised, format, pose, teleported || boarded) && self.history.ticks > 0
-        {
-            let past = Past {
-                pose: before,
-                carrier,
-                replaced_at: self.tick,
-                by_teleport: teleported,
-                earlier: *last_past,
-            };
-            *last_past = self.history.record(past);
+        let moved = self.motion.advance(
+            row,
+            quantised,
+            &self.classes[class.index()].format,
+            pose,
+            teleported || boarded,
+        );
+        if (moved || turned) && self.history.rewindable > 0 {
+            *last_past = self.history.record(before, self.tick, teleported, *last_past);
         }
     }
 

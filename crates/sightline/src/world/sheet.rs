@@ -14,6 +14,8 @@ pub(crate) struct Version<V> {
 pub(crate) struct Entry<V> {
     pub(crate) key: u32,
     pub(crate) now: Version<V>,
+    /// When its value last changed.
+    pub(crate) changed_at: u64,
     /// Means something only if `written`. Otherwise it is room for the next write.
     before: Version<V>,
     written: bool,
@@ -61,6 +63,10 @@ impl<V: Clone + Default> Sheet<V> {
         Some(&self.entries[self.find(key).ok()?].now).filter(|version| version.audience.is_some())
     }
 
+    pub(crate) fn audience(&self, key: u32) -> Option<Audience> {
+        self.get(key)?.audience
+    }
+
     /// The entry to write to. A new one doesn't exist until it is given an audience.
     pub(super) fn write(&mut self, key: u32) -> &mut Version<V> {
         let at = self.find(key).unwrap_or_else(|at| {
@@ -76,10 +82,14 @@ impl<V: Clone + Default> Sheet<V> {
         &mut entry.now
     }
 
-    /// Calls `visit` for each entry written in this tick, with what it was before.
-    pub(super) fn review(&mut self, mut visit: impl FnMut(&Version<V>, &mut Version<V>)) {
-        for Entry { before, now, .. } in self.entries.iter_mut().filter(|entry| entry.written) {
-            visit(before, now);
+    /// Dates the entries written in this tick whose value `differs` from what it was.
+    pub(super) fn date(&mut self, tick: u64, differs: impl Fn(&V, &V) -> bool) {
+        for key in &self.written {
+            let Ok(at) = self.find(*key) else { continue };
+            let Entry { before, now, changed_at, .. } = &mut self.entries[at];
+            if before.audience.is_none() || differs(&before.value, &now.value) {
+                *changed_at = tick;
+            }
         }
     }
 

@@ -18,7 +18,6 @@ const MAX_COMPONENTS_SIZE: usize = 256 << 10;
 pub(crate) struct Stored {
     pub(crate) bytes: Vec<u8>,
     pub(crate) latest_only: bool,
-    pub(crate) changed_at: u64,
     /// What the spec of the last write said. To repeat that is not to overrule an audience set since.
     pub(crate) spec_audience: Audience,
 }
@@ -31,8 +30,7 @@ impl Clone for Stored {
 
     fn clone_from(&mut self, source: &Self) {
         self.bytes.clone_from(&source.bytes);
-        (self.latest_only, self.changed_at) = (source.latest_only, source.changed_at);
-        self.spec_audience = source.spec_audience;
+        (self.latest_only, self.spec_audience) = (source.latest_only, source.spec_audience);
     }
 }
 
@@ -193,11 +191,8 @@ impl World {
     pub(super) fn commit_state(&mut self, row: Row) {
         let Some(state) = &mut self.states[row.index()] else { return };
         self.restated.push(row);
-        state.components.review(|before, now| {
-            if before.audience.is_none() || before.value.bytes != now.value.bytes {
-                now.value.changed_at = self.tick;
-            }
-        });
+        state.components.date(self.tick, |before, now| before.bytes != now.bytes);
+        state.attributes.date(self.tick, Attribute::ne);
         if state.attributes.is_written() {
             let entries = state.attributes.entries();
             state.has_private_attributes =

@@ -118,7 +118,7 @@ fn a_full_set_leaves_alone_the_entries_that_it_does_not_list() -> Outcome {
 
 #[test]
 fn a_ticks_reliable_changes_reach_the_game_together_however_large() -> Outcome {
-    let mut scene = Scene::with(|config| config.streaming.bytes_per_second = 4000).over(bad_link());
+    let mut scene = Scene::new().over(bad_link());
     let traders = scene.row_of(20, 1.0, 1.0, |spawn| spawn.attribute(GOLD, 0));
     scene.seconds(2);
     for deal in 1..=60 {

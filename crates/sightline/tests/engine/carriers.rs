@@ -44,14 +44,14 @@ fn a_tower_of_a_thousand_passengers_works() -> Outcome {
 #[test]
 fn a_crew_of_a_hundred_at_rest_on_a_moving_ship_costs_one_pose_per_viewer_per_tick() {
     let mut scene = Scene::new();
-    let ship = scene.spawn(Spawn::at(east(10.0)).net_id(crate::scene::id(1)));
+    let ship = scene.at(10.0);
     let crew = scene.row_of(100, 1.0, 0.25, |sailor| sailor.aboard(ship));
     scene.player(Spawn::at(east(1.0)));
     scene.seconds(1);
     for step in 1..=90 {
         scene.put(ship, 10.0 + f64::from(step) * 0.25);
-        // A header of seven bytes, four that name the ship's slot, and its pose.
-        assert_eq!(scene.bytes_per_tick(1), [15]);
+        // A header of seven bytes, three that name the ship's slot, and its pose with a full rotation.
+        assert_eq!(scene.bytes_per_tick(1), [19]);
         assert_eq!(scene.server().stats().updates, 2);
         assert_eq!(scene.drawn(crew[0]).position, east(scene.drawn(ship).position[0] + 1.0));
     }

@@ -113,6 +113,7 @@ fn a_latest_only_component_follows_the_entitys_interval_and_ends_on_its_last_val
     for (interval, changes) in [(1, 40), (4, 10)] {
         let (mut scene, dancer) = dancing();
         scene.settings().set_interval(dancer, interval)?;
+        scene.tick();
         for frame in 1..=40 {
             scene.write(dancer, ANIMATION, &[frame]);
             scene.tick();

@@ -1,4 +1,4 @@
-//! A client or a server that loses time. The rig keeps both in step, so these drive their own.
+//! A client or a server that loses time.
 
 use std::time::Duration;
 

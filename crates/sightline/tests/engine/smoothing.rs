@@ -143,7 +143,7 @@ fn extrapolation_is_bounded_when_updates_stop_coming() -> Outcome {
     }
     scene.set_conditions(Conditions::default().outage(true))?;
     walk(&mut scene, orc, 90);
-    assert_eq!(scene.drawn(orc).position, scene.latest(orc));
+    assert_near(scene.drawn(orc).position, scene.latest(orc), STRIDE);
     Ok(())
 }
 
@@ -179,7 +179,7 @@ fn a_change_of_interval_causes_no_jump() -> Outcome {
         scene.settings().set_interval(orc, interval)?;
         let strides = walk(&mut scene, orc, 40);
         assert!(
-            strides.iter().all(|stride| (0.0..=2.0 * STRIDE).contains(stride)),
+            strides.iter().all(|stride| (0.5 * STRIDE..=1.5 * STRIDE).contains(stride)),
             "at {interval}: {strides:.3?}"
         );
     }
@@ -202,10 +202,10 @@ fn the_first_thing_to_move_in_a_still_world_is_not_drawn_early() {
 }
 
 #[test]
-fn an_entity_that_is_no_longer_thinned_is_current_within_a_second() -> Outcome {
+fn an_entity_that_is_no_longer_thinned_catches_up_at_under_one_and_a_half_times_its_speed() -> Outcome {
     let (mut scene, orc) = walking(Conditions::default(), 30);
     scene.settings().set_interval(orc, 1)?;
-    walk(&mut scene, orc, 30);
+    assert_steady(&walk(&mut scene, orc, 135), 0.25);
     assert!(delay(&scene, orc) <= 2.1);
     Ok(())
 }

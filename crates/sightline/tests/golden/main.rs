@@ -3,6 +3,7 @@
 
 mod play;
 mod smoothing;
+mod tour;
 mod view;
 
 use std::time::Duration;
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 use sightline::{Channel, Client};
 
 use self::play::{Play, TICKS};
+use self::tour::Tour;
 use self::view::{change, hex, view};
 
 /// The ticks at which a payload arrives: none if it is lost, and two if it is duplicated.
@@ -91,10 +93,14 @@ fn is_updating() -> bool {
     std::env::var_os("UPDATE_GOLDEN").is_some()
 }
 
+fn path_of(name: &str) -> String {
+    format!("{}/tests/golden/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
 /// Compares with a file, or with `UPDATE_GOLDEN` writes it.
 #[track_caller]
 fn assert_golden(name: &str, mut lines: Vec<Value>) {
-    let file = format!("{}/tests/golden/{name}", env!("CARGO_MANIFEST_DIR"));
+    let file = path_of(name);
     // Otherwise the order of keys depends on which features other crates turn on in serde_json.
     lines.iter_mut().for_each(serde_json::Value::sort_all_objects);
     let recorded: String = lines.iter().map(|line| format!("{line}\n")).collect();
@@ -118,5 +124,10 @@ fn the_server_and_the_client_reproduce_the_golden_session() {
 
 #[test]
 fn the_client_draws_the_golden_poses_over_a_bad_link() {
-    assert_golden("smoothing.jsonl", smoothing::record(is_updating()).unwrap());
+    assert_golden("smoothing.jsonl", smoothing::record("smoothing.jsonl", Play::new().unwrap()).unwrap());
+}
+
+#[test]
+fn the_client_draws_the_golden_poses_through_handovers_boardings_and_hitches() {
+    assert_golden("tour.jsonl", smoothing::record("tour.jsonl", Tour::new().unwrap()).unwrap());
 }

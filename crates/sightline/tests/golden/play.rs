@@ -21,6 +21,7 @@ pub(super) struct Play {
     barrel: Entity,
     titan: Entity,
     rogue: Entity,
+    flock: Vec<Entity>,
 }
 
 impl Play {
@@ -50,13 +51,16 @@ impl Play {
         world.set_far_rate(titan, Some(4.0))?;
         world.set_component_bytes(hero, AIM, &[0])?;
         let viewer = server.add_viewer(hero)?;
-        Ok(Self { server, viewer, hero, ship, bird, barrel, titan, rogue })
+        Ok(Self { server, viewer, hero, ship, bird, barrel, titan, rogue, flock: Vec::new() })
     }
 
     pub(super) fn step(&mut self, tick: u64) -> Result<()> {
-        while let Some(input) = self.server.viewer_mut(self.viewer)?.next_input() {
+        // Inputs that wait for their turn get a receipt of their own.
+        while !(18..21).contains(&tick)
+            && let Some(input) = self.server.viewer_mut(self.viewer)?.next_input()
+        {
             let mut pose = self.server.world().pose(self.hero)?;
-            pose.position[2] += f64::from(input.bytes()[0]) / 4.0;
+            pose.position[2] += f64::from(input.bytes()[0]) / 3.0;
             self.server.world_mut().set_pose(self.hero, pose.with_yaw(tick as f32 / 4.0))?;
         }
         if tick < 60 {
@@ -119,6 +123,11 @@ impl Play {
             45 => world.teleport(titan, [800.0, 0.0, 0.0])?,
             50 => world.despawn(ship)?,
             55 => world.set_audience(bird, Audience::Owner)?,
+            62 => {
+                let at = |id| Spawn::at([id as f64, 0.0, 1.0]).net_id(NetId::new(id).unwrap());
+                self.flock = (10..17).map(|id| world.spawn(at(id))).collect::<Result<_>>()?;
+            }
+            64 => self.flock.drain(..).try_for_each(|entity| world.despawn(entity))?,
             78 => world.despawn(titan)?,
             80 => self.server.viewer_mut(viewer)?.set_pawn(None)?,
             _ => {}

@@ -1,20 +1,66 @@
-//! The same world over a bad link, under a byte budget and through a pause, and where the client draws everything in it.
+//! A scripted world over a link with latency and loss, and where the client draws everything in it.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use sightline::sim::{Conditions, Link};
-use sightline::{Channel, Client, Pose, Result, ServerTime};
+use sightline::{Channel, Client, Result, Server, ServerTime, ViewerId};
 
-use super::payload;
-use super::play::{Play, TICKS};
-use super::view::rounded;
+use super::play::{self, Play};
+use super::tour::CROWD;
+use super::view::{pose, prediction, rounded};
+use super::{is_updating, path_of, payload};
+
+pub(super) trait Script {
+    const TICKS: u64;
+
+    fn link() -> Conditions;
+
+    /// When the server runs a tick.
+    fn time_of(tick: u64) -> Duration;
+
+    fn has_frame(_tick: u64) -> bool {
+        true
+    }
+
+    fn has_input(_tick: u64) -> bool {
+        true
+    }
+
+    /// Makes the world ready for a tick.
+    fn play(&mut self, tick: u64) -> Result<(&mut Server, ViewerId)>;
+}
+
+/// Over a bad link, under a byte budget and through a pause.
+impl Script for Play {
+    const TICKS: u64 = play::TICKS;
+
+    fn link() -> Conditions {
+        Conditions::default().loss(0.25).duplication(0.1).latency_ms(40).jitter_ms(120)
+    }
+
+    fn time_of(tick: u64) -> Duration {
+        Duration::from_millis(50 * tick + if tick < 28 { 0 } else { 700 })
+    }
+
+    fn play(&mut self, tick: u64) -> Result<(&mut Server, ViewerId)> {
+        self.step(tick)?;
+        let budget = if (40..56).contains(&tick) { 300 } else { 0 };
+        self.server.viewer_mut(self.viewer)?.set_byte_budget(budget)?;
+        Ok((&mut self.server, self.viewer))
+    }
+}
 
 /// One line for each frame: what arrived, the render time, and what is drawn. What arrived is taken from the file
 /// unless that is being renewed, so that only a change to the client changes it.
-pub(super) fn record(renew: bool) -> Result<Vec<Value>> {
-    let recorded = include_str!("smoothing.jsonl").lines().map(|line| serde_json::from_str(line).unwrap());
-    let (mut frames, mut client) = (if renew { arrivals()? } else { recorded.collect() }, Client::new());
+pub(super) fn record(name: &str, script: impl Script) -> Result<Vec<Value>> {
+    let mut frames = if is_updating() {
+        arrivals(script)?
+    } else {
+        let recorded = std::fs::read_to_string(path_of(name)).unwrap();
+        recorded.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    };
+    let mut client = Client::new();
     for frame in &mut frames {
         let now = Duration::from_millis(frame["now"].as_u64().unwrap());
         for payload in frame["received"].as_array().unwrap() {
@@ -24,33 +70,38 @@ pub(super) fn record(renew: bool) -> Result<Vec<Value>> {
         client.update(now);
         frame["renderTime"] = json!(client.render_time().map(ServerTime::ticks));
         frame["drawn"] = drawn(&client);
+        frame["prediction"] = prediction(&client);
     }
     Ok(frames)
 }
 
-fn arrivals() -> Result<Vec<Value>> {
-    let bad = Conditions::default().loss(0.25).duplication(0.1).latency_ms(40).jitter_ms(120);
-    let (mut play, mut client, mut link) = (Play::new()?, Client::new(), Link::new(bad, 1)?);
-    let mut frames = Vec::new();
-    for tick in 0..TICKS {
-        let now = Duration::from_millis(50 * tick + if tick < 28 { 0 } else { 700 });
-        let budget = if (40..56).contains(&tick) { 300 } else { 0 };
-        play.step(tick)?;
-        play.server.viewer_mut(play.viewer)?.set_byte_budget(budget)?;
-        play.server.tick(now);
-        play.server.payloads().for_each(|sent| link.send(now, sent.channel, sent.bytes));
-
-        // Frames don't keep step with ticks.
-        let (now, mut received) = (now + Duration::from_millis(tick * 17 % 41), Vec::new());
-        while let Some((channel, bytes)) = link.receive(now) {
-            client.receive(now, channel, bytes)?;
-            received.push(payload(channel, bytes));
+fn arrivals<S: Script>(mut script: S) -> Result<Vec<Value>> {
+    let (mut client, mut link, mut frames) = (Client::new(), Link::new(S::link(), 1)?, Vec::new());
+    for tick in 0..S::TICKS {
+        let (now, (server, viewer)) = (S::time_of(tick), script.play(tick)?);
+        server.tick(now);
+        server.payloads().for_each(|sent| link.send(now, sent.channel, sent.bytes));
+        if !S::has_frame(tick) {
+            continue;
         }
-        frames.push(json!({ "now": now.as_millis(), "received": received }));
 
-        client.send_input_bytes(&[1])?;
+        // Frames don't keep step with ticks, and go on while the server hitches.
+        let first = now + Duration::from_millis(tick * 17 % 41);
+        let frame_times = (0..).map(|count| first + count * Duration::from_millis(110));
+        for now in frame_times.take_while(|&now| now < S::time_of(tick + 1)) {
+            let mut received = Vec::new();
+            while let Some((channel, bytes)) = link.receive(now) {
+                client.receive(now, channel, bytes)?;
+                received.push(payload(channel, bytes));
+            }
+            frames.push(json!({ "now": now.as_millis(), "received": received }));
+        }
+
+        if S::has_input(tick) {
+            client.send_input_bytes(&[1])?;
+        }
         for (channel, bytes) in client.flush() {
-            play.server.receive(play.viewer, channel, bytes)?;
+            server.receive(viewer, channel, bytes)?;
         }
     }
     Ok(frames)
@@ -60,13 +111,17 @@ fn unhex(text: &str) -> Vec<u8> {
     (0..text.len()).step_by(2).map(|at| u8::from_str_radix(&text[at..at + 2], 16).unwrap()).collect()
 }
 
-/// Each entity's position and rotation, and for a replica its position six ticks on, where poses run out.
+/// Each entity's lag and pose. A replica also has its position six ticks on, where poses run out, and a passenger its
+/// position on its carrier.
 fn drawn(client: &Client) -> Value {
-    let parts = |pose: Pose| vec![rounded(pose.position), rounded(pose.rotation.to_quat())];
-    let ahead = ServerTime::from_ticks(client.render_time().unwrap_or_default().ticks() + 6.0);
-    let replicas = client.replicas().map(|replica| {
-        (replica.net_id(), [parts(replica.pose()), vec![rounded(replica.pose_at(ahead).position)]].concat())
+    let now = client.render_time().unwrap_or_default().ticks();
+    let replicas = client.replicas().filter(|it| !CROWD.contains(&it.net_id().get())).map(|replica| {
+        let ahead = rounded(replica.pose_at(ServerTime::from_ticks(now + 6.0)).position);
+        let mut parts = vec![json!(now - replica.render_time().ticks()), pose(replica.pose()), json!(ahead)];
+        parts.extend(replica.carrier().map(|_| json!(rounded(replica.local_pose().position))));
+        (replica.net_id(), json!(parts))
     });
-    let markers = client.markers().map(|marker| (marker.net_id(), parts(marker.pose())));
-    replicas.chain(markers).map(|(net_id, parts)| (net_id.get().to_string(), json!(parts))).collect()
+    let markers =
+        client.markers().map(|it| (it.net_id(), json!([now - it.render_time().ticks(), pose(it.pose())])));
+    replicas.chain(markers).map(|(net_id, parts)| (net_id.get().to_string(), parts)).collect()
 }

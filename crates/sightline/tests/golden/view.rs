@@ -15,14 +15,24 @@ pub(super) fn rounded<const N: usize>(numbers: [impl Into<f64>; N]) -> Vec<f64> 
     numbers.map(|number| (number.into() * 1e4).round() / 1e4 + 0.0).into()
 }
 
-fn pose(pose: Pose) -> Value {
+pub(super) fn pose(pose: Pose) -> Value {
     json!([rounded(pose.position), rounded(pose.rotation.to_quat())])
+}
+
+/// Where the pawn will be if each input is a stride along z, in thirds of a metre.
+pub(super) fn prediction(client: &Client) -> Value {
+    let step = |mut pose: Pose, input: u8| {
+        pose.position[2] += f64::from(input) / 3.0;
+        pose
+    };
+    json!(client.predict(step).unwrap().map(pose))
 }
 
 pub(super) fn view(client: &Client) -> Value {
     let mut view = json!({
         "pawn": client.pawn().map(|pawn| id(pawn.net_id())),
         "appliedInput": client.applied_input(),
+        "prediction": prediction(client),
         "replicas": {},
         "markers": {},
     });

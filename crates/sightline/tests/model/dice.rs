@@ -71,7 +71,7 @@ impl Dice {
         Duration::from_secs(limit - self.random.u64(1..200)) / tick_rate
     }
 
-    /// One too tight to refresh its markers before they expire would never let a game converge.
+    /// A tighter one would take too long to converge.
     fn tight_byte_budget(&mut self) -> u32 {
         let least = if self.ids < 10 {
             100

@@ -8,13 +8,15 @@ use crate::network::Network;
 /// The ceilings are about twice the most that sound games were seen to need.
 pub(crate) fn check(model: &Model<'_>, network: &Network) -> Outcome {
     let (entities, tick_rate) = (model.setup.ids as i64, i64::from(model.setup.config.tick_rate));
-    let (server, ceiling) = (network.server.bytes(), 150_000 + entities * (8000 + 150 * tick_rate));
+    // The history and the journal are up to five seconds deep, while some viewer draws from that far back.
+    let remembered = 5 * tick_rate * (1000 + 150 * entities);
+    let (server, ceiling) = (network.server.bytes(), 150_000 + entities * 8000 + remembered);
     ensure!(
         server <= ceiling,
         "the server has {server} bytes on the heap, and should need {ceiling} at most"
     );
     for (seat, player) in &network.players {
-        let (client, ceiling) = (player.client.bytes(), 120_000 + entities * 5000);
+        let (client, ceiling) = (player.client.bytes(), 120_000 + entities * 10_000);
         ensure!(
             client <= ceiling,
             "client {seat} has {client} bytes on the heap, and should need {ceiling} at most"

@@ -28,7 +28,7 @@ pub(crate) struct Listener {
     stays_heard: BTreeMap<Id, u32>,
     replicas: BTreeSet<Id>,
     markers: BTreeSet<Id>,
-    /// The replicas that have changed carrier since they entered.
+    /// Those that have changed carrier since they came into view.
     boarded: BTreeSet<Id>,
 }
 
@@ -58,6 +58,7 @@ impl Listener {
         let replicas: BTreeSet<Id> = client.replicas().map(|replica| id_of(replica.net_id())).collect();
         let markers: BTreeSet<Id> = client.markers().map(|marker| id_of(marker.net_id())).collect();
         ensure!(replicas == self.replicas && markers == self.markers, "its changes don't add up to its view");
+        self.boarded.retain(|id| replicas.contains(id) || markers.contains(id));
         ensure!(replicas.is_disjoint(&markers), "something is both a replica and a marker");
         Ok(())
     }
@@ -83,7 +84,6 @@ impl Listener {
             }
             Change::Left { net_id, reason } => {
                 ensure!(self.replicas.remove(&id_of(net_id)), "{net_id} leaves twice");
-                self.boarded.remove(&id_of(net_id));
                 News::Left(id_of(net_id), reason)
             }
             Change::Ability(event) => News::Ability(event),

@@ -8,10 +8,10 @@ use sightline::{Channel, Payload};
 use crate::Outcome;
 use crate::model::Viewer;
 
-/// Only under a smaller budget than this is an oversized update excused.
-const LARGEST_LONE_UPDATE: u32 = 300;
-/// An overdraft is repaid from at least this share of the budget. The rest is room for leaves, and headroom.
-const REPAYING_SHARE: f64 = 0.75;
+/// The most that a tick keeps for the pawn.
+const PAWN_DATAGRAM: u32 = 36;
+/// An overdraft is repaid from at least this share of the budget. The rest may go to the pawn, and to headroom.
+const REPAYING_SHARE: f64 = 0.2;
 
 #[derive(Default)]
 pub(crate) struct Meter {
@@ -29,35 +29,37 @@ impl Meter {
         self.debt > REPAYING_SHARE * f64::from(self.budget)
     }
 
-    /// Reliable changes and events may overdraw the budget. So what is judged is a tick that sends
-    /// datagrams without events in them, and a tick whose reliable message holds nothing but enters.
+    /// Every second keeps the budget, but for messages with something urgent in them, and for an event or another item
+    /// that is too large ever to fit beside the pawn.
     pub(crate) fn check(
         &mut self,
         viewer: &Viewer,
-        now: Duration,
+        (now, tick_rate): (Duration, u32),
         payloads: &[Payload<'_>],
-        (has_events, only_enters): (bool, bool),
+        (is_urgent, has_events): (bool, bool),
     ) -> Outcome {
         if std::mem::replace(&mut self.budget, viewer.byte_budget) != viewer.byte_budget {
             self.window.clear();
         }
         self.window.retain(|&(at, _)| now - at < Duration::from_secs(1));
-        self.window.extend(payloads.iter().map(|payload| (now, payload.bytes.len())));
+        let room =
+            (self.budget * 19 / 20).saturating_sub(PAWN_DATAGRAM * (tick_rate + 1)).max(self.budget / 6);
+        let counts = |it: &&Payload<'_>| {
+            it.bytes.len() <= room as usize
+                && !(if it.channel == Channel::Reliable { is_urgent } else { has_events })
+        };
+        self.window.extend(payloads.iter().filter(counts).map(|payload| (now, payload.bytes.len())));
         self.settle(now, payloads.iter().map(|payload| payload.bytes.len()).sum());
 
         let datagrams = payloads.iter().filter(|payload| payload.channel == Channel::Unreliable);
         let largest = datagrams.map(|datagram| datagram.bytes.len()).max();
         ensure!(largest <= Some(viewer.datagram_size as usize), "a datagram has {largest:?} bytes");
-        // Latest-only components that are larger than the budget go alone in their second, or they never could.
-        let goes_alone = self.window.len() == 1 && largest.is_some() && self.budget < LARGEST_LONE_UPDATE;
-        if self.budget != 0 && !has_events && !goes_alone && (largest.is_some() || only_enters) {
-            let spent: usize = self.window.iter().map(|&(_, bytes)| bytes).sum();
-            ensure!(
-                spent <= self.budget as usize,
-                "{spent} bytes in a second, on a budget of {}",
-                self.budget
-            );
-        }
+        let spent: usize = self.window.iter().map(|&(_, bytes)| bytes).sum();
+        ensure!(
+            self.budget == 0 || spent <= self.budget as usize,
+            "{spent} bytes in a second, on a budget of {}",
+            self.budget
+        );
         Ok(())
     }
 

@@ -8,8 +8,9 @@ use crate::model::Model;
 use crate::script::{Id, Point, id_of};
 use crate::{Outcome, rest};
 
-/// How many seconds a replica may run on past its newest pose.
-const EXTRAPOLATION: f64 = 0.2;
+/// How many seconds an entity may coast past its newest pose, while its lag grows and after a loss. A marker may
+/// for its period, but its velocity is taken over as long.
+const EXTRAPOLATION: f64 = 1.2;
 
 #[derive(Default)]
 pub(crate) struct Past(BTreeMap<Id, Path>);
@@ -23,6 +24,7 @@ struct Path {
 
 /// The box around a stretch of a path that has no teleport in it.
 struct Leg {
+    class: u8,
     scope: u64,
     carrier: Option<Id>,
     low: Point,
@@ -48,15 +50,32 @@ impl Past {
             }
             match legs.last_mut() {
                 Some(leg)
-                    if (leg.scope, leg.carrier) == (thing.scope, thing.carrier)
+                    if (leg.class, leg.scope, leg.carrier) == (thing.class, thing.scope, thing.carrier)
                         && !model.arrivals.contains(&id) =>
                 {
                     leg.low = [0, 1, 2].map(|axis| leg.low[axis].min(at[axis]));
                     leg.high = [0, 1, 2].map(|axis| leg.high[axis].max(at[axis]));
                 }
-                _ => legs.push(Leg { scope: thing.scope, carrier: thing.carrier, low: at, high: at }),
+                _ => legs.push(Leg {
+                    class: thing.class,
+                    scope: thing.scope,
+                    carrier: thing.carrier,
+                    low: at,
+                    high: at,
+                }),
             }
         }
+    }
+
+    pub(crate) fn has_ridden(&self, id: Id) -> bool {
+        self.0[&id].legs.iter().any(|leg| leg.carrier.is_some())
+    }
+
+    /// Whether a local position is on a stretch of the entity's path, or could be coasted to from one.
+    pub(crate) fn reaches(&self, model: &Model<'_>, id: Id, point: Point) -> bool {
+        let ticks_beyond = EXTRAPOLATION * f64::from(model.setup.config.tick_rate);
+        let precision = |leg: &Leg| model.classes[usize::from(leg.class)].precision.unwrap();
+        self.0[&id].legs.iter().rev().any(|leg| leg.reaches(point, precision(leg), ticks_beyond))
     }
 
     /// Each pose that the client has was true on the tick that it says, and nothing is drawn on the way
@@ -67,13 +86,12 @@ impl Past {
         client: &Client,
         has_boarded: impl Fn(Id) -> bool,
     ) -> Outcome {
-        let ticks_beyond = EXTRAPOLATION * f64::from(model.setup.config.tick_rate);
         let replicas = client
             .replicas()
             .map(|it| (it.net_id(), it.latest_tick(), it.latest_local_pose(), it.local_pose()));
         let markers = client.markers().map(|it| (it.net_id(), it.latest_tick(), it.latest_pose(), it.pose()));
         for (net_id, tick, latest, drawn) in replicas.chain(markers) {
-            let (id, Path { poses, legs }) = (id_of(net_id), &self.0[&id_of(net_id)]);
+            let (id, Path { poses, .. }) = (id_of(net_id), &self.0[&id_of(net_id)]);
             let then = poses[..poses.partition_point(|&(since, ..)| since <= tick)].last();
             let &(_, class, truth) = then.ok_or("a pose is older than its entity")?;
             let class = &model.classes[usize::from(class)];
@@ -81,9 +99,8 @@ impl Past {
                 rest::is_faithful(latest, truth, class),
                 "{id} was at {truth:?} on tick {tick}, and not at {latest:?}"
             );
-            let reaches = |leg: &Leg| leg.reaches(drawn.position, class.precision.unwrap(), ticks_beyond);
             ensure!(
-                legs.iter().rev().any(reaches) || has_boarded(id),
+                self.reaches(model, id, drawn.position) || has_boarded(id),
                 "{id} is drawn at {drawn:?}, where it never was"
             );
         }

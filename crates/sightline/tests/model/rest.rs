@@ -76,9 +76,14 @@ fn check_replica(rules: &Rules<'_>, replica: Replica<'_>, world: &World) -> Outc
         ensure!(is_faithful(shown, thing.pose, class), "{id} rests at {shown:?}, and not {:?}", thing.pose);
     }
     let in_world = world.world_pose(world.find(replica.net_id()).unwrap())?;
+    // Each link of a chain is rounded, and a carrier's rotation by up to 10 cm in 50 m.
+    let links = rules.model.chain(id).map(|id| (rules.model.class_of(id), &rules.model.things[&id]));
+    let (slack, _) = links.fold((0.0, 0.0), |(slack, lever), (class, thing)| {
+        (slack + class.precision.unwrap() + lever * 0.002, lever + distance(thing.pose.position, [0.0; 3]))
+    });
     for shown in [replica.pose(), replica.latest_pose(), replica.pose_at(replica.render_time())] {
         let error = distance(shown.position, in_world.position);
-        ensure!(error <= class.precision.unwrap(), "{id} is drawn {error} m from where it is");
+        ensure!(error <= slack, "{id} is drawn {error} m from where it is");
     }
 
     ensure!(

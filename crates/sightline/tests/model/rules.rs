@@ -41,8 +41,16 @@ fn within(distance: f64, limit: f64) -> bool {
 
 /// The highest scores, with ties going to the lower net id. `None` if the last place is too close to call.
 fn best(scores: impl Iterator<Item = Score>, places: usize) -> Option<BTreeSet<Id>> {
+    best_by(scores, places, |id| id)
+}
+
+fn best_by<T: Ord>(
+    scores: impl Iterator<Item = Score>,
+    places: usize,
+    tiebreak: impl Fn(Id) -> T,
+) -> Option<BTreeSet<Id>> {
     let mut scores: Vec<Score> = scores.collect();
-    scores.sort_by(|a, b| b.points.total_cmp(&a.points).then(a.id.cmp(&b.id)));
+    scores.sort_by(|a, b| b.points.total_cmp(&a.points).then(tiebreak(a.id).cmp(&tiebreak(b.id))));
     if let (Some(last), Some(next)) = (scores.iter().take(places).next_back(), scores.get(places)) {
         let is_close = |other: &&Score| (other.points - last.points).abs() < TOO_CLOSE_TO_CALL;
         if is_close(&next) && scores.iter().filter(is_close).any(|other| other.grounds != last.grounds) {
@@ -199,9 +207,13 @@ impl<'a> Rules<'a> {
         let (streaming, radius) = (&self.config.streaming, self.engagement_radius());
         let is_engaged = |id| within(self.distance_to(id), radius);
         let scores = || held.iter().map(|&id| self.score(id, 1.0));
-        let uncapped = best(scores(), limit(streaming.full_rate_cap))?;
-        let duelling =
-            best(scores().filter(|score| is_engaged(score.id)), limit(streaming.engaged_full_rate_cap))?;
+        let carriers_first = |id| (self.model.chain(id).count(), id);
+        let uncapped = best_by(scores(), limit(streaming.full_rate_cap), carriers_first)?;
+        let duelling = best_by(
+            scores().filter(|score| is_engaged(score.id)),
+            limit(streaming.engaged_full_rate_cap),
+            carriers_first,
+        )?;
 
         let interval = |id| {
             let (cap, origin) = match self.viewer.intervals.get(&id) {
@@ -235,8 +247,17 @@ impl<'a> Rules<'a> {
         let scores = candidates.filter_map(|id| {
             let (radius, distance) = (self.thing(id).far_radius, self.distance_from_foci(id));
             let margin = self.config.interest.exit_margin.max(0.05 * radius);
-            let reach = if self.viewer.markers.contains(&id) { radius + margin } else { radius };
-            within(distance, reach).then_some(Score { id, points: -distance, grounds: (distance, 0.0) })
+            let is_shown = self.viewer.markers.contains(&id);
+            let (reach, weight) = if is_shown {
+                (radius + margin, self.config.relevance.incumbent_distance)
+            } else {
+                (radius, 1.0)
+            };
+            within(distance, reach).then_some(Score {
+                id,
+                points: -distance * weight,
+                grounds: (distance, weight),
+            })
         });
         best(scores, self.config.far.max_markers as usize)
     }

@@ -113,6 +113,9 @@ impl Trial<'_> {
     /// A connection has ended or begun, or both. Nothing that was meant for the old one is for the new.
     fn reseat(&mut self, seat: Seat) -> Outcome {
         self.emitted.retain(|event| !event.is_only_for(seat));
+        if seat == SUBJECT {
+            self.trail = Trail::default();
+        }
         let old = self.watchers.remove(&seat).unwrap_or_default();
         let Some(player) = self.stage.network.players.get(&seat) else { return Ok(()) };
         self.watchers.insert(seat, Watcher::default());
@@ -142,7 +145,7 @@ impl Trial<'_> {
         }
 
         readings::check_server(&self.model, &self.stage.network, &self.dead)?;
-        self.trail.follow(&self.model, &self.stage.network)?;
+        self.trail.follow(&self.model, &self.past, &self.stage.network)?;
         self.question(&[tick % 5 + 1, tick % self.model.setup.ids + 1], false)?;
         self.tally.count(&self.stage.network);
         self.model.end_tick();

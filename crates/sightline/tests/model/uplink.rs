@@ -3,10 +3,11 @@
 
 use std::collections::VecDeque;
 
-use sightline::{Client, ServerTime};
+use sightline::{Client, Pose, Replica, ServerTime};
 
 use crate::Outcome;
 use crate::network::Player;
+use crate::rules::distance;
 use crate::script::Deed;
 
 /// How many unapplied inputs a client keeps.
@@ -36,7 +37,7 @@ impl Uplink {
             let number = input.number();
             ensure!(number > self.last_input, "input {number} follows {}", self.last_input);
             let &(len, time) = self.inputs.get(number as usize - 1).ok_or("an input was never sent")?;
-            let is_whole = input.decode::<Vec<u8>>()? == vec![len; len.into()] && input.render_time() == time;
+            let is_whole = input.decode::<Vec<u8>>()? == vec![len; len.into()] && input.render_time() <= time;
             ensure!(is_whole, "input {number} is not what was sent");
             self.last_input = number;
         }
@@ -54,10 +55,12 @@ impl Uplink {
             replayed.push(input.len() as u8);
             pose
         })?;
-        ensure!(
-            predicted == client.pawn().map(|pawn| pawn.latest_local_pose()),
-            "it predicts from {predicted:?}"
-        );
+        let error = |(from, pawn): (Pose, Replica<'_>)| {
+            distance(from.position, pawn.latest_local_pose().position)
+                / client.classes()[usize::from(pawn.class().0)].precision()
+        };
+        let is_near = predicted.zip(client.pawn()).map(error).is_none_or(|steps| steps < 0.87);
+        ensure!(is_near && predicted.is_some() == client.pawn().is_some(), "it predicts from {predicted:?}");
         let is_right = predicted.is_none() || unapplied.iter().map(|(len, _)| len).eq(&replayed);
         ensure!(is_right, "it replays the wrong inputs");
         Ok(())

@@ -12,7 +12,7 @@ use crate::model::Model;
 use crate::network::{Network, Player};
 use crate::past::Past;
 use crate::rules::Rules;
-use crate::script::Seat;
+use crate::script::{Id, Seat};
 use crate::uplink::Uplink;
 
 #[derive(Default)]
@@ -21,6 +21,9 @@ pub(crate) struct Watcher {
     pub(crate) uplink: Uplink,
     authority: Authority,
     pub(crate) meter: Meter,
+    /// As of the last tick: its pawn, and each held passenger with its carrier.
+    pawn: Option<Id>,
+    rides: Vec<(Id, Id)>,
 }
 
 impl Watcher {
@@ -39,14 +42,17 @@ impl Watcher {
         let restated = decisions.held.iter().filter(|id| model.is_eventful || model.animated.contains(id));
         restated.chain(&decisions.entered).for_each(|&id| self.authority.show(rules, id));
 
-        // An enter that could never fit the budget is an overdraft too.
-        let size = |id| 50 + model.things[id].components.values().map(|it| it.1.len()).sum::<usize>();
-        let only_enters = !model.is_eventful
-            && model.animated.is_empty()
-            && decisions.left.is_empty()
-            && !decisions.entered.is_empty()
-            && decisions.entered.iter().all(|id| size(id) < viewer.byte_budget as usize / 3);
-        self.meter.check(viewer, network.now(), &network.payloads(seat), (!emitted.is_empty(), only_enters))
+        // What can't wait: events, leaves of either tier, a new pawn, and what puts passengers in their places.
+        let pawn = viewer.pawn.filter(|pawn| decisions.held.contains(pawn));
+        let rides: Vec<_> =
+            decisions.held.iter().filter_map(|id| Some((*id, model.things[id].carrier?))).collect();
+        let is_urgent = !emitted.is_empty()
+            || !decisions.left.is_empty()
+            || !viewer.markers.is_subset(&decisions.markers)
+            || (pawn, &rides) != (self.pawn, &self.rides);
+        (self.pawn, self.rides) = (pawn, rides);
+        let time = (network.now(), model.setup.config.tick_rate);
+        self.meter.check(viewer, time, &network.payloads(seat), (is_urgent, !emitted.is_empty()))
     }
 
     pub(crate) fn watch_client(&mut self, model: &Model<'_>, past: &Past, player: &Player) -> Outcome {

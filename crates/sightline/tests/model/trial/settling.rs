@@ -66,7 +66,6 @@ impl Trial<'_> {
             self.tick()?;
             let (waited, mut is_over) = (self.stage.network.world().tick().saturating_sub(crowded_at), true);
             for (&seat, viewer) in &self.model.viewers {
-                // A marker that has had its pose may expire again before the last one has had its own.
                 fed.extend(self.shown_since(seat, crowded_at).map(|id| (seat, id)));
                 let mut all = viewer.held.iter().chain(&viewer.markers);
                 let Some(id) = all.find(|&&id| !fed.contains(&(seat, id))) else { continue };

@@ -1,0 +1,78 @@
+//! What decides the moment that each track is drawn at.
+
+use std::time::Duration;
+
+use super::clock::Clock;
+use super::receipts::Receipts;
+use crate::ServerTime;
+use crate::path::{BASE_DELAY, Cadence, Rate, Sample, Stream, Track};
+use crate::wire::datagram::{Header, SPLIT};
+
+#[derive(Debug)]
+pub(super) struct Playback {
+    pub(super) clock: Clock,
+    pub(super) receipts: Receipts,
+    holdback: Cadence,
+    tick_rate: u32,
+}
+
+impl Playback {
+    pub(super) fn new(tick_rate: u32, welcome_tick: u64, now: Duration) -> Self {
+        let (clock, receipts) = (Clock::new(tick_rate, welcome_tick + 1, now), Receipts::new(welcome_tick));
+        Self { clock, receipts, holdback: Cadence::unhindered(), tick_rate }
+    }
+
+    /// Notes a datagram of `tick`. Returns false for a duplicate, or for one too old to tell.
+    pub(super) fn accept(&mut self, now: Duration, header: Header, tick: u64) -> bool {
+        let is_newest = tick >= self.receipts.newest_tick;
+        if !self.receipts.accept(header, tick) {
+            return false;
+        }
+        self.clock.observe(now, tick, is_newest);
+        if is_newest {
+            self.clock.expect((header.next_in != 0).then(|| tick + u64::from(header.next_in)));
+        } else if header.flags & SPLIT == 0 && tick as f64 >= self.now() + BASE_DELAY {
+            // It has come before anything was drawn on the doubt.
+            self.receipts.doubt.lift(tick);
+        }
+        true
+    }
+
+    /// Follows the holdback of a datagram that has been accepted. Returns the tick from which that has changed.
+    pub(super) fn hold_back(&mut self, ticks: u8, tick: u64) -> Option<u64> {
+        // News that is late takes effect late, rather than with a jump.
+        let since = tick.max((self.now() + BASE_DELAY) as u64);
+        let is_in_time =
+            tick == self.receipts.newest_tick || (since == tick && tick < self.holdback.newest().since);
+        let is_news = is_in_time && self.holdback.at(since).0.rate != Rate::Holdback(ticks);
+        is_news
+            .then(|| self.holdback.hold_back(since, ticks, since.saturating_sub(Cadence::MEMORY)))
+            .map(|()| since)
+    }
+
+    /// The render time.
+    #[inline]
+    pub(super) fn now(&self) -> f64 {
+        self.clock.render_time().ticks()
+    }
+
+    #[inline]
+    pub(super) fn stream(&self) -> Stream<'_> {
+        Stream { holdback: &self.holdback, doubt: self.receipts.doubt, tick_rate: self.tick_rate }
+    }
+
+    pub(super) fn time_of(&self, track: &Track) -> ServerTime {
+        ServerTime::from_ticks(track.own_time(self.now(), &self.stream()))
+    }
+
+    #[inline]
+    pub(super) fn add(&self, track: &mut Track, sample: Sample) {
+        let (now, stream) = (self.now(), self.stream());
+        track.insert(sample, now, &stream);
+        track.trim(now, &stream);
+    }
+
+    pub(super) fn set_rate(&self, track: &mut Track, rate: Rate, tick: u64) {
+        track.set_rate(rate, tick, self.now(), &self.stream());
+    }
+}

@@ -1,0 +1,288 @@
+//! One entity's recent poses, and the path that is drawn through them.
+//!
+//! An entity has a time of its own, which trails the render time by its lag. While the lag covers the gap
+//! to its next pose it is interpolated. While the lag is still growing it *coasts* at its last velocity,
+//! and when the pose comes it goes on from wherever it has got to.
+
+use std::collections::VecDeque;
+
+use glam::{DVec3, Vec3};
+
+use super::{BASE_DELAY, Cadence, Rate, Step, Stream, Transfer};
+use crate::wire::WirePose;
+use crate::{Pose, RotationForm};
+
+/// A velocity is taken over at least this many ticks, since over fewer it is mostly rounding.
+pub(crate) const BASELINE: u64 = 4;
+/// How many seconds before its own time an entity can still be drawn.
+const HISTORY: f64 = 0.25;
+/// For how many seconds an entity coasts because its next poses are lost.
+const COAST_AFTER_LOSS: f64 = 0.2;
+/// Beyond what its lag needs. It bounds the history of a client whose render time stands still.
+const MAX_SAMPLES: usize = 128;
+
+/// A pose as it was sent.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sample {
+    pub(crate) tick: u64,
+    pub(crate) pose: WirePose,
+    /// Its class's, or the full form while it carries something.
+    pub(crate) form: RotationForm,
+    /// When it last teleported, if that may be news, or 0.
+    pub(crate) teleported_at: u64,
+}
+
+/// A sample, and the way there from the one before.
+#[derive(Clone, Copy, Debug)]
+struct Leg {
+    to: Sample,
+    /// For how many ticks it is drawn on the way, or waiting to teleport.
+    ticks: f32,
+    /// How many ticks' worth it had coasted when it set out.
+    coasted: f32,
+    is_teleport: bool,
+    /// Whether it was moving all the time since the sample before.
+    is_unbroken: bool,
+    /// What it coasts at after this, in metres a tick.
+    velocity: Vec3,
+}
+
+impl Leg {
+    fn first(to: Sample) -> Self {
+        Self { to, is_teleport: false, ticks: 0.0, coasted: 0.0, is_unbroken: false, velocity: Vec3::ZERO }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Track {
+    /// In order, and never empty.
+    legs: VecDeque<Leg>,
+    cadence: Cadence,
+    precision: f64,
+    /// The tick of its first sample, or of its newest after a teleport.
+    pub(super) placed_at: u64,
+    /// Its last change of carrier.
+    pub(super) transfer: Option<Box<Transfer>>,
+}
+
+impl Track {
+    pub(crate) fn new(first: Sample, step: Step, precision: f64) -> Self {
+        let legs = VecDeque::from([Leg::first(first)]);
+        Self { legs, cadence: Cadence::new(step), precision, placed_at: first.tick, transfer: None }
+    }
+
+    #[inline]
+    pub(crate) fn newest(&self) -> &Sample {
+        &self.legs[self.legs.len() - 1].to
+    }
+
+    pub(crate) fn newest_pose(&self) -> Pose {
+        self.decode(self.newest())
+    }
+
+    pub(crate) fn rate(&self) -> Rate {
+        self.cadence.newest().rate
+    }
+
+    /// The newest sample that is no later than `tick`.
+    #[inline]
+    pub(crate) fn as_of(&self, tick: u64) -> Option<&Sample> {
+        self.legs.iter().rev().map(|leg| &leg.to).find(|sample| sample.tick <= tick)
+    }
+
+    /// The moment at which it is drawn when the render time is `time`.
+    #[inline]
+    pub(crate) fn own_time(&self, time: f64, stream: &Stream<'_>) -> f64 {
+        time - self.cadence.lag(time, stream.holdback)
+    }
+
+    /// Takes news of `tick` at the render time `now`. Late news takes effect late, rather than with a jump.
+    pub(crate) fn set_rate(&mut self, rate: Rate, tick: u64, now: f64, stream: &Stream<'_>) {
+        let former = *self.cadence.newest();
+        if rate != former.rate {
+            let since = tick.max((now + BASE_DELAY) as u64).max(former.since);
+            let horizon = (self.own_time(now, stream) as u64).saturating_sub(stream.tick_rate.into());
+            self.cadence.push(former.then(since, rate, stream.holdback), horizon);
+            self.reroute(since, now, stream);
+        }
+    }
+
+    /// Takes a step that was worked out before.
+    pub(crate) fn follow(&mut self, step: Step) {
+        if step.since >= self.cadence.newest().since {
+            self.cadence.push(step, 0);
+        }
+    }
+
+    /// Takes a sample at the render time `now`. One that is older than the whole track is dropped.
+    pub(crate) fn insert(&mut self, sample: Sample, now: f64, stream: &Stream<'_>) {
+        let Some(before) = self.legs.iter().rposition(|leg| leg.to.tick <= sample.tick) else { return };
+        if sample.form == RotationForm::Full {
+            self.refine(before, &sample);
+        }
+        if self.legs[before].to.tick == sample.tick {
+            return;
+        }
+        if sample.teleported_at > self.legs[before].to.tick {
+            self.placed_at = self.placed_at.max(sample.tick);
+        }
+        // A ring goes through all of its room, so doubling it would waste cache.
+        if self.legs.len() == self.legs.capacity() {
+            self.legs.reserve_exact(2 + self.legs.len() / 8);
+        }
+        if before + 1 == self.legs.len() {
+            self.legs.push_back(self.leg(before, sample, now, stream));
+        } else {
+            self.legs.insert(before + 1, Leg::first(sample));
+            self.reroute(sample.tick, now, stream);
+        }
+    }
+
+    /// Works out the legs from `tick` on again, after news that they should have followed.
+    pub(crate) fn reroute(&mut self, tick: u64, now: f64, stream: &Stream<'_>) {
+        for at in self.legs.partition_point(|leg| leg.to.tick < tick).max(1)..self.legs.len() {
+            let to = self.legs[at].to;
+            self.legs[at] = self.leg(at - 1, to, now.min(to.tick as f64 - BASE_DELAY), stream);
+        }
+    }
+
+    /// Drops what is no longer drawn at the render time `now`, nor needed for a velocity.
+    #[inline]
+    pub(crate) fn trim(&mut self, now: f64, stream: &Stream<'_>) {
+        let own = self.own_time(now, stream);
+        let horizon =
+            (own - HISTORY * f64::from(stream.tick_rate)).min(self.newest().tick as f64 - BASELINE as f64);
+        while self.legs.len() > MAX_SAMPLES + (now - own) as usize
+            || self.legs.get(1).is_some_and(|leg| leg.to.tick as f64 <= horizon)
+        {
+            self.legs.pop_front();
+        }
+    }
+
+    /// Begins again in another frame.
+    pub(crate) fn reframe(&mut self, transfer: Transfer) {
+        self.legs.clear();
+        self.legs.push_back(Leg { velocity: transfer.velocity.as_vec3(), ..Leg::first(transfer.first) });
+        self.transfer = Some(Box::new(transfer));
+    }
+
+    /// Whether it teleports later than `since`, and no later than `until`.
+    pub(super) fn teleports_between(&self, since: f64, until: f64) -> bool {
+        let mut teleports = self.legs.iter().filter(|leg| leg.is_teleport).map(|leg| leg.to.tick as f64);
+        teleports.any(|tick| since < tick && tick <= until)
+    }
+
+    /// Its pose at its own time `time`, in the frame that it is in now.
+    pub(super) fn pose_at(&self, time: f64, stream: &Stream<'_>) -> Pose {
+        let Some(from) = self.leg_before(time) else { return self.decode(&self.legs[0].to) };
+        match self.legs.get(from + 1).filter(|leg| leg.to.tick as f64 - time < f64::from(leg.ticks)) {
+            Some(leg) => {
+                let left =
+                    if leg.is_teleport { 1.0 } else { (leg.to.tick as f64 - time) / f64::from(leg.ticks) };
+                self.coasted(from, leg.coasted.into()).blend(&self.decode(&leg.to), 1.0 - left)
+            }
+            None => self.coasted(from, self.coast(from, time, stream)),
+        }
+    }
+
+    fn leg_before(&self, time: f64) -> Option<usize> {
+        self.legs.partition_point(|leg| leg.to.tick as f64 <= time).checked_sub(1)
+    }
+
+    #[inline]
+    fn leg(&self, before: usize, to: Sample, now: f64, stream: &Stream<'_>) -> Leg {
+        let since = self.legs[before].to.tick;
+        let (gap, mut span, mut heard_at) = (to.tick - since, u64::MAX, now.max(to.tick as f64 - BASE_DELAY));
+        // One tick without a pose is no rest: news of an interval of 2 may be on its way.
+        if gap > BASE_DELAY as u64 && to.tick > self.deadline(since, stream) {
+            // It was still resting on the last of its turns that passed without a pose.
+            let (interval, holdback) =
+                (self.cadence.at(to.tick).0.rate.ticks(), self.holdback(to.tick, stream));
+            span = interval + holdback;
+            while span < gap
+                && stream.doubt.covers_any((to.tick - span).saturating_sub(holdback)..=to.tick - span)
+            {
+                (span, heard_at) = (span + interval + holdback, now);
+            }
+        }
+        let (earliest, heard_at) = ((to.tick - span.min(gap)) as f64, self.own_time(heard_at, stream));
+        let start = if heard_at < to.tick as f64 { earliest.max(heard_at) } else { earliest };
+        let (ticks, coasted) = ((to.tick as f64 - start) as f32, self.coast(before, start, stream) as f32);
+
+        let is_teleport = to.teleported_at > since;
+        let (is_unbroken, from) = (span >= gap && !is_teleport, self.baseline(before, to.tick));
+        let steps = [0, 1, 2].map(|axis| to.pose.steps[axis] as f64 - from.pose.steps[axis] as f64);
+        let velocity = DVec3::from(steps)
+            * if is_unbroken { self.precision / (to.tick - from.tick) as f64 } else { 0.0 };
+        Leg { to, ticks, coasted, is_teleport, is_unbroken, velocity: velocity.as_vec3() }
+    }
+
+    #[inline]
+    fn holdback(&self, tick: u64, stream: &Stream<'_>) -> u64 {
+        if self.cadence.at(tick).0.is_held_back() { stream.holdback.at(tick).0.rate.ticks() } else { 0 }
+    }
+
+    /// The tick by which the pose after that of `since` is sent, unless the entity has stopped.
+    #[inline]
+    fn deadline(&self, since: u64, stream: &Stream<'_>) -> u64 {
+        let turn = self.cadence.due_after(since, since + 1);
+        if self.cadence.at(turn).0.is_held_back() { stream.holdback.due_after(turn, turn) } else { turn }
+    }
+
+    /// How many ticks' worth it has run on past a sample at its own time `time`. If no pose follows after
+    /// all, it comes back.
+    #[inline]
+    fn coast(&self, at: usize, time: f64, stream: &Stream<'_>) -> f64 {
+        let (since, second) = (self.legs[at].to.tick, f64::from(stream.tick_rate));
+        let ahead = time - since as f64;
+        if ahead <= 0.0 || self.legs[at].velocity == Vec3::ZERO {
+            return 0.0;
+        }
+        let awaited_until =
+            |deadline: u64| self.own_time(deadline as f64 - BASE_DELAY, stream) - since as f64;
+        let mut deadline = self.deadline(since, stream);
+        let longest = second.max(self.cadence.at(since).0.rate.ticks() as f64);
+        let mut reach = awaited_until(deadline).clamp(0.0, longest);
+        // A pose that is held back may be of any of several ticks, so that doubt is common, and counts only once.
+        let holdback = self.holdback(deadline, stream);
+        let after_loss = reach + COAST_AFTER_LOSS * second;
+        while stream.doubt.covers_any(deadline.saturating_sub(holdback)..=deadline)
+            && (holdback == 0 || reach < after_loss)
+        {
+            (deadline, reach) = (self.deadline(deadline, stream), after_loss);
+        }
+        let (due, awaited) = ((deadline - since) as f64, awaited_until(deadline).max(0.0));
+        let out = ahead.min(awaited).min(reach);
+        if ahead <= awaited { out } else { out * ((due - ahead) / (due - awaited)).max(0.0) }
+    }
+
+    #[inline]
+    fn coasted(&self, at: usize, ticks: f64) -> Pose {
+        let mut pose = self.decode(&self.legs[at].to);
+        pose.position = (DVec3::from(pose.position) + self.legs[at].velocity.as_dvec3() * ticks).into();
+        pose
+    }
+
+    /// The sample, no later than that at `from`, that a velocity as of `tick` is taken from.
+    #[inline]
+    fn baseline(&self, mut from: usize, tick: u64) -> &Sample {
+        while from > 0 && self.legs[from].is_unbroken && tick - self.legs[from].to.tick < BASELINE {
+            from -= 1;
+        }
+        &self.legs[from].to
+    }
+
+    /// A carrier's first full rotation replaces the rounded ones before it, whose steps would swing a
+    /// passenger far from the pivot.
+    fn refine(&mut self, newest: usize, full: &Sample) {
+        for Leg { to, .. } in self.legs.range_mut(..=newest).rev().take_while(|leg| leg.to.form != full.form)
+        {
+            (to.form, to.pose.rotation) = (full.form, full.pose.rotation);
+        }
+    }
+
+    #[inline]
+    pub(super) fn decode(&self, sample: &Sample) -> Pose {
+        sample.pose.decode(self.precision, sample.form)
+    }
+}

@@ -1,0 +1,21 @@
+//! What a player sees and hits, frame by frame, with a client on its own clock.
+//!
+//! | invariant | what checks it |
+//! |---|---|
+//! | steady movers are drawn steadily | `steadiness`, on every frame |
+//! | rewind equals what was drawn | `shots`, for every entity on every frame |
+
+mod actor;
+mod budgets;
+mod carriers;
+mod clocks;
+mod game;
+mod motion;
+mod random_games;
+mod rewind;
+mod scene;
+#[path = "../model/seeds.rs"]
+mod seeds;
+mod shots;
+mod steadiness;
+mod verdict;
