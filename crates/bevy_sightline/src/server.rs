@@ -19,6 +19,7 @@ mod scopes;
 
 use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
+use std::time::Duration;
 
 use bevy_app::prelude::*;
 use bevy_ecs::entity::EntityHashMap;
@@ -42,6 +43,7 @@ use crate::{Fault, fault, net};
 ///
 /// It sets `Time<Fixed>` to the config's tick rate, so that `FixedUpdate` runs once before each tick.
 /// The game may shorten the step afterwards, and the server then ticks on the steps when it is due.
+/// Ticks keep to real time: for those of a game that is paused or slowed, it runs only `FixedFirst` and `FixedLast`.
 #[derive(Debug, Default)]
 pub struct ServerPlugin {
     /// Valid.
@@ -84,8 +86,10 @@ impl Plugin for ServerPlugin {
                         .run_if(pace::is_due),
                 ),
             )
+            .init_resource::<pace::Idle>()
             .add_systems(PreUpdate, pace::limit_step)
-            .add_systems(FixedLast, tick.in_set(ServerSystems::Tick))
+            .add_systems(RunFixedMainLoop, pace::idle.in_set(RunFixedMainLoopSystems::AfterFixedMainLoop))
+            .add_systems(FixedLast, pace::now.pipe(tick).in_set(ServerSystems::Tick))
             .add_plugins((orders::plugin, lifecycle::plugin, properties::plugin, poses::plugin))
             .add_plugins((ancestry::plugin, audiences::plugin, dormancy::plugin))
             .add_plugins((departures::plugin, scopes::plugin, events::plugin, net::listener::plugin));
@@ -172,9 +176,9 @@ impl DerefMut for Server {
     }
 }
 
-fn tick(mut server: ResMut<Server>, listener: Option<ResMut<net::Listener>>, time: Res<Time<Fixed>>) {
+fn tick(In(now): In<Duration>, mut server: ResMut<Server>, listener: Option<ResMut<net::Listener>>) {
     match listener {
-        Some(mut listener) => listener.tick(&mut server, time.elapsed()),
-        None => server.tick(time.elapsed()),
+        Some(mut listener) => listener.tick(&mut server, now),
+        None => server.tick(now),
     }
 }

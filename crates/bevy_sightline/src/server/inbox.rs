@@ -5,6 +5,7 @@ use bevy_ecs::prelude::*;
 use serde::de::DeserializeOwned;
 use sightline::{PlayerId, ServerTime, ViewerId, ViewerMut};
 
+use super::pace::Idle;
 use super::{Server, ServerSystems};
 use crate::Fault;
 
@@ -44,7 +45,9 @@ pub struct ClientMessage<M: Send + Sync + 'static> {
 type Sender = (ViewerId, Option<PlayerId>, Option<Entity>);
 
 pub(crate) fn add_input<I: DeserializeOwned + Send + Sync + 'static>(app: &mut App) {
-    add_reader(app, |inbox, (viewer, player, pawn)| {
+    // The next tick tells the client that an input is applied, which takes a `FixedUpdate`.
+    let is_playing = |idle: Option<Res<Idle>>| idle.is_some_and(|idle| idle.0.is_none());
+    add_reader(app, is_playing, |inbox, (viewer, player, pawn)| {
         let input = inbox.next_input()?;
         let (number, render_time) = (input.number(), input.render_time());
         Some(input.decode().map(|value| Input::<I> { viewer, player, pawn, number, render_time, value }))
@@ -52,13 +55,23 @@ pub(crate) fn add_input<I: DeserializeOwned + Send + Sync + 'static>(app: &mut A
 }
 
 pub(crate) fn add_message<M: DeserializeOwned + Send + Sync + 'static>(app: &mut App) {
-    add_reader(app, |inbox, (viewer, player, pawn)| {
-        Some(inbox.next_message()?.decode().map(|value| ClientMessage::<M> { viewer, player, pawn, value }))
-    });
+    add_reader(
+        app,
+        || true,
+        |inbox, (viewer, player, pawn)| {
+            Some(inbox.next_message()?.decode().map(|value| ClientMessage::<M> {
+                viewer,
+                player,
+                pawn,
+                value,
+            }))
+        },
+    );
 }
 
-fn add_reader<M: Message>(
+fn add_reader<M: Message, C>(
     app: &mut App,
+    condition: impl SystemCondition<C>,
     next: fn(&mut ViewerMut<'_>, Sender) -> Option<sightline::Result<M>>,
 ) {
     let system = move |mut server: ResMut<Server>,
@@ -83,6 +96,7 @@ fn add_reader<M: Message>(
             }
         }
     };
-    let system = system.run_if(resource_exists::<Server>).ambiguous_with(ServerSystems::Read);
+    let system =
+        system.run_if(resource_exists::<Server>).run_if(condition).ambiguous_with(ServerSystems::Read);
     app.add_message::<M>().add_systems(FixedFirst, system.in_set(ServerSystems::Read));
 }

@@ -1,26 +1,63 @@
-//! Which fixed steps end in a tick.
+//! Ticks keep to real time, on the fixed steps if those come often enough.
 
 use std::time::Duration;
 
+use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
-use bevy_time::{Fixed, Time};
+use bevy_time::{Fixed, Real, Time, Virtual};
 use sightline::Config;
 
 use super::Server;
+
+/// In a step without `FixedUpdate`, how many seconds it is behind the frame.
+#[derive(Resource, Default)]
+pub(super) struct Idle(pub(super) Option<f64>);
 
 pub(super) fn period(config: &Config) -> Duration {
     Duration::from_secs_f64(f64::from(config.tick_rate).recip())
 }
 
+/// When the present step ends, in real time.
+pub(super) fn now(world: &World) -> Duration {
+    let overstep = world.resource::<Time<Fixed>>().overstep().as_secs_f64();
+    let behind = world.resource::<Idle>().0.unwrap_or(overstep / speed(world));
+    world.resource::<Time<Real>>().elapsed().saturating_sub(Duration::from_secs_f64(behind))
+}
+
+fn speed(world: &World) -> f64 {
+    world.resource::<Time<Virtual>>().effective_speed_f64()
+}
+
+/// The real seconds of a tick, and of a fixed step unless those come too seldom to carry the ticks.
+fn lengths(world: &World) -> (f64, Option<f64>) {
+    let period = period(world.resource::<Server>().config()).as_secs_f64();
+    let step = world.resource::<Time<Fixed>>().timestep().as_secs_f64();
+    (period, Some(step.min(period) / speed(world)).filter(|&step| step <= period))
+}
+
 /// A tick falls on the nearest step, so that a step which divides the period but for rounding keeps an even beat.
-pub(super) fn is_due(server: Res<Server>, time: Res<Time<Fixed>>, mut since_tick: Local<f64>) -> bool {
-    let (period, step) = (period(server.config()).as_secs_f64(), time.delta_secs_f64());
+pub(super) fn is_due(world: &World, mut since_tick: Local<f64>) -> bool {
+    let (period, Some(step)) = lengths(world) else { return world.resource::<Idle>().0.is_some() };
     *since_tick += step;
     let due = *since_tick + step / 2.0 >= period;
     if due {
         *since_tick -= period;
     }
     due
+}
+
+/// Makes the ticks of a game that is paused or slowed, in steps that leave out the game's own part.
+pub(super) fn idle(world: &mut World, mut owed: Local<f64>) {
+    let (period, None) = lengths(world) else { return };
+    let max_delta = world.resource::<Time<Virtual>>().max_delta();
+    *owed += world.resource::<Time<Real>>().delta().min(max_delta).as_secs_f64();
+    while *owed >= period {
+        *owed -= period;
+        world.insert_resource(Idle(Some(*owed)));
+        world.run_schedule(FixedFirst);
+        world.run_schedule(FixedLast);
+    }
+    world.insert_resource(Idle(None));
 }
 
 /// A step has one tick at most, so a longer one would slow the server's clock.

@@ -6,6 +6,7 @@ use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_sightline::net::*;
 use bevy_sightline::*;
+use bevy_time::{Time, Virtual};
 use bevy_transform::prelude::*;
 use sightline_net::{
     Admission, Certificate, CloseReason, Credential, ListenerOptions, Status, Target, Trust,
@@ -226,4 +227,12 @@ fn one_app_can_be_the_server_and_a_client_at_once() {
     game.until("the pawn enters", |game| game.pawn() == Some(("Ada".into(), 0.0)));
     assert_eq!(game.client.world().resource::<Server>().world().len(), 1);
     assert_eq!(take::<Fault>(&mut game.client), []);
+}
+
+#[test]
+fn a_player_joins_a_paused_game() {
+    let mut game = Game::start();
+    game.server.world_mut().resource_mut::<Time<Virtual>>().pause();
+    game.connect("Bo");
+    game.until("the new pawn enters", |game| game.pawn() == Some(("Bo".into(), 0.0)));
 }
