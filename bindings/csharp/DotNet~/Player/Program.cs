@@ -10,14 +10,15 @@ var client = new CrowdClient { server = server };
 Call(server, "Awake");
 Call(client, "Start");
 
-// The range of 80 m takes in 40 orcs, and the pawn.
+// The range of 80 m takes in 40 orcs, and the pawn. The game is paused until the player has joined.
 for (var frame = 0; GameObject.Scene.Count != 41 || GameObject.Scene.Count(WalksItsRing) != 40; frame++)
 {
     if (frame == 3600) throw new TimeoutException($"the scene has {GameObject.Scene.Count} models");
-    Time.realtimeSinceStartupAsDouble = Time.fixedTimeAsDouble += Time.fixedDeltaTime;
-    Call(server, "FixedUpdate");
+    Time.timeScale = GameObject.Scene.Count == 0 ? 0 : 1;
+    Time.realtimeSinceStartupAsDouble += 0.02;
+    Call(server, "Update");
     Call(client, "Update");
-    Thread.Sleep(TimeSpan.FromSeconds(Time.fixedDeltaTime));
+    Thread.Sleep(TimeSpan.FromSeconds(0.02));
 }
 Call(client, "OnDestroy");
 Call(server, "OnDestroy");

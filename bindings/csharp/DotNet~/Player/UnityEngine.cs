@@ -27,8 +27,8 @@ namespace UnityEngine
 
     public static class Time
     {
-        public static float fixedDeltaTime;
-        public static double fixedTimeAsDouble, realtimeSinceStartupAsDouble;
+        public static float timeScale;
+        public static double realtimeSinceStartupAsDouble;
     }
 
     public enum PrimitiveType { Capsule }

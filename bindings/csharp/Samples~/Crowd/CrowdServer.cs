@@ -8,6 +8,7 @@ public class CrowdServer : MonoBehaviour
     readonly UprightPose[] poses = new UprightPose[100];
     readonly Batch<PlayerEvent> events = new();
     Server server;
+    double period, nextTick, gameTime;
 
     public Listener Listener { get; private set; }
 
@@ -15,12 +16,21 @@ public class CrowdServer : MonoBehaviour
     {
         server = new Server("[interest]\nradius = 80");
         Listener = new Listener(server, new ListenerOptions { AdmitAnyone = true });
-        Time.fixedDeltaTime = 1f / server.Stats.TickRate;
+        period = 1.0 / server.Stats.TickRate;
         for (var i = 0; i < orcs.Length; i++) orcs[i] = server.World.Spawn(new Spawn { Pose = new(2 * i, 0, 0) });
     }
 
-    void FixedUpdate()
+    // Ticks keep to real time. FixedUpdate would follow Time.timeScale, and stop in a pause.
+    void Update()
     {
+        var now = Time.realtimeSinceStartupAsDouble;
+        if (nextTick < now - 0.25) nextTick = now; // A long frame is not made up.
+        for (; nextTick <= now; nextTick += period) Tick();
+    }
+
+    void Tick()
+    {
+        gameTime += period * Time.timeScale;
         foreach (var e in Listener.Receive(events))
         {
             if (e.Kind == PlayerEventKind.Joining) Listener.Accept(e.Player, server.World.Spawn(new Spawn()));
@@ -28,12 +38,12 @@ public class CrowdServer : MonoBehaviour
         }
         for (var i = 0; i < orcs.Length; i++)
         {
-            float radius = 2 * i + 1, angle = i + 3 * (float)Time.fixedTimeAsDouble / radius;
+            float radius = 2 * i + 1, angle = i + 3 * (float)gameTime / radius;
             var position = new Vector3(radius * Mathf.Cos(angle), 0, radius * Mathf.Sin(angle));
             poses[i] = new UprightPose(position, -angle);
         }
         server.World.SetPoses(orcs, poses);
-        Listener.Tick(Time.fixedTimeAsDouble);
+        Listener.Tick(nextTick);
     }
 
     void OnDestroy()
