@@ -195,3 +195,24 @@ fn a_passenger_that_outlives_its_carrier_by_less_than_a_frame_has_its_own_leave(
     scene.client_frame(FRAME * 4);
     assert_eq!(take::<Leave>(&mut scene.client).len(), 2);
 }
+
+#[test]
+fn turned_parents_with_uneven_scales_put_a_child_where_its_global_transform_is() {
+    for marked in 0..4 {
+        let mut scene = Scene::new();
+        let (mut global, mut parent) = (GlobalTransform::IDENTITY, scene.server.world_mut().spawn(()).id());
+        for (depth, scale) in [[3.0, 1.0, 0.5], [1.0, 2.0, -1.0], [0.5, 1.0, 2.0]].into_iter().enumerate() {
+            let mut transform = Transform::from_xyz(1.0, 2.0, 3.0).with_scale(scale.into());
+            transform.rotate_y(0.7);
+            transform.rotate_x(0.4);
+            (global, parent) =
+                (global * transform, scene.server.world_mut().spawn((transform, ChildOf(parent))).id());
+            if depth == marked {
+                scene.edit(parent).insert(Replicated);
+            }
+        }
+        let orc = scene.spawn([1.0; 3], ChildOf(parent));
+        scene.settle();
+        scene.assert_seen_at(orc, global.transform_point([1.0; 3].into()).into());
+    }
+}
