@@ -2,6 +2,7 @@
 
 mod ancestry;
 mod audiences;
+mod berths;
 mod components;
 mod departures;
 mod disabling;
@@ -16,8 +17,9 @@ mod poses;
 mod profile;
 mod properties;
 mod scopes;
+mod stripping;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
@@ -60,8 +62,8 @@ impl ServerPlugin {
 impl Plugin for ServerPlugin {
     fn build(&self, app: &mut App) {
         let engine = sightline::Server::new(self.config.clone()).expect("the config has been validated");
-        let (handles, entities) = (EntityHashMap::new(), HashMap::new());
-        app.insert_resource(Server { engine, handles, entities, narrowings: Narrowings::default() })
+        let (handles, entities, narrowings, berths) = Default::default();
+        app.insert_resource(Server { engine, handles, entities, narrowings, berths })
             .insert_resource(Time::<Fixed>::from_duration(pace::period(&self.config)))
             .configure_sets(FixedFirst, (ServerSystems::Receive, ServerSystems::Read).chain())
             .configure_sets(
@@ -91,7 +93,7 @@ impl Plugin for ServerPlugin {
             .add_systems(RunFixedMainLoop, pace::idle.in_set(RunFixedMainLoopSystems::AfterFixedMainLoop))
             .add_systems(FixedLast, pace::now.pipe(tick).in_set(ServerSystems::Tick))
             .add_plugins((orders::plugin, lifecycle::plugin, properties::plugin, poses::plugin))
-            .add_plugins((ancestry::plugin, audiences::plugin, dormancy::plugin))
+            .add_plugins((ancestry::plugin, audiences::plugin, dormancy::plugin, stripping::plugin))
             .add_plugins((departures::plugin, scopes::plugin, events::plugin, net::listener::plugin));
         fault::install(app);
     }
@@ -142,6 +144,8 @@ pub struct Server {
     handles: EntityHashMap<sightline::Entity>,
     entities: HashMap<sightline::Entity, Entity>,
     narrowings: Narrowings,
+    /// Of those whose carriers are away.
+    berths: BTreeMap<sightline::Entity, berths::Berth>,
 }
 
 impl Server {

@@ -54,7 +54,9 @@ impl Link {
 /// What has happened since the last write, and no query finds.
 #[derive(Resource, Default)]
 pub(super) struct Step {
-    began: Tick,
+    pub(super) began: Tick,
+    /// The removals that the engine has yet to hear of, for an entity that is stripped before it does.
+    pub(super) erasures: EntityHashMap<Vec<fn(&mut Dormant)>>,
     despawned_parents: EntityHashMap<Link>,
     lost_scopes: EntityHashSet,
 }
@@ -127,4 +129,5 @@ fn begin_step(mut step: ResMut<Step>, ticks: SystemChangeTick) {
     step.began = ticks.this_run();
     step.despawned_parents.clear();
     step.lost_scopes.clear();
+    step.erasures.clear();
 }

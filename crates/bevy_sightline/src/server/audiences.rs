@@ -61,18 +61,37 @@ pub(super) fn plugin(app: &mut App) {
 
 fn write(
     children: Query<(Entity, &Handle), With<ChildOf>>,
+    living: Query<()>,
     (ancestry, step, departures): (Ancestry, Res<Step>, Res<Departures>),
     mut server: ResMut<Server>,
     mut faults: MessageWriter<Fault>,
 ) {
     for (entity, handle) in &children {
-        if narrow(&mut server, handle.0, ancestry.chain(entity, &step)) == Ok(true) {
+        if narrow(&mut server, handle.0, ancestry.chain(entity, &step).skip(1), &[]) == Ok(true) {
             faults.write(Fault::Audiences(entity));
         }
     }
     for (handle, chain) in departures.chains() {
         // It is stale if the game has despawned it in the engine.
-        let _ = narrow(&mut server, handle, chain.iter().copied());
+        let _ = narrow(&mut server, handle, chain.iter().copied().skip(1), &[]);
+    }
+    for (handle, _) in departures.chains() {
+        if server.entity(handle).is_some_and(|entity| living.contains(entity)) {
+            let passengers = server.world().passengers(handle).into_iter().flatten();
+            let staying: Vec<_> = passengers.filter(|&it| !departures.contains(it)).collect();
+            staying.into_iter().for_each(|passenger| _ = server.strand(passenger));
+        }
+    }
+    for (handle, berth) in std::mem::take(&mut server.berths) {
+        let entity = server.entity(handle);
+        let carrier = server.handle(berth.carrier).ok().filter(|&it| !departures.contains(it));
+        let is_free = !living.contains(berth.carrier) || entity.is_some_and(|it| children.contains(it));
+        if !is_free && berth.wait(server.world_mut(), handle, carrier) == Ok(true) {
+            if narrow(&mut server, handle, ancestry.chain(berth.carrier, &step), &berth.above) == Ok(true) {
+                faults.write_batch(entity.map(Fault::Audiences));
+            }
+            server.berths.insert(handle, berth);
+        }
     }
     let Server { engine, narrowings, .. } = &mut *server;
     narrowings.0.retain(|&handle, narrowing| {
@@ -87,15 +106,17 @@ fn write(
 fn narrow(
     server: &mut Server,
     handle: sightline::Entity,
-    chain: impl Iterator<Item = Link>,
+    parents: impl Iterator<Item = Link>,
+    former_carriers: &[Profile],
 ) -> sightline::Result<bool> {
     let carrier = server.world().carrier(handle)?;
-    let parents = chain.skip(1).take_while(|link| carrier.is_none() || link.handle(server) != carrier);
+    let parents = parents.take_while(|link| carrier.is_none() || link.handle(server) != carrier);
     let parents = parents.map(|link| match link.is_awaited(server) {
         // What the game's authorizer would say of it is unknown.
         true => Profile { audience: NOBODY, ..Profile::PUBLIC },
         false => link.profile(server),
     });
+    let parents = parents.chain(former_carriers.iter().copied());
     let parents: Vec<_> = parents.filter(|parent| parent.audience != Audience::Everyone).collect();
     if parents.is_empty() {
         return Ok(false);

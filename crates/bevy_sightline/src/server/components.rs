@@ -58,11 +58,10 @@ pub(super) fn on_removal<C: Component>(
 ) {
     let note = |removal: On<Remove, C>,
                 survivors: Survivors,
-                dormant: Query<(), With<Dormant>>,
+                known: Query<(), Or<(With<Dormant>, With<Handle>)>>,
                 mut removed: ResMut<Removed<C>>| {
-        let handle = survivors.handle(&removal);
-        if handle.is_some() || dormant.contains(removal.entity) {
-            removed.0.push((removal.entity, handle));
+        if removal.trigger().new_archetype.is_some() && known.contains(removal.entity) {
+            removed.0.push((removal.entity, survivors.handle(&removal)));
         }
     };
     let write = move |mut removed: ResMut<Removed<C>>,
@@ -71,12 +70,11 @@ pub(super) fn on_removal<C: Component>(
                       mut server: ResMut<Server>,
                       mut faults: MessageWriter<Fault>| {
         for (entity, handle) in removed.0.drain(..).filter(|&(entity, _)| !holders.contains(entity)) {
-            match (dormant.get_mut(entity), handle) {
-                (Ok(mut dormant), _) => forget(&mut dormant),
-                (_, Some(handle)) => {
-                    report(&mut faults, erase(&mut server, handle).map_err(Fault::of(entity)))
-                }
-                _ => {}
+            if let Ok(mut dormant) = dormant.get_mut(entity) {
+                forget(&mut dormant);
+            }
+            if let Some(handle) = handle.filter(|&it| server.entity(it).is_some()) {
+                report(&mut faults, erase(&mut server, handle).map_err(Fault::of(entity)));
             }
         }
     };

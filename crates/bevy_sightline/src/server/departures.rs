@@ -139,8 +139,9 @@ fn despawn(
         if let Some((_, transform, is_child, pawn_of)) =
             survivors.get(entity).ok().filter(|it| it.0.0 == handle)
         {
-            let root = transform.copied().filter(|_| !is_child);
-            if let Ok(dormant) = Dormant::of(&server, handle, root, pawn_of.map(|it| it.0)) {
+            if let Ok(dormant) =
+                Dormant::of(&server, handle, is_child, transform.copied(), pawn_of.map(|it| it.0))
+            {
                 commands.entity(entity).try_insert(dormant);
             }
             commands.entity(entity).try_remove::<Handle>();

@@ -86,6 +86,7 @@ impl NewcomerItem<'_, '_> {
         };
         match self.attributes {
             Some(attributes) => attributes.entries().fold(spawn, add),
+            None if self.dormant.is_some_and(|dormant| dormant.is_blank) => spawn,
             None => former.iter().copied().fold(spawn, add),
         }
     }

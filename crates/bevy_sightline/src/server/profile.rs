@@ -30,6 +30,21 @@ impl Profile {
             scope: changes.scope.map_or(self.scope, |it| it.0),
         }
     }
+
+    /// Undoes what the components that were there `before` said, if they are gone and were not overruled.
+    pub(super) fn without(self, before: Changes, now: Changes) -> Self {
+        fn undo<T: PartialEq>(is_gone: bool, [own, said, public]: [T; 3]) -> T {
+            if is_gone && own == said { public } else { own }
+        }
+        let all = [self, Self::PUBLIC.with(before), Self::PUBLIC];
+        Self {
+            audience: undo(now.audience.is_none(), all.map(|it| it.audience)),
+            owner: undo(now.owner.is_none(), all.map(|it| it.owner)),
+            party: undo(now.party.is_none(), all.map(|it| it.party)),
+            guild: undo(now.guild.is_none(), all.map(|it| it.guild)),
+            scope: undo(now.scope.is_none(), all.map(|it| it.scope)),
+        }
+    }
 }
 
 /// What is unchanged is left out, since the game may have overruled it in the engine.

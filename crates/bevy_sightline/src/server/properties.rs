@@ -8,10 +8,10 @@ use sightline::{AttributeId, Audience, ClassId, PlayerId, ViewerId};
 
 use super::components::{News, on_change, on_removal};
 use super::disabling::Unfiltered;
+use super::dormancy::{self, Dormant};
 use super::lifecycle::Handle;
 use super::orders::Orders;
-use super::profile::Profile;
-use super::{Server, Stage, dormancy};
+use super::{Server, Stage};
 use crate::fault::report;
 use crate::{Attributes, Class, Fault};
 
@@ -42,25 +42,25 @@ pub(super) fn plugin(app: &mut App) {
         app,
         |server, handle, it| server.set_own_audience(handle, it.0),
         |server, handle| server.set_own_audience(handle, Audience::Everyone),
-        |profile| profile.audience = Audience::Everyone,
+        |dormant| dormant.profile.audience = Audience::Everyone,
     );
     add::<Owner>(
         app,
         |server, handle, it| server.world_mut().set_owner(handle, Some(it.0)),
         |server, handle| server.world_mut().set_owner(handle, None),
-        |profile| profile.owner = None,
+        |dormant| dormant.profile.owner = None,
     );
     add::<Party>(
         app,
         |server, handle, it| server.world_mut().set_party(handle, it.0),
         |server, handle| server.world_mut().set_party(handle, 0),
-        |profile| profile.party = 0,
+        |dormant| dormant.profile.party = 0,
     );
     add::<Guild>(
         app,
         |server, handle, it| server.world_mut().set_guild(handle, it.0),
         |server, handle| server.world_mut().set_guild(handle, 0),
-        |profile| profile.guild = 0,
+        |dormant| dormant.profile.guild = 0,
     );
     app.register_required_components::<Handle, WrittenAudiences>();
     on_change::<PawnOf, News<PawnOf>>(app, take_pawn);
@@ -75,7 +75,7 @@ fn add<C: Component>(
     app: &mut App,
     write: fn(&mut Server, sightline::Entity, &C) -> sightline::Result<()>,
     erase: fn(&mut Server, sightline::Entity) -> sightline::Result<()>,
-    erase_dormant: fn(&mut Profile),
+    erase_dormant: fn(&mut Dormant),
 ) {
     on_change::<C, Changed<C>>(app, write);
     on_removal::<C>(app, erase, |_| {});
@@ -85,7 +85,7 @@ fn add<C: Component>(
 /// The restricted entries of its [`Attributes`], as last written. An audience that the game has set in the
 /// engine stands until the component's own changes.
 #[derive(Component, Default)]
-struct WrittenAudiences(BTreeMap<AttributeId, Audience>);
+pub(super) struct WrittenAudiences(BTreeMap<AttributeId, Audience>);
 
 /// An entry that is not on the engine's sheet doesn't hold up the others.
 fn write_attributes(

@@ -27,7 +27,7 @@ pub struct InScope(pub Scope);
 pub(super) struct Moves(pub(super) Vec<(sightline::Entity, Scope)>);
 
 pub(super) fn plugin(app: &mut App) {
-    dormancy::on_removal::<InScope>(app, |profile| profile.scope = Scope::PUBLIC);
+    dormancy::on_removal::<InScope>(app, |dormant| dormant.profile.scope = Scope::PUBLIC);
     app.init_resource::<Moves>()
         .observe_all(|removal: On<Remove, InScope>, survivors: Survivors, mut moves: ResMut<Moves>| {
             moves.0.extend(survivors.handle(&removal).map(|handle| (handle, Scope::PUBLIC)));

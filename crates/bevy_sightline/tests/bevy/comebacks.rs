@@ -11,7 +11,7 @@ use crate::scene::Scene;
 type Edit = fn(&mut EntityWorldMut<'_>);
 
 /// Each way to go, and to come back.
-const ABSENCES: [[Edit; 2]; 3] = [
+pub(crate) const ABSENCES: [[Edit; 2]; 3] = [
     [|it| _ = it.remove::<Replicated>(), |it| _ = it.insert(Replicated)],
     [|it| _ = it.insert(Disabled), |it| _ = it.remove::<Disabled>()],
     [|it| _ = it.insert(Napping), |it| _ = it.remove::<Napping>()],

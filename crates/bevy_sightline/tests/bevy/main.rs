@@ -17,3 +17,5 @@ mod random_play;
 mod random_secrets;
 mod scene;
 mod secrets;
+mod stowaways;
+mod stripping;

@@ -8,7 +8,7 @@ use sightline::{Audience, Scope};
 use crate::protocol::{Napping, take};
 use crate::scene::{PLAYER, Scene};
 
-fn sees_with(scene: &mut Scene, clearance: u64, entity: Entity) -> bool {
+pub(crate) fn sees_with(scene: &mut Scene, clearance: u64, entity: Entity) -> bool {
     let viewer = scene.viewer;
     scene.engine().viewer_mut(viewer).unwrap().set_clearance(clearance);
     scene.frames(30);

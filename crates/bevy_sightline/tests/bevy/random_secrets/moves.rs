@@ -85,9 +85,19 @@ pub(super) fn edit(world: &mut World, model: &mut Model, rng: &mut Rng) {
         // No such class is declared, so its next spawn is refused.
         33 => _ = entity.insert(Class::new("galeon")),
         34 if rng.u8(..3) == 0 => {
-            let has_just_lost_scope = thing.has_just_lost_scope || entity.contains::<InScope>();
-            (_, *thing) = (entity.clear(), Thing { has_just_lost_scope, ..Thing::default() });
+            thing.has_just_lost_scope |= entity.contains::<InScope>();
+            thing.audience = undo(thing.audience, entity.get().map(|it: &ForAudience| it.0));
+            thing.owner = undo(thing.owner, entity.get().map(|it: &Owner| Some(it.0)));
+            thing.party = undo(thing.party, entity.get().map(|it: &Party| it.0));
+            thing.scope = undo(thing.scope, entity.get().map(|it: &InScope| it.0));
+            (thing.is_live, thing.gold, thing.stated_gold) = (false, None, [None; 2]);
+            entity.clear();
         }
         _ => {}
     }
+}
+
+/// What was set in the engine outlasts a `clear`.
+fn undo<T: PartialEq + Default>(value: T, stated: Option<T>) -> T {
+    if stated.as_ref() == Some(&value) { T::default() } else { value }
 }
