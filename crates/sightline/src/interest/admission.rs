@@ -60,6 +60,7 @@ impl Interest {
         while next < end && gate.allowed > 0 {
             let best = &line.best(next.saturating_add(batch))[next..];
             let likely = &best[..best.len().min(self.queue.appetite(world))];
+            likely.iter().for_each(|it| world.prefetch_enter(it.row));
             likely.iter().filter_map(|it| world.state_at(it.row)).for_each(prefetch);
             for state in likely.iter().filter_map(|it| world.state_at(it.row)) {
                 prefetch(state.public_sheet.bytes());
@@ -77,7 +78,7 @@ impl Interest {
             kept.iter_mut().for_each(|it| it.is_debut = false);
             if !verdict.had_pass {
                 // An arrival may be waiting already.
-                for entrant in &*kept {
+                for entrant in kept.iter().filter(|it| !it.was_called) {
                     let earlier = self.queue.remove(world.handle(entrant.row));
                     self.give_up_place(earlier.and_then(|waiter| waiter.bucket));
                 }

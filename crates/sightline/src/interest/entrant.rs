@@ -21,6 +21,8 @@ pub(crate) struct Entrant {
     pub(crate) distance_squared: f32,
     /// It is a newcomer with an event, which is lost unless it enters in this tick.
     pub(crate) is_debut: bool,
+    /// It comes from the queue, and so is not in it.
+    pub(super) was_called: bool,
     /// Set when it is admitted.
     pub(crate) slot: Slot,
 }
@@ -35,7 +37,6 @@ impl Entrant {
         key: f32,
         distance_squared: f32,
     ) -> Self {
-        world.prefetch_enter(row);
         Self {
             row,
             net_id: world.net_ids[row.index()],
@@ -44,6 +45,7 @@ impl Entrant {
             key,
             distance_squared,
             is_debut: false,
+            was_called: false,
             slot: Slot(0),
         }
     }

@@ -11,6 +11,7 @@ use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
 
 /// What every tick reads.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub(crate) struct Block {
     pub(crate) occupied: u64,
     pub(crate) rows: [Row; BLOCK],
@@ -50,7 +51,13 @@ impl Held {
 
     #[inline]
     pub(super) fn prefetch(&self, pass: bool) {
-        prefetch(self.blocks.as_slice());
+        if let Some((last, full)) = self.blocks.split_last() {
+            prefetch(full);
+            // Low slots are filled first, so the last block is mostly empty at its end.
+            let used = (self.len() + BLOCK / 4).saturating_sub(full.len() * BLOCK).min(BLOCK);
+            prefetch(&last.occupied);
+            prefetch(&last.rows[..used]);
+        }
         if pass {
             self.prefetch_ledgers();
             self.index.prefetch();

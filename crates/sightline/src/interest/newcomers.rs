@@ -109,7 +109,7 @@ impl Interest {
             let entrant = world.row(waiter.entity).ok().and_then(|row| self.test_again(frame, eyes, row));
             self.give_up_place(waiter.bucket);
             entrant.iter().for_each(|entrant| self.keep_place(entrant));
-            candidates.extend(entrant);
+            candidates.extend(entrant.map(|entrant| Entrant { was_called: true, ..entrant }));
         }
         !self.queue.is_partial || candidates.len() == self.queue.appetite(world)
     }

@@ -111,6 +111,10 @@ impl Journal {
             entries: (self.entries.numbers().end - page.first_entry) as u32,
             bitmaps: (self.bitmaps.numbers().end - page.first_bitmap) as u32,
         };
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self) {
         self.entries.prefetch();
         self.bitmaps.prefetch();
     }

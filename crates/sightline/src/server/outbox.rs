@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::class_bytes::ClassBytes;
 use super::journal::Journal;
 use super::told::depth_for;
+use crate::simd::{prefetch, prefetch_after};
 use crate::wire::Writer;
 use crate::{Channel, Entity, LeaveReason, NetId, ViewerId, World};
 
@@ -99,6 +100,14 @@ impl Outbox {
         self.entered.clear();
         self.left.clear();
         self.stats = TickStats::default();
+    }
+
+    /// Starts fetching the room for a usual viewer's payloads.
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch(self.bytes.ahead(640));
+        self.parcels.last().into_iter().for_each(prefetch_after);
+        self.journal.prefetch();
     }
 
     /// Makes a payload of all that has been written since `start`.

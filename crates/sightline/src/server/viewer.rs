@@ -61,6 +61,7 @@ impl Viewer {
         out: &mut Outbox,
     ) {
         let (Self { interest, schedule, markers, courier, .. }, verdict) = (&mut *self, &mut scratch.verdict);
+        out.prefetch();
         upcoming.fetch_sending(frame.world);
         let admitting = courier.as_mut().is_none_or(|courier| {
             courier.begin(frame, welcome, acks, interest, out);

@@ -34,6 +34,12 @@ impl Writer {
         &self.buffer[..self.len]
     }
 
+    /// What the next `most` bytes will overwrite, as far as it has been that long before.
+    #[inline]
+    pub(crate) fn ahead(&self, most: usize) -> &[u8] {
+        &self.buffer[self.len..self.buffer.len().min(self.len + most)]
+    }
+
     #[inline]
     pub(crate) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
