@@ -91,6 +91,12 @@ impl Verdict {
         &self.surveys[..self.surveyed]
     }
 
+    /// Whether anything that it may now see is as good as revealed, for a viewer with these credentials.
+    #[inline]
+    fn widens_to(&self, credentials: &Credentials) -> bool {
+        credentials.clearance & !self.former_credentials.clearance != 0
+    }
+
     #[inline]
     fn begin(&mut self, former_credentials: Credentials) {
         self.former_credentials = former_credentials;
@@ -186,7 +192,9 @@ impl Interest {
             self.look(frame.world, &mut scratch.eyes);
             let lens = Lens::new(frame, &self.identity, &self.view, &scratch.eyes);
             // A debut may come from anywhere in the order, and every candidate's carriers are kept.
-            let needs_all = frame.world.has_had_passengers || self.queue.expects_debuts(frame.world);
+            let needs_all = frame.world.has_had_passengers
+                || self.queue.expects_debuts(frame.world)
+                || verdict.widens_to(&self.identity.credentials);
             let intake = if needs_all { usize::MAX } else { self.intake(frame.world, verdict) };
             Pass::new(&lens, &mut self.held, &mut scratch.table, verdict, &mut self.scanned)
                 .run(&mut self.buckets, intake);

@@ -32,6 +32,8 @@ import { Cadence, Step } from "./cadence.js";
 const BASELINE = 4;
 /** How many seconds before its own time an entity can still be drawn. */
 const HISTORY = 0.25;
+/** The most seconds for which it coasts towards a pose that a byte budget or a longer interval has put off. */
+const LONGEST_COAST = 10;
 /** For how many seconds an entity coasts because its next poses are lost. */
 const COAST_AFTER_LOSS = 0.2;
 /** Beyond what its lag needs. It bounds the history of a client whose render time stands still. */
@@ -243,8 +245,7 @@ export class Track {
     if (ahead <= 0 || !this.#legs[at].velocity.some(Boolean)) return 0;
     const awaitedUntil = (/** @type {number} */ tick) => Math.max(0, this.ownTime(tick - BASE_DELAY) - since);
     let deadline = this.#deadline(since);
-    const longest = Math.max(tickRate, this.#cadence.at(since).rate.ticks);
-    let reach = Math.min(awaitedUntil(deadline), longest);
+    let reach = Math.min(awaitedUntil(deadline), LONGEST_COAST * tickRate);
     // A pose that is held back may be of any of several ticks, so that doubt is common, and counts only once.
     const [holdback, afterLoss] = [this.#holdback(deadline), reach + COAST_AFTER_LOSS * tickRate];
     while (doubt.coversAny(deadline - holdback, deadline) && (holdback === 0 || reach < afterLoss)) {

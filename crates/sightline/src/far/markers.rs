@@ -60,8 +60,8 @@ pub(crate) struct Markers {
     marked: Vec<Marked>,
     /// Nothing is due before this tick.
     next_due: u64,
-    /// The longest that any was last promised within.
-    longest_period: u16,
+    /// The longest that any was last promised within, or has waited.
+    longest_period: u64,
     /// Where sending resumes, so that a tight byte budget goes round.
     turn: usize,
     /// How far away the farthest was, if the last pass had more than it could take.
@@ -83,7 +83,7 @@ impl Markers {
     }
 
     pub(crate) fn longest_period(&self) -> u64 {
-        self.longest_period.into()
+        self.longest_period
     }
 
     #[inline]
@@ -154,7 +154,8 @@ impl Markers {
                 }
             }
             self.next_due = self.next_due.min(marked.due_at);
-            self.longest_period = self.longest_period.max(marked.step.rate.ticks() as u16);
+            let silence = if marked.sent_at == 0 { 0 } else { tick - marked.sent_at };
+            self.longest_period = self.longest_period.max(marked.step.rate.ticks()).max(silence);
         }
         self.turn = refused.unwrap_or(0);
     }

@@ -52,7 +52,7 @@ impl Interest {
     ) {
         self.follow_boardings(world, verdict);
         let mut candidates = std::mem::take(&mut verdict.candidates);
-        self.queue.mark_debuts(world, &mut candidates);
+        self.queue.mark_debuts(world, verdict.widens_to(&self.identity.credentials), &mut candidates);
         let (count, mut line) = (candidates.len(), Line::new(&mut candidates));
         let (mut next, mut batch) = (0, self.intake(world, verdict));
         // A pass may have left out all that come after these, so they make no difference when it hasn't.

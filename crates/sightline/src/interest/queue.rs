@@ -79,13 +79,15 @@ impl Queue {
         !world.debuts.is_empty() || !self.postponed_debuts.is_empty()
     }
 
-    /// Marks those that go ahead of the others, or their events would be lost.
+    /// Marks those that go ahead of the others, or their events would be lost. To a viewer whose clearance
+    /// `has_widened`, any may be new.
     #[inline]
-    pub(super) fn mark_debuts(&mut self, world: &World, entrants: &mut [Entrant]) {
-        if self.expects_debuts(world) && self.jumps < MOST_JUMPS {
+    pub(super) fn mark_debuts(&mut self, world: &World, has_widened: bool, entrants: &mut [Entrant]) {
+        if (has_widened || self.expects_debuts(world)) && self.jumps < MOST_JUMPS {
             self.postponed_debuts.sort_unstable();
             for entrant in entrants {
                 entrant.is_debut = world.debuts.contains(entrant.row)
+                    || (has_widened && world.has_event(entrant.row))
                     || self.postponed_debuts.binary_search(&world.handle(entrant.row)).is_ok();
             }
         }

@@ -16,6 +16,8 @@ use crate::{Pose, RotationForm};
 pub(crate) const BASELINE: u64 = 4;
 /// How many seconds before its own time an entity can still be drawn.
 const HISTORY: f64 = 0.25;
+/// The most seconds for which it coasts towards a pose that a byte budget or a longer interval has put off.
+const LONGEST_COAST: f64 = 10.0;
 /// For how many seconds an entity coasts because its next poses are lost.
 const COAST_AFTER_LOSS: f64 = 0.2;
 /// Beyond what its lag needs. It bounds the history of a client whose render time stands still.
@@ -241,8 +243,7 @@ impl Track {
         let awaited_until =
             |deadline: u64| self.own_time(deadline as f64 - BASE_DELAY, stream) - since as f64;
         let mut deadline = self.deadline(since, stream);
-        let longest = second.max(self.cadence.at(since).0.rate.ticks() as f64);
-        let mut reach = awaited_until(deadline).clamp(0.0, longest);
+        let mut reach = awaited_until(deadline).clamp(0.0, LONGEST_COAST * second);
         // A pose that is held back may be of any of several ticks, so that doubt is common, and counts only once.
         let holdback = self.holdback(deadline, stream);
         let after_loss = reach + COAST_AFTER_LOSS * second;

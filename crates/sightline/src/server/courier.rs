@@ -215,7 +215,8 @@ impl Courier {
         out.class_bytes.settle();
 
         // A replica that takes over from a marker is at first drawn from the marker's poses.
-        let markers = if markers.is_empty() { 0 } else { markers.longest_period() + self.told.held_back() };
+        let has_none = markers.is_empty() || self.is_stalled(errand.frame.world);
+        let markers = if has_none { 0 } else { markers.longest_period() + self.told.held_back() };
         out.spacing = out.spacing.max(markers).max(self.told.spacing(errand.frame.world));
     }
 

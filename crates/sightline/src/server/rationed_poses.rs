@@ -48,7 +48,7 @@ impl Courier {
         let (start, sequence, can_promise) =
             (out.bytes.len(), self.delivery.next_sequence, budget.floor() > 0);
         let is_exact =
-            budget.floor() >= PAWN_DATAGRAMS[0] || budget.allowance(Traffic::Poses) >= PAWN_DATAGRAMS[0];
+            budget.affords_floor(PAWN_DATAGRAMS[0]) || budget.allowance(Traffic::Poses) >= PAWN_DATAGRAMS[0];
         let (events, mut frame) = (scratch.hearing.paid, DATAGRAM_FRAME);
         // Sizes are estimates, so in the rare case that the window overflows, it tries again with more to spare.
         let (choice, terms) = loop {

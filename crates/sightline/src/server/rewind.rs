@@ -3,7 +3,7 @@
 use super::Server;
 use super::journal::{Excerpt, Follows};
 use super::stay::Stay;
-use super::told::Told;
+use super::told::{MAX_SPACING_SECONDS, Told};
 use super::viewers::SHARD;
 use crate::interest::Held;
 use crate::path::{BASE_DELAY, Chain, Doubt, Stream, Track, Transfer};
@@ -53,7 +53,9 @@ impl Server {
         };
 
         let (own, oldest) = (tracks[0].own_time(time.ticks(), &stream), replay.oldest());
-        if own < oldest as f64 && oldest > joined_at && tracks[0].as_of(oldest).is_some() {
+        let is_forgotten = own < oldest as f64 && tracks[0].as_of(oldest).is_some();
+        let lags_too_far = time.ticks() - own > (MAX_SPACING_SECONDS * u64::from(stream.tick_rate)) as f64;
+        if oldest > joined_at && (is_forgotten || lags_too_far) {
             return Err(Error::OutsideHistory { time: own, oldest, newest });
         }
         Ok(Chain { tracks: tracks.iter(), stream }.drawn_at(time.ticks()))

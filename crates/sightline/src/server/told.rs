@@ -6,8 +6,10 @@ use crate::simd::prefetch;
 use crate::slots::{Slot, SlotSet};
 use crate::{Entity, World};
 
-/// However slowly poses come, a rewind gets no more than this many seconds of history beyond its own.
-const MAX_EXTRA_SECONDS: u64 = 4;
+/// The history allows for poses that are this many seconds apart, which is more than the slowest marker's are.
+pub(super) const MAX_SPACING_SECONDS: u64 = 12;
+/// For how many seconds a passenger may still be settling into a new frame.
+const SETTLING_SECONDS: u64 = 2;
 /// Up to this interval an entity has no lag.
 const USUAL_SPACING: u64 = 2;
 
@@ -15,11 +17,8 @@ const USUAL_SPACING: u64 = 2;
 /// behind, on its way from a pose that is that much older again.
 pub(super) fn depth_for(world: &World, spacing: u64) -> u64 {
     let (own, second) = (world.history.rewindable, u64::from(world.config.tick_rate));
-    if own == 0 {
-        0
-    } else {
-        own + (2 * spacing.max(USUAL_SPACING) + BASELINE).min(MAX_EXTRA_SECONDS * second)
-    }
+    let spacing = spacing.clamp(USUAL_SPACING, MAX_SPACING_SECONDS * second);
+    if own == 0 { 0 } else { own + 2 * spacing + BASELINE }
 }
 
 #[derive(Debug)]
@@ -136,7 +135,7 @@ impl Told {
     /// Where not all are drawn at one time, a passenger takes seconds to settle into its new frame.
     pub(super) fn board(&mut self, world: &World) {
         if self.spacing > 0 {
-            self.widen(world, MAX_EXTRA_SECONDS * u64::from(world.config.tick_rate) / 2);
+            self.widen(world, SETTLING_SECONDS * u64::from(world.config.tick_rate));
         }
     }
 

@@ -80,7 +80,7 @@ impl ByteBudget {
         self.tick_rate = tick_rate as usize;
         let elapsed = self.slide(now);
         self.resize(per_second as usize);
-        let affordable = pawn_sizes.iter().find(|&&size| size as f64 <= PAWN_SHARE * self.income);
+        let affordable = pawn_sizes.iter().find(|&&size| self.affords_floor(size));
         self.floor = affordable.copied().unwrap_or(0);
         self.kept = self.floor;
 
@@ -107,6 +107,11 @@ impl ByteBudget {
             .into_iter()
             .flatten()
             .for_each(prefetch);
+    }
+
+    /// Whether this much could be kept for the pawn's datagram on every tick.
+    pub(crate) fn affords_floor(&self, size: usize) -> bool {
+        size as f64 <= PAWN_SHARE * self.income
     }
 
     /// What is kept for the pawn's datagram on every tick. It is 0 if the budget is too small for one.

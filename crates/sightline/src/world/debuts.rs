@@ -74,6 +74,11 @@ impl World {
         self.debuts.revealed = revealed;
     }
 
+    /// Whether this tick has an event for the entity's observers.
+    pub(crate) fn has_event(&self, row: Row) -> bool {
+        self.events.addressed_to(Address::Observers(row)).next().is_some()
+    }
+
     /// The arrivals and the events are sorted.
     pub(super) fn find_debuts(&mut self) {
         let Debuts { arrivals, subjects, ambushers, revealed, .. } = &mut self.debuts;

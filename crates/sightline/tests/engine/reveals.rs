@@ -129,3 +129,13 @@ fn an_ambush_on_another_team_leaves_no_trace() {
     };
     assert!(traffic(true) == traffic(false));
 }
+
+#[test]
+fn an_ambusher_is_heard_while_nearer_ones_wait_to_enter() -> Outcome {
+    assert_heard(|audience| {
+        let mut scene = prepare(2000);
+        (0..1000).for_each(|n| _ = scene.spawn(Spawn::at(east(f64::from(n) / 20.0))));
+        let foe = scene.spawn(Spawn::at(east(100.0)).audience(audience));
+        (scene, foe, foe)
+    })
+}

@@ -101,6 +101,19 @@ fn runners_are_steady_as_a_budget_is_set_lowered_and_lifted() {
 }
 
 #[test]
+fn walkers_go_straight_on_when_a_tiny_budget_puts_their_poses_seconds_apart() {
+    let mut scene = Scene::new(Config::default(), clock());
+    for n in (0..150).map(f64::from) {
+        scene.spawn("walker", Path::line(-60.0, n - 75.0, 4.0));
+    }
+    for (budget, seconds) in [(0, 3.0), (1500, 15.0), (0, 10.0)] {
+        scene.set_budget(budget);
+        scene.run(seconds);
+    }
+    scene.assert_steady("steps under a budget");
+}
+
+#[test]
 fn a_budget_that_binds_is_kept_and_nearly_all_used() {
     for (budget, brawls) in
         [false, true].into_iter().flat_map(|it| [7000, 4000, 1500].map(|budget| (budget, it)))

@@ -150,3 +150,27 @@ fn shots_into_a_rationed_crowd_hit_with_the_inputs_own_render_time() {
 fn shots_at_a_rationed_dodger_hit_as_the_budget_changes() {
     shoot_into_a_crowd(clock(), Path::dodge(0.0, 60.0, 0.23), &[0, 6000, 4000, 12_000, 0]);
 }
+
+#[test]
+fn runners_are_hit_under_a_budget_that_has_them_drawn_seconds_behind() {
+    let mut scene = Scene::new(Config::default(), clock().frame_rate(10.0));
+    scene.cast(scene.pawn, "pawn", Path::circle(0.0, 10.0, 0.0, 2.0));
+    scene.crowd(199, 6.0, |it| it);
+    scene.set_budget(1500);
+    scene.run(30.0);
+    scene.fire(2.0);
+    scene.assert_hits("shots under a budget");
+}
+
+#[test]
+fn a_ship_is_hit_from_the_moment_that_it_takes_over_from_the_slowest_marker() {
+    for rate in [0.1, 0.25] {
+        let mut config = Config::default();
+        (config.far.radius, config.far.rate) = (2000.0, rate);
+        let mut scene = Scene::new(config, clock().frame_rate(10.0));
+        scene.spawn("ship", Path::line(-600.0, 20.0, 15.0));
+        scene.run(30.0);
+        scene.fire(25.0);
+        scene.assert_hits("shots");
+    }
+}
