@@ -198,7 +198,9 @@ impl Interest {
             let intake = if needs_all { usize::MAX } else { self.intake(frame.world, verdict) };
             Pass::new(&lens, &mut self.held, &mut scratch.table, verdict, &mut self.scanned)
                 .run(&mut self.buckets, intake);
-            self.queue.is_partial = self.buckets.iter().any(|bucket| bucket.waiting > 0);
+            let waiting: usize = self.buckets.iter().map(|bucket| bucket.waiting).sum();
+            self.queue.is_partial = waiting > 0;
+            self.held.reserve(self.held.len() - verdict.leaves.len() + verdict.candidates.len() + waiting);
         } else {
             self.test_newcomers(frame, &mut scratch.eyes, &mut verdict.candidates);
         }
@@ -219,21 +221,17 @@ impl Interest {
     }
 
     #[inline]
-    pub(crate) fn prefetch_queue(&self, pass: bool) {
-        if self.backlog && !pass {
-            prefetch(self.queue.next_up());
-            self.held.prefetch_ledgers();
-        }
+    pub(crate) fn prefetch_queue(&self) {
+        prefetch(self.queue.next_up());
+        self.held.prefetch_ledgers();
     }
 
     /// Follows [`prefetch_queue`](Self::prefetch_queue).
     #[inline]
-    pub(crate) fn prefetch_waiters(&self, world: &World, pass: bool) {
-        if self.backlog && !pass {
-            for row in self.queue.next_up().iter().map(|waiter| waiter.entity.row()) {
-                world.prefetch_candidate(row);
-                self.held.prefetch_slot_of(row);
-            }
+    pub(crate) fn prefetch_waiters(&self, world: &World) {
+        for row in self.queue.next_up().iter().map(|waiter| waiter.entity.row()) {
+            world.prefetch_candidate(row);
+            self.held.prefetch_slot_of(row);
         }
     }
 

@@ -47,6 +47,12 @@ impl Session {
             self.store.tracks_mut().for_each(|track| track.reroute(since, now, &stream));
         }
 
+        // Tracks have left the cache since the last datagram, and are fetched faster together.
+        datagram.for_each(|content| {
+            if let Content::ShortPose(slot, _) = content {
+                self.store.get(slot).into_iter().for_each(|entry| entry.track.prefetch());
+            }
+        });
         let mut poses = 0;
         datagram.for_each(|content| match content {
             Content::ShortPose(slot, short) => {

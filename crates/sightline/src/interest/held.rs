@@ -177,6 +177,25 @@ impl Held {
         self.ledgers[block].lingering &= !bits;
     }
 
+    /// Makes room for so many entities at once. Whatever is kept by slot follows [`room`](Self::room), so a
+    /// viewer's tables are allocated together, and lie on few pages however slowly they fill.
+    #[inline]
+    pub(super) fn reserve(&mut self, count: usize) {
+        // Some slots are always cooling.
+        let blocks = (count + count / 8).min(MAX_SLOTS).div_ceil(BLOCK);
+        if blocks > self.room() {
+            self.blocks.reserve_exact(blocks - self.blocks.len());
+            self.ledgers.reserve_exact(blocks - self.ledgers.len());
+            self.index.reserve(count.min(MAX_SLOTS), |slot| row_in(&self.blocks, slot));
+        }
+    }
+
+    /// In blocks.
+    #[inline]
+    pub(crate) fn room(&self) -> usize {
+        self.blocks.capacity()
+    }
+
     #[cold]
     fn add_block(&mut self) {
         self.blocks.push(Block { occupied: 0, rows: [Row::VACANT; BLOCK] });

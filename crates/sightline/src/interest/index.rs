@@ -41,14 +41,19 @@ impl Index {
     #[inline]
     pub(super) fn insert(&mut self, slot: Slot, row_of: impl Fn(Slot) -> Row) {
         self.len += 1;
-        if 2 * self.len > self.entries.len() {
-            let grown = vec![EMPTY; (2 * self.len).next_power_of_two().max(32)];
+        self.reserve(self.len, &row_of);
+        self.put(slot, row_of(slot));
+    }
+
+    #[inline]
+    pub(super) fn reserve(&mut self, count: usize, row_of: impl Fn(Slot) -> Row) {
+        if 2 * count > self.entries.len() {
+            let grown = vec![EMPTY; (2 * count).next_power_of_two().max(32)];
             for slot in std::mem::replace(&mut self.entries, grown).into_iter().filter(|&slot| slot != EMPTY)
             {
                 self.put(slot, row_of(slot));
             }
         }
-        self.put(slot, row_of(slot));
     }
 
     /// The slot is still occupied, and in the index.

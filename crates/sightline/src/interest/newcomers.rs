@@ -30,7 +30,7 @@ impl Interest {
         }
         candidates[..called].iter().for_each(|waiter| self.give_up_place(waiter.bucket()));
         // An arrival may be near several foci, or wait already.
-        if candidates.len() > 1 {
+        if candidates.len() > called.max(1) {
             candidates.sort_unstable_by_key(|candidate| candidate.row);
             candidates.dedup_by_key(|candidate| candidate.row);
         }

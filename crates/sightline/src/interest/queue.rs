@@ -31,6 +31,10 @@ pub(super) struct Queue {
     postponed_debuts: Vec<Entity>,
     /// How many the next tick may be able to admit. Only so many are tested again.
     appetite: u32,
+    /// How many have entered since the last pass, and how many did before it if bytes were short.
+    entered: u32,
+    afforded: u32,
+    was_refused: bool,
     /// Some that should enter are not listed.
     pub(super) is_partial: bool,
     /// For how many ticks only debuts have entered, while others waited.
@@ -43,6 +47,9 @@ impl Default for Queue {
             waiters: Vec::new(),
             postponed_debuts: Vec::new(),
             appetite: u32::MAX,
+            entered: 0,
+            afforded: u32::MAX,
+            was_refused: false,
             is_partial: false,
             jumps: 0,
         }
@@ -65,7 +72,7 @@ impl Queue {
     pub(super) fn capacity(&self, world: &World, next_pass: u64) -> usize {
         let per_tick = self.appetite(world).max(pace(world).min(3)).min(MOST_KEPT);
         let ticks = (next_pass - world.tick) as usize + 1;
-        (per_tick * ticks + SPARE).min(MOST_KEPT).max(self.waiters.len())
+        ((per_tick * ticks).min(self.afforded as usize) + SPARE).min(MOST_KEPT).max(self.waiters.len())
     }
 
     /// How many a tick has use for, to admit and to keep.
@@ -103,9 +110,14 @@ impl Queue {
     /// Learns from a tick's enters. What a byte budget will afford can only be guessed from what it has.
     #[inline]
     pub(super) fn note(&mut self, world: &World, entered: usize, postponed: usize, unaffordable: bool) {
+        (self.entered, self.was_refused) = (self.entered + entered as u32, self.was_refused || unaffordable);
         let former = self.appetite(world);
-        let guess = if unaffordable { former.min(MOST_KEPT) * 3 / 4 } else { 2 * former.min(MAX_SLOTS) };
-        self.appetite = (guess.max(2 * entered + 1) + postponed) as u32;
+        let guess = match (unaffordable, self.afforded) {
+            (true, _) => (former.min(MOST_KEPT) * 3 / 4).max(entered + 1),
+            (false, u32::MAX) => 2 * former.min(MAX_SLOTS).max(entered) + 1,
+            (false, _) => (3 * former.min(MAX_SLOTS)).div_ceil(2).max(entered + 1),
+        };
+        self.appetite = (guess + postponed) as u32;
     }
 
     /// Follows a tick in which some entered and others still wait.
@@ -140,8 +152,11 @@ impl Queue {
         self.waiters.pop()
     }
 
+    /// Begins a pass.
     #[inline]
     pub(super) fn clear(&mut self) {
+        let entered = std::mem::take(&mut self.entered);
+        self.afforded = if std::mem::take(&mut self.was_refused) { entered } else { u32::MAX };
         self.waiters.clear();
         self.is_partial = false;
     }
@@ -149,7 +164,7 @@ impl Queue {
     /// Nobody waits any more.
     #[inline]
     pub(super) fn rest(&mut self) {
-        (self.appetite, self.jumps) = (u32::MAX, 0);
+        (self.appetite, self.afforded, self.was_refused, self.jumps) = (u32::MAX, u32::MAX, false, 0);
         if self.waiters.capacity() > ROOMY {
             self.waiters = Vec::new();
         }

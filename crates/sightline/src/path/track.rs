@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 use glam::{DVec3, Vec3};
 
 use super::{BASE_DELAY, Cadence, Rate, Step, Stream, Transfer};
+use crate::simd::prefetch;
 use crate::wire::WirePose;
 use crate::{Pose, RotationForm};
 
@@ -76,6 +77,13 @@ impl Track {
     #[inline]
     pub(crate) fn newest(&self) -> &Sample {
         &self.legs[self.legs.len() - 1].to
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        let (older, newer) = self.legs.as_slices();
+        prefetch(older);
+        prefetch(newer);
     }
 
     pub(crate) fn newest_pose(&self) -> Pose {

@@ -100,15 +100,20 @@ impl Courier {
     }
 
     #[inline]
-    pub(super) fn prefetch(&self, pass: bool) {
+    pub(super) fn prefetch(&self, has_records: bool) {
         self.delivery.prefetch();
-        if pass {
+        if has_records {
             self.told.prefetch();
         }
         if let Some((budget, rationing)) = self.budget.as_deref() {
             budget.prefetch();
             rationing.prefetch();
         }
+    }
+
+    #[inline]
+    pub(super) fn expects_enters(&self) -> bool {
+        self.budget.as_deref().is_none_or(|(budget, _)| budget.expects_batch())
     }
 
     /// For how many ticks the client has left a reliable message unacked.
@@ -151,7 +156,9 @@ impl Courier {
 
     #[inline]
     pub(super) fn is_admitting(&mut self, world: &World, has_backlog: bool) -> bool {
-        !self.is_stalled(world) && (!has_backlog || self.has_turn(Traffic::Enters))
+        !self.is_stalled(world)
+            && (!has_backlog
+                || self.budget.as_mut().is_none_or(|it| it.0.has_turn_for_batch(Traffic::Enters)))
     }
 
     /// Charges for enters, one after another, for as long as they can be afforded.
@@ -196,7 +203,7 @@ impl Courier {
         self.budget.iter_mut().for_each(|budget| budget.0.spend(class, size));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn deliver(
         &mut self,
         errand: &Errand<'_>,

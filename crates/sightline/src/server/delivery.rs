@@ -13,6 +13,8 @@ use crate::world::{GENERATIONS, Generations, Survey, World};
 const PATIENCE: u8 = 24;
 /// As is one this many datagrams back, long before 16-bit sequence numbers could be confused.
 const MAX_IN_FLIGHT: u32 = 1 << 13;
+/// For each block, at a round trip of about 100 ms.
+const USUAL_FLIGHTS: usize = 4;
 
 /// The acks that arrived since the last tick, merged.
 #[derive(Clone, Copy, Debug, Default)]
@@ -177,6 +179,15 @@ impl Delivery {
         let newer = self.awaited_tick != tick;
         self.has_newer_unsettled |= newer;
         self.accounts[slot.block()].unsettled[usize::from(newer)] |= slot.bit();
+    }
+
+    /// Makes room for so many blocks of slots.
+    #[inline]
+    pub(super) fn reserve(&mut self, blocks: usize) {
+        if blocks > self.accounts.capacity() {
+            self.accounts.reserve_exact(blocks - self.accounts.len());
+            self.flights.reserve((USUAL_FLIGHTS * blocks).saturating_sub(self.flights.len()));
+        }
     }
 
     /// Notes that this tick's reliable message gives a slot a tenant, and that tenant's pose.

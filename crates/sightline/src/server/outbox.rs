@@ -105,7 +105,7 @@ impl Outbox {
     /// Starts fetching the room for a usual viewer's payloads.
     #[inline]
     pub(super) fn prefetch(&self) {
-        prefetch(self.bytes.ahead(640));
+        prefetch(self.bytes.ahead(512));
         self.parcels.last().into_iter().for_each(prefetch_after);
         self.journal.prefetch();
     }

@@ -92,6 +92,7 @@ impl<'a> Packer<'a> {
     }
 
     /// Adds an item, which must fit an empty datagram.
+    #[inline(always)]
     pub(super) fn item(&mut self, item: &Item<'_>) {
         if self.room() <= 1 || (self.section == Some(Section::Items) && self.count == MAX_COUNT) {
             self.split();

@@ -203,7 +203,7 @@ impl Courier {
 }
 
 /// A slot's pose as the client needs it.
-#[inline]
+#[inline(always)]
 pub(super) fn long_pose(errand: &Errand<'_>, delivery: &Delivery, told: &Told, slot: Slot) -> LongPose {
     let (world, row): (&World, _) = (errand.frame.world, errand.interest.held.row(slot));
     // Most entities have never done either, and then their enter need not be looked up.

@@ -87,6 +87,8 @@ impl Courier {
         {
             rationing.pawn_sent_at = world.tick;
         }
+        let long = scratch.plan.iter().map(|plan| plan.chosen & !plan.short).filter(|&bits| bits != 0);
+        rationing.long_poses = long.map(|bits| bits.count_ones() as usize).sum();
         self.budget = Some(boxed);
         terms
     }
@@ -183,7 +185,9 @@ impl Courier {
         if bits == 0 {
             return 0;
         }
-        let (survey, count) = (&errand.verdict.surveys()[block], |of: u64| (bits & of).count_ones() as usize);
+        let survey = &errand.verdict.surveys()[block];
+        // Most are empty, and baseline x86-64 has no instruction to count bits.
+        let count = |of: u64| if bits & of == 0 { 0 } else { (bits & of).count_ones() as usize };
         let short = count(plan.short);
         let mut size = 4 * short + if short > 0 { (2 + short / 4).min(9) } else { 0 };
         if bits & !(plan.short & survey.sized_like(RotationForm::Yaw)) != 0 {

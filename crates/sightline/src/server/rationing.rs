@@ -7,9 +7,9 @@ use std::collections::VecDeque;
 
 use super::courier::Errand;
 use super::poses::Plan;
-use crate::interest::Selector;
+use crate::interest::{Held, Selector};
 use crate::simd::prefetch;
-use crate::slots::{BLOCK, Slot, lowest};
+use crate::slots::{BLOCK, Slot, lowest, slots};
 
 /// One in this many is among the most relevant.
 const FAVOURED_ONE_IN: usize = 4;
@@ -17,6 +17,8 @@ const FAVOURED_ONE_IN: usize = 4;
 const GRADES: usize = 8;
 /// In ticks.
 const LONGEST_WAIT: usize = u8::MAX as usize;
+/// At most. Being favoured only shortens a wait, so it need not follow every pass.
+const RANKINGS_PER_SECOND: u64 = 2;
 const HALVES: [u64; 2] = [u32::MAX as u64, !(u32::MAX as u64)];
 /// A cursor is its laps so far times this, plus a slot.
 const LAP: u64 = 1 << 16;
@@ -26,6 +28,7 @@ const ROUND: u64 = 2 * LAP;
 pub(super) struct Rationing {
     /// By block.
     favoured: Vec<u64>,
+    ranked_until: u64,
     cursor: u64,
     /// The low bits of the cursor as each tick began, for the last round, and for as long as poses have waited.
     trail: VecDeque<u32>,
@@ -34,6 +37,8 @@ pub(super) struct Rationing {
     longest_wait: u8,
     needed_at: u64,
     pub(super) pawn_sent_at: u64,
+    /// How many the last tick sent.
+    pub(super) long_poses: usize,
 }
 
 impl Rationing {
@@ -43,12 +48,32 @@ impl Rationing {
         [self.trail.front(), self.trail.back()].into_iter().flatten().for_each(prefetch);
     }
 
+    /// The slots that the next tick is likely to send in the long form, as far as the cursor's block goes.
+    #[inline]
+    pub(super) fn next_long_poses(&self, held: &Held) -> impl Iterator<Item = Slot> {
+        let (lap, slot) = (self.cursor / LAP, Slot(self.cursor as u16));
+        let occupied = held.blocks().get(slot.block()).map_or(0, |block| block.occupied);
+        slots(slot.block(), occupied & self.in_lap(lap, slot)).take(self.long_poses)
+    }
+
+    /// The slots of a lap, from one of them to the end of its block.
+    #[inline]
+    fn in_lap(&self, lap: u64, from: Slot) -> u64 {
+        let favoured = self.favoured.get(from.block()).copied().unwrap_or(0);
+        (HALVES[lap as usize % 2] | favoured) & u64::MAX << from.lane()
+    }
+
     /// Follows a pass.
     pub(super) fn rank(
         &mut self,
         Errand { frame, interest, verdict, .. }: &Errand<'_>,
         selector: &mut Selector,
     ) {
+        if frame.world.tick < self.ranked_until {
+            return;
+        }
+        self.ranked_until =
+            frame.world.tick + u64::from(frame.world.config.tick_rate) / RANKINGS_PER_SECOND + 1;
         let net_id_at = |at: usize| frame.world.net_ids[interest.held.row(Slot(at as u16)).index()];
         selector.select(
             frame.kernels,
@@ -73,8 +98,7 @@ impl Rationing {
                 cursor = (lap + 1) * LAP;
                 continue;
             };
-            let in_lap = HALVES[lap as usize % 2] | self.favoured.get(slot.block()).copied().unwrap_or(0);
-            let offered = plan.unchosen() & in_lap & u64::MAX << slot.lane();
+            let offered = plan.unchosen() & self.in_lap(lap, slot);
             let taken = if offered == 0 { 0 } else { take(slot.block(), plan, offered) };
             plan.choose(taken);
             let first_left = lowest(offered & !taken, 1).trailing_zeros();
@@ -119,9 +143,10 @@ impl Rationing {
     /// How late the oldest pose that is left will be on the next tick. It fell due after the cursor last passed it.
     fn wait(&self, cursor: Option<u64>) -> u8 {
         let Some(cursor) = cursor else { return 0 };
-        let lapped = self.trail.iter().take_while(|&&then| is_lapped(then, cursor)).count();
+        let lapped = (0..self.trail.len()).take_while(|&at| is_lapped(self.trail[at], cursor)).count();
         let wait = self.trail.len() - lapped + 1;
-        wait.next_multiple_of((wait.next_power_of_two() / GRADES).max(1)).min(LONGEST_WAIT) as u8
+        let finer = (wait.next_power_of_two() / GRADES).saturating_sub(1);
+        ((wait + finer) & !finer).min(LONGEST_WAIT) as u8
     }
 }
 

@@ -9,7 +9,7 @@ use crate::far::Markers;
 use crate::ids::Row;
 use crate::interest::{Entrant, Held};
 use crate::path::Rate;
-use crate::slots::Slot;
+use crate::slots::{BLOCK, Slot};
 use crate::streaming::{Schedule, Traffic};
 use crate::wire::Writer;
 use crate::wire::datagram::LongPose;
@@ -120,6 +120,10 @@ impl Courier {
     ) {
         let (world, viewer) =
             (errand.frame.world, (&errand.interest.identity.credentials, &errand.interest.held));
+        if !errand.verdict.entrants.is_empty() {
+            self.delivery.reserve(errand.interest.held.room());
+            self.told.reserve(errand.interest.held.room() * BLOCK);
+        }
         for entrant in &errand.verdict.entrants {
             let (slot, before, interval) =
                 (entrant.slot, out.len(), schedule.pace(entrant.slot).effective_interval());

@@ -50,7 +50,7 @@ impl Told {
         }
     }
 
-    /// For a tick with a pass.
+    /// For a tick with enters, leaves or intervals.
     #[inline]
     pub(super) fn prefetch(&self) {
         prefetch(self.intervals.as_slice());
@@ -92,12 +92,17 @@ impl Told {
         }
     }
 
+    /// Makes room for so many slots.
+    #[inline]
+    pub(super) fn reserve(&mut self, slots: usize) {
+        if slots > self.intervals.len() {
+            self.intervals.resize(slots, 1);
+            self.entered_at.resize(slots, 0);
+        }
+    }
+
     #[inline]
     pub(super) fn enter(&mut self, world: &World, slot: Slot, interval: u8, journal: &mut Journal) {
-        if slot.index() >= self.intervals.len() {
-            self.intervals.resize(slot.index() + 1, 1);
-            self.entered_at.resize(slot.index() + 1, 0);
-        }
         self.entered_at[slot.index()] = world.tick;
         journal.note(Entry::Enter(slot));
         self.put(world, slot, Step::first(world.tick, Rate::Replica(interval)));

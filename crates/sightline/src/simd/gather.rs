@@ -67,10 +67,13 @@ fn gather<S: Simd>(simd: S, rows: &[Row; BLOCK], occupied: u64, table: &[u64], i
 #[inline(always)]
 fn copy_words<S: Simd>(simd: S, words: &[u32; BLOCK], chosen: u64, out: &mut [u8; WORDS_ROOM]) -> usize {
     let mut size = 0;
-    for (words, chosen) in words.as_chunks::<8>().0.iter().zip(chosen.to_le_bytes()) {
-        let kept = u32x8::load_array_ref(simd, words).compress(mask32x8::from_bitmask(simd, chosen.into()));
+    for (group, (words, bits)) in words.as_chunks::<8>().0.iter().zip(chosen.to_le_bytes()).enumerate() {
+        if group % 2 == 0 && chosen >> (8 * group) == 0 {
+            break;
+        }
+        let kept = u32x8::load_array_ref(simd, words).compress(mask32x8::from_bitmask(simd, bits.into()));
         kept.bitcast::<u8x32<S>>().store_slice(&mut out[size..size + 32]);
-        size += 4 * chosen.count_ones() as usize;
+        size += 4 * bits.count_ones() as usize;
     }
     size
 }

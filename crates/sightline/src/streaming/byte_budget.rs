@@ -121,7 +121,27 @@ impl ByteBudget {
 
     /// Whether a class could send something just now. If not, it is taken to be waiting.
     pub(crate) fn has_turn(&mut self, class: Traffic) -> bool {
-        let has_turn = self.turn(class) > 0.0 && self.credit > self.kept as f64;
+        self.has_turn_for(class, 0.0)
+    }
+
+    /// The same, but it waits for as long as credit can be saved up, since a batch is cheaper than single items.
+    pub(crate) fn has_turn_for_batch(&mut self, class: Traffic) -> bool {
+        self.has_turn_for(class, self.batch())
+    }
+
+    /// A guess, before the next tick begins.
+    #[inline]
+    pub(crate) fn expects_batch(&self) -> bool {
+        self.credit + self.income > self.floor as f64 + self.batch()
+    }
+
+    #[inline]
+    fn batch(&self) -> f64 {
+        (self.max_credit - self.income).min(WORTHWHILE_DATAGRAM)
+    }
+
+    fn has_turn_for(&mut self, class: Traffic, credit: f64) -> bool {
+        let has_turn = self.credit > self.kept as f64 + credit && self.turn(class) > credit / 2.0;
         self.queues[class as usize].is_waiting |= !has_turn;
         has_turn
     }
@@ -226,7 +246,10 @@ impl ByteBudget {
     /// Ends the last tick, and returns the seconds since it.
     fn slide(&mut self, now: Duration) -> f64 {
         // A new budget starts with all the credit that it can have.
-        let Some(last) = self.now.replace(now) else { return 1.0 };
+        let Some(last) = self.now.replace(now) else {
+            self.window.reserve_exact(self.tick_rate + 2);
+            return 1.0;
+        };
         let counted = std::mem::take(&mut self.spent).max(self.floor);
         self.in_window += counted;
         match self.window.back_mut() {

@@ -130,6 +130,8 @@ impl Schedule {
         }
         let blocks = interest.held.blocks().len();
         if self.beats.len() < blocks {
+            self.beats.reserve_exact(interest.held.room() - self.beats.len());
+            self.details.reserve_exact(interest.held.room() - self.details.len());
             self.beats.resize(blocks, Beats::default());
             self.details.resize(
                 blocks,

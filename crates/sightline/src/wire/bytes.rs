@@ -97,12 +97,11 @@ impl Writer {
     /// Up to three bytes take no branch on the length, which for slots and steps is a coin toss.
     #[inline(always)]
     pub(crate) fn varint(&mut self, value: u64) {
-        if value >= 1 << 21 {
+        if value >= SHORT_VARINTS {
             return self.long_varint(value);
         }
-        let (two, three) = (u64::from(value >= 1 << 7), u64::from(value >= 1 << 14));
-        let groups = value & 0x7f | (value & 0x3f80) << 1 | (value & 0x1f_c000) << 2;
-        self.low_bytes(groups | two << 7 | three << 15, (1 + two + three) as usize);
+        let (bytes, len) = short_varint(value);
+        self.low_bytes(bytes.into(), len);
     }
 
     fn long_varint(&mut self, mut value: u64) {
@@ -126,7 +125,22 @@ impl Writer {
 
     #[inline]
     pub(crate) fn zigzag(&mut self, value: i64) {
-        self.varint((value << 1 ^ value >> 63) as u64);
+        self.varint(zigzag(value));
+    }
+
+    /// The same for a position's three steps, with one check for room.
+    #[inline(always)]
+    pub(crate) fn zigzags(&mut self, values: [i64; 3]) {
+        let values = values.map(zigzag);
+        if values[0] | values[1] | values[2] >= SHORT_VARINTS {
+            return values.into_iter().for_each(|value| self.long_varint(value));
+        }
+        let (room, mut used) = (self.room::<12>(), 0);
+        for (bytes, len) in values.map(short_varint) {
+            room[used..used + 4].copy_from_slice(&bytes.to_le_bytes());
+            used += len;
+        }
+        self.claim(used);
     }
 
     #[inline]
@@ -145,6 +159,23 @@ impl Writer {
     fn grow(&mut self, more: usize) {
         self.buffer.resize((self.len + more) * 3 / 2, 0);
     }
+}
+
+/// The numbers below this take at most three bytes.
+const SHORT_VARINTS: u64 = 1 << 21;
+
+/// Its bytes, and how many they are.
+#[inline(always)]
+fn short_varint(value: u64) -> (u32, usize) {
+    let value = value as u32;
+    let (two, three) = (u32::from(value >= 1 << 7), u32::from(value >= 1 << 14));
+    let groups = value & 0x7f | (value & 0x3f80) << 1 | (value & 0x1f_c000) << 2;
+    (groups | two << 7 | three << 15, (1 + two + three) as usize)
+}
+
+#[inline(always)]
+fn zigzag(value: i64) -> u64 {
+    (value << 1 ^ value >> 63) as u64
 }
 
 /// Reads from bytes that nobody vouches for.

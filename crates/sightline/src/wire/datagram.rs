@@ -155,7 +155,7 @@ pub(crate) struct LongPose {
 }
 
 impl LongPose {
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&self, out: &mut Writer, chain: &mut PoseChain) {
         let extras =
             [(self.teleport_age, TELEPORTED), (self.boarding_age, BOARDED), (self.applied_input, HAS_INPUT)];
@@ -186,7 +186,7 @@ impl LongPose {
 }
 
 impl<'a> Item<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(&self, out: &mut Writer, chain: &mut PoseChain) {
         match *self {
             Self::LongPose(ref pose) => pose.write(out, chain),

@@ -77,9 +77,8 @@ pub(crate) struct PoseChain([i64; 3]);
 impl PoseChain {
     #[inline]
     pub(crate) fn write(&mut self, out: &mut Writer, pose: &WirePose, form: RotationForm) {
-        for (last, step) in self.0.iter_mut().zip(pose.steps) {
-            out.zigzag(step - std::mem::replace(last, step));
-        }
+        let last = std::mem::replace(&mut self.0, pose.steps);
+        out.zigzags([0, 1, 2].map(|axis| pose.steps[axis] - last[axis]));
         out.low_bytes(pose.rotation, form.long_size());
     }
 
@@ -123,7 +122,7 @@ impl PoseFormat {
         Self { precision, form, steps_per_metre: precision.recip() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn encode(&self, pose: &Pose) -> WirePose {
         let rotation = pose.rotation;
         WirePose {

@@ -147,7 +147,7 @@ impl World {
             !in_family && !is_far && self.berths[row.index()].full_rotation == 0;
     }
 
-    #[inline]
+    #[inline(always)]
     fn quantise(&mut self, row: Row, before: Stance, (teleported, boarded): (bool, bool), turned: bool) {
         if !self.config.payloads {
             return;

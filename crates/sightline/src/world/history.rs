@@ -57,6 +57,7 @@ impl History {
     pub(super) fn record(&mut self, stance: Stance, tick: u64, by_teleport: bool, last: u64) -> u64 {
         let kept = self.log.numbers();
         let back = if last < kept.start { 0 } else { u32::try_from(kept.end - last).unwrap_or(0) };
+        self.log.prefetch();
         self.log.push(Past { stance, replaced_at: tick, back, by_teleport })
     }
 
