@@ -72,7 +72,9 @@ impl Queue {
     pub(super) fn capacity(&self, world: &World, next_pass: u64) -> usize {
         let per_tick = self.appetite(world).max(pace(world).min(3)).min(MOST_KEPT);
         let ticks = (next_pass - world.tick) as usize + 1;
-        ((per_tick * ticks).min(self.afforded as usize) + SPARE).min(MOST_KEPT).max(self.waiters.len())
+        // The last call before that pass takes more from the queue than can enter.
+        let affordable = (self.afforded as usize).saturating_add(per_tick);
+        ((per_tick * ticks).min(affordable) + SPARE).min(MOST_KEPT).max(self.waiters.len())
     }
 
     /// How many a tick has use for, to admit and to keep.

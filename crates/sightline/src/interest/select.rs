@@ -62,6 +62,8 @@ impl Selector {
     /// Chooses `left` more of the possible, and returns the highest key chosen.
     fn settle_doubts<T: Ord>(&mut self, keys: &[f32], left: usize, tiebreak: impl Fn(usize) -> T) -> f32 {
         self.doubtful.clear();
+        // Room for the worst case, or a rare tie would allocate in a steady tick.
+        self.doubtful.reserve(keys.len());
         for (block, (possible, chosen)) in self.possible.iter().zip(&self.chosen).enumerate() {
             for at in lanes(possible & !chosen).map(|lane| block * BLOCK + lane) {
                 let bits = (keys[at] + 0.0).to_bits().cast_signed();
