@@ -1,7 +1,6 @@
 //! The declarative layer of authorization.
 
-use crate::PlayerId;
-use crate::ids::Row;
+use crate::ids::{PlayerId, Row};
 
 /// Who may see something.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -35,6 +34,15 @@ pub(crate) struct Ties {
 }
 
 impl Audience {
+    /// Whether it admits nobody whom `other` doesn't, when both are asked about the same entity.
+    pub fn is_within(self, other: Self) -> bool {
+        match (self, other) {
+            (_, Self::Everyone) | (Self::Cleared(0), _) | (Self::Owner, Self::Party) => true,
+            (Self::Cleared(mask), Self::Cleared(other)) => mask & !other == 0,
+            _ => self == other,
+        }
+    }
+
     #[inline]
     pub(crate) fn admits(self, viewer: &Credentials, row: Row, ties: &Ties) -> bool {
         let owns = || viewer.pawn == Some(row) || (ties.owner.is_some() && ties.owner == viewer.player);

@@ -24,12 +24,14 @@ pub use self::marker::Marker;
 pub(crate) use self::receipts::Receipts;
 pub use self::replica::Replica;
 use self::session::Session;
-use crate::pose::check_position;
-use crate::typed::Encodes;
-use crate::wire::list::{MAX_BODY_SIZE, MAX_INPUT_SIZE, Screen};
+use crate::error::{DecodeError, Error, Result};
+use crate::ids::NetId;
+use crate::pose::{Pose, check_position};
+use crate::time::{ServerTime, Tick};
+use crate::typed::{self, Encodes};
+use crate::wire::list::{MAX_BODY_SIZE, MAX_INPUT_SIZE, ViewTime};
 use crate::wire::uplink::{Report, Request};
-use crate::wire::{MAX_DATAGRAM_SIZE, MAX_MESSAGE_SIZE, Welcome, Writer, ensure_size};
-use crate::{Channel, ClassInfo, DecodeError, Error, NetId, Pose, Result, ServerTime, typed};
+use crate::wire::{Channel, ClassInfo, MAX_DATAGRAM_SIZE, MAX_MESSAGE_SIZE, Welcome, Writer, ensure_size};
 
 /// A game that lets more changes than this pile up has forgotten to drain them.
 const MAX_UNDRAINED_CHANGES: usize = 1 << 20;
@@ -49,7 +51,7 @@ pub struct Client {
     encoding: Vec<u8>,
     poses_received: u64,
     outgoing: Writer,
-    parcels: Vec<(Channel, Range<usize>)>,
+    spans: Vec<(Channel, Range<usize>)>,
     /// Whether `outgoing` has been handed out, and is free to be written over.
     flushed: bool,
 }
@@ -100,11 +102,11 @@ impl Client {
             if std::mem::take(&mut session.owes_ack) || report.inputs.is_some() {
                 let start = self.outgoing.len();
                 report.write(&mut self.outgoing);
-                self.parcels.push((Channel::Unreliable, start..self.outgoing.len()));
+                self.spans.push((Channel::Unreliable, start..self.outgoing.len()));
             }
         }
         self.flushed = true;
-        self.parcels.iter().map(|(channel, bytes)| (*channel, &self.outgoing.written()[bytes.clone()]))
+        self.spans.iter().map(|(channel, bytes)| (*channel, &self.outgoing.written()[bytes.clone()]))
     }
 
     /// Forgets the server. Every replica leaves, and what was waiting to be sent is dropped. Call it when
@@ -202,10 +204,10 @@ impl Client {
     /// Like [`send_input`](Self::send_input), for up to 255 bytes in the game's own encoding.
     pub fn send_input_bytes(&mut self, bytes: &[u8]) -> Result<u64> {
         Error::check_limit("bytes in an input", bytes.len(), MAX_INPUT_SIZE)?;
-        let message_tick = self.session.as_ref().map_or(0, |session| session.message_tick);
+        let message_tick = self.session.as_ref().map_or(Tick::ZERO, |session| session.message_tick);
         Ok(self
             .inputs
-            .push(Screen { render_time: self.render_time().unwrap_or_default(), message_tick }, bytes))
+            .push(ViewTime { render_time: self.render_time().unwrap_or_default(), message_tick }, bytes))
     }
 
     /// The number of the newest input that the pawn's latest pose includes, or 0.
@@ -262,13 +264,13 @@ impl Client {
         self.reuse_outgoing();
         let start = self.outgoing.len();
         request.write(&mut self.outgoing);
-        self.parcels.push((Channel::Reliable, start..self.outgoing.len()));
+        self.spans.push((Channel::Reliable, start..self.outgoing.len()));
     }
 
     fn reuse_outgoing(&mut self) {
         if std::mem::take(&mut self.flushed) {
             self.outgoing.truncate(0);
-            self.parcels.clear();
+            self.spans.clear();
         }
     }
 }

@@ -8,9 +8,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::class::{Band, ClassConfig};
-pub(crate) use self::class::{Class, UNLIMITED_RANGE};
+pub(crate) use self::class::{
+    Class, UNLIMITED_RANGE, check_far_radius, check_range, far_period, range_for_host,
+};
 pub(crate) use self::validate::{BYTES_PER_SECOND, DATAGRAM_SIZE, FAR_RATE};
-use crate::{RotationForm, Simd};
+use crate::pose::RotationForm;
+use crate::simd::Simd;
 
 /// Declares a table of settings, with each default beside its field.
 macro_rules! settings {
@@ -163,12 +166,23 @@ settings! {
 
 impl Config {
     /// For a simulation: unless `net_id_seed` is set, it comes from the simulation's own seed.
-    #[doc(hidden)]
     #[must_use]
     pub fn seeded(mut self, seed: u64) -> Self {
         if self.net_id_seed == 0 {
             self.net_id_seed = fastrand::Rng::with_seed(seed).u32(1..);
         }
         self
+    }
+
+    /// How many ticks back a rewind may ask.
+    pub fn rewindable_ticks(&self) -> u64 {
+        (self.rewind_history * f64::from(self.tick_rate)).ceil() as u64
+    }
+}
+
+impl StreamingConfig {
+    /// The engagement radius of a viewer whose longest ability has this range.
+    pub(crate) fn engagement_radius_for(&self, ability_range: f64) -> f64 {
+        self.engagement_radius.max(ability_range + self.engagement_margin).min(self.max_engagement_radius)
     }
 }

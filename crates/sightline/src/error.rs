@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::{AttributeId, ClassId, DecodeError, Entity, NetId, Subscriber, ViewerId};
+use crate::attribute::AttributeId;
+use crate::ids::{ClassId, Entity, NetId, Subscriber, ViewerId};
 
 /// A refused call. It has changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -149,6 +150,34 @@ impl Error {
     ) -> Result<()> {
         if ok { Ok(()) } else { Err(Self::BadValue { name, value, expected }) }
     }
+}
+
+/// A payload that the other end would not have sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DecodeError {
+    /// It ends too soon.
+    #[error("the payload is truncated")]
+    Truncated,
+    /// It is larger than any that is ever sent.
+    #[error("the payload has {size} bytes, which is over the limit of {limit}")]
+    Oversized {
+        /// Its size in bytes.
+        size: usize,
+        /// The largest that is accepted.
+        limit: usize,
+    },
+    /// It holds something impossible.
+    #[error("the payload is senseless: {0}")]
+    Senseless(&'static str),
+    /// The server speaks another version of the wire format.
+    #[error("the server speaks protocol version {server}, and this client version {client}")]
+    WrongVersion {
+        /// The server's version.
+        server: u32,
+        /// The client's version.
+        client: u32,
+    },
 }
 
 /// Prints an extreme value with an exponent, where `f64` itself would print hundreds of digits.

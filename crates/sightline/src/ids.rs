@@ -3,6 +3,8 @@
 use std::fmt;
 use std::num::NonZeroU64;
 
+use crate::time::Tick;
+
 /// The number by which clients and other servers know an entity for its whole life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct NetId(NonZeroU64);
@@ -30,7 +32,7 @@ impl fmt::Display for NetId {
     }
 }
 
-/// A separate world, such as a zone or a dungeon instance. Nothing is seen across scopes.
+/// A separate world, such as a proximity or a dungeon instance. Nothing is seen across scopes.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]
@@ -60,6 +62,17 @@ impl ClassId {
     }
 }
 
+/// One of a [`FarPublisher`](crate::FarPublisher)'s subscribers. Its bit is reused once it is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Subscriber(pub(crate) u8);
+
+impl Subscriber {
+    /// The mask that has this subscriber alone.
+    pub const fn bit(self) -> u64 {
+        1 << self.0
+    }
+}
+
 /// An entity's place in the world's columns. It is reused, so it never leaves the crate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Row(pub(crate) u32);
@@ -70,6 +83,12 @@ impl Row {
 
     pub(crate) fn index(self) -> usize {
         self.0 as usize
+    }
+
+    /// Sets its entry in a column, which grows if the row is new.
+    pub(crate) fn fill<T: Default>(self, column: &mut Vec<T>, entry: T) {
+        column.resize_with(column.len().max(self.index() + 1), T::default);
+        column[self.index()] = entry;
     }
 }
 
@@ -116,5 +135,13 @@ handle! {
 impl Entity {
     pub(crate) fn row(self) -> Row {
         Row(self.index)
+    }
+}
+
+impl ViewerId {
+    /// The tick, offset so that viewers take their turns at different times.
+    #[inline]
+    pub(crate) fn phase(self, tick: Tick) -> u64 {
+        tick.0 + u64::from(self.index)
     }
 }

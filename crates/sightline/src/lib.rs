@@ -30,11 +30,15 @@
 //! # Ok::<(), sightline::Error>(())
 //! ```
 
+mod attribute;
 mod audience;
 mod client;
 mod config;
 mod error;
+mod explain;
 mod far;
+mod far_entry;
+mod focus;
 mod ids;
 mod interest;
 mod log;
@@ -42,6 +46,9 @@ mod log;
 mod manual;
 mod path;
 mod pose;
+mod publish;
+mod rewind;
+mod send;
 mod server;
 pub mod sim;
 mod simd;
@@ -49,37 +56,33 @@ mod slots;
 mod streaming;
 mod time;
 mod typed;
+mod viewer_settings;
 mod wire;
 mod world;
 
+pub use self::attribute::{Attribute, AttributeId};
 pub use self::audience::Audience;
 pub use self::client::{Change, Client, Marker, ReceivedEvent, Replica};
 pub use self::config::{
     Band, ClassConfig, Config, DensityConfig, FarConfig, InterestConfig, RelevanceConfig, StreamingConfig,
 };
-pub use self::error::{Error, Result};
-pub use self::far::{FarEntry, FarFocus, FarPublisher, FarState, MAX_SUBSCRIBERS, Subscriber};
-pub use self::ids::{ClassId, Entity, NetId, PlayerId, Scope, ViewerId};
-pub use self::interest::{Authorizer, Focus, MAX_FOCI, Sight};
+pub use self::error::{DecodeError, Error, Result};
+pub use self::explain::{Explanation, MarkerStatus, Reason, Relevance, Tier};
+pub use self::far::{FarFocus, FarPublisher, MAX_SUBSCRIBERS};
+pub use self::far_entry::{FarEntry, FarState};
+pub use self::focus::{Focus, MAX_FOCI, Vantage};
+pub use self::ids::{ClassId, Entity, NetId, PlayerId, Scope, Subscriber, ViewerId};
+pub use self::interest::{Authorizer, Sight};
 pub use self::pose::{Pose, Rotation, RotationForm, WORLD_EXTENT};
-pub use self::server::{
-    ClientMessage, Explanation, Input, Leave, MarkerStatus, Payload, Reason, Relevance, Server, TickStats,
-    Tier, ViewerMut, ViewerRef,
-};
+pub use self::send::{Leave, Payload, TickStats};
+pub use self::server::{ClientMessage, Input, Server, ViewerMut, ViewerRef};
 pub use self::simd::Simd;
-pub use self::streaming::{Origin, Pace, effective_interval};
+pub use self::streaming::{IntervalCap, Origin, Pace, effective_interval};
 pub use self::time::ServerTime;
-pub use self::typed::{Attribute, AttributeId, Component, ComponentSpec, Event};
+pub use self::typed::{Component, ComponentSpec, Event};
+pub use self::viewer_settings::ViewerSettings;
 pub use self::wire::{
-    AbilityEvent, AbilityHead, AbilityKind, Channel, ClassInfo, DecodeError, Direction, Hit, HitShape,
-    LeaveReason, PROTOCOL_VERSION, Victim,
+    AbilityEvent, AbilityHead, AbilityKind, Channel, ClassInfo, Direction, Hit, HitShape, LeaveReason,
+    PROTOCOL_VERSION, Victim,
 };
-pub use self::world::{NearestPlayer, ScannedRegions, Spawn, To, World};
-
-/// What `sightline-mesh` needs to copy one world into another. Like everything hidden, it may change in
-/// any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::server::Vantage;
-    pub use crate::world::{Ending, Guard, Recipients, RecordedEvent, Snapshot, Source, Veil, Written};
-}
+pub use self::world::{NearestPlayer, ScannedRegions, Spawn, To, World, copy};

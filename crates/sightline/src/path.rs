@@ -6,13 +6,15 @@
 
 mod cadence;
 mod chain;
-mod doubt;
+mod lost;
+mod replay;
 mod track;
 mod transfer;
 
 pub(crate) use self::cadence::{Cadence, Rate, Step};
 pub(crate) use self::chain::Chain;
-pub(crate) use self::doubt::Doubt;
+pub(crate) use self::lost::LostTicks;
+pub(crate) use self::replay::{Recorded, Replay, check_rewindable};
 pub(crate) use self::track::{BASELINE, Sample, Track};
 pub(crate) use self::transfer::Transfer;
 
@@ -25,6 +27,6 @@ pub(crate) const BASE_DELAY: f64 = 2.0;
 pub(crate) struct Stream<'a> {
     /// How late the byte budget has made poses.
     pub(crate) holdback: &'a Cadence,
-    pub(crate) doubt: Doubt,
+    pub(crate) lost: LostTicks,
     pub(crate) tick_rate: u32,
 }

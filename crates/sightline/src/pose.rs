@@ -2,7 +2,7 @@
 
 use glam::{DVec3, EulerRot, Quat, Vec3};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// How far from the origin a position may be on each axis, in metres.
 pub const WORLD_EXTENT: f64 = 10_000_000.0;
@@ -35,7 +35,8 @@ impl Pose {
     }
 
     #[inline]
-    pub(crate) fn check(&self) -> Result<()> {
+    /// Refuses what [`World::set_pose`](crate::World::set_pose) would: a part that is not finite, or is out of the world.
+    pub fn check(&self) -> Result<()> {
         check_position(self.position)?;
         if self.rotation.is_valid() { Ok(()) } else { Err(Error::BadRotation) }
     }

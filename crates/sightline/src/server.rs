@@ -1,29 +1,7 @@
-//! The tick: it runs the stages for every viewer, and collects what they produce.
+//! The tick, as a list of its stages.
 
-mod absence;
-mod boarding_records;
-mod class_bytes;
-mod courier;
-mod delivery;
-mod events;
-mod explain;
-mod heartbeat;
 mod inbox;
-mod journal;
-mod marker_records;
-mod outbox;
-mod packer;
-mod poses;
-mod rationed_poses;
-mod rationing;
-mod records;
-mod rewind;
-mod state;
-mod state_queue;
-mod stay;
-mod told;
-mod upcoming;
-mod vantage;
+mod prefetcher;
 mod viewer;
 mod viewer_mut;
 mod viewer_ref;
@@ -34,25 +12,27 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use hashbrown::HashMap;
-use rayon::prelude::*;
 
-use self::absence::Absence;
-pub use self::explain::{Explanation, MarkerStatus, Reason, Relevance, Tier};
 pub use self::inbox::{ClientMessage, Input};
-use self::outbox::Outbox;
-pub use self::outbox::{Leave, Payload, TickStats};
-use self::upcoming::Upcoming;
-pub use self::vantage::Vantage;
-use self::viewer::{Scratch, Viewer};
+use self::viewer::{Shared, Viewer};
 pub use self::viewer_mut::ViewerMut;
 pub use self::viewer_ref::ViewerRef;
-use self::viewers::{SHARD, Seat, Viewers};
-use crate::interest::{Frame, Memos};
-use crate::simd::Kernels;
+use self::viewers::Viewers;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::explain::{Explanation, explain};
+use crate::ids::{ClassId, Entity, ViewerId};
+use crate::interest::{Authorizer, ChainMemos, Profile, Viewpoint};
+use crate::pose::Pose;
+use crate::publish::{Frame, Publisher};
+use crate::rewind::Rewind;
+use crate::send::{Outbox, Payload, TickStats, history_depth};
+use crate::simd::{Kernels, Simd};
+use crate::streaming::IntervalCap;
+use crate::time::{ServerTime, Tick};
+use crate::wire::Channel;
 use crate::wire::uplink::{Report, Request};
-use crate::wire::{ClassInfo, Welcome};
-use crate::world::Census;
-use crate::{Authorizer, Channel, ClassId, Config, Entity, Result, Simd, ViewerId, World};
+use crate::world::{DensityScaler, World};
 
 /// A world and its viewers. Write to the world, call [`tick`](Self::tick), and send the payloads.
 ///
@@ -61,16 +41,11 @@ use crate::{Authorizer, Channel, ClassId, Config, Entity, Result, Simd, ViewerId
 pub struct Server {
     serial: u64,
     world: World,
-    viewers: Viewers,
-    absences: HashMap<ViewerId, Absence>,
-    /// One for each shard of viewers.
-    outboxes: Vec<Outbox>,
-    /// As many as threads have ever worked at once.
-    #[expect(clippy::vec_box, reason = "each is moved out and back for every shard")]
-    scratches: Mutex<Vec<Box<(Scratch, Memos)>>>,
     /// Never locked: the mutex only lets threads share the rest of the server.
-    census: Mutex<Census>,
-    welcome: Welcome,
+    density: Mutex<DensityScaler>,
+    publisher: Publisher,
+    viewers: Viewers,
+    suspended: HashMap<ViewerId, Suspended>,
     kernels: Kernels,
     authorizer: Option<Authorizer>,
     revalidate: bool,
@@ -78,24 +53,26 @@ pub struct Server {
     now: Option<Duration>,
 }
 
+/// All that the game had set on a viewer whose client may come back.
+#[derive(Debug, Default)]
+struct Suspended {
+    profile: Profile,
+    intervals: HashMap<Entity, IntervalCap>,
+}
+
 impl Server {
     /// A server with an empty world and no viewers.
     pub fn new(config: Config) -> Result<Self> {
         static SERVERS: AtomicU64 = AtomicU64::new(0);
         config.validate()?;
-        let (kernels, tick_rate) = (Kernels::new(config.simd), config.tick_rate);
-        let world = World::new(config);
-        let classes =
-            world.classes.iter().map(|class| ClassInfo { name: class.name.clone(), format: class.format });
+        let (kernels, world) = (Kernels::new(config.simd), World::new(config));
         Ok(Self {
             serial: SERVERS.fetch_add(1, Ordering::Relaxed),
-            welcome: Welcome { tick_rate, classes: classes.collect() },
+            publisher: Publisher::new(&world),
             world,
+            density: Mutex::default(),
             viewers: Viewers::default(),
-            absences: HashMap::new(),
-            outboxes: Vec::new(),
-            scratches: Mutex::default(),
-            census: Mutex::default(),
+            suspended: HashMap::new(),
             kernels,
             authorizer: None,
             revalidate: false,
@@ -104,13 +81,53 @@ impl Server {
         })
     }
 
+    /// Commits the game's writes, decides what each viewer holds and is sent, and writes the payloads.
+    ///
+    /// Call it `tick_rate` times a second, with the time since any fixed start. It replaces the last
+    /// tick's payloads, so those must have been sent.
+    pub fn tick(&mut self, now: Duration) {
+        let tick = self.advance_clock(now);
+        self.world.commit(tick);
+        self.scale_ranges();
+        self.publisher.publish(&self.world);
+
+        let frame = self.publisher.frame(&self.world, self.now.unwrap_or(now), self.kernels);
+        let (authorizer, revalidate) = (self.authorizer.as_ref(), std::mem::take(&mut self.revalidate));
+        self.viewers.serve(&Shared { frame, authorizer, revalidate }, self.counts_class_bytes);
+
+        let spacing = self.viewers.outboxes().iter().map(|outbox| outbox.spacing).max().unwrap_or(0);
+        self.publisher.keep_history(history_depth(&frame, spacing));
+        self.world.finish();
+    }
+
+    /// What the last tick produced, for the transport to send in this order.
+    pub fn payloads(&self) -> impl Iterator<Item = Payload<'_>> {
+        self.viewers.outboxes().iter().flat_map(Outbox::payloads)
+    }
+
+    /// Takes in a payload from a viewer's client. One that is refused has no effect.
+    #[inline]
+    pub fn receive(&mut self, viewer: ViewerId, channel: Channel, bytes: &[u8]) -> Result<()> {
+        let acks = self.viewers.acks_mut(viewer)?;
+        match channel {
+            Channel::Unreliable => {
+                let Report { ack, inputs } = Report::read(bytes)?;
+                acks.add(ack);
+                inputs.map_or(Ok(()), |inputs| self.viewers.get_mut(viewer)?.add_inputs(&inputs, &self.world))
+            }
+            Channel::Reliable => match Request::read(bytes)? {
+                Request::CameraHint(hint) => self.viewer_mut(viewer)?.set_camera_hint(hint),
+                Request::Message(bytes) => self.viewers.get_mut(viewer)?.add_message(bytes),
+            },
+        }
+    }
+
     /// The settings that it was made with.
     pub fn config(&self) -> &Config {
         &self.world.config
     }
 
     /// Tells it from the other servers of this process, whose handles have the same numbers.
-    #[doc(hidden)]
     pub fn serial(&self) -> u64 {
         self.serial
     }
@@ -132,33 +149,42 @@ impl Server {
 
     /// Adds a viewer that plays `pawn`, or with `None` a spectator. It gets its first pass on the next tick.
     pub fn add_viewer(&mut self, pawn: impl Into<Option<Entity>>) -> Result<ViewerId> {
-        let pawn = pawn.into();
-        if let Some(pawn) = pawn {
-            self.world.row(pawn)?;
-            self.world.add_player(pawn);
-        }
-        let viewer = self.viewers.insert(|id| Viewer::new(id, pawn, &self.world));
-        self.outboxes.resize_with(self.viewers.shards(), Outbox::default);
-        Ok(viewer)
+        self.insert_viewer(pawn.into(), Suspended::default())
     }
 
     /// Forgets a viewer and its unsent payloads. Its pawn stays in the world.
     pub fn remove_viewer(&mut self, viewer: ViewerId) -> Result<()> {
-        if let Some(pawn) = self.viewers.remove(viewer)?.interest.view.pawn {
-            self.world.remove_player(pawn);
-        }
-        self.outboxes[viewer.index as usize / SHARD].discard(viewer);
+        self.take_viewer(viewer).map(drop)
+    }
+
+    /// For a transport whose client may come back: removes a viewer, and keeps all that the game has set on it
+    /// until [`resume_viewer`](Self::resume_viewer) or [`forget_viewer`](Self::forget_viewer).
+    pub fn suspend_viewer(&mut self, viewer: ViewerId) -> Result<()> {
+        let Viewer { profile, mut schedule, .. } = self.take_viewer(viewer)?;
+        self.suspended.insert(viewer, Suspended { profile, intervals: schedule.take_overrides() });
         Ok(())
+    }
+
+    /// Adds a viewer with the settings of a suspended one, if those are kept.
+    pub fn resume_viewer(&mut self, former: ViewerId, pawn: Option<Entity>) -> Result<ViewerId> {
+        pawn.map(|pawn| self.world.row(pawn)).transpose()?;
+        let suspended = self.suspended.remove(&former).unwrap_or_default();
+        self.insert_viewer(pawn, suspended)
+    }
+
+    /// Drops the settings of a suspended viewer.
+    pub fn forget_viewer(&mut self, former: ViewerId) {
+        self.suspended.remove(&former);
     }
 
     /// Every viewer.
     pub fn viewers(&self) -> impl Iterator<Item = ViewerRef<'_>> {
-        self.viewers.iter().map(|viewer| ViewerRef::new(self, viewer))
+        self.viewers.iter().map(|viewer| ViewerRef::new(&self.world, &self.viewers, viewer))
     }
 
     /// What a viewer holds, and how often it is sent it.
     pub fn viewer(&self, viewer: ViewerId) -> Result<ViewerRef<'_>> {
-        Ok(ViewerRef::new(self, self.viewers.get(viewer)?))
+        Ok(ViewerRef::new(&self.world, &self.viewers, self.viewers.get(viewer)?))
     }
 
     /// A viewer's settings, for the game to write.
@@ -187,9 +213,9 @@ impl Server {
     pub fn clear_intervals(&mut self, entity: Entity) -> Result<()> {
         self.world.row(entity)?;
         for viewer in self.viewers.iter_mut() {
-            viewer.schedule.set_override(&self.world, &viewer.interest, entity, None);
+            viewer.schedule.set_override(&self.world, viewer.interest.held(), entity, None);
         }
-        self.absences.values_mut().for_each(|absence| _ = absence.intervals.remove(&entity));
+        self.suspended.values_mut().for_each(|viewer| _ = viewer.intervals.remove(&entity));
         Ok(())
     }
 
@@ -205,125 +231,104 @@ impl Server {
         self.revalidate = true;
     }
 
-    /// Takes in a payload from a viewer's client. One that is refused has no effect.
-    #[inline]
-    pub fn receive(&mut self, viewer: ViewerId, channel: Channel, bytes: &[u8]) -> Result<()> {
-        let seat = self.viewers.seat_mut(viewer)?;
-        match channel {
-            Channel::Unreliable => {
-                let Report { ack, inputs } = Report::read(bytes)?;
-                seat.acks.add(ack);
-                if let Some(inputs) = inputs {
-                    self.viewers.get_mut(viewer)?.inbox()?.add_inputs(&inputs, &self.world);
-                }
-            }
-            Channel::Reliable => match Request::read(bytes)? {
-                Request::CameraHint(hint) => self.viewer_mut(viewer)?.set_camera_hint(hint)?,
-                Request::Message(bytes) => self.viewers.get_mut(viewer)?.inbox()?.add_message(bytes)?,
-            },
-        }
-        Ok(())
-    }
-
-    /// Commits the game's writes, decides what each viewer holds and is sent, and writes the payloads.
+    /// The pose in its scope at which a viewer's client drew an entity, when its render time was `time`.
+    /// Each [`Input`] comes with such a time.
     ///
-    /// Call it `tick_rate` times a second, with the time since any fixed start. It replaces the last
-    /// tick's payloads, so those must have been sent.
-    pub fn tick(&mut self, now: Duration) {
-        let tick = self.advance_clock(now);
-        self.world.commit(tick);
-        if self.world.config.density.enabled {
-            let authorizer = self.authorizer.as_ref();
-            let is_public = |net_id| authorizer.is_none_or(|authorizer| authorizer.is_public(net_id));
-            let census = self.census.get_mut().unwrap_or_else(PoisonError::into_inner);
-            self.world.scale_ranges(self.kernels, census, is_public);
-        }
-        self.serve_viewers();
-        let spacing = self.outboxes.iter().map(|outbox| outbox.spacing).max().unwrap_or(0);
-        self.world.history.depth = told::depth_for(&self.world, spacing);
-        self.world.finish();
-        self.revalidate = false;
+    /// The entity may have been hidden or despawned since. It is an error if the client was not drawing a
+    /// replica of it then, or if `time` is not within the last `rewind_history` seconds.
+    pub fn rewind(&self, viewer: ViewerId, entity: Entity, time: ServerTime) -> Result<Pose> {
+        let Viewer { interest, sender: Some(sender), inbox, .. } = self.viewers.get(viewer)? else {
+            let [key, value, expected] = ["payloads", "false", "true for a rewind"].map(String::from);
+            return Err(Error::Setting { key, value, expected });
+        };
+        let journal = sender.journal(viewer, self.viewers.outbox_of(viewer));
+        let rewind = Rewind { frame: &self.frame(), held: interest.held(), client: sender.client(), journal };
+        let drawn =
+            rewind.drawn(entity, time, inbox.as_ref().and_then(|inbox| inbox.message_tick_at(time)))?;
+        drawn.ok_or_else(|| self.world.row(entity).err().unwrap_or(Error::NotHeld { viewer, entity }))
     }
 
-    /// What the last tick produced, for the transport to send in this order.
-    pub fn payloads(&self) -> impl Iterator<Item = Payload<'_>> {
-        self.outboxes.iter().flat_map(Outbox::payloads)
+    /// Answers "why does this viewer see, or not see, this entity, and at what rate?". Print the result
+    /// for a sentence, or read its fields for the deciding rule and its numbers.
+    ///
+    /// It reveals hidden state, so keep it from players.
+    pub fn explain(&self, viewer: ViewerId, entity: Entity) -> Result<Explanation> {
+        let Viewer { profile, interest, schedule, markers, .. } = self.viewers.get(viewer)?;
+        let (frame, identity, mut memos) =
+            (self.frame(), profile.identify(viewer, &self.world), ChainMemos::default());
+        let viewer = Viewpoint::new(&frame, profile, &identity, self.authorizer.as_ref(), &mut memos);
+        Ok(explain(&viewer, interest, schedule, markers, self.world.row(entity)?))
+    }
+
+    /// Whether events wait for the next tick.
+    pub fn has_unsent_events(&self) -> bool {
+        !self.world.events.is_empty()
     }
 
     /// What the last tick did, over all viewers.
     pub fn stats(&self) -> TickStats {
-        self.outboxes.iter().fold(TickStats::default(), |total, outbox| total.plus(&outbox.stats))
+        self.viewers.outboxes().iter().fold(TickStats::default(), |total, outbox| total.plus(&outbox.stats))
     }
 
     /// Turns the counting behind [`class_bytes`](Self::class_bytes) on or off. It starts off, since it
     /// takes a lookup for every pose that is sent.
-    #[doc(hidden)]
     pub fn count_class_bytes(&mut self, on: bool) {
         self.counts_class_bytes = on;
     }
 
     /// For each class, the last tick's bytes of enters, poses, attributes and components, over all
     /// viewers. Headers, leaves, events and markers belong to no class.
-    #[doc(hidden)]
     pub fn class_bytes(&self) -> impl Iterator<Item = (ClassId, u64)> + '_ {
-        let total = |class| self.outboxes.iter().map(|outbox| outbox.class_bytes.of(class)).sum();
-        (0..self.world.classes.len()).map(move |class| (ClassId(class as u8), total(class)))
+        let total = |class| self.viewers.outboxes().iter().map(|outbox| outbox.bytes_of(class)).sum();
+        (0..self.world.classes.len())
+            .map(|class| ClassId(class as u8))
+            .map(move |class| (class, total(class)))
     }
 
     /// Returns the new tick's number. Time is not allowed to run backwards.
-    fn advance_clock(&mut self, now: Duration) -> u64 {
+    fn advance_clock(&mut self, now: Duration) -> Tick {
         /// Any start this late is as good as another, and leaves the wire's ticks room to count on.
         const LATEST_START: u64 = 1 << 40;
-        let Some(before) = self.now else {
-            self.now = Some(now);
-            return (now.as_secs_f64() * f64::from(self.world.config.tick_rate)).round() as u64
-                % LATEST_START
-                + 1;
-        };
-        self.now = Some(now.max(before));
-        self.world.tick + 1
+        let before = self.now.replace(self.now.map_or(now, |before| now.max(before)));
+        let start =
+            (now.as_secs_f64() * f64::from(self.world.config.tick_rate)).round() as u64 % LATEST_START;
+        before.map_or(Tick(start), |_| self.world.tick) + 1
     }
 
-    fn frame<'a>(&'a self, memos: &'a Memos) -> Frame<'a> {
-        let (now, authorizer) = (self.now.unwrap_or_default(), self.authorizer.as_ref());
-        Frame {
-            world: &self.world,
-            now,
-            kernels: self.kernels,
-            authorizer,
-            memos,
-            revalidate: self.revalidate,
+    fn scale_ranges(&mut self) {
+        if self.world.config.density.enabled {
+            let is_public = |net_id| self.authorizer.as_ref().is_none_or(|it| it.is_public(net_id));
+            let scaler = self.density.get_mut().unwrap_or_else(PoisonError::into_inner);
+            scaler.scale(&mut self.world, self.kernels, is_public);
         }
     }
 
-    fn serve_viewers(&mut self) {
-        let (mut viewers, mut outboxes) =
-            (std::mem::take(&mut self.viewers), std::mem::take(&mut self.outboxes));
+    /// The last tick's.
+    fn frame(&self) -> Frame<'_> {
+        self.publisher.frame(&self.world, self.now.unwrap_or_default(), self.kernels)
+    }
 
-        let scratches = || self.scratches.lock().unwrap_or_else(PoisonError::into_inner);
-        let serve = |((viewers, seats), outbox): ((&mut [Option<Viewer>], &mut [Seat]), &mut Outbox)| {
-            let mut taken = scratches().pop().unwrap_or_default();
-            let (scratch, memos) = &mut *taken;
-            memos.fit(&self.world);
-            let frame = self.frame(memos);
-            outbox.begin(&self.world);
-            outbox.class_bytes.restart(if self.counts_class_bytes { self.world.classes.len() } else { 0 });
-            for (index, seat) in seats.iter_mut().enumerate() {
-                if let [Some(viewer), rest @ ..] = &mut viewers[index..] {
-                    viewer.tick(&frame, &self.welcome, (seat.acks.take(), Upcoming(rest)), scratch, outbox);
-                }
-                outbox.journal.end_seat(index);
-            }
-            scratches().push(taken);
-        };
-
-        let (records, seats) = viewers.columns_mut();
-        if self.world.config.parallel && outboxes.len() > 1 && rayon::current_num_threads() > 1 {
-            let shards = records.par_chunks_mut(SHARD).zip(seats.par_chunks_mut(SHARD));
-            shards.zip(&mut outboxes).with_max_len(1).for_each(serve);
-        } else {
-            records.chunks_mut(SHARD).zip(seats.chunks_mut(SHARD)).zip(&mut outboxes).for_each(serve);
+    fn insert_viewer(
+        &mut self,
+        pawn: Option<Entity>,
+        Suspended { profile, intervals }: Suspended,
+    ) -> Result<ViewerId> {
+        if let Some(pawn) = pawn {
+            self.world.players.add(self.world.row(pawn)?);
         }
-        (self.viewers, self.outboxes) = (viewers, outboxes);
+        let id = self.viewers.insert(Profile { pawn, ..profile }, &self.world);
+        let Viewer { schedule, interest, .. } = self.viewers.get_mut(id)?;
+        for (entity, cap) in intervals.into_iter().filter(|&(entity, _)| self.world.contains(entity)) {
+            schedule.set_override(&self.world, interest.held(), entity, Some(cap));
+        }
+        Ok(id)
+    }
+
+    fn take_viewer(&mut self, id: ViewerId) -> Result<Viewer> {
+        let viewer = self.viewers.remove(id)?;
+        if let Some(Ok(pawn)) = viewer.profile.pawn.map(|pawn| self.world.row(pawn)) {
+            self.world.players.remove(pawn);
+        }
+        Ok(viewer)
     }
 }

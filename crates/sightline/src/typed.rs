@@ -1,31 +1,14 @@
-//! The game's own data: attributes, and the components and events that Rust types through serde.
+//! The game's own data: the components and events that Rust types through serde.
 
-mod claims;
+mod registry;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::claims::Claims;
-use crate::{Audience, Channel, Error, Result};
-
-/// The template id of an attribute, such as health.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct AttributeId(pub u32);
-
-/// One entry of an attribute sheet.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Attribute {
-    /// The entity's own value.
-    pub value: i32,
-    /// What gear, buffs and the like add to it.
-    pub modifier: i32,
-}
-
-impl From<i32> for Attribute {
-    fn from(value: i32) -> Self {
-        Self { value, modifier: 0 }
-    }
-}
+pub(crate) use self::registry::TypeRegistry;
+use crate::audience::Audience;
+use crate::error::{Error, Result};
+use crate::wire::Channel;
 
 /// How a component is replicated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,17 +39,6 @@ impl ComponentSpec {
     #[must_use]
     pub const fn latest_only(self) -> Self {
         Self { latest_only: true, ..self }
-    }
-}
-
-impl Audience {
-    /// Whether it admits nobody whom `other` doesn't, when both are asked about the same entity.
-    pub fn is_within(self, other: Self) -> bool {
-        match (self, other) {
-            (_, Self::Everyone) | (Self::Cleared(0), _) | (Self::Owner, Self::Party) => true,
-            (Self::Cleared(mask), Self::Cleared(other)) => mask & !other == 0,
-            _ => self == other,
-        }
     }
 }
 

@@ -18,6 +18,7 @@ pub(crate) use self::pose::{PRECISION, PoseChain, PoseFormat, WirePose, encode_q
 pub(crate) use self::remainder::Remainder;
 pub use self::welcome::ClassInfo;
 pub(crate) use self::welcome::{MAX_CLASS_NAME, MAX_TICK_RATE, Welcome};
+use crate::error::DecodeError;
 
 /// The version of the wire format. A client refuses a server with any other.
 pub const PROTOCOL_VERSION: u32 = 2;
@@ -43,34 +44,6 @@ pub enum LeaveReason {
     OutOfView,
     /// It no longer exists.
     Despawned,
-}
-
-/// A payload that the other end would not have sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum DecodeError {
-    /// It ends too soon.
-    #[error("the payload is truncated")]
-    Truncated,
-    /// It is larger than any that is ever sent.
-    #[error("the payload has {size} bytes, which is over the limit of {limit}")]
-    Oversized {
-        /// Its size in bytes.
-        size: usize,
-        /// The largest that is accepted.
-        limit: usize,
-    },
-    /// It holds something impossible.
-    #[error("the payload is senseless: {0}")]
-    Senseless(&'static str),
-    /// The server speaks another version of the wire format.
-    #[error("the server speaks protocol version {server}, and this client version {client}")]
-    WrongVersion {
-        /// The server's version.
-        server: u32,
-        /// The client's version.
-        client: u32,
-    },
 }
 
 pub(crate) type Decoded<T> = Result<T, DecodeError>;

@@ -1,62 +1,61 @@
-//! The entities, as the game writes them. A write only notes what it touched; `commit` does the work,
-//! once per entity per tick, and leaves columns that viewers read in parallel.
+//! The entities, as the game writes them.
+//!
+//! [`World`] checks each call, and hands it to the table that it concerns. Tables keep their fields private, and
+//! only this module can write to them. A write marks its entity dirty; [`World::commit`] does the work, once per
+//! entity per tick.
 
+mod access;
 mod arrivals;
-mod bulletins;
-mod carriers;
 mod chain_memo;
-mod commit;
-mod debuts;
+pub mod copy;
 mod density;
+mod dirty;
+mod entities;
 mod events;
 mod grid;
 mod groups;
-mod guard;
-mod history;
-mod motion;
-mod nearest;
 mod net_ids;
+mod players;
 mod properties;
 mod sheet;
-mod snapshot;
-mod source;
+mod space;
 mod spawn;
-mod state;
-
-use hashbrown::HashMap;
+mod states;
+mod transforms;
+mod urgent;
 
 pub(crate) use self::arrivals::Arrivals;
-use self::bulletins::Bulletins;
-use self::carriers::Berth;
 pub(crate) use self::chain_memo::ChainMemo;
-use self::commit::Touch;
-use self::debuts::Debuts;
-pub(crate) use self::density::Census;
-pub(crate) use self::events::{Address, Emitted, Events, Proviso};
-pub use self::events::{Recipients, RecordedEvent, To};
+pub(crate) use self::density::DensityScaler;
+use self::dirty::Dirty;
+pub(crate) use self::dirty::Writes;
+use self::entities::Entities;
+pub use self::events::To;
+pub(crate) use self::events::{Address, AudienceCheck, Emitted, Events};
 pub use self::grid::ScannedRegions;
-pub(crate) use self::grid::{Grid, Layer, Probe};
-use self::groups::Groups;
-pub use self::guard::{Guard, Veil};
-use self::history::History;
-pub(crate) use self::history::Timeline;
-use self::motion::Quantised;
-pub(crate) use self::motion::{GENERATIONS, Generations, Motion, Survey};
-pub use self::nearest::NearestPlayer;
-use self::nearest::Players;
-use self::net_ids::NetIdSequence;
-pub(crate) use self::properties::{far_period, range_for_host};
+pub(crate) use self::grid::{Layer, Probe};
+pub use self::players::NearestPlayer;
+use self::players::Players;
+use self::properties::{Properties, PropertyTable};
 pub(crate) use self::sheet::Entry;
-pub use self::snapshot::Snapshot;
-pub use self::source::{Ending, Source, Written};
+use self::sheet::Version;
+use self::space::Space;
 pub use self::spawn::Spawn;
-pub(crate) use self::state::{State, Stored};
-use crate::audience::Ties;
-use crate::config::Class;
-use crate::ids::Row;
-use crate::simd::prefetch;
-use crate::typed::Claims;
-use crate::{Audience, ClassId, Config, Entity, Error, NetId, PlayerId, Pose, Result, Scope};
+use self::states::States;
+pub(crate) use self::states::{State, Stored};
+use self::transforms::Transforms;
+use self::urgent::UrgentEnters;
+use crate::attribute::{Attribute, AttributeId};
+use crate::audience::{Audience, Ties};
+use crate::config::{Class, Config, FAR_RATE, check_far_radius, check_range, far_period, range_for_host};
+use crate::error::{Error, Result};
+use crate::far_entry::FarState;
+use crate::ids::{ClassId, Entity, NetId, PlayerId, Row, Scope};
+use crate::pose::Pose;
+use crate::time::Tick;
+use crate::typed::{self, Component, ComponentSpec, Encodes, Event, TypeRegistry};
+use crate::wire::list::MAX_ATTRIBUTES;
+use crate::wire::{AbilityEvent, AbilityHead, Channel, Hit, HitShape, Victim};
 
 /// The entities of a [`Server`](crate::Server), in all scopes.
 ///
@@ -65,162 +64,46 @@ use crate::{Audience, ClassId, Config, Entity, Error, NetId, PlayerId, Pose, Res
 pub struct World {
     pub(crate) config: Config,
     pub(crate) classes: Vec<Class>,
-    pub(crate) tick: u64,
+    pub(crate) tick: Tick,
 
-    // One entry per row.
-    pub(crate) bodies: Vec<Body>,
-    pub(crate) traits: Vec<Traits>,
-    pub(crate) net_ids: Vec<NetId>,
-    generations: Vec<u32>,
-    /// Where each entity stood at the last commit.
-    pub(crate) anchors: Vec<[f64; 3]>,
-    pub(crate) motion: Motion,
-    pub(crate) berths: Vec<Berth>,
-    states: Vec<Option<Box<State>>>,
-
-    pub(crate) grid: Grid,
-    pub(crate) arrivals: Arrivals,
-    pub(crate) debuts: Debuts,
-    pub(crate) owned: Groups<PlayerId>,
-    pub(crate) parties: Groups<u64>,
-    pub(crate) guilds: Groups<u64>,
-    pub(crate) opponents: Groups<Row>,
-    pub(crate) passengers: Groups<Row>,
-    /// Until a game first uses carriers, nobody looks for them.
-    pub(crate) has_had_passengers: bool,
-    /// The carrier last boarded in this tick, and its frame, so that a chain is built without a climb for
-    /// each link.
-    last_frame: Option<(Row, Pose)>,
-    /// The entities that show as markers.
-    pub(crate) far_grid: Grid,
-    /// Whether any of those has news in this tick.
-    pub(crate) has_far_news: bool,
+    pub(crate) entities: Entities,
+    pub(crate) transforms: Transforms,
+    pub(crate) properties: PropertyTable,
+    pub(crate) states: States,
     pub(crate) events: Events,
     /// Those of the tick before, for enters that were postponed.
     pub(crate) former_events: Events,
-    bulletins: Bulletins,
-    pub(crate) history: History,
-    /// What each player was given in this tick. Sorted by the commit.
-    pub(crate) changed_owners: Vec<(PlayerId, Row)>,
-    players: Players,
+    pub(crate) players: Players,
+    pub(crate) dirty: Dirty,
 
-    by_net_id: HashMap<NetId, Row>,
-    fresh_net_ids: NetIdSequence,
-    touched: Vec<Row>,
-    /// Root carriers whose families need refreshing.
-    shaken: Vec<Row>,
-    /// Rows whose state has news in this tick.
-    restated: Vec<Row>,
+    // What the commit works out from the above.
+    pub(crate) space: Space,
+    pub(crate) urgent: UrgentEnters,
+
+    types: TypeRegistry,
     /// Where typed values are encoded.
     encoding: Vec<u8>,
-    pub(crate) claims: Claims,
-    /// Rows despawned in this tick. Viewers still name them, so they are reused only after it.
-    retired: Vec<Row>,
-    free: Vec<Row>,
-}
-
-/// What is touched whenever an entity moves.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Body {
-    pose: Pose,
-    pub(crate) quantised: Quantised,
-    touch: Touch,
-    pub(crate) class: ClassId,
-    pub(crate) alive: bool,
-    /// It rides nothing, has never carried anything and shows no marker, so a move concerns only the grid.
-    ordinary: bool,
-    /// Its newest entry in the history.
-    last_past: u64,
-}
-
-/// What seldom changes.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Traits {
-    pub(crate) scope: Scope,
-    pub(crate) class: ClassId,
-    /// The applied range.
-    pub(crate) range: f64,
-    pub(crate) audience: Audience,
-    pub(crate) ties: Ties,
-    pub(crate) guild: u64,
-    pub(crate) carrier: Option<Row>,
-    pub(crate) base_range: f64,
-    pub(crate) far_radius: f64,
-    /// Ticks between refreshes of its markers.
-    pub(crate) far_period: u16,
-    /// It is kept out of the grid, and so out of every view.
-    pub(crate) marker_only: bool,
-    pub(crate) teleported_at: u64,
-    pub(crate) boarded_at: u64,
-    /// When it or a carrier of it last spawned, teleported or boarded.
-    pub(crate) displaced_at: u64,
 }
 
 impl World {
-    /// `config` is valid.
-    pub(crate) fn new(config: Config) -> Self {
-        let mut world = Self {
-            classes: Class::table(&config),
-            motion: Motion::new(config.tick_rate),
-            history: History::new((config.rewind_history * f64::from(config.tick_rate)).ceil() as u64),
-            fresh_net_ids: NetIdSequence::new(config.net_id_seed),
-            config,
-            tick: 0,
-            bodies: Vec::new(),
-            traits: Vec::new(),
-            net_ids: Vec::new(),
-            generations: Vec::new(),
-            anchors: Vec::new(),
-            berths: Vec::new(),
-            states: Vec::new(),
-            grid: Grid::default(),
-            arrivals: Arrivals::default(),
-            debuts: Debuts::default(),
-            owned: Groups::default(),
-            parties: Groups::default(),
-            guilds: Groups::default(),
-            opponents: Groups::default(),
-            passengers: Groups::default(),
-            has_had_passengers: false,
-            last_frame: None,
-            far_grid: Grid::default(),
-            has_far_news: false,
-            events: Events::default(),
-            former_events: Events::default(),
-            bulletins: Bulletins::default(),
-            changed_owners: Vec::new(),
-            players: Players::default(),
-            by_net_id: HashMap::new(),
-            touched: Vec::new(),
-            shaken: Vec::new(),
-            restated: Vec::new(),
-            encoding: Vec::new(),
-            claims: Claims::default(),
-            retired: Vec::new(),
-            free: Vec::new(),
-        };
-        assert_eq!(world.push_row(), Row::VACANT);
-        world
-    }
-
     /// The number of the last tick. The first is taken from its time, and each later one adds 1.
     pub fn tick(&self) -> u64 {
-        self.tick
+        self.tick.0
     }
 
     /// How many entities there are.
     pub fn len(&self) -> usize {
-        self.by_net_id.len()
+        self.entities.len()
     }
 
     /// Whether there are no entities.
     pub fn is_empty(&self) -> bool {
-        self.by_net_id.is_empty()
+        self.len() == 0
     }
 
     /// Every entity.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.living_rows().map(|row| self.handle(row))
+        self.entities.living().map(|row| self.handle(row))
     }
 
     /// Whether the entity exists.
@@ -230,7 +113,7 @@ impl World {
 
     /// The entity with this net id.
     pub fn find(&self, net_id: NetId) -> Option<Entity> {
-        self.by_net_id.get(&net_id).map(|&row| self.handle(row))
+        self.entities.find(net_id).ok().map(|row| self.handle(row))
     }
 
     /// The class that the config declares under this name.
@@ -249,98 +132,551 @@ impl World {
         Ok(self.settings_of(class)?.budget)
     }
 
+    /// Adds an entity. Viewers in range get it on the next tick.
+    pub fn spawn(&mut self, spawn: Spawn) -> Result<Entity> {
+        let Spawn { pose, net_id, scope, class, range, audience, owner, party, guild, carrier, attributes } =
+            spawn;
+        pose.check()?;
+        Error::check_limit("attributes on a sheet", attributes.len(), MAX_ATTRIBUTES)?;
+        let carrier = carrier.map(|carrier| self.row(carrier)).transpose()?;
+        let scope = carrier.map_or(scope, |carrier| self.properties[carrier].scope);
+        let &Class { range: usual, far_radius, far_rate, .. } = self.settings_of(class)?;
+        let (range, far_period) =
+            (range.map_or(Ok(usual), check_range)?, far_period(far_rate, self.config.tick_rate));
+        let usual = Properties { base_range: range, far_radius, far_period, ..Properties::default() };
+
+        let row = self.entities.spawn(net_id)?;
+        self.dirty.spawn(row);
+        self.transforms.spawn(row, pose);
+        self.properties.spawn(row, Properties { scope, class, range, audience, ..usual });
+        self.properties.set_groups(row, Ties { owner, party }, guild, &mut self.dirty);
+        if carrier.is_some() {
+            self.transforms.attach(row, carrier, &mut self.dirty);
+        }
+        self.space.spawn(row, pose.position);
+        self.states.spawn(row);
+        self.states.add_attributes(row, &attributes, false, &mut self.dirty);
+        Ok(self.handle(row))
+    }
+
+    /// Removes an entity. Every viewer loses it on the next tick, and its net id is free at once.
+    /// Its passengers are set down where they are.
+    pub fn despawn(&mut self, entity: Entity) -> Result<()> {
+        let row = self.row(entity)?;
+        self.transforms.despawn(row, &mut self.dirty);
+        self.properties.despawn(row);
+        self.players.despawn(row);
+        self.entities.despawn(row);
+        self.dirty.mark(row, Writes::CHANGED);
+        Ok(())
+    }
+
+    /// The entity's net id.
+    pub fn net_id(&self, entity: Entity) -> Result<NetId> {
+        Ok(self.net_id_at(self.row(entity)?))
+    }
+
+    /// The entity's class, which is also the bucket whose budget it counts against.
+    pub fn class_of(&self, entity: Entity) -> Result<ClassId> {
+        Ok(self.properties_of(entity)?.class)
+    }
+
+    // Poses and carriers.
+
     /// The entity's pose, exactly as it was written. A passenger's is local to its carrier.
     pub fn pose(&self, entity: Entity) -> Result<Pose> {
-        Ok(self.bodies[self.row(entity)?.index()].pose)
+        Ok(self.transforms[self.row(entity)?].pose)
+    }
+
+    /// The entity's pose in its scope, whatever it rides.
+    pub fn world_pose(&self, entity: Entity) -> Result<Pose> {
+        Ok(self.transforms.pose_in_scope(self.row(entity)?))
     }
 
     /// Moves the entity. Clients glide to the new pose.
     #[inline]
     pub fn set_pose(&mut self, entity: Entity, pose: impl Into<Pose>) -> Result<()> {
-        self.place(entity, pose.into(), Touch::MOVED)
+        self.place(entity, pose.into(), Writes::MOVED)
     }
 
     /// Moves the entity. Clients snap to the new pose.
     pub fn teleport(&mut self, entity: Entity, pose: impl Into<Pose>) -> Result<()> {
-        self.place(entity, pose.into(), Touch::TELEPORTED)
+        self.place(entity, pose.into(), Writes::TELEPORTED)
     }
 
-    #[inline]
-    fn place(&mut self, entity: Entity, pose: Pose, touch: Touch) -> Result<()> {
-        let row = self.row(entity)?;
-        pose.check()?;
-        self.bodies[row.index()].pose = pose;
-        self.outdate_frames(row);
-        self.touch(row, touch);
+    /// What the entity rides.
+    pub fn carrier(&self, entity: Entity) -> Result<Option<Entity>> {
+        Ok(self.transforms[self.row(entity)?].carrier.map(|carrier| self.handle(carrier)))
+    }
+
+    /// Those that ride the entity directly.
+    pub fn passengers(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
+        Ok(self.transforms.passengers(self.row(entity)?).iter().map(|&row| self.handle(row)))
+    }
+
+    /// Puts `passenger` on `carrier`, where it stands. From now on its pose is local to the carrier.
+    pub fn board(&mut self, passenger: Entity, carrier: Entity) -> Result<()> {
+        let (row, carrier_row) = (self.row(passenger)?, self.row(carrier)?);
+        if self.transforms.is_or_carries(row, carrier_row) {
+            return Err(Error::CarrierCycle { passenger, carrier });
+        }
+        if self.properties[row].scope != self.properties[carrier_row].scope {
+            return Err(Error::DifferentScopes { passenger, carrier });
+        }
+        self.transforms.reframe(row, Some(carrier_row), &mut self.dirty);
         Ok(())
+    }
+
+    /// Sets the entity down where it is, off all carriers.
+    pub fn alight(&mut self, entity: Entity) -> Result<()> {
+        self.row(entity).map(|row| self.transforms.reframe(row, None, &mut self.dirty))
+    }
+
+    /// How far the entity was from the nearest viewer's pawn at the last tick, whatever the ranges,
+    /// budgets and audiences. Game AI can sleep on this.
+    pub fn nearest_player(&self, entity: Entity) -> Result<NearestPlayer> {
+        Ok(self.players.nearest(self, self.row(entity)?))
+    }
+
+    /// Whether it is some viewer's pawn.
+    pub fn is_played(&self, entity: Entity) -> bool {
+        self.row(entity).is_ok_and(|row| self.players.contains(row))
+    }
+
+    // Who sees an entity, and from how far.
+
+    /// The entity's scope.
+    pub fn scope(&self, entity: Entity) -> Result<Scope> {
+        Ok(self.properties_of(entity)?.scope)
+    }
+
+    /// Moves the entity to another scope, which is a teleport. It takes its passengers along, and a pawn
+    /// its viewer. A passenger alights first.
+    pub fn set_scope(&mut self, entity: Entity, scope: Scope) -> Result<()> {
+        if self.scope(entity)? != scope {
+            self.alight(entity)?;
+            let mut family = vec![entity.row()];
+            while let Some(row) = family.pop() {
+                self.properties.set_scope(row, scope, &mut self.dirty);
+                family.extend(self.transforms.passengers(row));
+            }
+        }
+        Ok(())
+    }
+
+    /// The entity's range before density scaling: its own, or else its class's.
+    pub fn base_range(&self, entity: Entity) -> Result<f64> {
+        Ok(range_for_host(self.properties_of(entity)?.base_range))
+    }
+
+    /// The entity's range after density scaling.
+    pub fn applied_range(&self, entity: Entity) -> Result<f64> {
+        Ok(range_for_host(self.properties_of(entity)?.range))
+    }
+
+    /// Gives the entity a range of its own, which may be infinite, or with `None` its class's.
+    pub fn set_range(&mut self, entity: Entity, metres: Option<f64>) -> Result<()> {
+        let row = self.row(entity)?;
+        let range = metres.map_or(Ok(self.class_at(row).range), check_range)?;
+        self.properties.set_range(row, range, &mut self.dirty);
+        Ok(())
+    }
+
+    /// Within what distance the entity shows as a marker, where 0 is nowhere.
+    pub fn far_radius(&self, entity: Entity) -> Result<f64> {
+        Ok(range_for_host(self.properties_of(entity)?.far_radius))
+    }
+
+    /// Gives the entity a far radius of its own, or with `None` its class's.
+    pub fn set_far_radius(&mut self, entity: Entity, metres: Option<f64>) -> Result<()> {
+        let row = self.row(entity)?;
+        let radius = check_far_radius(metres.unwrap_or(self.class_at(row).far_radius))?;
+        self.properties.set_far(row, radius, self.properties[row].far_period, &mut self.dirty);
+        Ok(())
+    }
+
+    /// How many times a second the entity's markers are refreshed, once rounded to whole ticks.
+    pub fn far_rate(&self, entity: Entity) -> Result<f64> {
+        Ok(f64::from(self.config.tick_rate) / f64::from(self.properties_of(entity)?.far_period))
+    }
+
+    /// Gives the entity a far rate of its own, from 0.1 to 30, or with `None` its class's.
+    pub fn set_far_rate(&mut self, entity: Entity, per_second: Option<f64>) -> Result<()> {
+        let row = self.row(entity)?;
+        let rate = per_second.unwrap_or(self.class_at(row).far_rate);
+        Error::check_value("the far rate", rate, FAR_RATE.contains(&rate), "from 0.1 to 30")?;
+        let period = far_period(rate, self.config.tick_rate);
+        self.properties.set_far(row, self.properties[row].far_radius, period, &mut self.dirty);
+        Ok(())
+    }
+
+    /// What a [`FarPublisher`](crate::FarPublisher) is offered for the entity, or `None` if it shows as no
+    /// marker.
+    pub fn far_state(&self, entity: Entity) -> Result<Option<FarState>> {
+        let row = self.row(entity)?;
+        let Properties { class, scope, far_radius, audience, ties: Ties { owner, party }, .. } =
+            self.properties[row];
+        let (net_id, pose) = (self.net_id_at(row), self.transforms[row].pose);
+        let (radius, rate) = (range_for_host(far_radius), self.far_rate(entity)?.clamp(0.1, 30.0));
+        let state = FarState { net_id, class, scope, pose, radius, rate, audience, owner, party };
+        Ok(self.is_far(row).then_some(state))
+    }
+
+    /// Who may see the entity.
+    pub fn audience(&self, entity: Entity) -> Result<Audience> {
+        Ok(self.properties_of(entity)?.audience)
+    }
+
+    /// Sets who may see the entity. Those who no longer may lose it on the next tick, without linger,
+    /// and to those who now may it is a newcomer.
+    pub fn set_audience(&mut self, entity: Entity, audience: Audience) -> Result<()> {
+        self.row(entity).map(|row| self.properties.set_audience(row, audience, &mut self.dirty))
+    }
+
+    /// The player who owns the entity.
+    pub fn owner(&self, entity: Entity) -> Result<Option<PlayerId>> {
+        Ok(self.properties_of(entity)?.ties.owner)
+    }
+
+    /// Sets who owns the entity. A player's viewer holds what the player owns at any distance.
+    pub fn set_owner(&mut self, entity: Entity, owner: Option<PlayerId>) -> Result<()> {
+        self.regroup(entity, |ties, _| ties.owner = owner)
+    }
+
+    /// The entity's party, or 0.
+    pub fn party(&self, entity: Entity) -> Result<u64> {
+        Ok(self.properties_of(entity)?.ties.party)
+    }
+
+    /// Puts the entity in a party. Party 0 is none, and matches nobody.
+    pub fn set_party(&mut self, entity: Entity, party: u64) -> Result<()> {
+        self.regroup(entity, |ties, _| ties.party = party)
+    }
+
+    /// The entity's guild, or 0.
+    pub fn guild(&self, entity: Entity) -> Result<u64> {
+        Ok(self.properties_of(entity)?.guild)
+    }
+
+    /// Puts the entity in a guild. Guild 0 is none, and matches nobody.
+    pub fn set_guild(&mut self, entity: Entity, guild: u64) -> Result<()> {
+        self.regroup(entity, |_, its_guild| *its_guild = guild)
+    }
+
+    /// The entities that this one is fighting.
+    pub fn opponents(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
+        Ok(self.properties.opponents(self.row(entity)?).iter().map(|&row| self.handle(row)))
+    }
+
+    /// Records whether two entities are fighting each other, until the game says otherwise.
+    pub fn set_fighting(&mut self, one: Entity, other: Entity, fighting: bool) -> Result<()> {
+        self.properties.set_fighting(self.row(one)?, self.row(other)?, fighting);
+        Ok(())
+    }
+
+    // Attributes and components.
+
+    /// An entry of the entity's attribute sheet.
+    pub fn attribute(&self, entity: Entity, id: AttributeId) -> Result<Attribute> {
+        Ok(self.states.attribute(self.row(entity)?, id)?.value)
+    }
+
+    /// The entity's whole attribute sheet, in order of id.
+    pub fn attributes(
+        &self,
+        entity: Entity,
+    ) -> Result<impl Iterator<Item = (AttributeId, Attribute, Audience)>> {
+        let entries =
+            self.states.get(self.row(entity)?).into_iter().flat_map(|state| state.attributes.entries());
+        Ok(entries.filter_map(|entry| Some((AttributeId(entry.key), entry.now.value, entry.now.audience?))))
+    }
+
+    /// Sets an attribute's value, and leaves its modifier alone.
+    pub fn set_attribute(&mut self, entity: Entity, id: AttributeId, value: i32) -> Result<()> {
+        self.edit_attribute(entity, id).map(|entry| entry.value.value = value)
+    }
+
+    /// Sets an attribute's external modifier.
+    pub fn set_modifier(&mut self, entity: Entity, id: AttributeId, modifier: i32) -> Result<()> {
+        self.edit_attribute(entity, id).map(|entry| entry.value.modifier = modifier)
+    }
+
+    /// Sets which observers get an attribute. Those who gain get its value, and those who lose drop it.
+    pub fn set_attribute_audience(
+        &mut self,
+        entity: Entity,
+        id: AttributeId,
+        audience: Audience,
+    ) -> Result<()> {
+        self.edit_attribute(entity, id).map(|entry| entry.audience = Some(audience))
+    }
+
+    /// Replaces values in bulk, as after a respec or a load. Observers are sent the whole sheet.
+    pub fn replace_attributes(&mut self, entity: Entity, values: &[(AttributeId, Attribute)]) -> Result<()> {
+        self.states.replace_attributes(self.row(entity)?, values, &mut self.dirty)
+    }
+
+    /// The entity's component of this type, if it has one.
+    pub fn component<T: Component>(&self, entity: Entity) -> Result<Option<T>> {
+        self.types.component::<T>()?;
+        self.component_bytes(entity, T::SPEC.key)?.map(typed::decode).transpose()
+    }
+
+    /// The bytes of the entity's component under this key, if it has one.
+    pub fn component_bytes(&self, entity: Entity, key: u8) -> Result<Option<&[u8]>> {
+        Ok(self.stored(entity, key)?.map(|stored| stored.value.bytes.as_slice()))
+    }
+
+    /// All of the entity's components, in order of key.
+    pub fn components(&self, entity: Entity) -> Result<impl Iterator<Item = (ComponentSpec, &[u8])>> {
+        Ok(self.states.components(self.row(entity)?))
+    }
+
+    /// The audience in the spec that a component was last written with. A copy of the component is written
+    /// with that, and then given the audience that it has.
+    pub fn spec_audience(&self, entity: Entity, key: u8) -> Result<Audience> {
+        Ok(self.stored(entity, key)?.ok_or(Error::UnknownComponent(key))?.value.spec_audience)
+    }
+
+    /// Adds or changes a component. One that is there already keeps the audience that it has.
+    pub fn set_component<T: Component>(&mut self, entity: Entity, component: &T) -> Result<()> {
+        self.types.component::<T>()?;
+        let audience = self.stored(entity, T::SPEC.key)?.and_then(|stored| stored.audience);
+        let spec = T::SPEC.audience(audience.unwrap_or(T::SPEC.audience));
+        self.with_encoded(component, |world, bytes| world.set_component_bytes(entity, spec, bytes))
+    }
+
+    /// Adds or changes a component of up to 16 KiB. An entity's components share 256 KiB, and its
+    /// latest-only ones 400 bytes.
+    ///
+    /// A write can hide a component, but only [`set_component_audience`](Self::set_component_audience) widens
+    /// its audience. So of the audience that it has and the spec's, the narrower stands. If neither is
+    /// [within](Audience::is_within) the other, the spec's stands if the last write's spec had another.
+    pub fn set_component_bytes(&mut self, entity: Entity, spec: ComponentSpec, bytes: &[u8]) -> Result<()> {
+        self.states.set_component(self.row(entity)?, spec, bytes, &mut self.dirty)
+    }
+
+    /// Sets which observers get a component. Those who gain get its value, and those who lose drop it.
+    pub fn set_component_audience(&mut self, entity: Entity, key: u8, audience: Audience) -> Result<()> {
+        let exists =
+            self.states.set_component_audience(self.row(entity)?, key, Some(audience), &mut self.dirty);
+        if exists { Ok(()) } else { Err(Error::UnknownComponent(key)) }
+    }
+
+    /// Removes the component under this key, and says whether there was one.
+    pub fn remove_component(&mut self, entity: Entity, key: u8) -> Result<bool> {
+        Ok(self.states.set_component_audience(self.row(entity)?, key, None, &mut self.dirty))
+    }
+
+    // Events.
+
+    /// Sends one of the game's own events with the next tick.
+    pub fn emit<T: Event>(&mut self, to: To, event: &T) -> Result<()> {
+        self.emit_to(self.address(to)?, event)
+    }
+
+    /// Like [`emit`](Self::emit), for up to 16 KiB in the game's own encoding.
+    pub fn emit_bytes(&mut self, to: To, kind: u16, channel: Channel, bytes: &[u8]) -> Result<()> {
+        self.emit_bytes_to(self.address(to)?, kind, channel, bytes)
+    }
+
+    /// Sends an ability event, reliably, to the observers of its caster and of a known victim.
+    ///
+    /// Each gets it once, and learns nothing of whichever of the two it doesn't hold. Both must exist
+    /// now, so emit a fatal hit before the despawn. For a caster that is gone, give `None`.
+    pub fn emit_ability(&mut self, event: &AbilityEvent) -> Result<()> {
+        let victim = match event {
+            AbilityEvent::Hit(Hit {
+                shape: HitShape::Impact { victim: Victim::Known(net_id), .. }, ..
+            }) => Some(self.entities.find(*net_id)?),
+            _ => None,
+        };
+        self.events.emit_ability(event, self.caster_of(event.head())?, victim, &mut self.dirty)
+    }
+
+    /// Like [`emit_ability`](Self::emit_ability), for a hit that `deflector` turned aside. A deflection
+    /// names no victim, but this way the deflector's observers get it too.
+    pub fn emit_deflection(&mut self, hit: &Hit, deflector: Entity) -> Result<()> {
+        let deflector = Some(self.row(deflector)?);
+        let HitShape::Deflected { .. } = hit.shape else { return Err(Error::NotADeflection) };
+        self.events.emit_ability(
+            &AbilityEvent::Hit(*hit),
+            self.caster_of(hit.head)?,
+            deflector,
+            &mut self.dirty,
+        )
+    }
+
+    // The engine's own.
+
+    /// `config` is valid.
+    pub(crate) fn new(config: Config) -> Self {
+        let (classes, entities) = (Class::table(&config), Entities::new(config.net_id_seed));
+        let (tick, transforms, properties, states, events, former_events) = Default::default();
+        let (players, dirty, space, urgent, types, encoding) = Default::default();
+        Self {
+            config,
+            classes,
+            tick,
+            entities,
+            transforms,
+            properties,
+            states,
+            events,
+            former_events,
+            players,
+            dirty,
+            space,
+            urgent,
+            types,
+            encoding,
+        }
+    }
+
+    /// Begins a tick: brings all that follows from the game's writes up to date.
+    pub(crate) fn commit(&mut self, tick: Tick) {
+        self.tick = tick;
+        self.mark_changes_of_scope();
+        self.states.commit(tick, &self.dirty);
+        self.transforms.commit(tick, &self.entities, &mut self.dirty);
+        self.properties.commit();
+        self.events.commit(&self.properties);
+        self.players.invalidate();
+
+        let (mut space, mut urgent) = (std::mem::take(&mut self.space), std::mem::take(&mut self.urgent));
+        space.commit(self, urgent.find_revealed(self));
+        urgent.find(self, space.arrivals());
+        (self.space, self.urgent) = (space, urgent);
+    }
+
+    /// Ends a tick, once every viewer has read it.
+    pub(crate) fn finish(&mut self) {
+        std::mem::swap(&mut self.events, &mut self.former_events);
+        self.events.clear();
+        self.states.finish(&self.properties, self.entities.despawned());
+        self.transforms.finish();
+        self.properties.finish();
+        self.entities.finish();
+        self.dirty.clear();
     }
 
     #[inline]
     pub(crate) fn row(&self, entity: Entity) -> Result<Row> {
-        match self.bodies.get(entity.row().index()) {
-            Some(body) if body.alive && self.handle(entity.row()) == entity => Ok(entity.row()),
-            _ => Err(Error::StaleEntity(entity)),
-        }
-    }
-
-    /// Like [`row`](Self::row), but also of an entity that was despawned in this tick.
-    fn last_row(&self, entity: Entity) -> Option<Row> {
-        let (row, body) = (entity.row(), self.bodies.get(entity.row().index())?);
-        (self.handle(row) == entity && (body.alive || body.touch.has(Touch::CHANGED))).then_some(row)
+        self.entities.row(entity)
     }
 
     #[inline]
     pub(crate) fn handle(&self, row: Row) -> Entity {
-        Entity { index: row.0, generation: self.generations[row.index()] }
+        self.entities.handle(row)
+    }
+
+    #[inline]
+    pub(crate) fn net_id_at(&self, row: Row) -> NetId {
+        self.entities.net_id(row)
+    }
+
+    /// Where the entity stands for interest.
+    #[inline]
+    pub(crate) fn anchor(&self, row: Row) -> [f64; 3] {
+        *self.space.anchor(row)
     }
 
     #[inline]
     pub(crate) fn class_at(&self, row: Row) -> &Class {
-        &self.classes[self.bodies[row.index()].class.index()]
+        &self.classes[self.properties[row].class.index()]
     }
 
-    /// Starts fetching what the entity's enter will read.
+    /// Whether the game has ever used carriers. Until then, nobody looks for them.
     #[inline]
-    pub(crate) fn prefetch_enter(&self, row: Row) {
-        prefetch(&self.bodies[row.index()].quantised.pose);
-        prefetch(&self.states[row.index()]);
-        prefetch(&self.generations[row.index()]);
-    }
-
-    /// Starts fetching what decides whether the entity may enter.
-    #[inline]
-    pub(crate) fn prefetch_candidate(&self, row: Row) {
-        prefetch(&self.traits[row.index()]);
-        prefetch(&self.anchors[row.index()]);
-        prefetch(&self.net_ids[row.index()]);
-        prefetch(&self.bodies[row.index()].alive);
-        self.prefetch_enter(row);
-    }
-
-    /// Starts fetching what the entity's long pose will read.
-    #[inline]
-    pub(crate) fn prefetch_long_pose(&self, row: Row) {
-        prefetch(&self.bodies[row.index()].quantised.pose);
-        prefetch(&self.bodies[row.index()].class);
-        prefetch(&self.traits[row.index()].teleported_at);
-    }
-
-    #[inline]
-    pub(crate) fn state_at(&self, row: Row) -> Option<&State> {
-        self.states[row.index()].as_deref()
+    pub(crate) fn has_carriers(&self) -> bool {
+        self.transforms.has_carriers()
     }
 
     /// Whether the entity shows as a marker. A passenger doesn't: its carrier stands for it.
     pub(crate) fn is_far(&self, row: Row) -> bool {
-        let traits = &self.traits[row.index()];
-        traits.far_radius > 0.0 && traits.carrier.is_none() && self.bodies[row.index()].alive
+        self.properties[row].far_radius > 0.0
+            && self.transforms.carrier(row).is_none()
+            && self.entities.is_alive(row)
     }
 
-    fn living_rows(&self) -> impl Iterator<Item = Row> {
-        (0..).map(Row).zip(&self.bodies).filter(|(_, body)| body.alive).map(|(row, _)| row)
+    pub(crate) fn emit_to<T: Event>(&mut self, to: Address, event: &T) -> Result<()> {
+        self.types.event::<T>()?;
+        self.with_encoded(event, |world, bytes| world.emit_bytes_to(to, T::KIND, T::CHANNEL, bytes))
+    }
+
+    pub(crate) fn emit_bytes_to(
+        &mut self,
+        to: Address,
+        kind: u16,
+        channel: Channel,
+        bytes: &[u8],
+    ) -> Result<()> {
+        self.events.emit(to, kind, channel, bytes, &mut self.dirty)
+    }
+
+    /// Ending a tick in another scope is a teleport.
+    fn mark_changes_of_scope(&mut self) {
+        for at in 0..self.dirty.rows().len() {
+            let row = self.dirty.rows()[at];
+            if self.dirty.of(row).has(Writes::CHANGED)
+                && self
+                    .space
+                    .grid()
+                    .layer_of(row)
+                    .is_some_and(|layer| layer.scope != self.properties[row].scope)
+            {
+                self.dirty.mark(row, Writes::TELEPORTED);
+            }
+        }
+    }
+
+    #[inline]
+    fn place(&mut self, entity: Entity, pose: Pose, writes: Writes) -> Result<()> {
+        let row = self.row(entity)?;
+        pose.check()?;
+        self.transforms.set_pose(row, pose);
+        self.dirty.mark(row, writes);
+        Ok(())
+    }
+
+    fn regroup(&mut self, entity: Entity, change: impl FnOnce(&mut Ties, &mut u64)) -> Result<()> {
+        let &Properties { mut ties, mut guild, .. } = self.properties_of(entity)?;
+        change(&mut ties, &mut guild);
+        self.properties.set_groups(entity.row(), ties, guild, &mut self.dirty);
+        Ok(())
+    }
+
+    fn properties_of(&self, entity: Entity) -> Result<&Properties> {
+        Ok(&self.properties[self.row(entity)?])
     }
 
     fn settings_of(&self, class: ClassId) -> Result<&Class> {
         self.classes.get(class.index()).ok_or(Error::UnknownClass(class))
+    }
+
+    fn stored(&self, entity: Entity, key: u8) -> Result<Option<&Version<Stored>>> {
+        Ok(self.states.component(self.row(entity)?, key))
+    }
+
+    fn edit_attribute(&mut self, entity: Entity, id: AttributeId) -> Result<&mut Version<Attribute>> {
+        self.states.edit_attribute(self.row(entity)?, id, &mut self.dirty)
+    }
+
+    fn address(&self, to: To) -> Result<Address> {
+        Ok(match to {
+            To::Observers(entity) => Address::Observers(self.row(entity)?),
+            To::Player(player) => Address::Player(player),
+            To::Scope(scope) => Address::Scope(scope),
+        })
+    }
+
+    fn caster_of(&self, head: AbilityHead) -> Result<Option<Row>> {
+        head.caster.map(|net_id| self.entities.find(net_id)).transpose()
+    }
+}
+
+impl Encodes for World {
+    fn buffer(&mut self) -> &mut Vec<u8> {
+        &mut self.encoding
     }
 }

@@ -1,8 +1,12 @@
 //! What a client tells its game.
 
-use crate::typed::Claims;
+use crate::attribute::{Attribute, AttributeId};
+use crate::error::Result;
+use crate::ids::{ClassId, NetId};
+use crate::time::Tick;
+use crate::typed::{self, Event, TypeRegistry};
 use crate::wire::message::GameEvent;
-use crate::{AbilityEvent, Attribute, AttributeId, ClassId, Event, LeaveReason, NetId, Result, typed};
+use crate::wire::{AbilityEvent, LeaveReason};
 
 /// Something that happened to a client's view. Moves are not listed: read poses from the replicas.
 ///
@@ -75,9 +79,14 @@ pub enum Change {
 }
 
 impl Change {
-    pub(super) fn event(event: &GameEvent<'_>, subject: Option<NetId>, tick: u64, claims: &Claims) -> Self {
-        let (bytes, claims) = (event.bytes.to_vec(), claims.clone());
-        Self::Event(ReceivedEvent { subject, kind: event.kind, tick, bytes, claims })
+    pub(super) fn event(
+        event: &GameEvent<'_>,
+        subject: Option<NetId>,
+        tick: Tick,
+        types: &TypeRegistry,
+    ) -> Self {
+        let (bytes, types) = (event.bytes.to_vec(), types.clone());
+        Self::Event(ReceivedEvent { subject, kind: event.kind, tick: tick.0, bytes, types })
     }
 }
 
@@ -93,13 +102,13 @@ pub struct ReceivedEvent {
     pub tick: u64,
     /// Its body.
     pub bytes: Vec<u8>,
-    claims: Claims,
+    types: TypeRegistry,
 }
 
 impl ReceivedEvent {
     /// The event, or `None` if it is of another kind.
     pub fn decode<T: Event>(&self) -> Result<Option<T>> {
-        self.claims.event::<T>()?;
+        self.types.event::<T>()?;
         (self.kind == T::KIND).then(|| typed::decode(&self.bytes)).transpose()
     }
 }

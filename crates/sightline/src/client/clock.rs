@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::ServerTime;
 use crate::path::BASE_DELAY;
+use crate::time::{ServerTime, Tick};
 
 /// How many mean deviations of the arrival time the delay covers.
 const JITTER_COVER: f64 = 3.0;
@@ -58,9 +58,9 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    pub(super) fn new(tick_rate: u32, tick: u64, now: Duration) -> Self {
+    pub(super) fn new(tick_rate: u32, tick: Tick, now: Duration) -> Self {
         let rate = f64::from(tick_rate);
-        let (tick, local) = (tick as f64, now.as_secs_f64() * rate);
+        let (tick, local) = (tick.time(), now.as_secs_f64() * rate);
         Self {
             rate,
             offset: tick - local,
@@ -78,8 +78,8 @@ impl Clock {
     }
 
     /// Notes that a payload of `tick` arrived.
-    pub(super) fn observe(&mut self, now: Duration, tick: u64, is_newest: bool) {
-        let (at, tick) = (now.as_secs_f64() * self.rate, tick as f64);
+    pub(super) fn observe(&mut self, now: Duration, tick: Tick, is_newest: bool) {
+        let (at, tick) = (now.as_secs_f64() * self.rate, tick.time());
         if self.batch.is_some_and(|batch| at > batch.at + BATCH) {
             self.read_batch();
         }
@@ -95,8 +95,8 @@ impl Clock {
     }
 
     /// Takes the newest datagram's word for when the next is sent.
-    pub(super) fn expect(&mut self, tick: Option<u64>) {
-        self.limit = tick.map(|tick| tick as f64 - BASE_DELAY);
+    pub(super) fn expect(&mut self, tick: Option<Tick>) {
+        self.limit = tick.map(|tick| tick.time() - BASE_DELAY);
     }
 
     /// Follows a message. No two screens may share a render time, since a rewind tells them apart by it.

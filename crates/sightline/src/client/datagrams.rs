@@ -6,9 +6,10 @@ use super::Change;
 use super::inputs::InputLog;
 use super::session::Session;
 use super::store::Entry;
-use crate::RotationForm;
 use crate::path::Sample;
+use crate::pose::RotationForm;
 use crate::slots::Slot;
+use crate::time::Tick;
 use crate::wire::datagram::{Content, Datagram, Item, LongPose};
 use crate::wire::message::MAX_TICK;
 use crate::wire::{Decoded, ensure};
@@ -34,7 +35,7 @@ impl Session {
     ) -> Decoded<u64> {
         let datagram = Datagram::parse(bytes)?;
         let tick = self.playback.receipts.tick_of(datagram.header, self.message_tick);
-        ensure(tick <= MAX_TICK, "an impossible tick")?;
+        ensure(tick.0 <= MAX_TICK, "an impossible tick")?;
         if !self.playback.accept(now, datagram.header, tick) {
             return Ok(0);
         }
@@ -44,7 +45,7 @@ impl Session {
             && since < self.playback.receipts.newest_tick
         {
             let (now, stream) = (self.playback.now(), self.playback.stream());
-            self.store.tracks_mut().for_each(|track| track.reroute(since, now, &stream));
+            self.store.tracks_mut().for_each(|track| track.recompute(since, now, &stream));
         }
 
         // Tracks have left the cache since the last datagram, and are fetched faster together.
@@ -74,7 +75,7 @@ impl Session {
                 let subject =
                     event.subject.and_then(|slot| self.tenant_at(slot, tick)).map(|entry| entry.net_id);
                 if subject.is_some() == event.subject.is_some() {
-                    changes.push(Change::event(&event, subject, tick, &self.claims));
+                    changes.push(Change::event(&event, subject, tick, &self.types));
                 }
             }
             Content::Item(Item::InputReceipt(number)) => inputs.note_received(number),
@@ -96,7 +97,7 @@ impl Session {
 
     /// If there is no room for it, no harm is done: the server sends poses until the message is acked.
     #[cold]
-    fn keep_early(&mut self, tick: u64, pose: Early) {
+    fn keep_early(&mut self, tick: Tick, pose: Early) {
         if tick > self.message_tick {
             if self.early.len() == MAX_EARLY {
                 self.early.pop_front();
@@ -106,24 +107,24 @@ impl Session {
     }
 
     /// The slot's entity, unless a datagram of `tick` is about an earlier or a later one.
-    fn tenant_at(&mut self, slot: Slot, tick: u64) -> Option<&mut Entry> {
+    fn tenant_at(&mut self, slot: Slot, tick: Tick) -> Option<&mut Entry> {
         self.store.get_mut(slot).filter(|entry| entry.entered_at <= tick)
     }
 
     #[inline]
-    fn apply_short_pose(&mut self, slot: Slot, short: u64, tick: u64) {
+    fn apply_short_pose(&mut self, slot: Slot, short: u64, tick: Tick) {
         let Some(Entry { track, framed_at, class, .. }) = self.store.get_mut(slot) else {
             return self.keep_early(tick, Early::Short(slot, short));
         };
         if let Some(before) = track.as_of(tick).filter(|before| tick > before.tick.max(*framed_at)) {
             let form = self.welcome.classes[class.index()].format.form;
-            let sample = Sample { tick, pose: before.pose.follow(short), form, teleported_at: 0 };
+            let sample = Sample { tick, pose: before.pose.follow(short), form, teleported_at: Tick::ZERO };
             self.playback.add(track, sample);
         }
     }
 
-    pub(super) fn apply_long_pose(&mut self, long: &LongPose, tick: u64, inputs: &mut InputLog) {
-        let happened_at = |age: Option<u64>| age.map_or(0, |age| tick.saturating_sub(age));
+    pub(super) fn apply_long_pose(&mut self, long: &LongPose, tick: Tick, inputs: &mut InputLog) {
+        let happened_at = |age: Option<u64>| age.map_or(Tick::ZERO, |age| tick.back(age));
         let Some(Entry { track, framed_at, class, .. }) =
             self.store.get_mut(long.slot).filter(|entry| happened_at(long.boarding_age) <= entry.framed_at)
         else {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::wire::list::{Element, InputEntry, ListBuffer, Screen};
+use crate::wire::list::{Element, InputEntry, ListBuffer, ViewTime};
 use crate::wire::uplink::Inputs;
 
 /// Prediction reaches no further back than this many inputs.
@@ -14,7 +14,7 @@ const ENTRY_FRAME: usize = 16;
 #[derive(Debug, Default)]
 pub(super) struct InputLog {
     /// Ends with input number `newest`.
-    unapplied: VecDeque<(Screen, Vec<u8>)>,
+    unapplied: VecDeque<(ViewTime, Vec<u8>)>,
     newest: u64,
     received: u64,
     pub(super) applied: u64,
@@ -23,10 +23,10 @@ pub(super) struct InputLog {
 }
 
 impl InputLog {
-    pub(super) fn push(&mut self, screen: Screen, bytes: &[u8]) -> u64 {
+    pub(super) fn push(&mut self, view_time: ViewTime, bytes: &[u8]) -> u64 {
         let mut copy = self.spare.pop().unwrap_or_default();
         bytes.clone_into(&mut copy);
-        self.unapplied.push_back((screen, copy));
+        self.unapplied.push_back((view_time, copy));
         self.newest += 1;
         self.keep_newest(MAX_UNAPPLIED as u64);
         self.newest
@@ -55,8 +55,8 @@ impl InputLog {
         });
         let count = fitting.count();
         self.list.clear();
-        for (screen, bytes) in self.unapplied.range(self.unapplied.len() - count..) {
-            self.list.push(&(*screen, bytes.as_slice()));
+        for (view_time, bytes) in self.unapplied.range(self.unapplied.len() - count..) {
+            self.list.push(&(*view_time, bytes.as_slice()));
         }
         (count > 0).then(|| Inputs { first: self.newest + 1 - count as u64, entries: self.list.list() })
     }

@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use super::session::Session;
+use crate::ids::{ClassId, NetId};
 use crate::path::{Chain, Track};
-use crate::{ClassId, NetId, Pose, ServerTime};
+use crate::pose::Pose;
+use crate::time::ServerTime;
 
 const MIN_LIFETIME: Duration = Duration::from_secs(5);
 
@@ -63,6 +65,6 @@ impl<'a> Marker<'a> {
 
     /// The tick of [`latest_pose`](Self::latest_pose).
     pub fn latest_tick(self) -> u64 {
-        self.entry.track.newest().tick
+        self.entry.track.newest().tick.0
     }
 }

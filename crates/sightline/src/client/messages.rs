@@ -7,12 +7,14 @@ use super::inputs::InputLog;
 use super::marker::MarkerEntry;
 use super::session::Session;
 use super::store::Entry;
+use crate::ids::ClassId;
 use crate::path::{Chain, Rate, Sample, Step, Track, Transfer};
+use crate::pose::RotationForm;
 use crate::slots::{MAX_SLOTS, Slot, slots};
+use crate::time::Tick;
 use crate::wire::list::{List, SheetEntry};
 use crate::wire::message::{Board, Enter, MAX_TICK, Marker, Message, Record};
-use crate::wire::{Decoded, MAX_MARKERS, ensure};
-use crate::{AbilityEvent, ClassId, LeaveReason, RotationForm};
+use crate::wire::{AbilityEvent, Decoded, LeaveReason, MAX_MARKERS, ensure};
 
 impl Session {
     /// Returns how many poses it held. After an error the session is unusable, but `changes` still
@@ -25,8 +27,8 @@ impl Session {
         changes: &mut Vec<Change>,
     ) -> Decoded<u64> {
         let mut message = Message::parse(bytes)?;
-        self.message_tick += message.ticks_since_last;
-        ensure(self.message_tick <= MAX_TICK, "an impossible tick")?;
+        self.message_tick = self.message_tick + message.ticks_since_last;
+        ensure(self.message_tick.0 <= MAX_TICK, "an impossible tick")?;
         (self.owes_ack, self.heard_at) = (true, now);
         // Retransmission delays messages, so they tell the time only while there are no datagrams.
         if self.message_tick > self.playback.receipts.newest_tick + u64::from(self.welcome.tick_rate) {
@@ -94,7 +96,7 @@ impl Session {
                     &event,
                     subject.map(|entry| entry.net_id),
                     self.message_tick,
-                    &self.claims,
+                    &self.types,
                 ));
             }
             Record::Ability(kind, bytes) => changes.push(Change::Ability(AbilityEvent::decode(kind, bytes)?)),
@@ -118,8 +120,8 @@ impl Session {
         );
         let former =
             marker.filter(|marker| marker.class == class && carrier.is_none()).map(|marker| marker.track);
-        let sample = Sample { tick: self.message_tick, pose, form, teleported_at: 0 };
-        let track = self.go_on(former, sample, Rate::Replica(interval), class);
+        let sample = Sample { tick: self.message_tick, pose, form, teleported_at: Tick::ZERO };
+        let track = self.continue_track(former, sample, Rate::Replica(interval), class);
         let mut entry = Entry::new(net_id, class, interval, self.message_tick, track);
         attributes.iter().try_for_each(|(id, value)| entry.set_attribute(id, value))?;
         for (key, bytes) in components.iter() {
@@ -149,7 +151,7 @@ impl Session {
     }
 
     /// The track that goes on from `former` at another rate, or else a new one.
-    fn go_on(&self, former: Option<Track>, sample: Sample, rate: Rate, class: ClassId) -> Track {
+    fn continue_track(&self, former: Option<Track>, sample: Sample, rate: Rate, class: ClassId) -> Track {
         let Some(mut track) = former else {
             return Track::new(sample, Step::first(sample.tick, rate), self.format(class).precision);
         };
@@ -163,7 +165,7 @@ impl Session {
         let carrier = board.carrier.map(|slot| self.store.occupant(slot)).transpose()?;
         self.check_class(passenger.class, board.form)?;
         let chain = |first| Chain { tracks: self.store.tracks(first), stream: self.playback.stream() };
-        let teleported_at = board.teleport_age.map_or(0, |age| tick.saturating_sub(age));
+        let teleported_at = board.teleport_age.map_or(Tick::ZERO, |age| tick.back(age));
         let first = Sample { tick, pose: board.pose, form: board.form, teleported_at };
         let transfer = Transfer::new(&chain(Some(passenger)), &chain(carrier), first, self.playback.now());
         let (net_id, carrier) = (passenger.net_id, carrier.map(|entry| entry.net_id));
@@ -205,9 +207,13 @@ impl Session {
         let left = self.leavers.remove(&net_id).filter(|_| marker.takes_over);
         let former =
             shown.map(|shown| (shown.class, shown.track)).or(left).filter(|it| it.0 == class).map(|it| it.1);
-        let teleported_at = marker.teleport_age.map_or(0, |age| tick.saturating_sub(age));
-        let track =
-            self.go_on(former, Sample { tick, pose, form, teleported_at }, Rate::Marker(period), class);
+        let teleported_at = marker.teleport_age.map_or(Tick::ZERO, |age| tick.back(age));
+        let track = self.continue_track(
+            former,
+            Sample { tick, pose, form, teleported_at },
+            Rate::Marker(period),
+            class,
+        );
         self.markers.insert(net_id, MarkerEntry { class, track });
         Ok(())
     }

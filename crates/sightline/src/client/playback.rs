@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use super::Receipts;
 use super::clock::Clock;
-use super::receipts::Receipts;
-use crate::ServerTime;
 use crate::path::{BASE_DELAY, Cadence, Rate, Sample, Stream, Track};
+use crate::time::{ServerTime, Tick};
 use crate::wire::datagram::{Header, SPLIT};
 
 #[derive(Debug)]
@@ -17,13 +17,13 @@ pub(super) struct Playback {
 }
 
 impl Playback {
-    pub(super) fn new(tick_rate: u32, welcome_tick: u64, now: Duration) -> Self {
+    pub(super) fn new(tick_rate: u32, welcome_tick: Tick, now: Duration) -> Self {
         let (clock, receipts) = (Clock::new(tick_rate, welcome_tick + 1, now), Receipts::new(welcome_tick));
-        Self { clock, receipts, holdback: Cadence::unhindered(), tick_rate }
+        Self { clock, receipts, holdback: Cadence::default(), tick_rate }
     }
 
     /// Notes a datagram of `tick`. Returns false for a duplicate, or for one too old to tell.
-    pub(super) fn accept(&mut self, now: Duration, header: Header, tick: u64) -> bool {
+    pub(super) fn accept(&mut self, now: Duration, header: Header, tick: Tick) -> bool {
         let is_newest = tick >= self.receipts.newest_tick;
         if !self.receipts.accept(header, tick) {
             return false;
@@ -31,23 +31,21 @@ impl Playback {
         self.clock.observe(now, tick, is_newest);
         if is_newest {
             self.clock.expect((header.next_in != 0).then(|| tick + u64::from(header.next_in)));
-        } else if header.flags & SPLIT == 0 && tick as f64 >= self.now() + BASE_DELAY {
+        } else if header.flags & SPLIT == 0 && tick.time() >= self.now() + BASE_DELAY {
             // It has come before anything was drawn on the doubt.
-            self.receipts.doubt.lift(tick);
+            self.receipts.lost.clear(tick);
         }
         true
     }
 
     /// Follows the holdback of a datagram that has been accepted. Returns the tick from which that has changed.
-    pub(super) fn hold_back(&mut self, ticks: u8, tick: u64) -> Option<u64> {
+    pub(super) fn hold_back(&mut self, ticks: u8, tick: Tick) -> Option<Tick> {
         // News that is late takes effect late, rather than with a jump.
-        let since = tick.max((self.now() + BASE_DELAY) as u64);
+        let since = tick.max(Tick::at(self.now() + BASE_DELAY));
         let is_in_time =
             tick == self.receipts.newest_tick || (since == tick && tick < self.holdback.newest().since);
         let is_news = is_in_time && self.holdback.at(since).0.rate != Rate::Holdback(ticks);
-        is_news
-            .then(|| self.holdback.hold_back(since, ticks, since.saturating_sub(Cadence::MEMORY)))
-            .map(|()| since)
+        is_news.then(|| self.holdback.hold_back(since, ticks, since.back(Cadence::MEMORY))).map(|()| since)
     }
 
     /// The render time.
@@ -58,7 +56,7 @@ impl Playback {
 
     #[inline]
     pub(super) fn stream(&self) -> Stream<'_> {
-        Stream { holdback: &self.holdback, doubt: self.receipts.doubt, tick_rate: self.tick_rate }
+        Stream { holdback: &self.holdback, lost: self.receipts.lost, tick_rate: self.tick_rate }
     }
 
     pub(super) fn time_of(&self, track: &Track) -> ServerTime {
@@ -72,7 +70,7 @@ impl Playback {
         track.trim(now, &stream);
     }
 
-    pub(super) fn set_rate(&self, track: &mut Track, rate: Rate, tick: u64) {
+    pub(super) fn set_rate(&self, track: &mut Track, rate: Rate, tick: Tick) {
         track.set_rate(rate, tick, self.now(), &self.stream());
     }
 }

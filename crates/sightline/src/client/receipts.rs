@@ -1,6 +1,7 @@
 //! Which datagrams have arrived, and so for which ticks silence about an entity means that it rested.
 
-use crate::path::Doubt;
+use crate::path::LostTicks;
+use crate::time::Tick;
 use crate::wire::datagram::{self, Header};
 use crate::wire::nearest;
 use crate::wire::uplink::Received;
@@ -12,32 +13,32 @@ const LOSS_SMOOTHING: f64 = 0.005;
 #[derive(Debug, Default)]
 pub(crate) struct Receipts {
     pub(crate) received: Option<Received>,
-    pub(super) newest_tick: u64,
+    pub(super) newest_tick: Tick,
     newest_flags: u8,
     first_sequence: u16,
-    pub(super) doubt: Doubt,
+    pub(super) lost: LostTicks,
     /// The recent share of datagrams that were lost.
     pub(super) loss: f64,
 }
 
 impl Receipts {
-    pub(super) fn new(welcome_tick: u64) -> Self {
-        Self { first_sequence: welcome_tick as u16, ..Self::default() }
+    pub(super) fn new(welcome_tick: Tick) -> Self {
+        Self { first_sequence: welcome_tick.0 as u16, ..Self::default() }
     }
 
     /// A datagram's whole tick, of which its header has the low bits.
-    pub(crate) fn tick_of(&self, header: Header, message_tick: u64) -> u64 {
-        nearest(message_tick.max(self.newest_tick) as i64, header.tick.into(), u32::BITS) as u64
+    pub(crate) fn tick_of(&self, header: Header, message_tick: Tick) -> Tick {
+        Tick(nearest(message_tick.max(self.newest_tick).0 as i64, header.tick.into(), u32::BITS) as u64)
     }
 
     /// Notes a datagram. Returns false for a duplicate, or for one too old to tell.
-    pub(crate) fn accept(&mut self, header: Header, tick: u64) -> bool {
+    pub(crate) fn accept(&mut self, header: Header, tick: Tick) -> bool {
         let Some(Received { newest, missing }) = &mut self.received else {
             self.received = Some(Received { newest: header.sequence, missing: u64::MAX });
             (self.newest_tick, self.newest_flags) = (tick, header.flags);
-            self.doubt.advance(tick);
+            self.lost.advance(tick);
             if header.sequence != self.first_sequence {
-                self.doubt.cast(0..=tick.saturating_sub(1));
+                self.lost.mark(Tick::ZERO..=tick.back(1));
             }
             return true;
         };
@@ -61,15 +62,15 @@ impl Receipts {
         true
     }
 
-    fn advance(&mut self, tick: u64, flags: u8, lost: u64) {
+    fn advance(&mut self, tick: Tick, flags: u8, lost: u64) {
         let (before, flags_before) = (self.newest_tick, self.newest_flags);
         (self.newest_tick, self.newest_flags) = (tick, flags);
-        self.doubt.advance(tick);
+        self.lost.advance(tick);
         if lost > 0 {
             // What was lost may be of either tick too, if that has several datagrams.
             let is_whole = |flags: u8| u64::from(flags & datagram::SPLIT == 0);
-            let first = (before + is_whole(flags_before)).max(tick.saturating_sub(lost * DOUBT_PER_LOSS));
-            self.doubt.cast(first..=tick.saturating_sub(is_whole(flags)));
+            let first = (before + is_whole(flags_before)).max(tick.back(lost * DOUBT_PER_LOSS));
+            self.lost.mark(first..=tick.back(is_whole(flags)));
         }
     }
 }

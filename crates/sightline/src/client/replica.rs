@@ -2,8 +2,13 @@
 
 use super::session::Session;
 use super::store::Entry;
+use crate::attribute::{Attribute, AttributeId};
+use crate::error::Result;
+use crate::ids::{ClassId, NetId};
 use crate::path::{Chain, Track};
-use crate::{Attribute, AttributeId, ClassId, Component, NetId, Pose, Result, ServerTime, typed};
+use crate::pose::Pose;
+use crate::time::ServerTime;
+use crate::typed::{self, Component};
 
 /// A client's copy of one entity.
 #[derive(Clone, Copy, Debug)]
@@ -72,7 +77,7 @@ impl<'a> Replica<'a> {
 
     /// The tick of [`latest_pose`](Self::latest_pose).
     pub fn latest_tick(self) -> u64 {
-        self.entry.track.newest().tick
+        self.entry.track.newest().tick.0
     }
 
     /// While it moves, it is sent once in this many ticks.
@@ -93,7 +98,7 @@ impl<'a> Replica<'a> {
 
     /// Its component of this type, if it has one and this client may know it.
     pub fn component<T: Component>(self) -> Result<Option<T>> {
-        self.session.claims.component::<T>()?;
+        self.session.types.component::<T>()?;
         self.component_bytes(T::SPEC.key).map(typed::decode).transpose()
     }
 

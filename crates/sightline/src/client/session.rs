@@ -8,12 +8,14 @@ use super::datagrams::Early;
 use super::marker::MarkerEntry;
 use super::playback::Playback;
 use super::store::Store;
+use crate::ids::{ClassId, NetId};
 use crate::path::Track;
+use crate::pose::Pose;
 use crate::slots::Slot;
-use crate::typed::Claims;
+use crate::time::Tick;
+use crate::typed::TypeRegistry;
 use crate::wire::uplink::Ack;
-use crate::wire::{PoseChain, PoseFormat, Welcome};
-use crate::{ClassId, LeaveReason, NetId, Pose};
+use crate::wire::{LeaveReason, PoseChain, PoseFormat, Welcome};
 
 #[derive(Debug)]
 pub(super) struct Session {
@@ -22,22 +24,22 @@ pub(super) struct Session {
     pub(super) markers: BTreeMap<NetId, MarkerEntry>,
     pub(super) pawn: Option<Slot>,
     /// The pawn's newest unrounded pose, and its tick.
-    pub(super) unrounded: Option<(u64, Pose)>,
+    pub(super) unrounded: Option<(Tick, Pose)>,
     /// The tracks of those that left in this message, for markers to go on from.
     pub(super) leavers: BTreeMap<NetId, (ClassId, Track)>,
     /// Each with its tick.
-    pub(super) early: VecDeque<(u64, Early)>,
+    pub(super) early: VecDeque<(Tick, Early)>,
     pub(super) playback: Playback,
     pub(super) heard_at: Duration,
-    pub(super) message_tick: u64,
+    pub(super) message_tick: Tick,
     /// Runs through the long poses of all reliable messages.
     pub(super) chain: PoseChain,
     pub(super) owes_ack: bool,
-    pub(super) claims: Claims,
+    pub(super) types: TypeRegistry,
 }
 
 impl Session {
-    pub(super) fn new(welcome: Welcome, tick: u64, now: Duration) -> Self {
+    pub(super) fn new(welcome: Welcome, tick: Tick, now: Duration) -> Self {
         Self {
             playback: Playback::new(welcome.tick_rate, tick, now),
             welcome,
@@ -51,7 +53,7 @@ impl Session {
             message_tick: tick,
             chain: PoseChain::default(),
             owes_ack: false,
-            claims: Claims::default(),
+            types: TypeRegistry::default(),
         }
     }
 
@@ -79,7 +81,7 @@ impl Session {
     }
 
     pub(super) fn ack(&self) -> Ack {
-        Ack { message_tick: self.message_tick as u32, datagrams: self.playback.receipts.received }
+        Ack { message_tick: self.message_tick.0 as u32, datagrams: self.playback.receipts.received }
     }
 
     /// `class` has been checked.

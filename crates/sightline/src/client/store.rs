@@ -2,11 +2,14 @@
 
 use hashbrown::HashMap;
 
+use crate::attribute::{Attribute, AttributeId};
+use crate::error::DecodeError;
+use crate::ids::{ClassId, NetId};
 use crate::path::Track;
 use crate::slots::Slot;
+use crate::time::Tick;
 use crate::wire::list::MAX_ATTRIBUTES;
 use crate::wire::{Decoded, ensure};
-use crate::{Attribute, AttributeId, ClassId, DecodeError, NetId};
 
 const EMPTY_SLOT: DecodeError = DecodeError::Senseless("a record about an empty slot");
 
@@ -16,9 +19,9 @@ pub(super) struct Entry {
     pub(super) class: ClassId,
     pub(super) track: Track,
     /// Older datagrams are about the slot's previous tenant.
-    pub(super) entered_at: u64,
+    pub(super) entered_at: Tick,
     /// When it entered or last changed carrier. Older poses are in another frame, or another's.
-    pub(super) framed_at: u64,
+    pub(super) framed_at: Tick,
     pub(super) interval: u8,
     carrier: Option<Slot>,
     passengers: u32,
@@ -32,11 +35,11 @@ pub(super) struct Entry {
 pub(super) struct StoredComponent {
     pub(super) key: u8,
     pub(super) bytes: Vec<u8>,
-    tick: u64,
+    tick: Tick,
 }
 
 impl Entry {
-    pub(super) fn new(net_id: NetId, class: ClassId, interval: u8, tick: u64, track: Track) -> Self {
+    pub(super) fn new(net_id: NetId, class: ClassId, interval: u8, tick: Tick, track: Track) -> Self {
         let (attributes, components) = (Vec::new(), Vec::new());
         Self {
             net_id,
@@ -65,7 +68,7 @@ impl Entry {
     }
 
     /// Takes a value or a removal from a message, and says so, unless a later datagram has overtaken it.
-    pub(super) fn set_component(&mut self, key: u8, bytes: Option<&[u8]>, tick: u64) -> bool {
+    pub(super) fn set_component(&mut self, key: u8, bytes: Option<&[u8]>, tick: Tick) -> bool {
         if self.components.iter().any(|component| component.key == key && component.tick > tick) {
             return false;
         }
@@ -78,7 +81,7 @@ impl Entry {
     }
 
     /// Takes a value from a datagram, which never adds a component or sets one back. Says whether it changed.
-    pub(super) fn refresh_component(&mut self, key: u8, bytes: &[u8], tick: u64) -> bool {
+    pub(super) fn refresh_component(&mut self, key: u8, bytes: &[u8], tick: Tick) -> bool {
         let Some(component) = self.components.iter_mut().find(|it| it.key == key && it.tick < tick) else {
             return false;
         };

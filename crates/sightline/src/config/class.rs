@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Config;
-use crate::RotationForm;
+use crate::error::{Error, Result};
+use crate::pose::RotationForm;
 use crate::wire::PoseFormat;
 
 /// Stands in for an infinite range. It is longer than the world's diagonal, and being finite it lets
@@ -87,4 +88,23 @@ impl Class {
         let passed = |band: &&Band| distance_squared > (band.beyond * band.beyond) as f32;
         self.bands.iter().take_while(passed).last().map_or(1, |band| band.interval)
     }
+}
+
+/// The ticks between refreshes of a marker.
+pub(crate) fn far_period(rate: f64, tick_rate: u32) -> u16 {
+    ((f64::from(tick_rate) / rate).round() as u16).max(1)
+}
+
+pub(crate) fn check_range(metres: f64) -> Result<f64> {
+    Error::check_value("the range", metres, metres >= 0.001, "at least 0.001")?;
+    Ok(metres.min(UNLIMITED_RANGE))
+}
+
+pub(crate) fn check_far_radius(metres: f64) -> Result<f64> {
+    Error::check_value("the far radius", metres, metres >= 0.0, "0 (off) or more")?;
+    Ok(metres.min(UNLIMITED_RANGE))
+}
+
+pub(crate) fn range_for_host(metres: f64) -> f64 {
+    if metres >= UNLIMITED_RANGE { f64::INFINITY } else { metres }
 }

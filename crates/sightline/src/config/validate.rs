@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use super::{Band, ClassConfig, Config};
-use crate::error::Number;
+use crate::error::{Error, Number, Result};
+use crate::pose::WORLD_EXTENT;
 use crate::wire::{MAX_CLASS_NAME, MAX_DATAGRAM_SIZE, MAX_MARKERS, MAX_TICK_RATE, PRECISION};
-use crate::{Error, Result, WORLD_EXTENT};
 
 /// Below 100 bytes a second, not even one pose fits beside the headers.
 pub(crate) const BYTES_PER_SECOND: RangeInclusive<u32> = 100..=u32::MAX;

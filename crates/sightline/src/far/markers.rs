@@ -1,21 +1,23 @@
 //! The markers of one viewer.
 
 use super::exit_radius;
-use crate::ids::Row;
-use crate::interest::{Eye, Frame, Interest, Verdict};
+use crate::focus::Vantage;
+use crate::ids::{NetId, Row};
+use crate::interest::{Held, InterestDiff, Viewpoint};
 use crate::path::{Rate, Step};
 use crate::simd::{Hits, prefetch};
 use crate::slots::Slot;
+use crate::time::Tick;
+use crate::wire::LeaveReason;
 use crate::world::{Probe, World};
-use crate::{LeaveReason, NetId};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Marked {
     pub(crate) net_id: NetId,
     pub(crate) row: Row,
-    /// 0 until the client is first told of it.
-    pub(crate) sent_at: u64,
-    due_at: u64,
+    /// Zero until the client is first told of it.
+    pub(crate) sent_at: Tick,
+    due_at: Tick,
     /// The slot of a replica that is leaving. It takes over from that, so it can't wait for the byte budget.
     pub(crate) succeeds: Option<Slot>,
     /// How the client paces it.
@@ -24,19 +26,25 @@ pub(crate) struct Marked {
 
 impl Marked {
     /// Whether the client may have yet to draw it past a teleport of this tick.
-    fn trails(&self, teleported_at: u64) -> bool {
-        teleported_at > self.sent_at.saturating_sub(self.step.rate.ticks())
+    fn trails(&self, teleported_at: Tick) -> bool {
+        teleported_at > self.sent_at.back(self.step.rate.ticks())
     }
+}
+
+/// What one tick decides of one viewer's markers, beside which are due.
+#[derive(Debug, Default)]
+pub(crate) struct MarkerDiff {
+    /// The markers that the client must drop in this tick.
+    pub(crate) gone: Vec<(NetId, LeaveReason)>,
+    /// Those that a replica takes over from in this tick, by slot.
+    pub(crate) promoted: Vec<(Slot, Step)>,
 }
 
 /// Working space that viewers take turns with.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
-    /// The markers that the client must drop in this tick.
-    pub(crate) gone: Vec<(NetId, LeaveReason)>,
-    /// Those that a replica takes over from in this tick, by slot.
-    pub(crate) promoted: Vec<(Slot, Step)>,
-    eyes: Vec<Eye>,
+    pub(crate) diff: MarkerDiff,
+    vantages: Vec<Vantage>,
     hits: Hits,
     /// Each with its squared distance, which counts for less if it is shown already.
     nearest: Vec<(f32, Marked)>,
@@ -46,8 +54,8 @@ impl Scratch {
     /// Whether the unread part of a pile could hold one of the `wanted` nearest.
     fn may_have_skipped_one_of(&self, wanted: usize, world: &World) -> bool {
         self.hits.skipped.iter().any(|&row| {
-            let distance_squared = Eye::least_distance_squared(&self.eyes, world.anchors[row.index()]);
-            let skipped = (distance_squared, world.net_ids[row.index()]);
+            let distance_squared = Vantage::least_distance_squared(&self.vantages, world.anchor(row));
+            let skipped = (distance_squared, world.net_id_at(row));
             self.nearest.iter().filter(|(distance, marked)| (*distance, marked.net_id) < skipped).count()
                 < wanted
         })
@@ -59,7 +67,7 @@ pub(crate) struct Markers {
     /// Sorted by net id.
     marked: Vec<Marked>,
     /// Nothing is due before this tick.
-    next_due: u64,
+    next_due: Tick,
     /// The longest that any was last promised within, or has waited.
     longest_period: u64,
     /// Where sending resumes, so that a tight byte budget goes round.
@@ -78,7 +86,7 @@ impl Markers {
         self.marked.is_empty()
     }
 
-    pub(crate) fn next_due(&self) -> Option<u64> {
+    pub(crate) fn next_due(&self) -> Option<Tick> {
         (!self.is_empty()).then_some(self.next_due)
     }
 
@@ -88,7 +96,7 @@ impl Markers {
 
     #[inline]
     pub(crate) fn prefetch(&self, world: &World, pass: bool) {
-        if !self.marked.is_empty() && (pass || world.has_far_news || world.tick >= self.next_due) {
+        if !self.marked.is_empty() && (pass || world.space.has_far_news() || world.tick >= self.next_due) {
             prefetch(self.marked.as_slice());
         }
     }
@@ -97,32 +105,32 @@ impl Markers {
     #[inline]
     pub(crate) fn update(
         &mut self,
-        frame: &Frame<'_>,
-        interest: &Interest,
-        verdict: &Verdict,
+        viewer: &Viewpoint<'_>,
+        held: &Held,
+        diff: &InterestDiff,
         scratch: &mut Scratch,
     ) {
-        scratch.gone.clear();
-        scratch.promoted.clear();
-        if self.marked.is_empty() && frame.world.far_grid.is_empty() {
+        scratch.diff.gone.clear();
+        scratch.diff.promoted.clear();
+        if self.marked.is_empty() && viewer.world.space.far_grid().is_empty() {
             return;
         }
-        if frame.world.has_far_news || verdict.revalidated {
-            self.revalidate(frame, interest, verdict.revalidated, &mut scratch.gone);
+        if viewer.world.space.has_far_news() || diff.revalidated {
+            self.revalidate(viewer, diff.revalidated, &mut scratch.diff.gone);
         }
-        for entrant in &verdict.entrants {
+        for entrant in &diff.entrants {
             let Some(at) = self.position(entrant.net_id) else { continue };
             // A replica goes on from its marker, unless that is still to be drawn somewhere else.
             match self.marked.remove(at) {
-                Marked { sent_at: 0, .. } => {}
-                marked if marked.trails(frame.world.traits[marked.row.index()].teleported_at) => {
-                    scratch.gone.push((marked.net_id, LeaveReason::OutOfView));
+                Marked { sent_at: Tick::ZERO, .. } => {}
+                marked if marked.trails(viewer.world.transforms[marked.row].teleported_at) => {
+                    scratch.diff.gone.push((marked.net_id, LeaveReason::OutOfView));
                 }
-                marked => scratch.promoted.push((entrant.slot, marked.step)),
+                marked => scratch.diff.promoted.push((entrant.slot, marked.step)),
             }
         }
-        if verdict.had_pass {
-            self.pass(frame, interest, verdict, scratch);
+        if diff.had_pass {
+            self.pass(viewer, held, diff, scratch);
         }
     }
 
@@ -131,62 +139,57 @@ impl Markers {
     #[inline]
     pub(crate) fn refresh(
         &mut self,
-        frame: &Frame<'_>,
-        beat: u64,
+        viewer: &Viewpoint<'_>,
         mut send: impl FnMut(&Marked, u16) -> Option<Step>,
     ) {
-        let tick = frame.world.tick;
+        let tick = viewer.world.tick;
         if tick < self.next_due {
             return;
         }
-        (self.next_due, self.longest_period) = (u64::MAX, 0);
+        (self.next_due, self.longest_period) = (Tick::MAX, 0);
         let (count, mut refused) = (self.marked.len(), None);
         for at in (self.turn.min(count)..count).chain(0..self.turn.min(count)) {
             let marked = &mut self.marked[at];
             if marked.due_at <= tick {
-                let period = frame.world.traits[marked.row.index()].far_period;
+                let period = viewer.world.properties[marked.row].far_period;
                 if let Some(step) = send(marked, period) {
                     // Markers of one period fall due together, and so share a message.
-                    let due_at = tick + u64::from(period) - beat % u64::from(period);
+                    let due_at = tick + (u64::from(period) - viewer.phase() % u64::from(period));
                     *marked = Marked { sent_at: tick, due_at, succeeds: None, step, ..*marked };
                 } else {
                     refused = refused.or(Some(at));
                 }
             }
             self.next_due = self.next_due.min(marked.due_at);
-            let silence = if marked.sent_at == 0 { 0 } else { tick - marked.sent_at };
+            let silence = if marked.sent_at == Tick::ZERO { 0 } else { tick - marked.sent_at };
             self.longest_period = self.longest_period.max(marked.step.rate.ticks()).max(silence);
         }
         self.turn = refused.unwrap_or(0);
     }
 
-    fn revalidate(
-        &mut self,
-        frame: &Frame<'_>,
-        interest: &Interest,
-        all: bool,
-        gone: &mut Vec<(NetId, LeaveReason)>,
-    ) {
+    fn revalidate(&mut self, viewer: &Viewpoint<'_>, all: bool, gone: &mut Vec<(NetId, LeaveReason)>) {
         self.marked.retain(|marked| {
-            if !all && !frame.world.motion.has_news(marked.row) {
+            if !all && !viewer.frame.has_news(marked.row) {
                 return true;
             }
-            let out_of_tier = (!frame.world.is_far(marked.row)).then_some(LeaveReason::OutOfView);
-            let reason = interest.identity.must_drop(frame, marked.row, all).or(out_of_tier);
-            gone.extend(reason.filter(|_| marked.sent_at != 0).map(|reason| (marked.net_id, reason)));
+            let out_of_tier = (!viewer.world.is_far(marked.row)).then_some(LeaveReason::OutOfView);
+            let reason = viewer.must_drop(marked.row, all).or(out_of_tier);
+            gone.extend(
+                reason.filter(|_| marked.sent_at != Tick::ZERO).map(|reason| (marked.net_id, reason)),
+            );
             reason.is_none()
         });
     }
 
     /// Keeps the nearest. Among many, it looks only as far as it has to.
-    fn pass(&mut self, frame: &Frame<'_>, interest: &Interest, verdict: &Verdict, scratch: &mut Scratch) {
-        let wanted = frame.world.config.far.max_markers as usize;
-        interest.look(frame.world, &mut scratch.eyes);
+    fn pass(&mut self, viewer: &Viewpoint<'_>, held: &Held, diff: &InterestDiff, scratch: &mut Scratch) {
+        let wanted = viewer.world.config.far.max_markers as usize;
+        viewer.look(&mut scratch.vantages);
         let mut limit = self.crowded_within.map_or(f64::INFINITY, |metres| f64::from(metres) * 1.1 + 1.0);
-        let mut per_pile = wanted + interest.held.len();
+        let mut per_pile = wanted + held.len();
         loop {
-            let complete = self.gather(frame, interest, verdict, (limit, per_pile), scratch);
-            if scratch.may_have_skipped_one_of(wanted, frame.world) {
+            let complete = self.gather(viewer, held, diff, limit, per_pile, scratch);
+            if scratch.may_have_skipped_one_of(wanted, viewer.world) {
                 per_pile *= 4;
             } else if !complete
                 && scratch.nearest.iter().filter(|it| it.0 <= (limit * limit) as f32).count() < wanted
@@ -197,7 +200,7 @@ impl Markers {
             }
         }
 
-        let Scratch { nearest, gone, .. } = scratch;
+        let Scratch { nearest, diff: MarkerDiff { gone, .. }, .. } = scratch;
         self.crowded_within = None;
         if nearest.len() >= wanted {
             let by_distance =
@@ -207,38 +210,39 @@ impl Markers {
         }
         nearest.sort_unstable_by_key(|(_, marked)| marked.net_id);
         let stays = |old: &Marked| nearest.binary_search_by_key(&old.net_id, |(_, new)| new.net_id).is_ok();
-        let dropped = self.marked.iter().filter(|old| old.sent_at != 0 && !stays(old));
+        let dropped = self.marked.iter().filter(|old| old.sent_at != Tick::ZERO && !stays(old));
         gone.extend(dropped.map(|old| (old.net_id, LeaveReason::OutOfView)));
         self.marked.clear();
         self.marked.extend(nearest.iter().map(|&(_, marked)| {
             // Its rate may have been raised since it was scheduled.
-            let period = frame.world.traits[marked.row.index()].far_period;
+            let period = viewer.world.properties[marked.row].far_period;
             Marked { due_at: marked.due_at.min(marked.sent_at + u64::from(period)), ..marked }
         }));
-        self.next_due = self.marked.iter().map(|marked| marked.due_at).min().unwrap_or(u64::MAX);
+        self.next_due = self.marked.iter().map(|marked| marked.due_at).min().unwrap_or(Tick::MAX);
     }
 
     /// Finds those that are shown and every other candidate within `limit`, and says whether there can be none beyond it.
     fn gather(
         &self,
-        frame: &Frame<'_>,
-        interest: &Interest,
-        verdict: &Verdict,
-        (limit, per_pile): (f64, usize),
+        viewer: &Viewpoint<'_>,
+        held: &Held,
+        diff: &InterestDiff,
+        limit: f64,
+        per_pile: usize,
         scratch: &mut Scratch,
     ) -> bool {
-        let (world, Scratch { eyes, hits, nearest, .. }) = (frame.world, scratch);
+        let (world, Scratch { vantages, hits, nearest, .. }) = (viewer.world, scratch);
         let margin = world.config.interest.exit_margin;
         let mut complete = true;
         hits.clear();
-        for layer in world.far_grid.layers(interest.identity.scope) {
+        for layer in world.space.far_grid().layers(viewer.identity.scope) {
             let reach = exit_radius(layer.key.reach(), margin);
             complete &= reach <= limit;
-            for eye in eyes.iter() {
-                world.far_grid.scan(
-                    frame.kernels,
+            for vantage in vantages.iter() {
+                world.space.far_grid().scan(
+                    viewer.frame.kernels,
                     layer,
-                    &Probe::around(eye.min, eye.max, reach.min(limit)).per_pile(per_pile),
+                    &Probe::around(vantage.min, vantage.max, reach.min(limit)).per_pile(per_pile),
                     hits,
                 );
             }
@@ -246,24 +250,24 @@ impl Markers {
 
         nearest.clear();
         let mut consider = |marked: Marked, radius: f64, weight: f64| {
-            let distance_squared = Eye::least_distance_squared(eyes, world.anchors[marked.row.index()]);
-            if distance_squared <= (radius * radius) as f32 && interest.identity.may_see(frame, marked.row) {
+            let distance_squared = Vantage::least_distance_squared(vantages, world.anchor(marked.row));
+            if distance_squared <= (radius * radius) as f32 && viewer.may_see(marked.row) {
                 nearest.push((distance_squared * (weight * weight) as f32, marked));
             }
         };
         for &shown in &self.marked {
-            let radius = exit_radius(world.traits[shown.row.index()].far_radius, margin);
+            let radius = exit_radius(world.properties[shown.row].far_radius, margin);
             consider(shown, radius, world.config.relevance.incumbent_distance);
         }
         for (row, _) in hits.iter() {
-            let (net_id, succeeds) = (world.net_ids[row.index()], interest.held.slot_of(row));
-            if succeeds.is_none_or(|slot| verdict.leaving.contains(slot)) && self.position(net_id).is_none() {
-                let step = Step::first(0, Rate::Marker(0));
-                let new = Marked { net_id, row, sent_at: 0, due_at: 0, succeeds, step };
-                consider(new, world.traits[row.index()].far_radius.min(limit), 1.0);
+            let (net_id, succeeds) = (world.net_id_at(row), held.slot_of(row));
+            if succeeds.is_none_or(|slot| diff.leaving.contains(slot)) && self.position(net_id).is_none() {
+                let step = Step::first(Tick::ZERO, Rate::Marker(0));
+                let new = Marked { net_id, row, sent_at: Tick::ZERO, due_at: Tick::ZERO, succeeds, step };
+                consider(new, world.properties[row].far_radius.min(limit), 1.0);
             }
         }
-        if eyes.len() > 1 {
+        if vantages.len() > 1 {
             nearest.sort_unstable_by_key(|(_, marked)| marked.net_id);
             nearest.dedup_by_key(|(_, marked)| marked.net_id);
         }

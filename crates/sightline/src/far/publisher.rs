@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::FarFocus;
 use super::subscribers::Subscribers;
-use super::{FarEntry, FarFocus, FarState, Subscriber};
+use crate::config::{Config, far_period};
+use crate::error::{Error, Result};
+use crate::far_entry::{FarEntry, FarState};
+use crate::ids::{NetId, Scope, Subscriber};
 use crate::wire::Writer;
-use crate::world::far_period;
-use crate::{Config, Error, NetId, Result, Scope};
 
 const MATCHINGS_PER_SECOND: u64 = 4;
 
@@ -127,7 +129,6 @@ impl FarPublisher {
 
     /// Like [`offer`](Self::offer), for an entity that these subscribers have held until now, from a
     /// publisher that [forgot](Self::forget) it. They keep it as far out as any holder does.
-    #[doc(hidden)]
     pub fn offer_inherited(&mut self, state: FarState, former_holders: u64) -> Result<()> {
         state.check()?;
         if !self.in_tick {

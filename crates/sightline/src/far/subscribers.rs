@@ -1,30 +1,21 @@
 //! Those whom a far publisher serves, and where they look from.
 
-use super::{FarState, exit_radius};
-use crate::interest::Eye;
+use super::exit_radius;
+use crate::error::{Error, Result};
+use crate::far_entry::FarState;
+use crate::focus::Vantage;
+use crate::ids::{Scope, Subscriber};
 use crate::pose::check_position;
-use crate::{Error, Result, Scope};
 
 /// The most subscribers that one [`FarPublisher`](crate::FarPublisher) serves: one for each bit of a mask.
 pub const MAX_SUBSCRIBERS: usize = u64::BITS as usize;
-
-/// One of a [`FarPublisher`](crate::FarPublisher)'s subscribers. Its bit is reused once it is removed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Subscriber(u8);
-
-impl Subscriber {
-    /// The mask that has this subscriber alone.
-    pub const fn bit(self) -> u64 {
-        1 << self.0
-    }
-}
 
 /// A place that a subscriber looks from, in a scope's absolute coordinates. For a viewer aboard a carrier
 /// that is its pawn's [`world_pose`](crate::World::world_pose).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FarFocus {
     scope: Scope,
-    eye: Eye,
+    vantage: Vantage,
 }
 
 impl FarFocus {
@@ -39,7 +30,7 @@ impl FarFocus {
         for (low, high) in min.iter_mut().zip(&mut max).filter(|(low, high)| low > high) {
             std::mem::swap(low, high);
         }
-        Self { scope, eye: Eye { min, max, scale: 1.0 } }
+        Self { scope, vantage: Vantage { min, max, scale: 1.0 } }
     }
 }
 
@@ -67,7 +58,8 @@ impl Subscribers {
 
     /// Says whether they differ from those that it had.
     pub(super) fn set_foci(&mut self, subscriber: Subscriber, foci: &[FarFocus]) -> Result<bool> {
-        foci.iter().try_for_each(|focus| check_position(focus.eye.min).and(check_position(focus.eye.max)))?;
+        foci.iter()
+            .try_for_each(|focus| check_position(focus.vantage.min).and(check_position(focus.vantage.max)))?;
         let mut sorted = foci.to_vec();
         sorted.sort_by_key(|focus| focus.scope);
         let kept = self.foci_of(subscriber)?;
@@ -82,7 +74,7 @@ impl Subscribers {
             foci[foci.partition_point(|focus| focus.scope < state.scope)..]
                 .iter()
                 .take_while(|focus| focus.scope == state.scope)
-                .any(|focus| focus.eye.distance_squared(state.pose.position) <= (radius * radius) as f32)
+                .any(|focus| focus.vantage.distance_squared(state.pose.position) <= (radius * radius) as f32)
         };
         let bits = self.foci.iter().enumerate().map(|(index, foci)| (1 << index, foci));
         bits.filter(|(bit, foci)| wants(*bit, foci)).fold(0, |mask, (bit, _)| mask | bit)

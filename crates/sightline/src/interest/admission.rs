@@ -1,13 +1,15 @@
 //! Letting entities in, at the pace that is allowed.
 
-use super::entrant::Line;
-use super::lens::Claim;
-use super::queue::pace;
-use super::{Entrant, Held, Interest, Verdict};
+use super::buckets::Buckets;
+use super::entrant::Ranked;
+use super::queue::{Queue, pace};
+use super::{Claim, Entrant, Held, InterestDiff, Viewpoint};
+use crate::ids::Row;
 use crate::simd::prefetch;
 use crate::slots::{BLOCK, Slot};
+use crate::time::Tick;
+use crate::wire::LeaveReason;
 use crate::world::World;
-use crate::{ClassId, LeaveReason};
 
 /// What may still enter in this tick.
 struct Gate<F> {
@@ -23,174 +25,142 @@ impl<F> Gate<F> {
     }
 }
 
-impl Interest {
-    /// Gives slots to the most relevant candidates, for as long as the pace and `afford` allow.
-    #[inline]
-    pub(crate) fn admit(
-        &mut self,
-        world: &World,
-        verdict: &mut Verdict,
+/// One viewer's enters of one tick.
+pub(super) struct Admission<'a> {
+    pub(super) world: &'a World,
+    pub(super) held: &'a mut Held,
+    pub(super) buckets: &'a mut Buckets,
+    pub(super) queue: &'a mut Queue,
+    pub(super) diff: &'a mut InterestDiff,
+    pub(super) missing_carriers: &'a mut Vec<Row>,
+}
+
+impl Admission<'_> {
+    /// Admits the best candidates, and queues the next best.
+    pub(super) fn run(
+        mut self,
+        viewer: &Viewpoint<'_>,
+        next_pass: Tick,
         afford: impl FnMut(&Entrant, &Held) -> bool,
     ) {
-        if !verdict.candidates.is_empty() || !verdict.boarded.is_empty() {
-            self.admit_through(world, verdict, Gate::new(pace(world), afford));
-        }
-        if std::mem::replace(&mut self.backlog, self.queue.has_backlog()) && !self.backlog {
-            self.queue.rest();
-        }
-        let depth = |slot| if world.has_had_passengers { world.former_depth(self.held.row(slot)) } else { 0 };
-        if verdict.leaves.len() > 1 {
-            verdict.leaves.sort_unstable_by_key(|&(slot, _)| (std::cmp::Reverse(depth(slot)), slot));
-        }
-    }
-
-    fn admit_through(
-        &mut self,
-        world: &World,
-        verdict: &mut Verdict,
-        mut gate: Gate<impl FnMut(&Entrant, &Held) -> bool>,
-    ) {
-        self.follow_boardings(world, verdict);
-        let mut candidates = std::mem::take(&mut verdict.candidates);
-        self.queue.mark_debuts(world, verdict.widens_to(&self.identity.credentials), &mut candidates);
-        let (count, mut line) = (candidates.len(), Line::new(&mut candidates));
-        let (mut next, mut batch) = (0, self.intake(world, verdict));
+        let (world, mut gate) = (self.world, Gate::new(pace(self.world), afford));
+        self.follow_boardings();
+        let mut candidates = std::mem::take(&mut self.diff.candidates);
+        self.queue.mark_urgent(world, self.diff.widens_to(&viewer.identity.credentials), &mut candidates);
+        let (count, mut ranked) = (candidates.len(), Ranked::new(&mut candidates));
+        let (mut next, mut batch) = (0, self.queue.intake(world, next_pass, self.diff));
         // A pass may have left out all that come after these, so they make no difference when it hasn't.
-        let end = if verdict.had_pass { batch.min(count) } else { count };
+        let end = if self.diff.had_pass { batch.min(count) } else { count };
         while next < end && gate.allowed > 0 {
-            let best = &line.best(next.saturating_add(batch))[next..];
-            let likely = &best[..best.len().min(self.queue.appetite(world))];
-            likely.iter().for_each(|it| world.prefetch_enter(it.row));
-            likely.iter().filter_map(|it| world.state_at(it.row)).for_each(prefetch);
-            for state in likely.iter().filter_map(|it| world.state_at(it.row)) {
+            let best = &ranked.best(next.saturating_add(batch))[next..];
+            let likely = &best[..best.len().min(self.queue.expected_enters(world))];
+            likely.iter().for_each(|it| viewer.frame.prefetch_enter(it.row));
+            likely.iter().filter_map(|it| world.states.get(it.row)).for_each(prefetch);
+            for state in likely.iter().filter_map(|it| world.states.get(it.row)) {
                 prefetch(state.public_sheet.bytes());
             }
-            next +=
-                best.iter().take_while(|candidate| self.let_in(world, candidate, verdict, &mut gate)).count();
+            next += best.iter().take_while(|candidate| self.let_in(candidate, &mut gate)).count();
             batch = batch.saturating_mul(2);
         }
-        self.queue.note(world, verdict.entrants.len(), verdict.postponed.len(), gate.refused);
+        self.queue.note(world, self.diff.entrants.len(), self.diff.postponed.len(), gate.refused);
 
         if next < count {
-            let capacity = self.queue.capacity(world, self.next_pass);
-            let kept = &mut line.best(end.min(next + capacity))[next..];
+            let capacity = self.queue.capacity(world, next_pass);
+            let kept = &mut ranked.best(end.min(next + capacity))[next..];
             // Their events are gone by the next tick.
-            kept.iter_mut().for_each(|it| it.is_debut = false);
-            if !verdict.had_pass {
+            kept.iter_mut().for_each(|it| it.is_urgent = false);
+            if !self.diff.had_pass {
                 // An arrival may be waiting already.
                 for entrant in kept.iter().filter(|it| !it.was_called) {
                     let earlier = self.queue.remove(world.handle(entrant.row));
-                    self.give_up_place(earlier.and_then(|waiter| waiter.bucket));
+                    self.buckets.give_up_place(earlier.and_then(|waiter| waiter.bucket));
                 }
             }
             self.queue.add(world, kept, capacity);
             self.queue.is_partial |= next + kept.len() < count;
-            candidates[next..].iter().for_each(|candidate| self.keep_place(candidate));
+            candidates[next..].iter().for_each(|candidate| self.buckets.keep_place(candidate.bucket()));
         }
-        if !verdict.entrants.is_empty() && self.queue.has_backlog() {
-            self.queue.count_jump(&verdict.entrants);
+        if !self.diff.entrants.is_empty() && self.queue.has_backlog() {
+            self.queue.count_jump(&self.diff.entrants);
         }
         candidates.clear();
-        verdict.candidates = candidates;
-    }
-
-    /// How many of the best candidates are looked at first. Those that are postponed come on top.
-    #[inline]
-    pub(super) fn intake(&self, world: &World, verdict: &Verdict) -> usize {
-        self.queue.intake(world, self.next_pass).saturating_add(verdict.reused_net_ids.len())
+        self.diff.candidates = candidates;
     }
 
     /// Says whether the candidate is dealt with, or else the gate has closed on it.
     #[inline]
-    fn let_in(
-        &mut self,
-        world: &World,
-        candidate: &Entrant,
-        verdict: &mut Verdict,
-        gate: &mut Gate<impl FnMut(&Entrant, &Held) -> bool>,
-    ) -> bool {
-        if candidate.claim == Claim::Ranked && !verdict.had_pass && !self.has_room(world, candidate.class) {
+    fn let_in(&mut self, candidate: &Entrant, gate: &mut Gate<impl FnMut(&Entrant, &Held) -> bool>) -> bool {
+        if candidate.claim == Claim::Ranked
+            && !self.diff.had_pass
+            && self.buckets.room(self.world, candidate.class) == 0
+        {
             return true;
         }
         // It may have been brought along as a carrier, and now turns out to have won a place.
-        if world.has_had_passengers
+        if self.world.has_carriers()
             && let Some(slot) = self.held.slot_of(candidate.row)
         {
             self.count(slot, candidate);
             return true;
         }
-        let postponed = verdict.postponed.len();
-        let has_carriers = !world.has_had_passengers || self.bring_carriers(world, candidate, verdict, gate);
-        if has_carriers && self.seat(*candidate, verdict, gate) {
+        let postponed = self.diff.postponed.len();
+        let has_carriers = !self.world.has_carriers() || self.bring_carriers(candidate, gate);
+        if has_carriers && self.assign_slot(*candidate, gate) {
             return true;
         }
-        if verdict.postponed.len() == postponed {
+        if self.diff.postponed.len() == postponed {
             return gate.allowed > 0;
         }
-        verdict.postponed.extend((!has_carriers).then_some(candidate.row));
-        self.queue.postpone(world, candidate);
-        self.keep_place(candidate);
+        self.diff.postponed.extend((!has_carriers).then_some(candidate.row));
+        self.queue.postpone(self.world, candidate);
+        self.buckets.keep_place(candidate.bucket());
         true
     }
 
-    #[inline]
-    pub(super) fn keep_place(&mut self, waiter: &Entrant) {
-        if let Some(class) = waiter.bucket() {
-            self.buckets[class.index()].waiting += 1;
-        }
-    }
-
-    #[inline]
-    pub(super) fn give_up_place(&mut self, bucket: Option<ClassId>) {
-        if let Some(class) = bucket {
-            self.buckets[class.index()].waiting -= 1;
-        }
-    }
-
     /// A held entity that has boarded needs its carriers now, whatever the pace, or else it has to leave.
-    fn follow_boardings(&mut self, world: &World, verdict: &mut Verdict) {
+    fn follow_boardings(&mut self) {
         // Shallowest first, so that the client never has a cycle on the way.
-        verdict.boarded.sort_unstable_by_key(|&slot| (world.berths[self.held.row(slot).index()].depth, slot));
+        self.diff
+            .boarded
+            .sort_unstable_by_key(|&slot| (self.world.transforms[self.held.row(slot)].depth, slot));
         let mut open = Gate::new(usize::MAX, |_: &Entrant, _: &Held| true);
-        for index in 0..verdict.boarded.len() {
-            let (slot, row) = (verdict.boarded[index], self.held.row(verdict.boarded[index]));
-            if verdict.leaving.contains(slot) {
+        for index in 0..self.diff.boarded.len() {
+            let (slot, row) = (self.diff.boarded[index], self.held.row(self.diff.boarded[index]));
+            if self.diff.leaving.contains(slot) {
                 continue;
             }
             let (key, distance_squared) =
-                (verdict.keys[slot.index()], verdict.distances_squared[slot.index()]);
+                (self.diff.keys[slot.index()], self.diff.distances_squared[slot.index()]);
             let passenger =
-                Entrant::new(world, row, self.held.class(slot), Claim::Always, key, distance_squared);
-            if !self.bring_carriers(world, &passenger, verdict, &mut open) {
-                self.drop_now(world, slot, LeaveReason::OutOfView, verdict);
+                Entrant::new(self.world, row, self.held.class(slot), Claim::Always, key, distance_squared);
+            if !self.bring_carriers(&passenger, &mut open) {
+                self.diff.evict(self.world, self.held, self.buckets, slot, LeaveReason::OutOfView);
                 self.queue.is_partial = true;
             }
         }
-        verdict.boarded.retain(|&slot| !verdict.leaving.contains(slot));
+        self.diff.boarded.retain(|&slot| !self.diff.leaving.contains(slot));
     }
 
-    /// Seats the passenger's carriers from the root down, outside any budget, and says whether all are held.
+    /// Admits the passenger's carriers from the root down, outside any budget, and says whether all are held.
     fn bring_carriers(
         &mut self,
-        world: &World,
         passenger: &Entrant,
-        verdict: &mut Verdict,
         gate: &mut Gate<impl FnMut(&Entrant, &Held) -> bool>,
     ) -> bool {
-        verdict.missing_carriers.clear();
-        for carrier in world.carriers_of(passenger.row) {
+        self.missing_carriers.clear();
+        for carrier in self.world.transforms.carriers_of(passenger.row) {
             match self.held.slot_of(carrier) {
-                Some(slot) if verdict.leaving.contains(slot) => return false,
+                Some(slot) if self.diff.leaving.contains(slot) => return false,
                 Some(_) => break,
                 None if gate.allowed == 0 => return false,
-                None => verdict.missing_carriers.push(carrier),
+                None => self.missing_carriers.push(carrier),
             }
         }
-        while let Some(row) = verdict.missing_carriers.pop() {
-            let class = world.traits[row.index()].class;
-            let net_id = world.net_ids[row.index()];
+        while let Some(row) = self.missing_carriers.pop() {
+            let class = self.world.properties[row].class;
+            let net_id = self.world.net_id_at(row);
             let carrier = Entrant { row, net_id, class, claim: Claim::Always, ..*passenger };
-            if !self.seat(carrier, verdict, gate) {
+            if !self.assign_slot(carrier, gate) {
                 return false;
             }
         }
@@ -198,15 +168,14 @@ impl Interest {
     }
 
     #[inline]
-    fn seat(
+    fn assign_slot(
         &mut self,
         mut entrant: Entrant,
-        verdict: &mut Verdict,
         gate: &mut Gate<impl FnMut(&Entrant, &Held) -> bool>,
     ) -> bool {
         // A tick's leaves come after its enters, so a net id that is leaving enters again on the next.
-        if verdict.reused_net_ids.binary_search(&entrant.net_id).is_ok() {
-            verdict.postponed.push(entrant.row);
+        if self.diff.reused_net_ids.binary_search(&entrant.net_id).is_ok() {
+            self.diff.postponed.push(entrant.row);
             return false;
         }
         if gate.allowed == 0 {
@@ -214,22 +183,22 @@ impl Interest {
         }
         let vacancy = self.held.vacancy();
         entrant.slot = vacancy.unwrap_or(entrant.slot);
-        if vacancy.is_none() || !(gate.afford)(&entrant, &self.held) {
+        if vacancy.is_none() || !(gate.afford)(&entrant, self.held) {
             (gate.allowed, gate.refused) = (0, true);
             return false;
         }
         gate.allowed -= 1;
         self.held.insert(entrant.slot, entrant.row, entrant.class);
         self.count(entrant.slot, &entrant);
-        if verdict.had_pass {
-            let Verdict { keys, distances_squared, .. } = verdict;
+        if self.diff.had_pass {
+            let InterestDiff { keys, distances_squared, .. } = self.diff;
             for (column, value) in [(keys, entrant.key), (distances_squared, entrant.distance_squared)] {
                 column.resize(self.held.blocks().len() * BLOCK, f32::INFINITY);
                 column[entrant.slot.index()] = value;
             }
         }
-        verdict.entering.insert(entrant.slot);
-        verdict.entrants.push(entrant);
+        self.diff.entering.insert(entrant.slot);
+        self.diff.entrants.push(entrant);
         true
     }
 
@@ -237,19 +206,7 @@ impl Interest {
     fn count(&mut self, slot: Slot, entrant: &Entrant) {
         if let Some(class) = entrant.bucket() {
             self.held.count(slot);
-            self.buckets[class.index()].taken += 1;
+            self.buckets[class].taken += 1;
         }
-    }
-
-    #[inline]
-    pub(crate) fn has_room(&self, world: &World, class: ClassId) -> bool {
-        self.room(world, class) > 0
-    }
-
-    /// How many places of the class are not taken.
-    #[inline]
-    pub(super) fn room(&self, world: &World, class: ClassId) -> usize {
-        let taken = self.buckets[class.index()].taken;
-        world.classes[class.index()].budget.map_or(usize::MAX, |budget| budget.saturating_sub(taken))
     }
 }

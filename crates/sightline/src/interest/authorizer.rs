@@ -3,7 +3,8 @@
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::{Entity, NetId, PlayerId, ViewerId, World};
+use crate::ids::{Entity, NetId, PlayerId, ViewerId};
+use crate::world::World;
 
 /// The question that an [`Authorizer`] is asked: may this viewer see this entity?
 #[derive(Clone, Copy, Debug)]

@@ -1,10 +1,9 @@
 //! Those that should enter, and their order.
 
-use super::lens::{Claim, Standing};
-use crate::ids::Row;
+use super::{Assessment, Claim};
+use crate::ids::{ClassId, NetId, Row};
 use crate::slots::Slot;
 use crate::world::World;
-use crate::{ClassId, NetId};
 
 /// The lowest enters first. Nothing about it depends on what the viewer may not see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +19,7 @@ pub(crate) struct Entrant {
     pub(crate) key: f32,
     pub(crate) distance_squared: f32,
     /// It is a newcomer with an event, which is lost unless it enters in this tick.
-    pub(crate) is_debut: bool,
+    pub(crate) is_urgent: bool,
     /// It comes from the queue, and so is not in it.
     pub(super) was_called: bool,
     /// Set when it is admitted.
@@ -39,26 +38,26 @@ impl Entrant {
     ) -> Self {
         Self {
             row,
-            net_id: world.net_ids[row.index()],
+            net_id: world.net_id_at(row),
             class,
             claim,
             key,
             distance_squared,
-            is_debut: false,
+            is_urgent: false,
             was_called: false,
             slot: Slot(0),
         }
     }
 
-    pub(super) fn assessed(world: &World, row: Row, standing: &Standing) -> Self {
-        let class = world.traits[row.index()].class;
-        Self::new(world, row, class, standing.claim, standing.key(1.0), standing.distance_squared)
+    pub(super) fn assessed(world: &World, row: Row, it: &Assessment) -> Self {
+        let class = world.properties[row].class;
+        Self::new(world, row, class, it.claim, it.key(1.0), it.distance_squared)
     }
 
-    /// The always set, debuts, pins and the rest, each by relevance.
+    /// The always set, urgent enters, pins and the rest, each by relevance.
     #[inline]
     pub(super) fn rank(&self) -> Rank {
-        let tier = self.claim as u64 * if self.is_debut { 1 } else { 3 };
+        let tier = self.claim as u64 * if self.is_urgent { 1 } else { 3 };
         let bits = self.key.to_bits();
         let key = bits ^ ((bits.cast_signed() >> 31).cast_unsigned() | 1 << 31);
         Rank(tier << 32 | u64::from(key), self.net_id)
@@ -72,12 +71,12 @@ impl Entrant {
 }
 
 /// Entrants that are put in order only as far as they are read, since most may have to wait.
-pub(super) struct Line<'a> {
+pub(super) struct Ranked<'a> {
     entrants: &'a mut [Entrant],
     ordered: usize,
 }
 
-impl<'a> Line<'a> {
+impl<'a> Ranked<'a> {
     pub(super) fn new(entrants: &'a mut [Entrant]) -> Self {
         Self { entrants, ordered: 0 }
     }

@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use super::index::Index;
-
-use crate::ClassId;
-use crate::ids::Row;
+use crate::ids::{ClassId, Row};
 use crate::simd::{Kernels, prefetch};
 use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
 
@@ -19,9 +17,9 @@ pub(crate) struct Block {
 
 /// What only passes, enters and leaves touch.
 #[derive(Clone, Debug)]
-struct Ledger {
+struct BlockDetails {
     /// Empty, but the client may not know yet, and would give a new tenant's poses to the old one.
-    cooling: u64,
+    quarantined: u64,
     /// Taking a place in their class's budget.
     counted: u64,
     lingering: u64,
@@ -31,7 +29,7 @@ struct Ledger {
 #[derive(Debug, Default)]
 pub(crate) struct Held {
     blocks: Vec<Block>,
-    ledgers: Vec<Ledger>,
+    details: Vec<BlockDetails>,
     /// By slot, as far as needed: when a lingering entity was first found beyond the exit margin.
     beyond_since: Vec<Duration>,
     /// For questions about one entity. The loops over all of them never use it.
@@ -59,14 +57,14 @@ impl Held {
             prefetch(&last.rows[..used]);
         }
         if pass {
-            self.prefetch_ledgers();
+            self.prefetch_details();
             self.index.prefetch();
         }
     }
 
     #[inline]
-    pub(super) fn prefetch_ledgers(&self) {
-        prefetch(self.ledgers.as_slice());
+    pub(super) fn prefetch_details(&self) {
+        prefetch(self.details.as_slice());
     }
 
     #[inline]
@@ -91,34 +89,37 @@ impl Held {
 
     #[inline]
     pub(crate) fn class(&self, slot: Slot) -> ClassId {
-        ClassId(self.ledgers[slot.block()].classes[slot.lane()])
+        ClassId(self.details[slot.block()].classes[slot.lane()])
     }
 
     /// The slots of one block that hold entities of `class`.
     #[inline]
     pub(crate) fn of_class(&self, kernels: Kernels, block: usize, class: ClassId) -> u64 {
-        kernels.equal(&self.ledgers[block].classes, class.0) & self.blocks[block].occupied
+        kernels.equal(&self.details[block].classes, class.0) & self.blocks[block].occupied
     }
 
     /// The class against whose budget the slot counts, if it does.
     pub(crate) fn counted_as(&self, slot: Slot) -> Option<ClassId> {
-        (self.ledgers[slot.block()].counted & slot.bit() != 0).then(|| self.class(slot))
+        (self.details[slot.block()].counted & slot.bit() != 0).then(|| self.class(slot))
     }
 
     #[inline]
     pub(super) fn count(&mut self, slot: Slot) {
-        self.ledgers[slot.block()].counted |= slot.bit();
+        self.details[slot.block()].counted |= slot.bit();
     }
 
     pub(super) fn set_counted(&mut self, block: usize, counted: u64) {
-        self.ledgers[block].counted = counted;
+        self.details[block].counted = counted;
     }
 
     /// The lowest slot that is free, which keeps bitmaps short.
     #[inline]
     pub(crate) fn vacancy(&self) -> Option<Slot> {
-        let mut taken =
-            self.blocks.iter().zip(&self.ledgers).map(|(block, ledger)| block.occupied | ledger.cooling);
+        let mut taken = self
+            .blocks
+            .iter()
+            .zip(&self.details)
+            .map(|(block, details)| block.occupied | details.quarantined);
         let slot = match taken.by_ref().enumerate().find(|&(_, taken)| taken != u64::MAX) {
             Some((block, taken)) => Slot::new(block, taken.trailing_ones() as usize),
             None => Slot::new(self.blocks.len(), 0),
@@ -131,41 +132,40 @@ impl Held {
         if slot.block() == self.blocks.len() {
             self.add_block();
         }
-        let (block, ledger) = (&mut self.blocks[slot.block()], &mut self.ledgers[slot.block()]);
+        let (block, details) = (&mut self.blocks[slot.block()], &mut self.details[slot.block()]);
+        debug_assert_eq!((block.occupied | details.quarantined) & slot.bit(), 0, "the slot is in use");
         block.occupied |= slot.bit();
         block.rows[slot.lane()] = row;
-        ledger.classes[slot.lane()] = class.0;
-
+        details.classes[slot.lane()] = class.0;
         self.index.insert(slot, |slot| row_in(&self.blocks, slot));
     }
 
     #[inline]
-    pub(super) fn remove(&mut self, slot: Slot, cool: bool) {
+    pub(super) fn remove(&mut self, slot: Slot, quarantine: bool) {
         self.index.remove(slot, |slot| row_in(&self.blocks, slot));
-        let (block, ledger) = (&mut self.blocks[slot.block()], &mut self.ledgers[slot.block()]);
+        let (block, details) = (&mut self.blocks[slot.block()], &mut self.details[slot.block()]);
         block.occupied &= !slot.bit();
         block.rows[slot.lane()] = Row::VACANT;
-        ledger.counted &= !slot.bit();
-        ledger.lingering &= !slot.bit();
-        ledger.cooling |= u64::from(cool) << slot.lane();
+        details.counted &= !slot.bit();
+        details.lingering &= !slot.bit();
+        details.quarantined |= u64::from(quarantine) << slot.lane();
     }
 
-    /// The client has heard what last happened to these slots, so the empty ones can be used again.
     #[inline]
-    pub(crate) fn thaw(&mut self, block: usize, bits: u64) {
-        self.ledgers[block].cooling &= !bits;
+    pub(super) fn release(&mut self, block: usize, bits: u64) {
+        self.details[block].quarantined &= !bits;
     }
 
     /// How long the entity has been beyond the exit margin, if it is.
     pub(crate) fn lingered(&self, slot: Slot, now: Duration) -> Option<Duration> {
-        let lingering = self.ledgers[slot.block()].lingering & slot.bit() != 0;
+        let lingering = self.details[slot.block()].lingering & slot.bit() != 0;
         lingering.then(|| now.saturating_sub(self.beyond_since[slot.index()]))
     }
 
     /// Starts the linger clock unless it is running, and reads it.
     pub(super) fn linger(&mut self, slot: Slot, now: Duration) -> Duration {
         self.lingered(slot, now).unwrap_or_else(|| {
-            self.ledgers[slot.block()].lingering |= slot.bit();
+            self.details[slot.block()].lingering |= slot.bit();
             self.beyond_since.resize(self.blocks.len() * BLOCK, Duration::ZERO);
             self.beyond_since[slot.index()] = now;
             Duration::ZERO
@@ -174,18 +174,18 @@ impl Held {
 
     #[inline]
     pub(super) fn stop_lingering(&mut self, block: usize, bits: u64) {
-        self.ledgers[block].lingering &= !bits;
+        self.details[block].lingering &= !bits;
     }
 
     /// Makes room for so many entities at once. Whatever is kept by slot follows [`room`](Self::room), so a
     /// viewer's tables are allocated together, and lie on few pages however slowly they fill.
     #[inline]
     pub(super) fn reserve(&mut self, count: usize) {
-        // Some slots are always cooling.
+        // Some slots are always quarantined.
         let blocks = (count + count / 8).min(MAX_SLOTS).div_ceil(BLOCK);
         if blocks > self.room() {
             self.blocks.reserve_exact(blocks - self.blocks.len());
-            self.ledgers.reserve_exact(blocks - self.ledgers.len());
+            self.details.reserve_exact(blocks - self.details.len());
             self.index.reserve(count.min(MAX_SLOTS), |slot| row_in(&self.blocks, slot));
         }
     }
@@ -199,8 +199,7 @@ impl Held {
     #[cold]
     fn add_block(&mut self) {
         self.blocks.push(Block { occupied: 0, rows: [Row::VACANT; BLOCK] });
-
-        self.ledgers.push(Ledger { cooling: 0, counted: 0, lingering: 0, classes: [0; BLOCK] });
+        self.details.push(BlockDetails { quarantined: 0, counted: 0, lingering: 0, classes: [0; BLOCK] });
     }
 }
 

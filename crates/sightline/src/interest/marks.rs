@@ -9,7 +9,7 @@ use crate::slots::{BLOCK, Slot};
 pub(super) struct Mark(pub(super) u32);
 
 impl Mark {
-    /// Assessed already, as an acquaintance.
+    /// Candidate already, as related to the viewer.
     pub(super) const KNOWN: Self = Self(u16::MAX as u32);
     pub(super) const NOT_HELD: Self = Self(1 << 16);
 }
@@ -31,10 +31,8 @@ impl Marks {
             self.table.resize(rows.next_power_of_two(), 0);
             self.base = Mark::NOT_HELD.0;
         }
-        let (table, Some(mask)) = (&mut self.table[..], rows.next_power_of_two().checked_sub(1)) else {
-            return;
-        };
-        let table = &mut table[..=mask];
+        let Some(mask) = rows.next_power_of_two().checked_sub(1) else { return };
+        let table = &mut self.table[..=mask];
         for (index, block) in held.blocks().iter().enumerate().filter(|(_, block)| block.occupied != 0) {
             let first = self.base + u32::from(Slot::new(index, 0).0);
             for lane in 0..BLOCK {

@@ -1,34 +1,55 @@
 //! Who may enter between passes: those that wait their turn, and those that have just arrived.
 
-use super::lens::{Claim, Standing};
-use super::{Entrant, Eye, Frame, Interest, Lens};
-use crate::ClassId;
-use crate::ids::Row;
-use crate::world::{Arrivals, World};
+use super::buckets::Buckets;
+use super::queue::Queue;
+use super::{Assessment, Claim, Entrant, Held, PairRules, Viewpoint};
+use crate::focus::Vantage;
+use crate::ids::{ClassId, Row};
+use crate::world::Arrivals;
 
-impl Interest {
+pub(super) struct Newcomers<'a> {
+    viewer: &'a Viewpoint<'a>,
+    held: &'a Held,
+    buckets: &'a mut Buckets,
+    vantages: &'a mut Vec<Vantage>,
+}
+
+impl<'a> Newcomers<'a> {
+    #[inline]
+    pub(super) fn new(
+        viewer: &'a Viewpoint<'a>,
+        held: &'a Held,
+        buckets: &'a mut Buckets,
+        vantages: &'a mut Vec<Vantage>,
+    ) -> Self {
+        Self { viewer, held, buckets, vantages }
+    }
+
     /// Adds this tick's arrivals nearby to the waiters that have been called, in the classes that have a place left.
     #[inline]
-    pub(super) fn test_newcomers(
-        &mut self,
-        frame: &Frame<'_>,
-        eyes: &mut Vec<Eye>,
-        candidates: &mut Vec<Entrant>,
-    ) {
-        let (world, called) = (frame.world, candidates.len());
-        let has_spare_room = |class: ClassId| self.room(world, class) > self.buckets[class.index()].waiting;
-        self.meet(frame, &world.arrivals, has_spare_room, eyes, |row, standing| {
-            candidates.push(Entrant::assessed(world, row, standing));
+    pub(super) fn add_arrivals(self, has_backlog: bool, candidates: &mut Vec<Entrant>) {
+        let (Self { viewer, held, buckets, vantages }, called) = (self, candidates.len());
+        let world = viewer.world;
+        let has_spare_room = |class: ClassId| buckets.room(world, class) > buckets[class].waiting;
+        visit_arrivals(viewer, held, vantages, world.space.arrivals(), has_spare_room, |row, assessment| {
+            candidates.push(Entrant::assessed(world, row, assessment));
         });
-        if self.backlog {
-            // A debut that would have won a place at the last pass may take one that is kept for a waiter.
-            let is_promised = |class| self.has_room(world, class) && !has_spare_room(class);
-            self.meet(frame, &world.debuts.arrivals, is_promised, eyes, |row, standing| {
-                let wins = self.would_win_a_place(world, row, standing);
-                candidates.extend(wins.then(|| Entrant::assessed(world, row, standing)));
-            });
+        if has_backlog {
+            // An urgent one that would have won a place at the last pass may take one that is kept for a waiter.
+            let is_promised = |class| buckets.room(world, class) > 0 && !has_spare_room(class);
+            visit_arrivals(
+                viewer,
+                held,
+                vantages,
+                world.urgent.arrivals(),
+                is_promised,
+                |row, assessment| {
+                    let wins = buckets.would_win(world.properties[row].class, assessment);
+                    candidates.extend(wins.then(|| Entrant::assessed(world, row, assessment)));
+                },
+            );
         }
-        candidates[..called].iter().for_each(|waiter| self.give_up_place(waiter.bucket()));
+        candidates[..called].iter().for_each(|waiter| buckets.give_up_place(waiter.bucket()));
         // An arrival may be near several foci, or wait already.
         if candidates.len() > called.max(1) {
             candidates.sort_unstable_by_key(|candidate| candidate.row);
@@ -36,99 +57,87 @@ impl Interest {
         }
     }
 
-    /// Whether an ambusher should be held that only a pass can let in, being out of range or short of room.
+    /// Whether an entity that was revealed with an event should be held, and only a pass can let it in, since it
+    /// is out of range or short of room.
     #[cold]
-    pub(super) fn is_ambushed(&self, frame: &Frame<'_>, eyes: &mut Vec<Eye>) -> bool {
-        let (world, mut winners, mut ambushed) = (frame.world, 0, false);
-        self.meet(
-            frame,
-            &world.debuts.arrivals,
-            |_| true,
-            eyes,
-            |row, standing| {
-                if self.would_win_a_place(world, row, standing) {
-                    winners += 1;
-                    let room = self.room(world, world.traits[row.index()].class);
-                    ambushed |= world.debuts.is_ambusher(row) && winners > room;
-                }
-            },
-        );
-        self.look(world, eyes);
-        let lens = Lens::new(frame, &self.identity, &self.view, eyes);
-        lens.acquaintances(|row| {
-            ambushed |= world.debuts.is_ambusher(row)
-                && self.held.slot_of(row).is_none()
-                && lens.assess(row).claim != Claim::Ranked
-                && self.identity.may_see(frame, row);
-        });
-        ambushed
-    }
-
-    /// Visits the arrivals of the `wanted` classes that are in range and authorized, and not held.
-    #[inline]
-    fn meet(
-        &self,
-        frame: &Frame<'_>,
-        arrivals: &Arrivals,
-        wanted: impl Fn(ClassId) -> bool,
-        eyes: &mut Vec<Eye>,
-        mut visit: impl FnMut(Row, &Standing),
-    ) {
-        let arrivals = arrivals.in_scope(self.identity.scope);
-        let mut layers = arrivals.filter(|arrivals| wanted(arrivals.layer.class)).peekable();
-        if layers.peek().is_none() {
-            return;
-        }
-        self.look(frame.world, eyes);
-        for arrivals in layers {
-            for eye in eyes.iter() {
-                let nearby = arrivals.around(eye.min, eye.max, arrivals.layer.reach() * eye.scale);
-                for row in nearby.filter(|&row| self.held.slot_of(row).is_none()) {
-                    let standing = Lens::new(frame, &self.identity, &self.view, eyes).assess(row);
-                    if standing.is_in_range() && self.identity.may_see(frame, row) {
-                        visit(row, &standing);
-                    }
-                }
+    pub(super) fn reveal_needs_pass(&mut self) -> bool {
+        let (Self { viewer, held, buckets, vantages }, mut winners, mut needs_pass) = (self, 0, false);
+        let (world, arrivals) = (viewer.world, viewer.world.urgent.arrivals());
+        let is_revealed = |row| world.urgent.revealed().binary_search(&row).is_ok();
+        let mut count = |row: Row, assessment: &Assessment| {
+            let class = world.properties[row].class;
+            if buckets.would_win(class, assessment) {
+                winners += 1;
+                needs_pass |= is_revealed(row) && winners > buckets.room(world, class);
             }
-        }
+        };
+        visit_arrivals(viewer, held, vantages, arrivals, |_| true, &mut count);
+        viewer.look(vantages);
+        let rules = PairRules::new(viewer, vantages);
+        rules.related(|row| {
+            needs_pass |= is_revealed(row)
+                && held.slot_of(row).is_none()
+                && rules.assess(row).claim != Claim::Ranked
+                && viewer.may_see(row);
+        });
+        needs_pass
     }
 
     /// Takes as many from the queue as may enter in this tick, and drops those on the way that no longer may.
     /// Says whether that keeps up the pace, or else it takes a pass.
-    pub(super) fn call_waiters(
-        &mut self,
-        frame: &Frame<'_>,
-        eyes: &mut Vec<Eye>,
-        candidates: &mut Vec<Entrant>,
-    ) -> bool {
-        let world = frame.world;
-        self.look(world, eyes);
-        while candidates.len() < self.queue.appetite(world)
-            && let Some(waiter) = self.queue.pop()
+    pub(super) fn call_waiters(&mut self, queue: &mut Queue, candidates: &mut Vec<Entrant>) -> bool {
+        let world = self.viewer.world;
+        self.viewer.look(self.vantages);
+        let (rules, wanted) = (PairRules::new(self.viewer, self.vantages), queue.expected_enters(world));
+        while candidates.len() < wanted
+            && let Some(waiter) = queue.pop()
         {
-            let entrant = world.row(waiter.entity).ok().and_then(|row| self.test_again(frame, eyes, row));
-            self.give_up_place(waiter.bucket);
-            entrant.iter().for_each(|entrant| self.keep_place(entrant));
-            candidates.extend(entrant.map(|entrant| Entrant { was_called: true, ..entrant }));
+            self.buckets.give_up_place(waiter.bucket);
+            if let Some(entrant) = world.row(waiter.entity).ok().and_then(|row| self.test_again(&rules, row))
+            {
+                self.buckets.keep_place(entrant.bucket());
+                candidates.push(Entrant { was_called: true, ..entrant });
+            }
         }
-        !self.queue.is_partial || candidates.len() == self.queue.appetite(world)
+        !queue.is_partial || candidates.len() == wanted
     }
 
     #[inline]
-    fn test_again(&self, frame: &Frame<'_>, eyes: &[Eye], row: Row) -> Option<Entrant> {
-        let (world, traits) = (frame.world, &frame.world.traits[row.index()]);
-        if traits.marker_only || self.held.slot_of(row).is_some() {
+    fn test_again(&self, rules: &PairRules<'_>, row: Row) -> Option<Entrant> {
+        let (world, properties) = (rules.world, &rules.world.properties[row]);
+        if properties.marker_only || self.held.slot_of(row).is_some() {
             return None;
         }
-        let standing = Lens::new(frame, &self.identity, &self.view, eyes).assess(row);
+        let it = rules.assess(row);
         let fits =
-            standing.claim != Claim::Ranked || (standing.is_in_range() && self.has_room(world, traits.class));
-        (fits && self.identity.may_see(frame, row)).then(|| Entrant::assessed(world, row, &standing))
+            it.claim != Claim::Ranked || (it.is_in_range() && self.buckets.room(world, properties.class) > 0);
+        (fits && self.viewer.may_see(row)).then(|| Entrant::assessed(world, row, &it))
     }
+}
 
-    /// Going by the last pass.
-    fn would_win_a_place(&self, world: &World, row: Row, standing: &Standing) -> bool {
-        standing.claim != Claim::Ranked
-            || standing.key(1.0) <= self.buckets[world.traits[row.index()].class.index()].cutoff
+/// Visits the arrivals of the `wanted` classes that are in range and authorized, and not held.
+#[inline]
+fn visit_arrivals(
+    viewer: &Viewpoint<'_>,
+    held: &Held,
+    vantages: &mut Vec<Vantage>,
+    arrivals: &Arrivals,
+    wanted: impl Fn(ClassId) -> bool,
+    mut visit: impl FnMut(Row, &Assessment),
+) {
+    let mut layers = arrivals.in_scope(viewer.identity.scope).filter(|it| wanted(it.layer.class)).peekable();
+    if layers.peek().is_some() {
+        viewer.look(vantages);
+    }
+    for arrivals in layers {
+        for vantage in vantages.iter() {
+            let nearby = arrivals.around(vantage.min, vantage.max, arrivals.layer.reach() * vantage.scale);
+            for row in nearby.filter(|&row| held.slot_of(row).is_none()) {
+                let assessment = PairRules::new(viewer, vantages).assess(row);
+                if assessment.is_in_range() && viewer.may_see(row) {
+                    visit(row, &assessment);
+                }
+            }
+        }
     }
 }

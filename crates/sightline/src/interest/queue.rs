@@ -1,10 +1,11 @@
 //! The best of the entrants that pacing has turned away, so that they can enter without another pass.
 
-use super::Entrant;
 use super::entrant::Rank;
+use super::{Entrant, InterestDiff};
+use crate::ids::{ClassId, Entity};
 use crate::slots::MAX_SLOTS;
+use crate::time::Tick;
 use crate::world::World;
-use crate::{ClassId, Entity};
 
 /// When those that are kept run out and there were more, a pass finds the rest.
 const MOST_KEPT: usize = 1024;
@@ -12,7 +13,7 @@ const MOST_KEPT: usize = 1024;
 const SPARE: usize = 4;
 /// Room for more than this is needed only on joining or teleporting.
 const ROOMY: usize = 128;
-/// For this many ticks in a row debuts may take every enter, and then one of the others gets its turn.
+/// For this many ticks in a row urgent enters may take every enter, and then one of the others gets its turn.
 const MOST_JUMPS: u8 = 8;
 
 #[derive(Clone, Copy, Debug)]
@@ -28,16 +29,16 @@ pub(super) struct Queue {
     /// The best is last.
     waiters: Vec<Waiter>,
     /// Their events are held over for one tick.
-    postponed_debuts: Vec<Entity>,
+    postponed_urgent: Vec<Entity>,
     /// How many the next tick may be able to admit. Only so many are tested again.
-    appetite: u32,
+    expected_enters: u32,
     /// How many have entered since the last pass, and how many did before it if bytes were short.
     entered: u32,
     afforded: u32,
     was_refused: bool,
     /// Some that should enter are not listed.
     pub(super) is_partial: bool,
-    /// For how many ticks only debuts have entered, while others waited.
+    /// For how many ticks all enters have been urgent, while others waited.
     jumps: u8,
 }
 
@@ -45,8 +46,8 @@ impl Default for Queue {
     fn default() -> Self {
         Self {
             waiters: Vec::new(),
-            postponed_debuts: Vec::new(),
-            appetite: u32::MAX,
+            postponed_urgent: Vec::new(),
+            expected_enters: u32::MAX,
             entered: 0,
             afforded: u32::MAX,
             was_refused: false,
@@ -63,49 +64,50 @@ impl Queue {
     }
 
     #[inline]
-    pub(super) fn appetite(&self, world: &World) -> usize {
-        (self.appetite as usize).min(pace(world))
+    pub(super) fn expected_enters(&self, world: &World) -> usize {
+        (self.expected_enters as usize).min(pace(world))
     }
 
     /// How many are worth keeping, to last until the pass on tick `next_pass`.
     #[inline]
-    pub(super) fn capacity(&self, world: &World, next_pass: u64) -> usize {
-        let per_tick = self.appetite(world).max(pace(world).min(3)).min(MOST_KEPT);
+    pub(super) fn capacity(&self, world: &World, next_pass: Tick) -> usize {
+        let per_tick = self.expected_enters(world).max(pace(world).min(3)).min(MOST_KEPT);
         let ticks = (next_pass - world.tick) as usize + 1;
         // The last call before that pass takes more from the queue than can enter.
         let affordable = (self.afforded as usize).saturating_add(per_tick);
         ((per_tick * ticks).min(affordable) + SPARE).min(MOST_KEPT).max(self.waiters.len())
     }
 
-    /// How many a tick has use for, to admit and to keep.
+    /// How many candidates a tick has use for, to admit, to keep and to postpone.
     #[inline]
-    pub(super) fn intake(&self, world: &World, next_pass: u64) -> usize {
-        self.appetite(world).saturating_add(self.capacity(world, next_pass))
+    pub(super) fn intake(&self, world: &World, next_pass: Tick, diff: &InterestDiff) -> usize {
+        self.expected_enters(world)
+            .saturating_add(self.capacity(world, next_pass) + diff.reused_net_ids.len())
     }
 
     #[inline]
-    pub(super) fn expects_debuts(&self, world: &World) -> bool {
-        !world.debuts.is_empty() || !self.postponed_debuts.is_empty()
+    pub(super) fn expects_urgent(&self, world: &World) -> bool {
+        !world.urgent.rows().is_empty() || !self.postponed_urgent.is_empty()
     }
 
     /// Marks those that go ahead of the others, or their events would be lost. To a viewer whose clearance
     /// `has_widened`, any may be new.
     #[inline]
-    pub(super) fn mark_debuts(&mut self, world: &World, has_widened: bool, entrants: &mut [Entrant]) {
-        if (has_widened || self.expects_debuts(world)) && self.jumps < MOST_JUMPS {
-            self.postponed_debuts.sort_unstable();
+    pub(super) fn mark_urgent(&mut self, world: &World, has_widened: bool, entrants: &mut [Entrant]) {
+        if (has_widened || self.expects_urgent(world)) && self.jumps < MOST_JUMPS {
+            self.postponed_urgent.sort_unstable();
             for entrant in entrants {
-                entrant.is_debut = world.debuts.contains(entrant.row)
-                    || (has_widened && world.has_event(entrant.row))
-                    || self.postponed_debuts.binary_search(&world.handle(entrant.row)).is_ok();
+                entrant.is_urgent = world.urgent.rows().binary_search(&entrant.row).is_ok()
+                    || (has_widened && world.events.is_about(entrant.row))
+                    || self.postponed_urgent.binary_search(&world.handle(entrant.row)).is_ok();
             }
         }
-        self.postponed_debuts.clear();
+        self.postponed_urgent.clear();
     }
 
     /// Adds one that waits for its net id, or a carrier's, to leave.
     pub(super) fn postpone(&mut self, world: &World, entrant: &Entrant) {
-        self.postponed_debuts.extend(entrant.is_debut.then(|| world.handle(entrant.row)));
+        self.postponed_urgent.extend(entrant.is_urgent.then(|| world.handle(entrant.row)));
         self.add(world, &[*entrant], usize::MAX);
     }
 
@@ -113,19 +115,19 @@ impl Queue {
     #[inline]
     pub(super) fn note(&mut self, world: &World, entered: usize, postponed: usize, unaffordable: bool) {
         (self.entered, self.was_refused) = (self.entered + entered as u32, self.was_refused || unaffordable);
-        let former = self.appetite(world);
+        let former = self.expected_enters(world);
         let guess = match (unaffordable, self.afforded) {
             (true, _) => (former.min(MOST_KEPT) * 3 / 4).max(entered + 1),
             (false, u32::MAX) => 2 * former.min(MAX_SLOTS).max(entered) + 1,
             (false, _) => (3 * former.min(MAX_SLOTS)).div_ceil(2).max(entered + 1),
         };
-        self.appetite = (guess + postponed) as u32;
+        self.expected_enters = (guess + postponed) as u32;
     }
 
     /// Follows a tick in which some entered and others still wait.
     #[inline]
     pub(super) fn count_jump(&mut self, entered: &[Entrant]) {
-        let jumped = entered.iter().all(|entrant| entrant.is_debut);
+        let jumped = entered.iter().all(|entrant| entrant.is_urgent);
         self.jumps = if jumped { self.jumps.saturating_add(1) } else { 0 };
     }
 
@@ -166,7 +168,7 @@ impl Queue {
     /// Nobody waits any more.
     #[inline]
     pub(super) fn rest(&mut self) {
-        (self.appetite, self.afforded, self.was_refused, self.jumps) = (u32::MAX, u32::MAX, false, 0);
+        (self.expected_enters, self.afforded, self.was_refused, self.jumps) = (u32::MAX, u32::MAX, false, 0);
         if self.waiters.capacity() > ROOMY {
             self.waiters = Vec::new();
         }
@@ -175,7 +177,7 @@ impl Queue {
     /// Those that are likely to be called in the next tick.
     #[inline]
     pub(super) fn next_up(&self) -> &[Waiter] {
-        &self.waiters[self.waiters.len().saturating_sub(SPARE.min(self.appetite as usize))..]
+        &self.waiters[self.waiters.len().saturating_sub(SPARE.min(self.expected_enters as usize))..]
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::BASE_DELAY;
+use crate::time::Tick;
 
 // By how much a lag changes in a tick. An entity's own and the holdback's add up. Together with the clock's slew
 // and some rounding, they keep a steady mover between half and one and a half times its speed.
@@ -44,7 +45,7 @@ impl Rate {
 /// A rate that holds from some tick on, and the lag's way towards it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Step {
-    pub(crate) since: u64,
+    pub(crate) since: Tick,
     pub(crate) rate: Rate,
     /// At the render time at which news of `since` is due.
     pub(crate) lag: f32,
@@ -53,7 +54,7 @@ pub(crate) struct Step {
 impl Step {
     /// An entity's first, which needs no easing.
     #[inline]
-    pub(crate) fn first(since: u64, rate: Rate) -> Self {
+    pub(crate) fn first(since: Tick, rate: Rate) -> Self {
         Self { since, rate, lag: rate.lag() as f32 }
     }
 
@@ -65,8 +66,8 @@ impl Step {
 
     /// The step that follows this one without a jump.
     #[inline]
-    pub(crate) fn then(&self, since: u64, rate: Rate, holdback: &Cadence) -> Self {
-        let time = since as f64 - BASE_DELAY;
+    pub(crate) fn then(&self, since: Tick, rate: Rate, holdback: &Cadence) -> Self {
+        let time = since.time() - BASE_DELAY;
         let lag = self.lag(time, holdback) - Self::first(since, rate).shared_lag(time, holdback);
         Self { since, rate, lag: lag as f32 }
     }
@@ -74,7 +75,7 @@ impl Step {
     /// How far behind the render time `time` the entity is drawn.
     #[inline]
     pub(crate) fn lag(&self, time: f64, holdback: &Cadence) -> f64 {
-        let (from, elapsed) = (f64::from(self.lag), (time - (self.since as f64 - BASE_DELAY)).max(0.0));
+        let (from, elapsed) = (f64::from(self.lag), (time - (self.since.time() - BASE_DELAY)).max(0.0));
         let fall = if matches!(self.rate, Rate::Holdback(_)) { FALL_OF_HOLDBACK } else { FALL };
         self.rate.lag().max(from - fall * elapsed).min(from + RISE * elapsed)
             + self.shared_lag(time, holdback)
@@ -99,13 +100,16 @@ pub(crate) struct Cadence {
     earlier: VecDeque<Step>,
 }
 
+/// That of a holdback that has always been 0.
+impl Default for Cadence {
+    fn default() -> Self {
+        Self::new(Step::first(Tick::ZERO, Rate::Holdback(0)))
+    }
+}
+
 impl Cadence {
     /// The most steps that are kept, and for how many ticks a client keeps the holdback's.
     pub(crate) const MEMORY: u64 = 2048;
-
-    pub(crate) const fn unhindered() -> Self {
-        Self { newest: Step { since: 0, rate: Rate::Holdback(0), lag: 0.0 }, earlier: VecDeque::new() }
-    }
 
     pub(super) fn new(first: Step) -> Self {
         Self { newest: first, earlier: VecDeque::new() }
@@ -117,7 +121,7 @@ impl Cadence {
     }
 
     /// Adds a step that is no earlier than the newest, and forgets those that ended before `horizon`.
-    pub(crate) fn push(&mut self, step: Step, horizon: u64) {
+    pub(crate) fn push(&mut self, step: Step, horizon: Tick) {
         let former = std::mem::replace(&mut self.newest, step);
         if former.since < step.since {
             self.earlier.push_back(former);
@@ -130,7 +134,7 @@ impl Cadence {
     }
 
     /// For the holdback's own cadence. A step that was overtaken by later ones goes in before them.
-    pub(crate) fn hold_back(&mut self, since: u64, ticks: u8, horizon: u64) {
+    pub(crate) fn hold_back(&mut self, since: Tick, ticks: u8, horizon: Tick) {
         let mut later = Vec::new();
         while self.newest.since > since
             && let Some(before) = self.earlier.pop_back()
@@ -140,18 +144,22 @@ impl Cadence {
         let steps = later.iter().rev().map(|step| (step.since, step.rate));
         for (since, rate) in [(since.max(self.newest.since), Rate::Holdback(ticks))].into_iter().chain(steps)
         {
-            self.push(self.newest.then(since, rate, &Self::unhindered()), horizon);
+            self.push(self.newest.then(since, rate, &Self::default()), horizon);
         }
     }
 
     /// The first tick from `from` on that is as many ticks after `since` as its rate says.
     #[inline]
-    pub(super) fn due_after(&self, since: u64, mut from: u64) -> u64 {
+    pub(super) fn due_after(&self, since: Tick, mut from: Tick) -> Tick {
         loop {
             let (step, change) = self.at(from);
             let never_rests = matches!(step.rate, Rate::Marker(_));
-            let due = if never_rests { u64::MAX } else { from.max(since.saturating_add(step.rate.ticks())) };
-            if due < change || change == u64::MAX {
+            let due = if never_rests {
+                Tick::MAX
+            } else {
+                from.max(Tick(since.0.saturating_add(step.rate.ticks())))
+            };
+            if due < change || change == Tick::MAX {
                 return due;
             }
             from = change;
@@ -160,9 +168,9 @@ impl Cadence {
 
     /// The step that holds on a tick, and the tick on which the next begins.
     #[inline]
-    pub(crate) fn at(&self, tick: u64) -> (&Step, u64) {
+    pub(crate) fn at(&self, tick: Tick) -> (&Step, Tick) {
         if tick >= self.newest.since || self.earlier.is_empty() {
-            return (&self.newest, u64::MAX);
+            return (&self.newest, Tick::MAX);
         }
         let next = self.earlier.partition_point(|step| step.since <= tick).max(1);
         (&self.earlier[next - 1], self.earlier.get(next).unwrap_or(&self.newest).since)
@@ -170,6 +178,6 @@ impl Cadence {
 
     #[inline]
     pub(crate) fn lag(&self, time: f64, holdback: &Self) -> f64 {
-        self.at((time + BASE_DELAY) as u64).0.lag(time, holdback)
+        self.at(Tick::at(time + BASE_DELAY)).0.lag(time, holdback)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::transfer::Placement;
 use super::{Stream, Track};
-use crate::Pose;
+use crate::pose::Pose;
 
 /// Tracks from an entity up to its root carrier. Each has a time of its own.
 #[derive(Clone, Copy)]

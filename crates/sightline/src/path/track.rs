@@ -9,9 +9,10 @@ use std::collections::VecDeque;
 use glam::{DVec3, Vec3};
 
 use super::{BASE_DELAY, Cadence, Rate, Step, Stream, Transfer};
+use crate::pose::{Pose, RotationForm};
 use crate::simd::prefetch;
+use crate::time::Tick;
 use crate::wire::WirePose;
-use crate::{Pose, RotationForm};
 
 /// A velocity is taken over at least this many ticks, since over fewer it is mostly rounding.
 pub(crate) const BASELINE: u64 = 4;
@@ -27,12 +28,12 @@ const MAX_SAMPLES: usize = 128;
 /// A pose as it was sent.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sample {
-    pub(crate) tick: u64,
+    pub(crate) tick: Tick,
     pub(crate) pose: WirePose,
     /// Its class's, or the full form while it carries something.
     pub(crate) form: RotationForm,
-    /// When it last teleported, if that may be news, or 0.
-    pub(crate) teleported_at: u64,
+    /// When it last teleported, if that may be news, or zero.
+    pub(crate) teleported_at: Tick,
 }
 
 /// A sample, and the way there from the one before.
@@ -63,7 +64,7 @@ pub(crate) struct Track {
     cadence: Cadence,
     precision: f64,
     /// The tick of its first sample, or of its newest after a teleport.
-    pub(super) placed_at: u64,
+    pub(super) placed_at: Tick,
     /// Its last change of carrier.
     pub(super) transfer: Option<Box<Transfer>>,
 }
@@ -96,7 +97,7 @@ impl Track {
 
     /// The newest sample that is no later than `tick`.
     #[inline]
-    pub(crate) fn as_of(&self, tick: u64) -> Option<&Sample> {
+    pub(crate) fn as_of(&self, tick: Tick) -> Option<&Sample> {
         self.legs.iter().rev().map(|leg| &leg.to).find(|sample| sample.tick <= tick)
     }
 
@@ -107,20 +108,20 @@ impl Track {
     }
 
     /// Takes news of `tick` at the render time `now`. Late news takes effect late, rather than with a jump.
-    pub(crate) fn set_rate(&mut self, rate: Rate, tick: u64, now: f64, stream: &Stream<'_>) {
+    pub(crate) fn set_rate(&mut self, rate: Rate, tick: Tick, now: f64, stream: &Stream<'_>) {
         let former = *self.cadence.newest();
         if rate != former.rate {
-            let since = tick.max((now + BASE_DELAY) as u64).max(former.since);
-            let horizon = (self.own_time(now, stream) as u64).saturating_sub(stream.tick_rate.into());
+            let since = tick.max(Tick::at(now + BASE_DELAY)).max(former.since);
+            let horizon = Tick::at(self.own_time(now, stream)).back(stream.tick_rate.into());
             self.cadence.push(former.then(since, rate, stream.holdback), horizon);
-            self.reroute(since, now, stream);
+            self.recompute(since, now, stream);
         }
     }
 
     /// Takes a step that was worked out before.
     pub(crate) fn follow(&mut self, step: Step) {
         if step.since >= self.cadence.newest().since {
-            self.cadence.push(step, 0);
+            self.cadence.push(step, Tick::ZERO);
         }
     }
 
@@ -144,15 +145,15 @@ impl Track {
             self.legs.push_back(self.leg(before, sample, now, stream));
         } else {
             self.legs.insert(before + 1, Leg::first(sample));
-            self.reroute(sample.tick, now, stream);
+            self.recompute(sample.tick, now, stream);
         }
     }
 
     /// Works out the legs from `tick` on again, after news that they should have followed.
-    pub(crate) fn reroute(&mut self, tick: u64, now: f64, stream: &Stream<'_>) {
+    pub(crate) fn recompute(&mut self, tick: Tick, now: f64, stream: &Stream<'_>) {
         for at in self.legs.partition_point(|leg| leg.to.tick < tick).max(1)..self.legs.len() {
             let to = self.legs[at].to;
-            self.legs[at] = self.leg(at - 1, to, now.min(to.tick as f64 - BASE_DELAY), stream);
+            self.legs[at] = self.leg(at - 1, to, now.min(to.tick.time() - BASE_DELAY), stream);
         }
     }
 
@@ -161,9 +162,9 @@ impl Track {
     pub(crate) fn trim(&mut self, now: f64, stream: &Stream<'_>) {
         let own = self.own_time(now, stream);
         let horizon =
-            (own - HISTORY * f64::from(stream.tick_rate)).min(self.newest().tick as f64 - BASELINE as f64);
+            (own - HISTORY * f64::from(stream.tick_rate)).min(self.newest().tick.time() - BASELINE as f64);
         while self.legs.len() > MAX_SAMPLES + (now - own) as usize
-            || self.legs.get(1).is_some_and(|leg| leg.to.tick as f64 <= horizon)
+            || self.legs.get(1).is_some_and(|leg| leg.to.tick.time() <= horizon)
         {
             self.legs.pop_front();
         }
@@ -178,17 +179,17 @@ impl Track {
 
     /// Whether it teleports later than `since`, and no later than `until`.
     pub(super) fn teleports_between(&self, since: f64, until: f64) -> bool {
-        let mut teleports = self.legs.iter().filter(|leg| leg.is_teleport).map(|leg| leg.to.tick as f64);
+        let mut teleports = self.legs.iter().filter(|leg| leg.is_teleport).map(|leg| leg.to.tick.time());
         teleports.any(|tick| since < tick && tick <= until)
     }
 
     /// Its pose at its own time `time`, in the frame that it is in now.
     pub(super) fn pose_at(&self, time: f64, stream: &Stream<'_>) -> Pose {
         let Some(from) = self.leg_before(time) else { return self.decode(&self.legs[0].to) };
-        match self.legs.get(from + 1).filter(|leg| leg.to.tick as f64 - time < f64::from(leg.ticks)) {
+        match self.legs.get(from + 1).filter(|leg| leg.to.tick.time() - time < f64::from(leg.ticks)) {
             Some(leg) => {
                 let left =
-                    if leg.is_teleport { 1.0 } else { (leg.to.tick as f64 - time) / f64::from(leg.ticks) };
+                    if leg.is_teleport { 1.0 } else { (leg.to.tick.time() - time) / f64::from(leg.ticks) };
                 self.coasted(from, leg.coasted.into()).blend(&self.decode(&leg.to), 1.0 - left)
             }
             None => self.coasted(from, self.coast(from, time, stream)),
@@ -196,28 +197,26 @@ impl Track {
     }
 
     fn leg_before(&self, time: f64) -> Option<usize> {
-        self.legs.partition_point(|leg| leg.to.tick as f64 <= time).checked_sub(1)
+        self.legs.partition_point(|leg| leg.to.tick.time() <= time).checked_sub(1)
     }
 
     #[inline]
     fn leg(&self, before: usize, to: Sample, now: f64, stream: &Stream<'_>) -> Leg {
         let since = self.legs[before].to.tick;
-        let (gap, mut span, mut heard_at) = (to.tick - since, u64::MAX, now.max(to.tick as f64 - BASE_DELAY));
+        let (gap, mut span, mut heard_at) = (to.tick - since, u64::MAX, now.max(to.tick.time() - BASE_DELAY));
         // One tick without a pose is no rest: news of an interval of 2 may be on its way.
         if gap > BASE_DELAY as u64 && to.tick > self.deadline(since, stream) {
             // It was still resting on the last of its turns that passed without a pose.
             let (interval, holdback) =
                 (self.cadence.at(to.tick).0.rate.ticks(), self.holdback(to.tick, stream));
             span = interval + holdback;
-            while span < gap
-                && stream.doubt.covers_any((to.tick - span).saturating_sub(holdback)..=to.tick - span)
-            {
+            while span < gap && stream.lost.any_between(to.tick.back(span + holdback)..=to.tick.back(span)) {
                 (span, heard_at) = (span + interval + holdback, now);
             }
         }
-        let (earliest, heard_at) = ((to.tick - span.min(gap)) as f64, self.own_time(heard_at, stream));
-        let start = if heard_at < to.tick as f64 { earliest.max(heard_at) } else { earliest };
-        let (ticks, coasted) = ((to.tick as f64 - start) as f32, self.coast(before, start, stream) as f32);
+        let (earliest, heard_at) = (to.tick.back(span.min(gap)).time(), self.own_time(heard_at, stream));
+        let start = if heard_at < to.tick.time() { earliest.max(heard_at) } else { earliest };
+        let (ticks, coasted) = ((to.tick.time() - start) as f32, self.coast(before, start, stream) as f32);
 
         let is_teleport = to.teleported_at > since;
         let (is_unbroken, from) = (span >= gap && !is_teleport, self.baseline(before, to.tick));
@@ -228,13 +227,13 @@ impl Track {
     }
 
     #[inline]
-    fn holdback(&self, tick: u64, stream: &Stream<'_>) -> u64 {
+    fn holdback(&self, tick: Tick, stream: &Stream<'_>) -> u64 {
         if self.cadence.at(tick).0.is_held_back() { stream.holdback.at(tick).0.rate.ticks() } else { 0 }
     }
 
     /// The tick by which the pose after that of `since` is sent, unless the entity has stopped.
     #[inline]
-    fn deadline(&self, since: u64, stream: &Stream<'_>) -> u64 {
+    fn deadline(&self, since: Tick, stream: &Stream<'_>) -> Tick {
         let turn = self.cadence.due_after(since, since + 1);
         if self.cadence.at(turn).0.is_held_back() { stream.holdback.due_after(turn, turn) } else { turn }
     }
@@ -244,18 +243,18 @@ impl Track {
     #[inline]
     fn coast(&self, at: usize, time: f64, stream: &Stream<'_>) -> f64 {
         let (since, second) = (self.legs[at].to.tick, f64::from(stream.tick_rate));
-        let ahead = time - since as f64;
+        let ahead = time - since.time();
         if ahead <= 0.0 || self.legs[at].velocity == Vec3::ZERO {
             return 0.0;
         }
         let awaited_until =
-            |deadline: u64| self.own_time(deadline as f64 - BASE_DELAY, stream) - since as f64;
+            |deadline: Tick| self.own_time(deadline.time() - BASE_DELAY, stream) - since.time();
         let mut deadline = self.deadline(since, stream);
         let mut reach = awaited_until(deadline).clamp(0.0, LONGEST_COAST * second);
         // A pose that is held back may be of any of several ticks, so that doubt is common, and counts only once.
         let holdback = self.holdback(deadline, stream);
         let after_loss = reach + COAST_AFTER_LOSS * second;
-        while stream.doubt.covers_any(deadline.saturating_sub(holdback)..=deadline)
+        while stream.lost.any_between(deadline.back(holdback)..=deadline)
             && (holdback == 0 || reach < after_loss)
         {
             (deadline, reach) = (self.deadline(deadline, stream), after_loss);
@@ -274,7 +273,7 @@ impl Track {
 
     /// The sample, no later than that at `from`, that a velocity as of `tick` is taken from.
     #[inline]
-    fn baseline(&self, mut from: usize, tick: u64) -> &Sample {
+    fn baseline(&self, mut from: usize, tick: Tick) -> &Sample {
         while from > 0 && self.legs[from].is_unbroken && tick - self.legs[from].to.tick < BASELINE {
             from -= 1;
         }

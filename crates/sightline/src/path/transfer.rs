@@ -6,7 +6,7 @@
 use glam::DVec3;
 
 use super::{BASE_DELAY, Chain, Sample, Stream, Track};
-use crate::Pose;
+use crate::pose::Pose;
 
 /// Carriers that are drawn at other times than their passenger leave it ground to make up. It takes this many
 /// ticks for each tick between them, which changes its speed by an eighth of theirs.
@@ -67,7 +67,7 @@ impl Transfer {
     ) -> Self {
         let stream = &passenger.stream;
         let track = passenger.tracks.clone().next().expect("a chain begins with its passenger");
-        let (tick, start) = (first.tick as f64, now.max(first.tick as f64 - BASE_DELAY));
+        let (tick, start) = (first.tick.time(), now.max(first.tick.time() - BASE_DELAY));
         let waypoint = |time: f64| Waypoint {
             time: track.own_time(time, stream),
             in_world: passenger.drawn_at(time),

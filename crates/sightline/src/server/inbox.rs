@@ -4,14 +4,17 @@ use std::collections::VecDeque;
 
 use serde::de::DeserializeOwned;
 
-use crate::wire::list::{MAX_INPUT_SIZE, Screen};
+use crate::error::{Error, Result};
+use crate::time::{ServerTime, Tick};
+use crate::typed;
+use crate::wire::list::{MAX_INPUT_SIZE, ViewTime};
 use crate::wire::uplink::Inputs;
-use crate::{Error, Result, ServerTime, World, typed};
+use crate::world::World;
 
 /// Inputs past this many unread ones go unacknowledged, so the client offers them again.
 const MAX_UNREAD_INPUTS: usize = 64;
 /// What clients were showing is remembered for at most this many inputs.
-const MAX_SCREENS: usize = 512;
+const MAX_VIEW_TIMES: usize = 512;
 /// In bytes. It takes in what a client may send while the game stalls for some seconds.
 const MAX_UNREAD_MESSAGES: usize = 4 << 20;
 /// What a shorter message counts as.
@@ -28,7 +31,6 @@ pub struct Input {
 
 impl Input {
     /// An input that a server took in elsewhere, of at most 255 bytes.
-    #[doc(hidden)]
     pub fn new(number: u64, render_time: ServerTime, data: &[u8]) -> Result<Self> {
         Error::check_limit("bytes in an input", data.len(), MAX_INPUT_SIZE)?;
         Ok(Self::copied(number, render_time, data))
@@ -82,43 +84,41 @@ impl ClientMessage {
 pub(super) struct Inbox {
     inputs: VecDeque<Input>,
     /// Those of the inputs that can still be rewound to.
-    screens: VecDeque<Screen>,
+    view_times: VecDeque<ViewTime>,
     messages: VecDeque<ClientMessage>,
     weight_of_messages: usize,
     /// The number of the newest input taken in.
-    pub(super) received: u64,
-    /// The client has sent inputs since it was last told of `received`.
-    pub(super) owes_receipt: bool,
-    /// The number of the newest input that the pawn's pose includes.
-    pub(super) applied: u64,
-    /// What `applied` was when the pawn's pose was last made due for its sake.
-    pub(super) reported: u64,
+    received: u64,
 }
 
 impl Inbox {
-    pub(super) fn add_inputs(&mut self, inputs: &Inputs<'_>, world: &World) {
-        self.owes_receipt = true;
-        let [oldest, newest] =
-            [world.history.rewindable, 0].map(|ago| ServerTime::from_ticks(world.tick as f64 - ago as f64));
-        for (number, (screen, data)) in (inputs.first..).zip(inputs.entries.iter()) {
+    /// Returns the number of the newest input that it has taken in.
+    pub(super) fn add_inputs(&mut self, inputs: &Inputs<'_>, world: &World) -> u64 {
+        let [oldest, newest] = [world.config.rewindable_ticks(), 0]
+            .map(|ago| ServerTime::from_ticks(world.tick.time() - ago as f64));
+        for (number, (view_time, data)) in (inputs.first..).zip(inputs.entries.iter()) {
             if number > self.received && self.inputs.len() < MAX_UNREAD_INPUTS {
                 // In a still world a client's clock runs on while the server pauses. It shows the newest tick then.
-                let screen = Screen { render_time: screen.render_time.min(newest), ..screen };
-                self.inputs.push_back(Input::copied(number, screen.render_time, data));
+                let view_time = ViewTime { render_time: view_time.render_time.min(newest), ..view_time };
+                self.inputs.push_back(Input::copied(number, view_time.render_time, data));
                 self.received = number;
-                while self.screens.len() >= MAX_SCREENS
-                    || self.screens.front().is_some_and(|it| it.render_time < oldest)
+                while self.view_times.len() >= MAX_VIEW_TIMES
+                    || self.view_times.front().is_some_and(|it| it.render_time < oldest)
                 {
-                    self.screens.pop_front();
+                    self.view_times.pop_front();
                 }
-                self.screens.push_back(screen);
+                self.view_times.push_back(view_time);
             }
         }
+        self.received
     }
 
     /// The tick of the newest message that the client had when it gave an input at this render time.
-    pub(super) fn message_tick_at(&self, time: ServerTime) -> Option<u64> {
-        self.screens.iter().rfind(|screen| screen.render_time == time).map(|screen| screen.message_tick)
+    pub(super) fn message_tick_at(&self, time: ServerTime) -> Option<Tick> {
+        self.view_times
+            .iter()
+            .rfind(|view_time| view_time.render_time == time)
+            .map(|view_time| view_time.message_tick)
     }
 
     pub(super) fn add_message(&mut self, bytes: &[u8]) -> Result<()> {
@@ -138,7 +138,7 @@ impl Inbox {
     }
 
     pub(super) fn next_input(&mut self) -> Option<Input> {
-        self.inputs.pop_front().inspect(|input| self.applied = input.number)
+        self.inputs.pop_front()
     }
 
     pub(super) fn next_message(&mut self) -> Option<ClientMessage> {

@@ -2,100 +2,124 @@
 
 use std::ops::Range;
 
-use super::courier::{self, Courier, Errand};
-use super::delivery::Acks;
 use super::inbox::Inbox;
-use super::outbox::{Leave, Outbox};
-use super::upcoming::Upcoming;
+use super::prefetcher::Prefetcher;
+use crate::error::{DecodeError, Result};
 use crate::far::{self, Markers};
-use crate::interest::{self, Frame, Interest, Verdict, View};
+use crate::ids::ViewerId;
+use crate::interest::{self, Authorizer, ChainMemos, Identity, Interest, InterestDiff, Profile, Viewpoint};
+use crate::publish::Frame;
+use crate::send::{self, Acks, Leave, Outbox, Outgoing, Sender};
 use crate::streaming::{self, Schedule};
-use crate::wire::Welcome;
-use crate::{DecodeError, Entity, Result, ViewerId, World};
+use crate::wire::uplink::Inputs;
+use crate::world::World;
+
+/// What all viewers share in one tick.
+pub(super) struct Shared<'a> {
+    pub(super) frame: Frame<'a>,
+    pub(super) authorizer: Option<&'a Authorizer>,
+    /// Whether every viewer re-tests all that it holds.
+    pub(super) revalidate: bool,
+}
 
 /// Working space that viewers take turns with, one per thread.
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
-    verdict: Verdict,
+    diff: InterestDiff,
+    memos: ChainMemos,
     interest: interest::Scratch,
     streaming: streaming::Scratch,
     far: far::Scratch,
-    courier: courier::Scratch,
+    send: send::Scratch,
 }
 
+/// The state of each stage, for one viewer.
 #[derive(Debug)]
 pub(super) struct Viewer {
+    pub(super) profile: Profile,
+    /// As of the last tick.
+    pub(super) identity: Identity,
     pub(super) interest: Interest,
     pub(super) schedule: Schedule,
     pub(super) markers: Markers,
     /// `None` when the game has its own netcode.
-    pub(super) courier: Option<Courier>,
+    pub(super) sender: Option<Sender>,
+    /// `None` until the client sends an input or a message.
+    pub(super) inbox: Option<Box<Inbox>>,
     /// Its part of the outbox's lists.
     pub(super) entered: Range<usize>,
     pub(super) left: Range<usize>,
 }
 
 impl Viewer {
-    pub(super) fn new(id: ViewerId, pawn: Option<Entity>, world: &World) -> Self {
-        Self {
-            interest: Interest::new(id, View::new(pawn), world.classes.len()),
-            schedule: Schedule::default(),
-            markers: Markers::default(),
-            courier: world.config.payloads.then(|| Courier::new(world)),
-            entered: 0..0,
-            left: 0..0,
-        }
+    pub(super) fn new(id: ViewerId, mut profile: Profile, world: &World) -> Self {
+        (profile.requests.identify, profile.requests.pass) = (true, true);
+        let (identity, interest) = (Identity::nobody(id), Interest::new(world.classes.len()));
+        let (schedule, markers, inbox, entered, left) = Default::default();
+        let sender = world.config.payloads.then(Sender::default);
+        Self { profile, identity, interest, schedule, markers, sender, inbox, entered, left }
     }
 
     #[inline]
     pub(super) fn id(&self) -> ViewerId {
-        self.interest.identity.viewer
+        self.identity.viewer
     }
 
     pub(super) fn tick(
         &mut self,
-        frame: &Frame<'_>,
-        welcome: &Welcome,
-        (acks, upcoming): (Acks, Upcoming<'_>),
+        shared: &Shared<'_>,
+        acks: Acks,
+        next: Prefetcher<'_>,
         scratch: &mut Scratch,
         out: &mut Outbox,
     ) {
-        let (Self { interest, schedule, markers, courier, .. }, verdict) = (&mut *self, &mut scratch.verdict);
+        let (frame, Self { profile, identity, interest, schedule, markers, sender, .. }) =
+            (&shared.frame, &mut *self);
         out.prefetch();
-        upcoming.fetch_sending(frame.world);
-        let admitting = courier.as_mut().is_none_or(|courier| {
-            courier.begin(frame, welcome, acks, interest, out);
-            courier.is_admitting(frame.world, interest.backlog)
-        });
-        upcoming.fetch_interest(frame.world);
-        interest.update(frame, admitting, &mut scratch.interest, verdict);
-        if let Some(courier) = courier {
-            let toll = courier.toll(frame.world, interest.identity.credentials, &mut scratch.courier);
-            interest.admit(frame.world, verdict, toll);
-        } else {
-            interest.admit(frame.world, verdict, |_, _| true);
+        next.fetch_sending(frame);
+        let (former_credentials, diff) = (identity.credentials, &mut scratch.diff);
+        let requests = profile.refresh(frame, identity);
+        let viewer = &Viewpoint::new(frame, profile, identity, shared.authorizer, &mut scratch.memos);
+        let admitting = sender.as_mut().is_none_or(|sender| sender.begin(viewer, acks, interest, out));
+        next.fetch_interest(frame);
+
+        diff.begin(frame, interest.held(), former_credentials, requests.revalidate || shared.revalidate);
+        interest.update(viewer, requests.pass, admitting, &mut scratch.interest, diff);
+        match sender {
+            Some(sender) => interest.admit(
+                viewer,
+                &mut scratch.interest,
+                diff,
+                sender.pay_for_enters(viewer, &mut scratch.send),
+            ),
+            None => interest.admit(viewer, &mut scratch.interest, diff, |_, _| true),
         }
-        schedule.update(frame, interest, verdict, &mut scratch.streaming);
-        markers.update(frame, interest, verdict, &mut scratch.far);
-        upcoming.fetch_records(frame.world);
-        if let Some(courier) = courier {
-            let errand = Errand { frame, interest, verdict, far: &scratch.far };
-            courier.deliver(&errand, (schedule, markers), &mut scratch.courier, out);
+        let held = interest.held();
+        schedule.update(viewer, held, diff, &mut scratch.streaming);
+        markers.update(viewer, held, diff, &mut scratch.far);
+        next.fetch_records(frame);
+        if let Some(sender) = sender {
+            let outgoing =
+                Outgoing { frame, world: frame.world, viewer, held, diff, markers: &scratch.far.diff };
+            sender.send(&outgoing, schedule, markers, &mut scratch.send, out);
         }
-        self.conclude(frame.world, verdict, out);
+        self.conclude(frame.world, diff, out);
     }
 
-    pub(super) fn inbox(&mut self) -> Result<&mut Inbox> {
-        let courier = self
-            .courier
-            .as_mut()
-            .ok_or(DecodeError::Senseless("this server sends no payloads, so it has no clients"))?;
-        Ok(courier.inbox.get_or_insert_default())
+    pub(super) fn add_inputs(&mut self, inputs: &Inputs<'_>, world: &World) -> Result<()> {
+        let sender = self.sender.as_mut().ok_or(NO_CLIENTS)?;
+        sender.inputs_mut().note_received(self.inbox.get_or_insert_default().add_inputs(inputs, world));
+        Ok(())
+    }
+
+    pub(super) fn add_message(&mut self, bytes: &[u8]) -> Result<()> {
+        self.sender.as_ref().ok_or(NO_CLIENTS)?;
+        self.inbox.get_or_insert_default().add_message(bytes)
     }
 
     /// How many held entities are not sent on every tick.
     pub(super) fn limited(&self) -> usize {
-        let blocks = self.interest.held.blocks().iter().enumerate();
+        let blocks = self.interest.held().blocks().iter().enumerate();
         blocks
             .map(|(index, block)| (block.occupied & self.schedule.limited(index)).count_ones() as usize)
             .sum()
@@ -103,20 +127,22 @@ impl Viewer {
 
     /// Lists the enters and leaves for the host, and lets the leavers go.
     #[inline]
-    fn conclude(&mut self, world: &World, verdict: &Verdict, out: &mut Outbox) {
-        self.entered = out.entered.len()..out.entered.len() + verdict.entrants.len();
-        self.left = out.left.len()..out.left.len() + verdict.leaves.len();
-        out.entered.extend(verdict.entrants.iter().map(|entrant| world.handle(entrant.row)));
-        out.left.extend(verdict.leaves.iter().map(|&(slot, reason)| {
-            let row = self.interest.held.row(slot);
-            Leave { entity: world.handle(row), net_id: world.net_ids[row.index()], reason }
+    fn conclude(&mut self, world: &World, diff: &InterestDiff, out: &mut Outbox) {
+        self.entered = out.entered.len()..out.entered.len() + diff.entrants.len();
+        self.left = out.left.len()..out.left.len() + diff.leaves.len();
+        out.entered.extend(diff.entrants.iter().map(|entrant| world.handle(entrant.row)));
+        out.left.extend(diff.leaves.iter().map(|&(slot, reason)| {
+            let row = self.interest.held().row(slot);
+            Leave { entity: world.handle(row), net_id: world.net_id_at(row), reason }
         }));
-        self.interest.release(verdict, self.courier.is_some());
+        self.interest.finish(diff, self.sender.is_some());
 
         out.stats.viewers += 1;
-        out.stats.passes += u64::from(verdict.had_pass);
-        out.stats.held += self.interest.held.len() as u64;
-        out.stats.enters += verdict.entrants.len() as u64;
-        out.stats.leaves += verdict.leaves.len() as u64;
+        out.stats.passes += u64::from(diff.had_pass);
+        out.stats.held += self.interest.held().len() as u64;
+        out.stats.enters += diff.entrants.len() as u64;
+        out.stats.leaves += diff.leaves.len() as u64;
     }
 }
+
+const NO_CLIENTS: DecodeError = DecodeError::Senseless("this server sends no payloads, so it has no clients");

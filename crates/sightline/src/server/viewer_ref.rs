@@ -2,24 +2,28 @@
 
 use std::time::Duration;
 
-use super::courier::Courier;
-use super::outbox::{Leave, Outbox};
 use super::viewer::Viewer;
-use super::viewers::SHARD;
-use super::{Server, Vantage};
+use super::viewers::Viewers;
+use crate::focus::{Focus, Vantage};
+use crate::ids::{Entity, PlayerId, Scope, ViewerId};
+use crate::send::{Leave, Outbox};
 use crate::slots::Slot;
-use crate::{Channel, Entity, Focus, Pace, PlayerId, ScannedRegions, Scope, ViewerId};
+use crate::streaming::Pace;
+use crate::viewer_settings::ViewerSettings;
+use crate::wire::Channel;
+use crate::world::{ScannedRegions, World};
 
-/// A viewer, as of the last tick. From [`Server::viewer`].
+/// A viewer, as of the last tick. From [`Server::viewer`](crate::Server::viewer).
 #[derive(Clone, Copy, Debug)]
 pub struct ViewerRef<'a> {
-    server: &'a Server,
+    world: &'a World,
+    outbox: &'a Outbox,
     viewer: &'a Viewer,
 }
 
 impl<'a> ViewerRef<'a> {
-    pub(super) fn new(server: &'a Server, viewer: &'a Viewer) -> Self {
-        Self { server, viewer }
+    pub(super) fn new(world: &'a World, viewers: &'a Viewers, viewer: &'a Viewer) -> Self {
+        Self { world, outbox: viewers.outbox_of(viewer.id()), viewer }
     }
 
     /// Its handle.
@@ -29,52 +33,55 @@ impl<'a> ViewerRef<'a> {
 
     /// The entity that it plays, while that exists.
     pub fn pawn(self) -> Option<Entity> {
-        self.viewer.interest.view.pawn.filter(|&pawn| self.server.world.contains(pawn))
+        self.viewer.profile.pawn.filter(|&pawn| self.world.contains(pawn))
     }
 
     /// Its player.
     pub fn player(self) -> Option<PlayerId> {
-        self.viewer.interest.view.player
+        self.viewer.profile.player
     }
 
     /// The scope that it looks into.
     pub fn scope(self) -> Scope {
-        let of_pawn = self.pawn().and_then(|pawn| self.server.world.scope(pawn).ok());
-        of_pawn.unwrap_or(self.viewer.interest.view.scope)
+        let of_pawn = self.pawn().and_then(|pawn| self.world.scope(pawn).ok());
+        of_pawn.unwrap_or(self.settings().scope.unwrap_or_default())
+    }
+
+    /// Its settings as a value.
+    pub fn settings(self) -> &'a ViewerSettings {
+        &self.viewer.profile.settings
     }
 
     /// Its clearance mask.
     pub fn clearance(self) -> u64 {
-        self.viewer.interest.view.clearance
+        self.settings().clearance
     }
 
     /// Where it looks from, not counting a camera hint.
     pub fn foci(self) -> &'a [Focus] {
-        self.viewer.interest.view.foci()
+        self.settings().foci()
     }
 
     /// Where its foci and camera hint stand.
-    #[doc(hidden)]
     pub fn vantages(self) -> impl Iterator<Item = Vantage> + use<> {
-        let mut eyes = Vec::new();
-        self.viewer.interest.look(&self.server.world, &mut eyes);
-        eyes.into_iter().map(Vantage::of)
+        let mut vantages = Vec::new();
+        self.viewer.profile.look(self.world, &self.viewer.identity, &mut vantages);
+        vantages.into_iter()
     }
 
     /// The radius within which entities are engaged for it.
     pub fn engagement_radius(self) -> f64 {
-        self.server.config().streaming.engagement_radius_for(self.viewer.interest.view.ability_range)
+        self.world.config.streaming.engagement_radius_for(self.settings().ability_range())
     }
 
     /// Its byte budget per second: the lower of the game's and the link's. 0 is unlimited.
     pub fn byte_budget(self) -> u32 {
-        self.viewer.courier.as_ref().map_or(0, Courier::budget_per_second)
+        self.viewer.sender.as_ref().map_or(0, |it| it.byte_budget(self.settings(), &self.world.config))
     }
 
     /// The size of its largest datagram.
     pub fn max_datagram_size(self) -> u32 {
-        let unset = self.server.config().streaming.max_datagram_size;
-        self.viewer.courier.as_ref().map_or(unset, |courier| courier.max_datagram_size as u32)
+        self.settings().max_datagram_size(&self.world.config)
     }
 
     /// Whether it holds the entity.
@@ -84,32 +91,32 @@ impl<'a> ViewerRef<'a> {
 
     /// The entities that it holds.
     pub fn held(self) -> impl Iterator<Item = Entity> + 'a {
-        self.viewer.interest.held.iter().map(move |(_, row)| self.server.world.handle(row))
+        self.viewer.interest.held().iter().map(move |(_, row)| self.world.handle(row))
     }
 
     /// How many entities it holds.
     pub fn held_count(self) -> usize {
-        self.viewer.interest.held.len()
+        self.viewer.interest.held().len()
     }
 
     /// The entities that it gets markers of.
     pub fn markers(self) -> impl Iterator<Item = Entity> + 'a {
-        self.viewer.markers.iter().map(move |marked| self.server.world.handle(marked.row))
+        self.viewer.markers.iter().map(move |marked| self.world.handle(marked.row))
     }
 
     /// The entities that entered its view in the last tick, in the order in which its client hears of them.
     pub fn entered(self) -> &'a [Entity] {
-        &self.outbox().entered[self.viewer.entered.clone()]
+        &self.outbox.entered[self.viewer.entered.clone()]
     }
 
     /// The entities that left its view in the last tick, in the order in which its client hears of them.
     pub fn left(self) -> &'a [Leave] {
-        &self.outbox().left[self.viewer.left.clone()]
+        &self.outbox.left[self.viewer.left.clone()]
     }
 
     /// The grid regions that its last pass looked up.
     pub fn scanned_regions(self) -> &'a [ScannedRegions] {
-        &self.viewer.interest.scanned
+        self.viewer.interest.scanned()
     }
 
     /// How often it is sent an entity, if it holds it.
@@ -120,25 +127,25 @@ impl<'a> ViewerRef<'a> {
     /// For a game with its own netcode: whether news of the entity should go to this viewer in this
     /// tick. Reliable news always does, if the entity is held. Takes constant time, and doesn't allocate.
     pub fn should_send(self, entity: Entity, channel: Channel) -> bool {
-        let beat = self.viewer.interest.identity.beat(self.server.world.tick);
+        let phase = self.id().phase(self.world.tick);
         self.slot_of(entity)
-            .is_some_and(|slot| channel == Channel::Reliable || self.viewer.schedule.is_due(slot, beat))
+            .is_some_and(|slot| channel == Channel::Reliable || self.viewer.schedule.is_due(slot, phase))
     }
 
     /// How long its client has left a reliable message unacknowledged. After 5 s the viewer is sent no
     /// more enters, and a transport should drop it before long.
     pub fn stalled_for(self) -> Duration {
-        let world = &self.server.world;
-        let ticks = self.viewer.courier.as_ref().map_or(0, |courier| courier.stalled_for(world));
-        Duration::from_secs(ticks) / world.config.tick_rate
+        let ticks = self.viewer.sender.as_ref().map_or(0, |sender| sender.stalled_for(self.world.tick));
+        Duration::from_secs(ticks) / self.world.config.tick_rate
+    }
+
+    /// Whether its client has sent messages that the game has not read.
+    pub fn has_unread_messages(self) -> bool {
+        self.viewer.inbox.as_ref().is_some_and(|inbox| inbox.has_messages())
     }
 
     fn slot_of(self, entity: Entity) -> Option<Slot> {
-        let slot = self.viewer.interest.held.slot_of(entity.row())?;
-        (self.server.world.handle(entity.row()) == entity).then_some(slot)
-    }
-
-    fn outbox(self) -> &'a Outbox {
-        &self.server.outboxes[self.id().index as usize / SHARD]
+        let slot = self.viewer.interest.held().slot_of(entity.row())?;
+        (self.world.handle(entity.row()) == entity).then_some(slot)
     }
 }

@@ -1,54 +1,65 @@
-//! The table of viewers, and the handles into it.
+//! The table of viewers, and serving them in parallel.
 
-use super::delivery::Acks;
-use super::viewer::Viewer;
-use crate::{Error, Result, ViewerId};
+use std::sync::{Mutex, PoisonError};
 
-/// Viewers are served in shards of this many, each by one thread into one buffer.
-pub(super) const SHARD: usize = 64;
+use rayon::prelude::*;
+
+use super::prefetcher::Prefetcher;
+use super::viewer::{Scratch, Shared, Viewer};
+use crate::error::{Error, Result};
+use crate::ids::ViewerId;
+use crate::interest::Profile;
+use crate::send::{Acks, CHUNK, Outbox};
+use crate::world::World;
 
 /// What taking in an ack touches. That happens on one thread, so it is kept apart and small.
 #[derive(Debug, Default)]
-pub(super) struct Seat {
+struct AckCell {
     generation: u32,
-    taken: bool,
-    pub(super) acks: Acks,
+    is_taken: bool,
+    acks: Acks,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Viewers {
     viewers: Vec<Option<Viewer>>,
-    seats: Vec<Seat>,
+    cells: Vec<AckCell>,
     free: Vec<u32>,
+    /// One for each chunk of viewers.
+    outboxes: Vec<Outbox>,
+    /// As many as threads have ever worked at once.
+    #[expect(clippy::vec_box, reason = "each is moved out and back for every chunk")]
+    scratches: Mutex<Vec<Box<Scratch>>>,
 }
 
 impl Viewers {
-    pub(super) fn insert(&mut self, create: impl FnOnce(ViewerId) -> Viewer) -> ViewerId {
+    pub(super) fn insert(&mut self, profile: Profile, world: &World) -> ViewerId {
         let index = self.free.pop().unwrap_or_else(|| {
             self.viewers.push(None);
-            self.seats.push(Seat::default());
-            self.seats.len() as u32 - 1
+            self.cells.push(AckCell::default());
+            self.outboxes.resize_with(self.viewers.len().div_ceil(CHUNK), Outbox::default);
+            self.cells.len() as u32 - 1
         });
-        let seat = &mut self.seats[index as usize];
-        *seat = Seat { generation: seat.generation + 1, taken: true, acks: Acks::default() };
-        let id = ViewerId { index, generation: seat.generation };
-        self.viewers[index as usize] = Some(create(id));
+        let cell = &mut self.cells[index as usize];
+        *cell = AckCell { generation: cell.generation + 1, is_taken: true, acks: Acks::default() };
+        let id = ViewerId { index, generation: cell.generation };
+        self.viewers[index as usize] = Some(Viewer::new(id, profile, world));
         id
     }
 
     pub(super) fn remove(&mut self, id: ViewerId) -> Result<Viewer> {
-        self.seat_mut(id)?.taken = false;
-        // A seat out of generations is abandoned, so that no handle ever comes back to life.
-        if id.generation < u32::MAX {
-            self.free.push(id.index);
-        }
+        self.acks_mut(id)?;
+        self.cells[id.index as usize].is_taken = false;
+        self.outboxes[id.index as usize / CHUNK].discard(id);
+        // An index out of generations is abandoned, so that no handle ever comes back to life.
+        self.free.extend((id.generation < u32::MAX).then_some(id.index));
         self.viewers[id.index as usize].take().ok_or(Error::StaleViewer(id))
     }
 
     #[inline]
-    pub(super) fn seat_mut(&mut self, id: ViewerId) -> Result<&mut Seat> {
-        match self.seats.get_mut(id.index as usize) {
-            Some(seat) if seat.taken && seat.generation == id.generation => Ok(seat),
+    pub(super) fn acks_mut(&mut self, id: ViewerId) -> Result<&mut Acks> {
+        match self.cells.get_mut(id.index as usize) {
+            Some(cell) if cell.is_taken && cell.generation == id.generation => Ok(&mut cell.acks),
             _ => Err(Error::StaleViewer(id)),
         }
     }
@@ -71,11 +82,35 @@ impl Viewers {
         self.viewers.iter_mut().flatten()
     }
 
-    pub(super) fn shards(&self) -> usize {
-        self.viewers.len().div_ceil(SHARD)
+    pub(super) fn outboxes(&self) -> &[Outbox] {
+        &self.outboxes
     }
 
-    pub(super) fn columns_mut(&mut self) -> (&mut [Option<Viewer>], &mut [Seat]) {
-        (&mut self.viewers, &mut self.seats)
+    pub(super) fn outbox_of(&self, id: ViewerId) -> &Outbox {
+        &self.outboxes[id.index as usize / CHUNK]
+    }
+
+    /// Runs every viewer's tick. The bytes are the same on any number of threads.
+    pub(super) fn serve(&mut self, shared: &Shared<'_>, counts_class_bytes: bool) {
+        let scratches = || self.scratches.lock().unwrap_or_else(PoisonError::into_inner);
+        let serve = |((viewers, cells), outbox): ((&mut [Option<Viewer>], &mut [AckCell]), &mut Outbox)| {
+            let mut scratch = scratches().pop().unwrap_or_default();
+            outbox.begin(&shared.frame, counts_class_bytes);
+            for (index, cell) in cells.iter_mut().enumerate() {
+                if let [Some(viewer), rest @ ..] = &mut viewers[index..] {
+                    viewer.tick(shared, cell.acks.take(), Prefetcher(rest), &mut scratch, outbox);
+                }
+                outbox.end_turn(index);
+            }
+            scratches().push(scratch);
+        };
+
+        let (viewers, cells, outboxes) = (&mut self.viewers, &mut self.cells, &mut self.outboxes);
+        if shared.frame.world.config.parallel && outboxes.len() > 1 && rayon::current_num_threads() > 1 {
+            let chunks = viewers.par_chunks_mut(CHUNK).zip(cells.par_chunks_mut(CHUNK));
+            chunks.zip(outboxes).with_max_len(1).for_each(serve);
+        } else {
+            viewers.chunks_mut(CHUNK).zip(cells.chunks_mut(CHUNK)).zip(outboxes).for_each(serve);
+        }
     }
 }

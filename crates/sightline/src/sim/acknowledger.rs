@@ -1,17 +1,18 @@
 //! The least that a client can do.
 
 use crate::client::Receipts;
+use crate::error::Result;
+use crate::time::Tick;
 use crate::wire::datagram::Header;
 use crate::wire::uplink::{Ack, Report};
-use crate::wire::{Reader, Welcome, Writer};
-use crate::{Channel, Result};
+use crate::wire::{Channel, Reader, Welcome, Writer};
 
 /// A stand-in for a [`Client`](crate::Client) that acknowledges payloads without decoding them, and keeps
 /// no replicas. A server can't tell the difference, so thousands of these make a cheap load test.
 #[derive(Debug, Default)]
 pub struct Acknowledger {
     /// `None` until the welcome arrives.
-    message_tick: Option<u64>,
+    message_tick: Option<Tick>,
     receipts: Receipts,
     owes_ack: bool,
     report: Writer,
@@ -25,7 +26,7 @@ impl Acknowledger {
                 *self = Self { message_tick: Some(Welcome::read(bytes)?.1), ..Self::default() };
             }
             (Channel::Reliable, Some(tick)) => {
-                *tick = tick.wrapping_add(Reader::new(bytes).varint()?);
+                tick.0 = tick.0.wrapping_add(Reader::new(bytes).varint()?);
                 self.owes_ack = true;
             }
             (Channel::Unreliable, Some(tick)) => {
@@ -39,7 +40,7 @@ impl Acknowledger {
 
     /// The datagram to send back, if anything has arrived since the last call.
     pub fn flush(&mut self) -> Option<&[u8]> {
-        let message_tick = self.message_tick.filter(|_| std::mem::take(&mut self.owes_ack))? as u32;
+        let message_tick = self.message_tick.filter(|_| std::mem::take(&mut self.owes_ack))?.0 as u32;
         self.report.truncate(0);
         Report { ack: Ack { message_tick, datagrams: self.receipts.received }, inputs: None }
             .write(&mut self.report);

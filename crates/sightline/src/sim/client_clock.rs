@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// How a client of a [`Rig`](super::Rig) keeps time. The default is lock-step: the server's clock, and one frame
 /// at the end of each step.

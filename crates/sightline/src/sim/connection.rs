@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use super::{ClientClock, Link};
-use crate::{Client, Result, Server, ViewerId};
+use crate::client::Client;
+use crate::error::Result;
+use crate::ids::ViewerId;
+use crate::server::Server;
 
 /// `now` is the server's clock, and `elapsed` is the time since the rig's start.
 #[derive(Debug)]

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::{Channel, Error, Result};
+use crate::error::{Error, Result};
+use crate::wire::Channel;
 
 /// A transport notices a loss after about a round trip, and never sooner than this.
 const MIN_RETRANSMISSION: Duration = Duration::from_millis(20);

@@ -7,7 +7,12 @@ use std::time::Duration;
 use super::connection::Connection;
 use super::ticker::Ticker;
 use super::{ClientClock, Conditions, Link, MissedTicks};
-use crate::{Client, Config, Entity, Error, Replica, Result, Server, ViewerId, World};
+use crate::client::{Client, Replica};
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::ids::{Entity, ViewerId};
+use crate::server::Server;
+use crate::world::World;
 
 /// Where in a [`Rig::play`] the game's code is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

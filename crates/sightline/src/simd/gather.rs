@@ -27,10 +27,11 @@ impl Default for Gathered {
 impl Kernels {
     /// Looks up each occupied slot in `table`, whose entries have the flag byte above the word.
     ///
-    /// The table's length is a power of two, so masking a row replaces its bounds check. The lookups are
-    /// plain loads, which need no `unsafe`, and on most processors are as fast as gather instructions.
+    /// Masking a row replaces its bounds check. The lookups are plain loads, which need no `unsafe`, and on most
+    /// processors are as fast as gather instructions.
     #[inline]
     pub(crate) fn gather(self, rows: &[Row; BLOCK], occupied: u64, table: &[u64], into: &mut Gathered) {
+        debug_assert!(table.len().is_power_of_two() && rows.iter().all(|row| row.index() < table.len()));
         dispatch!(self.0, simd => gather(simd, rows, occupied, table, into));
     }
 

@@ -19,6 +19,12 @@ impl Kernels {
     /// the first factor for those and the second for the rest, and a key is it times the second, each at
     /// most 1. An incumbent that wasn't found keeps its key and distance, which may be another class's.
     pub(crate) fn score(self, found: &[f32], incumbents: usize, factors: [f32; 2], columns: Scored<'_>) {
+        debug_assert!(found.len().is_multiple_of(BLOCK) && incumbents.is_multiple_of(BLOCK));
+        debug_assert!(
+            [&columns.ranks, &columns.keys, &columns.distances_squared]
+                .iter()
+                .all(|it| it.len() == found.len())
+        );
         dispatch!(self.0, simd => score(simd, found, incumbents, factors, columns));
     }
 
@@ -29,8 +35,9 @@ impl Kernels {
         });
     }
 
-    /// How many of the keys, which come in whole blocks, are at most `limit`.
+    /// How many of the keys are at most `limit`.
     pub(crate) fn count(self, keys: &[f32], limit: f32) -> usize {
+        debug_assert!(keys.len().is_multiple_of(BLOCK));
         dispatch!(self.0, simd => count(simd, keys, limit))
     }
 
@@ -41,6 +48,7 @@ impl Kernels {
 
     /// Sets `bitmaps` to the lanes, block by block, whose keys are at most `limit`.
     pub(crate) fn at_most(self, keys: &[f32], limit: f32, bitmaps: &mut Vec<u64>) {
+        debug_assert!(keys.len().is_multiple_of(BLOCK));
         let blocks = keys.as_chunks::<BLOCK>().0;
         bitmaps.resize(blocks.len(), 0);
         dispatch!(self.0, simd => for (bitmap, block) in bitmaps.iter_mut().zip(blocks) {

@@ -1,5 +1,7 @@
 //! The intervals of one viewer and one entity, and how they combine.
 
+use crate::error::{Error, Result};
+
 /// Why an entity has a cap interval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -12,6 +14,24 @@ pub enum Origin {
     RelevanceCap,
     /// It is engaged, but so are too many more relevant ones.
     EngagedOverflow,
+}
+
+/// A cap interval that the game has set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct IntervalCap {
+    /// In ticks.
+    pub interval: u8,
+    /// Whether being engaged escapes it.
+    pub origin: Origin,
+}
+
+impl IntervalCap {
+    /// `None` for what caps nothing: an interval of 1, or [`Origin::None`].
+    pub fn new(interval: u8, origin: Origin) -> Result<Option<Self>> {
+        Error::check_value("the interval", interval.into(), interval > 0, "1 or more")?;
+        Ok((interval > 1 && origin != Origin::None).then_some(Self { interval, origin }))
+    }
 }
 
 /// An entity is sent once in this many ticks.

@@ -3,16 +3,17 @@
 
 use hashbrown::HashMap;
 
-use super::{Origin, Pace};
-use crate::interest::{Entrant, Frame, Interest, Selector, Verdict};
+use super::{IntervalCap, Origin, Pace};
+use crate::ids::{ClassId, Entity};
+use crate::interest::{Entrant, Held, InterestDiff, Selector, Viewpoint};
+use crate::publish::Frame;
 use crate::simd::prefetch;
 use crate::slots::{BLOCK, Slot, slots};
 use crate::world::World;
-use crate::{ClassId, Entity, StreamingConfig};
 
 /// What every tick reads: the slots of each common interval, and those of any other.
 #[derive(Clone, Copy, Debug, Default)]
-struct Beats {
+struct Intervals {
     every: u64,
     second: u64,
     fourth: u64,
@@ -46,43 +47,45 @@ pub(crate) struct Scratch {
 
 #[derive(Debug, Default)]
 pub(crate) struct Schedule {
-    beats: Vec<Beats>,
+    intervals: Vec<Intervals>,
     details: Vec<Details>,
     /// Whether any slot may be untold.
     has_untold: bool,
     pawn: Option<Slot>,
     /// The game's own cap intervals. They stand whether or not the entity is held.
-    overrides: HashMap<Entity, (u8, Origin)>,
+    overrides: HashMap<Entity, IntervalCap>,
 }
 
 impl Schedule {
     /// The slots of a block whose turn it is. Slots take turns by their number, to even out the load.
     #[inline]
-    pub(crate) fn due(&self, block: usize, beat: u64) -> u64 {
-        let Beats { every, second, fourth, other } = self.beats[block];
+    pub(crate) fn due(&self, block: usize, phase: u64) -> u64 {
+        let Intervals { every, second, fourth, other } = self.intervals[block];
         let common = every
-            | second & 0x5555_5555_5555_5555 << (beat % 2)
-            | fourth & 0x1111_1111_1111_1111 << (beat % 4);
-        slots(block, other).filter(|&slot| self.is_due(slot, beat)).fold(common, |due, slot| due | slot.bit())
+            | second & 0x5555_5555_5555_5555 << (phase % 2)
+            | fourth & 0x1111_1111_1111_1111 << (phase % 4);
+        slots(block, other)
+            .filter(|&slot| self.is_due(slot, phase))
+            .fold(common, |due, slot| due | slot.bit())
     }
 
     #[inline]
     pub(crate) fn prefetch(&self, pass: bool) {
-        prefetch(self.beats.as_slice());
+        prefetch(self.intervals.as_slice());
         if pass {
             prefetch(self.details.as_slice());
         }
     }
 
-    pub(crate) fn is_due(&self, slot: Slot, beat: u64) -> bool {
+    pub(crate) fn is_due(&self, slot: Slot, phase: u64) -> bool {
         let interval = u64::from(self.pace(slot).effective_interval());
-        beat % interval == u64::from(slot.0) % interval
+        phase % interval == u64::from(slot.0) % interval
     }
 
     /// From 1 to its interval.
-    pub(crate) fn ticks_to_next_turn(&self, slot: Slot, beat: u64) -> u64 {
+    pub(crate) fn ticks_to_next_turn(&self, slot: Slot, phase: u64) -> u64 {
         let interval = u64::from(self.pace(slot).effective_interval());
-        interval - (beat + interval - u64::from(slot.0) % interval) % interval
+        interval - (phase + interval - u64::from(slot.0) % interval) % interval
     }
 
     #[inline]
@@ -96,7 +99,7 @@ impl Schedule {
 
     /// The slots of a block that are not sent on every tick, empty ones included.
     pub(crate) fn limited(&self, block: usize) -> u64 {
-        !self.beats[block].every
+        !self.intervals[block].every
     }
 
     /// Hands out the slots whose new interval the client has yet to hear of. Those that `tell` refuses come again.
@@ -120,51 +123,47 @@ impl Schedule {
     #[inline]
     pub(crate) fn update(
         &mut self,
-        frame: &Frame<'_>,
-        interest: &Interest,
-        verdict: &Verdict,
+        viewer: &Viewpoint<'_>,
+        held: &Held,
+        diff: &InterestDiff,
         scratch: &mut Scratch,
     ) {
-        if !verdict.had_pass && verdict.entrants.is_empty() && verdict.leaves.is_empty() {
+        if !diff.had_pass && diff.entrants.is_empty() && diff.leaves.is_empty() {
             return;
         }
-        let blocks = interest.held.blocks().len();
-        if self.beats.len() < blocks {
-            self.beats.reserve_exact(interest.held.room() - self.beats.len());
-            self.details.reserve_exact(interest.held.room() - self.details.len());
-            self.beats.resize(blocks, Beats::default());
+        let (world, blocks) = (viewer.world, held.blocks().len());
+        if self.intervals.len() < blocks {
+            self.intervals.reserve_exact(held.room() - self.intervals.len());
+            self.details.reserve_exact(held.room() - self.details.len());
+            self.intervals.resize(blocks, Intervals::default());
             self.details.resize(
                 blocks,
                 Details { ranking: Ranking::default(), untold: 0, paces: [Pace::FULL; BLOCK] },
             );
         }
-        let pawn = interest.identity.credentials.pawn.and_then(|pawn| interest.held.slot_of(pawn));
+        let pawn = viewer.identity.credentials.pawn.and_then(|pawn| held.slot_of(pawn));
         let former_pawn =
-            std::mem::replace(&mut self.pawn, pawn.filter(|&slot| !verdict.leaving.contains(slot)));
+            std::mem::replace(&mut self.pawn, pawn.filter(|&slot| !diff.leaving.contains(slot)));
 
-        if verdict.had_pass {
-            self.overrides.retain(|&entity, _| frame.world.contains(entity));
-            self.apply_bands(frame, interest, verdict);
-            rank(frame, interest, verdict, scratch);
-            self.apply_rankings(frame.world, interest, verdict, &scratch.rankings);
+        if diff.had_pass {
+            self.overrides.retain(|&entity, _| world.contains(entity));
+            self.apply_bands(viewer.frame, held, diff);
+            rank(viewer, held, diff, scratch);
+            self.apply_rankings(world, held, diff, &scratch.rankings);
         }
         if former_pawn != self.pawn {
-            [former_pawn, self.pawn]
-                .into_iter()
-                .flatten()
-                .for_each(|slot| self.repace(frame.world, interest, slot));
+            [former_pawn, self.pawn].into_iter().flatten().for_each(|slot| self.repace(world, held, slot));
         }
-        for &(slot, _) in &verdict.leaves {
+        for &(slot, _) in &diff.leaves {
             self.vacate(slot);
         }
-        let staying = interest.held.len() - verdict.leaves.len() - verdict.entrants.len();
-        for (place, entrant) in (staying as u32 + 1..).zip(&verdict.entrants) {
-            if !verdict.had_pass {
-                self.rank_newcomer(frame.world, interest, entrant, place);
+        let staying = held.len() - diff.leaves.len() - diff.entrants.len();
+        for (place, entrant) in (staying as u32 + 1..).zip(&diff.entrants) {
+            if !diff.had_pass {
+                self.rank_newcomer(viewer, entrant, place);
             }
-            let interval =
-                frame.world.classes[entrant.class.index()].distance_interval(entrant.distance_squared);
-            self.set_pace(frame.world, interest, entrant.slot, interval);
+            let interval = world.classes[entrant.class.index()].distance_interval(entrant.distance_squared);
+            self.set_pace(world, held, entrant.slot, interval);
             // Its enter carries its interval.
             self.details[entrant.slot.block()].untold &= !entrant.slot.bit();
         }
@@ -174,63 +173,56 @@ impl Schedule {
     pub(crate) fn set_override(
         &mut self,
         world: &World,
-        interest: &Interest,
+        held: &Held,
         entity: Entity,
-        cap: Option<(u8, Origin)>,
+        cap: Option<IntervalCap>,
     ) {
         let before = match cap {
             Some(cap) => self.overrides.insert(entity, cap),
             None => self.overrides.remove(&entity),
         };
         if before != cap
-            && let Some(slot) = interest.held.slot_of(entity.row())
+            && let Some(slot) = held.slot_of(entity.row())
         {
-            self.repace(world, interest, slot);
+            self.repace(world, held, slot);
         }
     }
 
-    pub(crate) fn take_overrides(&mut self) -> HashMap<Entity, (u8, Origin)> {
+    pub(crate) fn take_overrides(&mut self) -> HashMap<Entity, IntervalCap> {
         std::mem::take(&mut self.overrides)
     }
 
-    fn apply_bands(&mut self, frame: &Frame<'_>, interest: &Interest, verdict: &Verdict) {
+    fn apply_bands(&mut self, frame: &Frame<'_>, held: &Held, diff: &InterestDiff) {
         let banded = frame.world.classes.iter().enumerate().filter(|(_, class)| !class.bands.is_empty());
         for (id, class) in banded {
-            for block in 0..self.beats.len() {
-                for slot in slots(block, interest.held.of_class(frame.kernels, block, ClassId(id as u8))) {
-                    let interval = class.distance_interval(verdict.distances_squared[slot.index()]);
+            for block in 0..self.intervals.len() {
+                for slot in slots(block, held.of_class(frame.kernels, block, ClassId(id as u8))) {
+                    let interval = class.distance_interval(diff.distances_squared[slot.index()]);
                     if interval != self.pace(slot).distance_interval {
-                        self.set_pace(frame.world, interest, slot, interval);
+                        self.set_pace(frame.world, held, slot, interval);
                     }
                 }
             }
         }
     }
 
-    fn apply_rankings(
-        &mut self,
-        world: &World,
-        interest: &Interest,
-        verdict: &Verdict,
-        rankings: &[Ranking],
-    ) {
+    fn apply_rankings(&mut self, world: &World, held: &Held, diff: &InterestDiff, rankings: &[Ranking]) {
         for (block, &new) in rankings.iter().enumerate() {
             let old = std::mem::replace(&mut self.details[block].ranking, new);
             // An overflow interval stands in for the cap's, and entrants are paced afterwards.
             let recapped = (old.capped ^ new.capped) & !new.overflowing;
             let changed = (old.engaged ^ new.engaged) | (old.overflowing ^ new.overflowing) | recapped;
-            for slot in slots(block, changed & !verdict.leaving.block(block) & !verdict.entering.block(block))
-            {
-                self.repace(world, interest, slot);
+            for slot in slots(block, changed & !diff.leaving.block(block) & !diff.entering.block(block)) {
+                self.repace(world, held, slot);
             }
         }
     }
 
     /// Until the next pass ranks it, a newcomer gets full rate only where a cap has a place left.
-    fn rank_newcomer(&mut self, world: &World, interest: &Interest, entrant: &Entrant, place: u32) {
-        let config = &world.config.streaming;
+    fn rank_newcomer(&mut self, viewer: &Viewpoint<'_>, entrant: &Entrant, place: u32) {
+        let config = &viewer.world.config.streaming;
         let is_over = |cap: u32, count: u32| cap != 0 && count > cap;
-        let engaged = entrant.distance_squared <= engagement_radius_squared(config, interest);
+        let engaged = entrant.distance_squared <= engagement_radius_squared(viewer);
         let already_engaged: u32 =
             self.details.iter().map(|details| details.ranking.engaged.count_ones()).sum();
         let (ranking, lane) = (&mut self.details[entrant.slot.block()].ranking, entrant.slot.lane());
@@ -250,18 +242,17 @@ impl Schedule {
     }
 
     #[inline]
-    fn repace(&mut self, world: &World, interest: &Interest, slot: Slot) {
-        self.set_pace(world, interest, slot, self.pace(slot).distance_interval);
+    fn repace(&mut self, world: &World, held: &Held, slot: Slot) {
+        self.set_pace(world, held, slot, self.pace(slot).distance_interval);
     }
 
     #[inline]
-    fn set_pace(&mut self, world: &World, interest: &Interest, slot: Slot, distance_interval: u8) {
+    fn set_pace(&mut self, world: &World, held: &Held, slot: Slot, distance_interval: u8) {
         let (config, details) = (&world.config.streaming, &mut self.details[slot.block()]);
         let has = |bits: u64| bits & slot.bit() != 0;
-        let entity = || world.handle(interest.held.row(slot));
-        let set_by_game =
-            if self.overrides.is_empty() { None } else { self.overrides.get(&entity()).copied() };
-        let (cap_interval, origin) = match set_by_game {
+        let entity = || world.handle(held.row(slot));
+        let set_by_game = if self.overrides.is_empty() { None } else { self.overrides.get(&entity()) };
+        let (cap_interval, origin) = match set_by_game.map(|cap| (cap.interval, cap.origin)) {
             Some(cap @ (_, Origin::EngagedOverflow)) => cap,
             // This overrides any relevance cap, the game's too, which engagement would otherwise escape.
             _ if has(details.ranking.overflowing) => (config.overflow_interval, Origin::EngagedOverflow),
@@ -278,8 +269,7 @@ impl Schedule {
             std::mem::replace(&mut details.paces[slot.lane()], pace).effective_interval() != interval;
         details.untold |= u64::from(changed) << slot.lane();
         self.has_untold |= changed;
-        let Beats { every, second, fourth, other } = &mut self.beats[slot.block()];
-
+        let Intervals { every, second, fourth, other } = &mut self.intervals[slot.block()];
         [&mut *every, second, fourth, other].into_iter().for_each(|bits| *bits &= !slot.bit());
         *match interval {
             1 => every,
@@ -291,31 +281,32 @@ impl Schedule {
 }
 
 /// Applies both caps to what the pass kept, and leaves the result in `scratch.rankings`.
-fn rank(frame: &Frame<'_>, interest: &Interest, verdict: &Verdict, scratch: &mut Scratch) {
-    let (Frame { world, kernels, .. }, Scratch { selector, rankings, engaged_keys }) = (frame, scratch);
+fn rank(viewer: &Viewpoint<'_>, held: &Held, diff: &InterestDiff, scratch: &mut Scratch) {
+    let (Frame { world, kernels, .. }, Scratch { selector, rankings, engaged_keys }) =
+        (viewer.frame, scratch);
     let config = &world.config.streaming;
     // A carrier ties with all its passengers, and they move with it, so it goes first.
     let tiebreak = |at: usize| {
-        let row = interest.held.row(Slot(at as u16)).index();
-        (if world.has_had_passengers { world.berths[row].depth } else { 0 }, world.net_ids[row])
+        let row = held.row(Slot(at as u16));
+        (if world.has_carriers() { world.transforms[row].depth } else { 0 }, world.net_id_at(row))
     };
-    let staying = |block: usize| interest.held.blocks()[block].occupied & !verdict.leaving.block(block);
-    let radius_squared = engagement_radius_squared(config, interest);
+    let staying = |block: usize| held.blocks()[block].occupied & !diff.leaving.block(block);
+    let radius_squared = engagement_radius_squared(viewer);
 
-    kernels.at_most(&verdict.distances_squared, radius_squared, &mut selector.chosen);
+    kernels.at_most(&diff.distances_squared, radius_squared, &mut selector.chosen);
     rankings.clear();
     let engaged = selector.chosen.iter().enumerate().map(|(block, near)| near & staying(block));
     rankings.extend(engaged.map(|engaged| Ranking { engaged, ..Ranking::default() }));
 
     if config.full_rate_cap != 0 {
-        selector.select(*kernels, &verdict.keys, config.full_rate_cap as usize, tiebreak);
+        selector.select(*kernels, &diff.keys, config.full_rate_cap as usize, tiebreak);
         for (block, (ranking, best)) in rankings.iter_mut().zip(&selector.chosen).enumerate() {
             ranking.capped = staying(block) & !best;
         }
     }
     if config.engaged_full_rate_cap != 0 {
-        engaged_keys.clone_from(&verdict.keys);
-        kernels.keep_within(&verdict.distances_squared, radius_squared, engaged_keys);
+        engaged_keys.clone_from(&diff.keys);
+        kernels.keep_within(&diff.distances_squared, radius_squared, engaged_keys);
         selector.select(*kernels, engaged_keys, config.engaged_full_rate_cap as usize, tiebreak);
         for (ranking, best) in rankings.iter_mut().zip(&selector.chosen) {
             ranking.overflowing = ranking.engaged & !best;
@@ -323,13 +314,7 @@ fn rank(frame: &Frame<'_>, interest: &Interest, verdict: &Verdict, scratch: &mut
     }
 }
 
-impl StreamingConfig {
-    /// The engagement radius of a viewer whose longest ability has this range.
-    pub(crate) fn engagement_radius_for(&self, ability_range: f64) -> f64 {
-        self.engagement_radius.max(ability_range + self.engagement_margin).min(self.max_engagement_radius)
-    }
-}
-
-fn engagement_radius_squared(config: &StreamingConfig, interest: &Interest) -> f32 {
-    config.engagement_radius_for(interest.view.ability_range).powi(2) as f32
+fn engagement_radius_squared(viewer: &Viewpoint<'_>) -> f32 {
+    viewer.world.config.streaming.engagement_radius_for(viewer.profile.settings.ability_range()).powi(2)
+        as f32
 }

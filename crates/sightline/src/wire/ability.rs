@@ -2,8 +2,9 @@
 
 use glam::{DVec2, DVec3};
 
-use super::{DecodeError, Decoded, Reader, Writer, ensure};
-use crate::NetId;
+use super::{Decoded, Reader, Writer, ensure};
+use crate::error::DecodeError;
+use crate::ids::NetId;
 
 /// A direction in 32 bits, good to 0.01°.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]

@@ -1,8 +1,9 @@
 //! Little-endian words and varints.
 
 use super::list::MAX_BODY_SIZE;
-use super::{DecodeError, Decoded, ensure};
-use crate::NetId;
+use super::{Decoded, ensure};
+use crate::error::DecodeError;
+use crate::ids::NetId;
 use crate::slots::{MAX_SLOTS, Slot};
 
 const MAX_VARINT: usize = 10;

@@ -3,8 +3,9 @@
 
 use super::list::{ComponentEntry, List};
 use super::message::GameEvent;
-use super::{DecodeError, Decoded, PoseChain, Reader, Remainder, WirePose, Writer, ensure};
-use crate::RotationForm;
+use super::{Decoded, PoseChain, Reader, Remainder, WirePose, Writer, ensure};
+use crate::error::DecodeError;
+use crate::pose::RotationForm;
 use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
 
 /// The sections, in the order in which they come. Each has the flag bit of its number.
@@ -157,16 +158,16 @@ pub(crate) struct LongPose {
 impl LongPose {
     #[inline(always)]
     pub(super) fn write(&self, out: &mut Writer, chain: &mut PoseChain) {
-        let extras =
+        let always =
             [(self.teleport_age, TELEPORTED), (self.boarding_age, BOARDED), (self.applied_input, HAS_INPUT)];
-        let flags = extras.iter().fold(0, |flags, (value, bit)| flags | value.map_or(0, |_| *bit));
+        let flags = always.iter().fold(0, |flags, (value, bit)| flags | value.map_or(0, |_| *bit));
         out.u8(kind::LONG_POSE
             | self.form.code() << FORM_SHIFT
             | flags
             | self.remainder.map_or(0, |_| HAS_REMAINDER));
         out.slot(self.slot);
         chain.write(out, &self.pose, self.form);
-        extras.into_iter().filter_map(|(value, _)| value).for_each(|value| out.varint(value));
+        always.into_iter().filter_map(|(value, _)| value).for_each(|value| out.varint(value));
         self.remainder.iter().for_each(|remainder| remainder.write(out));
     }
 

@@ -4,7 +4,8 @@
 use std::marker::PhantomData;
 
 use super::{Decoded, Reader, Writer, ensure};
-use crate::{Attribute, AttributeId, ServerTime};
+use crate::attribute::{Attribute, AttributeId};
+use crate::time::{ServerTime, Tick};
 
 pub(crate) const MAX_ATTRIBUTES: usize = 1024;
 /// Of a component, an event or a client's message.
@@ -160,29 +161,29 @@ impl<'a> Element<'a> for ComponentEntry<'a> {
 
 /// What a client was showing when its player gave an input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Screen {
+pub(crate) struct ViewTime {
     pub(crate) render_time: ServerTime,
     /// The tick of the newest message that it had, which says what had entered and what had left.
-    pub(crate) message_tick: u64,
+    pub(crate) message_tick: Tick,
 }
 
-pub(crate) type InputEntry<'a> = (Screen, &'a [u8]);
+pub(crate) type InputEntry<'a> = (ViewTime, &'a [u8]);
 
 impl<'a> Element<'a> for InputEntry<'a> {
     const MAX_COUNT: usize = 32;
 
     fn write(&self, out: &mut Writer) {
-        let Screen { render_time, message_tick } = self.0;
+        let ViewTime { render_time, message_tick } = self.0;
         out.zigzag(render_time.0);
-        out.zigzag((message_tick as i64).wrapping_sub(render_time.whole_ticks()));
+        out.zigzag((message_tick.0 as i64).wrapping_sub(render_time.whole_ticks()));
         out.blob(self.1);
     }
 
     fn read(reader: &mut Reader<'a>) -> Decoded<Self> {
         let render_time = ServerTime(reader.zigzag()?);
-        let message_tick = reader.zigzag()?.wrapping_add(render_time.whole_ticks()) as u64;
+        let message_tick = Tick(reader.zigzag()?.wrapping_add(render_time.whole_ticks()) as u64);
         let bytes = reader.blob()?;
         ensure(bytes.len() <= MAX_INPUT_SIZE, "an input that is too large")?;
-        Ok((Screen { render_time, message_tick }, bytes))
+        Ok((ViewTime { render_time, message_tick }, bytes))
     }
 }

@@ -2,9 +2,12 @@
 
 use super::datagram::{LongPose, read_bitmap, write_bitmap};
 use super::list::{ComponentEntry, List, SheetEntry};
-use super::{DecodeError, Decoded, LeaveReason, PoseChain, Reader, WirePose, Writer, ensure};
+use super::{AbilityEvent, AbilityKind, Decoded, LeaveReason, PoseChain, Reader, WirePose, Writer, ensure};
+use crate::attribute::AttributeId;
+use crate::error::DecodeError;
+use crate::ids::{ClassId, NetId};
+use crate::pose::RotationForm;
 use crate::slots::{BLOCK, MAX_SLOTS, Slot};
-use crate::{AbilityEvent, AbilityKind, AttributeId, ClassId, NetId, RotationForm};
 
 /// Ticks stay exact in a double, with room for a fraction.
 pub(crate) const MAX_TICK: u64 = 1 << 44;

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use super::{Decoded, Reader, Writer, nearest};
-use crate::{Pose, Rotation, RotationForm};
+use crate::pose::{Pose, Rotation, RotationForm};
 
 pub(crate) const PRECISION: RangeInclusive<f64> = 0.0001..=16.0;
 
@@ -64,7 +64,7 @@ impl WirePose {
     /// How much of the short form's window the move to `next` uses up. While the sum of these is
     /// under `u8::MAX`, [`follow`](Self::follow) is right from any pose along the way.
     #[inline]
-    pub(crate) fn strain(&self, next: &Self) -> u8 {
+    pub(crate) fn drift(&self, next: &Self) -> u8 {
         let along = |axis: usize| self.steps[axis].abs_diff(next.steps[axis]) << (9 - SHORT_BITS[axis]);
         along(0).max(along(1)).max(along(2)).min(u8::MAX.into()) as u8
     }

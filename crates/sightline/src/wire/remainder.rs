@@ -1,7 +1,8 @@
 //! What rounding takes from the pawn's pose. Prediction needs it, or small steps would be lost.
 
-use super::{DecodeError, Decoded, Reader, WirePose, Writer, ensure};
-use crate::{Pose, Rotation};
+use super::{Decoded, Reader, WirePose, Writer, ensure};
+use crate::error::DecodeError;
+use crate::pose::{Pose, Rotation};
 
 const PARTS_PER_STEP: f64 = 65_534.0;
 

@@ -9,18 +9,18 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::datagram::{self, Content, Datagram, Header, Item, LongPose, Section};
-use super::list::{ComponentEntry, Element, InputEntry, List, ListBuffer, Screen, SheetEntry};
+use super::list::{ComponentEntry, Element, InputEntry, List, ListBuffer, SheetEntry, ViewTime};
 use super::message::{self, Board, Enter, GameEvent, MAX_TICK, Marker, Message, Record};
 use super::uplink::{Ack, Inputs, Received, Report, Request};
 use super::{
-    ClassInfo, Decoded, LeaveReason, MAX_TICK_RATE, PRECISION, PoseChain, PoseFormat, Remainder, Welcome,
-    WirePose, Writer,
+    AbilityEvent, AbilityHead, ClassInfo, Decoded, LeaveReason, MAX_TICK_RATE, PRECISION, PoseChain,
+    PoseFormat, Remainder, Welcome, WirePose, Writer,
 };
+use crate::attribute::{Attribute, AttributeId};
+use crate::ids::{ClassId, NetId};
+use crate::pose::{Pose, Rotation, RotationForm, WORLD_EXTENT};
 use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
-use crate::{
-    AbilityEvent, AbilityHead, Attribute, AttributeId, ClassId, NetId, Pose, Rotation, RotationForm,
-    ServerTime, WORLD_EXTENT,
-};
+use crate::time::{ServerTime, Tick};
 
 const FORMS: [RotationForm; 4] =
     [RotationForm::None, RotationForm::Yaw, RotationForm::YawPitch, RotationForm::Full];
@@ -227,7 +227,7 @@ proptest! {
     ) {
         let classes = classes.into_iter().map(|(name, format)| ClassInfo { name: String::from_iter(name), format });
         let welcome = Welcome { tick_rate, classes: classes.collect() };
-        assert_reads_only_whole(&written(|out| welcome.write(out, tick)), (welcome, tick), Welcome::read);
+        assert_reads_only_whole(&written(|out| welcome.write(out, Tick(tick))), (welcome, Tick(tick)), Welcome::read);
     }
 
     #[test]
@@ -282,7 +282,7 @@ proptest! {
     fn a_report_round_trips_and_every_truncation_is_an_error(
         (message_tick, datagrams) in (any::<u32>(), maybe((any::<u16>(), number()))),
         first in maybe(1..1u64 << 52),
-        inputs in vec(((any::<i64>(), number()).prop_map(|(time, message_tick)| Screen { render_time: ServerTime(time), message_tick }), bytes(255)), 0..4),
+        inputs in vec(((any::<i64>(), number()).prop_map(|(time, tick)| ViewTime { render_time: ServerTime(time), message_tick: Tick(tick) }), bytes(255)), 0..4),
     ) {
         let ack = Ack { message_tick, datagrams: datagrams.map(|(newest, missing)| Received { newest, missing }) };
         let list = list_of(borrowed(&inputs));
@@ -305,6 +305,6 @@ proptest! {
     ) {
         let next = fields.pose;
         let before = WirePose { steps: [0, 1, 2].map(|axis| next.steps[axis] - step[axis]), rotation: 0 };
-        prop_assert!(before.strain(&next) == u8::MAX || before.follow(next.short()) == next);
+        prop_assert!(before.drift(&next) == u8::MAX || before.follow(next.short()) == next);
     }
 }

@@ -1,7 +1,8 @@
 //! What a client sends to the server.
 
 use super::list::{InputEntry, List};
-use super::{DecodeError, Decoded, Reader, Writer, ensure};
+use super::{Decoded, Reader, Writer, ensure};
+use crate::error::DecodeError;
 
 /// Everything that a client has received, as far as the server still cares.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

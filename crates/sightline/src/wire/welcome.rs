@@ -1,7 +1,9 @@
 //! The first reliable message, which tells a client all that it needs to read the rest.
 
-use super::{DecodeError, Decoded, PRECISION, PROTOCOL_VERSION, PoseFormat, Reader, Writer, ensure};
-use crate::RotationForm;
+use super::{Decoded, PRECISION, PROTOCOL_VERSION, PoseFormat, Reader, Writer, ensure};
+use crate::error::DecodeError;
+use crate::pose::RotationForm;
+use crate::time::Tick;
 
 pub(crate) const MAX_TICK_RATE: u32 = 1000;
 pub(crate) const MAX_CLASS_NAME: usize = 64;
@@ -45,11 +47,11 @@ impl Welcome {
     }
 
     /// `tick` is the one from which the next message counts.
-    pub(crate) fn write(&self, out: &mut Writer, tick: u64) {
+    pub(crate) fn write(&self, out: &mut Writer, tick: Tick) {
         out.u8(MARK);
         out.varint(PROTOCOL_VERSION.into());
         out.varint(self.tick_rate.into());
-        out.varint(tick);
+        out.varint(tick.0);
         out.varint(self.classes.len() as u64);
         for class in &self.classes {
             out.blob(class.name.as_bytes());
@@ -58,7 +60,7 @@ impl Welcome {
         }
     }
 
-    pub(crate) fn read(message: &[u8]) -> Decoded<(Self, u64)> {
+    pub(crate) fn read(message: &[u8]) -> Decoded<(Self, Tick)> {
         let mut reader = Reader::new(message);
         ensure(reader.u8()? == MARK, "not a welcome")?;
         let server = reader.number()?;
@@ -73,7 +75,7 @@ impl Welcome {
         ensure((1..=256).contains(&count), "an impossible number of classes")?;
         let classes = (0..count).map(|_| read_class(&mut reader)).collect::<Decoded<_>>()?;
         reader.finish()?;
-        Ok((Self { tick_rate, classes }, tick))
+        Ok((Self { tick_rate, classes }, Tick(tick)))
     }
 }
 

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::grid::LayerKey;
-use crate::Scope;
-use crate::ids::Row;
+use crate::ids::{Row, Scope};
 
 #[derive(Clone, Copy, Debug)]
 struct Arrival {

@@ -10,30 +10,24 @@ use crate::ids::Row;
 #[derive(Debug, Default)]
 pub(crate) struct ChainMemo {
     /// Even, and never 0 once fitted.
-    round: Cell<u64>,
+    round: u64,
     /// By row: the round in which it was answered, plus 1 for yes.
     answers: Vec<Cell<u64>>,
 }
 
 impl ChainMemo {
-    /// Makes room for every entity, and forgets. A world without carriers needs no room.
+    /// Begins a new question, with room for every entity. A world without carriers needs no room.
     #[inline]
     pub(crate) fn fit(&mut self, world: &World) {
-        if world.has_had_passengers {
-            self.answers.resize(world.bodies.len(), Cell::new(0));
+        if world.has_carriers() {
+            self.answers.resize(world.entities.rows(), Cell::new(0));
         }
-        self.forget();
-    }
-
-    /// Begins a new question.
-    #[inline]
-    pub(crate) fn forget(&self) {
-        self.round.set(self.round.get() + 2);
+        self.round += 2;
     }
 
     /// Whether the entity and all its carriers pass `test`. It is put to each entity at most once.
     pub(crate) fn all(&self, world: &World, row: Row, mut test: impl FnMut(Row) -> bool) -> bool {
-        let chain = || std::iter::once(row).chain(world.carriers_of(row));
+        let chain = || std::iter::once(row).chain(world.transforms.carriers_of(row));
         let mut climbed = 0;
         let decided = chain().find_map(|row| {
             climbed += 1;
@@ -41,13 +35,13 @@ impl ChainMemo {
         });
         let answer = decided.unwrap_or(true);
         for entry in chain().take(climbed).filter_map(|row| self.answers.get(row.index())) {
-            entry.set(self.round.get() + u64::from(answer));
+            entry.set(self.round + u64::from(answer));
         }
         answer
     }
 
     fn recall(&self, row: Row) -> Option<bool> {
         let entry = self.answers.get(row.index())?.get();
-        (entry & !1 == self.round.get()).then_some(entry & 1 == 1)
+        (entry & !1 == self.round).then_some(entry & 1 == 1)
     }
 }

@@ -1,73 +1,73 @@
 //! Shrinking the range of entities that stand in a crowd.
 
+use super::properties::Properties;
 use super::{ChainMemo, Probe, World};
-use crate::config::UNLIMITED_RANGE;
-use crate::ids::Row;
+use crate::audience::Audience;
+use crate::config::{DensityConfig, UNLIMITED_RANGE};
+use crate::ids::{NetId, Row};
 use crate::simd::{Hits, Kernels};
-use crate::{Audience, DensityConfig, NetId};
 
-/// Working space for counting neighbours.
+/// It keeps only working space between ticks.
 #[derive(Debug, Default)]
-pub(crate) struct Census {
+pub(crate) struct DensityScaler {
     hits: Hits,
     public: ChainMemo,
+    rescaled: Vec<(Row, f64)>,
 }
 
-impl World {
+impl DensityScaler {
     /// Measures a share of the entities, so that each is measured about as often as viewers have passes.
     ///
     /// Only neighbours that everyone may see are counted. Otherwise a range would betray a hidden one.
-    pub(crate) fn scale_ranges(
-        &mut self,
-        kernels: Kernels,
-        census: &mut Census,
-        is_public: impl Fn(NetId) -> bool,
-    ) {
-        census.public.fit(self);
-        let period = u64::from(self.config.tick_rate / self.config.interest.pass_rate).max(1);
-        for row in (0..self.bodies.len() as u32).map(Row) {
-            if self.net_ids[row.index()].get() % period != self.tick % period
-                || !self.bodies[row.index()].alive
-            {
-                continue;
-            }
-            let neighbours = self.count_neighbours(row, kernels, census, &is_public);
-            let traits = &mut self.traits[row.index()];
-            let range = scaled_range(&self.config.density, traits.base_range, neighbours);
-            if range != traits.range && (range - traits.range).abs() >= self.config.density.min_change {
-                traits.range = range;
-                self.touched.push(row);
+    pub(crate) fn scale(&mut self, world: &mut World, kernels: Kernels, is_public: impl Fn(NetId) -> bool) {
+        self.public.fit(world);
+        let config = &world.config;
+        let period = u64::from(config.tick_rate / config.interest.pass_rate).max(1);
+        for row in world
+            .entities
+            .living()
+            .filter(|&row| world.net_id_at(row).get() % period == world.tick.0 % period)
+        {
+            let Properties { base_range, range: former, .. } = world.properties[row];
+            let range = scaled_range(
+                &config.density,
+                base_range,
+                self.count_neighbours(world, row, kernels, &is_public),
+            );
+            if range != former && (range - former).abs() >= config.density.min_change {
+                self.rescaled.push((row, range));
             }
         }
         // Refiling waits until now, since it leaves the grid unfit to scan.
-        while let Some(row) = self.touched.pop() {
-            self.file(row, false);
-        }
-        self.sort_grids();
+        self.rescaled.iter().for_each(|&(row, range)| world.properties.scale_range(row, range));
+        let mut space = std::mem::take(&mut world.space);
+        space.refile(world, self.rescaled.drain(..).map(|(row, _)| row));
+        world.space = space;
     }
 
     /// Looks close by first, since in a dense crowd that is enough to know that it is one.
     fn count_neighbours(
-        &self,
+        &mut self,
+        world: &World,
         row: Row,
         kernels: Kernels,
-        Census { hits, public }: &mut Census,
         is_public: impl Fn(NetId) -> bool,
     ) -> usize {
-        let DensityConfig { radius, crowded, .. } = self.config.density;
-        let position = self.anchors[row.index()];
+        let DensityConfig { radius, crowded, .. } = world.config.density;
+        let Self { hits, public, .. } = self;
+        let position = world.anchor(row);
         let is_public = |row: Row| {
-            self.traits[row.index()].audience == Audience::Everyone && is_public(self.net_ids[row.index()])
+            world.properties[row].audience == Audience::Everyone && is_public(world.net_id_at(row))
         };
-        let counts = |&(other, _): &(Row, f32)| other != row && public.all(self, other, is_public);
+        let counts = |&(other, _): &(Row, f32)| other != row && public.all(world, other, is_public);
         let (crowded, mut count) = (crowded as usize, 0);
         for (share, per_pile) in
             [(0.125, crowded + 1), (0.375, crowded + 1), (1.0, crowded + 1), (1.0, usize::MAX)]
         {
             hits.clear();
             let probe = Probe::around(position, position, radius * share).per_pile(per_pile);
-            for layer in self.grid.layers(self.traits[row.index()].scope) {
-                self.grid.scan(kernels, layer, &probe, hits);
+            for layer in world.space.grid().layers(world.properties[row].scope) {
+                world.space.grid().scan(kernels, layer, &probe, hits);
             }
             count = hits.iter().filter(counts).take(crowded).count();
             if count == crowded || (share == 1.0 && hits.skipped.is_empty()) {

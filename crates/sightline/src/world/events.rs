@@ -1,18 +1,16 @@
 //! The events of one tick, each encoded once, and indexed by whom they are for.
 
-mod record;
-
 use std::ops::Range;
 
-pub use self::record::{Recipients, RecordedEvent};
-use super::{Guard, Touch, World};
-use crate::ids::Row;
+use super::Writes;
+use super::access::Access;
+use super::dirty::Dirty;
+use super::properties::PropertyTable;
+use crate::error::{Error, Result};
+use crate::ids::{Entity, PlayerId, Row, Scope, ViewerId};
 use crate::pose::check_position;
-use crate::typed::Encodes;
-use crate::wire::Writer;
 use crate::wire::list::MAX_BODY_SIZE;
-use crate::{AbilityEvent, AbilityHead, AbilityKind, Channel, Entity, Error, Event, Hit, HitShape};
-use crate::{NetId, PlayerId, Result, Scope, Victim, ViewerId};
+use crate::wire::{AbilityEvent, AbilityKind, Channel, Hit, HitShape, Writer};
 
 /// Who gets an event. For one viewer there is [`ViewerMut::emit`](crate::ViewerMut::emit).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,11 +51,11 @@ pub(crate) enum Emitted {
 
 /// Who could see the subject of a recorded event, or a carrier of it, when the event was copied in.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Proviso {
+pub(crate) struct AudienceCheck {
     event: u32,
     subject: Row,
     pub(crate) row: Row,
-    pub(crate) guard: Guard,
+    pub(crate) access: Access,
 }
 
 #[derive(Debug, Default)]
@@ -70,7 +68,7 @@ pub(crate) struct Events {
     /// By row: where its part of `addressed` starts. Stale entries point at another's part.
     firsts: Vec<u32>,
     /// In order of event.
-    provisos: Vec<Proviso>,
+    checks: Vec<AudienceCheck>,
 }
 
 impl Events {
@@ -109,8 +107,8 @@ impl Events {
 
     /// What a viewer must pass, besides holding the subject, to hear of it in this event.
     #[inline]
-    pub(crate) fn provisos(&self, index: u32, subject: Row) -> impl Iterator<Item = &Proviso> {
-        let rest = &self.provisos[self.provisos.partition_point(|one| one.event < index)..];
+    pub(crate) fn checks(&self, index: u32, subject: Row) -> impl Iterator<Item = &AudienceCheck> {
+        let rest = &self.checks[self.checks.partition_point(|one| one.event < index)..];
         rest.iter().take_while(move |one| one.event == index).filter(move |one| one.subject == subject)
     }
 
@@ -118,7 +116,63 @@ impl Events {
         self.emitted.len()
     }
 
-    pub(super) fn sort(&mut self) {
+    /// Whether any event is for the entity's observers.
+    pub(crate) fn is_about(&self, row: Row) -> bool {
+        self.addressed_to(Address::Observers(row)).next().is_some()
+    }
+
+    /// Before the commit: each event's place in the order, and its first address.
+    pub(super) fn pending(&self) -> impl Iterator<Item = (Address, u32)> {
+        self.addressed.chunk_by(|a, b| a.1 == b.1).map(|addresses| addresses[0])
+    }
+
+    pub(super) fn emit(
+        &mut self,
+        to: Address,
+        kind: u16,
+        channel: Channel,
+        bytes: &[u8],
+        dirty: &mut Dirty,
+    ) -> Result<()> {
+        Error::check_limit("bytes in an event", bytes.len(), MAX_BODY_SIZE)?;
+        let subject = if let Address::Observers(row) = to { Some(row) } else { None };
+        let body = self.store(|out| out.bytes(bytes));
+        self.post([to], Emitted::Game { subject, kind, channel, body }, dirty);
+        Ok(())
+    }
+
+    pub(super) fn emit_ability(
+        &mut self,
+        event: &AbilityEvent,
+        caster: Option<Row>,
+        victim: Option<Row>,
+        dirty: &mut Dirty,
+    ) -> Result<()> {
+        if let AbilityEvent::Hit(Hit { shape: HitShape::Impact { point, .. }, .. }) = event {
+            check_position(point.map(f64::from))?;
+        }
+        let whole = self.store(|out| event.write(out));
+        let bodies = match (event, victim) {
+            (AbilityEvent::Hit(hit), Some(_)) => {
+                let mut store = |hit| self.store(|out| AbilityEvent::Hit(hit).write(out));
+                [whole, store(hit.without_victim()), store(hit.without_caster())]
+            }
+            _ => [whole.clone(), whole.clone(), whole],
+        };
+        let addresses = [caster, victim].into_iter().flatten().map(Address::Observers);
+        self.post(addresses, Emitted::Ability { kind: event.kind(), caster, victim, bodies }, dirty);
+        Ok(())
+    }
+
+    /// Lets only those hear of `subject` in the newest event whom `access`, of it or of a carrier, admits.
+    pub(super) fn restrict_last(&mut self, subject: Row, row: Row, access: Access) {
+        self.checks.push(AudienceCheck { event: self.emitted.len() as u32 - 1, subject, row, access });
+    }
+
+    pub(super) fn commit(&mut self, properties: &PropertyTable) {
+        // A viewer that holds the subject has passed its present access, which is nearly every check.
+        self.checks
+            .retain(|check| check.row != check.subject || check.access != properties[check.row].access());
         self.addressed.sort_unstable();
         for (at, &(address, _)) in self.addressed.iter().enumerate().rev() {
             if let Address::Observers(row) = address {
@@ -132,110 +186,22 @@ impl Events {
         self.emitted.clear();
         self.bodies.truncate(0);
         self.addressed.clear();
-        self.provisos.clear();
+        self.checks.clear();
+    }
+
+    fn post(&mut self, addresses: impl IntoIterator<Item = Address>, event: Emitted, dirty: &mut Dirty) {
+        for address in addresses {
+            self.addressed.push((address, self.emitted.len() as u32));
+            if let Address::Observers(row) = address {
+                dirty.mark(row, Writes::MENTIONED);
+            }
+        }
+        self.emitted.push(event);
     }
 
     fn store(&mut self, write: impl FnOnce(&mut Writer)) -> Range<usize> {
         let start = self.bodies.len();
         write(&mut self.bodies);
         start..self.bodies.len()
-    }
-}
-
-impl World {
-    /// Sends one of the game's own events with the next tick.
-    pub fn emit<T: Event>(&mut self, to: To, event: &T) -> Result<()> {
-        self.claims.event::<T>()?;
-        self.with_encoded(event, |world, bytes| world.emit_bytes(to, T::KIND, T::CHANNEL, bytes))
-    }
-
-    /// Like [`emit`](Self::emit), for up to 16 KiB in the game's own encoding.
-    pub fn emit_bytes(&mut self, to: To, kind: u16, channel: Channel, bytes: &[u8]) -> Result<()> {
-        let address = match to {
-            To::Observers(entity) => Address::Observers(self.row(entity)?),
-            To::Player(player) => Address::Player(player),
-            To::Scope(scope) => Address::Scope(scope),
-        };
-        self.emit_to(address, kind, channel, bytes)
-    }
-
-    /// Sends an ability event, reliably, to the observers of its caster and of a known victim.
-    ///
-    /// Each gets it once, and learns nothing of whichever of the two it doesn't hold. Both must exist
-    /// now, so emit a fatal hit before the despawn. For a caster that is gone, give `None`.
-    pub fn emit_ability(&mut self, event: &AbilityEvent) -> Result<()> {
-        let victim = match event {
-            AbilityEvent::Hit(Hit {
-                shape: HitShape::Impact { victim: Victim::Known(net_id), .. }, ..
-            }) => Some(self.row_of(*net_id)?),
-            _ => None,
-        };
-        self.emit_ability_on(event, self.caster_of(event.head())?, victim)
-    }
-
-    /// Like [`emit_ability`](Self::emit_ability), for a hit that `deflector` turned aside. A deflection
-    /// names no victim, but this way the deflector's observers get it too.
-    pub fn emit_deflection(&mut self, hit: &Hit, deflector: Entity) -> Result<()> {
-        let deflector = self.row(deflector)?;
-        match hit.shape {
-            HitShape::Deflected { .. } => {
-                self.emit_ability_on(&AbilityEvent::Hit(*hit), self.caster_of(hit.head)?, Some(deflector))
-            }
-            HitShape::Impact { .. } => Err(Error::NotADeflection),
-        }
-    }
-
-    pub(crate) fn emit_to(
-        &mut self,
-        address: Address,
-        kind: u16,
-        channel: Channel,
-        bytes: &[u8],
-    ) -> Result<()> {
-        Error::check_limit("bytes in an event", bytes.len(), MAX_BODY_SIZE)?;
-        let subject = if let Address::Observers(row) = address { Some(row) } else { None };
-        let body = self.events.store(|out| out.bytes(bytes));
-        self.post([address], Emitted::Game { subject, kind, channel, body });
-        Ok(())
-    }
-
-    fn emit_ability_on(
-        &mut self,
-        event: &AbilityEvent,
-        caster: Option<Row>,
-        victim: Option<Row>,
-    ) -> Result<()> {
-        if let AbilityEvent::Hit(Hit { shape: HitShape::Impact { point, .. }, .. }) = event {
-            check_position(point.map(f64::from))?;
-        }
-        let whole = self.events.store(|out| event.write(out));
-        let bodies = match (event, victim) {
-            (AbilityEvent::Hit(hit), Some(_)) => {
-                let mut store = |hit| self.events.store(|out| AbilityEvent::Hit(hit).write(out));
-                [whole, store(hit.without_victim()), store(hit.without_caster())]
-            }
-            _ => [whole.clone(), whole.clone(), whole],
-        };
-        let addresses = [caster, victim].into_iter().flatten().map(Address::Observers);
-        self.post(addresses, Emitted::Ability { kind: event.kind(), caster, victim, bodies });
-        Ok(())
-    }
-
-    fn post(&mut self, addresses: impl IntoIterator<Item = Address>, event: Emitted) {
-        for address in addresses {
-            self.events.addressed.push((address, self.events.emitted.len() as u32));
-            if let Address::Observers(row) = address {
-                self.touch(row, Touch::MENTIONED);
-            }
-        }
-        self.events.emitted.push(event);
-    }
-
-    fn caster_of(&self, head: AbilityHead) -> Result<Option<Row>> {
-        head.caster.map(|net_id| self.row_of(net_id)).transpose()
-    }
-
-    fn row_of(&self, net_id: NetId) -> Result<Row> {
-        self.by_net_id.get(&net_id).copied().ok_or(Error::UnknownNetId(net_id))
     }
 }

@@ -13,9 +13,8 @@ use std::ops::RangeInclusive;
 use hashbrown::HashMap;
 
 use self::region::Region;
-use crate::ids::Row;
+use crate::ids::{ClassId, NetId, Row, Scope};
 use crate::simd::{Hits, Kernels};
-use crate::{ClassId, NetId, Scope};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct LayerKey {

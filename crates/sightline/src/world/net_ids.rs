@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use siphasher::sip::SipHasher13;
 
-use crate::NetId;
+use crate::ids::NetId;
 
 const HALF_BITS: u32 = 17;
 const HALF_MASK: u64 = (1 << HALF_BITS) - 1;

@@ -1,174 +1,168 @@
-//! Reading and writing what decides who sees an entity.
+//! What decides who sees each entity and how it ranks, and the groups that follow from that.
 
-use super::{Touch, Traits, World};
-use crate::audience::Credentials;
-use crate::config::{FAR_RATE, UNLIMITED_RANGE};
-use crate::ids::Row;
-use crate::{Audience, ClassId, Entity, Error, NetId, PlayerId, Result, Scope};
+use std::ops::Index;
 
-impl World {
-    /// The entity's net id.
-    pub fn net_id(&self, entity: Entity) -> Result<NetId> {
-        Ok(self.net_ids[self.row(entity)?.index()])
+use super::Writes;
+use super::access::Access;
+use super::dirty::Dirty;
+use super::groups::Groups;
+use crate::audience::{Audience, Credentials, Ties};
+use crate::ids::{ClassId, PlayerId, Row, Scope};
+
+/// What seldom changes about an entity. It stays readable after a despawn, since it decides who may hear of that.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Properties {
+    pub(crate) scope: Scope,
+    pub(crate) class: ClassId,
+    /// After density scaling.
+    pub(crate) range: f64,
+    pub(crate) audience: Audience,
+    pub(crate) ties: Ties,
+    pub(crate) guild: u64,
+    pub(crate) base_range: f64,
+    pub(crate) far_radius: f64,
+    /// Ticks between refreshes of its markers.
+    pub(crate) far_period: u16,
+    /// It is kept out of the grid, and so out of every view.
+    pub(crate) marker_only: bool,
+}
+
+impl Properties {
+    pub(super) fn access(&self) -> Access {
+        Access { scope: self.scope, audience: self.audience, owner: self.ties.owner, party: self.ties.party }
     }
 
-    /// The entity's class, which is also the bucket whose budget it counts against.
-    pub fn class_of(&self, entity: Entity) -> Result<ClassId> {
-        Ok(self.traits_of(entity)?.class)
+    #[inline]
+    pub(crate) fn admits(&self, viewer: &Credentials, row: Row) -> bool {
+        self.audience.admits(viewer, row, &self.ties)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct PropertyTable {
+    rows: Vec<Properties>,
+    owned: Groups<PlayerId>,
+    parties: Groups<u64>,
+    guilds: Groups<u64>,
+    opponents: Groups<Row>,
+    /// What each player was given in this tick. Sorted by the commit.
+    gifts: Vec<(PlayerId, Row)>,
+    /// As of the last tick, for each entity whose access has been written since.
+    former_access: Vec<(Row, Access)>,
+}
+
+impl Index<Row> for PropertyTable {
+    type Output = Properties;
+
+    #[inline]
+    fn index(&self, row: Row) -> &Properties {
+        &self.rows[row.index()]
+    }
+}
+
+impl PropertyTable {
+    #[inline]
+    pub(crate) fn owned_by(&self, player: PlayerId) -> &[Row] {
+        self.owned.members(player)
     }
 
-    /// The entity's scope.
-    pub fn scope(&self, entity: Entity) -> Result<Scope> {
-        Ok(self.traits_of(entity)?.scope)
+    #[inline]
+    pub(crate) fn in_party(&self, party: u64) -> &[Row] {
+        self.parties.members(party)
     }
 
-    /// Moves the entity to another scope, which is a teleport. It takes its passengers along, and a pawn
-    /// its viewer. A passenger alights first.
-    pub fn set_scope(&mut self, entity: Entity, scope: Scope) -> Result<()> {
-        if self.scope(entity)? == scope {
-            return Ok(());
+    #[inline]
+    pub(crate) fn in_guild(&self, guild: u64) -> &[Row] {
+        self.guilds.members(guild)
+    }
+
+    #[inline]
+    pub(crate) fn opponents(&self, row: Row) -> &[Row] {
+        self.opponents.members(row)
+    }
+
+    /// What a player has come to own in this tick.
+    #[inline]
+    pub(crate) fn given_to(&self, player: PlayerId) -> impl Iterator<Item = Row> {
+        let from_first = &self.gifts[self.gifts.partition_point(|&(owner, _)| owner < player)..];
+        from_first.iter().take_while(move |&&(owner, _)| owner == player).map(|&(_, row)| row)
+    }
+
+    /// Those that may admit a viewer whom they didn't at the last tick.
+    pub(super) fn widened(&self) -> impl Iterator<Item = Row> {
+        let widened =
+            self.former_access.iter().filter(|(row, former)| self[*row].access().is_wider_than(former));
+        widened.map(|&(row, _)| row)
+    }
+
+    /// `properties` name no group.
+    pub(super) fn spawn(&mut self, row: Row, properties: Properties) {
+        debug_assert!(properties.ties == Ties::default() && properties.guild == 0);
+        row.fill(&mut self.rows, properties);
+    }
+
+    pub(super) fn despawn(&mut self, row: Row) {
+        self.regroup(row, Ties::default(), 0);
+        for opponent in self.opponents.dissolve(row) {
+            self.opponents.remove(opponent, row);
         }
-        self.alight(entity)?;
-        let mut family = vec![entity.row()];
-        while let Some(row) = family.pop() {
-            self.traits[row.index()].scope = scope;
-            self.touch(row, Touch::CHANGED);
-            family.extend(self.passengers.members(row));
+    }
+
+    pub(super) fn set_scope(&mut self, row: Row, scope: Scope, dirty: &mut Dirty) {
+        self.edit(row, dirty).scope = scope;
+    }
+
+    pub(super) fn set_range(&mut self, row: Row, range: f64, dirty: &mut Dirty) {
+        if self[row].base_range != range {
+            let properties = self.edit(row, dirty);
+            (properties.base_range, properties.range) = (range, range);
         }
-        Ok(())
     }
 
-    /// The entity's range before density scaling: its own, or else its class's.
-    pub fn base_range(&self, entity: Entity) -> Result<f64> {
-        Ok(range_for_host(self.traits_of(entity)?.base_range))
+    /// The entity has to be filed in the grid again.
+    pub(super) fn scale_range(&mut self, row: Row, range: f64) {
+        self.rows[row.index()].range = range;
     }
 
-    /// The entity's range after density scaling.
-    pub fn applied_range(&self, entity: Entity) -> Result<f64> {
-        Ok(range_for_host(self.traits_of(entity)?.range))
+    pub(super) fn set_far(&mut self, row: Row, radius: f64, period: u16, dirty: &mut Dirty) {
+        let properties = self.edit(row, dirty);
+        (properties.far_radius, properties.far_period) = (radius, period);
     }
 
-    /// Gives the entity a range of its own, which may be infinite, or with `None` its class's.
-    pub fn set_range(&mut self, entity: Entity, metres: Option<f64>) -> Result<()> {
-        let row = self.row(entity)?;
-        let range = metres.map_or(Ok(self.class_at(row).range), check_range)?;
-        let traits = &mut self.traits[row.index()];
-        if traits.base_range != range {
-            (traits.base_range, traits.range) = (range, range);
-            self.touch(row, Touch::CHANGED);
+    pub(super) fn set_audience(&mut self, row: Row, audience: Audience, dirty: &mut Dirty) {
+        if self[row].audience != audience {
+            self.edit_access(row, dirty).audience = audience;
         }
-        Ok(())
     }
 
-    /// Within what distance the entity shows as a marker, where 0 is nowhere.
-    pub fn far_radius(&self, entity: Entity) -> Result<f64> {
-        Ok(range_for_host(self.traits_of(entity)?.far_radius))
-    }
-
-    /// Gives the entity a far radius of its own, or with `None` its class's.
-    pub fn set_far_radius(&mut self, entity: Entity, metres: Option<f64>) -> Result<()> {
-        let row = self.row(entity)?;
-        let metres = metres.unwrap_or(self.class_at(row).far_radius);
-        Error::check_value("the far radius", metres, metres >= 0.0, "0 (off) or more")?;
-        self.traits[row.index()].far_radius = metres.min(UNLIMITED_RANGE);
-        self.touch(row, Touch::CHANGED);
-        Ok(())
-    }
-
-    /// How many times a second the entity's markers are refreshed, once rounded to whole ticks.
-    pub fn far_rate(&self, entity: Entity) -> Result<f64> {
-        Ok(f64::from(self.config.tick_rate) / f64::from(self.traits_of(entity)?.far_period))
-    }
-
-    /// Gives the entity a far rate of its own, from 0.1 to 30, or with `None` its class's.
-    pub fn set_far_rate(&mut self, entity: Entity, per_second: Option<f64>) -> Result<()> {
-        let row = self.row(entity)?;
-        let rate = per_second.unwrap_or(self.class_at(row).far_rate);
-        Error::check_value("the far rate", rate, FAR_RATE.contains(&rate), "from 0.1 to 30")?;
-        self.traits[row.index()].far_period = far_period(rate, self.config.tick_rate);
-        self.touch(row, Touch::CHANGED);
-        Ok(())
-    }
-
-    /// Who may see the entity.
-    pub fn audience(&self, entity: Entity) -> Result<Audience> {
-        Ok(self.traits_of(entity)?.audience)
-    }
-
-    /// Whether the entity's audience, and those of its carriers, admit a player whose pawn may be in another world.
-    #[doc(hidden)]
-    pub fn audiences_admit(
-        &self,
-        entity: Entity,
-        player: PlayerId,
-        pawn: Option<NetId>,
-        clearance: u64,
-        party: u64,
-    ) -> Result<bool> {
-        let (row, pawn) = (self.row(entity)?, pawn.and_then(|pawn| self.by_net_id.get(&pawn).copied()));
-        let viewer = Credentials { pawn, player: Some(player), clearance, party };
-        Ok(std::iter::once(row).chain(self.carriers_of(row)).all(|row| {
-            let traits = &self.traits[row.index()];
-            traits.audience.admits(&viewer, row, &traits.ties)
-        }))
-    }
-
-    /// Sets who may see the entity. Those who no longer may lose it on the next tick, without linger,
-    /// and to those who now may it is a newcomer.
-    pub fn set_audience(&mut self, entity: Entity, audience: Audience) -> Result<()> {
-        let row = self.row(entity)?;
-        if self.traits[row.index()].audience != audience {
-            self.note_guard(row);
-            self.traits[row.index()].audience = audience;
-            self.touch(row, Touch::CHANGED);
+    pub(super) fn set_groups(&mut self, row: Row, ties: Ties, guild: u64, dirty: &mut Dirty) {
+        if (self[row].ties, self[row].guild) != (ties, guild) {
+            self.regroup(row, ties, guild);
+            let properties = self.edit_access(row, dirty);
+            let is_gift = properties.ties.owner != ties.owner;
+            (properties.ties, properties.guild) = (ties, guild);
+            self.gifts.extend(ties.owner.filter(|_| is_gift).map(|owner| (owner, row)));
         }
-        Ok(())
     }
 
-    /// The player who owns the entity.
-    pub fn owner(&self, entity: Entity) -> Result<Option<PlayerId>> {
-        Ok(self.traits_of(entity)?.ties.owner)
+    /// Makes an entity marker-only, or with `None` whole. The ties of a marker-only one serve its audience,
+    /// but it is in no group, or its owner and party would hold it.
+    pub(super) fn set_marker_only(&mut self, row: Row, ties: Option<Ties>, dirty: &mut Dirty) {
+        if ties.is_some() || self[row].marker_only {
+            self.set_groups(row, Ties::default(), 0, dirty);
+        }
+        let properties = self.edit_access(row, dirty);
+        (properties.marker_only, properties.ties) = (ties.is_some(), ties.unwrap_or(properties.ties));
     }
 
-    /// Sets who owns the entity. A player's viewer holds what the player owns at any distance.
-    pub fn set_owner(&mut self, entity: Entity, owner: Option<PlayerId>) -> Result<()> {
-        let &Traits { ties, guild, .. } = self.traits_of(entity)?;
-        self.regroup(entity.row(), owner, ties.party, guild);
-        Ok(())
+    /// For an entity that has been despawned, and so is in no group.
+    pub(super) fn set_last_access(&mut self, row: Row, access: Access) {
+        let properties = &mut self.rows[row.index()];
+        (properties.scope, properties.audience, properties.ties) =
+            (access.scope, access.audience, access.ties());
     }
 
-    /// The entity's party, or 0.
-    pub fn party(&self, entity: Entity) -> Result<u64> {
-        Ok(self.traits_of(entity)?.ties.party)
-    }
-
-    /// Puts the entity in a party. Party 0 is none, and matches nobody.
-    pub fn set_party(&mut self, entity: Entity, party: u64) -> Result<()> {
-        let &Traits { ties, guild, .. } = self.traits_of(entity)?;
-        self.regroup(entity.row(), ties.owner, party, guild);
-        Ok(())
-    }
-
-    /// The entity's guild, or 0.
-    pub fn guild(&self, entity: Entity) -> Result<u64> {
-        Ok(self.traits_of(entity)?.guild)
-    }
-
-    /// Puts the entity in a guild. Guild 0 is none, and matches nobody.
-    pub fn set_guild(&mut self, entity: Entity, guild: u64) -> Result<()> {
-        let &Traits { ties, .. } = self.traits_of(entity)?;
-        self.regroup(entity.row(), ties.owner, ties.party, guild);
-        Ok(())
-    }
-
-    /// The entities that this one is fighting.
-    pub fn opponents(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
-        Ok(self.opponents.members(self.row(entity)?).iter().map(|&row| self.handle(row)))
-    }
-
-    /// Records whether two entities are fighting each other, until the game says otherwise.
-    pub fn set_fighting(&mut self, one: Entity, other: Entity, fighting: bool) -> Result<()> {
-        let (one, other) = (self.row(one)?, self.row(other)?);
+    pub(super) fn set_fighting(&mut self, one: Row, other: Row, fighting: bool) {
         for (group, member) in [(one, other), (other, one)] {
             if fighting && one != other {
                 self.opponents.insert(group, member);
@@ -176,41 +170,35 @@ impl World {
                 self.opponents.remove(group, member);
             }
         }
-        Ok(())
     }
 
-    pub(super) fn regroup(&mut self, row: Row, owner: Option<PlayerId>, party: u64, guild: u64) {
-        let Traits { ties, guild: old_guild, .. } = self.traits[row.index()];
-        if (ties.owner, ties.party, old_guild) == (owner, party, guild) {
-            return;
+    pub(super) fn commit(&mut self) {
+        self.gifts.sort_unstable();
+    }
+
+    pub(super) fn finish(&mut self) {
+        self.gifts.clear();
+        self.former_access.clear();
+    }
+
+    /// Moves the entity from the groups that its properties name to these.
+    fn regroup(&mut self, row: Row, ties: Ties, guild: u64) {
+        let (former, some) = (&self.rows[row.index()], |group: u64| (group != 0).then_some(group));
+        self.owned.transfer(row, former.ties.owner, ties.owner);
+        self.parties.transfer(row, some(former.ties.party), some(ties.party));
+        self.guilds.transfer(row, some(former.guild), some(guild));
+    }
+
+    fn edit(&mut self, row: Row, dirty: &mut Dirty) -> &mut Properties {
+        dirty.mark(row, Writes::CHANGED);
+        &mut self.rows[row.index()]
+    }
+
+    fn edit_access(&mut self, row: Row, dirty: &mut Dirty) -> &mut Properties {
+        if !dirty.of(row).has(Writes::ACCESS) && !dirty.of(row).has(Writes::SPAWNED) {
+            self.former_access.push((row, self[row].access()));
+            dirty.mark(row, Writes::ACCESS);
         }
-        self.note_guard(row);
-        let traits = &mut self.traits[row.index()];
-        (traits.ties.owner, traits.ties.party, traits.guild) = (owner, party, guild);
-        let some = |group: u64| (group != 0).then_some(group);
-        self.owned.transfer(row, ties.owner, owner);
-        self.parties.transfer(row, some(ties.party), some(party));
-        self.guilds.transfer(row, some(old_guild), some(guild));
-        if ties.owner != owner {
-            self.changed_owners.extend(owner.map(|owner| (owner, row)));
-        }
-        self.touch(row, Touch::CHANGED);
+        self.edit(row, dirty)
     }
-
-    fn traits_of(&self, entity: Entity) -> Result<&Traits> {
-        Ok(&self.traits[self.row(entity)?.index()])
-    }
-}
-
-pub(crate) fn far_period(rate: f64, tick_rate: u32) -> u16 {
-    ((f64::from(tick_rate) / rate).round() as u16).max(1)
-}
-
-pub(super) fn check_range(metres: f64) -> Result<f64> {
-    Error::check_value("the range", metres, metres >= 0.001, "at least 0.001")?;
-    Ok(metres.min(UNLIMITED_RANGE))
-}
-
-pub(crate) fn range_for_host(metres: f64) -> f64 {
-    if metres >= UNLIMITED_RANGE { f64::INFINITY } else { metres }
 }

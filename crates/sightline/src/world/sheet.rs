@@ -1,7 +1,8 @@
 //! Keyed values that remember what they were at the last tick, so that a viewer can be sent the
 //! difference between what it was allowed to know then and what it is allowed to know now.
 
-use crate::Audience;
+use crate::audience::Audience;
+use crate::time::Tick;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Version<V> {
@@ -15,7 +16,7 @@ pub(crate) struct Entry<V> {
     pub(crate) key: u32,
     pub(crate) now: Version<V>,
     /// When its value last changed.
-    pub(crate) changed_at: u64,
+    pub(crate) changed_at: Tick,
     /// Means something only if `written`. Otherwise it is room for the next write.
     before: Version<V>,
     written: bool,
@@ -55,7 +56,7 @@ impl<V: Clone + Default> Sheet<V> {
         }
     }
 
-    pub(super) fn is_written(&self) -> bool {
+    pub(crate) fn is_written(&self) -> bool {
         !self.written.is_empty()
     }
 
@@ -83,7 +84,7 @@ impl<V: Clone + Default> Sheet<V> {
     }
 
     /// Dates the entries written in this tick whose value `differs` from what it was.
-    pub(super) fn date(&mut self, tick: u64, differs: impl Fn(&V, &V) -> bool) {
+    pub(super) fn date(&mut self, tick: Tick, differs: impl Fn(&V, &V) -> bool) {
         for key in &self.written {
             let Ok(at) = self.find(*key) else { continue };
             let Entry { before, now, changed_at, .. } = &mut self.entries[at];

@@ -1,6 +1,6 @@
 //! Copying a source's entities and events into a server's world.
 
-use sightline::internal::Source;
+use sightline::copy::{Snapshot, Source, restore_marker};
 use sightline::sim::{Conditions, Rig};
 use sightline::{AbilityEvent, AbilityHead, AttributeId, Audience, Change, Channel, ComponentSpec, Config};
 use sightline::{Direction, Focus, Hit, HitShape, NearestPlayer, NetId, PlayerId, Scope, Spawn, To};
@@ -47,9 +47,12 @@ fn a_copy_follows_its_original_by_snapshots_of_changes() {
     let sailor = Spawn::at([1.0; 3]).aboard(ship).owner(PlayerId(2)).party(3).guild(4).attribute(HEALTH, 9);
     let sailor = world.spawn(sailor).unwrap();
     world.set_component_bytes(sailor, ComponentSpec::new(1), b"hat").unwrap();
-    assert!(copy.world_mut().restore(&world.snapshot(sailor).unwrap()).is_err(), "its carrier comes first");
+    assert!(
+        Snapshot::of(world, sailor).unwrap().restore(copy.world_mut()).is_err(),
+        "its carrier comes first"
+    );
     let [_, double] =
-        [ship, sailor].map(|one| copy.world_mut().restore(&world.snapshot(one).unwrap()).unwrap());
+        [ship, sailor].map(|one| Snapshot::of(world, one).unwrap().restore(copy.world_mut()).unwrap());
     original.tick(0);
 
     let world = original.world_mut();
@@ -57,10 +60,10 @@ fn a_copy_follows_its_original_by_snapshots_of_changes() {
     world.set_modifier(sailor, HEALTH, -2).unwrap();
     world.remove_component(sailor, 1).unwrap();
     world.set_component_bytes(sailor, ComponentSpec::new(2).latest_only(), b"run").unwrap();
-    copy.world_mut().restore(&world.snapshot_of_changes(sailor).unwrap()).unwrap();
+    Snapshot::of_changes(world, sailor).unwrap().restore(copy.world_mut()).unwrap();
     original.tick(0);
     copy.tick(0);
-    assert_eq!(copy.world().snapshot(double), original.world().snapshot(sailor));
+    assert_eq!(Snapshot::of(copy.world(), double), Snapshot::of(original.world(), sailor));
 }
 
 #[test]
@@ -70,7 +73,7 @@ fn a_snapshot_without_secrets_has_no_component_that_admits_nobody() {
     let brain = ComponentSpec::new(1).audience(Audience::Cleared(0));
     original.world_mut().set_component_bytes(orc, brain, b"plan").unwrap();
     let double =
-        copy.world_mut().restore(&original.world().snapshot(orc).unwrap().without_secrets()).unwrap();
+        Snapshot::of(original.world(), orc).unwrap().without_secrets().restore(copy.world_mut()).unwrap();
     assert_eq!(copy.world().components(double).unwrap().count(), 0);
 }
 
@@ -81,7 +84,7 @@ fn a_copy_of_a_component_keeps_the_audience_that_it_was_given_through_its_next_w
     let orc = world.spawn(Spawn::at([0.0; 3])).unwrap();
     world.set_component_bytes(orc, orders, b"wait").unwrap();
     world.set_component_audience(orc, orders.key, Audience::Cleared(2)).unwrap();
-    let double = copy.world_mut().restore(&world.snapshot(orc).unwrap()).unwrap();
+    let double = Snapshot::of(world, orc).unwrap().restore(copy.world_mut()).unwrap();
     copy.world_mut().set_component_bytes(double, orders, b"flee").unwrap();
     assert_eq!(copy.world().components(double).unwrap().next().unwrap().0.audience, Audience::Cleared(2));
 }
@@ -96,13 +99,13 @@ fn a_marker_only_entity_enters_no_view_until_it_is_restored() {
     let (net_id, far) = (world.net_id(titan).unwrap(), world.far_state(titan).unwrap().unwrap());
     for _ in 0..2 {
         for _ in 0..2 {
-            rig.world_mut().restore_marker(&far).unwrap();
+            restore_marker(rig.world_mut(), &far).unwrap();
             rig.run_for(2.0).unwrap();
             assert!(
                 rig.client(viewer).marker(net_id).is_some() && rig.client(viewer).replica(net_id).is_none()
             );
         }
-        rig.world_mut().restore(&world.snapshot(titan).unwrap()).unwrap();
+        Snapshot::of(world, titan).unwrap().restore(rig.world_mut()).unwrap();
         rig.run_for(0.5).unwrap();
         assert_eq!(rig.client(viewer).replica(net_id).unwrap().attribute(HEALTH), Some(9.into()));
     }
@@ -113,7 +116,7 @@ fn recorded_events_are_emitted_again_without_the_entities_that_a_world_lacks() {
     let (mut source, (mut rig, viewer)) = (source(), watched());
     let world = source.world_mut();
     let [archer, deer] = [0; 2].map(|_| world.spawn(Spawn::at([1.0; 3])).unwrap());
-    let double = rig.world_mut().restore(&world.snapshot(deer).unwrap()).unwrap();
+    let double = Snapshot::of(world, deer).unwrap().restore(rig.world_mut()).unwrap();
     rig.run_for(0.5).unwrap();
     rig.client_mut(viewer).drain_changes().for_each(drop);
 
@@ -125,7 +128,7 @@ fn recorded_events_are_emitted_again_without_the_entities_that_a_world_lacks() {
         world.emit_bytes(to, 1, Channel::Reliable, b"cry").unwrap();
     }
     for (_, event) in source.events() {
-        rig.world_mut().emit_recorded(&event, |entity| (entity == deer).then_some(double)).unwrap();
+        event.emit(rig.world_mut(), |entity| (entity == deer).then_some(double)).unwrap();
     }
     rig.run_for(0.2).unwrap();
     let changes: Vec<_> = rig.client_mut(viewer).drain_changes().collect();

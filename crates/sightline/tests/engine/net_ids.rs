@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sightline::internal::Source;
+use sightline::copy::Source;
 use sightline::sim::{Conditions, Rig};
 use sightline::{Server, Spawn, World};
 

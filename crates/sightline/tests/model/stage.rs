@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use sightline::copy::Snapshot;
 use sightline::sim::Conditions;
 use sightline::{
     AttributeId, Authorizer, Channel, ClassId, Client, Component, ComponentSpec, Entity, Error, Focus,
@@ -106,8 +107,8 @@ impl<'a> Stage<'a> {
         let (world, mut entities) = (old.world(), Vec::from_iter(old.world().entities()));
         entities.sort_by_key(|&it| std::iter::successors(Some(it), |&it| world.carrier(it).unwrap()).count());
         for entity in entities {
-            let snapshot = world.snapshot(entity)?;
-            self.network.server.change(|server| server.world_mut().restore(&snapshot))?;
+            let snapshot = Snapshot::of(world, entity)?;
+            self.network.server.change(|server| snapshot.restore(server.world_mut()))?;
         }
         self.install_callback();
         for (seat, player) in std::mem::take(&mut self.network.players) {

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::{LayerKey, Probe};
-use crate::NetId;
-use crate::ids::Row;
+use crate::ids::{NetId, Row};
 use crate::pose::distance_squared;
 use crate::simd::{Hits, Kernels, Octet};
 
@@ -133,6 +132,7 @@ impl Region {
 
     #[inline]
     pub(super) fn scan(&self, kernels: Kernels, probe: &Probe, hits: &mut Hits) {
+        debug_assert!(!self.unsorted);
         if self.rows == 0 {
             return kernels.scan(&self.octets, probe.centre, probe.radius, hits);
         }

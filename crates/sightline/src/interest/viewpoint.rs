@@ -1,0 +1,109 @@
+//! One viewer in one tick: where it looks from, and what it may see. Every rule that hides an entity is here.
+
+use super::{Authorizer, Identity, Profile, Sight};
+use crate::audience::Credentials;
+use crate::focus::Vantage;
+use crate::ids::Row;
+use crate::publish::Frame;
+use crate::wire::LeaveReason;
+use crate::world::{ChainMemo, World};
+
+/// What each layer of authorization has said of carriers, for one viewer in one tick.
+#[derive(Debug, Default)]
+pub(crate) struct ChainMemos {
+    audience: ChainMemo,
+    callback: ChainMemo,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Viewpoint<'a> {
+    pub(crate) frame: &'a Frame<'a>,
+    pub(crate) world: &'a World,
+    pub(crate) profile: &'a Profile,
+    pub(crate) identity: &'a Identity,
+    authorizer: Option<&'a Authorizer>,
+    memos: &'a ChainMemos,
+}
+
+impl<'a> Viewpoint<'a> {
+    #[inline]
+    pub(crate) fn new(
+        frame: &'a Frame<'a>,
+        profile: &'a Profile,
+        identity: &'a Identity,
+        authorizer: Option<&'a Authorizer>,
+        memos: &'a mut ChainMemos,
+    ) -> Self {
+        memos.audience.fit(frame.world);
+        memos.callback.fit(frame.world);
+        Self { frame, world: frame.world, profile, identity, authorizer, memos }
+    }
+
+    #[inline]
+    pub(crate) fn phase(&self) -> u64 {
+        self.identity.viewer.phase(self.frame.tick)
+    }
+
+    #[inline]
+    pub(crate) fn look(&self, vantages: &mut Vec<Vantage>) {
+        self.profile.look(self.world, self.identity, vantages);
+    }
+
+    #[inline]
+    pub(super) fn has_callback(&self) -> bool {
+        self.authorizer.is_some()
+    }
+
+    /// Whether the entity is in the viewer's scope, and both layers of authorization allow it.
+    #[inline]
+    pub(crate) fn may_see(&self, row: Row) -> bool {
+        self.is_in_audience(row) && self.is_allowed(row)
+    }
+
+    /// Why a held entity has to go at once, if it has to.
+    #[inline]
+    pub(crate) fn must_drop(&self, row: Row, revalidating: bool) -> Option<LeaveReason> {
+        let alive = self.world.entities.is_alive(row);
+        // The carriers of one that has despawned are asked about only if the answers are in doubt.
+        let ask = alive || revalidating;
+        if !self.is_in_audience(row) || (ask && !self.is_allowed(row)) {
+            return Some(LeaveReason::OutOfView);
+        }
+        (!alive).then_some(LeaveReason::Despawned)
+    }
+
+    /// The cheap layer. In both, a carrier that is hidden hides its passengers.
+    #[inline]
+    pub(super) fn is_in_audience(&self, row: Row) -> bool {
+        let (world, admits) = (self.world, |row| self.audience_admits(row));
+        world.properties[row].scope == self.identity.scope
+            && admits(row)
+            && world
+                .transforms
+                .carrier(row)
+                .is_none_or(|carrier| self.memos.audience.all(world, carrier, admits))
+    }
+
+    /// The costly layer.
+    #[inline]
+    pub(super) fn is_allowed(&self, row: Row) -> bool {
+        !self.has_callback() || self.memos.callback.all(self.world, row, |row| self.callback_allows(row))
+    }
+
+    #[inline]
+    pub(crate) fn audience_admits(&self, row: Row) -> bool {
+        self.world.properties[row].admits(&self.identity.credentials, row)
+    }
+
+    pub(crate) fn callback_allows(&self, row: Row) -> bool {
+        let (world, &Identity { viewer, credentials: Credentials { player, pawn, .. }, .. }) =
+            (self.world, self.identity);
+        self.authorizer.is_none_or(|authorizer| {
+            let (pawn, entity, net_id) =
+                (pawn.map(|pawn| world.handle(pawn)), world.handle(row), world.net_id_at(row));
+            // The callback couldn't look up a despawned entity, so its last answer stands.
+            !world.entities.is_alive(row)
+                || authorizer.allows(&Sight { world, viewer, player, pawn, entity, net_id })
+        })
+    }
+}

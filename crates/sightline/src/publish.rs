@@ -1,0 +1,206 @@
+//! What is encoded once a tick for all viewers, who read it through a [`Frame`].
+
+mod deltas;
+mod history;
+mod pose;
+mod summaries;
+
+use std::time::Duration;
+
+use self::deltas::AttributeDeltas;
+use self::history::History;
+pub(crate) use self::history::Timeline;
+use self::pose::PublishedPose;
+use self::summaries::Summaries;
+pub(crate) use self::summaries::{BlockSummary, EPOCHS, Epochs};
+use crate::config::Config;
+use crate::ids::{Entity, Row};
+use crate::pose::RotationForm;
+use crate::simd::{Kernels, prefetch};
+use crate::time::Tick;
+use crate::wire::list::{List, SheetEntry};
+use crate::wire::{ClassInfo, PoseFormat, Remainder, Welcome, WirePose};
+use crate::world::{World, Writes};
+
+#[derive(Debug)]
+pub(crate) struct Publisher {
+    welcome: Welcome,
+    /// By row.
+    poses: Vec<PublishedPose>,
+    summaries: Summaries,
+    deltas: AttributeDeltas,
+    history: History,
+}
+
+impl Publisher {
+    pub(crate) fn new(world: &World) -> Self {
+        let Config { tick_rate, payloads, .. } = world.config;
+        let classes =
+            world.classes.iter().map(|class| ClassInfo { name: class.name.clone(), format: class.format });
+        Self {
+            welcome: Welcome { tick_rate, classes: classes.collect() },
+            poses: Vec::new(),
+            summaries: Summaries::new(tick_rate),
+            deltas: AttributeDeltas::default(),
+            history: History::new(if payloads { world.config.rewindable_ticks() } else { 0 }),
+        }
+    }
+
+    /// Encodes what a world that has just been committed has new.
+    pub(crate) fn publish(&mut self, world: &World) {
+        self.poses.resize(world.entities.rows(), PublishedPose::default());
+        self.summaries.begin(world.tick, world.entities.rows());
+        self.deltas.clear();
+        self.history.begin(world.tick);
+        for &(row, rotation) in world.transforms.new_carriers() {
+            self.poses[row.index()].start_carrying(rotation);
+        }
+        for (row, writes) in world.dirty.iter() {
+            if writes == Writes::MOVED || world.entities.is_alive(row) {
+                self.publish_pose(world, row, writes);
+            } else if !writes.has(Writes::SPAWNED) {
+                self.history.keep_despawned(world.handle(row), &self.poses[row.index()], world.tick);
+            }
+            if writes.has(Writes::NEWS) {
+                let is_routine = !writes.has(Writes::DISPLACED) && !writes.has(Writes::CHANGED);
+                self.summaries
+                    .set_news(row, is_routine.then(|| self.deltas.add(world.states.get(row))).flatten());
+            }
+        }
+    }
+
+    /// Sets how many ticks of history to keep. Clients draw what comes seldom from poses that are older than
+    /// their render time, so that is more than a rewind may ask for.
+    pub(crate) fn keep_history(&mut self, ticks: u64) {
+        self.history.set_depth(ticks);
+    }
+
+    pub(crate) fn frame<'a>(&'a self, world: &'a World, now: Duration, kernels: Kernels) -> Frame<'a> {
+        Frame { world, tick: world.tick, now, kernels, publisher: self }
+    }
+
+    #[inline]
+    fn publish_pose(&mut self, world: &World, row: Row, writes: Writes) {
+        let (published, transform) = (&mut self.poses[row.index()], &world.transforms[row]);
+        let (before, is_spawn) = (*published.stance(), writes.has(Writes::SPAWNED));
+        if is_spawn {
+            published.spawn(world.properties[row].class, transform.has_carried);
+        }
+        if writes != Writes::MOVED {
+            published.set_carrier(transform.carrier.map(|carrier| world.handle(carrier)));
+        }
+        let turned = published.turn(transform.pose.rotation, world.tick);
+        if !world.config.payloads {
+            return;
+        }
+        let format = &world.classes[published.class().index()].format;
+        if is_spawn {
+            published.start(format.encode(&transform.pose));
+            return self.summaries.set_pose(row, published, format.form, false);
+        }
+        let jumped = writes.has(Writes::DISPLACED);
+        let moved = published.advance(format.encode(&transform.pose), jumped, self.summaries.epochs());
+        if moved {
+            self.summaries.set_pose(row, published, format.form, true);
+        }
+        if moved || turned {
+            self.history.record(before, world.tick, writes.has(Writes::TELEPORTED), published);
+        }
+    }
+}
+
+/// One tick as every viewer reads it. Nothing in it changes while they do.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) tick: Tick,
+    pub(crate) now: Duration,
+    pub(crate) kernels: Kernels,
+    publisher: &'a Publisher,
+}
+
+impl<'a> Frame<'a> {
+    /// How many ticks make a second.
+    #[inline]
+    pub(crate) fn second(&self) -> u64 {
+        self.world.config.tick_rate.into()
+    }
+
+    pub(crate) fn welcome(&self) -> &'a Welcome {
+        &self.publisher.welcome
+    }
+
+    #[inline]
+    pub(crate) fn summaries(&self) -> &'a Summaries {
+        &self.publisher.summaries
+    }
+
+    #[inline]
+    pub(crate) fn history(&self) -> &'a History {
+        &self.publisher.history
+    }
+
+    #[inline]
+    pub(crate) fn pose(&self, row: Row) -> &'a PublishedPose {
+        &self.publisher.poses[row.index()]
+    }
+
+    /// The entity's pose as clients get it. Those for which it `is_carrier` get its full rotation.
+    #[inline]
+    pub(crate) fn wire_pose(&self, row: Row, is_carrier: bool) -> (RotationForm, WirePose) {
+        self.pose(row).stance().sent_as(self.format(row).form, is_carrier)
+    }
+
+    /// What [`wire_pose`](Self::wire_pose) leaves out.
+    pub(crate) fn remainder(&self, row: Row) -> Remainder {
+        Remainder::new(&self.world.transforms[row].pose, self.pose(row).rounded(), self.format(row).precision)
+    }
+
+    /// Whether something other than a move has happened to the entity in this tick.
+    #[inline]
+    pub(crate) fn has_news(&self, row: Row) -> bool {
+        self.summaries().has_news(row)
+    }
+
+    /// The attributes that changed, if the entity's news in this tick is routine.
+    #[inline]
+    pub(crate) fn attribute_delta(&self, row: Row) -> Option<List<'a, SheetEntry>> {
+        Some(self.publisher.deltas.get(self.summaries().delta(row)?))
+    }
+
+    /// Also of an entity that has despawned lately.
+    pub(crate) fn timeline(&self, entity: Entity) -> Option<Timeline<'a>> {
+        // Until the next tick, one that has just been despawned is as the last tick found it.
+        let current =
+            self.world.entities.last_row(entity).and_then(|row| self.publisher.poses.get(row.index()));
+        self.history().timeline(entity, current, &self.world.classes)
+    }
+
+    /// Starts fetching what the entity's enter will read.
+    #[inline]
+    pub(crate) fn prefetch_enter(&self, row: Row) {
+        prefetch(self.pose(row).rounded());
+        self.world.states.prefetch(row);
+        self.world.entities.prefetch(row);
+    }
+
+    /// Starts fetching what decides whether the entity may enter.
+    #[inline]
+    pub(crate) fn prefetch_candidate(&self, row: Row) {
+        prefetch(&self.world.properties[row]);
+        prefetch(self.world.space.anchor(row));
+        self.prefetch_enter(row);
+    }
+
+    /// Starts fetching what the entity's long pose will read.
+    #[inline]
+    pub(crate) fn prefetch_long_pose(&self, row: Row) {
+        prefetch(self.pose(row));
+        prefetch(&self.world.transforms[row].teleported_at);
+    }
+
+    #[inline]
+    fn format(&self, row: Row) -> &'a PoseFormat {
+        &self.world.classes[self.pose(row).class().index()].format
+    }
+}

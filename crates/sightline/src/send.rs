@@ -1,0 +1,273 @@
+//! Turning what was decided for one viewer into payloads, within its byte budget.
+
+mod acks;
+mod block_acks;
+mod budget;
+mod byte_budget;
+mod class_bytes;
+mod client_model;
+mod datagrams;
+mod events;
+mod heartbeat;
+mod input_acks;
+pub(crate) mod journal;
+mod lists;
+mod message;
+mod outbox;
+mod packer;
+mod pose_chooser;
+mod rationing;
+mod state_queue;
+mod traffic;
+
+use self::acks::AckTracker;
+pub(crate) use self::acks::Acks;
+use self::block_acks::Plan;
+use self::budget::{Budget, Limited};
+pub(crate) use self::client_model::{ClientModel, MAX_SPACING_SECONDS, history_depth};
+use self::datagrams::DatagramWriter;
+use self::events::{EventSender, ViewerEvents};
+use self::heartbeat::Heartbeat;
+use self::input_acks::InputAcks;
+use self::journal::Excerpt;
+use self::lists::Lists;
+use self::message::MessageWriter;
+pub(crate) use self::outbox::{CHUNK, Outbox};
+pub use self::outbox::{Leave, Payload, TickStats};
+use self::state_queue::StateQueue;
+use self::traffic::Traffic;
+use crate::config::Config;
+use crate::far::{MarkerDiff, Markers};
+use crate::ids::ViewerId;
+use crate::interest::{Entrant, Held, Interest, InterestDiff, Selector, Viewpoint};
+use crate::publish::Frame;
+use crate::simd::prefetch;
+use crate::streaming::Schedule;
+use crate::time::Tick;
+use crate::viewer_settings::ViewerSettings;
+use crate::wire::{Channel, PoseChain, Writer};
+use crate::world::World;
+
+/// After this long without an ack for a reliable message, enters stop. That bounds the slots that wait
+/// to be reused, and what piles up in the transport.
+const STALL_SECONDS: u64 = 5;
+
+/// Room for what follows the enter of the pawn, and can't wait.
+const PAWN_RECORDS: usize = 24;
+
+/// Working space that viewers take turns with.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    plan: Vec<Plan>,
+    selector: Selector,
+    lists: Lists,
+    events: ViewerEvents,
+    draft: Writer,
+}
+
+/// What there is to say to one viewer in one tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Outgoing<'a> {
+    pub(crate) frame: &'a Frame<'a>,
+    pub(crate) world: &'a World,
+    pub(crate) viewer: &'a Viewpoint<'a>,
+    pub(crate) held: &'a Held,
+    pub(crate) diff: &'a InterestDiff,
+    pub(crate) markers: &'a MarkerDiff,
+}
+
+impl Outgoing<'_> {
+    #[inline]
+    fn max_datagram_size(&self) -> usize {
+        self.viewer.profile.settings.max_datagram_size(&self.world.config) as usize
+    }
+}
+
+/// The sending end of one viewer's connection.
+#[derive(Debug, Default)]
+pub(crate) struct Sender {
+    acks: AckTracker,
+    client: ClientModel,
+    inputs: InputAcks,
+    heartbeat: Heartbeat,
+    /// The transport's limit, or 0. `budget` follows this and the game's when a tick begins.
+    link_budget: u32,
+    budget: Budget,
+    /// The tick of its welcome.
+    joined_at: Option<Tick>,
+    /// Runs through the long poses of all reliable messages.
+    chain: PoseChain,
+    states: StateQueue,
+    events: EventSender,
+}
+
+impl Sender {
+    pub(crate) fn client(&self) -> &ClientModel {
+        &self.client
+    }
+
+    pub(crate) fn inputs_mut(&mut self) -> &mut InputAcks {
+        &mut self.inputs
+    }
+
+    /// Its part of its outbox's journal.
+    pub(crate) fn journal<'a>(&self, viewer: ViewerId, out: &'a Outbox) -> Excerpt<'a> {
+        out.journal.of(viewer, self.joined_at.unwrap_or(Tick::MAX))
+    }
+
+    pub(crate) fn set_link_budget(&mut self, per_second: u32) {
+        self.link_budget = per_second;
+    }
+
+    /// The lower of the game's limit and the link's. 0 is unlimited.
+    #[inline]
+    pub(crate) fn byte_budget(&self, settings: &ViewerSettings, config: &Config) -> u32 {
+        [settings.byte_budget(config), self.link_budget].into_iter().filter(|&it| it != 0).min().unwrap_or(0)
+    }
+
+    /// For how many ticks the client has left a reliable message unacked.
+    #[inline]
+    pub(crate) fn stalled_for(&self, tick: Tick) -> u64 {
+        self.joined_at.map_or(0, |_| tick - self.acks.caught_up_at())
+    }
+
+    /// Begins a tick: reads the client's acks or, on the first, welcomes it. Says whether anyone could enter.
+    #[inline]
+    pub(crate) fn begin(
+        &mut self,
+        viewer: &Viewpoint<'_>,
+        acks: Acks,
+        interest: &mut Interest,
+        out: &mut Outbox,
+    ) -> bool {
+        let (frame, is_pawn_predicted) =
+            (viewer.frame, self.client.pawn().and(self.inputs.applied()).is_some());
+        self.budget.begin(
+            frame,
+            self.byte_budget(&viewer.profile.settings, &frame.world.config),
+            is_pawn_predicted,
+        );
+        if self.joined_at.is_some() {
+            self.acks.update(frame.tick, frame.summaries().epochs(), acks, |block, bits| {
+                interest.release(block, bits)
+            });
+        } else {
+            self.welcome(frame, viewer.identity.viewer, out);
+        }
+        !self.is_stalled(frame)
+            && (!interest.has_backlog()
+                || self.budget.limited_mut().is_none_or(|it| it.bytes.has_turn_for_batch(Traffic::Enters)))
+    }
+
+    /// Returns a function that pays for one enter after another, and says when one can't be afforded.
+    #[inline]
+    pub(crate) fn pay_for_enters(
+        &mut self,
+        viewer: &Viewpoint<'_>,
+        Scratch { draft, lists, .. }: &mut Scratch,
+    ) -> impl FnMut(&Entrant, &Held) -> bool {
+        let (mut chain, is_stalled) = (self.chain, self.is_stalled(viewer.frame));
+        draft.truncate(0);
+        move |entrant, held| {
+            let Some(Limited { bytes: budget, .. }) = self.budget.limited_mut().filter(|_| !is_stalled)
+            else {
+                return !is_stalled;
+            };
+            let (before, is_pawn) = (draft.len(), viewer.identity.credentials.pawn == Some(entrant.row));
+            lists.enter(viewer, held, entrant, 1).write(draft, &mut chain);
+            let size = draft.len() - before + if is_pawn { PAWN_RECORDS } else { 0 };
+            // An urgent enter is for the sake of an event, so it may go on the events' share.
+            (entrant.is_urgent && budget.take_now(Traffic::Events, size))
+                || budget.take(Traffic::Enters, size)
+        }
+    }
+
+    /// Writes the tick's reliable message, and then its datagrams.
+    #[inline(always)]
+    pub(crate) fn send(
+        &mut self,
+        outgoing: &Outgoing<'_>,
+        schedule: &mut Schedule,
+        markers: &mut Markers,
+        scratch: &mut Scratch,
+        out: &mut Outbox,
+    ) {
+        let (is_stalled, start) = (self.is_stalled(outgoing.frame), out.bytes.len());
+        let Self { acks, client, inputs, heartbeat, budget, chain, states, events, .. } = self;
+        // In this order a client can apply each record as it comes: whatever one names has entered, and has not left.
+        MessageWriter { outgoing, acks, client, budget, chain, out }.frame(|message| {
+            message.unmarks();
+            message.enters(schedule, &mut scratch.lists);
+            message.pawn_and_boardings(schedule.pawn(), inputs);
+            message.intervals(schedule);
+            states.send(message, &mut scratch.lists);
+            events.send(message, states, scratch);
+            message.leaves(states);
+            message.markers(markers, is_stalled);
+        });
+        let middle = out.bytes.len();
+        out.class_bytes.settle();
+
+        DatagramWriter { outgoing, acks, client, inputs, heartbeat, scratch, out }.write(
+            schedule,
+            markers,
+            budget.limited_mut(),
+        );
+        out.class_bytes.settle();
+        out.stats.reliable_bytes += (middle - start) as u64;
+        out.stats.unreliable_bytes += (out.bytes.len() - middle) as u64;
+
+        // A replica that takes over from a marker is at first drawn from the marker's poses.
+        let of_markers =
+            if markers.is_empty() || is_stalled { 0 } else { markers.longest_period() + client.held_back() };
+        out.spacing = out.spacing.max(of_markers).max(client.spacing(outgoing.frame));
+    }
+
+    /// A guess, before its tick, at whether the budget will let waiters enter.
+    #[inline]
+    pub(crate) fn expects_enters(&self) -> bool {
+        self.budget.limited().is_none_or(|it| it.bytes.expects_batch())
+    }
+
+    /// Comes a turn before the other prefetches, which follow this pointer.
+    #[inline]
+    pub(crate) fn prefetch_budget(&self) {
+        self.budget.limited().into_iter().for_each(prefetch);
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, has_records: bool) {
+        self.acks.prefetch();
+        if has_records {
+            self.client.prefetch();
+        }
+        if let Some(Limited { bytes, rationing }) = self.budget.limited() {
+            bytes.prefetch();
+            rationing.prefetch();
+        }
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_long_poses(&self, frame: &Frame<'_>, held: &Held) {
+        if let Some(Limited { rationing, .. }) = self.budget.limited() {
+            rationing.next_long_poses(held).for_each(|slot| frame.prefetch_long_pose(held.row(slot)));
+        }
+    }
+
+    #[cold]
+    fn welcome(&mut self, frame: &Frame<'_>, viewer: ViewerId, out: &mut Outbox) {
+        self.joined_at = Some(frame.tick);
+        self.heartbeat.start(frame);
+        self.acks.start(frame.tick.back(1));
+        let start = out.bytes.len();
+        frame.welcome().write(&mut out.bytes, frame.tick.back(1));
+        out.seal(viewer, Channel::Reliable, start);
+        self.budget.spend(Traffic::Enters, out.bytes.len() - start);
+        out.stats.reliable_bytes += (out.bytes.len() - start) as u64;
+    }
+
+    #[inline]
+    fn is_stalled(&self, frame: &Frame<'_>) -> bool {
+        self.stalled_for(frame.tick) > STALL_SECONDS * frame.second()
+    }
+}

@@ -1,0 +1,240 @@
+//! Writing one viewer's datagrams: the poses that are due, each in the shortest form that is safe.
+
+use super::acks::AckTracker;
+use super::block_acks::{Carried, Plan};
+use super::budget::Limited;
+use super::heartbeat::Heartbeat;
+use super::input_acks::InputAcks;
+use super::lists::Lists;
+use super::packer::Packer;
+use super::pose_chooser::{Choice, DATAGRAM_FRAME, PAWN_DATAGRAMS, PoseChooser};
+use super::traffic::Traffic;
+use super::{ClientModel, Outbox, Outgoing, Scratch};
+use crate::far::Markers;
+use crate::pose::RotationForm;
+use crate::publish::Frame;
+use crate::slots::{Slot, slots};
+use crate::streaming::Schedule;
+use crate::wire::datagram::{Header, Item, Section};
+
+/// What a tick's datagrams say beside their contents.
+#[derive(Clone, Copy, Debug)]
+struct Framing {
+    next_in: u8,
+    holdback: u8,
+    /// Whether one goes even if it is empty.
+    is_due: bool,
+    /// Whether a predicted pawn's pose is unrounded.
+    is_exact: bool,
+}
+
+pub(super) struct DatagramWriter<'a> {
+    pub(super) outgoing: &'a Outgoing<'a>,
+    pub(super) acks: &'a mut AckTracker,
+    pub(super) client: &'a mut ClientModel,
+    pub(super) inputs: &'a mut InputAcks,
+    pub(super) heartbeat: &'a mut Heartbeat,
+    pub(super) scratch: &'a mut Scratch,
+    pub(super) out: &'a mut Outbox,
+}
+
+impl DatagramWriter<'_> {
+    #[inline(always)]
+    pub(super) fn write(mut self, schedule: &Schedule, markers: &Markers, limit: Option<&mut Limited>) {
+        let (frame, start, sequence) = (self.outgoing.frame, self.out.bytes.len(), self.acks.next_sequence());
+        let (is_busy, has_markers) = (self.plan(schedule), !markers.is_empty());
+        let mut framing = Framing { next_in: 1, holdback: 0, is_due: true, is_exact: true };
+        if !is_busy || limit.is_some() {
+            framing.is_due =
+                self.heartbeat.is_due(frame, self.acks, has_markers, self.inputs.receipt().is_some());
+            framing.next_in = if is_busy { 1 } else { self.next_turn(schedule, markers) };
+        }
+        let owes_promise = has_markers && !self.heartbeat.has_promised();
+        if let Some(limit) = limit {
+            framing = self.ration(limit, framing, owes_promise);
+        } else {
+            framing.is_due |= self.client.held_back() != 0 || owes_promise;
+            self.pack(framing);
+        }
+
+        for (block, plan) in self.acks.blocks_mut().iter_mut().zip(&self.scratch.plan) {
+            block.note_plan(plan);
+            self.out.stats.updates += u64::from(plan.chosen.count_ones());
+        }
+        self.out.journal.note_poses(self.scratch.plan.iter().map(|plan| plan.chosen));
+        if self.out.bytes.len() > start {
+            self.heartbeat.note(frame, self.acks, sequence, framing.next_in);
+            self.inputs.note_receipt_sent();
+            if u64::from(framing.holdback) != self.client.held_back() {
+                self.client.hold_back(frame, framing.holdback);
+            }
+        }
+    }
+
+    /// Says whether something that is sent on every tick is on the move.
+    #[inline(always)]
+    fn plan(&mut self, schedule: &Schedule) -> bool {
+        let (Outgoing { frame, viewer, held, diff, .. }, plans) = (self.outgoing, &mut self.scratch.plan);
+        // A predicted pawn's pose says which input it includes, so it is sent for each, and in the long form.
+        let predicted = self.client.pawn().filter(|_| self.inputs.applied().is_some());
+        if let Some(pawn) = predicted.filter(|_| self.inputs.take_progress()) {
+            self.acks.owe(Carried::Poses, pawn);
+        }
+
+        let (phase, mut busy) = (viewer.phase(), 0);
+        plans.clear();
+        let blocks = self.acks.blocks_mut().iter_mut().zip(held.blocks()).zip(diff.summaries());
+        for (index, ((acks, block), summary)) in blocks.enumerate() {
+            let carriers = self.client.carriers().block(index);
+            let turned =
+                slots(index, carriers).filter(|&slot| frame.pose(held.row(slot)).turned_at() == frame.tick);
+            // This tick's entrants were vacant when the summaries were read, and their enters have their poses.
+            let changed = turned.fold(summary.moved(), |changed, slot| changed | slot.bit());
+            let staying = block.occupied & !diff.leaving.block(index);
+            let plan = acks.plan(summary, changed, staying, schedule.due(index, phase));
+            busy |= plan.wanted & !schedule.limited(index);
+            plans.push(Plan { short: plan.short & !carriers, ..plan });
+        }
+        if let Some((pawn, plan)) = predicted.and_then(|pawn| Some((pawn, plans.get_mut(pawn.block())?))) {
+            plan.short &= !pawn.bit();
+        }
+        busy != 0
+    }
+
+    /// In how many ticks something that is on the move next has its turn, or 0 if nothing moves.
+    fn next_turn(&self, schedule: &Schedule, markers: &Markers) -> u8 {
+        let (tick, phase) = (self.outgoing.frame.tick, self.outgoing.viewer.phase());
+        let mut soonest = markers.next_due().map(|due| due.max(tick + 1) - tick);
+        for ticks in self.acks.owed().map(|slot| schedule.ticks_to_next_turn(slot, phase)) {
+            soonest = Some(soonest.map_or(ticks, |soonest| soonest.min(ticks)));
+            if ticks == 1 {
+                break;
+            }
+        }
+        soonest.map_or(0, |ticks| ticks.min(u8::MAX.into()) as u8)
+    }
+
+    /// Packs what the byte budget allows, and returns the framing that it used in place of the `usual`.
+    fn ration(&mut self, limit: &mut Limited, usual: Framing, owes_promise: bool) -> Framing {
+        let (outgoing, Frame { tick, world, .. }) = (self.outgoing, *self.outgoing.frame);
+        if outgoing.diff.had_pass {
+            limit.rationing.rank(outgoing, &mut self.scratch.selector);
+        }
+        let (start, sequence, budget) = (self.out.bytes.len(), self.acks.next_sequence(), &limit.bytes);
+        let is_exact =
+            budget.affords_floor(PAWN_DATAGRAMS[0]) || budget.allowance(Traffic::Poses) >= PAWN_DATAGRAMS[0];
+        let (events, can_promise, mut frame) =
+            (self.scratch.events.paid(), budget.floor() > 0, DATAGRAM_FRAME);
+        // Sizes are estimates, so in the rare case that the window overflows, it tries again with more to spare.
+        let (cursor, framing) = loop {
+            let chooser = PoseChooser {
+                outgoing,
+                acks: self.acks,
+                client: self.client,
+                lists: &mut self.scratch.lists,
+            };
+            let Choice { cursor, overdraws } = chooser.choose(limit, frame, &mut self.scratch.plan);
+            let holdback = limit.rationing.holdback(cursor, tick, world.config.tick_rate);
+            let next_in = if cursor.is_some() { 1 } else { usual.next_in };
+            let has_news = u64::from(holdback) != self.client.held_back() || owes_promise;
+            let is_due =
+                (usual.is_due || (can_promise && has_news)) && frame <= budget.room_for_datagrams() + 2;
+            let framing =
+                Framing { next_in: if can_promise { next_in } else { 0 }, holdback, is_due, is_exact };
+            self.pack(framing);
+            let excess = (self.out.bytes.len() - start).saturating_sub(budget.room_for_datagrams() + events);
+            if excess == 0 || overdraws || (!is_due && self.scratch.plan.iter().all(|plan| plan.chosen == 0))
+            {
+                break (cursor, framing);
+            }
+            self.out.take_back(start);
+            self.acks.take_back(sequence);
+            frame += excess.max(frame / 4);
+        };
+
+        let Limited { bytes: budget, rationing } = limit;
+        budget.spend_on_datagrams((self.out.bytes.len() - start).saturating_sub(events));
+        if rationing.has_moved_to(cursor) {
+            budget.note_progress(Traffic::Poses);
+        }
+        if cursor.is_some() {
+            budget.note_waiting(Traffic::Poses);
+        }
+        rationing.advance(cursor, tick, framing.holdback);
+        rationing.note_sent(&self.scratch.plan, self.client.pawn(), tick);
+        framing
+    }
+
+    /// Packs the chosen slots and this tick's unreliable events.
+    #[inline]
+    fn pack(&mut self, Framing { next_in, holdback, is_due, is_exact }: Framing) {
+        let (outgoing, Scratch { plan: plans, lists, events, .. }) = (self.outgoing, &mut *self.scratch);
+        let predicted =
+            self.client.pawn().zip(self.inputs.applied()).filter(|it| Plan::has_chosen(plans, it.0));
+        let header = Header { flags: 0, sequence: 0, tick: outgoing.frame.tick.0 as u32, next_in, holdback };
+        let mut packer = Packer::new(outgoing, self.acks, header, self.out);
+        let mut unusual = 0;
+        for (block, (plan, summary)) in plans.iter().zip(outgoing.diff.summaries()).enumerate() {
+            let usual = plan.chosen & plan.short & summary.sized_like(RotationForm::Yaw);
+            packer.short_poses(Section::Yaw, RotationForm::Yaw, block, usual);
+            unusual |= plan.chosen & (!usual | plan.components);
+        }
+        if unusual != 0 {
+            let pawn = predicted.map(|(slot, applied_input)| PredictedPawn { slot, applied_input, is_exact });
+            pack_unusual(outgoing, plans, self.client, pawn, lists, &mut packer);
+        }
+        events.unreliable(&outgoing.world.events).for_each(|event| packer.item(&Item::Event(event)));
+        if is_due && !packer.is_open() {
+            packer.open();
+        }
+        // The pawn's pose is a receipt too.
+        let receipt =
+            self.inputs.receipt().filter(|&number| predicted.is_none_or(|(_, applied)| applied < number));
+        if let Some(number) = receipt.filter(|_| packer.is_open()) {
+            packer.item(&Item::InputReceipt(number));
+        }
+        packer.finish();
+    }
+}
+
+#[derive(Clone, Copy)]
+struct PredictedPawn {
+    slot: Slot,
+    applied_input: u64,
+    is_exact: bool,
+}
+
+/// Packs the wider short poses, the long poses and the latest-only components.
+fn pack_unusual(
+    outgoing: &Outgoing<'_>,
+    plans: &[Plan],
+    client: &ClientModel,
+    pawn: Option<PredictedPawn>,
+    lists: &mut Lists,
+    packer: &mut Packer<'_>,
+) {
+    let Outgoing { frame, held, diff, .. } = outgoing;
+    for slot in plans.iter().enumerate().flat_map(|(block, plan)| slots(block, plan.chosen & !plan.short)) {
+        frame.prefetch_long_pose(held.row(slot));
+    }
+    for &(section, form) in &Section::SHORT[1..] {
+        for (block, (plan, summary)) in plans.iter().zip(diff.summaries()).enumerate() {
+            packer.short_poses(section, form, block, plan.chosen & plan.short & summary.sized_like(form));
+        }
+    }
+    for (block, plan) in plans.iter().enumerate() {
+        for slot in slots(block, plan.chosen & !plan.short) {
+            let mut pose = client.long_pose(outgoing, packer.acks, slot);
+            if let Some(pawn) = pawn.filter(|pawn| pawn.slot == slot) {
+                pose.applied_input = Some(pawn.applied_input);
+                pose.remainder = pawn.is_exact.then(|| frame.remainder(held.row(slot)));
+            }
+            packer.item(&Item::LongPose(pose));
+            packer.carries(Carried::Poses, block, slot.bit());
+        }
+        for slot in slots(block, plan.chosen & plan.components & !plan.bare) {
+            packer.item(&Item::Components(slot, lists.latest(outgoing, packer.acks, client, slot)));
+            packer.carries(Carried::Components, block, slot.bit());
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Finding the events of this tick that one viewer gets.
+
+use super::lists::Lists;
+use super::message::MessageWriter;
+use super::state_queue::StateQueue;
+use super::traffic::Traffic;
+use super::{Outgoing, Scratch};
+use crate::ids::Row;
+use crate::interest::Held;
+use crate::slots::Slot;
+use crate::wire::Channel;
+use crate::wire::message::{GameEvent, Record};
+use crate::world::{Address, AudienceCheck, Emitted, Events};
+
+/// The most that a datagram adds around one event's bytes.
+const DATAGRAM_FRAME: usize = 22;
+/// What its item usually adds.
+const ITEM_FRAME: usize = 5;
+
+/// The events of one tick that reach one viewer.
+#[derive(Debug, Default)]
+pub(super) struct ViewerEvents {
+    /// The subjects that it holds, sorted. One that despawns is heard to the end.
+    subjects: Vec<(Row, Slot)>,
+    /// Each event once, in the order emitted. Once the message is written, only the unreliable are left.
+    events: Vec<u32>,
+    /// What the byte budget has been charged for those.
+    paid: usize,
+}
+
+impl ViewerEvents {
+    /// The events that a datagram should carry.
+    #[inline]
+    pub(super) fn unreliable<'a>(&self, events: &'a Events) -> impl Iterator<Item = GameEvent<'a>> {
+        self.events.iter().filter_map(move |&index| Some(self.game_event(events, index)?.0))
+    }
+
+    pub(super) fn paid(&self) -> usize {
+        self.paid
+    }
+
+    #[inline]
+    fn listen(&mut self, Outgoing { frame, viewer, held, diff, .. }: &Outgoing<'_>) {
+        let (events, identity) = (&frame.world.events, viewer.identity);
+        let is_audible = |slot: &Slot| !diff.leaving.contains(*slot) || diff.despawning.contains(*slot);
+        let entered = diff.entrants.iter().map(|entrant| entrant.slot);
+        self.subjects.clear();
+        for slot in diff.with_news.iter().copied().filter(is_audible).chain(entered) {
+            let (row, before) = (held.row(slot), self.events.len());
+            if frame.has_news(row) {
+                events.addressed_to(Address::Observers(row)).for_each(|index| self.events.push(index));
+            }
+            if self.events.len() > before {
+                self.subjects.push((row, slot));
+            }
+        }
+        if events.has_direct() {
+            let direct = [Address::Viewer(identity.viewer), Address::Scope(identity.scope)];
+            for address in direct.into_iter().chain(identity.credentials.player.map(Address::Player)) {
+                self.events.extend(events.addressed_to(address));
+            }
+        }
+        self.sort();
+    }
+
+    #[cold]
+    fn recall(&mut self, held: &Held, held_over: impl Iterator<Item = (Row, u32)>) {
+        self.subjects.clear();
+        for (row, slot, index) in held_over.filter_map(|(row, index)| Some((row, held.slot_of(row)?, index)))
+        {
+            self.subjects.push((row, slot));
+            self.events.push(index);
+        }
+        self.sort();
+    }
+
+    /// Writes the reliable ones, each after any waiting changes to the state of its subjects.
+    fn write(
+        &mut self,
+        events: &Events,
+        message: &mut MessageWriter<'_>,
+        states: &mut StateQueue,
+        lists: &mut Lists,
+    ) {
+        let (outgoing, mut indices, mut paid) = (message.outgoing, std::mem::take(&mut self.events), 0);
+        indices.retain(|&index| {
+            let known =
+                |subject: Option<Row>| subject.filter(|_| self.knows(outgoing, events, index, subject));
+            let (record, subjects) = match *events.get(index) {
+                Emitted::Ability { kind, caster, victim, ref bodies } => {
+                    let subjects = [known(caster), known(victim)];
+                    let body = match subjects {
+                        [Some(_), victim] => &bodies[usize::from(victim.is_none())],
+                        [None, Some(_)] => &bodies[2],
+                        [None, None] => return false,
+                    };
+                    (Record::Ability(kind, events.body(body)), subjects)
+                }
+                Emitted::Game { subject, .. } => {
+                    let heard = self.game_event(events, index).filter(|_| known(subject) == subject);
+                    let Some((event, channel)) = heard else { return false };
+                    if channel == Channel::Unreliable && fits_datagram(message, &event) {
+                        let size = event.bytes.len() + ITEM_FRAME;
+                        let goes = message.budget.take_now(Traffic::Events, size);
+                        paid += if goes { size } else { 0 };
+                        return goes;
+                    }
+                    (Record::Event(event), [subject, None])
+                }
+            };
+            if !states.is_empty() {
+                for slot in subjects.into_iter().filter_map(|subject| self.slot_of(subject)) {
+                    if states.contains(slot) {
+                        states.send_slot(slot, true, message, lists);
+                    }
+                }
+            }
+            message.write(Traffic::Events, record);
+            false
+        });
+        (self.events, self.paid) = (indices, self.paid + paid);
+    }
+
+    #[inline]
+    fn sort(&mut self) {
+        self.subjects.sort_unstable();
+        self.events.sort_unstable();
+        self.events.dedup();
+    }
+
+    #[inline]
+    fn slot_of(&self, subject: Option<Row>) -> Option<Slot> {
+        let at = self.subjects.binary_search_by_key(&subject?, |&(row, _)| row).ok()?;
+        Some(self.subjects[at].1)
+    }
+
+    /// Whether the viewer holds one of an event's subjects, and could see it when the event happened.
+    #[inline]
+    fn knows(&self, outgoing: &Outgoing<'_>, events: &Events, index: u32, subject: Option<Row>) -> bool {
+        let Some((subject, slot)) = subject.zip(self.slot_of(subject)) else { return false };
+        let (identity, diff) = (outgoing.viewer.identity, outgoing.diff);
+        // The viewer's own scope and credentials may have changed along with the subject's.
+        events.checks(index, subject).all(|AudienceCheck { row, access, .. }| {
+            (access.scope == identity.scope || !diff.entering.contains(slot))
+                && [identity.credentials, diff.former_credentials].iter().any(|it| access.admits(it, *row))
+        })
+    }
+
+    /// One of the game's own events as this viewer gets it, and the channel that it was emitted on.
+    fn game_event<'a>(&self, events: &'a Events, index: u32) -> Option<(GameEvent<'a>, Channel)> {
+        let Emitted::Game { subject, kind, channel, body } = events.get(index) else { return None };
+        Some((GameEvent { subject: self.slot_of(*subject), kind: *kind, bytes: events.body(body) }, *channel))
+    }
+}
+
+/// Sends one viewer's reliable events, and picks those that a datagram can carry.
+#[derive(Debug, Default)]
+pub(super) struct EventSender {
+    /// The last tick's events that the viewer missed because their subject's enter was postponed.
+    held_over: Vec<(Row, u32)>,
+}
+
+impl EventSender {
+    /// Leaves the unreliable events in the scratch.
+    #[inline]
+    pub(super) fn send(
+        &mut self,
+        message: &mut MessageWriter<'_>,
+        states: &mut StateQueue,
+        scratch: &mut Scratch,
+    ) {
+        let (outgoing, Scratch { events: heard, lists, .. }) = (message.outgoing, scratch);
+        heard.events.clear();
+        heard.paid = 0;
+        if !self.held_over.is_empty() {
+            // Their subjects are only just entering, so none is left for a datagram.
+            heard.recall(outgoing.held, self.held_over.drain(..));
+            heard.write(&outgoing.world.former_events, message, states, lists);
+        }
+        let events = &outgoing.world.events;
+        if !events.is_empty() {
+            heard.listen(outgoing);
+            for &row in &outgoing.diff.postponed {
+                let all = events.addressed_to(Address::Observers(row));
+                self.held_over
+                    .extend(all.filter(|it| heard.events.binary_search(it).is_err()).map(|it| (row, it)));
+            }
+            heard.write(events, message, states, lists);
+        }
+    }
+}
+
+/// A datagram that raced its subject's enter or leave would be dropped, even on a perfect link.
+fn fits_datagram(MessageWriter { outgoing, acks, .. }: &MessageWriter<'_>, event: &GameEvent<'_>) -> bool {
+    let is_steady = |slot| acks.is_settled(slot) && !outgoing.diff.leaving.contains(slot);
+    event.bytes.len() + DATAGRAM_FRAME <= outgoing.max_datagram_size() && event.subject.is_none_or(is_steady)
+}

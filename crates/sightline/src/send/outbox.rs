@@ -1,0 +1,153 @@
+//! What one chunk of viewers produced in a tick.
+
+use std::ops::Range;
+
+use super::class_bytes::ClassBytes;
+use super::history_depth;
+use super::journal::Journal;
+use crate::ids::{ClassId, Entity, NetId, ViewerId};
+use crate::publish::Frame;
+use crate::simd::{prefetch, prefetch_after};
+use crate::wire::{Channel, LeaveReason, Writer};
+
+/// Viewers are served in chunks of this many, each by one thread into one outbox.
+pub(crate) const CHUNK: usize = 64;
+
+/// Bytes for one viewer's client.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Payload<'a> {
+    /// Whose client they are for.
+    pub viewer: ViewerId,
+    /// How they must travel.
+    pub channel: Channel,
+    /// One whole message or datagram.
+    pub bytes: &'a [u8],
+}
+
+/// An entity that a viewer stopped holding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Leave {
+    /// Stale by now, if it was despawned.
+    pub entity: Entity,
+    /// Its net id.
+    pub net_id: NetId,
+    /// What the client is client.
+    pub reason: LeaveReason,
+}
+
+/// What one tick did, summed over all viewers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TickStats {
+    /// Viewers served.
+    pub viewers: u64,
+    /// Those of them that had a pass.
+    pub passes: u64,
+    /// Entities held when the tick ended.
+    pub held: u64,
+    /// Entities that entered a view.
+    pub enters: u64,
+    /// Entities that left a view.
+    pub leaves: u64,
+    /// Poses sent, those in enters included.
+    pub updates: u64,
+    /// Payload bytes on the reliable channel.
+    pub reliable_bytes: u64,
+    /// Payload bytes in datagrams.
+    pub unreliable_bytes: u64,
+}
+
+impl TickStats {
+    pub(crate) fn plus(self, other: &Self) -> Self {
+        Self {
+            viewers: self.viewers + other.viewers,
+            passes: self.passes + other.passes,
+            held: self.held + other.held,
+            enters: self.enters + other.enters,
+            leaves: self.leaves + other.leaves,
+            updates: self.updates + other.updates,
+            reliable_bytes: self.reliable_bytes + other.reliable_bytes,
+            unreliable_bytes: self.unreliable_bytes + other.unreliable_bytes,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Span {
+    viewer: ViewerId,
+    channel: Channel,
+    bytes: Range<usize>,
+}
+
+/// Aligned, so that threads at work on neighbouring chunks share no cache line.
+#[derive(Debug, Default)]
+#[repr(align(128))]
+pub(crate) struct Outbox {
+    pub(super) bytes: Writer,
+    spans: Vec<Span>,
+    pub(crate) entered: Vec<Entity>,
+    pub(crate) left: Vec<Leave>,
+    pub(crate) stats: TickStats,
+    pub(super) class_bytes: ClassBytes,
+    pub(super) journal: Journal,
+    /// The furthest apart that its viewers' poses are, which says how much history their rewinds need.
+    pub(crate) spacing: u64,
+}
+
+impl Outbox {
+    pub(crate) fn begin(&mut self, frame: &Frame<'_>, counts_class_bytes: bool) {
+        self.journal.begin(frame.tick, history_depth(frame, std::mem::take(&mut self.spacing)));
+        self.class_bytes.restart(if counts_class_bytes { frame.world.classes.len() } else { 0 });
+        self.bytes.truncate(0);
+        self.spans.clear();
+        self.entered.clear();
+        self.left.clear();
+        self.stats = TickStats::default();
+    }
+
+    /// Starts fetching the room for a usual viewer's payloads.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        prefetch(self.bytes.ahead(512));
+        self.spans.last().into_iter().for_each(prefetch_after);
+        self.journal.prefetch();
+    }
+
+    /// Ends the turn of the viewer at `index` in its chunk, whether or not there is one.
+    #[inline]
+    pub(crate) fn end_turn(&mut self, index: usize) {
+        self.journal.end_part(index);
+    }
+
+    pub(crate) fn bytes_of(&self, class: ClassId) -> u64 {
+        self.class_bytes.of(class.index())
+    }
+
+    /// Makes a payload of all that has been written since `start`.
+    #[inline]
+    pub(super) fn seal(&mut self, viewer: ViewerId, channel: Channel, start: usize) {
+        self.spans.push(Span { viewer, channel, bytes: start..self.bytes.len() });
+    }
+
+    /// Takes back all that has been written and sealed since `start`.
+    pub(super) fn take_back(&mut self, start: usize) {
+        self.bytes.truncate(start);
+        self.class_bytes.take_back();
+        while self.spans.pop_if(|span| span.bytes.start >= start).is_some() {}
+    }
+
+    pub(crate) fn discard(&mut self, viewer: ViewerId) {
+        self.spans.retain(|span| span.viewer != viewer);
+    }
+
+    pub(crate) fn payloads(&self) -> impl Iterator<Item = Payload<'_>> {
+        let written = self.bytes.written();
+        self.spans.iter().map(|span| Payload {
+            viewer: span.viewer,
+            channel: span.channel,
+            bytes: &written[span.bytes.clone()],
+        })
+    }
+}

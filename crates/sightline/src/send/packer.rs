@@ -1,0 +1,183 @@
+//! Filling one viewer's datagrams, and starting another when one is full.
+
+use super::acks::AckTracker;
+use super::block_acks::Carried;
+use super::{Outbox, Outgoing};
+use crate::pose::RotationForm;
+use crate::simd::WORDS_ROOM;
+use crate::slots::{BLOCK, lanes, lowest};
+use crate::wire::datagram::{self, Header, Item, LongPose, MAX_BITMAP_SIZE, Section};
+use crate::wire::{Channel, PoseChain};
+
+/// A section's count, and the number of its first block.
+const MAX_SECTION_HEADER: usize = 3;
+const MAX_COUNT: usize = u8::MAX as usize;
+
+pub(super) struct Packer<'a> {
+    outgoing: &'a Outgoing<'a>,
+    pub(super) acks: &'a mut AckTracker,
+    out: &'a mut Outbox,
+    header: Header,
+    /// Where the open datagram starts, and where it has to end. While none is open, both are 0.
+    start: usize,
+    end: usize,
+    section: Option<Section>,
+    /// How many blocks or items the open section has, and where that is written.
+    count: usize,
+    count_at: usize,
+    /// The block that the open section would describe next.
+    next_block: usize,
+    chain: PoseChain,
+}
+
+impl<'a> Packer<'a> {
+    #[inline]
+    pub(super) fn new(
+        outgoing: &'a Outgoing<'a>,
+        acks: &'a mut AckTracker,
+        header: Header,
+        out: &'a mut Outbox,
+    ) -> Self {
+        let (start, end, section, count, count_at, next_block, chain) = Default::default();
+        Self { outgoing, acks, out, header, start, end, section, count, count_at, next_block, chain }
+    }
+
+    /// Adds the short poses of some slots of one block. Blocks come in order within a section.
+    #[inline(always)]
+    pub(super) fn short_poses(&mut self, section: Section, form: RotationForm, block: usize, mut bits: u64) {
+        while bits != 0 {
+            let (skipped, count) =
+                if self.section == Some(section) { (block - self.next_block, self.count) } else { (0, 0) };
+            let room = self.room().saturating_sub(MAX_SECTION_HEADER + skipped + MAX_BITMAP_SIZE);
+            if room < form.short_size() || count + skipped >= MAX_COUNT {
+                self.split();
+                continue;
+            }
+            let taken = if room >= BLOCK * form.short_size()
+                || room >= bits.count_ones() as usize * form.short_size()
+            {
+                bits
+            } else {
+                lowest(bits, room / form.short_size())
+            };
+            if self.enter(section) {
+                self.out.bytes.varint(block as u64);
+            }
+            (0..skipped).for_each(|_| self.out.bytes.u8(0));
+            datagram::write_bitmap(&mut self.out.bytes, taken);
+            self.add_to_count(skipped + 1);
+            self.copy_poses(form, block, taken);
+            self.carries(Carried::Poses, block, taken);
+            self.next_block = block + 1;
+            bits &= !taken;
+            if bits != 0 {
+                self.split();
+            }
+        }
+    }
+
+    /// Adds an item, which must fit an empty datagram.
+    #[inline(always)]
+    pub(super) fn item(&mut self, item: &Item<'_>) {
+        if self.room() <= 1 || (self.section == Some(Section::Items) && self.count == MAX_COUNT) {
+            self.split();
+        }
+        loop {
+            self.enter(Section::Items);
+            let before = self.out.bytes.len();
+            item.write(&mut self.out.bytes, &mut self.chain);
+            if self.out.bytes.len() <= self.end || before <= self.start + Header::MAX_SIZE + 1 {
+                return self.count_item(item, before);
+            }
+            self.out.bytes.truncate(before);
+            self.split();
+        }
+    }
+
+    /// Notes that the open datagram has something for these slots.
+    #[inline]
+    pub(super) fn carries(&mut self, carried: Carried, block: usize, bits: u64) {
+        self.acks.note_sent(carried, block, bits, self.outgoing.frame.summaries().epochs());
+    }
+
+    #[inline]
+    pub(super) fn is_open(&self) -> bool {
+        self.end != 0
+    }
+
+    #[inline]
+    pub(super) fn open(&mut self) {
+        (self.start, self.end) =
+            (self.out.bytes.len(), self.out.bytes.len() + self.outgoing.max_datagram_size());
+        Header { sequence: self.acks.next_sequence() as u16, ..self.header }.write(&mut self.out.bytes);
+    }
+
+    #[inline]
+    pub(super) fn finish(&mut self) {
+        if self.is_open() {
+            self.out.seal(self.outgoing.viewer.identity.viewer, Channel::Unreliable, self.start);
+            self.acks.end_datagram();
+            (self.start, self.end) = (0, 0);
+        }
+    }
+
+    /// Ends the open datagram, if there is one, and opens the next.
+    #[inline]
+    fn split(&mut self) {
+        if self.is_open() {
+            self.header.flags |= datagram::SPLIT;
+            *self.out.bytes.byte_at(self.start) |= datagram::SPLIT;
+            self.finish();
+            (self.section, self.chain) = (None, PoseChain::default());
+        }
+        self.open();
+    }
+
+    #[inline]
+    fn room(&self) -> usize {
+        self.end.saturating_sub(self.out.bytes.len())
+    }
+
+    /// Opens a section unless it is open, and says whether it did.
+    #[inline]
+    fn enter(&mut self, section: Section) -> bool {
+        if self.section == Some(section) {
+            return false;
+        }
+        *self.out.bytes.byte_at(self.start) |= section.flag();
+        (self.section, self.count, self.count_at) = (Some(section), 0, self.out.bytes.len());
+        self.out.bytes.u8(0);
+        true
+    }
+
+    #[inline]
+    fn add_to_count(&mut self, more: usize) {
+        self.count += more;
+        *self.out.bytes.byte_at(self.count_at) = self.count as u8;
+    }
+
+    /// Counts an item that has been written from `start` on.
+    #[inline]
+    fn count_item(&mut self, item: &Item<'_>, start: usize) {
+        self.add_to_count(1);
+        if let Item::LongPose(LongPose { slot, .. }) | Item::Components(slot, _) = *item {
+            let Outgoing { frame, held, .. } = self.outgoing;
+            self.out.class_bytes.add(frame, [held.row(slot)], self.out.bytes.len() - start);
+        }
+    }
+
+    #[inline(always)]
+    fn copy_poses(&mut self, form: RotationForm, block: usize, bits: u64) {
+        let (Outgoing { frame, held, diff, .. }, out) = (self.outgoing, &mut self.out.bytes);
+        debug_assert_eq!(bits & !held.blocks()[block].occupied, 0, "an empty slot has no pose");
+        let rows = || lanes(bits).map(|lane| held.blocks()[block].rows[lane]);
+        self.out.class_bytes.add(frame, rows(), form.short_size());
+        if form.short_size() == 4 {
+            let size = frame.kernels.copy_words(&diff.summaries()[block].0, bits, out.room::<WORDS_ROOM>());
+            return out.claim(size);
+        }
+        for row in rows() {
+            out.low_bytes(frame.pose(row).rounded().short(), form.short_size());
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Fitting one viewer's poses into what its byte budget allows them.
+
+use super::acks::AckTracker;
+use super::block_acks::Plan;
+use super::budget::Limited;
+use super::lists::Lists;
+use super::traffic::Traffic;
+use super::{ClientModel, Outgoing};
+use crate::pose::RotationForm;
+use crate::slots::{Slot, lowest, slots};
+use crate::wire::datagram::Header;
+
+/// The usual sizes of a datagram with the pawn alone: predicted and unrounded, predicted, and plain.
+pub(super) const PAWN_DATAGRAMS: [usize; 3] = [36, 24, 18];
+/// A header, and a section's count and first block.
+pub(super) const DATAGRAM_FRAME: usize = Header::MAX_SIZE + 2;
+/// The usual size of a long pose, beyond that of a short one.
+const LONG_POSE_EXTRA: usize = 5;
+/// What an item of components adds around their bytes.
+const COMPONENTS_FRAME: usize = 4;
+
+/// One attempt at choosing.
+pub(super) struct Choice {
+    /// Where the round has got to, or `None` if nothing is left.
+    pub(super) cursor: Option<u64>,
+    /// Whether it has an item that is too large ever to fit.
+    pub(super) overdraws: bool,
+}
+
+pub(super) struct PoseChooser<'a> {
+    pub(super) outgoing: &'a Outgoing<'a>,
+    pub(super) acks: &'a AckTracker,
+    pub(super) client: &'a ClientModel,
+    pub(super) lists: &'a mut Lists,
+}
+
+impl PoseChooser<'_> {
+    /// Chooses the pawn, then what was lost, then the longest-waiting. `frame` is set aside for the datagram itself.
+    pub(super) fn choose(
+        mut self,
+        Limited { bytes: budget, rationing }: &Limited,
+        frame: usize,
+        plan: &mut [Plan],
+    ) -> Choice {
+        let allowance = budget.allowance(Traffic::Poses) + budget.floor();
+        let mut room = allowance.saturating_sub(frame);
+        // A repeat is the first thing to do without.
+        if frame == DATAGRAM_FRAME && self.client.held_back() == 0 {
+            let sizes = plan.iter().enumerate().map(|(block, plan)| self.size_of(block, plan, plan.chosen));
+            if sizes.sum::<usize>() <= room {
+                return Choice { cursor: None, overdraws: false };
+            }
+        }
+        plan.iter_mut().for_each(|plan| (plan.chosen, plan.bare) = (0, 0));
+
+        let is_worthwhile = budget.is_worthwhile(allowance);
+        if let Some(pawn) = self.client.pawn()
+            && let Some(plan) = plan.get_mut(pawn.block()).filter(|plan| plan.wanted & pawn.bit() != 0)
+        {
+            let size = budget.floor().max(PAWN_DATAGRAMS[2]) - DATAGRAM_FRAME;
+            let has_room = if budget.floor() > 0 {
+                frame + size <= budget.room_for_datagrams()
+            } else {
+                2 * size <= room
+            };
+            if has_room && is_worthwhile {
+                (plan.chosen, plan.bare, room) =
+                    (pawn.bit(), plan.components & pawn.bit(), room.saturating_sub(size));
+            }
+        }
+        let mut room = if is_worthwhile { room } else { 0 };
+        let mut take = |block: usize, plan: &Plan, offered: u64, room: &mut usize| {
+            let (mut taken, mut size) = (offered, self.size_of(block, plan, offered));
+            while size > *room {
+                taken = lowest(taken, taken.count_ones() as usize * *room / size);
+                size = self.size_of(block, plan, taken);
+            }
+            *room -= size;
+            taken
+        };
+
+        // What was lost has waited a round already. It gets up to half, along with the pawn's components.
+        let mut urgent_room = room / 2;
+        room -= urgent_room;
+        for (block, plan) in plan.iter_mut().enumerate() {
+            let urgent = plan.unchosen() & (plan.lost | plan.bare);
+            if urgent != 0 {
+                plan.choose(take(block, plan, urgent, &mut urgent_room));
+            }
+        }
+        room += urgent_room;
+
+        let mut has_taken = false;
+        let cursor = rationing.choose(plan, |block, plan, offered| {
+            let taken = take(block, plan, offered, &mut room);
+            has_taken |= taken != 0;
+            taken
+        });
+        if has_taken || cursor.is_none() || !is_worthwhile {
+            return Choice { cursor, overdraws: false };
+        }
+
+        // The next in line is larger than a tick's allowance, so all that can wait leaves room for it.
+        for (block, plan) in plan.iter_mut().enumerate() {
+            let pawn = self.client.pawn().filter(|pawn| pawn.block() == block && budget.floor() > 0);
+            plan.chosen &= pawn.map_or(0, Slot::bit);
+            plan.bare = plan.chosen & plan.components;
+        }
+        let (mut is_first, mut overdraws) = (true, false);
+        let cursor = rationing.choose(plan, |block, plan, offered| {
+            let first = lowest(offered, 1);
+            let size = self.size_of(block, plan, first) + frame - DATAGRAM_FRAME.min(budget.floor());
+            let goes = std::mem::take(&mut is_first) && budget.allows(Traffic::Poses, size);
+            overdraws |= goes && budget.can_never_fit(Traffic::Poses, size);
+            if goes { first } else { 0 }
+        });
+        Choice { cursor, overdraws }
+    }
+
+    /// About how many bytes some slots of a block take.
+    fn size_of(&mut self, block: usize, plan: &Plan, bits: u64) -> usize {
+        if bits == 0 {
+            return 0;
+        }
+        let summary = &self.outgoing.diff.summaries()[block];
+        // Most are empty, and baseline x86-64 has no instruction to count bits.
+        let count = |of: u64| if bits & of == 0 { 0 } else { (bits & of).count_ones() as usize };
+        let short = count(plan.short);
+        let mut size = 4 * short + if short > 0 { (2 + short / 4).min(9) } else { 0 };
+        if bits & !(plan.short & summary.sized_like(RotationForm::Yaw)) != 0 {
+            size += (4 + LONG_POSE_EXTRA) * count(!plan.short)
+                + count(summary.sized_like(RotationForm::YawPitch))
+                + 4 * count(summary.sized_like(RotationForm::Full) | self.client.carriers().block(block));
+        }
+        for slot in slots(block, bits & plan.components) {
+            size += self.lists.latest(self.outgoing, self.acks, self.client, slot).size() + COMPONENTS_FRAME;
+        }
+        size
+    }
+}

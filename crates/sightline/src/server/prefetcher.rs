@@ -1,0 +1,63 @@
+//! Fetching the next viewers' memory while one is served.
+//!
+//! A processor can wait for only so many cache lines at once, and stalls when it is asked for more. So they
+//! are asked for in three parts, between the stages of the present viewer's tick.
+
+use super::viewer::Viewer;
+use crate::publish::Frame;
+use crate::send::Sender;
+use crate::simd::prefetch;
+
+/// The viewers after the one that is being served.
+#[derive(Clone, Copy)]
+pub(super) struct Prefetcher<'a>(pub(super) &'a [Option<Viewer>]);
+
+impl<'a> Prefetcher<'a> {
+    #[inline]
+    pub(super) fn fetch_sending(self, frame: &Frame<'_>) {
+        let Some(next) = self.viewer(0) else { return };
+        let (pass, calls_waiters) = (has_pass(next, frame), calls_waiters(next, frame));
+        next.sender.iter().for_each(|sender| sender.prefetch(pass || calls_waiters));
+        next.schedule.prefetch(pass);
+        if calls_waiters {
+            next.interest.prefetch_queue();
+        }
+    }
+
+    #[inline]
+    pub(super) fn fetch_interest(self, frame: &Frame<'_>) {
+        self.viewer(0).into_iter().for_each(|next| next.interest.prefetch(has_pass(next, frame)));
+    }
+
+    /// A pointer can be followed only a turn after what holds it was fetched.
+    #[inline]
+    pub(super) fn fetch_records(self, frame: &Frame<'_>) {
+        if let Some(next) = self.viewer(0) {
+            next.markers.prefetch(frame.world, has_pass(next, frame));
+            if calls_waiters(next, frame) {
+                next.interest.prefetch_waiters(frame);
+            }
+            next.sender.iter().for_each(|sender| sender.prefetch_long_poses(frame, next.interest.held()));
+        }
+        self.viewer(1).and_then(|it| it.sender.as_ref()).into_iter().for_each(Sender::prefetch_budget);
+        self.0.get(2).into_iter().for_each(prefetch);
+    }
+
+    #[inline]
+    fn viewer(self, turns: usize) -> Option<&'a Viewer> {
+        self.0.get(turns)?.as_ref()
+    }
+}
+
+#[inline]
+fn has_pass(viewer: &Viewer, frame: &Frame<'_>) -> bool {
+    frame.tick >= viewer.interest.next_pass()
+}
+
+/// Whether some that wait to enter are likely to get their turn.
+#[inline]
+fn calls_waiters(viewer: &Viewer, frame: &Frame<'_>) -> bool {
+    viewer.interest.has_backlog()
+        && !has_pass(viewer, frame)
+        && viewer.sender.as_ref().is_none_or(Sender::expects_enters)
+}

@@ -1,0 +1,18 @@
+//! Copying entities and events from one world into another, as the workers and gateways of a mesh do.
+//!
+//! A [`Source`] is a world whose writes can be read back. What it yields are plain values with serde
+//! encodings: a [`Snapshot`] of an entity, a [`RecordedEvent`], and the [`Access`] that decides who may hear of
+//! an entity's end. Any world with the same classes takes them in.
+
+mod access;
+mod event;
+mod pose_log;
+mod snapshot;
+mod source;
+
+pub use self::access::{ChainAccess, audiences_admit, set_last_access};
+pub use self::event::{Recipients, RecordedEvent};
+pub use self::pose_log::{Continuity, PoseLog};
+pub use self::snapshot::{Snapshot, restore_marker};
+pub use self::source::{Ending, Source, Written};
+pub use super::access::Access;

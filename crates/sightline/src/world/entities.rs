@@ -1,0 +1,141 @@
+//! Which entities exist, and the three names of each: its row, its handle and its net id.
+
+use hashbrown::HashMap;
+
+use super::net_ids::NetIdSequence;
+use crate::error::{Error, Result};
+use crate::ids::{Entity, NetId, Row};
+use crate::simd::prefetch;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Life {
+    Alive,
+    /// In this tick. Viewers still name its row, so that is reused only after it.
+    Despawned,
+    Free,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Names {
+    net_id: NetId,
+    generation: u32,
+    life: Life,
+}
+
+const UNUSED: Names = Names { net_id: NetId::FIRST, generation: 0, life: Life::Free };
+
+#[derive(Debug)]
+pub(crate) struct Entities {
+    /// By row. The first is [`Row::VACANT`]'s.
+    names: Vec<Names>,
+    by_net_id: HashMap<NetId, Row>,
+    fresh_net_ids: NetIdSequence,
+    /// In the order in which they were despawned in this tick.
+    despawned: Vec<Row>,
+    free: Vec<Row>,
+}
+
+impl Entities {
+    pub(super) fn new(net_id_seed: u32) -> Self {
+        let (by_net_id, despawned, free) = Default::default();
+        Self {
+            names: vec![UNUSED],
+            by_net_id,
+            fresh_net_ids: NetIdSequence::new(net_id_seed),
+            despawned,
+            free,
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.by_net_id.len()
+    }
+
+    /// How many rows have ever been needed.
+    #[inline]
+    pub(crate) fn rows(&self) -> usize {
+        self.names.len()
+    }
+
+    pub(super) fn living(&self) -> impl Iterator<Item = Row> {
+        (0..self.names.len() as u32).map(Row).filter(|&row| self.is_alive(row))
+    }
+
+    pub(super) fn despawned(&self) -> &[Row] {
+        &self.despawned
+    }
+
+    #[inline]
+    pub(crate) fn is_alive(&self, row: Row) -> bool {
+        self.names[row.index()].life == Life::Alive
+    }
+
+    #[inline]
+    pub(super) fn row(&self, entity: Entity) -> Result<Row> {
+        match self.last_row(entity) {
+            Some(row) if self.is_alive(row) => Ok(row),
+            _ => Err(Error::StaleEntity(entity)),
+        }
+    }
+
+    /// The row of an entity that is alive, or was despawned in this tick.
+    #[inline]
+    pub(crate) fn last_row(&self, entity: Entity) -> Option<Row> {
+        let names = self.names.get(entity.row().index())?;
+        (names.generation == entity.generation && names.life != Life::Free).then_some(entity.row())
+    }
+
+    #[inline]
+    pub(super) fn handle(&self, row: Row) -> Entity {
+        Entity { index: row.0, generation: self.names[row.index()].generation }
+    }
+
+    #[inline]
+    pub(super) fn net_id(&self, row: Row) -> NetId {
+        self.names[row.index()].net_id
+    }
+
+    pub(super) fn find(&self, net_id: NetId) -> Result<Row> {
+        self.by_net_id.get(&net_id).copied().ok_or(Error::UnknownNetId(net_id))
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, row: Row) {
+        prefetch(&self.names[row.index()]);
+    }
+
+    pub(super) fn assign_net_ids_from(&mut self, first: NetId) {
+        self.fresh_net_ids.first = first.get();
+    }
+
+    pub(super) fn spawn(&mut self, net_id: Option<NetId>) -> Result<Row> {
+        let net_id = match net_id {
+            Some(net_id) if self.by_net_id.contains_key(&net_id) => return Err(Error::NetIdInUse(net_id)),
+            Some(net_id) => net_id,
+            None => self.fresh_net_ids.assign(|net_id| self.by_net_id.contains_key(&net_id)),
+        };
+        let row = self.free.pop().unwrap_or_else(|| {
+            self.names.push(UNUSED);
+            Row(self.names.len() as u32 - 1)
+        });
+        let names = &mut self.names[row.index()];
+        *names = Names { net_id, generation: names.generation + 1, life: Life::Alive };
+        self.by_net_id.insert(net_id, row);
+        Ok(row)
+    }
+
+    pub(super) fn despawn(&mut self, row: Row) {
+        self.by_net_id.remove(&self.net_id(row));
+        self.names[row.index()].life = Life::Despawned;
+        self.despawned.push(row);
+    }
+
+    /// Frees the rows that no viewer names any more.
+    pub(super) fn finish(&mut self) {
+        for row in self.despawned.drain(..) {
+            self.names[row.index()].life = Life::Free;
+            // A row out of generations is abandoned, so that no handle ever comes back to life.
+            self.free.extend((self.names[row.index()].generation < u32::MAX).then_some(row));
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Each entity's attributes and components.
+
+use super::Writes;
+use super::dirty::Dirty;
+use super::properties::PropertyTable;
+use super::sheet::{Sheet, Version};
+use crate::attribute::{Attribute, AttributeId};
+use crate::audience::{Audience, Ties};
+use crate::error::{Error, Result};
+use crate::ids::Row;
+use crate::simd::prefetch;
+use crate::time::Tick;
+use crate::typed::ComponentSpec;
+use crate::wire::list::{ListBuffer, MAX_BODY_SIZE};
+
+/// All of an entity's latest-only components, with 3 bytes each of framing, fit the smallest datagram.
+const MAX_LATEST_ONLY_SIZE: usize = 400;
+const COMPONENT_FRAME: usize = 3;
+/// An enter goes whole, so it has to be small beside what a transport lets wait for one client.
+const MAX_COMPONENTS_SIZE: usize = 256 << 10;
+
+#[derive(Debug, Default)]
+pub(crate) struct Stored {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) latest_only: bool,
+    /// What the spec of the last write said. To repeat that is not to overrule an audience set since.
+    pub(crate) spec_audience: Audience,
+}
+
+/// By hand, because the derived `clone_from` doesn't reuse the buffer.
+impl Clone for Stored {
+    fn clone(&self) -> Self {
+        Self { bytes: self.bytes.clone(), ..*self }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.bytes.clone_from(&source.bytes);
+        (self.latest_only, self.spec_audience) = (source.latest_only, source.spec_audience);
+    }
+}
+
+impl Version<Stored> {
+    fn audience_after_write(&self, spec: Audience) -> Audience {
+        let Some(current) = self.audience else { return spec };
+        let names_another = spec != self.value.spec_audience && !current.is_within(spec);
+        if spec.is_within(current) || names_another { spec } else { current }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct State {
+    /// The whole attribute sheet, encoded once for all enters. Valid unless `has_private_attributes`.
+    pub(crate) public_sheet: ListBuffer,
+    pub(crate) has_private_attributes: bool,
+    /// Whether the sheet's values were replaced in bulk in this tick.
+    pub(crate) full_set: bool,
+    pub(crate) attributes: Sheet<Attribute>,
+    pub(crate) components: Sheet<Stored>,
+    /// The entity's ties at the last tick.
+    pub(crate) former_ties: Ties,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct States {
+    /// By row. Most entities have none.
+    rows: Vec<Option<Box<State>>>,
+    /// Those that have news in this tick.
+    with_news: Vec<Row>,
+}
+
+impl States {
+    #[inline]
+    pub(crate) fn get(&self, row: Row) -> Option<&State> {
+        self.rows[row.index()].as_deref()
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, row: Row) {
+        prefetch(&self.rows[row.index()]);
+    }
+
+    pub(super) fn attribute(&self, row: Row, id: AttributeId) -> Result<&Version<Attribute>> {
+        self.get(row).and_then(|state| state.attributes.get(id.0)).ok_or(Error::UnknownAttribute(id))
+    }
+
+    pub(super) fn component(&self, row: Row, key: u8) -> Option<&Version<Stored>> {
+        self.get(row)?.components.get(key.into())
+    }
+
+    pub(super) fn components(&self, row: Row) -> impl Iterator<Item = (ComponentSpec, &[u8])> {
+        self.get(row).into_iter().flat_map(|state| state.components.entries()).filter_map(|entry| {
+            let (&Stored { ref bytes, latest_only, .. }, audience) = (&entry.now.value, entry.now.audience?);
+            Some((ComponentSpec { key: entry.key as u8, audience, latest_only }, bytes.as_slice()))
+        })
+    }
+
+    pub(super) fn spawn(&mut self, row: Row) {
+        row.fill(&mut self.rows, None);
+    }
+
+    /// Adds entries to the entity's sheet, or replaces them. With `full_set`, observers are sent the whole sheet.
+    pub(super) fn add_attributes(
+        &mut self,
+        row: Row,
+        attributes: &[(AttributeId, Attribute, Audience)],
+        full_set: bool,
+        dirty: &mut Dirty,
+    ) {
+        for &(id, value, audience) in attributes {
+            let state = self.edit(row, dirty);
+            state.full_set |= full_set;
+            *state.attributes.write(id.0) = Version { value, audience: Some(audience) };
+        }
+    }
+
+    pub(super) fn replace_attributes(
+        &mut self,
+        row: Row,
+        values: &[(AttributeId, Attribute)],
+        dirty: &mut Dirty,
+    ) -> Result<()> {
+        values.iter().try_for_each(|&(id, _)| self.attribute(row, id).map(drop))?;
+        let state = self.edit(row, dirty);
+        state.full_set = true;
+        values.iter().for_each(|&(id, attribute)| state.attributes.write(id.0).value = attribute);
+        Ok(())
+    }
+
+    pub(super) fn edit_attribute(
+        &mut self,
+        row: Row,
+        id: AttributeId,
+        dirty: &mut Dirty,
+    ) -> Result<&mut Version<Attribute>> {
+        self.attribute(row, id)?;
+        Ok(self.edit(row, dirty).attributes.write(id.0))
+    }
+
+    pub(super) fn set_component(
+        &mut self,
+        row: Row,
+        spec: ComponentSpec,
+        bytes: &[u8],
+        dirty: &mut Dirty,
+    ) -> Result<()> {
+        Error::check_limit("bytes in a component", bytes.len(), MAX_BODY_SIZE)?;
+        let (mut size, mut latest_only) = (0, 0);
+        let others = self.components(row).filter(|(other, _)| other.key != spec.key);
+        for (spec, bytes) in others.chain([(spec, bytes)]) {
+            size += bytes.len();
+            latest_only += if spec.latest_only { bytes.len() + COMPONENT_FRAME } else { 0 };
+        }
+        Error::check_limit("bytes in an entity's components", size, MAX_COMPONENTS_SIZE)?;
+        Error::check_limit("bytes in an entity's latest-only components", latest_only, MAX_LATEST_ONLY_SIZE)?;
+        let stored = self.edit(row, dirty).components.write(spec.key.into());
+        bytes.clone_into(&mut stored.value.bytes);
+        stored.audience = Some(stored.audience_after_write(spec.audience));
+        (stored.value.latest_only, stored.value.spec_audience) = (spec.latest_only, spec.audience);
+        Ok(())
+    }
+
+    /// `None` removes the component. Says whether there was one.
+    pub(super) fn set_component_audience(
+        &mut self,
+        row: Row,
+        key: u8,
+        audience: Option<Audience>,
+        dirty: &mut Dirty,
+    ) -> bool {
+        let is_present = self.component(row, key).is_some();
+        if is_present {
+            self.edit(row, dirty).components.write(key.into()).audience = audience;
+        }
+        is_present
+    }
+
+    /// Dates what has changed, and encodes each sheet that has.
+    pub(super) fn commit(&mut self, tick: Tick, dirty: &Dirty) {
+        for (row, _) in dirty.iter().filter(|(_, writes)| writes.has(Writes::NEWS)) {
+            let Some(state) = &mut self.rows[row.index()] else { continue };
+            self.with_news.push(row);
+            state.components.date(tick, |before, now| before.bytes != now.bytes);
+            state.attributes.date(tick, Attribute::ne);
+            if state.attributes.is_written() {
+                let (entries, sheet) = (state.attributes.entries(), &mut state.public_sheet);
+                state.has_private_attributes =
+                    entries.iter().any(|it| it.now.audience != Some(Audience::Everyone));
+                sheet.clear();
+                entries.iter().for_each(|entry| sheet.push(&(AttributeId(entry.key), entry.now.value)));
+            }
+        }
+    }
+
+    pub(super) fn finish(&mut self, properties: &PropertyTable, despawned: &[Row]) {
+        despawned.iter().for_each(|row| self.rows[row.index()] = None);
+        for row in self.with_news.drain(..) {
+            let Some(state) = &mut self.rows[row.index()] else { continue };
+            state.attributes.settle();
+            state.components.settle();
+            (state.full_set, state.former_ties) = (false, properties[row].ties);
+        }
+    }
+
+    fn edit(&mut self, row: Row, dirty: &mut Dirty) -> &mut State {
+        dirty.mark(row, Writes::MENTIONED);
+        self.rows[row.index()].get_or_insert_default()
+    }
+}
