@@ -58,8 +58,8 @@ export class Client {
   }
 
   /**
-   * The moment on show, in ticks. It trails the newest news by two, and by more on a link with jitter or loss. While
-   * things move, it waits for news that is overdue.
+   * The moment being drawn, in ticks. It trails the newest payload by two, and by more on a link with jitter or loss.
+   * While entities move, it waits for an overdue datagram.
    */
   get renderTime() {
     return this.#session?.playback.now ?? 0;
@@ -130,7 +130,7 @@ export class Client {
    * @returns {number | null} Its number, or `null` if it was dropped because there has been no welcome.
    */
   sendInput(bytes) {
-    return this.#session?.inputs.push(bytes, this.#session.screen) ?? null;
+    return this.#session?.inputs.push(bytes, this.#session.viewTime) ?? null;
   }
 
   /**

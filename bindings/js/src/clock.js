@@ -3,26 +3,26 @@ import { BASE_DELAY } from "./path.js";
 /** How many mean deviations of the arrival time the delay covers. */
 const JITTER_COVER = 3;
 /**
- * From each of these shares of loss on, the delay is a tick longer. The first hides a lost tick from the render time,
+ * Each of these loss rates adds a tick of delay. The first hides a lost tick from the render time,
  * and the second from entities that are sent on every second tick.
  */
 const LOSS_COVERS = [0.0025, 0.05];
 /** The estimates forget what they have seen over about this many ticks, or payloads. */
 const MEMORY = 20;
-/** The render time runs this much fast or slow to reach its target, and by up to the most for an error of ticks. */
+/** How much fast or slow the render time runs to reach its target. The slew grows with each tick of error. */
 const MIN_SLEW = 0.03;
 const MAX_SLEW = 0.4;
 const SLEW_PER_TICK = 0.2;
-/** An error of more than this many seconds is a new situation, and is jumped over. */
+/** An error of more than this many seconds is corrected with a jump. */
 const STEP_SECONDS = 0.35;
-/** Among moving things, the render time waits this many seconds for a server that has fallen behind it. */
+/** While entities move, the render time waits for a late server by up to this many seconds, and then jumps back. */
 const LONGEST_WAIT = 0.5;
-/** What the server sends at once after a hitch comes in any order, so the render time waits this long for the rest. */
+/** The burst after a server's hitch arrives in any order, so the render time waits this long for the rest of it. */
 const SETTLING = 0.4;
 /** A payload that is this much further off than the jitter explains is an outlier. */
 const TOLERANCE = 3;
 /** This many late outliers in a row mean that the server or the path has changed. */
-const PERSISTENCE = 3;
+const MAX_LATE_OUTLIERS = 3;
 /** What arrives within this long is read together, like the backlog after a long frame. */
 const BATCH = 0.25;
 /** The finest step of a time on the wire. */
@@ -34,20 +34,20 @@ export class Clock {
   #offset;
   #jitter = 0;
   #observations = 1;
-  /** @type {{ at: number, newest: number | null, oldest: number } | null} Without a newest, all were overtaken. */
+  /** @type {{ at: number, newest: number | null, oldest: number } | null} `newest` is `null` if all were late. */
   #batch = null;
   #observedAt;
   #lateOutliers = 0;
   #render;
   /**
-   * How far the render time can go without the datagram that the server has promised. Waiting there keeps what is
-   * drawn true while the server hitches.
-   * @type {number | null} `null` while nothing moves, and any time is as good.
+   * How far the render time can go until the next datagram comes. Waiting there keeps a server's hitch from looking
+   * like entities that stop.
+   * @type {number | null} `null` while nothing moves, when there is no limit.
    */
   #limit = null;
   /** Whether the render time waits at the limit. */
   #isStalled = false;
-  /** @type {number | null} Since when it could have gone on. */
+  /** @type {number | null} When a datagram raised the limit during a stall. */
   #releasedAt = null;
   #updatedAt;
 
@@ -65,7 +65,7 @@ export class Clock {
   }
 
   get renderTime() {
-    return onWire(this.#render);
+    return roundToWire(this.#render);
   }
 
   /** @param {number} now */
@@ -86,20 +86,20 @@ export class Clock {
     if (isNewest) batch.newest = tick;
     batch.oldest = Math.min(batch.oldest, tick);
 
-    // The server has lost time. With nothing on the move, going back doesn't show.
+    // The server has lost time. While nothing moves, a jump back is invisible.
     const ahead = this.#render - (tick - BASE_DELAY);
     if (isNewest && ahead > (this.#limit === null ? 0 : LONGEST_WAIT * this.tickRate)) this.#render -= ahead;
   }
 
   /**
-   * Takes the newest datagram's word for when the next is sent.
+   * Sets the tick by which the next datagram is sent, as the newest one states it.
    * @param {number | null} tick
    */
   expect(tick) {
     this.#limit = tick === null ? null : tick - BASE_DELAY;
   }
 
-  /** Follows a message. No two screens may share a render time, since a rewind tells them apart by it. */
+  /** Call after a message. It changes the view, and a rewind tells views apart by their render time. */
   nudge() {
     if (this.#isStalled) this.#render += RESOLUTION;
   }
@@ -129,7 +129,7 @@ export class Clock {
     this.#render = Math.min(next, furthest);
   }
 
-  /** The newest payload tells the time. A straggler can widen the delay a little, but no more. */
+  /** Updates the estimate from the batch's newest payload. A late one only adds a bounded error. */
   #readBatch() {
     if (!this.#batch) return;
     const { at, newest, oldest } = this.#batch;
@@ -145,8 +145,8 @@ export class Clock {
       const [error, silence] = [errorOf(newest), at - this.#observedAt];
       this.#observedAt = at;
       this.#lateOutliers = error < -this.#tolerance ? this.#lateOutliers + 1 : 0;
-      // Nothing arrives before it is sent, so one early payload is proof. So is a late one that ends a silence.
-      const isProof = error > 0 || this.#lateOutliers >= PERSISTENCE || silence > this.#tolerance;
+      // Nothing arrives before it is sent, so one early payload proves a shift. So does a late one after a silence.
+      const isProof = error > 0 || this.#lateOutliers >= MAX_LATE_OUTLIERS || silence > this.#tolerance;
       if (Math.abs(error) > this.#tolerance && isProof) {
         [this.#offset, this.#observations, this.#lateOutliers] = [this.#offset + error, 1, 0];
         return;
@@ -181,7 +181,7 @@ export class Clock {
  * The nearest moment that a report can state, so that the server rewinds to the very one that was drawn.
  * @param {number} ticks
  */
-export function onWire(ticks) {
+export function roundToWire(ticks) {
   return Math.sign(ticks) * Math.round(Math.abs(ticks) / RESOLUTION) * RESOLUTION;
 }
 

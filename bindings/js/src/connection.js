@@ -34,13 +34,13 @@ export async function connect(url, options) {
   return connection;
 }
 
-/** Feeds a `Client` from the network, and sends what it has to say once a tick. */
+/** Feeds a `Client` from the network, and sends its payloads once a tick. */
 export class Connection {
   /** @readonly */
   client = new Client();
   /** The player's id. */
   player = 0n;
-  /** How many datagrams were dropped as senseless. */
+  /** How many datagrams were dropped as malformed. */
   badDatagrams = 0;
   /** Payload bytes so far, on both channels. */
   bytesReceived = 0;
@@ -111,7 +111,7 @@ export class Connection {
     }
   }
 
-  /** Leaves the game, which first gets every message that the client has been given. `closed` tells when it has. */
+  /** Delivers the queued messages, and then leaves the game. `closed` resolves when that is done. */
   close() {
     this.flush();
     this.#joined = null;
@@ -125,7 +125,7 @@ export class Connection {
   #tick() {
     const now = performance.now();
     if (this.#report || now - this.#flushedAt > this.#period / 2) this.flush();
-    this.#announce(this.client.expireMarkers(now));
+    this.#notify(this.client.expireMarkers(now));
   }
 
   /**
@@ -150,13 +150,13 @@ export class Connection {
 
   /** @param {Uint8Array} bytes */
   #takeMessage(bytes) {
-    this.#announce(this.client.receiveMessage(performance.now(), bytes));
+    this.#notify(this.client.receiveMessage(performance.now(), bytes));
   }
 
   /** @param {Uint8Array} bytes */
   #takeDatagram(bytes) {
     try {
-      this.#announce(this.client.receiveDatagram(performance.now(), bytes));
+      this.#notify(this.client.receiveDatagram(performance.now(), bytes));
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
       this.badDatagrams++;
@@ -164,11 +164,11 @@ export class Connection {
   }
 
   /** @param {Change[]} changes */
-  #announce(changes) {
+  #notify(changes) {
     try {
       if (changes.length > 0) this.#options.onChanges?.(changes, this.client);
     } catch (error) {
-      // The game's bug is not the connection's end.
+      // An error in the game's handler must not close the connection.
       reportError(error);
     }
   }

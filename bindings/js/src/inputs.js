@@ -1,6 +1,6 @@
 import { MAX_INPUT_SIZE } from "./wire/uplink.js";
 
-/** @import { Input, Screen } from "./wire/uplink.js" */
+/** @import { Input, ViewTime } from "./wire/uplink.js" */
 
 /** A game that never applies inputs must not make them pile up. */
 const MAX_PENDING = 256;
@@ -20,14 +20,14 @@ export class Inputs {
 
   /**
    * @param {Uint8Array} bytes
-   * @param {Screen} screen
+   * @param {ViewTime} viewTime
    */
-  push(bytes, screen) {
+  push(bytes, viewTime) {
     if (bytes.length > MAX_INPUT_SIZE) {
       throw new RangeError(`an input of ${bytes.length} bytes is over the limit of ${MAX_INPUT_SIZE}`);
     }
     if (this.pending.length === MAX_PENDING) this.pending.shift();
-    this.pending.push({ number: ++this.#newest, screen, bytes: Uint8Array.from(bytes) });
+    this.pending.push({ number: ++this.#newest, viewTime, bytes: Uint8Array.from(bytes) });
     return this.#newest;
   }
 

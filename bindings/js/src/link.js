@@ -6,8 +6,8 @@ import { Writer } from "./wire/writer.js";
 
 /** @typedef {{ name: string } | { token: string } | { ticket: string }} Credential */
 
-/** How long `closed` may take to say why a read failed, or the server's stream has ended. */
-const CAUSE_PATIENCE_MS = 3000;
+/** How long to wait for `closed` to give the cause, after a read has failed or the stream has ended. */
+const CAUSE_TIMEOUT_MS = 3000;
 /** How long a goodbye waits for the messages before it. */
 const CLOSING_TIME_MS = 2000;
 /** A client's last message. Unlike a close, it can't overtake the others. */
@@ -92,7 +92,7 @@ export class Link {
     if (error instanceof DecodeError) {
       this.close(new ClosedError("malformed", detail));
     } else {
-      const timer = setTimeout(() => this.close(new ClosedError("lost", detail)), CAUSE_PATIENCE_MS);
+      const timer = setTimeout(() => this.close(new ClosedError("lost", detail)), CAUSE_TIMEOUT_MS);
       this.closed.then(() => clearTimeout(timer));
     }
     return this.closed;
@@ -112,7 +112,7 @@ export class Link {
   }
 
   /**
-   * A session's end takes what is unread with it, so a server ends the stream first, and waits for the answer.
+   * Closing a session discards unread data, so a server ends the stream first, and waits for this goodbye.
    * @param {ReadableStream<Uint8Array>} stream
    * @returns {AsyncGenerator<Uint8Array, void>}
    */

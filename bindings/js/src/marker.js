@@ -8,7 +8,7 @@ import { MAX_SLOTS, expect } from "./wire/reader.js";
 /** @import { MarkerRecord } from "./wire/message.js" */
 /** @import { ClassInfo } from "./wire/welcome.js" */
 
-/** @typedef {{ info: ClassInfo, track: Track }} Trail A track that another tier can go on from. */
+/** @typedef {{ info: ClassInfo, track: Track }} ClassTrack A track that a marker or a replica can continue. */
 
 const MAX_MARKERS = 4096;
 /** In seconds. */
@@ -54,10 +54,10 @@ export class Marker {
 export class FarTier {
   /** @type {Map<bigint, Marker>} */
   markers = new Map();
-  /** @type {Map<bigint, Trail>} Those that left in this message, for markers to go on from. */
+  /** @type {Map<bigint, ClassTrack>} The replicas that left in this message, for markers to continue. */
   leavers = new Map();
-  /** @type {Map<bigint, Trail>} */
-  #trails = new Map();
+  /** @type {Map<bigint, ClassTrack>} */
+  #tracks = new Map();
   #playback;
 
   /** @param {Playback} playback */
@@ -67,10 +67,10 @@ export class FarTier {
 
   /**
    * @param {bigint} netId
-   * @param {Trail} trail
+   * @param {ClassTrack} classTrack
    */
-  noteLeaver(netId, trail) {
-    if (this.leavers.size < MAX_SLOTS) this.leavers.set(netId, trail);
+  noteLeaver(netId, classTrack) {
+    if (this.leavers.size < MAX_SLOTS) this.leavers.set(netId, classTrack);
   }
 
   /**
@@ -81,14 +81,14 @@ export class FarTier {
    */
   mark({ netId, period, pose, takesOver, teleportedAt }, info, tick, changes) {
     if (this.markers.get(netId)?.class !== info) this.unmark(netId, false, changes);
-    const trail = this.#trails.get(netId) ?? (takesOver ? this.leavers.get(netId) : undefined);
+    const classTrack = this.#tracks.get(netId) ?? (takesOver ? this.leavers.get(netId) : undefined);
     this.leavers.delete(netId);
-    const former = trail?.info === info ? trail.track : undefined;
+    const former = classTrack?.info === info ? classTrack.track : undefined;
     const sample = { ...pose, tick, teleportedAt };
-    const track = this.#playback.goOn(former, sample, { kind: "marker", ticks: period }, info.precision);
+    const track = this.#playback.continueTrack(former, sample, { kind: "marker", ticks: period }, info.precision);
     if (this.markers.has(netId)) return;
     expect(this.markers.size < MAX_MARKERS, "there are more than 4,096 markers");
-    this.#trails.set(netId, { info, track });
+    this.#tracks.set(netId, { info, track });
     this.markers.set(netId, new Marker(netId, info, track, this.#playback));
     changes.push({ type: "markerAdded", netId });
   }
@@ -97,13 +97,13 @@ export class FarTier {
    * @param {bigint} netId
    * @param {boolean} despawned
    * @param {Change[]} changes
-   * @returns {Trail | undefined} The marker's, if there was one.
+   * @returns {ClassTrack | undefined} The marker's, if there was one.
    */
   unmark(netId, despawned, changes) {
-    const trail = this.#trails.get(netId);
-    this.#trails.delete(netId);
+    const classTrack = this.#tracks.get(netId);
+    this.#tracks.delete(netId);
     if (this.markers.delete(netId)) changes.push({ type: "markerRemoved", netId, despawned });
-    return trail;
+    return classTrack;
   }
 
   /**
@@ -111,7 +111,7 @@ export class FarTier {
    * @param {Change[]} changes
    */
   expire(silence, changes) {
-    for (const [netId, { track }] of this.#trails) {
+    for (const [netId, { track }] of this.#tracks) {
       const lifetime = Math.max((3 * track.rate.ticks) / this.#playback.tickRate, MIN_LIFETIME);
       if (silence >= lifetime) this.unmark(netId, false, changes);
     }

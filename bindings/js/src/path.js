@@ -1,14 +1,14 @@
-// The one account of where and when an entity is drawn, which the server's rewind shares. It mirrors the Rust
-// engine's `path` module. Times are in ticks.
+// Where and when an entity is drawn. This must match the Rust engine's `path` module, which the server's rewind
+// uses. Times are in ticks.
 
-/** How many ticks the render time trails the newest news, at least. That covers an interval of 2. */
+/** The least that the render time trails the newest payload by. That covers an interval of 2. */
 export const BASE_DELAY = 2;
 
 /**
  * What all tracks of one client have in common.
  * @typedef {object} Stream
- * @property {import("./path/cadence.js").Cadence} holdback How late the byte budget has made poses.
- * @property {import("./path/doubt.js").Doubt} doubt
+ * @property {import("./path/cadence.js").Cadence} holdback How long the byte budget may delay a pose.
+ * @property {import("./path/lost.js").LostTicks} lostTicks
  * @property {number} tickRate
  */
 

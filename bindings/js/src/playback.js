@@ -1,16 +1,16 @@
-import { Clock, onWire } from "./clock.js";
+import { Arrivals } from "./arrivals.js";
+import { Clock, roundToWire } from "./clock.js";
 import { BASE_DELAY, tickAt } from "./path.js";
 import { Cadence } from "./path/cadence.js";
 import { Track } from "./path/track.js";
-import { Receipts } from "./receipts.js";
 
 /** @import { Rate } from "./path/cadence.js" */
 /** @import { Sample } from "./path/track.js" */
 /** @import { Header } from "./wire/datagram.js" */
 
-/** What decides the moment that each track is drawn at. It is their `Stream`. */
+/** The clock, holdback and losses that decide when each track is drawn. It is the tracks' `Stream`. */
 export class Playback {
-  holdback = Cadence.unhindered();
+  holdback = Cadence.withoutHoldback();
 
   /**
    * @param {number} tickRate
@@ -20,8 +20,8 @@ export class Playback {
   constructor(tickRate, welcomeTick, now) {
     this.tickRate = tickRate;
     this.clock = new Clock(tickRate, now, welcomeTick + 1);
-    this.receipts = new Receipts(welcomeTick);
-    this.doubt = this.receipts.doubt;
+    this.arrivals = new Arrivals(welcomeTick);
+    this.lostTicks = this.arrivals.lostTicks;
   }
 
   /** The render time. */
@@ -37,25 +37,25 @@ export class Playback {
    */
   accept(now, header) {
     const { tick, nextIn } = header;
-    const isNewest = tick >= this.receipts.newestTick;
-    if (!this.receipts.accept(header)) return false;
+    const isNewest = tick >= this.arrivals.newestTick;
+    if (!this.arrivals.accept(header)) return false;
     this.clock.observe(now, tick, isNewest);
     if (isNewest) this.clock.expect(nextIn === 0 ? null : tick + nextIn);
-    // It has come before anything was drawn on the doubt.
-    else if (!header.split && tick >= this.now + BASE_DELAY) this.doubt.lift(tick);
+    // It is out of order, but in time: nothing has been drawn yet as if it were lost.
+    else if (!header.split && tick >= this.now + BASE_DELAY) this.lostTicks.clear(tick);
     return true;
   }
 
   /**
-   * Follows the holdback of a datagram that has been accepted.
+   * Applies the holdback of a datagram that has been accepted.
    * @param {number} ticks
    * @param {number} tick
-   * @returns {number | null} The tick from which that has changed.
+   * @returns {number | null} The tick from which the holdback has changed, if it has.
    */
   holdBack(ticks, tick) {
-    // News that is late takes effect late, rather than with a jump.
+    // A change that arrives late takes effect from now, so that entities don't jump.
     const since = Math.max(tick, tickAt(this.now + BASE_DELAY));
-    const isInTime = tick === this.receipts.newestTick || (since === tick && tick < this.holdback.newest.since);
+    const isInTime = tick === this.arrivals.newestTick || (since === tick && tick < this.holdback.newest.since);
     if (!isInTime || this.holdback.at(since).rate.ticks === ticks) return null;
     this.holdback.holdBack(since, ticks);
     return since;
@@ -63,7 +63,7 @@ export class Playback {
 
   /** @param {Track} track */
   timeOf(track) {
-    return onWire(track.ownTime(this.now));
+    return roundToWire(track.ownTime(this.now));
   }
 
   /**
@@ -76,14 +76,14 @@ export class Playback {
   }
 
   /**
-   * The track that goes on from `former` at another rate, or else a new one.
+   * Continues `former` at another rate, or without one starts a new track.
    * @param {Track | undefined} former
    * @param {Sample} sample
    * @param {Rate} rate
    * @param {number} precision
    * @returns {Track}
    */
-  goOn(former, sample, rate, precision) {
+  continueTrack(former, sample, rate, precision) {
     if (!former) return new Track(sample, rate, precision, this);
     former.setRate(rate, sample.tick, this.now);
     this.add(former, sample);

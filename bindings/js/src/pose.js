@@ -60,7 +60,7 @@ export function relativeTo(carrier, { position, rotation }) {
 }
 
 /**
- * The pose that is `share` of the way from one to the other. Past 1 it moves on, but turns no further.
+ * The pose that is `share` of the way from one to the other. Past 1 only the position is extrapolated.
  * @param {PathPose} from
  * @param {PathPose} to
  * @param {number} share

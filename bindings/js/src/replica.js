@@ -1,7 +1,7 @@
 import { compose, toPose } from "./pose.js";
 
+/** @import { HeldEntity } from "./held.js" */
 /** @import { Playback } from "./playback.js" */
-/** @import { Tenant } from "./tenant.js" */
 /** @import { Attribute } from "./wire/state.js" */
 /** @import { ClassInfo } from "./wire/welcome.js" */
 
@@ -13,32 +13,32 @@ export class Replica {
   attributes = new Map();
   /** @type {Map<number, Uint8Array>} By key. */
   components = new Map();
-  #tenant;
+  #held;
   #playback;
 
   /**
    * @param {bigint} netId
    * @param {ClassInfo} info
-   * @param {Tenant} tenant
+   * @param {HeldEntity} held
    * @param {Playback} playback
    */
-  constructor(netId, info, tenant, playback) {
+  constructor(netId, info, held, playback) {
     /** Its net id. @readonly */
     this.netId = netId;
     /** @readonly */
     this.class = info;
-    this.#tenant = tenant;
+    this.#held = held;
     this.#playback = playback;
   }
 
   /** Where to draw it: its smooth pose in the world, at its `renderTime`. */
   get pose() {
-    return toPose(this.#tenant.chain.drawnAt(this.#playback.now));
+    return toPose(this.#held.chain.drawnAt(this.#playback.now));
   }
 
   /** Like `pose`, but relative to its carrier, for a scene graph. */
   get localPose() {
-    return toPose(this.#tenant.chain.drawnLocallyAt(this.#playback.now));
+    return toPose(this.#held.chain.drawnLocallyAt(this.#playback.now));
   }
 
   /**
@@ -46,33 +46,33 @@ export class Replica {
    * holds poses back.
    */
   get renderTime() {
-    return this.#playback.timeOf(this.#tenant.track);
+    return this.#playback.timeOf(this.#held.track);
   }
 
   /** The newest pose that has arrived, in the world, without smoothing. */
   get latestPose() {
-    const poses = this.#tenant.chain.tracks.map((track) => track.newestPose);
+    const poses = this.#held.chain.tracks.map((track) => track.newestPose);
     return toPose(poses.reduce((inner, outer) => compose(outer, inner)));
   }
 
   /** Like `latestPose`, but relative to its carrier. */
   get latestLocalPose() {
-    return toPose(this.#tenant.track.newestPose);
+    return toPose(this.#held.track.newestPose);
   }
 
   /** While it moves, it is sent once in this many ticks. */
   get interval() {
-    return this.#tenant.track.rate.ticks;
+    return this.#held.track.rate.ticks;
   }
 
   /**
    * Its smooth pose in the world at any time, from a quarter of a second before its `renderTime` on.
    *
    * Past its newest pose it holds still, since it has probably stopped. While its next pose is known to be lost or
-   * late it runs on instead, for a bounded time, and comes back if none follows.
+   * late it coasts instead, for a bounded time, and comes back if none follows.
    * @param {number} time In ticks.
    */
   poseAt(time) {
-    return toPose(this.#tenant.chain.poseAt(time));
+    return toPose(this.#held.chain.poseAt(time));
   }
 }

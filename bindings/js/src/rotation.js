@@ -3,7 +3,7 @@
 /** @import { Quaternion, Vector } from "./pose.js" */
 
 /**
- * Angles stay angles for as long as they can, so that what has no roll gets none on the way.
+ * Yaw and pitch stay as angles where possible, so that interpolating them adds no roll.
  * @typedef {[yaw: number, pitch: number] | Quaternion} Rotation
  */
 

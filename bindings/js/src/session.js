@@ -8,7 +8,7 @@ import { MAX_TICK, expect } from "./wire/reader.js";
 import { writeReport } from "./wire/uplink.js";
 
 /** @import { Change } from "./change.js" */
-/** @import { Tenant } from "./tenant.js" */
+/** @import { HeldEntity } from "./held.js" */
 /** @import { Item } from "./wire/datagram.js" */
 /** @import { Reader } from "./wire/reader.js" */
 /** @import { Welcome } from "./wire/welcome.js" */
@@ -18,7 +18,7 @@ import { writeReport } from "./wire/uplink.js";
 /** The most poses that wait for a message. */
 const MAX_EARLY = 4096;
 
-/** All that starts with a welcome and ends with the next. */
+/** The client's state from one welcome to the next. */
 export class Session {
   inputs = new Inputs();
   #chain = new PoseChain();
@@ -39,14 +39,14 @@ export class Session {
     this.store = new Store(classes, this.playback);
   }
 
-  /** What is on show. */
-  get screen() {
+  /** The moment being drawn, which an input carries for the server's rewind. */
+  get viewTime() {
     return { renderTime: this.playback.now, messageTick: this.#messageTick };
   }
 
   /** @param {number} now */
   update(now) {
-    this.playback.clock.update(now, this.playback.receipts.loss);
+    this.playback.clock.update(now, this.playback.arrivals.loss);
   }
 
   /** @param {number} now */
@@ -66,9 +66,9 @@ export class Session {
     expect(elapsed > 0, "a message is no later than the one before");
     const tick = (this.#messageTick += elapsed);
     [this.#owesReport, this.#heardAt] = [true, now];
-    const { clock, receipts, tickRate } = this.playback;
-    // Retransmission delays messages, so they tell the time only while there are no datagrams.
-    if (tick > receipts.newestTick + tickRate) clock.observe(now, tick, true);
+    const { clock, arrivals, tickRate } = this.playback;
+    // Retransmission delays messages, so they set the clock only while there are no datagrams.
+    if (tick > arrivals.newestTick + tickRate) clock.observe(now, tick, true);
     /** @type {Change[]} */
     const changes = [];
     for (let record; (record = readRecord(reader, this.#chain, tick)); ) {
@@ -87,14 +87,14 @@ export class Session {
    * @param {Uint8Array} bytes
    */
   receiveDatagram(now, bytes) {
-    const { header, items } = readDatagram(bytes, Math.max(this.playback.receipts.newestTick, this.#messageTick));
+    const { header, items } = readDatagram(bytes, Math.max(this.playback.arrivals.newestTick, this.#messageTick));
     /** @type {Change[]} */
     const changes = [];
     if (!this.playback.accept(now, header)) return changes;
     [this.#owesReport, this.#heardAt] = [true, now];
     const since = this.playback.holdBack(header.holdback, header.tick);
-    if (since !== null && since < this.playback.receipts.newestTick) {
-      for (const tenant of this.store.slots) tenant?.track.reroute(since, this.playback.now);
+    if (since !== null && since < this.playback.arrivals.newestTick) {
+      for (const held of this.store.slots) held?.track.recompute(since, this.playback.now);
     }
     for (const item of items) this.#apply(item, header.tick, changes);
     return changes;
@@ -105,7 +105,7 @@ export class Session {
     const { unreceived } = this.inputs;
     if (!this.#owesReport && unreceived.length === 0) return null;
     this.#owesReport = false;
-    return writeReport(this.#messageTick, this.playback.receipts.acks, unreceived);
+    return writeReport(this.#messageTick, this.playback.arrivals.acks, unreceived);
   }
 
   /**
@@ -115,9 +115,9 @@ export class Session {
    */
   #apply(item, tick, changes) {
     if (item.type === "inputReceipt") return this.inputs.noteReceived(item.number);
-    const tenant = item.slot === null ? undefined : this.store.slots[item.slot];
-    if (item.type === "shortPose" || item.type === "longPose") return this.#applyPose(item, tenant, tick);
-    const subject = tenant && tick >= tenant.enteredAt ? tenant : null;
+    const held = item.slot === null ? undefined : this.store.slots[item.slot];
+    if (item.type === "shortPose" || item.type === "longPose") return this.#applyPose(item, held, tick);
+    const subject = held && tick >= held.enteredAt ? held : null;
     if (item.type === "event") {
       if (!subject && item.slot !== null) return;
       const { kind, bytes } = item;
@@ -132,24 +132,24 @@ export class Session {
 
   /**
    * @param {PoseItem} item
-   * @param {Tenant | undefined} tenant
+   * @param {HeldEntity | undefined} held
    * @param {number} tick
    */
-  #applyPose(item, tenant, tick) {
-    if (!tenant || (item.type === "longPose" && tenant.isOvertakenBy(item))) this.#keepEarly(item, tick);
-    else if (item.type === "shortPose") tenant.takeShortPose(item.pose, tick);
-    else tenant.takeLongPose(item, tick, this.inputs);
+  #applyPose(item, held, tick) {
+    if (!held || (item.type === "longPose" && held.isOvertakenBy(item))) this.#keepEarly(item, tick);
+    else if (item.type === "shortPose") held.takeShortPose(item.pose, tick);
+    else held.takeLongPose(item, tick, this.inputs);
   }
 
-  /** Tries the poses again that have waited for a message. */
+  /** Retries the poses that have waited for a message. */
   #applyEarlyPoses() {
     const early = this.#early.splice(0).sort((one, other) => one.tick - other.tick);
     for (const { item, tick } of early) this.#applyPose(item, this.store.slots[item.slot], tick);
   }
 
   /**
-   * The message that it waits for is no later than it is. If there is no room for it, no harm is done: the server
-   * sends poses until the message is acked.
+   * Keeps a pose whose enter or board may still be in flight. Dropping one is safe, since the server repeats poses
+   * until that message is acked.
    * @param {PoseItem} item
    * @param {number} tick
    */

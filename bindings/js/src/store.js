@@ -1,5 +1,5 @@
+import { HeldEntity } from "./held.js";
 import { FarTier } from "./marker.js";
-import { Tenant } from "./tenant.js";
 import { expect } from "./wire/reader.js";
 import { MAX_ATTRIBUTES } from "./wire/state.js";
 
@@ -15,9 +15,9 @@ import { MAX_ATTRIBUTES } from "./wire/state.js";
 export class Store {
   /** @type {Map<bigint, Replica>} */
   replicas = new Map();
-  /** @type {(Tenant | undefined)[]} */
+  /** @type {(HeldEntity | undefined)[]} */
   slots = [];
-  /** @type {Tenant | null} */
+  /** @type {HeldEntity | null} */
   pawn = null;
   #playback;
 
@@ -91,14 +91,15 @@ export class Store {
     const [info, marker] = [this.#class(record.classId, record.pose), this.far.unmark(netId, false, changes)];
     const former = marker?.info === info && record.carrier === null ? marker.track : undefined;
     const sample = { ...record.pose, tick, teleportedAt: 0 };
-    const track = this.#playback.goOn(former, sample, { kind: "replica", ticks: record.interval }, info.precision);
-    const tenant = new Tenant(netId, { info, track }, tick, this.#playback);
-    const { replica } = tenant;
-    tenant.setCarrier(this.#optional(record.carrier));
+    const ticks = record.interval;
+    const track = this.#playback.continueTrack(former, sample, { kind: "replica", ticks }, info.precision);
+    const held = new HeldEntity(netId, { info, track }, tick, this.#playback);
+    const { replica } = held;
+    held.setCarrier(this.#optional(record.carrier));
     replica.attributes = new Map(record.attributes);
     replica.components = new Map(record.components);
-    tenant.componentTicks = new Map(record.components.map(([key]) => [key, tick]));
-    this.slots[slot] = tenant;
+    held.componentTicks = new Map(record.components.map(([key]) => [key, tick]));
+    this.slots[slot] = held;
     this.replicas.set(netId, replica);
     changes.push({ type: "entered", netId });
   }
@@ -109,12 +110,12 @@ export class Store {
    * @param {Change[]} changes
    */
   #leave(slot, despawned, changes) {
-    const tenant = this.occupant(slot);
-    const { replica, passengers, carrier, track } = tenant;
+    const held = this.occupant(slot);
+    const { replica, passengers, carrier, track } = held;
     expect(passengers === 0, "a carrier leaves before its passengers");
-    expect(tenant !== this.pawn, "the pawn leaves");
+    expect(held !== this.pawn, "the pawn leaves");
     if (!carrier && !despawned) this.far.noteLeaver(replica.netId, { info: replica.class, track });
-    tenant.setCarrier(null);
+    held.setCarrier(null);
     this.slots[slot] = undefined;
     this.replicas.delete(replica.netId);
     changes.push({ type: "left", netId: replica.netId, despawned });
@@ -126,11 +127,11 @@ export class Store {
    * @param {Change[]} changes
    */
   #board(record, tick, changes) {
-    const [tenant, carrier] = [this.occupant(record.slot), this.#optional(record.carrier)];
-    this.#class(tenant.replica.class.id, record.pose);
-    for (let above = carrier; above; above = above.carrier) expect(above !== tenant, "a board makes a cycle");
-    tenant.board(record, carrier, tick);
-    changes.push({ type: "boarded", netId: tenant.replica.netId, carrier: carrier?.replica.netId ?? null });
+    const [held, carrier] = [this.occupant(record.slot), this.#optional(record.carrier)];
+    this.#class(held.replica.class.id, record.pose);
+    for (let above = carrier; above; above = above.carrier) expect(above !== held, "a board makes a cycle");
+    held.board(record, carrier, tick);
+    changes.push({ type: "boarded", netId: held.replica.netId, carrier: carrier?.replica.netId ?? null });
   }
 
   /**
@@ -145,13 +146,13 @@ export class Store {
   }
 
   /**
-   * The tenant of a slot that a record names, which therefore has to be occupied.
+   * The entity in a slot that a record names. An empty slot is an error.
    * @param {number} slot
    */
   occupant(slot) {
-    const tenant = this.slots[slot];
-    expect(tenant, "a record names an empty slot");
-    return tenant;
+    const held = this.slots[slot];
+    expect(held, "a record names an empty slot");
+    return held;
   }
 
   /** @param {number | null} slot */
@@ -184,7 +185,7 @@ function removeAttribute({ netId, attributes }, attribute, changes) {
 
 /**
  * Sets a component, or with `null` removes it, unless a later datagram has overtaken the message.
- * @param {Tenant} tenant
+ * @param {HeldEntity} held
  * @param {number} key
  * @param {Uint8Array | null} bytes
  * @param {number} tick

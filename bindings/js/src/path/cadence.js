@@ -9,11 +9,11 @@ import { BASE_DELAY, tickAt } from "../path.js";
  * @typedef {{ kind: "pawn" | "replica" | "marker" | "holdback", ticks: number }} Rate
  */
 
-// By how much a lag changes in a tick. An entity's own and the holdback's add up.
+// How fast a lag changes, per tick. An entity's own lag and the holdback's add up.
 const RISE = 0.18;
 const FALL = 0.22;
 const FALL_OF_HOLDBACK = 0.1;
-/** The most earlier steps that are kept, and for how many ticks the holdback's are. */
+/** The most past steps that are kept. The holdback's steps also expire after this many ticks. */
 const MEMORY = 2048;
 
 /**
@@ -24,14 +24,14 @@ function lagFor({ kind, ticks }) {
   return kind === "holdback" ? ticks : Math.max(0, ticks - BASE_DELAY);
 }
 
-/** A rate that holds from some tick on, and the lag's way towards it. */
+/** A rate that holds from some tick on, and the lag as it eases towards that rate's target. */
 export class Step {
   #lag;
 
   /**
    * @param {number} since
    * @param {Rate} rate
-   * @param {number} lag At the render time at which news of `since` is due. An entity's first step needs no easing.
+   * @param {number} lag The lag at render time `since - BASE_DELAY`. A first step starts at its target.
    */
   constructor(since, rate, lag = lagFor(rate)) {
     this.since = since;
@@ -79,7 +79,7 @@ export class Step {
 
 /** The recent steps of one entity, or of the holdback. */
 export class Cadence {
-  /** In order, and never empty. The first stands for all time before it too. */
+  /** In order, and never empty. The first also applies to all earlier ticks. */
   #steps;
 
   /** @param {Step} first */
@@ -87,7 +87,7 @@ export class Cadence {
     this.#steps = [first];
   }
 
-  static unhindered() {
+  static withoutHoldback() {
     return new Cadence(new Step(0, { kind: "holdback", ticks: 0 }));
   }
 
@@ -110,7 +110,7 @@ export class Cadence {
   }
 
   /**
-   * For the holdback's own cadence. A step that was overtaken by later ones goes in before them.
+   * Changes the holdback from `since` on. A change that arrives out of order is inserted before the later ones.
    * @param {number} since
    * @param {number} ticks
    */
@@ -130,7 +130,7 @@ export class Cadence {
   }
 
   /**
-   * The first tick from `from` on that is as many ticks after `since` as its rate says. A marker has none.
+   * The first tick from `from` on at which a full interval has passed since `since`. For a marker, infinity.
    * @param {number} since
    * @param {number} from
    */

@@ -11,7 +11,7 @@ export class Chain {
     this.tracks = tracks;
   }
 
-  /** All but the first. */
+  /** The chain of the entity's carrier. */
   get carriers() {
     return new Chain(this.tracks.slice(1));
   }
@@ -25,7 +25,7 @@ export class Chain {
   }
 
   /**
-   * The pose in the world with every track at the same time of its own.
+   * The pose in the world with every track sampled at `time`, without its lag.
    * @param {number} time
    */
   poseAt(time) {
@@ -44,7 +44,7 @@ export class Chain {
   }
 
   /**
-   * By how many ticks the tracks' own times differ from `own` at the render time `time`, at most.
+   * The largest difference between `own` and a track's own time, at the render time `time`.
    * @param {number} time
    * @param {number} own
    */

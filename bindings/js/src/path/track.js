@@ -1,6 +1,6 @@
-// An entity has a time of its own, which trails the render time by its lag. While the lag covers the gap to its next
-// pose it is interpolated. While the lag is still growing it *coasts* at its last velocity, and when the pose comes
-// it goes on from wherever it has got to.
+// An entity is drawn at its *own time*, which trails the render time by its lag. While the lag covers the gap to its
+// next pose it is interpolated. While the lag is still growing it *coasts* at its last velocity, and when the pose
+// comes it continues from where it is.
 
 import { BASE_DELAY, tickAt } from "../path.js";
 import { addScaled, blend } from "../pose.js";
@@ -14,17 +14,17 @@ import { Cadence, Step } from "./cadence.js";
 
 /**
  * A pose as it was sent. Its form is its class's, or the full one while it carries something. `teleportedAt`
- * is when it last teleported, if that may be news, and otherwise at most 0.
+ * is when it last teleported, if the client may not know that, and otherwise at most 0.
  * @typedef {{ tick: number, steps: Vector, code: number, form: number, teleportedAt: number }} Sample
  */
 /**
- * A sample, and the way there from the one before.
+ * A sample, and the path to it from the one before.
  * @typedef {object} Leg
  * @property {Sample} to
- * @property {number} ticks For how long it is drawn on the way, or waiting to teleport.
- * @property {number} coasted How many ticks' worth it had coasted when it set out.
+ * @property {number} ticks How long the entity takes to get there, or waits to teleport.
+ * @property {number} coasted How many ticks it had coasted when this leg began.
  * @property {boolean} isTeleport
- * @property {boolean} isUnbroken Whether it was moving all the time since the sample before.
+ * @property {boolean} isContinuous Whether it was moving all the time since the sample before.
  * @property {Vector} velocity What it coasts at after this, in metres a tick.
  */
 
@@ -36,7 +36,7 @@ const HISTORY = 0.25;
 const LONGEST_COAST = 10;
 /** For how many seconds an entity coasts because its next poses are lost. */
 const COAST_AFTER_LOSS = 0.2;
-/** Beyond what its lag needs. It bounds the history of a client whose render time stands still. */
+/** The most samples kept beyond what the lag needs. It bounds the history while the render time stands still. */
 const MAX_SAMPLES = 128;
 
 /** One entity's recent poses, and the path that is drawn through them. */
@@ -94,7 +94,7 @@ export class Track {
   }
 
   /**
-   * Late news takes effect late, rather than with a jump.
+   * Changes the rate. A change that arrives late takes effect from now, so that the entity doesn't jump.
    * @param {Rate} rate
    * @param {number} tick
    * @param {number} now The render time.
@@ -104,7 +104,7 @@ export class Track {
     if (rate.kind === former.rate.kind && rate.ticks === former.rate.ticks) return;
     const since = Math.max(tick, tickAt(now + BASE_DELAY), former.since);
     this.#cadence.push(former.followedBy(since, rate, holdback), tickAt(this.ownTime(now)) - tickRate);
-    this.reroute(since, now);
+    this.recompute(since, now);
   }
 
   /**
@@ -122,16 +122,16 @@ export class Track {
       this.#legs.push(this.#leg(before, sample, now));
     } else {
       this.#legs.splice(before + 1, 0, firstLeg(sample));
-      this.reroute(sample.tick, now);
+      this.recompute(sample.tick, now);
     }
   }
 
   /**
-   * Works out the legs from `tick` on again, after news that they should have followed.
+   * Recomputes the legs from `tick` on, after a pose, a rate or a holdback has arrived out of order.
    * @param {number} tick
    * @param {number} now The render time.
    */
-  reroute(tick, now) {
+  recompute(tick, now) {
     for (let at = Math.max(this.#legBefore(tick - 1) + 1, 1); at < this.#legs.length; at++) {
       const { to } = this.#legs[at];
       this.#legs[at] = this.#leg(at - 1, to, Math.min(now, to.tick - BASE_DELAY));
@@ -150,7 +150,7 @@ export class Track {
   }
 
   /**
-   * Begins again in another frame.
+   * Restarts the track in a new carrier's frame.
    * @param {Transfer} transfer
    */
   reframe(transfer) {
@@ -169,7 +169,7 @@ export class Track {
 
   /**
    * Its pose in the frame that it is in now.
-   * @param {number} time Its own.
+   * @param {number} time Its own time.
    */
   poseAt(time) {
     const from = this.#legBefore(time);
@@ -200,12 +200,12 @@ export class Track {
     const since = this.#legs[before].to.tick;
     const gap = to.tick - since;
     let [span, heardAt] = [Infinity, Math.max(now, to.tick - BASE_DELAY)];
-    // One tick without a pose is no rest: news of an interval of 2 may be on its way.
+    // One tick without a pose doesn't mean a stop: a change to an interval of 2 may be in flight.
     if (gap > BASE_DELAY && to.tick > this.#deadline(since)) {
       // It was still resting on the last of its turns that passed without a pose.
       const [interval, holdback] = [this.#cadence.at(to.tick).rate.ticks, this.#holdback(to.tick)];
       span = interval + holdback;
-      while (span < gap && this.#stream.doubt.coversAny(to.tick - span - holdback, to.tick - span)) {
+      while (span < gap && this.#stream.lostTicks.anyBetween(to.tick - span - holdback, to.tick - span)) {
         [span, heardAt] = [span + interval + holdback, now];
       }
     }
@@ -214,10 +214,10 @@ export class Track {
     const [ticks, coasted] = [to.tick - start, this.#coast(before, start)].map(Math.fround);
 
     const isTeleport = to.teleportedAt > since;
-    const [isUnbroken, from] = [span >= gap && !isTeleport, this.#baseline(before, to.tick)];
-    const scale = isUnbroken ? this.#precision / (to.tick - from.tick) : 0;
+    const [isContinuous, from] = [span >= gap && !isTeleport, this.#baseline(before, to.tick)];
+    const scale = isContinuous ? this.#precision / (to.tick - from.tick) : 0;
     const velocity = toSingle(addScaled([0, 0, 0], addScaled(to.steps, from.steps, -1), scale));
-    return { to, ticks, coasted, isTeleport, isUnbroken, velocity };
+    return { to, ticks, coasted, isTeleport, isContinuous, velocity };
   }
 
   /** @param {number} tick */
@@ -235,20 +235,20 @@ export class Track {
   }
 
   /**
-   * How many ticks' worth it has run on past a sample. If no pose follows after all, it comes back.
+   * How many ticks it has coasted past a sample. If no pose follows, this falls back to 0 by the deadline.
    * @param {number} at
-   * @param {number} time Its own.
+   * @param {number} time Its own time.
    */
   #coast(at, time) {
-    const [since, { doubt, tickRate }] = [this.#legs[at].to.tick, this.#stream];
+    const [since, { lostTicks, tickRate }] = [this.#legs[at].to.tick, this.#stream];
     const ahead = time - since;
     if (ahead <= 0 || !this.#legs[at].velocity.some(Boolean)) return 0;
     const awaitedUntil = (/** @type {number} */ tick) => Math.max(0, this.ownTime(tick - BASE_DELAY) - since);
     let deadline = this.#deadline(since);
     let reach = Math.min(awaitedUntil(deadline), LONGEST_COAST * tickRate);
-    // A pose that is held back may be of any of several ticks, so that doubt is common, and counts only once.
+    // A held-back pose may be in any of several datagrams, so a loss among them is common, and counts only once.
     const [holdback, afterLoss] = [this.#holdback(deadline), reach + COAST_AFTER_LOSS * tickRate];
-    while (doubt.coversAny(deadline - holdback, deadline) && (holdback === 0 || reach < afterLoss)) {
+    while (lostTicks.anyBetween(deadline - holdback, deadline) && (holdback === 0 || reach < afterLoss)) {
       [deadline, reach] = [this.#deadline(deadline), afterLoss];
     }
     const [due, awaited] = [deadline - since, awaitedUntil(deadline)];
@@ -273,7 +273,7 @@ export class Track {
    */
   #baseline(from, tick) {
     const legs = this.#legs;
-    while (from > 0 && legs[from].isUnbroken && tick - legs[from].to.tick < BASELINE) from--;
+    while (from > 0 && legs[from].isContinuous && tick - legs[from].to.tick < BASELINE) from--;
     return legs[from].to;
   }
 
@@ -295,7 +295,7 @@ export class Track {
  * @returns {Leg}
  */
 function firstLeg(to) {
-  return { to, ticks: 0, coasted: 0, isTeleport: false, isUnbroken: false, velocity: [0, 0, 0] };
+  return { to, ticks: 0, coasted: 0, isTeleport: false, isContinuous: false, velocity: [0, 0, 0] };
 }
 
 /**

@@ -1,5 +1,5 @@
-// Drawing an entity across a change of carrier. Its poses from before are in another frame, whose carrier may be about
-// to leave. So what remains of that path is fixed in the world, and from its end the entity goes on in the new frame.
+// Drawing an entity across a change of carrier. Its earlier poses are relative to a carrier that may be about to
+// leave, so the rest of that path is converted to world space. From its end the entity continues in the new frame.
 
 import { BASE_DELAY } from "../path.js";
 import { addScaled, blend, relativeTo } from "../pose.js";
@@ -12,18 +12,18 @@ import { addScaled, blend, relativeTo } from "../pose.js";
 /** @typedef {{ time: number, inWorld: PathPose, isJump: boolean }} Waypoint */
 
 /**
- * Carriers that are drawn at other times than their passenger leave it ground to make up. It takes this many ticks
- * for each tick between them, which changes its speed by an eighth of theirs.
+ * A passenger that is drawn at another time than its carriers boards with an offset. That eases out over this many
+ * ticks for each tick of difference, which changes the passenger's speed by an eighth of theirs.
  */
 const EASING = 8;
 /** In seconds. A rewind has to remember the change for as long. */
 const LONGEST_EASING = 2.5;
-/** The most ticks of the old path that are kept. Only a very rough link has more to come. */
+/** The most ticks of the old path that are kept. Only a very bad link leaves more of it to draw. */
 const LONGEST_APPROACH = 32;
 
 /**
  * @param {Track} track
- * @param {number} time Its own.
+ * @param {number} time The track's own time.
  * @returns {Placement}
  */
 export function placementOf(track, time) {
@@ -31,7 +31,7 @@ export function placementOf(track, time) {
   return track.transfer?.place(track, own, time) ?? { pose: own, isLocal: true };
 }
 
-/** All times that it keeps are the passenger's own. */
+/** One change of carrier. Its times are in the passenger's own time. */
 export class Transfer {
   /** @type {Vector} In the new frame, on the way to its first pose there. */
   velocity = [0, 0, 0];
@@ -43,9 +43,9 @@ export class Transfer {
   #arrival;
   /** @type {PathPose | null} Where it departs from in the new frame, or `null` if it waits and then jumps. */
   #local = null;
-  /** @type {Vector} The ground to make up, in the new frame. */
+  /** @type {Vector} The offset to ease out, in the new frame. */
   #offset = [0, 0, 0];
-  /** For how many ticks. */
+  /** How many ticks that takes. */
   #easing = 0;
 
   /**
@@ -79,17 +79,17 @@ export class Transfer {
 
     this.#local = relativeTo(carriers.drawnAt(start), departure.inWorld);
     const [from, to, ticks] = [this.#local.position, track.decode(first).position, tick - departure.time];
-    const unfinished = track.transfer && track.transfer.#leftAt(departure.time) ? track.transfer.#easing : 0;
+    const unfinished = track.transfer && track.transfer.#offsetAt(departure.time) ? track.transfer.#easing : 0;
     const needed = EASING * Math.max(skew, passenger.skew(start, departure.time));
     const easing = Math.min(Math.max(needed, unfinished), LONGEST_EASING * tickRate);
     if (ticks < BASE_DELAY) {
-      // The news is late, and it has stood still for as long.
+      // The board arrived late, so the entity has stood still and needs extra time to catch up.
       const lateness = BASE_DELAY - ticks;
       this.#arrival += lateness + Math.min(lateness, tickRate / 2);
     } else if (easing < 1 || departure.isJump || carriers.jumps(start - 1, () => tick)) {
       this.velocity = velocityBetween(from, to, ticks);
     } else {
-      // It keeps its velocity, and what that leaves over is made up slowly.
+      // It keeps its velocity, and the resulting offset eases out.
       const earlier = relativeTo(carriers.drawnAt(start - 1), before.inWorld);
       this.velocity = velocityBetween(earlier.position, from, departure.time - before.time);
       this.#local = { ...this.#local, position: addScaled(to, this.velocity, -ticks) };
@@ -118,15 +118,15 @@ export class Transfer {
     if (!this.#local) return time < arrival ? { pose: departure.inWorld, isLocal: false } : arrived;
     if ((time >= arrival && elapsed >= this.#easing) || track.teleportsBetween(departure.time, time)) return arrived;
     const pose = blend(this.#local, own, Math.min(elapsed / (arrival - departure.time), 1));
-    const position = addScaled(pose.position, this.#leftAt(time) ?? [0, 0, 0], 1);
+    const position = addScaled(pose.position, this.#offsetAt(time) ?? [0, 0, 0], 1);
     return { pose: { ...pose, position }, isLocal: true };
   }
 
   /**
-   * The ground that is still to make up.
+   * The offset that remains, or `null` once it has eased out.
    * @param {number} time
    */
-  #leftAt(time) {
+  #offsetAt(time) {
     const elapsed = Math.max(0, time - this.#departure.time);
     return elapsed < this.#easing ? addScaled([0, 0, 0], this.#offset, 1 - elapsed / this.#easing) : null;
   }

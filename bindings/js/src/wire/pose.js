@@ -39,7 +39,7 @@ export class PoseChain {
  * @returns {ShortPose}
  */
 export function readShortPose(reader, size) {
-  // Eight bytes are too many for a number, and each part on its own is not.
+  // A `number` can't hold all eight bytes exactly, so the position and the code are read separately.
   const word = reader.u32();
   return { low: word & 0x1ff_ffff, code: (word >>> 25) + 128 * readUnsigned(reader, size - 4), size };
 }

@@ -4,7 +4,7 @@ export const MAX_BODY_SIZE = 16_384;
 export const MAX_TICK = 2 ** 44;
 export const MAX_SLOTS = 65_472;
 
-/** A payload is truncated, oversized or senseless. */
+/** A payload is truncated, oversized or malformed. */
 export class DecodeError extends Error {
   name = "DecodeError";
 }

@@ -1,4 +1,4 @@
-// What rounding takes from the pawn's pose. Prediction needs it, or small steps would be lost.
+// The rounding error of the pawn's pose. Prediction needs it, or small steps would be lost.
 
 import { addScaled } from "../pose.js";
 import { expect } from "./reader.js";

@@ -5,8 +5,8 @@ import { Writer } from "./writer.js";
 
 /** @import { Vector } from "../pose.js" */
 
-/** @typedef {{ renderTime: number, messageTick: number }} Screen What was on show when an input was given. */
-/** @typedef {{ number: number, screen: Screen, bytes: Uint8Array }} Input */
+/** @typedef {{ renderTime: number, messageTick: number }} ViewTime What was drawn when an input was given. */
+/** @typedef {{ number: number, viewTime: ViewTime, bytes: Uint8Array }} Input */
 /** @typedef {{ newest: number, missing: bigint }} Acks */
 
 export const MAX_INPUT_SIZE = 255;
@@ -29,8 +29,8 @@ export function writeReport(messageTick, acks, inputs) {
   const writer = new Writer().u8((acks ? 1 : 0) | (sent.length > 0 ? 2 : 0)).u32(messageTick);
   if (acks) writer.u16(acks.newest).varint(acks.missing);
   if (sent.length > 0) writer.varint(sent[0].number).varint(sent.length);
-  for (const { screen, bytes } of sent) {
-    writer.zigzag(screen.renderTime * 256).zigzag(screen.messageTick - Math.floor(screen.renderTime)).blob(bytes);
+  for (const { viewTime, bytes } of sent) {
+    writer.zigzag(viewTime.renderTime * 256).zigzag(viewTime.messageTick - Math.floor(viewTime.renderTime)).blob(bytes);
   }
   return writer.finish();
 }

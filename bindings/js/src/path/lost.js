@@ -1,9 +1,9 @@
-/** How many of the newest ticks can be in doubt. */
+/** How many of the newest ticks are tracked. */
 const MEMORY = 128;
 
-/** The ticks for which silence about an entity doesn't prove that it rested. */
-export class Doubt {
-  /** A ring of the ticks of which a pose may have been lost. */
+/** The ticks that may have lost a datagram. On those, a missing pose doesn't mean that the entity stopped. */
+export class LostTicks {
+  /** A ring buffer, in which a lost tick is stored at its own index. */
   #ticks = new Float64Array(MEMORY).fill(-1);
   #newest = 0;
 
@@ -16,14 +16,14 @@ export class Doubt {
    * @param {number} first
    * @param {number} last
    */
-  cast(first, last) {
+  mark(first, last) {
     for (let tick = Math.max(first, this.#oldest); tick <= Math.min(last, this.#newest); tick++) {
       this.#ticks[tick % MEMORY] = tick;
     }
   }
 
   /** @param {number} tick */
-  lift(tick) {
+  clear(tick) {
     if (this.#ticks[tick % MEMORY] === tick) this.#ticks[tick % MEMORY] = -1;
   }
 
@@ -31,7 +31,7 @@ export class Doubt {
    * @param {number} first
    * @param {number} last
    */
-  coversAny(first, last) {
+  anyBetween(first, last) {
     for (let tick = Math.max(first, this.#oldest); tick <= Math.min(last, this.#newest); tick++) {
       if (this.#ticks[tick % MEMORY] === tick) return true;
     }

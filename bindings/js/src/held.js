@@ -5,30 +5,30 @@ import { FULL_FORM, SHORT_POSE_SIZES, widen } from "./wire/pose.js";
 import { restore } from "./wire/remainder.js";
 
 /** @import { Inputs } from "./inputs.js" */
-/** @import { Trail } from "./marker.js" */
+/** @import { ClassTrack } from "./marker.js" */
 /** @import { Playback } from "./playback.js" */
 /** @import { PathPose } from "./pose.js" */
 /** @import { LongPoseItem } from "./wire/datagram.js" */
 /** @import { BoardRecord } from "./wire/message.js" */
 /** @import { ShortPose } from "./wire/pose.js" */
 
-/** What occupies a slot: a replica, and the ticks that settle the races between the two channels. */
-export class Tenant {
+/** The entity in a slot: its replica, and the ticks that settle races between messages and datagrams. */
+export class HeldEntity {
   passengers = 0;
   /** @type {Map<number, number>} The tick of each component's value. */
   componentTicks = new Map();
-  /** @type {Tenant | null} */
+  /** @type {HeldEntity | null} */
   carrier = null;
   #isPawn = false;
   /** @type {{ tick: number, pose: PathPose } | null} The pawn's newest unrounded pose. */
   #unrounded = null;
-  /** When it entered or last changed carrier. Older poses are in another frame, or another's. */
+  /** When it entered or last changed carrier. Older poses are in another frame, or of the slot's previous entity. */
   #framedAt;
   #playback;
 
   /**
    * @param {bigint} netId
-   * @param {Trail} trail
+   * @param {ClassTrack} classTrack
    * @param {number} tick
    * @param {Playback} playback
    */
@@ -54,7 +54,7 @@ export class Tenant {
     return unrounded && unrounded.tick >= track.newest.tick ? unrounded.pose : track.newestPose;
   }
 
-  /** @param {Tenant | null} carrier */
+  /** @param {HeldEntity | null} carrier */
   setCarrier(carrier) {
     if (this.carrier) this.carrier.passengers--;
     if (carrier) carrier.passengers++;
@@ -81,7 +81,7 @@ export class Tenant {
 
   /**
    * @param {BoardRecord} record
-   * @param {Tenant | null} carrier
+   * @param {HeldEntity | null} carrier
    * @param {number} tick
    */
   board({ pose, teleportedAt }, carrier, tick) {
@@ -92,7 +92,7 @@ export class Tenant {
   }
 
   /**
-   * Takes a datagram's value for a component that is there and older.
+   * Takes a component's value from a datagram, unless the component is absent or as new.
    * @param {number} key
    * @param {Uint8Array} bytes
    * @param {number} tick
@@ -107,7 +107,7 @@ export class Tenant {
   }
 
   /**
-   * Whether a pose is in a frame that no message has told of yet.
+   * Whether a pose has overtaken the message with its change of carrier.
    * @param {LongPoseItem} item
    */
   isOvertakenBy({ boardedAt }) {

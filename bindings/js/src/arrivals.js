@@ -1,17 +1,17 @@
-import { Doubt } from "./path/doubt.js";
+import { LostTicks } from "./path/lost.js";
 
 /** @import { Header } from "./wire/datagram.js" */
 /** @import { Acks } from "./wire/uplink.js" */
 
-/** A lost datagram before a long silence casts doubt on at most this many ticks of it. */
-const DOUBT_PER_LOSS = 8;
+/** The most ticks that one lost datagram marks as lost, however long the gap. */
+const MAX_TICKS_PER_LOSS = 8;
 const LOSS_SMOOTHING = 0.005;
 
-/** Which datagrams have arrived, and so for which ticks silence about an entity means that it rested. */
-export class Receipts {
+/** Tracks which datagrams have arrived, for acks, the loss rate and the lost ticks. */
+export class Arrivals {
   /** The recent share of datagrams that were lost. */
   loss = 0;
-  doubt = new Doubt();
+  lostTicks = new LostTicks();
   /** @type {Header | null} */
   #newest = null;
   /** Bit `n` is set if the datagram `n + 1` before the newest has arrived. */
@@ -40,8 +40,8 @@ export class Receipts {
     const [{ sequence, tick, split }, last] = [header, this.#newest];
     if (!last) {
       this.#newest = header;
-      this.doubt.advance(tick);
-      if (sequence !== this.#firstSequence) this.doubt.cast(0, tick - 1);
+      this.lostTicks.advance(tick);
+      if (sequence !== this.#firstSequence) this.lostTicks.mark(0, tick - 1);
       return true;
     }
     const ahead = (sequence - last.sequence) & 0xffff;
@@ -54,11 +54,11 @@ export class Receipts {
     this.#arrived = BigInt.asUintN(64, ((this.#arrived << 1n) | 1n) << BigInt(Math.min(lost, 64)));
     this.loss = (1 - (1 - this.loss) * (1 - LOSS_SMOOTHING) ** lost) * (1 - LOSS_SMOOTHING);
 
-    this.doubt.advance(tick);
+    this.lostTicks.advance(tick);
     if (lost > 0) {
-      // What was lost may be of either tick too, if that has several datagrams.
-      const first = Math.max(last.split ? last.tick : last.tick + 1, tick - lost * DOUBT_PER_LOSS);
-      this.doubt.cast(first, split ? tick : tick - 1);
+      // The lost datagrams may also belong to the tick on either side, if that tick is split.
+      const first = Math.max(last.split ? last.tick : last.tick + 1, tick - lost * MAX_TICKS_PER_LOSS);
+      this.lostTicks.mark(first, split ? tick : tick - 1);
     }
     return true;
   }
@@ -69,7 +69,7 @@ export class Receipts {
     const bit = 1n << BigInt(behind - 1);
     if (this.#arrived & bit) return false;
     this.#arrived |= bit;
-    // It was only overtaken.
+    // It was counted as lost, but was only late.
     this.loss = Math.max(0, this.loss - LOSS_SMOOTHING);
     return true;
   }
