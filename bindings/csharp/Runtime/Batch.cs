@@ -6,8 +6,8 @@ using System.Text;
 namespace Sightline
 {
     /// <summary>
-    /// Items and their bytes, which a call replaces. Keep one and pass it on every tick: it grows to fit, and then
-    /// makes no more garbage. It is for one thread at a time.
+    /// A reusable list of items and their bytes, which a call fills. Keep one and pass it on every tick: it grows to
+    /// fit, and then allocates no more. It is for one thread at a time.
     /// </summary>
     /// <typeparam name="T">The kind of item.</typeparam>
     public unsafe class Batch<T> where T : unmanaged
@@ -16,7 +16,7 @@ namespace Sightline
         private byte[] bodies = Array.Empty<byte>();
         private int bodiesLength;
 
-        internal delegate Status Reader<TState>(TState state, Room room);
+        internal delegate Status Reader<TState>(TState state, Destination dest);
 
         /// <summary>How many items it has.</summary>
         public int Count { get; private set; }
@@ -39,10 +39,10 @@ namespace Sightline
         /// <summary>The same bytes as UTF-8 text, in a new string.</summary>
         public string Text(Extent extent) => Encoding.UTF8.GetString(Bytes(extent));
 
-        /// <summary>Empties it, and keeps its room.</summary>
+        /// <summary>Empties it, and keeps its capacity.</summary>
         public void Clear() => Count = bodiesLength = 0;
 
-        /// <summary>What the reader needs is passed as a state, since capturing it would make garbage.</summary>
+        /// <summary>Fills it from a native call. The state is an argument because a closure would allocate.</summary>
         internal Batch<T> Fill<TState>(TState state, Reader<TState> read)
         {
             Clear();
@@ -53,14 +53,14 @@ namespace Sightline
                 {
                     nuint count = 0;
                     var buffer = new RawBuffer(data, bodies.Length);
-                    var room = new Room
+                    var dest = new Destination
                     {
                         Items = first,
                         Capacity = (nuint)items.Length,
                         Count = &count,
                         Bodies = &buffer,
                     };
-                    if (read(state, room).Tolerate(Status.ShortBuffer))
+                    if (read(state, dest).Tolerate(Status.ShortBuffer))
                     {
                         (Count, bodiesLength) = ((int)count, (int)buffer.Length);
                         return this;
@@ -84,8 +84,8 @@ namespace Sightline
             if (length > bodies.Length) Array.Resize(ref bodies, Math.Max(length, 2 * length));
         }
 
-        /// <summary>The arguments that a native list takes.</summary>
-        internal struct Room
+        /// <summary>The output arguments of a native call that returns a list.</summary>
+        internal struct Destination
         {
             internal T* Items;
             internal nuint Capacity;
@@ -110,9 +110,9 @@ namespace Sightline
     internal static class Lengths
     {
         /// <summary>The length of a batch call's spans. The native library would run past a shorter one.</summary>
-        internal static nuint Shared(int items, int partners, Span<Status> statuses)
+        internal static nuint Shared(int items, int values, Span<Status> statuses)
         {
-            if (items != partners) throw new ArgumentException($"the spans have {items} and {partners} items");
+            if (items != values) throw new ArgumentException($"the spans have {items} and {values} items");
             if (!statuses.IsEmpty && statuses.Length < items)
             {
                 throw new ArgumentException($"it has room for {statuses.Length} of {items}", nameof(statuses));

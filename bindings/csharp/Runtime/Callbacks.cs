@@ -9,7 +9,7 @@ namespace Sightline
     public delegate bool Authorizer(in Sight sight);
 
     /// <summary>
-    /// A server's authorizer, and the way to it from native code. IL2CPP can call back only static methods.
+    /// A server's authorizer, and its entry points for native code. They are static, as IL2CPP requires.
     /// </summary>
     internal sealed unsafe class Callbacks
     {
@@ -25,12 +25,12 @@ namespace Sightline
         /// <summary>Each rule has its own context, so a tick keeps the one that it began with.</summary>
         internal void Install(ServerHandle server, Authorizer? allows, Predicate<ulong>? isPublic)
         {
-            // This throws inside the authorizer, which must not wait for the lock: its holder waits for the tick.
+            // Throws if called from the authorizer, which could deadlock below: the lock's holder waits for the tick.
             Native.sightline_server_revalidate(server).Check();
             var isPinned = false;
             try
             {
-                // Keeps Release away.
+                // Stops Release from running while the rule is replaced.
                 server.DangerousAddRef(ref isPinned);
                 lock (installing) Replace(server, new Rule(this, allows, isPublic));
             }

@@ -8,13 +8,13 @@ namespace Sightline
     {
         /// <summary>Lists every replica, with where to draw it.</summary>
         public Batch<Replica> GetReplicas(Batch<Replica> into) =>
-            into.Fill(Handle, static (client, room) =>
-                Native.sightline_client_replicas(client, room.Items, room.Stride, room.Capacity, room.Count));
+            into.Fill(Handle, static (client, dest) =>
+                Native.sightline_client_replicas(client, dest.Items, dest.Stride, dest.Capacity, dest.Count));
 
         /// <summary>Lists every marker, in order of net id.</summary>
         public Batch<Marker> GetMarkers(Batch<Marker> into) =>
-            into.Fill(Handle, static (client, room) =>
-                Native.sightline_client_markers(client, room.Items, room.Stride, room.Capacity, room.Count));
+            into.Fill(Handle, static (client, dest) =>
+                Native.sightline_client_markers(client, dest.Items, dest.Stride, dest.Capacity, dest.Count));
 
         /// <summary>Reads the replica with a net id, if there is one.</summary>
         public bool TryGetReplica(ulong netId, out ReplicaInfo replica)
@@ -48,8 +48,8 @@ namespace Sightline
 
         /// <summary>Lists a replica's attribute sheet, in order of id.</summary>
         public Batch<AttributeEntry> GetAttributes(ulong netId, Batch<AttributeEntry> into) =>
-            into.Fill((Handle, netId), static (of, room) =>
-                Native.sightline_client_attributes(of.Handle, of.netId, room.Items, room.Capacity, room.Count));
+            into.Fill((Handle, netId), static (of, dest) =>
+                Native.sightline_client_attributes(of.Handle, of.netId, dest.Items, dest.Capacity, dest.Count));
 
         /// <summary>
         /// Copies out a replica's component, if it has it and this client may know it. Too short a destination throws.

@@ -57,14 +57,14 @@ namespace Sightline
 
         /// <summary>Takes what has happened since the last call, in order. The replicas reflect it already.</summary>
         public Batch<Change> TakeChanges(Batch<Change> into) =>
-            into.Fill(Handle, static (client, room) =>
+            into.Fill(Handle, static (client, dest) =>
                 Native.sightline_client_take_changes(
-                    client, room.Items, room.Stride, room.Capacity, room.Count, room.Bodies));
+                    client, dest.Items, dest.Stride, dest.Capacity, dest.Count, dest.Bodies));
 
         /// <summary>Takes the payloads for the server since the last call. Call it about once a tick.</summary>
         public Batch<Payload> Flush(Batch<Payload> into) =>
-            into.Fill(Handle, static (client, room) =>
-                Native.sightline_client_flush(client, room.Items, room.Stride, room.Capacity, room.Count, room.Bodies));
+            into.Fill(Handle, static (client, dest) =>
+                Native.sightline_client_flush(client, dest.Items, dest.Stride, dest.Capacity, dest.Count, dest.Bodies));
 
         /// <summary>
         /// Forgets the server, so that every replica leaves. Call it when your own transport loses the connection.
@@ -101,9 +101,9 @@ namespace Sightline
             if (!hasPawn) return false;
             lock (unapplied)
             {
-                unapplied.Fill(Handle, static (client, room) =>
+                unapplied.Fill(Handle, static (client, dest) =>
                     Native.sightline_client_unapplied_inputs(
-                        client, room.Items, room.Capacity, room.Count, room.Bodies));
+                        client, dest.Items, dest.Capacity, dest.Count, dest.Bodies));
                 foreach (var input in unapplied) pose = step(pose, unapplied.Bytes(input));
             }
             return true;

@@ -57,7 +57,7 @@ namespace Sightline
             }
         }
 
-        /// <summary>How far it had come at the last <see cref="Receive"/>.</summary>
+        /// <summary>Its state as of the last <see cref="Receive"/>.</summary>
         public ConnectionInfo Info
         {
             get

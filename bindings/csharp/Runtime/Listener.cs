@@ -5,7 +5,7 @@ using System;
 namespace Sightline
 {
     /// <summary>
-    /// What a <see cref="Listener"/> is made from. It needs either a token key or leave to admit anyone.
+    /// What a <see cref="Listener"/> is made from. It needs a token key, unless it admits anyone.
     /// </summary>
     public sealed class ListenerOptions
     {
@@ -32,7 +32,7 @@ namespace Sightline
         /// <summary>For development: admits anyone as whoever they say they are.</summary>
         public bool AdmitAnyone { get; set; }
 
-        /// <summary>What it allows its clients.</summary>
+        /// <summary>The limits on its clients.</summary>
         public ListenerLimits Limits { get; set; }
     }
 
@@ -99,9 +99,9 @@ namespace Sightline
         /// Feeds the server what its clients have sent, and takes what has happened to players, in order.
         /// </summary>
         public Batch<PlayerEvent> Receive(Batch<PlayerEvent> into) =>
-            into.Fill(this, static (of, room) =>
+            into.Fill(this, static (of, dest) =>
                 Native.sightline_listener_receive(
-                    of.handle, of.server, room.Items, room.Stride, room.Capacity, room.Count, room.Bodies));
+                    of.handle, of.server, dest.Items, dest.Stride, dest.Capacity, dest.Count, dest.Bodies));
 
         /// <summary>
         /// Lets in a player who is joining, with a pawn or by default as a spectator, and adds its viewer.
@@ -117,7 +117,7 @@ namespace Sightline
         }
 
         /// <summary>
-        /// Turns away a player who is joining, and tells it why with the next tick. Returns whether it was.
+        /// Refuses a joining player, and tells it why with the next tick. Returns false if it wasn't joining.
         /// </summary>
         public bool Refuse(ulong player, string message)
         {
@@ -128,7 +128,7 @@ namespace Sightline
         }
 
         /// <summary>
-        /// Puts a player out with no grace time, and tells it why with the next tick. Returns whether it was here.
+        /// Removes a player with no grace time, and tells it why with the next tick. Returns false if it is unknown.
         /// </summary>
         public bool Kick(ulong player, string message)
         {
@@ -140,9 +140,9 @@ namespace Sightline
 
         /// <summary>Lists every connected player, in no particular order.</summary>
         public Batch<Session> GetSessions(Batch<Session> into) =>
-            into.Fill(handle, static (listener, room) =>
+            into.Fill(handle, static (listener, dest) =>
                 Native.sightline_listener_sessions(
-                    listener, room.Items, room.Stride, room.Capacity, room.Count, room.Bodies));
+                    listener, dest.Items, dest.Stride, dest.Capacity, dest.Count, dest.Bodies));
 
         /// <summary>Ticks the server, in place of <see cref="Server.Tick"/>, and sends its payloads.</summary>
         public void Tick(double now) => Native.sightline_listener_tick(handle, server, now).Check();

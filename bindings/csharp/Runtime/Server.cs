@@ -36,7 +36,7 @@ namespace Sightline
             }
         }
 
-        /// <summary>The last exception that the authorizer threw, which denied what it was asked.</summary>
+        /// <summary>The last exception that the authorizer threw, which counted as a denial.</summary>
         public Exception? LastAuthorizerException => Handle.Callbacks.LastException;
 
         internal ServerHandle Handle { get; } = new ServerHandle();
@@ -57,8 +57,8 @@ namespace Sightline
 
         /// <summary>Lists every viewer.</summary>
         public Batch<Viewer> GetViewers(Batch<Viewer> into) =>
-            into.Fill(Handle, static (server, room) =>
-                Native.sightline_server_viewers(server, room.Items, room.Capacity, room.Count));
+            into.Fill(Handle, static (server, dest) =>
+                Native.sightline_server_viewers(server, dest.Items, dest.Capacity, dest.Count));
 
         /// <summary>Commits the game's writes, decides what each viewer holds, and replaces the payloads.</summary>
         /// <param name="now">Seconds since any fixed start. Call it <c>tick_rate</c> times a second.</param>
@@ -66,9 +66,9 @@ namespace Sightline
 
         /// <summary>Copies out the last tick's payloads, for the transport to send in this order.</summary>
         public Batch<Payload> GetPayloads(Batch<Payload> into) =>
-            into.Fill(Handle, static (server, room) =>
+            into.Fill(Handle, static (server, dest) =>
                 Native.sightline_server_payloads(
-                    server, room.Items, room.Stride, room.Capacity, room.Count, room.Bodies));
+                    server, dest.Items, dest.Stride, dest.Capacity, dest.Count, dest.Bodies));
 
         /// <summary>
         /// Takes in payloads from clients. One that is refused has no effect, and doesn't stop the rest.
@@ -93,25 +93,25 @@ namespace Sightline
         /// Takes every viewer's new inputs. Each comes at most once, in order. Apply them before the next tick.
         /// </summary>
         public Batch<ClientInput> TakeInputs(Batch<ClientInput> into) =>
-            into.Fill(Handle, static (server, room) =>
+            into.Fill(Handle, static (server, dest) =>
                 Native.sightline_server_take_inputs(
-                    server, room.Items, room.Stride, room.Capacity, room.Count, room.Bodies));
+                    server, dest.Items, dest.Stride, dest.Capacity, dest.Count, dest.Bodies));
 
         /// <summary>Takes every viewer's new messages. Once 4 MiB of a client's are unread, more are refused.</summary>
         public Batch<ClientMessage> TakeMessages(Batch<ClientMessage> into) =>
-            into.Fill(Handle, static (server, room) =>
+            into.Fill(Handle, static (server, dest) =>
                 Native.sightline_server_take_messages(
-                    server, room.Items, room.Stride, room.Capacity, room.Count, room.Bodies));
+                    server, dest.Items, dest.Stride, dest.Capacity, dest.Count, dest.Bodies));
 
         /// <summary>Lists the last tick's leaves and then enters, viewer by viewer.</summary>
         public Batch<ViewChange> GetViewChanges(Batch<ViewChange> into) =>
-            into.Fill(Handle, static (server, room) =>
-                Native.sightline_server_view_changes(server, room.Items, room.Stride, room.Capacity, room.Count));
+            into.Fill(Handle, static (server, dest) =>
+                Native.sightline_server_view_changes(server, dest.Items, dest.Stride, dest.Capacity, dest.Count));
 
         /// <summary>Lists the viewers that hold an entity.</summary>
         public Batch<Viewer> GetObservers(Entity entity, Batch<Viewer> into) =>
-            into.Fill((Handle, entity), static (of, room) =>
-                Native.sightline_server_observers(of.Handle, of.entity, room.Items, room.Capacity, room.Count));
+            into.Fill((Handle, entity), static (of, dest) =>
+                Native.sightline_server_observers(of.Handle, of.entity, dest.Items, dest.Capacity, dest.Count));
 
         /// <summary>Counts an entity's observers that are not sent it on every tick.</summary>
         public int CountLimitedObservers(Entity entity)
@@ -130,12 +130,12 @@ namespace Sightline
         /// <see cref="World"/>, but any other call on this server is refused. An exception in it denies.
         /// </param>
         /// <param name="isPublic">
-        /// Names the net ids that it hides from nobody, which alone count for density scaling.
+        /// Whether the authorizer hides a net id from nobody. Only those entities count for density scaling.
         /// </param>
         public void SetAuthorizer(Authorizer? allows, Predicate<ulong>? isPublic = null) =>
             Handle.Callbacks.Install(Handle, allows, isPublic);
 
-        /// <summary>Re-tests all that any viewer holds. Call it when the authorizer's answers have changed.</summary>
+        /// <summary>Checks every held entity again. Call it when the authorizer's answers have changed.</summary>
         public void Revalidate() => Native.sightline_server_revalidate(Handle).Check();
 
         /// <summary>Frees the server, once calls that are under way have returned.</summary>

@@ -24,7 +24,7 @@ namespace Sightline
             }
         }
 
-        /// <summary>Says whether the call succeeded, and throws for any failure but the expected one.</summary>
+        /// <summary>Returns whether the call succeeded. Any failure but the expected one throws.</summary>
         internal static bool Tolerate(this Status status, Status expected)
         {
             if (status == expected) return false;

@@ -11,7 +11,7 @@ namespace Sightline
 
         internal delegate Status Reader(RawBuffer* text);
 
-        /// <summary>Refuses what would otherwise arrive altered or cut short.</summary>
+        /// <summary>Throws for a NUL or an unpaired surrogate, which would cut or alter the text.</summary>
         internal static byte[]? Encode(string? text)
         {
             if (text == null) return null;
@@ -28,13 +28,13 @@ namespace Sightline
 
         internal static string Read(Reader read)
         {
-            for (var room = new byte[1024]; ;)
+            for (var bytes = new byte[1024]; ;)
             {
-                fixed (byte* data = room)
+                fixed (byte* data = bytes)
                 {
-                    var text = new RawBuffer(data, room.Length);
+                    var text = new RawBuffer(data, bytes.Length);
                     if (read(&text).Tolerate(Status.ShortBuffer)) return Strict.GetString(data, (int)text.Length - 1);
-                    room = new byte[2 * (int)text.Length];
+                    bytes = new byte[2 * (int)text.Length];
                 }
             }
         }

@@ -98,7 +98,7 @@ namespace Sightline
             Native.sightline_viewer_set_max_datagram_size(server, viewer, bytes).Check();
 
         /// <summary>
-        /// For a game that takes inputs before it applies them: the newest that the pawn's pose includes.
+        /// Sets the newest input that the pawn's pose includes, for a game that queues inputs.
         /// </summary>
         public void SetAppliedInput(ulong number) =>
             Native.sightline_viewer_set_applied_input(server, viewer, number).Check();
@@ -114,23 +114,23 @@ namespace Sightline
 
         /// <summary>Lists the entities that it holds.</summary>
         public Batch<Entity> GetHeld(Batch<Entity> into) =>
-            into.Fill(this, static (of, room) =>
-                Native.sightline_viewer_held(of.server, of.viewer, room.Items, room.Capacity, room.Count));
+            into.Fill(this, static (of, dest) =>
+                Native.sightline_viewer_held(of.server, of.viewer, dest.Items, dest.Capacity, dest.Count));
 
-        /// <summary>Lists the held entities whose unreliable news should go to it in this tick.</summary>
+        /// <summary>Lists the held entities that are due an unreliable update in this tick.</summary>
         public Batch<Entity> GetDue(Batch<Entity> into) =>
-            into.Fill(this, static (of, room) =>
-                Native.sightline_viewer_due(of.server, of.viewer, room.Items, room.Capacity, room.Count));
+            into.Fill(this, static (of, dest) =>
+                Native.sightline_viewer_due(of.server, of.viewer, dest.Items, dest.Capacity, dest.Count));
 
         /// <summary>Lists the entities that it gets markers of.</summary>
         public Batch<Entity> GetMarkers(Batch<Entity> into) =>
-            into.Fill(this, static (of, room) =>
-                Native.sightline_viewer_markers(of.server, of.viewer, room.Items, room.Capacity, room.Count));
+            into.Fill(this, static (of, dest) =>
+                Native.sightline_viewer_markers(of.server, of.viewer, dest.Items, dest.Capacity, dest.Count));
 
         /// <summary>Whether it holds the entity.</summary>
         public bool Holds(Entity entity) => ShouldSend(entity, Channel.Reliable);
 
-        /// <summary>For a game with its own netcode: whether news of the entity should go to it in this tick.</summary>
+        /// <summary>For a game with its own netcode: whether to send it an update of the entity in this tick.</summary>
         public bool ShouldSend(Entity entity, Channel channel)
         {
             byte answer;

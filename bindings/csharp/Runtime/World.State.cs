@@ -38,8 +38,8 @@ namespace Sightline
 
         /// <summary>
         /// Replaces values and modifiers in bulk, as after a respec or a load. Observers are sent the whole sheet.
-        /// An entry's audience can narrow the attribute's, and never widens it. One that is neither within the
-        /// attribute's nor around it is refused.
+        /// An entry's audience can narrow the attribute's, and never widens it. It is refused if neither of the two
+        /// audiences contains the other.
         /// </summary>
         public void ReplaceAttributes(Entity entity, ReadOnlySpan<AttributeEntry> attributes)
         {
@@ -65,14 +65,14 @@ namespace Sightline
 
         /// <summary>Lists an entity's attribute sheet, in order of id.</summary>
         public Batch<AttributeEntry> GetAttributes(Entity entity, Batch<AttributeEntry> into) =>
-            into.Fill((server, entity), static (of, room) =>
-                Native.sightline_world_attributes(of.server, of.entity, room.Items, room.Capacity, room.Count));
+            into.Fill((server, entity), static (of, dest) =>
+                Native.sightline_world_attributes(of.server, of.entity, dest.Items, dest.Capacity, dest.Count));
 
         /// <summary>
         /// Adds or changes a component of up to 16 KiB. An entity's latest-only ones share 400 bytes.
-        /// A write can hide a component, but only <see cref="SetComponentAudience"/> widens its audience. So of the
-        /// audience that it has and the spec's, the narrower stands. If neither is within the other, the spec's
-        /// stands if the last write's spec had another.
+        /// A write can hide a component, but only <see cref="SetComponentAudience"/> widens its audience. So the
+        /// narrower of its current audience and the spec's applies. If neither contains the other, the spec's
+        /// applies only if it differs from that of the last write's spec.
         /// </summary>
         public void SetComponent(Entity entity, ComponentSpec spec, ReadOnlySpan<byte> bytes)
         {

@@ -51,8 +51,8 @@ namespace Sightline
 
         /// <summary>Lists every entity.</summary>
         public Batch<Entity> GetEntities(Batch<Entity> into) =>
-            into.Fill(server, static (server, room) =>
-                Native.sightline_world_entities(server, room.Items, room.Capacity, room.Count));
+            into.Fill(server, static (server, dest) =>
+                Native.sightline_world_entities(server, dest.Items, dest.Capacity, dest.Count));
 
         /// <summary>Finds the entity with a net id.</summary>
         public bool TryFind(ulong netId, out Entity entity)
@@ -90,7 +90,7 @@ namespace Sightline
         public void SetFarRate(Entity entity, double? perSecond) =>
             Native.sightline_world_set_far_rate(server, entity, perSecond is { } value ? &value : null).Check();
 
-        /// <summary>Sets who may see an entity. Those who no longer may lose it on the next tick.</summary>
+        /// <summary>Sets who may see an entity. Viewers that it excludes lose the entity on the next tick.</summary>
         public void SetAudience(Entity entity, Audience audience) =>
             Native.sightline_world_set_audience(server, entity, &audience).Check();
 
@@ -112,8 +112,8 @@ namespace Sightline
 
         /// <summary>Lists the entities that one is fighting.</summary>
         public Batch<Entity> GetOpponents(Entity entity, Batch<Entity> into) =>
-            into.Fill((server, entity), static (of, room) =>
-                Native.sightline_world_opponents(of.server, of.entity, room.Items, room.Capacity, room.Count));
+            into.Fill((server, entity), static (of, dest) =>
+                Native.sightline_world_opponents(of.server, of.entity, dest.Items, dest.Capacity, dest.Count));
 
         /// <summary>
         /// Puts a passenger on a carrier, where it stands. From now on its pose is local to the carrier.
@@ -126,7 +126,7 @@ namespace Sightline
 
         /// <summary>Lists those that ride an entity directly.</summary>
         public Batch<Entity> GetPassengers(Entity carrier, Batch<Entity> into) =>
-            into.Fill((server, carrier), static (of, room) =>
-                Native.sightline_world_passengers(of.server, of.carrier, room.Items, room.Capacity, room.Count));
+            into.Fill((server, carrier), static (of, dest) =>
+                Native.sightline_world_passengers(of.server, of.carrier, dest.Items, dest.Capacity, dest.Count));
     }
 }
