@@ -1,47 +1,13 @@
 //! Who is in the mesh, and who owns each zone.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use sightline::{MAX_SUBSCRIBERS, Scope};
+use sightline::MAX_SUBSCRIBERS;
 
-use crate::{Error, MeshConfig, Result};
-
-/// Names one run of a worker or a gateway. The control plane counts them up, and never reuses one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct NodeId(pub u64);
-
-impl fmt::Display for NodeId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-/// What a node does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Role {
-    /// Runs the game for some zones.
-    Worker,
-    /// Holds clients.
-    Gateway,
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Worker { "worker" } else { "gateway" })
-    }
-}
-
-/// A part of the world that one worker runs: a tile of a large scope, or a whole small one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Zone {
-    /// Its scope.
-    pub scope: Scope,
-    /// Its place along x and z, in tiles from the origin, or `None` for the whole scope.
-    pub tile: Option<[i32; 2]>,
-}
+use crate::config::MeshConfig;
+use crate::error::{Error, Result};
+use crate::id::{NodeId, Role, Zone};
 
 /// A worker's hold on a zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,7 +59,7 @@ impl Member {
         Self { role: Role::Gateway, authorizer: has_authorizer, ..Self::worker(config) }
     }
 
-    fn needs_what_is_lacked_by(&self, other: &Self) -> bool {
+    fn misses_authorizer_on(&self, other: &Self) -> bool {
         (self.role, self.authorizer, other.role, other.authorizer)
             == (Role::Worker, true, Role::Gateway, false)
     }
@@ -120,6 +86,10 @@ impl Assignment {
         node <= self.newest && !self.members.contains_key(&node)
     }
 
+    pub(crate) fn role(&self, node: NodeId) -> Option<Role> {
+        self.members.get(&node).map(|member| member.role)
+    }
+
     /// The members in a role.
     pub fn nodes(&self, role: Role) -> impl Iterator<Item = NodeId> {
         self.members.iter().filter(move |(_, member)| member.role == role).map(|(&id, _)| id)
@@ -138,7 +108,7 @@ impl Assignment {
                     return Err(Error::Mismatch { what, ours, theirs, member: id });
                 }
             }
-            if member.needs_what_is_lacked_by(applicant) || applicant.needs_what_is_lacked_by(member) {
+            if member.misses_authorizer_on(applicant) || applicant.misses_authorizer_on(member) {
                 return Err(Error::MissingAuthorizer);
             }
         }

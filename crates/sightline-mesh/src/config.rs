@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use sightline::{Config, Scope};
 
-use crate::{Error, Result, Zone};
+use crate::error::{Error, Result};
+use crate::id::Zone;
 
 /// The version of the messages between nodes. A mesh refuses a node with any other.
 const MESH_VERSION: u32 = 1;

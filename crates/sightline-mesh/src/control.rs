@@ -4,12 +4,15 @@
 mod etcd;
 mod local;
 
+use std::fmt::Debug;
 use std::time::Duration;
 
 #[cfg(feature = "etcd")]
 pub use self::etcd::{Etcd, EtcdOptions};
 pub use self::local::LocalControl;
-use crate::{Assignment, Member, NodeId, Result, Tenure, Zone};
+use crate::assignment::{Assignment, Member, Tenure};
+use crate::error::Result;
+use crate::id::{NodeId, Zone};
 
 /// A change that a node asks for. It shows in a later [`Assignment`], or is lost and asked for again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +34,7 @@ pub enum Request {
 
 /// One node's connection to the control plane: a [`LocalControl`], or etcd. Its methods are the hosts'
 /// business, so it is not for implementing elsewhere.
-pub trait ControlPlane: Send {
+pub trait ControlPlane: Debug + Send {
     /// Makes the node a member under a lease, unless [`Assignment::admit`] refuses it. It may block.
     #[doc(hidden)]
     fn join(&mut self, now: Duration, member: Member) -> Result<NodeId>;

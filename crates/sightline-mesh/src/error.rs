@@ -2,7 +2,7 @@
 
 use sightline::{NetId, PlayerId};
 
-use crate::{NodeId, Role};
+use crate::id::{NodeId, Role};
 
 /// A refused call, or the reason why a node can't go on.
 #[derive(Debug, thiserror::Error)]
@@ -49,7 +49,7 @@ pub enum Error {
     /// The other end of a link is not a member, as far as this node knows.
     #[error("node {0} is not a member of the mesh")]
     Stranger(NodeId),
-    /// The player's seat is on another worker, or nowhere.
+    /// The player is on another worker, or nowhere.
     #[error("player {} is not on this worker", .0.0)]
     NotSeated(PlayerId),
     /// A rewind asked for an entity that the player may not see.

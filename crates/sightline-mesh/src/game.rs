@@ -1,9 +1,11 @@
 //! What a worker asks of the game.
 
-use serde::{Deserialize, Serialize};
 use sightline::{Entity, NetId, PlayerId, World};
 
-use crate::{Result, Shard, Zone};
+use crate::error::Result;
+use crate::id::Zone;
+use crate::message::Undelivered;
+use crate::shard::Shard;
 
 /// A game's rules, as one worker runs them. An error stops the worker.
 pub trait Game {
@@ -50,16 +52,6 @@ pub trait Game {
     ) -> Result<()> {
         Ok(())
     }
-}
-
-/// Why a message to an entity has come back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Undelivered {
-    /// The entity is gone, or no worker has answered for it within 5 s.
-    NotFound,
-    /// Too many messages were waiting on its way, or the entity kept outrunning it. It may get through later.
-    OverLimit,
 }
 
 /// The game's answer to a player who asks to join.

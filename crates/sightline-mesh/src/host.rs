@@ -1,5 +1,6 @@
 //! Workers and gateways in real time, linked by QUIC.
 
+mod clock;
 mod gateway;
 mod key;
 mod link;

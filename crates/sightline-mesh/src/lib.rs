@@ -64,29 +64,32 @@ mod error;
 mod game;
 mod gateway;
 mod host;
-mod lane;
+mod id;
 mod message;
 mod mirror;
 mod node;
 mod peers;
 mod reactor;
+mod shard;
 pub mod sim;
 mod subscriptions;
 mod topic;
-mod view;
+mod window;
 mod worker;
 
-pub use self::assignment::{Assignment, Member, NodeId, Role, Tenure, Zone};
+pub use self::assignment::{Assignment, Member, Tenure};
 pub use self::config::MeshConfig;
 pub use self::control::{ControlPlane, LocalControl};
 #[cfg(feature = "etcd")]
 pub use self::control::{Etcd, EtcdOptions};
 pub use self::error::{Error, Result};
-pub use self::game::{Game, Reception, Undelivered};
+pub use self::game::{Game, Reception};
 pub use self::gateway::Gateway;
 pub use self::host::{ClusterKey, GatewayHost, LinkOptions, WorkerHost};
-pub use self::message::Dismissal;
-pub use self::worker::{Shard, ViewerMut, Worker, WorkerStats};
+pub use self::id::{NodeId, Role, Zone};
+pub use self::message::{Dismissal, Undelivered};
+pub use self::shard::{Shard, ViewerMut};
+pub use self::worker::{Worker, WorkerStats};
 
 /// What tests need to drive nodes by hand. Like everything hidden, it may change in any release.
 #[doc(hidden)]

@@ -1,10 +1,10 @@
 //! Writes workers' frames into a world: a gateway's, or a worker's world of ghosts.
 //!
-//! Frames of different workers overtake each other. So each net id has one *voice*, the worker with the
-//! highest stamp so far, and whatever another says of it is ignored.
+//! Frames of different workers overtake each other. So each net id has one *authority*, the worker with the
+//! highest stamp so far, and what any other sends about it is ignored.
 //!
-//! An entity that has been handed over stays for however long its next worker takes to speak. The mirror
-//! asks after it meanwhile, in case that word was lost with a link.
+//! An entity that has been handed over stands still until its new owner sends it. The mirror queries for it
+//! meanwhile, in case that frame was lost with a link.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -13,247 +13,227 @@ use rustc_hash::FxHashMap;
 use sightline::internal::{Guard, RecordedEvent, Veil};
 use sightline::{Entity, FarEntry, LeaveReason, NetId, Result, World};
 
-use crate::message::{Bequest, Entry, Message, Portrait, Stamp, Subject};
+use crate::assignment::Assignment;
+use crate::id::NodeId;
+use crate::message::{Continuity, EntityKey, EntityState, Entry, Forward, Frame, Message, Stamp};
 use crate::peers::Peers;
-use crate::worker::Continuity;
-use crate::{Assignment, NodeId};
 
-/// How long a handed-over entity waits for its next worker to speak, before that is asked for.
-const INQUIRY_DELAY: Duration = Duration::from_millis(500);
-/// How long the stamp of a dropped entity is kept, which is longer than a working link delays a frame.
-const MEMORY: Duration = Duration::from_secs(10);
+const SWEEP_PERIOD: Duration = Duration::from_secs(1);
+/// How long an entity that was handed over waits for its new owner's frame, before it is queried.
+const QUERY_DELAY: Duration = Duration::from_millis(500);
+/// How long the stamp of a despawned entity is kept, which is longer than a working link delays a frame.
+const TOMBSTONE_TIME: Duration = Duration::from_secs(10);
 
+/// What is known of one net id. Without an entity it is a tombstone, which keeps late frames out.
 #[derive(Debug, Default)]
-struct Reflection {
-    voice: NodeId,
+struct Mirrored {
+    authority: NodeId,
     stamp: Stamp,
     entity: Option<Entity>,
-    /// The voice sends all of it.
+    /// The authority sends all of it.
     near: bool,
-    /// The voice sends its marker.
+    /// The authority sends its marker.
     far: bool,
+    /// The world has only its marker.
     marker_only: bool,
     is_pawn: bool,
-    jumps: Option<u32>,
-    bequest: Option<Bequest>,
-    /// When it was bequeathed or dropped.
+    teleports: Option<u32>,
+    forward: Option<Forward>,
+    /// When it was handed over or despawned.
     since: Duration,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Mirror {
-    reflections: FxHashMap<NetId, Reflection>,
-    /// Those that may have to go at the end of a frame, and what clients would be told.
-    doubtful: Vec<(NetId, LeaveReason)>,
-    /// Those that have ended in this frame, whose events may be about them.
-    ended: FxHashMap<Subject, Entity>,
+    entities: FxHashMap<NetId, Mirrored>,
+    /// Those that leave the world at the end of this frame, unless it has sent them by then.
+    leaving: Vec<(NetId, LeaveReason)>,
+    /// The stale handles of those that this frame has despawned, for its events.
+    despawned: FxHashMap<EntityKey, Entity>,
     next_sweep: Duration,
 }
 
 impl Mirror {
     pub(crate) fn len(&self) -> usize {
-        self.reflections.len()
+        self.entities.len()
     }
 
     /// The entity, unless it is only a marker.
     pub(crate) fn entity(&self, net_id: NetId) -> Option<Entity> {
-        self.reflections.get(&net_id).filter(|one| one.near)?.entity
+        self.entities.get(&net_id).filter(|one| one.near)?.entity
     }
 
-    pub(crate) fn voice(&self, net_id: NetId) -> Option<NodeId> {
-        self.reflections.get(&net_id).filter(|one| one.near).map(|one| one.voice)
+    pub(crate) fn authority(&self, net_id: NetId) -> Option<NodeId> {
+        self.entities.get(&net_id).filter(|one| one.near).map(|one| one.authority)
     }
 
-    pub(crate) fn subject(&self, net_id: NetId) -> Option<Subject> {
-        self.reflections.get(&net_id).map(|one| Subject { net_id, life: one.stamp.life })
+    pub(crate) fn key(&self, net_id: NetId) -> Option<EntityKey> {
+        self.entities.get(&net_id).map(|one| EntityKey { net_id, incarnation: one.stamp.incarnation })
     }
 
-    /// The entity whose pose an entry has set, unless a newer voice than `from` has spoken for it.
+    /// The entity whose pose an entry has set, if `from` is its authority.
     pub(crate) fn posed_by(&self, from: NodeId, entry: &Entry) -> Option<(Entity, Continuity)> {
         let net_id = match entry {
             Entry::Pose(net_id, _) => *net_id,
-            Entry::Enter(portrait) | Entry::Change(portrait) => portrait.snapshot.net_id(),
+            Entry::Enter(state) | Entry::Change(state) => state.snapshot.net_id(),
             _ => return None,
         };
-        let one = self.reflections.get(&net_id).filter(|one| one.voice == from)?;
-        Some((one.entity?, Continuity { life: one.stamp.life, jumps: one.jumps? }))
+        let one = self.entities.get(&net_id).filter(|one| one.authority == from)?;
+        Some((one.entity?, Continuity { incarnation: one.stamp.incarnation, teleports: one.teleports? }))
     }
 
     pub(crate) fn pawns(&self) -> impl Iterator<Item = Entity> {
-        self.reflections.values().filter(|one| one.is_pawn).filter_map(|one| one.entity)
+        self.entities.values().filter(|one| one.is_pawn).filter_map(|one| one.entity)
     }
 
-    /// Applies all that it can. After an error the world differs from the worker's, until a whole frame.
+    /// Applies all entries that it can. After an error the world differs from the worker's, until a full frame.
     pub(crate) fn apply(
         &mut self,
         world: &mut World,
         now: Duration,
-        (from, whole): (NodeId, bool),
-        entries: &[Entry],
+        from: NodeId,
+        frame: &Frame,
     ) -> Result<()> {
-        if whole {
-            for entry in entries {
-                if let Entry::Bequeathed(net_id, stamp, bequest) = *entry {
-                    self.bequeath(world, now, net_id, (from, stamp), bequest);
-                }
+        if frame.is_full {
+            // What a full frame leaves out is gone, unless it was handed over.
+            for entry in frame.entries.iter().filter(|entry| matches!(entry, Entry::HandedOver(..))) {
+                self.apply_entry(world, now, from, entry)?;
             }
-            self.doubt(|one| one.voice == from && one.bequest.is_none());
+            self.invalidate(|one| one.authority == from && one.forward.is_none());
         }
-        let outcome =
-            entries.iter().map(|entry| self.read(world, now, from, entry)).fold(Ok(()), Result::and);
-        self.reap(world, now);
-        self.ended.clear();
+        let outcomes = frame.entries.iter().map(|entry| self.apply_entry(world, now, from, entry));
+        let outcome = outcomes.fold(Ok(()), Result::and);
+        self.remove_leavers(world, now);
+        self.despawned.clear();
         outcome
     }
 
-    /// Drops what the workers that have gone spoke for, and asks after what has waited too long.
+    /// Drops the entities of workers that have gone, and queries those whose handover is overdue.
     pub(crate) fn sweep(&mut self, world: &mut World, now: Duration, peers: &mut Peers) {
         if now < self.next_sweep {
             return;
         }
-        self.next_sweep = now + Duration::from_secs(1);
-        self.reflections.retain(|_, one| one.entity.is_some() || now < one.since + MEMORY);
-        self.doubt(|one| peers.assignment.is_gone(one.keeper(&peers.assignment)));
-        self.reap(world, now);
+        self.next_sweep = now + SWEEP_PERIOD;
+        self.entities.retain(|_, one| one.entity.is_some() || now < one.since + TOMBSTONE_TIME);
+        let assignment = peers.assignment();
+        self.invalidate(|one| assignment.is_gone(one.responsible(assignment)));
+        self.remove_leavers(world, now);
 
-        let mut inquiries: BTreeMap<NodeId, Vec<NetId>> = BTreeMap::new();
-        for (&net_id, one) in &self.reflections {
-            if one.bequest.is_some() && now >= one.since + INQUIRY_DELAY {
-                inquiries.entry(one.keeper(&peers.assignment)).or_default().push(net_id);
+        let mut queries: BTreeMap<NodeId, Vec<NetId>> = BTreeMap::new();
+        for (&net_id, one) in &self.entities {
+            if one.forward.is_some() && now >= one.since + QUERY_DELAY {
+                queries.entry(one.responsible(assignment)).or_default().push(net_id);
             }
         }
-        inquiries.into_iter().for_each(|(worker, net_ids)| peers.send(worker, &Message::Inquire(net_ids)));
+        queries.into_iter().for_each(|(worker, ids)| peers.send(worker, Message::Query(ids).encode()));
     }
 
     pub(crate) fn sweep_soon(&mut self) {
         self.next_sweep = Duration::ZERO;
     }
 
-    /// Drops the ghost of an entity that this worker speaks for from now on.
-    pub(crate) fn supersede(&mut self, world: &mut World, now: Duration, net_id: NetId, by: (NodeId, Stamp)) {
-        self.adopt(world, net_id, by);
-        self.reap(world, now);
+    /// Drops the ghost of an entity that has been handed to this worker, and keeps older frames of it out.
+    pub(crate) fn supersede(&mut self, world: &mut World, now: Duration, id: NetId, by: NodeId, at: Stamp) {
+        self.set_authority(world, id, by, at);
+        self.remove_leavers(world, now);
     }
 
-    fn read(&mut self, world: &mut World, now: Duration, from: NodeId, entry: &Entry) -> Result<()> {
-        match entry {
+    fn apply_entry(&mut self, world: &mut World, now: Duration, from: NodeId, entry: &Entry) -> Result<()> {
+        match *entry {
             Entry::Pose(net_id, pose) => {
-                if let Some(entity) = self.spoken_for(*net_id, from).and_then(|one| one.entity) {
-                    world.set_pose(entity, *pose)?;
+                if let Some(entity) = self.owned_by(from, net_id).and_then(|one| one.entity) {
+                    world.set_pose(entity, pose)?;
                 }
             }
-            Entry::Enter(portrait) => {
-                if let Some(one) = self.adopt(world, portrait.snapshot.net_id(), (from, portrait.stamp)) {
-                    one.portray(world, portrait)?;
+            Entry::Enter(ref state) => {
+                if let Some(one) = self.set_authority(world, state.snapshot.net_id(), from, state.stamp) {
+                    one.restore(world, state)?;
                 }
             }
-            Entry::Change(portrait) => {
-                if let Some(one) = self.spoken_for(portrait.snapshot.net_id(), from).filter(|one| one.near) {
-                    one.portray(world, portrait)?;
+            Entry::Change(ref state) => {
+                if let Some(one) = self.owned_by(from, state.snapshot.net_id()).filter(|one| one.near) {
+                    one.restore(world, state)?;
                 }
             }
             Entry::Absent(net_id, stamp) => {
-                if let Some(one) = self.adopt(world, *net_id, (from, *stamp)) {
+                if let Some(one) = self.set_authority(world, net_id, from, stamp) {
                     one.near = false;
                 }
             }
-            Entry::Ended(net_id, stamp) => {
-                if let Some(one) = self.adopt(world, *net_id, (from, *stamp)) {
-                    let (subject, entity) = (Subject { net_id: *net_id, life: stamp.life }, one.entity);
-                    one.drop_entity(world, LeaveReason::Despawned);
-                    one.since = now;
-                    self.ended.extend(entity.map(|entity| (subject, entity)));
+            Entry::Despawned(net_id, stamp) => {
+                if let Some(one) = self.set_authority(world, net_id, from, stamp) {
+                    let entity = one.despawn(world, now, LeaveReason::Despawned);
+                    let key = EntityKey { net_id, incarnation: stamp.incarnation };
+                    self.despawned.extend(entity.map(|entity| (key, entity)));
                 }
             }
-            Entry::LastGuard(subject, guard, carrier) => {
-                if let Some(&entity) = self.ended.get(subject) {
+            Entry::LastGuard { key, guard, carrier } => {
+                if let Some(&entity) = self.despawned.get(&key) {
                     match carrier.map(|carrier| self.find(carrier)) {
                         Some(None) => world.set_last_guard(entity, Guard::CLOSED, None),
-                        carrier => world.set_last_guard(entity, *guard, carrier.flatten()),
+                        carrier => world.set_last_guard(entity, guard, carrier.flatten()),
                     }
                 }
             }
-            Entry::Far(message) => {
-                for entry in FarEntry::decode(message)? {
-                    self.mark(world, from, entry)?;
-                }
+            Entry::Far(ref message) => {
+                FarEntry::decode(message)?
+                    .into_iter()
+                    .try_for_each(|far| self.apply_far(world, from, far))?;
             }
-            &Entry::Unmark { net_id, teleported } => {
-                self.mark(world, from, FarEntry::Gone(net_id))?;
-                if let Some(entity) =
-                    self.spoken_for(net_id, from).and_then(|one| one.entity).filter(|_| teleported)
-                {
+            Entry::Unmark { net_id, teleported } => {
+                self.apply_far(world, from, FarEntry::Gone(net_id))?;
+                if teleported && let Some(entity) = self.owned_by(from, net_id).and_then(|one| one.entity) {
                     world.teleport(entity, world.pose(entity)?)?;
                 }
             }
-            Entry::Bequeathed(net_id, stamp, bequest) => {
-                self.bequeath(world, now, *net_id, (from, *stamp), *bequest);
-            }
-            Entry::Unknown(net_id) => self.lose_trail(*net_id, from),
-            Entry::Event(event, veils) => self.emit(world, from, event, veils)?,
-            Entry::Seat(..) => {}
+            Entry::HandedOver(net_id, stamp, forward) => match self.entities.get_mut(&net_id) {
+                Some(one) if one.entity.is_none() || one.stamp > stamp => {}
+                // The entity stays as it is, also if this is the first that the sender says of it.
+                Some(one) if one.stamp.incarnation == stamp.incarnation => {
+                    (one.authority, one.stamp, one.forward, one.since) = (from, stamp, Some(forward), now);
+                }
+                Some(_) => _ = self.set_authority(world, net_id, from, stamp),
+                None => {}
+            },
+            Entry::Unknown(net_id) => self.apply_unknown(from, net_id),
+            Entry::Event(ref event, ref veils) => self.emit(world, from, event, veils)?,
+            Entry::Player(..) => {}
         }
         Ok(())
     }
 
-    /// A subject that another worker speaks for may have been revealed since, and then goes unnamed.
+    /// A subject that another worker has revealed since the event is left out, or the event would leak.
     fn emit(
         &self,
         world: &mut World,
         from: NodeId,
-        event: &RecordedEvent<Subject>,
+        event: &RecordedEvent<EntityKey>,
         veils: &[(NetId, Veil)],
     ) -> Result<()> {
         let is_revealed = |(net_id, then): &&(NetId, Veil)| {
-            let foreign = self.reflections.get(net_id).filter(|one| one.voice != from);
+            let foreign = self.entities.get(net_id).filter(|one| one.authority != from);
             foreign.and_then(|one| world.veil(one.entity?).ok()).is_some_and(|now| !now.is_within(then))
         };
         let revealed: Vec<_> = veils.iter().filter(is_revealed).map(|&(net_id, _)| net_id).collect();
-        world.emit_recorded(event, |subject| {
-            self.find(subject).filter(|_| !revealed.contains(&subject.net_id))
-        })
+        world.emit_recorded(event, |key| self.find(key).filter(|_| !revealed.contains(&key.net_id)))
     }
 
-    fn find(&self, subject: Subject) -> Option<Entity> {
-        let living = self.reflections.get(&subject.net_id).filter(|one| one.stamp.life == subject.life);
-        living.and_then(|one| one.entity).or_else(|| self.ended.get(&subject).copied())
-    }
-
-    /// The entity stays as it is, also if this is the first that the worker says of it.
-    fn bequeath(
-        &mut self,
-        world: &mut World,
-        now: Duration,
-        net_id: NetId,
-        by: (NodeId, Stamp),
-        to: Bequest,
-    ) {
-        let (voice, stamp) = by;
-        let is_outdated = |one: &&mut Reflection| one.entity.is_some() && one.stamp <= stamp;
-        let Some(one) = self.reflections.get_mut(&net_id).filter(is_outdated) else { return };
-        if one.stamp.life == stamp.life {
-            (one.voice, one.stamp, one.bequest, one.since) = (voice, stamp, Some(to), now);
-        } else {
-            self.adopt(world, net_id, by);
-        }
-    }
-
-    fn lose_trail(&mut self, net_id: NetId, at: NodeId) {
-        let Some(one) = self.reflections.get_mut(&net_id) else { return };
-        match &mut one.bequest {
-            Some(bequest) if bequest.heir == at => {
+    fn apply_unknown(&mut self, from: NodeId, net_id: NetId) {
+        let Some(one) = self.entities.get_mut(&net_id) else { return };
+        match &mut one.forward {
+            Some(forward) if forward.new_owner == from => {
                 (one.near, one.far) = (false, false);
-                self.doubtful.push((net_id, LeaveReason::Despawned));
+                self.leaving.push((net_id, LeaveReason::Despawned));
             }
-            // A worker forgets only what has arrived.
-            Some(bequest) => bequest.arrived |= one.voice == at,
+            // The old owner forgets a handover only after it was accepted.
+            Some(forward) => forward.accepted |= one.authority == from,
             None => {}
         }
     }
 
-    fn mark(&mut self, world: &mut World, from: NodeId, entry: FarEntry) -> Result<()> {
-        self.doubtful.push((entry.net_id(), LeaveReason::OutOfView));
-        let Some(one) = self.spoken_for(entry.net_id(), from) else { return Ok(()) };
+    fn apply_far(&mut self, world: &mut World, from: NodeId, entry: FarEntry) -> Result<()> {
+        self.leaving.push((entry.net_id(), LeaveReason::OutOfView));
+        let Some(one) = self.owned_by(from, entry.net_id()) else { return Ok(()) };
         one.far = matches!(entry, FarEntry::State(_));
         if let (FarEntry::State(state), false) = (entry, one.near) {
             (one.entity, one.marker_only) = (Some(world.restore_marker(&state)?), true);
@@ -261,77 +241,85 @@ impl Mirror {
         Ok(())
     }
 
-    fn spoken_for(&mut self, net_id: NetId, by: NodeId) -> Option<&mut Reflection> {
-        self.reflections.get_mut(&net_id).filter(|one| one.voice == by)
+    fn find(&self, key: EntityKey) -> Option<Entity> {
+        let living = self.entities.get(&key.net_id).filter(|one| one.stamp.incarnation == key.incarnation);
+        living.and_then(|one| one.entity).or_else(|| self.despawned.get(&key).copied())
     }
 
-    /// Makes a worker the voice of a net id, unless a newer one has spoken.
-    fn adopt(&mut self, world: &mut World, net_id: NetId, by: (NodeId, Stamp)) -> Option<&mut Reflection> {
-        let (one, (voice, stamp)) = (self.reflections.entry(net_id).or_default(), by);
-        let is_another = stamp.life != one.stamp.life;
-        if stamp < one.stamp && (one.entity.is_some() || !is_another) {
+    fn owned_by(&mut self, worker: NodeId, net_id: NetId) -> Option<&mut Mirrored> {
+        self.entities.get_mut(&net_id).filter(|one| one.authority == worker)
+    }
+
+    /// Makes a worker the authority for a net id, unless its stamp is out of date.
+    fn set_authority(
+        &mut self,
+        world: &mut World,
+        net_id: NetId,
+        worker: NodeId,
+        stamp: Stamp,
+    ) -> Option<&mut Mirrored> {
+        let one = self.entities.entry(net_id).or_default();
+        let is_reused = stamp.incarnation != one.stamp.incarnation;
+        if stamp < one.stamp && (one.entity.is_some() || !is_reused) {
             return None;
         }
-        if is_another {
-            one.drop_entity(world, LeaveReason::Despawned);
+        if is_reused {
+            one.despawn(world, Duration::ZERO, LeaveReason::Despawned);
         }
-        if (voice, stamp) != (one.voice, one.stamp) {
-            (one.voice, one.stamp, one.near, one.far, one.bequest) = (voice, stamp, false, false, None);
+        if (worker, stamp) != (one.authority, one.stamp) {
+            (one.authority, one.stamp, one.near, one.far, one.forward) = (worker, stamp, false, false, None);
         }
-        self.doubtful.push((net_id, LeaveReason::OutOfView));
+        self.leaving.push((net_id, LeaveReason::OutOfView));
         Some(one)
     }
 
-    fn doubt(&mut self, is_void: impl Fn(&Reflection) -> bool) {
+    fn invalidate(&mut self, is_stale: impl Fn(&Mirrored) -> bool) {
         for (&net_id, one) in
-            self.reflections.iter_mut().filter(|(_, one)| one.entity.is_some() && is_void(one))
+            self.entities.iter_mut().filter(|(_, one)| one.entity.is_some() && is_stale(one))
         {
             (one.near, one.far) = (false, false);
-            self.doubtful.push((net_id, LeaveReason::Despawned));
+            self.leaving.push((net_id, LeaveReason::Despawned));
         }
     }
 
-    fn reap(&mut self, world: &mut World, now: Duration) {
-        for (net_id, reason) in self.doubtful.drain(..) {
-            let Some(one) = self.reflections.get_mut(&net_id).filter(|one| !one.near) else { continue };
-            let state = one.entity.filter(|_| one.far).and_then(|entity| world.far_state(entity).ok()?);
-            match state {
+    /// One whose marker is still sent stays as that marker.
+    fn remove_leavers(&mut self, world: &mut World, now: Duration) {
+        for (net_id, reason) in self.leaving.drain(..) {
+            let Some(one) = self.entities.get_mut(&net_id).filter(|one| !one.near) else { continue };
+            match one.entity.filter(|_| one.far).and_then(|entity| world.far_state(entity).ok()?) {
                 Some(_) if one.marker_only => {}
                 Some(state) => one.marker_only = world.restore_marker(&state).is_ok(),
-                None => {
-                    one.drop_entity(world, reason);
-                    one.since = now;
-                }
+                None => _ = one.despawn(world, now, reason),
             }
         }
     }
 }
 
-impl Reflection {
+impl Mirrored {
     /// The worker that has the entity, or can say where it is.
-    fn keeper(&self, assignment: &Assignment) -> NodeId {
-        let bequest = self.bequest.filter(|bequest| bequest.arrived || assignment.is_gone(self.voice));
-        bequest.map_or(self.voice, |bequest| bequest.heir)
+    fn responsible(&self, assignment: &Assignment) -> NodeId {
+        let forward = self.forward.filter(|forward| forward.accepted || assignment.is_gone(self.authority));
+        forward.map_or(self.authority, |forward| forward.new_owner)
     }
 
-    fn portray(&mut self, world: &mut World, portrait: &Portrait) -> Result<()> {
-        let entity = world.restore(&portrait.snapshot)?;
-        (self.entity, self.near, self.marker_only, self.is_pawn) =
-            (Some(entity), true, false, portrait.is_pawn);
-        if self.jumps.replace(portrait.jumps).is_some_and(|jumps| jumps != portrait.jumps) {
+    fn restore(&mut self, world: &mut World, state: &EntityState) -> Result<()> {
+        let entity = world.restore(&state.snapshot)?;
+        (self.entity, self.near, self.marker_only, self.is_pawn) = (Some(entity), true, false, state.is_pawn);
+        if self.teleports.replace(state.teleports).is_some_and(|known| known != state.teleports) {
             world.teleport(entity, world.pose(entity)?)?;
         }
         Ok(())
     }
 
-    fn drop_entity(&mut self, world: &mut World, reason: LeaveReason) {
-        if let Some(entity) = self.entity {
-            // It fails only if a gateway's own code has despawned it already.
-            let _ = world.despawn(entity);
-            if reason == LeaveReason::OutOfView {
-                world.set_last_guard(entity, Guard::CLOSED, None);
-            }
+    /// Leaves a tombstone, and returns the stale handle.
+    fn despawn(&mut self, world: &mut World, since: Duration, reason: LeaveReason) -> Option<Entity> {
+        let tombstone = Self { authority: self.authority, stamp: self.stamp, since, ..Self::default() };
+        let entity = std::mem::replace(self, tombstone).entity?;
+        // It fails only if a gateway's own code has despawned it already.
+        let _ = world.despawn(entity);
+        if reason == LeaveReason::OutOfView {
+            world.set_last_guard(entity, Guard::CLOSED, None);
         }
-        *self = Self { voice: self.voice, stamp: self.stamp, ..Self::default() };
+        Some(entity)
     }
 }

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use crate::{Assignment, NodeId, Result};
+use crate::assignment::Assignment;
+use crate::error::Result;
+use crate::id::NodeId;
 
 /// The side of a [`Worker`](crate::Worker) or a [`Gateway`](crate::Gateway) that faces the other nodes.
 ///
@@ -24,4 +26,11 @@ pub trait Node {
 
     /// The messages to send, in order.
     fn transmit(&mut self) -> Vec<(NodeId, Vec<u8>)>;
+}
+
+/// How much a node keeps, so that tests can tell that nothing grows with uptime.
+pub(crate) struct Footprint {
+    /// Of entities, players and mail.
+    pub(crate) records: usize,
+    pub(crate) topics: usize,
 }

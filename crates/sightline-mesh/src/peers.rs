@@ -1,22 +1,21 @@
-//! A node's dealings with the others: who they are, which links are up, and the mail between them.
+//! The other nodes as one node knows them: who they are, which links are up, and the mail between them.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use sightline::NetId;
-
-use crate::message::{Entry, Heading, Mail, Message, Subscribe, append};
-use crate::{Assignment, Error, NodeId, Result, Role};
+use crate::assignment::Assignment;
+use crate::error::{Error, Result};
+use crate::id::{NodeId, Role};
+use crate::message::{Mail, Message};
 
 /// A worker that has been silent for longer is handed nothing.
 const RESPONSIVE_WITHIN: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Default)]
 struct Peer {
-    linked: bool,
-    draining: bool,
-    /// It has bidden farewell.
-    leaving: bool,
+    is_linked: bool,
+    is_draining: bool,
+    said_goodbye: bool,
     heard_at: Option<Duration>,
     acknowledged: u64,
     unacknowledged: VecDeque<Vec<u8>>,
@@ -24,31 +23,38 @@ struct Peer {
     owes_ack: bool,
 }
 
-/// A message that is for the node itself to act on.
-pub(crate) enum Received {
-    Nothing,
-    Mail(Mail),
-    Subscribe(Subscribe),
-    Inquire(Vec<NetId>),
-    Frame(Heading, Vec<Entry>),
+/// Names mail that was posted, to ask later whether it has arrived.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MailId {
+    to: NodeId,
+    number: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Peers {
-    pub(crate) id: NodeId,
-    pub(crate) assignment: Assignment,
+    id: NodeId,
+    assignment: Assignment,
     peers: BTreeMap<NodeId, Peer>,
     outbox: Vec<(NodeId, Vec<u8>)>,
 }
 
 impl Peers {
     pub(crate) fn new(id: NodeId) -> Self {
-        Self { id, assignment: Assignment::default(), peers: BTreeMap::new(), outbox: Vec::new() }
+        Self { id, ..Self::default() }
     }
 
-    /// Returns those who have gone.
+    /// This node's own.
+    pub(crate) fn id(&self) -> NodeId {
+        self.id
+    }
+
+    pub(crate) fn assignment(&self) -> &Assignment {
+        &self.assignment
+    }
+
+    /// Returns the nodes that have gone.
     pub(crate) fn assign(&mut self, assignment: Assignment) -> Result<Vec<NodeId>> {
-        // A control plane that has lost its data doesn't even know that this node was there.
+        // Not `is_gone`: a control plane that has lost its data doesn't know that this node was ever there.
         if !assignment.members.contains_key(&self.id) {
             return Err(Error::Fenced(self.id));
         }
@@ -60,135 +66,108 @@ impl Peers {
         Ok(gone)
     }
 
-    pub(crate) fn role(&self, id: NodeId) -> Option<Role> {
-        self.assignment.members.get(&id).map(|member| member.role)
+    /// The members other than this node.
+    pub(crate) fn others(&self) -> Vec<NodeId> {
+        self.peers.keys().copied().collect()
     }
 
-    /// The members other than this node.
-    pub(crate) fn others(&self) -> impl Iterator<Item = NodeId> {
-        self.peers.keys().copied()
+    pub(crate) fn other_workers(&self) -> Vec<NodeId> {
+        self.assignment.nodes(Role::Worker).filter(|&id| id != self.id).collect()
     }
 
     pub(crate) fn link_up(&mut self, id: NodeId) -> Result<()> {
         let peer = self.peers.get_mut(&id).ok_or(Error::Stranger(id))?;
-        (peer.linked, peer.owes_ack) = (true, true);
+        (peer.is_linked, peer.owes_ack) = (true, true);
         self.outbox.retain(|&(to, _)| to != id);
         self.outbox.extend(peer.unacknowledged.iter().map(|bytes| (id, bytes.clone())));
         Ok(())
     }
 
     pub(crate) fn link_down(&mut self, id: NodeId) {
-        self.peers.entry(id).and_modify(|peer| (peer.linked, peer.heard_at) = (false, None));
+        self.peers.entry(id).and_modify(|peer| (peer.is_linked, peer.heard_at) = (false, None));
         self.outbox.retain(|&(to, _)| to != id);
     }
 
     pub(crate) fn is_linked(&self, id: NodeId) -> bool {
-        self.peers.get(&id).is_some_and(|peer| peer.linked)
+        self.peers.get(&id).is_some_and(|peer| peer.is_linked)
     }
 
-    /// Whether it is a member that has not bidden farewell.
-    pub(crate) fn is_staying(&self, id: NodeId) -> bool {
-        self.peers.get(&id).is_some_and(|peer| !peer.leaving)
+    /// Whether it is a member that has not said goodbye.
+    pub(crate) fn takes_mail(&self, id: NodeId) -> bool {
+        self.peers.get(&id).is_some_and(|peer| !peer.said_goodbye)
     }
 
     pub(crate) fn is_responsive(&self, id: NodeId, now: Duration) -> bool {
-        let heard_at = self.peers.get(&id).filter(|peer| !peer.leaving).and_then(|peer| peer.heard_at);
-        heard_at.is_some_and(|at| now <= at + RESPONSIVE_WITHIN)
+        self.takes_mail(id) && self.peers[&id].heard_at.is_some_and(|at| now <= at + RESPONSIVE_WITHIN)
     }
 
-    pub(crate) fn takes_parcels(&self, id: NodeId, now: Duration) -> bool {
-        self.is_responsive(id, now) && !self.peers[&id].draining
+    pub(crate) fn takes_handovers(&self, id: NodeId, now: Duration) -> bool {
+        self.is_responsive(id, now) && !self.peers[&id].is_draining
     }
 
-    pub(crate) fn linked_workers(&self) -> Vec<NodeId> {
-        self.assignment.nodes(Role::Worker).filter(|&id| self.is_linked(id)).collect()
+    /// Sends mail, now or when there is a link. Mail to a node that is no member is dropped.
+    pub(crate) fn post(&mut self, to: NodeId, mail: Mail) -> MailId {
+        let Some(peer) = self.peers.get_mut(&to) else { return MailId { to, number: 0 } };
+        let number = peer.acknowledged + peer.unacknowledged.len() as u64 + 1;
+        let bytes = Message::Mail(number, mail).encode();
+        peer.unacknowledged.push_back(bytes.clone());
+        self.send(to, bytes);
+        MailId { to, number }
     }
 
-    /// Sends mail, now or when there is a link, and returns its number. To a stranger it is dropped.
-    pub(crate) fn post(&mut self, to: NodeId, mail: Mail) -> u64 {
-        let Some(peer) = self.peers.get_mut(&to) else { return 0 };
-        let (number, mut bytes) = (peer.acknowledged + peer.unacknowledged.len() as u64 + 1, Vec::new());
-        append(&Message::Mail(number, mail), &mut bytes);
-        if peer.linked {
-            self.outbox.push((to, bytes.clone()));
-        }
-        peer.unacknowledged.push_back(bytes);
-        number
+    /// Whether that mail has arrived, or its receiver has gone.
+    pub(crate) fn has_delivered(&self, mail: MailId) -> bool {
+        self.peers.get(&mail.to).is_none_or(|peer| peer.acknowledged >= mail.number)
     }
 
-    /// Whether that mail has arrived, or no longer matters.
-    pub(crate) fn has_delivered(&self, to: NodeId, number: u64) -> bool {
-        self.peers.get(&to).is_none_or(|peer| peer.acknowledged >= number)
-    }
-
+    /// How much mail a node has yet to acknowledge.
     pub(crate) fn backlog(&self, to: NodeId) -> usize {
         self.peers.get(&to).map_or(0, |peer| peer.unacknowledged.len())
     }
 
-    /// How much mail is unacknowledged in all.
     pub(crate) fn total_backlog(&self) -> usize {
         self.peers.values().map(|peer| peer.unacknowledged.len()).sum()
     }
 
-    /// Sends a message if there is a link.
-    pub(crate) fn send(&mut self, to: NodeId, message: &Message) {
-        let mut bytes = Vec::new();
-        append(message, &mut bytes);
-        self.send_bytes(to, bytes);
-    }
-
-    pub(crate) fn send_bytes(&mut self, to: NodeId, bytes: Vec<u8>) {
+    /// Sends an encoded message if there is a link, and drops it otherwise.
+    pub(crate) fn send(&mut self, to: NodeId, message: Vec<u8>) {
         if self.is_linked(to) {
-            self.outbox.push((to, bytes));
+            self.outbox.push((to, message));
         }
     }
 
-    pub(crate) fn receive(&mut self, now: Duration, from: NodeId, bytes: &[u8]) -> Result<Received> {
-        let role = self.role(from).ok_or(Error::Stranger(from))?;
-        let peer = self.peers.get_mut(&from).filter(|peer| peer.linked).ok_or(Error::Stranger(from))?;
-        let malformed = |_| Error::Malformed(from);
-        let (message, mut rest) = postcard::take_from_bytes::<Message>(bytes).map_err(malformed)?;
-        if !message.may_come_from(role) {
-            return Err(Error::Malformed(from));
-        }
+    /// Decodes a message, and returns it unless it is an ack or mail that has come before.
+    pub(crate) fn receive(&mut self, now: Duration, from: NodeId, bytes: &[u8]) -> Result<Option<Message>> {
+        let role = self.assignment.role(from).ok_or(Error::Stranger(from))?;
+        let peer = self.peers.get_mut(&from).filter(|peer| peer.is_linked).ok_or(Error::Stranger(from))?;
+        let message = Message::decode(bytes).ok().filter(|message| message.may_come_from(role));
+        let message = message.ok_or(Error::Malformed(from))?;
         peer.heard_at = Some(now);
-        Ok(match message {
-            Message::Mail(number, mail) => {
+        match message {
+            Message::Mail(number, ref mail) => {
                 let is_next = number == peer.received + 1;
                 (peer.received, peer.owes_ack) = (peer.received + u64::from(is_next), true);
-                // It counts at once, since the next ack promises that nothing more is sent there.
-                peer.leaving |= matches!(mail, Mail::Farewell);
-                peer.draining |= matches!(mail, Mail::Draining);
-                if is_next { Received::Mail(mail) } else { Received::Nothing }
+                // These take effect before the next tick, whose ack promises that nothing more is sent there.
+                peer.said_goodbye |= matches!(mail, Mail::Goodbye);
+                peer.is_draining |= matches!(mail, Mail::Draining);
+                Ok(is_next.then_some(message))
             }
             Message::Ack(count) => {
                 while peer.acknowledged < count && peer.unacknowledged.pop_front().is_some() {
                     peer.acknowledged += 1;
                 }
-                Received::Nothing
+                Ok(None)
             }
-            Message::Subscribe(subscribe) => Received::Subscribe(subscribe),
-            Message::Inquire(net_ids) => Received::Inquire(net_ids),
-            Message::Frame(heading) => {
-                let mut entries = Vec::new();
-                while !rest.is_empty() {
-                    let (entry, after) = postcard::take_from_bytes(rest).map_err(malformed)?;
-                    entries.push(entry);
-                    rest = after;
-                }
-                Received::Frame(heading, entries)
-            }
-        })
+            _ => Ok(Some(message)),
+        }
     }
 
-    /// Ends a tick.
+    /// Ends a tick. Workers ack each other on every one, as a heartbeat.
     pub(crate) fn acknowledge(&mut self) {
-        let is_worker = |id| self.assignment.members.get(&id).is_some_and(|one| one.role == Role::Worker);
-        for (&id, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.linked) {
+        let is_worker = |id| self.assignment.role(id) == Some(Role::Worker);
+        for (&id, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.is_linked) {
             if std::mem::take(&mut peer.owes_ack) || (is_worker(id) && is_worker(self.id)) {
-                let mut bytes = Vec::new();
-                append(&Message::Ack(peer.received), &mut bytes);
-                self.outbox.push((id, bytes));
+                self.outbox.push((id, Message::Ack(peer.received).encode()));
             }
         }
     }

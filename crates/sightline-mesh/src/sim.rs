@@ -1,9 +1,9 @@
 //! A whole mesh in virtual time, with links that lag and break and nodes that crash and pause. A seed makes
 //! every run the same. The crate's first page has an example.
 
+mod clients;
 mod machine;
-mod players;
-mod wires;
+mod network;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -12,12 +12,19 @@ use std::time::Duration;
 use cpu_time::ThreadTime;
 use sightline::{Authorizer, Client, PlayerId};
 
+use self::clients::{Clients, Endpoint};
 pub use self::machine::Usage;
 use self::machine::{Machine, Program};
-use self::players::{Players, Receiver};
-use self::wires::Wires;
-use crate::{Assignment, ControlPlane, Dismissal, Error, Game, Gateway, LocalControl, Member, MeshConfig};
-use crate::{NodeId, Result, Worker};
+use self::network::Network;
+use crate::assignment::{Assignment, Member};
+use crate::config::MeshConfig;
+use crate::control::{ControlPlane, LocalControl};
+use crate::error::{Error, Result};
+use crate::game::Game;
+use crate::gateway::Gateway;
+use crate::id::NodeId;
+use crate::message::Dismissal;
+use crate::worker::Worker;
 
 /// Real workers, gateways and clients, stepped a tick at a time. Clients' own links are perfect.
 #[derive(Debug)]
@@ -25,7 +32,7 @@ pub struct Cluster<G> {
     config: MeshConfig,
     control: LocalControl,
     machines: BTreeMap<NodeId, Machine<G>>,
-    wires: Wires,
+    network: Network,
     /// Until which step each pair can't link, lower id first.
     partitions: BTreeMap<(NodeId, NodeId), u64>,
     dismissals: Vec<(PlayerId, Dismissal)>,
@@ -44,7 +51,7 @@ impl<G: Game> Cluster<G> {
             config,
             control: LocalControl::new(lease),
             machines: BTreeMap::new(),
-            wires: Wires::new(seed),
+            network: Network::new(seed),
             partitions: BTreeMap::new(),
             dismissals: Vec::new(),
             steps: 0,
@@ -70,7 +77,7 @@ impl<G: Game> Cluster<G> {
         self.start(Member::gateway(&config, authorizer.is_some()), |id| {
             let mut gateway = Gateway::new(id, config)?;
             gateway.server_mut().set_authorizer(authorizer);
-            Ok(Program::Gateway(gateway.into(), Players::default()))
+            Ok(Program::Gateway(gateway.into(), Clients::default()))
         })
     }
 
@@ -86,11 +93,8 @@ impl<G: Game> Cluster<G> {
 
     /// A worker, to change.
     pub fn worker_mut(&mut self, id: NodeId) -> Option<&mut Worker<G>> {
-        if let Program::Worker(worker) = &mut self.machines.get_mut(&id)?.program {
-            Some(worker)
-        } else {
-            None
-        }
+        let Program::Worker(worker) = &mut self.machines.get_mut(&id)?.program else { return None };
+        Some(worker)
     }
 
     /// The gateways that have not crashed or exited.
@@ -108,28 +112,28 @@ impl<G: Game> Cluster<G> {
 
     /// Connects a new client for a player.
     pub fn connect(&mut self, player: PlayerId, gateway: NodeId) -> Result<()> {
-        self.seat(player, gateway, Receiver::Client(Box::default()))
+        self.connect_endpoint(player, gateway, Endpoint::Client(Box::default()))
     }
 
     /// Connects an [`Acknowledger`](sightline::sim::Acknowledger) for a player, as a cheap load.
     pub fn connect_acknowledger(&mut self, player: PlayerId, gateway: NodeId) -> Result<()> {
-        self.seat(player, gateway, Receiver::Acknowledger(Box::default()))
+        self.connect_endpoint(player, gateway, Endpoint::Acknowledger(Box::default()))
     }
 
     /// Has a player say goodbye.
     pub fn disconnect(&mut self, player: PlayerId) -> Result<()> {
-        self.machines.values_mut().filter_map(Machine::gateway).try_for_each(|(gateway, players)| {
+        self.machines.values_mut().filter_map(Machine::gateway).try_for_each(|(gateway, clients)| {
             gateway.leave(player);
-            players.disconnect(gateway, player)
+            clients.disconnect(gateway, player)
         })
     }
 
     /// A player's client, unless it has been dismissed or its gateway has gone.
     pub fn client(&mut self, player: PlayerId) -> Option<&mut Client> {
         let mut gateways = self.machines.values_mut().filter_map(Machine::gateway);
-        match gateways.find_map(|(_, players)| players.receivers.get_mut(&player))? {
-            Receiver::Client(client) => Some(client),
-            Receiver::Acknowledger(_) => None,
+        match gateways.find_map(|(_, clients)| clients.get_mut(player))? {
+            Endpoint::Client(client) => Some(client),
+            Endpoint::Acknowledger(_) => None,
         }
     }
 
@@ -140,13 +144,13 @@ impl<G: Game> Cluster<G> {
 
     /// Delays what passes between two nodes by a changing number of ticks in this range, whatever it is.
     pub fn set_delay(&mut self, ticks: RangeInclusive<u64>) {
-        self.wires.delay = ticks;
+        self.network.set_delay(ticks);
     }
 
     /// Breaks the link between two nodes for some ticks, and loses what is on it.
     pub fn cut(&mut self, one: NodeId, other: NodeId, ticks: u64) {
         self.partitions.insert((one.min(other), one.max(other)), self.steps + ticks);
-        self.wires.cut(one, other);
+        self.network.cut(one, other);
         for (id, peer) in [(one, other), (other, one)] {
             self.machines.entry(id).and_modify(|machine| machine.node().link_down(peer));
         }
@@ -234,25 +238,20 @@ impl<G: Game> Cluster<G> {
         Ok(id)
     }
 
-    fn seat(&mut self, player: PlayerId, id: NodeId, receiver: Receiver) -> Result<()> {
-        let (gateway, players) =
+    fn connect_endpoint(&mut self, player: PlayerId, id: NodeId, endpoint: Endpoint) -> Result<()> {
+        let (gateway, clients) =
             self.machines.get_mut(&id).and_then(Machine::gateway).ok_or(Error::Stranger(id))?;
-        if players.receivers.contains_key(&player) {
-            players.disconnect(gateway, player)?;
-        }
-        players.receivers.insert(player, receiver);
-        gateway.join(player, &format!("player {}", player.0));
-        Ok(())
+        clients.connect(gateway, player, endpoint)
     }
 
     fn link(&mut self, one: NodeId, other: NodeId) {
-        if self.wires.is_up(one, other) || self.partitions.contains_key(&(one.min(other), one.max(other))) {
+        if self.network.is_up(one, other) || self.partitions.contains_key(&(one.min(other), one.max(other))) {
             return;
         }
         let mut accepts =
             |id, peer| self.machines.get_mut(&id).is_some_and(|at| at.node().link_up(peer).is_ok());
         if accepts(one, other) && accepts(other, one) {
-            self.wires.connect(one, other);
+            self.network.connect(one, other);
         } else {
             self.cut(one, other, 0);
         }
@@ -262,7 +261,7 @@ impl<G: Game> Cluster<G> {
     fn run(&mut self, id: NodeId, machine: &mut Machine<G>) -> Result<bool> {
         let (now, has_control, started) =
             (self.now(), self.steps >= self.control_away_until, ThreadTime::now());
-        for (from, message) in self.wires.arrivals(self.steps, id) {
+        for (from, message) in self.network.arrivals(self.steps, id) {
             machine.usage.received += message.len() as u64;
             match machine.node().receive(now, from, &message) {
                 Ok(()) | Err(Error::Stranger(_)) => {}
@@ -276,18 +275,18 @@ impl<G: Game> Cluster<G> {
                 requests.for_each(|request| machine.control.request(request));
                 goes_on = !(machine.exits_when_drained && has_control && worker.is_drained());
             }
-            Program::Gateway(gateway, players) => players.serve(now, gateway, &mut self.dismissals)?,
+            Program::Gateway(gateway, clients) => clients.serve(now, gateway, &mut self.dismissals)?,
         }
         for (to, message) in machine.node().transmit() {
             machine.usage.sent += message.len() as u64;
-            self.wires.send(self.steps, id, to, message);
+            self.network.send(self.steps, id, to, message);
         }
         // Polling last lets a node that wakes without its lease speak once more, as a real one may.
         if has_control && let Some(assignment) = machine.control.poll(self.time_of(self.control_steps)) {
             machine.node().assign(assignment)?;
         }
         machine.usage.busy += started.elapsed();
-        machine.gateway().map_or(Ok(()), |(gateway, players)| players.deliver(now, gateway))?;
+        machine.gateway().map_or(Ok(()), |(gateway, clients)| clients.deliver(now, gateway))?;
         Ok(goes_on)
     }
 }

@@ -1,12 +1,12 @@
-//! What a node wants from the workers. All of them hear of all of it, since an entity may stand outside
-//! its worker's zones, and its next worker must know at once who wants it.
+//! What a node wants from the workers. Every worker is sent every topic, since an entity may stand outside
+//! its worker's zones, and its new owner must know at once who wants it.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use crate::NodeId;
+use crate::id::NodeId;
 use crate::message::{Message, Subscribe};
 use crate::peers::Peers;
 use crate::topic::Topic;
@@ -17,8 +17,8 @@ const SWEEP_PERIOD: Duration = Duration::from_millis(250);
 pub(crate) struct Subscriptions {
     wanted_until: FxHashMap<Topic, Duration>,
     added: Vec<Topic>,
-    /// Workers that are to be told everything afresh.
-    uninformed: BTreeSet<NodeId>,
+    /// Workers that are to be sent all topics, and not only the changes.
+    out_of_sync: BTreeSet<NodeId>,
     next_sweep: Duration,
 }
 
@@ -33,8 +33,9 @@ impl Subscriptions {
         }
     }
 
-    pub(crate) fn resynchronise(&mut self, worker: NodeId) {
-        self.uninformed.insert(worker);
+    /// The worker answers with a full frame.
+    pub(crate) fn resync(&mut self, worker: NodeId) {
+        self.out_of_sync.insert(worker);
     }
 
     pub(crate) fn send(&mut self, now: Duration, peers: &mut Peers) {
@@ -44,16 +45,19 @@ impl Subscriptions {
             remove.extend(self.wanted_until.extract_if(|_, until| *until < now).map(|(topic, _)| topic));
         }
         let add = std::mem::take(&mut self.added);
-        let has_news = !add.is_empty() || !remove.is_empty();
-        let news = Message::Subscribe(Subscribe { afresh: false, add, remove });
-        for worker in peers.linked_workers() {
-            if self.uninformed.contains(&worker) {
+        let has_changed = !add.is_empty() || !remove.is_empty();
+        let changes = Message::Subscribe(Subscribe { resync: false, add, remove }).encode();
+        for worker in peers.other_workers() {
+            if self.out_of_sync.contains(&worker) {
                 let add = self.wanted_until.keys().copied().collect();
-                peers.send(worker, &Message::Subscribe(Subscribe { afresh: true, add, remove: Vec::new() }));
-            } else if has_news {
-                peers.send(worker, &news);
+                peers.send(
+                    worker,
+                    Message::Subscribe(Subscribe { resync: true, add, remove: vec![] }).encode(),
+                );
+            } else if has_changed {
+                peers.send(worker, changes.clone());
             }
         }
-        self.uninformed.clear();
+        self.out_of_sync.clear();
     }
 }

@@ -1,48 +1,34 @@
-//! A worker: it runs the game for its zones, and feeds those who subscribe.
+//! A worker: it runs the game for its zones, and feeds those who subscribe. Start reading at [`Worker::tick`].
 
-mod boarding;
+mod admission;
+mod authority;
 mod drain;
-mod events;
 mod feed;
-mod handover;
-mod history;
-mod letters;
-mod record;
-mod seats;
-mod shard;
-mod sight;
-mod subscribers;
-mod trails;
-mod viewer;
-mod visits;
+mod forwarding;
+mod handovers;
+mod placement;
+mod router;
 mod zones;
 
 use std::time::Duration;
 
-use sightline::{Entity, NetId, World};
-
-use self::drain::Farewells;
-use self::feed::Feed;
-use self::handover::Handovers;
-pub(crate) use self::handover::Parcel;
-pub(crate) use self::history::Continuity;
-use self::letters::Searches;
-pub use self::shard::Shard;
-use self::trails::Trails;
-pub use self::viewer::ViewerMut;
-use self::visits::Absences;
+use self::admission::Admission;
+use self::authority::Authority;
+use self::drain::Drain;
+use self::handovers::Handovers;
+use self::router::Router;
 use self::zones::Zones;
-use crate::internal::{Node, Request};
-use crate::message::{Entry, Heading, Mail, Subscribe};
-use crate::mirror::Mirror;
-use crate::peers::{Peers, Received};
+use crate::assignment::Assignment;
+use crate::config::MeshConfig;
+use crate::control::Request;
+use crate::error::Result;
+use crate::game::Game;
+use crate::id::NodeId;
+use crate::message::{Mail, Message};
+use crate::node::{Footprint, Node};
+use crate::peers::Peers;
+use crate::shard::Shard;
 use crate::subscriptions::Subscriptions;
-use crate::{Assignment, Game, MeshConfig, NodeId, Result};
-
-/// Each worker assigns net ids from a range of its own, of this many bits.
-const NET_ID_BITS: u32 = 36;
-/// How long a worker goes on wanting the ghosts around a zone, from when it last reviewed its zones.
-const GHOST_LINGER: Duration = Duration::from_secs(2);
 
 /// How a worker stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,24 +46,18 @@ pub struct WorkerStats {
 /// [`Cluster`](crate::sim::Cluster).
 #[derive(Debug)]
 pub struct Worker<G> {
-    game: G,
     config: MeshConfig,
-    shard: Shard,
     peers: Peers,
-    mail: Vec<(NodeId, Mail)>,
-    /// Who has subscribed afresh since the last tick, and who has asked after which entities.
-    newly_subscribed: Vec<NodeId>,
-    inquiries: Vec<(NodeId, Vec<NetId>)>,
+    /// Mail waits here for the next tick, so that the game runs only within ticks.
+    inbox: Vec<(NodeId, Mail)>,
+    authority: Authority<G>,
     zones: Zones,
-    feed: Feed,
+    admission: Admission,
+    router: Router,
     handovers: Handovers,
-    trails: Trails,
-    mirror: Mirror,
+    /// For the ghosts.
     subscriptions: Subscriptions,
-    searches: Searches,
-    absences: Absences,
-    draining: bool,
-    farewells: Farewells,
+    drain: Drain,
 }
 
 impl<G: Game> Worker<G> {
@@ -85,188 +65,142 @@ impl<G: Game> Worker<G> {
     #[doc(hidden)]
     pub fn new(id: NodeId, config: MeshConfig, game: G) -> Result<Self> {
         config.validate()?;
-        let mut shard = Shard::new(id, &config)?;
-        if let Some(first) = NetId::new(id.0 << NET_ID_BITS) {
-            shard.source.assign_net_ids_from(first);
-        }
         Ok(Self {
-            game,
-            shard,
             peers: Peers::new(id),
-            mail: Vec::new(),
-            newly_subscribed: Vec::new(),
-            inquiries: Vec::new(),
-            zones: Zones::default(),
-            feed: Feed::new(&config)?,
+            inbox: Vec::new(),
+            authority: Authority::new(id, &config, game)?,
+            zones: Zones::new(config.clone()),
+            admission: Admission::new(config.grace_time),
+            router: Router::default(),
             handovers: Handovers::default(),
-            trails: Trails::default(),
-            mirror: Mirror::default(),
             subscriptions: Subscriptions::default(),
-            searches: Searches::default(),
-            absences: Absences::default(),
-            draining: false,
-            farewells: Farewells::new(),
+            drain: Drain::default(),
             config,
         })
     }
 
     /// The game.
     pub fn game(&self) -> &G {
-        &self.game
+        self.authority.game()
     }
 
     /// Its part of the world.
     pub fn shard(&self) -> &Shard {
-        &self.shard
+        self.authority.shard()
     }
 
     /// Its part of the world, to write between ticks.
     pub fn shard_mut(&mut self) -> &mut Shard {
-        &mut self.shard
+        self.authority.shard_mut()
     }
 
     /// Its figures.
     pub fn stats(&self) -> WorkerStats {
-        let (entities, handovers) = (self.shard.world().len(), self.handovers.completed);
-        WorkerStats { entities, subscribed: self.feed.subscribed(), handovers }
+        let (entities, handovers) = (self.shard().world().len(), self.handovers.completed());
+        WorkerStats { entities, subscribed: self.authority.feed().subscribed(), handovers }
     }
 
     /// Takes in what has arrived, steps the game, publishes what it did and hands over what has left.
     /// Returns what to ask of the control plane.
     #[doc(hidden)]
     pub fn tick(&mut self, now: Duration) -> Result<Vec<Request>> {
-        if self.shard.world().tick() == 0 && self.shard.world().is_empty() {
-            self.shard.source.tick(self.config.tick_at(now).saturating_sub(1));
+        let tick = self.authority.shard_mut().next_tick(self.config.tick_at(now));
+        self.admission.set_time(now);
+        for (from, mail) in std::mem::take(&mut self.inbox) {
+            self.handle_mail(now, from, mail)?;
         }
-        let number = self.config.tick_at(now).max(self.shard.world().tick() + 1);
-        self.absences.note_time(now);
-        for (from, mail) in std::mem::take(&mut self.mail) {
-            self.open(now, from, mail)?;
-        }
-        self.recall_parcels(now)?;
-        for zone in self.zones.follow(now, self.peers.id, &self.peers.assignment) {
-            self.game.populate(self.shard.world_mut(), zone)?;
-        }
-        self.mirror.sweep(self.shard.ghosts.world_mut(), now, &mut self.peers);
-        self.shard.ghosts.tick(number);
-        self.shard.complete_boardings();
+        let Self { peers, authority, zones, admission, router, handovers, drain, .. } = self;
+        handovers.recall(now, authority, peers)?;
+        zones.follow(now, peers).into_iter().try_for_each(|zone| authority.populate(zone))?;
 
-        self.game.step(&mut self.shard)?;
-        self.deliver_letters(now)?;
-        let dismissals = self.see_off(now)?;
+        authority.step(now, tick, peers)?;
+        router.deliver(now, authority, peers)?;
+        let dismissals = admission.remove_leavers(now, authority, peers)?;
 
-        self.answer_subscribers();
-        self.feed.publish(now, number, &self.config, &mut self.shard, &self.mirror)?;
-        self.shard.seats.report(self.shard.source.world(), &mut self.feed);
-        self.commit(number);
-        let parcels = self.pack_parcels(now)?;
-        self.feed.subscribers.send_frames(number, &mut self.peers);
-        dismissals.into_iter().for_each(|(gateway, mail)| _ = self.peers.post(gateway, mail));
-        parcels.into_iter().for_each(|(heir, parcel)| self.send_parcel(heir, parcel));
+        authority.publish(now, tick)?;
+        let outgoing = handovers.pack(now, drain.has_begun(), zones, authority, peers)?;
 
-        if self.zones.review(now, &self.config, &self.peers, self.draining) {
-            self.zones.surroundings(&self.config, |topic| self.subscriptions.want(topic, now + GHOST_LINGER));
-        }
-        self.subscriptions.send(now, &mut self.peers);
-        self.bid_farewell();
+        // Frames go first: they have the last events of a kicked player, and the last state of what leaves.
+        authority.feed_mut().send(tick, peers);
+        dismissals.into_iter().for_each(|(gateway, mail)| _ = peers.post(gateway, mail));
+        handovers.send(outgoing, peers);
+
+        let requests = zones.review(now, drain.has_begun(), peers, &mut self.subscriptions);
+        self.subscriptions.send(now, peers);
+        self.drain.say_goodbye(self.is_empty(), self.authority.feed(), &mut self.peers);
         self.peers.acknowledge();
-        Ok(std::mem::take(&mut self.zones.requests))
+        Ok(requests)
     }
 
-    /// How many records it keeps of entities, players and mail, and how many topics.
-    pub(crate) fn footprint(&self) -> [usize; 2] {
-        let of_handovers = self.handovers.len() + self.trails.len() + self.searches.len();
-        let of_others = self.mirror.len() + self.peers.total_backlog();
-        let records = self.shard.footprint() + self.feed.len() + of_handovers + of_others;
-        [records, self.subscriptions.len() + self.feed.subscribers.topic_count()]
+    /// Starts handing all its zones, entities and players to other workers.
+    #[doc(hidden)]
+    pub fn drain(&mut self) {
+        self.drain.begin(&mut self.peers);
     }
 
-    fn open(&mut self, now: Duration, from: NodeId, mail: Mail) -> Result<()> {
+    /// Whether it has handed everything over, and every node knows. Ask after a tick, and if so leave
+    /// without another.
+    #[doc(hidden)]
+    pub fn is_drained(&self) -> bool {
+        self.drain.is_complete(self.is_empty(), &self.peers)
+    }
+
+    /// How many entities would be lost if it stopped now.
+    pub(crate) fn entities_at_stake(&self) -> usize {
+        self.shard().world().len() + self.handovers.in_flight().map(|one| one.entities.len()).sum::<usize>()
+    }
+
+    pub(crate) fn footprint(&self) -> Footprint {
+        let (feed, forwarding) = (self.authority.feed().footprint(), self.authority.forwarding().len());
+        let in_transit = self.handovers.footprint() + self.router.footprint() + self.peers.total_backlog();
+        let records = self.shard().footprint() + feed.records + forwarding + in_transit;
+        Footprint { records, topics: self.subscriptions.len() + feed.topics }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.zones.is_empty() && self.shard().is_empty() && self.handovers.in_flight().next().is_none()
+    }
+
+    fn handle_mail(&mut self, now: Duration, from: NodeId, mail: Mail) -> Result<()> {
+        let Self { peers, authority, admission, router, handovers, .. } = self;
         match mail {
-            Mail::Claim(visit) => self.claim(from, visit),
-            Mail::Join { visit, is_hasty: true, .. } if !self.is_newcomer(now, from, visit.player) => {
-                self.claim(from, visit);
+            Mail::Claim(session) => admission::claim(from, session, authority, peers),
+            Mail::Join { session, is_unverified: true, .. }
+                if !admission.is_newcomer(now, from, session.player, authority.feed(), peers) =>
+            {
+                admission::claim(from, session, authority, peers);
             }
-            Mail::Join { visit, name, .. } => self.join(from, visit, &name)?,
-            Mail::Expect(visit, epoch) => self.expect(from, visit, epoch),
-            Mail::Leave(visit) if self.shard.seats.of_visit(from, visit).is_some() => {
-                self.unseat(visit.player)?
+            Mail::Join { session, name, .. } => admission::join(from, session, &name, authority, peers)?,
+            Mail::Expect { session, epoch } => admission::expect(from, session, epoch, authority, peers),
+            Mail::Leave(session) if authority.shard().player_states().is_bound(from, session) => {
+                authority.leave(session.player)?;
             }
-            Mail::Uplinks(uplinks) => uplinks.into_iter().for_each(|one| self.shard.seats.receive(from, one)),
-            Mail::Handover(parcel) => self.receive_parcel(now, from, *parcel)?,
-            Mail::Verdict(accepted) => self.receive_verdict(now, from, accepted)?,
-            Mail::Letter(letter) => self.receive_letter(letter)?,
-            Mail::Returned(letter, cause) => {
-                self.game.returned(&mut self.shard, letter.to, &letter.bytes, cause)?
-            }
-            Mail::Locate(net_id) => self.answer_search(from, net_id),
-            Mail::Located(net_id) => self.end_search(from, net_id),
-            Mail::Leave(_)
-            | Mail::NoSeat(..)
-            | Mail::SeatLost(..)
-            | Mail::Dismissed(..)
-            | Mail::Draining
-            | Mail::Farewell => {}
+            Mail::Uplinks(uplinks) => authority.shard_mut().player_states_mut().receive(from, uplinks),
+            Mail::Handover(handover) => handovers.receive(now, from, *handover, authority, peers)?,
+            Mail::HandoverReply { accepted } => handovers.receive_reply(now, from, accepted, authority)?,
+            Mail::ToEntity(message) => router::relay(message, authority, peers)?,
+            Mail::Returned(message, cause) => authority.return_message(&message, cause)?,
+            Mail::Locate(net_id) => router::answer_locate(from, net_id, authority, peers),
+            Mail::Located(net_id) => router.end_search(from, net_id),
+            // `Peers` has acted on these.
+            Mail::Draining | Mail::Goodbye => {}
+            Mail::Leave(_) | Mail::NotHere { .. } | Mail::NeverArrived { .. } | Mail::Dismissed(..) => {}
         }
-        Ok(())
-    }
-
-    fn subscribe(&mut self, node: NodeId, subscribe: Subscribe) -> Result<()> {
-        if let Some(role) = self.peers.role(node).filter(|_| subscribe.afresh) {
-            self.unsubscribe(node);
-            self.feed.subscribers.add(node, role)?;
-            self.newly_subscribed.push(node);
-        }
-        self.feed.subscribers.subscribe(node, subscribe);
         Ok(())
     }
 
     fn unsubscribe(&mut self, node: NodeId) {
-        self.feed.unsubscribe(node);
-        self.newly_subscribed.retain(|&other| other != node);
-        self.farewells.remove(&node);
-    }
-
-    fn answer_subscribers(&mut self) {
-        for node in self.newly_subscribed.drain(..) {
-            self.shard.seats.retell(node);
-            self.trails.retell(node, &mut self.feed);
-        }
-        for (node, net_ids) in self.inquiries.drain(..) {
-            net_ids.into_iter().for_each(|net_id| self.trails.answer(node, net_id, &mut self.feed));
-        }
-    }
-
-    fn reflect(&mut self, now: Duration, from: NodeId, heading: Heading, entries: &[Entry]) {
-        let Shard { ghosts, history, .. } = &mut self.shard;
-        if self.mirror.apply(ghosts.world_mut(), now, (from, heading.whole), entries).is_err() {
-            self.subscriptions.resynchronise(from);
-        }
-        for (ghost, continuity) in entries.iter().filter_map(|entry| self.mirror.posed_by(from, entry)) {
-            history.note(heading.tick, ghosts.world(), ghost, continuity);
-        }
-    }
-
-    fn commit(&mut self, number: u64) {
-        let place = |world: &World, pawn: Entity| {
-            Some((world.scope(pawn).ok()?, world.world_pose(pawn).ok()?.position))
-        };
-        let (world, ghosts) = (self.shard.world(), self.shard.ghosts());
-        let here = self.shard.seats.iter().filter_map(|seat| place(world, world.find(seat.pawn?)?));
-        let players: Vec<_> =
-            here.chain(self.mirror.pawns().filter_map(|pawn| place(ghosts, pawn))).collect();
-        self.shard.source.set_players(players);
-        self.shard.source.tick(number);
-        self.shard.history.sweep(self.shard.source.world(), self.shard.ghosts.world());
+        self.authority.feed_mut().unsubscribe(node);
+        self.drain.forget(node);
     }
 }
 
 impl<G: Game> Node for Worker<G> {
     fn assign(&mut self, assignment: Assignment) -> Result<()> {
-        self.absences.note_change(&self.peers.assignment, &assignment);
+        self.admission.note_change(self.peers.assignment(), &assignment);
         for gone in self.peers.assign(assignment)? {
             self.unsubscribe(gone);
-            self.mirror.sweep_soon();
+            self.shard_mut().sweep_ghosts_soon();
         }
         Ok(())
     }
@@ -274,7 +208,7 @@ impl<G: Game> Node for Worker<G> {
     fn link_up(&mut self, peer: NodeId) -> Result<()> {
         self.peers.link_up(peer)?;
         self.unsubscribe(peer);
-        self.subscriptions.resynchronise(peer);
+        self.subscriptions.resync(peer);
         Ok(())
     }
 
@@ -284,11 +218,21 @@ impl<G: Game> Node for Worker<G> {
 
     fn receive(&mut self, now: Duration, peer: NodeId, message: &[u8]) -> Result<()> {
         match self.peers.receive(now, peer, message)? {
-            Received::Nothing => {}
-            Received::Mail(mail) => self.mail.push((peer, mail)),
-            Received::Subscribe(subscribe) => self.subscribe(peer, subscribe)?,
-            Received::Inquire(net_ids) => self.inquiries.push((peer, net_ids)),
-            Received::Frame(heading, entries) => self.reflect(now, peer, heading, &entries),
+            Some(Message::Mail(_, mail)) => self.inbox.push((peer, mail)),
+            Some(Message::Subscribe(changes)) => {
+                if let Some(role) = self.peers.assignment().role(peer).filter(|_| changes.resync) {
+                    self.unsubscribe(peer);
+                    self.authority.feed_mut().add_subscriber(peer, role)?;
+                }
+                self.authority.feed_mut().subscribe(peer, changes);
+            }
+            Some(Message::Query(net_ids)) => self.authority.feed_mut().query(peer, net_ids),
+            Some(Message::Frame(frame)) => {
+                if self.shard_mut().apply_frame(now, peer, &frame).is_err() {
+                    self.subscriptions.resync(peer);
+                }
+            }
+            Some(Message::Ack(_)) | None => {}
         }
         Ok(())
     }

@@ -17,8 +17,10 @@ use self::keys::Keys;
 use self::store::{Registration, Store};
 use self::tasks::{MAX_REQUESTS, follow, renew, submit};
 use super::{ControlPlane, Request};
+use crate::assignment::{Assignment, Member};
+use crate::error::{Error, Result};
+use crate::id::NodeId;
 use crate::reactor::Reactor;
-use crate::{Assignment, Error, Member, NodeId, Result};
 
 const CALL_TIME: Duration = Duration::from_secs(5);
 /// With its default settings, etcd grants none shorter.
@@ -79,7 +81,7 @@ impl fmt::Debug for EtcdOptions {
     }
 }
 
-struct Session {
+struct Joined {
     registration: Registration,
     latest: watch::Receiver<Assignment>,
     requests: mpsc::Sender<Request>,
@@ -91,7 +93,7 @@ pub struct Etcd {
     options: EtcdOptions,
     /// The connection that has answered last.
     store: watch::Sender<Store>,
-    session: Option<Session>,
+    joined: Option<Joined>,
     reactor: Reactor,
 }
 
@@ -121,7 +123,7 @@ impl Etcd {
         };
         let store =
             (1..options.endpoints.len()).fold(probe(0), |found, next| found.or_else(|_| probe(next)))?;
-        Ok(Self { options: options.clone(), store: watch::Sender::new(store), session: None, reactor })
+        Ok(Self { options: options.clone(), store: watch::Sender::new(store), joined: None, reactor })
     }
 
     /// Reads how the mesh stands, without joining it.
@@ -138,28 +140,28 @@ impl ControlPlane for Etcd {
     fn join(&mut self, _: Duration, member: Member) -> Result<NodeId> {
         let time = self.options.lease;
         let registration = call(&self.reactor, &self.options, self.store().join(member, time))??;
-        let (id, handle, polled) = (registration.id, &self.reactor.handle, Arc::new(Notify::new()));
+        let (id, handle, polled) = (registration.id, self.reactor.handle(), Arc::new(Notify::new()));
         let ((publish, latest), (requests, queue)) =
             (watch::channel(Assignment::default()), mpsc::channel(MAX_REQUESTS));
         handle.spawn(follow(self.store.subscribe(), publish));
         handle.spawn(renew(self.store.clone(), self.options.clone(), registration.lease, polled.clone()));
         handle.spawn(submit(self.store.subscribe(), registration.clone(), queue, latest.clone()));
-        self.session = Some(Session { registration, latest, requests, polled });
+        self.joined = Some(Joined { registration, latest, requests, polled });
         Ok(id)
     }
 
     fn poll(&mut self, _: Duration) -> Option<Assignment> {
-        let session = self.session.as_mut()?;
-        session.polled.notify_one();
-        session.latest.has_changed().ok()?.then(|| session.latest.borrow_and_update().clone())
+        let joined = self.joined.as_mut()?;
+        joined.polled.notify_one();
+        joined.latest.has_changed().ok()?.then(|| joined.latest.borrow_and_update().clone())
     }
 
     fn request(&mut self, request: Request) {
-        self.session.iter().for_each(|session| _ = session.requests.try_send(request));
+        self.joined.iter().for_each(|joined| _ = joined.requests.try_send(request));
     }
 
     fn leave(&mut self) {
-        if let Some(Session { registration, .. }) = self.session.take() {
+        if let Some(Joined { registration, .. }) = self.joined.take() {
             // If this fails, the lease runs out instead.
             let _ = call(&self.reactor, &self.options, self.store().client.lease_revoke(registration.lease));
         }
@@ -177,7 +179,7 @@ fn call<T>(
     options: &EtcdOptions,
     call: impl Future<Output = Result<T, etcd_client::Error>>,
 ) -> Result<T> {
-    let cause = match reactor.handle.block_on(async { timeout(CALL_TIME, call).await }) {
+    let cause = match reactor.handle().block_on(async { timeout(CALL_TIME, call).await }) {
         Ok(Ok(answer)) => return Ok(answer),
         Ok(Err(etcd_client::Error::GRpcStatus(status))) => {
             let causes = std::iter::successors(std::error::Error::source(&status), |cause| cause.source());

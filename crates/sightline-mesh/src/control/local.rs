@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::{ControlPlane, Request};
-use crate::{Assignment, Member, NodeId, Result};
+use crate::assignment::{Assignment, Member};
+use crate::error::Result;
+use crate::id::NodeId;
 
 #[derive(Debug, Default)]
 struct Store {

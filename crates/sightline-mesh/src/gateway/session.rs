@@ -1,30 +1,37 @@
-//! One player on a gateway: finding its seat, and carrying its inputs there.
+//! One player on a gateway: finding its worker, and following it from one to the next.
 
 use std::time::Duration;
 
-use sightline::{ClientMessage, Input, PlayerId, ServerTime, ViewerId, ViewerMut};
+use sightline::{PlayerId, Server, ViewerId, World};
 
-use super::attachment::Attachment;
-use super::search::{Order, Search};
+use super::inputs::Inputs;
+use super::search::{JoinTarget, Search};
 use super::timeline::Timeline;
-use crate::NodeId;
-use crate::lane::Outgoing;
-use crate::message::{Mail, Outlook, RawInput, SeatNews, Uplink, Visit};
-use crate::peers::Peers;
+use super::viewer::Viewer;
+use crate::config::MeshConfig;
+use crate::id::NodeId;
+use crate::message::{Mail, PlayerUpdate, SessionId, Uplink, ViewerSetup};
+use crate::mirror::Mirror;
+use crate::peers::{MailId, Peers};
+use crate::topic::Topic;
 
+/// Where the player is.
 #[derive(Debug)]
-enum Whereabouts {
-    /// Nobody has been asked yet.
+enum Location {
+    /// No worker has been asked yet.
     Unknown,
-    Sought(Search),
-    /// A worker has been asked to make a seat.
-    Ordered(NodeId),
-    Seated {
+    Searching(Search),
+    /// No worker has it, and this one has been asked to let it in.
+    Joining(NodeId),
+    /// It is being handed over. `from` is cleared once that worker has gone and `to` has been asked.
+    Moving {
+        from: Option<NodeId>,
+        to: NodeId,
+        epoch: u64,
+    },
+    On {
         worker: NodeId,
         epoch: u64,
-        confirmed: bool,
-        /// The worker that it is on its way from, until that has gone.
-        sender: Option<NodeId>,
     },
     /// It has died with a worker.
     Lost,
@@ -32,188 +39,183 @@ enum Whereabouts {
 
 #[derive(Debug)]
 pub(super) struct Session {
-    pub(super) visit: Visit,
+    id: SessionId,
     name: String,
-    whereabouts: Whereabouts,
-    pub(super) outlook: Outlook,
-    pub(super) attachment: Option<Attachment>,
-    /// Whether the host knows that the game has let the player in.
-    pub(super) admitted: bool,
-    /// Whether this gateway knows of no seat that the player has had.
+    location: Location,
+    /// Whether this gateway knows of no earlier session that a worker may have.
     is_newcomer: bool,
-    /// Seats that workers have reported for the player's earlier visits. All but the one that this visit gets are
-    /// to be given up.
-    strays: Vec<(NodeId, Visit)>,
-    inputs: Outgoing<RawInput>,
-    messages: Outgoing<ClientMessage>,
-    /// The numbers of the newest input taken from the viewer, and of the newest that the game is done with.
-    forwarded: u64,
-    applied: u64,
-    /// When its last seat was lost. Inputs that were made before its client saw that were for the dead pawn.
-    void_until: Option<ServerTime>,
+    is_admitted: bool,
+    /// Earlier sessions that workers still report. Each is ended, unless this one takes its player over.
+    superseded: Vec<(NodeId, SessionId)>,
+    setup: ViewerSetup,
+    viewer: Option<Viewer>,
+    inputs: Inputs,
 }
 
 impl Session {
     pub(super) fn new(player: PlayerId, number: u64, name: &str, is_newcomer: bool) -> Self {
         Self {
-            visit: Visit { player, number, login: None },
+            id: SessionId { player, number, login: None },
             name: name.to_owned(),
-            whereabouts: Whereabouts::Unknown,
-            outlook: Outlook::default(),
-            attachment: None,
-            admitted: false,
+            location: Location::Unknown,
             is_newcomer,
-            strays: Vec::new(),
-            inputs: Outgoing::default(),
-            messages: Outgoing::default(),
-            forwarded: 0,
-            applied: 0,
-            void_until: None,
+            is_admitted: false,
+            superseded: Vec::new(),
+            setup: ViewerSetup::default(),
+            viewer: None,
+            inputs: Inputs::default(),
         }
     }
 
-    pub(super) fn viewer(&self) -> Option<ViewerId> {
-        self.attachment.as_ref().map(|attachment| attachment.viewer)
+    pub(super) fn id(&self) -> SessionId {
+        self.id
     }
 
-    /// The worker that has its seat.
+    pub(super) fn viewer(&self) -> Option<ViewerId> {
+        self.viewer.as_ref().map(Viewer::id)
+    }
+
+    /// The worker that has the player, or is about to.
     pub(super) fn worker(&self) -> Option<NodeId> {
-        if let Whereabouts::Seated { worker, .. } = self.whereabouts { Some(worker) } else { None }
+        let (Location::On { worker, .. } | Location::Moving { to: worker, .. }) = self.location else {
+            return None;
+        };
+        Some(worker)
     }
 
     pub(super) fn has_unread_messages(&self) -> bool {
-        !self.messages.is_empty()
+        self.inputs.has_unread_messages()
     }
 
     /// Whether it has waited this long without being let in.
     pub(super) fn is_overdue(&self, now: Duration, limit: Duration) -> bool {
-        !self.admitted && self.attachment.is_none() && self.visit.login.is_some_and(|at| now >= at + limit)
+        !self.is_admitted && self.viewer.is_none() && self.id.login.is_some_and(|at| now >= at + limit)
     }
 
-    /// Moves the search for its seat along, and starts one if its worker has gone.
-    pub(super) fn seek(&mut self, now: Duration, tick: u64, peers: &mut Peers, next_visit: &mut u64) {
-        self.visit.login.get_or_insert(now);
-        let mut renumber = |visit: &mut Visit| visit.number = std::mem::replace(next_visit, *next_visit + 1);
-        if let Whereabouts::Ordered(worker) | Whereabouts::Seated { worker, .. } = self.whereabouts
-            && peers.assignment.is_gone(worker)
-        {
-            self.whereabouts = Whereabouts::Lost;
+    /// Says whether this is the first time.
+    pub(super) fn admit(&mut self) -> bool {
+        !std::mem::replace(&mut self.is_admitted, true)
+    }
+
+    pub(super) fn attach(&mut self, viewer: Viewer) {
+        self.viewer = Some(viewer);
+    }
+
+    pub(super) fn detach(&self, world: &mut World) {
+        self.viewer.iter().for_each(|viewer| viewer.end_fights(world));
+    }
+
+    /// Tells the game that the player is gone, and returns that mail.
+    pub(super) fn end(mut self, world: &mut World, peers: &mut Peers) -> Option<MailId> {
+        self.detach(world);
+        self.end_superseded(peers);
+        Some(peers.post(self.addressee()?, Mail::Leave(self.id)))
+    }
+
+    pub(super) fn update_viewer(
+        &mut self,
+        config: &MeshConfig,
+        mirror: &Mirror,
+        server: &mut Server,
+        renew: bool,
+        want: impl FnMut(Topic),
+    ) -> sightline::Result<()> {
+        let Some(viewer) = &mut self.viewer else { return Ok(()) };
+        // The transport removes the viewer of a player whose connection has dropped.
+        let Ok(current) = server.viewer(viewer.id()) else { return Ok(()) };
+        viewer.subscribe(current, config, renew, want);
+        viewer.apply(&self.setup, mirror, server)
+    }
+
+    pub(super) fn uplink(&mut self, server: &mut Server, timeline: &Timeline) -> Option<Uplink> {
+        self.inputs.uplink(self.id, &mut server.viewer_mut(self.viewer()?).ok()?, timeline)
+    }
+
+    /// Moves the search for its worker along, and starts one if that worker has gone.
+    pub(super) fn find_worker(&mut self, now: Duration, tick: u64, peers: &mut Peers, next_number: &mut u64) {
+        self.id.login.get_or_insert(now);
+        let mut renumber = |id: &mut SessionId| id.number = std::mem::replace(next_number, *next_number + 1);
+        if self.addressee().is_some_and(|worker| peers.assignment().is_gone(worker)) {
+            self.location = Location::Lost;
         }
-        match self.whereabouts {
-            Whereabouts::Lost => {
-                // Nobody knows which inputs the game took, and losing some is better than doubling any.
-                (self.inputs, self.messages) = Default::default();
-                (self.applied, self.is_newcomer) = (self.forwarded, false);
-                self.void_until = Some(ServerTime::from_ticks(tick as f64));
-                renumber(&mut self.visit);
-                self.whereabouts = Whereabouts::Sought(Search::new(now));
+        match self.location {
+            Location::Unknown => self.location = Location::Searching(Search::new(now)),
+            Location::Lost => {
+                self.inputs.discard(tick);
+                renumber(&mut self.id);
+                (self.location, self.is_newcomer) = (Location::Searching(Search::new(now)), false);
             }
-            Whereabouts::Unknown => self.whereabouts = Whereabouts::Sought(Search::new(now)),
-            Whereabouts::Seated { confirmed: true, .. } => self.give_up_strays(peers),
-            Whereabouts::Seated { worker, epoch, sender: Some(sender), .. }
-                if peers.assignment.is_gone(sender) =>
-            {
-                peers.post(worker, Mail::Expect(self.visit, epoch));
-                self.whereabouts = Whereabouts::Seated { worker, epoch, confirmed: false, sender: None };
+            Location::Moving { from: Some(from), to, epoch } if peers.assignment().is_gone(from) => {
+                peers.post(to, Mail::Expect { session: self.id, epoch });
+                self.location = Location::Moving { from: None, to, epoch };
             }
+            Location::On { .. } => self.end_superseded(peers),
             _ => {}
         }
-        if let Whereabouts::Sought(search) = &mut self.whereabouts
-            && let Some(Order { worker, is_hasty }) = search.advance(now, self.visit, self.is_newcomer, peers)
+        if let Location::Searching(search) = &mut self.location
+            && let Some(JoinTarget { worker, is_unverified }) =
+                search.advance(now, self.id, self.is_newcomer, peers)
         {
-            // The silent worker's answer must not be taken for that to the order.
-            if is_hasty {
-                renumber(&mut self.visit);
+            // A silent worker's late answer to the claim must not pass for an answer to the join.
+            if is_unverified {
+                renumber(&mut self.id);
             }
-            peers.post(worker, Mail::Join { visit: self.visit, name: self.name.clone(), is_hasty });
-            self.whereabouts = Whereabouts::Ordered(worker);
+            peers.post(worker, Mail::Join { session: self.id, name: self.name.clone(), is_unverified });
+            self.location = Location::Joining(worker);
         }
     }
 
-    /// A worker doesn't have the seat, though it may know who does.
-    pub(super) fn follow_lead(&mut self, from: NodeId, lead: Option<NodeId>, peers: &Peers) {
-        match &mut self.whereabouts {
-            Whereabouts::Sought(search) => search.follow(from, lead, peers),
-            Whereabouts::Ordered(worker) if *worker == from => self.whereabouts = Whereabouts::Unknown,
+    pub(super) fn handle_not_here(&mut self, from: NodeId, hint: Option<NodeId>, peers: &Peers) {
+        match &mut self.location {
+            Location::Searching(search) => search.handle_not_here(from, hint, peers),
+            Location::Joining(worker) if *worker == from => self.location = Location::Unknown,
             _ => {}
         }
     }
 
-    /// The worker that was to get the seat under this epoch never has.
-    pub(super) fn lose_seat(&mut self, at: u64) {
-        if matches!(self.whereabouts, Whereabouts::Seated { epoch, confirmed: false, .. } if epoch == at) {
-            self.whereabouts = Whereabouts::Lost;
+    pub(super) fn handle_never_arrived(&mut self, at: u64) {
+        if matches!(self.location, Location::Moving { epoch, .. } if epoch == at) {
+            self.location = Location::Lost;
         }
     }
 
-    /// A worker has a seat for one of the player's earlier visits, which this one may be about to claim.
-    pub(super) fn note_stray(&mut self, worker: NodeId, visit: Visit) {
-        self.strays.retain(|&(other, _)| other != worker);
-        self.strays.push((worker, visit));
-    }
-
-    /// Tells the game that the player is gone. Returns the worker that is told, and the mail's number.
-    pub(super) fn end(mut self, peers: &mut Peers) -> Option<(NodeId, u64)> {
-        self.give_up_strays(peers);
-        let (Whereabouts::Ordered(worker) | Whereabouts::Seated { worker, .. }) = self.whereabouts else {
-            return None;
+    /// Workers' frames overtake each other, so an update counts only if it is the newest so far.
+    pub(super) fn handle_update(&mut self, from: NodeId, update: PlayerUpdate) {
+        let (location, setup) = match update {
+            PlayerUpdate::Here { epoch, setup } => (Location::On { worker: from, epoch }, Some(*setup)),
+            PlayerUpdate::Moving { epoch, to } => (Location::Moving { from: Some(from), to, epoch }, None),
+            PlayerUpdate::Receipt(receipt) => return self.inputs.confirm(receipt),
         };
-        Some((worker, peers.post(worker, Mail::Leave(self.visit))))
-    }
-
-    pub(super) fn hear(&mut self, from: NodeId, news: SeatNews) {
-        let (worker, epoch, outlook) = match news {
-            SeatNews::Here { epoch, outlook } => (from, epoch, Some(*outlook)),
-            SeatNews::Moving { epoch, to } => (to, epoch, None),
-            SeatNews::Receipt { inputs, messages, applied } => {
-                self.inputs.confirm(inputs);
-                self.messages.confirm(messages);
-                self.applied = self.applied.max(applied);
-                return;
-            }
-        };
-        let heard = (epoch, outlook.is_some());
-        let known = match self.whereabouts {
-            Whereabouts::Seated { epoch, confirmed, .. } => Some((epoch, confirmed)),
-            _ => None,
-        };
-        if Some(heard) > known {
-            // What is sent ahead of a parcel may overtake it, so it is sent again when the seat is there.
-            self.inputs.rewind();
-            self.messages.rewind();
-            let (confirmed, sender) = (heard.1, Some(from).filter(|&from| from != worker));
-            self.whereabouts = Whereabouts::Seated { worker, epoch, confirmed, sender };
+        if let Some(setup) = setup.filter(|_| location.version() >= self.location.version()) {
+            self.setup = setup;
         }
-        if let Some(outlook) = outlook.filter(|_| Some(heard) >= known) {
-            self.outlook = outlook;
+        if location.version() > self.location.version() {
+            // Inputs that are sent ahead of a handover may overtake it, so they go again when it has arrived.
+            self.inputs.resend_all();
+            self.location = location;
         }
     }
 
-    /// What its worker has not been sent of its client's inputs and messages.
-    pub(super) fn uplink(&mut self, viewer: &mut ViewerMut<'_>, timeline: &Timeline) -> Option<Uplink> {
-        let raw = |input: Input| RawInput {
-            number: input.number(),
-            render_time: timeline.on_worker(input.render_time()),
-            bytes: input.bytes().to_vec(),
-        };
-        let inputs = self.inputs.send(|| {
-            while let Some(input) = viewer.next_input() {
-                self.forwarded = input.number();
-                self.void_until.take_if(|until| input.render_time() > *until);
-                if self.void_until.is_none() {
-                    return Some(raw(input));
-                }
-                self.applied = self.forwarded;
-            }
-            None
-        });
-        let messages = self.messages.send(|| viewer.next_message());
-        viewer.set_applied_input(self.applied);
-        (!inputs.is_empty() || !messages.is_empty()).then_some(Uplink { visit: self.visit, inputs, messages })
+    /// A worker has the player under an earlier session, which this one may be about to claim.
+    pub(super) fn note_superseded(&mut self, worker: NodeId, session: SessionId) {
+        self.superseded.retain(|&(other, _)| other != worker);
+        self.superseded.push((worker, session));
     }
 
-    /// A worker ignores this for a seat that has been given to another visit.
-    fn give_up_strays(&mut self, peers: &mut Peers) {
-        self.strays.drain(..).for_each(|(worker, visit)| _ = peers.post(worker, Mail::Leave(visit)));
+    /// A worker ignores this for a player whom it has bound to another session since.
+    fn end_superseded(&mut self, peers: &mut Peers) {
+        self.superseded.drain(..).for_each(|(worker, session)| _ = peers.post(worker, Mail::Leave(session)));
+    }
+
+    fn addressee(&self) -> Option<NodeId> {
+        if let Location::Joining(worker) = self.location { Some(worker) } else { self.worker() }
+    }
+}
+
+impl Location {
+    /// The epoch, and whether the player has arrived under it.
+    fn version(&self) -> Option<(u64, bool)> {
+        let (Self::Moving { epoch, .. } | Self::On { epoch, .. }) = *self else { return None };
+        Some((epoch, matches!(self, Self::On { .. })))
     }
 }

@@ -12,10 +12,17 @@ const MAX_SHIFTS: usize = 64;
 pub(super) struct Timeline {
     /// The tick of the newest frame that has yet to be shown.
     arrived: Option<u64>,
-    /// How many ticks late the last frame was. A worker with nothing to say sends none.
+    /// How many ticks late the last frame was. A worker sends none when nothing has changed.
     delay: f64,
-    /// From which of the gateway's ticks on the worker's were how far ahead, oldest first.
-    shifts: VecDeque<(u64, f64)>,
+    /// Oldest first.
+    shifts: VecDeque<Shift>,
+}
+
+/// From one of the gateway's ticks on, the worker's tick on show was so many ahead.
+#[derive(Debug)]
+struct Shift {
+    from: u64,
+    ahead: f64,
 }
 
 impl Timeline {
@@ -28,18 +35,18 @@ impl Timeline {
         if let Some(frame) = self.arrived.take() {
             self.delay = clock as f64 - frame as f64;
         }
-        let shift = clock as f64 - self.delay - own as f64;
-        if self.shifts.back().is_none_or(|last| last.1 != shift) {
+        let ahead = clock as f64 - self.delay - own as f64;
+        if self.shifts.back().is_none_or(|last| last.ahead != ahead) {
             if self.shifts.len() == MAX_SHIFTS {
                 self.shifts.pop_front();
             }
-            self.shifts.push_back((own, shift));
+            self.shifts.push_back(Shift { from: own, ahead });
         }
     }
 
     pub(super) fn on_worker(&self, time: ServerTime) -> ServerTime {
-        let begun = self.shifts.partition_point(|&(from, _)| from as f64 <= time.ticks());
-        let shift = self.shifts.get(begun.saturating_sub(1)).map_or(0.0, |&(_, shift)| shift);
-        ServerTime::from_ticks(time.ticks() + shift)
+        let begun = self.shifts.partition_point(|shift| shift.from as f64 <= time.ticks());
+        let ahead = self.shifts.get(begun.saturating_sub(1)).map_or(0.0, |shift| shift.ahead);
+        ServerTime::from_ticks(time.ticks() + ahead)
     }
 }

@@ -6,9 +6,15 @@ use sightline::{Authorizer, PlayerId};
 use sightline_net::{Listener, PlayerEvent};
 
 use super::LinkOptions;
+use super::clock::Clock;
 use super::membership::Membership;
-use crate::internal::Notice;
-use crate::{ControlPlane, Dismissal, Gateway, Member, MeshConfig, NodeId, Result};
+use crate::assignment::Member;
+use crate::config::MeshConfig;
+use crate::control::ControlPlane;
+use crate::error::Result;
+use crate::gateway::{Gateway, Notice};
+use crate::id::{NodeId, Role};
+use crate::message::Dismissal;
 
 /// Runs a [`Gateway`] in real time, between a [`Listener`] and the workers. Dropping it closes its clients'
 /// connections, and their pawns wait for the grace time.
@@ -17,6 +23,7 @@ pub struct GatewayHost {
     gateway: Gateway,
     listener: Listener,
     membership: Membership,
+    clock: Clock,
 }
 
 impl GatewayHost {
@@ -29,16 +36,17 @@ impl GatewayHost {
         authorizer: Option<Authorizer>,
     ) -> Result<Self> {
         config.validate()?;
-        let membership =
-            Membership::join(Member::gateway(&config, authorizer.is_some()), links, Box::new(control))?;
-        let mut gateway = Gateway::new(membership.id, config)?;
+        let clock = Clock::new(Role::Gateway, config.engine.tick_rate);
+        let member = Member::gateway(&config, authorizer.is_some());
+        let membership = Membership::join(clock.now(), member, links, Box::new(control))?;
+        let mut gateway = Gateway::new(membership.id(), config)?;
         gateway.server_mut().set_authorizer(authorizer);
-        Ok(Self { gateway, listener, membership })
+        Ok(Self { gateway, listener, membership, clock })
     }
 
     /// Its id in the mesh.
     pub fn id(&self) -> NodeId {
-        self.membership.id
+        self.membership.id()
     }
 
     /// The gateway.
@@ -68,13 +76,12 @@ impl GatewayHost {
 
     /// Sleeps until the next tick is due, runs it, and returns how long that took.
     pub fn tick(&mut self) -> Result<Duration> {
-        self.membership.wait(self.gateway.server().config().tick_rate);
-        let now = self.membership.now();
+        let now = self.clock.wait();
         self.membership.receive(now, &mut self.gateway)?;
         for notice in self.gateway.notices() {
-            self.obey(notice)?;
+            self.handle_notice(notice)?;
         }
-        let unread = self.gateway.players_with_unread_messages().collect();
+        let unread = self.gateway.sessions().with_unread_messages().collect();
         for event in self.listener.receive_relayed(self.gateway.server_mut(), unread) {
             match event {
                 PlayerEvent::Joining { player, name, .. } => self.gateway.join(player, &name),
@@ -86,7 +93,7 @@ impl GatewayHost {
         self.gateway.update(now);
         self.membership.send(&mut self.gateway);
         self.listener.tick(self.gateway.server_mut(), now);
-        Ok(self.membership.now() - now)
+        Ok(self.clock.now() - now)
     }
 
     fn resume(&mut self, player: PlayerId) -> Result<()> {
@@ -95,12 +102,12 @@ impl GatewayHost {
         self.gateway.attach(player, session.viewer())
     }
 
-    fn obey(&mut self, notice: Notice) -> Result<()> {
+    fn handle_notice(&mut self, notice: Notice) -> Result<()> {
         match notice {
             Notice::Admitted(player) => match self.listener.accept(self.gateway.server_mut(), player, None) {
                 Ok(viewer) => self.gateway.attach(player, viewer)?,
                 // A player who has resumed has its viewer already.
-                Err(_) if self.gateway.is_attached(player) => {}
+                Err(_) if self.gateway.sessions().viewer(player).is_some() => {}
                 Err(_) => self.gateway.leave(player),
             },
             Notice::Dismissed(player, Dismissal::Replaced) => {

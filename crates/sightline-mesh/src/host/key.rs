@@ -15,7 +15,7 @@ use rustls::pki_types::{PrivateKeyDer, PrivatePkcs8KeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::version::TLS13;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) const SERVER_NAME: &str = "node.sightline.invalid";
 const ALPN: &[u8] = b"sightline-mesh";

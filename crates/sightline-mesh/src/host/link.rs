@@ -7,7 +7,8 @@ use quinn::{Connection, RecvStream, SendStream};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
-use crate::{Error, NodeId, Result};
+use crate::error::{Error, Result};
+use crate::id::NodeId;
 
 /// How many bytes may wait to be sent on one link, or to be read from all. No message is larger.
 const MAX_BACKLOG: u32 = 256 << 20;
@@ -32,19 +33,23 @@ pub(super) enum LinkEvent {
     Message(NodeId, Serial, Queued),
     Down(NodeId, Serial),
     /// A call to [`Quic::dial`](super::quic::Quic::dial) has come to its end, with or without a link.
-    HungUp(NodeId),
+    DialEnded(NodeId),
 }
 
 /// The node's end. Dropping it closes the link at once, however much is waiting.
 #[derive(Debug)]
 pub(super) struct Link {
-    pub(super) serial: Serial,
+    serial: Serial,
     connection: Connection,
     outbox: mpsc::UnboundedSender<Queued>,
     room: Arc<Semaphore>,
 }
 
 impl Link {
+    pub(super) fn serial(&self) -> Serial {
+        self.serial
+    }
+
     /// Fails if the other end has fallen too far behind.
     pub(super) fn send(&self, bytes: Vec<u8>) -> Result<()> {
         let (limit, size) = (MAX_BACKLOG as usize, bytes.len() + OVERHEAD);
@@ -85,12 +90,10 @@ impl Inbox {
 
     /// Carries messages both ways until the link closes.
     pub(super) async fn carry(&self, peer: NodeId, connection: Connection, stream: (SendStream, RecvStream)) {
-        let (serial, (outbox, queue)) =
-            (self.serials.fetch_add(1, Ordering::Relaxed), mpsc::unbounded_channel());
-        self.report(LinkEvent::Up(
-            peer,
-            Link { serial, connection: connection.clone(), outbox, room: backlog() },
-        ));
+        let serial = self.serials.fetch_add(1, Ordering::Relaxed);
+        let (outbox, queue) = mpsc::unbounded_channel();
+        let link = Link { serial, connection: connection.clone(), outbox, room: backlog() };
+        self.report(LinkEvent::Up(peer, link));
         let outcome = tokio::select! {
             outcome = write(stream.0, queue) => outcome,
             outcome = self.read(peer, serial, stream.1) => outcome,

@@ -1,31 +1,34 @@
-//! A node's place in a running mesh: its lease, its links and its clock.
+//! A node's place in a running mesh: its lease and its links.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::Duration;
 
 use super::LinkOptions;
 use super::link::{Link, LinkEvent};
 use super::quic::Quic;
-use crate::internal::Node;
-use crate::{Assignment, ControlPlane, Error, Member, NodeId, Result, Role};
+use crate::assignment::{Assignment, Member};
+use crate::control::{ControlPlane, Request};
+use crate::error::{Error, Result};
+use crate::id::{NodeId, Role};
+use crate::node::Node;
 
 const REDIAL_PERIOD: Duration = Duration::from_millis(100);
 
+#[derive(Debug)]
 pub(super) struct Membership {
-    pub(super) id: NodeId,
-    pub(super) control: Box<dyn ControlPlane>,
+    id: NodeId,
+    control: Box<dyn ControlPlane>,
     role: Role,
     assignment: Assignment,
     quic: Quic,
     links: BTreeMap<NodeId, Link>,
     dialling: BTreeSet<NodeId>,
     next_dial: Duration,
-    /// One moment on both clocks. From there the monotonic one counts.
-    start: (Duration, Instant),
 }
 
 impl Membership {
     pub(super) fn join(
+        now: Duration,
         mut member: Member,
         options: &LinkOptions,
         mut control: Box<dyn ControlPlane>,
@@ -37,36 +40,30 @@ impl Membership {
         let quic = Quic::bind(options.address, &options.key)?;
         member.address = options.advertised.clone().unwrap_or(quic.address()?.to_string());
         member.terms.insert("cluster key".into(), options.key.fingerprint());
-        let start = (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), Instant::now());
-        let (role, id) = (member.role, control.join(start.0, member)?);
+        let (role, id) = (member.role, control.join(now, member)?);
         quic.listen(id);
         tracing::info!(%id, %role, "joined the mesh");
         let (assignment, links, dialling, next_dial) = Default::default();
-        Ok(Self { id, control, role, assignment, quic, links, dialling, next_dial, start })
+        Ok(Self { id, control, role, assignment, quic, links, dialling, next_dial })
     }
 
-    pub(super) fn now(&self) -> Duration {
-        self.start.0 + self.start.1.elapsed()
+    pub(super) fn id(&self) -> NodeId {
+        self.id
     }
 
-    /// Sleeps until the next tick. Workers all tick together and gateways half a tick later, so that a
-    /// gateway has one frame from each worker for each of its own ticks.
-    pub(super) fn wait(&self, tick_rate: u32) {
-        let phase = if self.role == Role::Gateway { 0.5 } else { 0.0 };
-        let gone = (self.now().as_secs_f64() * f64::from(tick_rate) - phase).rem_euclid(1.0);
-        std::thread::sleep(Duration::from_secs_f64((1.0 - gone) / f64::from(tick_rate)));
+    pub(super) fn request(&mut self, request: Request) {
+        self.control.request(request);
     }
 
-    /// Gives the node the news of the control plane and of its links.
+    /// Gives the node what has come from the control plane and over its links.
     pub(super) fn receive(&mut self, now: Duration, node: &mut impl Node) -> Result<()> {
         if let Some(assignment) = self.control.poll(now) {
             self.links.retain(|&peer, _| !assignment.is_gone(peer));
             self.assignment = assignment.clone();
             node.assign(assignment)?;
         }
-        for _ in 0..self.quic.events.len() {
-            let Ok(event) = self.quic.events.try_recv() else { break };
-            let is_current = |peer, serial| self.links.get(&peer).is_some_and(|link| link.serial == serial);
+        for event in self.quic.take_events() {
+            let is_current = |peer, serial| self.links.get(&peer).is_some_and(|link| link.serial() == serial);
             match event {
                 LinkEvent::Up(peer, link) if node.link_up(peer).is_ok() => _ = self.links.insert(peer, link),
                 LinkEvent::Message(peer, serial, message) if is_current(peer, serial) => {
@@ -76,7 +73,7 @@ impl Membership {
                     }
                 }
                 LinkEvent::Down(peer, serial) if is_current(peer, serial) => self.close(peer, node),
-                LinkEvent::HungUp(peer) => _ = self.dialling.remove(&peer),
+                LinkEvent::DialEnded(peer) => _ = self.dialling.remove(&peer),
                 _ => {}
             }
         }
@@ -122,11 +119,5 @@ impl Membership {
 impl Drop for Membership {
     fn drop(&mut self) {
         self.control.leave();
-    }
-}
-
-impl std::fmt::Debug for Membership {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Membership").field("id", &self.id).finish_non_exhaustive()
     }
 }

@@ -11,8 +11,9 @@ use tokio::time::timeout;
 
 use super::key::{ClusterKey, SERVER_NAME};
 use super::link::{Failure, Inbox, LinkEvent};
+use crate::error::{Error, Result};
+use crate::id::NodeId;
 use crate::reactor::Reactor;
-use crate::{Error, NodeId, Result};
 
 const IDLE_TIME: Duration = Duration::from_secs(3);
 /// How long a caller has to say who it is. Keep-alives would hold a mute one open for ever.
@@ -22,7 +23,7 @@ const GREETING_TIME: Duration = Duration::from_secs(10);
 pub(super) struct Quic {
     endpoint: Endpoint,
     inbox: Inbox,
-    pub(super) events: mpsc::UnboundedReceiver<LinkEvent>,
+    events: mpsc::UnboundedReceiver<LinkEvent>,
     reactor: Reactor,
 }
 
@@ -35,7 +36,7 @@ impl Quic {
             server.transport_config(transport.clone());
             client.transport_config(transport);
             let (reactor, (inbox, events)) = (Reactor::start("sightline-links")?, Inbox::new());
-            let mut endpoint = reactor.handle.block_on(async { Endpoint::server(server, address) })?;
+            let mut endpoint = reactor.handle().block_on(async { Endpoint::server(server, address) })?;
             endpoint.set_default_client_config(client);
             Ok(Self { endpoint, inbox, events, reactor })
         };
@@ -46,9 +47,14 @@ impl Quic {
         self.endpoint.local_addr().map_err(|error| Error::Link(error.to_string()))
     }
 
+    /// Only those that have come by now, so that a busy link can't hold up a tick.
+    pub(super) fn take_events(&mut self) -> Vec<LinkEvent> {
+        (0..self.events.len()).map_while(|_| self.events.try_recv().ok()).collect()
+    }
+
     pub(super) fn listen(&self, id: NodeId) {
         let (endpoint, inbox) = (self.endpoint.clone(), self.inbox.clone());
-        self.reactor.handle.spawn(async move {
+        self.reactor.handle().spawn(async move {
             while let Some(incoming) = endpoint.accept().await {
                 let (inbox, from) = (inbox.clone(), incoming.remote_address());
                 tokio::spawn(async move {
@@ -62,11 +68,11 @@ impl Quic {
 
     pub(super) fn dial(&self, id: NodeId, peer: NodeId, address: String) {
         let (endpoint, inbox) = (self.endpoint.clone(), self.inbox.clone());
-        self.reactor.handle.spawn(async move {
+        self.reactor.handle().spawn(async move {
             if let Err(error) = call(&endpoint, [id, peer], &address, &inbox).await {
                 tracing::warn!(%peer, address, %error, "can't link to a node");
             }
-            inbox.report(LinkEvent::HungUp(peer));
+            inbox.report(LinkEvent::DialEnded(peer));
         });
     }
 }

@@ -4,8 +4,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::LinkOptions;
+use super::clock::Clock;
 use super::membership::Membership;
-use crate::{ControlPlane, Error, Game, Member, MeshConfig, NodeId, Result, Worker};
+use crate::assignment::Member;
+use crate::config::MeshConfig;
+use crate::control::ControlPlane;
+use crate::error::{Error, Result};
+use crate::game::Game;
+use crate::id::{NodeId, Role};
+use crate::worker::Worker;
 
 /// How long a worker tries to hand everything over before it gives up.
 const DRAIN_TIME: Duration = Duration::from_secs(25);
@@ -15,7 +22,7 @@ const DRAIN_TIME: Duration = Duration::from_secs(25);
 pub struct WorkerHost<G> {
     worker: Worker<G>,
     membership: Membership,
-    tick_rate: u32,
+    clock: Clock,
 }
 
 impl<G: Game> WorkerHost<G> {
@@ -27,17 +34,14 @@ impl<G: Game> WorkerHost<G> {
         game: G,
     ) -> Result<Self> {
         config.validate()?;
-        let membership = Membership::join(Member::worker(&config), links, Box::new(control))?;
-        Ok(Self {
-            tick_rate: config.engine.tick_rate,
-            worker: Worker::new(membership.id, config, game)?,
-            membership,
-        })
+        let clock = Clock::new(Role::Worker, config.engine.tick_rate);
+        let membership = Membership::join(clock.now(), Member::worker(&config), links, Box::new(control))?;
+        Ok(Self { worker: Worker::new(membership.id(), config, game)?, membership, clock })
     }
 
     /// Its id in the mesh.
     pub fn id(&self) -> NodeId {
-        self.membership.id
+        self.membership.id()
     }
 
     /// The worker.
@@ -52,14 +56,11 @@ impl<G: Game> WorkerHost<G> {
 
     /// Sleeps until the next tick is due, runs it, and returns how long that took.
     pub fn tick(&mut self) -> Result<Duration> {
-        self.membership.wait(self.tick_rate);
-        let now = self.membership.now();
+        let now = self.clock.wait();
         self.membership.receive(now, &mut self.worker)?;
-        for request in self.worker.tick(now)? {
-            self.membership.control.request(request);
-        }
+        self.worker.tick(now)?.into_iter().for_each(|request| self.membership.request(request));
         self.membership.send(&mut self.worker);
-        Ok(self.membership.now() - now)
+        Ok(self.clock.now() - now)
     }
 
     /// Ticks until `stop` is set, as by a handler for SIGTERM, and then [drains](Self::drain).

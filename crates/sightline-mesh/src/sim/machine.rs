@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
-use super::players::Players;
-use crate::internal::Node;
-use crate::{Game, Gateway, LocalControl, Worker};
+use super::clients::Clients;
+use crate::control::LocalControl;
+use crate::game::Game;
+use crate::gateway::Gateway;
+use crate::node::{Footprint, Node};
+use crate::worker::Worker;
 
 /// What a node has cost so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,7 +19,7 @@ pub struct Usage {
     pub sent: u64,
     /// Bytes received from other nodes.
     pub received: u64,
-    /// How many records it keeps now, of entities, players and mail. They go back to 0 in an empty world.
+    /// How many records it keeps now, of entities, clients and mail. They go back to 0 in an empty world.
     pub records: usize,
     /// How many subscriptions it keeps now, its own and others'.
     pub subscriptions: usize,
@@ -25,7 +28,7 @@ pub struct Usage {
 #[derive(Debug)]
 pub(super) enum Program<G> {
     Worker(Box<Worker<G>>),
-    Gateway(Box<Gateway>, Players),
+    Gateway(Box<Gateway>, Clients),
 }
 
 #[derive(Debug)]
@@ -40,11 +43,11 @@ pub(super) struct Machine<G> {
 
 impl<G: Game> Machine<G> {
     pub(super) fn usage(&self) -> Usage {
-        let [records, subscriptions] = match &self.program {
+        let Footprint { records, topics } = match &self.program {
             Program::Worker(worker) => worker.footprint(),
             Program::Gateway(gateway, _) => gateway.footprint(),
         };
-        Usage { records, subscriptions, ..self.usage }
+        Usage { records, subscriptions: topics, ..self.usage }
     }
 
     pub(super) fn node(&mut self) -> &mut dyn Node {
@@ -58,11 +61,8 @@ impl<G: Game> Machine<G> {
         if let Program::Worker(worker) = &self.program { Some(worker) } else { None }
     }
 
-    pub(super) fn gateway(&mut self) -> Option<(&mut Gateway, &mut Players)> {
-        if let Program::Gateway(gateway, players) = &mut self.program {
-            Some((gateway, players))
-        } else {
-            None
-        }
+    pub(super) fn gateway(&mut self) -> Option<(&mut Gateway, &mut Clients)> {
+        let Program::Gateway(gateway, clients) = &mut self.program else { return None };
+        Some((gateway, clients))
     }
 }

@@ -1,64 +1,62 @@
-//! Leaving the mesh without a loss or a seam.
+//! Leaving the mesh without losing anything.
 //!
 //! To the other nodes, a worker that has left is like one that has died: they drop whatever they still
-//! think it has. So once it has nothing, it bids each of them *farewell*, and stays until all have
-//! acknowledged that. Links keep their order, so by then each has heard where everything went, and all that
-//! it sent here has arrived. It sends no more.
+//! think it has. So once it is empty, it says goodbye to each of them, and stays until all have acknowledged
+//! that. Links keep their order, so by then each has heard where everything went, and all that it sent here
+//! has arrived.
 
 use std::collections::BTreeMap;
 
-use super::Worker;
+use super::feed::Feed;
+use crate::id::NodeId;
 use crate::message::Mail;
-use crate::{Game, NodeId, Role};
+use crate::peers::{MailId, Peers};
 
-/// The number of the mail that bade each node farewell.
-pub(super) type Farewells = BTreeMap<NodeId, u64>;
+#[derive(Debug, Default)]
+pub(super) struct Drain {
+    has_begun: bool,
+    goodbyes: BTreeMap<NodeId, MailId>,
+}
 
-impl<G: Game> Worker<G> {
-    /// Starts handing all its zones, entities and players to other workers.
-    #[doc(hidden)]
-    pub fn drain(&mut self) {
-        // One that is slow to hear it from the control plane would hand everything straight back.
-        if !std::mem::replace(&mut self.draining, true) {
-            for worker in self.peers.assignment.nodes(Role::Worker).collect::<Vec<_>>() {
-                self.peers.post(worker, Mail::Draining);
+impl Drain {
+    pub(super) fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
+    pub(super) fn begin(&mut self, peers: &mut Peers) {
+        // A worker that is slow to hear it from the control plane would hand everything straight back.
+        if !std::mem::replace(&mut self.has_begun, true) {
+            peers.other_workers().into_iter().for_each(|worker| _ = peers.post(worker, Mail::Draining));
+        }
+    }
+
+    /// The node's subscription has ended, so it needs another goodbye after its next full frame.
+    pub(super) fn forget(&mut self, node: NodeId) {
+        self.goodbyes.remove(&node);
+    }
+
+    /// Call it after the tick's frames, which a goodbye has to follow.
+    pub(super) fn say_goodbye(&mut self, is_empty: bool, feed: &Feed, peers: &mut Peers) {
+        if !is_empty || !self.is_registered(peers) {
+            return self.goodbyes.clear();
+        }
+        for node in peers.others() {
+            if peers.is_linked(node) && feed.is_subscriber(node) {
+                self.goodbyes.entry(node).or_insert_with(|| peers.post(node, Mail::Goodbye));
             }
         }
     }
 
-    /// Whether it has handed everything over, and every node knows. Ask after a tick, and if so leave
-    /// without another.
-    #[doc(hidden)]
-    pub fn is_drained(&self) -> bool {
-        let has_heard = |node| self.farewells.get(&node).is_some_and(|&n| self.peers.has_delivered(node, n));
-        let has_all_mail = |worker| self.peers.backlog(worker) == 0;
-        self.has_nothing_left()
-            && self.peers.others().all(has_heard)
-            && self.peers.assignment.nodes(Role::Worker).all(has_all_mail)
+    pub(super) fn is_complete(&self, is_empty: bool, peers: &Peers) -> bool {
+        let has_heard = |node| self.goodbyes.get(node).is_some_and(|&goodbye| peers.has_delivered(goodbye));
+        is_empty
+            && self.is_registered(peers)
+            && peers.others().iter().all(has_heard)
+            && peers.other_workers().into_iter().all(|worker| peers.backlog(worker) == 0)
     }
 
-    /// How many entities would be lost if it stopped now.
-    pub(crate) fn entities_at_stake(&self) -> usize {
-        self.shard.world().len() + self.handovers.entities_underway()
-    }
-
-    /// Call it after the tick's frames, which a farewell has to follow.
-    pub(super) fn bid_farewell(&mut self) {
-        if !self.has_nothing_left() {
-            return self.farewells.clear();
-        }
-        for node in self.peers.others().collect::<Vec<_>>() {
-            if self.peers.is_linked(node) && self.feed.subscribers.bit(node) != 0 {
-                self.farewells.entry(node).or_insert_with(|| self.peers.post(node, Mail::Farewell));
-            }
-        }
-    }
-
-    fn has_nothing_left(&self) -> bool {
-        // Until the control plane knows that it drains, it may be given another zone.
-        let is_known = self.peers.assignment.members.get(&self.peers.id).is_some_and(|own| own.draining);
-        let is_empty = self.shard.world().is_empty() && self.shard.seats.is_empty();
-        let is_idle = self.handovers.is_idle() && self.shard.letters.is_empty();
-        self.draining && is_known && self.zones.is_empty() && is_empty && is_idle
+    /// Until the control plane knows of the drain, the worker may be given another zone.
+    fn is_registered(&self, peers: &Peers) -> bool {
+        self.has_begun && peers.assignment().members.get(&peers.id()).is_some_and(|own| own.draining)
     }
 }

@@ -1,250 +1,135 @@
-//! Turns a tick's writes into entries for those who want them.
+//! Turns a tick's writes into a frame for each subscriber.
 
 mod events;
+mod frames;
+mod records;
+mod subscribers;
 
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
-use sightline::internal::{Ending, Guard};
-use sightline::{Entity, NetId, World};
+use sightline::{Entity, FarPublisher, NetId};
 
-use super::Shard;
-use super::history::Continuity;
-use super::record::Record;
-use super::shard::family_of;
-use super::subscribers::{GATEWAYS, Mask, Subscribers};
-use crate::message::{Bequest, Entry, Stamp, Subject};
-use crate::mirror::Mirror;
-use crate::{MeshConfig, NodeId, Result};
-
-/// What an entity's next worker needs to carry on its feed without a seam.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Legacy {
-    pub(super) stamp: Stamp,
-    jumps: u32,
-    holders: Vec<NodeId>,
-    marker_holders: Vec<NodeId>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Ended {
-    life: u64,
-    holders: Mask,
-    marker_holders: Mask,
-}
+use self::frames::Frames;
+use self::records::Records;
+use self::subscribers::Subscribers;
+use super::forwarding::Forwarding;
+use crate::config::MeshConfig;
+use crate::error::Result;
+use crate::id::{NodeId, Role};
+use crate::message::{Entry, FeedState, PackedEntity, Subscribe};
+use crate::node::Footprint;
+use crate::peers::Peers;
+use crate::shard::Shard;
+use crate::topic::Topic;
 
 #[derive(Debug)]
 pub(super) struct Feed {
-    pub(super) subscribers: Subscribers,
-    records: FxHashMap<NetId, Record>,
-    /// Those that were despawned in this tick.
-    ended: FxHashMap<NetId, Ended>,
-    /// Their net ids, by their stale handles.
-    last_net_ids: FxHashMap<Entity, NetId>,
-    /// Each with its root carrier. Carriers come first.
-    passengers: Vec<(NetId, NetId)>,
-    newest_life: u64,
-    next_release: Duration,
+    subscribers: Subscribers,
+    records: Records,
+    far: FarPublisher,
+    frames: Frames,
+    /// Who has asked about which entity since the last tick.
+    queries: Vec<(NodeId, NetId)>,
 }
 
 impl Feed {
     pub(super) fn new(config: &MeshConfig) -> Result<Self> {
-        let (records, ended, last_net_ids, passengers, next_release) = Default::default();
-        let subscribers = Subscribers::new(config)?;
-        Ok(Self { subscribers, records, ended, last_net_ids, passengers, newest_life: 0, next_release })
+        Ok(Self {
+            subscribers: Subscribers::new(config),
+            records: Records::new(config.engine.interest.linger),
+            far: FarPublisher::new(&config.engine)?,
+            frames: Frames::default(),
+            queries: Vec::new(),
+        })
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.records.len() + self.subscribers.far.len()
-    }
-
-    pub(super) fn unsubscribe(&mut self, node: NodeId) {
-        let bit = self.subscribers.remove(node);
-        self.records.values_mut().for_each(|record| record.forget(bit));
-    }
-
-    pub(super) fn tell(&mut self, node: NodeId, entry: &Entry) {
-        self.subscribers.write(self.subscribers.bit(node), || entry);
-    }
-
-    /// Has a subscriber told of an entity in this frame unless it holds it. Says whether the entity is here.
-    pub(super) fn remind(&mut self, node: NodeId, net_id: NetId) -> bool {
-        self.records.get_mut(&net_id).map(|record| record.expectant |= self.subscribers.bit(node)).is_some()
+    pub(super) fn footprint(&self) -> Footprint {
+        Footprint { records: self.records.len() + self.far.len(), topics: self.subscribers.topic_count() }
     }
 
     /// How many entities some gateway holds.
     pub(super) fn subscribed(&self) -> usize {
-        self.records.values().filter(|record| record.holders & GATEWAYS != 0).count()
+        self.records.held_by_gateways()
+    }
+
+    pub(super) fn is_subscriber(&self, node: NodeId) -> bool {
+        self.subscribers.bit(node) != 0
+    }
+
+    /// `None` if the node has not said what it wants.
+    pub(super) fn wants(&self, node: NodeId, topic: Topic) -> Option<bool> {
+        self.is_subscriber(node).then(|| self.subscribers.of(topic) & self.subscribers.bit(node) != 0)
+    }
+
+    /// Its first frame is a full one.
+    pub(super) fn add_subscriber(&mut self, node: NodeId, role: Role) -> Result<()> {
+        self.frames.make_full(self.subscribers.add(node, role, &mut self.far)?);
+        Ok(())
+    }
+
+    pub(super) fn subscribe(&mut self, node: NodeId, changes: Subscribe) {
+        self.subscribers.subscribe(node, changes);
+    }
+
+    pub(super) fn unsubscribe(&mut self, node: NodeId) {
+        self.records.forget(self.subscribers.remove(node, &mut self.far));
+    }
+
+    pub(super) fn query(&mut self, node: NodeId, net_ids: Vec<NetId>) {
+        self.queries.extend(net_ids.into_iter().map(|net_id| (node, net_id)));
+    }
+
+    /// Adds an entry to one node's frame.
+    pub(super) fn tell(&mut self, node: NodeId, entry: Entry) {
+        self.frames.write(self.subscribers.bit(node), || entry);
     }
 
     pub(super) fn publish(
         &mut self,
         now: Duration,
         tick: u64,
-        config: &MeshConfig,
         shard: &mut Shard,
-        ghosts: &Mirror,
+        forwarding: &Forwarding,
     ) -> Result<()> {
-        self.subscribers.refocus()?;
-        self.subscribers.far.begin();
-        self.write_endings(shard);
-        self.note_writes(now, tick, shard)?;
-        if !self.ended.is_empty() {
-            shard
-                .seats
-                .forget(|net_id| self.ended.contains_key(&net_id) && !self.records.contains_key(&net_id));
-        }
-        self.find_holders(now, config, shard)?;
-        self.write_entities(shard.world())?;
-        self.write_markers();
-        shard.source.endings().rev().for_each(|ending| self.write_last_guard(ending, shard.world()));
-        self.write_events(shard, ghosts)
-    }
-
-    /// Stops speaking for an entity that has just been published, and tells its holders who will.
-    pub(super) fn bequeath(&mut self, net_id: NetId, heir: NodeId) -> Option<Legacy> {
-        let Record { stamp, jumps, holders, .. } = self.records.remove(&net_id)?;
-        let marked = Mask::from(self.subscribers.far.forget(net_id));
-        let bequest = Bequest { heir, arrived: false };
-        self.subscribers.write(holders | marked, || Entry::Bequeathed(net_id, stamp, bequest));
-        let [holders, marker_holders] = [holders, marked].map(|mask| self.subscribers.nodes(mask));
-        Some(Legacy { stamp, jumps, holders, marker_holders })
-    }
-
-    /// Starts speaking for an entity. All who knew of it hear the new voice in the next frame.
-    pub(super) fn inherit(&mut self, net_id: NetId, entity: Entity, legacy: &Legacy) {
-        let mask = |nodes: &[NodeId]| nodes.iter().fold(0, |mask, &node| mask | self.subscribers.bit(node));
-        let mut record = Record::new(entity, legacy.stamp);
-        (record.jumps, record.wanted[1]) = (legacy.jumps, mask(&legacy.holders));
-        record.expectant = mask(&legacy.holders) | mask(&legacy.marker_holders);
-        record.unmarked = mask(&legacy.marker_holders);
-        record.wanted[0] = record.wanted[1] & GATEWAYS;
-        self.records.insert(net_id, record);
-    }
-
-    /// `None` for one that has come and gone within this tick.
-    fn subject(&self, entity: Entity, world: &World) -> Option<Subject> {
-        match world.net_id(entity) {
-            Ok(net_id) => Some(Subject { net_id, life: self.records.get(&net_id)?.stamp.life }),
-            Err(_) => self
-                .last_net_ids
-                .get(&entity)
-                .map(|&net_id| Subject { net_id, life: self.ended[&net_id].life }),
-        }
-    }
-
-    fn write_endings(&mut self, shard: &Shard) {
-        self.ended.clear();
-        self.last_net_ids.clear();
-        for Ending { entity, net_id, .. } in shard.source.endings() {
-            if self.records.get(&net_id).is_some_and(|record| record.entity == entity)
-                && let Some(Record { stamp, holders, expectant, .. }) = self.records.remove(&net_id)
-            {
-                let (holders, marker_holders) =
-                    (holders | expectant, self.subscribers.far.forget(net_id).into());
-                self.subscribers.write(holders | marker_holders, || Entry::Ended(net_id, stamp));
-                self.ended.insert(net_id, Ended { life: stamp.life, holders, marker_holders });
-                self.last_net_ids.insert(entity, net_id);
-            }
-        }
-    }
-
-    /// The game may have hidden the entity just before its end, and its carrier may only just have entered.
-    fn write_last_guard(&mut self, ending: Ending, world: &World) {
-        let Some(subject) = self.subject(ending.entity, world) else { return };
-        let Ended { holders, marker_holders, .. } = self.ended[&subject.net_id];
-        let entry = match ending.carrier.map(|carrier| self.subject(carrier, world)) {
-            Some(None) => Entry::LastGuard(subject, Guard::CLOSED, None),
-            carrier => Entry::LastGuard(subject, ending.guard, carrier.flatten()),
-        };
-        self.subscribers.write((holders | marker_holders) & GATEWAYS, || entry);
-    }
-
-    fn note_writes(&mut self, now: Duration, tick: u64, shard: &mut Shard) -> Result<()> {
-        let world = shard.source.world();
-        self.newest_life = (self.newest_life + 1).max(now.as_micros() as u64);
-        let stamp = Stamp { life: self.newest_life, epoch: 0 };
-        for written in shard.source.written() {
-            let record =
-                self.records.entry(written.net_id).or_insert_with(|| Record::new(written.entity, stamp));
-            record.note(world, written, &mut self.subscribers)?;
-            let continuity = Continuity { life: record.stamp.life, jumps: record.jumps };
-            shard.history.note(tick, world, written.entity, continuity);
-        }
+        self.catch_up(shard, forwarding);
+        let Self { subscribers, records, far, frames, .. } = self;
+        subscribers.refocus(far)?;
+        far.begin();
+        records.write_despawns(shard, far, frames);
+        records.note_writes(now, tick, shard, far, frames)?;
+        records.find_holders(now, shard, subscribers)?;
+        records.write_entities(shard.world(), far, frames)?;
+        records.write_markers(far, frames);
+        records.write_last_guards(shard, frames);
+        events::write(shard, records, subscribers, frames)?;
+        shard.report_players(|gateway, entry| self.tell(gateway, entry));
         Ok(())
     }
 
-    /// A subscriber keeps an entity for a while after it has stopped wanting it. Its viewers thus see one
-    /// that teleports away go out of view, where they would otherwise see it despawn.
-    fn find_holders(&mut self, now: Duration, config: &MeshConfig, shard: &Shard) -> Result<()> {
-        let world = shard.world();
-        let releasing = now >= self.next_release;
-        if releasing {
-            self.next_release = now + Duration::from_secs_f64(config.engine.interest.linger.min(60.0) + 0.5);
-        }
-        let follow = |record: &mut Record, net_id, root| -> Result<()> {
-            let wanted = self.subscribers.wanting(world, net_id, record.entity, root)?;
-            let [recently, earlier] = record.wanted;
-            record.wanted = if releasing { [wanted, recently] } else { [wanted | recently, earlier] };
-            (record.is_passenger, record.is_pawn) = (record.entity != root, false);
-            Ok(())
-        };
-        self.passengers.clear();
-        for (&net_id, record) in
-            self.records.iter_mut().filter(|(_, one)| world.carrier(one.entity) == Ok(None))
-        {
-            follow(record, net_id, record.entity)?;
-            if world.passengers(record.entity)?.next().is_some() {
-                for &passenger in &family_of(world, record.entity)?[1..] {
-                    self.passengers.push((world.net_id(passenger)?, net_id));
-                }
-            }
-        }
-        for &(net_id, root) in &self.passengers {
-            if let [Some(record), Some(root)] = self.records.get_disjoint_mut([&net_id, &root]) {
-                follow(record, net_id, root.entity)?;
-            }
-        }
-        for seat in shard.seats.iter() {
-            if let Some(record) = seat.pawn.and_then(|pawn| self.records.get_mut(&pawn)) {
-                record.is_pawn = true;
-                record.wanted[0] |= self.subscribers.bit(seat.gateway);
-            }
-        }
-        // Whoever wants one of a family gets all of it.
-        let upwards = self.passengers.iter().copied();
-        for (from, to) in upwards.clone().chain(upwards.map(|(passenger, root)| (root, passenger))) {
-            if let [Some(from), Some(to)] = self.records.get_disjoint_mut([&from, &to]) {
-                to.wanted = [0, 1].map(|age| to.wanted[age] | from.wanted[age]);
-            }
-        }
-        Ok(())
+    /// Stops publishing an entity, and tells its holders who will. Call it after [`publish`](Self::publish).
+    pub(super) fn hand_over(&mut self, net_id: NetId, new_owner: NodeId) -> FeedState {
+        self.records.hand_over(net_id, new_owner, &self.subscribers, &mut self.far, &mut self.frames)
     }
 
-    fn write_entities(&mut self, world: &World) -> Result<()> {
-        for (&net_id, record) in self.records.iter_mut().filter(|(_, record)| !record.is_passenger) {
-            record.write(world, net_id, &mut self.subscribers)?;
-        }
-        for &(net_id, _) in &self.passengers {
-            if let Some(record) = self.records.get_mut(&net_id) {
-                record.write(world, net_id, &mut self.subscribers)?;
-            }
-        }
-        Ok(())
+    /// Starts publishing an entity that was handed over. All who knew of it hear of it in the next frame.
+    pub(super) fn take_over(&mut self, entity: Entity, packed: &PackedEntity) {
+        self.records.take_over(packed.snapshot.net_id(), entity, &packed.feed, &self.subscribers);
     }
 
-    /// Far entries have no stamp, so those who don't hold the entity are first told who speaks for it.
-    fn write_markers(&mut self) {
-        self.subscribers.far.end();
-        for (mask, entry) in self.subscribers.far.decisions().to_vec() {
-            if let Some(record) = self.records.get(&entry.net_id()) {
-                let strangers = Mask::from(mask) & !record.holders;
-                self.subscribers.write(strangers, || Entry::Absent(entry.net_id(), record.stamp));
+    pub(super) fn send(&mut self, tick: u64, peers: &mut Peers) {
+        self.frames.send(tick, self.subscribers.iter(), peers);
+    }
+
+    /// Tells new subscribers what they have missed, and answers queries.
+    fn catch_up(&mut self, shard: &mut Shard, forwarding: &Forwarding) {
+        for node in self.subscribers.nodes(self.frames.full()) {
+            shard.player_states_mut().resync(node);
+            forwarding.entries_for(node).for_each(|entry| self.tell(node, entry));
+        }
+        for (node, net_id) in std::mem::take(&mut self.queries) {
+            if !self.records.announce(net_id, self.subscribers.bit(node)) {
+                self.tell(node, forwarding.entry(net_id));
             }
         }
-        let mut messages = Vec::new();
-        self.subscribers.far.flush(|mask, bytes| messages.push((mask, Entry::Far(bytes.to_vec()))));
-        messages.into_iter().for_each(|(mask, entry)| self.subscribers.write(mask.into(), || entry));
     }
 }

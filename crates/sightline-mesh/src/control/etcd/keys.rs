@@ -4,7 +4,8 @@ use etcd_client::KeyValue;
 use serde::de::DeserializeOwned;
 use sightline::Scope;
 
-use crate::{Assignment, NodeId, Zone};
+use crate::assignment::Assignment;
+use crate::id::{NodeId, Zone};
 
 #[derive(Clone, Debug)]
 pub(super) struct Keys {

@@ -6,8 +6,9 @@ use etcd_client::{Client, Compare, CompareOp, Error, GetOptions, PutOptions, Txn
 use tokio::sync::watch;
 
 use super::keys::{Keys, encode};
-use crate::internal::Request;
-use crate::{Assignment, Member, NodeId, Tenure, Zone};
+use crate::assignment::{Assignment, Member, Tenure};
+use crate::control::Request;
+use crate::id::{NodeId, Zone};
 
 /// Keys in one answer. The client refuses one of over 4 MiB.
 const PAGE: i64 = 1000;

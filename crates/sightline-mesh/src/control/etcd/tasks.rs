@@ -11,8 +11,8 @@ use tokio::time::{sleep, timeout};
 
 use super::store::{MAX_BATCH, Registration, Store};
 use super::{CALL_TIME, EtcdOptions};
-use crate::Assignment;
-use crate::internal::Request;
+use crate::assignment::Assignment;
+use crate::control::Request;
 
 const RETRY_PERIOD: Duration = Duration::from_millis(200);
 /// Requests past this many are dropped, and asked for again.

@@ -1,6 +1,6 @@
-//! Carries a client's inputs, or its messages, to the game once each and in order, wherever its seat goes.
+//! Carries a client's inputs, or its messages, to the game once each and in order, whichever worker has it.
 //!
-//! The gateway keeps each item until the game has taken it, and sends the rest again to a seat's next
+//! The gateway keeps each item until the game has taken it, and sends the rest again to the player's next
 //! worker. So a handover carries only a count.
 
 use std::collections::VecDeque;
@@ -26,20 +26,20 @@ impl<T> Batch<T> {
 
 /// The gateway's end.
 #[derive(Debug)]
-pub(crate) struct Outgoing<T> {
+pub(crate) struct SendWindow<T> {
     oldest: u64,
     untaken: VecDeque<T>,
     /// How many of those the present worker has been sent.
     sent: usize,
 }
 
-impl<T> Default for Outgoing<T> {
+impl<T> Default for SendWindow<T> {
     fn default() -> Self {
         Self { oldest: 0, untaken: VecDeque::new(), sent: 0 }
     }
 }
 
-impl<T: Clone> Outgoing<T> {
+impl<T: Clone> SendWindow<T> {
     /// Takes as many from `source` as there is room for, and returns all that are unsent.
     pub(crate) fn send(&mut self, source: impl FnMut() -> Option<T>) -> Batch<T> {
         self.untaken.extend(std::iter::from_fn(source).take(WINDOW - self.untaken.len()));
@@ -59,7 +59,7 @@ impl<T: Clone> Outgoing<T> {
         self.untaken.is_empty()
     }
 
-    pub(crate) fn rewind(&mut self) {
+    pub(crate) fn resend_all(&mut self) {
         self.sent = 0;
     }
 }
@@ -67,19 +67,19 @@ impl<T: Clone> Outgoing<T> {
 /// The worker's end.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound = "")]
-pub(crate) struct Incoming<T> {
+pub(crate) struct ReceiveWindow<T> {
     taken: u64,
     #[serde(skip, default = "VecDeque::new")]
     unread: VecDeque<T>,
 }
 
-impl<T> Default for Incoming<T> {
+impl<T> Default for ReceiveWindow<T> {
     fn default() -> Self {
         Self { taken: 0, unread: VecDeque::new() }
     }
 }
 
-impl<T> Incoming<T> {
+impl<T> ReceiveWindow<T> {
     pub(crate) fn receive(&mut self, batch: Batch<T>) {
         // The game took those on a worker that has died since.
         if batch.oldest > self.taken {

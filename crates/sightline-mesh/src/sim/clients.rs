@@ -6,27 +6,39 @@ use std::time::Duration;
 use sightline::sim::Acknowledger;
 use sightline::{Channel, Client, PlayerId, ViewerId};
 
-use crate::internal::Notice;
-use crate::{Dismissal, Gateway, Result};
+use crate::error::Result;
+use crate::gateway::{Gateway, Notice};
+use crate::message::Dismissal;
 
 #[derive(Debug)]
-pub(super) enum Receiver {
+pub(super) enum Endpoint {
     Client(Box<Client>),
     Acknowledger(Box<Acknowledger>),
 }
 
 /// The players of one gateway, on perfect links.
 #[derive(Debug, Default)]
-pub(super) struct Players {
-    pub(super) receivers: BTreeMap<PlayerId, Receiver>,
+pub(super) struct Clients {
+    endpoints: BTreeMap<PlayerId, Endpoint>,
     viewers: BTreeMap<ViewerId, PlayerId>,
     /// What clients have sent, for the server's next tick.
     answers: Vec<(ViewerId, Channel, Vec<u8>)>,
 }
 
-impl Players {
+impl Clients {
+    pub(super) fn connect(&mut self, gateway: &mut Gateway, player: PlayerId, end: Endpoint) -> Result<()> {
+        self.disconnect(gateway, player)?;
+        self.endpoints.insert(player, end);
+        gateway.join(player, &format!("player {}", player.0));
+        Ok(())
+    }
+
+    pub(super) fn get_mut(&mut self, player: PlayerId) -> Option<&mut Endpoint> {
+        self.endpoints.get_mut(&player)
+    }
+
     pub(super) fn disconnect(&mut self, gateway: &mut Gateway, player: PlayerId) -> Result<()> {
-        self.receivers.remove(&player);
+        self.endpoints.remove(&player);
         for (viewer, _) in self.viewers.extract_if(.., |_, one| *one == player) {
             self.answers.retain(|answer| answer.0 != viewer);
             gateway.server_mut().remove_viewer(viewer)?;
@@ -65,20 +77,20 @@ impl Players {
     /// Delivers the last tick's payloads, and collects the answers.
     pub(super) fn deliver(&mut self, now: Duration, gateway: &Gateway) -> Result<()> {
         for payload in gateway.server().payloads() {
-            match self.viewers.get(&payload.viewer).and_then(|player| self.receivers.get_mut(player)) {
-                Some(Receiver::Client(client)) => client.receive(now, payload.channel, payload.bytes)?,
-                Some(Receiver::Acknowledger(one)) => one.receive(payload.channel, payload.bytes)?,
+            match self.viewers.get(&payload.viewer).and_then(|player| self.endpoints.get_mut(player)) {
+                Some(Endpoint::Client(client)) => client.receive(now, payload.channel, payload.bytes)?,
+                Some(Endpoint::Acknowledger(one)) => one.receive(payload.channel, payload.bytes)?,
                 None => {}
             }
         }
         for (&viewer, player) in &self.viewers {
             let answer = |(channel, bytes): (Channel, &[u8])| (viewer, channel, bytes.to_vec());
-            match self.receivers.get_mut(player) {
-                Some(Receiver::Client(client)) => {
+            match self.endpoints.get_mut(player) {
+                Some(Endpoint::Client(client)) => {
                     client.update(now);
                     self.answers.extend(client.flush().map(answer));
                 }
-                Some(Receiver::Acknowledger(one)) => {
+                Some(Endpoint::Acknowledger(one)) => {
                     self.answers.extend(one.flush().map(|bytes| answer((Channel::Unreliable, bytes))));
                 }
                 None => {}

@@ -3,21 +3,21 @@
 use sightline::{Channel, ClientMessage, Entity, Event, Focus, Input, NetId, Origin, Scope, Server, To};
 use sightline::{ViewerId, World};
 
-use super::seats::Seat;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::message::{IntervalCap, PlayerState, RawInput};
 
 /// The most entities in each of a viewer's lists: its always set, its opponents and its intervals.
 const MAX_LISTED: usize = 1024;
 
 /// A viewer on which each setting is tried first, so that a worker refuses just what a lone server does.
 #[derive(Debug)]
-pub(super) struct Proof {
+pub(super) struct Validator {
     server: Server,
     viewer: ViewerId,
     entity: Entity,
 }
 
-impl Proof {
+impl Validator {
     pub(super) fn new() -> Result<Self> {
         let mut server = Server::new(sightline::Config::default())?;
         let entity = server.world_mut().spawn(sightline::Spawn::at([0.0; 3]))?;
@@ -41,62 +41,70 @@ impl Proof {
 /// entities. One that is despawned on another worker stays listed until the game takes it out.
 #[derive(Debug)]
 pub struct ViewerMut<'a> {
-    pub(super) world: &'a mut World,
-    pub(super) seat: &'a mut Seat,
-    pub(super) proof: &'a mut Proof,
+    world: &'a mut World,
+    state: &'a mut PlayerState,
+    validator: &'a mut Validator,
 }
 
-impl ViewerMut<'_> {
+impl<'a> ViewerMut<'a> {
+    pub(super) fn new(
+        world: &'a mut World,
+        state: &'a mut PlayerState,
+        validator: &'a mut Validator,
+    ) -> Self {
+        Self { world, state, validator }
+    }
+
     /// Sets the entity that it plays. Without one it is a spectator, in the scope where it was.
     pub fn set_pawn(&mut self, pawn: Option<Entity>) -> Result<()> {
-        self.seat.pawn = pawn.map(|pawn| self.world.net_id(pawn)).transpose()?;
+        self.state.pawn = pawn.map(|pawn| self.world.net_id(pawn)).transpose()?;
         Ok(())
     }
 
     /// Sets the scope that a spectator looks into.
     pub fn set_scope(&mut self, scope: Scope) {
-        self.seat.view.scope = Some(scope);
+        self.state.settings.scope = Some(scope);
     }
 
     /// Sets the mask that audiences are tested against. It starts as 0.
     pub fn set_clearance(&mut self, clearance: u64) {
-        self.seat.view.clearance = clearance;
+        self.state.settings.clearance = clearance;
     }
 
     /// Has its gateway re-test everything that it holds, as when a callback's answers have changed.
     pub fn revalidate(&mut self) {
-        self.seat.view.revalidations = self.seat.view.revalidations.wrapping_add(1);
+        self.state.settings.revalidations = self.state.settings.revalidations.wrapping_add(1);
     }
 
     /// Replaces its foci. Include [`Focus::PAWN`] to keep that one.
     pub fn set_foci(&mut self, foci: &[Focus]) -> Result<()> {
-        self.proof.viewer()?.set_foci(foci)?;
-        self.seat.view.foci = Some(foci.to_vec());
+        self.validator.viewer()?.set_foci(foci)?;
+        self.state.settings.foci = Some(foci.to_vec());
         Ok(())
     }
 
     /// Sets its current target, which is pinned.
     pub fn set_target(&mut self, target: Option<NetId>) {
-        self.seat.view.target = target;
+        self.state.settings.target = target;
     }
 
     /// Sets the range of its longest ability, which widens its engagement radius.
     pub fn set_ability_range(&mut self, metres: f64) -> Result<()> {
-        self.proof.viewer()?.set_ability_range(metres)?;
-        self.seat.view.ability_range = metres;
+        self.validator.viewer()?.set_ability_range(metres)?;
+        self.state.settings.ability_range = metres;
         Ok(())
     }
 
     /// Replaces the game's additions to its always set, which it holds at any distance within its scope.
     pub fn set_always(&mut self, entities: &[NetId]) -> Result<()> {
         Error::check_limit("entities in a viewer's always set", entities.len(), MAX_LISTED)?;
-        self.seat.view.always = entities.iter().copied().collect();
+        self.state.settings.always = entities.iter().copied().collect();
         Ok(())
     }
 
     /// Adds an entity to its always set.
     pub fn add_always(&mut self, entity: NetId) -> Result<()> {
-        let always = &mut self.seat.view.always;
+        let always = &mut self.state.settings.always;
         let size = always.len() + usize::from(!always.contains(&entity));
         Error::check_limit("entities in a viewer's always set", size, MAX_LISTED)?;
         always.insert(entity);
@@ -105,13 +113,13 @@ impl ViewerMut<'_> {
 
     /// Takes an entity out of the game's additions to its always set.
     pub fn remove_always(&mut self, entity: NetId) {
-        self.seat.view.always.remove(&entity);
+        self.state.settings.always.remove(&entity);
     }
 
     /// Says whether its pawn fights an entity. Unlike [`World::set_fighting`], it reaches across borders. In a
     /// fight between players, set it for both.
     pub fn set_fighting(&mut self, opponent: NetId, fighting: bool) -> Result<()> {
-        let opponents = &mut self.seat.view.opponents;
+        let opponents = &mut self.state.settings.opponents;
         if !fighting {
             opponents.remove(&opponent);
         } else if !opponents.contains(&opponent) {
@@ -128,56 +136,58 @@ impl ViewerMut<'_> {
 
     /// Like [`set_interval`](Self::set_interval). [`Origin::None`] removes the interval too.
     pub fn set_interval_with_origin(&mut self, entity: NetId, interval: u8, origin: Origin) -> Result<()> {
-        let (sample, intervals) = (self.proof.entity, &mut self.seat.view.intervals);
-        self.proof.viewer()?.set_interval_with_origin(sample, interval, origin)?;
+        let (sample, intervals) = (self.validator.entity, &mut self.state.settings.intervals);
+        self.validator.viewer()?.set_interval_with_origin(sample, interval, origin)?;
         if interval == 1 || origin == Origin::None {
             intervals.remove(&entity);
         } else {
             let size = intervals.len() + usize::from(!intervals.contains_key(&entity));
             Error::check_limit("intervals set for a viewer", size, MAX_LISTED)?;
-            intervals.insert(entity, (interval, origin));
+            intervals.insert(entity, IntervalCap { interval, origin });
         }
         Ok(())
     }
 
     /// Sets how many bytes it may be sent in any one second, or 0 for unlimited.
     pub fn set_byte_budget(&mut self, per_second: u32) -> Result<()> {
-        self.proof.viewer()?.set_byte_budget(per_second)?;
-        self.seat.view.byte_budget = Some(per_second);
+        self.validator.viewer()?.set_byte_budget(per_second)?;
+        self.state.settings.byte_budget = Some(per_second);
         Ok(())
     }
 
     /// Sets the size of its largest datagram.
     pub fn set_max_datagram_size(&mut self, bytes: u32) -> Result<()> {
-        self.proof.viewer()?.set_max_datagram_size(bytes)?;
-        self.seat.view.max_datagram_size = Some(bytes);
+        self.validator.viewer()?.set_max_datagram_size(bytes)?;
+        self.state.settings.max_datagram_size = Some(bytes);
         Ok(())
     }
 
     /// Sends one of the game's own events to this player alone.
     pub fn emit<T: Event>(&mut self, event: &T) -> Result<()> {
-        Ok(self.world.emit(To::Player(self.seat.visit.player), event)?)
+        Ok(self.world.emit(To::Player(self.state.session.player), event)?)
     }
 
     /// Like [`emit`](Self::emit), in the game's own encoding.
     pub fn emit_bytes(&mut self, kind: u16, channel: Channel, bytes: &[u8]) -> Result<()> {
-        Ok(self.world.emit_bytes(To::Player(self.seat.visit.player), kind, channel, bytes)?)
+        Ok(self.world.emit_bytes(To::Player(self.state.session.player), kind, channel, bytes)?)
     }
 
     /// Its client's next input. Each comes at most once in the whole mesh, in order. The client is told that
     /// its pawn's pose includes this input, so apply it in this tick.
     pub fn next_input(&mut self) -> Option<Input> {
-        self.seat.next_input()
+        let RawInput { number, render_time, bytes } = self.state.inputs.take()?;
+        self.state.applied_input = number;
+        Input::new(number, render_time, &bytes).ok()
     }
 
     /// For a game that takes inputs before it applies them: the number of the newest one that the pawn's
     /// pose includes. Call it after [`next_input`](Self::next_input), which assumes the one it returns.
     pub fn set_applied_input(&mut self, number: u64) {
-        self.seat.applied = number;
+        self.state.applied_input = number;
     }
 
     /// Its client's next reliable message.
     pub fn next_message(&mut self) -> Option<ClientMessage> {
-        self.seat.messages.take()
+        self.state.messages.take()
     }
 }

@@ -8,12 +8,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 use sightline::{Config, Entity, NetId, Pose, World};
 
-/// What tells one stretch of an entity's path from the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Continuity {
-    pub(crate) life: u64,
-    pub(crate) jumps: u32,
-}
+use crate::message::Continuity;
 
 /// How an entity stood from some tick on.
 #[derive(Clone, Copy, Debug)]
@@ -21,12 +16,12 @@ struct Moment {
     tick: u64,
     pose: Pose,
     carrier: Option<NetId>,
-    jumps: u32,
+    teleports: u32,
 }
 
 #[derive(Debug, Default)]
 struct Path {
-    life: u64,
+    incarnation: u64,
     /// Oldest first, and never empty.
     moments: VecDeque<Moment>,
     /// Whether the last sweep found it in neither world.
@@ -36,7 +31,7 @@ struct Path {
 #[derive(Debug)]
 pub(super) struct History {
     /// How far back it goes.
-    pub(super) ticks: u64,
+    ticks: u64,
     paths: FxHashMap<NetId, Path>,
     next_sweep: u64,
 }
@@ -57,16 +52,16 @@ impl History {
             return;
         };
         let carrier = world.carrier(entity).ok().flatten().and_then(|carrier| world.net_id(carrier).ok());
-        let Path { life, moments, is_missing } = self.paths.entry(net_id).or_default();
+        let Path { incarnation, moments, is_missing } = self.paths.entry(net_id).or_default();
         *is_missing = false;
-        if std::mem::replace(life, continuity.life) != continuity.life {
+        if std::mem::replace(incarnation, continuity.incarnation) != continuity.incarnation {
             moments.clear();
         }
         while moments.pop_back_if(|last| last.tick >= tick).is_some() {}
         while moments.get(1).is_some_and(|second| second.tick <= tick.saturating_sub(self.ticks + 1)) {
             moments.pop_front();
         }
-        moments.push_back(Moment { tick, pose, carrier, jumps: continuity.jumps });
+        moments.push_back(Moment { tick, pose, carrier, teleports: continuity.teleports });
     }
 
     /// Now and then, forgets those that have been in neither world for as long as it goes back.
@@ -82,13 +77,21 @@ impl History {
     }
 
     /// An entity's pose in its scope at a fractional tick. Before its path begins, it stands where that does.
-    pub(super) fn pose_at(&self, net_id: NetId, time: f64) -> Option<Pose> {
+    pub(super) fn pose_at(&self, net_id: NetId, time: f64, newest: u64) -> sightline::Result<Option<Pose>> {
+        let oldest = newest.saturating_sub(self.ticks);
+        if !(oldest as f64..=newest as f64).contains(&time) {
+            return Err(sightline::Error::OutsideHistory { time, oldest, newest });
+        }
+        Ok(self.interpolate(net_id, time))
+    }
+
+    fn interpolate(&self, net_id: NetId, time: f64) -> Option<Pose> {
         let tick = time as u64;
         let (from, to) = (self.in_scope(net_id, tick)?, self.in_scope(net_id, tick + 1)?);
-        let jumps_next = |(one, moment): (NetId, &Moment)| {
-            self.moment(one, tick + 1).is_some_and(|next| next.jumps != moment.jumps)
+        let teleports_next = |(one, moment): (NetId, &Moment)| {
+            self.moment(one, tick + 1).is_some_and(|next| next.teleports != moment.teleports)
         };
-        Some(if self.ride(net_id, tick).any(jumps_next) { from } else { from.blend(&to, time.fract()) })
+        Some(if self.ride(net_id, tick).any(teleports_next) { from } else { from.blend(&to, time.fract()) })
     }
 
     fn in_scope(&self, net_id: NetId, tick: u64) -> Option<Pose> {

@@ -6,22 +6,26 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::NodeId;
+use crate::id::NodeId;
 
 /// Messages in order, each with the step at which it arrives.
 type Queue = VecDeque<(u64, Vec<u8>)>;
 
 #[derive(Debug)]
-pub(super) struct Wires {
+pub(super) struct Network {
     /// By receiver and sender. A link that is up has one each way.
     queues: BTreeMap<(NodeId, NodeId), Queue>,
-    pub(super) delay: RangeInclusive<u64>,
+    delay: RangeInclusive<u64>,
     seed: u64,
 }
 
-impl Wires {
+impl Network {
     pub(super) fn new(seed: u64) -> Self {
         Self { queues: BTreeMap::new(), delay: 0..=0, seed }
+    }
+
+    pub(super) fn set_delay(&mut self, ticks: RangeInclusive<u64>) {
+        self.delay = ticks;
     }
 
     pub(super) fn is_up(&self, one: NodeId, other: NodeId) -> bool {

@@ -1,0 +1,161 @@
+//! A player's viewer: setting it up as the game says, and subscribing to what it looks at.
+
+use sightline::{Entity, Focus, PlayerId, Result, Scope, Server, ViewerId, ViewerRef, World};
+
+use crate::config::MeshConfig;
+use crate::message::{IntervalCap, ViewSettings, ViewerSetup};
+use crate::mirror::Mirror;
+use crate::topic::{DISTRICT, REGION, Squares, Topic};
+
+/// The entities that a viewer's setup names by net id, as far as this gateway has them.
+#[derive(Debug, Default, PartialEq)]
+struct Handles {
+    pawn: Option<Entity>,
+    target: Option<Entity>,
+    always: Vec<Entity>,
+    opponents: Vec<Entity>,
+    intervals: Vec<(Entity, IntervalCap)>,
+}
+
+/// What one focus needs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Coverage {
+    regions: Squares,
+    districts: Squares,
+    scale: u16,
+}
+
+#[derive(Debug)]
+pub(super) struct Viewer {
+    id: ViewerId,
+    /// What the server's viewer was last given.
+    settings: ViewSettings,
+    handles: Handles,
+    subscribed: Option<(Scope, Vec<Coverage>)>,
+}
+
+impl Viewer {
+    /// Takes over one of the server's viewers, as a spectator until the game says otherwise.
+    pub(super) fn new(id: ViewerId, player: PlayerId, server: &mut Server) -> Result<Self> {
+        // A listener resumes a player with its last pawn, which the game may have taken away since.
+        let scope = server.viewer(id)?.pawn().and_then(|pawn| server.world().scope(pawn).ok());
+        let mut viewer = server.viewer_mut(id)?;
+        viewer.set_player(Some(player));
+        viewer.set_pawn(None)?;
+        viewer.set_scope(scope.unwrap_or(Scope::PUBLIC));
+        Ok(Self { id, settings: ViewSettings::default(), handles: Handles::default(), subscribed: None })
+    }
+
+    pub(super) fn id(&self) -> ViewerId {
+        self.id
+    }
+
+    pub(super) fn apply(&mut self, setup: &ViewerSetup, mirror: &Mirror, server: &mut Server) -> Result<()> {
+        if setup.settings != self.settings {
+            let former = std::mem::replace(&mut self.settings, setup.settings.clone());
+            self.subscribed = None;
+            self.apply_settings(&former, server)?;
+        }
+        let ViewSettings { target, always, opponents, intervals, .. } = &setup.settings;
+        let find = |net_id: &_| mirror.entity(*net_id);
+        let handles = Handles {
+            pawn: setup.pawn.as_ref().and_then(find),
+            target: target.as_ref().and_then(find),
+            always: always.iter().filter_map(find).collect(),
+            opponents: opponents.iter().filter_map(find).collect(),
+            intervals: intervals.iter().filter_map(|(net_id, &cap)| Some((find(net_id)?, cap))).collect(),
+        };
+        if handles != self.handles {
+            let former = std::mem::replace(&mut self.handles, handles);
+            self.apply_handles(&former, server)?;
+        }
+        // Another player's viewer may have ended a fight that this one still has.
+        self.handles.set_fighting(server.world_mut(), true);
+        Ok(())
+    }
+
+    /// Fights are set on the world, so they would outlast the viewer.
+    pub(super) fn end_fights(&self, world: &mut World) {
+        self.handles.set_fighting(world, false);
+    }
+
+    /// Names the topics that the viewer needs, if they have changed or it is time to `renew` them.
+    pub(super) fn subscribe(
+        &mut self,
+        viewer: ViewerRef<'_>,
+        config: &MeshConfig,
+        renew: bool,
+        mut want: impl FnMut(Topic),
+    ) {
+        let (scope, margin) = (viewer.scope(), config.subscription_margin);
+        let coverage = viewer.vantages().map(|vantage| {
+            let bounds = [vantage.min, vantage.max].map(|[x, _, z]| [x, z]);
+            let reach = config.regional_range() * vantage.scale.max(1.0) + config.engine.interest.exit_margin;
+            Coverage {
+                regions: Squares::around(bounds, reach + margin, REGION),
+                districts: Squares::around(bounds, margin, DISTRICT),
+                scale: vantage.scale.ceil() as u16,
+            }
+        });
+        let needed = (scope, coverage.collect());
+        if !renew && self.subscribed.as_ref() == Some(&needed) {
+            return;
+        }
+        for &Coverage { regions, districts, scale } in &self.subscribed.insert(needed).1 {
+            regions.topics(scope, |region| Topic::Region(scope, region), &mut want);
+            districts.topics(scope, |district| Topic::Focus { scope, district, scale }, &mut want);
+        }
+        want(Topic::Announcements(scope));
+        self.settings.always.iter().chain(&self.settings.target).for_each(|&id| want(Topic::Entity(id)));
+    }
+
+    /// Sets only what has changed, since the listener too adjusts the byte budget and the datagram size.
+    fn apply_settings(&self, former: &ViewSettings, server: &mut Server) -> Result<()> {
+        let usual = &server.config().streaming;
+        let (usual_budget, usual_size) = (usual.bytes_per_second, usual.max_datagram_size);
+        let (new, mut viewer) = (&self.settings, server.viewer_mut(self.id)?);
+        if new.clearance != former.clearance {
+            viewer.set_clearance(new.clearance);
+        }
+        if new.revalidations != former.revalidations {
+            viewer.revalidate();
+        }
+        if let Some(scope) = new.scope.filter(|_| new.scope != former.scope) {
+            viewer.set_scope(scope);
+        }
+        if new.byte_budget != former.byte_budget {
+            viewer.set_byte_budget(new.byte_budget.unwrap_or(usual_budget))?;
+        }
+        if new.max_datagram_size != former.max_datagram_size {
+            viewer.set_max_datagram_size(new.max_datagram_size.unwrap_or(usual_size))?;
+        }
+        viewer.set_ability_range(new.ability_range)?;
+        viewer.set_foci(new.foci.as_deref().unwrap_or(&[Focus::PAWN]))
+    }
+
+    fn apply_handles(&self, former: &Handles, server: &mut Server) -> Result<()> {
+        let mut viewer = server.viewer_mut(self.id)?;
+        viewer.set_pawn(self.handles.pawn)?;
+        viewer.set_target(self.handles.target)?;
+        viewer.set_always(&self.handles.always)?;
+        for &(entity, _) in &former.intervals {
+            // It fails only for a despawned entity, whose interval is gone already.
+            let _ = viewer.set_interval(entity, 1);
+        }
+        for &(entity, cap) in &self.handles.intervals {
+            viewer.set_interval_with_origin(entity, cap.interval, cap.origin)?;
+        }
+        former.set_fighting(server.world_mut(), false);
+        Ok(())
+    }
+}
+
+impl Handles {
+    fn set_fighting(&self, world: &mut World, fighting: bool) {
+        let Some(pawn) = self.pawn else { return };
+        for &opponent in &self.opponents {
+            // It fails only for a despawned entity, whose fights are over already.
+            let _ = world.set_fighting(pawn, opponent, fighting);
+        }
+    }
+}

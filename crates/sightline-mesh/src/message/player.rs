@@ -1,0 +1,131 @@
+//! What a gateway and a worker exchange about a player.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use sightline::{ClientMessage, Entity, Focus, NetId, Origin, PlayerId, Scope, ServerTime, World};
+
+use crate::id::NodeId;
+use crate::window::{Batch, ReceiveWindow};
+
+/// Names one search for a player's worker, and the play that follows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SessionId {
+    pub(crate) player: PlayerId,
+    /// Unique on its gateway.
+    pub(crate) number: u64,
+    /// When the player connected. Claims overtake each other, and the later login wins.
+    pub(crate) login: Option<Duration>,
+}
+
+/// A player as its worker has it. There is one in the whole mesh, and it is handed over with the pawn.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PlayerState {
+    pub(crate) gateway: NodeId,
+    pub(crate) session: SessionId,
+    /// Grows with each handover.
+    pub(crate) epoch: u64,
+    pub(crate) pawn: Option<NetId>,
+    pub(crate) settings: ViewSettings,
+    pub(crate) inputs: ReceiveWindow<RawInput>,
+    pub(crate) messages: ReceiveWindow<ClientMessage>,
+    pub(crate) applied_input: u64,
+    pub(crate) gateway_lost_at: Option<Duration>,
+}
+
+impl PlayerState {
+    pub(crate) fn is_bound(&self, gateway: NodeId, session: SessionId) -> bool {
+        (self.gateway, self.session) == (gateway, session)
+    }
+
+    pub(crate) fn pawn_in(&self, world: &World) -> Option<Entity> {
+        world.find(self.pawn?)
+    }
+
+    /// The scope that the player looks into.
+    pub(crate) fn scope(&self, world: &World) -> Scope {
+        let of_pawn = self.pawn_in(world).and_then(|pawn| world.scope(pawn).ok());
+        of_pawn.or(self.settings.scope).unwrap_or(Scope::PUBLIC)
+    }
+}
+
+/// The settings that the game has given a player's viewer. `None` leaves one as the gateway has it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ViewSettings {
+    pub(crate) clearance: u64,
+    pub(crate) scope: Option<Scope>,
+    pub(crate) foci: Option<Vec<Focus>>,
+    pub(crate) ability_range: f64,
+    pub(crate) byte_budget: Option<u32>,
+    pub(crate) max_datagram_size: Option<u32>,
+    /// The gateway revalidates the viewer whenever this count changes.
+    pub(crate) revalidations: u32,
+    pub(crate) target: Option<NetId>,
+    pub(crate) always: BTreeSet<NetId>,
+    pub(crate) opponents: BTreeSet<NetId>,
+    pub(crate) intervals: BTreeMap<NetId, IntervalCap>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct IntervalCap {
+    pub(crate) interval: u8,
+    pub(crate) origin: Origin,
+}
+
+/// All that a gateway needs to set up a player's viewer.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ViewerSetup {
+    pub(crate) pawn: Option<NetId>,
+    pub(crate) settings: ViewSettings,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum PlayerUpdate {
+    /// The sender has the player.
+    Here {
+        epoch: u64,
+        setup: Box<ViewerSetup>,
+    },
+    /// The player is on its way to a worker, which will have it under this epoch.
+    Moving {
+        epoch: u64,
+        to: NodeId,
+    },
+    Receipt(Receipt),
+}
+
+/// How many inputs and messages the game has taken, and the number of the newest input in the pawn's pose.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Receipt {
+    pub(crate) inputs: u64,
+    pub(crate) messages: u64,
+    pub(crate) applied_input: u64,
+}
+
+/// What a client has sent, on its way to the game.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Uplink {
+    pub(crate) session: SessionId,
+    pub(crate) inputs: Batch<RawInput>,
+    pub(crate) messages: Batch<ClientMessage>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct RawInput {
+    pub(crate) number: u64,
+    pub(crate) render_time: ServerTime,
+    pub(crate) bytes: Vec<u8>,
+}
+
+/// Why a player's session is over.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Dismissal {
+    /// The game refused the join, or no worker answered in time.
+    Refused(String),
+    /// The game put the player out, for this reason.
+    Kicked(String),
+    /// The player has logged in through another gateway.
+    Replaced,
+}

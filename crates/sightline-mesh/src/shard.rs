@@ -1,0 +1,303 @@
+//! One worker's part of the world, as the game sees it.
+
+mod boardings;
+mod events;
+mod history;
+mod outbox;
+mod players;
+mod viewer;
+
+use std::time::Duration;
+
+use sightline::internal::{RecordedEvent, Source, Written};
+use sightline::{AbilityEvent, Entity, Hit, HitShape, NetId, PlayerId, Pose, ServerTime, Victim, World};
+
+use self::boardings::Boardings;
+use self::events::BorderEvents;
+pub(crate) use self::events::Subject;
+use self::history::History;
+pub(crate) use self::outbox::{MAX_WAITING, Outbox};
+pub(crate) use self::players::Players;
+use self::viewer::Validator;
+pub use self::viewer::ViewerMut;
+use crate::config::MeshConfig;
+use crate::error::{Error, Result};
+use crate::id::NodeId;
+use crate::message::{Continuity, Entry, Frame, PackedEntity};
+use crate::mirror::Mirror;
+use crate::peers::Peers;
+
+/// Each worker assigns net ids from a range of its own, of this many bits.
+const NET_ID_BITS: u32 = 36;
+
+/// The entities and players that one worker speaks for, and the ghosts around them.
+#[derive(Debug)]
+pub struct Shard {
+    worker: NodeId,
+    own: Source,
+    ghosts: Source,
+    /// Writes `ghosts`.
+    mirror: Mirror,
+    players: Players,
+    outbox: Outbox,
+    border_events: BorderEvents,
+    boardings: Boardings,
+    history: History,
+    validator: Validator,
+}
+
+impl Shard {
+    /// The entities that this worker speaks for. Its [`tick`](World::tick) is the same on every worker.
+    pub fn world(&self) -> &World {
+        self.own.world()
+    }
+
+    /// The same, to write. A handle goes stale when its entity is handed over, so keep net ids.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.own.world_mut()
+    }
+
+    /// Other workers' entities in and near this one's zones, as last heard of.
+    pub fn ghosts(&self) -> &World {
+        self.ghosts.world()
+    }
+
+    /// The players whose pawns are here, and some spectators, in order of id.
+    pub fn players(&self) -> Vec<PlayerId> {
+        self.players.iter().map(|state| state.session.player).collect()
+    }
+
+    /// The entity that a player plays.
+    pub fn pawn(&self, player: PlayerId) -> Option<Entity> {
+        self.players.get(player)?.pawn_in(self.world())
+    }
+
+    /// A player's inputs and settings, if it is one of the [`players`](Self::players).
+    pub fn viewer_mut(&mut self, player: PlayerId) -> Result<ViewerMut<'_>> {
+        let state = self.players.get_mut(player).ok_or(Error::NotSeated(player))?;
+        Ok(ViewerMut::new(self.own.world_mut(), state, &mut self.validator))
+    }
+
+    /// Puts one of the [`players`](Self::players) out at the end of this tick, and tells it why. For any other,
+    /// [send](Self::send_to) its pawn a message.
+    pub fn kick(&mut self, player: PlayerId, reason: &str) -> Result<()> {
+        self.players.kick(player, reason)
+    }
+
+    /// Sends up to 64 KiB to whichever worker speaks for an entity, where
+    /// [`Game::receive`](crate::Game::receive) gets it once. One that can't be delivered comes back to
+    /// [`Game::returned`](crate::Game::returned) on this worker.
+    pub fn send_to(&mut self, to: NetId, message: &[u8]) -> Result<()> {
+        self.outbox.send(self.worker, to, message)
+    }
+
+    /// Like [`World::board`](sightline::World::board), but the carrier may be a ghost. The passenger is then
+    /// set down and handed to the carrier's worker, where it boards a few ticks later. It stays on foot if it
+    /// doesn't find the carrier in its scope within 2 s.
+    pub fn board(&mut self, passenger: Entity, carrier: NetId) -> Result<()> {
+        self.boardings.board(self.own.world_mut(), self.ghosts.world(), passenger, carrier)
+    }
+
+    /// Like [`World::emit_ability`](sightline::World::emit_ability), but the caster or the victim may be a ghost.
+    pub fn emit_ability(&mut self, event: &AbilityEvent) -> Result<()> {
+        let mut struck = None;
+        if let AbilityEvent::Hit(Hit { shape: HitShape::Impact { point, victim, .. }, .. }) = *event {
+            self.validator.check_position(point.map(f64::from))?;
+            if let Victim::Known(victim) = victim {
+                struck = Some(victim);
+            }
+        }
+        self.border_events.emit(&self.own, self.ghosts.world(), event, struck)
+    }
+
+    /// Like [`World::emit_deflection`](sightline::World::emit_deflection), but the caster or the deflector may be
+    /// a ghost.
+    pub fn emit_deflection(&mut self, hit: &Hit, deflector: NetId) -> Result<()> {
+        if let HitShape::Impact { .. } = hit.shape {
+            return Err(sightline::Error::NotADeflection.into());
+        }
+        self.border_events.emit(&self.own, self.ghosts.world(), &AbilityEvent::Hit(*hit), Some(deflector))
+    }
+
+    /// Whether an entity or a ghost is in the scope of one of the [`players`](Self::players), and its audience
+    /// and its carriers' admit that player. Range, budgets and the authorization callback are not asked.
+    pub fn may_see(&self, player: PlayerId, entity: NetId) -> bool {
+        self.players.get(player).zip(self.locate(entity)).is_some_and(|(state, (world, entity))| {
+            let party = self.pawn(player).and_then(|pawn| self.world().party(pawn).ok()).unwrap_or(0);
+            world.scope(entity) == Ok(state.scope(self.world()))
+                && world.audiences_admit(entity, player, state.pawn, state.settings.clearance, party)
+                    == Ok(true)
+        })
+    }
+
+    /// The pose in its scope at which a player's client drew an entity or a ghost, given the render time of one
+    /// of its inputs. That must be within the last `rewind_history` seconds.
+    ///
+    /// Where [`Server::rewind`](sightline::Server::rewind) asks that the viewer holds the entity, this asks that
+    /// it [may see](Self::may_see) it. The entity is taken to be sent at least on every second tick, as an engaged
+    /// one is by default.
+    pub fn rewind(&self, player: PlayerId, entity: NetId, time: ServerTime) -> Result<Pose> {
+        self.players.get(player).ok_or(Error::NotSeated(player))?;
+        let (world, present) = self.locate(entity).ok_or(sightline::Error::UnknownNetId(entity))?;
+        if !self.may_see(player, entity) {
+            return Err(Error::Hidden { player, entity });
+        }
+        let past = self.history.pose_at(entity, time.ticks(), self.world().tick())?;
+        Ok(past.unwrap_or(world.world_pose(present)?))
+    }
+}
+
+/// The worker's side.
+impl Shard {
+    pub(crate) fn new(worker: NodeId, config: &MeshConfig) -> Result<Self> {
+        let mut own = Source::new(config.engine.clone())?;
+        if let Some(first) = NetId::new(worker.0 << NET_ID_BITS) {
+            own.assign_net_ids_from(first);
+        }
+        Ok(Self {
+            worker,
+            own,
+            ghosts: Source::new(config.engine.clone())?,
+            mirror: Mirror::default(),
+            players: Players::default(),
+            outbox: Outbox::default(),
+            border_events: BorderEvents::default(),
+            boardings: Boardings::new(config.engine.tick_rate),
+            history: History::new(&config.engine),
+            validator: Validator::new()?,
+        })
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        &self.own
+    }
+
+    pub(crate) fn mirror(&self) -> &Mirror {
+        &self.mirror
+    }
+
+    pub(crate) fn player_states(&self) -> &Players {
+        &self.players
+    }
+
+    pub(crate) fn player_states_mut(&mut self) -> &mut Players {
+        &mut self.players
+    }
+
+    pub(crate) fn outbox_mut(&mut self) -> &mut Outbox {
+        &mut self.outbox
+    }
+
+    pub(crate) fn boardings(&self) -> &Boardings {
+        &self.boardings
+    }
+
+    pub(crate) fn boardings_mut(&mut self) -> &mut Boardings {
+        &mut self.boardings
+    }
+
+    /// Whether the worker could stop without losing an entity, a player or a message.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.world().is_empty() && self.players.len() + self.outbox.len() == 0
+    }
+
+    pub(crate) fn footprint(&self) -> usize {
+        let entities = self.world().len() + self.ghosts().len() + self.mirror.len() + self.history.len();
+        entities + self.players.len() + self.outbox.len() + self.boardings.len()
+    }
+
+    /// An entity or a ghost, and the world that it is in.
+    pub(crate) fn locate(&self, net_id: NetId) -> Option<(&World, Entity)> {
+        [self.world(), self.ghosts()].into_iter().find_map(|world| Some((world, world.find(net_id)?)))
+    }
+
+    /// Updates the ghosts from another worker's frame. It fails as [`Mirror::apply`] does.
+    pub(crate) fn apply_frame(
+        &mut self,
+        now: Duration,
+        from: NodeId,
+        frame: &Frame,
+    ) -> sightline::Result<()> {
+        let outcome = self.mirror.apply(self.ghosts.world_mut(), now, from, frame);
+        for (ghost, continuity) in frame.entries.iter().filter_map(|entry| self.mirror.posed_by(from, entry))
+        {
+            self.history.note(frame.tick, self.ghosts.world(), ghost, continuity);
+        }
+        outcome
+    }
+
+    /// Replaces a ghost with the entity that was restored from a handover, and resumes its fights and boarding.
+    pub(crate) fn adopt(&mut self, now: Duration, entity: Entity, packed: &PackedEntity) -> Result<()> {
+        let (net_id, world) = (packed.snapshot.net_id(), self.own.world_mut());
+        self.mirror.supersede(self.ghosts.world_mut(), now, net_id, self.worker, packed.feed.stamp);
+        packed.boarding.into_iter().for_each(|boarding| self.boardings.insert(net_id, boarding));
+        for &opponent in &packed.opponents {
+            world.find(opponent).map_or(Ok(()), |opponent| world.set_fighting(entity, opponent, true))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn sweep_ghosts_soon(&mut self) {
+        self.mirror.sweep_soon();
+    }
+
+    /// Returns the number of the tick that is to run, given the one that the clock shows.
+    pub(crate) fn next_tick(&mut self, clock: u64) -> u64 {
+        // A new worker catches up at once, so that the game never sees tick 0.
+        if self.world().tick() == 0 && self.world().is_empty() {
+            self.own.tick(clock.saturating_sub(1));
+        }
+        clock.max(self.world().tick() + 1)
+    }
+
+    /// Brings the ghosts and the boardings up to date for the game's step.
+    pub(crate) fn prepare(&mut self, now: Duration, tick: u64, peers: &mut Peers) {
+        self.mirror.sweep(self.ghosts.world_mut(), now, peers);
+        self.ghosts.tick(tick);
+        self.boardings.complete(self.own.world_mut());
+    }
+
+    /// Gives `publish` each entity that the game has written in this tick, and keeps its pose for rewind.
+    pub(crate) fn record_writes(
+        &mut self,
+        tick: u64,
+        mut publish: impl FnMut(&World, Written) -> Result<Continuity>,
+    ) -> Result<()> {
+        for written in self.own.written() {
+            self.history.note(tick, self.own.world(), written.entity, publish(self.own.world(), written)?);
+        }
+        Ok(())
+    }
+
+    /// This tick's events, in the order in which the game emitted them.
+    pub(crate) fn take_events(&mut self) -> Vec<RecordedEvent<Subject>> {
+        self.border_events.merge(&self.own)
+    }
+
+    /// Gives `tell` what has changed for each player, with its gateway.
+    pub(crate) fn report_players(&mut self, tell: impl FnMut(NodeId, Entry)) {
+        self.players.report(self.own.world(), tell);
+    }
+
+    /// Ends the tick, and forgets its writes and events.
+    pub(crate) fn commit(&mut self, tick: u64) {
+        let place =
+            |world: &World, pawn| Some((world.scope(pawn).ok()?, world.world_pose(pawn).ok()?.position));
+        let (world, ghosts) = (self.own.world(), self.ghosts.world());
+        let here = self.players.iter().filter_map(|state| place(world, state.pawn_in(world)?));
+        let pawns: Vec<_> = here.chain(self.mirror.pawns().filter_map(|pawn| place(ghosts, pawn))).collect();
+        self.own.set_players(pawns);
+        self.own.tick(tick);
+        self.history.sweep(self.own.world(), ghosts);
+    }
+}
+
+/// The entity and all that ride it, carriers first.
+pub(crate) fn with_passengers(world: &World, root: Entity) -> Result<Vec<Entity>> {
+    let (mut entities, mut visited) = (vec![root], 0);
+    while let Some(&carrier) = entities.get(visited) {
+        entities.extend(world.passengers(carrier)?);
+        visited += 1;
+    }
+    Ok(entities)
+}
