@@ -1,4 +1,4 @@
-//! A gateway: a server whose world is written by workers. Start reading at [`Gateway::update`].
+//! A gateway: a server whose world is written by workers. Start reading at `Gateway::update`.
 
 mod inputs;
 mod search;
@@ -141,7 +141,7 @@ impl Gateway {
     fn apply_frame(&mut self, now: Duration, from: NodeId, frame: Frame) {
         self.timelines.entry(from).or_default().note_frame(frame.tick);
         if let Err(error) = self.mirror.apply(self.server.world_mut(), now, from, &frame) {
-            tracing::debug!(peer = %from, %error, "a frame doesn't fit, so a whole one is asked for");
+            tracing::debug!(peer = %from, %error, "a frame doesn't fit, so a full one is asked for");
             self.subscriptions.resync(from);
         }
         for entry in frame.entries {

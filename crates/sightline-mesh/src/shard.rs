@@ -243,7 +243,7 @@ impl Shard {
 
     /// Returns the number of the tick that is to run, given the one that the clock shows.
     pub(crate) fn next_tick(&mut self, clock: u64) -> u64 {
-        // A new worker catches up at once, so that the game never sees tick 0.
+        // A new worker catches up at once, so that its first step has the others' tick number.
         if self.world().tick() == 0 && self.world().is_empty() {
             self.own.tick(clock.saturating_sub(1));
         }

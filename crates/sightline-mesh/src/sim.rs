@@ -168,7 +168,7 @@ impl<G: Game> Cluster<G> {
         self.machines.keys().copied().collect::<Vec<_>>().into_iter().for_each(|peer| self.cut(id, peer, 0));
     }
 
-    /// Stops a node for good, without a word to anyone.
+    /// Stops a node for good, without telling any other.
     pub fn crash(&mut self, id: NodeId) {
         self.machines.remove(&id);
     }

@@ -1,4 +1,4 @@
-//! A worker: it runs the game for its zones, and feeds those who subscribe. Start reading at [`Worker::tick`].
+//! A worker: it runs the game for its zones, and feeds those who subscribe. Start reading at `Worker::tick`.
 
 mod admission;
 mod authority;
@@ -184,6 +184,7 @@ impl<G: Game> Worker<G> {
             Mail::Located(net_id) => router.end_search(from, net_id),
             // `Peers` has acted on these.
             Mail::Draining | Mail::Goodbye => {}
+            // A leave for an earlier session, and what only gateways are sent.
             Mail::Leave(_) | Mail::NotHere { .. } | Mail::NeverArrived { .. } | Mail::Dismissed(..) => {}
         }
         Ok(())

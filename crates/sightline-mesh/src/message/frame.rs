@@ -25,7 +25,7 @@ pub(crate) enum Entry {
     Change(Box<EntityState>),
     /// The sender owns this entity, and the subscriber doesn't hold it, except perhaps as a marker.
     Absent(NetId, Stamp),
-    /// These come first among a frame's writes, in the order in which the game despawned them.
+    /// These come before a frame's enters, in the order in which the game despawned them.
     Despawned(NetId, Stamp),
     /// Who may hear of a despawn in this frame, and what the entity rode then.
     LastGuard {

@@ -29,8 +29,8 @@ fn play(seed: u64, weather: Weather) {
 
     let [mut run, _] = twins;
     let pawns = PLAYERS.map(|one| run.cluster.client(one).unwrap().pawn().expect("it has a pawn").net_id());
-    let seats: usize = run.cluster.workers().map(|(_, worker)| worker.shard().players().len()).sum();
-    assert_eq!(seats, PLAYERS.len());
+    let players: usize = run.cluster.workers().map(|(_, worker)| worker.shard().players().len()).sum();
+    assert_eq!(players, PLAYERS.len());
     let views = PLAYERS.map(|player| lone::view(run.cluster.client(player).unwrap()));
     assert_eq!(views[..], lone::views(weather.settings().engine, &run.worlds(), &pawns));
     if weather != Weather::Deadly {

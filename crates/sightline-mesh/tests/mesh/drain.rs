@@ -77,6 +77,6 @@ fn a_message_to_an_entity_outlasts_the_drain_of_its_worker() {
         (0..wait).for_each(|_| scene.step());
         scene.shard(scene.east).send_to(deer, b"run").unwrap();
         scene.run(4.0);
-        assert_eq!(scene.log().letters, [(deer, b"run".to_vec())], "after {wait} ticks");
+        assert_eq!(scene.log().received, [(deer, b"run".to_vec())], "after {wait} ticks");
     }
 }

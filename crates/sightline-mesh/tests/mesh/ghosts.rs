@@ -29,9 +29,9 @@ fn each_message_reaches_an_entitys_authority_once_wherever_it_goes() {
         scene.nudge(deer, 2.0);
     }
     scene.run(2.0);
-    let mut letters = scene.log().letters.clone();
-    letters.sort();
-    assert_eq!(letters, (0..100).map(|number| (deer, vec![number])).collect::<Vec<_>>());
+    let mut received = scene.log().received.clone();
+    received.sort();
+    assert_eq!(received, (0..100).map(|number| (deer, vec![number])).collect::<Vec<_>>());
 }
 
 #[test]
@@ -48,9 +48,9 @@ fn each_message_to_an_entity_that_is_despawned_meanwhile_is_either_received_or_r
     }
     scene.run(6.0);
     let log = scene.log();
-    assert!(log.letters.len() > 10 && log.returned.iter().all(|one| one.2 == Undelivered::NotFound));
+    assert!(log.received.len() > 10 && log.returned.iter().all(|one| one.2 == Undelivered::NotFound));
     let mut numbers: Vec<_> =
-        log.letters.iter().map(|one| one.1[0]).chain(log.returned.iter().map(|one| one.1[0])).collect();
+        log.received.iter().map(|one| one.1[0]).chain(log.returned.iter().map(|one| one.1[0])).collect();
     numbers.sort_unstable();
     assert_eq!(numbers, (0..60).collect::<Vec<_>>());
 }

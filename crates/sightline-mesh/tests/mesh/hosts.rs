@@ -84,7 +84,7 @@ fn a_player_who_resumes_does_not_get_back_a_pawn_that_the_game_has_taken() {
     mesh.log_in(1);
     mesh.play_until(|mesh| mesh.players[0].1.pawn().is_some());
     mesh.worker.worker().game().log.lock().unwrap().unseats = true;
-    // The second login overtakes the worker's word.
+    // The second login overtakes the worker's answer.
     mesh.log_in(1);
     while mesh.players[0].0.status().closed().is_none() {
         assert!(mesh.start.elapsed() < PATIENCE, "it never happened");

@@ -33,12 +33,12 @@ impl Pair {
         let next_tick = mesh.now() + Duration::from_secs(1) / 30;
         let lone = Rig::new(config().engine, Conditions::default(), 1).unwrap().starting_at(next_tick);
         let mut pair = Self { mesh, worker, lone, viewers: Vec::new(), pawns: Vec::new() };
-        PLAYERS.into_iter().for_each(|player| pair.seat(player, Scope(player.0 / 3)));
+        PLAYERS.into_iter().for_each(|player| pair.join(player, Scope(player.0 / 3)));
         (0..60).for_each(|_| _ = pair.step());
         pair
     }
 
-    fn seat(&mut self, player: PlayerId, scope: Scope) {
+    fn join(&mut self, player: PlayerId, scope: Scope) {
         let shard = self.mesh.worker_mut(self.worker).unwrap().shard_mut();
         let pawn = shard.pawn(player).unwrap();
         let net_id = shard.world().net_id(pawn).unwrap();

@@ -36,7 +36,7 @@ fn a_message_that_finds_too_many_waiting_comes_back_to_its_sender() {
     scene.run(0.2);
     let log = scene.log();
     assert_eq!(
-        (&log.letters, &log.returned),
+        (&log.received, &log.returned),
         (&vec![], &vec![(pawn, b"duck".to_vec(), Undelivered::OverLimit)])
     );
 }

@@ -36,7 +36,7 @@ pub(crate) struct Log {
     /// Each applied input's number, by pawn.
     pub(crate) inputs: BTreeMap<NetId, Vec<u64>>,
     pub(crate) messages: Vec<u32>,
-    pub(crate) letters: Vec<(NetId, Vec<u8>)>,
+    pub(crate) received: Vec<(NetId, Vec<u8>)>,
     pub(crate) returned: Vec<(NetId, Vec<u8>, Undelivered)>,
     pub(crate) resting: bool,
     /// Leaves inputs and messages for the test to take.
@@ -141,7 +141,7 @@ impl Game for Meadow {
     }
 
     fn receive(&mut self, shard: &mut Shard, entity: Entity, message: &[u8]) -> Result<()> {
-        self.log.lock().unwrap().letters.push((shard.world().net_id(entity)?, message.to_vec()));
+        self.log.lock().unwrap().received.push((shard.world().net_id(entity)?, message.to_vec()));
         Ok(())
     }
 

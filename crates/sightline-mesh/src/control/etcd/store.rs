@@ -53,7 +53,7 @@ impl Store {
         &mut self,
         member: Member,
         time: Duration,
-    ) -> Result<crate::Result<Registration>, Error> {
+    ) -> Result<Result<Registration, crate::error::Error>, Error> {
         let lease = self.client.lease_grant(time.as_secs_f64().ceil() as i64, None).await?.id();
         loop {
             let assignment = self.read().await?;

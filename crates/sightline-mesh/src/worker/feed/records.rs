@@ -139,7 +139,7 @@ impl Records {
     ) {
         let mask = |nodes: &[NodeId]| nodes.iter().fold(0, |mask, &node| mask | subscribers.bit(node));
         let (held, unmarked) = (mask(&state.holders), mask(&state.marker_holders));
-        // Gateways keep it for a whole linger period, and workers for the rest of this one.
+        // Gateways keep it until the next linger period ends, and workers until this one does.
         let masks =
             Masks { holders: 0, wanted: [held & GATEWAYS, held], awaiting: held | unmarked, unmarked };
         self.live

@@ -36,10 +36,10 @@ impl Witness {
         for replica in client.replicas() {
             let net_id = replica.net_id();
             assert!(!hidden.contains(&net_id) && client.marker(net_id).is_none());
-            // Only a parcel that is taken back from the dead turns an entity's clock back.
+            // Only a handover that is taken back from a dead worker turns an entity's clock back.
             if let Some(age) = replica.attribute(AGE).filter(|_| weather != Weather::Deadly) {
                 let before = self.ages.insert(net_id, age.value);
-                assert!(before <= Some(age.value), "an older voice has spoken for {net_id}");
+                assert!(before <= Some(age.value), "an older authority has published {net_id}");
             }
         }
     }
