@@ -10,11 +10,11 @@ mod player;
 use serde::{Deserialize, Serialize};
 use sightline::NetId;
 
-pub(crate) use self::frame::{Continuity, EntityKey, EntityState, Entry, Forward, Frame, Stamp};
+pub(crate) use self::frame::{EntityKey, EntityState, Entry, Forward, Frame, Stamp};
 pub(crate) use self::handover::{Boarding, FeedState, Handover, Item, PackedEntity};
 pub use self::player::Dismissal;
-pub(crate) use self::player::{IntervalCap, PlayerState, PlayerUpdate, RawInput, Receipt, SessionId};
-pub(crate) use self::player::{Uplink, ViewSettings, ViewerSetup};
+pub(crate) use self::player::{PlayerSettings, Uplink, ViewerSetup};
+pub(crate) use self::player::{PlayerState, PlayerUpdate, RawInput, Receipt, SessionId};
 use crate::id::{NodeId, Role};
 use crate::topic::Topic;
 

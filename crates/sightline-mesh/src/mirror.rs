@@ -10,12 +10,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use sightline::internal::{Guard, RecordedEvent, Veil};
+use sightline::copy::{self, Access, ChainAccess, Continuity, RecordedEvent};
 use sightline::{Entity, FarEntry, LeaveReason, NetId, Result, World};
 
 use crate::assignment::Assignment;
 use crate::id::NodeId;
-use crate::message::{Continuity, EntityKey, EntityState, Entry, Forward, Frame, Message, Stamp};
+use crate::message::{EntityKey, EntityState, Entry, Forward, Frame, Message, Stamp};
 use crate::peers::Peers;
 
 const SWEEP_PERIOD: Duration = Duration::from_secs(1);
@@ -167,11 +167,11 @@ impl Mirror {
                     self.despawned.extend(entity.map(|entity| (key, entity)));
                 }
             }
-            Entry::LastGuard { key, guard, carrier } => {
+            Entry::LastGuard { key, access, carrier } => {
                 if let Some(&entity) = self.despawned.get(&key) {
                     match carrier.map(|carrier| self.find(carrier)) {
-                        Some(None) => world.set_last_guard(entity, Guard::CLOSED, None),
-                        carrier => world.set_last_guard(entity, guard, carrier.flatten()),
+                        Some(None) => copy::set_last_access(world, entity, Access::CLOSED, None),
+                        carrier => copy::set_last_access(world, entity, access, carrier.flatten()),
                     }
                 }
             }
@@ -196,7 +196,7 @@ impl Mirror {
                 None => {}
             },
             Entry::Unknown(net_id) => self.apply_unknown(from, net_id),
-            Entry::Event(ref event, ref veils) => self.emit(world, from, event, veils)?,
+            Entry::Event(ref event, ref access) => self.emit(world, from, event, access)?,
             Entry::Player(..) => {}
         }
         Ok(())
@@ -208,14 +208,16 @@ impl Mirror {
         world: &mut World,
         from: NodeId,
         event: &RecordedEvent<EntityKey>,
-        veils: &[(NetId, Veil)],
+        access: &[(NetId, ChainAccess)],
     ) -> Result<()> {
-        let is_revealed = |(net_id, then): &&(NetId, Veil)| {
+        let is_revealed = |(net_id, then): &&(NetId, ChainAccess)| {
             let foreign = self.entities.get(net_id).filter(|one| one.authority != from);
-            foreign.and_then(|one| world.veil(one.entity?).ok()).is_some_and(|now| !now.is_within(then))
+            foreign
+                .and_then(|one| ChainAccess::of(world, one.entity?).ok())
+                .is_some_and(|now| !now.is_within(then))
         };
-        let revealed: Vec<_> = veils.iter().filter(is_revealed).map(|&(net_id, _)| net_id).collect();
-        world.emit_recorded(event, |key| self.find(key).filter(|_| !revealed.contains(&key.net_id)))
+        let revealed: Vec<_> = access.iter().filter(is_revealed).map(|&(net_id, _)| net_id).collect();
+        event.emit(world, |key| self.find(key).filter(|_| !revealed.contains(&key.net_id)))
     }
 
     fn apply_unknown(&mut self, from: NodeId, net_id: NetId) {
@@ -236,7 +238,7 @@ impl Mirror {
         let Some(one) = self.owned_by(from, entry.net_id()) else { return Ok(()) };
         one.far = matches!(entry, FarEntry::State(_));
         if let (FarEntry::State(state), false) = (entry, one.near) {
-            (one.entity, one.marker_only) = (Some(world.restore_marker(&state)?), true);
+            (one.entity, one.marker_only) = (Some(copy::restore_marker(world, &state)?), true);
         }
         Ok(())
     }
@@ -288,7 +290,7 @@ impl Mirror {
             let Some(one) = self.entities.get_mut(&net_id).filter(|one| !one.near) else { continue };
             match one.entity.filter(|_| one.far).and_then(|entity| world.far_state(entity).ok()?) {
                 Some(_) if one.marker_only => {}
-                Some(state) => one.marker_only = world.restore_marker(&state).is_ok(),
+                Some(state) => one.marker_only = copy::restore_marker(world, &state).is_ok(),
                 None => _ = one.despawn(world, now, reason),
             }
         }
@@ -303,7 +305,7 @@ impl Mirrored {
     }
 
     fn restore(&mut self, world: &mut World, state: &EntityState) -> Result<()> {
-        let entity = world.restore(&state.snapshot)?;
+        let entity = state.snapshot.restore(world)?;
         (self.entity, self.near, self.marker_only, self.is_pawn) = (Some(entity), true, false, state.is_pawn);
         if self.teleports.replace(state.teleports).is_some_and(|known| known != state.teleports) {
             world.teleport(entity, world.pose(entity)?)?;
@@ -318,7 +320,7 @@ impl Mirrored {
         // It fails only if a gateway's own code has despawned it already.
         let _ = world.despawn(entity);
         if reason == LeaveReason::OutOfView {
-            world.set_last_guard(entity, Guard::CLOSED, None);
+            copy::set_last_access(world, entity, Access::CLOSED, None);
         }
         Some(entity)
     }

@@ -2,28 +2,25 @@
 
 mod boardings;
 mod events;
-mod history;
 mod outbox;
 mod players;
 mod viewer;
 
 use std::time::Duration;
 
-use sightline::internal::{RecordedEvent, Source, Written};
+use sightline::copy::{self, Continuity, PoseLog, RecordedEvent, Source, Written};
 use sightline::{AbilityEvent, Entity, Hit, HitShape, NetId, PlayerId, Pose, ServerTime, Victim, World};
 
 use self::boardings::Boardings;
 use self::events::BorderEvents;
 pub(crate) use self::events::Subject;
-use self::history::History;
 pub(crate) use self::outbox::{MAX_WAITING, Outbox};
 pub(crate) use self::players::Players;
-use self::viewer::Validator;
 pub use self::viewer::ViewerMut;
 use crate::config::MeshConfig;
 use crate::error::{Error, Result};
 use crate::id::NodeId;
-use crate::message::{Continuity, Entry, Frame, PackedEntity};
+use crate::message::{Entry, Frame, PackedEntity};
 use crate::mirror::Mirror;
 use crate::peers::Peers;
 
@@ -42,8 +39,7 @@ pub struct Shard {
     outbox: Outbox,
     border_events: BorderEvents,
     boardings: Boardings,
-    history: History,
-    validator: Validator,
+    history: PoseLog,
 }
 
 impl Shard {
@@ -75,7 +71,7 @@ impl Shard {
     /// A player's inputs and settings, if it is one of the [`players`](Self::players).
     pub fn viewer_mut(&mut self, player: PlayerId) -> Result<ViewerMut<'_>> {
         let state = self.players.get_mut(player).ok_or(Error::NotSeated(player))?;
-        Ok(ViewerMut::new(self.own.world_mut(), state, &mut self.validator))
+        Ok(ViewerMut::new(self.own.world_mut(), state))
     }
 
     /// Puts one of the [`players`](Self::players) out at the end of this tick, and tells it why. For any other,
@@ -102,7 +98,7 @@ impl Shard {
     pub fn emit_ability(&mut self, event: &AbilityEvent) -> Result<()> {
         let mut struck = None;
         if let AbilityEvent::Hit(Hit { shape: HitShape::Impact { point, victim, .. }, .. }) = *event {
-            self.validator.check_position(point.map(f64::from))?;
+            Pose::at(point.map(f64::from)).check()?;
             if let Victim::Known(victim) = victim {
                 struck = Some(victim);
             }
@@ -125,8 +121,14 @@ impl Shard {
         self.players.get(player).zip(self.locate(entity)).is_some_and(|(state, (world, entity))| {
             let party = self.pawn(player).and_then(|pawn| self.world().party(pawn).ok()).unwrap_or(0);
             world.scope(entity) == Ok(state.scope(self.world()))
-                && world.audiences_admit(entity, player, state.pawn, state.settings.clearance, party)
-                    == Ok(true)
+                && copy::audiences_admit(
+                    world,
+                    entity,
+                    player,
+                    state.pawn,
+                    state.settings.own.clearance,
+                    party,
+                ) == Ok(true)
         })
     }
 
@@ -142,7 +144,7 @@ impl Shard {
         if !self.may_see(player, entity) {
             return Err(Error::Hidden { player, entity });
         }
-        let past = self.history.pose_at(entity, time.ticks(), self.world().tick())?;
+        let past = self.history.rewind(entity, time, self.world().tick())?;
         Ok(past.unwrap_or(world.world_pose(present)?))
     }
 }
@@ -163,8 +165,7 @@ impl Shard {
             outbox: Outbox::default(),
             border_events: BorderEvents::default(),
             boardings: Boardings::new(config.engine.tick_rate),
-            history: History::new(&config.engine),
-            validator: Validator::new()?,
+            history: PoseLog::new(&config.engine),
         })
     }
 
@@ -202,7 +203,7 @@ impl Shard {
     }
 
     pub(crate) fn footprint(&self) -> usize {
-        let entities = self.world().len() + self.ghosts().len() + self.mirror.len() + self.history.len();
+        let entities = self.world().len() + self.ghosts().len() + self.mirror.len() + self.history.entities();
         entities + self.players.len() + self.outbox.len() + self.boardings.len()
     }
 
@@ -288,7 +289,8 @@ impl Shard {
         let pawns: Vec<_> = here.chain(self.mirror.pawns().filter_map(|pawn| place(ghosts, pawn))).collect();
         self.own.set_players(pawns);
         self.own.tick(tick);
-        self.history.sweep(self.own.world(), ghosts);
+        let world = self.own.world();
+        self.history.sweep(world.tick(), |net_id| world.find(net_id).or(ghosts.find(net_id)).is_some());
     }
 }
 

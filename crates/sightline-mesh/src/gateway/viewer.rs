@@ -1,9 +1,9 @@
 //! A player's viewer: setting it up as the game says, and subscribing to what it looks at.
 
-use sightline::{Entity, Focus, PlayerId, Result, Scope, Server, ViewerId, ViewerRef, World};
+use sightline::{Entity, IntervalCap, PlayerId, Result, Scope, Server, ViewerId, ViewerRef, World};
 
 use crate::config::MeshConfig;
-use crate::message::{IntervalCap, ViewSettings, ViewerSetup};
+use crate::message::{PlayerSettings, ViewerSetup};
 use crate::mirror::Mirror;
 use crate::topic::{DISTRICT, REGION, Squares, Topic};
 
@@ -29,7 +29,7 @@ struct Coverage {
 pub(super) struct Viewer {
     id: ViewerId,
     /// What the server's viewer was last given.
-    settings: ViewSettings,
+    settings: PlayerSettings,
     handles: Handles,
     subscribed: Option<(Scope, Vec<Coverage>)>,
 }
@@ -43,7 +43,7 @@ impl Viewer {
         viewer.set_player(Some(player));
         viewer.set_pawn(None)?;
         viewer.set_scope(scope.unwrap_or(Scope::PUBLIC));
-        Ok(Self { id, settings: ViewSettings::default(), handles: Handles::default(), subscribed: None })
+        Ok(Self { id, settings: PlayerSettings::default(), handles: Handles::default(), subscribed: None })
     }
 
     pub(super) fn id(&self) -> ViewerId {
@@ -56,7 +56,7 @@ impl Viewer {
             self.subscribed = None;
             self.apply_settings(&former, server)?;
         }
-        let ViewSettings { target, always, opponents, intervals, .. } = &setup.settings;
+        let PlayerSettings { target, always, opponents, intervals, .. } = &setup.settings;
         let find = |net_id: &_| mirror.entity(*net_id);
         let handles = Handles {
             pawn: setup.pawn.as_ref().and_then(find),
@@ -109,28 +109,26 @@ impl Viewer {
         self.settings.always.iter().chain(&self.settings.target).for_each(|&id| want(Topic::Entity(id)));
     }
 
-    /// Sets only what has changed, since the listener too adjusts the byte budget and the datagram size.
-    fn apply_settings(&self, former: &ViewSettings, server: &mut Server) -> Result<()> {
-        let usual = &server.config().streaming;
-        let (usual_budget, usual_size) = (usual.bytes_per_second, usual.max_datagram_size);
-        let (new, mut viewer) = (&self.settings, server.viewer_mut(self.id)?);
-        if new.clearance != former.clearance {
+    /// Sets only what has changed, since the listener too adjusts the datagram size.
+    fn apply_settings(&self, former: &PlayerSettings, server: &mut Server) -> Result<()> {
+        let (new, old, config) = (&self.settings.own, &former.own, server.config());
+        let (budget, size) = (new.byte_budget(config), new.max_datagram_size(config));
+        let (is_resized, mut viewer) = (size != old.max_datagram_size(config), server.viewer_mut(self.id)?);
+        if new.clearance != old.clearance {
             viewer.set_clearance(new.clearance);
         }
-        if new.revalidations != former.revalidations {
+        if self.settings.revalidations != former.revalidations {
             viewer.revalidate();
         }
-        if let Some(scope) = new.scope.filter(|_| new.scope != former.scope) {
+        if let Some(scope) = new.scope.filter(|_| new.scope != old.scope) {
             viewer.set_scope(scope);
         }
-        if new.byte_budget != former.byte_budget {
-            viewer.set_byte_budget(new.byte_budget.unwrap_or(usual_budget))?;
+        if is_resized {
+            viewer.set_max_datagram_size(size)?;
         }
-        if new.max_datagram_size != former.max_datagram_size {
-            viewer.set_max_datagram_size(new.max_datagram_size.unwrap_or(usual_size))?;
-        }
-        viewer.set_ability_range(new.ability_range)?;
-        viewer.set_foci(new.foci.as_deref().unwrap_or(&[Focus::PAWN]))
+        viewer.set_byte_budget(budget)?;
+        viewer.set_ability_range(new.ability_range())?;
+        viewer.set_foci(new.foci())
     }
 
     fn apply_handles(&self, former: &Handles, server: &mut Server) -> Result<()> {

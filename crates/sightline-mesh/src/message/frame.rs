@@ -1,7 +1,7 @@
 //! What a worker sends a subscriber each tick.
 
 use serde::{Deserialize, Serialize};
-use sightline::internal::{Guard, RecordedEvent, Snapshot, Veil};
+use sightline::copy::{Access, ChainAccess, RecordedEvent, Snapshot};
 use sightline::{NetId, Pose};
 
 use super::player::{PlayerUpdate, SessionId};
@@ -30,7 +30,7 @@ pub(crate) enum Entry {
     /// Who may hear of a despawn in this frame, and what the entity rode then.
     LastGuard {
         key: EntityKey,
-        guard: Guard,
+        access: Access,
         carrier: Option<EntityKey>,
     },
     /// A message of the far publisher.
@@ -45,7 +45,7 @@ pub(crate) enum Entry {
     /// Answers a query: the sender neither has the entity nor knows where it went.
     Unknown(NetId),
     /// With who could see its living subjects then, since the subscriber may have newer state from another worker.
-    Event(RecordedEvent<EntityKey>, Vec<(NetId, Veil)>),
+    Event(RecordedEvent<EntityKey>, Vec<(NetId, ChainAccess)>),
     Player(SessionId, PlayerUpdate),
 }
 
@@ -73,13 +73,6 @@ pub(crate) struct EntityState {
     pub(crate) teleports: u32,
     pub(crate) is_pawn: bool,
     pub(crate) snapshot: Snapshot,
-}
-
-/// Two poses of a net id may be interpolated only if this is the same for both.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Continuity {
-    pub(crate) incarnation: u64,
-    pub(crate) teleports: u32,
 }
 
 /// Where a handover has taken an entity.

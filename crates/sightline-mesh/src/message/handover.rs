@@ -1,7 +1,7 @@
 //! All that one worker needs to take an entity over from another.
 
 use serde::{Deserialize, Serialize};
-use sightline::internal::Snapshot;
+use sightline::copy::Snapshot;
 use sightline::{NetId, PlayerId};
 
 use super::frame::Stamp;

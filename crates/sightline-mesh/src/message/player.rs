@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use sightline::{ClientMessage, Entity, Focus, NetId, Origin, PlayerId, Scope, ServerTime, World};
+use sightline::{
+    ClientMessage, Entity, IntervalCap, NetId, PlayerId, Scope, ServerTime, ViewerSettings, World,
+};
 
 use crate::id::NodeId;
 use crate::window::{Batch, ReceiveWindow};
@@ -27,7 +29,7 @@ pub(crate) struct PlayerState {
     /// Grows with each handover.
     pub(crate) epoch: u64,
     pub(crate) pawn: Option<NetId>,
-    pub(crate) settings: ViewSettings,
+    pub(crate) settings: PlayerSettings,
     pub(crate) inputs: ReceiveWindow<RawInput>,
     pub(crate) messages: ReceiveWindow<ClientMessage>,
     pub(crate) applied_input: u64,
@@ -46,19 +48,15 @@ impl PlayerState {
     /// The scope that the player looks into.
     pub(crate) fn scope(&self, world: &World) -> Scope {
         let of_pawn = self.pawn_in(world).and_then(|pawn| world.scope(pawn).ok());
-        of_pawn.or(self.settings.scope).unwrap_or(Scope::PUBLIC)
+        of_pawn.or(self.settings.own.scope).unwrap_or(Scope::PUBLIC)
     }
 }
 
-/// The settings that the game has given a player's viewer. `None` leaves one as the gateway has it.
+/// The settings that the game has given a player's viewer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct ViewSettings {
-    pub(crate) clearance: u64,
-    pub(crate) scope: Option<Scope>,
-    pub(crate) foci: Option<Vec<Focus>>,
-    pub(crate) ability_range: f64,
-    pub(crate) byte_budget: Option<u32>,
-    pub(crate) max_datagram_size: Option<u32>,
+pub(crate) struct PlayerSettings {
+    /// Those that name no other entity.
+    pub(crate) own: ViewerSettings,
     /// The gateway revalidates the viewer whenever this count changes.
     pub(crate) revalidations: u32,
     pub(crate) target: Option<NetId>,
@@ -67,17 +65,11 @@ pub(crate) struct ViewSettings {
     pub(crate) intervals: BTreeMap<NetId, IntervalCap>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct IntervalCap {
-    pub(crate) interval: u8,
-    pub(crate) origin: Origin,
-}
-
 /// All that a gateway needs to set up a player's viewer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ViewerSetup {
     pub(crate) pawn: Option<NetId>,
-    pub(crate) settings: ViewSettings,
+    pub(crate) settings: PlayerSettings,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

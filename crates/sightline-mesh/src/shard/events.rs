@@ -1,6 +1,6 @@
 //! Ability events that may name a ghost, which the worker's own world would refuse.
 
-use sightline::internal::{RecordedEvent, Source};
+use sightline::copy::{RecordedEvent, Source};
 use sightline::{AbilityEvent, Entity, NetId, World};
 
 use crate::error::Result;

@@ -9,7 +9,7 @@ use crate::assignment::Assignment;
 use crate::error::{Error, Result};
 use crate::id::NodeId;
 use crate::message::{
-    Entry, PlayerState, PlayerUpdate, Receipt, SessionId, Uplink, ViewSettings, ViewerSetup,
+    Entry, PlayerSettings, PlayerState, PlayerUpdate, Receipt, SessionId, Uplink, ViewerSetup,
 };
 use crate::window::ReceiveWindow;
 
@@ -52,7 +52,8 @@ impl Players {
     /// Adds a player, or gives one to another session. It keeps its settings, and its inputs count from 0.
     pub(crate) fn bind(&mut self, gateway: NodeId, session: SessionId, pawn: Option<NetId>) {
         // A new player has a scope, since its viewer may still be in that of a pawn that died with its worker.
-        let new = ViewSettings { scope: Some(Scope::PUBLIC), ..ViewSettings::default() };
+        let mut new = PlayerSettings::default();
+        new.own.scope = Some(Scope::PUBLIC);
         self.insert(PlayerState {
             gateway,
             session,
@@ -143,7 +144,7 @@ fn follow_pawn(state: &mut PlayerState, world: &World) -> ViewerSetup {
     let mut settings = state.settings.clone();
     if let Some(pawn) = state.pawn_in(world) {
         // The gateway takes the scope from the pawn. The player keeps it for when the pawn is gone.
-        (state.settings.scope, settings.scope) = (world.scope(pawn).ok(), None);
+        (state.settings.own.scope, settings.own.scope) = (world.scope(pawn).ok(), None);
         let opponents = world.opponents(pawn).into_iter().flatten();
         settings.opponents.extend(opponents.filter_map(|opponent| world.net_id(opponent).ok()));
     } else {

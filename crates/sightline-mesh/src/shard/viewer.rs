@@ -1,37 +1,14 @@
 //! A player's viewer, as the game on a worker sees it.
 
-use sightline::{Channel, ClientMessage, Entity, Event, Focus, Input, NetId, Origin, Scope, Server, To};
-use sightline::{ViewerId, World};
+use sightline::{
+    Channel, ClientMessage, Entity, Event, Focus, Input, IntervalCap, NetId, Origin, Scope, To, World,
+};
 
 use crate::error::{Error, Result};
-use crate::message::{IntervalCap, PlayerState, RawInput};
+use crate::message::{PlayerState, RawInput};
 
 /// The most entities in each of a viewer's lists: its always set, its opponents and its intervals.
 const MAX_LISTED: usize = 1024;
-
-/// A viewer on which each setting is tried first, so that a worker refuses just what a lone server does.
-#[derive(Debug)]
-pub(super) struct Validator {
-    server: Server,
-    viewer: ViewerId,
-    entity: Entity,
-}
-
-impl Validator {
-    pub(super) fn new() -> Result<Self> {
-        let mut server = Server::new(sightline::Config::default())?;
-        let entity = server.world_mut().spawn(sightline::Spawn::at([0.0; 3]))?;
-        Ok(Self { viewer: server.add_viewer(None)?, server, entity })
-    }
-
-    pub(super) fn check_position(&mut self, position: [f64; 3]) -> sightline::Result<()> {
-        self.server.world_mut().set_pose(self.entity, position)
-    }
-
-    fn viewer(&mut self) -> sightline::Result<sightline::ViewerMut<'_>> {
-        self.server.viewer_mut(self.viewer)
-    }
-}
 
 /// A player's viewer, from [`Shard::viewer_mut`](crate::Shard::viewer_mut). Its methods are those of
 /// [`sightline::ViewerMut`], except that they name other entities by net id, since those may be on any worker.
@@ -43,16 +20,11 @@ impl Validator {
 pub struct ViewerMut<'a> {
     world: &'a mut World,
     state: &'a mut PlayerState,
-    validator: &'a mut Validator,
 }
 
 impl<'a> ViewerMut<'a> {
-    pub(super) fn new(
-        world: &'a mut World,
-        state: &'a mut PlayerState,
-        validator: &'a mut Validator,
-    ) -> Self {
-        Self { world, state, validator }
+    pub(super) fn new(world: &'a mut World, state: &'a mut PlayerState) -> Self {
+        Self { world, state }
     }
 
     /// Sets the entity that it plays. Without one it is a spectator, in the scope where it was.
@@ -63,12 +35,12 @@ impl<'a> ViewerMut<'a> {
 
     /// Sets the scope that a spectator looks into.
     pub fn set_scope(&mut self, scope: Scope) {
-        self.state.settings.scope = Some(scope);
+        self.state.settings.own.scope = Some(scope);
     }
 
     /// Sets the mask that audiences are tested against. It starts as 0.
     pub fn set_clearance(&mut self, clearance: u64) {
-        self.state.settings.clearance = clearance;
+        self.state.settings.own.clearance = clearance;
     }
 
     /// Has its gateway re-test everything that it holds, as when a callback's answers have changed.
@@ -78,9 +50,7 @@ impl<'a> ViewerMut<'a> {
 
     /// Replaces its foci. Include [`Focus::PAWN`] to keep that one.
     pub fn set_foci(&mut self, foci: &[Focus]) -> Result<()> {
-        self.validator.viewer()?.set_foci(foci)?;
-        self.state.settings.foci = Some(foci.to_vec());
-        Ok(())
+        Ok(self.state.settings.own.set_foci(foci)?)
     }
 
     /// Sets its current target, which is pinned.
@@ -90,9 +60,7 @@ impl<'a> ViewerMut<'a> {
 
     /// Sets the range of its longest ability, which widens its engagement radius.
     pub fn set_ability_range(&mut self, metres: f64) -> Result<()> {
-        self.validator.viewer()?.set_ability_range(metres)?;
-        self.state.settings.ability_range = metres;
-        Ok(())
+        Ok(self.state.settings.own.set_ability_range(metres)?)
     }
 
     /// Replaces the game's additions to its always set, which it holds at any distance within its scope.
@@ -136,30 +104,25 @@ impl<'a> ViewerMut<'a> {
 
     /// Like [`set_interval`](Self::set_interval). [`Origin::None`] removes the interval too.
     pub fn set_interval_with_origin(&mut self, entity: NetId, interval: u8, origin: Origin) -> Result<()> {
-        let (sample, intervals) = (self.validator.entity, &mut self.state.settings.intervals);
-        self.validator.viewer()?.set_interval_with_origin(sample, interval, origin)?;
-        if interval == 1 || origin == Origin::None {
-            intervals.remove(&entity);
-        } else {
+        let intervals = &mut self.state.settings.intervals;
+        if let Some(cap) = IntervalCap::new(interval, origin)? {
             let size = intervals.len() + usize::from(!intervals.contains_key(&entity));
             Error::check_limit("intervals set for a viewer", size, MAX_LISTED)?;
-            intervals.insert(entity, IntervalCap { interval, origin });
+            intervals.insert(entity, cap);
+        } else {
+            intervals.remove(&entity);
         }
         Ok(())
     }
 
     /// Sets how many bytes it may be sent in any one second, or 0 for unlimited.
     pub fn set_byte_budget(&mut self, per_second: u32) -> Result<()> {
-        self.validator.viewer()?.set_byte_budget(per_second)?;
-        self.state.settings.byte_budget = Some(per_second);
-        Ok(())
+        Ok(self.state.settings.own.set_byte_budget(per_second)?)
     }
 
     /// Sets the size of its largest datagram.
     pub fn set_max_datagram_size(&mut self, bytes: u32) -> Result<()> {
-        self.validator.viewer()?.set_max_datagram_size(bytes)?;
-        self.state.settings.max_datagram_size = Some(bytes);
-        Ok(())
+        Ok(self.state.settings.own.set_max_datagram_size(bytes)?)
     }
 
     /// Sends one of the game's own events to this player alone.

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use sightline::copy::Snapshot;
 use sightline::{Entity, PlayerId};
 
 use super::feed::Feed;
@@ -107,7 +108,7 @@ impl<G: Game> Authority<G> {
         for &entity in entities {
             let world = self.shard.world();
             let opponents = world.opponents(entity)?.filter_map(|one| world.net_id(one).ok()).collect();
-            let (snapshot, game_state) = (world.snapshot(entity)?, self.game.pack(world, entity)?);
+            let (snapshot, game_state) = (Snapshot::of(world, entity)?, self.game.pack(world, entity)?);
             let feed = self.feed.hand_over(snapshot.net_id(), to);
             let boarding = self.shard.boardings_mut().remove(snapshot.net_id());
             handover.entities.push(PackedEntity { snapshot, feed, game_state, opponents, boarding });
@@ -144,7 +145,7 @@ impl<G: Game> Authority<G> {
             return Ok(None);
         }
         let (world, packed) = (self.shard.world_mut(), &handover.entities);
-        let restored: Result<Vec<_>, _> = packed.iter().map(|one| world.restore(&one.snapshot)).collect();
+        let restored: Result<Vec<_>, _> = packed.iter().map(|one| one.snapshot.restore(world)).collect();
         if let Err(error) = &restored {
             tracing::warn!(%error, "a handover is refused");
             for one in packed {

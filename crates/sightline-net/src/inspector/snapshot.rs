@@ -1,7 +1,7 @@
 //! One answer to a page. It is gathered on the game's thread, and becomes JSON on the request's own.
 
 use serde::Serialize;
-use sightline::internal::Vantage;
+use sightline::Vantage;
 use sightline::{Explanation, Server, ViewerRef};
 
 use super::annotations::Annotations;

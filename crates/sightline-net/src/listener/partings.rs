@@ -67,7 +67,8 @@ impl Partings {
     }
 
     pub(super) fn has_unread(&self, server: &Server, player: PlayerId, viewer: ViewerId) -> bool {
-        server.has_unread_messages(viewer) || self.relayed.as_ref().is_some_and(|all| all.contains(&player))
+        server.viewer(viewer).is_ok_and(|it| it.has_unread_messages())
+            || self.relayed.as_ref().is_some_and(|all| all.contains(&player))
     }
 
     pub(super) fn is_dismissed(&self, viewer: ViewerId) -> bool {

@@ -1,7 +1,7 @@
 //! Sends a tick's events to the gateways whose players may hear them.
 
 use rustc_hash::FxHashMap;
-use sightline::internal::Recipients;
+use sightline::copy::{ChainAccess, Recipients};
 use sightline::{NetId, Scope, World};
 
 use super::frames::{Frames, GATEWAYS, Mask};
@@ -25,7 +25,7 @@ pub(super) fn write(
             Subject::Ghost(net_id) => shard.mirror().key(net_id),
         };
         let Some(event) = event.rename(key) else { continue };
-        let (mut mask, mut veils) = (0, Vec::new());
+        let (mut mask, mut access) = (0, Vec::new());
         for recipients in event.recipients() {
             mask |= match recipients {
                 Recipients::Player(player) => subscribers.of(Topic::Player(player)),
@@ -35,7 +35,7 @@ pub(super) fn write(
                 }
                 Recipients::Observers(key) => {
                     if let Some((world, entity)) = shard.locate(key.net_id) {
-                        veils.push((key.net_id, world.veil(entity)?));
+                        access.push((key.net_id, ChainAccess::of(world, entity)?));
                     }
                     records
                         .holders(key)
@@ -43,7 +43,7 @@ pub(super) fn write(
                 }
             };
         }
-        frames.write(mask & GATEWAYS, || Entry::Event(event, veils));
+        frames.write(mask & GATEWAYS, || Entry::Event(event, access));
     }
     Ok(())
 }

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use sightline::internal::{Ending, Guard, Snapshot, Written};
+use sightline::copy::{Access, Continuity, Ending, Snapshot, Written};
 use sightline::{Entity, FarPublisher, FarState, NetId, World};
 
 use super::frames::{Frames, GATEWAYS, Mask};
 use super::subscribers::Subscribers;
 use crate::error::Result;
 use crate::id::NodeId;
-use crate::message::{Continuity, EntityKey, EntityState, Entry, FeedState, Forward, Stamp};
+use crate::message::{EntityKey, EntityState, Entry, FeedState, Forward, Stamp};
 use crate::shard::{Shard, with_passengers};
 
 #[derive(Debug)]
@@ -264,12 +264,12 @@ impl Records {
     /// The game may have hidden an entity just before it despawned it. These follow the enters, since its
     /// carrier may be among them.
     pub(super) fn write_last_guards(&self, shard: &Shard, frames: &mut Frames) {
-        for Ending { entity, guard, carrier, .. } in shard.source().endings().rev() {
+        for Ending { entity, access, carrier, .. } in shard.source().endings().rev() {
             let Some(key) = self.key(entity, shard.world()) else { continue };
             let Despawned { holders, marker_holders, .. } = self.despawned[&key.net_id];
             let entry = match carrier.map(|carrier| self.key(carrier, shard.world())) {
-                Some(None) => Entry::LastGuard { key, guard: Guard::CLOSED, carrier: None },
-                carrier => Entry::LastGuard { key, guard, carrier: carrier.flatten() },
+                Some(None) => Entry::LastGuard { key, access: Access::CLOSED, carrier: None },
+                carrier => Entry::LastGuard { key, access, carrier: carrier.flatten() },
             };
             frames.write((holders | marker_holders) & GATEWAYS, || entry);
         }
@@ -317,11 +317,11 @@ impl Record {
         let holders = wanted[0] | wanted[1];
         let (gained, kept) = (holders & !former, holders & former);
         if gained != 0 {
-            let state = self.state(world.snapshot(self.entity)?);
+            let state = self.state(Snapshot::of(world, self.entity)?);
             frames.write(gained, || Entry::Enter(state));
         }
         if kept != 0 && (self.flags.changed || self.flags.is_pawn != self.flags.was_pawn) {
-            let state = self.state(world.snapshot_of_changes(self.entity)?);
+            let state = self.state(Snapshot::of_changes(world, self.entity)?);
             frames.write(kept, || Entry::Change(state));
         } else if self.flags.moved {
             let pose = world.pose(self.entity)?;

@@ -21,9 +21,9 @@ use crate::world::World;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Continuity {
     /// Differs for each entity that has had the net id.
-    pub life: u64,
+    pub incarnation: u64,
     /// Changes with each teleport.
-    pub jumps: u32,
+    pub teleports: u32,
 }
 
 #[derive(Debug, Default)]
@@ -64,11 +64,12 @@ impl PoseLog {
         let (tick, transform, form) = (Tick(tick), &world.transforms[row], RotationForm::Full);
         let path = self.paths.entry(world.net_id_at(row)).or_default();
         let (former, samples) = (std::mem::replace(&mut path.continuity, continuity), &mut path.samples);
-        if former.life != continuity.life {
+        if former.incarnation != continuity.incarnation {
             samples.clear();
         }
         let last_teleport = samples.back().map_or(Tick::ZERO, |(last, _)| last.teleported_at);
-        let teleported_at = if former.jumps == continuity.jumps { last_teleport.min(tick) } else { tick };
+        let teleported_at =
+            if former.teleports == continuity.teleports { last_teleport.min(tick) } else { tick };
         while samples.pop_back_if(|(last, _)| last.tick >= tick).is_some() {}
         while samples.get(1).is_some_and(|(second, _)| second.tick <= tick.back(self.rewindable + BASELINE)) {
             samples.pop_front();
