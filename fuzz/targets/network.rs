@@ -1,4 +1,4 @@
-//! What the network reads before the engine does: framing and the handshake, a browser's session stream, tokens,
+//! What the network reads before the engine does: framing and the handshake, a browser's CONNECT stream, tokens,
 //! keys, and HTTP requests. An input's first byte picks one. A stream means the same however it is cut.
 
 #![no_main]
@@ -20,10 +20,10 @@ mod net {
         use self::response::Response;
     }
     pub(crate) mod quic {
-        pub(crate) mod messages;
+        pub(crate) mod stream;
     }
     pub(crate) mod webtransport {
-        pub(crate) mod session;
+        pub(crate) mod connect;
     }
 }
 
@@ -36,16 +36,15 @@ use ring::signature::Ed25519KeyPair;
 use sightline_fuzz::sow;
 use web_transport_proto::{Capsule, ConnectRequest};
 
-use self::net::admission::{self, Admission};
+use self::net::admission::Admission;
 use self::net::certificate::Certificate;
-use self::net::closed::{CloseReason, Closed};
-use self::net::error::{Error, Result};
+use self::net::closed::{self, CloseReason, Closed};
 use self::net::handshake::{self, Acceptance, Credential, Hello, MAX_HELLO_SIZE};
 use self::net::http::request::Request;
-use self::net::quic::messages::MessageStream;
-use self::net::token::{self, Redeemer, SigningKey, VerifyingKey};
-use self::net::webtransport::session::SessionStream;
-use self::net::{crypto, pem};
+use self::net::quic::stream::MessageStream;
+use self::net::token::{Redeemer, SigningKey, VerifyingKey};
+use self::net::webtransport::connect::ConnectStream;
+use self::net::{crypto, error, pem, token};
 
 const READERS: [fn(&[u8]); 6] = [greeting, session, foreign_token, signed_claims, keys, http];
 
@@ -71,7 +70,7 @@ fn greeting(bytes: &[u8]) {
 
 fn session(bytes: &[u8]) {
     let outcome = |size| {
-        let mut stream = SessionStream::default();
+        let mut stream = ConnectStream::default();
         (bytes.chunks(size).try_for_each(|chunk| stream.read(chunk)), stream.is_requested())
     };
     let (whole, trickled) = (outcome(usize::MAX), outcome(3));
@@ -111,8 +110,7 @@ fn signed_claims(claims: &[u8]) {
     let encode = |bytes: &[u8]| BASE64_URL_SAFE_NO_PAD.encode(bytes);
     let signed = format!("{}.{}", encode(br#"{"alg":"EdDSA"}"#), encode(claims));
     let token = format!("{signed}.{}", encode(KEY.0.sign(signed.as_bytes()).as_ref()));
-    let mut redeemer = Redeemer::new(vec![KEY.1.clone()]);
-    redeemer.audience = Some("eu".into());
+    let mut redeemer = Redeemer::new(vec![KEY.1.clone()]).audience("eu".into());
     let mut redeem = || redeemer.redeem(&token, SystemTime::UNIX_EPOCH + NOW);
     if redeem().map_err(assert_printable).is_ok() {
         assert_eq!(redeem().err().map(|closed| closed.reason), Some(CloseReason::ReusedToken));

@@ -4,20 +4,15 @@ use std::time::SystemTime;
 
 use sightline::PlayerId;
 
+use crate::closed::{CloseReason, Closed};
 use crate::crypto::sha256;
-use crate::handshake::check_name;
-use crate::token::Redeemer;
-use crate::{CloseReason, Closed, Credential, VerifyingKey};
+use crate::handshake::{Credential, Identity, check_name};
+use crate::token::{Redeemer, VerifyingKey};
 
 /// How a listener learns who a client is. The game still has the last word on each join.
 #[derive(Debug)]
 #[must_use]
 pub struct Admission(Option<Redeemer>);
-
-pub(crate) struct Identity {
-    pub(crate) player: PlayerId,
-    pub(crate) name: String,
-}
 
 impl Admission {
     /// Admits the bearers of tokens signed by any of the keys. List two while rotating.
@@ -33,11 +28,8 @@ impl Admission {
 
     /// Takes only tokens whose `aud` claim names this audience. Each listener remembers spent tokens by
     /// itself, so one audience per listener makes a token single-use across them all.
-    pub fn audience(mut self, audience: impl Into<String>) -> Self {
-        if let Some(redeemer) = &mut self.0 {
-            redeemer.audience = Some(audience.into());
-        }
-        self
+    pub fn audience(self, audience: impl Into<String>) -> Self {
+        Self(self.0.map(|redeemer| redeemer.audience(audience.into())))
     }
 
     pub(crate) fn identify(&mut self, credential: Credential) -> Result<Identity, Closed> {

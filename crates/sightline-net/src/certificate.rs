@@ -12,16 +12,17 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
 
 use crate::crypto::{self, sha256};
-use crate::{Error, Result, pem};
+use crate::error::{Error, Result};
+use crate::pem;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// A server's certificate chain and private key.
 #[derive(Clone)]
 pub struct Certificate {
-    pub(crate) key: Arc<CertifiedKey>,
+    key: Arc<CertifiedKey>,
     /// Of the chain and of the key, if it came from files.
-    pub(crate) files: Option<Arc<[PathBuf; 2]>>,
+    files: Option<Arc<[PathBuf; 2]>>,
     hash: CertificateHash,
     expires: SystemTime,
 }
@@ -65,6 +66,20 @@ impl Certificate {
     /// When browsers, and clients that don't pin it, start to refuse it.
     pub fn expires(&self) -> SystemTime {
         self.expires
+    }
+
+    pub(crate) fn key(&self) -> Arc<CertifiedKey> {
+        self.key.clone()
+    }
+
+    /// What its files hold now, if it came from files.
+    pub(crate) fn reload(&self) -> Result<Option<Self>> {
+        self.files.as_deref().map(|[chain, key]| Self::from_pem_files(chain, key)).transpose()
+    }
+
+    /// Whether it is another chain from the same files.
+    pub(crate) fn renews(&self, former: &Self) -> bool {
+        self.files == former.files && self.key.cert != former.key.cert
     }
 
     fn new(chain: Vec<CertificateDer<'static>>, key: PrivateKeyDer<'static>) -> Result<Self> {

@@ -1,9 +1,7 @@
 //! Why a connection ended, in terms that both ends share.
 
 use std::fmt;
-use std::time::{Duration, Instant};
-
-use quinn_proto::{Connection, ConnectionError, TransportErrorCode};
+use std::time::Duration;
 
 /// How long an orderly close waits for the messages that were sent before it.
 pub(crate) const CLOSING_TIME: Duration = Duration::from_secs(2);
@@ -109,45 +107,20 @@ impl Closed {
         Self::new(CloseReason::Malformed, message)
     }
 
+    pub(crate) fn goodbye() -> Self {
+        Self::new(CloseReason::Goodbye, "")
+    }
+
     /// What the other end said. An unknown code reads as a lost link.
     pub(crate) fn received(code: u64, message: &[u8]) -> Self {
         let reason = CloseReason::ALL.iter().find(|reason| u64::from(reason.code()) == code);
         Self::new(*reason.unwrap_or(&CloseReason::Lost), String::from_utf8_lossy(message))
     }
 
-    /// A client can say goodbye. Any other reason that it gives is not the server's to count as its own.
+    /// A client's close is a goodbye or a lost link, so that it can't pass for one of the server's in the metrics.
     pub(crate) fn by_client(self) -> Self {
         let reason = if self.reason == CloseReason::Goodbye { self.reason } else { CloseReason::Lost };
         Self { reason, ..self }
-    }
-
-    /// Tells the other end, and ends the connection.
-    pub(crate) fn send(&self, quic: &mut Connection, now: Instant) {
-        quic.close(now, self.reason.code().into(), self.message.clone().into());
-    }
-
-    pub(crate) fn from_quic(error: &ConnectionError) -> Self {
-        let is_tls_alert = |code: TransportErrorCode| u64::from(code) >> 8 == 1;
-        match error {
-            ConnectionError::ApplicationClosed(close) => {
-                Self::received(close.error_code.into(), &close.reason)
-            }
-            ConnectionError::ConnectionClosed(close) => match close.error_code {
-                TransportErrorCode::CONNECTION_REFUSED => {
-                    Self::new(CloseReason::Full, "the server takes no more connections at the moment")
-                }
-                code if is_tls_alert(code) => {
-                    Self::new(CloseReason::Tls, String::from_utf8_lossy(&close.reason))
-                }
-                _ => Self::new(CloseReason::Lost, error),
-            },
-            ConnectionError::TransportError(own) if is_tls_alert(own.code) => {
-                Self::new(CloseReason::Tls, own.reason.trim_start_matches("unexpected error: "))
-            }
-            ConnectionError::TransportError(_) => Self::malformed(error),
-            ConnectionError::TimedOut => Self::new(CloseReason::Lost, "the other end stopped answering"),
-            _ => Self::new(CloseReason::Lost, error),
-        }
     }
 }
 

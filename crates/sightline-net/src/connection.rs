@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 use sightline::{Channel, Client};
 
 use self::goodbye::Goodbye;
-use crate::{Credential, Fleet, Result, Status, Target};
+use crate::error::Result;
+use crate::fleet::{Fleet, Status, Target};
+use crate::handshake::Credential;
 
 /// A client repeats its inputs on every frame until the server has them. At this pace even the largest reports
 /// are within a listener's default limits.
@@ -21,7 +23,7 @@ const REPORT_PERIOD: Duration = Duration::from_millis(8);
 #[derive(Debug)]
 pub struct Connection {
     fleet: Fleet,
-    /// Whether the client holds what a connection has given it, and has to forget that when it ends.
+    /// Whether the client holds what a connection has given it, and has to be reset when that ends.
     in_use: bool,
     /// The newest datagram, while it waits for its turn. It repeats an earlier one's inputs, as far as they fit.
     report: Option<Vec<u8>>,
@@ -95,7 +97,7 @@ impl Connection {
     /// those that the client holds for this frame's [`send`](Self::send). It needs no further calls.
     pub fn close(&mut self) {
         if self.status().closed().is_none() {
-            self.goodbye = Some(Goodbye::start(self.fleet.hand_over()));
+            self.goodbye = Some(Goodbye::start(self.fleet.detach()));
         }
     }
 

@@ -8,7 +8,7 @@ use ring::digest::{SHA256, digest};
 use ring::rand::{self, SystemRandom};
 use rustls::crypto::CryptoProvider;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Passed explicitly, so that it doesn't matter which provider the game has installed for itself.
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]

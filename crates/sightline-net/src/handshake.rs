@@ -4,12 +4,15 @@ use std::fmt;
 
 use sightline::{PROTOCOL_VERSION, PlayerId};
 
-use crate::{CloseReason, Closed, crypto};
+use crate::closed::{CloseReason, Closed};
+use crate::crypto;
 
 /// The most bytes in a player's name.
 pub const MAX_NAME_SIZE: usize = 64;
 /// As much as web servers allow a header, which is what login services keep their tokens within.
 pub(crate) const MAX_HELLO_SIZE: usize = 8192;
+/// The least that the engine works with.
+pub(crate) const MIN_DATAGRAM_SIZE: u32 = 512;
 /// A client's last message. Unlike a close, it can't overtake the others or be lost.
 pub(crate) const GOODBYE: &[u8] = &[];
 
@@ -34,6 +37,13 @@ impl fmt::Debug for Credential {
             Self::Token(_) => f.debug_tuple("Token").finish_non_exhaustive(),
         }
     }
+}
+
+/// Who a credential says that a client is.
+#[derive(Clone)]
+pub(crate) struct Identity {
+    pub(crate) player: PlayerId,
+    pub(crate) name: String,
 }
 
 /// The secret with which a client resumes, since its token is spent.

@@ -28,13 +28,13 @@ use mio::{Events, Interest, Poll, Token, Waker};
 pub use self::request::Request;
 pub use self::response::Response;
 pub use self::routes::Routes;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
-/// Each has a thread. One more is hung up on.
+/// Each has a thread. One more is closed at once.
 const MAX_CONNECTIONS: usize = 64;
 /// For a whole request to arrive, and for each part of the response to be taken.
-const PATIENCE: Duration = Duration::from_secs(5);
-const CALLER: Token = Token(0);
+const TIMEOUT: Duration = Duration::from_secs(5);
+const INCOMING: Token = Token(0);
 const STOP: Token = Token(1);
 
 /// Serves [`Routes`] from threads of its own, until it is dropped.
@@ -63,7 +63,7 @@ impl HttpServer {
     fn start(address: SocketAddr, routes: Routes) -> io::Result<Self> {
         let (mut listener, poll) = (TcpListener::bind(address)?, Poll::new()?);
         let address = listener.local_addr()?;
-        poll.registry().register(&mut listener, CALLER, Interest::READABLE)?;
+        poll.registry().register(&mut listener, INCOMING, Interest::READABLE)?;
         let stop = Waker::new(poll.registry(), STOP)?;
         let site = Arc::new(Site { routes, local_only: address.ip().is_loopback() });
         let thread = thread::Builder::new().name("sightline-http".into());
@@ -92,20 +92,20 @@ impl Site {
                 // Every connection's thread holds one reference.
                 if Arc::strong_count(&self) <= MAX_CONNECTIONS {
                     let site = self.clone();
-                    let _ = thread::Builder::new().spawn(move || site.converse(stream.into()));
+                    let _ = thread::Builder::new().spawn(move || site.serve(stream.into()));
                 }
             }
             // The timeout retries an accept that failed for want of file descriptors.
-            let _ = poll.poll(&mut events, Some(PATIENCE));
+            let _ = poll.poll(&mut events, Some(TIMEOUT));
         }
     }
 
-    fn converse(&self, mut stream: TcpStream) -> io::Result<()> {
+    fn serve(&self, mut stream: TcpStream) -> io::Result<()> {
         stream.set_nonblocking(false)?;
         stream.set_nodelay(true)?;
-        stream.set_write_timeout(Some(PATIENCE))?;
-        match Request::read(&mut stream, PATIENCE)? {
-            Ok(request) => self.answer(&request).write(&mut stream, request.method != "HEAD"),
+        stream.set_write_timeout(Some(TIMEOUT))?;
+        match Request::read(&mut stream, TIMEOUT)? {
+            Ok(request) => self.answer(&request).write(&mut stream, request.method() != "HEAD"),
             Err(refusal) => refusal.write(&mut stream, true),
         }
     }
@@ -114,7 +114,7 @@ impl Site {
         if self.local_only && !request.is_for_loopback() {
             return Response::text(403, "the Host header must be localhost or a loopback address\n");
         }
-        if !matches!(request.method.as_str(), "GET" | "HEAD") {
+        if !matches!(request.method(), "GET" | "HEAD") {
             return Response::text(405, "only GET and HEAD are served\n").header("Allow", "GET, HEAD");
         }
         self.routes.answer(request)

@@ -21,7 +21,7 @@
 mod annotations;
 mod history;
 mod map;
-mod question;
+mod query;
 mod site;
 mod snapshot;
 mod viewers;
@@ -35,10 +35,10 @@ use sightline::Server;
 
 pub use self::annotations::{Annotations, Outline};
 use self::history::History;
-use self::site::Asked;
+use self::site::PendingQuery;
 use self::snapshot::Snapshot;
+use crate::error::{Error, Result};
 use crate::http::HttpServer;
-use crate::{Error, Result};
 
 const MIN_TOKEN_SIZE: usize = 16;
 /// How many pages may wait for a snapshot. One more is told to try again.
@@ -103,7 +103,7 @@ impl fmt::Debug for InspectorOptions {
 pub struct Inspector {
     http: HttpServer,
     token: Option<String>,
-    asked: Receiver<Asked>,
+    pending: Receiver<PendingQuery>,
     /// With a server's serial, it tells that server from those of other processes.
     bound_at: Duration,
     history: History,
@@ -114,13 +114,13 @@ impl Inspector {
     /// Opens its port.
     pub fn bind(options: InspectorOptions) -> Result<Self> {
         options.check()?;
-        let (ask, asked) = mpsc::sync_channel(MAX_WAITING);
-        let http = HttpServer::bind(options.address, site::routes(options.token.as_deref(), ask))?;
+        let (queries, pending) = mpsc::sync_channel(MAX_WAITING);
+        let http = HttpServer::bind(options.address, site::routes(options.token.as_deref(), queries))?;
         let bound_at = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         Ok(Self {
             http,
             token: options.token,
-            asked,
+            pending,
             bound_at,
             history: History::default(),
             paused_until: None,
@@ -145,12 +145,12 @@ impl Inspector {
         if self.paused_until.is_some_and(|until| Instant::now() < until) {
             return;
         }
-        self.paused_until = self.asked.try_recv().ok().map(|Asked { question, reply }| {
+        self.paused_until = self.pending.try_recv().ok().map(|PendingQuery { query, reply }| {
             let start = Instant::now();
-            let ticks = self.history.since(question.since, server.config().tick_rate);
+            let ticks = self.history.since(query.since, server.config().tick_rate);
             let run = format!("{}-{}", self.bound_at.as_nanos(), server.serial());
             // The page may have given up.
-            let _ = reply.try_send(Snapshot::take(server, run, &question, annotations, ticks));
+            let _ = reply.try_send(Snapshot::take(server, run, &query, annotations, ticks));
             Instant::now() + start.elapsed() * PAUSE_FACTOR
         });
     }

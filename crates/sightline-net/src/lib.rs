@@ -39,23 +39,33 @@
 //! ```
 
 mod admission;
+mod cadence;
 mod certificate;
 mod closed;
 mod connection;
 mod crypto;
+mod driver;
+mod endpoint;
 mod error;
 mod fleet;
 mod handshake;
 pub mod http;
 pub mod inspector;
+mod join;
 mod limits;
 mod listener;
+mod mailbox;
 #[cfg(doctest)]
 mod manual;
 mod metrics;
 mod pem;
+mod players;
 mod quic;
+mod renewal;
+mod socket;
+mod thread;
 mod token;
+mod transport;
 mod trust;
 mod webtransport;
 
@@ -67,7 +77,9 @@ pub use self::error::{Error, Result};
 pub use self::fleet::{Fleet, Status, Target};
 pub use self::handshake::{Credential, MAX_NAME_SIZE};
 pub use self::limits::Limits;
-pub use self::listener::{Listener, ListenerOptions, PlayerEvent, Session};
+pub use self::listener::{Listener, ListenerOptions};
 pub use self::metrics::Metrics;
+pub use self::players::event::PlayerEvent;
+pub use self::players::session::Session;
 pub use self::token::{Claims, MAX_TOKEN_LIFETIME, SigningKey, VerifyingKey};
 pub use self::trust::Trust;

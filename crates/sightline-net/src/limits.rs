@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A listener's limits. Start from the default and change fields.
 #[derive(Clone, Debug, PartialEq, Eq)]

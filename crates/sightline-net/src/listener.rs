@@ -1,39 +1,54 @@
 //! The server's end, as the game sees it.
 
-mod allowance;
-mod driver;
-mod event;
-mod link;
-mod mail;
-mod options;
-mod origins;
-mod partings;
-mod pawns;
-mod presenter;
-mod roster;
-mod session;
-mod setting;
-mod survey;
-
 use std::collections::HashSet;
 use std::fmt;
-use std::net::SocketAddr;
-use std::sync::Arc;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
-use sightline::{Channel, Entity, PlayerId, Server, ViewerId};
+use sightline::{Entity, PlayerId, Server, ViewerId};
 
-use self::driver::DriverHandle;
-pub use self::event::PlayerEvent;
-use self::link::Switchboard;
-use self::mail::{Batch, Order, Report};
-pub use self::options::ListenerOptions;
-use self::presenter::{Presenter, Watcher};
-use self::roster::Roster;
-pub use self::session::Session;
-use crate::metrics::Stage;
-use crate::quic::{self, Socket};
-use crate::{Certificate, CertificateHash, CloseReason, Closed, Error, Limits, Metrics, Result};
+use crate::admission::Admission;
+use crate::certificate::{Certificate, CertificateHash};
+use crate::closed::{CloseReason, Closed};
+use crate::driver::{DriverHandle, Ports};
+use crate::endpoint::{Endpoint, config};
+use crate::error::{Error, Result};
+use crate::join::server::Context;
+use crate::limits::Limits;
+use crate::mailbox::{Batch, PeerEvent};
+use crate::metrics::{Metrics, Stage};
+use crate::players::PlayerTable;
+use crate::players::event::PlayerEvent;
+use crate::players::session::Session;
+use crate::renewal::Renewal;
+use crate::socket::Socket;
+
+/// Where a [`Listener`] listens, what it proves itself with, and whom it admits.
+#[derive(Debug)]
+#[must_use]
+pub struct ListenerOptions {
+    address: SocketAddr,
+    certificate: Certificate,
+    admission: Admission,
+    limits: Limits,
+}
+
+impl ListenerOptions {
+    /// Options for a free port on loopback, with the default limits.
+    pub fn new(certificate: Certificate, admission: Admission) -> Self {
+        Self { address: (Ipv4Addr::LOCALHOST, 0).into(), certificate, admission, limits: Limits::default() }
+    }
+
+    /// Sets the UDP address. Port 0 is any free port.
+    pub fn address(self, address: impl Into<SocketAddr>) -> Self {
+        Self { address: address.into(), ..self }
+    }
+
+    /// Sets the limits.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+}
 
 /// Connects one [`Server`] to its clients, through a thread of its own.
 ///
@@ -43,17 +58,17 @@ use crate::{Certificate, CertificateHash, CloseReason, Closed, Error, Limits, Me
 /// Given another server, it closes the first one's players as [shut down](CloseReason::Shutdown), and they can join anew.
 pub struct Listener {
     address: SocketAddr,
-    presenter: Arc<Presenter>,
-    _watcher: Watcher,
-    limits: Limits,
-    metrics: Metrics,
     driver: DriverHandle,
-    roster: Roster,
-    reports: Batch<Report>,
-    /// When the game got its turn.
+    renewal: Renewal,
+    metrics: Metrics,
+    players: PlayerTable,
+    inbox: Batch<PeerEvent>,
+    /// When the game's stage of this tick began.
     received_at: Option<Instant>,
     /// Whether the network's thread is so far behind that datagrams are not worth handing over.
-    shedding: bool,
+    sheds_datagrams: bool,
+    /// What clients are told when it is dropped.
+    shutdown: Closed,
 }
 
 impl Listener {
@@ -62,32 +77,24 @@ impl Listener {
         let ListenerOptions { address, certificate, admission, limits } = options;
         limits.validate()?;
         let (socket, metrics) = (Socket::bind(address)?, Metrics::new());
-        let presenter = Presenter::new(certificate, metrics.clone());
-        let watcher = Watcher::start(presenter.clone()).map_err(|error| Error::socket(address, error))?;
-        let config = quic::server_config(presenter.clone(), &limits)?;
         let address = socket.address();
-        let board = Switchboard {
-            limits: limits.clone(),
-            admission,
-            metrics: metrics.clone(),
-            reports: Batch::default(),
-            joined: 0,
-            overflowing: false,
-        };
-        let driver =
-            DriverHandle::spawn(socket, config, board).map_err(|error| Error::socket(address, error))?;
-        tracing::info!(%address, certificate = %presenter.hash(), "listening");
+        let no_thread = |error| Error::socket(address, error);
+        let renewal = Renewal::start(certificate, metrics.clone()).map_err(no_thread)?;
+        let udp = Endpoint::new(socket, Some(config::server(renewal.resolver(), &limits)?));
+        let ports: Ports = vec![Box::new(udp)];
+        let context = Context::new(limits.clone(), admission, metrics.clone());
+        let driver = DriverHandle::spawn(ports, context, metrics.clone()).map_err(no_thread)?;
+        tracing::info!(%address, certificate = %renewal.hash(), "listening");
         Ok(Self {
             address,
-            presenter,
-            _watcher: watcher,
-            limits,
-            metrics,
             driver,
-            roster: Roster::default(),
-            reports: Batch::default(),
+            renewal,
+            metrics,
+            players: PlayerTable::new(limits),
+            inbox: Batch::default(),
             received_at: None,
-            shedding: false,
+            sheds_datagrams: false,
+            shutdown: Closed::new(CloseReason::Shutdown, "the server is shutting down"),
         })
     }
 
@@ -98,13 +105,13 @@ impl Listener {
 
     /// The hash of the certificate that it presents.
     pub fn certificate_hash(&self) -> CertificateHash {
-        self.presenter.hash()
+        self.renewal.hash()
     }
 
     /// Presents another certificate to new connections. Those that are open go on undisturbed.
     /// One that has expired is refused, and the former stays.
     pub fn set_certificate(&mut self, certificate: &Certificate) -> Result<()> {
-        self.presenter.replace(certificate.clone())
+        self.renewal.replace(certificate.clone())
     }
 
     /// Its metrics, for any thread to read.
@@ -114,50 +121,35 @@ impl Listener {
 
     /// A player's connection, while it has one.
     pub fn session(&self, player: PlayerId) -> Option<&Session> {
-        self.roster.session(player)
+        self.players.session(player)
     }
 
     /// Every connected player, in no particular order.
     pub fn sessions(&self) -> impl ExactSizeIterator<Item = &Session> {
-        self.roster.sessions.values()
+        self.players.sessions()
     }
 
     /// Feeds the server what its clients have sent, and returns what has happened to players, in order.
     #[must_use = "a player who is not answered can't join"]
     pub fn receive(&mut self, server: &mut Server) -> Vec<PlayerEvent> {
         let now = Instant::now();
-        self.roster.follow(server);
-        self.roster.settle(server, now, &self.limits);
-        let mut reports = std::mem::take(&mut self.reports);
-        self.driver.collect(&mut reports);
-        reports.drain(|report, bytes| self.apply(server, report, bytes));
-        self.reports = reports;
-
-        let sessions = self.roster.sessions.values_mut();
-        let failures: Vec<_> = sessions
-            .filter_map(|session| {
-                Some((session.player(), session.regulate(server, now, &self.limits).err()?))
-            })
-            .collect();
-        for (player, closed) in failures {
-            self.roster.part(server, player, closed);
-        }
-        self.roster.expire(server, now, &self.limits);
+        self.driver.collect(&mut self.inbox);
+        let events = self.players.receive(server, &mut self.inbox, &self.metrics, now);
         if self.metrics.is_read() {
             server.count_class_bytes(true);
         }
-
         self.metrics.time(Stage::Receive, now.elapsed());
         self.received_at = Some(Instant::now());
-        self.roster.take_events(server.world())
+        events
     }
 
-    /// Like [`receive`](Self::receive), for a game that runs elsewhere and keeps its viewers' settings there.
-    /// `unread` are the players whose messages have been taken from their viewers, and have yet to reach it.
-    #[doc(hidden)]
+    /// [`receive`](Self::receive) for a gateway, which relays its players to a game that runs elsewhere.
+    ///
+    /// `unread` are the players whose messages have been taken from their viewers and have yet to reach the game, so a
+    /// disconnection waits for them. The game keeps viewers' settings: from the first call on, a resumed viewer has none.
     #[must_use = "a player who is not answered can't join"]
     pub fn receive_relayed(&mut self, server: &mut Server, unread: HashSet<PlayerId>) -> Vec<PlayerEvent> {
-        self.roster.partings.relayed = Some(unread);
+        self.players.set_relayed(unread);
         self.receive(server)
     }
 
@@ -170,12 +162,12 @@ impl Listener {
         player: PlayerId,
         pawn: impl Into<Option<Entity>>,
     ) -> Result<ViewerId> {
-        self.roster.admit(server, player, pawn.into(), None)
+        self.players.accept(server, player, pawn.into(), None)
     }
 
     /// Turns away a player who is [joining](PlayerEvent::Joining), and tells it why. Returns whether it was.
     pub fn refuse(&mut self, player: PlayerId, message: &str) -> bool {
-        self.roster.refuse(player, Closed::new(CloseReason::Refused, message))
+        self.players.refuse(player, Closed::new(CloseReason::Refused, message))
     }
 
     /// Puts a player out with no grace time, and tells it why. Returns whether it was here.
@@ -183,23 +175,20 @@ impl Listener {
     /// It first gets the events that have been emitted, so if any wait for the next tick, its viewer stays for
     /// that. The next [`receive`](Self::receive) from then on has its [`PlayerEvent::Left`].
     pub fn kick(&mut self, server: &mut Server, player: PlayerId, message: &str) -> bool {
-        let events_wait = server.has_unsent_events();
-        self.roster.dismiss(server, player, Closed::new(CloseReason::Kicked, message), events_wait)
+        self.players.kick(server, player, Closed::new(CloseReason::Kicked, message), false, Instant::now())
     }
 
-    /// Like [`kick`](Self::kick), for a game that keeps its events from the server until just before the tick.
-    #[doc(hidden)]
+    /// Like [`kick`](Self::kick), but the viewer always stays for the next tick. This is for a game that queues its
+    /// events, and emits them just before the tick.
     pub fn kick_after_tick(&mut self, server: &mut Server, player: PlayerId, message: &str) -> bool {
-        self.roster.dismiss(server, player, Closed::new(CloseReason::Kicked, message), true)
+        self.players.kick(server, player, Closed::new(CloseReason::Kicked, message), true, Instant::now())
     }
 
     /// Like [`kick`](Self::kick), for a player who has logged in on another server. Its client is told that it
     /// was [replaced](CloseReason::Replaced).
-    #[doc(hidden)]
     pub fn close_as_replaced(&mut self, server: &mut Server, player: PlayerId) -> bool {
         let closed = Closed::new(CloseReason::Replaced, "the player has connected to another server");
-        let events_wait = server.has_unsent_events();
-        self.roster.dismiss(server, player, closed, events_wait)
+        self.players.kick(server, player, closed, false, Instant::now())
     }
 
     /// Calls [`Server::tick`] and then [`send`](Self::send), and keeps the engine's time apart from the
@@ -217,27 +206,8 @@ impl Listener {
     pub fn send(&mut self, server: &Server) {
         self.end_game_stage();
         let now = Instant::now();
-        self.roster.follow(server);
-        for payload in server.payloads() {
-            let peer = if let Some(session) = self.roster.sessions.get_mut(&payload.viewer) {
-                session.unanswered_since.get_or_insert(now);
-                session.peer
-            } else if let Some(peer) = self.roster.partings.peer(payload.viewer) {
-                peer
-            } else {
-                continue;
-            };
-            if self.shedding && payload.channel == Channel::Unreliable {
-                self.metrics.count_shed_datagram();
-            } else {
-                self.roster.orders.push_with(Order::Send(peer, payload.channel), payload.bytes);
-            }
-        }
-        self.roster.partings.sent_tick = server.world().tick();
-        self.roster.close_dismissed(server.world().tick());
-        self.roster.orders.push(Order::EndTick);
-        self.post();
-        self.metrics.count_tick(server, self.roster.sessions.len(), self.roster.away());
+        self.players.send(server, self.sheds_datagrams, &self.metrics, now);
+        self.sheds_datagrams = self.driver.post(self.players.commands());
         self.metrics.set_serving(self.driver.is_running());
         self.metrics.time(Stage::Send, now.elapsed());
     }
@@ -247,38 +217,7 @@ impl Listener {
     ///
     /// Dropping the listener does the same with a stock message. The viewers stay in the server.
     pub fn shutdown(mut self, message: &str) {
-        self.stop(message);
-    }
-
-    fn apply(&mut self, server: &mut Server, report: Report, bytes: &[u8]) {
-        match report {
-            Report::Hello(caller) => self.roster.greet(server, *caller, Instant::now(), &self.limits),
-            Report::Closed(peer, closed) => self.roster.lose(server, peer, closed),
-            Report::Received(peer, viewer, channel) => {
-                let Some(session) = self.roster.session_on(peer, viewer) else { return };
-                session.unanswered_since = None;
-                self.metrics.count_received(channel, bytes.len());
-                let reason = |error: &_| match error {
-                    sightline::Error::StaleViewer(_) => CloseReason::Kicked,
-                    sightline::Error::OverLimit { .. } => CloseReason::Flood,
-                    sightline::Error::Decode(sightline::DecodeError::Oversized { .. }) => {
-                        CloseReason::Oversized
-                    }
-                    _ => CloseReason::Malformed,
-                };
-                if let Err(error) = server.receive(viewer, channel, bytes) {
-                    let player = session.player();
-                    self.roster.end(server, player, Closed::new(reason(&error), error));
-                }
-            }
-            Report::Path(peer, viewer, path) => {
-                let Some(session) = self.roster.session_on(peer, viewer) else { return };
-                let sent = path.packets_sent.saturating_sub(session.path.packets_sent);
-                let lost = path.packets_lost.saturating_sub(session.path.packets_lost);
-                self.metrics.count_path(path.round_trip, sent, lost);
-                session.follow(server, path);
-            }
-        }
+        self.shutdown = Closed::new(CloseReason::Shutdown, message);
     }
 
     fn end_game_stage(&mut self) {
@@ -286,23 +225,13 @@ impl Listener {
             self.metrics.time(Stage::Game, received_at.elapsed());
         }
     }
-
-    fn post(&mut self) {
-        self.shedding = self.driver.post(&mut self.roster.orders);
-    }
-
-    fn stop(&mut self, message: &str) {
-        self.metrics.set_serving(false);
-        self.roster.close_dismissed(u64::MAX);
-        self.roster.orders.push(Order::Shutdown(Closed::new(CloseReason::Shutdown, message)));
-        self.post();
-        self.driver.join();
-    }
 }
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        self.stop("the server is shutting down");
+        self.metrics.set_serving(false);
+        self.players.shut_down(self.shutdown.clone());
+        self.driver.post(self.players.commands());
     }
 }
 

@@ -11,7 +11,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 use sightline::{Channel, Server};
 
-use crate::CloseReason;
+use crate::closed::CloseReason;
 
 /// A game that hasn't ticked for this long is stuck.
 const MAX_TICK_GAP: Duration = Duration::from_secs(5);
@@ -120,14 +120,12 @@ impl Metrics {
         served_at.is_some_and(|at| at.elapsed() < MAX_TICK_GAP)
     }
 
-    /// How many connections have ended or been turned away for this reason.
-    #[doc(hidden)]
+    /// How many connections have ended or been turned away for this reason: `closes_total`.
     pub fn closes(&self, reason: CloseReason) -> u64 {
         self.close_counter(reason).get()
     }
 
-    /// How many QUIC packets have been sent to players, as of a quarter of a second ago at most.
-    #[doc(hidden)]
+    /// How many QUIC packets have been sent to players, as of a quarter of a second ago at most: `packets_sent_total`.
     pub fn packets_sent(&self) -> u64 {
         self.0.packets_sent.get()
     }
@@ -170,7 +168,7 @@ impl Metrics {
         self.0.received_bytes[usize::from(channel == Channel::Unreliable)].inc_by(size as u64);
     }
 
-    pub(crate) fn count_path(&self, round_trip: Duration, sent: u64, lost: u64) {
+    pub(crate) fn count_link(&self, round_trip: Duration, sent: u64, lost: u64) {
         self.0.round_trip.observe(round_trip.as_secs_f64());
         self.0.packets_sent.inc_by(sent);
         self.0.packets_lost.inc_by(lost);

@@ -7,7 +7,7 @@ use std::path::Path;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::{self, PemObject};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Several times a system's whole bundle of roots.
 const MAX_FILE_SIZE: u64 = 1 << 20;

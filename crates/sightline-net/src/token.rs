@@ -17,9 +17,8 @@ pub use self::signing_key::SigningKey;
 use self::spent::Spent;
 use self::verifying_key::Algorithm;
 pub use self::verifying_key::VerifyingKey;
-use crate::admission::Identity;
-use crate::handshake::check_name;
-use crate::{CloseReason, Closed, Error, Result, crypto};
+use crate::closed::{CloseReason, Closed};
+use crate::handshake::{Identity, check_name};
 
 /// How far ahead a token may expire. A server has to remember a spent one for that long.
 pub const MAX_TOKEN_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
@@ -78,37 +77,21 @@ enum Audiences {
     Many(Vec<String>),
 }
 
-impl SigningKey {
-    /// A token that admits its bearer once.
-    pub fn issue(&self, claims: &Claims) -> Result<String> {
-        check_name(&claims.name).map_err(Error::Invalid)?;
-        let payload = Payload {
-            sub: claims.player.0.to_string(),
-            name: Some(claims.name.clone()),
-            jti: crypto::random_text(),
-            exp: (unix_seconds(claims.expires).ceil() as u64).into(),
-            nbf: None,
-            aud: claims.audience.clone().map(Audiences::One),
-        };
-        let header = BASE64_URL_SAFE_NO_PAD.encode(r#"{"alg":"ES256","typ":"JWT"}"#);
-        let payload = BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(&payload).map_err(Error::invalid)?);
-        let signed = format!("{header}.{payload}");
-        let signature = BASE64_URL_SAFE_NO_PAD.encode(self.sign(signed.as_bytes())?);
-        Ok(format!("{signed}.{signature}"))
-    }
-}
-
 /// Takes each good token once.
 #[derive(Debug)]
 pub(crate) struct Redeemer {
     keys: Vec<VerifyingKey>,
-    pub(crate) audience: Option<String>,
+    audience: Option<String>,
     spent: Spent,
 }
 
 impl Redeemer {
     pub(crate) fn new(keys: Vec<VerifyingKey>) -> Self {
         Self { keys, audience: None, spent: Spent::default() }
+    }
+
+    pub(crate) fn audience(self, audience: String) -> Self {
+        Self { audience: Some(audience), ..self }
     }
 
     pub(crate) fn redeem(&mut self, token: &str, now: SystemTime) -> Result<Identity, Closed> {

@@ -9,11 +9,13 @@ use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_t
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{DigitallySignedStruct, RootCertStore, SignatureScheme};
 
-use crate::{CertificateHash, Error, Result, crypto, pem};
+use crate::certificate::CertificateHash;
+use crate::error::{Error, Result};
+use crate::{crypto, pem};
 
 /// Which certificates a client accepts from a server.
 #[derive(Clone, Debug)]
-pub struct Trust(pub(crate) Arc<dyn ServerCertVerifier>);
+pub struct Trust(Arc<dyn ServerCertVerifier>);
 
 impl Trust {
     /// Those for the server's name, from an authority that the operating system trusts.
@@ -34,6 +36,10 @@ impl Trust {
     /// The one with this hash, whatever its names and dates.
     pub fn pinned(hash: CertificateHash) -> Self {
         Self(Arc::new(Pin { hash, algorithms: crypto::provider().signature_verification_algorithms }))
+    }
+
+    pub(crate) fn verifier(&self) -> Arc<dyn ServerCertVerifier> {
+        self.0.clone()
     }
 
     fn authorities(certificates: Vec<CertificateDer<'static>>) -> Result<Self> {

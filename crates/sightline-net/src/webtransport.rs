@@ -1,37 +1,46 @@
-//! As much HTTP/3 as it takes to give a browser one WebTransport session with one stream.
+//! The browser's transport: as much HTTP/3 as it takes to give it one WebTransport session with one stream.
 //!
 //! The browser's unidirectional streams are left unread. They carry its settings, which change nothing
 //! here, and QPACK instructions, of which there are none without a dynamic table.
 
-mod session;
+mod connect;
+
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use quinn_proto::crypto::rustls::HandshakeData;
 use quinn_proto::{Connection, Dir, StreamId};
 use web_transport_proto::{Capsule, ConnectResponse, Frame, Settings, VarInt};
 
-use self::session::SessionStream;
-use crate::quic::{MessageStream, read_available};
-use crate::{CloseReason, Closed};
+use self::connect::ConnectStream;
+use crate::closed::{CloseReason, Closed};
+use crate::quic::QuicTransport;
+use crate::quic::stream::{MessageStream, read_available};
+use crate::transport::{Datagram, LinkStats, Transport};
 
 pub(crate) const ALPN: &[u8] = b"h3";
-/// The session's own, and the one for messages.
+/// The CONNECT stream, and the one for messages.
 pub(crate) const BIDIRECTIONAL_STREAMS: u8 = 2;
-/// Control, two for QPACK, and one that a browser may open to keep servers tolerant.
+/// Control, two for QPACK, and one that a browser may open as grease.
 pub(crate) const UNIDIRECTIONAL_STREAMS: u8 = 4;
-pub(crate) const NO_ERROR: u32 = 0x100;
-/// Starts every datagram: the session's stream id, divided by four. The session is the first request.
-pub(crate) const DATAGRAM_PREFIX: &[u8] = &[0];
+const H3_NO_ERROR: u32 = 0x100;
+/// Starts every datagram: the CONNECT stream's id, divided by four. That stream is the first.
+const DATAGRAM_PREFIX: &[u8] = &[0];
+/// How long a browser gets to read why its session ended, before the connection ends too.
+const LINGER_TIME: Duration = Duration::from_millis(500);
 
+/// What HTTP/3 adds to a QUIC connection.
 #[derive(Default)]
-pub(crate) struct WebTransport {
-    session: Option<StreamId>,
-    said: SessionStream,
+pub(crate) struct Http3 {
+    connect_id: Option<StreamId>,
+    connect: ConnectStream,
     /// The message stream, and what has arrived of it, until its header is whole.
     opening: Option<(StreamId, Vec<u8>)>,
+    closed_at: Option<Instant>,
 }
 
-impl WebTransport {
+impl Http3 {
     /// Starts HTTP/3 on a connection that has negotiated it.
     pub(crate) fn start(quic: &mut Connection) -> Result<Option<Self>, Closed> {
         let handshake = quic.crypto_session().handshake_data().and_then(|data| data.downcast().ok());
@@ -46,44 +55,40 @@ impl WebTransport {
         Ok(Some(Self::default()))
     }
 
-    /// Follows the session's stream. Returns the message stream, once, when the browser has opened it.
-    pub(crate) fn advance(&mut self, quic: &mut Connection) -> Result<Option<MessageStream>, Closed> {
+    pub(crate) fn over<'a>(&'a mut self, quic: &'a mut QuicTransport) -> impl Transport {
+        WebTransport { http3: self, quic }
+    }
+
+    pub(crate) fn handle_timeout(&self, quic: &mut Connection, now: Instant) {
+        if self.closed_at.is_some_and(|at| now > at + LINGER_TIME) {
+            quic.close(now, H3_NO_ERROR.into(), Bytes::new());
+        }
+    }
+
+    /// Reads the CONNECT stream. Returns the message stream, once, when the browser has opened it.
+    fn read(&mut self, quic: &mut Connection) -> Result<Option<MessageStream>, Closed> {
         while let Some(id) = quic.streams().accept(Dir::Bi) {
             match id.index() {
-                0 => self.session = Some(id),
+                0 => self.connect_id = Some(id),
                 1 => self.opening = Some((id, Vec::new())),
                 _ => return Err(Closed::malformed("a client may open only one stream")),
             }
         }
-        let Some(session) = self.session else { return Ok(None) };
-        let (mut bytes, was_requested) = (Vec::new(), self.said.is_requested());
-        let open = read_available(quic, session, &mut bytes);
-        let outcome = self.said.read(&bytes);
+        let Some(id) = self.connect_id else { return Ok(None) };
+        let (mut bytes, was_requested) = (Vec::new(), self.connect.is_requested());
+        let is_open = read_available(quic, id, &mut bytes);
+        let outcome = self.connect.read(&bytes);
         // Even a session that has ended already is answered, since its close follows the answer.
-        if self.said.is_requested() && !was_requested {
+        if self.connect.is_requested() && !was_requested {
             let mut response = Vec::new();
             ConnectResponse::OK.encode(&mut response).map_err(Closed::malformed)?;
-            write(quic, session, &response)?;
+            write(quic, id, &response)?;
         }
         outcome?;
-        if !open {
+        if !is_open {
             return Err(Closed::new(CloseReason::Lost, "the browser ended the session"));
         }
-        if self.said.is_requested() { self.open_messages(quic) } else { Ok(None) }
-    }
-
-    /// Ends the session in the way that lets a page read the reason. Returns false if that can't be done.
-    pub(crate) fn close(&self, quic: &mut Connection, closed: &Closed) -> bool {
-        let Some(session) = self.session.filter(|_| self.said.is_requested()) else { return false };
-        let (mut capsule, mut frame) = (Vec::new(), Vec::new());
-        Capsule::CloseWebTransportSession { code: closed.reason.code(), reason: closed.message.clone() }
-            .encode(&mut capsule);
-        Frame::DATA.encode(&mut frame);
-        VarInt::from_u32(capsule.len() as u32).encode(&mut frame);
-        frame.append(&mut capsule);
-        // A stalled message stream has used up the send window.
-        quic.set_send_window(u64::MAX);
-        write(quic, session, &frame).is_ok() && quic.send_stream(session).finish().is_ok()
+        if self.connect.is_requested() { self.open_messages(quic) } else { Ok(None) }
     }
 
     fn open_messages(&mut self, quic: &mut Connection) -> Result<Option<MessageStream>, Closed> {
@@ -100,11 +105,85 @@ impl WebTransport {
         self.opening = None;
         Ok(Some(stream))
     }
+
+    /// Ends the session in the way that lets a page read the reason. Returns false if that can't be done.
+    fn close(&mut self, quic: &mut Connection, closed: &Closed, now: Instant) -> bool {
+        let Some(id) = self.connect_id.filter(|_| self.connect.is_requested()) else { return false };
+        let (mut capsule, mut frame) = (Vec::new(), Vec::new());
+        Capsule::CloseWebTransportSession { code: closed.reason.code(), reason: closed.message.clone() }
+            .encode(&mut capsule);
+        Frame::DATA.encode(&mut frame);
+        VarInt::from_u32(capsule.len() as u32).encode(&mut frame);
+        frame.append(&mut capsule);
+        self.closed_at = Some(now);
+        // A stalled message stream has used up the send window.
+        quic.set_send_window(u64::MAX);
+        write(quic, id, &frame).is_ok() && quic.send_stream(id).finish().is_ok()
+    }
 }
 
-/// A datagram's payload, if it belongs to the session.
-pub(crate) fn unwrap_datagram(mut datagram: Bytes) -> Option<Bytes> {
-    (VarInt::decode(&mut datagram).ok()?.into_inner() == 0).then_some(datagram)
+struct WebTransport<'a> {
+    http3: &'a mut Http3,
+    quic: &'a mut QuicTransport,
+}
+
+impl Transport for WebTransport<'_> {
+    fn address(&self) -> SocketAddr {
+        self.quic.address()
+    }
+
+    fn stats(&mut self) -> LinkStats {
+        let stats = self.quic.stats();
+        LinkStats {
+            max_datagram_size: stats.max_datagram_size.saturating_sub(DATAGRAM_PREFIX.len()),
+            ..stats
+        }
+    }
+
+    fn fill(&mut self) -> Result<(), Closed> {
+        let opened = self.http3.read(self.quic.connection())?;
+        self.quic.read_stream(opened)
+    }
+
+    fn next_message(&mut self, limit: usize) -> Result<Option<&[u8]>, Closed> {
+        self.quic.next_message(limit)
+    }
+
+    fn next_datagram(&mut self) -> Option<Datagram> {
+        let mut datagram = self.quic.next_datagram()?;
+        datagram
+            .payload
+            .take_if(|bytes| !VarInt::decode(bytes).is_ok_and(|session| session.into_inner() == 0));
+        Some(datagram)
+    }
+
+    fn send_message(&mut self, bytes: &[u8]) {
+        self.quic.send_message(bytes);
+    }
+
+    fn send_datagram(&mut self, bytes: &[u8]) -> bool {
+        self.quic.connection().datagrams().send([DATAGRAM_PREFIX, bytes].concat().into(), false).is_ok()
+    }
+
+    fn is_congested(&self) -> bool {
+        self.quic.is_congested()
+    }
+
+    fn flush(&mut self) -> usize {
+        self.quic.flush()
+    }
+
+    /// A browser drops what its page has not read, so acks prove nothing. The page answers the stream's end with a goodbye.
+    fn finish(&mut self) -> bool {
+        self.quic.end_stream();
+        false
+    }
+
+    fn close(&mut self, closed: &Closed, now: Instant) {
+        if !self.http3.close(self.quic.connection(), closed, now) {
+            self.quic.close(closed, now);
+        }
+    }
 }
 
 /// No browser's flow control window is too small for these few bytes.

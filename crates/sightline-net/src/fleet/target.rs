@@ -5,14 +5,18 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use quinn_proto::ClientConfig;
 use rustls::pki_types::ServerName;
 
-use crate::{Error, Result, Trust, quic};
+use crate::endpoint::{Endpoint, config};
+use crate::error::{Error, Result};
+use crate::join::client::ClientJoin;
+use crate::transport::PeerId;
+use crate::trust::Trust;
 
 /// A server's address, and how to know that it is the one.
 #[derive(Clone, Debug)]
 pub struct Target {
-    pub(super) address: SocketAddr,
-    pub(super) name: String,
-    pub(super) config: ClientConfig,
+    address: SocketAddr,
+    name: String,
+    config: ClientConfig,
 }
 
 impl Target {
@@ -28,12 +32,16 @@ impl Target {
         let found = found.filter(|found| found.port() != 0 && !found.ip().is_unspecified());
         let found =
             found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| unusable("no server can have it".into()))?;
-        Ok(Self { address: found, name, config: quic::client_config(trust)? })
+        Ok(Self { address: found, name, config: config::client(trust)? })
     }
 
     /// The address that was found.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    pub(super) fn connect(&self, endpoint: &mut Endpoint<ClientJoin>, join: ClientJoin) -> Result<PeerId> {
+        endpoint.connect(self.config.clone(), self.address, &self.name, join).map_err(Error::invalid)
     }
 
     /// A client of a server on loopback opens no port to the outside.

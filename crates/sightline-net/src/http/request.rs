@@ -12,8 +12,8 @@ const MAX_HEADERS: usize = 100;
 /// A `GET` or `HEAD` request.
 #[derive(Debug)]
 pub struct Request {
-    pub(super) method: String,
-    pub(super) path: String,
+    method: String,
+    path: String,
     query: Vec<(String, String)>,
     headers: Vec<(String, String)>,
 }
@@ -24,14 +24,22 @@ impl Request {
         self.query.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
+    pub(super) fn method(&self) -> &str {
+        &self.method
+    }
+
+    pub(super) fn path(&self) -> &str {
+        &self.path
+    }
+
     /// The value of a header, whose name may be in any letter case.
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 
     /// The inner error is the answer to what isn't a request.
-    pub(super) fn read(stream: &mut TcpStream, patience: Duration) -> io::Result<Result<Self, Response>> {
-        let (deadline, mut head, mut size) = (Instant::now() + patience, vec![0; MAX_HEAD_SIZE], 0);
+    pub(super) fn read(stream: &mut TcpStream, timeout: Duration) -> io::Result<Result<Self, Response>> {
+        let (deadline, mut head, mut size) = (Instant::now() + timeout, vec![0; MAX_HEAD_SIZE], 0);
         while size < head.len() {
             // A timeout of zero is refused, which ends the connection as it should.
             stream.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::{Request, Response};
-use crate::Metrics;
+use crate::metrics::Metrics;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -50,7 +50,7 @@ impl Routes {
 
     pub(super) fn answer(&self, request: &Request) -> Response {
         self.0
-            .get(&request.path)
+            .get(request.path())
             .map_or_else(|| Response::text(404, "not found\n"), |handler| handler(request))
     }
 }

@@ -8,7 +8,7 @@ use sightline::Server;
 
 const MAX_TICKS: usize = 1024;
 /// How long recording goes on after a page last asked.
-const ATTENTION_SECONDS: u32 = 5;
+const RECORDING_SECONDS: u32 = 5;
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(super) struct TickFigures {
@@ -57,7 +57,7 @@ impl History {
 
     /// The ticks after this one. Asking is what keeps the recording going.
     pub(super) fn since(&mut self, tick: u64, tick_rate: u32) -> Vec<TickFigures> {
-        self.ticks_to_record = ATTENTION_SECONDS * tick_rate;
+        self.ticks_to_record = RECORDING_SECONDS * tick_rate;
         self.ticks.iter().filter(|figures| figures.tick > tick).copied().collect()
     }
 }

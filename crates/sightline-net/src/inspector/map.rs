@@ -22,7 +22,7 @@ pub(super) struct Window {
 }
 
 impl Window {
-    fn meets(&self, min: [f64; 2], max: [f64; 2]) -> bool {
+    fn meets(&self, [min, max]: [[f64; 2]; 2]) -> bool {
         (0..2).all(|i| min[i] <= self.centre[i] + self.reach && max[i] >= self.centre[i] - self.reach)
     }
 }
@@ -70,7 +70,7 @@ impl<'a> Plotter<'a> {
     pub(super) fn dot(&self, entity: Entity) -> Option<Dot> {
         Some(Dot {
             id: self.server.world().net_id(entity).ok()?.get().to_string(),
-            at: self.place(entity)?.map(|metres| (metres * 100.0).round() / 100.0),
+            at: self.position(entity)?.map(|metres| (metres * 100.0).round() / 100.0),
             tier: self.tier(entity),
             interval: self
                 .viewer
@@ -84,7 +84,7 @@ impl<'a> Plotter<'a> {
         let world = self.server.world();
         let is_inside = |&entity: &Entity| {
             world.scope(entity).is_ok_and(|scope| scope == window.scope)
-                && self.place(entity).is_some_and(|at| window.meets(at, at))
+                && self.position(entity).is_some_and(|at| window.meets([at, at]))
         };
         let held = self.viewer.into_iter().flat_map(ViewerRef::held);
         let seen: Vec<_> = held.filter(is_inside).collect();
@@ -92,18 +92,18 @@ impl<'a> Plotter<'a> {
         let others = world.entities().step_by(stride).filter(is_inside);
         let unseen: Vec<_> = others.filter(|&entity| self.tier(entity) == Tier::Unseen).collect();
         // Markers are given wherever they are, for the page to point at.
-        let shown = thin(&unseen).chain(&self.markers).chain(thin(&seen));
+        let shown = sample(&unseen).chain(&self.markers).chain(sample(&seen));
         let zones = self.annotations.outlines(window.scope).into_iter();
         Map {
             scope: window.scope.0.to_string(),
             centre: window.centre,
             dots: shown.filter_map(|&entity| self.dot(entity)).collect(),
             sampled: stride > 1 || unseen.len().max(seen.len()) > MAX_DOTS,
-            zones: zones.filter(|zone| window.meets(zone.min, zone.max)).take(MAX_ZONES).collect(),
+            zones: zones.filter(|zone| window.meets(zone.corners())).take(MAX_ZONES).collect(),
         }
     }
 
-    fn place(&self, entity: Entity) -> Option<[f64; 2]> {
+    fn position(&self, entity: Entity) -> Option<[f64; 2]> {
         let [x, _, z] = self.server.world().world_pose(entity).ok()?.position;
         Some([x, z])
     }
@@ -119,6 +119,6 @@ impl<'a> Plotter<'a> {
     }
 }
 
-fn thin(entities: &[Entity]) -> impl Iterator<Item = &Entity> {
+fn sample(entities: &[Entity]) -> impl Iterator<Item = &Entity> {
     entities.iter().step_by(entities.len().div_ceil(MAX_DOTS).max(1))
 }

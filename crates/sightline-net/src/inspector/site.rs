@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, SyncSender};
 use std::time::Duration;
 
-use super::question::Question;
+use super::query::Query;
 use super::snapshot::Snapshot;
 use crate::crypto::sha256;
 use crate::http::{Request, Response, Routes};
@@ -24,19 +24,20 @@ const FILES: &[(&str, &str, &str)] = &[
     ("/viewers.js", SCRIPT, include_str!("page/viewers.js")),
 ];
 const POLICY: &str = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'";
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
-/// A question on its way to the game's thread.
-pub(super) struct Asked {
-    pub(super) question: Question,
+/// A query on its way to the game's thread.
+pub(super) struct PendingQuery {
+    pub(super) query: Query,
     pub(super) reply: SyncSender<Snapshot>,
 }
 
-pub(super) fn routes(token: Option<&str>, ask: SyncSender<Asked>) -> Routes {
+pub(super) fn routes(token: Option<&str>, queries: SyncSender<PendingQuery>) -> Routes {
     // Hashes are compared, so the time that a comparison takes says nothing of the token.
     let secret = token.map(|token| sha256(token.as_bytes()));
-    let routes = Routes::new()
-        .get("/snapshot", move |request| refusal(request, secret).unwrap_or_else(|| answer(request, &ask)));
+    let routes = Routes::new().get("/snapshot", move |request| {
+        refusal(request, secret).unwrap_or_else(|| answer(request, &queries))
+    });
     FILES.iter().fold(routes, |routes, &(path, content_type, text)| {
         routes.get(path, move |_| {
             Response::new(200, content_type, text).header("Content-Security-Policy", POLICY)
@@ -56,14 +57,16 @@ fn refusal(request: &Request, secret: Option<[u8; 32]>) -> Option<Response> {
     })
 }
 
-fn answer(request: &Request, ask: &SyncSender<Asked>) -> Response {
-    let question = match Question::parse(request) {
-        Ok(question) => question,
+fn answer(request: &Request, queries: &SyncSender<PendingQuery>) -> Response {
+    let query = match Query::parse(request) {
+        Ok(query) => query,
         Err(fault) => return Response::text(400, fault),
     };
     let (reply, replied) = mpsc::sync_channel(1);
-    let snapshot =
-        ask.try_send(Asked { question, reply }).ok().and_then(|()| replied.recv_timeout(PATIENCE).ok());
+    let snapshot = queries
+        .try_send(PendingQuery { query, reply })
+        .ok()
+        .and_then(|()| replied.recv_timeout(TIMEOUT).ok());
     match snapshot.map(|snapshot| serde_json::to_vec(&snapshot)) {
         Some(Ok(json)) => Response::new(200, "application/json", json),
         Some(Err(error)) => Response::text(500, format!("{error}\n")),

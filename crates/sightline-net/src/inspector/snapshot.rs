@@ -7,7 +7,7 @@ use sightline::{Explanation, Server, ViewerRef};
 use super::annotations::Annotations;
 use super::history::TickFigures;
 use super::map::{Dot, Map, Plotter, Window};
-use super::question::Question;
+use super::query::Query;
 use super::viewers::{Listed, Viewers};
 
 #[derive(Debug, Serialize)]
@@ -78,15 +78,15 @@ impl Snapshot {
     pub(super) fn take(
         server: &Server,
         run: String,
-        question: &Question,
+        query: &Query,
         annotations: &dyn Annotations,
         ticks: Vec<TickFigures>,
     ) -> Self {
-        let (world, config, roll) = (server.world(), server.config(), Viewers { server, annotations });
-        let viewer = roll.choose(question);
+        let (world, config, viewers) = (server.world(), server.config(), Viewers { server, annotations });
+        let viewer = viewers.choose(query);
         let plotter = Plotter::new(server, viewer, annotations);
         let view = viewer.map(|viewer| View {
-            listed: roll.describe(viewer),
+            listed: viewers.describe(viewer),
             pawn: viewer.pawn().and_then(|pawn| plotter.dot(pawn)),
             vantages: viewer.vantages().map(Footprint::of).collect(),
             engagement_radius: viewer.engagement_radius(),
@@ -95,24 +95,24 @@ impl Snapshot {
             stalled_seconds: viewer.stalled_for().as_secs_f64(),
         });
         let window = Window {
-            scope: viewer.map_or(question.scope, ViewerRef::scope),
-            centre: question.centre.or_else(|| view.as_ref()?.centre()).unwrap_or_default(),
-            reach: question.reach,
+            scope: viewer.map_or(query.scope, ViewerRef::scope),
+            centre: query.centre.or_else(|| view.as_ref()?.centre()).unwrap_or_default(),
+            reach: query.reach,
         };
-        let selected = question.entity.and_then(|id| world.find(id)).and_then(|entity| {
+        let selected = query.entity.and_then(|id| world.find(id)).and_then(|entity| {
             let explanation = viewer.and_then(|viewer| server.explain(viewer.id(), entity).ok());
             let player = server.viewers().find(|viewer| viewer.pawn() == Some(entity));
             Some(Selected {
                 dot: plotter.dot(entity)?,
-                name: roll.name_of(entity)?,
+                name: viewers.name_of(entity)?,
                 scope: world.scope(entity).ok()?.0.to_string(),
                 range: world.applied_range(entity).ok()?,
-                played_by: player.map(|viewer| roll.describe(viewer)),
+                played_by: player.map(|viewer| viewers.describe(viewer)),
                 sentence: explanation.as_ref().map(Explanation::to_string),
                 explanation,
             })
         });
-        let (viewers, has_more_viewers) = roll.list(&question.name);
+        let (listed, has_more_viewers) = viewers.list(&query.name);
         Self {
             run,
             tick: world.tick(),
@@ -121,7 +121,7 @@ impl Snapshot {
             viewer_count: server.stats().viewers,
             range: config.interest.radius,
             exit_margin: config.interest.exit_margin,
-            viewers,
+            viewers: listed,
             has_more_viewers,
             view,
             map: plotter.map(window),

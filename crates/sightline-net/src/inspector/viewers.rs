@@ -4,7 +4,7 @@ use serde::Serialize;
 use sightline::{Entity, Server, ViewerRef};
 
 use super::annotations::{Annotations, shorten};
-use super::question::Question;
+use super::query::Query;
 
 /// The others are found by name.
 const MAX_LISTED: usize = 256;
@@ -24,13 +24,13 @@ pub(super) struct Viewers<'a> {
 
 impl<'a> Viewers<'a> {
     /// A player is followed from one connection to the next. Nobody stands in for one who is away.
-    pub(super) fn choose(&self, question: &Question) -> Option<ViewerRef<'a>> {
-        let asked = question.viewer.and_then(|id| self.server.viewer(id).ok());
-        match (question.player, question.viewer) {
+    pub(super) fn choose(&self, query: &Query) -> Option<ViewerRef<'a>> {
+        let named = query.viewer.and_then(|id| self.server.viewer(id).ok());
+        match (query.player, query.viewer) {
             (None, None) => self.people_first().next(),
-            (None, Some(_)) => asked,
+            (None, Some(_)) => named,
             (player, _) => {
-                asked.into_iter().chain(self.server.viewers()).find(|viewer| viewer.player() == player)
+                named.into_iter().chain(self.server.viewers()).find(|viewer| viewer.player() == player)
             }
         }
     }

@@ -21,7 +21,7 @@ pub(super) fn lift_window(quic: &Connection) {
     }
 }
 
-pub(super) struct WindowFactory;
+pub(crate) struct WindowFactory;
 
 impl ControllerFactory for WindowFactory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {

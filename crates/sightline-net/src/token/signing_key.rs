@@ -3,15 +3,16 @@
 use std::fmt;
 use std::path::Path;
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use rcgen::PublicKeyData;
 use ring::rand::SystemRandom;
-use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, Signature};
+use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
-use super::{Algorithm, VerifyingKey};
-use crate::{Error, Result, crypto, pem};
-
-const NOT_P256: &str = "the key is not a P-256 key, which ES256 needs";
+use super::{Audiences, Claims, Payload, VerifyingKey, unix_seconds};
+use crate::error::{Error, Result};
+use crate::handshake::check_name;
+use crate::{crypto, pem};
 
 /// The secret with which a login service issues join tokens, signed with ES256.
 pub struct SigningKey {
@@ -31,7 +32,7 @@ impl SigningKey {
         let der: PrivatePkcs8KeyDer<'_> = pem::section(text, "PRIVATE KEY")?;
         let (algorithm, random) = (&ECDSA_P256_SHA256_FIXED_SIGNING, SystemRandom::new());
         let signer = EcdsaKeyPair::from_pkcs8(algorithm, der.secret_pkcs8_der(), &random);
-        let signer = signer.map_err(|_| Error::invalid(NOT_P256))?;
+        let signer = signer.map_err(|_| Error::invalid("the key is not a P-256 key, which ES256 needs"))?;
         Ok(Self { signer, exportable: (&der).try_into().map_err(Error::invalid)? })
     }
 
@@ -52,11 +53,25 @@ impl SigningKey {
 
     /// The public half.
     pub fn verifying_key(&self) -> VerifyingKey {
-        VerifyingKey { algorithm: Algorithm::Es256, bytes: self.exportable.der_bytes().to_vec() }
+        VerifyingKey::es256(self.exportable.der_bytes())
     }
 
-    pub(super) fn sign(&self, message: &[u8]) -> Result<Signature> {
-        self.signer.sign(&SystemRandom::new(), message).map_err(Error::invalid)
+    /// A token that admits its bearer once.
+    pub fn issue(&self, claims: &Claims) -> Result<String> {
+        check_name(&claims.name).map_err(Error::Invalid)?;
+        let payload = Payload {
+            sub: claims.player.0.to_string(),
+            name: Some(claims.name.clone()),
+            jti: crypto::random_text(),
+            exp: (unix_seconds(claims.expires).ceil() as u64).into(),
+            nbf: None,
+            aud: claims.audience.clone().map(Audiences::One),
+        };
+        let header = BASE64_URL_SAFE_NO_PAD.encode(r#"{"alg":"ES256","typ":"JWT"}"#);
+        let payload = BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(&payload).map_err(Error::invalid)?);
+        let signed = format!("{header}.{payload}");
+        let signature = self.signer.sign(&SystemRandom::new(), signed.as_bytes()).map_err(Error::invalid)?;
+        Ok(format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
     }
 }
 

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
 
+use crate::closed::{CloseReason, Closed};
 use crate::crypto::sha256;
-use crate::{CloseReason, Closed};
 
 const CAPACITY: usize = 1 << 20;
 

@@ -7,7 +7,8 @@ use der::asn1::{AnyRef, BitStringRef, UintRef};
 use ring::signature::{self, UnparsedPublicKey, VerificationAlgorithm};
 use rustls::pki_types::{SubjectPublicKeyInfoDer, alg_id};
 
-use crate::{Error, Result, pem};
+use crate::error::{Error, Result};
+use crate::pem;
 
 /// The sizes of an RSA key's modulus that ring verifies with.
 const RSA_BYTES: std::ops::RangeInclusive<usize> = 2048 / 8..=8192 / 8;
@@ -44,8 +45,8 @@ impl Algorithm {
 /// A P-256 key checks ES256, an RSA key RS256, and an Ed25519 key EdDSA.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VerifyingKey {
-    pub(super) algorithm: Algorithm,
-    pub(super) bytes: Vec<u8>,
+    algorithm: Algorithm,
+    bytes: Vec<u8>,
 }
 
 impl VerifyingKey {
@@ -72,6 +73,10 @@ impl VerifyingKey {
     /// Like [`from_pem`](Self::from_pem), from a file.
     pub fn from_pem_file(path: impl AsRef<Path>) -> Result<Self> {
         pem::load(path.as_ref(), Self::from_pem)
+    }
+
+    pub(super) fn es256(point: &[u8]) -> Self {
+        Self { algorithm: Algorithm::Es256, bytes: point.to_vec() }
     }
 
     pub(super) fn verifies(&self, algorithm: Algorithm, message: &[u8], signature: &[u8]) -> bool {

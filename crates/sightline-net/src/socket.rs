@@ -8,7 +8,7 @@ use mio::{Interest, Registry, Token};
 use quinn_proto::Transmit;
 use quinn_udp::{BATCH_SIZE, RecvMeta, UdpSocketState};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Room for every client to send at once while the thread is busy. The system may grant less.
 const SYSTEM_BUFFER_SIZE: usize = 4 << 20;
@@ -22,7 +22,7 @@ pub(crate) struct Socket {
 }
 
 /// Where one call's packets land.
-pub(super) struct Inbound {
+pub(crate) struct Inbound {
     slots: Vec<u8>,
     metas: [RecvMeta; BATCH_SIZE],
     count: usize,
@@ -49,28 +49,28 @@ impl Socket {
         registry.register(&mut self.udp, token, Interest::READABLE)
     }
 
-    pub(super) fn may_fragment(&self) -> bool {
+    pub(crate) fn may_fragment(&self) -> bool {
         self.state.may_fragment()
     }
 
-    pub(super) fn max_segments(&self) -> usize {
+    pub(crate) fn max_segments(&self) -> usize {
         self.state.max_gso_segments().min(10)
     }
 
     /// Returns whether to call again: false once the socket is empty.
-    pub(super) fn receive(&self, inbound: &mut Inbound) -> bool {
+    pub(crate) fn receive(&self, inbound: &mut Inbound) -> bool {
         let mut slots = inbound.slots.chunks_mut(SLOT_SIZE);
         let mut slots: [_; BATCH_SIZE] =
             std::array::from_fn(|_| IoSliceMut::new(slots.next().unwrap_or_default()));
         let received =
             self.udp.try_io(|| self.state.recv((&self.udp).into(), &mut slots, &mut inbound.metas));
         inbound.count = *received.as_ref().unwrap_or(&0);
-        // Other errors are news of an earlier packet's fate, and say nothing of those that wait.
+        // Other errors report ICMP for an earlier packet, and say nothing of those that wait.
         !received.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
     }
 
     /// A packet that the system has no room for is dropped, which QUIC handles as any other loss.
-    pub(super) fn send(&self, transmit: &Transmit, bytes: &[u8]) {
+    pub(crate) fn send(&self, transmit: &Transmit, bytes: &[u8]) {
         let transmit = quinn_udp::Transmit {
             destination: transmit.destination,
             ecn: transmit.ecn.and_then(|ecn| quinn_udp::EcnCodepoint::from_bits(ecn as u8)),
@@ -85,11 +85,11 @@ impl Socket {
 }
 
 impl Inbound {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { slots: vec![0; SLOT_SIZE * BATCH_SIZE], metas: [RecvMeta::default(); BATCH_SIZE], count: 0 }
     }
 
-    pub(super) fn packets(&self) -> impl Iterator<Item = (&RecvMeta, &[u8])> {
+    pub(crate) fn packets(&self) -> impl Iterator<Item = (&RecvMeta, &[u8])> {
         let runs = self.metas[..self.count].iter().zip(self.slots.chunks(SLOT_SIZE));
         runs.flat_map(|(meta, slot)| {
             slot[..meta.len].chunks(meta.stride.max(1)).map(move |packet| (meta, packet))

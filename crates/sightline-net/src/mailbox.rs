@@ -5,17 +5,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use sightline::{Channel, ViewerId};
 
-use super::survey::Path;
-use crate::Closed;
-use crate::admission::Identity;
-use crate::handshake::{Acceptance, Ticket};
-use crate::quic::PeerId;
+use crate::closed::Closed;
+use crate::handshake::{Acceptance, Identity, Ticket};
+use crate::transport::{LinkStats, PeerId};
 
 /// A reader that leaves this much untaken has stopped, and its writer sheds what it can.
 const OVERFLOW_SIZE: usize = 32 << 20;
 
 /// From the game to the network.
-pub(super) enum Order {
+pub(crate) enum Command {
     Accept(PeerId, ViewerId, Box<Acceptance>),
     /// Has a payload attached.
     Send(PeerId, Channel),
@@ -25,30 +23,48 @@ pub(super) enum Order {
     Shutdown(Closed),
 }
 
-/// From the network to the game.
-pub(super) enum Report {
-    Hello(Box<Caller>),
+impl Command {
+    pub(crate) fn peer(&self) -> Option<PeerId> {
+        match *self {
+            Self::Accept(peer, ..) | Self::Send(peer, _) | Self::Close(peer, _) => Some(peer),
+            Self::EndTick | Self::Shutdown(_) => None,
+        }
+    }
+}
+
+/// From the network to the game, about a connection that has said hello.
+pub(crate) enum PeerEvent {
+    Hello(Box<JoinRequest>),
     /// Has a payload attached.
     Received(PeerId, ViewerId, Channel),
-    Path(PeerId, ViewerId, Path),
-    /// A connection that has said hello is over.
+    Sampled(PeerId, ViewerId, LinkSample),
     Closed(PeerId, Closed),
 }
 
-/// A connection that has said hello.
-pub(super) struct Caller {
-    pub(super) peer: PeerId,
-    pub(super) address: SocketAddr,
-    pub(super) applicant: Applicant,
+pub(crate) struct JoinRequest {
+    pub(crate) peer: PeerId,
+    pub(crate) address: SocketAddr,
+    pub(crate) login: Login,
 }
 
-pub(super) enum Applicant {
-    Identified(Identity),
-    Returning(Ticket),
+pub(crate) enum Login {
+    New(Identity),
+    Resume(Ticket),
+}
+
+/// How a client's link has done since the last sample.
+#[derive(Clone, Copy)]
+pub(crate) struct LinkSample {
+    pub(crate) address: SocketAddr,
+    pub(crate) stats: LinkStats,
+    /// Payload bytes per second that the game had for it.
+    pub(crate) demand: f64,
+    /// Those that got through, if it shed datagrams or lost most of its packets.
+    pub(crate) goodput: Option<f64>,
 }
 
 /// Items in order, each with bytes attached, in two buffers that are reused.
-pub(super) struct Batch<T> {
+pub(crate) struct Batch<T> {
     items: Vec<(T, usize)>,
     bytes: Vec<u8>,
 }
@@ -60,24 +76,24 @@ impl<T> Default for Batch<T> {
 }
 
 impl<T> Batch<T> {
-    pub(super) fn push(&mut self, item: T) {
+    pub(crate) fn push(&mut self, item: T) {
         self.push_with(item, &[]);
     }
 
-    pub(super) fn push_with(&mut self, item: T, bytes: &[u8]) {
+    pub(crate) fn push_with(&mut self, item: T, bytes: &[u8]) {
         self.items.push((item, bytes.len()));
         self.bytes.extend_from_slice(bytes);
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.items.is_empty()
     }
 
-    pub(super) fn items(&self) -> impl Iterator<Item = &T> {
+    pub(crate) fn items(&self) -> impl Iterator<Item = &T> {
         self.items.iter().map(|(item, _)| item)
     }
 
-    pub(super) fn drain(&mut self, mut visit: impl FnMut(T, &[u8])) {
+    pub(crate) fn drain(&mut self, mut visit: impl FnMut(T, &[u8])) {
         let mut rest = self.bytes.as_slice();
         for (item, size) in self.items.drain(..) {
             visit(item, &rest[..size]);
@@ -96,7 +112,7 @@ impl<T> Batch<T> {
     }
 }
 
-pub(super) struct Mailbox<T>(Mutex<Batch<T>>);
+pub(crate) struct Mailbox<T>(Mutex<Batch<T>>);
 
 impl<T> Default for Mailbox<T> {
     fn default() -> Self {
@@ -106,23 +122,17 @@ impl<T> Default for Mailbox<T> {
 
 impl<T> Mailbox<T> {
     /// Empties `batch` into the mailbox. Returns whether that is overflowing.
-    pub(super) fn post(&self, batch: &mut Batch<T>) -> bool {
+    pub(crate) fn post(&self, batch: &mut Batch<T>) -> bool {
         let mut held = self.lock();
         held.append(batch);
         held.bytes.len() + size_of_val(held.items.as_slice()) > OVERFLOW_SIZE
     }
 
-    pub(super) fn collect(&self, into: &mut Batch<T>) {
+    pub(crate) fn collect(&self, into: &mut Batch<T>) {
         into.append(&mut self.lock());
     }
 
     fn lock(&self) -> MutexGuard<'_, Batch<T>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-#[derive(Default)]
-pub(super) struct Mail {
-    pub(super) orders: Mailbox<Order>,
-    pub(super) reports: Mailbox<Report>,
 }

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use quinn_proto::{Connection, ReadError, StreamId, WriteError};
 
-use crate::{CloseReason, Closed};
+use crate::closed::{CloseReason, Closed};
 
 /// The most that QUIC holds of a stream until it is acknowledged. The rest waits in the backlog.
-pub(super) const SEND_WINDOW: u64 = 512 << 10;
+pub(crate) const SEND_WINDOW: u64 = 512 << 10;
 const LENGTH_SIZE: usize = size_of::<u32>();
 /// What a buffer keeps after a burst.
 const RESTING_CAPACITY: usize = 4096;
@@ -27,24 +27,21 @@ impl MessageStream {
         Self { id, inbound, consumed: 0, backlog: VecDeque::new() }
     }
 
-    pub(crate) fn backlog(&self) -> usize {
-        self.backlog.len()
-    }
-
     pub(crate) fn push(&mut self, message: &[u8]) {
         self.backlog.extend(u32::try_from(message.len()).unwrap_or(u32::MAX).to_le_bytes());
         self.backlog.extend(message);
     }
 
-    /// Hands QUIC as much of the backlog as it takes.
-    pub(crate) fn flush(&mut self, quic: &mut Connection) {
+    /// Hands QUIC as much of the backlog as it takes, and returns the size of the rest.
+    pub(crate) fn flush(&mut self, quic: &mut Connection) -> usize {
         while !self.backlog.is_empty() {
-            let Ok(written @ 1..) = quic.send_stream(self.id).write(self.backlog.as_slices().0) else {
-                return;
-            };
-            self.backlog.drain(..written);
+            match quic.send_stream(self.id).write(self.backlog.as_slices().0) {
+                Ok(written @ 1..) => drop(self.backlog.drain(..written)),
+                _ => return self.backlog.len(),
+            }
         }
         self.backlog.shrink_to(RESTING_CAPACITY);
+        0
     }
 
     /// Whether the other end has acknowledged every message, or will take no more.
@@ -67,13 +64,13 @@ impl MessageStream {
         }
     }
 
-    /// Takes what has arrived from QUIC. Returns whether the stream is still open.
-    pub(crate) fn fill(&mut self, quic: &mut Connection) -> bool {
+    /// Takes what has arrived from QUIC. The stream's end means nothing: a browser resets it just before it says why.
+    pub(crate) fn fill(&mut self, quic: &mut Connection) {
         self.inbound.drain(..std::mem::take(&mut self.consumed));
         if self.inbound.is_empty() {
             self.inbound.shrink_to(RESTING_CAPACITY);
         }
-        read_available(quic, self.id, &mut self.inbound)
+        read_available(quic, self.id, &mut self.inbound);
     }
 
     /// The next whole message. One over the limit is refused as soon as its length is known.

@@ -9,7 +9,7 @@ use crate::http::Request;
 const DEFAULT_REACH: f64 = 160.0;
 
 #[derive(Debug)]
-pub(super) struct Question {
+pub(super) struct Query {
     pub(super) viewer: Option<ViewerId>,
     pub(super) player: Option<PlayerId>,
     /// Only viewers whose label has this text are listed.
@@ -25,7 +25,7 @@ pub(super) struct Question {
     pub(super) since: u64,
 }
 
-impl Question {
+impl Query {
     pub(super) fn parse(request: &Request) -> Result<Self, String> {
         let whole = |name| parameter::<u64>(request, name, "a whole number", |_| true);
         let metres =

@@ -4,30 +4,31 @@ use std::collections::HashMap;
 
 use sightline::{Entity, PlayerId, World};
 
+/// The players who may come back to one pawn.
 #[derive(Default)]
-struct Claims {
+struct Owners {
     players: Vec<PlayerId>,
     /// Whether one of them went away while another viewer played it too.
     is_shared: bool,
 }
 
 #[derive(Default)]
-pub(super) struct KeptPawns(HashMap<Entity, Claims>);
+pub(super) struct KeptPawns(HashMap<Entity, Owners>);
 
 impl KeptPawns {
     /// Call it when the player's viewer has been removed.
     pub(super) fn keep(&mut self, world: &World, player: PlayerId, pawn: Entity) {
-        let claims = self.0.entry(pawn).or_default();
-        if !claims.is_shared {
-            claims.players.clear();
+        let owners = self.0.entry(pawn).or_default();
+        if !owners.is_shared {
+            owners.players.clear();
         }
-        claims.players.push(player);
-        claims.is_shared |= world.is_played(pawn);
+        owners.players.push(player);
+        owners.is_shared |= world.is_played(pawn);
     }
 
     /// The pawn, if it is still this player's.
     pub(super) fn take(&mut self, world: &World, player: PlayerId, pawn: Entity) -> Option<Entity> {
-        let Claims { players, is_shared } = self.0.get_mut(&pawn)?;
+        let Owners { players, is_shared } = self.0.get_mut(&pawn)?;
         players.swap_remove(players.iter().position(|&other| other == player)?);
         let is_own = world.contains(pawn) && (*is_shared || !world.is_played(pawn));
         if players.is_empty() {

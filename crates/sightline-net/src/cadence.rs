@@ -1,22 +1,22 @@
-//! How long a connection can be left to its owner's next tick.
+//! How long a connection's acks can wait for the next tick.
 
 use std::time::{Duration, Instant};
 
-use super::SWEEP_PERIOD;
-
+/// How often connections that no tick has served are looked at, whatever the tick rate.
+pub(crate) const SWEEP_PERIOD: Duration = Duration::from_millis(60);
 /// Acks that wait longer than this slow the other end's recovery from a loss by more than a packet is worth.
 const MAX_WAIT: Duration = Duration::from_millis(250);
 
-/// The pace at which an endpoint's owner serves its connections.
+/// The pace of a game's ticks, as measured.
 ///
-/// Sweeping them between ticks that are merely slow would send every ack in a packet of its own, and so double
+/// Serving connections between ticks that are merely slow would send every ack in a packet of its own, and so double
 /// the work of a server just when it is overloaded.
-pub(crate) struct Rhythm {
+pub(crate) struct Cadence {
     ticked_at: Instant,
     period: Duration,
 }
 
-impl Rhythm {
+impl Cadence {
     pub(crate) fn new() -> Self {
         Self { ticked_at: Instant::now(), period: Duration::ZERO }
     }
@@ -26,7 +26,7 @@ impl Rhythm {
     }
 
     /// A connection that goes unserved for this long has missed its tick.
-    pub(crate) fn patience(&self) -> Duration {
+    pub(crate) fn max_wait(&self) -> Duration {
         (2 * self.period).clamp(SWEEP_PERIOD, MAX_WAIT)
     }
 }

@@ -4,9 +4,9 @@ use std::net::SocketAddr;
 
 use sightline::{Entity, PlayerId, ViewerId};
 
-use crate::Closed;
+use crate::closed::Closed;
 
-/// A turn in a player's stay. It starts with `Joining`, and once accepted always ends with `Left`.
+/// What has happened to a player. Its events start with `Joining`, and once accepted always end with `Left`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PlayerEvent {

@@ -2,19 +2,20 @@
 
 use std::time::Instant;
 
-use crate::{CloseReason, Closed, Limits};
+use crate::closed::{CloseReason, Closed};
+use crate::limits::Limits;
 
 /// A client may save up for this many seconds, which covers a link that stalls and then delivers.
 const BURST_SECONDS: f64 = 2.0;
 
 /// Two leaky buckets, which sending fills and time empties.
-pub(super) struct Allowance {
+pub(super) struct RateLimiter {
     messages: f64,
     bytes: f64,
     at: Instant,
 }
 
-impl Allowance {
+impl RateLimiter {
     pub(super) fn new(now: Instant) -> Self {
         Self { messages: 0.0, bytes: 0.0, at: now }
     }

@@ -1,15 +1,15 @@
-//! What a browser says on its session's stream: one request, and then capsules.
+//! What a browser sends on its CONNECT stream: the request for a session, and then capsules.
 
 use web_transport_proto::{ConnectError, ConnectRequest, Frame, VarInt};
 
-use crate::{CloseReason, Closed};
+use crate::closed::{CloseReason, Closed};
 
 /// The most that a browser may send on it, in all.
 const MAX_SESSION_BYTES: usize = 32 << 10;
 const CLOSE_SESSION: u64 = 0x2843;
 
 #[derive(Default)]
-pub(crate) struct SessionStream {
+pub(crate) struct ConnectStream {
     is_requested: bool,
     /// Bytes that are not yet a whole frame.
     frames: Vec<u8>,
@@ -18,13 +18,13 @@ pub(crate) struct SessionStream {
     received: usize,
 }
 
-impl SessionStream {
+impl ConnectStream {
     /// Whether the browser has asked for a session.
     pub(crate) fn is_requested(&self) -> bool {
         self.is_requested
     }
 
-    /// Takes the next bytes. An error is how the session ends, by the browser's word or by its fault.
+    /// Takes the next bytes. An error is how the session ends, with the browser's close or with a fault.
     pub(crate) fn read(&mut self, bytes: &[u8]) -> Result<(), Closed> {
         self.received += bytes.len();
         if self.received > MAX_SESSION_BYTES {

@@ -1,0 +1,210 @@
+//! The network's thread: it reads its ports, carries out the game's commands and lets new connections in.
+
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use mio::{Events, Poll, Token, Waker};
+use sightline::Channel;
+
+use crate::cadence::{Cadence, SWEEP_PERIOD};
+use crate::closed::CLOSING_TIME;
+use crate::join::server::{Context, ServerJoin};
+use crate::mailbox::{Batch, Command, Mailbox, PeerEvent};
+use crate::metrics::{Metrics, Stage};
+use crate::thread::OwnedThread;
+use crate::transport::{PeerId, Port};
+
+/// A handshake costs as much as serving dozens of players. Starting them gets this long in each round, so
+/// that players never wait much, or a quarter of a long round, so that a busy server still lets people in.
+const ACCEPT_TIME: Duration = Duration::from_millis(1);
+/// A thread that has fallen behind sends the datagrams of only this many ticks, the newest.
+const FRESH_TICKS: usize = 2;
+/// The ports are read after this many connections have been served, before their answers overflow a socket.
+const SERVED_PER_READ: usize = 128;
+/// Waking for every packet would cost more than the packets, so a busy server sleeps while they gather.
+const SLEEP_PER_CONNECTION: Duration = Duration::from_micros(8);
+const MAX_SLEEP: Duration = Duration::from_millis(2);
+/// How long a shutdown waits for the last messages, and then for the closes to arrive.
+const SHUTDOWN_TIME: Duration = CLOSING_TIME.saturating_add(Duration::from_secs(1));
+/// Every round reads every port, so it doesn't matter what has woken the thread.
+const ANY: Token = Token(0);
+
+pub(crate) type Ports = Vec<Box<dyn Port<ServerJoin> + Send>>;
+
+#[derive(Default)]
+struct Mailboxes {
+    commands: Mailbox<Command>,
+    events: Mailbox<PeerEvent>,
+}
+
+/// The game's end of the network's thread. Dropping it waits for a [`Command::Shutdown`] to be carried out.
+pub(crate) struct DriverHandle {
+    thread: OwnedThread,
+    mailboxes: Arc<Mailboxes>,
+    waker: Waker,
+}
+
+impl DriverHandle {
+    pub(crate) fn spawn(mut ports: Ports, context: Context, metrics: Metrics) -> io::Result<Self> {
+        let (poll, mailboxes) = (Poll::new()?, Arc::<Mailboxes>::default());
+        ports.iter_mut().try_for_each(|port| port.register(poll.registry(), ANY))?;
+        let waker = Waker::new(poll.registry(), ANY)?;
+        let driver = Driver {
+            ports,
+            context,
+            metrics,
+            mailboxes: mailboxes.clone(),
+            cadence: Cadence::new(),
+            swept_at: Instant::now(),
+            shutdown_at: None,
+        };
+        Ok(Self { thread: OwnedThread::spawn("sightline-net", || driver.run(poll))?, mailboxes, waker })
+    }
+
+    /// Returns whether the thread is too far behind to be given datagrams.
+    pub(crate) fn post(&self, commands: &mut Batch<Command>) -> bool {
+        if !self.is_running() {
+            commands.drain(|_, _| {});
+            return true;
+        }
+        let is_overflowing = self.mailboxes.commands.post(commands);
+        self.thread.unpark();
+        // Failing that, the thread finds the commands at its next sweep.
+        let _ = self.waker.wake();
+        is_overflowing
+    }
+
+    pub(crate) fn collect(&self, events: &mut Batch<PeerEvent>) {
+        self.mailboxes.events.collect(events);
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        self.thread.is_running()
+    }
+}
+
+struct Driver {
+    ports: Ports,
+    context: Context,
+    metrics: Metrics,
+    mailboxes: Arc<Mailboxes>,
+    cadence: Cadence,
+    swept_at: Instant,
+    shutdown_at: Option<Instant>,
+}
+
+impl Driver {
+    fn run(mut self, mut poll: Poll) {
+        let (mut commands, mut ready) = (Batch::default(), Events::with_capacity(self.ports.len() + 1));
+        while !self.shutdown_at.is_some_and(|at| self.connections() == 0 || at.elapsed() > SHUTDOWN_TIME) {
+            let started = Instant::now();
+            self.mailboxes.commands.collect(&mut commands);
+            let has_read_all = self.receive();
+            self.execute_all(&mut commands);
+            self.ports.iter_mut().for_each(|port| port.handle_timeouts(&mut self.context));
+            if self.swept_at.elapsed() >= SWEEP_PERIOD {
+                self.sweep(Instant::now(), self.cadence.max_wait());
+            }
+            let has_answered_all = self.answer_attempts((started.elapsed() / 4).max(ACCEPT_TIME));
+            self.context.post(&self.mailboxes.events);
+
+            if has_read_all && has_answered_all {
+                std::thread::park_timeout(
+                    (SLEEP_PER_CONNECTION * self.context.playing() as u32).min(MAX_SLEEP),
+                );
+                let timeouts = self.ports.iter().filter_map(|port| port.next_timeout());
+                let wake = timeouts.fold(self.swept_at + SWEEP_PERIOD, Instant::min);
+                // An interrupted wait is only a short one.
+                let _ = poll.poll(&mut ready, Some(wake.saturating_duration_since(Instant::now())));
+            }
+        }
+        self.answer_attempts(Duration::MAX);
+    }
+
+    fn connections(&self) -> usize {
+        self.ports.iter().map(|port| port.connections()).sum()
+    }
+
+    /// Returns false if it had to leave some packets.
+    fn receive(&mut self) -> bool {
+        let unfinished =
+            self.ports.iter_mut().map(|port| port.receive(&mut self.context)).filter(|all| !all).count();
+        self.context.post(&self.mailboxes.events);
+        unfinished == 0
+    }
+
+    /// A client's commands come together, and it is served when they end, while it is still in the cache.
+    /// If several ticks have piled up it is served for the last alone, which is how the thread catches up.
+    fn execute_all(&mut self, commands: &mut Batch<Command>) {
+        let started = Instant::now();
+        let ticks = commands.items().filter(|command| matches!(command, Command::EndTick)).count();
+        let (mut ticks_left, mut current, mut served) = (ticks, None, 0);
+        commands.drain(|command, bytes| {
+            let previous = std::mem::replace(&mut current, command.peer());
+            if let Some(finished) = previous.filter(|_| previous != current && ticks_left <= 1) {
+                self.serve(finished);
+                served += 1;
+                if served % SERVED_PER_READ == 0 {
+                    self.receive();
+                }
+            }
+            match command {
+                Command::EndTick => ticks_left -= 1,
+                Command::Send(_, Channel::Unreliable) if ticks_left > FRESH_TICKS => {
+                    self.metrics.count_shed_datagram()
+                }
+                Command::Shutdown(closed) => {
+                    self.context.shut_down(closed);
+                    self.shutdown_at = Some(Instant::now());
+                    self.sweep(Instant::now(), Duration::ZERO);
+                }
+                command => self.execute(&command, bytes),
+            }
+        });
+        current.into_iter().for_each(|last| self.serve(last));
+        if ticks > 0 {
+            self.cadence.tick(started);
+            self.sweep(started, Duration::ZERO);
+            self.metrics.time(Stage::Transmit, started.elapsed());
+        }
+    }
+
+    fn execute(&mut self, command: &Command, bytes: &[u8]) {
+        let (Some(peer), context) = (command.peer(), &mut self.context) else { return };
+        for port in &mut self.ports {
+            port.visit(peer, &mut |join, transport| match command {
+                Command::Accept(_, viewer, acceptance) => {
+                    join.accept(*viewer, acceptance, transport, context)
+                }
+                Command::Send(_, channel) => join.send(*channel, bytes, transport, context),
+                Command::Close(_, closed) => join.close(closed.clone(), transport, Instant::now(), context),
+                Command::EndTick | Command::Shutdown(_) => {}
+            });
+        }
+    }
+
+    fn serve(&mut self, peer: PeerId) {
+        self.ports.iter_mut().for_each(|port| port.serve(peer, &mut self.context));
+    }
+
+    fn sweep(&mut self, time: Instant, max_wait: Duration) {
+        self.ports.iter_mut().for_each(|port| port.sweep(time, max_wait, &mut self.context));
+        self.context.sweep();
+        self.swept_at = Instant::now();
+    }
+
+    /// Gives each port this long, so that a flood on one can't shut the others. Returns false if attempts are left.
+    fn answer_attempts(&mut self, time: Duration) -> bool {
+        for index in 0..self.ports.len() {
+            let started = Instant::now();
+            while let Some(attempt) = self.ports[index].next_attempt().filter(|_| started.elapsed() < time) {
+                let verdict = self.context.screen(attempt, self.connections(), Instant::now());
+                if let Err(closed) = self.ports[index].answer(verdict, &mut self.context) {
+                    self.metrics.count_close(closed.reason);
+                }
+            }
+        }
+        self.ports.iter().all(|port| port.next_attempt().is_none())
+    }
+}

@@ -1,0 +1,95 @@
+//! QUIC's settings for each end.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use quinn_proto::{ClientConfig, EndpointConfig, RandomConnectionIdGenerator, ServerConfig, TransportConfig};
+use rustls::server::ResolvesServerCert;
+use rustls::version::TLS13;
+
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::quic::{ALPN, congestion, stream};
+use crate::trust::Trust;
+use crate::{crypto, webtransport};
+
+/// The most that a client can make a server hold unread.
+const SERVER_RECEIVE_WINDOW: u32 = 256 << 10;
+const SERVER_DATAGRAM_QUEUE_SIZE: usize = 256 << 10;
+/// A long queue would come out of an outage all at once, and look like a flood.
+const CLIENT_DATAGRAM_QUEUE_SIZE: usize = 4 << 10;
+/// It has to be below the idle times of both ends, and of any NAT between, and only one is known here.
+const MAX_KEEP_ALIVE: Duration = Duration::from_millis(2500);
+
+pub(crate) fn server(certificate: Arc<dyn ResolvesServerCert>, limits: &Limits) -> Result<Arc<ServerConfig>> {
+    let mut tls = rustls::ServerConfig::builder_with_provider(crypto::provider())
+        .with_protocol_versions(&[&TLS13])
+        .map_err(Error::invalid)?
+        .with_no_client_auth()
+        .with_cert_resolver(certificate);
+    tls.alpn_protocols = vec![ALPN.to_vec(), webtransport::ALPN.to_vec()];
+    tls.send_tls13_tickets = 0;
+
+    let mut transport = transport(limits.idle_time)?;
+    transport
+        .keep_alive_interval(Some(MAX_KEEP_ALIVE.min(limits.idle_time / 4)))
+        .max_concurrent_bidi_streams(webtransport::BIDIRECTIONAL_STREAMS.into())
+        .max_concurrent_uni_streams(webtransport::UNIDIRECTIONAL_STREAMS.into())
+        .receive_window(SERVER_RECEIVE_WINDOW.into())
+        .datagram_send_buffer_size(SERVER_DATAGRAM_QUEUE_SIZE)
+        .datagram_receive_buffer_size(Some(64 << 10));
+
+    let mut config =
+        ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(Error::invalid)?));
+    config
+        .transport_config(transport.into())
+        .max_incoming(limits.max_handshakes)
+        .incoming_buffer_size(16 << 10);
+    Ok(config.into())
+}
+
+pub(crate) fn client(trust: &Trust) -> Result<ClientConfig> {
+    let mut tls = rustls::ClientConfig::builder_with_provider(crypto::provider())
+        .with_protocol_versions(&[&TLS13])
+        .map_err(Error::invalid)?
+        .dangerous()
+        .with_custom_certificate_verifier(trust.verifier())
+        .with_no_client_auth();
+    tls.alpn_protocols = vec![ALPN.to_vec()];
+
+    // The shorter of the two ends' idle times applies, and that is meant to be the server's.
+    let mut transport = transport(Duration::from_secs(600))?;
+    transport
+        .max_concurrent_bidi_streams(0u8.into())
+        .max_concurrent_uni_streams(0u8.into())
+        .datagram_send_buffer_size(CLIENT_DATAGRAM_QUEUE_SIZE);
+
+    let mut config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(Error::invalid)?));
+    config.transport_config(transport.into());
+    Ok(config)
+}
+
+/// quinn's own connection ids have 24 random bits, and it doesn't check the one that it gives a client to validate
+/// its address with. Beside a few thousand players, one newcomer in a thousand would be given a player's id, and
+/// never be heard again.
+pub(super) fn endpoint() -> Arc<EndpointConfig> {
+    let mut config = EndpointConfig::default();
+    config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(8)));
+    // A reset is how a client learns that it has been forgotten, and many may ask at once. It is smaller than the
+    // packet that it answers.
+    config.min_reset_interval(Duration::ZERO);
+    config.into()
+}
+
+fn transport(idle_time: Duration) -> Result<TransportConfig> {
+    let idle_time =
+        idle_time.try_into().map_err(|_| Error::invalid("the limit \"idle_time\" is too long"))?;
+    let mut transport = TransportConfig::default();
+    transport
+        .max_idle_timeout(Some(idle_time))
+        .congestion_controller_factory(Arc::new(congestion::WindowFactory))
+        .initial_rtt(Duration::from_millis(150))
+        .send_window(stream::SEND_WINDOW);
+    Ok(transport)
+}

@@ -1,0 +1,127 @@
+//! One connection of an endpoint: which transport it speaks, and when it has to be served.
+
+use std::time::{Duration, Instant};
+
+use quinn_proto::{Connection, ConnectionEvent, ConnectionHandle};
+
+use crate::cadence::SWEEP_PERIOD;
+use crate::closed::Closed;
+use crate::quic::QuicTransport;
+use crate::socket::Socket;
+use crate::transport::{Event, PeerId, Protocol, Transport};
+use crate::webtransport::Http3;
+
+/// A connection that sends this much at once probably has more, which must not wait for a tick.
+const BULK_SIZE: usize = 4096;
+
+pub(super) struct Peer<P> {
+    id: PeerId,
+    quic: QuicTransport,
+    /// Only a browser's connection has it.
+    http3: Option<Box<Http3>>,
+    protocol: P,
+    served_at: Instant,
+    timeout: Option<Instant>,
+    has_more: bool,
+}
+
+impl<P: Protocol> Peer<P> {
+    pub(super) fn new(id: PeerId, connection: Connection, protocol: P) -> Self {
+        let quic = QuicTransport::new(connection);
+        Self { id, quic, http3: None, protocol, served_at: Instant::now(), timeout: None, has_more: false }
+    }
+
+    pub(super) fn id(&self) -> PeerId {
+        self.id
+    }
+
+    pub(super) fn protocol(&self) -> &P {
+        &self.protocol
+    }
+
+    pub(super) fn round_trip(&self) -> Duration {
+        self.quic.round_trip()
+    }
+
+    pub(super) fn is_urgent(&self) -> bool {
+        self.has_more || !self.protocol.is_playing()
+    }
+
+    pub(super) fn is_overdue(&self, time: Instant, max_wait: Duration) -> bool {
+        self.served_at + if self.is_urgent() { max_wait.min(SWEEP_PERIOD) } else { max_wait } <= time
+    }
+
+    /// When it has to be served, if that is before the next sweep.
+    pub(super) fn timeout(&self) -> Option<Instant> {
+        self.timeout
+    }
+
+    /// Clears its timeout if that is still `at`, and returns whether it was.
+    pub(super) fn take_timeout(&mut self, at: Instant) -> bool {
+        self.timeout.take_if(|timeout| *timeout == at).is_some()
+    }
+
+    pub(super) fn visit(&mut self, visitor: impl FnOnce(&mut P, &mut dyn Transport)) {
+        match &mut self.http3 {
+            Some(http3) => visitor(&mut self.protocol, &mut http3.over(&mut self.quic)),
+            None => visitor(&mut self.protocol, &mut self.quic),
+        }
+    }
+
+    pub(super) fn handle_packet(&mut self, packet: ConnectionEvent, now: Instant, context: &mut P::Context) {
+        self.quic.connection().handle_event(packet);
+        // A reset that follows a close would replace its reason.
+        if self.quic.connection().is_closed() {
+            self.handle_events(now, context);
+        }
+    }
+
+    pub(super) fn handle_events(&mut self, now: Instant, context: &mut P::Context) {
+        while let Some(mut event) = self.quic.poll() {
+            if let Event::Connected = event {
+                event = self.start_transport().map_or_else(Event::Closed, |()| event);
+            }
+            self.visit(|protocol, transport| protocol.handle(event, transport, now, context));
+        }
+    }
+
+    /// Runs its timers and lets it send. Returns false once the connection is gone.
+    pub(super) fn serve(
+        &mut self,
+        router: &mut quinn_proto::Endpoint,
+        socket: &Socket,
+        buffer: &mut Vec<u8>,
+        context: &mut P::Context,
+    ) -> bool {
+        let now = Instant::now();
+        self.served_at = now;
+        // A close has to go out before its timer ends the connection, however late this comes.
+        self.quic.transmit_close(now, socket, buffer);
+        self.quic.connection().handle_timeout(now);
+        self.handle_events(now, context);
+        self.visit(|protocol, transport| protocol.prepare(transport, now, context));
+
+        let connection = self.quic.connection();
+        self.http3.iter().for_each(|http3| http3.handle_timeout(connection, now));
+        while let Some(event) = connection.poll_endpoint_events() {
+            if let Some(answer) = router.handle_event(ConnectionHandle(self.id.index()), event) {
+                connection.handle_event(answer);
+            }
+        }
+        if connection.is_drained() {
+            return false;
+        }
+        self.has_more = self.quic.transmit(now, socket, buffer) >= BULK_SIZE || self.quic.is_congested();
+        let timeout = if self.is_urgent() { self.quic.connection().poll_timeout() } else { None };
+        self.timeout = timeout.filter(|&at| at < now + SWEEP_PERIOD);
+        true
+    }
+
+    fn start_transport(&mut self) -> Result<(), Closed> {
+        if self.quic.connection().side().is_client() {
+            return self.quic.open_stream();
+        }
+        self.http3 = Http3::start(self.quic.connection())?.map(Box::new);
+        Ok(())
+    }
+}

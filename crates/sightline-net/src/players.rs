@@ -1,0 +1,376 @@
+//! Who is joining, playing or expected back. Each player has one place, and each place at most one connection.
+//!
+//! ```text
+//! hello → Joining ─accept→ Playing ─disconnect→ Away ─grace time, or a close that is final→ left
+//!                             ↑─────── hello ─────┘
+//! ```
+
+pub(crate) mod event;
+mod lingering;
+mod link_limit;
+mod pawns;
+mod places;
+pub(crate) mod session;
+
+use std::collections::{HashMap, HashSet};
+use std::time::Instant;
+
+use sightline::{Channel, Entity, PlayerId, Server, ViewerId};
+
+use self::event::PlayerEvent;
+use self::lingering::{Linger, Lingering, Until};
+use self::pawns::KeptPawns;
+use self::places::{Place, Places, State};
+use self::session::Session;
+use crate::closed::{CloseReason, Closed};
+use crate::error::{Error, Result};
+use crate::handshake::{Acceptance, Identity, Ticket};
+use crate::limits::Limits;
+use crate::mailbox::{Batch, Command, JoinRequest, Login, PeerEvent};
+use crate::metrics::Metrics;
+use crate::transport::PeerId;
+
+/// The game's half of the join. [`PeerEvent`]s and the time go in, and [`PlayerEvent`]s and [`Command`]s come out.
+#[derive(Default)]
+pub(crate) struct PlayerTable {
+    limits: Limits,
+    /// The serial of the server that its viewers and pawns are in.
+    server: Option<u64>,
+    places: Places,
+    /// Only a place's current connection is here, so the end of an older one disturbs nothing.
+    peers: HashMap<PeerId, PlayerId>,
+    sessions: HashMap<ViewerId, Session>,
+    lingering: Lingering,
+    pawns: KeptPawns,
+    /// Requests that wait for their player's former viewer, and since when.
+    waiting: Vec<(JoinRequest, Instant)>,
+    events: Vec<PlayerEvent>,
+    commands: Batch<Command>,
+}
+
+impl PlayerTable {
+    pub(crate) fn new(limits: Limits) -> Self {
+        Self { limits, ..Self::default() }
+    }
+
+    pub(crate) fn session(&self, player: PlayerId) -> Option<&Session> {
+        self.sessions.get(&self.places.viewer(player)?)
+    }
+
+    pub(crate) fn sessions(&self) -> impl ExactSizeIterator<Item = &Session> {
+        self.sessions.values()
+    }
+
+    pub(crate) fn commands(&mut self) -> &mut Batch<Command> {
+        &mut self.commands
+    }
+
+    /// Says that the game runs elsewhere, and whose messages are on their way to it.
+    pub(crate) fn set_relayed(&mut self, unread: HashSet<PlayerId>) {
+        self.lingering.set_relayed(unread);
+    }
+
+    /// Takes in what the network has reported, and returns what has happened to players since the last call.
+    pub(crate) fn receive(
+        &mut self,
+        server: &mut Server,
+        inbox: &mut Batch<PeerEvent>,
+        metrics: &Metrics,
+        now: Instant,
+    ) -> Vec<PlayerEvent> {
+        self.track_server(server);
+        for (player, closed) in self.lingering.due(server, now) {
+            self.close(server, player, closed, now);
+        }
+        for (request, since) in std::mem::take(&mut self.waiting) {
+            self.join(server, request, since, now);
+        }
+        inbox.drain(|event, bytes| self.handle(server, event, bytes, metrics, now));
+        let regulate = |it: &mut Session| Some((it.player(), it.regulate(server, now, &self.limits).err()?));
+        for (player, closed) in Vec::from_iter(self.sessions.values_mut().filter_map(regulate)) {
+            self.close_once_read(server, player, closed, now);
+        }
+        while let Some(player) = self.places.next_expired(now, self.limits.grace_time) {
+            self.release(server, player);
+        }
+        // Since a kick, the game may have despawned the pawn or given it away.
+        withhold_pawns(&mut self.events, |pawn| !self.pawns.is_abandoned(server.world(), pawn));
+        std::mem::take(&mut self.events)
+    }
+
+    /// Queues the last tick's payloads, and the closes that have waited for them.
+    pub(crate) fn send(&mut self, server: &Server, sheds_datagrams: bool, metrics: &Metrics, now: Instant) {
+        self.track_server(server);
+        for payload in server.payloads() {
+            let connected = self.sessions.get_mut(&payload.viewer).map(|session| session.send(now));
+            let Some(peer) = connected.or_else(|| Some(self.lingering.get(payload.viewer)?.peer)) else {
+                continue;
+            };
+            if sheds_datagrams && payload.channel == Channel::Unreliable {
+                metrics.count_shed_datagram();
+            } else {
+                self.commands.push_with(Command::Send(peer, payload.channel), payload.bytes);
+            }
+        }
+        self.lingering.mark_sent(server.world().tick(), &mut self.commands);
+        self.commands.push(Command::EndTick);
+        metrics.count_tick(server, self.sessions.len(), self.places.away());
+    }
+
+    /// Those who were kicked are told that, and everyone else `closed`.
+    pub(crate) fn shut_down(&mut self, closed: Closed) {
+        self.lingering.mark_sent(u64::MAX, &mut self.commands);
+        self.commands.push(Command::Shutdown(closed));
+    }
+
+    /// Gives a player who is joining a viewer, with the settings of its `former` one.
+    pub(crate) fn accept(
+        &mut self,
+        server: &mut Server,
+        player: PlayerId,
+        pawn: Option<Entity>,
+        former: Option<ViewerId>,
+    ) -> Result<ViewerId> {
+        self.track_server(server);
+        let Some(Place { name, ticket, state: State::Joining { peer, address } }) =
+            self.places.get(player).cloned()
+        else {
+            return Err(Error::NotJoining(player));
+        };
+        let viewer = match former {
+            Some(former) => server.resume_viewer(former, pawn)?,
+            None => server.add_viewer(pawn)?,
+        };
+        if server.viewer(viewer)?.player().is_none() {
+            server.viewer_mut(viewer)?.set_player(Some(player));
+        }
+        tracing::info!(player = player.0, ?name, %address, "player joined");
+        self.places.set_state(player, State::Playing(viewer));
+        self.sessions.insert(viewer, Session::start(server, peer, player, viewer, name, address));
+        self.commands.push(Command::Accept(peer, viewer, Acceptance { player, ticket }.into()));
+        Ok(viewer)
+    }
+
+    pub(crate) fn refuse(&mut self, player: PlayerId, closed: Closed) -> bool {
+        let Some(&Place { state: State::Joining { peer, .. }, .. }) = self.places.get(player) else {
+            return false;
+        };
+        self.close_peer(peer, closed);
+        self.places.remove(player);
+        // The game is never asked about a client that has already gone.
+        self.events
+            .retain(|event| !matches!(event, PlayerEvent::Joining { player: it, .. } if *it == player));
+        true
+    }
+
+    /// Like [`close`](Self::close), but the viewer stays for the next tick if events wait for it, or if `after_tick`.
+    pub(crate) fn kick(
+        &mut self,
+        server: &mut Server,
+        player: PlayerId,
+        closed: Closed,
+        after_tick: bool,
+        now: Instant,
+    ) -> bool {
+        self.track_server(server);
+        let last_tick = server.world().tick() + u64::from(after_tick || server.has_unsent_events());
+        let Some(viewer) = self.places.viewer(player) else { return self.close(server, player, closed, now) };
+        if self.lingering.get(viewer).is_some_and(|linger| linger.until != Until::Read) {
+            return false;
+        }
+        self.lingering.remove(viewer);
+        if self.lingering.is_sent(last_tick) {
+            return self.close(server, player, closed, now);
+        }
+        if let Ok(mut viewer) = server.viewer_mut(viewer) {
+            while viewer.next_input().is_some() || viewer.next_message().is_some() {}
+        }
+        if let Some(peer) = self.sessions.remove(&viewer).map(|session| session.peer()) {
+            self.peers.remove(&peer);
+            self.lingering
+                .insert(viewer, Linger { player, peer, closed, until: Until::Sent(last_tick), since: now });
+        }
+        true
+    }
+
+    /// Closes the players of a former server, who would get the views and the pawns of others in this one.
+    fn track_server(&mut self, server: &Server) {
+        if self.server.replace(server.serial()).is_none_or(|former| former == server.serial()) {
+            return;
+        }
+        withhold_pawns(&mut self.events, |_| true);
+        self.pawns = KeptPawns::default();
+        for player in self.places.accepted() {
+            if let Some(Place { state: State::Playing(viewer), .. }) = self.places.remove(player) {
+                let closed = Closed::new(CloseReason::Shutdown, "the server has started over");
+                let closed = self.close_viewer(viewer, closed);
+                self.events.push(PlayerEvent::Disconnected { player, viewer, closed });
+            }
+            self.events.push(PlayerEvent::Left { player, pawn: None });
+        }
+        self.lingering.mark_sent(0, &mut self.commands);
+    }
+
+    fn handle(
+        &mut self,
+        server: &mut Server,
+        event: PeerEvent,
+        bytes: &[u8],
+        metrics: &Metrics,
+        now: Instant,
+    ) {
+        match event {
+            PeerEvent::Hello(request) => self.join(server, *request, now, now),
+            PeerEvent::Received(peer, viewer, channel) => {
+                let Some(session) = self.session_on(peer, viewer) else { return };
+                metrics.count_received(channel, bytes.len());
+                if let (player, Err(closed)) = (session.player(), session.receive(server, channel, bytes)) {
+                    self.close(server, player, closed, now);
+                }
+            }
+            PeerEvent::Sampled(peer, viewer, sample) => {
+                self.session_on(peer, viewer).into_iter().for_each(|session| session.update(server, sample));
+            }
+            PeerEvent::Closed(peer, closed) => {
+                self.waiting.retain(|(request, _)| request.peer != peer);
+                if let Some(&player) = self.peers.get(&peer) {
+                    self.close_once_read(server, player, closed, now);
+                }
+            }
+        }
+    }
+
+    /// Another server may have given a former connection's viewer id to a new one.
+    fn session_on(&mut self, peer: PeerId, viewer: ViewerId) -> Option<&mut Session> {
+        self.sessions.get_mut(&viewer).filter(|session| session.peer() == peer)
+    }
+
+    /// Asks the game about a new player, or resumes one who has a place. `since` is when the request first came.
+    fn join(&mut self, server: &mut Server, request: JoinRequest, since: Instant, now: Instant) {
+        let JoinRequest { peer, address, .. } = request;
+        let (Identity { player, name }, ticket) = match &request.login {
+            // A new ticket, so that the client which this login replaces can't take the place back.
+            Login::New(identity) => (identity.clone(), Ticket::generate()),
+            Login::Resume(ticket) => match self.places.holder(ticket) {
+                Some(identity) => (identity, ticket.clone()),
+                None => {
+                    let message = "the place is no longer kept; join anew";
+                    return self.close_peer(peer, Closed::new(CloseReason::ExpiredTicket, message));
+                }
+            },
+        };
+        if self.places.viewer(player).is_some_and(|it| self.lingering.delays(server, player, it, now - since))
+        {
+            return self.waiting.push((request, since));
+        }
+        if self.places.len() >= self.limits.max_players && self.places.get(player).is_none() {
+            let message = format!("the server is at its limit of {} players", self.limits.max_players);
+            return self.close_peer(peer, Closed::new(CloseReason::Full, message));
+        }
+
+        self.disconnect(
+            server,
+            player,
+            Closed::new(CloseReason::Replaced, "the player has connected again"),
+            now,
+        );
+        self.peers.insert(peer, player);
+        let place = Place { name: name.clone(), ticket, state: State::Joining { peer, address } };
+        let Some(State::Away { viewer: former, pawn, .. }) = self.places.insert(player, place) else {
+            return self.events.push(PlayerEvent::Joining { player, name, address });
+        };
+        let pawn = pawn.and_then(|pawn| self.pawns.take(server.world(), player, pawn));
+        match self.accept(server, player, pawn, Some(former)) {
+            Ok(viewer) => self.events.push(PlayerEvent::Resumed { player, viewer, pawn }),
+            Err(error) => {
+                server.forget_viewer(former);
+                self.refuse(player, Closed::new(CloseReason::Refused, error));
+                self.events.push(PlayerEvent::Left { player, pawn });
+            }
+        }
+    }
+
+    /// Like [`close`](Self::close), but the viewer stays until the game has read its messages.
+    fn close_once_read(&mut self, server: &mut Server, player: PlayerId, closed: Closed, now: Instant) {
+        let session = self.session(player).map(|session| (session.peer(), session.viewer()));
+        match session.filter(|&(_, viewer)| self.lingering.has_unread(server, player, viewer)) {
+            Some((_, viewer)) if self.lingering.get(viewer).is_some() => {}
+            Some((peer, viewer)) => {
+                self.close_peer(peer, closed.clone());
+                self.lingering
+                    .insert(viewer, Linger { player, peer, closed, until: Until::Read, since: now });
+            }
+            None => _ = self.close(server, player, closed, now),
+        }
+    }
+
+    /// Disconnects a player, and releases its place unless the reason lets it resume. Returns whether it had one.
+    fn close(&mut self, server: &mut Server, player: PlayerId, closed: Closed, now: Instant) -> bool {
+        let (had_place, is_resumable) = (self.places.get(player).is_some(), closed.reason.is_resumable());
+        self.disconnect(server, player, closed, now);
+        if !is_resumable {
+            self.release(server, player);
+        }
+        had_place
+    }
+
+    /// A player that was playing is then away, and one that was joining is forgotten.
+    fn disconnect(&mut self, server: &mut Server, player: PlayerId, closed: Closed, now: Instant) {
+        let Some(viewer) = self.places.viewer(player) else {
+            self.refuse(player, closed);
+            return;
+        };
+        let pawn = server.viewer(viewer).ok().and_then(|viewer| viewer.pawn());
+        self.sessions.get_mut(&viewer).into_iter().for_each(|session| session.end(server));
+        // A game that runs elsewhere keeps the settings there. Both calls fail only if the game has removed the viewer.
+        let _ = if self.lingering.is_relayed() {
+            server.remove_viewer(viewer)
+        } else {
+            server.suspend_viewer(viewer)
+        };
+        pawn.inspect(|&pawn| self.pawns.keep(server.world(), player, pawn));
+        self.places.set_state(player, State::Away { viewer, pawn, since: now });
+        let closed = self.close_viewer(viewer, closed);
+        tracing::info!(player = player.0, %closed, "player disconnected");
+
+        // The game is never given a viewer that is already stale.
+        let resumed = |event: &_| matches!(event, PlayerEvent::Resumed { viewer: new, .. } if *new == viewer);
+        match self.events.iter().position(resumed) {
+            Some(untold) => drop(self.events.remove(untold)),
+            None => self.events.push(PlayerEvent::Disconnected { player, viewer, closed }),
+        }
+    }
+
+    /// Closes a viewer's connection. Returns the reason, which is the earlier one if the viewer was lingering.
+    fn close_viewer(&mut self, viewer: ViewerId, closed: Closed) -> Closed {
+        let session = self.sessions.remove(&viewer);
+        let (peer, closed) = match self.lingering.remove(viewer) {
+            Some(linger) => (Some(linger.peer), linger.closed),
+            None => (session.map(|session| session.peer()), closed),
+        };
+        peer.into_iter().for_each(|peer| self.close_peer(peer, closed.clone()));
+        closed
+    }
+
+    fn close_peer(&mut self, peer: PeerId, closed: Closed) {
+        self.peers.remove(&peer);
+        self.commands.push(Command::Close(peer, closed));
+    }
+
+    /// Gives up the place of a player who is away.
+    fn release(&mut self, server: &mut Server, player: PlayerId) {
+        if let Some(Place { state: State::Away { viewer, pawn, .. }, .. }) = self.places.remove(player) {
+            server.forget_viewer(viewer);
+            let pawn = pawn.and_then(|pawn| self.pawns.take(server.world(), player, pawn));
+            self.events.push(PlayerEvent::Left { player, pawn });
+        }
+    }
+}
+
+fn withhold_pawns(events: &mut [PlayerEvent], is_withheld: impl Fn(Entity) -> bool) {
+    for event in events {
+        if let PlayerEvent::Left { pawn, .. } = event {
+            pawn.take_if(|pawn| is_withheld(*pawn));
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The seam between the join and the network. Each side knows the other only through these traits.
+//!
+//! A new transport implements [`Transport`] for one connection, and [`Port`] for the socket that they arrive on.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use mio::{Registry, Token};
+
+use crate::closed::Closed;
+
+/// One secure connection, with reliable messages and unreliable datagrams. Its methods touch only buffers.
+pub(crate) trait Transport {
+    /// Where the other end is now.
+    fn address(&self) -> SocketAddr;
+    fn stats(&mut self) -> LinkStats;
+    /// Takes in what has arrived, for [`next_message`](Self::next_message).
+    fn fill(&mut self) -> Result<(), Closed>;
+    /// The next whole message. One over the limit is refused as soon as its length is known.
+    fn next_message(&mut self, limit: usize) -> Result<Option<&[u8]>, Closed>;
+    fn next_datagram(&mut self) -> Option<Datagram>;
+    fn send_message(&mut self, bytes: &[u8]);
+    /// Returns whether the datagram was queued.
+    fn send_datagram(&mut self, bytes: &[u8]) -> bool;
+    /// Whether datagrams were left in the queue when it last sent.
+    fn is_congested(&self) -> bool;
+    /// Readies messages as far as flow control allows. Returns how many bytes still wait.
+    fn flush(&mut self) -> usize;
+    /// Says that no more messages will be sent. Returns whether a close can no longer overtake any of them.
+    fn finish(&mut self) -> bool;
+    /// Tells the other end why the connection ends, unless it has ended already.
+    fn close(&mut self, closed: &Closed, now: Instant);
+}
+
+pub(crate) struct Datagram {
+    /// As it arrived, which is what counts against the sender's rate.
+    pub(crate) size: usize,
+    /// `None` if it is addressed to something other than the game.
+    pub(crate) payload: Option<Bytes>,
+}
+
+/// What a transport has measured. The counts run from the start of the connection.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LinkStats {
+    pub(crate) round_trip: Duration,
+    pub(crate) congestion_window: u64,
+    pub(crate) max_datagram_size: usize,
+    pub(crate) packets_sent: u64,
+    pub(crate) packets_lost: u64,
+    pub(crate) bytes_lost: u64,
+}
+
+/// What has happened on a [`Transport`].
+pub(crate) enum Event {
+    Connected,
+    Messages,
+    Datagrams,
+    Closed(Closed),
+}
+
+/// What a [`Port`] runs on each of its connections: one end of the join.
+pub(crate) trait Protocol {
+    /// What all of a thread's connections share.
+    type Context;
+
+    fn handle(&mut self, event: Event, transport: &mut dyn Transport, now: Instant, _: &mut Self::Context);
+    /// Called before the connection sends, and at least once in every sweep.
+    fn prepare(&mut self, transport: &mut dyn Transport, now: Instant, _: &mut Self::Context);
+    /// Whether all that it has to send can wait for its next tick.
+    fn is_playing(&self) -> bool;
+}
+
+/// A non-blocking socket and its connections. To *serve* a connection is to run its timers and let it send.
+///
+/// A packet costs far more than its bytes. So a connection in play is read whenever packets arrive, but served
+/// once a tick, and its acks and retransmissions ride with that tick's payloads. One that is joining, closing or has
+/// more to send is *urgent*: it answers at once, and keeps its timers.
+pub(crate) trait Port<P: Protocol> {
+    /// Makes a poll of `registry` return when there is something to receive.
+    fn register(&mut self, registry: &Registry, token: Token) -> io::Result<()>;
+    /// How many connections it has, those that are closing included.
+    fn connections(&self) -> usize;
+    /// Takes in the packets that wait. Returns false if it had to leave some.
+    fn receive(&mut self, context: &mut P::Context) -> bool;
+    /// The oldest connection attempt that has no [`answer`](Self::answer) yet.
+    fn next_attempt(&self) -> Option<Attempt>;
+    /// Carries out the verdict on that attempt. An error is why an accepted one failed at once.
+    fn answer(&mut self, verdict: Verdict<P>, context: &mut P::Context) -> Result<(), Closed>;
+    /// Calls `visitor` on a connection, if it is one of this port's.
+    fn visit(&mut self, peer: PeerId, visitor: &mut dyn FnMut(&mut P, &mut dyn Transport));
+    /// Serves a connection, if it is one of this port's.
+    fn serve(&mut self, peer: PeerId, context: &mut P::Context);
+    /// Serves those that had waited `max_wait` at `time`, or a sweep's period if they are urgent.
+    fn sweep(&mut self, time: Instant, max_wait: Duration, context: &mut P::Context);
+    /// When [`handle_timeouts`](Self::handle_timeouts) has work, if that is before the next sweep.
+    fn next_timeout(&self) -> Option<Instant>;
+    /// Serves the urgent connections whose timers are due.
+    fn handle_timeouts(&mut self, context: &mut P::Context);
+}
+
+/// A client's first packet, before anything is spent on it.
+pub(crate) struct Attempt {
+    pub(crate) address: SocketAddr,
+    /// Whether the client has shown that it receives at that address.
+    pub(crate) is_validated: bool,
+    pub(crate) may_retry: bool,
+}
+
+pub(crate) enum Verdict<P> {
+    Accept(Box<dyn FnOnce(PeerId) -> P>),
+    /// Has the client validate its address by trying again, and keeps nothing meanwhile.
+    Retry,
+    Refuse,
+}
+
+/// Names one connection. No other has the same id, on any port or at any time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PeerId {
+    index: usize,
+    serial: u64,
+}
+
+impl PeerId {
+    /// `index` is where its port keeps it.
+    pub(crate) fn new(index: usize) -> Self {
+        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
+        Self { index, serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed) }
+    }
+
+    pub(crate) fn index(self) -> usize {
+        self.index
+    }
+}
