@@ -11,6 +11,7 @@ mod net {
     pub(crate) mod closed;
     pub(crate) mod crypto;
     pub(crate) mod error;
+    pub(crate) mod framing;
     pub(crate) mod handshake;
     pub(crate) mod pem;
     pub(crate) mod token;
@@ -18,9 +19,6 @@ mod net {
         pub(crate) mod request;
         mod response;
         use self::response::Response;
-    }
-    pub(crate) mod quic {
-        pub(crate) mod stream;
     }
     pub(crate) mod webtransport {
         pub(crate) mod connect;
@@ -31,7 +29,6 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
-use quinn_proto::{Dir, Side, StreamId};
 use ring::signature::Ed25519KeyPair;
 use sightline_fuzz::sow;
 use web_transport_proto::{Capsule, ConnectRequest};
@@ -39,9 +36,9 @@ use web_transport_proto::{Capsule, ConnectRequest};
 use self::net::admission::Admission;
 use self::net::certificate::Certificate;
 use self::net::closed::{self, CloseReason, Closed};
+use self::net::framing::MessageStream;
 use self::net::handshake::{self, Acceptance, Credential, Hello, MAX_HELLO_SIZE};
 use self::net::http::request::Request;
-use self::net::quic::stream::MessageStream;
 use self::net::token::{Redeemer, SigningKey, VerifyingKey};
 use self::net::webtransport::connect::ConnectStream;
 use self::net::{crypto, error, pem, token};
@@ -55,7 +52,8 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
 });
 
 fn greeting(bytes: &[u8]) {
-    let mut stream = MessageStream::new(StreamId::new(Side::Client, Dir::Bi, 0), bytes.to_vec());
+    let mut stream = MessageStream::default();
+    stream.inbound().extend(bytes);
     while let Ok(Some(message)) = stream.next(MAX_HELLO_SIZE) {
         if let Ok(acceptance) = Acceptance::decode(message) {
             assert_eq!(acceptance.encode(), message);

@@ -9,8 +9,8 @@ use sightline::Channel;
 
 use crate::cadence::{Cadence, SWEEP_PERIOD};
 use crate::closed::CLOSING_TIME;
-use crate::join::server::{Context, ServerJoin};
-use crate::mailbox::{Batch, Command, Mailbox, PeerEvent};
+use crate::join::server::{ServerJoin, Shared};
+use crate::mailbox::{Batch, Command, Mailbox, PeerCommand, PeerEvent};
 use crate::metrics::{Metrics, Stage};
 use crate::thread::OwnedThread;
 use crate::transport::{PeerId, Port};
@@ -46,13 +46,13 @@ pub(crate) struct DriverHandle {
 }
 
 impl DriverHandle {
-    pub(crate) fn spawn(mut ports: Ports, context: Context, metrics: Metrics) -> io::Result<Self> {
+    pub(crate) fn spawn(mut ports: Ports, shared: Shared, metrics: Metrics) -> io::Result<Self> {
         let (poll, mailboxes) = (Poll::new()?, Arc::<Mailboxes>::default());
         ports.iter_mut().try_for_each(|port| port.register(poll.registry(), ANY))?;
         let waker = Waker::new(poll.registry(), ANY)?;
         let driver = Driver {
             ports,
-            context,
+            shared,
             metrics,
             mailboxes: mailboxes.clone(),
             cadence: Cadence::new(),
@@ -86,7 +86,7 @@ impl DriverHandle {
 
 struct Driver {
     ports: Ports,
-    context: Context,
+    shared: Shared,
     metrics: Metrics,
     mailboxes: Arc<Mailboxes>,
     cadence: Cadence,
@@ -102,16 +102,16 @@ impl Driver {
             self.mailboxes.commands.collect(&mut commands);
             let has_read_all = self.receive();
             self.execute_all(&mut commands);
-            self.ports.iter_mut().for_each(|port| port.handle_timeouts(&mut self.context));
+            self.ports.iter_mut().for_each(|port| port.handle_timeouts(&mut self.shared));
             if self.swept_at.elapsed() >= SWEEP_PERIOD {
                 self.sweep(Instant::now(), self.cadence.max_wait());
             }
             let has_answered_all = self.answer_attempts((started.elapsed() / 4).max(ACCEPT_TIME));
-            self.context.post(&self.mailboxes.events);
+            self.shared.post(&self.mailboxes.events);
 
             if has_read_all && has_answered_all {
                 std::thread::park_timeout(
-                    (SLEEP_PER_CONNECTION * self.context.playing() as u32).min(MAX_SLEEP),
+                    (SLEEP_PER_CONNECTION * self.shared.playing() as u32).min(MAX_SLEEP),
                 );
                 let timeouts = self.ports.iter().filter_map(|port| port.next_timeout());
                 let wake = timeouts.fold(self.swept_at + SWEEP_PERIOD, Instant::min);
@@ -129,8 +129,8 @@ impl Driver {
     /// Returns false if it had to leave some packets.
     fn receive(&mut self) -> bool {
         let unfinished =
-            self.ports.iter_mut().map(|port| port.receive(&mut self.context)).filter(|all| !all).count();
-        self.context.post(&self.mailboxes.events);
+            self.ports.iter_mut().map(|port| port.receive(&mut self.shared)).filter(|all| !all).count();
+        self.shared.post(&self.mailboxes.events);
         unfinished == 0
     }
 
@@ -141,7 +141,8 @@ impl Driver {
         let ticks = commands.items().filter(|command| matches!(command, Command::EndTick)).count();
         let (mut ticks_left, mut current, mut served) = (ticks, None, 0);
         commands.drain(|command, bytes| {
-            let previous = std::mem::replace(&mut current, command.peer());
+            let next = if let Command::Peer(peer, _) = command { Some(peer) } else { None };
+            let previous = std::mem::replace(&mut current, next);
             if let Some(finished) = previous.filter(|_| previous != current && ticks_left <= 1) {
                 self.serve(finished);
                 served += 1;
@@ -151,15 +152,15 @@ impl Driver {
             }
             match command {
                 Command::EndTick => ticks_left -= 1,
-                Command::Send(_, Channel::Unreliable) if ticks_left > FRESH_TICKS => {
+                Command::Peer(_, PeerCommand::Send(Channel::Unreliable)) if ticks_left > FRESH_TICKS => {
                     self.metrics.count_shed_datagram()
                 }
+                Command::Peer(peer, command) => self.execute(peer, &command, bytes),
                 Command::Shutdown(closed) => {
-                    self.context.shut_down(closed);
+                    self.shared.shut_down(closed);
                     self.shutdown_at = Some(Instant::now());
                     self.sweep(Instant::now(), Duration::ZERO);
                 }
-                command => self.execute(&command, bytes),
             }
         });
         current.into_iter().for_each(|last| self.serve(last));
@@ -170,27 +171,19 @@ impl Driver {
         }
     }
 
-    fn execute(&mut self, command: &Command, bytes: &[u8]) {
-        let (Some(peer), context) = (command.peer(), &mut self.context) else { return };
+    fn execute(&mut self, peer: PeerId, command: &PeerCommand, bytes: &[u8]) {
         for port in &mut self.ports {
-            port.visit(peer, &mut |join, transport| match command {
-                Command::Accept(_, viewer, acceptance) => {
-                    join.accept(*viewer, acceptance, transport, context)
-                }
-                Command::Send(_, channel) => join.send(*channel, bytes, transport, context),
-                Command::Close(_, closed) => join.close(closed.clone(), transport, Instant::now(), context),
-                Command::EndTick | Command::Shutdown(_) => {}
-            });
+            port.visit(peer, &mut self.shared, &mut |join, env| join.execute(command, bytes, env));
         }
     }
 
     fn serve(&mut self, peer: PeerId) {
-        self.ports.iter_mut().for_each(|port| port.serve(peer, &mut self.context));
+        self.ports.iter_mut().for_each(|port| port.serve(peer, &mut self.shared));
     }
 
     fn sweep(&mut self, time: Instant, max_wait: Duration) {
-        self.ports.iter_mut().for_each(|port| port.sweep(time, max_wait, &mut self.context));
-        self.context.sweep();
+        self.ports.iter_mut().for_each(|port| port.sweep(time, max_wait, &mut self.shared));
+        self.shared.sweep();
         self.swept_at = Instant::now();
     }
 
@@ -199,8 +192,8 @@ impl Driver {
         for index in 0..self.ports.len() {
             let started = Instant::now();
             while let Some(attempt) = self.ports[index].next_attempt().filter(|_| started.elapsed() < time) {
-                let verdict = self.context.screen(attempt, self.connections(), Instant::now());
-                if let Err(closed) = self.ports[index].answer(verdict, &mut self.context) {
+                let verdict = self.shared.screen(attempt, self.connections(), Instant::now());
+                if let Err(closed) = self.ports[index].answer(verdict, &mut self.shared) {
                     self.metrics.count_close(closed.reason);
                 }
             }

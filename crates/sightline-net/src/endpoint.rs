@@ -20,7 +20,7 @@ use self::peer::Peer;
 use crate::closed::Closed;
 use crate::quic;
 use crate::socket::{Inbound, Socket};
-use crate::transport::{Attempt, PeerId, Port, Protocol, Transport, Verdict};
+use crate::transport::{Attempt, PeerId, Port, Protocol, Verdict, Visitor};
 
 /// Reading stops after this many system calls, so that a flood can't keep the thread from sending.
 const MAX_READS: usize = 64;
@@ -93,14 +93,14 @@ impl<P: Protocol> Endpoint<P> {
         id
     }
 
-    fn route(&mut self, arrival: Instant, now: Instant, context: &mut P::Context) {
+    fn route(&mut self, arrival: Instant, now: Instant, shared: &mut P::Shared) {
         for (meta, packet) in self.inbound.packets() {
             let ecn = meta.ecn.and_then(|ecn| EcnCodepoint::from_bits(ecn as u8));
             match self.router.handle(arrival, meta.addr, meta.dst_ip, ecn, packet.into(), &mut self.outbound)
             {
                 Some(DatagramEvent::ConnectionEvent(ConnectionHandle(index), packet)) => {
                     if let Some(Some(peer)) = self.peers.get_mut(index) {
-                        peer.handle_packet(packet, now, context);
+                        peer.handle_packet(packet, now, shared);
                         self.touched.push(index);
                     }
                 }
@@ -112,10 +112,10 @@ impl<P: Protocol> Endpoint<P> {
         }
     }
 
-    fn serve_at(&mut self, index: usize, context: &mut P::Context) {
+    fn serve_at(&mut self, index: usize, shared: &mut P::Shared) {
         let Some(peer) = &mut self.peers[index] else { return };
         let former_timeout = peer.timeout();
-        if !peer.serve(&mut self.router, &self.socket, &mut self.outbound, context) {
+        if !peer.serve(&mut self.router, &self.socket, &mut self.outbound, shared) {
             self.peers[index] = None;
         } else if peer.timeout() != former_timeout {
             self.timeouts.extend(peer.timeout().map(|at| Reverse((at, index))));
@@ -139,7 +139,7 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
 
     /// Packets that have waited out a freeze count as of its start. As fresh ones, they would keep alive a peer that
     /// has long given up, and stretch the round trip, and every timeout with it, by the freeze.
-    fn receive(&mut self, context: &mut P::Context) -> bool {
+    fn receive(&mut self, shared: &mut P::Shared) -> bool {
         let mut frozen_at = None;
         for _ in 0..MAX_READS {
             let has_more = self.socket.receive(&mut self.inbound);
@@ -149,14 +149,14 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
                 return true;
             }
             frozen_at = frozen_at.or((now - before > FREEZE_TIME).then_some(before));
-            self.route(frozen_at.unwrap_or(now), now, context);
+            self.route(frozen_at.unwrap_or(now), now, shared);
             self.touched.dedup();
             for position in 0..self.touched.len() {
                 let index = self.touched[position];
                 let Some(peer) = &mut self.peers[index] else { continue };
-                peer.handle_events(now, context);
+                peer.handle_events(now, shared);
                 if peer.is_urgent() {
-                    self.serve_at(index, context);
+                    self.serve_at(index, shared);
                 }
             }
             self.touched.clear();
@@ -172,7 +172,7 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
         })
     }
 
-    fn answer(&mut self, verdict: Verdict<P>, context: &mut P::Context) -> Result<(), Closed> {
+    fn answer(&mut self, verdict: Verdict<P>, shared: &mut P::Shared) -> Result<(), Closed> {
         let Some(attempt) = self.attempts.pop_front() else { return Ok(()) };
         let response = match verdict {
             Verdict::Refuse => self.router.refuse(attempt, &mut self.outbound),
@@ -187,7 +187,7 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
                     quic::close::explain(&error.cause, Side::Server)
                 })?;
                 let id = self.insert(handle, connection, protocol);
-                self.serve(id, context);
+                self.serve(id, shared);
                 return Ok(());
             }
         };
@@ -195,27 +195,27 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
         Ok(())
     }
 
-    fn visit(&mut self, id: PeerId, visitor: &mut dyn FnMut(&mut P, &mut dyn Transport)) {
-        if let Some(peer) = self.peers.get_mut(id.index()).and_then(Option::as_mut).filter(|it| it.id() == id)
-        {
-            peer.visit(visitor);
+    fn visit(&mut self, id: PeerId, shared: &mut P::Shared, visitor: Visitor<'_, P>) {
+        let peer = self.peers.get_mut(id.index()).and_then(Option::as_mut).filter(|peer| peer.id() == id);
+        if let Some(peer) = peer {
+            peer.visit(Instant::now(), shared, visitor);
         }
     }
 
-    fn serve(&mut self, id: PeerId, context: &mut P::Context) {
+    fn serve(&mut self, id: PeerId, shared: &mut P::Shared) {
         // Packets that have waited out a freeze are read first, so that they aren't mixed with the answers to this.
         if self.read_at.elapsed() > FREEZE_TIME {
-            self.receive(context);
+            self.receive(shared);
         }
         if self.peer(id).is_some() {
-            self.serve_at(id.index(), context);
+            self.serve_at(id.index(), shared);
         }
     }
 
-    fn sweep(&mut self, time: Instant, max_wait: Duration, context: &mut P::Context) {
+    fn sweep(&mut self, time: Instant, max_wait: Duration, shared: &mut P::Shared) {
         for index in 0..self.peers.len() {
             if self.peers[index].as_ref().is_some_and(|peer| peer.is_overdue(time, max_wait)) {
-                self.serve_at(index, context);
+                self.serve_at(index, shared);
             }
         }
     }
@@ -224,12 +224,12 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
         self.timeouts.peek().map(|Reverse((at, _))| *at)
     }
 
-    fn handle_timeouts(&mut self, context: &mut P::Context) {
+    fn handle_timeouts(&mut self, shared: &mut P::Shared) {
         let now = Instant::now();
         while let Some(&Reverse((at, index))) = self.timeouts.peek().filter(|Reverse((at, _))| *at <= now) {
             self.timeouts.pop();
             if self.peers[index].as_mut().is_some_and(|peer| peer.take_timeout(at)) {
-                self.serve_at(index, context);
+                self.serve_at(index, shared);
             }
         }
     }

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::handshake::{Credential, Hello, Ticket};
 use crate::join::client::{ClientEvent, ClientEvents, ClientJoin};
 use crate::socket::Socket;
-use crate::transport::{PeerId, Port, Transport};
+use crate::transport::{PeerId, Port, Visitor};
 
 /// Few enough that a tick's packets for all of them fit a socket's default buffer.
 const CONNECTIONS_PER_SOCKET: usize = 64;
@@ -150,17 +150,16 @@ impl Fleet {
     /// A connection that isn't joined drops it.
     pub fn send<'a>(&mut self, index: usize, payloads: impl IntoIterator<Item = (Channel, &'a [u8])>) {
         let mut payloads = payloads.into_iter();
-        self.serve(index, &mut |join, transport| {
-            payloads.by_ref().for_each(|(channel, bytes)| join.send(channel, bytes, transport));
+        self.serve(index, &mut |join, env| {
+            payloads.by_ref().for_each(|(channel, bytes)| join.send(channel, bytes, env));
         });
     }
 
     /// Acts on a connection, and then lets it send.
-    fn serve(&mut self, index: usize, action: &mut dyn FnMut(&mut ClientJoin, &mut dyn Transport)) {
-        let (peer, endpoint) =
-            (self.members[index].peer, &mut self.endpoints[index / CONNECTIONS_PER_SOCKET]);
-        endpoint.visit(peer, action);
-        endpoint.serve(peer, &mut self.events);
+    fn serve(&mut self, index: usize, action: Visitor<'_, ClientJoin>) {
+        let endpoint = &mut self.endpoints[index / CONNECTIONS_PER_SOCKET];
+        endpoint.visit(self.members[index].peer, &mut self.events, action);
+        endpoint.serve(self.members[index].peer, &mut self.events);
     }
 
     fn apply(
@@ -191,14 +190,14 @@ impl Fleet {
             self.endpoints.push(Endpoint::new(Socket::bind(self.target.local_address())?, None));
         }
         let endpoint = &mut self.endpoints[index / CONNECTIONS_PER_SOCKET];
-        let peer = self.target.connect(endpoint, ClientJoin::new(index, hello, Instant::now()))?;
+        let peer = self.target.connect(endpoint, ClientJoin::new(index, &hello, Instant::now()))?;
         endpoint.serve(peer, &mut self.events);
         Ok(peer)
     }
 
     fn close_with(&mut self, index: usize, closed: Closed) {
         if self.members[index].status.closed().is_none() {
-            self.serve(index, &mut |join, transport| join.close(&closed, transport, Instant::now()));
+            self.serve(index, &mut |join, env| join.close(&closed, env));
             self.members[index].end(closed);
         }
     }

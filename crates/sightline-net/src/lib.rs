@@ -48,6 +48,7 @@ mod driver;
 mod endpoint;
 mod error;
 mod fleet;
+mod framing;
 mod handshake;
 pub mod http;
 pub mod inspector;

@@ -13,7 +13,7 @@ use crate::closed::{CloseReason, Closed};
 use crate::driver::{DriverHandle, Ports};
 use crate::endpoint::{Endpoint, config};
 use crate::error::{Error, Result};
-use crate::join::server::Context;
+use crate::join::server::Shared;
 use crate::limits::Limits;
 use crate::mailbox::{Batch, PeerEvent};
 use crate::metrics::{Metrics, Stage};
@@ -82,8 +82,8 @@ impl Listener {
         let renewal = Renewal::start(certificate, metrics.clone()).map_err(no_thread)?;
         let udp = Endpoint::new(socket, Some(config::server(renewal.resolver(), &limits)?));
         let ports: Ports = vec![Box::new(udp)];
-        let context = Context::new(limits.clone(), admission, metrics.clone());
-        let driver = DriverHandle::spawn(ports, context, metrics.clone()).map_err(no_thread)?;
+        let shared = Shared::new(limits.clone(), admission, metrics.clone());
+        let driver = DriverHandle::spawn(ports, shared, metrics.clone()).map_err(no_thread)?;
         tracing::info!(%address, certificate = %renewal.hash(), "listening");
         Ok(Self {
             address,
@@ -134,7 +134,7 @@ impl Listener {
     pub fn receive(&mut self, server: &mut Server) -> Vec<PlayerEvent> {
         let now = Instant::now();
         self.driver.collect(&mut self.inbox);
-        let events = self.players.receive(server, &mut self.inbox, &self.metrics, now);
+        let events = self.players.receive(server, &mut self.inbox, now);
         if self.metrics.is_read() {
             server.count_class_bytes(true);
         }

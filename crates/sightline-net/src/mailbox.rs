@@ -14,22 +14,17 @@ const OVERFLOW_SIZE: usize = 32 << 20;
 
 /// From the game to the network.
 pub(crate) enum Command {
-    Accept(PeerId, ViewerId, Box<Acceptance>),
-    /// Has a payload attached.
-    Send(PeerId, Channel),
-    Close(PeerId, Closed),
+    Peer(PeerId, PeerCommand),
     /// The tick's payloads are all there.
     EndTick,
     Shutdown(Closed),
 }
 
-impl Command {
-    pub(crate) fn peer(&self) -> Option<PeerId> {
-        match *self {
-            Self::Accept(peer, ..) | Self::Send(peer, _) | Self::Close(peer, _) => Some(peer),
-            Self::EndTick | Self::Shutdown(_) => None,
-        }
-    }
+pub(crate) enum PeerCommand {
+    Accept(ViewerId, Box<Acceptance>),
+    /// Has a payload attached.
+    Send(Channel),
+    Close(Closed),
 }
 
 /// From the network to the game, about a connection that has said hello.
@@ -85,10 +80,6 @@ impl<T> Batch<T> {
         self.bytes.extend_from_slice(bytes);
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.items.is_empty()
-    }
-
     pub(crate) fn items(&self) -> impl Iterator<Item = &T> {
         self.items.iter().map(|(item, _)| item)
     }
@@ -104,7 +95,7 @@ impl<T> Batch<T> {
 
     /// Moves everything out of `other`, without copying if this one is empty.
     fn append(&mut self, other: &mut Self) {
-        if self.is_empty() {
+        if self.items.is_empty() {
             return std::mem::swap(self, other);
         }
         self.items.append(&mut other.items);

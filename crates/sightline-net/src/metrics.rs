@@ -16,6 +16,7 @@ use crate::closed::CloseReason;
 /// A game that hasn't ticked for this long is stuck.
 const MAX_TICK_GAP: Duration = Duration::from_secs(5);
 const CHANNELS: [&str; 2] = ["reliable", "unreliable"];
+const STATES: [&str; 2] = ["connected", "away"];
 const STAGES: [&str; 5] = ["receive", "game", "engine", "send", "transmit"];
 
 /// The parts of a tick, in the order of [`STAGES`].
@@ -64,37 +65,33 @@ impl Metrics {
         let stages = Family::<Label, _>::new_with_constructor(|| {
             Histogram::new(exponential_buckets(0.000_125, 2.0, 12))
         });
-        let stages = add(r, "tick_seconds", "Time per tick, by stage", stages);
-        let sent_bytes = add(r, "sent_bytes", "Payload bytes for clients", Family::default());
-        let received_bytes = add(r, "received_bytes", "Payload bytes from clients", Family::default());
-        let players = add(r, "players", "Players, connected or within their grace time", Family::default());
+        r.register("tick_seconds", "Time per tick, by stage", stages.clone());
         let round_trip = Histogram::new(exponential_buckets(0.002, 2.0, 10));
+        r.register("round_trip_seconds", "Each player's round trip, four times a second", round_trip.clone());
         let instruments = Instruments {
             stages: series(&stages, "stage", STAGES),
-            sent_bytes: series(&sent_bytes, "channel", CHANNELS),
-            received_bytes: series(&received_bytes, "channel", CHANNELS),
-            players: series(&players, "state", ["connected", "away"]),
-            class_bytes: add(r, "class_bytes", "Bytes of enters, poses and state", Family::default()),
-            held: add(r, "held_entities", "Entities held, summed over viewers", Gauge::default()),
-            enters: add(r, "enters", "Entities that entered a view", Counter::default()),
-            leaves: add(r, "leaves", "Entities that left a view", Counter::default()),
-            updates: add(r, "updates", "Poses sent", Counter::default()),
-            packets_sent: add(r, "packets_sent", "QUIC packets sent to players", Counter::default()),
-            packets_lost: add(r, "packets_lost", "Those of them that were lost", Counter::default()),
-            shed_datagrams: add(
-                r,
-                "shed_datagrams",
-                "Datagrams that a link had no room for",
-                Counter::default(),
+            sent_bytes: series(&add(r, "sent_bytes", "Payload bytes for clients"), "channel", CHANNELS),
+            received_bytes: series(
+                &add(r, "received_bytes", "Payload bytes from clients"),
+                "channel",
+                CHANNELS,
             ),
-            round_trip: add(
-                r,
-                "round_trip_seconds",
-                "Each player's round trip, four times a second",
-                round_trip,
+            players: series(
+                &add(r, "players", "Players, connected or within their grace time"),
+                "state",
+                STATES,
             ),
-            closes: add(r, "closes", "Connections ended or turned away", Family::default()),
-            certificate_expiry: add(r, "certificate_expiry_seconds", "In Unix time", Gauge::default()),
+            class_bytes: add(r, "class_bytes", "Bytes of enters, poses and state"),
+            held: add(r, "held_entities", "Entities held, summed over viewers"),
+            enters: add(r, "enters", "Entities that entered a view"),
+            leaves: add(r, "leaves", "Entities that left a view"),
+            updates: add(r, "updates", "Poses sent"),
+            packets_sent: add(r, "packets_sent", "QUIC packets sent to players"),
+            packets_lost: add(r, "packets_lost", "Those of them that were lost"),
+            shed_datagrams: add(r, "shed_datagrams", "Datagrams that a link had no room for"),
+            round_trip,
+            closes: add(r, "closes", "Connections ended or turned away"),
+            certificate_expiry: add(r, "certificate_expiry_seconds", "In Unix time"),
             served_at: Mutex::new(None),
             rendered: AtomicBool::new(false),
             registry,
@@ -187,7 +184,8 @@ impl Metrics {
     }
 }
 
-fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+    let metric = M::default();
     registry.register(name, help, metric.clone());
     metric
 }

@@ -26,7 +26,7 @@ use crate::closed::{CloseReason, Closed};
 use crate::error::{Error, Result};
 use crate::handshake::{Acceptance, Identity, Ticket};
 use crate::limits::Limits;
-use crate::mailbox::{Batch, Command, JoinRequest, Login, PeerEvent};
+use crate::mailbox::{Batch, Command, JoinRequest, Login, PeerCommand, PeerEvent};
 use crate::metrics::Metrics;
 use crate::transport::PeerId;
 
@@ -75,7 +75,6 @@ impl PlayerTable {
         &mut self,
         server: &mut Server,
         inbox: &mut Batch<PeerEvent>,
-        metrics: &Metrics,
         now: Instant,
     ) -> Vec<PlayerEvent> {
         self.track_server(server);
@@ -85,7 +84,7 @@ impl PlayerTable {
         for (request, since) in std::mem::take(&mut self.waiting) {
             self.join(server, request, since, now);
         }
-        inbox.drain(|event, bytes| self.handle(server, event, bytes, metrics, now));
+        inbox.drain(|event, bytes| self.handle(server, event, bytes, now));
         let regulate = |it: &mut Session| Some((it.player(), it.regulate(server, now, &self.limits).err()?));
         for (player, closed) in Vec::from_iter(self.sessions.values_mut().filter_map(regulate)) {
             self.close_once_read(server, player, closed, now);
@@ -109,7 +108,8 @@ impl PlayerTable {
             if sheds_datagrams && payload.channel == Channel::Unreliable {
                 metrics.count_shed_datagram();
             } else {
-                self.commands.push_with(Command::Send(peer, payload.channel), payload.bytes);
+                self.commands
+                    .push_with(Command::Peer(peer, PeerCommand::Send(payload.channel)), payload.bytes);
             }
         }
         self.lingering.mark_sent(server.world().tick(), &mut self.commands);
@@ -147,7 +147,8 @@ impl PlayerTable {
         tracing::info!(player = player.0, ?name, %address, "player joined");
         self.places.set_state(player, State::Playing(viewer));
         self.sessions.insert(viewer, Session::start(server, peer, player, viewer, name, address));
-        self.commands.push(Command::Accept(peer, viewer, Acceptance { player, ticket }.into()));
+        let acceptance = Box::new(Acceptance { player, ticket });
+        self.commands.push(Command::Peer(peer, PeerCommand::Accept(viewer, acceptance)));
         Ok(viewer)
     }
 
@@ -187,8 +188,8 @@ impl PlayerTable {
         }
         if let Some(peer) = self.sessions.remove(&viewer).map(|session| session.peer()) {
             self.peers.remove(&peer);
-            self.lingering
-                .insert(viewer, Linger { player, peer, closed, until: Until::Sent(last_tick), since: now });
+            let until = Until::Sent(last_tick);
+            self.lingering.insert(viewer, Linger { player, peer, closed, until, since: now });
         }
         true
     }
@@ -211,19 +212,11 @@ impl PlayerTable {
         self.lingering.mark_sent(0, &mut self.commands);
     }
 
-    fn handle(
-        &mut self,
-        server: &mut Server,
-        event: PeerEvent,
-        bytes: &[u8],
-        metrics: &Metrics,
-        now: Instant,
-    ) {
+    fn handle(&mut self, server: &mut Server, event: PeerEvent, bytes: &[u8], now: Instant) {
         match event {
             PeerEvent::Hello(request) => self.join(server, *request, now, now),
             PeerEvent::Received(peer, viewer, channel) => {
                 let Some(session) = self.session_on(peer, viewer) else { return };
-                metrics.count_received(channel, bytes.len());
                 if let (player, Err(closed)) = (session.player(), session.receive(server, channel, bytes)) {
                     self.close(server, player, closed, now);
                 }
@@ -259,8 +252,8 @@ impl PlayerTable {
                 }
             },
         };
-        if self.places.viewer(player).is_some_and(|it| self.lingering.delays(server, player, it, now - since))
-        {
+        let viewer = self.places.viewer(player);
+        if viewer.is_some_and(|viewer| self.lingering.delays(server, player, viewer, now - since)) {
             return self.waiting.push((request, since));
         }
         if self.places.len() >= self.limits.max_players && self.places.get(player).is_none() {
@@ -268,12 +261,8 @@ impl PlayerTable {
             return self.close_peer(peer, Closed::new(CloseReason::Full, message));
         }
 
-        self.disconnect(
-            server,
-            player,
-            Closed::new(CloseReason::Replaced, "the player has connected again"),
-            now,
-        );
+        let replaced = Closed::new(CloseReason::Replaced, "the player has connected again");
+        self.disconnect(server, player, replaced, now);
         self.peers.insert(peer, player);
         let place = Place { name: name.clone(), ticket, state: State::Joining { peer, address } };
         let Some(State::Away { viewer: former, pawn, .. }) = self.places.insert(player, place) else {
@@ -297,8 +286,8 @@ impl PlayerTable {
             Some((_, viewer)) if self.lingering.get(viewer).is_some() => {}
             Some((peer, viewer)) => {
                 self.close_peer(peer, closed.clone());
-                self.lingering
-                    .insert(viewer, Linger { player, peer, closed, until: Until::Read, since: now });
+                let until = Until::Read;
+                self.lingering.insert(viewer, Linger { player, peer, closed, until, since: now });
             }
             None => _ = self.close(server, player, closed, now),
         }
@@ -354,7 +343,7 @@ impl PlayerTable {
 
     fn close_peer(&mut self, peer: PeerId, closed: Closed) {
         self.peers.remove(&peer);
-        self.commands.push(Command::Close(peer, closed));
+        self.commands.push(Command::Peer(peer, PeerCommand::Close(closed)));
     }
 
     /// Gives up the place of a player who is away.

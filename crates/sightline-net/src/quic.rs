@@ -1,28 +1,28 @@
-//! The native transport: messages on one QUIC stream, and QUIC's own datagrams.
+//! The native transport: one QUIC stream, and QUIC's own datagrams.
 
 pub(crate) mod close;
 pub(crate) mod congestion;
-pub(crate) mod stream;
 
 use std::net::SocketAddr;
 use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
-use quinn_proto::{Connection, Dir, Event as QuicEvent, StreamEvent};
+use quinn_proto::{Connection, Dir, Event as QuicEvent, ReadError, StreamEvent, StreamId, WriteError};
 
 use self::close::CloseRepeater;
-use self::stream::MessageStream;
 use crate::closed::Closed;
 use crate::socket::Socket;
 use crate::transport::{Datagram, Event, LinkStats, Transport};
 
 pub(crate) const ALPN: &[u8] = b"sightline";
+/// The most that QUIC holds of a stream until it is acknowledged.
+pub(crate) const SEND_WINDOW: u64 = 512 << 10;
 /// After a pause this long, a client pings to learn whether the server still knows it.
 const PING_AFTER_PAUSE: Duration = Duration::from_secs(1);
 
 pub(crate) struct QuicTransport {
     connection: Connection,
-    stream: Option<MessageStream>,
+    stream: Option<StreamId>,
     /// What the datagram queue has room for while it is empty.
     datagram_room: usize,
     is_congested: bool,
@@ -56,34 +56,24 @@ impl QuicTransport {
         std::iter::from_fn(|| self.connection.poll()).find_map(|event| match event {
             QuicEvent::Connected => Some(Event::Connected),
             QuicEvent::Stream(StreamEvent::Opened { .. } | StreamEvent::Readable { .. }) => {
-                (!is_handshaking).then_some(Event::Messages)
+                (!is_handshaking).then_some(Event::StreamReadable)
             }
-            QuicEvent::DatagramReceived => Some(Event::Datagrams),
+            QuicEvent::DatagramReceived => Some(Event::DatagramReceived),
             QuicEvent::ConnectionLost { reason } => Some(Event::Closed(close::explain(&reason, side))),
             _ => None,
         })
     }
 
-    /// Opens a client's message stream.
-    pub(crate) fn open_stream(&mut self) -> Result<(), Closed> {
-        let id = self.connection.streams().open(Dir::Bi);
-        let id = id.ok_or_else(|| Closed::malformed("the server allows no stream"))?;
-        self.stream = Some(MessageStream::new(id, Vec::new()));
-        Ok(())
-    }
-
-    /// Reads the message stream, which is `opened` if the client has only just opened it.
-    pub(crate) fn read_stream(&mut self, opened: Option<MessageStream>) -> Result<(), Closed> {
-        let is_second = opened.is_some_and(|opened| self.stream.replace(opened).is_some());
-        if is_second || self.connection.streams().accept(Dir::Bi).is_some() {
-            return Err(Closed::malformed("a client may open only one stream"));
-        }
-        self.stream.iter_mut().for_each(|stream| stream.fill(&mut self.connection));
-        Ok(())
+    /// Names the stream that carries the messages.
+    pub(crate) fn set_stream(&mut self, id: StreamId) -> Result<(), Closed> {
+        self.stream
+            .replace(id)
+            .map_or(Ok(()), |_| Err(Closed::malformed("a client may open only one stream")))
     }
 
     pub(crate) fn end_stream(&mut self) {
-        self.stream.iter().for_each(|stream| stream.finish(&mut self.connection));
+        // It fails only if the stream has ended already.
+        let _ = self.stream.map(|id| self.connection.send_stream(id).finish());
     }
 
     /// Sends all that congestion control allows, and returns how many bytes that was.
@@ -134,21 +124,21 @@ impl Transport for QuicTransport {
         }
     }
 
-    fn fill(&mut self) -> Result<(), Closed> {
-        let opened = self.connection.streams().accept(Dir::Bi);
-        self.read_stream(opened.map(|id| MessageStream::new(id, Vec::new())))
+    /// The stream's end means nothing. A browser resets it just before it says why it is leaving.
+    fn read(&mut self, into: &mut Vec<u8>) -> Result<(), Closed> {
+        while let Some(id) = self.connection.streams().accept(Dir::Bi) {
+            self.set_stream(id)?;
+        }
+        self.stream.inspect(|&id| _ = read_available(&mut self.connection, id, into));
+        Ok(())
     }
 
-    fn next_message(&mut self, limit: usize) -> Result<Option<&[u8]>, Closed> {
-        self.stream.as_mut().map_or(Ok(None), |stream| stream.next(limit))
+    fn write(&mut self, bytes: &[u8]) -> usize {
+        self.stream.and_then(|id| self.connection.send_stream(id).write(bytes).ok()).unwrap_or(0)
     }
 
     fn next_datagram(&mut self) -> Option<Datagram> {
         self.connection.datagrams().recv().map(|bytes| Datagram { size: bytes.len(), payload: Some(bytes) })
-    }
-
-    fn send_message(&mut self, bytes: &[u8]) {
-        self.stream.iter_mut().for_each(|stream| stream.push(bytes));
     }
 
     /// A client's datagram repeats the inputs of those before it, so it may push them out of a full queue.
@@ -161,17 +151,32 @@ impl Transport for QuicTransport {
         self.is_congested
     }
 
-    fn flush(&mut self) -> usize {
-        self.stream.as_mut().map_or(0, |stream| stream.flush(&mut self.connection))
-    }
-
     fn finish(&mut self) -> bool {
-        self.connection.is_closed()
-            || self.stream.as_ref().is_none_or(|it| it.is_delivered(&mut self.connection))
+        let Some(id) = self.stream else { return true };
+        // quinn doesn't tell how much is unacknowledged, but a window of one byte has room only if nothing is.
+        self.connection.set_send_window(1);
+        let is_blocked = self.connection.send_stream(id).write(&[]) == Err(WriteError::Blocked);
+        self.connection.set_send_window(SEND_WINDOW);
+        !is_blocked
     }
 
     fn close(&mut self, closed: &Closed, now: Instant) {
         self.connection.close(now, closed.reason.code().into(), closed.message.clone().into());
-        self.stream = None;
     }
+}
+
+/// Appends what has arrived, which flow control bounds. Returns whether the stream is still open.
+pub(crate) fn read_available(quic: &mut Connection, id: StreamId, into: &mut Vec<u8>) -> bool {
+    let mut stream = quic.recv_stream(id);
+    let Ok(mut chunks) = stream.read(true) else { return false };
+    let is_open = loop {
+        match chunks.next(usize::MAX) {
+            Ok(Some(chunk)) => into.extend_from_slice(&chunk.bytes),
+            Err(ReadError::Blocked) => break true,
+            Ok(None) | Err(ReadError::Reset(_)) => break false,
+        }
+    };
+    // The new flow control credit leaves with the next packet.
+    let _ = chunks.finalize();
+    is_open
 }

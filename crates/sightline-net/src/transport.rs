@@ -12,24 +12,21 @@ use mio::{Registry, Token};
 
 use crate::closed::Closed;
 
-/// One secure connection, with reliable messages and unreliable datagrams. Its methods touch only buffers.
+/// One secure connection, with a reliable stream of bytes and unreliable datagrams. Its methods touch only buffers.
 pub(crate) trait Transport {
     /// Where the other end is now.
     fn address(&self) -> SocketAddr;
     fn stats(&mut self) -> LinkStats;
-    /// Takes in what has arrived, for [`next_message`](Self::next_message).
-    fn fill(&mut self) -> Result<(), Closed>;
-    /// The next whole message. One over the limit is refused as soon as its length is known.
-    fn next_message(&mut self, limit: usize) -> Result<Option<&[u8]>, Closed>;
+    /// Appends what has arrived on the stream.
+    fn read(&mut self, into: &mut Vec<u8>) -> Result<(), Closed>;
+    /// Returns how many of the bytes the stream has taken, which flow control limits.
+    fn write(&mut self, bytes: &[u8]) -> usize;
     fn next_datagram(&mut self) -> Option<Datagram>;
-    fn send_message(&mut self, bytes: &[u8]);
     /// Returns whether the datagram was queued.
     fn send_datagram(&mut self, bytes: &[u8]) -> bool;
     /// Whether datagrams were left in the queue when it last sent.
     fn is_congested(&self) -> bool;
-    /// Readies messages as far as flow control allows. Returns how many bytes still wait.
-    fn flush(&mut self) -> usize;
-    /// Says that no more messages will be sent. Returns whether a close can no longer overtake any of them.
+    /// Says that nothing more will be written. Returns whether a close can no longer overtake the stream.
     fn finish(&mut self) -> bool;
     /// Tells the other end why the connection ends, unless it has ended already.
     fn close(&mut self, closed: &Closed, now: Instant);
@@ -56,22 +53,31 @@ pub(crate) struct LinkStats {
 /// What has happened on a [`Transport`].
 pub(crate) enum Event {
     Connected,
-    Messages,
-    Datagrams,
+    StreamReadable,
+    DatagramReceived,
     Closed(Closed),
 }
 
 /// What a [`Port`] runs on each of its connections: one end of the join.
 pub(crate) trait Protocol {
     /// What all of a thread's connections share.
-    type Context;
+    type Shared;
 
-    fn handle(&mut self, event: Event, transport: &mut dyn Transport, now: Instant, _: &mut Self::Context);
+    fn handle(&mut self, event: Event, env: &mut Env<'_, Self::Shared>);
     /// Called before the connection sends, and at least once in every sweep.
-    fn prepare(&mut self, transport: &mut dyn Transport, now: Instant, _: &mut Self::Context);
+    fn prepare(&mut self, env: &mut Env<'_, Self::Shared>);
     /// Whether all that it has to send can wait for its next tick.
     fn is_playing(&self) -> bool;
 }
+
+/// All that a [`Protocol`] can reach during a call.
+pub(crate) struct Env<'a, S> {
+    pub(crate) transport: &'a mut dyn Transport,
+    pub(crate) shared: &'a mut S,
+    pub(crate) now: Instant,
+}
+
+pub(crate) type Visitor<'a, P> = &'a mut dyn FnMut(&mut P, &mut Env<'_, <P as Protocol>::Shared>);
 
 /// A non-blocking socket and its connections. To *serve* a connection is to run its timers and let it send.
 ///
@@ -84,21 +90,21 @@ pub(crate) trait Port<P: Protocol> {
     /// How many connections it has, those that are closing included.
     fn connections(&self) -> usize;
     /// Takes in the packets that wait. Returns false if it had to leave some.
-    fn receive(&mut self, context: &mut P::Context) -> bool;
+    fn receive(&mut self, shared: &mut P::Shared) -> bool;
     /// The oldest connection attempt that has no [`answer`](Self::answer) yet.
     fn next_attempt(&self) -> Option<Attempt>;
     /// Carries out the verdict on that attempt. An error is why an accepted one failed at once.
-    fn answer(&mut self, verdict: Verdict<P>, context: &mut P::Context) -> Result<(), Closed>;
+    fn answer(&mut self, verdict: Verdict<P>, shared: &mut P::Shared) -> Result<(), Closed>;
     /// Calls `visitor` on a connection, if it is one of this port's.
-    fn visit(&mut self, peer: PeerId, visitor: &mut dyn FnMut(&mut P, &mut dyn Transport));
+    fn visit(&mut self, peer: PeerId, shared: &mut P::Shared, visitor: Visitor<'_, P>);
     /// Serves a connection, if it is one of this port's.
-    fn serve(&mut self, peer: PeerId, context: &mut P::Context);
+    fn serve(&mut self, peer: PeerId, shared: &mut P::Shared);
     /// Serves those that had waited `max_wait` at `time`, or a sweep's period if they are urgent.
-    fn sweep(&mut self, time: Instant, max_wait: Duration, context: &mut P::Context);
+    fn sweep(&mut self, time: Instant, max_wait: Duration, shared: &mut P::Shared);
     /// When [`handle_timeouts`](Self::handle_timeouts) has work, if that is before the next sweep.
     fn next_timeout(&self) -> Option<Instant>;
     /// Serves the urgent connections whose timers are due.
-    fn handle_timeouts(&mut self, context: &mut P::Context);
+    fn handle_timeouts(&mut self, shared: &mut P::Shared);
 }
 
 /// A client's first packet, before anything is spent on it.

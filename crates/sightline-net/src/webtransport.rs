@@ -15,8 +15,7 @@ use web_transport_proto::{Capsule, ConnectResponse, Frame, Settings, VarInt};
 
 use self::connect::ConnectStream;
 use crate::closed::{CloseReason, Closed};
-use crate::quic::QuicTransport;
-use crate::quic::stream::{MessageStream, read_available};
+use crate::quic::{QuicTransport, read_available};
 use crate::transport::{Datagram, LinkStats, Transport};
 
 pub(crate) const ALPN: &[u8] = b"h3";
@@ -65,8 +64,8 @@ impl Http3 {
         }
     }
 
-    /// Reads the CONNECT stream. Returns the message stream, once, when the browser has opened it.
-    fn read(&mut self, quic: &mut Connection) -> Result<Option<MessageStream>, Closed> {
+    /// Accepts the browser's streams, and reads the CONNECT stream.
+    fn read(&mut self, quic: &mut Connection) -> Result<(), Closed> {
         while let Some(id) = quic.streams().accept(Dir::Bi) {
             match id.index() {
                 0 => self.connect_id = Some(id),
@@ -74,7 +73,7 @@ impl Http3 {
                 _ => return Err(Closed::malformed("a client may open only one stream")),
             }
         }
-        let Some(id) = self.connect_id else { return Ok(None) };
+        let Some(id) = self.connect_id else { return Ok(()) };
         let (mut bytes, was_requested) = (Vec::new(), self.connect.is_requested());
         let is_open = read_available(quic, id, &mut bytes);
         let outcome = self.connect.read(&bytes);
@@ -85,25 +84,24 @@ impl Http3 {
             write(quic, id, &response)?;
         }
         outcome?;
-        if !is_open {
-            return Err(Closed::new(CloseReason::Lost, "the browser ended the session"));
-        }
-        if self.connect.is_requested() { self.open_messages(quic) } else { Ok(None) }
+        if is_open { Ok(()) } else { Err(Closed::new(CloseReason::Lost, "the browser ended the session")) }
     }
 
-    fn open_messages(&mut self, quic: &mut Connection) -> Result<Option<MessageStream>, Closed> {
-        let Some((id, bytes)) = &mut self.opening else { return Ok(None) };
-        read_available(quic, *id, bytes);
+    /// Reads the message stream's header. Once that is whole, the stream is QUIC's to read and write.
+    fn open_stream(&mut self, quic: &mut QuicTransport, into: &mut Vec<u8>) -> Result<(), Closed> {
+        let (Some((id, bytes)), true) = (&mut self.opening, self.connect.is_requested()) else {
+            return Ok(());
+        };
+        read_available(quic.connection(), *id, bytes);
         let mut rest = bytes.as_slice();
         let (Ok(kind), Ok(session)) = (Frame::decode(&mut rest), VarInt::decode(&mut rest)) else {
-            return Ok(None);
+            return Ok(());
         };
         if kind != Frame::WEBTRANSPORT || session.into_inner() != 0 {
             return Err(Closed::malformed("the second stream is not of the WebTransport session"));
         }
-        let stream = MessageStream::new(*id, rest.to_vec());
-        self.opening = None;
-        Ok(Some(stream))
+        into.extend_from_slice(rest);
+        self.opening.take().map_or(Ok(()), |(id, _)| quic.set_stream(id))
     }
 
     /// Ends the session in the way that lets a page read the reason. Returns false if that can't be done.
@@ -140,25 +138,20 @@ impl Transport for WebTransport<'_> {
         }
     }
 
-    fn fill(&mut self) -> Result<(), Closed> {
-        let opened = self.http3.read(self.quic.connection())?;
-        self.quic.read_stream(opened)
+    fn read(&mut self, into: &mut Vec<u8>) -> Result<(), Closed> {
+        self.http3.read(self.quic.connection())?;
+        self.http3.open_stream(self.quic, into)?;
+        self.quic.read(into)
     }
 
-    fn next_message(&mut self, limit: usize) -> Result<Option<&[u8]>, Closed> {
-        self.quic.next_message(limit)
+    fn write(&mut self, bytes: &[u8]) -> usize {
+        self.quic.write(bytes)
     }
 
     fn next_datagram(&mut self) -> Option<Datagram> {
-        let mut datagram = self.quic.next_datagram()?;
-        datagram
-            .payload
-            .take_if(|bytes| !VarInt::decode(bytes).is_ok_and(|session| session.into_inner() == 0));
-        Some(datagram)
-    }
-
-    fn send_message(&mut self, bytes: &[u8]) {
-        self.quic.send_message(bytes);
+        let Datagram { size, mut payload } = self.quic.next_datagram()?;
+        let session = VarInt::decode(payload.as_mut()?).map(VarInt::into_inner);
+        Some(Datagram { size, payload: payload.filter(|_| matches!(session, Ok(0))) })
     }
 
     fn send_datagram(&mut self, bytes: &[u8]) -> bool {
@@ -167,10 +160,6 @@ impl Transport for WebTransport<'_> {
 
     fn is_congested(&self) -> bool {
         self.quic.is_congested()
-    }
-
-    fn flush(&mut self) -> usize {
-        self.quic.flush()
     }
 
     /// A browser drops what its page has not read, so acks prove nothing. The page answers the stream's end with a goodbye.

@@ -10,7 +10,7 @@ use rustls::version::TLS13;
 
 use crate::error::{Error, Result};
 use crate::limits::Limits;
-use crate::quic::{ALPN, congestion, stream};
+use crate::quic::{ALPN, SEND_WINDOW, congestion};
 use crate::trust::Trust;
 use crate::{crypto, webtransport};
 
@@ -90,6 +90,6 @@ fn transport(idle_time: Duration) -> Result<TransportConfig> {
         .max_idle_timeout(Some(idle_time))
         .congestion_controller_factory(Arc::new(congestion::WindowFactory))
         .initial_rtt(Duration::from_millis(150))
-        .send_window(stream::SEND_WINDOW);
+        .send_window(SEND_WINDOW);
     Ok(transport)
 }

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use quinn_proto::{Connection, ConnectionEvent, ConnectionHandle};
+use quinn_proto::{Connection, ConnectionEvent, ConnectionHandle, Dir};
 
 use crate::cadence::SWEEP_PERIOD;
 use crate::closed::Closed;
 use crate::quic::QuicTransport;
 use crate::socket::Socket;
-use crate::transport::{Event, PeerId, Protocol, Transport};
+use crate::transport::{Env, Event, PeerId, Protocol, Transport};
 use crate::webtransport::Http3;
 
 /// A connection that sends this much at once probably has more, which must not wait for a tick.
@@ -61,27 +61,33 @@ impl<P: Protocol> Peer<P> {
         self.timeout.take_if(|timeout| *timeout == at).is_some()
     }
 
-    pub(super) fn visit(&mut self, visitor: impl FnOnce(&mut P, &mut dyn Transport)) {
-        match &mut self.http3 {
-            Some(http3) => visitor(&mut self.protocol, &mut http3.over(&mut self.quic)),
-            None => visitor(&mut self.protocol, &mut self.quic),
-        }
+    pub(super) fn visit(
+        &mut self,
+        now: Instant,
+        shared: &mut P::Shared,
+        visitor: impl FnOnce(&mut P, &mut Env<'_, P::Shared>),
+    ) {
+        let transport: &mut dyn Transport = match &mut self.http3 {
+            Some(http3) => &mut http3.over(&mut self.quic),
+            None => &mut self.quic,
+        };
+        visitor(&mut self.protocol, &mut Env { transport, shared, now });
     }
 
-    pub(super) fn handle_packet(&mut self, packet: ConnectionEvent, now: Instant, context: &mut P::Context) {
+    pub(super) fn handle_packet(&mut self, packet: ConnectionEvent, now: Instant, shared: &mut P::Shared) {
         self.quic.connection().handle_event(packet);
         // A reset that follows a close would replace its reason.
         if self.quic.connection().is_closed() {
-            self.handle_events(now, context);
+            self.handle_events(now, shared);
         }
     }
 
-    pub(super) fn handle_events(&mut self, now: Instant, context: &mut P::Context) {
+    pub(super) fn handle_events(&mut self, now: Instant, shared: &mut P::Shared) {
         while let Some(mut event) = self.quic.poll() {
             if let Event::Connected = event {
                 event = self.start_transport().map_or_else(Event::Closed, |()| event);
             }
-            self.visit(|protocol, transport| protocol.handle(event, transport, now, context));
+            self.visit(now, shared, |protocol, env| protocol.handle(event, env));
         }
     }
 
@@ -91,15 +97,15 @@ impl<P: Protocol> Peer<P> {
         router: &mut quinn_proto::Endpoint,
         socket: &Socket,
         buffer: &mut Vec<u8>,
-        context: &mut P::Context,
+        shared: &mut P::Shared,
     ) -> bool {
         let now = Instant::now();
         self.served_at = now;
         // A close has to go out before its timer ends the connection, however late this comes.
         self.quic.transmit_close(now, socket, buffer);
         self.quic.connection().handle_timeout(now);
-        self.handle_events(now, context);
-        self.visit(|protocol, transport| protocol.prepare(transport, now, context));
+        self.handle_events(now, shared);
+        self.visit(now, shared, P::prepare);
 
         let connection = self.quic.connection();
         self.http3.iter().for_each(|http3| http3.handle_timeout(connection, now));
@@ -119,7 +125,10 @@ impl<P: Protocol> Peer<P> {
 
     fn start_transport(&mut self) -> Result<(), Closed> {
         if self.quic.connection().side().is_client() {
-            return self.quic.open_stream();
+            let stream = self.quic.connection().streams().open(Dir::Bi);
+            return self
+                .quic
+                .set_stream(stream.ok_or_else(|| Closed::malformed("the server allows no stream"))?);
         }
         self.http3 = Http3::start(self.quic.connection())?.map(Box::new);
         Ok(())

@@ -36,16 +36,12 @@ impl Routes {
     /// Serves `/metrics` for Prometheus, and `/health`, which is 200 or 503.
     pub fn monitoring(self, metrics: &Metrics) -> Self {
         let (metrics, health) = (metrics.clone(), metrics.clone());
-        self.get("/metrics", move |_| Response::new(200, OPEN_METRICS, metrics.render())).get(
-            "/health",
-            move |_| {
-                if health.is_healthy() {
-                    Response::text(200, "ok\n")
-                } else {
-                    Response::text(503, "not ticking\n")
-                }
-            },
-        )
+        let health = move |_: &Request| match health.is_healthy() {
+            true => Response::text(200, "ok\n"),
+            false => Response::text(503, "not ticking\n"),
+        };
+        self.get("/metrics", move |_| Response::new(200, OPEN_METRICS, metrics.render()))
+            .get("/health", health)
     }
 
     pub(super) fn answer(&self, request: &Request) -> Response {

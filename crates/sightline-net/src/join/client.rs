@@ -10,8 +10,9 @@ use bytes::Bytes;
 use sightline::Channel;
 
 use crate::closed::{CLOSING_TIME, CloseReason, Closed};
+use crate::framing::MessageStream;
 use crate::handshake::{Acceptance, GOODBYE, Hello, MAX_HELLO_SIZE};
-use crate::transport::{Event, Protocol, Transport};
+use crate::transport::{self, Event, Protocol};
 
 /// How long a client waits for a server to answer at all. From then on the server's handshake time applies.
 const CONNECT_TIME: Duration = Duration::from_secs(10);
@@ -28,131 +29,122 @@ pub(crate) enum ClientEvent {
 /// In order, each with its connection's index.
 pub(crate) type ClientEvents = Vec<(usize, ClientEvent)>;
 
+type Env<'a> = transport::Env<'a, ClientEvents>;
+
+#[derive(PartialEq)]
 enum State {
-    Connecting {
-        hello: Hello,
-        deadline: Instant,
-    },
+    Connecting,
     AwaitingAcceptance,
     Playing,
     /// Its goodbye is on its way, behind its last messages.
-    Draining {
-        deadline: Instant,
-    },
+    Draining,
     Closed,
 }
 
 pub(crate) struct ClientJoin {
     index: usize,
     state: State,
+    /// When it gives up connecting or draining.
+    deadline: Instant,
+    stream: MessageStream,
 }
 
 impl ClientJoin {
-    pub(crate) fn new(index: usize, hello: Hello, now: Instant) -> Self {
-        Self { index, state: State::Connecting { hello, deadline: now + CONNECT_TIME } }
+    pub(crate) fn new(index: usize, hello: &Hello, now: Instant) -> Self {
+        let mut stream = MessageStream::default();
+        stream.push(&hello.encode());
+        Self { index, state: State::Connecting, deadline: now + CONNECT_TIME, stream }
     }
 
     pub(crate) fn is_draining(&self) -> bool {
-        matches!(self.state, State::Draining { .. })
+        self.state == State::Draining
     }
 
-    pub(crate) fn send(&self, channel: Channel, bytes: &[u8], transport: &mut dyn Transport) {
+    pub(crate) fn send(&mut self, channel: Channel, bytes: &[u8], env: &mut Env<'_>) {
         match channel {
             _ if !self.is_playing() => {}
-            Channel::Reliable => transport.send_message(bytes),
-            Channel::Unreliable => _ = transport.send_datagram(bytes),
+            Channel::Reliable => self.stream.push(bytes),
+            Channel::Unreliable => _ = env.transport.send_datagram(bytes),
         }
     }
 
-    pub(crate) fn close(&mut self, closed: &Closed, transport: &mut dyn Transport, now: Instant) {
-        if let (State::AwaitingAcceptance | State::Playing, CloseReason::Goodbye) =
-            (&self.state, closed.reason)
-        {
-            transport.send_message(GOODBYE);
-            self.state = State::Draining { deadline: now + CLOSING_TIME };
+    pub(crate) fn close(&mut self, closed: &Closed, env: &mut Env<'_>) {
+        let has_stream = matches!(self.state, State::AwaitingAcceptance | State::Playing);
+        if has_stream && closed.reason == CloseReason::Goodbye {
+            self.stream.push(GOODBYE);
+            (self.state, self.deadline) = (State::Draining, env.now + CLOSING_TIME);
         } else {
-            transport.close(closed, now);
-            self.state = State::Closed;
+            env.transport.close(closed, env.now);
+            (self.state, self.stream) = (State::Closed, MessageStream::default());
         }
     }
 
-    fn abort(
-        &mut self,
-        closed: Closed,
-        transport: &mut dyn Transport,
-        now: Instant,
-        events: &mut ClientEvents,
-    ) {
+    fn abort(&mut self, closed: Closed, env: &mut Env<'_>) {
         self.state = State::Closed;
-        transport.close(&closed, now);
-        events.push((self.index, ClientEvent::Closed(closed)));
+        self.close(&closed, env);
+        env.shared.push((self.index, ClientEvent::Closed(closed)));
     }
 
     /// Messages come first. The engine writes a tick's message before its datagrams, and QUIC packs them the other way.
-    fn read(&mut self, transport: &mut dyn Transport, events: &mut ClientEvents) -> Result<(), Closed> {
-        let mut emit = |event| events.push((self.index, event));
-        transport.fill()?;
-        if let State::AwaitingAcceptance = self.state
-            && let Some(acceptance) = transport.next_message(MAX_HELLO_SIZE)?
+    fn read(&mut self, env: &mut Env<'_>) -> Result<(), Closed> {
+        let mut emit = |event| env.shared.push((self.index, event));
+        env.transport.read(self.stream.inbound())?;
+        if self.state == State::AwaitingAcceptance
+            && let Some(acceptance) = self.stream.next(MAX_HELLO_SIZE)?
         {
             emit(ClientEvent::Accepted(Acceptance::decode(acceptance)?));
             self.state = State::Playing;
         }
-        while let State::Playing = self.state
-            && let Some(message) = transport.next_message(MAX_MESSAGE_SIZE)?
+        while self.state == State::Playing
+            && let Some(message) = self.stream.next(MAX_MESSAGE_SIZE)?
         {
             emit(ClientEvent::Received(Channel::Reliable, Bytes::copy_from_slice(message)));
         }
-        let payloads =
-            std::iter::from_fn(|| transport.next_datagram()).filter_map(|datagram| datagram.payload);
-        payloads.for_each(|payload| emit(ClientEvent::Received(Channel::Unreliable, payload)));
+        for payload in std::iter::from_fn(|| env.transport.next_datagram()).filter_map(|it| it.payload) {
+            emit(ClientEvent::Received(Channel::Unreliable, payload));
+        }
         Ok(())
     }
 }
 
 impl Protocol for ClientJoin {
-    type Context = ClientEvents;
+    type Shared = ClientEvents;
 
-    fn handle(
-        &mut self,
-        event: Event,
-        transport: &mut dyn Transport,
-        now: Instant,
-        events: &mut ClientEvents,
-    ) {
-        match (event, &self.state) {
-            (_, State::Draining { .. } | State::Closed) => {}
-            (Event::Connected, State::Connecting { hello, .. }) => {
-                transport.send_message(&hello.encode());
-                self.state = State::AwaitingAcceptance;
+    fn handle(&mut self, event: Event, env: &mut Env<'_>) {
+        match event {
+            Event::Closed(_) if self.is_draining() => self.state = State::Closed,
+            _ if matches!(self.state, State::Draining | State::Closed) => {}
+            Event::Connected => self.state = State::AwaitingAcceptance,
+            Event::Closed(closed) => self.abort(closed, env),
+            Event::StreamReadable | Event::DatagramReceived => {
+                self.read(env).unwrap_or_else(|closed| self.abort(closed, env));
             }
-            (Event::Closed(closed), _) => self.abort(closed, transport, now, events),
-            _ => self
-                .read(transport, events)
-                .unwrap_or_else(|closed| self.abort(closed, transport, now, events)),
         }
     }
 
-    fn prepare(&mut self, transport: &mut dyn Transport, now: Instant, events: &mut ClientEvents) {
-        let backlog = transport.flush();
+    fn prepare(&mut self, env: &mut Env<'_>) {
+        let (backlog, is_late) =
+            (self.stream.flush(|bytes| env.transport.write(bytes)), env.now > self.deadline);
         match self.state {
-            State::Connecting { deadline, .. } if now > deadline => {
+            State::Connecting if is_late => {
                 let message =
-                    format!("no server answered at {} within {CONNECT_TIME:?}", transport.address());
-                self.abort(Closed::new(CloseReason::HandshakeTimeout, message), transport, now, events);
+                    format!("no server answered at {} within {CONNECT_TIME:?}", env.transport.address());
+                self.abort(Closed::new(CloseReason::HandshakeTimeout, message), env);
             }
-            State::AwaitingAcceptance | State::Playing if backlog > MAX_BACKLOG => {
-                let closed = Closed::new(CloseReason::Lost, "over 16 MiB of messages wait for the server");
-                self.abort(closed, transport, now, events);
+            State::Playing if backlog > MAX_BACKLOG => {
+                self.abort(
+                    Closed::new(CloseReason::Lost, "over 16 MiB of messages wait for the server"),
+                    env,
+                );
             }
-            State::Draining { deadline } if now > deadline || transport.finish() => {
-                self.close(&Closed::goodbye(), transport, now);
+            State::Draining if is_late || (backlog == 0 && env.transport.finish()) => {
+                self.close(&Closed::goodbye(), env)
             }
             _ => {}
         }
     }
 
     fn is_playing(&self) -> bool {
-        matches!(self.state, State::Playing)
+        self.state == State::Playing
     }
 }

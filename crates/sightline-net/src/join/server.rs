@@ -15,19 +15,22 @@ use super::permits::{Permit, Permits};
 use super::rate_limiter::RateLimiter;
 use crate::admission::Admission;
 use crate::closed::{CLOSING_TIME, CloseReason, Closed};
-use crate::handshake::{Acceptance, GOODBYE, Hello, MAX_HELLO_SIZE, MIN_DATAGRAM_SIZE};
+use crate::framing::MessageStream;
+use crate::handshake::{GOODBYE, Hello, MAX_HELLO_SIZE, MIN_DATAGRAM_SIZE};
 use crate::limits::Limits;
-use crate::mailbox::{Batch, JoinRequest, Login, Mailbox, PeerEvent};
+use crate::mailbox::{Batch, JoinRequest, Login, Mailbox, PeerCommand, PeerEvent};
 use crate::metrics::Metrics;
-use crate::transport::{Attempt, Datagram, Event, PeerId, Protocol, Transport, Verdict};
+use crate::transport::{self, Attempt, Datagram, Event, PeerId, Protocol, Verdict};
 
 /// How often the game's thread is told how a link is doing.
 const SAMPLE_PERIOD: Duration = Duration::from_millis(250);
 /// With this many connections joining, a new one must first validate its address.
 const RETRY_THRESHOLD: usize = 256;
 
+type Env<'a> = transport::Env<'a, Shared>;
+
 /// What all of a network thread's connections share.
-pub(crate) struct Context {
+pub(crate) struct Shared {
     limits: Limits,
     admission: Admission,
     metrics: Metrics,
@@ -39,15 +42,14 @@ pub(crate) struct Context {
     shutdown: Option<Closed>,
 }
 
-impl Context {
+impl Shared {
     pub(crate) fn new(limits: Limits, admission: Admission, metrics: Metrics) -> Self {
-        let (permits, events) = Default::default();
         Self {
             limits,
             admission,
             metrics,
-            permits,
-            events,
+            permits: Permits::default(),
+            events: Batch::default(),
             playing: 0,
             is_overflowing: false,
             shutdown: None,
@@ -59,14 +61,9 @@ impl Context {
         self.playing
     }
 
-    /// Decides on one more connection, where `connections` are open already.
-    pub(crate) fn screen(
-        &mut self,
-        attempt: Attempt,
-        connections: usize,
-        now: Instant,
-    ) -> Verdict<ServerJoin> {
-        let (joining, limits) = (connections - self.playing, &self.limits);
+    /// Decides on one more connection, where `open` are there already.
+    pub(crate) fn screen(&mut self, attempt: Attempt, open: usize, now: Instant) -> Verdict<ServerJoin> {
+        let (joining, limits) = (open - self.playing, &self.limits);
         if joining < limits.max_handshakes && !self.is_overflowing && self.shutdown.is_none() {
             if joining >= RETRY_THRESHOLD.min(limits.max_handshakes / 2) && attempt.may_retry {
                 return Verdict::Retry;
@@ -95,6 +92,15 @@ impl Context {
     pub(crate) fn sweep(&mut self) {
         self.permits.sweep();
     }
+
+    /// Returns false if the game has no room for the payload.
+    fn deliver(&mut self, peer: PeerId, viewer: ViewerId, channel: Channel, payload: &[u8]) -> bool {
+        if !self.is_overflowing {
+            self.metrics.count_received(channel, payload.len());
+            self.events.push_with(PeerEvent::Received(peer, viewer, channel), payload);
+        }
+        !self.is_overflowing
+    }
 }
 
 enum State {
@@ -113,153 +119,146 @@ pub(crate) struct ServerJoin {
     since: Instant,
     /// Held until it joins or is gone.
     permit: Option<Permit>,
+    stream: MessageStream,
     rate: RateLimiter,
     link: LinkMonitor,
 }
 
 impl ServerJoin {
     fn new(peer: PeerId, permit: Option<Permit>, now: Instant) -> Self {
-        let (rate, link) = (RateLimiter::new(now), LinkMonitor::default());
-        Self { peer, state: State::AwaitingHello, since: now, permit, rate, link }
+        let (stream, rate, link) = (MessageStream::default(), RateLimiter::new(now), LinkMonitor::default());
+        Self { peer, state: State::AwaitingHello, since: now, permit, stream, rate, link }
     }
 
-    pub(crate) fn accept(
-        &mut self,
-        viewer: ViewerId,
-        acceptance: &Acceptance,
-        transport: &mut dyn Transport,
-        cx: &mut Context,
-    ) {
-        if let State::AwaitingGame = self.state {
-            transport.send_message(&acceptance.encode());
-            (self.state, self.permit) = (State::Playing(viewer), None);
-            cx.playing += 1;
-        }
-    }
-
-    /// A congested link sheds a datagram, which would be stale when its turn came. The engine takes that as a
-    /// loss, and sends fresher poses.
-    pub(crate) fn send(
-        &mut self,
-        channel: Channel,
-        bytes: &[u8],
-        transport: &mut dyn Transport,
-        cx: &Context,
-    ) {
-        let State::Playing(_) = self.state else { return };
-        let is_shed = channel == Channel::Unreliable && transport.is_congested();
-        self.link.count(bytes.len(), is_shed);
-        if channel == Channel::Reliable {
-            transport.send_message(bytes);
-        } else if is_shed || !transport.send_datagram(bytes) {
-            cx.metrics.count_shed_datagram();
+    /// A command that comes too late for the connection's state is ignored.
+    pub(crate) fn execute(&mut self, command: &PeerCommand, bytes: &[u8], env: &mut Env<'_>) {
+        match (command, &self.state) {
+            (PeerCommand::Accept(viewer, acceptance), State::AwaitingGame) => {
+                self.stream.push(&acceptance.encode());
+                (self.state, self.permit) = (State::Playing(*viewer), None);
+                env.shared.playing += 1;
+            }
+            (PeerCommand::Send(Channel::Reliable), State::Playing(_)) => {
+                self.link.count(bytes.len(), false);
+                self.stream.push(bytes);
+            }
+            (PeerCommand::Send(Channel::Unreliable), State::Playing(_)) => {
+                // It would be stale when its turn came. The engine takes it as lost, and sends fresher poses.
+                let is_shed = env.transport.is_congested();
+                self.link.count(bytes.len(), is_shed);
+                if is_shed || !env.transport.send_datagram(bytes) {
+                    env.shared.metrics.count_shed_datagram();
+                }
+            }
+            (PeerCommand::Close(closed), _) => self.close(closed.clone(), env),
+            _ => {}
         }
     }
 
     /// The first reason that it is given stands.
-    pub(crate) fn close(
-        &mut self,
-        closed: Closed,
-        transport: &mut dyn Transport,
-        now: Instant,
-        cx: &mut Context,
-    ) {
+    fn close(&mut self, closed: Closed, env: &mut Env<'_>) {
         if matches!(self.state, State::Draining(_) | State::Closed) {
             return;
         }
-        tracing::debug!(address = %transport.address(), %closed, "connection closed");
-        cx.playing -= usize::from(self.is_playing());
-        cx.metrics.count_close(closed.reason);
+        tracing::debug!(address = %env.transport.address(), %closed, "connection closed");
+        env.shared.playing -= usize::from(self.is_playing());
+        env.shared.metrics.count_close(closed.reason);
         if !matches!(self.state, State::AwaitingHello) {
-            cx.events.push(PeerEvent::Closed(self.peer, closed.clone()));
+            env.shared.events.push(PeerEvent::Closed(self.peer, closed.clone()));
         }
         let drains = self.is_playing() && closed.reason.is_orderly();
-        (self.state, self.since) = (State::Draining(closed), now);
+        (self.state, self.since) = (State::Draining(closed), env.now);
         if !drains {
-            self.stop_draining(transport, now);
+            self.stop_draining(env);
         }
     }
 
-    fn abort(&mut self, closed: Closed, transport: &mut dyn Transport, now: Instant, cx: &mut Context) {
-        self.close(closed, transport, now, cx);
-        self.stop_draining(transport, now);
-    }
-
-    fn stop_draining(&mut self, transport: &mut dyn Transport, now: Instant) {
+    fn stop_draining(&mut self, env: &mut Env<'_>) {
         if let State::Draining(closed) = std::mem::replace(&mut self.state, State::Closed) {
-            transport.close(&closed, now);
+            env.transport.close(&closed, env.now);
+            self.stream = MessageStream::default();
         }
     }
 
-    fn read_messages(&mut self, transport: &mut dyn Transport, now: Instant, cx: &mut Context) -> Outcome {
-        transport.fill()?;
-        if let State::AwaitingHello = self.state {
-            let Some(hello) = transport.next_message(MAX_HELLO_SIZE)? else { return Ok(()) };
-            self.handle_hello(Hello::decode(hello)?, transport, cx)?;
+    /// Runs a step, unless the connection is closed. An error closes it at once.
+    fn run(&mut self, env: &mut Env<'_>, step: impl FnOnce(&mut Self, &mut Env<'_>) -> Result<(), Closed>) {
+        if !matches!(self.state, State::Closed)
+            && let Err(closed) = step(self, env)
+        {
+            self.close(closed, env);
+            self.stop_draining(env);
         }
-        while let Some(message) = transport.next_message(cx.limits.max_message_size)? {
+    }
+
+    fn read_messages(&mut self, env: &mut Env<'_>) -> Result<(), Closed> {
+        env.transport.read(self.stream.inbound())?;
+        if let State::AwaitingHello = self.state {
+            let Some(hello) = self.stream.next(MAX_HELLO_SIZE)?.map(Hello::decode) else { return Ok(()) };
+            self.handle_hello(hello?, env)?;
+        }
+        while let Some(message) = self.stream.next(env.shared.limits.max_message_size)? {
             if message == GOODBYE {
                 return Err(Closed::goodbye());
             }
-            self.rate.spend(message.len(), now, &cx.limits)?;
+            self.rate.spend(message.len(), env.now, &env.shared.limits)?;
             let viewer = match self.state {
                 State::Playing(viewer) => viewer,
                 State::Draining(_) => continue,
                 _ => return Err(Closed::malformed("a message came before the acceptance")),
             };
-            if cx.is_overflowing {
+            if !env.shared.deliver(self.peer, viewer, Channel::Reliable, message) {
                 return Err(Closed::new(CloseReason::Full, "the game has stopped reading from its clients"));
             }
-            cx.events.push_with(PeerEvent::Received(self.peer, viewer, Channel::Reliable), message);
         }
         Ok(())
     }
 
-    fn handle_hello(&mut self, hello: Hello, transport: &mut dyn Transport, cx: &mut Context) -> Outcome {
-        if transport.stats().max_datagram_size <= MIN_DATAGRAM_SIZE as usize {
+    fn handle_hello(&mut self, hello: Hello, env: &mut Env<'_>) -> Result<(), Closed> {
+        if env.transport.stats().max_datagram_size <= MIN_DATAGRAM_SIZE as usize {
             let message = format!("the client must take datagrams of over {MIN_DATAGRAM_SIZE} bytes");
             return Err(Closed::malformed(message));
         }
         let login = match hello {
-            Hello::Join(credential) => Login::New(cx.admission.identify(credential)?),
+            Hello::Join(credential) => Login::New(env.shared.admission.identify(credential)?),
             Hello::Resume(ticket) => Login::Resume(ticket),
         };
-        let request = JoinRequest { peer: self.peer, address: transport.address(), login };
-        cx.events.push(PeerEvent::Hello(request.into()));
+        let request = JoinRequest { peer: self.peer, address: env.transport.address(), login };
+        env.shared.events.push(PeerEvent::Hello(request.into()));
         self.state = State::AwaitingGame;
         Ok(())
     }
 
-    fn read_datagrams(&mut self, transport: &mut dyn Transport, now: Instant, cx: &mut Context) -> Outcome {
-        while let Some(Datagram { size, payload }) = transport.next_datagram() {
-            self.rate.spend(size, now, &cx.limits)?;
-            if let (&State::Playing(viewer), Some(payload), false) = (&self.state, payload, cx.is_overflowing)
-            {
-                cx.events.push_with(PeerEvent::Received(self.peer, viewer, Channel::Unreliable), &payload);
+    fn read_datagrams(&mut self, env: &mut Env<'_>) -> Result<(), Closed> {
+        while let Some(Datagram { size, payload }) = env.transport.next_datagram() {
+            self.rate.spend(size, env.now, &env.shared.limits)?;
+            if let (&State::Playing(viewer), Some(payload)) = (&self.state, payload) {
+                env.shared.deliver(self.peer, viewer, Channel::Unreliable, &payload);
             }
         }
         Ok(())
     }
 
-    fn advance(&mut self, transport: &mut dyn Transport, now: Instant, cx: &mut Context) -> Outcome {
-        let Limits { handshake_time, max_backlog, .. } = cx.limits;
-        if transport.flush() > max_backlog {
+    /// Writes what waits, and does what the time calls for.
+    fn advance(&mut self, env: &mut Env<'_>) -> Result<(), Closed> {
+        let Limits { handshake_time, max_backlog, .. } = env.shared.limits;
+        let backlog = self.stream.flush(|bytes| env.transport.write(bytes));
+        if backlog > max_backlog {
             let message = format!("the client's backlog is over the limit of {max_backlog} bytes");
             return Err(Closed::new(CloseReason::TooSlow, message));
         }
-        let elapsed = now.saturating_duration_since(self.since);
+        let elapsed = env.now - self.since;
         match self.state {
             State::AwaitingHello | State::AwaitingGame if elapsed > handshake_time => {
                 let message = format!("joining took longer than the limit of {handshake_time:?}");
                 return Err(Closed::new(CloseReason::HandshakeTimeout, message));
             }
-            State::Playing(viewer) if elapsed >= SAMPLE_PERIOD && !cx.is_overflowing => {
-                let sample = self.link.sample(transport, elapsed, &cx.metrics);
-                cx.events.push(PeerEvent::Sampled(self.peer, viewer, sample));
-                self.since = now;
+            State::Playing(viewer) if elapsed >= SAMPLE_PERIOD && !env.shared.is_overflowing => {
+                let sample = self.link.sample(env.transport, elapsed, &env.shared.metrics);
+                env.shared.events.push(PeerEvent::Sampled(self.peer, viewer, sample));
+                self.since = env.now;
             }
-            State::Draining(_) if elapsed > CLOSING_TIME || transport.finish() => {
-                self.stop_draining(transport, now)
+            State::Draining(_) if elapsed > CLOSING_TIME || (backlog == 0 && env.transport.finish()) => {
+                self.stop_draining(env);
             }
             _ => {}
         }
@@ -267,29 +266,22 @@ impl ServerJoin {
     }
 }
 
-/// An error closes the connection.
-type Outcome = Result<(), Closed>;
-
 impl Protocol for ServerJoin {
-    type Context = Context;
+    type Shared = Shared;
 
-    fn handle(&mut self, event: Event, transport: &mut dyn Transport, now: Instant, cx: &mut Context) {
-        let outcome = match event {
-            _ if matches!(self.state, State::Closed) => Ok(()),
-            Event::Connected | Event::Messages => self.read_messages(transport, now, cx),
-            Event::Datagrams => self.read_datagrams(transport, now, cx),
+    fn handle(&mut self, event: Event, env: &mut Env<'_>) {
+        self.run(env, |join, env| match event {
+            Event::Connected | Event::StreamReadable => join.read_messages(env),
+            Event::DatagramReceived => join.read_datagrams(env),
             Event::Closed(closed) => Err(closed),
-        };
-        outcome.unwrap_or_else(|closed| self.abort(closed, transport, now, cx));
+        });
     }
 
-    fn prepare(&mut self, transport: &mut dyn Transport, now: Instant, cx: &mut Context) {
-        if let Some(closed) = cx.shutdown.clone() {
-            self.close(closed, transport, now, cx);
+    fn prepare(&mut self, env: &mut Env<'_>) {
+        if let Some(closed) = env.shared.shutdown.clone() {
+            self.close(closed, env);
         }
-        if !matches!(self.state, State::Closed) {
-            self.advance(transport, now, cx).unwrap_or_else(|closed| self.abort(closed, transport, now, cx));
-        }
+        self.run(env, Self::advance);
     }
 
     fn is_playing(&self) -> bool {

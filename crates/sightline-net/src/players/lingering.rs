@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use sightline::{PlayerId, Server, ViewerId};
 
 use crate::closed::{CLOSING_TIME, Closed};
-use crate::mailbox::{Batch, Command};
+use crate::mailbox::{Batch, Command, PeerCommand};
 use crate::transport::PeerId;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,7 +80,7 @@ impl Lingering {
         for linger in
             self.by_viewer.values().filter(|it| matches!(it.until, Until::Sent(last) if last <= tick))
         {
-            commands.push(Command::Close(linger.peer, linger.closed.clone()));
+            commands.push(Command::Peer(linger.peer, PeerCommand::Close(linger.closed.clone())));
         }
     }
 

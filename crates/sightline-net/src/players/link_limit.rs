@@ -1,6 +1,6 @@
 //! How much a viewer may be sent, as far as its link goes. The game's own limits stand where they are lower.
 
-use sightline::{Server, ViewerId};
+use sightline::{Result, Server, ViewerId};
 
 use crate::handshake::MIN_DATAGRAM_SIZE;
 use crate::mailbox::LinkSample;
@@ -35,33 +35,30 @@ impl LinkLimit {
         let proven = goodput.or(self.capacity.map(|capacity| RECOVERY * capacity));
         let capacity = (stats.congestion_window as f64 / cycle).min(proven.unwrap_or(f64::INFINITY));
         self.capacity = (demand > UNCONSTRAINED * capacity).then_some(capacity.max(THIN_BUDGET.into()));
-        self.datagram_size =
-            (stats.max_datagram_size > 0).then_some(MIN_DATAGRAM_SIZE.max(stats.max_datagram_size as u32));
+        self.datagram_size = Some(MIN_DATAGRAM_SIZE.max(stats.max_datagram_size as u32));
     }
 
     /// It fails only if the game has removed the viewer.
-    pub(super) fn apply(
-        &mut self,
-        server: &mut Server,
-        viewer: ViewerId,
-        is_thinned: bool,
-    ) -> sightline::Result<()> {
+    pub(super) fn apply(&mut self, server: &mut Server, viewer: ViewerId, is_thinned: bool) -> Result<()> {
         let budget = self.capacity.map_or(0, |capacity| (PROBING * capacity) as u32);
         server.viewer_mut(viewer)?.set_link_budget(if is_thinned { THIN_BUDGET } else { budget })?;
         self.cap_datagrams(server, viewer, self.datagram_size.unwrap_or(SAFE_DATAGRAM_SIZE))
     }
 
     /// Leaves the viewer with the game's own datagram size, for its player's next link.
-    pub(super) fn lift(&mut self, server: &mut Server, viewer: ViewerId) -> sightline::Result<()> {
+    pub(super) fn lift(&mut self, server: &mut Server, viewer: ViewerId) -> Result<()> {
         self.cap_datagrams(server, viewer, u32::MAX)
     }
 
-    fn cap_datagrams(&mut self, server: &mut Server, viewer: ViewerId, cap: u32) -> sightline::Result<()> {
+    fn cap_datagrams(&mut self, server: &mut Server, viewer: ViewerId, cap: u32) -> Result<()> {
         let current = server.viewer(viewer)?.max_datagram_size();
         if current != self.applied_size {
             self.games_size = current;
         }
         self.applied_size = self.games_size.min(cap);
-        server.viewer_mut(viewer)?.set_max_datagram_size(self.applied_size)
+        if self.applied_size != current {
+            server.viewer_mut(viewer)?.set_max_datagram_size(self.applied_size)?;
+        }
+        Ok(())
     }
 }
