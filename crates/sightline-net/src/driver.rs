@@ -110,9 +110,8 @@ impl Driver {
             self.shared.post(&self.mailboxes.events);
 
             if has_read_all && has_answered_all {
-                std::thread::park_timeout(
-                    (SLEEP_PER_CONNECTION * self.shared.playing() as u32).min(MAX_SLEEP),
-                );
+                let sleep = SLEEP_PER_CONNECTION * self.shared.playing() as u32;
+                std::thread::park_timeout(sleep.min(MAX_SLEEP));
                 let timeouts = self.ports.iter().filter_map(|port| port.next_timeout());
                 let wake = timeouts.fold(self.swept_at + SWEEP_PERIOD, Instant::min);
                 // An interrupted wait is only a short one.
@@ -128,10 +127,9 @@ impl Driver {
 
     /// Returns false if it had to leave some packets.
     fn receive(&mut self) -> bool {
-        let unfinished =
-            self.ports.iter_mut().map(|port| port.receive(&mut self.shared)).filter(|all| !all).count();
+        let has_read_all = self.ports.iter_mut().fold(true, |all, port| port.receive(&mut self.shared) & all);
         self.shared.post(&self.mailboxes.events);
-        unfinished == 0
+        has_read_all
     }
 
     /// A client's commands come together, and it is served when they end, while it is still in the cache.
@@ -187,7 +185,7 @@ impl Driver {
         self.swept_at = Instant::now();
     }
 
-    /// Gives each port this long, so that a flood on one can't shut the others. Returns false if attempts are left.
+    /// Gives each port this long, so that a flood on one can't starve the others. Returns false if attempts are left.
     fn answer_attempts(&mut self, time: Duration) -> bool {
         for index in 0..self.ports.len() {
             let started = Instant::now();

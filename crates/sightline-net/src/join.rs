@@ -1,5 +1,5 @@
 //! A connection's life from hello to close, as a state machine for each end. Neither does I/O or knows which
-//! [`Transport`](crate::transport::Transport) it runs on: events and the time go in, and messages come out.
+//! [`Transport`](crate::transport::Transport) it runs on: events and the time go in, and bytes come out.
 
 pub(crate) mod client;
 mod link_monitor;

@@ -26,7 +26,7 @@ pub(crate) struct QuicTransport {
     /// What the datagram queue has room for while it is empty.
     datagram_room: usize,
     is_congested: bool,
-    /// A client's last turn to send. By the wall clock, since the other stands still while the machine sleeps.
+    /// A client's last turn to send. By the wall clock, since an `Instant` stands still while the machine sleeps.
     served_at: Option<SystemTime>,
     close: CloseRepeater,
 }
@@ -66,9 +66,8 @@ impl QuicTransport {
 
     /// Names the stream that carries the messages.
     pub(crate) fn set_stream(&mut self, id: StreamId) -> Result<(), Closed> {
-        self.stream
-            .replace(id)
-            .map_or(Ok(()), |_| Err(Closed::malformed("a client may open only one stream")))
+        let is_first = self.stream.replace(id).is_none();
+        if is_first { Ok(()) } else { Err(Closed::malformed("a client may open only one stream")) }
     }
 
     pub(crate) fn end_stream(&mut self) {

@@ -66,7 +66,7 @@ pub(crate) trait Protocol {
     fn handle(&mut self, event: Event, env: &mut Env<'_, Self::Shared>);
     /// Called before the connection sends, and at least once in every sweep.
     fn prepare(&mut self, env: &mut Env<'_, Self::Shared>);
-    /// Whether all that it has to send can wait for its next tick.
+    /// While it is, all that it has to send can wait for its next tick.
     fn is_playing(&self) -> bool;
 }
 
@@ -99,7 +99,7 @@ pub(crate) trait Port<P: Protocol> {
     fn visit(&mut self, peer: PeerId, shared: &mut P::Shared, visitor: Visitor<'_, P>);
     /// Serves a connection, if it is one of this port's.
     fn serve(&mut self, peer: PeerId, shared: &mut P::Shared);
-    /// Serves those that had waited `max_wait` at `time`, or a sweep's period if they are urgent.
+    /// Serves those that at `time` had gone unserved for `max_wait`, or for a sweep's period if they are urgent.
     fn sweep(&mut self, time: Instant, max_wait: Duration, shared: &mut P::Shared);
     /// When [`handle_timeouts`](Self::handle_timeouts) has work, if that is before the next sweep.
     fn next_timeout(&self) -> Option<Instant>;

@@ -20,7 +20,7 @@ pub(super) struct Goodbye {
 }
 
 impl Goodbye {
-    /// Dropping the fleet is what says goodbye, so that happens here if there is no thread to be had.
+    /// The thread says goodbye by dropping the fleet. If no thread can be started, this call drops it, and waits.
     pub(super) fn start(mut fleet: Fleet) -> Self {
         let (sender, receiver) = mpsc::channel::<Vec<Vec<u8>>>();
         let thread = OwnedThread::spawn("sightline-goodbye", move || {

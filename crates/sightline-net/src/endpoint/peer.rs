@@ -123,12 +123,12 @@ impl<P: Protocol> Peer<P> {
         true
     }
 
+    /// Once TLS is done, its ALPN says which transport the client speaks.
     fn start_transport(&mut self) -> Result<(), Closed> {
         if self.quic.connection().side().is_client() {
             let stream = self.quic.connection().streams().open(Dir::Bi);
-            return self
-                .quic
-                .set_stream(stream.ok_or_else(|| Closed::malformed("the server allows no stream"))?);
+            let stream = stream.ok_or_else(|| Closed::malformed("the server allows no stream"))?;
+            return self.quic.set_stream(stream);
         }
         self.http3 = Http3::start(self.quic.connection())?.map(Box::new);
         Ok(())

@@ -63,10 +63,8 @@ fn answer(request: &Request, queries: &SyncSender<PendingQuery>) -> Response {
         Err(fault) => return Response::text(400, fault),
     };
     let (reply, replied) = mpsc::sync_channel(1);
-    let snapshot = queries
-        .try_send(PendingQuery { query, reply })
-        .ok()
-        .and_then(|()| replied.recv_timeout(TIMEOUT).ok());
+    let is_queued = queries.try_send(PendingQuery { query, reply }).is_ok();
+    let snapshot = if is_queued { replied.recv_timeout(TIMEOUT).ok() } else { None };
     match snapshot.map(|snapshot| serde_json::to_vec(&snapshot)) {
         Some(Ok(json)) => Response::new(200, "application/json", json),
         Some(Err(error)) => Response::text(500, format!("{error}\n")),

@@ -13,12 +13,12 @@ use sightline_net::{
 };
 
 use crate::raw::{Raw, framed};
-use crate::stage::Stage;
+use crate::rig::Rig;
 
-fn guarded(change: impl FnOnce(Admission) -> Admission) -> (Stage, SigningKey) {
+fn guarded(change: impl FnOnce(Admission) -> Admission) -> (Rig, SigningKey) {
     let (retired, key) = (SigningKey::generate().unwrap(), SigningKey::generate().unwrap());
     let keys = [retired.verifying_key(), VerifyingKey::from_pem(&key.to_public_pem()).unwrap()];
-    (Stage::new(ListenerOptions::new(Certificate::generate().unwrap(), change(Admission::tokens(keys)))), key)
+    (Rig::new(ListenerOptions::new(Certificate::generate().unwrap(), change(Admission::tokens(keys)))), key)
 }
 
 fn token(key: &SigningKey, change: impl FnOnce(&mut Claims)) -> Credential {
@@ -48,25 +48,24 @@ fn unix_now() -> f64 {
 
 #[test]
 fn a_token_names_its_player_and_works_once() {
-    let (mut stage, key) = guarded(|admission| admission);
+    let (mut rig, key) = guarded(|admission| admission);
     let credential = token(&key, |_| {});
-    let ada = stage.join_with(&stage.target(), credential.clone());
+    let ada = rig.join_with(&rig.target(), credential.clone());
     assert!(
-        matches!(&stage.events[..], [PlayerEvent::Joining { player: PlayerId(u64::MAX), name, .. }] if name == "Ada")
+        matches!(&rig.events[..], [PlayerEvent::Joining { player: PlayerId(u64::MAX), name, .. }] if name == "Ada")
     );
-    assert_eq!(stage.server.viewer(stage.viewer(ada)).unwrap().player(), Some(PlayerId(u64::MAX)));
+    assert_eq!(rig.server.viewer(rig.viewer(ada)).unwrap().player(), Some(PlayerId(u64::MAX)));
 
-    let closed = stage.refusal(credential);
-    stage.assert_closed(&closed, CloseReason::ReusedToken, "used before");
-    assert_eq!(stage.story(), ["joining"]);
+    let closed = rig.refusal(credential);
+    rig.assert_closed(&closed, CloseReason::ReusedToken, "used before");
+    assert_eq!(rig.history(), ["joining"]);
 }
 
 #[test]
 fn any_login_service_can_issue_a_token() {
-    let (mut stage, key) = guarded(|admission| admission.audience("eu-1"));
-    let index =
-        stage.join_with(&stage.target(), foreign_token(&key, "ES256", ("aud", json!(["shop", "eu-1"]))));
-    assert_eq!(stage.player_id(index), PlayerId(7));
+    let (mut rig, key) = guarded(|admission| admission.audience("eu-1"));
+    let index = rig.join_with(&rig.target(), foreign_token(&key, "ES256", ("aud", json!(["shop", "eu-1"]))));
+    assert_eq!(rig.player_id(index), PlayerId(7));
 }
 
 /// PyJWT 2 issued these, with keys that were then thrown away. Only a good signature gets as far as the expiry.
@@ -74,8 +73,7 @@ fn any_login_service_can_issue_a_token() {
 fn another_librarys_signatures_are_checked_in_each_algorithm() {
     let samples: Vec<Value> = serde_json::from_str(include_str!("tokens.json")).unwrap();
     let keys = samples.iter().map(|sample| VerifyingKey::from_pem(sample["key"].as_str().unwrap()).unwrap());
-    let mut stage =
-        Stage::new(ListenerOptions::new(Certificate::generate().unwrap(), Admission::tokens(keys)));
+    let mut rig = Rig::new(ListenerOptions::new(Certificate::generate().unwrap(), Admission::tokens(keys)));
     for sample in &samples {
         let [token, critical] = ["token", "critical"].map(|name| sample[name].as_str().unwrap());
         for (token, reason, phrase) in [
@@ -83,23 +81,23 @@ fn another_librarys_signatures_are_checked_in_each_algorithm() {
             (token.replacen(".ey", ".Ey", 1), CloseReason::BadToken, "not signed by a key"),
             (critical.to_owned(), CloseReason::BadToken, "\"crit\""),
         ] {
-            let closed = stage.refusal(Credential::Token(token));
-            stage.assert_closed(&closed, reason, phrase);
+            let closed = rig.refusal(Credential::Token(token));
+            rig.assert_closed(&closed, reason, phrase);
         }
     }
 }
 
 #[test]
 fn an_expired_token_is_refused() {
-    let (mut stage, key) = guarded(|admission| admission);
+    let (mut rig, key) = guarded(|admission| admission);
     let closed =
-        stage.refusal(token(&key, |claims| claims.expires = SystemTime::now() - Duration::from_secs(5)));
-    stage.assert_closed(&closed, CloseReason::ExpiredToken, "expired");
+        rig.refusal(token(&key, |claims| claims.expires = SystemTime::now() - Duration::from_secs(5)));
+    rig.assert_closed(&closed, CloseReason::ExpiredToken, "expired");
 }
 
 #[test]
 fn a_bad_token_is_refused_with_what_is_wrong_and_the_game_never_hears_of_it() {
-    let (mut stage, key) = guarded(|admission| admission);
+    let (mut rig, key) = guarded(|admission| admission);
     let with = |claim, value| foreign_token(&key, "ES256", (claim, value));
     for (credential, phrase) in [
         (Credential::Name("Ada".into()), "needs a join token"),
@@ -115,28 +113,28 @@ fn a_bad_token_is_refused_with_what_is_wrong_and_the_game_never_hears_of_it() {
         (with("aud", json!("shop")), "\"aud\""),
         (with("name", json!("a".repeat(65))), "limit of 64"),
     ] {
-        let closed = stage.refusal(credential);
-        stage.assert_closed(&closed, CloseReason::BadToken, phrase);
+        let closed = rig.refusal(credential);
+        rig.assert_closed(&closed, CloseReason::BadToken, phrase);
     }
-    assert_eq!((stage.listener.metrics().closes(CloseReason::BadToken), stage.events.len()), (12, 0));
+    assert_eq!((rig.listener.metrics().closes(CloseReason::BadToken), rig.events.len()), (12, 0));
 }
 
 #[test]
 fn a_server_with_an_audience_takes_no_token_for_another_or_for_none() {
-    let (mut stage, key) = guarded(|admission| admission.audience("eu-1"));
+    let (mut rig, key) = guarded(|admission| admission.audience("eu-1"));
     for audience in [Some("eu-2".to_owned()), None] {
-        let closed = stage.refusal(token(&key, |claims| claims.audience = audience));
-        stage.assert_closed(&closed, CloseReason::BadToken, "audience");
+        let closed = rig.refusal(token(&key, |claims| claims.audience = audience));
+        rig.assert_closed(&closed, CloseReason::BadToken, "audience");
     }
 }
 
 #[test]
 fn open_admission_takes_any_printable_name() {
-    let mut stage = Stage::open();
-    let index = stage.join("<script> Åsa");
-    assert_eq!(stage.listener.session(stage.player_id(index)).unwrap().name(), "<script> Åsa");
-    let closed = stage.refusal(Credential::Name("a\nb".into()));
-    stage.assert_closed(&closed, CloseReason::Malformed, "control character");
+    let mut rig = Rig::open();
+    let index = rig.join("<script> Åsa");
+    assert_eq!(rig.listener.session(rig.player_id(index)).unwrap().name(), "<script> Åsa");
+    let closed = rig.refusal(Credential::Name("a\nb".into()));
+    rig.assert_closed(&closed, CloseReason::Malformed, "control character");
 }
 
 #[test]
@@ -144,21 +142,21 @@ fn a_wrong_version_is_refused_with_both_numbers() {
     let mut raw = Raw::connect("sightline", |_| {});
     raw.open(&framed(&999_u32.to_le_bytes()));
     raw.assert_closes(7, &format!("version 999, and the server version {PROTOCOL_VERSION}"));
-    assert_eq!(raw.stage.listener.metrics().closes(CloseReason::WrongVersion), 1);
+    assert_eq!(raw.rig.listener.metrics().closes(CloseReason::WrongVersion), 1);
 }
 
 #[test]
 fn the_game_can_refuse_a_join_with_a_reason_and_take_its_time() {
-    let mut stage = Stage::open();
-    stage.welcoming = false;
-    let index = stage.dial(&stage.target(), Credential::Name("Ada".into()));
-    stage.until(|stage| !stage.events.is_empty());
-    (0..5).for_each(|_| stage.step());
+    let mut rig = Rig::open();
+    rig.welcoming = false;
+    let index = rig.dial(&rig.target(), Credential::Name("Ada".into()));
+    rig.until(|rig| !rig.events.is_empty());
+    (0..5).for_each(|_| rig.step());
 
-    let PlayerEvent::Joining { player, .. } = stage.events[0] else { panic!() };
-    assert!(stage.listener.refuse(player, &format!("banned until Friday{}", "é".repeat(2000))));
-    let closed = stage.until_closed(index);
-    stage.assert_closed(&closed, CloseReason::Refused, "banned until Friday");
-    assert!(matches!(stage.listener.accept(&mut stage.server, player, None), Err(Error::NotJoining(_))));
-    assert_eq!((stage.story(), stage.server.viewers().count()), (vec!["joining"], 0));
+    let PlayerEvent::Joining { player, .. } = rig.events[0] else { panic!() };
+    assert!(rig.listener.refuse(player, &format!("banned until Friday{}", "é".repeat(2000))));
+    let closed = rig.until_closed(index);
+    rig.assert_closed(&closed, CloseReason::Refused, "banned until Friday");
+    assert!(matches!(rig.listener.accept(&mut rig.server, player, None), Err(Error::NotJoining(_))));
+    assert_eq!((rig.history(), rig.server.viewers().count()), (vec!["joining"], 0));
 }

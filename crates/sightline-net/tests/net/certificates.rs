@@ -10,11 +10,11 @@ use sightline_net::{
 };
 
 use crate::raw::localhost_pem;
-use crate::stage::Stage;
+use crate::rig::Rig;
 
-fn fails_tls(stage: &mut Stage, target: &Target) -> bool {
-    let index = stage.dial(target, Credential::Name("Ada".into()));
-    stage.until_closed(index).reason == CloseReason::Tls
+fn fails_tls(rig: &mut Rig, target: &Target) -> bool {
+    let index = rig.dial(target, Credential::Name("Ada".into()));
+    rig.until_closed(index).reason == CloseReason::Tls
 }
 
 #[test]
@@ -24,26 +24,26 @@ fn a_certificate_from_files_is_checked_against_its_authority_and_name() {
     fs::write(&chain_file, chain).unwrap();
     fs::write(&key_file, key).unwrap();
     let certificate = Certificate::from_pem_files(&chain_file, &key_file).unwrap();
-    let mut stage = Stage::new(ListenerOptions::new(certificate, Admission::open()));
+    let mut rig = Rig::new(ListenerOptions::new(certificate, Admission::open()));
 
-    let port = stage.listener.address().port();
+    let port = rig.listener.address().port();
     let at = |host, trust: &Trust| Target::new(&format!("{host}:{port}"), trust).unwrap();
     let trust = Trust::from_pem_file(&chain_file).unwrap();
-    assert!(fails_tls(&mut stage, &at("127.0.0.1", &trust)));
-    assert!(fails_tls(&mut stage, &at("localhost", &Trust::from_pem(&localhost_pem().0).unwrap())));
-    assert!(stage.events.is_empty());
-    stage.join_with(&at("localhost", &trust), Credential::Name("Ada".into()));
+    assert!(fails_tls(&mut rig, &at("127.0.0.1", &trust)));
+    assert!(fails_tls(&mut rig, &at("localhost", &Trust::from_pem(&localhost_pem().0).unwrap())));
+    assert!(rig.events.is_empty());
+    rig.join_with(&at("localhost", &trust), Credential::Name("Ada".into()));
 }
 
 #[test]
 fn a_new_certificate_serves_new_connections_and_leaves_open_ones_alone() {
-    let mut stage = Stage::open();
-    let (ada, pinned_to_old) = (stage.join("Ada"), stage.target());
-    stage.listener.set_certificate(&Certificate::generate().unwrap()).unwrap();
-    stage.server.world_mut().spawn(Spawn::at([1.0; 3])).unwrap();
-    stage.until_converged(ada);
-    stage.join("Bo");
-    assert!(fails_tls(&mut stage, &pinned_to_old));
+    let mut rig = Rig::open();
+    let (ada, pinned_to_old) = (rig.join("Ada"), rig.target());
+    rig.listener.set_certificate(&Certificate::generate().unwrap()).unwrap();
+    rig.server.world_mut().spawn(Spawn::at([1.0; 3])).unwrap();
+    rig.until_converged(ada);
+    rig.join("Bo");
+    assert!(fails_tls(&mut rig, &pinned_to_old));
 }
 
 #[test]
@@ -53,18 +53,18 @@ fn renewed_files_are_taken_up_once_the_chain_and_the_key_agree() {
     fs::write(&chain_file, old.0).unwrap();
     fs::write(&key_file, old.1).unwrap();
     let certificate = Certificate::from_pem_files(&chain_file, &key_file).unwrap();
-    let mut stage = Stage::new(ListenerOptions::new(certificate.clone(), Admission::open()));
+    let mut rig = Rig::new(ListenerOptions::new(certificate.clone(), Admission::open()));
 
     fs::write(&chain_file, &new.0).unwrap();
-    stage.until(|stage| stage.ticks > 70);
-    assert_eq!(stage.listener.certificate_hash(), certificate.hash());
-    let ada = stage.join("Ada");
+    rig.until(|rig| rig.ticks > 70);
+    assert_eq!(rig.listener.certificate_hash(), certificate.hash());
+    let ada = rig.join("Ada");
 
     fs::write(&key_file, &new.1).unwrap();
     let renewed = Certificate::from_pem(&new.0, &new.1).unwrap();
-    stage.until(|stage| stage.listener.certificate_hash() == renewed.hash());
-    stage.join("Bo");
-    stage.until_converged(ada);
+    rig.until(|rig| rig.listener.certificate_hash() == renewed.hash());
+    rig.join("Bo");
+    rig.until_converged(ada);
 }
 
 #[test]
@@ -78,11 +78,11 @@ fn a_certificates_end_shows_in_the_metrics_and_an_expired_one_replaces_none() {
     assert_eq!(days.as_secs_f64().round(), 12.0);
     assert_eq!(until_year(2001).expires(), SystemTime::UNIX_EPOCH + Duration::from_secs(978_307_200));
 
-    let mut stage = Stage::open();
-    stage.listener.set_certificate(&until_year(2100)).unwrap();
-    assert!(stage.listener.set_certificate(&until_year(2001)).unwrap_err().to_string().contains("expired"));
-    assert!(stage.listener.metrics().render().contains("sightline_certificate_expiry_seconds 4102444800\n"));
-    stage.join("Ada");
+    let mut rig = Rig::open();
+    rig.listener.set_certificate(&until_year(2100)).unwrap();
+    assert!(rig.listener.set_certificate(&until_year(2001)).unwrap_err().to_string().contains("expired"));
+    assert!(rig.listener.metrics().render().contains("sightline_certificate_expiry_seconds 4102444800\n"));
+    rig.join("Ada");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::{Arc, Barrier};
 
 use sightline_net::http::{HttpServer, Response, Routes};
 
-use crate::stage::Stage;
+use crate::rig::Rig;
 
 fn serve(routes: Routes) -> HttpServer {
     HttpServer::bind(([127, 0, 0, 1], 0), routes).unwrap()
@@ -30,10 +30,10 @@ fn figure(metrics: &str, series: &str) -> f64 {
 
 #[test]
 fn metrics_describe_the_play() {
-    let mut stage = Stage::open();
-    let server = serve(Routes::new().monitoring(stage.listener.metrics()));
-    stage.spawn_walkers(9);
-    stage.join("Ada");
+    let mut rig = Rig::open();
+    let server = serve(Routes::new().monitoring(rig.listener.metrics()));
+    rig.spawn_walkers(9);
+    rig.join("Ada");
     let growing = [
         r#"tick_seconds_count{stage="receive"}"#,
         r#"tick_seconds_count{stage="game"}"#,
@@ -47,7 +47,7 @@ fn metrics_describe_the_play() {
         "round_trip_seconds_sum",
         "packets_sent_total",
     ];
-    let metrics = stage.until_some(|_| {
+    let metrics = rig.until_some(|_| {
         Some(get(&server, "/metrics"))
             .filter(|metrics| growing.iter().all(|series| figure(metrics, series) > 0.0))
     });
@@ -58,11 +58,11 @@ fn metrics_describe_the_play() {
 
 #[test]
 fn a_server_is_healthy_only_while_it_ticks() {
-    let mut stage = Stage::open();
-    let server = serve(Routes::new().monitoring(stage.listener.metrics()));
+    let mut rig = Rig::open();
+    let server = serve(Routes::new().monitoring(rig.listener.metrics()));
     assert!(get(&server, "/health").starts_with("HTTP/1.1 503"));
-    stage.until(|_| get(&server, "/health").starts_with("HTTP/1.1 200"));
-    drop(stage);
+    rig.until(|_| get(&server, "/health").starts_with("HTTP/1.1 200"));
+    drop(rig);
     assert!(get(&server, "/health").starts_with("HTTP/1.1 503"));
 }
 

@@ -10,21 +10,21 @@ use sightline_net::{
 };
 
 use crate::raw::{Raw, framed, hello};
-use crate::stage::{Player, Stage};
+use crate::rig::{Player, Rig};
 
 /// How a joined client ends that does this on every tick, beside one that behaves and plays on.
-fn fate(stage: &mut Stage, mut misbehave: impl FnMut(&mut Fleet)) -> Closed {
-    stage.spawn_walkers(20);
-    let bystander = stage.join("Bo");
-    let mut fleet = Fleet::new(&stage.target());
+fn fate(rig: &mut Rig, mut misbehave: impl FnMut(&mut Fleet)) -> Closed {
+    rig.spawn_walkers(20);
+    let bystander = rig.join("Bo");
+    let mut fleet = Fleet::new(&rig.target());
     fleet.connect(Credential::Name("Mal".into())).unwrap();
-    let closed = stage.until_some(|_| {
+    let closed = rig.until_some(|_| {
         fleet.receive(|_, _, _| Ok(()));
         misbehave(&mut fleet);
         fleet.status(0).closed().cloned()
     });
-    stage.walkers.clear();
-    stage.until_converged(bystander);
+    rig.walkers.clear();
+    rig.until_converged(bystander);
     closed
 }
 
@@ -34,33 +34,33 @@ const EMPTY_REPORT: &[u8] = &[0; 5];
 #[test]
 fn garbage_on_either_channel_closes_that_connection() {
     for channel in [Channel::Reliable, Channel::Unreliable] {
-        let mut stage = Stage::open();
-        let closed = fate(&mut stage, |fleet| fleet.send(0, [(channel, &[0xff; 9][..])]));
-        stage.assert_closed(&closed, CloseReason::Malformed, "senseless");
-        assert_eq!(stage.story(), ["joining", "joining", "malformed", "left"]);
+        let mut rig = Rig::open();
+        let closed = fate(&mut rig, |fleet| fleet.send(0, [(channel, &[0xff; 9][..])]));
+        rig.assert_closed(&closed, CloseReason::Malformed, "senseless");
+        assert_eq!(rig.history(), ["joining", "joining", "malformed", "left"]);
     }
 }
 
 #[test]
 fn an_oversized_message_closes_that_connection() {
-    let mut stage = Stage::limited(|limits| limits.max_message_size = 1000);
-    let closed = fate(&mut stage, |fleet| fleet.send(0, [(Channel::Reliable, &[0; 1001][..])]));
-    stage.assert_closed(&closed, CloseReason::Oversized, "1001 bytes, which is over the limit of 1000");
+    let mut rig = Rig::limited(|limits| limits.max_message_size = 1000);
+    let closed = fate(&mut rig, |fleet| fleet.send(0, [(Channel::Reliable, &[0; 1001][..])]));
+    rig.assert_closed(&closed, CloseReason::Oversized, "1001 bytes, which is over the limit of 1000");
 }
 
 #[test]
 fn a_flood_of_messages_closes_that_connection() {
-    let mut stage = Stage::open();
-    let closed = fate(&mut stage, |fleet| fleet.send(0, [(Channel::Unreliable, EMPTY_REPORT); 400]));
-    stage.assert_closed(&closed, CloseReason::Flood, "500 messages a second");
+    let mut rig = Rig::open();
+    let closed = fate(&mut rig, |fleet| fleet.send(0, [(Channel::Unreliable, EMPTY_REPORT); 400]));
+    rig.assert_closed(&closed, CloseReason::Flood, "500 messages a second");
 }
 
 #[test]
 fn a_client_with_very_short_frames_is_no_flood() {
-    let mut stage = Stage::limited(|limits| limits.messages_per_second = 150);
-    let ada = stage.join("Ada");
-    let viewer = stage.viewer(ada);
-    let player = &mut stage.players[ada];
+    let mut rig = Rig::limited(|limits| limits.messages_per_second = 150);
+    let ada = rig.join("Ada");
+    let viewer = rig.viewer(ada);
+    let player = &mut rig.players[ada];
     player.client.send_input_bytes(b"jump").unwrap();
     for _ in 0..1000 {
         player.connection.receive(Duration::ZERO, &mut player.client);
@@ -69,45 +69,44 @@ fn a_client_with_very_short_frames_is_no_flood() {
     }
     player.client.send_input_bytes(b"duck").unwrap();
     let mut inputs = 0;
-    stage.until(|stage| {
-        assert_eq!(stage.story(), ["joining"]);
-        inputs += usize::from(stage.server.viewer_mut(viewer).unwrap().next_input().is_some());
+    rig.until(|rig| {
+        assert_eq!(rig.history(), ["joining"]);
+        inputs += usize::from(rig.server.viewer_mut(viewer).unwrap().next_input().is_some());
         inputs == 2
     });
 }
 
 #[test]
 fn a_flood_of_bytes_closes_that_connection() {
-    let mut stage =
-        Stage::limited(|limits| (limits.bytes_per_second, limits.max_message_size) = (1000, 1000));
+    let mut rig = Rig::limited(|limits| (limits.bytes_per_second, limits.max_message_size) = (1000, 1000));
     let mut client = sightline::Client::new();
-    let closed = fate(&mut stage, |fleet| {
+    let closed = fate(&mut rig, |fleet| {
         client.send_message_bytes(&[0; 900]).unwrap();
         fleet.send(0, client.flush());
     });
-    stage.assert_closed(&closed, CloseReason::Flood, "1000 bytes a second");
+    rig.assert_closed(&closed, CloseReason::Flood, "1000 bytes a second");
 }
 
 #[test]
 fn a_client_that_acknowledges_nothing_is_thinned_and_then_dropped() {
-    let mut stage = Stage::limited(|limits| limits.max_stall = Duration::from_secs(3));
-    stage.spawn_walkers(100);
-    let bystander = stage.join("Bo");
-    let mut fleet = Fleet::new(&stage.target());
+    let mut rig = Rig::limited(|limits| limits.max_stall = Duration::from_secs(3));
+    rig.spawn_walkers(100);
+    let bystander = rig.join("Bo");
+    let mut fleet = Fleet::new(&rig.target());
     fleet.connect(Credential::Name("Sloth".into())).unwrap();
     let mut thinned = false;
-    let closed = stage.until_some(|stage| {
+    let closed = rig.until_some(|rig| {
         fleet.receive(|_, _, _| Ok(()));
         fleet.send(0, []);
-        let sloth = stage.listener.sessions().find(|session| session.name() == "Sloth");
+        let sloth = rig.listener.sessions().find(|session| session.name() == "Sloth");
         thinned |=
-            sloth.is_some_and(|sloth| stage.server.viewer(sloth.viewer()).unwrap().byte_budget() == 1000);
+            sloth.is_some_and(|sloth| rig.server.viewer(sloth.viewer()).unwrap().byte_budget() == 1000);
         fleet.status(0).closed().cloned()
     });
-    stage.assert_closed(&closed, CloseReason::TooSlow, "3s");
+    rig.assert_closed(&closed, CloseReason::TooSlow, "3s");
     assert!(thinned);
-    stage.walkers.clear();
-    stage.until_converged(bystander);
+    rig.walkers.clear();
+    rig.until_converged(bystander);
 }
 
 #[test]
@@ -116,8 +115,8 @@ fn a_client_that_stops_reading_its_stream_is_dropped_at_the_backlog_limit() {
     raw.open(&hello("Sloth"));
     let mut sent = 0;
     raw.until(|raw| {
-        if let Some(viewer) = raw.stage.listener.sessions().next().map(|session| session.viewer()) {
-            raw.stage
+        if let Some(viewer) = raw.rig.listener.sessions().next().map(|session| session.viewer()) {
+            raw.rig
                 .server
                 .viewer_mut(viewer)
                 .unwrap()
@@ -125,7 +124,7 @@ fn a_client_that_stops_reading_its_stream_is_dropped_at_the_backlog_limit() {
                 .unwrap();
             sent += 10_000;
         }
-        raw.stage.events.len() > 1
+        raw.rig.events.len() > 1
     });
     raw.assert_closes(16, "limit of 100000 bytes");
     assert!(sent > 100_000);
@@ -133,9 +132,9 @@ fn a_client_that_stops_reading_its_stream_is_dropped_at_the_backlog_limit() {
 
 #[test]
 fn a_client_gives_up_on_a_server_that_takes_none_of_its_messages() {
-    let mut stage = Stage::open();
-    let ada = stage.join("Ada");
-    let Player { connection, client, .. } = &mut stage.players[ada];
+    let mut rig = Rig::open();
+    let ada = rig.join("Ada");
+    let Player { connection, client, .. } = &mut rig.players[ada];
     (0..1100).for_each(|_| client.send_message_bytes(&[0; 16 << 10]).unwrap());
     connection.send(client);
     connection.receive(Duration::ZERO, client);
@@ -155,7 +154,7 @@ fn a_senseless_hello_is_refused() {
         let mut raw = Raw::connect("sightline", |_| {});
         raw.open(&bytes);
         raw.assert_closes(code, phrase);
-        raw.stage.until(|stage| stage.pawns.is_empty());
+        raw.rig.until(|rig| rig.pawns.is_empty());
     }
 }
 
@@ -176,57 +175,56 @@ fn a_connection_that_never_says_hello_times_out() {
 #[test]
 fn connections_that_have_not_joined_are_limited() {
     let mut raw = Raw::connect("sightline", |limits| limits.max_handshakes = 1);
-    let closed = raw.stage.refusal(Credential::Name("Ada".into()));
-    raw.stage.assert_closed(&closed, CloseReason::Full, "no more connections");
+    let closed = raw.rig.refusal(Credential::Name("Ada".into()));
+    raw.rig.assert_closed(&closed, CloseReason::Full, "no more connections");
 }
 
 #[test]
-fn one_address_cannot_take_every_handshake_and_gets_its_places_back() {
-    let mut stage =
-        Stage::limited(|limits| (limits.max_handshakes, limits.max_handshakes_per_address) = (4, 1));
-    let ask = |stage: &mut Stage, number: usize| {
-        let asked = stage.events.len();
-        stage.dial(&stage.target(), Credential::Name(number.to_string()));
-        stage.until(|stage| stage.events.len() > asked);
+fn one_address_cannot_take_every_handshake_and_gets_its_permits_back() {
+    let mut rig = Rig::limited(|limits| (limits.max_handshakes, limits.max_handshakes_per_address) = (4, 1));
+    let ask = |rig: &mut Rig, number: usize| {
+        let asked = rig.events.len();
+        rig.dial(&rig.target(), Credential::Name(number.to_string()));
+        rig.until(|rig| rig.events.len() > asked);
     };
     // The first two come before the listener asks for proof.
-    stage.welcoming = false;
-    (0..3).for_each(|number| ask(&mut stage, number));
-    let closed = stage.refusal(Credential::Name("3".into()));
-    stage.assert_closed(&closed, CloseReason::Full, "no more connections");
+    rig.welcoming = false;
+    (0..3).for_each(|number| ask(&mut rig, number));
+    let closed = rig.refusal(Credential::Name("3".into()));
+    rig.assert_closed(&closed, CloseReason::Full, "no more connections");
 
-    let PlayerEvent::Joining { player, .. } = stage.events[2] else { panic!() };
-    stage.listener.accept(&mut stage.server, player, None).unwrap();
-    stage.until(|stage| stage.players[2].connection.status().is_joined());
-    ask(&mut stage, 4);
+    let PlayerEvent::Joining { player, .. } = rig.events[2] else { panic!() };
+    rig.listener.accept(&mut rig.server, player, None).unwrap();
+    rig.until(|rig| rig.players[2].connection.status().is_joined());
+    ask(&mut rig, 4);
 }
 
 #[test]
 fn a_full_server_turns_newcomers_away_but_not_its_own_players() {
-    let mut stage = Stage::limited(|limits| limits.max_players = 1);
-    stage.join("Ada");
-    let closed = stage.refusal(Credential::Name("Bo".into()));
-    stage.assert_closed(&closed, CloseReason::Full, "limit of 1 players");
-    stage.join("Ada");
+    let mut rig = Rig::limited(|limits| limits.max_players = 1);
+    rig.join("Ada");
+    let closed = rig.refusal(Credential::Name("Bo".into()));
+    rig.assert_closed(&closed, CloseReason::Full, "limit of 1 players");
+    rig.join("Ada");
 }
 
 #[test]
 fn packets_that_are_not_quic_disturb_nobody() {
-    let mut stage = Stage::open();
-    let ada = stage.join("Ada");
+    let mut rig = Rig::open();
+    let ada = rig.join("Ada");
     let (socket, mut random) = (UdpSocket::bind("127.0.0.1:0").unwrap(), fastrand::Rng::with_seed(1));
     for size in 0..1400 {
         let packet: Vec<_> = (0..size).map(|_| random.u8(..)).collect();
-        socket.send_to(&packet, stage.listener.address()).unwrap();
+        socket.send_to(&packet, rig.listener.address()).unwrap();
     }
-    stage.join("Bo");
-    stage.until_converged(ada);
+    rig.join("Bo");
+    rig.until_converged(ada);
 }
 
 #[test]
 fn a_listener_is_on_loopback_and_a_port_in_use_is_a_clear_error() {
-    let stage = Stage::open();
-    let address = stage.listener.address();
+    let rig = Rig::open();
+    let address = rig.listener.address();
     let options = ListenerOptions::new(Certificate::generate().unwrap(), Admission::open()).address(address);
     assert!(address.ip().is_loopback());
     assert!(

@@ -10,6 +10,6 @@ mod quic;
 mod raw;
 mod relay;
 mod resuming;
-mod stage;
+mod rig;
 mod stays;
 mod webtransport;

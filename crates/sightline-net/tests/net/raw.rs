@@ -11,7 +11,7 @@ use quinn_proto::{
 use sightline::PROTOCOL_VERSION;
 use sightline_net::{Admission, Certificate, Limits, ListenerOptions};
 
-use crate::stage::Stage;
+use crate::rig::Rig;
 
 /// A certificate for `localhost` and its key, as PEM. It is its own authority.
 pub(crate) fn localhost_pem() -> (String, String) {
@@ -33,9 +33,9 @@ pub(crate) fn socket() -> UdpSocket {
     socket
 }
 
-/// A stage with one raw client.
+/// A rig with one raw client.
 pub(crate) struct Raw {
-    pub(crate) stage: Stage,
+    pub(crate) rig: Rig,
     pub(crate) quic: Connection,
     pub(crate) certificate: Certificate,
     endpoint: Endpoint,
@@ -60,7 +60,7 @@ impl Raw {
         let ((chain, key), mut limits) = (localhost_pem(), Limits::default());
         change(&mut limits);
         let certificate = Certificate::from_pem(&chain, &key).unwrap();
-        let stage = Stage::new(ListenerOptions::new(certificate.clone(), Admission::open()).limits(limits));
+        let rig = Rig::new(ListenerOptions::new(certificate.clone(), Admission::open()).limits(limits));
 
         let mut roots = rustls::RootCertStore::empty();
         roots.add(rustls::pki_types::pem::PemObject::from_pem_slice(chain.as_bytes()).unwrap()).unwrap();
@@ -80,8 +80,8 @@ impl Raw {
 
         let mut endpoint = Endpoint::new(Arc::default(), None, false, None);
         let (_, quic) =
-            endpoint.connect(Instant::now(), config, stage.listener.address(), "localhost").unwrap();
-        Self { stage, quic, certificate, endpoint, socket: socket(), closed: None }
+            endpoint.connect(Instant::now(), config, rig.listener.address(), "localhost").unwrap();
+        Self { rig, quic, certificate, endpoint, socket: socket(), closed: None }
     }
 
     /// Opens a bidirectional stream that starts with these bytes.
@@ -117,7 +117,7 @@ impl Raw {
                 return;
             }
             self.exchange();
-            self.stage.step();
+            self.rig.step();
         }
         panic!("it never happened; the close was {:?}", self.closed);
     }

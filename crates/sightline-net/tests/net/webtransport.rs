@@ -23,7 +23,7 @@ fn join() -> (Raw, StreamId, StreamId) {
     });
     let messages = raw.open(&[]);
     trickle(&mut raw, messages, &[STREAM_HEADER, &hello("Ada")].concat());
-    raw.until(|raw| raw.stage.pawns.len() == 1);
+    raw.until(|raw| raw.rig.pawns.len() == 1);
     (raw, session, messages)
 }
 
@@ -42,8 +42,8 @@ fn close_frame(code: u32, reason: &str) -> Vec<u8> {
 #[test]
 fn a_browser_plays_on_both_channels_and_says_goodbye() {
     let (mut raw, session, messages) = join();
-    raw.stage.spawn_walkers(5);
-    let viewer = raw.stage.listener.sessions().next().unwrap().viewer();
+    raw.rig.spawn_walkers(5);
+    let viewer = raw.rig.listener.sessions().next().unwrap().viewer();
     let (mut client, mut stream, mut accepted) = (Client::new(), Vec::new(), false);
     raw.until(|raw| {
         raw.read(messages, &mut stream);
@@ -66,24 +66,19 @@ fn a_browser_plays_on_both_channels_and_says_goodbye() {
         for (_, report) in client.flush() {
             raw.quic.datagrams().send([&[0], report].concat().into(), true).unwrap();
         }
-        raw.stage
-            .server
-            .viewer_mut(viewer)
-            .unwrap()
-            .next_input()
-            .is_some_and(|input| input.bytes() == b"jump")
+        raw.rig.server.viewer_mut(viewer).unwrap().next_input().is_some_and(|input| input.bytes() == b"jump")
     });
 
     trickle(&mut raw, session, &close_frame(1, ""));
-    raw.until(|raw| raw.stage.pawns.is_empty());
-    assert_eq!(raw.stage.story(), ["joining", "goodbye", "left"]);
+    raw.until(|raw| raw.rig.pawns.is_empty());
+    assert_eq!(raw.rig.history(), ["joining", "goodbye", "left"]);
 }
 
 #[test]
 fn a_browser_is_told_why_its_session_ends_and_then_loses_the_connection() {
     let (mut raw, session, _) = join();
-    let player = raw.stage.listener.sessions().next().unwrap().player();
-    raw.stage.listener.kick(&mut raw.stage.server, player, "cheating");
+    let player = raw.rig.listener.sessions().next().unwrap().player();
+    raw.rig.listener.kick(&mut raw.rig.server, player, "cheating");
     let mut said = Vec::new();
     raw.until(|raw| {
         raw.read(session, &mut said);
@@ -96,13 +91,9 @@ fn a_browser_is_told_why_its_session_ends_and_then_loses_the_connection() {
 #[test]
 fn a_browsers_stream_ends_before_a_kick_and_its_goodbye_is_answered_with_the_reason() {
     let (mut raw, session, messages) = join();
-    let player = raw.stage.listener.sessions().next().unwrap().player();
-    raw.stage
-        .server
-        .world_mut()
-        .emit_bytes(To::Player(player), 100, Channel::Reliable, b"last words")
-        .unwrap();
-    raw.stage.listener.kick(&mut raw.stage.server, player, "cheating");
+    let player = raw.rig.listener.sessions().next().unwrap().player();
+    raw.rig.server.world_mut().emit_bytes(To::Player(player), 100, Channel::Reliable, b"last words").unwrap();
+    raw.rig.listener.kick(&mut raw.rig.server, player, "cheating");
     let (mut stream, mut said) = (Vec::new(), Vec::new());
     raw.until(|raw| {
         raw.read(messages, &mut stream);
@@ -121,8 +112,8 @@ fn a_browsers_stream_ends_before_a_kick_and_its_goodbye_is_answered_with_the_rea
 fn a_closed_tab_keeps_its_place() {
     let (mut raw, session, _) = join();
     raw.quic.send_stream(session).finish().unwrap();
-    raw.until(|raw| raw.stage.events.len() > 1);
-    assert_eq!(raw.stage.story(), ["joining", "lost"]);
+    raw.until(|raw| raw.rig.events.len() > 1);
+    assert_eq!(raw.rig.history(), ["joining", "lost"]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use sightline_net::{
     PlayerEvent, Status, Target, Trust,
 };
 
-pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(60);
 pub(crate) const TICK: Duration = Duration::from_millis(33);
 
 pub(crate) struct Player {
@@ -22,7 +22,7 @@ pub(crate) struct Player {
     pub(crate) frozen: bool,
 }
 
-pub(crate) struct Stage {
+pub(crate) struct Rig {
     pub(crate) server: Server,
     pub(crate) listener: Listener,
     pub(crate) players: Vec<Player>,
@@ -36,14 +36,14 @@ pub(crate) struct Stage {
     start: Instant,
 }
 
-impl Stage {
+impl Rig {
     pub(crate) fn open() -> Self {
         Self::limited(|_| {})
     }
 
     pub(crate) fn limited(change: impl FnOnce(&mut Limits)) -> Self {
         let mut limits = Limits::default();
-        (limits.handshake_time, limits.idle_time, limits.grace_time) = (PATIENCE, PATIENCE, PATIENCE);
+        (limits.handshake_time, limits.idle_time, limits.grace_time) = (TIMEOUT, TIMEOUT, TIMEOUT);
         change(&mut limits);
         Self::new(ListenerOptions::new(Certificate::generate().unwrap(), Admission::open()).limits(limits))
     }
@@ -144,7 +144,7 @@ impl Stage {
     #[track_caller]
     pub(crate) fn until_some<T>(&mut self, mut outcome: impl FnMut(&mut Self) -> Option<T>) -> T {
         let start = Instant::now();
-        while start.elapsed() < PATIENCE {
+        while start.elapsed() < TIMEOUT {
             if let Some(outcome) = outcome(self) {
                 return outcome;
             }
@@ -155,13 +155,13 @@ impl Stage {
 
     #[track_caller]
     pub(crate) fn until(&mut self, mut done: impl FnMut(&mut Self) -> bool) {
-        self.until_some(|stage| done(stage).then_some(()));
+        self.until_some(|rig| done(rig).then_some(()));
     }
 
     #[track_caller]
     pub(crate) fn until_playing(&mut self, index: usize) {
-        self.until(|stage| {
-            let Player { connection, client, .. } = &stage.players[index];
+        self.until(|rig| {
+            let Player { connection, client, .. } = &rig.players[index];
             assert_eq!(connection.status().closed(), None);
             connection.status().is_joined() && client.pawn().is_some()
         });
@@ -169,21 +169,21 @@ impl Stage {
 
     #[track_caller]
     pub(crate) fn until_closed(&mut self, index: usize) -> Closed {
-        self.until_some(|stage| stage.players[index].connection.status().closed().cloned())
+        self.until_some(|rig| rig.players[index].connection.status().closed().cloned())
     }
 
     /// Waits until a player holds every entity, each where it truly is.
     #[track_caller]
     pub(crate) fn until_converged(&mut self, index: usize) {
         let viewer = self.viewer(index);
-        self.until(|stage| {
-            let (world, client) = (stage.server.world(), &stage.players[index].client);
+        self.until(|rig| {
+            let (world, client) = (rig.server.world(), &rig.players[index].client);
             let is_right = |entity| {
                 let Some(replica) = client.replica(world.net_id(entity).unwrap()) else { return false };
                 let (seen, truth) = (replica.latest_pose().position, world.pose(entity).unwrap().position);
                 seen.iter().zip(truth).all(|(seen, truth)| (seen - truth).abs() < 0.02)
             };
-            client.replica_count() == world.len() && stage.server.viewer(viewer).unwrap().held().all(is_right)
+            client.replica_count() == world.len() && rig.server.viewer(viewer).unwrap().held().all(is_right)
         });
     }
 
@@ -195,7 +195,7 @@ impl Stage {
     }
 
     /// The events so far, by name, with the reason of each disconnection.
-    pub(crate) fn story(&self) -> Vec<&'static str> {
+    pub(crate) fn history(&self) -> Vec<&'static str> {
         let word = |event: &PlayerEvent| match event {
             PlayerEvent::Joining { .. } => "joining",
             PlayerEvent::Disconnected { closed, .. } => closed.reason.label(),
