@@ -310,7 +310,6 @@ impl PlayerTable {
             return;
         };
         let pawn = server.viewer(viewer).ok().and_then(|viewer| viewer.pawn());
-        self.sessions.get_mut(&viewer).into_iter().for_each(|session| session.end(server));
         // A game that runs elsewhere keeps the settings there. Both calls fail only if the game has removed the viewer.
         let _ = if self.lingering.is_relayed() {
             server.remove_viewer(viewer)

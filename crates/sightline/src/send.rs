@@ -74,13 +74,15 @@ pub(crate) struct Outgoing<'a> {
     pub(crate) held: &'a Held,
     pub(crate) diff: &'a InterestDiff,
     pub(crate) markers: &'a MarkerDiff,
+    pub(crate) max_datagram_size: usize,
 }
 
-impl Outgoing<'_> {
-    #[inline]
-    fn max_datagram_size(&self) -> usize {
-        self.viewer.profile.settings.max_datagram_size(&self.world.config) as usize
-    }
+/// What the transport says that a viewer's link can carry. The game's own limits stand where they are lower.
+#[derive(Debug, Default)]
+pub(crate) struct LinkLimits {
+    /// 0 is unlimited.
+    pub(crate) bytes_per_second: u32,
+    pub(crate) datagram_size: Option<u32>,
 }
 
 /// The sending end of one viewer's connection.
@@ -90,8 +92,7 @@ pub(crate) struct Sender {
     client: ClientModel,
     inputs: InputAcks,
     heartbeat: Heartbeat,
-    /// The transport's limit, or 0. `budget` follows this and the game's when a tick begins.
-    link_budget: u32,
+    pub(crate) link: LinkLimits,
     budget: Budget,
     /// The tick of its welcome.
     joined_at: Option<Tick>,
@@ -115,14 +116,19 @@ impl Sender {
         out.journal.of(viewer, self.joined_at.unwrap_or(Tick::MAX))
     }
 
-    pub(crate) fn set_link_budget(&mut self, per_second: u32) {
-        self.link_budget = per_second;
-    }
-
     /// The lower of the game's limit and the link's. 0 is unlimited.
     #[inline]
     pub(crate) fn byte_budget(&self, settings: &ViewerSettings, config: &Config) -> u32 {
-        [settings.byte_budget(config), self.link_budget].into_iter().filter(|&it| it != 0).min().unwrap_or(0)
+        [settings.byte_budget(config), self.link.bytes_per_second]
+            .into_iter()
+            .filter(|&it| it != 0)
+            .min()
+            .unwrap_or(0)
+    }
+
+    #[inline]
+    pub(crate) fn max_datagram_size(&self, settings: &ViewerSettings, config: &Config) -> u32 {
+        settings.max_datagram_size(config).min(self.link.datagram_size.unwrap_or(u32::MAX))
     }
 
     /// For how many ticks the client has left a reliable message unacked.

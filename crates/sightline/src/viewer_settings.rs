@@ -66,15 +66,18 @@ impl ViewerSettings {
 
     /// From 512 to 65,000.
     pub fn set_max_datagram_size(&mut self, bytes: u32) -> Result<()> {
-        let is_workable = DATAGRAM_SIZE.contains(&bytes);
-        Error::check_value("the datagram size", bytes.into(), is_workable, "from 512 to 65000")?;
-        self.max_datagram_size = Some(bytes);
+        self.max_datagram_size = Some(check_datagram_size(bytes)?);
         Ok(())
     }
 }
 
 pub(crate) fn check_byte_budget(per_second: u32) -> Result<u32> {
     let is_workable = per_second == 0 || BYTES_PER_SECOND.contains(&per_second);
-    Error::check_value("the byte budget", per_second.into(), is_workable, "0 (unlimited) or at least 100")?;
-    Ok(per_second)
+    Error::check_value("the byte budget", per_second.into(), is_workable, "0 (unlimited) or at least 100")
+        .map(|()| per_second)
+}
+
+pub(crate) fn check_datagram_size(bytes: u32) -> Result<u32> {
+    let is_workable = DATAGRAM_SIZE.contains(&bytes);
+    Error::check_value("the datagram size", bytes.into(), is_workable, "from 512 to 65000").map(|()| bytes)
 }

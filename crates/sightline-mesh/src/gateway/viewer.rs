@@ -109,11 +109,10 @@ impl Viewer {
         self.settings.always.iter().chain(&self.settings.target).for_each(|&id| want(Topic::Entity(id)));
     }
 
-    /// Sets only what has changed, since the listener too adjusts the datagram size.
     fn apply_settings(&self, former: &PlayerSettings, server: &mut Server) -> Result<()> {
         let (new, old, config) = (&self.settings.own, &former.own, server.config());
         let (budget, size) = (new.byte_budget(config), new.max_datagram_size(config));
-        let (is_resized, mut viewer) = (size != old.max_datagram_size(config), server.viewer_mut(self.id)?);
+        let mut viewer = server.viewer_mut(self.id)?;
         if new.clearance != old.clearance {
             viewer.set_clearance(new.clearance);
         }
@@ -123,9 +122,7 @@ impl Viewer {
         if let Some(scope) = new.scope.filter(|_| new.scope != old.scope) {
             viewer.set_scope(scope);
         }
-        if is_resized {
-            viewer.set_max_datagram_size(size)?;
-        }
+        viewer.set_max_datagram_size(size)?;
         viewer.set_byte_budget(budget)?;
         viewer.set_ability_range(new.ability_range())?;
         viewer.set_foci(new.foci())

@@ -56,7 +56,8 @@ impl Lingering {
     }
 
     pub(super) fn has_unread(&self, server: &Server, player: PlayerId, viewer: ViewerId) -> bool {
-        server.has_unread_messages(viewer) || self.relayed.as_ref().is_some_and(|all| all.contains(&player))
+        server.viewer(viewer).is_ok_and(|it| it.has_unread_messages())
+            || self.relayed.as_ref().is_some_and(|all| all.contains(&player))
     }
 
     /// Whether a new login, which has `waited` so far, would cut off the last messages of its player's viewer.

@@ -22,10 +22,6 @@ pub(super) struct LinkLimit {
     capacity: Option<f64>,
     /// The largest datagram that it carries, once that is measured.
     datagram_size: Option<u32>,
-    /// The engine has one datagram size for a viewer, so the game's own is kept here while the link's is lower.
-    games_size: u32,
-    /// The size that the viewer was left with. If it has another, the game has set that.
-    applied_size: u32,
 }
 
 impl LinkLimit {
@@ -39,26 +35,10 @@ impl LinkLimit {
     }
 
     /// It fails only if the game has removed the viewer.
-    pub(super) fn apply(&mut self, server: &mut Server, viewer: ViewerId, is_thinned: bool) -> Result<()> {
+    pub(super) fn apply(&self, server: &mut Server, viewer: ViewerId, is_thinned: bool) -> Result<()> {
         let budget = self.capacity.map_or(0, |capacity| (PROBING * capacity) as u32);
-        server.viewer_mut(viewer)?.set_link_budget(if is_thinned { THIN_BUDGET } else { budget })?;
-        self.cap_datagrams(server, viewer, self.datagram_size.unwrap_or(SAFE_DATAGRAM_SIZE))
-    }
-
-    /// Leaves the viewer with the game's own datagram size, for its player's next link.
-    pub(super) fn lift(&mut self, server: &mut Server, viewer: ViewerId) -> Result<()> {
-        self.cap_datagrams(server, viewer, u32::MAX)
-    }
-
-    fn cap_datagrams(&mut self, server: &mut Server, viewer: ViewerId, cap: u32) -> Result<()> {
-        let current = server.viewer(viewer)?.max_datagram_size();
-        if current != self.applied_size {
-            self.games_size = current;
-        }
-        self.applied_size = self.games_size.min(cap);
-        if self.applied_size != current {
-            server.viewer_mut(viewer)?.set_max_datagram_size(self.applied_size)?;
-        }
-        Ok(())
+        let mut viewer = server.viewer_mut(viewer)?;
+        viewer.set_link_budget(if is_thinned { THIN_BUDGET } else { budget })?;
+        viewer.set_link_datagram_size(self.datagram_size.unwrap_or(SAFE_DATAGRAM_SIZE))
     }
 }

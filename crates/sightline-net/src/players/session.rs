@@ -117,8 +117,4 @@ impl Session {
         let _ = self.limit.apply(server, self.viewer, stall > limits.max_stall / 5);
         Ok(())
     }
-
-    pub(super) fn end(&mut self, server: &mut Server) {
-        let _ = self.limit.lift(server, self.viewer);
-    }
 }

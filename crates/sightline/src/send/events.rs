@@ -193,5 +193,5 @@ impl EventSender {
 /// A datagram that raced its subject's enter or leave would be dropped, even on a perfect link.
 fn fits_datagram(MessageWriter { outgoing, acks, .. }: &MessageWriter<'_>, event: &GameEvent<'_>) -> bool {
     let is_steady = |slot| acks.is_settled(slot) && !outgoing.diff.leaving.contains(slot);
-    event.bytes.len() + DATAGRAM_FRAME <= outgoing.max_datagram_size() && event.subject.is_none_or(is_steady)
+    event.bytes.len() + DATAGRAM_FRAME <= outgoing.max_datagram_size && event.subject.is_none_or(is_steady)
 }

@@ -108,7 +108,7 @@ impl<'a> Packer<'a> {
     #[inline]
     pub(super) fn open(&mut self) {
         (self.start, self.end) =
-            (self.out.bytes.len(), self.out.bytes.len() + self.outgoing.max_datagram_size());
+            (self.out.bytes.len(), self.out.bytes.len() + self.outgoing.max_datagram_size);
         Header { sequence: self.acks.next_sequence() as u16, ..self.header }.write(&mut self.out.bytes);
     }
 

@@ -99,8 +99,10 @@ impl Viewer {
         markers.update(viewer, held, diff, &mut scratch.far);
         next.fetch_records(frame);
         if let Some(sender) = sender {
+            let (world, markers_diff) = (frame.world, &scratch.far.diff);
+            let max_datagram_size = sender.max_datagram_size(&profile.settings, &world.config) as usize;
             let outgoing =
-                Outgoing { frame, world: frame.world, viewer, held, diff, markers: &scratch.far.diff };
+                Outgoing { frame, world, viewer, held, diff, markers: markers_diff, max_datagram_size };
             sender.send(&outgoing, schedule, markers, &mut scratch.send, out);
         }
         self.conclude(frame.world, diff, out);

@@ -9,7 +9,7 @@ use crate::interest::Profile;
 use crate::pose::check_position;
 use crate::streaming::{IntervalCap, Origin};
 use crate::typed::Event;
-use crate::viewer_settings::check_byte_budget;
+use crate::viewer_settings::{check_byte_budget, check_datagram_size};
 use crate::wire::Channel;
 use crate::world::{Address, World};
 
@@ -139,13 +139,20 @@ impl<'a> ViewerMut<'a> {
     /// the two applies, and neither changes the other.
     pub fn set_link_budget(&mut self, per_second: u32) -> Result<()> {
         check_byte_budget(per_second)?;
-        self.viewer.sender.iter_mut().for_each(|sender| sender.set_link_budget(per_second));
+        self.viewer.sender.iter_mut().for_each(|sender| sender.link.bytes_per_second = per_second);
         Ok(())
     }
 
     /// Sets the size of its largest datagram, from 512 to 65,000 bytes.
     pub fn set_max_datagram_size(&mut self, bytes: u32) -> Result<()> {
         self.viewer.profile.settings.set_max_datagram_size(bytes)
+    }
+
+    /// For a transport: the largest datagram that its link can carry. The lower of the two sizes applies.
+    pub fn set_link_datagram_size(&mut self, bytes: u32) -> Result<()> {
+        check_datagram_size(bytes)?;
+        self.viewer.sender.iter_mut().for_each(|sender| sender.link.datagram_size = Some(bytes));
+        Ok(())
     }
 
     /// Sends one of the game's own events to this viewer alone, with the next tick.

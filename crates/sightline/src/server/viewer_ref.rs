@@ -79,9 +79,13 @@ impl<'a> ViewerRef<'a> {
         self.viewer.sender.as_ref().map_or(0, |it| it.byte_budget(self.settings(), &self.world.config))
     }
 
-    /// The size of its largest datagram.
+    /// The size of its largest datagram: the lower of the game's and the link's.
     pub fn max_datagram_size(self) -> u32 {
-        self.settings().max_datagram_size(&self.world.config)
+        let (settings, config) = (self.settings(), &self.world.config);
+        self.viewer
+            .sender
+            .as_ref()
+            .map_or(settings.max_datagram_size(config), |it| it.max_datagram_size(settings, config))
     }
 
     /// Whether it holds the entity.

@@ -350,3 +350,16 @@ fn under_a_budget_a_lost_pose_does_not_wait_another_round() -> Outcome {
     assert!(p99 <= 45 && oldest <= 70, "poses were {p99} ticks old, and at worst {oldest}");
     Ok(())
 }
+
+#[test]
+fn the_links_datagram_size_and_the_games_never_change_each_other() -> Outcome {
+    let mut scene = Scene::with(|_| {});
+    scene.settings().set_link_datagram_size(700)?;
+    assert_eq!(scene.view().max_datagram_size(), 700);
+    scene.settings().set_max_datagram_size(700)?;
+    scene.settings().set_link_datagram_size(1400)?;
+    assert_eq!(scene.view().max_datagram_size(), 700);
+    scene.settings().set_max_datagram_size(9000)?;
+    assert_eq!(scene.view().max_datagram_size(), 1400);
+    Ok(())
+}
