@@ -6,7 +6,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   { files: ["bindings/js/src/**", "crates/sightline-net/src/inspector/page/*.js"], languageOptions: { globals: globals.browser } },
-  { files: ["bindings/js/test/**"], languageOptions: { globals: globals.node } },
+  { files: ["bindings/js/test/**", "scripts/*.js"], languageOptions: { globals: globals.node } },
   {
     // The report joins these into one script, so they share their top-level names.
     files: ["crates/sightline-cli/src/report/*.js"],
