@@ -449,7 +449,7 @@ namespace Sightline
         internal static extern Status sightline_viewer_held(ServerHandle server, Viewer viewer, Entity* entities, nuint capacity, nuint* count);
 
         /// <summary>
-        ///  Lists the held entities whose unreliable news should go to a viewer in this tick.
+        ///  Lists the held entities whose unreliable updates should go to a viewer in this tick.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_viewer_due", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_viewer_due(ServerHandle server, Viewer viewer, Entity* entities, nuint capacity, nuint* count);
@@ -461,7 +461,7 @@ namespace Sightline
         internal static extern Status sightline_viewer_markers(ServerHandle server, Viewer viewer, Entity* entities, nuint capacity, nuint* count);
 
         /// <summary>
-        ///  Says whether news of an entity should go to a viewer in this tick. Reliable news does if the entity is
+        ///  Says whether an update of an entity should go to a viewer in this tick. A reliable one does if the entity is
         ///  held.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_viewer_should_send", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -1899,7 +1899,7 @@ namespace Sightline
     }
 
     /// <summary>
-    ///  What a listener is made from. It needs either a token key or leave to admit anyone.
+    ///  What a listener is made from. It needs either a token key or `admit_anyone`.
     /// </summary>
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct RawListenerOptions
@@ -2374,7 +2374,7 @@ namespace Sightline
         /// </summary>
         TooFar = 2,
         /// <summary>
-        ///  The viewer has its fill of nearer markers.
+        ///  The viewer has as many nearer markers as it may have.
         /// </summary>
         CrowdedOut = 3,
         /// <summary>
@@ -2567,7 +2567,7 @@ namespace Sightline
     }
 
     /// <summary>
-    ///  A turn in a player's stay. Skip any kind that a later version adds.
+    ///  What has happened to a player. Skip any kind that a later version adds.
     /// </summary>
     public enum PlayerEventKind : uint
     {

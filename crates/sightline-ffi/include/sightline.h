@@ -251,7 +251,7 @@ enum SightlineMarkerStatus
     SIGHTLINE_MARKER_STATUS_SHOWN = 1,
     // It is beyond its far radius.
     SIGHTLINE_MARKER_STATUS_TOO_FAR = 2,
-    // The viewer has its fill of nearer markers.
+    // The viewer has as many nearer markers as it may have.
     SIGHTLINE_MARKER_STATUS_CROWDED_OUT = 3,
     // The viewer's next pass will find it.
     SIGHTLINE_MARKER_STATUS_AWAITING_PASS = 4,
@@ -413,7 +413,7 @@ typedef uint32_t SightlineCloseReason;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// A turn in a player's stay. Skip any kind that a later version adds.
+// What has happened to a player. Skip any kind that a later version adds.
 enum SightlinePlayerEventKind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
@@ -999,7 +999,7 @@ typedef struct SightlineConnectionInfo {
     bool is_resumable;
 } SightlineConnectionInfo;
 
-// What a listener is made from. It needs either a token key or leave to admit anyone.
+// What a listener is made from. It needs either a token key or `admit_anyone`.
 typedef struct SightlineListenerOptions {
     // Set it to the struct's size.
     uint32_t size;
@@ -1485,7 +1485,7 @@ SightlineStatus sightline_viewer_held(struct SightlineServer *server,
                                       size_t capacity,
                                       size_t *count);
 
-// Lists the held entities whose unreliable news should go to a viewer in this tick.
+// Lists the held entities whose unreliable updates should go to a viewer in this tick.
 SightlineStatus sightline_viewer_due(struct SightlineServer *server,
                                      struct SightlineViewer viewer,
                                      struct SightlineEntity *entities,
@@ -1499,7 +1499,7 @@ SightlineStatus sightline_viewer_markers(struct SightlineServer *server,
                                          size_t capacity,
                                          size_t *count);
 
-// Says whether news of an entity should go to a viewer in this tick. Reliable news does if the entity is
+// Says whether an update of an entity should go to a viewer in this tick. A reliable one does if the entity is
 // held.
 SightlineStatus sightline_viewer_should_send(struct SightlineServer *server,
                                              struct SightlineViewer viewer,

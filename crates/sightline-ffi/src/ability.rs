@@ -204,21 +204,18 @@ pub extern "C" fn sightline_ability_decode(
         };
         let decoded =
             sightline::AbilityEvent::decode(kind, bytes.bytes("bytes", length)?).map_err(Error::from)?;
-        event.place("event").map(|event| event.set(decoded.into()))
+        event.set("event", decoded.into())
     })
 }
 
 /// Packs a direction into 32 bits, good to 0.01 degrees. The zero vector reads back as +z.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_direction_pack(direction: In<Vector>, bits: Out<u32>) -> Status {
-    guard(|| {
-        bits.place("bits")?.set(Direction::from(direction.read("direction")?).to_bits());
-        Ok(())
-    })
+    guard(|| bits.set("bits", Direction::from(direction.read("direction")?).to_bits()))
 }
 
 /// Unpacks any 32 bits into a unit vector.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_direction_unpack(bits: u32, direction: Out<Vector>) -> Status {
-    guard(|| direction.place("direction").map(|direction| direction.set(Direction::from_bits(bits).into())))
+    guard(|| direction.set("direction", Direction::from_bits(bits).into()))
 }

@@ -7,22 +7,29 @@
 //!
 //! A struct grows only past its old `sizeof`, by fields that add no padding and whose zero means "as before".
 
+mod backlog;
 mod callback;
 mod failure;
 mod handle;
 mod input;
 mod list;
 mod output;
+mod place;
 
+use std::time::Duration;
+
+use sightline::ServerTime;
+
+pub(crate) use self::backlog::Backlog;
 pub use self::callback::Context;
-pub(crate) use self::callback::{inside_callback, with_callbacks_world};
+pub(crate) use self::callback::{inside_callback, with_lent_world};
 pub(crate) use self::failure::{Failure, Result, guard, last_error};
 pub use self::handle::Handle;
 pub(crate) use self::handle::{Object, free};
 pub use self::input::{In, Raw, Text};
-pub(crate) use self::list::Backlog;
 pub use self::output::Out;
 use crate::status::Status;
+use crate::values::{Audience, AudienceKind};
 
 /// How many items the arrays beside it have, or have room for.
 #[derive(Clone, Copy)]
@@ -59,5 +66,29 @@ fn check_array(name: &str, is_null: bool, count: usize, stride: usize) -> Result
     match count.checked_mul(stride).map(isize::try_from) {
         Some(Ok(_)) => Ok(()),
         _ => Err(Failure::bad_argument(format!("`{name}` can't have a length of {count}"))),
+    }
+}
+
+pub(crate) fn duration(name: &str, seconds: f64) -> Result<Duration> {
+    Duration::try_from_secs_f64(seconds).map_err(|_| {
+        Failure::bad_argument(format!("`{name}` is {seconds:?}, but must be a number of seconds from 0 up"))
+    })
+}
+
+pub(crate) fn server_time(ticks: f64) -> Result<ServerTime> {
+    let refuse = || Failure::bad_argument(format!("the time is {ticks}, but must be a number of ticks"));
+    ticks.is_finite().then(|| ServerTime::from_ticks(ticks)).ok_or_else(refuse)
+}
+
+impl Audience {
+    pub(crate) fn to_engine(self) -> Result<sightline::Audience> {
+        match (self.kind, self.mask) {
+            (AudienceKind::Cleared, mask) => Ok(sightline::Audience::Cleared(mask)),
+            (AudienceKind::Everyone, 0) => Ok(sightline::Audience::Everyone),
+            (AudienceKind::Party, 0) => Ok(sightline::Audience::Party),
+            (AudienceKind::Owner, 0) => Ok(sightline::Audience::Owner),
+            // Ignoring the mask would show to everyone what was meant to be hidden.
+            _ => Err(Failure::bad_argument("the audience has a mask, but its kind is not \"cleared\"")),
+        }
     }
 }

@@ -1,12 +1,10 @@
 //! What has happened to a client's view.
 
-use sightline::{Change as Happened, LeaveReason, NetId};
+use sightline::{Change as EngineChange, ClassId, LeaveReason, NetId};
 
 use crate::ability::AbilityEvent;
-use crate::boundary::{Backlog, Count, Handle, Out, Stride, guard};
-use crate::client::Client;
-use crate::status::Status;
-use crate::values::{Buffer, Extent};
+use crate::boundary::Backlog;
+use crate::values::Extent;
 
 /// What a change is. Skip any kind that a later version adds.
 #[derive(Clone, Copy, Default)]
@@ -75,36 +73,29 @@ impl Change {
     }
 
     #[warn(clippy::wildcard_enum_match_arm, reason = "what the engine gains needs a name here too")]
-    fn flatten(change: Happened, backlog: &mut Backlog<Self>) -> Option<Self> {
-        Some(match change {
-            Happened::Entered { net_id, class, .. } => {
-                Self { class_id: class.0, ..Self::about(net_id, ChangeKind::Entered) }
-            }
-            Happened::MarkerAdded { net_id, class, .. } => {
-                Self { class_id: class.0, ..Self::about(net_id, ChangeKind::MarkerAdded) }
-            }
-            Happened::Left { net_id, reason, .. } => {
-                Self { despawned: reason == LeaveReason::Despawned, ..Self::about(net_id, ChangeKind::Left) }
-            }
-            Happened::MarkerRemoved { net_id, reason, .. } => Self {
-                despawned: reason == LeaveReason::Despawned,
-                ..Self::about(net_id, ChangeKind::MarkerRemoved)
-            },
-            Happened::Boarded { net_id, carrier, .. } => {
+    pub(crate) fn record(change: EngineChange, backlog: &mut Backlog<Self>) {
+        let added = |net_id, class: ClassId, kind| Self { class_id: class.0, ..Self::about(net_id, kind) };
+        let gone = |id, why, kind| Self { despawned: why == LeaveReason::Despawned, ..Self::about(id, kind) };
+        let flat = match change {
+            EngineChange::Entered { net_id, class } => added(net_id, class, ChangeKind::Entered),
+            EngineChange::MarkerAdded { net_id, class } => added(net_id, class, ChangeKind::MarkerAdded),
+            EngineChange::Left { net_id, reason } => gone(net_id, reason, ChangeKind::Left),
+            EngineChange::MarkerRemoved { net_id, reason } => gone(net_id, reason, ChangeKind::MarkerRemoved),
+            EngineChange::Boarded { net_id, carrier, .. } => {
                 Self { carrier: carrier.map_or(0, NetId::get), ..Self::about(net_id, ChangeKind::Boarded) }
             }
-            Happened::FullSet { net_id, .. } => Self::about(net_id, ChangeKind::FullSet),
-            Happened::Attribute { net_id, id, value, .. } => Self {
+            EngineChange::FullSet { net_id, .. } => Self::about(net_id, ChangeKind::FullSet),
+            EngineChange::Attribute { net_id, id, value, .. } => Self {
                 attribute_id: id.0,
                 value: value.map_or(0, |attribute| attribute.value),
                 modifier: value.map_or(0, |attribute| attribute.modifier),
                 removed: value.is_none(),
                 ..Self::about(net_id, ChangeKind::Attribute)
             },
-            Happened::Component { net_id, key, removed, .. } => {
+            EngineChange::Component { net_id, key, removed, .. } => {
                 Self { key, removed, ..Self::about(net_id, ChangeKind::Component) }
             }
-            Happened::Event(event) => Self {
+            EngineChange::Event(event) => Self {
                 kind: ChangeKind::Event,
                 net_id: event.subject.map_or(0, NetId::get),
                 event_kind: event.kind,
@@ -112,35 +103,11 @@ impl Change {
                 body: backlog.append(&event.bytes),
                 ..Self::default()
             },
-            Happened::Ability(event) => {
+            EngineChange::Ability(event) => {
                 Self { kind: ChangeKind::Ability, ability: event.into(), ..Self::default() }
             }
-            _ => return None,
-        })
+            _ => return,
+        };
+        backlog.push(flat);
     }
-}
-
-/// Takes what has happened since the last call, in order. A tick's changes always come together, and the
-/// replicas reflect them already.
-#[unsafe(no_mangle)]
-pub extern "C" fn sightline_client_take_changes(
-    client: Handle<Client>,
-    changes: Out<Change>,
-    stride: Stride,
-    capacity: Count,
-    count: Out<usize>,
-    bodies: Out<Buffer>,
-) -> Status {
-    guard(|| {
-        let (list, bodies) = (changes.records(stride, capacity, count)?, bodies.bytes("bodies")?);
-        client.with(|Client { engine, changes, .. }| {
-            changes.deliver(list, bodies, |changes| {
-                for change in engine.drain_changes() {
-                    if let Some(change) = Change::flatten(change, changes) {
-                        changes.push(change);
-                    }
-                }
-            })
-        })
-    })
 }

@@ -1,18 +1,20 @@
-//! A client's life, and what it sends.
+//! Making a client, what it receives and what it sends.
 
-use sightline::ServerTime;
+use sightline::{NetId, ServerTime};
 
-use crate::boundary::{Backlog, Count, Handle, In, Object, Out, Raw, Result, SizePrefixed, Stride, guard};
+use crate::boundary::{
+    Backlog, Count, Failure, Handle, In, Object, Out, Raw, Result, SizePrefixed, Stride, duration, guard,
+};
 use crate::changes::Change;
 use crate::status::Status;
 use crate::traffic::Payload;
-use crate::values::{Buffer, Channel, Extent, Position, Viewer, duration};
+use crate::values::{Buffer, Channel, Extent, Position, Viewer};
 
 /// One player's view of the world.
 #[derive(Default)]
 pub struct Client {
-    pub(crate) engine: sightline::Client,
-    pub(crate) changes: Backlog<Change>,
+    engine: sightline::Client,
+    changes: Backlog<Change>,
     outgoing: Backlog<Payload>,
 }
 
@@ -23,6 +25,17 @@ impl Object for Client {
 impl Handle<Client> {
     pub(crate) fn engine<R>(&self, call: impl FnOnce(&mut sightline::Client) -> Result<R>) -> Result<R> {
         self.with(|client| call(&mut client.engine))
+    }
+
+    pub(crate) fn replica<R>(
+        &self,
+        net_id: u64,
+        read: impl FnOnce(sightline::Replica) -> Result<R>,
+    ) -> Result<R> {
+        self.engine(|client| {
+            let replica = NetId::new(net_id).and_then(|net_id| client.replica(net_id));
+            read(replica.ok_or_else(|| Failure::not_found(format!("no replica has net id {net_id}")))?)
+        })
     }
 }
 
@@ -136,7 +149,7 @@ pub extern "C" fn sightline_client_info(client: Handle<Client>, info: Out<Client
 pub extern "C" fn sightline_client_server_time(client: Handle<Client>, now: f64, ticks: Out<f64>) -> Status {
     guard(|| {
         let time = client.engine(|client| Ok(client.server_time(duration("now", now)?)))?;
-        ticks.place("ticks").map(|ticks| ticks.set(time.map_or(0.0, ServerTime::ticks)))
+        ticks.set("ticks", time.map_or(0.0, ServerTime::ticks))
     })
 }
 
@@ -151,10 +164,7 @@ pub extern "C" fn sightline_client_send_input(
 ) -> Status {
     guard(|| {
         let sent = client.engine(|client| Ok(client.send_input_bytes(bytes.bytes("bytes", length)?)?))?;
-        if let Some(number) = number.optional() {
-            number.set(sent);
-        }
-        Ok(())
+        if number.is_null() { Ok(()) } else { number.set("number", sent) }
     })
 }
 
@@ -192,5 +202,26 @@ pub extern "C" fn sightline_client_send_message(
 pub extern "C" fn sightline_client_set_camera_hint(client: Handle<Client>, position: In<Position>) -> Status {
     guard(|| {
         client.engine(|client| Ok(client.set_camera_hint(position.optional("position")?.map(Into::into))?))
+    })
+}
+
+/// Takes what has happened since the last call, in order. A tick's changes always come together, and the
+/// replicas reflect them already.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_client_take_changes(
+    client: Handle<Client>,
+    changes: Out<Change>,
+    stride: Stride,
+    capacity: Count,
+    count: Out<usize>,
+    bodies: Out<Buffer>,
+) -> Status {
+    guard(|| {
+        let (list, bodies) = (changes.records(stride, capacity, count)?, bodies.bytes("bodies")?);
+        client.with(|Client { engine, changes, .. }| {
+            changes.deliver(list, bodies, |changes| {
+                engine.drain_changes().for_each(|change| Change::record(change, changes));
+            })
+        })
     })
 }

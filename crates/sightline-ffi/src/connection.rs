@@ -1,12 +1,12 @@
 //! A client's end of the built-in network.
 
 use bytemuck::CheckedBitPattern;
-use sightline_net::{CloseReason as Why, Credential, Status as Progress, Target, Trust};
+use sightline_net::{CloseReason as NetCloseReason, Credential, Status as NetStatus, Target, Trust};
 
-use crate::boundary::{Failure, Handle, In, Object, Out, Result, SizePrefixed, Text, guard};
+use crate::boundary::{Failure, Handle, In, Object, Out, Result, SizePrefixed, Text, duration, guard};
 use crate::client::Client;
 use crate::status::Status;
-use crate::values::{Buffer, duration};
+use crate::values::Buffer;
 
 /// Connects one client to a server, over QUIC. Freeing it says goodbye, after every message that the client
 /// has been given, and waits for that to arrive: for a round trip, and at most 2 s.
@@ -25,7 +25,7 @@ impl Object for Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        // A client that has been freed has nothing more to say.
+        // A client that has been freed has nothing left to send.
         let _ = self.client.map(|id| {
             Handle::<Client>::from_id(id).engine(|client| {
                 self.net.send(client);
@@ -150,8 +150,8 @@ pub struct ConnectionInfo {
 
 impl SizePrefixed for ConnectionInfo {}
 
-impl From<Why> for CloseReason {
-    fn from(reason: Why) -> Self {
+impl From<NetCloseReason> for CloseReason {
+    fn from(reason: NetCloseReason) -> Self {
         bytemuck::checked::try_cast(reason.code()).unwrap_or_default()
     }
 }
@@ -225,11 +225,11 @@ pub extern "C" fn sightline_connection_info(
     let read = |Connection { net: connection, .. }: &mut Connection| {
         let mut flat = ConnectionInfo::default();
         match connection.status() {
-            Progress::Joined(player) => {
+            NetStatus::Joined(player) => {
                 (flat.state, flat.player) = (ConnectionState::Joined, player.0);
                 flat.round_trip = connection.round_trip().unwrap_or_default().as_secs_f64();
             }
-            Progress::Closed(closed) => {
+            NetStatus::Closed(closed) => {
                 (flat.state, flat.reason) = (ConnectionState::Closed, closed.reason.into());
                 flat.is_resumable = closed.reason.is_resumable();
             }

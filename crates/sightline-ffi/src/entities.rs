@@ -181,15 +181,12 @@ pub extern "C" fn sightline_world_find(server: Handle<Server>, net_id: u64, enti
     guard(|| {
         let found = server.world(|world| Ok(NetId::new(net_id).and_then(|net_id| world.find(net_id))))?;
         let found = found.ok_or_else(|| Failure::not_found(format!("no entity has net id {net_id}")))?;
-        entity.place("entity").map(|entity| entity.set(found.into()))
+        entity.set("entity", found.into())
     })
 }
 
 /// Finds the class that the settings declare under a name.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_world_class(server: Handle<Server>, name: Text, class_id: Out<u8>) -> Status {
-    guard(|| {
-        let class = server.world(|world| Ok(world.class(name.read("name")?)?))?;
-        class_id.place("class_id").map(|class_id| class_id.set(class.0))
-    })
+    guard(|| server.world(|world| class_id.set("class_id", world.class(name.read("name")?)?.0)))
 }

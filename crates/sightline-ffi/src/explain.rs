@@ -80,7 +80,7 @@ pub enum MarkerStatus {
     Shown = 1,
     /// It is beyond its far radius.
     TooFar = 2,
-    /// The viewer has its fill of nearer markers.
+    /// The viewer has as many nearer markers as it may have.
     CrowdedOut = 3,
     /// The viewer's next pass will find it.
     AwaitingPass = 4,

@@ -73,14 +73,8 @@ impl From<sightline::Pace> for Pace {
             sightline::Origin::EngagedOverflow => Origin::EngagedOverflow,
             _ => Origin::None,
         };
-        Self {
-            size: 0,
-            origin,
-            engaged,
-            cap_interval,
-            distance_interval,
-            effective_interval: pace.effective_interval(),
-        }
+        let effective_interval = pace.effective_interval();
+        Self { size: 0, origin, engaged, cap_interval, distance_interval, effective_interval }
     }
 }
 
@@ -141,10 +135,7 @@ pub extern "C" fn sightline_server_limited_observers(
     entity: Entity,
     count: Out<usize>,
 ) -> Status {
-    guard(|| {
-        count.place("count")?.set(server.engine(|server| Ok(server.limited_observers(entity.into())?))?);
-        Ok(())
-    })
+    guard(|| server.engine(|server| count.set("count", server.limited_observers(entity.into())?)))
 }
 
 /// Lists the entities that a viewer holds.
@@ -161,7 +152,7 @@ pub extern "C" fn sightline_viewer_held(
     })
 }
 
-/// Lists the held entities whose unreliable news should go to a viewer in this tick.
+/// Lists the held entities whose unreliable updates should go to a viewer in this tick.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_viewer_due(
     server: Handle<Server>,
@@ -194,7 +185,7 @@ pub extern "C" fn sightline_viewer_markers(
     })
 }
 
-/// Says whether news of an entity should go to a viewer in this tick. Reliable news does if the entity is
+/// Says whether an update of an entity should go to a viewer in this tick. A reliable one does if the entity is
 /// held.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_viewer_should_send(
@@ -205,10 +196,8 @@ pub extern "C" fn sightline_viewer_should_send(
     answer: Out<bool>,
 ) -> Status {
     guard(|| {
-        let (answer, channel) = (answer.place("answer")?, channel.read("channel")?.into());
-        server
-            .viewer(viewer, |viewer| Ok(viewer.should_send(entity.into(), channel)))
-            .map(|due| answer.set(due))
+        let channel = channel.read("channel")?.into();
+        server.viewer(viewer, |viewer| answer.set("answer", viewer.should_send(entity.into(), channel)))
     })
 }
 
@@ -221,11 +210,8 @@ pub extern "C" fn sightline_viewer_pace(
     pace: Out<Pace>,
 ) -> Status {
     guard(|| {
-        let found = server.viewer(viewer, |viewer| Ok(viewer.pace(entity.into())))?;
-        pace.fill(
-            "pace",
-            found.ok_or(Error::NotHeld { viewer: viewer.into(), entity: entity.into() })?.into(),
-        )
+        let not_held = Error::NotHeld { viewer: viewer.into(), entity: entity.into() };
+        server.viewer(viewer, |viewer| pace.fill("pace", viewer.pace(entity.into()).ok_or(not_held)?.into()))
     })
 }
 

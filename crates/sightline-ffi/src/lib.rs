@@ -35,6 +35,7 @@ pub mod replicas;
 
 pub mod connection;
 pub mod listener;
+pub mod listener_options;
 pub mod players;
 pub mod token;
 

@@ -1,17 +1,19 @@
 //! A server's end of the built-in network.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytemuck::CheckedBitPattern;
-use sightline_net::{Admission, Certificate, Limits, VerifyingKey};
+use sightline::PlayerId;
+use sightline_net::{Certificate, Error};
 
-use crate::boundary::{Backlog, Failure, Handle, In, Object, Out, Result, SizePrefixed, Text, guard};
-use crate::players::PlayerEvent;
+use crate::boundary::{
+    Backlog, Count, Failure, Handle, In, Object, Out, Result, Stride, Text, duration, guard,
+};
+use crate::listener_options::{ListenerLimits, ListenerOptions};
+use crate::players::{PlayerEvent, Session};
 use crate::server::Server;
 use crate::status::Status;
-use crate::values::{Buffer, duration};
+use crate::values::{Buffer, Entity, Viewer};
 
 /// Connects one server to its clients, over QUIC and WebTransport, through a thread of its own. Freeing it
 /// delivers what the last tick has sent, tells every client, and waits up to 3 s for that to arrive.
@@ -19,10 +21,15 @@ use crate::values::{Buffer, duration};
 /// It serves the first server that it is used with, and refuses any other. A server has one listener at a
 /// time.
 pub struct Listener {
-    pub(crate) net: sightline_net::Listener,
-    pub(crate) events: Backlog<PlayerEvent>,
-    /// Its server's handle, and what keeps other listeners off that server.
-    server: Option<(usize, Arc<()>)>,
+    net: sightline_net::Listener,
+    events: Backlog<PlayerEvent>,
+    server: Option<Served>,
+}
+
+/// The server that a listener is tied to, by the id of its handle.
+struct Served {
+    id: usize,
+    _reservation: Arc<()>,
 }
 
 impl Object for Listener {
@@ -32,147 +39,21 @@ impl Object for Listener {
 impl Handle<Listener> {
     /// Viewers of two servers have the same numbers, so another server would send players each other's views.
     /// And of two listeners, each would miss the payloads of the other's ticks.
-    pub(crate) fn with_server<R>(
+    fn with_server<R>(
         &self,
         handle: &Handle<Server>,
         call: impl FnOnce(&mut Listener, &mut sightline::Server) -> Result<R>,
     ) -> Result<R> {
         self.with(|listener| {
-            handle.with(|server| {
-                match listener.server {
-                    Some((id, _)) if id == handle.id() => {}
-                    Some(_) => return Err(Failure::bad_argument("the listener serves another server")),
-                    None if server.listener.strong_count() > 0 => {
-                        return Err(Failure::new(Status::InUse, "the server has another listener"));
-                    }
-                    None => {
-                        let (_, claim) = listener.server.insert((handle.id(), Arc::new(())));
-                        server.listener = Arc::downgrade(claim);
-                    }
-                }
-                call(listener, &mut server.engine)
+            if listener.server.is_none() {
+                listener.server =
+                    Some(Served { id: handle.id(), _reservation: handle.reserve_for_listener()? });
+            }
+            handle.engine(|server| match &listener.server {
+                Some(served) if served.id == handle.id() => call(listener, server),
+                _ => Err(Failure::bad_argument("the listener serves another server")),
             })
         })
-    }
-}
-
-/// What a listener is made from. It needs either a token key or leave to admit anyone.
-#[derive(Clone, Copy, CheckedBitPattern)]
-#[repr(C)]
-pub struct ListenerOptions {
-    /// Set it to the struct's size.
-    pub size: u32,
-    /// For development: admits anyone as whoever they say they are.
-    pub admit_anyone: bool,
-    /// The UDP address as IP:PORT, or null for a free port on loopback.
-    pub address: Text,
-    /// The certificate chain as PEM, or null to generate a certificate that clients pin by its hash.
-    pub chain_pem: Text,
-    /// The certificate's private key as PEM.
-    pub private_key_pem: Text,
-    /// The public key that join tokens are checked with, as PEM.
-    pub token_key_pem: Text,
-    /// A second such key while rotating, or null.
-    pub old_token_key_pem: Text,
-    /// What a token's `aud` claim must name, or null if it must have none.
-    pub token_audience: Text,
-}
-
-impl SizePrefixed for ListenerOptions {}
-
-/// What a listener allows its clients. Times are in seconds, and 0 is the default of docs/limits.md.
-#[derive(Clone, Copy, CheckedBitPattern)]
-#[repr(C)]
-pub struct ListenerLimits {
-    /// Set it to the struct's size.
-    pub size: u32,
-    /// Players, counting those within their grace time.
-    pub max_players: u32,
-    /// Connections that have not joined yet.
-    pub max_handshakes: u32,
-    /// Those of them from one IPv4 address or IPv6 /64.
-    pub max_handshakes_per_address: u32,
-    /// The size of a client's reliable message.
-    pub max_message_size: u32,
-    /// A client's messages and datagrams per second.
-    pub messages_per_second: u32,
-    /// A client's bytes per second.
-    pub bytes_per_second: u32,
-    /// Bytes of reliable messages that may wait for one client.
-    pub max_backlog: u32,
-    /// From a connection's first packet until the game accepts it.
-    pub handshake_time: f64,
-    /// How long a link may be silent before it counts as lost.
-    pub idle_time: f64,
-    /// How long a disconnected player's place is kept. A negative time is not at all.
-    pub grace_time: f64,
-    /// How long a client may leave what it is sent unacknowledged.
-    pub max_stall: f64,
-}
-
-impl SizePrefixed for ListenerLimits {}
-
-impl ListenerOptions {
-    fn to_net(self) -> Result<sightline_net::ListenerOptions> {
-        let options = sightline_net::ListenerOptions::new(self.certificate()?, self.admission()?);
-        let Some(address) = self.address.optional("address")? else { return Ok(options) };
-        let refuse = |_| Failure::bad_argument(format!("the address \"{address}\" is not IP:PORT"));
-        Ok(options.address(address.parse::<SocketAddr>().map_err(refuse)?))
-    }
-
-    fn certificate(&self) -> Result<Certificate> {
-        match (self.chain_pem.optional("chain_pem")?, self.private_key_pem.optional("private_key_pem")?) {
-            (Some(chain), Some(key)) => Ok(Certificate::from_pem(chain, key)?),
-            (None, None) => Ok(Certificate::generate()?),
-            _ => Err(Failure::bad_argument("give both a certificate chain and its private key, or neither")),
-        }
-    }
-
-    fn admission(&self) -> Result<Admission> {
-        let pems = [
-            self.token_key_pem.optional("token_key_pem")?,
-            self.old_token_key_pem.optional("old_token_key_pem")?,
-        ];
-        let keys = pems
-            .into_iter()
-            .flatten()
-            .map(VerifyingKey::from_pem)
-            .collect::<sightline_net::Result<Vec<_>>>()?;
-        match (self.admit_anyone, keys.is_empty(), self.token_audience.optional("token_audience")?) {
-            (true, true, None) => Ok(Admission::open()),
-            (false, false, None) => Ok(Admission::tokens(keys)),
-            (false, false, Some(audience)) => Ok(Admission::tokens(keys).audience(audience)),
-            _ => {
-                Err(Failure::bad_argument("either give a token key, or admit anyone with no key or audience"))
-            }
-        }
-    }
-}
-
-impl ListenerLimits {
-    fn to_net(self) -> Result<Limits> {
-        let size = |given: u32, default| if given == 0 { default } else { given as usize };
-        let rate = |given: u32, default| if given == 0 { default } else { given };
-        let time = |name, given, default| if given == 0.0 { Ok(default) } else { duration(name, given) };
-
-        let mut limits = Limits::default();
-        limits.max_players = size(self.max_players, limits.max_players);
-        limits.max_handshakes = size(self.max_handshakes, limits.max_handshakes);
-        limits.max_handshakes_per_address =
-            size(self.max_handshakes_per_address, limits.max_handshakes_per_address);
-        limits.max_message_size = size(self.max_message_size, limits.max_message_size);
-        limits.max_backlog = size(self.max_backlog, limits.max_backlog);
-        limits.messages_per_second = rate(self.messages_per_second, limits.messages_per_second);
-        limits.bytes_per_second = rate(self.bytes_per_second, limits.bytes_per_second);
-        limits.handshake_time = time("handshake_time", self.handshake_time, limits.handshake_time)?;
-        limits.idle_time = time("idle_time", self.idle_time, limits.idle_time)?;
-        limits.max_stall = time("max_stall", self.max_stall, limits.max_stall)?;
-        limits.grace_time = if self.grace_time < 0.0 {
-            Duration::ZERO
-        } else {
-            time("grace_time", self.grace_time, limits.grace_time)?
-        };
-        Ok(limits)
     }
 }
 
@@ -255,15 +136,113 @@ pub extern "C" fn sightline_listener_shutdown(listener: Handle<Listener>, messag
         let message = message.read("message")?;
         let Listener { mut net, server, .. } = listener.take()?;
         // A server that has been freed has no events.
-        let _ = server.map(|(id, _claim)| {
-            Handle::<Server>::from_id(id).with(|server| {
-                if server.engine.has_unsent_events() {
-                    net.tick(&mut server.engine, Duration::ZERO);
+        let _ = server.map(|served| {
+            Handle::<Server>::from_id(served.id).engine(|server| {
+                if server.has_unsent_events() {
+                    net.tick(server, Duration::ZERO);
                 }
                 Ok(())
             })
         });
         net.shutdown(message);
         Ok(())
+    })
+}
+
+/// Feeds the server what its clients have sent, and takes what has happened to players, in order. Call it at
+/// the start of each tick.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_listener_receive(
+    listener: Handle<Listener>,
+    server: Handle<Server>,
+    events: Out<PlayerEvent>,
+    stride: Stride,
+    capacity: Count,
+    count: Out<usize>,
+    texts: Out<Buffer>,
+) -> Status {
+    guard(|| {
+        let (list, texts) = (events.records(stride, capacity, count)?, texts.bytes("texts")?);
+        listener.with_server(&server, |Listener { net, events, .. }, server| {
+            events.deliver(list, texts, |events| {
+                net.receive(server).into_iter().for_each(|event| PlayerEvent::record(event, events));
+            })
+        })
+    })
+}
+
+/// Lets in a player who is joining, with a pawn or with a zero entity as a spectator, and adds its viewer.
+/// After a later receive the client may have gone, and is then not found.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_listener_accept(
+    listener: Handle<Listener>,
+    server: Handle<Server>,
+    player: u64,
+    pawn: Entity,
+    viewer: Out<Viewer>,
+) -> Status {
+    guard(|| {
+        let (viewer, player) = (viewer.place("viewer")?, PlayerId(player));
+        let added = listener.with_server(&server, |listener, server| {
+            Ok(listener.net.accept(server, player, pawn.optional())?)
+        });
+        added.map(|added| viewer.set(added.into()))
+    })
+}
+
+/// Turns away a player who is joining, and tells it why with the next tick.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_listener_refuse(
+    listener: Handle<Listener>,
+    player: u64,
+    message: Text,
+) -> Status {
+    guard(|| {
+        let (player, message) = (PlayerId(player), message.read("message")?);
+        let was_joining = listener.with(|listener| Ok(listener.net.refuse(player, message)))?;
+        if was_joining { Ok(()) } else { Err(Error::NotJoining(player).into()) }
+    })
+}
+
+/// Puts a player out with no grace time, and tells it why with the next tick, after the events that have been
+/// emitted. The receive after that tick has its leave at the latest.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_listener_kick(
+    listener: Handle<Listener>,
+    server: Handle<Server>,
+    player: u64,
+    message: Text,
+) -> Status {
+    guard(|| {
+        let message = message.read("message")?;
+        let was_here = listener.with_server(&server, |listener, server| {
+            Ok(listener.net.kick(server, PlayerId(player), message))
+        })?;
+        if was_here { Ok(()) } else { Err(Failure::not_found(format!("player {player} is not here"))) }
+    })
+}
+
+/// Lists every connected player, in no particular order.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_listener_sessions(
+    listener: Handle<Listener>,
+    sessions: Out<Session>,
+    stride: Stride,
+    capacity: Count,
+    count: Out<usize>,
+    texts: Out<Buffer>,
+) -> Status {
+    guard(|| {
+        let (list, texts) = (sessions.records(stride, capacity, count)?, texts.bytes("texts")?);
+        listener.with(|listener| {
+            list.fill_with(texts, listener.net.sessions(), |session, texts| Session {
+                player: session.player().0,
+                viewer: session.viewer().into(),
+                round_trip: session.round_trip().as_secs_f64(),
+                loss: session.loss(),
+                name: texts.append_text(session.name()),
+                address: texts.append_text(&session.address().to_string()),
+            })
+        })
     })
 }

@@ -2,10 +2,10 @@
 
 use bytemuck::CheckedBitPattern;
 
-use crate::boundary::{Count, Handle, In, Out, Result, guard};
+use crate::boundary::{Count, Handle, In, Out, Result, guard, server_time};
 use crate::server::Server;
 use crate::status::Status;
-use crate::values::{Entity, Pose, Position, Rotation, Viewer, server_time};
+use crate::values::{Entity, Pose, Position, Rotation, Viewer};
 
 /// The pose of something that only turns about the y axis. It is cheaper to write than a quaternion.
 #[derive(Clone, Copy, CheckedBitPattern)]
@@ -132,13 +132,13 @@ fn read_each<T: From<V>, V>(
     statuses: Out<Status>,
     read: impl Fn(&sightline::World, sightline::Entity) -> sightline::Result<V>,
 ) -> Result {
-    let questions = entities.array("entities", count)?.zip(results.places("the results", count)?);
+    let requests = entities.array("entities", count)?.zip(results.places("the results", count)?);
     server.world(|world| {
-        let answers = questions.map(|(entity, place)| {
+        let outcomes = requests.map(|(entity, place)| {
             place.set(read(world, entity?.into())?.into());
             Ok(())
         });
-        statuses.report(count, answers)
+        statuses.report(count, outcomes)
     })
 }
 
@@ -152,9 +152,8 @@ pub extern "C" fn sightline_server_rewind(
     pose: Out<Pose>,
 ) -> Status {
     guard(|| {
-        let (pose, time) = (pose.place("pose")?, server_time(render_time)?);
-        let seen = server.engine(|server| Ok(server.rewind(viewer.into(), entity.into(), time)?));
-        seen.map(|seen| pose.set(seen.into()))
+        let time = server_time(render_time)?;
+        server.engine(|server| pose.set("pose", server.rewind(viewer.into(), entity.into(), time)?.into()))
     })
 }
 
@@ -162,7 +161,7 @@ pub extern "C" fn sightline_server_rewind(
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_rotation_from_angles(yaw: f32, pitch: f32, rotation: Out<Rotation>) -> Status {
     let turned = sightline::Rotation::from_yaw_pitch(yaw, pitch);
-    guard(|| rotation.place("rotation").map(|rotation| rotation.set(turned.into())))
+    guard(|| rotation.set("rotation", turned.into()))
 }
 
 /// The reverse of `sightline_rotation_from_angles`.
@@ -174,8 +173,7 @@ pub extern "C" fn sightline_rotation_to_angles(
 ) -> Status {
     guard(|| {
         let rotation = sightline::Rotation::from(rotation.read("rotation")?);
-        yaw.place("yaw")?.set(rotation.yaw());
-        pitch.place("pitch")?.set(rotation.pitch());
-        Ok(())
+        yaw.set("yaw", rotation.yaw())?;
+        pitch.set("pitch", rotation.pitch())
     })
 }

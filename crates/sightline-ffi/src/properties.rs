@@ -1,4 +1,4 @@
-//! What decides who sees an entity: its scope, ranges, audience, ties and carrier.
+//! What decides who sees an entity: its scope, ranges, audience, party, guild, fights and carrier.
 
 use sightline::{PlayerId, Scope};
 

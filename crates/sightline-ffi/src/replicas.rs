@@ -1,12 +1,12 @@
 //! What a client has: replicas and markers.
 
-use sightline::{AttributeId, Audience, NetId};
+use sightline::{AttributeId, Audience};
 
-use crate::boundary::{Count, Failure, Handle, Out, Result, SizePrefixed, Stride, guard};
+use crate::boundary::{Count, Failure, Handle, Out, SizePrefixed, Stride, guard, server_time};
 use crate::client::Client;
 use crate::state::AttributeEntry;
 use crate::status::Status;
-use crate::values::{Buffer, Pose, server_time};
+use crate::values::{Buffer, Pose};
 
 /// What it takes to draw a client's copy of an entity.
 #[repr(C)]
@@ -76,15 +76,6 @@ impl From<sightline::Replica<'_>> for ReplicaInfo {
     }
 }
 
-impl Handle<Client> {
-    fn replica<R>(&self, net_id: u64, read: impl FnOnce(sightline::Replica) -> Result<R>) -> Result<R> {
-        self.engine(|client| {
-            let replica = NetId::new(net_id).and_then(|net_id| client.replica(net_id));
-            read(replica.ok_or_else(|| Failure::not_found(format!("no replica has net id {net_id}")))?)
-        })
-    }
-}
-
 /// Lists every replica.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_client_replicas(
@@ -143,8 +134,8 @@ pub extern "C" fn sightline_client_pose_at(
     pose: Out<Pose>,
 ) -> Status {
     guard(|| {
-        let (pose, time) = (pose.place("pose")?, server_time(ticks)?);
-        client.replica(net_id, |replica| Ok(replica.pose_at(time))).map(|then| pose.set(then.into()))
+        let time = server_time(ticks)?;
+        client.replica(net_id, |replica| pose.set("pose", replica.pose_at(time).into()))
     })
 }
 
@@ -160,8 +151,7 @@ pub extern "C" fn sightline_client_attribute(
         let found = client.replica(net_id, |replica| Ok(replica.attribute(AttributeId(id))))?;
         let found =
             found.ok_or_else(|| Failure::not_found(format!("replica {net_id} has no attribute {id}")))?;
-        attribute.place("attribute")?.set(AttributeEntry::new(AttributeId(id), found, Audience::Everyone));
-        Ok(())
+        attribute.set("attribute", AttributeEntry::new(AttributeId(id), found, Audience::Everyone))
     })
 }
 

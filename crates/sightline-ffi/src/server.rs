@@ -1,25 +1,26 @@
-//! Making and ticking a server.
+//! Making and ticking a server, and its traffic with clients.
 
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
 use sightline::{Config, ViewerMut, ViewerRef, World};
 
 use crate::boundary::{
-    Backlog, Failure, Handle, Object, Out, Result, SizePrefixed, Text, guard, with_callbacks_world,
+    Backlog, Count, Failure, Handle, In, Object, Out, Result, SizePrefixed, Stride, Text, duration, guard,
+    with_lent_world,
 };
 use crate::status::Status;
-use crate::traffic::{ClientInput, ClientMessage};
-use crate::values::{Viewer, duration};
+use crate::traffic::{ClientInput, ClientMessage, Payload};
+use crate::values::{Buffer, Viewer};
 
 /// A world and its viewers.
 pub struct Server {
-    pub(crate) engine: sightline::Server,
-    pub(crate) inputs: Backlog<ClientInput>,
-    pub(crate) messages: Backlog<ClientMessage>,
-    /// Room for listing the viewers before writing to them.
-    pub(crate) viewers: Vec<sightline::ViewerId>,
+    engine: sightline::Server,
+    inputs: Backlog<ClientInput>,
+    messages: Backlog<ClientMessage>,
+    /// Scratch space, for listing the viewers before writing to them.
+    viewers: Vec<sightline::ViewerId>,
     /// Alive while a listener serves it.
-    pub(crate) listener: Weak<()>,
+    listener: Weak<()>,
 }
 
 impl Object for Server {
@@ -31,9 +32,21 @@ impl Handle<Server> {
         self.with(|server| call(&mut server.engine))
     }
 
+    /// Keeps other listeners off this server for as long as the result is kept.
+    pub(crate) fn reserve_for_listener(&self) -> Result<Arc<()>> {
+        self.with(|server| {
+            if server.listener.strong_count() > 0 {
+                return Err(Failure::new(Status::InUse, "the server has another listener"));
+            }
+            let reservation = Arc::new(());
+            server.listener = Arc::downgrade(&reservation);
+            Ok(reservation)
+        })
+    }
+
     /// Also works inside the server's authorizer.
     pub(crate) fn world<R>(&self, read: impl FnOnce(&World) -> Result<R>) -> Result<R> {
-        with_callbacks_world(self.id(), |lent| match lent {
+        with_lent_world(self.id(), |lent| match lent {
             Some(world) => read(world),
             None => self.engine(|server| read(server.world())),
         })
@@ -94,14 +107,8 @@ pub extern "C" fn sightline_server_new(settings: Text, server: Out<Handle<Server
         let config: Config = toml::from_str(settings.optional("settings")?.unwrap_or_default())
             .map_err(|error| Failure::new(Status::BadConfig, error))?;
         let (inputs, messages, viewers, listener) = Default::default();
-        server.set(Handle::register(Server {
-            engine: sightline::Server::new(config)?,
-            inputs,
-            messages,
-            viewers,
-            listener,
-        })?);
-        Ok(())
+        let engine = sightline::Server::new(config)?;
+        Handle::register(Server { engine, inputs, messages, viewers, listener }).map(|new| server.set(new))
     })
 }
 
@@ -112,10 +119,8 @@ pub extern "C" fn sightline_server_tick(server: Handle<Server>, now: f64) -> Sta
     guard(|| {
         server.with(|server| {
             if server.listener.strong_count() > 0 {
-                return Err(Failure::new(
-                    Status::InUse,
-                    "the server has a listener, so tick that, or its clients would miss this tick",
-                ));
+                let advice = "the server has a listener, so tick that, or its clients would miss this tick";
+                return Err(Failure::new(Status::InUse, advice));
             }
             duration("now", now).map(|now| server.engine.tick(now))
         })
@@ -144,4 +149,116 @@ pub extern "C" fn sightline_server_stats(server: Handle<Server>, stats: Out<Tick
         })
     };
     guard(|| stats.fill("stats", server.engine(read)?))
+}
+
+/// Copies out all of the last tick's payloads, for the transport to send in this order.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_server_payloads(
+    server: Handle<Server>,
+    payloads: Out<Payload>,
+    stride: Stride,
+    capacity: Count,
+    count: Out<usize>,
+    bodies: Out<Buffer>,
+) -> Status {
+    guard(|| {
+        let (list, bodies) = (payloads.records(stride, capacity, count)?, bodies.bytes("bodies")?);
+        server.engine(|server| {
+            list.fill_with(bodies, server.payloads(), |payload, bodies| Payload {
+                viewer: payload.viewer.into(),
+                body: bodies.append(payload.bytes),
+                channel: payload.channel.into(),
+            })
+        })
+    })
+}
+
+/// Takes in a batch of payloads from clients. Their bytes are among the `length` at `bodies`.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_server_receive(
+    server: Handle<Server>,
+    payloads: In<Payload>,
+    stride: Stride,
+    count: Count,
+    bodies: In<u8>,
+    length: Count,
+    statuses: Out<Status>,
+) -> Status {
+    guard(|| {
+        let (payloads, bodies) =
+            (payloads.records("payloads", stride, count)?, bodies.bytes("bodies", length)?);
+        server.engine(|server| {
+            let receive = |payload: Result<Payload>| {
+                let Payload { viewer, body, channel } = payload?;
+                let body = bodies.get(body.offset..).and_then(|rest| rest.get(..body.length));
+                let body = body.ok_or_else(|| Failure::bad_argument("its body is not within `bodies`"))?;
+                Ok(server.receive(viewer.into(), channel.into(), body)?)
+            };
+            statuses.report(count, payloads.map(receive))
+        })
+    })
+}
+
+/// Takes every viewer's new inputs. Each comes at most once, in order. Clients are told on the next tick that
+/// their pawns' poses include these, so apply them before it.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_server_take_inputs(
+    server: Handle<Server>,
+    inputs: Out<ClientInput>,
+    stride: Stride,
+    capacity: Count,
+    count: Out<usize>,
+    bodies: Out<Buffer>,
+) -> Status {
+    guard(|| {
+        let (list, bodies) = (inputs.records(stride, capacity, count)?, bodies.bytes("bodies")?);
+        server.with(|Server { engine, inputs, viewers, .. }| {
+            inputs.deliver(list, bodies, |inputs| {
+                each_viewer(engine, viewers, |viewer, inbox| {
+                    while let Some(input) = inbox.next_input() {
+                        let (number, render_time) = (input.number(), input.render_time().ticks());
+                        let body = inputs.append(input.bytes());
+                        inputs.push(ClientInput { viewer, number, render_time, body });
+                    }
+                });
+            })
+        })
+    })
+}
+
+/// Takes every viewer's new messages. Call it on every tick: once 4 MiB of a client's are unread, more are
+/// refused.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_server_take_messages(
+    server: Handle<Server>,
+    messages: Out<ClientMessage>,
+    stride: Stride,
+    capacity: Count,
+    count: Out<usize>,
+    bodies: Out<Buffer>,
+) -> Status {
+    guard(|| {
+        let (list, bodies) = (messages.records(stride, capacity, count)?, bodies.bytes("bodies")?);
+        server.with(|Server { engine, messages, viewers, .. }| {
+            messages.deliver(list, bodies, |messages| {
+                each_viewer(engine, viewers, |viewer, inbox| {
+                    while let Some(message) = inbox.next_message() {
+                        let body = messages.append(message.bytes());
+                        messages.push(ClientMessage { viewer, body });
+                    }
+                });
+            })
+        })
+    })
+}
+
+fn each_viewer(
+    server: &mut sightline::Server,
+    ids: &mut Vec<sightline::ViewerId>,
+    mut visit: impl FnMut(Viewer, &mut ViewerMut),
+) {
+    ids.extend(server.viewers().map(|viewer| viewer.id()));
+    for id in ids.drain(..) {
+        visit(id.into(), &mut server.viewer_mut(id).expect("it was just listed"));
+    }
 }

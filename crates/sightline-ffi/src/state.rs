@@ -160,12 +160,11 @@ pub extern "C" fn sightline_world_attribute(
     attribute: Out<AttributeEntry>,
 ) -> Status {
     guard(|| {
-        let (place, wanted) = (attribute.place("attribute")?, AttributeId(id));
+        let wanted = AttributeId(id);
         let entry =
             server.world(|world| Ok(world.attributes(entity.into())?.find(|&(id, ..)| id == wanted)))?;
-        let (id, attribute, audience) = entry.ok_or(Error::UnknownAttribute(wanted))?;
-        place.set(AttributeEntry::new(id, attribute, audience));
-        Ok(())
+        let (id, value, audience) = entry.ok_or(Error::UnknownAttribute(wanted))?;
+        attribute.set("attribute", AttributeEntry::new(id, value, audience))
     })
 }
 

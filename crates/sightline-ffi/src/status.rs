@@ -1,6 +1,4 @@
-//! Error codes, and which errors they stand for.
-
-use crate::boundary::Failure;
+//! Error codes.
 
 /// How a call went. Later versions may add failures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,42 +42,4 @@ pub enum Status {
     Unsupported = 17,
     /// The call met a bug in Sightline. The objects that it used can only be freed.
     Panicked = 18,
-}
-
-impl From<sightline::Error> for Failure {
-    #[cold]
-    fn from(error: sightline::Error) -> Self {
-        use sightline::Error;
-        let status = match error {
-            Error::Setting { .. } => Status::BadConfig,
-            Error::StaleEntity(_) => Status::StaleEntity,
-            Error::StaleViewer(_) => Status::StaleViewer,
-            Error::UnknownClassName(_)
-            | Error::UnknownClass(_)
-            | Error::UnknownNetId(_)
-            | Error::UnknownAttribute(_)
-            | Error::UnknownComponent(_) => Status::NotFound,
-            Error::OverLimit { .. } => Status::OverLimit,
-            Error::NetIdInUse(_) => Status::InUse,
-            Error::NotHeld { .. } => Status::NotHeld,
-            Error::OutsideHistory { .. } => Status::OutsideHistory,
-            Error::Decode(_) => Status::BadPayload,
-            _ => Status::BadArgument,
-        };
-        Self::new(status, error)
-    }
-}
-
-impl From<sightline_net::Error> for Failure {
-    fn from(error: sightline_net::Error) -> Self {
-        use sightline_net::Error;
-        let status = match error {
-            Error::Engine(error) => return error.into(),
-            Error::AddressInUse(_) => Status::InUse,
-            Error::Socket { .. } | Error::Address { .. } => Status::Network,
-            Error::NotJoining(_) => Status::NotFound,
-            _ => Status::BadArgument,
-        };
-        Self::new(status, error)
-    }
 }

@@ -6,9 +6,9 @@ use bytemuck::CheckedBitPattern;
 use sightline::PlayerId;
 use sightline_net::{MAX_TOKEN_LIFETIME, SigningKey};
 
-use crate::boundary::{Failure, In, Out, Result, SizePrefixed, Text, guard};
+use crate::boundary::{Failure, In, Out, Result, SizePrefixed, Text, duration, guard};
 use crate::status::Status;
-use crate::values::{Buffer, duration};
+use crate::values::Buffer;
 
 /// What a join token says.
 #[derive(Clone, Copy, CheckedBitPattern)]

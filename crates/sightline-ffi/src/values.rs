@@ -1,12 +1,9 @@
 //! The small types that calls share. None of them will ever grow.
 
 use std::ffi::c_void;
-use std::time::Duration;
 
 use bytemuck::CheckedBitPattern;
-use sightline::{ServerTime, ViewerId};
-
-use crate::boundary::{Failure, Result};
+use sightline::ViewerId;
 
 /// The server's handle to an entity. It goes stale on despawn, and never reaches another. Zero is none.
 #[derive(Clone, Copy, Default, CheckedBitPattern)]
@@ -202,19 +199,6 @@ impl From<sightline::Channel> for Channel {
     }
 }
 
-impl Audience {
-    pub(crate) fn to_engine(self) -> Result<sightline::Audience> {
-        match (self.kind, self.mask) {
-            (AudienceKind::Cleared, mask) => Ok(sightline::Audience::Cleared(mask)),
-            (AudienceKind::Everyone, 0) => Ok(sightline::Audience::Everyone),
-            (AudienceKind::Party, 0) => Ok(sightline::Audience::Party),
-            (AudienceKind::Owner, 0) => Ok(sightline::Audience::Owner),
-            // Ignoring the mask would show to everyone what was meant to be hidden.
-            _ => Err(Failure::bad_argument("the audience has a mask, but its kind is not \"cleared\"")),
-        }
-    }
-}
-
 impl From<sightline::Audience> for Audience {
     #[warn(clippy::wildcard_enum_match_arm, reason = "what the engine gains needs a name here too")]
     fn from(audience: sightline::Audience) -> Self {
@@ -227,15 +211,4 @@ impl From<sightline::Audience> for Audience {
         };
         Self { kind, mask }
     }
-}
-
-pub(crate) fn duration(name: &str, seconds: f64) -> Result<Duration> {
-    Duration::try_from_secs_f64(seconds).map_err(|_| {
-        Failure::bad_argument(format!("`{name}` is {seconds:?}, but must be a number of seconds from 0 up"))
-    })
-}
-
-pub(crate) fn server_time(ticks: f64) -> Result<ServerTime> {
-    let refuse = || Failure::bad_argument(format!("the time is {ticks}, but must be a number of ticks"));
-    ticks.is_finite().then(|| ServerTime::from_ticks(ticks)).ok_or_else(refuse)
 }

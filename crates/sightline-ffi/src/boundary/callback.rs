@@ -45,7 +45,7 @@ pub(super) fn is_inside_callback() -> bool {
 }
 
 /// Gives `read` the world that this server has lent to the callback under way, if it has.
-pub(crate) fn with_callbacks_world<R>(server: usize, read: impl FnOnce(Option<&World>) -> R) -> R {
+pub(crate) fn with_lent_world<R>(server: usize, read: impl FnOnce(Option<&World>) -> R) -> R {
     let lent = CALLING.get().filter(|&(lender, _)| lender == server);
     // SAFETY: the pointer is set only while `inside_callback`, further up this thread's stack, borrows the
     // world. The reference can't outlive `read`.

@@ -13,8 +13,8 @@ thread_local! {
 
 #[derive(Debug)]
 pub(crate) struct Failure {
-    pub(crate) status: Status,
-    pub(crate) message: String,
+    pub(super) status: Status,
+    pub(super) message: String,
 }
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
@@ -40,6 +40,44 @@ impl Failure {
     fn panic(cause: &(dyn Any + Send)) -> Self {
         let text = cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref().copied());
         Self::new(Status::Panicked, format!("a bug in Sightline: {}", text.unwrap_or("unknown")))
+    }
+}
+
+impl From<sightline::Error> for Failure {
+    #[cold]
+    fn from(error: sightline::Error) -> Self {
+        use sightline::Error;
+        let status = match error {
+            Error::Setting { .. } => Status::BadConfig,
+            Error::StaleEntity(_) => Status::StaleEntity,
+            Error::StaleViewer(_) => Status::StaleViewer,
+            Error::UnknownClassName(_)
+            | Error::UnknownClass(_)
+            | Error::UnknownNetId(_)
+            | Error::UnknownAttribute(_)
+            | Error::UnknownComponent(_) => Status::NotFound,
+            Error::OverLimit { .. } => Status::OverLimit,
+            Error::NetIdInUse(_) => Status::InUse,
+            Error::NotHeld { .. } => Status::NotHeld,
+            Error::OutsideHistory { .. } => Status::OutsideHistory,
+            Error::Decode(_) => Status::BadPayload,
+            _ => Status::BadArgument,
+        };
+        Self::new(status, error)
+    }
+}
+
+impl From<sightline_net::Error> for Failure {
+    fn from(error: sightline_net::Error) -> Self {
+        use sightline_net::Error;
+        let status = match error {
+            Error::Engine(error) => return error.into(),
+            Error::AddressInUse(_) => Status::InUse,
+            Error::Socket { .. } | Error::Address { .. } => Status::Network,
+            Error::NotJoining(_) => Status::NotFound,
+            _ => Status::BadArgument,
+        };
+        Self::new(status, error)
     }
 }
 

@@ -129,13 +129,13 @@ mod tests {
     /// No input is known to cause a panic, so the tests in C can't reach this.
     #[test]
     fn a_panic_becomes_a_status_and_leaves_its_object_fit_only_to_be_freed() {
-        let (struck, spared) = (Handle::register(1).unwrap(), Handle::register(2).unwrap());
+        let (panicked, other) = (Handle::register(1).unwrap(), Handle::register(2).unwrap());
 
-        assert_eq!(guard(|| struck.with(|_| panic!("a broken invariant"))), Status::Panicked);
+        assert_eq!(guard(|| panicked.with(|_| panic!("a broken invariant"))), Status::Panicked);
 
-        assert_eq!(guard(|| struck.with(|_| Ok(()))), Status::Panicked);
-        assert_eq!(guard(|| spared.with(|_| Ok(()))), Status::Ok);
-        assert_eq!(guard(|| free(struck.0.cast())), Status::Ok);
-        assert_eq!(guard(|| struck.with(|_| Ok(()))), Status::StaleHandle);
+        assert_eq!(guard(|| panicked.with(|_| Ok(()))), Status::Panicked);
+        assert_eq!(guard(|| other.with(|_| Ok(()))), Status::Ok);
+        assert_eq!(guard(|| free(panicked.0.cast())), Status::Ok);
+        assert_eq!(guard(|| panicked.with(|_| Ok(()))), Status::StaleHandle);
     }
 }

@@ -1,20 +1,14 @@
-//! Writes single values into the caller's memory.
+//! Checks the pointers through which a call returns its results.
 
-use std::ptr;
-
-use super::{Count, Failure, Result, SizePrefixed, check_array, check_size};
+use super::list::{Bytes, List};
+use super::place::Place;
+use super::{Count, Failure, Result, SizePrefixed, Stride, check_array, check_size};
 use crate::status::Status;
+use crate::values::Buffer;
 
 /// `T *`: room for one value, or for the first of an array.
 #[repr(transparent)]
-pub struct Out<T>(pub(super) *mut T);
-
-/// An [`Out`] that has been checked. A call gets its places first, so that it can't act and then fail to
-/// tell.
-pub(crate) struct Place<T> {
-    at: *mut T,
-    size: usize,
-}
+pub struct Out<T>(*mut T);
 
 impl<T> Out<T> {
     pub(crate) fn is_null(&self) -> bool {
@@ -22,17 +16,33 @@ impl<T> Out<T> {
     }
 
     pub(crate) fn place(self, name: &str) -> Result<Place<T>> {
-        self.optional().ok_or_else(|| Failure::null(name))
+        // SAFETY: a pointer that isn't null leads to room for a `T`.
+        let place = (!self.is_null()).then(|| unsafe { Place::new(self.0, size_of::<T>()) });
+        place.ok_or_else(|| Failure::null(name))
     }
 
-    pub(crate) fn optional(self) -> Option<Place<T>> {
-        (!self.is_null()).then_some(Place { at: self.0, size: size_of::<T>() })
+    /// For a call that changes nothing, or whose result is optional. Others get a [`Place`] beforehand.
+    pub(crate) fn set(self, name: &str, value: T) -> Result {
+        self.place(name).map(|place| place.set(value))
     }
 
     /// One place for each of `count` values of a type that never grows.
     pub(crate) fn places(self, name: &str, Count(count): Count) -> Result<impl Iterator<Item = Place<T>>> {
         check_array(name, self.is_null(), count, size_of::<T>())?;
-        Ok((0..count).map(move |index| Place { at: self.0.wrapping_add(index), size: size_of::<T>() }))
+        // SAFETY: the array has room for `count` values.
+        Ok((0..count).map(move |index| unsafe { Place::new(self.0.wrapping_add(index), size_of::<T>()) }))
+    }
+
+    /// An array of a type that never grows.
+    pub(crate) fn list(self, capacity: Count, count: Out<usize>) -> Result<List<T>> {
+        self.records(Stride(size_of::<T>()), capacity, count)
+    }
+
+    pub(crate) fn records(self, stride: Stride, capacity: Count, count: Out<usize>) -> Result<List<T>> {
+        let (stride, Count(capacity)) = (check_size::<T>("an item", stride.0)?, capacity);
+        check_array("the array", self.is_null(), capacity, stride)?;
+        // SAFETY: the caller has said that its array is this large.
+        Ok(unsafe { List::new(self.0, stride, capacity, count.place("count")?) })
     }
 
     /// Fills in a struct, as far as the caller's version of it goes. Its size stays as the caller set it.
@@ -42,38 +52,29 @@ impl<T> Out<T> {
     {
         let prefix = Out(self.0.cast::<u32>()).place(name)?;
         // SAFETY: the struct starts with its size, which the caller has set.
-        let size = unsafe { prefix.at.read_unaligned() };
-        Place { at: self.0, size: check_size::<T>(name, size as usize)? }.set(value);
+        let size = unsafe { self.0.cast::<u32>().read_unaligned() };
+        // SAFETY: the caller has said that its struct is this large.
+        unsafe { Place::new(self.0, check_size::<T>(name, size as usize)?) }.set(value);
         prefix.set(size);
         Ok(())
     }
 }
 
-impl<T> Place<T> {
-    /// # Safety
-    ///
-    /// `at` leads to `size` writable bytes for as long as the place is kept.
-    pub(super) unsafe fn new(at: *mut T, size: usize) -> Self {
-        Self { at, size }
-    }
-
-    /// An older caller gets the fields that it knows, and a newer one gets zero in those that we don't.
-    #[inline]
-    pub(crate) fn set(self, value: T) {
-        let (to, known) = (self.at.cast::<u8>(), self.size.min(size_of::<T>()));
-        // SAFETY: the place has `size` bytes, and `value` has `known`.
-        unsafe {
-            if self.size == size_of::<T>() {
-                return self.at.write_unaligned(value);
-            }
-            ptr::copy_nonoverlapping(ptr::from_ref(&value).cast(), to, known);
-            to.add(known).write_bytes(0, self.size - known);
-        }
+impl Out<Buffer> {
+    pub(crate) fn bytes(self, name: &str) -> Result<Bytes> {
+        let (at, place) = (self.0, self.place(name)?);
+        // SAFETY: it leads to a buffer, whose first two fields the caller has set.
+        let (data, capacity) = unsafe {
+            ((&raw const (*at).data).read_unaligned(), (&raw const (*at).capacity).read_unaligned())
+        };
+        check_array(name, data.is_null(), capacity, 1)?;
+        // SAFETY: the caller has said that its buffer is this large.
+        Ok(unsafe { Bytes::new(Buffer { data, capacity, length: 0 }, place) })
     }
 }
 
 impl Out<Status> {
-    /// Applies every item of a batch, since a bad one must not cost the others their turn. Each one's status
+    /// Applies every item of a batch, since a bad one must not stop the others. Each one's status
     /// goes to this array, or without it the first refusal is the call's.
     #[inline]
     pub(crate) fn report(self, count: Count, outcomes: impl Iterator<Item = Result>) -> Result {
