@@ -49,7 +49,7 @@ impl Attributes {
         self.0.iter().map(|(&id, &(attribute, audience))| (id, attribute, audience))
     }
 
-    pub(crate) fn of(replica: sightline::Replica<'_>) -> Self {
-        replica.attributes().fold(Self::default(), |sheet, (id, attribute)| sheet.attribute(id, attribute))
+    pub(crate) fn from_entries(entries: impl Iterator<Item = (AttributeId, Attribute, Audience)>) -> Self {
+        Self(entries.map(|(id, attribute, audience)| (id, (attribute, audience))).collect())
     }
 }

@@ -35,6 +35,7 @@ mod identity;
 #[doc = include_str!("../../../docs/bevy.md")]
 mod manual {}
 pub mod net;
+mod plugins;
 mod registry;
 mod scale;
 mod server;
@@ -42,11 +43,12 @@ mod server;
 pub use {sightline, sightline_net};
 
 pub use self::attributes::Attributes;
-pub use self::client::{Client, ClientPlugin, ClientSystems, Leave, Marker, Pawn, Received, Replica};
+pub use self::client::{Client, ClientSystems, Leave, Marker, Pawn, Received, Replica};
 pub use self::fault::Fault;
 pub use self::identity::{Class, NetId};
+pub use self::plugins::{ClientPlugin, ServerPlugin};
 pub use self::registry::SightlineAppExt;
 pub use self::server::{
     ClientMessage, Emit, EmitAbility, ForAudience, Guild, InScope, Input, Owner, Party, PawnOf, Replicated,
-    Server, ServerPlugin, ServerSystems, Teleport,
+    Server, ServerSystems, Teleport,
 };

@@ -1,6 +1,6 @@
 //! The built-in network. Insert a [`Listener`] on the server and a [`Connection`] on a client, at any time.
 //!
-//! A player's stay is told to the server's observers. It starts with [`Joining`], and once accepted always
+//! A player's session is reported to the server's observers. It starts with [`Joining`], and once accepted always
 //! ends with [`Left`].
 
 pub(crate) mod connection;

@@ -1,4 +1,4 @@
-//! Telling both ends of the game's own types.
+//! Registering the game's own types at both ends.
 
 use std::any::{TypeId, type_name};
 use std::collections::HashMap;
@@ -35,46 +35,46 @@ pub trait SightlineAppExt: sealed::Sealed {
 
 impl SightlineAppExt for App {
     fn add_replicated_component<C: Component + sightline::Component>(&mut self) -> &mut Self {
-        if claim::<C>(self, format!("component key {}", C::SPEC.key)) {
-            server::add_component::<C>(self);
-            client::add_component::<C>(self);
+        if register::<C>(self, format!("component key {}", C::SPEC.key)) {
+            server::components::add_component::<C>(self);
+            client::state::add_component::<C>(self);
         }
         self
     }
 
     fn add_replicated_event<E: sightline::Event + Send + Sync + 'static>(&mut self) -> &mut Self {
-        if claim::<E>(self, format!("event kind {}", E::KIND)) {
-            server::add_event::<E>(self);
-            client::add_event::<E>(self);
+        if register::<E>(self, format!("event kind {}", E::KIND)) {
+            server::events::add_event::<E>(self);
+            client::events::add_event::<E>(self);
         }
         self
     }
 
     fn add_client_input<I: DeserializeOwned + Send + Sync + 'static>(&mut self) -> &mut Self {
-        if claim::<I>(self, "the client input".into()) {
-            server::add_input::<I>(self);
+        if register::<I>(self, "the client input".into()) {
+            server::inbox::add_input::<I>(self);
         }
         self
     }
 
     fn add_client_message<M: DeserializeOwned + Send + Sync + 'static>(&mut self) -> &mut Self {
-        if claim::<M>(self, "the client message".into()) {
-            server::add_message::<M>(self);
+        if register::<M>(self, "the client message".into()) {
+            server::inbox::add_message::<M>(self);
         }
         self
     }
 }
 
-/// The type that has each place on the wire.
+/// The type that is registered for each component key, each event kind, the input and the client message.
 #[derive(Resource, Default)]
-struct Claims(HashMap<String, (TypeId, &'static str)>);
+struct Registry(HashMap<String, (TypeId, &'static str)>);
 
-/// Returns whether `T` is new to the place.
-fn claim<T: 'static>(app: &mut App, place: String) -> bool {
+/// Returns `false` if `T` is registered in this role already.
+fn register<T: 'static>(app: &mut App, role: String) -> bool {
     let (id, name) = (TypeId::of::<T>(), type_name::<T>());
-    let former = app.world_mut().get_resource_or_init::<Claims>().0.insert(place.clone(), (id, name));
+    let former = app.world_mut().get_resource_or_init::<Registry>().0.insert(role.clone(), (id, name));
     if let Some((former_id, former)) = former {
-        assert!(former_id == id, "{former} and {name} are both registered as {place}");
+        assert!(former_id == id, "{former} and {name} are both registered as {role}");
     }
     former.is_none()
 }

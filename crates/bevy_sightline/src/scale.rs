@@ -5,7 +5,7 @@ use bevy_transform::components::Transform;
 /// Stretches an offset by an ancestor's scale. `by` has that, and the rotation from the offset's axes to the
 /// ancestor's, along which it acts.
 pub(crate) fn stretch(offset: &mut Transform, by: &Transform) {
-    // An even scale needs no turning, whose rounding would stir a passenger that is at rest.
+    // An even scale needs no turning, whose rounding would move a passenger that is at rest.
     offset.translation = if by.scale.min_element() == by.scale.max_element() {
         offset.translation * by.scale
     } else {

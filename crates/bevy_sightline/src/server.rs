@@ -1,188 +1,69 @@
-//! The server's end: the engine as a resource, and the stages of a fixed step.
+//! The server's end. On each fixed step, the [`stages`] write what has changed in Bevy's world into the engine's.
 
 mod ancestry;
 mod audiences;
-mod berths;
-mod components;
-mod departures;
-mod disabling;
-mod dormancy;
-mod events;
+mod builtins;
+pub(crate) mod components;
+mod deferred;
+mod despawns;
+pub(crate) mod events;
 mod hierarchy;
-mod inbox;
-mod lifecycle;
-mod orders;
-mod pace;
+pub(crate) mod inbox;
+mod narrowing;
 mod poses;
-mod profile;
 mod properties;
+mod replicated;
+mod resource;
+mod rides;
 mod scopes;
-mod stripping;
-
-use std::collections::{BTreeMap, HashMap};
-use std::ops::{Deref, DerefMut};
-use std::time::Duration;
+mod spawns;
+mod stages;
+mod suspended;
+pub(crate) mod timestep;
 
 use bevy_app::prelude::*;
-use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
-use bevy_time::{Fixed, Time, TimePlugin};
-use sightline::Config;
 
-use self::audiences::Narrowings;
-pub(crate) use self::components::add_component;
-pub(crate) use self::events::add_event;
 pub use self::events::{Emit, EmitAbility};
 pub use self::inbox::{ClientMessage, Input};
-pub(crate) use self::inbox::{add_input, add_message};
-pub use self::lifecycle::Replicated;
 pub use self::poses::Teleport;
-pub use self::properties::{ForAudience, Guild, Owner, Party, PawnOf};
-pub use self::scopes::InScope;
-use crate::{Fault, fault, net};
+pub use self::properties::{ForAudience, Guild, InScope, Owner, Party, PawnOf};
+pub use self::replicated::Replicated;
+pub use self::resource::Server;
+pub use self::stages::ServerSystems;
+use self::stages::{IncludeDisabled, Stage};
 
-/// Runs a [`Server`] in Bevy's fixed steps. It needs Bevy's `TimePlugin`.
-///
-/// It sets `Time<Fixed>` to the config's tick rate, so that `FixedUpdate` runs once before each tick.
-/// The game may shorten the step afterwards, and the server then ticks on the steps when it is due.
-/// Ticks keep to real time: for those of a game that is paused or slowed, it runs only `FixedFirst` and `FixedLast`.
-#[derive(Debug, Default)]
-pub struct ServerPlugin {
-    /// Valid.
-    config: Config,
-}
+pub(crate) fn plugin(app: &mut App) {
+    use ServerSystems::{Read, Receive, Send, Tick, Write};
+    use Stage::*;
 
-impl ServerPlugin {
-    /// A plugin with these settings, unless one is senseless.
-    pub fn new(config: Config) -> sightline::Result<Self> {
-        config.validate().map(|()| Self { config })
-    }
-}
+    let stages = (Prepare, Spawn, Deferred, Components, Poses, LastBoarding, Scopes, Audiences, Despawn);
+    app.configure_sets(FixedFirst, (Receive, Read).chain())
+        .configure_sets(FixedLast, (stages.chain().in_set(Write), (Write, Tick, Send).chain()))
+        .init_resource::<ancestry::StepLog>()
+        .init_resource::<deferred::CallQueue>()
+        .init_resource::<despawns::Despawns>()
+        .init_resource::<events::Registered>()
+        .init_resource::<scopes::LostScopes>()
+        .add_plugins((timestep::plugin, builtins::plugin));
 
-impl Plugin for ServerPlugin {
-    fn build(&self, app: &mut App) {
-        let engine = sightline::Server::new(self.config.clone()).expect("the config has been validated");
-        let (handles, entities, narrowings, berths) = Default::default();
-        app.insert_resource(Server { engine, handles, entities, narrowings, berths })
-            .insert_resource(Time::<Fixed>::from_duration(pace::period(&self.config)))
-            .configure_sets(FixedFirst, (ServerSystems::Receive, ServerSystems::Read).chain())
-            .configure_sets(
-                FixedLast,
-                (
-                    (
-                        Stage::Prepare,
-                        Stage::Spawn,
-                        Stage::Orders,
-                        Stage::Components,
-                        Stage::Poses,
-                        Stage::Departures,
-                        Stage::Scopes,
-                        Stage::Audiences,
-                        Stage::Despawn,
-                    )
-                        .chain()
-                        .in_set(ServerSystems::Write),
-                    (ServerSystems::Tick, ServerSystems::Send)
-                        .chain()
-                        .after(ServerSystems::Write)
-                        .run_if(pace::is_due),
-                ),
-            )
-            .init_resource::<pace::Idle>()
-            .add_systems(PreUpdate, pace::limit_step)
-            .add_systems(RunFixedMainLoop, pace::idle.in_set(RunFixedMainLoopSystems::AfterFixedMainLoop))
-            .add_systems(FixedLast, pace::now.pipe(tick).in_set(ServerSystems::Tick))
-            .add_plugins((orders::plugin, lifecycle::plugin, properties::plugin, poses::plugin))
-            .add_plugins((ancestry::plugin, audiences::plugin, dormancy::plugin, stripping::plugin))
-            .add_plugins((departures::plugin, scopes::plugin, events::plugin, net::listener::plugin));
-        fault::install(app);
-    }
+    // These record what would be gone by the time of the write.
+    app.observe_all(ancestry::keep_despawned_parent)
+        .observe_all(ancestry::note_lost_scope)
+        .observe_all(scopes::note_removal)
+        .observe_all(despawns::suspend_stripped)
+        .observe_all(despawns::note_lost_handle)
+        .observe_all(poses::touch_new_root);
+    app.add_observer(poses::teleport).add_observer(events::emit).add_observer(events::emit_ability);
 
-    fn finish(&self, app: &mut App) {
-        assert!(app.is_plugin_added::<TimePlugin>(), "ServerPlugin needs TimePlugin, as in MinimalPlugins");
-    }
-}
-
-/// What the server does in a fixed step, in this order.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ServerSystems {
-    /// In `FixedFirst`. A transport passes what has arrived to [`receive`](sightline::Server::receive).
-    Receive,
-    /// In `FixedFirst`. [`Input`]s and [`ClientMessage`]s are written.
-    Read,
-    /// In `FixedLast`. What has changed in Bevy's world is written into the engine's.
-    Write,
-    /// In `FixedLast`, when a tick is due. The engine ticks.
-    Tick,
-    /// In `FixedLast`, after each tick. A transport sends the [`payloads`](sightline::Server::payloads).
-    Send,
-}
-
-/// The parts of [`ServerSystems::Write`]. Despawns come last, so that an entity's last events reach its
-/// observers.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Stage {
-    /// Removals, and all else that bears on a spawn.
-    Prepare,
-    Spawn,
-    Orders,
-    Components,
-    Poses,
-    Departures,
-    Scopes,
-    Audiences,
-    Despawn,
-}
-
-/// The engine's [`Server`](sightline::Server), to which it dereferences, and which entity is which.
-///
-/// Use it for viewers, and for whatever has no component here, such as ranges, rewind and explain.
-#[derive(Resource, Debug)]
-pub struct Server {
-    engine: sightline::Server,
-    handles: EntityHashMap<sightline::Entity>,
-    entities: HashMap<sightline::Entity, Entity>,
-    narrowings: Narrowings,
-    /// Of those whose carriers are away.
-    berths: BTreeMap<sightline::Entity, berths::Berth>,
-}
-
-impl Server {
-    /// The engine's handle to a [`Replicated`] entity. It has one from the first
-    /// [`ServerSystems::Write`] after it is marked.
-    pub fn handle(&self, entity: Entity) -> Result<sightline::Entity, Fault> {
-        self.handles.get(&entity).copied().ok_or(Fault::NotReplicated(entity))
-    }
-
-    /// The reverse of [`handle`](Self::handle).
-    pub fn entity(&self, handle: sightline::Entity) -> Option<Entity> {
-        self.entities.get(&handle).copied()
-    }
-
-    /// The entity with this net id.
-    pub fn find(&self, net_id: sightline::NetId) -> Option<Entity> {
-        self.entity(self.world().find(net_id)?)
-    }
-}
-
-impl Deref for Server {
-    type Target = sightline::Server;
-
-    fn deref(&self) -> &Self::Target {
-        &self.engine
-    }
-}
-
-impl DerefMut for Server {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.engine
-    }
-}
-
-fn tick(In(now): In<Duration>, mut server: ResMut<Server>, listener: Option<ResMut<net::Listener>>) {
-    match listener {
-        Some(mut listener) => listener.tick(&mut server, now),
-        None => server.tick(now),
-    }
+    app.add_to_stage(Prepare, despawns::find_unmarked)
+        .add_to_stage(Spawn, spawns::spawn)
+        .add_to_stage(Deferred, deferred::run)
+        .add_to_stage(Components, despawns::write)
+        .add_to_stage(Poses, poses::write_roots.pipe(poses::write_children))
+        .add_to_stage(LastBoarding, despawns::board_carriers)
+        .add_to_stage(Scopes, scopes::write_own.pipe(scopes::write_inherited).pipe(scopes::update_suspended))
+        .add_to_stage(Audiences, audiences::write)
+        .add_to_stage(Despawn, despawns::despawn)
+        .add_to_stage(Despawn, ancestry::begin_step);
 }

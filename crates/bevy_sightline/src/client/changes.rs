@@ -10,9 +10,11 @@ use bevy_time::{Real, Time};
 use sightline::{Change, ClassId, LeaveReason};
 
 use super::events::{self, Leave};
+use super::resource::Client;
 use super::state::{self, Part};
-use super::{Client, transforms};
-use crate::{Class, Fault, NetId};
+use super::transforms;
+use crate::fault::Fault;
+use crate::identity::{Class, NetId};
 
 /// What one frame's changes come to.
 #[derive(Default)]
@@ -23,7 +25,7 @@ struct Plan {
     markers: Vec<Entity>,
     leaves: Vec<Leave>,
     /// Those that have gone out of view in one tier, and may turn up in the other.
-    handovers: BTreeMap<sightline::NetId, (Entity, Tier)>,
+    out_of_view: BTreeMap<sightline::NetId, (Entity, Tier)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +45,7 @@ pub(super) fn apply(world: &mut World) {
     changes.into_iter().for_each(|change| plan.add(world, change));
 
     plan.updates.into_iter().for_each(|(entity, part)| state::update(world, entity, part));
-    // A pawn that has no successor stays marked for its last events and its leave.
+    // Unless there is a new pawn, the old one stays marked for its last events and its leave.
     if world.resource::<Client>().pawn().is_some() {
         state::mark_pawn(world);
     }
@@ -79,7 +81,7 @@ impl Plan {
     }
 
     fn enter(&mut self, world: &mut World, net_id: sightline::NetId, class: ClassId, tier: Tier) {
-        let entity = match self.handovers.remove(&net_id) {
+        let entity = match self.out_of_view.remove(&net_id) {
             Some((entity, former)) if former != tier => {
                 self.leaves.retain(|leave| leave.entity != entity);
                 entity
@@ -100,16 +102,16 @@ impl Plan {
         let Some(entity) = world.resource::<Client>().find(net_id) else { return };
         self.leaves.push(Leave { entity, net_id, reason });
         if reason == LeaveReason::OutOfView {
-            self.handovers.insert(net_id, (entity, tier));
+            self.out_of_view.insert(net_id, (entity, tier));
         }
     }
 
     fn restore_despawned(&mut self, world: &mut World) {
-        let entities = world.resource::<Client>().entities.iter().map(|(&net_id, &entity)| (net_id, entity));
+        let entities = world.resource::<Client>().entities();
         let missing: Vec<_> = entities.filter(|&(_, entity)| world.get_entity(entity).is_err()).collect();
         for (net_id, entity) in missing {
             let mut client = world.resource_mut::<Client>();
-            client.entities.remove(&net_id);
+            client.unbind(net_id, entity);
             let replica = client.replica(net_id).map(|replica| (replica.class(), Tier::Near));
             let marker = client.marker(net_id).map(|marker| (marker.class(), Tier::Far));
             if let Some((class, tier)) = replica.or(marker) {
@@ -123,7 +125,7 @@ impl Plan {
 fn spawn(world: &mut World, net_id: sightline::NetId, class: ClassId) -> Entity {
     let entity = world.spawn_empty().id();
     let mut client = world.resource_mut::<Client>();
-    client.entities.insert(net_id, entity);
+    client.bind(net_id, entity);
     let info = client.classes().get(usize::from(class.0)).filter(|_| class != ClassId::NONE);
     match info.map(|info| Class::new(info.name().to_owned())) {
         Some(class) => world.entity_mut(entity).insert((NetId(net_id), class)),
@@ -132,7 +134,7 @@ fn spawn(world: &mut World, net_id: sightline::NetId, class: ClassId) -> Entity 
     entity
 }
 
-/// All are told of before any goes, since a despawn takes the children along.
+/// Triggers every [`Leave`] before the first despawn, since a despawn takes the children along.
 fn despawn(world: &mut World, leaves: &[Leave]) {
     for &leave in leaves {
         if world.get_entity(leave.entity).is_ok() {
@@ -140,11 +142,8 @@ fn despawn(world: &mut World, leaves: &[Leave]) {
         }
     }
     for leave in leaves {
-        let mut client = world.resource_mut::<Client>();
-        if client.find(leave.net_id) == Some(leave.entity) {
-            client.entities.remove(&leave.net_id);
-        }
-        // An observer or its parent may have seen to it.
+        world.resource_mut::<Client>().unbind(leave.net_id, leave.entity);
+        // An observer, or the despawn of its parent, may have despawned it already.
         let _ = world.try_despawn(leave.entity);
     }
 }

@@ -6,7 +6,7 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use sightline::{Change, LeaveReason, ReceivedEvent};
 
-use crate::Fault;
+use crate::fault::Fault;
 
 /// Triggered on a client for an event from the server, while its subject still exists.
 ///
@@ -22,7 +22,7 @@ pub struct Received<E: Send + Sync + 'static> {
     pub value: E,
 }
 
-/// Triggered on a client just before a replica or a marker is despawned. A handover is no leave.
+/// Triggered on a client just before a replica or a marker is despawned. A change between the two is no leave.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Leave {
@@ -41,12 +41,11 @@ type Trigger = fn(&mut World, Option<Entity>, ReceivedEvent);
 pub(super) struct Triggers(HashMap<u16, Trigger>);
 
 pub(crate) fn add_event<E: sightline::Event + Send + Sync + 'static>(app: &mut App) {
-    app.world_mut().get_resource_or_init::<Triggers>().0.insert(E::KIND, |world, subject, event| match event
-        .decode::<E>()
-    {
+    let trigger: Trigger = |world, subject, event| match event.decode::<E>() {
         Ok(value) => value.into_iter().for_each(|value| world.trigger(Received { subject, value })),
         Err(error) => drop(world.write_message(Fault::Event(error))),
-    });
+    };
+    app.world_mut().get_resource_or_init::<Triggers>().0.insert(E::KIND, trigger);
 }
 
 pub(super) fn trigger(world: &mut World, subject: Option<Entity>, change: Change) {

@@ -4,9 +4,38 @@ use std::collections::BTreeMap;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
+use bevy_transform::components::Transform;
+use sightline::Audience;
 
-use super::{Client, Marker, Pawn, Replica, transforms};
-use crate::{Attributes, Fault, NetId};
+use super::resource::Client;
+use super::transforms;
+use crate::attributes::Attributes;
+use crate::fault::Fault;
+use crate::identity::NetId;
+
+/// A client's copy of an entity. It has a [`NetId`], a smooth `Transform`,
+/// [`Attributes`] and the registered components, and may have a
+/// [`Class`](crate::Class) and its carrier as its parent. This is added once all those are in place.
+#[derive(Component, Debug)]
+#[require(Transform)]
+#[non_exhaustive]
+pub struct Replica;
+
+/// An entity that is too far away to hold. It has a [`NetId`] and a smooth `Transform`,
+/// and may have a [`Class`](crate::Class). Marker and [`Replica`] take turns on one `Entity`.
+#[derive(Component, Debug)]
+#[require(Transform)]
+#[non_exhaustive]
+pub struct Marker;
+
+/// The replica that this client plays.
+#[derive(Component, Debug)]
+#[non_exhaustive]
+pub struct Pawn;
+
+/// The entity that has [`Pawn`].
+#[derive(Resource, Default)]
+pub(super) struct MarkedPawn(Option<Entity>);
 
 /// What of a replica has changed.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,14 +51,14 @@ pub(super) enum Part {
 pub(super) struct Decoders(BTreeMap<u8, fn(&mut World, Entity)>);
 
 pub(crate) fn add_component<C: Component + sightline::Component>(app: &mut App) {
-    app.world_mut().get_resource_or_init::<Decoders>().0.insert(C::SPEC.key, |world, entity| match replica(
-        world, entity,
-    )
-    .map_or(Ok(None), sightline::Replica::component::<C>)
-    {
+    app.world_mut().get_resource_or_init::<Decoders>().0.insert(C::SPEC.key, decode::<C>);
+}
+
+fn decode<C: Component + sightline::Component>(world: &mut World, entity: Entity) {
+    match replica(world, entity).map_or(Ok(None), sightline::Replica::component::<C>) {
         Ok(component) => set(world, entity, component),
         Err(error) => drop(world.write_message(Fault::Entity { entity, error })),
-    });
+    }
 }
 
 /// Does nothing if the replica has left since the change.
@@ -49,7 +78,10 @@ pub(super) fn update(world: &mut World, entity: Entity, part: Part) {
             let carrier = replica.carrier().and_then(|it| world.resource::<Client>().find(it.net_id()));
             set(world, entity, carrier.map(ChildOf));
         }
-        Part::Attributes => set(world, entity, Some(Attributes::of(replica))),
+        Part::Attributes => {
+            let entries = replica.attributes().map(|(id, attribute)| (id, attribute, Audience::Everyone));
+            set(world, entity, Some(Attributes::from_entries(entries)));
+        }
         Part::Component(key) => {
             if let Some(&decode) = world.resource::<Decoders>().0.get(&key) {
                 decode(world, entity);
@@ -72,10 +104,10 @@ pub(super) fn make_marker(world: &mut World, entity: Entity) {
 }
 
 pub(super) fn mark_pawn(world: &mut World) {
-    let mut client = world.resource_mut::<Client>();
+    let client = world.resource::<Client>();
     let pawn = client.pawn().and_then(|pawn| client.find(pawn.net_id()));
-    if client.marked_pawn != pawn {
-        let former = std::mem::replace(&mut client.marked_pawn, pawn);
+    let former = std::mem::replace(&mut world.resource_mut::<MarkedPawn>().0, pawn);
+    if former != pawn {
         former.into_iter().for_each(|former| set(world, former, None::<Pawn>));
         pawn.into_iter().for_each(|pawn| set(world, pawn, Some(Pawn)));
     }

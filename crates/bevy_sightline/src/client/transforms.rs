@@ -3,12 +3,12 @@
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
 
-use super::Client;
-use crate::NetId;
+use super::resource::Client;
+use crate::identity::NetId;
 use crate::scale::stretch;
 
 pub(super) fn update(world: &mut World) {
-    let entities: Vec<_> = world.resource::<Client>().entities.values().copied().collect();
+    let entities: Vec<_> = world.resource::<Client>().entities().map(|(_, entity)| entity).collect();
     for entity in entities {
         // One that has no transform yet gets it when it becomes a marker.
         if world.get::<Transform>(entity).is_some() {
@@ -39,13 +39,12 @@ fn transform(world: &World, entity: Entity) -> Option<Transform> {
     let mut local = from_pose(replica.local_pose());
     let mut frame = Transform::IDENTITY;
     let carriers = std::iter::successors(replica.carrier(), |carrier| carrier.carrier());
-    let shrinkings = carriers.filter_map(|carrier| {
-        let shrinking =
-            frame.with_scale(world.get::<Transform>(client.find(carrier.net_id())?)?.scale.recip());
+    let inverse_scales = carriers.filter_map(|carrier| {
+        let inverse = frame.with_scale(world.get::<Transform>(client.find(carrier.net_id())?)?.scale.recip());
         frame.rotate(from_pose(carrier.local_pose()).rotation);
-        Some(shrinking).filter(|it| it.scale.is_finite() && it.scale.to_array() != [1.0; 3])
+        Some(inverse).filter(|it| it.scale.is_finite() && it.scale.to_array() != [1.0; 3])
     });
-    shrinkings.collect::<Vec<_>>().iter().rev().for_each(|shrinking| stretch(&mut local, shrinking));
+    inverse_scales.collect::<Vec<_>>().iter().rev().for_each(|inverse| stretch(&mut local, inverse));
     Some(local)
 }
 

@@ -1,13 +1,12 @@
 //! The connection as a resource.
 
-use std::ops::{Deref, DerefMut};
-
 use bevy_app::prelude::*;
+use bevy_derive::{Deref, DerefMut};
 use bevy_ecs::prelude::*;
 use bevy_time::{Real, Time};
 use sightline_net::{Credential, Status, Target};
 
-use crate::{Client, ClientSystems};
+use crate::client::{Client, ClientSystems};
 
 /// Connects the [`Client`] to a server. It dereferences to the network's
 /// [`Connection`](sightline_net::Connection), on which the plugin calls `receive` and `send`.
@@ -15,31 +14,18 @@ use crate::{Client, ClientSystems};
 /// When it closes, or is removed or replaced, every replica and marker is despawned. Its goodbye follows
 /// every message that the client has been given. Removing an open one waits for that to arrive, and
 /// [`close`](sightline_net::Connection::close) doesn't.
-#[derive(Resource, Debug)]
+#[derive(Resource, Debug, Deref, DerefMut)]
 pub struct Connection {
+    #[deref]
     inner: sightline_net::Connection,
-    /// What the game was last told. `None` until the plugin has seen this connection.
-    told: Option<Status>,
+    /// The last [`StatusChanged`]. `None` until the plugin has seen this connection.
+    reported: Option<Status>,
 }
 
 impl Connection {
     /// Starts to connect, and returns at once. [`StatusChanged`] tells the outcome.
     pub fn open(target: &Target, credential: Credential) -> sightline_net::Result<Self> {
-        Ok(Self { inner: sightline_net::Connection::open(target, credential)?, told: None })
-    }
-}
-
-impl Deref for Connection {
-    type Target = sightline_net::Connection;
-
-    fn deref(&self) -> &Self::Target {
-        &self.inner
-    }
-}
-
-impl DerefMut for Connection {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.inner
+        Ok(Self { inner: sightline_net::Connection::open(target, credential)?, reported: None })
     }
 }
 
@@ -64,18 +50,18 @@ fn receive(
     mut had_connection: Local<bool>,
     mut commands: Commands,
 ) {
-    let is_same = connection.as_ref().is_some_and(|connection| connection.told.is_some());
+    let is_same = connection.as_ref().is_some_and(|connection| connection.reported.is_some());
     if std::mem::replace(&mut *had_connection, connection.is_some()) && !is_same {
         client.reset();
     }
     let Some(mut connection) = connection else { return };
     // An attempt to reconnect may end as the last one did, before the next frame.
-    let is_stale = |connection: &Connection| connection.told.as_ref() != Some(connection.status());
+    let is_stale = |connection: &Connection| connection.reported.as_ref() != Some(connection.status());
     let has_reconnected = is_stale(&connection);
     connection.receive(time.elapsed(), &mut client);
     if has_reconnected || is_stale(&connection) {
         let status = connection.status().clone();
-        connection.told = Some(status.clone());
+        connection.reported = Some(status.clone());
         commands.trigger(StatusChanged { status });
     }
 }

@@ -2,25 +2,33 @@
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
-use std::ops::{Deref, DerefMut};
 
 use bevy_app::prelude::*;
+use bevy_derive::{Deref, DerefMut};
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use sightline::{PlayerId, ViewerId};
 use sightline_net::{Closed, ListenerOptions, PlayerEvent};
 
-use crate::{PawnOf, Server, ServerSystems};
+use crate::server::{PawnOf, Server, ServerSystems};
 
 /// Connects the [`Server`] to its clients. It dereferences to the network's
 /// [`Listener`](sightline_net::Listener), on which the plugin calls `receive` and `tick`.
-#[derive(Resource, Debug)]
+#[derive(Resource, Debug, Deref, DerefMut)]
 pub struct Listener {
+    #[deref]
     inner: sightline_net::Listener,
-    /// The last viewers of those in their grace time, and their pawns, which the engine may not have heard of yet.
-    away: HashMap<PlayerId, (ViewerId, Option<Entity>)>,
+    away: HashMap<PlayerId, Away>,
     /// What to tell every client after the next tick.
     shutdown: Option<String>,
+}
+
+/// What a player in its grace time had when it was disconnected.
+#[derive(Clone, Copy, Debug)]
+struct Away {
+    viewer: ViewerId,
+    /// It may not be in the engine yet.
+    pawn: Option<Entity>,
 }
 
 impl Listener {
@@ -45,20 +53,6 @@ impl Listener {
     /// the listener does the same with a stock message. The viewers and their pawns stay.
     pub fn shutdown(self, message: &str) {
         self.inner.shutdown(message);
-    }
-}
-
-impl Deref for Listener {
-    type Target = sightline_net::Listener;
-
-    fn deref(&self) -> &Self::Target {
-        &self.inner
-    }
-}
-
-impl DerefMut for Listener {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.inner
     }
 }
 
@@ -128,11 +122,11 @@ fn shut_down(mut listener: If<ResMut<Listener>>, mut commands: Commands) {
 /// Each event's observers run before the next is looked at, since they may spawn or despawn its pawn.
 fn receive(mut listener: ResMut<Listener>, mut server: ResMut<Server>, mut commands: Commands) {
     for event in listener.receive(&mut server) {
-        commands.queue(move |world: &mut World| tell(world, event));
+        commands.queue(move |world: &mut World| trigger(world, event));
     }
 }
 
-fn tell(world: &mut World, event: PlayerEvent) {
+fn trigger(world: &mut World, event: PlayerEvent) {
     match event {
         PlayerEvent::Joining { player, name, address, .. } => {
             world.trigger(Joining { player, name, address })
@@ -140,7 +134,7 @@ fn tell(world: &mut World, event: PlayerEvent) {
         PlayerEvent::Disconnected { player, viewer, closed, .. } => {
             let pawn = pawn_of(world, viewer);
             if let Some(mut listener) = world.get_resource_mut::<Listener>() {
-                listener.away.insert(player, (viewer, pawn));
+                listener.away.insert(player, Away { viewer, pawn });
             }
             world.trigger(Disconnected { player, viewer, pawn, closed });
         }
@@ -149,7 +143,7 @@ fn tell(world: &mut World, event: PlayerEvent) {
             if let Some(pawn) = pawn {
                 world.entity_mut(pawn).insert(PawnOf(viewer));
             } else if let Ok(mut viewer) = world.resource_mut::<Server>().viewer_mut(viewer) {
-                // The listener has given it the pawn that is another's now. Taking that away can't fail.
+                // The listener has restored its old pawn, which now belongs to another viewer.
                 let _ = viewer.set_pawn(None);
             }
             world.trigger(Resumed { player, viewer, pawn });
@@ -170,8 +164,8 @@ fn pawn_of(world: &mut World, viewer: ViewerId) -> Option<Entity> {
 /// While a player is away, the game may give its stale viewer a new pawn, or its pawn to another viewer.
 fn kept_pawn(world: &mut World, player: PlayerId, handle: Option<sightline::Entity>) -> Option<Entity> {
     let away = world.get_resource_mut::<Listener>().and_then(|mut listener| listener.away.remove(&player));
-    away.and_then(|(viewer, _)| pawn_of(world, viewer)).or_else(|| {
-        let former = away.and_then(|(_, pawn)| pawn).or_else(|| world.resource::<Server>().entity(handle?));
+    away.and_then(|away| pawn_of(world, away.viewer)).or_else(|| {
+        let former = away.and_then(|away| away.pawn).or_else(|| world.resource::<Server>().entity(handle?));
         former.filter(|&pawn| world.get_entity(pawn).is_ok_and(|pawn| !pawn.contains::<PawnOf>()))
     })
 }

@@ -1,4 +1,4 @@
-//! Keeping the engine up with one type of component, by change detection.
+//! Writes one type of component into the engine when it is added, changed or removed.
 
 use std::marker::PhantomData;
 
@@ -6,26 +6,23 @@ use bevy_app::prelude::*;
 use bevy_ecs::component::ComponentIdFor;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::QueryFilter;
-use bevy_ecs::system::SystemParam;
 
-use super::disabling::Unfiltered;
-use super::dormancy::Dormant;
-use super::lifecycle::Handle;
-use super::{Server, Stage};
-use crate::Fault;
-use crate::fault::report;
+use super::ancestry::StepLog;
+use super::replicated::{Handle, KeptHandles};
+use super::resource::Server;
+use super::stages::{IncludeDisabled, Stage};
+use super::suspended::Suspended;
+use crate::fault::{Fault, report};
 
 /// A `C` is added or changed, or its entity begins to replicate.
-pub(super) type News<C> = Or<(Changed<C>, Added<Handle>)>;
+pub(super) type Unwritten<C> = Or<(Changed<C>, Added<Handle>)>;
 
 pub(crate) fn add_component<C: Component + sightline::Component>(app: &mut App) {
-    on_change::<C, News<C>>(app, |server, handle, component| {
-        server.world_mut().set_component(handle, component)
-    });
+    on_change::<C, Unwritten<C>>(app, |server, handle, it| server.world_mut().set_component(handle, it));
     on_removal::<C>(
         app,
         |server, handle| server.world_mut().remove_component(handle, C::SPEC.key).map(drop),
-        |dormant| dormant.remove_component(C::SPEC.key),
+        |suspended| suspended.remove_component(C::SPEC.key),
     );
 }
 
@@ -44,34 +41,34 @@ pub(super) fn on_change<C: Component, F: QueryFilter + 'static>(
     app.add_to_stage(Stage::Components, system);
 }
 
-/// Those that have lost a `C` since the last write, with their handles unless they are dormant. Bevy's own
+/// Those that have lost a `C` since the last write, with their handles unless they are suspended. Bevy's own
 /// record of removals is gone after two frames without a step.
 #[derive(Resource)]
 struct Removed<C: Component>(Vec<(Entity, Option<sightline::Entity>)>, PhantomData<C>);
 
-/// Calls `erase` when a `C` is removed, or `forget` if its entity is dormant. One that is put back before the
+/// Calls `erase` when a `C` is removed, or `forget` if its entity is suspended. One that is put back before the
 /// next write has only changed, and so keeps its audience.
 pub(super) fn on_removal<C: Component>(
     app: &mut App,
     erase: fn(&mut Server, sightline::Entity) -> sightline::Result<()>,
-    forget: fn(&mut Dormant),
+    forget: fn(&mut Suspended),
 ) {
     let note = |removal: On<Remove, C>,
-                survivors: Survivors,
-                known: Query<(), Or<(With<Dormant>, With<Handle>)>>,
+                kept: KeptHandles,
+                known: Query<(), Or<(With<Suspended>, With<Handle>)>>,
                 mut removed: ResMut<Removed<C>>| {
         if removal.trigger().new_archetype.is_some() && known.contains(removal.entity) {
-            removed.0.push((removal.entity, survivors.handle(&removal)));
+            removed.0.push((removal.entity, kept.handle(&removal)));
         }
     };
     let write = move |mut removed: ResMut<Removed<C>>,
                       holders: Query<(), With<C>>,
-                      mut dormant: Query<&mut Dormant>,
+                      mut suspended: Query<&mut Suspended>,
                       mut server: ResMut<Server>,
                       mut faults: MessageWriter<Fault>| {
         for (entity, handle) in removed.0.drain(..).filter(|&(entity, _)| !holders.contains(entity)) {
-            if let Ok(mut dormant) = dormant.get_mut(entity) {
-                forget(&mut dormant);
+            if let Ok(mut suspended) = suspended.get_mut(entity) {
+                forget(&mut suspended);
             }
             if let Some(handle) = handle.filter(|&it| server.entity(it).is_some()) {
                 report(&mut faults, erase(&mut server, handle).map_err(Fault::of(entity)));
@@ -83,18 +80,19 @@ pub(super) fn on_removal<C: Component>(
         .add_to_stage(Stage::Prepare, write);
 }
 
-/// Tells a removal from a despawn or a `clear`, after which an entity's audience and its scope must still
-/// decide who hears of its end.
-#[derive(SystemParam)]
-pub(super) struct Survivors<'w, 's> {
-    handles: Query<'w, 's, &'static Handle>,
-    handle_id: ComponentIdFor<'s, Handle>,
-}
-
-impl Survivors<'_, '_> {
-    /// The entity's handle, if it has one and keeps it.
-    pub(super) fn handle<C: Component>(&self, removal: &On<Remove, C>) -> Option<sightline::Entity> {
-        let handle = self.handles.get(removal.entity).ok()?;
-        removal.trigger().new_archetype?.contains(self.handle_id.get()).then_some(handle.0)
-    }
+/// Calls `erase` at once when a suspended entity loses its `C`. One that is put back is a change.
+pub(super) fn on_suspended_removal<C: Component>(app: &mut App, erase: fn(&mut Suspended)) {
+    let observer = move |removal: On<Remove, C>,
+                         mut suspended: Query<&mut Suspended>,
+                         (suspended_id, handle_id): (ComponentIdFor<Suspended>, ComponentIdFor<Handle>),
+                         mut log: ResMut<StepLog>| {
+        // A despawn erases nothing, since the entity's last properties still hide its children.
+        let Some(kept) = removal.trigger().new_archetype else { return };
+        match suspended.get_mut(removal.entity) {
+            Ok(mut suspended) if kept.contains(suspended_id.get()) => erase(&mut suspended),
+            _ if kept.contains(handle_id.get()) => log.note_removal(removal.entity, erase),
+            _ => {}
+        }
+    };
+    app.observe_all(observer);
 }

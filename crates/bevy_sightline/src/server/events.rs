@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use bevy_app::prelude::*;
+use bevy_app::App;
 use bevy_ecs::prelude::*;
 use sightline::{AbilityEvent, Error, PlayerId, Scope, To, ViewerId};
 
-use super::Server;
-use super::orders::Orders;
-use crate::Fault;
+use super::deferred::CallQueue;
+use super::resource::Server;
+use crate::fault::Fault;
 
 /// Trigger this on the server to send a [registered](crate::SightlineAppExt::add_replicated_event) event
 /// with the next tick. Events keep their order, whatever their types.
@@ -72,23 +72,17 @@ pub struct EmitAbility(pub AbilityEvent);
 
 /// By kind.
 #[derive(Resource, Default)]
-struct Registered(HashMap<u16, (TypeId, &'static str)>);
-
-pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<Registered>().add_observer(emit).add_observer(emit_ability);
-}
+pub(super) struct Registered(HashMap<u16, (TypeId, &'static str)>);
 
 pub(crate) fn add_event<E: sightline::Event + 'static>(app: &mut App) {
-    app.world_mut()
-        .get_resource_or_init::<Registered>()
-        .0
-        .insert(E::KIND, (TypeId::of::<E>(), type_name::<E>()));
+    let mut registered = app.world_mut().get_resource_or_init::<Registered>();
+    registered.0.insert(E::KIND, (TypeId::of::<E>(), type_name::<E>()));
 }
 
-fn emit(emit: On<Emit>, registered: Res<Registered>, mut orders: ResMut<Orders>) {
+pub(super) fn emit(emit: On<Emit>, registered: Res<Registered>, mut calls: ResMut<CallQueue>) {
     let Emit { type_id, type_name, kind, send } = emit.event().clone();
     let registered = registered.0.get(&kind).copied();
-    orders.push(move |server| match registered {
+    calls.push(move |server| match registered {
         Some((id, _)) if id == type_id => send(server),
         Some((_, first)) => {
             Err(Fault::Event(Error::SharedKey { what: "event kind", number: kind, first, second: type_name }))
@@ -97,7 +91,7 @@ fn emit(emit: On<Emit>, registered: Res<Registered>, mut orders: ResMut<Orders>)
     });
 }
 
-fn emit_ability(emit: On<EmitAbility>, mut orders: ResMut<Orders>) {
+pub(super) fn emit_ability(emit: On<EmitAbility>, mut calls: ResMut<CallQueue>) {
     let EmitAbility(event) = *emit;
-    orders.push(move |server| server.world_mut().emit_ability(&event).map_err(Fault::Event));
+    calls.push(move |server| server.world_mut().emit_ability(&event).map_err(Fault::Event));
 }

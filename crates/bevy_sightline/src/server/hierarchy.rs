@@ -7,9 +7,8 @@ use bevy_ecs::system::SystemParam;
 use bevy_transform::components::Transform;
 use sightline::{Pose, Rotation};
 
-use super::disabling::Marks;
-use super::lifecycle::Handle;
-use crate::Fault;
+use super::replicated::{Handle, ReplicationFilter};
+use crate::fault::Fault;
 use crate::scale::stretch;
 
 /// Bevy allows a cycle of parents, so a climb needs an end.
@@ -27,15 +26,15 @@ struct Node {
 #[derive(SystemParam)]
 pub(super) struct Hierarchy<'w, 's> {
     nodes: Query<'w, 's, Node>,
-    marks: Marks<'w, 's>,
+    filter: ReplicationFilter<'w, 's>,
 }
 
-pub(super) struct Place {
+pub(super) struct Placement {
     pub(super) carrier: Option<sightline::Entity>,
     pub(super) pose: Pose,
     /// Carriers, at any height, that are not in the engine. Without them the entity would be shown outside
     /// their scope and their audience.
-    pub(super) awaited: Vec<Entity>,
+    pub(super) missing_carriers: Vec<Entity>,
 }
 
 pub(super) fn pose(transform: &Transform) -> Pose {
@@ -46,22 +45,22 @@ pub(super) fn pose(transform: &Transform) -> Pose {
 impl Hierarchy<'_, '_> {
     /// Ancestors that are not replicated are folded into the pose. The engine knows no scale, so that of the
     /// carrier and of all above it stretches the offset.
-    pub(super) fn locate(&self, entity: Entity, changed: &mut bool) -> Result<Place, Fault> {
+    pub(super) fn locate(&self, entity: Entity, changed: &mut bool) -> Result<Placement, Fault> {
         let (mut local, mut carrier, mut next) = (Transform::IDENTITY, None, Some(entity));
-        let (mut awaited, mut frame) = (Vec::new(), Transform::IDENTITY);
+        let (mut missing_carriers, mut frame) = (Vec::new(), Transform::IDENTITY);
         for height in 0..=MAX_ANCESTORS + 1 {
             let Some(node) = next.and_then(|next| self.nodes.get(next).ok()) else {
-                return Ok(Place { carrier, pose: pose(&local), awaited });
+                return Ok(Placement { carrier, pose: pose(&local), missing_carriers });
             };
             *changed |= node.transform.as_ref().is_some_and(Ref::is_changed);
             *changed |= node.parent.as_ref().is_some_and(Ref::is_changed);
-            if height > 0 && self.marks.should_replicate(node.archetype) {
+            if height > 0 && self.filter.should_replicate(node.archetype) {
                 match node.handle {
                     Some(handle) => carrier = carrier.or(Some(handle.0)),
-                    None => awaited.push(node.entity),
+                    None => missing_carriers.push(node.entity),
                 }
             }
-            let is_aboard = carrier.is_some() || !awaited.is_empty();
+            let is_aboard = carrier.is_some() || !missing_carriers.is_empty();
             match node.transform {
                 Some(transform) if height == 0 => local = *transform,
                 Some(transform) if is_aboard => {

@@ -3,11 +3,12 @@
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use serde::de::DeserializeOwned;
-use sightline::{PlayerId, ServerTime, ViewerId, ViewerMut};
+use sightline::{PlayerId, ServerTime, ViewerId, ViewerMut, ViewerRef};
 
-use super::pace::Idle;
-use super::{Server, ServerSystems};
-use crate::Fault;
+use super::resource::Server;
+use super::stages::ServerSystems;
+use super::timestep::runs_fixed_update;
+use crate::fault::Fault;
 
 /// One of a client's inputs. Each comes at most once, in order. The client is told that its pawn's pose
 /// includes it from the next tick on, so apply it in `FixedUpdate`.
@@ -42,12 +43,16 @@ pub struct ClientMessage<M: Send + Sync + 'static> {
     pub value: M,
 }
 
-type Sender = (ViewerId, Option<PlayerId>, Option<Entity>);
+#[derive(Clone, Copy)]
+struct Sender {
+    viewer: ViewerId,
+    player: Option<PlayerId>,
+    pawn: Option<Entity>,
+}
 
 pub(crate) fn add_input<I: DeserializeOwned + Send + Sync + 'static>(app: &mut App) {
     // The next tick tells the client that an input is applied, which takes a `FixedUpdate`.
-    let is_playing = |idle: Option<Res<Idle>>| idle.is_some_and(|idle| idle.0.is_none());
-    add_reader(app, is_playing, |inbox, (viewer, player, pawn)| {
+    add_reader(app, runs_fixed_update, |inbox, Sender { viewer, player, pawn }| {
         let input = inbox.next_input()?;
         let (number, render_time) = (input.number(), input.render_time());
         Some(input.decode().map(|value| Input::<I> { viewer, player, pawn, number, render_time, value }))
@@ -55,18 +60,11 @@ pub(crate) fn add_input<I: DeserializeOwned + Send + Sync + 'static>(app: &mut A
 }
 
 pub(crate) fn add_message<M: DeserializeOwned + Send + Sync + 'static>(app: &mut App) {
-    add_reader(
-        app,
-        || true,
-        |inbox, (viewer, player, pawn)| {
-            Some(inbox.next_message()?.decode().map(|value| ClientMessage::<M> {
-                viewer,
-                player,
-                pawn,
-                value,
-            }))
-        },
-    );
+    let always = || true;
+    add_reader(app, always, |inbox, Sender { viewer, player, pawn }| {
+        let message = inbox.next_message()?;
+        Some(message.decode().map(|value| ClientMessage::<M> { viewer, player, pawn, value }))
+    });
 }
 
 fn add_reader<M: Message, C>(
@@ -78,10 +76,10 @@ fn add_reader<M: Message, C>(
                        mut messages: MessageWriter<M>,
                        mut faults: MessageWriter<Fault>,
                        mut senders: Local<Vec<Sender>>| {
-        senders.extend(
-            server.viewers().map(|it| (it.id(), it.player(), it.pawn().and_then(|pawn| server.entity(pawn)))),
-        );
-        for sender @ (viewer, ..) in senders.drain(..) {
+        let pawn = |viewer: ViewerRef| server.entity(viewer.pawn()?);
+        let sender = |it: ViewerRef| Sender { viewer: it.id(), player: it.player(), pawn: pawn(it) };
+        senders.extend(server.viewers().map(sender));
+        for sender @ Sender { viewer, .. } in senders.drain(..) {
             let Ok(mut inbox) = server.viewer_mut(viewer) else { continue };
             // One report a step is enough, however much nonsense a client sends.
             let mut fault = None;
@@ -91,9 +89,7 @@ fn add_reader<M: Message, C>(
                     Err(error) => fault = Some(Fault::Client { viewer, error }),
                 }
             }
-            if let Some(fault) = fault {
-                faults.write(fault);
-            }
+            faults.write_batch(fault);
         }
     };
     let system =

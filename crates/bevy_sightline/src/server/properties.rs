@@ -1,19 +1,9 @@
-//! The components that decide who sees an entity. Clients don't get them.
+//! The components that decide who sees an entity, which clients don't get, and their sum as one value.
 
-use std::collections::BTreeMap;
-
-use bevy_app::prelude::*;
+use bevy_ecs::change_detection::Tick;
 use bevy_ecs::prelude::*;
-use sightline::{AttributeId, Audience, ClassId, PlayerId, ViewerId};
-
-use super::components::{News, on_change, on_removal};
-use super::disabling::Unfiltered;
-use super::dormancy::{self, Dormant};
-use super::lifecycle::Handle;
-use super::orders::Orders;
-use super::{Server, Stage};
-use crate::fault::report;
-use crate::{Attributes, Class, Fault};
+use bevy_ecs::query::QueryData;
+use sightline::{Audience, PlayerId, Scope, ViewerId};
 
 /// Makes an entity the pawn of a viewer, and is removed from the viewer's former pawn. When a player
 /// [resumes](crate::net::Resumed), its pawn is given the new viewer.
@@ -37,118 +27,92 @@ pub struct Party(pub u64);
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Guild(pub u64);
 
-pub(super) fn plugin(app: &mut App) {
-    add::<ForAudience>(
-        app,
-        |server, handle, it| server.set_own_audience(handle, it.0),
-        |server, handle| server.set_own_audience(handle, Audience::Everyone),
-        |dormant| dormant.profile.audience = Audience::Everyone,
-    );
-    add::<Owner>(
-        app,
-        |server, handle, it| server.world_mut().set_owner(handle, Some(it.0)),
-        |server, handle| server.world_mut().set_owner(handle, None),
-        |dormant| dormant.profile.owner = None,
-    );
-    add::<Party>(
-        app,
-        |server, handle, it| server.world_mut().set_party(handle, it.0),
-        |server, handle| server.world_mut().set_party(handle, 0),
-        |dormant| dormant.profile.party = 0,
-    );
-    add::<Guild>(
-        app,
-        |server, handle, it| server.world_mut().set_guild(handle, it.0),
-        |server, handle| server.world_mut().set_guild(handle, 0),
-        |dormant| dormant.profile.guild = 0,
-    );
-    app.register_required_components::<Handle, WrittenAudiences>();
-    on_change::<PawnOf, News<PawnOf>>(app, take_pawn);
-    app.observe_all(release_pawn)
-        .observe_all(depose_former_pawn)
-        .add_to_stage(Stage::Components, write_attributes)
-        .add_to_stage(Stage::Components, check_classes);
+/// Moves an entity to a scope, with its children, whether or not it is replicated.
+///
+/// A child is in its parent's scope whatever this says, and stays there when it leaves that parent. Only a
+/// parent that is public and has never replicated leaves its children their own.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InScope(pub Scope);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Properties {
+    /// Its own, before its parents narrow it.
+    pub(super) audience: Audience,
+    pub(super) owner: Option<PlayerId>,
+    pub(super) party: u64,
+    pub(super) guild: u64,
+    pub(super) scope: Scope,
 }
 
-/// A spawn writes these itself, so that one which comes back keeps what the game has set in the engine.
-fn add<C: Component>(
-    app: &mut App,
-    write: fn(&mut Server, sightline::Entity, &C) -> sightline::Result<()>,
-    erase: fn(&mut Server, sightline::Entity) -> sightline::Result<()>,
-    erase_dormant: fn(&mut Dormant),
-) {
-    on_change::<C, Changed<C>>(app, write);
-    on_removal::<C>(app, erase, |_| {});
-    dormancy::on_removal::<C>(app, erase_dormant);
-}
+impl Properties {
+    pub(super) const PUBLIC: Self =
+        Self { audience: Audience::Everyone, owner: None, party: 0, guild: 0, scope: Scope::PUBLIC };
 
-/// The restricted entries of its [`Attributes`], as last written. An audience that the game has set in the
-/// engine stands until the component's own changes.
-#[derive(Component, Default)]
-pub(super) struct WrittenAudiences(BTreeMap<AttributeId, Audience>);
-
-/// An entry that is not on the engine's sheet doesn't hold up the others.
-fn write_attributes(
-    mut changed: Query<(Entity, &Handle, &Attributes, &mut WrittenAudiences), News<Attributes>>,
-    mut server: ResMut<Server>,
-    mut faults: MessageWriter<Fault>,
-) {
-    let world = server.world_mut();
-    for (entity, &Handle(handle), attributes, mut written) in &mut changed {
-        let results = attributes.entries().map(|(id, attribute, audience)| {
-            world.set_attribute(handle, id, attribute.value)?;
-            world.set_modifier(handle, id, attribute.modifier)?;
-            let former = if audience == Audience::Everyone {
-                written.0.remove(&id)
-            } else {
-                written.0.insert(id, audience)
-            };
-            if former.unwrap_or(Audience::Everyone) == audience {
-                Ok(())
-            } else {
-                world.set_attribute_audience(handle, id, audience)
-            }
-        });
-        report(&mut faults, results.fold(Ok(()), Result::and).map_err(Fault::of(entity)));
-    }
-}
-
-/// A pawn outlives its viewer while its player is away, so a stale one is no fault.
-fn take_pawn(server: &mut Server, handle: sightline::Entity, pawn: &PawnOf) -> sightline::Result<()> {
-    server.viewer_mut(pawn.0).map_or(Ok(()), |mut viewer| viewer.set_pawn(Some(handle)))
-}
-
-fn depose_former_pawn(insert: On<Insert, PawnOf>, pawns: Query<(Entity, &PawnOf)>, mut commands: Commands) {
-    let Ok((pawn, viewer)) = pawns.get(insert.entity) else { return };
-    if let Some((former, _)) = pawns.iter().find(|&(other, of)| other != pawn && of == viewer) {
-        commands.entity(former).try_remove::<PawnOf>();
-    }
-}
-
-fn release_pawn(discard: On<Discard, PawnOf>, pawns: Query<(&Handle, &PawnOf)>, mut orders: ResMut<Orders>) {
-    let entity = discard.entity;
-    let Ok((&Handle(handle), &PawnOf(viewer))) = pawns.get(entity) else { return };
-    // The engine itself sees to a viewer whose pawn despawns.
-    if discard.trigger().new_archetype.is_none() {
-        return;
-    }
-    orders.push(move |server| {
-        if !server.viewer(viewer).is_ok_and(|viewer| viewer.pawn() == Some(handle)) {
-            return Ok(());
+    pub(super) fn with(self, changes: PropertyChanges) -> Self {
+        Self {
+            audience: changes.audience.map_or(self.audience, |it| it.0),
+            owner: changes.owner.map(|it| it.0).or(self.owner),
+            party: changes.party.map_or(self.party, |it| it.0),
+            guild: changes.guild.map_or(self.guild, |it| it.0),
+            scope: changes.scope.map_or(self.scope, |it| it.0),
         }
-        server.viewer_mut(viewer).and_then(|mut viewer| viewer.set_pawn(None)).map_err(Fault::of(entity))
-    });
+    }
+
+    /// Resets each property whose component was there `before` and is gone `now`, unless the game has since set
+    /// another value in the engine.
+    pub(super) fn without(self, before: PropertyChanges, now: PropertyChanges) -> Self {
+        fn undo<T: PartialEq>(is_gone: bool, [own, stated, public]: [T; 3]) -> T {
+            if is_gone && own == stated { public } else { own }
+        }
+        let all = [self, Self::PUBLIC.with(before), Self::PUBLIC];
+        Self {
+            audience: undo(now.audience.is_none(), all.map(|it| it.audience)),
+            owner: undo(now.owner.is_none(), all.map(|it| it.owner)),
+            party: undo(now.party.is_none(), all.map(|it| it.party)),
+            guild: undo(now.guild.is_none(), all.map(|it| it.guild)),
+            scope: undo(now.scope.is_none(), all.map(|it| it.scope)),
+        }
+    }
 }
 
-fn check_classes(
-    changed: Query<(Entity, &Handle, &Class), Changed<Class>>,
-    server: Res<Server>,
-    mut faults: MessageWriter<Fault>,
-) {
-    let world = server.world();
-    for (entity, handle, class) in &changed {
-        if world.class(class.name()) != Ok(world.class_of(handle.0).unwrap_or(ClassId::NONE)) {
-            faults.write(Fault::ClassChanged(entity));
+/// Leaves out the components that are unchanged, since the game may have overridden those in the engine.
+#[derive(Clone, Copy, Default)]
+pub(super) struct PropertyChanges {
+    pub(super) audience: Option<ForAudience>,
+    pub(super) owner: Option<Owner>,
+    pub(super) party: Option<Party>,
+    pub(super) guild: Option<Guild>,
+    pub(super) scope: Option<InScope>,
+}
+
+#[derive(QueryData)]
+pub(super) struct PropertyComponents {
+    audience: Option<Ref<'static, ForAudience>>,
+    owner: Option<Ref<'static, Owner>>,
+    party: Option<Ref<'static, Party>>,
+    guild: Option<Ref<'static, Guild>>,
+    scope: Option<Ref<'static, InScope>>,
+}
+
+impl PropertyComponentsItem<'_, '_> {
+    pub(super) fn all(&self) -> PropertyChanges {
+        self.select(&|_| true)
+    }
+
+    pub(super) fn between(&self, since: Tick, now: Tick) -> PropertyChanges {
+        self.select(&|changed_at| changed_at.is_newer_than(since, now))
+    }
+
+    fn select(&self, is_new: &impl Fn(Tick) -> bool) -> PropertyChanges {
+        fn new<C: Copy>(component: &Option<Ref<C>>, is_new: impl Fn(Tick) -> bool) -> Option<C> {
+            component.as_ref().filter(|it| is_new(it.last_changed())).map(|it| **it)
+        }
+        PropertyChanges {
+            audience: new(&self.audience, is_new),
+            owner: new(&self.owner, is_new),
+            party: new(&self.party, is_new),
+            guild: new(&self.guild, is_new),
+            scope: new(&self.scope, is_new),
         }
     }
 }

@@ -1,14 +1,12 @@
 //! The plugin's behaviour, through its public API.
 
 mod carriers;
-mod comebacks;
 mod components;
 mod entities;
 mod events;
 mod inputs;
-mod last_words;
+mod last_events;
 mod markers;
-mod pace;
 mod parents;
 mod properties;
 mod protocol;
@@ -17,5 +15,7 @@ mod random_play;
 mod random_secrets;
 mod scene;
 mod secrets;
-mod stowaways;
+mod stranded;
 mod stripping;
+mod suspension;
+mod timestep;

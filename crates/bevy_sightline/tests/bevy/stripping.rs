@@ -28,16 +28,16 @@ const STRIPS: [fn(&mut Scene, Entity); 4] = [
 fn what_was_hidden_in_the_engine_stays_hidden() {
     for strip in STRIPS {
         let mut scene = Scene::new();
-        let [rogue, exile, stowaway] =
+        let [rogue, exile, passenger] =
             [(); 3].map(|()| scene.spawn([1.0; 3], ForAudience(Audience::Everyone)));
         let ship = scene.spawn([5.0; 3], ForAudience(Audience::Owner));
         scene.frames(4);
         let ship = scene.engine().handle(ship).unwrap();
         scene.overrule(rogue, |world, it| world.set_audience(it, Audience::Owner));
         scene.overrule(exile, |world, it| world.set_scope(it, Scope(3)));
-        scene.overrule(stowaway, |world, it| world.board(it, ship));
+        scene.overrule(passenger, |world, it| world.board(it, ship));
         scene.frames(30);
-        for entity in [rogue, exile, stowaway] {
+        for entity in [rogue, exile, passenger] {
             strip(&mut scene, entity);
             scene.assert_only_the_pawn_is_ever_seen();
         }

@@ -5,9 +5,9 @@ use bevy_ecs::prelude::*;
 use bevy_sightline::*;
 use sightline::{Audience, Spawn};
 
-use crate::comebacks::ABSENCES;
 use crate::parents::sees_with;
 use crate::scene::Scene;
+use crate::suspension::ABSENCES;
 
 /// A hidden ship, a crate on it, and a rat on that.
 fn stow(scene: &mut Scene) -> [Entity; 3] {

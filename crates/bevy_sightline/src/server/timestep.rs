@@ -7,20 +7,32 @@ use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Real, Time, Virtual};
 use sightline::Config;
 
-use super::Server;
+use super::resource::Server;
+use super::stages::ServerSystems;
 
-/// In a step without `FixedUpdate`, how many seconds it is behind the frame.
+/// During a step that leaves out `FixedUpdate`, how many seconds that step is behind the frame.
 #[derive(Resource, Default)]
-pub(super) struct Idle(pub(super) Option<f64>);
+pub(super) struct ExtraStep(Option<f64>);
 
-pub(super) fn period(config: &Config) -> Duration {
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<ExtraStep>()
+        .configure_sets(FixedLast, (ServerSystems::Tick, ServerSystems::Send).run_if(is_due))
+        .add_systems(PreUpdate, limit_step)
+        .add_systems(RunFixedMainLoop, run_extra_steps.in_set(RunFixedMainLoopSystems::AfterFixedMainLoop));
+}
+
+pub(super) fn runs_fixed_update(extra: Option<Res<ExtraStep>>) -> bool {
+    extra.is_some_and(|extra| extra.0.is_none())
+}
+
+pub(crate) fn period(config: &Config) -> Duration {
     Duration::from_secs_f64(f64::from(config.tick_rate).recip())
 }
 
 /// When the present step ends, in real time.
-pub(super) fn now(world: &World) -> Duration {
+pub(crate) fn now(world: &World) -> Duration {
     let overstep = world.resource::<Time<Fixed>>().overstep().as_secs_f64();
-    let behind = world.resource::<Idle>().0.unwrap_or(overstep / speed(world));
+    let behind = world.resource::<ExtraStep>().0.unwrap_or(overstep / speed(world));
     world.resource::<Time<Real>>().elapsed().saturating_sub(Duration::from_secs_f64(behind))
 }
 
@@ -35,9 +47,9 @@ fn lengths(world: &World) -> (f64, Option<f64>) {
     (period, Some(step.min(period) / speed(world)).filter(|&step| step <= period))
 }
 
-/// A tick falls on the nearest step, so that a step which divides the period but for rounding keeps an even beat.
-pub(super) fn is_due(world: &World, mut since_tick: Local<f64>) -> bool {
-    let (period, Some(step)) = lengths(world) else { return world.resource::<Idle>().0.is_some() };
+/// A tick falls on the nearest step, so that ticks stay evenly spaced when a step divides the period only roughly.
+fn is_due(world: &World, mut since_tick: Local<f64>) -> bool {
+    let (period, Some(step)) = lengths(world) else { return world.resource::<ExtraStep>().0.is_some() };
     *since_tick += step;
     let due = *since_tick + step / 2.0 >= period;
     if due {
@@ -47,21 +59,21 @@ pub(super) fn is_due(world: &World, mut since_tick: Local<f64>) -> bool {
 }
 
 /// Makes the ticks of a game that is paused or slowed, in steps that leave out the game's own part.
-pub(super) fn idle(world: &mut World, mut owed: Local<f64>) {
+fn run_extra_steps(world: &mut World, mut owed: Local<f64>) {
     let (period, None) = lengths(world) else { return };
     let max_delta = world.resource::<Time<Virtual>>().max_delta();
     *owed += world.resource::<Time<Real>>().delta().min(max_delta).as_secs_f64();
     while *owed >= period {
         *owed -= period;
-        world.insert_resource(Idle(Some(*owed)));
+        world.insert_resource(ExtraStep(Some(*owed)));
         world.run_schedule(FixedFirst);
         world.run_schedule(FixedLast);
     }
-    world.insert_resource(Idle(None));
+    world.insert_resource(ExtraStep(None));
 }
 
 /// A step has one tick at most, so a longer one would slow the server's clock.
-pub(super) fn limit_step(server: Res<Server>, mut time: ResMut<Time<Fixed>>) {
+fn limit_step(server: Res<Server>, mut time: ResMut<Time<Fixed>>) {
     let (period, step) = (period(server.config()), time.timestep());
     if step > period {
         tracing::warn!("the fixed timestep of {step:?} is longer than a tick, and is cut to {period:?}");

@@ -84,13 +84,13 @@ fn a_pawn_and_a_precise_pose_that_were_set_in_the_engine_are_kept() {
 }
 
 #[test]
-fn a_stowaway_that_boarded_in_the_engine_is_still_aboard() {
+fn a_passenger_that_boarded_in_the_engine_is_still_aboard() {
     let mut scene = Scene::new();
-    let (ship, stowaway) = (scene.spawn([5.0; 3], ForAudience(Audience::Owner)), scene.spawn([1.0; 3], ()));
+    let (ship, passenger) = (scene.spawn([5.0; 3], ForAudience(Audience::Owner)), scene.spawn([1.0; 3], ()));
     scene.frames(4);
     let ship = scene.engine().handle(ship).unwrap();
-    scene.overrule(stowaway, |world, it| world.board(it, ship));
-    be_away(&mut scene, stowaway, ABSENCES[1], |_| {});
+    scene.overrule(passenger, |world, it| world.board(it, ship));
+    be_away(&mut scene, passenger, ABSENCES[1], |_| {});
     scene.assert_only_the_pawn_is_ever_seen();
 }
 

@@ -1,0 +1,43 @@
+//! The engine's client as a resource.
+
+use std::collections::BTreeMap;
+
+use bevy_derive::{Deref, DerefMut};
+use bevy_ecs::prelude::*;
+use sightline::NetId;
+
+/// The engine's [`Client`](sightline::Client), to which it dereferences, and which entity is which.
+///
+/// Use it to send inputs and messages, and to predict. The plugin updates it and drains its changes.
+#[derive(Resource, Debug, Deref, DerefMut)]
+pub struct Client {
+    #[deref]
+    engine: sightline::Client,
+    entities: BTreeMap<NetId, Entity>,
+}
+
+impl Client {
+    pub(super) fn new() -> Self {
+        Self { engine: sightline::Client::new(), entities: BTreeMap::new() }
+    }
+
+    /// The replica or marker with this net id.
+    pub fn find(&self, net_id: NetId) -> Option<Entity> {
+        self.entities.get(&net_id).copied()
+    }
+
+    pub(super) fn entities(&self) -> impl Iterator<Item = (NetId, Entity)> {
+        self.entities.iter().map(|(&net_id, &entity)| (net_id, entity))
+    }
+
+    pub(super) fn bind(&mut self, net_id: NetId, entity: Entity) {
+        self.entities.insert(net_id, entity);
+    }
+
+    /// Does nothing if a later entity has taken over the net id.
+    pub(super) fn unbind(&mut self, net_id: NetId, entity: Entity) {
+        if self.find(net_id) == Some(entity) {
+            self.entities.remove(&net_id);
+        }
+    }
+}
