@@ -44,8 +44,8 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     let Some((&choice, file)) = input.split_first() else { return };
     let options = &COMMANDS[usize::from(choice) % FLAGS.len()].options;
     match trace::read_from(Box::new(Cursor::new(file.to_vec())), options) {
-        Ok((trace, account)) => {
-            assert_printable(&account);
+        Ok((trace, summary)) => {
+            assert_printable(&summary);
             assert!(trace.extent().is_finite() && trace.ticks(30) <= 7 * 86_400 * 30 + 1);
             for track in &trace.tracks {
                 for time in [0.0, trace.duration / 3.0, trace.duration] {

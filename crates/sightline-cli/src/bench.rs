@@ -8,7 +8,7 @@ mod meter;
 mod net;
 mod players;
 mod simulation;
-mod truth;
+mod verify;
 mod war;
 
 use sightline_workloads::WARM_UP_TICKS;
@@ -28,7 +28,7 @@ fn run(args: &BenchArgs) -> Result<(), Failure> {
     let pool = pool.map_err(|error| Failure::Run(format!("cannot start the threads: {error}")))?;
     // The whole loop runs inside the pool, so that no tick pays for handing itself to another thread.
     let figures = pool.install(|| measure(args, config))?;
-    terminal::print(&if args.json { figures.json() } else { figures.table() })
+    if args.json { terminal::print_json(&figures) } else { terminal::print(&figures.table()) }
 }
 
 fn measure(args: &BenchArgs, config: sightline::Config) -> Result<Figures, Failure> {
@@ -44,9 +44,9 @@ fn measure(args: &BenchArgs, config: sightline::Config) -> Result<Figures, Failu
         progress.inc(1);
     }
 
-    simulation.rest().map_err(engine)?;
+    simulation.settle().map_err(engine)?;
     for (viewer, client) in simulation.players().clients() {
-        truth::check(simulation.server(), viewer, client)
+        verify::check(simulation.server(), viewer, client)
             .map_err(|mismatch| Failure::Run(format!("a client's view is wrong: {mismatch}")))?;
     }
     Ok(meter.finish(args, &simulation))

@@ -5,7 +5,7 @@ mod bot;
 mod figures;
 
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use sightline_net::{Fleet, Status};
 
@@ -13,7 +13,8 @@ pub(crate) use self::args::BotsArgs;
 use self::bot::Bot;
 use self::figures::Figures;
 use crate::failure::Failure;
-use crate::metronome::Metronome;
+use crate::peer::Peer;
+use crate::ticker::Ticker;
 use crate::{signals, terminal};
 
 /// Bots take turns in this many groups, as real clients don't all answer at the same instant of a tick.
@@ -22,22 +23,22 @@ pub(crate) const PHASES: u32 = 8;
 const MAX_CONNECTING: usize = 128;
 const CONNECTS_PER_PHASE: usize = 4;
 /// Until a server has said what its rate is.
-const USUAL_TICK_RATE: u32 = 30;
+const ASSUMED_TICK_RATE: u32 = 30;
 
 pub(crate) fn run(args: &BotsArgs) -> Result<(), Failure> {
     let figures = play(args)?;
-    terminal::print(&if args.json { figures.json() } else { figures.table() })?;
-    figures.verdict()
+    if args.json { terminal::print_json(&figures) } else { terminal::print(&figures.table()) }?;
+    figures.check()
 }
 
 fn play(args: &BotsArgs) -> Result<Figures, Failure> {
     let (mut fleet, key) = (Fleet::new(&args.target()?), args.key()?);
     let stop = signals::stop_flag()?;
     let (count, mut bots) = (args.count as usize, Vec::<Bot>::new());
-    let (start, mut metronome) = (Instant::now(), Metronome::start());
-    let progress = terminal::progress("Playing", u64::from(args.seconds * USUAL_TICK_RATE));
+    let mut ticker = Ticker::start();
+    let progress = terminal::progress("Playing", u64::from(args.seconds * ASSUMED_TICK_RATE));
     for phase in (0..PHASES as usize).cycle() {
-        let now = start.elapsed();
+        let now = ticker.elapsed();
         fleet.receive(|index, channel, bytes| bots[index].receive(now, channel, bytes));
         for (index, bot) in bots.iter_mut().enumerate().skip(phase).step_by(PHASES as usize) {
             bot.play(now, &mut fleet, index);
@@ -53,11 +54,11 @@ fn play(args: &BotsArgs) -> Result<Figures, Failure> {
         {
             for index in (bots.len()..count).take(CONNECTS_PER_PHASE) {
                 fleet.connect(args.credential(key.as_ref(), index as u64)?)?;
-                bots.push(Bot::new(!args.no_decode));
+                bots.push(Bot::new(Peer::new(!args.no_decode)));
             }
         }
-        progress.set_position((now * USUAL_TICK_RATE).as_secs());
-        metronome.wait(PHASES * bots.first().and_then(Bot::tick_rate).unwrap_or(USUAL_TICK_RATE));
+        progress.set_position((now * ASSUMED_TICK_RATE).as_secs());
+        ticker.wait(PHASES * bots.first().and_then(Bot::tick_rate).unwrap_or(ASSUMED_TICK_RATE));
     }
     Ok(Figures::new(count, &bots, &fleet))
 }

@@ -9,52 +9,75 @@ mod mesh;
 mod page;
 
 use std::net::Ipv4Addr;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use sightline_net::http::{HttpServer, Routes};
 use sightline_net::inspector::{Inspector, InspectorOptions};
 use sightline_net::{Admission, Certificate, Error, Listener, ListenerOptions, Target, Trust};
 
-use self::arena::TICK_RATE;
 pub(crate) use self::args::DemoArgs;
 use self::bots::Bots;
 use self::figures::{Figures, TickTimes};
-use self::host::Host;
+use self::host::SingleHost;
+use self::mesh::{MeshHost, Nodes};
 pub(crate) use self::mesh::{mesh_config, run_worker};
 use crate::failure::Failure;
-use crate::metronome::Metronome;
 use crate::{signals, terminal};
+
+/// The server that the page connects to: one that runs the whole game, or a mesh's first gateway.
+trait Host {
+    /// Plays one tick in real time, and returns how long its work took.
+    fn tick(&mut self) -> Result<Duration, Failure>;
+}
 
 pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     let is_mesh = args.workers.is_some() || args.gateways.is_some() || args.etcd.is_some();
-    let stop = signals::stop_flag()?;
-    let figures = if is_mesh { mesh::run(args, &stop)? } else { run_alone(args, &stop)? };
-    terminal::print(&if args.json { figures.json() } else { figures.table() })?;
-    figures.verdict()
+    let (stop, inspector) = (signals::stop_flag()?, Inspector::bind(InspectorOptions::new())?);
+    let (listener, page) = open_port(args.port, &inspector.url())?;
+    let (addresses, target) = (addresses(&listener, &page, &inspector), target_of(&listener)?);
+    let mut nodes = Nodes::default();
+    let mut host: Box<dyn Host> = match is_mesh {
+        true => Box::new(MeshHost::new(nodes.start(args, listener)?, inspector)),
+        false => Box::new(SingleHost::new(listener, inspector)?),
+    };
+    match args.json {
+        // Standard output is kept for the JSON.
+        true => terminal::note(&addresses),
+        false => terminal::print(&addresses)?,
+    }
+
+    let bots = Bots::start(&[&[target], nodes.targets()].concat(), args.bots as usize)?;
+    let (start, mut tick_times) = (Instant::now(), TickTimes::new());
+    while args.seconds.is_none_or(|limit| start.elapsed() < limit) && !stop.load(Ordering::Relaxed) {
+        tick_times.record(host.tick()?);
+    }
+
+    let figures = Figures::new(bots.stop()?, &tick_times, is_mesh.then_some(nodes.finish()?));
+    if args.json { terminal::print_json(&figures) } else { terminal::print(&figures.table()) }?;
+    figures.check()
 }
 
-fn run_alone(args: &DemoArgs, stop: &AtomicBool) -> Result<Figures, Failure> {
-    let inspector = Inspector::bind(InspectorOptions::new())?;
-    let (listener, page) = open_port(args.port, &inspector.url())?;
+fn addresses(listener: &Listener, page: &HttpServer, inspector: &Inspector) -> String {
+    let (page, inspect) = (page.address(), inspector.url());
     let (address, hash) = (listener.address(), listener.certificate_hash());
-    args.announce(&format!(
-        "Play           http://{}/\nInspect        {}\nNative clients {address} --pin {hash}",
-        page.address(),
-        inspector.url()
-    ))?;
+    format!("Play           http://{page}/\nInspect        {inspect}\nNative clients {address} --pin {hash}")
+}
 
-    let mut host = Host::new(listener, inspector)?;
-    let bots = Bots::start(Target::new(&address.to_string(), &Trust::pinned(hash))?, 0..args.bots as usize)?;
-    let tick_times = play(&mut host, args.duration(), stop);
-    Ok(Figures::new(bots.stop()?, &tick_times?))
+/// Admits anyone, on loopback.
+fn listen(port: u16) -> Result<Listener, Error> {
+    let options = ListenerOptions::new(Certificate::generate()?, Admission::open());
+    Listener::bind(options.address((Ipv4Addr::LOCALHOST, port)))
+}
+
+fn target_of(listener: &Listener) -> Result<Target, Error> {
+    Target::new(&listener.address().to_string(), &Trust::pinned(listener.certificate_hash()))
 }
 
 /// Opens one port for both the game, over UDP, and the page, over TCP.
 fn open_port(port: u16, inspector: &str) -> Result<(Listener, HttpServer), Error> {
     let open = || {
-        let options = ListenerOptions::new(Certificate::generate()?, Admission::open());
-        let listener = Listener::bind(options.address((Ipv4Addr::LOCALHOST, port)))?;
+        let listener = listen(port)?;
         let routes = Routes::new().monitoring(listener.metrics());
         let page = page::serve(listener.address(), listener.certificate_hash(), inspector, routes)?;
         Ok((listener, page))
@@ -67,15 +90,4 @@ fn open_port(port: u16, inspector: &str) -> Result<(Listener, HttpServer), Error
         }
     }
     open()
-}
-
-fn play(host: &mut Host, duration: Duration, stop: &AtomicBool) -> Result<TickTimes, Failure> {
-    let (start, mut metronome, mut tick_times) = (Instant::now(), Metronome::start(), TickTimes::new());
-    while start.elapsed() < duration && !stop.load(Ordering::Relaxed) {
-        let now = start.elapsed();
-        host.tick(now)?;
-        tick_times.record(start.elapsed() - now);
-        metronome.wait(TICK_RATE);
-    }
-    Ok(tick_times)
 }

@@ -33,3 +33,16 @@ impl From<sightline_net::Error> for Failure {
         }
     }
 }
+
+impl From<sightline_mesh::Error> for Failure {
+    fn from(error: sightline_mesh::Error) -> Self {
+        use sightline_mesh::Error::{Full, Link, Mismatch, MissingAuthorizer, Net, Setting};
+        match error {
+            Net(error) => error.into(),
+            Setting { .. } | Mismatch { .. } | Full { .. } | MissingAuthorizer | Link(_) => {
+                Self::Input(error.to_string())
+            }
+            _ => Self::Run(error.to_string()),
+        }
+    }
+}

@@ -14,7 +14,7 @@ use sightline_net::{Admission, Certificate, Listener, ListenerOptions, Verifying
 
 use crate::config::ConfigArgs;
 use crate::failure::Failure;
-use crate::mesh::{Map, NodeArgs};
+use crate::node::{NodeArgs, Overlay};
 use crate::{demo, terminal};
 
 #[derive(Args)]
@@ -113,9 +113,9 @@ pub(crate) fn run(args: &GatewayArgs) -> Result<(), Failure> {
     while !stop.load(Ordering::Relaxed) {
         let time = host.tick()?;
         if let Some(inspector) = &mut inspector {
-            let map =
-                Map { gateway: host.gateway(), config: &config, label: |_, _| None, is_bot: |_, _| false };
-            inspector.observe(map.gateway.server(), time, &map);
+            let gateway = host.gateway();
+            let overlay = Overlay { gateway, config: &config, label: |_, _| None, is_bot: |_, _| false };
+            inspector.observe(gateway.server(), time, &overlay);
         }
         ready.fetch_or(host.is_linked(), Ordering::Relaxed);
     }

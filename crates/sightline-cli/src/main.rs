@@ -8,12 +8,14 @@ mod excerpt;
 mod failure;
 mod gateway;
 mod mesh;
-mod metronome;
+mod node;
 mod output_file;
+mod peer;
 mod replay;
 mod report;
 mod signals;
 mod terminal;
+mod ticker;
 mod token;
 mod trace;
 

@@ -20,7 +20,7 @@ use unicode_normalization::UnicodeNormalization;
 
 pub(crate) use self::args::ReplayArgs;
 use self::drawn::DrawnWriter;
-use self::explain::{Answer, Inquiry};
+use self::explain::{Answer, Query};
 use self::figures::Figures;
 use self::map::MapRecorder;
 use self::seen::SeenWriter;
@@ -40,22 +40,19 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
     let config = args.config.apply_to(&defaults)?;
     let [seen_file, drawn_file, report_file] = create_outputs(args)?;
     let name = trace::name(&args.trace);
-    let (mut trace, account) =
+    let (mut trace, summary) =
         trace::read(&args.trace, &args.reading).map_err(|error| Failure::Input(error.describe(&name)))?;
-    terminal::note(&format!("Read {name}:\n{account}"));
+    terminal::note(&format!("Read {name}:\n{summary}"));
     let config = with_classes_of(&mut trace, config)?;
     let (viewers, tick_rate) = (args.viewers.min(trace.tracks.len()), config.tick_rate);
 
     let follow = || MapRecorder::new(&trace, &config, viewers, args.report_viewer.as_deref());
+    let query = |question| Query::new(question, &trace, tick_rate, viewers);
     let mut observers = Observers {
         seen: seen_file.map(|file| SeenWriter::new(file, args.seen_every, &trace)).transpose()?,
         drawn: drawn_file.map(|file| DrawnWriter::new(file, &args.drawn, &trace)).transpose()?,
         map: report_file.is_some().then(follow).transpose()?,
-        inquiry: args
-            .explain
-            .as_ref()
-            .map(|question| Inquiry::new(question, &trace, tick_rate, viewers))
-            .transpose()?,
+        query: args.explain.as_ref().map(query).transpose()?,
         answer: None,
     };
     let mut simulation = Simulation::new(&trace, config.clone(), viewers, &args.link)?;
@@ -89,7 +86,7 @@ struct Observers<'a> {
     seen: Option<SeenWriter<'a>>,
     drawn: Option<DrawnWriter<'a>>,
     map: Option<MapRecorder<'a>>,
-    inquiry: Option<Inquiry<'a>>,
+    query: Option<Query<'a>>,
     answer: Option<Answer<'a>>,
 }
 
@@ -98,8 +95,8 @@ impl Observers<'_> {
         if let Some(map) = &mut self.map {
             map.observe(tick, simulation);
         }
-        if let Some(inquiry) = self.inquiry.take_if(|inquiry| inquiry.tick == tick) {
-            self.answer = Some(inquiry.answer(simulation)?);
+        if let (Some(query), None) = (&self.query, &self.answer) {
+            self.answer = query.answer(tick, simulation)?;
         }
         self.seen.as_mut().map_or(Ok(()), |seen| seen.observe(tick, simulation))?;
         // This takes the clients past the tick, so it comes last.
@@ -118,10 +115,10 @@ struct Outcome<'a> {
 
 fn print_outcome(args: &ReplayArgs, heading: &str, outcome: &Outcome) -> Result<(), Failure> {
     if args.json {
-        return terminal::print(&serde_json::json!(outcome).to_string());
+        return terminal::print_json(&serde_json::json!(outcome));
     }
     let sentence = outcome.explain.as_ref().map_or("", |answer| &answer.sentence);
-    terminal::print(&format!("{heading}\n\n{}\n{sentence}", outcome.figures.table()))?;
+    terminal::print(&format!("{heading}\n\n{}\n{sentence}", terminal::table(&outcome.figures.in_words())))?;
     if let Some(path) = &args.report {
         terminal::note(&format!("\nOpen {} in a browser to watch.", path.display()));
     }

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::failure::Failure;
 use crate::output_file::OutputFile;
+use crate::terminal::Figure;
 
 const PAGE: &str = include_str!("report/page.html");
 const STYLE: &str = include_str!("report/page.css");
@@ -31,14 +32,6 @@ pub(crate) struct Report<'a> {
     pub(crate) map: Option<Map>,
     /// The configuration, as TOML.
     pub(crate) settings: String,
-}
-
-/// A headline figure, in words.
-#[derive(Serialize)]
-pub(crate) struct Figure {
-    pub(crate) label: &'static str,
-    pub(crate) value: String,
-    pub(crate) detail: String,
 }
 
 /// One point on every chart. Each pair is the usual value and the bad case, or nothing if there was no

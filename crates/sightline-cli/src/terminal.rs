@@ -1,10 +1,34 @@
 //! Results go to stdout, and progress and notes to stderr. Neither panics when its reader has gone.
 
+use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
 
 use crate::failure::Failure;
+
+/// A headline figure, in words.
+#[derive(Serialize)]
+pub(crate) struct Figure {
+    label: &'static str,
+    value: String,
+    detail: String,
+}
+
+pub(crate) fn figure(label: &'static str, value: impl Display, detail: impl Display) -> Figure {
+    Figure { label, value: value.to_string(), detail: detail.to_string() }
+}
+
+/// One aligned line for each figure.
+pub(crate) fn table(figures: &[Figure]) -> String {
+    let line = |it: &Figure| format!("  {:<17}{:>12}   {}\n", it.label, it.value, it.detail);
+    figures.iter().map(line).collect()
+}
+
+pub(crate) fn print_json(result: &impl Serialize) -> Result<(), Failure> {
+    print(&serde_json::to_string(result).expect("every figure has a JSON form"))
+}
 
 /// Prints a result and a line break. A closed pipe, as `head` leaves, is no failure.
 pub(crate) fn print(result: &str) -> Result<(), Failure> {

@@ -1,11 +1,9 @@
 //! Reads recorded movement, in the forms that people have it, into tracks that can be played.
 //!
 //! Bytes become [`lines`], the first of which give the table's [`layout`]. Each later line becomes one of
-//! the [`rows`], and if they raise no [`doubts`], they are sorted into each entity's [`track`].
+//! the [`rows`], and after a check of their [`plausibility`] they are sorted into each entity's [`track`].
 
-mod account;
 mod columns;
-mod doubts;
 mod error;
 mod fields;
 mod header;
@@ -14,8 +12,10 @@ mod limits;
 mod lines;
 mod number;
 mod options;
+mod plausibility;
 mod rows;
 mod scales;
+mod summary;
 mod table;
 mod time;
 mod timeline;
@@ -30,7 +30,7 @@ pub(crate) use error::TraceError;
 pub(crate) use options::TraceOptions;
 pub(crate) use track::{Life, Trace};
 
-/// Reads the trace at `path`, or on standard input if that is `-`. It comes with an [`account`] of how it was read.
+/// Reads the trace at `path`, or on standard input if that is `-`. It comes with a [`summary`] of how it was read.
 pub(crate) fn read(path: &Path, options: &TraceOptions) -> Result<(Trace, String), TraceError> {
     match path.to_str() {
         Some("-") => read_from(Box::new(io::stdin().lock()), options),
@@ -46,10 +46,10 @@ pub(crate) fn read_from(
     let mut lines = lines::Lines::new(source)?;
     let mut layout = layout::Layout::find(&mut lines, options)?;
     let mut table = rows::read(&mut lines, &mut layout, options)?;
-    doubts::check(&table, &layout, options).map_err(|cause| TraceError::at(&layout.start, cause))?;
+    plausibility::check(&table, &layout, options).map_err(|cause| TraceError::at(&layout.start, cause))?;
     let duplicates = table.drop_duplicates();
-    let account = account::of(&table, duplicates, &layout, options);
-    Ok((Trace::assemble(table, options.gap), account))
+    let summary = summary::of(&table, duplicates, &layout, options);
+    Ok((Trace::assemble(table, options.gap), summary))
 }
 
 /// What messages and reports call the trace at `path`.

@@ -3,7 +3,8 @@
 use fastrand::Rng;
 
 use crate::area::Area;
-use crate::{Workload, terrain};
+use crate::terrain;
+use crate::workload::Workload;
 
 const SEED: u64 = 1;
 const PLAYER_SPEED: f64 = 5.0;

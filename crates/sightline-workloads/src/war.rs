@@ -6,8 +6,8 @@ mod sheet;
 use fastrand::Rng;
 
 pub use self::sheet::{Attribute, HEALTH, Sheet, sheet};
-use crate::workload::{Population, scaled};
-use crate::{Crowd, Workload};
+use crate::crowd::Crowd;
+use crate::workload::{Population, Workload, scaled};
 
 /// How many monsters one viewer holds.
 pub const MONSTER_BUDGET: u32 = 40;
@@ -135,7 +135,7 @@ impl War {
         }
     }
 
-    /// A random player at peace picks on the nearest other.
+    /// Pairs a random player who is not fighting with the nearest other one.
     fn begin_fights(&mut self, crowd: &Crowd, turn: &mut Turn) {
         let players = self.population.players;
         for fight in self.fights.iter_mut().filter(|fight| fight.is_none()) {
@@ -153,17 +153,12 @@ impl War {
         let (caster, victim) = if self.rng.bool() { (one, other) } else { (other, one) };
         let health = &mut self.health[victim];
         *health -= self.rng.i32(50..=600);
-        // The fallen are healed on the spot, which keeps the population steady.
+        // A player who would die is healed, which keeps the population steady.
         if *health <= 0 {
             *health = self.rng.i32(sheet::FULL_HEALTH);
         }
-        Some(Hit {
-            caster,
-            victim,
-            ability: self.rng.u64(1..=ABILITIES),
-            cast: self.rng.u32(..),
-            health: *health,
-        })
+        let (ability, cast) = (self.rng.u64(1..=ABILITIES), self.rng.u32(..));
+        Some(Hit { caster, victim, ability, cast, health: *health })
     }
 }
 

@@ -89,6 +89,6 @@ fn spawn_still(world: &mut World, count: u32, first_x: f64) -> Result<()> {
     Ok(())
 }
 
-fn engine_pose(pose: &sightline_workloads::Pose) -> Pose {
+pub(super) fn engine_pose(pose: &sightline_workloads::Pose) -> Pose {
     Pose::at(pose.position).with_yaw(pose.yaw)
 }

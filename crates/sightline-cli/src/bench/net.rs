@@ -12,14 +12,14 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
 use cpu_time::{ProcessTime, ThreadTime};
-use sightline::{Entity, Pose, Server, Spawn};
+use sightline::{Entity, Server, Spawn};
 use sightline_workloads::{Crowd, TICK_RATE, WARM_UP_TICKS, Workload};
 
-use self::figures::{Figures, Run};
+use self::figures::{Figures, Totals};
 use super::game;
 use crate::failure::Failure;
-use crate::metronome::Metronome;
 use crate::terminal;
+use crate::ticker::Ticker;
 
 /// The players of `siege` at scale 1.
 const SIEGE_PLAYERS: f64 = 10_000.0;
@@ -63,56 +63,49 @@ pub(crate) fn run(args: &NetArgs) -> Result<(), Failure> {
     if figures.overloaded {
         terminal::note("warning: the server fell behind, so QUIC's cost is understated; try fewer --clients");
     }
-    terminal::print(&if args.json { figures.json() } else { figures.table() })
+    if args.json { terminal::print_json(&figures) } else { terminal::print(&figures.table()) }
 }
 
-fn measure(args: &NetArgs, name: &'static str, transport: impl Transport) -> Result<Run, Failure> {
-    let mut stage = Stage::new(args.clients, transport)?;
+fn measure(args: &NetArgs, name: &'static str, transport: impl Transport) -> Result<Totals, Failure> {
+    let mut game_loop = GameLoop::new(args.clients, transport)?;
     let progress = terminal::progress(name, (WARM_UP_TICKS + args.ticks).into());
-    while !stage.vacant.is_empty() {
-        stage.tick()?;
-        if stage.start.elapsed() > JOIN_TIME {
-            let missing = stage.vacant.len();
-            return Err(Failure::Run(format!(
-                "{missing} clients did not join over {name} within {JOIN_TIME:?}"
-            )));
+    while !game_loop.vacant.is_empty() {
+        game_loop.tick(&mut Totals::default())?;
+        if game_loop.ticker.elapsed() > JOIN_TIME {
+            let cause = format!("clients did not join over {name} within {JOIN_TIME:?}");
+            return Err(Failure::Run(format!("{} {cause}", game_loop.vacant.len())));
         }
     }
-    let mut run = Run { join_time: stage.start.elapsed(), ..Run::default() };
+    let mut totals = Totals { join_time: game_loop.ticker.elapsed(), ..Totals::default() };
     for _ in 0..WARM_UP_TICKS {
-        stage.tick()?;
+        game_loop.tick(&mut Totals::default())?;
         progress.inc(1);
     }
 
-    let (wall, cpu, packets) = (Instant::now(), ProcessTime::now(), stage.transport.packets_sent());
+    let (wall, cpu, packets) = (Instant::now(), ProcessTime::now(), game_loop.transport.packets_sent());
     for _ in 0..args.ticks {
-        let (movement, engine) = stage.tick()?;
-        let stats = stage.server.stats();
-        run.movement += movement;
-        run.engine += engine;
-        run.bytes += stats.reliable_bytes + stats.unreliable_bytes;
+        game_loop.tick(&mut totals)?;
         progress.inc(1);
     }
-    Ok(Run {
+    Ok(Totals {
         process: cpu.elapsed(),
         wall: wall.elapsed(),
-        packets: stage.transport.packets_sent() - packets,
-        ..run
+        packets: game_loop.transport.packets_sent() - packets,
+        ..totals
     })
 }
 
 /// A crowd on a server, ticking in real time.
-struct Stage<T> {
+struct GameLoop<T> {
     transport: T,
     server: Server,
     crowd: Crowd,
     pawns: Vec<Entity>,
     vacant: Vec<Entity>,
-    start: Instant,
-    metronome: Metronome,
+    ticker: Ticker,
 }
 
-impl<T: Transport> Stage<T> {
+impl<T: Transport> GameLoop<T> {
     fn new(clients: u32, transport: T) -> Result<Self, Failure> {
         let mut config = game::config(Workload::Siege);
         // The engine's time is read off this thread's clock.
@@ -121,27 +114,25 @@ impl<T: Transport> Stage<T> {
         let crowd = Crowd::new(Workload::Siege, f64::from(clients) / SIEGE_PLAYERS, TICK_RATE);
         let pawns = crowd.poses().iter().map(|pose| server.world_mut().spawn(Spawn::at(pose.position)));
         let pawns: Vec<_> = pawns.collect::<Result<_, _>>().map_err(refused)?;
-        let (start, metronome) = (Instant::now(), Metronome::start());
-        Ok(Self { transport, server, crowd, vacant: pawns.clone(), pawns, start, metronome })
+        Ok(Self { transport, server, crowd, vacant: pawns.clone(), pawns, ticker: Ticker::start() })
     }
 
-    /// Returns the CPU time of moving the crowd, and of the engine.
-    fn tick(&mut self) -> Result<(Duration, Duration), Failure> {
+    /// Adds its CPU times and its bytes to `totals`.
+    fn tick(&mut self, totals: &mut Totals) -> Result<(), Failure> {
         self.transport.receive(&mut self.server, &mut self.vacant)?;
         let cpu = ThreadTime::now();
         self.crowd.step();
         let movement = cpu.elapsed();
         for (&pawn, pose) in self.pawns.iter().zip(self.crowd.movers()) {
-            self.server
-                .world_mut()
-                .set_pose(pawn, Pose::at(pose.position).with_yaw(pose.yaw))
-                .map_err(refused)?;
+            self.server.world_mut().set_pose(pawn, game::engine_pose(pose)).map_err(refused)?;
         }
-        self.server.tick(self.start.elapsed());
-        let engine = cpu.elapsed() - movement;
+        self.server.tick(self.ticker.elapsed());
+        totals.engine += cpu.elapsed() - movement;
+        totals.movement += movement;
+        totals.bytes += self.server.stats().reliable_bytes + self.server.stats().unreliable_bytes;
         self.transport.send(&self.server)?;
-        self.metronome.wait(TICK_RATE);
-        Ok((movement, engine))
+        self.ticker.wait(TICK_RATE);
+        Ok(())
     }
 }
 

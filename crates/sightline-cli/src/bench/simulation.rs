@@ -9,8 +9,8 @@ use super::BenchArgs;
 use super::game::Game;
 use super::players::Players;
 
-/// In seconds. A view that has not settled by then is checked as it is.
-const LONGEST_REST: u32 = 120;
+/// A view that has not settled by then is checked as it is.
+const MAX_SETTLE_SECONDS: u32 = 120;
 
 pub(super) struct Simulation {
     server: Server,
@@ -20,8 +20,12 @@ pub(super) struct Simulation {
 }
 
 impl Simulation {
-    pub(super) fn new(args: &BenchArgs, config: Config) -> Result<Self> {
-        let mut server = Server::new(config.seeded(0))?;
+    pub(super) fn new(args: &BenchArgs, mut config: Config) -> Result<Self> {
+        // Net ids are in the payloads, so the checksum repeats only if they do.
+        if config.net_id_seed == 0 {
+            config.net_id_seed = fastrand::Rng::with_seed(0).u32(1..);
+        }
+        let mut server = Server::new(config)?;
         let game = Game::start(args, &mut server)?;
         let players = Players::new(&game.join_players(&mut server)?);
         Ok(Self { server, game, players, ticks: 0 })
@@ -47,11 +51,11 @@ impl Simulation {
     }
 
     /// Ticks with the game stopped, until nothing has moved for longer than a leave or a marker can wait.
-    pub(super) fn rest(&mut self) -> Result<()> {
+    pub(super) fn settle(&mut self) -> Result<()> {
         let Config { tick_rate, interest, far, classes, .. } = self.server.config();
         let slowest_rate = classes.values().filter_map(|class| class.far_rate).fold(far.rate, f64::min);
         let wait = interest.linger + 1.0 / f64::from(interest.pass_rate) + 1.0 / slowest_rate;
-        let (settled, longest) = (wait * f64::from(*tick_rate), LONGEST_REST * tick_rate);
+        let (settled, longest) = (wait * f64::from(*tick_rate), MAX_SETTLE_SECONDS * tick_rate);
         let mut quiet = 0.0;
         for _ in 0..longest {
             self.serve()?;
@@ -64,7 +68,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// Markers are refreshed for ever, so neither the bytes nor the updates of a tick would tell.
+    /// Markers are refreshed for ever, so a tick's counts of bytes and updates never fall to zero.
     fn views_changed(&self) -> bool {
         let (TickStats { enters, leaves, .. }, tick) = (self.server.stats(), self.server.world().tick());
         let mut replicas = self.players.clients().flat_map(|(_, client)| client.replicas());
@@ -72,7 +76,7 @@ impl Simulation {
     }
 
     fn serve(&mut self) -> Result<()> {
-        self.players.answer(&mut self.server)?;
+        self.players.send(&mut self.server)?;
         self.server.tick(self.now());
         // Where a transport would send each payload.
         self.server.payloads().for_each(|payload| _ = black_box(payload));

@@ -24,36 +24,32 @@ pub(super) struct Figures {
     round_trip_ms: Option<f64>,
     closes: BTreeMap<&'static str, usize>,
     #[serde(skip)]
-    first_trouble: Option<Closed>,
+    first_problem: Option<Closed>,
 }
 
 impl Figures {
     pub(super) fn new(count: usize, bots: &[Bot], fleet: &Fleet) -> Self {
         let ended =
             || bots.iter().enumerate().filter_map(|(index, bot)| Some((bot, fleet.status(index).closed()?)));
-        let troubles = || ended().filter(|(_, closed)| closed.reason != CloseReason::Shutdown);
+        let problems = || ended().filter(|(_, closed)| closed.reason != CloseReason::Shutdown);
         let mut closes = BTreeMap::new();
         ended().for_each(|(_, closed)| *closes.entry(closed.reason.label()).or_default() += 1);
         let mut round_trips: Vec<_> = (0..fleet.len()).filter_map(|index| fleet.round_trip(index)).collect();
         round_trips.sort_unstable();
-        let stays = || bots.iter().filter_map(|bot| bot.stay);
-        let seconds: f64 = stays().map(|(first, latest)| (latest - first).as_secs_f64()).sum();
-        let bytes: u64 = bots.iter().map(|bot| bot.bytes).sum();
+        let times = || bots.iter().filter_map(Bot::time_connected);
+        let seconds: f64 = times().map(|time| time.as_secs_f64()).sum();
+        let bytes: u64 = bots.iter().map(Bot::bytes).sum();
         Self {
             bots: count,
-            connected: stays().count(),
-            dropped: troubles().filter(|(bot, _)| bot.stay.is_some()).count(),
+            connected: times().count(),
+            dropped: problems().filter(|(bot, _)| bot.time_connected().is_some()).count(),
             updates_received: bots.iter().map(Bot::updates).sum(),
-            decode_errors: bots.iter().map(|bot| bot.decode_errors).sum(),
+            decode_errors: bots.iter().map(Bot::decode_errors).sum(),
             bytes_per_client_second: if seconds > 0.0 { bytes as f64 / seconds } else { 0.0 },
             round_trip_ms: round_trips.get(round_trips.len() / 2).map(|median| median.as_secs_f64() * 1e3),
             closes,
-            first_trouble: troubles().next().map(|(_, closed)| closed.clone()),
+            first_problem: problems().next().map(|(_, closed)| closed.clone()),
         }
-    }
-
-    pub(super) fn json(&self) -> String {
-        serde_json::to_string(self).expect("every figure has a JSON form")
     }
 
     pub(super) fn table(&self) -> String {
@@ -71,12 +67,12 @@ impl Figures {
     }
 
     /// A run has failed unless every bot joined, stayed and understood all that it was sent.
-    pub(super) fn verdict(&self) -> Result<(), Failure> {
+    pub(super) fn check(&self) -> Result<(), Failure> {
         let Self { bots, connected, dropped, decode_errors, .. } = *self;
         if (connected, dropped, decode_errors) == (bots, 0, 0) {
             return Ok(());
         }
-        let cause = match &self.first_trouble {
+        let cause = match &self.first_problem {
             Some(closed) if closed.reason == CloseReason::Tls => format!("{closed}; see --pin and --ca"),
             Some(closed) => closed.to_string(),
             None if decode_errors > 0 => format!("{decode_errors} payloads could not be decoded"),

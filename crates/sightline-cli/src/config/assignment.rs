@@ -32,9 +32,9 @@ impl Assignment {
         self.path.join(".")
     }
 
-    /// `cause`, with the file and line to blame if there are any.
-    pub(super) fn blame(&self, cause: &str) -> String {
-        self.origin.as_ref().map_or_else(|| cause.to_owned(), |origin| origin.blame(cause))
+    /// `cause`, with its file and line if there are any.
+    pub(super) fn locate(&self, cause: &str) -> String {
+        self.origin.as_ref().map_or_else(|| cause.to_owned(), |origin| origin.locate(cause))
     }
 }
 
@@ -46,7 +46,7 @@ impl Origin {
         Self { file: file.display().to_string(), number: above + 1, text }
     }
 
-    fn blame(&self, cause: &str) -> String {
+    fn locate(&self, cause: &str) -> String {
         let Self { file, number, text } = self;
         format!("{file}, line {number}: {cause}\n  {number} | {text}")
     }
@@ -72,7 +72,7 @@ pub(super) fn in_file(file: &Path) -> Result<Vec<Assignment>, String> {
             }
             _ => error.message(),
         };
-        Origin::at(file, &text, offset).blame(&format!("not valid TOML: {cause}"))
+        Origin::at(file, &text, offset).locate(&format!("not valid TOML: {cause}"))
     };
     let spans = DeTable::parse(&text).map_err(malformed)?;
     let mut assignments = Vec::new();

@@ -15,15 +15,15 @@ pub(super) fn apply(base: &Config, assignments: &[Assignment]) -> Result<Config,
     let defaults = as_table(&Config::default());
     let mut merged = as_table(base);
     for assignment in assignments {
-        check_key(&assignment.path, &defaults).map_err(|cause| assignment.blame(&cause))?;
-        let value = typed_value(assignment).map_err(|cause| assignment.blame(&cause))?;
+        check_key(&assignment.path, &defaults).map_err(|cause| assignment.locate(&cause))?;
+        let value = typed_value(assignment).map_err(|cause| assignment.locate(&cause))?;
         insert(&mut merged, &assignment.path, value);
     }
     let config: Config = merged.try_into().map_err(|error| error.to_string())?;
     config.validate().map_err(|error| {
         let sets = |assignment: &&Assignment| matches!(&error, Error::Setting { key, .. } if key.starts_with(&assignment.key()));
         let cause = error.to_string();
-        assignments.iter().rfind(sets).map_or_else(|| cause.clone(), |assignment| assignment.blame(&cause))
+        assignments.iter().rfind(sets).map_or_else(|| cause.clone(), |assignment| assignment.locate(&cause))
     })?;
     Ok(config)
 }

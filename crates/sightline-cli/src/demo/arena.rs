@@ -1,6 +1,6 @@
 //! The arena's rules. They know a [`World`], and nothing of viewers or the network.
 //!
-//! On each tick a host passes on joins, leaves and [`Command`]s, has the bolts [judged](Arena::judge)
+//! On each tick a host passes on joins, leaves and [`Command`]s, [sweeps the bolts](Arena::sweep_bolts)
 //! and calls [`Arena::step`]. What the world doesn't hold is in one serde value per entity, which names
 //! others by net id, so that it can follow its entity to another server.
 
@@ -8,26 +8,29 @@ mod bolt;
 mod border;
 mod fighter;
 mod ground;
+mod input_credit;
+mod npc;
 mod protocol;
-mod resident;
 mod settings;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
-use sightline::{Entity, NetId, PlayerId, Pose, Result, ServerTime, World};
+use sightline::{Entity, Hit, NetId, PlayerId, Pose, Result, ServerTime, World};
 
 pub(super) use self::bolt::{BOLT_RANGE, BOLT_SPEED, Contact};
-pub(super) use self::border::receive;
+pub(super) use self::border::{hit_ghost, receive};
 use self::fighter::Fighter;
-pub(super) use self::ground::{clearance_at, place, spot, walk, yaw_of};
+pub(super) use self::ground::{clearance_at, position, random_position, walk, yaw_of};
+pub(super) use self::input_credit::InputCredit;
+use self::npc::Npc;
+use self::protocol::encode;
 pub(super) use self::protocol::{Command, Intent, name_of};
-use self::resident::Resident;
 pub(super) use self::settings::{PLAYER, TICK_RATE, config, rules_for_clients};
 
-/// What a player's client was showing, which is what its bolts are judged against.
-pub(super) trait Hindsight {
+/// What a player's client was showing, which is what its bolts are tested against.
+pub(super) trait LagCompensation {
     /// The entities that the player can see.
     fn visible(&self, player: PlayerId) -> impl Iterator<Item = Entity>;
 
@@ -38,15 +41,15 @@ pub(super) trait Hindsight {
 #[derive(Default)]
 pub(super) struct Arena {
     fighters: BTreeMap<PlayerId, Fighter>,
-    residents: BTreeMap<NetId, Resident>,
+    npcs: BTreeMap<NetId, Npc>,
 }
 
 impl Arena {
     /// Spawns the banker, the rogue, the ship with its crew, and the titan.
     pub(super) fn populate(&mut self, world: &mut World) -> Result<()> {
-        for resident in Resident::ALL {
-            let entity = resident.spawn(world)?;
-            self.residents.insert(world.net_id(entity)?, resident);
+        for npc in Npc::ALL {
+            let entity = npc.spawn(world)?;
+            self.npcs.insert(world.net_id(entity)?, npc);
         }
         Ok(())
     }
@@ -64,36 +67,59 @@ impl Arena {
     }
 
     /// Carries out one of a player's inputs.
-    pub(super) fn obey(&mut self, world: &mut World, player: PlayerId, command: Command) -> Result<()> {
-        self.fighters.get_mut(&player).map_or(Ok(()), |fighter| fighter.obey(world, command))
+    pub(super) fn apply_input(
+        &mut self,
+        world: &mut World,
+        player: PlayerId,
+        command: Command,
+    ) -> Result<()> {
+        self.fighters.get_mut(&player).map_or(Ok(()), |fighter| fighter.apply_input(world, command))
     }
 
-    /// Whom the bolts meet on this tick. It only reads, so that `hindsight` can borrow the world's server.
-    pub(super) fn judge(&self, world: &World, hindsight: &impl Hindsight) -> Result<Vec<Contact>> {
+    /// Finds the bolts' contacts on this tick. It only reads, so that `history` can borrow the world's server.
+    pub(super) fn sweep_bolts(&self, world: &World, history: &impl LagCompensation) -> Result<Vec<Contact>> {
         let mut contacts = Vec::new();
         for (&player, fighter) in &self.fighters {
             for bolt in fighter.bolts() {
-                contacts.extend(bolt.sweep(world, player, hindsight)?);
+                contacts.extend(bolt.sweep(world, player, history)?);
             }
         }
         Ok(contacts)
     }
 
-    /// Settles the contacts, and moves everything on by one tick.
+    /// Resolves the contacts, and moves everything on by one tick.
     pub(super) fn step(&mut self, world: &mut World, contacts: &[Contact]) -> Result<()> {
         for contact in contacts {
             if let Some(caster) = self.fighters.get_mut(&contact.player) {
-                caster.settle(world, contact)?;
+                caster.resolve_hit(world, contact)?;
             }
         }
         for fighter in self.fighters.values_mut() {
             fighter.step(world)?;
         }
-        for (&net_id, resident) in &self.residents {
+        for (&net_id, npc) in &self.npcs {
             if let Some(entity) = world.find(net_id) {
-                resident.step(world, entity)?;
+                npc.step(world, entity)?;
             }
         }
+        Ok(())
+    }
+
+    /// Applies a contact to its bolt alone, for a victim that is on another worker.
+    fn deflect_or_end_bolt(&mut self, contact: &Contact) -> Option<Hit> {
+        self.fighters.get_mut(&contact.player)?.deflect_or_end_bolt(contact)
+    }
+
+    /// Takes out an entity's state, for a handover to another worker.
+    pub(super) fn pack(&mut self, world: &World, entity: Entity) -> Result<Vec<u8>> {
+        let fighter = world.owner(entity)?.and_then(|player| self.fighters.remove(&player));
+        Ok(encode(&(fighter, self.npcs.remove(&world.net_id(entity)?))))
+    }
+
+    pub(super) fn unpack(&mut self, world: &World, entity: Entity, packed: &[u8]) -> Result<()> {
+        let (fighter, npc): (Option<Fighter>, Option<Npc>) = postcard::from_bytes(packed).unwrap_or_default();
+        self.fighters.extend(world.owner(entity)?.zip(fighter));
+        self.npcs.extend(Some(world.net_id(entity)?).zip(npc));
         Ok(())
     }
 }

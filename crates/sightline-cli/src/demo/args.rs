@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 
-use crate::failure::Failure;
-use crate::mesh::{DEFAULT_LEASE, LEASES};
-use crate::terminal;
+use crate::node::{DEFAULT_LEASE, LEASES};
 
 /// This leaves room for people within a listener's default limit.
 const MAX_BOTS: i64 = 4_000;
@@ -43,26 +41,11 @@ pub(crate) struct DemoArgs {
 
     /// End after this long, and print how the bots fared
     #[arg(long, value_name = "S", value_parser = parse_seconds)]
-    seconds: Option<Duration>,
+    pub(super) seconds: Option<Duration>,
 
     /// Print the figures as one JSON object, and the addresses on stderr
     #[arg(long)]
     pub(super) json: bool,
-}
-
-impl DemoArgs {
-    pub(super) fn duration(&self) -> Duration {
-        self.seconds.unwrap_or(Duration::MAX)
-    }
-
-    /// Tells the user where to go. That is a result, unless stdout is kept for JSON.
-    pub(super) fn announce(&self, addresses: &str) -> Result<(), Failure> {
-        if !self.json {
-            return terminal::print(addresses);
-        }
-        terminal::note(addresses);
-        Ok(())
-    }
 }
 
 fn parse_seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,12 +1,13 @@
-//! The bots: real clients on real connections, all on one thread beside the server's.
+//! The bots: real clients on real connections, on threads beside the server's.
 
 mod bot;
 pub(super) mod tactics;
 
 use std::ops::Range;
-use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::Serialize;
 use sightline::{ViewerRef, World};
@@ -15,7 +16,7 @@ use sightline_net::{Closed, Credential, Fleet, Status, Target};
 use self::bot::Bot;
 use super::arena::{TICK_RATE, name_of};
 use crate::failure::Failure;
-use crate::metronome::Metronome;
+use crate::ticker::Ticker;
 
 /// Bots take turns in this many groups, so that their packets don't all come at one instant of a tick.
 const PHASES: u32 = 4;
@@ -29,7 +30,7 @@ const NAMES: [&str; 16] = [
 
 /// How the bots fared.
 #[derive(Default, Serialize)]
-pub(super) struct Tally {
+pub(super) struct BotStats {
     pub(super) bots: usize,
     pub(super) connected: usize,
     /// Those that lost a connection, even if they came back.
@@ -46,8 +47,8 @@ pub(super) struct Tally {
     pub(super) first_close: Option<Closed>,
 }
 
-impl Tally {
-    pub(super) fn plus(self, more: Self) -> Self {
+impl BotStats {
+    fn plus(self, more: Self) -> Self {
         Self {
             bots: self.bots + more.bots,
             connected: self.connected + more.connected,
@@ -63,61 +64,63 @@ impl Tally {
 }
 
 pub(super) struct Bots {
-    /// They play until this is dropped.
-    running: Sender<()>,
-    thread: JoinHandle<sightline_net::Result<Tally>>,
+    stop: Arc<AtomicBool>,
+    threads: Vec<JoinHandle<sightline_net::Result<BotStats>>>,
 }
 
 impl Bots {
-    /// Each number makes one bot's name.
-    pub(super) fn start(target: Target, numbers: Range<usize>) -> Result<Self, Failure> {
-        let (running, stop) = mpsc::channel();
-        let thread = thread::Builder::new()
-            .name("bots".into())
-            .spawn(move || play(&target, numbers, &stop))
-            .map_err(|error| Failure::Run(format!("cannot start the bots' thread: {error}")))?;
-        Ok(Self { running, thread })
+    /// Shares `count` bots among the `targets`, with a thread for each target.
+    pub(super) fn start(targets: &[Target], count: usize) -> Result<Self, Failure> {
+        let stop = Arc::new(AtomicBool::new(false));
+        let first = |share| count * share / targets.len();
+        let spawn = |(share, target): (usize, &Target)| {
+            let (target, numbers, stop) = (target.clone(), first(share)..first(share + 1), stop.clone());
+            thread::Builder::new().name("bots".into()).spawn(move || play(&target, numbers, &stop))
+        };
+        let failed = |error| Failure::Run(format!("cannot start the bots' thread: {error}"));
+        let threads = targets.iter().enumerate().map(spawn).collect::<Result<_, _>>().map_err(failed)?;
+        Ok(Self { stop, threads })
     }
 
-    pub(super) fn stop(self) -> Result<Tally, Failure> {
-        drop(self.running);
-        Ok(self.thread.join().map_err(|_| Failure::Run("the bots' thread failed".into()))??)
+    pub(super) fn stop(self) -> Result<BotStats, Failure> {
+        self.stop.store(true, Ordering::Relaxed);
+        let failed = |_| Failure::Run("the bots' thread failed".into());
+        let mut results = self.threads.into_iter().map(|thread| thread.join().map_err(failed));
+        results.try_fold(BotStats::default(), |all, result| Ok(all.plus(result??)))
     }
 }
 
-fn play(target: &Target, numbers: Range<usize>, stop: &Receiver<()>) -> sightline_net::Result<Tally> {
+/// Each of the `numbers` makes one bot's name.
+fn play(target: &Target, numbers: Range<usize>, stop: &AtomicBool) -> sightline_net::Result<BotStats> {
     let (mut fleet, mut bots) = (Fleet::new(target), Vec::<Bot>::new());
-    let mut tally = Tally { bots: numbers.len(), ..Tally::default() };
-    let (start, mut metronome) = (Instant::now(), Metronome::start());
-    let mut next_beat = 0;
-    while stop.try_recv() == Err(TryRecvError::Empty) {
-        let now = start.elapsed();
-        fleet.receive(|index, channel, bytes| bots[index].receive(now, channel, bytes, &mut tally));
+    let mut stats = BotStats { bots: numbers.len(), ..BotStats::default() };
+    let (mut ticker, mut next_turn) = (Ticker::start(), 0);
+    while !stop.load(Ordering::Relaxed) {
+        let now = ticker.elapsed();
+        fleet.receive(|index, channel, bytes| bots[index].receive(now, channel, bytes, &mut stats));
         // A thread that has fallen behind plays every phase that it missed, but none twice.
-        let end = (start.elapsed() * PHASES * TICK_RATE).as_secs() + 1;
-        for beat in next_beat.max(end.saturating_sub(PHASES.into()))..end {
-            let phase = (beat % u64::from(PHASES)) as usize;
+        let end = (ticker.elapsed() * PHASES * TICK_RATE).as_secs() + 1;
+        for turn in next_turn.max(end.saturating_sub(PHASES.into()))..end {
+            let phase = (turn % u64::from(PHASES)) as usize;
             for bot in bots.iter_mut().skip(phase).step_by(PHASES as usize) {
-                bot.play(now, &mut fleet, &mut tally)?;
+                bot.play(now, &mut fleet, &mut stats)?;
             }
         }
-        let allowed = (end - next_beat) as usize * CONNECTS_PER_PHASE;
+        let allowed = (end - next_turn) as usize * CONNECTS_PER_PHASE;
         for number in numbers.clone().skip(bots.len()).take(allowed.min(room_to_connect(&fleet))) {
             let name = format!("{} {}", NAMES[number % NAMES.len()], number / NAMES.len() + 1);
             bots.push(Bot::new(fleet.connect(Credential::Name(name))?));
         }
-        next_beat = end;
-        metronome.wait(PHASES * TICK_RATE);
+        next_turn = end;
+        ticker.wait(PHASES * TICK_RATE);
     }
-    Ok(tally)
+    Ok(stats)
 }
 
 /// Goes by the name, which is all that a server knows. One that has no pawn yet is taken for a bot.
 pub(super) fn is_bot(world: &World, viewer: ViewerRef<'_>) -> bool {
-    viewer.pawn().and_then(|pawn| name_of(world, pawn)).is_none_or(|name| {
-        name.split_once(' ')
-            .is_some_and(|(word, number)| NAMES.contains(&word) && number.parse::<u32>().is_ok())
-    })
+    let Some(name) = viewer.pawn().and_then(|pawn| name_of(world, pawn)) else { return true };
+    name.split_once(' ').is_some_and(|(word, number)| NAMES.contains(&word) && number.parse::<u32>().is_ok())
 }
 
 fn room_to_connect(fleet: &Fleet) -> usize {

@@ -6,7 +6,7 @@ use hdrhistogram::Histogram;
 use indicatif::{DecimalBytes, HumanCount};
 use serde::Serialize;
 
-use super::bots::Tally;
+use super::bots::BotStats;
 use crate::failure::Failure;
 
 /// How long the game's thread took over each tick, by the wall clock.
@@ -30,7 +30,7 @@ impl TickTimes {
 #[derive(Serialize)]
 pub(super) struct Figures {
     #[serde(flatten)]
-    tally: Tally,
+    stats: BotStats,
     bytes_per_client_second: f64,
     ticks: u64,
     tick_ms_p50: f64,
@@ -40,34 +40,26 @@ pub(super) struct Figures {
 }
 
 impl Figures {
-    pub(super) fn new(tally: Tally, tick_times: &TickTimes) -> Self {
-        let seconds = tally.time_connected.as_secs_f64();
+    pub(super) fn new(stats: BotStats, tick_times: &TickTimes, handovers: Option<u64>) -> Self {
+        let seconds = stats.time_connected.as_secs_f64();
         Self {
-            bytes_per_client_second: if seconds > 0.0 { tally.bytes as f64 / seconds } else { 0.0 },
-            tally,
+            bytes_per_client_second: if seconds > 0.0 { stats.bytes as f64 / seconds } else { 0.0 },
+            stats,
             ticks: tick_times.0.len(),
             tick_ms_p50: tick_times.milliseconds_at(0.5),
             tick_ms_p99: tick_times.milliseconds_at(0.99),
-            handovers: None,
+            handovers,
         }
     }
 
-    pub(super) fn with_handovers(self, handovers: u64) -> Self {
-        Self { handovers: Some(handovers), ..self }
-    }
-
-    pub(super) fn json(&self) -> String {
-        serde_json::to_string(self).expect("every figure has a JSON form")
-    }
-
     pub(super) fn table(&self) -> String {
-        let tally = &self.tally;
+        let stats = &self.stats;
         let rows = [
-            ("Connected", format!("{} of {} bots", tally.connected, tally.bots)),
-            ("Dropped", tally.dropped.to_string()),
-            ("Updates", HumanCount(tally.updates_received).to_string()),
-            ("Hits taken", HumanCount(tally.hits_taken).to_string()),
-            ("Decode errors", tally.decode_errors.to_string()),
+            ("Connected", format!("{} of {} bots", stats.connected, stats.bots)),
+            ("Dropped", stats.dropped.to_string()),
+            ("Updates", HumanCount(stats.updates_received).to_string()),
+            ("Hits taken", HumanCount(stats.hits_taken).to_string()),
+            ("Decode errors", stats.decode_errors.to_string()),
             ("Per client", format!("{}/s", DecimalBytes(self.bytes_per_client_second as u64))),
             ("Tick", format!("{:.1} ms, and {:.1} ms at p99", self.tick_ms_p50, self.tick_ms_p99)),
         ];
@@ -76,9 +68,9 @@ impl Figures {
     }
 
     /// A run has failed unless every bot joined, stayed and understood all that it was sent.
-    pub(super) fn verdict(&self) -> Result<(), Failure> {
-        let Tally { bots, connected, dropped, decode_errors, ref first_close, .. } = self.tally;
-        let trouble = if connected < bots {
+    pub(super) fn check(&self) -> Result<(), Failure> {
+        let BotStats { bots, connected, dropped, decode_errors, ref first_close, .. } = self.stats;
+        let problem = if connected < bots {
             format!("only {connected} of {bots} bots joined before the run ended")
         } else if dropped > 0 {
             format!("{dropped} of {bots} bots were dropped")
@@ -88,6 +80,6 @@ impl Figures {
             return Ok(());
         };
         let cause = first_close.as_ref().map(|closed| format!(": {closed}")).unwrap_or_default();
-        Err(Failure::Run(trouble + &cause))
+        Err(Failure::Run(problem + &cause))
     }
 }

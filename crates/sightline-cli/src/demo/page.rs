@@ -3,23 +3,13 @@
 use std::net::SocketAddr;
 
 use include_dir::{Dir, DirEntry, include_dir};
-use serde::Serialize;
+use serde_json::json;
 use sightline_net::http::{HttpServer, Response, Routes};
 use sightline_net::{CertificateHash, Result};
 
 use super::arena::rules_for_clients;
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/demo/page");
-
-/// Where the page finds the game.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Setup<'a> {
-    url: &'a str,
-    certificate_hash: String,
-    inspector: &'a str,
-    rules: serde_json::Value,
-}
 
 /// Serves it at the game's own address, over TCP, beside `more` routes.
 pub(super) fn serve(
@@ -29,12 +19,11 @@ pub(super) fn serve(
     more: Routes,
 ) -> Result<HttpServer> {
     let url = format!("https://{game}");
-    let setup =
-        Setup { url: &url, certificate_hash: hash.to_string(), inspector, rules: rules_for_clients() };
-    let setup = serde_json::to_string(&setup).expect("the setup has a JSON form");
+    let (hash, rules) = (hash.to_string(), rules_for_clients());
+    let setup = json!({ "url": url, "certificateHash": hash, "inspector": inspector, "rules": rules });
     let policy = format!("default-src 'self'; connect-src 'self' {url}");
     let routes = add_files(add_files(more, "", &FILES), "/client", &sightline_js::SOURCE)
-        .get("/setup.json", move |_| Response::new(200, "application/json", setup.as_str()))
+        .get("/setup.json", move |_| Response::new(200, "application/json", setup.to_string()))
         .get("/", move |_| {
             Response::new(200, "text/html; charset=utf-8", include_str!("page/index.html"))
                 .header("Content-Security-Policy", &policy)

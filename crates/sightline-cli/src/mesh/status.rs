@@ -4,8 +4,8 @@ use clap::Args;
 use serde_json::json;
 use sightline_mesh::{Assignment, NodeId, Zone};
 
-use super::EtcdArgs;
 use crate::failure::Failure;
+use crate::node::EtcdArgs;
 use crate::terminal;
 
 #[derive(Args)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use sightline::sim::{Conditions, Link};
 use sightline::{Client, Payload, Server, ViewerId};
 
-use super::crowd::Part;
+use super::crowd::Lifetime;
 use super::meter::ClientTick;
 use super::traffic::LastSecond;
 
@@ -25,7 +25,7 @@ pub(super) struct Connection {
 impl Connection {
     pub(super) fn new(
         viewer: ViewerId,
-        pawn: &Part,
+        pawn: &Lifetime,
         tick_rate: u32,
         conditions: Conditions,
         seeds: &mut fastrand::Rng,
@@ -63,8 +63,8 @@ impl Connection {
         self.client.drain_changes().for_each(drop);
     }
 
-    /// Has the client answer, gives the server the answers that have reached it, and sums the tick up.
-    pub(super) fn answer(&mut self, now: Duration, server: &mut Server) -> sightline::Result<ClientTick> {
+    /// Sends the client's payloads, gives the server those that have reached it, and sums the tick up.
+    pub(super) fn reply(&mut self, now: Duration, server: &mut Server) -> sightline::Result<ClientTick> {
         for (channel, bytes) in self.client.flush() {
             self.up.send(now, channel, bytes);
         }

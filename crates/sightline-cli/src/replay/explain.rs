@@ -35,11 +35,11 @@ impl FromStr for Question {
     }
 }
 
-/// A question that fits the trace.
-pub(super) struct Inquiry<'a> {
+/// A question whose ids and time have been found in the trace.
+pub(super) struct Query<'a> {
     trace: &'a Trace,
     tick_rate: u32,
-    pub(super) tick: u64,
+    tick: u64,
     /// Both are tracks.
     viewer: usize,
     subject: usize,
@@ -56,7 +56,7 @@ pub(super) struct Answer<'a> {
     facts: serde_json::Value,
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> Query<'a> {
     pub(super) fn new(
         question: &Question,
         trace: &'a Trace,
@@ -67,38 +67,40 @@ impl<'a> Inquiry<'a> {
         let viewer = find_viewer(trace, viewers, &question.viewer).map_err(refuse)?;
         let subject = trace.find(&question.id).map_err(refuse)?;
         if question.time > trace.duration {
-            return Err(refuse(format!(
-                "{:?} s is after the trace's end, at {} s",
-                question.time, trace.duration
-            )));
+            let (time, end) = (question.time, trace.duration);
+            return Err(refuse(format!("{time:?} s is after the trace's end, at {end} s")));
         }
         let nearest = (question.time * f64::from(tick_rate)).round() as u64;
         Ok(Self { trace, tick_rate, tick: nearest.min(trace.ticks(tick_rate) - 1), viewer, subject })
     }
 
-    /// Asks `simulation`, which has just played the tick in question.
-    pub(super) fn answer(&self, simulation: &Simulation) -> Result<Answer<'a>, Failure> {
+    /// Asks `simulation`, if `tick` is the one in question.
+    pub(super) fn answer(&self, tick: u64, simulation: &Simulation) -> Result<Option<Answer<'a>>, Failure> {
+        if tick != self.tick {
+            return Ok(None);
+        }
         let [viewer, id] = [self.viewer, self.subject].map(|track| self.trace.tracks[track].id.as_str());
         let absent =
             |track, rule| (self.absence(track), json!({ "tier": "unseen", "reason": { "rule": rule } }));
-        let (sentence, facts) = match (simulation.connection(self.viewer), simulation.actor(self.subject)) {
+        let (sentence, facts) = match (simulation.connection(self.viewer), simulation.spawned(self.subject)) {
             (None, _) => absent(self.viewer, "viewer_absent"),
             (_, None) => absent(self.subject, "absent"),
-            (Some(connection), Some(actor)) => {
-                let explanation = simulation.server().explain(connection.viewer, actor.entity);
+            (Some(connection), Some(spawned)) => {
+                let explanation = simulation.server().explain(connection.viewer, spawned.entity);
                 let explanation = explanation.map_err(|error| Failure::Run(format!("--explain: {error}")))?;
                 (explanation.sentence(&quoted(viewer), &quoted(id)), json!(explanation))
             }
         };
         let sentence = format!("At {}, {sentence}", self.seconds(self.tick));
-        Ok(Answer { viewer, id, t: simulation.time_of(self.tick), sentence, facts })
+        Ok(Some(Answer { viewer, id, t: simulation.time_of(tick), sentence, facts }))
     }
 
     /// Says that `track` is not in the world, and when it is.
     fn absence(&self, track: usize) -> String {
-        let parts = || crowd::parts(self.trace, self.tick_rate).filter(|part| part.track == track);
-        let left = parts().map(|part| part.ticks.end - 1).filter(|last| *last < self.tick).max();
-        let comes = parts().map(|part| part.ticks.start).find(|first| *first > self.tick);
+        let lifetimes =
+            || crowd::lifetimes(self.trace, self.tick_rate).filter(|lifetime| lifetime.track == track);
+        let left = lifetimes().map(|lifetime| lifetime.ticks.end - 1).filter(|last| *last < self.tick).max();
+        let comes = lifetimes().map(|lifetime| lifetime.ticks.start).find(|first| *first > self.tick);
         let when = match (left.map(|tick| self.seconds(tick)), comes.map(|tick| self.seconds(tick))) {
             (Some(left), Some(comes)) => {
                 format!("its track has a gap from {left} to {comes}, which a longer --gap would bridge")

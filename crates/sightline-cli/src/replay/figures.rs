@@ -3,7 +3,7 @@
 use indicatif::{DecimalBytes, HumanCount};
 use serde::Serialize;
 
-use crate::report::Figure;
+use crate::terminal::{Figure, figure};
 
 /// The keys of `--json`, which `docs/replay.md` defines.
 #[derive(Serialize)]
@@ -39,7 +39,6 @@ impl Figures {
     }
 
     pub(super) fn in_words(&self) -> Vec<Figure> {
-        let figure = |label, value, detail| Figure { label, value, detail };
         vec![
             figure(
                 "Bytes per client",
@@ -66,14 +65,8 @@ impl Figures {
                 format!("{:.1}°", self.yaw_error_p50_deg),
                 format!("{:.1}° at the 99th percentile", self.yaw_error_p99_deg),
             ),
-            figure("Server tick", format!("{:.3} ms", self.server_ms_per_tick), "the median".to_owned()),
+            figure("Server tick", format!("{:.3} ms", self.server_ms_per_tick), "the median"),
         ]
-    }
-
-    /// [`in_words`](Self::in_words) as aligned lines.
-    pub(super) fn table(&self) -> String {
-        let line = |Figure { label, value, detail }| format!("  {label:<17}{value:>12}   {detail}\n");
-        self.in_words().into_iter().map(line).collect()
     }
 }
 

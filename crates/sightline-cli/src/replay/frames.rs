@@ -1,7 +1,9 @@
-//! What happens between ticks: clients run frames, and some are looked at to measure their error.
+//! What happens between ticks: clients run frames, and some are sampled to measure their error.
 
 use std::collections::VecDeque;
 use std::time::Duration;
+
+use fastrand::Rng;
 
 /// Clients run at least this many frames a second, evenly spaced, and one on every tick.
 const FRAME_RATE: u32 = 60;
@@ -10,17 +12,17 @@ const ERROR_SAMPLES: u64 = 100_000;
 
 pub(super) enum Moment {
     Frame,
-    Look,
+    ErrorSample,
 }
 
-/// Looks are random in time and in viewer, since a regular stride would keep step with the ticks and the send
-/// intervals, and never see what happens between them.
+/// Samples are random in time and in viewer, since a regular stride would alias with the ticks and the send
+/// intervals.
 pub(super) struct Frames {
     tick_rate: u32,
     per_tick: u32,
     /// What is left of this tick, in order.
-    agenda: VecDeque<(Duration, Moment)>,
-    lottery: fastrand::Rng,
+    schedule: VecDeque<(Duration, Moment)>,
+    rng: Rng,
     views_per_sample: u64,
 }
 
@@ -29,35 +31,29 @@ impl Frames {
     pub(super) fn new(tick_rate: u32, client_ticks: u64) -> Self {
         let per_tick = FRAME_RATE.div_ceil(tick_rate);
         let views_per_sample = (client_ticks * u64::from(per_tick)).div_ceil(ERROR_SAMPLES);
-        Self {
-            tick_rate,
-            per_tick,
-            agenda: VecDeque::new(),
-            lottery: fastrand::Rng::with_seed(0),
-            views_per_sample,
-        }
+        Self { tick_rate, per_tick, schedule: VecDeque::new(), rng: Rng::with_seed(0), views_per_sample }
     }
 
-    /// Plans what follows the frame on `tick`: the other frames, and a look at some moment after each.
+    /// Plans what follows the frame on `tick`: the other frames, and a sample at some moment after each.
     pub(super) fn plan(&mut self, tick: u64) {
         let rate = self.tick_rate * self.per_tick;
         for frame in 0..u64::from(self.per_tick) {
             let start = Duration::from_secs(tick * u64::from(self.per_tick) + frame) / rate;
             if frame > 0 {
-                self.agenda.push_back((start, Moment::Frame));
+                self.schedule.push_back((start, Moment::Frame));
             }
-            let wait = Duration::from_nanos(self.lottery.u64(..1_000_000_000 / u64::from(rate)));
-            self.agenda.push_back((start + wait, Moment::Look));
+            let wait = Duration::from_nanos(self.rng.u64(..1_000_000_000 / u64::from(rate)));
+            self.schedule.push_back((start + wait, Moment::ErrorSample));
         }
     }
 
     pub(super) fn next_due(&mut self, now: Duration) -> Option<(Duration, Moment)> {
-        self.agenda.front().filter(|(time, _)| *time <= now)?;
-        self.agenda.pop_front()
+        self.schedule.front().filter(|(time, _)| *time <= now)?;
+        self.schedule.pop_front()
     }
 
-    /// Whether a look takes in the next client.
+    /// Whether a sample includes the next client.
     pub(super) fn picks_client(&mut self) -> bool {
-        self.lottery.u64(..self.views_per_sample) == 0
+        self.rng.u64(..self.views_per_sample) == 0
     }
 }

@@ -40,20 +40,20 @@ impl<'a> MapRecorder<'a> {
         viewers: usize,
         chosen: Option<&str>,
     ) -> Result<Self, Failure> {
-        let mut lifetimes = vec![0; trace.tracks.len()];
-        for part in crowd::parts(trace, config.tick_rate) {
-            lifetimes[part.track] += part.ticks.end - part.ticks.start;
+        let mut durations = vec![0; trace.tracks.len()];
+        for lifetime in crowd::lifetimes(trace, config.tick_rate) {
+            durations[lifetime.track] += lifetime.ticks.end - lifetime.ticks.start;
         }
         let viewer = match chosen {
             Some(id) => find_viewer(trace, viewers, id)
                 .map_err(|cause| Failure::Input(format!("--report-viewer: {cause}")))?,
-            None => (0..viewers).rev().max_by_key(|track| lifetimes[*track]).unwrap_or(0),
+            None => (0..viewers).rev().max_by_key(|track| durations[*track]).unwrap_or(0),
         };
-        let dots_per_frame =
-            crowd::most_at_once(crowd::parts(trace, config.tick_rate)).clamp(1, MOST_DOTS_IN_A_LAYER as u64);
+        let dots_per_frame = crowd::most_at_once(crowd::lifetimes(trace, config.tick_rate))
+            .clamp(1, MOST_DOTS_IN_A_LAYER as u64);
         let frames = MOST_FRAMES.min(MOST_DOTS / dots_per_frame);
         let ticks_per_frame =
-            lifetimes[viewer].div_ceil(frames).max(config.tick_rate.div_ceil(MOST_FRAMES_PER_SECOND).into());
+            durations[viewer].div_ceil(frames).max(config.tick_rate.div_ceil(MOST_FRAMES_PER_SECOND).into());
 
         let range = config.interest.radius.min(4.0 * sightline::WORLD_EXTENT);
         let map = Map {
@@ -72,7 +72,8 @@ impl<'a> MapRecorder<'a> {
         if tick < self.next_frame || self.map.frames.len() as u64 > MOST_FRAMES {
             return;
         }
-        let Some((connection, pawn)) = simulation.connection(self.viewer).zip(simulation.actor(self.viewer))
+        let Some((connection, pawn)) =
+            simulation.connection(self.viewer).zip(simulation.spawned(self.viewer))
         else {
             return;
         };
@@ -87,8 +88,10 @@ impl<'a> MapRecorder<'a> {
             time: simulation.time_of(tick),
             origin: origin.xz().into(),
             counts: [simulation.present().len(), client.replica_count(), client.markers().count()],
-            truth: self
-                .layer(origin, simulation.present().iter().map(|actor| (actor.part.track, actor.pose))),
+            truth: self.layer(
+                origin,
+                simulation.present().iter().map(|spawned| (spawned.lifetime.track, spawned.pose)),
+            ),
             full_rate: self.layer(origin, replicas(true)),
             thinned: self.layer(origin, replicas(false)),
             markers: self

@@ -1,4 +1,4 @@
-//! Adds up what a replay costs and how true its clients are, in memory that doesn't grow with its length.
+//! Adds up what a replay costs and how accurate its clients are, in memory that doesn't grow with its length.
 
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ pub(super) struct ClientTick {
 }
 
 /// Sums over a stretch of ticks.
-struct Tally {
+struct Totals {
     ticks: u64,
     client_ticks: u64,
     held: u64,
@@ -31,7 +31,7 @@ struct Tally {
     server_nanoseconds: Histogram<u64>,
 }
 
-impl Tally {
+impl Totals {
     fn new() -> Self {
         let histogram = || Histogram::new(3).expect("three digits are within the histogram's range");
         Self {
@@ -65,8 +65,8 @@ impl Tally {
 pub(super) struct Meter {
     tick_rate: f64,
     ticks_per_period: u64,
-    whole: Tally,
-    period: Tally,
+    whole: Totals,
+    period: Totals,
     periods: Vec<Period>,
     /// By period. A client's first second is known only once it is over, when its periods may have ended.
     rates: Vec<Rates>,
@@ -81,8 +81,8 @@ impl Meter {
         Self {
             tick_rate: tick_rate.into(),
             ticks_per_period: ticks.div_ceil(PERIODS),
-            whole: Tally::new(),
-            period: Tally::new(),
+            whole: Totals::new(),
+            period: Totals::new(),
             periods: Vec::new(),
             rates: vec![Rates::default(); PERIODS as usize],
             bytes: 0,
@@ -93,23 +93,23 @@ impl Meter {
     }
 
     pub(super) fn client(&mut self, tick: &ClientTick) {
-        for tally in [&mut self.whole, &mut self.period] {
-            tally.client_ticks += 1;
-            tally.held += tick.held;
-            tally.most_held = tally.most_held.max(tick.held);
+        for totals in [&mut self.whole, &mut self.period] {
+            totals.client_ticks += 1;
+            totals.held += tick.held;
+            totals.most_held = totals.most_held.max(tick.held);
         }
         self.bytes += tick.bytes;
-        let Some(Window { bytes, ticks, stands_for }) = tick.window else { return };
+        let Some(Window { bytes, ticks, new_ticks }) = tick.window else { return };
         self.most_bytes_in_a_second = self.most_bytes_in_a_second.max(bytes);
-        for past in self.whole.ticks + 1 - stands_for..=self.whole.ticks {
+        for past in self.whole.ticks + 1 - new_ticks..=self.whole.ticks {
             self.rates[(past / self.ticks_per_period) as usize].add(ratio(bytes, ticks) * self.tick_rate);
         }
     }
 
     pub(super) fn error(&mut self, metres: f64, radians: f64) {
-        for tally in [&mut self.whole, &mut self.period] {
-            record(&mut tally.error_micrometres, (metres * 1e6).round() as u64);
-            record(&mut tally.yaw_error_millidegrees, (radians.to_degrees() * 1e3).round() as u64);
+        for totals in [&mut self.whole, &mut self.period] {
+            record(&mut totals.error_micrometres, (metres * 1e6).round() as u64);
+            record(&mut totals.yaw_error_millidegrees, (radians.to_degrees() * 1e3).round() as u64);
         }
     }
 
@@ -118,8 +118,8 @@ impl Meter {
         self.updates += stats.updates;
         self.enters += stats.enters;
         if stats.viewers > 0 {
-            for tally in [&mut self.whole, &mut self.period] {
-                record(&mut tally.server_nanoseconds, time.as_nanos() as u64);
+            for totals in [&mut self.whole, &mut self.period] {
+                record(&mut totals.server_nanoseconds, time.as_nanos() as u64);
             }
         }
     }
@@ -133,17 +133,17 @@ impl Meter {
     }
 
     fn end_period(&mut self) {
-        let tally = std::mem::replace(&mut self.period, Tally::new());
+        let totals = std::mem::replace(&mut self.period, Totals::new());
         let pair = |measured: bool, usual: f64, bad: f64| measured.then_some([usual as f32, bad as f32]);
-        let (has_clients, has_errors) = (tally.client_ticks > 0, !tally.error_micrometres.is_empty());
-        let middle = self.whole.ticks as f64 - (tally.ticks + 1) as f64 / 2.0;
+        let (has_clients, has_errors) = (totals.client_ticks > 0, !totals.error_micrometres.is_empty());
+        let middle = self.whole.ticks as f64 - (totals.ticks + 1) as f64 / 2.0;
         self.periods.push(Period {
             time: (middle / self.tick_rate) as f32,
             bytes: None,
-            held: pair(has_clients, tally.per_client_tick(tally.held), tally.most_held as f64),
-            error: pair(has_errors, tally.error_metres(0.5), tally.error_metres(0.99)),
-            yaw_error: pair(has_errors, tally.yaw_error_degrees(0.5), tally.yaw_error_degrees(0.99)),
-            tick: pair(has_clients, tally.server_ms(0.5), tally.server_ms(0.99)),
+            held: pair(has_clients, totals.per_client_tick(totals.held), totals.most_held as f64),
+            error: pair(has_errors, totals.error_metres(0.5), totals.error_metres(0.99)),
+            yaw_error: pair(has_errors, totals.yaw_error_degrees(0.5), totals.yaw_error_degrees(0.99)),
+            tick: pair(has_clients, totals.server_ms(0.5), totals.server_ms(0.99)),
         });
     }
 

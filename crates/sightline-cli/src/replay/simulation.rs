@@ -12,7 +12,7 @@ use sightline::{Config, Server};
 
 use super::args::LinkArgs;
 use super::connection::Connection;
-use super::crowd::{self, Actor, Crowd, track_of};
+use super::crowd::{self, Crowd, Spawned, track_of};
 use super::frames::{Frames, Moment};
 use super::meter::Meter;
 use crate::failure::Failure;
@@ -47,14 +47,14 @@ impl<'a> Simulation<'a> {
         link: &LinkArgs,
     ) -> Result<Self, Failure> {
         let tick_rate = config.tick_rate;
-        let pawns = || crowd::parts(trace, tick_rate).filter(|part| part.track < viewers);
+        let pawns = || crowd::lifetimes(trace, tick_rate).filter(|lifetime| lifetime.track < viewers);
         let clients = crowd::most_at_once(pawns());
         if clients > CLIENTS_LIMIT {
             return Err(Failure::Input(format!(
                 "{clients} viewers at once is past the limit of {CLIENTS_LIMIT}; choose fewer with --viewers N"
             )));
         }
-        let client_ticks = pawns().map(|part| part.ticks.end - part.ticks.start).sum();
+        let client_ticks = pawns().map(|lifetime| lifetime.ticks.end - lifetime.ticks.start).sum();
         Ok(Self {
             trace,
             server: Server::new(config).map_err(|error| Failure::Input(error.to_string()))?,
@@ -73,7 +73,7 @@ impl<'a> Simulation<'a> {
     pub(super) fn play(&mut self, tick: u64) -> Result<(), Failure> {
         self.tick = tick;
         self.frames.plan(tick);
-        self.stage(tick).and_then(|()| self.serve(tick)).map_err(|error| self.failure(&error))
+        self.advance_crowd(tick).and_then(|()| self.serve(tick)).map_err(|error| self.failure(&error))
     }
 
     /// Has every client draw at `now`, which must be before the next tick.
@@ -108,9 +108,9 @@ impl<'a> Simulation<'a> {
         &self.server
     }
 
-    /// The actor that plays `track` now.
-    pub(super) fn actor(&self, track: usize) -> Option<&Actor<'a>> {
-        self.present().iter().find(|actor| actor.part.track == track)
+    /// The entity of `track`, while it is in the world.
+    pub(super) fn spawned(&self, track: usize) -> Option<&Spawned<'a>> {
+        self.present().iter().find(|spawned| spawned.lifetime.track == track)
     }
 
     /// The connection of the viewer whose pawn is `track`, while that exists.
@@ -118,7 +118,7 @@ impl<'a> Simulation<'a> {
         self.connections.iter().find(|connection| connection.track == track)
     }
 
-    pub(super) fn present(&self) -> &[Actor<'a>] {
+    pub(super) fn present(&self) -> &[Spawned<'a>] {
         self.crowd.present()
     }
 
@@ -131,22 +131,22 @@ impl<'a> Simulation<'a> {
     }
 
     /// Moves the crowd, and has viewers come and go with their pawns.
-    fn stage(&mut self, tick: u64) -> sightline::Result<()> {
+    fn advance_crowd(&mut self, tick: u64) -> sightline::Result<()> {
         for connection in self.connections.extract_if(.., |connection| connection.ends <= tick) {
             self.server.remove_viewer(connection.viewer)?;
         }
         let (time, tick_rate) = (self.time_of(tick), self.server.config().tick_rate);
-        let newcomers = self.crowd.advance(self.server.world_mut(), tick, time)?;
-        for pawn in newcomers.iter().filter(|actor| actor.part.track < self.viewers) {
-            if pawn.part.ticks.start < tick
-                && let Some(connection) = self.connections.iter().find(|it| it.track == pawn.part.track)
+        let new = self.crowd.advance(self.server.world_mut(), tick, time)?;
+        for pawn in new.iter().filter(|spawned| spawned.lifetime.track < self.viewers) {
+            if pawn.lifetime.ticks.start < tick
+                && let Some(connection) = self.connections.iter().find(|it| it.track == pawn.lifetime.track)
             {
                 self.server.viewer_mut(connection.viewer)?.set_pawn(Some(pawn.entity))?;
                 continue;
             }
             let viewer = self.server.add_viewer(pawn.entity)?;
             let connection =
-                Connection::new(viewer, &pawn.part, tick_rate, self.conditions, &mut self.link_seeds)?;
+                Connection::new(viewer, &pawn.lifetime, tick_rate, self.conditions, &mut self.link_seeds)?;
             self.connections
                 .insert(self.connections.partition_point(|other| other.viewer < viewer), connection);
         }
@@ -166,7 +166,7 @@ impl<'a> Simulation<'a> {
         self.meter.server(server_time, &self.server.stats());
         self.run_frame(now)?;
         for connection in &mut self.connections {
-            self.meter.client(&connection.answer(now, &mut self.server)?);
+            self.meter.client(&connection.reply(now, &mut self.server)?);
         }
         Ok(())
     }
@@ -175,7 +175,7 @@ impl<'a> Simulation<'a> {
         while let Some((now, moment)) = self.frames.next_due(end) {
             match moment {
                 Moment::Frame => self.run_frame(now).map_err(|error| self.failure(&error))?,
-                Moment::Look => self.measure_errors(now),
+                Moment::ErrorSample => self.measure_errors(now),
             }
         }
         Ok(())

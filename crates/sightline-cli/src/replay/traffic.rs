@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-/// The bytes that one client was sent on each tick of the last second, or of its whole stay if that is shorter.
+/// The bytes that one client was sent on each tick of the last second, or of its lifetime if that is shorter.
 pub(super) struct LastSecond {
     ticks: VecDeque<u64>,
     length: usize,
@@ -13,13 +13,13 @@ pub(super) struct LastSecond {
 pub(super) struct Window {
     pub(super) bytes: u64,
     pub(super) ticks: u64,
-    /// The newest ticks, whose rate this is. A client's first window stands for all of its own.
-    pub(super) stands_for: u64,
+    /// How many of its ticks no earlier window had: all of a client's first, and then one.
+    pub(super) new_ticks: u64,
 }
 
 impl LastSecond {
-    pub(super) fn new(tick_rate: u32, ticks_of_stay: u64) -> Self {
-        Self { ticks: VecDeque::new(), length: ticks_of_stay.min(tick_rate.into()) as usize, sum: 0 }
+    pub(super) fn new(tick_rate: u32, lifetime: u64) -> Self {
+        Self { ticks: VecDeque::new(), length: lifetime.min(tick_rate.into()) as usize, sum: 0 }
     }
 
     /// Slides on by a tick in which `bytes` were sent.
@@ -28,8 +28,8 @@ impl LastSecond {
         self.ticks.push_back(bytes);
         self.sum = self.sum + bytes - expired.unwrap_or(0);
         let ticks = self.length as u64;
-        let stands_for = if expired.is_some() { 1 } else { ticks };
-        (self.ticks.len() == self.length).then_some(Window { bytes: self.sum, ticks, stands_for })
+        let new_ticks = if expired.is_some() { 1 } else { ticks };
+        (self.ticks.len() == self.length).then_some(Window { bytes: self.sum, ticks, new_ticks })
     }
 }
 

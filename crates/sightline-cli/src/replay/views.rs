@@ -21,7 +21,7 @@ pub(super) struct ViewFile<'a> {
 impl<'a> ViewFile<'a> {
     /// `columns` follow the four that every such file starts with.
     pub(super) fn new(file: OutputFile, columns: &[&str], trace: &'a Trace) -> Result<Self, Failure> {
-        let ids = trace.tracks.iter().map(|track| inert(&track.id)).collect();
+        let ids = trace.tracks.iter().map(|track| escape_formula(&track.id)).collect();
         let mut file = Self { csv: csv::Writer::from_writer(file), ids };
         let header = ["t", "viewer", "id", "tier"].iter().chain(columns);
         file.csv.write_record(header).map_err(|error| file.failure(error))?;
@@ -62,7 +62,7 @@ impl<'a> ViewFile<'a> {
 
 /// Puts an apostrophe before an id that a spreadsheet would run as a formula. Ids like `-4` and `@ann`
 /// can't call anything, and stay as they are.
-fn inert(id: &str) -> Cow<'_, str> {
+fn escape_formula(id: &str) -> Cow<'_, str> {
     let is_plain = |rest: &str| rest.chars().all(|letter| letter.is_alphanumeric() || "_-.".contains(letter));
     let is_formula =
         id.starts_with('=') || id.strip_prefix(['+', '-', '@']).is_some_and(|rest| !is_plain(rest));

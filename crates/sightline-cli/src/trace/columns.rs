@@ -48,7 +48,7 @@ pub(super) fn is_geographic(word: &str) -> bool {
 /// The value of `--columns`.
 #[derive(Clone)]
 pub(super) enum Columns {
-    ByPosition(Places),
+    ByPosition(ColumnMap),
     ByHeader(Vec<(Role, String)>),
 }
 
@@ -56,41 +56,41 @@ impl FromStr for Columns {
     type Err = String;
 
     fn from_str(list: &str) -> Result<Self, String> {
-        let mut places = Places::default();
+        let mut columns = ColumnMap::default();
         let mut headers = Vec::new();
         for (column, item) in list.split(',').map(str::trim).enumerate() {
             match item.split_once('=') {
                 Some((_, "")) => return Err(format!("{} lacks a header after the =", quoted(item))),
                 Some((role, header)) => {
                     let role = Role::named(role)?;
-                    places.assign(role, column)?;
+                    columns.assign(role, column)?;
                     headers.push((role, header.trim().to_owned()));
                 }
                 None if list.contains('=') => {
                     return Err("name the columns all by position or all by header".to_owned());
                 }
                 None if item == "_" => {}
-                None => places.assign(Role::named(item)?, column)?,
+                None => columns.assign(Role::named(item)?, column)?,
             }
         }
-        if places.of(Role::Time).is_some() && places.of(Role::Frame).is_some() {
+        if columns.of(Role::Time).is_some() && columns.of(Role::Frame).is_some() {
             return Err("name either t or frame, not both".to_owned());
         }
         if !headers.is_empty() {
             return Ok(Self::ByHeader(headers));
         }
-        match places.missing() {
+        match columns.missing() {
             Some(role) => Err(format!("no column is named {}", role.name())),
-            None => Ok(Self::ByPosition(places)),
+            None => Ok(Self::ByPosition(columns)),
         }
     }
 }
 
 /// The column, counted from 0, that each role is read from.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Places([Option<usize>; 8]);
+pub(super) struct ColumnMap([Option<usize>; 8]);
 
-impl Places {
+impl ColumnMap {
     pub(super) fn of(&self, role: Role) -> Option<usize> {
         self.0[role as usize]
     }

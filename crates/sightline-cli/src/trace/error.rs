@@ -7,8 +7,8 @@ use crate::excerpt::shortened;
 #[derive(Debug)]
 pub(crate) struct TraceError {
     cause: String,
-    /// The number and the shortened text of the line at fault.
-    line: Option<(u64, String)>,
+    /// The line at fault, shortened.
+    line: Option<Line>,
 }
 
 impl From<std::io::Error> for TraceError {
@@ -23,7 +23,7 @@ impl TraceError {
     }
 
     pub(super) fn at(line: &Line, cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), line: Some((line.number, shortened(&line.text))) }
+        Self { cause: cause.into(), line: Some(Line { number: line.number, text: shortened(&line.text) }) }
     }
 
     /// The message for the user, about the file called `name`.
@@ -31,8 +31,8 @@ impl TraceError {
         let cause = &self.cause;
         match &self.line {
             None => format!("{name}: {cause}"),
-            Some((number, text)) if text.is_empty() => format!("{name}, line {number}: {cause}"),
-            Some((number, text)) => format!("{name}, line {number}: {cause}\n  {number} | {text}"),
+            Some(Line { number, text }) if text.is_empty() => format!("{name}, line {number}: {cause}"),
+            Some(Line { number, text }) => format!("{name}, line {number}: {cause}\n  {number} | {text}"),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the meaning and the unit of each column in a header.
 
-use super::columns::{GEOGRAPHIC, Places, Role, is_geographic};
+use super::columns::{ColumnMap, GEOGRAPHIC, Role, is_geographic};
 use super::unit::{Quantity, Unit};
 use crate::excerpt::quoted;
 
@@ -14,7 +14,7 @@ pub(super) struct Heading {
     pub(super) text: String,
     pub(super) unit: Option<Unit>,
     /// Whether it has something in brackets that is not a known unit.
-    pub(super) has_strange_unit: bool,
+    pub(super) has_unknown_unit: bool,
     /// The name's words in lower case, without the unit.
     words: Vec<String>,
 }
@@ -26,14 +26,14 @@ impl Heading {
         let words = name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
         let mut words: Vec<String> = words.map(str::to_owned).collect();
         let mut unit = Unit::named(bracketed);
-        let has_strange_unit = unit.is_none() && !bracketed.is_empty();
+        let has_unknown_unit = unit.is_none() && !bracketed.is_empty();
         if let [_, .., last] = &words[..]
             && let Some(suffix) = Unit::named(last)
         {
             unit = Some(suffix);
             words.pop();
         }
-        Self { text: text.to_owned(), unit, has_strange_unit, words }
+        Self { text: text.to_owned(), unit, has_unknown_unit, words }
     }
 
     pub(super) fn is_geographic(&self) -> bool {
@@ -74,46 +74,46 @@ impl Heading {
 
 /// Gives columns the roles in `named`. Whatever else a trace needs goes by its usual name, and so do yaw
 /// and class when nothing is named. An error has the number of columns that were recognised, and the cause.
-pub(super) fn places(
+pub(super) fn map_columns(
     headings: &[Heading],
     named: &[(Role, String)],
     has_fps: bool,
-) -> Result<Places, (usize, String)> {
-    let (mut places, mut faults) = (Places::default(), Vec::new());
+) -> Result<ColumnMap, (usize, String)> {
+    let (mut columns, mut faults) = (ColumnMap::default(), Vec::new());
     for (role, name) in named {
         let lower = name.to_lowercase();
         let rank = |it: &Heading| (it.text.to_lowercase() == lower).then(|| u8::from(it.text != *name));
-        faults.extend(assign_best(&mut places, *role, headings, rank).err());
-        if places.of(*role).is_none() {
+        faults.extend(assign_best(&mut columns, *role, headings, rank).err());
+        if columns.of(*role).is_none() {
             faults.push(format!("the header has no column {}, which --columns names", quoted(name)));
         }
     }
-    let names_position = places.axes().count() >= 2;
+    let names_position = columns.axes().count() >= 2;
     let times = if has_fps { [Role::Frame, Role::Time] } else { [Role::Time, Role::Frame] };
     for role in times.into_iter().chain([Role::Id, Role::X, Role::Y, Role::Z, Role::Yaw, Role::Class]) {
         let wanted = match role {
-            Role::Time | Role::Frame => places.time().is_none(),
+            Role::Time | Role::Frame => columns.time().is_none(),
             Role::Id => true,
             Role::X | Role::Y | Role::Z => !names_position,
             Role::Yaw | Role::Class => named.is_empty(),
         };
-        if wanted && places.of(role).is_none() {
-            faults.extend(assign_best(&mut places, role, headings, |heading| heading.rank(role)).err());
+        if wanted && columns.of(role).is_none() {
+            faults.extend(assign_best(&mut columns, role, headings, |heading| heading.rank(role)).err());
         }
     }
-    if places.axes().count() < 2 && headings.iter().any(Heading::is_geographic) {
+    if columns.axes().count() < 2 && headings.iter().any(Heading::is_geographic) {
         faults.push(format!("{GEOGRAPHIC}, or name columns of metres with --columns"));
     }
     let advice = "name the columns, as in --columns t=TIME,id=WHO,x=EAST,y=NORTH";
     faults.extend(
-        places.missing().map(|role| format!("no column has a usual name for {}; {advice}", role.name())),
+        columns.missing().map(|role| format!("no column has a usual name for {}; {advice}", role.name())),
     );
-    faults.into_iter().next().map_or(Ok(places), |cause| Err((places.assigned().count(), cause)))
+    faults.into_iter().next().map_or(Ok(columns), |cause| Err((columns.assigned().count(), cause)))
 }
 
 /// Gives `role` to the column of the lowest rank, if any has a rank.
 fn assign_best(
-    places: &mut Places,
+    columns: &mut ColumnMap,
     role: Role,
     headings: &[Heading],
     rank: impl Fn(&Heading) -> Option<u8>,
@@ -121,7 +121,7 @@ fn assign_best(
     let mut ranked: Vec<(u8, usize)> =
         headings.iter().zip(0..).filter_map(|(it, at)| Some((rank(it)?, at))).collect();
     ranked.sort_unstable();
-    ranked.first().map_or(Ok(()), |(_, column)| places.assign(role, *column))?;
+    ranked.first().map_or(Ok(()), |(_, column)| columns.assign(role, *column))?;
     match ranked[..] {
         [first, second, ..] if first.0 == second.0 => {
             let [first, second] = [first, second].map(|(_, column)| quoted(&headings[column].text));

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::columns::{Columns, Places, Role};
+use super::columns::{ColumnMap, Columns, Role};
 use super::fields::{DELIMITERS, Fields};
 use super::header::{self, Heading};
 use super::lines::{Line, Lines};
@@ -14,7 +14,7 @@ use crate::excerpt::quoted;
 /// The shape of a trace's table.
 pub(super) struct Layout {
     pub(super) delimiter: u8,
-    pub(super) places: Places,
+    pub(super) columns: ColumnMap,
     /// Empty if the table has no header.
     pub(super) headings: Vec<Heading>,
     /// The column that gives clock times their day.
@@ -22,7 +22,7 @@ pub(super) struct Layout {
     /// The header, or without one the first row.
     pub(super) start: Line,
     /// The lines above `start`, which come again where files were joined.
-    titles: HashSet<String>,
+    preamble: HashSet<String>,
 }
 
 /// The text of a comment line after its marker. A Markdown code fence counts as a comment.
@@ -35,9 +35,9 @@ pub(super) fn comment(line: &str) -> Option<&str> {
 }
 
 impl Layout {
-    fn new(fields: &Fields, places: Places, headings: Vec<Heading>, start: &Line) -> Self {
+    fn new(fields: &Fields, columns: ColumnMap, headings: Vec<Heading>, start: &Line) -> Self {
         let (delimiter, start) = (fields.delimiter, start.clone());
-        Self { delimiter, places, headings, date: None, start, titles: HashSet::new() }
+        Self { delimiter, columns, headings, date: None, start, preamble: HashSet::new() }
     }
 
     /// Looks at the first of `lines`, and leaves the next to be read at the start of the rows.
@@ -45,17 +45,17 @@ impl Layout {
         let head = read_head(lines)?;
         let mut splitters = DELIMITERS.map(Fields::new);
         let (mut layout, first_row) = match &options.columns {
-            Some(Columns::ByPosition(places)) => by_position(&head, &mut splitters, *places)?,
+            Some(Columns::ByPosition(columns)) => by_position(&head, &mut splitters, *columns)?,
             Some(Columns::ByHeader(named)) => by_header(&head, &mut splitters, named, options)?,
             None => by_header(&head, &mut splitters, &[], options)?,
         };
         let fields = &mut Fields::new(layout.delimiter);
         let (above, rows) = head.split_at(first_row);
         // Sorting a file can leave rows above its header.
-        let (strays, titles): (Vec<&Line>, Vec<&Line>) =
-            above.iter().partition(|line| fit(fields, line, &layout.places) == Fit::Row);
-        layout.titles = titles.into_iter().map(|line| line.text.clone()).collect();
-        lines.put_back(strays.into_iter().chain(rows).cloned());
+        let (early_rows, preamble): (Vec<&Line>, Vec<&Line>) =
+            above.iter().partition(|line| fit(fields, line, &layout.columns) == Fit::Row);
+        layout.preamble = preamble.into_iter().map(|line| line.text.clone()).collect();
+        lines.put_back(early_rows.into_iter().chain(rows).cloned());
         Ok(layout)
     }
 
@@ -70,7 +70,7 @@ impl Layout {
     /// The columns that have a name and no meaning.
     pub(super) fn ignored(&self) -> impl Iterator<Item = usize> {
         let is_read =
-            |column| self.date == Some(column) || self.places.assigned().any(|(_, at)| at == column);
+            |column| self.date == Some(column) || self.columns.assigned().any(|(_, at)| at == column);
         (0..self.headings.len())
             .filter(move |column| !self.headings[*column].text.is_empty() && !is_read(*column))
     }
@@ -78,30 +78,30 @@ impl Layout {
     /// Takes the columns' units from `line` if it is a row of units, and returns whether it is.
     pub(super) fn adopt_units(&mut self, fields: &Fields, line: &Line) -> bool {
         let is_unit = |axis| fields.get(axis) == "-" || Unit::named(fields.get(axis)).is_some();
-        let has_time = self.places.time().is_some_and(|time| Stamp::parse(fields.get(time)).is_ok());
-        if self.headings.is_empty() || has_time || !self.places.axes().all(is_unit) {
+        let has_time = self.columns.time().is_some_and(|time| Stamp::parse(fields.get(time)).is_ok());
+        if self.headings.is_empty() || has_time || !self.columns.axes().all(is_unit) {
             return false;
         }
         for (heading, unit) in self.headings.iter_mut().zip(fields.record.iter()) {
             heading.unit = Unit::named(unit).or(heading.unit);
         }
-        self.titles.insert(line.text.clone());
+        self.preamble.insert(line.text.clone());
         true
     }
 
     /// Whether a line is the header or a title over again.
-    pub(super) fn repeats_head(&self, fields: &Fields, line: &Line) -> bool {
+    pub(super) fn repeats_preamble(&self, fields: &Fields, line: &Line) -> bool {
         let same =
             |(column, heading): (usize, &Heading)| fields.get(column).eq_ignore_ascii_case(&heading.text);
         let is_header = !self.headings.is_empty() && self.headings.iter().enumerate().all(same);
-        is_header || self.titles.contains(&line.text)
+        is_header || self.preamble.contains(&line.text)
     }
 
     /// Whether what looks like a comment is a row that starts with an id like `#7`.
     pub(super) fn is_row_despite_marker(&self, fields: &mut Fields, line: &Line) -> bool {
-        self.places.of(Role::Id) == Some(0)
+        self.columns.of(Role::Id) == Some(0)
             && comment(&line.text).is_some_and(|rest| !rest.starts_with(char::is_whitespace))
-            && fit(fields, line, &self.places) == Fit::Row
+            && fit(fields, line, &self.columns) == Fit::Row
     }
 }
 
@@ -139,8 +139,8 @@ fn by_header(
     for (index, line) in plain.chain(commented.rev()) {
         for fields in &mut *splitters {
             let headings = headings(fields, line);
-            match header::places(&headings, named, options.fps.is_some()) {
-                Ok(places) => return Ok((Layout::new(fields, places, headings, line), index + 1)),
+            match header::map_columns(&headings, named, options.fps.is_some()) {
+                Ok(columns) => return Ok((Layout::new(fields, columns, headings, line), index + 1)),
                 Err((recognised, cause)) if recognised > likeliest.0 => likeliest = (recognised, line, cause),
                 Err(_) => {}
             }
@@ -149,16 +149,16 @@ fn by_header(
     Err(TraceError::at(likeliest.1, likeliest.2))
 }
 
-/// The layout given by the first line with numbers in `places`, and the index of that line.
+/// The layout given by the first line with numbers in `columns`, and the index of that line.
 fn by_position(
     head: &[Line],
     splitters: &mut [Fields],
-    places: Places,
+    columns: ColumnMap,
 ) -> Result<(Layout, usize), TraceError> {
     for (index, line) in head.iter().enumerate().filter(|(_, line)| comment(&line.text).is_none()) {
-        let fits = splitters.iter_mut().map(|fields| (fit(fields, line, &places), fields));
+        let fits = splitters.iter_mut().map(|fields| (fit(fields, line, &columns), fields));
         let Some((Fit::Row | Fit::FaultyRow, fields)) = fits.min_by_key(|(fit, _)| *fit) else { continue };
-        let mut layout = Layout::new(fields, places, Vec::new(), line);
+        let mut layout = Layout::new(fields, columns, Vec::new(), line);
         // The names are not needed, but they can reveal degrees or a unit, and improve messages.
         let width = fields.width();
         if let Some(above) = head[..index].last() {
@@ -187,10 +187,10 @@ enum Fit {
     Text,
 }
 
-fn fit(fields: &mut Fields, line: &Line, places: &Places) -> Fit {
+fn fit(fields: &mut Fields, line: &Line, columns: &ColumnMap) -> Fit {
     fields.split(&line.text);
-    let has_time = places.time().is_some_and(|column| Stamp::parse(fields.get(column)).is_ok());
-    let has_position = places.axes().all(|column| number::parse(fields.get(column)).is_some());
+    let has_time = columns.time().is_some_and(|column| Stamp::parse(fields.get(column)).is_ok());
+    let has_position = columns.axes().all(|column| number::parse(fields.get(column)).is_some());
     let values = fields.record.iter().filter(|field| Stamp::parse(field).is_ok()).count();
     if has_time && has_position {
         Fit::Row

@@ -11,7 +11,7 @@ use flate2::read::MultiGzDecoder;
 use super::{TraceError, limits};
 
 /// One line of a trace, without its ending.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Line {
     /// Counted from 1, as editors do.
     pub(super) number: u64,

@@ -22,7 +22,7 @@ enum Evidence {
     #[default]
     Unused,
     /// Every use so far, of which this is the first, could be either.
-    Doubtful(Line, String),
+    Ambiguous(Line, String),
     Decimal,
 }
 
@@ -46,18 +46,17 @@ impl DecimalMarks {
             if !(1..=3).contains(&before.len()) || before.starts_with('0') || after.len() != 3 {
                 *evidence = Evidence::Decimal;
             } else if matches!(evidence, Evidence::Unused) {
-                *evidence = Evidence::Doubtful(line.clone(), number.to_owned());
+                *evidence = Evidence::Ambiguous(line.clone(), number.to_owned());
             }
         }
     }
 
-    /// Refuses a file in which a mark is doubtful while the other seems to be the decimal one.
+    /// Refuses a file in which a mark is ambiguous while the other seems to be the decimal one.
     pub(super) fn check(&self, delimiter: u8) -> Result<(), TraceError> {
         let (line, number) = match (&self.comma, &self.point) {
-            (Evidence::Doubtful(..), Evidence::Unused) if delimiter != b',' => return Ok(()),
-            (Evidence::Doubtful(line, number), _) | (Evidence::Decimal, Evidence::Doubtful(line, number)) => {
-                (line, number)
-            }
+            (Evidence::Ambiguous(..), Evidence::Unused) if delimiter != b',' => return Ok(()),
+            (Evidence::Ambiguous(line, number), _)
+            | (Evidence::Decimal, Evidence::Ambiguous(line, number)) => (line, number),
             _ => return Ok(()),
         };
         let cause = format!(

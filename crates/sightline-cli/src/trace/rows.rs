@@ -14,7 +14,7 @@ use super::fields::Fields;
 use super::layout::{Layout, comment};
 use super::lines::{Line, Lines};
 use super::number::DecimalMarks;
-use super::scales::Scales;
+use super::scales::{Axis, Scales};
 use super::table::{Row, Table};
 use super::time::{Form, Stamp};
 use super::timeline::Timeline;
@@ -38,7 +38,7 @@ pub(super) fn read(
     if !found {
         return Err(TraceError::at(&layout.start, "the trace has a header but no rows"));
     }
-    let form = Stamp::parse(fields.get(layout.places.time().unwrap_or_default())).ok().map(|it| it.form);
+    let form = Stamp::parse(fields.get(layout.columns.time().unwrap_or_default())).ok().map(|it| it.form);
     if form == Some(Form::Clock) {
         let date = layout.ignored().find(|column| layout.headings[*column].text.eq_ignore_ascii_case("date"));
         layout.date = date;
@@ -50,16 +50,17 @@ pub(super) fn read(
         timeline: Timeline::new(scales.seconds),
         scales,
         marks: DecimalMarks::default(),
-        names: Default::default(),
+        ids: IndexSet::new(),
+        classes: IndexSet::new(),
     };
     let mut rows = Vec::new();
     while found {
         rows.push(reader.row(&fields, &line).map_err(|cause| TraceError::at(&line, cause))?);
         found = next_record(lines, layout, &mut line, &mut fields)?;
     }
-    let RowReader { marks, timeline, names: [ids, classes], scales, .. } = reader;
+    let RowReader { marks, timeline, ids, classes, scales, .. } = reader;
     marks.check(layout.delimiter)?;
-    let start = timeline.settle(&mut rows)?;
+    let start = timeline.finish(&mut rows)?;
     rows.reverse();
     rows.sort_by_key(|row| (row.entity, row.micros()));
     Ok(Table { rows, ids, classes, scales, start })
@@ -80,7 +81,7 @@ fn next_record(
         if !closed {
             read_to_closing_quote(lines, line, fields)?;
         }
-        if fields.width() > 0 && !layout.repeats_head(fields, line) {
+        if fields.width() > 0 && !layout.repeats_preamble(fields, line) {
             return Ok(true);
         }
     }
@@ -109,31 +110,31 @@ struct RowReader<'a> {
     timeline: Timeline,
     ignored: Vec<usize>,
     marks: DecimalMarks,
-    /// The ids and the classes.
-    names: [IndexSet<String>; 2],
+    ids: IndexSet<String>,
+    classes: IndexSet<String>,
 }
 
 impl RowReader<'_> {
     fn row(&mut self, fields: &Fields, line: &Line) -> Result<Row, String> {
-        let Self { layout, scales, timeline, ignored, marks, names: [ids, classes] } = self;
+        let Self { layout, scales, timeline, ignored, marks, ids, classes } = self;
         let cells = Cells::new(layout, fields)?;
-        let filled = |role| layout.places.of(role).filter(|column| !fields.get(*column).is_empty());
+        let filled = |role| layout.columns.of(role).filter(|column| !fields.get(*column).is_empty());
 
-        let column = layout.places.time().unwrap_or_default();
+        let column = layout.columns.time().unwrap_or_default();
         let mut time = cells.read(column, Stamp::parse)?;
         match (time.form, layout.date) {
             (Form::Number, _) => marks.observe(fields.get(column), line),
             (Form::Clock, Some(date)) => time = cells.read(date, |date| timeline.date(time, date))?,
             _ => {}
         }
-        cells.read(column, |_| timeline.admit(time, line.number))?;
+        cells.read(column, |_| timeline.check(time, line.number))?;
         let entity =
-            cells.read(layout.places.of(Role::Id).unwrap_or_default(), |id| index(ids, id, limits::IDS))?;
+            cells.read(layout.columns.of(Role::Id).unwrap_or_default(), |id| index(ids, id, limits::IDS))?;
         let class = |name: &str| index(classes, &name.nfc().collect::<String>(), limits::CLASSES);
         let class = filled(Role::Class).map(|column| cells.read(column, class));
         let mut position = DVec3::ZERO;
         for (axis, source) in scales.axes.into_iter().enumerate() {
-            let Some((column, metres)) = source else { continue };
+            let Some(Axis { column, metres }) = source else { continue };
             position[axis] =
                 cells.read(column, |text| match marks.read(text, line)? * metres.unwrap_or(1.0) {
                     metres if metres.abs() <= WORLD_EXTENT => Ok(metres),
@@ -178,7 +179,7 @@ impl<'a> Cells<'a> {
         column: usize,
         parse: impl FnOnce(&str) -> Result<T, E>,
     ) -> Result<T, String> {
-        let (label, axes) = (|| self.0.label(column), || self.0.places.axes());
+        let (label, axes) = (|| self.0.label(column), || self.0.columns.axes());
         match self.1.record.get(column) {
             None => Err(format!("the row ends before column {}", label())),
             Some("") if axes().count() == 3 && axes().any(|axis| axis == column) => Err(format!(

@@ -10,22 +10,28 @@ use super::unit::{Quantity, Unit};
 /// The size of each column's unit, or `None` where nothing states it, and it is taken to be 1.
 pub(super) struct Scales {
     pub(super) seconds: Option<f64>,
-    /// For the world's x, y and z: the column to read, and its metres.
-    pub(super) axes: [Option<(usize, Option<f64>)>; 3],
+    /// The world's x, y and z.
+    pub(super) axes: [Option<Axis>; 3],
     pub(super) radians: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Axis {
+    pub(super) column: usize,
+    pub(super) metres: Option<f64>,
 }
 
 impl Scales {
     /// `form` is that of the first row's time, if it has one.
     pub(super) fn new(layout: &Layout, form: Option<Form>, options: &TraceOptions) -> Result<Self, String> {
-        let axis = |column| Ok(Some((column, metres(layout, column, options)?)));
-        let axes = match layout.places.axes().map(axis).collect::<Result<Vec<_>, String>>()?[..] {
+        let axis = |column| Ok(Some(Axis { column, metres: metres(layout, column, options)? }));
+        let axes = match layout.columns.axes().map(axis).collect::<Result<Vec<_>, String>>()?[..] {
             [x, y, z] if options.up == Some(Up::Z) => [x, z, y],
             [x, y, z] => [x, y, z],
             [first, second] => [first, None, second],
             _ => unreachable!("a layout has two or three coordinates"),
         };
-        let radians = match (options.yaw_unit, layout.places.of(Role::Yaw)) {
+        let radians = match (options.yaw_unit, layout.columns.of(Role::Yaw)) {
             (None, Some(column)) => in_header(layout, column, Quantity::Angle, "--yaw-unit")?,
             (flag, _) => flag,
         };
@@ -43,9 +49,9 @@ fn metres(layout: &Layout, column: usize, options: &TraceOptions) -> Result<Opti
 }
 
 fn seconds(layout: &Layout, form: Option<Form>, options: &TraceOptions) -> Result<Option<f64>, String> {
-    let column = layout.places.time().unwrap_or_default();
+    let column = layout.columns.time().unwrap_or_default();
     let label = layout.label(column);
-    let counts_frames = layout.places.of(Role::Frame).is_some()
+    let counts_frames = layout.columns.of(Role::Frame).is_some()
         || layout.headings.get(column).is_some_and(|heading| heading.counts_frames());
     match (options.fps.map(f64::recip).or(options.time_unit), form) {
         (Some(_), Some(form)) if form != Form::Number => {
@@ -61,7 +67,7 @@ fn seconds(layout: &Layout, form: Option<Form>, options: &TraceOptions) -> Resul
 }
 
 fn in_header(layout: &Layout, column: usize, quantity: Quantity, flag: &str) -> Result<Option<f64>, String> {
-    match layout.headings.get(column).map(|heading| (heading.unit, heading.has_strange_unit)) {
+    match layout.headings.get(column).map(|heading| (heading.unit, heading.has_unknown_unit)) {
         None | Some((None, false)) => Ok(None),
         Some((Some(Unit(stated, size)), _)) if stated == quantity => Ok(Some(size)),
         _ => Err(format!("column {} is in an unknown unit; give its size with {flag}", layout.label(column))),

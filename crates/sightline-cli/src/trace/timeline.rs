@@ -11,10 +11,16 @@ const TOO_LATE_FOR_SECONDS: f64 = 1e11;
 pub(super) struct Timeline {
     /// The size of the times' unit, if it is stated.
     seconds: Option<f64>,
-    /// The earliest and the latest time so far, each with its line.
-    ends: Option<[(Stamp, u64); 2]>,
+    /// The earliest and the latest time so far.
+    ends: Option<[End; 2]>,
     /// The first date that is not an ISO one. Its order of day and month doesn't matter while no other follows.
     unreadable_date: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+struct End {
+    stamp: Stamp,
+    line: u64,
 }
 
 impl Timeline {
@@ -34,14 +40,14 @@ impl Timeline {
     }
 
     /// Checks the time of the next row against those before it.
-    pub(super) fn admit(&mut self, stamp: Stamp, line: u64) -> Result<(), String> {
+    pub(super) fn check(&mut self, stamp: Stamp, line: u64) -> Result<(), String> {
         if self.seconds.is_none() && stamp.value.abs() >= TOO_LATE_FOR_SECONDS {
             return Err(
                 "is past the limit of 1e11 seconds; if times are milliseconds, pass --fps 1000".into()
             );
         }
-        let ends = self.ends.get_or_insert([(stamp, line); 2]);
-        for (end, other) in *ends {
+        let ends = self.ends.get_or_insert([End { stamp, line }; 2]);
+        for End { stamp: end, line: other } in *ends {
             if stamp.form != end.form {
                 return Err(format!("is {}, while line {other} has {}", stamp.form.name(), end.form.name()));
             }
@@ -53,15 +59,16 @@ impl Timeline {
                 ));
             }
         }
-        if !(ends[0].0.value..=ends[1].0.value).contains(&stamp.value) {
-            ends[usize::from(stamp.value > ends[1].0.value)] = (stamp, line);
+        if !(ends[0].stamp.value..=ends[1].stamp.value).contains(&stamp.value) {
+            ends[usize::from(stamp.value > ends[1].stamp.value)] = End { stamp, line };
         }
         Ok(())
     }
 
     /// Makes each row's time the seconds from the earliest, and returns the earliest as it was written.
-    pub(super) fn settle(self, rows: &mut [Row]) -> Result<Stamp, TraceError> {
-        let [(earliest, first), (_, last)] = self.ends.expect("a table has a row");
+    pub(super) fn finish(self, rows: &mut [Row]) -> Result<Stamp, TraceError> {
+        let [End { stamp: earliest, line: first }, End { line: last, .. }] =
+            self.ends.expect("a table has a row");
         for row in &mut *rows {
             row.time = (row.time - earliest.value) * self.seconds.unwrap_or(1.0);
             if self.seconds == Some(DAY) {

@@ -3,12 +3,12 @@
 mod bench;
 mod config;
 mod demo;
-mod doubts;
 mod drawn;
 mod explain;
 mod mesh;
 mod network;
 mod outputs;
+mod plausibility;
 mod reading;
 mod refusals;
 mod replay;

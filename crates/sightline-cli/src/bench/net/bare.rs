@@ -1,4 +1,4 @@
-//! The floor: one UDP packet per client per tick each way, with no encryption, retransmission or
+//! The baseline: one UDP packet per client per tick each way, with no encryption, retransmission or
 //! congestion control, on the game's own thread.
 //!
 //! A packet starts with its client's number, a `u16`. From the server there follow payloads, each after a
@@ -16,22 +16,28 @@ use super::clients::Clients;
 use super::{Transport, refused};
 use crate::bots::PHASES;
 use crate::failure::Failure;
-use crate::metronome::Metronome;
+use crate::ticker::Ticker;
 
-/// As many as share one in a fleet.
+/// The same as in a `Fleet`.
 const CLIENTS_PER_SOCKET: usize = 64;
 /// Clients stop when their server has been silent for this long.
-const PATIENCE: Duration = Duration::from_secs(10);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Bare {
     socket: UdpSocket,
     clients: Clients,
     /// By client.
     viewers: Vec<Option<ViewerId>>,
-    /// The client's number and address, in the order of joining, which is the order of payloads.
-    routes: Vec<(ViewerId, u16, SocketAddr)>,
+    /// In the order of joining, which is the order of payloads.
+    routes: Vec<Route>,
     packet: Vec<u8>,
     packets_sent: u64,
+}
+
+struct Route {
+    viewer: ViewerId,
+    number: u16,
+    address: SocketAddr,
 }
 
 impl Bare {
@@ -50,9 +56,9 @@ impl Transport for Bare {
         while let Ok((size, address)) = self.socket.recv_from(&mut packet) {
             let Some((number, report)) = take_u16(&packet[..size]) else { continue };
             match self.viewers.get_mut(usize::from(number)) {
-                Some(seat @ None) => {
-                    let viewer = *seat.insert(server.add_viewer(vacant.pop()).map_err(refused)?);
-                    self.routes.push((viewer, number, address));
+                Some(slot @ None) => {
+                    let viewer = *slot.insert(server.add_viewer(vacant.pop()).map_err(refused)?);
+                    self.routes.push(Route { viewer, number, address });
                 }
                 Some(Some(viewer)) if !report.is_empty() => {
                     server.receive(*viewer, Channel::Unreliable, report).map_err(refused)?;
@@ -65,7 +71,7 @@ impl Transport for Bare {
 
     fn send(&mut self, server: &Server) -> Result<(), Failure> {
         let mut payloads = server.payloads().peekable();
-        for &(viewer, number, address) in &self.routes {
+        for &Route { viewer, number, address } in &self.routes {
             self.packet.clear();
             self.packet.extend(number.to_le_bytes());
             while let Some(payload) = payloads.next_if(|payload| payload.viewer == viewer) {
@@ -94,7 +100,7 @@ pub(super) fn run_clients(server: SocketAddr, count: usize) -> Result<(), Failur
     let sockets = (0..count.div_ceil(CLIENTS_PER_SOCKET)).map(|_| open());
     let sockets: Vec<_> = sockets.collect::<Result<_, _>>().map_err(failed)?;
     let mut clients: Vec<_> = (0..count).map(|_| Acknowledger::default()).collect();
-    let (mut packet, mut heard_at, mut metronome) = (vec![0; 1 << 16], Instant::now(), Metronome::start());
+    let (mut packet, mut heard_at, mut ticker) = (vec![0; 1 << 16], Instant::now(), Ticker::start());
     for phase in (0..PHASES as usize).cycle() {
         for socket in &sockets {
             while let Ok(size) = socket.recv(&mut packet) {
@@ -102,14 +108,14 @@ pub(super) fn run_clients(server: SocketAddr, count: usize) -> Result<(), Failur
                 deliver(&packet[..size], &mut clients);
             }
         }
-        if heard_at.elapsed() > PATIENCE {
+        if heard_at.elapsed() > IDLE_TIMEOUT {
             break;
         }
         for (number, client) in clients.iter_mut().enumerate().skip(phase).step_by(PHASES as usize) {
             let answer = [&(number as u16).to_le_bytes(), client.flush().unwrap_or_default()].concat();
             let _ = sockets[number / CLIENTS_PER_SOCKET].send_to(&answer, server);
         }
-        metronome.wait(PHASES * TICK_RATE);
+        ticker.wait(PHASES * TICK_RATE);
     }
     Ok(())
 }

@@ -12,12 +12,8 @@ impl Clients {
     pub(super) fn start(arguments: &str) -> Result<Self, Failure> {
         let child = std::env::current_exe().and_then(|program| {
             let mut command = Command::new(program);
-            command
-                .args(arguments.split(' '))
-                .stdin(Stdio::null())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            command.args(arguments.split(' ')).spawn()
         });
         child.map(Self).map_err(|error| Failure::Run(format!("cannot start the clients' process: {error}")))
     }

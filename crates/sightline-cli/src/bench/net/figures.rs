@@ -6,12 +6,13 @@ use serde::Serialize;
 use sightline_workloads::TICK_RATE;
 
 use super::NetArgs;
+use crate::terminal::{figure, table};
 
 const MIN_PACKETS_PER_TICK: f64 = 0.9;
 
-/// Totals over the counted ticks of one transport.
+/// Summed over the counted ticks of one transport.
 #[derive(Default)]
-pub(super) struct Run {
+pub(super) struct Totals {
     pub(super) join_time: Duration,
     pub(super) wall: Duration,
     /// The CPU time of all threads, in the kernel too. It includes the next two.
@@ -45,10 +46,10 @@ pub(super) struct Figures {
 }
 
 impl Figures {
-    pub(super) fn new(args: &NetArgs, quic: &Run, bare: &Run) -> Self {
+    pub(super) fn new(args: &NetArgs, quic: &Totals, bare: &Totals) -> Self {
         let client_ticks = f64::from(args.clients) * f64::from(args.ticks);
         let micros = |time: Duration| time.as_secs_f64() * 1e6 / client_ticks;
-        let transport = |run: &Run| micros(run.process.saturating_sub(run.movement + run.engine));
+        let transport = |it: &Totals| micros(it.process.saturating_sub(it.movement + it.engine));
         let (quic_us, udp_us, engine_us) = (transport(quic), transport(bare), micros(quic.engine));
         Self {
             workload: "net",
@@ -69,27 +70,17 @@ impl Figures {
         }
     }
 
-    pub(super) fn json(&self) -> String {
-        serde_json::to_string(self).expect("every figure has a JSON form")
-    }
-
     pub(super) fn table(&self) -> String {
         let traffic = |bytes, packets| format!("{bytes:.0} payload bytes in {packets:.2} packets");
-        let rows = [
-            ("QUIC", format!("{:.2} µs", self.quic_us), traffic(self.quic_bytes, self.quic_packets)),
-            ("Bare UDP", format!("{:.2} µs", self.udp_us), traffic(self.udp_bytes, self.udp_packets)),
-            ("QUIC / bare UDP", format!("{:.2}", self.times_udp), "the transports alone".into()),
-            ("Engine", format!("{:.2} µs", self.engine_us), "on top of either".into()),
-            (
-                "Clients per core",
-                self.clients_per_core.to_string(),
-                format!("engine and QUIC, at {TICK_RATE} Hz"),
-            ),
-            ("All joined in", format!("{:.1} s", self.join_seconds), "while traffic flowed".into()),
-            ("Tick rate kept", format!("{:.1} Hz", self.ticks_per_second), "over QUIC".into()),
-        ];
-        let rows =
-            rows.map(|(label, value, detail)| format!("  {label:<17}{value:>12}   {detail}\n")).concat();
+        let rows = table(&[
+            figure("QUIC", format!("{:.2} µs", self.quic_us), traffic(self.quic_bytes, self.quic_packets)),
+            figure("Bare UDP", format!("{:.2} µs", self.udp_us), traffic(self.udp_bytes, self.udp_packets)),
+            figure("QUIC / bare UDP", format!("{:.2}", self.times_udp), "the transports alone"),
+            figure("Engine", format!("{:.2} µs", self.engine_us), "on top of either"),
+            figure("Clients per core", self.clients_per_core, format!("engine and QUIC, at {TICK_RATE} Hz")),
+            figure("All joined in", format!("{:.1} s", self.join_seconds), "while traffic flowed"),
+            figure("Tick rate kept", format!("{:.1} Hz", self.ticks_per_second), "over QUIC"),
+        ]);
         format!(
             "net (clients {}, ticks {}): the server's CPU per client per tick\n{rows}",
             self.clients, self.ticks

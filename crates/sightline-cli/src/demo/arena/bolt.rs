@@ -7,14 +7,14 @@ use sightline::{
     World,
 };
 
-use super::ground::{heading_of, place};
+use super::ground::{heading_of, position};
 use super::protocol::{Cast, SHIELD};
-use super::{Command, Hindsight, PLAYER, TICK_RATE};
+use super::{Command, LagCompensation, PLAYER, TICK_RATE};
 
 pub(in crate::demo) const BOLT_SPEED: f64 = 30.0;
 pub(in crate::demo) const BOLT_RANGE: f64 = 24.0;
 const ABILITY: u64 = 1;
-const STRIDE: f64 = BOLT_SPEED / TICK_RATE as f64;
+const STEP_LENGTH: f64 = BOLT_SPEED / TICK_RATE as f64;
 /// How near a pawn's centre a bolt has to pass.
 const HIT_RADIUS: f64 = 0.9;
 /// Nobody walks farther than this within the history, so those beyond it aren't worth rewinding.
@@ -24,13 +24,13 @@ const REWIND_REACH: f64 = 10.0;
 pub(super) struct Bolt {
     caster: NetId,
     container: u32,
-    place: DVec2,
+    position: DVec2,
     heading: DVec2,
     range_left: f64,
     /// What its caster's client shows while it draws the bolt here.
     render_time: ServerTime,
     /// Its caster, or whoever last deflected it.
-    spared: NetId,
+    immune: NetId,
 }
 
 /// A bolt meets a pawn.
@@ -46,7 +46,7 @@ pub(in crate::demo) struct Contact {
 }
 
 impl Contact {
-    pub(super) fn is_of_same_bolt(&self, other: &Self) -> bool {
+    pub(in crate::demo) fn has_same_bolt(&self, other: &Self) -> bool {
         (self.player, self.container) == (other.player, other.container)
     }
 }
@@ -54,42 +54,43 @@ impl Contact {
 impl Bolt {
     /// Casts a bolt from where `pawn` stands, and tells its observers.
     pub(super) fn cast(world: &mut World, pawn: Entity, command: Command) -> Result<Self> {
-        let (caster, place, yaw) = (world.net_id(pawn)?, place(world.pose(pawn)?), command.intent.yaw());
+        let (caster, position, yaw) =
+            (world.net_id(pawn)?, position(world.pose(pawn)?), command.intent.yaw());
         let container = command.number as u32;
-        let cast = Cast { origin: place.as_vec2().into(), yaw: yaw as f32, container };
+        let cast = Cast { origin: position.as_vec2().into(), yaw: yaw as f32, container };
         world.emit(sightline::To::Observers(pawn), &cast)?;
         Ok(Self {
             caster,
             container,
-            place,
+            position,
             heading: heading_of(yaw),
             range_left: BOLT_RANGE,
             render_time: command.render_time,
-            spared: caster,
+            immune: caster,
         })
     }
 
-    /// The first pawn in this tick's stride, where the caster saw it.
+    /// The first pawn in this tick's step, where the caster saw it.
     pub(super) fn sweep(
         &self,
         world: &World,
         player: PlayerId,
-        hindsight: &impl Hindsight,
+        history: &impl LagCompensation,
     ) -> Result<Option<Contact>> {
         let players = world.class(PLAYER)?;
         let mut first: Option<(f64, Entity, DVec2)> = None;
-        for entity in hindsight.visible(player) {
+        for entity in history.visible(player) {
             // What a viewer held on the last tick may have been despawned since.
             let Ok(now) = world.pose(entity) else { continue };
-            if place(now).distance_squared(self.place) > REWIND_REACH * REWIND_REACH
+            if position(now).distance_squared(self.position) > REWIND_REACH * REWIND_REACH
                 || world.class_of(entity)? != players
-                || world.net_id(entity)? == self.spared
+                || world.net_id(entity)? == self.immune
             {
                 continue;
             }
-            let seen = hindsight.rewind(player, entity, self.render_time).unwrap_or(now);
-            let offset = place(seen) - self.place;
-            let along = offset.dot(self.heading).clamp(0.0, STRIDE);
+            let seen = history.rewind(player, entity, self.render_time).unwrap_or(now);
+            let offset = position(seen) - self.position;
+            let along = offset.dot(self.heading).clamp(0.0, STEP_LENGTH);
             let touches = offset.distance(self.heading * along) <= HIT_RADIUS;
             if touches && first.is_none_or(|(nearest, ..)| along < nearest) {
                 first = Some((along, entity, heading_of(seen.rotation.yaw().into())));
@@ -101,18 +102,18 @@ impl Bolt {
             player,
             container: self.container,
             victim: world.net_id(victim)?,
-            point: self.place + self.heading * along,
+            point: self.position + self.heading * along,
             shield: is_shielded.then_some(facing),
         }))
     }
 
-    pub(super) fn made(&self, contact: &Contact) -> bool {
+    pub(super) fn caused(&self, contact: &Contact) -> bool {
         self.container == contact.container
     }
 
     /// Bounces off a shield, with its range renewed. Now it can hit its own caster.
     pub(super) fn deflect(&mut self, deflector: NetId, shield: DVec2) -> Hit {
-        (self.heading, self.range_left, self.spared) = (self.heading.reflect(shield), BOLT_RANGE, deflector);
+        (self.heading, self.range_left, self.immune) = (self.heading.reflect(shield), BOLT_RANGE, deflector);
         let shape = HitShape::Deflected { heading: direction(self.heading) };
         Hit { head: self.head(), shape, blocked: true, ended: false }
     }
@@ -127,10 +128,10 @@ impl Bolt {
         Hit { head: self.head(), shape, blocked: false, ended: true }
     }
 
-    /// Flies one stride, and says so if that was its last.
+    /// Flies for one tick, and tells its observers if that ends its range.
     pub(super) fn fly(&mut self, world: &mut World) -> Result<()> {
-        self.place += self.heading * STRIDE;
-        self.range_left -= STRIDE;
+        self.position += self.heading * STEP_LENGTH;
+        self.range_left -= STEP_LENGTH;
         self.render_time = ServerTime::from_ticks(self.render_time.ticks() + 1.0);
         if self.is_spent() { world.emit_ability(&AbilityEvent::Destroyed(self.head())) } else { Ok(()) }
     }

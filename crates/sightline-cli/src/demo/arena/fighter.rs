@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use sightline::{AbilityEvent, Audience, Entity, Hit, NetId, PlayerId, Result, Spawn, World};
 
 use super::bolt::{Bolt, Contact};
-use super::ground::{BANK_RADIUS, place, spot, standing, walk};
+use super::ground::{BANK_RADIUS, position, random_position, standing, walk};
 use super::protocol::{HEALTH, KNOCKOUTS, Name, SHIELD};
 use super::{Command, PLAYER, TICK_RATE};
 
@@ -24,13 +24,19 @@ pub(super) struct Fighter {
     /// How many more inputs until it can cast.
     cooldown: u64,
     bolts: Vec<Bolt>,
-    /// Whom it last hit, and the tick at which that fight lapses.
-    foe: Option<(NetId, u64)>,
+    fight: Option<Fight>,
+}
+
+/// A fight with whomever it last hit.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Fight {
+    opponent: NetId,
+    ends_at: u64,
 }
 
 impl Fighter {
     pub(super) fn spawn(world: &mut World, player: PlayerId, name: &str) -> Result<(Entity, Self)> {
-        let spawn = Spawn::at(standing(spot(&mut Rng::with_seed(player.0), ARRIVAL_SHARE), 0.0))
+        let spawn = Spawn::at(standing(random_position(&mut Rng::with_seed(player.0), ARRIVAL_SHARE), 0.0))
             .class(world.class(PLAYER)?)
             .owner(player)
             .attribute(HEALTH, FULL_HEALTH)
@@ -38,7 +44,7 @@ impl Fighter {
             .attribute_for(Audience::Owner, KNOCKOUTS, 0);
         let pawn = world.spawn(spawn)?;
         world.set_component(pawn, &Name(name.into()))?;
-        Ok((pawn, Self { pawn: world.net_id(pawn)?, cooldown: 0, bolts: Vec::new(), foe: None }))
+        Ok((pawn, Self { pawn: world.net_id(pawn)?, cooldown: 0, bolts: Vec::new(), fight: None }))
     }
 
     pub(super) fn pawn(&self, world: &World) -> Option<Entity> {
@@ -49,7 +55,7 @@ impl Fighter {
         &self.bolts
     }
 
-    pub(super) fn obey(&mut self, world: &mut World, command: Command) -> Result<()> {
+    pub(super) fn apply_input(&mut self, world: &mut World, command: Command) -> Result<()> {
         let (Some(pawn), intent) = (self.pawn(world), command.intent) else { return Ok(()) };
         world.set_pose(pawn, walk(world.pose(pawn)?, intent))?;
         world.set_attribute(pawn, SHIELD, intent.shield.into())?;
@@ -61,17 +67,17 @@ impl Fighter {
         Ok(())
     }
 
-    /// Settles a contact of one of its bolts.
-    pub(super) fn settle(&mut self, world: &mut World, contact: &Contact) -> Result<()> {
+    /// Resolves a contact of one of its bolts.
+    pub(super) fn resolve_hit(&mut self, world: &mut World, contact: &Contact) -> Result<()> {
         let (Some(pawn), Some(victim)) = (self.pawn(world), world.find(contact.victim)) else {
             return Ok(());
         };
-        let Some(hit) = self.turn_or_end_bolt(contact) else { return Ok(()) };
+        let Some(hit) = self.deflect_or_end_bolt(contact) else { return Ok(()) };
         if !hit.ended {
             return world.emit_deflection(&hit, victim);
         }
         world.emit_ability(&AbilityEvent::Hit(hit))?;
-        let is_knocked_out = wound(world, victim)?;
+        let is_knocked_out = damage(world, victim)?;
         if victim == pawn {
             return Ok(());
         }
@@ -79,13 +85,13 @@ impl Fighter {
             count_knockout(world, pawn)?;
         }
         self.end_fight(world, pawn)?;
-        self.foe = Some((contact.victim, world.tick() + FIGHT_TICKS));
+        self.fight = Some(Fight { opponent: contact.victim, ends_at: world.tick() + FIGHT_TICKS });
         world.set_fighting(pawn, victim, true)
     }
 
-    /// What a contact does to the bolt that made it.
-    pub(super) fn turn_or_end_bolt(&mut self, contact: &Contact) -> Option<Hit> {
-        let index = self.bolts.iter().position(|bolt| bolt.made(contact))?;
+    /// What a contact does to the bolt that caused it.
+    pub(super) fn deflect_or_end_bolt(&mut self, contact: &Contact) -> Option<Hit> {
+        let index = self.bolts.iter().position(|bolt| bolt.caused(contact))?;
         Some(match contact.shield {
             Some(shield) => self.bolts[index].deflect(contact.victim, shield),
             None => self.bolts.swap_remove(index).strike(contact),
@@ -96,11 +102,11 @@ impl Fighter {
         let Some(pawn) = self.pawn(world) else { return Ok(()) };
         self.bolts.iter_mut().try_for_each(|bolt| bolt.fly(world))?;
         self.bolts.retain(|bolt| !bolt.is_spent());
-        if self.foe.is_some_and(|(_, lapse)| lapse <= world.tick()) {
+        if self.fight.is_some_and(|fight| fight.ends_at <= world.tick()) {
             self.end_fight(world, pawn)?;
         }
         let is_on_the_second = world.tick().is_multiple_of(TICK_RATE.into());
-        if is_on_the_second && place(world.pose(pawn)?).length() <= BANK_RADIUS {
+        if is_on_the_second && position(world.pose(pawn)?).length() <= BANK_RADIUS {
             let health = world.attribute(pawn, HEALTH)?.value + HEALING_PER_SECOND;
             world.set_attribute(pawn, HEALTH, health.min(FULL_HEALTH))?;
         }
@@ -108,20 +114,20 @@ impl Fighter {
     }
 
     fn end_fight(&mut self, world: &mut World, pawn: Entity) -> Result<()> {
-        let foe = self.foe.take().and_then(|(foe, _)| world.find(foe));
-        foe.map_or(Ok(()), |foe| world.set_fighting(pawn, foe, false))
+        let opponent = self.fight.take().and_then(|fight| world.find(fight.opponent));
+        opponent.map_or(Ok(()), |opponent| world.set_fighting(pawn, opponent, false))
     }
 }
 
-/// Takes a bolt's damage off a pawn, and says whether that knocked it out. If so it wakes elsewhere, whole.
-pub(super) fn wound(world: &mut World, pawn: Entity) -> Result<bool> {
+/// Takes a bolt's damage off a pawn, and says whether that knocked it out. If so it respawns at full health.
+pub(super) fn damage(world: &mut World, pawn: Entity) -> Result<bool> {
     let health = world.attribute(pawn, HEALTH)?.value - DAMAGE;
     if health > 0 {
         world.set_attribute(pawn, HEALTH, health)?;
         return Ok(false);
     }
     let mut random = Rng::with_seed(world.net_id(pawn)?.get().rotate_left(32) ^ world.tick());
-    world.teleport(pawn, standing(spot(&mut random, 0.7), 0.0))?;
+    world.teleport(pawn, standing(random_position(&mut random, 0.7), 0.0))?;
     world.set_attribute(pawn, HEALTH, FULL_HEALTH)?;
     Ok(true)
 }

@@ -1,4 +1,4 @@
-//! The island, and walking on it. A place is x and z.
+//! The island, and walking on it. A position on it is x and z.
 
 use std::f64::consts::TAU;
 
@@ -17,12 +17,12 @@ pub(super) const LANTERN_RADIUS: f64 = 7.0;
 /// The clearance that shows what is stealthed.
 pub(super) const TRUE_SIGHT: u64 = 1;
 
-pub(in crate::demo) fn place(pose: Pose) -> DVec2 {
+pub(in crate::demo) fn position(pose: Pose) -> DVec2 {
     DVec2::new(pose.position[0], pose.position[2])
 }
 
-pub(super) fn standing(place: DVec2, yaw: f64) -> Pose {
-    Pose::at([place.x, 0.0, place.y]).with_yaw(yaw as f32)
+pub(super) fn standing(position: DVec2, yaw: f64) -> Pose {
+    Pose::at([position.x, 0.0, position.y]).with_yaw(yaw as f32)
 }
 
 pub(super) fn heading_of(yaw: f64) -> DVec2 {
@@ -33,8 +33,8 @@ pub(in crate::demo) fn yaw_of(heading: DVec2) -> f64 {
     heading.x.atan2(heading.y)
 }
 
-/// A random place within a share of the island's radius, likelier near the middle.
-pub(in crate::demo) fn spot(random: &mut fastrand::Rng, share: f64) -> DVec2 {
+/// A random position within a share of the island's radius, likelier near the middle.
+pub(in crate::demo) fn random_position(random: &mut fastrand::Rng, share: f64) -> DVec2 {
     let distance = BANK_RADIUS + random.f64() * share * (ISLAND_RADIUS - BANK_RADIUS);
     heading_of(random.f64() * TAU) * distance
 }
@@ -42,11 +42,11 @@ pub(in crate::demo) fn spot(random: &mut fastrand::Rng, share: f64) -> DVec2 {
 /// One tick of walking. The server moves a pawn with it, and clients predict with it.
 pub(in crate::demo) fn walk(pose: Pose, intent: Intent) -> Pose {
     let speed = if intent.shield { SHIELDED_SPEED } else { WALK_SPEED };
-    let next = place(pose) + intent.walk() * speed / f64::from(TICK_RATE);
+    let next = position(pose) + intent.walk() * speed / f64::from(TICK_RATE);
     standing(next.clamp_length_max(ISLAND_RADIUS), intent.yaw())
 }
 
 /// The clearance of a viewer whose pawn stands here.
 pub(in crate::demo) fn clearance_at(pose: Pose) -> u64 {
-    if place(pose).distance(LANTERN) <= LANTERN_RADIUS { TRUE_SIGHT } else { 0 }
+    if position(pose).distance(LANTERN) <= LANTERN_RADIUS { TRUE_SIGHT } else { 0 }
 }

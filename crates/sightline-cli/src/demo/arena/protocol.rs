@@ -78,3 +78,7 @@ impl Command {
         Ok(Self { intent: input.decode()?, number: input.number(), render_time: input.render_time() })
     }
 }
+
+pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(value).expect("the arena has only plain data")
+}

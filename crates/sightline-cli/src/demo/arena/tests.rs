@@ -11,7 +11,7 @@ use sightline::{Entity, PlayerId, Pose, ServerTime, ViewerId};
 use super::fighter::{DAMAGE, FULL_HEALTH};
 use super::ground::{ISLAND_RADIUS, LANTERN, standing};
 use super::protocol::{HEALTH, KNOCKOUTS, Name};
-use super::{Arena, Command, Hindsight, Intent, clearance_at, config, place, walk};
+use super::{Arena, Command, Intent, LagCompensation, clearance_at, config, position, walk};
 use crate::demo::bots::tactics::Tactics;
 
 const ADA: PlayerId = PlayerId(1);
@@ -20,7 +20,7 @@ const BO: PlayerId = PlayerId(2);
 struct Game {
     rig: Rig,
     arena: Arena,
-    seats: BTreeMap<PlayerId, (ViewerId, Entity)>,
+    players: BTreeMap<PlayerId, (ViewerId, Entity)>,
 }
 
 impl Game {
@@ -28,7 +28,7 @@ impl Game {
     fn duel() -> Self {
         let conditions = Conditions::default().latency(Duration::from_millis(150));
         let rig = Rig::new(config(), conditions, 1).unwrap();
-        let mut game = Self { rig, arena: Arena::default(), seats: BTreeMap::new() };
+        let mut game = Self { rig, arena: Arena::default(), players: BTreeMap::new() };
         game.arena.populate(game.rig.world_mut()).unwrap();
         game.join(ADA, DVec2::new(20.0, 0.0));
         game.join(BO, DVec2::new(20.0, 10.0));
@@ -36,51 +36,53 @@ impl Game {
         game
     }
 
-    fn join(&mut self, player: PlayerId, place: DVec2) {
+    fn join(&mut self, player: PlayerId, position: DVec2) {
         let pawn = self.arena.join(self.rig.world_mut(), player, "Player").unwrap();
-        self.seats.insert(player, (self.rig.join(pawn).unwrap(), pawn));
-        self.put(player, place);
+        self.players.insert(player, (self.rig.join(pawn).unwrap(), pawn));
+        self.put(player, position);
     }
 
-    fn put(&mut self, player: PlayerId, place: DVec2) {
-        self.rig.world_mut().teleport(self.seats[&player].1, standing(place, 0.0)).unwrap();
+    fn put(&mut self, player: PlayerId, position: DVec2) {
+        self.rig.world_mut().teleport(self.players[&player].1, standing(position, 0.0)).unwrap();
     }
 
     fn run(&mut self, ticks: u32, intents: &[(PlayerId, Intent)]) {
         for _ in 0..ticks {
             for (player, intent) in intents {
-                self.rig.client_mut(self.seats[player].0).send_input(intent).unwrap();
+                self.rig.client_mut(self.players[player].0).send_input(intent).unwrap();
             }
-            for (&player, &(viewer, pawn)) in &self.seats {
+            for (&player, &(viewer, pawn)) in &self.players {
                 while let Some(input) = self.rig.server_mut().viewer_mut(viewer).unwrap().next_input() {
-                    self.arena.obey(self.rig.world_mut(), player, Command::decode(&input).unwrap()).unwrap();
+                    self.arena
+                        .apply_input(self.rig.world_mut(), player, Command::decode(&input).unwrap())
+                        .unwrap();
                 }
                 let clearance = clearance_at(self.rig.world().pose(pawn).unwrap());
                 self.rig.server_mut().viewer_mut(viewer).unwrap().set_clearance(clearance);
             }
-            let contacts = self.arena.judge(self.rig.world(), self).unwrap();
+            let contacts = self.arena.sweep_bolts(self.rig.world(), self).unwrap();
             self.arena.step(self.rig.world_mut(), &contacts).unwrap();
             self.rig.step().unwrap();
         }
     }
 
     fn health(&self, player: PlayerId) -> i32 {
-        self.rig.world().attribute(self.seats[&player].1, HEALTH).unwrap().value
+        self.rig.world().attribute(self.players[&player].1, HEALTH).unwrap().value
     }
 
     fn sees(&self, player: PlayerId, name: &str) -> bool {
-        let mut replicas = self.rig.client(self.seats[&player].0).replicas();
+        let mut replicas = self.rig.client(self.players[&player].0).replicas();
         replicas.any(|replica| replica.component::<Name>().unwrap().is_some_and(|own| own.0 == name))
     }
 }
 
-impl Hindsight for Game {
+impl LagCompensation for Game {
     fn visible(&self, player: PlayerId) -> impl Iterator<Item = Entity> {
-        self.rig.server().viewer(self.seats[&player].0).unwrap().held()
+        self.rig.server().viewer(self.players[&player].0).unwrap().held()
     }
 
     fn rewind(&self, player: PlayerId, entity: Entity, time: ServerTime) -> Option<Pose> {
-        self.rig.server().rewind(self.seats[&player].0, entity, time).ok()
+        self.rig.server().rewind(self.players[&player].0, entity, time).ok()
     }
 }
 
@@ -102,9 +104,9 @@ fn a_bolt_hits_a_runner_where_its_caster_saw_him() {
     let running = (BO, Intent::new(DVec2::X, FRAC_PI_2));
     game.put(BO, DVec2::new(14.0, 2.0));
     game.run(30, &[running]);
-    let (ada, bo) = (game.seats[&ADA].0, game.seats[&BO].1);
-    let seen = place(game.rig.replica(ada, bo).unwrap().pose());
-    assert!(seen.distance(place(game.rig.world().pose(bo).unwrap())) > 1.0);
+    let (ada, bo) = (game.players[&ADA].0, game.players[&BO].1);
+    let seen = position(game.rig.replica(ada, bo).unwrap().pose());
+    assert!(seen.distance(position(game.rig.world().pose(bo).unwrap())) > 1.0);
 
     game.run(1, &[running, (ADA, casting(super::yaw_of(seen - DVec2::new(20.0, 0.0))))]);
     game.run(30, &[running]);
@@ -115,7 +117,7 @@ fn a_bolt_hits_a_runner_where_its_caster_saw_him() {
 fn a_bot_hits_a_person_who_stands_within_its_range() {
     let (mut game, mut bot) = (Game::duel(), Tactics::new(0));
     for _ in 0..300 {
-        let intent = bot.decide(game.rig.client(game.seats[&BO].0)).unwrap().unwrap();
+        let intent = bot.decide(game.rig.client(game.players[&BO].0)).unwrap().unwrap();
         game.run(1, &[(BO, intent)]);
     }
     assert!(game.health(ADA) < FULL_HEALTH);
@@ -137,8 +139,8 @@ fn only_the_victor_is_told_its_count_of_knockouts() {
     let mut game = Game::duel();
     game.run(41, &[(ADA, casting(0.0))]);
     game.run(30, &[]);
-    let ada = game.seats[&ADA].1;
-    let told = |player| game.rig.replica(game.seats[player].0, ada)?.attribute(KNOCKOUTS);
+    let ada = game.players[&ADA].1;
+    let told = |player| game.rig.replica(game.players[player].0, ada)?.attribute(KNOCKOUTS);
     assert_eq!((told(&ADA), told(&BO)), (Some(1.into()), None));
     assert_eq!(game.health(BO), FULL_HEALTH);
 }
@@ -146,13 +148,13 @@ fn only_the_victor_is_told_its_count_of_knockouts() {
 #[test]
 fn a_client_predicts_where_the_shore_stops_it() {
     let mut game = Game::duel();
-    let (viewer, pawn) = game.seats[&ADA];
+    let (viewer, pawn) = game.players[&ADA];
     game.put(ADA, DVec2::new(ISLAND_RADIUS - 3.0, 0.0));
     game.run(15, &[]);
     game.run(25, &[(ADA, Intent::new(DVec2::ONE, 0.0))]);
-    let predicted = place(game.rig.client(viewer).predict(walk).unwrap().unwrap());
+    let predicted = position(game.rig.client(viewer).predict(walk).unwrap().unwrap());
     game.run(15, &[]);
-    let truth = place(game.rig.world().pose(pawn).unwrap());
+    let truth = position(game.rig.world().pose(pawn).unwrap());
     assert!(predicted.distance(truth) < 0.05 && (truth.length() - ISLAND_RADIUS).abs() < 1e-6);
 }
 
@@ -172,7 +174,7 @@ fn from_a_crowd_the_banker_and_the_ship_are_held_and_the_titan_is_a_marker() {
         game.arena.join(game.rig.world_mut(), PlayerId(number), "Player").unwrap();
     }
     game.run(60, &[]);
-    let client = game.rig.client(game.seats[&ADA].0);
+    let client = game.rig.client(game.players[&ADA].0);
     assert!(client.replica_count() < 100 && game.sees(ADA, "Banker") && game.sees(ADA, "Sky ferry"));
     assert_eq!(client.replicas().filter(|replica| replica.carrier().is_some()).count(), 5);
     let titan = game.rig.world().class("titan").unwrap();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use sightline::{AbilityEvent, Change, Channel, Client, Hit, HitShape, Victim};
 use sightline_net::{CloseReason, Closed, Fleet, Status};
 
-use super::Tally;
+use super::BotStats;
 use super::tactics::Tactics;
 
 pub(super) struct Bot {
@@ -29,32 +29,32 @@ impl Bot {
         now: Duration,
         channel: Channel,
         bytes: &[u8],
-        tally: &mut Tally,
+        stats: &mut BotStats,
     ) -> sightline::Result<()> {
         let poses_before = self.client.poses_received();
         let outcome = self.client.receive(now, channel, bytes);
-        tally.bytes += bytes.len() as u64;
-        tally.updates_received += self.client.poses_received().saturating_sub(poses_before);
-        outcome.inspect_err(|_| tally.decode_errors += 1)
+        stats.bytes += bytes.len() as u64;
+        stats.updates_received += self.client.poses_received().saturating_sub(poses_before);
+        outcome.inspect_err(|_| stats.decode_errors += 1)
     }
 
     pub(super) fn play(
         &mut self,
         now: Duration,
         fleet: &mut Fleet,
-        tally: &mut Tally,
+        stats: &mut BotStats,
     ) -> sightline_net::Result<()> {
         match fleet.status(self.index) {
             Status::Joined(_) => {}
-            Status::Closed(closed) => return self.recover(closed.clone(), fleet, tally),
+            Status::Closed(closed) => return self.recover(closed.clone(), fleet, stats),
             _ => return Ok(()),
         }
         match self.played_at.replace(now) {
-            Some(before) => tally.time_connected += now - before,
-            None => tally.connected += 1,
+            Some(before) => stats.time_connected += now - before,
+            None => stats.connected += 1,
         }
         self.client.update(now);
-        tally.hits_taken += self.drain_hits();
+        stats.hits_taken += self.drain_hits();
         if let Some(intent) = self.tactics.decide(&self.client)? {
             self.client.send_input(&intent)?;
         }
@@ -75,13 +75,18 @@ impl Bot {
     }
 
     /// Counts a close, and connects again if that can help, as it does after the machine has slept.
-    fn recover(&mut self, closed: Closed, fleet: &mut Fleet, tally: &mut Tally) -> sightline_net::Result<()> {
+    fn recover(
+        &mut self,
+        closed: Closed,
+        fleet: &mut Fleet,
+        stats: &mut BotStats,
+    ) -> sightline_net::Result<()> {
         if self.played_at.is_some() && !self.was_dropped {
             self.was_dropped = true;
-            tally.dropped += 1;
+            stats.dropped += 1;
         }
         let reason = closed.reason;
-        tally.first_close.get_or_insert(closed);
+        stats.first_close.get_or_insert(closed);
         if reason.is_resumable() || reason == CloseReason::ExpiredTicket {
             self.client.reset();
             fleet.reconnect(self.index)?;

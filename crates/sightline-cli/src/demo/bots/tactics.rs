@@ -4,7 +4,9 @@ use fastrand::Rng;
 use glam::DVec2;
 use sightline::{Client, Replica, Result, ServerTime};
 
-use crate::demo::arena::{BOLT_RANGE, BOLT_SPEED, Intent, PLAYER, TICK_RATE, place, spot, walk, yaw_of};
+use crate::demo::arena::{
+    BOLT_RANGE, BOLT_SPEED, Intent, PLAYER, TICK_RATE, position, random_position, walk, yaw_of,
+};
 
 const STROLL: f64 = 0.6;
 /// How far from its waypoint a bot counts as there, in metres.
@@ -27,13 +29,13 @@ enum Stance {
 impl Tactics {
     pub(in crate::demo) fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
-        let (waypoint, ticks_left) = (spot(&mut random, 1.0), random.u32(..3 * TICK_RATE));
+        let (waypoint, ticks_left) = (random_position(&mut random, 1.0), random.u32(..3 * TICK_RATE));
         Self { random, waypoint, stance: Stance::Strolling, ticks_left }
     }
 
     /// This tick's input, or `None` until it has a pawn.
     pub(in crate::demo) fn decide(&mut self, client: &Client) -> Result<Option<Intent>> {
-        let Some(here) = client.predict(walk)?.map(place) else { return Ok(None) };
+        let Some(here) = client.predict(walk)?.map(position) else { return Ok(None) };
         if self.ticks_left == 0 {
             return Ok(Some(self.change_stance(client, here)));
         }
@@ -60,7 +62,7 @@ impl Tactics {
 
     fn stroll(&mut self, here: DVec2) -> Intent {
         if here.distance(self.waypoint) < ARRIVAL {
-            self.waypoint = spot(&mut self.random, 1.0);
+            self.waypoint = random_position(&mut self.random, 1.0);
         }
         let heading = (self.waypoint - here).normalize_or_zero();
         Intent::new(heading * STROLL, yaw_of(heading))
@@ -74,14 +76,14 @@ fn nearest_player(client: &Client, here: DVec2) -> Option<Replica<'_>> {
     let others =
         client.replicas().filter(|other| usize::from(other.class().0) == class && other.net_id() != own);
     let (distance, nearest) = others
-        .map(|other| (place(other.latest_pose()).distance(here), other))
+        .map(|other| (position(other.latest_pose()).distance(here), other))
         .min_by(|one, other| one.0.total_cmp(&other.0))?;
     (distance < BOLT_RANGE).then_some(nearest)
 }
 
 /// Where a target will be when a bolt from `here` gets to it, if it keeps going.
 fn lead(target: Replica<'_>, here: DVec2) -> DVec2 {
-    let now = place(target.pose());
-    let before = place(target.pose_at(ServerTime::from_ticks(target.render_time().ticks() - 1.0)));
+    let now = position(target.pose());
+    let before = position(target.pose_at(ServerTime::from_ticks(target.render_time().ticks() - 1.0)));
     now + (now - before) * f64::from(TICK_RATE) * now.distance(here) / BOLT_SPEED
 }

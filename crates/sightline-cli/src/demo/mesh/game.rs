@@ -1,30 +1,26 @@
-//! The arena on a worker. The rules are the lone server's.
+//! The arena on a worker. The rules are the single server's.
 
 use std::collections::BTreeMap;
 
 use sightline::{Audience, Entity, PlayerId, Pose, ServerTime, World};
 use sightline_mesh::{Game, Reception, Result, Shard, Zone};
 
-use crate::demo::arena::{self, Arena, BOLT_RANGE, Command, Hindsight, TICK_RATE};
-use crate::demo::host::{INPUTS_PER_SECOND, MAX_INPUT_CREDIT};
-
-/// What a player starts with on a worker, to make up for the inputs that waited during its handover.
-const ARRIVAL_CREDIT: f64 = 4.0;
+use crate::demo::arena::{self, Arena, BOLT_RANGE, Command, InputCredit, LagCompensation, TICK_RATE};
 
 #[derive(Default)]
 pub(super) struct ArenaShard {
     arena: Arena,
-    input_credits: BTreeMap<PlayerId, f64>,
+    input_credits: BTreeMap<PlayerId, InputCredit>,
 }
 
-/// The worker's own entities, or its ghosts. It doesn't know which a player holds, but within a bolt's reach
-/// those are all that it may see.
-struct Past<'a> {
+/// Rewinds the worker's own entities, or its ghosts. A worker doesn't know which a player holds, but within a
+/// bolt's reach a player holds all that it may see.
+struct ShardHistory<'a> {
     shard: &'a Shard,
     world: &'a World,
 }
 
-impl Hindsight for Past<'_> {
+impl LagCompensation for ShardHistory<'_> {
     fn visible(&self, player: PlayerId) -> impl Iterator<Item = Entity> {
         // Every bolt asks about every entity, and nearly all are for everyone.
         self.world.entities().filter(move |&entity| {
@@ -59,11 +55,11 @@ impl Game for ArenaShard {
     }
 
     fn step(&mut self, shard: &mut Shard) -> Result<()> {
-        self.obey_inputs(shard)?;
-        let judge = |world| self.arena.judge(world, &Past { shard, world });
-        let (contacts, across) = (judge(shard.world())?, judge(shard.ghosts())?);
-        for contact in across {
-            self.arena.settle_across(shard, &contact, &contacts)?;
+        self.apply_inputs(shard)?;
+        let sweep = |world| self.arena.sweep_bolts(world, &ShardHistory { shard, world });
+        let (contacts, with_ghosts) = (sweep(shard.world())?, sweep(shard.ghosts())?);
+        for contact in with_ghosts.iter().filter(|it| !contacts.iter().any(|local| local.has_same_bolt(it))) {
+            arena::hit_ghost(&mut self.arena, shard, contact)?;
         }
         self.arena.step(shard.world_mut(), &contacts)?;
         for player in shard.players() {
@@ -88,18 +84,14 @@ impl Game for ArenaShard {
 }
 
 impl ArenaShard {
-    fn obey_inputs(&mut self, shard: &mut Shard) -> Result<()> {
+    fn apply_inputs(&mut self, shard: &mut Shard) -> Result<()> {
         let former = std::mem::take(&mut self.input_credits);
         for player in shard.players() {
-            let earned = INPUTS_PER_SECOND / f64::from(TICK_RATE);
-            let mut credit =
-                former.get(&player).map_or(ARRIVAL_CREDIT, |left| (left + earned).min(MAX_INPUT_CREDIT));
-            while credit >= 1.0
-                && let Some(input) = shard.viewer_mut(player)?.next_input()
-            {
-                credit -= 1.0;
+            let earned = former.get(&player).map(|left| left.after(1.0 / f64::from(TICK_RATE)));
+            let mut credit = earned.unwrap_or(InputCredit::AFTER_HANDOVER);
+            while let Some(input) = credit.spend(|| shard.viewer_mut(player).ok()?.next_input()) {
                 if let Ok(command) = Command::decode(&input) {
-                    self.arena.obey(shard.world_mut(), player, command)?;
+                    self.arena.apply_input(shard.world_mut(), player, command)?;
                 }
             }
             self.input_credits.insert(player, credit);

@@ -1,4 +1,4 @@
-//! The demo's nodes as processes of their own: both ends of that.
+//! The demo's nodes as child processes: the worker that a child runs, and the parent's handle to it.
 
 use std::io::{BufRead, BufReader, Lines};
 use std::path::Path;
@@ -14,7 +14,7 @@ use sightline_net::{Target, Trust};
 use super::game::ArenaShard;
 use super::mesh_config;
 use crate::failure::Failure;
-use crate::mesh::NodeArgs;
+use crate::node::NodeArgs;
 use crate::terminal;
 
 const HANDOVERS: &str = "Handovers ";

@@ -1,4 +1,4 @@
-//! Refuses a table whose values belie what was assumed of it. What a flag or the header states is believed.
+//! Refuses a table whose values contradict a default, such as metres. What a flag or the header states is trusted.
 
 use super::TraceOptions;
 use super::columns::{Columns, Role};
@@ -22,7 +22,7 @@ pub(super) fn check(table: &Table, layout: &Layout, options: &TraceOptions) -> R
             .into());
     }
     if let Some(advice) = other_id(layout, options) {
-        let id = layout.label(layout.places.of(Role::Id).unwrap_or_default());
+        let id = layout.label(layout.columns.of(Role::Id).unwrap_or_default());
         if rows.len() == ids.len() && rows.len() >= 4 && rows.iter().any(|row| row.time > 0.0) {
             return Err(format!("column {id} is different on every row, so nothing would move; {advice}"));
         }
@@ -47,13 +47,14 @@ fn other_id(layout: &Layout, options: &TraceOptions) -> Option<String> {
         Some(Columns::ByHeader(named)) if named.iter().any(|(role, _)| *role == Role::Id) => return None,
         _ => layout.ignored().next()?,
     };
-    let others = layout.places.assigned().filter(|(role, _)| *role != Role::Id);
+    let others = layout.columns.assigned().filter(|(role, _)| *role != Role::Id);
     let others =
         others.map(|(role, at)| format!(",{}={}", role.name(), shortened(&layout.headings[at].text)));
     Some(format!("name what tells entities apart with --columns id=COLUMN{}", others.collect::<String>()))
 }
 
-/// A correction is a second row now and then. Here time after time has two, which differ in more than position.
+/// An occasional second row for one time is a correction. Three times in a row with rows that differ in more
+/// than position mean that two entities share the id.
 fn is_in_two_places(rows: &[Row]) -> bool {
     let clashes =
         |rows: &[Row]| rows.iter().any(|it| it.position != rows[0].position && it.rest != rows[0].rest);
@@ -61,7 +62,7 @@ fn is_in_two_places(rows: &[Row]) -> bool {
     moments.windows(3).any(|run| run == [true; 3])
 }
 
-/// One odd mover may be a bullet or a snail, so it takes several to raise a doubt.
+/// One odd mover may be a bullet or a snail, so it takes several to refuse a table.
 fn check_speed(table: &Table) -> Result<(), String> {
     let usual_speed = |rows: &[Row]| {
         let steps = rows.windows(2).filter(|pair| pair[0].micros() < pair[1].micros());
@@ -71,7 +72,7 @@ fn check_speed(table: &Table) -> Result<(), String> {
         if speeds.len() < 8 { None } else { quantile(speeds, 0.5) }
     };
     let speeds: Vec<f64> = table.entities().filter_map(usual_speed).collect();
-    let knows_length = table.scales.axes.iter().flatten().all(|(_, metres)| metres.is_some());
+    let knows_length = table.scales.axes.iter().flatten().all(|axis| axis.metres.is_some());
     let knows_time = table.scales.seconds.is_some();
     let (cause, speed) = match [0.5, 1.0].map(|share| quantile(speeds.iter().copied(), share)) {
         _ if speeds.len() < 3 || (knows_length && knows_time) => return Ok(()),

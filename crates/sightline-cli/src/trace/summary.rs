@@ -14,7 +14,7 @@ const LONGEST_LIST: usize = 12;
 pub(super) fn of(table: &Table, duplicates: usize, layout: &Layout, options: &TraceOptions) -> String {
     let Table { scales, start, classes, .. } = table;
     let column = |column| format!("column {}", layout.label(column));
-    let role = |role| layout.places.of(role).map(column);
+    let role = |role| layout.columns.of(role).map(column);
     let unit = |quantity, size: Option<f64>| Unit(quantity, size.unwrap_or(1.0)).name();
     let time = match (start.form, options.fps) {
         (Form::Number, Some(fps)) => format!("in frames, {fps} a second"),
@@ -22,13 +22,13 @@ pub(super) fn of(table: &Table, duplicates: usize, layout: &Layout, options: &Tr
         (form, _) => format!("as {}", form.name()),
     };
     let [x, y, z] = scales.axes.map(|axis| {
-        axis.map(|(at, metres)| format!("{}, in {}", column(at), unit(Quantity::Length, metres)))
+        axis.map(|axis| format!("{}, in {}", column(axis.column), unit(Quantity::Length, axis.metres)))
     });
     let yaw = role(Role::Yaw).map(|yaw| format!("{yaw}, in {}", unit(Quantity::Angle, scales.radians)));
     let class = role(Role::Class).zip(list(classes.iter().map(|name| quoted(name))));
     let rows = format!("{} kept, {duplicates} dropped as duplicates of an id and time", table.rows.len());
     let facts = [
-        ("time", layout.places.time().map(|at| format!("{}, {time}", column(at)))),
+        ("time", layout.columns.time().map(|at| format!("{}, {time}", column(at)))),
         ("id", role(Role::Id)),
         ("x", x),
         ("y (up)", y.or(Some("none, so all is on the ground".into()))),

@@ -1,4 +1,7 @@
-//! The flags of a process that joins a mesh, and how it learns to stop.
+//! What the commands that join a mesh share: their flags, their probes, and how they are stopped.
+
+mod etcd;
+mod overlay;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -9,7 +12,8 @@ use clap::Args;
 use sightline_mesh::{ClusterKey, LinkOptions};
 use sightline_net::http::{HttpServer, Response, Routes};
 
-use super::EtcdArgs;
+pub(crate) use self::etcd::{DEFAULT_LEASE, EtcdArgs, LEASES};
+pub(crate) use self::overlay::Overlay;
 use crate::failure::Failure;
 use crate::signals;
 
@@ -46,7 +50,7 @@ impl NodeArgs {
         Ok(self.advertise.iter().fold(options, LinkOptions::advertised))
     }
 
-    /// A flag that is set when the process is asked to stop, or is left unattended.
+    /// A flag that is set when the process is asked to stop, or with `--attended` when its standard input closes.
     pub(crate) fn stop_flag(&self) -> Result<Arc<AtomicBool>, Failure> {
         let stop = signals::stop_flag()?;
         if self.attended {

@@ -1,4 +1,4 @@
-//! Whether the right ones won, where a viewer has places for only so many.
+//! Checks that a full budget holds the most relevant candidates.
 
 use sightline::NetId;
 

@@ -5,14 +5,14 @@ use sightline_mesh::{Gateway, MeshConfig};
 use sightline_net::inspector::{Annotations, Outline};
 
 /// Zones with their owners, and the game's names for entities.
-pub(crate) struct Map<'a> {
+pub(crate) struct Overlay<'a> {
     pub(crate) gateway: &'a Gateway,
     pub(crate) config: &'a MeshConfig,
     pub(crate) label: fn(&World, Entity) -> Option<String>,
     pub(crate) is_bot: fn(&World, ViewerRef<'_>) -> bool,
 }
 
-impl Annotations for Map<'_> {
+impl Annotations for Overlay<'_> {
     fn entity_label(&self, entity: Entity) -> Option<String> {
         (self.label)(self.gateway.server().world(), entity)
     }

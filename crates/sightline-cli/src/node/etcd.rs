@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
-use sightline_mesh::{Assignment, ControlPlane};
+use sightline_mesh::Assignment;
 
 use crate::failure::Failure;
 
@@ -53,15 +53,11 @@ impl EtcdArgs {
 
 #[cfg(feature = "etcd")]
 impl EtcdArgs {
-    pub(crate) fn connect(&self) -> Result<impl ControlPlane + use<>, Failure> {
-        self.open()
+    pub(crate) fn assignment(&self) -> Result<Assignment, Failure> {
+        Ok(self.connect()?.assignment()?)
     }
 
-    pub(super) fn assignment(&self) -> Result<Assignment, Failure> {
-        Ok(self.open()?.assignment()?)
-    }
-
-    fn open(&self) -> Result<sightline_mesh::Etcd, Failure> {
+    pub(crate) fn connect(&self) -> Result<sightline_mesh::Etcd, Failure> {
         let read = |path: &PathBuf| {
             std::fs::read_to_string(path)
                 .map_err(|error| Failure::Input(format!("cannot read {}: {error}", path.display())))
@@ -84,11 +80,11 @@ impl EtcdArgs {
 
 #[cfg(not(feature = "etcd"))]
 impl EtcdArgs {
-    pub(crate) fn connect(&self) -> Result<impl ControlPlane + use<>, Failure> {
-        Err::<sightline_mesh::LocalControl, _>(Self::unsupported())
+    pub(crate) fn connect(&self) -> Result<sightline_mesh::LocalControl, Failure> {
+        Err(Self::unsupported())
     }
 
-    pub(super) fn assignment(&self) -> Result<Assignment, Failure> {
+    pub(crate) fn assignment(&self) -> Result<Assignment, Failure> {
         Err(Self::unsupported())
     }
 

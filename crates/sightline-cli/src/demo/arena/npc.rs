@@ -1,4 +1,4 @@
-//! Those who live on the island. Each shows one thing that the engine does, and moves by the clock alone.
+//! The island's NPCs. Each shows one feature of the engine, and its pose is a function of time.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -19,7 +19,7 @@ const ROUND_SECONDS: f64 = 15.0;
 const STEALTH_SECONDS: f64 = 12.0;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) enum Resident {
+pub(super) enum Npc {
     /// Stays in view however thick the crowd.
     Banker,
     /// Is hidden from those outside the lantern's light.
@@ -30,7 +30,7 @@ pub(super) enum Resident {
     Titan,
 }
 
-impl Resident {
+impl Npc {
     pub(super) const ALL: [Self; 4] = [Self::Banker, Self::Rogue, Self::Ship, Self::Titan];
 
     pub(super) fn spawn(self, world: &mut World) -> Result<Entity> {

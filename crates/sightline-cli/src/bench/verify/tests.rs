@@ -8,14 +8,14 @@ use super::*;
 const HEALTH: AttributeId = AttributeId(0);
 
 /// With a budget of 2, the client holds `near` and `middle`, and has a marker for `tower`.
-struct Cast {
+struct Entities {
     near: Entity,
     middle: Entity,
     outer: Entity,
     tower: Entity,
 }
 
-fn mismatch_after<T>(change: impl FnOnce(&mut World, Cast) -> sightline::Result<T>) -> Mismatch {
+fn mismatch_after<T>(change: impl FnOnce(&mut World, Entities) -> sightline::Result<T>) -> Mismatch {
     let mut config = Config::default();
     config.interest.budget = 2;
     let mut rig = Rig::new(config, Conditions::default(), 1).unwrap();
@@ -26,42 +26,42 @@ fn mismatch_after<T>(change: impl FnOnce(&mut World, Cast) -> sightline::Result<
     rig.run_for(1.0).unwrap();
     check(rig.server(), viewer, rig.client(viewer)).unwrap();
 
-    change(rig.world_mut(), Cast { near, middle, outer, tower }).unwrap();
+    change(rig.world_mut(), Entities { near, middle, outer, tower }).unwrap();
     check(rig.server(), viewer, rig.client(viewer)).unwrap_err()
 }
 
 #[test]
 fn a_stale_position_or_yaw_is_a_mismatch() {
-    let moved = mismatch_after(|world, cast| world.set_pose(cast.near, [10.02, 0.0, 0.0]));
+    let moved = mismatch_after(|world, it| world.set_pose(it.near, [10.02, 0.0, 0.0]));
     let turned =
-        mismatch_after(|world, cast| world.set_pose(cast.near, Pose::at([10.0, 0.0, 0.0]).with_yaw(0.1)));
+        mismatch_after(|world, it| world.set_pose(it.near, Pose::at([10.0, 0.0, 0.0]).with_yaw(0.1)));
     assert!(matches!([moved, turned], [Mismatch::Misplaced { .. }, Mismatch::Misplaced { .. }]));
 }
 
 #[test]
 fn a_stale_attribute_is_a_mismatch() {
-    let mismatch = mismatch_after(|world, cast| world.set_attribute(cast.near, HEALTH, 9));
+    let mismatch = mismatch_after(|world, it| world.set_attribute(it.near, HEALTH, 9));
     assert!(matches!(mismatch, Mismatch::Attributes(_)));
 }
 
 #[test]
 fn holding_what_is_hidden_or_out_of_range_is_a_mismatch() {
-    let hidden = mismatch_after(|world, cast| world.set_audience(cast.middle, Audience::Cleared(1)));
-    let distant = mismatch_after(|world, cast| world.set_range(cast.middle, Some(1.0)));
+    let hidden = mismatch_after(|world, it| world.set_audience(it.middle, Audience::Cleared(1)));
+    let distant = mismatch_after(|world, it| world.set_range(it.middle, Some(1.0)));
     assert!(matches!([hidden, distant], [Mismatch::Extra(_), Mismatch::Extra(_)]));
 }
 
 #[test]
 fn leaving_out_a_more_relevant_entity_is_a_mismatch() {
-    let mismatch = mismatch_after(|world, cast| world.set_pose(cast.outer, [17.0, 0.0, 0.0]));
+    let mismatch = mismatch_after(|world, it| world.set_pose(it.outer, [17.0, 0.0, 0.0]));
     assert!(matches!(mismatch, Mismatch::Outranked { .. }));
 }
 
 #[test]
 fn a_missing_extra_or_stale_marker_is_a_mismatch() {
-    let missing = mismatch_after(|world, cast| world.set_far_radius(cast.outer, Some(1000.0)));
-    let extra = mismatch_after(|world, cast| world.set_far_radius(cast.tower, Some(400.0)));
-    let stale = mismatch_after(|world, cast| world.set_pose(cast.tower, [501.0, 0.0, 0.0]));
+    let missing = mismatch_after(|world, it| world.set_far_radius(it.outer, Some(1000.0)));
+    let extra = mismatch_after(|world, it| world.set_far_radius(it.tower, Some(400.0)));
+    let stale = mismatch_after(|world, it| world.set_pose(it.tower, [501.0, 0.0, 0.0]));
     assert!(matches!(
         [missing, extra, stale],
         [Mismatch::Missing(_), Mismatch::Extra(_), Mismatch::Misplaced { .. }]

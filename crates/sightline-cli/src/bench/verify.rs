@@ -70,8 +70,8 @@ impl View<'_> {
         Ok(())
     }
 
-    /// Within the exit margin, and among near equals, history decides. So what is held is taken as given,
-    /// and must be something that no further pass would change.
+    /// Within the exit margin, and among near ties, the outcome depends on what was held before. So this accepts
+    /// any held set that a further pass would not change.
     fn candidate(&self, entity: Entity) -> Result<Option<Candidate>, Mismatch> {
         let (world, config) = (self.server.world(), self.server.config());
         let (net_id, range) = (world.net_id(entity)?, world.applied_range(entity)?);
