@@ -11,7 +11,7 @@ use crate::cadence::{Cadence, SWEEP_PERIOD};
 use crate::closed::CLOSING_TIME;
 use crate::join::server::{ServerJoin, Shared};
 use crate::mailbox::{Batch, Command, Mailbox, PeerCommand, PeerEvent};
-use crate::metrics::{Metrics, Stage};
+use crate::metrics::Stage;
 use crate::thread::OwnedThread;
 use crate::transport::{PeerId, Port};
 
@@ -46,14 +46,13 @@ pub(crate) struct DriverHandle {
 }
 
 impl DriverHandle {
-    pub(crate) fn spawn(mut ports: Ports, shared: Shared, metrics: Metrics) -> io::Result<Self> {
+    pub(crate) fn spawn(mut ports: Ports, shared: Shared) -> io::Result<Self> {
         let (poll, mailboxes) = (Poll::new()?, Arc::<Mailboxes>::default());
         ports.iter_mut().try_for_each(|port| port.register(poll.registry(), ANY))?;
         let waker = Waker::new(poll.registry(), ANY)?;
         let driver = Driver {
             ports,
             shared,
-            metrics,
             mailboxes: mailboxes.clone(),
             cadence: Cadence::new(),
             swept_at: Instant::now(),
@@ -68,7 +67,7 @@ impl DriverHandle {
             commands.drain(|_, _| {});
             return true;
         }
-        let is_overflowing = self.mailboxes.commands.post(commands);
+        let is_overflowing = commands.post(&self.mailboxes.commands);
         self.thread.unpark();
         // Failing that, the thread finds the commands at its next sweep.
         let _ = self.waker.wake();
@@ -76,7 +75,7 @@ impl DriverHandle {
     }
 
     pub(crate) fn collect(&self, events: &mut Batch<PeerEvent>) {
-        self.mailboxes.events.collect(events);
+        events.collect(&self.mailboxes.events);
     }
 
     pub(crate) fn is_running(&self) -> bool {
@@ -87,7 +86,6 @@ impl DriverHandle {
 struct Driver {
     ports: Ports,
     shared: Shared,
-    metrics: Metrics,
     mailboxes: Arc<Mailboxes>,
     cadence: Cadence,
     swept_at: Instant,
@@ -99,7 +97,7 @@ impl Driver {
         let (mut commands, mut ready) = (Batch::default(), Events::with_capacity(self.ports.len() + 1));
         while !self.shutdown_at.is_some_and(|at| self.connections() == 0 || at.elapsed() > SHUTDOWN_TIME) {
             let started = Instant::now();
-            self.mailboxes.commands.collect(&mut commands);
+            commands.collect(&self.mailboxes.commands);
             let has_read_all = self.receive();
             self.execute_all(&mut commands);
             self.ports.iter_mut().for_each(|port| port.handle_timeouts(&mut self.shared));
@@ -110,7 +108,7 @@ impl Driver {
             self.shared.post(&self.mailboxes.events);
 
             if has_read_all && has_answered_all {
-                let sleep = SLEEP_PER_CONNECTION * self.shared.playing() as u32;
+                let sleep = SLEEP_PER_CONNECTION * self.shared.playing as u32;
                 std::thread::park_timeout(sleep.min(MAX_SLEEP));
                 let timeouts = self.ports.iter().filter_map(|port| port.next_timeout());
                 let wake = timeouts.fold(self.swept_at + SWEEP_PERIOD, Instant::min);
@@ -138,11 +136,13 @@ impl Driver {
         let started = Instant::now();
         let ticks = commands.items().filter(|command| matches!(command, Command::EndTick)).count();
         let (mut ticks_left, mut current, mut served) = (ticks, None, 0);
+        // The clock is read for each client that is served, and not for each payload.
+        let mut now = started;
         commands.drain(|command, bytes| {
             let next = if let Command::Peer(peer, _) = command { Some(peer) } else { None };
             let previous = std::mem::replace(&mut current, next);
             if let Some(finished) = previous.filter(|_| previous != current && ticks_left <= 1) {
-                self.serve(finished);
+                now = self.serve(finished);
                 served += 1;
                 if served % SERVED_PER_READ == 0 {
                     self.receive();
@@ -151,32 +151,35 @@ impl Driver {
             match command {
                 Command::EndTick => ticks_left -= 1,
                 Command::Peer(_, PeerCommand::Send(Channel::Unreliable)) if ticks_left > FRESH_TICKS => {
-                    self.metrics.count_shed_datagram()
+                    self.shared.metrics.shed_datagrams.inc();
                 }
-                Command::Peer(peer, command) => self.execute(peer, &command, bytes),
+                Command::Peer(peer, command) => {
+                    for port in &mut self.ports {
+                        port.visit(peer, now, &mut self.shared, &mut |join, env| {
+                            join.execute(&command, bytes, env)
+                        });
+                    }
+                }
                 Command::Shutdown(closed) => {
-                    self.shared.shut_down(closed);
+                    self.shared.shutdown = Some(closed);
                     self.shutdown_at = Some(Instant::now());
                     self.sweep(Instant::now(), Duration::ZERO);
                 }
             }
         });
-        current.into_iter().for_each(|last| self.serve(last));
+        current.inspect(|&last| _ = self.serve(last));
         if ticks > 0 {
             self.cadence.tick(started);
             self.sweep(started, Duration::ZERO);
-            self.metrics.time(Stage::Transmit, started.elapsed());
+            self.shared.metrics.time(Stage::Transmit, started.elapsed());
         }
     }
 
-    fn execute(&mut self, peer: PeerId, command: &PeerCommand, bytes: &[u8]) {
-        for port in &mut self.ports {
-            port.visit(peer, &mut self.shared, &mut |join, env| join.execute(command, bytes, env));
-        }
-    }
-
-    fn serve(&mut self, peer: PeerId) {
-        self.ports.iter_mut().for_each(|port| port.serve(peer, &mut self.shared));
+    /// Returns when it began.
+    fn serve(&mut self, peer: PeerId) -> Instant {
+        let now = Instant::now();
+        self.ports.iter_mut().for_each(|port| port.serve(peer, now, &mut self.shared));
+        now
     }
 
     fn sweep(&mut self, time: Instant, max_wait: Duration) {
@@ -192,7 +195,7 @@ impl Driver {
             while let Some(attempt) = self.ports[index].next_attempt().filter(|_| started.elapsed() < time) {
                 let verdict = self.shared.screen(attempt, self.connections(), Instant::now());
                 if let Err(closed) = self.ports[index].answer(verdict, &mut self.shared) {
-                    self.metrics.count_close(closed.reason);
+                    self.shared.metrics.close_counter(closed.reason).inc();
                 }
             }
         }

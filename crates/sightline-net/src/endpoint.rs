@@ -3,8 +3,7 @@
 pub(crate) mod config;
 mod peer;
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -12,14 +11,14 @@ use std::time::{Duration, Instant};
 
 use mio::{Registry, Token};
 use quinn_proto::{
-    ClientConfig, ConnectError, Connection, ConnectionHandle, DatagramEvent, EcnCodepoint, Incoming,
-    ServerConfig, Side, Transmit,
+    ClientConfig, ConnectionHandle, DatagramEvent, EcnCodepoint, Incoming, ServerConfig, Side, Transmit,
 };
 
 use self::peer::Peer;
 use crate::closed::Closed;
+use crate::error::{Error, Result};
 use crate::quic;
-use crate::socket::{Inbound, Socket};
+use crate::socket::Socket;
 use crate::transport::{Attempt, PeerId, Port, Protocol, Verdict, Visitor};
 
 /// Reading stops after this many system calls, so that a flood can't keep the thread from sending.
@@ -34,11 +33,10 @@ pub(crate) struct Endpoint<P> {
     peers: Vec<Option<Box<Peer<P>>>>,
     /// Connection attempts that await a verdict. The server's configuration bounds them.
     attempts: VecDeque<Incoming>,
-    /// The peers' timeouts that fall before the next sweep, with their indexes. Some are out of date.
-    timeouts: BinaryHeap<Reverse<(Instant, usize)>>,
+    /// The peers' timeouts that fall before the next sweep, with their indexes.
+    timeouts: BTreeSet<(Instant, usize)>,
     /// The peers that have received packets since their events were last handled.
     touched: Vec<usize>,
-    inbound: Inbound,
     read_at: Instant,
     outbound: Vec<u8>,
 }
@@ -50,9 +48,8 @@ impl<P: Protocol> Endpoint<P> {
             socket,
             peers: Vec::new(),
             attempts: VecDeque::new(),
-            timeouts: BinaryHeap::new(),
+            timeouts: BTreeSet::new(),
             touched: Vec::new(),
-            inbound: Inbound::new(),
             read_at: Instant::now(),
             outbound: Vec::new(),
         }
@@ -61,40 +58,35 @@ impl<P: Protocol> Endpoint<P> {
     pub(crate) fn connect(
         &mut self,
         config: ClientConfig,
-        address: SocketAddr,
+        to: SocketAddr,
         name: &str,
         protocol: P,
-    ) -> Result<PeerId, ConnectError> {
-        let (handle, connection) = self.router.connect(Instant::now(), config, address, name)?;
-        Ok(self.insert(handle, connection, |_| protocol))
+    ) -> Result<PeerId> {
+        let (handle, connection) =
+            self.router.connect(Instant::now(), config, to, name).map_err(Error::invalid)?;
+        Ok(self.insert(Peer::new(PeerId::new(handle.0), connection, protocol)))
     }
 
     pub(crate) fn round_trip(&self, id: PeerId) -> Option<Duration> {
-        self.peer(id).map(Peer::round_trip)
+        self.peer(id).map(|peer| peer.quic.connection.rtt())
     }
 
     pub(crate) fn protocols(&self) -> impl Iterator<Item = &P> {
-        self.peers.iter().flatten().map(|peer| peer.protocol())
+        self.peers.iter().flatten().map(|peer| &peer.protocol)
     }
 
     fn peer(&self, id: PeerId) -> Option<&Peer<P>> {
-        self.peers.get(id.index())?.as_deref().filter(|peer| peer.id() == id)
+        self.peers.get(id.index)?.as_deref().filter(|peer| peer.id == id)
     }
 
-    fn insert(
-        &mut self,
-        handle: ConnectionHandle,
-        quic: Connection,
-        protocol: impl FnOnce(PeerId) -> P,
-    ) -> PeerId {
-        let id = PeerId::new(handle.0);
-        self.peers.resize_with(self.peers.len().max(id.index() + 1), || None);
-        self.peers[id.index()] = Some(Box::new(Peer::new(id, quic, protocol(id))));
-        id
+    fn insert(&mut self, peer: Peer<P>) -> PeerId {
+        let index = peer.id.index;
+        self.peers.resize_with(self.peers.len().max(index + 1), || None);
+        self.peers[index].insert(Box::new(peer)).id
     }
 
     fn route(&mut self, arrival: Instant, now: Instant, shared: &mut P::Shared) {
-        for (meta, packet) in self.inbound.packets() {
+        for (meta, packet) in self.socket.packets() {
             let ecn = meta.ecn.and_then(|ecn| EcnCodepoint::from_bits(ecn as u8));
             match self.router.handle(arrival, meta.addr, meta.dst_ip, ecn, packet.into(), &mut self.outbound)
             {
@@ -114,11 +106,11 @@ impl<P: Protocol> Endpoint<P> {
 
     fn serve_at(&mut self, index: usize, shared: &mut P::Shared) {
         let Some(peer) = &mut self.peers[index] else { return };
-        let former_timeout = peer.timeout();
-        if !peer.serve(&mut self.router, &self.socket, &mut self.outbound, shared) {
+        peer.timeout.inspect(|&at| _ = self.timeouts.remove(&(at, index)));
+        if peer.serve(&mut self.router, &self.socket, &mut self.outbound, shared) {
+            self.timeouts.extend(peer.timeout.map(|at| (at, index)));
+        } else {
             self.peers[index] = None;
-        } else if peer.timeout() != former_timeout {
-            self.timeouts.extend(peer.timeout().map(|at| Reverse((at, index))));
         }
     }
 
@@ -142,7 +134,7 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
     fn receive(&mut self, shared: &mut P::Shared) -> bool {
         let mut frozen_at = None;
         for _ in 0..MAX_READS {
-            let has_more = self.socket.receive(&mut self.inbound);
+            let has_more = self.socket.receive();
             let now = Instant::now();
             let before = std::mem::replace(&mut self.read_at, now);
             if !has_more {
@@ -184,10 +176,11 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
                 let accepted = self.router.accept(attempt, Instant::now(), &mut self.outbound, None);
                 let (handle, connection) = accepted.map_err(|error| {
                     self.respond(error.response);
-                    quic::close::explain(&error.cause, Side::Server)
+                    quic::explain(&error.cause, Side::Server)
                 })?;
-                let id = self.insert(handle, connection, protocol);
-                self.serve(id, shared);
+                let id = PeerId::new(handle.0);
+                self.insert(Peer::new(id, connection, protocol(id)));
+                self.serve(id, Instant::now(), shared);
                 return Ok(());
             }
         };
@@ -195,20 +188,21 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
         Ok(())
     }
 
-    fn visit(&mut self, id: PeerId, shared: &mut P::Shared, visitor: Visitor<'_, P>) {
-        let peer = self.peers.get_mut(id.index()).and_then(Option::as_mut).filter(|peer| peer.id() == id);
-        if let Some(peer) = peer {
-            peer.visit(Instant::now(), shared, visitor);
+    fn visit(&mut self, id: PeerId, now: Instant, shared: &mut P::Shared, visitor: Visitor<'_, P>) {
+        if let Some(Some(peer)) = self.peers.get_mut(id.index)
+            && peer.id == id
+        {
+            peer.visit(now, shared, visitor);
         }
     }
 
-    fn serve(&mut self, id: PeerId, shared: &mut P::Shared) {
+    fn serve(&mut self, id: PeerId, now: Instant, shared: &mut P::Shared) {
         // Packets that have waited out a freeze are read first, so that they aren't mixed with the answers to this.
-        if self.read_at.elapsed() > FREEZE_TIME {
+        if now - self.read_at > FREEZE_TIME {
             self.receive(shared);
         }
         if self.peer(id).is_some() {
-            self.serve_at(id.index(), shared);
+            self.serve_at(id.index, shared);
         }
     }
 
@@ -221,16 +215,13 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
     }
 
     fn next_timeout(&self) -> Option<Instant> {
-        self.timeouts.peek().map(|Reverse((at, _))| *at)
+        self.timeouts.first().map(|&(at, _)| at)
     }
 
     fn handle_timeouts(&mut self, shared: &mut P::Shared) {
         let now = Instant::now();
-        while let Some(&Reverse((at, index))) = self.timeouts.peek().filter(|Reverse((at, _))| *at <= now) {
-            self.timeouts.pop();
-            if self.peers[index].as_mut().is_some_and(|peer| peer.take_timeout(at)) {
-                self.serve_at(index, shared);
-            }
+        while let Some(&(_, index)) = self.timeouts.first().filter(|(at, _)| *at <= now) {
+            self.serve_at(index, shared);
         }
     }
 }

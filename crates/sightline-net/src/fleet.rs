@@ -12,7 +12,7 @@ use crate::cadence::Cadence;
 use crate::closed::{CloseReason, Closed};
 use crate::endpoint::Endpoint;
 use crate::error::Result;
-use crate::handshake::{Credential, Hello, Ticket};
+use crate::handshake::{Acceptance, Credential, Hello, Ticket};
 use crate::join::client::{ClientEvent, ClientEvents, ClientJoin};
 use crate::socket::Socket;
 use crate::transport::{PeerId, Port, Visitor};
@@ -141,7 +141,22 @@ impl Fleet {
             endpoint.receive(&mut events);
             endpoint.handle_timeouts(&mut events);
             endpoint.sweep(now, self.cadence.max_wait(), &mut events);
-            events.drain(..).for_each(|(index, event)| self.apply(index, event, &mut deliver));
+            for (index, event) in events.drain(..) {
+                let member = &mut self.members[index];
+                match event {
+                    _ if member.status.closed().is_some() => {}
+                    ClientEvent::Accepted(Acceptance { player, ticket }) => {
+                        (member.status, member.ticket) = (Status::Joined(player), Some(ticket));
+                    }
+                    ClientEvent::Received(channel, bytes) => match (deliver(index, channel, &bytes), channel)
+                    {
+                        (Ok(()), _) => {}
+                        (Err(error), Channel::Reliable) => self.close_with(index, Closed::malformed(error)),
+                        (Err(error), Channel::Unreliable) => tracing::debug!(%error, "datagram ignored"),
+                    },
+                    ClientEvent::Closed(closed) => member.end(closed),
+                }
+            }
             self.events = events;
         }
     }
@@ -158,31 +173,9 @@ impl Fleet {
     /// Acts on a connection, and then lets it send.
     fn serve(&mut self, index: usize, action: Visitor<'_, ClientJoin>) {
         let endpoint = &mut self.endpoints[index / CONNECTIONS_PER_SOCKET];
-        endpoint.visit(self.members[index].peer, &mut self.events, action);
-        endpoint.serve(self.members[index].peer, &mut self.events);
-    }
-
-    fn apply(
-        &mut self,
-        index: usize,
-        event: ClientEvent,
-        deliver: &mut impl FnMut(usize, Channel, &[u8]) -> sightline::Result<()>,
-    ) {
-        let member = &mut self.members[index];
-        match event {
-            _ if member.status.closed().is_some() => {}
-            ClientEvent::Accepted(acceptance) => {
-                (member.status, member.ticket) = (Status::Joined(acceptance.player), Some(acceptance.ticket));
-            }
-            ClientEvent::Received(channel, bytes) => match deliver(index, channel, &bytes) {
-                Ok(()) => {}
-                Err(error) if channel == Channel::Reliable => {
-                    self.close_with(index, Closed::malformed(error))
-                }
-                Err(error) => tracing::debug!(%error, "datagram ignored"),
-            },
-            ClientEvent::Closed(closed) => member.end(closed),
-        }
+        let (peer, now) = (self.members[index].peer, Instant::now());
+        endpoint.visit(peer, now, &mut self.events, action);
+        endpoint.serve(peer, now, &mut self.events);
     }
 
     fn open(&mut self, index: usize, hello: Hello) -> Result<PeerId> {
@@ -190,8 +183,10 @@ impl Fleet {
             self.endpoints.push(Endpoint::new(Socket::bind(self.target.local_address())?, None));
         }
         let endpoint = &mut self.endpoints[index / CONNECTIONS_PER_SOCKET];
-        let peer = self.target.connect(endpoint, ClientJoin::new(index, &hello, Instant::now()))?;
-        endpoint.serve(peer, &mut self.events);
+        let (target, now) = (&self.target, Instant::now());
+        let join = ClientJoin::new(index, &hello, now);
+        let peer = endpoint.connect(target.config.clone(), target.address(), &target.name, join)?;
+        endpoint.serve(peer, now, &mut self.events);
         Ok(peer)
     }
 

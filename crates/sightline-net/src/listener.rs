@@ -77,14 +77,14 @@ impl Listener {
         let ListenerOptions { address, certificate, admission, limits } = options;
         limits.validate()?;
         let (socket, metrics) = (Socket::bind(address)?, Metrics::new());
-        let address = socket.address();
+        let address = socket.address;
         let no_thread = |error| Error::socket(address, error);
         let renewal = Renewal::start(certificate, metrics.clone()).map_err(no_thread)?;
-        let udp = Endpoint::new(socket, Some(config::server(renewal.resolver(), &limits)?));
+        let udp = Endpoint::new(socket, Some(config::server(renewal.resolver.clone(), &limits)?));
         let ports: Ports = vec![Box::new(udp)];
         let shared = Shared::new(limits.clone(), admission, metrics.clone());
-        let driver = DriverHandle::spawn(ports, shared, metrics.clone()).map_err(no_thread)?;
-        tracing::info!(%address, certificate = %renewal.hash(), "listening");
+        let driver = DriverHandle::spawn(ports, shared).map_err(no_thread)?;
+        tracing::info!(%address, certificate = %renewal.resolver.hash(), "listening");
         Ok(Self {
             address,
             driver,
@@ -105,13 +105,13 @@ impl Listener {
 
     /// The hash of the certificate that it presents.
     pub fn certificate_hash(&self) -> CertificateHash {
-        self.renewal.hash()
+        self.renewal.resolver.hash()
     }
 
     /// Presents another certificate to new connections. Those that are open go on undisturbed.
     /// One that has expired is refused, and the former stays.
     pub fn set_certificate(&mut self, certificate: &Certificate) -> Result<()> {
-        self.renewal.replace(certificate.clone())
+        self.renewal.resolver.replace(certificate.clone())
     }
 
     /// Its metrics, for any thread to read.
@@ -207,7 +207,8 @@ impl Listener {
         self.end_game_stage();
         let now = Instant::now();
         self.players.send(server, self.sheds_datagrams, &self.metrics, now);
-        self.sheds_datagrams = self.driver.post(self.players.commands());
+        self.sheds_datagrams = self.driver.post(&mut self.players.commands);
+        self.metrics.count_tick(server, self.sessions().len(), self.players.away());
         self.metrics.set_serving(self.driver.is_running());
         self.metrics.time(Stage::Send, now.elapsed());
     }
@@ -231,7 +232,7 @@ impl Drop for Listener {
     fn drop(&mut self) {
         self.metrics.set_serving(false);
         self.players.shut_down(self.shutdown.clone());
-        self.driver.post(self.players.commands());
+        self.driver.post(&mut self.players.commands);
     }
 }
 

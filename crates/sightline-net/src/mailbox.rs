@@ -1,7 +1,7 @@
 //! What the game's thread and the network's say to each other. Neither ever waits for the other's work.
 
 use std::net::SocketAddr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use sightline::{Channel, ViewerId};
 
@@ -58,6 +58,8 @@ pub(crate) struct LinkSample {
     pub(crate) goodput: Option<f64>,
 }
 
+pub(crate) type Mailbox<T> = Mutex<Batch<T>>;
+
 /// Items in order, each with bytes attached, in two buffers that are reused.
 pub(crate) struct Batch<T> {
     items: Vec<(T, usize)>,
@@ -93,6 +95,17 @@ impl<T> Batch<T> {
         self.bytes.clear();
     }
 
+    /// Empties it into a mailbox. Returns whether that is overflowing.
+    pub(crate) fn post(&mut self, mailbox: &Mailbox<T>) -> bool {
+        let mut held = mailbox.lock().unwrap_or_else(PoisonError::into_inner);
+        held.append(self);
+        held.bytes.len() + size_of_val(held.items.as_slice()) > OVERFLOW_SIZE
+    }
+
+    pub(crate) fn collect(&mut self, mailbox: &Mailbox<T>) {
+        self.append(&mut mailbox.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+
     /// Moves everything out of `other`, without copying if this one is empty.
     fn append(&mut self, other: &mut Self) {
         if self.items.is_empty() {
@@ -100,30 +113,5 @@ impl<T> Batch<T> {
         }
         self.items.append(&mut other.items);
         self.bytes.append(&mut other.bytes);
-    }
-}
-
-pub(crate) struct Mailbox<T>(Mutex<Batch<T>>);
-
-impl<T> Default for Mailbox<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<T> Mailbox<T> {
-    /// Empties `batch` into the mailbox. Returns whether that is overflowing.
-    pub(crate) fn post(&self, batch: &mut Batch<T>) -> bool {
-        let mut held = self.lock();
-        held.append(batch);
-        held.bytes.len() + size_of_val(held.items.as_slice()) > OVERFLOW_SIZE
-    }
-
-    pub(crate) fn collect(&self, into: &mut Batch<T>) {
-        into.append(&mut self.lock());
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Batch<T>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
+use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -34,11 +35,8 @@ type Label = [(&'static str, &'static str); 1];
 /// A listener's metrics and health. Clones share the same figures.
 /// [`Routes::monitoring`](crate::http::Routes::monitoring) serves them.
 #[derive(Clone, Debug)]
-pub struct Metrics(Arc<Instruments>);
-
-#[derive(Debug)]
-struct Instruments {
-    registry: Registry,
+pub struct Metrics {
+    registry: Arc<Registry>,
     stages: [Histogram; 5],
     sent_bytes: [Counter; 2],
     received_bytes: [Counter; 2],
@@ -48,14 +46,14 @@ struct Instruments {
     enters: Counter,
     leaves: Counter,
     updates: Counter,
-    packets_sent: Counter,
-    packets_lost: Counter,
-    shed_datagrams: Counter,
-    round_trip: Histogram,
+    pub(crate) packets_sent: Counter,
+    pub(crate) packets_lost: Counter,
+    pub(crate) shed_datagrams: Counter,
+    pub(crate) round_trip: Histogram,
     closes: Family<Label, Counter>,
     certificate_expiry: Gauge,
-    served_at: Mutex<Option<Instant>>,
-    rendered: AtomicBool,
+    served_at: Arc<Mutex<Option<Instant>>>,
+    rendered: Arc<AtomicBool>,
 }
 
 impl Metrics {
@@ -68,19 +66,14 @@ impl Metrics {
         r.register("tick_seconds", "Time per tick, by stage", stages.clone());
         let round_trip = Histogram::new(exponential_buckets(0.002, 2.0, 10));
         r.register("round_trip_seconds", "Each player's round trip, four times a second", round_trip.clone());
-        let instruments = Instruments {
+        let sent_bytes = add(r, "sent_bytes", "Payload bytes for clients");
+        let received_bytes = add(r, "received_bytes", "Payload bytes from clients");
+        let players = add(r, "players", "Players, connected or within their grace time");
+        let metrics = Self {
             stages: series(&stages, "stage", STAGES),
-            sent_bytes: series(&add(r, "sent_bytes", "Payload bytes for clients"), "channel", CHANNELS),
-            received_bytes: series(
-                &add(r, "received_bytes", "Payload bytes from clients"),
-                "channel",
-                CHANNELS,
-            ),
-            players: series(
-                &add(r, "players", "Players, connected or within their grace time"),
-                "state",
-                STATES,
-            ),
+            sent_bytes: series(&sent_bytes, "channel", CHANNELS),
+            received_bytes: series(&received_bytes, "channel", CHANNELS),
+            players: series(&players, "state", STATES),
             class_bytes: add(r, "class_bytes", "Bytes of enters, poses and state"),
             held: add(r, "held_entities", "Entities held, summed over viewers"),
             enters: add(r, "enters", "Entities that entered a view"),
@@ -92,11 +85,10 @@ impl Metrics {
             round_trip,
             closes: add(r, "closes", "Connections ended or turned away"),
             certificate_expiry: add(r, "certificate_expiry_seconds", "In Unix time"),
-            served_at: Mutex::new(None),
-            rendered: AtomicBool::new(false),
-            registry,
+            served_at: Arc::default(),
+            rendered: Arc::default(),
+            registry: registry.into(),
         };
-        let metrics = Self(Arc::new(instruments));
         // A series that starts at zero lets an alert see its first increase.
         CloseReason::ALL.iter().for_each(|&reason| drop(metrics.close_counter(reason)));
         metrics
@@ -104,16 +96,15 @@ impl Metrics {
 
     /// Every figure, in the OpenMetrics text format that Prometheus scrapes.
     pub fn render(&self) -> String {
-        self.0.rendered.store(true, Ordering::Relaxed);
+        self.rendered.store(true, Ordering::Relaxed);
         let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.0.registry)
-            .expect("a string takes any text");
+        encode(&mut text, &self.registry).expect("a string takes any text");
         text
     }
 
     /// Whether the listener is running, and the game has ticked within the last five seconds.
     pub fn is_healthy(&self) -> bool {
-        let served_at = self.0.served_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let served_at = self.served_at.lock().unwrap_or_else(PoisonError::into_inner);
         served_at.is_some_and(|at| at.elapsed() < MAX_TICK_GAP)
     }
 
@@ -124,63 +115,49 @@ impl Metrics {
 
     /// How many QUIC packets have been sent to players, as of a quarter of a second ago at most: `packets_sent_total`.
     pub fn packets_sent(&self) -> u64 {
-        self.0.packets_sent.get()
+        self.packets_sent.get()
     }
 
     /// Whether anyone reads the figures, and so whether the costly ones are worth counting.
     pub(crate) fn is_read(&self) -> bool {
-        self.0.rendered.load(Ordering::Relaxed)
+        self.rendered.load(Ordering::Relaxed)
     }
 
     pub(crate) fn time(&self, stage: Stage, time: Duration) {
-        self.0.stages[stage as usize].observe(time.as_secs_f64());
+        self.stages[stage as usize].observe(time.as_secs_f64());
     }
 
     pub(crate) fn set_serving(&self, serving: bool) {
-        *self.0.served_at.lock().unwrap_or_else(PoisonError::into_inner) = serving.then(Instant::now);
+        *self.served_at.lock().unwrap_or_else(PoisonError::into_inner) = serving.then(Instant::now);
     }
 
     pub(crate) fn set_certificate_expiry(&self, expires: SystemTime) {
         let since_epoch = expires.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        self.0.certificate_expiry.set(since_epoch.as_secs() as i64);
+        self.certificate_expiry.set(since_epoch.as_secs() as i64);
     }
 
     pub(crate) fn count_tick(&self, server: &Server, connected: usize, away: usize) {
-        let (stats, all) = (server.stats(), &self.0);
-        all.sent_bytes[0].inc_by(stats.reliable_bytes);
-        all.sent_bytes[1].inc_by(stats.unreliable_bytes);
-        all.held.set(stats.held as i64);
-        all.enters.inc_by(stats.enters);
-        all.leaves.inc_by(stats.leaves);
-        all.updates.inc_by(stats.updates);
-        all.players[0].set(connected as i64);
-        all.players[1].set(away as i64);
+        let stats = server.stats();
+        self.sent_bytes[0].inc_by(stats.reliable_bytes);
+        self.sent_bytes[1].inc_by(stats.unreliable_bytes);
+        self.held.set(stats.held as i64);
+        self.enters.inc_by(stats.enters);
+        self.leaves.inc_by(stats.leaves);
+        self.updates.inc_by(stats.updates);
+        self.players[0].set(connected as i64);
+        self.players[1].set(away as i64);
         for (class, bytes) in server.class_bytes().filter(|&(_, bytes)| bytes > 0) {
             let name = server.world().class_name(class).unwrap_or_default();
-            all.class_bytes.get_or_create(&[("class", name.into())]).inc_by(bytes);
+            self.class_bytes.get_or_create(&[("class", name.into())]).inc_by(bytes);
         }
     }
 
     pub(crate) fn count_received(&self, channel: Channel, size: usize) {
-        self.0.received_bytes[usize::from(channel == Channel::Unreliable)].inc_by(size as u64);
+        self.received_bytes[usize::from(channel == Channel::Unreliable)].inc_by(size as u64);
     }
 
-    pub(crate) fn count_link(&self, round_trip: Duration, sent: u64, lost: u64) {
-        self.0.round_trip.observe(round_trip.as_secs_f64());
-        self.0.packets_sent.inc_by(sent);
-        self.0.packets_lost.inc_by(lost);
-    }
-
-    pub(crate) fn count_shed_datagram(&self) {
-        self.0.shed_datagrams.inc();
-    }
-
-    pub(crate) fn count_close(&self, reason: CloseReason) {
-        self.close_counter(reason).inc();
-    }
-
-    fn close_counter(&self, reason: CloseReason) -> Counter {
-        self.0.closes.get_or_create_owned(&[("reason", reason.label())])
+    pub(crate) fn close_counter(&self, reason: CloseReason) -> Counter {
+        self.closes.get_or_create_owned(&[("reason", reason.label())])
     }
 }
 

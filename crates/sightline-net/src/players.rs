@@ -7,7 +7,6 @@
 
 pub(crate) mod event;
 mod lingering;
-mod link_limit;
 mod pawns;
 mod places;
 pub(crate) mod session;
@@ -22,7 +21,7 @@ use self::lingering::{Linger, Lingering, Until};
 use self::pawns::KeptPawns;
 use self::places::{Place, Places, State};
 use self::session::Session;
-use crate::closed::{CloseReason, Closed};
+use crate::closed::{CLOSING_TIME, CloseReason, Closed};
 use crate::error::{Error, Result};
 use crate::handshake::{Acceptance, Identity, Ticket};
 use crate::limits::Limits;
@@ -45,7 +44,7 @@ pub(crate) struct PlayerTable {
     /// Requests that wait for their player's former viewer, and since when.
     waiting: Vec<(JoinRequest, Instant)>,
     events: Vec<PlayerEvent>,
-    commands: Batch<Command>,
+    pub(crate) commands: Batch<Command>,
 }
 
 impl PlayerTable {
@@ -61,13 +60,13 @@ impl PlayerTable {
         self.sessions.values()
     }
 
-    pub(crate) fn commands(&mut self) -> &mut Batch<Command> {
-        &mut self.commands
+    pub(crate) fn away(&self) -> usize {
+        self.places.away()
     }
 
     /// Says that the game runs elsewhere, and whose messages are on their way to it.
     pub(crate) fn set_relayed(&mut self, unread: HashSet<PlayerId>) {
-        self.lingering.set_relayed(unread);
+        self.lingering.relayed = Some(unread);
     }
 
     /// Takes in what the network has reported, and returns what has happened to players since the last call.
@@ -102,11 +101,12 @@ impl PlayerTable {
         self.track_server(server);
         for payload in server.payloads() {
             let connected = self.sessions.get_mut(&payload.viewer).map(|session| session.send(now));
-            let Some(peer) = connected.or_else(|| Some(self.lingering.get(payload.viewer)?.peer)) else {
+            let Some(peer) = connected.or_else(|| Some(self.lingering.by_viewer.get(&payload.viewer)?.peer))
+            else {
                 continue;
             };
             if sheds_datagrams && payload.channel == Channel::Unreliable {
-                metrics.count_shed_datagram();
+                metrics.shed_datagrams.inc();
             } else {
                 self.commands
                     .push_with(Command::Peer(peer, PeerCommand::Send(payload.channel)), payload.bytes);
@@ -114,7 +114,6 @@ impl PlayerTable {
         }
         self.lingering.mark_sent(server.world().tick(), &mut self.commands);
         self.commands.push(Command::EndTick);
-        metrics.count_tick(server, self.sessions.len(), self.places.away());
     }
 
     /// Those who were kicked are told that, and everyone else `closed`.
@@ -146,7 +145,9 @@ impl PlayerTable {
         }
         tracing::info!(player = player.0, ?name, %address, "player joined");
         self.places.set_state(player, State::Playing(viewer));
-        self.sessions.insert(viewer, Session::start(server, peer, player, viewer, name, address));
+        let session = Session::new(Identity { player, name }, viewer, peer, address);
+        let _ = session.limit_viewer(server, false);
+        self.sessions.insert(viewer, session);
         let acceptance = Box::new(Acceptance { player, ticket });
         self.commands.push(Command::Peer(peer, PeerCommand::Accept(viewer, acceptance)));
         Ok(viewer)
@@ -176,20 +177,20 @@ impl PlayerTable {
         self.track_server(server);
         let last_tick = server.world().tick() + u64::from(after_tick || server.has_unsent_events());
         let Some(viewer) = self.places.viewer(player) else { return self.close(server, player, closed, now) };
-        if self.lingering.get(viewer).is_some_and(|linger| linger.until != Until::Read) {
+        if self.lingering.by_viewer.get(&viewer).is_some_and(|linger| linger.until != Until::Read) {
             return false;
         }
-        self.lingering.remove(viewer);
-        if self.lingering.is_sent(last_tick) {
+        self.lingering.by_viewer.remove(&viewer);
+        if last_tick <= self.lingering.sent_tick {
             return self.close(server, player, closed, now);
         }
         if let Ok(mut viewer) = server.viewer_mut(viewer) {
             while viewer.next_input().is_some() || viewer.next_message().is_some() {}
         }
-        if let Some(peer) = self.sessions.remove(&viewer).map(|session| session.peer()) {
+        if let Some(peer) = self.sessions.remove(&viewer).map(|session| session.peer) {
             self.peers.remove(&peer);
             let until = Until::Sent(last_tick);
-            self.lingering.insert(viewer, Linger { player, peer, closed, until, since: now });
+            self.lingering.by_viewer.insert(viewer, Linger { player, peer, closed, until, since: now });
         }
         true
     }
@@ -235,7 +236,7 @@ impl PlayerTable {
 
     /// Another server may have given a former connection's viewer id to a new one.
     fn session_on(&mut self, peer: PeerId, viewer: ViewerId) -> Option<&mut Session> {
-        self.sessions.get_mut(&viewer).filter(|session| session.peer() == peer)
+        self.sessions.get_mut(&viewer).filter(|session| session.peer == peer)
     }
 
     /// Asks the game about a new player, or resumes one who has a place. `since` is when the request first came.
@@ -252,8 +253,11 @@ impl PlayerTable {
                 }
             },
         };
-        let viewer = self.places.viewer(player);
-        if viewer.is_some_and(|viewer| self.lingering.delays(server, player, viewer, now - since)) {
+        // A new login must not cut off the last messages of the player's former viewer.
+        if let Some(viewer) = self.places.viewer(player)
+            && (self.lingering.by_viewer.contains_key(&viewer)
+                || (self.lingering.has_unread(server, player, viewer) && now - since < CLOSING_TIME))
+        {
             return self.waiting.push((request, since));
         }
         if self.places.len() >= self.limits.max_players && self.places.get(player).is_none() {
@@ -281,13 +285,13 @@ impl PlayerTable {
 
     /// Like [`close`](Self::close), but the viewer stays until the game has read its messages.
     fn close_once_read(&mut self, server: &mut Server, player: PlayerId, closed: Closed, now: Instant) {
-        let session = self.session(player).map(|session| (session.peer(), session.viewer()));
+        let session = self.session(player).map(|session| (session.peer, session.viewer()));
         match session.filter(|&(_, viewer)| self.lingering.has_unread(server, player, viewer)) {
-            Some((_, viewer)) if self.lingering.get(viewer).is_some() => {}
+            Some((_, viewer)) if self.lingering.by_viewer.contains_key(&viewer) => {}
             Some((peer, viewer)) => {
                 self.close_peer(peer, closed.clone());
                 let until = Until::Read;
-                self.lingering.insert(viewer, Linger { player, peer, closed, until, since: now });
+                self.lingering.by_viewer.insert(viewer, Linger { player, peer, closed, until, since: now });
             }
             None => _ = self.close(server, player, closed, now),
         }
@@ -311,7 +315,7 @@ impl PlayerTable {
         };
         let pawn = server.viewer(viewer).ok().and_then(|viewer| viewer.pawn());
         // A game that runs elsewhere keeps the settings there. Both calls fail only if the game has removed the viewer.
-        let _ = if self.lingering.is_relayed() {
+        let _ = if self.lingering.relayed.is_some() {
             server.remove_viewer(viewer)
         } else {
             server.suspend_viewer(viewer)
@@ -332,9 +336,9 @@ impl PlayerTable {
     /// Closes a viewer's connection. Returns the reason, which is the earlier one if the viewer was lingering.
     fn close_viewer(&mut self, viewer: ViewerId, closed: Closed) -> Closed {
         let session = self.sessions.remove(&viewer);
-        let (peer, closed) = match self.lingering.remove(viewer) {
+        let (peer, closed) = match self.lingering.by_viewer.remove(&viewer) {
             Some(linger) => (Some(linger.peer), linger.closed),
-            None => (session.map(|session| session.peer()), closed),
+            None => (session.map(|session| session.peer), closed),
         };
         peer.into_iter().for_each(|peer| self.close_peer(peer, closed.clone()));
         closed

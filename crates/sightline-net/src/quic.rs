@@ -1,16 +1,17 @@
 //! The native transport: one QUIC stream, and QUIC's own datagrams.
 
-pub(crate) mod close;
 pub(crate) mod congestion;
 
 use std::net::SocketAddr;
 use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
-use quinn_proto::{Connection, Dir, Event as QuicEvent, ReadError, StreamEvent, StreamId, WriteError};
+use quinn_proto::{
+    Connection, ConnectionError, Dir, Event as QuicEvent, ReadError, Side, StreamEvent, StreamId, Transmit,
+    TransportErrorCode as Code, WriteError,
+};
 
-use self::close::CloseRepeater;
-use crate::closed::Closed;
+use crate::closed::{CloseReason, Closed};
 use crate::socket::Socket;
 use crate::transport::{Datagram, Event, LinkStats, Transport};
 
@@ -19,16 +20,21 @@ pub(crate) const ALPN: &[u8] = b"sightline";
 pub(crate) const SEND_WINDOW: u64 = 512 << 10;
 /// After a pause this long, a client pings to learn whether the server still knows it.
 const PING_AFTER_PAUSE: Duration = Duration::from_secs(1);
+/// QUIC repeats a close only in reply to a packet, so a peer that had nothing to say would wait out its idle time.
+const CLOSE_REPEATS: u8 = 4;
+/// Set in the first byte of a handshake's packets, whose address may be forged.
+const LONG_HEADER: u8 = 0x80;
 
 pub(crate) struct QuicTransport {
-    connection: Connection,
+    pub(crate) connection: Connection,
     stream: Option<StreamId>,
     /// What the datagram queue has room for while it is empty.
     datagram_room: usize,
     is_congested: bool,
     /// A client's last turn to send. By the wall clock, since an `Instant` stands still while the machine sleeps.
     served_at: Option<SystemTime>,
-    close: CloseRepeater,
+    close_packet: Option<(Transmit, Vec<u8>)>,
+    close_repeats: u8,
 }
 
 impl QuicTransport {
@@ -39,16 +45,9 @@ impl QuicTransport {
             connection,
             stream: None,
             is_congested: false,
-            close: CloseRepeater::default(),
+            close_packet: None,
+            close_repeats: 0,
         }
-    }
-
-    pub(crate) fn connection(&mut self) -> &mut Connection {
-        &mut self.connection
-    }
-
-    pub(crate) fn round_trip(&self) -> Duration {
-        self.connection.rtt()
     }
 
     pub(crate) fn poll(&mut self) -> Option<Event> {
@@ -59,7 +58,7 @@ impl QuicTransport {
                 (!is_handshaking).then_some(Event::StreamReadable)
             }
             QuicEvent::DatagramReceived => Some(Event::DatagramReceived),
-            QuicEvent::ConnectionLost { reason } => Some(Event::Closed(close::explain(&reason, side))),
+            QuicEvent::ConnectionLost { reason } => Some(Event::Closed(explain(&reason, side))),
             _ => None,
         })
     }
@@ -89,8 +88,8 @@ impl QuicTransport {
         while let Some(transmit) = self.connection.poll_transmit(now, socket.max_segments(), buffer) {
             socket.send(&transmit, buffer);
             sent += transmit.size;
-            if self.connection.is_closed() {
-                self.close.keep(transmit, buffer);
+            if self.connection.is_closed() && buffer.first().is_some_and(|first| first & LONG_HEADER == 0) {
+                self.close_packet = Some((transmit, buffer.clone()));
             }
             buffer.clear();
         }
@@ -100,8 +99,15 @@ impl QuicTransport {
 
     /// Sends a closed connection's close, for the first time or again.
     pub(crate) fn transmit_close(&mut self, now: Instant, socket: &Socket, buffer: &mut Vec<u8>) {
-        if self.connection.is_closed() && self.transmit(now, socket, buffer) == 0 {
-            self.close.repeat(&self.connection, socket);
+        if self.connection.is_closed()
+            && self.transmit(now, socket, buffer) == 0
+            && let Some((transmit, bytes)) = &self.close_packet
+            && self.close_repeats < CLOSE_REPEATS
+            && !self.connection.is_drained()
+            && self.connection.stats().frame_rx.connection_close == 0
+        {
+            socket.send(transmit, bytes);
+            self.close_repeats += 1;
         }
     }
 }
@@ -178,4 +184,27 @@ pub(crate) fn read_available(quic: &mut Connection, id: StreamId, into: &mut Vec
     // The new flow control credit leaves with the next packet.
     let _ = chunks.finalize();
     is_open
+}
+
+/// What a connection's error means to this `side` of it.
+pub(crate) fn explain(error: &ConnectionError, side: Side) -> Closed {
+    let is_tls_alert = |code: Code| u64::from(code) >> 8 == 1;
+    match error {
+        ConnectionError::ApplicationClosed(close) => {
+            let closed = Closed::received(close.error_code.into(), &close.reason);
+            if side.is_server() { closed.by_client() } else { closed }
+        }
+        ConnectionError::ConnectionClosed(close) if close.error_code == Code::CONNECTION_REFUSED => {
+            Closed::new(CloseReason::Full, "the server takes no more connections at the moment")
+        }
+        ConnectionError::ConnectionClosed(close) if is_tls_alert(close.error_code) => {
+            Closed::new(CloseReason::Tls, String::from_utf8_lossy(&close.reason))
+        }
+        ConnectionError::TransportError(own) if is_tls_alert(own.code) => {
+            Closed::new(CloseReason::Tls, own.reason.trim_start_matches("unexpected error: "))
+        }
+        ConnectionError::TransportError(_) => Closed::malformed(error),
+        ConnectionError::TimedOut => Closed::new(CloseReason::Lost, "the other end stopped answering"),
+        _ => Closed::new(CloseReason::Lost, error),
+    }
 }

@@ -19,7 +19,7 @@ const WARNING_PERIOD: Duration = Duration::from_hours(1);
 
 /// Reads the files on a thread of its own, so that a slow disk holds up neither the game nor the network.
 pub(crate) struct Renewal {
-    resolver: Arc<Resolver>,
+    pub(crate) resolver: Arc<Resolver>,
     /// Dropping it stops the thread, so it comes first.
     _stop: Sender<()>,
     _thread: OwnedThread,
@@ -33,29 +33,25 @@ impl Renewal {
         let _thread = OwnedThread::spawn("sightline-certificate", move || watched.watch(&stopped))?;
         Ok(Self { resolver, _stop, _thread })
     }
-
-    pub(crate) fn resolver(&self) -> Arc<dyn ResolvesServerCert> {
-        self.resolver.clone()
-    }
-
-    pub(crate) fn hash(&self) -> CertificateHash {
-        self.resolver.current().hash()
-    }
-
-    pub(crate) fn replace(&self, certificate: Certificate) -> Result<()> {
-        self.resolver.swap(&mut self.resolver.current(), certificate)
-    }
 }
 
 /// Only the certificate is ever swapped. A whole new QUIC configuration would have a new key for retry tokens,
 /// and fail every client that is just validating its address.
 #[derive(Debug)]
-struct Resolver {
+pub(crate) struct Resolver {
     certificate: Mutex<Certificate>,
     metrics: Metrics,
 }
 
 impl Resolver {
+    pub(crate) fn hash(&self) -> CertificateHash {
+        self.current().hash()
+    }
+
+    pub(crate) fn replace(&self, certificate: Certificate) -> Result<()> {
+        self.swap(&mut self.current(), certificate)
+    }
+
     fn current(&self) -> MutexGuard<'_, Certificate> {
         self.certificate.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -18,11 +18,8 @@ const SLOT_SIZE: usize = 1 << 16;
 pub(crate) struct Socket {
     udp: UdpSocket,
     state: UdpSocketState,
-    address: SocketAddr,
-}
-
-/// Where one call's packets land.
-pub(crate) struct Inbound {
+    pub(crate) address: SocketAddr,
+    /// Where the packets of one call to [`receive`](Self::receive) land.
     slots: Vec<u8>,
     metas: [RecvMeta; BATCH_SIZE],
     count: usize,
@@ -35,13 +32,10 @@ impl Socket {
             let state = UdpSocketState::new((&udp).into())?;
             let _ = state.set_recv_buffer_size((&udp).into(), SYSTEM_BUFFER_SIZE);
             let _ = state.set_send_buffer_size((&udp).into(), SYSTEM_BUFFER_SIZE);
-            Ok(Self { address: udp.local_addr()?, udp, state })
+            let (slots, metas) = (vec![0; SLOT_SIZE * BATCH_SIZE], [RecvMeta::default(); BATCH_SIZE]);
+            Ok(Self { address: udp.local_addr()?, udp, state, slots, metas, count: 0 })
         };
         open().map_err(|error| Error::socket(address, error))
-    }
-
-    pub(crate) fn address(&self) -> SocketAddr {
-        self.address
     }
 
     /// Makes a poll of `registry` return when packets arrive.
@@ -58,13 +52,12 @@ impl Socket {
     }
 
     /// Returns whether to call again: false once the socket is empty.
-    pub(crate) fn receive(&self, inbound: &mut Inbound) -> bool {
-        let mut slots = inbound.slots.chunks_mut(SLOT_SIZE);
+    pub(crate) fn receive(&mut self) -> bool {
+        let mut slots = self.slots.chunks_mut(SLOT_SIZE);
         let mut slots: [_; BATCH_SIZE] =
             std::array::from_fn(|_| IoSliceMut::new(slots.next().unwrap_or_default()));
-        let received =
-            self.udp.try_io(|| self.state.recv((&self.udp).into(), &mut slots, &mut inbound.metas));
-        inbound.count = *received.as_ref().unwrap_or(&0);
+        let received = self.udp.try_io(|| self.state.recv((&self.udp).into(), &mut slots, &mut self.metas));
+        self.count = *received.as_ref().unwrap_or(&0);
         // Other errors report ICMP for an earlier packet, and say nothing of those that wait.
         !received.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
     }
@@ -81,12 +74,6 @@ impl Socket {
         if let Err(error) = self.state.try_send((&self.udp).into(), &transmit) {
             tracing::trace!(%error, to = %transmit.destination, "packet not sent");
         }
-    }
-}
-
-impl Inbound {
-    pub(crate) fn new() -> Self {
-        Self { slots: vec![0; SLOT_SIZE * BATCH_SIZE], metas: [RecvMeta::default(); BATCH_SIZE], count: 0 }
     }
 
     pub(crate) fn packets(&self) -> impl Iterator<Item = (&RecvMeta, &[u8])> {

@@ -63,7 +63,7 @@ pub(crate) trait Protocol {
     /// What all of a thread's connections share.
     type Shared;
 
-    fn handle(&mut self, event: Event, env: &mut Env<'_, Self::Shared>);
+    fn handle(&mut self, event: &Event, env: &mut Env<'_, Self::Shared>);
     /// Called before the connection sends, and at least once in every sweep.
     fn prepare(&mut self, env: &mut Env<'_, Self::Shared>);
     /// While it is, all that it has to send can wait for its next tick.
@@ -96,9 +96,9 @@ pub(crate) trait Port<P: Protocol> {
     /// Carries out the verdict on that attempt. An error is why an accepted one failed at once.
     fn answer(&mut self, verdict: Verdict<P>, shared: &mut P::Shared) -> Result<(), Closed>;
     /// Calls `visitor` on a connection, if it is one of this port's.
-    fn visit(&mut self, peer: PeerId, shared: &mut P::Shared, visitor: Visitor<'_, P>);
+    fn visit(&mut self, peer: PeerId, now: Instant, shared: &mut P::Shared, visitor: Visitor<'_, P>);
     /// Serves a connection, if it is one of this port's.
-    fn serve(&mut self, peer: PeerId, shared: &mut P::Shared);
+    fn serve(&mut self, peer: PeerId, now: Instant, shared: &mut P::Shared);
     /// Serves those that at `time` had gone unserved for `max_wait`, or for a sweep's period if they are urgent.
     fn sweep(&mut self, time: Instant, max_wait: Duration, shared: &mut P::Shared);
     /// When [`handle_timeouts`](Self::handle_timeouts) has work, if that is before the next sweep.
@@ -125,18 +125,14 @@ pub(crate) enum Verdict<P> {
 /// Names one connection. No other has the same id, on any port or at any time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PeerId {
-    index: usize,
+    /// Where its port keeps it.
+    pub(crate) index: usize,
     serial: u64,
 }
 
 impl PeerId {
-    /// `index` is where its port keeps it.
     pub(crate) fn new(index: usize) -> Self {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
         Self { index, serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed) }
-    }
-
-    pub(crate) fn index(self) -> usize {
-        self.index
     }
 }

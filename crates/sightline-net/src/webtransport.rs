@@ -54,10 +54,6 @@ impl Http3 {
         Ok(Some(Self::default()))
     }
 
-    pub(crate) fn over<'a>(&'a mut self, quic: &'a mut QuicTransport) -> impl Transport {
-        WebTransport { http3: self, quic }
-    }
-
     pub(crate) fn handle_timeout(&self, quic: &mut Connection, now: Instant) {
         if self.closed_at.is_some_and(|at| now > at + LINGER_TIME) {
             quic.close(now, H3_NO_ERROR.into(), Bytes::new());
@@ -89,10 +85,10 @@ impl Http3 {
 
     /// Reads the message stream's header. Once that is whole, the stream is QUIC's to read and write.
     fn open_stream(&mut self, quic: &mut QuicTransport, into: &mut Vec<u8>) -> Result<(), Closed> {
-        let (Some((id, bytes)), true) = (&mut self.opening, self.connect.is_requested()) else {
+        let Some((id, bytes)) = self.opening.as_mut().filter(|_| self.connect.is_requested()) else {
             return Ok(());
         };
-        read_available(quic.connection(), *id, bytes);
+        read_available(&mut quic.connection, *id, bytes);
         let mut rest = bytes.as_slice();
         let (Ok(kind), Ok(session)) = (Frame::decode(&mut rest), VarInt::decode(&mut rest)) else {
             return Ok(());
@@ -120,9 +116,9 @@ impl Http3 {
     }
 }
 
-struct WebTransport<'a> {
-    http3: &'a mut Http3,
-    quic: &'a mut QuicTransport,
+pub(crate) struct WebTransport<'a> {
+    pub(crate) http3: &'a mut Http3,
+    pub(crate) quic: &'a mut QuicTransport,
 }
 
 impl Transport for WebTransport<'_> {
@@ -131,15 +127,13 @@ impl Transport for WebTransport<'_> {
     }
 
     fn stats(&mut self) -> LinkStats {
-        let stats = self.quic.stats();
-        LinkStats {
-            max_datagram_size: stats.max_datagram_size.saturating_sub(DATAGRAM_PREFIX.len()),
-            ..stats
-        }
+        let mut stats = self.quic.stats();
+        stats.max_datagram_size = stats.max_datagram_size.saturating_sub(DATAGRAM_PREFIX.len());
+        stats
     }
 
     fn read(&mut self, into: &mut Vec<u8>) -> Result<(), Closed> {
-        self.http3.read(self.quic.connection())?;
+        self.http3.read(&mut self.quic.connection)?;
         self.http3.open_stream(self.quic, into)?;
         self.quic.read(into)
     }
@@ -155,7 +149,7 @@ impl Transport for WebTransport<'_> {
     }
 
     fn send_datagram(&mut self, bytes: &[u8]) -> bool {
-        self.quic.connection().datagrams().send([DATAGRAM_PREFIX, bytes].concat().into(), false).is_ok()
+        self.quic.connection.datagrams().send([DATAGRAM_PREFIX, bytes].concat().into(), false).is_ok()
     }
 
     fn is_congested(&self) -> bool {
@@ -169,7 +163,7 @@ impl Transport for WebTransport<'_> {
     }
 
     fn close(&mut self, closed: &Closed, now: Instant) {
-        if !self.http3.close(self.quic.connection(), closed, now) {
+        if !self.http3.close(&mut self.quic.connection, closed, now) {
             self.quic.close(closed, now);
         }
     }

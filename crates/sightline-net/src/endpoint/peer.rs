@@ -8,20 +8,21 @@ use crate::cadence::SWEEP_PERIOD;
 use crate::closed::Closed;
 use crate::quic::QuicTransport;
 use crate::socket::Socket;
-use crate::transport::{Env, Event, PeerId, Protocol, Transport};
-use crate::webtransport::Http3;
+use crate::transport::{Env, Event, PeerId, Protocol, Transport, Visitor};
+use crate::webtransport::{Http3, WebTransport};
 
 /// A connection that sends this much at once probably has more, which must not wait for a tick.
 const BULK_SIZE: usize = 4096;
 
 pub(super) struct Peer<P> {
-    id: PeerId,
-    quic: QuicTransport,
+    pub(super) id: PeerId,
+    pub(super) quic: QuicTransport,
     /// Only a browser's connection has it.
     http3: Option<Box<Http3>>,
-    protocol: P,
+    pub(super) protocol: P,
     served_at: Instant,
-    timeout: Option<Instant>,
+    /// When it has to be served, if that is before the next sweep.
+    pub(super) timeout: Option<Instant>,
     has_more: bool,
 }
 
@@ -29,18 +30,6 @@ impl<P: Protocol> Peer<P> {
     pub(super) fn new(id: PeerId, connection: Connection, protocol: P) -> Self {
         let quic = QuicTransport::new(connection);
         Self { id, quic, http3: None, protocol, served_at: Instant::now(), timeout: None, has_more: false }
-    }
-
-    pub(super) fn id(&self) -> PeerId {
-        self.id
-    }
-
-    pub(super) fn protocol(&self) -> &P {
-        &self.protocol
-    }
-
-    pub(super) fn round_trip(&self) -> Duration {
-        self.quic.round_trip()
     }
 
     pub(super) fn is_urgent(&self) -> bool {
@@ -51,33 +40,18 @@ impl<P: Protocol> Peer<P> {
         self.served_at + if self.is_urgent() { max_wait.min(SWEEP_PERIOD) } else { max_wait } <= time
     }
 
-    /// When it has to be served, if that is before the next sweep.
-    pub(super) fn timeout(&self) -> Option<Instant> {
-        self.timeout
-    }
-
-    /// Clears its timeout if that is still `at`, and returns whether it was.
-    pub(super) fn take_timeout(&mut self, at: Instant) -> bool {
-        self.timeout.take_if(|timeout| *timeout == at).is_some()
-    }
-
-    pub(super) fn visit(
-        &mut self,
-        now: Instant,
-        shared: &mut P::Shared,
-        visitor: impl FnOnce(&mut P, &mut Env<'_, P::Shared>),
-    ) {
+    pub(super) fn visit(&mut self, now: Instant, shared: &mut P::Shared, visitor: Visitor<'_, P>) {
         let transport: &mut dyn Transport = match &mut self.http3 {
-            Some(http3) => &mut http3.over(&mut self.quic),
+            Some(http3) => &mut WebTransport { http3, quic: &mut self.quic },
             None => &mut self.quic,
         };
         visitor(&mut self.protocol, &mut Env { transport, shared, now });
     }
 
     pub(super) fn handle_packet(&mut self, packet: ConnectionEvent, now: Instant, shared: &mut P::Shared) {
-        self.quic.connection().handle_event(packet);
+        self.quic.connection.handle_event(packet);
         // A reset that follows a close would replace its reason.
-        if self.quic.connection().is_closed() {
+        if self.quic.connection.is_closed() {
             self.handle_events(now, shared);
         }
     }
@@ -87,7 +61,7 @@ impl<P: Protocol> Peer<P> {
             if let Event::Connected = event {
                 event = self.start_transport().map_or_else(Event::Closed, |()| event);
             }
-            self.visit(now, shared, |protocol, env| protocol.handle(event, env));
+            self.visit(now, shared, &mut |protocol, env| protocol.handle(&event, env));
         }
     }
 
@@ -103,14 +77,14 @@ impl<P: Protocol> Peer<P> {
         self.served_at = now;
         // A close has to go out before its timer ends the connection, however late this comes.
         self.quic.transmit_close(now, socket, buffer);
-        self.quic.connection().handle_timeout(now);
+        self.quic.connection.handle_timeout(now);
         self.handle_events(now, shared);
-        self.visit(now, shared, P::prepare);
+        self.visit(now, shared, &mut P::prepare);
 
-        let connection = self.quic.connection();
+        let connection = &mut self.quic.connection;
         self.http3.iter().for_each(|http3| http3.handle_timeout(connection, now));
         while let Some(event) = connection.poll_endpoint_events() {
-            if let Some(answer) = router.handle_event(ConnectionHandle(self.id.index()), event) {
+            if let Some(answer) = router.handle_event(ConnectionHandle(self.id.index), event) {
                 connection.handle_event(answer);
             }
         }
@@ -118,19 +92,19 @@ impl<P: Protocol> Peer<P> {
             return false;
         }
         self.has_more = self.quic.transmit(now, socket, buffer) >= BULK_SIZE || self.quic.is_congested();
-        let timeout = if self.is_urgent() { self.quic.connection().poll_timeout() } else { None };
+        let timeout = if self.is_urgent() { self.quic.connection.poll_timeout() } else { None };
         self.timeout = timeout.filter(|&at| at < now + SWEEP_PERIOD);
         true
     }
 
     /// Once TLS is done, its ALPN says which transport the client speaks.
     fn start_transport(&mut self) -> Result<(), Closed> {
-        if self.quic.connection().side().is_client() {
-            let stream = self.quic.connection().streams().open(Dir::Bi);
+        if self.quic.connection.side().is_client() {
+            let stream = self.quic.connection.streams().open(Dir::Bi);
             let stream = stream.ok_or_else(|| Closed::malformed("the server allows no stream"))?;
             return self.quic.set_stream(stream);
         }
-        self.http3 = Http3::start(self.quic.connection())?.map(Box::new);
+        self.http3 = Http3::start(&mut self.quic.connection)?.map(Box::new);
         Ok(())
     }
 }

@@ -5,18 +5,16 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use quinn_proto::ClientConfig;
 use rustls::pki_types::ServerName;
 
-use crate::endpoint::{Endpoint, config};
+use crate::endpoint::config;
 use crate::error::{Error, Result};
-use crate::join::client::ClientJoin;
-use crate::transport::PeerId;
 use crate::trust::Trust;
 
 /// A server's address, and how to know that it is the one.
 #[derive(Clone, Debug)]
 pub struct Target {
     address: SocketAddr,
-    name: String,
-    config: ClientConfig,
+    pub(super) name: String,
+    pub(super) config: ClientConfig,
 }
 
 impl Target {
@@ -38,10 +36,6 @@ impl Target {
     /// The address that was found.
     pub fn address(&self) -> SocketAddr {
         self.address
-    }
-
-    pub(super) fn connect(&self, endpoint: &mut Endpoint<ClientJoin>, join: ClientJoin) -> Result<PeerId> {
-        endpoint.connect(self.config.clone(), self.address, &self.name, join).map_err(Error::invalid)
     }
 
     /// A client of a server on loopback opens no port to the outside.

@@ -110,12 +110,12 @@ impl ClientJoin {
 impl Protocol for ClientJoin {
     type Shared = ClientEvents;
 
-    fn handle(&mut self, event: Event, env: &mut Env<'_>) {
+    fn handle(&mut self, event: &Event, env: &mut Env<'_>) {
         match event {
             Event::Closed(_) if self.is_draining() => self.state = State::Closed,
             _ if matches!(self.state, State::Draining | State::Closed) => {}
             Event::Connected => self.state = State::AwaitingAcceptance,
-            Event::Closed(closed) => self.abort(closed, env),
+            Event::Closed(closed) => self.abort(closed.clone(), env),
             Event::StreamReadable | Event::DatagramReceived => {
                 self.read(env).unwrap_or_else(|closed| self.abort(closed, env));
             }
@@ -123,8 +123,8 @@ impl Protocol for ClientJoin {
     }
 
     fn prepare(&mut self, env: &mut Env<'_>) {
-        let (backlog, is_late) =
-            (self.stream.flush(|bytes| env.transport.write(bytes)), env.now > self.deadline);
+        let backlog = self.stream.flush(|bytes| env.transport.write(bytes));
+        let is_late = env.now > self.deadline;
         match self.state {
             State::Connecting if is_late => {
                 let message =
@@ -132,10 +132,8 @@ impl Protocol for ClientJoin {
                 self.abort(Closed::new(CloseReason::HandshakeTimeout, message), env);
             }
             State::Playing if backlog > MAX_BACKLOG => {
-                self.abort(
-                    Closed::new(CloseReason::Lost, "over 16 MiB of messages wait for the server"),
-                    env,
-                );
+                let message = "over 16 MiB of messages wait for the server";
+                self.abort(Closed::new(CloseReason::Lost, message), env);
             }
             State::Draining if is_late || (backlog == 0 && env.transport.finish()) => {
                 self.close(&Closed::goodbye(), env)

@@ -24,25 +24,27 @@ impl LinkMonitor {
         self.shed += if is_shed { size as u64 } else { 0 };
     }
 
-    /// Sums up the time since the last sample.
+    /// Sums up the `time` since the last sample.
     pub(super) fn sample(
         &mut self,
-        transport: &mut dyn Transport,
-        elapsed: Duration,
+        link: &mut dyn Transport,
+        time: Duration,
         metrics: &Metrics,
     ) -> LinkSample {
-        let stats = transport.stats();
+        let stats = link.stats();
         let Self { offered, shed, before } =
             std::mem::replace(self, Self { before: stats, ..Self::default() });
         let sent = stats.packets_sent.saturating_sub(before.packets_sent);
         let lost = stats.packets_lost.saturating_sub(before.packets_lost);
-        metrics.count_link(stats.round_trip, sent, lost);
+        metrics.round_trip.observe(stats.round_trip.as_secs_f64());
+        metrics.packets_sent.inc_by(sent);
+        metrics.packets_lost.inc_by(lost);
 
         // Over a short round trip the window may never fill, and then only the losses show a narrow link.
         let is_saturated = shed > 0 || (lost >= SIGNIFICANT_LOSSES && 2 * lost > sent);
         let delivered = offered.saturating_sub(shed + stats.bytes_lost.saturating_sub(before.bytes_lost));
-        let rate = |bytes: u64| bytes as f64 / elapsed.as_secs_f64();
+        let rate = |bytes: u64| bytes as f64 / time.as_secs_f64();
         let goodput = is_saturated.then(|| rate(delivered));
-        LinkSample { address: transport.address(), stats, demand: rate(offered), goodput }
+        LinkSample { address: link.address(), stats, demand: rate(offered), goodput }
     }
 }

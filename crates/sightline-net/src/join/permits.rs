@@ -2,27 +2,25 @@
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 /// Counts as one of an address's handshakes until it is dropped.
 pub(super) type Permit = Arc<()>;
 
+/// Keeps one clone of each address's permit, to count the others by.
 #[derive(Default)]
-pub(super) struct Permits(HashMap<IpAddr, Weak<()>>);
+pub(super) struct Permits(HashMap<IpAddr, Permit>);
 
 impl Permits {
     /// A permit, unless the address has `limit` of them.
     pub(super) fn acquire(&mut self, address: IpAddr, limit: usize) -> Option<Permit> {
         let held = self.0.entry(host(address)).or_default();
-        if held.strong_count() >= limit {
-            return None;
-        }
-        Some(held.upgrade().unwrap_or_default()).inspect(|permit| *held = Arc::downgrade(permit))
+        (Arc::strong_count(held) <= limit).then(|| held.clone())
     }
 
     /// Forgets the addresses that have none.
     pub(super) fn sweep(&mut self) {
-        self.0.retain(|_, held| held.strong_count() > 0);
+        self.0.retain(|_, held| Arc::strong_count(held) > 1);
     }
 }
 

@@ -9,21 +9,18 @@ use crate::limits::Limits;
 const BURST_SECONDS: f64 = 2.0;
 
 /// Two leaky buckets, which sending fills and time empties.
+#[derive(Default)]
 pub(super) struct RateLimiter {
     messages: f64,
     bytes: f64,
-    at: Instant,
+    at: Option<Instant>,
 }
 
 impl RateLimiter {
-    pub(super) fn new(now: Instant) -> Self {
-        Self { messages: 0.0, bytes: 0.0, at: now }
-    }
-
     pub(super) fn spend(&mut self, size: usize, now: Instant, limits: &Limits) -> Result<(), Closed> {
-        let elapsed = now.saturating_duration_since(self.at).as_secs_f64();
+        let elapsed = (now - self.at.unwrap_or(now)).as_secs_f64();
         let (messages, bytes) = (f64::from(limits.messages_per_second), f64::from(limits.bytes_per_second));
-        self.at = self.at.max(now);
+        self.at = self.at.max(Some(now));
         self.messages = (self.messages - elapsed * messages).max(0.0) + 1.0;
         self.bytes = (self.bytes - elapsed * bytes).max(0.0) + size as f64;
 
@@ -34,9 +31,7 @@ impl RateLimiter {
         } else {
             return Ok(());
         };
-        Err(Closed::new(
-            CloseReason::Flood,
-            format!("the client sent over the limit of {limit} {unit} a second"),
-        ))
+        let message = format!("the client sent over the limit of {limit} {unit} a second");
+        Err(Closed::new(CloseReason::Flood, message))
     }
 }

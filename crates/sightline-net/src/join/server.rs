@@ -33,13 +33,15 @@ type Env<'a> = transport::Env<'a, Shared>;
 pub(crate) struct Shared {
     limits: Limits,
     admission: Admission,
-    metrics: Metrics,
+    pub(crate) metrics: Metrics,
     permits: Permits,
     events: Batch<PeerEvent>,
-    playing: usize,
+    /// How many connections are in play.
+    pub(crate) playing: usize,
     /// Whether the game has stopped taking its events.
     is_overflowing: bool,
-    shutdown: Option<Closed>,
+    /// Once it is set, new connections are refused, and each open one is closed when it is next served.
+    pub(crate) shutdown: Option<Closed>,
 }
 
 impl Shared {
@@ -56,11 +58,6 @@ impl Shared {
         }
     }
 
-    /// How many connections are in play.
-    pub(crate) fn playing(&self) -> usize {
-        self.playing
-    }
-
     /// Decides on one more connection, where `open` are there already.
     pub(crate) fn screen(&mut self, attempt: Attempt, open: usize, now: Instant) -> Verdict<ServerJoin> {
         let (joining, limits) = (open - self.playing, &self.limits);
@@ -75,18 +72,13 @@ impl Shared {
                 return Verdict::Accept(Box::new(move |peer| ServerJoin::new(peer, permit, now)));
             }
         }
-        self.metrics.count_close(CloseReason::Full);
+        self.metrics.close_counter(CloseReason::Full).inc();
         Verdict::Refuse
     }
 
     /// Hands the game what has happened since the last call.
     pub(crate) fn post(&mut self, mailbox: &Mailbox<PeerEvent>) {
-        self.is_overflowing = mailbox.post(&mut self.events);
-    }
-
-    /// Refuses new connections, and closes each open one when it is next served.
-    pub(crate) fn shut_down(&mut self, closed: Closed) {
-        self.shutdown = Some(closed);
+        self.is_overflowing = self.events.post(mailbox);
     }
 
     pub(crate) fn sweep(&mut self) {
@@ -126,7 +118,7 @@ pub(crate) struct ServerJoin {
 
 impl ServerJoin {
     fn new(peer: PeerId, permit: Option<Permit>, now: Instant) -> Self {
-        let (stream, rate, link) = (MessageStream::default(), RateLimiter::new(now), LinkMonitor::default());
+        let (stream, rate, link) = Default::default();
         Self { peer, state: State::AwaitingHello, since: now, permit, stream, rate, link }
     }
 
@@ -147,7 +139,7 @@ impl ServerJoin {
                 let is_shed = env.transport.is_congested();
                 self.link.count(bytes.len(), is_shed);
                 if is_shed || !env.transport.send_datagram(bytes) {
-                    env.shared.metrics.count_shed_datagram();
+                    env.shared.metrics.shed_datagrams.inc();
                 }
             }
             (PeerCommand::Close(closed), _) => self.close(closed.clone(), env),
@@ -162,7 +154,7 @@ impl ServerJoin {
         }
         tracing::debug!(address = %env.transport.address(), %closed, "connection closed");
         env.shared.playing -= usize::from(self.is_playing());
-        env.shared.metrics.count_close(closed.reason);
+        env.shared.metrics.close_counter(closed.reason).inc();
         if !matches!(self.state, State::AwaitingHello) {
             env.shared.events.push(PeerEvent::Closed(self.peer, closed.clone()));
         }
@@ -269,11 +261,11 @@ impl ServerJoin {
 impl Protocol for ServerJoin {
     type Shared = Shared;
 
-    fn handle(&mut self, event: Event, env: &mut Env<'_>) {
+    fn handle(&mut self, event: &Event, env: &mut Env<'_>) {
         self.run(env, |join, env| match event {
             Event::Connected | Event::StreamReadable => join.read_messages(env),
             Event::DatagramReceived => join.read_datagrams(env),
-            Event::Closed(closed) => Err(closed),
+            Event::Closed(closed) => Err(closed.clone()),
         });
     }
 

@@ -1,7 +1,7 @@
 //! Viewers that outlive their connections, until the last messages have got through in either direction.
 
 use std::collections::{HashMap, HashSet};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use sightline::{PlayerId, Server, ViewerId};
 
@@ -27,60 +27,24 @@ pub(super) struct Linger {
 
 #[derive(Default)]
 pub(super) struct Lingering {
-    by_viewer: HashMap<ViewerId, Linger>,
+    pub(super) by_viewer: HashMap<ViewerId, Linger>,
     /// The last tick whose payloads were handed to the network.
-    sent_tick: u64,
+    pub(super) sent_tick: u64,
     /// If the game runs elsewhere, the players whose messages are on their way to it.
-    relayed: Option<HashSet<PlayerId>>,
+    pub(super) relayed: Option<HashSet<PlayerId>>,
 }
 
 impl Lingering {
-    pub(super) fn insert(&mut self, viewer: ViewerId, linger: Linger) {
-        self.by_viewer.insert(viewer, linger);
-    }
-
-    pub(super) fn remove(&mut self, viewer: ViewerId) -> Option<Linger> {
-        self.by_viewer.remove(&viewer)
-    }
-
-    pub(super) fn get(&self, viewer: ViewerId) -> Option<&Linger> {
-        self.by_viewer.get(&viewer)
-    }
-
-    pub(super) fn set_relayed(&mut self, unread: HashSet<PlayerId>) {
-        self.relayed = Some(unread);
-    }
-
-    pub(super) fn is_relayed(&self) -> bool {
-        self.relayed.is_some()
-    }
-
     pub(super) fn has_unread(&self, server: &Server, player: PlayerId, viewer: ViewerId) -> bool {
         server.viewer(viewer).is_ok_and(|it| it.has_unread_messages())
             || self.relayed.as_ref().is_some_and(|all| all.contains(&player))
     }
 
-    /// Whether a new login, which has `waited` so far, would cut off the last messages of its player's viewer.
-    pub(super) fn delays(
-        &self,
-        server: &Server,
-        player: PlayerId,
-        viewer: ViewerId,
-        waited: Duration,
-    ) -> bool {
-        self.get(viewer).is_some() || (self.has_unread(server, player, viewer) && waited < CLOSING_TIME)
-    }
-
-    pub(super) fn is_sent(&self, tick: u64) -> bool {
-        tick <= self.sent_tick
-    }
-
     /// Notes that a tick has been sent, and closes the connections that have waited for it.
     pub(super) fn mark_sent(&mut self, tick: u64, commands: &mut Batch<Command>) {
         self.sent_tick = tick;
-        for linger in
-            self.by_viewer.values().filter(|it| matches!(it.until, Until::Sent(last) if last <= tick))
-        {
+        let is_sent = |linger: &&Linger| matches!(linger.until, Until::Sent(last) if last <= tick);
+        for linger in self.by_viewer.values().filter(is_sent) {
             commands.push(Command::Peer(linger.peer, PeerCommand::Close(linger.closed.clone())));
         }
     }
@@ -90,7 +54,7 @@ impl Lingering {
         let is_due = |&(&viewer, linger): &(&ViewerId, &Linger)| match linger.until {
             _ if now > linger.since + CLOSING_TIME => true,
             Until::Read => !self.has_unread(server, linger.player, viewer),
-            Until::Sent(last) => self.is_sent(last),
+            Until::Sent(last) => last <= self.sent_tick,
         };
         let mut due: Vec<_> = self.by_viewer.iter().filter(is_due).map(|(_, linger)| linger).collect();
         due.sort_by_key(|linger| (linger.since, linger.player));

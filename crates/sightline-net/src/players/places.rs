@@ -48,9 +48,8 @@ impl Places {
     }
 
     pub(super) fn holder(&self, ticket: &Ticket) -> Option<Identity> {
-        self.tickets
-            .get(ticket)
-            .map(|&player| Identity { player, name: self.by_player[&player].name.clone() })
+        let player = *self.tickets.get(ticket)?;
+        Some(Identity { player, name: self.get(player)?.name.clone() })
     }
 
     /// Those who are playing or away.

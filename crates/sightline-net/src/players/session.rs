@@ -1,42 +1,47 @@
-//! One connected player, on the game's thread.
+//! One connected player, on the game's thread: how its link is doing, and how much its viewer may be sent.
 
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use sightline::{Channel, DecodeError, Error, PlayerId, Server, ViewerId};
 
-use super::link_limit::LinkLimit;
 use crate::closed::{CloseReason, Closed};
+use crate::handshake::{Identity, MIN_DATAGRAM_SIZE};
 use crate::limits::Limits;
 use crate::mailbox::LinkSample;
 use crate::transport::{LinkStats, PeerId};
 
+/// What fits a datagram on every path that QUIC runs on, with either kind of client.
+const SAFE_DATAGRAM_SIZE: usize = 1150;
+/// Bytes per second for a client that isn't reading, and the least that congestion leaves any other.
+const THIN_BUDGET: u32 = 1000;
+/// A congestion window grows only while it is filled, so the budget is a little more than it carries.
+const PROBING: f64 = 1.25;
+/// Enforcing a budget takes time, so none is set while demand is below this share of the capacity.
+const UNCONSTRAINED: f64 = 1.0 / 3.0;
+/// How much the capacity may grow with each sample in which the link was not saturated.
+const RECOVERY: f64 = 2.0;
+
 /// A connected player. From [`Listener::session`](crate::Listener::session).
 #[derive(Debug)]
 pub struct Session {
-    peer: PeerId,
+    pub(super) peer: PeerId,
     player: PlayerId,
     viewer: ViewerId,
     name: String,
     address: SocketAddr,
     stats: LinkStats,
-    limit: LinkLimit,
+    /// Bytes per second that the link carries, if that is anywhere near what is asked of it.
+    capacity: Option<f64>,
     /// When it was first sent something that it hasn't answered.
     unanswered_since: Option<Instant>,
 }
 
 impl Session {
-    pub(super) fn start(
-        server: &mut Server,
-        peer: PeerId,
-        player: PlayerId,
-        viewer: ViewerId,
-        name: String,
-        address: SocketAddr,
-    ) -> Self {
-        let (stats, mut limit) = (LinkStats::default(), LinkLimit::default());
-        let _ = limit.apply(server, viewer, false);
-        Self { peer, player, viewer, name, address, stats, limit, unanswered_since: None }
+    pub(super) fn new(identity: Identity, viewer: ViewerId, peer: PeerId, address: SocketAddr) -> Self {
+        let Identity { player, name } = identity;
+        let stats = LinkStats { max_datagram_size: SAFE_DATAGRAM_SIZE, ..LinkStats::default() };
+        Self { peer, player, viewer, name, address, stats, capacity: None, unanswered_since: None }
     }
 
     /// Its player.
@@ -69,10 +74,6 @@ impl Session {
         self.stats.packets_lost as f64 / self.stats.packets_sent.max(1) as f64
     }
 
-    pub(super) fn peer(&self) -> PeerId {
-        self.peer
-    }
-
     /// Notes that it is sent a payload, which it has to answer. Returns where that goes.
     pub(super) fn send(&mut self, now: Instant) -> PeerId {
         self.unanswered_since.get_or_insert(now);
@@ -96,8 +97,13 @@ impl Session {
     }
 
     pub(super) fn update(&mut self, server: &Server, sample: LinkSample) {
-        (self.address, self.stats) = (sample.address, sample.stats);
-        self.limit.update(sample, server.config().tick_rate);
+        let LinkSample { address, stats, demand, goodput } = sample;
+        (self.address, self.stats) = (address, stats);
+        let cycle = stats.round_trip.as_secs_f64().max(f64::from(server.config().tick_rate).recip());
+        // Even the smallest window overstates a link that is short and narrow, so what got through counts too.
+        let proven = goodput.or(self.capacity.map(|capacity| RECOVERY * capacity));
+        let capacity = (stats.congestion_window as f64 / cycle).min(proven.unwrap_or(f64::INFINITY));
+        self.capacity = (demand > UNCONSTRAINED * capacity).then_some(capacity.max(THIN_BUDGET.into()));
     }
 
     /// Limits the viewer to what its link carries and its client reads. An error ends the session.
@@ -114,7 +120,15 @@ impl Session {
             let message = format!("the client has been behind for over the limit of {:?}", limits.max_stall);
             return Err(Closed::new(CloseReason::TooSlow, message));
         }
-        let _ = self.limit.apply(server, self.viewer, stall > limits.max_stall / 5);
+        let _ = self.limit_viewer(server, stall > limits.max_stall / 5);
         Ok(())
+    }
+
+    /// The game's own limits stand where they are lower. It fails only if the game has removed the viewer.
+    pub(super) fn limit_viewer(&self, server: &mut Server, is_thinned: bool) -> sightline::Result<()> {
+        let budget = self.capacity.map_or(0, |capacity| (PROBING * capacity) as u32);
+        let mut viewer = server.viewer_mut(self.viewer)?;
+        viewer.set_link_budget(if is_thinned { THIN_BUDGET } else { budget })?;
+        viewer.set_link_datagram_size(MIN_DATAGRAM_SIZE.max(self.stats.max_datagram_size as u32))
     }
 }

@@ -1,6 +1,6 @@
 //! What a browser sends on its CONNECT stream: the request for a session, and then capsules.
 
-use web_transport_proto::{ConnectError, ConnectRequest, Frame, VarInt};
+use web_transport_proto::{ConnectRequest, Frame, VarInt};
 
 use crate::closed::{CloseReason, Closed};
 
@@ -28,10 +28,8 @@ impl ConnectStream {
     pub(crate) fn read(&mut self, bytes: &[u8]) -> Result<(), Closed> {
         self.received += bytes.len();
         if self.received > MAX_SESSION_BYTES {
-            return Err(Closed::new(
-                CloseReason::Oversized,
-                "the HTTP/3 request is over the limit of 32 KiB",
-            ));
+            let message = "the HTTP/3 request is over the limit of 32 KiB";
+            return Err(Closed::new(CloseReason::Oversized, message));
         }
         self.frames.extend_from_slice(bytes);
         let mut frames = self.frames.as_slice();
@@ -39,7 +37,8 @@ impl ConnectStream {
             // HTTP/3 has a server skip the frames that it doesn't know, wherever they stand.
             match (Frame(kind), self.is_requested) {
                 (Frame::HEADERS | Frame::DATA, false) => {
-                    ConnectRequest::decode(&mut frames).map_err(not_a_request)?;
+                    ConnectRequest::decode(&mut frames)
+                        .map_err(|error| Closed::malformed(format!("not a WebTransport request: {error}")))?;
                     self.is_requested = true;
                 }
                 (Frame::DATA, true) => self.capsules.extend_from_slice(contents),
@@ -64,10 +63,6 @@ impl ConnectStream {
         self.capsules.drain(..self.capsules.len() - capsules.len());
         Ok(())
     }
-}
-
-fn not_a_request(error: ConnectError) -> Closed {
-    Closed::malformed(format!("not a WebTransport request: {error}"))
 }
 
 /// The type and contents of the first frame or capsule, and what follows it, if it is whole.

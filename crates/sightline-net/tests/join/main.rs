@@ -62,7 +62,7 @@ fn the_game_has_the_handshake_time_to_answer_and_no_more() {
     rig.accept();
     rig.settle();
     assert_eq!([rig.game_hears(), rig.client_hears()], [["handshake_timeout"]; 2]);
-    assert_eq!(rig.server.shared.playing(), 0);
+    assert_eq!(rig.server.shared.playing, 0);
 }
 
 #[test]
@@ -138,7 +138,7 @@ fn a_client_may_send_two_seconds_worth_at_once_and_then_at_the_rate() {
 fn a_shutdown_drains_those_who_play_and_refuses_newcomers() {
     let mut rig = Rig::playing(|_| {});
     rig.server_sends(Reliable, "last words");
-    rig.server.shared.shut_down(Closed::new(CloseReason::Shutdown, ""));
+    rig.server.shared.shutdown = Some(Closed::new(CloseReason::Shutdown, ""));
     rig.settle();
     assert_eq!(rig.client_hears(), ["last words", "shutdown"]);
     assert!(matches!(rig.server.shared.screen(attempt(true), 0, Instant::now()), Verdict::Refuse));

@@ -88,12 +88,12 @@ impl<P: Protocol> End<P> {
     /// As on a real transport, a close overtakes the stream.
     fn receive(&mut self, from: &mut Pipe, now: Instant) {
         if let Some(closed) = from.closed.clone() {
-            return self.visit(now, |join, env| join.handle(Event::Closed(closed), env));
+            return self.visit(now, |join, env| join.handle(&Event::Closed(closed), env));
         }
         self.pipe.unread.append(&mut from.written);
         self.pipe.received.append(&mut from.sent);
-        self.visit(now, |join, env| join.handle(Event::StreamReadable, env));
-        self.visit(now, |join, env| join.handle(Event::DatagramReceived, env));
+        self.visit(now, |join, env| join.handle(&Event::StreamReadable, env));
+        self.visit(now, |join, env| join.handle(&Event::DatagramReceived, env));
     }
 }
 
@@ -129,8 +129,8 @@ impl Rig {
     /// The game has heard the hello.
     pub(crate) fn joining(change: impl FnOnce(&mut Limits)) -> Self {
         let mut rig = Self::connecting(change);
-        rig.client.visit(rig.now, |join, env| join.handle(Event::Connected, env));
-        rig.server.visit(rig.now, |join, env| join.handle(Event::Connected, env));
+        rig.client.visit(rig.now, |join, env| join.handle(&Event::Connected, env));
+        rig.server.visit(rig.now, |join, env| join.handle(&Event::Connected, env));
         rig.settle();
         assert_eq!(rig.game_hears(), ["hello"]);
         rig
@@ -185,7 +185,7 @@ impl Rig {
     pub(crate) fn game_hears(&mut self) -> Vec<String> {
         let (mailbox, mut events, mut words) = (Mailbox::default(), Batch::default(), Vec::new());
         self.server.shared.post(&mailbox);
-        mailbox.collect(&mut events);
+        events.collect(&mailbox);
         events.drain(|event, bytes| match event {
             PeerEvent::Hello(_) => words.push("hello".into()),
             PeerEvent::Received(..) => words.push(String::from_utf8_lossy(bytes).into()),
