@@ -4,10 +4,10 @@ use std::time::SystemTime;
 
 use sightline::PlayerId;
 
-use crate::closed::{CloseReason, Closed};
+use crate::closed::Closed;
 use crate::crypto::sha256;
 use crate::handshake::{Credential, Identity, check_name};
-use crate::token::{Redeemer, VerifyingKey};
+use crate::token::{self, Redeemer, VerifyingKey};
 
 /// How a listener learns who a client is. The game still has the last word on each join.
 #[derive(Debug)]
@@ -35,12 +35,8 @@ impl Admission {
     pub(crate) fn identify(&mut self, credential: Credential) -> Result<Identity, Closed> {
         match (&mut self.0, credential) {
             (Some(redeemer), Credential::Token(token)) => redeemer.redeem(&token, SystemTime::now()),
-            (Some(_), Credential::Name(_)) => {
-                Err(Closed::new(CloseReason::BadToken, "this server needs a join token"))
-            }
-            (None, Credential::Token(_)) => {
-                Err(Closed::new(CloseReason::BadToken, "this server takes no tokens; join with a name"))
-            }
+            (Some(_), Credential::Name(_)) => Err(token::bad("this server needs a join token")),
+            (None, Credential::Token(_)) => Err(token::bad("this server takes no tokens; join with a name")),
             (None, Credential::Name(name)) => {
                 check_name(&name).map_err(Closed::malformed)?;
                 let number =

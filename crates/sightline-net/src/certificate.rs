@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use der::asn1::{AnyRef, GeneralizedTime, UtcTime};
 use der::{Decode, Tag, Tagged};
+use rustls::Error::InconsistentKeys;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
 
@@ -20,9 +21,9 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// A server's certificate chain and private key.
 #[derive(Clone)]
 pub struct Certificate {
-    key: Arc<CertifiedKey>,
+    pub(crate) key: Arc<CertifiedKey>,
     /// Of the chain and of the key, if it came from files.
-    files: Option<Arc<[PathBuf; 2]>>,
+    pub(crate) files: Option<Arc<[PathBuf; 2]>>,
     hash: CertificateHash,
     expires: SystemTime,
 }
@@ -68,28 +69,12 @@ impl Certificate {
         self.expires
     }
 
-    pub(crate) fn key(&self) -> Arc<CertifiedKey> {
-        self.key.clone()
-    }
-
-    /// What its files hold now, if it came from files.
-    pub(crate) fn reload(&self) -> Result<Option<Self>> {
-        self.files.as_deref().map(|[chain, key]| Self::from_pem_files(chain, key)).transpose()
-    }
-
-    /// Whether it is another chain from the same files.
-    pub(crate) fn renews(&self, former: &Self) -> bool {
-        self.files == former.files && self.key.cert != former.key.cert
-    }
-
     fn new(chain: Vec<CertificateDer<'static>>, key: PrivateKeyDer<'static>) -> Result<Self> {
-        let hash = CertificateHash::of(&chain[0]);
+        let hash = CertificateHash(sha256(&chain[0]));
         let expires = not_after(&chain[0])
             .ok_or_else(|| Error::invalid("the certificate is damaged, or not of X.509 version 3"))?;
         let key = CertifiedKey::from_der(chain, key, &crypto::provider()).map_err(|error| match error {
-            rustls::Error::InconsistentKeys(_) => {
-                Error::invalid("the key does not belong to the certificate")
-            }
+            InconsistentKeys(_) => Error::invalid("the key does not belong to the certificate"),
             error => Error::Invalid(format!("the key or its certificate is unusable: {error}")),
         })?;
         Ok(Self { key: Arc::new(key), files: None, hash, expires })
@@ -119,12 +104,6 @@ impl fmt::Debug for Certificate {
 /// The SHA-256 hash of a certificate. It prints and parses as 64 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct CertificateHash(pub [u8; 32]);
-
-impl CertificateHash {
-    pub(crate) fn of(certificate: &CertificateDer<'_>) -> Self {
-        Self(sha256(certificate))
-    }
-}
 
 impl fmt::Display for CertificateHash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,19 +1,21 @@
 //! One player's connection.
 
-mod goodbye;
-
+use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
 use sightline::{Channel, Client};
 
-use self::goodbye::Goodbye;
+use crate::endpoint::target::Target;
 use crate::error::Result;
-use crate::fleet::{Fleet, Status, Target};
+use crate::fleet::{Fleet, Status};
 use crate::handshake::Credential;
+use crate::thread::OwnedThread;
 
 /// A client repeats its inputs on every frame until the server has them. At this pace even the largest reports
 /// are within a listener's default limits.
 const REPORT_PERIOD: Duration = Duration::from_millis(8);
+/// How long a goodbye waits for the rest of the frame to hand over the messages that the client still holds.
+const FRAME_TIME: Duration = Duration::from_millis(250);
 
 /// Connects one [`Client`] to a server. It has no thread, so call it on every frame:
 /// [`receive`](Self::receive), use the client, and [`send`](Self::send).
@@ -28,7 +30,10 @@ pub struct Connection {
     /// The newest datagram, while it waits for its turn. It repeats an earlier one's inputs, as far as they fit.
     report: Option<Vec<u8>>,
     next_report_at: Instant,
-    goodbye: Option<Goodbye>,
+    /// Dropping it releases the goodbye, so it comes before that thread.
+    last_messages: Option<Sender<Vec<Vec<u8>>>>,
+    /// The game may never call a closed connection again, so a thread delivers its goodbye.
+    goodbye: Option<OwnedThread>,
 }
 
 impl Connection {
@@ -36,7 +41,8 @@ impl Connection {
     pub fn open(target: &Target, credential: Credential) -> Result<Self> {
         let mut fleet = Fleet::new(target);
         fleet.connect(credential)?;
-        Ok(Self { fleet, in_use: false, report: None, next_report_at: Instant::now(), goodbye: None })
+        let next_report_at = Instant::now();
+        Ok(Self { fleet, in_use: false, report: None, next_report_at, last_messages: None, goodbye: None })
     }
 
     /// How far it had come at the last [`receive`](Self::receive).
@@ -52,7 +58,7 @@ impl Connection {
     /// Gives the client what has arrived, with `now` on the client's clock. It [resets](Client::reset)
     /// a client that has known another server, and the client of a connection that has ended.
     pub fn receive(&mut self, now: Duration, client: &mut Client) {
-        self.release_goodbye(Some(client));
+        self.release_goodbye(client);
         if !self.in_use && client.tick_rate().is_some() {
             client.reset();
         }
@@ -67,7 +73,7 @@ impl Connection {
     /// Sends what the client has for the server, once it is joined. However short the frames, acks and
     /// inputs leave at most once in 8 ms, and otherwise wait for a later call.
     pub fn send(&mut self, client: &mut Client) {
-        self.release_goodbye(Some(client));
+        self.release_goodbye(client);
         if !self.status().is_joined() {
             return;
         }
@@ -89,7 +95,7 @@ impl Connection {
     /// connection has closed for a [resumable](crate::CloseReason::is_resumable) reason, or seems dead.
     pub fn reconnect(&mut self) -> Result<()> {
         self.report = None;
-        self.release_goodbye(None);
+        self.last_messages = None;
         self.fleet.reconnect(0)
     }
 
@@ -97,13 +103,23 @@ impl Connection {
     /// those that the client holds for this frame's [`send`](Self::send). It needs no further calls.
     pub fn close(&mut self) {
         if self.status().closed().is_none() {
-            self.goodbye = Some(Goodbye::start(self.fleet.detach()));
+            let (mut fleet, (sender, receiver)) = (self.fleet.detach(), mpsc::channel());
+            self.last_messages = Some(sender);
+            // The thread says goodbye by dropping the fleet. If it can't be started, this call drops it, and waits.
+            let say_goodbye = move || {
+                let messages = receiver.recv_timeout(FRAME_TIME).unwrap_or_default();
+                fleet.send(0, messages.iter().map(|message| (Channel::Reliable, message.as_slice())));
+            };
+            self.goodbye = OwnedThread::spawn("sightline-goodbye", say_goodbye).ok();
         }
     }
 
-    fn release_goodbye(&mut self, client: Option<&mut Client>) {
-        if let Some(goodbye) = &mut self.goodbye {
-            goodbye.release(client.filter(|_| self.in_use));
+    /// Lets a goodbye that waits go, after the client's messages.
+    fn release_goodbye(&mut self, client: &mut Client) {
+        if let Some(sender) = self.last_messages.take().filter(|_| self.in_use) {
+            let messages = client.flush().filter(|(channel, _)| *channel == Channel::Reliable);
+            // It fails only if the goodbye has gone already.
+            let _ = sender.send(messages.map(|(_, bytes)| bytes.to_vec()).collect());
         }
     }
 

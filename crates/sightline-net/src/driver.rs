@@ -13,7 +13,7 @@ use crate::join::server::{ServerJoin, Shared};
 use crate::mailbox::{Batch, Command, Mailbox, PeerCommand, PeerEvent};
 use crate::metrics::Stage;
 use crate::thread::OwnedThread;
-use crate::transport::{PeerId, Port};
+use crate::transport::{PeerId, Port, Visitor};
 
 /// A handshake costs as much as serving dozens of players. Starting them gets this long in each round, so
 /// that players never wait much, or a quarter of a long round, so that a busy server still lets people in.
@@ -43,6 +43,7 @@ pub(crate) struct DriverHandle {
     thread: OwnedThread,
     mailboxes: Arc<Mailboxes>,
     waker: Waker,
+    events: Batch<PeerEvent>,
 }
 
 impl DriverHandle {
@@ -58,7 +59,8 @@ impl DriverHandle {
             swept_at: Instant::now(),
             shutdown_at: None,
         };
-        Ok(Self { thread: OwnedThread::spawn("sightline-net", || driver.run(poll))?, mailboxes, waker })
+        let thread = OwnedThread::spawn("sightline-net", || driver.run(poll))?;
+        Ok(Self { thread, mailboxes, waker, events: Batch::default() })
     }
 
     /// Returns whether the thread is too far behind to be given datagrams.
@@ -74,8 +76,9 @@ impl DriverHandle {
         is_overflowing
     }
 
-    pub(crate) fn collect(&self, events: &mut Batch<PeerEvent>) {
-        events.collect(&self.mailboxes.events);
+    pub(crate) fn collect(&mut self) -> &mut Batch<PeerEvent> {
+        self.events.collect(&self.mailboxes.events);
+        &mut self.events
     }
 
     pub(crate) fn is_running(&self) -> bool {
@@ -100,18 +103,17 @@ impl Driver {
             commands.collect(&self.mailboxes.commands);
             let has_read_all = self.receive();
             self.execute_all(&mut commands);
-            self.ports.iter_mut().for_each(|port| port.handle_timeouts(&mut self.shared));
             if self.swept_at.elapsed() >= SWEEP_PERIOD {
                 self.sweep(Instant::now(), self.cadence.max_wait());
             }
             let has_answered_all = self.answer_attempts((started.elapsed() / 4).max(ACCEPT_TIME));
+            let timeouts = self.ports.iter_mut().filter_map(|port| port.handle_timeouts(&mut self.shared));
+            let wake = timeouts.fold(self.swept_at + SWEEP_PERIOD, Instant::min);
             self.shared.post(&self.mailboxes.events);
 
             if has_read_all && has_answered_all {
                 let sleep = SLEEP_PER_CONNECTION * self.shared.playing as u32;
                 std::thread::park_timeout(sleep.min(MAX_SLEEP));
-                let timeouts = self.ports.iter().filter_map(|port| port.next_timeout());
-                let wake = timeouts.fold(self.swept_at + SWEEP_PERIOD, Instant::min);
                 // An interrupted wait is only a short one.
                 let _ = poll.poll(&mut ready, Some(wake.saturating_duration_since(Instant::now())));
             }
@@ -154,10 +156,10 @@ impl Driver {
                     self.shared.metrics.shed_datagrams.inc();
                 }
                 Command::Peer(peer, command) => {
+                    let execute: Visitor<'_, ServerJoin> =
+                        &mut |join, env| join.execute(&command, bytes, env);
                     for port in &mut self.ports {
-                        port.visit(peer, now, &mut self.shared, &mut |join, env| {
-                            join.execute(&command, bytes, env)
-                        });
+                        port.visit(peer, now, &mut self.shared, execute);
                     }
                 }
                 Command::Shutdown(closed) => {

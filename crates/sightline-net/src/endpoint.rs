@@ -2,19 +2,18 @@
 
 pub(crate) mod config;
 mod peer;
+pub(crate) mod target;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use mio::{Registry, Token};
-use quinn_proto::{
-    ClientConfig, ConnectionHandle, DatagramEvent, EcnCodepoint, Incoming, ServerConfig, Side, Transmit,
-};
+use quinn_proto::{Connection, ConnectionHandle, DatagramEvent, EcnCodepoint, Incoming, ServerConfig, Side};
 
 use self::peer::Peer;
+use self::target::Target;
 use crate::closed::Closed;
 use crate::error::{Error, Result};
 use crate::quic;
@@ -38,7 +37,6 @@ pub(crate) struct Endpoint<P> {
     /// The peers that have received packets since their events were last handled.
     touched: Vec<usize>,
     read_at: Instant,
-    outbound: Vec<u8>,
 }
 
 impl<P: Protocol> Endpoint<P> {
@@ -51,20 +49,13 @@ impl<P: Protocol> Endpoint<P> {
             timeouts: BTreeSet::new(),
             touched: Vec::new(),
             read_at: Instant::now(),
-            outbound: Vec::new(),
         }
     }
 
-    pub(crate) fn connect(
-        &mut self,
-        config: ClientConfig,
-        to: SocketAddr,
-        name: &str,
-        protocol: P,
-    ) -> Result<PeerId> {
-        let (handle, connection) =
-            self.router.connect(Instant::now(), config, to, name).map_err(Error::invalid)?;
-        Ok(self.insert(Peer::new(PeerId::new(handle.0), connection, protocol)))
+    pub(crate) fn connect(&mut self, target: &Target, protocol: P) -> Result<PeerId> {
+        let opened =
+            self.router.connect(Instant::now(), target.config.clone(), target.address(), &target.name);
+        opened.map(|opened| self.insert(opened, protocol)).map_err(Error::invalid)
     }
 
     pub(crate) fn round_trip(&self, id: PeerId) -> Option<Duration> {
@@ -79,17 +70,18 @@ impl<P: Protocol> Endpoint<P> {
         self.peers.get(id.index)?.as_deref().filter(|peer| peer.id == id)
     }
 
-    fn insert(&mut self, peer: Peer<P>) -> PeerId {
-        let index = peer.id.index;
-        self.peers.resize_with(self.peers.len().max(index + 1), || None);
-        self.peers[index].insert(Box::new(peer)).id
+    fn insert(&mut self, (handle, connection): (ConnectionHandle, Connection), protocol: P) -> PeerId {
+        let id = PeerId::new(handle.0);
+        self.peers.resize_with(self.peers.len().max(id.index + 1), || None);
+        self.peers[id.index] = Some(Box::new(Peer::new(id, connection, protocol)));
+        id
     }
 
     fn route(&mut self, arrival: Instant, now: Instant, shared: &mut P::Shared) {
         for (meta, packet) in self.socket.packets() {
             let ecn = meta.ecn.and_then(|ecn| EcnCodepoint::from_bits(ecn as u8));
-            match self.router.handle(arrival, meta.addr, meta.dst_ip, ecn, packet.into(), &mut self.outbound)
-            {
+            let mut reply = Vec::new();
+            match self.router.handle(arrival, meta.addr, meta.dst_ip, ecn, packet.into(), &mut reply) {
                 Some(DatagramEvent::ConnectionEvent(ConnectionHandle(index), packet)) => {
                     if let Some(Some(peer)) = self.peers.get_mut(index) {
                         peer.handle_packet(packet, now, shared);
@@ -97,26 +89,20 @@ impl<P: Protocol> Endpoint<P> {
                     }
                 }
                 Some(DatagramEvent::NewConnection(attempt)) => self.attempts.push_back(attempt),
-                Some(DatagramEvent::Response(response)) => self.socket.send(&response, &self.outbound),
+                Some(DatagramEvent::Response(response)) => self.socket.send(&response, &reply),
                 None => {}
             }
-            self.outbound.clear();
         }
     }
 
     fn serve_at(&mut self, index: usize, shared: &mut P::Shared) {
         let Some(peer) = &mut self.peers[index] else { return };
         peer.timeout.inspect(|&at| _ = self.timeouts.remove(&(at, index)));
-        if peer.serve(&mut self.router, &self.socket, &mut self.outbound, shared) {
+        if peer.serve(&mut self.router, &mut self.socket, shared) {
             self.timeouts.extend(peer.timeout.map(|at| (at, index)));
         } else {
             self.peers[index] = None;
         }
-    }
-
-    fn respond(&mut self, response: Option<Transmit>) {
-        response.inspect(|response| self.socket.send(response, &self.outbound));
-        self.outbound.clear();
     }
 }
 
@@ -166,25 +152,25 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
 
     fn answer(&mut self, verdict: Verdict<P>, shared: &mut P::Shared) -> Result<(), Closed> {
         let Some(attempt) = self.attempts.pop_front() else { return Ok(()) };
+        let mut packet = Vec::new();
         let response = match verdict {
-            Verdict::Refuse => self.router.refuse(attempt, &mut self.outbound),
-            Verdict::Retry => match self.router.retry(attempt, &mut self.outbound) {
+            Verdict::Refuse => self.router.refuse(attempt, &mut packet),
+            Verdict::Retry => match self.router.retry(attempt, &mut packet) {
                 Ok(response) => response,
-                Err(error) => self.router.refuse(error.into_incoming(), &mut self.outbound),
+                Err(error) => self.router.refuse(error.into_incoming(), &mut packet),
             },
             Verdict::Accept(protocol) => {
-                let accepted = self.router.accept(attempt, Instant::now(), &mut self.outbound, None);
-                let (handle, connection) = accepted.map_err(|error| {
-                    self.respond(error.response);
-                    quic::explain(&error.cause, Side::Server)
-                })?;
-                let id = PeerId::new(handle.0);
-                self.insert(Peer::new(id, connection, protocol(id)));
+                let opened =
+                    self.router.accept(attempt, Instant::now(), &mut packet, None).map_err(|error| {
+                        error.response.inspect(|response| self.socket.send(response, &packet));
+                        quic::explain(&error.cause, Side::Server)
+                    })?;
+                let id = self.insert(opened, protocol);
                 self.serve(id, Instant::now(), shared);
                 return Ok(());
             }
         };
-        self.respond(Some(response));
+        self.socket.send(&response, &packet);
         Ok(())
     }
 
@@ -214,14 +200,12 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
         }
     }
 
-    fn next_timeout(&self) -> Option<Instant> {
-        self.timeouts.first().map(|&(at, _)| at)
-    }
-
-    fn handle_timeouts(&mut self, shared: &mut P::Shared) {
+    fn handle_timeouts(&mut self, shared: &mut P::Shared) -> Option<Instant> {
         let now = Instant::now();
-        while let Some(&(_, index)) = self.timeouts.first().filter(|(at, _)| *at <= now) {
+        while self.timeouts.first()?.0 <= now {
+            let (_, index) = self.timeouts.pop_first()?;
             self.serve_at(index, shared);
         }
+        self.timeouts.first().map(|&(at, _)| at)
     }
 }

@@ -1,16 +1,14 @@
 //! Many clients' connections, driven by their caller's thread.
 
-mod target;
-
 use std::fmt;
 use std::time::{Duration, Instant};
 
 use sightline::{Channel, PlayerId};
 
-pub use self::target::Target;
 use crate::cadence::Cadence;
 use crate::closed::{CloseReason, Closed};
 use crate::endpoint::Endpoint;
+use crate::endpoint::target::Target;
 use crate::error::Result;
 use crate::handshake::{Acceptance, Credential, Hello, Ticket};
 use crate::join::client::{ClientEvent, ClientEvents, ClientJoin};
@@ -183,9 +181,8 @@ impl Fleet {
             self.endpoints.push(Endpoint::new(Socket::bind(self.target.local_address())?, None));
         }
         let endpoint = &mut self.endpoints[index / CONNECTIONS_PER_SOCKET];
-        let (target, now) = (&self.target, Instant::now());
-        let join = ClientJoin::new(index, &hello, now);
-        let peer = endpoint.connect(target.config.clone(), target.address(), &target.name, join)?;
+        let now = Instant::now();
+        let peer = endpoint.connect(&self.target, ClientJoin::new(index, &hello, now))?;
         endpoint.serve(peer, now, &mut self.events);
         Ok(peer)
     }
@@ -200,10 +197,8 @@ impl Fleet {
 
 impl Member {
     fn end(&mut self, closed: Closed) {
-        if matches!(closed.reason, CloseReason::ExpiredTicket | CloseReason::Goodbye | CloseReason::Shutdown)
-        {
-            self.ticket = None;
-        }
+        use CloseReason::{ExpiredTicket, Goodbye, Shutdown};
+        self.ticket.take_if(|_| matches!(closed.reason, ExpiredTicket | Goodbye | Shutdown));
         self.status = Status::Closed(closed);
     }
 }

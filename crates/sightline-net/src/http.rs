@@ -105,7 +105,7 @@ impl Site {
         stream.set_nodelay(true)?;
         stream.set_write_timeout(Some(TIMEOUT))?;
         match Request::read(&mut stream, TIMEOUT)? {
-            Ok(request) => self.answer(&request).write(&mut stream, request.method() != "HEAD"),
+            Ok(request) => self.answer(&request).write(&mut stream, request.method != "HEAD"),
             Err(refusal) => refusal.write(&mut stream, true),
         }
     }
@@ -114,7 +114,7 @@ impl Site {
         if self.local_only && !request.is_for_loopback() {
             return Response::text(403, "the Host header must be localhost or a loopback address\n");
         }
-        if !matches!(request.method(), "GET" | "HEAD") {
+        if !matches!(request.method.as_str(), "GET" | "HEAD") {
             return Response::text(405, "only GET and HEAD are served\n").header("Allow", "GET, HEAD");
         }
         self.routes.answer(request)

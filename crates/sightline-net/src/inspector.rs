@@ -37,6 +37,7 @@ pub use self::annotations::{Annotations, Outline};
 use self::history::History;
 use self::site::PendingQuery;
 use self::snapshot::Snapshot;
+use self::viewers::Viewers;
 use crate::error::{Error, Result};
 use crate::http::HttpServer;
 
@@ -100,9 +101,10 @@ impl fmt::Debug for InspectorOptions {
 }
 
 /// Serves the inspector's page until it is dropped.
+#[derive(Debug)]
 pub struct Inspector {
     http: HttpServer,
-    token: Option<String>,
+    options: InspectorOptions,
     pending: Receiver<PendingQuery>,
     /// With a server's serial, it tells that server from those of other processes.
     bound_at: Duration,
@@ -117,14 +119,7 @@ impl Inspector {
         let (queries, pending) = mpsc::sync_channel(MAX_WAITING);
         let http = HttpServer::bind(options.address, site::routes(options.token.as_deref(), queries))?;
         let bound_at = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        Ok(Self {
-            http,
-            token: options.token,
-            pending,
-            bound_at,
-            history: History::default(),
-            paused_until: None,
-        })
+        Ok(Self { http, options, pending, bound_at, history: History::default(), paused_until: None })
     }
 
     /// The address that it listens on.
@@ -134,7 +129,7 @@ impl Inspector {
 
     /// The address to open in a browser. It includes the token, if there is one.
     pub fn url(&self) -> String {
-        let secret = self.token.as_ref().map(|token| format!("#token={token}")).unwrap_or_default();
+        let secret = self.options.token.as_ref().map(|token| format!("#token={token}")).unwrap_or_default();
         format!("http://{}/{secret}", self.address())
     }
 
@@ -150,14 +145,8 @@ impl Inspector {
             let ticks = self.history.since(query.since, server.config().tick_rate);
             let run = format!("{}-{}", self.bound_at.as_nanos(), server.serial());
             // The page may have given up.
-            let _ = reply.try_send(Snapshot::take(server, run, &query, annotations, ticks));
+            let _ = reply.try_send(Snapshot::take(Viewers { server, annotations }, run, &query, ticks));
             Instant::now() + start.elapsed() * PAUSE_FACTOR
         });
-    }
-}
-
-impl fmt::Debug for Inspector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Inspector").field("address", &self.address()).finish_non_exhaustive()
     }
 }

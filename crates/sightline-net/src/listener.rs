@@ -15,7 +15,6 @@ use crate::endpoint::{Endpoint, config};
 use crate::error::{Error, Result};
 use crate::join::server::Shared;
 use crate::limits::Limits;
-use crate::mailbox::{Batch, PeerEvent};
 use crate::metrics::{Metrics, Stage};
 use crate::players::PlayerTable;
 use crate::players::event::PlayerEvent;
@@ -62,7 +61,6 @@ pub struct Listener {
     renewal: Renewal,
     metrics: Metrics,
     players: PlayerTable,
-    inbox: Batch<PeerEvent>,
     /// When the game's stage of this tick began.
     received_at: Option<Instant>,
     /// Whether the network's thread is so far behind that datagrams are not worth handing over.
@@ -91,7 +89,6 @@ impl Listener {
             renewal,
             metrics,
             players: PlayerTable::new(limits),
-            inbox: Batch::default(),
             received_at: None,
             sheds_datagrams: false,
             shutdown: Closed::new(CloseReason::Shutdown, "the server is shutting down"),
@@ -133,8 +130,7 @@ impl Listener {
     #[must_use = "a player who is not answered can't join"]
     pub fn receive(&mut self, server: &mut Server) -> Vec<PlayerEvent> {
         let now = Instant::now();
-        self.driver.collect(&mut self.inbox);
-        let events = self.players.receive(server, &mut self.inbox, now);
+        let events = self.players.receive(server, self.driver.collect(), now);
         if self.metrics.is_read() {
             server.count_class_bytes(true);
         }

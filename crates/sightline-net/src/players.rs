@@ -14,7 +14,7 @@ pub(crate) mod session;
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
-use sightline::{Channel, Entity, PlayerId, Server, ViewerId};
+use sightline::{Channel, Entity, Payload, PlayerId, Server, ViewerId};
 
 use self::event::PlayerEvent;
 use self::lingering::{Linger, Lingering, Until};
@@ -99,17 +99,15 @@ impl PlayerTable {
     /// Queues the last tick's payloads, and the closes that have waited for them.
     pub(crate) fn send(&mut self, server: &Server, sheds_datagrams: bool, metrics: &Metrics, now: Instant) {
         self.track_server(server);
-        for payload in server.payloads() {
-            let connected = self.sessions.get_mut(&payload.viewer).map(|session| session.send(now));
-            let Some(peer) = connected.or_else(|| Some(self.lingering.by_viewer.get(&payload.viewer)?.peer))
-            else {
-                continue;
-            };
-            if sheds_datagrams && payload.channel == Channel::Unreliable {
-                metrics.shed_datagrams.inc();
-            } else {
-                self.commands
-                    .push_with(Command::Peer(peer, PeerCommand::Send(payload.channel)), payload.bytes);
+        for Payload { viewer, channel, bytes, .. } in server.payloads() {
+            let lingering = || self.lingering.by_viewer.get(&viewer).map(|linger| linger.peer);
+            let peer = self.sessions.get_mut(&viewer).map(|session| session.send(now)).or_else(lingering);
+            match peer {
+                Some(_) if sheds_datagrams && channel == Channel::Unreliable => {
+                    _ = metrics.shed_datagrams.inc()
+                }
+                Some(peer) => self.commands.push_with(Command::Peer(peer, PeerCommand::Send(channel)), bytes),
+                None => {}
             }
         }
         self.lingering.mark_sent(server.world().tick(), &mut self.commands);
@@ -131,11 +129,8 @@ impl PlayerTable {
         former: Option<ViewerId>,
     ) -> Result<ViewerId> {
         self.track_server(server);
-        let Some(Place { name, ticket, state: State::Joining { peer, address } }) =
-            self.places.get(player).cloned()
-        else {
-            return Err(Error::NotJoining(player));
-        };
+        let Place { name, ticket, state } = self.places.get(player).ok_or(Error::NotJoining(player))?.clone();
+        let State::Joining { peer, address } = state else { return Err(Error::NotJoining(player)) };
         let viewer = match former {
             Some(former) => server.resume_viewer(former, pawn)?,
             None => server.add_viewer(pawn)?,

@@ -75,7 +75,7 @@ impl QuicTransport {
     }
 
     /// Sends all that congestion control allows, and returns how many bytes that was.
-    pub(crate) fn transmit(&mut self, now: Instant, socket: &Socket, buffer: &mut Vec<u8>) -> usize {
+    pub(crate) fn transmit(&mut self, now: Instant, socket: &mut Socket) -> usize {
         if let Some(served_at) = &mut self.served_at
             && std::mem::replace(served_at, SystemTime::now()) + PING_AFTER_PAUSE < *served_at
         {
@@ -85,22 +85,20 @@ impl QuicTransport {
             congestion::lift_window(&self.connection);
         }
         let mut sent = 0;
-        while let Some(transmit) = self.connection.poll_transmit(now, socket.max_segments(), buffer) {
-            socket.send(&transmit, buffer);
+        while let Some((transmit, bytes)) = socket.send_next(&mut self.connection, now) {
             sent += transmit.size;
-            if self.connection.is_closed() && buffer.first().is_some_and(|first| first & LONG_HEADER == 0) {
-                self.close_packet = Some((transmit, buffer.clone()));
+            if self.connection.is_closed() && bytes.first().is_some_and(|first| first & LONG_HEADER == 0) {
+                self.close_packet = Some((transmit, bytes.to_vec()));
             }
-            buffer.clear();
         }
         self.is_congested = self.connection.datagrams().send_buffer_space() < self.datagram_room;
         sent
     }
 
     /// Sends a closed connection's close, for the first time or again.
-    pub(crate) fn transmit_close(&mut self, now: Instant, socket: &Socket, buffer: &mut Vec<u8>) {
+    pub(crate) fn transmit_close(&mut self, now: Instant, socket: &mut Socket) {
         if self.connection.is_closed()
-            && self.transmit(now, socket, buffer) == 0
+            && self.transmit(now, socket) == 0
             && let Some((transmit, bytes)) = &self.close_packet
             && self.close_repeats < CLOSE_REPEATS
             && !self.connection.is_drained()

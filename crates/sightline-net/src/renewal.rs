@@ -67,10 +67,12 @@ impl Resolver {
     }
 
     fn renew(&self, former: &Certificate) -> Result<()> {
-        let Some(found) = former.reload()? else { return Ok(()) };
+        let Some([chain, key]) = former.files.as_deref() else { return Ok(()) };
+        let found = Certificate::from_pem_files(chain, key)?;
         let mut current = self.current();
         // The game may have set another while the files were read.
-        if found.renews(&current) { self.swap(&mut current, found) } else { Ok(()) }
+        let is_renewal = found.files == current.files && found.key.cert != current.key.cert;
+        if is_renewal { self.swap(&mut current, found) } else { Ok(()) }
     }
 
     fn watch(&self, stopped: &Receiver<()>) {
@@ -99,6 +101,6 @@ impl Resolver {
 
 impl ResolvesServerCert for Resolver {
     fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        Some(self.current().key())
+        Some(self.current().key.clone())
     }
 }

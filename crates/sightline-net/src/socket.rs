@@ -2,10 +2,11 @@
 
 use std::io::{self, IoSliceMut};
 use std::net::SocketAddr;
+use std::time::Instant;
 
 use mio::net::UdpSocket;
 use mio::{Interest, Registry, Token};
-use quinn_proto::Transmit;
+use quinn_proto::{Connection, Transmit};
 use quinn_udp::{BATCH_SIZE, RecvMeta, UdpSocketState};
 
 use crate::error::{Error, Result};
@@ -23,6 +24,7 @@ pub(crate) struct Socket {
     slots: Vec<u8>,
     metas: [RecvMeta; BATCH_SIZE],
     count: usize,
+    outbound: Vec<u8>,
 }
 
 impl Socket {
@@ -33,7 +35,7 @@ impl Socket {
             let _ = state.set_recv_buffer_size((&udp).into(), SYSTEM_BUFFER_SIZE);
             let _ = state.set_send_buffer_size((&udp).into(), SYSTEM_BUFFER_SIZE);
             let (slots, metas) = (vec![0; SLOT_SIZE * BATCH_SIZE], [RecvMeta::default(); BATCH_SIZE]);
-            Ok(Self { address: udp.local_addr()?, udp, state, slots, metas, count: 0 })
+            Ok(Self { address: udp.local_addr()?, udp, state, slots, metas, count: 0, outbound: Vec::new() })
         };
         open().map_err(|error| Error::socket(address, error))
     }
@@ -47,10 +49,6 @@ impl Socket {
         self.state.may_fragment()
     }
 
-    pub(crate) fn max_segments(&self) -> usize {
-        self.state.max_gso_segments().min(10)
-    }
-
     /// Returns whether to call again: false once the socket is empty.
     pub(crate) fn receive(&mut self) -> bool {
         let mut slots = self.slots.chunks_mut(SLOT_SIZE);
@@ -60,6 +58,14 @@ impl Socket {
         self.count = *received.as_ref().unwrap_or(&0);
         // Other errors report ICMP for an earlier packet, and say nothing of those that wait.
         !received.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+    }
+
+    /// Sends a connection's next run of packets, if it has one, and returns it.
+    pub(crate) fn send_next(&mut self, quic: &mut Connection, now: Instant) -> Option<(Transmit, &[u8])> {
+        self.outbound.clear();
+        let transmit = quic.poll_transmit(now, self.state.max_gso_segments().min(10), &mut self.outbound)?;
+        self.send(&transmit, &self.outbound);
+        Some((transmit, &self.outbound))
     }
 
     /// A packet that the system has no room for is dropped, which QUIC handles as any other loss.

@@ -42,12 +42,8 @@ pub struct Claims {
 impl Claims {
     /// Claims that expire in a minute.
     pub fn new(player: PlayerId, name: impl Into<String>) -> Self {
-        Self {
-            player,
-            name: name.into(),
-            audience: None,
-            expires: SystemTime::now() + Duration::from_secs(60),
-        }
+        let expires = SystemTime::now() + Duration::from_secs(60);
+        Self { player, name: name.into(), audience: None, expires }
     }
 }
 
@@ -107,7 +103,12 @@ impl Redeemer {
         if payload.nbf.is_some_and(|start| start > now + CLOCK_SKEW) {
             return Err(bad("the token is not valid yet"));
         }
-        if !self.is_addressed_by(payload.aud.as_ref()) {
+        let is_addressed = match (&self.audience, &payload.aud) {
+            (Some(own), Some(Audiences::One(one))) => one == own,
+            (Some(own), Some(Audiences::Many(many))) => many.contains(own),
+            (own, claimed) => own.is_none() && claimed.is_none(),
+        };
+        if !is_addressed {
             return Err(bad("the token's \"aud\" is not this server's audience"));
         }
         // To its issuer, "007" is another subject than "7".
@@ -136,14 +137,6 @@ impl Redeemer {
         }
         parse(payload).map_err(|cause| bad(format!("the token's claims are unusable: {cause}")))
     }
-
-    fn is_addressed_by(&self, claimed: Option<&Audiences>) -> bool {
-        match (&self.audience, claimed) {
-            (Some(own), Some(Audiences::One(one))) => one == own,
-            (Some(own), Some(Audiences::Many(many))) => many.contains(own),
-            (own, claimed) => own.is_none() && claimed.is_none(),
-        }
-    }
 }
 
 fn parse<T: DeserializeOwned>(part: &str) -> Result<T, String> {
@@ -151,7 +144,7 @@ fn parse<T: DeserializeOwned>(part: &str) -> Result<T, String> {
     serde_json::from_slice(&json).map_err(|error| error.to_string())
 }
 
-fn bad(message: impl ToString) -> Closed {
+pub(crate) fn bad(message: impl ToString) -> Closed {
     Closed::new(CloseReason::BadToken, message)
 }
 

@@ -72,6 +72,7 @@ pub(crate) trait Protocol {
 
 /// All that a [`Protocol`] can reach during a call.
 pub(crate) struct Env<'a, S> {
+    pub(crate) peer: PeerId,
     pub(crate) transport: &'a mut dyn Transport,
     pub(crate) shared: &'a mut S,
     pub(crate) now: Instant,
@@ -101,10 +102,8 @@ pub(crate) trait Port<P: Protocol> {
     fn serve(&mut self, peer: PeerId, now: Instant, shared: &mut P::Shared);
     /// Serves those that at `time` had gone unserved for `max_wait`, or for a sweep's period if they are urgent.
     fn sweep(&mut self, time: Instant, max_wait: Duration, shared: &mut P::Shared);
-    /// When [`handle_timeouts`](Self::handle_timeouts) has work, if that is before the next sweep.
-    fn next_timeout(&self) -> Option<Instant>;
-    /// Serves the urgent connections whose timers are due.
-    fn handle_timeouts(&mut self, shared: &mut P::Shared);
+    /// Serves the urgent connections whose timers are due. Returns the next timer, if that is before the next sweep.
+    fn handle_timeouts(&mut self, shared: &mut P::Shared) -> Option<Instant>;
 }
 
 /// A client's first packet, before anything is spent on it.
@@ -116,7 +115,7 @@ pub(crate) struct Attempt {
 }
 
 pub(crate) enum Verdict<P> {
-    Accept(Box<dyn FnOnce(PeerId) -> P>),
+    Accept(P),
     /// Has the client validate its address by trying again, and keeps nothing meanwhile.
     Retry,
     Refuse,

@@ -15,7 +15,7 @@ use crate::{crypto, pem};
 
 /// Which certificates a client accepts from a server.
 #[derive(Clone, Debug)]
-pub struct Trust(Arc<dyn ServerCertVerifier>);
+pub struct Trust(pub(crate) Arc<dyn ServerCertVerifier>);
 
 impl Trust {
     /// Those for the server's name, from an authority that the operating system trusts.
@@ -36,10 +36,6 @@ impl Trust {
     /// The one with this hash, whatever its names and dates.
     pub fn pinned(hash: CertificateHash) -> Self {
         Self(Arc::new(Pin { hash, algorithms: crypto::provider().signature_verification_algorithms }))
-    }
-
-    pub(crate) fn verifier(&self) -> Arc<dyn ServerCertVerifier> {
-        self.0.clone()
     }
 
     fn authorities(certificates: Vec<CertificateDer<'static>>) -> Result<Self> {
@@ -65,7 +61,7 @@ impl ServerCertVerifier for Pin {
         _ocsp: &[u8],
         _now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        if CertificateHash::of(certificate) == self.hash {
+        if crypto::sha256(certificate) == self.hash.0 {
             return Ok(ServerCertVerified::assertion());
         }
         Err(rustls::Error::General("the server's certificate is not the pinned one".into()))

@@ -99,21 +99,6 @@ impl Http3 {
         into.extend_from_slice(rest);
         self.opening.take().map_or(Ok(()), |(id, _)| quic.set_stream(id))
     }
-
-    /// Ends the session in the way that lets a page read the reason. Returns false if that can't be done.
-    fn close(&mut self, quic: &mut Connection, closed: &Closed, now: Instant) -> bool {
-        let Some(id) = self.connect_id.filter(|_| self.connect.is_requested()) else { return false };
-        let (mut capsule, mut frame) = (Vec::new(), Vec::new());
-        Capsule::CloseWebTransportSession { code: closed.reason.code(), reason: closed.message.clone() }
-            .encode(&mut capsule);
-        Frame::DATA.encode(&mut frame);
-        VarInt::from_u32(capsule.len() as u32).encode(&mut frame);
-        frame.append(&mut capsule);
-        self.closed_at = Some(now);
-        // A stalled message stream has used up the send window.
-        quic.set_send_window(u64::MAX);
-        write(quic, id, &frame).is_ok() && quic.send_stream(id).finish().is_ok()
-    }
 }
 
 pub(crate) struct WebTransport<'a> {
@@ -162,8 +147,22 @@ impl Transport for WebTransport<'_> {
         false
     }
 
+    /// Ends the session in the way that lets a page read the reason, or else the connection.
     fn close(&mut self, closed: &Closed, now: Instant) {
-        if !self.http3.close(&mut self.quic.connection, closed, now) {
+        let Some(id) = self.http3.connect_id.filter(|_| self.http3.connect.is_requested()) else {
+            return self.quic.close(closed, now);
+        };
+        let (mut capsule, mut frame) = (Vec::new(), Vec::new());
+        Capsule::CloseWebTransportSession { code: closed.reason.code(), reason: closed.message.clone() }
+            .encode(&mut capsule);
+        Frame::DATA.encode(&mut frame);
+        VarInt::from_u32(capsule.len() as u32).encode(&mut frame);
+        frame.append(&mut capsule);
+        self.http3.closed_at = Some(now);
+        let quic = &mut self.quic.connection;
+        // A stalled message stream has used up the send window.
+        quic.set_send_window(u64::MAX);
+        if write(quic, id, &frame).is_err() || quic.send_stream(id).finish().is_err() {
             self.quic.close(closed, now);
         }
     }

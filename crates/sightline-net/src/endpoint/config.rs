@@ -54,7 +54,7 @@ pub(crate) fn client(trust: &Trust) -> Result<ClientConfig> {
         .with_protocol_versions(&[&TLS13])
         .map_err(Error::invalid)?
         .dangerous()
-        .with_custom_certificate_verifier(trust.verifier())
+        .with_custom_certificate_verifier(trust.0.clone())
         .with_no_client_auth();
     tls.alpn_protocols = vec![ALPN.to_vec()];
 

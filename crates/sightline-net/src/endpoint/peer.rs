@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use quinn_proto::{Connection, ConnectionEvent, ConnectionHandle, Dir};
+use quinn_proto::{Connection, ConnectionEvent, ConnectionHandle, Dir, Endpoint as Router};
 
 use crate::cadence::SWEEP_PERIOD;
 use crate::closed::Closed;
@@ -45,7 +45,7 @@ impl<P: Protocol> Peer<P> {
             Some(http3) => &mut WebTransport { http3, quic: &mut self.quic },
             None => &mut self.quic,
         };
-        visitor(&mut self.protocol, &mut Env { transport, shared, now });
+        visitor(&mut self.protocol, &mut Env { peer: self.id, transport, shared, now });
     }
 
     pub(super) fn handle_packet(&mut self, packet: ConnectionEvent, now: Instant, shared: &mut P::Shared) {
@@ -66,17 +66,11 @@ impl<P: Protocol> Peer<P> {
     }
 
     /// Runs its timers and lets it send. Returns false once the connection is gone.
-    pub(super) fn serve(
-        &mut self,
-        router: &mut quinn_proto::Endpoint,
-        socket: &Socket,
-        buffer: &mut Vec<u8>,
-        shared: &mut P::Shared,
-    ) -> bool {
+    pub(super) fn serve(&mut self, router: &mut Router, socket: &mut Socket, shared: &mut P::Shared) -> bool {
         let now = Instant::now();
         self.served_at = now;
         // A close has to go out before its timer ends the connection, however late this comes.
-        self.quic.transmit_close(now, socket, buffer);
+        self.quic.transmit_close(now, socket);
         self.quic.connection.handle_timeout(now);
         self.handle_events(now, shared);
         self.visit(now, shared, &mut P::prepare);
@@ -91,7 +85,7 @@ impl<P: Protocol> Peer<P> {
         if connection.is_drained() {
             return false;
         }
-        self.has_more = self.quic.transmit(now, socket, buffer) >= BULK_SIZE || self.quic.is_congested();
+        self.has_more = self.quic.transmit(now, socket) >= BULK_SIZE || self.quic.is_congested();
         let timeout = if self.is_urgent() { self.quic.connection.poll_timeout() } else { None };
         self.timeout = timeout.filter(|&at| at < now + SWEEP_PERIOD);
         true

@@ -12,8 +12,8 @@ const MAX_HEADERS: usize = 100;
 /// A `GET` or `HEAD` request.
 #[derive(Debug)]
 pub struct Request {
-    method: String,
-    path: String,
+    pub(super) method: String,
+    pub(super) path: String,
     query: Vec<(String, String)>,
     headers: Vec<(String, String)>,
 }
@@ -22,14 +22,6 @@ impl Request {
     /// The decoded value of a query parameter.
     pub fn query(&self, name: &str) -> Option<&str> {
         self.query.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
-    }
-
-    pub(super) fn method(&self) -> &str {
-        &self.method
-    }
-
-    pub(super) fn path(&self) -> &str {
-        &self.path
     }
 
     /// The value of a header, whose name may be in any letter case.
@@ -74,14 +66,12 @@ impl Request {
     fn new(parsed: &httparse::Request<'_, '_>) -> Self {
         let target = parsed.path.unwrap_or_default();
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
-        let headers = parsed.headers.iter();
+        let header = |it: &httparse::Header<'_>| (it.name.into(), String::from_utf8_lossy(it.value).into());
         Self {
             method: parsed.method.unwrap_or_default().into(),
             path: path.into(),
             query: form_urlencoded::parse(query.as_bytes()).into_owned().collect(),
-            headers: headers
-                .map(|header| (header.name.into(), String::from_utf8_lossy(header.value).into()))
-                .collect(),
+            headers: parsed.headers.iter().map(header).collect(),
         }
     }
 }

@@ -45,9 +45,8 @@ impl Routes {
     }
 
     pub(super) fn answer(&self, request: &Request) -> Response {
-        self.0
-            .get(request.path())
-            .map_or_else(|| Response::text(404, "not found\n"), |handler| handler(request))
+        let handler = self.0.get(&request.path);
+        handler.map_or_else(|| Response::text(404, "not found\n"), |handler| handler(request))
     }
 }
 

@@ -36,8 +36,8 @@ impl Annotations for () {}
 /// A rectangle on the map. Those of one owner have one colour.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Outline {
-    min: [f64; 2],
-    max: [f64; 2],
+    pub(super) min: [f64; 2],
+    pub(super) max: [f64; 2],
     owner: String,
 }
 
@@ -45,10 +45,6 @@ impl Outline {
     /// The area from the lowest x and z to the highest.
     pub fn new(min: [f64; 2], max: [f64; 2], owner: impl Into<String>) -> Self {
         Self { min, max, owner: shorten(owner.into()) }
-    }
-
-    pub(super) fn corners(&self) -> [[f64; 2]; 2] {
-        [self.min, self.max]
     }
 }
 

@@ -6,26 +6,13 @@ use serde::Serialize;
 use sightline::{Entity, Scope, Server, Tier, ViewerRef};
 
 use super::annotations::{Annotations, Outline, shorten};
+use super::viewers::Viewers;
 
 /// A larger world is sampled.
 const MAX_EXAMINED: usize = 100_000;
 /// Of the entities that the viewer sees, and again of those that it doesn't.
 const MAX_DOTS: usize = 4000;
 const MAX_ZONES: usize = 1024;
-
-/// A square of one scope.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Window {
-    pub(super) scope: Scope,
-    pub(super) centre: [f64; 2],
-    pub(super) reach: f64,
-}
-
-impl Window {
-    fn meets(&self, [min, max]: [[f64; 2]; 2]) -> bool {
-        (0..2).all(|i| min[i] <= self.centre[i] + self.reach && max[i] >= self.centre[i] - self.reach)
-    }
-}
 
 /// Ids are strings, since JavaScript's numbers hold only 53 bits.
 #[derive(Debug, Serialize)]
@@ -58,33 +45,31 @@ pub(super) struct Plotter<'a> {
 }
 
 impl<'a> Plotter<'a> {
-    pub(super) fn new(
-        server: &'a Server,
-        viewer: Option<ViewerRef<'a>>,
-        annotations: &'a dyn Annotations,
-    ) -> Self {
+    pub(super) fn new(viewers: Viewers<'a>, viewer: Option<ViewerRef<'a>>) -> Self {
         let markers = viewer.into_iter().flat_map(ViewerRef::markers).collect();
-        Self { server, viewer, markers, annotations }
+        Self { server: viewers.server, viewer, markers, annotations: viewers.annotations }
     }
 
     pub(super) fn dot(&self, entity: Entity) -> Option<Dot> {
+        let pace = self.viewer.and_then(|viewer| viewer.pace(entity));
         Some(Dot {
             id: self.server.world().net_id(entity).ok()?.get().to_string(),
             at: self.position(entity)?.map(|metres| (metres * 100.0).round() / 100.0),
             tier: self.tier(entity),
-            interval: self
-                .viewer
-                .and_then(|viewer| viewer.pace(entity))
-                .map(|pace| pace.effective_interval()),
+            interval: pace.map(|pace| pace.effective_interval()),
             label: self.annotations.entity_label(entity).map(shorten),
         })
     }
 
-    pub(super) fn map(&self, window: Window) -> Map {
+    /// The square of a scope that has `reach` from its centre to its edge.
+    pub(super) fn map(&self, scope: Scope, centre: [f64; 2], reach: f64) -> Map {
+        let meets = |min: [f64; 2], max: [f64; 2]| {
+            (0..2).all(|i| min[i] <= centre[i] + reach && max[i] >= centre[i] - reach)
+        };
         let world = self.server.world();
         let is_inside = |&entity: &Entity| {
-            world.scope(entity).is_ok_and(|scope| scope == window.scope)
-                && self.position(entity).is_some_and(|at| window.meets([at, at]))
+            world.scope(entity).is_ok_and(|own| own == scope)
+                && self.position(entity).is_some_and(|at| meets(at, at))
         };
         let held = self.viewer.into_iter().flat_map(ViewerRef::held);
         let seen: Vec<_> = held.filter(is_inside).collect();
@@ -93,13 +78,13 @@ impl<'a> Plotter<'a> {
         let unseen: Vec<_> = others.filter(|&entity| self.tier(entity) == Tier::Unseen).collect();
         // Markers are given wherever they are, for the page to point at.
         let shown = sample(&unseen).chain(&self.markers).chain(sample(&seen));
-        let zones = self.annotations.outlines(window.scope).into_iter();
+        let zones = self.annotations.outlines(scope).into_iter();
         Map {
-            scope: window.scope.0.to_string(),
-            centre: window.centre,
+            scope: scope.0.to_string(),
+            centre,
             dots: shown.filter_map(|&entity| self.dot(entity)).collect(),
             sampled: stride > 1 || unseen.len().max(seen.len()) > MAX_DOTS,
-            zones: zones.filter(|zone| window.meets(zone.corners())).take(MAX_ZONES).collect(),
+            zones: zones.filter(|zone| meets(zone.min, zone.max)).take(MAX_ZONES).collect(),
         }
     }
 

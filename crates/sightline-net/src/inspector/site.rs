@@ -35,9 +35,7 @@ pub(super) struct PendingQuery {
 pub(super) fn routes(token: Option<&str>, queries: SyncSender<PendingQuery>) -> Routes {
     // Hashes are compared, so the time that a comparison takes says nothing of the token.
     let secret = token.map(|token| sha256(token.as_bytes()));
-    let routes = Routes::new().get("/snapshot", move |request| {
-        refusal(request, secret).unwrap_or_else(|| answer(request, &queries))
-    });
+    let routes = Routes::new().get("/snapshot", move |request| answer(request, secret, &queries));
     FILES.iter().fold(routes, |routes, &(path, content_type, text)| {
         routes.get(path, move |_| {
             Response::new(200, content_type, text).header("Content-Security-Policy", POLICY)
@@ -45,19 +43,19 @@ pub(super) fn routes(token: Option<&str>, queries: SyncSender<PendingQuery>) -> 
     })
 }
 
-fn refusal(request: &Request, secret: Option<[u8; 32]>) -> Option<Response> {
+fn answer(request: &Request, secret: Option<[u8; 32]>, queries: &SyncSender<PendingQuery>) -> Response {
     // Another site's page couldn't read the answer, but it could keep the game busy.
     if request.header("sec-fetch-site").is_some_and(|site| !matches!(site, "same-origin" | "none")) {
-        return Some(Response::text(403, "only the inspector's own page may ask for a snapshot\n"));
+        return Response::text(403, "only the inspector's own page may ask for a snapshot\n");
     }
     let given = request.header("authorization").and_then(|value| value.strip_prefix("Bearer "));
-    (secret.is_some() && given.map(|token| sha256(token.as_bytes())) != secret).then(|| {
-        Response::text(401, "the token is missing or wrong; add #token=TOKEN to the page's address\n")
-            .header("WWW-Authenticate", "Bearer")
-    })
-}
-
-fn answer(request: &Request, queries: &SyncSender<PendingQuery>) -> Response {
+    if secret.is_some() && given.map(|token| sha256(token.as_bytes())) != secret {
+        return Response::text(
+            401,
+            "the token is missing or wrong; add #token=TOKEN to the page's address\n",
+        )
+        .header("WWW-Authenticate", "Bearer");
+    }
     let query = match Query::parse(request) {
         Ok(query) => query,
         Err(fault) => return Response::text(400, fault),

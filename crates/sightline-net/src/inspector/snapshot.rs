@@ -1,12 +1,10 @@
 //! One answer to a page. It is gathered on the game's thread, and becomes JSON on the request's own.
 
 use serde::Serialize;
-use sightline::Vantage;
-use sightline::{Explanation, Server, ViewerRef};
+use sightline::{Explanation, Vantage, ViewerRef};
 
-use super::annotations::Annotations;
 use super::history::TickFigures;
-use super::map::{Dot, Map, Plotter, Window};
+use super::map::{Dot, Map, Plotter};
 use super::query::Query;
 use super::viewers::{Listed, Viewers};
 
@@ -53,10 +51,6 @@ impl Footprint {
     fn of(Vantage { min, max, scale, .. }: Vantage) -> Self {
         Self { min: [min[0], min[2]], max: [max[0], max[2]], scale }
     }
-
-    fn centre(&self) -> [f64; 2] {
-        [0, 1].map(|axis| self.min[axis].midpoint(self.max[axis]))
-    }
 }
 
 /// The chosen entity.
@@ -75,16 +69,11 @@ struct Selected {
 }
 
 impl Snapshot {
-    pub(super) fn take(
-        server: &Server,
-        run: String,
-        query: &Query,
-        annotations: &dyn Annotations,
-        ticks: Vec<TickFigures>,
-    ) -> Self {
-        let (world, config, viewers) = (server.world(), server.config(), Viewers { server, annotations });
+    pub(super) fn take(viewers: Viewers<'_>, run: String, query: &Query, ticks: Vec<TickFigures>) -> Self {
+        let server = viewers.server;
+        let (world, config) = (server.world(), server.config());
         let viewer = viewers.choose(query);
-        let plotter = Plotter::new(server, viewer, annotations);
+        let plotter = Plotter::new(viewers, viewer);
         let view = viewer.map(|viewer| View {
             listed: viewers.describe(viewer),
             pawn: viewer.pawn().and_then(|pawn| plotter.dot(pawn)),
@@ -94,11 +83,8 @@ impl Snapshot {
             markers: viewer.markers().count(),
             stalled_seconds: viewer.stalled_for().as_secs_f64(),
         });
-        let window = Window {
-            scope: viewer.map_or(query.scope, ViewerRef::scope),
-            centre: query.centre.or_else(|| view.as_ref()?.centre()).unwrap_or_default(),
-            reach: query.reach,
-        };
+        let scope = viewer.map_or(query.scope, ViewerRef::scope);
+        let centre = query.centre.or_else(|| view.as_ref()?.centre()).unwrap_or_default();
         let selected = query.entity.and_then(|id| world.find(id)).and_then(|entity| {
             let explanation = viewer.and_then(|viewer| server.explain(viewer.id(), entity).ok());
             let player = server.viewers().find(|viewer| viewer.pawn() == Some(entity));
@@ -124,7 +110,7 @@ impl Snapshot {
             viewers: listed,
             has_more_viewers,
             view,
-            map: plotter.map(window),
+            map: plotter.map(scope, centre, query.reach),
             selected,
             ticks,
         }
@@ -133,6 +119,7 @@ impl Snapshot {
 
 impl View {
     fn centre(&self) -> Option<[f64; 2]> {
-        self.pawn.as_ref().map(|pawn| pawn.at).or_else(|| self.vantages.first().map(Footprint::centre))
+        let middle = |area: &Footprint| [0, 1].map(|axis| area.min[axis].midpoint(area.max[axis]));
+        self.pawn.as_ref().map(|pawn| pawn.at).or_else(|| self.vantages.first().map(middle))
     }
 }

@@ -17,6 +17,7 @@ pub(super) struct Listed {
     is_bot: bool,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Viewers<'a> {
     pub(super) server: &'a Server,
     pub(super) annotations: &'a dyn Annotations,

@@ -69,7 +69,7 @@ impl Shared {
             let acquire = || self.permits.acquire(attempt.address.ip(), limits.max_handshakes_per_address);
             let permit = attempt.is_validated.then(acquire).flatten();
             if permit.is_some() || !attempt.is_validated {
-                return Verdict::Accept(Box::new(move |peer| ServerJoin::new(peer, permit, now)));
+                return Verdict::Accept(ServerJoin::new(permit, now));
             }
         }
         self.metrics.close_counter(CloseReason::Full).inc();
@@ -105,7 +105,6 @@ enum State {
 }
 
 pub(crate) struct ServerJoin {
-    peer: PeerId,
     state: State,
     /// When it opened, was last sampled or began to drain, by state.
     since: Instant,
@@ -117,9 +116,9 @@ pub(crate) struct ServerJoin {
 }
 
 impl ServerJoin {
-    fn new(peer: PeerId, permit: Option<Permit>, now: Instant) -> Self {
+    fn new(permit: Option<Permit>, now: Instant) -> Self {
         let (stream, rate, link) = Default::default();
-        Self { peer, state: State::AwaitingHello, since: now, permit, stream, rate, link }
+        Self { state: State::AwaitingHello, since: now, permit, stream, rate, link }
     }
 
     /// A command that comes too late for the connection's state is ignored.
@@ -156,7 +155,7 @@ impl ServerJoin {
         env.shared.playing -= usize::from(self.is_playing());
         env.shared.metrics.close_counter(closed.reason).inc();
         if !matches!(self.state, State::AwaitingHello) {
-            env.shared.events.push(PeerEvent::Closed(self.peer, closed.clone()));
+            env.shared.events.push(PeerEvent::Closed(env.peer, closed.clone()));
         }
         let drains = self.is_playing() && closed.reason.is_orderly();
         (self.state, self.since) = (State::Draining(closed), env.now);
@@ -198,7 +197,7 @@ impl ServerJoin {
                 State::Draining(_) => continue,
                 _ => return Err(Closed::malformed("a message came before the acceptance")),
             };
-            if !env.shared.deliver(self.peer, viewer, Channel::Reliable, message) {
+            if !env.shared.deliver(env.peer, viewer, Channel::Reliable, message) {
                 return Err(Closed::new(CloseReason::Full, "the game has stopped reading from its clients"));
             }
         }
@@ -214,7 +213,7 @@ impl ServerJoin {
             Hello::Join(credential) => Login::New(env.shared.admission.identify(credential)?),
             Hello::Resume(ticket) => Login::Resume(ticket),
         };
-        let request = JoinRequest { peer: self.peer, address: env.transport.address(), login };
+        let request = JoinRequest { peer: env.peer, address: env.transport.address(), login };
         env.shared.events.push(PeerEvent::Hello(request.into()));
         self.state = State::AwaitingGame;
         Ok(())
@@ -224,7 +223,7 @@ impl ServerJoin {
         while let Some(Datagram { size, payload }) = env.transport.next_datagram() {
             self.rate.spend(size, env.now, &env.shared.limits)?;
             if let (&State::Playing(viewer), Some(payload)) = (&self.state, payload) {
-                env.shared.deliver(self.peer, viewer, Channel::Unreliable, &payload);
+                env.shared.deliver(env.peer, viewer, Channel::Unreliable, &payload);
             }
         }
         Ok(())
@@ -246,7 +245,7 @@ impl ServerJoin {
             }
             State::Playing(viewer) if elapsed >= SAMPLE_PERIOD && !env.shared.is_overflowing => {
                 let sample = self.link.sample(env.transport, elapsed, &env.shared.metrics);
-                env.shared.events.push(PeerEvent::Sampled(self.peer, viewer, sample));
+                env.shared.events.push(PeerEvent::Sampled(env.peer, viewer, sample));
                 self.since = env.now;
             }
             State::Draining(_) if elapsed > CLOSING_TIME || (backlog == 0 && env.transport.finish()) => {

@@ -54,9 +54,8 @@ impl Places {
 
     /// Those who are playing or away.
     pub(super) fn accepted(&self) -> BTreeSet<PlayerId> {
-        let accepted =
-            self.by_player.iter().filter(|(_, place)| !matches!(place.state, State::Joining { .. }));
-        accepted.map(|(&player, _)| player).collect()
+        let is_accepted = |player: &PlayerId| !matches!(self.by_player[player].state, State::Joining { .. });
+        self.by_player.keys().copied().filter(is_accepted).collect()
     }
 
     pub(super) fn next_expired(&self, now: Instant, grace_time: Duration) -> Option<PlayerId> {

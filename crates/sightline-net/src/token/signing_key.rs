@@ -9,7 +9,7 @@ use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
-use super::{Audiences, Claims, Payload, VerifyingKey, unix_seconds};
+use super::{Algorithm, Audiences, Claims, Payload, VerifyingKey, unix_seconds};
 use crate::error::{Error, Result};
 use crate::handshake::check_name;
 use crate::{crypto, pem};
@@ -53,7 +53,7 @@ impl SigningKey {
 
     /// The public half.
     pub fn verifying_key(&self) -> VerifyingKey {
-        VerifyingKey::es256(self.exportable.der_bytes())
+        VerifyingKey { algorithm: Algorithm::Es256, bytes: self.exportable.der_bytes().to_vec() }
     }
 
     /// A token that admits its bearer once.

@@ -30,14 +30,6 @@ impl Algorithm {
             _ => None,
         }
     }
-
-    fn verifier(self) -> &'static dyn VerificationAlgorithm {
-        match self {
-            Self::Es256 => &signature::ECDSA_P256_SHA256_FIXED,
-            Self::Rs256 => &signature::RSA_PKCS1_2048_8192_SHA256,
-            Self::EdDsa => &signature::ED25519,
-        }
-    }
 }
 
 /// The public key with which a server checks join tokens. It can't issue any.
@@ -45,8 +37,8 @@ impl Algorithm {
 /// A P-256 key checks ES256, an RSA key RS256, and an Ed25519 key EdDSA.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VerifyingKey {
-    algorithm: Algorithm,
-    bytes: Vec<u8>,
+    pub(super) algorithm: Algorithm,
+    pub(super) bytes: Vec<u8>,
 }
 
 impl VerifyingKey {
@@ -55,19 +47,15 @@ impl VerifyingKey {
         let der: SubjectPublicKeyInfoDer<'_> = pem::section(text, "PUBLIC KEY")?;
         let (kind, bytes) = split(&der).map_err(|_| Error::invalid("the public key is damaged"))?;
         let algorithm = match (kind, bytes.len()) {
-            (kind, 65) if *kind == *alg_id::ECDSA_P256 => Algorithm::Es256,
-            (kind, 32) if *kind == *alg_id::ED25519 => Algorithm::EdDsa,
-            (kind, _) if *kind == *alg_id::RSA_ENCRYPTION => {
-                if !modulus_size(bytes).is_ok_and(|size| RSA_BYTES.contains(&size)) {
-                    return Err(Error::invalid("an RSA key must have from 2,048 to 8,192 bits"));
-                }
-                Algorithm::Rs256
-            }
-            _ => {
-                return Err(Error::invalid("the key is not an uncompressed P-256, an RSA or an Ed25519 key"));
-            }
+            (kind, 65) if *kind == *alg_id::ECDSA_P256 => Ok(Algorithm::Es256),
+            (kind, 32) if *kind == *alg_id::ED25519 => Ok(Algorithm::EdDsa),
+            (kind, _) if *kind == *alg_id::RSA_ENCRYPTION => match modulus_size(bytes) {
+                Ok(size) if RSA_BYTES.contains(&size) => Ok(Algorithm::Rs256),
+                _ => Err("an RSA key must have from 2,048 to 8,192 bits"),
+            },
+            _ => Err("the key is not an uncompressed P-256, an RSA or an Ed25519 key"),
         };
-        Ok(Self { algorithm, bytes: bytes.to_vec() })
+        Ok(Self { algorithm: algorithm.map_err(Error::invalid)?, bytes: bytes.to_vec() })
     }
 
     /// Like [`from_pem`](Self::from_pem), from a file.
@@ -75,12 +63,13 @@ impl VerifyingKey {
         pem::load(path.as_ref(), Self::from_pem)
     }
 
-    pub(super) fn es256(point: &[u8]) -> Self {
-        Self { algorithm: Algorithm::Es256, bytes: point.to_vec() }
-    }
-
     pub(super) fn verifies(&self, algorithm: Algorithm, message: &[u8], signature: &[u8]) -> bool {
-        let key = UnparsedPublicKey::new(self.algorithm.verifier(), &self.bytes);
+        let verifier: &dyn VerificationAlgorithm = match self.algorithm {
+            Algorithm::Es256 => &signature::ECDSA_P256_SHA256_FIXED,
+            Algorithm::Rs256 => &signature::RSA_PKCS1_2048_8192_SHA256,
+            Algorithm::EdDsa => &signature::ED25519,
+        };
+        let key = UnparsedPublicKey::new(verifier, &self.bytes);
         algorithm == self.algorithm && key.verify(message, signature).is_ok()
     }
 }

@@ -75,6 +75,7 @@ impl Transport for Pipe {
 }
 
 pub(crate) struct End<P: Protocol> {
+    peer: PeerId,
     join: P,
     pub(crate) pipe: Pipe,
     pub(crate) shared: P::Shared,
@@ -82,7 +83,8 @@ pub(crate) struct End<P: Protocol> {
 
 impl<P: Protocol> End<P> {
     fn visit(&mut self, now: Instant, visitor: impl FnOnce(&mut P, &mut Env<'_, P::Shared>)) {
-        visitor(&mut self.join, &mut Env { transport: &mut self.pipe, shared: &mut self.shared, now });
+        let Self { peer, join, pipe, shared } = self;
+        visitor(join, &mut Env { peer: *peer, transport: pipe, shared, now });
     }
 
     /// As on a real transport, a close overtakes the stream.
@@ -117,11 +119,16 @@ impl Rig {
     /// The transport has yet to connect.
     pub(crate) fn connecting(change: impl FnOnce(&mut Limits)) -> Self {
         let (now, mut shared) = (Instant::now(), shared(change));
-        let Verdict::Accept(start) = shared.screen(attempt(false), 0, now) else { panic!("turned away") };
+        let Verdict::Accept(server) = shared.screen(attempt(false), 0, now) else { panic!("turned away") };
         let client = ClientJoin::new(0, &Hello::Join(Credential::Name("Ada".into())), now);
         Self {
-            server: End { join: start(PeerId::new(0)), pipe: Pipe::default(), shared },
-            client: End { join: client, pipe: Pipe::default(), shared: ClientEvents::new() },
+            server: End { peer: PeerId::new(0), join: server, pipe: Pipe::default(), shared },
+            client: End {
+                peer: PeerId::new(0),
+                join: client,
+                pipe: Pipe::default(),
+                shared: ClientEvents::new(),
+            },
             now,
         }
     }

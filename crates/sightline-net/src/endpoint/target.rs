@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use quinn_proto::ClientConfig;
 use rustls::pki_types::ServerName;
 
-use crate::endpoint::config;
+use super::config;
 use crate::error::{Error, Result};
 use crate::trust::Trust;
 
@@ -39,7 +39,7 @@ impl Target {
     }
 
     /// A client of a server on loopback opens no port to the outside.
-    pub(super) fn local_address(&self) -> SocketAddr {
+    pub(crate) fn local_address(&self) -> SocketAddr {
         match (self.address.is_ipv4(), self.address.ip().is_loopback()) {
             (true, true) => (Ipv4Addr::LOCALHOST, 0).into(),
             (true, false) => (Ipv4Addr::UNSPECIFIED, 0).into(),
