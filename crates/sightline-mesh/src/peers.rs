@@ -33,6 +33,7 @@ pub(crate) struct MailId {
 #[derive(Debug, Default)]
 pub(crate) struct Peers {
     id: NodeId,
+    is_draining: bool,
     assignment: Assignment,
     peers: BTreeMap<NodeId, Peer>,
     outbox: Vec<(NodeId, Vec<u8>)>,
@@ -50,6 +51,18 @@ impl Peers {
 
     pub(crate) fn assignment(&self) -> &Assignment {
         &self.assignment
+    }
+
+    /// Whether this node has begun to drain.
+    pub(crate) fn is_draining(&self) -> bool {
+        self.is_draining
+    }
+
+    pub(crate) fn begin_drain(&mut self) {
+        // A worker that is slow to hear it from the control plane would hand everything straight back.
+        if !std::mem::replace(&mut self.is_draining, true) {
+            self.other_workers().into_iter().for_each(|worker| _ = self.post(worker, Mail::Draining));
+        }
     }
 
     /// Returns the nodes that have gone.

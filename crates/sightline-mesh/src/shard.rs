@@ -1,45 +1,51 @@
 //! One worker's part of the world, as the game sees it.
 
-mod boardings;
 mod events;
-mod outbox;
 mod players;
 mod viewer;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sightline::copy::{self, Continuity, PoseLog, RecordedEvent, Source, Written};
+use sightline::copy::{self, PoseLog, RecordedEvent, Source};
 use sightline::{AbilityEvent, Entity, Hit, HitShape, NetId, PlayerId, Pose, ServerTime, Victim, World};
 
-use self::boardings::Boardings;
 use self::events::BorderEvents;
 pub(crate) use self::events::Subject;
-pub(crate) use self::outbox::{MAX_WAITING, Outbox};
-pub(crate) use self::players::Players;
+use self::players::Players;
 pub use self::viewer::ViewerMut;
 use crate::config::MeshConfig;
 use crate::error::{Error, Result};
 use crate::id::NodeId;
-use crate::message::{Entry, Frame, PackedEntity};
+use crate::message::{Boarding, EntityMessage, Frame, PackedEntity};
 use crate::mirror::Mirror;
 use crate::peers::Peers;
 
 /// Each worker assigns net ids from a range of its own, of this many bits.
 const NET_ID_BITS: u32 = 36;
+/// For how many seconds a passenger follows its carrier from worker to worker.
+const BOARDING_TIME: u32 = 2;
+const MAX_MESSAGE_SIZE: usize = 64 << 10;
+pub(crate) const MAX_WAITING: usize = 16_384;
 
 /// The entities and players that one worker speaks for, and the ghosts around them.
 #[derive(Debug)]
 pub struct Shard {
     worker: NodeId,
-    own: Source,
+    tick_rate: u32,
+    pub(crate) own: Source,
     ghosts: Source,
     /// Writes `ghosts`.
-    mirror: Mirror,
-    players: Players,
-    outbox: Outbox,
+    pub(crate) mirror: Mirror,
+    pub(crate) players: Players,
+    /// The players whom the game has kicked in this tick, with its reasons.
+    pub(crate) kicks: Vec<(PlayerId, String)>,
+    /// Messages to entities that wait on this worker: the game's own, and those that pass through.
+    pub(crate) outbox: Vec<EntityMessage>,
     border_events: BorderEvents,
-    boardings: Boardings,
-    history: PoseLog,
+    /// By passenger. Each is handed to its carrier's worker, and boards there.
+    pub(crate) boardings: BTreeMap<NetId, Boarding>,
+    pub(crate) history: PoseLog,
 }
 
 impl Shard {
@@ -71,27 +77,40 @@ impl Shard {
     /// A player's inputs and settings, if it is one of the [`players`](Self::players).
     pub fn viewer_mut(&mut self, player: PlayerId) -> Result<ViewerMut<'_>> {
         let state = self.players.get_mut(player).ok_or(Error::NotSeated(player))?;
-        Ok(ViewerMut::new(self.own.world_mut(), state))
+        Ok(ViewerMut { world: self.own.world_mut(), state })
     }
 
     /// Puts one of the [`players`](Self::players) out at the end of this tick, and tells it why. For any other,
     /// [send](Self::send_to) its pawn a message.
     pub fn kick(&mut self, player: PlayerId, reason: &str) -> Result<()> {
-        self.players.kick(player, reason)
+        self.players.get(player).ok_or(Error::NotSeated(player))?;
+        self.kicks.push((player, reason.to_owned()));
+        Ok(())
     }
 
     /// Sends up to 64 KiB to whichever worker speaks for an entity, where
     /// [`Game::receive`](crate::Game::receive) gets it once. One that can't be delivered comes back to
     /// [`Game::returned`](crate::Game::returned) on this worker.
     pub fn send_to(&mut self, to: NetId, message: &[u8]) -> Result<()> {
-        self.outbox.send(self.worker, to, message)
+        Error::check_limit("bytes in a message to an entity", message.len(), MAX_MESSAGE_SIZE)?;
+        Error::check_limit("waiting messages to entities", self.outbox.len() + 1, MAX_WAITING)?;
+        self.outbox.push(EntityMessage { from: self.worker, to, hops: 0, bytes: message.to_vec() });
+        Ok(())
     }
 
     /// Like [`World::board`](sightline::World::board), but the carrier may be a ghost. The passenger is then
     /// set down and handed to the carrier's worker, where it boards a few ticks later. It stays on foot if it
     /// doesn't find the carrier in its scope within 2 s.
     pub fn board(&mut self, passenger: Entity, carrier: NetId) -> Result<()> {
-        self.boardings.board(self.own.world_mut(), self.ghosts.world(), passenger, carrier)
+        let net_id = self.world().net_id(passenger)?;
+        if let Some(carrier) = self.world().find(carrier) {
+            self.boardings.remove(&net_id);
+            return Ok(self.world_mut().board(passenger, carrier)?);
+        }
+        self.ghosts().find(carrier).ok_or(sightline::Error::UnknownNetId(carrier))?;
+        self.world_mut().alight(passenger)?;
+        self.boardings.insert(net_id, Boarding { carrier, ticks_left: BOARDING_TIME * self.tick_rate });
+        Ok(())
     }
 
     /// Like [`World::emit_ability`](sightline::World::emit_ability), but the caster or the victim may be a ghost.
@@ -118,18 +137,12 @@ impl Shard {
     /// Whether an entity or a ghost is in the scope of one of the [`players`](Self::players), and its audience
     /// and its carriers' admit that player. Range, budgets and the authorization callback are not asked.
     pub fn may_see(&self, player: PlayerId, entity: NetId) -> bool {
-        self.players.get(player).zip(self.locate(entity)).is_some_and(|(state, (world, entity))| {
-            let party = self.pawn(player).and_then(|pawn| self.world().party(pawn).ok()).unwrap_or(0);
-            world.scope(entity) == Ok(state.scope(self.world()))
-                && copy::audiences_admit(
-                    world,
-                    entity,
-                    player,
-                    state.pawn,
-                    state.settings.own.clearance,
-                    party,
-                ) == Ok(true)
-        })
+        let Some(state) = self.players.get(player) else { return false };
+        let Some((world, entity)) = self.locate(entity) else { return false };
+        let party = self.pawn(player).and_then(|pawn| self.world().party(pawn).ok()).unwrap_or(0);
+        let clearance = state.settings.own.clearance;
+        world.scope(entity) == Ok(state.scope(self.world()))
+            && copy::audiences_admit(world, entity, player, state.pawn, clearance, party) == Ok(true)
     }
 
     /// The pose in its scope at which a player's client drew an entity or a ghost, given the render time of one
@@ -158,43 +171,17 @@ impl Shard {
         }
         Ok(Self {
             worker,
+            tick_rate: config.engine.tick_rate,
             own,
             ghosts: Source::new(config.engine.clone())?,
             mirror: Mirror::default(),
             players: Players::default(),
-            outbox: Outbox::default(),
+            kicks: Vec::new(),
+            outbox: Vec::new(),
             border_events: BorderEvents::default(),
-            boardings: Boardings::new(config.engine.tick_rate),
+            boardings: BTreeMap::new(),
             history: PoseLog::new(&config.engine),
         })
-    }
-
-    pub(crate) fn source(&self) -> &Source {
-        &self.own
-    }
-
-    pub(crate) fn mirror(&self) -> &Mirror {
-        &self.mirror
-    }
-
-    pub(crate) fn player_states(&self) -> &Players {
-        &self.players
-    }
-
-    pub(crate) fn player_states_mut(&mut self) -> &mut Players {
-        &mut self.players
-    }
-
-    pub(crate) fn outbox_mut(&mut self) -> &mut Outbox {
-        &mut self.outbox
-    }
-
-    pub(crate) fn boardings(&self) -> &Boardings {
-        &self.boardings
-    }
-
-    pub(crate) fn boardings_mut(&mut self) -> &mut Boardings {
-        &mut self.boardings
     }
 
     /// Whether the worker could stop without losing an entity, a player or a message.
@@ -213,33 +200,23 @@ impl Shard {
     }
 
     /// Updates the ghosts from another worker's frame. It fails as [`Mirror::apply`] does.
-    pub(crate) fn apply_frame(
-        &mut self,
-        now: Duration,
-        from: NodeId,
-        frame: &Frame,
-    ) -> sightline::Result<()> {
+    pub(crate) fn apply_frame(&mut self, now: Duration, from: NodeId, frame: &Frame) -> Result<()> {
         let outcome = self.mirror.apply(self.ghosts.world_mut(), now, from, frame);
-        for (ghost, continuity) in frame.entries.iter().filter_map(|entry| self.mirror.posed_by(from, entry))
-        {
+        for (ghost, continuity) in frame.entries.iter().filter_map(|one| self.mirror.posed_by(from, one)) {
             self.history.note(frame.tick, self.ghosts.world(), ghost, continuity);
         }
-        outcome
+        Ok(outcome?)
     }
 
     /// Replaces a ghost with the entity that was restored from a handover, and resumes its fights and boarding.
     pub(crate) fn adopt(&mut self, now: Duration, entity: Entity, packed: &PackedEntity) -> Result<()> {
         let (net_id, world) = (packed.snapshot.net_id(), self.own.world_mut());
         self.mirror.supersede(self.ghosts.world_mut(), now, net_id, self.worker, packed.feed.stamp);
-        packed.boarding.into_iter().for_each(|boarding| self.boardings.insert(net_id, boarding));
+        self.boardings.extend(packed.boarding.map(|boarding| (net_id, boarding)));
         for &opponent in &packed.opponents {
             world.find(opponent).map_or(Ok(()), |opponent| world.set_fighting(entity, opponent, true))?;
         }
         Ok(())
-    }
-
-    pub(crate) fn sweep_ghosts_soon(&mut self) {
-        self.mirror.sweep_soon();
     }
 
     /// Returns the number of the tick that is to run, given the one that the clock shows.
@@ -251,33 +228,25 @@ impl Shard {
         clock.max(self.world().tick() + 1)
     }
 
-    /// Brings the ghosts and the boardings up to date for the game's step.
+    /// Before the game's step, brings the ghosts up to date and boards those who have reached their carrier.
     pub(crate) fn prepare(&mut self, now: Duration, tick: u64, peers: &mut Peers) {
         self.mirror.sweep(self.ghosts.world_mut(), now, peers);
         self.ghosts.tick(tick);
-        self.boardings.complete(self.own.world_mut());
-    }
-
-    /// Gives `publish` each entity that the game has written in this tick, and keeps its pose for rewind.
-    pub(crate) fn record_writes(
-        &mut self,
-        tick: u64,
-        mut publish: impl FnMut(&World, Written) -> Result<Continuity>,
-    ) -> Result<()> {
-        for written in self.own.written() {
-            self.history.note(tick, self.own.world(), written.entity, publish(self.own.world(), written)?);
-        }
-        Ok(())
+        let world = self.own.world_mut();
+        self.boardings.retain(|&passenger, boarding| {
+            boarding.ticks_left = boarding.ticks_left.saturating_sub(1);
+            let Some(passenger) = world.find(passenger) else { return false };
+            let Some(carrier) = world.find(boarding.carrier) else { return boarding.ticks_left > 0 };
+            if let Err(error) = world.board(passenger, carrier) {
+                tracing::debug!(%error, "a passenger stays on foot");
+            }
+            false
+        });
     }
 
     /// This tick's events, in the order in which the game emitted them.
     pub(crate) fn take_events(&mut self) -> Vec<RecordedEvent<Subject>> {
         self.border_events.merge(&self.own)
-    }
-
-    /// Gives `tell` what has changed for each player, with its gateway.
-    pub(crate) fn report_players(&mut self, tell: impl FnMut(NodeId, Entry)) {
-        self.players.report(self.own.world(), tell);
     }
 
     /// Ends the tick, and forgets its writes and events.

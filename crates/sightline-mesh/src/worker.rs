@@ -1,7 +1,7 @@
 //! A worker: it runs the game for its zones, and feeds those who subscribe. Start reading at `Worker::tick`.
 
 mod admission;
-mod authority;
+mod context;
 mod drain;
 mod feed;
 mod forwarding;
@@ -13,8 +13,10 @@ mod zones;
 use std::time::Duration;
 
 use self::admission::Admission;
-use self::authority::Authority;
+use self::context::Context;
 use self::drain::Drain;
+use self::feed::Feed;
+use self::forwarding::Forwarding;
 use self::handovers::Handovers;
 use self::router::Router;
 use self::zones::Zones;
@@ -50,7 +52,10 @@ pub struct Worker<G> {
     peers: Peers,
     /// Mail waits here for the next tick, so that the game runs only within ticks.
     inbox: Vec<(NodeId, Mail)>,
-    authority: Authority<G>,
+    game: G,
+    shard: Shard,
+    feed: Feed,
+    forwarding: Forwarding,
     zones: Zones,
     admission: Admission,
     router: Router,
@@ -68,9 +73,12 @@ impl<G: Game> Worker<G> {
         Ok(Self {
             peers: Peers::new(id),
             inbox: Vec::new(),
-            authority: Authority::new(id, &config, game)?,
-            zones: Zones::new(config.clone()),
-            admission: Admission::new(config.grace_time),
+            game,
+            shard: Shard::new(id, &config)?,
+            feed: Feed::new(&config)?,
+            forwarding: Forwarding::default(),
+            zones: Zones::default(),
+            admission: Admission::default(),
             router: Router::default(),
             handovers: Handovers::default(),
             subscriptions: Subscriptions::default(),
@@ -81,53 +89,56 @@ impl<G: Game> Worker<G> {
 
     /// The game.
     pub fn game(&self) -> &G {
-        self.authority.game()
+        &self.game
     }
 
     /// Its part of the world.
     pub fn shard(&self) -> &Shard {
-        self.authority.shard()
+        &self.shard
     }
 
     /// Its part of the world, to write between ticks.
     pub fn shard_mut(&mut self) -> &mut Shard {
-        self.authority.shard_mut()
+        &mut self.shard
     }
 
     /// Its figures.
     pub fn stats(&self) -> WorkerStats {
-        let (entities, handovers) = (self.shard().world().len(), self.handovers.completed());
-        WorkerStats { entities, subscribed: self.authority.feed().subscribed(), handovers }
+        let (entities, handovers) = (self.shard.world().len(), self.handovers.completed);
+        WorkerStats { entities, subscribed: self.feed.subscribed(), handovers }
     }
 
     /// Takes in what has arrived, steps the game, publishes what it did and hands over what has left.
     /// Returns what to ask of the control plane.
     #[doc(hidden)]
     pub fn tick(&mut self, now: Duration) -> Result<Vec<Request>> {
-        let tick = self.authority.shard_mut().next_tick(self.config.tick_at(now));
+        let tick = self.shard.next_tick(self.config.tick_at(now));
         self.admission.set_time(now);
-        for (from, mail) in std::mem::take(&mut self.inbox) {
-            self.handle_mail(now, from, mail)?;
-        }
-        let Self { peers, authority, zones, admission, router, handovers, drain, .. } = self;
-        handovers.recall(now, authority, peers)?;
-        zones.follow(now, peers).into_iter().try_for_each(|zone| authority.populate(zone))?;
+        self.handle_mail(now)?;
+        let Self { config, game, shard, feed, forwarding, peers, .. } = self;
+        let cx = &mut Context { now, config, game, shard, feed, forwarding, peers };
+        self.handovers.recall(cx)?;
+        self.zones.follow(cx)?;
 
-        authority.step(now, tick, peers)?;
-        router.deliver(now, authority, peers)?;
-        let dismissals = admission.remove_leavers(now, authority, peers)?;
+        cx.shard.prepare(now, tick, cx.peers);
+        cx.game.step(cx.shard)?;
+        self.router.deliver(cx)?;
+        let dismissals = admission::remove_leavers(cx)?;
 
-        authority.publish(now, tick)?;
-        let outgoing = handovers.pack(now, drain.has_begun(), zones, authority, peers)?;
+        cx.feed.catch_up(cx.shard, cx.forwarding);
+        cx.feed.publish(now, tick, cx.shard)?;
+        cx.shard.commit(tick);
+        let outgoing = self.handovers.pack(cx, &mut self.zones)?;
 
         // Frames go first: they have the last events of a kicked player, and the last state of what leaves.
-        authority.feed_mut().send(tick, peers);
-        dismissals.into_iter().for_each(|(gateway, mail)| _ = peers.post(gateway, mail));
-        handovers.send(outgoing, peers);
+        cx.feed.subscribers.send(tick, cx.peers);
+        for (to, mail) in dismissals.into_iter().chain(outgoing) {
+            cx.peers.post(to, mail);
+        }
 
-        let requests = zones.review(now, drain.has_begun(), peers, &mut self.subscriptions);
-        self.subscriptions.send(now, peers);
-        self.drain.say_goodbye(self.is_empty(), self.authority.feed(), &mut self.peers);
+        let requests = self.zones.review(cx, &mut self.subscriptions);
+        self.subscriptions.send(now, cx.peers);
+        self.drain.say_goodbye(self.is_empty(), &self.feed, &mut self.peers);
         self.peers.acknowledge();
         Ok(requests)
     }
@@ -135,7 +146,7 @@ impl<G: Game> Worker<G> {
     /// Starts handing all its zones, entities and players to other workers.
     #[doc(hidden)]
     pub fn drain(&mut self) {
-        self.drain.begin(&mut self.peers);
+        self.peers.begin_drain();
     }
 
     /// Whether it has handed everything over, and every node knows. Ask after a tick, and if so leave
@@ -147,51 +158,53 @@ impl<G: Game> Worker<G> {
 
     /// How many entities would be lost if it stopped now.
     pub(crate) fn entities_at_stake(&self) -> usize {
-        self.shard().world().len() + self.handovers.in_flight().map(|one| one.entities.len()).sum::<usize>()
+        self.shard.world().len() + self.handovers.in_flight().map(|one| one.entities.len()).sum::<usize>()
     }
 
     pub(crate) fn footprint(&self) -> Footprint {
-        let (feed, forwarding) = (self.authority.feed().footprint(), self.authority.forwarding().len());
         let in_transit = self.handovers.footprint() + self.router.footprint() + self.peers.total_backlog();
-        let records = self.shard().footprint() + feed.records + forwarding + in_transit;
-        Footprint { records, topics: self.subscriptions.len() + feed.topics }
+        let records = self.shard.footprint() + self.feed.footprint() + self.forwarding.len() + in_transit;
+        Footprint { records, topics: self.subscriptions.len() + self.feed.subscribers.topic_count() }
     }
 
     fn is_empty(&self) -> bool {
-        self.zones.is_empty() && self.shard().is_empty() && self.handovers.in_flight().next().is_none()
+        self.zones.is_empty() && self.shard.is_empty() && self.handovers.in_flight().next().is_none()
     }
 
-    fn handle_mail(&mut self, now: Duration, from: NodeId, mail: Mail) -> Result<()> {
-        let Self { peers, authority, admission, router, handovers, .. } = self;
-        match mail {
-            Mail::Claim(session) => admission::claim(from, session, authority, peers),
-            Mail::Join { session, is_unverified: true, .. }
-                if !admission.is_newcomer(now, from, session.player, authority.feed(), peers) =>
-            {
-                admission::claim(from, session, authority, peers);
+    fn handle_mail(&mut self, now: Duration) -> Result<()> {
+        let Self { config, game, shard, feed, forwarding, peers, .. } = self;
+        let cx = &mut Context { now, config, game, shard, feed, forwarding, peers };
+        for (from, mail) in self.inbox.drain(..) {
+            match mail {
+                Mail::Claim(session) => admission::claim(cx, from, session),
+                Mail::Join { session, is_unverified: true, .. }
+                    if !self.admission.is_newcomer(cx, from, session.player) =>
+                {
+                    admission::claim(cx, from, session);
+                }
+                Mail::Join { session, name, .. } => admission::join(cx, from, session, &name)?,
+                Mail::Expect { session, epoch } => admission::expect(cx, from, session, epoch),
+                Mail::Leave(session) if cx.shard.players.is_bound(from, session) => {
+                    admission::leave(cx, session.player)?
+                }
+                Mail::Uplinks(all) => all.into_iter().for_each(|one| cx.shard.players.receive(from, one)),
+                Mail::Handover(handover) => self.handovers.receive(cx, from, *handover)?,
+                Mail::HandoverReply { accepted } => self.handovers.receive_reply(cx, from, accepted)?,
+                Mail::ToEntity(message) => router::relay(cx, message)?,
+                Mail::Returned(sent, cause) => cx.game.returned(cx.shard, sent.to, &sent.bytes, cause)?,
+                Mail::Locate(net_id) => router::answer_locate(cx, from, net_id),
+                Mail::Located(net_id) => self.router.end_search(from, net_id),
+                // `Peers` has acted on these.
+                Mail::Draining | Mail::Goodbye => {}
+                // A leave for an earlier session, and what only gateways are sent.
+                Mail::Leave(_) | Mail::NotHere { .. } | Mail::NeverArrived { .. } | Mail::Dismissed(..) => {}
             }
-            Mail::Join { session, name, .. } => admission::join(from, session, &name, authority, peers)?,
-            Mail::Expect { session, epoch } => admission::expect(from, session, epoch, authority, peers),
-            Mail::Leave(session) if authority.shard().player_states().is_bound(from, session) => {
-                authority.leave(session.player)?;
-            }
-            Mail::Uplinks(uplinks) => authority.shard_mut().player_states_mut().receive(from, uplinks),
-            Mail::Handover(handover) => handovers.receive(now, from, *handover, authority, peers)?,
-            Mail::HandoverReply { accepted } => handovers.receive_reply(now, from, accepted, authority)?,
-            Mail::ToEntity(message) => router::relay(message, authority, peers)?,
-            Mail::Returned(message, cause) => authority.return_message(&message, cause)?,
-            Mail::Locate(net_id) => router::answer_locate(from, net_id, authority, peers),
-            Mail::Located(net_id) => router.end_search(from, net_id),
-            // `Peers` has acted on these.
-            Mail::Draining | Mail::Goodbye => {}
-            // A leave for an earlier session, and what only gateways are sent.
-            Mail::Leave(_) | Mail::NotHere { .. } | Mail::NeverArrived { .. } | Mail::Dismissed(..) => {}
         }
         Ok(())
     }
 
     fn unsubscribe(&mut self, node: NodeId) {
-        self.authority.feed_mut().unsubscribe(node);
+        self.feed.unsubscribe(node);
         self.drain.forget(node);
     }
 }
@@ -201,7 +214,7 @@ impl<G: Game> Node for Worker<G> {
         self.admission.note_change(self.peers.assignment(), &assignment);
         for gone in self.peers.assign(assignment)? {
             self.unsubscribe(gone);
-            self.shard_mut().sweep_ghosts_soon();
+            self.shard.mirror.sweep_soon();
         }
         Ok(())
     }
@@ -223,13 +236,13 @@ impl<G: Game> Node for Worker<G> {
             Some(Message::Subscribe(changes)) => {
                 if let Some(role) = self.peers.assignment().role(peer).filter(|_| changes.resync) {
                     self.unsubscribe(peer);
-                    self.authority.feed_mut().add_subscriber(peer, role)?;
+                    self.feed.subscribers.add(peer, role)?;
                 }
-                self.authority.feed_mut().subscribe(peer, changes);
+                self.feed.subscribers.subscribe(peer, changes);
             }
-            Some(Message::Query(net_ids)) => self.authority.feed_mut().query(peer, net_ids),
+            Some(Message::Query(net_ids)) => self.feed.query(peer, net_ids),
             Some(Message::Frame(frame)) => {
-                if self.shard_mut().apply_frame(now, peer, &frame).is_err() {
+                if self.shard.apply_frame(now, peer, &frame).is_err() {
                     self.subscriptions.resync(peer);
                 }
             }

@@ -51,12 +51,8 @@ impl Inputs {
                 self.forwarded = input.number();
                 self.void_until.take_if(|until| input.render_time() > *until);
                 if self.void_until.is_none() {
-                    let render_time = timeline.on_worker(input.render_time());
-                    return Some(RawInput {
-                        number: input.number(),
-                        render_time,
-                        bytes: input.bytes().to_vec(),
-                    });
+                    let (number, render_time) = (input.number(), timeline.on_worker(input.render_time()));
+                    return Some(RawInput { number, render_time, bytes: input.bytes().to_vec() });
                 }
                 self.applied = self.forwarded;
             }

@@ -2,18 +2,15 @@
 
 use std::time::Duration;
 
-use sightline::{PlayerId, Server, ViewerId, World};
+use sightline::{PlayerId, Server, World};
 
 use super::inputs::Inputs;
 use super::search::{JoinTarget, Search};
 use super::timeline::Timeline;
 use super::viewer::Viewer;
-use crate::config::MeshConfig;
 use crate::id::NodeId;
 use crate::message::{Mail, PlayerUpdate, SessionId, Uplink, ViewerSetup};
-use crate::mirror::Mirror;
 use crate::peers::{MailId, Peers};
-use crate::topic::Topic;
 
 /// Where the player is.
 #[derive(Debug)]
@@ -47,9 +44,9 @@ pub(super) struct Session {
     is_admitted: bool,
     /// Earlier sessions that workers still report. Each is ended, unless this one takes its player over.
     superseded: Vec<(NodeId, SessionId)>,
-    setup: ViewerSetup,
-    viewer: Option<Viewer>,
-    inputs: Inputs,
+    pub(super) setup: ViewerSetup,
+    pub(super) viewer: Option<Viewer>,
+    pub(super) inputs: Inputs,
 }
 
 impl Session {
@@ -71,20 +68,12 @@ impl Session {
         self.id
     }
 
-    pub(super) fn viewer(&self) -> Option<ViewerId> {
-        self.viewer.as_ref().map(Viewer::id)
-    }
-
     /// The worker that has the player, or is about to.
     pub(super) fn worker(&self) -> Option<NodeId> {
         let (Location::On { worker, .. } | Location::Moving { to: worker, .. }) = self.location else {
             return None;
         };
         Some(worker)
-    }
-
-    pub(super) fn has_unread_messages(&self) -> bool {
-        self.inputs.has_unread_messages()
     }
 
     /// Whether it has waited this long without being let in.
@@ -95,10 +84,6 @@ impl Session {
     /// Says whether this is the first time.
     pub(super) fn admit(&mut self) -> bool {
         !std::mem::replace(&mut self.is_admitted, true)
-    }
-
-    pub(super) fn attach(&mut self, viewer: Viewer) {
-        self.viewer = Some(viewer);
     }
 
     pub(super) fn detach(&self, world: &mut World) {
@@ -112,23 +97,8 @@ impl Session {
         Some(peers.post(self.addressee()?, Mail::Leave(self.id)))
     }
 
-    pub(super) fn update_viewer(
-        &mut self,
-        config: &MeshConfig,
-        mirror: &Mirror,
-        server: &mut Server,
-        renew: bool,
-        want: impl FnMut(Topic),
-    ) -> sightline::Result<()> {
-        let Some(viewer) = &mut self.viewer else { return Ok(()) };
-        // The transport removes the viewer of a player whose connection has dropped.
-        let Ok(current) = server.viewer(viewer.id()) else { return Ok(()) };
-        viewer.subscribe(current, config, renew, want);
-        viewer.apply(&self.setup, mirror, server)
-    }
-
     pub(super) fn uplink(&mut self, server: &mut Server, timeline: &Timeline) -> Option<Uplink> {
-        self.inputs.uplink(self.id, &mut server.viewer_mut(self.viewer()?).ok()?, timeline)
+        self.inputs.uplink(self.id, &mut server.viewer_mut(self.viewer.as_ref()?.id).ok()?, timeline)
     }
 
     /// Moves the search for its worker along, and starts one if that worker has gone.

@@ -27,7 +27,7 @@ struct Coverage {
 
 #[derive(Debug)]
 pub(super) struct Viewer {
-    id: ViewerId,
+    pub(super) id: ViewerId,
     /// What the server's viewer was last given.
     settings: PlayerSettings,
     handles: Handles,
@@ -44,10 +44,6 @@ impl Viewer {
         viewer.set_pawn(None)?;
         viewer.set_scope(scope.unwrap_or(Scope::PUBLIC));
         Ok(Self { id, settings: PlayerSettings::default(), handles: Handles::default(), subscribed: None })
-    }
-
-    pub(super) fn id(&self) -> ViewerId {
-        self.id
     }
 
     pub(super) fn apply(&mut self, setup: &ViewerSetup, mirror: &Mirror, server: &mut Server) -> Result<()> {

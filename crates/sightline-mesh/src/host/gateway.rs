@@ -6,14 +6,13 @@ use sightline::{Authorizer, PlayerId};
 use sightline_net::{Listener, PlayerEvent};
 
 use super::LinkOptions;
-use super::clock::Clock;
 use super::membership::Membership;
 use crate::assignment::Member;
 use crate::config::MeshConfig;
 use crate::control::ControlPlane;
 use crate::error::Result;
 use crate::gateway::{Gateway, Notice};
-use crate::id::{NodeId, Role};
+use crate::id::NodeId;
 use crate::message::Dismissal;
 
 /// Runs a [`Gateway`] in real time, between a [`Listener`] and the workers. Dropping it closes its clients'
@@ -23,7 +22,6 @@ pub struct GatewayHost {
     gateway: Gateway,
     listener: Listener,
     membership: Membership,
-    clock: Clock,
 }
 
 impl GatewayHost {
@@ -35,18 +33,16 @@ impl GatewayHost {
         listener: Listener,
         authorizer: Option<Authorizer>,
     ) -> Result<Self> {
-        config.validate()?;
-        let clock = Clock::new(Role::Gateway, config.engine.tick_rate);
         let member = Member::gateway(&config, authorizer.is_some());
-        let membership = Membership::join(clock.now(), member, links, Box::new(control))?;
-        let mut gateway = Gateway::new(membership.id(), config)?;
+        let membership = Membership::join(&config, member, links, Box::new(control))?;
+        let mut gateway = Gateway::new(membership.id, config)?;
         gateway.server_mut().set_authorizer(authorizer);
-        Ok(Self { gateway, listener, membership, clock })
+        Ok(Self { gateway, listener, membership })
     }
 
     /// Its id in the mesh.
     pub fn id(&self) -> NodeId {
-        self.membership.id()
+        self.membership.id
     }
 
     /// The gateway.
@@ -76,12 +72,12 @@ impl GatewayHost {
 
     /// Sleeps until the next tick is due, runs it, and returns how long that took.
     pub fn tick(&mut self) -> Result<Duration> {
-        let now = self.clock.wait();
+        let now = self.membership.clock.wait();
         self.membership.receive(now, &mut self.gateway)?;
         for notice in self.gateway.notices() {
             self.handle_notice(notice)?;
         }
-        let unread = self.gateway.sessions().with_unread_messages().collect();
+        let unread = self.gateway.with_unread_messages().collect();
         for event in self.listener.receive_relayed(self.gateway.server_mut(), unread) {
             match event {
                 PlayerEvent::Joining { player, name, .. } => self.gateway.join(player, &name),
@@ -93,7 +89,7 @@ impl GatewayHost {
         self.gateway.update(now);
         self.membership.send(&mut self.gateway);
         self.listener.tick(self.gateway.server_mut(), now);
-        Ok(self.clock.now() - now)
+        Ok(self.membership.clock.now() - now)
     }
 
     fn resume(&mut self, player: PlayerId) -> Result<()> {
@@ -107,7 +103,7 @@ impl GatewayHost {
             Notice::Admitted(player) => match self.listener.accept(self.gateway.server_mut(), player, None) {
                 Ok(viewer) => self.gateway.attach(player, viewer)?,
                 // A player who has resumed has its viewer already.
-                Err(_) if self.gateway.sessions().viewer(player).is_some() => {}
+                Err(_) if self.gateway.viewer(player).is_some() => {}
                 Err(_) => self.gateway.leave(player),
             },
             Notice::Dismissed(player, Dismissal::Replaced) => {

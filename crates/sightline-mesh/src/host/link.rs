@@ -1,7 +1,6 @@
 //! One open link: a QUIC stream on which each message follows its 32-bit length.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use quinn::{Connection, RecvStream, SendStream};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -17,8 +16,9 @@ const OVERHEAD: usize = 64;
 
 pub(super) type Failure = Box<dyn std::error::Error + Send + Sync>;
 
-/// Tells a link from an earlier one to the same node.
-pub(super) type Serial = u64;
+/// Tells a link from an earlier one to the same node. It is its connection's, and so is not used again
+/// until the link's last event has been reported.
+pub(super) type LinkId = usize;
 
 /// A message, which takes up room in a backlog until it is dropped.
 #[derive(Debug)]
@@ -30,8 +30,8 @@ pub(super) struct Queued {
 #[derive(Debug)]
 pub(super) enum LinkEvent {
     Up(NodeId, Link),
-    Message(NodeId, Serial, Queued),
-    Down(NodeId, Serial),
+    Message(NodeId, LinkId, Queued),
+    Down(NodeId, LinkId),
     /// A call to [`Quic::dial`](super::quic::Quic::dial) has come to its end, with or without a link.
     DialEnded(NodeId),
 }
@@ -39,15 +39,14 @@ pub(super) enum LinkEvent {
 /// The node's end. Dropping it closes the link at once, however much is waiting.
 #[derive(Debug)]
 pub(super) struct Link {
-    serial: Serial,
     connection: Connection,
     outbox: mpsc::UnboundedSender<Queued>,
     room: Arc<Semaphore>,
 }
 
 impl Link {
-    pub(super) fn serial(&self) -> Serial {
-        self.serial
+    pub(super) fn id(&self) -> LinkId {
+        self.connection.stable_id()
     }
 
     /// Fails if the other end has fallen too far behind.
@@ -74,13 +73,12 @@ impl Drop for Link {
 pub(super) struct Inbox {
     events: mpsc::UnboundedSender<LinkEvent>,
     room: Arc<Semaphore>,
-    serials: Arc<AtomicU64>,
 }
 
 impl Inbox {
     pub(super) fn new() -> (Self, mpsc::UnboundedReceiver<LinkEvent>) {
         let (events, receiver) = mpsc::unbounded_channel();
-        (Self { events, room: backlog(), serials: Arc::default() }, receiver)
+        (Self { events, room: backlog() }, receiver)
     }
 
     pub(super) fn report(&self, event: LinkEvent) {
@@ -90,21 +88,21 @@ impl Inbox {
 
     /// Carries messages both ways until the link closes.
     pub(super) async fn carry(&self, peer: NodeId, connection: Connection, stream: (SendStream, RecvStream)) {
-        let serial = self.serials.fetch_add(1, Ordering::Relaxed);
+        let id = connection.stable_id();
         let (outbox, queue) = mpsc::unbounded_channel();
-        let link = Link { serial, connection: connection.clone(), outbox, room: backlog() };
+        let link = Link { connection: connection.clone(), outbox, room: backlog() };
         self.report(LinkEvent::Up(peer, link));
         let outcome = tokio::select! {
             outcome = write(stream.0, queue) => outcome,
-            outcome = self.read(peer, serial, stream.1) => outcome,
+            outcome = self.read(peer, id, stream.1) => outcome,
         };
         tracing::debug!(%peer, ?outcome, "a link has closed");
         connection.close(0_u8.into(), b"");
-        self.report(LinkEvent::Down(peer, serial));
+        self.report(LinkEvent::Down(peer, id));
     }
 
     /// While the inbox is full it reads nothing, and QUIC's flow control holds the sender back.
-    async fn read(&self, peer: NodeId, serial: Serial, mut stream: RecvStream) -> Result<(), Failure> {
+    async fn read(&self, peer: NodeId, id: LinkId, mut stream: RecvStream) -> Result<(), Failure> {
         loop {
             let length = stream.read_u32_le().await?;
             let size = length.saturating_add(OVERHEAD as u32);
@@ -115,7 +113,7 @@ impl Inbox {
                 return Err("a message is cut short".into());
             }
             let room = self.room.clone().acquire_many_owned(size).await?;
-            self.report(LinkEvent::Message(peer, serial, Queued { bytes, _room: room }));
+            self.report(LinkEvent::Message(peer, id, Queued { bytes, _room: room }));
         }
     }
 }

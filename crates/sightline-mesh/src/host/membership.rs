@@ -1,13 +1,15 @@
-//! A node's place in a running mesh: its lease and its links.
+//! A node's place in a running mesh: its lease, its links and its clock.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::LinkOptions;
+use super::clock::Clock;
 use super::link::{Link, LinkEvent};
 use super::quic::Quic;
 use crate::assignment::{Assignment, Member};
-use crate::control::{ControlPlane, Request};
+use crate::config::MeshConfig;
+use crate::control::ControlPlane;
 use crate::error::{Error, Result};
 use crate::id::{NodeId, Role};
 use crate::node::Node;
@@ -16,8 +18,9 @@ const REDIAL_PERIOD: Duration = Duration::from_millis(100);
 
 #[derive(Debug)]
 pub(super) struct Membership {
-    id: NodeId,
-    control: Box<dyn ControlPlane>,
+    pub(super) id: NodeId,
+    pub(super) control: Box<dyn ControlPlane>,
+    pub(super) clock: Clock,
     role: Role,
     assignment: Assignment,
     quic: Quic,
@@ -28,11 +31,13 @@ pub(super) struct Membership {
 
 impl Membership {
     pub(super) fn join(
-        now: Duration,
+        config: &MeshConfig,
         mut member: Member,
         options: &LinkOptions,
         mut control: Box<dyn ControlPlane>,
     ) -> Result<Self> {
+        config.validate()?;
+        let clock = Clock::new(member.role, config.engine.tick_rate);
         if options.address.ip().is_unspecified() && options.advertised.is_none() {
             let address = options.address;
             return Err(Error::Link(format!("other nodes can't call {address}; advertise another address")));
@@ -40,19 +45,11 @@ impl Membership {
         let quic = Quic::bind(options.address, &options.key)?;
         member.address = options.advertised.clone().unwrap_or(quic.address()?.to_string());
         member.terms.insert("cluster key".into(), options.key.fingerprint());
-        let (role, id) = (member.role, control.join(now, member)?);
+        let (role, id) = (member.role, control.join(clock.now(), member)?);
         quic.listen(id);
         tracing::info!(%id, %role, "joined the mesh");
         let (assignment, links, dialling, next_dial) = Default::default();
-        Ok(Self { id, control, role, assignment, quic, links, dialling, next_dial })
-    }
-
-    pub(super) fn id(&self) -> NodeId {
-        self.id
-    }
-
-    pub(super) fn request(&mut self, request: Request) {
-        self.control.request(request);
+        Ok(Self { id, control, clock, role, assignment, quic, links, dialling, next_dial })
     }
 
     /// Gives the node what has come from the control plane and over its links.
@@ -63,16 +60,16 @@ impl Membership {
             node.assign(assignment)?;
         }
         for event in self.quic.take_events() {
-            let is_current = |peer, serial| self.links.get(&peer).is_some_and(|link| link.serial() == serial);
+            let is_current = |peer, link_id| self.links.get(&peer).is_some_and(|link| link.id() == link_id);
             match event {
                 LinkEvent::Up(peer, link) if node.link_up(peer).is_ok() => _ = self.links.insert(peer, link),
-                LinkEvent::Message(peer, serial, message) if is_current(peer, serial) => {
+                LinkEvent::Message(peer, link_id, message) if is_current(peer, link_id) => {
                     if let Err(error) = node.receive(now, peer, &message.bytes) {
                         tracing::warn!(%error, "a link is closed");
                         self.close(peer, node);
                     }
                 }
-                LinkEvent::Down(peer, serial) if is_current(peer, serial) => self.close(peer, node),
+                LinkEvent::Down(peer, link_id) if is_current(peer, link_id) => self.close(peer, node),
                 LinkEvent::DialEnded(peer) => _ = self.dialling.remove(&peer),
                 _ => {}
             }

@@ -4,14 +4,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::LinkOptions;
-use super::clock::Clock;
 use super::membership::Membership;
 use crate::assignment::Member;
 use crate::config::MeshConfig;
 use crate::control::ControlPlane;
 use crate::error::{Error, Result};
 use crate::game::Game;
-use crate::id::{NodeId, Role};
+use crate::id::NodeId;
 use crate::worker::Worker;
 
 /// How long a worker tries to hand everything over before it gives up.
@@ -22,7 +21,6 @@ const DRAIN_TIME: Duration = Duration::from_secs(25);
 pub struct WorkerHost<G> {
     worker: Worker<G>,
     membership: Membership,
-    clock: Clock,
 }
 
 impl<G: Game> WorkerHost<G> {
@@ -33,15 +31,13 @@ impl<G: Game> WorkerHost<G> {
         control: impl ControlPlane + 'static,
         game: G,
     ) -> Result<Self> {
-        config.validate()?;
-        let clock = Clock::new(Role::Worker, config.engine.tick_rate);
-        let membership = Membership::join(clock.now(), Member::worker(&config), links, Box::new(control))?;
-        Ok(Self { worker: Worker::new(membership.id(), config, game)?, membership, clock })
+        let membership = Membership::join(&config, Member::worker(&config), links, Box::new(control))?;
+        Ok(Self { worker: Worker::new(membership.id, config, game)?, membership })
     }
 
     /// Its id in the mesh.
     pub fn id(&self) -> NodeId {
-        self.membership.id()
+        self.membership.id
     }
 
     /// The worker.
@@ -56,11 +52,11 @@ impl<G: Game> WorkerHost<G> {
 
     /// Sleeps until the next tick is due, runs it, and returns how long that took.
     pub fn tick(&mut self) -> Result<Duration> {
-        let now = self.clock.wait();
+        let now = self.membership.clock.wait();
         self.membership.receive(now, &mut self.worker)?;
-        self.worker.tick(now)?.into_iter().for_each(|request| self.membership.request(request));
+        self.worker.tick(now)?.into_iter().for_each(|request| self.membership.control.request(request));
         self.membership.send(&mut self.worker);
-        Ok(self.clock.now() - now)
+        Ok(self.membership.clock.now() - now)
     }
 
     /// Ticks until `stop` is set, as by a handler for SIGTERM, and then [drains](Self::drain).

@@ -6,7 +6,6 @@ use std::time::Duration;
 use sightline::{NetId, PlayerId, Scope, World};
 
 use crate::assignment::Assignment;
-use crate::error::{Error, Result};
 use crate::id::NodeId;
 use crate::message::{
     Entry, PlayerSettings, PlayerState, PlayerUpdate, Receipt, SessionId, Uplink, ViewerSetup,
@@ -23,8 +22,6 @@ struct Player {
 #[derive(Debug, Default)]
 pub(crate) struct Players {
     by_id: BTreeMap<PlayerId, Player>,
-    /// Those that the game has kicked in this tick, with its reasons.
-    kicks: Vec<(PlayerId, String)>,
 }
 
 impl Players {
@@ -75,24 +72,11 @@ impl Players {
         self.by_id.remove(&player).map(|player| player.state)
     }
 
-    pub(crate) fn receive(&mut self, gateway: NodeId, uplinks: Vec<Uplink>) {
-        for Uplink { session, inputs, messages } in uplinks {
-            if let Some(state) = self.get_mut(session.player).filter(|state| state.is_bound(gateway, session))
-            {
-                state.inputs.receive(inputs);
-                state.messages.receive(messages);
-            }
+    pub(crate) fn receive(&mut self, gateway: NodeId, Uplink { session, inputs, messages }: Uplink) {
+        if let Some(state) = self.get_mut(session.player).filter(|state| state.is_bound(gateway, session)) {
+            state.inputs.receive(inputs);
+            state.messages.receive(messages);
         }
-    }
-
-    pub(super) fn kick(&mut self, player: PlayerId, reason: &str) -> Result<()> {
-        self.get(player).ok_or(Error::NotSeated(player))?;
-        self.kicks.push((player, reason.to_owned()));
-        Ok(())
-    }
-
-    pub(crate) fn take_kicks(&mut self) -> Vec<(PlayerId, String)> {
-        std::mem::take(&mut self.kicks)
     }
 
     /// The players whose gateways have been gone for the grace time.
@@ -122,7 +106,8 @@ impl Players {
         }
     }
 
-    pub(super) fn report(&mut self, world: &World, mut tell: impl FnMut(NodeId, Entry)) {
+    /// Gives `tell` what has changed for each player, with its gateway.
+    pub(crate) fn report(&mut self, world: &World, mut tell: impl FnMut(NodeId, Entry)) {
         for Player { state, sent_setup, sent_receipt } in self.by_id.values_mut() {
             let setup = follow_pawn(state, world);
             if sent_setup.as_ref() != Some(&setup) {

@@ -18,15 +18,11 @@ const MAX_LISTED: usize = 1024;
 /// entities. One that is despawned on another worker stays listed until the game takes it out.
 #[derive(Debug)]
 pub struct ViewerMut<'a> {
-    world: &'a mut World,
-    state: &'a mut PlayerState,
+    pub(super) world: &'a mut World,
+    pub(super) state: &'a mut PlayerState,
 }
 
-impl<'a> ViewerMut<'a> {
-    pub(super) fn new(world: &'a mut World, state: &'a mut PlayerState) -> Self {
-        Self { world, state }
-    }
-
+impl ViewerMut<'_> {
     /// Sets the entity that it plays. Without one it is a spectator, in the scope where it was.
     pub fn set_pawn(&mut self, pawn: Option<Entity>) -> Result<()> {
         self.state.pawn = pawn.map(|pawn| self.world.net_id(pawn)).transpose()?;

@@ -4,30 +4,23 @@ use std::time::Duration;
 
 use sightline::PlayerId;
 
-use super::authority::Authority;
-use super::feed::Feed;
+use super::context::Context;
 use crate::assignment::Assignment;
 use crate::error::Result;
-use crate::game::Game;
+use crate::game::Reception;
 use crate::id::{NodeId, Role};
 use crate::message::{Dismissal, Forward, Mail, PlayerState, SessionId};
-use crate::peers::Peers;
 use crate::topic::Topic;
 
 /// Keeps track of lost gateways, whose players stay on their workers for the grace time.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Admission {
-    grace_time: Duration,
     /// An assignment comes without the time, so the next tick dates the loss.
     has_undated_loss: bool,
     gateway_lost_at: Option<Duration>,
 }
 
 impl Admission {
-    pub(super) fn new(grace_time: Duration) -> Self {
-        Self { grace_time, has_undated_loss: false, gateway_lost_at: None }
-    }
-
     pub(super) fn note_change(&mut self, from: &Assignment, to: &Assignment) {
         // A node that joined and left between the two may have been a gateway.
         let seen = to.members.keys().filter(|&&node| node > from.newest).count() as u64;
@@ -43,89 +36,77 @@ impl Admission {
 
     /// Whether no worker can have the player from another gateway. A gateway subscribes to each of its players
     /// on all workers, so this one can tell without asking a worker that is silent.
-    pub(super) fn is_newcomer(
-        &self,
-        now: Duration,
-        from: NodeId,
-        player: PlayerId,
-        feed: &Feed,
-        peers: &Peers,
-    ) -> bool {
+    pub(super) fn is_newcomer(&self, cx: &Context, from: NodeId, player: PlayerId) -> bool {
         let lacks_player =
-            |gateway| peers.is_linked(gateway) && feed.wants(gateway, Topic::Player(player)) == Some(false);
+            |id| cx.peers.is_linked(id) && cx.feed.subscribers.lacks(id, Topic::Player(player));
         // A worker that was slow to notice a loss keeps that gateway's players for longer than this one would.
-        self.gateway_lost_at.is_none_or(|at| now >= at + 2 * self.grace_time)
-            && peers.assignment().nodes(Role::Gateway).filter(|&gateway| gateway != from).all(lacks_player)
-    }
-
-    /// Removes those whom the game has kicked, and those who have not come back in time. Returns the mail for
-    /// their gateways.
-    pub(super) fn remove_leavers(
-        &self,
-        now: Duration,
-        authority: &mut Authority<impl Game>,
-        peers: &Peers,
-    ) -> Result<Vec<(NodeId, Mail)>> {
-        let mut dismissals = Vec::new();
-        for (player, reason) in authority.shard_mut().player_states_mut().take_kicks() {
-            if let Some(state) = authority.shard().player_states().get(player) {
-                dismissals.push((state.gateway, Mail::Dismissed(state.session, Dismissal::Kicked(reason))));
-            }
-            authority.leave(player)?;
-        }
-        let players = authority.shard_mut().player_states_mut();
-        let timed_out = players.timed_out(now, self.grace_time, peers.assignment());
-        timed_out.into_iter().try_for_each(|player| authority.leave(player))?;
-        Ok(dismissals)
+        self.gateway_lost_at.is_none_or(|at| cx.now >= at + 2 * cx.config.grace_time)
+            && cx.peers.assignment().nodes(Role::Gateway).filter(|&id| id != from).all(lacks_player)
     }
 }
 
 /// Binds the player to a session unless a later login has it, or tells the gateway where to ask next.
-pub(super) fn claim(from: NodeId, new: SessionId, authority: &mut Authority<impl Game>, peers: &mut Peers) {
-    let Some(&PlayerState { gateway, session, pawn, .. }) = authority.shard().player_states().get(new.player)
-    else {
+pub(super) fn claim(cx: &mut Context, from: NodeId, new: SessionId) {
+    let Some(&PlayerState { gateway, session, pawn, .. }) = cx.shard.players.get(new.player) else {
         // A handover without a reply may yet come back here.
-        let next = |forward: Forward| if forward.accepted { forward.new_owner } else { peers.id() };
-        let hint = authority.forwarding().player(new.player).map(next);
-        peers.post(from, Mail::NotHere { session: new, hint });
+        let next = |forward: Forward| if forward.accepted { forward.new_owner } else { cx.peers.id() };
+        let hint = cx.forwarding.player(new.player).map(next);
+        cx.peers.post(from, Mail::NotHere { session: new, hint });
         return;
     };
     if (new.login, from, new.number) < (session.login, gateway, session.number) {
-        peers.post(from, Mail::Dismissed(new, Dismissal::Replaced));
+        cx.peers.post(from, Mail::Dismissed(new, Dismissal::Replaced));
     } else if (gateway, session) != (from, new) {
-        peers.post(gateway, Mail::Dismissed(session, Dismissal::Replaced));
-        authority.shard_mut().player_states_mut().bind(from, new, pawn);
+        cx.peers.post(gateway, Mail::Dismissed(session, Dismissal::Replaced));
+        cx.shard.players.bind(from, new, pawn);
     }
 }
 
 /// Like a claim, but the game is asked to let in a player who is not here.
-pub(super) fn join(
-    from: NodeId,
-    session: SessionId,
-    name: &str,
-    authority: &mut Authority<impl Game>,
-    peers: &mut Peers,
-) -> Result<()> {
+pub(super) fn join(cx: &mut Context, from: NodeId, session: SessionId, name: &str) -> Result<()> {
     // The gateway's search has followed every handover, except one that has only just begun.
-    let is_in_flight = authority.forwarding().player(session.player).is_some_and(|forward| !forward.accepted);
-    if is_in_flight || authority.shard().player_states().get(session.player).is_some() {
-        claim(from, session, authority, peers);
-    } else if let Some(reason) = authority.join(from, session, name)? {
-        peers.post(from, Mail::Dismissed(session, Dismissal::Refused(reason)));
+    let is_in_flight = cx.forwarding.player(session.player).is_some_and(|forward| !forward.accepted);
+    if is_in_flight || cx.shard.players.get(session.player).is_some() {
+        claim(cx, from, session);
+        return Ok(());
     }
-    Ok(())
+    let pawn = match cx.game.join(cx.shard.world_mut(), session.player, name)? {
+        Reception::Pawn(pawn) => Some(cx.shard.world().net_id(pawn)?),
+        Reception::Spectator => None,
+        Reception::Refused(reason) => {
+            cx.peers.post(from, Mail::Dismissed(session, Dismissal::Refused(reason)));
+            return Ok(());
+        }
+    };
+    cx.forwarding.remove_player(session.player);
+    cx.shard.players.bind(from, session, pawn);
+    cx.game.joined(cx.shard, session.player)
 }
 
 /// Frames tell a gateway of a player who has arrived, or has moved on since. Any other died with its sender.
-pub(super) fn expect(
-    from: NodeId,
-    session: SessionId,
-    epoch: u64,
-    authority: &Authority<impl Game>,
-    peers: &mut Peers,
-) {
-    let is_here = authority.shard().player_states().is_bound(from, session);
-    if !is_here && !authority.forwarding().has_passed_on(session, epoch) {
-        peers.post(from, Mail::NeverArrived { session, epoch });
+pub(super) fn expect(cx: &mut Context, from: NodeId, session: SessionId, epoch: u64) {
+    if !cx.shard.players.is_bound(from, session) && !cx.forwarding.has_passed_on(session, epoch) {
+        cx.peers.post(from, Mail::NeverArrived { session, epoch });
     }
+}
+
+pub(super) fn leave(cx: &mut Context, player: PlayerId) -> Result<()> {
+    let Some(state) = cx.shard.players.remove(player) else { return Ok(()) };
+    let pawn = state.pawn_in(cx.shard.world());
+    cx.game.leave(cx.shard.world_mut(), player, pawn)
+}
+
+/// Removes those whom the game has kicked, and those who have not come back in time. Returns the mail for
+/// their gateways.
+pub(super) fn remove_leavers(cx: &mut Context) -> Result<Vec<(NodeId, Mail)>> {
+    let mut dismissals = Vec::new();
+    for (player, reason) in std::mem::take(&mut cx.shard.kicks) {
+        if let Some(state) = cx.shard.players.get(player) {
+            dismissals.push((state.gateway, Mail::Dismissed(state.session, Dismissal::Kicked(reason))));
+        }
+        leave(cx, player)?;
+    }
+    let timed_out = cx.shard.players.timed_out(cx.now, cx.config.grace_time, cx.peers.assignment());
+    timed_out.into_iter().try_for_each(|player| leave(cx, player))?;
+    Ok(dismissals)
 }

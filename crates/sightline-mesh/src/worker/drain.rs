@@ -14,22 +14,10 @@ use crate::peers::{MailId, Peers};
 
 #[derive(Debug, Default)]
 pub(super) struct Drain {
-    has_begun: bool,
     goodbyes: BTreeMap<NodeId, MailId>,
 }
 
 impl Drain {
-    pub(super) fn has_begun(&self) -> bool {
-        self.has_begun
-    }
-
-    pub(super) fn begin(&mut self, peers: &mut Peers) {
-        // A worker that is slow to hear it from the control plane would hand everything straight back.
-        if !std::mem::replace(&mut self.has_begun, true) {
-            peers.other_workers().into_iter().for_each(|worker| _ = peers.post(worker, Mail::Draining));
-        }
-    }
-
     /// The node's subscription has ended, so it needs another goodbye after its next full frame.
     pub(super) fn forget(&mut self, node: NodeId) {
         self.goodbyes.remove(&node);
@@ -37,11 +25,11 @@ impl Drain {
 
     /// Call it after the tick's frames, which a goodbye has to follow.
     pub(super) fn say_goodbye(&mut self, is_empty: bool, feed: &Feed, peers: &mut Peers) {
-        if !is_empty || !self.is_registered(peers) {
+        if !is_empty || !is_registered(peers) {
             return self.goodbyes.clear();
         }
         for node in peers.others() {
-            if peers.is_linked(node) && feed.is_subscriber(node) {
+            if peers.is_linked(node) && feed.subscribers.contains(node) {
                 self.goodbyes.entry(node).or_insert_with(|| peers.post(node, Mail::Goodbye));
             }
         }
@@ -50,13 +38,13 @@ impl Drain {
     pub(super) fn is_complete(&self, is_empty: bool, peers: &Peers) -> bool {
         let has_heard = |node| self.goodbyes.get(node).is_some_and(|&goodbye| peers.has_delivered(goodbye));
         is_empty
-            && self.is_registered(peers)
+            && is_registered(peers)
             && peers.others().iter().all(has_heard)
             && peers.other_workers().into_iter().all(|worker| peers.backlog(worker) == 0)
     }
+}
 
-    /// Until the control plane knows of the drain, the worker may be given another zone.
-    fn is_registered(&self, peers: &Peers) -> bool {
-        self.has_begun && peers.assignment().members.get(&peers.id()).is_some_and(|own| own.draining)
-    }
+/// Until the control plane knows of the drain, the worker may be given another zone.
+fn is_registered(peers: &Peers) -> bool {
+    peers.is_draining() && peers.assignment().members.get(&peers.id()).is_some_and(|own| own.draining)
 }

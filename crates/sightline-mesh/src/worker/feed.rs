@@ -1,135 +1,253 @@
 //! Turns a tick's writes into a frame for each subscriber.
 
 mod events;
-mod frames;
-mod records;
+mod record;
 mod subscribers;
 
 use std::time::Duration;
 
-use sightline::{Entity, FarPublisher, NetId};
+use rustc_hash::FxHashMap;
+use sightline::copy::{Access, Ending};
+use sightline::{Entity, NetId, World};
 
-use self::frames::Frames;
-use self::records::Records;
-use self::subscribers::Subscribers;
+use self::record::Record;
+use self::subscribers::{GATEWAYS, Mask, Subscribers};
 use super::forwarding::Forwarding;
 use crate::config::MeshConfig;
 use crate::error::Result;
-use crate::id::{NodeId, Role};
-use crate::message::{Entry, FeedState, PackedEntity, Subscribe};
-use crate::node::Footprint;
-use crate::peers::Peers;
-use crate::shard::Shard;
-use crate::topic::Topic;
+use crate::id::NodeId;
+use crate::message::{EntityKey, Entry, FeedState, PackedEntity, Stamp};
+use crate::shard::{Shard, with_passengers};
+
+/// What is kept of an entity for the rest of the tick in which it was despawned.
+#[derive(Clone, Copy, Debug)]
+struct Despawned {
+    key: EntityKey,
+    holders: Mask,
+    marker_holders: Mask,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Passenger {
+    net_id: NetId,
+    root: NetId,
+}
 
 #[derive(Debug)]
 pub(super) struct Feed {
-    subscribers: Subscribers,
-    records: Records,
-    far: FarPublisher,
-    frames: Frames,
+    pub(super) subscribers: Subscribers,
+    records: FxHashMap<NetId, Record>,
+    despawned: FxHashMap<NetId, Despawned>,
+    /// The net ids of those, by their stale handles.
+    last_net_ids: FxHashMap<Entity, NetId>,
     /// Who has asked about which entity since the last tick.
     queries: Vec<(NodeId, NetId)>,
+    newest_incarnation: u64,
+    /// A subscriber holds an entity for longer than viewers linger after it has stopped wanting it. They thus
+    /// see one that teleports away go out of view, where they would otherwise see it despawn.
+    linger_period: Duration,
+    next_period: Duration,
 }
 
 impl Feed {
     pub(super) fn new(config: &MeshConfig) -> Result<Self> {
         Ok(Self {
-            subscribers: Subscribers::new(config),
-            records: Records::new(config.engine.interest.linger),
-            far: FarPublisher::new(&config.engine)?,
-            frames: Frames::default(),
+            subscribers: Subscribers::new(config)?,
+            records: FxHashMap::default(),
+            despawned: FxHashMap::default(),
+            last_net_ids: FxHashMap::default(),
             queries: Vec::new(),
+            newest_incarnation: 0,
+            linger_period: Duration::from_secs_f64(config.engine.interest.linger.min(60.0) + 0.5),
+            next_period: Duration::ZERO,
         })
     }
 
-    pub(super) fn footprint(&self) -> Footprint {
-        Footprint { records: self.records.len() + self.far.len(), topics: self.subscribers.topic_count() }
+    pub(super) fn footprint(&self) -> usize {
+        self.records.len() + self.subscribers.far.len()
     }
 
     /// How many entities some gateway holds.
     pub(super) fn subscribed(&self) -> usize {
-        self.records.held_by_gateways()
-    }
-
-    pub(super) fn is_subscriber(&self, node: NodeId) -> bool {
-        self.subscribers.bit(node) != 0
-    }
-
-    /// `None` if the node has not said what it wants.
-    pub(super) fn wants(&self, node: NodeId, topic: Topic) -> Option<bool> {
-        self.is_subscriber(node).then(|| self.subscribers.of(topic) & self.subscribers.bit(node) != 0)
-    }
-
-    /// Its first frame is a full one.
-    pub(super) fn add_subscriber(&mut self, node: NodeId, role: Role) -> Result<()> {
-        self.frames.make_full(self.subscribers.add(node, role, &mut self.far)?);
-        Ok(())
-    }
-
-    pub(super) fn subscribe(&mut self, node: NodeId, changes: Subscribe) {
-        self.subscribers.subscribe(node, changes);
+        self.records.values().filter(|record| record.masks.holders & GATEWAYS != 0).count()
     }
 
     pub(super) fn unsubscribe(&mut self, node: NodeId) {
-        self.records.forget(self.subscribers.remove(node, &mut self.far));
+        let bit = self.subscribers.remove(node);
+        self.records.values_mut().for_each(|record| record.forget(bit));
     }
 
     pub(super) fn query(&mut self, node: NodeId, net_ids: Vec<NetId>) {
         self.queries.extend(net_ids.into_iter().map(|net_id| (node, net_id)));
     }
 
-    /// Adds an entry to one node's frame.
-    pub(super) fn tell(&mut self, node: NodeId, entry: Entry) {
-        self.frames.write(self.subscribers.bit(node), || entry);
+    /// Tells new subscribers what they have missed, and answers queries. Call it before [`publish`](Self::publish).
+    pub(super) fn catch_up(&mut self, shard: &mut Shard, forwarding: &Forwarding) {
+        for node in self.subscribers.nodes(self.subscribers.full) {
+            shard.players.resync(node);
+            forwarding.entries_for(node).for_each(|entry| self.subscribers.tell(node, entry));
+        }
+        for (node, net_id) in self.queries.drain(..) {
+            match self.records.get_mut(&net_id) {
+                Some(record) => record.masks.awaiting |= self.subscribers.bit(node),
+                None => self.subscribers.tell(node, forwarding.entry(net_id)),
+            }
+        }
     }
 
-    pub(super) fn publish(
-        &mut self,
-        now: Duration,
-        tick: u64,
-        shard: &mut Shard,
-        forwarding: &Forwarding,
-    ) -> Result<()> {
-        self.catch_up(shard, forwarding);
-        let Self { subscribers, records, far, frames, .. } = self;
-        subscribers.refocus(far)?;
-        far.begin();
-        records.write_despawns(shard, far, frames);
-        records.note_writes(now, tick, shard, far, frames)?;
-        records.find_holders(now, shard, subscribers)?;
-        records.write_entities(shard.world(), far, frames)?;
-        records.write_markers(far, frames);
-        records.write_last_guards(shard, frames);
-        events::write(shard, records, subscribers, frames)?;
-        shard.report_players(|gateway, entry| self.tell(gateway, entry));
+    pub(super) fn publish(&mut self, now: Duration, tick: u64, shard: &mut Shard) -> Result<()> {
+        self.subscribers.refocus()?;
+        self.subscribers.far.begin();
+        self.write_despawns(shard);
+        self.note_writes(now, tick, shard)?;
+        let passengers = self.find_holders(now, shard)?;
+        self.write_entities(shard.world(), &passengers)?;
+        self.write_markers();
+        self.write_last_guards(shard);
+        events::write(shard, self)?;
+        shard.players.report(shard.own.world(), |gateway, entry| self.subscribers.tell(gateway, entry));
         Ok(())
     }
 
     /// Stops publishing an entity, and tells its holders who will. Call it after [`publish`](Self::publish).
     pub(super) fn hand_over(&mut self, net_id: NetId, new_owner: NodeId) -> FeedState {
-        self.records.hand_over(net_id, new_owner, &self.subscribers, &mut self.far, &mut self.frames)
+        let record = self.records.remove(&net_id).expect("it has been published");
+        record.hand_over(net_id, new_owner, &mut self.subscribers)
     }
 
     /// Starts publishing an entity that was handed over. All who knew of it hear of it in the next frame.
     pub(super) fn take_over(&mut self, entity: Entity, packed: &PackedEntity) {
-        self.records.take_over(packed.snapshot.net_id(), entity, &packed.feed, &self.subscribers);
+        let record = Record::inherited(entity, &packed.feed, &self.subscribers);
+        self.records.insert(packed.snapshot.net_id(), record);
     }
 
-    pub(super) fn send(&mut self, tick: u64, peers: &mut Peers) {
-        self.frames.send(tick, self.subscribers.iter(), peers);
+    /// `None` for an entity that has come and gone within this tick.
+    fn key(&self, entity: Entity, world: &World) -> Option<EntityKey> {
+        let Ok(net_id) = world.net_id(entity) else {
+            return self.last_net_ids.get(&entity).map(|net_id| self.despawned[net_id].key);
+        };
+        Some(EntityKey { net_id, incarnation: self.records.get(&net_id)?.stamp.incarnation })
     }
 
-    /// Tells new subscribers what they have missed, and answers queries.
-    fn catch_up(&mut self, shard: &mut Shard, forwarding: &Forwarding) {
-        for node in self.subscribers.nodes(self.frames.full()) {
-            shard.player_states_mut().resync(node);
-            forwarding.entries_for(node).for_each(|entry| self.tell(node, entry));
-        }
-        for (node, net_id) in std::mem::take(&mut self.queries) {
-            if !self.records.announce(net_id, self.subscribers.bit(node)) {
-                self.tell(node, forwarding.entry(net_id));
+    /// `None` for a ghost.
+    fn holders(&self, key: EntityKey) -> Option<Mask> {
+        let last = self.despawned.get(&key.net_id).filter(|one| one.key == key).map(|one| one.holders);
+        last.or_else(|| self.records.get(&key.net_id).map(|record| record.masks.holders))
+    }
+
+    fn write_despawns(&mut self, shard: &Shard) {
+        self.despawned.clear();
+        self.last_net_ids.clear();
+        for Ending { entity, net_id, .. } in shard.own.endings() {
+            if self.records.get(&net_id).is_some_and(|record| record.entity == entity)
+                && let Some(Record { stamp, masks, .. }) = self.records.remove(&net_id)
+            {
+                let holders = masks.holders | masks.awaiting;
+                let marker_holders = self.subscribers.far.forget(net_id).into();
+                self.subscribers.write(holders | marker_holders, || Entry::Despawned(net_id, stamp));
+                let key = EntityKey { net_id, incarnation: stamp.incarnation };
+                self.despawned.insert(net_id, Despawned { key, holders, marker_holders });
+                self.last_net_ids.insert(entity, net_id);
             }
+        }
+    }
+
+    /// Notes each entity that the game has written in this tick, and keeps its pose for rewind.
+    fn note_writes(&mut self, now: Duration, tick: u64, shard: &mut Shard) -> Result<()> {
+        self.newest_incarnation = (self.newest_incarnation + 1).max(now.as_micros() as u64);
+        let (world, stamp) = (shard.own.world(), Stamp { incarnation: self.newest_incarnation, epoch: 0 });
+        for written in shard.own.written() {
+            let record =
+                self.records.entry(written.net_id).or_insert_with(|| Record::new(written.entity, stamp));
+            record.note(world, written, &mut self.subscribers)?;
+            shard.history.note(tick, world, written.entity, record.continuity());
+        }
+        if !self.despawned.is_empty() {
+            shard.players.forget(|id| self.despawned.contains_key(&id) && !self.records.contains_key(&id));
+        }
+        Ok(())
+    }
+
+    /// Returns the passengers, each after its carrier.
+    fn find_holders(&mut self, now: Duration, shard: &Shard) -> Result<Vec<Passenger>> {
+        let (world, is_new_period) = (shard.world(), now >= self.next_period);
+        if is_new_period {
+            self.next_period = now + self.linger_period;
+        }
+        let update = |record: &mut Record, net_id, root| -> Result<()> {
+            let wanted = self.subscribers.wanting(world, net_id, record.entity, root)?;
+            let [recently, earlier] = record.masks.wanted;
+            record.masks.wanted =
+                if is_new_period { [wanted, recently] } else { [wanted | recently, earlier] };
+            (record.flags.is_passenger, record.flags.is_pawn) = (record.entity != root, false);
+            Ok(())
+        };
+        let mut passengers = Vec::new();
+        for (&root, record) in self.records.iter_mut().filter(|(_, r)| world.carrier(r.entity) == Ok(None)) {
+            update(record, root, record.entity)?;
+            if world.passengers(record.entity)?.next().is_some() {
+                for &passenger in &with_passengers(world, record.entity)?[1..] {
+                    passengers.push(Passenger { net_id: world.net_id(passenger)?, root });
+                }
+            }
+        }
+        for Passenger { net_id, root } in &passengers {
+            if let [Some(record), Some(root)] = self.records.get_disjoint_mut([net_id, root]) {
+                update(record, *net_id, root.entity)?;
+            }
+        }
+        for player in shard.players.iter() {
+            if let Some(record) = player.pawn.and_then(|pawn| self.records.get_mut(&pawn)) {
+                record.flags.is_pawn = true;
+                record.masks.wanted[0] |= self.subscribers.bit(player.gateway);
+            }
+        }
+        // Whoever wants a carrier or one of its passengers gets them all.
+        let upwards = passengers.iter().map(|one| [&one.net_id, &one.root]);
+        for pair in upwards.chain(passengers.iter().map(|one| [&one.root, &one.net_id])) {
+            if let [Some(from), Some(to)] = self.records.get_disjoint_mut(pair) {
+                to.masks.wanted = [0, 1].map(|age| to.masks.wanted[age] | from.masks.wanted[age]);
+            }
+        }
+        Ok(passengers)
+    }
+
+    /// Carriers go first, since a passenger's snapshot names its carrier.
+    fn write_entities(&mut self, world: &World, passengers: &[Passenger]) -> Result<()> {
+        let Self { records, subscribers, .. } = self;
+        for (&net_id, record) in records.iter_mut().filter(|(_, record)| !record.flags.is_passenger) {
+            record.write(world, net_id, subscribers)?;
+        }
+        for &Passenger { net_id, .. } in passengers {
+            records.get_mut(&net_id).map_or(Ok(()), |record| record.write(world, net_id, subscribers))?;
+        }
+        Ok(())
+    }
+
+    /// Far entries have no stamp, so those who don't hold the entity are first told who owns it.
+    fn write_markers(&mut self) {
+        let (far, mut entries) = (&mut self.subscribers.far, Vec::new());
+        far.end();
+        for (mask, entry) in far.decisions() {
+            if let Some(Record { stamp, masks, .. }) = self.records.get(&entry.net_id()) {
+                entries.push((Mask::from(*mask) & !masks.holders, Entry::Absent(entry.net_id(), *stamp)));
+            }
+        }
+        far.flush(|mask, bytes| entries.push((mask.into(), Entry::Far(bytes.to_vec()))));
+        entries.into_iter().for_each(|(mask, entry)| self.subscribers.write(mask, || entry));
+    }
+
+    /// The game may have hidden an entity just before it despawned it. These follow the enters, since its
+    /// carrier may be among them.
+    fn write_last_guards(&mut self, shard: &Shard) {
+        for Ending { entity, access, carrier, .. } in shard.own.endings().rev() {
+            let Some(key) = self.key(entity, shard.world()) else { continue };
+            let Despawned { holders, marker_holders, .. } = self.despawned[&key.net_id];
+            let entry = match carrier.map(|carrier| self.key(carrier, shard.world())) {
+                Some(None) => Entry::LastGuard { key, access: Access::CLOSED, carrier: None },
+                carrier => Entry::LastGuard { key, access, carrier: carrier.flatten() },
+            };
+            self.subscribers.write((holders | marker_holders) & GATEWAYS, || entry);
         }
     }
 }

@@ -19,20 +19,13 @@ struct Address<T> {
     last: T,
 }
 
-#[derive(Debug)]
-struct LastSession {
-    gateway: NodeId,
-    session: SessionId,
-    epoch: u64,
-}
-
 impl<T> Address<T> {
     fn forward(&self) -> Forward {
         Forward { new_owner: self.new_owner, accepted: self.accepted_at.is_some() }
     }
 }
 
-impl Address<LastSession> {
+impl Address<PlayerState> {
     fn entry(&self) -> Entry {
         let moving = PlayerUpdate::Moving { epoch: self.last.epoch.saturating_add(1), to: self.new_owner };
         Entry::Player(self.last.session, moving)
@@ -42,7 +35,7 @@ impl Address<LastSession> {
 #[derive(Debug, Default)]
 pub(super) struct Forwarding {
     entities: FxHashMap<NetId, Address<Stamp>>,
-    players: FxHashMap<PlayerId, Address<LastSession>>,
+    players: FxHashMap<PlayerId, Address<PlayerState>>,
 }
 
 impl Forwarding {
@@ -82,11 +75,10 @@ impl Forwarding {
             let address = Address { new_owner: to, accepted_at: None, last: packed.feed.stamp };
             self.entities.insert(packed.snapshot.net_id(), address);
         }
-        for &PlayerState { gateway, session, epoch, .. } in &handover.players {
-            let last = LastSession { gateway, session, epoch };
-            let address = Address { new_owner: to, accepted_at: None, last };
-            tell(gateway, address.entry());
-            self.players.insert(session.player, address);
+        for state in &handover.players {
+            let address = Address { new_owner: to, accepted_at: None, last: state.clone() };
+            tell(state.gateway, address.entry());
+            self.players.insert(state.session.player, address);
         }
     }
 

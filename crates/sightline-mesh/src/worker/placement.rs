@@ -14,25 +14,19 @@ use crate::peers::Peers;
 /// One review's requests to the control plane.
 pub(super) struct Placement<'a> {
     peers: &'a Peers,
-    is_draining: bool,
     /// Of the workers that take zones, as if the requests so far were granted.
     loads: BTreeMap<NodeId, usize>,
-    requests: Vec<Request>,
+    pub(super) requests: Vec<Request>,
 }
 
 impl<'a> Placement<'a> {
-    pub(super) fn new(peers: &'a Peers, is_draining: bool) -> Self {
+    pub(super) fn new(peers: &'a Peers) -> Self {
         let mut loads: BTreeMap<_, _> = peers.assignment().willing_workers().map(|id| (id, 0)).collect();
         for tenure in peers.assignment().zones.values() {
             loads.entry(tenure.owner).and_modify(|load| *load += 1);
         }
-        let is_drain_unknown = is_draining && loads.remove(&peers.id()).is_some();
-        Self {
-            peers,
-            is_draining,
-            loads,
-            requests: Vec::from_iter(is_drain_unknown.then_some(Request::Drain)),
-        }
+        let is_drain_unknown = peers.is_draining() && loads.remove(&peers.id()).is_some();
+        Self { peers, loads, requests: Vec::from_iter(is_drain_unknown.then_some(Request::Drain)) }
     }
 
     /// Places the zones whose owners have gone, and those of `wanted` that have none.
@@ -52,17 +46,13 @@ impl<'a> Placement<'a> {
         self.loads.retain(|&worker, _| worker == id || self.peers.takes_handovers(worker, now));
         let busiest = self.loads.iter().max_by_key(|&(_, load)| load).filter(|&(&worker, _)| worker == id);
         let has_spare = busiest.is_some_and(|(_, &own)| self.loads.values().any(|load| load + 1 < own));
-        let count =
-            if self.is_draining { usize::MAX } else { usize::from(has_spare && self.requests.is_empty()) };
+        let spare = usize::from(has_spare && self.requests.is_empty());
+        let count = if self.peers.is_draining() { usize::MAX } else { spare };
         owned.rev().take(count).for_each(|zone| self.place(zone, true));
     }
 
     pub(super) fn release(&mut self, zone: Zone, tenure: Tenure) {
         self.requests.push(Request::Place { zone, from: Some(tenure), to: None });
-    }
-
-    pub(super) fn into_requests(self) -> Vec<Request> {
-        self.requests
     }
 
     fn place(&mut self, zone: Zone, inherited: bool) {

@@ -8,9 +8,8 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use sightline::{Entity, NetId};
 
-use super::authority::Authority;
+use super::context::Context;
 use crate::error::Result;
-use crate::game::Game;
 use crate::id::NodeId;
 use crate::message::{EntityMessage, Mail, Undelivered};
 use crate::peers::Peers;
@@ -19,6 +18,7 @@ use crate::shard::MAX_WAITING;
 const SEARCH_TIME: Duration = Duration::from_secs(5);
 /// The entity may be between two workers, or its worker out of reach, when they are first asked.
 const RETRY_PERIOD: Duration = Duration::from_millis(500);
+const MAX_HOPS: u8 = 32;
 /// Messages stop at half of this much unacknowledged mail to a worker, which leaves room for returns.
 const MAX_BACKLOG: usize = 2 * MAX_WAITING;
 
@@ -52,26 +52,21 @@ impl Router {
     }
 
     /// Delivers, forwards or returns each waiting message that has a route.
-    pub(super) fn deliver(
-        &mut self,
-        now: Duration,
-        authority: &mut Authority<impl Game>,
-        peers: &mut Peers,
-    ) -> Result<()> {
+    pub(super) fn deliver(&mut self, cx: &mut Context) -> Result<()> {
         let mut waiting = Vec::new();
-        for message in authority.shard_mut().outbox_mut().take() {
-            let route = known_route(&message, authority, peers);
-            match route.unwrap_or_else(|| self.search(now, message.to, peers)) {
-                Route::Here(entity) => authority.deliver_message(entity, &message)?,
-                Route::Via(next) if peers.backlog(next) < MAX_WAITING => {
-                    peers.post(next, Mail::ToEntity(message));
+        for message in std::mem::take(&mut cx.shard.outbox) {
+            match known_route(cx, &message).unwrap_or_else(|| self.search(cx.now, message.to, cx.peers)) {
+                Route::Here(entity) => cx.game.receive(cx.shard, entity, &message.bytes)?,
+                Route::Via(next) if cx.peers.backlog(next) < MAX_WAITING => {
+                    cx.peers.post(next, Mail::ToEntity(message));
                 }
                 Route::Via(_) | Route::Pending => waiting.push(message),
-                Route::NotFound => send_back(message, Undelivered::NotFound, authority, peers)?,
+                Route::NotFound => send_back(cx, message, Undelivered::NotFound)?,
             }
         }
-        self.searches.retain(|_, search| search.found.is_none() && now < search.deadline);
-        authority.shard_mut().outbox_mut().put_back(waiting);
+        self.searches.retain(|_, search| search.found.is_none() && cx.now < search.deadline);
+        // They go ahead of any that the game has sent meanwhile.
+        cx.shard.outbox.splice(..0, waiting);
         Ok(())
     }
 
@@ -94,53 +89,42 @@ impl Router {
 }
 
 /// Takes in a message from another worker, to be routed after the game's step.
-pub(super) fn relay(
-    message: EntityMessage,
-    authority: &mut Authority<impl Game>,
-    peers: &mut Peers,
-) -> Result<()> {
-    let outcome = authority.shard_mut().outbox_mut().relay(message);
-    outcome.or_else(|message| send_back(message, Undelivered::OverLimit, authority, peers))
+pub(super) fn relay(cx: &mut Context, message: EntityMessage) -> Result<()> {
+    if message.hops >= MAX_HOPS || cx.shard.outbox.len() >= MAX_WAITING {
+        return send_back(cx, message, Undelivered::OverLimit);
+    }
+    cx.shard.outbox.push(EntityMessage { hops: message.hops + 1, ..message });
+    Ok(())
 }
 
 /// An entity whose handover has no reply yet counts as here, since it may come back.
-pub(super) fn answer_locate(
-    from: NodeId,
-    net_id: NetId,
-    authority: &Authority<impl Game>,
-    peers: &mut Peers,
-) {
-    let is_in_flight = authority.forwarding().entity(net_id).is_some_and(|forward| !forward.accepted);
-    if is_in_flight || authority.shard().world().find(net_id).is_some() {
-        peers.post(from, Mail::Located(net_id));
+pub(super) fn answer_locate(cx: &mut Context, from: NodeId, net_id: NetId) {
+    let is_in_flight = cx.forwarding.entity(net_id).is_some_and(|forward| !forward.accepted);
+    if is_in_flight || cx.shard.world().find(net_id).is_some() {
+        cx.peers.post(from, Mail::Located(net_id));
     }
 }
 
-fn known_route(message: &EntityMessage, authority: &Authority<impl Game>, peers: &Peers) -> Option<Route> {
-    if let Some(entity) = authority.shard().world().find(message.to) {
+fn known_route(cx: &Context, message: &EntityMessage) -> Option<Route> {
+    if let Some(entity) = cx.shard.world().find(message.to) {
         return Some(Route::Here(entity));
     }
-    let next = match authority.forwarding().entity(message.to) {
+    let next = match cx.forwarding.entity(message.to) {
         Some(forward) if forward.accepted => forward.new_owner,
         Some(_) => return Some(Route::Pending),
         // Another worker sent it here, so the entity has been despawned since.
         None if message.hops > 0 => return Some(Route::NotFound),
-        None => authority.shard().mirror().authority(message.to)?,
+        None => cx.shard.mirror.authority(message.to)?,
     };
-    peers.takes_mail(next).then_some(Route::Via(next))
+    cx.peers.takes_mail(next).then_some(Route::Via(next))
 }
 
-fn send_back(
-    message: EntityMessage,
-    cause: Undelivered,
-    authority: &mut Authority<impl Game>,
-    peers: &mut Peers,
-) -> Result<()> {
+fn send_back(cx: &mut Context, message: EntityMessage, cause: Undelivered) -> Result<()> {
     let EntityMessage { from, to, .. } = message;
-    if from == peers.id() {
-        authority.return_message(&message, cause)?;
-    } else if peers.takes_mail(from) && peers.backlog(from) < MAX_BACKLOG {
-        peers.post(from, Mail::Returned(message, cause));
+    if from == cx.peers.id() {
+        cx.game.returned(cx.shard, to, &message.bytes, cause)?;
+    } else if cx.peers.takes_mail(from) && cx.peers.backlog(from) < MAX_BACKLOG {
+        cx.peers.post(from, Mail::Returned(message, cause));
     } else {
         tracing::warn!(%from, %to, ?cause, "a message to an entity can't be delivered or returned");
     }

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use sightline::Scope;
 
+use super::context::Context;
 use super::placement::Placement;
 use crate::assignment::Tenure;
-use crate::config::MeshConfig;
 use crate::control::Request;
+use crate::error::Result;
 use crate::id::{NodeId, Zone};
-use crate::peers::Peers;
 use crate::subscriptions::Subscriptions;
 use crate::topic::{REGION, Squares, Topic};
 
@@ -26,9 +26,8 @@ struct OwnedZone {
     occupied_at: Duration,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Zones {
-    config: MeshConfig,
     owned: BTreeMap<Zone, OwnedZone>,
     /// Unplaced zones in which this worker's entities have stood since the last periodic review.
     needed: BTreeSet<Zone>,
@@ -39,86 +38,66 @@ pub(super) struct Zones {
 }
 
 impl Zones {
-    pub(super) fn new(config: MeshConfig) -> Self {
-        let (owned, needed) = (BTreeMap::new(), BTreeSet::new());
-        Self { config, owned, needed, has_new_need: false, revision: 0, next_review: Duration::ZERO }
-    }
-
     pub(super) fn is_empty(&self) -> bool {
         self.owned.is_empty()
     }
 
-    /// Follows the assignment, and returns the zones that are to be populated.
-    pub(super) fn follow(&mut self, now: Duration, peers: &Peers) -> Vec<Zone> {
-        let (assignment, mut unpopulated) = (peers.assignment(), Vec::new());
+    /// Follows the assignment, and has the game populate the zones that come without entities.
+    pub(super) fn follow(&mut self, cx: &mut Context) -> Result<()> {
+        let (assignment, id) = (cx.peers.assignment(), cx.peers.id());
         if std::mem::replace(&mut self.revision, assignment.revision) != assignment.revision {
-            self.next_review = now;
+            self.next_review = cx.now;
             self.owned.retain(|zone, owned| assignment.zones.get(zone) == Some(&owned.tenure));
-            for (&zone, &tenure) in assignment.zones.iter().filter(|(_, tenure)| tenure.owner == peers.id()) {
-                self.owned.entry(zone).or_insert_with(|| {
-                    unpopulated.extend((!tenure.inherited).then_some(zone));
-                    OwnedZone { tenure, occupied_at: now }
-                });
+            for (&zone, &tenure) in assignment.zones.iter().filter(|(_, tenure)| tenure.owner == id) {
+                if !tenure.inherited && !self.owned.contains_key(&zone) {
+                    cx.game.populate(cx.shard.world_mut(), zone)?;
+                }
+                self.owned.entry(zone).or_insert(OwnedZone { tenure, occupied_at: cx.now });
             }
         }
-        unpopulated
+        Ok(())
     }
 
     /// Notes that an entity stands here, and returns the worker that should have it instead, if any.
-    pub(super) fn note_entity(
-        &mut self,
-        now: Duration,
-        scope: Scope,
-        position: [f64; 3],
-        peers: &Peers,
-    ) -> Option<NodeId> {
-        let zone = self.config.zone_at(scope, position);
+    pub(super) fn note_entity(&mut self, cx: &Context, scope: Scope, position: [f64; 3]) -> Option<NodeId> {
+        let zone = cx.config.zone_at(scope, position);
         if let Some(owned) = self.owned.get_mut(&zone) {
-            owned.occupied_at = now;
+            owned.occupied_at = cx.now;
             return None;
         }
-        let ([x, y, z], margins) = (position, [-self.config.handover_margin, self.config.handover_margin]);
+        let ([x, y, z], margins) = (position, [-cx.config.handover_margin, cx.config.handover_margin]);
         let mut corners = margins.into_iter().flat_map(|dx| margins.map(|dz| [x + dx, y, z + dz]));
-        if corners.any(|corner| self.owned.contains_key(&self.config.zone_at(scope, corner))) {
+        if corners.any(|corner| self.owned.contains_key(&cx.config.zone_at(scope, corner))) {
             return None;
         }
-        let tenure = peers.assignment().zones.get(&zone);
+        let tenure = cx.peers.assignment().zones.get(&zone);
         self.has_new_need |= tenure.is_none() && self.needed.insert(zone);
         tenure.map(|tenure| tenure.owner)
     }
 
     /// Now and then, renews the subscriptions to ghosts and returns what should change in the assignment.
-    pub(super) fn review(
-        &mut self,
-        now: Duration,
-        is_draining: bool,
-        peers: &Peers,
-        ghosts: &mut Subscriptions,
-    ) -> Vec<Request> {
-        if now >= self.next_review {
-            self.next_review = now + REVIEW_PERIOD;
+    pub(super) fn review(&mut self, cx: &Context, ghosts: &mut Subscriptions) -> Vec<Request> {
+        if cx.now >= self.next_review {
+            self.next_review = cx.now + REVIEW_PERIOD;
         } else if !self.has_new_need {
             return Vec::new();
         }
-        let mut placement = Placement::new(peers, is_draining);
-        placement.place_ownerless(self.needed.iter().chain(&self.config.standing_zones).copied());
-        placement.balance(now, self.owned.keys().copied());
+        let mut placement = Placement::new(cx.peers);
+        placement.place_ownerless(self.needed.iter().chain(&cx.config.standing_zones).copied());
+        placement.balance(cx.now, self.owned.keys().copied());
         for (&zone @ Zone { scope, .. }, owned) in &self.owned {
-            if now >= owned.occupied_at + RELEASE_AFTER && !self.config.standing_zones.contains(&zone) {
+            if cx.now >= owned.occupied_at + RELEASE_AFTER && !cx.config.standing_zones.contains(&zone) {
                 placement.release(zone, owned.tenure);
             }
-            if let Some(bounds) = self.config.bounds(zone) {
-                let regions = Squares::around(bounds, self.config.ghost_reach, REGION);
-                regions.topics(
-                    scope,
-                    |at| Topic::Region(scope, at),
-                    |one| ghosts.want(one, now + GHOST_LINGER),
-                );
+            if let Some(bounds) = cx.config.bounds(zone) {
+                let regions = Squares::around(bounds, cx.config.ghost_reach, REGION);
+                let want = |topic| ghosts.want(topic, cx.now + GHOST_LINGER);
+                regions.topics(scope, |region| Topic::Region(scope, region), want);
             }
         }
         if !std::mem::take(&mut self.has_new_need) {
             self.needed.clear();
         }
-        placement.into_requests()
+        placement.requests
     }
 }

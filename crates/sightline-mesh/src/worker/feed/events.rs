@@ -2,30 +2,24 @@
 
 use rustc_hash::FxHashMap;
 use sightline::copy::{ChainAccess, Recipients};
-use sightline::{NetId, Scope, World};
+use sightline::{Scope, World};
 
-use super::frames::{Frames, GATEWAYS, Mask};
-use super::records::Records;
-use super::subscribers::Subscribers;
+use super::Feed;
+use super::subscribers::{GATEWAYS, Mask, Subscribers};
 use crate::error::Result;
-use crate::message::Entry;
+use crate::message::{EntityKey, Entry};
 use crate::shard::{Shard, Subject, with_passengers};
 use crate::topic::Topic;
 
-pub(super) fn write(
-    shard: &mut Shard,
-    records: &Records,
-    subscribers: &Subscribers,
-    frames: &mut Frames,
-) -> Result<()> {
+pub(super) fn write(shard: &mut Shard, feed: &mut Feed) -> Result<()> {
     let mut by_scope = None;
     for event in shard.take_events() {
         let key = |subject| match subject {
-            Subject::Own(entity) => records.key(entity, shard.world()),
-            Subject::Ghost(net_id) => shard.mirror().key(net_id),
+            Subject::Own(entity) => feed.key(entity, shard.world()),
+            Subject::Ghost(net_id) => shard.mirror.key(net_id),
         };
         let Some(event) = event.rename(key) else { continue };
-        let (mut mask, mut access) = (0, Vec::new());
+        let (subscribers, mut mask, mut access) = (&feed.subscribers, 0, Vec::new());
         for recipients in event.recipients() {
             mask |= match recipients {
                 Recipients::Player(player) => subscribers.of(Topic::Player(player)),
@@ -37,13 +31,11 @@ pub(super) fn write(
                     if let Some((world, entity)) = shard.locate(key.net_id) {
                         access.push((key.net_id, ChainAccess::of(world, entity)?));
                     }
-                    records
-                        .holders(key)
-                        .map_or_else(|| wanting_ghost(shard.ghosts(), key.net_id, subscribers), Ok)?
+                    feed.holders(key).map_or_else(|| wanting_ghost(shard.ghosts(), key, subscribers), Ok)?
                 }
             };
         }
-        frames.write(mask & GATEWAYS, || Entry::Event(event, access));
+        feed.subscribers.write(mask & GATEWAYS, || Entry::Event(event, access));
     }
     Ok(())
 }
@@ -51,15 +43,15 @@ pub(super) fn write(
 /// The gateways of this worker's players, which take a round trip to subscribe to a scope that one has entered.
 fn gateways_by_scope(shard: &Shard, subscribers: &Subscribers) -> FxHashMap<Scope, Mask> {
     let mut gateways = FxHashMap::default();
-    for player in shard.player_states().iter() {
+    for player in shard.players.iter() {
         *gateways.entry(player.scope(shard.world())).or_default() |= subscribers.bit(player.gateway);
     }
     gateways
 }
 
 /// Every worker hears of every subscription, so this one can tell to whom a ghost's owner sends it.
-fn wanting_ghost(ghosts: &World, net_id: NetId, subscribers: &Subscribers) -> Result<Mask> {
-    let carriers = std::iter::successors(ghosts.find(net_id), |&ghost| ghosts.carrier(ghost).ok()?);
+fn wanting_ghost(ghosts: &World, key: EntityKey, subscribers: &Subscribers) -> Result<Mask> {
+    let carriers = std::iter::successors(ghosts.find(key.net_id), |&ghost| ghosts.carrier(ghost).ok()?);
     let Some(root) = carriers.last() else { return Ok(0) };
     with_passengers(ghosts, root)?.into_iter().try_fold(0, |mask, ghost| {
         Ok(mask | subscribers.wanting(ghosts, ghosts.net_id(ghost)?, ghost, root)?)

@@ -1,16 +1,20 @@
-//! Who has subscribed to what on a worker, and so who wants an entity.
+//! Who has subscribed to what on a worker, and the frame that each is about to be sent.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use sightline::{Entity, FarFocus, FarPublisher, NetId, Scope, WORLD_EXTENT, World};
 
-use super::frames::{GATEWAYS, Mask};
 use crate::config::MeshConfig;
 use crate::error::Result;
 use crate::id::{NodeId, Role};
-use crate::message::Subscribe;
+use crate::message::{Entry, Frame, Message, Subscribe, append};
+use crate::peers::Peers;
 use crate::topic::{DISTRICT, Topic};
+
+/// A set of subscribers. Gateways have the far publisher's bits, and workers the 64 above.
+pub(super) type Mask = u128;
+pub(super) const GATEWAYS: Mask = u64::MAX as Mask;
 
 #[derive(Debug)]
 struct Subscriber {
@@ -28,8 +32,10 @@ struct FocusArea {
     gateways: Mask,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Subscribers {
+#[derive(Debug)]
+pub(crate) struct Subscribers {
+    /// Decides which gateway is sent which marker.
+    pub(super) far: FarPublisher,
     regional_range: f64,
     exit_margin: f64,
     by_node: BTreeMap<NodeId, Subscriber>,
@@ -37,20 +43,40 @@ pub(super) struct Subscribers {
     areas: BTreeMap<Scope, Vec<FocusArea>>,
     /// The gateways whose foci have changed since `areas` was made.
     refocused: Mask,
+    /// The encoded entries of each frame, by the subscriber's bit.
+    frames: Vec<Vec<u8>>,
+    /// Those whose next frame is a full one.
+    pub(super) full: Mask,
+    scratch: Vec<u8>,
 }
 
 impl Subscribers {
-    pub(super) fn new(config: &MeshConfig) -> Self {
-        let (regional_range, exit_margin) = (config.regional_range(), config.engine.interest.exit_margin);
-        Self { regional_range, exit_margin, ..Self::default() }
+    pub(super) fn new(config: &MeshConfig) -> Result<Self> {
+        Ok(Self {
+            far: FarPublisher::new(&config.engine)?,
+            regional_range: config.regional_range(),
+            exit_margin: config.engine.interest.exit_margin,
+            by_node: BTreeMap::new(),
+            topics: FxHashMap::default(),
+            areas: BTreeMap::new(),
+            refocused: 0,
+            frames: vec![Vec::new(); Mask::BITS as usize],
+            full: 0,
+            scratch: Vec::new(),
+        })
     }
 
-    pub(super) fn topic_count(&self) -> usize {
+    pub(crate) fn topic_count(&self) -> usize {
         self.topics.len()
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = (NodeId, Mask)> {
-        self.by_node.iter().map(|(&node, subscriber)| (node, subscriber.bit))
+    pub(crate) fn contains(&self, node: NodeId) -> bool {
+        self.bit(node) != 0
+    }
+
+    /// Whether the node has said what it wants, and this is not among it.
+    pub(crate) fn lacks(&self, node: NodeId, topic: Topic) -> bool {
+        self.bit(node) & !self.of(topic) != 0
     }
 
     /// 0 for a node that has not subscribed.
@@ -59,7 +85,7 @@ impl Subscribers {
     }
 
     pub(super) fn nodes(&self, mask: Mask) -> Vec<NodeId> {
-        self.iter().filter(|(_, bit)| bit & mask != 0).map(|(node, _)| node).collect()
+        self.by_node.iter().filter(|(_, one)| one.bit & mask != 0).map(|(&node, _)| node).collect()
     }
 
     pub(super) fn of(&self, topic: Topic) -> Mask {
@@ -88,19 +114,20 @@ impl Subscribers {
         self.areas.get(&scope).into_iter().flatten().filter(reaches).fold(0, |mask, one| mask | one.gateways)
     }
 
-    /// Returns its bit: the far publisher's for a gateway, and the lowest free one above those for a worker.
-    pub(super) fn add(&mut self, node: NodeId, role: Role, publisher: &mut FarPublisher) -> Result<Mask> {
-        let far = (role == Role::Gateway).then(|| publisher.add_subscriber()).transpose()?;
-        let taken = self.iter().fold(GATEWAYS, |taken, (_, bit)| taken | bit);
+    /// A gateway gets its bit from the far publisher, and a worker the lowest free one above those.
+    pub(crate) fn add(&mut self, node: NodeId, role: Role) -> Result<()> {
+        let far = (role == Role::Gateway).then(|| self.far.add_subscriber()).transpose()?;
+        let taken = self.by_node.values().fold(GATEWAYS, |taken, one| taken | one.bit);
         let bit = far.map_or(!taken & taken.wrapping_add(1), |far| far.bit().into());
         self.by_node.insert(node, Subscriber { bit, far });
-        Ok(bit)
+        self.full |= bit;
+        Ok(())
     }
 
     /// Returns the bit that it had.
-    pub(super) fn remove(&mut self, node: NodeId, publisher: &mut FarPublisher) -> Mask {
+    pub(super) fn remove(&mut self, node: NodeId) -> Mask {
         let Some(Subscriber { bit, far }) = self.by_node.remove(&node) else { return 0 };
-        far.map(|far| publisher.remove_subscriber(far));
+        far.map(|far| self.far.remove_subscriber(far));
         self.topics.retain(|_, mask| {
             *mask &= !bit;
             *mask != 0
@@ -109,11 +136,10 @@ impl Subscribers {
         bit
     }
 
-    pub(super) fn subscribe(&mut self, node: NodeId, Subscribe { add, remove, .. }: Subscribe) {
+    pub(crate) fn subscribe(&mut self, node: NodeId, Subscribe { add, remove, .. }: Subscribe) {
         let bit = self.bit(node);
-        for (topic, set) in
-            add.into_iter().map(|one| (one, bit)).chain(remove.into_iter().map(|one| (one, 0)))
-        {
+        let added = add.into_iter().map(|topic| (topic, bit));
+        for (topic, set) in added.chain(remove.into_iter().map(|topic| (topic, 0))) {
             match self.of(topic) & !bit | set {
                 0 => self.topics.remove(&topic),
                 mask => self.topics.insert(topic, mask),
@@ -125,7 +151,7 @@ impl Subscribers {
     }
 
     /// Brings the focus areas and the far publisher's foci up to date.
-    pub(super) fn refocus(&mut self, publisher: &mut FarPublisher) -> Result<()> {
+    pub(super) fn refocus(&mut self) -> Result<()> {
         let refocused = std::mem::take(&mut self.refocused);
         if refocused == 0 {
             return Ok(());
@@ -147,18 +173,43 @@ impl Subscribers {
         for &Subscriber { bit, far } in self.by_node.values().filter(|one| one.bit & refocused != 0) {
             let mut foci = Vec::new();
             for (&scope, areas) in &self.areas {
-                foci.extend(areas.iter().filter(|one| one.gateways & bit != 0).map(
-                    |FocusArea { low, high, .. }| {
-                        FarFocus::cuboid(
-                            scope,
-                            [low[0], -WORLD_EXTENT, low[1]],
-                            [high[0], WORLD_EXTENT, high[1]],
-                        )
-                    },
-                ));
+                for FocusArea { low, high, .. } in areas.iter().filter(|one| one.gateways & bit != 0) {
+                    let (min, max) = ([low[0], -WORLD_EXTENT, low[1]], [high[0], WORLD_EXTENT, high[1]]);
+                    foci.push(FarFocus::cuboid(scope, min, max));
+                }
             }
-            far.map_or(Ok(()), |far| publisher.set_foci(far, &foci))?;
+            far.map_or(Ok(()), |far| self.far.set_foci(far, &foci))?;
         }
         Ok(())
+    }
+
+    /// Adds an entry to one node's frame.
+    pub(crate) fn tell(&mut self, node: NodeId, entry: Entry) {
+        self.write(self.bit(node), || entry);
+    }
+
+    /// Adds an entry to these subscribers' frames. It is made only if there are any, and encoded once.
+    pub(super) fn write(&mut self, mut mask: Mask, entry: impl FnOnce() -> Entry) {
+        if mask != 0 {
+            self.scratch.clear();
+            self.scratch = append(&entry(), std::mem::take(&mut self.scratch));
+        }
+        while mask != 0 {
+            self.frames[mask.trailing_zeros() as usize].extend_from_slice(&self.scratch);
+            mask &= mask - 1;
+        }
+    }
+
+    /// An empty frame is not sent, unless it is a full one.
+    pub(crate) fn send(&mut self, tick: u64, peers: &mut Peers) {
+        for (&node, Subscriber { bit, .. }) in self.by_node.iter().filter(|(_, one)| one.bit != 0) {
+            let (entries, is_full) = (&mut self.frames[bit.ilog2() as usize], self.full & bit != 0);
+            if is_full || !entries.is_empty() {
+                let mut message = Message::Frame(Frame { tick, is_full, entries: Vec::new() }).encode();
+                message.append(entries);
+                peers.send(node, message);
+            }
+        }
+        self.full = 0;
     }
 }
