@@ -1,6 +1,7 @@
 //! A mesh's settings.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use sightline::{Config, Scope};
@@ -75,25 +76,18 @@ impl MeshConfig {
     /// Refuses a senseless value, and names it.
     pub fn validate(&self) -> Result<()> {
         self.engine.validate()?;
-        let checks = [
-            ("zone_size", self.zone_size, 16.0..=1e7, "from 16 to 10,000,000"),
-            ("handover_margin", self.handover_margin, 0.0..=self.zone_size / 2.0, "from 0 to half a zone"),
-            ("ghost_reach", self.ghost_reach, 0.0..=1000.0, "from 0 to 1,000"),
-            ("subscription_margin", self.subscription_margin, 0.0..=1000.0, "from 0 to 1,000"),
-            (
-                "subscription_linger",
-                self.subscription_linger.as_secs_f64(),
-                0.0..=3600.0,
-                "from 0 to 3,600 seconds",
-            ),
-            ("grace_time", self.grace_time.as_secs_f64(), 0.0..=3600.0, "from 0 to 3,600 seconds"),
-            ("join_time", self.join_time.as_secs_f64(), 1.0..=3600.0, "from 1 to 3,600 seconds"),
-        ];
-        if let Some((key, value, _, expected)) =
-            checks.iter().find(|(_, value, allowed, _)| !allowed.contains(value))
-        {
-            return Err(Error::Setting { key, value: value.to_string(), expected });
-        }
+        let check = |key, value: f64, allowed: RangeInclusive<f64>, expected| {
+            let refusal = || Error::Setting { key, value: value.to_string(), expected };
+            allowed.contains(&value).then_some(()).ok_or_else(refusal)
+        };
+        let (half_zone, linger) = (self.zone_size / 2.0, self.subscription_linger.as_secs_f64());
+        check("zone_size", self.zone_size, 16.0..=1e7, "from 16 to 10,000,000")?;
+        check("handover_margin", self.handover_margin, 0.0..=half_zone, "from 0 to half a zone")?;
+        check("ghost_reach", self.ghost_reach, 0.0..=1000.0, "from 0 to 1,000")?;
+        check("subscription_margin", self.subscription_margin, 0.0..=1000.0, "from 0 to 1,000")?;
+        check("subscription_linger", linger, 0.0..=3600.0, "from 0 to 3,600 seconds")?;
+        check("grace_time", self.grace_time.as_secs_f64(), 0.0..=3600.0, "from 0 to 3,600 seconds")?;
+        check("join_time", self.join_time.as_secs_f64(), 1.0..=3600.0, "from 1 to 3,600 seconds")?;
         let is_unreal = |zone: &&Zone| zone.tile.is_some() != self.tiled_scopes.contains(&zone.scope);
         self.standing_zones.iter().find(is_unreal).map_or(Ok(()), |zone| {
             let expected = "tiles of the tiled scopes, or the whole of others";

@@ -106,7 +106,8 @@ impl Gateway {
         let is_newcomer = !self.sessions.contains_key(&player) && !self.leaving.contains_key(&player);
         let session = Session::new(player, self.next_number, name, is_newcomer);
         self.next_number += 1;
-        self.sessions.insert(player, session).inspect(|former| former.detach(self.server.world_mut()));
+        let viewer = self.sessions.insert(player, session).and_then(|former| former.viewer);
+        viewer.inspect(|viewer| viewer.end_fights(self.server.world_mut()));
     }
 
     /// Gives a player who has [joined](Self::join) its viewer, which gets its pawn and settings from the

@@ -175,10 +175,8 @@ impl Mirror {
                     }
                 }
             }
-            Entry::Far(ref message) => {
-                FarEntry::decode(message)?
-                    .into_iter()
-                    .try_for_each(|far| self.apply_far(world, from, far))?;
+            Entry::Far(ref bytes) => {
+                FarEntry::decode(bytes)?.into_iter().try_for_each(|far| self.apply_far(world, from, far))?;
             }
             Entry::Unmark { net_id, teleported } => {
                 self.apply_far(world, from, FarEntry::Gone(net_id))?;
@@ -276,9 +274,8 @@ impl Mirror {
     }
 
     fn invalidate(&mut self, is_stale: impl Fn(&Mirrored) -> bool) {
-        for (&net_id, one) in
-            self.entities.iter_mut().filter(|(_, one)| one.entity.is_some() && is_stale(one))
-        {
+        let living = self.entities.iter_mut().filter(|(_, one)| one.entity.is_some());
+        for (&net_id, one) in living.filter(|(_, one)| is_stale(one)) {
             (one.near, one.far) = (false, false);
             self.leaving.push((net_id, LeaveReason::Despawned));
         }

@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 /// Its tasks end when it is dropped.
 #[derive(Debug)]
 pub(crate) struct Reactor {
-    handle: Handle,
+    pub(crate) handle: Handle,
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
@@ -19,10 +19,6 @@ impl Reactor {
         let thread =
             std::thread::Builder::new().name(name.into()).spawn(move || _ = runtime.block_on(stopped))?;
         Ok(Self { handle, running: Some((stop, thread)) })
-    }
-
-    pub(crate) fn handle(&self) -> &Handle {
-        &self.handle
     }
 }
 

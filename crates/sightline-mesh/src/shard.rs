@@ -1,6 +1,5 @@
 //! One worker's part of the world, as the game sees it.
 
-mod events;
 mod players;
 mod viewer;
 
@@ -10,8 +9,6 @@ use std::time::Duration;
 use sightline::copy::{self, PoseLog, RecordedEvent, Source};
 use sightline::{AbilityEvent, Entity, Hit, HitShape, NetId, PlayerId, Pose, ServerTime, Victim, World};
 
-use self::events::BorderEvents;
-pub(crate) use self::events::Subject;
 use self::players::Players;
 pub use self::viewer::ViewerMut;
 use crate::config::MeshConfig;
@@ -28,6 +25,14 @@ const BOARDING_TIME: u32 = 2;
 const MAX_MESSAGE_SIZE: usize = 64 << 10;
 pub(crate) const MAX_WAITING: usize = 16_384;
 
+/// An entity that an event is about.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Subject {
+    /// By handle, since it may be despawned within the tick and its net id be used again.
+    Own(Entity),
+    Ghost(NetId),
+}
+
 /// The entities and players that one worker speaks for, and the ghosts around them.
 #[derive(Debug)]
 pub struct Shard {
@@ -42,7 +47,8 @@ pub struct Shard {
     pub(crate) kicks: Vec<(PlayerId, String)>,
     /// Messages to entities that wait on this worker: the game's own, and those that pass through.
     pub(crate) outbox: Vec<EntityMessage>,
-    border_events: BorderEvents,
+    /// Events that may name a ghost, which `own` would refuse. Each has how many `own` was given before it.
+    border_events: Vec<(usize, RecordedEvent<Subject>)>,
     /// By passenger. Each is handed to its carrier's worker, and boards there.
     pub(crate) boardings: BTreeMap<NetId, Boarding>,
     pub(crate) history: PoseLog,
@@ -122,7 +128,7 @@ impl Shard {
                 struck = Some(victim);
             }
         }
-        self.border_events.emit(&self.own, self.ghosts.world(), event, struck)
+        self.emit_border_event(event, struck)
     }
 
     /// Like [`World::emit_deflection`](sightline::World::emit_deflection), but the caster or the deflector may be
@@ -131,7 +137,7 @@ impl Shard {
         if let HitShape::Impact { .. } = hit.shape {
             return Err(sightline::Error::NotADeflection.into());
         }
-        self.border_events.emit(&self.own, self.ghosts.world(), &AbilityEvent::Hit(*hit), Some(deflector))
+        self.emit_border_event(&AbilityEvent::Hit(*hit), Some(deflector))
     }
 
     /// Whether an entity or a ghost is in the scope of one of the [`players`](Self::players), and its audience
@@ -178,7 +184,7 @@ impl Shard {
             players: Players::default(),
             kicks: Vec::new(),
             outbox: Vec::new(),
-            border_events: BorderEvents::default(),
+            border_events: Vec::new(),
             boardings: BTreeMap::new(),
             history: PoseLog::new(&config.engine),
         })
@@ -246,7 +252,13 @@ impl Shard {
 
     /// This tick's events, in the order in which the game emitted them.
     pub(crate) fn take_events(&mut self) -> Vec<RecordedEvent<Subject>> {
-        self.border_events.merge(&self.own)
+        let mut events = std::mem::take(&mut self.border_events);
+        for (index, event) in self.own.events() {
+            events.extend(event.rename(|entity| Some(Subject::Own(entity))).map(|event| (index, event)));
+        }
+        // The sort is stable, so a border event stays before the one that the world was given next.
+        events.sort_by_key(|&(index, _)| index);
+        events.into_iter().map(|(_, event)| event).collect()
     }
 
     /// Ends the tick, and forgets its writes and events.
@@ -260,6 +272,17 @@ impl Shard {
         self.own.tick(tick);
         let world = self.own.world();
         self.history.sweep(world.tick(), |net_id| world.find(net_id).or(ghosts.find(net_id)).is_some());
+    }
+
+    fn emit_border_event(&mut self, event: &AbilityEvent, victim: Option<NetId>) -> Result<()> {
+        let subject = |id| {
+            let ghost = self.ghosts().find(id).map(|_| Subject::Ghost(id));
+            self.world().find(id).map(Subject::Own).or(ghost).ok_or(sightline::Error::UnknownNetId(id))
+        };
+        let caster = event.head().caster.map(subject).transpose()?;
+        let victim = victim.map(subject).transpose()?;
+        self.border_events.push((self.own.events_emitted(), RecordedEvent::ability(event, caster, victim)));
+        Ok(())
     }
 }
 

@@ -131,7 +131,7 @@ impl<G: Game> Cluster<G> {
     /// A player's client, unless it has been dismissed or its gateway has gone.
     pub fn client(&mut self, player: PlayerId) -> Option<&mut Client> {
         let mut gateways = self.machines.values_mut().filter_map(Machine::gateway);
-        match gateways.find_map(|(_, clients)| clients.get_mut(player))? {
+        match gateways.find_map(|(_, clients)| clients.endpoints.get_mut(&player))? {
             Endpoint::Client(client) => Some(client),
             Endpoint::Acknowledger(_) => None,
         }
@@ -144,7 +144,7 @@ impl<G: Game> Cluster<G> {
 
     /// Delays what passes between two nodes by a changing number of ticks in this range, whatever it is.
     pub fn set_delay(&mut self, ticks: RangeInclusive<u64>) {
-        self.network.set_delay(ticks);
+        self.network.delay = ticks;
     }
 
     /// Breaks the link between two nodes for some ticks, and loses what is on it.
@@ -225,16 +225,12 @@ impl<G: Game> Cluster<G> {
         Duration::from_secs(steps) / self.config.engine.tick_rate
     }
 
-    fn start(
-        &mut self,
-        member: Member,
-        program: impl FnOnce(NodeId) -> Result<Program<G>>,
-    ) -> Result<NodeId> {
+    fn start(&mut self, member: Member, load: impl FnOnce(NodeId) -> Result<Program<G>>) -> Result<NodeId> {
         let mut control = self.control.connection();
         let id = control.join(self.time_of(self.control_steps), member)?;
-        let (paused_until, exits_when_drained, usage) = Default::default();
-        self.machines
-            .insert(id, Machine { program: program(id)?, control, paused_until, exits_when_drained, usage });
+        let (program, usage) = (load(id)?, Usage::default());
+        let machine = Machine { program, control, paused_until: 0, exits_when_drained: false, usage };
+        self.machines.insert(id, machine);
         Ok(id)
     }
 

@@ -50,10 +50,8 @@ impl Subscriptions {
         for worker in peers.other_workers() {
             if self.out_of_sync.contains(&worker) {
                 let add = self.wanted_until.keys().copied().collect();
-                peers.send(
-                    worker,
-                    Message::Subscribe(Subscribe { resync: true, add, remove: vec![] }).encode(),
-                );
+                let everything = Subscribe { resync: true, add, remove: Vec::new() };
+                peers.send(worker, Message::Subscribe(everything).encode());
             } else if has_changed {
                 peers.send(worker, changes.clone());
             }

@@ -185,7 +185,7 @@ impl<G: Game> Worker<G> {
                 Mail::Join { session, name, .. } => admission::join(cx, from, session, &name)?,
                 Mail::Expect { session, epoch } => admission::expect(cx, from, session, epoch),
                 Mail::Leave(session) if cx.shard.players.is_bound(from, session) => {
-                    admission::leave(cx, session.player)?
+                    admission::leave(cx, session.player)?;
                 }
                 Mail::Uplinks(all) => all.into_iter().for_each(|one| cx.shard.players.receive(from, one)),
                 Mail::Handover(handover) => self.handovers.receive(cx, from, *handover)?,

@@ -101,10 +101,8 @@ impl Etcd {
     /// Connects, and fails within a few seconds if etcd can't be reached or refuses.
     pub fn connect(options: &EtcdOptions) -> Result<Self> {
         if options.mesh.is_empty() || options.mesh.contains('/') {
-            return Err(Error::Control(format!(
-                "the mesh's name {:?} is empty or has a slash",
-                options.mesh
-            )));
+            let cause = format!("the mesh's name {:?} is empty or has a slash", options.mesh);
+            return Err(Error::Control(cause));
         }
         if !LEASE_TIMES.contains(&options.lease) {
             let (value, expected) = (options.lease.as_secs_f64().to_string(), "from 2 to 3,600 seconds");
@@ -140,7 +138,7 @@ impl ControlPlane for Etcd {
     fn join(&mut self, _: Duration, member: Member) -> Result<NodeId> {
         let time = self.options.lease;
         let registration = call(&self.reactor, &self.options, self.store().join(member, time))??;
-        let (id, handle, polled) = (registration.id, self.reactor.handle(), Arc::new(Notify::new()));
+        let (id, handle, polled) = (registration.id, &self.reactor.handle, Arc::new(Notify::new()));
         let ((publish, latest), (requests, queue)) =
             (watch::channel(Assignment::default()), mpsc::channel(MAX_REQUESTS));
         handle.spawn(follow(self.store.subscribe(), publish));
@@ -179,7 +177,7 @@ fn call<T>(
     options: &EtcdOptions,
     call: impl Future<Output = Result<T, etcd_client::Error>>,
 ) -> Result<T> {
-    let cause = match reactor.handle().block_on(async { timeout(CALL_TIME, call).await }) {
+    let cause = match reactor.handle.block_on(async { timeout(CALL_TIME, call).await }) {
         Ok(Ok(answer)) => return Ok(answer),
         Ok(Err(etcd_client::Error::GRpcStatus(status))) => {
             let causes = std::iter::successors(std::error::Error::source(&status), |cause| cause.source());

@@ -27,7 +27,8 @@ impl Claim {
 
 #[derive(Debug)]
 pub(super) struct Search {
-    began_at: Duration,
+    /// When to stop waiting for silent workers. Only a newcomer's search may end without every answer.
+    deadline: Option<Duration>,
     claims: BTreeMap<NodeId, Claim>,
 }
 
@@ -39,39 +40,33 @@ pub(super) struct JoinTarget {
 }
 
 impl Search {
-    pub(super) fn new(now: Duration) -> Self {
-        Self { began_at: now, claims: BTreeMap::new() }
+    pub(super) fn new(now: Duration, is_newcomer: bool) -> Self {
+        Self { deadline: is_newcomer.then_some(now + SILENCE_TIMEOUT), claims: BTreeMap::new() }
     }
 
-    /// Sends the claims that are due. Only a newcomer's search may end without every worker's answer.
-    pub(super) fn advance(
-        &mut self,
-        now: Duration,
-        session: SessionId,
-        is_newcomer: bool,
-        peers: &mut Peers,
-    ) -> Option<JoinTarget> {
+    /// Sends the claims that are due.
+    pub(super) fn advance(&mut self, now: Duration, id: SessionId, peers: &mut Peers) -> Option<JoinTarget> {
         let assignment = peers.assignment();
         // A worker that has left may have handed the player to one that had answered already.
         let gone = self.claims.extract_if(.., |&worker, _| assignment.is_gone(worker)).count();
         if gone > 0 || self.claims.is_empty() {
-            assignment.nodes(Role::Worker).for_each(|id| self.claims.entry(id).or_default().is_unsent = true);
+            assignment.nodes(Role::Worker).for_each(|to| self.claims.entry(to).or_default().is_unsent = true);
         }
         for (&worker, claim) in &mut self.claims {
             if claim.is_unsent && peers.is_linked(worker) {
-                peers.post(worker, Mail::Claim(session));
+                peers.post(worker, Mail::Claim(id));
                 (claim.is_unsent, claim.unanswered) = (false, claim.unanswered + 1);
             }
         }
 
-        let may_skip = is_newcomer && now >= self.began_at + SILENCE_TIMEOUT;
+        let may_skip = self.deadline.is_some_and(|deadline| now >= deadline);
         if self.claims.values().any(|claim| claim.is_open() && (claim.is_hinted || !may_skip)) {
             return None;
         }
         // Every gateway picks the same worker, so two logins at once make one pawn.
         let is_silent = |worker| self.claims.get(&worker).is_some_and(Claim::is_open);
-        let willing: Vec<_> = peers.assignment().willing_workers().filter(|&id| !is_silent(id)).collect();
-        let worker = willing[session.player.0.checked_rem(willing.len() as u64)? as usize];
+        let willing: Vec<_> = peers.assignment().willing_workers().filter(|&to| !is_silent(to)).collect();
+        let worker = willing[id.player.0.checked_rem(willing.len() as u64)? as usize];
         Some(JoinTarget { worker, is_unverified: self.claims.values().any(Claim::is_open) })
     }
 

@@ -86,13 +86,9 @@ impl Session {
         !std::mem::replace(&mut self.is_admitted, true)
     }
 
-    pub(super) fn detach(&self, world: &mut World) {
-        self.viewer.iter().for_each(|viewer| viewer.end_fights(world));
-    }
-
     /// Tells the game that the player is gone, and returns that mail.
     pub(super) fn end(mut self, world: &mut World, peers: &mut Peers) -> Option<MailId> {
-        self.detach(world);
+        self.viewer.iter().for_each(|viewer| viewer.end_fights(world));
         self.end_superseded(peers);
         Some(peers.post(self.addressee()?, Mail::Leave(self.id)))
     }
@@ -109,11 +105,11 @@ impl Session {
             self.location = Location::Lost;
         }
         match self.location {
-            Location::Unknown => self.location = Location::Searching(Search::new(now)),
+            Location::Unknown => self.location = Location::Searching(Search::new(now, self.is_newcomer)),
             Location::Lost => {
                 self.inputs.discard(tick);
                 renumber(&mut self.id);
-                (self.location, self.is_newcomer) = (Location::Searching(Search::new(now)), false);
+                (self.location, self.is_newcomer) = (Location::Searching(Search::new(now, false)), false);
             }
             Location::Moving { from: Some(from), to, epoch } if peers.assignment().is_gone(from) => {
                 peers.post(to, Mail::Expect { session: self.id, epoch });
@@ -123,8 +119,7 @@ impl Session {
             _ => {}
         }
         if let Location::Searching(search) = &mut self.location
-            && let Some(JoinTarget { worker, is_unverified }) =
-                search.advance(now, self.id, self.is_newcomer, peers)
+            && let Some(JoinTarget { worker, is_unverified }) = search.advance(now, self.id, peers)
         {
             // A silent worker's late answer to the claim must not pass for an answer to the join.
             if is_unverified {

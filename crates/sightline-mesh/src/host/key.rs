@@ -40,9 +40,8 @@ impl ClusterKey {
     pub fn new(text: &str) -> Result<Self> {
         let (text, length) = (text.trim(), text.trim().len());
         if length < MIN_LENGTH {
-            return Err(Error::Link(format!(
-                "the cluster key has {length} characters, but needs {MIN_LENGTH}"
-            )));
+            let cause = format!("the cluster key has {length} characters, but needs {MIN_LENGTH}");
+            return Err(Error::Link(cause));
         }
         Ok(Self(text.to_owned()))
     }

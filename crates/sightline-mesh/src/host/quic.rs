@@ -36,7 +36,7 @@ impl Quic {
             server.transport_config(transport.clone());
             client.transport_config(transport);
             let (reactor, (inbox, events)) = (Reactor::start("sightline-links")?, Inbox::new());
-            let mut endpoint = reactor.handle().block_on(async { Endpoint::server(server, address) })?;
+            let mut endpoint = reactor.handle.block_on(async { Endpoint::server(server, address) })?;
             endpoint.set_default_client_config(client);
             Ok(Self { endpoint, inbox, events, reactor })
         };
@@ -54,7 +54,7 @@ impl Quic {
 
     pub(super) fn listen(&self, id: NodeId) {
         let (endpoint, inbox) = (self.endpoint.clone(), self.inbox.clone());
-        self.reactor.handle().spawn(async move {
+        self.reactor.handle.spawn(async move {
             while let Some(incoming) = endpoint.accept().await {
                 let (inbox, from) = (inbox.clone(), incoming.remote_address());
                 tokio::spawn(async move {
@@ -68,7 +68,7 @@ impl Quic {
 
     pub(super) fn dial(&self, id: NodeId, peer: NodeId, address: String) {
         let (endpoint, inbox) = (self.endpoint.clone(), self.inbox.clone());
-        self.reactor.handle().spawn(async move {
+        self.reactor.handle.spawn(async move {
             if let Err(error) = call(&endpoint, [id, peer], &address, &inbox).await {
                 tracing::warn!(%peer, address, %error, "can't link to a node");
             }

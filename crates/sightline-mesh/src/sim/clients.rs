@@ -19,7 +19,7 @@ pub(super) enum Endpoint {
 /// The players of one gateway, on perfect links.
 #[derive(Debug, Default)]
 pub(super) struct Clients {
-    endpoints: BTreeMap<PlayerId, Endpoint>,
+    pub(super) endpoints: BTreeMap<PlayerId, Endpoint>,
     viewers: BTreeMap<ViewerId, PlayerId>,
     /// What clients have sent, for the server's next tick.
     answers: Vec<(ViewerId, Channel, Vec<u8>)>,
@@ -31,10 +31,6 @@ impl Clients {
         self.endpoints.insert(player, end);
         gateway.join(player, &format!("player {}", player.0));
         Ok(())
-    }
-
-    pub(super) fn get_mut(&mut self, player: PlayerId) -> Option<&mut Endpoint> {
-        self.endpoints.get_mut(&player)
     }
 
     pub(super) fn disconnect(&mut self, gateway: &mut Gateway, player: PlayerId) -> Result<()> {

@@ -15,17 +15,14 @@ type Queue = VecDeque<(u64, Vec<u8>)>;
 pub(super) struct Network {
     /// By receiver and sender. A link that is up has one each way.
     queues: BTreeMap<(NodeId, NodeId), Queue>,
-    delay: RangeInclusive<u64>,
+    /// In steps.
+    pub(super) delay: RangeInclusive<u64>,
     seed: u64,
 }
 
 impl Network {
     pub(super) fn new(seed: u64) -> Self {
         Self { queues: BTreeMap::new(), delay: 0..=0, seed }
-    }
-
-    pub(super) fn set_delay(&mut self, ticks: RangeInclusive<u64>) {
-        self.delay = ticks;
     }
 
     pub(super) fn is_up(&self, one: NodeId, other: NodeId) -> bool {

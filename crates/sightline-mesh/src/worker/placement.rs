@@ -51,10 +51,6 @@ impl<'a> Placement<'a> {
         owned.rev().take(count).for_each(|zone| self.place(zone, true));
     }
 
-    pub(super) fn release(&mut self, zone: Zone, tenure: Tenure) {
-        self.requests.push(Request::Place { zone, from: Some(tenure), to: None });
-    }
-
     fn place(&mut self, zone: Zone, inherited: bool) {
         let Some((&owner, load)) = self.loads.iter_mut().min_by_key(|(_, load)| **load) else { return };
         *load += 1;

@@ -87,7 +87,7 @@ impl Zones {
         placement.balance(cx.now, self.owned.keys().copied());
         for (&zone @ Zone { scope, .. }, owned) in &self.owned {
             if cx.now >= owned.occupied_at + RELEASE_AFTER && !cx.config.standing_zones.contains(&zone) {
-                placement.release(zone, owned.tenure);
+                placement.requests.push(Request::Place { zone, from: Some(owned.tenure), to: None });
             }
             if let Some(bounds) = cx.config.bounds(zone) {
                 let regions = Squares::around(bounds, cx.config.ghost_reach, REGION);
