@@ -79,12 +79,10 @@ impl Vantage {
     }
 
     /// The squared distance from the nearest of `vantages`, or infinity if there are none.
-    #[inline]
     pub(crate) fn least_distance_squared(vantages: &[Self], position: [f64; 3]) -> f32 {
         vantages.iter().map(|vantage| vantage.distance_squared(position)).fold(f32::INFINITY, f32::min)
     }
 
-    #[inline]
     pub(crate) fn distance_squared(&self, position: [f64; 3]) -> f32 {
         distance_squared(position, self.nearest_to(position)) as f32
     }

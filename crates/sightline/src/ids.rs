@@ -140,7 +140,6 @@ impl Entity {
 
 impl ViewerId {
     /// The tick, offset so that viewers take their turns at different times.
-    #[inline]
     pub(crate) fn phase(self, tick: Tick) -> u64 {
         tick.0 + u64::from(self.index)
     }

@@ -67,17 +67,14 @@ impl Interest {
         Self { held, buckets: Buckets::new(classes), queue, has_backlog, next_pass, scanned }
     }
 
-    #[inline]
     pub(crate) fn held(&self) -> &Held {
         &self.held
     }
 
-    #[inline]
     pub(crate) fn has_backlog(&self) -> bool {
         self.has_backlog
     }
 
-    #[inline]
     pub(crate) fn next_pass(&self) -> Tick {
         self.next_pass
     }
@@ -144,13 +141,11 @@ impl Interest {
     }
 
     /// Empties the slots of this tick's leavers. With `quarantine`, they stay unused until they are released.
-    #[inline]
     pub(crate) fn finish(&mut self, diff: &InterestDiff, quarantine: bool) {
         diff.leaves.iter().for_each(|&(slot, _)| self.held.remove(slot, quarantine));
     }
 
     /// The client has heard what last happened to some slots of a block, so the empty ones can be used again.
-    #[inline]
     pub(crate) fn release(&mut self, block: usize, bits: u64) {
         self.held.release(block, bits);
     }
@@ -164,7 +159,6 @@ impl Interest {
         }
     }
 
-    #[inline]
     pub(crate) fn prefetch_queue(&self) {
         prefetch(self.queue.next_up());
         self.held.prefetch_details();
@@ -220,7 +214,6 @@ impl Interest {
 }
 
 /// One that the viewer may not see doesn't count, or the timing of the pass would give it away.
-#[inline]
 fn has_gained_possessions(viewer: &Viewpoint<'_>) -> bool {
     let (world, Some(player)) = (viewer.world, viewer.identity.credentials.player) else { return false };
     world.properties.given_to(player).any(|row| world.entities.is_alive(row) && viewer.may_see(row))

@@ -24,7 +24,6 @@ impl<T> Log<T> {
     const SMALL: usize = (64 << 10) / size_of::<T>();
 
     /// The numbers of what it has.
-    #[inline]
     pub(crate) fn numbers(&self) -> Range<u64> {
         self.first..self.first + self.items.len() as u64
     }
@@ -48,7 +47,6 @@ impl<T> Log<T> {
     }
 
     /// Starts fetching the room that the next few pushes will fill.
-    #[inline]
     pub(crate) fn prefetch(&self) {
         self.items.back().into_iter().for_each(prefetch_after);
     }

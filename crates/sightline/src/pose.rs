@@ -34,7 +34,6 @@ impl Pose {
         Self { position: self.position, rotation }
     }
 
-    #[inline]
     /// Refuses what [`World::set_pose`](crate::World::set_pose) would: a part that is not finite, or is out of the world.
     pub fn check(&self) -> Result<()> {
         check_position(self.position)?;
@@ -78,14 +77,12 @@ impl From<[f64; 3]> for Pose {
     }
 }
 
-#[inline]
 pub(crate) fn check_position(position: [f64; 3]) -> Result<()> {
     let inside = position.iter().all(|axis| axis.abs() <= WORLD_EXTENT);
     if inside { Ok(()) } else { Err(Error::BadPosition(position)) }
 }
 
 /// The vector scan adds in this order too, so that both round alike.
-#[inline]
 pub(crate) fn distance_squared(a: [f64; 3], b: [f64; 3]) -> f64 {
     let (x, y, z) = (a[0] - b[0], a[1] - b[1], a[2] - b[2]);
     x * x + y * y + z * z

@@ -121,7 +121,6 @@ pub(crate) struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     /// How many ticks make a second.
-    #[inline]
     pub(crate) fn second(&self) -> u64 {
         self.world.config.tick_rate.into()
     }
@@ -130,23 +129,19 @@ impl<'a> Frame<'a> {
         &self.publisher.welcome
     }
 
-    #[inline]
     pub(crate) fn summaries(&self) -> &'a Summaries {
         &self.publisher.summaries
     }
 
-    #[inline]
     pub(crate) fn history(&self) -> &'a History {
         &self.publisher.history
     }
 
-    #[inline]
     pub(crate) fn pose(&self, row: Row) -> &'a PublishedPose {
         &self.publisher.poses[row.index()]
     }
 
     /// The entity's pose as clients get it. Those for which it `is_carrier` get its full rotation.
-    #[inline]
     pub(crate) fn wire_pose(&self, row: Row, is_carrier: bool) -> (RotationForm, WirePose) {
         self.pose(row).stance().sent_as(self.format(row).form, is_carrier)
     }
@@ -157,13 +152,11 @@ impl<'a> Frame<'a> {
     }
 
     /// Whether something other than a move has happened to the entity in this tick.
-    #[inline]
     pub(crate) fn has_news(&self, row: Row) -> bool {
         self.summaries().has_news(row)
     }
 
     /// The attributes that changed, if the entity's news in this tick is routine.
-    #[inline]
     pub(crate) fn attribute_delta(&self, row: Row) -> Option<List<'a, SheetEntry>> {
         Some(self.publisher.deltas.get(self.summaries().delta(row)?))
     }
@@ -177,7 +170,6 @@ impl<'a> Frame<'a> {
     }
 
     /// Starts fetching what the entity's enter will read.
-    #[inline]
     pub(crate) fn prefetch_enter(&self, row: Row) {
         prefetch(self.pose(row).rounded());
         self.world.states.prefetch(row);
@@ -185,7 +177,6 @@ impl<'a> Frame<'a> {
     }
 
     /// Starts fetching what decides whether the entity may enter.
-    #[inline]
     pub(crate) fn prefetch_candidate(&self, row: Row) {
         prefetch(&self.world.properties[row]);
         prefetch(self.world.space.anchor(row));
@@ -193,13 +184,11 @@ impl<'a> Frame<'a> {
     }
 
     /// Starts fetching what the entity's long pose will read.
-    #[inline]
     pub(crate) fn prefetch_long_pose(&self, row: Row) {
         prefetch(self.pose(row));
         prefetch(&self.world.transforms[row].teleported_at);
     }
 
-    #[inline]
     fn format(&self, row: Row) -> &'a PoseFormat {
         &self.world.classes[self.pose(row).class().index()].format
     }

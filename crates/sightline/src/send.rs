@@ -126,13 +126,11 @@ impl Sender {
             .unwrap_or(0)
     }
 
-    #[inline]
     pub(crate) fn max_datagram_size(&self, settings: &ViewerSettings, config: &Config) -> u32 {
         settings.max_datagram_size(config).min(self.link.datagram_size.unwrap_or(u32::MAX))
     }
 
     /// For how many ticks the client has left a reliable message unacked.
-    #[inline]
     pub(crate) fn stalled_for(&self, tick: Tick) -> u64 {
         self.joined_at.map_or(0, |_| tick - self.acks.caught_up_at())
     }
@@ -230,13 +228,11 @@ impl Sender {
     }
 
     /// A guess, before its tick, at whether the budget will let waiters enter.
-    #[inline]
     pub(crate) fn expects_enters(&self) -> bool {
         self.budget.limited().is_none_or(|it| it.bytes.expects_batch())
     }
 
     /// Comes a turn before the other prefetches, which follow this pointer.
-    #[inline]
     pub(crate) fn prefetch_budget(&self) {
         self.budget.limited().into_iter().for_each(prefetch);
     }
@@ -253,7 +249,6 @@ impl Sender {
         }
     }
 
-    #[inline]
     pub(crate) fn prefetch_long_poses(&self, frame: &Frame<'_>, held: &Held) {
         if let Some(Limited { rationing, .. }) = self.budget.limited() {
             rationing.next_long_poses(held).for_each(|slot| frame.prefetch_long_pose(held.row(slot)));
@@ -272,7 +267,6 @@ impl Sender {
         out.stats.reliable_bytes += (out.bytes.len() - start) as u64;
     }
 
-    #[inline]
     fn is_stalled(&self, frame: &Frame<'_>) -> bool {
         self.stalled_for(frame.tick) > STALL_SECONDS * frame.second()
     }

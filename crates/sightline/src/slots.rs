@@ -10,27 +10,22 @@ pub(crate) const MAX_SLOTS: usize = (1 << 16) - BLOCK;
 pub(crate) struct Slot(pub(crate) u16);
 
 impl Slot {
-    #[inline]
     pub(crate) fn new(block: usize, lane: usize) -> Self {
         Self((block * BLOCK + lane) as u16)
     }
 
-    #[inline]
     pub(crate) fn index(self) -> usize {
         self.0.into()
     }
 
-    #[inline]
     pub(crate) fn block(self) -> usize {
         self.index() / BLOCK
     }
 
-    #[inline]
     pub(crate) fn lane(self) -> usize {
         self.index() % BLOCK
     }
 
-    #[inline]
     pub(crate) fn bit(self) -> u64 {
         1 << self.lane()
     }
@@ -49,13 +44,11 @@ pub(crate) fn lanes(mut bits: u64) -> impl Iterator<Item = usize> {
 }
 
 /// The lowest `count` of the set bits.
-#[inline]
 pub(crate) fn lowest(bits: u64, count: usize) -> u64 {
     bits ^ (0..count.min(BLOCK)).fold(bits, |rest, _| rest & rest.wrapping_sub(1))
 }
 
 /// The slots that a block's bitmap stands for.
-#[inline]
 pub(crate) fn slots(block: usize, bits: u64) -> impl Iterator<Item = Slot> {
     lanes(bits).map(move |lane| Slot::new(block, lane))
 }
@@ -65,12 +58,10 @@ pub(crate) fn slots(block: usize, bits: u64) -> impl Iterator<Item = Slot> {
 pub(crate) struct SlotSet(Vec<u64>);
 
 impl SlotSet {
-    #[inline]
     pub(crate) fn clear(&mut self) {
         self.0.clear();
     }
 
-    #[inline]
     pub(crate) fn block(&self, block: usize) -> u64 {
         self.0.get(block).copied().unwrap_or(0)
     }
@@ -83,7 +74,6 @@ impl SlotSet {
         self.0[block] |= bits;
     }
 
-    #[inline]
     pub(crate) fn insert(&mut self, slot: Slot) {
         self.insert_block(slot.block(), slot.bit());
     }
@@ -101,7 +91,6 @@ impl SlotSet {
         (first / BLOCK..self.0.len()).find_map(|block| slots(block, self.0[block] & later(block)).next())
     }
 
-    #[inline]
     pub(crate) fn contains(&self, slot: Slot) -> bool {
         self.block(slot.block()) & slot.bit() != 0
     }

@@ -57,7 +57,6 @@ pub(crate) fn ensure_size(bytes: &[u8], limit: usize) -> Decoded<()> {
 }
 
 /// The number nearest to `near` whose low `bits` bits are those of `low`.
-#[inline]
 pub(crate) fn nearest(near: i64, low: u64, bits: u32) -> i64 {
     let unused = 64 - bits;
     near.wrapping_add((low.wrapping_sub(near as u64) as i64) << unused >> unused)

@@ -560,34 +560,28 @@ impl World {
         self.dirty.clear();
     }
 
-    #[inline]
     pub(crate) fn row(&self, entity: Entity) -> Result<Row> {
         self.entities.row(entity)
     }
 
-    #[inline]
     pub(crate) fn handle(&self, row: Row) -> Entity {
         self.entities.handle(row)
     }
 
-    #[inline]
     pub(crate) fn net_id_at(&self, row: Row) -> NetId {
         self.entities.net_id(row)
     }
 
     /// Where the entity stands for interest.
-    #[inline]
     pub(crate) fn anchor(&self, row: Row) -> [f64; 3] {
         *self.space.anchor(row)
     }
 
-    #[inline]
     pub(crate) fn class_at(&self, row: Row) -> &Class {
         &self.classes[self.properties[row].class.index()]
     }
 
     /// Whether the game has ever used carriers. Until then, nobody looks for them.
-    #[inline]
     pub(crate) fn has_carriers(&self) -> bool {
         self.transforms.has_carriers()
     }

@@ -49,12 +49,10 @@ impl Playback {
     }
 
     /// The render time.
-    #[inline]
     pub(super) fn now(&self) -> f64 {
         self.clock.render_time().ticks()
     }
 
-    #[inline]
     pub(super) fn stream(&self) -> Stream<'_> {
         Stream { holdback: &self.holdback, lost: self.receipts.lost, tick_rate: self.tick_rate }
     }
@@ -63,7 +61,6 @@ impl Playback {
         ServerTime::from_ticks(track.own_time(self.now(), &self.stream()))
     }
 
-    #[inline]
     pub(super) fn add(&self, track: &mut Track, sample: Sample) {
         let (now, stream) = (self.now(), self.stream());
         track.insert(sample, now, &stream);

@@ -119,7 +119,6 @@ impl Store {
         self.slots.get(slot.index())?.as_ref()
     }
 
-    #[inline]
     pub(super) fn get_mut(&mut self, slot: Slot) -> Option<&mut Entry> {
         self.slots.get_mut(slot.index())?.as_mut()
     }

@@ -81,7 +81,6 @@ impl Markers {
         self.marked.iter()
     }
 
-    #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.marked.is_empty()
     }
@@ -94,7 +93,6 @@ impl Markers {
         self.longest_period
     }
 
-    #[inline]
     pub(crate) fn prefetch(&self, world: &World, pass: bool) {
         if !self.marked.is_empty() && (pass || world.space.has_far_news() || world.tick >= self.next_due) {
             prefetch(self.marked.as_slice());
@@ -274,7 +272,6 @@ impl Markers {
         complete
     }
 
-    #[inline]
     fn position(&self, net_id: NetId) -> Option<usize> {
         self.marked.binary_search_by_key(&net_id, |marked| marked.net_id).ok()
     }

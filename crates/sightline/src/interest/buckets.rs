@@ -33,7 +33,6 @@ impl Buckets {
         Self(vec![Bucket::default(); classes])
     }
 
-    #[inline]
     pub(super) fn prefetch(&self) {
         prefetch(self.0.as_slice());
     }
@@ -48,7 +47,6 @@ impl Buckets {
     }
 
     /// How many places of the class are not taken.
-    #[inline]
     pub(super) fn room(&self, world: &World, class: ClassId) -> usize {
         world.classes[class.index()]
             .budget
@@ -60,12 +58,10 @@ impl Buckets {
         assessment.claim != Claim::Ranked || assessment.key(1.0) <= self[class].cutoff
     }
 
-    #[inline]
     pub(super) fn keep_place(&mut self, class: Option<ClassId>) {
         class.into_iter().for_each(|class| self[class].waiting += 1);
     }
 
-    #[inline]
     pub(super) fn give_up_place(&mut self, class: Option<ClassId>) {
         class.into_iter().for_each(|class| self[class].waiting -= 1);
     }

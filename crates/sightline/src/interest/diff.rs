@@ -45,13 +45,11 @@ pub(crate) struct InterestDiff {
 }
 
 impl InterestDiff {
-    #[inline]
     pub(crate) fn summaries(&self) -> &[BlockSummary] {
         &self.summaries[..self.summarised]
     }
 
     /// Whether anything that it may now see is as good as revealed, for a viewer with these credentials.
-    #[inline]
     pub(super) fn widens_to(&self, credentials: &Credentials) -> bool {
         credentials.clearance & !self.former_credentials.clearance != 0
     }

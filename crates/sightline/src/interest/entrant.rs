@@ -64,7 +64,6 @@ impl Entrant {
     }
 
     /// The class in whose budget it takes a place.
-    #[inline]
     pub(super) fn bucket(&self) -> Option<ClassId> {
         (self.claim != Claim::Always).then_some(self.class)
     }

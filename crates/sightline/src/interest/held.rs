@@ -37,12 +37,10 @@ pub(crate) struct Held {
 }
 
 impl Held {
-    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.index.len()
     }
 
-    #[inline]
     pub(crate) fn blocks(&self) -> &[Block] {
         &self.blocks
     }
@@ -62,22 +60,18 @@ impl Held {
         }
     }
 
-    #[inline]
     pub(super) fn prefetch_details(&self) {
         prefetch(self.details.as_slice());
     }
 
-    #[inline]
     pub(super) fn prefetch_slot_of(&self, row: Row) {
         self.index.prefetch_home(row);
     }
 
-    #[inline]
     pub(crate) fn row(&self, slot: Slot) -> Row {
         row_in(&self.blocks, slot)
     }
 
-    #[inline]
     pub(crate) fn slot_of(&self, row: Row) -> Option<Slot> {
         self.index.find(row, |slot| self.row(slot))
     }
@@ -87,13 +81,11 @@ impl Held {
         occupied.map(|slot| (slot, self.row(slot)))
     }
 
-    #[inline]
     pub(crate) fn class(&self, slot: Slot) -> ClassId {
         ClassId(self.details[slot.block()].classes[slot.lane()])
     }
 
     /// The slots of one block that hold entities of `class`.
-    #[inline]
     pub(crate) fn of_class(&self, kernels: Kernels, block: usize, class: ClassId) -> u64 {
         kernels.equal(&self.details[block].classes, class.0) & self.blocks[block].occupied
     }
@@ -103,7 +95,6 @@ impl Held {
         (self.details[slot.block()].counted & slot.bit() != 0).then(|| self.class(slot))
     }
 
-    #[inline]
     pub(super) fn count(&mut self, slot: Slot) {
         self.details[slot.block()].counted |= slot.bit();
     }
@@ -151,7 +142,6 @@ impl Held {
         details.quarantined |= u64::from(quarantine) << slot.lane();
     }
 
-    #[inline]
     pub(super) fn release(&mut self, block: usize, bits: u64) {
         self.details[block].quarantined &= !bits;
     }
@@ -172,7 +162,6 @@ impl Held {
         })
     }
 
-    #[inline]
     pub(super) fn stop_lingering(&mut self, block: usize, bits: u64) {
         self.details[block].lingering &= !bits;
     }
@@ -191,7 +180,6 @@ impl Held {
     }
 
     /// In blocks.
-    #[inline]
     pub(crate) fn room(&self) -> usize {
         self.blocks.capacity()
     }
@@ -203,7 +191,6 @@ impl Held {
     }
 }
 
-#[inline]
 fn row_in(blocks: &[Block], slot: Slot) -> Row {
     blocks[slot.block()].rows[slot.lane()]
 }

@@ -16,29 +16,24 @@ pub(super) struct Index {
 }
 
 impl Index {
-    #[inline]
     pub(super) fn len(&self) -> usize {
         self.len
     }
 
-    #[inline]
     pub(super) fn prefetch(&self) {
         prefetch(self.entries.as_slice());
     }
 
-    #[inline]
     pub(super) fn prefetch_home(&self, row: Row) {
         self.probe(row).take(1).filter_map(|at| self.entries.get(at)).for_each(prefetch);
     }
 
-    #[inline]
     pub(super) fn find(&self, row: Row, row_of: impl Fn(Slot) -> Row) -> Option<Slot> {
         let slots = self.probe(row).map_while(|at| self.entries.get(at).copied());
         slots.take_while(|&slot| slot != EMPTY).find(|&slot| row_of(slot) == row)
     }
 
     /// The slot is occupied, and not in the index.
-    #[inline]
     pub(super) fn insert(&mut self, slot: Slot, row_of: impl Fn(Slot) -> Row) {
         self.len += 1;
         self.reserve(self.len, &row_of);
@@ -75,13 +70,11 @@ impl Index {
         self.entries[hole] = EMPTY;
     }
 
-    #[inline]
     fn put(&mut self, slot: Slot, row: Row) {
         let at = self.probe(row).find(|&at| self.entries[at] == EMPTY).expect("probing is endless");
         self.entries[at] = slot;
     }
 
-    #[inline]
     fn probe(&self, row: Row) -> impl Iterator<Item = usize> + use<> {
         let mask = self.entries.len().wrapping_sub(1);
         (home(row)..).map(move |at| at & mask)
@@ -89,7 +82,6 @@ impl Index {
 }
 
 /// Rows are the engine's own small numbers, so no client can choose collisions.
-#[inline]
 fn home(row: Row) -> usize {
     (u64::from(row.0).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize
 }

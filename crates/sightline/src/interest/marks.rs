@@ -42,19 +42,16 @@ impl Marks {
     }
 
     /// For a loop over many rows.
-    #[inline]
     pub(super) fn reader(&self) -> impl Fn(Row) -> Mark {
         let (table, base) = (&self.table[..], self.base);
         assert!(!table.is_empty(), "a pass has begun");
         move |row| Mark(table[row.index() & (table.len() - 1)].wrapping_sub(base).min(Mark::NOT_HELD.0))
     }
 
-    #[inline]
     pub(super) fn get(&self, row: Row) -> Mark {
         self.reader()(row)
     }
 
-    #[inline]
     pub(super) fn set_known(&mut self, row: Row) {
         self.table[row.index()] = self.base + Mark::KNOWN.0;
     }

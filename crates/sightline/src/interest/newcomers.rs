@@ -15,7 +15,6 @@ pub(super) struct Newcomers<'a> {
 }
 
 impl<'a> Newcomers<'a> {
-    #[inline]
     pub(super) fn new(
         viewer: &'a Viewpoint<'a>,
         held: &'a Held,

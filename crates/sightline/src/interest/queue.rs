@@ -58,12 +58,10 @@ impl Default for Queue {
 }
 
 impl Queue {
-    #[inline]
     pub(super) fn has_backlog(&self) -> bool {
         self.is_partial || !self.waiters.is_empty()
     }
 
-    #[inline]
     pub(super) fn expected_enters(&self, world: &World) -> usize {
         (self.expected_enters as usize).min(pace(world))
     }
@@ -79,13 +77,11 @@ impl Queue {
     }
 
     /// How many candidates a tick has use for, to admit, to keep and to postpone.
-    #[inline]
     pub(super) fn intake(&self, world: &World, next_pass: Tick, diff: &InterestDiff) -> usize {
         self.expected_enters(world)
             .saturating_add(self.capacity(world, next_pass) + diff.reused_net_ids.len())
     }
 
-    #[inline]
     pub(super) fn expects_urgent(&self, world: &World) -> bool {
         !world.urgent.rows().is_empty() || !self.postponed_urgent.is_empty()
     }
@@ -125,7 +121,6 @@ impl Queue {
     }
 
     /// Follows a tick in which some entered and others still wait.
-    #[inline]
     pub(super) fn count_jump(&mut self, entered: &[Entrant]) {
         let jumped = entered.iter().all(|entrant| entrant.is_urgent);
         self.jumps = if jumped { self.jumps.saturating_add(1) } else { 0 };
@@ -151,7 +146,6 @@ impl Queue {
         Some(self.waiters.remove(at))
     }
 
-    #[inline]
     pub(super) fn pop(&mut self) -> Option<Waiter> {
         self.waiters.pop()
     }
@@ -175,7 +169,6 @@ impl Queue {
     }
 
     /// Those that are likely to be called in the next tick.
-    #[inline]
     pub(super) fn next_up(&self) -> &[Waiter] {
         &self.waiters[self.waiters.len().saturating_sub(SPARE.min(self.expected_enters as usize))..]
     }

@@ -55,19 +55,16 @@ impl Assessment {
         handicap * handicap.abs()
     }
 
-    #[inline]
     pub(crate) fn is_in_range(&self) -> bool {
         self.proximity == Proximity::InRange
     }
 
     /// Whether it may enter, budget permitting.
-    #[inline]
     pub(crate) fn may_enter(&self) -> bool {
         self.is_in_range() || self.claim != Claim::Ranked
     }
 }
 
-#[inline]
 pub(super) fn squared(metres: f64) -> f32 {
     (metres * metres) as f32
 }
@@ -163,7 +160,6 @@ impl<'a> PairRules<'a> {
         ]
     }
 
-    #[inline]
     fn is_in_party(&self, row: Row) -> bool {
         let party = self.viewer.identity.credentials.party;
         party != 0 && self.world.properties[row].ties.party == party

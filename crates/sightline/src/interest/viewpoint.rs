@@ -26,7 +26,6 @@ pub(crate) struct Viewpoint<'a> {
 }
 
 impl<'a> Viewpoint<'a> {
-    #[inline]
     pub(crate) fn new(
         frame: &'a Frame<'a>,
         profile: &'a Profile,
@@ -39,23 +38,19 @@ impl<'a> Viewpoint<'a> {
         Self { frame, world: frame.world, profile, identity, authorizer, memos }
     }
 
-    #[inline]
     pub(crate) fn phase(&self) -> u64 {
         self.identity.viewer.phase(self.frame.tick)
     }
 
-    #[inline]
     pub(crate) fn look(&self, vantages: &mut Vec<Vantage>) {
         self.profile.look(self.world, self.identity, vantages);
     }
 
-    #[inline]
     pub(super) fn has_callback(&self) -> bool {
         self.authorizer.is_some()
     }
 
     /// Whether the entity is in the viewer's scope, and both layers of authorization allow it.
-    #[inline]
     pub(crate) fn may_see(&self, row: Row) -> bool {
         self.is_in_audience(row) && self.is_allowed(row)
     }
@@ -85,12 +80,10 @@ impl<'a> Viewpoint<'a> {
     }
 
     /// The costly layer.
-    #[inline]
     pub(super) fn is_allowed(&self, row: Row) -> bool {
         !self.has_callback() || self.memos.callback.all(self.world, row, |row| self.callback_allows(row))
     }
 
-    #[inline]
     pub(crate) fn audience_admits(&self, row: Row) -> bool {
         self.world.properties[row].admits(&self.identity.credentials, row)
     }

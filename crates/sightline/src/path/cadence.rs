@@ -35,7 +35,6 @@ impl Rate {
     }
 
     /// The lag at which the next pose always comes before it is needed.
-    #[inline]
     fn lag(self) -> f64 {
         let covered = if matches!(self, Self::Holdback(_)) { 0 } else { BASE_DELAY as u64 };
         self.ticks().saturating_sub(covered) as f64
@@ -53,19 +52,16 @@ pub(crate) struct Step {
 
 impl Step {
     /// An entity's first, which needs no easing.
-    #[inline]
     pub(crate) fn first(since: Tick, rate: Rate) -> Self {
         Self { since, rate, lag: rate.lag() as f32 }
     }
 
     /// Whether it is a replica's that has no lag of its own, and never will.
-    #[inline]
     pub(crate) fn is_usual(&self) -> bool {
         matches!(self.rate, Rate::Replica(ticks) if f64::from(ticks) <= BASE_DELAY) && self.lag == 0.0
     }
 
     /// The step that follows this one without a jump.
-    #[inline]
     pub(crate) fn then(&self, since: Tick, rate: Rate, holdback: &Cadence) -> Self {
         let time = since.time() - BASE_DELAY;
         let lag = self.lag(time, holdback) - Self::first(since, rate).shared_lag(time, holdback);
@@ -81,12 +77,10 @@ impl Step {
             + self.shared_lag(time, holdback)
     }
 
-    #[inline]
     pub(super) fn is_held_back(&self) -> bool {
         matches!(self.rate, Rate::Replica(_) | Rate::Marker(_))
     }
 
-    #[inline]
     fn shared_lag(&self, time: f64, holdback: &Cadence) -> f64 {
         if self.is_held_back() { holdback.lag(time, holdback) } else { 0.0 }
     }
@@ -115,7 +109,6 @@ impl Cadence {
         Self { newest: first, earlier: VecDeque::new() }
     }
 
-    #[inline]
     pub(crate) fn newest(&self) -> &Step {
         &self.newest
     }
@@ -176,7 +169,6 @@ impl Cadence {
         (&self.earlier[next - 1], self.earlier.get(next).unwrap_or(&self.newest).since)
     }
 
-    #[inline]
     pub(crate) fn lag(&self, time: f64, holdback: &Self) -> f64 {
         self.at(Tick::at(time + BASE_DELAY)).0.lag(time, holdback)
     }

@@ -25,7 +25,6 @@ impl LostTicks {
         self.bits &= !self.mask(tick..=tick);
     }
 
-    #[inline]
     pub(super) fn any_between(&self, ticks: RangeInclusive<Tick>) -> bool {
         self.bits != 0 && self.bits & self.mask(ticks) != 0
     }

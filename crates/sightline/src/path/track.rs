@@ -75,12 +75,10 @@ impl Track {
         Self { legs, cadence: Cadence::new(step), precision, placed_at: first.tick, transfer: None }
     }
 
-    #[inline]
     pub(crate) fn newest(&self) -> &Sample {
         &self.legs[self.legs.len() - 1].to
     }
 
-    #[inline]
     pub(crate) fn prefetch(&self) {
         let (older, newer) = self.legs.as_slices();
         prefetch(older);
@@ -96,13 +94,11 @@ impl Track {
     }
 
     /// The newest sample that is no later than `tick`.
-    #[inline]
     pub(crate) fn as_of(&self, tick: Tick) -> Option<&Sample> {
         self.legs.iter().rev().map(|leg| &leg.to).find(|sample| sample.tick <= tick)
     }
 
     /// The moment at which it is drawn when the render time is `time`.
-    #[inline]
     pub(crate) fn own_time(&self, time: f64, stream: &Stream<'_>) -> f64 {
         time - self.cadence.lag(time, stream.holdback)
     }
@@ -226,13 +222,11 @@ impl Track {
         Leg { to, ticks, coasted, is_teleport, is_unbroken, velocity: velocity.as_vec3() }
     }
 
-    #[inline]
     fn holdback(&self, tick: Tick, stream: &Stream<'_>) -> u64 {
         if self.cadence.at(tick).0.is_held_back() { stream.holdback.at(tick).0.rate.ticks() } else { 0 }
     }
 
     /// The tick by which the pose after that of `since` is sent, unless the entity has stopped.
-    #[inline]
     fn deadline(&self, since: Tick, stream: &Stream<'_>) -> Tick {
         let turn = self.cadence.due_after(since, since + 1);
         if self.cadence.at(turn).0.is_held_back() { stream.holdback.due_after(turn, turn) } else { turn }
@@ -264,7 +258,6 @@ impl Track {
         if ahead <= awaited { out } else { out * ((due - ahead) / (due - awaited)).max(0.0) }
     }
 
-    #[inline]
     fn coasted(&self, at: usize, ticks: f64) -> Pose {
         let mut pose = self.decode(&self.legs[at].to);
         pose.position = (DVec3::from(pose.position) + self.legs[at].velocity.as_dvec3() * ticks).into();
@@ -289,7 +282,6 @@ impl Track {
         }
     }
 
-    #[inline]
     pub(super) fn decode(&self, sample: &Sample) -> Pose {
         sample.pose.decode(self.precision, sample.form)
     }

@@ -24,7 +24,6 @@ pub(super) enum Placement {
 
 impl Placement {
     /// At the track's own time `time`.
-    #[inline]
     pub(super) fn of(track: &Track, time: f64, stream: &Stream<'_>) -> Self {
         let own = track.pose_at(time, stream);
         track.transfer.as_ref().map_or(Self::Local(own), |transfer| transfer.place(track, own, time))

@@ -21,7 +21,6 @@ impl AttributeDeltas {
         self.spans.clear();
     }
 
-    #[inline]
     pub(super) fn get(&self, number: usize) -> List<'_, SheetEntry> {
         self.entries.between(self.spans[number].0, self.spans[number].1)
     }

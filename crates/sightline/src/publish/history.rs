@@ -41,7 +41,6 @@ impl History {
     }
 
     /// How many ticks back a rewind may ask.
-    #[inline]
     pub(crate) fn rewindable(&self) -> u64 {
         self.rewindable
     }

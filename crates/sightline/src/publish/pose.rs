@@ -48,12 +48,10 @@ pub(crate) struct PublishedPose {
 }
 
 impl PublishedPose {
-    #[inline]
     pub(crate) fn rounded(&self) -> &WirePose {
         &self.stance.pose
     }
 
-    #[inline]
     pub(crate) fn class(&self) -> ClassId {
         self.class
     }
@@ -62,7 +60,6 @@ impl PublishedPose {
         self.turned_at
     }
 
-    #[inline]
     pub(super) fn stance(&self) -> &Stance {
         &self.stance
     }

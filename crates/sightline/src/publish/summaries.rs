@@ -91,12 +91,10 @@ impl Summaries {
         Self { table: Vec::new(), flagged: Vec::new(), epochs }
     }
 
-    #[inline]
     pub(crate) fn epochs(&self) -> &Epochs {
         &self.epochs
     }
 
-    #[inline]
     pub(crate) fn gather(
         &self,
         kernels: Kernels,
@@ -107,12 +105,10 @@ impl Summaries {
         kernels.gather(rows, occupied, &self.table, &mut into.0);
     }
 
-    #[inline]
     pub(super) fn has_news(&self, row: Row) -> bool {
         self.table[row.index()] & 1 << (FLAGS + NEWS) != 0
     }
 
-    #[inline]
     pub(super) fn delta(&self, row: Row) -> Option<usize> {
         ((self.table[row.index()] >> DELTA) as usize).checked_sub(1)
     }

@@ -34,7 +34,6 @@ impl Acks {
         };
     }
 
-    #[inline]
     pub(crate) fn take(&mut self) -> Self {
         std::mem::take(self)
     }
@@ -81,7 +80,6 @@ impl AckTracker {
         (self.next_sequence, self.acked_sequence) = (tick.0 as u32, (tick.0 as u32).wrapping_sub(1));
     }
 
-    #[inline]
     pub(super) fn blocks_mut(&mut self) -> &mut [BlockAcks] {
         &mut self.blocks
     }
@@ -95,41 +93,34 @@ impl AckTracker {
         self.blocks[slot.block()].settled() & slot.bit() != 0
     }
 
-    #[inline]
     pub(super) fn next_sequence(&self) -> u32 {
         self.next_sequence
     }
 
-    #[inline]
     pub(super) fn message_tick(&self) -> Tick {
         self.message_tick
     }
 
-    #[inline]
     pub(super) fn caught_up_at(&self) -> Tick {
         self.caught_up_at
     }
 
-    #[inline]
     pub(super) fn end_datagram(&mut self) {
         self.next_sequence = self.next_sequence.wrapping_add(1);
     }
 
-    #[inline]
     pub(super) fn end_message(&mut self, tick: Tick) {
         self.message_tick = tick;
     }
 
     /// Whether anything that was sent is neither acked nor known to be lost. A message draws an ack by
     /// itself, so it counts only once `ack_due` ticks have passed without one.
-    #[inline]
     pub(super) fn is_waiting(&self, tick: Tick, ack_due: u64) -> bool {
         !self.flights.is_empty()
             || (self.acked_tick < self.message_tick && tick - self.message_tick >= ack_due)
     }
 
     /// Whether the client has acked this datagram or a later one.
-    #[inline]
     pub(super) fn has_ack_since(&self, sequence: u32) -> bool {
         self.acked_sequence.wrapping_sub(sequence).cast_signed() >= 0
     }
@@ -193,7 +184,6 @@ impl AckTracker {
         self.unsettle(slot, tick);
     }
 
-    #[inline]
     pub(super) fn owe(&mut self, carried: Carried, slot: Slot) {
         self.blocks[slot.block()].owe(carried, slot.bit());
     }

@@ -19,7 +19,6 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    #[inline]
     pub(super) fn has_chosen(plans: &[Self], slot: Slot) -> bool {
         plans.get(slot.block()).is_some_and(|plan| plan.chosen & slot.bit() != 0)
     }
@@ -75,24 +74,20 @@ impl BlockAcks {
         self.lost &= self.owed;
     }
 
-    #[inline]
     pub(super) fn owe(&mut self, carried: Carried, bits: u64) {
         self.owed |= bits;
         self.owed_components |= if carried == Carried::Components { bits } else { 0 };
     }
 
-    #[inline]
     pub(super) fn settled(&self) -> u64 {
         !(self.unsettled[0] | self.unsettled[1])
     }
 
     /// The slots whose pose the client has confirmed since the oldest epoch began.
-    #[inline]
     pub(super) fn recent(&self) -> u64 {
         self.confirmed[EPOCHS - 1]
     }
 
-    #[inline]
     pub(super) fn owed(&self) -> u64 {
         self.owed
     }
@@ -101,27 +96,23 @@ impl BlockAcks {
         self.overdue |= bits;
     }
 
-    #[inline]
     pub(super) fn unsettle(&mut self, bits: u64, is_after_awaited: bool) {
         self.unsettled[usize::from(is_after_awaited)] |= bits;
     }
 
     /// Follows the ack of the awaited message, and returns the slots that it settles.
-    #[inline]
     pub(super) fn settle(&mut self) -> u64 {
         let [older, newer] = self.unsettled;
         self.unsettled = [newer, 0];
         older & !newer
     }
 
-    #[inline]
     pub(super) fn note_lost(&mut self, carried: Carried, bits: u64) {
         self.owe(carried, bits);
         (self.lost, self.repeating) = (self.lost | bits, self.repeating | bits);
     }
 
     /// Follows the ack of poses that were sent `age` epochs ago.
-    #[inline]
     pub(super) fn note_arrived(&mut self, bits: u64, age: usize) {
         self.confirm(bits, age);
         self.repeating &= !bits;
@@ -129,23 +120,19 @@ impl BlockAcks {
 
     /// Where nothing is owed or in flight, the client has the pose with which the epoch begins. So this is followed
     /// by [`doubt`](Self::doubt) for what is in flight, and then by [`confirm_the_rest`](Self::confirm_the_rest).
-    #[inline]
     pub(super) fn begin_epoch(&mut self) {
         self.confirmed.copy_within(..EPOCHS - 1, 1);
         self.confirmed[0] = !self.owed;
     }
 
-    #[inline]
     pub(super) fn doubt(&mut self, bits: u64) {
         self.confirmed[0] &= !bits;
     }
 
-    #[inline]
     pub(super) fn confirm_the_rest(&mut self) {
         self.confirm(self.confirmed[0], 1);
     }
 
-    #[inline]
     pub(super) fn confirm(&mut self, bits: u64, age: usize) {
         for (epoch, confirmed) in self.confirmed.iter_mut().enumerate() {
             *confirmed |= if epoch >= age { bits } else { 0 };

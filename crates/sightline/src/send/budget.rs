@@ -29,35 +29,29 @@ impl Budget {
         bytes.begin(per_second, frame.now, frame.world.config.tick_rate, pawn_sizes);
     }
 
-    #[inline]
     pub(super) fn limited(&self) -> Option<&Limited> {
         self.0.as_deref()
     }
 
-    #[inline]
     pub(super) fn limited_mut(&mut self) -> Option<&mut Limited> {
         self.0.as_deref_mut()
     }
 
-    #[inline]
     pub(super) fn has_turn(&mut self, class: Traffic) -> bool {
         self.limited_mut().is_none_or(|it| it.bytes.has_turn(class))
     }
 
     /// Pays for something that can wait, unless it has to.
-    #[inline]
     pub(super) fn take(&mut self, class: Traffic, size: usize) -> bool {
         self.limited_mut().is_none_or(|it| it.bytes.take(class, size))
     }
 
     /// Pays for something that goes now or never, unless it can't.
-    #[inline]
     pub(super) fn take_now(&mut self, class: Traffic, size: usize) -> bool {
         self.limited_mut().is_none_or(|it| it.bytes.take_now(class, size))
     }
 
     /// Pays for something that has to go.
-    #[inline]
     pub(super) fn spend(&mut self, class: Traffic, size: usize) {
         self.limited_mut().into_iter().for_each(|it| it.bytes.spend(class, size));
     }

@@ -115,12 +115,10 @@ impl ByteBudget {
     }
 
     /// A guess, before the next tick begins.
-    #[inline]
     pub(super) fn expects_batch(&self) -> bool {
         self.credit + self.income > self.floor as f64 + self.batch()
     }
 
-    #[inline]
     fn batch(&self) -> f64 {
         (self.max_credit - self.income).min(WORTHWHILE_DATAGRAM)
     }

@@ -43,17 +43,14 @@ pub(crate) struct ClientModel {
 }
 
 impl ClientModel {
-    #[inline]
     pub(super) fn pawn(&self) -> Option<Slot> {
         self.pawn
     }
 
-    #[inline]
     pub(crate) fn holdback(&self) -> &Cadence {
         &self.holdback
     }
 
-    #[inline]
     pub(crate) fn carriers(&self) -> &SlotSet {
         &self.carriers
     }
@@ -83,7 +80,6 @@ impl ClientModel {
     }
 
     /// For a tick with enters, leaves or intervals.
-    #[inline]
     pub(super) fn prefetch(&self) {
         prefetch(self.intervals.as_slice());
     }
@@ -106,12 +102,10 @@ impl ClientModel {
         self.spacing
     }
 
-    #[inline]
     pub(super) fn held_back(&self) -> u64 {
         self.holdback.newest().rate.ticks()
     }
 
-    #[inline]
     pub(crate) fn entered_at(&self, slot: Slot) -> Tick {
         self.entered_at[slot.index()]
     }
@@ -133,7 +127,6 @@ impl ClientModel {
         }
     }
 
-    #[inline]
     pub(super) fn enter(&mut self, frame: &Frame<'_>, slot: Slot, interval: u8, journal: &mut Journal) {
         self.entered_at[slot.index()] = frame.tick;
         journal.note(Entry::Enter(slot));
@@ -185,7 +178,6 @@ impl ClientModel {
     }
 
     /// Its step stays readable until the slot has another tenant.
-    #[inline]
     pub(super) fn leave(&mut self, tick: Tick, slot: Slot, entity: Entity, journal: &mut Journal) {
         self.set_carrier(slot, false, journal);
         journal.note(Entry::Step(slot, PackedStep::new(self.step(slot), tick)));

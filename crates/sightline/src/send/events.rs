@@ -30,7 +30,6 @@ pub(super) struct ViewerEvents {
 
 impl ViewerEvents {
     /// The events that a datagram should carry.
-    #[inline]
     pub(super) fn unreliable<'a>(&self, events: &'a Events) -> impl Iterator<Item = GameEvent<'a>> {
         self.events.iter().filter_map(move |&index| Some(self.game_event(events, index)?.0))
     }
@@ -121,14 +120,12 @@ impl ViewerEvents {
         (self.events, self.paid) = (indices, self.paid + paid);
     }
 
-    #[inline]
     fn sort(&mut self) {
         self.subjects.sort_unstable();
         self.events.sort_unstable();
         self.events.dedup();
     }
 
-    #[inline]
     fn slot_of(&self, subject: Option<Row>) -> Option<Slot> {
         let at = self.subjects.binary_search_by_key(&subject?, |&(row, _)| row).ok()?;
         Some(self.subjects[at].1)

@@ -22,23 +22,19 @@ impl InputAcks {
     }
 
     /// `None` until the game has applied one.
-    #[inline]
     pub(super) fn applied(&self) -> Option<u64> {
         (self.applied > 0).then_some(self.applied)
     }
 
-    #[inline]
     pub(super) fn receipt(&self) -> Option<u64> {
         self.owes_receipt.then_some(self.received)
     }
 
-    #[inline]
     pub(super) fn note_receipt_sent(&mut self) {
         self.owes_receipt = false;
     }
 
     /// Whether the pawn's pose includes another input than when this was last asked.
-    #[inline]
     pub(super) fn take_progress(&mut self) -> bool {
         std::mem::replace(&mut self.reported, self.applied) != self.applied
     }

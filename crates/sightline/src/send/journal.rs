@@ -40,7 +40,6 @@ pub(crate) struct PackedStep {
 }
 
 impl PackedStep {
-    #[inline]
     pub(super) fn new(Step { since, rate, lag }: Step, tick: Tick) -> Self {
         Self { age: (tick - since).min(u16::MAX.into()) as u16, rate, lag }
     }
@@ -94,12 +93,10 @@ impl Journal {
         self.newest = tick;
     }
 
-    #[inline]
     pub(super) fn note(&mut self, entry: Entry) {
         self.entries.push(entry);
     }
 
-    #[inline]
     pub(super) fn note_poses(&mut self, bitmaps: impl ExactSizeIterator<Item = u64>) {
         self.bitmaps.extend(bitmaps);
     }
@@ -114,7 +111,6 @@ impl Journal {
         };
     }
 
-    #[inline]
     pub(super) fn prefetch(&self) {
         self.entries.prefetch();
         self.bitmaps.prefetch();

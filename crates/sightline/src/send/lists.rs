@@ -90,7 +90,6 @@ fn gather<'a>(
     buffer.list()
 }
 
-#[inline]
 pub(super) fn shows(world: &World, viewer: &Credentials, row: Row, audience: Option<Audience>) -> bool {
     audience.is_some_and(|audience| audience.admits(viewer, row, &world.properties[row].ties))
 }

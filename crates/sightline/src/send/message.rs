@@ -69,7 +69,6 @@ impl MessageWriter<'_> {
         goes
     }
 
-    #[inline]
     pub(super) fn unmarks(&mut self) {
         for &(net_id, reason) in &self.outgoing.markers.gone {
             self.write(Traffic::Enters, Record::Unmark { net_id, reason });

@@ -108,7 +108,6 @@ impl Outbox {
     }
 
     /// Starts fetching the room for a usual viewer's payloads.
-    #[inline]
     pub(crate) fn prefetch(&self) {
         prefetch(self.bytes.ahead(512));
         self.spans.last().into_iter().for_each(prefetch_after);
@@ -116,7 +115,6 @@ impl Outbox {
     }
 
     /// Ends the turn of the viewer at `index` in its chunk, whether or not there is one.
-    #[inline]
     pub(crate) fn end_turn(&mut self, index: usize) {
         self.journal.end_part(index);
     }
@@ -126,7 +124,6 @@ impl Outbox {
     }
 
     /// Makes a payload of all that has been written since `start`.
-    #[inline]
     pub(super) fn seal(&mut self, viewer: ViewerId, channel: Channel, start: usize) {
         self.spans.push(Span { viewer, channel, bytes: start..self.bytes.len() });
     }

@@ -31,7 +31,6 @@ pub(super) struct Packer<'a> {
 }
 
 impl<'a> Packer<'a> {
-    #[inline]
     pub(super) fn new(
         outgoing: &'a Outgoing<'a>,
         acks: &'a mut AckTracker,
@@ -95,17 +94,14 @@ impl<'a> Packer<'a> {
     }
 
     /// Notes that the open datagram has something for these slots.
-    #[inline]
     pub(super) fn carries(&mut self, carried: Carried, block: usize, bits: u64) {
         self.acks.note_sent(carried, block, bits, self.outgoing.frame.summaries().epochs());
     }
 
-    #[inline]
     pub(super) fn is_open(&self) -> bool {
         self.end != 0
     }
 
-    #[inline]
     pub(super) fn open(&mut self) {
         (self.start, self.end) =
             (self.out.bytes.len(), self.out.bytes.len() + self.outgoing.max_datagram_size);
@@ -133,7 +129,6 @@ impl<'a> Packer<'a> {
         self.open();
     }
 
-    #[inline]
     fn room(&self) -> usize {
         self.end.saturating_sub(self.out.bytes.len())
     }
@@ -150,7 +145,6 @@ impl<'a> Packer<'a> {
         true
     }
 
-    #[inline]
     fn add_to_count(&mut self, more: usize) {
         self.count += more;
         *self.out.bytes.byte_at(self.count_at) = self.count as u8;

@@ -43,14 +43,12 @@ pub(super) struct Rationing {
 }
 
 impl Rationing {
-    #[inline]
     pub(super) fn prefetch(&self) {
         prefetch(self.favoured.as_slice());
         [self.recent.front(), self.recent.back()].into_iter().flatten().for_each(prefetch);
     }
 
     /// The slots that the next tick is likely to send in the long form, as far as the cursor's block goes.
-    #[inline]
     pub(super) fn next_long_poses(&self, held: &Held) -> impl Iterator<Item = Slot> {
         let (lap, slot) = (self.cursor / LAP, Slot(self.cursor as u16));
         let occupied = held.blocks().get(slot.block()).map_or(0, |block| block.occupied);
@@ -58,13 +56,11 @@ impl Rationing {
     }
 
     /// The slots of a lap, from one of them to the end of its block.
-    #[inline]
     fn in_lap(&self, lap: u64, from: Slot) -> u64 {
         let favoured = self.favoured.get(from.block()).copied().unwrap_or(0);
         (HALVES[lap as usize % 2] | favoured) & u64::MAX << from.lane()
     }
 
-    #[inline]
     pub(super) fn pawn_sent_at(&self) -> Tick {
         self.pawn_sent_at
     }

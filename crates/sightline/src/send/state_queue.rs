@@ -37,12 +37,10 @@ pub(super) struct StateQueue {
 }
 
 impl StateQueue {
-    #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.count == 0
     }
 
-    #[inline]
     pub(super) fn contains(&self, slot: Slot) -> bool {
         self.count > 0 && self.waiting.contains(slot)
     }

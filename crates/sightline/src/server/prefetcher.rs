@@ -24,7 +24,6 @@ impl<'a> Prefetcher<'a> {
         }
     }
 
-    #[inline]
     pub(super) fn fetch_interest(self, frame: &Frame<'_>) {
         self.viewer(0).into_iter().for_each(|next| next.interest.prefetch(has_pass(next, frame)));
     }
@@ -43,19 +42,16 @@ impl<'a> Prefetcher<'a> {
         self.0.get(2).into_iter().for_each(prefetch);
     }
 
-    #[inline]
     fn viewer(self, turns: usize) -> Option<&'a Viewer> {
         self.0.get(turns)?.as_ref()
     }
 }
 
-#[inline]
 fn has_pass(viewer: &Viewer, frame: &Frame<'_>) -> bool {
     frame.tick >= viewer.interest.next_pass()
 }
 
 /// Whether some that wait to enter are likely to get their turn.
-#[inline]
 fn calls_waiters(viewer: &Viewer, frame: &Frame<'_>) -> bool {
     viewer.interest.has_backlog()
         && !has_pass(viewer, frame)

@@ -60,7 +60,6 @@ impl Viewer {
         Self { profile, identity, interest, schedule, markers, sender, inbox, entered, left }
     }
 
-    #[inline]
     pub(super) fn id(&self) -> ViewerId {
         self.identity.viewer
     }

@@ -29,14 +29,12 @@ impl Kernels {
     ///
     /// Masking a row replaces its bounds check. The lookups are plain loads, which need no `unsafe`, and on most
     /// processors are as fast as gather instructions.
-    #[inline]
     pub(crate) fn gather(self, rows: &[Row; BLOCK], occupied: u64, table: &[u64], into: &mut Gathered) {
         debug_assert!(table.len().is_power_of_two() && rows.iter().all(|row| row.index() < table.len()));
         dispatch!(self.0, simd => gather(simd, rows, occupied, table, into));
     }
 
     /// Copies the words of the `chosen` slots to the front of `out`, and returns their size in bytes.
-    #[inline]
     pub(crate) fn copy_words(self, from: &Gathered, chosen: u64, out: &mut [u8; WORDS_ROOM]) -> usize {
         dispatch!(self.0, simd => copy_words(simd, &from.words, chosen, out))
     }

@@ -16,7 +16,6 @@ pub(crate) fn prefetch<T: ?Sized>(value: &T) {
 }
 
 /// The same for the two lines that follow a value, where a log is about to be written.
-#[inline]
 pub(crate) fn prefetch_after<T>(value: &T) {
     let start = std::ptr::from_ref(value).cast::<i8>();
     prefetch_line(start.wrapping_add(CACHE_LINE));

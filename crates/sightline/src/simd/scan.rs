@@ -19,12 +19,10 @@ impl Octet {
     pub(crate) const NOWHERE: [f64; 3] = [f64::INFINITY; 3];
     pub(crate) const EMPTY: Self = Self { axes: [[f64::INFINITY; Self::LEN]; 3], rows: [0; Self::LEN] };
 
-    #[inline]
     pub(crate) fn get(&self, lane: usize) -> (Row, [f64; 3]) {
         (Row(self.rows[lane]), [self.axes[0][lane], self.axes[1][lane], self.axes[2][lane]])
     }
 
-    #[inline]
     pub(crate) fn set(&mut self, lane: usize, row: Row, position: [f64; 3]) {
         self.rows[lane] = row.0;
         [self.axes[0][lane], self.axes[1][lane], self.axes[2][lane]] = position;
@@ -51,7 +49,6 @@ impl Hits {
         self.len
     }
 
-    #[inline]
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Row, f32)> {
         let rows = self.rows[..self.len].iter().map(|&row| Row(row));
         rows.zip(self.distances_squared[..self.len].iter().copied())

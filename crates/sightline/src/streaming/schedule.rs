@@ -88,7 +88,6 @@ impl Schedule {
         interval - (phase + interval - u64::from(slot.0) % interval) % interval
     }
 
-    #[inline]
     pub(crate) fn pace(&self, slot: Slot) -> Pace {
         self.details[slot.block()].paces[slot.lane()]
     }
@@ -241,7 +240,6 @@ impl Schedule {
         }
     }
 
-    #[inline]
     fn repace(&mut self, world: &World, held: &Held, slot: Slot) {
         self.set_pace(world, held, slot, self.pace(slot).distance_interval);
     }

@@ -25,63 +25,52 @@ impl Writer {
         *bytes = writer.buffer;
     }
 
-    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.len
     }
 
-    #[inline]
     pub(crate) fn written(&self) -> &[u8] {
         &self.buffer[..self.len]
     }
 
     /// What the next `most` bytes will overwrite, as far as it has been that long before.
-    #[inline]
     pub(crate) fn ahead(&self, most: usize) -> &[u8] {
         &self.buffer[self.len..self.buffer.len().min(self.len + most)]
     }
 
-    #[inline]
     pub(crate) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }
 
-    #[inline]
     pub(crate) fn room<const N: usize>(&mut self) -> &mut [u8; N] {
         self.reserve(N);
         self.buffer[self.len..].first_chunk_mut().expect("reserved above")
     }
 
-    #[inline]
     pub(crate) fn claim(&mut self, used: usize) {
         self.len += used;
     }
 
     /// A byte written earlier, for a count or flag that is known only afterwards.
-    #[inline]
     pub(crate) fn byte_at(&mut self, at: usize) -> &mut u8 {
         &mut self.buffer[at]
     }
 
-    #[inline]
     pub(crate) fn u8(&mut self, value: u8) {
         self.array([value]);
     }
 
-    #[inline]
     pub(crate) fn array<const N: usize>(&mut self, bytes: [u8; N]) {
         *self.room() = bytes;
         self.claim(N);
     }
 
     /// The low `len` bytes of a word.
-    #[inline]
     pub(crate) fn low_bytes(&mut self, value: u64, len: usize) {
         *self.room() = value.to_le_bytes();
         self.claim(len);
     }
 
-    #[inline]
     pub(crate) fn bytes(&mut self, bytes: &[u8]) {
         self.reserve(bytes.len());
         self.buffer[self.len..][..bytes.len()].copy_from_slice(bytes);
@@ -89,7 +78,6 @@ impl Writer {
     }
 
     /// Bytes, after their length.
-    #[inline]
     pub(crate) fn blob(&mut self, bytes: &[u8]) {
         self.varint(bytes.len() as u64);
         self.bytes(bytes);
@@ -124,7 +112,6 @@ impl Writer {
         self.claim(len + 1);
     }
 
-    #[inline]
     pub(crate) fn zigzag(&mut self, value: i64) {
         self.varint(zigzag(value));
     }
@@ -144,12 +131,10 @@ impl Writer {
         self.claim(used);
     }
 
-    #[inline]
     pub(crate) fn slot(&mut self, slot: Slot) {
         self.varint(slot.0.into());
     }
 
-    #[inline]
     fn reserve(&mut self, more: usize) {
         if self.buffer.len() < self.len + more {
             self.grow(more);
@@ -193,7 +178,6 @@ impl<'a> Reader<'a> {
     }
 
     /// A field that a flag announces.
-    #[inline]
     pub(crate) fn when<T>(
         &mut self,
         present: bool,
@@ -206,24 +190,20 @@ impl<'a> Reader<'a> {
         ensure(self.0.is_empty(), "bytes after its end")
     }
 
-    #[inline]
     pub(crate) fn u8(&mut self) -> Decoded<u8> {
         self.array().map(u8::from_le_bytes)
     }
 
-    #[inline]
     pub(crate) fn array<const N: usize>(&mut self) -> Decoded<[u8; N]> {
         let (bytes, rest) = self.0.split_first_chunk().ok_or(DecodeError::Truncated)?;
         self.0 = rest;
         Ok(*bytes)
     }
 
-    #[inline]
     pub(crate) fn low_bytes(&mut self, len: usize) -> Decoded<u64> {
         Ok(self.bytes(len)?.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)))
     }
 
-    #[inline]
     pub(crate) fn bytes(&mut self, len: usize) -> Decoded<&'a [u8]> {
         self.0.split_off(..len).ok_or(DecodeError::Truncated)
     }
@@ -253,17 +233,14 @@ impl<'a> Reader<'a> {
     }
 
     /// A varint that must fit a narrower type.
-    #[inline]
     pub(crate) fn number<T: TryFrom<u64>>(&mut self) -> Decoded<T> {
         T::try_from(self.varint()?).map_err(|_| DecodeError::Senseless("a number too large for its field"))
     }
 
-    #[inline]
     pub(crate) fn zigzag(&mut self) -> Decoded<i64> {
         self.varint().map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
     }
 
-    #[inline]
     pub(crate) fn slot(&mut self) -> Decoded<Slot> {
         let slot = Slot(self.number()?);
         ensure(slot.index() < MAX_SLOTS, "a slot past the last").map(|()| slot)

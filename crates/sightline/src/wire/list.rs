@@ -37,7 +37,6 @@ impl<T> Copy for List<'_, T> {}
 impl<'a, T: Element<'a>> List<'a, T> {
     pub(crate) const EMPTY: Self = Self { count: 0, bytes: &[], element: PhantomData };
 
-    #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.count == 0
     }
@@ -52,7 +51,6 @@ impl<'a, T: Element<'a>> List<'a, T> {
         (0..self.count).map_while(move |_| T::read(&mut reader).ok())
     }
 
-    #[inline]
     pub(crate) fn write(&self, out: &mut Writer) {
         out.varint(self.count as u64);
         out.bytes(self.bytes);
@@ -82,19 +80,16 @@ pub(crate) struct ListBuffer {
 }
 
 impl ListBuffer {
-    #[inline]
     pub(crate) fn clear(&mut self) {
         self.count = 0;
         self.bytes.truncate(0);
     }
 
-    #[inline]
     pub(crate) fn push<'e>(&mut self, element: &impl Element<'e>) {
         self.count += 1;
         element.write(&mut self.bytes);
     }
 
-    #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {
         self.bytes.written()
     }
@@ -112,7 +107,6 @@ impl ListBuffer {
         }
     }
 
-    #[inline]
     pub(crate) fn list<T>(&self) -> List<'_, T> {
         List { count: self.count, bytes: self.bytes(), element: PhantomData }
     }

@@ -43,7 +43,6 @@ impl WirePose {
     }
 
     /// The short form, in the low [`RotationForm::short_size`] bytes.
-    #[inline]
     pub(crate) fn short(&self) -> u64 {
         let low = |axis: usize| self.steps[axis] as u64 & ((1 << SHORT_BITS[axis]) - 1);
         let [x_bits, y_bits, _] = SHORT_BITS;
@@ -63,7 +62,6 @@ impl WirePose {
 
     /// How much of the short form's window the move to `next` uses up. While the sum of these is
     /// under `u8::MAX`, [`follow`](Self::follow) is right from any pose along the way.
-    #[inline]
     pub(crate) fn drift(&self, next: &Self) -> u8 {
         let along = |axis: usize| self.steps[axis].abs_diff(next.steps[axis]) << (9 - SHORT_BITS[axis]);
         along(0).max(along(1)).max(along(2)).min(u8::MAX.into()) as u8
@@ -75,7 +73,6 @@ impl WirePose {
 pub(crate) struct PoseChain([i64; 3]);
 
 impl PoseChain {
-    #[inline]
     pub(crate) fn write(&mut self, out: &mut Writer, pose: &WirePose, form: RotationForm) {
         let last = std::mem::replace(&mut self.0, pose.steps);
         out.zigzags([0, 1, 2].map(|axis| pose.steps[axis] - last[axis]));
@@ -142,18 +139,15 @@ impl PoseFormat {
 
 /// Rounds by an addition that pushes the fraction out of the mantissa. `f64::round` is a library call
 /// on baseline x86-64, and this runs four times for every moving entity.
-#[inline]
 fn round(value: f64) -> i64 {
     const SHIFT: f64 = (3u64 << 51) as f64;
     (value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64
 }
 
-#[inline]
 fn encode_angle(radians: f32, bits: u32) -> u64 {
     round(f64::from(radians) * (f64::from(1 << bits) / TAU)) as u64 & ((1 << bits) - 1)
 }
 
-#[inline]
 fn decode_angle(code: u64, bits: u32) -> f32 {
     (nearest(0, code, bits) as f64 * (TAU / f64::from(1 << bits))) as f32
 }

@@ -21,7 +21,6 @@ pub(crate) struct Received {
 
 impl Received {
     /// Whether the datagram `age` before the newest is known to have arrived.
-    #[inline]
     pub(crate) fn has(&self, age: u64) -> bool {
         age == 0 || (age <= u64::BITS.into() && self.missing >> (age - 1) & 1 == 0)
     }

@@ -25,7 +25,6 @@ impl Writes {
     pub(crate) const DISPLACED: Self = Self(Self::SPAWNED.0 | Self::TELEPORTED.0 | Self::BOARDED.0);
 
     /// Whether it has any of `other`.
-    #[inline]
     pub(crate) fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
@@ -40,7 +39,6 @@ pub(crate) struct Dirty {
 }
 
 impl Dirty {
-    #[inline]
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Row, Writes)> {
         self.rows.iter().map(|&row| (row, self.of(row)))
     }
@@ -49,7 +47,6 @@ impl Dirty {
         &self.rows
     }
 
-    #[inline]
     pub(super) fn of(&self, row: Row) -> Writes {
         self.writes[row.index()]
     }

@@ -52,7 +52,6 @@ impl Entities {
     }
 
     /// How many rows have ever been needed.
-    #[inline]
     pub(crate) fn rows(&self) -> usize {
         self.names.len()
     }
@@ -65,7 +64,6 @@ impl Entities {
         &self.despawned
     }
 
-    #[inline]
     pub(crate) fn is_alive(&self, row: Row) -> bool {
         self.names[row.index()].life == Life::Alive
     }
@@ -79,18 +77,15 @@ impl Entities {
     }
 
     /// The row of an entity that is alive, or was despawned in this tick.
-    #[inline]
     pub(crate) fn last_row(&self, entity: Entity) -> Option<Row> {
         let names = self.names.get(entity.row().index())?;
         (names.generation == entity.generation && names.life != Life::Free).then_some(entity.row())
     }
 
-    #[inline]
     pub(super) fn handle(&self, row: Row) -> Entity {
         Entity { index: row.0, generation: self.names[row.index()].generation }
     }
 
-    #[inline]
     pub(super) fn net_id(&self, row: Row) -> NetId {
         self.names[row.index()].net_id
     }
@@ -99,7 +94,6 @@ impl Entities {
         self.by_net_id.get(&net_id).copied().ok_or(Error::UnknownNetId(net_id))
     }
 
-    #[inline]
     pub(crate) fn prefetch(&self, row: Row) {
         prefetch(&self.names[row.index()]);
     }

@@ -72,23 +72,19 @@ pub(crate) struct Events {
 }
 
 impl Events {
-    #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.addressed.is_empty()
     }
 
-    #[inline]
     pub(crate) fn get(&self, index: u32) -> &Emitted {
         &self.emitted[index as usize]
     }
 
-    #[inline]
     pub(crate) fn body(&self, range: &Range<usize>) -> &[u8] {
         &self.bodies.written()[range.clone()]
     }
 
     /// Whether any event is addressed to something other than an entity's observers.
-    #[inline]
     pub(crate) fn has_direct(&self) -> bool {
         self.addressed.last().is_some_and(|(address, _)| !matches!(address, Address::Observers(_)))
     }
@@ -106,7 +102,6 @@ impl Events {
     }
 
     /// What a viewer must pass, besides holding the subject, to hear of it in this event.
-    #[inline]
     pub(crate) fn checks(&self, index: u32, subject: Row) -> impl Iterator<Item = &AudienceCheck> {
         let rest = &self.checks[self.checks.partition_point(|one| one.event < index)..];
         rest.iter().take_while(move |one| one.event == index).filter(move |one| one.subject == subject)

@@ -53,7 +53,6 @@ impl Layer {
         Self { key, region_size, regions: HashMap::new() }
     }
 
-    #[inline]
     fn coordinate(&self, metres: f64) -> i32 {
         let exact = metres / self.region_size;
         let towards_zero = exact as i32;
@@ -87,7 +86,6 @@ impl Probe {
     }
 
     /// Lets the scan stop at this many of a *pile*, a crowd with one position and range, taking the lowest net ids.
-    #[inline]
     pub(crate) fn per_pile(self, per_pile: usize) -> Self {
         Self { per_pile, ..self }
     }
@@ -130,12 +128,10 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
-    #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.scopes.is_empty()
     }
 
-    #[inline]
     pub(crate) fn layers(&self, scope: Scope) -> &[Layer] {
         self.scopes.get(&scope).map_or(&[], Vec::as_slice)
     }
@@ -240,7 +236,6 @@ impl Grid {
         }
     }
 
-    #[inline]
     fn unsort(&mut self, region: u32) {
         if !std::mem::replace(&mut self.regions[region as usize].unsorted, true) {
             self.unsorted.push(region);

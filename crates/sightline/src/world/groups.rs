@@ -17,7 +17,6 @@ impl<K> Default for Groups<K> {
 }
 
 impl<K: Copy + Eq + Hash> Groups<K> {
-    #[inline]
     pub(crate) fn members(&self, group: K) -> &[Row] {
         self.0.get(&group).map_or(&[], Vec::as_slice)
     }

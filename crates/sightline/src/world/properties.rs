@@ -32,7 +32,6 @@ impl Properties {
         Access { scope: self.scope, audience: self.audience, owner: self.ties.owner, party: self.ties.party }
     }
 
-    #[inline]
     pub(crate) fn admits(&self, viewer: &Credentials, row: Row) -> bool {
         self.audience.admits(viewer, row, &self.ties)
     }
@@ -54,35 +53,29 @@ pub(crate) struct PropertyTable {
 impl Index<Row> for PropertyTable {
     type Output = Properties;
 
-    #[inline]
     fn index(&self, row: Row) -> &Properties {
         &self.rows[row.index()]
     }
 }
 
 impl PropertyTable {
-    #[inline]
     pub(crate) fn owned_by(&self, player: PlayerId) -> &[Row] {
         self.owned.members(player)
     }
 
-    #[inline]
     pub(crate) fn in_party(&self, party: u64) -> &[Row] {
         self.parties.members(party)
     }
 
-    #[inline]
     pub(crate) fn in_guild(&self, guild: u64) -> &[Row] {
         self.guilds.members(guild)
     }
 
-    #[inline]
     pub(crate) fn opponents(&self, row: Row) -> &[Row] {
         self.opponents.members(row)
     }
 
     /// What a player has come to own in this tick.
-    #[inline]
     pub(crate) fn given_to(&self, player: PlayerId) -> impl Iterator<Item = Row> {
         let from_first = &self.gifts[self.gifts.partition_point(|&(owner, _)| owner < player)..];
         from_first.iter().take_while(move |&&(owner, _)| owner == player).map(|&(_, row)| row)

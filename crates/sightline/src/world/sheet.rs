@@ -23,7 +23,6 @@ pub(crate) struct Entry<V> {
 }
 
 impl<V> Entry<V> {
-    #[inline]
     pub(crate) fn before(&self) -> &Version<V> {
         if self.written { &self.before } else { &self.now }
     }
@@ -105,7 +104,6 @@ impl<V: Clone + Default> Sheet<V> {
         }
     }
 
-    #[inline]
     fn find(&self, key: u32) -> Result<usize, usize> {
         self.entries.binary_search_by_key(&key, |entry| entry.key)
     }

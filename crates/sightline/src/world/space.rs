@@ -22,28 +22,23 @@ pub(crate) struct Space {
 }
 
 impl Space {
-    #[inline]
     pub(crate) fn anchor(&self, row: Row) -> &[f64; 3] {
         &self.anchors[row.index()]
     }
 
-    #[inline]
     pub(crate) fn grid(&self) -> &Grid {
         &self.grid
     }
 
-    #[inline]
     pub(crate) fn arrivals(&self) -> &Arrivals {
         &self.arrivals
     }
 
-    #[inline]
     pub(crate) fn far_grid(&self) -> &Grid {
         &self.far_grid
     }
 
     /// Whether any entity of the far grid has news in this tick.
-    #[inline]
     pub(crate) fn has_far_news(&self) -> bool {
         self.has_far_news
     }

@@ -69,12 +69,10 @@ pub(crate) struct States {
 }
 
 impl States {
-    #[inline]
     pub(crate) fn get(&self, row: Row) -> Option<&State> {
         self.rows[row.index()].as_deref()
     }
 
-    #[inline]
     pub(crate) fn prefetch(&self, row: Row) {
         prefetch(&self.rows[row.index()]);
     }

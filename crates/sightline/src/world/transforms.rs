@@ -51,31 +51,26 @@ pub(crate) struct Transforms {
 impl Index<Row> for Transforms {
     type Output = Transform;
 
-    #[inline]
     fn index(&self, row: Row) -> &Transform {
         &self.rows[row.index()]
     }
 }
 
 impl Transforms {
-    #[inline]
     pub(super) fn has_carriers(&self) -> bool {
         self.has_carriers
     }
 
     /// Until a game first uses carriers, this touches no memory of the entity.
-    #[inline]
     pub(crate) fn carrier(&self, row: Row) -> Option<Row> {
         if self.has_carriers { self[row].carrier } else { None }
     }
 
     /// From the entity's own carrier up to its root carrier.
-    #[inline]
     pub(crate) fn carriers_of(&self, row: Row) -> impl Iterator<Item = Row> {
         std::iter::successors(self.carrier(row), |&row| self[row].carrier)
     }
 
-    #[inline]
     pub(crate) fn passengers(&self, row: Row) -> &[Row] {
         self.passengers.members(row)
     }
@@ -120,7 +115,6 @@ impl Transforms {
         self.has_carriers |= carrier.is_some();
     }
 
-    #[inline]
     pub(super) fn set_pose(&mut self, row: Row, pose: Pose) {
         self.rows[row.index()].pose = pose;
         self.outdate_frames(row);

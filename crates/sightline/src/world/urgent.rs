@@ -17,18 +17,15 @@ pub(crate) struct UrgentEnters {
 }
 
 impl UrgentEnters {
-    #[inline]
     pub(crate) fn arrivals(&self) -> &Arrivals {
         &self.arrivals
     }
 
-    #[inline]
     pub(crate) fn rows(&self) -> &[Row] {
         &self.rows
     }
 
     /// Those that are urgent because they were revealed.
-    #[inline]
     pub(crate) fn revealed(&self) -> &[Row] {
         &self.revealed
     }

@@ -51,7 +51,6 @@ impl Region {
         self.len == 0
     }
 
-    #[inline]
     pub(super) fn contains(&self, [x, _, z]: [f64; 3]) -> bool {
         let [left, top] = self.origin;
         left <= x && x < left + self.size && top <= z && z < top + self.size
@@ -194,28 +193,23 @@ impl Region {
         }
     }
 
-    #[inline]
     fn cell(&self, [x, _, z]: [f64; 3]) -> usize {
         self.row(z) * self.rows * COLUMNS_PER_ROW + self.column(x)
     }
 
-    #[inline]
     fn row(&self, z: f64) -> usize {
         (((z - self.origin[1]) * self.rows_per_metre) as u32 as usize).min(self.rows - 1)
     }
 
-    #[inline]
     fn column(&self, x: f64) -> usize {
         let column = (x - self.origin[0]) * self.rows_per_metre * COLUMNS_PER_ROW as f64;
         (column as u32 as usize).min(self.rows * COLUMNS_PER_ROW - 1)
     }
 
-    #[inline]
     fn get(&self, at: usize) -> (Row, [f64; 3]) {
         self.octets[at / Octet::LEN].get(at % Octet::LEN)
     }
 
-    #[inline]
     fn put(&mut self, at: usize, row: Row, position: [f64; 3]) {
         self.octets[at / Octet::LEN].set(at % Octet::LEN, row, position);
     }
