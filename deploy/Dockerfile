@@ -4,9 +4,9 @@ FROM rust:1.95-bookworm AS build
 RUN apt-get update && apt-get install -y --no-install-recommends protobuf-compiler libprotobuf-dev
 WORKDIR /source
 COPY . .
-RUN cargo build --release --locked -p sightline-cli --features etcd
+RUN cargo build --profile dist --locked -p sightline-cli --features etcd
 
 FROM debian:bookworm-slim
-COPY --from=build /source/target/release/sightline /usr/local/bin/
+COPY --from=build /source/target/dist/sightline /usr/local/bin/
 USER 65532:65532
 ENTRYPOINT ["sightline"]

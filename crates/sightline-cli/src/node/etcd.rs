@@ -89,8 +89,7 @@ impl EtcdArgs {
     }
 
     fn unsupported() -> Failure {
-        let advice =
-            "install protoc, then run: cargo install --locked --path crates/sightline-cli --features etcd";
-        Failure::Input(format!("this build has no etcd support; {advice}"))
+        let command = "cargo install --locked --path crates/sightline-cli --features etcd --profile dist";
+        Failure::Input(format!("this build has no etcd support; install protoc, then run: {command}"))
     }
 }
