@@ -200,9 +200,7 @@ pub extern "C" fn sightline_client_send_message(
 /// reliable message: send it when the camera has moved some metres, not on every frame.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_client_set_camera_hint(client: Handle<Client>, position: In<Position>) -> Status {
-    guard(|| {
-        client.engine(|client| Ok(client.set_camera_hint(position.optional("position")?.map(Into::into))?))
-    })
+    guard(|| client.engine(|client| Ok(client.set_camera_hint(position.optional().map(Into::into))?)))
 }
 
 /// Takes what has happened since the last call, in order. A tick's changes always come together, and the

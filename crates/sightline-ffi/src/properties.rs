@@ -21,10 +21,7 @@ pub extern "C" fn sightline_world_set_range(
     entity: Entity,
     metres: In<f64>,
 ) -> Status {
-    guard(|| {
-        let metres = metres.optional("metres")?;
-        server.world_mut(|world| world.set_range(entity.into(), metres))
-    })
+    guard(|| server.world_mut(|world| world.set_range(entity.into(), metres.optional())))
 }
 
 /// Sets within what distance an entity shows as a marker, or with null takes its class's.
@@ -34,10 +31,7 @@ pub extern "C" fn sightline_world_set_far_radius(
     entity: Entity,
     metres: In<f64>,
 ) -> Status {
-    guard(|| {
-        let metres = metres.optional("metres")?;
-        server.world_mut(|world| world.set_far_radius(entity.into(), metres))
-    })
+    guard(|| server.world_mut(|world| world.set_far_radius(entity.into(), metres.optional())))
 }
 
 /// Sets how often an entity's markers are refreshed, from 0.1 to 30, or with null takes its class's.
@@ -47,10 +41,7 @@ pub extern "C" fn sightline_world_set_far_rate(
     entity: Entity,
     per_second: In<f64>,
 ) -> Status {
-    guard(|| {
-        let per_second = per_second.optional("per_second")?;
-        server.world_mut(|world| world.set_far_rate(entity.into(), per_second))
-    })
+    guard(|| server.world_mut(|world| world.set_far_rate(entity.into(), per_second.optional())))
 }
 
 /// Sets who may see an entity. Those who no longer may lose it on the next tick, without linger.
@@ -74,10 +65,7 @@ pub extern "C" fn sightline_world_set_owner(
     entity: Entity,
     player: In<u64>,
 ) -> Status {
-    guard(|| {
-        let owner = player.optional("player")?.map(PlayerId);
-        server.world_mut(|world| world.set_owner(entity.into(), owner))
-    })
+    guard(|| server.world_mut(|world| world.set_owner(entity.into(), player.optional().map(PlayerId))))
 }
 
 /// Puts an entity in a party. Party 0 is none.

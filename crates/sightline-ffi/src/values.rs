@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use bytemuck::CheckedBitPattern;
+use bytemuck::{AnyBitPattern, CheckedBitPattern};
 use sightline::ViewerId;
 
 /// The server's handle to an entity. It goes stale on despawn, and never reaches another. Zero is none.
@@ -22,7 +22,7 @@ pub struct Viewer {
 }
 
 /// A point, in metres, with y up.
-#[derive(Clone, Copy, CheckedBitPattern)]
+#[derive(Clone, Copy, Debug, AnyBitPattern)]
 #[repr(C)]
 pub struct Position {
     /// To the right of an unrotated entity, in a left-handed engine.

@@ -149,10 +149,7 @@ pub extern "C" fn sightline_viewer_set_player(
     viewer: Viewer,
     player: In<u64>,
 ) -> Status {
-    guard(|| {
-        let player = player.optional("player")?.map(PlayerId);
-        server.viewer_mut(viewer, |viewer| viewer.set_player(player))
-    })
+    guard(|| server.viewer_mut(viewer, |viewer| viewer.set_player(player.optional().map(PlayerId))))
 }
 
 /// Sets the scope that a spectator looks into. A viewer with a pawn is in its pawn's.
@@ -194,10 +191,8 @@ pub extern "C" fn sightline_viewer_set_camera_hint(
     viewer: Viewer,
     position: In<Position>,
 ) -> Status {
-    guard(|| {
-        let position = position.optional("position")?.map(Into::into);
-        Ok(server.viewer_mut(viewer, |viewer| viewer.set_camera_hint(position))??)
-    })
+    let position = position.optional().map(Into::into);
+    guard(|| Ok(server.viewer_mut(viewer, |viewer| viewer.set_camera_hint(position))??))
 }
 
 /// Sets a viewer's current target, which is pinned, or with a zero entity none.

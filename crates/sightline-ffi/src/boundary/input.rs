@@ -19,12 +19,9 @@ impl<T: CheckedBitPattern> In<T> {
     }
 
     pub(crate) fn read(&self, name: &str) -> Result<T> {
-        self.optional(name)?.ok_or_else(|| Failure::null(name))
-    }
-
-    pub(crate) fn optional(&self, name: &str) -> Result<Option<T>> {
         // SAFETY: a pointer that isn't null leads to a `T`.
-        (!self.0.is_null()).then(|| unsafe { read(name, self.0.cast(), size_of::<T>()) }).transpose()
+        let value = (!self.0.is_null()).then(|| unsafe { read(name, self.0.cast(), size_of::<T>()) });
+        value.ok_or_else(|| Failure::null(name))?
     }
 
     pub(crate) fn sized(&self, name: &str) -> Result<T>
@@ -51,6 +48,13 @@ impl<T: CheckedBitPattern> In<T> {
         // SAFETY: the array has `count` items of `stride` bytes.
         Ok((0..count)
             .map(move |index| unsafe { read(name, self.0.cast::<u8>().add(index * stride), stride) }))
+    }
+}
+
+impl<T: AnyBitPattern> In<T> {
+    pub(crate) fn optional(&self) -> Option<T> {
+        // SAFETY: a pointer that isn't null leads to a `T`, which any bits are.
+        (!self.0.is_null()).then(|| unsafe { self.0.read_unaligned() })
     }
 }
 
