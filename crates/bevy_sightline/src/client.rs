@@ -16,7 +16,6 @@ pub use self::state::{Marker, Pawn, Replica};
 pub(crate) fn plugin(app: &mut App) {
     app.insert_resource(Client::new())
         .init_resource::<state::Decoders>()
-        .init_resource::<state::MarkedPawn>()
         .init_resource::<events::Triggers>()
         .configure_sets(PreUpdate, (ClientSystems::Receive, ClientSystems::Apply).chain())
         .add_systems(PreUpdate, changes::apply.in_set(ClientSystems::Apply));

@@ -34,7 +34,7 @@ enum Tier {
     Far,
 }
 
-pub(super) fn apply(world: &mut World) {
+pub(super) fn apply(world: &mut World, mut marked_pawn: Local<Option<Entity>>) {
     let now = world.resource::<Time<Real>>().elapsed();
     let mut client = world.resource_mut::<Client>();
     client.update(now);
@@ -47,13 +47,13 @@ pub(super) fn apply(world: &mut World) {
     plan.updates.into_iter().for_each(|(entity, part)| state::update(world, entity, part));
     // Unless there is a new pawn, the old one stays marked for its last events and its leave.
     if world.resource::<Client>().pawn().is_some() {
-        state::mark_pawn(world);
+        state::mark_pawn(world, &mut marked_pawn);
     }
     transforms::update(world);
     plan.events.into_iter().for_each(|(subject, event)| events::trigger(world, subject, event));
     plan.markers.into_iter().for_each(|entity| state::make_marker(world, entity));
     despawn(world, &plan.leaves);
-    state::mark_pawn(world);
+    state::mark_pawn(world, &mut marked_pawn);
 }
 
 impl Plan {

@@ -33,10 +33,6 @@ pub struct Marker;
 #[non_exhaustive]
 pub struct Pawn;
 
-/// The entity that has [`Pawn`].
-#[derive(Resource, Default)]
-pub(super) struct MarkedPawn(Option<Entity>);
-
 /// What of a replica has changed.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
@@ -103,10 +99,11 @@ pub(super) fn make_marker(world: &mut World, entity: Entity) {
     set(world, entity, Some(Marker));
 }
 
-pub(super) fn mark_pawn(world: &mut World) {
+/// Moves [`Pawn`] from the `marked` entity to the one that the client plays now.
+pub(super) fn mark_pawn(world: &mut World, marked: &mut Option<Entity>) {
     let client = world.resource::<Client>();
     let pawn = client.pawn().and_then(|pawn| client.find(pawn.net_id()));
-    let former = std::mem::replace(&mut world.resource_mut::<MarkedPawn>().0, pawn);
+    let former = std::mem::replace(marked, pawn);
     if former != pawn {
         former.into_iter().for_each(|former| set(world, former, None::<Pawn>));
         pawn.into_iter().for_each(|pawn| set(world, pawn, Some(Pawn)));

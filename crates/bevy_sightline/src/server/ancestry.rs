@@ -53,7 +53,7 @@ impl Ancestor {
 /// What has happened since the last write, and no query finds.
 #[derive(Resource, Default)]
 pub(super) struct StepLog {
-    began: Tick,
+    pub(super) began: Tick,
     /// The component removals that are not yet written, in case their entity is stripped before they are.
     removals: EntityHashMap<Vec<fn(&mut Suspended)>>,
     despawned_parents: EntityHashMap<Ancestor>,
@@ -61,10 +61,6 @@ pub(super) struct StepLog {
 }
 
 impl StepLog {
-    pub(super) fn began(&self) -> Tick {
-        self.began
-    }
-
     pub(super) fn note_removal(&mut self, entity: Entity, erase: fn(&mut Suspended)) {
         self.removals.entry(entity).or_default().push(erase);
     }
@@ -115,7 +111,7 @@ impl Ancestry<'_, '_> {
             should_replicate: self.filter.should_replicate(node.archetype),
             is_suspended: node.suspended.is_some(),
             properties: match node.suspended {
-                Some(suspended) => suspended.properties().with(self.changes(entity)),
+                Some(suspended) => suspended.properties.with(self.changes(entity)),
                 None => Properties::PUBLIC.with(stated),
             },
             stated_scope: stated.scope.map(|InScope(scope)| scope).or_else(lost_scope),

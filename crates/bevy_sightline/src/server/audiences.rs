@@ -36,7 +36,7 @@ pub(super) fn write(
             staying.into_iter().for_each(|passenger| _ = server.strand(passenger));
         }
     }
-    for (handle, ride) in server.take_stranded() {
+    for (handle, ride) in std::mem::take(&mut server.stranded) {
         let entity = server.entity(handle);
         let carrier = server.handle(ride.carrier).ok().filter(|&it| !despawns.contains(it));
         let is_over = !living.contains(ride.carrier) || entity.is_some_and(|it| children.contains(it));
@@ -44,7 +44,7 @@ pub(super) fn write(
             if narrow(&mut server, handle, ancestry.chain(ride.carrier), &ride.carriers) == Ok(true) {
                 faults.write_batch(entity.map(Fault::Audiences));
             }
-            server.keep_stranded(handle, ride);
+            server.stranded.insert(handle, ride);
         }
     }
     server.expire_narrowings();

@@ -32,13 +32,13 @@ pub(super) fn plugin(app: &mut App) {
     on_removal::<Guild>(app, |server, id| server.world_mut().set_guild(id, 0), |_| {});
     on_removal::<ChildOf>(app, |server, id| server.world_mut().alight(id), |_| {});
 
-    on_suspended_removal::<ForAudience>(app, |it| it.properties_mut().audience = Audience::Everyone);
-    on_suspended_removal::<Owner>(app, |it| it.properties_mut().owner = None);
-    on_suspended_removal::<Party>(app, |it| it.properties_mut().party = 0);
-    on_suspended_removal::<Guild>(app, |it| it.properties_mut().guild = 0);
-    on_suspended_removal::<InScope>(app, |it| it.properties_mut().scope = Scope::PUBLIC);
-    on_suspended_removal::<ChildOf>(app, Suspended::forget_root);
-    on_suspended_removal::<PawnOf>(app, Suspended::forget_viewers);
+    on_suspended_removal::<ForAudience>(app, |it| it.properties.audience = Audience::Everyone);
+    on_suspended_removal::<Owner>(app, |it| it.properties.owner = None);
+    on_suspended_removal::<Party>(app, |it| it.properties.party = 0);
+    on_suspended_removal::<Guild>(app, |it| it.properties.guild = 0);
+    on_suspended_removal::<InScope>(app, |it| it.properties.scope = Scope::PUBLIC);
+    on_suspended_removal::<ChildOf>(app, |it| it.root = None);
+    on_suspended_removal::<PawnOf>(app, |it| it.viewers.clear());
 
     app.register_required_components::<Handle, WrittenAudiences>();
     app.observe_all(release_pawn)
@@ -57,7 +57,7 @@ fn update_suspended(
 ) {
     for (stated, mut suspended) in &mut changed {
         let changes = stated.between(ticks.last_run(), ticks.this_run());
-        *suspended.properties_mut() = suspended.properties().with(changes);
+        suspended.properties = suspended.properties.with(changes);
     }
 }
 

@@ -165,7 +165,7 @@ pub(super) fn suspend_stripped(
     let (Some(_), Ok(mut it)) = (removal.trigger().new_archetype, entities.get_mut(removal.entity)) else {
         return;
     };
-    let (began, now) = (log.began(), ticks.this_run());
+    let (began, now) = (log.began, ticks.this_run());
     let suspended = it.suspended.cloned().or_else(|| {
         let written = it.transform.filter(|it| !it.last_changed().is_newer_than(began, now));
         let (transform, pawn_of) = (written.map(|it| *it), it.pawn_of.map(|it| it.0));
@@ -175,11 +175,11 @@ pub(super) fn suspend_stripped(
     });
     let Some(mut suspended) = suspended else { return };
     let (before, written) = (it.stated.all(), std::mem::take(&mut *it.written));
-    let properties = suspended.properties().with(it.stated.between(began, now));
+    let properties = suspended.properties.with(it.stated.between(began, now));
     commands.entity(removal.entity).queue_silenced(move |mut entity: EntityWorldMut| {
         let after = entity.get_components::<PropertyComponents>().map(|it| it.all()).unwrap_or_default();
-        *suspended.properties_mut() = properties.without(before, after);
-        suspended.set_attributes_stripped(!entity.contains::<Attributes>());
+        suspended.properties = properties.without(before, after);
+        suspended.are_attributes_stripped = !entity.contains::<Attributes>();
         entity.insert((suspended, written));
     });
 }

@@ -24,7 +24,7 @@ pub struct Server {
     entities: HashMap<sightline::Entity, Entity>,
     narrowings: Narrowings,
     /// The passengers whose carriers are suspended.
-    stranded: BTreeMap<sightline::Entity, Ride>,
+    pub(super) stranded: BTreeMap<sightline::Entity, Ride>,
 }
 
 impl Server {
@@ -108,15 +108,7 @@ impl Server {
         let is_hidden = |ride: &Ride| ride.carriers.iter().any(|it| it.audience != Audience::Everyone);
         let ride = self.ride(handle).filter(is_hidden)?;
         self.world_mut().alight(handle).ok()?;
-        self.keep_stranded(handle, Ride { world_pose: self.world().pose(handle).ok()?, ..ride });
+        self.stranded.insert(handle, Ride { world_pose: self.world().pose(handle).ok()?, ..ride });
         Some(())
-    }
-
-    pub(super) fn keep_stranded(&mut self, handle: sightline::Entity, ride: Ride) {
-        self.stranded.insert(handle, ride);
-    }
-
-    pub(super) fn take_stranded(&mut self) -> BTreeMap<sightline::Entity, Ride> {
-        std::mem::take(&mut self.stranded)
     }
 }

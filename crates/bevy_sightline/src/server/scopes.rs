@@ -68,7 +68,7 @@ pub(super) fn update_suspended(
         chain.clear();
         chain.extend(queries.p0().chain(entity));
         if let (Some(scope), Ok(mut it)) = (inherited_scope(&chain, &server), queries.p1().get_mut(entity)) {
-            it.properties_mut().scope = scope;
+            it.properties.scope = scope;
         }
     }
 }

@@ -45,7 +45,7 @@ impl UnspawnedItem<'_, '_> {
             spawn = spawn.attribute_for(audience, id, value);
         }
         let Properties { audience, owner, party, guild, scope } =
-            self.suspended.map_or_else(|| Properties::PUBLIC.with(self.stated.all()), Suspended::properties);
+            self.suspended.map_or_else(|| Properties::PUBLIC.with(self.stated.all()), |it| it.properties);
         spawn = spawn.audience(audience).party(party).guild(guild).scope(scope);
         if let Some(owner) = owner {
             spawn = spawn.owner(owner);

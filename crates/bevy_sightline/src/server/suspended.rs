@@ -16,19 +16,19 @@ use crate::attributes::Attributes;
 pub(super) struct Suspended {
     former_handle: sightline::Entity,
     /// Follows the entity's components as they change.
-    properties: Properties,
+    pub(super) properties: Properties,
     attributes: Attributes,
     /// If so, only the audiences in `attributes` count.
-    are_attributes_stripped: bool,
+    pub(super) are_attributes_stripped: bool,
     components: Vec<SavedComponent>,
     class: ClassId,
     range: f64,
     far_radius: f64,
     far_rate: f64,
     /// If it had no parent.
-    root: Option<Root>,
+    pub(super) root: Option<Root>,
     /// Those that were given it as their pawn in the engine.
-    viewers: Vec<ViewerId>,
+    pub(super) viewers: Vec<ViewerId>,
 }
 
 #[derive(Clone)]
@@ -40,7 +40,7 @@ struct SavedComponent {
 }
 
 #[derive(Clone)]
-struct Root {
+pub(super) struct Root {
     /// While this is unchanged, the engine's pose stands, which may be more precise.
     transform: Option<Transform>,
     pose: Pose,
@@ -80,14 +80,6 @@ impl Suspended {
         })
     }
 
-    pub(super) fn properties(&self) -> Properties {
-        self.properties
-    }
-
-    pub(super) fn properties_mut(&mut self) -> &mut Properties {
-        &mut self.properties
-    }
-
     /// The sheet that it comes back with. An entry that it had before keeps its audience, and a later stage
     /// writes the `component`'s if that has changed.
     pub(super) fn attributes(&self, component: Option<&Attributes>) -> Option<Attributes> {
@@ -110,7 +102,7 @@ impl Suspended {
     /// Gives its new counterpart what a spawn doesn't.
     pub(super) fn restore(&self, server: &mut Server, handle: sightline::Entity) -> sightline::Result<()> {
         if let Some(Root { ride: Some(ride), .. }) = &self.root {
-            server.keep_stranded(handle, ride.clone());
+            server.stranded.insert(handle, ride.clone());
         }
         let world = server.world_mut();
         for SavedComponent { spec, audience, bytes } in &self.components {
@@ -133,17 +125,5 @@ impl Suspended {
 
     pub(super) fn remove_component(&mut self, key: u8) {
         self.components.retain(|component| component.spec.key != key);
-    }
-
-    pub(super) fn forget_root(&mut self) {
-        self.root = None;
-    }
-
-    pub(super) fn forget_viewers(&mut self) {
-        self.viewers.clear();
-    }
-
-    pub(super) fn set_attributes_stripped(&mut self, stripped: bool) {
-        self.are_attributes_stripped = stripped;
     }
 }
