@@ -27,7 +27,7 @@ const ASSUMED_TICK_RATE: u32 = 30;
 
 pub(crate) fn run(args: &BotsArgs) -> Result<(), Failure> {
     let figures = play(args)?;
-    if args.json { terminal::print_json(&figures) } else { terminal::print(&figures.table()) }?;
+    terminal::print_as(args.json, &figures, &figures.table())?;
     figures.check()
 }
 
@@ -58,7 +58,8 @@ fn play(args: &BotsArgs) -> Result<Figures, Failure> {
             }
         }
         progress.set_position((now * ASSUMED_TICK_RATE).as_secs());
-        ticker.wait(PHASES * bots.first().and_then(Bot::tick_rate).unwrap_or(ASSUMED_TICK_RATE));
+        let tick_rate = bots.first().and_then(|bot| bot.peer.client()?.tick_rate());
+        ticker.wait(PHASES * tick_rate.unwrap_or(ASSUMED_TICK_RATE));
     }
     Ok(Figures::new(count, &bots, &fleet))
 }

@@ -5,7 +5,7 @@ mod comments;
 mod merge;
 mod print;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use sightline::Config;
@@ -20,7 +20,7 @@ use crate::terminal;
 pub(crate) struct ConfigArgs {
     /// Read settings from a TOML file; `sightline config` prints them all
     #[arg(long = "config", value_name = "FILE.toml")]
-    file: Option<PathBuf>,
+    pub(crate) file: Option<PathBuf>,
 
     /// Change one setting, after the file: --set interest.radius=50
     #[arg(long = "set", value_name = "KEY=VALUE")]
@@ -28,14 +28,10 @@ pub(crate) struct ConfigArgs {
 }
 
 impl ConfigArgs {
-    pub(crate) fn file(&self) -> Option<&Path> {
-        self.file.as_deref()
-    }
-
     /// `base` with the file and then each `--set` applied, and checked.
     pub(crate) fn apply_to(&self, base: &Config) -> Result<Config, Failure> {
         let load = || {
-            let mut assignments = self.file().map_or(Ok(Vec::new()), assignment::in_file)?;
+            let mut assignments = self.file.as_deref().map_or(Ok(Vec::new()), assignment::in_file)?;
             for change in &self.changes {
                 assignments.extend(assignment::in_flag(change)?);
             }

@@ -12,34 +12,39 @@ use std::net::Ipv4Addr;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use sightline_net::http::{HttpServer, Routes};
+use hdrhistogram::Histogram;
+use sightline_net::http::HttpServer;
 use sightline_net::inspector::{Inspector, InspectorOptions};
 use sightline_net::{Admission, Certificate, Error, Listener, ListenerOptions, Target, Trust};
 
 pub(crate) use self::args::DemoArgs;
 use self::bots::Bots;
-use self::figures::{Figures, TickTimes};
+use self::figures::Figures;
 use self::host::SingleHost;
-use self::mesh::{MeshHost, Nodes};
+use self::mesh::Nodes;
 pub(crate) use self::mesh::{mesh_config, run_worker};
 use crate::failure::Failure;
+use crate::node::Overlay;
 use crate::{signals, terminal};
-
-/// The server that the page connects to: one that runs the whole game, or a mesh's first gateway.
-trait Host {
-    /// Plays one tick in real time, and returns how long its work took.
-    fn tick(&mut self) -> Result<Duration, Failure>;
-}
 
 pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     let is_mesh = args.workers.is_some() || args.gateways.is_some() || args.etcd.is_some();
-    let (stop, inspector) = (signals::stop_flag()?, Inspector::bind(InspectorOptions::new())?);
+    let (stop, mut inspector) = (signals::stop_flag()?, Inspector::bind(InspectorOptions::new())?);
     let (listener, page) = open_port(args.port, &inspector.url())?;
     let (addresses, target) = (addresses(&listener, &page, &inspector), target_of(&listener)?);
     let mut nodes = Nodes::default();
-    let mut host: Box<dyn Host> = match is_mesh {
-        true => Box::new(MeshHost::new(nodes.start(args, listener)?, inspector)),
-        false => Box::new(SingleHost::new(listener, inspector)?),
+    // Either plays one tick in real time, and returns how long its work took.
+    let mut tick: Box<dyn FnMut() -> Result<Duration, Failure>> = if is_mesh {
+        let (mut host, config) = (nodes.start(args, listener)?, mesh_config());
+        Box::new(move || {
+            let (time, gateway) = (host.tick()?, host.gateway());
+            let overlay = Overlay { gateway, config: &config, label: arena::name_of, is_bot: bots::is_bot };
+            inspector.observe(gateway.server(), time, &overlay);
+            Ok(time)
+        })
+    } else {
+        let mut host = SingleHost::new(listener, inspector)?;
+        Box::new(move || Ok(host.tick()?))
     };
     match args.json {
         // Standard output is kept for the JSON.
@@ -47,14 +52,15 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
         false => terminal::print(&addresses)?,
     }
 
-    let bots = Bots::start(&[&[target], nodes.targets()].concat(), args.bots as usize)?;
-    let (start, mut tick_times) = (Instant::now(), TickTimes::new());
+    let bots = Bots::start(&[&[target], &nodes.targets[..]].concat(), args.bots as usize)?;
+    let mut tick_micros = Histogram::new_with_max(60_000_000, 3).expect("the bounds are valid");
+    let start = Instant::now();
     while args.seconds.is_none_or(|limit| start.elapsed() < limit) && !stop.load(Ordering::Relaxed) {
-        tick_times.record(host.tick()?);
+        tick_micros.saturating_record(tick()?.as_micros() as u64);
     }
 
-    let figures = Figures::new(bots.stop()?, &tick_times, is_mesh.then_some(nodes.finish()?));
-    if args.json { terminal::print_json(&figures) } else { terminal::print(&figures.table()) }?;
+    let figures = Figures::new(bots.stop()?, &tick_micros, is_mesh.then_some(nodes.finish()?));
+    terminal::print_as(args.json, &figures, &figures.table())?;
     figures.check()
 }
 
@@ -78,9 +84,7 @@ fn target_of(listener: &Listener) -> Result<Target, Error> {
 fn open_port(port: u16, inspector: &str) -> Result<(Listener, HttpServer), Error> {
     let open = || {
         let listener = listen(port)?;
-        let routes = Routes::new().monitoring(listener.metrics());
-        let page = page::serve(listener.address(), listener.certificate_hash(), inspector, routes)?;
-        Ok((listener, page))
+        page::serve(&listener, inspector).map(|page| (listener, page))
     };
     // A port that the system finds free for UDP may be taken for TCP.
     for _ in 0..8 {

@@ -1,7 +1,4 @@
-//! How a command fails, and the exit code that says so.
-
-use std::io::{self, Write};
-use std::process::ExitCode;
+//! How a command fails.
 
 #[derive(Debug)]
 pub(crate) enum Failure {
@@ -9,19 +6,6 @@ pub(crate) enum Failure {
     Input(String),
     /// The input was good, but the run did not finish.
     Run(String),
-}
-
-impl Failure {
-    /// Prints the message and gives the exit code.
-    pub(crate) fn report(self) -> ExitCode {
-        let (message, code) = match self {
-            Self::Input(message) => (message, 2),
-            Self::Run(message) => (message, 1),
-        };
-        // With stderr closed, the exit code is all that is left to say it with.
-        let _ = writeln!(io::stderr(), "error: {message}");
-        ExitCode::from(code)
-    }
 }
 
 impl From<sightline_net::Error> for Failure {

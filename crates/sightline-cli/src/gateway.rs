@@ -2,8 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
 use clap::{ArgGroup, Args};
 use sightline::{Config, Scope};
@@ -97,18 +96,14 @@ impl GatewayArgs {
 
 pub(crate) fn run(args: &GatewayArgs) -> Result<(), Failure> {
     let (config, links, listener) = (args.mesh_config()?, args.node.links()?, args.listener()?);
-    let (address, hash, ready) =
-        (listener.address(), listener.certificate_hash(), Arc::new(AtomicBool::new(false)));
-    let _http = args.node.serve(Routes::new().monitoring(listener.metrics()), ready.clone())?;
+    let (address, hash) = (listener.address(), listener.certificate_hash());
+    let (_http, ready) = args.node.serve(Routes::new().monitoring(listener.metrics()))?;
     let inspect = |address| Inspector::bind(InspectorOptions::new().address(address));
     let mut inspector = args.inspect.map(inspect).transpose()?;
     let mut host = GatewayHost::join(config.clone(), &links, args.node.etcd.connect()?, listener, None)?;
     let (id, stop) = (host.id(), args.node.stop_flag()?);
-    terminal::print(&if args.json {
-        serde_json::json!({ "id": id, "address": address, "pin": hash.to_string() }).to_string()
-    } else {
-        format!("Gateway {id} takes clients at {address} --pin {hash}")
-    })?;
+    let object = serde_json::json!({ "id": id, "address": address, "pin": hash.to_string() });
+    terminal::print_as(args.json, &object, &format!("Gateway {id} takes clients at {address} --pin {hash}"))?;
     inspector.iter().for_each(|inspector| terminal::note(&format!("Inspect {}", inspector.url())));
     while !stop.load(Ordering::Relaxed) {
         let time = host.tick()?;

@@ -23,6 +23,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use self::failure::Failure;
+
 /// Replicates a crowded game world to its players: who sees what, how often, in how few bytes.
 #[derive(Parser)]
 #[command(name = "sightline", version, max_term_width = 110)]
@@ -38,13 +40,14 @@ enum Command {
     /// Play recorded movement through a server and its clients, and measure the cost and what they see
     Replay(Box<replay::ReplayArgs>),
     /// Measure the server on a standard crowd, and check what its clients see
-    Bench(bench::BenchCommand),
+    Bench(bench::BenchArgs),
     /// Connect many clients to a server of yours, and report how they fare
     Bots(bots::BotsArgs),
     /// Hold clients for a mesh of workers
     Gateway(Box<gateway::GatewayArgs>),
     /// Look at a mesh, or try one out
-    Mesh(Box<mesh::MeshArgs>),
+    #[command(subcommand)]
+    Mesh(Box<mesh::Command>),
     /// Make keys and join tokens
     Token(token::TokenArgs),
     /// Print the settings as commented TOML
@@ -55,12 +58,18 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Demo(args) => demo::run(&args),
         Command::Replay(args) => replay::run(&args),
-        Command::Bench(args) => args.run(),
+        Command::Bench(args) => bench::run(&args),
         Command::Bots(args) => bots::run(&args),
         Command::Gateway(args) => gateway::run(&args),
-        Command::Mesh(args) => mesh::run(&args),
+        Command::Mesh(command) => mesh::run(&command),
         Command::Token(args) => token::run(&args),
         Command::Config(args) => config::run(&args),
     };
-    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    let (message, code) = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Run(message)) => (message, 1),
+        Err(Failure::Input(message)) => (message, 2),
+    };
+    terminal::note(&format!("error: {message}"));
+    ExitCode::from(code)
 }

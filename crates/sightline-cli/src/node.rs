@@ -63,16 +63,14 @@ impl NodeArgs {
         Ok(stop)
     }
 
-    /// Serves `routes` and `/ready`, if there is an address to serve them on.
-    pub(crate) fn serve(
-        &self,
-        routes: Routes,
-        ready: Arc<AtomicBool>,
-    ) -> Result<Option<HttpServer>, Failure> {
-        let routes = routes.get("/ready", move |_| match ready.load(Ordering::Relaxed) {
+    /// Serves `routes`, if there is an address to serve them on, and `/ready` by the flag that it returns.
+    pub(crate) fn serve(&self, routes: Routes) -> Result<(Option<HttpServer>, Arc<AtomicBool>), Failure> {
+        let ready = Arc::new(AtomicBool::new(false));
+        let is_ready = ready.clone();
+        let routes = routes.get("/ready", move |_| match is_ready.load(Ordering::Relaxed) {
             true => Response::text(200, "ok\n"),
             false => Response::text(503, "not linked to every worker yet\n"),
         });
-        Ok(self.http.map(|address| HttpServer::bind(address, routes)).transpose()?)
+        Ok((self.http.map(|address| HttpServer::bind(address, routes)).transpose()?, ready))
     }
 }

@@ -9,7 +9,6 @@ mod figures;
 mod frames;
 mod map;
 mod meter;
-mod seen;
 mod simulation;
 mod traffic;
 mod views;
@@ -23,8 +22,8 @@ use self::drawn::DrawnWriter;
 use self::explain::{Answer, Query};
 use self::figures::Figures;
 use self::map::MapRecorder;
-use self::seen::SeenWriter;
 use self::simulation::Simulation;
+use self::views::ViewFile;
 use crate::config::commented_toml;
 use crate::excerpt::quoted;
 use crate::failure::Failure;
@@ -46,62 +45,50 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
     let config = with_classes_of(&mut trace, config)?;
     let (viewers, tick_rate) = (args.viewers.min(trace.tracks.len()), config.tick_rate);
 
-    let follow = || MapRecorder::new(&trace, &config, viewers, args.report_viewer.as_deref());
-    let query = |question| Query::new(question, &trace, tick_rate, viewers);
-    let mut observers = Observers {
-        seen: seen_file.map(|file| SeenWriter::new(file, args.seen_every, &trace)).transpose()?,
-        drawn: drawn_file.map(|file| DrawnWriter::new(file, &args.drawn, &trace)).transpose()?,
-        map: report_file.is_some().then(follow).transpose()?,
-        query: args.explain.as_ref().map(query).transpose()?,
-        answer: None,
-    };
+    let mut seen = seen_file.map(|file| ViewFile::new(file, &["x", "y", "z"], &trace)).transpose()?;
+    let mut drawn = drawn_file.map(|file| DrawnWriter::new(file, &args.drawn, &trace)).transpose()?;
     let mut simulation = Simulation::new(&trace, config.clone(), viewers, &args.link)?;
-    let ticks = trace.ticks(tick_rate);
+    let follow = || MapRecorder::new(&simulation, args.report_viewer.as_deref());
+    let mut map = report_file.is_some().then(follow).transpose()?;
+    let query = args.explain.as_ref().map(|question| Query::new(question, &simulation)).transpose()?;
+    let (ticks, mut explain) = (trace.ticks(tick_rate), None);
     for tick in terminal::progress("Replaying", ticks).wrap_iter(0..ticks) {
         simulation.play(tick)?;
-        observers.observe(tick, &mut simulation)?;
+        if let Some(map) = &mut map {
+            map.observe(&simulation);
+        }
+        if let Some(query) = query.as_ref().filter(|query| query.tick == tick) {
+            explain = Some(query.answer(&simulation)?);
+        }
+        if let Some(seen) = seen.as_mut().filter(|_| tick.is_multiple_of(args.seen_every)) {
+            seen.write_decoded(&simulation)?;
+        }
+        // This takes the clients past the tick, so it comes last.
+        drawn.as_mut().map_or(Ok(()), |drawn| drawn.observe(&mut simulation))?;
         simulation.end_tick()?;
     }
 
-    let (figures, periods) = simulation.into_meter().finish(trace.tracks.len(), viewers);
+    let (figures, periods) = simulation.meter.finish(trace.tracks.len(), viewers);
     let conditions = format!("{} at {tick_rate} Hz, over {}", figures.extent(), args.link);
-    observers.seen.map_or(Ok(()), SeenWriter::commit)?;
-    observers.drawn.map_or(Ok(()), DrawnWriter::commit)?;
+    [seen, drawn.map(|drawn| drawn.file)].into_iter().flatten().try_for_each(ViewFile::commit)?;
     if let Some(file) = report_file {
         let report = Report {
             trace: name.rsplit(std::path::is_separator).next().unwrap_or(&name),
             conditions: &conditions,
             figures: figures.in_words(),
             periods,
-            map: observers.map.and_then(MapRecorder::finish),
+            map: map.and_then(MapRecorder::finish),
             settings: commented_toml(&config),
         };
         report.save(file)?;
     }
-    print_outcome(args, &format!("{name}: {conditions}"), &Outcome { figures, explain: observers.answer })
-}
-
-/// What watches the replay, each only if its flag was given.
-struct Observers<'a> {
-    seen: Option<SeenWriter<'a>>,
-    drawn: Option<DrawnWriter<'a>>,
-    map: Option<MapRecorder<'a>>,
-    query: Option<Query<'a>>,
-    answer: Option<Answer<'a>>,
-}
-
-impl Observers<'_> {
-    fn observe(&mut self, tick: u64, simulation: &mut Simulation) -> Result<(), Failure> {
-        if let Some(map) = &mut self.map {
-            map.observe(tick, simulation);
-        }
-        if let (Some(query), None) = (&self.query, &self.answer) {
-            self.answer = query.answer(tick, simulation)?;
-        }
-        self.seen.as_mut().map_or(Ok(()), |seen| seen.observe(tick, simulation))?;
-        // This takes the clients past the tick, so it comes last.
-        self.drawn.as_mut().map_or(Ok(()), |drawn| drawn.observe(simulation))
+    let sentence = explain.as_ref().map_or("", |answer| &answer.sentence);
+    let text = format!("{name}: {conditions}\n\n{}\n{sentence}", terminal::table(&figures.in_words()));
+    terminal::print_as(args.json, &serde_json::json!(Outcome { figures, explain }), &text)?;
+    if let Some(path) = args.report.as_ref().filter(|_| !args.json) {
+        terminal::note(&format!("\nOpen {} in a browser to watch.", path.display()));
     }
+    Ok(())
 }
 
 /// The object that `--json` prints.
@@ -113,21 +100,9 @@ struct Outcome<'a> {
     explain: Option<Answer<'a>>,
 }
 
-fn print_outcome(args: &ReplayArgs, heading: &str, outcome: &Outcome) -> Result<(), Failure> {
-    if args.json {
-        return terminal::print_json(&serde_json::json!(outcome));
-    }
-    let sentence = outcome.explain.as_ref().map_or("", |answer| &answer.sentence);
-    terminal::print(&format!("{heading}\n\n{}\n{sentence}", terminal::table(&outcome.figures.in_words())))?;
-    if let Some(path) = &args.report {
-        terminal::note(&format!("\nOpen {} in a browser to watch.", path.display()));
-    }
-    Ok(())
-}
-
 /// The files for `--seen`, `--drawn` and `--report`, none of which may replace an input or another.
 fn create_outputs(args: &ReplayArgs) -> Result<[Option<OutputFile>; 3], Failure> {
-    let mut taken: Vec<_> = [Some(args.trace.as_path()), args.config.file()].into_iter().flatten().collect();
+    let mut taken: Vec<_> = [Some(&args.trace), args.config.file.as_ref()].into_iter().flatten().collect();
     let mut files = [None, None, None];
     let wanted = [("--seen", &args.seen), ("--drawn", &args.drawn.file), ("--report", &args.report)];
     for (slot, (flag, path)) in files.iter_mut().zip(wanted) {

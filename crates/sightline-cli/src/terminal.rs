@@ -26,8 +26,9 @@ pub(crate) fn table(figures: &[Figure]) -> String {
     figures.iter().map(line).collect()
 }
 
-pub(crate) fn print_json(result: &impl Serialize) -> Result<(), Failure> {
-    print(&serde_json::to_string(result).expect("every figure has a JSON form"))
+/// Prints a result as `text` for people, or with `json` as one `object` for scripts.
+pub(crate) fn print_as(json: bool, object: &impl Serialize, text: &str) -> Result<(), Failure> {
+    if json { print(&serde_json::to_string(object).expect("a result has a JSON form")) } else { print(text) }
 }
 
 /// Prints a result and a line break. A closed pipe, as `head` leaves, is no failure.

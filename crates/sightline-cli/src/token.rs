@@ -86,11 +86,8 @@ fn write_keys(args: &KeysArgs, json: bool) -> Result<(), Failure> {
     create(&public, &key.to_public_pem(), false).inspect_err(|_| drop(fs::remove_file(&args.key)))?;
 
     let (secret, public) = (args.key.display().to_string(), public.display().to_string());
-    terminal::print(&if json {
-        json!({ "key": secret, "public": public }).to_string()
-    } else {
-        format!("{secret}: the secret, for the login service\n{public}: the public key, for servers")
-    })
+    let text = format!("{secret}: the secret, for the login service\n{public}: the public key, for servers");
+    terminal::print_as(json, &json!({ "key": secret, "public": public }), &text)
 }
 
 fn print_token(args: &IssueArgs, json: bool) -> Result<(), Failure> {
@@ -98,7 +95,7 @@ fn print_token(args: &IssueArgs, json: bool) -> Result<(), Failure> {
     claims.audience.clone_from(&args.audience);
     claims.expires = SystemTime::now() + Duration::from_secs(args.seconds);
     let token = SigningKey::from_pem_file(&args.key)?.issue(&claims)?;
-    terminal::print(&if json { json!({ "token": token }).to_string() } else { token })
+    terminal::print_as(json, &json!({ "token": token }), &token)
 }
 
 /// Never replaces a file, since a lost key can't be made again. A secret is readable by its owner alone.

@@ -4,11 +4,12 @@ use std::num::NonZero;
 use std::thread;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, value_parser};
+use clap::{Args, Subcommand, value_parser};
 use sightline::Config;
 use sightline_workloads::Workload;
 
 use super::game;
+use super::net::NetArgs;
 use crate::config::ConfigArgs;
 use crate::failure::Failure;
 
@@ -19,15 +20,21 @@ const MAX_STILL: i64 = 10_000_000;
 #[derive(Args)]
 #[command(
     allow_negative_numbers = true,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    disable_help_subcommand = true,
     after_help = "Examples:
   sightline bench siege
   sightline bench field --scale 5 --threads 1 --json
   sightline bench ball --set simd=scalar"
 )]
 pub(crate) struct BenchArgs {
+    #[command(subcommand)]
+    pub(super) command: Option<Command>,
+
     /// The world to measure in
-    #[arg(value_parser = workload())]
-    pub(super) workload: Workload,
+    #[arg(required = true, value_parser = workload())]
+    pub(super) workload: Option<Workload>,
 
     /// Multiplies the population, and the area too if that is a square
     #[arg(long, value_name = "F", default_value = "1")]
@@ -53,25 +60,24 @@ pub(crate) struct BenchArgs {
     config: ConfigArgs,
 }
 
-impl BenchArgs {
-    pub(super) fn check_scale(&self) -> Result<(), Failure> {
-        let (Self { workload, scale, .. }, scales) = (self, self.workload.scales());
-        if scales.contains(scale) {
-            return Ok(());
-        }
-        let (least, most) = scales.into_inner();
-        Err(Failure::Input(format!(
-            "--scale {scale:?} is outside the limits for {workload}, {least} to {most}"
-        )))
-    }
+#[derive(Subcommand)]
+pub(super) enum Command {
+    Net(NetArgs),
+}
 
+impl BenchArgs {
     pub(super) fn threads(&self) -> usize {
         self.threads.map_or_else(|| thread::available_parallelism().map_or(1, NonZero::get), usize::from)
     }
 
-    /// The workload's settings, with the user's changes.
-    pub(super) fn config(&self) -> Result<Config, Failure> {
-        let config = self.config.apply_to(&game::config(self.workload))?;
+    /// The workload's settings, with the user's changes, if it can be run with them and at this scale.
+    pub(super) fn config(&self, workload: Workload) -> Result<Config, Failure> {
+        let (scale, (least, most)) = (self.scale, workload.scales().into_inner());
+        if !(least..=most).contains(&scale) {
+            let cause = format!("--scale {scale:?} is outside the limits for {workload}, {least} to {most}");
+            return Err(Failure::Input(cause));
+        }
+        let config = self.config.apply_to(&game::config(workload))?;
         if !config.payloads {
             return Err(Failure::Input("\"payloads\" must be true, since clients check the result".into()));
         }

@@ -1,32 +1,38 @@
 //! A benchmark's result, for scripts and for people.
 
+use std::fs;
+use std::time::Duration;
+
 use indicatif::{DecimalBytes, HumanCount};
 use serde::Serialize;
-use sightline::Simd;
+use sightline::{Simd, TickStats};
+use sightline_workloads::Workload;
 
+use super::BenchArgs;
+use super::simulation::Simulation;
 use crate::terminal::{figure, table};
 
 /// The keys of `--json`. Times are of the server alone, and bytes are all that it sends, on both channels.
 #[derive(Serialize)]
 pub(super) struct Figures {
-    pub(super) workload: &'static str,
-    pub(super) scale: f64,
-    pub(super) threads: usize,
-    pub(super) simd: Simd,
-    pub(super) clients: usize,
-    pub(super) entities: usize,
-    pub(super) ticks: u32,
-    pub(super) server_ms_per_tick: f64,
-    pub(super) server_ms_p99: f64,
-    pub(super) updates_per_tick: f64,
-    pub(super) ns_per_update: f64,
-    pub(super) bytes_per_update: f64,
-    pub(super) bytes_per_client_second: f64,
-    pub(super) enters_per_client_second: f64,
-    pub(super) mean_held: f64,
-    pub(super) peak_rss_mb: Option<f64>,
-    pub(super) verified_clients: usize,
-    pub(super) checksum: String,
+    workload: &'static str,
+    scale: f64,
+    threads: usize,
+    simd: Simd,
+    clients: usize,
+    entities: usize,
+    ticks: u32,
+    server_ms_per_tick: f64,
+    server_ms_p99: f64,
+    updates_per_tick: f64,
+    ns_per_update: f64,
+    bytes_per_update: f64,
+    bytes_per_client_second: f64,
+    enters_per_client_second: f64,
+    mean_held: f64,
+    peak_rss_mb: Option<f64>,
+    verified_clients: usize,
+    checksum: String,
 }
 
 impl Figures {
@@ -66,4 +72,63 @@ impl Figures {
              threads {threads}, simd {simd})\n{rows}"
         )
     }
+}
+
+/// Adds up the counted ticks.
+#[derive(Default)]
+pub(super) struct Meter {
+    times: Vec<Duration>,
+    updates: u64,
+    bytes: u64,
+    enters: u64,
+    held: u64,
+}
+
+impl Meter {
+    pub(super) fn record(&mut self, server_time: Duration, stats: TickStats) {
+        self.times.push(server_time);
+        self.updates += stats.updates;
+        self.bytes += stats.reliable_bytes + stats.unreliable_bytes;
+        self.enters += stats.enters;
+        self.held += stats.held;
+    }
+
+    pub(super) fn finish(mut self, args: &BenchArgs, workload: Workload, simulation: &Simulation) -> Figures {
+        let Simulation { server, players, .. } = simulation;
+        self.times.sort_unstable();
+        let percentile_ms =
+            |percent: usize| self.times[self.times.len() * percent / 100].as_nanos() as f64 / 1e6;
+        let clients = server.viewers().count();
+        let ticks = f64::from(args.ticks);
+        let client_ticks = clients as f64 * ticks;
+        let client_seconds = client_ticks / f64::from(server.config().tick_rate);
+        let updates_per_tick = self.updates as f64 / ticks;
+        Figures {
+            workload: workload.name(),
+            scale: args.scale,
+            threads: if server.config().parallel { rayon::current_num_threads() } else { 1 },
+            simd: server.simd(),
+            clients,
+            entities: server.world().len(),
+            ticks: args.ticks,
+            server_ms_per_tick: percentile_ms(50),
+            server_ms_p99: percentile_ms(99),
+            updates_per_tick,
+            ns_per_update: percentile_ms(50) * 1e6 / updates_per_tick,
+            bytes_per_update: self.bytes as f64 / self.updates as f64,
+            bytes_per_client_second: self.bytes as f64 / client_seconds,
+            enters_per_client_second: self.enters as f64 / client_seconds,
+            mean_held: self.held as f64 / client_ticks,
+            peak_rss_mb: peak_rss_mb(),
+            verified_clients: players.clients().count(),
+            checksum: format!("{:08x}", players.checksum()),
+        }
+    }
+}
+
+/// The most memory that the whole process has held, on a system that tells as Linux does.
+fn peak_rss_mb() -> Option<f64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
+    Some(kibibytes.parse::<f64>().ok()? / 1024.0)
 }

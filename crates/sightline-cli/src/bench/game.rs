@@ -4,7 +4,7 @@ use sightline::{Config, Entity, Pose, Result, Server, Spawn, ViewerId, World};
 use sightline_workloads::war::{Turn, War};
 use sightline_workloads::{Crowd, EXIT_MARGIN, RANGE, Workload};
 
-use super::{BenchArgs, war};
+use super::war;
 
 /// The entities of `--still` stand in a lattice, this far from the crowd's edge.
 const STILL_DISTANCE: f64 = 5_000.0;
@@ -33,22 +33,29 @@ pub(super) struct Game {
     /// What the script did in the last step.
     turn: Turn,
     /// By index in the crowd.
-    entities: Vec<Entity>,
+    pub(super) entities: Vec<Entity>,
 }
 
 impl Game {
     /// Fills the world.
-    pub(super) fn start(args: &BenchArgs, server: &mut Server) -> Result<Self> {
-        let crowd = Crowd::new(args.workload, args.scale, server.config().tick_rate);
-        let script = (args.workload == Workload::War).then(|| War::new(args.scale));
+    pub(super) fn start(workload: Workload, scale: f64, server: &mut Server) -> Result<Self> {
+        let crowd = Crowd::new(workload, scale, server.config().tick_rate);
+        let script = (workload == Workload::War).then(|| War::new(scale));
         let world = server.world_mut();
         let spawn = |(index, pose)| match &script {
             Some(script) => war::spawn(world, index, script.role(index), pose),
             None => world.spawn(Spawn::at(pose)),
         };
         let entities = crowd.poses().iter().map(engine_pose).enumerate().map(spawn).collect::<Result<_>>()?;
-        spawn_still(world, args.still, crowd.half_width() + STILL_DISTANCE)?;
         Ok(Self { crowd, script, turn: Turn::default(), entities })
+    }
+
+    pub(super) fn add_still(&self, world: &mut World, count: u32) -> Result<()> {
+        let (columns, first_x) = (count.isqrt(), self.crowd.half_width() + STILL_DISTANCE);
+        (0..count).try_for_each(|index| {
+            let [x, z] = [index % columns, index / columns].map(|step| f64::from(step) * STILL_SPACING);
+            world.spawn(Spawn::at([first_x + x, 0.0, z])).map(drop)
+        })
     }
 
     /// Adds a viewer for each player.
@@ -80,15 +87,6 @@ impl Game {
     }
 }
 
-fn spawn_still(world: &mut World, count: u32, first_x: f64) -> Result<()> {
-    let columns = count.isqrt();
-    for index in 0..count {
-        let [x, z] = [index % columns, index / columns].map(|step| f64::from(step) * STILL_SPACING);
-        world.spawn(Spawn::at([first_x + x, 0.0, z]))?;
-    }
-    Ok(())
-}
-
-pub(super) fn engine_pose(pose: &sightline_workloads::Pose) -> Pose {
+fn engine_pose(pose: &sightline_workloads::Pose) -> Pose {
     Pose::at(pose.position).with_yaw(pose.yaw)
 }

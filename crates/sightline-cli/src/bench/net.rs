@@ -12,11 +12,12 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
 use cpu_time::{ProcessTime, ThreadTime};
-use sightline::{Entity, Server, Spawn};
-use sightline_workloads::{Crowd, TICK_RATE, WARM_UP_TICKS, Workload};
+use sightline::{Entity, Server};
+use sightline_workloads::{TICK_RATE, WARM_UP_TICKS, Workload};
 
+use self::clients::Clients;
 use self::figures::{Figures, Totals};
-use super::game;
+use super::game::{self, Game};
 use crate::failure::Failure;
 use crate::terminal;
 use crate::ticker::Ticker;
@@ -45,8 +46,10 @@ pub(crate) struct NetArgs {
     bare_clients_of: Option<SocketAddr>,
 }
 
-/// A server's side of the network, with its clients already started.
-trait Transport {
+/// A server's side of the network.
+trait Transport: Sized {
+    /// Opens it, and starts the process that runs `count` clients.
+    fn start(count: u32) -> Result<(Self, Clients), Failure>;
     /// Takes in what has arrived. A client that joins takes one of the `vacant` pawns.
     fn receive(&mut self, server: &mut Server, vacant: &mut Vec<Entity>) -> Result<(), Failure>;
     fn send(&mut self, server: &Server) -> Result<(), Failure>;
@@ -57,17 +60,17 @@ pub(crate) fn run(args: &NetArgs) -> Result<(), Failure> {
     if let Some(server) = args.bare_clients_of {
         return bare::run_clients(server, args.clients as usize);
     }
-    let quic = measure(args, "QUIC", quic::Quic::start(args.clients)?)?;
-    let bare = measure(args, "Bare UDP", bare::Bare::start(args.clients)?)?;
+    let quic = measure::<sightline_net::Listener>(args, "QUIC")?;
+    let bare = measure::<bare::Bare>(args, "Bare UDP")?;
     let figures = Figures::new(args, &quic, &bare);
     if figures.overloaded {
         terminal::note("warning: the server fell behind, so QUIC's cost is understated; try fewer --clients");
     }
-    if args.json { terminal::print_json(&figures) } else { terminal::print(&figures.table()) }
+    terminal::print_as(args.json, &figures, &figures.table())
 }
 
-fn measure(args: &NetArgs, name: &'static str, transport: impl Transport) -> Result<Totals, Failure> {
-    let mut game_loop = GameLoop::new(args.clients, transport)?;
+fn measure<T: Transport>(args: &NetArgs, name: &'static str) -> Result<Totals, Failure> {
+    let mut game_loop = GameLoop::<T>::new(args.clients)?;
     let progress = terminal::progress(name, (WARM_UP_TICKS + args.ticks).into());
     while !game_loop.vacant.is_empty() {
         game_loop.tick(&mut Totals::default())?;
@@ -87,45 +90,40 @@ fn measure(args: &NetArgs, name: &'static str, transport: impl Transport) -> Res
         game_loop.tick(&mut totals)?;
         progress.inc(1);
     }
-    Ok(Totals {
-        process: cpu.elapsed(),
-        wall: wall.elapsed(),
-        packets: game_loop.transport.packets_sent() - packets,
-        ..totals
-    })
+    let packets = game_loop.transport.packets_sent() - packets;
+    Ok(Totals { process: cpu.elapsed(), wall: wall.elapsed(), packets, ..totals })
 }
 
 /// A crowd on a server, ticking in real time.
 struct GameLoop<T> {
     transport: T,
+    clients: Clients,
     server: Server,
-    crowd: Crowd,
-    pawns: Vec<Entity>,
+    game: Game,
     vacant: Vec<Entity>,
     ticker: Ticker,
 }
 
 impl<T: Transport> GameLoop<T> {
-    fn new(clients: u32, transport: T) -> Result<Self, Failure> {
+    fn new(count: u32) -> Result<Self, Failure> {
+        let (transport, clients) = T::start(count)?;
         let mut config = game::config(Workload::Siege);
         // The engine's time is read off this thread's clock.
         config.parallel = false;
         let mut server = Server::new(config).map_err(refused)?;
-        let crowd = Crowd::new(Workload::Siege, f64::from(clients) / SIEGE_PLAYERS, TICK_RATE);
-        let pawns = crowd.poses().iter().map(|pose| server.world_mut().spawn(Spawn::at(pose.position)));
-        let pawns: Vec<_> = pawns.collect::<Result<_, _>>().map_err(refused)?;
-        Ok(Self { transport, server, crowd, vacant: pawns.clone(), pawns, ticker: Ticker::start() })
+        let scale = f64::from(count) / SIEGE_PLAYERS;
+        let game = Game::start(Workload::Siege, scale, &mut server).map_err(refused)?;
+        Ok(Self { transport, clients, server, vacant: game.entities.clone(), game, ticker: Ticker::start() })
     }
 
     /// Adds its CPU times and its bytes to `totals`.
     fn tick(&mut self, totals: &mut Totals) -> Result<(), Failure> {
         self.transport.receive(&mut self.server, &mut self.vacant)?;
+        self.clients.ensure_running()?;
         let cpu = ThreadTime::now();
-        self.crowd.step();
+        self.game.step();
         let movement = cpu.elapsed();
-        for (&pawn, pose) in self.pawns.iter().zip(self.crowd.movers()) {
-            self.server.world_mut().set_pose(pawn, game::engine_pose(pose)).map_err(refused)?;
-        }
+        self.game.write(self.server.world_mut()).map_err(refused)?;
         self.server.tick(self.ticker.elapsed());
         totals.engine += cpu.elapsed() - movement;
         totals.movement += movement;

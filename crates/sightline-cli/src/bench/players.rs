@@ -55,8 +55,7 @@ impl Players {
         let Uplink { headers, bytes } = &self.in_flight[0];
         let mut rest = bytes.as_slice();
         for &Header { viewer, channel, length } in headers {
-            let payload;
-            (payload, rest) = rest.split_at(length as usize);
+            let payload = rest.split_off(..length as usize).expect("each header has its bytes");
             server.receive(viewer, channel, payload)?;
         }
         Ok(())
@@ -81,10 +80,6 @@ impl Players {
             }
         }
         Ok(())
-    }
-
-    pub(super) fn count(&self) -> usize {
-        self.players.len()
     }
 
     pub(super) fn clients(&self) -> impl Iterator<Item = (ViewerId, &Client)> {

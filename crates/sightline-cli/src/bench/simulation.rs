@@ -4,6 +4,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use sightline::{Config, Result, Server, TickStats};
+use sightline_workloads::Workload;
 
 use super::BenchArgs;
 use super::game::Game;
@@ -13,30 +14,23 @@ use super::players::Players;
 const MAX_SETTLE_SECONDS: u32 = 120;
 
 pub(super) struct Simulation {
-    server: Server,
+    pub(super) server: Server,
+    pub(super) players: Players,
     game: Game,
-    players: Players,
     ticks: u32,
 }
 
 impl Simulation {
-    pub(super) fn new(args: &BenchArgs, mut config: Config) -> Result<Self> {
+    pub(super) fn new(args: &BenchArgs, workload: Workload, mut config: Config) -> Result<Self> {
         // Net ids are in the payloads, so the checksum repeats only if they do.
         if config.net_id_seed == 0 {
             config.net_id_seed = fastrand::Rng::with_seed(0).u32(1..);
         }
         let mut server = Server::new(config)?;
-        let game = Game::start(args, &mut server)?;
+        let game = Game::start(workload, args.scale, &mut server)?;
+        game.add_still(server.world_mut(), args.still)?;
         let players = Players::new(&game.join_players(&mut server)?);
         Ok(Self { server, game, players, ticks: 0 })
-    }
-
-    pub(super) fn server(&self) -> &Server {
-        &self.server
-    }
-
-    pub(super) fn players(&self) -> &Players {
-        &self.players
     }
 
     /// Plays one tick, and returns how long the server's share of it took.

@@ -1,6 +1,5 @@
 //! Checks a client's view of a world at rest against the rules, by brute force.
 
-mod bucket;
 #[cfg(test)]
 mod tests;
 
@@ -9,8 +8,6 @@ use std::f32::consts::{PI, TAU};
 
 use glam::DVec3;
 use sightline::{Audience, ClassId, Client, Entity, NetId, Pose, RotationForm, Server, ViewerId, ViewerRef};
-
-use self::bucket::Candidate;
 
 /// The engine measures in single precision, so it may call a tie either way: in metres, and in relevance.
 const TOLERANCE: f64 = 0.02;
@@ -65,7 +62,7 @@ impl View<'_> {
             }
         }
         for (class, bucket) in buckets {
-            bucket::check(&bucket, world.budget(class)?.unwrap_or(usize::MAX))?;
+            check_bucket(&bucket, world.budget(class)?.unwrap_or(usize::MAX))?;
         }
         Ok(())
     }
@@ -110,7 +107,7 @@ impl View<'_> {
                 return Err(Mismatch::Extra(net_id));
             }
         }
-        bucket::check(&bucket, config.far.max_markers as usize)
+        check_bucket(&bucket, config.far.max_markers as usize)
     }
 
     fn check_contents(&self) -> Result<(), Mismatch> {
@@ -160,4 +157,31 @@ impl View<'_> {
 /// The distance within which an entity is a candidate. One that is already shown has the margin too.
 fn reach(radius: f64, margin: f64, shown: bool) -> f64 {
     if shown { radius + margin + TOLERANCE } else { radius - TOLERANCE }
+}
+
+/// An entity that the client shows, or could.
+struct Candidate {
+    net_id: NetId,
+    shown: bool,
+    pinned: bool,
+    score: f64,
+}
+
+/// Checks that a full budget holds the most relevant candidates.
+fn check_bucket(bucket: &[Candidate], budget: usize) -> Result<(), Mismatch> {
+    let shown = bucket.iter().filter(|candidate| candidate.shown).count();
+    let by_score = |one: &&Candidate, other: &&Candidate| one.score.total_cmp(&other.score);
+    let weakest = bucket.iter().filter(|candidate| candidate.shown && !candidate.pinned).min_by(by_score);
+    let left_out = || bucket.iter().filter(|candidate| !candidate.shown);
+
+    if let Some(missing) = left_out().find(|candidate| candidate.pinned || shown < budget) {
+        return Err(Mismatch::Missing(missing.net_id));
+    }
+    match (weakest, left_out().max_by(by_score)) {
+        (Some(_), _) if shown > budget => Err(Mismatch::OverBudget { shown, budget }),
+        (Some(weakest), Some(best)) if best.score > weakest.score + TOLERANCE => {
+            Err(Mismatch::Outranked { shown: weakest.net_id, better: best.net_id })
+        }
+        _ => Ok(()),
+    }
 }

@@ -2,19 +2,19 @@
 
 use std::time::Duration;
 
-use sightline::{Channel, Client};
+use sightline::Channel;
 use sightline_net::Fleet;
 
 use crate::peer::Peer;
 
 pub(super) struct Bot {
-    peer: Peer,
+    pub(super) peer: Peer,
     /// When its first payload arrived.
     joined_at: Option<Duration>,
     /// When it was last known to be connected.
     last_seen: Duration,
-    bytes: u64,
-    decode_errors: u64,
+    pub(super) bytes: u64,
+    pub(super) decode_errors: u64,
 }
 
 impl Bot {
@@ -38,21 +38,5 @@ impl Bot {
 
     pub(super) fn time_connected(&self) -> Option<Duration> {
         Some(self.last_seen - self.joined_at?)
-    }
-
-    pub(super) fn bytes(&self) -> u64 {
-        self.bytes
-    }
-
-    pub(super) fn decode_errors(&self) -> u64 {
-        self.decode_errors
-    }
-
-    pub(super) fn tick_rate(&self) -> Option<u32> {
-        self.peer.client()?.tick_rate()
-    }
-
-    pub(super) fn updates(&self) -> Option<u64> {
-        self.peer.client().map(Client::poses_received)
     }
 }

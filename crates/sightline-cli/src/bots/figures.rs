@@ -38,13 +38,13 @@ impl Figures {
         round_trips.sort_unstable();
         let times = || bots.iter().filter_map(Bot::time_connected);
         let seconds: f64 = times().map(|time| time.as_secs_f64()).sum();
-        let bytes: u64 = bots.iter().map(Bot::bytes).sum();
+        let bytes: u64 = bots.iter().map(|bot| bot.bytes).sum();
         Self {
             bots: count,
             connected: times().count(),
             dropped: problems().filter(|(bot, _)| bot.time_connected().is_some()).count(),
-            updates_received: bots.iter().map(Bot::updates).sum(),
-            decode_errors: bots.iter().map(Bot::decode_errors).sum(),
+            updates_received: bots.iter().map(|bot| Some(bot.peer.client()?.poses_received())).sum(),
+            decode_errors: bots.iter().map(|bot| bot.decode_errors).sum(),
             bytes_per_client_second: if seconds > 0.0 { bytes as f64 / seconds } else { 0.0 },
             round_trip_ms: round_trips.get(round_trips.len() / 2).map(|median| median.as_secs_f64() * 1e3),
             closes,

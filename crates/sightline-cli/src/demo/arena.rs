@@ -1,6 +1,6 @@
 //! The arena's rules. They know a [`World`], and nothing of viewers or the network.
 //!
-//! On each tick a host passes on joins, leaves and [`Command`]s, [sweeps the bolts](Arena::sweep_bolts)
+//! On each tick a host passes on joins, leaves and inputs, [sweeps the bolts](Arena::sweep_bolts)
 //! and calls [`Arena::step`]. What the world doesn't hold is in one serde value per entity, which names
 //! others by net id, so that it can follow its entity to another server.
 
@@ -17,7 +17,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use sightline::{Entity, Hit, NetId, PlayerId, Pose, Result, ServerTime, World};
+use sightline::{Entity, Input, NetId, PlayerId, Pose, Result, ServerTime, World};
 
 pub(super) use self::bolt::{BOLT_RANGE, BOLT_SPEED, Contact};
 pub(super) use self::border::{hit_ghost, receive};
@@ -26,7 +26,7 @@ pub(super) use self::ground::{clearance_at, position, random_position, walk, yaw
 pub(super) use self::input_credit::InputCredit;
 use self::npc::Npc;
 use self::protocol::encode;
-pub(super) use self::protocol::{Command, Intent, name_of};
+pub(super) use self::protocol::{Intent, name_of};
 pub(super) use self::settings::{PLAYER, TICK_RATE, config, rules_for_clients};
 
 /// What a player's client was showing, which is what its bolts are tested against.
@@ -66,21 +66,16 @@ impl Arena {
         pawn.map_or(Ok(()), |pawn| world.despawn(pawn))
     }
 
-    /// Carries out one of a player's inputs.
-    pub(super) fn apply_input(
-        &mut self,
-        world: &mut World,
-        player: PlayerId,
-        command: Command,
-    ) -> Result<()> {
-        self.fighters.get_mut(&player).map_or(Ok(()), |fighter| fighter.apply_input(world, command))
+    /// Carries out one of a player's inputs. One that is not this game's does nothing.
+    pub(super) fn apply_input(&mut self, world: &mut World, player: PlayerId, input: &Input) -> Result<()> {
+        self.fighters.get_mut(&player).map_or(Ok(()), |fighter| fighter.apply_input(world, input))
     }
 
     /// Finds the bolts' contacts on this tick. It only reads, so that `history` can borrow the world's server.
     pub(super) fn sweep_bolts(&self, world: &World, history: &impl LagCompensation) -> Result<Vec<Contact>> {
         let mut contacts = Vec::new();
         for (&player, fighter) in &self.fighters {
-            for bolt in fighter.bolts() {
+            for bolt in &fighter.bolts {
                 contacts.extend(bolt.sweep(world, player, history)?);
             }
         }
@@ -103,11 +98,6 @@ impl Arena {
             }
         }
         Ok(())
-    }
-
-    /// Applies a contact to its bolt alone, for a victim that is on another worker.
-    fn deflect_or_end_bolt(&mut self, contact: &Contact) -> Option<Hit> {
-        self.fighters.get_mut(&contact.player)?.deflect_or_end_bolt(contact)
     }
 
     /// Takes out an entity's state, for a handover to another worker.

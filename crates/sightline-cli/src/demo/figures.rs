@@ -1,30 +1,11 @@
 //! How a run of the demo went, for scripts and for people.
 
-use std::time::Duration;
-
 use hdrhistogram::Histogram;
 use indicatif::{DecimalBytes, HumanCount};
 use serde::Serialize;
 
 use super::bots::BotStats;
 use crate::failure::Failure;
-
-/// How long the game's thread took over each tick, by the wall clock.
-pub(super) struct TickTimes(Histogram<u64>);
-
-impl TickTimes {
-    pub(super) fn new() -> Self {
-        Self(Histogram::new_with_max(60_000_000, 3).expect("the bounds are valid"))
-    }
-
-    pub(super) fn record(&mut self, time: Duration) {
-        self.0.saturating_record(time.as_micros() as u64);
-    }
-
-    fn milliseconds_at(&self, quantile: f64) -> f64 {
-        self.0.value_at_quantile(quantile) as f64 / 1e3
-    }
-}
 
 /// The keys of `--json`.
 #[derive(Serialize)]
@@ -40,14 +21,15 @@ pub(super) struct Figures {
 }
 
 impl Figures {
-    pub(super) fn new(stats: BotStats, tick_times: &TickTimes, handovers: Option<u64>) -> Self {
+    /// `tick_micros` has how long the game's thread took over each tick, by the wall clock.
+    pub(super) fn new(stats: BotStats, tick_micros: &Histogram<u64>, handovers: Option<u64>) -> Self {
         let seconds = stats.time_connected.as_secs_f64();
         Self {
             bytes_per_client_second: if seconds > 0.0 { stats.bytes as f64 / seconds } else { 0.0 },
             stats,
-            ticks: tick_times.0.len(),
-            tick_ms_p50: tick_times.milliseconds_at(0.5),
-            tick_ms_p99: tick_times.milliseconds_at(0.99),
+            ticks: tick_micros.len(),
+            tick_ms_p50: tick_micros.value_at_quantile(0.5) as f64 / 1e3,
+            tick_ms_p99: tick_micros.value_at_quantile(0.99) as f64 / 1e3,
             handovers,
         }
     }

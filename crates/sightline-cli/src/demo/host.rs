@@ -7,9 +7,7 @@ use sightline::{Entity, PlayerId, Pose, Server, ServerTime, ViewerId, ViewerRef,
 use sightline_net::inspector::{Annotations, Inspector};
 use sightline_net::{Listener, PlayerEvent, Result};
 
-use super::Host;
-use super::arena::{self, Arena, BOLT_RANGE, Command, InputCredit, LagCompensation, TICK_RATE};
-use crate::failure::Failure;
+use super::arena::{self, Arena, BOLT_RANGE, InputCredit, LagCompensation, TICK_RATE};
 use crate::ticker::Ticker;
 
 pub(super) struct SingleHost {
@@ -37,7 +35,9 @@ impl SingleHost {
         Ok(Self { server, listener, inspector, arena, players, ticker: Ticker::start(), last_tick })
     }
 
-    fn step(&mut self, now: Duration) -> Result<()> {
+    /// Plays one tick in real time, and returns how long its work took.
+    pub(super) fn tick(&mut self) -> Result<Duration> {
+        let now = self.ticker.elapsed();
         for event in self.listener.receive(&mut self.server) {
             self.handle(event)?;
         }
@@ -48,7 +48,9 @@ impl SingleHost {
         self.listener.tick(&mut self.server, now);
         self.inspector.observe(&self.server, self.ticker.elapsed() - now, &Names(self.server.world()));
         self.last_tick = now;
-        Ok(())
+        let time = self.ticker.elapsed() - now;
+        self.ticker.wait(TICK_RATE);
+        Ok(time)
     }
 
     fn handle(&mut self, event: PlayerEvent) -> Result<()> {
@@ -79,10 +81,7 @@ impl SingleHost {
         for (&player, Player { viewer, credit, .. }) in &mut self.players {
             *credit = credit.after(elapsed.as_secs_f64());
             while let Some(input) = credit.spend(|| self.server.viewer_mut(*viewer).ok()?.next_input()) {
-                // An input that is not this game's does nothing.
-                if let Ok(command) = Command::decode(&input) {
-                    self.arena.apply_input(self.server.world_mut(), player, command)?;
-                }
+                self.arena.apply_input(self.server.world_mut(), player, &input)?;
             }
         }
         Ok(())
@@ -96,16 +95,6 @@ impl SingleHost {
             }
         }
         Ok(())
-    }
-}
-
-impl Host for SingleHost {
-    fn tick(&mut self) -> std::result::Result<Duration, Failure> {
-        let now = self.ticker.elapsed();
-        self.step(now)?;
-        let time = self.ticker.elapsed() - now;
-        self.ticker.wait(TICK_RATE);
-        Ok(time)
     }
 }
 

@@ -1,34 +1,28 @@
 //! Serves the page from which a person joins. It is all in the binary.
 
-use std::net::SocketAddr;
-
 use include_dir::{Dir, DirEntry, include_dir};
 use serde_json::json;
 use sightline_net::http::{HttpServer, Response, Routes};
-use sightline_net::{CertificateHash, Result};
+use sightline_net::{Listener, Result};
 
 use super::arena::rules_for_clients;
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/demo/page");
 
-/// Serves it at the game's own address, over TCP, beside `more` routes.
-pub(super) fn serve(
-    game: SocketAddr,
-    hash: CertificateHash,
-    inspector: &str,
-    more: Routes,
-) -> Result<HttpServer> {
-    let url = format!("https://{game}");
-    let (hash, rules) = (hash.to_string(), rules_for_clients());
+/// Serves it at the game's own address, over TCP, beside the listener's metrics.
+pub(super) fn serve(game: &Listener, inspector: &str) -> Result<HttpServer> {
+    let url = format!("https://{}", game.address());
+    let (hash, rules) = (game.certificate_hash().to_string(), rules_for_clients());
     let setup = json!({ "url": url, "certificateHash": hash, "inspector": inspector, "rules": rules });
     let policy = format!("default-src 'self'; connect-src 'self' {url}");
-    let routes = add_files(add_files(more, "", &FILES), "/client", &sightline_js::SOURCE)
+    let routes = add_files(Routes::new().monitoring(game.metrics()), "", &FILES);
+    let routes = add_files(routes, "/client", &sightline_js::SOURCE)
         .get("/setup.json", move |_| Response::new(200, "application/json", setup.to_string()))
         .get("/", move |_| {
             Response::new(200, "text/html; charset=utf-8", include_str!("page/index.html"))
                 .header("Content-Security-Policy", &policy)
         });
-    HttpServer::bind(game, routes)
+    HttpServer::bind(game.address(), routes)
 }
 
 fn add_files(routes: Routes, prefix: &str, folder: &'static Dir<'static>) -> Routes {

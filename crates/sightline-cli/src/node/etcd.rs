@@ -12,7 +12,7 @@ use crate::failure::Failure;
 pub(crate) const DEFAULT_LEASE: &str = "5";
 pub(crate) const LEASES: RangeInclusive<u64> = 2..=3600;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "etcd")]
 pub(crate) struct EtcdArgs {
     /// etcd's URL, or several with commas between
@@ -46,8 +46,7 @@ pub(crate) struct EtcdArgs {
 
 impl EtcdArgs {
     pub(crate) fn new(url: &str, mesh: &str, lease: u64) -> Self {
-        let (etcd_user, etcd_ca, etcd_cert, etcd_key) = Default::default();
-        Self { etcd: url.into(), mesh: mesh.into(), lease, etcd_user, etcd_ca, etcd_cert, etcd_key }
+        Self { etcd: url.into(), mesh: mesh.into(), lease, ..Self::default() }
     }
 }
 
@@ -80,16 +79,12 @@ impl EtcdArgs {
 
 #[cfg(not(feature = "etcd"))]
 impl EtcdArgs {
-    pub(crate) fn connect(&self) -> Result<sightline_mesh::LocalControl, Failure> {
-        Err(Self::unsupported())
-    }
-
     pub(crate) fn assignment(&self) -> Result<Assignment, Failure> {
-        Err(Self::unsupported())
+        Ok(self.connect()?.assignment())
     }
 
-    fn unsupported() -> Failure {
+    pub(crate) fn connect(&self) -> Result<sightline_mesh::LocalControl, Failure> {
         let command = "cargo install --locked --path crates/sightline-cli --features etcd --profile dist";
-        Failure::Input(format!("this build has no etcd support; install protoc, then run: {command}"))
+        Err(Failure::Input(format!("this build has no etcd support; install protoc, then run: {command}")))
     }
 }

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use sightline::sim::{Conditions, Link};
-use sightline::{Client, Payload, Server, ViewerId};
+use sightline::{Client, Payload, Result, Server, ViewerId};
 
 use super::crowd::Lifetime;
-use super::meter::ClientTick;
+use super::meter::Meter;
 use super::traffic::LastSecond;
 
 pub(super) struct Connection {
@@ -29,7 +29,7 @@ impl Connection {
         tick_rate: u32,
         conditions: Conditions,
         seeds: &mut fastrand::Rng,
-    ) -> sightline::Result<Self> {
+    ) -> Result<Self> {
         Ok(Self {
             viewer,
             track: pawn.track,
@@ -48,7 +48,7 @@ impl Connection {
     }
 
     /// Runs one frame of the client: it reads what has arrived, and draws.
-    pub(super) fn run_frame(&mut self, now: Duration) -> sightline::Result<()> {
+    pub(super) fn run_frame(&mut self, now: Duration) -> Result<()> {
         while let Some((channel, bytes)) = self.down.receive(now) {
             self.client.receive(now, channel, bytes)?;
         }
@@ -63,8 +63,8 @@ impl Connection {
         self.client.drain_changes().for_each(drop);
     }
 
-    /// Sends the client's payloads, gives the server those that have reached it, and sums the tick up.
-    pub(super) fn reply(&mut self, now: Duration, server: &mut Server) -> sightline::Result<ClientTick> {
+    /// Sends the client's payloads, gives the server those that have reached it, and meters the tick.
+    pub(super) fn reply(&mut self, now: Duration, server: &mut Server, meter: &mut Meter) -> Result<()> {
         for (channel, bytes) in self.client.flush() {
             self.up.send(now, channel, bytes);
         }
@@ -72,7 +72,7 @@ impl Connection {
             server.receive(self.viewer, channel, bytes)?;
         }
         let bytes = std::mem::take(&mut self.bytes_this_tick);
-        let held = self.client.replica_count() as u64;
-        Ok(ClientTick { bytes, window: self.last_second.slide(bytes), held })
+        meter.client(bytes, self.last_second.slide(bytes), self.client.replica_count() as u64);
+        Ok(())
     }
 }

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use sightline::{ClassId, Entity, NetId, Pose, Spawn, World};
 
-use crate::excerpt::quoted;
 use crate::trace::{Life, Trace};
 
 /// The ticks of one life of one track. Tracks are numbered in order of first appearance, and net ids follow them.
@@ -27,7 +26,7 @@ pub(super) struct Crowd<'a> {
     trace: &'a Trace,
     /// The next to appear is last.
     waiting: Vec<Lifetime<'a>>,
-    present: Vec<Spawned<'a>>,
+    pub(super) present: Vec<Spawned<'a>>,
 }
 
 pub(super) fn net_id_of(track: usize) -> NetId {
@@ -36,15 +35,6 @@ pub(super) fn net_id_of(track: usize) -> NetId {
 
 pub(super) fn track_of(net_id: NetId) -> usize {
     net_id.get() as usize - 1
-}
-
-/// The track with this id, which must be one of the first `viewers`.
-pub(super) fn find_viewer(trace: &Trace, viewers: usize, id: &str) -> Result<usize, String> {
-    let track = trace.find(id)?;
-    if track >= viewers {
-        return Err(format!("{} is not a viewer; that takes --viewers {} or more", quoted(id), track + 1));
-    }
-    Ok(track)
 }
 
 /// Every life that includes a tick.
@@ -72,10 +62,6 @@ impl<'a> Crowd<'a> {
         let mut waiting: Vec<Lifetime> = lifetimes(trace, tick_rate).collect();
         waiting.sort_by_key(|lifetime| Reverse((lifetime.ticks.start, lifetime.track)));
         Self { trace, waiting, present: Vec::new() }
-    }
-
-    pub(super) fn present(&self) -> &[Spawned<'a>] {
-        &self.present
     }
 
     /// Brings `world` to `tick`, which plays `time`, and returns the entities that it has just spawned.

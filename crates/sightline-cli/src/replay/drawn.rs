@@ -12,7 +12,7 @@ use crate::output_file::OutputFile;
 use crate::trace::Trace;
 
 pub(super) struct DrawnWriter<'a> {
-    file: ViewFile<'a>,
+    pub(super) file: ViewFile<'a>,
     args: &'a DrawnArgs,
     /// The trace's latest sample, after which nothing is drawn.
     end: Duration,
@@ -36,7 +36,7 @@ impl<'a> DrawnWriter<'a> {
             let cells = |pose: Pose, time: ServerTime| {
                 (pose.position, pose.rotation.yaw(), simulation.trace_time(time.ticks()))
             };
-            self.file.write(now.as_nanos() as f64 / 1e9, simulation.connections(), |client| {
+            self.file.write(now.as_nanos() as f64 / 1e9, simulation, |client| {
                 let near =
                     client.replicas().map(|it| (it.net_id(), "near", cells(it.pose(), it.render_time())));
                 let far = client.markers().map(|it| (it.net_id(), "far", cells(it.pose(), it.render_time())));
@@ -50,9 +50,5 @@ impl<'a> DrawnWriter<'a> {
     fn next_frame(&self) -> Option<Duration> {
         let seconds = self.args.drawn_from + self.frames_written as f64 / self.args.drawn_rate;
         Duration::try_from_secs_f64(seconds).ok().filter(|time| *time <= self.end)
-    }
-
-    pub(super) fn commit(self) -> Result<(), Failure> {
-        self.file.commit()
     }
 }

@@ -48,8 +48,7 @@ impl Frames {
     }
 
     pub(super) fn next_due(&mut self, now: Duration) -> Option<(Duration, Moment)> {
-        self.schedule.front().filter(|(time, _)| *time <= now)?;
-        self.schedule.pop_front()
+        self.schedule.pop_front_if(|(time, _)| *time <= now)
     }
 
     /// Whether a sample includes the next client.

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use glam::{DVec3, Vec3Swizzles};
-use sightline::{Config, Pose};
+use sightline::Pose;
 
-use super::crowd::{self, find_viewer, track_of};
+use super::crowd::{self, track_of};
 use super::simulation::Simulation;
 use crate::excerpt::shortened;
 use crate::failure::Failure;
@@ -34,68 +34,59 @@ pub(super) struct MapRecorder<'a> {
 
 impl<'a> MapRecorder<'a> {
     /// Follows the viewer with the id `chosen`, or else the first of those that exist longest.
-    pub(super) fn new(
-        trace: &'a Trace,
-        config: &Config,
-        viewers: usize,
-        chosen: Option<&str>,
-    ) -> Result<Self, Failure> {
+    pub(super) fn new(simulation: &Simulation<'a>, chosen: Option<&str>) -> Result<Self, Failure> {
+        let Simulation { trace, tick_rate, viewers, .. } = *simulation;
         let mut durations = vec![0; trace.tracks.len()];
-        for lifetime in crowd::lifetimes(trace, config.tick_rate) {
+        for lifetime in crowd::lifetimes(trace, tick_rate) {
             durations[lifetime.track] += lifetime.ticks.end - lifetime.ticks.start;
         }
+        let refuse = |cause| Failure::Input(format!("--report-viewer: {cause}"));
         let viewer = match chosen {
-            Some(id) => find_viewer(trace, viewers, id)
-                .map_err(|cause| Failure::Input(format!("--report-viewer: {cause}")))?,
+            Some(id) => simulation.find_viewer(id).map_err(refuse)?,
             None => (0..viewers).rev().max_by_key(|track| durations[*track]).unwrap_or(0),
         };
-        let dots_per_frame = crowd::most_at_once(crowd::lifetimes(trace, config.tick_rate))
-            .clamp(1, MOST_DOTS_IN_A_LAYER as u64);
+        let dots_per_frame =
+            crowd::most_at_once(crowd::lifetimes(trace, tick_rate)).clamp(1, MOST_DOTS_IN_A_LAYER as u64);
         let frames = MOST_FRAMES.min(MOST_DOTS / dots_per_frame);
         let ticks_per_frame =
-            durations[viewer].div_ceil(frames).max(config.tick_rate.div_ceil(MOST_FRAMES_PER_SECOND).into());
+            durations[viewer].div_ceil(frames).max(tick_rate.div_ceil(MOST_FRAMES_PER_SECOND).into());
 
-        let range = config.interest.radius.min(4.0 * sightline::WORLD_EXTENT);
+        let range = simulation.server.config().interest.radius.min(4.0 * sightline::WORLD_EXTENT);
         let map = Map {
             ids: vec![shortened(&trace.tracks[viewer].id)],
             viewer: 0,
             range,
             quantum: range.min(trace.extent().max(1.0)) / RESOLUTION,
-            step: ticks_per_frame as f64 / f64::from(config.tick_rate),
+            step: ticks_per_frame as f64 / f64::from(tick_rate),
             frames: Vec::new(),
         };
         Ok(Self { trace, viewer, ticks_per_frame, next_frame: 0, numbers: HashMap::from([(viewer, 0)]), map })
     }
 
     /// Records a frame, if one is due and the viewer exists.
-    pub(super) fn observe(&mut self, tick: u64, simulation: &Simulation) {
-        if tick < self.next_frame || self.map.frames.len() as u64 > MOST_FRAMES {
+    pub(super) fn observe(&mut self, simulation: &Simulation) {
+        if simulation.tick < self.next_frame || self.map.frames.len() as u64 > MOST_FRAMES {
             return;
         }
-        let Some((connection, pawn)) =
-            simulation.connection(self.viewer).zip(simulation.spawned(self.viewer))
-        else {
-            return;
-        };
-        self.next_frame = tick + self.ticks_per_frame;
+        let Some(connection) = simulation.connection(self.viewer) else { return };
+        let Some(pawn) = simulation.spawned(self.viewer) else { return };
+        self.next_frame = simulation.tick + self.ticks_per_frame;
 
         let (client, origin) = (&connection.client, DVec3::from(pawn.pose.position));
         let replicas = |full_rate: bool| {
             let chosen = client.replicas().filter(move |replica| (replica.interval() == 1) == full_rate);
             chosen.map(|replica| (track_of(replica.net_id()), replica.pose()))
         };
+        let truth = simulation.crowd.present.iter().map(|spawned| (spawned.lifetime.track, spawned.pose));
+        let markers = client.markers().map(|marker| (track_of(marker.net_id()), marker.pose()));
         let frame = Frame {
-            time: simulation.time_of(tick),
+            time: simulation.time(),
             origin: origin.xz().into(),
-            counts: [simulation.present().len(), client.replica_count(), client.markers().count()],
-            truth: self.layer(
-                origin,
-                simulation.present().iter().map(|spawned| (spawned.lifetime.track, spawned.pose)),
-            ),
+            counts: [truth.len(), client.replica_count(), client.markers().count()],
+            truth: self.layer(origin, truth),
             full_rate: self.layer(origin, replicas(true)),
             thinned: self.layer(origin, replicas(false)),
-            markers: self
-                .layer(origin, client.markers().map(|marker| (track_of(marker.net_id()), marker.pose()))),
+            markers: self.layer(origin, markers),
         };
         self.map.frames.push(frame);
     }

@@ -12,14 +12,6 @@ use crate::report::Period;
 /// Points on each of the report's charts, at most.
 const PERIODS: u64 = 300;
 
-/// What one client was sent and had on one tick.
-pub(super) struct ClientTick {
-    pub(super) bytes: u64,
-    /// The bytes of the second that ends with this tick, unless it has not been there that long.
-    pub(super) window: Option<Window>,
-    pub(super) held: u64,
-}
-
 /// Sums over a stretch of ticks.
 struct Totals {
     ticks: u64,
@@ -92,14 +84,15 @@ impl Meter {
         }
     }
 
-    pub(super) fn client(&mut self, tick: &ClientTick) {
+    /// Notes what one client was sent and held on this tick, and its last second if it has been there that long.
+    pub(super) fn client(&mut self, bytes: u64, window: Option<Window>, held: u64) {
         for totals in [&mut self.whole, &mut self.period] {
             totals.client_ticks += 1;
-            totals.held += tick.held;
-            totals.most_held = totals.most_held.max(tick.held);
+            totals.held += held;
+            totals.most_held = totals.most_held.max(held);
         }
-        self.bytes += tick.bytes;
-        let Some(Window { bytes, ticks, new_ticks }) = tick.window else { return };
+        self.bytes += bytes;
+        let Some(Window { bytes, ticks, new_ticks }) = window else { return };
         self.most_bytes_in_a_second = self.most_bytes_in_a_second.max(bytes);
         for past in self.whole.ticks + 1 - new_ticks..=self.whole.ticks {
             self.rates[(past / self.ticks_per_period) as usize].add(ratio(bytes, ticks) * self.tick_rate);

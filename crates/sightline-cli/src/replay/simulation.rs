@@ -15,6 +15,7 @@ use super::connection::Connection;
 use super::crowd::{self, Crowd, Spawned, track_of};
 use super::frames::{Frames, Moment};
 use super::meter::Meter;
+use crate::excerpt::quoted;
 use crate::failure::Failure;
 use crate::trace::Trace;
 
@@ -24,19 +25,20 @@ const CLIENTS_LIMIT: u64 = 25_000;
 const UPDATES_WORTH_THREADS: u64 = 5_000;
 
 pub(super) struct Simulation<'a> {
-    trace: &'a Trace,
-    server: Server,
-    crowd: Crowd<'a>,
+    pub(super) trace: &'a Trace,
+    pub(super) tick_rate: u32,
+    pub(super) server: Server,
+    pub(super) crowd: Crowd<'a>,
     /// The tracks before this one are viewers' pawns.
-    viewers: usize,
+    pub(super) viewers: usize,
     /// In order of viewer.
-    connections: Vec<Connection>,
+    pub(super) connections: Vec<Connection>,
     conditions: Conditions,
     link_seeds: fastrand::Rng,
-    meter: Meter,
+    pub(super) meter: Meter,
     frames: Frames,
     /// The tick that is being played.
-    tick: u64,
+    pub(super) tick: u64,
 }
 
 impl<'a> Simulation<'a> {
@@ -57,6 +59,7 @@ impl<'a> Simulation<'a> {
         let client_ticks = pawns().map(|lifetime| lifetime.ticks.end - lifetime.ticks.start).sum();
         Ok(Self {
             trace,
+            tick_rate,
             server: Server::new(config).map_err(|error| Failure::Input(error.to_string()))?,
             crowd: Crowd::new(trace, tick_rate),
             viewers,
@@ -91,26 +94,30 @@ impl<'a> Simulation<'a> {
     }
 
     pub(super) fn next_tick(&self) -> Duration {
-        Duration::from_secs(self.tick + 1) / self.server.config().tick_rate
+        Duration::from_secs(self.tick + 1) / self.tick_rate
     }
 
     /// The seconds into the trace of a moment on the server's clock, which is in ticks.
     pub(super) fn trace_time(&self, server_tick: f64) -> f64 {
         let first_server_tick = (self.server.world().tick() - self.tick) as f64;
-        (server_tick - first_server_tick) / f64::from(self.server.config().tick_rate)
+        (server_tick - first_server_tick) / f64::from(self.tick_rate)
     }
 
-    pub(super) fn time_of(&self, tick: u64) -> f64 {
-        tick as f64 / f64::from(self.server.config().tick_rate)
+    /// The seconds into the trace of the tick that is being played.
+    pub(super) fn time(&self) -> f64 {
+        self.tick as f64 / f64::from(self.tick_rate)
     }
 
-    pub(super) fn server(&self) -> &Server {
-        &self.server
+    /// The track with this id, which must be a viewer's pawn.
+    pub(super) fn find_viewer(&self, id: &str) -> Result<usize, String> {
+        let track = self.trace.find(id)?;
+        let refuse = || format!("{} is not a viewer; that takes --viewers {} or more", quoted(id), track + 1);
+        if track < self.viewers { Ok(track) } else { Err(refuse()) }
     }
 
     /// The entity of `track`, while it is in the world.
     pub(super) fn spawned(&self, track: usize) -> Option<&Spawned<'a>> {
-        self.present().iter().find(|spawned| spawned.lifetime.track == track)
+        self.crowd.present.iter().find(|spawned| spawned.lifetime.track == track)
     }
 
     /// The connection of the viewer whose pawn is `track`, while that exists.
@@ -118,24 +125,12 @@ impl<'a> Simulation<'a> {
         self.connections.iter().find(|connection| connection.track == track)
     }
 
-    pub(super) fn present(&self) -> &[Spawned<'a>] {
-        self.crowd.present()
-    }
-
-    pub(super) fn connections(&self) -> &[Connection] {
-        &self.connections
-    }
-
-    pub(super) fn into_meter(self) -> Meter {
-        self.meter
-    }
-
     /// Moves the crowd, and has viewers come and go with their pawns.
     fn advance_crowd(&mut self, tick: u64) -> sightline::Result<()> {
         for connection in self.connections.extract_if(.., |connection| connection.ends <= tick) {
             self.server.remove_viewer(connection.viewer)?;
         }
-        let (time, tick_rate) = (self.time_of(tick), self.server.config().tick_rate);
+        let (time, tick_rate) = (self.time(), self.tick_rate);
         let new = self.crowd.advance(self.server.world_mut(), tick, time)?;
         for pawn in new.iter().filter(|spawned| spawned.lifetime.track < self.viewers) {
             if pawn.lifetime.ticks.start < tick
@@ -154,7 +149,7 @@ impl<'a> Simulation<'a> {
     }
 
     fn serve(&mut self, tick: u64) -> sightline::Result<()> {
-        let now = Duration::from_secs(tick) / self.server.config().tick_rate;
+        let now = Duration::from_secs(tick) / self.tick_rate;
         let started = Instant::now();
         self.server.tick(now);
         let server_time = started.elapsed();
@@ -166,7 +161,7 @@ impl<'a> Simulation<'a> {
         self.meter.server(server_time, &self.server.stats());
         self.run_frame(now)?;
         for connection in &mut self.connections {
-            self.meter.client(&connection.reply(now, &mut self.server)?);
+            connection.reply(now, &mut self.server, &mut self.meter)?;
         }
         Ok(())
     }
@@ -210,6 +205,6 @@ impl<'a> Simulation<'a> {
     }
 
     fn failure(&self, error: &sightline::Error) -> Failure {
-        Failure::Run(format!("the replay failed at {:.3} s: {error}", self.time_of(self.tick)))
+        Failure::Run(format!("the replay failed at {:.3} s: {error}", self.time()))
     }
 }

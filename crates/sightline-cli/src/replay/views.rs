@@ -6,8 +6,8 @@ use std::io;
 use serde::Serialize;
 use sightline::{Client, NetId};
 
-use super::connection::Connection;
 use super::crowd::track_of;
+use super::simulation::Simulation;
 use crate::failure::Failure;
 use crate::output_file::OutputFile;
 use crate::trace::Trace;
@@ -28,15 +28,24 @@ impl<'a> ViewFile<'a> {
         Ok(file)
     }
 
+    /// Writes the newest positions that the clients have decoded, for `--seen`.
+    pub(super) fn write_decoded(&mut self, simulation: &Simulation) -> Result<(), Failure> {
+        self.write(simulation.time(), simulation, |client| {
+            let near = client.replicas().map(|it| (it.net_id(), "near", it.latest_pose().position));
+            let far = client.markers().map(|it| (it.net_id(), "far", it.latest_pose().position));
+            near.chain(far).collect()
+        })
+    }
+
     /// Writes what `view` finds in each client: an entity, its tier and its other cells. Viewers and entities
     /// are in track order.
     pub(super) fn write<Cells: Serialize>(
         &mut self,
         time: f64,
-        connections: &[Connection],
+        simulation: &Simulation,
         view: impl Fn(&Client) -> Vec<(NetId, &'static str, Cells)>,
     ) -> Result<(), Failure> {
-        let mut connections: Vec<&Connection> = connections.iter().collect();
+        let mut connections: Vec<_> = simulation.connections.iter().collect();
         connections.sort_unstable_by_key(|connection| connection.track);
         for connection in connections {
             let mut rows = view(&connection.client);

@@ -25,7 +25,6 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Bare {
     socket: UdpSocket,
-    clients: Clients,
     /// By client.
     viewers: Vec<Option<ViewerId>>,
     /// In the order of joining, which is the order of payloads.
@@ -40,17 +39,15 @@ struct Route {
     address: SocketAddr,
 }
 
-impl Bare {
-    pub(super) fn start(count: u32) -> Result<Self, Failure> {
+impl Transport for Bare {
+    fn start(count: u32) -> Result<(Self, Clients), Failure> {
         let socket = open().map_err(failed)?;
         let address = socket.local_addr().map_err(failed)?;
         let clients = Clients::start(&format!("bench net --clients {count} --bare-clients-of {address}"))?;
         let viewers = vec![None; count as usize];
-        Ok(Self { socket, clients, viewers, routes: Vec::new(), packet: Vec::new(), packets_sent: 0 })
+        Ok((Self { socket, viewers, routes: Vec::new(), packet: Vec::new(), packets_sent: 0 }, clients))
     }
-}
 
-impl Transport for Bare {
     fn receive(&mut self, server: &mut Server, vacant: &mut Vec<Entity>) -> Result<(), Failure> {
         let mut packet = [0; 1500];
         while let Ok((size, address)) = self.socket.recv_from(&mut packet) {
@@ -66,7 +63,7 @@ impl Transport for Bare {
                 _ => {}
             }
         }
-        self.clients.ensure_running()
+        Ok(())
     }
 
     fn send(&mut self, server: &Server) -> Result<(), Failure> {

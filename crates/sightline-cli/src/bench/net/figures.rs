@@ -81,9 +81,7 @@ impl Figures {
             figure("All joined in", format!("{:.1} s", self.join_seconds), "while traffic flowed"),
             figure("Tick rate kept", format!("{:.1} Hz", self.ticks_per_second), "over QUIC"),
         ]);
-        format!(
-            "net (clients {}, ticks {}): the server's CPU per client per tick\n{rows}",
-            self.clients, self.ticks
-        )
+        let Self { clients, ticks, .. } = self;
+        format!("net (clients {clients}, ticks {ticks}): the server's CPU per client per tick\n{rows}")
     }
 }

@@ -7,47 +7,36 @@ use super::Transport;
 use super::clients::Clients;
 use crate::failure::Failure;
 
-pub(super) struct Quic {
-    listener: Listener,
-    clients: Clients,
-}
-
-impl Quic {
-    pub(super) fn start(count: u32) -> Result<Self, Failure> {
+impl Transport for Listener {
+    fn start(count: u32) -> Result<(Self, Clients), Failure> {
         let mut limits = Limits::default();
         limits.max_players = count as usize;
         let listener =
             Listener::bind(ListenerOptions::new(Certificate::generate()?, Admission::open()).limits(limits))?;
         let (address, hash) = (listener.address(), listener.certificate_hash());
-        let clients = Clients::start(&format!(
-            "bots {address} --pin {hash} --count {count} --seconds 86400 --no-decode"
-        ))?;
-        Ok(Self { listener, clients })
+        let command = format!("bots {address} --pin {hash} --count {count} --seconds 86400 --no-decode");
+        Ok((listener, Clients::start(&command)?))
     }
-}
 
-impl Transport for Quic {
     fn receive(&mut self, server: &mut Server, vacant: &mut Vec<Entity>) -> Result<(), Failure> {
-        for event in self.listener.receive(server) {
+        for event in Listener::receive(self, server) {
             match event {
-                PlayerEvent::Joining { player, .. } => {
-                    _ = self.listener.accept(server, player, vacant.pop())?
-                }
+                PlayerEvent::Joining { player, .. } => _ = self.accept(server, player, vacant.pop())?,
                 PlayerEvent::Disconnected { closed, .. } => {
                     return Err(Failure::Run(format!("a bot was dropped: {closed}")));
                 }
                 _ => {}
             }
         }
-        self.clients.ensure_running()
+        Ok(())
     }
 
     fn send(&mut self, server: &Server) -> Result<(), Failure> {
-        self.listener.send(server);
+        Listener::send(self, server);
         Ok(())
     }
 
     fn packets_sent(&self) -> u64 {
-        self.listener.metrics().packets_sent()
+        self.metrics().packets_sent()
     }
 }

@@ -3,13 +3,13 @@
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 use sightline::{
-    AbilityEvent, AbilityHead, Direction, Entity, Hit, HitShape, NetId, PlayerId, Result, ServerTime, Victim,
-    World,
+    AbilityEvent, AbilityHead, Direction, Entity, Hit, HitShape, Input, NetId, PlayerId, Result, ServerTime,
+    Victim, World,
 };
 
 use super::ground::{heading_of, position};
 use super::protocol::{Cast, SHIELD};
-use super::{Command, LagCompensation, PLAYER, TICK_RATE};
+use super::{LagCompensation, PLAYER, TICK_RATE};
 
 pub(in crate::demo) const BOLT_SPEED: f64 = 30.0;
 pub(in crate::demo) const BOLT_RANGE: f64 = 24.0;
@@ -23,7 +23,7 @@ const REWIND_REACH: f64 = 10.0;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Bolt {
     caster: NetId,
-    container: u32,
+    pub(super) container: u32,
     position: DVec2,
     heading: DVec2,
     range_left: f64,
@@ -38,7 +38,7 @@ pub(super) struct Bolt {
 pub(in crate::demo) struct Contact {
     /// Whose bolt it is.
     pub(super) player: PlayerId,
-    container: u32,
+    pub(super) container: u32,
     pub(super) victim: NetId,
     point: DVec2,
     /// Which way the victim's shield faces, if the bolt strikes that.
@@ -53,10 +53,9 @@ impl Contact {
 
 impl Bolt {
     /// Casts a bolt from where `pawn` stands, and tells its observers.
-    pub(super) fn cast(world: &mut World, pawn: Entity, command: Command) -> Result<Self> {
-        let (caster, position, yaw) =
-            (world.net_id(pawn)?, position(world.pose(pawn)?), command.intent.yaw());
-        let container = command.number as u32;
+    pub(super) fn cast(world: &mut World, pawn: Entity, yaw: f64, input: &Input) -> Result<Self> {
+        let (caster, position) = (world.net_id(pawn)?, position(world.pose(pawn)?));
+        let container = input.number() as u32;
         let cast = Cast { origin: position.as_vec2().into(), yaw: yaw as f32, container };
         world.emit(sightline::To::Observers(pawn), &cast)?;
         Ok(Self {
@@ -65,7 +64,7 @@ impl Bolt {
             position,
             heading: heading_of(yaw),
             range_left: BOLT_RANGE,
-            render_time: command.render_time,
+            render_time: input.render_time(),
             immune: caster,
         })
     }
@@ -105,10 +104,6 @@ impl Bolt {
             point: self.position + self.heading * along,
             shield: is_shielded.then_some(facing),
         }))
-    }
-
-    pub(super) fn caused(&self, contact: &Contact) -> bool {
-        self.container == contact.container
     }
 
     /// Bounces off a shield, with its range renewed. Now it can hit its own caster.

@@ -17,7 +17,8 @@ enum Message {
 
 /// Resolves a contact with a ghost, and tells its worker of any damage.
 pub(in crate::demo) fn hit_ghost(arena: &mut Arena, shard: &mut Shard, contact: &Contact) -> Result<()> {
-    let Some(hit) = arena.deflect_or_end_bolt(contact) else { return Ok(()) };
+    let caster = arena.fighters.get_mut(&contact.player);
+    let Some(hit) = caster.and_then(|caster| caster.deflect_or_end_bolt(contact)) else { return Ok(()) };
     if !hit.ended {
         return shard.emit_deflection(&hit, contact.victim);
     }

@@ -2,12 +2,12 @@
 
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
-use sightline::{AbilityEvent, Audience, Entity, Hit, NetId, PlayerId, Result, Spawn, World};
+use sightline::{AbilityEvent, Audience, Entity, Hit, Input, NetId, PlayerId, Result, Spawn, World};
 
 use super::bolt::{Bolt, Contact};
 use super::ground::{BANK_RADIUS, position, random_position, standing, walk};
 use super::protocol::{HEALTH, KNOCKOUTS, Name, SHIELD};
-use super::{Command, PLAYER, TICK_RATE};
+use super::{Intent, PLAYER, TICK_RATE};
 
 pub(super) const FULL_HEALTH: i32 = 100;
 pub(super) const DAMAGE: i32 = 20;
@@ -23,7 +23,7 @@ pub(super) struct Fighter {
     pawn: NetId,
     /// How many more inputs until it can cast.
     cooldown: u64,
-    bolts: Vec<Bolt>,
+    pub(super) bolts: Vec<Bolt>,
     fight: Option<Fight>,
 }
 
@@ -51,17 +51,13 @@ impl Fighter {
         world.find(self.pawn)
     }
 
-    pub(super) fn bolts(&self) -> &[Bolt] {
-        &self.bolts
-    }
-
-    pub(super) fn apply_input(&mut self, world: &mut World, command: Command) -> Result<()> {
-        let (Some(pawn), intent) = (self.pawn(world), command.intent) else { return Ok(()) };
+    pub(super) fn apply_input(&mut self, world: &mut World, input: &Input) -> Result<()> {
+        let (Some(pawn), Ok(intent)) = (self.pawn(world), input.decode::<Intent>()) else { return Ok(()) };
         world.set_pose(pawn, walk(world.pose(pawn)?, intent))?;
         world.set_attribute(pawn, SHIELD, intent.shield.into())?;
         self.cooldown = self.cooldown.saturating_sub(1);
         if intent.cast && !intent.shield && self.cooldown == 0 {
-            self.bolts.push(Bolt::cast(world, pawn, command)?);
+            self.bolts.push(Bolt::cast(world, pawn, intent.yaw(), input)?);
             self.cooldown = COOLDOWN;
         }
         Ok(())
@@ -91,7 +87,7 @@ impl Fighter {
 
     /// What a contact does to the bolt that caused it.
     pub(super) fn deflect_or_end_bolt(&mut self, contact: &Contact) -> Option<Hit> {
-        let index = self.bolts.iter().position(|bolt| bolt.caused(contact))?;
+        let index = self.bolts.iter().position(|bolt| bolt.container == contact.container)?;
         Some(match contact.shield {
             Some(shield) => self.bolts[index].deflect(contact.victim, shield),
             None => self.bolts.swap_remove(index).strike(contact),

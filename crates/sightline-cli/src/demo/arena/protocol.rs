@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
-use sightline::{AttributeId, Component, ComponentSpec, Entity, Event, Input, ServerTime, World};
+use sightline::{AttributeId, Component, ComponentSpec, Entity, Event, World};
 
 pub(super) const HEALTH: AttributeId = AttributeId(1);
 /// 1 while the shield is up.
@@ -62,20 +62,6 @@ impl Intent {
 
     pub(super) fn yaw(self) -> f64 {
         f64::from(self.aim) / AIM_STEPS * TAU
-    }
-}
-
-/// An input, decoded.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(in crate::demo) struct Command {
-    pub(in crate::demo) intent: Intent,
-    pub(in crate::demo) number: u64,
-    pub(in crate::demo) render_time: ServerTime,
-}
-
-impl Command {
-    pub(in crate::demo) fn decode(input: &Input) -> sightline::Result<Self> {
-        Ok(Self { intent: input.decode()?, number: input.number(), render_time: input.render_time() })
     }
 }
 

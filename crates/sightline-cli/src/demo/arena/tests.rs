@@ -11,7 +11,7 @@ use sightline::{Entity, PlayerId, Pose, ServerTime, ViewerId};
 use super::fighter::{DAMAGE, FULL_HEALTH};
 use super::ground::{ISLAND_RADIUS, LANTERN, standing};
 use super::protocol::{HEALTH, KNOCKOUTS, Name};
-use super::{Arena, Command, Intent, LagCompensation, clearance_at, config, position, walk};
+use super::{Arena, Intent, LagCompensation, clearance_at, config, position, walk};
 use crate::demo::bots::tactics::Tactics;
 
 const ADA: PlayerId = PlayerId(1);
@@ -53,9 +53,7 @@ impl Game {
             }
             for (&player, &(viewer, pawn)) in &self.players {
                 while let Some(input) = self.rig.server_mut().viewer_mut(viewer).unwrap().next_input() {
-                    self.arena
-                        .apply_input(self.rig.world_mut(), player, Command::decode(&input).unwrap())
-                        .unwrap();
+                    self.arena.apply_input(self.rig.world_mut(), player, &input).unwrap();
                 }
                 let clearance = clearance_at(self.rig.world().pose(pawn).unwrap());
                 self.rig.server_mut().viewer_mut(viewer).unwrap().set_clearance(clearance);

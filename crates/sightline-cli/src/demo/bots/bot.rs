@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sightline::{AbilityEvent, Change, Channel, Client, Hit, HitShape, Victim};
-use sightline_net::{CloseReason, Closed, Fleet, Status};
+use sightline_net::{CloseReason, Closed, Fleet, Result, Status};
 
 use super::BotStats;
 use super::tactics::Tactics;
@@ -38,12 +38,7 @@ impl Bot {
         outcome.inspect_err(|_| stats.decode_errors += 1)
     }
 
-    pub(super) fn play(
-        &mut self,
-        now: Duration,
-        fleet: &mut Fleet,
-        stats: &mut BotStats,
-    ) -> sightline_net::Result<()> {
+    pub(super) fn play(&mut self, now: Duration, fleet: &mut Fleet, stats: &mut BotStats) -> Result<()> {
         match fleet.status(self.index) {
             Status::Joined(_) => {}
             Status::Closed(closed) => return self.recover(closed.clone(), fleet, stats),
@@ -75,12 +70,7 @@ impl Bot {
     }
 
     /// Counts a close, and connects again if that can help, as it does after the machine has slept.
-    fn recover(
-        &mut self,
-        closed: Closed,
-        fleet: &mut Fleet,
-        stats: &mut BotStats,
-    ) -> sightline_net::Result<()> {
+    fn recover(&mut self, closed: Closed, fleet: &mut Fleet, stats: &mut BotStats) -> Result<()> {
         if self.played_at.is_some() && !self.was_dropped {
             self.was_dropped = true;
             stats.dropped += 1;

@@ -15,22 +15,16 @@ const ARRIVAL: f64 = 1.0;
 pub(in crate::demo) struct Tactics {
     random: Rng,
     waypoint: DVec2,
-    stance: Stance,
+    /// The intent with which it stands, after a cast or behind its shield. Otherwise it strolls.
+    stance: Option<Intent>,
     ticks_left: u32,
-}
-
-#[derive(Clone, Copy)]
-enum Stance {
-    Strolling,
-    /// Standing with this intent, after a cast or behind its shield.
-    Holding(Intent),
 }
 
 impl Tactics {
     pub(in crate::demo) fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let (waypoint, ticks_left) = (random_position(&mut random, 1.0), random.u32(..3 * TICK_RATE));
-        Self { random, waypoint, stance: Stance::Strolling, ticks_left }
+        Self { random, waypoint, stance: None, ticks_left }
     }
 
     /// This tick's input, or `None` until it has a pawn.
@@ -40,21 +34,17 @@ impl Tactics {
             return Ok(Some(self.change_stance(client, here)));
         }
         self.ticks_left -= 1;
-        Ok(Some(match self.stance {
-            Stance::Strolling => self.stroll(here),
-            Stance::Holding(intent) => intent,
-        }))
+        Ok(Some(self.stance.unwrap_or_else(|| self.stroll(here))))
     }
 
     fn change_stance(&mut self, client: &Client, here: DVec2) -> Intent {
-        let is_strolling = matches!(self.stance, Stance::Strolling);
-        let Some(target) = is_strolling.then(|| nearest_player(client, here)).flatten() else {
-            (self.stance, self.ticks_left) = (Stance::Strolling, self.random.u32(TICK_RATE..4 * TICK_RATE));
+        let Some(target) = self.stance.is_none().then(|| nearest_player(client, here)).flatten() else {
+            (self.stance, self.ticks_left) = (None, self.random.u32(TICK_RATE..4 * TICK_RATE));
             return self.stroll(here);
         };
         let mut intent = Intent::new(DVec2::ZERO, yaw_of(lead(target, here) - here));
         intent.shield = self.random.f64() < 0.25;
-        self.stance = Stance::Holding(intent);
+        self.stance = Some(intent);
         self.ticks_left = if intent.shield { 2 * TICK_RATE } else { TICK_RATE / 3 };
         intent.cast = !intent.shield;
         intent

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use sightline::{Audience, Entity, PlayerId, Pose, ServerTime, World};
 use sightline_mesh::{Game, Reception, Result, Shard, Zone};
 
-use crate::demo::arena::{self, Arena, BOLT_RANGE, Command, InputCredit, LagCompensation, TICK_RATE};
+use crate::demo::arena::{self, Arena, BOLT_RANGE, InputCredit, LagCompensation, TICK_RATE};
 
 #[derive(Default)]
 pub(super) struct ArenaShard {
@@ -90,9 +90,7 @@ impl ArenaShard {
             let earned = former.get(&player).map(|left| left.after(1.0 / f64::from(TICK_RATE)));
             let mut credit = earned.unwrap_or(InputCredit::AFTER_HANDOVER);
             while let Some(input) = credit.spend(|| shard.viewer_mut(player).ok()?.next_input()) {
-                if let Ok(command) = Command::decode(&input) {
-                    self.arena.apply_input(shard.world_mut(), player, command)?;
-                }
+                self.arena.apply_input(shard.world_mut(), player, &input)?;
             }
             self.input_credits.insert(player, credit);
         }

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Lines};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -22,7 +22,7 @@ const LONGEST_TICK: Duration = Duration::from_secs(5);
 
 /// `sightline mesh arena`.
 pub(crate) fn run_worker(args: &NodeArgs) -> Result<(), Failure> {
-    let (links, ready) = (args.links()?, Arc::new(AtomicBool::new(false)));
+    let links = args.links()?;
     let ticked_at = Arc::new(Mutex::new(None::<Instant>));
     let note_tick = |at| *ticked_at.lock().unwrap_or_else(PoisonError::into_inner) = at;
     let routes = Routes::new().get("/health", {
@@ -32,7 +32,7 @@ pub(crate) fn run_worker(args: &NodeArgs) -> Result<(), Failure> {
             _ => Response::text(200, "ok\n"),
         }
     });
-    let _http = args.serve(routes, ready.clone())?;
+    let (_http, ready) = args.serve(routes)?;
     let mut host = WorkerHost::join(mesh_config(), &links, args.etcd.connect()?, ArenaShard::default())?;
     let stop = args.stop_flag()?;
     terminal::print(&format!("Worker {} has joined", host.id()))?;
