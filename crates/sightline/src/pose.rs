@@ -35,6 +35,7 @@ impl Pose {
     }
 
     /// Refuses what [`World::set_pose`](crate::World::set_pose) would: a part that is not finite, or is out of the world.
+    #[inline]
     pub fn check(&self) -> Result<()> {
         check_position(self.position)?;
         if self.rotation.is_valid() { Ok(()) } else { Err(Error::BadRotation) }
@@ -77,6 +78,7 @@ impl From<[f64; 3]> for Pose {
     }
 }
 
+#[inline]
 pub(crate) fn check_position(position: [f64; 3]) -> Result<()> {
     let inside = position.iter().all(|axis| axis.abs() <= WORLD_EXTENT);
     if inside { Ok(()) } else { Err(Error::BadPosition(position)) }

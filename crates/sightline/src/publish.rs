@@ -56,7 +56,10 @@ impl Publisher {
             self.poses[row.index()].start_carrying(rotation);
         }
         for (row, writes) in world.dirty.iter() {
-            if writes == Writes::MOVED || world.entities.is_alive(row) {
+            // Nearly all are this, for which most of the call folds away.
+            if writes == Writes::MOVED {
+                self.publish_pose(world, row, Writes::MOVED);
+            } else if world.entities.is_alive(row) {
                 self.publish_pose(world, row, writes);
             } else if !writes.has(Writes::SPAWNED) {
                 self.history.keep_despawned(world.handle(row), &self.poses[row.index()], world.tick);
@@ -79,7 +82,7 @@ impl Publisher {
         Frame { world, tick: world.tick, now, kernels, publisher: self }
     }
 
-    #[inline]
+    #[inline(always)]
     fn publish_pose(&mut self, world: &World, row: Row, writes: Writes) {
         let (published, transform) = (&mut self.poses[row.index()], &world.transforms[row]);
         let (before, is_spawn) = (*published.stance(), writes.has(Writes::SPAWNED));

@@ -560,6 +560,7 @@ impl World {
         self.dirty.clear();
     }
 
+    #[inline]
     pub(crate) fn row(&self, entity: Entity) -> Result<Row> {
         self.entities.row(entity)
     }

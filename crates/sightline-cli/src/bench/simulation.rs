@@ -21,12 +21,9 @@ pub(super) struct Simulation {
 }
 
 impl Simulation {
-    pub(super) fn new(args: &BenchArgs, workload: Workload, mut config: Config) -> Result<Self> {
+    pub(super) fn new(args: &BenchArgs, workload: Workload, config: Config) -> Result<Self> {
         // Net ids are in the payloads, so the checksum repeats only if they do.
-        if config.net_id_seed == 0 {
-            config.net_id_seed = fastrand::Rng::with_seed(0).u32(1..);
-        }
-        let mut server = Server::new(config)?;
+        let mut server = Server::new(config.seeded(0))?;
         let game = Game::start(workload, args.scale, &mut server)?;
         game.add_still(server.world_mut(), args.still)?;
         let players = Players::new(&game.join_players(&mut server)?);

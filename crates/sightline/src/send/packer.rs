@@ -102,6 +102,7 @@ impl<'a> Packer<'a> {
         self.end != 0
     }
 
+    #[inline]
     pub(super) fn open(&mut self) {
         (self.start, self.end) =
             (self.out.bytes.len(), self.out.bytes.len() + self.outgoing.max_datagram_size);

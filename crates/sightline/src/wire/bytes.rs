@@ -178,6 +178,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A field that a flag announces.
+    #[inline]
     pub(crate) fn when<T>(
         &mut self,
         present: bool,

@@ -77,6 +77,7 @@ impl Entities {
     }
 
     /// The row of an entity that is alive, or was despawned in this tick.
+    #[inline]
     pub(crate) fn last_row(&self, entity: Entity) -> Option<Row> {
         let names = self.names.get(entity.row().index())?;
         (names.generation == entity.generation && names.life != Life::Free).then_some(entity.row())

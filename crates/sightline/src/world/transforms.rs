@@ -115,6 +115,7 @@ impl Transforms {
         self.has_carriers |= carrier.is_some();
     }
 
+    #[inline]
     pub(super) fn set_pose(&mut self, row: Row, pose: Pose) {
         self.rows[row.index()].pose = pose;
         self.outdate_frames(row);
