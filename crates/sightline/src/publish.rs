@@ -160,6 +160,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The attributes that changed, if the entity's news in this tick is routine.
+    #[inline]
     pub(crate) fn attribute_delta(&self, row: Row) -> Option<List<'a, SheetEntry>> {
         Some(self.publisher.deltas.get(self.summaries().delta(row)?))
     }

@@ -26,6 +26,7 @@ pub(crate) struct Viewpoint<'a> {
 }
 
 impl<'a> Viewpoint<'a> {
+    #[inline]
     pub(crate) fn new(
         frame: &'a Frame<'a>,
         profile: &'a Profile,
@@ -80,6 +81,7 @@ impl<'a> Viewpoint<'a> {
     }
 
     /// The costly layer.
+    #[inline]
     pub(super) fn is_allowed(&self, row: Row) -> bool {
         !self.has_callback() || self.memos.callback.all(self.world, row, |row| self.callback_allows(row))
     }

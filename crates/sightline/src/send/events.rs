@@ -120,6 +120,7 @@ impl ViewerEvents {
         (self.events, self.paid) = (indices, self.paid + paid);
     }
 
+    #[inline]
     fn sort(&mut self) {
         self.subjects.sort_unstable();
         self.events.sort_unstable();

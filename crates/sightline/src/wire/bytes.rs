@@ -131,6 +131,7 @@ impl Writer {
         self.claim(used);
     }
 
+    #[inline]
     pub(crate) fn slot(&mut self, slot: Slot) {
         self.varint(slot.0.into());
     }
@@ -191,6 +192,7 @@ impl<'a> Reader<'a> {
         ensure(self.0.is_empty(), "bytes after its end")
     }
 
+    #[inline]
     pub(crate) fn u8(&mut self) -> Decoded<u8> {
         self.array().map(u8::from_le_bytes)
     }

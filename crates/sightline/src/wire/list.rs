@@ -51,6 +51,7 @@ impl<'a, T: Element<'a>> List<'a, T> {
         (0..self.count).map_while(move |_| T::read(&mut reader).ok())
     }
 
+    #[inline]
     pub(crate) fn write(&self, out: &mut Writer) {
         out.varint(self.count as u64);
         out.bytes(self.bytes);

@@ -52,6 +52,7 @@ impl Arrivals {
         }
     }
 
+    #[inline]
     pub(crate) fn in_scope(&self, scope: Scope) -> impl Iterator<Item = LayerArrivals<'_>> {
         let first = self.layers.partition_point(|(layer, _)| layer.scope < scope);
         let layers = self.layers[first..].iter().take_while(move |(layer, _)| layer.scope == scope);

@@ -76,6 +76,7 @@ impl PropertyTable {
     }
 
     /// What a player has come to own in this tick.
+    #[inline]
     pub(crate) fn given_to(&self, player: PlayerId) -> impl Iterator<Item = Row> {
         let from_first = &self.gifts[self.gifts.partition_point(|&(owner, _)| owner < player)..];
         from_first.iter().take_while(move |&&(owner, _)| owner == player).map(|&(_, row)| row)

@@ -55,7 +55,7 @@ use crate::tally::Tally;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-/// About a minute's worth.
+/// About three minutes' worth.
 const USUAL_SEEDS: Range<u64> = 0..110;
 
 fn fail(seed: u64, script: Script, complaint: String) -> ! {
