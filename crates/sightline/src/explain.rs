@@ -23,11 +23,12 @@ pub(crate) fn explain(
     let (world, mut vantages) = (viewer.world, Vec::new());
     viewer.look(&mut vantages);
     let rules = &PairRules::new(viewer, &vantages);
-    let (slot, assessment) = (interest.held().slot_of(row), rules.assess(row));
-    let case = Case { world, viewer, interest, markers, rules, row, slot, assessment };
+    let (slot, assessment) = (interest.held.slot_of(row), rules.assess(row));
+    let pair = Pair { world, viewer, interest, markers, rules, row, slot, assessment };
 
-    let (properties, marker) = (&world.properties[row], case.marker());
-    let measured = case.is_placed() && !vantages.is_empty() && properties.scope == viewer.identity.scope;
+    let (properties, marker) = (&world.properties[row], pair.marker());
+    let settings = &viewer.profile.settings;
+    let measured = pair.is_placed() && !vantages.is_empty() && properties.scope == viewer.identity.scope;
     Explanation {
         net_id: world.net_id_at(row),
         class: world.class_at(row).name.clone(),
@@ -36,22 +37,20 @@ pub(crate) fn explain(
             (None, MarkerStatus::Shown { .. }) => Tier::Far,
             (None, _) => Tier::Unseen,
         },
-        reason: case.reason(),
+        reason: pair.reason(),
         distance: measured.then(|| f64::from(assessment.focus_distance_squared).sqrt()),
-        range: range_for_host(properties.range * case.scale()),
-        base_range: range_for_host(properties.base_range * case.scale()),
-        relevance: case.relevance(row),
+        range: range_for_host(properties.range * pair.scale()),
+        base_range: range_for_host(properties.base_range * pair.scale()),
+        relevance: pair.relevance(row),
         pace: slot.map(|slot| schedule.pace(slot)),
-        engagement_radius: world
-            .config
-            .streaming
-            .engagement_radius_for(viewer.profile.settings.ability_range()),
+        engagement_radius: world.config.streaming.engagement_radius_for(settings.ability_range()),
         tick_rate: world.config.tick_rate,
         marker,
     }
 }
 
-struct Case<'a> {
+/// One viewer and one entity.
+struct Pair<'a> {
     world: &'a World,
     viewer: &'a Viewpoint<'a>,
     interest: &'a Interest,
@@ -62,7 +61,7 @@ struct Case<'a> {
     assessment: Assessment,
 }
 
-impl Case<'_> {
+impl Pair<'_> {
     fn reason(&self) -> Reason {
         if !self.is_placed() {
             return Reason::NotYetTicked;
@@ -83,30 +82,20 @@ impl Case<'_> {
         if properties.scope != identity.scope {
             Some(Reason::OtherScope { viewer: identity.scope, entity: properties.scope })
         } else if !admitted(self.row) {
-            Some(Reason::NotInAudience {
-                audience: properties.audience,
-                clearance: identity.credentials.clearance,
-            })
+            let clearance = identity.credentials.clearance;
+            Some(Reason::NotInAudience { audience: properties.audience, clearance })
         } else if !allowed(self.row) {
             Some(Reason::DeniedByCallback)
         } else {
-            let hidden = self
-                .world
-                .transforms
-                .carriers_of(self.row)
-                .find(|&carrier| !admitted(carrier) || !allowed(carrier))?;
+            let mut carriers = self.world.transforms.carriers_of(self.row);
+            let hidden = carriers.find(|&carrier| !admitted(carrier) || !allowed(carrier))?;
             Some(Reason::CarrierHidden { carrier: self.world.net_id_at(hidden) })
         }
     }
 
     fn why_held(&self, slot: Slot) -> Reason {
         let (interest, config) = (self.interest, &self.world.config.interest);
-        let passenger = self
-            .world
-            .transforms
-            .passengers(self.row)
-            .iter()
-            .find(|&&row| interest.held().slot_of(row).is_some());
+        let passenger = interest.held.passengers(self.world, slot).next();
         match (self.assessment.claim, self.assessment.proximity, passenger) {
             (Claim::Always, ..) if self.viewer.identity.credentials.pawn == Some(self.row) => Reason::Pawn,
             (Claim::Always, ..) if self.viewer.profile.always.contains(&self.world.handle(self.row)) => {
@@ -117,8 +106,8 @@ impl Case<'_> {
                 Reason::PinnedAsTarget
             }
             (Claim::Pinned, ..) => Reason::PinnedInParty { radius: self.world.config.relevance.pin_radius },
-            (_, _, Some(passenger)) if interest.held().counted_as(slot).is_none() => {
-                Reason::Carrier { passenger: self.world.net_id_at(*passenger) }
+            (_, _, Some(passenger)) if interest.held.counted_as(slot).is_none() => {
+                Reason::Carrier { passenger: self.world.net_id_at(interest.held.row(passenger)) }
             }
             (_, Proximity::InRange, _) => {
                 let key = self.assessment.key(1.0);
@@ -128,7 +117,7 @@ impl Case<'_> {
             }
             (_, Proximity::InMargin, _) => Reason::InExitMargin { margin: config.exit_margin },
             (_, Proximity::Beyond, _) => {
-                let lingered = interest.held().lingered(slot, self.viewer.frame.now).unwrap_or_default();
+                let lingered = interest.held.lingered(slot, self.viewer.frame.now).unwrap_or_default();
                 Reason::Lingering { seconds_left: (config.linger - lingered.as_secs_f64()).max(0.0) }
             }
         }
@@ -150,25 +139,23 @@ impl Case<'_> {
             let ranks = ranked.map(|(row, rival)| rank(row, rival.key((weight * weight) as f32)));
             let weakest = ranks.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
             if weakest.is_none_or(|weakest| weakest < rank(self.row, self.assessment.key(1.0))) {
-                return Reason::OverBudget {
-                    budget,
-                    relevance_to_beat: weakest.map(|(key, _)| self.relevance_of(key)),
-                };
+                let relevance_to_beat = weakest.map(|(key, _)| self.relevance_of(key));
+                return Reason::OverBudget { budget, relevance_to_beat };
             }
         }
-        if interest.held().vacancy().is_none() {
+        if interest.held.vacancy().is_none() {
             return Reason::ViewFull { limit: MAX_SLOTS };
         }
-        if interest.has_backlog() {
+        if interest.has_backlog {
             return Reason::AwaitingEnter;
         }
         let (tick, is_wanted) = (self.world.tick, self.viewer.profile.requests.pass);
-        Reason::AwaitingPass { ticks: if is_wanted { 1 } else { interest.next_pass().max(tick + 1) - tick } }
+        Reason::AwaitingPass { ticks: if is_wanted { 1 } else { interest.next_pass.max(tick + 1) - tick } }
     }
 
     /// The others that take a place in the entity's bucket.
     fn rivals(&self) -> impl Iterator<Item = (Row, Assessment)> {
-        let (held, class) = (self.interest.held(), self.world.properties[self.row].class);
+        let (held, class) = (&self.interest.held, self.world.properties[self.row].class);
         let rivals =
             held.iter().filter(move |&(slot, row)| row != self.row && held.counted_as(slot) == Some(class));
         rivals.map(|(_, row)| (row, self.rules.assess(row)))
@@ -181,10 +168,8 @@ impl Case<'_> {
         let distance = f64::from(Vantage::least_distance_squared(self.rules.vantages, position)).sqrt();
         let (markers, limit) = (self.markers, self.world.config.far.max_markers as usize);
         if markers.iter().any(|marked| marked.row == self.row) {
-            MarkerStatus::Shown {
-                radius,
-                rate: f64::from(self.world.config.tick_rate) / f64::from(properties.far_period),
-            }
+            let rate = f64::from(self.world.config.tick_rate) / f64::from(properties.far_period);
+            MarkerStatus::Shown { radius, rate }
         } else if self.slot.is_some()
             || !self.world.is_far(self.row)
             || !self.is_placed()

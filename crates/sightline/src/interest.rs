@@ -21,13 +21,15 @@ mod select;
 mod viewpoint;
 
 use self::admission::Admission;
+pub(crate) use self::admission::Afford;
 pub use self::authorizer::{Authorizer, Sight};
 use self::buckets::Buckets;
+use self::candidates::{Columns, Search};
 pub(crate) use self::diff::InterestDiff;
 pub(crate) use self::entrant::Entrant;
 pub(crate) use self::held::Held;
 use self::newcomers::Newcomers;
-use self::pass::Pass;
+use self::pass::{Pass, Winners};
 pub(crate) use self::profile::{Identity, Profile};
 use self::queue::Queue;
 pub(crate) use self::rules::{Assessment, Claim, PairRules, Proximity};
@@ -44,21 +46,23 @@ use crate::world::{ScannedRegions, World};
 /// Working space that viewers take turns with.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
+    pub(crate) diff: InterestDiff,
     vantages: Vec<Vantage>,
-    pass: pass::Scratch,
+    columns: Columns,
+    winners: Winners,
     missing_carriers: Vec<Row>,
 }
 
 /// One viewer's interest in the world.
 #[derive(Debug)]
 pub(crate) struct Interest {
-    held: Held,
+    pub(crate) held: Held,
     buckets: Buckets,
     queue: Queue,
     /// Whether entrants that pacing turned away were waiting when the last tick ended.
-    has_backlog: bool,
-    next_pass: Tick,
-    scanned: Vec<ScannedRegions>,
+    pub(crate) has_backlog: bool,
+    pub(crate) next_pass: Tick,
+    pub(crate) scanned: Vec<ScannedRegions>,
 }
 
 impl Interest {
@@ -67,49 +71,27 @@ impl Interest {
         Self { held, buckets: Buckets::new(classes), queue, has_backlog, next_pass, scanned }
     }
 
-    pub(crate) fn held(&self) -> &Held {
-        &self.held
-    }
-
-    pub(crate) fn has_backlog(&self) -> bool {
-        self.has_backlog
-    }
-
-    pub(crate) fn next_pass(&self) -> Tick {
-        self.next_pass
-    }
-
     pub(crate) fn has_room(&self, world: &World, class: ClassId) -> bool {
         self.buckets.room(world, class) > 0
     }
 
-    pub(crate) fn scanned(&self) -> &[ScannedRegions] {
-        &self.scanned
-    }
-
-    /// Decides who leaves and who should enter. `admitting` is whether anyone could enter just now.
+    /// Decides who leaves and who should enter. `admitting` is whether the sender has room for an enter.
     #[inline]
-    pub(crate) fn update(
-        &mut self,
-        viewer: &Viewpoint<'_>,
-        wants_pass: bool,
-        admitting: bool,
-        scratch: &mut Scratch,
-        diff: &mut InterestDiff,
-    ) {
+    pub(crate) fn update(&mut self, viewer: &Viewpoint<'_>, admitting: bool, scratch: &mut Scratch) {
+        let Scratch { diff, vantages, .. } = scratch;
         if !diff.with_news.is_empty() {
             self.follow_news(viewer, diff);
         }
         let catching_up = self.has_backlog && admitting && self.held.vacancy().is_some();
-        let mut newcomers = Newcomers::new(viewer, &self.held, &mut self.buckets, &mut scratch.vantages);
-        diff.had_pass = wants_pass
-            || has_gained_possessions(viewer)
+        let mut newcomers = Newcomers { viewer, held: &self.held, buckets: &mut self.buckets, vantages };
+        diff.had_pass = diff.had_pass
+            || owns_something_new(viewer)
             || !diff.boarded.is_empty()
             || viewer.frame.tick >= self.next_pass
             || (!viewer.world.urgent.revealed().is_empty() && newcomers.reveal_needs_pass())
-            || (catching_up && !newcomers.call_waiters(&mut self.queue, &mut diff.candidates));
+            || (catching_up && !newcomers.dequeue(&mut self.queue, &mut diff.candidates));
         if diff.had_pass {
-            self.pass(viewer, scratch, diff);
+            self.pass(viewer, scratch);
         } else {
             newcomers.add_arrivals(self.has_backlog, &mut diff.candidates);
         }
@@ -117,20 +99,14 @@ impl Interest {
 
     /// Gives slots to the most relevant candidates, for as long as the pace and `afford` allow.
     #[inline]
-    pub(crate) fn admit(
-        &mut self,
-        viewer: &Viewpoint<'_>,
-        scratch: &mut Scratch,
-        diff: &mut InterestDiff,
-        afford: impl FnMut(&Entrant, &Held) -> bool,
-    ) {
+    pub(crate) fn admit(&mut self, viewer: &Viewpoint<'_>, scratch: &mut Scratch, afford: impl Afford) {
+        let Scratch { diff, missing_carriers, .. } = scratch;
         let (world, Self { held, buckets, queue, has_backlog, next_pass, .. }) = (viewer.world, &mut *self);
         if !diff.candidates.is_empty() || !diff.boarded.is_empty() {
-            let missing_carriers = &mut scratch.missing_carriers;
             Admission { world, held, buckets, queue, diff, missing_carriers }.run(viewer, *next_pass, afford);
         }
         if std::mem::replace(has_backlog, queue.has_backlog()) && !*has_backlog {
-            queue.rest();
+            queue.reset();
         }
         let depth = |slot| {
             if world.has_carriers() { world.transforms.depth_before(held.row(slot), world.tick) } else { 0 }
@@ -143,11 +119,6 @@ impl Interest {
     /// Empties the slots of this tick's leavers. With `quarantine`, they stay unused until they are released.
     pub(crate) fn finish(&mut self, diff: &InterestDiff, quarantine: bool) {
         diff.leaves.iter().for_each(|&(slot, _)| self.held.remove(slot, quarantine));
-    }
-
-    /// The client has heard what last happened to some slots of a block, so the empty ones can be used again.
-    pub(crate) fn release(&mut self, block: usize, bits: u64) {
-        self.held.release(block, bits);
     }
 
     #[inline]
@@ -173,20 +144,22 @@ impl Interest {
         }
     }
 
-    fn pass(&mut self, viewer: &Viewpoint<'_>, scratch: &mut Scratch, diff: &mut InterestDiff) {
+    fn pass(&mut self, viewer: &Viewpoint<'_>, scratch: &mut Scratch) {
+        let Scratch { diff, vantages, columns, winners, .. } = scratch;
         self.next_pass = next_pass(viewer.world, viewer.phase());
         let (world, Self { held, buckets, queue, scanned, next_pass, .. }) = (viewer.world, self);
         diff.candidates.clear();
         queue.clear();
         scanned.clear();
-        viewer.look(&mut scratch.vantages);
+        viewer.look(vantages);
         // An urgent enter may come from anywhere in the order, and every candidate's carriers are kept.
         let needs_all = world.has_carriers()
             || queue.expects_urgent(world)
             || diff.widens_to(&viewer.identity.credentials);
         let intake = if needs_all { usize::MAX } else { queue.intake(world, *next_pass, diff) };
-        let rules = PairRules::new(viewer, &scratch.vantages);
-        Pass::new(&rules, held, diff, scanned, &mut scratch.pass).run(buckets, intake);
+        let rules = &PairRules::new(viewer, vantages);
+        let search = Search { rules, held, diff, scanned_regions: scanned, columns };
+        Pass { search, winners }.run(buckets, intake);
         queue.is_partial = buckets.waiting() > 0;
         held.reserve(held.len() - diff.leaves.len() + diff.candidates.len() + buckets.waiting());
     }
@@ -213,10 +186,11 @@ impl Interest {
     }
 }
 
-/// One that the viewer may not see doesn't count, or the timing of the pass would give it away.
-fn has_gained_possessions(viewer: &Viewpoint<'_>) -> bool {
+/// Whether its player has come to own something. A hidden entity doesn't count, or
+///  the timing of the pass would give it away.
+fn owns_something_new(viewer: &Viewpoint<'_>) -> bool {
     let (world, Some(player)) = (viewer.world, viewer.identity.credentials.player) else { return false };
-    world.properties.given_to(player).any(|row| world.entities.is_alive(row) && viewer.may_see(row))
+    world.properties.acquired_by(player).any(|row| world.entities.is_alive(row) && viewer.may_see(row))
 }
 
 /// Spreads passes evenly over the ticks, also when they don't divide the tick rate.

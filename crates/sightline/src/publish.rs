@@ -46,7 +46,7 @@ impl Publisher {
         }
     }
 
-    /// Encodes what a world that has just been committed has new.
+    /// Encodes this tick's changes. It follows the world's commit.
     pub(crate) fn publish(&mut self, world: &World) {
         self.poses.resize(world.entities.rows(), PublishedPose::default());
         self.summaries.begin(world.tick, world.entities.rows());
@@ -56,7 +56,7 @@ impl Publisher {
             self.poses[row.index()].start_carrying(rotation);
         }
         for (row, writes) in world.dirty.iter() {
-            // Nearly all are this, for which most of the call folds away.
+            // Nearly all writes are plain moves, and the constant lets the compiler drop most of the call.
             if writes == Writes::MOVED {
                 self.publish_pose(world, row, Writes::MOVED);
             } else if world.entities.is_alive(row) {
@@ -66,14 +66,14 @@ impl Publisher {
             }
             if writes.has(Writes::NEWS) {
                 let is_routine = !writes.has(Writes::DISPLACED) && !writes.has(Writes::CHANGED);
-                self.summaries
-                    .set_news(row, is_routine.then(|| self.deltas.add(world.states.get(row))).flatten());
+                let delta = is_routine.then(|| self.deltas.add(world.states.get(row))).flatten();
+                self.summaries.set_news(row, delta);
             }
         }
     }
 
-    /// Sets how many ticks of history to keep. Clients draw what comes seldom from poses that are older than
-    /// their render time, so that is more than a rewind may ask for.
+    /// Sets how many ticks of history to keep. That is more than a rewind may ask for, since clients draw a
+    /// rarely sent entity from poses that are older than their render time.
     pub(crate) fn keep_history(&mut self, ticks: u64) {
         self.history.set_depth(ticks);
     }
@@ -85,7 +85,7 @@ impl Publisher {
     #[inline(always)]
     fn publish_pose(&mut self, world: &World, row: Row, writes: Writes) {
         let (published, transform) = (&mut self.poses[row.index()], &world.transforms[row]);
-        let (before, is_spawn) = (*published.stance(), writes.has(Writes::SPAWNED));
+        let (before, is_spawn) = (*published.state(), writes.has(Writes::SPAWNED));
         if is_spawn {
             published.spawn(world.properties[row].class, transform.has_carried);
         }
@@ -144,9 +144,9 @@ impl<'a> Frame<'a> {
         &self.publisher.poses[row.index()]
     }
 
-    /// The entity's pose as clients get it. Those for which it `is_carrier` get its full rotation.
+    /// The entity's pose as clients get it. With `is_carrier`, it has its full rotation.
     pub(crate) fn wire_pose(&self, row: Row, is_carrier: bool) -> (RotationForm, WirePose) {
-        self.pose(row).stance().sent_as(self.format(row).form, is_carrier)
+        self.pose(row).state().sent_as(self.format(row).form, is_carrier)
     }
 
     /// What [`wire_pose`](Self::wire_pose) leaves out.

@@ -1,8 +1,8 @@
 //! Lag compensation: what one client was sent, put together again from the journal and the history.
 
-mod tenancy;
+mod occupancy;
 
-use self::tenancy::Tenancy;
+use self::occupancy::Occupancy;
 use crate::error::{Error, Result};
 use crate::ids::Entity;
 use crate::interest::Held;
@@ -21,17 +21,12 @@ pub(crate) struct Rewind<'a> {
 }
 
 impl Rewind<'_> {
-    /// Where the client drew an entity at the render time `time`, or `None` if it had no replica of it. `heard` is
+    /// Where the client drew an entity at the render time `at`, or `None` if it had no replica of it. `heard` is
     /// the tick of its newest message then, if it has said.
-    pub(crate) fn drawn(
-        &self,
-        entity: Entity,
-        time: ServerTime,
-        heard: Option<Tick>,
-    ) -> Result<Option<Pose>> {
+    pub(crate) fn drawn(&self, entity: Entity, at: ServerTime, heard: Option<Tick>) -> Result<Option<Pose>> {
         let (newest, rewindable) = (self.frame.tick, self.frame.history().rewindable());
-        check_rewindable(time, newest, rewindable)?;
-        let (time, tick_rate) = (time.ticks(), self.frame.world.config.tick_rate);
+        check_rewindable(at, newest, rewindable)?;
+        let (time, tick_rate) = (at.ticks(), self.frame.world.config.tick_rate);
         let stream = Stream { holdback: self.client.holdback(), lost: LostTicks::default(), tick_rate };
         let usual = Tick::at(time + BASE_DELAY);
         let heard = heard.unwrap_or(usual).clamp(newest.back(rewindable + 1), newest);
@@ -51,22 +46,21 @@ impl Rewind<'_> {
 
     /// What the client has of an entity, with the messages up to `heard` and the datagrams up to `until`.
     fn recorded(&self, entity: Entity, heard: Tick, until: Tick) -> Option<Recorded<Entity>> {
-        let slot =
-            self.held.slot_of(entity.row()).filter(|_| self.frame.world.handle(entity.row()) == entity);
-        let tenancy = Tenancy::find(self.journal, self.client, entity, slot, heard)?;
+        let slot = self.held.find(self.frame.world, entity);
+        let occupancy = Occupancy::find(self.journal, self.client, entity, slot, heard)?;
         let timeline = self.frame.timeline(entity)?;
-        let (ride, was_carrier) = (timeline.ride_at(heard), tenancy.carrying());
-        let first = ride.start.max(tenancy.entered_at).max(self.oldest());
-        let is_after_enter = first > tenancy.entered_at;
+        let (ride, was_carrier) = (timeline.ride_at(heard), occupancy.carrying());
+        let first = ride.start.max(occupancy.entered_at).max(self.oldest());
+        let is_after_enter = first > occupancy.entered_at;
 
         let mut samples = vec![timeline.sample(first, is_after_enter && was_carrier(first))];
-        let later = tenancy.poses(first, until.max(heard).min(ride.end.back(1)));
+        let later = occupancy.poses(first, until.max(heard).min(ride.end.back(1)));
         samples.extend(later.map(|tick| timeline.sample(tick, was_carrier(tick.min(heard)))));
-        let marks: Vec<_> = tenancy.marks_before().collect();
+        let marks: Vec<_> = occupancy.marks_before().collect();
         Some(Recorded {
             carrier: timeline.carrier_at(heard),
             precision: timeline.precision(),
-            steps: tenancy.steps().collect(),
+            steps: occupancy.steps().collect(),
             samples,
             boarding: (is_after_enter && first == ride.start).then(|| timeline.sample(first, false)),
             marks: marks.iter().rev().map(|&(tick, step, _)| (timeline.sample(tick, false), step)).collect(),

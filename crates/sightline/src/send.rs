@@ -39,7 +39,7 @@ use self::traffic::Traffic;
 use crate::config::Config;
 use crate::far::{MarkerDiff, Markers};
 use crate::ids::ViewerId;
-use crate::interest::{Entrant, Held, Interest, InterestDiff, Selector, Viewpoint};
+use crate::interest::{Afford, Entrant, Held, Interest, InterestDiff, Selector, Viewpoint};
 use crate::publish::Frame;
 use crate::simd::prefetch;
 use crate::streaming::Schedule;
@@ -52,7 +52,7 @@ use crate::world::World;
 /// to be reused, and what piles up in the transport.
 const STALL_SECONDS: u64 = 5;
 
-/// Room for what follows the enter of the pawn, and can't wait.
+/// The bytes of the records that must follow the pawn's enter: which slot it is, and its exact pose.
 const PAWN_RECORDS: usize = 24;
 
 /// Working space that viewers take turns with.
@@ -89,29 +89,21 @@ pub(crate) struct LinkLimits {
 #[derive(Debug, Default)]
 pub(crate) struct Sender {
     acks: AckTracker,
-    client: ClientModel,
-    inputs: InputAcks,
+    pub(crate) client: ClientModel,
+    pub(crate) inputs: InputAcks,
     heartbeat: Heartbeat,
     pub(crate) link: LinkLimits,
     budget: Budget,
     /// The tick of its welcome.
     joined_at: Option<Tick>,
-    /// Runs through the long poses of all reliable messages.
+    /// The delta coding of long poses, which runs on from one reliable message to the next.
     chain: PoseChain,
     states: StateQueue,
     events: EventSender,
 }
 
 impl Sender {
-    pub(crate) fn client(&self) -> &ClientModel {
-        &self.client
-    }
-
-    pub(crate) fn inputs_mut(&mut self) -> &mut InputAcks {
-        &mut self.inputs
-    }
-
-    /// Its part of its outbox's journal.
+    /// This viewer's part of its outbox's journal.
     pub(crate) fn journal<'a>(&self, viewer: ViewerId, out: &'a Outbox) -> Excerpt<'a> {
         out.journal.of(viewer, self.joined_at.unwrap_or(Tick::MAX))
     }
@@ -119,11 +111,8 @@ impl Sender {
     /// The lower of the game's limit and the link's. 0 is unlimited.
     #[inline]
     pub(crate) fn byte_budget(&self, settings: &ViewerSettings, config: &Config) -> u32 {
-        [settings.byte_budget(config), self.link.bytes_per_second]
-            .into_iter()
-            .filter(|&it| it != 0)
-            .min()
-            .unwrap_or(0)
+        let limits = [settings.byte_budget(config), self.link.bytes_per_second];
+        limits.into_iter().filter(|&it| it != 0).min().unwrap_or(0)
     }
 
     pub(crate) fn max_datagram_size(&self, settings: &ViewerSettings, config: &Config) -> u32 {
@@ -144,22 +133,18 @@ impl Sender {
         interest: &mut Interest,
         out: &mut Outbox,
     ) -> bool {
-        let (frame, is_pawn_predicted) =
-            (viewer.frame, self.client.pawn().and(self.inputs.applied()).is_some());
-        self.budget.begin(
-            frame,
-            self.byte_budget(&viewer.profile.settings, &frame.world.config),
-            is_pawn_predicted,
-        );
+        let frame = viewer.frame;
+        let per_second = self.byte_budget(&viewer.profile.settings, &frame.world.config);
+        self.budget.begin(frame, per_second, self.client.pawn().and(self.inputs.applied()).is_some());
         if self.joined_at.is_some() {
             self.acks.update(frame.tick, frame.summaries().epochs(), acks, |block, bits| {
-                interest.release(block, bits)
+                interest.held.release(block, bits)
             });
         } else {
             self.welcome(frame, viewer.identity.viewer, out);
         }
         !self.is_stalled(frame)
-            && (!interest.has_backlog()
+            && (!interest.has_backlog
                 || self.budget.limited_mut().is_none_or(|it| it.bytes.has_turn_for_batch(Traffic::Enters)))
     }
 
@@ -169,10 +154,10 @@ impl Sender {
         &mut self,
         viewer: &Viewpoint<'_>,
         Scratch { draft, lists, .. }: &mut Scratch,
-    ) -> impl FnMut(&Entrant, &Held) -> bool {
+    ) -> impl Afford {
         let (mut chain, is_stalled) = (self.chain, self.is_stalled(viewer.frame));
         draft.truncate(0);
-        move |entrant, held| {
+        move |entrant: &Entrant, held: &Held| {
             let Some(Limited { bytes: budget, .. }) = self.budget.limited_mut().filter(|_| !is_stalled)
             else {
                 return !is_stalled;
@@ -198,26 +183,24 @@ impl Sender {
     ) {
         let (is_stalled, start) = (self.is_stalled(outgoing.frame), out.bytes.len());
         let Self { acks, client, inputs, heartbeat, budget, chain, states, events, .. } = self;
+        let Scratch { lists, events: received, .. } = scratch;
         // In this order a client can apply each record as it comes: whatever one names has entered, and has not left.
-        MessageWriter { outgoing, acks, client, budget, chain, out }.frame(|message| {
+        MessageWriter { outgoing, acks, client, budget, chain, lists, out }.message(|message| {
             message.unmarks();
-            message.enters(schedule, &mut scratch.lists);
+            message.enters(schedule);
             message.pawn_and_boardings(schedule.pawn(), inputs);
             message.intervals(schedule);
-            states.send(message, &mut scratch.lists);
-            events.send(message, states, scratch);
+            states.send(message);
+            events.send(message, states, received);
             message.leaves(states);
             message.markers(markers, is_stalled);
         });
         let middle = out.bytes.len();
-        out.class_bytes.settle();
+        out.class_bytes.commit();
 
-        DatagramWriter { outgoing, acks, client, inputs, heartbeat, scratch, out }.write(
-            schedule,
-            markers,
-            budget.limited_mut(),
-        );
-        out.class_bytes.settle();
+        let datagrams = DatagramWriter { outgoing, acks, client, inputs, heartbeat, scratch, out };
+        datagrams.write(schedule, markers, budget.limited_mut());
+        out.class_bytes.commit();
         out.stats.reliable_bytes += (middle - start) as u64;
         out.stats.unreliable_bytes += (out.bytes.len() - middle) as u64;
 
@@ -232,7 +215,7 @@ impl Sender {
         self.budget.limited().is_none_or(|it| it.bytes.expects_batch())
     }
 
-    /// Comes a turn before the other prefetches, which follow this pointer.
+    /// Called one viewer ahead of the other prefetches, which follow this pointer.
     pub(crate) fn prefetch_budget(&self) {
         self.budget.limited().into_iter().for_each(prefetch);
     }

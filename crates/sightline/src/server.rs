@@ -189,7 +189,7 @@ impl Server {
 
     /// A viewer's settings, for the game to write.
     pub fn viewer_mut(&mut self, viewer: ViewerId) -> Result<ViewerMut<'_>> {
-        Ok(ViewerMut::new(&mut self.world, self.viewers.get_mut(viewer)?))
+        Ok(ViewerMut { world: &mut self.world, viewer: self.viewers.get_mut(viewer)? })
     }
 
     /// The viewers that hold an entity. It asks each viewer, so to visit all pairs use [`ViewerRef::held`].
@@ -213,7 +213,7 @@ impl Server {
     pub fn clear_intervals(&mut self, entity: Entity) -> Result<()> {
         self.world.row(entity)?;
         for viewer in self.viewers.iter_mut() {
-            viewer.schedule.set_override(&self.world, viewer.interest.held(), entity, None);
+            viewer.schedule.set_override(&self.world, &viewer.interest.held, entity, None);
         }
         self.suspended.values_mut().for_each(|viewer| _ = viewer.intervals.remove(&entity));
         Ok(())
@@ -242,7 +242,7 @@ impl Server {
             return Err(Error::Setting { key, value, expected });
         };
         let journal = sender.journal(viewer, self.viewers.outbox_of(viewer));
-        let rewind = Rewind { frame: &self.frame(), held: interest.held(), client: sender.client(), journal };
+        let rewind = Rewind { frame: &self.frame(), held: &interest.held, client: &sender.client, journal };
         let drawn =
             rewind.drawn(entity, time, inbox.as_ref().and_then(|inbox| inbox.message_tick_at(time)))?;
         drawn.ok_or_else(|| self.world.row(entity).err().unwrap_or(Error::NotHeld { viewer, entity }))
@@ -279,10 +279,8 @@ impl Server {
     /// For each class, the last tick's bytes of enters, poses, attributes and components, over all
     /// viewers. Headers, leaves, events and markers belong to no class.
     pub fn class_bytes(&self) -> impl Iterator<Item = (ClassId, u64)> + '_ {
-        let total = |class| self.viewers.outboxes().iter().map(|outbox| outbox.bytes_of(class)).sum();
-        (0..self.world.classes.len())
-            .map(|class| ClassId(class as u8))
-            .map(move |class| (class, total(class)))
+        let total = |class| self.viewers.outboxes().iter().map(|outbox| outbox.class_bytes.of(class)).sum();
+        (0..self.world.classes.len()).map(move |class| (ClassId(class as u8), total(class)))
     }
 
     /// Returns the new tick's number. Time is not allowed to run backwards.
@@ -303,32 +301,25 @@ impl Server {
         }
     }
 
-    /// The last tick's.
+    /// The last tick's frame.
     fn frame(&self) -> Frame<'_> {
         self.publisher.frame(&self.world, self.now.unwrap_or_default(), self.kernels)
     }
 
-    fn insert_viewer(
-        &mut self,
-        pawn: Option<Entity>,
-        Suspended { profile, intervals }: Suspended,
-    ) -> Result<ViewerId> {
-        if let Some(pawn) = pawn {
-            self.world.players.add(self.world.row(pawn)?);
-        }
+    fn insert_viewer(&mut self, pawn: Option<Entity>, settings: Suspended) -> Result<ViewerId> {
+        let Suspended { profile, intervals } = settings;
+        self.world.replace_player(None, pawn)?;
         let id = self.viewers.insert(Profile { pawn, ..profile }, &self.world);
         let Viewer { schedule, interest, .. } = self.viewers.get_mut(id)?;
         for (entity, cap) in intervals.into_iter().filter(|&(entity, _)| self.world.contains(entity)) {
-            schedule.set_override(&self.world, interest.held(), entity, Some(cap));
+            schedule.set_override(&self.world, &interest.held, entity, Some(cap));
         }
         Ok(id)
     }
 
     fn take_viewer(&mut self, id: ViewerId) -> Result<Viewer> {
         let viewer = self.viewers.remove(id)?;
-        if let Some(Ok(pawn)) = viewer.profile.pawn.map(|pawn| self.world.row(pawn)) {
-            self.world.players.remove(pawn);
-        }
+        self.world.replace_player(viewer.profile.pawn, None)?;
         Ok(viewer)
     }
 }

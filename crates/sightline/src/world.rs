@@ -4,7 +4,6 @@
 //! only this module can write to them. A write marks its entity dirty; [`World::commit`] does the work, once per
 //! entity per tick.
 
-mod access;
 mod arrivals;
 mod chain_memo;
 pub mod copy;
@@ -32,17 +31,18 @@ pub(crate) use self::dirty::Writes;
 use self::entities::Entities;
 pub use self::events::To;
 pub(crate) use self::events::{Address, AudienceCheck, Emitted, Events};
+use self::grid::LayerKey;
 pub use self::grid::ScannedRegions;
 pub(crate) use self::grid::{Layer, Probe};
 pub use self::players::NearestPlayer;
 use self::players::Players;
-use self::properties::{Properties, PropertyTable};
+use self::properties::{Access, Properties, PropertyTable};
 pub(crate) use self::sheet::Entry;
 use self::sheet::Version;
 use self::space::Space;
 pub use self::spawn::Spawn;
-use self::states::States;
 pub(crate) use self::states::{State, Stored};
+use self::states::{StateWriter, States};
 use self::transforms::Transforms;
 use self::urgent::UrgentEnters;
 use crate::attribute::{Attribute, AttributeId};
@@ -71,9 +71,9 @@ pub struct World {
     pub(crate) properties: PropertyTable,
     pub(crate) states: States,
     pub(crate) events: Events,
-    /// Those of the tick before, for enters that were postponed.
+    /// The last tick's events, for viewers that had to postpone a subject's enter.
     pub(crate) former_events: Events,
-    pub(crate) players: Players,
+    players: Players,
     pub(crate) dirty: Dirty,
 
     // What the commit works out from the above.
@@ -155,7 +155,7 @@ impl World {
         }
         self.space.spawn(row, pose.position);
         self.states.spawn(row);
-        self.states.add_attributes(row, &attributes, false, &mut self.dirty);
+        self.states.writer(row, &mut self.dirty).add_attributes(&attributes, false);
         Ok(self.handle(row))
     }
 
@@ -393,12 +393,12 @@ impl World {
 
     /// Sets an attribute's value, and leaves its modifier alone.
     pub fn set_attribute(&mut self, entity: Entity, id: AttributeId, value: i32) -> Result<()> {
-        self.edit_attribute(entity, id).map(|entry| entry.value.value = value)
+        self.state_writer(entity)?.attribute(id).map(|entry| entry.value.value = value)
     }
 
     /// Sets an attribute's external modifier.
     pub fn set_modifier(&mut self, entity: Entity, id: AttributeId, modifier: i32) -> Result<()> {
-        self.edit_attribute(entity, id).map(|entry| entry.value.modifier = modifier)
+        self.state_writer(entity)?.attribute(id).map(|entry| entry.value.modifier = modifier)
     }
 
     /// Sets which observers get an attribute. Those who gain get its value, and those who lose drop it.
@@ -408,12 +408,12 @@ impl World {
         id: AttributeId,
         audience: Audience,
     ) -> Result<()> {
-        self.edit_attribute(entity, id).map(|entry| entry.audience = Some(audience))
+        self.state_writer(entity)?.attribute(id).map(|entry| entry.audience = Some(audience))
     }
 
     /// Replaces values in bulk, as after a respec or a load. Observers are sent the whole sheet.
     pub fn replace_attributes(&mut self, entity: Entity, values: &[(AttributeId, Attribute)]) -> Result<()> {
-        self.states.replace_attributes(self.row(entity)?, values, &mut self.dirty)
+        self.state_writer(entity)?.replace_attributes(values)
     }
 
     /// The entity's component of this type, if it has one.
@@ -453,19 +453,18 @@ impl World {
     /// its audience. So of the audience that it has and the spec's, the narrower stands. If neither is
     /// [within](Audience::is_within) the other, the spec's stands if the last write's spec had another.
     pub fn set_component_bytes(&mut self, entity: Entity, spec: ComponentSpec, bytes: &[u8]) -> Result<()> {
-        self.states.set_component(self.row(entity)?, spec, bytes, &mut self.dirty)
+        self.state_writer(entity)?.set_component(spec, bytes)
     }
 
     /// Sets which observers get a component. Those who gain get its value, and those who lose drop it.
     pub fn set_component_audience(&mut self, entity: Entity, key: u8, audience: Audience) -> Result<()> {
-        let exists =
-            self.states.set_component_audience(self.row(entity)?, key, Some(audience), &mut self.dirty);
+        let exists = self.state_writer(entity)?.set_component_audience(key, Some(audience));
         if exists { Ok(()) } else { Err(Error::UnknownComponent(key)) }
     }
 
     /// Removes the component under this key, and says whether there was one.
     pub fn remove_component(&mut self, entity: Entity, key: u8) -> Result<bool> {
-        Ok(self.states.set_component_audience(self.row(entity)?, key, None, &mut self.dirty))
+        Ok(self.state_writer(entity)?.set_component_audience(key, None))
     }
 
     // Events.
@@ -477,7 +476,7 @@ impl World {
 
     /// Like [`emit`](Self::emit), for up to 16 KiB in the game's own encoding.
     pub fn emit_bytes(&mut self, to: To, kind: u16, channel: Channel, bytes: &[u8]) -> Result<()> {
-        self.emit_bytes_to(self.address(to)?, kind, channel, bytes)
+        self.emit_raw(self.address(to)?, kind, channel, bytes)
     }
 
     /// Sends an ability event, reliably, to the observers of its caster and of a known victim.
@@ -491,7 +490,7 @@ impl World {
             }) => Some(self.entities.find(*net_id)?),
             _ => None,
         };
-        self.events.emit_ability(event, self.caster_of(event.head())?, victim, &mut self.dirty)
+        self.emit_between(event, self.caster_of(event.head())?, victim)
     }
 
     /// Like [`emit_ability`](Self::emit_ability), for a hit that `deflector` turned aside. A deflection
@@ -499,37 +498,29 @@ impl World {
     pub fn emit_deflection(&mut self, hit: &Hit, deflector: Entity) -> Result<()> {
         let deflector = Some(self.row(deflector)?);
         let HitShape::Deflected { .. } = hit.shape else { return Err(Error::NotADeflection) };
-        self.events.emit_ability(
-            &AbilityEvent::Hit(*hit),
-            self.caster_of(hit.head)?,
-            deflector,
-            &mut self.dirty,
-        )
+        self.emit_between(&AbilityEvent::Hit(*hit), self.caster_of(hit.head)?, deflector)
     }
 
-    // The engine's own.
+    // For the rest of the engine.
 
     /// `config` is valid.
     pub(crate) fn new(config: Config) -> Self {
-        let (classes, entities) = (Class::table(&config), Entities::new(config.net_id_seed));
-        let (tick, transforms, properties, states, events, former_events) = Default::default();
-        let (players, dirty, space, urgent, types, encoding) = Default::default();
         Self {
+            classes: Class::table(&config),
+            entities: Entities::new(config.net_id_seed),
             config,
-            classes,
-            tick,
-            entities,
-            transforms,
-            properties,
-            states,
-            events,
-            former_events,
-            players,
-            dirty,
-            space,
-            urgent,
-            types,
-            encoding,
+            tick: Tick::ZERO,
+            transforms: Transforms::default(),
+            properties: PropertyTable::default(),
+            states: States::default(),
+            events: Events::default(),
+            former_events: Events::default(),
+            players: Players::default(),
+            dirty: Dirty::default(),
+            space: Space::default(),
+            urgent: UrgentEnters::default(),
+            types: TypeRegistry::default(),
+            encoding: Vec::new(),
         }
     }
 
@@ -573,7 +564,7 @@ impl World {
         self.entities.net_id(row)
     }
 
-    /// Where the entity stands for interest.
+    /// The position that interest management uses: the entity's own, or its root carrier's.
     pub(crate) fn anchor(&self, row: Row) -> [f64; 3] {
         *self.space.anchor(row)
     }
@@ -594,31 +585,43 @@ impl World {
             && self.entities.is_alive(row)
     }
 
+    /// Follows a viewer's change of pawn. The former one may have been despawned.
+    pub(crate) fn replace_player(&mut self, former: Option<Entity>, pawn: Option<Entity>) -> Result<()> {
+        if let Some(pawn) = pawn {
+            self.players.add(self.row(pawn)?);
+        }
+        if let Some(Ok(former)) = former.map(|former| self.row(former)) {
+            self.players.remove(former);
+        }
+        Ok(())
+    }
+
     pub(crate) fn emit_to<T: Event>(&mut self, to: Address, event: &T) -> Result<()> {
         self.types.event::<T>()?;
-        self.with_encoded(event, |world, bytes| world.emit_bytes_to(to, T::KIND, T::CHANNEL, bytes))
+        self.with_encoded(event, |world, bytes| world.emit_raw(to, T::KIND, T::CHANNEL, bytes))
     }
 
-    pub(crate) fn emit_bytes_to(
-        &mut self,
-        to: Address,
-        kind: u16,
-        channel: Channel,
-        bytes: &[u8],
-    ) -> Result<()> {
-        self.events.emit(to, kind, channel, bytes, &mut self.dirty)
+    pub(crate) fn emit_raw(&mut self, to: Address, kind: u16, channel: Channel, bytes: &[u8]) -> Result<()> {
+        self.events.emit(to, kind, channel, bytes)?;
+        if let Address::Observers(row) = to {
+            self.dirty.mark(row, Writes::MENTIONED);
+        }
+        Ok(())
     }
 
-    /// Ending a tick in another scope is a teleport.
+    fn emit_between(&mut self, event: &AbilityEvent, caster: Option<Row>, victim: Option<Row>) -> Result<()> {
+        self.events.emit_ability(event, caster, victim)?;
+        [caster, victim].into_iter().flatten().for_each(|row| self.dirty.mark(row, Writes::MENTIONED));
+        Ok(())
+    }
+
+    /// An entity that ends the tick in another scope counts as teleported.
     fn mark_changes_of_scope(&mut self) {
         for at in 0..self.dirty.rows().len() {
             let row = self.dirty.rows()[at];
+            let has_left = |layer: LayerKey| layer.scope != self.properties[row].scope;
             if self.dirty.of(row).has(Writes::CHANGED)
-                && self
-                    .space
-                    .grid()
-                    .layer_of(row)
-                    .is_some_and(|layer| layer.scope != self.properties[row].scope)
+                && self.space.grid().layer_of(row).is_some_and(has_left)
             {
                 self.dirty.mark(row, Writes::TELEPORTED);
             }
@@ -653,8 +656,8 @@ impl World {
         Ok(self.states.component(self.row(entity)?, key))
     }
 
-    fn edit_attribute(&mut self, entity: Entity, id: AttributeId) -> Result<&mut Version<Attribute>> {
-        self.states.edit_attribute(self.row(entity)?, id, &mut self.dirty)
+    fn state_writer(&mut self, entity: Entity) -> Result<StateWriter<'_>> {
+        Ok(self.states.writer(self.row(entity)?, &mut self.dirty))
     }
 
     fn address(&self, to: To) -> Result<Address> {

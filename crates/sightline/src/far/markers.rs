@@ -68,7 +68,7 @@ pub(crate) struct Markers {
     marked: Vec<Marked>,
     /// Nothing is due before this tick.
     next_due: Tick,
-    /// The longest that any was last promised within, or has waited.
+    /// In ticks: the longest period that the client was told, or that a marker has gone unsent.
     longest_period: u64,
     /// Where sending resumes, so that a tight byte budget goes round.
     turn: usize,
@@ -172,9 +172,8 @@ impl Markers {
             }
             let out_of_tier = (!viewer.world.is_far(marked.row)).then_some(LeaveReason::OutOfView);
             let reason = viewer.must_drop(marked.row, all).or(out_of_tier);
-            gone.extend(
-                reason.filter(|_| marked.sent_at != Tick::ZERO).map(|reason| (marked.net_id, reason)),
-            );
+            let was_sent = marked.sent_at != Tick::ZERO;
+            gone.extend(reason.filter(|_| was_sent).map(|reason| (marked.net_id, reason)));
             reason.is_none()
         });
     }
@@ -237,12 +236,8 @@ impl Markers {
             let reach = exit_radius(layer.key.reach(), margin);
             complete &= reach <= limit;
             for vantage in vantages.iter() {
-                world.space.far_grid().scan(
-                    viewer.frame.kernels,
-                    layer,
-                    &Probe::around(vantage.min, vantage.max, reach.min(limit)).per_pile(per_pile),
-                    hits,
-                );
+                let probe = Probe::around(vantage.min, vantage.max, reach.min(limit)).per_pile(per_pile);
+                world.space.far_grid().scan(viewer.frame.kernels, layer, &probe, hits);
             }
         }
 

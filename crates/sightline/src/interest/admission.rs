@@ -19,11 +19,10 @@ struct Gate<F> {
     refused: bool,
 }
 
-impl<F> Gate<F> {
-    fn new(allowed: usize, afford: F) -> Self {
-        Self { allowed, afford, refused: false }
-    }
-}
+/// Pays for an enter, or returns false if the byte budget is short.
+pub(crate) trait Afford: FnMut(&Entrant, &Held) -> bool {}
+
+impl<F: FnMut(&Entrant, &Held) -> bool> Afford for F {}
 
 /// One viewer's enters of one tick.
 pub(super) struct Admission<'a> {
@@ -37,19 +36,14 @@ pub(super) struct Admission<'a> {
 
 impl Admission<'_> {
     /// Admits the best candidates, and queues the next best.
-    pub(super) fn run(
-        mut self,
-        viewer: &Viewpoint<'_>,
-        next_pass: Tick,
-        afford: impl FnMut(&Entrant, &Held) -> bool,
-    ) {
-        let (world, mut gate) = (self.world, Gate::new(pace(self.world), afford));
+    pub(super) fn run(mut self, viewer: &Viewpoint<'_>, next_pass: Tick, afford: impl Afford) {
+        let (world, mut gate) = (self.world, Gate { allowed: pace(self.world), afford, refused: false });
         self.follow_boardings();
         let mut candidates = std::mem::take(&mut self.diff.candidates);
         self.queue.mark_urgent(world, self.diff.widens_to(&viewer.identity.credentials), &mut candidates);
         let (count, mut ranked) = (candidates.len(), Ranked::new(&mut candidates));
         let (mut next, mut batch) = (0, self.queue.intake(world, next_pass, self.diff));
-        // A pass may have left out all that come after these, so they make no difference when it hasn't.
+        // A pass may list only the first batch. Stopping there gives the same result whether or not it did.
         let end = if self.diff.had_pass { batch.min(count) } else { count };
         while next < end && gate.allowed > 0 {
             let best = &ranked.best(next.saturating_add(batch))[next..];
@@ -62,7 +56,7 @@ impl Admission<'_> {
             next += best.iter().take_while(|candidate| self.let_in(candidate, &mut gate)).count();
             batch = batch.saturating_mul(2);
         }
-        self.queue.note(world, self.diff.entrants.len(), self.diff.postponed.len(), gate.refused);
+        self.queue.learn(world, self.diff.entrants.len(), self.diff.postponed.len(), gate.refused);
 
         if next < count {
             let capacity = self.queue.capacity(world, next_pass);
@@ -71,7 +65,7 @@ impl Admission<'_> {
             kept.iter_mut().for_each(|it| it.is_urgent = false);
             if !self.diff.had_pass {
                 // An arrival may be waiting already.
-                for entrant in kept.iter().filter(|it| !it.was_called) {
+                for entrant in kept.iter().filter(|it| !it.was_queued) {
                     let earlier = self.queue.remove(world.handle(entrant.row));
                     self.buckets.give_up_place(earlier.and_then(|waiter| waiter.bucket));
                 }
@@ -81,15 +75,15 @@ impl Admission<'_> {
             candidates[next..].iter().for_each(|candidate| self.buckets.keep_place(candidate.bucket()));
         }
         if !self.diff.entrants.is_empty() && self.queue.has_backlog() {
-            self.queue.count_jump(&self.diff.entrants);
+            self.queue.count_urgent_streak(&self.diff.entrants);
         }
         candidates.clear();
         self.diff.candidates = candidates;
     }
 
-    /// Says whether the candidate is dealt with, or else the gate has closed on it.
+    /// Returns false if the gate closed before the candidate could be admitted, postponed or dropped.
     #[inline]
-    fn let_in(&mut self, candidate: &Entrant, gate: &mut Gate<impl FnMut(&Entrant, &Held) -> bool>) -> bool {
+    fn let_in(&mut self, candidate: &Entrant, gate: &mut Gate<impl Afford>) -> bool {
         if candidate.claim == Claim::Ranked
             && !self.diff.had_pass
             && self.buckets.room(self.world, candidate.class) == 0
@@ -120,10 +114,9 @@ impl Admission<'_> {
     /// A held entity that has boarded needs its carriers now, whatever the pace, or else it has to leave.
     fn follow_boardings(&mut self) {
         // Shallowest first, so that the client never has a cycle on the way.
-        self.diff
-            .boarded
-            .sort_unstable_by_key(|&slot| (self.world.transforms[self.held.row(slot)].depth, slot));
-        let mut open = Gate::new(usize::MAX, |_: &Entrant, _: &Held| true);
+        let depth = |slot| self.world.transforms[self.held.row(slot)].depth;
+        self.diff.boarded.sort_unstable_by_key(|&slot| (depth(slot), slot));
+        let mut open = Gate { allowed: usize::MAX, afford: |_: &Entrant, _: &Held| true, refused: false };
         for index in 0..self.diff.boarded.len() {
             let (slot, row) = (self.diff.boarded[index], self.held.row(self.diff.boarded[index]));
             if self.diff.leaving.contains(slot) {
@@ -142,11 +135,7 @@ impl Admission<'_> {
     }
 
     /// Admits the passenger's carriers from the root down, outside any budget, and says whether all are held.
-    fn bring_carriers(
-        &mut self,
-        passenger: &Entrant,
-        gate: &mut Gate<impl FnMut(&Entrant, &Held) -> bool>,
-    ) -> bool {
+    fn bring_carriers(&mut self, passenger: &Entrant, gate: &mut Gate<impl Afford>) -> bool {
         self.missing_carriers.clear();
         for carrier in self.world.transforms.carriers_of(passenger.row) {
             match self.held.slot_of(carrier) {
@@ -168,11 +157,7 @@ impl Admission<'_> {
     }
 
     #[inline]
-    fn assign_slot(
-        &mut self,
-        mut entrant: Entrant,
-        gate: &mut Gate<impl FnMut(&Entrant, &Held) -> bool>,
-    ) -> bool {
+    fn assign_slot(&mut self, mut entrant: Entrant, gate: &mut Gate<impl Afford>) -> bool {
         // A tick's leaves come after its enters, so a net id that is leaving enters again on the next.
         if self.diff.reused_net_ids.binary_search(&entrant.net_id).is_ok() {
             self.diff.postponed.push(entrant.row);

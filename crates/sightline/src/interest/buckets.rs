@@ -48,9 +48,8 @@ impl Buckets {
 
     /// How many places of the class are not taken.
     pub(super) fn room(&self, world: &World, class: ClassId) -> usize {
-        world.classes[class.index()]
-            .budget
-            .map_or(usize::MAX, |budget| budget.saturating_sub(self[class].taken))
+        let budget = world.classes[class.index()].budget;
+        budget.map_or(usize::MAX, |budget| budget.saturating_sub(self[class].taken))
     }
 
     /// Whether an entity would have won a place at the last pass.

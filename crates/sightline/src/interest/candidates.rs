@@ -44,7 +44,7 @@ pub(super) struct Columns {
     /// The ranked candidates of this class that distance alone doesn't score.
     assessed: Vec<Candidate>,
     /// Those about to be assessed.
-    met: Vec<Row>,
+    pending: Vec<Row>,
     hits: Hits,
     /// By position: the squared distance of each plain candidate.
     scanned: Vec<f32>,
@@ -65,7 +65,7 @@ impl Search<'_> {
     /// Begins a pass. Those with a claim or a bonus are assessed from their own lists, wherever they are.
     pub(super) fn begin(&mut self, layers: &[Layer]) {
         let (rules, reach) = (self.rules, layers.iter().map(|layer| layer.key.reach()).fold(0.0, f64::max));
-        let Columns { slots, met, marks, related, known, .. } = self.columns;
+        let Columns { slots, pending, marks, related, known, .. } = self.columns;
         *slots = self.held.blocks().len() * BLOCK;
         marks.begin(rules.world.entities.rows(), self.held);
         known.clear();
@@ -74,16 +74,16 @@ impl Search<'_> {
             column.resize(*slots, f32::INFINITY);
         }
 
-        met.clear();
-        rules.related(|row| met.push(row));
+        pending.clear();
+        rules.related(|row| pending.push(row));
         // A guild gives no claim, and most of it is too far away to enter.
         let may_count = |&&row: &&Row| marks.get(row) != Mark::NOT_HELD || rules.is_within(reach, row);
-        met.extend(rules.guildmates().iter().filter(may_count));
-        met.iter().for_each(|&row| prefetch(&rules.world.properties[row]));
+        pending.extend(rules.guildmates().iter().filter(may_count));
+        pending.iter().for_each(|&row| prefetch(&rules.world.properties[row]));
 
         related.clear();
-        for index in 0..self.columns.met.len() {
-            let row = self.columns.met[index];
+        for index in 0..self.columns.pending.len() {
+            let row = self.columns.pending[index];
             if let Some(assessed) = self.assess(row) {
                 self.columns.marks.set_known(row);
                 self.columns.related.push(assessed);
@@ -95,15 +95,13 @@ impl Search<'_> {
     pub(super) fn gather(&mut self, layers: &[Layer], share: f64) {
         let (frame, class) = (self.rules.viewer.frame, layers[0].key.class);
         let plain_vantage = self.rules.plain_vantage();
-        // In a pile, challengers rank by net id alone, so only the first that are authorized can win a place.
+        // In a *pile*, a crowd at one point, challengers rank by net id alone. So only the first that are
+        // authorized can win a place.
         let budget = frame.world.classes[class.index()].budget.filter(|_| !self.rules.has_vast_guild());
         let per_pile = budget.map_or(usize::MAX, |budget| budget + self.columns.related.len());
         for per_pile in std::iter::successors(Some(per_pile), |fewer| Some(fewer.saturating_mul(4))) {
-            self.assess_unplain(
-                layers.iter().filter(|layer| !layer.key.plain || plain_vantage.is_none()),
-                share,
-                per_pile,
-            );
+            let general = layers.iter().filter(|layer| !layer.key.plain || plain_vantage.is_none());
+            self.assess_general(general, share, per_pile);
             if !budget.is_some_and(|budget| self.may_have_skipped_one_of(budget)) {
                 break;
             }
@@ -130,17 +128,12 @@ impl Search<'_> {
     }
 
     fn scan(&mut self, layer: &Layer, probe: &Probe) {
-        let frame = self.rules.viewer.frame;
-        self.scanned_regions.push(frame.world.space.grid().scan(
-            frame.kernels,
-            layer,
-            probe,
-            &mut self.columns.hits,
-        ));
+        let Frame { world, kernels, .. } = *self.rules.viewer.frame;
+        self.scanned_regions.push(world.space.grid().scan(kernels, layer, probe, &mut self.columns.hits));
     }
 
     /// Finds the candidates that need all of the rules.
-    fn assess_unplain<'l>(&mut self, layers: impl Iterator<Item = &'l Layer>, share: f64, per_pile: usize) {
+    fn assess_general<'l>(&mut self, layers: impl Iterator<Item = &'l Layer>, share: f64, per_pile: usize) {
         self.columns.assessed.clear();
         self.columns.hits.clear();
         for layer in layers {
@@ -149,17 +142,17 @@ impl Search<'_> {
                 self.scan(layer, &Probe::around(vantage.min, vantage.max, radius).per_pile(per_pile));
             }
         }
-        let Columns { met, hits, .. } = self.columns;
-        met.clear();
-        met.extend(hits.iter().map(|(row, _)| row));
-        met.extend(incumbents_of_piles(self.rules.world, self.held, &hits.skipped).map(|(_, row)| row));
+        let Columns { pending, hits, .. } = self.columns;
+        pending.clear();
+        pending.extend(hits.iter().map(|(row, _)| row));
+        pending.extend(incumbents_of_piles(self.rules.world, self.held, &hits.skipped).map(|(_, row)| row));
         if self.rules.vantages.len() > 1 || !hits.skipped.is_empty() {
-            met.sort_unstable();
-            met.dedup();
+            pending.sort_unstable();
+            pending.dedup();
         }
-        met.iter().for_each(|&row| prefetch(&self.rules.world.properties[row]));
-        for index in 0..self.columns.met.len() {
-            let assessed = self.assess(self.columns.met[index]);
+        pending.iter().for_each(|&row| prefetch(&self.rules.world.properties[row]));
+        for index in 0..self.columns.pending.len() {
+            let assessed = self.assess(self.columns.pending[index]);
             self.columns.assessed.extend(assessed);
         }
     }
@@ -221,12 +214,8 @@ impl Search<'_> {
 
         let incumbency = squared(frame.world.config.relevance.incumbent_distance);
         let columns = Scored { ranks, keys, distances_squared };
-        frame.kernels.score(
-            &scanned[..len],
-            slots,
-            [per_range_squared * incumbency, per_range_squared],
-            columns,
-        );
+        let weights = [per_range_squared * incumbency, per_range_squared];
+        frame.kernels.score(&scanned[..len], slots, weights, columns);
 
         let mut end = plain_end;
         for Candidate { row, slot, assessment, .. } in assessed.iter() {
@@ -253,12 +242,8 @@ impl Search<'_> {
         let (viewer, class) = (self.rules.viewer, self.rules.world.properties[row].class);
         // The cheapest test comes first, and the game's callback last.
         let assessment = viewer.is_in_audience(row).then(|| self.rules.assess(row))?;
-        (assessment.may_enter() && viewer.is_allowed(row)).then_some(Candidate {
-            row,
-            slot: None,
-            class,
-            assessment,
-        })
+        let may_enter = assessment.may_enter() && viewer.is_allowed(row);
+        may_enter.then_some(Candidate { row, slot: None, class, assessment })
     }
 
     #[inline]
@@ -274,7 +259,7 @@ impl Search<'_> {
         self.rules.viewer.may_see(row).then_some(Candidate { row, slot: Some(slot), class, assessment })
     }
 
-    /// Makes up for what a scan left unread of a *pile*, a crowd at one point.
+    /// Adds the held entities in the unread part of a pile.
     #[cold]
     fn lay_out_incumbents_of_piles(&mut self, vantage: &Vantage) {
         let (world, Columns { marks, scanned, hits, .. }) = (self.rules.world, &mut *self.columns);
@@ -310,13 +295,8 @@ fn incumbents_of_piles<'a>(
 
 /// Starts or stops a held entity's linger clock, and says whether its time is up.
 #[inline]
-pub(super) fn has_lingered_out(
-    frame: &Frame<'_>,
-    held: &mut Held,
-    slot: Slot,
-    assessment: &Assessment,
-) -> bool {
-    if assessment.proximity != Proximity::Beyond || assessment.claim != Claim::Ranked {
+pub(super) fn has_lingered_out(frame: &Frame<'_>, held: &mut Held, slot: Slot, it: &Assessment) -> bool {
+    if it.proximity != Proximity::Beyond || it.claim != Claim::Ranked {
         held.stop_lingering(slot.block(), slot.bit());
         return false;
     }

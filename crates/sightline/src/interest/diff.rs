@@ -1,6 +1,7 @@
 //! What one tick decides for one viewer.
 
 use super::buckets::Buckets;
+use super::profile::Requests;
 use super::{Entrant, Held};
 use crate::audience::Credentials;
 use crate::ids::{NetId, Row};
@@ -9,12 +10,12 @@ use crate::slots::{Slot, SlotSet, slots};
 use crate::wire::LeaveReason;
 use crate::world::World;
 
-/// What one tick decided for one viewer.
 #[derive(Debug, Default)]
 pub(crate) struct InterestDiff {
     /// The summaries of the entities that were held when the tick began, block by block.
     summaries: Vec<BlockSummary>,
     summarised: usize,
+    /// Whether this tick has a pass. Until `Interest::update` has decided, whether one was requested.
     pub(crate) had_pass: bool,
     /// Whether everything held was re-tested.
     pub(crate) revalidated: bool,
@@ -32,11 +33,11 @@ pub(crate) struct InterestDiff {
     /// Those that enter, carriers first.
     pub(crate) entrants: Vec<Entrant>,
     pub(crate) entering: SlotSet,
-    /// Those that should, until admission has dealt with them.
+    /// Those that should enter, until admission has dealt with them.
     pub(super) candidates: Vec<Entrant>,
     /// The net ids of despawned leavers that another entity has taken. Sorted.
     pub(super) reused_net_ids: Vec<NetId>,
-    /// Those that would enter now, but that one of these net ids, their own or a carrier's, has to leave first.
+    /// Those whose enter waits a tick, because their net id or a carrier's is in `reused_net_ids`.
     pub(crate) postponed: Vec<Row>,
     /// After a pass: each slot's relevance key, which is lower for the more relevant, or infinity.
     pub(crate) keys: Vec<f32>,
@@ -49,16 +50,16 @@ impl InterestDiff {
         &self.summaries[..self.summarised]
     }
 
-    /// Whether anything that it may now see is as good as revealed, for a viewer with these credentials.
+    /// Whether these credentials have a clearance that the former lacked, so any entity may be newly visible.
     pub(super) fn widens_to(&self, credentials: &Credentials) -> bool {
         credentials.clearance & !self.former_credentials.clearance != 0
     }
 
     /// Begins a viewer's tick, with the summaries of all that it holds.
     #[inline]
-    pub(crate) fn begin(&mut self, frame: &Frame<'_>, held: &Held, former: Credentials, revalidated: bool) {
-        (self.former_credentials, self.revalidated, self.summarised) =
-            (former, revalidated, held.blocks().len());
+    pub(crate) fn begin(&mut self, frame: &Frame<'_>, held: &Held, former: Credentials, requests: Requests) {
+        (self.had_pass, self.revalidated) = (requests.pass, requests.revalidate);
+        (self.former_credentials, self.summarised) = (former, held.blocks().len());
         self.with_news.clear();
         self.boarded.clear();
         self.leaves.clear();
@@ -74,7 +75,7 @@ impl InterestDiff {
         }
         for (index, (block, summary)) in held.blocks().iter().zip(&mut self.summaries).enumerate() {
             frame.summaries().gather(frame.kernels, &block.rows, block.occupied, summary);
-            for slot in slots(index, if revalidated { block.occupied } else { summary.news() }) {
+            for slot in slots(index, if requests.revalidate { block.occupied } else { summary.news() }) {
                 self.with_news.push(slot);
             }
         }
@@ -108,9 +109,7 @@ impl InterestDiff {
         while let Some(&(slot, _)) = self.leaves.get(next) {
             next += 1;
             held.counted_as(slot).into_iter().for_each(|class| buckets[class].taken -= 1);
-            for slot in
-                world.transforms.passengers(held.row(slot)).iter().filter_map(|&row| held.slot_of(row))
-            {
+            for slot in held.passengers(world, slot) {
                 if !self.leaving.contains(slot) {
                     self.leave(slot, LeaveReason::OutOfView);
                 }

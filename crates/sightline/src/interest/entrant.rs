@@ -21,7 +21,7 @@ pub(crate) struct Entrant {
     /// It is a newcomer with an event, which is lost unless it enters in this tick.
     pub(crate) is_urgent: bool,
     /// It comes from the queue, and so is not in it.
-    pub(super) was_called: bool,
+    pub(super) was_queued: bool,
     /// Set when it is admitted.
     pub(crate) slot: Slot,
 }
@@ -44,7 +44,7 @@ impl Entrant {
             key,
             distance_squared,
             is_urgent: false,
-            was_called: false,
+            was_queued: false,
             slot: Slot(0),
         }
     }

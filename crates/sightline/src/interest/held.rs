@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::index::Index;
-use crate::ids::{ClassId, Row};
+use crate::ids::{ClassId, Entity, Row};
 use crate::simd::{Kernels, prefetch};
 use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
+use crate::world::World;
 
 /// What every tick reads.
 #[derive(Clone, Debug)]
@@ -18,7 +19,7 @@ pub(crate) struct Block {
 /// What only passes, enters and leaves touch.
 #[derive(Clone, Debug)]
 struct BlockDetails {
-    /// Empty, but the client may not know yet, and would give a new tenant's poses to the old one.
+    /// Empty, but the client may not know yet, and would give a new occupant's poses to the old one.
     quarantined: u64,
     /// Taking a place in their class's budget.
     counted: u64,
@@ -76,6 +77,16 @@ impl Held {
         self.index.find(row, |slot| self.row(slot))
     }
 
+    /// `None` also if the handle is stale, and its row is another entity's.
+    pub(crate) fn find(&self, world: &World, entity: Entity) -> Option<Slot> {
+        self.slot_of(entity.row()).filter(|_| world.handle(entity.row()) == entity)
+    }
+
+    /// The slots of the held entities that ride the one in `slot`.
+    pub(crate) fn passengers(&self, world: &World, slot: Slot) -> impl Iterator<Item = Slot> {
+        world.transforms.passengers(self.row(slot)).iter().filter_map(|&row| self.slot_of(row))
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Slot, Row)> {
         let occupied = self.blocks.iter().enumerate().flat_map(|(index, block)| slots(index, block.occupied));
         occupied.map(|slot| (slot, self.row(slot)))
@@ -106,12 +117,9 @@ impl Held {
     /// The lowest slot that is free, which keeps bitmaps short.
     #[inline]
     pub(crate) fn vacancy(&self) -> Option<Slot> {
-        let mut taken = self
-            .blocks
-            .iter()
-            .zip(&self.details)
-            .map(|(block, details)| block.occupied | details.quarantined);
-        let slot = match taken.by_ref().enumerate().find(|&(_, taken)| taken != u64::MAX) {
+        let blocks = self.blocks.iter().zip(&self.details);
+        let taken = blocks.map(|(block, details)| block.occupied | details.quarantined);
+        let slot = match taken.enumerate().find(|&(_, taken)| taken != u64::MAX) {
             Some((block, taken)) => Slot::new(block, taken.trailing_ones() as usize),
             None => Slot::new(self.blocks.len(), 0),
         };
@@ -142,7 +150,8 @@ impl Held {
         details.quarantined |= u64::from(quarantine) << slot.lane();
     }
 
-    pub(super) fn release(&mut self, block: usize, bits: u64) {
+    /// Ends the quarantine of slots whose leave the client has acked.
+    pub(crate) fn release(&mut self, block: usize, bits: u64) {
         self.details[block].quarantined &= !bits;
     }
 
@@ -179,7 +188,7 @@ impl Held {
         }
     }
 
-    /// In blocks.
+    /// How many blocks are allocated.
     pub(crate) fn room(&self) -> usize {
         self.blocks.capacity()
     }

@@ -44,8 +44,8 @@ impl Index {
     pub(super) fn reserve(&mut self, count: usize, row_of: impl Fn(Slot) -> Row) {
         if 2 * count > self.entries.len() {
             let grown = vec![EMPTY; (2 * count).next_power_of_two().max(32)];
-            for slot in std::mem::replace(&mut self.entries, grown).into_iter().filter(|&slot| slot != EMPTY)
-            {
+            let former = std::mem::replace(&mut self.entries, grown);
+            for slot in former.into_iter().filter(|&slot| slot != EMPTY) {
                 self.put(slot, row_of(slot));
             }
         }

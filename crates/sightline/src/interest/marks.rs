@@ -9,7 +9,7 @@ use crate::slots::{BLOCK, Slot};
 pub(super) struct Mark(pub(super) u32);
 
 impl Mark {
-    /// Candidate already, as related to the viewer.
+    /// Already a candidate, because it is related to the viewer.
     pub(super) const KNOWN: Self = Self(u16::MAX as u32);
     pub(super) const NOT_HELD: Self = Self(1 << 16);
 }

@@ -8,26 +8,17 @@ use crate::ids::{ClassId, Row};
 use crate::world::Arrivals;
 
 pub(super) struct Newcomers<'a> {
-    viewer: &'a Viewpoint<'a>,
-    held: &'a Held,
-    buckets: &'a mut Buckets,
-    vantages: &'a mut Vec<Vantage>,
+    pub(super) viewer: &'a Viewpoint<'a>,
+    pub(super) held: &'a Held,
+    pub(super) buckets: &'a mut Buckets,
+    pub(super) vantages: &'a mut Vec<Vantage>,
 }
 
-impl<'a> Newcomers<'a> {
-    pub(super) fn new(
-        viewer: &'a Viewpoint<'a>,
-        held: &'a Held,
-        buckets: &'a mut Buckets,
-        vantages: &'a mut Vec<Vantage>,
-    ) -> Self {
-        Self { viewer, held, buckets, vantages }
-    }
-
-    /// Adds this tick's arrivals nearby to the waiters that have been called, in the classes that have a place left.
+impl Newcomers<'_> {
+    /// Adds this tick's arrivals nearby to the dequeued candidates, in the classes that have a place left.
     #[inline]
     pub(super) fn add_arrivals(self, has_backlog: bool, candidates: &mut Vec<Entrant>) {
-        let (Self { viewer, held, buckets, vantages }, called) = (self, candidates.len());
+        let (Self { viewer, held, buckets, vantages }, dequeued) = (self, candidates.len());
         let world = viewer.world;
         let has_spare_room = |class: ClassId| buckets.room(world, class) > buckets[class].waiting;
         visit_arrivals(viewer, held, vantages, world.space.arrivals(), has_spare_room, |row, assessment| {
@@ -36,21 +27,15 @@ impl<'a> Newcomers<'a> {
         if has_backlog {
             // An urgent one that would have won a place at the last pass may take one that is kept for a waiter.
             let is_promised = |class| buckets.room(world, class) > 0 && !has_spare_room(class);
-            visit_arrivals(
-                viewer,
-                held,
-                vantages,
-                world.urgent.arrivals(),
-                is_promised,
-                |row, assessment| {
-                    let wins = buckets.would_win(world.properties[row].class, assessment);
-                    candidates.extend(wins.then(|| Entrant::assessed(world, row, assessment)));
-                },
-            );
+            let add_winner = |row: Row, assessment: &Assessment| {
+                let wins = buckets.would_win(world.properties[row].class, assessment);
+                candidates.extend(wins.then(|| Entrant::assessed(world, row, assessment)));
+            };
+            visit_arrivals(viewer, held, vantages, world.urgent.arrivals(), is_promised, add_winner);
         }
-        candidates[..called].iter().for_each(|waiter| buckets.give_up_place(waiter.bucket()));
+        candidates[..dequeued].iter().for_each(|waiter| buckets.give_up_place(waiter.bucket()));
         // An arrival may be near several foci, or wait already.
-        if candidates.len() > called.max(1) {
+        if candidates.len() > dequeued.max(1) {
             candidates.sort_unstable_by_key(|candidate| candidate.row);
             candidates.dedup_by_key(|candidate| candidate.row);
         }
@@ -83,8 +68,8 @@ impl<'a> Newcomers<'a> {
     }
 
     /// Takes as many from the queue as may enter in this tick, and drops those on the way that no longer may.
-    /// Says whether that keeps up the pace, or else it takes a pass.
-    pub(super) fn call_waiters(&mut self, queue: &mut Queue, candidates: &mut Vec<Entrant>) -> bool {
+    /// Returns false if the queue ran out while more should enter, which takes a pass.
+    pub(super) fn dequeue(&mut self, queue: &mut Queue, candidates: &mut Vec<Entrant>) -> bool {
         let world = self.viewer.world;
         self.viewer.look(self.vantages);
         let (rules, wanted) = (PairRules::new(self.viewer, self.vantages), queue.expected_enters(world));
@@ -92,17 +77,16 @@ impl<'a> Newcomers<'a> {
             && let Some(waiter) = queue.pop()
         {
             self.buckets.give_up_place(waiter.bucket);
-            if let Some(entrant) = world.row(waiter.entity).ok().and_then(|row| self.test_again(&rules, row))
-            {
+            if let Some(entrant) = world.row(waiter.entity).ok().and_then(|row| self.retest(&rules, row)) {
                 self.buckets.keep_place(entrant.bucket());
-                candidates.push(Entrant { was_called: true, ..entrant });
+                candidates.push(Entrant { was_queued: true, ..entrant });
             }
         }
         !queue.is_partial || candidates.len() == wanted
     }
 
     #[inline]
-    fn test_again(&self, rules: &PairRules<'_>, row: Row) -> Option<Entrant> {
+    fn retest(&self, rules: &PairRules<'_>, row: Row) -> Option<Entrant> {
         let (world, properties) = (rules.world, &rules.world.properties[row]);
         if properties.marker_only || self.held.slot_of(row).is_some() {
             return None;

@@ -2,24 +2,18 @@
 
 use super::buckets::{Bucket, Buckets};
 use super::candidates::{Candidate, Columns, Search, has_lingered_out};
-use super::{Claim, Entrant, Held, InterestDiff, PairRules, Selector};
+use super::{Claim, Entrant, InterestDiff, Selector};
 use crate::ids::ClassId;
 use crate::publish::Frame;
 use crate::slots::{BLOCK, Slot, SlotSet, lanes, slots};
 use crate::wire::LeaveReason;
-use crate::world::{ChainMemo, Layer, ScannedRegions};
+use crate::world::{ChainMemo, Layer};
 
 /// How much farther a pass scans than the last one needed to, so that it seldom has to scan twice.
 const SCAN_SLACK: f64 = 1.08;
 
 #[derive(Debug, Default)]
-pub(super) struct Scratch {
-    columns: Columns,
-    winners: Winners,
-}
-
-#[derive(Debug, Default)]
-struct Winners {
+pub(super) struct Winners {
     selector: Selector,
     /// The slots that stay, and those of them that count against a budget.
     kept: SlotSet,
@@ -28,27 +22,17 @@ struct Winners {
 }
 
 pub(super) struct Pass<'a> {
-    search: Search<'a>,
-    winners: &'a mut Winners,
+    pub(super) search: Search<'a>,
+    pub(super) winners: &'a mut Winners,
 }
 
-impl<'a> Pass<'a> {
-    pub(super) fn new(
-        rules: &'a PairRules<'a>,
-        held: &'a mut Held,
-        diff: &'a mut InterestDiff,
-        scanned_regions: &'a mut Vec<ScannedRegions>,
-        Scratch { columns, winners }: &'a mut Scratch,
-    ) -> Self {
-        winners.kept.clear();
-        winners.counted.clear();
-        Self { search: Search { rules, held, diff, scanned_regions, columns }, winners }
-    }
-
+impl Pass<'_> {
     /// Lists the best `intake` ranked entrants of each class as candidates, and counts the rest as waiting.
     pub(super) fn run(mut self, buckets: &mut Buckets, intake: usize) {
         let viewer = self.search.rules.viewer;
         let layers = viewer.world.space.grid().layers(viewer.identity.scope);
+        self.winners.kept.clear();
+        self.winners.counted.clear();
         self.search.begin(layers);
         buckets.empty();
         for layers in layers.chunk_by(|a, b| a.key.class == b.key.class) {

@@ -1,4 +1,4 @@
-//! What the game has said about a viewer, and who that makes it.
+//! What the game has set on a viewer, and the identity that follows from that.
 
 use crate::audience::Credentials;
 use crate::focus::Vantage;
@@ -33,7 +33,7 @@ pub(crate) struct Requests {
     pub(crate) revalidate: bool,
 }
 
-/// It outlasts the viewer while that is suspended.
+/// What the game has set on a viewer. It is kept while the viewer is suspended.
 #[derive(Debug, Default)]
 pub(crate) struct Profile {
     pub(crate) requests: Requests,

@@ -7,14 +7,14 @@ use crate::slots::MAX_SLOTS;
 use crate::time::Tick;
 use crate::world::World;
 
-/// When those that are kept run out and there were more, a pass finds the rest.
-const MOST_KEPT: usize = 1024;
-/// For those that may no longer enter when their turn comes.
+/// If more should enter than this, a pass finds the rest when the queue runs out.
+const MAX_WAITERS: usize = 1024;
+/// Extra waiters, to make up for those that may no longer enter when their turn comes.
 const SPARE: usize = 4;
 /// Room for more than this is needed only on joining or teleporting.
-const ROOMY: usize = 128;
+const USUAL_CAPACITY: usize = 128;
 /// For this many ticks in a row urgent enters may take every enter, and then one of the others gets its turn.
-const MOST_JUMPS: u8 = 8;
+const MAX_URGENT_STREAK: u8 = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Waiter {
@@ -39,7 +39,7 @@ pub(super) struct Queue {
     /// Some that should enter are not listed.
     pub(super) is_partial: bool,
     /// For how many ticks all enters have been urgent, while others waited.
-    jumps: u8,
+    urgent_streak: u8,
 }
 
 impl Default for Queue {
@@ -52,7 +52,7 @@ impl Default for Queue {
             afforded: u32::MAX,
             was_refused: false,
             is_partial: false,
-            jumps: 0,
+            urgent_streak: 0,
         }
     }
 }
@@ -69,11 +69,11 @@ impl Queue {
     /// How many are worth keeping, to last until the pass on tick `next_pass`.
     #[inline]
     pub(super) fn capacity(&self, world: &World, next_pass: Tick) -> usize {
-        let per_tick = self.expected_enters(world).max(pace(world).min(3)).min(MOST_KEPT);
+        let per_tick = self.expected_enters(world).max(pace(world).min(3)).min(MAX_WAITERS);
         let ticks = (next_pass - world.tick) as usize + 1;
-        // The last call before that pass takes more from the queue than can enter.
+        // The last tick before that pass takes more from the queue than can enter.
         let affordable = (self.afforded as usize).saturating_add(per_tick);
-        ((per_tick * ticks).min(affordable) + SPARE).min(MOST_KEPT).max(self.waiters.len())
+        ((per_tick * ticks).min(affordable) + SPARE).min(MAX_WAITERS).max(self.waiters.len())
     }
 
     /// How many candidates a tick has use for, to admit, to keep and to postpone.
@@ -90,7 +90,7 @@ impl Queue {
     /// `has_widened`, any may be new.
     #[inline]
     pub(super) fn mark_urgent(&mut self, world: &World, has_widened: bool, entrants: &mut [Entrant]) {
-        if (has_widened || self.expects_urgent(world)) && self.jumps < MOST_JUMPS {
+        if (has_widened || self.expects_urgent(world)) && self.urgent_streak < MAX_URGENT_STREAK {
             self.postponed_urgent.sort_unstable();
             for entrant in entrants {
                 entrant.is_urgent = world.urgent.rows().binary_search(&entrant.row).is_ok()
@@ -109,11 +109,11 @@ impl Queue {
 
     /// Learns from a tick's enters. What a byte budget will afford can only be guessed from what it has.
     #[inline]
-    pub(super) fn note(&mut self, world: &World, entered: usize, postponed: usize, unaffordable: bool) {
+    pub(super) fn learn(&mut self, world: &World, entered: usize, postponed: usize, unaffordable: bool) {
         (self.entered, self.was_refused) = (self.entered + entered as u32, self.was_refused || unaffordable);
         let former = self.expected_enters(world);
         let guess = match (unaffordable, self.afforded) {
-            (true, _) => (former.min(MOST_KEPT) * 3 / 4).max(entered + 1),
+            (true, _) => (former.min(MAX_WAITERS) * 3 / 4).max(entered + 1),
             (false, u32::MAX) => 2 * former.min(MAX_SLOTS).max(entered) + 1,
             (false, _) => (3 * former.min(MAX_SLOTS)).div_ceil(2).max(entered + 1),
         };
@@ -121,9 +121,9 @@ impl Queue {
     }
 
     /// Follows a tick in which some entered and others still wait.
-    pub(super) fn count_jump(&mut self, entered: &[Entrant]) {
-        let jumped = entered.iter().all(|entrant| entrant.is_urgent);
-        self.jumps = if jumped { self.jumps.saturating_add(1) } else { 0 };
+    pub(super) fn count_urgent_streak(&mut self, entered: &[Entrant]) {
+        let all_urgent = entered.iter().all(|entrant| entrant.is_urgent);
+        self.urgent_streak = if all_urgent { self.urgent_streak.saturating_add(1) } else { 0 };
     }
 
     /// Adds entrants, which are in order, and keeps the best `capacity` of all.
@@ -161,14 +161,15 @@ impl Queue {
 
     /// Nobody waits any more.
     #[inline]
-    pub(super) fn rest(&mut self) {
-        (self.expected_enters, self.afforded, self.was_refused, self.jumps) = (u32::MAX, u32::MAX, false, 0);
-        if self.waiters.capacity() > ROOMY {
+    pub(super) fn reset(&mut self) {
+        (self.expected_enters, self.afforded, self.was_refused, self.urgent_streak) =
+            (u32::MAX, u32::MAX, false, 0);
+        if self.waiters.capacity() > USUAL_CAPACITY {
             self.waiters = Vec::new();
         }
     }
 
-    /// Those that are likely to be called in the next tick.
+    /// Those that are likely to be dequeued in the next tick.
     pub(super) fn next_up(&self) -> &[Waiter] {
         &self.waiters[self.waiters.len().saturating_sub(SPARE.min(self.expected_enters as usize))..]
     }

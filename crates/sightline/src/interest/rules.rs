@@ -123,9 +123,7 @@ impl<'a> PairRules<'a> {
     #[inline]
     pub(super) fn is_within(&self, reach: f64, row: Row) -> bool {
         let position = self.world.anchor(row);
-        self.vantages
-            .iter()
-            .any(|vantage| vantage.distance_squared(position) <= squared(reach * vantage.scale))
+        self.vantages.iter().any(|it| it.distance_squared(position) <= squared(reach * it.scale))
     }
 
     #[inline]

@@ -60,7 +60,7 @@ impl<'a> Viewpoint<'a> {
     #[inline]
     pub(crate) fn must_drop(&self, row: Row, revalidating: bool) -> Option<LeaveReason> {
         let alive = self.world.entities.is_alive(row);
-        // The carriers of one that has despawned are asked about only if the answers are in doubt.
+        // For a despawned entity the callback's last answers stand, unless the viewer is revalidating.
         let ask = alive || revalidating;
         if !self.is_in_audience(row) || (ask && !self.is_allowed(row)) {
             return Some(LeaveReason::OutOfView);
@@ -68,20 +68,16 @@ impl<'a> Viewpoint<'a> {
         (!alive).then_some(LeaveReason::Despawned)
     }
 
-    /// The cheap layer. In both, a carrier that is hidden hides its passengers.
+    /// The cheap layer of authorization: scope and audience. In both layers, a carrier that is hidden hides its passengers.
     #[inline]
     pub(super) fn is_in_audience(&self, row: Row) -> bool {
         let (world, admits) = (self.world, |row| self.audience_admits(row));
         world.properties[row].scope == self.identity.scope
             && admits(row)
-            && world
-                .transforms
-                .carrier(row)
-                .is_none_or(|carrier| self.memos.audience.all(world, carrier, admits))
+            && world.transforms.carrier(row).is_none_or(|it| self.memos.audience.all(world, it, admits))
     }
 
-    /// The costly layer.
-    #[inline]
+    /// The costly layer: the game's callback.
     pub(super) fn is_allowed(&self, row: Row) -> bool {
         !self.has_callback() || self.memos.callback.all(self.world, row, |row| self.callback_allows(row))
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
-use super::pose::{PublishedPose, Stance};
+use super::pose::{PoseState, PublishedPose};
 use crate::config::Class;
 use crate::ids::Entity;
 use crate::log::Log;
@@ -11,10 +11,10 @@ use crate::path::Sample;
 use crate::time::Tick;
 use crate::wire::PoseFormat;
 
-/// How an entity stood until some tick. It fills one cache line.
+/// An entity's pose until some tick. It fills one cache line.
 #[derive(Clone, Copy, Debug)]
-struct Past {
-    stance: Stance,
+struct PastPose {
+    state: PoseState,
     replaced_at: Tick,
     /// How many entries before this one the entity's previous is, or 0 if that is forgotten.
     back: u32,
@@ -28,7 +28,7 @@ pub(crate) struct History {
     rewindable: u64,
     depth: u64,
     oldest: Tick,
-    log: Log<Past>,
+    log: Log<PastPose>,
     /// The last pose of those that despawned lately, and when each did.
     despawned: BTreeMap<Entity, PublishedPose>,
     despawns: VecDeque<(Tick, Entity)>,
@@ -67,14 +67,14 @@ impl History {
         }
     }
 
-    /// Notes that an entity's `stance` ends on `tick`.
+    /// Logs the `state` that an entity had until `tick`.
     #[inline]
-    pub(super) fn record(&mut self, stance: Stance, tick: Tick, by_teleport: bool, of: &mut PublishedPose) {
+    pub(super) fn record(&mut self, state: PoseState, tick: Tick, by_teleport: bool, of: &mut PublishedPose) {
         if self.rewindable > 0 {
-            let (kept, last) = (self.log.numbers(), of.last_past);
+            let (kept, last) = (self.log.numbers(), of.newest_entry);
             let back = if last < kept.start { 0 } else { u32::try_from(kept.end - last).unwrap_or(0) };
             self.log.prefetch();
-            of.last_past = self.log.push(Past { stance, replaced_at: tick, back, by_teleport });
+            of.newest_entry = self.log.push(PastPose { state, replaced_at: tick, back, by_teleport });
         }
     }
 
@@ -95,8 +95,8 @@ impl History {
     ) -> Option<Timeline<'a>> {
         let last = current.or_else(|| self.despawned.get(&entity))?;
         let mut pasts =
-            vec![Past { stance: *last.stance(), replaced_at: Tick::MAX, back: 0, by_teleport: false }];
-        let mut number = last.last_past;
+            vec![PastPose { state: *last.state(), replaced_at: Tick::MAX, back: 0, by_teleport: false }];
+        let mut number = last.newest_entry;
         while let Some(past) = self.log.get(number) {
             pasts.push(*past);
             number = if past.back == 0 { 0 } else { number - u64::from(past.back) };
@@ -110,7 +110,7 @@ impl History {
 pub(crate) struct Timeline<'a> {
     format: &'a PoseFormat,
     /// In order. The last is never replaced.
-    pasts: Vec<Past>,
+    pasts: Vec<PastPose>,
 }
 
 impl Timeline<'_> {
@@ -121,20 +121,20 @@ impl Timeline<'_> {
     /// Its pose of `tick`, as sent to a viewer for which it `is_carrier` or isn't.
     pub(crate) fn sample(&self, tick: Tick, is_carrier: bool) -> Sample {
         let (before, after) = self.pasts.split_at(self.index_at(tick));
-        let (form, pose) = after[0].stance.sent_as(self.format.form, is_carrier);
+        let (form, pose) = after[0].state.sent_as(self.format.form, is_carrier);
         let teleported_at =
             before.iter().rfind(|past| past.by_teleport).map_or(Tick::ZERO, |past| past.replaced_at);
         Sample { tick, pose, form, teleported_at }
     }
 
     pub(crate) fn carrier_at(&self, tick: Tick) -> Option<Entity> {
-        self.pasts[self.index_at(tick)].stance.carrier()
+        self.pasts[self.index_at(tick)].state.carrier()
     }
 
     /// The ticks around `tick` on which it has the same carrier, or none.
     pub(crate) fn ride_at(&self, tick: Tick) -> Range<Tick> {
         let (before, after) = self.pasts.split_at(self.index_at(tick));
-        let is_same = |past: &&Past| past.stance.carrier() == after[0].stance.carrier();
+        let is_same = |past: &&PastPose| past.state.carrier() == after[0].state.carrier();
         let start = before.iter().rfind(|past| !is_same(past)).map_or(Tick::ZERO, |past| past.replaced_at);
         start..after.iter().take_while(is_same).last().map_or(Tick::MAX, |past| past.replaced_at)
     }

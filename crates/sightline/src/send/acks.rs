@@ -11,10 +11,10 @@ use crate::wire::nearest;
 use crate::wire::uplink::Ack;
 
 /// A datagram that nobody has mentioned for this many epochs (about 4 s) is given up for lost.
-const PATIENCE: u8 = 24;
+const LOSS_TIMEOUT: u8 = 24;
 /// As is one this many datagrams back, long before 16-bit sequence numbers could be confused.
 const MAX_IN_FLIGHT: u32 = 1 << 13;
-/// For each block, at a round trip of about 100 ms.
+/// How many datagrams are in flight for each block, at a round trip of about 100 ms.
 const USUAL_FLIGHTS: usize = 4;
 
 /// The acks that arrived since the last tick, merged.
@@ -32,10 +32,6 @@ impl Acks {
             (Some(old), Some(new)) if old.newest.wrapping_sub(new.newest).cast_signed() > 0 => Some(old),
             (old, new) => new.or(old),
         };
-    }
-
-    pub(crate) fn take(&mut self) -> Self {
-        std::mem::take(self)
     }
 }
 
@@ -174,7 +170,7 @@ impl AckTracker {
         }
     }
 
-    /// Notes that this tick's reliable message gives a slot a tenant, and that tenant's pose.
+    /// Notes that this tick's reliable message gives a slot an occupant, and that occupant's pose.
     #[inline]
     pub(super) fn enter(&mut self, slot: Slot, tick: Tick) {
         if self.blocks.len() <= slot.block() {
@@ -213,8 +209,8 @@ impl AckTracker {
         (happened_at > known_at).then(|| frame.tick - happened_at)
     }
 
-    /// Notes what the datagram being written carries. A repeat is not followed, or each that was lost
-    /// would start more.
+    /// Notes what the datagram being written carries. Repeats aren't tracked, or each lost one would
+    /// cause more.
     #[inline]
     pub(super) fn note_sent(&mut self, carried: Carried, block: usize, bits: u64, epochs: &Epochs) {
         let bits = bits & self.blocks[block].settled() & self.blocks[block].owed();
@@ -229,11 +225,8 @@ impl AckTracker {
 
     /// Forgets the datagrams from `sequence` on, which won't be sent after all.
     pub(super) fn take_back(&mut self, sequence: u32) {
-        while self
-            .flights
-            .pop_back_if(|flight| flight.sequence.wrapping_sub(sequence).cast_signed() >= 0)
-            .is_some()
-        {}
+        let is_unsent = |flight: &mut InFlight| flight.sequence.wrapping_sub(sequence).cast_signed() >= 0;
+        while self.flights.pop_back_if(is_unsent).is_some() {}
         self.next_sequence = sequence;
     }
 
@@ -282,14 +275,14 @@ impl AckTracker {
 
     fn begin_epoch(&mut self, epochs: &Epochs) {
         let next = self.next_sequence;
-        let hopeless = |flight: &mut InFlight| {
-            flight.age(epochs) > PATIENCE || next.wrapping_sub(flight.sequence) > MAX_IN_FLIGHT
+        let has_expired = |flight: &mut InFlight| {
+            flight.age(epochs) > LOSS_TIMEOUT || next.wrapping_sub(flight.sequence) > MAX_IN_FLIGHT
         };
-        while let Some(flight) = self.flights.pop_front_if(hopeless) {
+        while let Some(flight) = self.flights.pop_front_if(has_expired) {
             self.blocks[usize::from(flight.block)].owe(flight.carried, flight.bits);
         }
         self.blocks.iter_mut().for_each(BlockAcks::begin_epoch);
-        self.flights.iter().for_each(|flight| self.blocks[usize::from(flight.block)].doubt(flight.bits));
+        self.flights.iter().for_each(|flight| self.blocks[usize::from(flight.block)].unconfirm(flight.bits));
         self.blocks.iter_mut().for_each(BlockAcks::confirm_the_rest);
     }
 }

@@ -119,13 +119,13 @@ impl BlockAcks {
     }
 
     /// Where nothing is owed or in flight, the client has the pose with which the epoch begins. So this is followed
-    /// by [`doubt`](Self::doubt) for what is in flight, and then by [`confirm_the_rest`](Self::confirm_the_rest).
+    /// by [`unconfirm`](Self::unconfirm) for what is in flight, and then by [`confirm_the_rest`](Self::confirm_the_rest).
     pub(super) fn begin_epoch(&mut self) {
         self.confirmed.copy_within(..EPOCHS - 1, 1);
         self.confirmed[0] = !self.owed;
     }
 
-    pub(super) fn doubt(&mut self, bits: u64) {
+    pub(super) fn unconfirm(&mut self, bits: u64) {
         self.confirmed[0] &= !bits;
     }
 

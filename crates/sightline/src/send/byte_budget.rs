@@ -17,14 +17,14 @@ const RESERVE: f64 = 0.015;
 /// The pawn's datagram goes on every tick if that takes no more than this share.
 const PAWN_SHARE: f64 = 0.75;
 /// The most that a reliable message adds around its records.
-const MESSAGE_FRAME: usize = 3;
+const MESSAGE_OVERHEAD: usize = 3;
 /// A datagram smaller than this is mostly header, so a tiny budget saves up for one.
 const WORTHWHILE_DATAGRAM: f64 = 48.0;
 /// An item that has found no room in the window for this long never will.
-const PATIENCE: Duration = Duration::from_millis(1500);
+const STUCK_TIMEOUT: Duration = Duration::from_millis(1500);
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Queue {
+struct ClassState {
     /// Its bytes so far, over its share.
     served: f64,
     /// Whether it was refused something in this tick, and in the last.
@@ -56,7 +56,7 @@ pub(super) struct ByteBudget {
     window: VecDeque<(Duration, usize)>,
     in_window: usize,
     spent: usize,
-    queues: [Queue; TABLE.len()],
+    classes: [ClassState; TABLE.len()],
 }
 
 impl ByteBudget {
@@ -77,21 +77,19 @@ impl ByteBudget {
         (self.debt, self.credit) = (self.debt - repaid, (saved - repaid).min(self.max_credit));
 
         // A class that had nothing to send has no claim to what it didn't use.
-        let waiting = self.queues.iter().filter(|queue| queue.is_waiting);
-        let least = waiting.map(|queue| queue.served).fold(f64::INFINITY, f64::min);
-        for queue in &mut self.queues {
-            queue.served = (queue.served - least).max(0.0);
-            queue.was_waiting = std::mem::take(&mut queue.is_waiting);
-            queue.stuck_since = queue.stuck_since.filter(|_| queue.was_waiting);
+        let waiting = self.classes.iter().filter(|state| state.is_waiting);
+        let least = waiting.map(|state| state.served).fold(f64::INFINITY, f64::min);
+        for state in &mut self.classes {
+            state.served = (state.served - least).max(0.0);
+            state.was_waiting = std::mem::take(&mut state.is_waiting);
+            state.stuck_since = state.stuck_since.filter(|_| state.was_waiting);
         }
     }
 
     #[inline]
     pub(super) fn prefetch(&self) {
-        [self.window.front(), self.window.get(1), self.window.back()]
-            .into_iter()
-            .flatten()
-            .for_each(prefetch);
+        let ends = [self.window.front(), self.window.get(1), self.window.back()];
+        ends.into_iter().flatten().for_each(prefetch);
     }
 
     /// Whether this much could be kept for the pawn's datagram on every tick.
@@ -125,7 +123,7 @@ impl ByteBudget {
 
     fn has_turn_for(&mut self, class: Traffic, credit: f64) -> bool {
         let has_turn = self.credit > self.kept as f64 + credit && self.turn(class) > credit / 2.0;
-        self.queues[class as usize].is_waiting |= !has_turn;
+        self.classes[class as usize].is_waiting |= !has_turn;
         has_turn
     }
 
@@ -149,9 +147,9 @@ impl ByteBudget {
     }
 
     pub(super) fn can_never_fit(&self, class: Traffic, size: usize) -> bool {
-        let stuck = self.queues[class as usize].stuck_since.zip(self.now);
+        let stuck = self.classes[class as usize].stuck_since.zip(self.now);
         size + self.reserve + self.floor * (self.tick_rate + 1) > self.per_second
-            || stuck.is_some_and(|(since, now)| now - since > PATIENCE && size as f64 > self.income)
+            || stuck.is_some_and(|(since, now)| now - since > STUCK_TIMEOUT && size as f64 > self.income)
     }
 
     /// Spends on an item if it may go now, and otherwise notes that its class is waiting.
@@ -178,19 +176,19 @@ impl ByteBudget {
     }
 
     pub(super) fn note_progress(&mut self, class: Traffic) {
-        self.queues[class as usize].stuck_since = None;
+        self.classes[class as usize].stuck_since = None;
     }
 
     pub(super) fn note_waiting(&mut self, class: Traffic) {
         let has_turn = self.turn(class) > 0.0;
-        let queue = &mut self.queues[class as usize];
-        queue.is_waiting = true;
-        queue.stuck_since = queue.stuck_since.or(self.now).filter(|_| has_turn);
+        let state = &mut self.classes[class as usize];
+        state.is_waiting = true;
+        state.stuck_since = state.stuck_since.or(self.now).filter(|_| has_turn);
     }
 
     /// Spends, whether or not the budget has it.
     pub(super) fn spend(&mut self, class: Traffic, size: usize) {
-        self.queues[class as usize].served += size as f64 / TABLE[class as usize].share;
+        self.classes[class as usize].served += size as f64 / TABLE[class as usize].share;
         self.credit -= size as f64;
         self.spent += size.min(self.room_for_datagrams().saturating_sub(self.kept));
     }
@@ -216,12 +214,12 @@ impl ByteBudget {
     fn turn(&self, class: Traffic) -> f64 {
         let Entitlement { share, head_start } = TABLE[class as usize];
         let (mut least, mut shares) = (f64::INFINITY, share);
-        for (other, queue) in self.queues.iter().enumerate() {
-            if other != class as usize && (queue.was_waiting || queue.is_waiting) {
-                (least, shares) = (least.min(queue.served), shares + TABLE[other].share);
+        for (other, state) in self.classes.iter().enumerate() {
+            if other != class as usize && (state.was_waiting || state.is_waiting) {
+                (least, shares) = (least.min(state.served), shares + TABLE[other].share);
             }
         }
-        (least - self.queues[class as usize].served + self.income.max(2.0 * WORTHWHILE_DATAGRAM) / shares)
+        (least - self.classes[class as usize].served + self.income.max(2.0 * WORTHWHILE_DATAGRAM) / shares)
             * share
             + head_start * self.per_second as f64
     }
@@ -254,7 +252,7 @@ impl ByteBudget {
         }
         self.income = PACE * per_second as f64 / self.tick_rate as f64;
         self.max_credit = (2.0 * self.income.max(WORTHWHILE_DATAGRAM)).min(PACE * per_second as f64);
-        self.reserve = (RESERVE * per_second as f64) as usize + MESSAGE_FRAME;
+        self.reserve = (RESERVE * per_second as f64) as usize + MESSAGE_OVERHEAD;
         if per_second < former {
             let (floor, floors) = (self.floor, self.floor * self.tick_rate);
             let share =

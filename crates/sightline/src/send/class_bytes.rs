@@ -1,20 +1,20 @@
-//! How many of a tick's bytes each class blocks for. Until that is asked for, it costs one branch.
+//! How many of a tick's bytes each class accounts for. Until that is asked for, it costs one branch.
 
 use crate::ids::Row;
 use crate::publish::Frame;
 
 /// Both lists are by class, and empty while nothing is counted.
 #[derive(Debug, Default)]
-pub(super) struct ClassBytes {
-    settled: Vec<u64>,
+pub(crate) struct ClassBytes {
+    committed: Vec<u64>,
     /// What may yet be taken back, because it doesn't fit a byte budget.
     draft: Vec<u64>,
 }
 
 impl ClassBytes {
     pub(super) fn restart(&mut self, classes: usize) {
-        self.settled.clear();
-        self.settled.resize(classes, 0);
+        self.committed.clear();
+        self.committed.resize(classes, 0);
         self.draft.resize(classes, 0);
     }
 
@@ -29,18 +29,17 @@ impl ClassBytes {
     }
 
     #[inline]
-    pub(super) fn settle(&mut self) {
-        self.settled
-            .iter_mut()
-            .zip(&mut self.draft)
-            .for_each(|(total, draft)| *total += std::mem::take(draft));
+    pub(super) fn commit(&mut self) {
+        for (total, draft) in self.committed.iter_mut().zip(&mut self.draft) {
+            *total += std::mem::take(draft);
+        }
     }
 
     pub(super) fn take_back(&mut self) {
         self.draft.fill(0);
     }
 
-    pub(super) fn of(&self, class: usize) -> u64 {
-        self.settled.get(class).copied().unwrap_or(0)
+    pub(crate) fn of(&self, class: usize) -> u64 {
+        self.committed.get(class).copied().unwrap_or(0)
     }
 }

@@ -57,13 +57,9 @@ impl ClientModel {
 
     /// A slot's pose as the client needs it.
     #[inline(always)]
-    pub(super) fn long_pose(
-        &self,
-        Outgoing { frame, held, .. }: &Outgoing<'_>,
-        acks: &AckTracker,
-        slot: Slot,
-    ) -> LongPose {
-        // Most entities have never done either, and then their enter need not be looked up.
+    pub(super) fn long_pose(&self, outgoing: &Outgoing<'_>, acks: &AckTracker, slot: Slot) -> LongPose {
+        let Outgoing { frame, held, .. } = outgoing;
+        // Most entities have never teleported or boarded, and then their enter need not be looked up.
         let age =
             |at| (at != Tick::ZERO).then(|| acks.age_if_unknown(frame, slot, self.entered_at(slot), at))?;
         let (form, pose) = frame.wire_pose(held.row(slot), self.carriers.contains(slot));
@@ -162,7 +158,7 @@ impl ClientModel {
         self.widen(frame, own + u64::from(ticks));
     }
 
-    /// Where not all are drawn at one time, a passenger takes seconds to settle into its new frame.
+    /// When replicas are drawn at different lags, a passenger takes seconds to settle into its new frame.
     pub(super) fn board(&mut self, frame: &Frame<'_>) {
         if self.spacing > 0 {
             self.widen(frame, SETTLING_SECONDS * frame.second());
@@ -177,7 +173,7 @@ impl ClientModel {
         }
     }
 
-    /// Its step stays readable until the slot has another tenant.
+    /// Its step stays readable until the slot has another occupant.
     pub(super) fn leave(&mut self, tick: Tick, slot: Slot, entity: Entity, journal: &mut Journal) {
         self.set_carrier(slot, false, journal);
         journal.note(Entry::Step(slot, PackedStep::new(self.step(slot), tick)));

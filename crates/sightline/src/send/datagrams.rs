@@ -7,7 +7,7 @@ use super::heartbeat::Heartbeat;
 use super::input_acks::InputAcks;
 use super::lists::Lists;
 use super::packer::Packer;
-use super::pose_chooser::{Choice, DATAGRAM_FRAME, PAWN_DATAGRAMS, PoseChooser};
+use super::pose_chooser::{Choice, DATAGRAM_OVERHEAD, PAWN_DATAGRAMS, PoseChooser};
 use super::traffic::Traffic;
 use super::{ClientModel, Outbox, Outgoing, Scratch};
 use crate::far::Markers;
@@ -71,7 +71,7 @@ impl DatagramWriter<'_> {
         }
     }
 
-    /// Says whether something that is sent on every tick is on the move.
+    /// Works out which slots want sending. Says whether any of them is sent on every tick.
     #[inline(always)]
     fn plan(&mut self, schedule: &Schedule) -> bool {
         let (Outgoing { frame, viewer, held, diff, .. }, plans) = (self.outgoing, &mut self.scratch.plan);
@@ -123,22 +123,18 @@ impl DatagramWriter<'_> {
         let (start, sequence, budget) = (self.out.bytes.len(), self.acks.next_sequence(), &limit.bytes);
         let is_exact =
             budget.affords_floor(PAWN_DATAGRAMS[0]) || budget.allowance(Traffic::Poses) >= PAWN_DATAGRAMS[0];
-        let (events, can_promise, mut frame) =
-            (self.scratch.events.paid(), budget.floor() > 0, DATAGRAM_FRAME);
+        let (events, can_promise, mut overhead) =
+            (self.scratch.events.paid(), budget.floor() > 0, DATAGRAM_OVERHEAD);
         // Sizes are estimates, so in the rare case that the window overflows, it tries again with more to spare.
         let (cursor, framing) = loop {
-            let chooser = PoseChooser {
-                outgoing,
-                acks: self.acks,
-                client: self.client,
-                lists: &mut self.scratch.lists,
-            };
-            let Choice { cursor, overdraws } = chooser.choose(limit, frame, &mut self.scratch.plan);
+            let Scratch { lists, plan, .. } = self.scratch;
+            let chooser = PoseChooser { outgoing, acks: self.acks, client: self.client, lists };
+            let Choice { cursor, overdraws } = chooser.choose(limit, overhead, plan);
             let holdback = limit.rationing.holdback(cursor, tick, world.config.tick_rate);
             let next_in = if cursor.is_some() { 1 } else { usual.next_in };
             let has_news = u64::from(holdback) != self.client.held_back() || owes_promise;
             let is_due =
-                (usual.is_due || (can_promise && has_news)) && frame <= budget.room_for_datagrams() + 2;
+                (usual.is_due || (can_promise && has_news)) && overhead <= budget.room_for_datagrams() + 2;
             let framing =
                 Framing { next_in: if can_promise { next_in } else { 0 }, holdback, is_due, is_exact };
             self.pack(framing);
@@ -149,7 +145,7 @@ impl DatagramWriter<'_> {
             }
             self.out.take_back(start);
             self.acks.take_back(sequence);
-            frame += excess.max(frame / 4);
+            overhead += excess.max(overhead / 4);
         };
 
         let Limited { bytes: budget, rationing } = limit;

@@ -1,10 +1,9 @@
 //! Finding the events of this tick that one viewer gets.
 
-use super::lists::Lists;
+use super::Outgoing;
 use super::message::MessageWriter;
 use super::state_queue::StateQueue;
 use super::traffic::Traffic;
-use super::{Outgoing, Scratch};
 use crate::ids::Row;
 use crate::interest::Held;
 use crate::slots::Slot;
@@ -13,14 +12,14 @@ use crate::wire::message::{GameEvent, Record};
 use crate::world::{Address, AudienceCheck, Emitted, Events};
 
 /// The most that a datagram adds around one event's bytes.
-const DATAGRAM_FRAME: usize = 22;
+const MAX_EVENT_OVERHEAD: usize = 22;
 /// What its item usually adds.
-const ITEM_FRAME: usize = 5;
+const ITEM_OVERHEAD: usize = 5;
 
 /// The events of one tick that reach one viewer.
 #[derive(Debug, Default)]
 pub(super) struct ViewerEvents {
-    /// The subjects that it holds, sorted. One that despawns is heard to the end.
+    /// The subjects that it holds, sorted. One that despawns still gets its last events.
     subjects: Vec<(Row, Slot)>,
     /// Each event once, in the order emitted. Once the message is written, only the unreliable are left.
     events: Vec<u32>,
@@ -39,12 +38,12 @@ impl ViewerEvents {
     }
 
     #[inline]
-    fn listen(&mut self, Outgoing { frame, viewer, held, diff, .. }: &Outgoing<'_>) {
+    fn collect(&mut self, Outgoing { frame, viewer, held, diff, .. }: &Outgoing<'_>) {
         let (events, identity) = (&frame.world.events, viewer.identity);
-        let is_audible = |slot: &Slot| !diff.leaving.contains(*slot) || diff.despawning.contains(*slot);
+        let gets_events = |slot: &Slot| !diff.leaving.contains(*slot) || diff.despawning.contains(*slot);
         let entered = diff.entrants.iter().map(|entrant| entrant.slot);
         self.subjects.clear();
-        for slot in diff.with_news.iter().copied().filter(is_audible).chain(entered) {
+        for slot in diff.with_news.iter().copied().filter(gets_events).chain(entered) {
             let (row, before) = (held.row(slot), self.events.len());
             if frame.has_news(row) {
                 events.addressed_to(Address::Observers(row)).for_each(|index| self.events.push(index));
@@ -63,10 +62,10 @@ impl ViewerEvents {
     }
 
     #[cold]
-    fn recall(&mut self, held: &Held, held_over: impl Iterator<Item = (Row, u32)>) {
+    fn collect_held_over(&mut self, held: &Held, held_over: impl Iterator<Item = (Row, u32)>) {
         self.subjects.clear();
-        for (row, slot, index) in held_over.filter_map(|(row, index)| Some((row, held.slot_of(row)?, index)))
-        {
+        for (row, index) in held_over {
+            let Some(slot) = held.slot_of(row) else { continue };
             self.subjects.push((row, slot));
             self.events.push(index);
         }
@@ -74,13 +73,7 @@ impl ViewerEvents {
     }
 
     /// Writes the reliable ones, each after any waiting changes to the state of its subjects.
-    fn write(
-        &mut self,
-        events: &Events,
-        message: &mut MessageWriter<'_>,
-        states: &mut StateQueue,
-        lists: &mut Lists,
-    ) {
+    fn write(&mut self, events: &Events, message: &mut MessageWriter<'_>, states: &mut StateQueue) {
         let (outgoing, mut indices, mut paid) = (message.outgoing, std::mem::take(&mut self.events), 0);
         indices.retain(|&index| {
             let known =
@@ -96,10 +89,10 @@ impl ViewerEvents {
                     (Record::Ability(kind, events.body(body)), subjects)
                 }
                 Emitted::Game { subject, .. } => {
-                    let heard = self.game_event(events, index).filter(|_| known(subject) == subject);
-                    let Some((event, channel)) = heard else { return false };
+                    let event = self.game_event(events, index).filter(|_| known(subject) == subject);
+                    let Some((event, channel)) = event else { return false };
                     if channel == Channel::Unreliable && fits_datagram(message, &event) {
-                        let size = event.bytes.len() + ITEM_FRAME;
+                        let size = event.bytes.len() + ITEM_OVERHEAD;
                         let goes = message.budget.take_now(Traffic::Events, size);
                         paid += if goes { size } else { 0 };
                         return goes;
@@ -110,7 +103,7 @@ impl ViewerEvents {
             if !states.is_empty() {
                 for slot in subjects.into_iter().filter_map(|subject| self.slot_of(subject)) {
                     if states.contains(slot) {
-                        states.send_slot(slot, true, message, lists);
+                        states.send_slot(slot, true, message);
                     }
                 }
             }
@@ -159,31 +152,31 @@ pub(super) struct EventSender {
 }
 
 impl EventSender {
-    /// Leaves the unreliable events in the scratch.
+    /// Leaves the unreliable events in `received`.
     #[inline]
     pub(super) fn send(
         &mut self,
         message: &mut MessageWriter<'_>,
         states: &mut StateQueue,
-        scratch: &mut Scratch,
+        received: &mut ViewerEvents,
     ) {
-        let (outgoing, Scratch { events: heard, lists, .. }) = (message.outgoing, scratch);
-        heard.events.clear();
-        heard.paid = 0;
+        let outgoing = message.outgoing;
+        received.events.clear();
+        received.paid = 0;
         if !self.held_over.is_empty() {
             // Their subjects are only just entering, so none is left for a datagram.
-            heard.recall(outgoing.held, self.held_over.drain(..));
-            heard.write(&outgoing.world.former_events, message, states, lists);
+            received.collect_held_over(outgoing.held, self.held_over.drain(..));
+            received.write(&outgoing.world.former_events, message, states);
         }
         let events = &outgoing.world.events;
         if !events.is_empty() {
-            heard.listen(outgoing);
+            received.collect(outgoing);
             for &row in &outgoing.diff.postponed {
                 let all = events.addressed_to(Address::Observers(row));
                 self.held_over
-                    .extend(all.filter(|it| heard.events.binary_search(it).is_err()).map(|it| (row, it)));
+                    .extend(all.filter(|it| received.events.binary_search(it).is_err()).map(|it| (row, it)));
             }
-            heard.write(events, message, states, lists);
+            received.write(events, message, states);
         }
     }
 }
@@ -191,5 +184,6 @@ impl EventSender {
 /// A datagram that raced its subject's enter or leave would be dropped, even on a perfect link.
 fn fits_datagram(MessageWriter { outgoing, acks, .. }: &MessageWriter<'_>, event: &GameEvent<'_>) -> bool {
     let is_steady = |slot| acks.is_settled(slot) && !outgoing.diff.leaving.contains(slot);
-    event.bytes.len() + DATAGRAM_FRAME <= outgoing.max_datagram_size && event.subject.is_none_or(is_steady)
+    event.bytes.len() + MAX_EVENT_OVERHEAD <= outgoing.max_datagram_size
+        && event.subject.is_none_or(is_steady)
 }

@@ -19,7 +19,7 @@ pub(crate) enum Entry {
     Enter(Slot),
     /// The slot's enter went on from a marker.
     Promotion(Slot),
-    /// The step that the slot was at until now. Its leave follows one too.
+    /// The step that the slot was at until now. One also comes before each leave.
     Step(Slot, PackedStep),
     /// The slot began or ceased to be sent as a carrier.
     Carrying(Slot),
@@ -33,7 +33,7 @@ pub(crate) enum Entry {
 /// A step that is dated from the tick of its entry, which keeps entries to 16 bytes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PackedStep {
-    /// No lag takes as long to settle as this can count.
+    /// In ticks. It saturates, but only long after any lag has settled.
     age: u16,
     rate: Rate,
     lag: f32,
@@ -59,7 +59,7 @@ pub(crate) enum Follows {
 
 /// Where a viewer's part of a tick begins in each log, counted from where the tick does.
 #[derive(Clone, Copy, Debug, Default)]
-struct Bookmark {
+struct Offsets {
     entries: u32,
     bitmaps: u32,
 }
@@ -70,11 +70,11 @@ struct Page {
     first_entry: u64,
     first_bitmap: u64,
     /// One for each viewer, and one for the end.
-    bookmarks: [Bookmark; CHUNK + 1],
+    offsets: [Offsets; CHUNK + 1],
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Journal {
+pub(crate) struct Journal {
     entries: Log<Entry>,
     /// For each viewer and tick, block by block, the slots whose poses went in datagrams.
     bitmaps: Log<u64>,
@@ -86,7 +86,7 @@ impl Journal {
     /// Begins a tick, and forgets those more than `depth` before it.
     pub(super) fn begin(&mut self, tick: Tick, depth: u64) {
         let (first_entry, first_bitmap) = (self.entries.numbers().end, self.bitmaps.numbers().end);
-        self.pages.push_back(Page { first_entry, first_bitmap, bookmarks: [Bookmark::default(); CHUNK + 1] });
+        self.pages.push_back(Page { first_entry, first_bitmap, offsets: [Offsets::default(); CHUNK + 1] });
         self.pages.drain(..self.pages.len().saturating_sub(depth as usize + 1));
         self.entries.forget_before(self.pages[0].first_entry);
         self.bitmaps.forget_before(self.pages[0].first_bitmap);
@@ -103,9 +103,9 @@ impl Journal {
 
     /// Ends the part of the viewer at `index`, whether or not there is one.
     #[inline]
-    pub(super) fn end_part(&mut self, index: usize) {
+    pub(crate) fn end_part(&mut self, index: usize) {
         let page = self.pages.back_mut().expect("a tick has begun");
-        page.bookmarks[index + 1] = Bookmark {
+        page.offsets[index + 1] = Offsets {
             entries: (self.entries.numbers().end - page.first_entry) as u32,
             bitmaps: (self.bitmaps.numbers().end - page.first_bitmap) as u32,
         };
@@ -123,6 +123,13 @@ impl Journal {
     }
 }
 
+/// The numbers of one viewer's entries and bitmaps in one tick.
+struct Part {
+    tick: Tick,
+    entries: Range<u64>,
+    bitmaps: Range<u64>,
+}
+
 /// One viewer's part of a journal.
 #[derive(Clone, Copy)]
 pub(crate) struct Excerpt<'a> {
@@ -135,12 +142,8 @@ pub(crate) struct Excerpt<'a> {
 
 impl<'a> Excerpt<'a> {
     /// The entries from the tick `first` to the tick `last`, in order, each with its tick.
-    pub(crate) fn entries(
-        self,
-        first: Tick,
-        last: Tick,
-    ) -> impl DoubleEndedIterator<Item = (Tick, Entry)> + 'a {
-        self.parts(first, last).flat_map(move |(tick, entries, _)| {
+    pub(crate) fn entries(self, first: Tick, last: Tick) -> impl DoubleEndedIterator<Item = (Tick, Entry)> {
+        self.parts(first, last).flat_map(move |Part { tick, entries, .. }| {
             self.journal.entries.range(entries).map(move |&entry| (tick, entry))
         })
     }
@@ -148,29 +151,21 @@ impl<'a> Excerpt<'a> {
     /// Those of these ticks on which a slot's pose was sent, other than in its enter or board.
     pub(crate) fn poses(self, slot: Slot, first: Tick, last: Tick) -> impl Iterator<Item = Tick> + 'a {
         let Journal { entries, bitmaps, .. } = self.journal;
-        let has_pose = move |(_, said, sent): &(Tick, Range<u64>, Range<u64>)| {
-            bitmaps.range(sent.clone()).nth(slot.block()).is_some_and(|bits| bits & slot.bit() != 0)
-                || entries.range(said.clone()).any(|it| matches!(it, Entry::Pose(of) if *of == slot))
+        let has_pose = move |part: &Part| {
+            bitmaps.range(part.bitmaps.clone()).nth(slot.block()).is_some_and(|bits| bits & slot.bit() != 0)
+                || entries.range(part.entries.clone()).any(|it| matches!(it, Entry::Pose(of) if *of == slot))
         };
-        self.parts(first, last).filter(has_pose).map(|(tick, ..)| tick)
+        self.parts(first, last).filter(has_pose).map(|part| part.tick)
     }
 
-    /// Each tick, with the numbers of its entries and of its bitmaps.
-    fn parts(
-        self,
-        first: Tick,
-        last: Tick,
-    ) -> impl DoubleEndedIterator<Item = (Tick, Range<u64>, Range<u64>)> + 'a {
+    fn parts(self, first: Tick, last: Tick) -> impl DoubleEndedIterator<Item = Part> + 'a {
         let Journal { pages, newest, .. } = self.journal;
         (first.max(self.oldest).0..=last.min(*newest).0).map(Tick).map(move |tick| {
             let page = &pages[pages.len() - 1 - (*newest - tick) as usize];
-            let (start, end) = (page.bookmarks[self.index], page.bookmarks[self.index + 1]);
+            let (start, end) = (page.offsets[self.index], page.offsets[self.index + 1]);
             let numbers = |first: u64, start: u32, end: u32| first + u64::from(start)..first + u64::from(end);
-            (
-                tick,
-                numbers(page.first_entry, start.entries, end.entries),
-                numbers(page.first_bitmap, start.bitmaps, end.bitmaps),
-            )
+            let entries = numbers(page.first_entry, start.entries, end.entries);
+            Part { tick, entries, bitmaps: numbers(page.first_bitmap, start.bitmaps, end.bitmaps) }
         })
     }
 }

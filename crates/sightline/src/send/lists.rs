@@ -46,14 +46,29 @@ impl Lists {
         let mut attributes = state.public_sheet.list();
         if state.has_private_attributes {
             self.attributes.clear();
-            for entry in
-                state.attributes.entries().iter().filter(|it| shows(world, viewer, row, it.now.audience))
-            {
+            let entries = state.attributes.entries().iter();
+            for entry in entries.filter(|it| shows(world, viewer, row, it.now.audience)) {
                 self.attributes.push(&(AttributeId(entry.key), entry.now.value));
             }
             attributes = self.attributes.list();
         }
-        (attributes, gather(&mut self.components, world, viewer, row, state, |_| true))
+        (
+            attributes,
+            Self::gather(&mut self.components, state, |it| shows(world, viewer, row, it.now.audience)),
+        )
+    }
+
+    #[inline]
+    fn gather<'a>(
+        buffer: &'a mut ListBuffer,
+        state: &State,
+        wanted: impl Fn(&Entry<Stored>) -> bool,
+    ) -> List<'a, ComponentEntry<'a>> {
+        buffer.clear();
+        for entry in state.components.entries().iter().filter(|entry| wanted(entry)) {
+            buffer.push(&(entry.key as u8, entry.now.value.bytes.as_slice()));
+        }
+        buffer.list()
     }
 
     /// The latest-only components that have changed since the client is known to have had them.
@@ -66,28 +81,12 @@ impl Lists {
     ) -> List<'_, ComponentEntry<'_>> {
         let (row, since) = (held.row(slot), acks.components_known_at(slot).max(client.entered_at(slot)));
         let Some(state) = world.states.get(row) else { return List::EMPTY };
-        gather(&mut self.components, world, &viewer.identity.credentials, row, state, |entry| {
-            entry.now.value.latest_only && entry.changed_at > since
+        Self::gather(&mut self.components, state, |entry| {
+            entry.now.value.latest_only
+                && entry.changed_at > since
+                && shows(world, &viewer.identity.credentials, row, entry.now.audience)
         })
     }
-}
-
-#[inline]
-fn gather<'a>(
-    buffer: &'a mut ListBuffer,
-    world: &World,
-    viewer: &Credentials,
-    row: Row,
-    state: &State,
-    wanted: impl Fn(&Entry<Stored>) -> bool,
-) -> List<'a, ComponentEntry<'a>> {
-    buffer.clear();
-    for entry in state.components.entries() {
-        if wanted(entry) && shows(world, viewer, row, entry.now.audience) {
-            buffer.push(&(entry.key as u8, entry.now.value.bytes.as_slice()));
-        }
-    }
-    buffer.list()
 }
 
 pub(super) fn shows(world: &World, viewer: &Credentials, row: Row, audience: Option<Audience>) -> bool {

@@ -28,13 +28,14 @@ pub(super) struct MessageWriter<'a> {
     pub(super) client: &'a mut ClientModel,
     pub(super) budget: &'a mut Budget,
     pub(super) chain: &'a mut PoseChain,
+    pub(super) lists: &'a mut Lists,
     pub(super) out: &'a mut Outbox,
 }
 
 impl MessageWriter<'_> {
     /// Frames the records that `write` writes. If there are none, there is no message.
     #[inline(always)]
-    pub(super) fn frame(mut self, write: impl FnOnce(&mut Self)) {
+    pub(super) fn message(mut self, write: impl FnOnce(&mut Self)) {
         let (tick, start) = (self.outgoing.frame.tick, self.out.bytes.len());
         message::write_start(&mut self.out.bytes, tick - self.acks.message_tick());
         let empty = self.out.bytes.len();
@@ -75,9 +76,9 @@ impl MessageWriter<'_> {
         }
     }
 
-    /// They were paid for when they were admitted.
+    /// Enters were paid for when they were admitted.
     #[inline]
-    pub(super) fn enters(&mut self, schedule: &Schedule, lists: &mut Lists) {
+    pub(super) fn enters(&mut self, schedule: &Schedule) {
         let &Outgoing { frame, viewer, held, diff, markers, .. } = self.outgoing;
         let Outbox { bytes, class_bytes, journal, stats, .. } = self.out;
         if !diff.entrants.is_empty() {
@@ -87,7 +88,7 @@ impl MessageWriter<'_> {
         }
         for entrant in &diff.entrants {
             let (before, interval) = (bytes.len(), schedule.pace(entrant.slot).effective_interval());
-            lists.enter(viewer, held, entrant, interval).write(bytes, self.chain);
+            self.lists.enter(viewer, held, entrant, interval).write(bytes, self.chain);
             class_bytes.add(frame, [entrant.row], bytes.len() - before);
             self.acks.enter(entrant.slot, frame.tick);
             self.client.enter(frame, entrant.slot, interval, journal);
@@ -114,8 +115,8 @@ impl MessageWriter<'_> {
         }
     }
 
-    /// A pose goes along with each, since the turns of two intervals can lie further apart than either. Until the
-    /// client has been told, it is due on every tick.
+    /// Announces changed intervals. Each makes a pose due at once, since the gap from the old interval's last turn to
+    /// the new one's first can be longer than either. Until the client is told, the pose is due on every tick.
     #[inline]
     pub(super) fn intervals(&mut self, schedule: &mut Schedule) {
         schedule.tell(|slot, interval| {
@@ -128,12 +129,8 @@ impl MessageWriter<'_> {
                 self.acks.make_overdue(slot);
             }
             if goes {
-                self.client.set_rate(
-                    self.outgoing.frame,
-                    slot,
-                    Rate::Replica(interval),
-                    &mut self.out.journal,
-                );
+                let (frame, journal) = (self.outgoing.frame, &mut self.out.journal);
+                self.client.set_rate(frame, slot, Rate::Replica(interval), journal);
             }
             goes
         });
@@ -181,7 +178,7 @@ impl MessageWriter<'_> {
             _ if is_shown => (Follows::Marker, Some(marked.step)),
             _ => (Follows::Nothing, None),
         };
-        // One that the budget has made late will be again.
+        // If the budget delayed this refresh it is likely to delay the next, so announce the longer period.
         let period =
             if is_shown { period.max(u16::try_from(tick - sent_at).unwrap_or(u16::MAX)) } else { period };
         let teleport_age = match marked.succeeds {
@@ -211,13 +208,8 @@ impl MessageWriter<'_> {
         let carrier_slot = |row| held.slot_of(world.transforms.carrier(row)?);
         for block in (0..held.blocks().len()).filter(|_| diff.had_pass) {
             for slot in slots(block, self.client.carriers().block(block)) {
-                let mut aboard =
-                    world.transforms.passengers(held.row(slot)).iter().filter_map(|&row| held.slot_of(row));
-                self.client.set_carrier(
-                    slot,
-                    aboard.any(|slot| !diff.leaving.contains(slot)),
-                    &mut self.out.journal,
-                );
+                let is_carrier = held.passengers(world, slot).any(|slot| !diff.leaving.contains(slot));
+                self.client.set_carrier(slot, is_carrier, &mut self.out.journal);
             }
         }
         let mut last_carrier = None;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::class_bytes::ClassBytes;
 use super::history_depth;
 use super::journal::Journal;
-use crate::ids::{ClassId, Entity, NetId, ViewerId};
+use crate::ids::{Entity, NetId, ViewerId};
 use crate::publish::Frame;
 use crate::simd::{prefetch, prefetch_after};
 use crate::wire::{Channel, LeaveReason, Writer};
@@ -33,7 +33,7 @@ pub struct Leave {
     pub entity: Entity,
     /// Its net id.
     pub net_id: NetId,
-    /// What the client is client.
+    /// What the client is told.
     pub reason: LeaveReason,
 }
 
@@ -90,8 +90,8 @@ pub(crate) struct Outbox {
     pub(crate) entered: Vec<Entity>,
     pub(crate) left: Vec<Leave>,
     pub(crate) stats: TickStats,
-    pub(super) class_bytes: ClassBytes,
-    pub(super) journal: Journal,
+    pub(crate) class_bytes: ClassBytes,
+    pub(crate) journal: Journal,
     /// The furthest apart that its viewers' poses are, which says how much history their rewinds need.
     pub(crate) spacing: u64,
 }
@@ -114,15 +114,6 @@ impl Outbox {
         self.journal.prefetch();
     }
 
-    /// Ends the turn of the viewer at `index` in its chunk, whether or not there is one.
-    pub(crate) fn end_turn(&mut self, index: usize) {
-        self.journal.end_part(index);
-    }
-
-    pub(crate) fn bytes_of(&self, class: ClassId) -> u64 {
-        self.class_bytes.of(class.index())
-    }
-
     /// Makes a payload of all that has been written since `start`.
     pub(super) fn seal(&mut self, viewer: ViewerId, channel: Channel, start: usize) {
         self.spans.push(Span { viewer, channel, bytes: start..self.bytes.len() });
@@ -141,10 +132,7 @@ impl Outbox {
 
     pub(crate) fn payloads(&self) -> impl Iterator<Item = Payload<'_>> {
         let written = self.bytes.written();
-        self.spans.iter().map(|span| Payload {
-            viewer: span.viewer,
-            channel: span.channel,
-            bytes: &written[span.bytes.clone()],
-        })
+        let payload = |Span { viewer, channel, bytes }| Payload { viewer, channel, bytes: &written[bytes] };
+        self.spans.iter().cloned().map(payload)
     }
 }

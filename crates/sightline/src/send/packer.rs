@@ -59,7 +59,7 @@ impl<'a> Packer<'a> {
             } else {
                 lowest(bits, room / form.short_size())
             };
-            if self.enter(section) {
+            if self.open_section(section) {
                 self.out.bytes.varint(block as u64);
             }
             (0..skipped).for_each(|_| self.out.bytes.u8(0));
@@ -82,7 +82,7 @@ impl<'a> Packer<'a> {
             self.split();
         }
         loop {
-            self.enter(Section::Items);
+            self.open_section(Section::Items);
             let before = self.out.bytes.len();
             item.write(&mut self.out.bytes, &mut self.chain);
             if self.out.bytes.len() <= self.end || before <= self.start + Header::MAX_SIZE + 1 {
@@ -136,7 +136,7 @@ impl<'a> Packer<'a> {
 
     /// Opens a section unless it is open, and says whether it did.
     #[inline]
-    fn enter(&mut self, section: Section) -> bool {
+    fn open_section(&mut self, section: Section) -> bool {
         if self.section == Some(section) {
             return false;
         }

@@ -13,11 +13,11 @@ use crate::wire::datagram::Header;
 /// The usual sizes of a datagram with the pawn alone: predicted and unrounded, predicted, and plain.
 pub(super) const PAWN_DATAGRAMS: [usize; 3] = [36, 24, 18];
 /// A header, and a section's count and first block.
-pub(super) const DATAGRAM_FRAME: usize = Header::MAX_SIZE + 2;
+pub(super) const DATAGRAM_OVERHEAD: usize = Header::MAX_SIZE + 2;
 /// The usual size of a long pose, beyond that of a short one.
 const LONG_POSE_EXTRA: usize = 5;
 /// What an item of components adds around their bytes.
-const COMPONENTS_FRAME: usize = 4;
+const COMPONENTS_OVERHEAD: usize = 4;
 
 /// One attempt at choosing.
 pub(super) struct Choice {
@@ -35,17 +35,13 @@ pub(super) struct PoseChooser<'a> {
 }
 
 impl PoseChooser<'_> {
-    /// Chooses the pawn, then what was lost, then the longest-waiting. `frame` is set aside for the datagram itself.
-    pub(super) fn choose(
-        mut self,
-        Limited { bytes: budget, rationing }: &Limited,
-        frame: usize,
-        plan: &mut [Plan],
-    ) -> Choice {
+    /// Chooses the pawn, then what was lost, then the longest-waiting. `overhead` is set aside for the datagram itself.
+    pub(super) fn choose(mut self, limit: &Limited, overhead: usize, plan: &mut [Plan]) -> Choice {
+        let Limited { bytes: budget, rationing } = limit;
         let allowance = budget.allowance(Traffic::Poses) + budget.floor();
-        let mut room = allowance.saturating_sub(frame);
+        let mut room = allowance.saturating_sub(overhead);
         // A repeat is the first thing to do without.
-        if frame == DATAGRAM_FRAME && self.client.held_back() == 0 {
+        if overhead == DATAGRAM_OVERHEAD && self.client.held_back() == 0 {
             let sizes = plan.iter().enumerate().map(|(block, plan)| self.size_of(block, plan, plan.chosen));
             if sizes.sum::<usize>() <= room {
                 return Choice { cursor: None, overdraws: false };
@@ -57,9 +53,9 @@ impl PoseChooser<'_> {
         if let Some(pawn) = self.client.pawn()
             && let Some(plan) = plan.get_mut(pawn.block()).filter(|plan| plan.wanted & pawn.bit() != 0)
         {
-            let size = budget.floor().max(PAWN_DATAGRAMS[2]) - DATAGRAM_FRAME;
+            let size = budget.floor().max(PAWN_DATAGRAMS[2]) - DATAGRAM_OVERHEAD;
             let has_room = if budget.floor() > 0 {
-                frame + size <= budget.room_for_datagrams()
+                overhead + size <= budget.room_for_datagrams()
             } else {
                 2 * size <= room
             };
@@ -109,7 +105,7 @@ impl PoseChooser<'_> {
         let (mut is_first, mut overdraws) = (true, false);
         let cursor = rationing.choose(plan, |block, plan, offered| {
             let first = lowest(offered, 1);
-            let size = self.size_of(block, plan, first) + frame - DATAGRAM_FRAME.min(budget.floor());
+            let size = self.size_of(block, plan, first) + overhead - DATAGRAM_OVERHEAD.min(budget.floor());
             let goes = std::mem::take(&mut is_first) && budget.allows(Traffic::Poses, size);
             overdraws |= goes && budget.can_never_fit(Traffic::Poses, size);
             if goes { first } else { 0 }
@@ -133,7 +129,8 @@ impl PoseChooser<'_> {
                 + 4 * count(summary.sized_like(RotationForm::Full) | self.client.carriers().block(block));
         }
         for slot in slots(block, bits & plan.components) {
-            size += self.lists.latest(self.outgoing, self.acks, self.client, slot).size() + COMPONENTS_FRAME;
+            size +=
+                self.lists.latest(self.outgoing, self.acks, self.client, slot).size() + COMPONENTS_OVERHEAD;
         }
         size
     }

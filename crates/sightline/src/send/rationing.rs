@@ -38,7 +38,7 @@ pub(super) struct Rationing {
     longest_wait: u8,
     needed_at: Tick,
     pawn_sent_at: Tick,
-    /// How many the last tick sent.
+    /// How many long poses the last tick sent.
     long_poses: usize,
 }
 
@@ -74,12 +74,9 @@ impl Rationing {
         self.long_poses = long.map(|bits| bits.count_ones() as usize).sum();
     }
 
-    /// Follows a pass.
-    pub(super) fn rank(
-        &mut self,
-        Outgoing { frame, held, diff, .. }: &Outgoing<'_>,
-        selector: &mut Selector,
-    ) {
+    /// After a pass, picks the most relevant slots, which are in both laps.
+    pub(super) fn rank(&mut self, outgoing: &Outgoing<'_>, selector: &mut Selector) {
+        let Outgoing { frame, held, diff, .. } = outgoing;
         if frame.tick < self.ranked_until {
             return;
         }

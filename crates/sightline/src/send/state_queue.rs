@@ -24,13 +24,17 @@ enum Key {
     Component(u8),
 }
 
+fn keys_of(slot: Slot) -> std::ops::RangeInclusive<(Slot, Key)> {
+    (slot, Key::FullSet)..=(slot, Key::Component(u8::MAX))
+}
+
 #[derive(Debug, Default)]
 pub(super) struct StateQueue {
     waiting: SlotSet,
     count: usize,
     /// By slot, for those that wait: the tick of the first change.
     since: Vec<Tick>,
-    /// What has to be said whether or not its value has changed, and whether the client has it.
+    /// Entries that appeared, vanished or must be resent whatever their value, each with whether the client has it.
     flipped: BTreeMap<(Slot, Key), bool>,
     /// The slot from which the next is looked for, so that a short budget goes round.
     cursor: usize,
@@ -47,13 +51,13 @@ impl StateQueue {
 
     /// Takes in this tick's changes, and sends as many as the byte budget allows.
     #[inline]
-    pub(super) fn send(&mut self, message: &mut MessageWriter<'_>, lists: &mut Lists) {
+    pub(super) fn send(&mut self, message: &mut MessageWriter<'_>) {
         let (outgoing, can_wait) = (message.outgoing, message.budget.limited().is_some() || !self.is_empty());
         let diff = outgoing.diff;
         for &slot in diff.with_news.iter().filter(|&&slot| !diff.leaving.contains(slot)) {
             match self.review(outgoing, slot, message.acks) {
                 true if can_wait => self.push(slot, outgoing.frame.tick),
-                true => _ = self.send_slot(slot, true, message, lists),
+                true => _ = self.send_slot(slot, true, message),
                 false => {}
             }
         }
@@ -64,25 +68,19 @@ impl StateQueue {
             }
             while let Some(slot) = self.front()
                 && message.budget.has_turn(Traffic::State)
-                && self.send_slot(slot, false, message, lists)
+                && self.send_slot(slot, false, message)
             {}
         }
     }
 
     /// Sends all of an entity's changes or, unless they are urgent, none if the budget is short. Says which.
     #[inline]
-    pub(super) fn send_slot(
-        &mut self,
-        slot: Slot,
-        is_urgent: bool,
-        message: &mut MessageWriter<'_>,
-        lists: &mut Lists,
-    ) -> bool {
-        let MessageWriter { outgoing, acks, budget, out, .. } = message;
+    pub(super) fn send_slot(&mut self, slot: Slot, urgent: bool, message: &mut MessageWriter<'_>) -> bool {
+        let MessageWriter { outgoing, acks, budget, lists, out, .. } = message;
         let before = out.bytes.len();
         let has_latest_only = self.write(outgoing, slot, lists, &mut out.bytes);
         let size = out.bytes.len() - before;
-        if is_urgent {
+        if urgent {
             budget.spend(Traffic::State, size);
         } else if size > 0 && !budget.take(Traffic::State, size) {
             out.bytes.truncate(before);
@@ -164,9 +162,7 @@ impl StateQueue {
             self.cursor += usize::from(self.cursor == slot.index());
         }
         if !self.flipped.is_empty() {
-            self.flipped
-                .extract_if((slot, Key::FullSet)..=(slot, Key::Component(u8::MAX)), |_, _| true)
-                .for_each(drop);
+            self.flipped.extract_if(keys_of(slot), |_, _| true).for_each(drop);
         }
     }
 
@@ -176,9 +172,8 @@ impl StateQueue {
         let (world, row) = (outgoing.world, outgoing.held.row(slot));
         let since = if self.contains(slot) { self.since[slot.index()] } else { world.tick };
         let mut write = |record: Record<'_>| record.write(out, &mut PoseChain::default());
-        if let Some(entries) =
-            outgoing.frame.attribute_delta(row).filter(|_| since == world.tick && !outgoing.diff.revalidated)
-        {
+        let delta = outgoing.frame.attribute_delta(row);
+        if let Some(entries) = delta.filter(|_| since == world.tick && !outgoing.diff.revalidated) {
             write(Record::Attributes { slot, full_set: false, entries });
             return false;
         }
@@ -186,8 +181,7 @@ impl StateQueue {
         let shows = |audience| shows(world, &outgoing.viewer.identity.credentials, row, audience);
         let is_flipped = |key| self.flipped.contains_key(&(slot, key));
 
-        let flipped = self.flipped.range((slot, Key::FullSet)..=(slot, Key::Component(u8::MAX)));
-        for (&(_, key), _) in flipped.filter(|&(_, &had)| had) {
+        for (&(_, key), _) in self.flipped.range(keys_of(slot)).filter(|&(_, &had)| had) {
             match key {
                 Key::Attribute(id) if !shows(state.attributes.audience(id)) => {
                     write(Record::AttributeRemoved { slot, id: AttributeId(id) });

@@ -18,7 +18,7 @@ const MAX_VIEW_TIMES: usize = 512;
 /// In bytes. It takes in what a client may send while the game stalls for some seconds.
 const MAX_UNREAD_MESSAGES: usize = 4 << 20;
 /// What a shorter message counts as.
-const LEAST_WEIGHT: usize = 256;
+const MIN_MESSAGE_COST: usize = 256;
 
 /// One of a client's inputs, from [`ViewerMut::next_input`](crate::ViewerMut::next_input).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,7 +86,7 @@ pub(super) struct Inbox {
     /// Those of the inputs that can still be rewound to.
     view_times: VecDeque<ViewTime>,
     messages: VecDeque<ClientMessage>,
-    weight_of_messages: usize,
+    unread_bytes: usize,
     /// The number of the newest input taken in.
     received: u64,
 }
@@ -115,20 +115,14 @@ impl Inbox {
 
     /// The tick of the newest message that the client had when it gave an input at this render time.
     pub(super) fn message_tick_at(&self, time: ServerTime) -> Option<Tick> {
-        self.view_times
-            .iter()
-            .rfind(|view_time| view_time.render_time == time)
-            .map(|view_time| view_time.message_tick)
+        Some(self.view_times.iter().rfind(|view_time| view_time.render_time == time)?.message_tick)
     }
 
     pub(super) fn add_message(&mut self, bytes: &[u8]) -> Result<()> {
-        let weight = self.weight_of_messages + bytes.len().max(LEAST_WEIGHT);
-        Error::check_limit(
-            "bytes in a client's messages that the game has not read",
-            weight,
-            MAX_UNREAD_MESSAGES,
-        )?;
-        self.weight_of_messages = weight;
+        let unread = self.unread_bytes + bytes.len().max(MIN_MESSAGE_COST);
+        let what = "bytes in a client's messages that the game has not read";
+        Error::check_limit(what, unread, MAX_UNREAD_MESSAGES)?;
+        self.unread_bytes = unread;
         self.messages.push_back(ClientMessage(bytes.to_vec()));
         Ok(())
     }
@@ -142,8 +136,8 @@ impl Inbox {
     }
 
     pub(super) fn next_message(&mut self) -> Option<ClientMessage> {
-        self.messages
-            .pop_front()
-            .inspect(|message| self.weight_of_messages -= message.0.len().max(LEAST_WEIGHT))
+        let message = self.messages.pop_front()?;
+        self.unread_bytes -= message.0.len().max(MIN_MESSAGE_COST);
+        Some(message)
     }
 }

@@ -16,10 +16,10 @@ impl<'a> Prefetcher<'a> {
     #[inline]
     pub(super) fn fetch_sending(self, frame: &Frame<'_>) {
         let Some(next) = self.viewer(0) else { return };
-        let (pass, calls_waiters) = (has_pass(next, frame), calls_waiters(next, frame));
-        next.sender.iter().for_each(|sender| sender.prefetch(pass || calls_waiters));
+        let (pass, dequeues) = (has_pass(next, frame), dequeues(next, frame));
+        next.sender.iter().for_each(|sender| sender.prefetch(pass || dequeues));
         next.schedule.prefetch(pass);
-        if calls_waiters {
+        if dequeues {
             next.interest.prefetch_queue();
         }
     }
@@ -28,15 +28,15 @@ impl<'a> Prefetcher<'a> {
         self.viewer(0).into_iter().for_each(|next| next.interest.prefetch(has_pass(next, frame)));
     }
 
-    /// A pointer can be followed only a turn after what holds it was fetched.
+    /// A pointer is followed one viewer after what holds it was fetched, so this looks up to three viewers ahead.
     #[inline]
     pub(super) fn fetch_records(self, frame: &Frame<'_>) {
         if let Some(next) = self.viewer(0) {
             next.markers.prefetch(frame.world, has_pass(next, frame));
-            if calls_waiters(next, frame) {
+            if dequeues(next, frame) {
                 next.interest.prefetch_waiters(frame);
             }
-            next.sender.iter().for_each(|sender| sender.prefetch_long_poses(frame, next.interest.held()));
+            next.sender.iter().for_each(|sender| sender.prefetch_long_poses(frame, &next.interest.held));
         }
         self.viewer(1).and_then(|it| it.sender.as_ref()).into_iter().for_each(Sender::prefetch_budget);
         self.0.get(2).into_iter().for_each(prefetch);
@@ -48,12 +48,12 @@ impl<'a> Prefetcher<'a> {
 }
 
 fn has_pass(viewer: &Viewer, frame: &Frame<'_>) -> bool {
-    frame.tick >= viewer.interest.next_pass()
+    frame.tick >= viewer.interest.next_pass
 }
 
 /// Whether some that wait to enter are likely to get their turn.
-fn calls_waiters(viewer: &Viewer, frame: &Frame<'_>) -> bool {
-    viewer.interest.has_backlog()
+fn dequeues(viewer: &Viewer, frame: &Frame<'_>) -> bool {
+    viewer.interest.has_backlog
         && !has_pass(viewer, frame)
         && viewer.sender.as_ref().is_none_or(Sender::expects_enters)
 }

@@ -25,7 +25,6 @@ pub(super) struct Shared<'a> {
 /// Working space that viewers take turns with, one per thread.
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
-    diff: InterestDiff,
     memos: ChainMemos,
     interest: interest::Scratch,
     streaming: streaming::Scratch,
@@ -76,24 +75,20 @@ impl Viewer {
             (&shared.frame, &mut *self);
         out.prefetch();
         next.fetch_sending(frame);
-        let (former_credentials, diff) = (identity.credentials, &mut scratch.diff);
-        let requests = profile.refresh(frame, identity);
+        let former_credentials = identity.credentials;
+        let mut requests = profile.refresh(frame, identity);
+        requests.revalidate |= shared.revalidate;
         let viewer = &Viewpoint::new(frame, profile, identity, shared.authorizer, &mut scratch.memos);
         let admitting = sender.as_mut().is_none_or(|sender| sender.begin(viewer, acks, interest, out));
         next.fetch_interest(frame);
 
-        diff.begin(frame, interest.held(), former_credentials, requests.revalidate || shared.revalidate);
-        interest.update(viewer, requests.pass, admitting, &mut scratch.interest, diff);
-        match sender {
-            Some(sender) => interest.admit(
-                viewer,
-                &mut scratch.interest,
-                diff,
-                sender.pay_for_enters(viewer, &mut scratch.send),
-            ),
-            None => interest.admit(viewer, &mut scratch.interest, diff, |_, _| true),
+        scratch.interest.diff.begin(frame, &interest.held, former_credentials, requests);
+        interest.update(viewer, admitting, &mut scratch.interest);
+        match sender.as_mut().map(|sender| sender.pay_for_enters(viewer, &mut scratch.send)) {
+            Some(pay) => interest.admit(viewer, &mut scratch.interest, pay),
+            None => interest.admit(viewer, &mut scratch.interest, |_, _| true),
         }
-        let held = interest.held();
+        let (held, diff) = (&interest.held, &scratch.interest.diff);
         schedule.update(viewer, held, diff, &mut scratch.streaming);
         markers.update(viewer, held, diff, &mut scratch.far);
         next.fetch_records(frame);
@@ -109,7 +104,7 @@ impl Viewer {
 
     pub(super) fn add_inputs(&mut self, inputs: &Inputs<'_>, world: &World) -> Result<()> {
         let sender = self.sender.as_mut().ok_or(NO_CLIENTS)?;
-        sender.inputs_mut().note_received(self.inbox.get_or_insert_default().add_inputs(inputs, world));
+        sender.inputs.note_received(self.inbox.get_or_insert_default().add_inputs(inputs, world));
         Ok(())
     }
 
@@ -120,10 +115,8 @@ impl Viewer {
 
     /// How many held entities are not sent on every tick.
     pub(super) fn limited(&self) -> usize {
-        let blocks = self.interest.held().blocks().iter().enumerate();
-        blocks
-            .map(|(index, block)| (block.occupied & self.schedule.limited(index)).count_ones() as usize)
-            .sum()
+        let blocks = self.interest.held.blocks().iter().enumerate();
+        blocks.map(|(at, block)| (block.occupied & self.schedule.limited(at)).count_ones() as usize).sum()
     }
 
     /// Lists the enters and leaves for the host, and lets the leavers go.
@@ -133,14 +126,14 @@ impl Viewer {
         self.left = out.left.len()..out.left.len() + diff.leaves.len();
         out.entered.extend(diff.entrants.iter().map(|entrant| world.handle(entrant.row)));
         out.left.extend(diff.leaves.iter().map(|&(slot, reason)| {
-            let row = self.interest.held().row(slot);
+            let row = self.interest.held.row(slot);
             Leave { entity: world.handle(row), net_id: world.net_id_at(row), reason }
         }));
         self.interest.finish(diff, self.sender.is_some());
 
         out.stats.viewers += 1;
         out.stats.passes += u64::from(diff.had_pass);
-        out.stats.held += self.interest.held().len() as u64;
+        out.stats.held += self.interest.held.len() as u64;
         out.stats.enters += diff.entrants.len() as u64;
         out.stats.leaves += diff.leaves.len() as u64;
     }

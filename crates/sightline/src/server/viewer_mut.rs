@@ -16,25 +16,15 @@ use crate::world::{Address, World};
 /// A viewer's settings, from [`Server::viewer_mut`](crate::Server::viewer_mut). They take effect on the next tick.
 #[derive(Debug)]
 pub struct ViewerMut<'a> {
-    world: &'a mut World,
-    viewer: &'a mut Viewer,
+    pub(super) world: &'a mut World,
+    pub(super) viewer: &'a mut Viewer,
 }
 
-impl<'a> ViewerMut<'a> {
-    pub(super) fn new(world: &'a mut World, viewer: &'a mut Viewer) -> Self {
-        Self { world, viewer }
-    }
-
+impl ViewerMut<'_> {
     /// Sets the entity that it plays. Without one it is a spectator, in the scope where it was.
     pub fn set_pawn(&mut self, pawn: Option<Entity>) -> Result<()> {
-        if let Some(pawn) = pawn {
-            self.world.players.add(self.world.row(pawn)?);
-        }
-        if let Some(Ok(former)) =
-            std::mem::replace(&mut self.identity().pawn, pawn).map(|it| self.world.row(it))
-        {
-            self.world.players.remove(former);
-        }
+        self.world.replace_player(self.viewer.profile.pawn, pawn)?;
+        self.identity().pawn = pawn;
         Ok(())
     }
 
@@ -126,7 +116,7 @@ impl<'a> ViewerMut<'a> {
     pub fn set_interval_with_origin(&mut self, entity: Entity, interval: u8, origin: Origin) -> Result<()> {
         self.world.row(entity)?;
         let cap = IntervalCap::new(interval, origin)?;
-        self.viewer.schedule.set_override(self.world, self.viewer.interest.held(), entity, cap);
+        self.viewer.schedule.set_override(self.world, &self.viewer.interest.held, entity, cap);
         Ok(())
     }
 
@@ -162,7 +152,7 @@ impl<'a> ViewerMut<'a> {
 
     /// Like [`emit`](Self::emit), for up to 16 KiB in the game's own encoding.
     pub fn emit_bytes(&mut self, kind: u16, channel: Channel, bytes: &[u8]) -> Result<()> {
-        self.world.emit_bytes_to(Address::Viewer(self.viewer.id()), kind, channel, bytes)
+        self.world.emit_raw(Address::Viewer(self.viewer.id()), kind, channel, bytes)
     }
 
     /// Its client's next input. Each comes at most once, in order. The client is told that its pawn's
@@ -176,7 +166,7 @@ impl<'a> ViewerMut<'a> {
     /// For a game that takes inputs before it applies them: the number of the newest one that the pawn's
     /// pose includes. Call it after [`next_input`](Self::next_input), which assumes the one it returns.
     pub fn set_applied_input(&mut self, number: u64) {
-        self.viewer.sender.iter_mut().for_each(|sender| sender.inputs_mut().note_applied(number));
+        self.viewer.sender.iter_mut().for_each(|sender| sender.inputs.note_applied(number));
     }
 
     /// Its client's next reliable message. Once 4 MiB or 16,384 are unread, the server refuses more.

@@ -7,7 +7,7 @@ use super::viewers::Viewers;
 use crate::focus::{Focus, Vantage};
 use crate::ids::{Entity, PlayerId, Scope, ViewerId};
 use crate::send::{Leave, Outbox};
-use crate::slots::Slot;
+
 use crate::streaming::Pace;
 use crate::viewer_settings::ViewerSettings;
 use crate::wire::Channel;
@@ -82,25 +82,23 @@ impl<'a> ViewerRef<'a> {
     /// The size of its largest datagram: the lower of the game's and the link's.
     pub fn max_datagram_size(self) -> u32 {
         let (settings, config) = (self.settings(), &self.world.config);
-        self.viewer
-            .sender
-            .as_ref()
-            .map_or(settings.max_datagram_size(config), |it| it.max_datagram_size(settings, config))
+        let sender = self.viewer.sender.as_ref();
+        sender.map_or(settings.max_datagram_size(config), |it| it.max_datagram_size(settings, config))
     }
 
     /// Whether it holds the entity.
     pub fn holds(self, entity: Entity) -> bool {
-        self.slot_of(entity).is_some()
+        self.viewer.interest.held.find(self.world, entity).is_some()
     }
 
     /// The entities that it holds.
     pub fn held(self) -> impl Iterator<Item = Entity> + 'a {
-        self.viewer.interest.held().iter().map(move |(_, row)| self.world.handle(row))
+        self.viewer.interest.held.iter().map(move |(_, row)| self.world.handle(row))
     }
 
     /// How many entities it holds.
     pub fn held_count(self) -> usize {
-        self.viewer.interest.held().len()
+        self.viewer.interest.held.len()
     }
 
     /// The entities that it gets markers of.
@@ -120,20 +118,20 @@ impl<'a> ViewerRef<'a> {
 
     /// The grid regions that its last pass looked up.
     pub fn scanned_regions(self) -> &'a [ScannedRegions] {
-        self.viewer.interest.scanned()
+        &self.viewer.interest.scanned
     }
 
     /// How often it is sent an entity, if it holds it.
     pub fn pace(self, entity: Entity) -> Option<Pace> {
-        self.slot_of(entity).map(|slot| self.viewer.schedule.pace(slot))
+        self.viewer.interest.held.find(self.world, entity).map(|slot| self.viewer.schedule.pace(slot))
     }
 
     /// For a game with its own netcode: whether news of the entity should go to this viewer in this
     /// tick. Reliable news always does, if the entity is held. Takes constant time, and doesn't allocate.
     pub fn should_send(self, entity: Entity, channel: Channel) -> bool {
         let phase = self.id().phase(self.world.tick);
-        self.slot_of(entity)
-            .is_some_and(|slot| channel == Channel::Reliable || self.viewer.schedule.is_due(slot, phase))
+        let slot = self.viewer.interest.held.find(self.world, entity);
+        slot.is_some_and(|slot| channel == Channel::Reliable || self.viewer.schedule.is_due(slot, phase))
     }
 
     /// How long its client has left a reliable message unacknowledged. After 5 s the viewer is sent no
@@ -146,10 +144,5 @@ impl<'a> ViewerRef<'a> {
     /// Whether its client has sent messages that the game has not read.
     pub fn has_unread_messages(self) -> bool {
         self.viewer.inbox.as_ref().is_some_and(|inbox| inbox.has_messages())
-    }
-
-    fn slot_of(self, entity: Entity) -> Option<Slot> {
-        let slot = self.viewer.interest.held().slot_of(entity.row())?;
-        (self.world.handle(entity.row()) == entity).then_some(slot)
     }
 }

@@ -98,9 +98,15 @@ impl Viewers {
             outbox.begin(&shared.frame, counts_class_bytes);
             for (index, cell) in cells.iter_mut().enumerate() {
                 if let [Some(viewer), rest @ ..] = &mut viewers[index..] {
-                    viewer.tick(shared, cell.acks.take(), Prefetcher(rest), &mut scratch, outbox);
+                    viewer.tick(
+                        shared,
+                        std::mem::take(&mut cell.acks),
+                        Prefetcher(rest),
+                        &mut scratch,
+                        outbox,
+                    );
                 }
-                outbox.end_turn(index);
+                outbox.journal.end_part(index);
             }
             scratches().push(scratch);
         };

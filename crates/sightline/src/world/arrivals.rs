@@ -35,7 +35,7 @@ impl Arrivals {
         self.all.push(Arrival { layer, row, position });
     }
 
-    /// Becomes those of `others` that are `wanted`.
+    /// Replaces the contents with the arrivals in `others` that are `wanted`.
     pub(super) fn select(&mut self, others: &Self, mut wanted: impl FnMut(Row) -> bool) {
         self.clear();
         self.all.extend(others.all.iter().filter(|arrival| wanted(arrival.row)));

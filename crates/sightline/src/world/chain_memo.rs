@@ -1,5 +1,4 @@
-//! Asking one question of an entity and of all that it rides, without climbing a deep chain once for
-//! each of its links.
+//! Memoizes a test of an entity and all its carriers, so that a deep chain is climbed once, and not once a link.
 
 use std::cell::Cell;
 

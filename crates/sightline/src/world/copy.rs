@@ -15,4 +15,4 @@ pub use self::event::{Recipients, RecordedEvent};
 pub use self::pose_log::{Continuity, PoseLog};
 pub use self::snapshot::{Snapshot, restore_marker};
 pub use self::source::{Ending, Source, Written};
-pub use super::access::Access;
+pub use super::properties::Access;

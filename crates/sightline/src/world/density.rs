@@ -21,20 +21,14 @@ impl DensityScaler {
     /// Only neighbours that everyone may see are counted. Otherwise a range would betray a hidden one.
     pub(crate) fn scale(&mut self, world: &mut World, kernels: Kernels, is_public: impl Fn(NetId) -> bool) {
         self.public.fit(world);
-        let config = &world.config;
+        let (config, density) = (&world.config, &world.config.density);
         let period = u64::from(config.tick_rate / config.interest.pass_rate).max(1);
-        for row in world
-            .entities
-            .living()
-            .filter(|&row| world.net_id_at(row).get() % period == world.tick.0 % period)
-        {
+        let is_due = |&row: &Row| world.net_id_at(row).get() % period == world.tick.0 % period;
+        for row in world.entities.living().filter(is_due) {
             let Properties { base_range, range: former, .. } = world.properties[row];
-            let range = scaled_range(
-                &config.density,
-                base_range,
-                self.count_neighbours(world, row, kernels, &is_public),
-            );
-            if range != former && (range - former).abs() >= config.density.min_change {
+            let neighbours = self.count_neighbours(world, row, kernels, &is_public);
+            let range = scaled_range(density, base_range, neighbours);
+            if range != former && (range - former).abs() >= density.min_change {
                 self.rescaled.push((row, range));
             }
         }
@@ -61,9 +55,8 @@ impl DensityScaler {
         };
         let counts = |&(other, _): &(Row, f32)| other != row && public.all(world, other, is_public);
         let (crowded, mut count) = (crowded as usize, 0);
-        for (share, per_pile) in
-            [(0.125, crowded + 1), (0.375, crowded + 1), (1.0, crowded + 1), (1.0, usize::MAX)]
-        {
+        let probes = [(0.125, crowded + 1), (0.375, crowded + 1), (1.0, crowded + 1), (1.0, usize::MAX)];
+        for (share, per_pile) in probes {
             hits.clear();
             let probe = Probe::around(position, position, radius * share).per_pile(per_pile);
             for layer in world.space.grid().layers(world.properties[row].scope) {

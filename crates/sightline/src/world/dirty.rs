@@ -34,7 +34,7 @@ impl Writes {
 pub(crate) struct Dirty {
     /// By row.
     writes: Vec<Writes>,
-    /// Those that have any, in the order of their first.
+    /// The rows with any flag, in the order in which they were first marked.
     rows: Vec<Row>,
 }
 

@@ -1,4 +1,4 @@
-//! Which entities exist, and the three names of each: its row, its handle and its net id.
+//! Which entities exist, and the three identifiers of each: its row, its handle and its net id.
 
 use hashbrown::HashMap;
 
@@ -8,26 +8,26 @@ use crate::ids::{Entity, NetId, Row};
 use crate::simd::prefetch;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Life {
+enum Status {
     Alive,
-    /// In this tick. Viewers still name its row, so that is reused only after it.
+    /// Despawned in this tick. Viewers still refer to its row, which is reused only after the tick.
     Despawned,
     Free,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Names {
+struct Identifiers {
     net_id: NetId,
     generation: u32,
-    life: Life,
+    status: Status,
 }
 
-const UNUSED: Names = Names { net_id: NetId::FIRST, generation: 0, life: Life::Free };
+const UNUSED: Identifiers = Identifiers { net_id: NetId::FIRST, generation: 0, status: Status::Free };
 
 #[derive(Debug)]
 pub(crate) struct Entities {
     /// By row. The first is [`Row::VACANT`]'s.
-    names: Vec<Names>,
+    ids: Vec<Identifiers>,
     by_net_id: HashMap<NetId, Row>,
     fresh_net_ids: NetIdSequence,
     /// In the order in which they were despawned in this tick.
@@ -37,14 +37,8 @@ pub(crate) struct Entities {
 
 impl Entities {
     pub(super) fn new(net_id_seed: u32) -> Self {
-        let (by_net_id, despawned, free) = Default::default();
-        Self {
-            names: vec![UNUSED],
-            by_net_id,
-            fresh_net_ids: NetIdSequence::new(net_id_seed),
-            despawned,
-            free,
-        }
+        let fresh_net_ids = NetIdSequence::new(net_id_seed);
+        Self { ids: vec![UNUSED], by_net_id: HashMap::new(), fresh_net_ids, despawned: vec![], free: vec![] }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -53,11 +47,11 @@ impl Entities {
 
     /// How many rows have ever been needed.
     pub(crate) fn rows(&self) -> usize {
-        self.names.len()
+        self.ids.len()
     }
 
     pub(super) fn living(&self) -> impl Iterator<Item = Row> {
-        (0..self.names.len() as u32).map(Row).filter(|&row| self.is_alive(row))
+        (0..self.ids.len() as u32).map(Row).filter(|&row| self.is_alive(row))
     }
 
     pub(super) fn despawned(&self) -> &[Row] {
@@ -65,7 +59,7 @@ impl Entities {
     }
 
     pub(crate) fn is_alive(&self, row: Row) -> bool {
-        self.names[row.index()].life == Life::Alive
+        self.ids[row.index()].status == Status::Alive
     }
 
     #[inline]
@@ -79,16 +73,16 @@ impl Entities {
     /// The row of an entity that is alive, or was despawned in this tick.
     #[inline]
     pub(crate) fn last_row(&self, entity: Entity) -> Option<Row> {
-        let names = self.names.get(entity.row().index())?;
-        (names.generation == entity.generation && names.life != Life::Free).then_some(entity.row())
+        let ids = self.ids.get(entity.row().index())?;
+        (ids.generation == entity.generation && ids.status != Status::Free).then_some(entity.row())
     }
 
     pub(super) fn handle(&self, row: Row) -> Entity {
-        Entity { index: row.0, generation: self.names[row.index()].generation }
+        Entity { index: row.0, generation: self.ids[row.index()].generation }
     }
 
     pub(super) fn net_id(&self, row: Row) -> NetId {
-        self.names[row.index()].net_id
+        self.ids[row.index()].net_id
     }
 
     pub(super) fn find(&self, net_id: NetId) -> Result<Row> {
@@ -96,7 +90,7 @@ impl Entities {
     }
 
     pub(crate) fn prefetch(&self, row: Row) {
-        prefetch(&self.names[row.index()]);
+        prefetch(&self.ids[row.index()]);
     }
 
     pub(super) fn assign_net_ids_from(&mut self, first: NetId) {
@@ -110,27 +104,27 @@ impl Entities {
             None => self.fresh_net_ids.assign(|net_id| self.by_net_id.contains_key(&net_id)),
         };
         let row = self.free.pop().unwrap_or_else(|| {
-            self.names.push(UNUSED);
-            Row(self.names.len() as u32 - 1)
+            self.ids.push(UNUSED);
+            Row(self.ids.len() as u32 - 1)
         });
-        let names = &mut self.names[row.index()];
-        *names = Names { net_id, generation: names.generation + 1, life: Life::Alive };
+        let ids = &mut self.ids[row.index()];
+        *ids = Identifiers { net_id, generation: ids.generation + 1, status: Status::Alive };
         self.by_net_id.insert(net_id, row);
         Ok(row)
     }
 
     pub(super) fn despawn(&mut self, row: Row) {
         self.by_net_id.remove(&self.net_id(row));
-        self.names[row.index()].life = Life::Despawned;
+        self.ids[row.index()].status = Status::Despawned;
         self.despawned.push(row);
     }
 
-    /// Frees the rows that no viewer names any more.
+    /// Frees the rows that no viewer refers to any more.
     pub(super) fn finish(&mut self) {
         for row in self.despawned.drain(..) {
-            self.names[row.index()].life = Life::Free;
+            self.ids[row.index()].status = Status::Free;
             // A row out of generations is abandoned, so that no handle ever comes back to life.
-            self.free.extend((self.names[row.index()].generation < u32::MAX).then_some(row));
+            self.free.extend((self.ids[row.index()].generation < u32::MAX).then_some(row));
         }
     }
 }

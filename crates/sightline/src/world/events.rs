@@ -2,10 +2,7 @@
 
 use std::ops::Range;
 
-use super::Writes;
-use super::access::Access;
-use super::dirty::Dirty;
-use super::properties::PropertyTable;
+use super::properties::{Access, PropertyTable};
 use crate::error::{Error, Result};
 use crate::ids::{Entity, PlayerId, Row, Scope, ViewerId};
 use crate::pose::check_position;
@@ -92,9 +89,7 @@ impl Events {
     #[inline]
     pub(crate) fn addressed_to(&self, address: Address) -> impl Iterator<Item = u32> {
         let first = match address {
-            Address::Observers(row) => {
-                self.firsts.get(row.index()).map_or(usize::MAX, |&first| first as usize)
-            }
+            Address::Observers(row) => self.firsts.get(row.index()).map_or(usize::MAX, |&at| at as usize),
             _ => self.addressed.partition_point(|&(other, _)| other < address),
         };
         let rest = self.addressed.get(first..).unwrap_or_default();
@@ -121,18 +116,11 @@ impl Events {
         self.addressed.chunk_by(|a, b| a.1 == b.1).map(|addresses| addresses[0])
     }
 
-    pub(super) fn emit(
-        &mut self,
-        to: Address,
-        kind: u16,
-        channel: Channel,
-        bytes: &[u8],
-        dirty: &mut Dirty,
-    ) -> Result<()> {
+    pub(super) fn emit(&mut self, to: Address, kind: u16, channel: Channel, bytes: &[u8]) -> Result<()> {
         Error::check_limit("bytes in an event", bytes.len(), MAX_BODY_SIZE)?;
         let subject = if let Address::Observers(row) = to { Some(row) } else { None };
         let body = self.store(|out| out.bytes(bytes));
-        self.post([to], Emitted::Game { subject, kind, channel, body }, dirty);
+        self.post([to], Emitted::Game { subject, kind, channel, body });
         Ok(())
     }
 
@@ -141,7 +129,6 @@ impl Events {
         event: &AbilityEvent,
         caster: Option<Row>,
         victim: Option<Row>,
-        dirty: &mut Dirty,
     ) -> Result<()> {
         if let AbilityEvent::Hit(Hit { shape: HitShape::Impact { point, .. }, .. }) = event {
             check_position(point.map(f64::from))?;
@@ -155,11 +142,11 @@ impl Events {
             _ => [whole.clone(), whole.clone(), whole],
         };
         let addresses = [caster, victim].into_iter().flatten().map(Address::Observers);
-        self.post(addresses, Emitted::Ability { kind: event.kind(), caster, victim, bodies }, dirty);
+        self.post(addresses, Emitted::Ability { kind: event.kind(), caster, victim, bodies });
         Ok(())
     }
 
-    /// Lets only those hear of `subject` in the newest event whom `access`, of it or of a carrier, admits.
+    /// Hides `subject` in the newest event from viewers that `access` refuses. `row` is the subject or its carrier.
     pub(super) fn restrict_last(&mut self, subject: Row, row: Row, access: Access) {
         self.checks.push(AudienceCheck { event: self.emitted.len() as u32 - 1, subject, row, access });
     }
@@ -184,13 +171,8 @@ impl Events {
         self.checks.clear();
     }
 
-    fn post(&mut self, addresses: impl IntoIterator<Item = Address>, event: Emitted, dirty: &mut Dirty) {
-        for address in addresses {
-            self.addressed.push((address, self.emitted.len() as u32));
-            if let Address::Observers(row) = address {
-                dirty.mark(row, Writes::MENTIONED);
-            }
-        }
+    fn post(&mut self, addresses: impl IntoIterator<Item = Address>, event: Emitted) {
+        self.addressed.extend(addresses.into_iter().map(|address| (address, self.emitted.len() as u32)));
         self.emitted.push(event);
     }
 

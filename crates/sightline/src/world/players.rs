@@ -20,7 +20,7 @@ pub enum NearestPlayer {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Players {
+pub(super) struct Players {
     /// How many times each is counted as a player, which is once for each viewer whose pawn it is.
     rows: HashMap<Row, u32>,
     /// Those who are not the pawn of any viewer here.
@@ -30,11 +30,11 @@ pub(crate) struct Players {
 }
 
 impl Players {
-    pub(crate) fn add(&mut self, pawn: Row) {
+    pub(super) fn add(&mut self, pawn: Row) {
         *self.rows.entry(pawn).or_default() += 1;
     }
 
-    pub(crate) fn remove(&mut self, pawn: Row) {
+    pub(super) fn remove(&mut self, pawn: Row) {
         self.rows.entry(pawn).and_replace_entry_with(|_, count| (count > 1).then_some(count - 1));
     }
 
@@ -76,7 +76,7 @@ impl Players {
     }
 }
 
-/// For interest a passenger stands where its root carrier does, but a long deck is a long way.
+/// Uses a passenger's true position and not its anchor, since a carrier can be large.
 fn locate(world: &World, row: Row) -> Option<(Scope, [f64; 3])> {
     let scope = world.space.grid().layer_of(row)?.scope;
     let aboard = world.transforms.carrier(row).map(|_| world.transforms.pose_in_scope(row).position);

@@ -2,9 +2,9 @@
 
 use std::ops::Index;
 
-use super::Writes;
-use super::access::Access;
-use super::dirty::Dirty;
+use serde::{Deserialize, Serialize};
+
+use super::dirty::{Dirty, Writes};
 use super::groups::Groups;
 use crate::audience::{Audience, Credentials, Ties};
 use crate::ids::{ClassId, PlayerId, Row, Scope};
@@ -37,6 +37,41 @@ impl Properties {
     }
 }
 
+/// Who may see an entity, its carriers and the callback aside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Access {
+    pub(crate) scope: Scope,
+    pub(super) audience: Audience,
+    pub(super) owner: Option<PlayerId>,
+    pub(super) party: u64,
+}
+
+impl Access {
+    /// Admits nobody.
+    pub const CLOSED: Self =
+        Self { scope: Scope::PUBLIC, audience: Audience::Cleared(0), owner: None, party: 0 };
+
+    pub(crate) fn admits(&self, viewer: &Credentials, row: Row) -> bool {
+        self.audience.admits(viewer, row, &self.ties())
+    }
+
+    /// Whether it may admit a viewer whom `former` doesn't, scopes aside.
+    pub(super) fn is_wider_than(&self, former: &Self) -> bool {
+        let has_new_owner = self.owner.is_some() && self.owner != former.owner;
+        match (former.audience, self.audience) {
+            (Audience::Everyone, _) | (_, Audience::Cleared(0)) => false,
+            (Audience::Cleared(before), Audience::Cleared(now)) => now & !before != 0,
+            (Audience::Owner | Audience::Party, Audience::Owner) => has_new_owner,
+            (Audience::Party, Audience::Party) => has_new_owner || ![0, former.party].contains(&self.party),
+            _ => true,
+        }
+    }
+
+    pub(super) fn ties(&self) -> Ties {
+        Ties { owner: self.owner, party: self.party }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct PropertyTable {
     rows: Vec<Properties>,
@@ -44,8 +79,8 @@ pub(crate) struct PropertyTable {
     parties: Groups<u64>,
     guilds: Groups<u64>,
     opponents: Groups<Row>,
-    /// What each player was given in this tick. Sorted by the commit.
-    gifts: Vec<(PlayerId, Row)>,
+    /// The entities that got a new owner in this tick. Sorted by the commit.
+    new_owners: Vec<(PlayerId, Row)>,
     /// As of the last tick, for each entity whose access has been written since.
     former_access: Vec<(Row, Access)>,
 }
@@ -77,19 +112,19 @@ impl PropertyTable {
 
     /// What a player has come to own in this tick.
     #[inline]
-    pub(crate) fn given_to(&self, player: PlayerId) -> impl Iterator<Item = Row> {
-        let from_first = &self.gifts[self.gifts.partition_point(|&(owner, _)| owner < player)..];
+    pub(crate) fn acquired_by(&self, player: PlayerId) -> impl Iterator<Item = Row> {
+        let from_first = &self.new_owners[self.new_owners.partition_point(|&(owner, _)| owner < player)..];
         from_first.iter().take_while(move |&&(owner, _)| owner == player).map(|&(_, row)| row)
     }
 
-    /// Those that may admit a viewer whom they didn't at the last tick.
+    /// The entities whose audience may have gained a viewer since the last tick.
     pub(super) fn widened(&self) -> impl Iterator<Item = Row> {
         let widened =
             self.former_access.iter().filter(|(row, former)| self[*row].access().is_wider_than(former));
         widened.map(|&(row, _)| row)
     }
 
-    /// `properties` name no group.
+    /// `properties` must name no owner, party or guild: [`set_groups`](Self::set_groups) sets those.
     pub(super) fn spawn(&mut self, row: Row, properties: Properties) {
         debug_assert!(properties.ties == Ties::default() && properties.guild == 0);
         row.fill(&mut self.rows, properties);
@@ -133,14 +168,14 @@ impl PropertyTable {
         if (self[row].ties, self[row].guild) != (ties, guild) {
             self.regroup(row, ties, guild);
             let properties = self.edit_access(row, dirty);
-            let is_gift = properties.ties.owner != ties.owner;
+            let has_new_owner = properties.ties.owner != ties.owner;
             (properties.ties, properties.guild) = (ties, guild);
-            self.gifts.extend(ties.owner.filter(|_| is_gift).map(|owner| (owner, row)));
+            self.new_owners.extend(ties.owner.filter(|_| has_new_owner).map(|owner| (owner, row)));
         }
     }
 
-    /// Makes an entity marker-only, or with `None` whole. The ties of a marker-only one serve its audience,
-    /// but it is in no group, or its owner and party would hold it.
+    /// `Some` makes an entity marker-only, and `None` makes it ordinary again. A marker-only entity's ties count for
+    /// its audience alone: it joins no group, or its owner and party would hold it.
     pub(super) fn set_marker_only(&mut self, row: Row, ties: Option<Ties>, dirty: &mut Dirty) {
         if ties.is_some() || self[row].marker_only {
             self.set_groups(row, Ties::default(), 0, dirty);
@@ -167,11 +202,11 @@ impl PropertyTable {
     }
 
     pub(super) fn commit(&mut self) {
-        self.gifts.sort_unstable();
+        self.new_owners.sort_unstable();
     }
 
     pub(super) fn finish(&mut self) {
-        self.gifts.clear();
+        self.new_owners.clear();
         self.former_access.clear();
     }
 

@@ -17,7 +17,7 @@ pub(crate) struct Entry<V> {
     pub(crate) now: Version<V>,
     /// When its value last changed.
     pub(crate) changed_at: Tick,
-    /// Means something only if `written`. Otherwise it is room for the next write.
+    /// Its version at the last tick, if `written`. Otherwise a buffer for the next write to reuse.
     before: Version<V>,
     written: bool,
 }
@@ -48,10 +48,8 @@ impl<V: Clone + Default> Sheet<V> {
         if all {
             self.entries.iter().for_each(visit);
         } else {
-            self.written
-                .iter()
-                .filter_map(|&key| self.find(key).ok())
-                .for_each(|at| visit(&self.entries[at]));
+            let written = self.written.iter().filter_map(|&key| self.find(key).ok());
+            written.for_each(|at| visit(&self.entries[at]));
         }
     }
 
@@ -82,8 +80,8 @@ impl<V: Clone + Default> Sheet<V> {
         &mut entry.now
     }
 
-    /// Dates the entries written in this tick whose value `differs` from what it was.
-    pub(super) fn date(&mut self, tick: Tick, differs: impl Fn(&V, &V) -> bool) {
+    /// Sets `changed_at` on the entries written in this tick whose value `differs` from what it was.
+    pub(super) fn stamp(&mut self, tick: Tick, differs: impl Fn(&V, &V) -> bool) {
         for key in &self.written {
             let Ok(at) = self.find(*key) else { continue };
             let Entry { before, now, changed_at, .. } = &mut self.entries[at];
@@ -94,7 +92,7 @@ impl<V: Clone + Default> Sheet<V> {
     }
 
     /// Ends a tick.
-    pub(super) fn settle(&mut self) {
+    pub(super) fn finish(&mut self) {
         if self.is_written() {
             self.written.clear();
             self.entries.retain_mut(|entry| {

@@ -1,7 +1,6 @@
 //! Each entity's attributes and components.
 
-use super::Writes;
-use super::dirty::Dirty;
+use super::dirty::{Dirty, Writes};
 use super::properties::PropertyTable;
 use super::sheet::{Sheet, Version};
 use crate::attribute::{Attribute, AttributeId};
@@ -15,7 +14,7 @@ use crate::wire::list::{ListBuffer, MAX_BODY_SIZE};
 
 /// All of an entity's latest-only components, with 3 bytes each of framing, fit the smallest datagram.
 const MAX_LATEST_ONLY_SIZE: usize = 400;
-const COMPONENT_FRAME: usize = 3;
+const COMPONENT_OVERHEAD: usize = 3;
 /// An enter goes whole, so it has to be small beside what a transport lets wait for one client.
 const MAX_COMPONENTS_SIZE: usize = 256 << 10;
 
@@ -23,7 +22,7 @@ const MAX_COMPONENTS_SIZE: usize = 256 << 10;
 pub(crate) struct Stored {
     pub(crate) bytes: Vec<u8>,
     pub(crate) latest_only: bool,
-    /// What the spec of the last write said. To repeat that is not to overrule an audience set since.
+    /// The audience in the last write's spec. Writing with the same spec again keeps an audience set since.
     pub(crate) spec_audience: Audience,
 }
 
@@ -96,89 +95,17 @@ impl States {
         row.fill(&mut self.rows, None);
     }
 
-    /// Adds entries to the entity's sheet, or replaces them. With `full_set`, observers are sent the whole sheet.
-    pub(super) fn add_attributes(
-        &mut self,
-        row: Row,
-        attributes: &[(AttributeId, Attribute, Audience)],
-        full_set: bool,
-        dirty: &mut Dirty,
-    ) {
-        for &(id, value, audience) in attributes {
-            let state = self.edit(row, dirty);
-            state.full_set |= full_set;
-            *state.attributes.write(id.0) = Version { value, audience: Some(audience) };
-        }
+    pub(super) fn writer<'a>(&'a mut self, row: Row, dirty: &'a mut Dirty) -> StateWriter<'a> {
+        StateWriter { states: self, row, dirty }
     }
 
-    pub(super) fn replace_attributes(
-        &mut self,
-        row: Row,
-        values: &[(AttributeId, Attribute)],
-        dirty: &mut Dirty,
-    ) -> Result<()> {
-        values.iter().try_for_each(|&(id, _)| self.attribute(row, id).map(drop))?;
-        let state = self.edit(row, dirty);
-        state.full_set = true;
-        values.iter().for_each(|&(id, attribute)| state.attributes.write(id.0).value = attribute);
-        Ok(())
-    }
-
-    pub(super) fn edit_attribute(
-        &mut self,
-        row: Row,
-        id: AttributeId,
-        dirty: &mut Dirty,
-    ) -> Result<&mut Version<Attribute>> {
-        self.attribute(row, id)?;
-        Ok(self.edit(row, dirty).attributes.write(id.0))
-    }
-
-    pub(super) fn set_component(
-        &mut self,
-        row: Row,
-        spec: ComponentSpec,
-        bytes: &[u8],
-        dirty: &mut Dirty,
-    ) -> Result<()> {
-        Error::check_limit("bytes in a component", bytes.len(), MAX_BODY_SIZE)?;
-        let (mut size, mut latest_only) = (0, 0);
-        let others = self.components(row).filter(|(other, _)| other.key != spec.key);
-        for (spec, bytes) in others.chain([(spec, bytes)]) {
-            size += bytes.len();
-            latest_only += if spec.latest_only { bytes.len() + COMPONENT_FRAME } else { 0 };
-        }
-        Error::check_limit("bytes in an entity's components", size, MAX_COMPONENTS_SIZE)?;
-        Error::check_limit("bytes in an entity's latest-only components", latest_only, MAX_LATEST_ONLY_SIZE)?;
-        let stored = self.edit(row, dirty).components.write(spec.key.into());
-        bytes.clone_into(&mut stored.value.bytes);
-        stored.audience = Some(stored.audience_after_write(spec.audience));
-        (stored.value.latest_only, stored.value.spec_audience) = (spec.latest_only, spec.audience);
-        Ok(())
-    }
-
-    /// `None` removes the component. Says whether there was one.
-    pub(super) fn set_component_audience(
-        &mut self,
-        row: Row,
-        key: u8,
-        audience: Option<Audience>,
-        dirty: &mut Dirty,
-    ) -> bool {
-        let is_present = self.component(row, key).is_some();
-        if is_present {
-            self.edit(row, dirty).components.write(key.into()).audience = audience;
-        }
-        is_present
-    }
-
-    /// Dates what has changed, and encodes each sheet that has.
+    /// Stamps the changed values with the tick, and re-encodes each attribute sheet that was written.
     pub(super) fn commit(&mut self, tick: Tick, dirty: &Dirty) {
         for (row, _) in dirty.iter().filter(|(_, writes)| writes.has(Writes::NEWS)) {
             let Some(state) = &mut self.rows[row.index()] else { continue };
             self.with_news.push(row);
-            state.components.date(tick, |before, now| before.bytes != now.bytes);
-            state.attributes.date(tick, Attribute::ne);
+            state.components.stamp(tick, |before, now| before.bytes != now.bytes);
+            state.attributes.stamp(tick, Attribute::ne);
             if state.attributes.is_written() {
                 let (entries, sheet) = (state.attributes.entries(), &mut state.public_sheet);
                 state.has_private_attributes =
@@ -193,8 +120,8 @@ impl States {
         despawned.iter().for_each(|row| self.rows[row.index()] = None);
         for row in self.with_news.drain(..) {
             let Some(state) = &mut self.rows[row.index()] else { continue };
-            state.attributes.settle();
-            state.components.settle();
+            state.attributes.finish();
+            state.components.finish();
             (state.full_set, state.former_ties) = (false, properties[row].ties);
         }
     }
@@ -202,5 +129,62 @@ impl States {
     fn edit(&mut self, row: Row, dirty: &mut Dirty) -> &mut State {
         dirty.mark(row, Writes::MENTIONED);
         self.rows[row.index()].get_or_insert_default()
+    }
+}
+
+/// Writes one entity's state. A write that is refused leaves the entity clean.
+pub(super) struct StateWriter<'a> {
+    states: &'a mut States,
+    row: Row,
+    dirty: &'a mut Dirty,
+}
+
+impl<'a> StateWriter<'a> {
+    /// Adds entries to the entity's sheet, or replaces them. With `full_set`, observers are sent the whole sheet.
+    pub(super) fn add_attributes(&mut self, new: &[(AttributeId, Attribute, Audience)], full_set: bool) {
+        for &(id, value, audience) in new {
+            let state = self.states.edit(self.row, self.dirty);
+            state.full_set |= full_set;
+            *state.attributes.write(id.0) = Version { value, audience: Some(audience) };
+        }
+    }
+
+    pub(super) fn replace_attributes(&mut self, values: &[(AttributeId, Attribute)]) -> Result<()> {
+        values.iter().try_for_each(|&(id, _)| self.states.attribute(self.row, id).map(drop))?;
+        let state = self.states.edit(self.row, self.dirty);
+        state.full_set = true;
+        values.iter().for_each(|&(id, attribute)| state.attributes.write(id.0).value = attribute);
+        Ok(())
+    }
+
+    pub(super) fn attribute(self, id: AttributeId) -> Result<&'a mut Version<Attribute>> {
+        self.states.attribute(self.row, id)?;
+        Ok(self.states.edit(self.row, self.dirty).attributes.write(id.0))
+    }
+
+    pub(super) fn set_component(&mut self, spec: ComponentSpec, bytes: &[u8]) -> Result<()> {
+        Error::check_limit("bytes in a component", bytes.len(), MAX_BODY_SIZE)?;
+        let (mut size, mut latest_only) = (0, 0);
+        let others = self.states.components(self.row).filter(|(other, _)| other.key != spec.key);
+        for (spec, bytes) in others.chain([(spec, bytes)]) {
+            size += bytes.len();
+            latest_only += if spec.latest_only { bytes.len() + COMPONENT_OVERHEAD } else { 0 };
+        }
+        Error::check_limit("bytes in an entity's components", size, MAX_COMPONENTS_SIZE)?;
+        Error::check_limit("bytes in an entity's latest-only components", latest_only, MAX_LATEST_ONLY_SIZE)?;
+        let stored = self.states.edit(self.row, self.dirty).components.write(spec.key.into());
+        bytes.clone_into(&mut stored.value.bytes);
+        stored.audience = Some(stored.audience_after_write(spec.audience));
+        (stored.value.latest_only, stored.value.spec_audience) = (spec.latest_only, spec.audience);
+        Ok(())
+    }
+
+    /// `None` removes the component. Says whether there was one.
+    pub(super) fn set_component_audience(&mut self, key: u8, audience: Option<Audience>) -> bool {
+        let is_present = self.states.component(self.row, key).is_some();
+        if is_present {
+            self.states.edit(self.row, self.dirty).components.write(key.into()).audience = audience;
+        }
+        is_present
     }
 }

@@ -2,15 +2,14 @@
 
 use std::ops::Index;
 
-use super::Writes;
-use super::dirty::Dirty;
+use super::dirty::{Dirty, Writes};
 use super::entities::Entities;
 use super::groups::Groups;
 use crate::ids::{Entity, Row};
 use crate::pose::{Pose, Rotation, WORLD_EXTENT};
 use crate::time::Tick;
 
-/// The depth and the dates are as of the last commit.
+/// The depth and the ticks are as of the last commit.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Transform {
     /// As it was written.
@@ -42,7 +41,7 @@ pub(crate) struct Transforms {
     /// The carrier last boarded in this tick, and its frame, so that a chain is built without a climb for
     /// each link.
     last_frame: Option<(Row, Pose)>,
-    /// Root carriers whose families the commit has yet to refresh.
+    /// Root carriers whose trees of passengers the commit has yet to refresh.
     stale: Vec<Row>,
     /// The passengers that it has refreshed, each after its carrier.
     refreshed: Vec<Row>,
@@ -118,7 +117,7 @@ impl Transforms {
     #[inline]
     pub(super) fn set_pose(&mut self, row: Row, pose: Pose) {
         self.rows[row.index()].pose = pose;
-        self.outdate_frames(row);
+        self.invalidate_frames(row);
     }
 
     /// Changes the entity's carrier without moving it.
@@ -137,7 +136,7 @@ impl Transforms {
 
     /// Changes the entity's carrier, and leaves its local pose alone.
     pub(super) fn attach(&mut self, row: Row, carrier: Option<Row>, dirty: &mut Dirty) {
-        self.outdate_frames(row);
+        self.invalidate_frames(row);
         let former = std::mem::replace(&mut self.rows[row.index()].carrier, carrier);
         self.passengers.transfer(row, former, carrier);
         if let Some(carrier) = carrier.filter(|&carrier| !self[carrier].has_carried) {
@@ -147,7 +146,7 @@ impl Transforms {
         dirty.mark(row, Writes::CHANGED);
     }
 
-    /// Dates this tick's teleports and boardings, and passes each carrier's news on to its passengers.
+    /// Stamps this tick's teleports and boardings, and passes each carrier's news on to its passengers.
     pub(super) fn commit(&mut self, tick: Tick, entities: &Entities, dirty: &mut Dirty) {
         self.last_frame = None;
         for at in 0..dirty.rows().len() {
@@ -184,10 +183,10 @@ impl Transforms {
             dirty.mark(row, Writes::BOARDED);
         }
         let writes = dirty.of(row);
-        let date = |at: &mut Tick, what| *at = if writes.has(what) { tick } else { *at };
-        date(&mut it.teleported_at, Writes::TELEPORTED);
-        date(&mut it.boarded_at, Writes::BOARDED);
-        date(&mut it.displaced_at, Writes::DISPLACED);
+        let stamp = |at: &mut Tick, what| *at = if writes.has(what) { tick } else { *at };
+        stamp(&mut it.teleported_at, Writes::TELEPORTED);
+        stamp(&mut it.boarded_at, Writes::BOARDED);
+        stamp(&mut it.displaced_at, Writes::DISPLACED);
 
         // A passenger's own move concerns nobody else, since for interest it stands where its root carrier does.
         let concerns_family = match carrier {
@@ -216,7 +215,7 @@ impl Transforms {
 
     /// Notes that the entity has moved, and with it the frames of all that ride it.
     #[inline]
-    fn outdate_frames(&mut self, row: Row) {
+    fn invalidate_frames(&mut self, row: Row) {
         if let Some((carrier, _)) = self.last_frame
             && self[row].has_carried
             && (carrier == row || !self.passengers(row).is_empty())

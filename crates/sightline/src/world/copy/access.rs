@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::audience::{Audience, Credentials};
 use crate::error::Result;
 use crate::ids::{Entity, NetId, PlayerId, Row, Scope};
-use crate::world::World;
-use crate::world::access::Access;
+use crate::world::{Access, World};
 
 /// Who may see an entity, with its carriers and without the callback.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,8 +6,7 @@ use crate::audience::Audience;
 use crate::error::Result;
 use crate::ids::{Entity, PlayerId, Row, Scope};
 use crate::wire::{AbilityEvent, AbilityKind, Channel};
-use crate::world::World;
-use crate::world::events::{Address, Emitted};
+use crate::world::{Address, Emitted, World};
 
 /// Whom a [`RecordedEvent`] is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,8 +19,8 @@ pub enum Recipients<Name> {
     Scope(Scope),
 }
 
-/// An emitted event, to [`emit`](Self::emit) in any world. A net id is too little to name its entities by,
-/// since one can have two users in a tick.
+/// An emitted event, to [`emit`](Self::emit) in any world. `Name` identifies its entities. A net id
+/// is not enough for that, since a despawned entity and a new one can share it within a tick.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RecordedEvent<Name> {
     form: Form<Name>,
@@ -90,7 +89,7 @@ impl<Name: Copy> RecordedEvent<Name> {
                     Recipients::Player(player) => (Address::Player(player), None),
                     Recipients::Scope(scope) => (Address::Scope(scope), None),
                 };
-                world.emit_bytes_to(address, kind, channel, &self.body)?;
+                world.emit_raw(address, kind, channel, &self.body)?;
                 [subject, None]
             }
             Form::Ability { kind, caster, victim } => {
@@ -100,7 +99,7 @@ impl<Name: Copy> RecordedEvent<Name> {
                     (event, Some(_), _) => event,
                     (_, None, _) => return Ok(()),
                 };
-                world.events.emit_ability(&event, caster, victim, &mut world.dirty)?;
+                world.emit_between(&event, caster, victim)?;
                 [caster, victim]
             }
         };

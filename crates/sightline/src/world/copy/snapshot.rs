@@ -11,8 +11,7 @@ use crate::ids::{ClassId, Entity, NetId, PlayerId, Row, Scope};
 use crate::pose::Pose;
 use crate::typed::ComponentSpec;
 use crate::wire::list::MAX_ATTRIBUTES;
-use crate::world::World;
-use crate::world::spawn::Spawn;
+use crate::world::{Spawn, World};
 
 /// All that a world knows of one entity, or what has changed of it in one tick. It names other entities
 /// by net id, so any world with the same classes can [`restore`](Self::restore) it.
@@ -94,16 +93,17 @@ impl Snapshot {
         properties.set_audience(row, self.audience, dirty);
         properties.set_far(row, far_radius, self.far_period.max(1), dirty);
         properties.set_groups(row, Ties { owner, party }, self.guild, dirty);
-        states.add_attributes(row, &self.attributes, self.full_set, dirty);
 
-        // What is rewritten goes first too, since latest-only components share their room.
+        // Components that are rewritten are removed first too, so that old values don't count against the limits.
         let mut outdated = self.removed_components.clone();
         outdated.extend(self.components.iter().map(|(spec, ..)| spec.key));
         outdated.extend(states.components(row).filter(|_| self.whole).map(|(spec, _)| spec.key));
-        outdated.into_iter().for_each(|key| _ = states.set_component_audience(row, key, None, dirty));
+        let mut state = states.writer(row, dirty);
+        state.add_attributes(&self.attributes, self.full_set);
+        outdated.into_iter().for_each(|key| _ = state.set_component_audience(key, None));
         for &(spec, audience, ref bytes) in &self.components {
-            states.set_component(row, spec, bytes, dirty)?;
-            states.set_component_audience(row, spec.key, Some(audience), dirty);
+            state.set_component(spec, bytes)?;
+            state.set_component_audience(spec.key, Some(audience));
         }
         Ok(world.handle(row))
     }

@@ -5,9 +5,7 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::ids::{Entity, NetId, Scope};
 use crate::time::Tick;
-use crate::world::World;
-use crate::world::access::Access;
-use crate::world::dirty::Writes;
+use crate::world::{Access, World, Writes};
 
 /// What the game has done to one entity since the last tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use crate::slots::Slot;
 use crate::time::Tick;
 
 #[derive(Clone, Copy)]
-pub(super) struct Tenancy<'a> {
+pub(super) struct Occupancy<'a> {
     journal: Excerpt<'a>,
     entity: Entity,
     slot: Slot,
@@ -21,8 +21,8 @@ pub(super) struct Tenancy<'a> {
     is_carrier: bool,
 }
 
-impl<'a> Tenancy<'a> {
-    /// That of an entity which the client had after the message of `tick`. `slot` is where it is held now.
+impl<'a> Occupancy<'a> {
+    /// Finds it for an entity that the client had after the message of `tick`. `slot` is where it is held now.
     pub(super) fn find(
         journal: Excerpt<'a>,
         client: &ClientModel,
@@ -39,19 +39,11 @@ impl<'a> Tenancy<'a> {
             Entry::Leave(slot, other) if other == entity => Some((at, slot)),
             _ => None,
         })?;
-        let enter = journal
-            .entries(Tick::ZERO, left_at)
-            .rfind(|(_, entry)| matches!(entry, Entry::Enter(of) if *of == slot));
+        let mut earlier = journal.entries(Tick::ZERO, left_at);
+        let enter = earlier.rfind(|(_, entry)| matches!(entry, Entry::Enter(of) if *of == slot));
         let entered_at = enter.map_or(Tick::ZERO, |(at, _)| at);
-        (entered_at <= tick).then_some(Self {
-            journal,
-            entity,
-            slot,
-            entered_at,
-            left_at,
-            step: None,
-            is_carrier: false,
-        })
+        let occupancy = Self { journal, entity, slot, entered_at, left_at, step: None, is_carrier: false };
+        (entered_at <= tick).then_some(occupancy)
     }
 
     /// In order. There is at least one. Each began when the one before it ended.
@@ -72,10 +64,8 @@ impl<'a> Tenancy<'a> {
 
     /// Whether it was sent as a carrier, by tick.
     pub(super) fn carrying(self) -> impl Fn(Tick) -> bool {
-        let changes = self
-            .entries(self.entered_at)
-            .filter(|(_, it)| matches!(it, Entry::Carrying(of) if *of == self.slot));
-        let changes: Vec<Tick> = changes.map(|(at, _)| at).collect();
+        let is_change = |(_, it): &(Tick, Entry)| matches!(it, Entry::Carrying(of) if *of == self.slot);
+        let changes: Vec<Tick> = self.entries(self.entered_at).filter(is_change).map(|(at, _)| at).collect();
         move |tick| self.is_carrier != (changes.iter().filter(|&&at| at > tick).count() % 2 == 1)
     }
 
