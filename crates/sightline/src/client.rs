@@ -68,11 +68,8 @@ impl Client {
     /// trusted, so the client [`reset`](Self::reset)s, and the connection should be closed. After
     /// [`Error::OverLimit`] the payload has not been read: drain the changes, and offer it again.
     pub fn receive(&mut self, now: Duration, channel: Channel, bytes: &[u8]) -> Result<()> {
-        Error::check_limit(
-            "changes that the game has not drained",
-            self.changes.len(),
-            MAX_UNDRAINED_CHANGES,
-        )?;
+        let what = "changes that the game has not drained";
+        Error::check_limit(what, self.changes.len(), MAX_UNDRAINED_CHANGES)?;
         if channel == Channel::Unreliable {
             ensure_size(bytes, MAX_DATAGRAM_SIZE)?;
             // One that overtakes the welcome goes unacked, so the server sends what it held again.
@@ -133,9 +130,7 @@ impl Client {
 
     /// Every replica.
     pub fn replicas(&self) -> impl Iterator<Item = Replica<'_>> {
-        self.session
-            .iter()
-            .flat_map(|session| session.store.iter().map(|(_, entry)| Replica::new(session, entry)))
+        self.session.iter().flat_map(|it| it.store.iter().map(|(_, entry)| Replica::new(it, entry)))
     }
 
     /// How many replicas there are.
@@ -205,9 +200,8 @@ impl Client {
     pub fn send_input_bytes(&mut self, bytes: &[u8]) -> Result<u64> {
         Error::check_limit("bytes in an input", bytes.len(), MAX_INPUT_SIZE)?;
         let message_tick = self.session.as_ref().map_or(Tick::ZERO, |session| session.message_tick);
-        Ok(self
-            .inputs
-            .push(ViewTime { render_time: self.render_time().unwrap_or_default(), message_tick }, bytes))
+        let render_time = self.render_time().unwrap_or_default();
+        Ok(self.inputs.push(ViewTime { render_time, message_tick }, bytes))
     }
 
     /// The number of the newest input that the pawn's latest pose includes, or 0.

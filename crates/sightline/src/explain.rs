@@ -167,14 +167,11 @@ impl Pair<'_> {
         let position = self.world.anchor(self.row);
         let distance = f64::from(Vantage::least_distance_squared(self.rules.vantages, position)).sqrt();
         let (markers, limit) = (self.markers, self.world.config.far.max_markers as usize);
+        let is_eligible = self.slot.is_none() && self.world.is_far(self.row) && self.is_placed();
         if markers.iter().any(|marked| marked.row == self.row) {
             let rate = f64::from(self.world.config.tick_rate) / f64::from(properties.far_period);
             MarkerStatus::Shown { radius, rate }
-        } else if self.slot.is_some()
-            || !self.world.is_far(self.row)
-            || !self.is_placed()
-            || self.obstacle().is_some()
-        {
+        } else if !is_eligible || self.obstacle().is_some() {
             MarkerStatus::NotApplicable
         } else if distance > radius {
             MarkerStatus::TooFar { radius }

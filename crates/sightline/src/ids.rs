@@ -32,7 +32,7 @@ impl fmt::Display for NetId {
     }
 }
 
-/// A separate world, such as a proximity or a dungeon instance. Nothing is seen across scopes.
+/// A separate world, such as a zone or a dungeon instance. Nothing is seen across scopes.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]

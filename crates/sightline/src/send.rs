@@ -26,7 +26,7 @@ use self::block_acks::Plan;
 use self::budget::{Budget, Limited};
 pub(crate) use self::client_model::{ClientModel, MAX_SPACING_SECONDS, history_depth};
 use self::datagrams::DatagramWriter;
-use self::events::{EventSender, ViewerEvents};
+use self::events::{HeldOver, ViewerEvents};
 use self::heartbeat::Heartbeat;
 use self::input_acks::InputAcks;
 use self::journal::Excerpt;
@@ -99,7 +99,7 @@ pub(crate) struct Sender {
     /// The delta coding of long poses, which runs on from one reliable message to the next.
     chain: PoseChain,
     states: StateQueue,
-    events: EventSender,
+    held_over: HeldOver,
 }
 
 impl Sender {
@@ -137,9 +137,7 @@ impl Sender {
         let per_second = self.byte_budget(&viewer.profile.settings, &frame.world.config);
         self.budget.begin(frame, per_second, self.client.pawn().and(self.inputs.applied()).is_some());
         if self.joined_at.is_some() {
-            self.acks.update(frame.tick, frame.summaries().epochs(), acks, |block, bits| {
-                interest.held.release(block, bits)
-            });
+            self.acks.update(frame, acks, |block, bits| interest.held.release(block, bits));
         } else {
             self.welcome(frame, viewer.identity.viewer, out);
         }
@@ -182,8 +180,8 @@ impl Sender {
         out: &mut Outbox,
     ) {
         let (is_stalled, start) = (self.is_stalled(outgoing.frame), out.bytes.len());
-        let Self { acks, client, inputs, heartbeat, budget, chain, states, events, .. } = self;
-        let Scratch { lists, events: received, .. } = scratch;
+        let Self { acks, client, inputs, heartbeat, budget, chain, states, held_over, .. } = self;
+        let Scratch { lists, events, .. } = scratch;
         // In this order a client can apply each record as it comes: whatever one names has entered, and has not left.
         MessageWriter { outgoing, acks, client, budget, chain, lists, out }.message(|message| {
             message.unmarks();
@@ -191,7 +189,7 @@ impl Sender {
             message.pawn_and_boardings(schedule.pawn(), inputs);
             message.intervals(schedule);
             states.send(message);
-            events.send(message, states, received);
+            events.send(message, states, held_over);
             message.leaves(states);
             message.markers(markers, is_stalled);
         });

@@ -610,7 +610,7 @@ impl World {
     }
 
     fn emit_between(&mut self, event: &AbilityEvent, caster: Option<Row>, victim: Option<Row>) -> Result<()> {
-        self.events.emit_ability(event, caster, victim)?;
+        self.events.emit_ability(event, [caster, victim])?;
         [caster, victim].into_iter().flatten().for_each(|row| self.dirty.mark(row, Writes::MENTIONED));
         Ok(())
     }
@@ -620,9 +620,8 @@ impl World {
         for at in 0..self.dirty.rows().len() {
             let row = self.dirty.rows()[at];
             let has_left = |layer: LayerKey| layer.scope != self.properties[row].scope;
-            if self.dirty.of(row).has(Writes::CHANGED)
-                && self.space.grid().layer_of(row).is_some_and(has_left)
-            {
+            let is_changed = self.dirty.of(row).has(Writes::CHANGED);
+            if is_changed && self.space.grid().layer_of(row).is_some_and(has_left) {
                 self.dirty.mark(row, Writes::TELEPORTED);
             }
         }

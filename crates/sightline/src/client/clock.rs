@@ -99,7 +99,8 @@ impl Clock {
         self.limit = tick.map(|tick| tick.time() - BASE_DELAY);
     }
 
-    /// Follows a message. No two screens may share a render time, since a rewind tells them apart by it.
+    /// Follows a message. While stalled it moves the render time on by the least step, since a rewind tells
+    /// what the client showed before and after the message apart by that time.
     pub(super) fn nudge(&mut self) {
         self.render += if self.is_stalled { ServerTime::RESOLUTION } else { 0.0 };
     }

@@ -65,7 +65,7 @@ impl Session {
                 self.apply_long_pose(&long, tick, inputs);
             }
             Content::Item(Item::Components(slot, components)) => {
-                let Some(entry) = self.tenant_at(slot, tick) else { return };
+                let Some(entry) = self.occupant_at(slot, tick) else { return };
                 let net_id = entry.net_id;
                 let changed =
                     components.iter().filter(|&(key, bytes)| entry.refresh_component(key, bytes, tick));
@@ -73,7 +73,7 @@ impl Session {
             }
             Content::Item(Item::Event(event)) => {
                 let subject =
-                    event.subject.and_then(|slot| self.tenant_at(slot, tick)).map(|entry| entry.net_id);
+                    event.subject.and_then(|slot| self.occupant_at(slot, tick)).map(|entry| entry.net_id);
                 if subject.is_some() == event.subject.is_some() {
                     changes.push(Change::event(&event, subject, tick, &self.types));
                 }
@@ -83,7 +83,7 @@ impl Session {
         Ok(poses)
     }
 
-    /// Tries the poses again that have waited for a message. It can't be any that is later than they are.
+    /// Retries the poses that waited for a message. Those no newer than this message won't wait again.
     pub(super) fn apply_early_poses(&mut self, inputs: &mut InputLog) {
         let mut early = std::mem::take(&mut self.early);
         early.make_contiguous().sort_by_key(|&(tick, _)| tick);
@@ -107,7 +107,7 @@ impl Session {
     }
 
     /// The slot's entity, unless a datagram of `tick` is about an earlier or a later one.
-    fn tenant_at(&mut self, slot: Slot, tick: Tick) -> Option<&mut Entry> {
+    fn occupant_at(&mut self, slot: Slot, tick: Tick) -> Option<&mut Entry> {
         self.store.get_mut(slot).filter(|entry| entry.entered_at <= tick)
     }
 

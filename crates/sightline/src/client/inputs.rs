@@ -9,7 +9,7 @@ use crate::wire::uplink::Inputs;
 const MAX_UNAPPLIED: usize = 256;
 /// Keeps a report within any path's datagram size.
 const MAX_BYTES_PER_REPORT: usize = 900;
-const ENTRY_FRAME: usize = 16;
+const ENTRY_OVERHEAD: usize = 16;
 
 #[derive(Debug, Default)]
 pub(super) struct InputLog {
@@ -50,7 +50,7 @@ impl InputLog {
     pub(super) fn unreceived(&mut self) -> Option<Inputs<'_>> {
         let (wanted, mut size) = ((self.newest - self.received).min(InputEntry::MAX_COUNT as u64), 0);
         let fitting = self.unapplied.iter().rev().take(wanted as usize).take_while(|(_, bytes)| {
-            size += bytes.len() + ENTRY_FRAME;
+            size += bytes.len() + ENTRY_OVERHEAD;
             size <= MAX_BYTES_PER_REPORT
         });
         let count = fitting.count();

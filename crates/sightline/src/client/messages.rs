@@ -12,7 +12,7 @@ use crate::path::{Chain, Rate, Sample, Step, Track, Transfer};
 use crate::pose::RotationForm;
 use crate::slots::{MAX_SLOTS, Slot, slots};
 use crate::time::Tick;
-use crate::wire::list::{List, SheetEntry};
+
 use crate::wire::message::{Board, Enter, MAX_TICK, Marker, Message, Record};
 use crate::wire::{AbilityEvent, Decoded, LeaveReason, MAX_MARKERS, ensure};
 
@@ -77,27 +77,29 @@ impl Session {
             }
             Record::Board(board) => changes.push(self.board(&board)?),
             Record::Attributes { slot, full_set, entries } => {
-                self.set_attributes(slot, full_set, entries, changes)?
+                let entry = self.store.occupant_mut(slot)?;
+                let net_id = entry.net_id;
+                changes.extend(full_set.then_some(Change::FullSet { net_id }));
+                for (id, value) in entries.iter() {
+                    entry.set_attribute(id, value)?;
+                    changes.push(Change::Attribute { net_id, id, value: Some(value) });
+                }
             }
             Record::AttributeRemoved { slot, id } => {
-                let entry = self.store.named(slot)?;
+                let entry = self.store.occupant_mut(slot)?;
                 entry.remove_attribute(id);
                 changes.push(Change::Attribute { net_id: entry.net_id, id, value: None });
             }
             Record::Component { slot, key, bytes } => {
-                let entry = self.store.named(slot)?;
+                let entry = self.store.occupant_mut(slot)?;
                 if entry.set_component(key, bytes, self.message_tick) {
                     changes.push(Change::Component { net_id: entry.net_id, key, removed: bytes.is_none() });
                 }
             }
             Record::Event(event) => {
                 let subject = event.subject.map(|slot| self.store.occupant(slot)).transpose()?;
-                changes.push(Change::event(
-                    &event,
-                    subject.map(|entry| entry.net_id),
-                    self.message_tick,
-                    &self.types,
-                ));
+                let subject = subject.map(|entry| entry.net_id);
+                changes.push(Change::event(&event, subject, self.message_tick, &self.types));
             }
             Record::Ability(kind, bytes) => changes.push(Change::Ability(AbilityEvent::decode(kind, bytes)?)),
             Record::Marker(marker) => self.mark(&marker, changes)?,
@@ -115,9 +117,8 @@ impl Session {
         self.check_class(class, form)?;
         // Before anything can fail, since `changes` has to agree with the markers.
         let marker = self.markers.remove(&net_id);
-        changes.extend(
-            marker.as_ref().map(|_| Change::MarkerRemoved { net_id, reason: LeaveReason::OutOfView }),
-        );
+        let reason = LeaveReason::OutOfView;
+        changes.extend(marker.as_ref().map(|_| Change::MarkerRemoved { net_id, reason }));
         let former =
             marker.filter(|marker| marker.class == class && carrier.is_none()).map(|marker| marker.track);
         let sample = Sample { tick: self.message_tick, pose, form, teleported_at: Tick::ZERO };
@@ -134,9 +135,9 @@ impl Session {
 
     fn leave(&mut self, slot: Slot, reason: LeaveReason) -> Decoded<Change> {
         ensure(self.pawn != Some(slot), "a leave of the pawn")?;
-        let is_afoot = self.store.carrier_of(self.store.occupant(slot)?).is_none();
+        let has_no_carrier = self.store.carrier_of(self.store.occupant(slot)?).is_none();
         let Entry { net_id, class, track, .. } = self.store.remove(slot)?;
-        if is_afoot && reason == LeaveReason::OutOfView && self.leavers.len() < MAX_SLOTS {
+        if has_no_carrier && reason == LeaveReason::OutOfView && self.leavers.len() < MAX_SLOTS {
             self.leavers.insert(net_id, (class, track));
         }
         Ok(Change::Left { net_id, reason })
@@ -171,49 +172,26 @@ impl Session {
         let (net_id, carrier) = (passenger.net_id, carrier.map(|entry| entry.net_id));
 
         self.store.set_carrier(board.slot, board.carrier)?;
-        let entry = self.store.named(board.slot)?;
+        let entry = self.store.occupant_mut(board.slot)?;
         entry.track.reframe(transfer);
         entry.framed_at = tick;
         Ok(Change::Boarded { net_id, carrier })
-    }
-
-    fn set_attributes(
-        &mut self,
-        slot: Slot,
-        full_set: bool,
-        entries: List<'_, SheetEntry>,
-        changes: &mut Vec<Change>,
-    ) -> Decoded<()> {
-        let entry = self.store.named(slot)?;
-        let net_id = entry.net_id;
-        changes.extend(full_set.then_some(Change::FullSet { net_id }));
-        for (id, value) in entries.iter() {
-            entry.set_attribute(id, value)?;
-            changes.push(Change::Attribute { net_id, id, value: Some(value) });
-        }
-        Ok(())
     }
 
     fn mark(&mut self, marker: &Marker, changes: &mut Vec<Change>) -> Decoded<()> {
         let (&Marker { net_id, class, form, period, pose, .. }, tick) = (marker, self.message_tick);
         self.check_class(class, form)?;
         ensure(self.store.find(net_id).is_none(), "a marker of an entity that is held")?;
-        ensure(
-            self.markers.len() < MAX_MARKERS as usize || self.markers.contains_key(&net_id),
-            "too many markers",
-        )?;
+        let has_room = self.markers.len() < MAX_MARKERS as usize || self.markers.contains_key(&net_id);
+        ensure(has_room, "too many markers")?;
         let shown = self.markers.remove(&net_id);
         changes.extend(shown.is_none().then_some(Change::MarkerAdded { net_id, class }));
         let left = self.leavers.remove(&net_id).filter(|_| marker.takes_over);
         let former =
             shown.map(|shown| (shown.class, shown.track)).or(left).filter(|it| it.0 == class).map(|it| it.1);
         let teleported_at = marker.teleport_age.map_or(Tick::ZERO, |age| tick.back(age));
-        let track = self.continue_track(
-            former,
-            Sample { tick, pose, form, teleported_at },
-            Rate::Marker(period),
-            class,
-        );
+        let sample = Sample { tick, pose, form, teleported_at };
+        let track = self.continue_track(former, sample, Rate::Marker(period), class);
         self.markers.insert(net_id, MarkerEntry { class, track });
         Ok(())
     }

@@ -32,7 +32,7 @@ impl Playback {
         if is_newest {
             self.clock.expect((header.next_in != 0).then(|| tick + u64::from(header.next_in)));
         } else if header.flags & SPLIT == 0 && tick.time() >= self.now() + BASE_DELAY {
-            // It has come before anything was drawn on the doubt.
+            // It was taken for lost, but has come before anything was drawn on that assumption.
             self.receipts.lost.clear(tick);
         }
         true

@@ -63,11 +63,8 @@ impl<'a> Replica<'a> {
 
     /// The newest pose that has arrived, in the world, without smoothing.
     pub fn latest_pose(self) -> Pose {
-        self.chain()
-            .tracks
-            .map(Track::newest_pose)
-            .reduce(|inner, outer| outer.then(&inner))
-            .unwrap_or_default()
+        let poses = self.chain().tracks.map(Track::newest_pose);
+        poses.reduce(|inner, outer| outer.then(&inner)).unwrap_or_default()
     }
 
     /// Like [`latest_pose`](Self::latest_pose), but relative to its carrier.

@@ -61,9 +61,8 @@ impl Session {
         self.playback.clock.update(now, self.playback.receipts.loss);
         let (silence, tick_rate) = (now.saturating_sub(self.heard_at), self.welcome.tick_rate);
         let expired = self.markers.extract_if(.., |_, marker| marker.has_expired(silence, tick_rate));
-        changes.extend(
-            expired.map(|(net_id, _)| Change::MarkerRemoved { net_id, reason: LeaveReason::OutOfView }),
-        );
+        let reason = LeaveReason::OutOfView;
+        changes.extend(expired.map(|(net_id, _)| Change::MarkerRemoved { net_id, reason }));
     }
 
     /// The pawn's newest pose in its frame, as exactly as it is known.

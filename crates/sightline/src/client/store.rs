@@ -18,7 +18,7 @@ pub(super) struct Entry {
     pub(super) net_id: NetId,
     pub(super) class: ClassId,
     pub(super) track: Track,
-    /// Older datagrams are about the slot's previous tenant.
+    /// Older datagrams are about the slot's previous occupant.
     pub(super) entered_at: Tick,
     /// When it entered or last changed carrier. Older poses are in another frame, or another's.
     pub(super) framed_at: Tick,
@@ -129,7 +129,7 @@ impl Store {
     }
 
     /// Like [`occupant`](Self::occupant), to change.
-    pub(super) fn named(&mut self, slot: Slot) -> Decoded<&mut Entry> {
+    pub(super) fn occupant_mut(&mut self, slot: Slot) -> Decoded<&mut Entry> {
         self.get_mut(slot).ok_or(EMPTY_SLOT)
     }
 
@@ -160,10 +160,10 @@ impl Store {
             std::iter::successors(carrier, |&slot| self.get(slot).filter(|_| has_passengers)?.carrier);
         ensure(chain.all(|above| above != slot), "a passenger that rides itself")?;
         if let Some(carrier) = carrier {
-            self.named(carrier)?.passengers += 1;
+            self.occupant_mut(carrier)?.passengers += 1;
         }
-        if let Some(former) = std::mem::replace(&mut self.named(slot)?.carrier, carrier) {
-            self.named(former)?.passengers -= 1;
+        if let Some(former) = std::mem::replace(&mut self.occupant_mut(slot)?.carrier, carrier) {
+            self.occupant_mut(former)?.passengers -= 1;
         }
         Ok(())
     }

@@ -74,7 +74,7 @@ impl InterestDiff {
             self.summaries.resize(self.summarised, BlockSummary::default());
         }
         for (index, (block, summary)) in held.blocks().iter().zip(&mut self.summaries).enumerate() {
-            frame.summaries().gather(frame.kernels, &block.rows, block.occupied, summary);
+            frame.summaries().gather(frame.kernels, &block.rows, block.occupied, &mut summary.0);
             for slot in slots(index, if requests.revalidate { block.occupied } else { summary.news() }) {
                 self.with_news.push(slot);
             }

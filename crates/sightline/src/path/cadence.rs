@@ -94,7 +94,7 @@ pub(crate) struct Cadence {
     earlier: VecDeque<Step>,
 }
 
-/// That of a holdback that has always been 0.
+/// The cadence of a holdback that has always been 0.
 impl Default for Cadence {
     fn default() -> Self {
         Self::new(Step::first(Tick::ZERO, Rate::Holdback(0)))
@@ -147,11 +147,8 @@ impl Cadence {
         loop {
             let (step, change) = self.at(from);
             let never_rests = matches!(step.rate, Rate::Marker(_));
-            let due = if never_rests {
-                Tick::MAX
-            } else {
-                from.max(Tick(since.0.saturating_add(step.rate.ticks())))
-            };
+            let turn = Tick(since.0.saturating_add(step.rate.ticks()));
+            let due = if never_rests { Tick::MAX } else { from.max(turn) };
             if due < change || change == Tick::MAX {
                 return due;
             }

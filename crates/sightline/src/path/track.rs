@@ -133,7 +133,7 @@ impl Track {
         if sample.teleported_at > self.legs[before].to.tick {
             self.placed_at = self.placed_at.max(sample.tick);
         }
-        // A ring goes through all of its room, so doubling it would waste cache.
+        // A ring buffer cycles through its whole capacity, so doubling that would waste cache.
         if self.legs.len() == self.legs.capacity() {
             self.legs.reserve_exact(2 + self.legs.len() / 8);
         }

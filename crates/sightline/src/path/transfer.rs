@@ -93,9 +93,8 @@ impl Transfer {
         let (from, to) = (DVec3::from(local.position), DVec3::from(track.decode(&first).position));
         let unfinished = track.transfer.as_ref().filter(|it| it.left_at(departure.time).is_some());
         let easing = EASING * skew.max(passenger.skew(start, departure.time));
-        let easing = easing
-            .max(unfinished.map_or(0.0, |it| it.easing))
-            .min(LONGEST_EASING * f64::from(stream.tick_rate));
+        let longest = LONGEST_EASING * f64::from(stream.tick_rate);
+        let easing = easing.max(unfinished.map_or(0.0, |it| it.easing)).min(longest);
         if ticks < BASE_DELAY {
             // The news is late, and it has stood still for as long.
             let lateness = BASE_DELAY - ticks;

@@ -95,14 +95,8 @@ impl Summaries {
         &self.epochs
     }
 
-    pub(crate) fn gather(
-        &self,
-        kernels: Kernels,
-        rows: &[Row; BLOCK],
-        occupied: u64,
-        into: &mut BlockSummary,
-    ) {
-        kernels.gather(rows, occupied, &self.table, &mut into.0);
+    pub(crate) fn gather(&self, kernels: Kernels, rows: &[Row; BLOCK], occupied: u64, into: &mut Gathered) {
+        kernels.gather(rows, occupied, &self.table, into);
     }
 
     pub(super) fn has_news(&self, row: Row) -> bool {

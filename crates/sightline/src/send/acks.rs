@@ -131,13 +131,8 @@ impl AckTracker {
 
     /// Begins a tick. `release` is given the slots, by block, whose last change the client has now acked.
     #[inline]
-    pub(super) fn update(
-        &mut self,
-        tick: Tick,
-        epochs: &Epochs,
-        acks: Acks,
-        release: impl FnMut(usize, u64),
-    ) {
+    pub(super) fn update(&mut self, frame: &Frame<'_>, acks: Acks, release: impl FnMut(usize, u64)) {
+        let (tick, epochs) = (frame.tick, frame.summaries().epochs());
         if epochs.is_new {
             self.begin_epoch(epochs);
         }

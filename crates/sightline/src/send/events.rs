@@ -27,7 +27,37 @@ pub(super) struct ViewerEvents {
     paid: usize,
 }
 
+/// The last tick's events that a viewer missed because their subject's enter was postponed, each with that subject.
+pub(super) type HeldOver = Vec<(Row, u32)>;
+
 impl ViewerEvents {
+    /// Sends a viewer's reliable events, and keeps those that a datagram can carry.
+    #[inline]
+    pub(super) fn send(
+        &mut self,
+        message: &mut MessageWriter<'_>,
+        states: &mut StateQueue,
+        late: &mut HeldOver,
+    ) {
+        let outgoing = message.outgoing;
+        self.events.clear();
+        self.paid = 0;
+        if !late.is_empty() {
+            // Their subjects are only just entering, so none is left for a datagram.
+            self.collect_held_over(outgoing.held, late.drain(..));
+            self.write(&outgoing.world.former_events, message, states);
+        }
+        let events = &outgoing.world.events;
+        if !events.is_empty() {
+            self.collect(outgoing);
+            for &row in &outgoing.diff.postponed {
+                let all = events.addressed_to(Address::Observers(row));
+                late.extend(all.filter(|it| self.events.binary_search(it).is_err()).map(|it| (row, it)));
+            }
+            self.write(events, message, states);
+        }
+    }
+
     /// The events that a datagram should carry.
     pub(super) fn unreliable<'a>(&self, events: &'a Events) -> impl Iterator<Item = GameEvent<'a>> {
         self.events.iter().filter_map(move |&index| Some(self.game_event(events, index)?.0))
@@ -141,43 +171,6 @@ impl ViewerEvents {
     fn game_event<'a>(&self, events: &'a Events, index: u32) -> Option<(GameEvent<'a>, Channel)> {
         let Emitted::Game { subject, kind, channel, body } = events.get(index) else { return None };
         Some((GameEvent { subject: self.slot_of(*subject), kind: *kind, bytes: events.body(body) }, *channel))
-    }
-}
-
-/// Sends one viewer's reliable events, and picks those that a datagram can carry.
-#[derive(Debug, Default)]
-pub(super) struct EventSender {
-    /// The last tick's events that the viewer missed because their subject's enter was postponed.
-    held_over: Vec<(Row, u32)>,
-}
-
-impl EventSender {
-    /// Leaves the unreliable events in `received`.
-    #[inline]
-    pub(super) fn send(
-        &mut self,
-        message: &mut MessageWriter<'_>,
-        states: &mut StateQueue,
-        received: &mut ViewerEvents,
-    ) {
-        let outgoing = message.outgoing;
-        received.events.clear();
-        received.paid = 0;
-        if !self.held_over.is_empty() {
-            // Their subjects are only just entering, so none is left for a datagram.
-            received.collect_held_over(outgoing.held, self.held_over.drain(..));
-            received.write(&outgoing.world.former_events, message, states);
-        }
-        let events = &outgoing.world.events;
-        if !events.is_empty() {
-            received.collect(outgoing);
-            for &row in &outgoing.diff.postponed {
-                let all = events.addressed_to(Address::Observers(row));
-                self.held_over
-                    .extend(all.filter(|it| received.events.binary_search(it).is_err()).map(|it| (row, it)));
-            }
-            received.write(events, message, states);
-        }
     }
 }
 

@@ -33,22 +33,16 @@ impl Heartbeat {
         (self.tick, self.time) = (frame.tick, frame.now);
     }
 
-    /// Whether a datagram has to go in this tick. `has_news` is whether there is something small that can wait.
-    pub(super) fn is_due(
-        &self,
-        frame: &Frame<'_>,
-        acks: &AckTracker,
-        has_markers: bool,
-        has_news: bool,
-    ) -> bool {
+    /// Whether a datagram has to go in this tick, given whether the viewer has `markers` and is owed a `receipt`.
+    pub(super) fn is_due(&self, frame: &Frame<'_>, acks: &AckTracker, markers: bool, receipt: bool) -> bool {
         let (tick, second) = (frame.tick, frame.second());
         let silence = tick - self.tick;
         let is_unacked = self.awaited.is_some_and(|sequence| !acks.has_ack_since(sequence));
         let slip = (frame.now - self.time).as_secs_f64() * second as f64 - silence as f64;
         self.promised.is_some_and(|promised| tick >= promised)
-            || silence >= second * if has_markers { LONGEST_SILENCE_WITH_MARKERS } else { LONGEST_SILENCE }
+            || silence >= second * if markers { LONGEST_SILENCE_WITH_MARKERS } else { LONGEST_SILENCE }
             || silence >= second / PROBES_PER_SECOND
-                && (has_news || is_unacked || slip.abs() > SLIP || acks.is_waiting(tick, second / 2))
+                && (receipt || is_unacked || slip.abs() > SLIP || acks.is_waiting(tick, second / 2))
     }
 
     pub(super) fn has_promised(&self) -> bool {

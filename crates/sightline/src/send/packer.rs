@@ -52,13 +52,9 @@ impl<'a> Packer<'a> {
                 self.split();
                 continue;
             }
-            let taken = if room >= BLOCK * form.short_size()
-                || room >= bits.count_ones() as usize * form.short_size()
-            {
-                bits
-            } else {
-                lowest(bits, room / form.short_size())
-            };
+            let size = form.short_size();
+            let all_fit = room >= BLOCK * size || room >= bits.count_ones() as usize * size;
+            let taken = if all_fit { bits } else { lowest(bits, room / size) };
             if self.open_section(section) {
                 self.out.bytes.varint(block as u64);
             }

@@ -98,13 +98,8 @@ impl Viewers {
             outbox.begin(&shared.frame, counts_class_bytes);
             for (index, cell) in cells.iter_mut().enumerate() {
                 if let [Some(viewer), rest @ ..] = &mut viewers[index..] {
-                    viewer.tick(
-                        shared,
-                        std::mem::take(&mut cell.acks),
-                        Prefetcher(rest),
-                        &mut scratch,
-                        outbox,
-                    );
+                    let acks = std::mem::take(&mut cell.acks);
+                    viewer.tick(shared, acks, Prefetcher(rest), &mut scratch, outbox);
                 }
                 outbox.journal.end_part(index);
             }

@@ -20,7 +20,7 @@ struct Intervals {
     other: u64,
 }
 
-/// What the last pass found.
+/// The slots of a block that the last pass found engaged, over the full-rate cap, and over the engaged cap.
 #[derive(Clone, Copy, Debug, Default)]
 struct Ranking {
     engaged: u64,
@@ -64,9 +64,8 @@ impl Schedule {
         let common = every
             | second & 0x5555_5555_5555_5555 << (phase % 2)
             | fourth & 0x1111_1111_1111_1111 << (phase % 4);
-        slots(block, other)
-            .filter(|&slot| self.is_due(slot, phase))
-            .fold(common, |due, slot| due | slot.bit())
+        let others = slots(block, other).filter(|&slot| self.is_due(slot, phase));
+        others.fold(common, |due, slot| due | slot.bit())
     }
 
     #[inline]
@@ -101,7 +100,7 @@ impl Schedule {
         !self.intervals[block].every
     }
 
-    /// Hands out the slots whose new interval the client has yet to hear of. Those that `tell` refuses come again.
+    /// Offers `tell` each slot whose new interval the client doesn't know. One that it refuses is offered again.
     #[inline]
     pub(crate) fn tell(&mut self, mut tell: impl FnMut(Slot, u8) -> bool) {
         if !self.has_untold {
@@ -135,10 +134,8 @@ impl Schedule {
             self.intervals.reserve_exact(held.room() - self.intervals.len());
             self.details.reserve_exact(held.room() - self.details.len());
             self.intervals.resize(blocks, Intervals::default());
-            self.details.resize(
-                blocks,
-                Details { ranking: Ranking::default(), untold: 0, paces: [Pace::FULL; BLOCK] },
-            );
+            let vacant = Details { ranking: Ranking::default(), untold: 0, paces: [Pace::FULL; BLOCK] };
+            self.details.resize(blocks, vacant);
         }
         let pawn = viewer.identity.credentials.pawn.and_then(|pawn| held.slot_of(pawn));
         let former_pawn =

@@ -32,7 +32,7 @@ impl DensityScaler {
                 self.rescaled.push((row, range));
             }
         }
-        // Refiling waits until now, since it leaves the grid unfit to scan.
+        // Refiling waits until now, since the grid can't be scanned until it is sorted again.
         self.rescaled.iter().for_each(|&(row, range)| world.properties.scale_range(row, range));
         let mut space = std::mem::take(&mut world.space);
         space.refile(world, self.rescaled.drain(..).map(|(row, _)| row));

@@ -124,12 +124,8 @@ impl Events {
         Ok(())
     }
 
-    pub(super) fn emit_ability(
-        &mut self,
-        event: &AbilityEvent,
-        caster: Option<Row>,
-        victim: Option<Row>,
-    ) -> Result<()> {
+    pub(super) fn emit_ability(&mut self, event: &AbilityEvent, subjects: [Option<Row>; 2]) -> Result<()> {
+        let [caster, victim] = subjects;
         if let AbilityEvent::Hit(Hit { shape: HitShape::Impact { point, .. }, .. }) = event {
             check_position(point.map(f64::from))?;
         }
@@ -141,7 +137,7 @@ impl Events {
             }
             _ => [whole.clone(), whole.clone(), whole],
         };
-        let addresses = [caster, victim].into_iter().flatten().map(Address::Observers);
+        let addresses = subjects.into_iter().flatten().map(Address::Observers);
         self.post(addresses, Emitted::Ability { kind: event.kind(), caster, victim, bodies });
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Who stands where.
+//! The spatial index.
 //!
 //! Each scope has a *layer* per class and magnitude of range, so that a scan reaches only as far as
 //! the layer's entities can be seen from, and a few titans don't widen everyone's scan. A layer is a
@@ -225,7 +225,7 @@ impl Grid {
         self.unsort(place.region);
     }
 
-    /// Makes the grid fit to scan again.
+    /// Sorts the regions that have changed, which has to happen before the next scan.
     pub(crate) fn sort(&mut self, range_and_net_id: impl Fn(Row) -> (f64, NetId)) {
         while let Some(index) = self.unsorted.pop() {
             let region = &mut self.regions[index as usize];

@@ -29,7 +29,7 @@ pub(super) struct Region {
     /// Where each cell's entities begin, and then where the last one's end.
     starts: Vec<u32>,
     /// Whether a cell holds enough for a pile, which any move may then make or break.
-    crammed: bool,
+    has_dense_cell: bool,
     /// In order.
     piles: Vec<Range<usize>>,
     pub(super) unsorted: bool,
@@ -62,7 +62,7 @@ impl Region {
         self.put(at, row, position);
         self.unsorted || self.rows == 0 || {
             let cell = self.cell(position);
-            !self.crammed && (self.starts[cell]..self.starts[cell + 1]).contains(&(at as u32))
+            !self.has_dense_cell && (self.starts[cell]..self.starts[cell + 1]).contains(&(at as u32))
         }
     }
 
@@ -116,8 +116,8 @@ impl Region {
             (total, fullest) = (total + *start, fullest.max(*start));
             *start = total;
         }
-        self.crammed = fullest as usize > PILE;
-        if self.crammed {
+        self.has_dense_cell = fullest as usize > PILE;
+        if self.has_dense_cell {
             self.find_piles(sorting, range_and_net_id);
         }
         // Filling a cell advances its entry from where it begins to where the next one does.
@@ -143,7 +143,7 @@ impl Region {
             let (start, end) = (self.starts[cells + left] as usize, self.starts[cells + right + 1] as usize);
             let mut run = (start / Octet::LEN).max(scanned)..end.div_ceil(Octet::LEN);
             scanned = run.end;
-            if self.crammed {
+            if self.has_dense_cell {
                 run.start = self.scan_piles(kernels, &run, probe, hits);
             }
             kernels.scan(&self.octets[run], probe.centre, probe.radius, hits);
@@ -170,17 +170,17 @@ impl Region {
     fn scan_piles(&self, kernels: Kernels, run: &Range<usize>, probe: &Probe, hits: &mut Hits) -> usize {
         let mut start = run.start;
         for pile in &self.piles {
-            let spared =
+            let skipped =
                 pile.start.saturating_add(probe.per_pile).div_ceil(Octet::LEN)..pile.end / Octet::LEN;
-            if spared.is_empty() || !run.contains(&spared.start) {
+            if skipped.is_empty() || !run.contains(&skipped.start) {
                 continue;
             }
-            kernels.scan(&self.octets[start..spared.start], probe.centre, probe.radius, hits);
-            let (first, position) = self.octets[spared.start].get(0);
+            kernels.scan(&self.octets[start..skipped.start], probe.centre, probe.radius, hits);
+            let (first, position) = self.octets[skipped.start].get(0);
             let is_within =
                 distance_squared(position, probe.centre) as f32 <= (probe.radius * probe.radius) as f32;
             hits.skipped.extend(is_within.then_some(first));
-            start = spared.end;
+            start = skipped.end;
         }
         start
     }
