@@ -131,7 +131,7 @@ impl Pair<'_> {
         let class = self.world.properties[self.row].class;
         if let Some(budget) = self.world.class_at(self.row).budget
             && self.assessment.claim == Claim::Ranked
-            && !interest.has_room(self.world, class)
+            && interest.buckets.room(self.world, class) == 0
         {
             let weight = self.world.config.relevance.incumbent_distance;
             let rank = |row: Row, key: f32| (key, self.world.net_id_at(row));

@@ -36,7 +36,7 @@ pub(crate) use self::rules::{Assessment, Claim, PairRules, Proximity};
 pub(crate) use self::select::Selector;
 pub(crate) use self::viewpoint::{ChainMemos, Viewpoint};
 use crate::focus::Vantage;
-use crate::ids::{ClassId, Row};
+use crate::ids::Row;
 use crate::publish::Frame;
 use crate::simd::prefetch;
 use crate::time::Tick;
@@ -57,7 +57,7 @@ pub(crate) struct Scratch {
 #[derive(Debug)]
 pub(crate) struct Interest {
     pub(crate) held: Held,
-    buckets: Buckets,
+    pub(crate) buckets: Buckets,
     queue: Queue,
     /// Whether entrants that pacing turned away were waiting when the last tick ended.
     pub(crate) has_backlog: bool,
@@ -69,10 +69,6 @@ impl Interest {
     pub(crate) fn new(classes: usize) -> Self {
         let (held, queue, has_backlog, next_pass, scanned) = Default::default();
         Self { held, buckets: Buckets::new(classes), queue, has_backlog, next_pass, scanned }
-    }
-
-    pub(crate) fn has_room(&self, world: &World, class: ClassId) -> bool {
-        self.buckets.room(world, class) > 0
     }
 
     /// Decides who leaves and who should enter. `admitting` is whether the sender has room for an enter.

@@ -218,7 +218,7 @@ impl Markers {
         self.next_due = self.marked.iter().map(|marked| marked.due_at).min().unwrap_or(Tick::MAX);
     }
 
-    /// Finds those that are shown and every other candidate within `limit`, and says whether there can be none beyond it.
+    /// Finds those that are shown and every other candidate within `limit`, and says whether that is all.
     fn gather(
         &self,
         viewer: &Viewpoint<'_>,

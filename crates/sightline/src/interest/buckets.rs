@@ -8,7 +8,7 @@ use crate::simd::prefetch;
 use crate::world::World;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Bucket {
+pub(crate) struct Bucket {
     pub(super) taken: usize,
     /// How many more places are kept for entrants that wait their turn.
     pub(super) waiting: usize,
@@ -26,7 +26,7 @@ impl Default for Bucket {
 }
 
 #[derive(Debug)]
-pub(super) struct Buckets(Vec<Bucket>);
+pub(crate) struct Buckets(Vec<Bucket>);
 
 impl Buckets {
     pub(super) fn new(classes: usize) -> Self {
@@ -47,7 +47,7 @@ impl Buckets {
     }
 
     /// How many places of the class are not taken.
-    pub(super) fn room(&self, world: &World, class: ClassId) -> usize {
+    pub(crate) fn room(&self, world: &World, class: ClassId) -> usize {
         let budget = world.classes[class.index()].budget;
         budget.map_or(usize::MAX, |budget| budget.saturating_sub(self[class].taken))
     }

@@ -159,7 +159,7 @@ impl Queue {
         self.is_partial = false;
     }
 
-    /// Nobody waits any more.
+    /// Forgets what it has learned of the pace, once nobody waits.
     #[inline]
     pub(super) fn reset(&mut self) {
         (self.expected_enters, self.afforded, self.was_refused, self.urgent_streak) =

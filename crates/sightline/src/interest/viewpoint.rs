@@ -1,7 +1,7 @@
 //! One viewer in one tick: where it looks from, and what it may see. Every rule that hides an entity is here.
 
 use super::{Authorizer, Identity, Profile, Sight};
-use crate::audience::Credentials;
+use crate::audience::{Audience, Credentials};
 use crate::focus::Vantage;
 use crate::ids::Row;
 use crate::publish::Frame;
@@ -56,6 +56,12 @@ impl<'a> Viewpoint<'a> {
         self.is_in_audience(row) && self.is_allowed(row)
     }
 
+    /// Whether the viewer gets an attribute or a component of the entity. One without an audience doesn't exist.
+    pub(crate) fn may_read(&self, row: Row, audience: Option<Audience>) -> bool {
+        audience
+            .is_some_and(|it| it.admits(&self.identity.credentials, row, &self.world.properties[row].ties))
+    }
+
     /// Why a held entity has to go at once, if it has to.
     #[inline]
     pub(crate) fn must_drop(&self, row: Row, revalidating: bool) -> Option<LeaveReason> {
@@ -68,7 +74,7 @@ impl<'a> Viewpoint<'a> {
         (!alive).then_some(LeaveReason::Despawned)
     }
 
-    /// The cheap layer of authorization: scope and audience. In both layers, a carrier that is hidden hides its passengers.
+    /// The cheap layer of authorization: scope and audience. In both layers a hidden carrier hides its passengers.
     #[inline]
     pub(super) fn is_in_audience(&self, row: Row) -> bool {
         let (world, admits) = (self.world, |row| self.audience_admits(row));

@@ -118,8 +118,8 @@ impl BlockAcks {
         self.repeating &= !bits;
     }
 
-    /// Where nothing is owed or in flight, the client has the pose with which the epoch begins. So this is followed
-    /// by [`unconfirm`](Self::unconfirm) for what is in flight, and then by [`confirm_the_rest`](Self::confirm_the_rest).
+    /// Where nothing is owed or in flight, the client has the pose with which the epoch begins. The caller goes
+    /// on to [`unconfirm`](Self::unconfirm) what is in flight, and then to `confirm_the_rest`.
     pub(super) fn begin_epoch(&mut self) {
         self.confirmed.copy_within(..EPOCHS - 1, 1);
         self.confirmed[0] = !self.owed;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use super::Outgoing;
 use super::acks::AckTracker;
 use super::block_acks::Carried;
-use super::lists::{Lists, shows};
+use super::lists::Lists;
 use super::message::MessageWriter;
 use super::traffic::Traffic;
 use crate::attribute::AttributeId;
@@ -104,7 +104,7 @@ impl StateQueue {
         let Some(state) = world.states.get(row) else { return false };
         let (viewer, former_viewer) =
             (&outgoing.viewer.identity.credentials, &outgoing.diff.former_credentials);
-        let shows = |audience| shows(world, viewer, row, audience);
+        let shows = |audience| outgoing.viewer.may_read(row, audience);
         let showed = |audience: Option<Audience>| {
             audience.is_some_and(|audience| audience.admits(former_viewer, row, &state.former_ties))
         };
@@ -178,7 +178,7 @@ impl StateQueue {
             return false;
         }
         let Some(state) = world.states.get(row) else { return false };
-        let shows = |audience| shows(world, &outgoing.viewer.identity.credentials, row, audience);
+        let shows = |audience| outgoing.viewer.may_read(row, audience);
         let is_flipped = |key| self.flipped.contains_key(&(slot, key));
 
         for (&(_, key), _) in self.flipped.range(keys_of(slot)).filter(|&(_, &had)| had) {
