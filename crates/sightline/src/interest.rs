@@ -182,8 +182,7 @@ impl Interest {
     }
 }
 
-/// Whether its player has come to own something. A hidden entity doesn't count, or
-///  the timing of the pass would give it away.
+/// A hidden entity doesn't count, or the timing of the pass would give it away.
 fn owns_something_new(viewer: &Viewpoint<'_>) -> bool {
     let (world, Some(player)) = (viewer.world, viewer.identity.credentials.player) else { return false };
     world.properties.acquired_by(player).any(|row| world.entities.is_alive(row) && viewer.may_see(row))

@@ -204,8 +204,7 @@ impl AckTracker {
         (happened_at > known_at).then(|| frame.tick - happened_at)
     }
 
-    /// Notes what the datagram being written carries. Repeats aren't tracked, or each lost one would
-    /// cause more.
+    /// Notes what the datagram being written carries. Repeats aren't tracked, or each lost one would cause more.
     #[inline]
     pub(super) fn note_sent(&mut self, carried: Carried, block: usize, bits: u64, epochs: &Epochs) {
         let bits = bits & self.blocks[block].settled() & self.blocks[block].owed();

@@ -115,8 +115,8 @@ impl MessageWriter<'_> {
         }
     }
 
-    /// Announces changed intervals. Each makes a pose due at once, since the gap from the old interval's last turn to
-    /// the new one's first can be longer than either. Until the client is told, the pose is due on every tick.
+    /// Announces changed intervals. If either is above 2 a pose goes along, since the gap from the old one's last
+    /// turn to the new one's first can be longer than both. Until the client is told, the pose is due on every tick.
     #[inline]
     pub(super) fn intervals(&mut self, schedule: &mut Schedule) {
         schedule.tell(|slot, interval| {
