@@ -88,7 +88,7 @@ impl Explanation {
                     format!("it is {away}, within {range}, but the budget of {budget}{of_class} is full");
                 match relevance_to_beat {
                     Some(weakest) => format!(
-                        "{full}, and {relevance} doesn't phase the weakest holder's {}",
+                        "{full}, and {relevance} doesn't beat the weakest holder's {}",
                         number(weakest)
                     ),
                     None => format!("{full} of pinned entities"),
