@@ -44,12 +44,17 @@ export class Chain {
   }
 
   /**
-   * The largest difference between `own` and a track's own time, at the render time `time`.
-   * @param {number} time
-   * @param {number} own
+   * By how many ticks the tracks' own times differ from another's, at most. Where they run at different paces, it adds
+   * what they drift apart over `ticks` more.
+   * @param {Track} of
+   * @param {number} time The render time.
+   * @param {number} ticks
    */
-  skew(time, own) {
-    return this.tracks.reduce((most, track) => Math.max(most, Math.abs(own - track.ownTime(time))), 0);
+  skew(of, time, ticks) {
+    return this.tracks.reduce((most, track) => {
+      const [apart, before] = [time, time - 1].map((at) => of.ownTime(at) - track.ownTime(at));
+      return Math.max(most, Math.abs(apart) + Math.abs(apart - before) * ticks);
+    }, 0);
   }
 
   /**

@@ -68,19 +68,18 @@ export class Transfer {
     this.#departure = waypoint(start);
     this.#arrival = tick;
     const [before, departure] = [this.#approach[length - 1], this.#departure];
-    const skew = carriers.skew(start, departure.time);
 
     const waitsForCarrier = carriers.jumps(start, () => tick);
     const isUnseen = passenger.tracks.every(({ placedAt }) => placedAt < teleportedAt);
     if (waitsForCarrier || isUnseen || passenger.jumps(start, () => tick)) {
-      if (waitsForCarrier) this.#arrival += skew;
+      if (waitsForCarrier) this.#arrival += carriers.skew(track, start, 0);
       return;
     }
 
     this.#local = relativeTo(carriers.drawnAt(start), departure.inWorld);
     const [from, to, ticks] = [this.#local.position, track.decode(first).position, tick - departure.time];
     const unfinished = track.transfer && track.transfer.#offsetAt(departure.time) ? track.transfer.#easing : 0;
-    const needed = EASING * Math.max(skew, passenger.skew(start, departure.time));
+    const needed = EASING * Math.max(carriers.skew(track, start, ticks), passenger.skew(track, start, ticks));
     const easing = Math.min(Math.max(needed, unfinished), LONGEST_EASING * tickRate);
     if (ticks < BASE_DELAY) {
       // The board arrived late, so the entity has stood still and needs extra time to catch up.

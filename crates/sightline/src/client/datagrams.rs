@@ -21,7 +21,8 @@ const MAX_EARLY: usize = 4096;
 #[derive(Debug)]
 pub(super) enum Early {
     Short(Slot, u64),
-    Long(LongPose),
+    /// Boxed, since it is rare and five times the size.
+    Long(Box<LongPose>),
 }
 
 impl Session {
@@ -128,7 +129,7 @@ impl Session {
         let Some(Entry { track, framed_at, class, .. }) =
             self.store.get_mut(long.slot).filter(|entry| happened_at(long.boarding_age) <= entry.framed_at)
         else {
-            return self.keep_early(tick, Early::Long(*long));
+            return self.keep_early(tick, Early::Long(Box::new(*long)));
         };
         let format = &self.welcome.classes[class.index()].format;
         let fits = tick >= *framed_at && [format.form, RotationForm::Full].contains(&long.form);

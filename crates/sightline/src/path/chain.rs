@@ -32,9 +32,14 @@ impl<'a, I: Iterator<Item = &'a Track> + Clone> Chain<'a, I> {
         }
     }
 
-    /// By how many ticks the tracks' own times differ from `own` at the render time `time`, at most.
-    pub(super) fn skew(&self, time: f64, own: f64) -> f64 {
-        self.tracks.clone().map(|track| (own - track.own_time(time, &self.stream)).abs()).fold(0.0, f64::max)
+    /// By how many ticks the tracks' own times differ from that `of` another at the render time `time`, at most. Where
+    /// they run at different paces, it adds what they drift apart over `ticks` more.
+    pub(super) fn skew(&self, of: &Track, time: f64, ticks: f64) -> f64 {
+        let apart =
+            |track: &Track, time| of.own_time(time, &self.stream) - track.own_time(time, &self.stream);
+        let skew =
+            |track| apart(track, time).abs() + (apart(track, time) - apart(track, time - 1.0)).abs() * ticks;
+        self.tracks.clone().map(skew).fold(0.0, f64::max)
     }
 
     /// Whether any track teleports after the render time `since`, by its own time `until`.

@@ -76,7 +76,6 @@ impl Transfer {
         let approach: Vec<_> =
             (1..=ticks_before).rev().map(|ticks| waypoint(start - f64::from(ticks))).collect();
         let (before, departure) = (approach[approach.len() - 1], waypoint(start));
-        let skew = carriers.skew(start, departure.time);
 
         let waits_for_carrier = carriers.jumps(start, |_| tick);
         let is_unseen = passenger.tracks.clone().all(|track| track.placed_at < first.teleported_at);
@@ -84,7 +83,7 @@ impl Transfer {
         let mut transfer =
             Self { first, velocity, approach, departure, arrival: tick, local: None, offset, easing: 0.0 };
         if waits_for_carrier || is_unseen || passenger.jumps(start, |_| tick) {
-            transfer.arrival += if waits_for_carrier { skew } else { 0.0 };
+            transfer.arrival += if waits_for_carrier { carriers.skew(track, start, 0.0) } else { 0.0 };
             return transfer;
         }
 
@@ -92,7 +91,7 @@ impl Transfer {
             (carriers.drawn_at(start).relative(&departure.in_world), tick - departure.time);
         let (from, to) = (DVec3::from(local.position), DVec3::from(track.decode(&first).position));
         let unfinished = track.transfer.as_ref().filter(|it| it.left_at(departure.time).is_some());
-        let easing = EASING * skew.max(passenger.skew(start, departure.time));
+        let easing = EASING * carriers.skew(track, start, ticks).max(passenger.skew(track, start, ticks));
         let longest = LONGEST_EASING * f64::from(stream.tick_rate);
         let easing = easing.max(unfinished.map_or(0.0, |it| it.easing)).min(longest);
         if ticks < BASE_DELAY {

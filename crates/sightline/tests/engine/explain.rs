@@ -113,7 +113,7 @@ fn a_full_budget_is_explained_with_the_relevance_to_beat() {
     assert_says(
         &scene,
         third,
-        &[&format!("wolf {}", scene.id(third)), "budget of 2", "relevance of 25", "41"],
+        &[&format!("wolf {}", scene.id(third)), "budget of 2", "of 25 doesn't beat the weakest", "41"],
     );
 }
 
