@@ -40,6 +40,8 @@ pub(crate) struct ClientModel {
     /// The furthest apart that a replica's poses have lately been, and until when a rewind may meet with that.
     spacing: u64,
     spacing_until: Tick,
+    /// Until when a rewind may meet with a passenger that is settling into a new frame.
+    settling_until: Tick,
 }
 
 impl ClientModel {
@@ -95,7 +97,7 @@ impl ClientModel {
             let kept = longest.max(std::mem::take(&mut self.spacing) / 2);
             self.widen(frame, kept);
         }
-        self.spacing
+        self.spacing.max(if frame.tick < self.settling_until { SETTLING_SECONDS * frame.second() } else { 0 })
     }
 
     pub(super) fn held_back(&self) -> u64 {
@@ -161,7 +163,7 @@ impl ClientModel {
     /// When replicas are drawn at different lags, a passenger takes seconds to settle into its new frame.
     pub(super) fn board(&mut self, frame: &Frame<'_>) {
         if self.spacing > 0 {
-            self.widen(frame, SETTLING_SECONDS * frame.second());
+            self.settling_until = frame.tick + history_depth(frame, SETTLING_SECONDS * frame.second());
         }
     }
 

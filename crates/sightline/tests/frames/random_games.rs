@@ -68,3 +68,13 @@ fn steady_movers_are_drawn_steadily_and_rewind_equals_what_was_drawn() {
         assert!(THOROUGH.iter().all(|what| count(what) >= 100), "the games are too thin");
     }
 }
+
+#[test]
+fn a_rider_boards_and_alights_steadily_while_its_ferrys_lag_is_changing() {
+    assert!([1025, 1150].into_iter().all(|seed| Game::play(seed, &random_features(seed)).is_clean()));
+}
+
+#[test]
+fn a_rewind_remembers_a_boarding_after_a_longer_wait_has_been_forgotten() {
+    assert!(Game::play(1068, &random_features(1068)).is_clean());
+}
