@@ -39,11 +39,8 @@ pub(crate) fn read(path: &Path, options: &TraceOptions) -> Result<(Trace, String
 }
 
 /// Reads a trace from the bytes of its file.
-pub(crate) fn read_from(
-    source: Box<dyn Read>,
-    options: &TraceOptions,
-) -> Result<(Trace, String), TraceError> {
-    let mut lines = lines::Lines::new(source)?;
+pub(crate) fn read_from(input: Box<dyn Read>, options: &TraceOptions) -> Result<(Trace, String), TraceError> {
+    let mut lines = lines::Lines::new(input)?;
     let mut layout = layout::Layout::find(&mut lines, options)?;
     let mut table = rows::read(&mut lines, &mut layout, options)?;
     plausibility::check(&table, &layout, options).map_err(|cause| TraceError::at(&layout.start, cause))?;

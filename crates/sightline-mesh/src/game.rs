@@ -43,13 +43,7 @@ pub trait Game {
     }
 
     /// Takes back what this worker gave to [`Shard::send_to`], and no worker has received.
-    fn returned(
-        &mut self,
-        _shard: &mut Shard,
-        _to: NetId,
-        _message: &[u8],
-        _cause: Undelivered,
-    ) -> Result<()> {
+    fn returned(&mut self, _shard: &mut Shard, _to: NetId, _message: &[u8], _why: Undelivered) -> Result<()> {
         Ok(())
     }
 }

@@ -142,13 +142,8 @@ impl Error {
         if size <= limit { Ok(()) } else { Err(Self::OverLimit { what, size, limit }) }
     }
 
-    pub(crate) fn check_value(
-        name: &'static str,
-        value: f64,
-        ok: bool,
-        expected: &'static str,
-    ) -> Result<()> {
-        if ok { Ok(()) } else { Err(Self::BadValue { name, value, expected }) }
+    pub(crate) fn check_value(name: &'static str, value: f64, ok: bool, range: &'static str) -> Result<()> {
+        if ok { Ok(()) } else { Err(Self::BadValue { name, value, expected: range }) }
     }
 }
 

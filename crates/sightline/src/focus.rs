@@ -50,7 +50,6 @@ impl Focus {
             }
     }
 
-    #[inline]
     pub(crate) fn vantage(&self, pawn: Option<[f64; 3]>) -> Option<Vantage> {
         let Some((a, b)) = self.corners else {
             return pawn.map(|at| Vantage { min: at, max: at, scale: self.scale });

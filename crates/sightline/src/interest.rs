@@ -132,7 +132,6 @@ impl Interest {
     }
 
     /// Follows [`prefetch_queue`](Self::prefetch_queue).
-    #[inline]
     pub(crate) fn prefetch_waiters(&self, frame: &Frame<'_>) {
         for row in self.queue.next_up().iter().map(|waiter| waiter.entity.row()) {
             frame.prefetch_candidate(row);

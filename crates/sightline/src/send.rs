@@ -147,7 +147,6 @@ impl Sender {
     }
 
     /// Returns a function that pays for one enter after another, and says when one can't be afforded.
-    #[inline]
     pub(crate) fn pay_for_enters(
         &mut self,
         viewer: &Viewpoint<'_>,

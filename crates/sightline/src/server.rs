@@ -161,7 +161,7 @@ impl Server {
     /// until [`resume_viewer`](Self::resume_viewer) or [`forget_viewer`](Self::forget_viewer).
     pub fn suspend_viewer(&mut self, viewer: ViewerId) -> Result<()> {
         let Viewer { profile, mut schedule, .. } = self.take_viewer(viewer)?;
-        self.suspended.insert(viewer, Suspended { profile, intervals: schedule.take_overrides() });
+        self.suspended.insert(viewer, Suspended { profile, intervals: schedule.take_caps() });
         Ok(())
     }
 
@@ -213,7 +213,7 @@ impl Server {
     pub fn clear_intervals(&mut self, entity: Entity) -> Result<()> {
         self.world.row(entity)?;
         for viewer in self.viewers.iter_mut() {
-            viewer.schedule.set_override(&self.world, &viewer.interest.held, entity, None);
+            viewer.schedule.set_cap(&self.world, &viewer.interest.held, entity, None);
         }
         self.suspended.values_mut().for_each(|viewer| _ = viewer.intervals.remove(&entity));
         Ok(())
@@ -312,7 +312,7 @@ impl Server {
         let id = self.viewers.insert(Profile { pawn, ..profile }, &self.world);
         let Viewer { schedule, interest, .. } = self.viewers.get_mut(id)?;
         for (entity, cap) in intervals.into_iter().filter(|&(entity, _)| self.world.contains(entity)) {
-            schedule.set_override(&self.world, &interest.held, entity, Some(cap));
+            schedule.set_cap(&self.world, &interest.held, entity, Some(cap));
         }
         Ok(id)
     }

@@ -70,10 +70,6 @@ fn send(mut connection: If<ResMut<Connection>>, mut client: ResMut<Client>) {
     connection.send(&mut client);
 }
 
-fn send_last_messages(
-    _: On<Discard, Connection>,
-    mut connection: ResMut<Connection>,
-    mut client: ResMut<Client>,
-) {
-    connection.send(&mut client);
+fn send_last_messages(_: On<Discard, Connection>, mut link: ResMut<Connection>, mut client: ResMut<Client>) {
+    link.send(&mut client);
 }

@@ -16,10 +16,6 @@ impl CallQueue {
     }
 }
 
-pub(super) fn run(
-    mut calls: ResMut<CallQueue>,
-    mut server: ResMut<Server>,
-    mut faults: MessageWriter<Fault>,
-) {
-    faults.write_batch(calls.0.drain(..).filter_map(|call| call(&mut server).err()));
+pub(super) fn run(mut calls: ResMut<CallQueue>, mut server: ResMut<Server>, mut out: MessageWriter<Fault>) {
+    out.write_batch(calls.0.drain(..).filter_map(|call| call(&mut server).err()));
 }

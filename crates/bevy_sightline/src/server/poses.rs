@@ -26,11 +26,8 @@ pub(super) fn teleport(teleport: On<Teleport>, mut calls: ResMut<CallQueue>) {
 }
 
 /// Without a parent, the same transform is another pose.
-pub(super) fn touch_new_root(
-    removal: On<Remove, ChildOf>,
-    mut transforms: Query<&mut Transform, With<Handle>>,
-) {
-    if let Ok(mut transform) = transforms.get_mut(removal.entity) {
+pub(super) fn touch_new_root(removal: On<Remove, ChildOf>, mut roots: Query<&mut Transform, With<Handle>>) {
+    if let Ok(mut transform) = roots.get_mut(removal.entity) {
         transform.set_changed();
     }
 }

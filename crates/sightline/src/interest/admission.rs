@@ -82,7 +82,6 @@ impl Admission<'_> {
     }
 
     /// Returns false if the gate closed before the candidate could be admitted, postponed or dropped.
-    #[inline]
     fn let_in(&mut self, candidate: &Entrant, gate: &mut Gate<impl Afford>) -> bool {
         if candidate.claim == Claim::Ranked
             && !self.diff.had_pass
@@ -124,9 +123,8 @@ impl Admission<'_> {
             }
             let (key, distance_squared) =
                 (self.diff.keys[slot.index()], self.diff.distances_squared[slot.index()]);
-            let passenger =
-                Entrant::new(self.world, row, self.held.class(slot), Claim::Always, key, distance_squared);
-            if !self.bring_carriers(&passenger, &mut open) {
+            let passenger = Entrant::new(self.world, row, self.held.class(slot), Claim::Always);
+            if !self.bring_carriers(&Entrant { key, distance_squared, ..passenger }, &mut open) {
                 self.diff.evict(self.world, self.held, self.buckets, slot, LeaveReason::OutOfView);
                 self.queue.is_partial = true;
             }

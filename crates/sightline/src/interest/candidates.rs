@@ -237,7 +237,6 @@ impl Search<'_> {
         }
     }
 
-    #[inline]
     fn assess_challenger(&self, row: Row) -> Option<Candidate> {
         let (viewer, class) = (self.rules.viewer, self.rules.world.properties[row].class);
         // The cheapest test comes first, and the game's callback last.
@@ -271,7 +270,6 @@ impl Search<'_> {
     }
 
     /// Whether the unread part of a pile could hold one of the best `budget` of those assessed.
-    #[inline]
     fn may_have_skipped_one_of(&self, budget: usize) -> bool {
         let rank = |row: Row, assessment: &Assessment| (assessment.key(1.0), self.rules.world.net_id_at(row));
         self.columns.hits.skipped.iter().any(|&row| {

@@ -27,31 +27,17 @@ pub(crate) struct Entrant {
 }
 
 impl Entrant {
+    /// One that has yet to be scored.
     #[inline]
-    pub(super) fn new(
-        world: &World,
-        row: Row,
-        class: ClassId,
-        claim: Claim,
-        key: f32,
-        distance_squared: f32,
-    ) -> Self {
-        Self {
-            row,
-            net_id: world.net_id_at(row),
-            class,
-            claim,
-            key,
-            distance_squared,
-            is_urgent: false,
-            was_queued: false,
-            slot: Slot(0),
-        }
+    pub(super) fn new(world: &World, row: Row, class: ClassId, claim: Claim) -> Self {
+        let (key, distance_squared, is_urgent, was_queued) = Default::default();
+        let net_id = world.net_id_at(row);
+        Self { row, net_id, class, claim, key, distance_squared, is_urgent, was_queued, slot: Slot(0) }
     }
 
     pub(super) fn assessed(world: &World, row: Row, it: &Assessment) -> Self {
-        let class = world.properties[row].class;
-        Self::new(world, row, class, it.claim, it.key(1.0), it.distance_squared)
+        let unscored = Self::new(world, row, world.properties[row].class, it.claim);
+        Self { key: it.key(1.0), distance_squared: it.distance_squared, ..unscored }
     }
 
     /// The always set, urgent enters, pins and the rest, each by relevance.

@@ -16,7 +16,6 @@ pub(super) struct Newcomers<'a> {
 
 impl Newcomers<'_> {
     /// Adds this tick's arrivals nearby to the dequeued candidates, in the classes that have a place left.
-    #[inline]
     pub(super) fn add_arrivals(self, has_backlog: bool, candidates: &mut Vec<Entrant>) {
         let (Self { viewer, held, buckets, vantages }, dequeued) = (self, candidates.len());
         let world = viewer.world;
@@ -85,7 +84,6 @@ impl Newcomers<'_> {
         !queue.is_partial || candidates.len() == wanted
     }
 
-    #[inline]
     fn retest(&self, rules: &PairRules<'_>, row: Row) -> Option<Entrant> {
         let (world, properties) = (rules.world, &rules.world.properties[row]);
         if properties.marker_only || self.held.slot_of(row).is_some() {

@@ -119,7 +119,8 @@ impl Pass<'_> {
         }
         for (block, &chosen) in challengers.iter().enumerate() {
             candidates.extend(lanes(chosen).map(|lane| slots + block * BLOCK + lane).map(|at| {
-                Entrant::new(world, rows[at], class, Claim::Ranked, keys[at], distances_squared[at])
+                let unscored = Entrant::new(world, rows[at], class, Claim::Ranked);
+                Entrant { key: keys[at], distance_squared: distances_squared[at], ..unscored }
             }));
         }
     }

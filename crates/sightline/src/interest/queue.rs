@@ -88,7 +88,6 @@ impl Queue {
 
     /// Marks those that go ahead of the others, or their events would be lost. To a viewer whose clearance
     /// `has_widened`, any may be new.
-    #[inline]
     pub(super) fn mark_urgent(&mut self, world: &World, has_widened: bool, entrants: &mut [Entrant]) {
         if (has_widened || self.expects_urgent(world)) && self.urgent_streak < MAX_URGENT_STREAK {
             self.postponed_urgent.sort_unstable();
@@ -108,7 +107,6 @@ impl Queue {
     }
 
     /// Learns from a tick's enters. What a byte budget will afford can only be guessed from what it has.
-    #[inline]
     pub(super) fn learn(&mut self, world: &World, entered: usize, postponed: usize, unaffordable: bool) {
         (self.entered, self.was_refused) = (self.entered + entered as u32, self.was_refused || unaffordable);
         let former = self.expected_enters(world);

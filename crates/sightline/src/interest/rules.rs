@@ -163,7 +163,6 @@ impl<'a> PairRules<'a> {
         party != 0 && self.world.properties[row].ties.party == party
     }
 
-    #[inline]
     fn always_holds(&self, row: Row) -> bool {
         let (world, credentials) = (self.world, &self.viewer.identity.credentials);
         credentials.pawn == Some(row)
@@ -172,7 +171,6 @@ impl<'a> PairRules<'a> {
                 && self.viewer.profile.always.binary_search(&world.handle(row)).is_ok())
     }
 
-    #[inline]
     fn locate(&self, position: [f64; 3], range: f64) -> Assessment {
         let margin = self.world.config.interest.exit_margin;
         let mut it = Assessment {

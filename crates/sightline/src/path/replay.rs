@@ -82,18 +82,12 @@ impl<'a, Name: Copy> Replay<'a, Name> {
     }
 
     /// The entity's track just after its change of carrier. `above` are the tracks of its carriers, root first,
-    /// in the frames that they have been in since `reframed_at`.
-    fn board(
-        &mut self,
-        entity: Name,
-        recorded: &Recorded<Name>,
-        above: &[Track],
-        reframed_at: Tick,
-    ) -> Option<Track> {
-        let first = recorded.boarding?;
+    /// which have been in their present frames `since` that tick.
+    fn board(&mut self, entity: Name, sent: &Recorded<Name>, above: &[Track], since: Tick) -> Option<Track> {
+        let first = sent.boarding?;
         let mut former = self.tracks_before(entity, first.tick)?;
-        let then = match recorded.carrier {
-            Some(carrier) if reframed_at > first.tick => self.tracks(carrier, first.tick, first.tick)?,
+        let then = match sent.carrier {
+            Some(carrier) if since > first.tick => self.tracks(carrier, first.tick, first.tick)?,
             _ => Vec::new(),
         };
         let carriers = then.iter().chain(above.iter().rev().filter(|_| then.is_empty()));

@@ -154,7 +154,6 @@ impl Track {
     }
 
     /// Drops what is no longer drawn at the render time `now`, nor needed for a velocity.
-    #[inline]
     pub(crate) fn trim(&mut self, now: f64, stream: &Stream<'_>) {
         let own = self.own_time(now, stream);
         let horizon =
@@ -265,7 +264,6 @@ impl Track {
     }
 
     /// The sample, no later than that at `from`, that a velocity as of `tick` is taken from.
-    #[inline]
     fn baseline(&self, mut from: usize, tick: Tick) -> &Sample {
         while from > 0 && self.legs[from].is_unbroken && tick - self.legs[from].to.tick < BASELINE {
             from -= 1;

@@ -189,7 +189,6 @@ impl AckTracker {
 
     /// How long ago something happened to a slot's entity, unless the client is sure to have a pose
     /// from since then.
-    #[inline]
     pub(super) fn age_if_unknown(
         &self,
         frame: &Frame<'_>,
@@ -224,7 +223,6 @@ impl AckTracker {
         self.next_sequence = sequence;
     }
 
-    #[inline]
     fn ack_datagrams(&mut self, ack: Ack, epochs: &Epochs) {
         let Some(received) = ack.datagrams else { return };
         let ahead = received.newest.wrapping_sub(self.next_sequence as u16).cast_signed();
@@ -252,7 +250,6 @@ impl AckTracker {
         }
     }
 
-    #[inline]
     fn ack_messages(&mut self, tick: Tick, ack: Ack, mut release: impl FnMut(usize, u64)) {
         let acked = nearest(self.acked_tick.0 as i64, ack.message_tick.into(), u32::BITS);
         if acked <= self.acked_tick.0 as i64 || acked > self.message_tick.0 as i64 {

@@ -66,7 +66,6 @@ impl BlockAcks {
     }
 
     /// Follows the datagrams that carried out a plan.
-    #[inline]
     pub(super) fn note_plan(&mut self, plan: &Plan) {
         self.owed &= !(plan.chosen & !plan.bare & self.settled());
         self.owed_components &= self.owed;

@@ -33,19 +33,14 @@ pub(super) type HeldOver = Vec<(Row, u32)>;
 impl ViewerEvents {
     /// Sends a viewer's reliable events, and keeps those that a datagram can carry.
     #[inline]
-    pub(super) fn send(
-        &mut self,
-        message: &mut MessageWriter<'_>,
-        states: &mut StateQueue,
-        late: &mut HeldOver,
-    ) {
-        let outgoing = message.outgoing;
+    pub(super) fn send(&mut self, out: &mut MessageWriter<'_>, states: &mut StateQueue, late: &mut HeldOver) {
+        let outgoing = out.outgoing;
         self.events.clear();
         self.paid = 0;
         if !late.is_empty() {
             // Their subjects are only just entering, so none is left for a datagram.
             self.collect_held_over(outgoing.held, late.drain(..));
-            self.write(&outgoing.world.former_events, message, states);
+            self.write(&outgoing.world.former_events, out, states);
         }
         let events = &outgoing.world.events;
         if !events.is_empty() {
@@ -54,7 +49,7 @@ impl ViewerEvents {
                 let all = events.addressed_to(Address::Observers(row));
                 late.extend(all.filter(|it| self.events.binary_search(it).is_err()).map(|it| (row, it)));
             }
-            self.write(events, message, states);
+            self.write(events, out, states);
         }
     }
 
@@ -67,7 +62,6 @@ impl ViewerEvents {
         self.paid
     }
 
-    #[inline]
     fn collect(&mut self, Outgoing { frame, viewer, held, diff, .. }: &Outgoing<'_>) {
         let (events, identity) = (&frame.world.events, viewer.identity);
         let gets_events = |slot: &Slot| !diff.leaving.contains(*slot) || diff.despawning.contains(*slot);
@@ -156,7 +150,6 @@ impl ViewerEvents {
     }
 
     /// Whether the viewer holds one of an event's subjects, and could see it when the event happened.
-    #[inline]
     fn knows(&self, outgoing: &Outgoing<'_>, events: &Events, index: u32, subject: Option<Row>) -> bool {
         let Some((subject, slot)) = subject.zip(self.slot_of(subject)) else { return false };
         let (identity, diff) = (outgoing.viewer.identity, outgoing.diff);

@@ -102,7 +102,6 @@ impl Journal {
     }
 
     /// Ends the part of the viewer at `index`, whether or not there is one.
-    #[inline]
     pub(crate) fn end_part(&mut self, index: usize) {
         let page = self.pages.back_mut().expect("a tick has begun");
         page.offsets[index + 1] = Offsets {

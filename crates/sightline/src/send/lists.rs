@@ -36,7 +36,6 @@ impl Lists {
     }
 
     /// All that an entity shows to this viewer.
-    #[inline]
     fn all<'a>(&'a mut self, viewer: &Viewpoint<'a>, row: Row) -> (List<'a, SheetEntry>, Components<'a>) {
         let Some(state) = viewer.world.states.get(row) else { return (List::EMPTY, List::EMPTY) };
         let may_read = |audience| viewer.may_read(row, audience);

@@ -77,7 +77,6 @@ impl MessageWriter<'_> {
     }
 
     /// Enters were paid for when they were admitted.
-    #[inline]
     pub(super) fn enters(&mut self, schedule: &Schedule) {
         let &Outgoing { frame, viewer, held, diff, markers, .. } = self.outgoing;
         let Outbox { bytes, class_bytes, journal, stats, .. } = self.out;
@@ -97,7 +96,6 @@ impl MessageWriter<'_> {
     }
 
     /// Which is the pawn, who has boarded what, and the pawn's exact pose if it is new or in a new frame.
-    #[inline]
     pub(super) fn pawn_and_boardings(&mut self, pawn: Option<Slot>, inputs: &mut InputAcks) {
         let (&Outgoing { frame, world, held, diff, .. }, is_new) =
             (self.outgoing, pawn != self.client.pawn());
@@ -117,7 +115,6 @@ impl MessageWriter<'_> {
 
     /// Announces changed intervals. If either is above 2 a pose goes along, since the gap from the old one's last
     /// turn to the new one's first can be longer than both. Until the client is told, the pose is due on every tick.
-    #[inline]
     pub(super) fn intervals(&mut self, schedule: &mut Schedule) {
         schedule.tell(|slot, interval| {
             let told = self.client.step(slot).rate.ticks();
@@ -136,7 +133,6 @@ impl MessageWriter<'_> {
         });
     }
 
-    #[inline]
     pub(super) fn leaves(&mut self, states: &mut StateQueue) {
         let Outgoing { frame, world, held, diff, .. } = self.outgoing;
         for run in

@@ -148,7 +148,6 @@ impl<'a> Packer<'a> {
     }
 
     /// Counts an item that has been written from `start` on.
-    #[inline]
     fn count_item(&mut self, item: &Item<'_>, start: usize) {
         self.add_to_count(1);
         if let Item::LongPose(LongPose { slot, .. }) | Item::Components(slot, _) = *item {

@@ -95,7 +95,6 @@ impl StateQueue {
     }
 
     /// Looks at an entity's news, and says whether the viewer has to be told any of it reliably.
-    #[inline]
     fn review(&mut self, outgoing: &Outgoing<'_>, slot: Slot, acks: &mut AckTracker) -> bool {
         let (world, row) = (outgoing.world, outgoing.held.row(slot));
         if let Some(entries) = outgoing.frame.attribute_delta(row).filter(|_| !outgoing.diff.revalidated) {

@@ -13,7 +13,6 @@ use crate::simd::prefetch;
 pub(super) struct Prefetcher<'a>(pub(super) &'a [Option<Viewer>]);
 
 impl<'a> Prefetcher<'a> {
-    #[inline]
     pub(super) fn fetch_sending(self, frame: &Frame<'_>) {
         let Some(next) = self.viewer(0) else { return };
         let (pass, dequeues) = (has_pass(next, frame), dequeues(next, frame));
@@ -29,7 +28,6 @@ impl<'a> Prefetcher<'a> {
     }
 
     /// A pointer is followed one viewer after what holds it was fetched, so this looks up to three viewers ahead.
-    #[inline]
     pub(super) fn fetch_records(self, frame: &Frame<'_>) {
         if let Some(next) = self.viewer(0) {
             next.markers.prefetch(frame.world, has_pass(next, frame));

@@ -93,10 +93,9 @@ impl Viewer {
         markers.update(viewer, held, diff, &mut scratch.far);
         next.fetch_records(frame);
         if let Some(sender) = sender {
-            let (world, markers_diff) = (frame.world, &scratch.far.diff);
+            let (world, far) = (frame.world, &scratch.far.diff);
             let max_datagram_size = sender.max_datagram_size(&profile.settings, &world.config) as usize;
-            let outgoing =
-                Outgoing { frame, world, viewer, held, diff, markers: markers_diff, max_datagram_size };
+            let outgoing = Outgoing { frame, world, viewer, held, diff, markers: far, max_datagram_size };
             sender.send(&outgoing, schedule, markers, &mut scratch.send, out);
         }
         self.conclude(frame.world, diff, out);
@@ -120,7 +119,6 @@ impl Viewer {
     }
 
     /// Lists the enters and leaves for the host, and lets the leavers go.
-    #[inline]
     fn conclude(&mut self, world: &World, diff: &InterestDiff, out: &mut Outbox) {
         self.entered = out.entered.len()..out.entered.len() + diff.entrants.len();
         self.left = out.left.len()..out.left.len() + diff.leaves.len();

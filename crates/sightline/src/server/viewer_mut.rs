@@ -116,7 +116,7 @@ impl ViewerMut<'_> {
     pub fn set_interval_with_origin(&mut self, entity: Entity, interval: u8, origin: Origin) -> Result<()> {
         self.world.row(entity)?;
         let cap = IntervalCap::new(interval, origin)?;
-        self.viewer.schedule.set_override(self.world, &self.viewer.interest.held, entity, cap);
+        self.viewer.schedule.set_cap(self.world, &self.viewer.interest.held, entity, cap);
         Ok(())
     }
 

@@ -9,7 +9,6 @@ use crate::ids::{Entity, PlayerId, Scope, ViewerId};
 use crate::send::{Leave, Outbox};
 
 use crate::streaming::Pace;
-use crate::viewer_settings::ViewerSettings;
 use crate::wire::Channel;
 use crate::world::{ScannedRegions, World};
 
@@ -44,22 +43,17 @@ impl<'a> ViewerRef<'a> {
     /// The scope that it looks into.
     pub fn scope(self) -> Scope {
         let of_pawn = self.pawn().and_then(|pawn| self.world.scope(pawn).ok());
-        of_pawn.unwrap_or(self.settings().scope.unwrap_or_default())
-    }
-
-    /// Its settings as a value.
-    pub fn settings(self) -> &'a ViewerSettings {
-        &self.viewer.profile.settings
+        of_pawn.unwrap_or(self.viewer.profile.settings.scope.unwrap_or_default())
     }
 
     /// Its clearance mask.
     pub fn clearance(self) -> u64 {
-        self.settings().clearance
+        self.viewer.profile.settings.clearance
     }
 
     /// Where it looks from, not counting a camera hint.
     pub fn foci(self) -> &'a [Focus] {
-        self.settings().foci()
+        self.viewer.profile.settings.foci()
     }
 
     /// Where its foci and camera hint stand.
@@ -71,17 +65,20 @@ impl<'a> ViewerRef<'a> {
 
     /// The radius within which entities are engaged for it.
     pub fn engagement_radius(self) -> f64 {
-        self.world.config.streaming.engagement_radius_for(self.settings().ability_range())
+        self.world.config.streaming.engagement_radius_for(self.viewer.profile.settings.ability_range())
     }
 
     /// Its byte budget per second: the lower of the game's and the link's. 0 is unlimited.
     pub fn byte_budget(self) -> u32 {
-        self.viewer.sender.as_ref().map_or(0, |it| it.byte_budget(self.settings(), &self.world.config))
+        self.viewer
+            .sender
+            .as_ref()
+            .map_or(0, |it| it.byte_budget(&self.viewer.profile.settings, &self.world.config))
     }
 
     /// The size of its largest datagram: the lower of the game's and the link's.
     pub fn max_datagram_size(self) -> u32 {
-        let (settings, config) = (self.settings(), &self.world.config);
+        let (settings, config) = (&self.viewer.profile.settings, &self.world.config);
         let sender = self.viewer.sender.as_ref();
         sender.map_or(settings.max_datagram_size(config), |it| it.max_datagram_size(settings, config))
     }

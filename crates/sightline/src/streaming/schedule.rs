@@ -166,13 +166,7 @@ impl Schedule {
     }
 
     /// Sets the game's own cap interval for an entity, or with `None` removes it.
-    pub(crate) fn set_override(
-        &mut self,
-        world: &World,
-        held: &Held,
-        entity: Entity,
-        cap: Option<IntervalCap>,
-    ) {
+    pub(crate) fn set_cap(&mut self, world: &World, held: &Held, entity: Entity, cap: Option<IntervalCap>) {
         let before = match cap {
             Some(cap) => self.overrides.insert(entity, cap),
             None => self.overrides.remove(&entity),
@@ -184,7 +178,7 @@ impl Schedule {
         }
     }
 
-    pub(crate) fn take_overrides(&mut self) -> HashMap<Entity, IntervalCap> {
+    pub(crate) fn take_caps(&mut self) -> HashMap<Entity, IntervalCap> {
         std::mem::take(&mut self.overrides)
     }
 
@@ -228,7 +222,6 @@ impl Schedule {
             u64::from(engaged && is_over(config.engaged_full_rate_cap, already_engaged + 1)) << lane;
     }
 
-    #[inline]
     fn vacate(&mut self, slot: Slot) {
         let Details { ranking: Ranking { engaged, capped, overflowing }, untold, .. } =
             &mut self.details[slot.block()];

@@ -99,7 +99,6 @@ impl ListBuffer {
         ListMark { count: self.count, len: self.bytes.len() }
     }
 
-    #[inline]
     pub(crate) fn between<T>(&self, start: ListMark, end: ListMark) -> List<'_, T> {
         List {
             count: end.count - start.count,
