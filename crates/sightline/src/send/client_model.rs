@@ -19,11 +19,11 @@ const SETTLING_SECONDS: u64 = 2;
 const USUAL_SPACING: u64 = 2;
 
 /// How many ticks of history a rewind needs when poses are this many ticks apart. An entity is drawn that far
-/// behind, on its way from a pose that is that much older again.
+/// behind, on its way from a pose that is that much older again, at a velocity taken from the one before.
 pub(crate) fn history_depth(frame: &Frame<'_>, spacing: u64) -> u64 {
     let (own, second) = (frame.history().rewindable(), frame.second());
     let spacing = spacing.clamp(USUAL_SPACING, MAX_SPACING_SECONDS * second);
-    if own == 0 { 0 } else { own + 2 * spacing + BASELINE }
+    if own == 0 { 0 } else { own + 2 * spacing + spacing.max(BASELINE) }
 }
 
 #[derive(Debug, Default)]

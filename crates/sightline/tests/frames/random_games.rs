@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use crate::game::Feature::*;
 use crate::game::{Feature, Game, random_features};
 use crate::seeds::Seeds;
 use crate::verdict::Tally;
@@ -72,6 +73,11 @@ fn steady_movers_are_drawn_steadily_and_rewind_equals_what_was_drawn() {
 #[test]
 fn a_rider_boards_and_alights_steadily_while_its_ferrys_lag_is_changing() {
     assert!([1025, 1150].into_iter().all(|seed| Game::play(seed, &random_features(seed)).is_clean()));
+}
+
+#[test]
+fn a_rewind_remembers_the_velocity_at_which_a_late_marker_coasted() {
+    assert!(Game::play(1129, &[Markers, WalkingPawn, Carriers, Budgets, Respawns, Pauses]).is_clean());
 }
 
 #[test]
