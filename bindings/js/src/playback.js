@@ -55,9 +55,14 @@ export class Playback {
   holdBack(ticks, tick) {
     // A change that arrives late takes effect from now, so that entities don't jump.
     const since = Math.max(tick, tickAt(this.now + BASE_DELAY));
-    const isInTime = tick === this.arrivals.newestTick || (since === tick && tick < this.holdback.newest.since);
-    if (!isInTime || this.holdback.at(since).rate.ticks === ticks) return null;
+    const newest = this.arrivals.newestTick;
+    if ((tick !== newest && since !== tick) || this.holdback.at(since).rate.ticks === ticks) return null;
+    // That of an overtaken datagram holds only up to the next that has come.
+    let next = tick + 1;
+    while (next < newest && this.lostTicks.anyBetween(next, next)) next++;
+    const later = this.holdback.at(next).rate.ticks;
     this.holdback.holdBack(since, ticks);
+    if (next <= newest) this.holdback.holdBack(next, later);
     return since;
   }
 

@@ -41,11 +41,18 @@ impl Playback {
     /// Follows the holdback of a datagram that has been accepted. Returns the tick from which that has changed.
     pub(super) fn hold_back(&mut self, ticks: u8, tick: Tick) -> Option<Tick> {
         // News that is late takes effect late, rather than with a jump.
-        let since = tick.max(Tick::at(self.now() + BASE_DELAY));
-        let is_in_time =
-            tick == self.receipts.newest_tick || (since == tick && tick < self.holdback.newest().since);
-        let is_news = is_in_time && self.holdback.at(since).0.rate != Rate::Holdback(ticks);
-        is_news.then(|| self.holdback.hold_back(since, ticks, since.back(Cadence::MEMORY))).map(|()| since)
+        let (since, newest) = (tick.max(Tick::at(self.now() + BASE_DELAY)), self.receipts.newest_tick);
+        if (tick != newest && since != tick) || self.holdback.at(since).0.rate == Rate::Holdback(ticks) {
+            return None;
+        }
+        // One that was overtaken holds only up to the next that has come.
+        let is_heard = |&it: &Tick| it == newest || !self.receipts.lost.any_between(it..=it);
+        let next = (tick.0 + 1..=newest.0).map(Tick).find(is_heard);
+        let later = next.map(|next| (next, self.holdback.at(next).0.rate.ticks() as u8));
+        for (since, ticks) in [(since, ticks)].into_iter().chain(later) {
+            self.holdback.hold_back(since, ticks, since.back(Cadence::MEMORY));
+        }
+        Some(since)
     }
 
     /// The render time.

@@ -134,7 +134,6 @@ impl Markers {
 
     /// Offers `send` each marker that is new or due. One that it refuses stays due. Of one that it sends, it
     /// returns the step.
-    #[inline]
     pub(crate) fn refresh(
         &mut self,
         viewer: &Viewpoint<'_>,

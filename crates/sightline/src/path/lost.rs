@@ -25,7 +25,7 @@ impl LostTicks {
         self.bits &= !self.mask(tick..=tick);
     }
 
-    pub(super) fn any_between(&self, ticks: RangeInclusive<Tick>) -> bool {
+    pub(crate) fn any_between(&self, ticks: RangeInclusive<Tick>) -> bool {
         self.bits != 0 && self.bits & self.mask(ticks) != 0
     }
 

@@ -97,7 +97,8 @@ impl ClientModel {
             let kept = longest.max(std::mem::take(&mut self.spacing) / 2);
             self.widen(frame, kept);
         }
-        self.spacing.max(if frame.tick < self.settling_until { SETTLING_SECONDS * frame.second() } else { 0 })
+        let settling = if frame.tick < self.settling_until { SETTLING_SECONDS } else { 0 };
+        self.spacing.max(settling * frame.second())
     }
 
     pub(super) fn held_back(&self) -> u64 {

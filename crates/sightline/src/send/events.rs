@@ -32,7 +32,6 @@ pub(super) type HeldOver = Vec<(Row, u32)>;
 
 impl ViewerEvents {
     /// Sends a viewer's reliable events, and keeps those that a datagram can carry.
-    #[inline]
     pub(super) fn send(&mut self, out: &mut MessageWriter<'_>, states: &mut StateQueue, late: &mut HeldOver) {
         let outgoing = out.outgoing;
         self.events.clear();

@@ -50,7 +50,6 @@ impl StateQueue {
     }
 
     /// Takes in this tick's changes, and sends as many as the byte budget allows.
-    #[inline]
     pub(super) fn send(&mut self, message: &mut MessageWriter<'_>) {
         let (outgoing, can_wait) = (message.outgoing, message.budget.limited().is_some() || !self.is_empty());
         let diff = outgoing.diff;

@@ -71,8 +71,8 @@ impl Viewer {
         scratch: &mut Scratch,
         out: &mut Outbox,
     ) {
-        let (frame, Self { profile, identity, interest, schedule, markers, sender, .. }) =
-            (&shared.frame, &mut *self);
+        let Self { profile, identity, interest, schedule, markers, sender, .. } = self;
+        let frame = &shared.frame;
         out.prefetch();
         next.fetch_sending(frame);
         let former_credentials = identity.credentials;

@@ -81,6 +81,12 @@ fn a_rewind_remembers_the_velocity_at_which_a_late_marker_coasted() {
 }
 
 #[test]
+fn a_holdback_that_dips_within_a_reordered_burst_is_followed() {
+    let features = [Drift, Jitter, Bands, Markers, Teleporters, Carriers, Budgets, Brawls, Respawns, Pauses];
+    assert!(Game::play(1257, &features).is_clean());
+}
+
+#[test]
 fn a_rewind_remembers_a_boarding_after_a_longer_wait_has_been_forgotten() {
     assert!(Game::play(1068, &random_features(1068)).is_clean());
 }
