@@ -48,7 +48,7 @@ impl ViewerMut<'_> {
         self.viewer.profile.requests.revalidate = true;
     }
 
-    /// Replaces its foci, of which it can have [`MAX_FOCI`]. Include [`Focus::PAWN`] to keep that one.
+    /// Replaces its foci, up to [`MAX_FOCI`](crate::MAX_FOCI). Include [`Focus::PAWN`] to keep that one.
     pub fn set_foci(&mut self, foci: &[Focus]) -> Result<()> {
         let (Profile { settings, requests, .. }, margin) =
             (&mut self.viewer.profile, self.world.config.interest.exit_margin);
