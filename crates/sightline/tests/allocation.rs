@@ -92,7 +92,8 @@ fn count(work: impl FnOnce() -> Result<()>) -> u64 {
 fn assert_steady_ticks_allocate_nothing(config: Config) -> Result<()> {
     let mut battle = Battle::new(config)?;
     assert!(battle.tick()?.0 > 0, "allocations are not being counted");
-    (0..8 * LAP).try_for_each(|_| battle.tick().map(drop))?;
+    // The history takes up to 37 seconds to fill.
+    (0..12 * LAP).try_for_each(|_| battle.tick().map(drop))?;
 
     let (mut enters, mut leaves, mut updates) = (0, 0, 0);
     for _ in 0..4 * LAP {

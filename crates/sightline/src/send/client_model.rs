@@ -86,15 +86,8 @@ impl ClientModel {
     #[inline]
     pub(super) fn spacing(&mut self, frame: &Frame<'_>) -> u64 {
         if self.spacing > 0 && frame.tick > self.spacing_until {
-            let then = frame.tick.back(frame.history().rewindable()).time();
-            let spacing = |step: &Step| {
-                (step.rate.ticks() + self.held_back()).max(step.lag(then, &self.holdback) as u64)
-            };
-            let usual = Step::first(Tick::ZERO, Rate::Replica(USUAL_SPACING as u8));
-            let steps = self.unusual.iter().zip(&self.intervals).filter(|&(_, &interval)| interval == 0);
-            let longest = steps.map(|(step, _)| spacing(step)).fold(spacing(&usual), u64::max);
             // It falls by no more than half, since what has just left or sped up still needs it.
-            let kept = longest.max(std::mem::take(&mut self.spacing) / 2);
+            let kept = self.present_spacing(frame).max(std::mem::take(&mut self.spacing) / 2);
             self.widen(frame, kept);
         }
         let settling = if frame.tick < self.settling_until { SETTLING_SECONDS } else { 0 };
@@ -156,9 +149,8 @@ impl ClientModel {
     }
 
     pub(super) fn hold_back(&mut self, frame: &Frame<'_>, ticks: u8) {
-        let own = self.spacing.saturating_sub(self.held_back()).max(USUAL_SPACING);
         self.holdback.hold_back(frame.tick, ticks, frame.tick.back(frame.history().depth()));
-        self.widen(frame, own + u64::from(ticks));
+        self.widen(frame, self.present_spacing(frame));
     }
 
     /// When replicas are drawn at different lags, a passenger takes seconds to settle into its new frame.
@@ -194,6 +186,14 @@ impl ClientModel {
             self.unusual[slot.index()] = step;
             self.widen(frame, step.rate.ticks() + self.held_back());
         }
+    }
+
+    fn present_spacing(&self, frame: &Frame<'_>) -> u64 {
+        let then = frame.tick.back(frame.history().rewindable()).time();
+        let of = |it: &Step| (it.rate.ticks() + self.held_back()).max(it.lag(then, &self.holdback) as u64);
+        let steps = self.unusual.iter().zip(&self.intervals).filter(|&(_, &interval)| interval == 0);
+        let usual = Step::first(Tick::ZERO, Rate::Replica(USUAL_SPACING as u8));
+        steps.map(|(step, _)| of(step)).fold(of(&usual), u64::max)
     }
 
     fn widen(&mut self, frame: &Frame<'_>, spacing: u64) {

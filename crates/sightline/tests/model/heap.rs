@@ -8,7 +8,7 @@ use crate::network::Network;
 /// The ceilings are about twice the most that sound games were seen to need.
 pub(crate) fn check(model: &Model<'_>, network: &Network) -> Outcome {
     let (entities, tick_rate) = (model.setup.ids as i64, i64::from(model.setup.config.tick_rate));
-    // The history and the journal grow as deep as this many seconds, while some viewer draws from far back.
+    // The history and the journal are many seconds deep while some viewer draws from far back.
     let remembered = 25 * tick_rate * (1000 + 100 * entities);
     let (server, ceiling) = (network.server.bytes(), 150_000 + entities * 8000 + remembered);
     ensure!(
