@@ -67,8 +67,8 @@ impl<T> Log<T> {
 
     pub(crate) fn forget_before(&mut self, number: u64) {
         // Judged before it forgets, since it is about to be filled again.
-        if self.items.capacity() > Self::SMALL.max(2 * self.items.len()) {
-            self.items.shrink_to(Self::SMALL.max(self.items.len() / 4 * 5));
+        if self.items.capacity() > Self::SMALL.max(self.items.len() / 4 * 7) {
+            self.items.shrink_to(Self::SMALL.max(self.items.len() / 8 * 9));
         }
         self.items.drain(..(number - self.first) as usize);
         self.first = number;
@@ -77,7 +77,7 @@ impl<T> Log<T> {
     #[cold]
     fn grow(&mut self) {
         let room = self.items.capacity();
-        let more = if room < Self::SMALL { room.max(16) } else { room / 2 };
+        let more = if room < Self::SMALL { room.max(16) } else { room / 4 };
         self.items.reserve_exact(room + more - self.items.len());
     }
 }
