@@ -128,7 +128,7 @@ impl From<&sightline::Explanation> for Explanation {
             tier: match why.tier {
                 sightline::Tier::Near => Tier::Near,
                 sightline::Tier::Far => Tier::Far,
-                sightline::Tier::Unseen => Tier::Unseen,
+                _ => Tier::Unseen,
             },
             marker: match why.marker {
                 Marker::Shown { .. } => MarkerStatus::Shown,

@@ -2,7 +2,9 @@
 
 mod change;
 mod clock;
+mod crowd;
 mod datagrams;
+mod figure;
 mod inputs;
 mod marker;
 mod messages;
@@ -11,6 +13,7 @@ mod receipts;
 mod replica;
 mod session;
 mod store;
+mod tiers;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -19,6 +22,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::change::{Change, ReceivedEvent};
+pub use self::figure::{Figure, FigureArrays};
 use self::inputs::InputLog;
 pub use self::marker::Marker;
 pub(crate) use self::receipts::Receipts;
@@ -142,6 +146,24 @@ impl Client {
     pub fn pawn(&self) -> Option<Replica<'_>> {
         let session = self.session.as_ref()?;
         Some(Replica::new(session, session.store.get(session.pawn?)?))
+    }
+
+    /// The figure with this net id. An entity that is a replica or a marker has none.
+    pub fn figure(&self, net_id: NetId) -> Option<Figure<'_>> {
+        let scene = self.session.as_ref()?.scene()?;
+        Some(Figure::new(scene, scene.figure(net_id)?))
+    }
+
+    /// Every figure. They come and go without a [`Change`].
+    pub fn figures(&self) -> impl Iterator<Item = Figure<'_>> {
+        let scenes = self.session.iter().filter_map(Session::scene);
+        scenes.flat_map(|scene| scene.figures().map(move |shown| Figure::new(scene, shown)))
+    }
+
+    /// Refills `arrays` with every figure, and allocates only while they grow. Positions are from `origin`: in a large
+    /// world keep that near the camera, since an `f32` is good to a millimetre only within 10 km.
+    pub fn draw_figures(&self, origin: [f64; 3], arrays: &mut FigureArrays) {
+        arrays.fill(self.session.as_ref().and_then(Session::scene), origin.into());
     }
 
     /// The marker with this net id.

@@ -57,6 +57,8 @@ settings! {
         streaming: StreamingConfig = StreamingConfig::default(),
         /// Shorter ranges in crowds.
         density: DensityConfig = DensityConfig::default(),
+        /// Figures for everyone whom a viewer doesn't hold.
+        crowd: CrowdConfig = CrowdConfig::default(),
         /// Markers for what is too far away to hold.
         far: FarConfig = FarConfig::default(),
         /// Up to 255 classes, by name.
@@ -149,6 +151,18 @@ settings! {
         min_range: f64 = 50.0,
         /// A new range is applied only when it differs from the present one by this much.
         min_change: f64 = 2.0,
+    }
+}
+
+settings! {
+    /// Figures for everyone whom a viewer doesn't hold.
+    CrowdConfig {
+        /// The crowd radius of entities without a class, up to 20,000. 0 is off.
+        radius: f64 = 0.0,
+        /// The most times a second that a figure is refreshed, from 0.1 to 30. A large crowd gets fewer.
+        rate: f64 = 5.0,
+        /// The step to which the positions of figures are rounded, from 0.0625 to 16.
+        precision: f64 = 0.25,
     }
 }
 

@@ -3,8 +3,9 @@
 mod explanation;
 mod sentence;
 
-pub use self::explanation::{Explanation, MarkerStatus, Reason, Relevance, Tier};
+pub use self::explanation::{Explanation, FigureStatus, MarkerStatus, Reason, Relevance, Tier};
 use crate::config::range_for_host;
+use crate::crowd::{Feed, Standing};
 use crate::far::Markers;
 use crate::focus::Vantage;
 use crate::ids::Row;
@@ -18,15 +19,16 @@ pub(crate) fn explain(
     interest: &Interest,
     schedule: &Schedule,
     markers: &Markers,
+    crowd: Option<&Feed>,
     row: Row,
 ) -> Explanation {
     let (world, mut vantages) = (viewer.world, Vec::new());
     viewer.look(&mut vantages);
     let rules = &PairRules::new(viewer, &vantages);
     let (slot, assessment) = (interest.held.slot_of(row), rules.assess(row));
-    let pair = Pair { world, viewer, interest, markers, rules, row, slot, assessment };
+    let pair = Pair { world, viewer, interest, markers, crowd, rules, row, slot, assessment };
 
-    let (properties, marker) = (&world.properties[row], pair.marker());
+    let (properties, figure, marker) = (&world.properties[row], pair.figure(), pair.marker());
     let settings = &viewer.profile.settings;
     let measured = pair.is_placed() && !vantages.is_empty() && properties.scope == viewer.identity.scope;
     Explanation {
@@ -35,6 +37,9 @@ pub(crate) fn explain(
         tier: match (slot, marker) {
             (Some(_), _) => Tier::Near,
             (None, MarkerStatus::Shown { .. }) => Tier::Far,
+            (None, _) if matches!(figure, FigureStatus::Shown { .. } | FigureStatus::OnItsWay { .. }) => {
+                Tier::Crowd
+            }
             (None, _) => Tier::Unseen,
         },
         reason: pair.reason(),
@@ -45,6 +50,7 @@ pub(crate) fn explain(
         pace: slot.map(|slot| schedule.pace(slot)),
         engagement_radius: world.config.streaming.engagement_radius_for(settings.ability_range()),
         tick_rate: world.config.tick_rate,
+        figure,
         marker,
     }
 }
@@ -55,6 +61,7 @@ struct Pair<'a> {
     viewer: &'a Viewpoint<'a>,
     interest: &'a Interest,
     markers: &'a Markers,
+    crowd: Option<&'a Feed>,
     rules: &'a PairRules<'a>,
     row: Row,
     slot: Option<Slot>,
@@ -161,6 +168,24 @@ impl Pair<'_> {
         rivals.map(|(_, row)| (row, self.rules.assess(row)))
     }
 
+    fn standing(&self) -> Standing {
+        self.crowd.map_or(Standing::Outside, |crowd| crowd.standing(self.viewer.frame, self.row))
+    }
+
+    fn figure(&self) -> FigureStatus {
+        let (radius, frame) = (self.world.class_at(self.row).crowd_radius, self.viewer.frame);
+        let is_eligible =
+            radius > 0.0 && self.slot.is_none() && self.is_placed() && self.obstacle().is_none();
+        let Some(crowd) = self.crowd.filter(|_| is_eligible) else { return FigureStatus::NotApplicable };
+        let rate = frame.second() as f64 / crowd.period().unwrap_or(frame.crowd().period()) as f64;
+        match (frame.crowd().listing(self.row), crowd.reads(frame, self.row)) {
+            (None, _) => FigureStatus::NotShared,
+            (Some(_), false) => FigureStatus::TooFar { radius },
+            _ if self.standing() == Standing::OnItsWay => FigureStatus::OnItsWay { radius },
+            _ => FigureStatus::Shown { radius, rate },
+        }
+    }
+
     fn marker(&self) -> MarkerStatus {
         let properties = &self.world.properties[self.row];
         let radius = range_for_host(properties.far_radius);
@@ -171,7 +196,7 @@ impl Pair<'_> {
         if markers.iter().any(|marked| marked.row == self.row) {
             let rate = f64::from(self.world.config.tick_rate) / f64::from(properties.far_period);
             MarkerStatus::Shown { radius, rate }
-        } else if !is_eligible || self.obstacle().is_some() {
+        } else if !is_eligible || self.obstacle().is_some() || self.standing() != Standing::Outside {
             MarkerStatus::NotApplicable
         } else if distance > radius {
             MarkerStatus::TooFar { radius }

@@ -34,6 +34,7 @@ mod attribute;
 mod audience;
 mod client;
 mod config;
+mod crowd;
 mod error;
 mod explain;
 mod far;
@@ -62,12 +63,13 @@ mod world;
 
 pub use self::attribute::{Attribute, AttributeId};
 pub use self::audience::Audience;
-pub use self::client::{Change, Client, Marker, ReceivedEvent, Replica};
+pub use self::client::{Change, Client, Figure, FigureArrays, Marker, ReceivedEvent, Replica};
 pub use self::config::{
-    Band, ClassConfig, Config, DensityConfig, FarConfig, InterestConfig, RelevanceConfig, StreamingConfig,
+    Band, ClassConfig, Config, CrowdConfig, DensityConfig, FarConfig, InterestConfig, RelevanceConfig,
+    StreamingConfig,
 };
 pub use self::error::{DecodeError, Error, Result};
-pub use self::explain::{Explanation, MarkerStatus, Reason, Relevance, Tier};
+pub use self::explain::{Explanation, FigureStatus, MarkerStatus, Reason, Relevance, Tier};
 pub use self::far::{FarFocus, FarPublisher, MAX_SUBSCRIBERS};
 pub use self::far_entry::{FarEntry, FarState};
 pub use self::focus::{Focus, MAX_FOCI, Vantage};

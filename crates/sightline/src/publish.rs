@@ -1,5 +1,6 @@
 //! What is encoded once a tick for all viewers, who read it through a [`Frame`].
 
+mod crowd;
 mod deltas;
 mod history;
 mod pose;
@@ -7,6 +8,8 @@ mod summaries;
 
 use std::time::Duration;
 
+use self::crowd::Crowd;
+pub(crate) use self::crowd::{Reach, Roster, RosterId, Rosters};
 use self::deltas::AttributeDeltas;
 use self::history::History;
 pub(crate) use self::history::Timeline;
@@ -14,7 +17,7 @@ use self::pose::PublishedPose;
 use self::summaries::Summaries;
 pub(crate) use self::summaries::{BlockSummary, EPOCHS, Epochs};
 use crate::config::Config;
-use crate::ids::{Entity, Row};
+use crate::ids::{Entity, NetId, Row};
 use crate::pose::RotationForm;
 use crate::simd::{Kernels, prefetch};
 use crate::time::Tick;
@@ -30,6 +33,7 @@ pub(crate) struct Publisher {
     summaries: Summaries,
     deltas: AttributeDeltas,
     history: History,
+    crowd: Crowd,
 }
 
 impl Publisher {
@@ -38,16 +42,22 @@ impl Publisher {
         let classes =
             world.classes.iter().map(|class| ClassInfo { name: class.name.clone(), format: class.format });
         Self {
-            welcome: Welcome { tick_rate, classes: classes.collect() },
+            welcome: Welcome {
+                tick_rate,
+                classes: classes.collect(),
+                crowd_precision: world.has_crowd().then_some(world.config.crowd.precision),
+            },
             poses: Vec::new(),
             summaries: Summaries::new(tick_rate),
             deltas: AttributeDeltas::default(),
+            crowd: Crowd::new(world),
             history: History::new(if payloads { world.config.rewindable_ticks() } else { 0 }),
         }
     }
 
-    /// Encodes this tick's changes. It follows the world's commit.
-    pub(crate) fn publish(&mut self, world: &World) {
+    /// Encodes this tick's changes. It follows the world's commit. Only what `is_public` is in the crowd, and with
+    /// `revalidate` that is asked of every entity.
+    pub(crate) fn publish(&mut self, world: &World, is_public: impl Fn(NetId) -> bool, revalidate: bool) {
         self.poses.resize(world.entities.rows(), PublishedPose::default());
         self.summaries.begin(world.tick, world.entities.rows());
         self.deltas.clear();
@@ -70,6 +80,7 @@ impl Publisher {
                 self.summaries.set_news(row, delta);
             }
         }
+        self.crowd.publish(world, &is_public, revalidate);
     }
 
     /// Sets how many ticks of history to keep. That is more than a rewind may ask for, since clients draw a
@@ -113,7 +124,7 @@ impl Publisher {
 }
 
 /// One tick as every viewer reads it. Nothing in it changes while they do.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame<'a> {
     pub(crate) world: &'a World,
     pub(crate) tick: Tick,
@@ -134,6 +145,10 @@ impl<'a> Frame<'a> {
 
     pub(crate) fn summaries(&self) -> &'a Summaries {
         &self.publisher.summaries
+    }
+
+    pub(crate) fn crowd(&self) -> &'a Crowd {
+        &self.publisher.crowd
     }
 
     pub(crate) fn history(&self) -> &'a History {

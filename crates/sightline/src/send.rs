@@ -6,6 +6,7 @@ mod budget;
 mod byte_budget;
 mod class_bytes;
 mod client_model;
+mod crowd;
 mod datagrams;
 mod events;
 mod heartbeat;
@@ -37,6 +38,7 @@ pub use self::outbox::{Leave, Payload, TickStats};
 use self::state_queue::StateQueue;
 use self::traffic::Traffic;
 use crate::config::Config;
+use crate::crowd::Feed;
 use crate::far::{MarkerDiff, Markers};
 use crate::ids::ViewerId;
 use crate::interest::{Afford, Entrant, Held, Interest, InterestDiff, Selector, Viewpoint};
@@ -131,6 +133,7 @@ impl Sender {
         viewer: &Viewpoint<'_>,
         acks: Acks,
         interest: &mut Interest,
+        crowd: &mut Option<Box<Feed>>,
         out: &mut Outbox,
     ) -> bool {
         let frame = viewer.frame;
@@ -138,6 +141,7 @@ impl Sender {
         self.budget.begin(frame, per_second, self.client.pawn().and(self.inputs.applied()).is_some());
         if self.joined_at.is_some() {
             self.acks.update(frame, acks, |block, bits| interest.held.release(block, bits));
+            crowd.iter_mut().for_each(|crowd| crowd.ack(|sequence| self.acks.has_arrived(sequence)));
         } else {
             self.welcome(frame, viewer.identity.viewer, out);
         }
@@ -174,6 +178,7 @@ impl Sender {
         &mut self,
         outgoing: &Outgoing<'_>,
         schedule: &mut Schedule,
+        mut crowd: Option<&mut Feed>,
         markers: &mut Markers,
         scratch: &mut Scratch,
         out: &mut Outbox,
@@ -183,6 +188,7 @@ impl Sender {
         let Scratch { lists, events, .. } = scratch;
         // In this order a client can apply each record as it comes: whatever one names has entered, and has not left.
         MessageWriter { outgoing, acks, client, budget, chain, lists, out }.message(|message| {
+            crowd.iter_mut().for_each(|crowd| message.crowd(crowd));
             message.unmarks();
             message.enters(schedule);
             message.pawn_and_boardings(schedule.pawn(), inputs);
@@ -196,7 +202,7 @@ impl Sender {
         out.class_bytes.commit();
 
         let datagrams = DatagramWriter { outgoing, acks, client, inputs, heartbeat, scratch, out };
-        datagrams.write(schedule, markers, budget.limited_mut());
+        datagrams.write(schedule, markers, crowd, start, budget.limited_mut());
         out.class_bytes.commit();
         out.stats.reliable_bytes += (middle - start) as u64;
         out.stats.unreliable_bytes += (out.bytes.len() - middle) as u64;
@@ -247,7 +253,7 @@ impl Sender {
         out.stats.reliable_bytes += (out.bytes.len() - start) as u64;
     }
 
-    fn is_stalled(&self, frame: &Frame<'_>) -> bool {
+    pub(crate) fn is_stalled(&self, frame: &Frame<'_>) -> bool {
         self.stalled_for(frame.tick) > STALL_SECONDS * frame.second()
     }
 }

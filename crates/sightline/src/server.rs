@@ -89,10 +89,10 @@ impl Server {
         let tick = self.advance_clock(now);
         self.world.commit(tick);
         self.scale_ranges();
-        self.publisher.publish(&self.world);
+        let (authorizer, revalidate) = (self.authorizer.as_ref(), std::mem::take(&mut self.revalidate));
+        self.publisher.publish(&self.world, Authorizer::publicity(authorizer), revalidate);
 
         let frame = self.publisher.frame(&self.world, self.now.unwrap_or(now), self.kernels);
-        let (authorizer, revalidate) = (self.authorizer.as_ref(), std::mem::take(&mut self.revalidate));
         self.viewers.serve(&Shared { frame, authorizer, revalidate }, self.counts_class_bytes);
 
         let spacing = self.viewers.outboxes().iter().map(|outbox| outbox.spacing).max().unwrap_or(0);
@@ -179,12 +179,12 @@ impl Server {
 
     /// Every viewer.
     pub fn viewers(&self) -> impl Iterator<Item = ViewerRef<'_>> {
-        self.viewers.iter().map(|viewer| ViewerRef::new(&self.world, &self.viewers, viewer))
+        self.viewers.iter().map(|viewer| ViewerRef::new(self.frame(), &self.viewers, viewer))
     }
 
     /// What a viewer holds, and how often it is sent it.
     pub fn viewer(&self, viewer: ViewerId) -> Result<ViewerRef<'_>> {
-        Ok(ViewerRef::new(&self.world, &self.viewers, self.viewers.get(viewer)?))
+        Ok(ViewerRef::new(self.frame(), &self.viewers, self.viewers.get(viewer)?))
     }
 
     /// A viewer's settings, for the game to write.
@@ -253,11 +253,11 @@ impl Server {
     ///
     /// It reveals hidden state, so keep it from players.
     pub fn explain(&self, viewer: ViewerId, entity: Entity) -> Result<Explanation> {
-        let Viewer { profile, interest, schedule, markers, .. } = self.viewers.get(viewer)?;
+        let Viewer { profile, interest, schedule, markers, crowd, .. } = self.viewers.get(viewer)?;
         let (frame, identity, mut memos) =
             (self.frame(), profile.identify(viewer, &self.world), ChainMemos::default());
         let viewer = Viewpoint::new(&frame, profile, &identity, self.authorizer.as_ref(), &mut memos);
-        Ok(explain(&viewer, interest, schedule, markers, self.world.row(entity)?))
+        Ok(explain(&viewer, interest, schedule, markers, crowd.as_deref(), self.world.row(entity)?))
     }
 
     /// Whether events wait for the next tick.
@@ -277,7 +277,7 @@ impl Server {
     }
 
     /// For each class, the last tick's bytes of enters, poses, attributes and components, over all
-    /// viewers. Headers, leaves, events and markers belong to no class.
+    /// viewers. Headers, leaves, events, figures and markers belong to no class.
     pub fn class_bytes(&self) -> impl Iterator<Item = (ClassId, u64)> + '_ {
         let total = |class| self.viewers.outboxes().iter().map(|outbox| outbox.class_bytes.of(class)).sum();
         (0..self.world.classes.len()).map(move |class| (ClassId(class as u8), total(class)))
@@ -295,7 +295,7 @@ impl Server {
 
     fn scale_ranges(&mut self) {
         if self.world.config.density.enabled {
-            let is_public = |net_id| self.authorizer.as_ref().is_none_or(|it| it.is_public(net_id));
+            let is_public = Authorizer::publicity(self.authorizer.as_ref());
             let scaler = self.density.get_mut().unwrap_or_else(PoisonError::into_inner);
             scaler.scale(&mut self.world, self.kernels, is_public);
         }

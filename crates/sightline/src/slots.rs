@@ -33,7 +33,7 @@ impl Slot {
 
 /// The positions of a word's set bits, lowest first.
 #[inline]
-pub(crate) fn lanes(mut bits: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn lanes(mut bits: u64) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         (bits != 0).then(|| {
             let lane = bits.trailing_zeros() as usize % BLOCK;

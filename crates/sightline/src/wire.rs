@@ -1,7 +1,9 @@
 //! The byte layouts of `docs/wire.md`. This module knows nothing of worlds or viewers.
 
 mod ability;
+mod bits;
 mod bytes;
+pub(crate) mod crowd;
 pub(crate) mod datagram;
 pub(crate) mod list;
 pub(crate) mod message;
@@ -13,8 +15,9 @@ pub(crate) mod uplink;
 mod welcome;
 
 pub use self::ability::{AbilityEvent, AbilityHead, AbilityKind, Direction, Hit, HitShape, Victim};
+pub(crate) use self::bits::width_of;
 pub(crate) use self::bytes::{Reader, Writer};
-pub(crate) use self::pose::{PRECISION, PoseChain, PoseFormat, WirePose, encode_quat};
+pub(crate) use self::pose::{PRECISION, PoseChain, PoseFormat, WirePose, encode_angle, encode_quat, round};
 pub(crate) use self::remainder::Remainder;
 pub use self::welcome::ClassInfo;
 pub(crate) use self::welcome::{MAX_CLASS_NAME, MAX_TICK_RATE, Welcome};

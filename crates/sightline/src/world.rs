@@ -36,13 +36,15 @@ pub use self::grid::ScannedRegions;
 pub(crate) use self::grid::{Layer, Probe};
 pub use self::players::NearestPlayer;
 use self::players::Players;
-use self::properties::{Access, Properties, PropertyTable};
+pub(crate) use self::properties::Properties;
+use self::properties::{Access, PropertyTable};
 pub(crate) use self::sheet::Entry;
 use self::sheet::Version;
 use self::space::Space;
 pub use self::spawn::Spawn;
 pub(crate) use self::states::{State, Stored};
 use self::states::{StateWriter, States};
+pub(crate) use self::transforms::Transform;
 use self::transforms::Transforms;
 use self::urgent::UrgentEnters;
 use crate::attribute::{Attribute, AttributeId};
@@ -132,10 +134,27 @@ impl World {
         Ok(self.settings_of(class)?.budget)
     }
 
+    /// Within what distance entities of this class show as figures, where 0 is nowhere.
+    pub fn crowd_radius(&self, class: ClassId) -> Result<f64> {
+        Ok(self.settings_of(class)?.crowd_radius)
+    }
+
     /// Adds an entity. Viewers in range get it on the next tick.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<Entity> {
-        let Spawn { pose, net_id, scope, class, range, audience, owner, party, guild, carrier, attributes } =
-            spawn;
+        let Spawn {
+            pose,
+            net_id,
+            scope,
+            class,
+            range,
+            audience,
+            owner,
+            party,
+            guild,
+            look,
+            carrier,
+            attributes,
+        } = spawn;
         pose.check()?;
         Error::check_limit("attributes on a sheet", attributes.len(), MAX_ATTRIBUTES)?;
         let carrier = carrier.map(|carrier| self.row(carrier)).transpose()?;
@@ -148,7 +167,7 @@ impl World {
         let row = self.entities.spawn(net_id)?;
         self.dirty.spawn(row);
         self.transforms.spawn(row, pose);
-        self.properties.spawn(row, Properties { scope, class, range, audience, ..usual });
+        self.properties.spawn(row, Properties { scope, class, range, audience, look, ..usual });
         self.properties.set_groups(row, Ties { owner, party }, guild, &mut self.dirty);
         if carrier.is_some() {
             self.transforms.attach(row, carrier, &mut self.dirty);
@@ -280,6 +299,16 @@ impl World {
         let range = metres.map_or(Ok(self.class_at(row).range), check_range)?;
         self.properties.set_range(row, range, &mut self.dirty);
         Ok(())
+    }
+
+    /// The entity's look, which starts as 0.
+    pub fn look(&self, entity: Entity) -> Result<u16> {
+        Ok(self.properties_of(entity)?.look)
+    }
+
+    /// Sets the 16 bits that its figure is drawn by, such as a team colour, a mount and an animation.
+    pub fn set_look(&mut self, entity: Entity, look: u16) -> Result<()> {
+        self.row(entity).map(|row| self.properties.set_look(row, look, &mut self.dirty))
     }
 
     /// Within what distance the entity shows as a marker, where 0 is nowhere.
@@ -576,6 +605,11 @@ impl World {
     /// Whether the game has ever used carriers. Until then, nobody looks for them.
     pub(crate) fn has_carriers(&self) -> bool {
         self.transforms.has_carriers()
+    }
+
+    /// Whether any class shows as figures.
+    pub(crate) fn has_crowd(&self) -> bool {
+        self.config.payloads && self.classes.iter().any(|class| class.crowd_radius > 0.0)
     }
 
     /// Whether the entity shows as a marker. A passenger doesn't: its carrier stands for it.

@@ -1,12 +1,13 @@
 //! What `sightline config` says about each section and key.
 
 /// The keys of a class, which are left out of the settings until they are set.
-pub(super) const CLASS_KEYS: [(&str, &str); 7] = [
+pub(super) const CLASS_KEYS: [(&str, &str); 8] = [
     ("radius", "The range, in place of interest.radius."),
     ("budget", "How many of this class one viewer holds, whatever else it holds. 0 is unlimited."),
     ("precision", "In place of streaming.precision."),
     ("rotation", "In place of streaming.rotation."),
     ("bands", "In place of streaming.bands."),
+    ("crowd_radius", "In place of crowd.radius."),
     ("far_radius", "In place of far.radius."),
     ("far_rate", "In place of far.rate."),
 ];
@@ -72,6 +73,13 @@ pub(super) fn about(key: &str) -> Option<&'static str> {
         "density.min_share" => "The shortest range, as a share of the base range.",
         "density.min_range" => "No range shrinks below this.",
         "density.min_change" => "A new range is applied only when it differs by this much.",
+
+        "crowd" => "Figures for everyone whom a viewer doesn't hold.",
+        "crowd.radius" => "The crowd radius of entities without a class, up to 20000. 0 is off.",
+        "crowd.rate" => {
+            "The most times a second that a figure is refreshed, from 0.1 to 30. A large crowd gets fewer."
+        }
+        "crowd.precision" => "The step to which the positions of figures are rounded, from 0.0625 to 16.",
 
         "far" => "Markers for what is too far away to hold.",
         "far.radius" => "The far radius of entities without a class. 0 is off.",

@@ -37,7 +37,10 @@ impl Session {
         let datagram = Datagram::parse(bytes)?;
         let tick = self.playback.receipts.tick_of(datagram.header, self.message_tick);
         ensure(tick.0 <= MAX_TICK, "an impossible tick")?;
-        if !self.playback.accept(now, datagram.header, tick) {
+        datagram.highest_class.map_or(Ok(()), |class| self.check_crowd(class))?;
+        let is_too_late =
+            datagram.highest_class.and(self.crowd.as_ref()).is_some_and(|it| it.has_forgotten(tick));
+        if is_too_late || !self.playback.accept(now, datagram.header, tick) {
             return Ok(0);
         }
         (self.owes_ack, self.heard_at) = (true, now);
@@ -80,6 +83,10 @@ impl Session {
                 }
             }
             Content::Item(Item::InputReceipt(number)) => inputs.note_received(number),
+        });
+        self.with_crowd(|crowd, tiers| {
+            crowd.begin_payload(now, tiers.playback.clock.arriving(now));
+            datagram.for_each_page(|id, class, page| crowd.apply_page(id, class, page, tick, tiers));
         });
         Ok(poses)
     }

@@ -50,7 +50,8 @@ impl<'a> Marker<'a> {
     pub fn pose(self) -> Pose {
         let chain =
             Chain { tracks: std::iter::once(&self.entry.track), stream: self.session.playback.stream() };
-        chain.drawn_at(self.session.playback.now())
+        let pose = chain.drawn_at(self.session.playback.now());
+        self.session.scene().map_or(pose, |scene| scene.faded(self.net_id, pose))
     }
 
     /// The moment at which it is drawn, which trails by about one of its periods.

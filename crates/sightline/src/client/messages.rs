@@ -13,6 +13,7 @@ use crate::pose::RotationForm;
 use crate::slots::{MAX_SLOTS, Slot, slots};
 use crate::time::Tick;
 
+use crate::wire::crowd::CrowdRecord;
 use crate::wire::message::{Board, Enter, MAX_TICK, Marker, Message, Record};
 use crate::wire::{AbilityEvent, Decoded, LeaveReason, MAX_MARKERS, ensure};
 
@@ -28,12 +29,14 @@ impl Session {
     ) -> Decoded<u64> {
         let mut message = Message::parse(bytes)?;
         self.message_tick = self.message_tick + message.ticks_since_last;
-        ensure(self.message_tick.0 <= MAX_TICK, "an impossible tick")?;
+        let tick = self.message_tick;
+        ensure(tick.0 <= MAX_TICK, "an impossible tick")?;
         (self.owes_ack, self.heard_at) = (true, now);
         // Retransmission delays messages, so they tell the time only while there are no datagrams.
         if self.message_tick > self.playback.receipts.newest_tick + u64::from(self.welcome.tick_rate) {
             self.playback.clock.observe(now, self.message_tick, true);
         }
+        self.with_crowd(|crowd, tiers| crowd.begin_message(now, tiers.playback.clock.arriving(now), tick));
         let mut poses = 0;
         while let Some(record) = message.next_record(&mut self.chain) {
             poses += u64::from(matches!(record, Record::Enter(_) | Record::Marker(_)));
@@ -104,9 +107,15 @@ impl Session {
             Record::Ability(kind, bytes) => changes.push(Change::Ability(AbilityEvent::decode(kind, bytes)?)),
             Record::Marker(marker) => self.mark(&marker, changes)?,
             // It may have expired already.
-            Record::Unmark { net_id, reason } => {
-                changes
-                    .extend(self.markers.remove(&net_id).map(|_| Change::MarkerRemoved { net_id, reason }));
+            Record::Unmark { net_id, reason } => changes.extend(self.unmark(net_id, reason)),
+            Record::Crowd(record) => {
+                self.check_crowd(if let CrowdRecord::Arrivals { class, .. } = record {
+                    class
+                } else {
+                    ClassId::NONE
+                })?;
+                let tick = self.message_tick;
+                self.with_crowd(|crowd, tiers| crowd.apply_record(record, tick, tiers));
             }
         }
         Ok(())
@@ -129,14 +138,17 @@ impl Session {
             entry.set_component(key, Some(bytes), self.message_tick);
         }
         self.store.insert(slot, entry, carrier)?;
+        self.with_crowd(|crowd, tiers| crowd.cover(net_id, sample.tick, tiers));
         changes.push(Change::Entered { net_id, class });
         Ok(())
     }
 
     fn leave(&mut self, slot: Slot, reason: LeaveReason) -> Decoded<Change> {
         ensure(self.pawn != Some(slot), "a leave of the pawn")?;
-        let has_no_carrier = self.store.carrier_of(self.store.occupant(slot)?).is_none();
-        let Entry { net_id, class, track, .. } = self.store.remove(slot)?;
+        let entry = self.store.occupant(slot)?;
+        let (net_id, has_no_carrier) = (entry.net_id, self.store.carrier_of(entry).is_none());
+        self.with_crowd(|crowd, tiers| crowd.uncover(net_id, tiers));
+        let Entry { class, track, .. } = self.store.remove(slot)?;
         if has_no_carrier && reason == LeaveReason::OutOfView && self.leavers.len() < MAX_SLOTS {
             self.leavers.insert(net_id, (class, track));
         }
@@ -193,6 +205,7 @@ impl Session {
         let sample = Sample { tick, pose, form, teleported_at };
         let track = self.continue_track(former, sample, Rate::Marker(period), class);
         self.markers.insert(net_id, MarkerEntry { class, track });
+        self.with_crowd(|crowd, tiers| crowd.cover(net_id, tick, tiers));
         Ok(())
     }
 

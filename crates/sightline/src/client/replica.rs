@@ -39,11 +39,15 @@ impl<'a> Replica<'a> {
 
     /// Where to draw it: its smooth pose in the world, at its [`render_time`](Self::render_time).
     pub fn pose(self) -> Pose {
-        self.chain().drawn_at(self.session.playback.now())
+        let pose = self.chain().drawn_at(self.session.playback.now());
+        self.session.scene().map_or(pose, |scene| scene.faded(self.net_id(), pose))
     }
 
     /// Like [`pose`](Self::pose), but relative to its carrier, for a scene graph.
     pub fn local_pose(self) -> Pose {
+        if self.session.scene().is_some_and(|scene| scene.is_fading(self.net_id())) {
+            return self.carrier().map_or(self.pose(), |carrier| carrier.pose().relative(&self.pose()));
+        }
         self.chain().drawn_locally_at(self.session.playback.now())
     }
 

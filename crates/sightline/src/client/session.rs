@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use super::Change;
+use super::crowd::{Crowd, Scene};
 use super::datagrams::Early;
 use super::marker::MarkerEntry;
 use super::playback::Playback;
 use super::store::Store;
+use super::tiers::Tiers;
 use crate::ids::{ClassId, NetId};
 use crate::path::Track;
 use crate::pose::Pose;
@@ -15,13 +17,15 @@ use crate::slots::Slot;
 use crate::time::Tick;
 use crate::typed::TypeRegistry;
 use crate::wire::uplink::Ack;
-use crate::wire::{LeaveReason, PoseChain, PoseFormat, Welcome};
+use crate::wire::{Decoded, LeaveReason, PoseChain, PoseFormat, Welcome, ensure};
 
 #[derive(Debug)]
 pub(super) struct Session {
     pub(super) welcome: Welcome,
     pub(super) store: Store,
     pub(super) markers: BTreeMap<NetId, MarkerEntry>,
+    /// `None` if the server has none.
+    pub(super) crowd: Option<Crowd>,
     pub(super) pawn: Option<Slot>,
     /// The pawn's newest unrounded pose, and its tick.
     pub(super) unrounded: Option<(Tick, Pose)>,
@@ -42,6 +46,7 @@ impl Session {
     pub(super) fn new(welcome: Welcome, tick: Tick, now: Duration) -> Self {
         Self {
             playback: Playback::new(welcome.tick_rate, tick, now),
+            crowd: welcome.crowd_precision.map(|precision| Crowd::new(precision, welcome.tick_rate, now)),
             welcome,
             store: Store::default(),
             markers: BTreeMap::new(),
@@ -60,9 +65,42 @@ impl Session {
     pub(super) fn update(&mut self, now: Duration, changes: &mut Vec<Change>) {
         self.playback.clock.update(now, self.playback.receipts.loss);
         let (silence, tick_rate) = (now.saturating_sub(self.heard_at), self.welcome.tick_rate);
-        let expired = self.markers.extract_if(.., |_, marker| marker.has_expired(silence, tick_rate));
-        let reason = LeaveReason::OutOfView;
-        changes.extend(expired.map(|(net_id, _)| Change::MarkerRemoved { net_id, reason }));
+        self.crowd.iter_mut().for_each(|crowd| crowd.update(now));
+        let expired = self.markers.iter().filter(|(_, marker)| marker.has_expired(silence, tick_rate));
+        for net_id in expired.map(|(&net_id, _)| net_id).collect::<Vec<_>>() {
+            changes.extend(self.unmark(net_id, LeaveReason::OutOfView));
+        }
+    }
+
+    /// Removes a marker, if there is one.
+    pub(super) fn unmark(&mut self, net_id: NetId, reason: LeaveReason) -> Option<Change> {
+        self.markers.get(&net_id)?;
+        self.with_crowd(|crowd, tiers| crowd.uncover(net_id, tiers));
+        self.markers.remove(&net_id).map(|_| Change::MarkerRemoved { net_id, reason })
+    }
+
+    pub(super) fn scene(&self) -> Option<Scene<'_>> {
+        Some(self.crowd.as_ref()?.scene(Tiers {
+            store: &self.store,
+            markers: &self.markers,
+            playback: &self.playback,
+        }))
+    }
+
+    /// Lets `change` write to the crowd, if there is one.
+    #[inline]
+    pub(super) fn with_crowd(&mut self, change: impl FnOnce(&mut Crowd, Tiers<'_>)) {
+        if let Some(crowd) = &mut self.crowd {
+            change(crowd, Tiers { store: &self.store, markers: &self.markers, playback: &self.playback });
+        }
+    }
+
+    /// Whether the server could send figures of this class.
+    pub(super) fn check_crowd(&self, class: ClassId) -> Decoded<()> {
+        ensure(
+            self.crowd.is_some() && class.index() < self.welcome.classes.len(),
+            "figures that fit no class",
+        )
     }
 
     /// The pawn's newest pose in its frame, as exactly as it is known.

@@ -31,6 +31,9 @@ pub struct ClassConfig {
     /// The distance bands, nearest first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bands: Option<Vec<Band>>,
+    /// The crowd radius. 0 is off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crowd_radius: Option<f64>,
     /// The far radius. 0 is off.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub far_radius: Option<f64>,
@@ -57,6 +60,7 @@ pub(crate) struct Class {
     pub(crate) budget: Option<usize>,
     pub(crate) format: PoseFormat,
     pub(crate) bands: Vec<Band>,
+    pub(crate) crowd_radius: f64,
     pub(crate) far_radius: f64,
     pub(crate) far_rate: f64,
 }
@@ -79,6 +83,7 @@ impl Class {
                 class.rotation.unwrap_or(config.streaming.rotation),
             ),
             bands: class.bands.as_ref().unwrap_or(&config.streaming.bands).clone(),
+            crowd_radius: class.crowd_radius.unwrap_or(config.crowd.radius),
             far_radius: class.far_radius.unwrap_or(config.far.radius).min(UNLIMITED_RANGE),
             far_rate: class.far_rate.unwrap_or(config.far.rate),
         }

@@ -6,12 +6,14 @@ use std::ops::RangeInclusive;
 use super::{Band, ClassConfig, Config};
 use crate::error::{Error, Number, Result};
 use crate::pose::WORLD_EXTENT;
-use crate::wire::{MAX_CLASS_NAME, MAX_DATAGRAM_SIZE, MAX_MARKERS, MAX_TICK_RATE, PRECISION};
+use crate::wire::{self, MAX_CLASS_NAME, MAX_DATAGRAM_SIZE, MAX_MARKERS, MAX_TICK_RATE, PRECISION};
 
 /// Below 100 bytes a second, not even one pose fits beside the headers.
 pub(crate) const BYTES_PER_SECOND: RangeInclusive<u32> = 100..=u32::MAX;
 pub(crate) const DATAGRAM_SIZE: RangeInclusive<u32> = 512..=MAX_DATAGRAM_SIZE as u32;
 const DISTANCE: RangeInclusive<f64> = 0.0..=WORLD_EXTENT;
+/// Regions grow with the radius, and a page has to hold any two places in one.
+const CROWD_RADIUS: RangeInclusive<f64> = 0.0..=20_000.0;
 const WEIGHT: RangeInclusive<f64> = 0.0..=1e6;
 pub(crate) const FAR_RATE: RangeInclusive<f64> = 0.1..=30.0;
 const INTERVAL: RangeInclusive<u8> = 1..=u8::MAX;
@@ -19,7 +21,7 @@ const INTERVAL: RangeInclusive<u8> = 1..=u8::MAX;
 impl Config {
     /// Checks every setting, and names the first key whose value is senseless.
     pub fn validate(&self) -> Result<()> {
-        let Self { interest, relevance, streaming, density, far, .. } = self;
+        let Self { interest, relevance, streaming, density, crowd, far, .. } = self;
         within("tick_rate", self.tick_rate, 1..=MAX_TICK_RATE)?;
         within("rewind_history", self.rewind_history, 0.0..=10.0)?;
         require("simd", self.simd, self.simd.is_available(), "an instruction set that this processor has")?;
@@ -56,6 +58,10 @@ impl Config {
         within("density.min_range", density.min_range, DISTANCE)?;
         within("density.min_change", density.min_change, DISTANCE)?;
 
+        within("crowd.radius", crowd.radius, CROWD_RADIUS)?;
+        within("crowd.rate", crowd.rate, FAR_RATE)?;
+        within("crowd.precision", crowd.precision, wire::crowd::PRECISION)?;
+
         far_radius("far.radius", far.radius)?;
         within("far.rate", far.rate, FAR_RATE)?;
         within("far.max_markers", far.max_markers, 1..=MAX_MARKERS)?;
@@ -73,6 +79,7 @@ fn class(name: &str, class: &ClassConfig) -> Result<()> {
     class.radius.map_or(Ok(()), |value| range(&key("radius"), value))?;
     class.precision.map_or(Ok(()), |value| within(&key("precision"), value, PRECISION))?;
     class.bands.as_ref().map_or(Ok(()), |value| bands(&key("bands"), value))?;
+    class.crowd_radius.map_or(Ok(()), |value| within(&key("crowd_radius"), value, CROWD_RADIUS))?;
     class.far_radius.map_or(Ok(()), |value| far_radius(&key("far_radius"), value))?;
     class.far_rate.map_or(Ok(()), |value| within(&key("far_rate"), value, FAR_RATE))
 }

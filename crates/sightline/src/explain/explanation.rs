@@ -33,6 +33,8 @@ pub struct Explanation {
     pub engagement_radius: f64,
     /// Ticks per second, by which intervals become rates.
     pub tick_rate: u32,
+    /// How it stands in the crowd.
+    pub figure: FigureStatus,
     /// How it stands in the far tier.
     pub marker: MarkerStatus,
 }
@@ -40,6 +42,7 @@ pub struct Explanation {
 /// What a viewer has of an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Tier {
     /// A replica.
     Near,
@@ -47,6 +50,8 @@ pub enum Tier {
     Far,
     /// Nothing.
     Unseen,
+    /// A figure.
+    Crowd,
 }
 
 /// The parts of an entity's relevance to a viewer.
@@ -153,12 +158,40 @@ pub enum Reason {
     },
 }
 
+/// How an entity stands in a viewer's crowd.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FigureStatus {
+    /// It is held or hidden, or its class has no crowd radius.
+    NotApplicable,
+    /// The viewer has its figure.
+    Shown {
+        /// Its crowd radius.
+        radius: f64,
+        /// Refreshes per second, while it moves.
+        rate: f64,
+    },
+    /// It is new to the viewer's crowd, or to its region, and the client has not acked that yet.
+    OnItsWay {
+        /// Its crowd radius.
+        radius: f64,
+    },
+    /// Its region is beyond its crowd radius.
+    TooFar {
+        /// That radius.
+        radius: f64,
+    },
+    /// Who sees it is decided for each viewer: by its owner, or by a callback that doesn't declare it public.
+    NotShared,
+}
+
 /// How an entity stands in a viewer's far tier.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum MarkerStatus {
-    /// It is held, hidden or a passenger, or has no far radius.
+    /// It is held, hidden, a figure or a passenger, or has no far radius.
     NotApplicable,
     /// The viewer has its marker.
     Shown {

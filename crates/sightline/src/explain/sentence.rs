@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Explanation, MarkerStatus, Reason, Relevance, Tier};
+use super::{Explanation, FigureStatus, MarkerStatus, Reason, Relevance, Tier};
 use crate::audience::Audience;
 use crate::streaming::{Origin, Pace};
 
@@ -19,10 +19,14 @@ impl Explanation {
         let verdict = match self.tier {
             Tier::Near if self.is_ruled_out() => format!("{viewer} is about to lose {entity}"),
             Tier::Near => format!("{viewer} sees {entity}"),
+            Tier::Crowd => format!("{viewer} sees {entity} as a figure in the crowd"),
             Tier::Far => format!("{viewer} sees {entity} only as a marker"),
             Tier::Unseen => format!("{viewer} doesn't see {entity}"),
         };
-        let rest = self.pace.map_or_else(|| self.describe_marker(), |pace| self.describe_pace(pace));
+        let rest = self.pace.map_or_else(
+            || self.describe_figure() + &self.describe_marker(),
+            |pace| self.describe_pace(pace),
+        );
         format!("{verdict}: {}.{rest}", self.describe_reason())
     }
 
@@ -138,6 +142,26 @@ impl Explanation {
         let often =
             if interval == 1 { "on every tick".to_owned() } else { format!("once in {interval} ticks") };
         format!(" It is sent {often} ({} Hz){why}.", number(f64::from(self.tick_rate) / f64::from(interval)))
+    }
+
+    fn describe_figure(&self) -> String {
+        match self.figure {
+            FigureStatus::NotApplicable => String::new(),
+            FigureStatus::Shown { radius, rate } => format!(
+                " Its crowd radius is {} m, and its figure is refreshed at {} Hz.",
+                number(radius),
+                number(rate)
+            ),
+            FigureStatus::OnItsWay { radius } => {
+                format!(" Its crowd radius is {} m, and its figure is on its way.", number(radius))
+            }
+            FigureStatus::TooFar { radius } => {
+                format!(" It is also beyond its crowd radius of {} m.", number(radius))
+            }
+            FigureStatus::NotShared => {
+                " It is not in the crowd, since who sees it is decided for each viewer.".to_owned()
+            }
+        }
     }
 
     fn describe_marker(&self) -> String {

@@ -1,6 +1,7 @@
 //! The markers of one viewer.
 
 use super::exit_radius;
+use crate::crowd::{Feed, Standing};
 use crate::focus::Vantage;
 use crate::ids::{NetId, Row};
 use crate::interest::{Held, InterestDiff, Viewpoint};
@@ -38,6 +39,13 @@ pub(crate) struct MarkerDiff {
     pub(crate) gone: Vec<(NetId, LeaveReason)>,
     /// Those that a replica takes over from in this tick, by slot.
     pub(crate) promoted: Vec<(Slot, Step)>,
+}
+
+/// The tiers that come before markers.
+struct Nearer<'a> {
+    held: &'a Held,
+    diff: &'a InterestDiff,
+    crowd: Option<&'a Feed>,
 }
 
 /// Working space that viewers take turns with.
@@ -85,6 +93,10 @@ impl Markers {
         self.marked.is_empty()
     }
 
+    pub(crate) fn contains(&self, net_id: NetId) -> bool {
+        self.position(net_id).is_some()
+    }
+
     pub(crate) fn next_due(&self) -> Option<Tick> {
         (!self.is_empty()).then_some(self.next_due)
     }
@@ -105,6 +117,7 @@ impl Markers {
         &mut self,
         viewer: &Viewpoint<'_>,
         held: &Held,
+        crowd: Option<&Feed>,
         diff: &InterestDiff,
         scratch: &mut Scratch,
     ) {
@@ -128,7 +141,7 @@ impl Markers {
             }
         }
         if diff.had_pass {
-            self.pass(viewer, held, diff, scratch);
+            self.pass(viewer, &Nearer { held, diff, crowd }, scratch);
         }
     }
 
@@ -178,13 +191,13 @@ impl Markers {
     }
 
     /// Keeps the nearest. Among many, it looks only as far as it has to.
-    fn pass(&mut self, viewer: &Viewpoint<'_>, held: &Held, diff: &InterestDiff, scratch: &mut Scratch) {
+    fn pass(&mut self, viewer: &Viewpoint<'_>, nearer: &Nearer<'_>, scratch: &mut Scratch) {
         let wanted = viewer.world.config.far.max_markers as usize;
         viewer.look(&mut scratch.vantages);
         let mut limit = self.crowded_within.map_or(f64::INFINITY, |metres| f64::from(metres) * 1.1 + 1.0);
-        let mut per_pile = wanted + held.len();
+        let mut per_pile = wanted + nearer.held.len();
         loop {
-            let complete = self.gather(viewer, held, diff, limit, per_pile, scratch);
+            let complete = self.gather(viewer, nearer, limit, per_pile, scratch);
             if scratch.may_have_skipped_one_of(wanted, viewer.world) {
                 per_pile *= 4;
             } else if !complete
@@ -221,8 +234,7 @@ impl Markers {
     fn gather(
         &self,
         viewer: &Viewpoint<'_>,
-        held: &Held,
-        diff: &InterestDiff,
+        &Nearer { held, diff, crowd }: &Nearer<'_>,
         limit: f64,
         per_pile: usize,
         scratch: &mut Scratch,
@@ -247,11 +259,13 @@ impl Markers {
                 nearest.push((distance_squared * (weight * weight) as f32, marked));
             }
         };
-        for &shown in &self.marked {
+        // A marker gives way once the client has the figure, and none is made of a figure that is on its way.
+        let standing = |row| crowd.map_or(Standing::Outside, |crowd| crowd.standing(viewer.frame, row));
+        for &shown in self.marked.iter().filter(|shown| standing(shown.row) != Standing::Delivered) {
             let radius = exit_radius(world.properties[shown.row].far_radius, margin);
             consider(shown, radius, world.config.relevance.incumbent_distance);
         }
-        for (row, _) in hits.iter() {
+        for (row, _) in hits.iter().filter(|&(row, _)| standing(row) == Standing::Outside) {
             let (net_id, succeeds) = (world.net_id_at(row), held.slot_of(row));
             if succeeds.is_none_or(|slot| diff.leaving.contains(slot)) && self.position(net_id).is_none() {
                 let step = Step::first(Tick::ZERO, Rate::Marker(0));

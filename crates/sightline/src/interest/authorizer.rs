@@ -44,8 +44,9 @@ impl Authorizer {
         Self { allows: Box::new(allows), is_public: Box::new(|_| false) }
     }
 
-    /// Names the entities that this rule hides from nobody. Density scaling counts only those, since
-    /// a range that shrank around a hidden entity would give it away.
+    /// Names the entities that this rule hides from nobody. Only those can be in the crowd, whose bytes all viewers
+    /// share. And density scaling counts only those, since a range that shrank around a hidden entity would give it
+    /// away. When its answers change, call [`Server::revalidate`](crate::Server::revalidate).
     #[must_use]
     pub fn with_public(self, is_public: impl Fn(NetId) -> bool + Send + Sync + 'static) -> Self {
         Self { is_public: Box::new(is_public), ..self }
@@ -55,8 +56,12 @@ impl Authorizer {
         matches!(catch_unwind(AssertUnwindSafe(|| (self.allows)(sight))), Ok(Ok(true)))
     }
 
-    pub(crate) fn is_public(&self, net_id: NetId) -> bool {
-        catch_unwind(AssertUnwindSafe(|| (self.is_public)(net_id))).unwrap_or(false)
+    /// Says which entities a server's callback, if it has one, hides from nobody.
+    pub(crate) fn publicity(authorizer: Option<&Self>) -> impl Fn(NetId) -> bool {
+        move |net_id| {
+            authorizer
+                .is_none_or(|it| catch_unwind(AssertUnwindSafe(|| (it.is_public)(net_id))).unwrap_or(false))
+        }
     }
 }
 

@@ -43,7 +43,7 @@ impl<'a, I: Iterator<Item = &'a Track> + Clone> Chain<'a, I> {
     }
 
     /// Whether any track teleports after the render time `since`, by its own time `until`.
-    pub(super) fn jumps(&self, since: f64, until: impl Fn(&Track) -> f64) -> bool {
+    pub(crate) fn jumps(&self, since: f64, until: impl Fn(&Track) -> f64) -> bool {
         self.tracks.clone().any(|track| {
             let (since, until) = (track.own_time(since, &self.stream), until(track));
             track.teleports_between(since, until)

@@ -64,7 +64,7 @@ pub(crate) struct Track {
     cadence: Cadence,
     precision: f64,
     /// The tick of its first sample, or of its newest after a teleport.
-    pub(super) placed_at: Tick,
+    placed_at: Tick,
     /// Its last change of carrier.
     pub(super) transfer: Option<Box<Transfer>>,
 }
@@ -87,6 +87,14 @@ impl Track {
 
     pub(crate) fn newest_pose(&self) -> Pose {
         self.decode(self.newest())
+    }
+
+    pub(crate) fn placed_at(&self) -> Tick {
+        self.placed_at
+    }
+
+    pub(crate) fn precision(&self) -> f64 {
+        self.precision
     }
 
     pub(crate) fn rate(&self) -> Rate {

@@ -78,7 +78,7 @@ impl Transfer {
         let (before, departure) = (approach[approach.len() - 1], waypoint(start));
 
         let waits_for_carrier = carriers.jumps(start, |_| tick);
-        let is_unseen = passenger.tracks.clone().all(|track| track.placed_at < first.teleported_at);
+        let is_unseen = passenger.tracks.clone().all(|track| track.placed_at() < first.teleported_at);
         let (velocity, offset) = (DVec3::ZERO, DVec3::ZERO);
         let mut transfer =
             Self { first, velocity, approach, departure, arrival: tick, local: None, offset, easing: 0.0 };

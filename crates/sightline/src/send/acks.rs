@@ -8,7 +8,7 @@ use crate::simd::prefetch;
 use crate::slots::{BLOCK, Slot, slots};
 use crate::time::Tick;
 use crate::wire::nearest;
-use crate::wire::uplink::Ack;
+use crate::wire::uplink::{Ack, Received};
 
 /// A datagram that nobody has mentioned for this many epochs (about 4 s) is given up for lost.
 const LOSS_TIMEOUT: u8 = 24;
@@ -58,6 +58,8 @@ pub(super) struct AckTracker {
     next_sequence: u32,
     /// The newest that an ack has named.
     acked_sequence: u32,
+    /// What that ack said, unless it was ambiguous.
+    received: Option<Received>,
     /// The ticks of the newest reliable message sent, and of the newest acked.
     message_tick: Tick,
     acked_tick: Tick,
@@ -119,6 +121,13 @@ impl AckTracker {
     /// Whether the client has acked this datagram or a later one.
     pub(super) fn has_ack_since(&self, sequence: u32) -> bool {
         self.acked_sequence.wrapping_sub(sequence).cast_signed() >= 0
+    }
+
+    /// Whether a datagram has arrived, once the client has acked it or a later one.
+    #[inline]
+    pub(super) fn has_arrived(&self, sequence: u32) -> Option<bool> {
+        let age = self.acked_sequence.wrapping_sub(sequence);
+        self.has_ack_since(sequence).then(|| self.received.is_some_and(|received| received.has(age.into())))
     }
 
     #[inline]
@@ -234,6 +243,9 @@ impl AckTracker {
         let advance = newest.wrapping_sub(self.acked_sequence).cast_signed();
         let is_ambiguous = advance > u16::MAX.into();
         self.acked_sequence = self.acked_sequence.wrapping_add_signed(advance.max(0));
+        if advance >= 0 {
+            self.received = (!is_ambiguous).then_some(received);
+        }
         while let Some(flight) =
             self.flights.pop_front_if(|it| newest.wrapping_sub(it.sequence).cast_signed() >= 0)
         {

@@ -132,6 +132,18 @@ impl ByteBudget {
         (self.turn(class).min(self.credit - self.kept as f64) as usize).min(self.room())
     }
 
+    /// The same for a class that would take everything. Unless others are waiting, it leaves the credit that has been
+    /// saved up for their bursts.
+    pub(super) fn spare(&self, class: Traffic) -> usize {
+        let is_contested = self.turn(class).is_finite();
+        let saved = if is_contested { 0.0 } else { self.max_credit - self.income };
+        self.allowance(class).min((self.credit - saved) as usize)
+    }
+
+    pub(super) fn per_second(&self) -> usize {
+        self.per_second
+    }
+
     /// Whether it is better to send part of what is due in `bytes` than to save up.
     pub(super) fn is_worthwhile(&self, bytes: usize) -> bool {
         self.floor > 0 || bytes as f64 >= WORTHWHILE_DATAGRAM.min(self.max_credit / 2.0)

@@ -3,6 +3,7 @@
 use super::acks::AckTracker;
 use super::block_acks::{Carried, Plan};
 use super::budget::Limited;
+use super::crowd::PageWriter;
 use super::heartbeat::Heartbeat;
 use super::input_acks::InputAcks;
 use super::lists::Lists;
@@ -10,6 +11,7 @@ use super::packer::Packer;
 use super::pose_chooser::{Choice, DATAGRAM_OVERHEAD, PAWN_DATAGRAMS, PoseChooser};
 use super::traffic::Traffic;
 use super::{ClientModel, Outbox, Outgoing, Scratch};
+use crate::crowd::Feed;
 use crate::far::Markers;
 use crate::pose::RotationForm;
 use crate::publish::Frame;
@@ -28,6 +30,18 @@ struct Framing {
     is_exact: bool,
 }
 
+impl Framing {
+    fn header(self, frame: &Frame<'_>) -> Header {
+        Header {
+            flags: 0,
+            sequence: 0,
+            tick: frame.tick.0 as u32,
+            next_in: self.next_in,
+            holdback: self.holdback,
+        }
+    }
+}
+
 pub(super) struct DatagramWriter<'a> {
     pub(super) outgoing: &'a Outgoing<'a>,
     pub(super) acks: &'a mut AckTracker,
@@ -39,24 +53,39 @@ pub(super) struct DatagramWriter<'a> {
 }
 
 impl DatagramWriter<'_> {
+    /// The viewer's payloads of this tick begin at `first`.
     #[inline(always)]
-    pub(super) fn write(mut self, schedule: &Schedule, markers: &Markers, limit: Option<&mut Limited>) {
+    pub(super) fn write(
+        mut self,
+        schedule: &Schedule,
+        markers: &Markers,
+        crowd: Option<&mut Feed>,
+        first: usize,
+        mut limit: Option<&mut Limited>,
+    ) {
         let (frame, start, sequence) = (self.outgoing.frame, self.out.bytes.len(), self.acks.next_sequence());
         let (is_busy, has_markers) = (self.plan(schedule), !markers.is_empty());
         let mut framing = Framing { next_in: 1, holdback: 0, is_due: true, is_exact: true };
         if !is_busy || limit.is_some() {
-            framing.is_due =
-                self.heartbeat.is_due(frame, self.acks, has_markers, self.inputs.receipt().is_some());
+            let wants_ack =
+                self.inputs.receipt().is_some() || crowd.as_ref().is_some_and(|it| it.is_waiting());
+            framing.is_due = self.heartbeat.is_due(frame, self.acks, has_markers, wants_ack);
             framing.next_in = if is_busy { 1 } else { self.next_turn(schedule, markers) };
         }
         let owes_promise = has_markers && !self.heartbeat.has_promised();
-        if let Some(limit) = limit {
+        if let Some(limit) = &mut limit {
             framing = self.ration(limit, framing, owes_promise);
         } else {
             framing.is_due |= self.client.held_back() != 0 || owes_promise;
             self.pack(framing);
         }
-
+        if self.out.bytes.len() > start {
+            self.inputs.note_receipt_sent();
+        }
+        if let Some(crowd) = crowd.filter(|crowd| crowd.is_ready()) {
+            let (budget, header) = (limit.map(|limit| &mut limit.bytes), framing.header(frame));
+            PageWriter::new(self.outgoing, self.acks, budget, (first, header), self.out).write(crowd);
+        }
         for (block, plan) in self.acks.blocks_mut().iter_mut().zip(&self.scratch.plan) {
             block.note_plan(plan);
             self.out.stats.updates += u64::from(plan.chosen.count_ones());
@@ -64,7 +93,6 @@ impl DatagramWriter<'_> {
         self.out.journal.note_poses(self.scratch.plan.iter().map(|plan| plan.chosen));
         if self.out.bytes.len() > start {
             self.heartbeat.note(frame, self.acks, sequence, framing.next_in);
-            self.inputs.note_receipt_sent();
             if u64::from(framing.holdback) != self.client.held_back() {
                 self.client.hold_back(frame, framing.holdback);
             }
@@ -163,12 +191,12 @@ impl DatagramWriter<'_> {
 
     /// Packs the chosen slots and this tick's unreliable events.
     #[inline]
-    fn pack(&mut self, Framing { next_in, holdback, is_due, is_exact }: Framing) {
+    fn pack(&mut self, framing @ Framing { is_due, is_exact, .. }: Framing) {
         let (outgoing, Scratch { plan: plans, lists, events, .. }) = (self.outgoing, &mut *self.scratch);
         let predicted =
             self.client.pawn().zip(self.inputs.applied()).filter(|it| Plan::has_chosen(plans, it.0));
-        let header = Header { flags: 0, sequence: 0, tick: outgoing.frame.tick.0 as u32, next_in, holdback };
-        let mut packer = Packer::new(outgoing, self.acks, header, self.out);
+
+        let mut packer = Packer::new(outgoing, self.acks, framing.header(outgoing.frame), self.out);
         let mut unusual = 0;
         for (block, (plan, summary)) in plans.iter().zip(outgoing.diff.summaries()).enumerate() {
             let usual = plan.chosen & plan.short & summary.sized_like(RotationForm::Yaw);

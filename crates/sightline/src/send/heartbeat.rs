@@ -33,8 +33,9 @@ impl Heartbeat {
         (self.tick, self.time) = (frame.tick, frame.now);
     }
 
-    /// Whether a datagram has to go in this tick, given whether the viewer has `markers` and is owed a `receipt`.
-    pub(super) fn is_due(&self, frame: &Frame<'_>, acks: &AckTracker, markers: bool, receipt: bool) -> bool {
+    /// Whether a datagram has to go in this tick, given whether the viewer has `markers` and something else `is_open`: an input
+    /// that is owed a receipt, or pages that are owed an ack.
+    pub(super) fn is_due(&self, frame: &Frame<'_>, acks: &AckTracker, markers: bool, is_open: bool) -> bool {
         let (tick, second) = (frame.tick, frame.second());
         let silence = tick - self.tick;
         let is_unacked = self.awaited.is_some_and(|sequence| !acks.has_ack_since(sequence));
@@ -42,7 +43,7 @@ impl Heartbeat {
         self.promised.is_some_and(|promised| tick >= promised)
             || silence >= second * if markers { LONGEST_SILENCE_WITH_MARKERS } else { LONGEST_SILENCE }
             || silence >= second / PROBES_PER_SECOND
-                && (receipt || is_unacked || slip.abs() > SLIP || acks.is_waiting(tick, second / 2))
+                && (is_open || is_unacked || slip.abs() > SLIP || acks.is_waiting(tick, second / 2))
     }
 
     pub(super) fn has_promised(&self) -> bool {

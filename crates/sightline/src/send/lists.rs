@@ -17,6 +17,7 @@ type Components<'a> = List<'a, ComponentEntry<'a>>;
 pub(super) struct Lists {
     pub(super) attributes: ListBuffer,
     components: ListBuffer,
+    pub(super) figures: Vec<u8>,
 }
 
 impl Lists {

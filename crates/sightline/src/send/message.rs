@@ -8,18 +8,23 @@ use super::lists::Lists;
 use super::state_queue::StateQueue;
 use super::traffic::Traffic;
 use super::{ClientModel, Outbox, Outgoing};
+use crate::crowd::Feed;
 use crate::far::{Marked, Markers};
 use crate::path::{Rate, Step};
 use crate::publish::Frame;
 use crate::slots::{BLOCK, Slot, slots};
 use crate::streaming::Schedule;
 use crate::time::Tick;
+use crate::wire::crowd::{CrowdRecord, Page, Pages};
 use crate::wire::datagram::LongPose;
 use crate::wire::message::{self, Board, Marker, Record};
-use crate::wire::{Channel, PoseChain};
+use crate::wire::{Channel, LeaveReason, PoseChain};
 
 /// From this many leaves in a block on, a bitmap is shorter.
 const MANY_LEAVES: usize = 4;
+/// About the bytes that a figure takes when it departs, and when it arrives.
+const DEPARTURE_SIZE: usize = 6;
+const ARRIVAL_SIZE: usize = 24;
 
 /// [`Sender::send`](super::Sender::send) has the order of the records.
 pub(super) struct MessageWriter<'a> {
@@ -68,6 +73,69 @@ impl MessageWriter<'_> {
             *self.chain = chain;
         }
         goes
+    }
+
+    /// What can't wait for the pages. It comes first, so that each figure is in place when it changes tier.
+    #[inline]
+    pub(super) fn crowd(&mut self, feed: &mut Feed) {
+        let (start, Outgoing { frame, diff, .. }) = (self.out.bytes.len(), self.outgoing);
+        let mut departed = 0;
+        let waiting = feed.send_departures(|departure| {
+            departed += 1;
+            self.try_write(Traffic::Events, Record::Crowd(CrowdRecord::Departure(departure)))
+        });
+        // If the budget can't tell of them all in time, the client must forget what it has.
+        if self.budget.limited().is_some_and(|it| waiting * DEPARTURE_SIZE > it.bytes.per_second() / 2) {
+            feed.start_over();
+        }
+        for subscription in feed.take_closed() {
+            self.write(Traffic::Enters, Record::Crowd(CrowdRecord::Close { subscription }));
+        }
+        if feed.is_ready() {
+            self.arrivals(feed, departed);
+        }
+        if diff.had_pass {
+            feed.send_horizon(|horizon| {
+                self.try_write(
+                    Traffic::State,
+                    Record::Crowd(CrowdRecord::Horizon { age: frame.tick - horizon }),
+                )
+            });
+        }
+        self.out.stats.crowd_bytes += (self.out.bytes.len() - start) as u64;
+    }
+
+    /// Figures that would blink, or be late, if they waited for their pages. A great many new ones do wait.
+    #[inline]
+    fn arrivals(&mut self, feed: &mut Feed, departed: usize) {
+        let (start, &Outgoing { frame, world, held, diff, max_datagram_size, .. }) =
+            (self.out.bytes.len(), self.outgoing);
+        if frame.crowd().rosters().has_news() {
+            let end = start + max_datagram_size / 2 + departed * ARRIVAL_SIZE;
+            for (subscription, roster) in feed.rosters(frame) {
+                let (class, pages) = (roster.key().class, Pages(roster.arrivals()));
+                if !pages.0.is_empty() && self.out.bytes.len() + pages.0.len() <= end {
+                    self.try_write(
+                        Traffic::Crowd,
+                        Record::Crowd(CrowdRecord::Arrivals { subscription, class, pages }),
+                    );
+                }
+            }
+        }
+        for &(slot, _) in diff.leaves.iter().filter(|(_, reason)| *reason == LeaveReason::OutOfView) {
+            let Some((subscription, figure)) = feed.undelivered(frame, held.row(slot)) else { continue };
+            let (class, mut bytes) = (held.class(slot), std::mem::take(&mut self.lists.figures));
+            bytes.clear();
+            Page::of([figure]).write(&mut bytes);
+            self.try_write(
+                Traffic::Events,
+                Record::Crowd(CrowdRecord::Arrivals { subscription, class, pages: Pages(&bytes) }),
+            );
+            self.lists.figures = bytes;
+        }
+        if self.out.bytes.len() > start {
+            feed.note_arrivals(world.tick);
+        }
     }
 
     pub(super) fn unmarks(&mut self) {

@@ -57,6 +57,8 @@ pub struct TickStats {
     pub reliable_bytes: u64,
     /// Payload bytes in datagrams.
     pub unreliable_bytes: u64,
+    /// Those of the bytes on both channels that are the crowd's.
+    pub crowd_bytes: u64,
 }
 
 impl TickStats {
@@ -70,6 +72,7 @@ impl TickStats {
             updates: self.updates + other.updates,
             reliable_bytes: self.reliable_bytes + other.reliable_bytes,
             unreliable_bytes: self.unreliable_bytes + other.unreliable_bytes,
+            crowd_bytes: self.crowd_bytes + other.crowd_bytes,
         }
     }
 }
@@ -117,6 +120,17 @@ impl Outbox {
     /// Makes a payload of all that has been written since `start`.
     pub(super) fn seal(&mut self, viewer: ViewerId, channel: Channel, start: usize) {
         self.spans.push(Span { viewer, channel, bytes: start..self.bytes.len() });
+    }
+
+    /// Where the last payload starts, if it is a datagram from `start` on.
+    pub(super) fn datagram_since(&self, start: usize) -> Option<usize> {
+        let last = self.spans.last().filter(|span| span.channel == Channel::Unreliable);
+        last.map(|span| span.bytes.start).filter(|&its_start| its_start >= start)
+    }
+
+    /// Adds all that has been written since the last payload to it.
+    pub(super) fn reseal(&mut self) {
+        self.spans.last_mut().into_iter().for_each(|span| span.bytes.end = self.bytes.len());
     }
 
     /// Takes back all that has been written and sealed since `start`.

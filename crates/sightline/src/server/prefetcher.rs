@@ -18,6 +18,7 @@ impl<'a> Prefetcher<'a> {
         let (pass, dequeues) = (has_pass(next, frame), dequeues(next, frame));
         next.sender.iter().for_each(|sender| sender.prefetch(pass || dequeues));
         next.schedule.prefetch(pass);
+        next.crowd.iter().for_each(|crowd| crowd.prefetch());
         if dequeues {
             next.interest.prefetch_queue();
         }
@@ -31,12 +32,16 @@ impl<'a> Prefetcher<'a> {
     pub(super) fn fetch_records(self, frame: &Frame<'_>) {
         if let Some(next) = self.viewer(0) {
             next.markers.prefetch(frame.world, has_pass(next, frame));
+            next.crowd.iter().for_each(|crowd| crowd.prefetch_pages());
             if dequeues(next, frame) {
                 next.interest.prefetch_waiters(frame);
             }
             next.sender.iter().for_each(|sender| sender.prefetch_long_poses(frame, &next.interest.held));
         }
-        self.viewer(1).and_then(|it| it.sender.as_ref()).into_iter().for_each(Sender::prefetch_budget);
+        if let Some(second) = self.viewer(1) {
+            second.sender.iter().for_each(Sender::prefetch_budget);
+            second.crowd.as_deref().into_iter().for_each(prefetch);
+        }
         self.0.get(2).into_iter().for_each(prefetch);
     }
 

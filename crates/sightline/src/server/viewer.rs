@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::inbox::Inbox;
 use super::prefetcher::Prefetcher;
+use crate::crowd::{self, Feed};
 use crate::error::{DecodeError, Result};
 use crate::far::{self, Markers};
 use crate::ids::ViewerId;
@@ -28,6 +29,7 @@ pub(super) struct Scratch {
     memos: ChainMemos,
     interest: interest::Scratch,
     streaming: streaming::Scratch,
+    crowd: crowd::Scratch,
     far: far::Scratch,
     send: send::Scratch,
 }
@@ -40,6 +42,8 @@ pub(super) struct Viewer {
     pub(super) identity: Identity,
     pub(super) interest: Interest,
     pub(super) schedule: Schedule,
+    /// `None` without a crowd.
+    pub(super) crowd: Option<Box<Feed>>,
     pub(super) markers: Markers,
     /// `None` when the game has its own netcode.
     pub(super) sender: Option<Sender>,
@@ -56,7 +60,8 @@ impl Viewer {
         let (identity, interest) = (Identity::nobody(id), Interest::new(world.classes.len()));
         let (schedule, markers, inbox, entered, left) = Default::default();
         let sender = world.config.payloads.then(Sender::default);
-        Self { profile, identity, interest, schedule, markers, sender, inbox, entered, left }
+        let crowd = world.has_crowd().then(Box::default);
+        Self { profile, identity, interest, schedule, crowd, markers, sender, inbox, entered, left }
     }
 
     pub(super) fn id(&self) -> ViewerId {
@@ -71,7 +76,7 @@ impl Viewer {
         scratch: &mut Scratch,
         out: &mut Outbox,
     ) {
-        let Self { profile, identity, interest, schedule, markers, sender, .. } = self;
+        let Self { profile, identity, interest, schedule, crowd, markers, sender, .. } = self;
         let frame = &shared.frame;
         out.prefetch();
         next.fetch_sending(frame);
@@ -79,7 +84,7 @@ impl Viewer {
         let mut requests = profile.refresh(frame, identity);
         requests.revalidate |= shared.revalidate;
         let viewer = &Viewpoint::new(frame, profile, identity, shared.authorizer, &mut scratch.memos);
-        let admitting = sender.as_mut().is_none_or(|sender| sender.begin(viewer, acks, interest, out));
+        let admitting = sender.as_mut().is_none_or(|sender| sender.begin(viewer, acks, interest, crowd, out));
         next.fetch_interest(frame);
 
         scratch.interest.diff.begin(frame, &interest.held, former_credentials, requests);
@@ -90,13 +95,16 @@ impl Viewer {
         }
         let (held, diff) = (&interest.held, &scratch.interest.diff);
         schedule.update(viewer, held, diff, &mut scratch.streaming);
-        markers.update(viewer, held, diff, &mut scratch.far);
+        if let Some((crowd, sender)) = crowd.as_mut().zip(sender.as_ref()) {
+            crowd.update(viewer, diff, sender.is_stalled(frame), &mut scratch.crowd);
+        }
+        markers.update(viewer, held, crowd.as_deref(), diff, &mut scratch.far);
         next.fetch_records(frame);
         if let Some(sender) = sender {
             let (world, far) = (frame.world, &scratch.far.diff);
             let max_datagram_size = sender.max_datagram_size(&profile.settings, &world.config) as usize;
             let outgoing = Outgoing { frame, world, viewer, held, diff, markers: far, max_datagram_size };
-            sender.send(&outgoing, schedule, markers, &mut scratch.send, out);
+            sender.send(&outgoing, schedule, crowd.as_deref_mut(), markers, &mut scratch.send, out);
         }
         self.conclude(frame.world, diff, out);
     }

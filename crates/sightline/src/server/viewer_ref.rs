@@ -6,6 +6,7 @@ use super::viewer::Viewer;
 use super::viewers::Viewers;
 use crate::focus::{Focus, Vantage};
 use crate::ids::{Entity, PlayerId, Scope, ViewerId};
+use crate::publish::Frame;
 use crate::send::{Leave, Outbox};
 
 use crate::streaming::Pace;
@@ -15,14 +16,15 @@ use crate::world::{ScannedRegions, World};
 /// A viewer, as of the last tick. From [`Server::viewer`](crate::Server::viewer).
 #[derive(Clone, Copy, Debug)]
 pub struct ViewerRef<'a> {
+    frame: Frame<'a>,
     world: &'a World,
     outbox: &'a Outbox,
     viewer: &'a Viewer,
 }
 
 impl<'a> ViewerRef<'a> {
-    pub(super) fn new(world: &'a World, viewers: &'a Viewers, viewer: &'a Viewer) -> Self {
-        Self { world, outbox: viewers.outbox_of(viewer.id()), viewer }
+    pub(super) fn new(frame: Frame<'a>, viewers: &'a Viewers, viewer: &'a Viewer) -> Self {
+        Self { frame, world: frame.world, outbox: viewers.outbox_of(viewer.id()), viewer }
     }
 
     /// Its handle.
@@ -96,6 +98,24 @@ impl<'a> ViewerRef<'a> {
     /// How many entities it holds.
     pub fn held_count(self) -> usize {
         self.viewer.interest.held.len()
+    }
+
+    /// The entities that it gets figures of: those in the regions that it reads, but for what it holds or has a marker of.
+    pub fn figures(self) -> impl Iterator<Item = Entity> + 'a {
+        let Viewer { crowd, interest, markers, .. } = self.viewer;
+        let rows = crowd
+            .iter()
+            .flat_map(move |crowd| crowd.rosters(&self.frame))
+            .flat_map(|(_, roster)| roster.rows());
+        rows.filter(move |&row| {
+            interest.held.slot_of(row).is_none() && !markers.contains(self.world.net_id_at(row))
+        })
+        .map(move |row| self.world.handle(row))
+    }
+
+    /// How long it last took to refresh all its figures. `None` until they have been refreshed once.
+    pub fn crowd_period(self) -> Option<Duration> {
+        Some(Duration::from_secs(self.viewer.crowd.as_ref()?.period()?) / self.world.config.tick_rate)
     }
 
     /// The entities that it gets markers of.

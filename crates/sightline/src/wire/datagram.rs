@@ -1,10 +1,12 @@
 //! A datagram: a header, then the sections that its flags announce. Every width is given by the
 //! datagram itself, so it parses whatever the client has or hasn't been told.
 
+use super::crowd::{Page, PageId, Run};
 use super::list::{ComponentEntry, List};
 use super::message::GameEvent;
 use super::{Decoded, PoseChain, Reader, Remainder, WirePose, Writer, ensure};
 use crate::error::DecodeError;
+use crate::ids::ClassId;
 use crate::pose::RotationForm;
 use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
 
@@ -37,10 +39,12 @@ const HAS_NEXT: u8 = 1 << 4;
 const HAS_HOLDBACK: u8 = 1 << 5;
 /// The tick has more datagrams than this one.
 pub(crate) const SPLIT: u8 = 1 << 6;
+/// Pages of the crowd follow the sections, to the end.
+pub(crate) const CROWD: u8 = 1 << 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Header {
-    /// The sections, and [`SPLIT`].
+    /// The sections, [`SPLIT`] and [`CROWD`].
     pub(crate) flags: u8,
     pub(crate) sequence: u16,
     pub(crate) tick: u32,
@@ -73,7 +77,7 @@ impl Header {
     pub(crate) fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
         let word = reader.low_bytes(Self::FIXED_SIZE)?;
         let flags = word as u8;
-        ensure(flags < SPLIT << 1, "an unknown datagram flag")?;
+
         Ok(Self {
             flags: flags & !(HAS_NEXT | HAS_HOLDBACK),
             sequence: (word >> 8) as u16,
@@ -229,21 +233,36 @@ pub(crate) enum Content<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Datagram<'a> {
     pub(crate) header: Header,
+    /// Of its pages, if it has any.
+    pub(crate) highest_class: Option<ClassId>,
     sections: Reader<'a>,
+    crowd: Reader<'a>,
 }
 
 impl<'a> Datagram<'a> {
     pub(crate) fn parse(bytes: &'a [u8]) -> Decoded<Self> {
         let mut reader = Reader::new(bytes);
-        let datagram = Self { header: Header::read(&mut reader)?, sections: reader };
-        datagram.walk(|_| ()).map(|()| datagram)
+        let datagram =
+            Self { header: Header::read(&mut reader)?, sections: reader, crowd: reader, highest_class: None };
+        let crowd = datagram.walk(|_| ())?;
+        let mut highest_class = None;
+        match datagram.header.flags & CROWD {
+            0 => crowd.finish()?,
+            _ => Run::walk(crowd, |_, class, _| highest_class = highest_class.max(Some(class)))?,
+        }
+        Ok(Self { crowd, highest_class, ..datagram })
     }
 
     pub(crate) fn for_each(&self, visit: impl FnMut(Content<'a>)) {
         self.walk(visit).expect("it parsed once");
     }
 
-    fn walk(&self, mut visit: impl FnMut(Content<'a>)) -> Decoded<()> {
+    pub(crate) fn for_each_page(&self, visit: impl FnMut(PageId, ClassId, &Page)) {
+        Run::walk(self.crowd, visit).expect("it parsed once");
+    }
+
+    /// Returns what follows the sections.
+    fn walk(&self, mut visit: impl FnMut(Content<'a>)) -> Decoded<Reader<'a>> {
         let mut reader = self.sections;
         let has = |section: Section| self.header.flags & section.flag() != 0;
         for (_, form) in Section::SHORT.into_iter().filter(|&(section, _)| has(section)) {
@@ -264,6 +283,6 @@ impl<'a> Datagram<'a> {
                 visit(Content::Item(Item::read(&mut reader, &mut chain)?));
             }
         }
-        reader.finish()
+        Ok(reader)
     }
 }

@@ -1,5 +1,6 @@
 //! The reliable message of one tick: the ticks since the last one, records, and an end mark.
 
+use super::crowd::CrowdRecord;
 use super::datagram::{LongPose, read_bitmap, write_bitmap};
 use super::list::{ComponentEntry, List, SheetEntry};
 use super::{AbilityEvent, AbilityKind, Decoded, LeaveReason, PoseChain, Reader, WirePose, Writer, ensure};
@@ -29,6 +30,7 @@ mod kind {
     pub(super) const UNMARK: u8 = 12;
     pub(super) const POSE: u8 = 13;
     pub(super) const LEAVES: u8 = 14;
+    pub(super) const CROWD: u8 = 15;
 }
 
 // Flags of the records that hold a pose, above its rotation form.
@@ -81,6 +83,7 @@ pub(crate) enum Record<'a> {
         net_id: NetId,
         reason: LeaveReason,
     },
+    Crowd(CrowdRecord<'a>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -249,6 +252,10 @@ impl<'a> Record<'a> {
                 tag(kind::UNMARK, (reason == LeaveReason::Despawned).into());
                 out.varint(net_id.get());
             }
+            Self::Crowd(record) => {
+                tag(kind::CROWD, record.flags());
+                record.write(out);
+            }
         }
     }
 
@@ -316,6 +323,7 @@ impl<'a> Record<'a> {
                 teleport_age: reader.when(has(TELEPORTED), Reader::varint)?,
             }),
             (kind::UNMARK, 0..2) => Self::Unmark { net_id: reader.net_id()?, reason },
+            (kind::CROWD, _) => Self::Crowd(CrowdRecord::read(flags, reader)?),
             _ => return Err(DecodeError::Senseless("an unknown record")),
         }))
     }

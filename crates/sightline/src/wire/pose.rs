@@ -139,12 +139,12 @@ impl PoseFormat {
 
 /// Rounds by an addition that pushes the fraction out of the mantissa. `f64::round` is a library call
 /// on baseline x86-64, and this runs four times for every moving entity.
-fn round(value: f64) -> i64 {
+pub(crate) fn round(value: f64) -> i64 {
     const SHIFT: f64 = (3u64 << 51) as f64;
     (value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64
 }
 
-fn encode_angle(radians: f32, bits: u32) -> u64 {
+pub(crate) fn encode_angle(radians: f32, bits: u32) -> u64 {
     round(f64::from(radians) * (f64::from(1 << bits) / TAU)) as u64 & ((1 << bits) - 1)
 }
 

@@ -226,7 +226,7 @@ proptest! {
         classes in vec((vec(any::<char>(), 0..=16), format()), 1..5),
     ) {
         let classes = classes.into_iter().map(|(name, format)| ClassInfo { name: String::from_iter(name), format });
-        let welcome = Welcome { tick_rate, classes: classes.collect() };
+        let welcome = Welcome { tick_rate, classes: classes.collect(), crowd_precision: None };
         assert_reads_only_whole(&written(|out| welcome.write(out, Tick(tick))), (welcome, Tick(tick)), Welcome::read);
     }
 

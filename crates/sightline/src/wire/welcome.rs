@@ -1,6 +1,6 @@
 //! The first reliable message, which tells a client all that it needs to read the rest.
 
-use super::{Decoded, PRECISION, PROTOCOL_VERSION, PoseFormat, Reader, Writer, ensure};
+use super::{Decoded, PRECISION, PROTOCOL_VERSION, PoseFormat, Reader, Writer, crowd, ensure};
 use crate::error::DecodeError;
 use crate::pose::RotationForm;
 use crate::time::Tick;
@@ -39,6 +39,8 @@ impl ClassInfo {
 pub(crate) struct Welcome {
     pub(crate) tick_rate: u32,
     pub(crate) classes: Vec<ClassInfo>,
+    /// `None` if there is no crowd.
+    pub(crate) crowd_precision: Option<f64>,
 }
 
 impl Welcome {
@@ -58,6 +60,7 @@ impl Welcome {
             out.array(class.format.precision.to_le_bytes());
             out.u8(class.format.form.code());
         }
+        self.crowd_precision.into_iter().for_each(|precision| out.array(precision.to_le_bytes()));
     }
 
     pub(crate) fn read(message: &[u8]) -> Decoded<(Self, Tick)> {
@@ -74,8 +77,10 @@ impl Welcome {
         let count = reader.varint()?;
         ensure((1..=256).contains(&count), "an impossible number of classes")?;
         let classes = (0..count).map(|_| read_class(&mut reader)).collect::<Decoded<_>>()?;
+        let crowd_precision = reader.when(reader.remaining() > 0, Reader::array)?.map(f64::from_le_bytes);
+        ensure(crowd_precision.is_none_or(|it| crowd::PRECISION.contains(&it)), "an impossible precision")?;
         reader.finish()?;
-        Ok((Self { tick_rate, classes }, Tick(tick)))
+        Ok((Self { tick_rate, classes, crowd_precision }, Tick(tick)))
     }
 }
 

@@ -19,6 +19,9 @@ impl Writes {
     /// It ends the tick on another carrier than it began on.
     pub(super) const BOARDED: Self = Self(1 << 6);
 
+    /// Its look was changed, which concerns only the crowd.
+    pub(super) const RESTYLED: Self = Self(1 << 7);
+
     /// Its viewers have more to do than to send its pose.
     pub(crate) const NEWS: Self = Self(Self::TELEPORTED.0 | Self::MENTIONED.0 | Self::CHANGED.0);
     /// Its new pose doesn't follow from its last.

@@ -50,7 +50,7 @@ impl Entities {
         self.ids.len()
     }
 
-    pub(super) fn living(&self) -> impl Iterator<Item = Row> {
+    pub(crate) fn living(&self) -> impl Iterator<Item = Row> {
         (0..self.ids.len() as u32).map(Row).filter(|&row| self.is_alive(row))
     }
 

@@ -18,6 +18,7 @@ pub struct Spawn {
     pub(super) owner: Option<PlayerId>,
     pub(super) party: u64,
     pub(super) guild: u64,
+    pub(super) look: u16,
     pub(super) carrier: Option<Entity>,
     pub(super) attributes: Vec<(AttributeId, Attribute, Audience)>,
 }
@@ -66,6 +67,11 @@ impl Spawn {
     /// See [`World::set_guild`](crate::World::set_guild).
     pub fn guild(self, guild: u64) -> Self {
         Self { guild, ..self }
+    }
+
+    /// See [`World::set_look`](crate::World::set_look).
+    pub fn look(self, look: u16) -> Self {
+        Self { look, ..self }
     }
 
     /// Makes it a passenger, in the carrier's scope. Its pose is then local to the carrier.

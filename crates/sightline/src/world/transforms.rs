@@ -74,6 +74,11 @@ impl Transforms {
         self.passengers.members(row)
     }
 
+    /// Whether it rides something, or has ever carried anything.
+    pub(crate) fn has_family(&self, row: Row) -> bool {
+        self.has_carriers && (self[row].carrier.is_some() || self[row].has_carried)
+    }
+
     pub(crate) fn new_carriers(&self) -> &[(Row, Rotation)] {
         &self.new_carriers
     }

@@ -13,6 +13,8 @@ mod carriers;
 mod class_bytes;
 mod components;
 mod copying;
+mod crowd;
+mod crowd_secrets;
 mod deep_chains;
 mod density;
 mod events;

@@ -5,8 +5,8 @@ use std::ops::{Deref, DerefMut};
 
 use sightline::sim::{Conditions, Rig};
 use sightline::{
-    AttributeId, Change, Channel, ClassConfig, ClassId, Client, ComponentSpec, Config, Entity, LeaveReason,
-    Marker, NetId, Pace, Pose, Replica, Spawn, To, ViewerId, ViewerMut, ViewerRef,
+    AttributeId, Change, Channel, ClassConfig, ClassId, Client, ComponentSpec, Config, Entity, Figure,
+    LeaveReason, Marker, NetId, Pace, Pose, Replica, Spawn, To, ViewerId, ViewerMut, ViewerRef,
 };
 
 pub(crate) type Outcome = sightline::Result<()>;
@@ -306,6 +306,14 @@ impl Scene {
     #[track_caller]
     pub(crate) fn component(&self, entity: Entity, spec: ComponentSpec) -> Option<&[u8]> {
         self.seen(entity).component_bytes(spec.key)
+    }
+
+    pub(crate) fn figure(&self, entity: Entity) -> Option<Figure<'_>> {
+        self.client(self.viewer).figure(self.id(entity))
+    }
+
+    pub(crate) fn count_figures(&self) -> usize {
+        self.client(self.viewer).figures().count()
     }
 
     pub(crate) fn marker(&self, entity: Entity) -> Option<Marker<'_>> {

@@ -29,6 +29,7 @@ pub struct Snapshot {
     owner: Option<PlayerId>,
     party: u64,
     guild: u64,
+    look: u16,
     /// Whether the lists below have everything, and not only what changed.
     whole: bool,
     full_set: bool,
@@ -91,6 +92,7 @@ impl Snapshot {
         properties.set_range(row, range, dirty);
         properties.set_scope(row, self.scope, dirty);
         properties.set_audience(row, self.audience, dirty);
+        properties.set_look(row, self.look, dirty);
         properties.set_far(row, far_radius, self.far_period.max(1), dirty);
         properties.set_groups(row, Ties { owner, party }, self.guild, dirty);
 
@@ -123,6 +125,7 @@ impl Snapshot {
             owner: properties.ties.owner,
             party: properties.ties.party,
             guild: properties.guild,
+            look: properties.look,
             whole,
             full_set: whole || state.is_some_and(|state| state.full_set),
             attributes: Vec::new(),

@@ -77,7 +77,8 @@ impl Source {
                 net_id: self.world.net_id_at(row),
                 moved: writes.has(Writes::MOVED),
                 teleported: writes.has(Writes::TELEPORTED),
-                changed: writes.has(Writes::CHANGED) || writes.has(Writes::SPAWNED) || restated,
+                changed: restated
+                    || [Writes::CHANGED, Writes::SPAWNED, Writes::RESTYLED].iter().any(|&it| writes.has(it)),
             }
         })
     }

@@ -1,0 +1,31 @@
+//! Replicas and markers, as the crowd needs to know them.
+
+use std::collections::BTreeMap;
+
+use super::marker::MarkerEntry;
+use super::playback::Playback;
+use super::store::Store;
+use crate::ids::NetId;
+use crate::path::{Chain, Track};
+
+/// The tiers that a figure gives way to.
+#[derive(Clone, Copy)]
+pub(super) struct Tiers<'a> {
+    pub(super) store: &'a Store,
+    pub(super) markers: &'a BTreeMap<NetId, MarkerEntry>,
+    pub(super) playback: &'a Playback,
+}
+
+impl<'a> Tiers<'a> {
+    /// The tracks of an entity's replica or marker, and of the carriers above it.
+    pub(super) fn chain(self, net_id: NetId) -> Option<Chain<'a, impl Iterator<Item = &'a Track> + Clone>> {
+        let (replica, marker) = (self.store.find(net_id), self.markers.get(&net_id));
+        let tracks = self.store.tracks(replica).chain(marker.map(|marker| &marker.track));
+        (replica.is_some() || marker.is_some()).then(|| Chain { tracks, stream: self.playback.stream() })
+    }
+
+    /// What an entity's replica rides.
+    pub(super) fn carrier(self, net_id: NetId) -> Option<NetId> {
+        Some(self.store.carrier_of(self.store.find(net_id)?)?.net_id)
+    }
+}

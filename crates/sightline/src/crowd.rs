@@ -1,0 +1,205 @@
+//! One viewer's part of the crowd: which rosters it reads, and which of their pages go next.
+//!
+//! It goes *round* the pages that its client has, and sends those that have changed since the copy that the client
+//! acked. The less room there is, the longer a round takes, for all figures alike. The other pages are *introduced*
+//! beside that. Nothing here is done per figure.
+
+mod flights;
+mod round;
+mod subscription;
+mod subscriptions;
+
+use std::collections::VecDeque;
+
+use self::flights::Flights;
+use self::round::Round;
+use self::subscriptions::Subscriptions;
+use crate::focus::Vantage;
+use crate::ids::{ClassId, Row};
+use crate::interest::{InterestDiff, Viewpoint};
+use crate::publish::{Frame, Roster};
+use crate::time::Tick;
+use crate::wire::crowd::{Departure, PageId, WireFigure};
+
+/// Working space that viewers take turns with.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    vantages: Vec<Vantage>,
+}
+
+/// Where pages go.
+pub(crate) trait PageSink {
+    /// Returns the sequence number of the datagram that has taken it, or `None` if there is no more room.
+    fn take(&mut self, id: PageId, class: ClassId, bytes: &[u8]) -> Option<u32>;
+}
+
+/// How far an entity is from being a figure for one viewer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// It is on no roster that the viewer goes on reading.
+    Outside,
+    /// The client may not have it yet.
+    OnItsWay,
+    Delivered,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Feed {
+    subscriptions: Subscriptions,
+    round: Round,
+    flights: Flights,
+    /// Those that the client has yet to be told of. Pages wait for them.
+    departures: VecDeque<Departure>,
+    /// The last tick on which figures were sent, and the last horizon that the client was told.
+    sent_at: Tick,
+    told_horizon: Tick,
+}
+
+impl Feed {
+    /// Follows the viewer and the rosters. A viewer that `is_stalled` reads none, so nothing piles up for it.
+    #[inline]
+    pub(crate) fn update(
+        &mut self,
+        viewer: &Viewpoint<'_>,
+        diff: &InterestDiff,
+        is_stalled: bool,
+        scratch: &mut Scratch,
+    ) {
+        let has_news = viewer.frame.crowd().rosters().has_news();
+        if is_stalled {
+            return self.start_over();
+        }
+        if diff.had_pass || has_news {
+            if self.subscriptions.update(viewer, diff.had_pass, &mut scratch.vantages) {
+                self.round.forget_horizon();
+            }
+            for (_, roster) in self.subscriptions.rosters(viewer.frame).filter(|_| has_news) {
+                self.departures.extend(roster.departures());
+            }
+        }
+    }
+
+    /// Stops reading every roster. The next pass begins again.
+    pub(crate) fn start_over(&mut self) {
+        self.subscriptions.close_all();
+        self.departures = VecDeque::new();
+    }
+
+    /// The subscriptions that have ended, for the client to be told.
+    pub(crate) fn take_closed(&mut self) -> impl Iterator<Item = u64> {
+        self.subscriptions.take_closed()
+    }
+
+    /// Offers `send` the departures in order, until it refuses one. Returns how many are left.
+    #[inline]
+    pub(crate) fn send_departures(&mut self, mut send: impl FnMut(Departure) -> bool) -> usize {
+        while self.departures.pop_front_if(|departure| send(*departure)).is_some() {}
+        self.departures.len()
+    }
+
+    /// The rosters that it reads, each with its subscription's number.
+    pub(crate) fn rosters<'a>(
+        &self,
+        frame: &Frame<'a>,
+    ) -> impl Iterator<Item = (u64, &'a Roster)> + use<'a, '_> {
+        self.subscriptions.rosters(frame)
+    }
+
+    /// Notes that figures were sent outside their pages.
+    pub(crate) fn note_arrivals(&mut self, tick: Tick) {
+        self.sent_at = tick;
+    }
+
+    /// Offers `send` a tick as of which the client has every page, if that is news that it may need.
+    pub(crate) fn send_horizon(&mut self, send: impl FnOnce(Tick) -> bool) {
+        let horizon = self.round.horizon();
+        if horizon > self.told_horizon && self.told_horizon < self.sent_at && send(horizon) {
+            self.told_horizon = horizon;
+        }
+    }
+
+    /// Whether an entity is on a roster that the viewer reads.
+    pub(crate) fn reads(&self, frame: &Frame<'_>, row: Row) -> bool {
+        frame.crowd().listing(row).is_some_and(|(listing, _)| self.subscriptions.of(listing.roster).is_some())
+    }
+
+    pub(crate) fn standing(&self, frame: &Frame<'_>, row: Row) -> Standing {
+        let Some((listing, placed_at)) = frame.crowd().listing(row) else { return Standing::Outside };
+        match self.subscriptions.of(listing.roster).filter(|it| !it.is_ending()) {
+            None => Standing::Outside,
+            Some(it) if it.known(listing.page as usize).is_some_and(|known| known >= placed_at) => {
+                Standing::Delivered
+            }
+            Some(_) => Standing::OnItsWay,
+        }
+    }
+
+    /// If an entity's page may not have reached the client: its subscription, its figure, and whether that is moving.
+    #[inline]
+    pub(crate) fn undelivered(&self, frame: &Frame<'_>, row: Row) -> Option<(u64, (WireFigure, bool))> {
+        let (listing, _) =
+            frame.crowd().listing(row).filter(|&(_, placed_at)| placed_at > self.round.horizon())?;
+        let number = self.subscriptions.of(listing.roster)?.number();
+        (self.standing(frame, row) == Standing::OnItsWay)
+            .then(|| (number, frame.crowd().figure(listing, frame.tick)))
+    }
+
+    /// Follows the client's acks. `has_arrived` says what became of a datagram, once that is known.
+    #[inline]
+    pub(crate) fn ack(&mut self, has_arrived: impl Fn(u32) -> Option<bool>) {
+        self.flights.land(has_arrived, |number, pages, tick| {
+            self.subscriptions
+                .get_mut(number)
+                .into_iter()
+                .for_each(|it| it.note_outcome(pages.clone(), tick));
+        });
+    }
+
+    /// Whether pages are neither acked nor known to be lost.
+    pub(crate) fn is_waiting(&self) -> bool {
+        self.flights.oldest().is_some()
+    }
+
+    /// How many pages the client has never been sent.
+    #[inline]
+    pub(crate) fn backlog(&self, frame: &Frame<'_>) -> usize {
+        self.subscriptions.backlog(frame)
+    }
+
+    /// Whether pages may go in this tick.
+    pub(crate) fn is_ready(&self) -> bool {
+        self.departures.is_empty() && !self.subscriptions.is_empty()
+    }
+
+    /// How many ticks lay between the starts of the last two rounds.
+    pub(crate) fn period(&self) -> Option<u64> {
+        self.round.period()
+    }
+
+    /// Goes on with the round, or begins another once `period` ticks have passed since the last began.
+    #[inline]
+    pub(crate) fn refresh(&mut self, frame: &Frame<'_>, period: u64, sink: &mut impl PageSink) {
+        // Until the last round's first pages are acked, the next would have to reach further back.
+        if self.round.is_under_way() || self.round.begin(frame.tick, period, self.flights.oldest()) {
+            let sink = &mut self.flights.recording(frame.tick, &mut self.sent_at, sink);
+            self.round.advance(frame, &mut self.subscriptions, sink);
+        }
+    }
+
+    /// Sends pages that the client has never been sent.
+    pub(crate) fn introduce(&mut self, frame: &Frame<'_>, sink: &mut impl PageSink) {
+        let sink = &mut self.flights.recording(frame.tick, &mut self.sent_at, sink);
+        self.subscriptions.starting_at(0).iter_mut().all(|it| it.introduce(frame.crowd().rosters(), sink));
+    }
+
+    pub(crate) fn prefetch(&self) {
+        self.subscriptions.prefetch();
+        self.flights.prefetch();
+    }
+
+    /// Follows [`prefetch`](Self::prefetch).
+    pub(crate) fn prefetch_pages(&self) {
+        let (number, page) = self.round.cursor();
+        self.subscriptions.get(number).into_iter().for_each(|it| it.prefetch(page));
+    }
+}

@@ -1,0 +1,89 @@
+//! The pages that are on their way to one client.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::PageSink;
+use crate::ids::ClassId;
+use crate::simd::prefetch;
+use crate::time::Tick;
+use crate::wire::crowd::PageId;
+
+/// Consecutive pages in one datagram.
+#[derive(Clone, Debug)]
+struct Flight {
+    tick: Tick,
+    subscription: u64,
+    pages: Range<u32>,
+    sequence: u32,
+}
+
+/// Oldest first. A round waits for the acks of the one before, so there are at most those of two.
+#[derive(Debug, Default)]
+pub(super) struct Flights(VecDeque<Flight>);
+
+impl Flights {
+    pub(super) fn oldest(&self) -> Option<Tick> {
+        self.0.front().map(|flight| flight.tick)
+    }
+
+    pub(super) fn prefetch(&self) {
+        [self.0.front(), self.0.back()].into_iter().flatten().for_each(prefetch);
+    }
+
+    /// Gives `note` the subscription and pages of each flight whose fate is known, with its tick if it has arrived.
+    #[inline]
+    pub(super) fn land(
+        &mut self,
+        has_arrived: impl Fn(u32) -> Option<bool>,
+        mut note: impl FnMut(u64, Range<u32>, Option<Tick>),
+    ) {
+        while let Some(has_arrived) = self.0.front().and_then(|flight| has_arrived(flight.sequence))
+            && let Some(Flight { tick, subscription, pages, .. }) = self.0.pop_front()
+        {
+            note(subscription, pages, has_arrived.then_some(tick));
+        }
+    }
+
+    /// A sink that notes here what `sink` takes, and sets `sent_at` when it does.
+    #[inline]
+    pub(super) fn recording(
+        &mut self,
+        tick: Tick,
+        sent_at: &mut Tick,
+        sink: &mut impl PageSink,
+    ) -> impl PageSink {
+        Recorder { flights: &mut self.0, tick, sent_at, sink }
+    }
+}
+
+struct Recorder<'a, 'b, 'c, S> {
+    flights: &'a mut VecDeque<Flight>,
+    tick: Tick,
+    sent_at: &'b mut Tick,
+    sink: &'c mut S,
+}
+
+impl<S: PageSink> PageSink for Recorder<'_, '_, '_, S> {
+    #[inline(always)]
+    fn take(&mut self, id: PageId, class: ClassId, bytes: &[u8]) -> Option<u32> {
+        let (sequence, PageId { subscription, index }) = (self.sink.take(id, class, bytes)?, id);
+        match self.flights.back_mut() {
+            Some(last)
+                if (last.sequence, last.subscription, last.pages.end) == (sequence, subscription, index) =>
+            {
+                last.pages.end += 1;
+            }
+            _ => {
+                self.flights.push_back(Flight {
+                    tick: self.tick,
+                    subscription,
+                    pages: index..index + 1,
+                    sequence,
+                });
+                *self.sent_at = self.tick;
+            }
+        }
+        Some(sequence)
+    }
+}

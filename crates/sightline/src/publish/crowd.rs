@@ -1,0 +1,313 @@
+//! The part of the crowd that all viewers share.
+//!
+//! Entities of one scope, class, audience and large region form a *roster*, whose figures are listed on *pages*. All
+//! that is in a roster's bytes may be seen by all who read it, and nothing in them depends on any other roster.
+
+mod key;
+mod page;
+mod roster;
+mod rosters;
+
+use glam::DVec3;
+
+pub(crate) use self::key::{Reach, RosterKey};
+use self::key::{Readers, Region};
+use self::page::{FINE_BITS, Stance};
+pub(crate) use self::roster::Roster;
+use self::rosters::Listing;
+pub(crate) use self::rosters::{RosterId, Rosters};
+use crate::config::{Config, far_period};
+use crate::focus::Vantage;
+use crate::ids::{ClassId, NetId, Row, Scope};
+use crate::pose::{Pose, RotationForm};
+use crate::time::Tick;
+use crate::wire::crowd::{Departure, FACING_BITS, MAX_TELEPORTS, WireFigure};
+use crate::wire::{encode_angle, round};
+use crate::world::{Transform, World, Writes};
+
+/// A figure is at rest once it has not moved for this share of a second.
+const RESTS_PER_SECOND: u32 = 8;
+/// An empty roster stays open for so long that clients find its last figure in the next before they drop it.
+const EMPTY_SECONDS: u64 = 5;
+/// A passenger that is more steps than this from its root carrier is placed in the world, which bounds a page's size.
+const MAX_OFFSET: f64 = 32_000.0;
+
+/// An entity that is in the crowd.
+#[derive(Clone, Copy, Debug)]
+struct Member {
+    listing: Listing,
+    class: ClassId,
+    region: Region,
+    /// The one that it walked in from, whose readers may still be drawing it.
+    former_region: Option<Region>,
+    placed_at: Tick,
+}
+
+/// What a passenger takes from the carriers above it.
+#[derive(Clone, Copy, Debug)]
+struct Inherited {
+    /// In the world.
+    pose: Pose,
+    /// `None` if each viewer has to be asked.
+    readers: Option<Readers>,
+    has_teleported: bool,
+}
+
+/// A figure that leaves its place in this tick, or takes one. One that changes places is both.
+#[derive(Clone, Copy, Debug)]
+struct Change {
+    row: Row,
+    key: RosterKey,
+    stance: Stance,
+    rests_at: Tick,
+    former_region: Option<Region>,
+    /// For one that leaves: whether its next place doesn't follow from this. For the other: whether readers are told.
+    is_abrupt: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Crowd {
+    /// By class. It is empty while the crowd is off.
+    reaches: Vec<Reach>,
+    /// Parts of a step in a metre.
+    scale: f64,
+    /// The fewest ticks between refreshes of a figure.
+    period: u64,
+    rosters: Rosters,
+    /// By row.
+    members: Vec<Option<Member>>,
+    /// By row, once there are carriers: when its family was last gone through.
+    reviewed_at: Vec<Tick>,
+    family: Vec<(Row, Option<Inherited>)>,
+    leaving: Vec<Change>,
+    arriving: Vec<Change>,
+}
+
+impl Crowd {
+    pub(super) fn new(world: &World) -> Self {
+        let reaches = world.classes.iter().map(|class| Reach::new(class.crowd_radius));
+        let reaches = reaches.filter(|_| world.has_crowd()).collect();
+        let Config { ref crowd, tick_rate, .. } = world.config;
+        let period = far_period(crowd.rate, tick_rate).into();
+        Self { reaches, scale: f64::from(1 << FINE_BITS) / crowd.precision, period, ..Self::default() }
+    }
+
+    pub(crate) fn rosters(&self) -> &Rosters {
+        &self.rosters
+    }
+
+    pub(crate) fn period(&self) -> u64 {
+        self.period
+    }
+
+    pub(crate) fn reach(&self, class: ClassId) -> &Reach {
+        &self.reaches[class.index()]
+    }
+
+    /// Where an entity is listed, and since when.
+    #[inline]
+    pub(crate) fn listing(&self, row: Row) -> Option<(Listing, Tick)> {
+        self.members.get(row.index())?.as_ref().map(|member| (member.listing, member.placed_at))
+    }
+
+    /// A listed figure, and whether it is moving on `tick`.
+    pub(crate) fn figure(&self, listing: Listing, tick: Tick) -> (WireFigure, bool) {
+        let (figure, rests_at) = self.rosters.figure(listing);
+        (figure, rests_at > tick)
+    }
+
+    /// Visits the rosters that a viewer in `party` may find in reach, some of them more than once.
+    pub(crate) fn around(
+        &self,
+        scope: Scope,
+        party: u64,
+        vantages: &[Vantage],
+        mut visit: impl FnMut(RosterId),
+    ) {
+        for (class, reach) in self.reaches.iter().enumerate().filter(|(_, reach)| reach.radius > 0.0) {
+            for party in [Some(0), (party != 0).then_some(party)].into_iter().flatten() {
+                let layer = (scope, party, ClassId(class as u8));
+                vantages.iter().for_each(|vantage| self.rosters.around(layer, reach, vantage, &mut visit));
+            }
+        }
+    }
+
+    /// Follows this tick's writes. With `revalidate`, what `is_public` says of any entity may have changed.
+    pub(super) fn publish(&mut self, world: &World, is_public: &impl Fn(NetId) -> bool, revalidate: bool) {
+        if self.reaches.is_empty() {
+            return;
+        }
+        self.rosters.begin(world.tick.back(EMPTY_SECONDS * u64::from(world.config.tick_rate)));
+        self.members.resize(world.entities.rows(), None);
+        self.reviewed_at.resize(world.entities.rows(), Tick::ZERO);
+        for (row, writes) in world.dirty.iter() {
+            if !world.entities.is_alive(row) {
+                self.unlist(world, row, true);
+            } else if revalidate {
+                continue;
+            } else if writes != Writes::MOVED || world.transforms.has_family(row) || !self.shift(world, row) {
+                self.review_family(world, row, is_public);
+            }
+        }
+        if revalidate {
+            world.entities.living().for_each(|row| self.review_family(world, row, is_public));
+        }
+        self.announce_departures(world.tick);
+        self.list_arrivals(world.tick);
+        self.rosters.commit(world.tick);
+    }
+
+    /// Follows a plain move, and says whether that is all there is to do.
+    #[inline]
+    fn shift(&mut self, world: &World, row: Row) -> bool {
+        let Some(Member { listing, class, region, .. }) = self.members[row.index()] else { return true };
+        let pose = &world.transforms[row].pose;
+        let stays = self.reach(class).keeps(region, pose.position);
+        if stays {
+            self.rosters.update(listing, &self.stance(world, row, pose, None), world.tick, rests_at(world));
+        }
+        stays
+    }
+
+    /// Works out afresh where the entity belongs, and all that share its root carrier.
+    fn review_family(&mut self, world: &World, row: Row, is_public: &impl Fn(NetId) -> bool) {
+        if self.reviewed_at[row.index()] == world.tick {
+            return;
+        }
+        let root = world.transforms.carriers_of(row).last().unwrap_or(row);
+        self.family.push((root, None));
+        while let Some((row, carrier)) = self.family.pop() {
+            self.reviewed_at[row.index()] = world.tick;
+            let (Transform { pose, teleported_at, .. }, properties) =
+                (&world.transforms[row], &world.properties[row]);
+            let readers = carrier.map_or(Some(Readers::default()), |carrier| carrier.readers);
+            let own = Inherited {
+                pose: carrier.map_or(*pose, |carrier| carrier.pose.then(pose)),
+                readers: readers
+                    .and_then(|readers| readers.and(properties))
+                    .filter(|_| !properties.marker_only && is_public(world.net_id_at(row))),
+                has_teleported: *teleported_at == world.tick || carrier.is_some_and(|it| it.has_teleported),
+            };
+            self.review(world, row, root, &own);
+            self.family.extend(world.transforms.passengers(row).iter().map(|&row| (row, Some(own))));
+        }
+    }
+
+    fn review(&mut self, world: &World, row: Row, root: Row, own: &Inherited) {
+        let (scope, class) = (world.properties[row].scope, world.properties[row].class);
+        let reach = *self.reach(class);
+        let Some(readers) = own.readers.filter(|_| reach.radius > 0.0) else {
+            return self.unlist(world, row, false);
+        };
+        // A passenger is placed by its root carrier, if all who draw the passenger draw that too.
+        let anchor = world.transforms[root].pose.position;
+        let offset = DVec3::from(own.pose.position) - DVec3::from(anchor);
+        let rides = root != row
+            && world.class_at(root).crowd_radius >= reach.radius
+            && offset.abs().max_element() <= MAX_OFFSET * world.config.crowd.precision;
+        let (stance, position) = if rides {
+            let pose = Pose { position: offset.into(), ..own.pose };
+            (self.stance(world, row, &pose, Some(world.net_id_at(root))), anchor)
+        } else {
+            (self.stance(world, row, &own.pose, None), own.pose.position)
+        };
+        let member = self.members[row.index()];
+        let region = member.map(|member| member.region).filter(|&region| reach.keeps(region, position));
+        let key =
+            RosterKey { scope, class, readers, region: region.unwrap_or_else(|| reach.region_at(position)) };
+        if let Some(Member { listing, .. }) = member
+            && *self.rosters[listing.roster].key() == key
+            && self.rosters.figure(listing).0.carrier == stance.figure.carrier
+            && !own.has_teleported
+        {
+            return self.rosters.update(listing, &stance, world.tick, rests_at(world));
+        }
+        self.unlist(world, row, own.has_teleported);
+        // Nothing of its past may show, in case that was hidden. Its departure says what can be carried over.
+        let key = RosterKey { region: reach.region_at(position), ..key };
+        self.arriving.push(Change {
+            row,
+            key,
+            stance,
+            rests_at: Tick::ZERO,
+            former_region: None,
+            is_abrupt: true,
+        });
+    }
+
+    #[inline]
+    fn stance(&self, world: &World, row: Row, pose: &Pose, carrier: Option<NetId>) -> Stance {
+        let (properties, fine) =
+            (&world.properties[row], pose.position.map(|metres| round(metres * self.scale)));
+        let steps = fine.map(|fine| ((fine + (1 << (FINE_BITS - 1))) >> FINE_BITS) as i32);
+        let has_facing = world.classes[properties.class.index()].format.form != RotationForm::None;
+        let facing = if has_facing { encode_angle(pose.rotation.yaw(), FACING_BITS) as u8 } else { 0 };
+        let (net_id, look) = (world.net_id_at(row), properties.look);
+        Stance { figure: WireFigure { net_id, carrier, steps, look, facing, teleports: 0 }, fine }
+    }
+
+    fn unlist(&mut self, world: &World, row: Row, is_abrupt: bool) {
+        let Some(Member { listing, former_region, .. }) = self.members[row.index()].take() else { return };
+        let (key, (figure, rests_at)) = (*self.rosters[listing.roster].key(), self.rosters.figure(listing));
+        let stance = Stance { figure, fine: [0; 3] };
+        self.leaving.push(Change { row, key, stance, rests_at, former_region, is_abrupt });
+        self.rosters.remove(listing, world.tick);
+    }
+
+    /// Tells the readers of those that have left, unless they have only walked into another region or changed carrier.
+    /// Each side learns of the other only what all its readers may know.
+    fn announce_departures(&mut self, tick: Tick) {
+        let net_id = |change: &Change| change.stance.figure.net_id;
+        self.leaving.sort_unstable_by_key(net_id);
+        self.arriving.sort_unstable_by_key(net_id);
+        for left in self.leaving.drain(..) {
+            let mut departure = Departure { net_id: net_id(&left), is_jump: false };
+            if let Ok(at) = self.arriving.binary_search_by_key(&departure.net_id, net_id) {
+                let (next, before) = (&mut self.arriving[at], left.stance.figure);
+                departure.is_jump = left.is_abrupt && left.key.is_within(&next.key);
+                if next.key.is_within(&left.key) {
+                    next.stance.figure.teleports =
+                        if left.is_abrupt { before.teleports % MAX_TELEPORTS + 1 } else { before.teleports };
+                    next.rests_at = if left.rests_at > tick { left.rests_at } else { Tick::ZERO };
+                }
+                if !left.is_abrupt && left.key == (RosterKey { region: left.key.region, ..next.key }) {
+                    let has_crossed = next.key.region != left.key.region;
+                    next.former_region = if has_crossed { Some(left.key.region) } else { left.former_region };
+                    next.is_abrupt = next.stance.figure.carrier != before.carrier;
+                    continue;
+                }
+            }
+            for region in [Some(left.key.region), left.former_region].into_iter().flatten() {
+                if let Some(roster) = self.rosters.find(&RosterKey { region, ..left.key }) {
+                    self.rosters.announce(roster).announce_departure(departure);
+                }
+            }
+        }
+    }
+
+    /// Places go by net id, since the order of writes could tell of hidden entities.
+    fn list_arrivals(&mut self, tick: Tick) {
+        self.arriving.sort_unstable_by_key(|change| (change.key.order(), change.stance.figure.net_id));
+        for group in self.arriving.chunk_by(|one, other| one.key == other.key) {
+            let roster = self.rosters.open(group[0].key);
+            for &Change {
+                row, key: RosterKey { class, region, .. }, stance, rests_at, former_region, ..
+            } in group
+            {
+                let listing = self.rosters.insert(roster, row, stance, tick, rests_at);
+                self.members[row.index()] =
+                    Some(Member { listing, class, region, former_region, placed_at: tick });
+            }
+            let announced = group.iter().filter(|change| change.is_abrupt);
+            self.rosters
+                .announce(roster)
+                .announce_arrivals(announced.map(|it| (it.stance.figure, it.rests_at > tick)));
+        }
+        self.arriving.clear();
+    }
+}
+
+/// From when a figure that moves in this tick is at rest, unless it moves again.
+fn rests_at(world: &World) -> Tick {
+    world.tick + u64::from(world.config.tick_rate.div_ceil(RESTS_PER_SECOND).max(2))
+}

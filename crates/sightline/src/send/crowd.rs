@@ -1,0 +1,174 @@
+//! Filling what is left of a tick's packet with pages of the crowd.
+
+use super::acks::AckTracker;
+use super::byte_budget::ByteBudget;
+use super::traffic::Traffic;
+use super::{Outbox, Outgoing};
+use crate::crowd::{Feed, PageSink};
+use crate::ids::ClassId;
+use crate::wire::Channel;
+use crate::wire::crowd::{PageId, Run};
+use crate::wire::datagram::{CROWD, Header, SPLIT};
+
+/// A viewer with more pages than this to be introduced is joining, and gets a second packet.
+const JOINING_FROM: usize = 8;
+/// While replicas leave no room for a page, the crowd gets a packet of its own about this often in a second.
+const LEAST_PACKETS_PER_SECOND: u64 = 4;
+
+pub(super) struct PageWriter<'a> {
+    outgoing: &'a Outgoing<'a>,
+    acks: &'a mut AckTracker,
+    out: &'a mut Outbox,
+    budget: Option<&'a mut ByteBudget>,
+    header: Header,
+    /// Where the tick's last datagram starts, and whether pages go in that.
+    datagram: Option<usize>,
+    is_open: bool,
+    /// Where the crowd's bytes start, and where the packet and the budget make them end.
+    start: usize,
+    packet_end: usize,
+    budget_end: usize,
+    /// The page that would continue the open run, and where that run's count is.
+    next: Option<PageId>,
+    count_at: usize,
+    /// Whether the packet had no room for even one page, and whether the budget has refused one.
+    is_crowded_out: bool,
+    is_short: bool,
+}
+
+impl<'a> PageWriter<'a> {
+    /// The viewer's payloads of this tick begin at `first`. A datagram that it opens has this `header`.
+    #[inline]
+    pub(super) fn new(
+        outgoing: &'a Outgoing<'a>,
+        acks: &'a mut AckTracker,
+        budget: Option<&'a mut ByteBudget>,
+        (first, header): (usize, Header),
+        out: &'a mut Outbox,
+    ) -> Self {
+        let (size, start, datagram) =
+            (outgoing.max_datagram_size, out.bytes.len(), out.datagram_since(first));
+        // A transport puts the message in the same packet, if both fit.
+        let packets_end =
+            first + if start - first < size { size } else { (start - first).next_multiple_of(size) };
+        let packet_end = packets_end.min(datagram.unwrap_or(start) + size);
+        let budget_end = budget.as_ref().map_or(usize::MAX, |budget| start + budget.spare(Traffic::Crowd));
+        let (is_open, (next, count_at, is_crowded_out, is_short)) = (datagram.is_some(), Default::default());
+        Self {
+            outgoing,
+            acks,
+            out,
+            budget,
+            header,
+            datagram,
+            is_open,
+            start,
+            packet_end,
+            budget_end,
+            next,
+            count_at,
+            is_crowded_out,
+            is_short,
+        }
+    }
+
+    #[inline]
+    pub(super) fn write(mut self, feed: &mut Feed) {
+        let (frame, phase) = (self.outgoing.frame, self.outgoing.viewer.phase());
+        let backlog = feed.backlog(frame);
+        let period = frame.crowd().period().max(if backlog > JOINING_FROM { frame.second() } else { 0 });
+        // They take turns to go first, so that neither starves the other.
+        if backlog > 0 && phase.is_multiple_of(2) {
+            feed.introduce(frame, &mut self);
+        }
+        feed.refresh(frame, period, &mut self);
+        if backlog > 0 {
+            feed.introduce(frame, &mut self);
+        }
+        let is_starved = self.is_crowded_out
+            && phase.is_multiple_of(2 * (frame.second() / (2 * LEAST_PACKETS_PER_SECOND)).max(1));
+        if is_starved || (backlog > JOINING_FROM && feed.backlog(frame) > 0) {
+            self.end_datagram();
+            self.packet_end = self.out.bytes.len() + self.outgoing.max_datagram_size;
+            feed.introduce(frame, &mut self);
+            feed.refresh(frame, period, &mut self);
+        }
+        self.end_datagram();
+        let size = self.out.bytes.len() - self.start;
+        self.out.stats.crowd_bytes += size as u64;
+        if let Some(budget) = self.budget {
+            budget.spend(Traffic::Crowd, size);
+            if size > 0 {
+                budget.note_progress(Traffic::Crowd);
+            }
+            if self.is_short {
+                budget.note_waiting(Traffic::Crowd);
+            }
+        }
+    }
+
+    fn end_datagram(&mut self) {
+        if std::mem::take(&mut self.is_open) {
+            self.out.reseal();
+        }
+        self.next = None;
+    }
+
+    /// Begins a run, and a datagram if none is open, and says whether a page of `size` bytes fits after that.
+    fn open_run(&mut self, run: Run, size: usize) -> bool {
+        let (before, flags) = (self.out.bytes.len(), if self.datagram.is_some() { SPLIT } else { 0 });
+        if !self.is_open {
+            Header { flags, sequence: self.acks.next_sequence() as u16, ..self.header }
+                .write(&mut self.out.bytes);
+        }
+        run.write(&mut self.out.bytes);
+        if !self.fits(before, self.out.bytes.len() + size) {
+            self.out.bytes.truncate(before);
+            return false;
+        }
+        if !std::mem::replace(&mut self.is_open, true) {
+            self.datagram
+                .replace(before)
+                .into_iter()
+                .for_each(|former| *self.out.bytes.byte_at(former) |= SPLIT);
+            self.out.seal(self.outgoing.viewer.identity.viewer, Channel::Unreliable, before);
+            self.acks.end_datagram();
+        }
+        self.datagram.into_iter().for_each(|start| *self.out.bytes.byte_at(start) |= CROWD);
+        self.count_at = self.out.bytes.len() - 1;
+        true
+    }
+
+    /// Whether what begins at `before` may end at `end`.
+    #[inline]
+    fn fits(&mut self, before: usize, end: usize) -> bool {
+        if end > self.packet_end {
+            self.is_crowded_out |= before == self.start;
+            return false;
+        }
+        // A budget that never has a page's worth to spare still sends one now and then.
+        let is_affordable = end <= self.budget_end
+            || (before == self.start && self.budget_end > self.start)
+                && self.budget.as_ref().is_some_and(|budget| budget.allows(Traffic::Crowd, end - before));
+        self.is_short |= !is_affordable;
+        is_affordable
+    }
+}
+
+impl PageSink for PageWriter<'_> {
+    #[inline(always)]
+    fn take(&mut self, id: PageId, class: ClassId, bytes: &[u8]) -> Option<u32> {
+        let before = self.out.bytes.len();
+        let fits = if self.next == Some(id) && *self.out.bytes.byte_at(self.count_at) < u8::MAX {
+            self.fits(before, before + bytes.len())
+        } else {
+            self.open_run(Run { first: id, class }, bytes.len())
+        };
+        fits.then(|| {
+            self.out.bytes.bytes(bytes);
+            *self.out.bytes.byte_at(self.count_at) += 1;
+            self.next = Some(PageId { index: id.index + 1, ..id });
+            self.acks.next_sequence().wrapping_sub(1)
+        })
+    }
+}
