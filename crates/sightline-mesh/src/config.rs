@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::id::Zone;
 
 /// The version of the messages between nodes. A mesh refuses a node with any other.
-const MESH_VERSION: u32 = 1;
+const MESH_VERSION: u32 = 2;
 
 /// A class with a longer range than this doesn't widen every subscription.
 const LONG_RANGE: f64 = 256.0;
@@ -109,13 +109,19 @@ impl MeshConfig {
 
     /// What every node of a mesh must agree on, by name.
     pub(crate) fn terms(&self) -> BTreeMap<String, String> {
-        let Config { tick_rate, interest, classes, relevance, streaming, far, .. } = &self.engine;
+        let Config { tick_rate, interest, classes, relevance, streaming, far, crowd, .. } = &self.engine;
         let names: Vec<_> = classes.keys().map(String::as_str).collect();
         let unnamed = (interest.radius, streaming.precision, streaming.rotation, far.radius, far.rate);
         let table = postcard::to_allocvec(&(classes, unnamed)).unwrap_or_default();
+        // The table's encoding skips what is unset, so it can't tell a class's crowd radius from its other radii.
+        let own_radii =
+            classes.iter().filter_map(|(name, class)| Some(format!(" ({name}: {})", class.crowd_radius?)));
         let terms = [
             ("version", MESH_VERSION.to_string()),
             ("class table", format!("[{}] ({})", names.join(", "), fingerprint(&table))),
+            ("crowd radius", crowd.radius.to_string() + &own_radii.collect::<String>()),
+            ("crowd rate", crowd.rate.to_string()),
+            ("crowd precision", crowd.precision.to_string()),
             ("tick rate", tick_rate.to_string()),
             ("exit margin", interest.exit_margin.to_string()),
             ("linger time", interest.linger.to_string()),

@@ -5,7 +5,7 @@ use sightline::{NetId, PlayerId, Scope};
 
 /// The side of a region, in metres.
 pub(crate) const REGION: f64 = 64.0;
-/// The side of the squares to which a gateway rounds its foci, for long ranges and the far tier.
+/// The side of the squares to which a gateway rounds its foci, for long ranges, the crowd and the far tier.
 pub(crate) const DISTRICT: f64 = 256.0;
 /// In place of more squares than this, the whole scope is subscribed to.
 const MAX_SQUARES: i64 = 4096;
@@ -14,7 +14,7 @@ const MAX_SQUARES: i64 = 4096;
 pub(crate) enum Topic {
     /// The entities in a region.
     Region(Scope, [i32; 2]),
-    /// The entities whose range, times `scale`, or whose far radius reaches a district.
+    /// The entities whose range, times `scale`, or whose crowd radius or far radius reaches a district.
     Focus {
         scope: Scope,
         district: [i32; 2],

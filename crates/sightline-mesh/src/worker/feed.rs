@@ -1,6 +1,8 @@
 //! Turns a tick's writes into a frame for each subscriber.
 
+mod catchment;
 mod events;
+mod focus_areas;
 mod record;
 mod subscribers;
 
@@ -174,8 +176,9 @@ impl Feed {
         if is_new_period {
             self.next_period = now + self.linger_period;
         }
-        let update = |record: &mut Record, net_id, root| -> Result<()> {
-            let wanted = self.subscribers.wanting(world, net_id, record.entity, root)?;
+        let mut update = |record: &mut Record, net_id, root| -> Result<()> {
+            let wanted = self.subscribers.wanting(world, net_id, record.entity, root)?
+                | self.subscribers.wanting_figure(world, record.entity, root)?;
             let [recently, earlier] = record.masks.wanted;
             record.masks.wanted =
                 if is_new_period { [wanted, recently] } else { [wanted | recently, earlier] };

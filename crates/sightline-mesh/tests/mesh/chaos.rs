@@ -32,7 +32,7 @@ fn play(seed: u64, weather: Weather) {
     let players: usize = run.cluster.workers().map(|(_, worker)| worker.shard().players().len()).sum();
     assert_eq!(players, PLAYERS.len());
     let views = PLAYERS.map(|player| lone::view(run.cluster.client(player).unwrap()));
-    assert_eq!(views[..], lone::views(weather.settings().engine, &run.worlds(), &pawns));
+    assert_eq!(views[..], lone::views(weather.settings(seed).engine, &run.worlds(), &pawns));
     if weather != Weather::Deadly {
         assert!(run.census().is_superset(&born), "an entity is lost");
         for (player, pawn) in PLAYERS.into_iter().zip(pawns) {

@@ -5,7 +5,7 @@ mod on_etcd;
 
 use std::time::{Duration, Instant};
 
-use sightline::ClassConfig;
+use sightline::{ClassConfig, Config};
 use sightline_mesh::internal::Request;
 use sightline_mesh::{Assignment, ControlPlane, Error, LocalControl, Member, NodeId, Tenure, Zone};
 
@@ -94,9 +94,9 @@ fn refuses_what_does_not_fit<C: ControlPlane>(mut connect: impl FnMut() -> C) {
     assert!(matches!(join(Member::gateway(&settings, false)), Err(Error::MissingAuthorizer)));
 
     let mut newer = Member::worker(&settings);
-    newer.terms.insert("version".into(), "2".into());
+    newer.terms.insert("version".into(), "3".into());
     let refusal = join(newer).unwrap_err().to_string();
-    assert_eq!(refusal, "can't join the mesh: the version is 2 here, but 1 on node 1");
+    assert_eq!(refusal, "can't join the mesh: the version is 3 here, but 2 on node 1");
 
     let mut other = settings.clone();
     other.engine.classes.insert("dragon".into(), ClassConfig::default());
@@ -120,6 +120,29 @@ fn the_local_control_plane_places_zones_for_the_first_to_ask() {
 fn the_local_control_plane_drops_and_fences_a_silent_member() {
     let control = LocalControl::new(LEASE);
     drops_and_fences_a_silent_member(control.connection(), control);
+}
+
+#[test]
+fn a_node_whose_crowd_differs_is_refused_with_the_setting() {
+    let mut settings = config();
+    settings.engine.crowd.radius = 700.0;
+    settings.engine.classes.entry("dragon".into()).or_default().far_radius = Some(900.0);
+    let control = LocalControl::new(LEASE);
+    control.connection().join(Duration::ZERO, Member::worker(&settings)).unwrap();
+    let refusal = |change: fn(&mut Config)| {
+        let mut other = settings.clone();
+        change(&mut other.engine);
+        control.connection().join(Duration::ZERO, Member::gateway(&other, false)).unwrap_err().to_string()
+    };
+    let off = refusal(|engine| engine.crowd.radius = 0.0);
+    assert_eq!(off, "can't join the mesh: the crowd radius is 0 here, but 700 on node 1");
+    assert!(refusal(|engine| engine.crowd.rate = 0.7).contains("the crowd rate is 0.7 here"));
+    assert!(refusal(|engine| engine.crowd.precision = 0.7).contains("the crowd precision is 0.7 here"));
+    let mistaken = refusal(|engine| {
+        let dragon = engine.classes.get_mut("dragon").unwrap();
+        dragon.crowd_radius = dragon.far_radius.take();
+    });
+    assert!(mistaken.contains("the crowd radius is 700 (dragon: 900) here, but 700 on"), "{mistaken}");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use sightline::sim::{Conditions, Rig};
-use sightline::{Audience, Change, Client, NetId, PlayerId, Scope, Spawn, ViewerId};
+use sightline::{Audience, Change, Client, NetId, PlayerId, Pose, Scope, Spawn, ViewerId};
 use sightline_mesh::NodeId;
 use sightline_mesh::sim::Cluster;
 
@@ -25,13 +25,18 @@ struct Pair {
 
 impl Pair {
     /// Two players stand in the public scope and one in another, each with a clearance of its own.
-    fn new() -> Self {
-        let mut mesh = Cluster::new(config(), Duration::from_secs(5), 1).unwrap();
+    fn new(has_crowd: bool) -> Self {
+        let mut config = config();
+        if has_crowd {
+            // At a lower rate, the ticks of a viewer's refreshes depend on when it joined.
+            (config.engine.crowd.radius, config.engine.crowd.rate) = (300.0, 30.0);
+        }
+        let mut mesh = Cluster::new(config.clone(), Duration::from_secs(5), 1).unwrap();
         let (worker, gateway) = (mesh.add_worker(Meadow::default()).unwrap(), mesh.add_gateway().unwrap());
         PLAYERS.into_iter().for_each(|player| mesh.connect(player, gateway).unwrap());
         mesh.run_for(1.0).unwrap();
         let next_tick = mesh.now() + Duration::from_secs(1) / 30;
-        let lone = Rig::new(config().engine, Conditions::default(), 1).unwrap().starting_at(next_tick);
+        let lone = Rig::new(config.engine, Conditions::default(), 1).unwrap().starting_at(next_tick);
         let mut pair = Self { mesh, worker, lone, viewers: Vec::new(), pawns: Vec::new() };
         PLAYERS.into_iter().for_each(|player| pair.join(player, Scope(player.0 / 3)));
         (0..60).for_each(|_| _ = pair.step());
@@ -79,6 +84,7 @@ struct Report {
     /// Sorted, since each side gives out slots as it likes.
     other_changes: Vec<String>,
     view: BTreeMap<NetId, String>,
+    figures: BTreeMap<NetId, (u16, Pose)>,
 }
 
 impl Report {
@@ -92,15 +98,16 @@ impl Report {
             (one.net_id(), format!("{:?} with {state:?}", one.latest_pose()))
         });
         let markers = client.markers().map(|one| (one.net_id(), format!("marker {:?}", one.latest_pose())));
-        Self { events, other_changes, view: replicas.chain(markers).collect() }
+        let figures = client.figures().map(|one| (one.net_id(), (one.look(), one.latest_pose())));
+        Self { events, other_changes, view: replicas.chain(markers).collect(), figures: figures.collect() }
     }
 }
 
 #[test]
 fn a_client_cannot_tell_a_gateway_from_a_lone_server_on_any_tick() {
-    let (mut events, mut other_changes) = (0, 0);
+    let (mut events, mut other_changes, mut figures) = (0, 0, 0);
     for seed in 0..200 {
-        let (mut pair, mut random) = (Pair::new(), Rng::with_seed(seed));
+        let (mut pair, mut random) = (Pair::new(seed % 2 == 1), Rng::with_seed(seed));
         for tick in 0..200 {
             pair.play(random.u64(..));
             let [meshed, alone] = pair.step();
@@ -108,8 +115,10 @@ fn a_client_cannot_tell_a_gateway_from_a_lone_server_on_any_tick() {
                 assert_eq!(meshed, alone, "seed {seed}, tick {tick}");
                 (events, other_changes) =
                     (events + alone.events.len(), other_changes + alone.other_changes.len());
+                figures += alone.figures.len();
             }
         }
     }
     assert!(events > 10_000 && other_changes > 10_000, "{events} events and {other_changes} other changes");
+    assert!(figures > 10_000, "{figures} figures");
 }

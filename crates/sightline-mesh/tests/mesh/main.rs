@@ -2,6 +2,7 @@
 
 mod chaos;
 mod control;
+mod crowd;
 mod drain;
 #[cfg(all(unix, feature = "etcd"))]
 mod etcd;

@@ -66,7 +66,7 @@ impl Game for Meadow {
         let mut random = fastrand::Rng::with_seed((low[0] + 7.0 * low[1]) as u64);
         for index in 0..self.drifters {
             let [x, z] = low.map(|edge| edge + random.f64() * SIDE / 2.0);
-            let drifter = world.spawn(Spawn::at([x, 0.0, z]).attribute(AGE, 0))?;
+            let drifter = world.spawn(Spawn::at([x, 0.0, z]).attribute(AGE, 0).look(index as u16))?;
             self.strides.insert(world.net_id(drifter)?, [0; 2].map(|_| random.f64() * 2.0 - 1.0));
             if index % 3 == 0 {
                 world.set_far_radius(drifter, Some(5000.0))?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sightline::{Change, Client, Entity, NetId, PlayerId, Spawn, World};
 use sightline_mesh::sim::Cluster;
-use sightline_mesh::{NodeId, Shard, ViewerMut};
+use sightline_mesh::{MeshConfig, NodeId, Shard, ViewerMut};
 
 use crate::meadow::{Log, Meadow, config, tile};
 
@@ -25,8 +25,12 @@ pub(crate) struct Scene {
 
 impl Scene {
     pub(crate) fn new() -> Self {
+        Self::with(config())
+    }
+
+    pub(crate) fn with(config: MeshConfig) -> Self {
         let (mut cluster, game) =
-            (Cluster::new(config(), Duration::from_secs_f64(LEASE), 1).unwrap(), Meadow::default());
+            (Cluster::new(config, Duration::from_secs_f64(LEASE), 1).unwrap(), Meadow::default());
         (0..4).for_each(|_| _ = cluster.add_worker(game.clone()).unwrap());
         let gateways = [0; 2].map(|_| cluster.add_gateway().unwrap());
         cluster.connect(ADA, gateways[0]).unwrap();

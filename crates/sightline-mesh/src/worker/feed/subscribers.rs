@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use sightline::{Entity, FarFocus, FarPublisher, NetId, Scope, WORLD_EXTENT, World};
+use sightline::{Entity, FarPublisher, NetId, World};
 
+use super::focus_areas::FocusAreas;
 use crate::config::MeshConfig;
 use crate::error::Result;
 use crate::id::{NodeId, Role};
 use crate::message::{Entry, Frame, Message, Subscribe, append};
 use crate::peers::Peers;
-use crate::topic::{DISTRICT, Topic};
+use crate::topic::Topic;
 
 /// A set of subscribers. Gateways have the far publisher's bits, and workers the 64 above.
 pub(super) type Mask = u128;
@@ -23,15 +24,6 @@ struct Subscriber {
     far: Option<sightline::Subscriber>,
 }
 
-/// A district, or a whole scope, in which some gateways have foci.
-#[derive(Debug)]
-struct FocusArea {
-    low: [f64; 2],
-    high: [f64; 2],
-    scale: f64,
-    gateways: Mask,
-}
-
 #[derive(Debug)]
 pub(crate) struct Subscribers {
     /// Decides which gateway is sent which marker.
@@ -40,7 +32,7 @@ pub(crate) struct Subscribers {
     exit_margin: f64,
     by_node: BTreeMap<NodeId, Subscriber>,
     topics: FxHashMap<Topic, Mask>,
-    areas: BTreeMap<Scope, Vec<FocusArea>>,
+    areas: FocusAreas,
     /// The gateways whose foci have changed since `areas` was made.
     refocused: Mask,
     /// The encoded entries of each frame, by the subscriber's bit.
@@ -58,7 +50,7 @@ impl Subscribers {
             exit_margin: config.engine.interest.exit_margin,
             by_node: BTreeMap::new(),
             topics: FxHashMap::default(),
-            areas: BTreeMap::new(),
+            areas: FocusAreas::default(),
             refocused: 0,
             frames: vec![Vec::new(); Mask::BITS as usize],
             full: 0,
@@ -100,18 +92,15 @@ impl Subscribers {
         wanting |= world.owner(entity)?.map_or(0, |owner| self.of(Topic::Player(owner)));
         let range = world.base_range(entity)?;
         if range > self.regional_range {
-            wanting |= self.within(scope, position, range);
+            let reach = |scale| range * scale + self.exit_margin;
+            wanting |= Mask::from(self.areas.within(scope, [[position[0], position[2]]; 2], reach));
         }
         Ok(wanting)
     }
 
-    /// The gateways that have a focus within `range`, as they scale it, plus the exit margin.
-    fn within(&self, scope: Scope, [x, _, z]: [f64; 3], range: f64) -> Mask {
-        let reaches = |FocusArea { low, high, scale, .. }: &&FocusArea| {
-            let distance = (x - x.clamp(low[0], high[0])).hypot(z - z.clamp(low[1], high[1]));
-            distance <= range * scale + self.exit_margin
-        };
-        self.areas.get(&scope).into_iter().flatten().filter(reaches).fold(0, |mask, one| mask | one.gateways)
+    /// Who wants an entity as a figure.
+    pub(super) fn wanting_figure(&mut self, world: &World, entity: Entity, root: Entity) -> Result<Mask> {
+        self.areas.crowd_readers(world, entity, root).map(Mask::from)
     }
 
     /// A gateway gets its bit from the far publisher, and a worker the lowest free one above those.
@@ -152,33 +141,14 @@ impl Subscribers {
 
     /// Brings the focus areas and the far publisher's foci up to date.
     pub(super) fn refocus(&mut self) -> Result<()> {
+        self.areas.begin_tick();
         let refocused = std::mem::take(&mut self.refocused);
         if refocused == 0 {
             return Ok(());
         }
-        self.areas.clear();
-        for (topic, &mask) in &self.topics {
-            let (scope, low, high, scale) = match *topic {
-                Topic::Everything(scope) => (scope, [-WORLD_EXTENT; 2], [WORLD_EXTENT; 2], 1),
-                Topic::Focus { scope, district, scale } => {
-                    let edge = |index: f64| (index * DISTRICT).clamp(-WORLD_EXTENT, WORLD_EXTENT);
-                    let corner = |step| district.map(|index| edge(f64::from(index) + step));
-                    (scope, corner(0.0), corner(1.0), scale)
-                }
-                _ => continue,
-            };
-            let area = FocusArea { low, high, scale: scale.into(), gateways: mask & GATEWAYS };
-            self.areas.entry(scope).or_default().push(area);
-        }
-        for &Subscriber { bit, far } in self.by_node.values().filter(|one| one.bit & refocused != 0) {
-            let mut foci = Vec::new();
-            for (&scope, areas) in &self.areas {
-                for FocusArea { low, high, .. } in areas.iter().filter(|one| one.gateways & bit != 0) {
-                    let (min, max) = ([low[0], -WORLD_EXTENT, low[1]], [high[0], WORLD_EXTENT, high[1]]);
-                    foci.push(FarFocus::cuboid(scope, min, max));
-                }
-            }
-            far.map_or(Ok(()), |far| self.far.set_foci(far, &foci))?;
+        self.areas = FocusAreas::new(self.topics.iter().map(|(&topic, &mask)| (topic, mask as u64)));
+        for far in self.by_node.values().filter(|one| one.bit & refocused != 0).filter_map(|one| one.far) {
+            self.far.set_foci(far, &self.areas.foci_of(far.bit()))?;
         }
         Ok(())
     }

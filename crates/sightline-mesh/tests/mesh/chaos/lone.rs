@@ -27,6 +27,7 @@ fn copy(from: &World, entity: Entity, to: &mut World, carrier: Option<Entity>) -
     spawn = from.attributes(entity)?.fold(spawn, |spawn, (id, value, to)| spawn.attribute_for(to, id, value));
     let double = to.spawn(carrier.into_iter().fold(spawn, Spawn::aboard).audience(from.audience(entity)?))?;
     to.set_owner(double, from.owner(entity)?)?;
+    to.set_look(double, from.look(entity)?)?;
     to.set_far_radius(double, Some(from.far_radius(entity)?))?;
     from.passengers(entity)?.try_for_each(|passenger| copy(from, passenger, to, Some(double)))
 }
@@ -39,5 +40,8 @@ pub(super) fn view(client: &Client) -> BTreeMap<NetId, String> {
     });
     let markers =
         client.markers().map(|one| (one.net_id(), format!("marker {:?}", one.latest_pose().position)));
-    replicas.chain(markers).collect()
+    let figures = client
+        .figures()
+        .map(|one| (one.net_id(), format!("{} {:?}", one.look(), one.latest_pose().position)));
+    replicas.chain(markers).chain(figures).collect()
 }

@@ -21,16 +21,19 @@ pub(super) enum Weather {
     Rough,
     /// Nodes also crash, and lose their leases.
     Deadly,
-    /// Like `Rough` with many more drains, and everyone sees the whole meadow.
+    /// Like `Rough` with many more drains, and everyone sees the whole meadow, as replicas or as a crowd.
     Draining,
 }
 
 impl Weather {
-    pub(super) fn settings(self) -> MeshConfig {
+    /// Odd seeds have a crowd.
+    pub(super) fn settings(self, seed: u64) -> MeshConfig {
         let mut config = config();
         // Without an exit margin, a view at rest doesn't depend on how it came about.
         config.engine.interest.exit_margin = 0.0;
-        if self == Self::Draining {
+        if seed % 2 == 1 {
+            config.engine.crowd.radius = 1.5 * SIDE;
+        } else if self == Self::Draining {
             config.engine.interest.radius = 1.5 * SIDE;
         }
         config
@@ -54,7 +57,7 @@ impl Run {
     /// Runs of one seed differ only in what `secrets` decides.
     pub(super) fn new(seed: u64, weather: Weather, secrets: u64) -> Self {
         let lease = Duration::from_secs(LEASE_TICKS / 30);
-        let mut cluster = Cluster::new(weather.settings(), lease, seed).unwrap();
+        let mut cluster = Cluster::new(weather.settings(seed), lease, seed).unwrap();
         let game = Meadow { drifters: 5, ..Meadow::default() };
         (0..3).for_each(|_| _ = cluster.add_worker(game.clone()).unwrap());
         (0..2).for_each(|_| _ = cluster.add_gateway().unwrap());

@@ -9,7 +9,7 @@ const HIDDEN: Audience = Audience::Cleared(1);
 /// Above all that workers assign, so that the others' net ids stay as they are.
 const FIRST_NET_ID: u64 = 1 << 60;
 
-/// Hidden entities come, go, cross borders, ride along and cry out, and visible ones get hidden values.
+/// Hidden entities come, go, cross borders, ride along, change looks and cry out, and visible ones get hidden values.
 pub(super) fn stir(world: &mut World, tick: u64, random: &mut Rng) -> Result<()> {
     let is_ours = |&entity: &Entity| world.net_id(entity).is_ok_and(|id| id.get() >= FIRST_NET_ID);
     let (ours, others): (Vec<_>, Vec<_>) = world.entities().partition(is_ours);
@@ -22,6 +22,7 @@ pub(super) fn stir(world: &mut World, tick: u64, random: &mut Rng) -> Result<()>
         (2, Some(ours), _) => world.despawn(ours),
         (3..6, Some(ours), _) if world.carrier(ours)?.is_none() => world.teleport(ours, place),
         (6, Some(ours), _) => world.emit_bytes(To::Observers(ours), 1, Channel::Reliable, b"boo"),
+        (7, Some(ours), _) => world.set_look(ours, random.u16(..)),
         (7.., _, Some(other)) => {
             let spec = ComponentSpec::new(random.u8(..2)).audience(Audience::Cleared(random.u64(..2)));
             world.set_component_bytes(other, spec, &[random.u8(..)])

@@ -10,6 +10,7 @@ use crate::meadow::AGE;
 #[derive(Default)]
 pub(super) struct Witness {
     held: BTreeSet<NetId>,
+    drawn: BTreeSet<NetId>,
     ages: BTreeMap<NetId, i32>,
     /// How many it has sent.
     pub(super) inputs: u64,
@@ -17,11 +18,12 @@ pub(super) struct Witness {
 
 impl Witness {
     pub(super) fn check(&mut self, client: &mut Client, hidden: &BTreeSet<NetId>, weather: Weather) {
-        for change in client.drain_changes() {
+        for change in Vec::from_iter(client.drain_changes()) {
             match change {
                 Change::Entered { net_id, .. } => assert!(self.held.insert(net_id)),
                 Change::Left { net_id, .. } => {
-                    assert!(self.held.remove(&net_id) && weather != Weather::Draining, "{change:?}");
+                    assert!(self.held.remove(&net_id), "{change:?}");
+                    assert!(weather != Weather::Draining || client.figure(net_id).is_some(), "{change:?}");
                 }
                 Change::Attribute { net_id, .. }
                 | Change::FullSet { net_id }
@@ -32,10 +34,16 @@ impl Witness {
                 _ => {}
             }
         }
-        assert!(client.markers().all(|marker| !hidden.contains(&marker.net_id())));
+        let (figures, markers) =
+            (client.figures().map(|it| it.net_id()), client.markers().map(|it| it.net_id()));
+        let before = std::mem::take(&mut self.drawn);
+        for net_id in client.replicas().map(|it| it.net_id()).chain(figures).chain(markers) {
+            assert!(!hidden.contains(&net_id) && self.drawn.insert(net_id), "{net_id} is hidden or doubled");
+        }
+        let gone = Vec::from_iter(before.difference(&self.drawn));
+        assert!(weather != Weather::Draining || gone.is_empty(), "{gone:?} have blinked");
         for replica in client.replicas() {
             let net_id = replica.net_id();
-            assert!(!hidden.contains(&net_id) && client.marker(net_id).is_none());
             // Only a handover that is taken back from a dead worker turns an entity's clock back.
             if let Some(age) = replica.attribute(AGE).filter(|_| weather != Weather::Deadly) {
                 let before = self.ages.insert(net_id, age.value);

@@ -87,6 +87,30 @@ fn etcd_holds_what_the_docs_say() {
 }
 
 #[test]
+fn what_the_first_release_stored_opens_whole_and_is_taken_over_once_its_nodes_are_gone() {
+    const NODE: &str = r#"{"role":"worker","address":"host:1","draining":false,"authorizer":false,"terms":{"class table":"[dragon] (622a5c4a56a7)","exit margin":"16","linger time":"1","list of tiled scopes":"[Scope(0)]","pin radius":"60","tick rate":"30","version":"1","zone size":"128"}}"#;
+    const ZONE: &str = r#"{"owner":1,"inherited":false,"since":2}"#;
+    let (server, mut settings) = (EtcdServer::start(), config());
+    settings.engine.classes.entry("dragon".into()).or_default().radius = Some(300.0);
+    for (key, value) in [("newest", "1"), ("nodes/1", NODE), ("zones/0/-1/2", ZONE)] {
+        server
+            .administer(async |client| client.put(format!("/sightline/v1/default/{key}"), value, None).await);
+    }
+    let (stored, member) = (server.connect().assignment().unwrap(), Member::worker(&settings));
+    let terms = stored.members[&NodeId(1)].terms.iter();
+    let changed = terms.filter(|&(what, value)| member.terms[what] != *value);
+    assert!(changed.map(|(what, _)| what).eq(["version"]));
+    let refusal = server.connect().join(Duration::ZERO, member).unwrap_err().to_string();
+    assert_eq!(refusal, "can't join the mesh: the version is 2 here, but 1 on node 1");
+
+    server.administer(async |client| client.delete("/sightline/v1/default/nodes/1", None).await);
+    let ((mut node, id), zone) = (Caller::join(server.connect()), tile([-1, 2]));
+    assert_eq!((id, stored.zones.get(&zone).copied()), (NodeId(2), tenure(NodeId(1))));
+    let request = Request::Place { zone, from: tenure(NodeId(1)), to: tenure(id) };
+    node.ask(&[request], |now| now.zones[&zone].owner == id);
+}
+
+#[test]
 fn etcd_places_and_reads_more_than_fits_one_call_also_after_a_compaction() {
     let server = EtcdServer::start();
     let (mut node, owner) = Caller::join(server.connect());

@@ -44,7 +44,7 @@ fn change(world: &mut World, entity: Entity, random: &mut Rng) -> Result<&'stati
         (random.u8(..), if random.bool() { Channel::Reliable } else { Channel::Unreliable });
     let spec = ComponentSpec::new(number % 2).audience(audience(random));
     let is_on_foot = world.carrier(entity)?.is_none();
-    match random.u32(..20) {
+    match random.u32(..21) {
         0..2 => world.despawn(entity).map(|()| "despawn"),
         2 if is_on_foot => world.set_pose(entity, place(random)).map(|()| "move"),
         3 if is_on_foot => world.teleport(entity, place(random)).map(|()| "teleport"),
@@ -58,6 +58,7 @@ fn change(world: &mut World, entity: Entity, random: &mut Rng) -> Result<&'stati
         13 => world.remove_component(entity, spec.key).map(|_| "no component"),
         14 => world.set_far_radius(entity, Some(900.0).filter(|_| random.bool())).map(|()| "far radius"),
         15 => world.emit_bytes(To::Scope(scope(random)), 1, channel, &[number]).map(|()| "announcement"),
+        16 => world.set_look(entity, number.into()).map(|()| "look"),
         _ => world.emit_bytes(To::Observers(entity), 1, channel, &[number]).map(|()| "event"),
     }
 }
