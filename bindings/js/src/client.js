@@ -1,3 +1,4 @@
+import { fillArrays, toFigure } from "./figure.js";
 import { toPose } from "./pose.js";
 import { Session } from "./session.js";
 import { MAX_MESSAGE_SIZE } from "./wire/message.js";
@@ -6,6 +7,7 @@ import { writeCameraHint, writeGameMessage } from "./wire/uplink.js";
 import { readWelcome } from "./wire/welcome.js";
 
 /** @import { Change } from "./change.js" */
+/** @import { Figure, FigureArrays } from "./figure.js" */
 /** @import { Marker } from "./marker.js" */
 /** @import { Pose, Vector } from "./pose.js" */
 /** @import { Replica } from "./replica.js" */
@@ -68,6 +70,42 @@ export class Client {
   /** The number of the newest input that the pawn's pose includes, or 0. */
   get appliedInput() {
     return this.#session?.inputs.applied ?? 0;
+  }
+
+  /**
+   * Every figure: the entities of the crowd that are neither replicas nor markers. They come and go without a change.
+   * To draw them all, `drawFigures` is much faster.
+   * @returns {Generator<Figure, void>}
+   */
+  *figures() {
+    const [crowd, { classes }] = [this.#session?.crowd, this];
+    if (!crowd) return;
+    for (const entry of crowd.figures.entries) {
+      const figure = toFigure(entry, crowd.scene, classes);
+      if (figure) yield figure;
+    }
+  }
+
+  /**
+   * The figure with this net id. An entity that is a replica or a marker has none.
+   * @param {bigint} netId
+   * @returns {Figure | null}
+   */
+  figure(netId) {
+    const crowd = this.#session?.crowd;
+    const entry = crowd?.figures.get(netId);
+    return crowd && entry ? toFigure(entry, crowd.scene, this.classes) : null;
+  }
+
+  /**
+   * Refills `arrays` with every figure.
+   * @param {Readonly<Vector>} origin What positions are measured from. In a large world keep it near the camera, since
+   *   a 32-bit float is good to a millimetre only within 10 km.
+   * @param {FigureArrays} arrays
+   */
+  drawFigures(origin, arrays) {
+    if (origin?.length !== 3) throw new TypeError("drawFigures needs an origin of three numbers, and then the arrays");
+    fillArrays(arrays, this.#session?.crowd ?? null, origin);
   }
 
   /**

@@ -1,9 +1,11 @@
 import { Chain } from "./path/chain.js";
 import { Transfer } from "./path/transfer.js";
+import { relativeTo } from "./pose.js";
 import { Replica } from "./replica.js";
 import { FULL_FORM, SHORT_POSE_SIZES, widen } from "./wire/pose.js";
 import { restore } from "./wire/remainder.js";
 
+/** @import { Scene } from "./crowd/scene.js" */
 /** @import { Inputs } from "./inputs.js" */
 /** @import { ClassTrack } from "./marker.js" */
 /** @import { Playback } from "./playback.js" */
@@ -25,20 +27,24 @@ export class HeldEntity {
   /** When it entered or last changed carrier. Older poses are in another frame, or of the slot's previous entity. */
   #framedAt;
   #playback;
+  #scene;
 
   /**
    * @param {bigint} netId
    * @param {ClassTrack} classTrack
    * @param {number} tick
    * @param {Playback} playback
+   * @param {Scene | undefined} scene If there is a crowd.
    */
-  constructor(netId, { info, track }, tick, playback) {
+  constructor(netId, { info, track }, tick, playback, scene) {
+    this.netId = netId;
     this.enteredAt = tick;
     this.track = track;
     /** @type {Replica} */
     this.replica = new Replica(netId, info, this, playback);
     this.#framedAt = tick;
     this.#playback = playback;
+    this.#scene = scene;
   }
 
   /** Its track, and those of the carriers above it. */
@@ -46,6 +52,17 @@ export class HeldEntity {
     const tracks = [this.track];
     for (let { carrier } = this; carrier; carrier = carrier.carrier) tracks.push(carrier.track);
     return new Chain(tracks);
+  }
+
+  /** @returns {PathPose} */
+  get drawnPose() {
+    return this.#scene?.coverPose(this) ?? this.chain.drawnAt(this.#playback.now);
+  }
+
+  /** @returns {PathPose} */
+  get drawnLocalPose() {
+    if (!this.#scene?.isFading(this.netId)) return this.chain.drawnLocallyAt(this.#playback.now);
+    return this.carrier ? relativeTo(this.carrier.drawnPose, this.drawnPose) : this.drawnPose;
   }
 
   /** Its newest pose in its frame, as exactly as it is known. */

@@ -1,6 +1,7 @@
 export { Client } from "./client.js";
 export { ClosedError } from "./closed.js";
 export { connect } from "./connection.js";
+export { FigureArrays } from "./figure.js";
 export { yawOf } from "./pose.js";
 export { DecodeError, Reader } from "./wire/reader.js";
 export { Writer } from "./wire/writer.js";
@@ -9,6 +10,7 @@ export { Writer } from "./wire/writer.js";
 /** @typedef {import("./closed.js").CloseReason} CloseReason */
 /** @typedef {import("./connection.js").Connection} Connection */
 /** @typedef {import("./connection.js").ConnectOptions} ConnectOptions */
+/** @typedef {import("./figure.js").Figure} Figure */
 /** @typedef {import("./marker.js").Marker} Marker */
 /** @typedef {import("./pose.js").Pose} Pose */
 /** @typedef {import("./replica.js").Replica} Replica */

@@ -3,6 +3,8 @@ import { toPose } from "./pose.js";
 import { MAX_SLOTS, expect } from "./wire/reader.js";
 
 /** @import { Change } from "./change.js" */
+/** @import { Crowd } from "./crowd.js" */
+/** @import { Cover, Scene } from "./crowd/scene.js" */
 /** @import { Track } from "./path/track.js" */
 /** @import { Playback } from "./playback.js" */
 /** @import { MarkerRecord } from "./wire/message.js" */
@@ -16,27 +18,31 @@ const MIN_LIFETIME = 5;
 
 /** An entity that is seen from afar: a class and a pose, and nothing else. */
 export class Marker {
+  #cover;
   #track;
   #playback;
+  #scene;
 
   /**
-   * @param {bigint} netId
+   * @param {Cover} cover
    * @param {ClassInfo} info
-   * @param {Track} track
    * @param {Playback} playback
+   * @param {Scene | undefined} scene If there is a crowd.
    */
-  constructor(netId, info, track, playback) {
+  constructor(cover, info, playback, scene) {
     /** The net id, which its replica has too when it comes near. @readonly */
-    this.netId = netId;
+    this.netId = cover.netId;
     /** @readonly */
     this.class = info;
-    this.#track = track;
+    this.#cover = cover;
+    this.#track = cover.chain.tracks[0];
     this.#playback = playback;
+    this.#scene = scene;
   }
 
   /** Where to draw it: its smooth pose at its `renderTime`. */
   get pose() {
-    return toPose(new Chain([this.#track]).drawnAt(this.#playback.now));
+    return toPose(this.#scene?.coverPose(this.#cover) ?? this.#cover.chain.drawnAt(this.#playback.now));
   }
 
   /** The moment at which it is drawn, which trails by about one of its periods. */
@@ -59,10 +65,15 @@ export class FarTier {
   /** @type {Map<bigint, ClassTrack>} */
   #tracks = new Map();
   #playback;
+  #crowd;
 
-  /** @param {Playback} playback */
-  constructor(playback) {
+  /**
+   * @param {Playback} playback
+   * @param {Crowd | null} crowd
+   */
+  constructor(playback, crowd) {
     this.#playback = playback;
+    this.#crowd = crowd;
   }
 
   /**
@@ -80,7 +91,7 @@ export class FarTier {
    * @param {Change[]} changes
    */
   mark({ netId, period, pose, takesOver, teleportedAt }, info, tick, changes) {
-    if (this.markers.get(netId)?.class !== info) this.unmark(netId, false, changes);
+    if (this.markers.get(netId)?.class !== info) this.replace(netId, changes);
     const classTrack = this.#tracks.get(netId) ?? (takesOver ? this.leavers.get(netId) : undefined);
     this.leavers.delete(netId);
     const former = classTrack?.info === info ? classTrack.track : undefined;
@@ -89,7 +100,9 @@ export class FarTier {
     if (this.markers.has(netId)) return;
     expect(this.markers.size < MAX_MARKERS, "there are more than 4,096 markers");
     this.#tracks.set(netId, { info, track });
-    this.markers.set(netId, new Marker(netId, info, track, this.#playback));
+    const cover = { netId, chain: new Chain([track]), carrier: null };
+    this.markers.set(netId, new Marker(cover, info, this.#playback, this.#crowd?.scene));
+    this.#crowd?.cover(cover, tick);
     changes.push({ type: "markerAdded", netId });
   }
 
@@ -97,12 +110,21 @@ export class FarTier {
    * @param {bigint} netId
    * @param {boolean} despawned
    * @param {Change[]} changes
-   * @returns {ClassTrack | undefined} The marker's, if there was one.
    */
   unmark(netId, despawned, changes) {
+    if (this.markers.has(netId)) this.#crowd?.uncover(netId);
+    this.#remove(netId, despawned, changes);
+  }
+
+  /**
+   * Removes a marker that a replica or another marker is about to replace, so its figure stays covered.
+   * @param {bigint} netId
+   * @param {Change[]} changes
+   * @returns {ClassTrack | undefined} The marker's, if there was one.
+   */
+  replace(netId, changes) {
     const classTrack = this.#tracks.get(netId);
-    this.#tracks.delete(netId);
-    if (this.markers.delete(netId)) changes.push({ type: "markerRemoved", netId, despawned });
+    this.#remove(netId, false, changes);
     return classTrack;
   }
 
@@ -115,5 +137,15 @@ export class FarTier {
       const lifetime = Math.max((3 * track.rate.ticks) / this.#playback.tickRate, MIN_LIFETIME);
       if (silence >= lifetime) this.unmark(netId, false, changes);
     }
+  }
+
+  /**
+   * @param {bigint} netId
+   * @param {boolean} despawned
+   * @param {Change[]} changes
+   */
+  #remove(netId, despawned, changes) {
+    this.#tracks.delete(netId);
+    if (this.markers.delete(netId)) changes.push({ type: "markerRemoved", netId, despawned });
   }
 }

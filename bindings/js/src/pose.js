@@ -21,6 +21,11 @@ export function yawOf(rotation) {
   return Math.atan2(x, z);
 }
 
+/** @param {PathPose} pose */
+export function yawOfPath({ rotation }) {
+  return rotation.length === 2 ? rotation[0] : yawOf(toQuaternion(rotation));
+}
+
 /**
  * A copy for the game to keep.
  * @param {PathPose} pose
@@ -81,4 +86,12 @@ export function blend(from, to, share) {
  */
 export function addScaled(to, vector, scale) {
   return [to[0] + vector[0] * scale, to[1] + vector[1] * scale, to[2] + vector[2] * scale];
+}
+
+/**
+ * @param {Vector} from
+ * @param {Vector} to
+ */
+export function distance(from, to) {
+  return Math.hypot(...addScaled(to, from, -1));
 }

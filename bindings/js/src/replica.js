@@ -33,12 +33,12 @@ export class Replica {
 
   /** Where to draw it: its smooth pose in the world, at its `renderTime`. */
   get pose() {
-    return toPose(this.#held.chain.drawnAt(this.#playback.now));
+    return toPose(this.#held.drawnPose);
   }
 
   /** Like `pose`, but relative to its carrier, for a scene graph. */
   get localPose() {
-    return toPose(this.#held.chain.drawnLocallyAt(this.#playback.now));
+    return toPose(this.#held.drawnLocalPose);
   }
 
   /**

@@ -67,8 +67,17 @@ export function blendRotations(from, to, share) {
  * @param {number} share
  */
 function turn(from, to, share) {
+  return fround(from + shortestTurn(from, to) * share);
+}
+
+/**
+ * The angle from one heading to another, the short way round.
+ * @param {number} from
+ * @param {number} to
+ */
+export function shortestTurn(from, to) {
   const way = fround(fround(to - from) + TAU / 2) % TAU;
-  return fround(from + ((way < 0 ? way + TAU : way) - TAU / 2) * share);
+  return (way < 0 ? way + TAU : way) - TAU / 2;
 }
 
 /**

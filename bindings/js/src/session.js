@@ -1,3 +1,4 @@
+import { Crowd } from "./crowd.js";
 import { Inputs } from "./inputs.js";
 import { Playback } from "./playback.js";
 import { Store } from "./store.js";
@@ -9,6 +10,7 @@ import { writeReport } from "./wire/uplink.js";
 
 /** @import { Change } from "./change.js" */
 /** @import { HeldEntity } from "./held.js" */
+/** @import { CrowdRecord } from "./wire/crowd.js" */
 /** @import { Item } from "./wire/datagram.js" */
 /** @import { Reader } from "./wire/reader.js" */
 /** @import { Welcome } from "./wire/welcome.js" */
@@ -32,11 +34,12 @@ export class Session {
    * @param {Welcome} welcome
    * @param {number} now
    */
-  constructor({ tickRate, tick, classes }, now) {
+  constructor({ tickRate, tick, classes, crowdPrecision }, now) {
     this.#messageTick = tick;
     this.#heardAt = now;
     this.playback = new Playback(tickRate, tick, now);
-    this.store = new Store(classes, this.playback);
+    this.crowd = crowdPrecision === null ? null : new Crowd(crowdPrecision, this.playback, now);
+    this.store = new Store(classes, this.playback, this.crowd);
   }
 
   /** The moment being drawn, which an input carries for the server's rewind. */
@@ -47,6 +50,7 @@ export class Session {
   /** @param {number} now */
   update(now) {
     this.playback.clock.update(now, this.playback.arrivals.loss);
+    this.crowd?.update(now);
   }
 
   /** @param {number} now */
@@ -69,10 +73,12 @@ export class Session {
     const { clock, arrivals, tickRate } = this.playback;
     // Retransmission delays messages, so they set the clock only while there are no datagrams.
     if (tick > arrivals.newestTick + tickRate) clock.observe(now, tick, true);
+    this.crowd?.beginMessage(now, tick);
     /** @type {Change[]} */
     const changes = [];
     for (let record; (record = readRecord(reader, this.#chain, tick)); ) {
       if (record.type === "longPose") this.#applyPose(record, this.store.occupant(record.slot), tick);
+      else if (record.type === "crowd") this.#applyToCrowd(record.record, tick);
       else this.store.apply(record, tick, changes);
     }
     this.store.far.leavers.clear();
@@ -87,16 +93,19 @@ export class Session {
    * @param {Uint8Array} bytes
    */
   receiveDatagram(now, bytes) {
-    const { header, items } = readDatagram(bytes, Math.max(this.playback.arrivals.newestTick, this.#messageTick));
+    const newestTick = Math.max(this.playback.arrivals.newestTick, this.#messageTick);
+    const { header, items, pages } = readDatagram(bytes, newestTick);
     /** @type {Change[]} */
     const changes = [];
-    if (!this.playback.accept(now, header)) return changes;
+    const isTooLate = pages && this.#crowdFor(pages.highestClass).hasForgotten(header.tick);
+    if (isTooLate || !this.playback.accept(now, header)) return changes;
     [this.#owesReport, this.#heardAt] = [true, now];
     const since = this.playback.holdBack(header.holdback, header.tick);
     if (since !== null && since < this.playback.arrivals.newestTick) {
       for (const held of this.store.slots) held?.track.recompute(since, this.playback.now);
     }
     for (const item of items) this.#apply(item, header.tick, changes);
+    this.crowd?.applyDatagram(now, pages && pages.runs, header.tick);
     return changes;
   }
 
@@ -106,6 +115,21 @@ export class Session {
     if (!this.#owesReport && unreceived.length === 0) return null;
     this.#owesReport = false;
     return writeReport(this.#messageTick, this.playback.arrivals.acks, unreceived);
+  }
+
+  /**
+   * @param {CrowdRecord} record
+   * @param {number} tick
+   */
+  #applyToCrowd(record, tick) {
+    this.#crowdFor(record.type === "arrivals" ? record.classId : 0).applyRecord(record, tick);
+  }
+
+  /** @param {number} classId Of figures that have come. */
+  #crowdFor(classId) {
+    expect(this.crowd, "a payload has figures, but the welcome has no crowd");
+    expect(classId < this.store.classes.length, "figures name an unknown class");
+    return this.crowd;
   }
 
   /**

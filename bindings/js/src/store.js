@@ -4,6 +4,7 @@ import { expect } from "./wire/reader.js";
 import { MAX_ATTRIBUTES } from "./wire/state.js";
 
 /** @import { Change } from "./change.js" */
+/** @import { Crowd } from "./crowd.js" */
 /** @import { Playback } from "./playback.js" */
 /** @import { Replica } from "./replica.js" */
 /** @import { BoardRecord, EnterRecord, TickRecord } from "./wire/message.js" */
@@ -20,19 +21,22 @@ export class Store {
   /** @type {HeldEntity | null} */
   pawn = null;
   #playback;
+  #crowd;
 
   /**
    * @param {ClassInfo[]} classes
    * @param {Playback} playback
+   * @param {Crowd | null} crowd
    */
-  constructor(classes, playback) {
+  constructor(classes, playback, crowd) {
     this.classes = classes;
-    this.far = new FarTier(playback);
+    this.far = new FarTier(playback, crowd);
     this.#playback = playback;
+    this.#crowd = crowd;
   }
 
   /**
-   * @param {Exclude<TickRecord, { type: "longPose" }>} record
+   * @param {Exclude<TickRecord, { type: "longPose" | "crowd" }>} record
    * @param {number} tick Of its message.
    * @param {Change[]} changes
    */
@@ -74,7 +78,7 @@ export class Store {
         expect(!this.replicas.has(record.netId), "a marker names an entity that is held");
         return this.far.mark(record, this.#class(record.classId, record.pose), tick, changes);
       case "unmark":
-        return void this.far.unmark(record.netId, record.despawned, changes);
+        return this.far.unmark(record.netId, record.despawned, changes);
     }
   }
 
@@ -88,12 +92,12 @@ export class Store {
     expect(slot <= this.slots.length, "an enter skips unused slots");
     expect(!this.slots[slot], "an enter names a slot that is occupied");
     expect(!this.replicas.has(netId), "an enter names an entity that is held");
-    const [info, marker] = [this.#class(record.classId, record.pose), this.far.unmark(netId, false, changes)];
+    const [info, marker] = [this.#class(record.classId, record.pose), this.far.replace(netId, changes)];
     const former = marker?.info === info && record.carrier === null ? marker.track : undefined;
     const sample = { ...record.pose, tick, teleportedAt: 0 };
     const ticks = record.interval;
     const track = this.#playback.continueTrack(former, sample, { kind: "replica", ticks }, info.precision);
-    const held = new HeldEntity(netId, { info, track }, tick, this.#playback);
+    const held = new HeldEntity(netId, { info, track }, tick, this.#playback, this.#crowd?.scene);
     const { replica } = held;
     held.setCarrier(this.#optional(record.carrier));
     replica.attributes = new Map(record.attributes);
@@ -101,6 +105,7 @@ export class Store {
     held.componentTicks = new Map(record.components.map(([key]) => [key, tick]));
     this.slots[slot] = held;
     this.replicas.set(netId, replica);
+    this.#crowd?.cover(held, tick);
     changes.push({ type: "entered", netId });
   }
 
@@ -114,6 +119,7 @@ export class Store {
     const { replica, passengers, carrier, track } = held;
     expect(passengers === 0, "a carrier leaves before its passengers");
     expect(held !== this.pawn, "the pawn leaves");
+    this.#crowd?.uncover(replica.netId);
     if (!carrier && !despawned) this.far.noteLeaver(replica.netId, { info: replica.class, track });
     held.setCarrier(null);
     this.slots[slot] = undefined;

@@ -29,7 +29,7 @@ import { Cadence, Step } from "./cadence.js";
  */
 
 /** A velocity is taken over at least this many ticks, since over fewer it is mostly rounding. */
-const BASELINE = 4;
+export const BASELINE = 4;
 /** How many seconds before its own time an entity can still be drawn. */
 const HISTORY = 0.25;
 /** The most seconds for which it coasts towards a pose that a byte budget or a longer interval has put off. */
@@ -46,7 +46,6 @@ export class Track {
   /** In order, and never empty. */
   #legs;
   #cadence;
-  #precision;
   #stream;
 
   /**
@@ -60,7 +59,8 @@ export class Track {
     this.placedAt = first.tick;
     this.#legs = [firstLeg(first)];
     this.#cadence = new Cadence(new Step(first.tick, rate));
-    this.#precision = precision;
+    /** @readonly */
+    this.precision = precision;
     this.#stream = stream;
   }
 
@@ -182,7 +182,7 @@ export class Track {
 
   /** @param {Sample} sample */
   decode(sample) {
-    return decodePose(sample, this.#precision);
+    return decodePose(sample, this.precision);
   }
 
   /** @param {number} time */
@@ -215,7 +215,7 @@ export class Track {
 
     const isTeleport = to.teleportedAt > since;
     const [isContinuous, from] = [span >= gap && !isTeleport, this.#baseline(before, to.tick)];
-    const scale = isContinuous ? this.#precision / (to.tick - from.tick) : 0;
+    const scale = isContinuous ? this.precision / (to.tick - from.tick) : 0;
     const velocity = toSingle(addScaled([0, 0, 0], addScaled(to.steps, from.steps, -1), scale));
     return { to, ticks, coasted, isTeleport, isContinuous, velocity };
   }

@@ -1,3 +1,4 @@
+import { forEachPageOfRuns } from "./crowd.js";
 import { PoseChain, readShortPose } from "./pose.js";
 import { MAX_TICK, Reader, checkSlot, expect, nearest, readAge, readSlot } from "./reader.js";
 import { readRemainder } from "./remainder.js";
@@ -34,13 +35,12 @@ const KNOWN_FLAGS = [0xff, 3, 7, 3];
 /**
  * @param {Uint8Array} bytes
  * @param {number} newestTick
- * @returns {{ header: Header, items: Item[] }}
+ * @returns {{ header: Header, items: Item[], pages: { runs: Uint8Array, highestClass: number } | null }}
  */
 export function readDatagram(bytes, newestTick) {
   expect(bytes.length <= MAX_DATAGRAM_SIZE, "a datagram is over the limit of 65,000 bytes");
   const reader = new Reader(bytes);
   const [flags, sequence, tick] = [reader.u8(), reader.u16(), nearest(newestTick, reader.u32(), 32)];
-  expect((flags & 128) === 0, "a datagram has an unknown flag");
   expect(tick >= 0 && tick <= MAX_TICK, "a datagram's tick is out of range");
   const [nextIn, holdback] = [flags & 16 ? reader.u8() : 1, flags & 32 ? reader.u8() : 0];
   /** @type {Item[]} */
@@ -50,8 +50,19 @@ export function readDatagram(bytes, newestTick) {
   }
   const chain = new PoseChain();
   for (let left = flags & 8 ? reader.u8() : 0; left > 0; left--) items.push(readItem(reader, chain, tick));
-  reader.finish();
-  return { header: { sequence, tick, split: !!(flags & 64), nextIn, holdback }, items };
+  if (!(flags & 128)) reader.finish();
+  const pages = checkRuns(bytes.subarray(bytes.length - reader.remaining));
+  return { header: { sequence, tick, split: !!(flags & 64), nextIn, holdback }, items, pages };
+}
+
+/**
+ * Reads the crowd's pages and keeps none, so that a bad one is found before any is applied.
+ * @param {Uint8Array} runs
+ */
+function checkRuns(runs) {
+  let highestClass = -1;
+  forEachPageOfRuns(runs, ({ classId }) => (highestClass = Math.max(highestClass, classId)));
+  return highestClass < 0 ? null : { runs, highestClass };
 }
 
 /**

@@ -1,11 +1,13 @@
 // The records of a tick message.
 
 import { readAbilityEvent } from "./ability.js";
+import { readCrowdRecord } from "./crowd.js";
 import { readBitmap, readLongPose } from "./datagram.js";
 import { expect, readAge, readNetId, readSlot } from "./reader.js";
 import { readAttributes, readComponents, readEvent } from "./state.js";
 
 /** @import { AbilityEvent } from "./ability.js" */
+/** @import { CrowdRecord } from "./crowd.js" */
 /** @import { LongPoseItem } from "./datagram.js" */
 /** @import { LongPose, PoseChain } from "./pose.js" */
 /** @import { Reader } from "./reader.js" */
@@ -33,12 +35,13 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
  *   | { type: "component", slot: number, key: number, bytes: Uint8Array | null }
  *   | { type: "ability", event: AbilityEvent }
  *   | { type: "unmark", netId: bigint, despawned: boolean }
+ *   | { type: "crowd", record: CrowdRecord }
  * )} TickRecord
  */
 
 export const MAX_MESSAGE_SIZE = 64 << 20;
 /** By kind of record. */
-const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 15, 1, 0, 1];
+const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 15, 1, 0, 1, 15];
 
 /**
  * Reads the next record, or `null` at the byte that ends the message.
@@ -50,7 +53,6 @@ const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 15, 1, 0, 1];
 export function readRecord(reader, chain, tick) {
   const byte = reader.u8();
   const [kind, flags] = [byte & 15, byte >> 4];
-  expect(kind < KNOWN_FLAGS.length, "a record is of an unknown kind");
   expect((flags & ~KNOWN_FLAGS[kind]) === 0, "a record has an unknown flag");
   const flagged = flags === 1;
   switch (kind) {
@@ -92,6 +94,8 @@ export function readRecord(reader, chain, tick) {
       return readLongPose(reader, reader.u8(), chain, tick);
     case 14:
       return { type: "leaves", slots: readBitmap(reader, reader.varint()), despawned: flagged };
+    case 15:
+      return { type: "crowd", record: readCrowdRecord(reader, flags, tick) };
     default:
       return null;
   }

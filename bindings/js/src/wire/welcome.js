@@ -9,7 +9,10 @@ import { DecodeError, MAX_TICK, expect } from "./reader.js";
  * @property {number} precision The size of a step, in metres.
  * @property {number} form What its rotations carry: 0 nothing, 1 yaw, 2 yaw and pitch, 3 everything.
  */
-/** @typedef {{ tickRate: number, tick: number, classes: ClassInfo[] }} Welcome */
+/**
+ * `crowdPrecision` is `null` if the server has no crowd.
+ * @typedef {{ tickRate: number, tick: number, classes: ClassInfo[], crowdPrecision: number | null }} Welcome
+ */
 
 export const PROTOCOL_VERSION = 2;
 
@@ -28,8 +31,16 @@ export function readWelcome(reader) {
   const classes = reader.list(readClass, 256).map((info, id) => ({ id, ...info }));
   expect(tickRate > 0, "the tick rate is 0");
   expect(classes.length > 0, "the welcome lists no class");
+  const crowdPrecision = reader.remaining > 0 ? readCrowdPrecision(reader) : null;
   reader.finish();
-  return { tickRate, tick, classes };
+  return { tickRate, tick, classes, crowdPrecision };
+}
+
+/** @param {Reader} reader */
+function readCrowdPrecision(reader) {
+  const precision = reader.f64();
+  expect(precision >= 0.0625 && precision <= 16, "the crowd's precision is out of range");
+  return precision;
 }
 
 /** @param {Reader} reader */

@@ -1,0 +1,208 @@
+import { distance } from "../pose.js";
+import { yawOfFigure } from "../wire/page.js";
+import { Motion } from "./motion.js";
+
+/** @import { Vector } from "../pose.js" */
+/** @import { WireFigure } from "../wire/page.js" */
+/** @import { Movement } from "./motion.js" */
+/** @import { KnownPage } from "./pages.js" */
+/** @import { Timing } from "./timing.js" */
+
+/** @typedef {{ figure: WireFigure, classId: number, isMoving: boolean, tick: number, subscription: number }} Sample */
+/**
+ * How a replica or marker is drawn as it goes, and its newest position, if that is of use to its figure.
+ * @typedef {{ drawn: Movement, newest: { position: Vector, tick: number, precision: number } | null }} Handover
+ */
+
+/** What a client has of one figure. */
+export class Entry {
+  /** @readonly */
+  motion = new Motion();
+  /** Whether a replica or a marker stands for it. */
+  isCovered;
+  /** Whether it has departed, and has not arrived anywhere since. */
+  #isGone = false;
+  // Its newest sample.
+  #figure;
+  #classId;
+  #isMoving;
+  #tick;
+  #subscription;
+  /** The tick of its course, which may be from a replica. */
+  #steeredAt = 0;
+  /**
+   * The newest page to list it, with the lane and that page's tick. Without one it is drawn until the horizon passes
+   * `#unlistedAt`, since it has probably walked into another region.
+   * @type {KnownPage | null}
+   */
+  #page = null;
+  #lane = 0;
+  #listedAt = 0;
+  #unlistedAt;
+  /** When it was last snapped to a new place, and how many frames had been drawn when it appeared there. */
+  #jumpedAt = 0;
+  #appearedAfter = 0;
+  #timing;
+
+  /**
+   * @param {Sample} sample
+   * @param {boolean} isCovered
+   * @param {Timing} timing
+   */
+  constructor({ figure, classId, isMoving, tick, subscription }, isCovered, timing) {
+    this.#figure = figure;
+    this.#classId = classId;
+    this.#isMoving = isMoving;
+    this.#subscription = subscription;
+    this.#tick = this.#unlistedAt = tick;
+    this.isCovered = isCovered;
+    this.#timing = timing;
+    this.#snap();
+  }
+
+  get figure() {
+    return this.#figure;
+  }
+
+  get classId() {
+    return this.#classId;
+  }
+
+  get tick() {
+    return this.#tick;
+  }
+
+  /**
+   * Its newest position, from its carrier if it has one.
+   * @returns {Vector}
+   */
+  get position() {
+    const { precision } = this.#timing;
+    return [this.#figure.x * precision, this.#figure.y * precision, this.#figure.z * precision];
+  }
+
+  get subscription() {
+    return this.#page?.subscription ?? this.#subscription;
+  }
+
+  get jumpedAt() {
+    return this.#jumpedAt;
+  }
+
+  get isGone() {
+    return this.#isGone;
+  }
+
+  get isShown() {
+    return !this.isCovered && !this.#isGone;
+  }
+
+  /** Whether a frame has shown it since it appeared where it is. */
+  get hasBeenDrawn() {
+    return this.isShown && this.#timing.frames > this.#appearedAfter;
+  }
+
+  /**
+   * Whether it was on no page at a tick as of which the client has them all.
+   * @param {number} horizon
+   */
+  isMissingAt(horizon) {
+    return !this.#isGone && !this.#page && this.#unlistedAt <= horizon;
+  }
+
+  /**
+   * Notes that a page lists it, unless a newer one has.
+   * @param {KnownPage} page
+   * @param {number} lane
+   */
+  list(page, lane) {
+    if (page.tick < this.#listedAt) return;
+    this.#page = page;
+    this.#lane = lane;
+    this.#listedAt = page.tick;
+  }
+
+  /**
+   * Notes that a page no longer has it in a lane.
+   * @param {KnownPage} page
+   * @param {number} lane
+   */
+  unlist(page, lane) {
+    if (this.#page === page && this.#lane === lane) [this.#page, this.#unlistedAt] = [null, page.tick];
+  }
+
+  /**
+   * Follows a departure, which a later page may have overtaken.
+   * @param {number} tick
+   * @param {boolean} isJump
+   */
+  depart(tick, isJump) {
+    if (this.#listedAt < tick) [this.#isGone, this.#page] = [true, null];
+    if (isJump && this.#jumpedAt < tick) {
+      this.#snap();
+      this.#jumpedAt = tick;
+    }
+  }
+
+  /**
+   * Takes a sample, unless it has a newer.
+   * @param {Sample} sample
+   * @param {Movement | null} reframed How it is drawn, as seen from a new carrier. Without that, a change of carrier
+   *   snaps.
+   */
+  follow({ figure, classId, isMoving, tick, subscription }, reframed) {
+    if (tick < this.#tick || (tick === this.#tick && !this.#isGone)) return;
+    const { motion } = this;
+    const timing = this.#timing;
+    const wasGone = this.#isGone;
+    const hasTeleported = figure.teleports !== 0 && figure.teleports !== this.#figure.teleports;
+    const hasJumped = hasTeleported || this.#jumpedAt > this.#tick || classId !== this.#classId;
+    const isSameFrame = figure.carrier === this.#figure.carrier;
+    this.#isGone = false;
+    this.#figure = figure;
+    this.#classId = classId;
+    this.#isMoving = isMoving;
+    this.#tick = this.#unlistedAt = tick;
+    this.#subscription = subscription;
+
+    const drawn = isSameFrame ? motion.at(timing.now) : reframed;
+    if (!drawn || hasJumped) {
+      if (!wasGone) this.#jumpedAt = tick;
+      return this.#snap();
+    }
+    if (!isSameFrame || !isMoving) {
+      motion.stand(this.position, yawOfFigure(figure), timing.timeOf(tick));
+    } else if (tick > this.#steeredAt) {
+      const gap = Math.fround((tick - this.#steeredAt) / timing.tickRate);
+      motion.follow(this.position, yawOfFigure(figure), timing.timeOf(tick), gap, timing.precision);
+    } else {
+      return;
+    }
+    this.#steeredAt = tick;
+    motion.easeFrom(drawn, timing.now);
+  }
+
+  /**
+   * Goes on from a replica or marker. Its newest position is likely to be better than the figure's own course, but
+   * counts only if another sample is sure to follow.
+   * @param {Handover} handover
+   */
+  takeOver({ drawn, newest }) {
+    const timing = this.#timing;
+    if (newest) {
+      const { position, tick, precision } = newest;
+      const isNewer = tick > this.#tick;
+      if (this.#isMoving || (isNewer && distance(position, this.position) > timing.precision + precision)) {
+        this.motion.steer(drawn.velocity, isNewer ? { position, time: timing.timeOf(tick) } : null);
+        this.#steeredAt = Math.max(tick, this.#tick);
+      }
+    }
+    this.motion.easeFrom(drawn, timing.now);
+    this.#appearedAfter = 0;
+  }
+
+  #snap() {
+    this.motion.stand(this.position, yawOfFigure(this.#figure), this.#timing.timeOf(this.#tick));
+    [this.#steeredAt, this.#appearedAfter] = [this.#tick, this.#timing.frames];
+  }
+}
