@@ -1,6 +1,7 @@
 //! Every setting, with its default. Distances are in metres and times in seconds.
 
 mod class;
+mod reach;
 mod validate;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ pub use self::class::{Band, ClassConfig};
 pub(crate) use self::class::{
     Class, UNLIMITED_RANGE, check_far_radius, check_range, far_period, range_for_host,
 };
+pub(crate) use self::reach::{Reach, Region};
 pub(crate) use self::validate::{BYTES_PER_SECOND, DATAGRAM_SIZE, FAR_RATE};
 use crate::pose::RotationForm;
 use crate::simd::Simd;

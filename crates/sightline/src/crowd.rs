@@ -134,6 +134,28 @@ impl Feed {
         }
     }
 
+    /// Visits the bounds of each region within about `metres` of a vantage that has figures of a class, but that the viewer doesn't go on reading.
+    pub(crate) fn unread_regions(
+        &self,
+        viewer: &Viewpoint<'_>,
+        class: ClassId,
+        vantage: &Vantage,
+        metres: f64,
+        mut visit: impl FnMut([[f64; 3]; 2]),
+    ) {
+        let (rosters, reach) = (viewer.frame.crowd().rosters(), &viewer.world.classes[class.index()].crowd);
+        rosters.between(
+            (viewer.identity.scope, 0, class),
+            reach.around([vantage.min, vantage.max], metres),
+            |id| {
+                let key = rosters[id].key();
+                if key.is_for_everyone() && self.subscriptions.of(id).is_none_or(|it| it.is_ending()) {
+                    visit(reach.bounds(key.region));
+                }
+            },
+        );
+    }
+
     /// If an entity's page may not have reached the client: its subscription, its figure, and whether that is moving.
     #[inline]
     pub(crate) fn undelivered(&self, frame: &Frame<'_>, row: Row) -> Option<(u64, (WireFigure, bool))> {
@@ -180,9 +202,12 @@ impl Feed {
     #[inline]
     pub(crate) fn refresh(&mut self, frame: &Frame<'_>, period: u64, sink: &mut impl PageSink) {
         // Until the last round's first pages are acked, the next would have to reach further back.
-        if self.round.is_under_way() || self.round.begin(frame.tick, period, self.flights.oldest()) {
+        while self.round.is_under_way() || self.round.begin(frame.tick, period, self.flights.oldest()) {
             let sink = &mut self.flights.recording(frame.tick, &mut self.sent_at, sink);
             self.round.advance(frame, &mut self.subscriptions, sink);
+            if self.round.is_under_way() {
+                break;
+            }
         }
     }
 

@@ -173,7 +173,7 @@ impl Pair<'_> {
     }
 
     fn figure(&self) -> FigureStatus {
-        let (radius, frame) = (self.world.class_at(self.row).crowd_radius, self.viewer.frame);
+        let (radius, frame) = (self.world.class_at(self.row).crowd.radius, self.viewer.frame);
         let is_eligible =
             radius > 0.0 && self.slot.is_none() && self.is_placed() && self.obstacle().is_none();
         let Some(crowd) = self.crowd.filter(|_| is_eligible) else { return FigureStatus::NotApplicable };

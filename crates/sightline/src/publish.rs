@@ -9,7 +9,7 @@ mod summaries;
 use std::time::Duration;
 
 use self::crowd::Crowd;
-pub(crate) use self::crowd::{Reach, Roster, RosterId, Rosters};
+pub(crate) use self::crowd::{Roster, RosterId, Rosters};
 use self::deltas::AttributeDeltas;
 use self::history::History;
 pub(crate) use self::history::Timeline;

@@ -136,7 +136,7 @@ impl World {
 
     /// Within what distance entities of this class show as figures, where 0 is nowhere.
     pub fn crowd_radius(&self, class: ClassId) -> Result<f64> {
-        Ok(self.settings_of(class)?.crowd_radius)
+        Ok(self.settings_of(class)?.crowd.radius)
     }
 
     /// Adds an entity. Viewers in range get it on the next tick.
@@ -609,7 +609,7 @@ impl World {
 
     /// Whether any class shows as figures.
     pub(crate) fn has_crowd(&self) -> bool {
-        self.config.payloads && self.classes.iter().any(|class| class.crowd_radius > 0.0)
+        self.config.payloads && self.classes.iter().any(|class| class.crowd.radius > 0.0)
     }
 
     /// Whether the entity shows as a marker. A passenger doesn't: its carrier stands for it.

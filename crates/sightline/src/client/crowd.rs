@@ -172,7 +172,7 @@ impl Crowd {
         self.fades.remove(&net_id);
         if let Some(entry) = self.figures.get_mut(net_id) {
             entry.is_covered = false;
-            handover.into_iter().for_each(|(drawn, newest)| entry.take_over(drawn, newest, &self.timing));
+            handover.into_iter().for_each(|handover| entry.take_over(handover, &self.timing));
         }
     }
 

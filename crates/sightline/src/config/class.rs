@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Config;
+use super::{Config, Reach};
 use crate::error::{Error, Result};
 use crate::pose::RotationForm;
 use crate::wire::PoseFormat;
@@ -60,7 +60,7 @@ pub(crate) struct Class {
     pub(crate) budget: Option<usize>,
     pub(crate) format: PoseFormat,
     pub(crate) bands: Vec<Band>,
-    pub(crate) crowd_radius: f64,
+    pub(crate) crowd: Reach,
     pub(crate) far_radius: f64,
     pub(crate) far_rate: f64,
 }
@@ -83,7 +83,7 @@ impl Class {
                 class.rotation.unwrap_or(config.streaming.rotation),
             ),
             bands: class.bands.as_ref().unwrap_or(&config.streaming.bands).clone(),
-            crowd_radius: class.crowd_radius.unwrap_or(config.crowd.radius),
+            crowd: Reach::new(class.crowd_radius.unwrap_or(config.crowd.radius)),
             far_radius: class.far_radius.unwrap_or(config.far.radius).min(UNLIMITED_RANGE),
             far_rate: class.far_rate.unwrap_or(config.far.rate),
         }

@@ -1,15 +1,19 @@
 //! Which rosters one viewer reads.
 
 use super::subscription::Subscription;
+use crate::config::{Class, Reach};
 use crate::focus::Vantage;
+use crate::ids::ClassId;
 use crate::interest::Viewpoint;
-use crate::publish::{Frame, Reach, Roster, RosterId};
+use crate::publish::{Frame, Roster, RosterId};
 use crate::simd::prefetch;
 
 #[derive(Debug, Default)]
 pub(super) struct Subscriptions {
     /// In the order of their numbers.
     open: Vec<Subscription>,
+    /// The number of each, sorted by roster.
+    numbers: Vec<(RosterId, u64)>,
     /// Those that the client has yet to be told have ended.
     closed: Vec<u64>,
     next_number: u64,
@@ -21,7 +25,7 @@ impl Subscriptions {
     }
 
     pub(super) fn of(&self, roster: RosterId) -> Option<&Subscription> {
-        self.open.iter().find(|it| it.roster() == roster)
+        self.get(self.numbers[self.search(roster).ok()?].1)
     }
 
     pub(super) fn get(&self, number: u64) -> Option<&Subscription> {
@@ -58,8 +62,8 @@ impl Subscriptions {
     /// Follows the rosters that have opened and closed, and on a `pass` the viewer, whose every change of scope or
     /// credentials brings one. Says whether any subscription is new.
     pub(super) fn update(&mut self, viewer: &Viewpoint<'_>, pass: bool, vantages: &mut Vec<Vantage>) -> bool {
-        let (crowd, identity, tick) = (viewer.frame.crowd(), viewer.identity, viewer.frame.tick);
-        let (rosters, first_new) = (crowd.rosters(), self.next_number);
+        let (rosters, identity, tick) = (viewer.frame.crowd().rosters(), viewer.identity, viewer.frame.tick);
+        let first_new = self.next_number;
         if pass || rosters.opened_in(identity.scope).next().is_some() {
             viewer.look(vantages);
         }
@@ -69,22 +73,37 @@ impl Subscriptions {
         };
         let is_within = |id, radius: fn(&Reach) -> f64| {
             let key = rosters[id].key();
-            crowd.reach(key.class).is_within(key.region, vantages, radius(crowd.reach(key.class)))
+            let reach = &viewer.world.classes[key.class.index()].crowd;
+            reach.is_within(key.region, vantages, radius(reach))
         };
         let has_ended = |it: &mut Subscription| {
             let id = it.roster();
             !rosters.is_open(id)
                 || pass && !(may_read(id) && it.renew(is_within(id, Reach::exit_radius), tick))
         };
-        self.closed.extend(self.open.extract_if(.., has_ended).map(|it| it.number()));
-        let consider = |id| {
-            if self.of(id).is_none() && may_read(id) && is_within(id, |reach| reach.radius) {
+        for ended in self.open.extract_if(.., has_ended) {
+            self.closed.push(ended.number());
+            self.numbers.retain(|&(_, number)| number != ended.number());
+        }
+        let mut consider = |id| {
+            if let Err(at) = self.search(id)
+                && may_read(id)
+                && is_within(id, |reach| reach.radius)
+            {
+                self.numbers.insert(at, (id, self.next_number));
                 self.open.push(Subscription::new(self.next_number, id, tick));
                 self.next_number += 1;
             }
         };
         if pass {
-            crowd.around(identity.scope, identity.credentials.party, vantages, consider);
+            let (classes, party) = ((0..=u8::MAX).zip(&viewer.world.classes), identity.credentials.party);
+            for (class, Class { crowd: reach, .. }) in classes.filter(|(_, class)| class.crowd.radius > 0.0) {
+                for corners in vantages.iter().map(|it| reach.around([it.min, it.max], reach.radius)) {
+                    for party in [Some(0), (party != 0).then_some(party)].into_iter().flatten() {
+                        rosters.between((identity.scope, party, ClassId(class)), corners, &mut consider);
+                    }
+                }
+            }
         } else {
             rosters.opened_in(identity.scope).for_each(consider);
         }
@@ -93,10 +112,15 @@ impl Subscriptions {
 
     pub(super) fn close_all(&mut self) {
         self.closed.extend(self.open.drain(..).map(|it| it.number()));
+        self.numbers.clear();
     }
 
     pub(super) fn take_closed(&mut self) -> impl Iterator<Item = u64> {
         self.closed.drain(..)
+    }
+
+    fn search(&self, roster: RosterId) -> Result<usize, usize> {
+        self.numbers.binary_search_by_key(&roster, |&(roster, _)| roster)
     }
 
     fn position(&self, number: u64) -> usize {

@@ -248,7 +248,16 @@ impl Markers {
             complete &= reach <= limit;
             for vantage in vantages.iter() {
                 let probe = Probe::around(vantage.min, vantage.max, reach.min(limit)).per_pile(per_pile);
-                world.space.far_grid().scan(viewer.frame.kernels, layer, &probe, hits);
+                let mut scan =
+                    |probe: Probe| _ = world.space.far_grid().scan(viewer.frame.kernels, layer, &probe, hits);
+                match crowd.filter(|_| layer.key.plain && !viewer.has_callback()) {
+                    Some(crowd) => {
+                        crowd.unread_regions(viewer, layer.key.class, vantage, reach.min(limit), |bounds| {
+                            probe.clipped(bounds).into_iter().for_each(&mut scan);
+                        })
+                    }
+                    None => scan(probe),
+                }
             }
         }
 
@@ -273,7 +282,7 @@ impl Markers {
                 consider(new, world.properties[row].far_radius.min(limit), 1.0);
             }
         }
-        if vantages.len() > 1 {
+        if vantages.len() > 1 || crowd.is_some() {
             nearest.sort_unstable_by_key(|(_, marked)| marked.net_id);
             nearest.dedup_by_key(|(_, marked)| marked.net_id);
         }

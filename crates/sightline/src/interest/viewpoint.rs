@@ -47,7 +47,7 @@ impl<'a> Viewpoint<'a> {
         self.profile.look(self.world, self.identity, vantages);
     }
 
-    pub(super) fn has_callback(&self) -> bool {
+    pub(crate) fn has_callback(&self) -> bool {
         self.authorizer.is_some()
     }
 

@@ -10,15 +10,14 @@ mod rosters;
 
 use glam::DVec3;
 
-pub(crate) use self::key::{Reach, RosterKey};
-use self::key::{Readers, Region};
+use self::key::{Readers, RosterKey};
 use self::page::{FINE_BITS, Stance};
 pub(crate) use self::roster::Roster;
 use self::rosters::Listing;
 pub(crate) use self::rosters::{RosterId, Rosters};
-use crate::config::{Config, far_period};
-use crate::focus::Vantage;
-use crate::ids::{ClassId, NetId, Row, Scope};
+use crate::config::{Config, Region, far_period};
+
+use crate::ids::{ClassId, NetId, Row};
 use crate::pose::{Pose, RotationForm};
 use crate::time::Tick;
 use crate::wire::crowd::{Departure, FACING_BITS, MAX_TELEPORTS, WireFigure};
@@ -67,8 +66,7 @@ struct Change {
 
 #[derive(Debug, Default)]
 pub(crate) struct Crowd {
-    /// By class. It is empty while the crowd is off.
-    reaches: Vec<Reach>,
+    is_on: bool,
     /// Parts of a step in a metre.
     scale: f64,
     /// The fewest ticks between refreshes of a figure.
@@ -85,11 +83,14 @@ pub(crate) struct Crowd {
 
 impl Crowd {
     pub(super) fn new(world: &World) -> Self {
-        let reaches = world.classes.iter().map(|class| Reach::new(class.crowd_radius));
-        let reaches = reaches.filter(|_| world.has_crowd()).collect();
         let Config { ref crowd, tick_rate, .. } = world.config;
         let period = far_period(crowd.rate, tick_rate).into();
-        Self { reaches, scale: f64::from(1 << FINE_BITS) / crowd.precision, period, ..Self::default() }
+        Self {
+            is_on: world.has_crowd(),
+            scale: f64::from(1 << FINE_BITS) / crowd.precision,
+            period,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn rosters(&self) -> &Rosters {
@@ -98,10 +99,6 @@ impl Crowd {
 
     pub(crate) fn period(&self) -> u64 {
         self.period
-    }
-
-    pub(crate) fn reach(&self, class: ClassId) -> &Reach {
-        &self.reaches[class.index()]
     }
 
     /// Where an entity is listed, and since when.
@@ -116,25 +113,9 @@ impl Crowd {
         (figure, rests_at > tick)
     }
 
-    /// Visits the rosters that a viewer in `party` may find in reach, some of them more than once.
-    pub(crate) fn around(
-        &self,
-        scope: Scope,
-        party: u64,
-        vantages: &[Vantage],
-        mut visit: impl FnMut(RosterId),
-    ) {
-        for (class, reach) in self.reaches.iter().enumerate().filter(|(_, reach)| reach.radius > 0.0) {
-            for party in [Some(0), (party != 0).then_some(party)].into_iter().flatten() {
-                let layer = (scope, party, ClassId(class as u8));
-                vantages.iter().for_each(|vantage| self.rosters.around(layer, reach, vantage, &mut visit));
-            }
-        }
-    }
-
     /// Follows this tick's writes. With `revalidate`, what `is_public` says of any entity may have changed.
     pub(super) fn publish(&mut self, world: &World, is_public: &impl Fn(NetId) -> bool, revalidate: bool) {
-        if self.reaches.is_empty() {
+        if !self.is_on {
             return;
         }
         self.rosters.begin(world.tick.back(EMPTY_SECONDS * u64::from(world.config.tick_rate)));
@@ -162,7 +143,7 @@ impl Crowd {
     fn shift(&mut self, world: &World, row: Row) -> bool {
         let Some(Member { listing, class, region, .. }) = self.members[row.index()] else { return true };
         let pose = &world.transforms[row].pose;
-        let stays = self.reach(class).keeps(region, pose.position);
+        let stays = world.classes[class.index()].crowd.keeps(region, pose.position);
         if stays {
             self.rosters.update(listing, &self.stance(world, row, pose, None), world.tick, rests_at(world));
         }
@@ -195,7 +176,7 @@ impl Crowd {
 
     fn review(&mut self, world: &World, row: Row, root: Row, own: &Inherited) {
         let (scope, class) = (world.properties[row].scope, world.properties[row].class);
-        let reach = *self.reach(class);
+        let reach = world.class_at(row).crowd;
         let Some(readers) = own.readers.filter(|_| reach.radius > 0.0) else {
             return self.unlist(world, row, false);
         };
@@ -203,7 +184,7 @@ impl Crowd {
         let anchor = world.transforms[root].pose.position;
         let offset = DVec3::from(own.pose.position) - DVec3::from(anchor);
         let rides = root != row
-            && world.class_at(root).crowd_radius >= reach.radius
+            && world.class_at(root).crowd.radius >= reach.radius
             && offset.abs().max_element() <= MAX_OFFSET * world.config.crowd.precision;
         let (stance, position) = if rides {
             let pose = Pose { position: offset.into(), ..own.pose };

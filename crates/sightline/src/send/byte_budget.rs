@@ -140,6 +140,19 @@ impl ByteBudget {
         self.allowance(class).min((self.credit - saved) as usize)
     }
 
+    /// Spends what was [`spare`](Self::spare). A class that `wants_more` holds the others to their shares only if that
+    /// was less than its own.
+    pub(super) fn spend_spare(&mut self, class: Traffic, size: usize, wants_more: bool) {
+        self.spend(class, size);
+        if size > 0 {
+            self.note_progress(class);
+        }
+        let share = TABLE[class as usize].share;
+        if wants_more && size as f64 <= self.income * share / (share + TABLE[Traffic::Poses as usize].share) {
+            self.note_waiting(class);
+        }
+    }
+
     pub(super) fn per_second(&self) -> usize {
         self.per_second
     }

@@ -28,6 +28,8 @@ pub(super) struct PageWriter<'a> {
     start: usize,
     packet_end: usize,
     budget_end: usize,
+    /// No page begins past this, which leaves the rest their saved credit.
+    spare_end: usize,
     /// The page that would continue the open run, and where that run's count is.
     next: Option<PageId>,
     count_at: usize,
@@ -52,7 +54,9 @@ impl<'a> PageWriter<'a> {
         let packets_end =
             first + if start - first < size { size } else { (start - first).next_multiple_of(size) };
         let packet_end = packets_end.min(datagram.unwrap_or(start) + size);
-        let budget_end = budget.as_ref().map_or(usize::MAX, |budget| start + budget.spare(Traffic::Crowd));
+        let [budget_end, spare_end] = budget.as_ref().map_or([usize::MAX; 2], |it| {
+            [start + it.allowance(Traffic::Crowd), start + it.spare(Traffic::Crowd)]
+        });
         let (is_open, (next, count_at, is_crowded_out, is_short)) = (datagram.is_some(), Default::default());
         Self {
             outgoing,
@@ -65,6 +69,7 @@ impl<'a> PageWriter<'a> {
             start,
             packet_end,
             budget_end,
+            spare_end,
             next,
             count_at,
             is_crowded_out,
@@ -96,15 +101,7 @@ impl<'a> PageWriter<'a> {
         self.end_datagram();
         let size = self.out.bytes.len() - self.start;
         self.out.stats.crowd_bytes += size as u64;
-        if let Some(budget) = self.budget {
-            budget.spend(Traffic::Crowd, size);
-            if size > 0 {
-                budget.note_progress(Traffic::Crowd);
-            }
-            if self.is_short {
-                budget.note_waiting(Traffic::Crowd);
-            }
-        }
+        self.budget.into_iter().for_each(|budget| budget.spend_spare(Traffic::Crowd, size, self.is_short));
     }
 
     fn end_datagram(&mut self) {
@@ -147,9 +144,10 @@ impl<'a> PageWriter<'a> {
             return false;
         }
         // A budget that never has a page's worth to spare still sends one now and then.
-        let is_affordable = end <= self.budget_end
-            || (before == self.start && self.budget_end > self.start)
-                && self.budget.as_ref().is_some_and(|budget| budget.allows(Traffic::Crowd, end - before));
+        let is_affordable = before < self.spare_end
+            && (end <= self.budget_end
+                || before == self.start
+                    && self.budget.as_ref().is_some_and(|it| it.allows(Traffic::Crowd, end - before)));
         self.is_short |= !is_affordable;
         is_affordable
     }

@@ -5,12 +5,14 @@
 //! an entity's end. Any world with the same classes takes them in.
 
 mod access;
+mod catchment;
 mod event;
 mod pose_log;
 mod snapshot;
 mod source;
 
 pub use self::access::{ChainAccess, audiences_admit, set_last_access};
+pub use self::catchment::crowd_catchment;
 pub use self::event::{Recipients, RecordedEvent};
 pub use self::pose_log::{Continuity, PoseLog};
 pub use self::snapshot::{Snapshot, restore_marker};

@@ -85,6 +85,15 @@ impl Probe {
         }
     }
 
+    /// Lets the scan leave out what is not within the box from `min` to `max`. `None` if that is everything.
+    pub(crate) fn clipped(self, [min, max]: [[f64; 3]; 2]) -> Option<Self> {
+        let (min, max) = (
+            [self.min[0].max(min[0]), self.min[1].max(min[2])],
+            [self.max[0].min(max[0]), self.max[1].min(max[2])],
+        );
+        (min[0] <= max[0] && min[1] <= max[1]).then_some(Self { min, max, ..self })
+    }
+
     /// Lets the scan stop at this many of a *pile*, a crowd with one position and range, taking the lowest net ids.
     pub(crate) fn per_pile(self, per_pile: usize) -> Self {
         Self { per_pile, ..self }

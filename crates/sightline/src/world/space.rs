@@ -108,8 +108,17 @@ impl Space {
         if !world.is_far(row) {
             return self.far_grid.remove(row);
         }
-        let Properties { scope, far_radius, .. } = world.properties[row];
-        let layer = LayerKey::new(scope, ClassId::NONE, false, far_radius, SHORTEST_FAR_REACH);
+        let Properties { scope, class, far_radius, audience, marker_only, .. } = world.properties[row];
+        // Those that are in everyone's crowd have layers of their own, which a viewer searches only beyond its crowd.
+        let plain =
+            world.classes[class.index()].crowd.radius > 0.0 && audience == Audience::Everyone && !marker_only;
+        let layer = LayerKey::new(
+            scope,
+            if plain { class } else { ClassId::NONE },
+            plain,
+            far_radius,
+            SHORTEST_FAR_REACH,
+        );
         self.far_grid.place(row, layer, *self.anchor(row));
     }
 

@@ -14,6 +14,7 @@ mod class_bytes;
 mod components;
 mod copying;
 mod crowd;
+mod crowd_bytes;
 mod crowd_secrets;
 mod deep_chains;
 mod density;

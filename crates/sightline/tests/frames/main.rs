@@ -9,6 +9,7 @@ mod actor;
 mod budgets;
 mod carriers;
 mod clocks;
+mod crowd;
 mod game;
 mod motion;
 mod random_games;

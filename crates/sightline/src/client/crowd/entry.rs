@@ -24,6 +24,21 @@ impl Sample {
     }
 }
 
+/// What a figure takes over from a replica or a marker.
+pub(super) struct Handover {
+    /// In the figure's frame.
+    pub(super) drawn: Movement,
+    /// If that frame is the world.
+    pub(super) newest: Option<Fix>,
+}
+
+/// A position that came by another tier.
+pub(super) struct Fix {
+    pub(super) position: DVec3,
+    pub(super) tick: Tick,
+    pub(super) precision: f64,
+}
+
 /// A page, and a lane of it.
 pub(super) type Place = (PageId, u8);
 
@@ -152,10 +167,10 @@ impl Entry {
         self.motion.ease_from(drawn, timing.now);
     }
 
-    /// Goes on from how a replica or marker is `drawn`, whose `newest` position has its tick and precision. That is
-    /// likely to be better than its own course, but counts only if another sample is sure to follow.
-    pub(super) fn take_over(&mut self, drawn: Movement, newest: Option<(DVec3, Tick, f64)>, timing: &Timing) {
-        if let Some((position, tick, precision)) = newest {
+    /// Goes on from a replica or a marker. Its newest position is likely to be better than the figure's own course, but
+    /// counts only if another sample is sure to follow.
+    pub(super) fn take_over(&mut self, Handover { drawn, newest }: Handover, timing: &Timing) {
+        if let Some(Fix { position, tick, precision }) = newest {
             let is_newer = tick > self.newest.tick;
             let apart = position.distance(self.newest.position(timing.precision));
             if self.newest.is_moving || (is_newer && apart > timing.precision + precision) {

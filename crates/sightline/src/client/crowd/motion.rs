@@ -10,7 +10,7 @@ use glam::{DVec3, Vec3};
 
 /// How long it takes to ease onto a new course, unless that would add more than about this speed to its own.
 const EASING: f32 = 0.4;
-const CATCH_UP_SPEED: f32 = 10.0;
+const CATCH_UP_SPEED: f32 = 6.0;
 /// It keeps to a course for this many gaps between samples, which outlasts a lost one, and for at least this long.
 const GAPS_AHEAD: f32 = 2.5;
 const LEAST_AHEAD: f32 = 1.5;
@@ -110,7 +110,7 @@ impl Motion {
 
     /// How long it takes to make up ground without seeming to jump.
     pub(super) fn time_to_cover(&self, metres: f32) -> f32 {
-        (metres / (CATCH_UP_SPEED + self.course.velocity.length() / 2.0)).min(self.ahead)
+        (metres / (CATCH_UP_SPEED + self.course.velocity.length() / 4.0)).min(self.ahead)
     }
 
     /// Keeps to its course until `time` at least.

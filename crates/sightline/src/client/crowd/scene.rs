@@ -4,7 +4,7 @@
 use glam::DVec3;
 use hashbrown::HashMap;
 
-use super::entry::Entry;
+use super::entry::{Entry, Fix, Handover};
 use super::motion::{Motion, Movement};
 use super::table::Table;
 use super::timing::Timing;
@@ -109,9 +109,8 @@ impl<'a> Scene<'a> {
         })
     }
 
-    /// For a replica or marker that is about to go: how it is drawn, in its figure's frame, and if that is the world's,
-    /// its newest position with the tick and precision of that. `None` if a teleport lies between the two.
-    pub(super) fn handover_to_figure(self, net_id: NetId) -> Option<(Movement, Option<(DVec3, Tick, f64)>)> {
+    /// For a replica or marker that is about to go. `None` if a teleport lies between it and its figure.
+    pub(super) fn handover_to_figure(self, net_id: NetId) -> Option<Handover> {
         let (entry, chain) = (self.figures.get(net_id)?, self.tiers.chain(net_id)?);
         let (track, now) = (chain.tracks.clone().next()?, self.tiers.playback.now());
         let time = track.own_time(now, &chain.stream);
@@ -135,8 +134,15 @@ impl<'a> Scene<'a> {
             false => entry.motion().at(self.timing.now).velocity,
         };
         let is_afoot = carrier.is_none() && self.tiers.carrier(net_id).is_none();
-        let newest = (track.newest_pose().position.into(), track.newest().tick, track.precision());
-        Some((Movement { position, velocity, yaw }, (is_afoot && has_velocity).then_some(newest)))
+        let newest = Fix {
+            position: track.newest_pose().position.into(),
+            tick: track.newest().tick,
+            precision: track.precision(),
+        };
+        Some(Handover {
+            drawn: Movement { position, velocity, yaw },
+            newest: (is_afoot && has_velocity).then_some(newest),
+        })
     }
 
     /// How a figure is drawn, as seen from another carrier or from none.

@@ -1,14 +1,9 @@
 //! What entities have in common when they share a roster.
 
 use crate::audience::{Audience, Credentials};
-use crate::focus::Vantage;
+use crate::config::Region;
 use crate::ids::{ClassId, Scope};
 use crate::world::Properties;
-
-/// In smaller regions, walkers who cross borders would cost as much as their poses.
-const SMALLEST_REGION: f64 = 128.0;
-/// A figure stays in its region until it is this share of a side outside, so pacing along a border is free.
-const SLACK: f64 = 0.125;
 
 /// Who may see an entity and all its carriers, in terms that many viewers can meet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,62 +43,6 @@ impl Readers {
     }
 }
 
-/// A cube, by the multiple of its side that it is centred on: x, z and then y, the order in which they are searched.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Region(pub(super) [i32; 3]);
-
-/// One class's crowd radius, and the regions that follow from it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Reach {
-    pub(crate) radius: f64,
-    side: f64,
-}
-
-impl Reach {
-    pub(super) fn new(radius: f64) -> Self {
-        Self { radius, side: ((radius / 2.0).max(SMALLEST_REGION).ceil() as u64).next_power_of_two() as f64 }
-    }
-
-    /// How far away a region that a viewer reads already may be.
-    pub(crate) fn exit_radius(&self) -> f64 {
-        self.radius + SLACK * self.side
-    }
-
-    /// Whether a figure of the region can be within `metres` of one of `vantages`.
-    pub(crate) fn is_within(&self, region: Region, vantages: &[Vantage], metres: f64) -> bool {
-        let (centre, half) = (self.centre(region), self.half());
-        let squared = |vantage: &Vantage| {
-            let nearest = vantage.nearest_to(centre);
-            (0..3).map(|axis| ((nearest[axis] - centre[axis]).abs() - half).max(0.0).powi(2)).sum::<f64>()
-        };
-        vantages.iter().any(|vantage| squared(vantage) <= metres * metres)
-    }
-
-    pub(super) fn region_at(&self, [x, y, z]: [f64; 3]) -> Region {
-        Region([x, z, y].map(|metres| (metres / self.side).round() as i32))
-    }
-
-    #[inline]
-    pub(super) fn keeps(&self, region: Region, position: [f64; 3]) -> bool {
-        let centre = self.centre(region);
-        (0..3).all(|axis| (position[axis] - centre[axis]).abs() <= self.half())
-    }
-
-    /// The first and the last of the regions that may be within the radius of a vantage.
-    pub(super) fn around(&self, vantage: &Vantage) -> [Region; 2] {
-        let metres = self.radius + SLACK * self.side;
-        [vantage.min.map(|it| it - metres), vantage.max.map(|it| it + metres)].map(|it| self.region_at(it))
-    }
-
-    fn centre(&self, Region([x, z, y]): Region) -> [f64; 3] {
-        [x, y, z].map(|multiple| f64::from(multiple) * self.side)
-    }
-
-    fn half(&self) -> f64 {
-        (0.5 + SLACK) * self.side
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct RosterKey {
     pub(crate) scope: Scope,
@@ -118,6 +57,10 @@ pub(super) type Order = (Scope, u64, ClassId, Region, Readers);
 impl RosterKey {
     pub(super) fn order(&self) -> Order {
         (self.scope, self.readers.party, self.class, self.region, self.readers)
+    }
+
+    pub(crate) fn is_for_everyone(&self) -> bool {
+        self.readers == Readers::default()
     }
 
     /// Whether all who may read it may read `other` too.

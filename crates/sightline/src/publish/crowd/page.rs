@@ -7,6 +7,7 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use crate::ids::Row;
+use crate::simd::prefetch;
 use crate::slots::lanes;
 use crate::time::Tick;
 use crate::wire::crowd::{self, ALL_LANES, MAX_PAGE_SIZE, WireFigure};
@@ -72,6 +73,11 @@ impl Page {
 
     pub(super) fn rows(&self) -> impl Iterator<Item = Row> {
         lanes(self.occupied).map(|lane| self.lanes[lane].row)
+    }
+
+    pub(super) fn prefetch(&self) {
+        prefetch(self);
+        prefetch(self.lanes.as_slice());
     }
 
     pub(super) fn is_full(&self) -> bool {

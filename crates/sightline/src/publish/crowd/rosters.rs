@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Index;
 
-use super::key::{Order, Reach, Readers, Region, RosterKey};
+use super::key::{Order, Readers, RosterKey};
 use super::page::{Buffers, Page, Stance};
 use super::roster::Roster;
-use crate::focus::Vantage;
+use crate::config::Region;
 use crate::ids::{ClassId, Row, Scope};
 use crate::time::Tick;
 use crate::wire::crowd::WireFigure;
 
 /// It goes stale when its roster closes. It never reaches a client, since it counts hidden rosters too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct RosterId {
     index: u32,
     generation: u32,
@@ -74,15 +74,13 @@ impl Rosters {
         page.encoded(known, &self.buffers)
     }
 
-    /// Visits the rosters of one scope, party and class whose regions may be in reach of a vantage.
-    pub(super) fn around(
+    /// Visits the rosters of one scope, party and class from one corner of the ground plane to another.
+    pub(crate) fn between(
         &self,
         (scope, party, class): (Scope, u64, ClassId),
-        reach: &Reach,
-        vantage: &Vantage,
-        visit: &mut impl FnMut(RosterId),
+        [Region([mut x, south, _]), Region([east, north, _])]: [Region; 2],
+        mut visit: impl FnMut(RosterId),
     ) {
-        let [Region([mut x, south, _]), Region([east, north, _])] = reach.around(vantage);
         let start = |x, z| (scope, party, class, Region([x, z, i32::MIN]), Readers::default());
         // It skips from column to column, so neither a wide box nor a wide world makes it slower.
         while x <= east {
@@ -113,6 +111,8 @@ impl Rosters {
     pub(super) fn begin(&mut self, horizon: Tick) {
         self.with_news.drain(..).for_each(|id| self.rosters[id.index as usize].1.clear_news());
         self.opened.clear();
+        // Most will be written again, in no order, and the viewers have pushed them out of the cache.
+        self.changing.iter().for_each(|&(id, page)| self[id].pages()[page as usize].prefetch());
         self.has_closed_some = false;
         while let Some((tick, id)) = self.emptied.pop_front_if(|(tick, _)| *tick <= horizon) {
             if !self.is_open(id) || self[id].emptied_at() != Some(tick) {
