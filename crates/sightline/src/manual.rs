@@ -6,6 +6,9 @@ mod readme {}
 #[doc = include_str!("../../../docs/interest.md")]
 mod interest {}
 
+#[doc = include_str!("../../../docs/crowd.md")]
+mod crowd {}
+
 #[doc = include_str!("../../../docs/gameplay.md")]
 mod gameplay {}
 
