@@ -1,10 +1,10 @@
 //! `sightline bench`: measures the server on a standard workload, through the public API alone.
 
 mod args;
-mod figures;
 mod game;
 mod net;
 mod players;
+mod results;
 mod simulation;
 mod verify;
 mod war;
@@ -13,7 +13,7 @@ use sightline_workloads::{WARM_UP_TICKS, Workload};
 
 pub(crate) use self::args::BenchArgs;
 use self::args::Command;
-use self::figures::{Figures, Meter};
+use self::results::{Meter, Results};
 use self::simulation::Simulation;
 use crate::failure::Failure;
 use crate::terminal;
@@ -27,11 +27,11 @@ pub(crate) fn run(args: &BenchArgs) -> Result<(), Failure> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(args.threads()).build();
     let pool = pool.map_err(|error| Failure::Run(format!("cannot start the threads: {error}")))?;
     // The whole loop runs inside the pool, so that no tick pays for handing itself to another thread.
-    let figures = pool.install(|| measure(args, workload, config))?;
-    terminal::print_as(args.json, &figures, &figures.table())
+    let results = pool.install(|| measure(args, workload, config))?;
+    terminal::print_as(args.json, &results, &results.table())
 }
 
-fn measure(args: &BenchArgs, workload: Workload, config: sightline::Config) -> Result<Figures, Failure> {
+fn measure(args: &BenchArgs, workload: Workload, config: sightline::Config) -> Result<Results, Failure> {
     let engine = |error| Failure::Run(format!("the engine refused a step of the workload: {error}"));
     let mut simulation = Simulation::new(args, workload, config).map_err(engine)?;
     let mut meter = Meter::default();

@@ -2,7 +2,7 @@
 
 mod args;
 mod bot;
-mod figures;
+mod results;
 
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use sightline_net::{Fleet, Status};
 
 pub(crate) use self::args::BotsArgs;
 use self::bot::Bot;
-use self::figures::Figures;
+use self::results::Results;
 use crate::failure::Failure;
 use crate::peer::Peer;
 use crate::ticker::Ticker;
@@ -26,12 +26,12 @@ const CONNECTS_PER_PHASE: usize = 4;
 const ASSUMED_TICK_RATE: u32 = 30;
 
 pub(crate) fn run(args: &BotsArgs) -> Result<(), Failure> {
-    let figures = play(args)?;
-    terminal::print_as(args.json, &figures, &figures.table())?;
-    figures.check()
+    let results = play(args)?;
+    terminal::print_as(args.json, &results, &results.table())?;
+    results.check()
 }
 
-fn play(args: &BotsArgs) -> Result<Figures, Failure> {
+fn play(args: &BotsArgs) -> Result<Results, Failure> {
     let (mut fleet, key) = (Fleet::new(&args.target()?), args.key()?);
     let stop = signals::stop_flag()?;
     let (count, mut bots) = (args.count as usize, Vec::<Bot>::new());
@@ -61,5 +61,5 @@ fn play(args: &BotsArgs) -> Result<Figures, Failure> {
         let tick_rate = bots.first().and_then(|bot| bot.peer.client()?.tick_rate());
         ticker.wait(PHASES * tick_rate.unwrap_or(ASSUMED_TICK_RATE));
     }
-    Ok(Figures::new(count, &bots, &fleet))
+    Ok(Results::new(count, &bots, &fleet))
 }

@@ -2,13 +2,13 @@
 
 mod args;
 mod connection;
-mod crowd;
 mod drawn;
 mod explain;
-mod figures;
 mod frames;
 mod map;
 mod meter;
+mod population;
+mod results;
 mod simulation;
 mod traffic;
 mod views;
@@ -20,8 +20,8 @@ use unicode_normalization::UnicodeNormalization;
 pub(crate) use self::args::ReplayArgs;
 use self::drawn::DrawnWriter;
 use self::explain::{Answer, Query};
-use self::figures::Figures;
 use self::map::MapRecorder;
+use self::results::Results;
 use self::simulation::Simulation;
 use self::views::ViewFile;
 use crate::config::commented_toml;
@@ -68,14 +68,14 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
         simulation.end_tick()?;
     }
 
-    let (figures, periods) = simulation.meter.finish(trace.tracks.len(), viewers);
-    let conditions = format!("{} at {tick_rate} Hz, over {}", figures.extent(), args.link);
+    let (results, periods) = simulation.meter.finish(trace.tracks.len(), viewers);
+    let conditions = format!("{} at {tick_rate} Hz, over {}", results.extent(), args.link);
     [seen, drawn.map(|drawn| drawn.file)].into_iter().flatten().try_for_each(ViewFile::commit)?;
     if let Some(file) = report_file {
         let report = Report {
             trace: name.rsplit(std::path::is_separator).next().unwrap_or(&name),
             conditions: &conditions,
-            figures: figures.in_words(),
+            headlines: results.in_words(),
             periods,
             map: map.and_then(MapRecorder::finish),
             settings: commented_toml(&config),
@@ -83,8 +83,8 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
         report.save(file)?;
     }
     let sentence = explain.as_ref().map_or("", |answer| &answer.sentence);
-    let text = format!("{name}: {conditions}\n\n{}\n{sentence}", terminal::table(&figures.in_words()));
-    terminal::print_as(args.json, &serde_json::json!(Outcome { figures, explain }), &text)?;
+    let text = format!("{name}: {conditions}\n\n{}\n{sentence}", terminal::table(&results.in_words()));
+    terminal::print_as(args.json, &serde_json::json!(Outcome { results, explain }), &text)?;
     if let Some(path) = args.report.as_ref().filter(|_| !args.json) {
         terminal::note(&format!("\nOpen {} in a browser to watch.", path.display()));
     }
@@ -95,7 +95,7 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
 #[derive(Serialize)]
 struct Outcome<'a> {
     #[serde(flatten)]
-    figures: Figures,
+    results: Results,
     #[serde(skip_serializing_if = "Option::is_none")]
     explain: Option<Answer<'a>>,
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::failure::Failure;
 use crate::output_file::OutputFile;
-use crate::terminal::Figure;
+use crate::terminal::Headline;
 
 const PAGE: &str = include_str!("report/page.html");
 const STYLE: &str = include_str!("report/page.css");
@@ -26,7 +26,7 @@ pub(crate) struct Report<'a> {
     pub(crate) trace: &'a str,
     /// What was played and over what link, in a sentence.
     pub(crate) conditions: &'a str,
-    pub(crate) figures: Vec<Figure>,
+    pub(crate) headlines: Vec<Headline>,
     pub(crate) periods: Vec<Period>,
     /// Absent if no viewer exists on any tick.
     pub(crate) map: Option<Map>,

@@ -8,22 +8,22 @@ use serde::Serialize;
 
 use crate::failure::Failure;
 
-/// A headline figure, in words.
+/// One result, in words.
 #[derive(Serialize)]
-pub(crate) struct Figure {
+pub(crate) struct Headline {
     label: &'static str,
     value: String,
     detail: String,
 }
 
-pub(crate) fn figure(label: &'static str, value: impl Display, detail: impl Display) -> Figure {
-    Figure { label, value: value.to_string(), detail: detail.to_string() }
+pub(crate) fn headline(label: &'static str, value: impl Display, detail: impl Display) -> Headline {
+    Headline { label, value: value.to_string(), detail: detail.to_string() }
 }
 
-/// One aligned line for each figure.
-pub(crate) fn table(figures: &[Figure]) -> String {
-    let line = |it: &Figure| format!("  {:<17}{:>12}   {}\n", it.label, it.value, it.detail);
-    figures.iter().map(line).collect()
+/// One aligned line for each headline.
+pub(crate) fn table(headlines: &[Headline]) -> String {
+    let line = |it: &Headline| format!("  {:<17}{:>12}   {}\n", it.label, it.value, it.detail);
+    headlines.iter().map(line).collect()
 }
 
 /// Prints a result as `text` for people, or with `json` as one `object` for scripts.

@@ -52,7 +52,7 @@ pub(crate) struct BenchArgs {
     #[arg(long, value_name = "N", default_value = "0", value_parser = value_parser!(u32).range(0..=MAX_STILL))]
     pub(super) still: u32,
 
-    /// Print the figures as one JSON object
+    /// Print the results as one JSON object
     #[arg(long)]
     pub(super) json: bool,
 

@@ -4,8 +4,8 @@
 
 mod bare;
 mod clients;
-mod figures;
 mod quic;
+mod results;
 
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ use sightline::{Entity, Server};
 use sightline_workloads::{TICK_RATE, WARM_UP_TICKS, Workload};
 
 use self::clients::Clients;
-use self::figures::{Figures, Totals};
+use self::results::{Results, Totals};
 use super::game::{self, Game};
 use crate::failure::Failure;
 use crate::terminal;
@@ -37,7 +37,7 @@ pub(crate) struct NetArgs {
     #[arg(long, value_name = "N", default_value = "150", value_parser = value_parser!(u32).range(1..=100_000))]
     ticks: u32,
 
-    /// Print the figures as one JSON object
+    /// Print the results as one JSON object
     #[arg(long)]
     json: bool,
 
@@ -62,11 +62,11 @@ pub(crate) fn run(args: &NetArgs) -> Result<(), Failure> {
     }
     let quic = measure::<sightline_net::Listener>(args, "QUIC")?;
     let bare = measure::<bare::Bare>(args, "Bare UDP")?;
-    let figures = Figures::new(args, &quic, &bare);
-    if figures.overloaded {
+    let results = Results::new(args, &quic, &bare);
+    if results.overloaded {
         terminal::note("warning: the server fell behind, so QUIC's cost is understated; try fewer --clients");
     }
-    terminal::print_as(args.json, &figures, &figures.table())
+    terminal::print_as(args.json, &results, &results.table())
 }
 
 fn measure<T: Transport>(args: &NetArgs, name: &'static str) -> Result<Totals, Failure> {

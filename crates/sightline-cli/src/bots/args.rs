@@ -55,7 +55,7 @@ pub(crate) struct BotsArgs {
     #[arg(long)]
     pub(super) no_decode: bool,
 
-    /// Print the figures as one JSON object
+    /// Print the results as one JSON object
     #[arg(long)]
     pub(super) json: bool,
 }

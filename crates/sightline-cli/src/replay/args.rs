@@ -27,7 +27,7 @@ pub(crate) struct ReplayArgs {
     #[arg(long, value_name = "all|N", default_value = "all", value_parser = viewers, allow_negative_numbers = true)]
     pub(super) viewers: usize,
 
-    /// Print the figures as one JSON object
+    /// Print the results as one JSON object
     #[arg(long)]
     pub(super) json: bool,
 

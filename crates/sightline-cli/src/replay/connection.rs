@@ -5,8 +5,8 @@ use std::time::Duration;
 use sightline::sim::{Conditions, Link};
 use sightline::{Client, Payload, Result, Server, ViewerId};
 
-use super::crowd::Lifetime;
 use super::meter::Meter;
+use super::population::Lifetime;
 use super::traffic::LastSecond;
 
 pub(super) struct Connection {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::Serialize;
 use serde_json::json;
 
-use super::crowd;
+use super::population;
 use super::simulation::Simulation;
 use crate::excerpt::quoted;
 use crate::failure::Failure;
@@ -90,7 +90,7 @@ impl Query {
 /// Says that `track` is not in the world, and when it is.
 fn absence(simulation: &Simulation, track: usize) -> String {
     let Simulation { trace, tick_rate, tick: now, .. } = *simulation;
-    let lifetimes = || crowd::lifetimes(trace, tick_rate).filter(|lifetime| lifetime.track == track);
+    let lifetimes = || population::lifetimes(trace, tick_rate).filter(|lifetime| lifetime.track == track);
     let left = lifetimes().map(|lifetime| lifetime.ticks.end - 1).filter(|last| *last < now).max();
     let comes = lifetimes().map(|lifetime| lifetime.ticks.start).find(|first| *first > now);
     let when = match (left.map(|tick| seconds(tick, tick_rate)), comes.map(|tick| seconds(tick, tick_rate))) {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{DVec3, Vec3Swizzles};
 use sightline::Pose;
 
-use super::crowd::{self, track_of};
+use super::population::{self, track_of};
 use super::simulation::Simulation;
 use crate::excerpt::shortened;
 use crate::failure::Failure;
@@ -37,7 +37,7 @@ impl<'a> MapRecorder<'a> {
     pub(super) fn new(simulation: &Simulation<'a>, chosen: Option<&str>) -> Result<Self, Failure> {
         let Simulation { trace, tick_rate, viewers, .. } = *simulation;
         let mut durations = vec![0; trace.tracks.len()];
-        for lifetime in crowd::lifetimes(trace, tick_rate) {
+        for lifetime in population::lifetimes(trace, tick_rate) {
             durations[lifetime.track] += lifetime.ticks.end - lifetime.ticks.start;
         }
         let refuse = |cause| Failure::Input(format!("--report-viewer: {cause}"));
@@ -45,8 +45,8 @@ impl<'a> MapRecorder<'a> {
             Some(id) => simulation.find_viewer(id).map_err(refuse)?,
             None => (0..viewers).rev().max_by_key(|track| durations[*track]).unwrap_or(0),
         };
-        let dots_per_frame =
-            crowd::most_at_once(crowd::lifetimes(trace, tick_rate)).clamp(1, MOST_DOTS_IN_A_LAYER as u64);
+        let dots_per_frame = population::most_at_once(population::lifetimes(trace, tick_rate))
+            .clamp(1, MOST_DOTS_IN_A_LAYER as u64);
         let frames = MOST_FRAMES.min(MOST_DOTS / dots_per_frame);
         let ticks_per_frame =
             durations[viewer].div_ceil(frames).max(tick_rate.div_ceil(MOST_FRAMES_PER_SECOND).into());
@@ -77,7 +77,8 @@ impl<'a> MapRecorder<'a> {
             let chosen = client.replicas().filter(move |replica| (replica.interval() == 1) == full_rate);
             chosen.map(|replica| (track_of(replica.net_id()), replica.pose()))
         };
-        let truth = simulation.crowd.present.iter().map(|spawned| (spawned.lifetime.track, spawned.pose));
+        let truth =
+            simulation.population.present.iter().map(|spawned| (spawned.lifetime.track, spawned.pose));
         let markers = client.markers().map(|marker| (track_of(marker.net_id()), marker.pose()));
         let frame = Frame {
             time: simulation.time(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use hdrhistogram::Histogram;
 use sightline::TickStats;
 
-use super::figures::Figures;
+use super::results::Results;
 use super::traffic::{Rates, Window};
 use crate::report::Period;
 
@@ -140,7 +140,7 @@ impl Meter {
         });
     }
 
-    pub(super) fn finish(mut self, entities: usize, viewers: usize) -> (Figures, Vec<Period>) {
+    pub(super) fn finish(mut self, entities: usize, viewers: usize) -> (Results, Vec<Period>) {
         if self.period.ticks > 0 {
             self.end_period();
         }
@@ -149,7 +149,7 @@ impl Meter {
         }
         let whole = &self.whole;
         let mean_rate = whole.per_client_tick(self.bytes) * self.tick_rate;
-        let figures = Figures {
+        let results = Results {
             entities,
             viewers,
             ticks: whole.ticks,
@@ -167,7 +167,7 @@ impl Meter {
             yaw_error_p99_deg: whole.yaw_error_degrees(0.99),
             server_ms_per_tick: whole.server_ms(0.5),
         };
-        (figures, self.periods)
+        (results, self.periods)
     }
 }
 
@@ -175,7 +175,7 @@ fn record(histogram: &mut Histogram<u64>, value: u64) {
     histogram.record(value).expect("the histogram grows to fit");
 }
 
-/// 0 where there is nothing to divide by, so that every figure is a number.
+/// 0 where there is nothing to divide by, so that every result is a number.
 fn ratio(sum: u64, count: u64) -> f64 {
     if count == 0 { 0.0 } else { sum as f64 / count as f64 }
 }

@@ -1,4 +1,4 @@
-//! A server, the crowd in its world and a client for each viewer, played a tick at a time.
+//! A server, the population of its world and a client for each viewer, played a tick at a time.
 //!
 //! This is not built on `sim::Rig`, because that steps both ends at once and the server must be timed alone.
 
@@ -12,9 +12,9 @@ use sightline::{Config, Server};
 
 use super::args::LinkArgs;
 use super::connection::Connection;
-use super::crowd::{self, Crowd, Spawned, track_of};
 use super::frames::{Frames, Moment};
 use super::meter::Meter;
+use super::population::{self, Population, Spawned, track_of};
 use crate::excerpt::quoted;
 use crate::failure::Failure;
 use crate::trace::Trace;
@@ -28,7 +28,7 @@ pub(super) struct Simulation<'a> {
     pub(super) trace: &'a Trace,
     pub(super) tick_rate: u32,
     pub(super) server: Server,
-    pub(super) crowd: Crowd<'a>,
+    pub(super) population: Population<'a>,
     /// The tracks before this one are viewers' pawns.
     pub(super) viewers: usize,
     /// In order of viewer.
@@ -49,8 +49,8 @@ impl<'a> Simulation<'a> {
         link: &LinkArgs,
     ) -> Result<Self, Failure> {
         let tick_rate = config.tick_rate;
-        let pawns = || crowd::lifetimes(trace, tick_rate).filter(|lifetime| lifetime.track < viewers);
-        let clients = crowd::most_at_once(pawns());
+        let pawns = || population::lifetimes(trace, tick_rate).filter(|lifetime| lifetime.track < viewers);
+        let clients = population::most_at_once(pawns());
         if clients > CLIENTS_LIMIT {
             return Err(Failure::Input(format!(
                 "{clients} viewers at once is past the limit of {CLIENTS_LIMIT}; choose fewer with --viewers N"
@@ -61,7 +61,7 @@ impl<'a> Simulation<'a> {
             trace,
             tick_rate,
             server: Server::new(config).map_err(|error| Failure::Input(error.to_string()))?,
-            crowd: Crowd::new(trace, tick_rate),
+            population: Population::new(trace, tick_rate),
             viewers,
             connections: Vec::new(),
             conditions: link.conditions(),
@@ -76,7 +76,7 @@ impl<'a> Simulation<'a> {
     pub(super) fn play(&mut self, tick: u64) -> Result<(), Failure> {
         self.tick = tick;
         self.frames.plan(tick);
-        self.advance_crowd(tick).and_then(|()| self.serve(tick)).map_err(|error| self.failure(&error))
+        self.advance_population(tick).and_then(|()| self.serve(tick)).map_err(|error| self.failure(&error))
     }
 
     /// Has every client draw at `now`, which must be before the next tick.
@@ -117,7 +117,7 @@ impl<'a> Simulation<'a> {
 
     /// The entity of `track`, while it is in the world.
     pub(super) fn spawned(&self, track: usize) -> Option<&Spawned<'a>> {
-        self.crowd.present.iter().find(|spawned| spawned.lifetime.track == track)
+        self.population.present.iter().find(|spawned| spawned.lifetime.track == track)
     }
 
     /// The connection of the viewer whose pawn is `track`, while that exists.
@@ -125,13 +125,13 @@ impl<'a> Simulation<'a> {
         self.connections.iter().find(|connection| connection.track == track)
     }
 
-    /// Moves the crowd, and has viewers come and go with their pawns.
-    fn advance_crowd(&mut self, tick: u64) -> sightline::Result<()> {
+    /// Moves the entities, and has viewers come and go with their pawns.
+    fn advance_population(&mut self, tick: u64) -> sightline::Result<()> {
         for connection in self.connections.extract_if(.., |connection| connection.ends <= tick) {
             self.server.remove_viewer(connection.viewer)?;
         }
         let (time, tick_rate) = (self.time(), self.tick_rate);
-        let new = self.crowd.advance(self.server.world_mut(), tick, time)?;
+        let new = self.population.advance(self.server.world_mut(), tick, time)?;
         for pawn in new.iter().filter(|spawned| spawned.lifetime.track < self.viewers) {
             if pawn.lifetime.ticks.start < tick
                 && let Some(connection) = self.connections.iter().find(|it| it.track == pawn.lifetime.track)

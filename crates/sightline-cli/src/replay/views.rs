@@ -6,7 +6,7 @@ use std::io;
 use serde::Serialize;
 use sightline::{Client, NetId};
 
-use super::crowd::track_of;
+use super::population::track_of;
 use super::simulation::Simulation;
 use crate::failure::Failure;
 use crate::output_file::OutputFile;

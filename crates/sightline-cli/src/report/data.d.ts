@@ -25,7 +25,7 @@ interface MapData {
 interface ReportData {
   trace: string;
   conditions: string;
-  figures: { label: string; value: string; detail: string }[];
+  headlines: { label: string; value: string; detail: string }[];
   periods: Period[];
   map: MapData | null;
   settings: string;

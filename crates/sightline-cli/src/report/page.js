@@ -42,8 +42,8 @@ function showText() {
   for (const key of /** @type {const} */ (["trace", "conditions", "settings"])) {
     select(`#${key}`, HTMLElement).textContent = report[key];
   }
-  for (const { label, value, detail } of report.figures) {
-    const card = append("#figure", "#figures");
+  for (const { label, value, detail } of report.headlines) {
+    const card = append("#headline", "#headlines");
     select("dt", HTMLElement, card).textContent = label;
     select(".value", HTMLElement, card).textContent = value;
     select(".detail", HTMLElement, card).textContent = detail;

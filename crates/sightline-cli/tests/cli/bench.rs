@@ -17,19 +17,19 @@ fn bench(arguments: &str) -> Value {
     serde_json::from_str(&scratch().succeed(&format!("bench {arguments} --ticks 16 --json"))).unwrap()
 }
 
-fn figure(figures: &Value, key: &str) -> f64 {
-    figures[key].as_f64().unwrap_or_else(|| panic!("{key} is not a number"))
+fn number(results: &Value, key: &str) -> f64 {
+    results[key].as_f64().unwrap_or_else(|| panic!("{key} is not a number"))
 }
 
 #[test]
-fn every_workload_reports_every_figure_and_verifies_sixteen_clients() {
+fn every_workload_reports_every_result_and_verifies_sixteen_clients() {
     let cases =
         [("field", 80, 800), ("town", 20, 24), ("siege", 400, 400), ("ball", 400, 400), ("war", 400, 481)];
     for (workload, clients, entities) in cases {
-        let figures = bench(&format!("{workload} --scale 0.04"));
-        assert!(figures.as_object().unwrap().keys().eq(KEYS.split_whitespace()), "{figures}");
-        assert_eq!(figures["workload"], workload);
-        let counts = ["clients", "entities", "ticks", "verified_clients"].map(|key| figure(&figures, key));
+        let results = bench(&format!("{workload} --scale 0.04"));
+        assert!(results.as_object().unwrap().keys().eq(KEYS.split_whitespace()), "{results}");
+        assert_eq!(results["workload"], workload);
+        let counts = ["clients", "entities", "ticks", "verified_clients"].map(|key| number(&results, key));
         assert_eq!(counts, [clients, entities, 16, 16].map(f64::from));
     }
 }
@@ -37,23 +37,23 @@ fn every_workload_reports_every_figure_and_verifies_sixteen_clients() {
 #[test]
 fn the_smallest_scale_of_every_workload_runs_with_real_clients_alone() {
     for workload in ["field", "town", "siege", "ball", "war"] {
-        let figures = bench(&format!("{workload} --scale 0.001"));
-        assert_eq!(figures["verified_clients"], figures["clients"]);
+        let results = bench(&format!("{workload} --scale 0.001"));
+        assert_eq!(results["verified_clients"], results["clients"]);
     }
 }
 
 #[test]
 fn a_siege_fills_the_budget_and_sends_most_of_it_on_every_second_tick() {
-    let figures = bench("siege --scale 0.04");
-    assert_eq!(figure(&figures, "mean_held"), 201.0);
-    let updates_per_client = figure(&figures, "updates_per_tick") / 400.0;
+    let results = bench("siege --scale 0.04");
+    assert_eq!(number(&results, "mean_held"), 201.0);
+    let updates_per_client = number(&results, "updates_per_tick") / 400.0;
     assert!((105.0..110.0).contains(&updates_per_client), "{updates_per_client}");
 }
 
 #[test]
 fn the_plain_workloads_take_at_most_five_bytes_an_update() {
     for arguments in ["field --scale 0.1", "town --scale 0.2", "siege --scale 0.04"] {
-        let bytes = figure(&bench(arguments), "bytes_per_update");
+        let bytes = number(&bench(arguments), "bytes_per_update");
         assert!(bytes <= 5.0, "{arguments}: {bytes}");
     }
 }
@@ -71,12 +71,12 @@ fn the_bytes_depend_on_the_world_and_not_on_threads_or_the_instruction_set() {
 #[test]
 fn still_entities_that_nobody_is_near_change_no_byte() {
     let [without, with] = ["", "--still 5000"].map(|flags| bench(&format!("field --scale 0.02 {flags}")));
-    assert_eq!(figure(&with, "entities"), figure(&without, "entities") + 5000.0);
+    assert_eq!(number(&with, "entities"), number(&without, "entities") + 5000.0);
     assert_eq!(with["checksum"], without["checksum"]);
 }
 
 #[test]
-fn the_figures_are_printed_for_people_too() {
+fn the_results_are_printed_for_people_too() {
     let text = scratch().succeed("bench town --scale 0.1 --ticks 1");
     assert!(text.starts_with("town at scale 0.1") && text.contains("Time per update"), "{text}");
 }

@@ -66,5 +66,5 @@ fn drawing_changes_nothing_that_is_sent() {
     let link = "--latency-ms 40 --jitter-ms 30 --loss 0.1";
     let [plain, drawing] =
         ["", "--drawn drawn.csv --drawn-rate 97"].map(|flags| replay(RUNNER, &format!("{link} {flags}")));
-    assert_eq!((plain.figure("bytes"), &plain.seen), (drawing.figure("bytes"), &drawing.seen));
+    assert_eq!((plain.number("bytes"), &plain.seen), (drawing.number("bytes"), &drawing.seen));
 }

@@ -9,7 +9,7 @@ const TRACE: &str = "t,id,x,y\n0,ann,0,0\n10,ann,0,0\n0,\"bo,jr\",10,0\n10,\"bo,
                      2,cy,0,5\n3,cy,0,5\n14,cy,0,5\n15,cy,0,5\n20,di,0,0\n";
 
 fn explain(question: &str, flags: &str) -> Value {
-    replay(TRACE, &format!("--gap 10 --explain {question} {flags}")).figures["explain"].clone()
+    replay(TRACE, &format!("--gap 10 --explain {question} {flags}")).results["explain"].clone()
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn with_header(header: &str) -> String {
 #[track_caller]
 fn assert_reads_as_clean(trace: impl AsRef<[u8]>, flags: &str) {
     static CLEAN: LazyLock<Replay> = LazyLock::new(|| replay(clean(), ""));
-    assert_eq!(CLEAN.figure("ticks"), 61.0);
+    assert_eq!(CLEAN.number("ticks"), 61.0);
     assert_eq!(replay(trace, flags), *CLEAN);
 }
 
@@ -83,8 +83,8 @@ fn a_dash_reads_standard_input() {
     let scratch = Scratch::with_trace(gzip(clean()));
     let trace = File::open(scratch.path("trace.csv")).unwrap();
     let output = scratch.command("replay - --json").stdin(trace).output().unwrap();
-    let figures: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!(figures["bytes"], replay(clean(), "").figures["bytes"]);
+    let results: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(results["bytes"], replay(clean(), "").results["bytes"]);
 }
 
 #[test]
@@ -205,12 +205,12 @@ fn of_two_rows_for_one_entity_and_time_the_last_counts() {
 fn a_sample_that_falls_on_a_tick_counts_on_it() {
     let rows = (0..100).map(|frame| format!("{frame},n{frame},0,0\n")).collect::<String>();
     let played = replay(format!("frame,id,x,y\n{rows}"), "--fps 30 --seen-every 1");
-    assert_eq!(played.figure("ticks"), 100.0);
+    assert_eq!(played.number("ticks"), 100.0);
     assert!(played.seen.iter().map(|row| row.id.clone()).eq((0..100).map(|frame| format!("n{frame}"))));
 }
 
 #[test]
 fn an_id_in_the_first_column_may_start_like_a_comment() {
     let played = replay("id,t,x,y\n#7,0,0,0\n# 8,0,0,0\n#note\n", "");
-    assert_eq!((played.figure("entities"), played.times("#7", "#7")), (1.0, vec![0.0]));
+    assert_eq!((played.number("entities"), played.times("#7", "#7")), (1.0, vec![0.0]));
 }

@@ -16,12 +16,12 @@ fn parade() -> String {
 fn json_is_one_object_with_the_documented_keys() {
     let scratch = Scratch::with_trace("t,id,x,y\n5,alone,1,2\n");
     let output = scratch.command("replay trace.csv --json").output().unwrap();
-    let figures: serde_json::Map<_, _> = serde_json::from_slice(&output.stdout).unwrap();
+    let results: serde_json::Map<_, _> = serde_json::from_slice(&output.stdout).unwrap();
     let keys = "entities viewers ticks updates bytes bytes_per_update bytes_per_client_second \
                 peak_bytes_per_client_second enters_per_client_second mean_held error_p50_m error_p99_m \
                 yaw_error_p50_deg yaw_error_p99_deg server_ms_per_tick";
-    assert!(figures.keys().eq(keys.split(' ')), "{figures:?}");
-    assert!(figures.values().all(|value| value.is_number()), "{figures:?}");
+    assert!(results.keys().eq(keys.split(' ')), "{results:?}");
+    assert!(results.values().all(|value| value.is_number()), "{results:?}");
 }
 
 #[test]
@@ -47,24 +47,24 @@ fn with_a_far_radius_a_passer_by_is_a_marker_whenever_it_is_not_held() {
 }
 
 #[test]
-fn the_figures_agree_with_each_other_and_with_the_trace() {
+fn the_results_agree_with_each_other_and_with_the_trace() {
     let played = replay(PASSER_BY, "");
-    assert_eq!(["entities", "viewers", "ticks"].map(|key| played.figure(key)), [2.0, 2.0, 1201.0]);
-    let (bytes, client_seconds) = (played.figure("bytes"), 2.0 * 1201.0 / 30.0);
-    assert!((played.figure("bytes_per_client_second") - bytes / client_seconds).abs() < 1e-6);
-    assert!((played.figure("bytes_per_update") - bytes / played.figure("updates")).abs() < 1e-6);
-    assert!((played.figure("enters_per_client_second") * client_seconds - 4.0).abs() < 1e-6);
-    assert!((played.figure("mean_held") - 1.67).abs() < 0.02);
-    assert!(played.figure("peak_bytes_per_client_second") > played.figure("bytes_per_client_second"));
-    assert!(played.figure("error_p99_m") < 0.05);
+    assert_eq!(["entities", "viewers", "ticks"].map(|key| played.number(key)), [2.0, 2.0, 1201.0]);
+    let (bytes, client_seconds) = (played.number("bytes"), 2.0 * 1201.0 / 30.0);
+    assert!((played.number("bytes_per_client_second") - bytes / client_seconds).abs() < 1e-6);
+    assert!((played.number("bytes_per_update") - bytes / played.number("updates")).abs() < 1e-6);
+    assert!((played.number("enters_per_client_second") * client_seconds - 4.0).abs() < 1e-6);
+    assert!((played.number("mean_held") - 1.67).abs() < 0.02);
+    assert!(played.number("peak_bytes_per_client_second") > played.number("bytes_per_client_second"));
+    assert!(played.number("error_p99_m") < 0.05);
 }
 
 #[test]
 fn a_dodge_between_two_ticks_counts_as_error() {
     let rows = (0..=100).map(|step| format!("{},a,{},0\n", f64::from(step) / 10.0, step % 2 * 2));
     let played = replay(format!("t,id,x,y\n{}", rows.collect::<String>()), "--set tick_rate=5");
-    let [median, worst] = ["error_p50_m", "error_p99_m"].map(|key| played.figure(key));
-    assert!((0.8..1.2).contains(&median) && (1.9..2.01).contains(&worst), "{}", played.figures);
+    let [median, worst] = ["error_p50_m", "error_p99_m"].map(|key| played.number(key));
+    assert!((0.8..1.2).contains(&median) && (1.9..2.01).contains(&worst), "{}", played.results);
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn a_glance_between_two_ticks_counts_as_yaw_error_and_crossing_the_seam_does_not
     let yaw_error = |yaw: fn(u32) -> f64| {
         let rows = (0..=100).map(|step| format!("{},a,0,0,{}\n", f64::from(step) / 10.0, yaw(step)));
         replay(format!("t,id,x,y,yaw\n{}", rows.collect::<String>()), "--set tick_rate=5")
-            .figure("yaw_error_p99_deg")
+            .number("yaw_error_p99_deg")
     };
     let glancing = yaw_error(|step| f64::from(step % 2));
     assert!((55.0..59.0).contains(&glancing), "{glancing}");
@@ -85,7 +85,7 @@ fn the_peak_is_never_below_the_mean_however_briefly_clients_stay() {
     for seconds in [0.0, 0.3, 1.0, 1.5] {
         let played = replay(format!("t,id,x,y\n0,a,0,0\n{seconds},a,1,0\n5,b,0,0\n"), "");
         let [peak, mean] =
-            ["peak_bytes_per_client_second", "bytes_per_client_second"].map(|it| played.figure(it));
+            ["peak_bytes_per_client_second", "bytes_per_client_second"].map(|it| played.number(it));
         assert!(peak >= mean, "{peak} and {mean}, after {seconds} s");
     }
 }
@@ -112,7 +112,7 @@ fn an_entity_and_its_viewer_are_absent_during_a_gap() {
     let played = replay(&trace, "--seen-every 30");
     assert_eq!(played.times("a", "b"), [0.0, 1.0, 2.0, 8.0, 9.0, 10.0]);
     assert_eq!(played.times("b", "a"), played.times("a", "b"));
-    assert_eq!((played.figure("entities"), played.figure("viewers")), (2.0, 2.0));
+    assert_eq!((played.number("entities"), played.number("viewers")), (2.0, 2.0));
     assert_eq!(replay(&trace, "--seen-every 30 --gap 6").times("a", "b").len(), 11);
 }
 
@@ -128,8 +128,8 @@ fn viewers_are_the_first_to_appear_with_ties_in_counting_order() {
     let played = replay("t,id,x,y\n1,1,0,0\n0,10,0,0\n0,9,0,0\n0,11,0,0\n1,11,0,0\n", "--viewers 2");
     let mut viewers: Vec<&str> = played.seen.iter().map(|row| row.viewer.as_str()).collect();
     viewers.dedup();
-    assert_eq!((viewers, played.figure("viewers")), (vec!["9", "10"], 2.0));
-    assert_eq!(replay(PASSER_BY, "--viewers 50").figure("viewers"), 2.0);
+    assert_eq!((viewers, played.number("viewers")), (vec!["9", "10"], 2.0));
+    assert_eq!(replay(PASSER_BY, "--viewers 50").number("viewers"), 2.0);
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn an_entity_changes_class_when_its_rows_do_and_its_viewer_stays() {
 
 #[test]
 fn turning_on_the_spot_costs_updates_and_standing_still_does_not() {
-    let updates = |yaw| replay(format!("t,id,x,y,yaw\n0,a,0,0,0.1\n1,a,0,0,{yaw}\n"), "").figure("updates");
+    let updates = |yaw| replay(format!("t,id,x,y,yaw\n0,a,0,0,0.1\n1,a,0,0,{yaw}\n"), "").number("updates");
     let [still, across_the_seam, half_turn] = [0.1, 6.2, 3.1].map(updates);
     assert!(
         still <= 1.0 && across_the_seam < 10.0 && half_turn > 25.0,
@@ -161,7 +161,7 @@ fn turning_on_the_spot_costs_updates_and_standing_still_does_not() {
 #[test]
 fn a_byte_budget_is_kept_in_every_second_and_starves_nobody() {
     let played = replay(parade(), "--viewers 2 --set streaming.bytes_per_second=2000");
-    assert!((1500.0..=2000.0).contains(&played.figure("peak_bytes_per_client_second")), "{}", played.figures);
+    assert!((1500.0..=2000.0).contains(&played.number("peak_bytes_per_client_second")), "{}", played.results);
     let settled: Vec<_> = played.seen.iter().filter(|row| row.t >= 4.0).collect();
     assert_eq!(settled.len(), 2 * 100 * 13);
     assert!(settled.iter().all(|row| row.t - row.x / 3.0 < 2.0));

@@ -58,7 +58,7 @@ impl Scratch {
 /// All of a replay's result that is the same on every run.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Replay {
-    pub(crate) figures: Value,
+    pub(crate) results: Value,
     pub(crate) seen: Vec<Seen>,
 }
 
@@ -76,16 +76,16 @@ pub(crate) struct Seen {
 pub(crate) fn replay(trace: impl AsRef<[u8]>, flags: &str) -> Replay {
     let scratch = Scratch::with_trace(trace);
     let stdout = scratch.succeed(&format!("replay trace.csv --json --seen seen.csv {flags}"));
-    let mut figures: Value = serde_json::from_str(&stdout).unwrap();
-    figures.as_object_mut().unwrap().shift_remove("server_ms_per_tick").unwrap();
+    let mut results: Value = serde_json::from_str(&stdout).unwrap();
+    results.as_object_mut().unwrap().shift_remove("server_ms_per_tick").unwrap();
     let seen =
         csv::Reader::from_path(scratch.path("seen.csv")).unwrap().deserialize().collect::<Result<_, _>>();
-    Replay { figures, seen: seen.unwrap() }
+    Replay { results, seen: seen.unwrap() }
 }
 
 impl Replay {
-    pub(crate) fn figure(&self, key: &str) -> f64 {
-        self.figures[key].as_f64().unwrap_or_else(|| panic!("{key} is not a number"))
+    pub(crate) fn number(&self, key: &str) -> f64 {
+        self.results[key].as_f64().unwrap_or_else(|| panic!("{key} is not a number"))
     }
 
     /// The rows about `id` in the view of `viewer`.

@@ -11,7 +11,7 @@ use crate::failure::Failure;
 
 /// The keys of `--json`.
 #[derive(Serialize)]
-pub(super) struct Figures {
+pub(super) struct Results {
     bots: usize,
     connected: usize,
     /// Those that were connected, and were closed by anything but a shutdown.
@@ -27,7 +27,7 @@ pub(super) struct Figures {
     first_problem: Option<Closed>,
 }
 
-impl Figures {
+impl Results {
     pub(super) fn new(count: usize, bots: &[Bot], fleet: &Fleet) -> Self {
         let ended =
             || bots.iter().enumerate().filter_map(|(index, bot)| Some((bot, fleet.status(index).closed()?)));

@@ -10,11 +10,11 @@ use sightline_workloads::Workload;
 
 use super::BenchArgs;
 use super::simulation::Simulation;
-use crate::terminal::{figure, table};
+use crate::terminal::{headline, table};
 
 /// The keys of `--json`. Times are of the server alone, and bytes are all that it sends, on both channels.
 #[derive(Serialize)]
-pub(super) struct Figures {
+pub(super) struct Results {
     workload: &'static str,
     scale: f64,
     threads: usize,
@@ -35,37 +35,37 @@ pub(super) struct Figures {
     checksum: String,
 }
 
-impl Figures {
+impl Results {
     pub(super) fn table(&self) -> String {
         let Self { workload, scale, threads, simd, ticks, .. } = self;
         let [clients, entities] = [self.clients, self.entities].map(|count| HumanCount(count as u64));
         let rows = table(&[
-            figure(
+            headline(
                 "Server tick",
                 format!("{:.3} ms", self.server_ms_per_tick),
                 format!("the median; {:.3} ms at the 99th percentile", self.server_ms_p99),
             ),
-            figure(
+            headline(
                 "Time per update",
                 format!("{:.2} ns", self.ns_per_update),
                 format!("{} updates a tick", HumanCount(self.updates_per_tick.round() as u64)),
             ),
-            figure(
+            headline(
                 "Bytes per update",
                 format!("{:.2}", self.bytes_per_update),
                 format!("{}/s per client", DecimalBytes(self.bytes_per_client_second.round() as u64)),
             ),
-            figure(
+            headline(
                 "Held per client",
                 format!("{:.1}", self.mean_held),
                 format!("{:.1} enters a second", self.enters_per_client_second),
             ),
-            figure(
+            headline(
                 "Peak memory",
                 self.peak_rss_mb.map_or("unknown".to_owned(), |megabytes| format!("{megabytes:.0} MB")),
                 "the whole process",
             ),
-            figure("Verified clients", self.verified_clients, format!("checksum {}", self.checksum)),
+            headline("Verified clients", self.verified_clients, format!("checksum {}", self.checksum)),
         ]);
         format!(
             "{workload} at scale {scale} (clients {clients}, entities {entities}, ticks {ticks}, \
@@ -93,7 +93,7 @@ impl Meter {
         self.held += stats.held;
     }
 
-    pub(super) fn finish(mut self, args: &BenchArgs, workload: Workload, simulation: &Simulation) -> Figures {
+    pub(super) fn finish(mut self, args: &BenchArgs, workload: Workload, simulation: &Simulation) -> Results {
         let Simulation { server, players, .. } = simulation;
         self.times.sort_unstable();
         let percentile_ms =
@@ -103,7 +103,7 @@ impl Meter {
         let client_ticks = clients as f64 * ticks;
         let client_seconds = client_ticks / f64::from(server.config().tick_rate);
         let updates_per_tick = self.updates as f64 / ticks;
-        Figures {
+        Results {
             workload: workload.name(),
             scale: args.scale,
             threads: if server.config().parallel { rayon::current_num_threads() } else { 1 },

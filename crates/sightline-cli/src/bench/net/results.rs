@@ -6,7 +6,7 @@ use serde::Serialize;
 use sightline_workloads::TICK_RATE;
 
 use super::NetArgs;
-use crate::terminal::{figure, table};
+use crate::terminal::{headline, table};
 
 const MIN_PACKETS_PER_TICK: f64 = 0.9;
 
@@ -25,7 +25,7 @@ pub(super) struct Totals {
 
 /// The keys of `--json`. Times are the server's CPU time, and are per client per tick, as are bytes and packets.
 #[derive(Serialize)]
-pub(super) struct Figures {
+pub(super) struct Results {
     workload: &'static str,
     clients: u32,
     ticks: u32,
@@ -45,7 +45,7 @@ pub(super) struct Figures {
     pub(super) overloaded: bool,
 }
 
-impl Figures {
+impl Results {
     pub(super) fn new(args: &NetArgs, quic: &Totals, bare: &Totals) -> Self {
         let client_ticks = f64::from(args.clients) * f64::from(args.ticks);
         let micros = |time: Duration| time.as_secs_f64() * 1e6 / client_ticks;
@@ -73,13 +73,17 @@ impl Figures {
     pub(super) fn table(&self) -> String {
         let traffic = |bytes, packets| format!("{bytes:.0} payload bytes in {packets:.2} packets");
         let rows = table(&[
-            figure("QUIC", format!("{:.2} µs", self.quic_us), traffic(self.quic_bytes, self.quic_packets)),
-            figure("Bare UDP", format!("{:.2} µs", self.udp_us), traffic(self.udp_bytes, self.udp_packets)),
-            figure("QUIC / bare UDP", format!("{:.2}", self.times_udp), "the transports alone"),
-            figure("Engine", format!("{:.2} µs", self.engine_us), "on top of either"),
-            figure("Clients per core", self.clients_per_core, format!("engine and QUIC, at {TICK_RATE} Hz")),
-            figure("All joined in", format!("{:.1} s", self.join_seconds), "while traffic flowed"),
-            figure("Tick rate kept", format!("{:.1} Hz", self.ticks_per_second), "over QUIC"),
+            headline("QUIC", format!("{:.2} µs", self.quic_us), traffic(self.quic_bytes, self.quic_packets)),
+            headline("Bare UDP", format!("{:.2} µs", self.udp_us), traffic(self.udp_bytes, self.udp_packets)),
+            headline("QUIC / bare UDP", format!("{:.2}", self.times_udp), "the transports alone"),
+            headline("Engine", format!("{:.2} µs", self.engine_us), "on top of either"),
+            headline(
+                "Clients per core",
+                self.clients_per_core,
+                format!("engine and QUIC, at {TICK_RATE} Hz"),
+            ),
+            headline("All joined in", format!("{:.1} s", self.join_seconds), "while traffic flowed"),
+            headline("Tick rate kept", format!("{:.1} Hz", self.ticks_per_second), "over QUIC"),
         ]);
         let Self { clients, ticks, .. } = self;
         format!("net (clients {clients}, ticks {ticks}): the server's CPU per client per tick\n{rows}")

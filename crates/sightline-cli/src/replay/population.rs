@@ -22,7 +22,7 @@ pub(super) struct Spawned<'a> {
     class: Option<usize>,
 }
 
-pub(super) struct Crowd<'a> {
+pub(super) struct Population<'a> {
     trace: &'a Trace,
     /// The next to appear is last.
     waiting: Vec<Lifetime<'a>>,
@@ -57,7 +57,7 @@ pub(super) fn most_at_once<'a>(lifetimes: impl Iterator<Item = Lifetime<'a>>) ->
     populations.max().unwrap_or(0)
 }
 
-impl<'a> Crowd<'a> {
+impl<'a> Population<'a> {
     pub(super) fn new(trace: &'a Trace, tick_rate: u32) -> Self {
         let mut waiting: Vec<Lifetime> = lifetimes(trace, tick_rate).collect();
         waiting.sort_by_key(|lifetime| Reverse((lifetime.ticks.start, lifetime.track)));

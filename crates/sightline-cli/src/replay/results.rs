@@ -3,11 +3,11 @@
 use indicatif::{DecimalBytes, HumanCount};
 use serde::Serialize;
 
-use crate::terminal::{Figure, figure};
+use crate::terminal::{Headline, headline};
 
 /// The keys of `--json`, which `docs/replay.md` defines.
 #[derive(Serialize)]
-pub(super) struct Figures {
+pub(super) struct Results {
     pub(super) entities: usize,
     pub(super) viewers: usize,
     pub(super) ticks: u64,
@@ -25,7 +25,7 @@ pub(super) struct Figures {
     pub(super) server_ms_per_tick: f64,
 }
 
-impl Figures {
+impl Results {
     /// What was played, as in "247 entities, 1 viewer, 1,801 ticks".
     pub(super) fn extent(&self) -> String {
         let count =
@@ -38,34 +38,34 @@ impl Figures {
         .join(", ")
     }
 
-    pub(super) fn in_words(&self) -> Vec<Figure> {
+    pub(super) fn in_words(&self) -> Vec<Headline> {
         vec![
-            figure(
+            headline(
                 "Bytes per client",
                 format!("{}/s", DecimalBytes(self.bytes_per_client_second.round() as u64)),
                 format!("{}/s at the peak", DecimalBytes(self.peak_bytes_per_client_second)),
             ),
-            figure(
+            headline(
                 "Bytes per update",
                 format!("{:.2}", self.bytes_per_update),
                 format!("{} updates", HumanCount(self.updates)),
             ),
-            figure(
+            headline(
                 "Held per client",
                 format!("{:.1}", self.mean_held),
                 format!("{:.2} enters a second", self.enters_per_client_second),
             ),
-            figure(
+            headline(
                 "Median error",
                 distance(self.error_p50_m),
                 format!("{} at the 99th percentile", distance(self.error_p99_m)),
             ),
-            figure(
+            headline(
                 "Median yaw error",
                 format!("{:.1}°", self.yaw_error_p50_deg),
                 format!("{:.1}° at the 99th percentile", self.yaw_error_p99_deg),
             ),
-            figure("Server tick", format!("{:.3} ms", self.server_ms_per_tick), "the median"),
+            headline("Server tick", format!("{:.3} ms", self.server_ms_per_tick), "the median"),
         ]
     }
 }
