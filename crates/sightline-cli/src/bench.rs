@@ -5,11 +5,12 @@ mod game;
 mod net;
 mod players;
 mod results;
+mod screen;
 mod simulation;
 mod verify;
 mod war;
 
-use sightline_workloads::{WARM_UP_TICKS, Workload};
+use sightline_workloads::Workload;
 
 pub(crate) use self::args::BenchArgs;
 use self::args::Command;
@@ -34,20 +35,23 @@ pub(crate) fn run(args: &BenchArgs) -> Result<(), Failure> {
 fn measure(args: &BenchArgs, workload: Workload, config: sightline::Config) -> Result<Results, Failure> {
     let engine = |error| Failure::Run(format!("the engine refused a step of the workload: {error}"));
     let mut simulation = Simulation::new(args, workload, config).map_err(engine)?;
-    let mut meter = Meter::default();
-    let progress = terminal::progress("Measuring", (WARM_UP_TICKS + args.ticks).into());
-    for tick in 0..WARM_UP_TICKS + args.ticks {
-        let server_time = simulation.play().map_err(engine)?;
-        if tick >= WARM_UP_TICKS {
-            meter.record(server_time, simulation.server.stats());
-        }
+    let progress = terminal::progress("Measuring", (args.warm_up + args.ticks).into());
+    for _ in 0..args.warm_up {
+        simulation.play().map_err(engine)?;
         progress.inc(1);
     }
+    simulation.players.take_deliveries();
+    let mut meter = Meter::default();
+    for _ in 0..args.ticks {
+        meter.record(simulation.play().map_err(engine)?, simulation.server.stats());
+        progress.inc(1);
+    }
+    let deliveries = simulation.players.take_deliveries();
 
     simulation.settle().map_err(engine)?;
     for (viewer, client) in simulation.players.clients() {
         verify::check(&simulation.server, viewer, client)
             .map_err(|mismatch| Failure::Run(format!("a client's view is wrong: {mismatch}")))?;
     }
-    Ok(meter.finish(args, workload, &simulation))
+    Ok(meter.finish(args, workload, &simulation, deliveries))
 }

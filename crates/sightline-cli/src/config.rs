@@ -56,6 +56,11 @@ pub(crate) fn run(args: &PrintArgs) -> Result<(), Failure> {
     terminal::print(&if args.json { print::json(&config) } else { commented_toml(&config) })
 }
 
+/// The longest crowd radius of any class, which is 0 if the crowd is off.
+pub(crate) fn crowd_radius(config: &Config) -> f64 {
+    config.classes.values().filter_map(|class| class.crowd_radius).fold(config.crowd.radius, f64::max)
+}
+
 fn as_table(config: &Config) -> toml::Table {
     toml::Table::try_from(config).expect("every setting has a TOML form")
 }

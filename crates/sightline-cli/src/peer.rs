@@ -1,4 +1,4 @@
-//! The client side of a connection, for loads and benchmarks.
+//! The client side of a connection, for loads, benchmarks and replays.
 
 use std::time::Duration;
 
@@ -23,14 +23,18 @@ impl Peer {
         }
     }
 
-    /// Runs a frame, and returns the payloads for the server.
-    pub(crate) fn reply(&mut self, now: Duration) -> impl Iterator<Item = (Channel, &[u8])> {
+    /// Brings a decoding client's poses to `now`.
+    pub(crate) fn update(&mut self, now: Duration) {
+        if let Self::Decoding(client) = self {
+            client.update(now);
+            client.drain_changes().for_each(drop);
+        }
+    }
+
+    /// The payloads for the server since the last call.
+    pub(crate) fn flush(&mut self) -> impl Iterator<Item = (Channel, &[u8])> {
         let (payloads, acks) = match self {
-            Self::Decoding(client) => {
-                client.update(now);
-                client.drain_changes().for_each(drop);
-                (Some(client.flush()), None)
-            }
+            Self::Decoding(client) => (Some(client.flush()), None),
             Self::AckOnly(acknowledger) => (None, acknowledger.flush()),
         };
         payloads.into_iter().flatten().chain(acks.map(|acks| (Channel::Unreliable, acks)))

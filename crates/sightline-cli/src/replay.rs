@@ -1,16 +1,22 @@
 //! `sightline replay`: plays a trace through a server and one client per viewer, and measures them.
 
 mod args;
+mod census;
 mod connection;
+mod crowd_meter;
+mod distribution;
 mod drawn;
 mod explain;
 mod frames;
 mod map;
 mod meter;
+mod observer;
+mod panel;
 mod population;
 mod results;
 mod simulation;
 mod traffic;
+mod truth;
 mod views;
 
 use serde::Serialize;
@@ -21,6 +27,7 @@ pub(crate) use self::args::ReplayArgs;
 use self::drawn::DrawnWriter;
 use self::explain::{Answer, Query};
 use self::map::MapRecorder;
+use self::panel::Panel;
 use self::results::Results;
 use self::simulation::Simulation;
 use self::views::ViewFile;
@@ -45,10 +52,11 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
     let config = with_classes_of(&mut trace, config)?;
     let (viewers, tick_rate) = (args.viewers.min(trace.tracks.len()), config.tick_rate);
 
+    let panel = Panel::new(&trace, &config, viewers, seen_file.is_some() || drawn_file.is_some())?;
     let mut seen = seen_file.map(|file| ViewFile::new(file, &["x", "y", "z"], &trace)).transpose()?;
     let mut drawn = drawn_file.map(|file| DrawnWriter::new(file, &args.drawn, &trace)).transpose()?;
-    let mut simulation = Simulation::new(&trace, config.clone(), viewers, &args.link)?;
-    let follow = || MapRecorder::new(&simulation, args.report_viewer.as_deref());
+    let mut simulation = Simulation::new(&trace, config.clone(), panel, &args.link)?;
+    let follow = || MapRecorder::new(&mut simulation, args.report_viewer.as_deref());
     let mut map = report_file.is_some().then(follow).transpose()?;
     let query = args.explain.as_ref().map(|question| Query::new(question, &simulation)).transpose()?;
     let (ticks, mut explain) = (trace.ticks(tick_rate), None);
@@ -68,7 +76,7 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
         simulation.end_tick()?;
     }
 
-    let (results, periods) = simulation.meter.finish(trace.tracks.len(), viewers);
+    let (results, periods) = simulation.observer.meter.finish(trace.tracks.len(), &simulation.panel);
     let conditions = format!("{} at {tick_rate} Hz, over {}", results.extent(), args.link);
     [seen, drawn.map(|drawn| drawn.file)].into_iter().flatten().try_for_each(ViewFile::commit)?;
     if let Some(file) = report_file {

@@ -13,10 +13,11 @@ use crate::terminal::Headline;
 const PAGE: &str = include_str!("report/page.html");
 const STYLE: &str = include_str!("report/page.css");
 /// These share one scope, in this order.
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 6] = [
     include_str!("report/draw.js"),
     include_str!("report/axis.js"),
     include_str!("report/chart.js"),
+    include_str!("report/pane.js"),
     include_str!("report/map.js"),
     include_str!("report/page.js"),
 ];
@@ -45,6 +46,18 @@ pub(crate) struct Period {
     pub(crate) error: Option<[f32; 2]>,
     pub(crate) yaw_error: Option<[f32; 2]>,
     pub(crate) tick: Option<[f32; 2]>,
+    /// Absent if the crowd is off.
+    #[serde(flatten)]
+    pub(crate) crowd: Option<CrowdPeriod>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct CrowdPeriod {
+    /// The crowd's bytes, and then all bytes.
+    pub(crate) crowd_bytes: Option<[f32; 2]>,
+    pub(crate) figures: Option<[f32; 2]>,
+    /// In degrees.
+    pub(crate) crowd_error: Option<[f32; 2]>,
 }
 
 /// One viewer's surroundings over time, seen from above.
@@ -55,6 +68,8 @@ pub(crate) struct Map {
     pub(crate) viewer: usize,
     /// The range of entities without a class, in metres.
     pub(crate) range: f64,
+    /// The longest of any class, or 0.
+    pub(crate) crowd_radius: f64,
     /// The metres in one unit of a dot's coordinates.
     pub(crate) quantum: f64,
     /// Seconds between frames. A longer step is a time when the viewer did not exist.
@@ -67,12 +82,13 @@ pub(crate) struct Frame {
     pub(crate) time: f64,
     /// The viewer's true x and z in metres, from which the dots are measured.
     pub(crate) origin: [f64; 2],
-    /// The entities that exist, and how many of them the client has as replicas and as markers. The lists
-    /// below hold only the nearest when there are very many.
-    pub(crate) counts: [usize; 3],
+    /// The entities that exist, and how many of them the client has as replicas, markers and figures. The
+    /// lists below hold only the nearest when there are very many.
+    pub(crate) counts: [usize; 4],
     pub(crate) truth: Vec<Dot>,
     pub(crate) full_rate: Vec<Dot>,
     pub(crate) thinned: Vec<Dot>,
+    pub(crate) figures: Vec<Dot>,
     pub(crate) markers: Vec<Dot>,
 }
 

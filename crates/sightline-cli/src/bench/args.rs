@@ -6,7 +6,7 @@ use std::thread;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand, value_parser};
 use sightline::Config;
-use sightline_workloads::Workload;
+use sightline_workloads::{WARM_UP_TICKS, Workload};
 
 use super::game;
 use super::net::NetArgs;
@@ -25,6 +25,7 @@ const MAX_STILL: i64 = 10_000_000;
     disable_help_subcommand = true,
     after_help = "Examples:
   sightline bench siege
+  sightline bench siege --set crowd.radius=700
   sightline bench field --scale 5 --threads 1 --json
   sightline bench ball --set simd=scalar"
 )]
@@ -43,6 +44,10 @@ pub(crate) struct BenchArgs {
     /// How many ticks to count, after the warm-up
     #[arg(long, value_name = "N", default_value = "120", value_parser = value_parser!(u32).range(1..=MAX_TICKS))]
     pub(super) ticks: u32,
+
+    /// How many ticks to play first. A large crowd takes more than the default to reach every client
+    #[arg(long, value_name = "TICKS", default_value_t = WARM_UP_TICKS, value_parser = value_parser!(u32).range(0..=MAX_TICKS))]
+    pub(super) warm_up: u32,
 
     /// How many threads serve the viewers [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MAX_THREADS))]

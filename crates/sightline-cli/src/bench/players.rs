@@ -6,6 +6,7 @@ use std::time::Duration;
 use crc32fast::Hasher;
 use sightline::{Channel, Client, Result, Server, ViewerId};
 
+use super::screen::{FrameTotals, Screen};
 use crate::peer::Peer;
 
 const REAL_CLIENTS: usize = 16;
@@ -17,6 +18,18 @@ struct Player {
     peer: Peer,
     /// Of all that it has received.
     checksum: Hasher,
+    bytes_this_tick: usize,
+    /// Only a real client has one.
+    screen: Option<Box<Screen>>,
+}
+
+/// What reached the players, summed over ticks.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Deliveries {
+    pub(super) datagrams: u64,
+    /// Client ticks whose payloads, on both channels together, are larger than a datagram may be.
+    pub(super) oversized: u64,
+    pub(super) drawn: FrameTotals,
 }
 
 /// All that the players sent in one tick.
@@ -37,17 +50,26 @@ pub(super) struct Players {
     indices: HashMap<ViewerId, u32>,
     /// Oldest first.
     in_flight: [Uplink; ACK_DELAY],
+    deliveries: Deliveries,
 }
 
 impl Players {
     /// The real clients are spread evenly over `viewers`.
     pub(super) fn new(viewers: &[ViewerId]) -> Self {
-        let ack_only = |&viewer| Player { viewer, peer: Peer::new(false), checksum: Hasher::new() };
+        let ack_only = |&viewer| Player {
+            viewer,
+            peer: Peer::new(false),
+            checksum: Hasher::new(),
+            bytes_this_tick: 0,
+            screen: None,
+        };
         let mut players: Vec<_> = viewers.iter().map(ack_only).collect();
         for nth in 0..REAL_CLIENTS {
-            players[nth * viewers.len() / REAL_CLIENTS].peer = Peer::new(true);
+            let player = &mut players[nth * viewers.len() / REAL_CLIENTS];
+            (player.peer, player.screen) = (Peer::new(true), Some(Box::default()));
         }
-        Self { players, indices: viewers.iter().copied().zip(0..).collect(), in_flight: Default::default() }
+        let indices = viewers.iter().copied().zip(0..).collect();
+        Self { players, indices, in_flight: Default::default(), deliveries: Deliveries::default() }
     }
 
     /// Hands the server the clients' payloads that arrive in this tick.
@@ -61,25 +83,41 @@ impl Players {
         Ok(())
     }
 
-    /// Delivers the last tick's payloads, and queues the clients' replies.
-    pub(super) fn receive(&mut self, server: &Server, now: Duration) -> Result<()> {
+    /// Delivers the last tick's payloads at `now`, has real clients draw until `next_tick`, and queues the replies.
+    pub(super) fn receive(&mut self, server: &Server, now: Duration, next_tick: Duration) -> Result<()> {
+        let Deliveries { datagrams, oversized, drawn } = &mut self.deliveries;
         for payload in server.payloads() {
             let player = &mut self.players[self.indices[&payload.viewer] as usize];
             player.checksum.update(payload.bytes);
-            player.peer.receive(now, payload.channel, payload.bytes)?;
+            player.bytes_this_tick += payload.bytes.len();
+            *datagrams += u64::from(payload.channel == Channel::Unreliable);
+            match player.screen {
+                Some(_) => Screen::receive(&mut player.peer, now, payload, drawn)?,
+                None => player.peer.receive(now, payload.channel, payload.bytes)?,
+            }
         }
 
         self.in_flight.rotate_left(1);
         let [.., uplink] = &mut self.in_flight;
         uplink.headers.clear();
         uplink.bytes.clear();
-        for Player { viewer, peer, .. } in &mut self.players {
-            for (channel, bytes) in peer.reply(now) {
+        let datagram_size = server.config().streaming.max_datagram_size as usize;
+        for Player { viewer, peer, bytes_this_tick, screen, .. } in &mut self.players {
+            *oversized += u64::from(std::mem::take(bytes_this_tick) > datagram_size);
+            if let Some(screen) = screen {
+                screen.draw_until(peer, next_tick, drawn);
+            }
+            for (channel, bytes) in peer.flush() {
                 uplink.headers.push(Header { viewer: *viewer, channel, length: bytes.len() as u32 });
                 uplink.bytes.extend_from_slice(bytes);
             }
         }
         Ok(())
+    }
+
+    /// What has been delivered since the last call.
+    pub(super) fn take_deliveries(&mut self) -> Deliveries {
+        std::mem::take(&mut self.deliveries)
     }
 
     pub(super) fn clients(&self) -> impl Iterator<Item = (ViewerId, &Client)> {

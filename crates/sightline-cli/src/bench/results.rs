@@ -9,10 +9,11 @@ use sightline::{Simd, TickStats};
 use sightline_workloads::Workload;
 
 use super::BenchArgs;
+use super::players::Deliveries;
 use super::simulation::Simulation;
 use crate::terminal::{headline, table};
 
-/// The keys of `--json`. Times are of the server alone, and bytes are all that it sends, on both channels.
+/// The keys of `--json`. Bytes are all that the server sends, on both channels.
 #[derive(Serialize)]
 pub(super) struct Results {
     workload: &'static str,
@@ -30,6 +31,14 @@ pub(super) struct Results {
     bytes_per_client_second: f64,
     enters_per_client_second: f64,
     mean_held: f64,
+    /// Of the real clients, on an average frame.
+    mean_figures: f64,
+    crowd_bytes_per_client_second: f64,
+    datagrams_per_client_tick: f64,
+    /// The share of client ticks whose payloads together are larger than a datagram may be.
+    oversized_tick_share: f64,
+    /// A real client's mean CPU time for receiving, `update` and `draw_figures`.
+    client_ms_per_frame: f64,
     peak_rss_mb: Option<f64>,
     verified_clients: usize,
     checksum: String,
@@ -61,6 +70,27 @@ impl Results {
                 format!("{:.1} enters a second", self.enters_per_client_second),
             ),
             headline(
+                "Figures",
+                HumanCount(self.mean_figures.round() as u64),
+                format!(
+                    "per client, in {}/s",
+                    DecimalBytes(self.crowd_bytes_per_client_second.round() as u64)
+                ),
+            ),
+            headline(
+                "Datagrams a tick",
+                format!("{:.2}", self.datagrams_per_client_tick),
+                format!(
+                    "per client; {:.1}% of ticks need a second packet",
+                    self.oversized_tick_share * 100.0
+                ),
+            ),
+            headline(
+                "Client frame",
+                format!("{:.3} ms", self.client_ms_per_frame),
+                "the mean, at 60 a second",
+            ),
+            headline(
                 "Peak memory",
                 self.peak_rss_mb.map_or("unknown".to_owned(), |megabytes| format!("{megabytes:.0} MB")),
                 "the whole process",
@@ -80,6 +110,7 @@ pub(super) struct Meter {
     times: Vec<Duration>,
     updates: u64,
     bytes: u64,
+    crowd_bytes: u64,
     enters: u64,
     held: u64,
 }
@@ -89,11 +120,18 @@ impl Meter {
         self.times.push(server_time);
         self.updates += stats.updates;
         self.bytes += stats.reliable_bytes + stats.unreliable_bytes;
+        self.crowd_bytes += stats.crowd_bytes;
         self.enters += stats.enters;
         self.held += stats.held;
     }
 
-    pub(super) fn finish(mut self, args: &BenchArgs, workload: Workload, simulation: &Simulation) -> Results {
+    pub(super) fn finish(
+        mut self,
+        args: &BenchArgs,
+        workload: Workload,
+        simulation: &Simulation,
+        deliveries: Deliveries,
+    ) -> Results {
         let Simulation { server, players, .. } = simulation;
         self.times.sort_unstable();
         let percentile_ms =
@@ -103,6 +141,7 @@ impl Meter {
         let client_ticks = clients as f64 * ticks;
         let client_seconds = client_ticks / f64::from(server.config().tick_rate);
         let updates_per_tick = self.updates as f64 / ticks;
+        let frames = deliveries.drawn.frames.max(1) as f64;
         Results {
             workload: workload.name(),
             scale: args.scale,
@@ -119,6 +158,11 @@ impl Meter {
             bytes_per_client_second: self.bytes as f64 / client_seconds,
             enters_per_client_second: self.enters as f64 / client_seconds,
             mean_held: self.held as f64 / client_ticks,
+            mean_figures: deliveries.drawn.figures as f64 / frames,
+            crowd_bytes_per_client_second: self.crowd_bytes as f64 / client_seconds,
+            datagrams_per_client_tick: deliveries.datagrams as f64 / client_ticks,
+            oversized_tick_share: deliveries.oversized as f64 / client_ticks,
+            client_ms_per_frame: deliveries.drawn.time.as_secs_f64() * 1e3 / frames,
             peak_rss_mb: peak_rss_mb(),
             verified_clients: players.clients().count(),
             checksum: format!("{:08x}", players.checksum()),

@@ -1,5 +1,6 @@
 //! Checks a client's view of a world at rest against the rules, by brute force.
 
+mod crowd;
 #[cfg(test)]
 mod tests;
 
@@ -29,15 +30,18 @@ pub(super) enum Mismatch {
     Misplaced { net_id: NetId, seen: Pose, truth: Pose },
     #[error("it has the wrong attributes for entity {0}")]
     Attributes(NetId),
+    #[error("it draws entity {0} twice")]
+    Doubled(NetId),
+    #[error("it has the wrong class or look for entity {0}")]
+    Appearance(NetId),
     #[error(transparent)]
     Engine(#[from] sightline::Error),
 }
 
 pub(super) fn check(server: &Server, viewer: ViewerId, client: &Client) -> Result<(), Mismatch> {
-    let viewer = server.viewer(viewer)?;
-    let pawn = viewer.pawn().expect("every viewer of a workload has a pawn");
-    let view = View { server, viewer, pawn, client };
+    let view = View::new(server, viewer, client)?;
     view.check_held_set()?;
+    crowd::check(&view, &crowd::drawn_by(client))?;
     view.check_marker_set()?;
     view.check_contents()
 }
@@ -49,7 +53,13 @@ struct View<'a> {
     client: &'a Client,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    fn new(server: &'a Server, viewer: ViewerId, client: &'a Client) -> sightline::Result<Self> {
+        let viewer = server.viewer(viewer)?;
+        let pawn = viewer.pawn().expect("every viewer of a workload has a pawn");
+        Ok(Self { server, viewer, pawn, client })
+    }
+
     fn check_held_set(&self) -> Result<(), Mismatch> {
         let world = self.server.world();
         let pawn = world.net_id(self.pawn)?;
@@ -100,6 +110,7 @@ impl View<'_> {
             if radius > 0.0
                 && distance <= reach
                 && self.client.replica(net_id).is_none()
+                && self.client.figure(net_id).is_none()
                 && self.may_see(entity)?
             {
                 bucket.push(Candidate { net_id, shown, pinned: false, score: -distance });

@@ -33,7 +33,8 @@ impl Bot {
         if fleet.status(index).is_joined() {
             self.last_seen = now;
         }
-        fleet.send(index, self.peer.reply(now));
+        self.peer.update(now);
+        fleet.send(index, self.peer.flush());
     }
 
     pub(super) fn time_connected(&self) -> Option<Duration> {

@@ -30,7 +30,7 @@ pub(crate) fn commented_toml(config: &Config) -> String {
 fn classes(classes: &Table) -> String {
     let mut text = "# [classes.NAME]\n".to_owned();
     for (key, meaning) in CLASS_KEYS {
-        text += &format!("#   {key:<12}{meaning}\n");
+        text += &format!("#   {key:<14}{meaning}\n");
     }
     for (name, class) in classes {
         // The library knows how to quote a name that needs it.

@@ -5,9 +5,11 @@ use std::time::Duration;
 use sightline::sim::{Conditions, Link};
 use sightline::{Client, Payload, Result, Server, ViewerId};
 
+use super::census::Join;
 use super::meter::Meter;
 use super::population::Lifetime;
 use super::traffic::LastSecond;
+use crate::peer::Peer;
 
 pub(super) struct Connection {
     pub(super) viewer: ViewerId,
@@ -15,7 +17,8 @@ pub(super) struct Connection {
     pub(super) track: usize,
     /// The first tick on which the pawn is gone.
     pub(super) ends: u64,
-    pub(super) client: Client,
+    pub(super) join: Join,
+    peer: Peer,
     down: Link,
     up: Link,
     bytes_this_tick: u64,
@@ -26,6 +29,7 @@ impl Connection {
     pub(super) fn new(
         viewer: ViewerId,
         pawn: &Lifetime,
+        peer: Peer,
         tick_rate: u32,
         conditions: Conditions,
         seeds: &mut fastrand::Rng,
@@ -34,12 +38,18 @@ impl Connection {
             viewer,
             track: pawn.track,
             ends: pawn.ticks.end,
-            client: Client::new(),
+            join: Join::new(pawn.ticks.start),
+            peer,
             down: Link::new(conditions, seeds.u64(..))?,
             up: Link::new(conditions, seeds.u64(..))?,
             bytes_this_tick: 0,
             last_second: LastSecond::new(tick_rate, pawn.ticks.end - pawn.ticks.start),
         })
+    }
+
+    /// Its client, unless it only acknowledges.
+    pub(super) fn client(&self) -> Option<&Client> {
+        self.peer.client()
     }
 
     pub(super) fn send(&mut self, now: Duration, payload: Payload) {
@@ -50,7 +60,7 @@ impl Connection {
     /// Runs one frame of the client: it reads what has arrived, and draws.
     pub(super) fn run_frame(&mut self, now: Duration) -> Result<()> {
         while let Some((channel, bytes)) = self.down.receive(now) {
-            self.client.receive(now, channel, bytes)?;
+            self.peer.receive(now, channel, bytes)?;
         }
         self.draw(now);
         Ok(())
@@ -59,20 +69,19 @@ impl Connection {
     /// Brings the client's poses to `now`. It reads nothing, so to look at a client doesn't change when its
     /// payloads seem to arrive.
     pub(super) fn draw(&mut self, now: Duration) {
-        self.client.update(now);
-        self.client.drain_changes().for_each(drop);
+        self.peer.update(now);
     }
 
     /// Sends the client's payloads, gives the server those that have reached it, and meters the tick.
     pub(super) fn reply(&mut self, now: Duration, server: &mut Server, meter: &mut Meter) -> Result<()> {
-        for (channel, bytes) in self.client.flush() {
+        for (channel, bytes) in self.peer.flush() {
             self.up.send(now, channel, bytes);
         }
         while let Some((channel, bytes)) = self.up.receive(now) {
             server.receive(self.viewer, channel, bytes)?;
         }
         let bytes = std::mem::take(&mut self.bytes_this_tick);
-        meter.client(bytes, self.last_second.slide(bytes), self.client.replica_count() as u64);
+        meter.client(bytes, self.last_second.slide(bytes));
         Ok(())
     }
 }

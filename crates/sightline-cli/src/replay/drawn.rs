@@ -33,14 +33,17 @@ impl<'a> DrawnWriter<'a> {
     pub(super) fn observe(&mut self, simulation: &mut Simulation) -> Result<(), Failure> {
         while let Some(now) = self.next_frame().filter(|now| *now < simulation.next_tick()) {
             simulation.draw(now)?;
+            let truth = simulation.truth();
             let cells = |pose: Pose, time: ServerTime| {
-                (pose.position, pose.rotation.yaw(), simulation.trace_time(time.ticks()))
+                (pose.position, pose.rotation.yaw(), truth.trace_time(time.ticks()))
             };
             self.file.write(now.as_nanos() as f64 / 1e9, simulation, |client| {
                 let near =
                     client.replicas().map(|it| (it.net_id(), "near", cells(it.pose(), it.render_time())));
+                let crowd =
+                    client.figures().map(|it| (it.net_id(), "crowd", cells(it.pose(), it.render_time())));
                 let far = client.markers().map(|it| (it.net_id(), "far", cells(it.pose(), it.render_time())));
-                near.chain(far).collect()
+                near.chain(crowd).chain(far).collect()
             })?;
             self.frames_written += 1;
         }

@@ -9,6 +9,8 @@ use fastrand::Rng;
 const FRAME_RATE: u32 = 60;
 /// About how many views, each of one client at one moment, the error is measured in.
 const ERROR_SAMPLES: u64 = 100_000;
+/// About how many figures the crowd's error is measured in, at most.
+const FIGURE_SAMPLES: u64 = 1_000_000;
 
 pub(super) enum Moment {
     Frame,
@@ -24,14 +26,26 @@ pub(super) struct Frames {
     schedule: VecDeque<(Duration, Moment)>,
     rng: Rng,
     views_per_sample: u64,
+    /// Its own, so that the crowd changes no sample of the replicas.
+    figure_rng: Rng,
+    figures_per_sample: usize,
 }
 
 impl Frames {
-    /// For a replay whose clients stay for `client_ticks` in all.
-    pub(super) fn new(tick_rate: u32, client_ticks: u64) -> Self {
+    /// For a replay of up to `entities` at once, whose measured clients stay for `client_ticks` in all.
+    pub(super) fn new(tick_rate: u32, client_ticks: u64, entities: u64) -> Self {
         let per_tick = FRAME_RATE.div_ceil(tick_rate);
-        let views_per_sample = (client_ticks * u64::from(per_tick)).div_ceil(ERROR_SAMPLES);
-        Self { tick_rate, per_tick, schedule: VecDeque::new(), rng: Rng::with_seed(0), views_per_sample }
+        let views = client_ticks * u64::from(per_tick);
+        Self {
+            tick_rate,
+            per_tick,
+            schedule: VecDeque::new(),
+            rng: Rng::with_seed(0),
+            views_per_sample: views.div_ceil(ERROR_SAMPLES).max(1),
+            figure_rng: Rng::with_seed(1),
+            figures_per_sample: (views.min(ERROR_SAMPLES) * entities).div_ceil(FIGURE_SAMPLES).max(1)
+                as usize,
+        }
     }
 
     /// Plans what follows the frame on `tick`: the other frames, and a sample at some moment after each.
@@ -54,5 +68,10 @@ impl Frames {
     /// Whether a sample includes the next client.
     pub(super) fn picks_client(&mut self) -> bool {
         self.rng.u64(..self.views_per_sample) == 0
+    }
+
+    /// Those of a client's figures that a sample includes.
+    pub(super) fn pick_figures<T>(&mut self, figures: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        figures.skip(self.figure_rng.usize(..self.figures_per_sample)).step_by(self.figures_per_sample)
     }
 }

@@ -19,6 +19,9 @@ pub(super) struct Spawned<'a> {
     pub(super) lifetime: Lifetime<'a>,
     pub(super) entity: Entity,
     pub(super) pose: Pose,
+    /// The tick on which it was spawned.
+    pub(super) since: u64,
+    pub(super) crowd_radius: f64,
     class: Option<usize>,
 }
 
@@ -92,7 +95,8 @@ impl<'a> Population<'a> {
             let class_id =
                 class.map_or(Ok(ClassId::NONE), |class| world.class(&self.trace.classes[class]))?;
             let entity = world.spawn(Spawn::at(pose).net_id(net_id_of(lifetime.track)).class(class_id))?;
-            self.present.push(Spawned { lifetime, entity, pose, class });
+            let crowd_radius = world.crowd_radius(class_id)?;
+            self.present.push(Spawned { lifetime, entity, pose, since: tick, crowd_radius, class });
         }
         Ok(&self.present[first_new..])
     }

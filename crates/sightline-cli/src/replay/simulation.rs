@@ -2,41 +2,38 @@
 //!
 //! This is not built on `sim::Rig`, because that steps both ends at once and the server must be timed alone.
 
-use std::f32::consts::{PI, TAU};
 use std::time::{Duration, Instant};
 
-use glam::DVec3;
 use rayon::prelude::*;
 use sightline::sim::Conditions;
 use sightline::{Config, Server};
 
 use super::args::LinkArgs;
 use super::connection::Connection;
-use super::frames::{Frames, Moment};
-use super::meter::Meter;
-use super::population::{self, Population, Spawned, track_of};
+use super::frames::Moment;
+use super::observer::Observer;
+use super::panel::Panel;
+use super::population::{Population, Spawned};
+use super::truth::Truth;
 use crate::excerpt::quoted;
 use crate::failure::Failure;
+use crate::peer::Peer;
 use crate::trace::Trace;
 
-/// Each client keeps the recent poses of all that it holds, so more would exhaust memory.
-const CLIENTS_LIMIT: u64 = 25_000;
-/// With fewer updates in a tick, waking other threads takes longer than decoding on this one.
-const UPDATES_WORTH_THREADS: u64 = 5_000;
+/// With fewer updates and bytes of the crowd in a tick, waking other threads takes longer than decoding on this one.
+const WORTH_THREADS: u64 = 5_000;
 
 pub(super) struct Simulation<'a> {
     pub(super) trace: &'a Trace,
     pub(super) tick_rate: u32,
     pub(super) server: Server,
     pub(super) population: Population<'a>,
-    /// The tracks before this one are viewers' pawns.
-    pub(super) viewers: usize,
+    pub(super) panel: Panel,
     /// In order of viewer.
     pub(super) connections: Vec<Connection>,
     conditions: Conditions,
     link_seeds: fastrand::Rng,
-    pub(super) meter: Meter,
-    frames: Frames,
+    pub(super) observer: Observer,
     /// The tick that is being played.
     pub(super) tick: u64,
 }
@@ -45,29 +42,21 @@ impl<'a> Simulation<'a> {
     pub(super) fn new(
         trace: &'a Trace,
         config: Config,
-        viewers: usize,
+        panel: Panel,
         link: &LinkArgs,
     ) -> Result<Self, Failure> {
         let tick_rate = config.tick_rate;
-        let pawns = || population::lifetimes(trace, tick_rate).filter(|lifetime| lifetime.track < viewers);
-        let clients = population::most_at_once(pawns());
-        if clients > CLIENTS_LIMIT {
-            return Err(Failure::Input(format!(
-                "{clients} viewers at once is past the limit of {CLIENTS_LIMIT}; choose fewer with --viewers N"
-            )));
-        }
-        let client_ticks = pawns().map(|lifetime| lifetime.ticks.end - lifetime.ticks.start).sum();
+        let observer = Observer::new(trace, &config, &panel);
         Ok(Self {
             trace,
             tick_rate,
             server: Server::new(config).map_err(|error| Failure::Input(error.to_string()))?,
             population: Population::new(trace, tick_rate),
-            viewers,
+            panel,
             connections: Vec::new(),
             conditions: link.conditions(),
             link_seeds: fastrand::Rng::with_seed(link.seed),
-            meter: Meter::new(trace.ticks(tick_rate), tick_rate),
-            frames: Frames::new(tick_rate, client_ticks),
+            observer,
             tick: 0,
         })
     }
@@ -75,7 +64,7 @@ impl<'a> Simulation<'a> {
     /// Plays `tick`, which must be the next. On a perfect link, clients have it when this returns.
     pub(super) fn play(&mut self, tick: u64) -> Result<(), Failure> {
         self.tick = tick;
-        self.frames.plan(tick);
+        self.observer.begin_tick(tick);
         self.advance_population(tick).and_then(|()| self.serve(tick)).map_err(|error| self.failure(&error))
     }
 
@@ -89,7 +78,7 @@ impl<'a> Simulation<'a> {
     /// Plays what is left before the next tick.
     pub(super) fn end_tick(&mut self) -> Result<(), Failure> {
         self.run_until(self.next_tick())?;
-        self.meter.end_tick();
+        self.observer.meter.end_tick();
         Ok(())
     }
 
@@ -97,10 +86,9 @@ impl<'a> Simulation<'a> {
         Duration::from_secs(self.tick + 1) / self.tick_rate
     }
 
-    /// The seconds into the trace of a moment on the server's clock, which is in ticks.
-    pub(super) fn trace_time(&self, server_tick: f64) -> f64 {
-        let first_server_tick = (self.server.world().tick() - self.tick) as f64;
-        (server_tick - first_server_tick) / f64::from(self.tick_rate)
+    pub(super) fn truth(&self) -> Truth<'a> {
+        let first_tick = self.server.world().tick() - self.tick;
+        Truth { trace: self.trace, tick_rate: self.tick_rate, first_tick }
     }
 
     /// The seconds into the trace of the tick that is being played.
@@ -112,7 +100,7 @@ impl<'a> Simulation<'a> {
     pub(super) fn find_viewer(&self, id: &str) -> Result<usize, String> {
         let track = self.trace.find(id)?;
         let refuse = || format!("{} is not a viewer; that takes --viewers {} or more", quoted(id), track + 1);
-        if track < self.viewers { Ok(track) } else { Err(refuse()) }
+        if track < self.panel.viewers() { Ok(track) } else { Err(refuse()) }
     }
 
     /// The entity of `track`, while it is in the world.
@@ -132,7 +120,7 @@ impl<'a> Simulation<'a> {
         }
         let (time, tick_rate) = (self.time(), self.tick_rate);
         let new = self.population.advance(self.server.world_mut(), tick, time)?;
-        for pawn in new.iter().filter(|spawned| spawned.lifetime.track < self.viewers) {
+        for pawn in new.iter().filter(|spawned| spawned.lifetime.track < self.panel.viewers()) {
             if pawn.lifetime.ticks.start < tick
                 && let Some(connection) = self.connections.iter().find(|it| it.track == pawn.lifetime.track)
             {
@@ -140,8 +128,15 @@ impl<'a> Simulation<'a> {
                 continue;
             }
             let viewer = self.server.add_viewer(pawn.entity)?;
-            let connection =
-                Connection::new(viewer, &pawn.lifetime, tick_rate, self.conditions, &mut self.link_seeds)?;
+            let peer = Peer::new(self.panel.decodes(pawn.lifetime.track));
+            let connection = Connection::new(
+                viewer,
+                &pawn.lifetime,
+                peer,
+                tick_rate,
+                self.conditions,
+                &mut self.link_seeds,
+            )?;
             self.connections
                 .insert(self.connections.partition_point(|other| other.viewer < viewer), connection);
         }
@@ -158,16 +153,20 @@ impl<'a> Simulation<'a> {
             let index = self.connections.partition_point(|connection| connection.viewer < payload.viewer);
             self.connections[index].send(now, payload);
         }
-        self.meter.server(server_time, &self.server.stats());
+        self.observer.meter.server(server_time, &self.server.stats());
         self.run_frame(now)?;
+        let truth = self.truth();
         for connection in &mut self.connections {
-            connection.reply(now, &mut self.server, &mut self.meter)?;
+            connection.reply(now, &mut self.server, &mut self.observer.meter)?;
+            if self.panel.measures(connection.track) {
+                self.observer.count(connection, truth, &self.population.present, tick);
+            }
         }
         Ok(())
     }
 
     fn run_until(&mut self, end: Duration) -> Result<(), Failure> {
-        while let Some((now, moment)) = self.frames.next_due(end) {
+        while let Some((now, moment)) = self.observer.next_due(end) {
             match moment {
                 Moment::Frame => self.run_frame(now).map_err(|error| self.failure(&error))?,
                 Moment::ErrorSample => self.measure_errors(now),
@@ -178,29 +177,18 @@ impl<'a> Simulation<'a> {
 
     fn run_frame(&mut self, now: Duration) -> sightline::Result<()> {
         let run = |connection: &mut Connection| connection.run_frame(now);
-        if self.server.stats().updates >= UPDATES_WORTH_THREADS {
+        let stats = self.server.stats();
+        if stats.updates + stats.crowd_bytes >= WORTH_THREADS {
             self.connections.par_iter_mut().try_for_each(run)
         } else {
             self.connections.iter_mut().try_for_each(run)
         }
     }
 
-    /// Compares what some clients draw at `now` with the trace, at the moment that each replica is drawn for.
     fn measure_errors(&mut self, now: Duration) {
-        for index in 0..self.connections.len() {
-            if !self.frames.picks_client() {
-                continue;
-            }
-            self.connections[index].draw(now);
-            for replica in self.connections[index].client.replicas() {
-                let track = &self.trace.tracks[track_of(replica.net_id())];
-                let life = track.life_at(self.trace_time(replica.latest_tick() as f64));
-                let (truth, drawn) =
-                    (life.pose_at(self.trace_time(replica.render_time().ticks())), replica.pose());
-                let turn = (drawn.rotation.yaw() - truth.rotation.yaw() + PI).rem_euclid(TAU) - PI;
-                self.meter
-                    .error(DVec3::from(truth.position).distance(drawn.position.into()), turn.abs().into());
-            }
+        let truth = self.truth();
+        for connection in self.connections.iter_mut().filter(|it| self.panel.measures(it.track)) {
+            self.observer.sample(connection, truth, now);
         }
     }
 

@@ -32,8 +32,9 @@ impl<'a> ViewFile<'a> {
     pub(super) fn write_decoded(&mut self, simulation: &Simulation) -> Result<(), Failure> {
         self.write(simulation.time(), simulation, |client| {
             let near = client.replicas().map(|it| (it.net_id(), "near", it.latest_pose().position));
+            let crowd = client.figures().map(|it| (it.net_id(), "crowd", it.latest_pose().position));
             let far = client.markers().map(|it| (it.net_id(), "far", it.latest_pose().position));
-            near.chain(far).collect()
+            near.chain(crowd).chain(far).collect()
         })
     }
 
@@ -48,7 +49,7 @@ impl<'a> ViewFile<'a> {
         let mut connections: Vec<_> = simulation.connections.iter().collect();
         connections.sort_unstable_by_key(|connection| connection.track);
         for connection in connections {
-            let mut rows = view(&connection.client);
+            let mut rows = connection.client().map(&view).expect("every client decodes if views are written");
             rows.sort_unstable_by_key(|(net_id, ..)| *net_id);
             for (net_id, tier, cells) in rows {
                 // Each number gets the fewest digits that read back as the same value.

@@ -70,7 +70,7 @@ class Chart {
         const pair = period[this.subject.measure];
         if (pair && !joined) pen.moveTo(x(period.time), y(pair[index]));
         if (pair) pen.lineTo(x(period.time), y(pair[index]));
-        joined = pair !== null;
+        joined = Boolean(pair);
       }
       pen.strokeStyle = colour(SERIES[index]);
       pen.lineWidth = index ? 1.25 : 2;

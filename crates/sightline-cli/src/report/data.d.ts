@@ -2,21 +2,22 @@
 
 type Pair = [usual: number, bad: number];
 type Dot = [entity: number, x: number, z: number];
-type Layer = "truth" | "full_rate" | "thinned" | "markers";
-type Measure = "bytes" | "held" | "error" | "yaw_error" | "tick";
+type Layer = "truth" | "full_rate" | "thinned" | "figures" | "markers";
+type Measure = "bytes" | "held" | "error" | "yaw_error" | "tick" | "crowd_bytes" | "figures" | "crowd_error";
 
-type Period = { time: number } & Record<Measure, Pair | null>;
+type Period = { time: number } & Partial<Record<Measure, Pair | null>>;
 
 type Frame = {
   time: number;
   origin: [x: number, z: number];
-  counts: [existing: number, replicas: number, markers: number];
+  counts: [existing: number, replicas: number, markers: number, figures: number];
 } & Record<Layer, Dot[]>;
 
 interface MapData {
   ids: string[];
   viewer: number;
   range: number;
+  crowd_radius: number;
   quantum: number;
   step: number;
   frames: Frame[];

@@ -1,12 +1,8 @@
-// The true crowd beside what one viewer's client shows, at any time between the recorded frames.
-/* global select, blankCanvas, colour, roundStep, lastAtOrBefore, formatMetres */
+// The true world beside what one viewer's client shows, at any time between the recorded frames.
+/* global select, lastAtOrBefore, Pane, THRONG */
 /* exported CrowdMap */
 
-/** @typedef {[x: number, z: number]} Point */
-/** @typedef {{ entity: number, layer: Layer, at: Point, earlier: Point }} Sighting */
-/** @typedef {{ centre: Point, reach: Point }} Camera The reach is the metres to show each way. */
-
-const SEEN_LAYERS = /** @type {const} */ (["markers", "thinned", "full_rate"]);
+const SEEN_LAYERS = /** @type {const} */ (["markers", "figures", "thinned", "full_rate"]);
 const TRAIL_FRAMES = 8;
 
 /**
@@ -23,21 +19,24 @@ class CrowdMap {
   /** @param {MapData} data */
   constructor(data) {
     this.data = data;
+    this.isThrong = data.frames.some((frame) => frame.truth.length > THRONG);
     this.whole = this.frameEverything();
     /** @type {Point | null} In the pixels of either pane. */
     this.pointer = null;
-    this.panes = ["#truth", "#seen"].map((id) => select(id, HTMLCanvasElement));
-    for (const pane of this.panes) {
-      pane.onpointermove = (event) => (this.pointer = [event.offsetX, event.offsetY]);
-      pane.onpointerleave = () => (this.pointer = null);
+    this.panes = ["#truth", "#seen"].map((id) => new Pane(id, data));
+    for (const { canvas } of this.panes) {
+      canvas.onpointermove = (event) => (this.pointer = [event.offsetX, event.offsetY]);
+      canvas.onpointerleave = () => (this.pointer = null);
     }
     select("#viewer", HTMLElement).textContent = data.ids[data.viewer];
-    select(".legend .markers", HTMLElement).hidden = !data.frames.some((frame) => frame.markers.length);
+    for (const layer of /** @type {const} */ (["markers", "figures"])) {
+      select(`.legend .${layer}`, HTMLElement).hidden = !data.frames.some((frame) => frame[layer].length);
+    }
   }
 
-  /** Whether the crowd spreads so far beyond the range that the viewer's share would be a speck. */
+  /** Whether the world spreads so far that what the viewer sees would be a speck. */
   get isVast() {
-    return Math.max(...this.whole.reach) > 3 * this.data.range;
+    return Math.max(...this.whole.reach) > 3 * Math.max(this.data.range, this.data.crowd_radius);
   }
 
   /**
@@ -91,7 +90,7 @@ class CrowdMap {
     const [now, next, old, lessOld] = [0, 1, -TRAIL_FRAMES, 1 - TRAIL_FRAMES].map((offset) => {
       const frame = frames[index + offset];
       const unbroken = frame && Math.abs(frame.time - frames[index].time - offset * step) < step / 2;
-      return unbroken ? this.sightings(frame, layers) : new Map();
+      return unbroken && (offset >= 0 || !this.isThrong) ? this.sightings(frame, layers) : new Map();
     });
     for (const [entity, sighting] of now) {
       sighting.at = between(sighting.at, next.get(entity)?.at ?? sighting.at, share);
@@ -119,87 +118,13 @@ class CrowdMap {
     const reach = Math.min(1.5 * range, Math.max(...this.whole.reach));
     /** @type {Camera} */
     const camera = follow ? { centre, reach: [reach, reach] } : this.whole;
-    this.drawPane(this.panes[0], camera, centre, [...truth.values()]);
-    this.drawPane(this.panes[1], camera, centre, [...seen.values()]);
+    this.panes[0].draw(camera, centre, [...truth.values()], this);
+    this.panes[1].draw(camera, centre, [...seen.values()], this);
 
-    const [existing, replicas, markers] = frames[index].counts;
-    const held = markers ? `${replicas} held, ${markers} far` : `${replicas} held`;
-    select("#truth-count", HTMLElement).textContent = exists ? `${existing} in the world` : "";
-    select("#seen-count", HTMLElement).textContent = exists ? held : "not in the world now";
-  }
-
-  /**
-   * @param {HTMLCanvasElement} canvas
-   * @param {Camera} camera
-   * @param {Point} viewerAt
-   * @param {Sighting[]} sightings
-   */
-  drawPane(canvas, { centre, reach }, viewerAt, sightings) {
-    const { pen, width, height } = blankCanvas(canvas);
-    const scale = Math.min(width / reach[0], height / reach[1]) / 2;
-    if (!(scale > 0)) return;
-    /** @type {(point: Point) => Point} */
-    const pixel = ([x, z]) => [width / 2 + (x - centre[0]) * scale, height / 2 - (z - centre[1]) * scale];
-    const circle = (/** @type {Point} */ at, /** @type {number} */ radius) => {
-      pen.beginPath();
-      pen.arc(...pixel(at), radius, 0, 2 * Math.PI);
-    };
-
-    const square = roundStep(50 / scale);
-    const side = square * scale;
-    const [left, top] = pixel([0, 0]);
-    pen.fillStyle = colour("card");
-    for (let x = left % side; x < width; x += side) pen.fillRect(x, 0, 1, height);
-    for (let y = top % side; y < height; y += side) pen.fillRect(0, y, width, 1);
-
-    if (sightings.length && this.data.range * scale < width + height) {
-      circle(viewerAt, this.data.range * scale);
-      pen.fillStyle = `${colour("full_rate")}0a`;
-      pen.fill();
-      pen.strokeStyle = colour("truth");
-      pen.setLineDash([3, 5]);
-      pen.stroke();
-      pen.setLineDash([]);
-    }
-
-    const pawn = sightings.filter(({ entity }) => entity === this.data.viewer);
-    for (const { entity, layer, at, earlier } of [...sightings, ...pawn]) {
-      const isPawn = entity === this.data.viewer;
-      pen.fillStyle = colour(isPawn ? "pawn" : layer);
-      pen.strokeStyle = `${pen.fillStyle}40`;
-      pen.lineWidth = 2;
-      pen.beginPath();
-      pen.moveTo(...pixel(earlier));
-      pen.lineTo(...pixel(at));
-      pen.stroke();
-      circle(at, isPawn ? 5 : layer === "truth" ? 2 : 2.75);
-      pen.fill();
-    }
-
-    pen.fillStyle = colour("quiet");
-    pen.fillText(`squares of ${formatMetres(square)}`, 10, height - 10);
-    this.labelPointed(pen, sightings, pixel);
-  }
-
-  /**
-   * Names the entity under the pointer.
-   * @param {CanvasRenderingContext2D} pen
-   * @param {Sighting[]} sightings
-   * @param {(point: Point) => Point} pixel
-   */
-  labelPointed(pen, sightings, pixel) {
-    const pointer = this.pointer;
-    if (!pointer) return;
-    const [nearest] = sightings
-      .map(({ entity, at }) => ({ entity, at: pixel(at) }))
-      .map(({ entity, at }) => ({ entity, at, distance: Math.hypot(at[0] - pointer[0], at[1] - pointer[1]) }))
-      .sort((a, b) => a.distance - b.distance);
-    if (!nearest || nearest.distance > 14) return;
-    pen.textAlign = "center";
-    pen.lineWidth = 4;
-    pen.strokeStyle = colour("ground");
-    pen.fillStyle = colour("text");
-    pen.strokeText(this.data.ids[nearest.entity], nearest.at[0], nearest.at[1] - 10);
-    pen.fillText(this.data.ids[nearest.entity], nearest.at[0], nearest.at[1] - 10);
+    const [existing, replicas, markers, figures] = frames[index].counts;
+    const count = (/** @type {number} */ number, /** @type {string} */ what) => `${number.toLocaleString("en")} ${what}`;
+    const tiers = [count(replicas, "held"), figures && count(figures, "in the crowd"), markers && count(markers, "far")];
+    select("#truth-count", HTMLElement).textContent = exists ? count(existing, "in the world") : "";
+    select("#seen-count", HTMLElement).textContent = exists ? tiers.filter(Boolean).join(", ") : "not in the world now";
   }
 }

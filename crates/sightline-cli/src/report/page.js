@@ -7,22 +7,24 @@ const report = JSON.parse(select("#data", HTMLScriptElement).text);
 /** @type {[string, string]} */
 const PERCENTILES = ["median", "99th percentile"];
 
+const formatRate = (/** @type {number} */ bytes) =>
+  bytes < 1000 ? `${formatNumber(bytes)} B/s` : `${formatNumber(bytes / 1000)} kB/s`;
+const formatDegrees = (/** @type {number} */ degrees) => `${formatNumber(degrees)}°`;
+
 /** @type {ChartSubject[]} */
 const SUBJECTS = [
-  {
-    measure: "bytes",
-    title: "Bytes per client",
-    names: ["mean", "peak"],
-    format: (bytes) => (bytes < 1000 ? `${formatNumber(bytes)} B/s` : `${formatNumber(bytes / 1000)} kB/s`),
-  },
+  { measure: "bytes", title: "Bytes per client", names: ["mean", "peak"], format: formatRate },
   { measure: "held", title: "Held entities", names: ["mean", "most"], format: formatNumber },
+  { measure: "crowd_bytes", title: "The crowd's bytes", names: ["the crowd", "in all"], format: formatRate },
+  { measure: "figures", title: "Figures", names: ["mean", "fewest"], format: formatNumber },
   { measure: "error", title: "Position error", names: PERCENTILES, format: formatMetres, least: 0.001 },
+  { measure: "yaw_error", title: "Yaw error", names: PERCENTILES, format: formatDegrees, least: 0.1 },
   {
-    measure: "yaw_error",
-    title: "Yaw error",
-    names: PERCENTILES,
-    format: (degrees) => `${formatNumber(degrees)}°`,
-    least: 0.1,
+    measure: "crowd_error",
+    title: "Figure error, as the viewer sees it",
+    names: ["median", "95th percentile"],
+    format: formatDegrees,
+    least: 0.01,
   },
   { measure: "tick", title: "Server tick time", names: PERCENTILES, format: formatMilliseconds, least: 0.001 },
 ];
@@ -57,7 +59,8 @@ class Player {
     this.speed = select("#speed", HTMLSelectElement);
     this.camera = select("#camera", HTMLSelectElement);
     const seek = (/** @type {number} */ time) => this.seek(time);
-    this.charts = SUBJECTS.map((subject) => new Chart(append("#chart", "#charts"), subject, report.periods, seek));
+    const measured = SUBJECTS.filter(({ measure }) => measure in report.periods[0]);
+    this.charts = measured.map((subject) => new Chart(append("#chart", "#charts"), subject, report.periods, seek));
     this.map = report.map && new CrowdMap(report.map);
     select("#map", HTMLElement).hidden = !this.map;
 

@@ -33,6 +33,9 @@ pub(crate) struct Track {
 pub(crate) struct Life {
     /// In order of time, and never empty.
     samples: Vec<Sample>,
+    /// The times of the first sample and the last, which are read too often to be fetched from those.
+    start: f64,
+    end: f64,
 }
 
 struct Sample {
@@ -56,7 +59,7 @@ impl Trace {
             table.entities().zip(&table.ids).map(|(rows, id)| Track { id: id.clone(), lives: lives(rows) });
         let mut tracks: Vec<Track> = tracks.collect();
         tracks.sort_by(|a, b| {
-            a.lives[0].start().total_cmp(&b.lives[0].start()).then_with(|| id_order(&a.id, &b.id))
+            a.lives[0].start.total_cmp(&b.lives[0].start).then_with(|| id_order(&a.id, &b.id))
         });
         let duration = table.rows.iter().map(Row::micros).max().unwrap_or(0) as f64 / 1e6;
         Self { tracks, classes: table.classes.into_iter().collect(), duration }
@@ -88,7 +91,7 @@ impl Trace {
 impl Track {
     /// The life that `time` falls in, or else the last one before it.
     pub(crate) fn life_at(&self, time: f64) -> &Life {
-        let later = self.lives.partition_point(|life| life.start() <= time + ROUNDING_SECONDS);
+        let later = self.lives.partition_point(|life| life.start <= time + ROUNDING_SECONDS);
         &self.lives[later.saturating_sub(1)]
     }
 }
@@ -110,20 +113,13 @@ impl Life {
             let turn = next_yaw.map_or(0.0, |next| (next - facing + PI).rem_euclid(TAU) - PI);
             Sample { time: row.micros() as f64 / 1e6, position: row.position, yaw: facing, turn, class }
         });
-        Self { samples: samples.collect() }
-    }
-
-    fn start(&self) -> f64 {
-        self.samples[0].time
-    }
-
-    fn end(&self) -> f64 {
-        self.samples[self.samples.len() - 1].time
+        let samples: Vec<Sample> = samples.collect();
+        Self { start: samples[0].time, end: samples[samples.len() - 1].time, samples }
     }
 
     /// The ticks on which the entity exists. There are none if it comes and goes between two.
     pub(crate) fn ticks(&self, tick_rate: u32) -> Range<u64> {
-        ticks_between(self.start(), self.end(), tick_rate)
+        ticks_between(self.start, self.end, tick_rate)
     }
 
     /// An index into [`Trace::classes`]: the last that is named up to `time`, or else the first.
@@ -132,7 +128,14 @@ impl Life {
     }
 
     fn sample_after(&self, time: f64) -> usize {
-        self.samples.partition_point(|sample| sample.time <= time + ROUNDING_SECONDS)
+        let is_past = |sample: &Sample| sample.time <= time + ROUNDING_SECONDS;
+        // Most recordings are evenly spaced, and in a large one every step of a search misses the cache.
+        let share = (time + 2.0 * ROUNDING_SECONDS - self.start) / (self.end - self.start);
+        let guess = (share * (self.samples.len() - 1) as f64) as usize;
+        match self.samples.get(guess..) {
+            Some([from, to, ..]) if is_past(from) && !is_past(to) => guess + 1,
+            _ => self.samples.partition_point(is_past),
+        }
     }
 
     /// The pose at `time`, which outside the life is that of its nearer end.

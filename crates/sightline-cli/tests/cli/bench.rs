@@ -7,7 +7,8 @@ use crate::scratch::Scratch;
 
 const KEYS: &str = "workload scale threads simd clients entities ticks server_ms_per_tick server_ms_p99 \
     updates_per_tick ns_per_update bytes_per_update bytes_per_client_second enters_per_client_second \
-    mean_held peak_rss_mb verified_clients checksum";
+    mean_held mean_figures crowd_bytes_per_client_second datagrams_per_client_tick oversized_tick_share \
+    client_ms_per_frame peak_rss_mb verified_clients checksum";
 
 fn scratch() -> Scratch {
     Scratch::with_trace("")
@@ -51,6 +52,43 @@ fn a_siege_fills_the_budget_and_sends_most_of_it_on_every_second_tick() {
 }
 
 #[test]
+fn with_the_crowd_on_everyone_who_is_not_held_is_a_figure_in_the_ticks_one_packet() {
+    let [plain, crowded] =
+        ["", "--set crowd.radius=700"].map(|flags| bench(&format!("siege --scale 0.04 {flags}")));
+    assert_eq!(["mean_figures", "crowd_bytes_per_client_second"].map(|key| number(&plain, key)), [0.0; 2]);
+    assert!((198.0..=200.0).contains(&number(&crowded, "mean_figures")), "{crowded}");
+    let added = number(&crowded, "bytes_per_client_second") - number(&plain, "bytes_per_client_second");
+    assert!((0.9..1.1).contains(&(added / number(&crowded, "crowd_bytes_per_client_second"))), "{crowded}");
+    assert_eq!(
+        ["datagrams_per_client_tick", "oversized_tick_share"].map(|key| number(&crowded, key)),
+        [1.0, 0.0]
+    );
+}
+
+#[test]
+fn ticks_that_need_a_second_packet_are_counted() {
+    let results = bench("town --scale 0.4 --set streaming.max_datagram_size=512");
+    assert_eq!(
+        ["datagrams_per_client_tick", "oversized_tick_share"].map(|key| number(&results, key)),
+        [2.0, 1.0]
+    );
+}
+
+#[test]
+fn the_warm_up_is_not_counted() {
+    let enters = |flags| number(&bench(&format!("town --scale 0.1 {flags}")), "enters_per_client_second");
+    assert!(enters("--warm-up 0") > 10.0 * enters(""));
+}
+
+#[test]
+fn crowds_with_stealth_classes_markers_and_a_byte_budget_pass_the_check() {
+    for flags in ["", "--set classes.monster.crowd_radius=0", "--set streaming.bytes_per_second=8000"] {
+        let results = bench(&format!("war --scale 0.04 --set crowd.radius=60 {flags}"));
+        assert!(number(&results, "mean_figures") > 10.0, "{flags}: {results}");
+    }
+}
+
+#[test]
 fn the_plain_workloads_take_at_most_five_bytes_an_update() {
     for arguments in ["field --scale 0.1", "town --scale 0.2", "siege --scale 0.04"] {
         let bytes = number(&bench(arguments), "bytes_per_update");
@@ -88,7 +126,7 @@ fn a_bad_flag_is_refused_with_its_cause() {
     for scale in ["0", "-1", "NaN", "inf", "1e300", "21"] {
         scratch.assert_refused(&format!("bench town --scale {scale}"), &["--scale", "0.001 to 20"]);
     }
-    for flag in ["--ticks", "--threads", "--still", "--scale"] {
+    for flag in ["--ticks", "--warm-up", "--threads", "--still", "--scale"] {
         for value in ["-1", "many", "99999999"] {
             scratch.assert_refused(&format!("bench town {flag} {value}"), &[flag, value]);
         }

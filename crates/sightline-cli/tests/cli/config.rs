@@ -14,7 +14,7 @@ fn with_settings(file: impl AsRef<[u8]>) -> Scratch {
 }
 
 const EVERY_CLASS_KEY: &str = "[classes.\"Mr. \\\"T\\\"\"]\nradius = inf\nbudget = 3\nprecision = 0.1\n\
-    rotation = 'full'\nbands = [{ beyond = 40, interval = 2 }]\nfar_radius = 900\nfar_rate = 2\n[classes.plain]\n";
+    rotation = 'full'\nbands = [{ beyond = 40, interval = 2 }]\ncrowd_radius = 500\nfar_radius = 900\nfar_rate = 2\n[classes.plain]\n";
 
 #[test]
 fn without_flags_it_prints_the_defaults() {
@@ -75,6 +75,9 @@ fn an_unknown_key_is_named_with_the_one_that_was_probably_meant() {
     let message = "unknown key \"interest.radious\"; did you mean \"interest.radius\"?";
     scratch.assert_refused("config --set interest.radious=5", &[message]);
     scratch.assert_refused("config --config game.toml", &["game.toml, line 3", message]);
+    scratch.assert_refused("config --set crowd.range=5", &["did you mean \"crowd.radius\""]);
+    scratch
+        .assert_refused("config --set classes.orc.crowd=5", &["did you mean \"classes.orc.crowd_radius\""]);
     scratch.assert_refused("config --set radius=5", &["did you mean \"interest.radius\""]);
     scratch.assert_refused("config --set classes.orc.range=5", &["did you mean \"classes.orc.radius\""]);
     scratch
@@ -86,7 +89,8 @@ fn an_unknown_key_is_named_with_the_one_that_was_probably_meant() {
 fn a_senseless_value_names_its_key() {
     let changes = "tick_rate=0 tick_rate=2.5 interest.radius=-1 interest.radius=nan interest.radius=wide \
                    interest.budget=-1 interest.linger= interest=3 streaming.rotation=roll classes.orc.radius=0 \
-                   classes.orc=1 streaming.bands=[{beyond=1}]";
+                   classes.orc=1 crowd.radius=-1 crowd.radius=20001 crowd.radius=inf crowd.rate=0 crowd.rate=nan \
+                   crowd.precision=0 classes.orc.crowd_radius=-1 streaming.bands=[{beyond=1}]";
     for change in changes.split(' ') {
         let key = format!("\"{}\"", change.split_once('=').unwrap().0);
         with_settings("").assert_refused(&format!("config --set {change}"), &[&key]);

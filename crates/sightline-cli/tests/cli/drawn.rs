@@ -62,6 +62,16 @@ fn markers_are_drawn_too() {
 }
 
 #[test]
+fn a_figure_is_drawn_about_where_it_is_now() {
+    let rows = runner("--drawn-from 3 --latency-ms 50 --set interest.radius=2 --set crowd.radius=100");
+    assert_eq!(rows.len(), 31);
+    for row in &rows {
+        assert!(row.tier == "crowd" && (row.t - row.render_time).abs() < 0.1, "{row:?}");
+        assert!((row.x - 5.0 * row.render_time).abs() < 0.75 && (row.z - 10.0).abs() < 0.5, "{row:?}");
+    }
+}
+
+#[test]
 fn drawing_changes_nothing_that_is_sent() {
     let link = "--latency-ms 40 --jitter-ms 30 --loss 0.1";
     let [plain, drawing] =

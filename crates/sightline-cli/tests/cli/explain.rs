@@ -22,6 +22,7 @@ fn the_answer_gives_the_deciding_rule_at_the_time_asked() {
     assert_eq!(verdict(6.0, ""), json!([6.0, "near", "in_exit_margin"]));
     assert_eq!(verdict(9.5, ""), json!([9.5, "unseen", "out_of_range"]));
     assert_eq!(verdict(9.5, "--set far.radius=500"), json!([9.5, "far", "out_of_range"]));
+    assert_eq!(verdict(9.5, "--set crowd.radius=500"), json!([9.5, "crowd", "out_of_range"]));
 }
 
 #[test]

@@ -118,9 +118,23 @@ fn the_report_maps_the_viewer_that_is_asked_for() {
 fn the_report_shows_markers_where_the_client_has_them() {
     let (_, data) = report(PAIR, "--set interest.radius=2 --set far.radius=100");
     let frame = &data["map"]["frames"][5];
-    assert_eq!(frame["counts"], serde_json::json!([2, 1, 1]));
+    assert_eq!(frame["counts"], serde_json::json!([2, 1, 1, 0]));
     let metres_north = frame["markers"][0][2].as_f64().unwrap() * data["map"]["quantum"].as_f64().unwrap();
     assert!((4.9..5.6).contains(&metres_north), "{frame}");
+}
+
+#[test]
+fn the_report_maps_and_charts_the_crowd_if_there_is_one() {
+    let (_, data) = report(PAIR, "--set interest.radius=2 --set crowd.radius=100");
+    let (frame, period) = (&data["map"]["frames"][9], &data["periods"][29]);
+    assert_eq!(frame["counts"], serde_json::json!([2, 1, 0, 1]));
+    let metres_north = frame["figures"][0][2].as_f64().unwrap() * data["map"]["quantum"].as_f64().unwrap();
+    assert!((4.5..6.5).contains(&metres_north), "{frame}");
+    let pair = |measure: &str| [0, 1].map(|series| period[measure][series].as_f64().unwrap());
+    let [crowd_bytes, all_bytes] = pair("crowd_bytes");
+    assert!(0.0 < crowd_bytes && crowd_bytes < all_bytes && pair("crowd_error")[1] < 20.0, "{period}");
+    assert_eq!(pair("figures"), [1.0, 1.0]);
+    assert!(report(PAIR, "").1["periods"][29].get("figures").is_none());
 }
 
 #[test]

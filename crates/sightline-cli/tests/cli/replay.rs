@@ -17,7 +17,7 @@ fn json_is_one_object_with_the_documented_keys() {
     let scratch = Scratch::with_trace("t,id,x,y\n5,alone,1,2\n");
     let output = scratch.command("replay trace.csv --json").output().unwrap();
     let results: serde_json::Map<_, _> = serde_json::from_slice(&output.stdout).unwrap();
-    let keys = "entities viewers ticks updates bytes bytes_per_update bytes_per_client_second \
+    let keys = "entities viewers measured_viewers ticks updates bytes bytes_per_update bytes_per_client_second \
                 peak_bytes_per_client_second enters_per_client_second mean_held error_p50_m error_p99_m \
                 yaw_error_p50_deg yaw_error_p99_deg server_ms_per_tick";
     assert!(results.keys().eq(keys.split(' ')), "{results:?}");
