@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 
 use sightline::{Channel, Client};
 
+use crate::closed::Closed;
 use crate::endpoint::target::Target;
 use crate::error::Result;
-use crate::fleet::{Fleet, Status};
+use crate::fleet::Fleet;
 use crate::handshake::Credential;
+use crate::status::Status;
 use crate::thread::OwnedThread;
 
 /// A client repeats its inputs on every frame until the server has them. At this pace even the largest reports
@@ -19,6 +21,8 @@ const FRAME_TIME: Duration = Duration::from_millis(250);
 
 /// Connects one [`Client`] to a server. It has no thread, so call it on every frame:
 /// [`receive`](Self::receive), use the client, and [`send`](Self::send).
+///
+/// If it is lost, it resumes by itself [unless told not to](Target::reconnects), and is [`Status::Connecting`] meanwhile.
 ///
 /// Dropping it says goodbye after what has been sent, and waits for that to arrive: for a round trip, and
 /// at most 2 s. [`close`](Self::close) doesn't wait.
@@ -50,6 +54,11 @@ impl Connection {
         self.fleet.status(0)
     }
 
+    /// While it is connecting again, how its last try or its last stay ended.
+    pub fn last_failure(&self) -> Option<&Closed> {
+        self.fleet.last_failure(0)
+    }
+
     /// The smoothed round-trip time, while it is joined.
     pub fn round_trip(&self) -> Option<Duration> {
         self.fleet.round_trip(0)
@@ -68,6 +77,7 @@ impl Connection {
             client.receive(now, channel, bytes)
         });
         self.reset_if_ended(client);
+        self.fleet.resume_if_lost(0);
     }
 
     /// Sends what the client has for the server, once it is joined. However short the frames, acks and
@@ -91,8 +101,9 @@ impl Connection {
         self.fleet.send(0, messages.into_iter().chain(report));
     }
 
-    /// Starts over, to get the player's pawn back within the server's grace time. Call it when the
-    /// connection has closed for a [resumable](crate::CloseReason::is_resumable) reason, or seems dead.
+    /// Starts over on a fresh socket, to get the player's pawn back within the server's grace time. Call it when the
+    /// device has changed its network, or the connection has closed for a
+    /// [resumable](crate::CloseReason::is_resumable) reason.
     pub fn reconnect(&mut self) -> Result<()> {
         self.report = None;
         self.last_messages = None;
@@ -125,6 +136,7 @@ impl Connection {
 
     fn reset_if_ended(&mut self, client: &mut Client) {
         if !self.status().is_joined() && std::mem::take(&mut self.in_use) {
+            self.report = None;
             client.reset();
         }
     }

@@ -6,6 +6,7 @@ pub(crate) mod target;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -52,9 +53,8 @@ impl<P: Protocol> Endpoint<P> {
         }
     }
 
-    pub(crate) fn connect(&mut self, target: &Target, protocol: P) -> Result<PeerId> {
-        let opened =
-            self.router.connect(Instant::now(), target.config.clone(), target.address(), &target.name);
+    pub(crate) fn connect(&mut self, target: &Target, address: SocketAddr, protocol: P) -> Result<PeerId> {
+        let opened = self.router.connect(Instant::now(), target.config.clone(), address, &target.name);
         opened.map(|opened| self.insert(opened, protocol)).map_err(Error::invalid)
     }
 

@@ -13,14 +13,19 @@ use crate::certificate::CertificateHash;
 use crate::error::{Error, Result};
 use crate::{crypto, pem};
 
+const NO_AUTHORITY: &str = "found no usable certificate authority";
+
 /// Which certificates a client accepts from a server.
 #[derive(Clone, Debug)]
 pub struct Trust(pub(crate) Arc<dyn ServerCertVerifier>);
 
 impl Trust {
-    /// Those for the server's name, from an authority that the operating system trusts.
+    /// Those for the server's name, that the platform's own verifier accepts.
+    ///
+    /// An Android app must first set up `rustls-platform-verifier`, as that crate describes.
     pub fn system() -> Result<Self> {
-        Self::authorities(rustls_native_certs::load_native_certs().certs)
+        let verifier = rustls_platform_verifier::Verifier::new(crypto::provider());
+        Ok(Self(Arc::new(verifier.map_err(|_| Error::invalid(NO_AUTHORITY))?)))
     }
 
     /// Those for the server's name, from one of the authorities in a PEM file.
@@ -30,19 +35,15 @@ impl Trust {
 
     /// Like [`from_pem_file`](Self::from_pem_file), from text.
     pub fn from_pem(text: &str) -> Result<Self> {
-        Self::authorities(pem::certificates(text)?)
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(pem::certificates(text)?);
+        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), crypto::provider());
+        Ok(Self(verifier.build().map_err(|_| Error::invalid(NO_AUTHORITY))?))
     }
 
     /// The one with this hash, whatever its names and dates.
     pub fn pinned(hash: CertificateHash) -> Self {
         Self(Arc::new(Pin { hash, algorithms: crypto::provider().signature_verification_algorithms }))
-    }
-
-    fn authorities(certificates: Vec<CertificateDer<'static>>) -> Result<Self> {
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates);
-        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), crypto::provider());
-        Ok(Self(verifier.build().map_err(|_| Error::invalid("found no usable certificate authority"))?))
     }
 }
 

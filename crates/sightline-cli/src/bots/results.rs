@@ -32,6 +32,7 @@ impl Results {
         let ended =
             || bots.iter().enumerate().filter_map(|(index, bot)| Some((bot, fleet.status(index).closed()?)));
         let problems = || ended().filter(|(_, closed)| closed.reason != CloseReason::Shutdown);
+        let retried = (0..fleet.len()).filter_map(|index| fleet.last_failure(index));
         let mut closes = BTreeMap::new();
         ended().for_each(|(_, closed)| *closes.entry(closed.reason.label()).or_default() += 1);
         let mut round_trips: Vec<_> = (0..fleet.len()).filter_map(|index| fleet.round_trip(index)).collect();
@@ -48,7 +49,7 @@ impl Results {
             bytes_per_client_second: if seconds > 0.0 { bytes as f64 / seconds } else { 0.0 },
             round_trip_ms: round_trips.get(round_trips.len() / 2).map(|median| median.as_secs_f64() * 1e3),
             closes,
-            first_problem: problems().next().map(|(_, closed)| closed.clone()),
+            first_problem: problems().map(|(_, closed)| closed).chain(retried).next().cloned(),
         }
     }
 

@@ -1,6 +1,8 @@
-//! Which server to connect to.
+//! Which server to connect to, and how hard to try.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::time::Duration;
 
 use quinn_proto::ClientConfig;
 use rustls::pki_types::ServerName;
@@ -9,42 +11,74 @@ use super::config;
 use crate::error::{Error, Result};
 use crate::trust::Trust;
 
-/// A server's address, and how to know that it is the one.
+const DEFAULT_RETRY_TIME: Duration = Duration::from_secs(30);
+/// More would hold up the fallback, and add little.
+const ADDRESSES_PER_FAMILY: usize = 2;
+
+/// A server's address, how to know that it is the one, and how to connect to it.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Target {
-    address: SocketAddr,
-    pub(super) name: String,
+    pub(crate) name: String,
+    pub(crate) port: u16,
+    /// In the order in which to try them.
+    pub(crate) addresses: Vec<IpAddr>,
     pub(super) config: ClientConfig,
+    pub(crate) retry_time: Duration,
+    pub(crate) reconnects: bool,
 }
 
 impl Target {
-    /// Looks up `HOST:PORT`, which waits for DNS unless the host is an IP address. Of several addresses,
-    /// it takes the first for IPv4 if there is one.
+    /// Looks up `HOST:PORT`, which waits for DNS unless the host is an IP address. Connections try both its IPv4 and
+    /// its IPv6 addresses, and keep them up to date without waiting.
     pub fn new(address: &str, trust: &Trust) -> Result<Self> {
-        let unusable = |cause: String| Error::Address { address: address.into(), cause };
-        let (host, _) = address.rsplit_once(':').ok_or_else(|| unusable("it has no port".into()))?;
+        let target = Self::deferred(address, trust)?;
+        let addresses = look_up(&target.name).map_err(|error| unusable(address, error))?;
+        Ok(Self { addresses, ..target })
+    }
+
+    /// Like [`new`](Self::new), but it leaves DNS to the connection, so a game's loop can call it. A name that isn't
+    /// found is then a server that doesn't answer.
+    pub fn deferred(address: &str, trust: &Trust) -> Result<Self> {
+        let (host, port) = address.rsplit_once(':').ok_or_else(|| unusable(address, "it has no port"))?;
         let name = host.trim_matches(['[', ']']).to_owned();
         ServerName::try_from(name.as_str())
-            .map_err(|_| unusable("the host is not a name or an address".into()))?;
-        let found = address.to_socket_addrs().map_err(|error| unusable(error.to_string()))?;
-        let found = found.filter(|found| found.port() != 0 && !found.ip().is_unspecified());
-        let found =
-            found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| unusable("no server can have it".into()))?;
-        Ok(Self { address: found, name, config: config::client(trust)? })
-    }
-
-    /// The address that was found.
-    pub fn address(&self) -> SocketAddr {
-        self.address
-    }
-
-    /// A client of a server on loopback opens no port to the outside.
-    pub(crate) fn local_address(&self) -> SocketAddr {
-        match (self.address.is_ipv4(), self.address.ip().is_loopback()) {
-            (true, true) => (Ipv4Addr::LOCALHOST, 0).into(),
-            (true, false) => (Ipv4Addr::UNSPECIFIED, 0).into(),
-            (false, true) => (Ipv6Addr::LOCALHOST, 0).into(),
-            (false, false) => (Ipv6Addr::UNSPECIFIED, 0).into(),
+            .map_err(|_| unusable(address, "the host is not a name or an address"))?;
+        let port = port.parse().map_err(|_| unusable(address, "invalid port value"))?;
+        let addresses = Vec::from_iter(name.parse::<IpAddr>());
+        if port == 0 || addresses.iter().any(IpAddr::is_unspecified) {
+            return Err(unusable(address, "no server can have it"));
         }
+        let config = config::client(trust)?;
+        Ok(Self { name, port, addresses, config, retry_time: DEFAULT_RETRY_TIME, reconnects: true })
     }
+
+    /// Sets for how long a client that is unanswered, or turned away as full, tries again: 30 s by default. With zero
+    /// it tries once.
+    pub fn retry_time(self, retry_time: Duration) -> Self {
+        Self { retry_time, ..self }
+    }
+
+    /// Sets whether a [`Connection`](crate::Connection) that is lost resumes by itself, which it does by default.
+    pub fn reconnects(self, reconnects: bool) -> Self {
+        Self { reconnects, ..self }
+    }
+
+    /// The first address that was found, which is unspecified for a [deferred](Self::deferred) name.
+    pub fn address(&self) -> SocketAddr {
+        (self.addresses.first().copied().unwrap_or(Ipv4Addr::UNSPECIFIED.into()), self.port).into()
+    }
+}
+
+/// Waits for a name's addresses, and gives the two families turns, so that a broken one costs a single try.
+pub(crate) fn look_up(name: &str) -> io::Result<Vec<IpAddr>> {
+    let found = (name, 0).to_socket_addrs()?.map(|found| found.ip()).filter(|found| !found.is_unspecified());
+    let (four, six): (Vec<_>, Vec<_>) = found.partition(IpAddr::is_ipv4);
+    let turns = (0..ADDRESSES_PER_FAMILY).flat_map(|rank| [four.get(rank), six.get(rank)]);
+    let addresses: Vec<_> = turns.flatten().copied().collect();
+    if addresses.is_empty() { Err(io::Error::other("no server can have it")) } else { Ok(addresses) }
+}
+
+fn unusable(address: &str, cause: impl ToString) -> Error {
+    Error::Address { address: address.into(), cause: cause.to_string() }
 }

@@ -1,7 +1,7 @@
 //! The client's end of a connection.
 //!
 //! ```text
-//! Connecting ─connected→ AwaitingAcceptance ─acceptance→ Playing ─goodbye→ Draining ─delivered→ Closed
+//! Connecting ─hello→ AwaitingAcceptance ─acceptance→ Playing ─goodbye→ Draining ─delivered→ Closed
 //! ```
 
 use std::time::{Duration, Instant};
@@ -12,22 +12,24 @@ use sightline::Channel;
 use crate::closed::{CLOSING_TIME, CloseReason, Closed};
 use crate::framing::MessageStream;
 use crate::handshake::{Acceptance, GOODBYE, Hello, MAX_HELLO_SIZE};
-use crate::transport::{self, Event, Protocol};
+use crate::transport::{self, Event, PeerId, Protocol};
 
 /// How long a client waits for a server to answer at all. From then on the server's handshake time applies.
-const CONNECT_TIME: Duration = Duration::from_secs(10);
+const CONNECT_TIME: Duration = Duration::from_secs(5);
 /// The largest message that the engine sends.
 const MAX_MESSAGE_SIZE: usize = 64 << 20;
 const MAX_BACKLOG: usize = 16 << 20;
 
 pub(crate) enum ClientEvent {
+    /// The server has proved itself, so it can be given a hello.
+    Connected,
     Accepted(Acceptance),
     Received(Channel, Bytes),
     Closed(Closed),
 }
 
-/// In order, each with its connection's index.
-pub(crate) type ClientEvents = Vec<(usize, ClientEvent)>;
+/// In order, each with its client's index and its connection.
+pub(crate) type ClientEvents = Vec<(usize, PeerId, ClientEvent)>;
 
 type Env<'a> = transport::Env<'a, ClientEvents>;
 
@@ -50,10 +52,20 @@ pub(crate) struct ClientJoin {
 }
 
 impl ClientJoin {
-    pub(crate) fn new(index: usize, hello: &Hello, now: Instant) -> Self {
-        let mut stream = MessageStream::default();
-        stream.push(&hello.encode());
-        Self { index, state: State::Connecting, deadline: now + CONNECT_TIME, stream }
+    pub(crate) fn new(index: usize, now: Instant) -> Self {
+        Self {
+            index,
+            state: State::Connecting,
+            deadline: now + CONNECT_TIME,
+            stream: MessageStream::default(),
+        }
+    }
+
+    pub(crate) fn say_hello(&mut self, hello: &Hello) {
+        if self.state == State::Connecting {
+            self.stream.push(&hello.encode());
+            self.state = State::AwaitingAcceptance;
+        }
     }
 
     pub(crate) fn is_draining(&self) -> bool {
@@ -82,12 +94,12 @@ impl ClientJoin {
     fn abort(&mut self, closed: Closed, env: &mut Env<'_>) {
         self.state = State::Closed;
         self.close(&closed, env);
-        env.shared.push((self.index, ClientEvent::Closed(closed)));
+        env.shared.push((self.index, env.peer, ClientEvent::Closed(closed)));
     }
 
     /// Messages come first. The engine writes a tick's message before its datagrams, and QUIC packs them the other way.
     fn read(&mut self, env: &mut Env<'_>) -> Result<(), Closed> {
-        let mut emit = |event| env.shared.push((self.index, event));
+        let mut emit = |event| env.shared.push((self.index, env.peer, event));
         env.transport.read(self.stream.inbound())?;
         if self.state == State::AwaitingAcceptance
             && let Some(acceptance) = self.stream.next(MAX_HELLO_SIZE)?
@@ -114,7 +126,10 @@ impl Protocol for ClientJoin {
         match event {
             Event::Closed(_) if self.is_draining() => self.state = State::Closed,
             _ if matches!(self.state, State::Draining | State::Closed) => {}
-            Event::Connected => self.state = State::AwaitingAcceptance,
+            Event::Connected => {
+                self.deadline = env.now + CONNECT_TIME;
+                env.shared.push((self.index, env.peer, ClientEvent::Connected));
+            }
             Event::Closed(closed) => self.abort(closed.clone(), env),
             Event::StreamReadable | Event::DatagramReceived => {
                 self.read(env).unwrap_or_else(|closed| self.abort(closed, env));

@@ -45,9 +45,9 @@ fn payloads_flow_both_ways_on_both_channels() {
 }
 
 #[test]
-fn a_client_gives_a_server_ten_seconds_to_answer() {
+fn a_client_gives_a_server_five_seconds_to_answer() {
     let mut rig = Rig::connecting(|_| {});
-    rig.wait(Duration::from_secs(10));
+    rig.wait(Duration::from_secs(5));
     assert!(rig.client_hears().is_empty());
     rig.wait(MOMENT);
     assert_eq!(rig.client_hears(), ["handshake_timeout"]);

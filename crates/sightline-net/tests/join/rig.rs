@@ -120,7 +120,7 @@ impl Rig {
     pub(crate) fn connecting(change: impl FnOnce(&mut Limits)) -> Self {
         let (now, mut shared) = (Instant::now(), shared(change));
         let Verdict::Accept(server) = shared.screen(attempt(false), 0, now) else { panic!("turned away") };
-        let client = ClientJoin::new(0, &Hello::Join(Credential::Name("Ada".into())), now);
+        let client = ClientJoin::new(0, now);
         Self {
             server: End { peer: PeerId::new(0), join: server, pipe: Pipe::default(), shared },
             client: End {
@@ -137,6 +137,8 @@ impl Rig {
     pub(crate) fn joining(change: impl FnOnce(&mut Limits)) -> Self {
         let mut rig = Self::connecting(change);
         rig.client.visit(rig.now, |join, env| join.handle(&Event::Connected, env));
+        assert_eq!(rig.client_hears(), ["connected"]);
+        rig.client.join.say_hello(&Hello::Join(Credential::Name("Ada".into())));
         rig.server.visit(rig.now, |join, env| join.handle(&Event::Connected, env));
         rig.settle();
         assert_eq!(rig.game_hears(), ["hello"]);
@@ -203,7 +205,8 @@ impl Rig {
     }
 
     pub(crate) fn client_hears(&mut self) -> Vec<String> {
-        let word = |(_, event)| match event {
+        let word = |(_, _, event)| match event {
+            ClientEvent::Connected => "connected".into(),
             ClientEvent::Accepted(_) => "accepted".into(),
             ClientEvent::Received(_, bytes) => String::from_utf8_lossy(&bytes).into(),
             ClientEvent::Closed(closed) => closed.reason.label().into(),

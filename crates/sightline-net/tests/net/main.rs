@@ -8,6 +8,7 @@ mod limits;
 mod links;
 mod quic;
 mod raw;
+mod reconnecting;
 mod relay;
 mod resuming;
 mod rig;

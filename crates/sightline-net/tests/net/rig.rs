@@ -62,8 +62,10 @@ impl Rig {
         }
     }
 
+    /// Its connections stay closed, so that a test can see why.
     pub(crate) fn target_via(&self, address: SocketAddr) -> Target {
-        Target::new(&address.to_string(), &Trust::pinned(self.listener.certificate_hash())).unwrap()
+        let trust = Trust::pinned(self.listener.certificate_hash());
+        Target::new(&address.to_string(), &trust).unwrap().reconnects(false)
     }
 
     pub(crate) fn target(&self) -> Target {
@@ -90,7 +92,7 @@ impl Rig {
 
     /// How a connection with this credential ends.
     pub(crate) fn refusal(&mut self, credential: Credential) -> Closed {
-        let index = self.dial(&self.target(), credential);
+        let index = self.dial(&self.target().retry_time(Duration::ZERO), credential);
         self.until_closed(index)
     }
 

@@ -1,0 +1,27 @@
+//! When to try again.
+
+use std::time::{Duration, Instant};
+
+const FIRST_WAIT: Duration = Duration::from_millis(250);
+/// Short enough for several tries within a server's grace time.
+const LONGEST_WAIT: Duration = Duration::from_secs(3);
+
+#[derive(Clone)]
+pub(super) struct Backoff {
+    since: Instant,
+    retry_time: Duration,
+    wait: Duration,
+}
+
+impl Backoff {
+    pub(super) fn new(now: Instant, retry_time: Duration) -> Self {
+        Self { since: now, retry_time, wait: FIRST_WAIT }
+    }
+
+    /// `None` once the time is up. The jitter spreads out clients that were turned away together.
+    pub(super) fn next(&mut self, now: Instant) -> Option<Instant> {
+        let at = now + self.wait.mul_f64(0.5 + fastrand::f64());
+        self.wait = (2 * self.wait).min(LONGEST_WAIT);
+        (at - self.since < self.retry_time).then_some(at)
+    }
+}
