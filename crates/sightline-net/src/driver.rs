@@ -1,4 +1,6 @@
-//! The network's thread: it reads its ports, carries out the game's commands and lets new connections in.
+//! A network thread: it reads its ports, carries out the game's commands and lets new connections in.
+
+mod load;
 
 use std::io;
 use std::sync::Arc;
@@ -7,6 +9,7 @@ use std::time::{Duration, Instant};
 use mio::{Events, Poll, Token, Waker};
 use sightline::Channel;
 
+use self::load::Load;
 use crate::cadence::{Cadence, SWEEP_PERIOD};
 use crate::closed::CLOSING_TIME;
 use crate::join::server::{ServerJoin, Shared};
@@ -38,21 +41,22 @@ struct Mailboxes {
     events: Mailbox<PeerEvent>,
 }
 
-/// The game's end of the network's thread. Dropping it waits for a [`Command::Shutdown`] to be carried out.
+/// The game's end of a network thread. Dropping it waits for a [`Command::Shutdown`] to be carried out.
 pub(crate) struct DriverHandle {
     thread: OwnedThread,
     mailboxes: Arc<Mailboxes>,
-    waker: Waker,
+    waker: Arc<Waker>,
     events: Batch<PeerEvent>,
 }
 
 impl DriverHandle {
     pub(crate) fn spawn(mut ports: Ports, shared: Shared) -> io::Result<Self> {
         let (poll, mailboxes) = (Poll::new()?, Arc::<Mailboxes>::default());
-        ports.iter_mut().try_for_each(|port| port.register(poll.registry(), ANY))?;
-        let waker = Waker::new(poll.registry(), ANY)?;
+        let waker = Arc::new(Waker::new(poll.registry(), ANY)?);
+        ports.iter_mut().try_for_each(|port| port.register(poll.registry(), ANY, &waker))?;
         let driver = Driver {
             ports,
+            load: Load::new(shared.metrics.add_thread(), Instant::now()),
             shared,
             mailboxes: mailboxes.clone(),
             cadence: Cadence::new(),
@@ -63,7 +67,7 @@ impl DriverHandle {
         Ok(Self { thread, mailboxes, waker, events: Batch::default() })
     }
 
-    /// Returns whether the thread is too far behind to be given datagrams.
+    /// Empties `commands`. Returns whether the thread is too far behind to be given datagrams.
     pub(crate) fn post(&self, commands: &mut Batch<Command>) -> bool {
         if !self.is_running() {
             commands.drain(|_, _| {});
@@ -91,6 +95,7 @@ struct Driver {
     shared: Shared,
     mailboxes: Arc<Mailboxes>,
     cadence: Cadence,
+    load: Load,
     swept_at: Instant,
     shutdown_at: Option<Instant>,
 }
@@ -106,10 +111,13 @@ impl Driver {
             if self.swept_at.elapsed() >= SWEEP_PERIOD {
                 self.sweep(Instant::now(), self.cadence.max_wait());
             }
-            let has_answered_all = self.answer_attempts((started.elapsed() / 4).max(ACCEPT_TIME));
+            let work = started.elapsed();
+            let has_answered_all = self.answer_attempts((work / 4).max(ACCEPT_TIME));
             let timeouts = self.ports.iter_mut().filter_map(|port| port.handle_timeouts(&mut self.shared));
             let wake = timeouts.fold(self.swept_at + SWEEP_PERIOD, Instant::min);
+            self.ports.iter_mut().for_each(|port| port.flush());
             self.shared.post(&self.mailboxes.events);
+            self.shared.is_overloaded = self.load.end_round(work, !has_answered_all, Instant::now());
 
             if has_read_all && has_answered_all {
                 let sleep = SLEEP_PER_CONNECTION * self.shared.playing as u32;
@@ -186,7 +194,9 @@ impl Driver {
 
     fn sweep(&mut self, time: Instant, max_wait: Duration) {
         self.ports.iter_mut().for_each(|port| port.sweep(time, max_wait, &mut self.shared));
-        self.shared.sweep();
+        self.ports.iter_mut().for_each(|port| port.flush());
+        self.shared.sweep(self.connections());
+        self.load.count_cpu();
         self.swept_at = Instant::now();
     }
 

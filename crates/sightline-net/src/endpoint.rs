@@ -1,6 +1,7 @@
 //! The UDP port, which QUIC and WebTransport connections share: it routes their packets and runs their timers.
 
 pub(crate) mod config;
+mod exchange;
 mod peer;
 pub(crate) mod target;
 
@@ -10,13 +11,16 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use mio::{Registry, Token};
+use mio::{Registry, Token, Waker};
 use quinn_proto::{Connection, ConnectionHandle, DatagramEvent, EcnCodepoint, Incoming, ServerConfig, Side};
+use quinn_udp::RecvMeta;
 
+use self::exchange::Exchange;
 use self::peer::Peer;
 use self::target::Target;
 use crate::closed::Closed;
 use crate::error::{Error, Result};
+use crate::mailbox::Batch;
 use crate::quic;
 use crate::socket::Socket;
 use crate::transport::{Attempt, PeerId, Port, Protocol, Verdict, Visitor};
@@ -29,6 +33,9 @@ const FREEZE_TIME: Duration = Duration::from_secs(1);
 pub(crate) struct Endpoint<P> {
     socket: Socket,
     router: quinn_proto::Endpoint,
+    exchange: Exchange,
+    /// The packets that are being routed.
+    arrived: Batch<RecvMeta>,
     /// By connection handle.
     peers: Vec<Option<Box<Peer<P>>>>,
     /// Connection attempts that await a verdict. The server's configuration bounds them.
@@ -42,9 +49,22 @@ pub(crate) struct Endpoint<P> {
 
 impl<P: Protocol> Endpoint<P> {
     pub(crate) fn new(socket: Socket, server: Option<Arc<ServerConfig>>) -> Self {
+        Self::group(vec![socket], server).remove(0)
+    }
+
+    /// An endpoint for each thread, from its socket on their common port.
+    pub(crate) fn group(sockets: Vec<Socket>, server: Option<Arc<ServerConfig>>) -> Vec<Self> {
+        let seats = Exchange::between(sockets.len()).zip(sockets);
+        seats.map(|(exchange, socket)| Self::member(socket, exchange, server.clone())).collect()
+    }
+
+    fn member(socket: Socket, exchange: Exchange, server: Option<Arc<ServerConfig>>) -> Self {
+        let config = config::endpoint(exchange.thread(), exchange.threads());
         Self {
-            router: quinn_proto::Endpoint::new(config::endpoint(), server, !socket.may_fragment(), None),
+            router: quinn_proto::Endpoint::new(config, server, !socket.may_fragment(), None),
             socket,
+            exchange,
+            arrived: Batch::default(),
             peers: Vec::new(),
             attempts: VecDeque::new(),
             timeouts: BTreeSet::new(),
@@ -71,14 +91,27 @@ impl<P: Protocol> Endpoint<P> {
     }
 
     fn insert(&mut self, (handle, connection): (ConnectionHandle, Connection), protocol: P) -> PeerId {
-        let id = PeerId::new(handle.0);
+        let id = PeerId::new(self.exchange.thread(), handle.0);
         self.peers.resize_with(self.peers.len().max(id.index + 1), || None);
         self.peers[id.index] = Some(Box::new(Peer::new(id, connection, protocol)));
         id
     }
 
-    fn route(&mut self, arrival: Instant, now: Instant, shared: &mut P::Shared) {
+    /// Gathers this thread's packets from one read, and passes on the others. Returns whether to call again.
+    fn read(&mut self) -> bool {
+        self.exchange.collect(&mut self.arrived);
+        let has_more = self.socket.receive();
         for (meta, packet) in self.socket.packets() {
+            if !self.exchange.pass_on(meta, packet) {
+                self.arrived.push_with(*meta, packet);
+            }
+        }
+        self.exchange.post();
+        has_more
+    }
+
+    fn route(&mut self, arrival: Instant, now: Instant, shared: &mut P::Shared) {
+        self.arrived.drain(|meta, packet| {
             let ecn = meta.ecn.and_then(|ecn| EcnCodepoint::from_bits(ecn as u8));
             let mut reply = Vec::new();
             match self.router.handle(arrival, meta.addr, meta.dst_ip, ecn, packet.into(), &mut reply) {
@@ -92,7 +125,7 @@ impl<P: Protocol> Endpoint<P> {
                 Some(DatagramEvent::Response(response)) => self.socket.send(&response, &reply),
                 None => {}
             }
-        }
+        });
     }
 
     fn serve_at(&mut self, index: usize, shared: &mut P::Shared) {
@@ -107,7 +140,8 @@ impl<P: Protocol> Endpoint<P> {
 }
 
 impl<P: Protocol> Port<P> for Endpoint<P> {
-    fn register(&mut self, registry: &Registry, token: Token) -> io::Result<()> {
+    fn register(&mut self, registry: &Registry, token: Token, waker: &Arc<Waker>) -> io::Result<()> {
+        self.exchange.set_waker(waker);
         self.socket.register(registry, token)
     }
 
@@ -120,12 +154,9 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
     fn receive(&mut self, shared: &mut P::Shared) -> bool {
         let mut frozen_at = None;
         for _ in 0..MAX_READS {
-            let has_more = self.socket.receive();
+            let has_more = self.read();
             let now = Instant::now();
             let before = std::mem::replace(&mut self.read_at, now);
-            if !has_more {
-                return true;
-            }
             frozen_at = frozen_at.or((now - before > FREEZE_TIME).then_some(before));
             self.route(frozen_at.unwrap_or(now), now, shared);
             self.touched.dedup();
@@ -138,6 +169,9 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
                 }
             }
             self.touched.clear();
+            if !has_more {
+                return true;
+            }
         }
         false
     }
@@ -207,5 +241,9 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
             self.serve_at(index, shared);
         }
         self.timeouts.first().map(|&(at, _)| at)
+    }
+
+    fn flush(&mut self) {
+        self.socket.flush();
     }
 }

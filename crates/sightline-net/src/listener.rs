@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use sightline::{Entity, PlayerId, Server, ViewerId};
@@ -22,6 +23,10 @@ use crate::players::session::Session;
 use crate::renewal::Renewal;
 use crate::socket::Socket;
 
+const MAX_NET_THREADS: usize = 256;
+/// Enough for tens of thousands of players. Each thread more is one more for the game's to wake on every tick.
+const MAX_DEFAULT_NET_THREADS: usize = 16;
+
 /// Where a [`Listener`] listens, what it proves itself with, and whom it admits.
 #[derive(Debug)]
 #[must_use]
@@ -30,15 +35,25 @@ pub struct ListenerOptions {
     certificate: Certificate,
     admission: Admission,
     limits: Limits,
+    net_threads: usize,
+    may_steer: bool,
 }
 
 impl ListenerOptions {
     /// Options for a free port on loopback, with the default limits.
     pub fn new(certificate: Certificate, admission: Admission) -> Self {
-        Self { address: (Ipv4Addr::LOCALHOST, 0).into(), certificate, admission, limits: Limits::default() }
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Self {
+            address: (Ipv4Addr::LOCALHOST, 0).into(),
+            certificate,
+            admission,
+            limits: Limits::default(),
+            net_threads: (cores / 2).clamp(1, MAX_DEFAULT_NET_THREADS),
+            may_steer: true,
+        }
     }
 
-    /// Sets the UDP address. Port 0 is any free port.
+    /// Sets the UDP address. Port 0 is any free port, and `[::]` is every address of IPv6 and IPv4.
     pub fn address(self, address: impl Into<SocketAddr>) -> Self {
         Self { address: address.into(), ..self }
     }
@@ -47,9 +62,20 @@ impl ListenerOptions {
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
+
+    /// Sets how many threads share the connections, from 1 to 256. The default is half the cores, and at most 16.
+    pub fn net_threads(self, net_threads: usize) -> Self {
+        Self { net_threads, ..self }
+    }
+
+    /// Has the threads share one socket, as they do on systems other than Linux.
+    #[doc(hidden)]
+    pub fn one_socket(self) -> Self {
+        Self { may_steer: false, ..self }
+    }
 }
 
-/// Connects one [`Server`] to its clients, through a thread of its own.
+/// Connects one [`Server`] to its clients, through threads of its own.
 ///
 /// On each tick: [`receive`](Self::receive) and answer the events, run the game, and [`tick`](Self::tick).
 /// The listener adds and removes its players' viewers. Pawns are the game's to spawn and despawn.
@@ -57,14 +83,13 @@ impl ListenerOptions {
 /// Given another server, it closes the first one's players as [shut down](CloseReason::Shutdown), and they can join anew.
 pub struct Listener {
     address: SocketAddr,
-    driver: DriverHandle,
+    /// By thread.
+    drivers: Vec<DriverHandle>,
     renewal: Renewal,
     metrics: Metrics,
     players: PlayerTable,
     /// When the game's stage of this tick began.
     received_at: Option<Instant>,
-    /// Whether the network's thread is so far behind that datagrams are not worth handing over.
-    sheds_datagrams: bool,
     /// What clients are told when it is dropped.
     shutdown: Closed,
 }
@@ -72,32 +97,46 @@ pub struct Listener {
 impl Listener {
     /// Opens the port.
     pub fn bind(options: ListenerOptions) -> Result<Self> {
-        let ListenerOptions { address, certificate, admission, limits } = options;
+        let ListenerOptions { address, certificate, admission, limits, net_threads, may_steer } = options;
         limits.validate()?;
-        let (socket, metrics) = (Socket::bind(address)?, Metrics::new());
-        let address = socket.address;
+        if !(1..=MAX_NET_THREADS).contains(&net_threads) {
+            let cause = format!("\"net_threads\" is {net_threads}, but must be from 1 to {MAX_NET_THREADS}");
+            return Err(Error::Invalid(cause));
+        }
+        let (sockets, metrics) = (Socket::bind_group(address, net_threads, may_steer)?, Metrics::new());
+        let address = sockets[0].address;
         let no_thread = |error| Error::socket(address, error);
         let renewal = Renewal::start(certificate, metrics.clone()).map_err(no_thread)?;
-        let udp = Endpoint::new(socket, Some(config::server(renewal.resolver.clone(), &limits)?));
-        let ports: Ports = vec![Box::new(udp)];
-        let shared = Shared::new(limits.clone(), admission, metrics.clone());
-        let driver = DriverHandle::spawn(ports, shared).map_err(no_thread)?;
-        tracing::info!(%address, certificate = %renewal.resolver.hash(), "listening");
-        Ok(Self {
+        let udp = Endpoint::group(sockets, Some(config::server(renewal.resolver.clone(), &limits)?));
+        let ports: Vec<Ports> = udp.into_iter().map(|udp| vec![Box::new(udp) as _]).collect();
+        let first = Shared::new(limits.clone(), admission, metrics.clone());
+        let mut shared: Vec<_> = (1..net_threads).map(|_| first.sibling()).collect();
+        shared.insert(0, first);
+        let mut listener = Self {
             address,
-            driver,
+            drivers: Vec::new(),
             renewal,
             metrics,
-            players: PlayerTable::new(limits),
+            players: PlayerTable::new(limits, net_threads),
             received_at: None,
-            sheds_datagrams: false,
             shutdown: Closed::new(CloseReason::Shutdown, "the server is shutting down"),
-        })
+        };
+        // If a thread can't be started, dropping the listener stops those that were.
+        for (ports, shared) in ports.into_iter().zip(shared) {
+            listener.drivers.push(DriverHandle::spawn(ports, shared).map_err(no_thread)?);
+        }
+        tracing::info!(%address, certificate = %listener.certificate_hash(), net_threads, "listening");
+        Ok(listener)
     }
 
     /// The UDP address that it listens on.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// How many threads share its connections.
+    pub fn net_threads(&self) -> usize {
+        self.drivers.len()
     }
 
     /// The hash of the certificate that it presents.
@@ -130,7 +169,7 @@ impl Listener {
     #[must_use = "a player who is not answered can't join"]
     pub fn receive(&mut self, server: &mut Server) -> Vec<PlayerEvent> {
         let now = Instant::now();
-        let events = self.players.receive(server, self.driver.collect(), now);
+        let events = self.players.receive(server, self.drivers.iter_mut().map(DriverHandle::collect), now);
         if self.metrics.is_read() {
             server.count_class_bytes(true);
         }
@@ -197,15 +236,15 @@ impl Listener {
         self.send(server);
     }
 
-    /// Hands the last tick's payloads to the network's thread in one batch. Call it once after each
+    /// Hands the last tick's payloads to the network's threads, in one batch for each. Call it once after each
     /// [`Server::tick`]. Payloads for viewers that the game added itself are left alone.
     pub fn send(&mut self, server: &Server) {
         self.end_game_stage();
         let now = Instant::now();
-        self.players.send(server, self.sheds_datagrams, &self.metrics, now);
-        self.sheds_datagrams = self.driver.post(&mut self.players.commands);
+        self.players.send(server, &self.metrics, now);
+        self.post();
         self.metrics.count_tick(server, self.sessions().len(), self.players.away());
-        self.metrics.set_serving(self.driver.is_running());
+        self.metrics.set_serving(self.drivers.iter().all(DriverHandle::is_running));
         self.metrics.time(Stage::Send, now.elapsed());
     }
 
@@ -215,6 +254,11 @@ impl Listener {
     /// Dropping the listener does the same with a stock message. The viewers stay in the server.
     pub fn shutdown(mut self, message: &str) {
         self.shutdown = Closed::new(CloseReason::Shutdown, message);
+    }
+
+    fn post(&mut self) {
+        let drivers = &self.drivers;
+        self.players.commands.post(|thread, batch| drivers.get(thread).is_none_or(|it| it.post(batch)));
     }
 
     fn end_game_stage(&mut self) {
@@ -228,7 +272,7 @@ impl Drop for Listener {
     fn drop(&mut self) {
         self.metrics.set_serving(false);
         self.players.shut_down(self.shutdown.clone());
-        self.driver.post(&mut self.players.commands);
+        self.post();
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the game's thread and the network's say to each other. Neither ever waits for the other's work.
+//! What the game's thread and the network's threads say to each other. Neither ever waits for the other's work.
 
 use std::net::SocketAddr;
 use std::sync::{Mutex, PoisonError};
@@ -60,6 +60,48 @@ pub(crate) struct LinkSample {
 
 pub(crate) type Mailbox<T> = Mutex<Batch<T>>;
 
+/// What the game has for the network, sorted by thread.
+#[derive(Default)]
+pub(crate) struct Commands(Vec<ThreadCommands>);
+
+#[derive(Default)]
+struct ThreadCommands {
+    batch: Batch<Command>,
+    /// Whether the thread is so far behind that datagrams are not worth handing over.
+    sheds_datagrams: bool,
+}
+
+impl Commands {
+    pub(crate) fn new(threads: usize) -> Self {
+        Self((0..threads).map(|_| ThreadCommands::default()).collect())
+    }
+
+    pub(crate) fn push(&mut self, peer: PeerId, command: PeerCommand) {
+        self.0[peer.thread].batch.push(Command::Peer(peer, command));
+    }
+
+    /// Returns false if the payload was shed.
+    pub(crate) fn send(&mut self, peer: PeerId, channel: Channel, bytes: &[u8]) -> bool {
+        let thread = &mut self.0[peer.thread];
+        let is_kept = !thread.sheds_datagrams || channel == Channel::Reliable;
+        if is_kept {
+            thread.batch.push_with(Command::Peer(peer, PeerCommand::Send(channel)), bytes);
+        }
+        is_kept
+    }
+
+    pub(crate) fn broadcast(&mut self, command: impl Fn() -> Command) {
+        self.0.iter_mut().for_each(|thread| thread.batch.push(command()));
+    }
+
+    /// `post` empties a thread's batch, and returns whether the thread is too far behind to be given datagrams.
+    pub(crate) fn post(&mut self, mut post: impl FnMut(usize, &mut Batch<Command>) -> bool) {
+        for (number, thread) in self.0.iter_mut().enumerate() {
+            thread.sheds_datagrams = post(number, &mut thread.batch);
+        }
+    }
+}
+
 /// Items in order, each with bytes attached, in two buffers that are reused.
 pub(crate) struct Batch<T> {
     items: Vec<(T, usize)>,
@@ -82,6 +124,10 @@ impl<T> Batch<T> {
         self.bytes.extend_from_slice(bytes);
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
     pub(crate) fn items(&self) -> impl Iterator<Item = &T> {
         self.items.iter().map(|(item, _)| item)
     }
@@ -99,11 +145,21 @@ impl<T> Batch<T> {
     pub(crate) fn post(&mut self, mailbox: &Mailbox<T>) -> bool {
         let mut held = mailbox.lock().unwrap_or_else(PoisonError::into_inner);
         held.append(self);
-        held.bytes.len() + size_of_val(held.items.as_slice()) > OVERFLOW_SIZE
+        held.is_overflowing()
+    }
+
+    /// Empties it into a mailbox, or into nothing if that is overflowing.
+    pub(crate) fn post_or_discard(&mut self, mailbox: &Mailbox<T>) {
+        let mut held = mailbox.lock().unwrap_or_else(PoisonError::into_inner);
+        if held.is_overflowing() { self.drain(|_, _| {}) } else { held.append(self) }
     }
 
     pub(crate) fn collect(&mut self, mailbox: &Mailbox<T>) {
         self.append(&mut mailbox.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+
+    fn is_overflowing(&self) -> bool {
+        self.bytes.len() + size_of_val(self.items.as_slice()) > OVERFLOW_SIZE
     }
 
     /// Moves everything out of `other`, without copying if this one is empty.

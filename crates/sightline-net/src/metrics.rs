@@ -1,6 +1,6 @@
 //! What a listener counts and times, in Prometheus's terms.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -10,7 +10,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
-use sightline::{Channel, Server};
+use sightline::Server;
 
 use crate::closed::CloseReason;
 
@@ -31,6 +31,12 @@ pub(crate) enum Stage {
 }
 
 type Label = [(&'static str, &'static str); 1];
+type ByThread<M> = Family<[(&'static str, usize); 1], M>;
+
+pub(crate) struct ThreadMetrics {
+    pub(crate) cpu: Counter<f64, AtomicU64>,
+    pub(crate) load: Gauge<f64, AtomicU64>,
+}
 
 /// A listener's metrics and health. Clones share the same figures.
 /// [`Routes::monitoring`](crate::http::Routes::monitoring) serves them.
@@ -47,9 +53,12 @@ pub struct Metrics {
     leaves: Counter,
     updates: Counter,
     pub(crate) packets_sent: Counter,
+    pub(crate) packets_received: Counter,
     pub(crate) packets_lost: Counter,
     pub(crate) shed_datagrams: Counter,
     pub(crate) round_trip: Histogram,
+    thread_cpu: ByThread<Counter<f64, AtomicU64>>,
+    thread_load: ByThread<Gauge<f64, AtomicU64>>,
     closes: Family<Label, Counter>,
     certificate_expiry: Gauge,
     served_at: Arc<Mutex<Option<Instant>>>,
@@ -81,8 +90,15 @@ impl Metrics {
             updates: add(r, "updates", "Poses sent"),
             packets_sent: add(r, "packets_sent", "QUIC packets sent to players"),
             packets_lost: add(r, "packets_lost", "Those of them that were lost"),
+            packets_received: add(r, "packets_received", "QUIC packets from players"),
             shed_datagrams: add(r, "shed_datagrams", "Datagrams that a link had no room for"),
             round_trip,
+            thread_cpu: add(r, "net_thread_cpu_seconds", "CPU time of each network thread"),
+            thread_load: add(
+                r,
+                "net_thread_load",
+                "The share of its time that each network thread is at work",
+            ),
             closes: add(r, "closes", "Connections ended or turned away"),
             certificate_expiry: add(r, "certificate_expiry_seconds", "In Unix time"),
             served_at: Arc::default(),
@@ -116,6 +132,17 @@ impl Metrics {
     /// How many QUIC packets have been sent to players, as of a quarter of a second ago at most: `packets_sent_total`.
     pub fn packets_sent(&self) -> u64 {
         self.packets_sent.get()
+    }
+
+    /// How many have come from players, as of the same time: `packets_received_total`.
+    pub fn packets_received(&self) -> u64 {
+        self.packets_received.get()
+    }
+
+    /// The CPU time of each network thread, as of its last tick: `net_thread_cpu_seconds_total`.
+    pub fn net_thread_cpu(&self) -> Vec<Duration> {
+        let seconds = |thread| Some(self.thread_cpu.get(&[("thread", thread)])?.get());
+        (0..).map_while(seconds).map(Duration::from_secs_f64).collect()
     }
 
     /// Whether anyone reads the figures, and so whether the costly ones are worth counting.
@@ -152,8 +179,19 @@ impl Metrics {
         }
     }
 
-    pub(crate) fn count_received(&self, channel: Channel, size: usize) {
-        self.received_bytes[usize::from(channel == Channel::Unreliable)].inc_by(size as u64);
+    /// In the order of [`CHANNELS`].
+    pub(crate) fn count_received(&self, bytes: [u64; 2]) {
+        let counts = self.received_bytes.iter().zip(bytes).filter(|&(_, bytes)| bytes > 0);
+        counts.for_each(|(counter, bytes)| _ = counter.inc_by(bytes));
+    }
+
+    /// The figures of the next network thread.
+    pub(crate) fn add_thread(&self) -> ThreadMetrics {
+        let label = [("thread", self.net_thread_cpu().len())];
+        ThreadMetrics {
+            cpu: self.thread_cpu.get_or_create_owned(&label),
+            load: self.thread_load.get_or_create_owned(&label),
+        }
     }
 
     pub(crate) fn close_counter(&self, reason: CloseReason) -> Counter {

@@ -14,7 +14,8 @@ pub(crate) mod session;
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
-use sightline::{Channel, Entity, Payload, PlayerId, Server, ViewerId};
+use rustc_hash::FxHashMap;
+use sightline::{Entity, Payload, PlayerId, Server, ViewerId};
 
 use self::event::PlayerEvent;
 use self::lingering::{Linger, Lingering, Until};
@@ -25,7 +26,7 @@ use crate::closed::{CLOSING_TIME, CloseReason, Closed};
 use crate::error::{Error, Result};
 use crate::handshake::{Acceptance, Identity, Ticket};
 use crate::limits::Limits;
-use crate::mailbox::{Batch, Command, JoinRequest, Login, PeerCommand, PeerEvent};
+use crate::mailbox::{Batch, Command, Commands, JoinRequest, Login, PeerCommand, PeerEvent};
 use crate::metrics::Metrics;
 use crate::transport::PeerId;
 
@@ -38,18 +39,18 @@ pub(crate) struct PlayerTable {
     places: Places,
     /// Only a place's current connection is here, so the end of an older one disturbs nothing.
     peers: HashMap<PeerId, PlayerId>,
-    sessions: HashMap<ViewerId, Session>,
+    sessions: FxHashMap<ViewerId, Session>,
     lingering: Lingering,
     pawns: KeptPawns,
-    /// Requests that wait for their player's former viewer, and since when.
+    /// Requests that have just come or wait for their player's former viewer, and since when.
     waiting: Vec<(JoinRequest, Instant)>,
     events: Vec<PlayerEvent>,
-    pub(crate) commands: Batch<Command>,
+    pub(crate) commands: Commands,
 }
 
 impl PlayerTable {
-    pub(crate) fn new(limits: Limits) -> Self {
-        Self { limits, ..Self::default() }
+    pub(crate) fn new(limits: Limits, threads: usize) -> Self {
+        Self { limits, commands: Commands::new(threads), ..Self::default() }
     }
 
     pub(crate) fn session(&self, player: PlayerId) -> Option<&Session> {
@@ -70,20 +71,21 @@ impl PlayerTable {
     }
 
     /// Takes in what the network has reported, and returns what has happened to players since the last call.
-    pub(crate) fn receive(
+    pub(crate) fn receive<'a>(
         &mut self,
         server: &mut Server,
-        inbox: &mut Batch<PeerEvent>,
+        inboxes: impl Iterator<Item = &'a mut Batch<PeerEvent>>,
         now: Instant,
     ) -> Vec<PlayerEvent> {
         self.track_server(server);
         for (player, closed) in self.lingering.due(server, now) {
             self.close(server, player, closed, now);
         }
+        inboxes.for_each(|inbox| inbox.drain(|event, bytes| self.handle(server, event, bytes, now)));
+        // Hellos come last, since another thread may have had the last words of the player's former connection.
         for (request, since) in std::mem::take(&mut self.waiting) {
             self.join(server, request, since, now);
         }
-        inbox.drain(|event, bytes| self.handle(server, event, bytes, now));
         let regulate = |it: &mut Session| Some((it.player(), it.regulate(server, now, &self.limits).err()?));
         for (player, closed) in Vec::from_iter(self.sessions.values_mut().filter_map(regulate)) {
             self.close_once_read(server, player, closed, now);
@@ -97,27 +99,23 @@ impl PlayerTable {
     }
 
     /// Queues the last tick's payloads, and the closes that have waited for them.
-    pub(crate) fn send(&mut self, server: &Server, sheds_datagrams: bool, metrics: &Metrics, now: Instant) {
+    pub(crate) fn send(&mut self, server: &Server, metrics: &Metrics, now: Instant) {
         self.track_server(server);
         for Payload { viewer, channel, bytes, .. } in server.payloads() {
             let lingering = || self.lingering.by_viewer.get(&viewer).map(|linger| linger.peer);
             let peer = self.sessions.get_mut(&viewer).map(|session| session.send(now)).or_else(lingering);
-            match peer {
-                Some(_) if sheds_datagrams && channel == Channel::Unreliable => {
-                    _ = metrics.shed_datagrams.inc()
-                }
-                Some(peer) => self.commands.push_with(Command::Peer(peer, PeerCommand::Send(channel)), bytes),
-                None => {}
+            if peer.is_some_and(|peer| !self.commands.send(peer, channel, bytes)) {
+                metrics.shed_datagrams.inc();
             }
         }
         self.lingering.mark_sent(server.world().tick(), &mut self.commands);
-        self.commands.push(Command::EndTick);
+        self.commands.broadcast(|| Command::EndTick);
     }
 
     /// Those who were kicked are told that, and everyone else `closed`.
     pub(crate) fn shut_down(&mut self, closed: Closed) {
         self.lingering.mark_sent(u64::MAX, &mut self.commands);
-        self.commands.push(Command::Shutdown(closed));
+        self.commands.broadcast(|| Command::Shutdown(closed.clone()));
     }
 
     /// Gives a player who is joining a viewer, with the settings of its `former` one.
@@ -144,7 +142,7 @@ impl PlayerTable {
         let _ = session.limit_viewer(server, false);
         self.sessions.insert(viewer, session);
         let acceptance = Box::new(Acceptance { player, ticket });
-        self.commands.push(Command::Peer(peer, PeerCommand::Accept(viewer, acceptance)));
+        self.commands.push(peer, PeerCommand::Accept(viewer, acceptance));
         Ok(viewer)
     }
 
@@ -210,7 +208,7 @@ impl PlayerTable {
 
     fn handle(&mut self, server: &mut Server, event: PeerEvent, bytes: &[u8], now: Instant) {
         match event {
-            PeerEvent::Hello(request) => self.join(server, *request, now, now),
+            PeerEvent::Hello(request) => self.waiting.push((*request, now)),
             PeerEvent::Received(peer, viewer, channel) => {
                 let Some(session) = self.session_on(peer, viewer) else { return };
                 if let (player, Err(closed)) = (session.player(), session.receive(server, channel, bytes)) {
@@ -341,7 +339,7 @@ impl PlayerTable {
 
     fn close_peer(&mut self, peer: PeerId, closed: Closed) {
         self.peers.remove(&peer);
-        self.commands.push(Command::Peer(peer, PeerCommand::Close(closed)));
+        self.commands.push(peer, PeerCommand::Close(closed));
     }
 
     /// Gives up the place of a player who is away.

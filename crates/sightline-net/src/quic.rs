@@ -7,12 +7,13 @@ use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 use quinn_proto::{
-    Connection, ConnectionError, Dir, Event as QuicEvent, ReadError, Side, StreamEvent, StreamId, Transmit,
-    TransportErrorCode as Code, WriteError,
+    Connection, ConnectionError, ConnectionStats, Dir, Event as QuicEvent, ReadError, Side, StreamEvent,
+    StreamId, Transmit, TransportErrorCode as Code, WriteError,
 };
 
 use crate::closed::{CloseReason, Closed};
 use crate::socket::Socket;
+use crate::socket::group::LONG_HEADER;
 use crate::transport::{Datagram, Event, LinkStats, Transport};
 
 pub(crate) const ALPN: &[u8] = b"sightline";
@@ -22,8 +23,6 @@ pub(crate) const SEND_WINDOW: u64 = 512 << 10;
 const PING_AFTER_PAUSE: Duration = Duration::from_secs(1);
 /// QUIC repeats a close only in reply to a packet, so a peer that had nothing to say would wait out its idle time.
 const CLOSE_REPEATS: u8 = 4;
-/// Set in the first byte of a handshake's packets, whose address may be forged.
-const LONG_HEADER: u8 = 0x80;
 
 pub(crate) struct QuicTransport {
     pub(crate) connection: Connection,
@@ -87,6 +86,7 @@ impl QuicTransport {
         let mut sent = 0;
         while let Some((transmit, bytes)) = socket.send_next(&mut self.connection, now) {
             sent += transmit.size;
+            // A handshake's packets are never repeated, since their address may be forged.
             if self.connection.is_closed() && bytes.first().is_some_and(|first| first & LONG_HEADER == 0) {
                 self.close_packet = Some((transmit, bytes.to_vec()));
             }
@@ -112,16 +112,20 @@ impl QuicTransport {
 
 impl Transport for QuicTransport {
     fn address(&self) -> SocketAddr {
-        self.connection.remote_address()
+        // A dual-stack socket gives an IPv4 address in the form of an IPv6 one.
+        let mut address = self.connection.remote_address();
+        address.set_ip(address.ip().to_canonical());
+        address
     }
 
     fn stats(&mut self) -> LinkStats {
-        let path = self.connection.stats().path;
+        let ConnectionStats { path, udp_rx, .. } = self.connection.stats();
         LinkStats {
             round_trip: path.rtt,
             congestion_window: path.cwnd,
             max_datagram_size: self.connection.datagrams().max_size().unwrap_or_default(),
             packets_sent: path.sent_packets,
+            packets_received: udp_rx.datagrams,
             packets_lost: path.lost_packets,
             bytes_lost: path.lost_bytes,
         }

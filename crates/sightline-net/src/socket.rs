@@ -1,5 +1,9 @@
 //! A non-blocking UDP socket that moves packets in batches where the system can.
 
+pub(crate) mod group;
+#[cfg(target_os = "linux")]
+mod sendmmsg;
+
 use std::io::{self, IoSliceMut};
 use std::net::SocketAddr;
 use std::time::Instant;
@@ -15,6 +19,8 @@ use crate::error::{Error, Result};
 const SYSTEM_BUFFER_SIZE: usize = 4 << 20;
 /// The kernel may hand over a run of packets as one.
 const SLOT_SIZE: usize = 1 << 16;
+/// How many packets a listener gathers for one system call.
+const SEND_BATCH: usize = if cfg!(target_os = "linux") { 64 } else { 1 };
 
 pub(crate) struct Socket {
     udp: UdpSocket,
@@ -24,25 +30,52 @@ pub(crate) struct Socket {
     slots: Vec<u8>,
     metas: [RecvMeta; BATCH_SIZE],
     count: usize,
+    /// Whether it is its thread's to read. Otherwise it is a copy of another thread's, for sending.
+    is_read: bool,
+    /// What waits for [`flush`](Self::flush), and its bytes from end to end.
+    queued: Vec<Transmit>,
     outbound: Vec<u8>,
+    /// How many may wait.
+    batch: usize,
+    /// quinn wants an empty buffer to write in.
+    packet: Vec<u8>,
 }
 
 impl Socket {
+    /// A client's socket, which sends each packet at once.
     pub(crate) fn bind(address: SocketAddr) -> Result<Self> {
-        let open = || {
-            let udp = UdpSocket::bind(address)?;
-            let state = UdpSocketState::new((&udp).into())?;
-            let _ = state.set_recv_buffer_size((&udp).into(), SYSTEM_BUFFER_SIZE);
-            let _ = state.set_send_buffer_size((&udp).into(), SYSTEM_BUFFER_SIZE);
-            let (slots, metas) = (vec![0; SLOT_SIZE * BATCH_SIZE], [RecvMeta::default(); BATCH_SIZE]);
-            Ok(Self { address: udp.local_addr()?, udp, state, slots, metas, count: 0, outbound: Vec::new() })
+        let socket = group::bind_alone(address).and_then(|udp| Self::new(udp, true, 1));
+        socket.map_err(|error| Error::socket(address, error))
+    }
+
+    /// A listener's sockets on one port, by thread. They send in batches, and so have to be flushed.
+    pub(crate) fn bind_group(address: SocketAddr, threads: usize, may_steer: bool) -> Result<Vec<Self>> {
+        let bind = || {
+            let first = group::bind_alone(address)?;
+            let steered = (may_steer && threads > 1).then(|| group::bind_steered(&first, threads).ok());
+            let (others, are_read) = match steered.flatten() {
+                Some(others) => (others, true),
+                None => ((1..threads).map(|_| first.try_clone()).collect::<io::Result<_>>()?, false),
+            };
+            let others = others.into_iter().map(|udp| Self::new(udp, are_read, SEND_BATCH));
+            std::iter::once(Self::new(first, true, SEND_BATCH)).chain(others).collect::<io::Result<_>>()
         };
-        open().map_err(|error| Error::socket(address, error))
+        bind().map_err(|error| Error::socket(address, error))
+    }
+
+    fn new(udp: std::net::UdpSocket, is_read: bool, batch: usize) -> io::Result<Self> {
+        let state = UdpSocketState::new((&udp).into())?;
+        let _ = state.set_recv_buffer_size((&udp).into(), SYSTEM_BUFFER_SIZE);
+        let _ = state.set_send_buffer_size((&udp).into(), SYSTEM_BUFFER_SIZE);
+        let (slots, metas) = (vec![0; SLOT_SIZE * BATCH_SIZE], [RecvMeta::default(); BATCH_SIZE]);
+        let (address, udp) = (udp.local_addr()?, UdpSocket::from_std(udp));
+        let (queued, outbound, packet) = Default::default();
+        Ok(Self { udp, state, address, slots, metas, count: 0, is_read, queued, outbound, batch, packet })
     }
 
     /// Makes a poll of `registry` return when packets arrive.
     pub(crate) fn register(&mut self, registry: &Registry, token: Token) -> io::Result<()> {
-        registry.register(&mut self.udp, token, Interest::READABLE)
+        if self.is_read { registry.register(&mut self.udp, token, Interest::READABLE) } else { Ok(()) }
     }
 
     pub(crate) fn may_fragment(&self) -> bool {
@@ -51,6 +84,9 @@ impl Socket {
 
     /// Returns whether to call again: false once the socket is empty.
     pub(crate) fn receive(&mut self) -> bool {
+        if !self.is_read {
+            return false;
+        }
         let mut slots = self.slots.chunks_mut(SLOT_SIZE);
         let mut slots: [_; BATCH_SIZE] =
             std::array::from_fn(|_| IoSliceMut::new(slots.next().unwrap_or_default()));
@@ -60,12 +96,37 @@ impl Socket {
         !received.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
     }
 
-    /// Sends a connection's next run of packets, if it has one, and returns it.
+    /// Queues a connection's next run of packets, if it has one, and returns it.
     pub(crate) fn send_next(&mut self, quic: &mut Connection, now: Instant) -> Option<(Transmit, &[u8])> {
+        self.packet.clear();
+        let mut transmit =
+            quic.poll_transmit(now, self.state.max_gso_segments().min(10), &mut self.packet)?;
+        // Only a socket on every address of the machine has to say which one a packet is from.
+        transmit.src_ip.take_if(|_| !self.address.ip().is_unspecified());
+        self.outbound.extend_from_slice(&self.packet[..transmit.size]);
+        self.queued.push(Transmit { ..transmit });
+        if self.queued.len() >= self.batch {
+            self.flush();
+        }
+        Some((transmit, &self.packet))
+    }
+
+    /// What can't go in a batch goes alone, and so does a packet that one failed at: quinn-udp knows the remedies.
+    pub(crate) fn flush(&mut self) {
+        let (mut queued, mut bytes) = (self.queued.as_slice(), self.outbound.as_slice());
+        while let Some(first) = queued.first() {
+            let count = cfg_select! {
+                target_os = "linux" => sendmmsg::send(&self.udp, queued, bytes),
+                _ => 0,
+            };
+            if count == 0 {
+                self.send(first, bytes);
+            }
+            let (sent, rest) = queued.split_at(count.max(1));
+            (queued, bytes) = (rest, &bytes[sent.iter().map(|it| it.size).sum()..]);
+        }
+        self.queued.clear();
         self.outbound.clear();
-        let transmit = quic.poll_transmit(now, self.state.max_gso_segments().min(10), &mut self.outbound)?;
-        self.send(&transmit, &self.outbound);
-        Some((transmit, &self.outbound))
     }
 
     /// A packet that the system has no room for is dropped, which QUIC handles as any other loss.

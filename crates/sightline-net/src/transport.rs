@@ -1,14 +1,16 @@
 //! The seam between the join and the network. Each side knows the other only through these traits.
 //!
 //! A new transport implements [`Transport`] for one connection, and [`Port`] for the socket that they arrive on.
+//! Each network thread has a port of its own.
 
 use std::io;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use mio::{Registry, Token};
+use mio::{Registry, Token, Waker};
 
 use crate::closed::Closed;
 
@@ -46,6 +48,7 @@ pub(crate) struct LinkStats {
     pub(crate) congestion_window: u64,
     pub(crate) max_datagram_size: usize,
     pub(crate) packets_sent: u64,
+    pub(crate) packets_received: u64,
     pub(crate) packets_lost: u64,
     pub(crate) bytes_lost: u64,
 }
@@ -86,8 +89,8 @@ pub(crate) type Visitor<'a, P> = &'a mut dyn FnMut(&mut P, &mut Env<'_, <P as Pr
 /// once a tick, and its acks and retransmissions ride with that tick's payloads. One that is joining, closing or has
 /// more to send is *urgent*: it answers at once, and keeps its timers.
 pub(crate) trait Port<P: Protocol> {
-    /// Makes a poll of `registry` return when there is something to receive.
-    fn register(&mut self, registry: &Registry, token: Token) -> io::Result<()>;
+    /// Makes a poll of `registry` return when there is something to receive. So does `waker`, from any thread.
+    fn register(&mut self, registry: &Registry, token: Token, waker: &Arc<Waker>) -> io::Result<()>;
     /// How many connections it has, those that are closing included.
     fn connections(&self) -> usize;
     /// Takes in the packets that wait. Returns false if it had to leave some.
@@ -104,6 +107,8 @@ pub(crate) trait Port<P: Protocol> {
     fn sweep(&mut self, time: Instant, max_wait: Duration, shared: &mut P::Shared);
     /// Serves the urgent connections whose timers are due. Returns the next timer, if that is before the next sweep.
     fn handle_timeouts(&mut self, shared: &mut P::Shared) -> Option<Instant>;
+    /// Sends what it has held back for a batch. Its thread calls it before it waits.
+    fn flush(&mut self) {}
 }
 
 /// A client's first packet, before anything is spent on it.
@@ -124,14 +129,16 @@ pub(crate) enum Verdict<P> {
 /// Names one connection. No other has the same id, on any port or at any time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PeerId {
+    /// The number of the network thread that has its port. A client's is 0.
+    pub(crate) thread: usize,
     /// Where its port keeps it.
     pub(crate) index: usize,
     serial: u64,
 }
 
 impl PeerId {
-    pub(crate) fn new(index: usize) -> Self {
+    pub(crate) fn new(thread: usize, index: usize) -> Self {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
-        Self { index, serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed) }
+        Self { thread, index, serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed) }
     }
 }

@@ -4,13 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
-use quinn_proto::{ClientConfig, EndpointConfig, RandomConnectionIdGenerator, ServerConfig, TransportConfig};
+use quinn_proto::{
+    ClientConfig, ConnectionId, ConnectionIdGenerator, EndpointConfig, RandomConnectionIdGenerator,
+    ServerConfig, TransportConfig,
+};
 use rustls::server::ResolvesServerCert;
 use rustls::version::TLS13;
 
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::quic::{ALPN, SEND_WINDOW, congestion};
+use crate::socket::group;
 use crate::trust::Trust;
 use crate::{crypto, webtransport};
 
@@ -21,6 +25,7 @@ const SERVER_DATAGRAM_QUEUE_SIZE: usize = 256 << 10;
 const CLIENT_DATAGRAM_QUEUE_SIZE: usize = 4 << 10;
 /// It has to be below the idle times of both ends, and of any NAT between, and only one is known here.
 const MAX_KEEP_ALIVE: Duration = Duration::from_millis(2500);
+const ID_SIZE: usize = 8;
 
 pub(crate) fn server(certificate: Arc<dyn ResolvesServerCert>, limits: &Limits) -> Result<Arc<ServerConfig>> {
     let mut tls = rustls::ServerConfig::builder_with_provider(crypto::provider())
@@ -73,13 +78,35 @@ pub(crate) fn client(trust: &Trust) -> Result<ClientConfig> {
 /// quinn's own connection ids have 24 random bits, and it doesn't check the one that it gives a client to validate
 /// its address with. Beside a few thousand players, one newcomer in a thousand would be given a player's id, and
 /// never be heard again.
-pub(super) fn endpoint() -> Arc<EndpointConfig> {
+pub(super) fn endpoint(thread: usize, threads: usize) -> Arc<EndpointConfig> {
     let mut config = EndpointConfig::default();
-    config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(8)));
+    config.cid_generator(move || Box::new(ThreadIds { thread, threads }));
     // A reset is how a client learns that it has been forgotten, and many may ask at once. It is smaller than the
     // packet that it answers.
     config.min_reset_interval(Duration::ZERO);
     config.into()
+}
+
+/// Random connection ids that lead to one thread.
+struct ThreadIds {
+    thread: usize,
+    threads: usize,
+}
+
+impl ConnectionIdGenerator for ThreadIds {
+    fn generate_cid(&mut self) -> ConnectionId {
+        let mut id = RandomConnectionIdGenerator::new(ID_SIZE).generate_cid();
+        group::mark(&mut id, self.thread, self.threads);
+        id
+    }
+
+    fn cid_len(&self) -> usize {
+        ID_SIZE
+    }
+
+    fn cid_lifetime(&self) -> Option<Duration> {
+        None
+    }
 }
 
 fn transport(idle_time: Duration) -> Result<TransportConfig> {

@@ -38,6 +38,7 @@ impl LinkMonitor {
         let lost = stats.packets_lost.saturating_sub(before.packets_lost);
         metrics.round_trip.observe(stats.round_trip.as_secs_f64());
         metrics.packets_sent.inc_by(sent);
+        metrics.packets_received.inc_by(stats.packets_received.saturating_sub(before.packets_received));
         metrics.packets_lost.inc_by(lost);
 
         // Over a short round trip the window may never fill, and then only the losses show a narrow link.

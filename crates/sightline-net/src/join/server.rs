@@ -6,12 +6,14 @@
 //!
 //! Any other close, a broken limit or a timeout leads from any state straight to `Closed`.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use sightline::{Channel, ViewerId};
 
+use super::handshakes::Handshakes;
 use super::link_monitor::LinkMonitor;
-use super::permits::{Permit, Permits};
+use super::permits::Permit;
 use super::rate_limiter::RateLimiter;
 use crate::admission::Admission;
 use crate::closed::{CLOSING_TIME, CloseReason, Closed};
@@ -24,52 +26,73 @@ use crate::transport::{self, Attempt, Datagram, Event, PeerId, Protocol, Verdict
 
 /// How often the game's thread is told how a link is doing.
 const SAMPLE_PERIOD: Duration = Duration::from_millis(250);
-/// With this many connections joining, a new one must first validate its address.
-const RETRY_THRESHOLD: usize = 256;
 
 type Env<'a> = transport::Env<'a, Shared>;
+
+/// What all of a listener's threads share.
+struct Common {
+    admission: Mutex<Admission>,
+    handshakes: Mutex<Handshakes>,
+}
+
+impl Common {
+    fn handshakes(&self) -> MutexGuard<'_, Handshakes> {
+        self.handshakes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 /// What all of a network thread's connections share.
 pub(crate) struct Shared {
     limits: Limits,
-    admission: Admission,
+    common: Arc<Common>,
+    thread: usize,
     pub(crate) metrics: Metrics,
-    permits: Permits,
     events: Batch<PeerEvent>,
+    /// The reliable and the unreliable bytes among them. Threads would contend to count each payload in the metrics.
+    received: [u64; 2],
     /// How many connections are in play.
     pub(crate) playing: usize,
     /// Whether the game has stopped taking its events.
     is_overflowing: bool,
+    /// Whether the thread has all the work that it can do.
+    pub(crate) is_overloaded: bool,
     /// Once it is set, new connections are refused, and each open one is closed when it is next served.
     pub(crate) shutdown: Option<Closed>,
 }
 
 impl Shared {
     pub(crate) fn new(limits: Limits, admission: Admission, metrics: Metrics) -> Self {
+        Self::of(Common { admission: admission.into(), handshakes: Mutex::default() }.into(), limits, metrics)
+    }
+
+    /// The same for one more of the listener's threads.
+    pub(crate) fn sibling(&self) -> Self {
+        Self::of(self.common.clone(), self.limits.clone(), self.metrics.clone())
+    }
+
+    fn of(common: Arc<Common>, limits: Limits, metrics: Metrics) -> Self {
+        let thread = common.handshakes().add_thread();
         Self {
             limits,
-            admission,
+            common,
+            thread,
             metrics,
-            permits: Permits::default(),
             events: Batch::default(),
+            received: [0; 2],
             playing: 0,
             is_overflowing: false,
+            is_overloaded: false,
             shutdown: None,
         }
     }
 
-    /// Decides on one more connection, where `open` are there already.
+    /// Decides on one more connection, where the thread has `open` already.
     pub(crate) fn screen(&mut self, attempt: Attempt, open: usize, now: Instant) -> Verdict<ServerJoin> {
-        let (joining, limits) = (open - self.playing, &self.limits);
-        if joining < limits.max_handshakes && !self.is_overflowing && self.shutdown.is_none() {
-            if joining >= RETRY_THRESHOLD.min(limits.max_handshakes / 2) && attempt.may_retry {
-                return Verdict::Retry;
-            }
-            // An address that is not validated may be forged, to use up its true owner's permits.
-            let acquire = || self.permits.acquire(attempt.address.ip(), limits.max_handshakes_per_address);
-            let permit = attempt.is_validated.then(acquire).flatten();
-            if permit.is_some() || !attempt.is_validated {
-                return Verdict::Accept(ServerJoin::new(permit, now));
+        if !self.is_overloaded && !self.is_overflowing && self.shutdown.is_none() {
+            match self.common.handshakes().screen(&attempt, self.thread, open - self.playing, &self.limits) {
+                Verdict::Accept(permit) => return Verdict::Accept(ServerJoin::new(permit, now)),
+                Verdict::Retry => return Verdict::Retry,
+                Verdict::Refuse => {}
             }
         }
         self.metrics.close_counter(CloseReason::Full).inc();
@@ -78,17 +101,18 @@ impl Shared {
 
     /// Hands the game what has happened since the last call.
     pub(crate) fn post(&mut self, mailbox: &Mailbox<PeerEvent>) {
+        self.metrics.count_received(std::mem::take(&mut self.received));
         self.is_overflowing = self.events.post(mailbox);
     }
 
-    pub(crate) fn sweep(&mut self) {
-        self.permits.sweep();
+    pub(crate) fn sweep(&mut self, open: usize) {
+        self.common.handshakes().sweep(self.thread, open - self.playing);
     }
 
     /// Returns false if the game has no room for the payload.
     fn deliver(&mut self, peer: PeerId, viewer: ViewerId, channel: Channel, payload: &[u8]) -> bool {
         if !self.is_overflowing {
-            self.metrics.count_received(channel, payload.len());
+            self.received[usize::from(channel == Channel::Unreliable)] += payload.len() as u64;
             self.events.push_with(PeerEvent::Received(peer, viewer, channel), payload);
         }
         !self.is_overflowing
@@ -210,7 +234,11 @@ impl ServerJoin {
             return Err(Closed::malformed(message));
         }
         let login = match hello {
-            Hello::Join(credential) => Login::New(env.shared.admission.identify(credential)?),
+            Hello::Join(credential) => {
+                let mut admission =
+                    env.shared.common.admission.lock().unwrap_or_else(PoisonError::into_inner);
+                Login::New(admission.identify(credential)?)
+            }
             Hello::Resume(ticket) => Login::Resume(ticket),
         };
         let request = JoinRequest { peer: env.peer, address: env.transport.address(), login };

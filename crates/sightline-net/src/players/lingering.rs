@@ -6,7 +6,7 @@ use std::time::Instant;
 use sightline::{PlayerId, Server, ViewerId};
 
 use crate::closed::{CLOSING_TIME, Closed};
-use crate::mailbox::{Batch, Command, PeerCommand};
+use crate::mailbox::{Commands, PeerCommand};
 use crate::transport::PeerId;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,11 +41,11 @@ impl Lingering {
     }
 
     /// Notes that a tick has been sent, and closes the connections that have waited for it.
-    pub(super) fn mark_sent(&mut self, tick: u64, commands: &mut Batch<Command>) {
+    pub(super) fn mark_sent(&mut self, tick: u64, commands: &mut Commands) {
         self.sent_tick = tick;
         let is_sent = |linger: &&Linger| matches!(linger.until, Until::Sent(last) if last <= tick);
         for linger in self.by_viewer.values().filter(is_sent) {
-            commands.push(Command::Peer(linger.peer, PeerCommand::Close(linger.closed.clone())));
+            commands.push(linger.peer, PeerCommand::Close(linger.closed.clone()));
         }
     }
 

@@ -122,9 +122,9 @@ impl Rig {
         let Verdict::Accept(server) = shared.screen(attempt(false), 0, now) else { panic!("turned away") };
         let client = ClientJoin::new(0, now);
         Self {
-            server: End { peer: PeerId::new(0), join: server, pipe: Pipe::default(), shared },
+            server: End { peer: PeerId::new(0, 0), join: server, pipe: Pipe::default(), shared },
             client: End {
-                peer: PeerId::new(0),
+                peer: PeerId::new(0, 0),
                 join: client,
                 pipe: Pipe::default(),
                 shared: ClientEvents::new(),

@@ -15,6 +15,11 @@ use sightline_net::{
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(60);
 pub(crate) const TICK: Duration = Duration::from_millis(33);
 
+/// Several threads, whatever the machine has.
+pub(crate) fn options() -> ListenerOptions {
+    ListenerOptions::new(Certificate::generate().unwrap(), Admission::open()).net_threads(3)
+}
+
 pub(crate) struct Player {
     pub(crate) connection: Connection,
     pub(crate) client: Client,
@@ -45,7 +50,7 @@ impl Rig {
         let mut limits = Limits::default();
         (limits.handshake_time, limits.idle_time, limits.grace_time) = (TIMEOUT, TIMEOUT, TIMEOUT);
         change(&mut limits);
-        Self::new(ListenerOptions::new(Certificate::generate().unwrap(), Admission::open()).limits(limits))
+        Self::new(options().limits(limits))
     }
 
     pub(crate) fn new(options: ListenerOptions) -> Self {
