@@ -13,9 +13,10 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use hdrhistogram::Histogram;
-use sightline_net::http::HttpServer;
 use sightline_net::inspector::{Inspector, InspectorOptions};
-use sightline_net::{Admission, Certificate, Error, Listener, ListenerOptions, Target, Trust};
+use sightline_net::{
+    Admission, Certificate, Error, Listener, ListenerOptions, Target, Trust, WebSocketOptions,
+};
 
 pub(crate) use self::args::DemoArgs;
 use self::bots::Bots;
@@ -30,8 +31,9 @@ use crate::{signals, terminal};
 pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     let is_mesh = args.workers.is_some() || args.gateways.is_some() || args.etcd.is_some();
     let (stop, mut inspector) = (signals::stop_flag()?, Inspector::bind(InspectorOptions::new())?);
-    let (listener, page) = open_port(args.port, &inspector.url())?;
-    let (addresses, target) = (addresses(&listener, &page, &inspector), target_of(&listener)?);
+    let listener = listen(args.port)?;
+    page::serve(&listener, &inspector.url())?;
+    let (addresses, target) = (addresses(&listener, &inspector), target_of(&listener)?);
     let mut nodes = Nodes::default();
     // Either plays one tick in real time, and returns how long its work took.
     let mut tick: Box<dyn FnMut() -> Result<Duration, Failure>> = if is_mesh {
@@ -52,7 +54,9 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
         false => terminal::print(&addresses)?,
     }
 
-    let bots = Bots::start(&[&[target], &nodes.targets[..]].concat(), args.bots as usize)?;
+    let targets = [target].into_iter().chain(nodes.targets.clone());
+    let targets: Vec<_> = targets.map(|target| target.transport(args.transport)).collect();
+    let bots = Bots::start(&targets, args.bots as usize)?;
     let mut tick_micros = Histogram::new_with_max(60_000_000, 3).expect("the bounds are valid");
     let start = Instant::now();
     while args.seconds.is_none_or(|limit| start.elapsed() < limit) && !stop.load(Ordering::Relaxed) {
@@ -64,34 +68,19 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     figures.check()
 }
 
-fn addresses(listener: &Listener, page: &HttpServer, inspector: &Inspector) -> String {
-    let (page, inspect) = (page.address(), inspector.url());
-    let (address, hash) = (listener.address(), listener.certificate_hash());
-    format!("Play           http://{page}/\nInspect        {inspect}\nNative clients {address} --pin {hash}")
+fn addresses(listener: &Listener, inspector: &Inspector) -> String {
+    let (address, hash, inspect) = (listener.address(), listener.certificate_hash(), inspector.url());
+    format!(
+        "Play           http://{address}/\nInspect        {inspect}\nNative clients {address} --pin {hash}"
+    )
 }
 
 /// Admits anyone, on loopback.
 fn listen(port: u16) -> Result<Listener, Error> {
     let options = ListenerOptions::new(Certificate::generate()?, Admission::open());
-    Listener::bind(options.address((Ipv4Addr::LOCALHOST, port)))
+    Listener::bind(options.websocket(WebSocketOptions::development()).address((Ipv4Addr::LOCALHOST, port)))
 }
 
 fn target_of(listener: &Listener) -> Result<Target, Error> {
     Target::new(&listener.address().to_string(), &Trust::pinned(listener.certificate_hash()))
-}
-
-/// Opens one port for both the game, over UDP, and the page, over TCP.
-fn open_port(port: u16, inspector: &str) -> Result<(Listener, HttpServer), Error> {
-    let open = || {
-        let listener = listen(port)?;
-        page::serve(&listener, inspector).map(|page| (listener, page))
-    };
-    // A port that the system finds free for UDP may be taken for TCP.
-    for _ in 0..8 {
-        match open() {
-            Err(Error::AddressInUse(_)) if port == 0 => {}
-            outcome => return outcome,
-        }
-    }
-    open()
 }

@@ -4,13 +4,14 @@
 use std::time::{Duration, Instant};
 
 use sightline::{Channel, Config, Server};
-use sightline_net::{Admission, Certificate, Listener, ListenerOptions, PlayerEvent};
+use sightline_net::{Admission, Certificate, Listener, ListenerOptions, PlayerEvent, WebSocketOptions};
 
 const ECHO: u16 = 1;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut server = Server::new(Config::default())?;
-    let mut listener = Listener::bind(ListenerOptions::new(Certificate::generate()?, Admission::open()))?;
+    let options = ListenerOptions::new(Certificate::generate()?, Admission::open());
+    let mut listener = Listener::bind(options.websocket(WebSocketOptions::development()))?;
     println!("https://{} {}", listener.address(), listener.certificate_hash());
 
     let (start, mut is_stopping) = (Instant::now(), false);

@@ -107,6 +107,11 @@ impl Closed {
         Self::new(CloseReason::Malformed, message)
     }
 
+    /// What a client makes of a refusal that came without words.
+    pub(crate) fn turned_away() -> Self {
+        Self::new(CloseReason::Full, "the server takes no more connections at the moment")
+    }
+
     pub(crate) fn goodbye() -> Self {
         Self::new(CloseReason::Goodbye, "")
     }

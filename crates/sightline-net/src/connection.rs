@@ -12,6 +12,7 @@ use crate::fleet::Fleet;
 use crate::handshake::Credential;
 use crate::status::Status;
 use crate::thread::OwnedThread;
+use crate::transport_kind::TransportKind;
 
 /// A client repeats its inputs on every frame until the server has them. At this pace even the largest reports
 /// are within a listener's default limits.
@@ -57,6 +58,11 @@ impl Connection {
     /// While it is connecting again, how its last try or its last stay ended.
     pub fn last_failure(&self) -> Option<&Closed> {
         self.fleet.last_failure(0)
+    }
+
+    /// What it is joined over.
+    pub fn transport(&self) -> Option<TransportKind> {
+        self.fleet.transport(0)
     }
 
     /// The smoothed round-trip time, while it is joined.

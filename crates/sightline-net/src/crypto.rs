@@ -6,7 +6,11 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256};
 use ring::digest::{SHA256, digest};
 use ring::rand::{self, SystemRandom};
+use rustls::client::danger::ServerCertVerifier;
 use rustls::crypto::CryptoProvider;
+use rustls::server::ResolvesServerCert;
+use rustls::version::TLS13;
+use rustls::{ClientConfig, ServerConfig};
 
 use crate::error::{Error, Result};
 
@@ -14,6 +18,24 @@ use crate::error::{Error, Result};
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
 pub(crate) fn provider() -> Arc<CryptoProvider> {
     rustls::crypto::ring::default_provider().into()
+}
+
+/// For every transport. It has no ALPN yet.
+pub(crate) fn server_tls(certificate: Arc<dyn ResolvesServerCert>) -> Result<ServerConfig> {
+    let builder = ServerConfig::builder_with_provider(provider()).with_protocol_versions(&[&TLS13]);
+    let mut tls = builder.map_err(Error::invalid)?.with_no_client_auth().with_cert_resolver(certificate);
+    tls.send_tls13_tickets = 0;
+    Ok(tls)
+}
+
+/// For every transport. It has no ALPN yet.
+pub(crate) fn client_tls(verifier: Arc<dyn ServerCertVerifier>) -> Result<ClientConfig> {
+    let builder = ClientConfig::builder_with_provider(provider()).with_protocol_versions(&[&TLS13]);
+    Ok(builder
+        .map_err(Error::invalid)?
+        .dangerous()
+        .with_custom_certificate_verifier(verifier)
+        .with_no_client_auth())
 }
 
 /// A key on P-256, which is the curve of ES256, and the one that browsers must accept in a pinned certificate.

@@ -20,6 +20,7 @@ use crate::error::Result;
 use crate::handshake::Credential;
 use crate::join::client::ClientEvent;
 use crate::status::Status;
+use crate::transport_kind::TransportKind;
 
 /// How often a fleet that is being dropped looks for the answers to its goodbyes.
 const DRAIN_PERIOD: Duration = Duration::from_millis(2);
@@ -103,6 +104,11 @@ impl Fleet {
     /// While a connection is connecting again, how its last try or its last stay ended.
     pub fn last_failure(&self, index: usize) -> Option<&Closed> {
         self.members[index].last_failure()
+    }
+
+    /// What a connection is joined over.
+    pub fn transport(&self, index: usize) -> Option<TransportKind> {
+        Some(self.members[index].joined()?.kind())
     }
 
     /// A connection's smoothed round-trip time, while it is joined.

@@ -79,21 +79,31 @@ impl Drop for HttpServer {
     }
 }
 
-struct Site {
+pub(crate) struct Site {
     routes: Routes,
     local_only: bool,
 }
 
 impl Site {
+    /// For connections that another's port on loopback has accepted.
+    pub(crate) fn local(routes: Routes) -> Arc<Self> {
+        Arc::new(Self { routes, local_only: true })
+    }
+
+    /// Answers a connection's request, without blocking the caller.
+    pub(crate) fn adopt(self: &Arc<Self>, stream: TcpStream) {
+        // Every connection's thread holds one reference.
+        if Arc::strong_count(self) <= MAX_CONNECTIONS {
+            let site = self.clone();
+            let _ = thread::Builder::new().spawn(move || site.serve(stream));
+        }
+    }
+
     fn listen(self: Arc<Self>, listener: &TcpListener, mut poll: Poll) {
         let mut events = Events::with_capacity(2);
         while !events.iter().any(|event| event.token() == STOP) {
             while let Ok((stream, _)) = listener.accept() {
-                // Every connection's thread holds one reference.
-                if Arc::strong_count(&self) <= MAX_CONNECTIONS {
-                    let site = self.clone();
-                    let _ = thread::Builder::new().spawn(move || site.serve(stream.into()));
-                }
+                self.adopt(stream.into());
             }
             // The timeout retries an accept that failed for want of file descriptors.
             let _ = poll.poll(&mut events, Some(TIMEOUT));

@@ -1,5 +1,6 @@
 //! Puts a [`sightline::Server`] on the network. Native clients connect over QUIC and browsers over
-//! WebTransport, on one UDP port. Every call is synchronous, and none in a game's loop waits for the network.
+//! WebTransport, on one UDP port, and both fall back to WebSocket over TCP. Every call is synchronous, and none in a
+//! game's loop waits for the network.
 //!
 //! ```
 //! use std::time::{Duration, Instant};
@@ -68,7 +69,9 @@ mod status;
 mod thread;
 mod token;
 mod transport;
+mod transport_kind;
 mod trust;
+mod websocket;
 mod webtransport;
 
 pub use self::admission::Admission;
@@ -86,4 +89,6 @@ pub use self::players::event::PlayerEvent;
 pub use self::players::session::Session;
 pub use self::status::Status;
 pub use self::token::{Claims, MAX_TOKEN_LIFETIME, SigningKey, VerifyingKey};
+pub use self::transport_kind::TransportKind;
 pub use self::trust::Trust;
+pub use self::websocket::options::WebSocketOptions;

@@ -4,6 +4,9 @@ use std::time::Duration;
 
 use crate::error::{Error, Result};
 
+/// It has to be below the idle times of both ends, and of any NAT between, and only one is known here.
+const MAX_KEEP_ALIVE: Duration = Duration::from_millis(2500);
+
 /// A listener's limits. Start from the default and change fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -53,6 +56,11 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// For how long a connection may be quiet before it is pinged.
+    pub(crate) fn keep_alive(&self) -> Duration {
+        MAX_KEEP_ALIVE.min(self.idle_time / 4)
+    }
+
     /// A limit of 0 would turn every client away, where its author probably meant no limit.
     pub(crate) fn validate(&self) -> Result<()> {
         let zeros = [

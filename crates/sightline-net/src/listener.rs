@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZero;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use sightline::{Entity, PlayerId, Server, ViewerId};
@@ -14,6 +15,7 @@ use crate::closed::{CloseReason, Closed};
 use crate::driver::{DriverHandle, Ports};
 use crate::endpoint::{Endpoint, config};
 use crate::error::{Error, Result};
+use crate::http::Routes;
 use crate::join::server::Shared;
 use crate::limits::Limits;
 use crate::metrics::{Metrics, Stage};
@@ -22,10 +24,15 @@ use crate::players::event::PlayerEvent;
 use crate::players::session::Session;
 use crate::renewal::Renewal;
 use crate::socket::Socket;
+use crate::websocket::acceptor::Acceptor;
+use crate::websocket::options::WebSocketOptions;
+use crate::websocket::port::TcpPort;
 
 const MAX_NET_THREADS: usize = 256;
 /// Enough for tens of thousands of players. Each thread more is one more for the game's to wake on every tick.
 const MAX_DEFAULT_NET_THREADS: usize = 16;
+/// A port number that the system finds free for UDP may be taken for TCP.
+const FREE_PORT_TRIES: usize = 32;
 
 /// Where a [`Listener`] listens, what it proves itself with, and whom it admits.
 #[derive(Debug)]
@@ -37,6 +44,7 @@ pub struct ListenerOptions {
     limits: Limits,
     net_threads: usize,
     may_steer: bool,
+    websocket: Option<WebSocketOptions>,
 }
 
 impl ListenerOptions {
@@ -50,10 +58,11 @@ impl ListenerOptions {
             limits: Limits::default(),
             net_threads: (cores / 2).clamp(1, MAX_DEFAULT_NET_THREADS),
             may_steer: true,
+            websocket: Some(WebSocketOptions::new()),
         }
     }
 
-    /// Sets the UDP address. Port 0 is any free port, and `[::]` is every address of IPv6 and IPv4.
+    /// Sets the address, for UDP and for TCP. Port 0 is any free port, and `[::]` is every address of IPv6 and IPv4.
     pub fn address(self, address: impl Into<SocketAddr>) -> Self {
         Self { address: address.into(), ..self }
     }
@@ -66,6 +75,11 @@ impl ListenerOptions {
     /// Sets how many threads share the connections, from 1 to 256. The default is half the cores, and at most 16.
     pub fn net_threads(self, net_threads: usize) -> Self {
         Self { net_threads, ..self }
+    }
+
+    /// Sets how it takes WebSockets, or with `None` that it takes none and opens no TCP port.
+    pub fn websocket(self, websocket: impl Into<Option<WebSocketOptions>>) -> Self {
+        Self { websocket: websocket.into(), ..self }
     }
 
     /// Has the threads share one socket, as they do on systems other than Linux.
@@ -83,6 +97,7 @@ impl ListenerOptions {
 /// Given another server, it closes the first one's players as [shut down](CloseReason::Shutdown), and they can join anew.
 pub struct Listener {
     address: SocketAddr,
+    acceptor: Option<Arc<Acceptor>>,
     /// By thread.
     drivers: Vec<DriverHandle>,
     renewal: Renewal,
@@ -95,25 +110,41 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// Opens the port.
+    /// Opens its ports.
     pub fn bind(options: ListenerOptions) -> Result<Self> {
-        let ListenerOptions { address, certificate, admission, limits, net_threads, may_steer } = options;
+        let ListenerOptions { address, certificate, admission, limits, net_threads, may_steer, websocket } =
+            options;
         limits.validate()?;
         if !(1..=MAX_NET_THREADS).contains(&net_threads) {
             let cause = format!("\"net_threads\" is {net_threads}, but must be from 1 to {MAX_NET_THREADS}");
             return Err(Error::Invalid(cause));
         }
-        let (sockets, metrics) = (Socket::bind_group(address, net_threads, may_steer)?, Metrics::new());
-        let address = sockets[0].address;
-        let no_thread = |error| Error::socket(address, error);
+        let (metrics, no_thread) = (Metrics::new(), move |error| Error::socket(address, error));
         let renewal = Renewal::start(certificate, metrics.clone()).map_err(no_thread)?;
+        let open = || {
+            let sockets = Socket::bind_group(address, net_threads, may_steer)?;
+            let bind =
+                |options| Acceptor::bind(sockets[0].address, options, &limits, renewal.resolver.clone());
+            Ok((websocket.clone().map(bind).transpose()?.map(Arc::new), sockets))
+        };
+        let is_settled =
+            |opened: &Result<_>| address.port() != 0 || !matches!(opened, Err(Error::AddressInUse(_)));
+        let (acceptor, sockets) =
+            (0..FREE_PORT_TRIES).map(|_| open()).find(is_settled).unwrap_or_else(open)?;
+        let address = sockets[0].address;
         let udp = Endpoint::group(sockets, Some(config::server(renewal.resolver.clone(), &limits)?));
-        let ports: Vec<Ports> = udp.into_iter().map(|udp| vec![Box::new(udp) as _]).collect();
+        let mut ports: Vec<Ports> = udp.into_iter().map(|udp| vec![Box::new(udp) as _]).collect();
+        if let Some(acceptor) = &acceptor {
+            for (thread, ports) in ports.iter_mut().enumerate() {
+                ports.push(Box::new(TcpPort::server(thread, acceptor.clone()).map_err(no_thread)?));
+            }
+        }
         let first = Shared::new(limits.clone(), admission, metrics.clone());
         let mut shared: Vec<_> = (1..net_threads).map(|_| first.sibling()).collect();
         shared.insert(0, first);
         let mut listener = Self {
             address,
+            acceptor,
             drivers: Vec::new(),
             renewal,
             metrics,
@@ -132,6 +163,20 @@ impl Listener {
     /// The UDP address that it listens on.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// The TCP address at which it takes WebSockets, unless it takes none.
+    pub fn websocket_address(&self) -> Option<SocketAddr> {
+        self.acceptor.as_ref().map(|acceptor| acceptor.address)
+    }
+
+    /// Answers plain HTTP on its TCP port too, so that one port has both a game and its page. It needs
+    /// [`WebSocketOptions::development`], and can be called once.
+    pub fn serve_pages(&self, routes: Routes) -> Result<()> {
+        self.acceptor
+            .as_ref()
+            .ok_or_else(|| Error::invalid("the listener has no TCP port"))?
+            .serve_pages(routes)
     }
 
     /// How many threads share its connections.

@@ -197,7 +197,7 @@ pub(crate) fn explain(error: &ConnectionError, side: Side) -> Closed {
             if side.is_server() { closed.by_client() } else { closed }
         }
         ConnectionError::ConnectionClosed(close) if close.error_code == Code::CONNECTION_REFUSED => {
-            Closed::new(CloseReason::Full, "the server takes no more connections at the moment")
+            Closed::turned_away()
         }
         ConnectionError::ConnectionClosed(close) if is_tls_alert(close.error_code) => {
             Closed::new(CloseReason::Tls, String::from_utf8_lossy(&close.reason))

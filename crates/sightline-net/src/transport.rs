@@ -19,6 +19,11 @@ pub(crate) trait Transport {
     /// Where the other end is now.
     fn address(&self) -> SocketAddr;
     fn stats(&mut self) -> LinkStats;
+    /// The bytes per second that the link has carried since the last call, if it was saturated. The `estimate` goes by
+    /// what was shed and lost, and stands unless the transport has measured better.
+    fn goodput(&mut self, estimate: Option<f64>) -> Option<f64> {
+        estimate
+    }
     /// Appends what has arrived on the stream.
     fn read(&mut self, into: &mut Vec<u8>) -> Result<(), Closed>;
     /// Returns how many of the bytes the stream has taken, which flow control limits.

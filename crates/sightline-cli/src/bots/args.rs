@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 use sightline::PlayerId;
-use sightline_net::{CertificateHash, Claims, Credential, MAX_NAME_SIZE, SigningKey, Target, Trust};
+use sightline_net::{
+    CertificateHash, Claims, Credential, MAX_NAME_SIZE, SigningKey, Target, TransportKind, Trust,
+};
 
 use crate::failure::Failure;
 
@@ -34,6 +36,10 @@ pub(crate) struct BotsArgs {
     /// Trust the authorities in this PEM file, and not the system's
     #[arg(long, value_name = "FILE")]
     ca: Option<PathBuf>,
+
+    /// Connect only over this, and don't fall back from QUIC to WebSocket
+    #[arg(long, value_name = "quic|websocket")]
+    transport: Option<TransportKind>,
 
     /// Join with tokens signed by this secret key, and not by name
     #[arg(long, value_name = "FILE")]
@@ -68,7 +74,7 @@ impl BotsArgs {
             (None, None) => Trust::system()
                 .map_err(|error| Failure::Input(format!("{error} on this system; pass --pin or --ca")))?,
         };
-        Ok(Target::new(&self.address, &trust)?)
+        Ok(Target::new(&self.address, &trust)?.transport(self.transport))
     }
 
     pub(super) fn key(&self) -> Result<Option<SigningKey>, Failure> {

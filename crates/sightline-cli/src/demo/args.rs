@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use clap::{Args, value_parser};
+use sightline_net::TransportKind;
 
 use crate::node::{DEFAULT_LEASE, LEASES};
 
@@ -19,7 +20,11 @@ pub(crate) struct DemoArgs {
     #[arg(long, value_name = "N", default_value = "200", value_parser = value_parser!(u32).range(..=MAX_BOTS))]
     pub(super) bots: u32,
 
-    /// The port of the page (TCP) and of the game (UDP), on loopback; 0 is any free port
+    /// What the bots connect over
+    #[arg(long, value_name = "quic|websocket", default_value = "quic")]
+    pub(super) transport: TransportKind,
+
+    /// The port of the page and of the game, on loopback; 0 is any free port
     #[arg(long, value_name = "P", default_value = "0")]
     pub(super) port: u16,
 

@@ -2,7 +2,7 @@
 
 use include_dir::{Dir, DirEntry, include_dir};
 use serde_json::json;
-use sightline_net::http::{HttpServer, Response, Routes};
+use sightline_net::http::{Response, Routes};
 use sightline_net::{Listener, Result};
 
 use super::arena::rules_for_clients;
@@ -10,11 +10,11 @@ use super::arena::rules_for_clients;
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/demo/page");
 
 /// Serves it at the game's own address, over TCP, beside the listener's metrics.
-pub(super) fn serve(game: &Listener, inspector: &str) -> Result<HttpServer> {
-    let url = format!("https://{}", game.address());
+pub(super) fn serve(game: &Listener, inspector: &str) -> Result<()> {
+    let [url, socket] = ["https", "ws"].map(|scheme| format!("{scheme}://{}", game.address()));
     let (hash, rules) = (game.certificate_hash().to_string(), rules_for_clients());
-    let setup = json!({ "url": url, "certificateHash": hash, "inspector": inspector, "rules": rules });
-    let policy = format!("default-src 'self'; connect-src 'self' {url}");
+    let setup = json!({ "url": url, "webSocketUrl": socket, "certificateHash": hash, "inspector": inspector, "rules": rules });
+    let policy = format!("default-src 'self'; connect-src 'self' {url} {socket}");
     let routes = add_files(Routes::new().monitoring(game.metrics()), "", &FILES);
     let routes = add_files(routes, "/client", &sightline_js::SOURCE)
         .get("/setup.json", move |_| Response::new(200, "application/json", setup.to_string()))
@@ -22,7 +22,7 @@ pub(super) fn serve(game: &Listener, inspector: &str) -> Result<HttpServer> {
             Response::new(200, "text/html; charset=utf-8", include_str!("page/index.html"))
                 .header("Content-Security-Policy", &policy)
         });
-    HttpServer::bind(game.address(), routes)
+    game.serve_pages(routes)
 }
 
 fn add_files(routes: Routes, prefix: &str, folder: &'static Dir<'static>) -> Routes {

@@ -39,6 +39,11 @@ fn every_bot_joins_the_demo_and_plays() {
 }
 
 #[test]
+fn every_bot_joins_over_websockets_too() {
+    play_until("--transport websocket", |_| {}, |_| true);
+}
+
+#[test]
 fn a_port_in_use_is_named() {
     let (udp, tcp) = (UdpSocket::bind("127.0.0.1:0").unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
     for address in [udp.local_addr(), tcp.local_addr()] {
@@ -52,5 +57,6 @@ fn a_port_in_use_is_named() {
 fn senseless_demo_flags_are_refused() {
     let scratch = Scratch::with_trace("");
     scratch.assert_refused("demo --bots 1000000", &["--bots", "4000"]);
+    scratch.assert_refused("demo --transport tcp", &["--transport", "websocket"]);
     scratch.assert_refused("demo --seconds nan", &["--seconds", "above 0"]);
 }

@@ -9,7 +9,6 @@ use quinn_proto::{
     ServerConfig, TransportConfig,
 };
 use rustls::server::ResolvesServerCert;
-use rustls::version::TLS13;
 
 use crate::error::{Error, Result};
 use crate::limits::Limits;
@@ -23,22 +22,15 @@ const SERVER_RECEIVE_WINDOW: u32 = 256 << 10;
 const SERVER_DATAGRAM_QUEUE_SIZE: usize = 256 << 10;
 /// A long queue would come out of an outage all at once, and look like a flood.
 const CLIENT_DATAGRAM_QUEUE_SIZE: usize = 4 << 10;
-/// It has to be below the idle times of both ends, and of any NAT between, and only one is known here.
-const MAX_KEEP_ALIVE: Duration = Duration::from_millis(2500);
 const ID_SIZE: usize = 8;
 
 pub(crate) fn server(certificate: Arc<dyn ResolvesServerCert>, limits: &Limits) -> Result<Arc<ServerConfig>> {
-    let mut tls = rustls::ServerConfig::builder_with_provider(crypto::provider())
-        .with_protocol_versions(&[&TLS13])
-        .map_err(Error::invalid)?
-        .with_no_client_auth()
-        .with_cert_resolver(certificate);
+    let mut tls = crypto::server_tls(certificate)?;
     tls.alpn_protocols = vec![ALPN.to_vec(), webtransport::ALPN.to_vec()];
-    tls.send_tls13_tickets = 0;
 
     let mut transport = transport(limits.idle_time)?;
     transport
-        .keep_alive_interval(Some(MAX_KEEP_ALIVE.min(limits.idle_time / 4)))
+        .keep_alive_interval(Some(limits.keep_alive()))
         .max_concurrent_bidi_streams(webtransport::BIDIRECTIONAL_STREAMS.into())
         .max_concurrent_uni_streams(webtransport::UNIDIRECTIONAL_STREAMS.into())
         .receive_window(SERVER_RECEIVE_WINDOW.into())
@@ -55,12 +47,7 @@ pub(crate) fn server(certificate: Arc<dyn ResolvesServerCert>, limits: &Limits) 
 }
 
 pub(crate) fn client(trust: &Trust) -> Result<ClientConfig> {
-    let mut tls = rustls::ClientConfig::builder_with_provider(crypto::provider())
-        .with_protocol_versions(&[&TLS13])
-        .map_err(Error::invalid)?
-        .dangerous()
-        .with_custom_certificate_verifier(trust.0.clone())
-        .with_no_client_auth();
+    let mut tls = crypto::client_tls(trust.0.clone())?;
     tls.alpn_protocols = vec![ALPN.to_vec()];
 
     // The shorter of the two ends' idle times applies, and that is meant to be the server's.

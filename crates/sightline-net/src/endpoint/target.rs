@@ -9,6 +9,7 @@ use rustls::pki_types::ServerName;
 
 use super::config;
 use crate::error::{Error, Result};
+use crate::transport_kind::TransportKind;
 use crate::trust::Trust;
 
 const DEFAULT_RETRY_TIME: Duration = Duration::from_secs(30);
@@ -24,6 +25,9 @@ pub struct Target {
     /// In the order in which to try them.
     pub(crate) addresses: Vec<IpAddr>,
     pub(super) config: ClientConfig,
+    pub(crate) trust: Trust,
+    pub(crate) transport: Option<TransportKind>,
+    pub(crate) websocket_port: u16,
     pub(crate) retry_time: Duration,
     pub(crate) reconnects: bool,
 }
@@ -49,8 +53,28 @@ impl Target {
         if port == 0 || addresses.iter().any(IpAddr::is_unspecified) {
             return Err(unusable(address, "no server can have it"));
         }
-        let config = config::client(trust)?;
-        Ok(Self { name, port, addresses, config, retry_time: DEFAULT_RETRY_TIME, reconnects: true })
+        Ok(Self {
+            name,
+            port,
+            addresses,
+            config: config::client(trust)?,
+            trust: trust.clone(),
+            transport: None,
+            websocket_port: port,
+            retry_time: DEFAULT_RETRY_TIME,
+            reconnects: true,
+        })
+    }
+
+    /// Sets the only transport to use. With `None`, the default, a client falls back to WebSocket if QUIC has no answer
+    /// within 1.5 s.
+    pub fn transport(self, transport: impl Into<Option<TransportKind>>) -> Self {
+        Self { transport: transport.into(), ..self }
+    }
+
+    /// Sets the TCP port for WebSockets, where a proxy takes them on another than the server's own.
+    pub fn websocket_port(self, websocket_port: u16) -> Self {
+        Self { websocket_port, ..self }
     }
 
     /// Sets for how long a client that is unanswered, or turned away as full, tries again: 30 s by default. With zero

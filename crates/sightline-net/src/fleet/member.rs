@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::handshake::{Acceptance, Credential, Hello, Ticket};
 use crate::status::Status;
 use crate::transport::PeerId;
+use crate::transport_kind::TransportKind;
 
 #[derive(Clone)]
 pub(super) struct Member {
@@ -102,10 +103,12 @@ impl Member {
 
     pub(super) fn handle_closed(&mut self, peer: PeerId, closed: Closed, ports: &mut Ports) {
         if let Some(race) = &mut self.race {
-            match (race.take(peer), closed.reason) {
+            match (race.take(peer).map(Link::kind), closed.reason) {
                 (None, _) => {}
-                // The server has answered, and would say the same on another route.
-                (_, CloseReason::Full | CloseReason::Tls) => self.fail(closed, ports),
+                // The server has answered, and would say the same on another route. Over TCP, a proxy may fail TLS instead.
+                (_, CloseReason::Full) | (Some(TransportKind::Quic), CloseReason::Tls) => {
+                    self.fail(closed, ports)
+                }
                 _ => race.note(closed),
             }
         } else if self.is_on(peer) {

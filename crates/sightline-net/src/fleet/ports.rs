@@ -8,10 +8,12 @@ use super::lookup::Lookup;
 use crate::closed::{CloseReason, Closed};
 use crate::endpoint::Endpoint;
 use crate::endpoint::target::Target;
-use crate::error::Result;
-use crate::join::client::{ClientEvents, ClientJoin};
+use crate::error::{Error, Result};
+use crate::join::client::{ClientEvent, ClientEvents, ClientJoin};
 use crate::socket::Socket;
 use crate::transport::{PeerId, Port, Visitor};
+use crate::transport_kind::TransportKind;
+use crate::websocket::port::TcpPort;
 
 /// Few enough that a tick's packets for all of them fit a socket's default buffer.
 const CONNECTIONS_PER_SOCKET: usize = 64;
@@ -19,11 +21,25 @@ const CONNECTIONS_PER_SOCKET: usize = 64;
 /// Counts a fleet's UDP sockets, so a later one has a higher number.
 pub(super) type SocketNumber = u64;
 
+/// One way to try to reach the server.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Route {
+    pub(super) kind: TransportKind,
+    to: SocketAddr,
+}
+
 /// One connection of a fleet.
 #[derive(Clone, Copy)]
 pub(super) struct Link {
     pub(super) peer: PeerId,
-    socket: SocketNumber,
+    /// A WebSocket has none.
+    socket: Option<SocketNumber>,
+}
+
+impl Link {
+    pub(super) fn kind(self) -> TransportKind {
+        if self.socket.is_some() { TransportKind::Quic } else { TransportKind::WebSocket }
+    }
 }
 
 pub(super) struct Ports {
@@ -33,28 +49,58 @@ pub(super) struct Ports {
     /// Each with the address that it is bound to.
     udp: BTreeMap<SocketNumber, (IpAddr, Endpoint<ClientJoin>)>,
     next_socket: SocketNumber,
+    tcp: Option<TcpPort<ClientJoin>>,
+    /// When any of its connections last got something over QUIC.
+    pub(super) quic_heard_at: Option<Instant>,
 }
 
 impl Ports {
     pub(super) fn new(target: &Target) -> Self {
         let (lookup, events, udp) = (Lookup::new(target), Vec::new(), BTreeMap::new());
-        Self { target: target.clone(), lookup, events, udp, next_socket: 0 }
+        Self { target: target.clone(), lookup, events, udp, next_socket: 0, tcp: None, quic_heard_at: None }
     }
 
     /// In the order in which to try them.
-    pub(super) fn routes(&self) -> impl Iterator<Item = SocketAddr> {
-        self.lookup.addresses().iter().map(|&address| (address, self.target.port).into())
+    pub(super) fn routes(&self) -> impl Iterator<Item = Route> {
+        let Target { transport, port, websocket_port, .. } = self.target;
+        let kinds = [(TransportKind::Quic, port), (TransportKind::WebSocket, websocket_port)].into_iter();
+        kinds.filter(move |&(kind, _)| transport.is_none_or(|only| only == kind)).flat_map(|(kind, port)| {
+            self.lookup.addresses().iter().map(move |&address| Route { kind, to: (address, port).into() })
+        })
     }
 
-    /// Starts a member's connection. It gets a socket from `first_fresh` on, which then moves past that one, since
-    /// a socket that the member has had may be what has failed.
+    /// Starts a member's connection.
     pub(super) fn open(
         &mut self,
         index: usize,
+        route: Route,
+        first_fresh: &mut SocketNumber,
+    ) -> Result<Link> {
+        let join = ClientJoin::new(index, Instant::now());
+        let link = match route.kind {
+            TransportKind::Quic => self.open_quic(join, route.to, first_fresh)?,
+            TransportKind::WebSocket => {
+                let tcp = self.tcp.take().map_or_else(TcpPort::client, Ok);
+                let tcp = self.tcp.insert(tcp.map_err(|error| Error::socket(route.to, error))?);
+                Link {
+                    peer: tcp.connect(&self.target.name, route.to, &self.target.trust, join)?,
+                    socket: None,
+                }
+            }
+        };
+        self.serve(link, &mut |_, _| {});
+        Ok(link)
+    }
+
+    /// It gets a socket from `first_fresh` on, which then moves past that one, since
+    /// a socket that the member has had may be what has failed.
+    fn open_quic(
+        &mut self,
+        join: ClientJoin,
         to: SocketAddr,
         first_fresh: &mut SocketNumber,
     ) -> Result<Link> {
-        let (local, now) = (local_address(to.ip()), Instant::now());
+        let local = local_address(to.ip());
         let mut usable = self.udp.range_mut(*first_fresh..).filter(|(_, (address, endpoint))| {
             *address == local && endpoint.connections() < CONNECTIONS_PER_SOCKET
         });
@@ -68,25 +114,35 @@ impl Ports {
             }
         };
         *first_fresh = socket + 1;
-        let peer = endpoint.connect(&self.target, to, ClientJoin::new(index, now))?;
-        endpoint.serve(peer, now, &mut self.events);
-        Ok(Link { peer, socket })
+        Ok(Link { peer: endpoint.connect(&self.target, to, join)?, socket: Some(socket) })
     }
 
     /// Reads every socket, and serves the connections that have waited for `max_wait`.
     pub(super) fn receive(&mut self, now: Instant, max_wait: Duration) {
         self.lookup.poll(now);
+        let earlier = self.events.len();
         self.udp.retain(|_, (_, endpoint)| {
             endpoint.receive(&mut self.events);
             endpoint.handle_timeouts(&mut self.events);
             endpoint.sweep(now, max_wait, &mut self.events);
             endpoint.connections() > 0
         });
+        if self.events[earlier..].iter().any(|(.., event)| !matches!(event, ClientEvent::Closed(_))) {
+            self.quic_heard_at = Some(now);
+        }
+        if let Some(tcp) = &mut self.tcp {
+            tcp.receive(&mut self.events);
+            tcp.sweep(now, max_wait, &mut self.events);
+        }
     }
 
     /// Acts on a connection, and then lets it send.
     pub(super) fn serve(&mut self, link: Link, action: Visitor<'_, ClientJoin>) {
-        let Some((_, port)) = self.udp.get_mut(&link.socket) else { return };
+        let port: Option<&mut dyn Port<ClientJoin>> = match link.socket {
+            Some(socket) => self.udp.get_mut(&socket).map(|(_, endpoint)| endpoint as _),
+            None => self.tcp.as_mut().map(|tcp| tcp as _),
+        };
+        let Some(port) = port else { return };
         let now = Instant::now();
         port.visit(link.peer, now, &mut self.events, action);
         port.serve(link.peer, now, &mut self.events);
@@ -102,12 +158,16 @@ impl Ports {
     }
 
     pub(super) fn round_trip(&self, link: Link) -> Option<Duration> {
-        self.udp.get(&link.socket)?.1.round_trip(link.peer)
+        match link.socket {
+            Some(socket) => self.udp.get(&socket)?.1.round_trip(link.peer),
+            None => self.tcp.as_ref()?.round_trip(link.peer),
+        }
     }
 
     /// Whether a goodbye is on its way.
     pub(super) fn is_draining(&self) -> bool {
-        self.udp.values().flat_map(|(_, endpoint)| endpoint.protocols()).any(ClientJoin::is_draining)
+        let quic = self.udp.values().flat_map(|(_, endpoint)| endpoint.protocols());
+        quic.chain(self.tcp.iter().flat_map(TcpPort::protocols)).any(ClientJoin::is_draining)
     }
 }
 

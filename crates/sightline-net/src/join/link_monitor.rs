@@ -45,7 +45,7 @@ impl LinkMonitor {
         let is_saturated = shed > 0 || (lost >= SIGNIFICANT_LOSSES && 2 * lost > sent);
         let delivered = offered.saturating_sub(shed + stats.bytes_lost.saturating_sub(before.bytes_lost));
         let rate = |bytes: u64| bytes as f64 / time.as_secs_f64();
-        let goodput = is_saturated.then(|| rate(delivered));
+        let goodput = link.goodput(is_saturated.then(|| rate(delivered)));
         LinkSample { address: link.address(), stats, demand: rate(offered), goodput }
     }
 }

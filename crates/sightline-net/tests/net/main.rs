@@ -1,8 +1,10 @@
-//! A listener and its clients over real QUIC on loopback.
+//! A listener and its clients over real QUIC and WebSockets on loopback.
 
 mod admission;
 mod certificates;
 mod closing;
+mod fallback;
+mod firewall;
 mod http;
 mod limits;
 mod links;
@@ -13,4 +15,5 @@ mod relay;
 mod resuming;
 mod rig;
 mod stays;
+mod websocket;
 mod webtransport;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use sightline::{Client, Config, Entity, PlayerId, Pose, Server, Spawn, ViewerId};
 use sightline_net::{
     Admission, Certificate, CloseReason, Closed, Connection, Credential, Limits, Listener, ListenerOptions,
-    PlayerEvent, Status, Target, Trust,
+    PlayerEvent, Status, Target, TransportKind, Trust,
 };
 
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(60);
@@ -67,10 +67,10 @@ impl Rig {
         }
     }
 
-    /// Its connections stay closed, so that a test can see why.
+    /// Its connections keep to QUIC however slow the machine, and stay closed so that a test can see why.
     pub(crate) fn target_via(&self, address: SocketAddr) -> Target {
         let trust = Trust::pinned(self.listener.certificate_hash());
-        Target::new(&address.to_string(), &trust).unwrap().reconnects(false)
+        Target::new(&address.to_string(), &trust).unwrap().transport(TransportKind::Quic).reconnects(false)
     }
 
     pub(crate) fn target(&self) -> Target {
