@@ -1,10 +1,11 @@
 import { Client } from "./client.js";
 import { ClosedError } from "./closed.js";
-import { Link } from "./link.js";
+import { Dialer } from "./dialer.js";
 import { DecodeError } from "./wire/reader.js";
 
 /** @import { Change } from "./change.js" */
-/** @import { Credential } from "./link.js" */
+/** @import { DialOptions } from "./dialer.js" */
+/** @import { Credential, Link, TransportKind } from "./link.js" */
 
 /**
  * In milliseconds. A client repeats its inputs until the server has them, and at this pace even the largest reports
@@ -12,16 +13,20 @@ import { DecodeError } from "./wire/reader.js";
  */
 const REPORT_PERIOD = 8;
 
+/** @typedef {"connecting" | "joined" | "closed"} Status */
+/** @typedef {PlayOptions & DialOptions} ConnectOptions */
+
 /**
- * @typedef {object} ConnectOptions
+ * @typedef {object} PlayOptions
  * @property {string} [token] A join token.
  * @property {string} [name] In place of a token, for a server that admits anyone.
- * @property {string} [certificateHash] The SHA-256 of a generated certificate, in hex.
+ * @property {boolean} [reconnects] Whether a connection that is lost resumes by itself, which it does by default.
+ * @property {(status: Status, cause: ClosedError | null) => void} [onStatus] Gets each change of status, and each retry.
  * @property {(changes: Change[], client: Client) => void} [onChanges] Gets each payload's changes, in order.
  */
 
 /**
- * Joins a server over WebTransport. It resolves after the welcome, or rejects with a `ClosedError`.
+ * Joins a server over WebTransport, or else WebSocket. It resolves after the welcome, or rejects with a `ClosedError`.
  * @param {string} url Such as `https://play.example.com:4433`.
  * @param {ConnectOptions} options
  */
@@ -44,15 +49,20 @@ export class Connection {
   badDatagrams = 0;
   /** Payload bytes so far, on both channels. */
   bytesReceived = 0;
-  #url;
+  #dialer;
   #options;
   #ticket = "";
   #flushedAt = 0;
   /** @type {Uint8Array | null} The newest datagram, while it waits for its turn. */
   #report = null;
   #nextReportAt = 0;
-  /** @type {Link | null} The newest, which may still be joining, or closed. */
-  #link = null;
+  /** @type {Status} */
+  #status = "closed";
+  /** Aborting it closes the newest link, or stops the search for one. */
+  #stay = new AbortController();
+  #closed = Promise.resolve(new ClosedError("lost"));
+  /** @type {(cause: ClosedError) => void} */
+  #resolveClosed = () => {};
   /** @type {Link | null} The one that feeds the client. */
   #joined = null;
 
@@ -61,13 +71,23 @@ export class Connection {
    * @param {ConnectOptions} options
    */
   constructor(url, options) {
-    this.#url = url;
+    this.#dialer = new Dialer(url, options);
     this.#options = options;
   }
 
-  /** Resolves with the cause when the connection ends. After `resume` it is a new promise. */
+  /** It is `connecting` again while it resumes. */
+  get status() {
+    return this.#status;
+  }
+
+  /** @returns {TransportKind | null} What it is joined over. */
+  get transport() {
+    return this.#joined?.kind ?? null;
+  }
+
+  /** Resolves with the cause when the connection has ended for good. A `resume` after that makes a new promise. */
   get closed() {
-    return this.#link?.closed ?? Promise.resolve(new ClosedError("lost"));
+    return this.#closed;
   }
 
   /**
@@ -75,24 +95,8 @@ export class Connection {
    * a `reset` change. It rejects with a `ClosedError`.
    * @param {Credential} [credential] By default the ticket that the server gave.
    */
-  async resume(credential = { ticket: this.#ticket }) {
-    this.#link?.close(new ClosedError("lost"));
-    this.#joined = this.#report = null;
-    const link = (this.#link = new Link(this.#url, this.#options.certificateHash));
-    try {
-      const { player, ticket, welcome, messages } = await link.join(credential);
-      [this.player, this.#ticket, this.#joined] = [player, ticket, link];
-      this.#takeMessage(welcome);
-      this.#pump(link, messages, (bytes) => this.#takeMessage(bytes));
-      this.#pump(link, link.datagrams(), (bytes) => this.#takeDatagram(bytes));
-    } catch (error) {
-      throw await link.fail(error);
-    }
-    const timer = setInterval(() => this.#tick(), this.#period);
-    link.closed.then(() => {
-      clearInterval(timer);
-      if (this.#joined === link) this.#joined = null;
-    });
+  resume(credential = { ticket: this.#ticket }) {
+    return this.#join(credential, null);
   }
 
   /**
@@ -115,7 +119,65 @@ export class Connection {
   close() {
     this.flush();
     this.#joined = null;
-    this.#link?.close(new ClosedError("goodbye"));
+    this.#stay.abort(new ClosedError("goodbye"));
+  }
+
+  /**
+   * @param {Credential} credential
+   * @param {ClosedError | null} cause How the last stay ended.
+   */
+  async #join(credential, cause) {
+    this.#stay.abort(new ClosedError("lost", "the client is reconnecting"));
+    const stay = (this.#stay = new AbortController());
+    this.#joined = this.#report = null;
+    if (this.#status === "closed") this.#closed = new Promise((resolve) => (this.#resolveClosed = resolve));
+    this.#setStatus("connecting", cause);
+    try {
+      const joined = await this.#dialer.join(credential, stay.signal, (cause) => this.#setStatus("connecting", cause));
+      stay.signal.throwIfAborted();
+      await this.#play(joined, stay);
+    } catch (error) {
+      const cause = error instanceof ClosedError ? error : new ClosedError("lost", String(error));
+      if (this.#stay === stay) this.#setStatus("closed", cause);
+      throw error;
+    }
+  }
+
+  /**
+   * @param {Awaited<ReturnType<Dialer["join"]>>} joined
+   * @param {AbortController} stay
+   */
+  async #play({ link, player, ticket, welcome, messages, datagrams }, stay) {
+    [this.player, this.#ticket, this.#joined] = [player, ticket, link];
+    try {
+      this.#takeMessage(welcome);
+    } catch (error) {
+      this.#joined = null;
+      throw await link.fail(error);
+    }
+    this.#pump(link, messages, (bytes) => this.#takeMessage(bytes));
+    this.#pump(link, datagrams, (bytes) => this.#takeDatagram(bytes));
+    const timer = setInterval(() => this.#tick(), this.#period);
+    link.closed.then((cause) => {
+      clearInterval(timer);
+      if (this.#stay !== stay) return;
+      this.#joined = null;
+      const resumes = cause.resumable && this.#options.reconnects !== false && !stay.signal.aborted;
+      // `closed` tells of a failure.
+      if (resumes) this.#join({ ticket }, cause).catch(() => {});
+      else this.#setStatus("closed", cause);
+    });
+    if (this.#joined === link) this.#setStatus("joined", null);
+  }
+
+  /**
+   * @param {Status} status
+   * @param {ClosedError | null} cause
+   */
+  #setStatus(status, cause) {
+    this.#status = status;
+    if (status === "closed" && cause) this.#resolveClosed(cause);
+    callGame(() => this.#options.onStatus?.(status, cause));
   }
 
   get #period() {
@@ -165,11 +227,18 @@ export class Connection {
 
   /** @param {Change[]} changes */
   #notify(changes) {
-    try {
-      if (changes.length > 0) this.#options.onChanges?.(changes, this.client);
-    } catch (error) {
-      // An error in the game's handler must not close the connection.
-      reportError(error);
-    }
+    if (changes.length > 0) callGame(() => this.#options.onChanges?.(changes, this.client));
+  }
+}
+
+/**
+ * An error in the game's handler must not close the connection.
+ * @param {() => void} handler
+ */
+function callGame(handler) {
+  try {
+    handler();
+  } catch (error) {
+    reportError(error);
   }
 }

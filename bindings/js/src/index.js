@@ -10,7 +10,9 @@ export { Writer } from "./wire/writer.js";
 /** @typedef {import("./closed.js").CloseReason} CloseReason */
 /** @typedef {import("./connection.js").Connection} Connection */
 /** @typedef {import("./connection.js").ConnectOptions} ConnectOptions */
+/** @typedef {import("./connection.js").Status} Status */
 /** @typedef {import("./figure.js").Figure} Figure */
+/** @typedef {import("./link.js").TransportKind} TransportKind */
 /** @typedef {import("./marker.js").Marker} Marker */
 /** @typedef {import("./pose.js").Pose} Pose */
 /** @typedef {import("./replica.js").Replica} Replica */

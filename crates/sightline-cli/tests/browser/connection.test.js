@@ -1,57 +1,14 @@
-// How the browser client's connection ends, against the network crate's echo server.
+// How the browser client's connection begins and ends, in each browser and over each transport.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { readFile } from "node:fs/promises";
-import { createServer } from "node:http";
-import { createInterface } from "node:readline";
-import { test } from "node:test";
+import { after, before, describe, test } from "node:test";
 
-import { chromium } from "playwright-core";
+import { launchers } from "./browsers.js";
+import { join, openPage, startFirewall, startServer } from "./echo.js";
 
-const { ECHO_SERVER = "target/debug/examples/echo_server", CHROMIUM = "/usr/bin/chromium" } = process.env;
-/** Together they are many congestion windows. */
-const [COUNT, SIZE] = [10, 10_000];
+/** Together they are many congestion windows, and each is more than one WebSocket message. */
+const [COUNT, SIZE] = [6, 16_384];
 const options = { timeout: 120_000 };
-
-/** A page whose `connection` has joined a server of its own, and whose `echoes` counts events. */
-async function join(t) {
-  const server = spawn(ECHO_SERVER, { stdio: ["ignore", "pipe", "inherit"] });
-  t.after(() => server.kill());
-  const lines = createInterface(server.stdout)[Symbol.asyncIterator]();
-  const [url, certificateHash] = (await lines.next()).value.split(" ");
-
-  const site = createServer(async ({ url }, response) => {
-    const script = await readFile(`bindings/js/src${url}`).catch(() => null);
-    response.setHeader("Content-Type", script ? "text/javascript" : "text/html").end(script ?? "");
-  });
-  await new Promise((resolve) => site.listen(0, "127.0.0.1", resolve));
-  t.after(() => site.close().closeAllConnections());
-
-  const launched = await chromium.launchServer({ executablePath: CHROMIUM, host: "127.0.0.1" });
-  t.after(() => launched.kill());
-  const page = await (await chromium.connect(launched.wsEndpoint())).newPage();
-  await page.goto(`http://127.0.0.1:${site.address().port}/`);
-  await page.evaluate(
-    async ([url, certificateHash]) => {
-      const { connect } = await import("/index.js");
-      const onChanges = (changes) => (window.echoes += changes.filter(({ type }) => type === "event").length);
-      window.echoes = 0;
-      window.connection = await connect(url, { name: "Ada", certificateHash, onChanges });
-    },
-    [url, certificateHash],
-  );
-
-  /** What the server prints, up to the reason of a disconnection. */
-  async function story() {
-    const told = [];
-    do told.push((await lines.next()).value);
-    while (told.at(-1).endsWith("bytes"));
-    return told;
-  }
-  // The browser leads a process group of its own.
-  return { page, story, signal: (name) => process.kill(-launched.process().pid, name) };
-}
 
 function speak(page, lastWord) {
   return page.evaluate(
@@ -67,34 +24,88 @@ function speak(page, lastWord) {
   );
 }
 
-test("the game reads every message before a goodbye", options, async (t) => {
-  const { page, story } = await join(t);
-  assert.equal((await speak(page)).reason, "goodbye");
-  assert.deepEqual(await story(), [...Array(COUNT).fill(`${SIZE} bytes`), "goodbye"]);
-});
+const statuses = (page) => page.evaluate(() => window.statuses);
+const untilRejoined = (page) => page.waitForFunction(() => window.statuses.lastIndexOf("joined") > 1, { polling: 20 });
 
-for (const [word, reason] of Object.entries({ kick: "kicked", stop: "shutdown" })) {
-  test(`a page gets every event before it is closed as ${reason}`, options, async (t) => {
-    const { page } = await join(t);
-    assert.deepEqual(await speak(page, word), { reason, message: "as you wish", echoes: COUNT + 1 });
+function testIn(launch) {
+  let browser;
+  before(async () => (browser = await launch()));
+  after(() => browser.close());
+
+  for (const transport of ["webtransport", "websocket"]) {
+    test(`over ${transport}, a close comes after all that was sent, and with its reason`, options, async (t) => {
+      const [server, page] = await Promise.all([startServer(t), openPage(t, browser)]);
+      assert.equal(await join(page, server, { transport }), transport);
+      assert.equal((await speak(page)).reason, "goodbye");
+      assert.deepEqual(await server.story(), [...Array(COUNT).fill(`${SIZE} bytes`), "goodbye"]);
+
+      assert.equal(await join(page, server, { transport, token: "unasked" }), "bad_token");
+      for (const [word, reason] of Object.entries({ kick: "kicked", stop: "shutdown" })) {
+        await page.evaluate(() => (window.echoes = 0));
+        await join(page, server, { transport });
+        assert.deepEqual(await speak(page, word), { reason, message: "as you wish", echoes: COUNT + 1 });
+      }
+    });
+  }
+
+  test("a page prefers WebTransport, and keeps its place when it is left without a goodbye", options, async (t) => {
+    const [server, page] = await Promise.all([startServer(t), openPage(t, browser)]);
+    assert.equal(await join(page, server), "webtransport");
+    await page.reload();
+    assert.deepEqual(await server.story(), ["lost"]);
+  });
+
+  test("where UDP is blocked, a page falls back by itself", options, async (t) => {
+    const [server, page] = await Promise.all([startServer(t), openPage(t, browser)]);
+    const [firewall, start] = [await startFirewall(t, server), Date.now()];
+    assert.equal(await join(page, firewall), "websocket");
+    t.diagnostic(`it joined after ${Date.now() - start} ms`);
+    assert.equal((await speak(page, "kick")).echoes, COUNT + 1);
+  });
+
+  test("a lost page tries until it is back, unless it is told not to", options, async (t) => {
+    const [server, page] = await Promise.all([startServer(t), openPage(t, browser)]);
+    const firewall = await startFirewall(t, server);
+    await join(page, firewall, { transport: "websocket", reconnects: false });
+    firewall.cut();
+    assert.equal(await page.evaluate(async () => (await window.connection.closed).resumable), true);
+    await page.evaluate(() => window.connection.resume());
+    assert.equal((await speak(page)).reason, "goodbye");
+
+    await page.evaluate(() => (window.statuses = []));
+    await join(page, firewall, { transport: "websocket", name: "Bo" });
+    firewall.cut(1);
+    await untilRejoined(page);
+    assert.deepEqual([...new Set(await statuses(page))], ["connecting", "joined", "connecting: lost"]);
+    assert.equal((await speak(page, "kick")).reason, "kicked");
+  });
+
+  test("a page falls back to nothing that it can't verify", options, async (t) => {
+    const [server, page] = await Promise.all([startServer(t), openPage(t, browser)]);
+    const secure = { ...server, webSocketUrl: null };
+    assert.equal(await join(page, secure, { transport: "websocket", retryTime: 0 }), "lost");
+    assert.match(await join(page, { ...server, webSocketUrl: "ws://play.invalid" }), /must start with wss:/);
   });
 }
 
-test("a page that is left without a goodbye keeps its place", options, async (t) => {
-  const { page, story } = await join(t);
-  await page.reload();
-  assert.deepEqual(await story(), ["lost"]);
-});
+// The frozen browser only waits, so the others run meanwhile.
+describe("a connection", { concurrency: 2 }, () => {
+  test("a browser that was frozen until it was dropped learns of it in time, and resumes by itself", options, async (t) => {
+    const launched = await launchers.Chromium();
+    const [server, page] = await Promise.all([startServer(t), openPage(t, launched)]);
+    t.after(() => launched.close());
+    await join(page, server, { transport: "webtransport" });
+    await page.evaluate(() => void setInterval(() => window.connection.client.sendMessage(new Uint8Array(1)), 20));
+    await page.waitForFunction(() => window.echoes > 10, { polling: 20 });
+    // The browser leads a process group of its own.
+    process.kill(-launched.process().pid, "SIGSTOP");
+    const story = await server.story().finally(() => process.kill(-launched.process().pid, "SIGCONT"));
+    assert.equal(story.at(-1), "lost");
+    await untilRejoined(page);
+    assert.deepEqual((await statuses(page)).slice(0, 3), ["connecting", "joined", "connecting: lost"]);
+  });
 
-test("a browser that was frozen until it was dropped learns of it in time to resume", options, async (t) => {
-  const { page, story, signal } = await join(t);
-  await page.evaluate(() => void setInterval(() => window.connection.client.sendMessage(new Uint8Array(1)), 20));
-  await page.waitForFunction(() => window.echoes > 10);
-  signal("SIGSTOP");
-  assert.equal((await story()).at(-1), "lost");
-  signal("SIGCONT");
-  const woke = Date.now();
-  assert.equal(await page.evaluate(async () => (await window.connection.closed).reason), "lost");
-  t.diagnostic(`it learnt after ${Date.now() - woke} ms`);
-  await page.evaluate(() => window.connection.resume());
+  describe("in each browser", { concurrency: 1 }, () => {
+    for (const [name, launch] of Object.entries(launchers)) describe(name, () => testIn(launch));
+  });
 });

@@ -183,6 +183,14 @@ test("a second login takes over the pawn where it stands, and the first is told"
   assert.deepEqual(faults, []);
 });
 
+test("a browser without WebTransport plays over a WebSocket", async (t) => {
+  const { url, open, faults } = await openStage(t, 5, { flags: ["--transport", "websocket"] });
+  const page = await open(url);
+  await page.evaluate(() => delete globalThis.WebTransport);
+  await enter(page, "Ada");
+  assert.deepEqual(faults, []);
+});
+
 test("a page that flushes a thousand times a second is not closed as a flood", async (t) => {
   const { join } = await openStage(t, 0);
   const page = await join("Ada");

@@ -1,4 +1,4 @@
-import { ClosedError, connect, yawOf } from "/client/index.js";
+import { connect, yawOf } from "/client/index.js";
 import { Combat } from "./combat.js";
 import { Pawn } from "./pawn.js";
 import { HEALTH, SHIELD, nameOf, valueOf } from "./protocol.js";
@@ -24,7 +24,6 @@ export class Game {
   #pawn = new Pawn();
   /** How many inputs are owed, with the share of a tick that has passed. */
   #inputsDue = 1;
-  #isConnected = true;
 
   /**
    * @param {string} name
@@ -35,6 +34,10 @@ export class Game {
     const connection = await connect(setup.url, {
       name,
       certificateHash: setup.certificateHash,
+      webSocketUrl: setup.webSocketUrl,
+      // The server is on this machine, so it answers soon or never.
+      retryTime: 5000,
+      onStatus: (status, cause) => hud.showReconnecting(status === "connecting" && !!cause),
       onChanges: (changes, client) => changes.forEach((change) => combat.apply(change, client)),
     });
     return new Game(connection, combat, hud);
@@ -57,17 +60,11 @@ export class Game {
   }
 
   /**
-   * Resumes after each lost connection, and rejects with the cause once that can't be done.
+   * Rejects with the cause once the connection has ended for good.
    * @returns {Promise<never>}
    */
   async stay() {
-    for (;;) {
-      const closed = await this.#connection.closed;
-      if (!(closed instanceof ClosedError && closed.resumable)) throw closed;
-      this.#isConnected = false;
-      await this.#hud.whileReconnecting(this.#connection.resume());
-      this.#isConnected = true;
-    }
+    throw await this.#connection.closed;
   }
 
   /**
@@ -82,7 +79,7 @@ export class Game {
     client.update(now);
     if (!client.pawn) return null;
     this.#combat.advance(seconds);
-    if (this.#isConnected) this.#inputsDue += Math.min(seconds, MAX_FRAME) * rules.tickRate;
+    if (this.#connection.status === "joined") this.#inputsDue += Math.min(seconds, MAX_FRAME) * rules.tickRate;
     for (; this.#inputsDue >= 1; this.#inputsDue--) this.#act(client.pawn.netId, controls, now);
 
     const { walk, yaw, shield } = this.#pawn.intent;

@@ -27,11 +27,9 @@ export class Hud {
     if (feed.childElementCount > FEED_LINES) feed.firstElementChild?.remove();
   }
 
-  /** @param {Promise<void>} attempt */
-  async whileReconnecting(attempt) {
-    const notice = element("reconnecting", HTMLElement);
-    notice.hidden = false;
-    await attempt.finally(() => (notice.hidden = true));
+  /** @param {boolean} isShown */
+  showReconnecting(isShown) {
+    element("reconnecting", HTMLElement).hidden = !isShown;
   }
 
   /**

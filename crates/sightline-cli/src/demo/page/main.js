@@ -60,6 +60,5 @@ door.addEventListener("submit", (event) => {
   play(nameField.value.trim());
 });
 nameField.value ||= sessionStorage.getItem("name") ?? "";
-button.disabled = !("WebTransport" in globalThis);
-if (button.disabled) trouble.textContent = "This browser has no WebTransport. Try a recent Chrome, Edge or Firefox.";
+button.disabled = false;
 frame();

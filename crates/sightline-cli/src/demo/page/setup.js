@@ -2,6 +2,7 @@
  * What the server says of itself and of the rules, so that no number is written twice.
  * @typedef {object} Setup
  * @property {string} url
+ * @property {string} webSocketUrl
  * @property {string} certificateHash
  * @property {string} inspector
  * @property {Rules} rules
