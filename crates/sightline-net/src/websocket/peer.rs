@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use super::WebSocketTransport;
+use super::acceptor::Seat;
 use super::frame::Framed;
 use crate::cadence::SWEEP_PERIOD;
 use crate::closed::{CloseReason, Closed};
@@ -20,6 +21,8 @@ pub(super) struct Liveness {
 pub(super) struct Peer<P> {
     pub(super) id: PeerId,
     pub(super) protocol: P,
+    /// Only a server's have one.
+    pub(super) seat: Option<Seat>,
     transport: WebSocketTransport,
     liveness: Liveness,
     heard_at: Instant,
@@ -36,7 +39,7 @@ impl<P: Protocol> Peer<P> {
     ) -> Self {
         let now = Instant::now();
         let transport = WebSocketTransport::new(framed, address, now);
-        Self { id, protocol, transport, liveness, heard_at: now, served_at: now }
+        Self { id, protocol, seat: None, transport, liveness, heard_at: now, served_at: now }
     }
 
     pub(super) fn round_trip(&self) -> Duration {

@@ -11,7 +11,7 @@ use mio::{Events, Interest, Poll, Registry, Token, Waker};
 use rustls::ClientConnection;
 use rustls::pki_types::ServerName;
 
-use super::acceptor::{ALPN, Acceptor, Seat, allow_files};
+use super::acceptor::{ALPN, Acceptor, allow_files};
 use super::door::{Door, LISTENER};
 use super::frame::Framed;
 use super::peer::{Liveness, Peer};
@@ -40,7 +40,7 @@ pub(crate) struct TcpPort<P> {
     events: Events,
     /// Only a server has one.
     door: Option<Door>,
-    peers: BTreeMap<Token, Box<(Peer<P>, Option<Seat>)>>,
+    peers: BTreeMap<Token, Box<Peer<P>>>,
     /// Those that have something to read.
     ready: BTreeSet<Token>,
     connects: usize,
@@ -93,20 +93,20 @@ impl<P: Protocol> TcpPort<P> {
         let upgrade = Upgrade::client(&host, &mut tunnel);
         let id = PeerId::new(self.thread, token.0);
         let peer = Peer::new(id, Framed::new(tunnel, upgrade), to, CLIENT_LIVENESS, protocol);
-        self.peers.insert(token, (peer, None).into());
+        self.peers.insert(token, peer.into());
         Ok(id)
     }
 
     pub(crate) fn round_trip(&self, id: PeerId) -> Option<Duration> {
-        self.peers.get(&Token(id.index)).map(|held| held.0.round_trip())
+        self.peers.get(&Token(id.index)).map(|peer| peer.round_trip())
     }
 
     pub(crate) fn protocols(&self) -> impl Iterator<Item = &P> {
-        self.peers.values().map(|held| &held.0.protocol)
+        self.peers.values().map(|peer| &peer.protocol)
     }
 
     fn peer(&mut self, id: PeerId) -> Option<&mut Peer<P>> {
-        self.peers.get_mut(&Token(id.index)).map(|held| &mut held.0).filter(|peer| peer.id == id)
+        self.peers.get_mut(&Token(id.index)).map(Box::as_mut).filter(|peer| peer.id == id)
     }
 
     /// Learns which sockets are ready. Each is told of once, however long it then stays so.
@@ -153,7 +153,7 @@ impl<P: Protocol> Port<P> for TcpPort<P> {
         self.poll();
         for _ in 0..MAX_TURNS {
             self.ready.retain(|token| {
-                let Some((peer, _)) = self.peers.get_mut(token).map(Box::as_mut) else { return false };
+                let Some(peer) = self.peers.get_mut(token) else { return false };
                 let now = Instant::now();
                 let has_more = peer.receive(now, shared);
                 if peer.is_urgent() && !peer.serve(now, shared) {
@@ -186,11 +186,12 @@ impl<P: Protocol> Port<P> for TcpPort<P> {
         let framed = guest.admit(&door.acceptor).map_err(|error| Closed::new(CloseReason::Tls, error))?;
         let id = PeerId::new(self.thread, token.0);
         let mut peer = Peer::new(id, framed, address, door.acceptor.liveness(), protocol);
+        peer.seat = Some(seat);
         // Its first bytes may have been told of while it waited.
         let now = Instant::now();
         self.ready.extend(peer.receive(now, shared).then_some(token));
         if peer.serve(now, shared) {
-            self.peers.insert(token, (peer, Some(seat)).into());
+            self.peers.insert(token, peer.into());
         }
         Ok(())
     }
@@ -208,8 +209,7 @@ impl<P: Protocol> Port<P> for TcpPort<P> {
     }
 
     fn sweep(&mut self, time: Instant, max_wait: Duration, shared: &mut P::Shared) {
-        self.peers
-            .retain(|_, held| !held.0.is_overdue(time, max_wait) || held.0.serve(Instant::now(), shared));
+        self.peers.retain(|_, peer| !peer.is_overdue(time, max_wait) || peer.serve(Instant::now(), shared));
         self.door.iter_mut().for_each(|door| door.sweep(time));
     }
 
