@@ -12,6 +12,7 @@
 //! # Ok::<(), sightline_net::Error>(())
 //! ```
 
+mod lobby;
 mod request;
 mod response;
 mod routes;
@@ -25,17 +26,19 @@ use std::time::Duration;
 use mio::net::TcpListener;
 use mio::{Events, Interest, Poll, Token, Waker};
 
+use self::lobby::{Call, Head, Lobby};
 pub use self::request::Request;
 pub use self::response::Response;
 pub use self::routes::Routes;
 use crate::error::{Error, Result};
 
-/// Each has a thread. One more is closed at once.
-const MAX_CONNECTIONS: usize = 64;
+/// Requests that are being answered, each on a thread. One more is hung up on.
+const MAX_REQUESTS: usize = 64;
+const ACCEPTS_PER_ROUND: usize = 32;
 /// For a whole request to arrive, and for each part of the response to be taken.
 const TIMEOUT: Duration = Duration::from_secs(5);
-const INCOMING: Token = Token(0);
-const STOP: Token = Token(1);
+const INCOMING: Token = Token(usize::MAX - 1);
+const STOP: Token = Token(usize::MAX - 2);
 
 /// Serves [`Routes`] from threads of its own, until it is dropped.
 ///
@@ -90,31 +93,47 @@ impl Site {
         Arc::new(Self { routes, local_only: true })
     }
 
-    /// Answers a connection's request, without blocking the caller.
+    /// Answers a non-blocking connection whose request has arrived, without blocking the caller.
     pub(crate) fn adopt(self: &Arc<Self>, stream: TcpStream) {
-        // Every connection's thread holds one reference.
-        if Arc::strong_count(self) <= MAX_CONNECTIONS {
-            let site = self.clone();
-            let _ = thread::Builder::new().spawn(move || site.serve(stream));
+        if let Head::Whole(request) = lobby::read_request(&stream, &mut Vec::new()) {
+            self.dispatch((stream, request));
         }
     }
 
     fn listen(self: Arc<Self>, listener: &TcpListener, mut poll: Poll) {
-        let mut events = Events::with_capacity(2);
+        let (mut events, mut lobby) = (Events::with_capacity(64), Lobby::default());
         while !events.iter().any(|event| event.token() == STOP) {
-            while let Ok((stream, _)) = listener.accept() {
-                self.adopt(stream.into());
-            }
-            // The timeout retries an accept that failed for want of file descriptors.
-            let _ = poll.poll(&mut events, Some(TIMEOUT));
+            let calls = events.iter().filter_map(|event| lobby.read(event.token(), poll.registry()));
+            calls.for_each(|call| self.dispatch(call));
+            // A flood of callers must not push out those whose requests have come meanwhile.
+            let callers: Vec<_> = (0..ACCEPTS_PER_ROUND).map_while(|_| listener.accept().ok()).collect();
+            let has_more = callers.len() == ACCEPTS_PER_ROUND;
+            let calls = callers.into_iter().filter_map(|(stream, _)| lobby.admit(stream, poll.registry()));
+            calls.for_each(|call| self.dispatch(call));
+            // The timeout also retries an accept that failed for want of file descriptors.
+            let timeout = lobby.expire(TIMEOUT);
+            let _ = poll.poll(&mut events, Some(if has_more { Duration::ZERO } else { timeout }));
         }
     }
 
-    fn serve(&self, mut stream: TcpStream) -> io::Result<()> {
-        stream.set_nonblocking(false)?;
+    fn dispatch(self: &Arc<Self>, call: Call) {
+        if call.1.as_ref().ok().is_none_or(|request| self.routes.is_instant(request)) {
+            // A new socket has room for so short an answer.
+            let _ = self.serve(call);
+        } else if Arc::strong_count(self) <= MAX_REQUESTS {
+            // Every request's thread holds one reference.
+            let site = self.clone();
+            let _ = thread::Builder::new().spawn(move || {
+                call.0.set_nonblocking(false)?;
+                call.0.set_write_timeout(Some(TIMEOUT))?;
+                site.serve(call)
+            });
+        }
+    }
+
+    fn serve(&self, (mut stream, request): Call) -> io::Result<()> {
         stream.set_nodelay(true)?;
-        stream.set_write_timeout(Some(TIMEOUT))?;
-        match Request::read(&mut stream, TIMEOUT)? {
+        match request {
             Ok(request) => self.answer(&request).write(&mut stream, request.method != "HEAD"),
             Err(refusal) => refusal.write(&mut stream, true),
         }

@@ -1,12 +1,10 @@
 //! Reading a request's head.
 
-use std::io::{self, Read};
-use std::net::{IpAddr, TcpStream};
-use std::time::{Duration, Instant};
+use std::net::IpAddr;
 
 use super::Response;
 
-const MAX_HEAD_SIZE: usize = 32 << 10;
+pub(super) const MAX_HEAD_SIZE: usize = 32 << 10;
 const MAX_HEADERS: usize = 100;
 
 /// A `GET` or `HEAD` request.
@@ -29,24 +27,7 @@ impl Request {
         self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 
-    /// The inner error is the answer to what isn't a request.
-    pub(super) fn read(stream: &mut TcpStream, timeout: Duration) -> io::Result<Result<Self, Response>> {
-        let (deadline, mut head, mut size) = (Instant::now() + timeout, vec![0; MAX_HEAD_SIZE], 0);
-        while size < head.len() {
-            // A timeout of zero is refused, which ends the connection as it should.
-            stream.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;
-            match stream.read(&mut head[size..])? {
-                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-                read => size += read,
-            }
-            if let Some(outcome) = Self::parse(&head[..size]) {
-                return Ok(outcome);
-            }
-        }
-        Ok(Err(Response::text(431, "the request's head is over the limit of 32 KiB\n")))
-    }
-
-    /// `None` until the head is whole, or known to be senseless.
+    /// `None` until the head is whole, or known to be senseless. The error is the answer to what isn't a request.
     pub(crate) fn parse(head: &[u8]) -> Option<Result<Self, Response>> {
         let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
         let mut parsed = httparse::Request::new(&mut headers);

@@ -10,10 +10,16 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 
 type Handler = Box<dyn Fn(&Request) -> Response + Send + Sync>;
 
+struct Route {
+    handler: Handler,
+    /// It never waits and says little, so it needs no thread, and is served however many others are under way.
+    is_instant: bool,
+}
+
 /// What an [`HttpServer`](super::HttpServer) serves. Any other path is not found.
 #[derive(Default)]
 #[must_use]
-pub struct Routes(BTreeMap<String, Handler>);
+pub struct Routes(BTreeMap<String, Route>);
 
 impl Routes {
     /// No routes.
@@ -24,7 +30,7 @@ impl Routes {
     /// Serves one exact path, in place of what served it before. The handler runs on the request's own
     /// thread, so it may wait.
     pub fn get(mut self, path: &str, handler: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
-        self.0.insert(path.into(), Box::new(handler));
+        self.0.insert(path.into(), Route { handler: Box::new(handler), is_instant: false });
         self
     }
 
@@ -34,19 +40,23 @@ impl Routes {
     }
 
     /// Serves `/metrics` for Prometheus, and `/health`, which is 200 or 503.
-    pub fn monitoring(self, metrics: &Metrics) -> Self {
+    pub fn monitoring(mut self, metrics: &Metrics) -> Self {
         let (metrics, health) = (metrics.clone(), metrics.clone());
         let health = move |_: &Request| match health.is_healthy() {
             true => Response::text(200, "ok\n"),
             false => Response::text(503, "not ticking\n"),
         };
+        self.0.insert("/health".into(), Route { handler: Box::new(health), is_instant: true });
         self.get("/metrics", move |_| Response::new(200, OPEN_METRICS, metrics.render()))
-            .get("/health", health)
+    }
+
+    pub(super) fn is_instant(&self, request: &Request) -> bool {
+        self.0.get(&request.path).is_some_and(|route| route.is_instant)
     }
 
     pub(super) fn answer(&self, request: &Request) -> Response {
-        let handler = self.0.get(&request.path);
-        handler.map_or_else(|| Response::text(404, "not found\n"), |handler| handler(request))
+        let route = self.0.get(&request.path);
+        route.map_or_else(|| Response::text(404, "not found\n"), |route| (route.handler)(request))
     }
 }
 

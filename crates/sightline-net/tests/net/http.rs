@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Barrier};
 
 use sightline_net::http::{HttpServer, Response, Routes};
@@ -80,10 +81,11 @@ fn a_route_reads_its_query_and_a_header_cannot_start_another() {
 }
 
 #[test]
-fn a_caller_past_the_limit_of_connections_is_hung_up_on() {
+fn a_request_past_the_limit_is_hung_up_on_unless_it_asks_for_health() {
+    let rig = Rig::open();
     let (entered, gate) = (Arc::new(Barrier::new(65)), Arc::new(Barrier::new(65)));
     let barriers = [entered.clone(), gate.clone()];
-    let server = serve(Routes::new().get("/", move |_| {
+    let server = serve(Routes::new().monitoring(rig.listener.metrics()).get("/", move |_| {
         barriers.iter().for_each(|barrier| _ = barrier.wait());
         Response::text(200, "")
     }));
@@ -92,9 +94,31 @@ fn a_caller_past_the_limit_of_connections_is_hung_up_on() {
         entered.wait();
         let mut late = TcpStream::connect(server.address()).unwrap();
         let answer = late.write_all(b"GET /late HTTP/1.0\r\n\r\n").and_then(|()| late.read(&mut [0]));
+        let health = std::panic::catch_unwind(AssertUnwindSafe(|| get(&server, "/health")));
         gate.wait();
         assert_eq!(answer.unwrap_or(0), 0);
+        assert!(health.unwrap().ends_with("not ticking\n"));
     });
+}
+
+#[test]
+fn however_many_callers_are_idle_the_next_is_served_and_the_oldest_is_hung_up_on() {
+    let mut rig = Rig::open();
+    let server = serve(Routes::new().monitoring(rig.listener.metrics()));
+    let mut idle = Vec::new();
+    for _ in 0..6 {
+        idle.extend((0..50).map(|_| TcpStream::connect(server.address()).unwrap()));
+        idle.last().unwrap().write_all(b"GET /hea").unwrap();
+        rig.step();
+        for path in ["/health", "/metrics"] {
+            assert!(get(&server, path).starts_with("HTTP/1.1 200"));
+        }
+    }
+    assert_eq!(idle[0].read(&mut [0]).unwrap_or(0), 0);
+    let (mut slow, mut answer) = (idle.pop().unwrap(), String::new());
+    slow.write_all(b"lth HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+    slow.read_to_string(&mut answer).unwrap();
+    assert!(answer.ends_with("ok\n"), "{answer}");
 }
 
 #[test]
