@@ -82,3 +82,32 @@ pub(super) fn bind_steered(first: &UdpSocket, threads: usize) -> io::Result<Vec<
 pub(super) fn bind_steered(_: &UdpSocket, _: usize) -> io::Result<Vec<UdpSocket>> {
     Err(io::ErrorKind::Unsupported.into())
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn the_system_steers_a_packet_to_the_thread_in_its_id_and_never_to_an_intruder() {
+        let first = bind_alone(([127, 0, 0, 1], 0).into()).unwrap();
+        let (address, mut sockets) = (first.local_addr().unwrap(), bind_steered(&first, 3).unwrap());
+        sockets.insert(0, first);
+        let intruder = open(address, Type::DGRAM).unwrap();
+        intruder.set_reuse_port(true).and_then(|()| intruder.bind(&address.into())).unwrap();
+
+        let client = UdpSocket::bind("127.0.0.1:0").unwrap();
+        for (thread, random) in (0..3).cycle().zip((0..=u8::MAX).rev().take(30)) {
+            let mut packet = [random, 9, 9, 9, 9, 9, random, random];
+            for (flags, at) in [(LONG_HEADER, LONG_ID_AT), (0, SHORT_ID_AT)] {
+                packet[0] = flags;
+                mark(&mut packet[at..], thread, 3);
+                assert_eq!(thread_of(&packet, 3), Some(thread));
+                client.send_to(&packet, address).unwrap();
+                sockets[thread].set_read_timeout(Some(Duration::from_secs(10))).unwrap();
+                assert_eq!(sockets[thread].recv(&mut [0; 16]).unwrap(), packet.len());
+            }
+        }
+    }
+}

@@ -16,4 +16,5 @@ mod resuming;
 mod rig;
 mod stays;
 mod websocket;
+mod threads;
 mod webtransport;
