@@ -140,13 +140,11 @@ impl Fleet {
     }
 
     /// Sends what [`Client::flush`](sightline::Client::flush) returned, in one packet if it fits.
-    /// A connection that isn't joined drops it.
+    /// A connection that isn't joined drops it. A report without inputs may wait for a later call, or for
+    /// [`receive`](Self::receive), so that one leaves every 60 ms or so.
     pub fn send<'a>(&mut self, index: usize, payloads: impl IntoIterator<Item = (Channel, &'a [u8])>) {
-        let mut payloads = payloads.into_iter();
         let Some(link) = self.members[index].joined() else { return };
-        self.ports.serve(link, &mut |join, env| {
-            payloads.by_ref().for_each(|(channel, bytes)| join.send(channel, bytes, env));
-        });
+        self.ports.send(link, payloads.into_iter());
     }
 }
 

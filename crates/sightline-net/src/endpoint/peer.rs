@@ -13,6 +13,8 @@ use crate::webtransport::{Http3, WebTransport};
 
 /// A connection that sends this much at once probably has more, which must not wait for a tick.
 const BULK_SIZE: usize = 4096;
+/// After a longer pause the timers come first, since sending would put off the one that finds the link dead.
+const STEADY_PAUSE: Duration = Duration::from_millis(500);
 
 pub(super) struct Peer<P> {
     pub(super) id: PeerId,
@@ -23,17 +25,18 @@ pub(super) struct Peer<P> {
     served_at: Instant,
     /// When it has to be served, if that is before the next sweep.
     pub(super) timeout: Option<Instant>,
-    has_more: bool,
+    /// Bytes, when it was last served.
+    sent: usize,
 }
 
 impl<P: Protocol> Peer<P> {
     pub(super) fn new(id: PeerId, connection: Connection, protocol: P) -> Self {
         let quic = QuicTransport::new(connection);
-        Self { id, quic, http3: None, protocol, served_at: Instant::now(), timeout: None, has_more: false }
+        Self { id, quic, http3: None, protocol, served_at: Instant::now(), timeout: None, sent: 0 }
     }
 
     pub(super) fn is_urgent(&self) -> bool {
-        self.has_more || !self.protocol.is_playing()
+        self.sent >= BULK_SIZE || self.quic.is_congested() || !self.protocol.is_playing()
     }
 
     pub(super) fn is_overdue(&self, time: Instant, max_wait: Duration) -> bool {
@@ -68,11 +71,32 @@ impl<P: Protocol> Peer<P> {
     /// Runs its timers and lets it send. Returns false once the connection is gone.
     pub(super) fn serve(&mut self, router: &mut Router, socket: &mut Socket, shared: &mut P::Shared) -> bool {
         let now = Instant::now();
-        self.served_at = now;
+        let pause = now - std::mem::replace(&mut self.served_at, now);
+        let is_steady = !self.is_urgent() && pause < STEADY_PAUSE;
+        self.sent = 0;
+        // In steady play the tick's packet goes first. It does the work of a probe, an ack and a ping, and so puts off
+        // the timers that would each have asked for a packet more.
+        if is_steady {
+            let is_alive = self.send(now, router, socket, shared);
+            if !is_alive || self.quic.connection.poll_timeout().is_none_or(|at| at > now) {
+                return is_alive;
+            }
+        }
         // A close has to go out before its timer ends the connection, however late this comes.
         self.quic.transmit_close(now, socket);
         self.quic.connection.handle_timeout(now);
         self.handle_events(now, shared);
+        self.send(now, router, socket, shared)
+    }
+
+    /// Returns false once the connection is gone.
+    fn send(
+        &mut self,
+        now: Instant,
+        router: &mut Router,
+        socket: &mut Socket,
+        shared: &mut P::Shared,
+    ) -> bool {
         self.visit(now, shared, &mut P::prepare);
 
         let connection = &mut self.quic.connection;
@@ -85,7 +109,7 @@ impl<P: Protocol> Peer<P> {
         if connection.is_drained() {
             return false;
         }
-        self.has_more = self.quic.transmit(now, socket) >= BULK_SIZE || self.quic.is_congested();
+        self.sent += self.quic.transmit(now, socket);
         let timeout = if self.is_urgent() { self.quic.connection.poll_timeout() } else { None };
         self.timeout = timeout.filter(|&at| at < now + SWEEP_PERIOD);
         true

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
+use sightline::Channel;
+
 use super::lookup::Lookup;
 use crate::closed::{CloseReason, Closed};
 use crate::endpoint::Endpoint;
@@ -138,14 +140,32 @@ impl Ports {
 
     /// Acts on a connection, and then lets it send.
     pub(super) fn serve(&mut self, link: Link, action: Visitor<'_, ClientJoin>) {
-        let port: Option<&mut dyn Port<ClientJoin>> = match link.socket {
-            Some(socket) => self.udp.get_mut(&socket).map(|(_, endpoint)| endpoint as _),
-            None => self.tcp.as_mut().map(|tcp| tcp as _),
-        };
-        let Some(port) = port else { return };
+        let Some((port, events)) = self.port(link) else { return };
         let now = Instant::now();
-        port.visit(link.peer, now, &mut self.events, action);
-        port.serve(link.peer, now, &mut self.events);
+        port.visit(link.peer, now, events, action);
+        port.serve(link.peer, now, events);
+    }
+
+    /// Payloads that can all wait leave the connection to its next sweep.
+    pub(super) fn send<'a>(&mut self, link: Link, payloads: impl Iterator<Item = (Channel, &'a [u8])>) {
+        let Some((port, events)) = self.port(link) else { return };
+        let (now, mut is_pressing) = (Instant::now(), false);
+        for (channel, bytes) in payloads {
+            port.visit(link.peer, now, events, &mut |join, env| {
+                is_pressing |= join.send(channel, bytes, env)
+            });
+        }
+        if is_pressing {
+            port.serve(link.peer, now, events);
+        }
+    }
+
+    fn port(&mut self, link: Link) -> Option<(&mut dyn Port<ClientJoin>, &mut ClientEvents)> {
+        let port: &mut dyn Port<ClientJoin> = match link.socket {
+            Some(socket) => &mut self.udp.get_mut(&socket)?.1,
+            None => self.tcp.as_mut()?,
+        };
+        Some((port, &mut self.events))
     }
 
     pub(super) fn close(&mut self, link: Link, closed: &Closed) {

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use sightline::Channel;
 
+use super::report_pacer::ReportPacer;
 use crate::closed::{CLOSING_TIME, CloseReason, Closed};
 use crate::framing::MessageStream;
 use crate::handshake::{Acceptance, GOODBYE, Hello, MAX_HELLO_SIZE};
@@ -49,6 +50,7 @@ pub(crate) struct ClientJoin {
     /// When it gives up connecting or draining.
     deadline: Instant,
     stream: MessageStream,
+    reports: ReportPacer,
 }
 
 impl ClientJoin {
@@ -58,6 +60,7 @@ impl ClientJoin {
             state: State::Connecting,
             deadline: now + CONNECT_TIME,
             stream: MessageStream::default(),
+            reports: ReportPacer::default(),
         }
     }
 
@@ -72,12 +75,15 @@ impl ClientJoin {
         self.state == State::Draining
     }
 
-    pub(crate) fn send(&mut self, channel: Channel, bytes: &[u8], env: &mut Env<'_>) {
+    /// Returns whether the payload has to leave now. Otherwise it leaves when the connection is next served.
+    pub(crate) fn send(&mut self, channel: Channel, bytes: &[u8], env: &mut Env<'_>) -> bool {
         match channel {
             _ if !self.is_playing() => {}
             Channel::Reliable => self.stream.push(bytes),
+            Channel::Unreliable if self.reports.hold(bytes, env.now) => return false,
             Channel::Unreliable => _ = env.transport.send_datagram(bytes),
         }
+        true
     }
 
     pub(crate) fn close(&mut self, closed: &Closed, env: &mut Env<'_>) {
@@ -110,9 +116,11 @@ impl ClientJoin {
         while self.state == State::Playing
             && let Some(message) = self.stream.next(MAX_MESSAGE_SIZE)?
         {
+            self.reports.count_received(message.len());
             emit(ClientEvent::Received(Channel::Reliable, Bytes::copy_from_slice(message)));
         }
         for payload in std::iter::from_fn(|| env.transport.next_datagram()).filter_map(|it| it.payload) {
+            self.reports.count_received(payload.len());
             emit(ClientEvent::Received(Channel::Unreliable, payload));
         }
         Ok(())
@@ -138,6 +146,9 @@ impl Protocol for ClientJoin {
     }
 
     fn prepare(&mut self, env: &mut Env<'_>) {
+        if self.is_playing() {
+            self.reports.release(env.now, |report| _ = env.transport.send_datagram(report));
+        }
         let backlog = self.stream.flush(|bytes| env.transport.write(bytes));
         let is_late = env.now > self.deadline;
         match self.state {

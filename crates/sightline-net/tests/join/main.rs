@@ -6,6 +6,7 @@
 #[allow(dead_code, unreachable_pub, unused_imports, reason = "the rest of the crate uses them")]
 mod net {
     pub(crate) mod admission;
+    pub(crate) mod cadence;
     pub(crate) mod closed;
     pub(crate) mod crypto;
     pub(crate) mod error;
@@ -142,6 +143,27 @@ fn a_shutdown_drains_those_who_play_and_refuses_newcomers() {
     rig.settle();
     assert_eq!(rig.client_hears(), ["last words", "shutdown"]);
     assert!(matches!(rig.server.shared.screen(attempt(true), 0, Instant::now()), Verdict::Refuse));
+}
+
+#[test]
+fn an_overloaded_thread_turns_newcomers_away_as_full_and_serves_those_it_has() {
+    let mut rig = Rig::playing(|_| {});
+    rig.server.shared.is_overloaded = true;
+    assert!(matches!(rig.server.shared.screen(attempt(true), 1, Instant::now()), Verdict::Refuse));
+    assert_eq!(rig.server.shared.metrics.closes(CloseReason::Full), 1);
+    rig.server_sends(Unreliable, "poses");
+    rig.settle();
+    assert_eq!(rig.client_hears(), ["poses"]);
+}
+
+#[test]
+fn the_limit_of_handshakes_holds_for_all_threads_together() {
+    let mut first = shared(|limits| limits.max_handshakes = 10);
+    let (mut second, now) = (first.sibling(), Instant::now());
+    assert!(matches!(first.screen(attempt(true), 6, now), Verdict::Accept(_)));
+    assert!(matches!(second.screen(attempt(true), 3, now), Verdict::Refuse));
+    first.sweep(6);
+    assert!(matches!(second.screen(attempt(true), 3, now), Verdict::Accept(_)));
 }
 
 #[test]

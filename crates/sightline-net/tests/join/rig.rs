@@ -167,7 +167,7 @@ impl Rig {
     }
 
     pub(crate) fn client_sends(&mut self, channel: Channel, text: &str) {
-        self.client.visit(self.now, |join, env| join.send(channel, text.as_bytes(), env));
+        self.client.visit(self.now, |join, env| _ = join.send(channel, text.as_bytes(), env));
     }
 
     pub(crate) fn client_says_goodbye(&mut self) {

@@ -28,8 +28,8 @@ fn fate(rig: &mut Rig, mut misbehave: impl FnMut(&mut Fleet)) -> Closed {
     closed
 }
 
-/// The report of a client that has received nothing.
-const EMPTY_REPORT: &[u8] = &[0; 5];
+/// The report of a client that has received nothing, with one empty input. A fleet would merge those without.
+const REPORT: &[u8] = &[2, 0, 0, 0, 0, 1, 1, 0, 0, 0];
 
 #[test]
 fn garbage_on_either_channel_closes_that_connection() {
@@ -51,7 +51,7 @@ fn an_oversized_message_closes_that_connection() {
 #[test]
 fn a_flood_of_messages_closes_that_connection() {
     let mut rig = Rig::open();
-    let closed = fate(&mut rig, |fleet| fleet.send(0, [(Channel::Unreliable, EMPTY_REPORT); 400]));
+    let closed = fate(&mut rig, |fleet| fleet.send(0, [(Channel::Unreliable, REPORT); 400]));
     rig.assert_closed(&closed, CloseReason::Flood, "500 messages a second");
 }
 

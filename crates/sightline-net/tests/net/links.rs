@@ -128,3 +128,21 @@ fn a_fleet_joins_while_traffic_flows_and_costs_about_one_packet_per_client_per_t
     }
     assert_eq!(rig.history(), ["joining"; CLIENTS as usize]);
 }
+
+#[test]
+fn a_client_sends_on_every_tick_while_it_has_input_and_on_fewer_while_it_has_none() {
+    let mut rig = Rig::open();
+    rig.spawn_walkers(5);
+    let ada = rig.join("Ada");
+    // A busy machine stretches the ticks, so it waits for one quiet stretch of each.
+    for (has_input, expected) in [(true, 33..50), (false, 10..28)] {
+        let mut since = (rig.ticks, rig.listener.metrics().packets_received());
+        rig.until(|rig| {
+            if has_input {
+                rig.players[ada].client.send_input_bytes(&[1]).unwrap();
+            }
+            let now = (rig.ticks, rig.listener.metrics().packets_received());
+            now.0 == since.0 + 40 && expected.contains(&(now.1 - std::mem::replace(&mut since, now).1))
+        });
+    }
+}

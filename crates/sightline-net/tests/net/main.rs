@@ -15,6 +15,6 @@ mod relay;
 mod resuming;
 mod rig;
 mod stays;
-mod websocket;
 mod threads;
+mod websocket;
 mod webtransport;
