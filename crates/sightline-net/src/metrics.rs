@@ -139,6 +139,11 @@ impl Metrics {
         self.packets_received.get()
     }
 
+    /// How many datagrams were dropped, because a link or a network thread was behind: `shed_datagrams_total`.
+    pub fn shed_datagrams(&self) -> u64 {
+        self.shed_datagrams.get()
+    }
+
     /// The CPU time of each network thread, as of its last tick: `net_thread_cpu_seconds_total`.
     pub fn net_thread_cpu(&self) -> Vec<Duration> {
         let seconds = |thread| Some(self.thread_cpu.get(&[("thread", thread)])?.get());

@@ -171,7 +171,7 @@ impl Meter {
 }
 
 /// The most memory that the whole process has held, on a system that tells as Linux does.
-fn peak_rss_mb() -> Option<f64> {
+pub(super) fn peak_rss_mb() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
     Some(kibibytes.parse::<f64>().ok()? / 1024.0)

@@ -106,6 +106,8 @@ fn bad_flags_and_files_are_refused_with_the_cause() {
     scratch.assert_refused("bots localhost --pin abc", &["64 hexadecimal digits"]);
     scratch.assert_refused("bots localhost --ca trace.csv", &["trace.csv", "CERTIFICATE"]);
     scratch.assert_refused("bench net --clients 0", &["--clients"]);
+    scratch.assert_refused("bench net --net-threads 0", &["--net-threads"]);
+    scratch.assert_refused("bench net --tick-rate 0", &["tick_rate"]);
 }
 
 #[test]
@@ -127,10 +129,16 @@ fn bots_that_are_turned_away_fail_with_the_reason() {
 
 #[test]
 fn the_network_benchmark_measures_both_transports() {
-    let figures = Scratch::with_trace("").succeed("bench net --clients 20 --ticks 20 --json");
+    let flags = "--clients 20 --ticks 30 --tick-rate 60 --net-threads 2 --set crowd.radius=700";
+    let figures = Scratch::with_trace("").succeed(&format!("bench net {flags} --json"));
     let figures: Value = serde_json::from_str(&figures).unwrap();
-    for key in ["quic_us", "udp_us", "engine_us", "quic_bytes", "udp_bytes", "clients_per_core"] {
+    for key in ["quic_us", "udp_us", "times_udp", "engine_us", "serial_us", "quic_bytes", "udp_bytes"] {
         assert!(figures[key].as_f64().unwrap() > 0.0, "{key} in {figures}");
     }
-    assert_eq!((&figures["clients"], &figures["udp_packets"]), (&json!(20), &json!(1.0)));
+    for (key, value) in [("connected", 20), ("dropped", 0), ("tick_rate", 60), ("net_threads", 2)] {
+        assert_eq!(figures[key], value, "{key}");
+    }
+    assert_eq!(figures["udp_packets"], 1.0);
+    assert!((0.25..1.0).contains(&figures["busiest_thread_share"].as_f64().unwrap()), "{figures}");
+    assert_eq!(figures["overloaded"], figures["clients_per_core"].is_null());
 }

@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 
 use sightline::sim::Acknowledger;
 use sightline::{Channel, Entity, Server, ViewerId};
-use sightline_workloads::TICK_RATE;
 
 use super::clients::Clients;
-use super::{Transport, refused};
+use super::results::Counts;
+use super::{NetArgs, Transport, refused};
 use crate::bots::PHASES;
 use crate::failure::Failure;
 use crate::ticker::Ticker;
@@ -40,10 +40,13 @@ struct Route {
 }
 
 impl Transport for Bare {
-    fn start(count: u32) -> Result<(Self, Clients), Failure> {
+    fn start(args: &NetArgs, tick_rate: u32) -> Result<(Self, Clients), Failure> {
+        let count = args.clients;
         let socket = open().map_err(failed)?;
         let address = socket.local_addr().map_err(failed)?;
-        let clients = Clients::start(&format!("bench net --clients {count} --bare-clients-of {address}"))?;
+        let clients = Clients::start(&format!(
+            "bench net --clients {count} --tick-rate {tick_rate} --bare-clients-of {address}"
+        ))?;
         let viewers = vec![None; count as usize];
         Ok((Self { socket, viewers, routes: Vec::new(), packet: Vec::new(), packets_sent: 0 }, clients))
     }
@@ -84,13 +87,13 @@ impl Transport for Bare {
         }
     }
 
-    fn packets_sent(&self) -> u64 {
-        self.packets_sent
+    fn counts(&self) -> Counts {
+        Counts { packets_sent: self.packets_sent, ..Counts::default() }
     }
 }
 
 /// The other end, which answers as the bots do.
-pub(super) fn run_clients(server: SocketAddr, count: usize) -> Result<(), Failure> {
+pub(super) fn run_clients(server: SocketAddr, count: usize, tick_rate: u32) -> Result<(), Failure> {
     if !server.ip().is_loopback() {
         return Err(Failure::Input("the bare UDP server must be on loopback".into()));
     }
@@ -112,7 +115,7 @@ pub(super) fn run_clients(server: SocketAddr, count: usize) -> Result<(), Failur
             let answer = [&(number as u16).to_le_bytes(), client.flush().unwrap_or_default()].concat();
             let _ = sockets[number / CLIENTS_PER_SOCKET].send_to(&answer, server);
         }
-        ticker.wait(PHASES * TICK_RATE);
+        ticker.wait(PHASES * tick_rate);
     }
     Ok(())
 }
