@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use quinn_proto::congestion::{Controller, ControllerFactory, CubicConfig};
+use quinn_proto::congestion::{Controller, ControllerFactory, Cubic, CubicConfig};
 use quinn_proto::{Connection, RttEstimator};
 
 /// Large enough to turn pacing off too.
@@ -25,12 +25,16 @@ pub(crate) struct WindowFactory;
 
 impl ControllerFactory for WindowFactory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Window { cubic: Arc::new(CubicConfig::default()).build(now, mtu), lifted: Arc::default() })
+        Box::new(Window {
+            cubic: Cubic::new(CubicConfig::default().into(), now, mtu),
+            lifted: Arc::default(),
+        })
     }
 }
 
+#[derive(Clone)]
 struct Window {
-    cubic: Box<dyn Controller>,
+    cubic: Cubic,
     /// Shared with its clones, since a connection gives out nothing else.
     lifted: Arc<AtomicBool>,
 }
@@ -65,7 +69,7 @@ impl Controller for Window {
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Self { cubic: self.cubic.clone_box(), lifted: self.lifted.clone() })
+        Box::new(self.clone())
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {
