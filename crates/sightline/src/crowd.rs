@@ -182,7 +182,7 @@ impl Feed {
         self.flights.oldest().is_some()
     }
 
-    /// How many pages the client has never been sent.
+    /// How many pages the client neither has nor is being sent.
     #[inline]
     pub(crate) fn backlog(&self, frame: &Frame<'_>) -> usize {
         self.subscriptions.backlog(frame)
@@ -211,7 +211,7 @@ impl Feed {
         }
     }
 
-    /// Sends pages that the client has never been sent.
+    /// Sends from the [`backlog`](Self::backlog).
     pub(crate) fn introduce(&mut self, frame: &Frame<'_>, sink: &mut impl PageSink) {
         let sink = &mut self.flights.recording(frame.tick, &mut self.sent_at, sink);
         self.subscriptions.starting_at(0).iter_mut().all(|it| it.introduce(frame.crowd().rosters(), sink));

@@ -18,6 +18,7 @@ mod outbox;
 mod packer;
 mod pose_chooser;
 mod rationing;
+mod room;
 mod state_queue;
 mod traffic;
 

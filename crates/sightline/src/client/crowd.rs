@@ -93,9 +93,7 @@ impl Crowd {
             self.departed.forget_before(self.memory_from);
             self.closed.forget_before(self.memory_from);
             let departed = &self.departed;
-            self.figures.remove_where(|it| {
-                it.is_gone() && departed.ended_at(&it.newest().figure.net_id) == Tick::ZERO
-            });
+            self.figures.remove_where(|it| it.is_gone() && departed.ended_at(&it.net_id()) == Tick::ZERO);
         }
     }
 
@@ -183,7 +181,7 @@ impl Crowd {
         if sample.tick < departed_at {
             return;
         }
-        let former = self.figures.get(net_id).filter(|entry| entry.newest().figure.carrier != carrier);
+        let former = self.figures.get(net_id).filter(|entry| entry.carrier() != carrier);
         let reframed = former.and_then(|entry| self.scene(tiers).reframed(entry, carrier));
         let has_room = self.figures.entries().len() < MAX_FIGURES;
         let entry = match self.figures.get_mut(net_id) {

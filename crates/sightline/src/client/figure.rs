@@ -24,17 +24,17 @@ impl<'a> Figure<'a> {
 
     /// Its net id.
     pub fn net_id(self) -> NetId {
-        Scene::identify(self.entry).0
+        self.entry.net_id()
     }
 
     /// Its class.
     pub fn class(self) -> ClassId {
-        Scene::identify(self.entry).1
+        self.entry.class()
     }
 
     /// What the game has given to [`World::set_look`](crate::World::set_look).
     pub fn look(self) -> u16 {
-        Scene::identify(self.entry).2
+        self.entry.look()
     }
 
     /// Where to draw it: a smooth estimate of where it is in the world at its [`render_time`](Self::render_time),
@@ -104,12 +104,11 @@ impl FigureArrays {
         yaws.clear();
         looks.clear();
         scene.into_iter().flat_map(Scene::figures).for_each(|(entry, position, yaw)| {
-            let (net_id, class, look) = Scene::identify(entry);
-            net_ids.push(net_id);
-            classes.push(class);
+            net_ids.push(entry.net_id());
+            classes.push(entry.class());
             positions.push((position - origin).as_vec3().into());
             yaws.push(yaw);
-            looks.push(look);
+            looks.push(entry.look());
         });
     }
 }

@@ -1,5 +1,6 @@
 //! One viewer's reading of one roster.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::PageSink;
@@ -8,9 +9,6 @@ use crate::simd::prefetch;
 use crate::time::Tick;
 use crate::wire::crowd::PageId;
 
-/// In place of a page's tick: its first copy was lost, or is still on its way.
-const LOST: u32 = 0;
-const IN_FLIGHT: u32 = u32::MAX;
 /// About as many pages as a datagram takes, to either side of the round's cursor.
 const PREFETCHED_PAGES: [usize; 2] = [80, 32];
 
@@ -20,15 +18,17 @@ pub(super) struct Subscription {
     roster: RosterId,
     /// The tick before it began, from which `known` counts.
     epoch: Tick,
-    /// For each page that has been sent: the tick of the newest copy that the client has acked.
+    /// For each page that has been sent: the tick of the newest copy that the client has acked, or 0.
     known: Vec<u32>,
+    /// The pages whose first copy was lost, highest first.
+    lost: Vec<u32>,
     /// Whether its roster is out of reach. It stays for one more pass, in which markers take over.
     is_ending: bool,
 }
 
 impl Subscription {
     pub(super) fn new(number: u64, roster: RosterId, tick: Tick) -> Self {
-        Self { number, roster, epoch: tick.back(1), known: Vec::new(), is_ending: false }
+        Self { number, roster, epoch: tick.back(1), known: Vec::new(), lost: Vec::new(), is_ending: false }
     }
 
     pub(super) fn number(&self) -> u64 {
@@ -46,19 +46,16 @@ impl Subscription {
     /// Follows a pass, and says whether it goes on. After years it begins anew, before its ticks run out.
     pub(super) fn renew(&mut self, is_in_reach: bool, tick: Tick) -> bool {
         let was_ending = std::mem::replace(&mut self.is_ending, !is_in_reach);
-        (is_in_reach || !was_ending) && tick - self.epoch < u64::from(IN_FLIGHT - (1 << 16))
+        (is_in_reach || !was_ending) && tick - self.epoch < u64::from(u32::MAX - (1 << 16))
     }
 
     pub(super) fn known(&self, page: usize) -> Option<Tick> {
-        self.known
-            .get(page)
-            .filter(|&&known| known != LOST && known != IN_FLIGHT)
-            .map(|&it| self.epoch + it.into())
+        self.known.get(page).filter(|&&known| known != 0).map(|&it| self.epoch + it.into())
     }
 
-    /// How many pages have never been sent.
+    /// How many pages the client neither has nor is being sent.
     pub(super) fn backlog(&self, rosters: &Rosters) -> usize {
-        rosters[self.roster].pages().len() - self.known.len()
+        rosters[self.roster].pages().len() - self.known.len() + self.lost.len()
     }
 
     pub(super) fn prefetch(&self, page: usize) {
@@ -72,22 +69,31 @@ impl Subscription {
     /// Notes that pages of `tick` have arrived, or with `None` that they are lost.
     #[inline]
     pub(super) fn note_outcome(&mut self, pages: Range<u32>, tick: Option<Tick>) {
-        let copy = tick.map_or(LOST, |tick| (tick - self.epoch) as u32);
-        for known in &mut self.known[pages.start as usize..pages.end as usize] {
-            *known = if *known == IN_FLIGHT { copy } else { copy.max(*known) };
+        match tick {
+            Some(tick) => {
+                self.known[pages.start as usize..pages.end as usize].fill((tick - self.epoch) as u32)
+            }
+            None => {
+                self.lost.extend(pages.filter(|&page| self.known[page as usize] == 0));
+                self.lost.sort_unstable_by_key(|&page| Reverse(page));
+            }
         }
     }
 
-    /// Sends the pages that have never been sent, and says whether there was room for all.
+    /// Sends the [`backlog`](Self::backlog), and says whether there was room for all.
     pub(super) fn introduce(&mut self, rosters: &Rosters, sink: &mut impl PageSink) -> bool {
         let roster = &rosters[self.roster];
-        self.known.reserve(self.backlog(rosters));
-        roster.pages()[self.known.len()..].iter().all(|page| {
-            let id = PageId { subscription: self.number, index: self.known.len() as u32 };
-            let is_sent = sink.take(id, roster.key().class, rosters.encoded(page, None)).is_some();
-            self.known.extend(is_sent.then_some(IN_FLIGHT));
-            is_sent
-        })
+        let mut send = |index: u32| {
+            let (id, page) = (PageId { subscription: self.number, index }, &roster.pages()[index as usize]);
+            sink.take(id, roster.key().class, rosters.encoded(page, None)).is_some()
+        };
+        while self.lost.pop_if(|&mut page| send(page)).is_some() {}
+        self.known.reserve(roster.pages().len() - self.known.len());
+        while self.lost.is_empty() && self.known.len() < roster.pages().len() && send(self.known.len() as u32)
+        {
+            self.known.push(0);
+        }
+        self.backlog(rosters) == 0
     }
 
     /// Sends the pages from `first` on that have changed since the client's copies, and lowers `oldest` to the ticks
@@ -110,9 +116,7 @@ impl Subscription {
                 continue;
             }
             let id = PageId { subscription: self.number, index: index as u32 };
-            if self.known[index] != IN_FLIGHT
-                && sink.take(id, roster.key().class, rosters.encoded(page, known)).is_none()
-            {
+            if known.is_some() && sink.take(id, roster.key().class, rosters.encoded(page, known)).is_none() {
                 return Some(index);
             }
             *oldest = known.unwrap_or(Tick::ZERO).min(*oldest);

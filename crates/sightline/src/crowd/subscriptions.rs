@@ -50,7 +50,6 @@ impl Subscriptions {
         self.open.iter().map(move |it| (it.number(), &rosters[it.roster()]))
     }
 
-    /// How many pages have never been sent.
     pub(super) fn backlog(&self, frame: &Frame<'_>) -> usize {
         self.open.iter().map(|it| it.backlog(frame.crowd().rosters())).sum()
     }

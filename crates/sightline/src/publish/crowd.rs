@@ -3,6 +3,7 @@
 //! Entities of one scope, class, audience and large region form a *roster*, whose figures are listed on *pages*. All
 //! that is in a roster's bytes may be seen by all who read it, and nothing in them depends on any other roster.
 
+mod changes;
 mod key;
 mod page;
 mod roster;
@@ -10,17 +11,17 @@ mod rosters;
 
 use glam::DVec3;
 
+use self::changes::Changes;
 use self::key::{Readers, RosterKey};
 use self::page::{FINE_BITS, Stance};
 pub(crate) use self::roster::Roster;
 use self::rosters::Listing;
 pub(crate) use self::rosters::{RosterId, Rosters};
 use crate::config::{Config, Region, far_period};
-
 use crate::ids::{ClassId, NetId, Row};
 use crate::pose::{Pose, RotationForm};
 use crate::time::Tick;
-use crate::wire::crowd::{Departure, FACING_BITS, MAX_TELEPORTS, WireFigure};
+use crate::wire::crowd::{FACING_BITS, WireFigure};
 use crate::wire::{encode_angle, round};
 use crate::world::{Transform, World, Writes};
 
@@ -52,18 +53,6 @@ struct Inherited {
     has_teleported: bool,
 }
 
-/// A figure that leaves its place in this tick, or takes one. One that changes places is both.
-#[derive(Clone, Copy, Debug)]
-struct Change {
-    row: Row,
-    key: RosterKey,
-    stance: Stance,
-    rests_at: Tick,
-    former_region: Option<Region>,
-    /// For one that leaves: whether its next place doesn't follow from this. For the other: whether readers are told.
-    is_abrupt: bool,
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct Crowd {
     is_on: bool,
@@ -74,11 +63,10 @@ pub(crate) struct Crowd {
     rosters: Rosters,
     /// By row.
     members: Vec<Option<Member>>,
-    /// By row, once there are carriers: when its family was last gone through.
+    /// By row: when its family was last gone through.
     reviewed_at: Vec<Tick>,
     family: Vec<(Row, Option<Inherited>)>,
-    leaving: Vec<Change>,
-    arriving: Vec<Change>,
+    changes: Changes,
 }
 
 impl Crowd {
@@ -133,8 +121,7 @@ impl Crowd {
         if revalidate {
             world.entities.living().for_each(|row| self.review_family(world, row, is_public));
         }
-        self.announce_departures(world.tick);
-        self.list_arrivals(world.tick);
+        self.changes.commit(&mut self.rosters, &mut self.members, world.tick);
         self.rosters.commit(world.tick);
     }
 
@@ -204,16 +191,7 @@ impl Crowd {
             return self.rosters.update(listing, &stance, world.tick, rests_at(world));
         }
         self.unlist(world, row, own.has_teleported);
-        // Nothing of its past may show, in case that was hidden. Its departure says what can be carried over.
-        let key = RosterKey { region: reach.region_at(position), ..key };
-        self.arriving.push(Change {
-            row,
-            key,
-            stance,
-            rests_at: Tick::ZERO,
-            former_region: None,
-            is_abrupt: true,
-        });
+        self.changes.arrive(row, RosterKey { region: reach.region_at(position), ..key }, stance);
     }
 
     #[inline]
@@ -227,64 +205,10 @@ impl Crowd {
         Stance { figure: WireFigure { net_id, carrier, steps, look, facing, teleports: 0 }, fine }
     }
 
-    fn unlist(&mut self, world: &World, row: Row, is_abrupt: bool) {
-        let Some(Member { listing, former_region, .. }) = self.members[row.index()].take() else { return };
-        let (key, (figure, rests_at)) = (*self.rosters[listing.roster].key(), self.rosters.figure(listing));
-        let stance = Stance { figure, fine: [0; 3] };
-        self.leaving.push(Change { row, key, stance, rests_at, former_region, is_abrupt });
-        self.rosters.remove(listing, world.tick);
-    }
-
-    /// Tells the readers of those that have left, unless they have only walked into another region or changed carrier.
-    /// Each side learns of the other only what all its readers may know.
-    fn announce_departures(&mut self, tick: Tick) {
-        let net_id = |change: &Change| change.stance.figure.net_id;
-        self.leaving.sort_unstable_by_key(net_id);
-        self.arriving.sort_unstable_by_key(net_id);
-        for left in self.leaving.drain(..) {
-            let mut departure = Departure { net_id: net_id(&left), is_jump: false };
-            if let Ok(at) = self.arriving.binary_search_by_key(&departure.net_id, net_id) {
-                let (next, before) = (&mut self.arriving[at], left.stance.figure);
-                departure.is_jump = left.is_abrupt && left.key.is_within(&next.key);
-                if next.key.is_within(&left.key) {
-                    next.stance.figure.teleports =
-                        if left.is_abrupt { before.teleports % MAX_TELEPORTS + 1 } else { before.teleports };
-                    next.rests_at = if left.rests_at > tick { left.rests_at } else { Tick::ZERO };
-                }
-                if !left.is_abrupt && left.key == (RosterKey { region: left.key.region, ..next.key }) {
-                    let has_crossed = next.key.region != left.key.region;
-                    next.former_region = if has_crossed { Some(left.key.region) } else { left.former_region };
-                    next.is_abrupt = next.stance.figure.carrier != before.carrier;
-                    continue;
-                }
-            }
-            for region in [Some(left.key.region), left.former_region].into_iter().flatten() {
-                if let Some(roster) = self.rosters.find(&RosterKey { region, ..left.key }) {
-                    self.rosters.announce(roster).announce_departure(departure);
-                }
-            }
+    fn unlist(&mut self, world: &World, row: Row, has_jumped: bool) {
+        if let Some(member) = self.members[row.index()].take() {
+            self.changes.leave(member, has_jumped, &mut self.rosters, world.tick);
         }
-    }
-
-    /// Places go by net id, since the order of writes could tell of hidden entities.
-    fn list_arrivals(&mut self, tick: Tick) {
-        self.arriving.sort_unstable_by_key(|change| (change.key.order(), change.stance.figure.net_id));
-        for group in self.arriving.chunk_by(|one, other| one.key == other.key) {
-            let roster = self.rosters.open(group[0].key);
-            for &Change {
-                row, key: RosterKey { class, region, .. }, stance, rests_at, former_region, ..
-            } in group
-            {
-                let listing = self.rosters.insert(roster, row, stance, tick, rests_at);
-                self.members[row.index()] =
-                    Some(Member { listing, class, region, former_region, placed_at: tick });
-            }
-            let announced = group.iter().filter(|change| change.is_abrupt);
-            self.rosters
-                .announce(roster)
-                .announce_arrivals(announced.map(|it| (it.stance.figure, it.rests_at > tick)));
-        }
-        self.arriving.clear();
     }
 }
 

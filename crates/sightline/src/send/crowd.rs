@@ -1,8 +1,7 @@
 //! Filling what is left of a tick's packet with pages of the crowd.
 
 use super::acks::AckTracker;
-use super::byte_budget::ByteBudget;
-use super::traffic::Traffic;
+use super::room::Room;
 use super::{Outbox, Outgoing};
 use crate::crowd::{Feed, PageSink};
 use crate::ids::ClassId;
@@ -19,61 +18,37 @@ pub(super) struct PageWriter<'a> {
     outgoing: &'a Outgoing<'a>,
     acks: &'a mut AckTracker,
     out: &'a mut Outbox,
-    budget: Option<&'a mut ByteBudget>,
+    room: Room<'a>,
+    /// For a datagram that it opens.
     header: Header,
     /// Where the tick's last datagram starts, and whether pages go in that.
     datagram: Option<usize>,
     is_open: bool,
-    /// Where the crowd's bytes start, and where the packet and the budget make them end.
-    start: usize,
-    packet_end: usize,
-    budget_end: usize,
-    /// No page begins past this, which leaves the rest their saved credit.
-    spare_end: usize,
     /// The page that would continue the open run, and where that run's count is.
     next: Option<PageId>,
     count_at: usize,
-    /// Whether the packet had no room for even one page, and whether the budget has refused one.
-    is_crowded_out: bool,
-    is_short: bool,
 }
 
 impl<'a> PageWriter<'a> {
-    /// The viewer's payloads of this tick begin at `first`. A datagram that it opens has this `header`.
     #[inline]
     pub(super) fn new(
         outgoing: &'a Outgoing<'a>,
         acks: &'a mut AckTracker,
-        budget: Option<&'a mut ByteBudget>,
-        (first, header): (usize, Header),
+        header: Header,
+        room: Room<'a>,
         out: &'a mut Outbox,
     ) -> Self {
-        let (size, start, datagram) =
-            (outgoing.max_datagram_size, out.bytes.len(), out.datagram_since(first));
-        // A transport puts the message in the same packet, if both fit.
-        let packets_end =
-            first + if start - first < size { size } else { (start - first).next_multiple_of(size) };
-        let packet_end = packets_end.min(datagram.unwrap_or(start) + size);
-        let [budget_end, spare_end] = budget.as_ref().map_or([usize::MAX; 2], |it| {
-            [start + it.allowance(Traffic::Crowd), start + it.spare(Traffic::Crowd)]
-        });
-        let (is_open, (next, count_at, is_crowded_out, is_short)) = (datagram.is_some(), Default::default());
+        let datagram = room.datagram();
         Self {
             outgoing,
             acks,
             out,
-            budget,
+            room,
             header,
             datagram,
-            is_open,
-            start,
-            packet_end,
-            budget_end,
-            spare_end,
-            next,
-            count_at,
-            is_crowded_out,
-            is_short,
+            is_open: datagram.is_some(),
+            next: None,
+            count_at: 0,
         }
     }
 
@@ -90,18 +65,16 @@ impl<'a> PageWriter<'a> {
         if backlog > 0 {
             feed.introduce(frame, &mut self);
         }
-        let is_starved = self.is_crowded_out
+        let is_starved = self.room.is_crowded_out()
             && phase.is_multiple_of(2 * (frame.second() / (2 * LEAST_PACKETS_PER_SECOND)).max(1));
         if is_starved || (backlog > JOINING_FROM && feed.backlog(frame) > 0) {
             self.end_datagram();
-            self.packet_end = self.out.bytes.len() + self.outgoing.max_datagram_size;
+            self.room.add_packet(self.out.bytes.len() + self.outgoing.max_datagram_size);
             feed.introduce(frame, &mut self);
             feed.refresh(frame, period, &mut self);
         }
         self.end_datagram();
-        let size = self.out.bytes.len() - self.start;
-        self.out.stats.crowd_bytes += size as u64;
-        self.budget.into_iter().for_each(|budget| budget.spend_spare(Traffic::Crowd, size, self.is_short));
+        self.out.stats.crowd_bytes += self.room.pay(self.out.bytes.len()) as u64;
     }
 
     fn end_datagram(&mut self) {
@@ -119,7 +92,7 @@ impl<'a> PageWriter<'a> {
                 .write(&mut self.out.bytes);
         }
         run.write(&mut self.out.bytes);
-        if !self.fits(before, self.out.bytes.len() + size) {
+        if !self.room.fits(before, self.out.bytes.len() + size) {
             self.out.bytes.truncate(before);
             return false;
         }
@@ -135,22 +108,6 @@ impl<'a> PageWriter<'a> {
         self.count_at = self.out.bytes.len() - 1;
         true
     }
-
-    /// Whether what begins at `before` may end at `end`.
-    #[inline]
-    fn fits(&mut self, before: usize, end: usize) -> bool {
-        if end > self.packet_end {
-            self.is_crowded_out |= before == self.start;
-            return false;
-        }
-        // A budget that never has a page's worth to spare still sends one now and then.
-        let is_affordable = before < self.spare_end
-            && (end <= self.budget_end
-                || before == self.start
-                    && self.budget.as_ref().is_some_and(|it| it.allows(Traffic::Crowd, end - before)));
-        self.is_short |= !is_affordable;
-        is_affordable
-    }
 }
 
 impl PageSink for PageWriter<'_> {
@@ -158,7 +115,7 @@ impl PageSink for PageWriter<'_> {
     fn take(&mut self, id: PageId, class: ClassId, bytes: &[u8]) -> Option<u32> {
         let before = self.out.bytes.len();
         let fits = if self.next == Some(id) && *self.out.bytes.byte_at(self.count_at) < u8::MAX {
-            self.fits(before, before + bytes.len())
+            self.room.fits(before, before + bytes.len())
         } else {
             self.open_run(Run { first: id, class }, bytes.len())
         };

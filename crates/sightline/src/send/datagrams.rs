@@ -9,6 +9,7 @@ use super::input_acks::InputAcks;
 use super::lists::Lists;
 use super::packer::Packer;
 use super::pose_chooser::{Choice, DATAGRAM_OVERHEAD, PAWN_DATAGRAMS, PoseChooser};
+use super::room::Room;
 use super::traffic::Traffic;
 use super::{ClientModel, Outbox, Outgoing, Scratch};
 use crate::crowd::Feed;
@@ -83,8 +84,13 @@ impl DatagramWriter<'_> {
             self.inputs.note_receipt_sent();
         }
         if let Some(crowd) = crowd.filter(|crowd| crowd.is_ready()) {
-            let (budget, header) = (limit.map(|limit| &mut limit.bytes), framing.header(frame));
-            PageWriter::new(self.outgoing, self.acks, budget, (first, header), self.out).write(crowd);
+            let room = Room::new(
+                self.outgoing.max_datagram_size,
+                first,
+                self.out,
+                limit.map(|limit| &mut limit.bytes),
+            );
+            PageWriter::new(self.outgoing, self.acks, framing.header(frame), room, self.out).write(crowd);
         }
         for (block, plan) in self.acks.blocks_mut().iter_mut().zip(&self.scratch.plan) {
             block.note_plan(plan);

@@ -1,5 +1,6 @@
 //! What the crowd costs, and what it does when room is short.
 
+use sightline::sim::Conditions;
 use sightline::{Channel, Entity, NetId, Spawn};
 
 use crate::crowd::crowded;
@@ -40,6 +41,14 @@ fn ten_thousand_are_there_in_three_seconds_and_then_ride_in_one_packet() {
         assert_eq!(scene.just_sent().filter(|sent| sent.channel == Channel::Unreliable).count(), 1);
     }
     assert!(oldest_age(&scene) < 30, "{}", oldest_age(&scene));
+}
+
+#[test]
+fn a_join_takes_little_longer_on_a_lossy_link() {
+    let mut scene = crowded(|_| ()).over(Conditions::default().loss(0.1).latency_ms(50));
+    let army = army(&mut scene, 10_000);
+    march(&mut scene, &army, 90);
+    assert_eq!(scene.count_figures(), 10_000);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::motion::{Motion, Movement};
 use super::timing::Timing;
-use crate::ids::ClassId;
+use crate::ids::{ClassId, NetId};
 use crate::time::Tick;
 use crate::wire::crowd::{PageId, WireFigure};
 
@@ -77,6 +77,22 @@ impl Entry {
             jumped_at: Tick::ZERO,
             appeared_after: timing.frames,
         }
+    }
+
+    pub(in crate::client) fn net_id(&self) -> NetId {
+        self.newest.figure.net_id
+    }
+
+    pub(in crate::client) fn class(&self) -> ClassId {
+        self.newest.class
+    }
+
+    pub(in crate::client) fn look(&self) -> u16 {
+        self.newest.figure.look
+    }
+
+    pub(super) fn carrier(&self) -> Option<NetId> {
+        self.newest.figure.carrier
     }
 
     pub(super) fn newest(&self) -> &Sample {

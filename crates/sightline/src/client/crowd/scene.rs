@@ -9,7 +9,7 @@ use super::motion::{Motion, Movement};
 use super::table::Table;
 use super::timing::Timing;
 use crate::client::tiers::Tiers;
-use crate::ids::{ClassId, NetId};
+use crate::ids::NetId;
 use crate::path::BASELINE;
 use crate::pose::{Pose, Rotation};
 use crate::time::{ServerTime, Tick};
@@ -56,20 +56,12 @@ impl<'a> Scene<'a> {
         self.shown(self.figures.get(net_id)?)
     }
 
-    /// A figure's net id, class and look.
-    #[inline]
-    pub(in crate::client) fn identify(entry: &Entry) -> (NetId, ClassId, u16) {
-        (entry.newest().figure.net_id, entry.newest().class, entry.newest().figure.look)
-    }
-
     /// A figure's newest pose in the world, and its tick.
     pub(in crate::client) fn latest(self, entry: &Entry) -> (Pose, Tick) {
-        let chain =
-            std::iter::successors(Some(entry), |entry| self.figures.get(entry.newest().figure.carrier?));
+        let chain = std::iter::successors(Some(entry), |entry| self.figures.get(entry.carrier()?));
         let (mut position, mut root) = (DVec3::ZERO, None);
         for entry in chain.take(MAX_CARRIERS as usize) {
-            (position, root) =
-                (position + entry.newest().position(self.timing.precision), entry.newest().figure.carrier);
+            (position, root) = (position + entry.newest().position(self.timing.precision), entry.carrier());
         }
         position += root.and_then(|root| self.position_of(root, 0.0, 0)).unwrap_or_default();
         (Pose::at(position.into()).with_yaw(entry.newest().figure.yaw()), entry.newest().tick)
@@ -100,13 +92,7 @@ impl<'a> Scene<'a> {
         let mut motion = *entry.motion();
         let seconds = (FADE_PER_LAG * lag).max(SHORTEST_FADE).max(motion.time_to_cover(apart as f32).into());
         motion.prolong(self.timing.now + seconds);
-        Some(Fade {
-            motion,
-            carrier: entry.newest().figure.carrier,
-            tick,
-            began_at: self.timing.now,
-            seconds,
-        })
+        Some(Fade { motion, carrier: entry.carrier(), tick, began_at: self.timing.now, seconds })
     }
 
     /// For a replica or marker that is about to go. `None` if a teleport lies between it and its figure.
@@ -122,7 +108,7 @@ impl<'a> Scene<'a> {
         }
         // One that has just entered or teleported has no velocity to speak of.
         let has_velocity = chain.tracks.clone().all(|it| it.placed_at().time() <= time - BASELINE as f64);
-        let carrier = entry.newest().figure.carrier;
+        let carrier = entry.carrier();
         let drawn_ago = |seconds: f64| {
             let pose =
                 self.faded_ago(net_id, chain.drawn_at(now - seconds * self.timing.tick_rate()), seconds, 0);
@@ -148,9 +134,7 @@ impl<'a> Scene<'a> {
     /// How a figure is drawn, as seen from another carrier or from none.
     pub(super) fn reframed(self, entry: &Entry, carrier: Option<NetId>) -> Option<Movement> {
         let baseline = BASELINE as f64 / self.timing.tick_rate();
-        let shift = |ago| {
-            Some(self.origin_of(entry.newest().figure.carrier, ago, 0)? - self.origin_of(carrier, ago, 0)?)
-        };
+        let shift = |ago| Some(self.origin_of(entry.carrier(), ago, 0)? - self.origin_of(carrier, ago, 0)?);
         let (Movement { position, velocity, yaw }, now) = (entry.motion().at(self.timing.now), shift(0.0)?);
         let velocity = velocity + ((now - shift(baseline)?) / baseline).as_vec3();
         Some(Movement { position: position + now, velocity, yaw })
@@ -159,7 +143,7 @@ impl<'a> Scene<'a> {
     #[inline]
     fn shown(self, entry: &'a Entry) -> Option<(&'a Entry, DVec3, f32)> {
         let (position, yaw) = entry.is_shown().then(|| entry.motion().pose_at(self.timing.now))?;
-        Some((entry, position + self.origin_of(entry.newest().figure.carrier, 0.0, 0)?, yaw))
+        Some((entry, position + self.origin_of(entry.carrier(), 0.0, 0)?, yaw))
     }
 
     /// What the positions of a carrier's figures were measured from, so many seconds ago.
@@ -176,7 +160,7 @@ impl<'a> Scene<'a> {
         }
         match self.figures.get(net_id) {
             Some(entry) if !entry.is_covered => {
-                let origin = self.origin_of(entry.newest().figure.carrier, ago, depth)?;
+                let origin = self.origin_of(entry.carrier(), ago, depth)?;
                 Some(origin + entry.motion().pose_at(self.timing.now - ago).0)
             }
             _ => Some(self.faded_ago(net_id, self.on_track(net_id, ago)?, ago, depth).position.into()),

@@ -28,16 +28,15 @@ impl Table {
 
     /// Its net id is new.
     pub(super) fn insert(&mut self, entry: Entry) -> &mut Entry {
-        self.by_net_id.insert(entry.newest().figure.net_id, self.entries.len() as u32);
+        self.by_net_id.insert(entry.net_id(), self.entries.len() as u32);
         self.entries.push_mut(entry)
     }
 
     pub(super) fn remove_where(&mut self, is_removed: impl Fn(&Entry) -> bool) {
-        let net_id = |entry: &Entry| entry.newest().figure.net_id;
         for at in (0..self.entries.len()).rev() {
             if is_removed(&self.entries[at]) {
-                self.by_net_id.remove(&net_id(&self.entries.swap_remove(at)));
-                self.by_net_id.extend(self.entries.get(at).map(|moved| (net_id(moved), at as u32)));
+                self.by_net_id.remove(&self.entries.swap_remove(at).net_id());
+                self.by_net_id.extend(self.entries.get(at).map(|moved| (moved.net_id(), at as u32)));
             }
         }
     }
