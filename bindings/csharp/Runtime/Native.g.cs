@@ -22,7 +22,7 @@ namespace Sightline
         /// <summary>
         ///  The version of this header. It grows with each addition, and nothing is ever changed or removed.
         /// </summary>
-        internal const uint SIGHTLINE_ABI_VERSION = 1;
+        internal const uint SIGHTLINE_ABI_VERSION = 2;
 
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
@@ -145,6 +145,13 @@ namespace Sightline
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_world_set_upright_poses", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_world_set_upright_poses(ServerHandle server, Entity* entities, UprightPose* poses, nuint count, Status* statuses);
+
+        /// <summary>
+        ///  Sets what the figures of a batch of entities look like. The 16 bits mean what the game likes, such as a team
+        ///  and an animation. Replicas don't get them.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_world_set_looks", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_world_set_looks(ServerHandle server, Entity* entities, ushort* looks, nuint count, Status* statuses);
 
         /// <summary>
         ///  Moves an entity. Clients snap to the new pose.
@@ -394,7 +401,8 @@ namespace Sightline
 
         /// <summary>
         ///  Installs the game's own rule for who may see what, on top of audiences, and revalidates. A null `allows`
-        ///  removes it. Density scaling counts only the entities that `is_public` names, or with null none.
+        ///  removes it. Only the entities that `is_public` names, or with null none, are in the crowd and count for
+        ///  density scaling.
         ///
         ///  Both are called from several threads at once, during a tick or an explanation, and must return: no
         ///  exception or `longjmp` may leave them. `allows` may call the `sightline_world_` functions that only read.
@@ -459,6 +467,12 @@ namespace Sightline
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_viewer_markers", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_viewer_markers(ServerHandle server, Viewer viewer, Entity* entities, nuint capacity, nuint* count);
+
+        /// <summary>
+        ///  Lists the entities that a viewer gets figures of.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_viewer_figures", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_viewer_figures(ServerHandle server, Viewer viewer, Entity* entities, nuint capacity, nuint* count);
 
         /// <summary>
         ///  Says whether an update of an entity should go to a viewer in this tick. A reliable one does if the entity is
@@ -609,7 +623,7 @@ namespace Sightline
         internal static extern Status sightline_client_receive(ClientHandle client, double now, Channel channel, byte* bytes, nuint length);
 
         /// <summary>
-        ///  Advances the render time. Call it on every frame, before reading changes and replicas.
+        ///  Advances the render time. Call it on every frame, before reading changes, replicas and figures.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_client_update", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_client_update(ClientHandle client, double now);
@@ -672,6 +686,22 @@ namespace Sightline
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_client_take_changes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_client_take_changes(ClientHandle client, Change* changes, nuint stride, nuint capacity, nuint* count, RawBuffer* bodies);
+
+        /// <summary>
+        ///  Lists every figure for instanced drawing, at the same index in each array. An array that isn't wanted may
+        ///  be null, and the others have room for `capacity` items. If that is too few, they have the first so many.
+        ///
+        ///  Positions are relative to `origin`, or with null to the world's. Yaws are in radians, from +z towards +x.
+        ///  The order may differ from one frame to the next.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_client_draw_figures", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_client_draw_figures(ClientHandle client, Position* origin, ulong* net_ids, byte* classes, Vector* positions, float* yaws, ushort* looks, nuint capacity, nuint* count);
+
+        /// <summary>
+        ///  Reads one figure. An entity that is a replica or a marker is not found.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_client_figure", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_client_figure(ClientHandle client, ulong net_id, FigureInfo* info);
 
         /// <summary>
         ///  Lists every replica.
@@ -895,6 +925,26 @@ namespace Sightline
     }
 
     /// <summary>
+    ///  A point or a direction, in single precision.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct Vector
+    {
+        /// <summary>
+        ///  Along x.
+        /// </summary>
+        public float X;
+        /// <summary>
+        ///  Along y, which is up.
+        /// </summary>
+        public float Y;
+        /// <summary>
+        ///  Along z.
+        /// </summary>
+        public float Z;
+    }
+
+    /// <summary>
     ///  A quaternion of any length. All zero is taken as no rotation.
     /// </summary>
     [StructLayout(LayoutKind.Sequential)]
@@ -1041,6 +1091,10 @@ namespace Sightline
         ///  Payload bytes in datagrams.
         /// </summary>
         public ulong UnreliableBytes;
+        /// <summary>
+        ///  The part of those two that went to the crowd. Figures don't count as `updates`.
+        /// </summary>
+        public ulong CrowdBytes;
     }
 
     /// <summary>
@@ -1150,6 +1204,10 @@ namespace Sightline
         ///  What it rides, or zero.
         /// </summary>
         public Entity Carrier;
+        /// <summary>
+        ///  What its figure looks like, from 0 to 65,535.
+        /// </summary>
+        public ulong Look;
     }
 
     /// <summary>
@@ -1224,6 +1282,14 @@ namespace Sightline
         ///  What it rides, or zero.
         /// </summary>
         public Entity Carrier;
+        /// <summary>
+        ///  Within what distance it shows as a figure, where 0 is nowhere.
+        /// </summary>
+        public double CrowdRadius;
+        /// <summary>
+        ///  What its figure looks like, from 0 to 65,535.
+        /// </summary>
+        public ulong Look;
     }
 
     /// <summary>
@@ -1323,26 +1389,6 @@ namespace Sightline
         ///  Which of the entity's observers get it.
         /// </summary>
         public Audience Audience;
-    }
-
-    /// <summary>
-    ///  A point or a direction, in single precision.
-    /// </summary>
-    [StructLayout(LayoutKind.Sequential)]
-    public unsafe partial struct Vector
-    {
-        /// <summary>
-        ///  Along x.
-        /// </summary>
-        public float X;
-        /// <summary>
-        ///  Along y, which is up.
-        /// </summary>
-        public float Y;
-        /// <summary>
-        ///  Along z.
-        /// </summary>
-        public float Z;
     }
 
     /// <summary>
@@ -1513,6 +1559,18 @@ namespace Sightline
         ///  If it is held, it is sent once in this many ticks.
         /// </summary>
         public byte Interval;
+        /// <summary>
+        ///  If it is a figure, on its way or too far, the radius of its class's crowd.
+        /// </summary>
+        public double CrowdRadius;
+        /// <summary>
+        ///  If it is a figure, how many times a second it is refreshed while it moves.
+        /// </summary>
+        public float CrowdRate;
+        /// <summary>
+        ///  How it stands in the crowd.
+        /// </summary>
+        public FigureStatus Figure;
     }
 
     /// <summary>
@@ -1648,6 +1706,10 @@ namespace Sightline
         /// </summary>
         public bool HasPlayer { readonly get => has_player != 0; set => has_player = value ? (byte)1 : (byte)0; }
         private byte has_player;
+        /// <summary>
+        ///  How many seconds its last round of refreshing the crowd took, or 0 if there has been none.
+        /// </summary>
+        public double CrowdPeriod;
     }
 
     /// <summary>
@@ -1747,6 +1809,39 @@ namespace Sightline
         ///  For an ability event, the event.
         /// </summary>
         public AbilityEvent Ability;
+    }
+
+    /// <summary>
+    ///  An entity in the crowd. It has the same net id as its replica would.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct FigureInfo
+    {
+        internal uint Size;
+        /// <summary>
+        ///  What the server says that it looks like.
+        /// </summary>
+        public ushort Look;
+        /// <summary>
+        ///  Its class.
+        /// </summary>
+        public byte ClassId;
+        /// <summary>
+        ///  Its smooth pose in the world.
+        /// </summary>
+        public NetPose Pose;
+        /// <summary>
+        ///  The newest pose that has arrived.
+        /// </summary>
+        public NetPose LatestPose;
+        /// <summary>
+        ///  The tick of the newest pose.
+        /// </summary>
+        public ulong LatestTick;
+        /// <summary>
+        ///  The moment at which it is drawn, in ticks. That is about now, while replicas are drawn in the past.
+        /// </summary>
+        public double RenderTime;
     }
 
     /// <summary>
@@ -2129,7 +2224,7 @@ namespace Sightline
         /// </summary>
         StaleViewer = 8,
         /// <summary>
-        ///  There is no such class, net id, attribute, component, replica or player.
+        ///  There is no such class, net id, attribute, component, replica, figure or player.
         /// </summary>
         NotFound = 9,
         /// <summary>
@@ -2263,6 +2358,10 @@ namespace Sightline
         ///  A marker.
         /// </summary>
         Far = 2,
+        /// <summary>
+        ///  A figure, or one on its way.
+        /// </summary>
+        Crowd = 3,
     }
 
     /// <summary>
@@ -2362,7 +2461,7 @@ namespace Sightline
     public enum MarkerStatus : uint
     {
         /// <summary>
-        ///  It is held, hidden or a passenger, or has no far radius.
+        ///  It is held, hidden, a figure or a passenger, or has no far radius.
         /// </summary>
         NotApplicable = 0,
         /// <summary>
@@ -2381,6 +2480,33 @@ namespace Sightline
         ///  The viewer's next pass will find it.
         /// </summary>
         AwaitingPass = 4,
+    }
+
+    /// <summary>
+    ///  How an entity stands in a viewer's crowd.
+    /// </summary>
+    public enum FigureStatus : uint
+    {
+        /// <summary>
+        ///  It is held or hidden, or its class has no crowd radius.
+        /// </summary>
+        NotApplicable = 0,
+        /// <summary>
+        ///  The viewer has its figure.
+        /// </summary>
+        Shown = 1,
+        /// <summary>
+        ///  It is new to the crowd or to its region, and the client has not acknowledged that yet.
+        /// </summary>
+        OnItsWay = 2,
+        /// <summary>
+        ///  It is beyond its crowd radius.
+        /// </summary>
+        TooFar = 3,
+        /// <summary>
+        ///  Who may see it is decided for each viewer, so it can't be in what they share.
+        /// </summary>
+        NotShared = 4,
     }
 
     /// <summary>

@@ -22,7 +22,7 @@
 #include <stdint.h>
 
 // The version of this header. It grows with each addition, and nothing is ever changed or removed.
-#define SIGHTLINE_ABI_VERSION 1
+#define SIGHTLINE_ABI_VERSION 2
 
 // How a call went. Later versions may add failures.
 enum SightlineStatus
@@ -48,7 +48,7 @@ enum SightlineStatus
     SIGHTLINE_STATUS_STALE_ENTITY = 7,
     // The viewer has been removed.
     SIGHTLINE_STATUS_STALE_VIEWER = 8,
-    // There is no such class, net id, attribute, component, replica or player.
+    // There is no such class, net id, attribute, component, replica, figure or player.
     SIGHTLINE_STATUS_NOT_FOUND = 9,
     // Something is larger or more numerous than its limit.
     SIGHTLINE_STATUS_OVER_LIMIT = 10,
@@ -173,6 +173,8 @@ enum SightlineTier
     SIGHTLINE_TIER_NEAR = 1,
     // A marker.
     SIGHTLINE_TIER_FAR = 2,
+    // A figure, or one on its way.
+    SIGHTLINE_TIER_CROWD = 3,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -245,7 +247,7 @@ enum SightlineMarkerStatus
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // It is held, hidden or a passenger, or has no far radius.
+    // It is held, hidden, a figure or a passenger, or has no far radius.
     SIGHTLINE_MARKER_STATUS_NOT_APPLICABLE = 0,
     // The viewer has its marker.
     SIGHTLINE_MARKER_STATUS_SHOWN = 1,
@@ -261,6 +263,31 @@ enum SightlineMarkerStatus
 typedef enum SightlineMarkerStatus SightlineMarkerStatus;
 #else
 typedef uint32_t SightlineMarkerStatus;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How an entity stands in a viewer's crowd.
+enum SightlineFigureStatus
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It is held or hidden, or its class has no crowd radius.
+    SIGHTLINE_FIGURE_STATUS_NOT_APPLICABLE = 0,
+    // The viewer has its figure.
+    SIGHTLINE_FIGURE_STATUS_SHOWN = 1,
+    // It is new to the crowd or to its region, and the client has not acknowledged that yet.
+    SIGHTLINE_FIGURE_STATUS_ON_ITS_WAY = 2,
+    // It is beyond its crowd radius.
+    SIGHTLINE_FIGURE_STATUS_TOO_FAR = 3,
+    // Who may see it is decided for each viewer, so it can't be in what they share.
+    SIGHTLINE_FIGURE_STATUS_NOT_SHARED = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum SightlineFigureStatus SightlineFigureStatus;
+#else
+typedef uint32_t SightlineFigureStatus;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -484,6 +511,8 @@ typedef struct SightlineTickStats {
     uint64_t reliable_bytes;
     // Payload bytes in datagrams.
     uint64_t unreliable_bytes;
+    // The part of those two that went to the crowd. Figures don't count as `updates`.
+    uint64_t crowd_bytes;
 } SightlineTickStats;
 
 // The server's handle to a viewer. It goes stale on removal, and never reaches another. Zero is none.
@@ -608,6 +637,8 @@ typedef struct SightlineSpawn {
     uint64_t guild;
     // What it rides, or zero.
     struct SightlineEntity carrier;
+    // What its figure looks like, from 0 to 65,535.
+    uint64_t look;
 } SightlineSpawn;
 
 // One entry of an attribute sheet.
@@ -658,6 +689,10 @@ typedef struct SightlineEntityInfo {
     uint64_t guild;
     // What it rides, or zero.
     struct SightlineEntity carrier;
+    // Within what distance it shows as a figure, where 0 is nowhere.
+    double crowd_radius;
+    // What its figure looks like, from 0 to 65,535.
+    uint64_t look;
 } SightlineEntityInfo;
 
 // The pose of something that only turns about the y axis. It is cheaper to write than a quaternion.
@@ -799,6 +834,12 @@ typedef struct SightlineExplanation {
     double seconds_left;
     // If it is held, it is sent once in this many ticks.
     uint8_t interval;
+    // If it is a figure, on its way or too far, the radius of its class's crowd.
+    double crowd_radius;
+    // If it is a figure, how many times a second it is refreshed while it moves.
+    float crowd_rate;
+    // How it stands in the crowd.
+    SightlineFigureStatus figure;
 } SightlineExplanation;
 
 // An entity that entered or left a view in the last tick.
@@ -856,6 +897,8 @@ typedef struct SightlineViewerInfo {
     uint32_t max_datagram_size;
     // Whether it has a player.
     bool has_player;
+    // How many seconds its last round of refreshing the crowd took, or 0 if there has been none.
+    double crowd_period;
 } SightlineViewerInfo;
 
 // A place that a viewer looks from. All zero is the one that a new viewer has.
@@ -919,6 +962,24 @@ typedef struct SightlineChange {
     // For an ability event, the event.
     struct SightlineAbilityEvent ability;
 } SightlineChange;
+
+// An entity in the crowd. It has the same net id as its replica would.
+typedef struct SightlineFigureInfo {
+    // Set it to the struct's size.
+    uint32_t size;
+    // What the server says that it looks like.
+    uint16_t look;
+    // Its class.
+    uint8_t class_id;
+    // Its smooth pose in the world.
+    struct SightlinePose pose;
+    // The newest pose that has arrived.
+    struct SightlinePose latest_pose;
+    // The tick of the newest pose.
+    uint64_t latest_tick;
+    // The moment at which it is drawn, in ticks. That is about now, while replicas are drawn in the past.
+    double render_time;
+} SightlineFigureInfo;
 
 // What it takes to draw a client's copy of an entity.
 typedef struct SightlineReplica {
@@ -1200,6 +1261,14 @@ SightlineStatus sightline_world_set_upright_poses(struct SightlineServer *server
                                                   size_t count,
                                                   SightlineStatus *statuses);
 
+// Sets what the figures of a batch of entities look like. The 16 bits mean what the game likes, such as a team
+// and an animation. Replicas don't get them.
+SightlineStatus sightline_world_set_looks(struct SightlineServer *server,
+                                          const struct SightlineEntity *entities,
+                                          const uint16_t *looks,
+                                          size_t count,
+                                          SightlineStatus *statuses);
+
 // Moves an entity. Clients snap to the new pose.
 SightlineStatus sightline_world_teleport(struct SightlineServer *server,
                                          struct SightlineEntity entity,
@@ -1433,7 +1502,8 @@ SightlineStatus sightline_viewer_emit(struct SightlineServer *server,
                                       size_t length);
 
 // Installs the game's own rule for who may see what, on top of audiences, and revalidates. A null `allows`
-// removes it. Density scaling counts only the entities that `is_public` names, or with null none.
+// removes it. Only the entities that `is_public` names, or with null none, are in the crowd and count for
+// density scaling.
 //
 // Both are called from several threads at once, during a tick or an explanation, and must return: no
 // exception or `longjmp` may leave them. `allows` may call the `sightline_world_` functions that only read.
@@ -1494,6 +1564,13 @@ SightlineStatus sightline_viewer_due(struct SightlineServer *server,
 
 // Lists the entities that a viewer gets markers of.
 SightlineStatus sightline_viewer_markers(struct SightlineServer *server,
+                                         struct SightlineViewer viewer,
+                                         struct SightlineEntity *entities,
+                                         size_t capacity,
+                                         size_t *count);
+
+// Lists the entities that a viewer gets figures of.
+SightlineStatus sightline_viewer_figures(struct SightlineServer *server,
                                          struct SightlineViewer viewer,
                                          struct SightlineEntity *entities,
                                          size_t capacity,
@@ -1629,7 +1706,7 @@ SightlineStatus sightline_client_receive(struct SightlineClient *client,
                                          const uint8_t *bytes,
                                          size_t length);
 
-// Advances the render time. Call it on every frame, before reading changes and replicas.
+// Advances the render time. Call it on every frame, before reading changes, replicas and figures.
 SightlineStatus sightline_client_update(struct SightlineClient *client, double now);
 
 // Takes the payloads for the server since the last call. Call it about once a tick.
@@ -1683,6 +1760,26 @@ SightlineStatus sightline_client_take_changes(struct SightlineClient *client,
                                               size_t capacity,
                                               size_t *count,
                                               struct SightlineBuffer *bodies);
+
+// Lists every figure for instanced drawing, at the same index in each array. An array that isn't wanted may
+// be null, and the others have room for `capacity` items. If that is too few, they have the first so many.
+//
+// Positions are relative to `origin`, or with null to the world's. Yaws are in radians, from +z towards +x.
+// The order may differ from one frame to the next.
+SightlineStatus sightline_client_draw_figures(struct SightlineClient *client,
+                                              const struct SightlinePosition *origin,
+                                              uint64_t *net_ids,
+                                              uint8_t *classes,
+                                              struct SightlineVector *positions,
+                                              float *yaws,
+                                              uint16_t *looks,
+                                              size_t capacity,
+                                              size_t *count);
+
+// Reads one figure. An entity that is a replica or a marker is not found.
+SightlineStatus sightline_client_figure(struct SightlineClient *client,
+                                        uint64_t net_id,
+                                        struct SightlineFigureInfo *info);
 
 // Lists every replica.
 SightlineStatus sightline_client_replicas(struct SightlineClient *client,

@@ -6,19 +6,7 @@ use sightline::{AbilityHead, Direction, Error, Hit, HitShape, NetId, Victim};
 use crate::boundary::{Count, Handle, In, Out, Raw, guard};
 use crate::server::Server;
 use crate::status::Status;
-use crate::values::{Buffer, Entity};
-
-/// A point or a direction, in single precision.
-#[derive(Clone, Copy, Default, CheckedBitPattern)]
-#[repr(C)]
-pub struct Vector {
-    /// Along x.
-    pub x: f32,
-    /// Along y, which is up.
-    pub y: f32,
-    /// Along z.
-    pub z: f32,
-}
+use crate::values::{Buffer, Entity, Vector};
 
 /// Which of the three ability events one is.
 #[derive(Clone, Copy, Default, CheckedBitPattern)]
@@ -69,12 +57,6 @@ pub struct AbilityEvent {
     pub blocked: bool,
     /// For a hit, whether this was the end of the object.
     pub ended: bool,
-}
-
-impl From<[f32; 3]> for Vector {
-    fn from([x, y, z]: [f32; 3]) -> Self {
-        Self { x, y, z }
-    }
 }
 
 impl From<Direction> for Vector {

@@ -33,7 +33,8 @@ pub type Allows = Option<extern "C" fn(context: *mut c_void, sight: *const Sight
 pub type IsPublic = Option<extern "C" fn(context: *mut c_void, net_id: u64) -> bool>;
 
 /// Installs the game's own rule for who may see what, on top of audiences, and revalidates. A null `allows`
-/// removes it. Density scaling counts only the entities that `is_public` names, or with null none.
+/// removes it. Only the entities that `is_public` names, or with null none, are in the crowd and count for
+/// density scaling.
 ///
 /// Both are called from several threads at once, during a tick or an explanation, and must return: no
 /// exception or `longjmp` may leave them. `allows` may call the `sightline_world_` functions that only read.

@@ -1,6 +1,6 @@
 //! Making a client, what it receives and what it sends.
 
-use sightline::{NetId, ServerTime};
+use sightline::{FigureArrays, NetId, ServerTime};
 
 use crate::boundary::{
     Backlog, Count, Failure, Handle, In, Object, Out, Raw, Result, SizePrefixed, Stride, duration, guard,
@@ -16,6 +16,8 @@ pub struct Client {
     engine: sightline::Client,
     changes: Backlog<Change>,
     outgoing: Backlog<Payload>,
+    /// Scratch space, from which the caller's arrays are filled.
+    figures: FigureArrays,
 }
 
 impl Object for Client {
@@ -25,6 +27,13 @@ impl Object for Client {
 impl Handle<Client> {
     pub(crate) fn engine<R>(&self, call: impl FnOnce(&mut sightline::Client) -> Result<R>) -> Result<R> {
         self.with(|client| call(&mut client.engine))
+    }
+
+    pub(crate) fn figures(&self, origin: [f64; 3], read: impl FnOnce(&FigureArrays) -> Result) -> Result {
+        self.with(|Client { engine, figures, .. }| {
+            engine.draw_figures(origin, figures);
+            read(figures)
+        })
     }
 
     pub(crate) fn replica<R>(
@@ -85,7 +94,7 @@ pub extern "C" fn sightline_client_receive(
     })
 }
 
-/// Advances the render time. Call it on every frame, before reading changes and replicas.
+/// Advances the render time. Call it on every frame, before reading changes, replicas and figures.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_client_update(client: Handle<Client>, now: f64) -> Status {
     guard(|| client.engine(|client| duration("now", now).map(|now| client.update(now))))

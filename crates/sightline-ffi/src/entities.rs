@@ -35,6 +35,8 @@ pub struct Spawn {
     pub guild: u64,
     /// What it rides, or zero.
     pub carrier: Entity,
+    /// What its figure looks like, from 0 to 65,535.
+    pub look: u64,
 }
 
 impl SizePrefixed for Spawn {}
@@ -76,13 +78,20 @@ pub struct EntityInfo {
     pub guild: u64,
     /// What it rides, or zero.
     pub carrier: Entity,
+    /// Within what distance it shows as a figure, where 0 is nowhere.
+    pub crowd_radius: f64,
+    /// What its figure looks like, from 0 to 65,535.
+    pub look: u64,
 }
 
 impl SizePrefixed for EntityInfo {}
 
 impl Spawn {
     fn to_engine(self) -> Result<sightline::Spawn> {
+        let look = u16::try_from(self.look)
+            .map_err(|_| Failure::bad_argument(format!("the look is {}, but must fit 16 bits", self.look)))?;
         let mut spawn = sightline::Spawn::at(self.pose)
+            .look(look)
             .class(ClassId(self.class_id))
             .scope(Scope(self.scope))
             .audience(self.audience.to_engine()?)
@@ -125,6 +134,8 @@ impl EntityInfo {
             party: world.party(entity)?,
             guild: world.guild(entity)?,
             carrier: world.carrier(entity)?.into(),
+            crowd_radius: world.crowd_radius(class)?,
+            look: world.look(entity)?.into(),
         })
     }
 }

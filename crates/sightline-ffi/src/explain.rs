@@ -1,6 +1,6 @@
 //! Why a viewer sees an entity, or doesn't.
 
-use sightline::{MarkerStatus as Marker, Reason as Rule};
+use sightline::{FigureStatus as Figure, MarkerStatus as Marker, Reason as Rule};
 
 use crate::boundary::{Handle, Out, SizePrefixed, guard};
 use crate::server::Server;
@@ -18,6 +18,8 @@ pub enum Tier {
     Near = 1,
     /// A marker.
     Far = 2,
+    /// A figure, or one on its way.
+    Crowd = 3,
 }
 
 /// The rule that decides whether a viewer holds an entity.
@@ -73,7 +75,7 @@ pub enum Reason {
 #[derive(Default)]
 #[repr(u32)]
 pub enum MarkerStatus {
-    /// It is held, hidden or a passenger, or has no far radius.
+    /// It is held, hidden, a figure or a passenger, or has no far radius.
     #[default]
     NotApplicable = 0,
     /// The viewer has its marker.
@@ -84,6 +86,23 @@ pub enum MarkerStatus {
     CrowdedOut = 3,
     /// The viewer's next pass will find it.
     AwaitingPass = 4,
+}
+
+/// How an entity stands in a viewer's crowd.
+#[derive(Default)]
+#[repr(u32)]
+pub enum FigureStatus {
+    /// It is held or hidden, or its class has no crowd radius.
+    #[default]
+    NotApplicable = 0,
+    /// The viewer has its figure.
+    Shown = 1,
+    /// It is new to the crowd or to its region, and the client has not acknowledged that yet.
+    OnItsWay = 2,
+    /// It is beyond its crowd radius.
+    TooFar = 3,
+    /// Who may see it is decided for each viewer, so it can't be in what they share.
+    NotShared = 4,
 }
 
 /// Why a viewer sees an entity, or doesn't. Distances are in metres. What the reason lacks is zero.
@@ -118,18 +137,33 @@ pub struct Explanation {
     pub seconds_left: f64,
     /// If it is held, it is sent once in this many ticks.
     pub interval: u8,
+    /// If it is a figure, on its way or too far, the radius of its class's crowd.
+    pub crowd_radius: f64,
+    /// If it is a figure, how many times a second it is refreshed while it moves.
+    pub crowd_rate: f32,
+    /// How it stands in the crowd.
+    pub figure: FigureStatus,
 }
 
 impl SizePrefixed for Explanation {}
 
+impl From<sightline::Tier> for Tier {
+    #[warn(clippy::wildcard_enum_match_arm, reason = "what the engine gains needs a name here too")]
+    fn from(tier: sightline::Tier) -> Self {
+        match tier {
+            sightline::Tier::Near => Self::Near,
+            sightline::Tier::Crowd => Self::Crowd,
+            sightline::Tier::Far => Self::Far,
+            sightline::Tier::Unseen => Self::Unseen,
+            _ => Self::Unseen,
+        }
+    }
+}
+
 impl From<&sightline::Explanation> for Explanation {
     fn from(why: &sightline::Explanation) -> Self {
         let flat = Self {
-            tier: match why.tier {
-                sightline::Tier::Near => Tier::Near,
-                sightline::Tier::Far => Tier::Far,
-                _ => Tier::Unseen,
-            },
+            tier: why.tier.into(),
             marker: match why.marker {
                 Marker::Shown { .. } => MarkerStatus::Shown,
                 Marker::TooFar { .. } => MarkerStatus::TooFar,
@@ -144,12 +178,24 @@ impl From<&sightline::Explanation> for Explanation {
             interval: why.pace.map_or(0, |pace| pace.effective_interval()),
             ..Self::default()
         };
-        flat.with_rule(&why.reason)
+        flat.with_rule(&why.reason).with_figure(&why.figure)
     }
 }
 
+#[warn(clippy::wildcard_enum_match_arm, reason = "what the engine gains needs a name here too")]
 impl Explanation {
-    #[warn(clippy::wildcard_enum_match_arm, reason = "what the engine gains needs a name here too")]
+    fn with_figure(mut self, figure: &Figure) -> Self {
+        (self.figure, self.crowd_radius, self.crowd_rate) = match *figure {
+            Figure::NotApplicable => return self,
+            Figure::Shown { radius, rate, .. } => (FigureStatus::Shown, radius, rate as f32),
+            Figure::OnItsWay { radius, .. } => (FigureStatus::OnItsWay, radius, 0.0),
+            Figure::TooFar { radius, .. } => (FigureStatus::TooFar, radius, 0.0),
+            Figure::NotShared => (FigureStatus::NotShared, 0.0, 0.0),
+            _ => return self,
+        };
+        self
+    }
+
     fn with_rule(mut self, rule: &Rule) -> Self {
         self.reason = match *rule {
             Rule::Pawn => Reason::Pawn,

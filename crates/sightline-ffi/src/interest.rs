@@ -185,6 +185,21 @@ pub extern "C" fn sightline_viewer_markers(
     })
 }
 
+/// Lists the entities that a viewer gets figures of.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_viewer_figures(
+    server: Handle<Server>,
+    viewer: Viewer,
+    entities: Out<Entity>,
+    capacity: Count,
+    count: Out<usize>,
+) -> Status {
+    guard(|| {
+        server
+            .viewer(viewer, |viewer| entities.list(capacity, count)?.fill(viewer.figures().map(Entity::from)))
+    })
+}
+
 /// Says whether an update of an entity should go to a viewer in this tick. A reliable one does if the entity is
 /// held.
 #[unsafe(no_mangle)]

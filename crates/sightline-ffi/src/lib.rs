@@ -31,6 +31,7 @@ pub mod viewer;
 pub mod client;
 
 pub mod changes;
+pub mod figures;
 pub mod replicas;
 
 pub mod connection;

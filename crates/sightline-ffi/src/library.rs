@@ -6,7 +6,7 @@ use crate::boundary::{self, guard};
 use crate::status::Status;
 
 /// The version of this header. It grows with each addition, and nothing is ever changed or removed.
-pub const SIGHTLINE_ABI_VERSION: u32 = 1;
+pub const SIGHTLINE_ABI_VERSION: u32 = 2;
 
 /// The library's `SIGHTLINE_ABI_VERSION`. It has all that a header of this version or lower declares.
 #[unsafe(no_mangle)]

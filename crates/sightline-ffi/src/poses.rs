@@ -1,4 +1,4 @@
-//! Moving entities, and asking where they are.
+//! Moving entities, setting their looks, and asking where they are.
 
 use bytemuck::CheckedBitPattern;
 
@@ -90,6 +90,25 @@ fn set_poses<P: CheckedBitPattern + Into<sightline::Pose>>(
     server.engine(|server| {
         let world = server.world_mut();
         statuses.report(count, moves.map(|(entity, pose)| Ok(world.set_pose(entity?.into(), pose?)?)))
+    })
+}
+
+/// Sets what the figures of a batch of entities look like. The 16 bits mean what the game likes, such as a team
+/// and an animation. Replicas don't get them.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_world_set_looks(
+    server: Handle<Server>,
+    entities: In<Entity>,
+    looks: In<u16>,
+    count: Count,
+    statuses: Out<Status>,
+) -> Status {
+    guard(|| {
+        let writes = entities.array("entities", count)?.zip(looks.array("looks", count)?);
+        server.engine(|server| {
+            let world = server.world_mut();
+            statuses.report(count, writes.map(|(entity, look)| Ok(world.set_look(entity?.into(), look?)?)))
+        })
     })
 }
 

@@ -94,6 +94,8 @@ pub struct TickStats {
     pub reliable_bytes: u64,
     /// Payload bytes in datagrams.
     pub unreliable_bytes: u64,
+    /// The part of those two that went to the crowd. Figures don't count as `updates`.
+    pub crowd_bytes: u64,
 }
 
 impl SizePrefixed for TickStats {}
@@ -146,6 +148,7 @@ pub extern "C" fn sightline_server_stats(server: Handle<Server>, stats: Out<Tick
             updates: tick.updates,
             reliable_bytes: tick.reliable_bytes,
             unreliable_bytes: tick.unreliable_bytes,
+            crowd_bytes: tick.crowd_bytes,
         })
     };
     guard(|| stats.fill("stats", server.engine(read)?))

@@ -22,7 +22,7 @@ pub enum Status {
     StaleEntity = 7,
     /// The viewer has been removed.
     StaleViewer = 8,
-    /// There is no such class, net id, attribute, component, replica or player.
+    /// There is no such class, net id, attribute, component, replica, figure or player.
     NotFound = 9,
     /// Something is larger or more numerous than its limit.
     OverLimit = 10,

@@ -33,6 +33,18 @@ pub struct Position {
     pub z: f64,
 }
 
+/// A point or a direction, in single precision.
+#[derive(Clone, Copy, Default, CheckedBitPattern)]
+#[repr(C)]
+pub struct Vector {
+    /// Along x.
+    pub x: f32,
+    /// Along y, which is up.
+    pub y: f32,
+    /// Along z.
+    pub z: f32,
+}
+
 /// A quaternion of any length. All zero is taken as no rotation.
 #[derive(Clone, Copy, CheckedBitPattern)]
 #[repr(C)]
@@ -152,6 +164,12 @@ impl From<ViewerId> for Viewer {
 impl From<Position> for [f64; 3] {
     fn from(Position { x, y, z }: Position) -> Self {
         [x, y, z]
+    }
+}
+
+impl From<[f32; 3]> for Vector {
+    fn from([x, y, z]: [f32; 3]) -> Self {
+        Self { x, y, z }
     }
 }
 

@@ -60,6 +60,8 @@ pub struct ViewerInfo {
     pub max_datagram_size: u32,
     /// Whether it has a player.
     pub has_player: bool,
+    /// How many seconds its last round of refreshing the crowd took, or 0 if there has been none.
+    pub crowd_period: f64,
 }
 
 impl SizePrefixed for ViewerInfo {}
@@ -89,6 +91,7 @@ impl From<sightline::ViewerRef<'_>> for ViewerInfo {
             stalled_for: viewer.stalled_for().as_secs_f64(),
             max_datagram_size: viewer.max_datagram_size(),
             has_player: viewer.player().is_some(),
+            crowd_period: viewer.crowd_period().map_or(0.0, |period| period.as_secs_f64()),
         }
     }
 }

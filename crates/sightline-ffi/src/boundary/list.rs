@@ -93,7 +93,7 @@ impl Bytes {
     }
 }
 
-fn check_room(what: &str, unit: &str, capacity: usize, needed: usize) -> Result {
+pub(super) fn check_room(what: &str, unit: &str, capacity: usize, needed: usize) -> Result {
     if needed <= capacity {
         return Ok(());
     }

@@ -1,6 +1,6 @@
 //! Checks the pointers through which a call returns its results.
 
-use super::list::{Bytes, List};
+use super::list::{Bytes, List, check_room};
 use super::place::Place;
 use super::{Count, Failure, Result, SizePrefixed, Stride, check_array, check_size};
 use crate::status::Status;
@@ -33,6 +33,14 @@ impl<T> Out<T> {
         Ok((0..count).map(move |index| unsafe { Place::new(self.0.wrapping_add(index), size_of::<T>()) }))
     }
 
+    /// Fills one of several arrays that share a capacity, as far as that goes. The caller may leave it out.
+    pub(crate) fn column(self, name: &str, capacity: Count, values: impl Iterator<Item = T>) -> Result {
+        if !self.is_null() {
+            self.places(name, capacity)?.zip(values).for_each(|(place, value)| place.set(value));
+        }
+        Ok(())
+    }
+
     /// An array of a type that never grows.
     pub(crate) fn list(self, capacity: Count, count: Out<usize>) -> Result<List<T>> {
         self.records(Stride(size_of::<T>()), capacity, count)
@@ -57,6 +65,14 @@ impl<T> Out<T> {
         unsafe { Place::new(self.0, check_size::<T>(name, size as usize)?) }.set(value);
         prefix.set(size);
         Ok(())
+    }
+}
+
+impl Out<usize> {
+    /// Says how many items each [column](Out::column) needs room for, and fails if that is more than it has.
+    pub(crate) fn count_rows(self, Count(capacity): Count, rows: usize) -> Result {
+        self.set("count", rows)?;
+        check_room("each array", "items", capacity, rows)
     }
 }
 

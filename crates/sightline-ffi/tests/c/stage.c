@@ -11,6 +11,7 @@ int main(int argc, char **argv) {
         return 0;
     }
     test_story();
+    test_crowd();
     test_secrets();
     test_bad_input();
     test_growth();
