@@ -16,6 +16,21 @@ namespace Sightline
             into.Fill(Handle, static (client, dest) =>
                 Native.sightline_client_markers(client, dest.Items, dest.Stride, dest.Capacity, dest.Count));
 
+        /// <summary>Lists every figure of the crowd, with where to draw it.</summary>
+        /// <param name="into">The arrays to refill.</param>
+        /// <param name="origin">What positions are relative to, so that they stay precise in a large world.</param>
+        public FigureArrays DrawFigures(FigureArrays into, Position origin = default) => into.Fill(Handle, origin);
+
+        /// <summary>Reads the figure with a net id, if there is one. A replica or a marker is none.</summary>
+        public bool TryGetFigure(ulong netId, out FigureInfo figure)
+        {
+            figure = new FigureInfo { Size = (uint)sizeof(FigureInfo) };
+            fixed (FigureInfo* into = &figure)
+            {
+                return Native.sightline_client_figure(Handle, netId, into).Tolerate(Status.NotFound);
+            }
+        }
+
         /// <summary>Reads the replica with a net id, if there is one.</summary>
         public bool TryGetReplica(ulong netId, out ReplicaInfo replica)
         {

@@ -130,7 +130,8 @@ namespace Sightline
         /// <see cref="World"/>, but any other call on this server is refused. An exception in it denies.
         /// </param>
         /// <param name="isPublic">
-        /// Whether the authorizer hides a net id from nobody. Only those entities count for density scaling.
+        /// Whether the authorizer hides a net id from nobody. Only those entities are in the crowd, and count for
+        /// density scaling.
         /// </param>
         public void SetAuthorizer(Authorizer? allows, Predicate<ulong>? isPublic = null) =>
             Handle.Callbacks.Install(Handle, allows, isPublic);

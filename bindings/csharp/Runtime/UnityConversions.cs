@@ -1,4 +1,5 @@
 #if UNITY_5_3_OR_NEWER
+using System;
 using UnityEngine;
 
 namespace Sightline
@@ -29,6 +30,28 @@ namespace Sightline
 
         /// <summary>The same rotation.</summary>
         public static implicit operator Quaternion(Rotation turn) => new Quaternion(turn.X, turn.Y, turn.Z, turn.W);
+    }
+
+    public sealed partial class FigureArrays
+    {
+        /// <summary>One figure's position and facing, as <c>Graphics.RenderMeshInstanced</c> takes them.</summary>
+        public Matrix4x4 GetMatrix(int index)
+        {
+            if (index >= Count) throw new ArgumentOutOfRangeException(nameof(index), $"there are {Count} figures");
+            var (at, sin, cos) = (Positions[index], Mathf.Sin(Yaws[index]), Mathf.Cos(Yaws[index]));
+            return new Matrix4x4
+            {
+                m00 = cos,
+                m02 = sin,
+                m03 = at.X,
+                m11 = 1,
+                m13 = at.Y,
+                m20 = -sin,
+                m22 = cos,
+                m23 = at.Z,
+                m33 = 1,
+            };
+        }
     }
 }
 #endif

@@ -127,6 +127,11 @@ namespace Sightline
             into.Fill(this, static (of, dest) =>
                 Native.sightline_viewer_markers(of.server, of.viewer, dest.Items, dest.Capacity, dest.Count));
 
+        /// <summary>Lists the entities that it gets figures of.</summary>
+        public Batch<Entity> GetFigures(Batch<Entity> into) =>
+            into.Fill(this, static (of, dest) =>
+                Native.sightline_viewer_figures(of.server, of.viewer, dest.Items, dest.Capacity, dest.Count));
+
         /// <summary>Whether it holds the entity.</summary>
         public bool Holds(Entity entity) => ShouldSend(entity, Channel.Reliable);
 

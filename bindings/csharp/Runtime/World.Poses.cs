@@ -36,6 +36,22 @@ namespace Sightline
             }
         }
 
+        /// <summary>Sets what an entity's figure looks like, in 16 bits of the game's own. Replicas have none.</summary>
+        public void SetLook(Entity entity, ushort look) =>
+            Native.sightline_world_set_looks(server, &entity, &look, 1, null).Check();
+
+        /// <summary>Like <see cref="SetLook"/>, for a batch.</summary>
+        public void SetLooks(ReadOnlySpan<Entity> entities, ReadOnlySpan<ushort> looks, Span<Status> statuses = default)
+        {
+            var count = Lengths.Shared(entities.Length, looks.Length, statuses);
+            fixed (Entity* which = entities)
+            fixed (ushort* values = looks)
+            fixed (Status* outcomes = statuses)
+            {
+                Native.sightline_world_set_looks(server, which, values, count, outcomes).Check();
+            }
+        }
+
         /// <summary>Moves an entity. Clients snap to the new pose.</summary>
         public void Teleport(Entity entity, NetPose pose) =>
             Native.sightline_world_teleport(server, entity, &pose).Check();

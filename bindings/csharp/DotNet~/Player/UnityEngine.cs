@@ -18,8 +18,15 @@ namespace UnityEngine
         public Quaternion(float x, float y, float z, float w) => (this.x, this.y, this.z, this.w) = (x, y, z, w);
     }
 
+    public struct Matrix4x4
+    {
+        public float m00, m10, m20, m30, m01, m11, m21, m31, m02, m12, m22, m32, m03, m13, m23, m33;
+    }
+
     public static class Mathf
     {
+        public static int Min(int one, int other) => Math.Min(one, other);
+
         public static float Sin(float angle) => MathF.Sin(angle);
 
         public static float Cos(float angle) => MathF.Cos(angle);
@@ -51,6 +58,28 @@ namespace UnityEngine
         {
             Scene.Add(new GameObject());
             return Scene[^1];
+        }
+    }
+
+    public class Mesh { }
+
+    public class Material { }
+
+    public struct RenderParams
+    {
+        public Material material;
+
+        public RenderParams(Material mat) => material = mat;
+    }
+
+    public static class Graphics
+    {
+        internal static readonly List<(Material Material, Matrix4x4 Matrix)> Drawn = new();
+
+        public static void RenderMeshInstanced(
+            in RenderParams rparams, Mesh mesh, int submeshIndex, List<Matrix4x4> instanceData, int count, int start)
+        {
+            foreach (var matrix in instanceData.GetRange(start, count)) Drawn.Add((rparams.material, matrix));
         }
     }
 

@@ -52,6 +52,29 @@ static class GarbageTests
         Equal(game.Connection.Info.State, ConnectionState.Joined);
     }
 
+    public static void NorDoesDrawingTheCrowd()
+    {
+        using var stage = new Stage("[crowd]\nradius = 700");
+        var (orcs, poses, looks) = (new Entity[300], new UprightPose[300], new ushort[300]);
+        var (figures, found, crowdBytes) = (new FigureArrays(), false, 0ul);
+        for (var i = 0; i < orcs.Length; i++) orcs[i] = stage.Spawn(200 + i, 100 + (ulong)i);
+
+        void Tick(int tick)
+        {
+            for (var i = 0; i < orcs.Length; i++) poses[i] = new UprightPose(new Position(200 + i, 0, 0.1 * tick), 0);
+            looks[tick] = 1;
+            stage.World.SetPoses(orcs, poses);
+            stage.World.SetLooks(orcs, looks);
+            stage.Step();
+            crowdBytes += stage.Server.Stats.CrowdBytes;
+            stage.Client.DrawFigures(figures);
+            found = stage.Client.TryGetFigure(100, out _) && !stage.Client.TryGetFigure(HeroId, out _);
+        }
+
+        Equal(AllocatedBy(Tick), 0);
+        That(figures.Count == 300 && found && crowdBytes > 0 && stage.View.Info.CrowdPeriod > 0);
+    }
+
     /// <summary>Bytes on this thread in 200 ticks, after 100 in which the batches grow.</summary>
     static long AllocatedBy(Action<int> tick)
     {

@@ -2,7 +2,7 @@ using System.Collections.Generic;
 using Sightline;
 using UnityEngine;
 
-// Joins, and draws a capsule for each entity in view.
+// Joins, and draws a capsule for each replica.
 public class CrowdClient : MonoBehaviour
 {
     public CrowdServer server; // A real game gets the address, and a token, from its login service.
@@ -12,6 +12,8 @@ public class CrowdClient : MonoBehaviour
     readonly Batch<Replica> replicas = new();
     Client client;
     Connection connection;
+
+    public Client Client => client;
 
     void Start()
     {

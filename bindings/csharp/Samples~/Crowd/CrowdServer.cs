@@ -1,7 +1,7 @@
 using Sightline;
 using UnityEngine;
 
-// Walks 100 orcs in rings, and gives each player who joins a pawn in the middle.
+// Walks 100 orcs of two teams in rings, and gives each player who joins a pawn in the middle.
 public class CrowdServer : MonoBehaviour
 {
     readonly Entity[] orcs = new Entity[100];
@@ -14,10 +14,13 @@ public class CrowdServer : MonoBehaviour
 
     void Awake()
     {
-        server = new Server("[interest]\nradius = 80");
+        server = new Server("[interest]\nradius = 80\n[crowd]\nradius = 300");
         Listener = new Listener(server, new ListenerOptions { AdmitAnyone = true });
         period = 1.0 / server.Stats.TickRate;
-        for (var i = 0; i < orcs.Length; i++) orcs[i] = server.World.Spawn(new Spawn { Pose = new(2 * i, 0, 0) });
+        for (var i = 0; i < orcs.Length; i++)
+        {
+            orcs[i] = server.World.Spawn(new Spawn { Pose = new(2 * i, 0, 0), Look = (ushort)(i % 2) });
+        }
     }
 
     // Ticks keep to real time. FixedUpdate would follow Time.timeScale, and stop in a pause.
