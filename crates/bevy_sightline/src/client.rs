@@ -2,6 +2,7 @@
 
 mod changes;
 pub(crate) mod events;
+mod figures;
 mod resource;
 pub(crate) mod state;
 mod transforms;
@@ -10,11 +11,13 @@ use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 
 pub use self::events::{Leave, Received};
+pub use self::figures::Figures;
 pub use self::resource::Client;
 pub use self::state::{Marker, Pawn, Replica};
 
 pub(crate) fn plugin(app: &mut App) {
     app.insert_resource(Client::new())
+        .init_resource::<Figures>()
         .init_resource::<state::Decoders>()
         .init_resource::<events::Triggers>()
         .configure_sets(PreUpdate, (ClientSystems::Receive, ClientSystems::Apply).chain())
@@ -28,8 +31,8 @@ pub enum ClientSystems {
     /// In `PreUpdate`. A transport passes what has arrived to [`receive`](sightline::Client::receive),
     /// with the elapsed time of `Time<Real>`.
     Receive,
-    /// In `PreUpdate`. Entities enter, change and move, then events are triggered, and then entities
-    /// leave. No system runs in between, so none sees a tick half applied.
+    /// In `PreUpdate`. [`Figures`] is refilled, entities enter, change and move, then events are triggered, and
+    /// then entities leave. No system runs in between, so none sees a tick half applied.
     Apply,
     /// In `PostUpdate`. A transport sends what [`flush`](sightline::Client::flush) returns. For a game's own,
     /// this runs at most 125 times a second, and once more as the app exits.

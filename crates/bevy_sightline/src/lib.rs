@@ -2,6 +2,7 @@
 //!
 //! On the server, add the [`ServerPlugin`] and mark entities as [`Replicated`]. Each client adds the
 //! [`ClientPlugin`], and gets an interpolated entity for every [`Replica`] and [`Marker`] in its view.
+//! The crowd beyond those is in [`Figures`].
 //! Both ends [register](SightlineAppExt) the game's components and events, and [`net`] joins them.
 //!
 //! ```
@@ -43,12 +44,12 @@ mod server;
 pub use {sightline, sightline_net};
 
 pub use self::attributes::Attributes;
-pub use self::client::{Client, ClientSystems, Leave, Marker, Pawn, Received, Replica};
+pub use self::client::{Client, ClientSystems, Figures, Leave, Marker, Pawn, Received, Replica};
 pub use self::fault::Fault;
 pub use self::identity::{Class, NetId};
 pub use self::plugins::{ClientPlugin, ServerPlugin};
 pub use self::registry::SightlineAppExt;
 pub use self::server::{
-    ClientMessage, Emit, EmitAbility, ForAudience, Guild, InScope, Input, Owner, Party, PawnOf, Replicated,
-    Server, ServerSystems, Teleport,
+    ClientMessage, Emit, EmitAbility, ForAudience, Guild, InScope, Input, Look, Owner, Party, PawnOf,
+    Replicated, Server, ServerSystems, Teleport,
 };

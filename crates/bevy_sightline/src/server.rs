@@ -27,7 +27,7 @@ use bevy_ecs::prelude::*;
 pub use self::events::{Emit, EmitAbility};
 pub use self::inbox::{ClientMessage, Input};
 pub use self::poses::Teleport;
-pub use self::properties::{ForAudience, Guild, InScope, Owner, Party, PawnOf};
+pub use self::properties::{ForAudience, Guild, InScope, Look, Owner, Party, PawnOf};
 pub use self::replicated::Replicated;
 pub use self::resource::Server;
 pub use self::stages::ServerSystems;

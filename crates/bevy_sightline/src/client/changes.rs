@@ -12,7 +12,7 @@ use sightline::{Change, ClassId, LeaveReason};
 use super::events::{self, Leave};
 use super::resource::Client;
 use super::state::{self, Part};
-use super::transforms;
+use super::{figures, transforms};
 use crate::fault::Fault;
 use crate::identity::{Class, NetId};
 
@@ -39,6 +39,7 @@ pub(super) fn apply(world: &mut World, mut marked_pawn: Local<Option<Entity>>) {
     let mut client = world.resource_mut::<Client>();
     client.update(now);
     let changes: Vec<_> = client.drain_changes().collect();
+    figures::refill(world);
 
     let mut plan = Plan::default();
     plan.restore_despawned(world);

@@ -22,7 +22,8 @@ pub struct Received<E: Send + Sync + 'static> {
     pub value: E,
 }
 
-/// Triggered on a client just before a replica or a marker is despawned. A change between the two is no leave.
+/// Triggered on a client just before a replica or a marker is despawned. A change between the two is no leave,
+/// but joining the [crowd](crate::Figures) is.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Leave {

@@ -9,7 +9,7 @@ use sightline::{AttributeId, Audience, ClassId, Scope};
 
 use super::components::{Unwritten, on_change, on_removal, on_suspended_removal};
 use super::deferred::CallQueue;
-use super::properties::{ForAudience, Guild, InScope, Owner, Party, PawnOf, PropertyComponents};
+use super::properties::{ForAudience, Guild, InScope, Look, Owner, Party, PawnOf, PropertyComponents};
 use super::replicated::Handle;
 use super::resource::Server;
 use super::stages::{IncludeDisabled, Stage};
@@ -24,18 +24,21 @@ pub(super) fn plugin(app: &mut App) {
     on_change::<Owner, Changed<Owner>>(app, |server, id, it| server.world_mut().set_owner(id, Some(it.0)));
     on_change::<Party, Changed<Party>>(app, |server, id, it| server.world_mut().set_party(id, it.0));
     on_change::<Guild, Changed<Guild>>(app, |server, id, it| server.world_mut().set_guild(id, it.0));
+    on_change::<Look, Changed<Look>>(app, |server, id, it| server.world_mut().set_look(id, it.0));
     on_change::<PawnOf, Unwritten<PawnOf>>(app, set_pawn);
 
     on_removal::<ForAudience>(app, |server, id| server.set_own_audience(id, Audience::Everyone), |_| {});
     on_removal::<Owner>(app, |server, id| server.world_mut().set_owner(id, None), |_| {});
     on_removal::<Party>(app, |server, id| server.world_mut().set_party(id, 0), |_| {});
     on_removal::<Guild>(app, |server, id| server.world_mut().set_guild(id, 0), |_| {});
+    on_removal::<Look>(app, |server, id| server.world_mut().set_look(id, 0), |_| {});
     on_removal::<ChildOf>(app, |server, id| server.world_mut().alight(id), |_| {});
 
     on_suspended_removal::<ForAudience>(app, |it| it.properties.audience = Audience::Everyone);
     on_suspended_removal::<Owner>(app, |it| it.properties.owner = None);
     on_suspended_removal::<Party>(app, |it| it.properties.party = 0);
     on_suspended_removal::<Guild>(app, |it| it.properties.guild = 0);
+    on_suspended_removal::<Look>(app, |it| it.properties.look = 0);
     on_suspended_removal::<InScope>(app, |it| it.properties.scope = Scope::PUBLIC);
     on_suspended_removal::<ChildOf>(app, |it| it.root = None);
     on_suspended_removal::<PawnOf>(app, |it| it.viewers.clear());
@@ -51,7 +54,14 @@ pub(super) fn plugin(app: &mut App) {
 fn update_suspended(
     mut changed: Query<
         (PropertyComponents, &mut Suspended),
-        Or<(Changed<ForAudience>, Changed<Owner>, Changed<Party>, Changed<Guild>, Changed<InScope>)>,
+        Or<(
+            Changed<ForAudience>,
+            Changed<Owner>,
+            Changed<Party>,
+            Changed<Guild>,
+            Changed<Look>,
+            Changed<InScope>,
+        )>,
     >,
     ticks: SystemChangeTick,
 ) {

@@ -1,4 +1,4 @@
-//! The components that decide who sees an entity, which clients don't get, and their sum as one value.
+//! The components that decide who sees an entity and how, which replicas don't get, and their sum as one value.
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::prelude::*;
@@ -27,6 +27,11 @@ pub struct Party(pub u64);
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Guild(pub u64);
 
+/// What an entity's figure looks like, in 16 bits of the game's own, such as a team and an animation. Without it,
+/// that is 0. Clients read it in [`Figures`](crate::Figures), and a replica doesn't have it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Look(pub u16);
+
 /// Moves an entity to a scope, with its children, whether or not it is replicated.
 ///
 /// A child is in its parent's scope whatever this says, and stays there when it leaves that parent. Only a
@@ -41,12 +46,13 @@ pub(super) struct Properties {
     pub(super) owner: Option<PlayerId>,
     pub(super) party: u64,
     pub(super) guild: u64,
+    pub(super) look: u16,
     pub(super) scope: Scope,
 }
 
 impl Properties {
     pub(super) const PUBLIC: Self =
-        Self { audience: Audience::Everyone, owner: None, party: 0, guild: 0, scope: Scope::PUBLIC };
+        Self { audience: Audience::Everyone, owner: None, party: 0, guild: 0, look: 0, scope: Scope::PUBLIC };
 
     pub(super) fn with(self, changes: PropertyChanges) -> Self {
         Self {
@@ -54,6 +60,7 @@ impl Properties {
             owner: changes.owner.map(|it| it.0).or(self.owner),
             party: changes.party.map_or(self.party, |it| it.0),
             guild: changes.guild.map_or(self.guild, |it| it.0),
+            look: changes.look.map_or(self.look, |it| it.0),
             scope: changes.scope.map_or(self.scope, |it| it.0),
         }
     }
@@ -70,6 +77,7 @@ impl Properties {
             owner: undo(now.owner.is_none(), all.map(|it| it.owner)),
             party: undo(now.party.is_none(), all.map(|it| it.party)),
             guild: undo(now.guild.is_none(), all.map(|it| it.guild)),
+            look: undo(now.look.is_none(), all.map(|it| it.look)),
             scope: undo(now.scope.is_none(), all.map(|it| it.scope)),
         }
     }
@@ -82,6 +90,7 @@ pub(super) struct PropertyChanges {
     pub(super) owner: Option<Owner>,
     pub(super) party: Option<Party>,
     pub(super) guild: Option<Guild>,
+    pub(super) look: Option<Look>,
     pub(super) scope: Option<InScope>,
 }
 
@@ -91,6 +100,7 @@ pub(super) struct PropertyComponents {
     owner: Option<Ref<'static, Owner>>,
     party: Option<Ref<'static, Party>>,
     guild: Option<Ref<'static, Guild>>,
+    look: Option<Ref<'static, Look>>,
     scope: Option<Ref<'static, InScope>>,
 }
 
@@ -112,6 +122,7 @@ impl PropertyComponentsItem<'_, '_> {
             owner: new(&self.owner, is_new),
             party: new(&self.party, is_new),
             guild: new(&self.guild, is_new),
+            look: new(&self.look, is_new),
             scope: new(&self.scope, is_new),
         }
     }

@@ -2,6 +2,7 @@
 
 mod carriers;
 mod components;
+mod crowd;
 mod entities;
 mod events;
 mod inputs;

@@ -1,5 +1,5 @@
-//! Whatever is inserted, removed, disabled or re-parented, in any order: on no tick does a viewer hold or hear
-//! what the model hides from it, at rest it holds all the rest, and no setting is lost.
+//! Whatever is inserted, removed, disabled or re-parented, in any order: on no tick does a viewer hold, hear or
+//! draw as a figure what the model hides from it, at rest it has all the rest, and no setting is lost.
 //!
 //! `SIGHTLINE_HISTORIES` says how many seeds to play.
 
@@ -14,10 +14,13 @@ use bevy_ecs::prelude::*;
 use bevy_sightline::*;
 use bevy_time::{Fixed, Time, TimeUpdateStrategy};
 use fastrand::Rng;
-use sightline::{Change, Component as _, PlayerId, Scope, Spawn, ViewerId};
+use sightline::{Change, Component as _, Config, FigureStatus, PlayerId, Scope, Spawn, ViewerId};
 
 use self::model::{GOLD, Model, Watcher};
 use crate::protocol::{self, Level, Shout, take};
+
+/// Viewers look from among the entities, and from where those are out of range and in the crowd.
+const PLACES: [f64; 2] = [0.0, 300.0];
 
 struct Trial {
     app: App,
@@ -34,21 +37,24 @@ struct Trial {
 
 impl Trial {
     fn new(seed: u64) -> Self {
-        let mut app = protocol::app(ServerPlugin::default());
+        let mut config = Config::default();
+        (config.crowd.radius, config.crowd.rate) = (700.0, 30.0);
+        let mut app = protocol::app(ServerPlugin::new(config).unwrap());
         let period = app.world().resource::<Time<Fixed>>().timestep();
         app.insert_resource(TimeUpdateStrategy::ManualDuration(period)).update();
         let mut server = app.world_mut().resource_mut::<Server>();
-        let join = |number: u64| {
+        let join = |(x, number): (f64, u64)| {
             let (player, scope) = (PlayerId(number), Scope(number / 4));
             let watcher = Watcher { player, scope, clearance: number % 4, party: number % 3 };
             let pawn =
-                server.world_mut().spawn(Spawn::at([0.0; 3]).scope(scope).party(watcher.party)).unwrap();
+                server.world_mut().spawn(Spawn::at([x, 0.0, 0.0]).scope(scope).party(watcher.party)).unwrap();
             let id = server.add_viewer(pawn).unwrap();
             server.viewer_mut(id).unwrap().set_player(Some(player));
             server.viewer_mut(id).unwrap().set_clearance(watcher.clearance);
             (id, watcher, sightline::Client::new())
         };
-        let viewers = (0..8).map(join).collect();
+        let viewers =
+            PLACES.into_iter().flat_map(|x| (0..8).map(move |number| (x, number))).map(join).collect();
         let (model, audible, reported, tally) = Default::default();
         Self { app, model, rng: Rng::with_seed(seed), viewers, audible, reported, tally, seed }
     }
@@ -84,6 +90,7 @@ impl Trial {
         }
         self.check_events();
         self.check_settings();
+        self.check_figures();
         self.check_views(false);
     }
 
@@ -118,8 +125,39 @@ impl Trial {
                 (Ok(thing.scope), Ok(thing.owner), Ok(thing.party), Ok(thing.far_radius)),
                 "seed {seed}: {entity}"
             );
+            assert_eq!(world.look(it), Ok(thing.look), "seed {seed}: {entity}");
             let audiences = (level.map(|it| it.0.audience), gold.map(|it| it.2));
             assert_eq!(audiences, (thing.level, thing.gold), "seed {seed}: {entity}");
+        }
+    }
+
+    /// It asks the clients, and so would find the figure of an entity that has left the engine.
+    fn check_figures(&self) {
+        let (world, seed) = (self.app.world(), self.seed);
+        let server = world.resource::<Server>();
+        for (_, watcher, client) in &self.viewers {
+            for net_id in client.figures().map(|figure| figure.net_id()) {
+                assert!(server.world().find(net_id).is_some(), "seed {seed}: {watcher:?} draws the departed");
+                // The pawns are only in the engine.
+                let Some(entity) = server.find(net_id) else { continue };
+                assert!(self.model.admits(world, entity, watcher), "seed {seed}: {watcher:?} draws {entity}");
+            }
+        }
+    }
+
+    /// What a viewer rightly has of an entity that it may see and doesn't hold.
+    fn sight_from_afar(
+        &self,
+        entity: Entity,
+        viewer: ViewerId,
+        client: &sightline::Client,
+    ) -> Option<&'static str> {
+        let server = self.app.world().resource::<Server>();
+        let handle = server.handle(entity).unwrap();
+        let why = server.explain(viewer, handle).ok().filter(|why| why.distance > Some(why.range))?;
+        match client.figure(server.world().net_id(handle).unwrap()) {
+            Some(figure) => (figure.look() == self.model.things[&entity].look).then_some("a figure"),
+            None => (why.figure == FigureStatus::NotShared).then_some("not shared"),
         }
     }
 
@@ -128,13 +166,21 @@ impl Trial {
         let server = world.resource::<Server>();
         for entity in self.model.live() {
             let is_excused = model::chain(world, entity).any(|it| self.reported.contains(&it));
-            for (id, watcher, _) in &self.viewers {
+            for (id, watcher, client) in &self.viewers {
                 let holds = server.viewer(*id).unwrap().holds(server.handle(entity).unwrap());
                 let admits = self.model.admits(world, entity, watcher);
-                let is_right = holds == admits || (admits && (!is_at_rest || is_excused));
-                assert!(is_right, "seed {}: {watcher:?} holds {entity}: {holds}", self.seed);
-                if is_at_rest && !is_excused && self.model.has_unreplicated_guard(world, entity) {
-                    *self.tally.entry(if holds { "shown by a parent" } else { "hidden" }).or_default() += 1;
+                assert!(admits || !holds, "seed {}: {watcher:?} holds {entity}", self.seed);
+                if !is_at_rest || is_excused {
+                    continue;
+                }
+                let sight = match (admits, holds) {
+                    (false, _) => Some("hidden"),
+                    (true, true) => Some("held"),
+                    (true, false) => self.sight_from_afar(entity, *id, client),
+                };
+                let sight = sight.unwrap_or_else(|| panic!("seed {}: {watcher:?} lacks {entity}", self.seed));
+                if self.model.has_unreplicated_guard(world, entity) {
+                    *self.tally.entry(sight).or_default() += 1;
                 }
             }
         }
@@ -154,5 +200,6 @@ fn the_hidden_stays_hidden_and_the_rest_is_shown_after_any_history() {
         }
         tally = trial.tally;
     }
-    assert!(tally.len() == 3 && tally.values().all(|&count| count > 20), "{tally:?}");
+    let is_common = |outcome| tally.get(outcome) > Some(&20);
+    assert!(["heard", "held", "a figure", "hidden"].into_iter().all(is_common), "{tally:?}");
 }

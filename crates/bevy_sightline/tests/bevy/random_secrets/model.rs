@@ -27,6 +27,7 @@ pub(super) struct Thing {
     pub(super) party: u64,
     pub(super) scope: Scope,
     pub(super) far_radius: f64,
+    pub(super) look: u16,
     pub(super) level: Option<Audience>,
     pub(super) gold: Option<Audience>,
     /// The audience in its `Attributes`, now and at its last write.

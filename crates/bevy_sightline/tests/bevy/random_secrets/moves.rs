@@ -23,7 +23,7 @@ pub(super) fn overrule(world: &mut World, model: &mut Model, rng: &mut Rng) {
     let mut server = world.resource_mut::<Server>();
     let (it, engine) = (server.handle(entity).unwrap(), server.world_mut());
     let ((audience, player, party, scope), thing) = (values(rng), model.things.get_mut(&entity).unwrap());
-    match rng.u8(..8) {
+    match rng.u8(..9) {
         // To set the audience that it has there is no change.
         0 | 1 if engine.audience(it) != Ok(audience) => {
             engine.set_audience(it, audience).map(|()| thing.audience = audience)
@@ -39,6 +39,10 @@ pub(super) fn overrule(world: &mut World, model: &mut Model, rng: &mut Rng) {
         6 if is_root => {
             family.iter().for_each(|member| model.things.get_mut(member).unwrap().scope = scope);
             engine.set_scope(it, scope)
+        }
+        7 => {
+            thing.look = rng.u16(..3);
+            engine.set_look(it, thing.look)
         }
         _ => {
             thing.far_radius += 500.0;
@@ -59,7 +63,7 @@ pub(super) fn edit(world: &mut World, model: &mut Model, rng: &mut Rng) {
     let [one, other] = [(); 2].map(|()| *rng.choice(model.things.keys()).unwrap());
     let is_cycle = chain(world, other).any(|above| above == one);
     let (mut entity, thing) = (world.entity_mut(one), model.things.get_mut(&one).unwrap());
-    match rng.u8(..36) {
+    match rng.u8(..38) {
         0 => _ = entity.remove::<Replicated>(),
         1..3 => _ = entity.insert(Replicated),
         3 => _ = entity.insert(Disabled),
@@ -89,10 +93,16 @@ pub(super) fn edit(world: &mut World, model: &mut Model, rng: &mut Rng) {
             thing.audience = undo(thing.audience, entity.get().map(|it: &ForAudience| it.0));
             thing.owner = undo(thing.owner, entity.get().map(|it: &Owner| Some(it.0)));
             thing.party = undo(thing.party, entity.get().map(|it: &Party| it.0));
+            thing.look = undo(thing.look, entity.get().map(|it: &Look| it.0));
             thing.scope = undo(thing.scope, entity.get().map(|it: &InScope| it.0));
             (thing.is_live, thing.gold, thing.stated_gold) = (false, None, [None; 2]);
             entity.clear();
         }
+        35 => {
+            thing.look = rng.u16(..3);
+            entity.insert(Look(thing.look));
+        }
+        36 if entity.take::<Look>().is_some() => thing.look = 0,
         _ => {}
     }
 }
