@@ -1,4 +1,4 @@
-import { fillArrays, toFigure } from "./figure.js";
+import { toFigure } from "./figure.js";
 import { toPose } from "./pose.js";
 import { Session } from "./session.js";
 import { MAX_MESSAGE_SIZE } from "./wire/message.js";
@@ -105,7 +105,8 @@ export class Client {
    */
   drawFigures(origin, arrays) {
     if (origin?.length !== 3) throw new TypeError("drawFigures needs an origin of three numbers, and then the arrays");
-    fillArrays(arrays, this.#session?.crowd ?? null, origin);
+    arrays.count = 0;
+    this.#session?.crowd?.scene.draw(origin, arrays);
   }
 
   /**

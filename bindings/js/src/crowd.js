@@ -1,7 +1,6 @@
 // Pages come in datagrams and say everything, in their own time. Reliable messages say sooner what can't wait: who has
 // gone, and who has arrived. An entity that is a replica or a marker keeps its figure, which is then not shown.
 
-import { Entry } from "./crowd/entry.js";
 import { fadeFromFigure, handoverToFigure, reframed } from "./crowd/handover.js";
 import { Pages } from "./crowd/pages.js";
 import { Scene } from "./crowd/scene.js";
@@ -10,7 +9,7 @@ import { Timing } from "./crowd/timing.js";
 import { LANES } from "./wire/bits.js";
 import { forEachPage, forEachPageOfRuns } from "./wire/crowd.js";
 
-/** @import { Sample } from "./crowd/entry.js" */
+/** @import { Entry, Sample } from "./crowd/entry.js" */
 /** @import { Cover } from "./crowd/scene.js" */
 /** @import { Playback } from "./playback.js" */
 /** @import { CrowdRecord, Run } from "./wire/crowd.js" */
@@ -117,7 +116,7 @@ export class Crowd {
   cover(cover, tick) {
     const entry = this.figures.get(cover.netId);
     this.scene.addCover(cover, entry ? fadeFromFigure(this.scene, entry, cover, tick) : null);
-    if (entry) entry.isCovered = true;
+    entry?.cover();
   }
 
   /**
@@ -126,10 +125,9 @@ export class Crowd {
    */
   uncover(netId) {
     const [entry, cover] = [this.figures.get(netId), this.scene.coverOf(netId)];
-    const handover = entry && cover && handoverToFigure(this.scene, entry, cover);
+    const handover = entry && cover ? handoverToFigure(this.scene, entry, cover) : null;
     this.scene.removeCover(netId);
-    if (entry) entry.isCovered = false;
-    if (handover) entry.takeOver(handover);
+    entry?.uncover(handover);
   }
 
   /** @param {number} now */
@@ -160,21 +158,26 @@ export class Crowd {
 
   /**
    * @param {Sample} sample
-   * @returns {Entry | null} Its figure's, unless it has departed since.
+   * @returns {Entry | null} Its figure's, unless it has departed since or there is no room.
    */
   #follow(sample) {
     const { netId, carrier } = sample.figure;
     const departedAt = this.#departed.get(netId) ?? 0;
     if (sample.tick < departedAt) return null;
     const entry = this.figures.get(netId);
-    if (!entry) {
-      if (this.figures.entries.length === MAX_FIGURES) return null;
-      return this.figures.insert(new Entry(sample, !!this.scene.coverOf(netId), this.#timing));
-    }
+    if (!entry) return this.#add(sample);
     const drawn = entry.figure.carrier === carrier ? null : reframed(this.scene, entry, carrier);
     // One that has been gone for more than a moment is not where it was.
     if (entry.isGone && sample.tick > departedAt) entry.depart(sample.tick, true);
     entry.follow(sample, drawn);
+    return entry;
+  }
+
+  /** @param {Sample} sample */
+  #add(sample) {
+    if (this.figures.entries.length === MAX_FIGURES) return null;
+    const entry = this.figures.insert(sample, this.#timing);
+    if (this.scene.coverOf(sample.figure.netId)) entry.cover();
     return entry;
   }
 }

@@ -4,10 +4,9 @@ import { roundToWire } from "./clock.js";
 import { toPose } from "./pose.js";
 import { yawOfFigure } from "./wire/page.js";
 
-/** @import { Crowd } from "./crowd.js" */
 /** @import { Entry } from "./crowd/entry.js" */
 /** @import { Scene } from "./crowd/scene.js" */
-/** @import { Pose, Vector } from "./pose.js" */
+/** @import { Pose } from "./pose.js" */
 /** @import { ClassInfo } from "./wire/welcome.js" */
 
 /**
@@ -37,26 +36,6 @@ export class FigureArrays {
   /** In radians from +z towards +x. */
   yaws = new Float32Array();
   looks = new Uint16Array();
-}
-
-/**
- * @param {FigureArrays} arrays
- * @param {Crowd | null} crowd
- * @param {Readonly<Vector>} origin
- */
-export function fillArrays(arrays, crowd, origin) {
-  arrays.count = 0;
-  if (!crowd) return;
-  const most = crowd.figures.entries.length;
-  if (arrays.netIds.length < most) {
-    const room = Math.max(most, 2 * arrays.netIds.length);
-    arrays.netIds = new BigUint64Array(room);
-    arrays.classes = new Uint8Array(room);
-    arrays.positions = new Float32Array(3 * room);
-    arrays.yaws = new Float32Array(room);
-    arrays.looks = new Uint16Array(room);
-  }
-  crowd.scene.draw(origin, arrays);
 }
 
 /**

@@ -6,6 +6,7 @@ import { Motion } from "./motion.js";
 /** @import { WireFigure } from "../wire/page.js" */
 /** @import { Movement } from "./motion.js" */
 /** @import { KnownPage } from "./pages.js" */
+/** @import { Rows } from "./rows.js" */
 /** @import { Timing } from "./timing.js" */
 
 /** @typedef {{ figure: WireFigure, classId: number, isMoving: boolean, tick: number, subscription: number }} Sample */
@@ -19,7 +20,7 @@ export class Entry {
   /** @readonly */
   motion = new Motion();
   /** Whether a replica or a marker stands for it. */
-  isCovered;
+  #isCovered = false;
   /** Whether it has departed, and has not arrived anywhere since. */
   #isGone = false;
   // Its newest sample.
@@ -43,21 +44,27 @@ export class Entry {
   #jumpedAt = 0;
   #appearedAfter = 0;
   #timing;
+  /** Where every change to how it is drawn is copied. */
+  #rows;
+  #row;
 
   /**
    * @param {Sample} sample
-   * @param {boolean} isCovered
    * @param {Timing} timing
+   * @param {Rows} rows
+   * @param {number} row
    */
-  constructor({ figure, classId, isMoving, tick, subscription }, isCovered, timing) {
+  constructor({ figure, classId, isMoving, tick, subscription }, timing, rows, row) {
     this.#figure = figure;
     this.#classId = classId;
     this.#isMoving = isMoving;
     this.#subscription = subscription;
     this.#tick = this.#unlistedAt = tick;
-    this.isCovered = isCovered;
     this.#timing = timing;
+    this.#rows = rows;
+    this.#row = row;
     this.#snap();
+    this.#file();
   }
 
   get figure() {
@@ -89,12 +96,16 @@ export class Entry {
     return this.#jumpedAt;
   }
 
+  get isCovered() {
+    return this.#isCovered;
+  }
+
   get isGone() {
     return this.#isGone;
   }
 
   get isShown() {
-    return !this.isCovered && !this.#isGone;
+    return !this.#isCovered && !this.#isGone;
   }
 
   /** Whether a frame has shown it since it appeared where it is. */
@@ -142,6 +153,7 @@ export class Entry {
       this.#snap();
       this.#jumpedAt = tick;
     }
+    this.#file();
   }
 
   /**
@@ -152,8 +164,6 @@ export class Entry {
    */
   follow({ figure, classId, isMoving, tick, subscription }, reframed) {
     if (tick < this.#tick || (tick === this.#tick && !this.#isGone)) return;
-    const { motion } = this;
-    const timing = this.#timing;
     const wasGone = this.#isGone;
     const hasTeleported = figure.teleports !== 0 && figure.teleports !== this.#figure.teleports;
     const hasJumped = hasTeleported || this.#jumpedAt > this.#tick || classId !== this.#classId;
@@ -165,16 +175,54 @@ export class Entry {
     this.#tick = this.#unlistedAt = tick;
     this.#subscription = subscription;
 
-    const drawn = isSameFrame ? motion.at(timing.now) : reframed;
-    if (!drawn || hasJumped) {
+    const drawn = isSameFrame ? this.motion.at(this.#timing.now) : reframed;
+    if (drawn && !hasJumped) {
+      this.#changeCourse(drawn, isSameFrame && isMoving);
+    } else {
       if (!wasGone) this.#jumpedAt = tick;
-      return this.#snap();
+      this.#snap();
     }
-    if (!isSameFrame || !isMoving) {
-      motion.stand(this.position, yawOfFigure(figure), timing.timeOf(tick));
+    this.#file();
+  }
+
+  /** Follows the coming of its replica or marker. */
+  cover() {
+    this.#isCovered = true;
+    this.#file();
+  }
+
+  /**
+   * Follows the going of its replica or marker.
+   * @param {Handover | null} handover
+   */
+  uncover(handover) {
+    this.#isCovered = false;
+    if (handover) this.#takeOver(handover);
+    this.#file();
+  }
+
+  /** @param {number} row */
+  moveTo(row) {
+    this.#row = row;
+    this.#file();
+  }
+
+  #file() {
+    this.#rows.set(this.#row, this);
+  }
+
+  /**
+   * @param {Movement} drawn
+   * @param {boolean} isUnderWay Whether the newest sample continues the course.
+   */
+  #changeCourse(drawn, isUnderWay) {
+    const { motion, position, tick } = this;
+    const timing = this.#timing;
+    if (!isUnderWay) {
+      motion.stand(position, yawOfFigure(this.#figure), timing.timeOf(tick));
     } else if (tick > this.#steeredAt) {
       const gap = Math.fround((tick - this.#steeredAt) / timing.tickRate);
-      motion.follow(this.position, yawOfFigure(figure), timing.timeOf(tick), gap, timing.precision);
+      motion.follow(position, yawOfFigure(this.#figure), timing.timeOf(tick), gap, timing.precision);
     } else {
       return;
     }
@@ -187,7 +235,7 @@ export class Entry {
    * counts only if another sample is sure to follow.
    * @param {Handover} handover
    */
-  takeOver({ drawn, newest }) {
+  #takeOver({ drawn, newest }) {
     const timing = this.#timing;
     if (newest) {
       const { position, tick, precision } = newest;

@@ -78,5 +78,6 @@ export function reframed(scene, entry, carrier) {
   });
   if (!now || !before) return null;
   const { position, velocity, yaw } = entry.motion.at(scene.timing.now);
-  return { position: addScaled(position, now, 1), velocity: addScaled(velocity, addScaled(now, before, -1), 1 / baseline), yaw };
+  const drift = addScaled(now, before, -1);
+  return { position: addScaled(position, now, 1), velocity: addScaled(velocity, drift, 1 / baseline), yaw };
 }

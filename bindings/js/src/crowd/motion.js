@@ -34,10 +34,34 @@ const [POSITION, VELOCITY, YAW, SINCE, AHEAD] = [0, 3, 6, 7, 8];
 const [EASED_AT, EASED_OVER, OFFSET, SWERVE, TURN] = [9, 10, 11, 14, 17];
 /** The vertical speed that its samples gave, and for how long they have kept to the course. */
 const [CLIMB, STEADY_FOR] = [18, 19];
+/** How many of them say where it is drawn. */
+export const POSE_NUMBERS = TURN + 1;
 const UNSET = Array.from({ length: STEADY_FOR + 1 }, () => NaN);
 
 /** Working space. */
 const SURPRISE = new Float32Array(3);
+
+/**
+ * Adds a motion's pose to a sum.
+ * @param {number[]} it
+ * @param {number} at Where the motion's numbers begin.
+ * @param {PoseSum} sum
+ */
+export function addPose(it, at, sum) {
+  const eased = (sum.time - it[at + EASED_AT]) / it[at + EASED_OVER];
+  const share = Math.max(0, Math.min(eased, 1));
+  // A cubic, so that its velocity doesn't jump either.
+  const rest = (1 - share) * (1 - share);
+  const left = rest * (1 + 2 * share);
+  const carried = rest * share * it[at + EASED_OVER];
+  const onward = Math.min(sum.time - it[at + SINCE], it[at + AHEAD]);
+  sum.yaw = fround(it[at + YAW] + it[at + TURN] * left);
+  sum.x += it[at + POSITION] + it[at + VELOCITY] * onward + it[at + OFFSET] * left + it[at + SWERVE] * carried;
+  at++;
+  sum.y += it[at + POSITION] + it[at + VELOCITY] * onward + it[at + OFFSET] * left + it[at + SWERVE] * carried;
+  at++;
+  sum.z += it[at + POSITION] + it[at + VELOCITY] * onward + it[at + OFFSET] * left + it[at + SWERVE] * carried;
+}
 
 export class Motion {
   #numbers = UNSET.slice();
@@ -65,18 +89,16 @@ export class Motion {
 
   /** @param {PoseSum} sum */
   addTo(sum) {
-    const it = this.#numbers;
-    const eased = (sum.time - it[EASED_AT]) / it[EASED_OVER];
-    const share = eased < 0 ? 0 : eased < 1 ? eased : 1;
-    // A cubic, so that its velocity doesn't jump either.
-    const rest = (1 - share) * (1 - share);
-    const left = rest * (1 + 2 * share);
-    const carried = rest * share * it[EASED_OVER];
-    const onward = Math.min(sum.time - it[SINCE], it[AHEAD]);
-    sum.x += it[POSITION] + it[VELOCITY] * onward + it[OFFSET] * left + it[SWERVE] * carried;
-    sum.y += it[POSITION + 1] + it[VELOCITY + 1] * onward + it[OFFSET + 1] * left + it[SWERVE + 1] * carried;
-    sum.z += it[POSITION + 2] + it[VELOCITY + 2] * onward + it[OFFSET + 2] * left + it[SWERVE + 2] * carried;
-    sum.yaw = fround(it[YAW] + it[TURN] * left);
+    addPose(this.#numbers, 0, sum);
+  }
+
+  /**
+   * Copies the numbers that `addPose` reads.
+   * @param {number[]} numbers
+   * @param {number} start
+   */
+  copyTo(numbers, start) {
+    for (let at = 0; at < POSE_NUMBERS; at++) numbers[start + at] = this.#numbers[at];
   }
 
   /**

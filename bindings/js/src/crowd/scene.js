@@ -29,7 +29,8 @@ export class Scene {
   #fades = new Map();
   /** @type {Map<Cover, Vector>} During `draw`, where the carriers are that aren't figures. */
   #placed = new Map();
-  #sum = new PoseSum(0);
+  /** @type {(carrier: bigint, sum: PoseSum) => boolean} */
+  #addCarrier = (carrier, sum) => this.#addCarriers(carrier, sum, 0, 0, this.#placed);
   #figures;
 
   /**
@@ -77,32 +78,11 @@ export class Scene {
   }
 
   /**
-   * Writes the figures that are shown into arrays with room for all.
    * @param {Readonly<Vector>} origin
    * @param {FigureArrays} arrays
    */
   draw(origin, arrays) {
-    const { netIds, classes, positions, yaws, looks } = arrays;
-    const { entries } = this.#figures;
-    const sum = this.#sum;
-    sum.time = this.timing.now;
-    let count = 0;
-    for (let at = 0; at < entries.length; at++) {
-      const entry = entries[at];
-      if (!entry.isShown) continue;
-      const { figure } = entry;
-      sum.x = sum.y = sum.z = 0;
-      if (figure.carrier !== null && !this.#addCarriers(figure.carrier, sum, 0, 0, this.#placed)) continue;
-      entry.motion.addTo(sum);
-      netIds[count] = figure.netId;
-      classes[count] = entry.classId;
-      positions[3 * count] = sum.x - origin[0];
-      positions[3 * count + 1] = sum.y - origin[1];
-      positions[3 * count + 2] = sum.z - origin[2];
-      yaws[count] = sum.yaw;
-      looks[count++] = figure.look;
-    }
-    arrays.count = count;
+    this.#figures.rows.draw(this.timing, origin, arrays, this.#addCarrier);
     if (this.#placed.size > 0) this.#placed.clear();
   }
 

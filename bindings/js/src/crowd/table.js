@@ -1,7 +1,13 @@
-/** @import { Entry } from "./entry.js" */
+import { Entry } from "./entry.js";
+import { Rows } from "./rows.js";
 
-/** The figures, in one array and by net id. */
+/** @import { Sample } from "./entry.js" */
+/** @import { Timing } from "./timing.js" */
+
+/** The figures, by row and by net id. */
 export class Table {
+  /** @readonly */
+  rows = new Rows();
   /** @type {Entry[]} */
   #entries = [];
   /** @type {Map<bigint, Entry>} */
@@ -17,9 +23,13 @@ export class Table {
     return this.#byNetId.get(netId);
   }
 
-  /** @param {Entry} entry Its net id is new. */
-  insert(entry) {
-    this.#byNetId.set(entry.figure.netId, entry);
+  /**
+   * @param {Sample} sample Its net id is new.
+   * @param {Timing} timing
+   */
+  insert(sample, timing) {
+    const entry = new Entry(sample, timing, this.rows, this.#entries.length);
+    this.#byNetId.set(sample.figure.netId, entry);
     this.#entries.push(entry);
     return entry;
   }
@@ -27,11 +37,13 @@ export class Table {
   /** @param {(entry: Entry) => boolean} isRemoved */
   removeWhere(isRemoved) {
     const entries = this.#entries;
-    for (let at = entries.length - 1; at >= 0; at--) {
-      if (!isRemoved(entries[at])) continue;
-      this.#byNetId.delete(entries[at].figure.netId);
-      entries[at] = entries[entries.length - 1];
+    for (let row = entries.length - 1; row >= 0; row--) {
+      if (!isRemoved(entries[row])) continue;
+      this.#byNetId.delete(entries[row].figure.netId);
+      entries[row] = entries[entries.length - 1];
+      entries[row].moveTo(row);
       entries.pop();
     }
+    this.rows.truncate(entries.length);
   }
 }
