@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { Client, DecodeError } from "../src/index.js";
-import { assertMatches, contentsOf, hex, payloadsOf, predictionOf, receive, session, unhex } from "./session.js";
+import { Client, DecodeError, FigureArrays } from "../src/index.js";
+import { assertMatches, contentsOf, hex, parade, payloadsOf, predictionOf, receive, session, unhex } from "./session.js";
 
 /** Where the file has other words. */
 const WORDS = { markerAdded: "marked", markerRemoved: "unmarked" };
@@ -87,10 +87,12 @@ function mangle(bytes, random) {
   return Uint8Array.from(mangled);
 }
 
-test("mangled sessions throw nothing but decode errors, and leave a view that can be drawn and answered", () => {
+/** Returns how many payloads were refused. */
+function playMangled(payloads, rounds) {
   let [state, refused] = [1, 0];
+  const arrays = new FigureArrays();
   const random = (count) => (state = (state * 48_271) % (2 ** 31 - 1)) % Math.max(count, 1);
-  for (let round = 0; round < Number(process.env.ROUNDS ?? 400); round++) {
+  for (let round = 0; round < rounds; round++) {
     const client = new Client();
     for (const [index, [channel, bytes]] of payloads.entries()) {
       // A bad message ends the session, so most are left whole.
@@ -103,12 +105,22 @@ test("mangled sessions throw nothing but decode errors, and leave a view that ca
         if (channel === "message") break;
       }
       client.update(40 * index);
-      for (const { pose } of [...client.replicas.values(), ...client.markers.values()]) {
+      for (const { pose } of [...client.replicas.values(), ...client.markers.values(), ...client.figures()]) {
         assert.ok([...pose.position, ...pose.rotation].every(Number.isFinite));
       }
+      client.drawFigures([0, 0, 0], arrays);
+      assert.ok(arrays.positions.subarray(0, 3 * arrays.count).every(Number.isFinite));
       client.sendInput(Uint8Array.of(1));
       client.flush();
     }
   }
-  assert.ok(refused > 400);
+  return refused;
+}
+
+const ROUNDS = Number(process.env.ROUNDS ?? 400);
+
+test("mangled sessions throw nothing but decode errors, and leave a view that can be drawn and answered", () => {
+  assert.ok(playMangled(payloads, ROUNDS) > ROUNDS);
 });
+
+test("so do mangled crowds", () => assert.ok(playMangled(payloadsOf(parade), ROUNDS / 8) > ROUNDS / 8));

@@ -3,20 +3,33 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
-import { Reader } from "../src/index.js";
+import { Client, Reader } from "../src/index.js";
 import { readDatagram } from "../src/wire/datagram.js";
 import { readRecord } from "../src/wire/message.js";
 import { PoseChain } from "../src/wire/pose.js";
 
 const FOLDER = new URL("../../../crates/sightline/tests/golden/", import.meta.url);
-const read = (name) => readFileSync(new URL(name, FOLDER), "utf8").trim().split("\n").map((line) => JSON.parse(line));
+export const readLines = (file) => readFileSync(file, "utf8").trim().split("\n").map((line) => JSON.parse(line));
 
-export const [session, smoothing, tour] = ["session.jsonl", "smoothing.jsonl", "tour.jsonl"].map(read);
+const read = (name) => readLines(new URL(`${name}.jsonl`, FOLDER));
+export const [session, smoothing, tour, parade] = ["session", "smoothing", "tour", "parade"].map(read);
 export const hex = (bytes) => Buffer.from(bytes).toString("hex");
 export const unhex = (text) => Buffer.from(text, "hex");
 
 export function receive(client, now, channel, bytes) {
   return channel === "message" ? client.receiveMessage(now, bytes) : client.receiveDatagram(now, bytes);
+}
+
+/** Takes a new client through recorded frames, and lets `look` see it on each. */
+export function replay(frames, look = () => {}) {
+  const client = new Client();
+  for (const frame of frames) {
+    for (const [channel, text] of frame.received) receive(client, frame.now, channel, unhex(text));
+    client.update(frame.now);
+    client.expireMarkers(frame.now);
+    look(client, frame);
+  }
+  return client;
 }
 
 export const payloadsOf = (lines) => lines.flatMap((line) => line.received).map(([channel, text]) => [channel, unhex(text)]);

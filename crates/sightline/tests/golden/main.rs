@@ -1,6 +1,9 @@
 //! Recorded sessions that hold the server and both clients to the same bytes and poses. `bindings/js` replays them.
 //! After a deliberate change: `UPDATE_GOLDEN=1 cargo test -p sightline --test golden`.
 
+mod battle;
+mod extras;
+mod parade;
 mod play;
 mod smoothing;
 mod tour;
@@ -11,6 +14,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use sightline::{Channel, Client};
 
+use self::battle::Battle;
+use self::parade::Parade;
 use self::play::{Play, TICKS};
 use self::tour::Tour;
 use self::view::{change, hex, view};
@@ -97,13 +102,17 @@ fn path_of(name: &str) -> String {
     format!("{}/tests/golden/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
+fn to_text(lines: &[Value]) -> String {
+    lines.iter().map(|line| format!("{line}\n")).collect()
+}
+
 /// Compares with a file, or with `UPDATE_GOLDEN` writes it.
 #[track_caller]
 fn assert_golden(name: &str, mut lines: Vec<Value>) {
     let file = path_of(name);
     // Otherwise the order of keys depends on which features other crates turn on in serde_json.
     lines.iter_mut().for_each(serde_json::Value::sort_all_objects);
-    let recorded: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    let recorded = to_text(&lines);
     if is_updating() {
         std::fs::write(&file, &recorded).unwrap();
     }
@@ -130,4 +139,18 @@ fn the_client_draws_the_golden_poses_over_a_bad_link() {
 #[test]
 fn the_client_draws_the_golden_poses_through_handovers_boardings_and_hitches() {
     assert_golden("tour.jsonl", smoothing::record("tour.jsonl", Tour::new().unwrap()).unwrap());
+}
+
+#[test]
+fn the_client_draws_the_golden_crowd_over_a_bad_link() {
+    assert_golden("parade.jsonl", smoothing::record("parade.jsonl", Parade::new().unwrap()).unwrap());
+}
+
+#[test]
+#[ignore = "it records target/tmp/battle.jsonl, on which bindings/js/test/battle.js checks and times the browser client"]
+fn the_client_draws_a_whole_battle() {
+    let frames = smoothing::arrivals(Battle::new().unwrap()).and_then(smoothing::draw).unwrap();
+    let count = |tier: usize| frames.last().unwrap()["extras"][tier][0].as_f64().unwrap();
+    assert_eq!(count(0) + count(1), battle::SIZE as f64);
+    std::fs::write(concat!(env!("CARGO_TARGET_TMPDIR"), "/battle.jsonl"), to_text(&frames)).unwrap();
 }

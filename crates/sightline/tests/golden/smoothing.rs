@@ -4,15 +4,17 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use sightline::sim::{Conditions, Link};
-use sightline::{Channel, Client, Result, Server, ServerTime, ViewerId};
+use sightline::{Channel, Client, Pose, Result, Server, ServerTime, ViewerId};
 
+use super::extras::{self, is_extra};
 use super::play::{self, Play};
-use super::tour::CROWD;
 use super::view::{pose, prediction, rounded};
 use super::{is_updating, path_of, payload};
 
 pub(super) trait Script {
     const TICKS: u64;
+    /// Between the frames of one tick, which go on while the server hitches.
+    const FRAME_GAP: Duration = Duration::from_millis(110);
 
     fn link() -> Conditions;
 
@@ -21,6 +23,11 @@ pub(super) trait Script {
 
     fn has_frame(_tick: u64) -> bool {
         true
+    }
+
+    /// Frames don't keep step with ticks.
+    fn first_frame_after(tick: u64) -> Duration {
+        Duration::from_millis(tick * 17 % 41)
     }
 
     fn has_input(_tick: u64) -> bool {
@@ -54,12 +61,17 @@ impl Script for Play {
 /// One line for each frame: what arrived, the render time, and what is drawn. What arrived is taken from the file
 /// unless that is being renewed, so that only a change to the client changes it.
 pub(super) fn record(name: &str, script: impl Script) -> Result<Vec<Value>> {
-    let mut frames = if is_updating() {
+    let frames = if is_updating() {
         arrivals(script)?
     } else {
         let recorded = std::fs::read_to_string(path_of(name)).unwrap();
         recorded.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     };
+    draw(frames)
+}
+
+/// Adds what the client makes of each frame's payloads.
+pub(super) fn draw(mut frames: Vec<Value>) -> Result<Vec<Value>> {
     let mut client = Client::new();
     for frame in &mut frames {
         let now = Duration::from_millis(frame["now"].as_u64().unwrap());
@@ -68,14 +80,20 @@ pub(super) fn record(name: &str, script: impl Script) -> Result<Vec<Value>> {
             client.receive(now, channel, &unhex(payload[1].as_str().unwrap()))?;
         }
         client.update(now);
+        // Nothing that a file says was drawn may outlive this.
+        *frame = json!({ "now": frame["now"], "received": frame["received"] });
         frame["renderTime"] = json!(client.render_time().map(ServerTime::ticks));
         frame["drawn"] = drawn(&client);
+        if let Some(figures) = figures(&client) {
+            frame["figures"] = figures;
+            frame["extras"] = extras::sums(&client);
+        }
         frame["prediction"] = prediction(&client);
     }
     Ok(frames)
 }
 
-fn arrivals<S: Script>(mut script: S) -> Result<Vec<Value>> {
+pub(super) fn arrivals<S: Script>(mut script: S) -> Result<Vec<Value>> {
     let (mut client, mut link, mut frames) = (Client::new(), Link::new(S::link(), 1)?, Vec::new());
     for tick in 0..S::TICKS {
         let (now, (server, viewer)) = (S::time_of(tick), script.play(tick)?);
@@ -85,9 +103,8 @@ fn arrivals<S: Script>(mut script: S) -> Result<Vec<Value>> {
             continue;
         }
 
-        // Frames don't keep step with ticks, and go on while the server hitches.
-        let first = now + Duration::from_millis(tick * 17 % 41);
-        let frame_times = (0..).map(|count| first + count * Duration::from_millis(110));
+        let first = now + S::first_frame_after(tick);
+        let frame_times = (0..).map(|count| first + count * S::FRAME_GAP);
         for now in frame_times.take_while(|&now| now < S::time_of(tick + 1)) {
             let mut received = Vec::new();
             while let Some((channel, bytes)) = link.receive(now) {
@@ -115,7 +132,7 @@ fn unhex(text: &str) -> Vec<u8> {
 /// position on its carrier.
 fn drawn(client: &Client) -> Value {
     let now = client.render_time().unwrap_or_default().ticks();
-    let replicas = client.replicas().filter(|it| !CROWD.contains(&it.net_id().get())).map(|replica| {
+    let replicas = client.replicas().filter(|it| !is_extra(it.net_id())).map(|replica| {
         let ahead = rounded(replica.pose_at(ServerTime::from_ticks(now + 6.0)).position);
         let mut parts = vec![json!(now - replica.render_time().ticks()), pose(replica.pose()), json!(ahead)];
         parts.extend(replica.carrier().map(|_| json!(rounded(replica.local_pose().position))));
@@ -124,4 +141,18 @@ fn drawn(client: &Client) -> Value {
     let markers =
         client.markers().map(|it| (it.net_id(), json!([now - it.render_time().ticks(), pose(it.pose())])));
     replicas.chain(markers).map(|(net_id, parts)| (net_id.get().to_string(), parts)).collect()
+}
+
+/// Each figure's class, look, position and yaw, and its latest position and tick. All have the same render time.
+fn figures(client: &Client) -> Option<Value> {
+    let any = client.figures().next()?;
+    let named = client.figures().filter(|it| !is_extra(it.net_id())).map(|it| {
+        let (Pose { position: [x, y, z], rotation }, latest) = (it.pose(), it.latest_pose().position);
+        let drawn = rounded([x, y, z, rotation.yaw().into()]);
+        (
+            it.net_id().get().to_string(),
+            json!([it.class().0, it.look(), drawn, rounded(latest), it.latest_tick()]),
+        )
+    });
+    Some(json!([any.render_time().ticks(), named.collect::<Value>()]))
 }

@@ -7,10 +7,11 @@ use std::time::Duration;
 use sightline::sim::Conditions;
 use sightline::{Config, Entity, NetId, Origin, Pose, Result, Rotation, Server, Spawn, ViewerId};
 
+use super::extras::NET_IDS;
 use super::smoothing::Script;
 
 /// The net ids of those who are only there to use up the budget.
-pub(super) const CROWD: Range<u64> = 100..124;
+const EXTRAS: Range<u64> = NET_IDS.start..NET_IDS.start + 24;
 const STILL: Range<u64> = 170..230;
 
 pub(super) struct Tour {
@@ -20,7 +21,7 @@ pub(super) struct Tour {
     ferry: Entity,
     runner: Entity,
     wanderer: Entity,
-    crowd: Vec<Entity>,
+    extras: Vec<Entity>,
 }
 
 impl Tour {
@@ -36,7 +37,7 @@ impl Tour {
         world.set_far_radius(wanderer, Some(2000.0))?;
         world.set_far_rate(wanderer, Some(2.0))?;
         let viewer = server.add_viewer(hero)?;
-        Ok(Self { server, viewer, hero, ferry, runner, wanderer, crowd: Vec::new() })
+        Ok(Self { server, viewer, hero, ferry, runner, wanderer, extras: Vec::new() })
     }
 
     /// The hero's steps are smaller than its precision, and it turns in each form that a remainder has.
@@ -54,7 +55,8 @@ impl Tour {
             return Ok(());
         }
         let movers = [(self.ferry, 0.15), (self.runner, 0.11), (self.wanderer, 0.4)];
-        for (entity, stride) in movers.into_iter().chain(self.crowd.clone().into_iter().map(|it| (it, 0.1))) {
+        for (entity, stride) in movers.into_iter().chain(self.extras.clone().into_iter().map(|it| (it, 0.1)))
+        {
             self.advance(entity, stride, Rotation::from_yaw(turn))?;
         }
         Ok(())
@@ -85,12 +87,12 @@ impl Tour {
             78 => world.board(hero, ferry)?,
             92 => world.alight(hero)?,
             96 => {
-                let crowd = CROWD.map(|id| world.spawn(at(id, (id - CROWD.start) as f64 / 4.0)));
-                self.crowd = crowd.collect::<Result<_>>()?;
+                let extras = EXTRAS.map(|id| world.spawn(at(id, (id - EXTRAS.start) as f64 / 4.0)));
+                self.extras = extras.collect::<Result<_>>()?;
             }
             104 => self.server.viewer_mut(viewer)?.set_byte_budget(1100)?,
             134 => self.server.viewer_mut(viewer)?.set_byte_budget(0)?,
-            160 => self.crowd.drain(..).try_for_each(|entity| world.despawn(entity))?,
+            160 => self.extras.drain(..).try_for_each(|entity| world.despawn(entity))?,
             166 => world.despawn(wanderer)?,
             _ => {}
         }
