@@ -16,7 +16,7 @@ const { fround } = Math;
 
 /** How long it takes to ease onto a new course, unless that would add more than about this speed to its own. */
 const EASING = fround(0.4);
-const CATCH_UP_SPEED = 10;
+const CATCH_UP_SPEED = 6;
 /** It keeps to a course for this many gaps between samples, which outlasts a lost one, and for at least this long. */
 const GAPS_AHEAD = 2.5;
 const LEAST_AHEAD = 1.5;
@@ -192,7 +192,7 @@ export class Motion {
    * @param {number} metres
    */
   timeToCover(metres) {
-    return Math.min(metres / (CATCH_UP_SPEED + this.#length(VELOCITY) / 2), this.#numbers[AHEAD]);
+    return Math.min(metres / (CATCH_UP_SPEED + this.#length(VELOCITY) / 4), this.#numbers[AHEAD]);
   }
 
   /**
