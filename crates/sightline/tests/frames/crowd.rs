@@ -98,6 +98,29 @@ fn in_a_melee_on_a_lossy_link_nobody_blinks_doubles_or_jumps() -> Result<()> {
 }
 
 #[test]
+fn a_figure_that_has_run_out_of_course_does_not_jump_when_it_becomes_a_replica() -> Result<()> {
+    let mut config = Config::default();
+    config.crowd.radius = 700.0;
+    let mut rig = Rig::new(config, Conditions::default(), 1)?;
+    let (hero, walker) =
+        (rig.world_mut().spawn(Spawn::at([0.0; 3]))?, rig.world_mut().spawn(Spawn::at([140.0, 0.0, 0.0]))?);
+    let (net_id, mut last) = (rig.world().net_id(walker)?, (true, DVec3::new(140.0, 0.0, 0.0)));
+    let viewer = rig.join_with(hero, ClientClock::default().frame_rate(FRAME_RATE))?;
+    for is_down in [false, false, true, true, true, false] {
+        rig.set_conditions(Conditions::default().outage(is_down))?;
+        rig.play(1.0, |rig, _| {
+            let seconds = rig.now().as_secs_f64();
+            let now = drawn(rig.client(viewer), net_id).unwrap_or(last);
+            let (was_figure, before) = std::mem::replace(&mut last, now);
+            assert!(!was_figure || before.distance(now.1) < 0.5, "at {seconds} s");
+            rig.world_mut().set_pose(walker, [140.0 - 5.0 * seconds, 0.0, 0.0])
+        })?;
+    }
+    assert!(!last.0, "it has become a replica");
+    Ok(())
+}
+
+#[test]
 fn a_steady_mover_is_drawn_steadily_as_a_figure_and_while_it_changes_tier() -> Result<()> {
     for speed in [1.5, 5.0, 20.0] {
         let verdict = watch(300, Conditions::default(), speed, crossing(speed))?;

@@ -8,9 +8,13 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{DVec3, Vec3};
 
-/// How long it takes to ease onto a new course, unless that would add more than about this speed to its own.
+/// How long it takes to ease onto a new course, unless that would take it past this speed, at which a frame's step begins
+/// to look like a jump. One that is nearly as fast by itself may still go this much faster, and a quarter.
 const EASING: f32 = 0.4;
-const CATCH_UP_SPEED: f32 = 6.0;
+const TOP_SPEED: f32 = 24.0;
+const LEAST_CATCH_UP: f32 = 4.0;
+/// Over this many seconds, the velocity of a figure that keeps turning says nothing of where it goes next.
+const FICKLE: f32 = 3.0;
 /// It keeps to a course for this many gaps between samples, which outlasts a lost one, and for at least this long.
 const GAPS_AHEAD: f32 = 2.5;
 const LEAST_AHEAD: f32 = 1.5;
@@ -39,18 +43,18 @@ pub(super) struct Motion {
     offset: Vec3,
     swerve: Vec3,
     turn: f32,
-    /// The vertical speed that its samples gave, and for how long they have kept to the course.
-    climb: f32,
+    /// The velocity that its samples gave, and for how long they have kept to it.
+    trend: Vec3,
     steady_for: f32,
 }
 
 impl Motion {
     /// Standing still.
     pub(super) fn new(position: DVec3, yaw: f32, time: f64) -> Self {
-        let (course, (offset, swerve, turn, climb, steady_for)) =
+        let (course, (offset, swerve, turn, trend, steady_for)) =
             (Movement { position, velocity: Vec3::ZERO, yaw }, Default::default());
         let (since, ahead, eased_at, easing) = (time, LEAST_AHEAD, time, EASING);
-        Self { course, since, ahead, eased_at, easing, offset, swerve, turn, climb, steady_for }
+        Self { course, since, ahead, eased_at, easing, offset, swerve, turn, trend, steady_for }
     }
 
     /// Its position and yaw.
@@ -75,19 +79,22 @@ impl Motion {
 
     /// Sets its course by a sample of `time`, which is `gap` seconds after the last and rounded to `precision`.
     pub(super) fn follow(&mut self, position: DVec3, yaw: f32, time: f64, gap: f32, precision: f64) {
-        let velocity = self.course.velocity.with_y(self.climb);
-        let surprise = (position - self.course.position).as_vec3() - velocity * gap;
+        let before = self.trend;
+        let surprise = (position - self.course.position).as_vec3() - before * gap;
         let is_steady = surprise.length() <= ROUNDING * precision as f32;
         // The gains of a least-squares line through so many samples. With two, it goes through both.
         let samples = 2.0 + if is_steady { self.steady_for / gap } else { 0.0 };
         let [nearer, faster] = [4.0 * samples - 2.0, 6.0].map(|gain| gain / (samples * (samples + 1.0)));
-        let velocity = velocity + surprise * (faster / gap);
-        // A slope goes on and a jump doesn't, so it climbs no faster than both of its last two legs.
-        let climb = velocity.y.clamp(self.climb.min(0.0), self.climb.max(0.0));
+        self.trend = before + surprise * (faster / gap);
+        let change = before.distance(self.trend);
+        let doubt = change / self.trend.length().max(change).max(f32::EPSILON) * (gap / FICKLE).min(1.0);
+        // A slope goes on and a jump doesn't, so it climbs no faster than on both of its last two legs.
+        let velocity =
+            self.trend.with_y(self.trend.y.clamp(before.y.min(0.0), before.y.max(0.0))) * (1.0 - doubt);
         self.steady_for = if is_steady { (self.steady_for + gap).min(MEMORY) } else { 0.0 };
-        self.climb = velocity.y;
+
         let position = position - (surprise * (1.0 - nearer)).as_dvec3();
-        self.set_course(Movement { position, velocity: velocity.with_y(climb), yaw }, time);
+        self.set_course(Movement { position, velocity, yaw }, time);
         self.ahead = (GAPS_AHEAD * gap).max(LEAST_AHEAD);
     }
 
@@ -95,7 +102,7 @@ impl Motion {
     pub(super) fn steer(&mut self, velocity: Vec3, newer: Option<(DVec3, f64)>) {
         let (position, time) = newer.unwrap_or((self.course.position, self.since));
         self.set_course(Movement { position, velocity, ..self.course }, time);
-        (self.climb, self.steady_for) = (velocity.y, self.steady_for.max(EASING));
+        (self.trend, self.steady_for) = (velocity, self.steady_for.max(EASING));
     }
 
     /// Makes it go on at `time` from how it is `drawn`. It follows every change of course.
@@ -110,12 +117,18 @@ impl Motion {
 
     /// How long it takes to make up ground without seeming to jump.
     pub(super) fn time_to_cover(&self, metres: f32) -> f32 {
-        (metres / (CATCH_UP_SPEED + self.course.velocity.length() / 4.0)).min(self.ahead)
+        // At its fastest the cubic goes at one and a half times its mean, and overshoots by a third of the swerve.
+        let speed = self.course.velocity.length();
+        let spare = (TOP_SPEED - speed - self.swerve.length() / 3.0).max(LEAST_CATCH_UP + speed / 4.0);
+        (1.5 * metres / spare).min(2.0 * self.ahead)
     }
 
-    /// Keeps to its course until `time` at least.
-    pub(super) fn prolong(&mut self, time: f64) {
-        self.ahead = self.ahead.max((time - self.since) as f32);
+    /// If it is still on its course `now`, keeps it there for so many seconds more.
+    pub(super) fn prolong(&mut self, now: f64, seconds: f64) {
+        let elapsed = (now - self.since) as f32;
+        if elapsed < self.ahead {
+            self.ahead = self.ahead.max(elapsed + seconds as f32);
+        }
     }
 
     fn set_course(&mut self, course: Movement, time: f64) {

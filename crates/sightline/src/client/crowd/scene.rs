@@ -91,7 +91,7 @@ impl<'a> Scene<'a> {
         let apart = position.distance(chain.drawn_at(now).position.into());
         let mut motion = *entry.motion();
         let seconds = (FADE_PER_LAG * lag).max(SHORTEST_FADE).max(motion.time_to_cover(apart as f32).into());
-        motion.prolong(self.timing.now + seconds);
+        motion.prolong(self.timing.now, seconds);
         Some(Fade { motion, carrier: entry.carrier(), tick, began_at: self.timing.now, seconds })
     }
 
