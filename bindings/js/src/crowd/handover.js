@@ -29,7 +29,7 @@ export function fadeFromFigure(scene, entry, { chain }, tick) {
   const apart = distance(pose.position, chain.drawnAt(playback.now).position);
   const motion = entry.motion.clone();
   const seconds = Math.max(FADE_PER_LAG * lag, SHORTEST_FADE, motion.timeToCover(apart));
-  motion.prolong(timing.now + seconds);
+  motion.prolong(timing.now, seconds);
   return { motion, carrier: entry.figure.carrier, tick, beganAt: timing.now, seconds };
 }
 

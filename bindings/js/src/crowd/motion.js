@@ -14,9 +14,16 @@ import { PoseSum } from "./sum.js";
 /** Whole steps often tie with a threshold, so what meets one is rounded to single precision, as in the Rust client. */
 const { fround } = Math;
 
-/** How long it takes to ease onto a new course, unless that would add more than about this speed to its own. */
+/**
+ * How long it takes to ease onto a new course, unless that would take it past this speed, at which a frame's step begins
+ * to look like a jump. One that is nearly as fast by itself may still go this much faster, and a quarter.
+ */
 const EASING = fround(0.4);
-const CATCH_UP_SPEED = 6;
+const TOP_SPEED = 24;
+const LEAST_CATCH_UP = 4;
+/** Over this many seconds, the velocity of a figure that keeps turning says nothing of where it goes next. */
+const FICKLE = 3;
+const SINGLE_EPSILON = 2 ** -23;
 /** It keeps to a course for this many gaps between samples, which outlasts a lost one, and for at least this long. */
 const GAPS_AHEAD = 2.5;
 const LEAST_AHEAD = 1.5;
@@ -32,8 +39,8 @@ const MEMORY = 1.5;
 const [POSITION, VELOCITY, YAW, SINCE, AHEAD] = [0, 3, 6, 7, 8];
 /** What it differed from the course by at `EASED_AT`, which fades over `EASED_OVER` seconds. */
 const [EASED_AT, EASED_OVER, OFFSET, SWERVE, TURN] = [9, 10, 11, 14, 17];
-/** The vertical speed that its samples gave, and for how long they have kept to the course. */
-const [CLIMB, STEADY_FOR] = [18, 19];
+/** The velocity that its samples gave, and for how long they have kept to it. */
+const [TREND, STEADY_FOR] = [18, 21];
 /** How many of them say where it is drawn. */
 export const POSE_NUMBERS = TURN + 1;
 const UNSET = Array.from({ length: STEADY_FOR + 1 }, () => NaN);
@@ -128,10 +135,10 @@ export class Motion {
    */
   follow(position, yaw, time, gap, precision) {
     const it = this.#numbers;
-    const climb = (it[VELOCITY + 1] = it[CLIMB]);
+    const climb = it[TREND + 1];
     let squared = 0;
     for (let axis = 0; axis < 3; axis++) {
-      SURPRISE[axis] = fround(position[axis] - it[POSITION + axis]) - fround(it[VELOCITY + axis] * gap);
+      SURPRISE[axis] = fround(position[axis] - it[POSITION + axis]) - fround(it[TREND + axis] * gap);
       squared = fround(squared + fround(SURPRISE[axis] * SURPRISE[axis]));
     }
     const isSteady = fround(Math.sqrt(squared)) <= fround(ROUNDING * fround(precision));
@@ -142,11 +149,14 @@ export class Motion {
     const faster = fround(fround(6 / pairs) / gap);
     for (let axis = 0; axis < 3; axis++) {
       it[POSITION + axis] = position[axis] - fround(SURPRISE[axis] * behind);
-      it[VELOCITY + axis] = fround(it[VELOCITY + axis] + fround(SURPRISE[axis] * faster));
+      it[TREND + axis] = fround(it[TREND + axis] + fround(SURPRISE[axis] * faster));
     }
-    it[CLIMB] = it[VELOCITY + 1];
-    // A slope goes on and a jump doesn't, so it climbs no faster than both of its last two legs.
-    it[VELOCITY + 1] = Math.max(Math.min(climb, 0), Math.min(it[CLIMB], Math.max(climb, 0)));
+    const change = Math.sqrt(squared) * faster;
+    const trust = 1 - (change / Math.max(this.#length(TREND), change, SINGLE_EPSILON)) * Math.min(gap / FICKLE, 1);
+    it[VELOCITY] = it[TREND] * trust;
+    // A slope goes on and a jump doesn't, so it climbs no faster than on both of its last two legs.
+    it[VELOCITY + 1] = Math.max(Math.min(climb, 0), Math.min(it[TREND + 1], Math.max(climb, 0))) * trust;
+    it[VELOCITY + 2] = it[TREND + 2] * trust;
     it[STEADY_FOR] = isSteady ? Math.min(fround(it[STEADY_FOR] + gap), MEMORY) : 0;
     it[YAW] = yaw;
     it[SINCE] = time;
@@ -161,11 +171,10 @@ export class Motion {
   steer(velocity, newer) {
     const it = this.#numbers;
     for (let axis = 0; axis < 3; axis++) {
-      it[VELOCITY + axis] = fround(velocity[axis]);
+      it[VELOCITY + axis] = it[TREND + axis] = fround(velocity[axis]);
       if (newer) it[POSITION + axis] = newer.position[axis];
     }
     if (newer) it[SINCE] = newer.time;
-    it[CLIMB] = it[VELOCITY + 1];
     it[STEADY_FOR] = Math.max(it[STEADY_FOR], EASING);
   }
 
@@ -192,16 +201,20 @@ export class Motion {
    * @param {number} metres
    */
   timeToCover(metres) {
-    return Math.min(metres / (CATCH_UP_SPEED + this.#length(VELOCITY) / 4), this.#numbers[AHEAD]);
+    // At its fastest the cubic goes at one and a half times its mean, and overshoots by a third of the swerve.
+    const speed = this.#length(VELOCITY);
+    const spare = Math.max(TOP_SPEED - speed - this.#length(SWERVE) / 3, LEAST_CATCH_UP + speed / 4);
+    return Math.min((1.5 * metres) / spare, 2 * this.#numbers[AHEAD]);
   }
 
   /**
-   * Keeps to its course until `time` at least.
-   * @param {number} time
+   * If it is still on its course, keeps it there for so many seconds more.
+   * @param {number} now
+   * @param {number} seconds
    */
-  prolong(time) {
+  prolong(now, seconds) {
     const it = this.#numbers;
-    it[AHEAD] = Math.max(it[AHEAD], fround(time - it[SINCE]));
+    if (this.#isOnCourse(now)) it[AHEAD] = Math.max(it[AHEAD], fround(now - it[SINCE] + seconds));
   }
 
   /** @param {number} time */
