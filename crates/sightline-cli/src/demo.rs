@@ -17,7 +17,8 @@ use sightline_net::http::HttpServer;
 use sightline_net::inspector::{Inspector, InspectorOptions};
 use sightline_net::{Admission, Certificate, Error, Listener, ListenerOptions, Target, Trust};
 
-pub(crate) use self::args::DemoArgs;
+use self::arena::Island;
+pub(crate) use self::args::{CrowdArgs, DemoArgs};
 use self::bots::Bots;
 use self::figures::Figures;
 use self::host::SingleHost;
@@ -30,12 +31,13 @@ use crate::{signals, terminal};
 pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     let is_mesh = args.workers.is_some() || args.gateways.is_some() || args.etcd.is_some();
     let (stop, mut inspector) = (signals::stop_flag()?, Inspector::bind(InspectorOptions::new())?);
-    let (listener, page) = open_port(args.port, &inspector.url())?;
+    let island = args.crowd.island();
+    let (listener, page) = open_port(island, args.port, &inspector.url())?;
     let (addresses, target) = (addresses(&listener, &page, &inspector), target_of(&listener)?);
     let mut nodes = Nodes::default();
     // Either plays one tick in real time, and returns how long its work took.
     let mut tick: Box<dyn FnMut() -> Result<Duration, Failure>> = if is_mesh {
-        let (mut host, config) = (nodes.start(args, listener)?, mesh_config());
+        let (mut host, config) = (nodes.start(args, listener)?, mesh_config(&args.crowd));
         Box::new(move || {
             let (time, gateway) = (host.tick()?, host.gateway());
             let overlay = Overlay { gateway, config: &config, label: arena::name_of, is_bot: bots::is_bot };
@@ -43,7 +45,7 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
             Ok(time)
         })
     } else {
-        let mut host = SingleHost::new(listener, inspector)?;
+        let mut host = SingleHost::new(island, listener, inspector)?;
         Box::new(move || Ok(host.tick()?))
     };
     match args.json {
@@ -52,7 +54,7 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
         false => terminal::print(&addresses)?,
     }
 
-    let bots = Bots::start(&[&[target], &nodes.targets[..]].concat(), args.bots as usize)?;
+    let bots = Bots::start(island, &[&[target], &nodes.targets[..]].concat(), args.bots as usize)?;
     let mut tick_micros = Histogram::new_with_max(60_000_000, 3).expect("the bounds are valid");
     let start = Instant::now();
     while args.seconds.is_none_or(|limit| start.elapsed() < limit) && !stop.load(Ordering::Relaxed) {
@@ -81,10 +83,10 @@ fn target_of(listener: &Listener) -> Result<Target, Error> {
 }
 
 /// Opens one port for both the game, over UDP, and the page, over TCP.
-fn open_port(port: u16, inspector: &str) -> Result<(Listener, HttpServer), Error> {
+fn open_port(island: Island, port: u16, inspector: &str) -> Result<(Listener, HttpServer), Error> {
     let open = || {
         let listener = listen(port)?;
-        page::serve(&listener, inspector).map(|page| (listener, page))
+        page::serve(island, &listener, inspector).map(|page| (listener, page))
     };
     // A port that the system finds free for UDP may be taken for TCP.
     for _ in 0..8 {

@@ -18,6 +18,7 @@ use crate::{demo, terminal};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("admission").required(true)))]
+#[command(mut_arg("crowd", |crowd| crowd.requires("arena")))]
 #[command(after_help = "Example:
   sightline gateway --etcd http://127.0.0.1:2379 --cluster-key cluster.key --join-key join.pub --config game.toml")]
 pub(crate) struct GatewayArgs {
@@ -57,6 +58,9 @@ pub(crate) struct GatewayArgs {
     #[arg(long)]
     arena: bool,
 
+    #[command(flatten)]
+    crowd: demo::CrowdArgs,
+
     /// Serve the inspector on this loopback TCP address; it explains what each player sees
     #[arg(long, value_name = "ADDRESS")]
     inspect: Option<SocketAddr>,
@@ -74,7 +78,8 @@ pub(crate) struct GatewayArgs {
 
 impl GatewayArgs {
     fn mesh_config(&self) -> Result<MeshConfig, Failure> {
-        let mut config = if self.arena { demo::mesh_config() } else { MeshConfig::new(Config::default()) };
+        let mut config =
+            if self.arena { demo::mesh_config(&self.crowd) } else { MeshConfig::new(Config::default()) };
         config.engine = self.config.apply_to(&config.engine)?;
         config.zone_size = self.zone_size.unwrap_or(config.zone_size);
         config.tiled_scopes = self.tiled_scopes.iter().copied().map(Scope).collect();

@@ -20,7 +20,13 @@ pub(crate) enum Command {
         etcd: EtcdArgs,
     },
     /// Run the demo's game as a worker, to try a deployment with
-    Arena(NodeArgs),
+    Arena {
+        #[command(flatten)]
+        crowd: demo::CrowdArgs,
+
+        #[command(flatten)]
+        node: NodeArgs,
+    },
 }
 
 pub(crate) fn run(command: &Command) -> Result<(), Failure> {
@@ -29,7 +35,7 @@ pub(crate) fn run(command: &Command) -> Result<(), Failure> {
             let assignment = etcd.assignment()?;
             terminal::print_as(*json, &object(&assignment), &table(&assignment))
         }
-        Command::Arena(args) => demo::run_worker(args),
+        Command::Arena { crowd, node } => demo::run_worker(node, crowd),
     }
 }
 

@@ -1,12 +1,14 @@
 //! The arena's rules. They know a [`World`], and nothing of viewers or the network.
 //!
-//! On each tick a host passes on joins, leaves and inputs, [sweeps the bolts](Arena::sweep_bolts)
-//! and calls [`Arena::step`]. What the world doesn't hold is in one serde value per entity, which names
-//! others by net id, so that it can follow its entity to another server.
+//! On each tick a host passes on joins, leaves and inputs, [surveys](Arena::survey) the island,
+//! [sweeps the bolts](Arena::sweep_bolts) and calls [`Arena::step`]. What the world doesn't hold is in one serde
+//! value per entity, which names others by net id, so that it can follow its entity to another server.
 
+mod armies;
 mod bolt;
 mod border;
 mod fighter;
+mod formation;
 mod ground;
 mod input_credit;
 mod npc;
@@ -17,12 +19,14 @@ mod tests;
 
 use std::collections::BTreeMap;
 
+use glam::DVec2;
 use sightline::{Entity, Input, NetId, PlayerId, Pose, Result, ServerTime, World};
 
+use self::armies::{Armies, Soldier};
 pub(super) use self::bolt::{BOLT_RANGE, BOLT_SPEED, Contact};
 pub(super) use self::border::{hit_ghost, receive};
 use self::fighter::Fighter;
-pub(super) use self::ground::{clearance_at, position, random_position, walk, yaw_of};
+pub(super) use self::ground::{Island, clearance_at, position, yaw_of};
 pub(super) use self::input_credit::InputCredit;
 use self::npc::Npc;
 use self::protocol::encode;
@@ -31,32 +35,42 @@ pub(super) use self::settings::{PLAYER, TICK_RATE, config, rules_for_clients};
 
 /// What a player's client was showing, which is what its bolts are tested against.
 pub(super) trait LagCompensation {
-    /// The entities that the player can see.
+    /// The entities that the player can see. It may leave out those that are no pawns.
     fn visible(&self, player: PlayerId) -> impl Iterator<Item = Entity>;
 
     /// Where the player saw an entity at a render time, or `None` if that is not known.
     fn rewind(&self, player: PlayerId, entity: Entity, time: ServerTime) -> Option<Pose>;
 }
 
-#[derive(Default)]
 pub(super) struct Arena {
+    island: Island,
     fighters: BTreeMap<PlayerId, Fighter>,
     npcs: BTreeMap<NetId, Npc>,
+    armies: Armies,
 }
 
 impl Arena {
+    pub(super) fn new(island: Island) -> Self {
+        Self { island, fighters: BTreeMap::new(), npcs: BTreeMap::new(), armies: Armies::new(island) }
+    }
+
     /// Spawns the banker, the rogue, the ship with its crew, and the titan.
     pub(super) fn populate(&mut self, world: &mut World) -> Result<()> {
         for npc in Npc::ALL {
-            let entity = npc.spawn(world)?;
+            let entity = npc.spawn(world, self.island)?;
             self.npcs.insert(world.net_id(entity)?, npc);
         }
         Ok(())
     }
 
+    /// Spawns the soldiers who are drawn up in a part of the island.
+    pub(super) fn muster(&mut self, world: &mut World, is_here: impl Fn(DVec2) -> bool) -> Result<()> {
+        self.armies.muster(world, is_here)
+    }
+
     /// Spawns a player's pawn.
     pub(super) fn join(&mut self, world: &mut World, player: PlayerId, name: &str) -> Result<Entity> {
-        let (pawn, fighter) = Fighter::spawn(world, player, name)?;
+        let (pawn, fighter) = Fighter::spawn(world, self.island, player, name)?;
         self.fighters.insert(player, fighter);
         Ok(pawn)
     }
@@ -68,7 +82,14 @@ impl Arena {
 
     /// Carries out one of a player's inputs. One that is not this game's does nothing.
     pub(super) fn apply_input(&mut self, world: &mut World, player: PlayerId, input: &Input) -> Result<()> {
-        self.fighters.get_mut(&player).map_or(Ok(()), |fighter| fighter.apply_input(world, input))
+        self.fighters
+            .get_mut(&player)
+            .map_or(Ok(()), |fighter| fighter.apply_input(world, self.island, input))
+    }
+
+    /// Notes where everyone stands, for the soldiers and the bolts. A worker passes its ghosts too.
+    pub(super) fn survey(&mut self, worlds: &[&World]) -> Result<()> {
+        self.armies.survey(worlds)
     }
 
     /// Finds the bolts' contacts on this tick. It only reads, so that `history` can borrow the world's server.
@@ -76,7 +97,7 @@ impl Arena {
         let mut contacts = Vec::new();
         for (&player, fighter) in &self.fighters {
             for bolt in &fighter.bolts {
-                contacts.extend(bolt.sweep(world, player, history)?);
+                contacts.extend(bolt.sweep(world, &self.armies, player, history)?);
             }
         }
         Ok(contacts)
@@ -86,7 +107,7 @@ impl Arena {
     pub(super) fn step(&mut self, world: &mut World, contacts: &[Contact]) -> Result<()> {
         for contact in contacts {
             if let Some(caster) = self.fighters.get_mut(&contact.player) {
-                caster.resolve_hit(world, contact)?;
+                caster.resolve_hit(world, self.island, contact)?;
             }
         }
         for fighter in self.fighters.values_mut() {
@@ -94,22 +115,26 @@ impl Arena {
         }
         for (&net_id, npc) in &self.npcs {
             if let Some(entity) = world.find(net_id) {
-                npc.step(world, entity)?;
+                npc.step(world, entity, self.island)?;
             }
         }
-        Ok(())
+        self.armies.step(world)
     }
 
     /// Takes out an entity's state, for a handover to another worker.
     pub(super) fn pack(&mut self, world: &World, entity: Entity) -> Result<Vec<u8>> {
         let fighter = world.owner(entity)?.and_then(|player| self.fighters.remove(&player));
-        Ok(encode(&(fighter, self.npcs.remove(&world.net_id(entity)?))))
+        Ok(encode(&(fighter, self.npcs.remove(&world.net_id(entity)?), self.armies.discharge(entity))))
     }
 
     pub(super) fn unpack(&mut self, world: &World, entity: Entity, packed: &[u8]) -> Result<()> {
-        let (fighter, npc): (Option<Fighter>, Option<Npc>) = postcard::from_bytes(packed).unwrap_or_default();
+        let (fighter, npc, soldier): (Option<Fighter>, Option<Npc>, Option<Soldier>) =
+            postcard::from_bytes(packed).unwrap_or_default();
         self.fighters.extend(world.owner(entity)?.zip(fighter));
         self.npcs.extend(Some(world.net_id(entity)?).zip(npc));
+        if let Some(soldier) = soldier {
+            self.armies.enlist(entity, soldier);
+        }
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ use sightline::{ViewerRef, World};
 use sightline_net::{Closed, Credential, Fleet, Status, Target};
 
 use self::bot::Bot;
-use super::arena::{TICK_RATE, name_of};
+use super::arena::{Island, TICK_RATE, name_of};
 use crate::failure::Failure;
 use crate::ticker::Ticker;
 
@@ -70,12 +70,12 @@ pub(super) struct Bots {
 
 impl Bots {
     /// Shares `count` bots among the `targets`, with a thread for each target.
-    pub(super) fn start(targets: &[Target], count: usize) -> Result<Self, Failure> {
+    pub(super) fn start(island: Island, targets: &[Target], count: usize) -> Result<Self, Failure> {
         let stop = Arc::new(AtomicBool::new(false));
         let first = |share| count * share / targets.len();
         let spawn = |(share, target): (usize, &Target)| {
             let (target, numbers, stop) = (target.clone(), first(share)..first(share + 1), stop.clone());
-            thread::Builder::new().name("bots".into()).spawn(move || play(&target, numbers, &stop))
+            thread::Builder::new().name("bots".into()).spawn(move || play(island, &target, numbers, &stop))
         };
         let failed = |error| Failure::Run(format!("cannot start the bots' thread: {error}"));
         let threads = targets.iter().enumerate().map(spawn).collect::<Result<_, _>>().map_err(failed)?;
@@ -91,7 +91,12 @@ impl Bots {
 }
 
 /// Each of the `numbers` makes one bot's name.
-fn play(target: &Target, numbers: Range<usize>, stop: &AtomicBool) -> sightline_net::Result<BotStats> {
+fn play(
+    island: Island,
+    target: &Target,
+    numbers: Range<usize>,
+    stop: &AtomicBool,
+) -> sightline_net::Result<BotStats> {
     let (mut fleet, mut bots) = (Fleet::new(target), Vec::<Bot>::new());
     let mut stats = BotStats { bots: numbers.len(), ..BotStats::default() };
     let (mut ticker, mut next_turn) = (Ticker::start(), 0);
@@ -109,7 +114,7 @@ fn play(target: &Target, numbers: Range<usize>, stop: &AtomicBool) -> sightline_
         let allowed = (end - next_turn) as usize * CONNECTS_PER_PHASE;
         for number in numbers.clone().skip(bots.len()).take(allowed.min(room_to_connect(&fleet))) {
             let name = format!("{} {}", NAMES[number % NAMES.len()], number / NAMES.len() + 1);
-            bots.push(Bot::new(fleet.connect(Credential::Name(name))?));
+            bots.push(Bot::new(island, fleet.connect(Credential::Name(name))?));
         }
         next_turn = end;
         ticker.wait(PHASES * TICK_RATE);

@@ -7,7 +7,7 @@ use sightline::{Entity, PlayerId, Pose, Server, ServerTime, ViewerId, ViewerRef,
 use sightline_net::inspector::{Annotations, Inspector};
 use sightline_net::{Listener, PlayerEvent, Result};
 
-use super::arena::{self, Arena, BOLT_RANGE, InputCredit, LagCompensation, TICK_RATE};
+use super::arena::{self, Arena, BOLT_RANGE, InputCredit, Island, LagCompensation, TICK_RATE};
 use crate::ticker::Ticker;
 
 pub(super) struct SingleHost {
@@ -28,9 +28,10 @@ struct Player {
 }
 
 impl SingleHost {
-    pub(super) fn new(listener: Listener, inspector: Inspector) -> Result<Self> {
-        let (mut server, mut arena) = (Server::new(arena::config())?, Arena::default());
+    pub(super) fn new(island: Island, listener: Listener, inspector: Inspector) -> Result<Self> {
+        let (mut server, mut arena) = (Server::new(arena::config(island))?, Arena::new(island));
         arena.populate(server.world_mut())?;
+        arena.muster(server.world_mut(), |_| true)?;
         let (players, last_tick) = Default::default();
         Ok(Self { server, listener, inspector, arena, players, ticker: Ticker::start(), last_tick })
     }
@@ -42,6 +43,7 @@ impl SingleHost {
             self.handle(event)?;
         }
         self.apply_inputs(now - self.last_tick)?;
+        self.arena.survey(&[self.server.world()])?;
         let contacts = self.arena.sweep_bolts(self.server.world(), self)?;
         self.arena.step(self.server.world_mut(), &contacts)?;
         self.grant_clearances()?;

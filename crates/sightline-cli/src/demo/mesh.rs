@@ -3,6 +3,8 @@
 
 mod game;
 mod process;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,18 +18,25 @@ use sightline_net::{Listener, Target};
 use self::game::ArenaShard;
 use self::process::Process;
 pub(crate) use self::process::run_worker;
-use super::{DemoArgs, arena, listen, target_of};
+use super::arena::Island;
+use super::{CrowdArgs, DemoArgs, arena, listen, target_of};
 use crate::failure::Failure;
 use crate::node::EtcdArgs;
 use crate::terminal;
 
 /// A thread doesn't fail apart from its process, so the lease can be long enough to outlast a busy machine.
 const LOCAL_LEASE: Duration = Duration::from_secs(60);
+/// The zones reach this far out to sea, where the titan wades.
+const OFFSHORE: f64 = 18.0;
+
+pub(crate) fn mesh_config(crowd: &CrowdArgs) -> MeshConfig {
+    island_config(crowd.island())
+}
 
 /// The island is four zones, which meet at the banker.
-pub(crate) fn mesh_config() -> MeshConfig {
-    let mut config = MeshConfig::new(arena::config());
-    (config.zone_size, config.handover_margin, config.ghost_reach) = (128.0, 4.0, 48.0);
+fn island_config(island: Island) -> MeshConfig {
+    let mut config = MeshConfig::new(arena::config(island));
+    (config.zone_size, config.handover_margin, config.ghost_reach) = (island.radius() + OFFSHORE, 4.0, 48.0);
     let tiles = [[0, 0], [-1, 0], [0, -1], [-1, -1]];
     config.standing_zones = tiles.map(|tile| Zone { scope: Scope::PUBLIC, tile: Some(tile) }).into();
     config
@@ -52,9 +61,12 @@ impl Nodes {
         let Some(url) = &args.etcd else { return self.start_threads(args, &links, listener) };
         let (name, lease) = (format!("demo-{:08x}", fastrand::u32(..)), args.lease.to_string());
         let control = EtcdArgs::new(url, &name, args.lease).connect()?;
-        self.start_processes(args, &["--etcd", url, "--mesh", &name, "--lease", &lease], &key)?;
+        let crowd = args.crowd.flag();
+        let mut flags = vec!["--etcd", url, "--mesh", &name, "--lease", &lease];
+        flags.extend(crowd.as_deref());
+        self.start_processes(args, &flags, &key)?;
         terminal::note(&format!("Status         sightline mesh status --etcd {url} --mesh {name}"));
-        Ok(GatewayHost::join(mesh_config(), &links, control, listener, None)?)
+        Ok(GatewayHost::join(mesh_config(&args.crowd), &links, control, listener, None)?)
     }
 
     /// Stops them all, and returns how many entities were handed over.
@@ -73,17 +85,18 @@ impl Nodes {
     ) -> Result<GatewayHost, Failure> {
         let control = LocalControl::new(LOCAL_LEASE);
         for _ in 0..args.workers.unwrap_or(1) {
-            let mut host =
-                WorkerHost::join(mesh_config(), links, control.connection(), ArenaShard::default())?;
+            let game = ArenaShard::new(args.crowd.island());
+            let mut host = WorkerHost::join(mesh_config(&args.crowd), links, control.connection(), game)?;
             self.repeat(move || host.tick().map(|_| host.worker().stats().handovers));
         }
         for _ in 1..args.gateways.unwrap_or(1) {
             let listener = listen(0)?;
             self.targets.push(target_of(&listener)?);
-            let mut host = GatewayHost::join(mesh_config(), links, control.connection(), listener, None)?;
+            let mut host =
+                GatewayHost::join(mesh_config(&args.crowd), links, control.connection(), listener, None)?;
             self.repeat(move || host.tick().map(|_| 0));
         }
-        Ok(GatewayHost::join(mesh_config(), links, control, listener, None)?)
+        Ok(GatewayHost::join(mesh_config(&args.crowd), links, control, listener, None)?)
     }
 
     fn repeat(&mut self, mut tick: impl FnMut() -> sightline_mesh::Result<u64> + Send + 'static) {

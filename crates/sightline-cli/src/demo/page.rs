@@ -5,14 +5,14 @@ use serde_json::json;
 use sightline_net::http::{HttpServer, Response, Routes};
 use sightline_net::{Listener, Result};
 
-use super::arena::rules_for_clients;
+use super::arena::{Island, rules_for_clients};
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/demo/page");
 
 /// Serves it at the game's own address, over TCP, beside the listener's metrics.
-pub(super) fn serve(game: &Listener, inspector: &str) -> Result<HttpServer> {
+pub(super) fn serve(island: Island, game: &Listener, inspector: &str) -> Result<HttpServer> {
     let url = format!("https://{}", game.address());
-    let (hash, rules) = (game.certificate_hash().to_string(), rules_for_clients());
+    let (hash, rules) = (game.certificate_hash().to_string(), rules_for_clients(island));
     let setup = json!({ "url": url, "certificateHash": hash, "inspector": inspector, "rules": rules });
     let policy = format!("default-src 'self'; connect-src 'self' {url}");
     let routes = add_files(Routes::new().monitoring(game.metrics()), "", &FILES);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { PHONE, enter, fingersOn, openInspector, openStage } from "./stage.js";
+import { PHONE, assertUncovered, enter, fingersOn, openInspector, openStage } from "./stage.js";
 
 /** @import { Locator, Page } from "playwright-core" */
 
@@ -149,17 +149,7 @@ for (const [hand, device, controls] of [
     const page = await open(url);
     await page.setViewportSize({ width: 320, height: 240 });
     await enter(page, "A name of twenty, Wm");
-    for (const [width, height] of [[320, 240], [320, 568], [568, 320], [844, 390], [700, 700], [860, 540], [860, 660], [1280, 720]]) {
-      await page.setViewportSize({ width, height });
-      const boxes = await Promise.all([...controls, "#self", "#network", "#surroundings"].map((id) => page.locator(id).boundingBox()));
-      assert.ok(boxes.slice(0, -1).every(Boolean), `something is hidden at ${width} by ${height}`);
-      const shown = boxes.filter(Boolean).map((box) => ({ ...box, right: box.x + box.width, bottom: box.y + box.height }));
-      for (const a of shown) {
-        const isInside = a.x >= 0 && a.y >= 0 && a.right <= width && a.bottom <= height;
-        const isCovered = shown.some((b) => a !== b && a.x < b.right && b.x < a.right && a.y < b.bottom && b.y < a.bottom);
-        assert.ok(isInside && !isCovered, `${JSON.stringify(a)} at ${width} by ${height}`);
-      }
-    }
+    await assertUncovered(page, controls);
   });
 }
 

@@ -1,5 +1,6 @@
 // A running demo, and a headless Chromium to visit it with. `scripts/test-browser` runs these tests.
 
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
@@ -96,4 +97,23 @@ export async function fingersOn(page) {
     const touchPoints = Object.entries(fingers).map(([id, [x, y]]) => ({ id: Number(id), x, y }));
     return session.send("Input.dispatchTouchEvent", { type, touchPoints });
   };
+}
+
+/**
+ * Checks that in a window of any size, these controls and the panels show whole and don't overlap.
+ * @param {Page} page A player's.
+ * @param {string[]} controls
+ */
+export async function assertUncovered(page, controls) {
+  for (const [width, height] of [[320, 240], [320, 568], [568, 320], [844, 390], [700, 700], [860, 540], [860, 660], [1280, 720]]) {
+    await page.setViewportSize({ width, height });
+    const boxes = await Promise.all([...controls, "#self", "#network", "#surroundings"].map((id) => page.locator(id).boundingBox()));
+    assert.ok(boxes.slice(0, -1).every(Boolean), `something is hidden at ${width} by ${height}`);
+    const shown = boxes.filter(Boolean).map((box) => ({ ...box, right: box.x + box.width, bottom: box.y + box.height }));
+    for (const a of shown) {
+      const isInside = a.x >= 0 && a.y >= 0 && a.right <= width && a.bottom <= height;
+      const isCovered = shown.some((b) => a !== b && a.x < b.right && b.x < a.right && a.y < b.bottom && b.y < a.bottom);
+      assert.ok(isInside && !isCovered, `${JSON.stringify(a)} at ${width} by ${height}`);
+    }
+  }
 }

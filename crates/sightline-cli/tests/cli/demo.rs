@@ -39,6 +39,12 @@ fn every_bot_joins_the_demo_and_plays() {
 }
 
 #[test]
+fn bots_play_among_a_crowd_on_a_lone_server_and_on_a_mesh() {
+    play_until("--crowd 500", |_| {}, |_| true);
+    play_until("--crowd 500 --workers 2", |_| {}, |figures| figures["handovers"].as_u64() > Some(0));
+}
+
+#[test]
 fn a_port_in_use_is_named() {
     let (udp, tcp) = (UdpSocket::bind("127.0.0.1:0").unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
     for address in [udp.local_addr(), tcp.local_addr()] {
@@ -53,4 +59,9 @@ fn senseless_demo_flags_are_refused() {
     let scratch = Scratch::with_trace("");
     scratch.assert_refused("demo --bots 1000000", &["--bots", "4000"]);
     scratch.assert_refused("demo --seconds nan", &["--seconds", "above 0"]);
+    for crowd in ["50001", "99999999999", "-5", "1.5", "many"] {
+        scratch.assert_refused(&format!("demo --crowd {crowd}"), &["--crowd", crowd, "from 0 to 50000"]);
+    }
+    let gateway = "gateway --etcd http://127.0.0.1:1 --cluster-key cluster.key --open";
+    scratch.assert_refused(&format!("{gateway} --crowd 10"), &["required", "--arena"]);
 }

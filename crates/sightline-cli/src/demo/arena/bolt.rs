@@ -7,6 +7,7 @@ use sightline::{
     Victim, World,
 };
 
+use super::armies::Armies;
 use super::ground::{heading_of, position};
 use super::protocol::{Cast, SHIELD};
 use super::{LagCompensation, PLAYER, TICK_RATE};
@@ -15,10 +16,12 @@ pub(in crate::demo) const BOLT_SPEED: f64 = 30.0;
 pub(in crate::demo) const BOLT_RANGE: f64 = 24.0;
 const ABILITY: u64 = 1;
 const STEP_LENGTH: f64 = BOLT_SPEED / TICK_RATE as f64;
-/// How near a pawn's centre a bolt has to pass.
+/// How near its victim's centre a bolt has to pass.
 const HIT_RADIUS: f64 = 0.9;
 /// Nobody walks farther than this within the history, so those beyond it aren't worth rewinding.
 const REWIND_REACH: f64 = 10.0;
+/// The same for soldiers, who are slower and far more. It covers a runner half a second in the past.
+const SOLDIER_REACH: f64 = 4.0;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Bolt {
@@ -33,7 +36,7 @@ pub(super) struct Bolt {
     immune: NetId,
 }
 
-/// A bolt meets a pawn.
+/// A bolt meets a pawn or a soldier.
 #[derive(Serialize, Deserialize)]
 pub(in crate::demo) struct Contact {
     /// Whose bolt it is.
@@ -69,20 +72,23 @@ impl Bolt {
         })
     }
 
-    /// The first pawn in this tick's step, where the caster saw it.
+    /// The first pawn or soldier in this tick's step, where the caster saw it. A figure is drawn about where it
+    /// is now, so only replicas are rewound.
     pub(super) fn sweep(
         &self,
         world: &World,
+        armies: &Armies,
         player: PlayerId,
         history: &impl LagCompensation,
     ) -> Result<Option<Contact>> {
         let players = world.class(PLAYER)?;
+        // What a viewer held on the last tick may have been despawned since.
+        let pawns = history.visible(player).filter(|&entity| world.class_of(entity) == Ok(players));
+        let soldiers = armies.within(SOLDIER_REACH, self.position).filter_map(|net_id| world.find(net_id));
         let mut first: Option<(f64, Entity, DVec2)> = None;
-        for entity in history.visible(player) {
-            // What a viewer held on the last tick may have been despawned since.
-            let Ok(now) = world.pose(entity) else { continue };
+        for entity in pawns.chain(soldiers) {
+            let now = world.pose(entity)?;
             if position(now).distance_squared(self.position) > REWIND_REACH * REWIND_REACH
-                || world.class_of(entity)? != players
                 || world.net_id(entity)? == self.immune
             {
                 continue;
@@ -96,7 +102,8 @@ impl Bolt {
             }
         }
         let Some((along, victim, facing)) = first else { return Ok(None) };
-        let is_shielded = world.attribute(victim, SHIELD)?.value != 0 && facing.dot(self.heading) < 0.0;
+        let has_shield = world.class_of(victim)? == players && world.attribute(victim, SHIELD)?.value != 0;
+        let is_shielded = has_shield && facing.dot(self.heading) < 0.0;
         Ok(Some(Contact {
             player,
             container: self.container,

@@ -1,4 +1,4 @@
-//! Hits across a zone's border, where a bolt meets the ghost of another worker's pawn.
+//! Hits across a zone's border, where a bolt meets the ghost of another worker's pawn or soldier.
 
 use serde::{Deserialize, Serialize};
 use sightline::{AbilityEvent, Entity, NetId};
@@ -8,7 +8,7 @@ use super::fighter::{count_knockout, damage};
 use super::protocol::encode;
 use super::{Arena, Contact};
 
-/// What one worker tells another's pawn.
+/// What one worker tells another's entity.
 #[derive(Serialize, Deserialize)]
 enum Message {
     HitBy(NetId),
@@ -26,13 +26,18 @@ pub(in crate::demo) fn hit_ghost(arena: &mut Arena, shard: &mut Shard, contact: 
     hit.head.caster.map_or(Ok(()), |caster| shard.send_to(contact.victim, &encode(&Message::HitBy(caster))))
 }
 
-/// Takes in what another worker has sent a pawn.
-pub(in crate::demo) fn receive(shard: &mut Shard, pawn: Entity, message: &[u8]) -> Result<()> {
+/// Takes in what another worker has sent a pawn or a soldier.
+pub(in crate::demo) fn receive(
+    arena: &Arena,
+    shard: &mut Shard,
+    entity: Entity,
+    message: &[u8],
+) -> Result<()> {
     match postcard::from_bytes(message) {
-        Ok(Message::HitBy(caster)) if damage(shard.world_mut(), pawn)? => {
+        Ok(Message::HitBy(caster)) if damage(shard.world_mut(), arena.island, entity)? => {
             shard.send_to(caster, &encode(&Message::ScoredKnockout))
         }
-        Ok(Message::ScoredKnockout) => Ok(count_knockout(shard.world_mut(), pawn)?),
+        Ok(Message::ScoredKnockout) => Ok(count_knockout(shard.world_mut(), entity)?),
         _ => Ok(()),
     }
 }

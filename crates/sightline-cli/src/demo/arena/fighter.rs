@@ -4,9 +4,10 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use sightline::{AbilityEvent, Audience, Entity, Hit, Input, NetId, PlayerId, Result, Spawn, World};
 
+use super::armies::{is_soldier, set_stance};
 use super::bolt::{Bolt, Contact};
-use super::ground::{BANK_RADIUS, position, random_position, standing, walk};
-use super::protocol::{HEALTH, KNOCKOUTS, Name, SHIELD};
+use super::ground::{BANK_RADIUS, Island, position, standing};
+use super::protocol::{HEALTH, KNOCKOUTS, Name, SHIELD, Stance};
 use super::{Intent, PLAYER, TICK_RATE};
 
 pub(super) const FULL_HEALTH: i32 = 100;
@@ -35,13 +36,19 @@ struct Fight {
 }
 
 impl Fighter {
-    pub(super) fn spawn(world: &mut World, player: PlayerId, name: &str) -> Result<(Entity, Self)> {
-        let spawn = Spawn::at(standing(random_position(&mut Rng::with_seed(player.0), ARRIVAL_SHARE), 0.0))
-            .class(world.class(PLAYER)?)
-            .owner(player)
-            .attribute(HEALTH, FULL_HEALTH)
-            .attribute(SHIELD, 0)
-            .attribute_for(Audience::Owner, KNOCKOUTS, 0);
+    pub(super) fn spawn(
+        world: &mut World,
+        island: Island,
+        player: PlayerId,
+        name: &str,
+    ) -> Result<(Entity, Self)> {
+        let spawn =
+            Spawn::at(standing(island.random_position(&mut Rng::with_seed(player.0), ARRIVAL_SHARE), 0.0))
+                .class(world.class(PLAYER)?)
+                .owner(player)
+                .attribute(HEALTH, FULL_HEALTH)
+                .attribute(SHIELD, 0)
+                .attribute_for(Audience::Owner, KNOCKOUTS, 0);
         let pawn = world.spawn(spawn)?;
         world.set_component(pawn, &Name(name.into()))?;
         Ok((pawn, Self { pawn: world.net_id(pawn)?, cooldown: 0, bolts: Vec::new(), fight: None }))
@@ -51,9 +58,9 @@ impl Fighter {
         world.find(self.pawn)
     }
 
-    pub(super) fn apply_input(&mut self, world: &mut World, input: &Input) -> Result<()> {
+    pub(super) fn apply_input(&mut self, world: &mut World, island: Island, input: &Input) -> Result<()> {
         let (Some(pawn), Ok(intent)) = (self.pawn(world), input.decode::<Intent>()) else { return Ok(()) };
-        world.set_pose(pawn, walk(world.pose(pawn)?, intent))?;
+        world.set_pose(pawn, island.walk(world.pose(pawn)?, intent))?;
         world.set_attribute(pawn, SHIELD, intent.shield.into())?;
         self.cooldown = self.cooldown.saturating_sub(1);
         if intent.cast && !intent.shield && self.cooldown == 0 {
@@ -64,7 +71,7 @@ impl Fighter {
     }
 
     /// Resolves a contact of one of its bolts.
-    pub(super) fn resolve_hit(&mut self, world: &mut World, contact: &Contact) -> Result<()> {
+    pub(super) fn resolve_hit(&mut self, world: &mut World, island: Island, contact: &Contact) -> Result<()> {
         let (Some(pawn), Some(victim)) = (self.pawn(world), world.find(contact.victim)) else {
             return Ok(());
         };
@@ -73,12 +80,15 @@ impl Fighter {
             return world.emit_deflection(&hit, victim);
         }
         world.emit_ability(&AbilityEvent::Hit(hit))?;
-        let is_knocked_out = damage(world, victim)?;
+        let is_knocked_out = damage(world, island, victim)?;
         if victim == pawn {
             return Ok(());
         }
         if is_knocked_out {
             count_knockout(world, pawn)?;
+        }
+        if is_soldier(world, victim)? {
+            return Ok(());
         }
         self.end_fight(world, pawn)?;
         self.fight = Some(Fight { opponent: contact.victim, ends_at: world.tick() + FIGHT_TICKS });
@@ -115,16 +125,20 @@ impl Fighter {
     }
 }
 
-/// Takes a bolt's damage off a pawn, and says whether that knocked it out. If so it respawns at full health.
-pub(super) fn damage(world: &mut World, pawn: Entity) -> Result<bool> {
-    let health = world.attribute(pawn, HEALTH)?.value - DAMAGE;
+/// Deals a bolt's damage, and says whether that knocked the victim out. One bolt fells a soldier. A pawn that is
+/// knocked out respawns at full health.
+pub(super) fn damage(world: &mut World, island: Island, victim: Entity) -> Result<bool> {
+    if is_soldier(world, victim)? {
+        return set_stance(world, victim, Stance::Fallen);
+    }
+    let health = world.attribute(victim, HEALTH)?.value - DAMAGE;
     if health > 0 {
-        world.set_attribute(pawn, HEALTH, health)?;
+        world.set_attribute(victim, HEALTH, health)?;
         return Ok(false);
     }
-    let mut random = Rng::with_seed(world.net_id(pawn)?.get().rotate_left(32) ^ world.tick());
-    world.teleport(pawn, standing(random_position(&mut random, 0.7), 0.0))?;
-    world.set_attribute(pawn, HEALTH, FULL_HEALTH)?;
+    let mut random = Rng::with_seed(world.net_id(victim)?.get().rotate_left(32) ^ world.tick());
+    world.teleport(victim, standing(island.random_position(&mut random, 0.7), 0.0))?;
+    world.set_attribute(victim, HEALTH, FULL_HEALTH)?;
     Ok(true)
 }
 

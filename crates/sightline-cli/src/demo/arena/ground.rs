@@ -3,11 +3,14 @@
 use std::f64::consts::TAU;
 
 use glam::DVec2;
-use sightline::Pose;
+use sightline::{Pose, World};
 
+use super::formation::Formation;
 use super::{Intent, TICK_RATE};
 
-pub(super) const ISLAND_RADIUS: f64 = 110.0;
+const LEAST_RADIUS: f64 = 110.0;
+/// Between the armies and the sea.
+const SHORE: f64 = 30.0;
 pub(super) const WALK_SPEED: f64 = 7.0;
 pub(super) const SHIELDED_SPEED: f64 = 3.5;
 /// Players heal within this distance of the banker, who stands at the origin.
@@ -16,6 +19,44 @@ pub(super) const LANTERN: DVec2 = DVec2::new(-24.0, 9.0);
 pub(super) const LANTERN_RADIUS: f64 = 7.0;
 /// The clearance that shows what is stealthed.
 pub(super) const TRUE_SIGHT: u64 = 1;
+
+/// The island, which is as large as its armies need.
+#[derive(Clone, Copy)]
+pub(in crate::demo) struct Island {
+    crowd: u32,
+    radius: f64,
+}
+
+impl Island {
+    /// For a crowd of this many soldiers, which may be none.
+    pub(in crate::demo) fn new(crowd: u32) -> Self {
+        Self { crowd, radius: (Formation::of(crowd.div_ceil(2)).reach() + SHORE).round().max(LEAST_RADIUS) }
+    }
+
+    pub(in crate::demo) fn crowd(self) -> u32 {
+        self.crowd
+    }
+
+    pub(in crate::demo) fn radius(self) -> f64 {
+        self.radius
+    }
+
+    /// A random position within a share of its radius, likelier near the middle.
+    pub(in crate::demo) fn random_position(self, random: &mut fastrand::Rng, share: f64) -> DVec2 {
+        let distance = BANK_RADIUS + random.f64() * share * (self.radius - BANK_RADIUS);
+        heading_of(random.f64() * TAU) * distance
+    }
+
+    /// One tick of walking. The server moves a pawn with it, and clients predict with it.
+    pub(in crate::demo) fn walk(self, pose: Pose, intent: Intent) -> Pose {
+        let speed = if intent.shield { SHIELDED_SPEED } else { WALK_SPEED };
+        standing(self.ashore(position(pose) + intent.walk() * speed / f64::from(TICK_RATE)), intent.yaw())
+    }
+
+    pub(super) fn ashore(self, position: DVec2) -> DVec2 {
+        position.clamp_length_max(self.radius)
+    }
+}
 
 pub(in crate::demo) fn position(pose: Pose) -> DVec2 {
     DVec2::new(pose.position[0], pose.position[2])
@@ -33,17 +74,9 @@ pub(in crate::demo) fn yaw_of(heading: DVec2) -> f64 {
     heading.x.atan2(heading.y)
 }
 
-/// A random position within a share of the island's radius, likelier near the middle.
-pub(in crate::demo) fn random_position(random: &mut fastrand::Rng, share: f64) -> DVec2 {
-    let distance = BANK_RADIUS + random.f64() * share * (ISLAND_RADIUS - BANK_RADIUS);
-    heading_of(random.f64() * TAU) * distance
-}
-
-/// One tick of walking. The server moves a pawn with it, and clients predict with it.
-pub(in crate::demo) fn walk(pose: Pose, intent: Intent) -> Pose {
-    let speed = if intent.shield { SHIELDED_SPEED } else { WALK_SPEED };
-    let next = position(pose) + intent.walk() * speed / f64::from(TICK_RATE);
-    standing(next.clamp_length_max(ISLAND_RADIUS), intent.yaw())
+/// The game's time.
+pub(super) fn seconds(world: &World) -> f64 {
+    world.tick() as f64 / f64::from(TICK_RATE)
 }
 
 /// The clearance of a viewer whose pawn stands here.

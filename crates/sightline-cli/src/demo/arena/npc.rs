@@ -6,8 +6,7 @@ use glam::DVec2;
 use serde::{Deserialize, Serialize};
 use sightline::{Audience, Entity, Pose, Result, Spawn, World};
 
-use super::TICK_RATE;
-use super::ground::{ISLAND_RADIUS, LANTERN, LANTERN_RADIUS, TRUE_SIGHT, heading_of, standing};
+use super::ground::{Island, LANTERN, LANTERN_RADIUS, TRUE_SIGHT, heading_of, seconds, standing};
 use super::protocol::Name;
 use super::settings::{BANKER, ROGUE, SAILOR, SHIP, TITAN};
 
@@ -33,14 +32,14 @@ pub(super) enum Npc {
 impl Npc {
     pub(super) const ALL: [Self; 4] = [Self::Banker, Self::Rogue, Self::Ship, Self::Titan];
 
-    pub(super) fn spawn(self, world: &mut World) -> Result<Entity> {
+    pub(super) fn spawn(self, world: &mut World, island: Island) -> Result<Entity> {
         let (class, name) = match self {
             Self::Banker => (BANKER, "Banker"),
             Self::Rogue => (ROGUE, "Rogue"),
             Self::Ship => (SHIP, "Sky ferry"),
             Self::Titan => (TITAN, "Titan"),
         };
-        let entity = world.spawn(Spawn::at(self.pose(seconds(world))).class(world.class(class)?))?;
+        let entity = world.spawn(Spawn::at(self.pose(island, seconds(world))).class(world.class(class)?))?;
         world.set_component(entity, &Name(name.into()))?;
         if let Self::Ship = self {
             for [across, along] in CREW {
@@ -50,7 +49,7 @@ impl Npc {
         Ok(entity)
     }
 
-    pub(super) fn step(self, world: &mut World, entity: Entity) -> Result<()> {
+    pub(super) fn step(self, world: &mut World, entity: Entity, island: Island) -> Result<()> {
         let seconds = seconds(world);
         if let Self::Rogue = self {
             let is_stealthed = seconds % ROUND_SECONDS < STEALTH_SECONDS;
@@ -59,10 +58,10 @@ impl Npc {
                 world.set_audience(entity, audience)?;
             }
         }
-        world.set_pose(entity, self.pose(seconds))
+        world.set_pose(entity, self.pose(island, seconds))
     }
 
-    fn pose(self, seconds: f64) -> Pose {
+    fn pose(self, island: Island, seconds: f64) -> Pose {
         let circling = |centre: DVec2, radius: f64, speed: f64| {
             let angle = (seconds * speed / radius + 1.0) % std::f64::consts::TAU;
             standing(centre + heading_of(angle) * radius, angle + FRAC_PI_2)
@@ -75,11 +74,7 @@ impl Npc {
                 pose.position[1] = SHIP_ALTITUDE;
                 pose
             }
-            Self::Titan => circling(DVec2::ZERO, ISLAND_RADIUS + 14.0, 2.5),
+            Self::Titan => circling(DVec2::ZERO, island.radius() + 14.0, 2.5),
         }
     }
-}
-
-fn seconds(world: &World) -> f64 {
-    world.tick() as f64 / f64::from(TICK_RATE)
 }

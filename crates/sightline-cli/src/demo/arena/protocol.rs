@@ -4,13 +4,15 @@ use std::f64::consts::TAU;
 
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
-use sightline::{AttributeId, Component, ComponentSpec, Entity, Event, World};
+use sightline::{AttributeId, Component, ComponentSpec, Entity, Event, Result, World};
 
 pub(super) const HEALTH: AttributeId = AttributeId(1);
 /// 1 while the shield is up.
 pub(super) const SHIELD: AttributeId = AttributeId(2);
 /// How many others the player has knocked out. Only its own client is told.
 pub(super) const KNOCKOUTS: AttributeId = AttributeId(3);
+/// A soldier's [`Look`], for its replicas.
+pub(super) const LOOK: AttributeId = AttributeId(4);
 
 const AIM_STEPS: f64 = 65_536.0;
 
@@ -23,6 +25,54 @@ impl Component for Name {
 
 pub(in crate::demo) fn name_of(world: &World, entity: Entity) -> Option<String> {
     world.component(entity).ok()?.map(|Name(name)| name)
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum Team {
+    Red,
+    Blue,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Stance {
+    Marching,
+    Fighting,
+    Fallen,
+}
+
+/// All that a client needs to draw a soldier. From the lowest bit: its stance (2), its team, whether it bears a
+/// banner, and its regiment's shade (3).
+#[derive(Clone, Copy)]
+pub(super) struct Look(u16);
+
+impl Look {
+    pub(super) fn new(team: Team, regiment: u32, bears_banner: bool) -> Self {
+        Self((team as u16) << 2 | u16::from(bears_banner) << 3 | ((regiment * 3 % 8) as u16) << 4)
+    }
+
+    pub(super) fn of(world: &World, soldier: Entity) -> Result<Self> {
+        world.look(soldier).map(Self)
+    }
+
+    pub(super) fn bits(self) -> u16 {
+        self.0
+    }
+
+    pub(super) fn team(self) -> Team {
+        if self.0 & 4 == 0 { Team::Red } else { Team::Blue }
+    }
+
+    pub(super) fn stance(self) -> Stance {
+        match self.0 & 3 {
+            0 => Stance::Marching,
+            1 => Stance::Fighting,
+            _ => Stance::Fallen,
+        }
+    }
+
+    pub(super) fn with_stance(self, stance: Stance) -> Self {
+        Self(self.0 & !3 | stance as u16)
+    }
 }
 
 /// A bolt has set off. Clients fly it themselves, until an ability event turns or ends it.

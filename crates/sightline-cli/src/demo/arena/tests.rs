@@ -1,17 +1,19 @@
 //! The rules, on the simulated link.
 
+mod armies;
+
 use std::collections::BTreeMap;
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::time::Duration;
 
 use glam::DVec2;
 use sightline::sim::{Conditions, Rig};
-use sightline::{Entity, PlayerId, Pose, ServerTime, ViewerId};
+use sightline::{Config, Entity, PlayerId, Pose, ServerTime, ViewerId};
 
 use super::fighter::{DAMAGE, FULL_HEALTH};
-use super::ground::{ISLAND_RADIUS, LANTERN, standing};
+use super::ground::{LANTERN, standing};
 use super::protocol::{HEALTH, KNOCKOUTS, Name};
-use super::{Arena, Intent, LagCompensation, clearance_at, config, position, walk};
+use super::{Arena, Intent, Island, LagCompensation, clearance_at, config, position};
 use crate::demo::bots::tactics::Tactics;
 
 const ADA: PlayerId = PlayerId(1);
@@ -24,12 +26,19 @@ struct Game {
 }
 
 impl Game {
-    /// Ada, and Bo 10 m along z from her, 150 ms from the server.
-    fn duel() -> Self {
+    /// Players are 150 ms from the server.
+    fn on(island: Island, config: Config) -> Self {
         let conditions = Conditions::default().latency(Duration::from_millis(150));
-        let rig = Rig::new(config(), conditions, 1).unwrap();
-        let mut game = Self { rig, arena: Arena::default(), players: BTreeMap::new() };
+        let rig = Rig::new(config, conditions, 1).unwrap();
+        let mut game = Self { rig, arena: Arena::new(island), players: BTreeMap::new() };
         game.arena.populate(game.rig.world_mut()).unwrap();
+        game.arena.muster(game.rig.world_mut(), |_| true).unwrap();
+        game
+    }
+
+    /// Ada, and Bo 10 m along z from her.
+    fn duel() -> Self {
+        let mut game = Self::on(Island::new(0), config(Island::new(0)));
         game.join(ADA, DVec2::new(20.0, 0.0));
         game.join(BO, DVec2::new(20.0, 10.0));
         game.run(30, &[]);
@@ -58,6 +67,7 @@ impl Game {
                 let clearance = clearance_at(self.rig.world().pose(pawn).unwrap());
                 self.rig.server_mut().viewer_mut(viewer).unwrap().set_clearance(clearance);
             }
+            self.arena.survey(&[self.rig.world()]).unwrap();
             let contacts = self.arena.sweep_bolts(self.rig.world(), self).unwrap();
             self.arena.step(self.rig.world_mut(), &contacts).unwrap();
             self.rig.step().unwrap();
@@ -113,7 +123,7 @@ fn a_bolt_hits_a_runner_where_its_caster_saw_him() {
 
 #[test]
 fn a_bot_hits_a_person_who_stands_within_its_range() {
-    let (mut game, mut bot) = (Game::duel(), Tactics::new(0));
+    let (mut game, mut bot) = (Game::duel(), Tactics::new(Island::new(0), 0));
     for _ in 0..300 {
         let intent = bot.decide(game.rig.client(game.players[&BO].0)).unwrap().unwrap();
         game.run(1, &[(BO, intent)]);
@@ -146,14 +156,15 @@ fn only_the_victor_is_told_its_count_of_knockouts() {
 #[test]
 fn a_client_predicts_where_the_shore_stops_it() {
     let mut game = Game::duel();
-    let (viewer, pawn) = game.players[&ADA];
-    game.put(ADA, DVec2::new(ISLAND_RADIUS - 3.0, 0.0));
+    let ((viewer, pawn), island) = (game.players[&ADA], game.arena.island);
+    game.put(ADA, DVec2::new(island.radius() - 3.0, 0.0));
     game.run(15, &[]);
     game.run(25, &[(ADA, Intent::new(DVec2::ONE, 0.0))]);
+    let walk = |pose, intent| island.walk(pose, intent);
     let predicted = position(game.rig.client(viewer).predict(walk).unwrap().unwrap());
     game.run(15, &[]);
     let truth = position(game.rig.world().pose(pawn).unwrap());
-    assert!(predicted.distance(truth) < 0.05 && (truth.length() - ISLAND_RADIUS).abs() < 1e-6);
+    assert!(predicted.distance(truth) < 0.05 && (truth.length() - island.radius()).abs() < 1e-6);
 }
 
 #[test]

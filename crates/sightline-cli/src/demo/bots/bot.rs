@@ -7,6 +7,7 @@ use sightline_net::{CloseReason, Closed, Fleet, Result, Status};
 
 use super::BotStats;
 use super::tactics::Tactics;
+use crate::demo::arena::Island;
 
 pub(super) struct Bot {
     /// Its connection's, in the fleet.
@@ -19,8 +20,8 @@ pub(super) struct Bot {
 }
 
 impl Bot {
-    pub(super) fn new(index: usize) -> Self {
-        let tactics = Tactics::new(index as u64);
+    pub(super) fn new(island: Island, index: usize) -> Self {
+        let tactics = Tactics::new(island, index as u64);
         Self { index, client: Client::new(), tactics, played_at: None, was_dropped: false }
     }
 

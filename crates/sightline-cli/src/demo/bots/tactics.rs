@@ -4,15 +4,14 @@ use fastrand::Rng;
 use glam::DVec2;
 use sightline::{Client, Replica, Result, ServerTime};
 
-use crate::demo::arena::{
-    BOLT_RANGE, BOLT_SPEED, Intent, PLAYER, TICK_RATE, position, random_position, walk, yaw_of,
-};
+use crate::demo::arena::{BOLT_RANGE, BOLT_SPEED, Intent, Island, PLAYER, TICK_RATE, position, yaw_of};
 
 const STROLL: f64 = 0.6;
 /// How far from its waypoint a bot counts as there, in metres.
 const ARRIVAL: f64 = 1.0;
 
 pub(in crate::demo) struct Tactics {
+    island: Island,
     random: Rng,
     waypoint: DVec2,
     /// The intent with which it stands, after a cast or behind its shield. Otherwise it strolls.
@@ -21,14 +20,15 @@ pub(in crate::demo) struct Tactics {
 }
 
 impl Tactics {
-    pub(in crate::demo) fn new(seed: u64) -> Self {
+    pub(in crate::demo) fn new(island: Island, seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
-        let (waypoint, ticks_left) = (random_position(&mut random, 1.0), random.u32(..3 * TICK_RATE));
-        Self { random, waypoint, stance: None, ticks_left }
+        let (waypoint, ticks_left) = (island.random_position(&mut random, 1.0), random.u32(..3 * TICK_RATE));
+        Self { island, random, waypoint, stance: None, ticks_left }
     }
 
     /// This tick's input, or `None` until it has a pawn.
     pub(in crate::demo) fn decide(&mut self, client: &Client) -> Result<Option<Intent>> {
+        let walk = |pose, intent| self.island.walk(pose, intent);
         let Some(here) = client.predict(walk)?.map(position) else { return Ok(None) };
         if self.ticks_left == 0 {
             return Ok(Some(self.change_stance(client, here)));
@@ -52,7 +52,7 @@ impl Tactics {
 
     fn stroll(&mut self, here: DVec2) -> Intent {
         if here.distance(self.waypoint) < ARRIVAL {
-            self.waypoint = random_position(&mut self.random, 1.0);
+            self.waypoint = self.island.random_position(&mut self.random, 1.0);
         }
         let heading = (self.waypoint - here).normalize_or_zero();
         Intent::new(heading * STROLL, yaw_of(heading))

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use glam::DVec2;
 use sightline::{Audience, Entity, PlayerId, Pose, ServerTime, World};
 use sightline_mesh::{Game, Reception, Result, Shard, Zone};
 
-use crate::demo::arena::{self, Arena, BOLT_RANGE, InputCredit, LagCompensation, TICK_RATE};
+use crate::demo::arena::{self, Arena, BOLT_RANGE, InputCredit, Island, LagCompensation, PLAYER, TICK_RATE};
 
-#[derive(Default)]
 pub(super) struct ArenaShard {
     arena: Arena,
     input_credits: BTreeMap<PlayerId, InputCredit>,
@@ -18,12 +18,22 @@ pub(super) struct ArenaShard {
 struct ShardHistory<'a> {
     shard: &'a Shard,
     world: &'a World,
+    /// Every bolt asks for them, and they are few beside the soldiers.
+    pawns: Vec<Entity>,
+}
+
+impl<'a> ShardHistory<'a> {
+    fn new(shard: &'a Shard, world: &'a World) -> sightline::Result<Self> {
+        let players = world.class(PLAYER)?;
+        let pawns = world.entities().filter(|&entity| world.class_of(entity) == Ok(players)).collect();
+        Ok(Self { shard, world, pawns })
+    }
 }
 
 impl LagCompensation for ShardHistory<'_> {
     fn visible(&self, player: PlayerId) -> impl Iterator<Item = Entity> {
-        // Every bolt asks about every entity, and nearly all are for everyone.
-        self.world.entities().filter(move |&entity| {
+        // Nearly all are for everyone.
+        self.pawns.iter().copied().filter(move |&entity| {
             self.world.audience(entity) == Ok(Audience::Everyone)
                 || self.world.net_id(entity).is_ok_and(|net_id| self.shard.may_see(player, net_id))
         })
@@ -39,7 +49,9 @@ impl Game for ArenaShard {
         if zone.tile == Some([0, 0]) {
             self.arena.populate(world)?;
         }
-        Ok(())
+        // The zones meet at the origin, and each is larger than its quarter of the island.
+        let tile_of = |home: DVec2| home.to_array().map(|axis| if axis < 0.0 { -1 } else { 0 });
+        Ok(self.arena.muster(world, |home| zone.tile == Some(tile_of(home)))?)
     }
 
     fn join(&mut self, world: &mut World, player: PlayerId, name: &str) -> Result<Reception> {
@@ -56,7 +68,8 @@ impl Game for ArenaShard {
 
     fn step(&mut self, shard: &mut Shard) -> Result<()> {
         self.apply_inputs(shard)?;
-        let sweep = |world| self.arena.sweep_bolts(world, &ShardHistory { shard, world });
+        self.arena.survey(&[shard.world(), shard.ghosts()])?;
+        let sweep = |world| self.arena.sweep_bolts(world, &ShardHistory::new(shard, world)?);
         let (contacts, with_ghosts) = (sweep(shard.world())?, sweep(shard.ghosts())?);
         for contact in with_ghosts.iter().filter(|it| !contacts.iter().any(|local| local.has_same_bolt(it))) {
             arena::hit_ghost(&mut self.arena, shard, contact)?;
@@ -79,11 +92,15 @@ impl Game for ArenaShard {
     }
 
     fn receive(&mut self, shard: &mut Shard, entity: Entity, message: &[u8]) -> Result<()> {
-        arena::receive(shard, entity, message)
+        arena::receive(&self.arena, shard, entity, message)
     }
 }
 
 impl ArenaShard {
+    pub(super) fn new(island: Island) -> Self {
+        Self { arena: Arena::new(island), input_credits: BTreeMap::new() }
+    }
+
     fn apply_inputs(&mut self, shard: &mut Shard) -> Result<()> {
         let former = std::mem::take(&mut self.input_credits);
         for player in shard.players() {

@@ -13,6 +13,7 @@ use sightline_net::{Target, Trust};
 
 use super::game::ArenaShard;
 use super::mesh_config;
+use crate::demo::CrowdArgs;
 use crate::failure::Failure;
 use crate::node::NodeArgs;
 use crate::terminal;
@@ -21,7 +22,7 @@ const HANDOVERS: &str = "Handovers ";
 const LONGEST_TICK: Duration = Duration::from_secs(5);
 
 /// `sightline mesh arena`.
-pub(crate) fn run_worker(args: &NodeArgs) -> Result<(), Failure> {
+pub(crate) fn run_worker(args: &NodeArgs, crowd: &CrowdArgs) -> Result<(), Failure> {
     let links = args.links()?;
     let ticked_at = Arc::new(Mutex::new(None::<Instant>));
     let note_tick = |at| *ticked_at.lock().unwrap_or_else(PoisonError::into_inner) = at;
@@ -33,7 +34,8 @@ pub(crate) fn run_worker(args: &NodeArgs) -> Result<(), Failure> {
         }
     });
     let (_http, ready) = args.serve(routes)?;
-    let mut host = WorkerHost::join(mesh_config(), &links, args.etcd.connect()?, ArenaShard::default())?;
+    let game = ArenaShard::new(crowd.island());
+    let mut host = WorkerHost::join(mesh_config(crowd), &links, args.etcd.connect()?, game)?;
     let stop = args.stop_flag()?;
     terminal::print(&format!("Worker {} has joined", host.id()))?;
     while !stop.load(Ordering::Relaxed) {

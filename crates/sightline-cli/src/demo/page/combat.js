@@ -80,11 +80,13 @@ export class Combat {
     // A tick's changes come together, so a victim that is whole has just been knocked out.
     const isKnockout = !!victim && valueOf(victim, HEALTH) === rules.fullHealth;
     const [x, , z] = event.point;
-    this.#burst({ x, z, kind: isKnockout ? "knockout" : "impact", age: 0, isOwn: byOwn || onOwn });
+    // A victim that is a figure goes unnamed.
+    const isSoldier = victim ? victim.class.name === "soldier" : rules.crowd > 0;
+    this.#burst({ x, z, kind: isKnockout ? "knockout" : "impact", age: 0, isOwn: (byOwn || onOwn) && !isSoldier });
     if (onOwn) {
       this.#tell(`${byOwn ? "Your own bolt" : nameOf(caster)} ${isKnockout ? "knocked you out" : "hit you"}`, true);
     } else if (byOwn) {
-      this.#tell(`You ${isKnockout ? "knocked out" : "hit"} ${nameOf(victim)}`, false);
+      this.#tell(isSoldier ? "You felled a soldier" : `You ${isKnockout ? "knocked out" : "hit"} ${nameOf(victim)}`, false);
     }
   }
 

@@ -1,6 +1,15 @@
 import { Fingers } from "./fingers.js";
+import { rules } from "./setup.js";
 
 /** @import { Intent, Place } from "./protocol.js" */
+
+/**
+ * A view that can zoom, in which the pawn needn't be at the centre.
+ * @typedef {{ zoom(factor: number): void, yawTo(point: Place): number }} Lens
+ */
+
+/** The logarithms of the zoom for each second that a key is held, and for each pixel that a wheel turns. */
+const [KEY_ZOOM, WHEEL_ZOOM] = [1.6, 0.002];
 
 /** The keyboard, the mouse and the touch screen. Keys go by position, so that they lie the same on every layout. */
 export class Controls {
@@ -11,11 +20,17 @@ export class Controls {
   #yaw = 0;
   #surface;
   #fingers;
+  #lens;
 
-  /** @param {HTMLElement} surface It fills the window, and the pawn is at its centre. */
-  constructor(surface) {
+  /**
+   * @param {HTMLElement} surface It fills the window.
+   * @param {Lens} [lens] Without one, the pawn is at the surface's centre.
+   */
+  constructor(surface, lens) {
     this.#surface = surface;
-    this.#fingers = new Fingers(surface);
+    this.#lens = lens;
+    this.#fingers = new Fingers(surface, lens && ((factor) => lens.zoom(factor)));
+    if (lens) surface.addEventListener("wheel", (event) => lens.zoom(wheelFactor(event)), { passive: false });
     addEventListener("keydown", (event) => event.metaKey || this.#down.add(event.code));
     addEventListener("keyup", (event) => this.#down.delete(event.code));
     addEventListener("blur", () => this.#down.clear());
@@ -28,28 +43,46 @@ export class Controls {
     });
   }
 
-  /** @returns {Intent} */
+  /**
+   * Call it once for each input.
+   * @returns {Intent}
+   */
   read() {
-    /** @param {string[]} codes */
-    const any = (...codes) => Number(codes.some((code) => this.#down.has(code)));
+    this.#lens?.zoom(Math.exp(((this.#any("KeyQ", "Minus") - this.#any("KeyE", "Equal")) * KEY_ZOOM) / rules.tickRate));
     const [{ walk, shield }, target] = [this.#fingers, this.#fingers.takeTarget()];
     if (target) this.#aimAt(target);
     else if (walk.x || walk.z) this.#yaw = Math.atan2(walk.x, walk.z);
     const intent = {
       walk: {
-        x: walk.x || any("KeyD", "ArrowRight") - any("KeyA", "ArrowLeft"),
-        z: walk.z || any("KeyS", "ArrowDown") - any("KeyW", "ArrowUp"),
+        x: walk.x || this.#any("KeyD", "ArrowRight") - this.#any("KeyA", "ArrowLeft"),
+        z: walk.z || this.#any("KeyS", "ArrowDown") - this.#any("KeyW", "ArrowUp"),
       },
       yaw: this.#yaw,
       cast: !!target || this.#clicked || this.#down.has("Mouse0"),
-      shield: shield || any("Space", "Mouse2") > 0,
+      shield: shield || this.#any("Space", "Mouse2") > 0,
     };
     this.#clicked = false;
     return intent;
   }
 
-  /** @param {Place} point In the window. */
-  #aimAt({ x, z }) {
-    this.#yaw = Math.atan2(x - this.#surface.clientWidth / 2, z - this.#surface.clientHeight / 2);
+  /** @param {string[]} codes */
+  #any(...codes) {
+    return Number(codes.some((code) => this.#down.has(code)));
   }
+
+  /** @param {Place} point In the window. */
+  #aimAt(point) {
+    const { clientWidth, clientHeight } = this.#surface;
+    this.#yaw = this.#lens?.yawTo(point) ?? Math.atan2(point.x - clientWidth / 2, point.z - clientHeight / 2);
+  }
+}
+
+/**
+ * Takes a turn of the wheel from the browser. A pinch on a trackpad comes as small turns with the control key.
+ * @param {WheelEvent} event
+ */
+function wheelFactor(event) {
+  event.preventDefault();
+  const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
+  return Math.exp(pixels * WHEEL_ZOOM * (event.ctrlKey ? 5 : 1));
 }

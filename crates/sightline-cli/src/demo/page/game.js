@@ -1,17 +1,27 @@
-import { ClosedError, connect, yawOf } from "/client/index.js";
+import { ClosedError, FigureArrays, connect, yawOf } from "/client/index.js";
 import { Combat } from "./combat.js";
 import { Pawn } from "./pawn.js";
-import { HEALTH, SHIELD, nameOf, valueOf } from "./protocol.js";
+import { HEALTH, LOOK, SHIELD, nameOf, valueOf } from "./protocol.js";
 import { rules, setup } from "./setup.js";
 
-/** @import { Connection, Marker, Replica } from "/client/index.js" */
+/** @import { ClassInfo, Connection, Marker, Replica } from "/client/index.js" */
 /** @import { Controls } from "./controls.js" */
 /** @import { Hud } from "./hud.js" */
 /** @import { Place } from "./protocol.js" */
 
 /** @typedef {Place & { id: bigint, kind: string, yaw: number, height: number, isMoving: boolean }} Sighting */
-/** @typedef {Sighting & { name: string, health: number, shield: boolean, isOwn: boolean }} Actor */
-/** @typedef {{ own: Actor, actors: Actor[], markers: Sighting[], combat: Combat }} View What a frame shows. */
+/** @typedef {Sighting & { name: string, health: number, shield: boolean, look: number, isOwn: boolean }} Actor */
+
+/**
+ * What a frame shows.
+ * @typedef {object} View
+ * @property {Actor} own
+ * @property {Actor[]} actors The replicas.
+ * @property {FigureArrays} figures
+ * @property {Sighting[]} markers
+ * @property {readonly ClassInfo[]} classes
+ * @property {Combat} combat
+ */
 
 /** After a longer stall, in seconds, the game goes on without making up for it. */
 const MAX_FRAME = 0.25;
@@ -22,6 +32,7 @@ export class Game {
   #combat;
   #hud;
   #pawn = new Pawn();
+  #figures = new FigureArrays();
   /** How many inputs are owed, with the share of a tick that has passed. */
   #inputsDue = 1;
   #isConnected = true;
@@ -89,10 +100,13 @@ export class Game {
     const predicted = { ...this.#pawn.placeAt(this.#inputsDue), yaw, shield, isMoving: !!(walk.x || walk.z) };
     const own = { ...actor(client.pawn), ...predicted, isOwn: true };
     const others = [...client.replicas.values()].filter((replica) => replica !== client.pawn);
+    client.drawFigures([0, 0, 0], this.#figures);
     const view = {
       own,
       actors: [own, ...others.map(actor)],
       markers: [...client.markers.values()].map(sighting),
+      figures: this.#figures,
+      classes: client.classes,
       combat: this.#combat,
     };
     this.#hud.update(now, this.#connection, view);
@@ -133,5 +147,5 @@ function sighting(entity) {
  */
 function actor(replica) {
   const [health, shield] = [valueOf(replica, HEALTH) / rules.fullHealth, valueOf(replica, SHIELD) !== 0];
-  return { ...sighting(replica), name: nameOf(replica), health, shield, isOwn: false };
+  return { ...sighting(replica), name: nameOf(replica), health, shield, look: valueOf(replica, LOOK), isOwn: false };
 }

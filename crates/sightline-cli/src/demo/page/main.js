@@ -1,11 +1,13 @@
 // The door to the arena, and the frame loop.
 
 import { ClosedError } from "/client/index.js";
+import { Battle } from "./battle/battle.js";
 import { Controls } from "./controls.js";
 import { Scene } from "./draw/scene.js";
 import { element } from "./elements.js";
 import { Game } from "./game.js";
 import { Hud } from "./hud.js";
+import { rules } from "./setup.js";
 
 /** @type {Partial<Record<import("/client/index.js").CloseReason, string>>} */
 const CAUSES = {
@@ -17,12 +19,25 @@ const CAUSES = {
 const canvas = element("scene", HTMLCanvasElement);
 const [door, nameField] = [element("door", HTMLFormElement), element("name", HTMLInputElement)];
 const [button, trouble] = [element("join", HTMLButtonElement), element("trouble", HTMLElement)];
-const scene = new Scene(canvas, [...document.querySelectorAll("#hud section, #keys, #stick, #shield")]);
-const controls = new Controls(canvas);
+const scene = openScene();
+const controls = new Controls(canvas, scene instanceof Battle ? scene.camera : undefined);
 
 /** @type {Game | null} */
 let game = null;
 let lastFrame = performance.now();
+
+function openScene() {
+  for (const part of document.querySelectorAll(rules.crowd ? ".no-crowd" : ".crowd")) part.toggleAttribute("hidden", true);
+  document.body.classList.toggle("battle", rules.crowd > 0);
+  if (!rules.crowd) return new Scene(canvas, [...document.querySelectorAll("#hud section, #keys, #stick, #shield")]);
+  element("crowd-size", HTMLElement).textContent = rules.crowd.toLocaleString("en");
+  try {
+    return new Battle(canvas);
+  } catch (error) {
+    trouble.textContent = error instanceof Error ? error.message : String(error);
+    throw error;
+  }
+}
 
 /** @param {Game | null} next */
 function show(next) {

@@ -7,10 +7,16 @@ import { Reader, Writer } from "/client/index.js";
 /** @typedef {{ x: number, z: number }} Place */
 /** @typedef {{ walk: Place, yaw: number, cast: boolean, shield: boolean }} Intent */
 
-export const [HEALTH, SHIELD, KNOCKOUTS] = [1, 2, 3];
+export const [HEALTH, SHIELD, KNOCKOUTS, LOOK] = [1, 2, 3, 4];
 export const CAST = 1;
 const NAME = 1;
 const AIM_STEPS = 65536;
+
+// The parts of a soldier's look.
+export const [FIGHTING, FALLEN, BANNER] = [1, 2, 8];
+export const stanceOf = (/** @type {number} */ look) => look & 3;
+export const teamOf = (/** @type {number} */ look) => (look >> 2) & 1;
+export const shadeOf = (/** @type {number} */ look) => (look >> 4) & 7;
 
 /**
  * @param {Replica} replica

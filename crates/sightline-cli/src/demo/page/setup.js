@@ -8,9 +8,9 @@
  */
 
 /**
- * In metres and seconds, but for the cooldown, which counts inputs.
+ * In metres and seconds, but for the cooldown, which counts inputs, and the crowd, which counts soldiers.
  * @typedef {Record<"tickRate" | "islandRadius" | "walkSpeed" | "shieldedSpeed" | "bankRadius" | "lanternRadius"
- *   | "boltSpeed" | "boltRange" | "cooldown" | "damage" | "fullHealth" | "playerRange", number>
+ *   | "boltSpeed" | "boltRange" | "cooldown" | "damage" | "fullHealth" | "playerRange" | "crowd", number>
  *   & { lantern: [x: number, z: number] }} Rules
  */
 

@@ -14,6 +14,17 @@ export function penOf(canvas) {
   return pen;
 }
 
+/**
+ * Gives a canvas as many pixels as it covers, and returns how many that is to each of the window's.
+ * @param {HTMLCanvasElement} canvas
+ */
+export function fitToWindow(canvas) {
+  const density = Math.min(devicePixelRatio, 2);
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * density));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  return density;
+}
+
 /** @type {(pen: Pen, paint: Paint, x: number, z: number, width: number, height?: number) => void} By its radii. */
 export const oval = (pen, paint, x, z, width, height = width) => {
   pen.fillStyle = paint;

@@ -54,7 +54,7 @@ export function drawPerson(pen, actor, seconds) {
 }
 
 /** @type {(pen: Pen, yaw: number) => void} */
-const drawAim = (pen, yaw) => {
+export const drawAim = (pen, yaw) => {
   const angle = TAU / 4 - yaw;
   glow(pen, 44, 0.45, 0, 0, 3);
   ring(pen, `${GOLD}70`, 0.07, 0, 0, 1.9);
@@ -62,7 +62,7 @@ const drawAim = (pen, yaw) => {
 };
 
 /** @type {(pen: Pen, yaw: number) => void} */
-const drawShield = (pen, yaw) => {
+export const drawShield = (pen, yaw) => {
   const angle = TAU / 4 - yaw;
   oval(pen, "#8fe4ff1c", 0, 0, 1.4);
   ring(pen, "#6fd8ff50", 0.45, 0, 0, 1.3, angle - 1.4, angle + 1.4);

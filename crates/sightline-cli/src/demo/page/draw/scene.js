@@ -1,7 +1,7 @@
 import { drawShip, drawTitan } from "./giants.js";
 import { Ground } from "./ground.js";
 import { LANDMARKS } from "./minimap.js";
-import { at, hueOf, label, oval, penOf, ring, shape } from "./pen.js";
+import { at, fitToWindow, hueOf, label, oval, penOf, ring, shape } from "./pen.js";
 import { drawPerson, drawPlate } from "./people.js";
 import { drawBolt, drawBurst } from "./spells.js";
 
@@ -61,9 +61,8 @@ export class Scene {
   /** Also fits the canvas to the window, and leaves the pen in metres. */
   #drawGround() {
     const [pen, { canvas }] = [this.#pen, this.#pen];
-    const density = Math.min(devicePixelRatio, 2);
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * density));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    fitToWindow(canvas);
+    const { width, height } = canvas;
     const scale = Ground.scaleNear(Math.hypot(width, height) / DIAGONAL);
     const origin = { x: Math.round(width / 2 - this.#centre.x * scale), z: Math.round(height / 2 - this.#centre.z * scale) };
     this.#reach = { x: width / 2 / scale, z: height / 2 / scale };
