@@ -13,7 +13,6 @@ pub(crate) use self::args::BotsArgs;
 use self::bot::Bot;
 use self::results::Results;
 use crate::failure::Failure;
-use crate::peer::Peer;
 use crate::ticker::Ticker;
 use crate::{signals, terminal};
 
@@ -54,11 +53,11 @@ fn play(args: &BotsArgs) -> Result<Results, Failure> {
         {
             for index in (bots.len()..count).take(CONNECTS_PER_PHASE) {
                 fleet.connect(args.credential(key.as_ref(), index as u64)?)?;
-                bots.push(Bot::new(Peer::new(!args.no_decode)));
+                bots.push(Bot::new(index, !args.no_decode));
             }
         }
         progress.set_position((now * ASSUMED_TICK_RATE).as_secs());
-        let tick_rate = bots.first().and_then(|bot| bot.peer.client()?.tick_rate());
+        let tick_rate = bots.first().and_then(|bot| bot.client()?.tick_rate());
         ticker.wait(PHASES * tick_rate.unwrap_or(ASSUMED_TICK_RATE));
     }
     Ok(Results::new(count, &bots, &fleet))

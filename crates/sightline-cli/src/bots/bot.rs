@@ -2,13 +2,19 @@
 
 use std::time::Duration;
 
-use sightline::Channel;
+use sightline::sim::Acknowledger;
+use sightline::{Channel, Client};
 use sightline_net::Fleet;
 
 use crate::peer::Peer;
 
+/// A client takes megabytes for a large crowd, so only this many bots go on decoding once they meet one.
+const CROWD_DECODERS: usize = 16;
+
 pub(super) struct Bot {
-    pub(super) peer: Peer,
+    peer: Peer,
+    /// Hears all that its client does, to take that one's place in a crowd.
+    standby: Option<Acknowledger>,
     /// When its first payload arrived.
     joined_at: Option<Duration>,
     /// When it was last known to be connected.
@@ -18,15 +24,23 @@ pub(super) struct Bot {
 }
 
 impl Bot {
-    pub(super) fn new(peer: Peer) -> Self {
-        Self { peer, joined_at: None, last_seen: Duration::ZERO, bytes: 0, decode_errors: 0 }
+    pub(super) fn new(index: usize, decodes: bool) -> Self {
+        let standby = (decodes && index >= CROWD_DECODERS).then(Acknowledger::default);
+        let peer = Peer::new(decodes);
+        Self { peer, standby, joined_at: None, last_seen: Duration::ZERO, bytes: 0, decode_errors: 0 }
+    }
+
+    /// Its client, while it decodes.
+    pub(super) fn client(&self) -> Option<&Client> {
+        self.peer.client()
     }
 
     pub(super) fn receive(&mut self, now: Duration, channel: Channel, bytes: &[u8]) -> sightline::Result<()> {
         self.joined_at.get_or_insert(now);
         self.last_seen = now;
         self.bytes += bytes.len() as u64;
-        self.peer.receive(now, channel, bytes).inspect_err(|_| self.decode_errors += 1)
+        self.peer.receive(now, channel, bytes).inspect_err(|_| self.decode_errors += 1)?;
+        self.standby.as_mut().map_or(Ok(()), |standby| standby.receive(channel, bytes))
     }
 
     pub(super) fn play(&mut self, now: Duration, fleet: &mut Fleet, index: usize) {
@@ -34,6 +48,10 @@ impl Bot {
             self.last_seen = now;
         }
         self.peer.update(now);
+        let has_figures = |client: &Client| client.figures().next().is_some();
+        if let Some(standby) = self.standby.take_if(|_| self.peer.client().is_some_and(has_figures)) {
+            self.peer = Peer::AckOnly(standby);
+        }
         fleet.send(index, self.peer.flush());
     }
 

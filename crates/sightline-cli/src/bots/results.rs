@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use indicatif::{DecimalBytes, HumanCount};
 use serde::Serialize;
+use sightline::Client;
 use sightline_net::{CloseReason, Closed, Fleet};
 
 use super::bot::Bot;
@@ -16,7 +17,9 @@ pub(super) struct Results {
     connected: usize,
     /// Those that were connected, and were closed by anything but a shutdown.
     dropped: usize,
-    /// Unknown without decoding.
+    /// Those that decoded to the end.
+    decoding: usize,
+    /// By those, if there are any.
     updates_received: Option<u64>,
     decode_errors: u64,
     bytes_per_client_second: f64,
@@ -39,11 +42,13 @@ impl Results {
         let times = || bots.iter().filter_map(Bot::time_connected);
         let seconds: f64 = times().map(|time| time.as_secs_f64()).sum();
         let bytes: u64 = bots.iter().map(|bot| bot.bytes).sum();
+        let clients = || bots.iter().filter_map(Bot::client);
         Self {
             bots: count,
             connected: times().count(),
             dropped: problems().filter(|(bot, _)| bot.time_connected().is_some()).count(),
-            updates_received: bots.iter().map(|bot| Some(bot.peer.client()?.poses_received())).sum(),
+            decoding: clients().count(),
+            updates_received: clients().map(Client::poses_received).reduce(|sum, poses| sum + poses),
             decode_errors: bots.iter().map(|bot| bot.decode_errors).sum(),
             bytes_per_client_second: if seconds > 0.0 { bytes as f64 / seconds } else { 0.0 },
             round_trip_ms: round_trips.get(round_trips.len() / 2).map(|median| median.as_secs_f64() * 1e3),
@@ -57,6 +62,7 @@ impl Results {
         let rows = [
             ("Connected", Some(format!("{} of {}", self.connected, self.bots))),
             ("Dropped", Some(self.dropped.to_string())),
+            ("Decoding", Some(self.decoding.to_string())),
             ("Updates", self.updates_received.map(|updates| HumanCount(updates).to_string())),
             ("Decode errors", Some(self.decode_errors.to_string())),
             ("Per client", Some(format!("{}/s", DecimalBytes(self.bytes_per_client_second as u64)))),

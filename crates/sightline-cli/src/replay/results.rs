@@ -108,7 +108,7 @@ impl CrowdResults {
                 "Crowd drawn",
                 // Rounded down, so that only the whole crowd is 100%.
                 format!("{:.2}%", (self.crowd_drawn_share * 1e4).floor() / 100.0),
-                "at the least, once joined",
+                "the least, once joined",
             ),
             headline("Crowd whole after", join, whose),
             headline(

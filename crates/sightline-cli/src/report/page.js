@@ -21,7 +21,7 @@ const SUBJECTS = [
   { measure: "yaw_error", title: "Yaw error", names: PERCENTILES, format: formatDegrees, least: 0.1 },
   {
     measure: "crowd_error",
-    title: "Figure error, as the viewer sees it",
+    title: "Figure angle",
     names: ["median", "95th percentile"],
     format: formatDegrees,
     least: 0.01,

@@ -22,12 +22,16 @@ pub(crate) struct Host {
 
 impl Host {
     pub(crate) fn new() -> Self {
+        Self::with(Config::default())
+    }
+
+    fn with(config: Config) -> Self {
         let scratch = Scratch::with_trace("");
         scratch.succeed("token keys");
         let admission = Admission::tokens([VerifyingKey::from_pem_file(scratch.path("join.pub")).unwrap()]);
         let listener =
             Listener::bind(ListenerOptions::new(Certificate::generate().unwrap(), admission.audience("eu")));
-        let server = Server::new(Config::default()).unwrap();
+        let server = Server::new(config).unwrap();
         Self { scratch, server, listener: listener.unwrap(), start: Instant::now() }
     }
 
@@ -110,27 +114,40 @@ fn bad_flags_and_files_are_refused_with_the_cause() {
 
 #[test]
 fn bots_join_with_tokens_and_stay_until_the_server_stops() {
-    let (figures, output) = Host::new().serve_bots("--key join.key --audience eu");
+    let (results, output) = Host::new().serve_bots("--key join.key --audience eu");
     assert!(output.status.success(), "{output:?}");
     for (key, value) in [("connected", 20), ("dropped", 0), ("decode_errors", 0), ("updates_received", 400)] {
-        assert_eq!(figures[key], value, "{key}");
+        assert_eq!(results[key], value, "{key}");
     }
-    assert_eq!(figures["closes"], json!({ "shutdown": 20 }));
+    assert_eq!(results["closes"], json!({ "shutdown": 20 }));
+}
+
+#[test]
+fn in_a_crowd_most_bots_stop_decoding_and_go_on_acknowledging() {
+    let mut config = Config::default();
+    config.crowd.radius = 700.0;
+    let mut host = Host::with(config);
+    host.server.world_mut().spawn(Spawn::at([300.0, 0.0, 0.0])).unwrap();
+    let (results, output) = host.serve_bots("--key join.key --audience eu");
+    assert!(output.status.success(), "{output:?}");
+    for (key, value) in [("connected", 20), ("decoding", 16), ("updates_received", 16 * 20)] {
+        assert_eq!(results[key], value, "{key}");
+    }
 }
 
 #[test]
 fn bots_that_are_turned_away_fail_with_the_reason() {
-    let (figures, output) = Host::new().serve_bots("");
-    assert_eq!((output.status.code(), &figures["closes"]), (Some(1), &json!({ "bad_token": 20 })));
+    let (results, output) = Host::new().serve_bots("");
+    assert_eq!((output.status.code(), &results["closes"]), (Some(1), &json!({ "bad_token": 20 })));
     assert!(String::from_utf8_lossy(&output.stderr).contains("needs a join token"));
 }
 
 #[test]
 fn the_network_benchmark_measures_both_transports() {
-    let figures = Scratch::with_trace("").succeed("bench net --clients 20 --ticks 20 --json");
-    let figures: Value = serde_json::from_str(&figures).unwrap();
+    let results = Scratch::with_trace("").succeed("bench net --clients 20 --ticks 20 --json");
+    let results: Value = serde_json::from_str(&results).unwrap();
     for key in ["quic_us", "udp_us", "engine_us", "quic_bytes", "udp_bytes", "clients_per_core"] {
-        assert!(figures[key].as_f64().unwrap() > 0.0, "{key} in {figures}");
+        assert!(results[key].as_f64().unwrap() > 0.0, "{key} in {results}");
     }
-    assert_eq!((&figures["clients"], &figures["udp_packets"]), (&json!(20), &json!(1.0)));
+    assert_eq!((&results["clients"], &results["udp_packets"]), (&json!(20), &json!(1.0)));
 }
