@@ -1,6 +1,5 @@
 //! Turns a tick's writes into a frame for each subscriber.
 
-mod catchment;
 mod events;
 mod focus_areas;
 mod record;

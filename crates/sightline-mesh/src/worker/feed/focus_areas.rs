@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use sightline::copy::crowd_catchment;
 use sightline::{ClassId, Entity, FarFocus, Scope, WORLD_EXTENT, World};
 
-use super::catchment::crowd_catchment;
 use crate::error::Result;
 use crate::topic::{DISTRICT, Topic};
 
