@@ -1,4 +1,5 @@
-//! Measures each role's CPU and link bytes in a simulated mesh, and in one a quarter of its size.
+//! Measures each role's CPU and link bytes in a simulated mesh, and in one a quarter of its size. Then it packs
+//! a fifth of the viewers into one battle, without and with the crowd.
 //!
 //! `cargo run --release -p sightline-mesh --example sizing [VIEWERS]`
 //!
@@ -13,12 +14,16 @@ use sightline_mesh::sim::{Cluster, Usage};
 use sightline_mesh::{Game, MeshConfig, NodeId, Reception, Result, Shard, Zone};
 
 const ZONE_SIZE: f64 = 1024.0;
+const BATTLE_ZONE_SIZE: f64 = 200.0;
+const CROWD_RADIUS: f64 = 700.0;
 const STRIDE: f64 = 5.0 / 30.0;
 const TICKS: u32 = 30;
 
 /// A square of `side` by `side` zones.
+#[derive(Clone, Copy)]
 struct Plain {
     side: u64,
+    zone_size: f64,
 }
 
 impl Game for Plain {
@@ -29,7 +34,7 @@ impl Game for Plain {
     fn join(&mut self, world: &mut World, player: PlayerId, _: &str) -> Result<Reception> {
         let (mut random, zone) = (fastrand::Rng::with_seed(player.0), player.0 % self.side.pow(2));
         let [x, z] =
-            [zone / self.side, zone % self.side].map(|tile| (tile as f64 + random.f64()) * ZONE_SIZE);
+            [zone / self.side, zone % self.side].map(|tile| (tile as f64 + random.f64()) * self.zone_size);
         let pose = Pose::at([x, 0.0, z]).with_yaw((random.f64() * TAU) as f32);
         Ok(Reception::Pawn(world.spawn(Spawn::at(pose).owner(player))?))
     }
@@ -39,7 +44,7 @@ impl Game for Plain {
     }
 
     fn step(&mut self, shard: &mut Shard) -> Result<()> {
-        let (world, land) = (shard.world_mut(), 0.0..self.side as f64 * ZONE_SIZE);
+        let (world, land) = (shard.world_mut(), 0.0..self.side as f64 * self.zone_size);
         for entity in world.entities().collect::<Vec<_>>() {
             let pose = world.pose(entity)?;
             let ([x, y, z], yaw) = (pose.position, pose.rotation.yaw());
@@ -86,22 +91,22 @@ fn total(cluster: &Cluster<Plain>, nodes: &[NodeId]) -> Usage {
 }
 
 /// Prints the costs, and returns a worker's nanoseconds per subscribed entity per tick.
-fn measure(side: u64, viewers: u64) -> Result<f64> {
+fn measure(plain @ Plain { side, zone_size }: Plain, viewers: u64, crowd_radius: f64) -> Result<f64> {
     let mut config = MeshConfig::new(Config::default());
-    (config.zone_size, config.engine.parallel) = (ZONE_SIZE, false);
+    (config.zone_size, config.engine.parallel, config.engine.crowd.radius) = (zone_size, false, crowd_radius);
     let tile = |zone: u64| Zone {
         scope: Scope::PUBLIC,
         tile: Some([zone / side, zone % side].map(|index| index as i32)),
     };
     config.standing_zones = (0..side * side).map(tile).collect();
     let mut cluster = Cluster::new(config, Duration::from_secs(5), 1)?;
-    let workers = (0..side * side).map(|_| cluster.add_worker(Plain { side })).collect::<Result<Vec<_>>>()?;
+    let workers = (0..side * side).map(|_| cluster.add_worker(plain)).collect::<Result<Vec<_>>>()?;
     let gateways = (0..side * side).map(|_| cluster.add_gateway()).collect::<Result<Vec<_>>>()?;
     cluster.run_for(0.5)?;
     for player in 0..viewers {
         cluster.connect_acknowledger(PlayerId(player), gateways[player as usize % gateways.len()])?;
     }
-    cluster.run_for(1.0)?;
+    cluster.run_for(if crowd_radius > 0.0 { 5.0 } else { 1.0 })?;
 
     let mut totals = [Vec::new(), Vec::new()];
     for _ in 0..=TICKS {
@@ -120,6 +125,12 @@ fn measure(side: u64, viewers: u64) -> Result<f64> {
         workers.len(),
         held.iter().sum::<usize>() / held.len()
     );
+    if let Some((_, gateway)) = cluster.gateways().next().filter(|_| crowd_radius > 0.0) {
+        let (stats, viewer) = (gateway.server().stats(), gateway.server().viewers().next());
+        let figures = viewer.map_or(0, |viewer| viewer.figures().count());
+        let each = (stats.reliable_bytes + stats.unreliable_bytes) as f64 * 30.0 / stats.viewers as f64;
+        println!("  a viewer has {figures} figures too, and is sent {:.1} kB/s", each / 1e3);
+    }
     let costs = totals.map(|totals| Cost::of(&totals, workers.len()));
     for (role, cost) in ["worker ", "gateway"].into_iter().zip(&costs) {
         let [sent, received] = [cost.sent_per_second, cost.received_per_second].map(|bytes| bytes / 1e6);
@@ -135,8 +146,12 @@ fn measure(side: u64, viewers: u64) -> Result<f64> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let viewers: u64 = std::env::args().nth(1).map_or(Ok(50_000), |text| text.parse())?;
-    let (small, large) = (measure(2, viewers.max(4) / 4)?, measure(4, viewers.max(4))?);
+    let viewers = std::env::args().nth(1).map_or(Ok(50_000_u64), |text| text.parse())?.max(5);
+    let land = |side| Plain { side, zone_size: ZONE_SIZE };
+    let (small, large) = (measure(land(2), viewers / 4, 0.0)?, measure(land(4), viewers, 0.0)?);
     println!("the larger mesh costs a worker {:.2} times as much per subscribed entity", large / small);
+    for crowd_radius in [0.0, CROWD_RADIUS] {
+        measure(Plain { side: 2, zone_size: BATTLE_ZONE_SIZE }, viewers / 5, crowd_radius)?;
+    }
     Ok(())
 }
