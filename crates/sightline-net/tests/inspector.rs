@@ -7,7 +7,10 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use sightline::{Audience, Config, Entity, NetId, PlayerId, Scope, Server, Spawn, ViewerId, ViewerRef};
+use sightline::sim::Acknowledger;
+use sightline::{
+    Audience, Channel, Config, Entity, NetId, PlayerId, Scope, Server, Spawn, ViewerId, ViewerRef,
+};
 use sightline_net::inspector::{Annotations, Inspector, InspectorOptions, Outline};
 
 const LOCAL: &str = "Host: localhost";
@@ -212,6 +215,41 @@ fn nothing_is_gathered_while_nobody_looks() {
     assert_eq!(game.labels.asked.get(), 0);
     assert_eq!(game.snapshot("")["ticks"], json!([]));
     assert_eq!(game.snapshot("")["ticks"][0]["milliseconds"], 2.0);
+}
+
+#[test]
+fn it_counts_maps_and_explains_a_whole_crowd() {
+    let (mut game, mut config) = (Game::new(InspectorOptions::new()), Config::default());
+    config.crowd.radius = 700.0;
+    game.server = Server::new(config).unwrap();
+    let world = game.server.world_mut();
+    let pawn = world.spawn(Spawn::at([0.0; 3])).unwrap();
+    for number in 1..=10_000_u16 {
+        let place = [200.0 + f64::from(number % 100), 0.0, f64::from(number / 100)];
+        world.spawn(Spawn::at(place).net_id(NetId::new(number.into()).unwrap()).look(number)).unwrap();
+    }
+    world.spawn(Spawn::at([200.0, 0.0, 0.0]).audience(Audience::Cleared(2))).unwrap();
+    let viewer = game.server.add_viewer(pawn).unwrap();
+    game.snapshot("");
+    let mut client = Acknowledger::default();
+    for _ in 0..120 {
+        game.play(1);
+        game.server.payloads().for_each(|payload| client.receive(payload.channel, payload.bytes).unwrap());
+        client
+            .flush()
+            .into_iter()
+            .for_each(|ack| game.server.receive(viewer, Channel::Unreliable, ack).unwrap());
+    }
+
+    let snapshot = game.snapshot("reach=400&entity=77");
+    let dots = snapshot["map"]["dots"].as_array().unwrap();
+    let count = |tier| dots.iter().filter(|dot| dot["tier"] == tier).count();
+    assert_eq!(["near", "crowd", "unseen"].map(count), [1, 10_000, 1]);
+    assert!(snapshot["view"]["figures"] == 10_000 && snapshot["map"]["sampled"] == false);
+    assert!(snapshot["view"]["crowd_period_seconds"].as_f64().unwrap() > 0.0);
+    assert!(snapshot["ticks"][0]["crowd_bytes"].as_u64().unwrap() > 0);
+    assert_eq!(snapshot["selected"]["look"], 77);
+    assert_eq!(snapshot["selected"]["explanation"]["figure"]["status"], "shown");
 }
 
 #[test]

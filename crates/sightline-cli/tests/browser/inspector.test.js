@@ -5,6 +5,8 @@ import { PHONE, enter, fingersOn, openInspector, openStage, startDemo } from "./
 
 /** @import { Page } from "playwright-core" */
 
+const DESKTOP = { viewport: { width: 1400, height: 800 } };
+
 /**
  * Waits until the map has this name over it, and checks that the list agrees.
  * @param {Page} inspector
@@ -48,6 +50,31 @@ for (const [host, flags] of [["a lone server", []], ["a mesh", ["--workers", "2"
   });
 }
 
+test("the inspector counts and draws a crowd of 10,000, and explains one of its figures", async (t) => {
+  const { open, inspectorUrl, faults } = await openStage(t, 1, { flags: ["--crowd", "10000"], device: DESKTOP });
+  const inspector = await open(inspectorUrl);
+  await inspector.locator("#view-note", { hasText: /9,\d{3} in the crowd, every \d\.\d s/ }).waitFor();
+  await inspector.locator("#bytes-note", { hasText: /[1-9]\d*\.\d crowd \(green\)/ }).waitFor();
+  await inspector.locator("#view").hover();
+  await inspector.mouse.wheel(0, 400);
+  const legend = inspector.locator("#legend li", { hasText: /Crowd figure9,\d{3}/ });
+  const colour = await legend.locator("i").evaluate((swatch) => swatch.style.backgroundColor.match(/\d+/g).map(Number));
+  const green = await inspector.locator("#view").evaluate((/** @type {HTMLCanvasElement} */ canvas, colour) => {
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return data.filter((_, at) => at % 4 === 0 && colour.every((part, index) => Math.abs(data[at + index] - part) < 16)).length;
+  }, colour);
+  assert.ok(green > 1000, `${green} pixels have the crowd's colour`);
+
+  const { map } = await (await inspector.waitForResponse(/snapshot/)).json();
+  const distance = ({ at: [x, z] }) => Math.hypot(x - map.centre[0], z - map.centre[1]);
+  const [farthest] = map.dots.filter(({ tier }) => tier === "crowd").sort((a, b) => distance(b) - distance(a));
+  await inspector.getByLabel("Net id").fill(farthest.id);
+  await inspector.getByLabel("Net id").press("Enter");
+  await inspector.locator("#facts", { hasText: /FigureshownLook\d+ \(0x[\da-f]{4}\)/ }).waitFor();
+  assert.match(await inspector.locator("#explanation").innerText(), /figure/);
+  assert.deepEqual(faults, []);
+});
+
 test("the inspector shows no frozen, paused, slow or ended server as healthy", async (t) => {
   const { demo, open, inspectorUrl, faults } = await openStage(t, 1);
   const inspector = await open(inspectorUrl);
@@ -62,7 +89,7 @@ test("the inspector shows no frozen, paused, slow or ended server as healthy", a
   await inspector.route(/snapshot/, (route) => route.fulfill({ json: answer() }));
   await expectFrozen(inspector);
 
-  const figures = { milliseconds: 1, viewers: 2, reliable_bytes: 0, unreliable_bytes: 2000 };
+  const figures = { milliseconds: 1, viewers: 2, reliable_bytes: 0, unreliable_bytes: 2000, crowd_bytes: 0 };
   const start = json.tick;
   answer = () => {
     const ticks = [0, 1, 2].map(() => ({ ...figures, seconds: (json.tick - start) / 10, tick: ++json.tick }));

@@ -19,6 +19,8 @@ pub(super) struct TickFigures {
     viewers: u64,
     reliable_bytes: u64,
     unreliable_bytes: u64,
+    /// A part of those two.
+    crowd_bytes: u64,
 }
 
 /// An unbroken run of one server's ticks.
@@ -52,6 +54,7 @@ impl History {
             viewers: stats.viewers,
             reliable_bytes: stats.reliable_bytes,
             unreliable_bytes: stats.unreliable_bytes,
+            crowd_bytes: stats.crowd_bytes,
         });
     }
 

@@ -10,8 +10,9 @@ use super::viewers::Viewers;
 
 /// A larger world is sampled.
 const MAX_EXAMINED: usize = 100_000;
-/// Of the entities that the viewer sees, and again of those that it doesn't.
+/// Of the entities that the viewer holds, and again of those that it doesn't see.
 const MAX_DOTS: usize = 4000;
+const MAX_FIGURES: usize = 20_000;
 const MAX_ZONES: usize = 1024;
 
 /// Ids are strings, since JavaScript's numbers hold only 53 bits.
@@ -40,14 +41,20 @@ pub(super) struct Map {
 pub(super) struct Plotter<'a> {
     server: &'a Server,
     viewer: Option<ViewerRef<'a>>,
+    figures: HashSet<Entity>,
     markers: HashSet<Entity>,
     annotations: &'a dyn Annotations,
 }
 
 impl<'a> Plotter<'a> {
     pub(super) fn new(viewers: Viewers<'a>, viewer: Option<ViewerRef<'a>>) -> Self {
+        let figures = viewer.into_iter().flat_map(ViewerRef::figures).collect();
         let markers = viewer.into_iter().flat_map(ViewerRef::markers).collect();
-        Self { server: viewers.server, viewer, markers, annotations: viewers.annotations }
+        Self { server: viewers.server, viewer, figures, markers, annotations: viewers.annotations }
+    }
+
+    pub(super) fn figure_count(&self) -> usize {
+        self.figures.len()
     }
 
     pub(super) fn dot(&self, entity: Entity) -> Option<Dot> {
@@ -75,15 +82,23 @@ impl<'a> Plotter<'a> {
         let seen: Vec<_> = held.filter(is_inside).collect();
         let stride = world.len().div_ceil(MAX_EXAMINED).max(1);
         let others = world.entities().step_by(stride).filter(is_inside);
-        let unseen: Vec<_> = others.filter(|&entity| self.tier(entity) == Tier::Unseen).collect();
+        let (mut figures, mut unseen) = (Vec::new(), Vec::new());
+        for entity in others {
+            match self.tier(entity) {
+                Tier::Crowd => figures.push(entity),
+                Tier::Unseen => unseen.push(entity),
+                _ => {}
+            }
+        }
         // Markers are given wherever they are, for the page to point at.
-        let shown = sample(&unseen).chain(&self.markers).chain(sample(&seen));
+        let shown = sample(&unseen, MAX_DOTS).chain(sample(&figures, MAX_FIGURES));
+        let shown = shown.chain(&self.markers).chain(sample(&seen, MAX_DOTS));
         let zones = self.annotations.outlines(scope).into_iter();
         Map {
             scope: scope.0.to_string(),
             centre,
             dots: shown.filter_map(|&entity| self.dot(entity)).collect(),
-            sampled: stride > 1 || unseen.len().max(seen.len()) > MAX_DOTS,
+            sampled: stride > 1 || unseen.len().max(seen.len()) > MAX_DOTS || figures.len() > MAX_FIGURES,
             zones: zones.filter(|zone| meets(zone.min, zone.max)).take(MAX_ZONES).collect(),
         }
     }
@@ -96,6 +111,8 @@ impl<'a> Plotter<'a> {
     fn tier(&self, entity: Entity) -> Tier {
         if self.viewer.is_some_and(|viewer| viewer.holds(entity)) {
             Tier::Near
+        } else if self.figures.contains(&entity) {
+            Tier::Crowd
         } else if self.markers.contains(&entity) {
             Tier::Far
         } else {
@@ -104,6 +121,6 @@ impl<'a> Plotter<'a> {
     }
 }
 
-fn sample(entities: &[Entity]) -> impl Iterator<Item = &Entity> {
-    entities.iter().step_by(entities.len().div_ceil(MAX_DOTS).max(1))
+fn sample(entities: &[Entity], most: usize) -> impl Iterator<Item = &Entity> {
+    entities.iter().step_by(entities.len().div_ceil(most).max(1))
 }

@@ -18,6 +18,7 @@ pub(super) struct Snapshot {
     viewer_count: u64,
     range: f64,
     exit_margin: f64,
+    crowd_radius: f64,
     viewers: Vec<Listed>,
     has_more_viewers: bool,
     view: Option<View>,
@@ -35,6 +36,9 @@ struct View {
     vantages: Vec<Footprint>,
     engagement_radius: f64,
     held: usize,
+    figures: usize,
+    /// How long the last round of refreshes of its figures took.
+    crowd_period_seconds: Option<f64>,
     markers: usize,
     stalled_seconds: f64,
 }
@@ -62,6 +66,8 @@ struct Selected {
     scope: String,
     /// Before a vantage scales it. JSON has an unlimited one as `null`.
     range: f64,
+    crowd_radius: f64,
+    look: u16,
     /// The viewer whose pawn it is.
     played_by: Option<Listed>,
     sentence: Option<String>,
@@ -80,6 +86,8 @@ impl Snapshot {
             vantages: viewer.vantages().map(Footprint::of).collect(),
             engagement_radius: viewer.engagement_radius(),
             held: viewer.held_count(),
+            figures: plotter.figure_count(),
+            crowd_period_seconds: viewer.crowd_period().map(|period| period.as_secs_f64()),
             markers: viewer.markers().count(),
             stalled_seconds: viewer.stalled_for().as_secs_f64(),
         });
@@ -93,6 +101,8 @@ impl Snapshot {
                 name: viewers.name_of(entity)?,
                 scope: world.scope(entity).ok()?.0.to_string(),
                 range: world.applied_range(entity).ok()?,
+                crowd_radius: world.crowd_radius(world.class_of(entity).ok()?).ok()?,
+                look: world.look(entity).ok()?,
                 played_by: player.map(|viewer| viewers.describe(viewer)),
                 sentence: explanation.as_ref().map(Explanation::to_string),
                 explanation,
@@ -107,6 +117,7 @@ impl Snapshot {
             viewer_count: server.stats().viewers,
             range: config.interest.radius,
             exit_margin: config.interest.exit_margin,
+            crowd_radius: config.crowd.radius,
             viewers: listed,
             has_more_viewers,
             view,

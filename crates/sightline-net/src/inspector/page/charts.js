@@ -1,4 +1,5 @@
 import { drawChart } from "./canvas.js";
+import { CROWD_COLOUR } from "./map.js";
 import { element, write } from "./panel.js";
 
 /** @import { Snapshot, TickFigures } from "./snapshot.d.ts" */
@@ -49,11 +50,15 @@ function draw(ticks, tickRate) {
   };
   const total = rates((figures) => figures.reliable_bytes + figures.unreliable_bytes);
   const reliable = rates((figures) => figures.reliable_bytes);
+  const crowd = rates((figures) => figures.crowd_bytes);
+  const hasCrowd = ticks.some((figures) => figures.crowd_bytes > 0);
   const times = ticks.map((figures) => figures.milliseconds);
   const span = `${Math.ceil(last.seconds - first.seconds)} s`;
-  drawChart(canvas("bytes"), [{ colour: "#60a5fa", ...total }, { colour: "#fbbf24", ...reliable }], "kB/s");
+  const lines = [{ colour: "#60a5fa", ...total }, { colour: "#fbbf24", ...reliable }];
+  drawChart(canvas("bytes"), hasCrowd ? [...lines, { colour: CROWD_COLOUR, ...crowd }] : lines, "kB/s");
   drawChart(canvas("time"), [{ colour: "#5eead4", values: times }], "ms");
-  write("bytes-note", `${total.overall} kB/s over ${span} · ${reliable.overall} reliable (amber)`);
+  const parts = `${reliable.overall} reliable (amber)${hasCrowd ? ` · ${crowd.overall} crowd (green)` : ""}`;
+  write("bytes-note", `${total.overall} kB/s over ${span} · ${parts}`);
   write("time-note", `${mean(times).toFixed(2)} ms over ${span} · worst ${Math.max(...times).toFixed(2)}`);
 }
 

@@ -3,10 +3,12 @@ import { prepare, roundUp } from "./canvas.js";
 /** @import { Dot, Place, Snapshot } from "./snapshot.d.ts" */
 /** @typedef {{ centre: Place, reach: number }} Camera */
 
+export const CROWD_COLOUR = "#4f9a45";
 export const KINDS = [
   { colour: "#5eead4", name: "Sent every tick" },
   { colour: "#60a5fa", name: "Every 2nd tick" },
   { colour: "#c084fc", name: "Less often" },
+  { colour: CROWD_COLOUR, name: "Crowd figure" },
   { colour: "#fbbf24", name: "Far marker" },
   { colour: "#566178", name: "Not seen" },
 ];
@@ -15,7 +17,7 @@ const EDGE = 12;
 
 /** @param {Dot} dot */
 export function kindOf({ tier, interval = 1 }) {
-  return KINDS[tier === "near" ? Math.min(interval, 3) - 1 : tier === "far" ? 3 : 4];
+  return KINDS[tier === "near" ? Math.min(interval, 3) - 1 : tier === "crowd" ? 3 : tier === "far" ? 4 : 5];
 }
 
 /** One of the two maps. x runs to the right, and z down. */
@@ -139,7 +141,7 @@ function drawZones({ pen, project }, { map }) {
  * @param {Sheet} sheet
  * @param {Snapshot} snapshot
  */
-function drawRings({ pen, scale, project }, { view, selected, range: defaultRange, exit_margin }) {
+function drawRings({ pen, scale, project }, { view, selected, range: defaultRange, exit_margin, crowd_radius }) {
   /** @type {(from: Place, to: Place, metres: number, colour: string, name: string) => void} */
   const ring = (from, to, metres, colour, name) => {
     const [[x0, y0], [x1, y1], radius] = [project(from), project(to), metres * scale];
@@ -162,8 +164,10 @@ function drawRings({ pen, scale, project }, { view, selected, range: defaultRang
   if (!view) return;
   pen.save();
   const [range, name] = selected ? [selected.range, `${selected.name}'s range`] : [defaultRange, "default range"];
+  const crowdRadius = selected?.crowd_radius ?? crowd_radius;
   for (const { min, max, scale: rangeScale } of view.vantages) {
-    if (range === null) break;
+    if (crowdRadius > 0) ring(min, max, crowdRadius, CROWD_COLOUR, "crowd radius");
+    if (range === null) continue;
     ring(min, max, range * rangeScale + exit_margin, "#8d9ab1", "");
     ring(min, max, range * rangeScale, "#8fb8f0", name);
   }
@@ -181,6 +185,8 @@ function drawRings({ pen, scale, project }, { view, selected, range: defaultRang
  */
 function drawDot(pen, dot, x, y, isPawn, isSelected) {
   pen.fillStyle = isPawn ? "#ffffff" : kindOf(dot).colour;
+  // Figures come in their thousands, and a square costs a fraction of a path.
+  if (dot.tier === "crowd" && !isSelected) return pen.fillRect(x - 1, y - 1, 2, 2);
   pen.beginPath();
   if (dot.tier === "far") for (const [dx, dy] of [[6, 0], [0, 6], [-6, 0], [0, -6]]) pen.lineTo(x + dx, y + dy);
   else pen.arc(x, y, isPawn ? 5 : dot.tier === "near" ? 2.8 : 1.8, 0, 2 * Math.PI);

@@ -27,7 +27,7 @@ export function showPanels(snapshot, asked, absentee) {
   const { map, view } = snapshot;
   write("world-note", `${map.sampled ? "a sample of " : ""}scope ${map.scope}`);
   write("view-name", view?.label ?? absentee ?? "the viewer");
-  write("view-note", view ? `${count(view.held)} held · ${count(view.markers)} far` : "");
+  write("view-note", view ? summaryOf(view) : "");
   write("view-trouble", troubleOf(view, absentee));
   showSelection(snapshot, asked);
   element("legend").replaceChildren(
@@ -37,6 +37,12 @@ export function showPanels(snapshot, asked, absentee) {
       return make("li", swatch, kind.name, make("span", count(map.dots.filter((dot) => kindOf(dot) === kind).length)));
     }),
   );
+}
+
+/** @param {NonNullable<Snapshot["view"]>} view */
+function summaryOf({ held, figures, crowd_period_seconds: period, markers }) {
+  const crowd = `${count(figures)} in the crowd${period === null ? "" : `, every ${period.toFixed(1)} s`}`;
+  return [`${count(held)} held`, ...(figures ? [crowd] : []), `${count(markers)} far`].join(" · ");
 }
 
 /**
@@ -70,8 +76,20 @@ function showSelection({ selected, view }, asked) {
     ["Distance", why.distance === null ? "none" : `${why.distance.toFixed(1)} m`],
     ["Range", why.range === null ? "unlimited" : `${why.range.toFixed(0)} m`],
     ["Relevance", why.relevance.total.toFixed(1)],
+    ...(selected.crowd_radius > 0 ? crowdFacts(why.figure.status, selected.look) : []),
   ];
   element("facts").replaceChildren(...(facts ?? []).flatMap(([name, value]) => [make("dt", name), make("dd", value)]));
+}
+
+/**
+ * @param {string} status
+ * @param {number} look
+ */
+function crowdFacts(status, look) {
+  return [
+    ["Figure", status.replaceAll("_", " ")],
+    ["Look", `${look} (0x${look.toString(16).padStart(4, "0")})`],
+  ];
 }
 
 /**

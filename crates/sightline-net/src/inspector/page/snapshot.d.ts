@@ -5,7 +5,7 @@ export type Place = [number, number];
 export interface Dot {
   id: string;
   at: Place;
-  tier: "near" | "far" | "unseen";
+  tier: "near" | "crowd" | "far" | "unseen";
   interval?: number;
   label?: string;
 }
@@ -18,6 +18,8 @@ export interface TickFigures {
   viewers: number;
   reliable_bytes: number;
   unreliable_bytes: number;
+  /** A part of those two. */
+  crowd_bytes: number;
 }
 
 export interface Listed {
@@ -35,6 +37,7 @@ export interface Snapshot {
   viewer_count: number;
   range: number;
   exit_margin: number;
+  crowd_radius: number;
   viewers: Listed[];
   has_more_viewers: boolean;
   view: View | null;
@@ -54,6 +57,8 @@ interface View extends Listed {
   vantages: { min: Place; max: Place; scale: number }[];
   engagement_radius: number;
   held: number;
+  figures: number;
+  crowd_period_seconds: number | null;
   markers: number;
   stalled_seconds: number;
 }
@@ -63,6 +68,8 @@ interface Selected extends Dot {
   scope: string;
   /** `null` if it is unlimited. */
   range: number | null;
+  crowd_radius: number;
+  look: number;
   played_by: Listed | null;
   sentence: string | null;
   explanation: Explanation | null;
@@ -75,5 +82,6 @@ interface Explanation {
   /** `null` if it is unlimited. */
   range: number | null;
   relevance: { total: number };
+  figure: { status: string };
   pace: { engaged: boolean } | null;
 }
