@@ -41,6 +41,7 @@ pub struct Metrics {
     sent_bytes: [Counter; 2],
     received_bytes: [Counter; 2],
     class_bytes: Family<[(&'static str, String); 1], Counter>,
+    crowd_bytes: Counter,
     players: [Gauge; 2],
     held: Gauge,
     enters: Counter,
@@ -75,6 +76,7 @@ impl Metrics {
             received_bytes: series(&received_bytes, "channel", CHANNELS),
             players: series(&players, "state", STATES),
             class_bytes: add(r, "class_bytes", "Bytes of enters, poses and state"),
+            crowd_bytes: add(r, "crowd_bytes", "The part of the bytes for clients that is the crowd's"),
             held: add(r, "held_entities", "Entities held, summed over viewers"),
             enters: add(r, "enters", "Entities that entered a view"),
             leaves: add(r, "leaves", "Entities that left a view"),
@@ -140,6 +142,7 @@ impl Metrics {
         let stats = server.stats();
         self.sent_bytes[0].inc_by(stats.reliable_bytes);
         self.sent_bytes[1].inc_by(stats.unreliable_bytes);
+        self.crowd_bytes.inc_by(stats.crowd_bytes);
         self.held.set(stats.held as i64);
         self.enters.inc_by(stats.enters);
         self.leaves.inc_by(stats.leaves);

@@ -13,6 +13,8 @@ use crate::transport::{LinkStats, PeerId};
 
 /// What fits a datagram on every path that QUIC runs on, with either kind of client.
 const SAFE_DATAGRAM_SIZE: usize = 1150;
+/// The crowd fills a tick's payloads up to the datagram size, and the packet also takes an ack and the message's framing.
+const PACKET_RESERVE: usize = 40;
 /// Bytes per second for a client that isn't reading, and the least that congestion leaves any other.
 const THIN_BUDGET: u32 = 1000;
 /// A congestion window grows only while it is filled, so the budget is a little more than it carries.
@@ -129,6 +131,7 @@ impl Session {
         let budget = self.capacity.map_or(0, |capacity| (PROBING * capacity) as u32);
         let mut viewer = server.viewer_mut(self.viewer)?;
         viewer.set_link_budget(if is_thinned { THIN_BUDGET } else { budget })?;
-        viewer.set_link_datagram_size(MIN_DATAGRAM_SIZE.max(self.stats.max_datagram_size as u32))
+        let size = self.stats.max_datagram_size.saturating_sub(PACKET_RESERVE);
+        viewer.set_link_datagram_size(MIN_DATAGRAM_SIZE.max(size as u32))
     }
 }

@@ -23,7 +23,7 @@ fn get(server: &HttpServer, path: &str) -> String {
     ask(server, &format!("GET {path} HTTP/1.1\r\nHost: {}\r\n\r\n", server.address()))
 }
 
-fn figure(metrics: &str, series: &str) -> f64 {
+pub(crate) fn figure(metrics: &str, series: &str) -> f64 {
     let value = metrics.lines().find_map(|line| line.strip_prefix(&format!("sightline_{series} ")));
     value.map_or(f64::NAN, |value| value.parse().unwrap())
 }

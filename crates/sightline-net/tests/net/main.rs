@@ -3,6 +3,7 @@
 mod admission;
 mod certificates;
 mod closing;
+mod crowd;
 mod http;
 mod limits;
 mod links;

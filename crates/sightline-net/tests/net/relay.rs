@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::{SocketAddr, UdpSocket};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -29,12 +30,14 @@ pub(crate) struct Conditions {
 pub(crate) struct Relay {
     pub(crate) address: SocketAddr,
     conditions: Arc<Mutex<Conditions>>,
+    from_server: Arc<AtomicU32>,
 }
 
 impl Relay {
     pub(crate) fn to(server: SocketAddr) -> Self {
         let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-        let relay = Self { address: socket.local_addr().unwrap(), conditions: Arc::default() };
+        let (address, from_server) = (socket.local_addr().unwrap(), Arc::<AtomicU32>::default());
+        let relay = Self { address, conditions: Arc::default(), from_server: from_server.clone() };
         let conditions = Arc::downgrade(&relay.conditions);
         thread::spawn(move || {
             let (mut random, mut packet, mut client) = (fastrand::Rng::with_seed(1), [0; 2048], None);
@@ -42,6 +45,7 @@ impl Relay {
             while let Some(conditions) = conditions.upgrade() {
                 socket.set_read_timeout(Some(underway.deliver(&socket))).unwrap();
                 let Ok((size, from)) = socket.recv_from(&mut packet) else { continue };
+                from_server.fetch_add((from == server).into(), Ordering::Relaxed);
                 let mut conditions = conditions.lock().unwrap();
                 if conditions.victim_size.take_if(|least| (*least..*least + 100).contains(&size)).is_some() {
                     continue;
@@ -63,6 +67,11 @@ impl Relay {
             }
         });
         relay
+    }
+
+    /// How many UDP packets the listener has sent it, lost ones included.
+    pub(crate) fn packets_from_server(&self) -> u32 {
+        self.from_server.load(Ordering::Relaxed)
     }
 
     pub(crate) fn set(&self, conditions: Conditions) {

@@ -32,6 +32,8 @@ pub(crate) struct Rig {
     pub(crate) welcoming: bool,
     /// Entities that move on every tick.
     pub(crate) walkers: Vec<Entity>,
+    /// The metres between the circles that they walk, in rows of 100.
+    pub(crate) spacing: f64,
     pub(crate) ticks: u32,
     start: Instant,
 }
@@ -57,6 +59,7 @@ impl Rig {
             pawns: HashMap::new(),
             welcoming: true,
             walkers: Vec::new(),
+            spacing: 0.0,
             ticks: 0,
             start: Instant::now(),
         }
@@ -127,7 +130,8 @@ impl Rig {
         }
         for (index, &walker) in self.walkers.iter().enumerate() {
             let angle = f64::from(self.ticks) / 200.0 + index as f64;
-            let pose = Pose::at([30.0 * angle.cos(), 0.0, 30.0 * angle.sin()]);
+            let [x, z] = [index % 100, index / 100].map(|place| (place as f64 - 50.0) * self.spacing);
+            let pose = Pose::at([x + 30.0 * angle.cos(), 0.0, z + 30.0 * angle.sin()]);
             self.server.world_mut().set_pose(walker, pose).unwrap();
         }
         self.listener.tick(&mut self.server, self.start.elapsed());
