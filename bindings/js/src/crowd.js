@@ -90,7 +90,8 @@ export class Crowd {
     switch (record.type) {
       case "close":
         this.#pages.close(record.subscription, tick);
-        return this.figures.removeWhere((entry) => entry.subscription === record.subscription);
+        this.figures.removeWhere((entry) => entry.subscription === record.subscription);
+        return this.figures.entries.forEach((entry) => entry.outlive(record.subscription, tick));
       case "horizon":
         // What is on no page by now has walked out of reach.
         return this.figures.removeWhere((entry) => entry.isMissingAt(record.tick));
@@ -104,7 +105,10 @@ export class Crowd {
         });
       case "departure":
         this.#departed.set(record.netId, tick);
+        this.scene.dropFade(record.netId);
         return this.figures.get(record.netId)?.depart(tick, record.isJump);
+      case "jump":
+        return this.figures.get(record.netId)?.jump(tick);
     }
   }
 
@@ -122,10 +126,11 @@ export class Crowd {
   /**
    * Precedes the going of an entity's replica or marker.
    * @param {bigint} netId
+   * @param {boolean} despawned Then any figure is of the net id's next user.
    */
-  uncover(netId) {
+  uncover(netId, despawned) {
     const [entry, cover] = [this.figures.get(netId), this.scene.coverOf(netId)];
-    const handover = entry && cover ? handoverToFigure(this.scene, entry, cover) : null;
+    const handover = entry && cover && !despawned ? handoverToFigure(this.scene, entry, cover) : null;
     this.scene.removeCover(netId);
     entry?.uncover(handover);
   }

@@ -112,7 +112,7 @@ export class FarTier {
    * @param {Change[]} changes
    */
   unmark(netId, despawned, changes) {
-    if (this.markers.has(netId)) this.#crowd?.uncover(netId);
+    if (this.markers.has(netId)) this.#crowd?.uncover(netId, despawned);
     this.#remove(netId, despawned, changes);
   }
 

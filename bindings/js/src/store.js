@@ -119,7 +119,7 @@ export class Store {
     const { replica, passengers, carrier, track } = held;
     expect(passengers === 0, "a carrier leaves before its passengers");
     expect(held !== this.pawn, "the pawn leaves");
-    this.#crowd?.uncover(replica.netId);
+    this.#crowd?.uncover(replica.netId, despawned);
     if (!carrier && !despawned) this.far.noteLeaver(replica.netId, { info: replica.class, track });
     held.setCarrier(null);
     this.slots[slot] = undefined;

@@ -67,7 +67,8 @@ test("a bad page is refused by name, and nothing of its datagram is applied or a
 test("a bad record of the crowd is refused by name, and empties the client", () => {
   const hugeLength = new Writer().varint(2 ** 40).finish();
   for (const [record, fault] of [
-    [[0x5f], /unknown kind/],
+    [[0x6f], /unknown kind/],
+    [[0x5f, 0], /net id is 0/],
     [[0x3f, 0], /net id is 0/],
     [[0x2f, 0, 1, 0], /unknown class/],
     [[0x2f, 0, 0, 1, 0], /ends early/],

@@ -16,7 +16,7 @@ use self::round::Round;
 use self::subscriptions::Subscriptions;
 use crate::focus::Vantage;
 use crate::ids::{ClassId, Row};
-use crate::interest::{InterestDiff, Viewpoint};
+use crate::interest::{Identity, InterestDiff, Viewpoint};
 use crate::publish::{Frame, Roster};
 use crate::time::Tick;
 use crate::wire::crowd::{Departure, PageId, WireFigure};
@@ -74,7 +74,11 @@ impl Feed {
                 self.round.forget_horizon();
             }
             for (_, roster) in self.subscriptions.rosters(viewer.frame).filter(|_| has_news) {
-                self.departures.extend(roster.departures());
+                let Identity { scope, credentials, .. } = viewer.identity;
+                self.departures.extend(roster.departures().iter().map(|exit| {
+                    let is_jump = exit.jumped_to.is_some_and(|key| key.admits(*scope, credentials));
+                    Departure { net_id: exit.net_id, is_jump }
+                }));
             }
         }
     }

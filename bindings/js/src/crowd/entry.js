@@ -40,6 +40,9 @@ export class Entry {
   #lane = 0;
   #listedAt = 0;
   #unlistedAt;
+  /** The subscription that it had before this one, and the tick of its first sample in this. */
+  #cameFrom = 0;
+  #cameAt = 0;
   /** When it was last snapped to a new place, and how many frames had been drawn when it appeared there. */
   #jumpedAt = 0;
   #appearedAfter = 0;
@@ -149,10 +152,29 @@ export class Entry {
    */
   depart(tick, isJump) {
     if (this.#listedAt < tick) [this.#isGone, this.#page] = [true, null];
-    if (isJump && this.#jumpedAt < tick) {
-      this.#snap();
-      this.#jumpedAt = tick;
-    }
+    if (isJump || this.#listedAt > tick) this.jump(tick);
+    this.#file();
+  }
+
+  /**
+   * Stops easing over from where it was before a tick.
+   * @param {number} tick
+   */
+  jump(tick) {
+    if (this.#jumpedAt >= tick) return;
+    this.#snap();
+    this.#jumpedAt = tick;
+    this.#file();
+  }
+
+  /**
+   * Follows the close of another subscription, which would have removed it had no page overtaken that.
+   * @param {number} subscription
+   * @param {number} tick
+   */
+  outlive(subscription, tick) {
+    if (this.#cameFrom !== subscription || this.#cameAt < tick) return;
+    this.#snap();
     this.#file();
   }
 
@@ -173,6 +195,7 @@ export class Entry {
     this.#classId = classId;
     this.#isMoving = isMoving;
     this.#tick = this.#unlistedAt = tick;
+    if (subscription !== this.#subscription) [this.#cameFrom, this.#cameAt] = [this.#subscription, tick];
     this.#subscription = subscription;
 
     const drawn = isSameFrame ? this.motion.at(this.#timing.now) : reframed;

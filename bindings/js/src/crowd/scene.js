@@ -71,6 +71,11 @@ export class Scene {
     return this.#fades.has(netId);
   }
 
+  /** @param {bigint} netId */
+  dropFade(netId) {
+    this.#fades.delete(netId);
+  }
+
   dropFinishedFades() {
     for (const [netId, { beganAt, seconds }] of this.#fades) {
       if (this.timing.now >= beganAt + seconds) this.#fades.delete(netId);

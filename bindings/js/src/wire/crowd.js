@@ -6,12 +6,13 @@ import { DecodeError, Reader, expect, readAge, readNetId } from "./reader.js";
 /**
  * `close`: the viewer no longer reads a roster. `horizon`: the client has every page as of a tick. `arrivals`: whole
  * figures, ahead of their own pages. `departure`: a figure is no longer where it is drawn, and with `isJump` goes on
- * somewhere else.
+ * somewhere else. `jump`: a replica or marker that is about to go has missed a teleport.
  * @typedef {(
  *   | { type: "close", subscription: number }
  *   | { type: "horizon", tick: number }
  *   | { type: "arrivals", subscription: number, classId: number, pages: Uint8Array }
  *   | { type: "departure", netId: bigint, isJump: boolean }
+ *   | { type: "jump", netId: bigint }
  * )} CrowdRecord
  */
 /**
@@ -39,6 +40,8 @@ export function readCrowdRecord(reader, flags, tick) {
     case 3:
     case 4:
       return { type: "departure", netId: readNetId(reader), isJump: flags === 4 };
+    case 5:
+      return { type: "jump", netId: readNetId(reader) };
     default:
       throw new DecodeError("a record of the crowd is of an unknown kind");
   }

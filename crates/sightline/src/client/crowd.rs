@@ -25,6 +25,7 @@ use super::tiers::Tiers;
 use crate::ids::{ClassId, NetId};
 use crate::slots::lanes;
 use crate::time::Tick;
+use crate::wire::LeaveReason;
 use crate::wire::crowd::{CrowdRecord, Departure, LANES, Page, PageId, WireFigure};
 
 /// For how many seconds a page can be overtaken by messages, and still be read.
@@ -134,6 +135,10 @@ impl Crowd {
                 self.closed.note(subscription, tick);
                 self.pages.retain(|id, _| id.subscription != subscription);
                 self.figures.remove_where(|entry| entry.subscription() == subscription);
+                self.figures
+                    .entries_mut()
+                    .iter_mut()
+                    .for_each(|it| it.outlive(subscription, tick, &self.timing));
             }
             // What is on no page by now has walked out of reach.
             CrowdRecord::Horizon { age } => {
@@ -149,10 +154,14 @@ impl Crowd {
             }
             CrowdRecord::Departure(Departure { net_id, is_jump }) => {
                 self.departed.note(net_id, tick);
+                self.fades.remove(&net_id);
                 self.figures
                     .get_mut(net_id)
                     .into_iter()
                     .for_each(|it| it.depart(tick, is_jump, &self.timing));
+            }
+            CrowdRecord::Jump { net_id } => {
+                self.figures.get_mut(net_id).into_iter().for_each(|it| it.jump(tick, &self.timing));
             }
         }
     }
@@ -164,9 +173,10 @@ impl Crowd {
         self.figures.get_mut(net_id).into_iter().for_each(|entry| entry.is_covered = true);
     }
 
-    /// Precedes the going of an entity's replica or marker.
-    pub(super) fn uncover(&mut self, net_id: NetId, tiers: Tiers<'_>) {
-        let handover = self.scene(tiers).handover_to_figure(net_id);
+    /// Precedes the going of an entity's replica or marker. After a despawn, any figure is of the net id's next user.
+    pub(super) fn uncover(&mut self, net_id: NetId, reason: LeaveReason, tiers: Tiers<'_>) {
+        let handover =
+            self.scene(tiers).handover_to_figure(net_id).filter(|_| reason == LeaveReason::OutOfView);
         self.fades.remove(&net_id);
         if let Some(entry) = self.figures.get_mut(net_id) {
             entry.is_covered = false;

@@ -147,7 +147,7 @@ impl Session {
         ensure(self.pawn != Some(slot), "a leave of the pawn")?;
         let entry = self.store.occupant(slot)?;
         let (net_id, has_no_carrier) = (entry.net_id, self.store.carrier_of(entry).is_none());
-        self.with_crowd(|crowd, tiers| crowd.uncover(net_id, tiers));
+        self.with_crowd(|crowd, tiers| crowd.uncover(net_id, reason, tiers));
         let Entry { class, track, .. } = self.store.remove(slot)?;
         if has_no_carrier && reason == LeaveReason::OutOfView && self.leavers.len() < MAX_SLOTS {
             self.leavers.insert(net_id, (class, track));

@@ -75,7 +75,7 @@ impl Session {
     /// Removes a marker, if there is one.
     pub(super) fn unmark(&mut self, net_id: NetId, reason: LeaveReason) -> Option<Change> {
         self.markers.get(&net_id)?;
-        self.with_crowd(|crowd, tiers| crowd.uncover(net_id, tiers));
+        self.with_crowd(|crowd, tiers| crowd.uncover(net_id, reason, tiers));
         self.markers.remove(&net_id).map(|_| Change::MarkerRemoved { net_id, reason })
     }
 

@@ -66,10 +66,7 @@ impl Subscriptions {
         if pass || rosters.opened_in(identity.scope).next().is_some() {
             viewer.look(vantages);
         }
-        let may_read = |id| {
-            let key = rosters[id].key();
-            key.scope == identity.scope && key.readers.admit(&identity.credentials)
-        };
+        let may_read = |id| rosters[id].key().admits(identity.scope, &identity.credentials);
         let is_within = |id, radius: fn(&Reach) -> f64| {
             let key = rosters[id].key();
             let reach = &viewer.world.classes[key.class.index()].crowd;

@@ -36,7 +36,7 @@ impl Marked {
 #[derive(Debug, Default)]
 pub(crate) struct MarkerDiff {
     /// The markers that the client must drop in this tick.
-    pub(crate) gone: Vec<(NetId, LeaveReason)>,
+    pub(crate) gone: Vec<(Marked, LeaveReason)>,
     /// Those that a replica takes over from in this tick, by slot.
     pub(crate) promoted: Vec<(Slot, Step)>,
 }
@@ -135,7 +135,7 @@ impl Markers {
             match self.marked.remove(at) {
                 Marked { sent_at: Tick::ZERO, .. } => {}
                 marked if marked.trails(viewer.world.transforms[marked.row].teleported_at) => {
-                    scratch.diff.gone.push((marked.net_id, LeaveReason::OutOfView));
+                    scratch.diff.gone.push((marked, LeaveReason::OutOfView));
                 }
                 marked => scratch.diff.promoted.push((entrant.slot, marked.step)),
             }
@@ -177,7 +177,7 @@ impl Markers {
         self.turn = refused.unwrap_or(0);
     }
 
-    fn revalidate(&mut self, viewer: &Viewpoint<'_>, all: bool, gone: &mut Vec<(NetId, LeaveReason)>) {
+    fn revalidate(&mut self, viewer: &Viewpoint<'_>, all: bool, gone: &mut Vec<(Marked, LeaveReason)>) {
         self.marked.retain(|marked| {
             if !all && !viewer.frame.has_news(marked.row) {
                 return true;
@@ -185,7 +185,7 @@ impl Markers {
             let out_of_tier = (!viewer.world.is_far(marked.row)).then_some(LeaveReason::OutOfView);
             let reason = viewer.must_drop(marked.row, all).or(out_of_tier);
             let was_sent = marked.sent_at != Tick::ZERO;
-            gone.extend(reason.filter(|_| was_sent).map(|reason| (marked.net_id, reason)));
+            gone.extend(reason.filter(|_| was_sent).map(|reason| (*marked, reason)));
             reason.is_none()
         });
     }
@@ -220,7 +220,7 @@ impl Markers {
         nearest.sort_unstable_by_key(|(_, marked)| marked.net_id);
         let stays = |old: &Marked| nearest.binary_search_by_key(&old.net_id, |(_, new)| new.net_id).is_ok();
         let dropped = self.marked.iter().filter(|old| old.sent_at != Tick::ZERO && !stays(old));
-        gone.extend(dropped.map(|old| (old.net_id, LeaveReason::OutOfView)));
+        gone.extend(dropped.map(|&old| (old, LeaveReason::OutOfView)));
         self.marked.clear();
         self.marked.extend(nearest.iter().map(|&(_, marked)| {
             // Its rate may have been raised since it was scheduled.

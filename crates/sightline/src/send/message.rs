@@ -94,6 +94,7 @@ impl MessageWriter<'_> {
         if feed.is_ready() {
             self.arrivals(feed, departed);
         }
+        self.jumps(feed);
         if diff.had_pass {
             feed.send_horizon(|horizon| {
                 self.try_write(
@@ -138,8 +139,29 @@ impl MessageWriter<'_> {
         }
     }
 
+    /// Keeps figures from gliding over from replicas and markers that go before they have been sent a teleport.
+    #[inline]
+    fn jumps(&mut self, feed: &Feed) {
+        let &Outgoing { frame, world, held, diff, markers, .. } = self.outgoing;
+        let jump = |row| Record::Crowd(CrowdRecord::Jump { net_id: world.net_id_at(row) });
+        for &(slot, _) in &diff.leaves {
+            let row = held.row(slot);
+            if world.transforms[row].teleported_at != Tick::ZERO
+                && feed.reads(frame, row)
+                && self.long_pose(slot).teleport_age.is_some()
+            {
+                self.write(Traffic::Enters, jump(row));
+            }
+        }
+        for &(Marked { row, sent_at, .. }, _) in &markers.gone {
+            if sent_at < world.transforms[row].teleported_at && feed.reads(frame, row) {
+                self.write(Traffic::Enters, jump(row));
+            }
+        }
+    }
+
     pub(super) fn unmarks(&mut self) {
-        for &(net_id, reason) in &self.outgoing.markers.gone {
+        for &(Marked { net_id, .. }, reason) in &self.outgoing.markers.gone {
             self.write(Traffic::Enters, Record::Unmark { net_id, reason });
         }
     }

@@ -45,6 +45,10 @@ pub(crate) enum CrowdRecord<'a> {
         pages: Pages<'a>,
     },
     Departure(Departure),
+    /// The replica or marker that this message removes has missed a teleport, so its figure doesn't go on from it.
+    Jump {
+        net_id: NetId,
+    },
 }
 
 /// A figure that clients must stop drawing where they have it.
@@ -62,6 +66,7 @@ impl<'a> CrowdRecord<'a> {
             Self::Horizon { .. } => 1,
             Self::Arrivals { .. } => 2,
             Self::Departure(departure) => 3 + u8::from(departure.is_jump),
+            Self::Jump { .. } => 5,
         }
     }
 
@@ -74,7 +79,7 @@ impl<'a> CrowdRecord<'a> {
                 out.u8(class.0);
                 out.blob(pages.0);
             }
-            Self::Departure(departure) => out.varint(departure.net_id.get()),
+            Self::Departure(Departure { net_id, .. }) | Self::Jump { net_id } => out.varint(net_id.get()),
         }
     }
 
@@ -88,6 +93,7 @@ impl<'a> CrowdRecord<'a> {
                 pages: Pages::parse(reader.blob()?)?,
             },
             3 | 4 => Self::Departure(Departure { net_id: reader.net_id()?, is_jump: flags == 4 }),
+            5 => Self::Jump { net_id: reader.net_id()? },
             _ => return Err(DecodeError::Senseless("an unknown record")),
         })
     }

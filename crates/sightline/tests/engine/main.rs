@@ -15,6 +15,7 @@ mod components;
 mod copying;
 mod crowd;
 mod crowd_bytes;
+mod crowd_races;
 mod crowd_secrets;
 mod deep_chains;
 mod density;

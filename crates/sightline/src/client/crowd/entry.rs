@@ -57,6 +57,8 @@ pub(in crate::client) struct Entry {
     place: Option<Place>,
     listed_at: Tick,
     unlisted_at: Tick,
+    /// The subscription that it had before this one, and the tick of its first sample in this.
+    came_from: Option<(u64, Tick)>,
     /// When it was last snapped to a new place, and how many frames had been drawn when it appeared there.
     jumped_at: Tick,
     appeared_after: u64,
@@ -74,6 +76,7 @@ impl Entry {
             place: None,
             listed_at: Tick::ZERO,
             unlisted_at: tick,
+            came_from: None,
             jumped_at: Tick::ZERO,
             appeared_after: timing.frames,
         }
@@ -148,9 +151,23 @@ impl Entry {
         if self.listed_at < tick {
             (self.is_gone, self.place) = (true, None);
         }
-        if is_jump && self.jumped_at < tick {
+        if is_jump || self.listed_at > tick {
+            self.jump(tick, timing);
+        }
+    }
+
+    /// Stops easing over from where it was before `tick`.
+    pub(super) fn jump(&mut self, tick: Tick, timing: &Timing) {
+        if self.jumped_at < tick {
             self.snap(timing);
             self.jumped_at = tick;
+        }
+    }
+
+    /// Follows the close of another subscription on `tick`, which would have removed it had no page overtaken that.
+    pub(super) fn outlive(&mut self, subscription: u64, tick: Tick, timing: &Timing) {
+        if self.came_from.is_some_and(|(former, since)| former == subscription && since >= tick) {
+            self.snap(timing);
         }
     }
 
@@ -163,6 +180,9 @@ impl Entry {
         }
         let was_gone = std::mem::take(&mut self.is_gone);
         (self.newest, self.unlisted_at) = (sample, sample.tick);
+        if sample.subscription != former.subscription {
+            self.came_from = Some((former.subscription, sample.tick));
+        }
         let has_jumped = self.jumped_at > former.tick || ![0, former.figure.teleports].contains(&teleports);
         let (position, yaw) = (sample.position(timing.precision), sample.figure.yaw());
         let is_same_frame = carrier == former.figure.carrier;

@@ -16,6 +16,10 @@ impl Table {
         &self.entries
     }
 
+    pub(super) fn entries_mut(&mut self) -> &mut [Entry] {
+        &mut self.entries
+    }
+
     #[inline]
     pub(super) fn get(&self, net_id: NetId) -> Option<&Entry> {
         Some(&self.entries[*self.by_net_id.get(&net_id)? as usize])

@@ -5,11 +5,12 @@
 use super::Member;
 use super::key::RosterKey;
 use super::page::Stance;
+use super::roster::Exit;
 use super::rosters::Rosters;
 use crate::config::Region;
 use crate::ids::{NetId, Row};
 use crate::time::Tick;
-use crate::wire::crowd::{Departure, MAX_TELEPORTS, WireFigure};
+use crate::wire::crowd::{MAX_TELEPORTS, WireFigure};
 
 #[derive(Debug)]
 struct Leaver {
@@ -40,7 +41,7 @@ impl Newcomer {
 
     /// Takes over what it may from the place that it has left. Returns what that place's readers are told, which is
     /// nothing if it has only walked into another region or changed carrier.
-    fn succeed(&mut self, left: &Leaver, tick: Tick) -> Option<Departure> {
+    fn succeed(&mut self, left: &Leaver, tick: Tick) -> Option<Exit> {
         if self.key.is_within(&left.key) {
             let teleports = left.figure.teleports;
             self.stance.figure.teleports =
@@ -48,8 +49,7 @@ impl Newcomer {
             self.rests_at = if left.rests_at > tick { left.rests_at } else { Tick::ZERO };
         }
         if left.has_jumped || left.key != (RosterKey { region: left.key.region, ..self.key }) {
-            let is_jump = left.has_jumped && left.key.is_within(&self.key);
-            return Some(Departure { net_id: self.net_id(), is_jump });
+            return Some(Exit { net_id: self.net_id(), jumped_to: left.has_jumped.then_some(self.key) });
         }
         self.former_region = if self.key == left.key { left.former_region } else { Some(left.key.region) };
         self.is_announced = self.stance.figure.carrier != left.figure.carrier;
@@ -85,7 +85,7 @@ impl Changes {
             let net_id = left.figure.net_id;
             let departure = match self.newcomers.binary_search_by_key(&net_id, Newcomer::net_id) {
                 Ok(at) => self.newcomers[at].succeed(&left, tick),
-                Err(_) => Some(Departure { net_id, is_jump: false }),
+                Err(_) => Some(Exit { net_id, jumped_to: None }),
             };
             let Some(departure) = departure else { continue };
             for region in [Some(left.key.region), left.former_region].into_iter().flatten() {

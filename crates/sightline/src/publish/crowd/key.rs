@@ -15,7 +15,7 @@ pub(crate) struct Readers {
 }
 
 impl Readers {
-    pub(crate) fn admit(&self, viewer: &Credentials) -> bool {
+    fn admit(&self, viewer: &Credentials) -> bool {
         [0, viewer.party].contains(&self.party) && self.masks().all(|mask| mask & viewer.clearance != 0)
     }
 
@@ -57,6 +57,10 @@ pub(super) type Order = (Scope, u64, ClassId, Region, Readers);
 impl RosterKey {
     pub(super) fn order(&self) -> Order {
         (self.scope, self.readers.party, self.class, self.region, self.readers)
+    }
+
+    pub(crate) fn admits(&self, scope: Scope, viewer: &Credentials) -> bool {
+        self.scope == scope && self.readers.admit(viewer)
     }
 
     pub(crate) fn is_for_everyone(&self) -> bool {

@@ -5,9 +5,17 @@ use std::collections::BinaryHeap;
 
 use super::key::RosterKey;
 use super::page::{Page, Stance};
-use crate::ids::Row;
+use crate::ids::{NetId, Row};
 use crate::time::Tick;
-use crate::wire::crowd::{self, Departure, LANES, WireFigure};
+use crate::wire::crowd::{self, LANES, WireFigure};
+
+/// A figure that has left a roster, other than by walking.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Exit {
+    pub(crate) net_id: NetId,
+    /// Where it has teleported or respawned. Only those who may read that learn of it.
+    pub(crate) jumped_to: Option<RosterKey>,
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Roster {
@@ -19,7 +27,7 @@ pub(crate) struct Roster {
     len: usize,
     /// When it last lost a figure.
     left_at: Tick,
-    departures: Vec<Departure>,
+    departures: Vec<Exit>,
     /// Pages of whole figures.
     arrivals: Vec<u8>,
 }
@@ -41,7 +49,7 @@ impl Roster {
         self.pages.iter().flat_map(Page::rows)
     }
 
-    pub(crate) fn departures(&self) -> &[Departure] {
+    pub(crate) fn departures(&self) -> &[Exit] {
         &self.departures
     }
 
@@ -84,7 +92,7 @@ impl Roster {
         self.edit(page, |page| page.remove(lane.into(), tick))
     }
 
-    pub(super) fn announce_departure(&mut self, departure: Departure) {
+    pub(super) fn announce_departure(&mut self, departure: Exit) {
         self.departures.push(departure);
     }
 

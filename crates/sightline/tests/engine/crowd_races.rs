@@ -1,0 +1,95 @@
+//! The crowd's pages and messages overtaking each other, or falling behind the other tiers.
+
+use sightline::{Audience, Entity, Scope, Spawn};
+
+use crate::crowd::crowded;
+use crate::scene::{Outcome, Scene, east, id};
+
+/// An orc at 300 m, whose figure was acknowledged long ago.
+fn settled() -> (Scene, Entity) {
+    let mut scene = crowded(|_| ());
+    let orc = scene.spawn(orc_at(300.0));
+    scene.seconds(1);
+    (scene, orc)
+}
+
+fn orc_at(metres: f64) -> Spawn {
+    Spawn::at(east(metres)).net_id(id(7))
+}
+
+/// Delivers datagrams and no message, until the entity's figure has been heard of at `metres`.
+fn overtake(scene: &mut Scene, entity: Entity, metres: f64) {
+    for _ in 0..30 {
+        scene.intercept().chunks(1).for_each(|early| scene.deliver(early));
+        if scene.figure(entity).is_some_and(|figure| figure.latest_pose().position == east(metres)) {
+            return;
+        }
+    }
+    panic!("no page has overtaken the message");
+}
+
+/// It ends as a figure at the last of `places`.
+#[track_caller]
+fn assert_figure_only_at(scene: &mut Scene, entity: Entity, places: &[f64]) {
+    for _ in 0..60 {
+        scene.tick();
+        let Some(drawn) = scene.figure(entity).map(|figure| figure.pose().position) else { continue };
+        assert!(places.iter().any(|&metres| drawn == east(metres)), "it is drawn at {drawn:?}");
+    }
+    assert_eq!(scene.figure(entity).unwrap().pose().position, east(places[places.len() - 1]));
+}
+
+#[test]
+fn a_late_departure_stops_a_reused_net_id_gliding_from_its_former_life() -> Outcome {
+    let (mut scene, orc) = settled();
+    scene.world_mut().despawn(orc)?;
+    scene.intercept();
+    let orc = scene.spawn(orc_at(400.0));
+    overtake(&mut scene, orc, 400.0);
+    assert_figure_only_at(&mut scene, orc, &[400.0]);
+    Ok(())
+}
+
+#[test]
+fn a_late_close_stops_a_figure_gliding_from_the_scope_that_both_have_left() -> Outcome {
+    let (mut scene, orc) = settled();
+    let hero = scene.hero;
+    [hero, orc].into_iter().try_for_each(|entity| scene.world_mut().set_scope(entity, Scope(1)))?;
+    scene.world_mut().teleport(orc, east(400.0))?;
+    overtake(&mut scene, orc, 400.0);
+    assert_figure_only_at(&mut scene, orc, &[400.0]);
+    Ok(())
+}
+
+#[test]
+fn a_teleport_from_one_mask_to_another_is_a_snap_for_one_who_is_cleared_for_both() -> Outcome {
+    let mut scene = crowded(|_| ());
+    scene.settings().set_clearance(3);
+    let orc = scene.spawn(orc_at(300.0).audience(Audience::Cleared(1)));
+    scene.seconds(1);
+    scene.world_mut().set_audience(orc, Audience::Cleared(2))?;
+    scene.world_mut().teleport(orc, east(400.0))?;
+    assert_figure_only_at(&mut scene, orc, &[400.0]);
+    Ok(())
+}
+
+#[test]
+fn a_marker_that_teleports_into_the_crowd_does_not_glide_there() -> Outcome {
+    let mut scene = crowded(|config| (config.far.radius, config.far.rate) = (5000.0, 0.1));
+    let orc = scene.at(4000.0);
+    scene.until(30, |scene| scene.marker(orc).is_some());
+    scene.world_mut().teleport(orc, east(400.0))?;
+    assert_figure_only_at(&mut scene, orc, &[400.0]);
+    Ok(())
+}
+
+#[test]
+fn a_figure_does_not_take_over_from_the_marker_of_its_former_life() -> Outcome {
+    let mut scene = crowded(|config| config.far.radius = 5000.0);
+    let orc = scene.spawn(orc_at(4000.0));
+    scene.seconds(3);
+    scene.world_mut().despawn(orc)?;
+    let orc = scene.spawn(orc_at(400.0));
+    assert_figure_only_at(&mut scene, orc, &[400.0]);
+    Ok(())
+}
