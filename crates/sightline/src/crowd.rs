@@ -48,8 +48,8 @@ pub(crate) struct Feed {
     subscriptions: Subscriptions,
     round: Round,
     flights: Flights,
-    /// Those that the client has yet to be told of. Pages wait for them.
-    departures: VecDeque<Departure>,
+    /// Those that the client has yet to be told of, each with its tick. Pages wait for them.
+    departures: VecDeque<(Tick, Departure)>,
     /// The last tick on which figures were sent, and the last horizon that the client was told.
     sent_at: Tick,
     told_horizon: Tick,
@@ -77,7 +77,7 @@ impl Feed {
                 let Identity { scope, credentials, .. } = viewer.identity;
                 self.departures.extend(roster.departures().iter().map(|exit| {
                     let is_jump = exit.jumped_to.is_some_and(|key| key.admits(*scope, credentials));
-                    Departure { net_id: exit.net_id, is_jump }
+                    (viewer.frame.tick, Departure { net_id: exit.net_id, is_jump })
                 }));
             }
         }
@@ -94,10 +94,10 @@ impl Feed {
         self.subscriptions.take_closed()
     }
 
-    /// Offers `send` the departures in order, until it refuses one. Returns how many are left.
+    /// Offers `send` the departures in order, each with its tick, until it refuses one. Returns how many are left.
     #[inline]
-    pub(crate) fn send_departures(&mut self, mut send: impl FnMut(Departure) -> bool) -> usize {
-        while self.departures.pop_front_if(|departure| send(*departure)).is_some() {}
+    pub(crate) fn send_departures(&mut self, mut send: impl FnMut(Tick, Departure) -> bool) -> usize {
+        while self.departures.pop_front_if(|&mut (tick, departure)| send(tick, departure)).is_some() {}
         self.departures.len()
     }
 

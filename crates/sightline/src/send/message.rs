@@ -15,7 +15,7 @@ use crate::publish::Frame;
 use crate::slots::{BLOCK, Slot, slots};
 use crate::streaming::Schedule;
 use crate::time::Tick;
-use crate::wire::crowd::{CrowdRecord, Page, Pages};
+use crate::wire::crowd::{CrowdRecord, Departure, Page, Pages};
 use crate::wire::datagram::LongPose;
 use crate::wire::message::{self, Board, Marker, Record};
 use crate::wire::{Channel, LeaveReason, PoseChain};
@@ -80,9 +80,17 @@ impl MessageWriter<'_> {
     pub(super) fn crowd(&mut self, feed: &mut Feed) {
         let (start, Outgoing { frame, diff, .. }) = (self.out.bytes.len(), self.outgoing);
         let mut departed = 0;
-        let waiting = feed.send_departures(|departure| {
+        let waiting = feed.send_departures(|tick, departure| {
             departed += 1;
-            self.try_write(Traffic::Events, Record::Crowd(CrowdRecord::Departure(departure)))
+            // A late one can't vouch for what pages of this tick say of its net id.
+            let is_jump = departure.is_jump || tick < frame.tick;
+            let record = Record::Crowd(CrowdRecord::Departure(Departure { is_jump, ..departure }));
+            // Like a leave, it doesn't wait for an overdraft to be repaid.
+            if frame.tick - tick < frame.second() / 2 {
+                return self.try_write(Traffic::Events, record);
+            }
+            self.write(Traffic::Events, record);
+            true
         });
         // If the budget can't tell of them all in time, the client must forget what it has.
         if self.budget.limited().is_some_and(|it| waiting * DEPARTURE_SIZE > it.bytes.per_second() / 2) {

@@ -1,6 +1,6 @@
 //! The crowd's pages and messages overtaking each other, or falling behind the other tiers.
 
-use sightline::{Audience, Entity, Scope, Spawn};
+use sightline::{Audience, Channel, Entity, Scope, Spawn};
 
 use crate::crowd::crowded;
 use crate::scene::{Outcome, Scene, east, id};
@@ -91,5 +91,16 @@ fn a_figure_does_not_take_over_from_the_marker_of_its_former_life() -> Outcome {
     scene.world_mut().despawn(orc)?;
     let orc = scene.spawn(orc_at(400.0));
     assert_figure_only_at(&mut scene, orc, &[400.0]);
+    Ok(())
+}
+
+#[test]
+fn a_hidden_figure_goes_within_a_second_although_events_have_overdrawn_the_budget() -> Outcome {
+    let (mut scene, orc) = settled();
+    scene.settings().set_byte_budget(1000)?;
+    scene.settings().emit_bytes(1, Channel::Reliable, &[0; 8000])?;
+    scene.ticks(2);
+    scene.world_mut().set_audience(orc, Audience::Owner)?;
+    scene.until(30, |scene| scene.figure(orc).is_none());
     Ok(())
 }
