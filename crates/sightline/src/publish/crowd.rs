@@ -29,6 +29,8 @@ use crate::world::{Transform, World, Writes};
 const RESTS_PER_SECOND: u32 = 8;
 /// An empty roster stays open for so long that clients find its last figure in the next before they drop it.
 const EMPTY_SECONDS: u64 = 5;
+/// This long after a figure has walked out of a region, even the slowest of that region's readers has found out.
+const TRAIL_SECONDS: u64 = 30;
 /// A passenger that is more steps than this from its root carrier is placed in the world, which bounds a page's size.
 const MAX_OFFSET: f64 = 32_000.0;
 
@@ -38,8 +40,8 @@ struct Member {
     listing: Listing,
     class: ClassId,
     region: Region,
-    /// The one that it walked in from, whose readers may still be drawing it.
-    former_region: Option<Region>,
+    /// The first and the last of a box of the regions that it has walked through lately, whose readers may still be drawing it.
+    trail: [Region; 2],
     placed_at: Tick,
 }
 
@@ -121,7 +123,8 @@ impl Crowd {
         if revalidate {
             world.entities.living().for_each(|row| self.review_family(world, row, is_public));
         }
-        self.changes.commit(&mut self.rosters, &mut self.members, world.tick);
+        let lately = world.tick.back(TRAIL_SECONDS * u64::from(world.config.tick_rate));
+        self.changes.commit(&mut self.rosters, &mut self.members, world.tick, lately);
         self.rosters.commit(world.tick);
     }
 

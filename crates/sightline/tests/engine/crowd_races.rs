@@ -104,3 +104,16 @@ fn a_hidden_figure_goes_within_a_second_although_events_have_overdrawn_the_budge
     scene.until(30, |scene| scene.figure(orc).is_none());
     Ok(())
 }
+
+#[test]
+fn a_figure_that_despawns_just_after_crossing_two_borders_goes_at_once() -> Outcome {
+    let (mut scene, orc) = settled();
+    for metres in [3000.0, 6000.0] {
+        scene.put(orc, metres);
+        scene.tick();
+    }
+    scene.world_mut().despawn(orc)?;
+    scene.tick();
+    assert!(scene.figure(orc).is_none());
+    Ok(())
+}

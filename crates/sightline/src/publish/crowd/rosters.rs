@@ -98,7 +98,7 @@ impl Rosters {
         }
     }
 
-    pub(super) fn find(&self, key: &RosterKey) -> Option<RosterId> {
+    fn find(&self, key: &RosterKey) -> Option<RosterId> {
         self.by_key.get(&key.order()).copied()
     }
 
