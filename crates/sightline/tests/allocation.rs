@@ -1,12 +1,12 @@
-//! A steady tick allocates nothing on the server.
+//! A steady tick allocates nothing on the server, and a steady crowd nothing on the client.
 
 use std::f64::consts::TAU;
 use std::time::Duration;
 
 use sightline::sim::Acknowledger;
 use sightline::{
-    AbilityEvent, AbilityHead, AttributeId, Audience, Channel, ComponentSpec, Config, Direction, Entity, Hit,
-    HitShape, Pose, Result, Server, Spawn, TickStats, To, Victim, ViewerId,
+    AbilityEvent, AbilityHead, AttributeId, Audience, Channel, Client, ComponentSpec, Config, Direction,
+    Entity, FigureArrays, Focus, Hit, HitShape, Pose, Result, Server, Spawn, TickStats, To, Victim, ViewerId,
 };
 
 const HEALTH: AttributeId = AttributeId(1);
@@ -53,6 +53,7 @@ impl Battle {
             let (caster, victim) = (pair[0], pair[1]);
             world.set_attribute(victim, HEALTH, phase as i32)?;
             world.set_attribute(caster, MANA, phase as i32)?;
+            world.set_look(victim, phase as u16)?;
             world.set_component_bytes(caster, ANIMATION, &[phase as u8; 4])?;
             world.emit_bytes(To::Observers(victim), 1, Channel::Unreliable, b"ouch")?;
             let head = AbilityHead { caster: Some(world.net_id(caster)?), ..AbilityHead::default() };
@@ -90,18 +91,21 @@ fn count(work: impl FnOnce() -> Result<()>) -> u64 {
 }
 
 fn assert_steady_ticks_allocate_nothing(config: Config) -> Result<()> {
+    let has_crowd = config.crowd.radius > 0.0;
     let mut battle = Battle::new(config)?;
     assert!(battle.tick()?.0 > 0, "allocations are not being counted");
     // The history takes up to 37 seconds to fill.
     (0..12 * LAP).try_for_each(|_| battle.tick().map(drop))?;
 
-    let (mut enters, mut leaves, mut updates) = (0, 0, 0);
+    let (mut enters, mut leaves, mut updates, mut crowd_bytes) = (0, 0, 0, 0);
     for _ in 0..4 * LAP {
         let (allocations, stats) = battle.tick()?;
         assert_eq!(allocations, 0, "on tick {}", battle.ticks);
         (enters, leaves, updates) = (enters + stats.enters, leaves + stats.leaves, updates + stats.updates);
+        crowd_bytes += stats.crowd_bytes;
     }
     assert!(enters > 1000 && leaves > 1000 && updates > 10_000, "{enters}, {leaves} and {updates} are few");
+    assert_eq!(crowd_bytes > 10_000, has_crowd, "{crowd_bytes} bytes are the crowd's");
     Ok(())
 }
 
@@ -118,4 +122,47 @@ fn budgets_markers_and_density_scaling_allocate_nothing_either() -> Result<()> {
     config.far.radius = 250.0;
     config.density.enabled = true;
     assert_steady_ticks_allocate_nothing(config)
+}
+
+fn crowded(radius: f64, bytes_per_second: u32) -> Config {
+    let mut config = Config::default();
+    (config.interest.budget, config.far.radius) = (40, 400.0);
+    (config.crowd.radius, config.streaming.bytes_per_second) = (radius, bytes_per_second);
+    config
+}
+
+#[test]
+fn a_crowd_allocates_nothing_either() -> Result<()> {
+    assert_steady_ticks_allocate_nothing(crowded(700.0, 0))
+}
+
+#[test]
+fn nor_do_regions_that_come_into_reach_under_a_byte_budget() -> Result<()> {
+    assert_steady_ticks_allocate_nothing(crowded(60.0, 5000))
+}
+
+#[test]
+fn a_client_takes_in_and_draws_a_steady_crowd_without_allocating() -> Result<()> {
+    let mut battle = Battle::new(crowded(700.0, 0))?;
+    // From up there, nobody is in range of a replica.
+    let viewer = battle.server.add_viewer(None)?;
+    battle.server.viewer_mut(viewer)?.set_foci(&[Focus::point([150.0, 200.0, 100.0])])?;
+    let (mut client, mut arrays) = (Client::new(), FigureArrays::default());
+    for tick in 1..=8 * LAP {
+        battle.tick()?;
+        let now = Duration::from_secs(tick) / 30;
+        let allocations = count(|| {
+            for payload in battle.server.payloads().filter(|it| it.viewer == viewer) {
+                client.receive(now, payload.channel, payload.bytes)?;
+            }
+            client.update(now);
+            client.draw_figures([0.0; 3], &mut arrays);
+            Ok(())
+        });
+        client.flush().try_for_each(|(channel, bytes)| battle.server.receive(viewer, channel, bytes))?;
+        if tick > 4 * LAP {
+            assert_eq!((allocations, arrays.len()), (0, battle.fighters.len()), "on tick {tick}");
+        }
+    }
+    Ok(())
 }

@@ -11,6 +11,8 @@ use crate::wire::crowd::PageId;
 
 /// About as many pages as a datagram takes, to either side of the round's cursor.
 const PREFETCHED_PAGES: [usize; 2] = [80, 32];
+/// Room is passed from roster to roster, so it starts with enough for most.
+const LEAST_PAGES: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Subscription {
@@ -27,8 +29,14 @@ pub(super) struct Subscription {
 }
 
 impl Subscription {
-    pub(super) fn new(number: u64, roster: RosterId, tick: Tick) -> Self {
-        Self { number, roster, epoch: tick.back(1), known: Vec::new(), lost: Vec::new(), is_ending: false }
+    /// It takes over the room of one that has `ended`.
+    pub(super) fn new(number: u64, roster: RosterId, tick: Tick, ended: Option<Self>) -> Self {
+        let (mut known, mut lost) = ended.map(|it| (it.known, it.lost)).unwrap_or_default();
+        for pages in [&mut known, &mut lost] {
+            pages.clear();
+            pages.reserve(LEAST_PAGES);
+        }
+        Self { number, roster, epoch: tick.back(1), known, lost, is_ending: false }
     }
 
     pub(super) fn number(&self) -> u64 {

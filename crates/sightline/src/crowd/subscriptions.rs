@@ -16,6 +16,8 @@ pub(super) struct Subscriptions {
     numbers: Vec<(RosterId, u64)>,
     /// Those that the client has yet to be told have ended.
     closed: Vec<u64>,
+    /// Ended ones, so that a viewer who walks from region to region allocates nothing.
+    spare: Vec<Subscription>,
     next_number: u64,
 }
 
@@ -80,6 +82,7 @@ impl Subscriptions {
         for ended in self.open.extract_if(.., has_ended) {
             self.closed.push(ended.number());
             self.numbers.retain(|&(_, number)| number != ended.number());
+            self.spare.push(ended);
         }
         let mut consider = |id| {
             if let Err(at) = self.search(id)
@@ -87,7 +90,7 @@ impl Subscriptions {
                 && is_within(id, |reach| reach.radius)
             {
                 self.numbers.insert(at, (id, self.next_number));
-                self.open.push(Subscription::new(self.next_number, id, tick));
+                self.open.push(Subscription::new(self.next_number, id, tick, self.spare.pop()));
                 self.next_number += 1;
             }
         };
