@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use sightline::{Audience, Entity, LeaveReason, ViewerRef, World};
 
-use crate::Outcome;
 use crate::rules::{Rules, limit};
 use crate::script::{Id, id_of};
+use crate::{Outcome, crowd};
 
 /// After a byte budget or a stall, enters double on each tick until they reach their pace.
 const RECOVERY_TICKS: u32 = 10;
@@ -15,6 +15,7 @@ const RECOVERY_TICKS: u32 = 10;
 /// What the host can read of a viewer after a tick.
 pub(crate) struct Decisions {
     pub(crate) held: BTreeSet<Id>,
+    pub(crate) figures: BTreeSet<Id>,
     pub(crate) markers: BTreeSet<Id>,
     pub(crate) intervals: BTreeMap<Id, u8>,
     pub(crate) entered: Vec<Id>,
@@ -28,6 +29,7 @@ impl Decisions {
         let interval = |entity| (id(entity), viewer.pace(entity).unwrap().effective_interval());
         Self {
             held: viewer.held().map(id).collect(),
+            figures: viewer.figures().map(id).collect(),
             markers: viewer.markers().map(id).collect(),
             intervals: viewer.held().map(interval).collect(),
             entered: viewer.entered().iter().copied().map(id).collect(),
@@ -49,6 +51,7 @@ impl Decisions {
         for &id in &self.markers {
             ensure!(rules.may_be_marked(id) && !self.held.contains(&id), "{id} should not be a marker");
         }
+        crowd::check(rules, self)?;
 
         let mut entered = self.entered.clone();
         let mut left: Vec<Id> = self.left.iter().map(|&(id, _)| id).collect();
@@ -81,6 +84,10 @@ impl Decisions {
             let is_carrier = |id| rules.model.things.values().any(|thing| thing.carrier == Some(id));
             rules.viewer.queue.borrow_mut().waiting.extend(missing.into_iter().filter(|&id| !is_carrier(id)));
         }
+        // A client that is silent, or whose budget can't tell it of all who have gone, forgets the whole crowd.
+        if !self.figures.is_empty() || rules.viewer.queue.borrow().recovery == 0 {
+            crowd::check_pass(rules, self)?;
+        }
         self.check_markers_and_intervals(rules)
     }
 
@@ -93,7 +100,7 @@ impl Decisions {
     }
 
     fn check_markers_and_intervals(&self, rules: &Rules<'_>) -> Outcome {
-        if let Some(expected) = rules.markers(&self.held) {
+        if let Some(expected) = rules.markers(|id| self.held.contains(&id) || self.figures.contains(&id)) {
             ensure!(self.markers == expected, "its markers are {:?}, and not {expected:?}", self.markers);
         }
         // A carrier that is brought along is ranked in its own right only by the next pass.

@@ -22,16 +22,20 @@ struct Dice {
     spread: i32,
     /// In a plain game most entities have nothing special about them, and take the vector loops.
     plain: bool,
+    has_crowd: bool,
     events: u32,
 }
 
 impl Script {
     pub(crate) fn random(seed: u64, seats: usize) -> Self {
         let random = fastrand::Rng::with_seed(seed);
-        let mut dice = Dice { random, ids: 0, seats, origin: [0.0; 3], spread: 0, plain: false, events: 0 };
+        let has_crowd = seed % 2 == 1;
+        let mut dice =
+            Dice { random, ids: 0, seats, origin: [0.0; 3], spread: 0, plain: false, has_crowd, events: 0 };
         dice.ids = dice.pick([6, 6, 6, 16, 16, 16, 16, 40, 40, 40, 180, THRONG, 180, THRONG]);
         dice.origin = dice.pick([[0.0; 3], [9_990_000.0, 5000.0, -9_990_000.0], [-4096.0, 0.0, 65_536.0]]);
-        dice.spread = if dice.is_crowd() { dice.pick([24, 80]) } else { dice.pick([24, 80, 160, 320]) };
+        dice.spread = if dice.is_large() { dice.pick([24, 80]) } else { dice.pick([24, 80, 160, 320]) };
+        dice.spread *= if has_crowd { dice.pick([1, 1, 3, 10]) } else { 1 };
         dice.plain = dice.one_in(2);
         let config = dice.config();
         let (tick_rate, start) = (config.tick_rate, dice.start(config.tick_rate));
@@ -48,6 +52,7 @@ impl Script {
                 10..16 => dice.upheaval(&mut ops),
                 16..18 => dice.squeeze(&mut ops),
                 18 => ops.extend([Op::Restart(dice.start(tick_rate)), Op::Tick]),
+                19..27 if has_crowd => dice.journey(&mut ops),
                 _ => dice.scene(&mut ops),
             }
         }
@@ -61,7 +66,7 @@ impl Dice {
     }
 
     /// Whether there are enough entities for a viewer to hold more than one block of 64 slots.
-    fn is_crowd(&self) -> bool {
+    fn is_large(&self) -> bool {
         self.ids > 128
     }
 
@@ -75,7 +80,7 @@ impl Dice {
     fn tight_byte_budget(&mut self) -> u32 {
         let least = if self.ids < 10 {
             100
-        } else if self.is_crowd() {
+        } else if self.is_large() {
             1000
         } else {
             600
@@ -151,7 +156,7 @@ impl Dice {
         }
         for _ in 0..self.random.u32(1..9) {
             let (id, seat) = (self.id(), self.seat());
-            match self.random.u32(..112) {
+            match self.random.u32(..114) {
                 0..45 => ops.push(Op::Entity(id, self.edit(id))),
                 45..48 => ops.push(Op::Entity(id, Edit::Despawn)),
                 48..51 => ops.extend([Op::Entity(id, Edit::Despawn), self.spawn(id)]),
@@ -165,6 +170,7 @@ impl Dice {
                 98 if !self.plain => ops.push(Op::Callback(self.maybe(|dice| dice.random.u64(..4)))),
                 99 => ops.push(Op::Reconsider { salt: self.random.u64(..4), one_by_one: self.one_in(2) }),
                 100 => ops.extend([Op::Reconnect(seat), Op::CountBytes(self.one_in(2))]),
+                112..114 => ops.push(Op::Resume(seat)),
                 101 => ops.extend(vec![
                     Op::Client(seat, Deed::Input(self.pick([0, 3, 250])));
                     self.pick([5, 5, 70])
@@ -184,16 +190,26 @@ impl Dice {
 
     /// Something happens to many entities in one tick.
     fn upheaval(&mut self, ops: &mut Vec<Op>) {
-        let (first, kind) = (self.random.u64(1..8), self.random.u32(..4));
+        let (first, kind) = (self.random.u64(1..8), self.random.u32(..5));
         for id in (first..=self.ids).step_by(self.pick([2, 3, 7])) {
             match kind {
                 0 => ops.extend([Op::Entity(id, Edit::Despawn), self.spawn(id)]),
                 1 => ops.push(Op::Entity(id, Edit::Teleport(self.offset(self.spread)))),
                 2 => ops.push(self.spawn(id)),
+                3 if !is_secret(id) => ops.push(Op::Entity(id, Edit::Audience(self.audience()))),
                 _ => ops.push(Op::Entity(id, self.edit(id))),
             }
         }
         ops.push(Op::March(self.random.i32(1..6)));
+    }
+
+    /// One entity, which is often a pawn, crosses the crowd's regions without a teleport. It may come back.
+    fn journey(&mut self, ops: &mut Vec<Op>) {
+        let (id, reach, ticks) = (self.id(), self.pick([12, 60, 200]), self.random.u32(4..16));
+        let out = self.offset(reach);
+        for stride in [out, out.map(|axis| -axis)].into_iter().take(self.pick([1, 2, 2])) {
+            (0..ticks).for_each(|_| ops.extend([Op::Entity(id, Edit::Step(stride, 1.0)), Op::Tick]));
+        }
     }
 
     /// A viewer has too few bytes for all that moves, first on the link as it is and then on a perfect one.
@@ -211,9 +227,18 @@ impl Dice {
             ops.push(Op::Emit(Audible::Event(Address::Observers(id), Channel::Unreliable, self.events)));
         }
         ops.extend([Op::March(1), Op::Links(perfect)]);
-        ops.extend(ids.map(|id| Op::Entity(id, Edit::Despawn)));
+        ops.extend(ids.map(|id| Op::Entity(id, self.disappearance(id))));
         ops.push(Op::March(2));
         ops.extend(ids.map(|id| self.spawn(id)));
         ops.extend([Op::Tick, Op::Links(self.conditions())]);
+    }
+
+    /// One of the ways in which an entity stops being where a late datagram says.
+    fn disappearance(&mut self, id: Id) -> Edit {
+        match self.random.u32(..6) {
+            0 => Edit::Teleport(self.offset(self.spread)),
+            1 if !is_secret(id) => Edit::Audience(Audience::Cleared(2)),
+            _ => Edit::Despawn,
+        }
     }
 }

@@ -2,17 +2,19 @@
 
 use sightline::{Explanation, MarkerStatus, Reason, Tier};
 
-use crate::Outcome;
 use crate::rules::Rules;
 use crate::script::{Id, id_of};
+use crate::{Outcome, crowd};
 
 /// Once the game `is_settled`, nothing is said to be waiting.
 pub(crate) fn check(rules: &Rules<'_>, id: Id, explanation: &Explanation, is_settled: bool) -> Outcome {
     let (is_held, is_marked) = (rules.viewer.held.contains(&id), rules.viewer.markers.contains(&id));
-    let tier = match (is_held, is_marked) {
-        (true, _) => Tier::Near,
-        (false, true) => Tier::Far,
-        (false, false) => Tier::Unseen,
+    let is_figure = rules.viewer.figures.contains(&id);
+    let tier = match (is_held, is_figure, is_marked) {
+        (true, ..) => Tier::Near,
+        (_, true, _) => Tier::Crowd,
+        (.., true) => Tier::Far,
+        _ => Tier::Unseen,
     };
     let reason_fits = match is_held {
         true => is_why_held(rules, id, explanation.reason),
@@ -20,15 +22,16 @@ pub(crate) fn check(rules: &Rules<'_>, id: Id, explanation: &Explanation, is_set
     };
     let marker_fits = match explanation.marker {
         MarkerStatus::Shown { .. } => is_marked,
-        MarkerStatus::NotApplicable => is_held || !rules.may_be_marked(id),
+        MarkerStatus::NotApplicable => is_held || is_figure || !rules.may_be_marked(id),
         MarkerStatus::AwaitingPass if is_settled => false,
-        _ => tier == Tier::Unseen && rules.may_be_marked(id),
+        _ => rules.may_be_marked(id) && (tier == Tier::Unseen || (is_figure && !is_settled)),
     };
     let relevance_fits = (explanation.relevance.total - rules.relevance(id)).abs() < 0.01;
     ensure!(
         explanation.tier == tier
             && explanation.pace.is_some() == is_held
             && reason_fits
+            && crowd::is_explained(rules, id, explanation.figure, is_settled)
             && marker_fits
             && relevance_fits,
         "{id} is {tier:?}, and is explained as {explanation:?}"

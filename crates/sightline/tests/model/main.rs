@@ -2,9 +2,9 @@
 //!
 //! | invariant | what checks it |
 //! |---|---|
-//! | convergence | `decisions` and `past` on every tick, and `rest` once the world rests |
+//! | convergence | `decisions`, `crowd`, `past` and `figures` on every tick, and `rest` once the world rests |
 //! | non-interference | the twin game of `secrets`, whose bytes must be the same |
-//! | lifecycle order | `listener` |
+//! | lifecycle order | `listener`, and `figures` for the crowd |
 //! | single authority | `authority` |
 //! | bounded memory | `heap` |
 //!
@@ -21,10 +21,12 @@ macro_rules! ensure {
 }
 
 mod authority;
+mod crowd;
 mod decisions;
 mod dice;
 mod events;
 mod explanations;
+mod figures;
 mod heap;
 mod listener;
 mod meter;

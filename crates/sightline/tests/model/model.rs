@@ -15,6 +15,8 @@ use crate::script::{
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Thing {
     pub(crate) pose: Pose,
+    /// As of the last tick.
+    pub(crate) world_pose: Pose,
     pub(crate) class: u8,
     pub(crate) scope: u64,
     pub(crate) base_range: f64,
@@ -26,6 +28,7 @@ pub(crate) struct Thing {
     pub(crate) owner: Option<u64>,
     pub(crate) party: u64,
     pub(crate) guild: u64,
+    pub(crate) look: u16,
     pub(crate) opponents: BTreeSet<Id>,
     pub(crate) carrier: Option<Id>,
     pub(crate) attributes: Vec<(Audience, Attribute)>,
@@ -56,6 +59,7 @@ pub(crate) struct Viewer {
     pub(crate) byte_budget: u32,
     pub(crate) datagram_size: u32,
     pub(crate) held: BTreeSet<Id>,
+    pub(crate) figures: BTreeSet<Id>,
     pub(crate) markers: BTreeSet<Id>,
     /// When passes first found each held entity beyond its margin.
     pub(crate) beyond_since: BTreeMap<Id, Duration>,
@@ -67,6 +71,14 @@ pub(crate) struct Viewer {
     pub(crate) queue: RefCell<Queue>,
 }
 
+impl Viewer {
+    /// Keeps what the game has set, and forgets what the last connection was shown.
+    fn resume(&mut self) {
+        (self.held, self.figures, self.markers, self.admitted) = Default::default();
+        (self.beyond_since, self.lost, self.queue, self.former_clearance) = Default::default();
+    }
+}
+
 pub(crate) struct Model<'a> {
     pub(crate) setup: &'a Setup,
     /// With every setting filled in.
@@ -76,6 +88,8 @@ pub(crate) struct Model<'a> {
     pub(crate) callback: Option<u64>,
     /// Spawned or teleported in this tick.
     pub(crate) arrivals: BTreeSet<Id>,
+    /// The same, with the passengers that a teleport took along.
+    pub(crate) displaced: BTreeSet<Id>,
     /// Those whose carrier the last operation changed, and whose pose is still in the old frame.
     pub(crate) reframed: Vec<Id>,
     pub(crate) animated: BTreeSet<Id>,
@@ -92,13 +106,16 @@ impl<'a> Model<'a> {
         classless.rotation = Some(config.streaming.rotation);
         classless.bands = Some(config.streaming.bands.clone());
         classless.far_radius = Some(config.far.radius);
+        let mut classes = Vec::from_iter([classless].into_iter().chain(config.classes.values().cloned()));
+        classes.iter_mut().for_each(|class| _ = class.crowd_radius.get_or_insert(config.crowd.radius));
         let mut model = Self {
             setup,
-            classes: [classless].into_iter().chain(config.classes.values().cloned()).collect(),
+            classes,
             things: BTreeMap::new(),
             viewers: BTreeMap::new(),
             callback: None,
             arrivals: BTreeSet::new(),
+            displaced: BTreeSet::new(),
             reframed: Vec::new(),
             animated: BTreeSet::new(),
             is_eventful: true,
@@ -138,6 +155,7 @@ impl<'a> Model<'a> {
             Op::Quit(seat) => self.viewers.remove(seat).map(drop)?,
             Op::Viewer(seat, setting) => self.set(*seat, setting)?,
             Op::Reconnect(seat) => self.join(*seat, self.viewers.get(seat)?.pawn),
+            Op::Resume(seat) => self.viewers.get_mut(seat)?.resume(),
             Op::Client(seat, Deed::CameraHint(hint)) => self.set(*seat, &Setting::CameraHint(*hint))?,
             Op::Client(_, Deed::SendRubbish(_) | Deed::ReceiveRubbish) => return None,
             Op::Client(seat, _) => self.viewers.get(seat).map(drop)?,
@@ -164,8 +182,13 @@ impl<'a> Model<'a> {
             (subject.admitted, subject.former_clearance) = (admitted, subject.clearance);
         }
         self.arrivals.clear();
+        self.displaced.clear();
         self.animated.clear();
         self.is_eventful = false;
+    }
+
+    fn with_passengers(&self, id: Id) -> Vec<Id> {
+        self.things.keys().copied().filter(|&other| self.chain(other).any(|above| above == id)).collect()
     }
 
     fn exists(&self, id: Id) -> Option<Id> {
@@ -184,7 +207,8 @@ impl<'a> Model<'a> {
     }
 
     fn spawn(&mut self, id: Id, birth: &Birth) -> Option<()> {
-        let &Birth { offset, class, scope, audience, carrier, range, owner, party, guild, ref sheet } = birth;
+        let &Birth { offset, class, scope, audience, carrier, range, owner, party, guild, look, ref sheet } =
+            birth;
         if self.things.contains_key(&id) {
             return None;
         }
@@ -201,10 +225,12 @@ impl<'a> Model<'a> {
             owner,
             party,
             guild,
+            look,
             ..Thing::default()
         };
         self.things.insert(id, thing);
         self.arrivals.insert(id);
+        self.displaced.insert(id);
         Some(())
     }
 
@@ -220,6 +246,7 @@ impl<'a> Model<'a> {
             viewer.target.take_if(|target| *target == id);
             viewer.always.retain(|&extra| extra != id);
             viewer.intervals.remove(&id);
+            viewer.figures.remove(&id);
             viewer.markers.remove(&id);
             viewer.queue.get_mut().waiting.remove(&id);
             if viewer.held.remove(&id) {
@@ -251,11 +278,11 @@ impl<'a> Model<'a> {
             Edit::Teleport(to) => {
                 thing.pose = Pose::at(self.setup.place(to, thing.carrier.is_some()));
                 self.arrivals.insert(id);
+                self.displaced.extend(self.with_passengers(id));
             }
             Edit::Scope(scope) if scope != thing.scope => {
                 self.set_carrier(id, None)?;
-                let is_aboard = |&other: &Id| self.chain(other).any(|above| above == id);
-                for member in self.things.keys().copied().filter(is_aboard).collect::<Vec<_>>() {
+                for member in self.with_passengers(id) {
                     self.things.get_mut(&member)?.scope = scope;
                 }
             }
@@ -268,6 +295,7 @@ impl<'a> Model<'a> {
             Edit::Owner(player) => thing.owner = player,
             Edit::Party(party) => thing.party = party,
             Edit::Guild(guild) => thing.guild = guild,
+            Edit::Look(look) => thing.look = look,
             Edit::Fight(other, fighting) => {
                 for (one, other) in [(self.exists(other)?, id), (id, other)] {
                     let opponents = &mut self.things.get_mut(&one)?.opponents;

@@ -1,12 +1,12 @@
 //! A server and its clients on simulated links. Unlike on the rig, each end's heap is weighed apart, the
 //! clients have a clock of their own, and a seat's luck doesn't depend on who else has joined.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use sightline::sim::{Conditions, Link};
 use sightline::{
-    Change, Client, Config, Entity, Input, Payload, Server, ViewerId, ViewerMut, ViewerRef, World,
+    Change, Channel, Client, Config, Entity, Input, Payload, Server, ViewerId, ViewerMut, ViewerRef, World,
 };
 
 use crate::Outcome;
@@ -38,6 +38,8 @@ pub(crate) struct Player {
     /// Whether the game applies each input a tick after it has taken it.
     pub(crate) buffers_inputs: bool,
     last_input: u64,
+    /// The tick of each reliable message that is on its way to the client.
+    unheard: VecDeque<u64>,
 }
 
 fn server(config: &Config) -> Weighed<Server> {
@@ -84,10 +86,25 @@ impl Network {
 
     /// Connects a client, which may have been used before.
     pub(crate) fn join(&mut self, seat: Seat, pawn: Option<Entity>, client: Weighed<Client>) -> Outcome {
+        let viewer = self.server.change(|server| server.add_viewer(pawn))?;
+        self.connect(seat, viewer, client)
+    }
+
+    /// Suspends a viewer, and resumes it over new links.
+    pub(crate) fn resume(&mut self, seat: Seat) -> Outcome {
+        let Player { viewer, client, .. } = self.players.remove(&seat).ok_or("no such viewer")?;
+        let viewer = self.server.change(|server| {
+            let pawn = server.viewer(viewer)?.pawn();
+            server.suspend_viewer(viewer).and_then(|()| server.resume_viewer(viewer, pawn))
+        })?;
+        self.connect(seat, viewer, client)
+    }
+
+    fn connect(&mut self, seat: Seat, viewer: ViewerId, client: Weighed<Client>) -> Outcome {
         let mut seeds = fastrand::Rng::with_seed(self.seed << 32 ^ self.steps << 8 ^ seat as u64);
         let mut link = || Link::new(self.conditions, seeds.u64(..));
         let mut player = Player {
-            viewer: self.server.change(|server| server.add_viewer(pawn))?,
+            viewer,
             client,
             down: link()?,
             up: link()?,
@@ -96,6 +113,7 @@ impl Network {
             messages: Vec::new(),
             buffers_inputs: false,
             last_input: 0,
+            unheard: VecDeque::new(),
         };
         player.client.change(Client::reset);
         player.drain_changes();
@@ -124,9 +142,12 @@ impl Network {
         self.steps += 1;
         let (now, local) = (self.now(), self.duration(self.steps));
         self.server.change(|server| server.tick(now));
+        let tick = self.world().tick();
         for player in self.players.values_mut() {
-            let payloads = self.server.payloads().filter(|payload| payload.viewer == player.viewer);
-            payloads.for_each(|payload| player.down.send(local, payload.channel, payload.bytes));
+            for payload in self.server.payloads().filter(|payload| payload.viewer == player.viewer) {
+                player.down.send(local, payload.channel, payload.bytes);
+                player.unheard.extend((payload.channel == Channel::Reliable).then_some(tick));
+            }
             player.run_client(local)?;
             player.run_game(local, &mut self.server)?;
         }
@@ -139,9 +160,15 @@ impl Network {
 }
 
 impl Player {
+    /// While reliable messages are on their way, the tick up to which the client has them all.
+    pub(crate) fn heard_through(&self) -> Option<u64> {
+        self.unheard.front().map(|oldest| oldest - 1)
+    }
+
     fn run_client(&mut self, now: Duration) -> Outcome {
         while let Some((channel, bytes)) = self.down.receive(now) {
             self.client.change(|client| client.receive(now, channel, bytes))?;
+            self.unheard.pop_front_if(|_| channel == Channel::Reliable);
         }
         self.client.change(|client| {
             client.update(now);

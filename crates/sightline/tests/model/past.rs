@@ -2,24 +2,36 @@
 
 use std::collections::BTreeMap;
 
-use sightline::{Client, Pose};
+use sightline::{Client, Config, Pose};
 
-use crate::model::Model;
+use crate::model::{Model, Thing};
 use crate::script::{Id, Point, id_of};
 use crate::{Outcome, rest};
 
 /// How many seconds an entity may coast past its newest pose, while its lag grows and after a loss. A marker may
 /// for its period, but its velocity is taken over as long.
 const EXTRAPOLATION: f64 = 1.2;
+/// The same for a figure, which also overshoots as it eases onto a new course.
+const FIGURE_EXTRAPOLATION: f64 = 3.0;
 
 #[derive(Default)]
 pub(crate) struct Past(BTreeMap<Id, Path>);
 
 #[derive(Default)]
 struct Path {
-    /// Its class and local pose, from each tick on which they changed.
-    poses: Vec<(u64, u8, Pose)>,
+    /// From each tick on which it changed.
+    moments: Vec<(u64, Moment)>,
     legs: Vec<Leg>,
+}
+
+#[derive(PartialEq)]
+pub(crate) struct Moment {
+    pub(crate) class: u8,
+    pub(crate) look: u16,
+    pose: Pose,
+    pub(crate) world_pose: Pose,
+    /// Itself, unless it is a passenger.
+    pub(crate) root: Id,
 }
 
 /// The box around a stretch of a path that has no teleport in it.
@@ -32,10 +44,17 @@ struct Leg {
 }
 
 impl Leg {
-    fn reaches(&self, point: Point, rounding: f64, ticks_beyond: f64) -> bool {
+    /// Nothing coasts along the axes that it `is_still` in.
+    fn reaches(
+        &self,
+        point: Point,
+        rounding: f64,
+        ticks_beyond: f64,
+        is_still: impl Fn(usize) -> bool,
+    ) -> bool {
         (0..3).all(|axis| {
             let slack = rounding + ticks_beyond * (self.high[axis] - self.low[axis] + rounding);
-            let slack = if self.high[axis] == self.low[axis] { rounding } else { slack };
+            let slack = if is_still(axis) { rounding } else { slack };
             (self.low[axis] - slack..=self.high[axis] + slack).contains(&point[axis])
         })
     }
@@ -44,9 +63,12 @@ impl Leg {
 impl Past {
     pub(crate) fn record(&mut self, model: &Model<'_>, tick: u64) {
         for (&id, thing) in &model.things {
-            let (Path { poses, legs }, at) = (self.0.entry(id).or_default(), thing.pose.position);
-            if poses.last().is_none_or(|&(_, class, pose)| (class, pose) != (thing.class, thing.pose)) {
-                poses.push((tick, thing.class, thing.pose));
+            let (Path { moments, legs }, at) = (self.0.entry(id).or_default(), thing.pose.position);
+            let &Thing { class, look, pose, world_pose, carrier, .. } = thing;
+            let root = carrier.and_then(|carrier| model.chain(carrier).last()).unwrap_or(id);
+            let moment = Moment { class, look, pose, world_pose, root };
+            if moments.last().is_none_or(|(_, last)| *last != moment) {
+                moments.push((tick, moment));
             }
             match legs.last_mut() {
                 Some(leg)
@@ -67,6 +89,12 @@ impl Past {
         }
     }
 
+    pub(crate) fn moment(&self, id: Id, tick: u64) -> Outcome<&Moment> {
+        let moments = &self.0[&id].moments;
+        let then = moments[..moments.partition_point(|&(since, _)| since <= tick)].last();
+        Ok(&then.ok_or("a pose is older than its entity")?.1)
+    }
+
     pub(crate) fn has_ridden(&self, id: Id) -> bool {
         self.0[&id].legs.iter().any(|leg| leg.carrier.is_some())
     }
@@ -75,7 +103,21 @@ impl Past {
     pub(crate) fn reaches(&self, model: &Model<'_>, id: Id, point: Point) -> bool {
         let ticks_beyond = EXTRAPOLATION * f64::from(model.setup.config.tick_rate);
         let precision = |leg: &Leg| model.classes[usize::from(leg.class)].precision.unwrap();
-        self.0[&id].legs.iter().rev().any(|leg| leg.reaches(point, precision(leg), ticks_beyond))
+        self.0[&id].legs.iter().rev().any(|leg| {
+            leg.reaches(point, precision(leg), ticks_beyond, |axis| leg.low[axis] == leg.high[axis])
+        })
+    }
+
+    /// The same for a figure, or what fades in from one. One that has ridden is drawn through several frames.
+    pub(crate) fn may_draw_figure(&self, model: &Model<'_>, id: Id, point: Point) -> bool {
+        let Config { tick_rate, ref crowd, .. } = model.setup.config;
+        let rounding =
+            |leg: &Leg| crowd.precision.max(model.classes[usize::from(leg.class)].precision.unwrap());
+        let ticks_beyond = FIGURE_EXTRAPOLATION * f64::from(tick_rate);
+        // Tiers round differently, so one that takes over from a mover can find a velocity along any axis.
+        let reaches = |leg: &Leg| leg.reaches(point, rounding(leg), ticks_beyond, |_| leg.low == leg.high);
+        let mut legs = self.0[&id].legs.iter().rev();
+        point.iter().all(|axis| axis.is_finite()) && legs.any(|leg| leg.carrier.is_some() || reaches(leg))
     }
 
     /// Each pose that the client has was true on the tick that it says, and nothing is drawn on the way
@@ -85,22 +127,22 @@ impl Past {
         model: &Model<'_>,
         client: &Client,
         has_boarded: impl Fn(Id) -> bool,
+        may_fade: impl Fn(Id, Point) -> bool,
     ) -> Outcome {
         let replicas = client
             .replicas()
             .map(|it| (it.net_id(), it.latest_tick(), it.latest_local_pose(), it.local_pose()));
         let markers = client.markers().map(|it| (it.net_id(), it.latest_tick(), it.latest_pose(), it.pose()));
         for (net_id, tick, latest, drawn) in replicas.chain(markers) {
-            let (id, Path { poses, .. }) = (id_of(net_id), &self.0[&id_of(net_id)]);
-            let then = poses[..poses.partition_point(|&(since, ..)| since <= tick)].last();
-            let &(_, class, truth) = then.ok_or("a pose is older than its entity")?;
+            let id = id_of(net_id);
+            let &Moment { class, pose: truth, .. } = self.moment(id, tick)?;
             let class = &model.classes[usize::from(class)];
             ensure!(
                 rest::is_faithful(latest, truth, class),
                 "{id} was at {truth:?} on tick {tick}, and not at {latest:?}"
             );
             ensure!(
-                self.reaches(model, id, drawn.position) || has_boarded(id),
+                self.reaches(model, id, drawn.position) || has_boarded(id) || may_fade(id, drawn.position),
                 "{id} is drawn at {drawn:?}, where it never was"
             );
         }

@@ -47,6 +47,8 @@ pub(crate) fn check_entity(model: &Model<'_>, network: &mut Network, id: Id) -> 
         world.audience(entity)? => thing.audience,
         world.owner(entity)? => thing.owner.map(PlayerId),
         (world.party(entity)?, world.guild(entity)?) => (thing.party, thing.guild),
+        world.look(entity)? => thing.look,
+        world.crowd_radius(ClassId(thing.class))? => model.crowd_radius(id),
         ids(world, world.opponents(entity)?) => Vec::from_iter(thing.opponents.iter().copied()),
         ids(world, world.carrier(entity)?) => thing.carrier.as_slice(),
         ids(world, world.passengers(entity)?) => Vec::from_iter(passengers),
@@ -114,9 +116,11 @@ pub(crate) fn check_server(model: &Model<'_>, network: &Network, dead: &[Entity]
         server.limited_pairs() as u64 => total(|view| view.held().filter(|&it| is_limited(view, it)).count()),
     }
     let of_classes: u64 = server.class_bytes().map(|(_, bytes)| bytes).sum();
+    let of_crowd = stats.crowd_bytes;
     ensure!(
-        of_classes <= stats.reliable_bytes + stats.unreliable_bytes,
-        "classes account for {of_classes} bytes"
+        of_classes + of_crowd <= stats.reliable_bytes + stats.unreliable_bytes
+            && (of_crowd == 0 || model.has_crowd()),
+        "classes account for {of_classes} bytes, and the crowd for {of_crowd}"
     );
     for &entity in dead {
         let is_reached = world.contains(entity) || server.viewers().any(|view| view.holds(entity));

@@ -241,9 +241,9 @@ impl<'a> Rules<'a> {
         self.thing(id).far_radius > 0.0 && self.thing(id).carrier.is_none() && self.is_authorized(id)
     }
 
-    /// The viewer's markers, once a pass has left it with `held`.
-    pub(crate) fn markers(&self, held: &BTreeSet<Id>) -> Option<BTreeSet<Id>> {
-        let candidates = self.authorized().filter(|&id| self.may_be_marked(id) && !held.contains(&id));
+    /// The viewer's markers, once a pass has decided what `is_nearer`: a replica or a figure.
+    pub(crate) fn markers(&self, is_nearer: impl Fn(Id) -> bool) -> Option<BTreeSet<Id>> {
+        let candidates = self.authorized().filter(|&id| self.may_be_marked(id) && !is_nearer(id));
         let scores = candidates.filter_map(|id| {
             let (radius, distance) = (self.thing(id).far_radius, self.distance_from_foci(id));
             let margin = self.config.interest.exit_margin.max(0.05 * radius);

@@ -65,6 +65,8 @@ pub(crate) enum Op {
     Quit(Seat),
     /// The same client gets a new viewer, with the same pawn and no other setting.
     Reconnect(Seat),
+    /// The viewer is suspended, and the same client resumes it with all its settings.
+    Resume(Seat),
     Viewer(Seat, Setting),
     Client(Seat, Deed),
 }
@@ -80,6 +82,7 @@ pub(crate) struct Birth {
     pub(crate) owner: Option<u64>,
     pub(crate) party: u64,
     pub(crate) guild: u64,
+    pub(crate) look: u16,
     /// The audience of each attribute, by id.
     pub(crate) sheet: Vec<Audience>,
 }
@@ -100,6 +103,7 @@ pub(crate) enum Edit {
     Owner(Option<u64>),
     Party(u64),
     Guild(u64),
+    Look(u16),
     Fight(Id, bool),
     Board(Id),
     Alight,

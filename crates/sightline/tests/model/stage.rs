@@ -78,6 +78,7 @@ impl<'a> Stage<'a> {
                 let (pawn, client) = (network.view(seat).pawn(), network.quit(seat)?);
                 network.join(seat, pawn, client)?;
             }
+            Op::Resume(seat) => network.resume(seat)?,
             Op::Viewer(seat, ref setting) => self.set(seat, setting)?,
             Op::Client(seat, deed) => self.act(seat, deed)?,
         }
@@ -189,7 +190,8 @@ fn spawn(world: &mut World, setup: &Setup, id: Id, birth: &Birth) -> sightline::
         .scope(Scope(birth.scope))
         .audience(birth.audience)
         .party(birth.party)
-        .guild(birth.guild);
+        .guild(birth.guild)
+        .look(birth.look);
     if let Some(carrier) = birth.carrier {
         spawn = spawn.aboard(find(world, carrier)?);
     }
@@ -218,6 +220,7 @@ fn apply(server: &mut Server, setup: &Setup, id: Id, edit: &Edit) -> sightline::
         Edit::Owner(player) => world.set_owner(entity, player.map(PlayerId)),
         Edit::Party(party) => world.set_party(entity, party),
         Edit::Guild(guild) => world.set_guild(entity, guild),
+        Edit::Look(look) => world.set_look(entity, look),
         Edit::Fight(other, fighting) => world.set_fighting(entity, find(world, other)?, fighting),
         Edit::Board(carrier) => world.board(entity, find(world, carrier)?),
         Edit::Alight => world.alight(entity),

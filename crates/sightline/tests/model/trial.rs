@@ -88,7 +88,9 @@ impl Trial<'_> {
             Op::Tick => self.tick()?,
             Op::Rest => self.rest()?,
             Op::Stampede => self.stampede()?,
-            Op::Join(seat, _) | Op::Quit(seat) | Op::Reconnect(seat) => self.reseat(seat)?,
+            Op::Join(seat, _) | Op::Quit(seat) | Op::Reconnect(seat) | Op::Resume(seat) => {
+                self.reseat(seat)?
+            }
             Op::Restart(_) => {
                 self.seats().into_iter().try_for_each(|seat| self.reseat(seat))?;
                 (self.emitted, self.past, self.trail, self.dead) = Default::default();
@@ -131,7 +133,8 @@ impl Trial<'_> {
 
         let (world, tick) = (self.stage.network.world(), self.stage.network.world().tick());
         for (&id, thing) in &mut self.model.things {
-            thing.range = world.applied_range(self.stage.entity(id)?)?;
+            let entity = self.stage.entity(id)?;
+            (thing.range, thing.world_pose) = (world.applied_range(entity)?, world.world_pose(entity)?);
         }
         for viewer in self.model.viewers.values_mut() {
             viewer.scope = viewer.pawn.map_or(viewer.scope, |pawn| self.model.things[&pawn].scope);
@@ -141,7 +144,7 @@ impl Trial<'_> {
             blame(seat, self.judge(seat))?;
             let (watcher, player) =
                 (self.watchers.get_mut(&seat).unwrap(), &self.stage.network.players[&seat]);
-            blame(seat, watcher.watch_client(&self.model, &self.past, player))?;
+            blame(seat, watcher.watch_client(&self.model, &self.past, player, tick))?;
         }
 
         readings::check_server(&self.model, &self.stage.network, &self.dead)?;
@@ -200,7 +203,8 @@ impl Trial<'_> {
 
         let viewer = self.model.viewers.get_mut(&seat).unwrap();
         viewer.beyond_since.retain(|id, _| decisions.held.contains(id) && viewer.held.contains(id));
-        (viewer.held, viewer.markers) = (decisions.held, decisions.markers);
+        (viewer.held, viewer.figures, viewer.markers) =
+            (decisions.held, decisions.figures, decisions.markers);
         viewer.lost.clear();
         Ok(())
     }

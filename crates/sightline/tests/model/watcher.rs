@@ -6,6 +6,7 @@ use crate::Outcome;
 use crate::authority::Authority;
 use crate::decisions::Decisions;
 use crate::events::Emitted;
+use crate::figures::Figures;
 use crate::listener::{Listener, News};
 use crate::meter::Meter;
 use crate::model::Model;
@@ -20,6 +21,7 @@ pub(crate) struct Watcher {
     pub(crate) listener: Listener,
     pub(crate) uplink: Uplink,
     authority: Authority,
+    figures: Figures,
     pub(crate) meter: Meter,
     /// As of the last tick: its pawn, and each held passenger with its carrier.
     pawn: Option<Id>,
@@ -41,25 +43,39 @@ impl Watcher {
         decisions.left.iter().for_each(|&(id, reason)| listener.expect(News::Left(id, reason)));
         let restated = decisions.held.iter().filter(|id| model.is_eventful || model.animated.contains(id));
         restated.chain(&decisions.entered).for_each(|&id| self.authority.show(rules, id));
+        self.figures.follow(rules, network.world().tick());
 
-        // What can't wait: events, leaves of either tier, a new pawn, and what puts passengers in their places.
+        // What can't wait: events, leaves of any tier, a new pawn, and what puts passengers in their places.
         let pawn = viewer.pawn.filter(|pawn| decisions.held.contains(pawn));
         let rides: Vec<_> =
             decisions.held.iter().filter_map(|id| Some((*id, model.things[id].carrier?))).collect();
         let is_urgent = !emitted.is_empty()
             || !decisions.left.is_empty()
             || !viewer.markers.is_subset(&decisions.markers)
+            || self.figures.is_departure_due(model, network.world().tick())
             || (pawn, &rides) != (self.pawn, &self.rides);
         (self.pawn, self.rides) = (pawn, rides);
         let time = (network.now(), model.setup.config.tick_rate);
         self.meter.check(viewer, time, &network.payloads(seat), (is_urgent, !emitted.is_empty()))
     }
 
-    pub(crate) fn watch_client(&mut self, model: &Model<'_>, past: &Past, player: &Player) -> Outcome {
+    pub(crate) fn watch_client(
+        &mut self,
+        model: &Model<'_>,
+        past: &Past,
+        player: &Player,
+        tick: u64,
+    ) -> Outcome {
         self.listener.hear(&player.client, &player.changes)?;
         self.uplink.hear(player)?;
         self.authority.check(&player.client, &player.changes)?;
-        past.check(model, &player.client, |id| self.listener.has_boarded(id))
+        self.figures.check(model, past, player, tick)?;
+        past.check(
+            model,
+            &player.client,
+            |id| self.listener.has_boarded(id),
+            |id, point| self.figures.may_fade(model, past, id, point),
+        )
     }
 
     pub(crate) fn check_all_arrived(&self, client: &Client) -> Outcome {

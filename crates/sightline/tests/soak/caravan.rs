@@ -1,14 +1,14 @@
 //! A small world in which everything but the hero is replaced all the time, and no number or place is used twice.
 //!
-//! The hero walks on for ever. Strangers appear ahead as markers, come into view, and despawn behind.
+//! The hero walks on for ever. Strangers appear ahead as markers or figures, come into view, and despawn behind.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use sightline::sim::Conditions;
 use sightline::{
-    AbilityEvent, AbilityHead, AttributeId, Audience, Channel, Client, ComponentSpec, Config, Entity, NetId,
-    PlayerId, Pose, Scope, Spawn, To, World,
+    AbilityEvent, AbilityHead, AttributeId, Audience, Channel, ClassConfig, ClassId, Client, ComponentSpec,
+    Config, Entity, NetId, PlayerId, Pose, Scope, Spawn, To, World,
 };
 
 use crate::Outcome;
@@ -16,7 +16,9 @@ use crate::network::{Network, Seat};
 use crate::weighed::Weighed;
 
 pub(crate) const HERO: Seat = 0;
-const STRANGERS: usize = 40;
+const STRANGERS: usize = 60;
+/// Only this class is drawn as a crowd.
+const VILLAGER: ClassId = ClassId(1);
 const VISITORS: usize = 2;
 const HEALTH: AttributeId = AttributeId(1);
 const GOLD: AttributeId = AttributeId(2);
@@ -41,6 +43,9 @@ impl Caravan {
         let mut config = Config::default();
         (config.far.radius, config.far.max_markers, config.interest.budget) = (400.0, 16, 16);
         (config.streaming.full_rate_cap, config.density.enabled) = (6, true);
+        let mut villager = ClassConfig::default();
+        (villager.budget, villager.crowd_radius) = (Some(4), Some(300.0));
+        config.classes.insert("villager".into(), villager);
         let mut network = Network::new(&config, 1, Duration::ZERO);
         let hero = network.server.change(|server| server.world_mut().spawn(Spawn::at([0.0; 3])))?;
         network.set_conditions(link())?;
@@ -51,7 +56,7 @@ impl Caravan {
 
     pub(crate) fn tick(&mut self) -> Outcome {
         self.tick += 1;
-        if self.tick % 12 == 1 {
+        if self.tick % 8 == 1 {
             self.replace_stranger()?;
         }
         if self.tick.is_multiple_of(200) {
@@ -86,6 +91,7 @@ impl Caravan {
         let at = self.ahead(240.0, aside);
         let newcomer = self.write(|world| {
             let spawn = Spawn::at(at).net_id(NetId::new(tick << 20).unwrap()).scope(scope).party(tick / 50);
+            let spawn = if tick % 40 < 16 { spawn.class(VILLAGER) } else { spawn };
             world.spawn(spawn.guild(tick / 200).attribute(HEALTH, 100).attribute_for(
                 Audience::Party,
                 GOLD,
@@ -137,7 +143,7 @@ impl Caravan {
         let (one, other, hero, tick, scope) =
             (self.stranger(), self.stranger(), self.hero, self.tick, self.scope());
         let (roll, key, bytes) =
-            (self.random.u32(..32), self.random.u8(1..4), &[tick as u8; 64][..self.random.usize(..64)]);
+            (self.random.u32(..34), self.random.u8(1..4), &[tick as u8; 64][..self.random.usize(..64)]);
         let channel = if self.random.bool() { Channel::Reliable } else { Channel::Unreliable };
         let neighbour = self.strangers.iter().skip_while(|&&it| it != one).nth(1).copied();
         self.write(|world| match roll {
@@ -162,6 +168,8 @@ impl Caravan {
                 .set_audience(one, if tick.is_multiple_of(3) { Audience::Party } else { Audience::Everyone }),
             27 => world.set_range(one, Some(60.0 + bytes.len() as f64 * 2.0)),
             28 => world.teleport(one, world.pose(one)?),
+            29 => world.set_look(one, tick as u16),
+            30 if tick.is_multiple_of(4) => world.set_audience(one, Audience::Cleared(tick)),
             _ => world.nearest_player(one).map(drop),
         })
     }
@@ -173,6 +181,10 @@ impl Caravan {
             1 => viewer.set_interval(stranger, 3),
             2 => viewer.set_target(Some(stranger)),
             3 => viewer.set_byte_budget(if tick.is_multiple_of(4) { 3000 } else { 0 }),
+            4 => {
+                viewer.set_clearance(tick);
+                Ok(())
+            }
             _ => Ok(()),
         })?;
         let player = self.network.player(HERO)?;

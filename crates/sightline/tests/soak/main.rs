@@ -21,12 +21,13 @@ const WEIGHING: u64 = 10 * TICKS_PER_MINUTE;
 /// Returns the live heap of the server and of the hero's client, in bytes.
 fn play_an_hour(caravan: &mut Caravan) -> Outcome<[i64; 2]> {
     (WEIGHING..60 * TICKS_PER_MINUTE).try_for_each(|_| caravan.tick())?;
-    let (mut sums, mut shown) = ([0; 2], [0; 2]);
+    let (mut sums, mut shown) = ([0; 2], [0; 3]);
     for _ in 0..WEIGHING {
         caravan.tick()?;
         let (server, client) = (&caravan.network.server, &caravan.network.players[&HERO].client);
         sums = [sums[0] + server.bytes(), sums[1] + client.bytes()];
-        shown = [shown[0] + client.replica_count(), shown[1] + client.markers().count()];
+        let tiers = [client.replica_count(), client.figures().count(), client.markers().count()];
+        shown = [0, 1, 2].map(|tier| shown[tier] + tiers[tier]);
     }
     assert!(
         shown.iter().all(|&count| count >= 8 * WEIGHING as usize),

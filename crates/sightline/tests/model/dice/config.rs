@@ -14,7 +14,7 @@ impl Dice {
         config.interest.radius = self.pick([40.0, 120.0, 120.0]);
         config.interest.budget = match self.ids {
             THRONG => self.pick([0, 0, 70, 200]),
-            _ if self.is_crowd() => self.pick([0, 10, 70, 70]),
+            _ if self.is_large() => self.pick([0, 10, 70, 70]),
             _ => self.pick([0, 3, 10, 200]),
         };
         config.interest.linger = self.pick([0.0, 0.5, 1.0]);
@@ -29,6 +29,11 @@ impl Dice {
         (config.density.sparse, config.density.crowded) = self.pick([(1, 6), (8, 40)]);
         config.far.radius = self.pick([0.0, 0.0, 200.0, 600.0]);
         config.far.max_markers = self.pick([3, 64, 64]);
+        if self.has_crowd {
+            config.crowd.radius = self.pick([0.0, 60.0, 200.0, 700.0, 700.0, 20_000.0]);
+            config.crowd.rate = self.pick([config.crowd.rate, config.crowd.rate, 1.0, 10.0]);
+            config.crowd.precision = self.pick([config.crowd.precision, config.crowd.precision, 0.0625, 2.0]);
+        }
         config.classes.extend(CLASSES.map(|name| (name.to_owned(), self.class())));
         config
     }
@@ -44,6 +49,9 @@ impl Dice {
         class.rotation = Some(self.pick([RotationForm::None, Yaw, YawPitch, Full]));
         class.bands = Some(bands[..self.random.usize(..=2)].to_vec());
         class.far_radius = Some(self.pick([0.0, 160.0, 2000.0]));
+        if self.has_crowd {
+            class.crowd_radius = self.pick([None, None, Some(0.0), Some(30.0), Some(400.0), Some(3000.0)]);
+        }
         class
     }
 }

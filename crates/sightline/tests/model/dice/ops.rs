@@ -23,9 +23,14 @@ impl Dice {
             owner: (self.rarely() && self.one_in(3)).then(|| self.player_for(id)),
             party: if self.rarely() { self.random.u64(..3) } else { 0 },
             guild: if self.rarely() { self.random.u64(..3) } else { 0 },
+            look: self.look(),
             sheet: sheet[..self.pick([0, 1, 4, 4])].to_vec(),
         };
         Op::Spawn(id, birth)
+    }
+
+    fn look(&mut self) -> u16 {
+        self.pick([0, 0, 1, 200, u16::MAX])
     }
 
     fn player_for(&mut self, id: Id) -> u64 {
@@ -35,7 +40,7 @@ impl Dice {
     pub(super) fn edit(&mut self, id: Id) -> Edit {
         let key = self.random.u8(..=PURSE);
         let value = Attribute { value: self.pick([0, 1, 2, i32::MIN]), modifier: self.pick([0, 0, -70_000]) };
-        match self.random.u32(..37) {
+        match self.random.u32(..41) {
             0..2 => Edit::Teleport(self.offset(self.spread)),
             2 => Edit::Scope(self.scope()),
             3 => Edit::Range(self.maybe(|dice| dice.pick([8.0, 48.0, 200.0, 5000.0, f64::INFINITY]))),
@@ -71,6 +76,8 @@ impl Dice {
             29 => Edit::Animate(self.random.u8(..)),
             30 if key != PURSE => Edit::ComponentAudience(self.pick([key, ANIMATION]), self.audience()),
             31 => Edit::Misplace(self.pick([f64::NAN, f64::NEG_INFINITY, -1e26, 10_000_001.0])),
+            32..35 => Edit::Look(self.look()),
+            35 if self.has_crowd => Edit::Teleport(self.offset(4000)),
             _ => {
                 let reach = self.pick([1, 4, 8, 40]);
                 Edit::Step(self.offset(reach), self.random.f32() * 6.0)
