@@ -1,6 +1,12 @@
 //! What the targets share: how one input stands for many payloads, and how seeds reach libFuzzer.
 
+pub mod crowd;
+
 use std::path::Path;
+use std::time::Duration;
+
+/// How long a tick of the seeds' sessions is.
+pub const TICK: Duration = Duration::from_millis(50);
 
 /// Writes seeds into the folder that `FUZZ_SEEDS` names, if it is set. A target calls it as it starts, before
 /// libFuzzer reads its corpus.

@@ -9,12 +9,10 @@ mod play;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use sightline::{Change, Channel, Client, NetId};
-use sightline_fuzz::{assert_drawable, channel, parts, push_part, sow, tag};
+use sightline::{Change, Channel, Client, FigureArrays, NetId};
+use sightline_fuzz::{TICK, assert_drawable, channel, crowd, parts, push_part, sow, tag};
 
 use self::play::{Play, TICKS};
-
-const TICK: Duration = Duration::from_millis(50);
 
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     let (mut client, mut game, mut now) = (Client::new(), Game::default(), Duration::ZERO);
@@ -33,11 +31,12 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     game.follow(&mut client);
 });
 
-/// What a game knows from the changes alone.
+/// What a game knows from the changes alone, and the arrays that it draws figures from.
 #[derive(Default)]
 struct Game {
     held: BTreeSet<NetId>,
     marked: BTreeSet<NetId>,
+    figures: FigureArrays,
 }
 
 impl Game {
@@ -67,13 +66,20 @@ impl Game {
             [replica.pose(), replica.latest_pose()].into_iter().for_each(assert_drawable);
         }
         client.markers().for_each(|marker| assert_drawable(marker.pose()));
+        crowd::draw(client, &mut self.figures);
     }
 }
 
-/// The golden session's world up to every eighth tick, from tick 0 and from near the last 32-bit one.
+/// The golden session's world and a crowd, up to every eighth tick, from tick 0 and from near the last 32-bit one.
 fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
     for start in [Duration::ZERO, TICK * (u32::MAX - 9)] {
+        let (welcome, inputs) = crowd::session(start).unwrap();
+        for input in inputs {
+            let mut seed = Vec::new();
+            push_part(&mut seed, tag(Channel::Reliable, 0), &welcome);
+            seeds.push([seed, input].concat());
+        }
         let (mut play, mut client, mut input) = (Play::new().unwrap(), Client::new(), Vec::new());
         for tick in 0..TICKS {
             let now = start + TICK * tick as u32;
