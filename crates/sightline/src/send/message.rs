@@ -65,9 +65,14 @@ impl MessageWriter<'_> {
     /// Writes a record unless the budget is short, and says whether it did.
     #[inline(always)]
     pub(super) fn try_write(&mut self, class: Traffic, record: Record<'_>) -> bool {
+        self.write_if(record, |budget, size| budget.take(class, size))
+    }
+
+    #[inline(always)]
+    fn write_if(&mut self, record: Record<'_>, pay: impl FnOnce(&mut Budget, usize) -> bool) -> bool {
         let (before, chain) = (self.out.bytes.len(), *self.chain);
         record.write(&mut self.out.bytes, self.chain);
-        let goes = self.budget.take(class, self.out.bytes.len() - before);
+        let goes = pay(self.budget, self.out.bytes.len() - before);
         if !goes {
             self.out.bytes.truncate(before);
             *self.chain = chain;
@@ -136,10 +141,8 @@ impl MessageWriter<'_> {
             let (class, mut bytes) = (held.class(slot), std::mem::take(&mut self.lists.figures));
             bytes.clear();
             Page::of([figure]).write(&mut bytes);
-            self.try_write(
-                Traffic::Events,
-                Record::Crowd(CrowdRecord::Arrivals { subscription, class, pages: Pages(&bytes) }),
-            );
+            let record = Record::Crowd(CrowdRecord::Arrivals { subscription, class, pages: Pages(&bytes) });
+            self.write_if(record, |budget, size| budget.take_now(Traffic::Events, size));
             self.lists.figures = bytes;
         }
         if self.out.bytes.len() > start {

@@ -117,3 +117,18 @@ fn a_figure_that_despawns_just_after_crossing_two_borders_goes_at_once() -> Outc
     assert!(scene.figure(orc).is_none());
     Ok(())
 }
+
+#[test]
+fn replicas_that_leave_before_their_pages_have_come_do_not_blink_under_a_byte_budget() -> Outcome {
+    let mut scene = crowded(|config| config.streaming.bytes_per_second = 4000);
+    (1..3000).for_each(|n| _ = scene.spawn(Spawn::at([200.0, 0.0, n as f64 / 20.0]).net_id(id(n))));
+    let guards = Vec::from_iter((3000..3060).map(|n| scene.spawn(Spawn::at(east(100.0)).net_id(id(n)))));
+    scene.spin(&guards);
+    scene.until(90, |scene| scene.count_seen(&guards) == guards.len());
+    let leavers = &guards[50..];
+    leavers.iter().for_each(|&guard| scene.put(guard, 200.0));
+    scene.until(30, |scene| scene.count_seen(leavers) == 0);
+    assert!(leavers.iter().all(|&guard| scene.figure(guard).is_some()));
+    assert!(scene.count_figures() < 2000, "the crowd has arrived already");
+    Ok(())
+}
