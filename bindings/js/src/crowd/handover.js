@@ -44,7 +44,7 @@ export function handoverToFigure(scene, entry, cover) {
   const [{ timing, playback }, { chain }, { carrier }] = [scene, cover, entry.figure];
   const [track] = chain.tracks;
   const time = track.ownTime(playback.now);
-  if (entry.isGone || entry.jumpedAt > Math.max(time, track.placedAt)) return null;
+  if (entry.isGone || entry.jumpedAt > Math.max(Math.min(time, track.newest.tick), track.placedAt)) return null;
   if (chain.jumps(playback.now, () => Infinity)) return null;
   // One that has just entered or teleported has no velocity to speak of.
   const hasVelocity = chain.tracks.every(({ placedAt }) => placedAt <= time - BASELINE);

@@ -132,3 +132,19 @@ fn replicas_that_leave_before_their_pages_have_come_do_not_blink_under_a_byte_bu
     assert!(scene.count_figures() < 2000, "the crowd has arrived already");
     Ok(())
 }
+
+#[test]
+fn a_figure_does_not_take_over_from_a_replica_that_missed_its_teleport_however_late_the_leave() -> Outcome {
+    let mut scene = crowded(|_| ());
+    let orc = scene.at(10.0);
+    scene.seconds(1);
+    scene.world_mut().teleport(orc, east(400.0))?;
+    while scene.view().holds(orc) {
+        scene.intercept();
+    }
+    for _ in 0..90 {
+        scene.intercept().chunks(1).for_each(|early| scene.deliver(early));
+    }
+    assert_figure_only_at(&mut scene, orc, &[400.0]);
+    Ok(())
+}

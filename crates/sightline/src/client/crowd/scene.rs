@@ -101,7 +101,7 @@ impl<'a> Scene<'a> {
         let (track, now) = (chain.tracks.clone().next()?, self.tiers.playback.now());
         let time = track.own_time(now, &chain.stream);
         if entry.is_gone()
-            || entry.jumped_at().time() > time.max(track.placed_at().time())
+            || entry.jumped_at().time() > time.min(track.newest().tick.time()).max(track.placed_at().time())
             || chain.jumps(now, |_| f64::MAX)
         {
             return None;
