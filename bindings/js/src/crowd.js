@@ -29,6 +29,7 @@ export class Crowd {
   #departed = new Map();
   /** What ended before this tick is forgotten. */
   #memoryFrom = 0;
+  #messageTick = 0;
   #timing;
 
   /**
@@ -62,6 +63,7 @@ export class Crowd {
    */
   beginMessage(now, tick) {
     this.#beginPayload(now);
+    this.#messageTick = tick;
     const second = this.#timing.tickRate;
     if (tick - MEMORY * second < this.#memoryFrom + second) return;
     this.#memoryFrom = tick - MEMORY * second;
@@ -130,7 +132,9 @@ export class Crowd {
    */
   uncover(netId, despawned) {
     const [entry, cover] = [this.figures.get(netId), this.scene.coverOf(netId)];
-    const handover = entry && cover && !despawned ? handoverToFigure(this.scene, entry, cover) : null;
+    // Anything may have happened between a late message and the pages that overtook it.
+    const goesOn = entry && cover && !despawned && entry.knownSince <= this.#messageTick;
+    const handover = goesOn ? handoverToFigure(this.scene, entry, cover) : null;
     this.scene.removeCover(netId);
     entry?.uncover(handover);
   }

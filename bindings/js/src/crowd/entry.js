@@ -40,6 +40,8 @@ export class Entry {
   #lane = 0;
   #listedAt = 0;
   #unlistedAt;
+  /** The tick of its oldest sample. */
+  #knownSince;
   /** The subscription that it had before this one, and the tick of its first sample in this. */
   #cameFrom = 0;
   #cameAt = 0;
@@ -62,7 +64,7 @@ export class Entry {
     this.#classId = classId;
     this.#isMoving = isMoving;
     this.#subscription = subscription;
-    this.#tick = this.#unlistedAt = tick;
+    this.#tick = this.#unlistedAt = this.#knownSince = tick;
     this.#timing = timing;
     this.#rows = rows;
     this.#row = row;
@@ -93,6 +95,10 @@ export class Entry {
 
   get subscription() {
     return this.#page?.subscription ?? this.#subscription;
+  }
+
+  get knownSince() {
+    return this.#knownSince;
   }
 
   get jumpedAt() {
@@ -174,6 +180,7 @@ export class Entry {
    */
   outlive(subscription, tick) {
     if (this.#cameFrom !== subscription || this.#cameAt < tick) return;
+    this.#knownSince = this.#cameAt;
     this.#snap();
     this.#file();
   }
@@ -185,6 +192,7 @@ export class Entry {
    *   snaps.
    */
   follow({ figure, classId, isMoving, tick, subscription }, reframed) {
+    this.#knownSince = Math.min(this.#knownSince, tick);
     if (tick < this.#tick || (tick === this.#tick && !this.#isGone)) return;
     const wasGone = this.#isGone;
     const hasTeleported = figure.teleports !== 0 && figure.teleports !== this.#figure.teleports;

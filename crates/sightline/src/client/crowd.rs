@@ -50,6 +50,7 @@ pub(super) struct Crowd {
     closed: Recent<u64>,
     /// What ended before this tick is forgotten.
     memory_from: Tick,
+    message_tick: Tick,
 }
 
 impl Crowd {
@@ -63,6 +64,7 @@ impl Crowd {
             departed,
             closed,
             memory_from,
+            message_tick: Tick::ZERO,
         }
     }
 
@@ -88,6 +90,7 @@ impl Crowd {
     /// The same for the message of `tick`.
     pub(super) fn begin_message(&mut self, now: Duration, arriving: f64, tick: Tick) {
         self.begin_payload(now, arriving);
+        self.message_tick = tick;
         let second = self.timing.tick_rate() as u64;
         if tick.back(MEMORY * second) >= self.memory_from + second {
             self.memory_from = tick.back(MEMORY * second);
@@ -180,6 +183,8 @@ impl Crowd {
         self.fades.remove(&net_id);
         if let Some(entry) = self.figures.get_mut(net_id) {
             entry.is_covered = false;
+            // Anything may have happened between a late message and the pages that overtook it.
+            let handover = handover.filter(|_| entry.known_since() <= self.message_tick);
             handover.into_iter().for_each(|handover| entry.take_over(handover, &self.timing));
         }
     }

@@ -148,3 +148,21 @@ fn a_figure_does_not_take_over_from_a_replica_that_missed_its_teleport_however_l
     assert_figure_only_at(&mut scene, orc, &[400.0]);
     Ok(())
 }
+
+#[test]
+fn a_figure_that_came_long_after_a_late_leave_does_not_take_over_from_the_replica() -> Outcome {
+    let mut scene = crowded(|_| ());
+    let orc = scene.spawn(orc_at(10.0).audience(Audience::Cleared(1)));
+    scene.settings().set_clearance(1);
+    scene.seconds(1);
+    scene.settings().set_clearance(0);
+    scene.intercept();
+    scene.world_mut().teleport(orc, east(400.0))?;
+    scene.intercept();
+    scene.settings().set_clearance(1);
+    for _ in 0..30 {
+        scene.intercept().chunks(1).for_each(|early| scene.deliver(early));
+    }
+    assert_figure_only_at(&mut scene, orc, &[400.0]);
+    Ok(())
+}

@@ -57,6 +57,8 @@ pub(in crate::client) struct Entry {
     place: Option<Place>,
     listed_at: Tick,
     unlisted_at: Tick,
+    /// The tick of its oldest sample.
+    known_since: Tick,
     /// The subscription that it had before this one, and the tick of its first sample in this.
     came_from: Option<(u64, Tick)>,
     /// When it was last snapped to a new place, and how many frames had been drawn when it appeared there.
@@ -76,6 +78,7 @@ impl Entry {
             place: None,
             listed_at: Tick::ZERO,
             unlisted_at: tick,
+            known_since: tick,
             came_from: None,
             jumped_at: Tick::ZERO,
             appeared_after: timing.frames,
@@ -117,6 +120,10 @@ impl Entry {
     /// Whether a frame has shown it since it appeared where it is.
     pub(super) fn has_been_drawn(&self, timing: &Timing) -> bool {
         self.is_shown() && timing.frames > self.appeared_after
+    }
+
+    pub(super) fn known_since(&self) -> Tick {
+        self.known_since
     }
 
     pub(super) fn jumped_at(&self) -> Tick {
@@ -166,7 +173,10 @@ impl Entry {
 
     /// Follows the close of another subscription on `tick`, which would have removed it had no page overtaken that.
     pub(super) fn outlive(&mut self, subscription: u64, tick: Tick, timing: &Timing) {
-        if self.came_from.is_some_and(|(former, since)| former == subscription && since >= tick) {
+        if let Some((_, since)) =
+            self.came_from.filter(|&(former, since)| former == subscription && since >= tick)
+        {
+            self.known_since = since;
             self.snap(timing);
         }
     }
@@ -175,6 +185,7 @@ impl Entry {
     #[inline]
     pub(super) fn follow(&mut self, sample: Sample, timing: &Timing, reframed: Option<Movement>) {
         let (former, WireFigure { carrier, teleports, .. }) = (self.newest, sample.figure);
+        self.known_since = self.known_since.min(sample.tick);
         if sample.tick < former.tick || (sample.tick == former.tick && !self.is_gone) {
             return;
         }
