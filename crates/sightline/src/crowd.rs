@@ -29,8 +29,17 @@ pub(crate) struct Scratch {
 
 /// Where pages go.
 pub(crate) trait PageSink {
-    /// Returns the sequence number of the datagram that has taken it, or `None` if there is no more room.
-    fn take(&mut self, id: PageId, class: ClassId, bytes: &[u8]) -> Option<u32>;
+    /// Puts as many consecutive pages as there is room for in one datagram.
+    fn take<'a>(&mut self, first: PageId, class: ClassId, pages: impl Iterator<Item = &'a [u8]>) -> Taken;
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Taken {
+    pub(crate) count: u8,
+    /// Of the datagram, if the count is not 0.
+    pub(crate) sequence: u32,
+    /// Whether it has refused a page.
+    pub(crate) is_full: bool,
 }
 
 /// How far an entity is from being a figure for one viewer.

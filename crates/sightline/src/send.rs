@@ -7,6 +7,7 @@ mod byte_budget;
 mod class_bytes;
 mod client_model;
 mod crowd;
+mod crowd_news;
 mod datagrams;
 mod events;
 mod heartbeat;
@@ -27,6 +28,7 @@ pub(crate) use self::acks::Acks;
 use self::block_acks::Plan;
 use self::budget::{Budget, Limited};
 pub(crate) use self::client_model::{ClientModel, MAX_SPACING_SECONDS, history_depth};
+use self::crowd_news::CrowdNews;
 use self::datagrams::DatagramWriter;
 use self::events::{HeldOver, ViewerEvents};
 use self::heartbeat::Heartbeat;
@@ -189,7 +191,7 @@ impl Sender {
         let Scratch { lists, events, .. } = scratch;
         // In this order a client can apply each record as it comes: whatever one names has entered, and has not left.
         MessageWriter { outgoing, acks, client, budget, chain, lists, out }.message(|message| {
-            crowd.iter_mut().for_each(|crowd| message.crowd(crowd));
+            crowd.iter_mut().for_each(|feed| CrowdNews { message, feed }.write());
             message.unmarks();
             message.enters(schedule);
             message.pawn_and_boardings(schedule.pawn(), inputs);

@@ -31,7 +31,7 @@ use crate::wire::crowd::{CrowdRecord, Departure, LANES, Page, PageId, WireFigure
 /// For how many seconds a page can be overtaken by messages, and still be read.
 const MEMORY: u64 = 2;
 /// A client takes in no more than this. It is far beyond what a link can refresh.
-const MAX_FIGURES: usize = 1 << 22;
+const MAX_FIGURES: usize = 1 << 20;
 
 #[derive(Debug, Default)]
 struct KnownPage {

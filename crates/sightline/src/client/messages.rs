@@ -12,7 +12,6 @@ use crate::path::{Chain, Rate, Sample, Step, Track, Transfer};
 use crate::pose::RotationForm;
 use crate::slots::{MAX_SLOTS, Slot, slots};
 use crate::time::Tick;
-
 use crate::wire::crowd::CrowdRecord;
 use crate::wire::message::{Board, Enter, MAX_TICK, Marker, Message, Record};
 use crate::wire::{AbilityEvent, Decoded, LeaveReason, MAX_MARKERS, ensure};

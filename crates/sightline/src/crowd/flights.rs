@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::PageSink;
+use super::{PageSink, Taken};
 use crate::ids::ClassId;
 use crate::simd::prefetch;
 use crate::time::Tick;
@@ -65,25 +65,14 @@ struct Recorder<'a, 'b, 'c, S> {
 }
 
 impl<S: PageSink> PageSink for Recorder<'_, '_, '_, S> {
-    #[inline(always)]
-    fn take(&mut self, id: PageId, class: ClassId, bytes: &[u8]) -> Option<u32> {
-        let (sequence, PageId { subscription, index }) = (self.sink.take(id, class, bytes)?, id);
-        match self.flights.back_mut() {
-            Some(last)
-                if (last.sequence, last.subscription, last.pages.end) == (sequence, subscription, index) =>
-            {
-                last.pages.end += 1;
-            }
-            _ => {
-                self.flights.push_back(Flight {
-                    tick: self.tick,
-                    subscription,
-                    pages: index..index + 1,
-                    sequence,
-                });
-                *self.sent_at = self.tick;
-            }
+    #[inline]
+    fn take<'a>(&mut self, first: PageId, class: ClassId, pages: impl Iterator<Item = &'a [u8]>) -> Taken {
+        let (taken, PageId { subscription, index }) = (self.sink.take(first, class, pages), first);
+        if taken.count > 0 {
+            let pages = index..index + u32::from(taken.count);
+            self.flights.push_back(Flight { tick: self.tick, subscription, pages, sequence: taken.sequence });
+            *self.sent_at = self.tick;
         }
-        Some(sequence)
+        taken
     }
 }

@@ -90,18 +90,27 @@ impl Subscription {
 
     /// Sends the [`backlog`](Self::backlog), and says whether there was room for all.
     pub(super) fn introduce(&mut self, rosters: &Rosters, sink: &mut impl PageSink) -> bool {
-        let roster = &rosters[self.roster];
-        let mut send = |index: u32| {
-            let (id, page) = (PageId { subscription: self.number, index }, &roster.pages()[index as usize]);
-            sink.take(id, roster.key().class, rosters.encoded(page, None)).is_some()
-        };
-        while self.lost.pop_if(|&mut page| send(page)).is_some() {}
+        let (roster, subscription) = (&rosters[self.roster], self.number);
         self.known.reserve(roster.pages().len() - self.known.len());
-        while self.lost.is_empty() && self.known.len() < roster.pages().len() && send(self.known.len() as u32)
-        {
-            self.known.push(0);
+        while self.backlog(rosters) > 0 {
+            let (index, count) = match self.lost.last() {
+                Some(&first) => {
+                    (first, self.lost.iter().rev().zip(first..).take_while(|(a, b)| *a == b).count())
+                }
+                None => (self.known.len() as u32, usize::MAX),
+            };
+            let pages =
+                roster.pages()[index as usize..].iter().take(count).map(|page| rosters.encoded(page, None));
+            let taken = sink.take(PageId { subscription, index }, roster.key().class, pages);
+            match self.lost.len() {
+                0 => self.known.resize(self.known.len() + usize::from(taken.count), 0),
+                lost => self.lost.truncate(lost - usize::from(taken.count)),
+            }
+            if taken.is_full {
+                return false;
+            }
         }
-        self.backlog(rosters) == 0
+        true
     }
 
     /// Sends the pages from `first` on that have changed since the client's copies, and lowers `oldest` to the ticks
@@ -117,17 +126,35 @@ impl Subscription {
     ) -> Option<usize> {
         let rosters = frame.crowd().rosters();
         let (roster, end) = (&rosters[self.roster], self.known.len().min(first + *effort));
-        for (index, page) in (first..end).zip(&roster.pages()[first..]) {
-            let known = self.known(index);
-            if known.is_some_and(|known| known >= page.version()) {
-                self.known[index] = (frame.tick - self.epoch) as u32;
-                continue;
-            }
-            let id = PageId { subscription: self.number, index: index as u32 };
-            if known.is_some() && sink.take(id, roster.key().class, rosters.encoded(page, known)).is_none() {
+        let mut index = first;
+        while index < end {
+            let mut passed = 0;
+            let changed = (index..end).zip(&roster.pages()[index..]).map_while(|(index, page)| {
+                let known = self.known(index).filter(|&known| known < page.version())?;
+                *oldest = known.min(*oldest);
+                Some(rosters.encoded(page, Some(known)))
+            });
+            let taken = sink.take(
+                PageId { subscription: self.number, index: index as u32 },
+                roster.key().class,
+                changed,
+            );
+            index += usize::from(taken.count);
+            if taken.is_full {
                 return Some(index);
             }
-            *oldest = known.unwrap_or(Tick::ZERO).min(*oldest);
+            // The client's copy of a page that hasn't changed is as good as one of this tick.
+            for (known, page) in self.known[index..end].iter_mut().zip(&roster.pages()[index..]) {
+                match *known {
+                    0 => *oldest = Tick::ZERO,
+                    _ if self.epoch + (*known).into() >= page.version() => {
+                        *known = (frame.tick - self.epoch) as u32
+                    }
+                    _ => break,
+                }
+                passed += 1;
+            }
+            index += passed;
         }
         *effort -= end - first;
         if self.backlog(rosters) > 0 {

@@ -197,7 +197,7 @@ impl Crowd {
         self.changes.arrive(row, RosterKey { region: reach.region_at(position), ..key }, stance);
     }
 
-    #[inline]
+    #[inline(always)]
     fn stance(&self, world: &World, row: Row, pose: &Pose, carrier: Option<NetId>) -> Stance {
         let (properties, fine) =
             (&world.properties[row], pose.position.map(|metres| round(metres * self.scale)));

@@ -3,7 +3,7 @@
 use super::acks::AckTracker;
 use super::room::Room;
 use super::{Outbox, Outgoing};
-use crate::crowd::{Feed, PageSink};
+use crate::crowd::{Feed, PageSink, Taken};
 use crate::ids::ClassId;
 use crate::wire::Channel;
 use crate::wire::crowd::{PageId, Run};
@@ -24,9 +24,6 @@ pub(super) struct PageWriter<'a> {
     /// Where the tick's last datagram starts, and whether pages go in that.
     datagram: Option<usize>,
     is_open: bool,
-    /// The page that would continue the open run, and where that run's count is.
-    next: Option<PageId>,
-    count_at: usize,
 }
 
 impl<'a> PageWriter<'a> {
@@ -39,17 +36,7 @@ impl<'a> PageWriter<'a> {
         out: &'a mut Outbox,
     ) -> Self {
         let datagram = room.datagram();
-        Self {
-            outgoing,
-            acks,
-            out,
-            room,
-            header,
-            datagram,
-            is_open: datagram.is_some(),
-            next: None,
-            count_at: 0,
-        }
+        Self { outgoing, acks, out, room, header, datagram, is_open: datagram.is_some() }
     }
 
     #[inline]
@@ -81,7 +68,6 @@ impl<'a> PageWriter<'a> {
         if std::mem::take(&mut self.is_open) {
             self.out.reseal();
         }
-        self.next = None;
     }
 
     /// Begins a run, and a datagram if none is open, and says whether a page of `size` bytes fits after that.
@@ -105,25 +91,31 @@ impl<'a> PageWriter<'a> {
             self.acks.end_datagram();
         }
         self.datagram.into_iter().for_each(|start| *self.out.bytes.byte_at(start) |= CROWD);
-        self.count_at = self.out.bytes.len() - 1;
+
         true
     }
 }
 
 impl PageSink for PageWriter<'_> {
-    #[inline(always)]
-    fn take(&mut self, id: PageId, class: ClassId, bytes: &[u8]) -> Option<u32> {
-        let before = self.out.bytes.len();
-        let fits = if self.next == Some(id) && *self.out.bytes.byte_at(self.count_at) < u8::MAX {
-            self.room.fits(before, before + bytes.len())
-        } else {
-            self.open_run(Run { first: id, class }, bytes.len())
-        };
-        fits.then(|| {
-            self.out.bytes.bytes(bytes);
-            *self.out.bytes.byte_at(self.count_at) += 1;
-            self.next = Some(PageId { index: id.index + 1, ..id });
-            self.acks.next_sequence().wrapping_sub(1)
-        })
+    #[inline]
+    fn take<'a>(&mut self, first: PageId, class: ClassId, pages: impl Iterator<Item = &'a [u8]>) -> Taken {
+        let (mut taken, mut count_at) = (Taken::default(), 0);
+        for page in pages.take(u8::MAX.into()) {
+            let before = self.out.bytes.len();
+            taken.is_full = match taken.count {
+                0 => !self.open_run(Run { first, class }, page.len()),
+                _ => !self.room.fits(before, before + page.len()),
+            };
+            if taken.is_full {
+                break;
+            }
+            count_at = if taken.count == 0 { self.out.bytes.len() - 1 } else { count_at };
+            self.out.bytes.bytes(page);
+            taken.count += 1;
+        }
+        if taken.count > 0 {
+            *self.out.bytes.byte_at(count_at) = taken.count;
+        }
+        Taken { sequence: self.acks.next_sequence().wrapping_sub(1), ..taken }
     }
 }

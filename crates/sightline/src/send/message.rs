@@ -8,23 +8,18 @@ use super::lists::Lists;
 use super::state_queue::StateQueue;
 use super::traffic::Traffic;
 use super::{ClientModel, Outbox, Outgoing};
-use crate::crowd::Feed;
 use crate::far::{Marked, Markers};
 use crate::path::{Rate, Step};
 use crate::publish::Frame;
 use crate::slots::{BLOCK, Slot, slots};
 use crate::streaming::Schedule;
 use crate::time::Tick;
-use crate::wire::crowd::{CrowdRecord, Departure, Page, Pages};
 use crate::wire::datagram::LongPose;
 use crate::wire::message::{self, Board, Marker, Record};
-use crate::wire::{Channel, LeaveReason, PoseChain};
+use crate::wire::{Channel, PoseChain};
 
 /// From this many leaves in a block on, a bitmap is shorter.
 const MANY_LEAVES: usize = 4;
-/// About the bytes that a figure takes when it departs, and when it arrives.
-const DEPARTURE_SIZE: usize = 6;
-const ARRIVAL_SIZE: usize = 24;
 
 /// [`Sender::send`](super::Sender::send) has the order of the records.
 pub(super) struct MessageWriter<'a> {
@@ -69,7 +64,11 @@ impl MessageWriter<'_> {
     }
 
     #[inline(always)]
-    fn write_if(&mut self, record: Record<'_>, pay: impl FnOnce(&mut Budget, usize) -> bool) -> bool {
+    pub(super) fn write_if(
+        &mut self,
+        record: Record<'_>,
+        pay: impl FnOnce(&mut Budget, usize) -> bool,
+    ) -> bool {
         let (before, chain) = (self.out.bytes.len(), *self.chain);
         record.write(&mut self.out.bytes, self.chain);
         let goes = pay(self.budget, self.out.bytes.len() - before);
@@ -78,97 +77,6 @@ impl MessageWriter<'_> {
             *self.chain = chain;
         }
         goes
-    }
-
-    /// What can't wait for the pages. It comes first, so that each figure is in place when it changes tier.
-    #[inline]
-    pub(super) fn crowd(&mut self, feed: &mut Feed) {
-        let (start, Outgoing { frame, diff, .. }) = (self.out.bytes.len(), self.outgoing);
-        let mut departed = 0;
-        let waiting = feed.send_departures(|tick, departure| {
-            departed += 1;
-            // A late one can't vouch for what pages of this tick say of its net id.
-            let is_jump = departure.is_jump || tick < frame.tick;
-            let record = Record::Crowd(CrowdRecord::Departure(Departure { is_jump, ..departure }));
-            // Like a leave, it doesn't wait for an overdraft to be repaid.
-            if frame.tick - tick < frame.second() / 2 {
-                return self.try_write(Traffic::Events, record);
-            }
-            self.write(Traffic::Events, record);
-            true
-        });
-        // If the budget can't tell of them all in time, the client must forget what it has.
-        if self.budget.limited().is_some_and(|it| waiting * DEPARTURE_SIZE > it.bytes.per_second() / 2) {
-            feed.start_over();
-        }
-        for subscription in feed.take_closed() {
-            self.write(Traffic::Enters, Record::Crowd(CrowdRecord::Close { subscription }));
-        }
-        if feed.is_ready() {
-            self.arrivals(feed, departed);
-        }
-        self.jumps(feed);
-        if diff.had_pass {
-            feed.send_horizon(|horizon| {
-                self.try_write(
-                    Traffic::State,
-                    Record::Crowd(CrowdRecord::Horizon { age: frame.tick - horizon }),
-                )
-            });
-        }
-        self.out.stats.crowd_bytes += (self.out.bytes.len() - start) as u64;
-    }
-
-    /// Figures that would blink, or be late, if they waited for their pages. A great many new ones do wait.
-    #[inline]
-    fn arrivals(&mut self, feed: &mut Feed, departed: usize) {
-        let (start, &Outgoing { frame, world, held, diff, max_datagram_size, .. }) =
-            (self.out.bytes.len(), self.outgoing);
-        if frame.crowd().rosters().has_news() {
-            let end = start + max_datagram_size / 2 + departed * ARRIVAL_SIZE;
-            for (subscription, roster) in feed.rosters(frame) {
-                let (class, pages) = (roster.key().class, Pages(roster.arrivals()));
-                if !pages.0.is_empty() && self.out.bytes.len() + pages.0.len() <= end {
-                    self.try_write(
-                        Traffic::Crowd,
-                        Record::Crowd(CrowdRecord::Arrivals { subscription, class, pages }),
-                    );
-                }
-            }
-        }
-        for &(slot, _) in diff.leaves.iter().filter(|(_, reason)| *reason == LeaveReason::OutOfView) {
-            let Some((subscription, figure)) = feed.undelivered(frame, held.row(slot)) else { continue };
-            let (class, mut bytes) = (held.class(slot), std::mem::take(&mut self.lists.figures));
-            bytes.clear();
-            Page::of([figure]).write(&mut bytes);
-            let record = Record::Crowd(CrowdRecord::Arrivals { subscription, class, pages: Pages(&bytes) });
-            self.write_if(record, |budget, size| budget.take_now(Traffic::Events, size));
-            self.lists.figures = bytes;
-        }
-        if self.out.bytes.len() > start {
-            feed.note_arrivals(world.tick);
-        }
-    }
-
-    /// Keeps figures from gliding over from replicas and markers that go before they have been sent a teleport.
-    #[inline]
-    fn jumps(&mut self, feed: &Feed) {
-        let &Outgoing { frame, world, held, diff, markers, .. } = self.outgoing;
-        let jump = |row| Record::Crowd(CrowdRecord::Jump { net_id: world.net_id_at(row) });
-        for &(slot, _) in &diff.leaves {
-            let row = held.row(slot);
-            if world.transforms[row].teleported_at != Tick::ZERO
-                && feed.reads(frame, row)
-                && self.long_pose(slot).teleport_age.is_some()
-            {
-                self.write(Traffic::Enters, jump(row));
-            }
-        }
-        for &(Marked { row, sent_at, .. }, _) in &markers.gone {
-            if sent_at < world.transforms[row].teleported_at && feed.reads(frame, row) {
-                self.write(Traffic::Enters, jump(row));
-            }
-        }
     }
 
     pub(super) fn unmarks(&mut self) {
@@ -343,7 +251,7 @@ impl MessageWriter<'_> {
         self.out.journal.note(Entry::Pose(pose.slot));
     }
 
-    fn long_pose(&self, slot: Slot) -> LongPose {
+    pub(super) fn long_pose(&self, slot: Slot) -> LongPose {
         self.client.long_pose(self.outgoing, self.acks, slot)
     }
 }

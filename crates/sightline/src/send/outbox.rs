@@ -110,9 +110,9 @@ impl Outbox {
         self.stats = TickStats::default();
     }
 
-    /// Starts fetching the room for a usual viewer's payloads.
-    pub(crate) fn prefetch(&self) {
-        prefetch(self.bytes.ahead(512));
+    /// Starts fetching the room for a usual viewer's payloads, which a crowd makes a whole packet.
+    pub(crate) fn prefetch(&self, has_crowd: bool) {
+        prefetch(self.bytes.ahead(if has_crowd { 1100 } else { 512 }));
         self.spans.last().into_iter().for_each(prefetch_after);
         self.journal.prefetch();
     }

@@ -78,7 +78,7 @@ impl Viewer {
     ) {
         let Self { profile, identity, interest, schedule, crowd, markers, sender, .. } = self;
         let frame = &shared.frame;
-        out.prefetch();
+        out.prefetch(crowd.is_some());
         next.fetch_sending(frame);
         let former_credentials = identity.credentials;
         let mut requests = profile.refresh(frame, identity);

@@ -8,7 +8,6 @@ use crate::focus::{Focus, Vantage};
 use crate::ids::{Entity, PlayerId, Scope, ViewerId};
 use crate::publish::Frame;
 use crate::send::{Leave, Outbox};
-
 use crate::streaming::Pace;
 use crate::wire::Channel;
 use crate::world::{ScannedRegions, World};

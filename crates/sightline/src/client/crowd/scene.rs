@@ -140,7 +140,7 @@ impl<'a> Scene<'a> {
         Some(Movement { position: position + now, velocity, yaw })
     }
 
-    #[inline]
+    #[inline(always)]
     fn shown(self, entry: &'a Entry) -> Option<(&'a Entry, DVec3, f32)> {
         let (position, yaw) = entry.is_shown().then(|| entry.motion().pose_at(self.timing.now))?;
         Some((entry, position + self.origin_of(entry.carrier(), 0.0, 0)?, yaw))

@@ -4,6 +4,7 @@
 //! twice as long as the last, and one that is whole. A viewer takes the shortest that reaches back to the copy that its
 //! client has acked. Each is made when a viewer first asks for it, and depends on nothing but the page.
 
+use std::hint::select_unpredictable;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use crate::ids::Row;
@@ -113,23 +114,23 @@ impl Page {
     }
 
     /// Follows a figure's position, facing and look. If it has moved, it is at rest from `rests_at` on.
-    #[inline]
+    #[inline(always)]
     pub(super) fn update(&mut self, lane: usize, next: &Stance, tick: Tick, rests_at: Tick) {
         let lane = &mut self.lanes[lane];
         let (Stance { figure, fine }, WireFigure { steps, look, facing, .. }) =
             (&mut lane.stance, next.figure);
-        if (facing, look) != (figure.facing, figure.look) {
-            lane.turned_at = if facing == figure.facing { lane.turned_at } else { tick };
-            lane.restyled_at = if look == figure.look { lane.restyled_at } else { tick };
-            self.changes_until = self.changes_until.max(tick);
-        }
+        // Whether a walker has crossed into another step is a coin toss, so this takes no branch on it.
+        let stamp = |at: &mut Tick, has_changed: bool| *at = select_unpredictable(has_changed, tick, *at);
+        stamp(&mut lane.turned_at, facing != figure.facing);
+        stamp(&mut lane.restyled_at, look != figure.look);
+        stamp(&mut lane.moved_at[0], (steps[0] != figure.steps[0]) | (steps[2] != figure.steps[2]));
+        stamp(&mut lane.moved_at[1], steps[1] != figure.steps[1]);
         let [x, y, z] = [0, 1, 2].map(|axis| fine[axis].abs_diff(next.fine[axis]) as u32);
         if x | y | z != 0 {
-            let has_moved = |axis: usize| steps[axis] != figure.steps[axis];
-            lane.moved_at[0] = if has_moved(0) | has_moved(2) { tick } else { lane.moved_at[0] };
-            lane.moved_at[1] = if has_moved(1) { tick } else { lane.moved_at[1] };
             self.step = [self.step[0].max(x).max(z), self.step[1].max(y)];
             (lane.rests_at, self.changes_until) = (rests_at, rests_at);
+        } else if (facing, look) != (figure.facing, figure.look) {
+            self.changes_until = self.changes_until.max(tick);
         }
         (figure.steps, figure.look, figure.facing, *fine) = (steps, look, facing, next.fine);
     }

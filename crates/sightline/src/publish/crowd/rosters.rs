@@ -161,7 +161,7 @@ impl Rosters {
         self.emptied.extend(roster.emptied_at().map(|tick| (tick, id)));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn update(&mut self, listing: Listing, stance: &Stance, tick: Tick, rests_at: Tick) {
         let Listing { roster: id, page, lane } = listing;
         if self.rosters[id.index as usize].1.edit(page, |it| it.update(lane.into(), stance, tick, rests_at)) {
