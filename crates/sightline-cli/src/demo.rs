@@ -18,7 +18,8 @@ use sightline_net::{
     Admission, Certificate, Error, Listener, ListenerOptions, Target, Trust, WebSocketOptions,
 };
 
-pub(crate) use self::args::DemoArgs;
+use self::arena::Island;
+pub(crate) use self::args::{CrowdArgs, DemoArgs};
 use self::bots::Bots;
 use self::figures::Figures;
 use self::host::SingleHost;
@@ -31,13 +32,14 @@ use crate::{signals, terminal};
 pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     let is_mesh = args.workers.is_some() || args.gateways.is_some() || args.etcd.is_some();
     let (stop, mut inspector) = (signals::stop_flag()?, Inspector::bind(InspectorOptions::new())?);
+    let island = args.crowd.island();
     let listener = listen(args.port)?;
-    page::serve(&listener, &inspector.url())?;
+    page::serve(island, &listener, &inspector.url())?;
     let (addresses, target) = (addresses(&listener, &inspector), target_of(&listener)?);
     let mut nodes = Nodes::default();
     // Either plays one tick in real time, and returns how long its work took.
     let mut tick: Box<dyn FnMut() -> Result<Duration, Failure>> = if is_mesh {
-        let (mut host, config) = (nodes.start(args, listener)?, mesh_config());
+        let (mut host, config) = (nodes.start(args, listener)?, mesh_config(&args.crowd));
         Box::new(move || {
             let (time, gateway) = (host.tick()?, host.gateway());
             let overlay = Overlay { gateway, config: &config, label: arena::name_of, is_bot: bots::is_bot };
@@ -45,7 +47,7 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
             Ok(time)
         })
     } else {
-        let mut host = SingleHost::new(listener, inspector)?;
+        let mut host = SingleHost::new(island, listener, inspector)?;
         Box::new(move || Ok(host.tick()?))
     };
     match args.json {
@@ -56,7 +58,7 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
 
     let targets = [target].into_iter().chain(nodes.targets.clone());
     let targets: Vec<_> = targets.map(|target| target.transport(args.transport)).collect();
-    let bots = Bots::start(&targets, args.bots as usize)?;
+    let bots = Bots::start(island, &targets, args.bots as usize)?;
     let mut tick_micros = Histogram::new_with_max(60_000_000, 3).expect("the bounds are valid");
     let start = Instant::now();
     while args.seconds.is_none_or(|limit| start.elapsed() < limit) && !stop.load(Ordering::Relaxed) {

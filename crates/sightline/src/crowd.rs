@@ -16,7 +16,7 @@ use self::round::Round;
 use self::subscriptions::Subscriptions;
 use crate::focus::Vantage;
 use crate::ids::{ClassId, Row};
-use crate::interest::{InterestDiff, Viewpoint};
+use crate::interest::{Identity, InterestDiff, Viewpoint};
 use crate::publish::{Frame, Roster};
 use crate::time::Tick;
 use crate::wire::crowd::{Departure, PageId, WireFigure};
@@ -29,8 +29,17 @@ pub(crate) struct Scratch {
 
 /// Where pages go.
 pub(crate) trait PageSink {
-    /// Returns the sequence number of the datagram that has taken it, or `None` if there is no more room.
-    fn take(&mut self, id: PageId, class: ClassId, bytes: &[u8]) -> Option<u32>;
+    /// Puts as many consecutive pages as there is room for in one datagram.
+    fn take<'a>(&mut self, first: PageId, class: ClassId, pages: impl Iterator<Item = &'a [u8]>) -> Taken;
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Taken {
+    pub(crate) count: u8,
+    /// Of the datagram, if the count is not 0.
+    pub(crate) sequence: u32,
+    /// Whether it has refused a page.
+    pub(crate) is_full: bool,
 }
 
 /// How far an entity is from being a figure for one viewer.
@@ -48,8 +57,8 @@ pub(crate) struct Feed {
     subscriptions: Subscriptions,
     round: Round,
     flights: Flights,
-    /// Those that the client has yet to be told of. Pages wait for them.
-    departures: VecDeque<Departure>,
+    /// Those that the client has yet to be told of, each with its tick. Pages wait for them.
+    departures: VecDeque<(Tick, Departure)>,
     /// The last tick on which figures were sent, and the last horizon that the client was told.
     sent_at: Tick,
     told_horizon: Tick,
@@ -74,7 +83,11 @@ impl Feed {
                 self.round.forget_horizon();
             }
             for (_, roster) in self.subscriptions.rosters(viewer.frame).filter(|_| has_news) {
-                self.departures.extend(roster.departures());
+                let Identity { scope, credentials, .. } = viewer.identity;
+                self.departures.extend(roster.departures().iter().map(|exit| {
+                    let is_jump = exit.jumped_to.is_some_and(|key| key.admits(*scope, credentials));
+                    (viewer.frame.tick, Departure { net_id: exit.net_id, is_jump })
+                }));
             }
         }
     }
@@ -90,10 +103,10 @@ impl Feed {
         self.subscriptions.take_closed()
     }
 
-    /// Offers `send` the departures in order, until it refuses one. Returns how many are left.
+    /// Offers `send` the departures in order, each with its tick, until it refuses one. Returns how many are left.
     #[inline]
-    pub(crate) fn send_departures(&mut self, mut send: impl FnMut(Departure) -> bool) -> usize {
-        while self.departures.pop_front_if(|departure| send(*departure)).is_some() {}
+    pub(crate) fn send_departures(&mut self, mut send: impl FnMut(Tick, Departure) -> bool) -> usize {
+        while self.departures.pop_front_if(|&mut (tick, departure)| send(tick, departure)).is_some() {}
         self.departures.len()
     }
 
@@ -182,7 +195,7 @@ impl Feed {
         self.flights.oldest().is_some()
     }
 
-    /// How many pages the client has never been sent.
+    /// How many pages the client neither has nor is being sent.
     #[inline]
     pub(crate) fn backlog(&self, frame: &Frame<'_>) -> usize {
         self.subscriptions.backlog(frame)
@@ -211,7 +224,7 @@ impl Feed {
         }
     }
 
-    /// Sends pages that the client has never been sent.
+    /// Sends from the [`backlog`](Self::backlog).
     pub(crate) fn introduce(&mut self, frame: &Frame<'_>, sink: &mut impl PageSink) {
         let sink = &mut self.flights.recording(frame.tick, &mut self.sent_at, sink);
         self.subscriptions.starting_at(0).iter_mut().all(|it| it.introduce(frame.crowd().rosters(), sink));

@@ -29,7 +29,7 @@ export function fadeFromFigure(scene, entry, { chain }, tick) {
   const apart = distance(pose.position, chain.drawnAt(playback.now).position);
   const motion = entry.motion.clone();
   const seconds = Math.max(FADE_PER_LAG * lag, SHORTEST_FADE, motion.timeToCover(apart));
-  motion.prolong(timing.now + seconds);
+  motion.prolong(timing.now, seconds);
   return { motion, carrier: entry.figure.carrier, tick, beganAt: timing.now, seconds };
 }
 
@@ -44,7 +44,7 @@ export function handoverToFigure(scene, entry, cover) {
   const [{ timing, playback }, { chain }, { carrier }] = [scene, cover, entry.figure];
   const [track] = chain.tracks;
   const time = track.ownTime(playback.now);
-  if (entry.isGone || entry.jumpedAt > Math.max(time, track.placedAt)) return null;
+  if (entry.isGone || entry.jumpedAt > Math.max(Math.min(time, track.newest.tick), track.placedAt)) return null;
   if (chain.jumps(playback.now, () => Infinity)) return null;
   // One that has just entered or teleported has no velocity to speak of.
   const hasVelocity = chain.tracks.every(({ placedAt }) => placedAt <= time - BASELINE);
@@ -78,5 +78,6 @@ export function reframed(scene, entry, carrier) {
   });
   if (!now || !before) return null;
   const { position, velocity, yaw } = entry.motion.at(scene.timing.now);
-  return { position: addScaled(position, now, 1), velocity: addScaled(velocity, addScaled(now, before, -1), 1 / baseline), yaw };
+  const drift = addScaled(now, before, -1);
+  return { position: addScaled(position, now, 1), velocity: addScaled(velocity, drift, 1 / baseline), yaw };
 }

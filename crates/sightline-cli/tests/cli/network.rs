@@ -22,12 +22,16 @@ pub(crate) struct Host {
 
 impl Host {
     pub(crate) fn new() -> Self {
+        Self::with(Config::default())
+    }
+
+    fn with(config: Config) -> Self {
         let scratch = Scratch::with_trace("");
         scratch.succeed("token keys");
         let admission = Admission::tokens([VerifyingKey::from_pem_file(scratch.path("join.pub")).unwrap()]);
         let listener =
             Listener::bind(ListenerOptions::new(Certificate::generate().unwrap(), admission.audience("eu")));
-        let server = Server::new(Config::default()).unwrap();
+        let server = Server::new(config).unwrap();
         Self { scratch, server, listener: listener.unwrap(), start: Instant::now() }
     }
 
@@ -112,33 +116,46 @@ fn bad_flags_and_files_are_refused_with_the_cause() {
 
 #[test]
 fn bots_join_with_tokens_and_stay_until_the_server_stops() {
-    let (figures, output) = Host::new().serve_bots("--key join.key --audience eu");
+    let (results, output) = Host::new().serve_bots("--key join.key --audience eu");
     assert!(output.status.success(), "{output:?}");
     for (key, value) in [("connected", 20), ("dropped", 0), ("decode_errors", 0), ("updates_received", 400)] {
-        assert_eq!(figures[key], value, "{key}");
+        assert_eq!(results[key], value, "{key}");
     }
-    assert_eq!(figures["closes"], json!({ "shutdown": 20 }));
+    assert_eq!(results["closes"], json!({ "shutdown": 20 }));
+}
+
+#[test]
+fn in_a_crowd_most_bots_stop_decoding_and_go_on_acknowledging() {
+    let mut config = Config::default();
+    config.crowd.radius = 700.0;
+    let mut host = Host::with(config);
+    host.server.world_mut().spawn(Spawn::at([300.0, 0.0, 0.0])).unwrap();
+    let (results, output) = host.serve_bots("--key join.key --audience eu");
+    assert!(output.status.success(), "{output:?}");
+    for (key, value) in [("connected", 20), ("decoding", 16), ("updates_received", 16 * 20)] {
+        assert_eq!(results[key], value, "{key}");
+    }
 }
 
 #[test]
 fn bots_that_are_turned_away_fail_with_the_reason() {
-    let (figures, output) = Host::new().serve_bots("");
-    assert_eq!((output.status.code(), &figures["closes"]), (Some(1), &json!({ "bad_token": 20 })));
+    let (results, output) = Host::new().serve_bots("");
+    assert_eq!((output.status.code(), &results["closes"]), (Some(1), &json!({ "bad_token": 20 })));
     assert!(String::from_utf8_lossy(&output.stderr).contains("needs a join token"));
 }
 
 #[test]
 fn the_network_benchmark_measures_both_transports() {
     let flags = "--clients 20 --ticks 30 --tick-rate 60 --net-threads 2 --set crowd.radius=700";
-    let figures = Scratch::with_trace("").succeed(&format!("bench net {flags} --json"));
-    let figures: Value = serde_json::from_str(&figures).unwrap();
+    let results = Scratch::with_trace("").succeed(&format!("bench net {flags} --json"));
+    let results: Value = serde_json::from_str(&results).unwrap();
     for key in ["quic_us", "udp_us", "times_udp", "engine_us", "serial_us", "quic_bytes", "udp_bytes"] {
-        assert!(figures[key].as_f64().unwrap() > 0.0, "{key} in {figures}");
+        assert!(results[key].as_f64().unwrap() > 0.0, "{key} in {results}");
     }
     for (key, value) in [("connected", 20), ("dropped", 0), ("tick_rate", 60), ("net_threads", 2)] {
-        assert_eq!(figures[key], value, "{key}");
+        assert_eq!(results[key], value, "{key}");
     }
-    assert_eq!(figures["udp_packets"], 1.0);
-    assert!((0.25..1.0).contains(&figures["busiest_thread_share"].as_f64().unwrap()), "{figures}");
-    assert_eq!(figures["overloaded"], figures["clients_per_core"].is_null());
+    assert_eq!(results["udp_packets"], 1.0);
+    assert!((0.25..1.0).contains(&results["busiest_thread_share"].as_f64().unwrap()), "{results}");
+    assert_eq!(results["overloaded"], results["clients_per_core"].is_null());
 }

@@ -3,6 +3,7 @@
 mod admission;
 mod certificates;
 mod closing;
+mod crowd;
 mod fallback;
 mod firewall;
 mod http;

@@ -25,12 +25,13 @@ use super::tiers::Tiers;
 use crate::ids::{ClassId, NetId};
 use crate::slots::lanes;
 use crate::time::Tick;
+use crate::wire::LeaveReason;
 use crate::wire::crowd::{CrowdRecord, Departure, LANES, Page, PageId, WireFigure};
 
 /// For how many seconds a page can be overtaken by messages, and still be read.
 const MEMORY: u64 = 2;
 /// A client takes in no more than this. It is far beyond what a link can refresh.
-const MAX_FIGURES: usize = 1 << 22;
+const MAX_FIGURES: usize = 1 << 20;
 
 #[derive(Debug, Default)]
 struct KnownPage {
@@ -49,6 +50,7 @@ pub(super) struct Crowd {
     closed: Recent<u64>,
     /// What ended before this tick is forgotten.
     memory_from: Tick,
+    message_tick: Tick,
 }
 
 impl Crowd {
@@ -62,6 +64,7 @@ impl Crowd {
             departed,
             closed,
             memory_from,
+            message_tick: Tick::ZERO,
         }
     }
 
@@ -87,15 +90,14 @@ impl Crowd {
     /// The same for the message of `tick`.
     pub(super) fn begin_message(&mut self, now: Duration, arriving: f64, tick: Tick) {
         self.begin_payload(now, arriving);
+        self.message_tick = tick;
         let second = self.timing.tick_rate() as u64;
         if tick.back(MEMORY * second) >= self.memory_from + second {
             self.memory_from = tick.back(MEMORY * second);
             self.departed.forget_before(self.memory_from);
             self.closed.forget_before(self.memory_from);
             let departed = &self.departed;
-            self.figures.remove_where(|it| {
-                it.is_gone() && departed.ended_at(&it.newest().figure.net_id) == Tick::ZERO
-            });
+            self.figures.remove_where(|it| it.is_gone() && departed.ended_at(&it.net_id()) == Tick::ZERO);
         }
     }
 
@@ -136,6 +138,10 @@ impl Crowd {
                 self.closed.note(subscription, tick);
                 self.pages.retain(|id, _| id.subscription != subscription);
                 self.figures.remove_where(|entry| entry.subscription() == subscription);
+                self.figures
+                    .entries_mut()
+                    .iter_mut()
+                    .for_each(|it| it.outlive(subscription, tick, &self.timing));
             }
             // What is on no page by now has walked out of reach.
             CrowdRecord::Horizon { age } => {
@@ -151,10 +157,14 @@ impl Crowd {
             }
             CrowdRecord::Departure(Departure { net_id, is_jump }) => {
                 self.departed.note(net_id, tick);
+                self.fades.remove(&net_id);
                 self.figures
                     .get_mut(net_id)
                     .into_iter()
                     .for_each(|it| it.depart(tick, is_jump, &self.timing));
+            }
+            CrowdRecord::Jump { net_id } => {
+                self.figures.get_mut(net_id).into_iter().for_each(|it| it.jump(tick, &self.timing));
             }
         }
     }
@@ -166,12 +176,15 @@ impl Crowd {
         self.figures.get_mut(net_id).into_iter().for_each(|entry| entry.is_covered = true);
     }
 
-    /// Precedes the going of an entity's replica or marker.
-    pub(super) fn uncover(&mut self, net_id: NetId, tiers: Tiers<'_>) {
-        let handover = self.scene(tiers).handover_to_figure(net_id);
+    /// Precedes the going of an entity's replica or marker. After a despawn, any figure is of the net id's next user.
+    pub(super) fn uncover(&mut self, net_id: NetId, reason: LeaveReason, tiers: Tiers<'_>) {
+        let handover =
+            self.scene(tiers).handover_to_figure(net_id).filter(|_| reason == LeaveReason::OutOfView);
         self.fades.remove(&net_id);
         if let Some(entry) = self.figures.get_mut(net_id) {
             entry.is_covered = false;
+            // Anything may have happened between a late message and the pages that overtook it.
+            let handover = handover.filter(|_| entry.known_since() <= self.message_tick);
             handover.into_iter().for_each(|handover| entry.take_over(handover, &self.timing));
         }
     }
@@ -183,7 +196,7 @@ impl Crowd {
         if sample.tick < departed_at {
             return;
         }
-        let former = self.figures.get(net_id).filter(|entry| entry.newest().figure.carrier != carrier);
+        let former = self.figures.get(net_id).filter(|entry| entry.carrier() != carrier);
         let reframed = former.and_then(|entry| self.scene(tiers).reframed(entry, carrier));
         let has_room = self.figures.entries().len() < MAX_FIGURES;
         let entry = match self.figures.get_mut(net_id) {

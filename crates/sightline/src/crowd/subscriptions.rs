@@ -16,6 +16,8 @@ pub(super) struct Subscriptions {
     numbers: Vec<(RosterId, u64)>,
     /// Those that the client has yet to be told have ended.
     closed: Vec<u64>,
+    /// Ended ones, so that a viewer who walks from region to region allocates nothing.
+    spare: Vec<Subscription>,
     next_number: u64,
 }
 
@@ -50,7 +52,6 @@ impl Subscriptions {
         self.open.iter().map(move |it| (it.number(), &rosters[it.roster()]))
     }
 
-    /// How many pages have never been sent.
     pub(super) fn backlog(&self, frame: &Frame<'_>) -> usize {
         self.open.iter().map(|it| it.backlog(frame.crowd().rosters())).sum()
     }
@@ -67,10 +68,7 @@ impl Subscriptions {
         if pass || rosters.opened_in(identity.scope).next().is_some() {
             viewer.look(vantages);
         }
-        let may_read = |id| {
-            let key = rosters[id].key();
-            key.scope == identity.scope && key.readers.admit(&identity.credentials)
-        };
+        let may_read = |id| rosters[id].key().admits(identity.scope, &identity.credentials);
         let is_within = |id, radius: fn(&Reach) -> f64| {
             let key = rosters[id].key();
             let reach = &viewer.world.classes[key.class.index()].crowd;
@@ -84,6 +82,7 @@ impl Subscriptions {
         for ended in self.open.extract_if(.., has_ended) {
             self.closed.push(ended.number());
             self.numbers.retain(|&(_, number)| number != ended.number());
+            self.spare.push(ended);
         }
         let mut consider = |id| {
             if let Err(at) = self.search(id)
@@ -91,7 +90,7 @@ impl Subscriptions {
                 && is_within(id, |reach| reach.radius)
             {
                 self.numbers.insert(at, (id, self.next_number));
-                self.open.push(Subscription::new(self.next_number, id, tick));
+                self.open.push(Subscription::new(self.next_number, id, tick, self.spare.pop()));
                 self.next_number += 1;
             }
         };

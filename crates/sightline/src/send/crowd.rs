@@ -1,10 +1,9 @@
 //! Filling what is left of a tick's packet with pages of the crowd.
 
 use super::acks::AckTracker;
-use super::byte_budget::ByteBudget;
-use super::traffic::Traffic;
+use super::room::Room;
 use super::{Outbox, Outgoing};
-use crate::crowd::{Feed, PageSink};
+use crate::crowd::{Feed, PageSink, Taken};
 use crate::ids::ClassId;
 use crate::wire::Channel;
 use crate::wire::crowd::{PageId, Run};
@@ -19,62 +18,25 @@ pub(super) struct PageWriter<'a> {
     outgoing: &'a Outgoing<'a>,
     acks: &'a mut AckTracker,
     out: &'a mut Outbox,
-    budget: Option<&'a mut ByteBudget>,
+    room: Room<'a>,
+    /// For a datagram that it opens.
     header: Header,
     /// Where the tick's last datagram starts, and whether pages go in that.
     datagram: Option<usize>,
     is_open: bool,
-    /// Where the crowd's bytes start, and where the packet and the budget make them end.
-    start: usize,
-    packet_end: usize,
-    budget_end: usize,
-    /// No page begins past this, which leaves the rest their saved credit.
-    spare_end: usize,
-    /// The page that would continue the open run, and where that run's count is.
-    next: Option<PageId>,
-    count_at: usize,
-    /// Whether the packet had no room for even one page, and whether the budget has refused one.
-    is_crowded_out: bool,
-    is_short: bool,
 }
 
 impl<'a> PageWriter<'a> {
-    /// The viewer's payloads of this tick begin at `first`. A datagram that it opens has this `header`.
     #[inline]
     pub(super) fn new(
         outgoing: &'a Outgoing<'a>,
         acks: &'a mut AckTracker,
-        budget: Option<&'a mut ByteBudget>,
-        (first, header): (usize, Header),
+        header: Header,
+        room: Room<'a>,
         out: &'a mut Outbox,
     ) -> Self {
-        let (size, start, datagram) =
-            (outgoing.max_datagram_size, out.bytes.len(), out.datagram_since(first));
-        // A transport puts the message in the same packet, if both fit.
-        let packets_end =
-            first + if start - first < size { size } else { (start - first).next_multiple_of(size) };
-        let packet_end = packets_end.min(datagram.unwrap_or(start) + size);
-        let [budget_end, spare_end] = budget.as_ref().map_or([usize::MAX; 2], |it| {
-            [start + it.allowance(Traffic::Crowd), start + it.spare(Traffic::Crowd)]
-        });
-        let (is_open, (next, count_at, is_crowded_out, is_short)) = (datagram.is_some(), Default::default());
-        Self {
-            outgoing,
-            acks,
-            out,
-            budget,
-            header,
-            datagram,
-            is_open,
-            start,
-            packet_end,
-            budget_end,
-            spare_end,
-            next,
-            count_at,
-            is_crowded_out,
-            is_short,
-        }
+        let datagram = room.datagram();
+        Self { outgoing, acks, out, room, header, datagram, is_open: datagram.is_some() }
     }
 
     #[inline]
@@ -90,25 +52,22 @@ impl<'a> PageWriter<'a> {
         if backlog > 0 {
             feed.introduce(frame, &mut self);
         }
-        let is_starved = self.is_crowded_out
+        let is_starved = self.room.is_crowded_out()
             && phase.is_multiple_of(2 * (frame.second() / (2 * LEAST_PACKETS_PER_SECOND)).max(1));
         if is_starved || (backlog > JOINING_FROM && feed.backlog(frame) > 0) {
             self.end_datagram();
-            self.packet_end = self.out.bytes.len() + self.outgoing.max_datagram_size;
+            self.room.add_packet(self.out.bytes.len() + self.outgoing.max_datagram_size);
             feed.introduce(frame, &mut self);
             feed.refresh(frame, period, &mut self);
         }
         self.end_datagram();
-        let size = self.out.bytes.len() - self.start;
-        self.out.stats.crowd_bytes += size as u64;
-        self.budget.into_iter().for_each(|budget| budget.spend_spare(Traffic::Crowd, size, self.is_short));
+        self.out.stats.crowd_bytes += self.room.pay(self.out.bytes.len()) as u64;
     }
 
     fn end_datagram(&mut self) {
         if std::mem::take(&mut self.is_open) {
             self.out.reseal();
         }
-        self.next = None;
     }
 
     /// Begins a run, and a datagram if none is open, and says whether a page of `size` bytes fits after that.
@@ -119,7 +78,7 @@ impl<'a> PageWriter<'a> {
                 .write(&mut self.out.bytes);
         }
         run.write(&mut self.out.bytes);
-        if !self.fits(before, self.out.bytes.len() + size) {
+        if !self.room.fits(before, self.out.bytes.len() + size) {
             self.out.bytes.truncate(before);
             return false;
         }
@@ -132,41 +91,31 @@ impl<'a> PageWriter<'a> {
             self.acks.end_datagram();
         }
         self.datagram.into_iter().for_each(|start| *self.out.bytes.byte_at(start) |= CROWD);
-        self.count_at = self.out.bytes.len() - 1;
-        true
-    }
 
-    /// Whether what begins at `before` may end at `end`.
-    #[inline]
-    fn fits(&mut self, before: usize, end: usize) -> bool {
-        if end > self.packet_end {
-            self.is_crowded_out |= before == self.start;
-            return false;
-        }
-        // A budget that never has a page's worth to spare still sends one now and then.
-        let is_affordable = before < self.spare_end
-            && (end <= self.budget_end
-                || before == self.start
-                    && self.budget.as_ref().is_some_and(|it| it.allows(Traffic::Crowd, end - before)));
-        self.is_short |= !is_affordable;
-        is_affordable
+        true
     }
 }
 
 impl PageSink for PageWriter<'_> {
-    #[inline(always)]
-    fn take(&mut self, id: PageId, class: ClassId, bytes: &[u8]) -> Option<u32> {
-        let before = self.out.bytes.len();
-        let fits = if self.next == Some(id) && *self.out.bytes.byte_at(self.count_at) < u8::MAX {
-            self.fits(before, before + bytes.len())
-        } else {
-            self.open_run(Run { first: id, class }, bytes.len())
-        };
-        fits.then(|| {
-            self.out.bytes.bytes(bytes);
-            *self.out.bytes.byte_at(self.count_at) += 1;
-            self.next = Some(PageId { index: id.index + 1, ..id });
-            self.acks.next_sequence().wrapping_sub(1)
-        })
+    #[inline]
+    fn take<'a>(&mut self, first: PageId, class: ClassId, pages: impl Iterator<Item = &'a [u8]>) -> Taken {
+        let (mut taken, mut count_at) = (Taken::default(), 0);
+        for page in pages.take(u8::MAX.into()) {
+            let before = self.out.bytes.len();
+            taken.is_full = match taken.count {
+                0 => !self.open_run(Run { first, class }, page.len()),
+                _ => !self.room.fits(before, before + page.len()),
+            };
+            if taken.is_full {
+                break;
+            }
+            count_at = if taken.count == 0 { self.out.bytes.len() - 1 } else { count_at };
+            self.out.bytes.bytes(page);
+            taken.count += 1;
+        }
+        if taken.count > 0 {
+            *self.out.bytes.byte_at(count_at) = taken.count;
+        }
+        Taken { sequence: self.acks.next_sequence().wrapping_sub(1), ..taken }
     }
 }

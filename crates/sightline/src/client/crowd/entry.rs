@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::motion::{Motion, Movement};
 use super::timing::Timing;
-use crate::ids::ClassId;
+use crate::ids::{ClassId, NetId};
 use crate::time::Tick;
 use crate::wire::crowd::{PageId, WireFigure};
 
@@ -57,6 +57,10 @@ pub(in crate::client) struct Entry {
     place: Option<Place>,
     listed_at: Tick,
     unlisted_at: Tick,
+    /// The tick of its oldest sample.
+    known_since: Tick,
+    /// The subscription that it had before this one, and the tick of its first sample in this.
+    came_from: Option<(u64, Tick)>,
     /// When it was last snapped to a new place, and how many frames had been drawn when it appeared there.
     jumped_at: Tick,
     appeared_after: u64,
@@ -74,9 +78,27 @@ impl Entry {
             place: None,
             listed_at: Tick::ZERO,
             unlisted_at: tick,
+            known_since: tick,
+            came_from: None,
             jumped_at: Tick::ZERO,
             appeared_after: timing.frames,
         }
+    }
+
+    pub(in crate::client) fn net_id(&self) -> NetId {
+        self.newest.figure.net_id
+    }
+
+    pub(in crate::client) fn class(&self) -> ClassId {
+        self.newest.class
+    }
+
+    pub(in crate::client) fn look(&self) -> u16 {
+        self.newest.figure.look
+    }
+
+    pub(super) fn carrier(&self) -> Option<NetId> {
+        self.newest.figure.carrier
     }
 
     pub(super) fn newest(&self) -> &Sample {
@@ -98,6 +120,10 @@ impl Entry {
     /// Whether a frame has shown it since it appeared where it is.
     pub(super) fn has_been_drawn(&self, timing: &Timing) -> bool {
         self.is_shown() && timing.frames > self.appeared_after
+    }
+
+    pub(super) fn known_since(&self) -> Tick {
+        self.known_since
     }
 
     pub(super) fn jumped_at(&self) -> Tick {
@@ -132,9 +158,26 @@ impl Entry {
         if self.listed_at < tick {
             (self.is_gone, self.place) = (true, None);
         }
-        if is_jump && self.jumped_at < tick {
+        if is_jump || self.listed_at > tick {
+            self.jump(tick, timing);
+        }
+    }
+
+    /// Stops easing over from where it was before `tick`.
+    pub(super) fn jump(&mut self, tick: Tick, timing: &Timing) {
+        if self.jumped_at < tick {
             self.snap(timing);
             self.jumped_at = tick;
+        }
+    }
+
+    /// Follows the close of another subscription on `tick`, which would have removed it had no page overtaken that.
+    pub(super) fn outlive(&mut self, subscription: u64, tick: Tick, timing: &Timing) {
+        if let Some((_, since)) =
+            self.came_from.filter(|&(former, since)| former == subscription && since >= tick)
+        {
+            self.known_since = since;
+            self.snap(timing);
         }
     }
 
@@ -142,11 +185,15 @@ impl Entry {
     #[inline]
     pub(super) fn follow(&mut self, sample: Sample, timing: &Timing, reframed: Option<Movement>) {
         let (former, WireFigure { carrier, teleports, .. }) = (self.newest, sample.figure);
+        self.known_since = self.known_since.min(sample.tick);
         if sample.tick < former.tick || (sample.tick == former.tick && !self.is_gone) {
             return;
         }
         let was_gone = std::mem::take(&mut self.is_gone);
         (self.newest, self.unlisted_at) = (sample, sample.tick);
+        if sample.subscription != former.subscription {
+            self.came_from = Some((former.subscription, sample.tick));
+        }
         let has_jumped = self.jumped_at > former.tick || ![0, former.figure.teleports].contains(&teleports);
         let (position, yaw) = (sample.position(timing.precision), sample.figure.yaw());
         let is_same_frame = carrier == former.figure.carrier;
