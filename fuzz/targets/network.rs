@@ -13,6 +13,7 @@ mod net {
     pub(crate) mod error;
     pub(crate) mod framing;
     pub(crate) mod handshake;
+    pub(crate) mod identity;
     pub(crate) mod pem;
     pub(crate) mod token;
     pub(crate) mod http {
@@ -41,7 +42,7 @@ use self::net::handshake::{self, Acceptance, Credential, Hello, MAX_HELLO_SIZE};
 use self::net::http::request::Request;
 use self::net::token::{Redeemer, SigningKey, VerifyingKey};
 use self::net::webtransport::connect::ConnectStream;
-use self::net::{crypto, error, pem, token};
+use self::net::{crypto, error, identity, pem, token};
 
 const READERS: [fn(&[u8]); 6] = [greeting, session, foreign_token, signed_claims, keys, http];
 
@@ -61,7 +62,7 @@ fn greeting(bytes: &[u8]) {
         let Ok(hello) = Hello::decode(message) else { continue };
         assert_eq!(hello.encode(), message);
         if let Hello::Join(credential) = hello {
-            _ = Admission::open().identify(credential).map_err(assert_printable);
+            _ = Admission::open().check(credential, ([127, 0, 0, 1], 1).into()).map_err(assert_printable);
         }
     }
 }
@@ -94,7 +95,8 @@ fn foreign_token(bytes: &[u8]) {
         LazyLock::new(|| SAMPLES.iter().map(|(key, _)| VerifyingKey::from_pem(key).unwrap()).collect());
     let token = String::from_utf8_lossy(bytes);
     let is_genuine = SAMPLES.iter().any(|(_, genuine)| genuine == token.trim());
-    let outcome = Redeemer::new(KEYS.clone()).redeem(&token, SystemTime::UNIX_EPOCH + NOW);
+    let outcome =
+        Redeemer::new(KEYS.clone(), SystemTime::UNIX_EPOCH).verify(&token, SystemTime::UNIX_EPOCH + NOW);
     assert_eq!(outcome.map_err(assert_printable).is_ok(), is_genuine);
 }
 
@@ -108,9 +110,10 @@ fn signed_claims(claims: &[u8]) {
     let encode = |bytes: &[u8]| BASE64_URL_SAFE_NO_PAD.encode(bytes);
     let signed = format!("{}.{}", encode(br#"{"alg":"EdDSA"}"#), encode(claims));
     let token = format!("{signed}.{}", encode(KEY.0.sign(signed.as_bytes()).as_ref()));
-    let mut redeemer = Redeemer::new(vec![KEY.1.clone()]).audience("eu".into());
-    let mut redeem = || redeemer.redeem(&token, SystemTime::UNIX_EPOCH + NOW);
-    if redeem().map_err(assert_printable).is_ok() {
+    let redeemer = Redeemer::new(vec![KEY.1.clone()], SystemTime::UNIX_EPOCH).audience("eu".into());
+    let now = SystemTime::UNIX_EPOCH + NOW;
+    let redeem = || redeemer.spend(&redeemer.verify(&token, now)?, now);
+    if let Ok(Some(_)) = redeem().map_err(assert_printable) {
         assert_eq!(redeem().err().map(|closed| closed.reason), Some(CloseReason::ReusedToken));
     }
 }

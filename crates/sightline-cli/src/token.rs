@@ -30,7 +30,7 @@ pub(crate) struct TokenArgs {
 enum Command {
     /// Write a new key pair: the secret for the login service, and the public key for servers
     Keys(KeysArgs),
-    /// Print a token that admits one player once
+    /// Print a token that admits one player once, to a server that is already running
     Issue(IssueArgs),
 }
 

@@ -17,29 +17,84 @@ use crate::error::{Error, Result};
 use crate::pem;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+/// Browsers pin no certificate that lasts over two weeks, and a generated one starts a day early.
+const MAX_LIFETIME: Duration = Duration::from_hours(12 * 24);
+/// Half a year of renewals. Each makes a native client's handshake about 350 bytes longer.
+const MAX_CHAIN_LENGTH: usize = 24;
 
 /// A server's certificate chain and private key.
 #[derive(Clone)]
 pub struct Certificate {
     pub(crate) key: Arc<CertifiedKey>,
     /// Of the chain and of the key, if it came from files.
-    pub(crate) files: Option<Arc<[PathBuf; 2]>>,
+    files: Option<Arc<[PathBuf; 2]>>,
+    generator: Option<Arc<Generator>>,
     hash: CertificateHash,
     expires: SystemTime,
+}
+
+/// What a generated certificate renews itself with.
+struct Generator {
+    key: rcgen::KeyPair,
+    lifetime: Duration,
 }
 
 impl Certificate {
     /// A self-signed certificate for development, which clients pin by its [`hash`](Self::hash).
     ///
-    /// It is valid for 12 more days, because browsers pin none that lasts over two weeks.
+    /// It is valid for 12 days, and a listener renews it after 8. Native clients accept a renewal of the one that they
+    /// pin, and a browser needs [the current hash](crate::Listener::certificate_hash).
     pub fn generate() -> Result<Self> {
-        let key = crypto::generate_key()?;
+        Self::generate_lasting(MAX_LIFETIME)
+    }
+
+    /// Like [`generate`](Self::generate), but it lasts for 5 s to 12 days, to try out how your pages take a renewal.
+    pub fn generate_lasting(lifetime: Duration) -> Result<Self> {
+        if !(Duration::from_secs(5)..=MAX_LIFETIME).contains(&lifetime) {
+            return Err(Error::invalid("a generated certificate must last for 5 s to 12 days"));
+        }
+        Self::generated(Generator { key: crypto::generate_key()?, lifetime }.into(), &[])
+    }
+
+    /// The former certificates follow it in its chain, to show whoever pins one that the key is the same.
+    fn generated(generator: Arc<Generator>, former: &[CertificateDer<'static>]) -> Result<Self> {
         let mut params = rcgen::CertificateParams::new(["localhost".to_owned()]).map_err(Error::invalid)?;
         let now = SystemTime::now();
         params.not_before = (now - DAY).into();
-        params.not_after = (now + 12 * DAY).into();
-        let certificate = params.self_signed(&key).map_err(Error::invalid)?;
-        Self::new(vec![certificate.into()], PrivateKeyDer::Pkcs8(key.serialize_der().into()))
+        params.not_after = (now + generator.lifetime).into();
+        // The default comes from the key, and Firefox refuses two certificates with one serial number.
+        params.serial_number = Some(fastrand::u64(1..).into());
+        let mut chain: Vec<CertificateDer<'static>> =
+            vec![params.self_signed(&generator.key).map_err(Error::invalid)?.into()];
+        chain.extend_from_slice(former);
+        if chain.len() > MAX_CHAIN_LENGTH {
+            // The first of all stays, since its hash is the one that a server prints when it starts.
+            chain.remove(MAX_CHAIN_LENGTH - 1);
+        }
+        let key = PrivateKeyDer::Pkcs8(generator.key.serialize_der().into());
+        Ok(Self { generator: Some(generator), ..Self::new(chain, key)? })
+    }
+
+    pub(crate) fn is_generated(&self) -> bool {
+        self.generator.is_some()
+    }
+
+    /// What should take its place by now: a generated one's successor, or what its files hold if they have changed.
+    pub(crate) fn renewal(&self) -> Result<Option<Self>> {
+        if let Some(generator) = &self.generator {
+            let is_due = SystemTime::now() + generator.lifetime / 3 >= self.expires;
+            return is_due.then(|| Self::generated(generator.clone(), &self.key.cert)).transpose();
+        }
+        let Some([chain, key]) = self.files.as_deref() else { return Ok(None) };
+        Ok(Some(Self::from_pem_files(chain, key)?).filter(|found| found.key.cert != self.key.cert))
+    }
+
+    /// A browser pins only the current one of a generated chain.
+    pub(crate) fn for_browser(&self) -> Arc<CertifiedKey> {
+        if self.is_generated() && self.key.cert.len() > 1 {
+            return CertifiedKey::new(self.key.cert[..1].to_vec(), self.key.key.clone()).into();
+        }
+        self.key.clone()
     }
 
     /// Loads a chain, with the server's own certificate first, and its key.
@@ -77,7 +132,7 @@ impl Certificate {
             InconsistentKeys(_) => Error::invalid("the key does not belong to the certificate"),
             error => Error::Invalid(format!("the key or its certificate is unusable: {error}")),
         })?;
-        Ok(Self { key: Arc::new(key), files: None, hash, expires })
+        Ok(Self { key: Arc::new(key), files: None, generator: None, hash, expires })
     }
 }
 

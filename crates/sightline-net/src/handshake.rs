@@ -7,8 +7,6 @@ use sightline::{PROTOCOL_VERSION, PlayerId};
 use crate::closed::{CloseReason, Closed};
 use crate::crypto;
 
-/// The most bytes in a player's name.
-pub const MAX_NAME_SIZE: usize = 64;
 /// As much as web servers allow a header, which is what login services keep their tokens within.
 pub(crate) const MAX_HELLO_SIZE: usize = 8192;
 /// The least that the engine works with.
@@ -26,7 +24,8 @@ const TICKET: u8 = 2;
 pub enum Credential {
     /// A name of its own choosing, for a server with [open admission](crate::Admission::open).
     Name(String),
-    /// A join token from the game's login service.
+    /// A join token from the game's login service, or a token for [`OpenId`](crate::OpenId) or a
+    /// [`Verifier`](crate::Verifier).
     Token(String),
 }
 
@@ -37,13 +36,6 @@ impl fmt::Debug for Credential {
             Self::Token(_) => f.debug_tuple("Token").finish_non_exhaustive(),
         }
     }
-}
-
-/// Who a credential says that a client is.
-#[derive(Clone)]
-pub(crate) struct Identity {
-    pub(crate) player: PlayerId,
-    pub(crate) name: String,
 }
 
 /// The secret with which a client resumes, since its token is spent.
@@ -108,16 +100,6 @@ impl Acceptance {
             bytes.split_first_chunk().ok_or_else(|| Closed::malformed("the acceptance is truncated"))?;
         Ok(Self { player: PlayerId(u64::from_le_bytes(*player)), ticket: Ticket(text(ticket)?) })
     }
-}
-
-pub(crate) fn check_name(name: &str) -> Result<(), String> {
-    if name.len() > MAX_NAME_SIZE {
-        return Err(format!("the name has {} bytes, which is over the limit of {MAX_NAME_SIZE}", name.len()));
-    }
-    if name.contains(char::is_control) {
-        return Err("the name holds a control character".into());
-    }
-    Ok(())
 }
 
 fn text(bytes: &[u8]) -> Result<String, Closed> {

@@ -189,6 +189,12 @@ impl Listener {
         self.renewal.resolver.hash()
     }
 
+    /// Gives any thread [that hash](Self::certificate_hash) as it changes, such as a route that tells it to a page.
+    pub fn certificate_hash_reader(&self) -> impl Fn() -> CertificateHash + Send + Sync + use<> {
+        let resolver = self.renewal.resolver.clone();
+        move || resolver.hash()
+    }
+
     /// Presents another certificate to new connections. Those that are open go on undisturbed.
     /// One that has expired is refused, and the former stays.
     pub fn set_certificate(&mut self, certificate: &Certificate) -> Result<()> {

@@ -6,7 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use sightline::{Channel, ViewerId};
 
 use crate::closed::Closed;
-use crate::handshake::{Acceptance, Identity, Ticket};
+use crate::handshake::{Acceptance, Ticket};
+use crate::identity::Identity;
 use crate::transport::{LinkStats, PeerId};
 
 /// A reader that leaves this much untaken has stopped, and its writer sheds what it can.

@@ -24,7 +24,7 @@ use self::places::{Place, Places, State};
 use self::session::Session;
 use crate::closed::{CLOSING_TIME, CloseReason, Closed};
 use crate::error::{Error, Result};
-use crate::handshake::{Acceptance, Identity, Ticket};
+use crate::handshake::{Acceptance, Ticket};
 use crate::limits::Limits;
 use crate::mailbox::{Batch, Command, Commands, JoinRequest, Login, PeerCommand, PeerEvent};
 use crate::metrics::Metrics;
@@ -127,7 +127,8 @@ impl PlayerTable {
         former: Option<ViewerId>,
     ) -> Result<ViewerId> {
         self.track_server(server);
-        let Place { name, ticket, state } = self.places.get(player).ok_or(Error::NotJoining(player))?.clone();
+        let Place { identity, ticket, state } =
+            self.places.get(player).ok_or(Error::NotJoining(player))?.clone();
         let State::Joining { peer, address } = state else { return Err(Error::NotJoining(player)) };
         let viewer = match former {
             Some(former) => server.resume_viewer(former, pawn)?,
@@ -136,9 +137,9 @@ impl PlayerTable {
         if server.viewer(viewer)?.player().is_none() {
             server.viewer_mut(viewer)?.set_player(Some(player));
         }
-        tracing::info!(player = player.0, ?name, %address, "player joined");
+        tracing::info!(player = player.0, name = ?identity.name, %address, "player joined");
         self.places.set_state(player, State::Playing(viewer));
-        let session = Session::new(Identity { player, name }, viewer, peer, address);
+        let session = Session::new(identity, viewer, peer, address);
         let _ = session.limit_viewer(server, false);
         self.sessions.insert(viewer, session);
         let acceptance = Box::new(Acceptance { player, ticket });
@@ -235,7 +236,7 @@ impl PlayerTable {
     /// Asks the game about a new player, or resumes one who has a place. `since` is when the request first came.
     fn join(&mut self, server: &mut Server, request: JoinRequest, since: Instant, now: Instant) {
         let JoinRequest { peer, address, .. } = request;
-        let (Identity { player, name }, ticket) = match &request.login {
+        let (identity, ticket) = match &request.login {
             // A new ticket, so that the client which this login replaces can't take the place back.
             Login::New(identity) => (identity.clone(), Ticket::generate()),
             Login::Resume(ticket) => match self.places.holder(ticket) {
@@ -246,6 +247,11 @@ impl PlayerTable {
                 }
             },
         };
+        let player = identity.player;
+        if self.places.get(player).is_some_and(|place| place.identity.subject() != identity.subject()) {
+            let message = "another account has the same player id";
+            return self.close_peer(peer, Closed::new(CloseReason::Refused, message));
+        }
         // A new login must not cut off the last messages of the player's former viewer.
         if let Some(viewer) = self.places.viewer(player)
             && (self.lingering.by_viewer.contains_key(&viewer)
@@ -261,9 +267,10 @@ impl PlayerTable {
         let replaced = Closed::new(CloseReason::Replaced, "the player has connected again");
         self.disconnect(server, player, replaced, now);
         self.peers.insert(peer, player);
-        let place = Place { name: name.clone(), ticket, state: State::Joining { peer, address } };
+        let (name, account) = (identity.name.clone(), identity.account.clone());
+        let place = Place { identity, ticket, state: State::Joining { peer, address } };
         let Some(State::Away { viewer: former, pawn, .. }) = self.places.insert(player, place) else {
-            return self.events.push(PlayerEvent::Joining { player, name, address });
+            return self.events.push(PlayerEvent::Joining { player, name, address, account });
         };
         let pawn = pawn.and_then(|pawn| self.pawns.take(server.world(), player, pawn));
         match self.accept(server, player, pawn, Some(former)) {

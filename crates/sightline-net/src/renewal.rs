@@ -1,4 +1,4 @@
-//! The certificate that a listener presents: taking up renewed files, and warning when it is running out.
+//! The certificate that a listener presents: renewing it, and warning when it is running out.
 
 use std::io;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -67,12 +67,10 @@ impl Resolver {
     }
 
     fn renew(&self, former: &Certificate) -> Result<()> {
-        let Some([chain, key]) = former.files.as_deref() else { return Ok(()) };
-        let found = Certificate::from_pem_files(chain, key)?;
+        let Some(next) = former.renewal()? else { return Ok(()) };
         let mut current = self.current();
-        // The game may have set another while the files were read.
-        let is_renewal = found.files == current.files && found.key.cert != current.key.cert;
-        if is_renewal { self.swap(&mut current, found) } else { Ok(()) }
+        // The game may have set another meanwhile.
+        if Arc::ptr_eq(&current.key, &former.key) { self.swap(&mut current, next) } else { Ok(()) }
     }
 
     fn watch(&self, stopped: &Receiver<()>) {
@@ -87,7 +85,7 @@ impl Resolver {
 
             // A browser gives no cause when it refuses an expired certificate, so the log has to.
             let left = certificate.expires().duration_since(now).unwrap_or_default();
-            if left < NOTICE && now >= next_warning {
+            if left < NOTICE && !certificate.is_generated() && now >= next_warning {
                 next_warning = now + WARNING_PERIOD;
                 let hours_left = left.as_secs() / 3600;
                 tracing::warn!(
@@ -100,7 +98,8 @@ impl Resolver {
 }
 
 impl ResolvesServerCert for Resolver {
-    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        Some(self.current().key.clone())
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        let is_browser = hello.alpn().is_some_and(|mut offered| offered.any(|name| name == b"h3"));
+        Some(if is_browser { self.current().for_browser() } else { self.current().key.clone() })
     }
 }

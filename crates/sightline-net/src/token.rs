@@ -1,29 +1,32 @@
-//! Join tokens: JSON Web Tokens signed with ES256, RS256 or EdDSA.
+//! Join tokens: JSON Web Tokens that work once.
 //!
-//! A key has one algorithm, and the header only has to agree, which leaves a forger nothing to choose.
+//! A server remembers the tokens that it has taken, but not those that it took before a restart. So no server takes a
+//! token before its *start*, and none takes one whose start came before its own.
 
+pub(crate) mod jwt;
 mod signing_key;
 mod spent;
-mod verifying_key;
+pub(crate) mod verifying_key;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use sightline::PlayerId;
 
+use self::jwt::{Audiences, CLOCK_SKEW, Jwt, bad, check_validity, unix_seconds};
 pub use self::signing_key::SigningKey;
 use self::spent::Spent;
-use self::verifying_key::Algorithm;
 pub use self::verifying_key::VerifyingKey;
 use crate::closed::{CloseReason, Closed};
-use crate::handshake::{Identity, check_name};
+use crate::identity::{Identity, check_name};
 
 /// How far ahead a token may expire. A server has to remember a spent one for that long.
 pub const MAX_TOKEN_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
-/// Seconds by which the issuer's clock may be ahead of the server's.
-const CLOCK_SKEW: f64 = 60.0;
+/// A token without `iat` starts this many seconds before it expires.
+const UNDATED_LIFETIME: f64 = 300.0;
+/// Seconds for which a client is kept waiting for its token's start.
+const MAX_WAIT: f64 = 5.0;
 
 /// What a join token says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,12 +50,6 @@ impl Claims {
     }
 }
 
-#[derive(Deserialize)]
-struct Header {
-    alg: String,
-    crit: Option<IgnoredAny>,
-}
-
 #[derive(Serialize, Deserialize)]
 struct Payload {
     /// Text, because JSON numbers lose precision in many languages.
@@ -60,17 +57,19 @@ struct Payload {
     name: Option<String>,
     jti: String,
     exp: serde_json::Number,
+    iat: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     nbf: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     aud: Option<Audiences>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(untagged)]
-enum Audiences {
-    One(String),
-    Many(Vec<String>),
+/// A good token, which may have been spent. Times are Unix seconds.
+pub(crate) struct Pass {
+    identity: Identity,
+    id: String,
+    starts: f64,
+    expires: f64,
 }
 
 /// Takes each good token once.
@@ -78,34 +77,30 @@ enum Audiences {
 pub(crate) struct Redeemer {
     keys: Vec<VerifyingKey>,
     audience: Option<String>,
-    spent: Spent,
+    started: f64,
+    spent: Mutex<Spent>,
 }
 
 impl Redeemer {
-    pub(crate) fn new(keys: Vec<VerifyingKey>) -> Self {
-        Self { keys, audience: None, spent: Spent::default() }
+    pub(crate) fn new(keys: Vec<VerifyingKey>, now: SystemTime) -> Self {
+        Self { keys, audience: None, started: unix_seconds(now), spent: Mutex::default() }
     }
 
     pub(crate) fn audience(self, audience: String) -> Self {
         Self { audience: Some(audience), ..self }
     }
 
-    pub(crate) fn redeem(&mut self, token: &str, now: SystemTime) -> Result<Identity, Closed> {
-        let payload = self.verify(token.trim())?;
+    pub(crate) fn verify(&self, token: &str, now: SystemTime) -> Result<Pass, Closed> {
+        let jwt = Jwt::parse(token)?;
+        jwt.verify(&self.keys)?;
+        let payload: Payload = jwt.claims()?;
         let (now, expires) = (unix_seconds(now), payload.exp.as_f64().unwrap_or_default());
-        if expires <= now {
-            let message = format!("the token expired {:.0} s ago", (now - expires).ceil());
-            return Err(Closed::new(CloseReason::ExpiredToken, message));
-        }
+        check_validity(expires, payload.nbf, now)?;
         if expires > now + MAX_TOKEN_LIFETIME.as_secs_f64() + CLOCK_SKEW {
             return Err(bad("the token expires more than 24 hours from now, which is the limit"));
         }
-        if payload.nbf.is_some_and(|start| start > now + CLOCK_SKEW) {
-            return Err(bad("the token is not valid yet"));
-        }
         let is_addressed = match (&self.audience, &payload.aud) {
-            (Some(own), Some(Audiences::One(one))) => one == own,
-            (Some(own), Some(Audiences::Many(many))) => many.contains(own),
+            (Some(own), Some(claimed)) => claimed.contains(own),
             (own, claimed) => own.is_none() && claimed.is_none(),
         };
         if !is_addressed {
@@ -117,37 +112,47 @@ impl Redeemer {
             player.ok_or_else(|| bad("the token's \"sub\" is not a player's number, in plain decimal"))?;
         let name = payload.name.unwrap_or_default();
         check_name(&name).map_err(bad)?;
-        self.spent.spend(&payload.jti, expires.ceil() as u64, now as u64)?;
-        Ok(Identity { player: PlayerId(player), name })
+        let starts = self.start(payload.iat, expires, now)?;
+        let identity = Identity { player: PlayerId(player), name, account: None };
+        Ok(Pass { identity, id: payload.jti, starts, expires })
     }
 
-    fn verify(&self, token: &str) -> Result<Payload, Closed> {
-        let not_a_jwt = || bad("the token is not a JSON Web Token");
-        let (signed, signature) = token.rsplit_once('.').ok_or_else(not_a_jwt)?;
-        let (header, payload) = signed.split_once('.').ok_or_else(not_a_jwt)?;
-        let header: Header = parse(header).map_err(|_| not_a_jwt())?;
-        let algorithm = Algorithm::named(&header.alg);
-        let algorithm = algorithm.ok_or_else(|| bad("the token is not signed with ES256, RS256 or EdDSA"))?;
-        if header.crit.is_some() {
-            return Err(bad("the token has a \"crit\" header, and this server knows no extensions"));
+    /// Returns `None` before the token's start.
+    pub(crate) fn spend(&self, pass: &Pass, now: SystemTime) -> Result<Option<Identity>, Closed> {
+        let now = unix_seconds(now);
+        if now < pass.starts {
+            return Ok(None);
         }
-        let signature = BASE64_URL_SAFE_NO_PAD.decode(signature).map_err(|_| not_a_jwt())?;
-        if !self.keys.iter().any(|key| key.verifies(algorithm, signed.as_bytes(), &signature)) {
-            return Err(bad("the token is not signed by a key that this server trusts"));
-        }
-        parse(payload).map_err(|cause| bad(format!("the token's claims are unusable: {cause}")))
+        self.spent().spend(&pass.id, pass.expires.ceil() as u64, now as u64)?;
+        Ok(Some(pass.identity.clone()))
     }
-}
 
-fn parse<T: DeserializeOwned>(part: &str) -> Result<T, String> {
-    let json = BASE64_URL_SAFE_NO_PAD.decode(part).map_err(|error| error.to_string())?;
-    serde_json::from_slice(&json).map_err(|error| error.to_string())
-}
+    pub(crate) fn give_back(&self, pass: &Pass) {
+        self.spent().give_back(&pass.id);
+    }
 
-pub(crate) fn bad(message: impl ToString) -> Closed {
-    Closed::new(CloseReason::BadToken, message)
-}
+    fn start(&self, issued: Option<f64>, expires: f64, now: f64) -> Result<f64, Closed> {
+        let Some(issued) = issued else {
+            let starts = expires - UNDATED_LIFETIME;
+            let message = "the token needs an \"iat\" claim, to show that it wasn't used before a restart";
+            return if (self.started..=now).contains(&starts) { Ok(starts) } else { Err(bad(message)) };
+        };
+        // A whole number stands for any moment of that second, which may be the one in which the server started.
+        let starts = if issued.fract() == 0.0 { issued + 1.0 } else { issued };
+        if starts < self.started {
+            let message = "the token was issued before the server started, so it may have been used";
+            return Err(Closed::new(CloseReason::ExpiredToken, message));
+        }
+        if starts > now + MAX_WAIT {
+            // A client that is turned away as full tries again.
+            let reason = if issued > now + CLOCK_SKEW { CloseReason::BadToken } else { CloseReason::Full };
+            let message = format!("the token's \"iat\" is {:.0} s ahead of the server's clock", issued - now);
+            return Err(Closed::new(reason, message));
+        }
+        Ok(starts)
+    }
 
-fn unix_seconds(time: SystemTime) -> f64 {
-    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs_f64()
+    fn spent(&self) -> MutexGuard<'_, Spent> {
+        self.spent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }

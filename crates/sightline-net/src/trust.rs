@@ -7,6 +7,7 @@ use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
 use rustls::{DigitallySignedStruct, RootCertStore, SignatureScheme};
 
 use crate::certificate::CertificateHash;
@@ -41,7 +42,7 @@ impl Trust {
         Ok(Self(verifier.build().map_err(|_| Error::invalid(NO_AUTHORITY))?))
     }
 
-    /// The one with this hash, whatever its names and dates.
+    /// The one with this hash, whatever its names and dates, and its renewals if it was generated.
     pub fn pinned(hash: CertificateHash) -> Self {
         Self(Arc::new(Pin { hash, algorithms: crypto::provider().signature_verification_algorithms }))
     }
@@ -57,12 +58,19 @@ impl ServerCertVerifier for Pin {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer<'_>,
-        _intermediates: &[CertificateDer<'_>],
+        intermediates: &[CertificateDer<'_>],
         _name: &ServerName<'_>,
         _ocsp: &[u8],
         _now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        if crypto::sha256(certificate) == self.hash.0 {
+        let key = |certificate: &CertificateDer<'_>| {
+            ParsedCertificate::try_from(certificate).map(|parsed| parsed.subject_public_key_info())
+        };
+        // The handshake proves that the server has the first one's key, so the pinned one must have the same.
+        let mut chain = std::iter::once(certificate).chain(intermediates);
+        if let Some(pinned) = chain.find(|link| crypto::sha256(link) == self.hash.0)
+            && key(pinned)? == key(certificate)?
+        {
             return Ok(ServerCertVerified::assertion());
         }
         Err(rustls::Error::General("the server's certificate is not the pinned one".into()))

@@ -12,12 +12,16 @@ static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/demo/page");
 /// Serves it at the game's own address, over TCP, beside the listener's metrics.
 pub(super) fn serve(island: Island, game: &Listener, inspector: &str) -> Result<()> {
     let [url, socket] = ["https", "ws"].map(|scheme| format!("{scheme}://{}", game.address()));
-    let (hash, rules) = (game.certificate_hash().to_string(), rules_for_clients(island));
-    let setup = json!({ "url": url, "webSocketUrl": socket, "certificateHash": hash, "inspector": inspector, "rules": rules });
+    let (hash, rules) = (game.certificate_hash_reader(), rules_for_clients(island));
+    let setup = json!({ "url": url, "webSocketUrl": socket, "inspector": inspector, "rules": rules });
     let policy = format!("default-src 'self'; connect-src 'self' {url} {socket}");
     let routes = add_files(Routes::new().monitoring(game.metrics()), "", &FILES);
     let routes = add_files(routes, "/client", &sightline_js::SOURCE)
-        .get("/setup.json", move |_| Response::new(200, "application/json", setup.to_string()))
+        .get("/setup.json", move |_| {
+            let mut setup = setup.clone();
+            setup["certificateHash"] = hash().to_string().into();
+            Response::new(200, "application/json", setup.to_string())
+        })
         .get("/", move |_| {
             Response::new(200, "text/html; charset=utf-8", include_str!("page/index.html"))
                 .header("Content-Security-Policy", &policy)

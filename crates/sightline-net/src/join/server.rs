@@ -1,7 +1,7 @@
 //! The server's end of a connection.
 //!
 //! ```text
-//! AwaitingHello ─hello→ AwaitingGame ─accept→ Playing ─orderly close→ Draining ─delivered→ Closed
+//! AwaitingHello ─hello→ Identifying ─identity→ AwaitingGame ─accept→ Playing ─orderly close→ Draining ─delivered→ Closed
 //! ```
 //!
 //! Any other close, a broken limit or a timeout leads from any state straight to `Closed`.
@@ -15,7 +15,7 @@ use super::handshakes::Handshakes;
 use super::link_monitor::LinkMonitor;
 use super::permits::Permit;
 use super::rate_limiter::RateLimiter;
-use crate::admission::Admission;
+use crate::admission::{Admission, Check};
 use crate::closed::{CLOSING_TIME, CloseReason, Closed};
 use crate::framing::MessageStream;
 use crate::handshake::{GOODBYE, Hello, MAX_HELLO_SIZE, MIN_DATAGRAM_SIZE};
@@ -31,7 +31,7 @@ type Env<'a> = transport::Env<'a, Shared>;
 
 /// What all of a listener's threads share.
 struct Common {
-    admission: Mutex<Admission>,
+    admission: Admission,
     handshakes: Mutex<Handshakes>,
 }
 
@@ -62,7 +62,7 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub(crate) fn new(limits: Limits, admission: Admission, metrics: Metrics) -> Self {
-        Self::of(Common { admission: admission.into(), handshakes: Mutex::default() }.into(), limits, metrics)
+        Self::of(Common { admission, handshakes: Mutex::default() }.into(), limits, metrics)
     }
 
     /// The same for one more of the listener's threads.
@@ -121,6 +121,7 @@ impl Shared {
 
 enum State {
     AwaitingHello,
+    Identifying,
     AwaitingGame,
     Playing(ViewerId),
     /// This close waits for the messages that were sent before it.
@@ -134,6 +135,8 @@ pub(crate) struct ServerJoin {
     since: Instant,
     /// Held until it joins or is gone.
     permit: Option<Permit>,
+    /// Of its credential, likewise.
+    check: Option<Box<Check>>,
     stream: MessageStream,
     rate: RateLimiter,
     link: LinkMonitor,
@@ -142,7 +145,7 @@ pub(crate) struct ServerJoin {
 impl ServerJoin {
     fn new(permit: Option<Permit>, now: Instant) -> Self {
         let (stream, rate, link) = Default::default();
-        Self { state: State::AwaitingHello, since: now, permit, stream, rate, link }
+        Self { state: State::AwaitingHello, since: now, permit, check: None, stream, rate, link }
     }
 
     /// A command that comes too late for the connection's state is ignored.
@@ -150,7 +153,7 @@ impl ServerJoin {
         match (command, &self.state) {
             (PeerCommand::Accept(viewer, acceptance), State::AwaitingGame) => {
                 self.stream.push(&acceptance.encode());
-                (self.state, self.permit) = (State::Playing(*viewer), None);
+                (self.state, self.permit, self.check) = (State::Playing(*viewer), None, None);
                 env.shared.playing += 1;
             }
             (PeerCommand::Send(Channel::Reliable), State::Playing(_)) => {
@@ -178,7 +181,12 @@ impl ServerJoin {
         tracing::debug!(address = %env.transport.address(), %closed, "connection closed");
         env.shared.playing -= usize::from(self.is_playing());
         env.shared.metrics.close_counter(closed.reason).inc();
-        if !matches!(self.state, State::AwaitingHello) {
+        if let (Some(check), State::AwaitingGame) = (self.check.take(), &self.state)
+            && closed.reason == CloseReason::Full
+        {
+            env.shared.common.admission.give_back(&check);
+        }
+        if !matches!(self.state, State::AwaitingHello | State::Identifying) {
             env.shared.events.push(PeerEvent::Closed(env.peer, closed.clone()));
         }
         let drains = self.is_playing() && closed.reason.is_orderly();
@@ -233,18 +241,30 @@ impl ServerJoin {
             let message = format!("the client must take datagrams of over {MIN_DATAGRAM_SIZE} bytes");
             return Err(Closed::malformed(message));
         }
-        let login = match hello {
+        match hello {
             Hello::Join(credential) => {
-                let mut admission =
-                    env.shared.common.admission.lock().unwrap_or_else(PoisonError::into_inner);
-                Login::New(admission.identify(credential)?)
+                let check = env.shared.common.admission.check(credential, env.transport.address())?;
+                (self.state, self.check) = (State::Identifying, Some(check.into()));
+                self.identify(env)?;
             }
-            Hello::Resume(ticket) => Login::Resume(ticket),
-        };
+            Hello::Resume(ticket) => self.ask_game(Login::Resume(ticket), env),
+        }
+        Ok(())
+    }
+
+    fn identify(&mut self, env: &mut Env<'_>) -> Result<(), Closed> {
+        if let Some(check) = &mut self.check
+            && let Some(identity) = env.shared.common.admission.poll(check)?
+        {
+            self.ask_game(Login::New(identity), env);
+        }
+        Ok(())
+    }
+
+    fn ask_game(&mut self, login: Login, env: &mut Env<'_>) {
         let request = JoinRequest { peer: env.peer, address: env.transport.address(), login };
         env.shared.events.push(PeerEvent::Hello(request.into()));
         self.state = State::AwaitingGame;
-        Ok(())
     }
 
     fn read_datagrams(&mut self, env: &mut Env<'_>) -> Result<(), Closed> {
@@ -267,10 +287,11 @@ impl ServerJoin {
         }
         let elapsed = env.now - self.since;
         match self.state {
-            State::AwaitingHello | State::AwaitingGame if elapsed > handshake_time => {
+            State::AwaitingHello | State::Identifying | State::AwaitingGame if elapsed > handshake_time => {
                 let message = format!("joining took longer than the limit of {handshake_time:?}");
                 return Err(Closed::new(CloseReason::HandshakeTimeout, message));
             }
+            State::Identifying => self.identify(env)?,
             State::Playing(viewer) if elapsed >= SAMPLE_PERIOD && !env.shared.is_overflowing => {
                 let sample = self.link.sample(env.transport, elapsed, &env.shared.metrics);
                 env.shared.events.push(PeerEvent::Sampled(env.peer, viewer, sample));

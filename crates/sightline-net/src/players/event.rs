@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use sightline::{Entity, PlayerId, ViewerId};
 
 use crate::closed::Closed;
+use crate::identity::Account;
 
 /// What has happened to a player. Its events start with `Joining`, and once accepted always end with `Left`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub enum PlayerEvent {
         name: String,
         /// Where it connects from.
         address: SocketAddr,
+        /// Its subject and claims, if it comes through [`OpenId`](crate::OpenId) or a [`Verifier`](crate::Verifier) gave any.
+        account: Option<Account>,
     },
     /// A player's connection has ended, and its viewer has been removed, after the game has had its turn at the
     /// last messages. `Resumed` or `Left` follows.

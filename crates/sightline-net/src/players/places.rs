@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use sightline::{Entity, PlayerId, ViewerId};
 
-use crate::handshake::{Identity, Ticket};
+use crate::handshake::Ticket;
+use crate::identity::Identity;
 use crate::transport::PeerId;
 
 #[derive(Clone)]
 pub(super) struct Place {
-    pub(super) name: String,
+    pub(super) identity: Identity,
     pub(super) ticket: Ticket,
     pub(super) state: State,
 }
@@ -48,8 +49,7 @@ impl Places {
     }
 
     pub(super) fn holder(&self, ticket: &Ticket) -> Option<Identity> {
-        let player = *self.tickets.get(ticket)?;
-        Some(Identity { player, name: self.get(player)?.name.clone() })
+        Some(self.get(*self.tickets.get(ticket)?)?.identity.clone())
     }
 
     /// Those who are playing or away.

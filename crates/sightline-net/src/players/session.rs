@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use sightline::{Channel, DecodeError, Error, PlayerId, Server, ViewerId};
 
 use crate::closed::{CloseReason, Closed};
-use crate::handshake::{Identity, MIN_DATAGRAM_SIZE};
+use crate::handshake::MIN_DATAGRAM_SIZE;
+use crate::identity::{Account, Identity};
 use crate::limits::Limits;
 use crate::mailbox::LinkSample;
 use crate::transport::{LinkStats, PeerId};
@@ -31,6 +32,7 @@ pub struct Session {
     player: PlayerId,
     viewer: ViewerId,
     name: String,
+    account: Option<Account>,
     address: SocketAddr,
     stats: LinkStats,
     /// Bytes per second that the link carries, if that is anywhere near what is asked of it.
@@ -41,9 +43,9 @@ pub struct Session {
 
 impl Session {
     pub(super) fn new(identity: Identity, viewer: ViewerId, peer: PeerId, address: SocketAddr) -> Self {
-        let Identity { player, name } = identity;
+        let Identity { player, name, account } = identity;
         let stats = LinkStats { max_datagram_size: SAFE_DATAGRAM_SIZE, ..LinkStats::default() };
-        Self { peer, player, viewer, name, address, stats, capacity: None, unanswered_since: None }
+        Self { peer, player, viewer, name, account, address, stats, capacity: None, unanswered_since: None }
     }
 
     /// Its player.
@@ -59,6 +61,11 @@ impl Session {
     /// The player's name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Its subject and claims, if it joined through [`OpenId`](crate::OpenId) or a [`Verifier`](crate::Verifier) gave any.
+    pub fn account(&self) -> Option<&Account> {
+        self.account.as_ref()
     }
 
     /// Where it is, which changes when it moves to another network or its NAT gives it another port.

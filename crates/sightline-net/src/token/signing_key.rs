@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::time::SystemTime;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use rcgen::PublicKeyData;
@@ -9,9 +10,11 @@ use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
-use super::{Algorithm, Audiences, Claims, Payload, VerifyingKey, unix_seconds};
+use super::jwt::{Audiences, unix_seconds};
+use super::verifying_key::{Algorithm, VerifyingKey};
+use super::{Claims, Payload};
 use crate::error::{Error, Result};
-use crate::handshake::check_name;
+use crate::identity::check_name;
 use crate::{crypto, pem};
 
 /// The secret with which a login service issues join tokens, signed with ES256.
@@ -56,7 +59,7 @@ impl SigningKey {
         VerifyingKey { algorithm: Algorithm::Es256, bytes: self.exportable.der_bytes().to_vec() }
     }
 
-    /// A token that admits its bearer once.
+    /// A token that admits its bearer once, to a server that is already running.
     pub fn issue(&self, claims: &Claims) -> Result<String> {
         check_name(&claims.name).map_err(Error::Invalid)?;
         let payload = Payload {
@@ -64,6 +67,7 @@ impl SigningKey {
             name: Some(claims.name.clone()),
             jti: crypto::random_text(),
             exp: (unix_seconds(claims.expires).ceil() as u64).into(),
+            iat: Some(unix_seconds(SystemTime::now())),
             nbf: None,
             aud: claims.audience.clone().map(Audiences::One),
         };

@@ -1,7 +1,7 @@
 //! The tokens that have been used, for as long as they would otherwise work.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashSet};
+use std::collections::{BinaryHeap, HashMap};
 
 use crate::closed::{CloseReason, Closed};
 use crate::crypto::sha256;
@@ -11,7 +11,8 @@ const CAPACITY: usize = 1 << 20;
 /// Holds hashes of token ids, so that every entry has the same size. Times are Unix seconds.
 #[derive(Debug, Default)]
 pub(super) struct Spent {
-    ids: HashSet<[u8; 32]>,
+    /// False for one that has been given back. It keeps its entry, so that using it again adds no second expiry.
+    ids: HashMap<[u8; 32], bool>,
     expiries: BinaryHeap<Reverse<(u64, [u8; 32])>>,
     /// The latest expiry among those that are no longer held.
     forgotten: u64,
@@ -33,11 +34,18 @@ impl Spent {
             return Err(Closed::new(CloseReason::Full, "the server remembers too many unexpired tokens"));
         }
         let id = sha256(id.as_bytes());
-        if !self.ids.insert(id) {
-            return Err(Closed::new(CloseReason::ReusedToken, "the token has been used before"));
+        match self.ids.insert(id, true) {
+            Some(true) => {
+                return Err(Closed::new(CloseReason::ReusedToken, "the token has been used before"));
+            }
+            Some(false) => {}
+            None => self.expiries.push(Reverse((expires, id))),
         }
-        self.expiries.push(Reverse((expires, id)));
         Ok(())
+    }
+
+    pub(super) fn give_back(&mut self, id: &str) {
+        self.ids.entry(sha256(id.as_bytes())).and_modify(|is_spent| *is_spent = false);
     }
 }
 

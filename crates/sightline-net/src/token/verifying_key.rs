@@ -1,4 +1,4 @@
-//! The public keys that check join tokens.
+//! The public keys that check tokens.
 
 use std::path::Path;
 
@@ -12,9 +12,10 @@ use crate::pem;
 
 /// The sizes of an RSA key's modulus that ring verifies with.
 const RSA_BYTES: std::ops::RangeInclusive<usize> = 2048 / 8..=8192 / 8;
+const UNKNOWN_KIND: &str = "the key is not an uncompressed P-256, an RSA or an Ed25519 key";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Algorithm {
+pub(crate) enum Algorithm {
     Es256,
     Rs256,
     EdDsa,
@@ -22,7 +23,7 @@ pub(super) enum Algorithm {
 
 impl Algorithm {
     /// What a token's `alg` stands for.
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str) -> Option<Self> {
         match name {
             "ES256" => Some(Self::Es256),
             "RS256" => Some(Self::Rs256),
@@ -46,16 +47,25 @@ impl VerifyingKey {
     pub fn from_pem(text: &str) -> Result<Self> {
         let der: SubjectPublicKeyInfoDer<'_> = pem::section(text, "PUBLIC KEY")?;
         let (kind, bytes) = split(&der).map_err(|_| Error::invalid("the public key is damaged"))?;
-        let algorithm = match (kind, bytes.len()) {
-            (kind, 65) if *kind == *alg_id::ECDSA_P256 => Ok(Algorithm::Es256),
-            (kind, 32) if *kind == *alg_id::ED25519 => Ok(Algorithm::EdDsa),
-            (kind, _) if *kind == *alg_id::RSA_ENCRYPTION => match modulus_size(bytes) {
-                Ok(size) if RSA_BYTES.contains(&size) => Ok(Algorithm::Rs256),
-                _ => Err("an RSA key must have from 2,048 to 8,192 bits"),
+        let kinds = [
+            (alg_id::ECDSA_P256, Algorithm::Es256),
+            (alg_id::ED25519, Algorithm::EdDsa),
+            (alg_id::RSA_ENCRYPTION, Algorithm::Rs256),
+        ];
+        let known = kinds.into_iter().find(|(id, _)| **id == *kind);
+        Self::new(known.ok_or_else(|| Error::invalid(UNKNOWN_KIND))?.1, bytes.to_vec())
+    }
+
+    /// `bytes` are in the form that ring takes.
+    pub(crate) fn new(algorithm: Algorithm, bytes: Vec<u8>) -> Result<Self> {
+        match (algorithm, bytes.len()) {
+            (Algorithm::Es256, 65) | (Algorithm::EdDsa, 32) => Ok(Self { algorithm, bytes }),
+            (Algorithm::Rs256, _) => match modulus_size(&bytes) {
+                Ok(size) if RSA_BYTES.contains(&size) => Ok(Self { algorithm, bytes }),
+                _ => Err(Error::invalid("an RSA key must have from 2,048 to 8,192 bits")),
             },
-            _ => Err("the key is not an uncompressed P-256, an RSA or an Ed25519 key"),
-        };
-        Ok(Self { algorithm: algorithm.map_err(Error::invalid)?, bytes: bytes.to_vec() })
+            _ => Err(Error::invalid(UNKNOWN_KIND)),
+        }
     }
 
     /// Like [`from_pem`](Self::from_pem), from a file.

@@ -12,6 +12,7 @@ mod net {
     pub(crate) mod error;
     pub(crate) mod framing;
     pub(crate) mod handshake;
+    pub(crate) mod identity;
     pub(crate) mod join;
     pub(crate) mod limits;
     pub(crate) mod mailbox;

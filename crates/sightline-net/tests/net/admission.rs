@@ -2,16 +2,14 @@
 
 use std::time::{Duration, SystemTime};
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use ring::rand::SystemRandom;
-use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use serde_json::{Value, json};
 use sightline::{PROTOCOL_VERSION, PlayerId};
 use sightline_net::{
-    Admission, Certificate, Claims, CloseReason, Credential, Error, ListenerOptions, PlayerEvent, SigningKey,
-    VerifyingKey,
+    Admission, Certificate, Claims, CloseReason, Credential, Error, Limits, ListenerOptions, PlayerEvent,
+    SigningKey, VerifyingKey,
 };
 
+use crate::issuer::{sign, unix_now};
 use crate::raw::{Raw, framed};
 use crate::rig::Rig;
 
@@ -32,18 +30,9 @@ fn token(key: &SigningKey, change: impl FnOnce(&mut Claims)) -> Credential {
 fn foreign_token(key: &SigningKey, algorithm: &str, (claim, value): (&str, Value)) -> Credential {
     let mut claims =
         json!({ "sub": "7", "jti": "a", "exp": unix_now() + 600.5, "iss": "login", "name": null });
+    claims["iat"] = json!(unix_now() as u64);
     claims[claim] = value;
-    let [header, claims] = [json!({ "alg": algorithm, "kid": "1" }), claims]
-        .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
-    let (der, random) =
-        (rcgen::KeyPair::from_pem(&key.to_pem()).unwrap().serialize_der(), SystemRandom::new());
-    let signer = EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, &der, &random).unwrap();
-    let signature = signer.sign(&random, format!("{header}.{claims}").as_bytes()).unwrap();
-    Credential::Token(format!("{header}.{claims}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
-}
-
-fn unix_now() -> f64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64()
+    Credential::Token(sign(key, json!({ "alg": algorithm, "kid": "1" }), &claims))
 }
 
 #[test]
@@ -59,6 +48,51 @@ fn a_token_names_its_player_and_works_once() {
     let closed = rig.refusal(credential);
     rig.assert_closed(&closed, CloseReason::ReusedToken, "used before");
     assert_eq!(rig.history(), ["joining"]);
+}
+
+#[test]
+fn a_spent_token_is_refused_after_a_restart_however_it_is_dated() {
+    let (mut rig, key) = guarded(|admission| admission);
+    // The second has a whole number of seconds, from a clock that is ahead.
+    let spent = [token(&key, |_| {}), foreign_token(&key, "ES256", ("iat", json!(unix_now() as u64 + 1)))];
+    spent.iter().for_each(|credential| _ = rig.join_with(&rig.target(), credential.clone()));
+
+    let admission = Admission::tokens([key.verifying_key()]);
+    let mut rig = Rig::new(ListenerOptions::new(Certificate::generate().unwrap(), admission));
+    for credential in spent {
+        let closed = rig.refusal(credential);
+        rig.assert_closed(&closed, CloseReason::ExpiredToken, "before the server started");
+    }
+    rig.join_with(&rig.target(), token(&key, |_| {}));
+}
+
+#[test]
+fn a_token_without_a_date_works_only_if_no_former_server_could_have_taken_it() {
+    let (mut rig, key) = guarded(|admission| admission);
+    let undated = |lifetime: f64| {
+        let claims = json!({ "sub": "7", "jti": "a", "exp": unix_now() + lifetime });
+        Credential::Token(sign(&key, json!({ "alg": "ES256" }), &claims))
+    };
+    for lifetime in [60.0, 3600.0] {
+        let closed = rig.refusal(undated(lifetime));
+        rig.assert_closed(&closed, CloseReason::BadToken, "needs an \"iat\"");
+    }
+    rig.join_with(&rig.target(), undated(300.0));
+}
+
+#[test]
+fn a_client_that_is_turned_away_as_full_keeps_its_token() {
+    let (key, mut limits) = (SigningKey::generate().unwrap(), Limits::default());
+    limits.max_players = 1;
+    let admission = Admission::tokens([key.verifying_key()]);
+    let mut rig = Rig::new(ListenerOptions::new(Certificate::generate().unwrap(), admission).limits(limits));
+    let ada = rig.join_with(&rig.target(), token(&key, |_| {}));
+    let bo = token(&key, |claims| claims.player = PlayerId(2));
+    assert_eq!(rig.refusal(bo.clone()).reason, CloseReason::Full);
+
+    rig.players[ada].connection.close();
+    rig.join_with(&rig.target(), bo.clone());
+    assert_eq!(rig.refusal(bo).reason, CloseReason::ReusedToken);
 }
 
 #[test]

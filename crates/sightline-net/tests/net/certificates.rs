@@ -136,3 +136,29 @@ fn a_key_file_is_read_as_windows_saves_it() {
         assert_eq!(VerifyingKey::from_pem_file(folder.path().join("join.pub")).unwrap(), key.verifying_key());
     }
 }
+
+#[test]
+fn a_generated_certificate_renews_itself_and_every_pin_of_it_still_works() {
+    let certificate = Certificate::generate_lasting(std::time::Duration::from_secs(5)).unwrap();
+    let mut rig = Rig::new(ListenerOptions::new(certificate.clone(), Admission::open()));
+    let (pinned_before, hash) = (rig.target(), rig.listener.certificate_hash_reader());
+    rig.until(|_| hash() != certificate.hash());
+
+    let over_tcp = pinned_before.clone().transport(sightline_net::TransportKind::WebSocket);
+    for (target, name) in [(pinned_before, "Ada"), (over_tcp, "Bo"), (rig.target(), "Cy")] {
+        rig.join_with(&target, Credential::Name(name.into()));
+    }
+}
+
+#[test]
+fn a_pinned_certificate_vouches_for_no_other_key_in_its_chain() {
+    let [pinned, other] =
+        [(); 2].map(|()| rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap());
+    let hash = Certificate::from_pem(&pinned.cert.pem(), &pinned.signing_key.serialize_pem()).unwrap().hash();
+    let chain = other.cert.pem() + &pinned.cert.pem();
+    let certificate = Certificate::from_pem(&chain, &other.signing_key.serialize_pem()).unwrap();
+    let mut rig = Rig::new(ListenerOptions::new(certificate, Admission::open()));
+    let target = Target::new(&rig.listener.address().to_string(), &Trust::pinned(hash)).unwrap();
+    let ada = rig.dial(&target, Credential::Name("Ada".into()));
+    assert_eq!(rig.until_closed(ada).reason, CloseReason::Tls);
+}
