@@ -107,7 +107,7 @@ fn play(mut relay: impl FnMut(usize, Vec<u8>) -> Vec<u8>) -> Result<f64> {
             mesh.node(index).link_up(peer)?;
         }
     }
-    mesh.gateway.join(ADA, "Ada");
+    mesh.gateway.join(ADA, "Ada", None);
 
     let (mut player, mut number) = (Player::default(), 0);
     for now in (1..=TICKS).map(|tick| Duration::from_secs(1) * tick / 30) {

@@ -1,16 +1,17 @@
 //! `sightline gateway`: the stock gateway, which runs no game code.
 
+mod listener;
+
 use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
 use clap::{ArgGroup, Args};
 use sightline::{Config, Scope};
 use sightline_mesh::{GatewayHost, MeshConfig};
-use sightline_net::http::Routes;
+use sightline_net::http::{Response, Routes};
 use sightline_net::inspector::{Inspector, InspectorOptions};
-use sightline_net::{Admission, Certificate, Listener, ListenerOptions, VerifyingKey};
 
+use self::listener::ListenerArgs;
 use crate::config::ConfigArgs;
 use crate::failure::Failure;
 use crate::node::{NodeArgs, Overlay};
@@ -22,29 +23,8 @@ use crate::{demo, terminal};
 #[command(after_help = "Example:
   sightline gateway --etcd http://127.0.0.1:2379 --cluster-key cluster.key --join-key join.pub --config game.toml")]
 pub(crate) struct GatewayArgs {
-    /// The UDP address for clients
-    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:4433")]
-    listen: SocketAddr,
-
-    /// The certificate chain for clients; without one, a certificate is generated for pinning
-    #[arg(long, value_name = "FILE.pem", requires = "key")]
-    cert: Option<PathBuf>,
-
-    /// That certificate's key
-    #[arg(long, value_name = "FILE.pem", requires = "cert")]
-    key: Option<PathBuf>,
-
-    /// Admit the bearers of tokens that this public key verifies; give it twice while rotating
-    #[arg(long, value_name = "FILE", group = "admission")]
-    join_key: Vec<PathBuf>,
-
-    /// Take only tokens for this audience, which makes them single-use if no other gateway has it
-    #[arg(long, value_name = "NAME", conflicts_with = "open")]
-    audience: Option<String>,
-
-    /// Admit anyone as whoever they say they are, for development
-    #[arg(long, group = "admission")]
-    open: bool,
+    #[command(flatten)]
+    listener: ListenerArgs,
 
     /// The side of a zone in metres, as on the workers [default: 512]
     #[arg(long, value_name = "M")]
@@ -86,23 +66,14 @@ impl GatewayArgs {
         config.validate()?;
         Ok(config)
     }
-
-    fn listener(&self) -> sightline_net::Result<Listener> {
-        let certificate = match (&self.cert, &self.key) {
-            (Some(chain), Some(key)) => Certificate::from_pem_files(chain, key)?,
-            _ => Certificate::generate()?,
-        };
-        let keys = self.join_key.iter().map(VerifyingKey::from_pem_file).collect::<Result<Vec<_>, _>>()?;
-        let admission = if self.open { Admission::open() } else { Admission::tokens(keys) };
-        let admission = self.audience.iter().fold(admission, Admission::audience);
-        Listener::bind(ListenerOptions::new(certificate, admission).address(self.listen))
-    }
 }
 
 pub(crate) fn run(args: &GatewayArgs) -> Result<(), Failure> {
-    let (config, links, listener) = (args.mesh_config()?, args.node.links()?, args.listener()?);
-    let (address, hash) = (listener.address(), listener.certificate_hash());
-    let (_http, ready) = args.node.serve(Routes::new().monitoring(listener.metrics()))?;
+    let (config, links, listener) = (args.mesh_config()?, args.node.links()?, args.listener.bind()?);
+    let (address, pin) = (listener.address(), listener.certificate_hash_reader());
+    let routes = Routes::new().get("/pin", move |_| Response::text(200, format!("{}\n", pin())));
+    let (hash, (_http, ready)) =
+        (listener.certificate_hash(), args.node.serve(routes.monitoring(listener.metrics()))?);
     let inspect = |address| Inspector::bind(InspectorOptions::new().address(address));
     let mut inspector = args.inspect.map(inspect).transpose()?;
     let mut host = GatewayHost::join(config.clone(), &links, args.node.etcd.connect()?, listener, None)?;

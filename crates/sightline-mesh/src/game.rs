@@ -1,6 +1,7 @@
 //! What a worker asks of the game.
 
 use sightline::{Entity, NetId, PlayerId, World};
+use sightline_net::Account;
 
 use crate::error::Result;
 use crate::id::Zone;
@@ -14,6 +15,17 @@ pub trait Game {
 
     /// Spawns the pawn of a player who has none on any worker. It may stand anywhere, in any scope.
     fn join(&mut self, world: &mut World, player: PlayerId, name: &str) -> Result<Reception>;
+
+    /// Called in place of [`join`](Self::join) for a player who has a subject and claims. By default it calls that.
+    fn join_with_account(
+        &mut self,
+        world: &mut World,
+        player: PlayerId,
+        name: &str,
+        _account: &Account,
+    ) -> Result<Reception> {
+        self.join(world, player, name)
+    }
 
     /// Sets up the viewer of a player whom [`join`](Self::join) has just let in, before it sees anything.
     fn joined(&mut self, _shard: &mut Shard, _player: PlayerId) -> Result<()> {

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use sightline::{Explanation, NetId, PlayerId, Server, ViewerId};
+use sightline_net::Account;
 
 use self::session::Session;
 use self::timeline::Timeline;
@@ -102,9 +103,9 @@ impl Gateway {
     /// A player has connected, or has come back. It gets the pawn that it has on any worker, or else the
     /// game is asked. A [`Notice`] follows.
     #[doc(hidden)]
-    pub fn join(&mut self, player: PlayerId, name: &str) {
+    pub fn join(&mut self, player: PlayerId, name: &str, account: Option<Account>) {
         let is_newcomer = !self.sessions.contains_key(&player) && !self.leaving.contains_key(&player);
-        let session = Session::new(player, self.next_number, name, is_newcomer);
+        let session = Session::new(player, self.next_number, name, account, is_newcomer);
         self.next_number += 1;
         let viewer = self.sessions.insert(player, session).and_then(|former| former.viewer);
         viewer.inspect(|viewer| viewer.end_fights(self.server.world_mut()));

@@ -74,6 +74,8 @@ pub(crate) enum Mail {
     Join {
         session: SessionId,
         name: String,
+        /// The subject and the claims.
+        account: Option<(String, String)>,
         /// Some worker hasn't answered the claim, so this one must first rule out that the player is there.
         is_unverified: bool,
     },

@@ -182,7 +182,9 @@ impl<G: Game> Worker<G> {
                 {
                     admission::claim(cx, from, session);
                 }
-                Mail::Join { session, name, .. } => admission::join(cx, from, session, &name)?,
+                Mail::Join { session, name, account, .. } => {
+                    admission::join(cx, from, session, &name, account)?
+                }
                 Mail::Expect { session, epoch } => admission::expect(cx, from, session, epoch),
                 Mail::Leave(session) if cx.shard.players.is_bound(from, session) => {
                     admission::leave(cx, session.player)?;

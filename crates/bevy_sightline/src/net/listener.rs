@@ -8,7 +8,7 @@ use bevy_derive::{Deref, DerefMut};
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use sightline::{PlayerId, ViewerId};
-use sightline_net::{Closed, ListenerOptions, PlayerEvent};
+use sightline_net::{Account, Closed, ListenerOptions, PlayerEvent};
 
 use crate::server::{PawnOf, Server, ServerSystems};
 
@@ -67,6 +67,8 @@ pub struct Joining {
     pub name: String,
     /// Where it connects from.
     pub address: SocketAddr,
+    /// Its subject and claims, from an identity service or the game's verifier.
+    pub account: Option<Account>,
 }
 
 /// A player's connection has ended, and its viewer has been removed. [`Resumed`] or [`Left`] follows.
@@ -128,8 +130,8 @@ fn receive(mut listener: ResMut<Listener>, mut server: ResMut<Server>, mut comma
 
 fn trigger(world: &mut World, event: PlayerEvent) {
     match event {
-        PlayerEvent::Joining { player, name, address, .. } => {
-            world.trigger(Joining { player, name, address })
+        PlayerEvent::Joining { player, name, address, account, .. } => {
+            world.trigger(Joining { player, name, address, account })
         }
         PlayerEvent::Disconnected { player, viewer, closed, .. } => {
             let pawn = pawn_of(world, viewer);

@@ -30,6 +30,16 @@ fn senseless_mesh_flags_are_refused() {
     std::fs::write(scratch.path("short.key"), "secret".repeat(6)).unwrap();
     let exposed = format!("{gateway} --open --listen 127.0.0.1:0 --inspect 0.0.0.0:0");
     scratch.assert_refused(&exposed, &["hidden state", "loopback"]);
+    for (flags, phrase) in [
+        ("--oidc-issuer http://127.0.0.1:1 --player-secret short.key", "--audience"),
+        ("--oidc-issuer http://id.invalid --audience game --player-secret short.key", "https"),
+        ("--verify-url http://id.invalid --player-secret short.key", "https"),
+        ("--verify-url http://127.0.0.1:1", "--player-secret"),
+        ("--open --net-threads 999", "256"),
+        ("--open --forwarded-header X-Forwarded-For", "--behind-proxy"),
+    ] {
+        scratch.assert_refused(&format!("{gateway} {flags}"), &[phrase]);
+    }
 }
 
 #[test]

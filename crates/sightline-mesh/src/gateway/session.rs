@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use sightline::{PlayerId, Server, World};
+use sightline_net::Account;
 
 use super::inputs::Inputs;
 use super::search::{JoinTarget, Search};
@@ -38,6 +39,7 @@ enum Location {
 pub(super) struct Session {
     id: SessionId,
     name: String,
+    account: Option<Account>,
     location: Location,
     /// Whether this gateway knows of no earlier session that a worker may have.
     is_newcomer: bool,
@@ -50,10 +52,17 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn new(player: PlayerId, number: u64, name: &str, is_newcomer: bool) -> Self {
+    pub(super) fn new(
+        player: PlayerId,
+        number: u64,
+        name: &str,
+        account: Option<Account>,
+        is_newcomer: bool,
+    ) -> Self {
         Self {
             id: SessionId { player, number, login: None },
             name: name.to_owned(),
+            account,
             location: Location::Unknown,
             is_newcomer,
             is_admitted: false,
@@ -125,7 +134,11 @@ impl Session {
             if is_unverified {
                 renumber(&mut self.id);
             }
-            peers.post(worker, Mail::Join { session: self.id, name: self.name.clone(), is_unverified });
+            let account = self.account.as_ref().map(|it| (it.subject().into(), it.claims().into()));
+            peers.post(
+                worker,
+                Mail::Join { session: self.id, name: self.name.clone(), account, is_unverified },
+            );
             self.location = Location::Joining(worker);
         }
     }

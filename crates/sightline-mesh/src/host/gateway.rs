@@ -80,7 +80,9 @@ impl GatewayHost {
         let unread = self.gateway.with_unread_messages().collect();
         for event in self.listener.receive_relayed(self.gateway.server_mut(), unread) {
             match event {
-                PlayerEvent::Joining { player, name, .. } => self.gateway.join(player, &name),
+                PlayerEvent::Joining { player, name, account, .. } => {
+                    self.gateway.join(player, &name, account)
+                }
                 PlayerEvent::Resumed { player, .. } => self.resume(player)?,
                 PlayerEvent::Left { player, .. } => self.gateway.leave(player),
                 _ => {}
@@ -94,7 +96,7 @@ impl GatewayHost {
 
     fn resume(&mut self, player: PlayerId) -> Result<()> {
         let Some(session) = self.listener.session(player) else { return Ok(()) };
-        self.gateway.join(player, session.name());
+        self.gateway.join(player, session.name(), session.account().cloned());
         self.gateway.attach(player, session.viewer())
     }
 

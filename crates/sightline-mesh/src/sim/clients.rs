@@ -29,7 +29,7 @@ impl Clients {
     pub(super) fn connect(&mut self, gateway: &mut Gateway, player: PlayerId, end: Endpoint) -> Result<()> {
         self.disconnect(gateway, player)?;
         self.endpoints.insert(player, end);
-        gateway.join(player, &format!("player {}", player.0));
+        gateway.join(player, &format!("player {}", player.0), None);
         Ok(())
     }
 

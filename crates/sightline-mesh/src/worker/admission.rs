@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use sightline::PlayerId;
+use sightline_net::Account;
 
 use super::context::Context;
 use crate::assignment::Assignment;
@@ -63,14 +64,26 @@ pub(super) fn claim(cx: &mut Context, from: NodeId, new: SessionId) {
 }
 
 /// Like a claim, but the game is asked to let in a player who is not here.
-pub(super) fn join(cx: &mut Context, from: NodeId, session: SessionId, name: &str) -> Result<()> {
+pub(super) fn join(
+    cx: &mut Context,
+    from: NodeId,
+    session: SessionId,
+    name: &str,
+    account: Option<(String, String)>,
+) -> Result<()> {
     // The gateway's search has followed every handover, except one that has only just begun.
     let is_in_flight = cx.forwarding.player(session.player).is_some_and(|forward| !forward.accepted);
     if is_in_flight || cx.shard.players.get(session.player).is_some() {
         claim(cx, from, session);
         return Ok(());
     }
-    let pawn = match cx.game.join(cx.shard.world_mut(), session.player, name)? {
+    let world = cx.shard.world_mut();
+    let reception = match account.map(|(subject, claims)| Account::new(&subject, &claims)) {
+        None => cx.game.join(world, session.player, name)?,
+        Some(Ok(account)) => cx.game.join_with_account(world, session.player, name, &account)?,
+        Some(Err(cause)) => Reception::Refused(cause.to_string()),
+    };
+    let pawn = match reception {
         Reception::Pawn(pawn) => Some(cx.shard.world().net_id(pawn)?),
         Reception::Spectator => None,
         Reception::Refused(reason) => {

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use sightline::{Authorizer, Change, Client};
+use sightline::{Authorizer, Change, Client, PlayerId};
 use sightline_mesh::{ClusterKey, GatewayHost, LinkOptions, LocalControl, WorkerHost};
-use sightline_net::{CloseReason, Connection, Credential, Target, Trust};
+use sightline_net::{Account, CloseReason, Connection, Credential, Target, Trust, Verifier};
 
 use crate::meadow::{Meadow, config};
-use crate::patience::{PATIENCE, patient_listener};
+use crate::patience::{PATIENCE, patient_listener, patient_listener_with};
 
 const LEASE: Duration = Duration::from_secs(600);
 
@@ -76,6 +76,23 @@ fn each_gateway_applies_its_own_callback_and_a_second_login_replaces_the_first()
     });
     assert_eq!(mesh.players[0].0.status().closed().unwrap().reason, CloseReason::Replaced);
     assert_eq!(mesh.players[1].1.pawn().unwrap().net_id(), pawn);
+}
+
+#[test]
+fn the_workers_game_gets_a_players_subject_and_claims() {
+    let (mut mesh, (verifier, admission)) = (Mesh::new(), Verifier::with_admission());
+    let listener = patient_listener_with(admission);
+    let target = Target::new(&listener.address().to_string(), &Trust::pinned(listener.certificate_hash()));
+    *mesh.gateways[1].listener_mut() = listener;
+    let connection = Connection::open(&target.unwrap(), Credential::Token("ticket".into()));
+    mesh.players.push((connection.unwrap(), Client::new()));
+
+    let account = Account::new("auth0|abc", r#"{"vip":true}"#).unwrap();
+    mesh.play_until(|mesh| {
+        verifier.poll().into_iter().for_each(|it| it.admit(PlayerId(1 << 63), "Ada", account.clone()));
+        mesh.players[0].1.pawn().is_some()
+    });
+    assert_eq!(mesh.worker.worker().game().log.lock().unwrap().accounts, [account]);
 }
 
 #[test]

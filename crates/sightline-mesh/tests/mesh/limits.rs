@@ -106,7 +106,7 @@ fn play_with_damage(seed: u64) -> usize {
     let game = Meadow { drifters: 5, ..Meadow::default() };
     let mut workers = [0, 1].map(|at| Worker::new(ids[at], config(), game.clone()).unwrap());
     let mut gateway = Gateway::new(ids[2], config()).unwrap();
-    gateway.join(ADA, "Ada");
+    gateway.join(ADA, "Ada", None);
     let mut refused = 0;
     for tick in 0..90 {
         let (now, [one, other]) = (Duration::from_secs(tick) / 30, &mut workers);

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use sightline::{AttributeId, Audience, Config, Entity, NetId, PlayerId, Scope, Spawn, World};
 use sightline_mesh::{Game, MeshConfig, Reception, Result, Shard, Undelivered, Zone};
+use sightline_net::Account;
 
 /// Counts the ticks that a drifter has been run for.
 pub(crate) const AGE: AttributeId = AttributeId(1);
@@ -38,6 +39,7 @@ pub(crate) struct Log {
     pub(crate) messages: Vec<u32>,
     pub(crate) received: Vec<(NetId, Vec<u8>)>,
     pub(crate) returned: Vec<(NetId, Vec<u8>, Undelivered)>,
+    pub(crate) accounts: Vec<Account>,
     pub(crate) resting: bool,
     /// Leaves inputs and messages for the test to take.
     pub(crate) ignores_inputs: bool,
@@ -80,6 +82,17 @@ impl Game for Meadow {
             }
         }
         Ok(())
+    }
+
+    fn join_with_account(
+        &mut self,
+        world: &mut World,
+        player: PlayerId,
+        name: &str,
+        account: &Account,
+    ) -> Result<Reception> {
+        self.log.lock().unwrap().accounts.push(account.clone());
+        self.join(world, player, name)
     }
 
     fn join(&mut self, world: &mut World, player: PlayerId, _: &str) -> Result<Reception> {

@@ -9,10 +9,13 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(180);
 
 /// A listener that admits anyone, and gives up on nobody.
 pub(crate) fn patient_listener() -> Listener {
+    patient_listener_with(Admission::open())
+}
+
+pub(crate) fn patient_listener_with(admission: Admission) -> Listener {
     let mut limits = Limits::default();
     (limits.handshake_time, limits.idle_time, limits.max_stall) = (PATIENCE, PATIENCE, PATIENCE);
-    Listener::bind(ListenerOptions::new(Certificate::generate().unwrap(), Admission::open()).limits(limits))
-        .unwrap()
+    Listener::bind(ListenerOptions::new(Certificate::generate().unwrap(), admission).limits(limits)).unwrap()
 }
 
 /// Calls until the control plane answers. A call to etcd gives up after a few seconds, which a busy disk can take.
