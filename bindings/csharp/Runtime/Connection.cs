@@ -15,14 +15,26 @@ namespace Sightline
         /// <summary>The authorities to trust, as PEM.</summary>
         public string? AuthorityPem { get; set; }
 
-        /// <summary>A join token from the game's login service.</summary>
+        /// <summary>A join token, or one for the server's identity service or verifier.</summary>
         public string? Token { get; set; }
 
         /// <summary>In place of a token, a name for a server that admits anyone.</summary>
         public string? Name { get; set; }
+
+        /// <summary>For how long it tries again when it is unanswered or the server is full. Zero is one try.</summary>
+        public TimeSpan RetryTime { get; set; } = TimeSpan.FromSeconds(30);
+
+        /// <summary>Whether it resumes by itself when it is lost.</summary>
+        public bool Reconnects { get; set; } = true;
+
+        /// <summary>The only transport to use. By default it falls back from QUIC to WebSocket.</summary>
+        public Transport Transport { get; set; }
+
+        /// <summary>The TCP port of a proxy for WebSockets, or 0 for the server's own.</summary>
+        public ushort WebSocketPort { get; set; }
     }
 
-    /// <summary>Connects one <see cref="Client"/> to a server, over QUIC.</summary>
+    /// <summary>Connects one <see cref="Client"/> to a server, over QUIC or WebSocket.</summary>
     /// <remarks>
     /// It has no thread. On every frame, also during a long load: <see cref="Receive"/>, use the client, and
     /// <see cref="Send"/>.
@@ -33,7 +45,7 @@ namespace Sightline
         private readonly ClientHandle client;
 
         /// <summary>
-        /// Starts to connect to HOST:PORT, and waits for no more than DNS. Watch <see cref="Info"/> for the outcome.
+        /// Starts to connect to HOST:PORT, and returns at once. Watch <see cref="Info"/> for the outcome.
         /// </summary>
         public Connection(Client client, string address, ConnectionOptions options)
         {
@@ -50,6 +62,10 @@ namespace Sightline
                     AuthorityPem = authority,
                     Token = token,
                     Name = name,
+                    RetryTime = options.RetryTime > TimeSpan.Zero ? options.RetryTime.TotalSeconds : -1,
+                    Transport = options.Transport,
+                    WebsocketPort = options.WebSocketPort,
+                    ManualReconnect = !options.Reconnects,
                 };
                 nint made;
                 Native.sightline_connection_open(&raw, &made).Check();

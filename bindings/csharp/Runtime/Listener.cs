@@ -5,11 +5,12 @@ using System;
 namespace Sightline
 {
     /// <summary>
-    /// What a <see cref="Listener"/> is made from. It needs a token key, unless it admits anyone.
+    /// What a <see cref="Listener"/> is made from. It needs exactly one of a token key, an issuer,
+    /// <see cref="VerifiesTokens"/> and <see cref="AdmitAnyone"/>.
     /// </summary>
     public sealed class ListenerOptions
     {
-        /// <summary>The UDP address as IP:PORT, or null for a free port on loopback.</summary>
+        /// <summary>The address for UDP and TCP as IP:PORT, or null for a free port on loopback.</summary>
         public string? Address { get; set; }
 
         /// <summary>
@@ -29,6 +30,35 @@ namespace Sightline
         /// <summary>What a token's <c>aud</c> claim must name, or null if it must have none.</summary>
         public string? TokenAudience { get; set; }
 
+        /// <summary>
+        /// The OpenID Connect issuer whose tokens it takes. It needs <see cref="TokenAudience"/> and
+        /// <see cref="PlayerSecret"/>.
+        /// </summary>
+        public string? OpenIdIssuer { get; set; }
+
+        /// <summary>Where that issuer's keys are, or null to discover that.</summary>
+        public string? OpenIdJwksUrl { get; set; }
+
+        /// <summary>
+        /// At least 16 random characters, which turn subjects into players' ids. Every server needs the same, for good.
+        /// </summary>
+        public string? PlayerSecret { get; set; }
+
+        /// <summary>Whether the game checks tokens itself, with <see cref="Listener.Verifier"/>.</summary>
+        public bool VerifiesTokens { get; set; }
+
+        /// <summary>How many threads share the connections, or 0 for half the cores and at most 16.</summary>
+        public uint NetThreads { get; set; }
+
+        /// <summary>How it takes WebSockets without a proxy.</summary>
+        public WebSocketMode WebSocket { get; set; }
+
+        /// <summary>The TCP address as IP:PORT at which to take WebSockets from a proxy that ends TLS.</summary>
+        public string? ProxyAddress { get; set; }
+
+        /// <summary>The header in which that proxy gives a client's address.</summary>
+        public string? ForwardedHeader { get; set; }
+
         /// <summary>For development: admits anyone as whoever they say they are.</summary>
         public bool AdmitAnyone { get; set; }
 
@@ -37,7 +67,7 @@ namespace Sightline
     }
 
     /// <summary>
-    /// Connects one <see cref="Server"/> to its clients, over QUIC and WebTransport, through a thread of its own.
+    /// Connects one <see cref="Server"/> to its clients, over QUIC, WebTransport and WebSocket, on threads of its own.
     /// </summary>
     /// <remarks>
     /// On each tick: <see cref="Receive"/> and answer the events, run the game, and <see cref="Tick"/>. The listener
@@ -52,11 +82,15 @@ namespace Sightline
         public Listener(Server server, ListenerOptions options)
         {
             this.server = server.Handle;
+            Verifier = new Verifier(handle);
             var limits = options.Limits;
             limits.Size = (uint)sizeof(ListenerLimits);
             fixed (byte* address = Utf8.Encode(options.Address), audience = Utf8.Encode(options.TokenAudience))
             fixed (byte* chain = Utf8.Encode(options.ChainPem), privateKey = Utf8.Encode(options.PrivateKeyPem))
             fixed (byte* tokenKey = Utf8.Encode(options.TokenKeyPem), oldTokenKey = Utf8.Encode(options.OldTokenKeyPem))
+            fixed (byte* issuer = Utf8.Encode(options.OpenIdIssuer), jwksUrl = Utf8.Encode(options.OpenIdJwksUrl))
+            fixed (byte* proxy = Utf8.Encode(options.ProxyAddress), header = Utf8.Encode(options.ForwardedHeader))
+            fixed (byte* secret = Utf8.Encode(options.PlayerSecret))
             {
                 var raw = new RawListenerOptions
                 {
@@ -68,6 +102,14 @@ namespace Sightline
                     TokenKeyPem = tokenKey,
                     OldTokenKeyPem = oldTokenKey,
                     TokenAudience = audience,
+                    OpenidIssuer = issuer,
+                    OpenidJwksUrl = jwksUrl,
+                    PlayerSecret = secret,
+                    ProxyAddress = proxy,
+                    ForwardedHeader = header,
+                    NetThreads = options.NetThreads,
+                    Websocket = options.WebSocket,
+                    VerifiesTokens = options.VerifiesTokens,
                 };
                 nint made;
                 Native.sightline_listener_bind(&raw, &limits, &made).Check();
@@ -77,6 +119,12 @@ namespace Sightline
 
         /// <summary>The address that it listens on, as IP:PORT.</summary>
         public string Address => Utf8.Read(text => Native.sightline_listener_address(handle, text));
+
+        /// <summary>The TCP address at which it takes WebSockets, as IP:PORT, or empty if it takes none.</summary>
+        public string WebSocketAddress => Utf8.Read(text => Native.sightline_listener_websocket_address(handle, text));
+
+        /// <summary>The tokens that it has for the game, with <see cref="ListenerOptions.VerifiesTokens"/>.</summary>
+        public Verifier Verifier { get; }
 
         /// <summary>
         /// The hash of the certificate that it presents, for <see cref="ConnectionOptions.PinnedHash"/>.

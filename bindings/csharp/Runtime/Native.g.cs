@@ -60,6 +60,13 @@ namespace Sightline
         internal static extern Status sightline_server_new(byte* settings, nint* server);
 
         /// <summary>
+        ///  Like `sightline_server_new`, with `parallel = false` whatever the settings say. So only the threads that call the
+        ///  server ever run its callbacks, as a host needs that unloads their code.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_server_new_serial", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_server_new_serial(byte* settings, nint* server);
+
+        /// <summary>
         ///  Commits the game's writes, decides what each viewer holds, and replaces the payloads. Call it `tick_rate`
         ///  times a second, with the seconds since any fixed start.
         /// </summary>
@@ -752,7 +759,7 @@ namespace Sightline
         internal static extern Status sightline_client_class_name(ClientHandle client, byte class_id, RawBuffer* name);
 
         /// <summary>
-        ///  Starts to connect, and returns without waiting for more than DNS. Watch the info for the outcome.
+        ///  Starts to connect, and returns at once. Watch the info for the outcome.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_connection_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_connection_open(RawConnectionOptions* options, nint* connection);
@@ -794,6 +801,12 @@ namespace Sightline
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_listener_address", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_listener_address(ListenerHandle listener, RawBuffer* address);
+
+        /// <summary>
+        ///  Copies out the TCP address at which it takes WebSockets, as IP:PORT, or no text if it takes none.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_listener_websocket_address", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_listener_websocket_address(ListenerHandle listener, RawBuffer* address);
 
         /// <summary>
         ///  Copies out the hash of the certificate that it presents, as 64 hexadecimal digits, for clients to pin.
@@ -876,6 +889,32 @@ namespace Sightline
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_token_issue", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_token_issue(byte* signing_key_pem, RawClaims* claims, RawBuffer* token);
+
+        /// <summary>
+        ///  Takes the tokens that have come to a listener with `verifies_tokens`. Answer each from any thread, within the
+        ///  handshake time.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_listener_take_verifications", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_listener_take_verifications(ListenerHandle listener, Verification* verifications, nuint stride, nuint capacity, nuint* count, RawBuffer* texts);
+
+        /// <summary>
+        ///  Says whose token it is, and that player is then joining. `subject` may be null, and so may `claims`, which is a
+        ///  JSON object and needs a subject. A client that has gone is not found.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_listener_admit_token", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_listener_admit_token(ListenerHandle listener, ulong id, ulong player, byte* name, byte* subject, byte* claims);
+
+        /// <summary>
+        ///  Tells a client why its token is bad. One that has gone is not found.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_listener_refuse_token", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_listener_refuse_token(ListenerHandle listener, ulong id, byte* message);
+
+        /// <summary>
+        ///  Gives the player's id that an issuer's subject has under a `player_secret`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_subject_player", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_subject_player(byte* secret, byte* issuer, byte* subject, ulong* player);
 
 
     }
@@ -1961,6 +2000,24 @@ namespace Sightline
         ///  In place of a token, a name for a server that admits anyone.
         /// </summary>
         public byte* Name;
+        /// <summary>
+        ///  Seconds for which it tries again when it is unanswered or the server is full. 0 is 30, and a negative time is
+        ///  not at all.
+        /// </summary>
+        public double RetryTime;
+        /// <summary>
+        ///  The only transport to use.
+        /// </summary>
+        public Transport Transport;
+        /// <summary>
+        ///  The TCP port of a proxy for WebSockets, or 0 for the server's own.
+        /// </summary>
+        public ushort WebsocketPort;
+        /// <summary>
+        ///  Whether it stays closed when it is lost, and doesn't resume by itself.
+        /// </summary>
+        public bool ManualReconnect { readonly get => manual_reconnect != 0; set => manual_reconnect = value ? (byte)1 : (byte)0; }
+        private byte manual_reconnect;
     }
 
     /// <summary>
@@ -1991,10 +2048,24 @@ namespace Sightline
         /// </summary>
         public bool IsResumable { readonly get => is_resumable != 0; set => is_resumable = value ? (byte)1 : (byte)0; }
         private byte is_resumable;
+        /// <summary>
+        ///  While it is connecting, whether a try has failed or the link was lost.
+        /// </summary>
+        public bool IsRetrying { readonly get => is_retrying != 0; set => is_retrying = value ? (byte)1 : (byte)0; }
+        private byte is_retrying;
+        /// <summary>
+        ///  While it is retrying, why.
+        /// </summary>
+        public CloseReason LastFailure;
+        /// <summary>
+        ///  While it is joined, what carries it.
+        /// </summary>
+        public Transport Transport;
     }
 
     /// <summary>
-    ///  What a listener is made from. It needs either a token key or `admit_anyone`.
+    ///  What a listener is made from. It needs exactly one of a token key, `openid_issuer`, `verifies_tokens` and
+    ///  `admit_anyone`.
     /// </summary>
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct RawListenerOptions
@@ -2006,7 +2077,7 @@ namespace Sightline
         public bool AdmitAnyone { readonly get => admit_anyone != 0; set => admit_anyone = value ? (byte)1 : (byte)0; }
         private byte admit_anyone;
         /// <summary>
-        ///  The UDP address as IP:PORT, or null for a free port on loopback.
+        ///  The address for UDP and TCP as IP:PORT, or null for a free port on loopback.
         /// </summary>
         public byte* Address;
         /// <summary>
@@ -2029,6 +2100,39 @@ namespace Sightline
         ///  What a token's `aud` claim must name, or null if it must have none.
         /// </summary>
         public byte* TokenAudience;
+        /// <summary>
+        ///  The OpenID Connect issuer whose tokens it takes, or null. It needs `token_audience` and `player_secret`.
+        /// </summary>
+        public byte* OpenidIssuer;
+        /// <summary>
+        ///  Where that issuer's keys are, or null to discover that.
+        /// </summary>
+        public byte* OpenidJwksUrl;
+        /// <summary>
+        ///  At least 16 random characters, which turn subjects into players' ids. Every server needs the same, for good.
+        /// </summary>
+        public byte* PlayerSecret;
+        /// <summary>
+        ///  The TCP address as IP:PORT at which to take WebSockets from a proxy that ends TLS, or null.
+        /// </summary>
+        public byte* ProxyAddress;
+        /// <summary>
+        ///  The header in which that proxy gives a client's address, or null.
+        /// </summary>
+        public byte* ForwardedHeader;
+        /// <summary>
+        ///  How many threads share the connections, or 0 for half the cores and at most 16.
+        /// </summary>
+        public uint NetThreads;
+        /// <summary>
+        ///  How it takes WebSockets without a proxy.
+        /// </summary>
+        public WebSocketMode Websocket;
+        /// <summary>
+        ///  Whether the game checks tokens itself, with `sightline_listener_take_verifications`.
+        /// </summary>
+        public bool VerifiesTokens { readonly get => verifies_tokens != 0; set => verifies_tokens = value ? (byte)1 : (byte)0; }
+        private byte verifies_tokens;
     }
 
     /// <summary>
@@ -2122,6 +2226,14 @@ namespace Sightline
         ///  For a disconnection, why, for a person to read.
         /// </summary>
         public Extent Message;
+        /// <summary>
+        ///  For a join, the subject that an identity service or the game's verifier gave, or else no text.
+        /// </summary>
+        public Extent Subject;
+        /// <summary>
+        ///  With a subject, its claims as a JSON object.
+        /// </summary>
+        public Extent Claims;
     }
 
     /// <summary>
@@ -2154,6 +2266,14 @@ namespace Sightline
         ///  Where it connected from, as IP:PORT.
         /// </summary>
         public Extent Address;
+        /// <summary>
+        ///  The subject that an identity service or the game's verifier gave, or else no text.
+        /// </summary>
+        public Extent Subject;
+        /// <summary>
+        ///  With a subject, its claims as a JSON object.
+        /// </summary>
+        public Extent Claims;
     }
 
     /// <summary>
@@ -2179,6 +2299,26 @@ namespace Sightline
         ///  The server that it is for, if that server has a token audience, or else null.
         /// </summary>
         public byte* Audience;
+    }
+
+    /// <summary>
+    ///  A token for the game to check.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct Verification
+    {
+        /// <summary>
+        ///  What to answer it by.
+        /// </summary>
+        public ulong Id;
+        /// <summary>
+        ///  What the client sent.
+        /// </summary>
+        public Extent Token;
+        /// <summary>
+        ///  Where the client connects from, as IP:PORT.
+        /// </summary>
+        public Extent Address;
     }
 
 
@@ -2595,6 +2735,25 @@ namespace Sightline
     }
 
     /// <summary>
+    ///  What carries a connection.
+    /// </summary>
+    public enum Transport : uint
+    {
+        /// <summary>
+        ///  QUIC, or a WebSocket if that has no answer within 1.5 s.
+        /// </summary>
+        Any = 0,
+        /// <summary>
+        ///  QUIC, over UDP.
+        /// </summary>
+        Quic = 1,
+        /// <summary>
+        ///  A WebSocket, over TCP.
+        /// </summary>
+        WebSocket = 2,
+    }
+
+    /// <summary>
     ///  How far a connection has come.
     /// </summary>
     public enum ConnectionState : uint
@@ -2690,6 +2849,25 @@ namespace Sightline
         ///  TLS failed, usually because the client doesn't trust the certificate.
         /// </summary>
         Tls = 17,
+    }
+
+    /// <summary>
+    ///  How a listener takes WebSockets.
+    /// </summary>
+    public enum WebSocketMode : uint
+    {
+        /// <summary>
+        ///  Over TLS, on its own port number.
+        /// </summary>
+        Tls = 0,
+        /// <summary>
+        ///  Likewise, and from pages on loopback without TLS. The listener must be on loopback.
+        /// </summary>
+        Development = 1,
+        /// <summary>
+        ///  Not at all, so it opens no TCP port.
+        /// </summary>
+        Off = 2,
     }
 
     /// <summary>

@@ -17,7 +17,12 @@ namespace Sightline
         public Server(string? settings = null)
         {
             nint made;
+#if UNITY_EDITOR
+            // The engine's threads never exit, and one that had called the authorizer would hang the next domain reload.
+            fixed (byte* text = Utf8.Encode(settings)) Native.sightline_server_new_serial(text, &made).Check();
+#else
             fixed (byte* text = Utf8.Encode(settings)) Native.sightline_server_new(text, &made).Check();
+#endif
             Handle.Own(made);
             World = new World(Handle);
         }

@@ -368,6 +368,27 @@ typedef uint32_t SightlineChangeKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What carries a connection.
+enum SightlineTransport
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // QUIC, or a WebSocket if that has no answer within 1.5 s.
+    SIGHTLINE_TRANSPORT_ANY = 0,
+    // QUIC, over UDP.
+    SIGHTLINE_TRANSPORT_QUIC = 1,
+    // A WebSocket, over TCP.
+    SIGHTLINE_TRANSPORT_WEB_SOCKET = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum SightlineTransport SightlineTransport;
+#else
+typedef uint32_t SightlineTransport;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // How far a connection has come.
 enum SightlineConnectionState
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -440,6 +461,27 @@ typedef uint32_t SightlineCloseReason;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How a listener takes WebSockets.
+enum SightlineWebSocketMode
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Over TLS, on its own port number.
+    SIGHTLINE_WEB_SOCKET_MODE_TLS = 0,
+    // Likewise, and from pages on loopback without TLS. The listener must be on loopback.
+    SIGHTLINE_WEB_SOCKET_MODE_DEVELOPMENT = 1,
+    // Not at all, so it opens no TCP port.
+    SIGHTLINE_WEB_SOCKET_MODE_OFF = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum SightlineWebSocketMode SightlineWebSocketMode;
+#else
+typedef uint32_t SightlineWebSocketMode;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What has happened to a player. Skip any kind that a later version adds.
 enum SightlinePlayerEventKind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -466,15 +508,15 @@ typedef uint32_t SightlinePlayerEventKind;
 // One player's view of the world.
 typedef struct SightlineClient SightlineClient;
 
-// Connects one client to a server, over QUIC. Freeing it says goodbye, after every message that the client
-// has been given, and waits for that to arrive: for a round trip, and at most 2 s.
+// Connects one client to a server, over QUIC or WebSocket. Freeing it says goodbye, after every message that
+// the client has been given, and waits for that to arrive: for a round trip, and at most 2 s.
 //
 // It serves the first client that it is used with, and refuses any other. If that client has known another
 // connection's server, it is reset.
 typedef struct SightlineConnection SightlineConnection;
 
-// Connects one server to its clients, over QUIC and WebTransport, through a thread of its own. Freeing it
-// delivers what the last tick has sent, tells every client, and waits up to 3 s for that to arrive.
+// Connects one server to its clients, over QUIC, WebTransport and WebSocket, through threads of its own. Freeing
+// it delivers what the last tick has sent, tells every client, and waits up to 3 s for that to arrive.
 //
 // It serves the first server that it is used with, and refuses any other. A server has one listener at a
 // time.
@@ -1042,6 +1084,15 @@ typedef struct SightlineConnectionOptions {
     const char *token;
     // In place of a token, a name for a server that admits anyone.
     const char *name;
+    // Seconds for which it tries again when it is unanswered or the server is full. 0 is 30, and a negative time is
+    // not at all.
+    double retry_time;
+    // The only transport to use.
+    SightlineTransport transport;
+    // The TCP port of a proxy for WebSockets, or 0 for the server's own.
+    uint16_t websocket_port;
+    // Whether it stays closed when it is lost, and doesn't resume by itself.
+    bool manual_reconnect;
 } SightlineConnectionOptions;
 
 // How far a connection had come when it last received. What its state lacks is zero.
@@ -1058,15 +1109,22 @@ typedef struct SightlineConnectionInfo {
     SightlineCloseReason reason;
     // Once it is closed, whether the server keeps the player's place, so that reconnecting makes sense.
     bool is_resumable;
+    // While it is connecting, whether a try has failed or the link was lost.
+    bool is_retrying;
+    // While it is retrying, why.
+    SightlineCloseReason last_failure;
+    // While it is joined, what carries it.
+    SightlineTransport transport;
 } SightlineConnectionInfo;
 
-// What a listener is made from. It needs either a token key or `admit_anyone`.
+// What a listener is made from. It needs exactly one of a token key, `openid_issuer`, `verifies_tokens` and
+// `admit_anyone`.
 typedef struct SightlineListenerOptions {
     // Set it to the struct's size.
     uint32_t size;
     // For development: admits anyone as whoever they say they are.
     bool admit_anyone;
-    // The UDP address as IP:PORT, or null for a free port on loopback.
+    // The address for UDP and TCP as IP:PORT, or null for a free port on loopback.
     const char *address;
     // The certificate chain as PEM, or null to generate a certificate that clients pin by its hash.
     const char *chain_pem;
@@ -1078,6 +1136,22 @@ typedef struct SightlineListenerOptions {
     const char *old_token_key_pem;
     // What a token's `aud` claim must name, or null if it must have none.
     const char *token_audience;
+    // The OpenID Connect issuer whose tokens it takes, or null. It needs `token_audience` and `player_secret`.
+    const char *openid_issuer;
+    // Where that issuer's keys are, or null to discover that.
+    const char *openid_jwks_url;
+    // At least 16 random characters, which turn subjects into players' ids. Every server needs the same, for good.
+    const char *player_secret;
+    // The TCP address as IP:PORT at which to take WebSockets from a proxy that ends TLS, or null.
+    const char *proxy_address;
+    // The header in which that proxy gives a client's address, or null.
+    const char *forwarded_header;
+    // How many threads share the connections, or 0 for half the cores and at most 16.
+    uint32_t net_threads;
+    // How it takes WebSockets without a proxy.
+    SightlineWebSocketMode websocket;
+    // Whether the game checks tokens itself, with `sightline_listener_take_verifications`.
+    bool verifies_tokens;
 } SightlineListenerOptions;
 
 // What a listener allows its clients. Times are in seconds, and 0 is the default of docs/limits.md.
@@ -1126,6 +1200,10 @@ typedef struct SightlinePlayerEvent {
     struct SightlineExtent address;
     // For a disconnection, why, for a person to read.
     struct SightlineExtent message;
+    // For a join, the subject that an identity service or the game's verifier gave, or else no text.
+    struct SightlineExtent subject;
+    // With a subject, its claims as a JSON object.
+    struct SightlineExtent claims;
 } SightlinePlayerEvent;
 
 // A connected player.
@@ -1142,6 +1220,10 @@ typedef struct SightlineSession {
     struct SightlineExtent name;
     // Where it connected from, as IP:PORT.
     struct SightlineExtent address;
+    // The subject that an identity service or the game's verifier gave, or else no text.
+    struct SightlineExtent subject;
+    // With a subject, its claims as a JSON object.
+    struct SightlineExtent claims;
 } SightlineSession;
 
 // What a join token says.
@@ -1157,6 +1239,16 @@ typedef struct SightlineClaims {
     // The server that it is for, if that server has a token audience, or else null.
     const char *audience;
 } SightlineClaims;
+
+// A token for the game to check.
+typedef struct SightlineVerification {
+    // What to answer it by.
+    uint64_t id;
+    // What the client sent.
+    struct SightlineExtent token;
+    // Where the client connects from, as IP:PORT.
+    struct SightlineExtent address;
+} SightlineVerification;
 
 #ifdef __cplusplus
 extern "C" {
@@ -1175,6 +1267,11 @@ SightlineStatus sightline_free(void *handle);
 // Makes a server with an empty world. `settings` is TOML with the keys of docs/settings.md, or null for the
 // defaults.
 SightlineStatus sightline_server_new(const char *settings, struct SightlineServer **server);
+
+// Like `sightline_server_new`, with `parallel = false` whatever the settings say. So only the threads that call the
+// server ever run its callbacks, as a host needs that unloads their code.
+SightlineStatus sightline_server_new_serial(const char *settings,
+                                            struct SightlineServer **server);
 
 // Commits the game's writes, decides what each viewer holds, and replaces the payloads. Call it `tick_rate`
 // times a second, with the seconds since any fixed start.
@@ -1830,7 +1927,7 @@ SightlineStatus sightline_client_class_name(struct SightlineClient *client,
                                             uint8_t class_id,
                                             struct SightlineBuffer *name);
 
-// Starts to connect, and returns without waiting for more than DNS. Watch the info for the outcome.
+// Starts to connect, and returns at once. Watch the info for the outcome.
 SightlineStatus sightline_connection_open(const struct SightlineConnectionOptions *options,
                                           struct SightlineConnection **connection);
 
@@ -1861,6 +1958,10 @@ SightlineStatus sightline_listener_bind(const struct SightlineListenerOptions *o
 // Copies out the address that it listens on, as IP:PORT.
 SightlineStatus sightline_listener_address(struct SightlineListener *listener,
                                            struct SightlineBuffer *address);
+
+// Copies out the TCP address at which it takes WebSockets, as IP:PORT, or no text if it takes none.
+SightlineStatus sightline_listener_websocket_address(struct SightlineListener *listener,
+                                                     struct SightlineBuffer *address);
 
 // Copies out the hash of the certificate that it presents, as 64 hexadecimal digits, for clients to pin.
 SightlineStatus sightline_listener_certificate_hash(struct SightlineListener *listener,
@@ -1932,6 +2033,35 @@ SightlineStatus sightline_token_public_key(const char *signing_key_pem,
 SightlineStatus sightline_token_issue(const char *signing_key_pem,
                                       const struct SightlineClaims *claims,
                                       struct SightlineBuffer *token);
+
+// Takes the tokens that have come to a listener with `verifies_tokens`. Answer each from any thread, within the
+// handshake time.
+SightlineStatus sightline_listener_take_verifications(struct SightlineListener *listener,
+                                                      struct SightlineVerification *verifications,
+                                                      size_t stride,
+                                                      size_t capacity,
+                                                      size_t *count,
+                                                      struct SightlineBuffer *texts);
+
+// Says whose token it is, and that player is then joining. `subject` may be null, and so may `claims`, which is a
+// JSON object and needs a subject. A client that has gone is not found.
+SightlineStatus sightline_listener_admit_token(struct SightlineListener *listener,
+                                               uint64_t id,
+                                               uint64_t player,
+                                               const char *name,
+                                               const char *subject,
+                                               const char *claims);
+
+// Tells a client why its token is bad. One that has gone is not found.
+SightlineStatus sightline_listener_refuse_token(struct SightlineListener *listener,
+                                                uint64_t id,
+                                                const char *message);
+
+// Gives the player's id that an issuer's subject has under a `player_secret`.
+SightlineStatus sightline_subject_player(const char *secret,
+                                         const char *issuer,
+                                         const char *subject,
+                                         uint64_t *player);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,15 +1,17 @@
 //! A client's end of the built-in network.
 
 use bytemuck::CheckedBitPattern;
-use sightline_net::{CloseReason as NetCloseReason, Credential, Status as NetStatus, Target, Trust};
+use sightline_net::{
+    CloseReason as NetCloseReason, Credential, Status as NetStatus, Target, TransportKind, Trust,
+};
 
 use crate::boundary::{Failure, Handle, In, Object, Out, Result, SizePrefixed, Text, duration, guard};
 use crate::client::Client;
 use crate::status::Status;
 use crate::values::Buffer;
 
-/// Connects one client to a server, over QUIC. Freeing it says goodbye, after every message that the client
-/// has been given, and waits for that to arrive: for a round trip, and at most 2 s.
+/// Connects one client to a server, over QUIC or WebSocket. Freeing it says goodbye, after every message that
+/// the client has been given, and waits for that to arrive: for a round trip, and at most 2 s.
 ///
 /// It serves the first client that it is used with, and refuses any other. If that client has known another
 /// connection's server, it is reset.
@@ -70,6 +72,28 @@ pub struct ConnectionOptions {
     pub token: Text,
     /// In place of a token, a name for a server that admits anyone.
     pub name: Text,
+    /// Seconds for which it tries again when it is unanswered or the server is full. 0 is 30, and a negative time is
+    /// not at all.
+    pub retry_time: f64,
+    /// The only transport to use.
+    pub transport: Transport,
+    /// The TCP port of a proxy for WebSockets, or 0 for the server's own.
+    pub websocket_port: u16,
+    /// Whether it stays closed when it is lost, and doesn't resume by itself.
+    pub manual_reconnect: bool,
+}
+
+/// What carries a connection.
+#[derive(Clone, Copy, Default, CheckedBitPattern)]
+#[repr(u32)]
+pub enum Transport {
+    /// QUIC, or a WebSocket if that has no answer within 1.5 s.
+    #[default]
+    Any = 0,
+    /// QUIC, over UDP.
+    Quic = 1,
+    /// A WebSocket, over TCP.
+    WebSocket = 2,
 }
 
 impl SizePrefixed for ConnectionOptions {}
@@ -146,6 +170,12 @@ pub struct ConnectionInfo {
     pub reason: CloseReason,
     /// Once it is closed, whether the server keeps the player's place, so that reconnecting makes sense.
     pub is_resumable: bool,
+    /// While it is connecting, whether a try has failed or the link was lost.
+    pub is_retrying: bool,
+    /// While it is retrying, why.
+    pub last_failure: CloseReason,
+    /// While it is joined, what carries it.
+    pub transport: Transport,
 }
 
 impl SizePrefixed for ConnectionInfo {}
@@ -157,6 +187,21 @@ impl From<NetCloseReason> for CloseReason {
 }
 
 impl ConnectionOptions {
+    fn target(&self) -> Result<Target> {
+        let transport = match self.transport {
+            Transport::Any => None,
+            Transport::Quic => Some(TransportKind::Quic),
+            Transport::WebSocket => Some(TransportKind::WebSocket),
+        };
+        let target = Target::deferred(self.address.read("address")?, &self.trust()?)?;
+        let mut target = target.transport(transport).reconnects(!self.manual_reconnect);
+        if self.retry_time != 0.0 {
+            let seconds = if self.retry_time < 0.0 { 0.0 } else { self.retry_time };
+            target = target.retry_time(duration("retry_time", seconds)?);
+        }
+        Ok(if self.websocket_port == 0 { target } else { target.websocket_port(self.websocket_port) })
+    }
+
     fn trust(&self) -> Result<Trust> {
         match (self.pinned_hash.optional("pinned_hash")?, self.authority_pem.optional("authority_pem")?) {
             (Some(hash), None) => Ok(Trust::pinned(hash.parse()?)),
@@ -175,7 +220,7 @@ impl ConnectionOptions {
     }
 }
 
-/// Starts to connect, and returns without waiting for more than DNS. Watch the info for the outcome.
+/// Starts to connect, and returns at once. Watch the info for the outcome.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_connection_open(
     options: In<ConnectionOptions>,
@@ -184,8 +229,7 @@ pub extern "C" fn sightline_connection_open(
     guard(|| {
         let (connection, options) = (connection.place("connection")?, options.sized("options")?);
         let credential = options.credential()?;
-        let target = Target::new(options.address.read("address")?, &options.trust()?)?;
-        let net = sightline_net::Connection::open(&target, credential)?;
+        let net = sightline_net::Connection::open(&options.target()?, credential)?;
         connection.set(Handle::register(Connection { net, client: None })?);
         Ok(())
     })
@@ -228,12 +272,17 @@ pub extern "C" fn sightline_connection_info(
             NetStatus::Joined(player) => {
                 (flat.state, flat.player) = (ConnectionState::Joined, player.0);
                 flat.round_trip = connection.round_trip().unwrap_or_default().as_secs_f64();
+                let is_quic = connection.transport() == Some(TransportKind::Quic);
+                flat.transport = if is_quic { Transport::Quic } else { Transport::WebSocket };
             }
             NetStatus::Closed(closed) => {
                 (flat.state, flat.reason) = (ConnectionState::Closed, closed.reason.into());
                 flat.is_resumable = closed.reason.is_resumable();
             }
-            _ => {}
+            _ => {
+                flat.is_retrying = connection.last_failure().is_some();
+                flat.last_failure = connection.last_failure().map(|it| it.reason.into()).unwrap_or_default();
+            }
         }
         info.fill("info", flat)?;
         let text = connection.status().closed().map_or("", |closed| &closed.message);

@@ -39,5 +39,7 @@ pub mod listener;
 pub mod listener_options;
 pub mod players;
 pub mod token;
+pub mod verifications;
+pub mod verifier;
 
 pub use self::boundary::{Context, Count, Handle, In, Out, Raw, Stride, Text};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sightline::PlayerId;
-use sightline_net::{Certificate, Error};
+use sightline_net::{Account, Certificate, Error};
 
 use crate::boundary::{
     Backlog, Count, Failure, Handle, In, Object, Out, Result, Stride, Text, duration, guard,
@@ -14,9 +14,10 @@ use crate::players::{PlayerEvent, Session};
 use crate::server::Server;
 use crate::status::Status;
 use crate::values::{Buffer, Entity, Viewer};
+use crate::verifications::Verifier;
 
-/// Connects one server to its clients, over QUIC and WebTransport, through a thread of its own. Freeing it
-/// delivers what the last tick has sent, tells every client, and waits up to 3 s for that to arrive.
+/// Connects one server to its clients, over QUIC, WebTransport and WebSocket, through threads of its own. Freeing
+/// it delivers what the last tick has sent, tells every client, and waits up to 3 s for that to arrive.
 ///
 /// It serves the first server that it is used with, and refuses any other. A server has one listener at a
 /// time.
@@ -24,6 +25,7 @@ pub struct Listener {
     net: sightline_net::Listener,
     events: Backlog<PlayerEvent>,
     server: Option<Served>,
+    verifier: Option<Verifier>,
 }
 
 /// The server that a listener is tied to, by the id of its handle.
@@ -37,6 +39,11 @@ impl Object for Listener {
 }
 
 impl Handle<Listener> {
+    pub(crate) fn with_verifier(&self, call: impl FnOnce(&mut Verifier) -> Result) -> Result {
+        let unasked = || Failure::bad_argument("the listener was made without `verifies_tokens`");
+        self.with(|listener| call(listener.verifier.as_mut().ok_or_else(unasked)?))
+    }
+
     /// Viewers of two servers have the same numbers, so another server would send players each other's views.
     /// And of two listeners, each would miss the payloads of the other's ticks.
     fn with_server<R>(
@@ -65,12 +72,14 @@ pub extern "C" fn sightline_listener_bind(
     listener: Out<Handle<Listener>>,
 ) -> Status {
     guard(|| {
-        let (listener, mut options) = (listener.place("listener")?, options.sized("options")?.to_net()?);
+        let (listener, (mut options, verifier)) =
+            (listener.place("listener")?, options.sized("options")?.to_net()?);
         if !limits.is_null() {
             options = options.limits(limits.sized("limits")?.to_net()?);
         }
         let net = sightline_net::Listener::bind(options)?;
-        listener.set(Handle::register(Listener { net, events: Backlog::default(), server: None })?);
+        let verifier = verifier.map(Verifier::from);
+        listener.set(Handle::register(Listener { net, events: Backlog::default(), server: None, verifier })?);
         Ok(())
     })
 }
@@ -80,6 +89,18 @@ pub extern "C" fn sightline_listener_bind(
 pub extern "C" fn sightline_listener_address(listener: Handle<Listener>, address: Out<Buffer>) -> Status {
     guard(|| {
         listener.with(|listener| address.bytes("address")?.fill_text(&listener.net.address().to_string()))
+    })
+}
+
+/// Copies out the TCP address at which it takes WebSockets, as IP:PORT, or no text if it takes none.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_listener_websocket_address(
+    listener: Handle<Listener>,
+    address: Out<Buffer>,
+) -> Status {
+    guard(|| {
+        let found = listener.with(|listener| Ok(listener.net.websocket_address()))?;
+        address.bytes("address")?.fill_text(&found.map(|found| found.to_string()).unwrap_or_default())
     })
 }
 
@@ -242,6 +263,8 @@ pub extern "C" fn sightline_listener_sessions(
                 loss: session.loss(),
                 name: texts.append_text(session.name()),
                 address: texts.append_text(&session.address().to_string()),
+                subject: texts.append_text(session.account().map_or("", Account::subject)),
+                claims: texts.append_text(session.account().map_or("", Account::claims)),
             })
         })
     })

@@ -1,7 +1,7 @@
 //! What a listener reports of its players.
 
 use sightline::PlayerId;
-use sightline_net::PlayerEvent as Event;
+use sightline_net::{Account, PlayerEvent as Event};
 
 use crate::boundary::Backlog;
 use crate::connection::CloseReason;
@@ -42,6 +42,10 @@ pub struct PlayerEvent {
     pub address: Extent,
     /// For a disconnection, why, for a person to read.
     pub message: Extent,
+    /// For a join, the subject that an identity service or the game's verifier gave, or else no text.
+    pub subject: Extent,
+    /// With a subject, its claims as a JSON object.
+    pub claims: Extent,
 }
 
 /// A connected player.
@@ -59,6 +63,10 @@ pub struct Session {
     pub name: Extent,
     /// Where it connected from, as IP:PORT.
     pub address: Extent,
+    /// The subject that an identity service or the game's verifier gave, or else no text.
+    pub subject: Extent,
+    /// With a subject, its claims as a JSON object.
+    pub claims: Extent,
 }
 
 impl PlayerEvent {
@@ -69,9 +77,11 @@ impl PlayerEvent {
     #[warn(clippy::wildcard_enum_match_arm, reason = "what the engine gains needs a name here too")]
     pub(crate) fn record(event: Event, backlog: &mut Backlog<Self>) {
         let flat = match event {
-            Event::Joining { player, name, address, .. } => Self {
+            Event::Joining { player, name, address, account, .. } => Self {
                 name: backlog.append_text(&name),
                 address: backlog.append_text(&address.to_string()),
+                subject: backlog.append_text(account.as_ref().map_or("", Account::subject)),
+                claims: backlog.append_text(account.as_ref().map_or("", Account::claims)),
                 ..Self::about(player, PlayerEventKind::Joining)
             },
             Event::Disconnected { player, viewer, closed, .. } => Self {

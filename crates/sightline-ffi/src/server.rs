@@ -104,10 +104,22 @@ impl SizePrefixed for TickStats {}
 /// defaults.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_server_new(settings: Text, server: Out<Handle<Server>>) -> Status {
+    make(settings, server, true)
+}
+
+/// Like `sightline_server_new`, with `parallel = false` whatever the settings say. So only the threads that call the
+/// server ever run its callbacks, as a host needs that unloads their code.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_server_new_serial(settings: Text, server: Out<Handle<Server>>) -> Status {
+    make(settings, server, false)
+}
+
+fn make(settings: Text, server: Out<Handle<Server>>, may_be_parallel: bool) -> Status {
     guard(|| {
         let server = server.place("server")?;
-        let config: Config = toml::from_str(settings.optional("settings")?.unwrap_or_default())
+        let mut config: Config = toml::from_str(settings.optional("settings")?.unwrap_or_default())
             .map_err(|error| Failure::new(Status::BadConfig, error))?;
+        config.parallel &= may_be_parallel;
         let (inputs, messages, viewers, listener) = Default::default();
         let engine = sightline::Server::new(config)?;
         Handle::register(Server { engine, inputs, messages, viewers, listener }).map(|new| server.set(new))

@@ -4,6 +4,8 @@ using System.Reflection;
 using System.Threading;
 using UnityEngine;
 
+Editor.Check();
+
 // Plays the sample as Unity's loop would, until the client draws the walking crowd.
 var server = new CrowdServer();
 var client = new CrowdClient { server = server };

@@ -38,6 +38,19 @@ namespace UnityEngine
         public static double realtimeSinceStartupAsDouble;
     }
 
+    public static class Application
+    {
+        public static bool runInBackground;
+    }
+
+    public enum RuntimeInitializeLoadType { BeforeSceneLoad }
+
+    [AttributeUsage(AttributeTargets.Method)]
+    public class RuntimeInitializeOnLoadMethodAttribute : Attribute
+    {
+        public RuntimeInitializeOnLoadMethodAttribute(RuntimeInitializeLoadType loadType) { }
+    }
+
     public enum PrimitiveType { Capsule }
 
     public class Transform

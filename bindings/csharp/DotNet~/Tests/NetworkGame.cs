@@ -8,13 +8,14 @@ sealed class NetworkGame : IDisposable
     readonly Batch<PlayerEvent> events = new();
 
     /// <summary>By default it admits anyone, and the client pins its certificate and joins by name.</summary>
-    public NetworkGame(ListenerOptions? listen = null, ConnectionOptions? connect = null)
+    public NetworkGame(
+        ListenerOptions? listen = null, ConnectionOptions? connect = null, Func<string>? token = null)
     {
         listen ??= new ListenerOptions { AdmitAnyone = true };
         var patience = Expect.Patience.TotalSeconds;
         listen.Limits = new() { MaxPlayers = 1, HandshakeTime = patience, IdleTime = patience, GraceTime = patience };
         Listener = new Listener(Server, listen);
-        connect ??= new ConnectionOptions { Name = "Ada" };
+        connect ??= token == null ? new ConnectionOptions { Name = "Ada" } : new ConnectionOptions { Token = token() };
         connect.PinnedHash ??= connect.AuthorityPem == null ? Listener.CertificateHash : null;
         Connection = new Connection(Client, Listener.Address, connect);
     }

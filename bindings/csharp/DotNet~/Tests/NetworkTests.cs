@@ -18,8 +18,7 @@ static class NetworkTests
             OldTokenKeyPem = JoinTokens.GetPublicKey(key),
             TokenAudience = "eu-1",
         };
-        var token = JoinTokens.Issue(key, 77, "Zoë", "eu-1", Patience);
-        using var game = new NetworkGame(listen, new ConnectionOptions { Token = token });
+        using var game = new NetworkGame(listen, token: () => JoinTokens.Issue(key, 77, "Zoë", "eu-1", Patience));
         var pawn = game.Join();
         var sessions = game.Listener.GetSessions(new());
         Equal((game.Connection.Info.Player, sessions[0].Player, sessions.Text(sessions[0].Name)), (77ul, 77ul, "Zoë"));
@@ -56,6 +55,7 @@ static class NetworkTests
         game.Join();
         using var client = new Client();
         var options = new ConnectionOptions { Name = "Bob", PinnedHash = game.Listener.CertificateHash };
+        options.RetryTime = TimeSpan.Zero;
         using var late = new Connection(client, game.Listener.Address, options);
         Eventually(now => { game.Frame(now); late.Receive(now); }, () => late.Info.State == ConnectionState.Closed);
         Equal(late.Info.Reason, CloseReason.Full);

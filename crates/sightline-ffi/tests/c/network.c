@@ -57,11 +57,11 @@ static void a_player_joins_with_a_token_and_is_kicked_with_a_reason(void) {
     SightlineClaims claims = {.size = sizeof claims, .player = PLAYER, .name = "Zo\xc3\xab", .lifetime = 600};
     OK(sightline_token_generate_key(&BUFFER(secret)));
     OK(sightline_token_public_key(secret, &BUFFER(public_key)));
-    OK(sightline_token_issue(secret, &claims, &BUFFER(token)));
 
     Game game = {0};
     SightlineListenerOptions listen = {.size = sizeof listen, .token_key_pem = public_key};
     open_server(&game, &listen);
+    OK(sightline_token_issue(secret, &claims, &BUFFER(token)));
 
     SightlineConnectionOptions connect = {
         .size = sizeof connect, .address = game.address, .pinned_hash = game.hash, .token = token};
@@ -80,6 +80,36 @@ static void a_player_joins_with_a_token_and_is_kicked_with_a_reason(void) {
     OK(sightline_free(game.connection));
     OK(sightline_listener_shutdown(game.listener, "closing"));
     GIVES(STALE_HANDLE, sightline_free(game.listener));
+    close_stage(&game.stage);
+}
+
+static void the_game_verifies_a_token_that_came_over_a_websocket(void) {
+    Game game = {0};
+    SightlineListenerOptions listen = {.size = sizeof listen, .verifies_tokens = true, .net_threads = 2};
+    open_server(&game, &listen);
+    SightlineConnectionOptions connect = {.size = sizeof connect, .address = game.address, .pinned_hash = game.hash,
+                                          .token = "ticket", .transport = SIGHTLINE_TRANSPORT_WEB_SOCKET};
+    OK(sightline_client_new(&game.stage.client));
+    OK(sightline_connection_open(&connect, &game.connection));
+
+    SightlineVerification asked;
+    char text[256];
+    size_t count = 0;
+    for (int tick = 0; count == 0; tick++) {
+        CHECK(tick < PATIENCE);
+        OK(sightline_connection_receive(game.connection, game.stage.client, 0));
+        OK(sightline_connection_send(game.connection, game.stage.client));
+        OK(sightline_listener_take_verifications(game.listener, &asked, sizeof asked, 1, &count, &BUFFER(text)));
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    }
+    CHECK(strcmp(text + asked.token.offset, "ticket") == 0);
+    OK(sightline_listener_admit_token(game.listener, asked.id, PLAYER, "Ada", "steam:9", NULL));
+    GIVES(NOT_FOUND, sightline_listener_refuse_token(game.listener, asked.id, "too late"));
+    SightlineConnectionInfo info = play_until(&game, SIGHTLINE_CONNECTION_STATE_JOINED);
+    CHECK(info.player == PLAYER && info.transport == SIGHTLINE_TRANSPORT_WEB_SOCKET);
+
+    OK(sightline_free(game.connection));
+    OK(sightline_free(game.listener));
     close_stage(&game.stage);
 }
 
@@ -193,6 +223,7 @@ void test_network(void) {
     RUN(a_message_arrives_before_the_goodbye_of_a_connection_that_is_freed);
     RUN(an_event_arrives_before_a_shutdown_in_the_same_tick);
     RUN(a_player_joins_with_a_token_and_is_kicked_with_a_reason);
+    RUN(the_game_verifies_a_token_that_came_over_a_websocket);
     RUN(a_listener_admits_anyone_only_when_told_to);
     RUN(a_listener_serves_one_server_and_a_server_has_one_listener);
     RUN(a_connection_serves_one_client_which_may_have_known_another_server);
