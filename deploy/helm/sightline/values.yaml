@@ -5,8 +5,8 @@ etcd:
   # Further flags, such as --etcd-ca=/secrets/etcd-ca.pem.
   args: []
 
-# A secret that you create. It is mounted at /secrets, and holds cluster.key, join.pub, tls.crt and tls.key,
-# and etcd-password if etcd.args has --etcd-user.
+# A secret that you create. It is mounted at /secrets, and holds cluster.key, tls.crt, tls.key, what gateway.admission
+# names, and etcd-password if etcd.args has --etcd-user.
 secret: sightline
 
 imagePullPolicy: IfNotPresent
@@ -24,8 +24,18 @@ gateway:
   image: sightline:latest
   # For your game, replace --arena with its settings, such as --config=/secrets/game.toml.
   args: [gateway, --arena]
+  # For OpenID Connect: [--oidc-issuer=URL, --audience=ID, --player-secret=/secrets/player.secret].
+  admission: [--join-key=/secrets/join.pub]
+  # 0 is half the cores, and at most 16.
+  netThreads: 0
   replicas: 2
   resources: {}
   service:
     type: LoadBalancer
     port: 4433
+    # Whether the same port carries TCP too, for clients that have no UDP.
+    websocket: true
+    annotations: {}
+    loadBalancerClass: ""
+    # With ClientIP, a client that reconnects finds the gateway that has its ticket. Some load balancers need None.
+    sessionAffinity: ClientIP

@@ -43,7 +43,12 @@ spec:
             - --http=0.0.0.0:8080
             {{- if eq $role "gateway" }}
             - --listen=0.0.0.0:4433
-            - --join-key=/secrets/join.pub
+            {{- range $node.admission }}
+            - {{ quote . }}
+            {{- end }}
+            {{- with $node.netThreads }}
+            - --net-threads={{ . }}
+            {{- end }}
             - --cert=/secrets/tls.crt
             - --key=/secrets/tls.key
             {{- end }}
