@@ -18,7 +18,6 @@ use sightline_net::{
     Admission, Certificate, Error, Listener, ListenerOptions, Target, Trust, WebSocketOptions,
 };
 
-use self::arena::Island;
 pub(crate) use self::args::{CrowdArgs, DemoArgs};
 use self::bots::Bots;
 use self::figures::Figures;
