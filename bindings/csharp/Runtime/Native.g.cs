@@ -2049,6 +2049,10 @@ namespace Sightline
         public bool IsResumable { readonly get => is_resumable != 0; set => is_resumable = value ? (byte)1 : (byte)0; }
         private byte is_resumable;
         /// <summary>
+        ///  While it is joined, what carries it.
+        /// </summary>
+        public Transport Transport;
+        /// <summary>
         ///  While it is connecting, whether a try has failed or the link was lost.
         /// </summary>
         public bool IsRetrying { readonly get => is_retrying != 0; set => is_retrying = value ? (byte)1 : (byte)0; }
@@ -2057,10 +2061,6 @@ namespace Sightline
         ///  While it is retrying, why.
         /// </summary>
         public CloseReason LastFailure;
-        /// <summary>
-        ///  While it is joined, what carries it.
-        /// </summary>
-        public Transport Transport;
     }
 
     /// <summary>

@@ -1109,12 +1109,12 @@ typedef struct SightlineConnectionInfo {
     SightlineCloseReason reason;
     // Once it is closed, whether the server keeps the player's place, so that reconnecting makes sense.
     bool is_resumable;
+    // While it is joined, what carries it.
+    SightlineTransport transport;
     // While it is connecting, whether a try has failed or the link was lost.
     bool is_retrying;
     // While it is retrying, why.
     SightlineCloseReason last_failure;
-    // While it is joined, what carries it.
-    SightlineTransport transport;
 } SightlineConnectionInfo;
 
 // What a listener is made from. It needs exactly one of a token key, `openid_issuer`, `verifies_tokens` and

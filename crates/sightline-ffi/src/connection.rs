@@ -170,12 +170,12 @@ pub struct ConnectionInfo {
     pub reason: CloseReason,
     /// Once it is closed, whether the server keeps the player's place, so that reconnecting makes sense.
     pub is_resumable: bool,
+    /// While it is joined, what carries it.
+    pub transport: Transport,
     /// While it is connecting, whether a try has failed or the link was lost.
     pub is_retrying: bool,
     /// While it is retrying, why.
     pub last_failure: CloseReason,
-    /// While it is joined, what carries it.
-    pub transport: Transport,
 }
 
 impl SizePrefixed for ConnectionInfo {}

@@ -15,12 +15,14 @@ static void an_older_struct_is_neither_read_nor_written_past_its_size(void) {
     close_stage(&stage);
 }
 
-// What the crowd added begins where each struct of version 1 ended, padding included.
+// What version 2 added begins where each struct of version 1 ended, padding included.
 static void no_field_has_grown_into_an_older_structs_padding(void) {
     if (sizeof(void *) != 8) return;
     CHECK(offsetof(SightlineSpawn, look) == 120 && offsetof(SightlineEntityInfo, crowd_radius) == 192);
     CHECK(offsetof(SightlineTickStats, crowd_bytes) == 96 && offsetof(SightlineViewerInfo, crowd_period) == 72);
     CHECK(offsetof(SightlineExplanation, crowd_radius) == 96);
+    CHECK(offsetof(SightlineConnectionInfo, transport) == 32 && offsetof(SightlineConnectionOptions, retry_time) == 48);
+    CHECK(offsetof(SightlineListenerOptions, openid_issuer) == 56);
 }
 
 static void a_newer_field_reads_as_zero_and_is_refused_if_set(void) {
