@@ -140,7 +140,13 @@ impl ByteBudget {
         self.allowance(class).min((self.credit - saved) as usize)
     }
 
-    /// Spends what was [`spare`](Self::spare). A class that `wants_more` holds the others to their shares only if that
+    /// Whether an item that is larger than the allowance may go on debt. It is for a class that comes after the pawn's
+/// datagram, which may have taken more than its floor, and so can't tell how much credit it will ever see.
+pub(super) fn lends(&self, class: Traffic, size: usize) -> bool {
+self.debt == 0.0 && self.turn(class) > 0.0 && (size <= self.room() || self.can_never_fit(class, size))
+}
+
+/// Spends what was [`spare`](Self::spare). A class that `wants_more` holds the others to their shares only if that
     /// was less than its own.
     pub(super) fn spend_spare(&mut self, class: Traffic, size: usize, wants_more: bool) {
         self.spend(class, size);

@@ -64,7 +64,7 @@ impl<'a> Room<'a> {
         }
         // A budget that never has a page's worth at once still sends one now and then.
         let is_lent =
-            || is_first && self.budget.as_ref().is_some_and(|it| it.allows(Traffic::Crowd, end - before));
+            || is_first && self.budget.as_ref().is_some_and(|it| it.lends(Traffic::Crowd, end - before));
         let is_affordable = before < self.spare_end && (end <= self.budget_end || is_lent());
         self.is_short |= !is_affordable;
         is_affordable

@@ -16,7 +16,7 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 const USUAL_HOURS: u64 = 24;
 const TICKS_PER_MINUTE: u64 = 30 * 60;
 /// A heap swells and shrinks with what is in view, so it is averaged over this many ticks at the end of an hour.
-const WEIGHING: u64 = 10 * TICKS_PER_MINUTE;
+const WEIGHING: u64 = 40 * TICKS_PER_MINUTE;
 
 /// Returns the live heap of the server and of the hero's client, in bytes.
 fn play_an_hour(caravan: &mut Caravan) -> Outcome<[i64; 2]> {
