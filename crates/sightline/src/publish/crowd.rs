@@ -27,9 +27,8 @@ use crate::world::{Transform, World, Writes};
 
 /// A figure is at rest once it has not moved for this share of a second.
 const RESTS_PER_SECOND: u32 = 8;
-/// An empty roster stays open for so long that clients find its last figure in the next before they drop it.
-const EMPTY_SECONDS: u64 = 5;
-/// This long after a figure has walked out of a region, even the slowest of that region's readers has found out.
+/// This long after a figure has walked out of a region, even the slowest of that region's readers has found out. A
+/// roster stays open for as long after its last has gone, or they would drop that before they find it in the next.
 const TRAIL_SECONDS: u64 = 30;
 /// A passenger that is more steps than this from its root carrier is placed in the world, which bounds a page's size.
 const MAX_OFFSET: f64 = 32_000.0;
@@ -108,7 +107,8 @@ impl Crowd {
         if !self.is_on {
             return;
         }
-        self.rosters.begin(world.tick.back(EMPTY_SECONDS * u64::from(world.config.tick_rate)));
+        let lately = world.tick.back(TRAIL_SECONDS * u64::from(world.config.tick_rate));
+        self.rosters.begin(lately);
         self.members.resize(world.entities.rows(), None);
         self.reviewed_at.resize(world.entities.rows(), Tick::ZERO);
         for (row, writes) in world.dirty.iter() {
@@ -123,7 +123,6 @@ impl Crowd {
         if revalidate {
             world.entities.living().for_each(|row| self.review_family(world, row, is_public));
         }
-        let lately = world.tick.back(TRAIL_SECONDS * u64::from(world.config.tick_rate));
         self.changes.commit(&mut self.rosters, &mut self.members, world.tick, lately);
         self.rosters.commit(world.tick);
     }

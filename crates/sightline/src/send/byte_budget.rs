@@ -141,12 +141,12 @@ impl ByteBudget {
     }
 
     /// Whether an item that is larger than the allowance may go on debt. It is for a class that comes after the pawn's
-/// datagram, which may have taken more than its floor, and so can't tell how much credit it will ever see.
-pub(super) fn lends(&self, class: Traffic, size: usize) -> bool {
-self.debt == 0.0 && self.turn(class) > 0.0 && (size <= self.room() || self.can_never_fit(class, size))
-}
+    /// datagram, which may have taken more than its floor, and so can't tell how much credit it will ever see.
+    pub(super) fn lends(&self, class: Traffic, size: usize) -> bool {
+        self.debt == 0.0 && self.turn(class) > 0.0 && (size <= self.room() || self.can_never_fit(class, size))
+    }
 
-/// Spends what was [`spare`](Self::spare). A class that `wants_more` holds the others to their shares only if that
+    /// Spends what was [`spare`](Self::spare). A class that `wants_more` holds the others to their shares only if that
     /// was less than its own.
     pub(super) fn spend_spare(&mut self, class: Traffic, size: usize, wants_more: bool) {
         self.spend(class, size);

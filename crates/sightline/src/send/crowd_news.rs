@@ -71,11 +71,13 @@ impl CrowdNews<'_, '_> {
             (self.message.out.bytes.len(), self.message.outgoing);
         if frame.crowd().rosters().has_news() {
             let end = start + max_datagram_size / 2 + departed * ARRIVAL_SIZE;
+            // Those that have just departed may be among them, and would blink.
+            let traffic = if departed > 0 { Traffic::Events } else { Traffic::Crowd };
             for (subscription, roster) in self.feed.rosters(frame) {
                 let (class, pages) = (roster.key().class, Pages(roster.arrivals()));
                 if !pages.0.is_empty() && self.message.out.bytes.len() + pages.0.len() <= end {
                     self.message.try_write(
-                        Traffic::Crowd,
+                        traffic,
                         Record::Crowd(CrowdRecord::Arrivals { subscription, class, pages }),
                     );
                 }

@@ -147,6 +147,17 @@ fn a_walker_is_drawn_through_every_region_in_reach_and_then_dropped() {
 }
 
 #[test]
+fn the_last_to_walk_out_of_a_region_does_not_blink_however_slow_the_round() {
+    let mut scene = crowded(|config| config.crowd.rate = 0.1);
+    let [_, walker] = [scene.at(500.0), scene.at(310.0)];
+    for tick in 0..1200 {
+        scene.put(walker, 310.0 + f64::from(tick) * 0.2);
+        scene.tick();
+        assert!(scene.figure(walker).is_some(), "on tick {tick}");
+    }
+}
+
+#[test]
 fn a_viewer_that_changes_scope_leaves_its_crowd_behind() -> Outcome {
     let mut scene = crowded(|_| ());
     let (here, hero) = (scene.at(300.0), scene.hero);
