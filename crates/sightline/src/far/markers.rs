@@ -218,6 +218,8 @@ impl Markers {
             nearest.truncate(wanted);
         }
         nearest.sort_unstable_by_key(|(_, marked)| marked.net_id);
+        // Any number may give way to figures at once.
+        gone.reserve(wanted.saturating_sub(gone.len()));
         let stays = |old: &Marked| nearest.binary_search_by_key(&old.net_id, |(_, new)| new.net_id).is_ok();
         let dropped = self.marked.iter().filter(|old| old.sent_at != Tick::ZERO && !stays(old));
         gone.extend(dropped.map(|&old| (old, LeaveReason::OutOfView)));
