@@ -16,10 +16,13 @@ use self::round::Round;
 use self::subscriptions::Subscriptions;
 use crate::focus::Vantage;
 use crate::ids::{ClassId, Row};
-use crate::interest::{Identity, InterestDiff, Viewpoint};
+use crate::interest::{Held, Identity, InterestDiff, Viewpoint};
 use crate::publish::{Frame, Roster};
 use crate::time::Tick;
 use crate::wire::crowd::{Departure, PageId, WireFigure};
+
+/// About as many as fit beside a crowded viewer's replicas.
+const USUAL_PAGES: usize = 20;
 
 /// Working space that viewers take turns with.
 #[derive(Debug, Default)]
@@ -70,11 +73,13 @@ impl Feed {
     pub(crate) fn update(
         &mut self,
         viewer: &Viewpoint<'_>,
+        held: &Held,
         diff: &InterestDiff,
         is_stalled: bool,
         scratch: &mut Scratch,
     ) {
         let has_news = viewer.frame.crowd().rosters().has_news();
+        diff.leaves.iter().for_each(|&(slot, _)| viewer.frame.prefetch_figure(held.row(slot)));
         if is_stalled {
             return self.start_over();
         }
@@ -238,6 +243,10 @@ impl Feed {
     /// Follows [`prefetch`](Self::prefetch).
     pub(crate) fn prefetch_pages(&self) {
         let (number, page) = self.round.cursor();
-        self.subscriptions.get(number).into_iter().for_each(|it| it.prefetch(page));
+        for (number, pages) in
+            [(number, page..page + USUAL_PAGES)].into_iter().chain(self.flights.next_to_land())
+        {
+            self.subscriptions.get(number).into_iter().for_each(|it| it.prefetch(pages.clone()));
+        }
     }
 }

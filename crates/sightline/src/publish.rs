@@ -202,6 +202,12 @@ impl<'a> Frame<'a> {
         self.prefetch_enter(row);
     }
 
+    /// Starts fetching what decides how the entity's figure takes over from its replica.
+    pub(crate) fn prefetch_figure(&self, row: Row) {
+        self.crowd().prefetch(row);
+        prefetch(&self.world.transforms[row].teleported_at);
+    }
+
     /// Starts fetching what the entity's long pose will read.
     pub(crate) fn prefetch_long_pose(&self, row: Row) {
         prefetch(self.pose(row));

@@ -27,6 +27,11 @@ impl Flights {
         self.0.front().map(|flight| flight.tick)
     }
 
+    /// The subscription and the pages of the oldest.
+    pub(super) fn next_to_land(&self) -> Option<(u64, Range<usize>)> {
+        self.0.front().map(|it| (it.subscription, it.pages.start as usize..it.pages.end as usize))
+    }
+
     pub(super) fn prefetch(&self) {
         [self.0.front(), self.0.back()].into_iter().flatten().for_each(prefetch);
     }

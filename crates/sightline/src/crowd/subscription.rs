@@ -9,8 +9,6 @@ use crate::simd::prefetch;
 use crate::time::Tick;
 use crate::wire::crowd::PageId;
 
-/// About as many pages as a datagram takes, to either side of the round's cursor.
-const PREFETCHED_PAGES: [usize; 2] = [80, 32];
 /// Room is passed from roster to roster, so it starts with enough for most.
 const LEAST_PAGES: usize = 16;
 
@@ -66,12 +64,8 @@ impl Subscription {
         rosters[self.roster].pages().len() - self.known.len() + self.lost.len()
     }
 
-    pub(super) fn prefetch(&self, page: usize) {
-        let [behind, ahead] = PREFETCHED_PAGES;
-        self.known
-            .get(page.saturating_sub(behind)..self.known.len().min(page + ahead))
-            .into_iter()
-            .for_each(prefetch);
+    pub(super) fn prefetch(&self, pages: Range<usize>) {
+        self.known.get(pages.start..pages.end.min(self.known.len())).into_iter().for_each(prefetch);
     }
 
     /// Notes that pages of `tick` have arrived, or with `None` that they are lost.

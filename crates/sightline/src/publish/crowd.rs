@@ -20,6 +20,7 @@ pub(crate) use self::rosters::{RosterId, Rosters};
 use crate::config::{Config, Region, far_period};
 use crate::ids::{ClassId, NetId, Row};
 use crate::pose::{Pose, RotationForm};
+use crate::simd::prefetch;
 use crate::time::Tick;
 use crate::wire::crowd::{FACING_BITS, WireFigure};
 use crate::wire::{encode_angle, round};
@@ -32,6 +33,9 @@ const RESTS_PER_SECOND: u32 = 8;
 const TRAIL_SECONDS: u64 = 30;
 /// A passenger that is more steps than this from its root carrier is placed in the world, which bounds a page's size.
 const MAX_OFFSET: f64 = 32_000.0;
+
+/// How many writes ahead memory is asked for.
+const LOOKAHEAD: usize = 8;
 
 /// An entity that is in the crowd.
 #[derive(Clone, Copy, Debug)]
@@ -96,6 +100,10 @@ impl Crowd {
         self.members.get(row.index())?.as_ref().map(|member| (member.listing, member.placed_at))
     }
 
+    pub(super) fn prefetch(&self, row: Row) {
+        self.members.get(row.index()).into_iter().for_each(prefetch);
+    }
+
     /// A listed figure, and whether it is moving on `tick`.
     pub(crate) fn figure(&self, listing: Listing, tick: Tick) -> (WireFigure, bool) {
         let (figure, rests_at) = self.rosters.figure(listing);
@@ -111,7 +119,15 @@ impl Crowd {
         self.rosters.begin(lately);
         self.members.resize(world.entities.rows(), None);
         self.reviewed_at.resize(world.entities.rows(), Tick::ZERO);
+        let (mut later, mut soon) =
+            (world.dirty.iter().skip(2 * LOOKAHEAD), world.dirty.iter().skip(LOOKAHEAD));
         for (row, writes) in world.dirty.iter() {
+            // Figures are listed in another order than they are written, and the viewers have pushed them out of the cache.
+            let listing = |next: Option<(Row, Writes)>| Some(self.listing(next?.0)?.0);
+            listing(later.next()).into_iter().for_each(|it| self.rosters.page(it).prefetch());
+            listing(soon.next())
+                .into_iter()
+                .for_each(|it| self.rosters.page(it).prefetch_lane(it.lane.into()));
             if !world.entities.is_alive(row) {
                 self.unlist(world, row, true);
             } else if revalidate {

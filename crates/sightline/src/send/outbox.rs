@@ -12,6 +12,9 @@ use crate::wire::{Channel, LeaveReason, Writer};
 
 /// Viewers are served in chunks of this many, each by one thread into one outbox.
 pub(crate) const CHUNK: usize = 64;
+/// In bytes.
+const USUAL_PAYLOADS: usize = 512;
+const USUAL_PACKET: usize = 1100;
 
 /// Bytes for one viewer's client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,11 +113,16 @@ impl Outbox {
         self.stats = TickStats::default();
     }
 
-    /// Starts fetching the room for a usual viewer's payloads, which a crowd makes a whole packet.
-    pub(crate) fn prefetch(&self, has_crowd: bool) {
-        prefetch(self.bytes.ahead(if has_crowd { 1100 } else { 512 }));
+    /// Starts fetching the room for a usual viewer's payloads.
+    pub(crate) fn prefetch(&self) {
+        prefetch(self.bytes.ahead(USUAL_PAYLOADS));
         self.spans.last().into_iter().for_each(prefetch_after);
         self.journal.prefetch();
+    }
+
+    /// The same for what a crowd adds. Asking for all at once would stall.
+    pub(crate) fn prefetch_rest_of_packet(&self) {
+        self.bytes.ahead(USUAL_PACKET).get(USUAL_PAYLOADS..).into_iter().for_each(prefetch);
     }
 
     /// Makes a payload of all that has been written since `start`.

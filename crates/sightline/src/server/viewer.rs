@@ -78,7 +78,7 @@ impl Viewer {
     ) {
         let Self { profile, identity, interest, schedule, crowd, markers, sender, .. } = self;
         let frame = &shared.frame;
-        out.prefetch(crowd.is_some());
+        out.prefetch();
         next.fetch_sending(frame);
         let former_credentials = identity.credentials;
         let mut requests = profile.refresh(frame, identity);
@@ -96,7 +96,8 @@ impl Viewer {
         let (held, diff) = (&interest.held, &scratch.interest.diff);
         schedule.update(viewer, held, diff, &mut scratch.streaming);
         if let Some((crowd, sender)) = crowd.as_mut().zip(sender.as_ref()) {
-            crowd.update(viewer, diff, sender.is_stalled(frame), &mut scratch.crowd);
+            out.prefetch_rest_of_packet();
+            crowd.update(viewer, held, diff, sender.is_stalled(frame), &mut scratch.crowd);
         }
         markers.update(viewer, held, crowd.as_deref(), diff, &mut scratch.far);
         next.fetch_records(frame);

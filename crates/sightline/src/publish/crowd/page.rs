@@ -76,9 +76,16 @@ impl Page {
         lanes(self.occupied).map(|lane| self.lanes[lane].row)
     }
 
+    #[inline]
     pub(super) fn prefetch(&self) {
-        prefetch(self);
-        prefetch(self.lanes.as_slice());
+        prefetch(&self.step);
+        prefetch(&self.lanes);
+    }
+
+    /// Follows [`prefetch`](Self::prefetch).
+    #[inline]
+    pub(super) fn prefetch_lane(&self, lane: usize) {
+        prefetch(&self.lanes[lane]);
     }
 
     pub(super) fn is_full(&self) -> bool {

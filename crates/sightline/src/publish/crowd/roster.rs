@@ -63,7 +63,7 @@ impl Roster {
     }
 
     /// Lets `change` write to a page, and says whether that has set it changing.
-    #[inline]
+    #[inline(always)]
     pub(super) fn edit(&mut self, page: u32, change: impl FnOnce(&mut Page)) -> bool {
         let page = &mut self.pages[page as usize];
         let was_changing = page.is_changing();

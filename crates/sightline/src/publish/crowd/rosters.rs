@@ -23,7 +23,7 @@ pub(crate) struct RosterId {
 pub(crate) struct Listing {
     pub(crate) roster: RosterId,
     pub(crate) page: u32,
-    lane: u8,
+    pub(super) lane: u8,
 }
 
 #[derive(Debug, Default)]
@@ -103,16 +103,19 @@ impl Rosters {
     }
 
     /// A figure, and from when it is at rest.
-    pub(super) fn figure(&self, Listing { roster, page, lane }: Listing) -> (WireFigure, Tick) {
-        self[roster].pages()[page as usize].figure(lane.into())
+    pub(super) fn figure(&self, listing: Listing) -> (WireFigure, Tick) {
+        self.page(listing).figure(listing.lane.into())
+    }
+
+    #[inline]
+    pub(super) fn page(&self, listing: Listing) -> &Page {
+        &self[listing.roster].pages()[listing.page as usize]
     }
 
     /// Begins a tick, and closes the rosters that have been empty since `horizon`.
     pub(super) fn begin(&mut self, horizon: Tick) {
         self.with_news.drain(..).for_each(|id| self.rosters[id.index as usize].1.clear_news());
         self.opened.clear();
-        // Most will be written again, in no order, and the viewers have pushed them out of the cache.
-        self.changing.iter().for_each(|&(id, page)| self[id].pages()[page as usize].prefetch());
         self.has_closed_some = false;
         while let Some((tick, id)) = self.emptied.pop_front_if(|(tick, _)| *tick <= horizon) {
             if !self.is_open(id) || self[id].emptied_at() != Some(tick) {
