@@ -2,8 +2,6 @@ import { ClosedError, REASONS } from "./closed.js";
 import { DecodeError, Reader } from "./wire/reader.js";
 import { Writer } from "./wire/writer.js";
 
-/** @import { Transport } from "./link.js" */
-
 /** The first byte of each message. */
 const [STREAM, DATAGRAM, RECEIPT, CLOSE] = [0, 1, 2, 3];
 const MAX_BODY_SIZE = 16384;
@@ -17,7 +15,6 @@ const IDLE_SECONDS = 10;
 /**
  * A stream and datagrams in the messages of one WebSocket. Its receipts tell the server how much the page has taken,
  * so that stale datagrams are never sent.
- * @implements {Transport}
  */
 export class WebSocketSession {
   /** @readonly */

@@ -1,7 +1,5 @@
 import { ClosedError, REASONS } from "./closed.js";
 
-/** @import { Transport } from "./link.js" */
-
 /** Chromium keeps a single unread datagram, and a tick can bring several while a frame is drawn. */
 const UNREAD_DATAGRAMS = 64;
 /** A longer queue would come out of an outage all at once, and look like a flood. */
@@ -9,7 +7,6 @@ const UNSENT_DATAGRAMS = 16;
 
 /**
  * One WebTransport session.
- * @implements {Transport}
  */
 export class WebTransportSession {
   /** @readonly */

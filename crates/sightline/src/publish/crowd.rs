@@ -20,6 +20,7 @@ pub(crate) use self::rosters::{RosterId, Rosters};
 use crate::config::{Config, Region, far_period};
 use crate::ids::{ClassId, NetId, Row};
 use crate::pose::{Pose, RotationForm};
+use crate::simd::prefetch;
 use crate::time::Tick;
 use crate::wire::crowd::{FACING_BITS, WireFigure};
 use crate::wire::{encode_angle, round};
@@ -27,12 +28,14 @@ use crate::world::{Transform, World, Writes};
 
 /// A figure is at rest once it has not moved for this share of a second.
 const RESTS_PER_SECOND: u32 = 8;
-/// An empty roster stays open for so long that clients find its last figure in the next before they drop it.
-const EMPTY_SECONDS: u64 = 5;
-/// This long after a figure has walked out of a region, even the slowest of that region's readers has found out.
+/// This long after a figure has walked out of a region, even the slowest of that region's readers has found out. A
+/// roster stays open for as long after its last has gone, or they would drop that before they find it in the next.
 const TRAIL_SECONDS: u64 = 30;
 /// A passenger that is more steps than this from its root carrier is placed in the world, which bounds a page's size.
 const MAX_OFFSET: f64 = 32_000.0;
+
+/// How many writes ahead memory is asked for.
+const LOOKAHEAD: usize = 8;
 
 /// An entity that is in the crowd.
 #[derive(Clone, Copy, Debug)]
@@ -97,6 +100,10 @@ impl Crowd {
         self.members.get(row.index())?.as_ref().map(|member| (member.listing, member.placed_at))
     }
 
+    pub(super) fn prefetch(&self, row: Row) {
+        self.members.get(row.index()).into_iter().for_each(prefetch);
+    }
+
     /// A listed figure, and whether it is moving on `tick`.
     pub(crate) fn figure(&self, listing: Listing, tick: Tick) -> (WireFigure, bool) {
         let (figure, rests_at) = self.rosters.figure(listing);
@@ -108,10 +115,19 @@ impl Crowd {
         if !self.is_on {
             return;
         }
-        self.rosters.begin(world.tick.back(EMPTY_SECONDS * u64::from(world.config.tick_rate)));
+        let lately = world.tick.back(TRAIL_SECONDS * u64::from(world.config.tick_rate));
+        self.rosters.begin(lately);
         self.members.resize(world.entities.rows(), None);
         self.reviewed_at.resize(world.entities.rows(), Tick::ZERO);
+        let (mut later, mut soon) =
+            (world.dirty.iter().skip(2 * LOOKAHEAD), world.dirty.iter().skip(LOOKAHEAD));
         for (row, writes) in world.dirty.iter() {
+            // Figures are listed in another order than they are written, and the viewers have pushed them out of the cache.
+            let listing = |next: Option<(Row, Writes)>| Some(self.listing(next?.0)?.0);
+            listing(later.next()).into_iter().for_each(|it| self.rosters.page(it).prefetch());
+            listing(soon.next())
+                .into_iter()
+                .for_each(|it| self.rosters.page(it).prefetch_lane(it.lane.into()));
             if !world.entities.is_alive(row) {
                 self.unlist(world, row, true);
             } else if revalidate {
@@ -123,7 +139,6 @@ impl Crowd {
         if revalidate {
             world.entities.living().for_each(|row| self.review_family(world, row, is_public));
         }
-        let lately = world.tick.back(TRAIL_SECONDS * u64::from(world.config.tick_rate));
         self.changes.commit(&mut self.rosters, &mut self.members, world.tick, lately);
         self.rosters.commit(world.tick);
     }
