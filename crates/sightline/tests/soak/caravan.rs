@@ -16,7 +16,8 @@ use crate::network::{Network, Seat};
 use crate::weighed::Weighed;
 
 pub(crate) const HERO: Seat = 0;
-const STRANGERS: usize = 60;
+/// How many strangers there are, and the ticks between new ones: without a crowd, and with one.
+const STRANGERS: [(usize, u64); 2] = [(40, 12), (60, 8)];
 /// Only this class is drawn as a crowd.
 const VILLAGER: ClassId = ClassId(1);
 const VISITORS: usize = 2;
@@ -25,6 +26,7 @@ const GOLD: AttributeId = AttributeId(2);
 const ANIMATION: ComponentSpec = ComponentSpec::new(0).latest_only();
 
 pub(crate) struct Caravan {
+    pub(crate) has_crowd: bool,
     pub(crate) network: Network,
     hero: Entity,
     /// Oldest first.
@@ -39,24 +41,24 @@ fn link() -> Conditions {
 }
 
 impl Caravan {
-    pub(crate) fn new() -> Outcome<Self> {
+    pub(crate) fn new(has_crowd: bool) -> Outcome<Self> {
         let mut config = Config::default();
         (config.far.radius, config.far.max_markers, config.interest.budget) = (400.0, 16, 16);
         (config.streaming.full_rate_cap, config.density.enabled) = (6, true);
         let mut villager = ClassConfig::default();
         (villager.budget, villager.crowd_radius) = (Some(4), Some(300.0));
-        config.classes.insert("villager".into(), villager);
+        config.classes.extend(has_crowd.then(|| ("villager".into(), villager)));
         let mut network = Network::new(&config, 1, Duration::ZERO);
         let hero = network.server.change(|server| server.world_mut().spawn(Spawn::at([0.0; 3])))?;
         network.set_conditions(link())?;
         network.join(HERO, Some(hero), Weighed::new(Client::new))?;
         let (strangers, random) = (VecDeque::new(), fastrand::Rng::with_seed(1));
-        Ok(Self { network, hero, strangers, random, tick: 0 })
+        Ok(Self { has_crowd, network, hero, strangers, random, tick: 0 })
     }
 
     pub(crate) fn tick(&mut self) -> Outcome {
         self.tick += 1;
-        if self.tick % 8 == 1 {
+        if self.tick % STRANGERS[usize::from(self.has_crowd)].1 == 1 {
             self.replace_stranger()?;
         }
         if self.tick.is_multiple_of(200) {
@@ -89,9 +91,10 @@ impl Caravan {
     fn replace_stranger(&mut self) -> Outcome {
         let (aside, tick, scope) = (self.random.f64() * 80.0 - 40.0, self.tick, self.scope());
         let at = self.ahead(240.0, aside);
+        let is_villager = self.has_crowd && tick % 40 < 16;
         let newcomer = self.write(|world| {
             let spawn = Spawn::at(at).net_id(NetId::new(tick << 20).unwrap()).scope(scope).party(tick / 50);
-            let spawn = if tick % 40 < 16 { spawn.class(VILLAGER) } else { spawn };
+            let spawn = if is_villager { spawn.class(VILLAGER) } else { spawn };
             world.spawn(spawn.guild(tick / 200).attribute(HEALTH, 100).attribute_for(
                 Audience::Party,
                 GOLD,
@@ -99,7 +102,7 @@ impl Caravan {
             ))
         })?;
         self.strangers.push_back(newcomer);
-        if self.strangers.len() > STRANGERS {
+        if self.strangers.len() > STRANGERS[usize::from(self.has_crowd)].0 {
             let oldest = self.strangers.pop_front().unwrap();
             self.write(|world| world.despawn(oldest))?;
         }
@@ -142,8 +145,9 @@ impl Caravan {
     fn meddle(&mut self) -> Outcome {
         let (one, other, hero, tick, scope) =
             (self.stranger(), self.stranger(), self.hero, self.tick, self.scope());
+        let (has_crowd, rolls) = (self.has_crowd, if self.has_crowd { 34 } else { 32 });
         let (roll, key, bytes) =
-            (self.random.u32(..34), self.random.u8(1..4), &[tick as u8; 64][..self.random.usize(..64)]);
+            (self.random.u32(..rolls), self.random.u8(1..4), &[tick as u8; 64][..self.random.usize(..64)]);
         let channel = if self.random.bool() { Channel::Reliable } else { Channel::Unreliable };
         let neighbour = self.strangers.iter().skip_while(|&&it| it != one).nth(1).copied();
         self.write(|world| match roll {
@@ -168,20 +172,21 @@ impl Caravan {
                 .set_audience(one, if tick.is_multiple_of(3) { Audience::Party } else { Audience::Everyone }),
             27 => world.set_range(one, Some(60.0 + bytes.len() as f64 * 2.0)),
             28 => world.teleport(one, world.pose(one)?),
-            29 => world.set_look(one, tick as u16),
-            30 if tick.is_multiple_of(4) => world.set_audience(one, Audience::Cleared(tick)),
+            29 if has_crowd => world.set_look(one, tick as u16),
+            30 if has_crowd && tick.is_multiple_of(4) => world.set_audience(one, Audience::Cleared(tick)),
             _ => world.nearest_player(one).map(drop),
         })
     }
 
     fn play_hero(&mut self) -> Outcome {
         let (tick, stranger, roll) = (self.tick, self.stranger(), self.random.u32(..100));
+        let has_crowd = self.has_crowd;
         self.network.change_viewer(HERO, |mut viewer| match roll {
             0 => viewer.add_always(stranger),
             1 => viewer.set_interval(stranger, 3),
             2 => viewer.set_target(Some(stranger)),
             3 => viewer.set_byte_budget(if tick.is_multiple_of(4) { 3000 } else { 0 }),
-            4 => {
+            4 if has_crowd => {
                 viewer.set_clearance(tick);
                 Ok(())
             }
