@@ -1,5 +1,7 @@
 //! Where an entity is and which way it faces.
 
+use std::f32::consts::{PI, TAU};
+
 use glam::{DVec3, EulerRot, Quat, Vec3};
 
 use crate::error::{Error, Result};
@@ -88,6 +90,11 @@ pub(crate) fn check_position(position: [f64; 3]) -> Result<()> {
 pub(crate) fn distance_squared(a: [f64; 3], b: [f64; 3]) -> f64 {
     let (x, y, z) = (a[0] - b[0], a[1] - b[1], a[2] - b[2]);
     x * x + y * y + z * z
+}
+
+/// The angle from one heading to another, the short way round.
+pub(crate) fn shortest_turn(from: f32, to: f32) -> f32 {
+    (to - from + PI).rem_euclid(TAU) - PI
 }
 
 /// An orientation. Unrotated, an entity faces +z; yaw turns that towards +x, and pitch towards +y.
@@ -182,8 +189,7 @@ impl Rotation {
     }
 
     fn blend(self, to: Self, share: f32) -> Self {
-        use std::f32::consts::{PI, TAU};
-        let turn = |from: f32, to: f32| from + ((to - from + PI).rem_euclid(TAU) - PI) * share;
+        let turn = |from: f32, to: f32| from + shortest_turn(from, to) * share;
         match (self.0, to.0) {
             _ if self == to => self,
             (Form::Angles { yaw, pitch }, Form::Angles { yaw: to_yaw, pitch: to_pitch }) => {

@@ -132,7 +132,8 @@ impl Crowd {
         }
     }
 
-    pub(super) fn apply_record(&mut self, record: CrowdRecord<'_>, tick: Tick, tiers: Tiers<'_>) {
+    pub(super) fn apply_record(&mut self, record: CrowdRecord<'_>, tiers: Tiers<'_>) {
+        let tick = self.message_tick;
         match record {
             CrowdRecord::Close { subscription } => {
                 self.closed.note(subscription, tick);
@@ -169,9 +170,9 @@ impl Crowd {
         }
     }
 
-    /// Follows the coming of an entity's replica or marker, on `tick`.
-    pub(super) fn cover(&mut self, net_id: NetId, tick: Tick, tiers: Tiers<'_>) {
-        let fade = self.scene(tiers).fade_from_figure(net_id, tick);
+    /// Follows the coming of an entity's replica or marker.
+    pub(super) fn cover(&mut self, net_id: NetId, tiers: Tiers<'_>) {
+        let fade = self.scene(tiers).fade_from_figure(net_id, self.message_tick);
         self.fades.extend(fade.map(|fade| (net_id, fade)));
         self.figures.get_mut(net_id).into_iter().for_each(|entry| entry.is_covered = true);
     }

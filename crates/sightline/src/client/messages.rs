@@ -113,8 +113,7 @@ impl Session {
                 } else {
                     ClassId::NONE
                 })?;
-                let tick = self.message_tick;
-                self.with_crowd(|crowd, tiers| crowd.apply_record(record, tick, tiers));
+                self.with_crowd(|crowd, tiers| crowd.apply_record(record, tiers));
             }
         }
         Ok(())
@@ -137,7 +136,7 @@ impl Session {
             entry.set_component(key, Some(bytes), self.message_tick);
         }
         self.store.insert(slot, entry, carrier)?;
-        self.with_crowd(|crowd, tiers| crowd.cover(net_id, sample.tick, tiers));
+        self.with_crowd(|crowd, tiers| crowd.cover(net_id, tiers));
         changes.push(Change::Entered { net_id, class });
         Ok(())
     }
@@ -204,7 +203,7 @@ impl Session {
         let sample = Sample { tick, pose, form, teleported_at };
         let track = self.continue_track(former, sample, Rate::Marker(period), class);
         self.markers.insert(net_id, MarkerEntry { class, track });
-        self.with_crowd(|crowd, tiers| crowd.cover(net_id, tick, tiers));
+        self.with_crowd(|crowd, tiers| crowd.cover(net_id, tiers));
         Ok(())
     }
 

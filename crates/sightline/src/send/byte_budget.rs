@@ -143,7 +143,7 @@ impl ByteBudget {
     /// Whether an item that is larger than the allowance may go on debt. It is for a class that comes after the pawn's
     /// datagram, which may have taken more than its floor, and so can't tell how much credit it will ever see.
     pub(super) fn lends(&self, class: Traffic, size: usize) -> bool {
-        self.debt == 0.0 && self.turn(class) > 0.0 && (size <= self.room() || self.can_never_fit(class, size))
+        self.debt == 0.0 && self.has_turn_and_room(class, size)
     }
 
     /// Spends what was [`spare`](Self::spare). A class that `wants_more` holds the others to their shares only if that
@@ -174,7 +174,11 @@ impl ByteBudget {
         let (credit, most) = (self.credit - self.kept as f64, self.max_credit - self.floor as f64);
         let is_affordable =
             if size as f64 <= most { size as f64 <= credit } else { self.debt == 0.0 && credit > 0.0 };
-        is_affordable && self.turn(class) > 0.0 && (size <= self.room() || self.can_never_fit(class, size))
+        is_affordable && self.has_turn_and_room(class, size)
+    }
+
+    fn has_turn_and_room(&self, class: Traffic, size: usize) -> bool {
+        self.turn(class) > 0.0 && (size <= self.room() || self.can_never_fit(class, size))
     }
 
     pub(super) fn can_never_fit(&self, class: Traffic, size: usize) -> bool {

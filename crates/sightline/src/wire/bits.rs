@@ -1,5 +1,6 @@
 //! Fields of any number of bits, lowest first, padded to a whole byte at the end.
 
+use super::bytes::{unzigzag, zigzag};
 use super::{Decoded, Reader, ensure};
 
 /// The bits in which the width of a column's base, and of its values, is written.
@@ -43,7 +44,7 @@ impl<'a> BitWriter<'a> {
         if is_zero {
             return;
         }
-        let base = (least << 1 ^ least >> 63) as u64;
+        let base = zigzag(least);
         self.bits((width_of(base | 1) - 1).into(), BASE_WIDTH_BITS);
         self.bits(base, width_of(base | 1));
         if values.clone().nth(1).is_some() {
@@ -99,8 +100,7 @@ impl<'a, 'b> BitReader<'a, 'b> {
         let (count, mut least, mut width) = (places.clone().count(), 0, 0);
         if count > 0 && self.bits(1)? == 0 {
             let base_width = self.bits(BASE_WIDTH_BITS)? as u32 + 1;
-            let base = self.bits(base_width)?;
-            least = (base >> 1) as i64 ^ -((base & 1) as i64);
+            least = unzigzag(self.bits(base_width)?);
             width = if count > 1 { self.bits(VALUE_WIDTH_BITS)? as u32 } else { 0 };
             ensure(width <= u64::BITS, "a number of more than 64 bits")?;
         }

@@ -161,8 +161,12 @@ fn short_varint(value: u64) -> (u32, usize) {
 }
 
 #[inline(always)]
-fn zigzag(value: i64) -> u64 {
+pub(super) fn zigzag(value: i64) -> u64 {
     (value << 1 ^ value >> 63) as u64
+}
+
+pub(super) fn unzigzag(value: u64) -> i64 {
+    (value >> 1) as i64 ^ -((value & 1) as i64)
 }
 
 /// Reads from bytes that nobody vouches for.
@@ -241,7 +245,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn zigzag(&mut self) -> Decoded<i64> {
-        self.varint().map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
+        self.varint().map(unzigzag)
     }
 
     pub(crate) fn slot(&mut self) -> Decoded<Slot> {

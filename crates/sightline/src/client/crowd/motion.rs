@@ -4,9 +4,9 @@
 //! Samples can be a second apart, and interpolating between them would be a second late. So a figure follows a
 //! straight *course* onward from its last samples, and when that changes it eases over from where it is drawn.
 
-use std::f32::consts::{PI, TAU};
-
 use glam::{DVec3, Vec3};
+
+use crate::pose::shortest_turn;
 
 /// How long it takes to ease onto a new course, unless that would take it past this speed, at which a frame's step begins
 /// to look like a jump. One that is nearly as fast by itself may still go this much faster, and a quarter.
@@ -110,7 +110,7 @@ impl Motion {
         let course = self.course_at(time);
         (self.offset, self.swerve) =
             ((drawn.position - course.position).as_vec3(), drawn.velocity - course.velocity);
-        self.turn = (drawn.yaw - course.yaw + PI).rem_euclid(TAU) - PI;
+        self.turn = shortest_turn(course.yaw, drawn.yaw);
         self.eased_at = time;
         self.easing = self.time_to_cover(self.offset.length()).max(EASING);
     }
