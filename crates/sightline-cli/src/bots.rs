@@ -18,9 +18,9 @@ use crate::{signals, terminal};
 
 /// Bots take turns in this many groups, as real clients don't all answer at the same instant of a tick.
 pub(crate) const PHASES: u32 = 8;
-/// More handshakes at once only wait for each other.
-const MAX_CONNECTING: usize = 128;
-const CONNECTS_PER_PHASE: usize = 4;
+/// A server takes no more than this from one address, by default.
+const MAX_CONNECTING: usize = 512;
+const CONNECTS_PER_PHASE: usize = 8;
 /// Until a server has said what its rate is.
 const ASSUMED_TICK_RATE: u32 = 30;
 

@@ -5,7 +5,27 @@ use std::time::{Duration, Instant};
 /// How often connections that no tick has served are looked at, whatever the tick rate.
 pub(crate) const SWEEP_PERIOD: Duration = Duration::from_millis(60);
 /// Acks that wait longer than this slow the other end's recovery from a loss by more than a packet is worth.
-const MAX_WAIT: Duration = Duration::from_millis(250);
+pub(crate) const MAX_WAIT: Duration = Duration::from_millis(250);
+
+/// What a sweep needs to know of a connection.
+#[derive(Clone, Copy)]
+pub(crate) struct Served {
+    pub(crate) at: Instant,
+    pub(crate) is_urgent: bool,
+    /// Its next timer, unless it has since been given something to do.
+    pub(crate) idle_until: Option<Instant>,
+}
+
+impl Served {
+    pub(crate) fn is_overdue(self, time: Instant, max_wait: Duration) -> bool {
+        let due = match self.idle_until {
+            _ if self.is_urgent => self.at + max_wait.min(SWEEP_PERIOD),
+            Some(timer) => timer.min(self.at + MAX_WAIT).max(self.at + max_wait),
+            None => self.at + max_wait,
+        };
+        due <= time
+    }
+}
 
 /// The pace of a game's ticks, as measured.
 ///

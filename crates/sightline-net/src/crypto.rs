@@ -8,9 +8,10 @@ use ring::digest::{SHA256, digest};
 use ring::rand::{self, SystemRandom};
 use rustls::client::danger::ServerCertVerifier;
 use rustls::crypto::CryptoProvider;
+use rustls::crypto::ring::kx_group::{SECP256R1, X25519};
 use rustls::server::ResolvesServerCert;
 use rustls::version::TLS13;
-use rustls::{ClientConfig, ServerConfig};
+use rustls::{CipherSuite, ClientConfig, ServerConfig};
 
 use crate::error::{Error, Result};
 
@@ -20,9 +21,19 @@ pub(crate) fn provider() -> Arc<CryptoProvider> {
     rustls::crypto::ring::default_provider().into()
 }
 
+/// For players' connections: 128 bits of strength, as in a certificate on P-256, and what browsers offer first.
+///
+/// rustls takes P-384 wherever both ends have it. That costs a browser a round trip, and each join several times the CPU.
+fn players_provider() -> Arc<CryptoProvider> {
+    let mut provider = Arc::unwrap_or_clone(provider());
+    provider.kx_groups = vec![X25519, SECP256R1];
+    provider.cipher_suites.sort_by_key(|suite| suite.suite() != CipherSuite::TLS13_AES_128_GCM_SHA256);
+    provider.into()
+}
+
 /// For every transport. It has no ALPN yet.
 pub(crate) fn server_tls(certificate: Arc<dyn ResolvesServerCert>) -> Result<ServerConfig> {
-    let builder = ServerConfig::builder_with_provider(provider()).with_protocol_versions(&[&TLS13]);
+    let builder = ServerConfig::builder_with_provider(players_provider()).with_protocol_versions(&[&TLS13]);
     let mut tls = builder.map_err(Error::invalid)?.with_no_client_auth().with_cert_resolver(certificate);
     tls.send_tls13_tickets = 0;
     Ok(tls)
@@ -30,7 +41,7 @@ pub(crate) fn server_tls(certificate: Arc<dyn ResolvesServerCert>) -> Result<Ser
 
 /// For every transport. It has no ALPN yet.
 pub(crate) fn client_tls(verifier: Arc<dyn ServerCertVerifier>) -> Result<ClientConfig> {
-    let builder = ClientConfig::builder_with_provider(provider()).with_protocol_versions(&[&TLS13]);
+    let builder = ClientConfig::builder_with_provider(players_provider()).with_protocol_versions(&[&TLS13]);
     Ok(builder
         .map_err(Error::invalid)?
         .dangerous()

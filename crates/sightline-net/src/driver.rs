@@ -10,7 +10,7 @@ use mio::{Events, Poll, Token, Waker};
 use sightline::Channel;
 
 use self::load::Load;
-use crate::cadence::{Cadence, SWEEP_PERIOD};
+use crate::cadence::{Cadence, MAX_WAIT, SWEEP_PERIOD};
 use crate::closed::CLOSING_TIME;
 use crate::join::server::{ServerJoin, Shared};
 use crate::mailbox::{Batch, Command, Mailbox, PeerCommand, PeerEvent};
@@ -26,8 +26,8 @@ const FRESH_TICKS: usize = 2;
 /// The ports are read after this many connections have been served, before their answers overflow a socket.
 const SERVED_PER_READ: usize = 128;
 /// Waking for every packet would cost more than the packets, so a busy server sleeps while they gather.
-const SLEEP_PER_CONNECTION: Duration = Duration::from_micros(8);
-const MAX_SLEEP: Duration = Duration::from_millis(2);
+const SLEEP_PER_CONNECTION: Duration = Duration::from_micros(4);
+const MAX_SLEEP: Duration = Duration::from_millis(4);
 /// How long a shutdown waits for the last messages, and then for the closes to arrive.
 const SHUTDOWN_TIME: Duration = CLOSING_TIME.saturating_add(Duration::from_secs(1));
 /// Every round reads every port, so it doesn't matter what has woken the thread.
@@ -59,6 +59,7 @@ impl DriverHandle {
             load: Load::new(shared.metrics.add_thread(), Instant::now()),
             shared,
             mailboxes: mailboxes.clone(),
+            order: Vec::new(),
             cadence: Cadence::new(),
             swept_at: Instant::now(),
             shutdown_at: None,
@@ -94,6 +95,8 @@ struct Driver {
     ports: Ports,
     shared: Shared,
     mailboxes: Arc<Mailboxes>,
+    /// The peers of the commands that are being carried out.
+    order: Vec<PeerId>,
     cadence: Cadence,
     load: Load,
     swept_at: Instant,
@@ -146,17 +149,24 @@ impl Driver {
         let started = Instant::now();
         let ticks = commands.items().filter(|command| matches!(command, Command::EndTick)).count();
         let (mut ticks_left, mut current, mut served) = (ticks, None, 0);
+        let mut order = std::mem::take(&mut self.order);
+        order.extend(commands.items().filter_map(Command::peer));
+        order.dedup();
+        let mut upcoming = order.as_slice();
         // The clock is read for each client that is served, and not for each payload.
         let mut now = started;
         commands.drain(|command, bytes| {
-            let next = if let Command::Peer(peer, _) = command { Some(peer) } else { None };
-            let previous = std::mem::replace(&mut current, next);
+            let previous = std::mem::replace(&mut current, command.peer());
             if let Some(finished) = previous.filter(|_| previous != current && ticks_left <= 1) {
                 now = self.serve(finished);
                 served += 1;
                 if served % SERVED_PER_READ == 0 {
                     self.receive();
                 }
+            }
+            if upcoming.first().is_some_and(|&next| current == Some(next)) {
+                upcoming = &upcoming[1..];
+                self.ports.iter().for_each(|port| port.prefetch(upcoming));
             }
             match command {
                 Command::EndTick => ticks_left -= 1,
@@ -173,11 +183,13 @@ impl Driver {
                 Command::Shutdown(closed) => {
                     self.shared.shutdown = Some(closed);
                     self.shutdown_at = Some(Instant::now());
-                    self.sweep(Instant::now(), Duration::ZERO);
+                    self.sweep(Instant::now() + MAX_WAIT, Duration::ZERO);
                 }
             }
         });
         current.inspect(|&last| _ = self.serve(last));
+        order.clear();
+        self.order = order;
         if ticks > 0 {
             self.cadence.tick(started);
             self.sweep(started, Duration::ZERO);

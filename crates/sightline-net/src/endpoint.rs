@@ -12,12 +12,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use mio::{Registry, Token, Waker};
-use quinn_proto::{Connection, ConnectionHandle, DatagramEvent, EcnCodepoint, Incoming, ServerConfig, Side};
+use quinn_proto::{
+    Connection, ConnectionEvent, ConnectionHandle, DatagramEvent, EcnCodepoint, Incoming, ServerConfig, Side,
+};
 use quinn_udp::RecvMeta;
+use sightline::prefetch;
 
 use self::exchange::Exchange;
 use self::peer::Peer;
 use self::target::Target;
+use crate::cadence::Served;
 use crate::closed::Closed;
 use crate::error::{Error, Result};
 use crate::mailbox::Batch;
@@ -36,14 +40,17 @@ pub(crate) struct Endpoint<P> {
     exchange: Exchange,
     /// The packets that are being routed.
     arrived: Batch<RecvMeta>,
+    /// Those that have been, with the indexes of their peers.
+    routed: VecDeque<(usize, ConnectionEvent)>,
     /// By connection handle.
     peers: Vec<Option<Box<Peer<P>>>>,
+    /// Likewise, and apart from the peers, so that a sweep reads only those that it serves.
+    last_served: Vec<Served>,
     /// Connection attempts that await a verdict. The server's configuration bounds them.
     attempts: VecDeque<Incoming>,
     /// The peers' timeouts that fall before the next sweep, with their indexes.
     timeouts: BTreeSet<(Instant, usize)>,
-    /// The peers that have received packets since their events were last handled.
-    touched: Vec<usize>,
+
     read_at: Instant,
 }
 
@@ -65,10 +72,12 @@ impl<P: Protocol> Endpoint<P> {
             socket,
             exchange,
             arrived: Batch::default(),
+            routed: VecDeque::new(),
             peers: Vec::new(),
+            last_served: Vec::new(),
             attempts: VecDeque::new(),
             timeouts: BTreeSet::new(),
-            touched: Vec::new(),
+
             read_at: Instant::now(),
         }
     }
@@ -93,7 +102,10 @@ impl<P: Protocol> Endpoint<P> {
     fn insert(&mut self, (handle, connection): (ConnectionHandle, Connection), protocol: P) -> PeerId {
         let id = PeerId::new(self.exchange.thread(), handle.0);
         self.peers.resize_with(self.peers.len().max(id.index + 1), || None);
-        self.peers[id.index] = Some(Box::new(Peer::new(id, connection, protocol)));
+        let peer = self.peers[id.index].insert(Peer::new(id, connection, protocol).into());
+        let served = peer.served();
+        self.last_served.resize(self.peers.len(), served);
+        self.last_served[id.index] = served;
         id
     }
 
@@ -110,16 +122,14 @@ impl<P: Protocol> Endpoint<P> {
         has_more
     }
 
-    fn route(&mut self, arrival: Instant, now: Instant, shared: &mut P::Shared) {
+    /// Finds the connection of each packet that has arrived, and answers those that have none.
+    fn route(&mut self, arrival: Instant) {
         self.arrived.drain(|meta, packet| {
             let ecn = meta.ecn.and_then(|ecn| EcnCodepoint::from_bits(ecn as u8));
             let mut reply = Vec::new();
             match self.router.handle(arrival, meta.addr, meta.dst_ip, ecn, packet.into(), &mut reply) {
                 Some(DatagramEvent::ConnectionEvent(ConnectionHandle(index), packet)) => {
-                    if let Some(Some(peer)) = self.peers.get_mut(index) {
-                        peer.handle_packet(packet, now, shared);
-                        self.touched.push(index);
-                    }
+                    self.routed.push_back((index, packet));
                 }
                 Some(DatagramEvent::NewConnection(attempt)) => self.attempts.push_back(attempt),
                 Some(DatagramEvent::Response(response)) => self.socket.send(&response, &reply),
@@ -128,11 +138,37 @@ impl<P: Protocol> Endpoint<P> {
         });
     }
 
+    /// A connection acts on a run of its packets when that ends, while it is still in the cache.
+    fn deliver(&mut self, now: Instant, shared: &mut P::Shared) {
+        let peers = self.routed.iter().take(2).filter_map(|&(index, _)| self.peers.get(index)?.as_deref());
+        peers.for_each(prefetch);
+        while let Some((index, packet)) = self.routed.pop_front() {
+            self.prefetch_at(self.routed.iter().map(|&(index, _)| index));
+            let Some(Some(peer)) = self.peers.get_mut(index) else { continue };
+            peer.handle_packet(packet, now, shared);
+            if self.routed.front().is_none_or(|&(next, _)| next != index) {
+                peer.handle_events(now, shared);
+                self.last_served[index] = peer.served();
+                if peer.is_urgent() {
+                    self.serve_at(index, shared);
+                }
+            }
+        }
+    }
+
+    /// A peer is asked for two turns ahead, so that one turn ahead it can say where the rest of it is.
+    fn prefetch_at(&self, next: impl Iterator<Item = usize>) {
+        let mut peers = next.map(|index| self.peers.get(index)?.as_deref());
+        peers.next().flatten().inspect(|peer| peer.prefetch_parts());
+        peers.next().flatten().inspect(|&peer| prefetch(peer));
+    }
+
     fn serve_at(&mut self, index: usize, shared: &mut P::Shared) {
         let Some(peer) = &mut self.peers[index] else { return };
         peer.timeout.inspect(|&at| _ = self.timeouts.remove(&(at, index)));
         if peer.serve(&mut self.router, &mut self.socket, shared) {
             self.timeouts.extend(peer.timeout.map(|at| (at, index)));
+            self.last_served[index] = peer.served();
         } else {
             self.peers[index] = None;
         }
@@ -158,17 +194,8 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
             let now = Instant::now();
             let before = std::mem::replace(&mut self.read_at, now);
             frozen_at = frozen_at.or((now - before > FREEZE_TIME).then_some(before));
-            self.route(frozen_at.unwrap_or(now), now, shared);
-            self.touched.dedup();
-            for position in 0..self.touched.len() {
-                let index = self.touched[position];
-                let Some(peer) = &mut self.peers[index] else { continue };
-                peer.handle_events(now, shared);
-                if peer.is_urgent() {
-                    self.serve_at(index, shared);
-                }
-            }
-            self.touched.clear();
+            self.route(frozen_at.unwrap_or(now));
+            self.deliver(now, shared);
             if !has_more {
                 return true;
             }
@@ -208,11 +235,16 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
         Ok(())
     }
 
+    fn prefetch(&self, next: &[PeerId]) {
+        self.prefetch_at(next.iter().map(|id| id.index));
+    }
+
     fn visit(&mut self, id: PeerId, now: Instant, shared: &mut P::Shared, visitor: Visitor<'_, P>) {
         if let Some(Some(peer)) = self.peers.get_mut(id.index)
             && peer.id == id
         {
             peer.visit(now, shared, visitor);
+            self.last_served[id.index] = peer.served();
         }
     }
 
@@ -228,7 +260,7 @@ impl<P: Protocol> Port<P> for Endpoint<P> {
 
     fn sweep(&mut self, time: Instant, max_wait: Duration, shared: &mut P::Shared) {
         for index in 0..self.peers.len() {
-            if self.peers[index].as_ref().is_some_and(|peer| peer.is_overdue(time, max_wait)) {
+            if self.last_served[index].is_overdue(time, max_wait) {
                 self.serve_at(index, shared);
             }
         }

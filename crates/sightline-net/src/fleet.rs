@@ -141,7 +141,7 @@ impl Fleet {
 
     /// Sends what [`Client::flush`](sightline::Client::flush) returned, in one packet if it fits.
     /// A connection that isn't joined drops it. A report without inputs may wait for a later call, or for
-    /// [`receive`](Self::receive), so that one leaves every 60 ms or so.
+    /// [`receive`](Self::receive), so that one leaves every 120 ms or so.
     pub fn send<'a>(&mut self, index: usize, payloads: impl IntoIterator<Item = (Channel, &'a [u8])>) {
         let Some(link) = self.members[index].joined() else { return };
         self.ports.send(link, payloads.into_iter());

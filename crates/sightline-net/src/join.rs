@@ -6,5 +6,5 @@ mod handshakes;
 mod link_monitor;
 mod permits;
 mod rate_limiter;
-mod report_pacer;
+pub(crate) mod report_pacer;
 pub(crate) mod server;

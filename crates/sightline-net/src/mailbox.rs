@@ -21,6 +21,12 @@ pub(crate) enum Command {
     Shutdown(Closed),
 }
 
+impl Command {
+    pub(crate) fn peer(&self) -> Option<PeerId> {
+        if let Self::Peer(peer, _) = self { Some(*peer) } else { None }
+    }
+}
+
 pub(crate) enum PeerCommand {
     Accept(ViewerId, Box<Acceptance>),
     /// Has a payload attached.
@@ -136,8 +142,11 @@ impl<T> Batch<T> {
     pub(crate) fn drain(&mut self, mut visit: impl FnMut(T, &[u8])) {
         let mut rest = self.bytes.as_slice();
         for (item, size) in self.items.drain(..) {
-            visit(item, &rest[..size]);
-            rest = &rest[size..];
+            let bytes;
+            (bytes, rest) = rest.split_at(size);
+            // Another core wrote them.
+            sightline::prefetch(&rest[..rest.len().min(size)]);
+            visit(item, bytes);
         }
         self.bytes.clear();
     }

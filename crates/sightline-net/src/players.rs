@@ -139,7 +139,7 @@ impl PlayerTable {
         }
         tracing::info!(player = player.0, name = ?identity.name, %address, "player joined");
         self.places.set_state(player, State::Playing(viewer));
-        let session = Session::new(identity, viewer, peer, address);
+        let mut session = Session::new(identity, viewer, peer, address);
         let _ = session.limit_viewer(server, false);
         self.sessions.insert(viewer, session);
         let acceptance = Box::new(Acceptance { player, ticket });

@@ -80,17 +80,20 @@ impl QuicTransport {
         {
             self.connection.ping();
         }
-        if self.connection.is_closed() {
-            congestion::lift_window(&self.connection);
-        }
-        let mut sent = 0;
-        while let Some((transmit, bytes)) = socket.send_next(&mut self.connection, now) {
-            sent += transmit.size;
-            // A handshake's packets are never repeated, since their address may be forged.
-            if self.connection.is_closed() && bytes.first().is_some_and(|first| first & LONG_HEADER == 0) {
-                self.close_packet = Some((transmit, bytes.to_vec()));
+        let is_closed = self.connection.is_closed();
+        let mut send_all = || {
+            let mut sent = 0;
+            while let Some((transmit, bytes)) = socket.send_next(&mut self.connection, now) {
+                sent += transmit.size;
+                // A handshake's packets are never repeated, since their address may be forged.
+                if self.connection.is_closed() && bytes.first().is_some_and(|first| first & LONG_HEADER == 0)
+                {
+                    self.close_packet = Some((transmit, bytes.to_vec()));
+                }
             }
-        }
+            sent
+        };
+        let sent = if is_closed { congestion::without_window(send_all) } else { send_all() };
         self.is_congested = self.connection.datagrams().send_buffer_space() < self.datagram_room;
         sent
     }

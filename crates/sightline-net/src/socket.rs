@@ -32,13 +32,10 @@ pub(crate) struct Socket {
     count: usize,
     /// Whether it is its thread's to read. Otherwise it is a copy of another thread's, for sending.
     is_read: bool,
-    /// What waits for [`flush`](Self::flush), and its bytes from end to end.
+    /// What waits for [`flush`](Self::flush).
     queued: Vec<Transmit>,
-    outbound: Vec<u8>,
-    /// How many may wait.
-    batch: usize,
-    /// quinn wants an empty buffer to write in.
-    packet: Vec<u8>,
+    /// One for each packet that may wait, in the same order.
+    buffers: Vec<Vec<u8>>,
 }
 
 impl Socket {
@@ -69,8 +66,8 @@ impl Socket {
         let _ = state.set_send_buffer_size((&udp).into(), SYSTEM_BUFFER_SIZE);
         let (slots, metas) = (vec![0; SLOT_SIZE * BATCH_SIZE], [RecvMeta::default(); BATCH_SIZE]);
         let (address, udp) = (udp.local_addr()?, UdpSocket::from_std(udp));
-        let (queued, outbound, packet) = Default::default();
-        Ok(Self { udp, state, address, slots, metas, count: 0, is_read, queued, outbound, batch, packet })
+        let (queued, buffers) = (Vec::new(), vec![Vec::new(); batch]);
+        Ok(Self { udp, state, address, slots, metas, count: 0, is_read, queued, buffers })
     }
 
     /// Makes a poll of `registry` return when packets arrive.
@@ -93,40 +90,38 @@ impl Socket {
         let received = self.udp.try_io(|| self.state.recv((&self.udp).into(), &mut slots, &mut self.metas));
         self.count = *received.as_ref().unwrap_or(&0);
         // Other errors report ICMP for an earlier packet, and say nothing of those that wait.
-        !received.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+        received.map_or_else(|error| error.kind() != io::ErrorKind::WouldBlock, |count| count == BATCH_SIZE)
     }
 
     /// Queues a connection's next run of packets, if it has one, and returns it.
     pub(crate) fn send_next(&mut self, quic: &mut Connection, now: Instant) -> Option<(Transmit, &[u8])> {
-        self.packet.clear();
-        let mut transmit =
-            quic.poll_transmit(now, self.state.max_gso_segments().min(10), &mut self.packet)?;
+        let index = self.queued.len();
+        let buffer = &mut self.buffers[index];
+        buffer.clear();
+        let mut transmit = quic.poll_transmit(now, self.state.max_gso_segments().min(10), buffer)?;
         // Only a socket on every address of the machine has to say which one a packet is from.
         transmit.src_ip.take_if(|_| !self.address.ip().is_unspecified());
-        self.outbound.extend_from_slice(&self.packet[..transmit.size]);
         self.queued.push(Transmit { ..transmit });
-        if self.queued.len() >= self.batch {
+        if self.queued.len() == self.buffers.len() {
             self.flush();
         }
-        Some((transmit, &self.packet))
+        Some((transmit, &self.buffers[index]))
     }
 
     /// What can't go in a batch goes alone, and so does a packet that one failed at: quinn-udp knows the remedies.
     pub(crate) fn flush(&mut self) {
-        let (mut queued, mut bytes) = (self.queued.as_slice(), self.outbound.as_slice());
-        while let Some(first) = queued.first() {
+        let mut sent = 0;
+        while sent < self.queued.len() {
             let count = cfg_select! {
-                target_os = "linux" => sendmmsg::send(&self.udp, queued, bytes),
+                target_os = "linux" => sendmmsg::send(&self.udp, &self.queued[sent..], &self.buffers[sent..]),
                 _ => 0,
             };
             if count == 0 {
-                self.send(first, bytes);
+                self.send(&self.queued[sent], &self.buffers[sent]);
             }
-            let (sent, rest) = queued.split_at(count.max(1));
-            (queued, bytes) = (rest, &bytes[sent.iter().map(|it| it.size).sum()..]);
+            sent += count.max(1);
         }
         self.queued.clear();
-        self.outbound.clear();
     }
 
     /// A packet that the system has no room for is dropped, which QUIC handles as any other loss.

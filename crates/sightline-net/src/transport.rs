@@ -104,11 +104,14 @@ pub(crate) trait Port<P: Protocol> {
     fn next_attempt(&self) -> Option<Attempt>;
     /// Carries out the verdict on that attempt. An error is why an accepted one failed at once.
     fn answer(&mut self, verdict: Verdict<P>, shared: &mut P::Shared) -> Result<(), Closed>;
+    /// Asks for the memory of the connections that are served `next`, in that order. Thousands don't fit in any cache.
+    fn prefetch(&self, _next: &[PeerId]) {}
     /// Calls `visitor` on a connection, if it is one of this port's.
     fn visit(&mut self, peer: PeerId, now: Instant, shared: &mut P::Shared, visitor: Visitor<'_, P>);
     /// Serves a connection, if it is one of this port's.
     fn serve(&mut self, peer: PeerId, now: Instant, shared: &mut P::Shared);
     /// Serves those that at `time` had gone unserved for `max_wait`, or for a sweep's period if they are urgent.
+    /// One with nothing to do may wait longer.
     fn sweep(&mut self, time: Instant, max_wait: Duration, shared: &mut P::Shared);
     /// Serves the urgent connections whose timers are due. Returns the next timer, if that is before the next sweep.
     fn handle_timeouts(&mut self, shared: &mut P::Shared) -> Option<Instant>;

@@ -79,6 +79,8 @@ pub use self::pose::{Pose, Rotation, RotationForm, WORLD_EXTENT};
 pub use self::send::{Leave, Payload, TickStats};
 pub use self::server::{ClientMessage, Input, Server, ViewerMut, ViewerRef};
 pub use self::simd::Simd;
+#[doc(hidden)]
+pub use self::simd::prefetch;
 pub use self::streaming::{IntervalCap, Origin, Pace, effective_interval};
 pub use self::time::ServerTime;
 pub use self::typed::{Component, ComponentSpec, Event};

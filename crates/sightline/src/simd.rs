@@ -13,7 +13,8 @@ use std::fmt;
 use fearless_simd::Level;
 
 pub(crate) use self::gather::{Gathered, WORDS_ROOM};
-pub(crate) use self::prefetch::{prefetch, prefetch_after};
+pub use self::prefetch::prefetch;
+pub(crate) use self::prefetch::prefetch_after;
 pub(crate) use self::scan::{Hits, Octet};
 pub(crate) use self::score::Scored;
 

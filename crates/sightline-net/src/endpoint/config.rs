@@ -53,6 +53,8 @@ pub(crate) fn client(trust: &Trust) -> Result<ClientConfig> {
     // The shorter of the two ends' idle times applies, and that is meant to be the server's.
     let mut transport = transport(Duration::from_secs(600))?;
     transport
+        // A client sends nothing large, and each probe would be one more packet for a server that is letting it in.
+        .mtu_discovery_config(None)
         .max_concurrent_bidi_streams(0u8.into())
         .max_concurrent_uni_streams(0u8.into())
         .datagram_send_buffer_size(CLIENT_DATAGRAM_QUEUE_SIZE);
@@ -102,7 +104,7 @@ fn transport(idle_time: Duration) -> Result<TransportConfig> {
     let mut transport = TransportConfig::default();
     transport
         .max_idle_timeout(Some(idle_time))
-        .congestion_controller_factory(Arc::new(congestion::WindowFactory))
+        .congestion_controller_factory(Arc::new(congestion::WindowFactory::default()))
         .initial_rtt(Duration::from_millis(150))
         .send_window(SEND_WINDOW);
     Ok(transport)

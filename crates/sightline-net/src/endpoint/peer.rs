@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use quinn_proto::{Connection, ConnectionEvent, ConnectionHandle, Dir, Endpoint as Router};
 
-use crate::cadence::SWEEP_PERIOD;
+use crate::cadence::{SWEEP_PERIOD, Served};
 use crate::closed::Closed;
 use crate::quic::QuicTransport;
 use crate::socket::Socket;
@@ -25,6 +25,7 @@ pub(super) struct Peer<P> {
     served_at: Instant,
     /// When it has to be served, if that is before the next sweep.
     pub(super) timeout: Option<Instant>,
+    idle_until: Option<Instant>,
     /// Bytes, when it was last served.
     sent: usize,
 }
@@ -32,18 +33,35 @@ pub(super) struct Peer<P> {
 impl<P: Protocol> Peer<P> {
     pub(super) fn new(id: PeerId, connection: Connection, protocol: P) -> Self {
         let quic = QuicTransport::new(connection);
-        Self { id, quic, http3: None, protocol, served_at: Instant::now(), timeout: None, sent: 0 }
+        Self {
+            id,
+            quic,
+            http3: None,
+            protocol,
+            served_at: Instant::now(),
+            timeout: None,
+            idle_until: None,
+            sent: 0,
+        }
+    }
+
+    /// Asks for what it keeps on the heap, as far as quinn shows that. A processor drops some of a long run of requests,
+    /// so it also asks for itself again.
+    pub(super) fn prefetch_parts(&self) {
+        sightline::prefetch(self);
+        sightline::prefetch(self.quic.connection.congestion_state());
     }
 
     pub(super) fn is_urgent(&self) -> bool {
         self.sent >= BULK_SIZE || self.quic.is_congested() || !self.protocol.is_playing()
     }
 
-    pub(super) fn is_overdue(&self, time: Instant, max_wait: Duration) -> bool {
-        self.served_at + if self.is_urgent() { max_wait.min(SWEEP_PERIOD) } else { max_wait } <= time
+    pub(super) fn served(&self) -> Served {
+        Served { at: self.served_at, is_urgent: self.is_urgent(), idle_until: self.idle_until }
     }
 
     pub(super) fn visit(&mut self, now: Instant, shared: &mut P::Shared, visitor: Visitor<'_, P>) {
+        self.idle_until = None;
         let transport: &mut dyn Transport = match &mut self.http3 {
             Some(http3) => &mut WebTransport { http3, quic: &mut self.quic },
             None => &mut self.quic,
@@ -52,6 +70,7 @@ impl<P: Protocol> Peer<P> {
     }
 
     pub(super) fn handle_packet(&mut self, packet: ConnectionEvent, now: Instant, shared: &mut P::Shared) {
+        self.idle_until = None;
         self.quic.connection.handle_event(packet);
         // A reset that follows a close would replace its reason.
         if self.quic.connection.is_closed() {
@@ -78,7 +97,7 @@ impl<P: Protocol> Peer<P> {
         // the timers that would each have asked for a packet more.
         if is_steady {
             let is_alive = self.send(now, router, socket, shared);
-            if !is_alive || self.quic.connection.poll_timeout().is_none_or(|at| at > now) {
+            if !is_alive || self.idle_until.is_none_or(|at| at > now) {
                 return is_alive;
             }
         }
@@ -110,8 +129,8 @@ impl<P: Protocol> Peer<P> {
             return false;
         }
         self.sent += self.quic.transmit(now, socket);
-        let timeout = if self.is_urgent() { self.quic.connection.poll_timeout() } else { None };
-        self.timeout = timeout.filter(|&at| at < now + SWEEP_PERIOD);
+        self.idle_until = self.quic.connection.poll_timeout();
+        self.timeout = self.idle_until.filter(|&at| self.is_urgent() && at < now + SWEEP_PERIOD);
         true
     }
 

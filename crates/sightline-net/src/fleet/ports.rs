@@ -12,6 +12,7 @@ use crate::endpoint::Endpoint;
 use crate::endpoint::target::Target;
 use crate::error::{Error, Result};
 use crate::join::client::{ClientEvent, ClientEvents, ClientJoin};
+use crate::join::report_pacer::QUIET_PERIOD;
 use crate::socket::Socket;
 use crate::transport::{PeerId, Port, Visitor};
 use crate::transport_kind::TransportKind;
@@ -126,7 +127,7 @@ impl Ports {
         self.udp.retain(|_, (_, endpoint)| {
             endpoint.receive(&mut self.events);
             endpoint.handle_timeouts(&mut self.events);
-            endpoint.sweep(now, max_wait, &mut self.events);
+            endpoint.sweep(now, max_wait.max(QUIET_PERIOD), &mut self.events);
             endpoint.connections() > 0
         });
         if self.events[earlier..].iter().any(|(.., event)| !matches!(event, ClientEvent::Closed(_))) {

@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use crate::cadence::SWEEP_PERIOD;
-
 /// In a report's first byte.
 const HAS_INPUTS: u8 = 1 << 1;
-/// A report that is held back leaves with the next sweep.
-const QUIET_PERIOD: Duration = SWEEP_PERIOD;
+/// Where a report says which datagrams are missing, and the bits there of the last seven.
+const MISSING_AT: usize = 7;
+const LAST_SEVEN: u8 = 0x7f;
+/// For how long a report may be held back. The sweep that ends this time sends it.
+pub(crate) const QUIET_PERIOD: Duration = Duration::from_millis(120);
 /// A server that has sent this much may be waiting for room in its congestion window.
 const MAX_UNACKNOWLEDGED: usize = 2400;
 
@@ -28,6 +29,8 @@ impl ReportPacer {
     /// Returns whether it keeps the report for later. If not, the caller sends it.
     pub(super) fn hold(&mut self, report: &[u8], now: Instant) -> bool {
         let can_wait = report.first().is_some_and(|flags| flags & HAS_INPUTS == 0)
+            // The server repairs a loss only once it has heard of it.
+            && report.get(MISSING_AT).is_none_or(|missing| missing & LAST_SEVEN == 0)
             && self.received < MAX_UNACKNOWLEDGED
             && self.sent_at.is_some_and(|at| now < at + QUIET_PERIOD);
         self.held.clear();

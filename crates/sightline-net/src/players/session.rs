@@ -39,13 +39,26 @@ pub struct Session {
     capacity: Option<f64>,
     /// When it was first sent something that it hasn't answered.
     unanswered_since: Option<Instant>,
+    /// The budget and the datagram size that its viewer was last given.
+    link_limits: Option<(u32, u32)>,
 }
 
 impl Session {
     pub(super) fn new(identity: Identity, viewer: ViewerId, peer: PeerId, address: SocketAddr) -> Self {
         let Identity { player, name, account } = identity;
         let stats = LinkStats { max_datagram_size: SAFE_DATAGRAM_SIZE, ..LinkStats::default() };
-        Self { peer, player, viewer, name, account, address, stats, capacity: None, unanswered_since: None }
+        Self {
+            peer,
+            player,
+            viewer,
+            name,
+            account,
+            address,
+            stats,
+            capacity: None,
+            unanswered_since: None,
+            link_limits: None,
+        }
     }
 
     /// Its player.
@@ -134,11 +147,15 @@ impl Session {
     }
 
     /// The game's own limits stand where they are lower. It fails only if the game has removed the viewer.
-    pub(super) fn limit_viewer(&self, server: &mut Server, is_thinned: bool) -> sightline::Result<()> {
+    pub(super) fn limit_viewer(&mut self, server: &mut Server, is_thinned: bool) -> sightline::Result<()> {
         let budget = self.capacity.map_or(0, |capacity| (PROBING * capacity) as u32);
+        let budget = if is_thinned { THIN_BUDGET } else { budget };
+        let size = MIN_DATAGRAM_SIZE.max(self.stats.max_datagram_size.saturating_sub(PACKET_RESERVE) as u32);
+        if self.link_limits.replace((budget, size)) == Some((budget, size)) {
+            return Ok(());
+        }
         let mut viewer = server.viewer_mut(self.viewer)?;
-        viewer.set_link_budget(if is_thinned { THIN_BUDGET } else { budget })?;
-        let size = self.stats.max_datagram_size.saturating_sub(PACKET_RESERVE);
-        viewer.set_link_datagram_size(MIN_DATAGRAM_SIZE.max(size as u32))
+        viewer.set_link_budget(budget)?;
+        viewer.set_link_datagram_size(size)
     }
 }

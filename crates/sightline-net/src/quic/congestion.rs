@@ -4,44 +4,46 @@
 //! more acks, so the window never opens. Whoever was behind at that moment would never learn the reason.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use quinn_proto::RttEstimator;
 use quinn_proto::congestion::{Controller, ControllerFactory, Cubic, CubicConfig};
-use quinn_proto::{Connection, RttEstimator};
 
 /// Large enough to turn pacing off too.
 const OPEN_WINDOW: u64 = 1 << 40;
 
-/// Lifts the window of a connection that has closed, and so sends nothing but its close.
-pub(super) fn lift_window(quic: &Connection) {
-    if let Ok(window) = quic.congestion_state().clone_box().into_any().downcast::<Window>() {
-        window.lifted.store(true, Ordering::Relaxed);
-    }
+thread_local! {
+    /// A connection gives no way to reach its controller, and a flag shared with each would be a cache miss for each packet.
+    static IS_LIFTED: Cell<bool> = const { Cell::new(false) };
 }
 
-pub(crate) struct WindowFactory;
+/// Lifts the window while `send` runs, for a connection that has closed and so sends nothing but its close.
+pub(super) fn without_window<T>(send: impl FnOnce() -> T) -> T {
+    IS_LIFTED.set(true);
+    let sent = send();
+    IS_LIFTED.set(false);
+    sent
+}
+
+#[derive(Default)]
+pub(crate) struct WindowFactory(Arc<CubicConfig>);
 
 impl ControllerFactory for WindowFactory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Window {
-            cubic: Cubic::new(CubicConfig::default().into(), now, mtu),
-            lifted: Arc::default(),
-        })
+        Box::new(Window { cubic: Cubic::new(self.0.clone(), now, mtu) })
     }
 }
 
 #[derive(Clone)]
 struct Window {
     cubic: Cubic,
-    /// Shared with its clones, since a connection gives out nothing else.
-    lifted: Arc<AtomicBool>,
 }
 
 impl Controller for Window {
     fn window(&self) -> u64 {
-        if self.lifted.load(Ordering::Relaxed) { OPEN_WINDOW } else { self.cubic.window() }
+        if IS_LIFTED.get() { OPEN_WINDOW } else { self.cubic.window() }
     }
 
     fn initial_window(&self) -> u64 {

@@ -10,15 +10,14 @@ use nix::{cmsg_space, libc};
 use quinn_proto::Transmit;
 
 /// Sends as many of the first packets as can share a call's options. Returns how many the system took.
-pub(super) fn send(udp: &UdpSocket, queued: &[Transmit], mut bytes: &[u8]) -> usize {
+pub(super) fn send(udp: &UdpSocket, queued: &[Transmit], buffers: &[Vec<u8>]) -> usize {
     let options = |it: &Transmit| (it.ecn, it.src_ip, it.destination.ip().to_canonical().is_ipv4());
     let Some(shared @ (ecn, source, is_ipv4)) = queued.first().map(options) else { return 0 };
     let count = queued.iter().take_while(|it| it.segment_size.is_none() && options(it) == shared).count();
     if count < 2 {
         return 0;
     }
-    let slice = |it: &Transmit| [IoSlice::new(bytes.split_off(..it.size).unwrap_or_default())];
-    let slices: Vec<_> = queued[..count].iter().map(slice).collect();
+    let slices: Vec<_> = buffers[..count].iter().map(|bytes| [IoSlice::new(bytes)]).collect();
     let addresses: Vec<_> = queued[..count].iter().map(|it| Some(it.destination.into())).collect();
 
     // The system reads all the room that is given for options, so that has to be exact.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::WebSocketTransport;
 use super::acceptor::Seat;
 use super::frame::Framed;
-use crate::cadence::SWEEP_PERIOD;
+use crate::cadence::Served;
 use crate::closed::{CloseReason, Closed};
 use crate::transport::{Env, Event, PeerId, Protocol, Transport, Visitor};
 
@@ -51,7 +51,8 @@ impl<P: Protocol> Peer<P> {
     }
 
     pub(super) fn is_overdue(&self, time: Instant, max_wait: Duration) -> bool {
-        self.served_at + if self.is_urgent() { max_wait.min(SWEEP_PERIOD) } else { max_wait } <= time
+        Served { at: self.served_at, is_urgent: self.is_urgent(), idle_until: None }
+            .is_overdue(time, max_wait)
     }
 
     pub(super) fn visit(&mut self, now: Instant, shared: &mut P::Shared, visitor: Visitor<'_, P>) {

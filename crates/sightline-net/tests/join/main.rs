@@ -47,6 +47,17 @@ fn payloads_flow_both_ways_on_both_channels() {
 }
 
 #[test]
+fn a_report_waits_for_a_later_one_unless_it_has_inputs_or_tells_of_a_loss() {
+    let (quiet, later, input, loss) = ("\x01tickno\0", "\x01tickNO\0", "\x03tickno\0", "\x01tickno\x02");
+    let mut rig = Rig::playing(|_| {});
+    for report in [quiet, quiet, input, quiet, loss, quiet, later] {
+        rig.client_sends(Unreliable, report);
+    }
+    rig.settle();
+    assert_eq!(rig.game_hears(), [quiet, input, loss, later]);
+}
+
+#[test]
 fn a_client_gives_a_server_five_seconds_to_answer() {
     let mut rig = Rig::connecting(|_| {});
     rig.wait(Duration::from_secs(5));

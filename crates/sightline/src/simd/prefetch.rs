@@ -7,7 +7,7 @@ const CACHE_LINE: usize = 64;
 
 /// A hint, which has no effect but on speed.
 #[inline]
-pub(crate) fn prefetch<T: ?Sized>(value: &T) {
+pub fn prefetch<T: ?Sized>(value: &T) {
     let start = std::ptr::from_ref(value).cast::<i8>();
     let skew = start.addr() % CACHE_LINE;
     for offset in (0..skew + size_of_val(value)).step_by(CACHE_LINE) {
