@@ -7,6 +7,7 @@
 #[allow(dead_code, unused_imports, reason = "the rest of the crate uses them")]
 mod net {
     pub(crate) mod admission;
+    pub(crate) mod alternate;
     pub(crate) mod certificate;
     pub(crate) mod closed;
     pub(crate) mod crypto;
@@ -15,6 +16,7 @@ mod net {
     pub(crate) mod handshake;
     pub(crate) mod identity;
     pub(crate) mod pem;
+    pub(crate) mod proof;
     pub(crate) mod token;
     pub(crate) mod http {
         pub(crate) mod request;
@@ -35,14 +37,14 @@ use sightline_fuzz::sow;
 use web_transport_proto::{Capsule, ConnectRequest};
 
 use self::net::admission::Admission;
-use self::net::certificate::Certificate;
+use self::net::certificate::{self, Certificate};
 use self::net::closed::{self, CloseReason, Closed};
 use self::net::framing::MessageStream;
 use self::net::handshake::{self, Acceptance, Credential, Hello, MAX_HELLO_SIZE};
 use self::net::http::request::Request;
 use self::net::token::{Redeemer, SigningKey, VerifyingKey};
 use self::net::webtransport::connect::ConnectStream;
-use self::net::{crypto, error, identity, pem, token};
+use self::net::{alternate, crypto, error, identity, pem, proof, token};
 
 const READERS: [fn(&[u8]); 6] = [greeting, session, foreign_token, signed_claims, keys, http];
 

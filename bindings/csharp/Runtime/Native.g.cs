@@ -2849,6 +2849,10 @@ namespace Sightline
         ///  TLS failed, usually because the client doesn't trust the certificate.
         /// </summary>
         Tls = 17,
+        /// <summary>
+        ///  The server asks the client to connect again, to it or to another gateway.
+        /// </summary>
+        Reconnect = 18,
     }
 
     /// <summary>

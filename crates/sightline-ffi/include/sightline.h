@@ -452,6 +452,8 @@ enum SightlineCloseReason
     SIGHTLINE_CLOSE_REASON_TOO_SLOW = 16,
     // TLS failed, usually because the client doesn't trust the certificate.
     SIGHTLINE_CLOSE_REASON_TLS = 17,
+    // The server asks the client to connect again, to it or to another gateway.
+    SIGHTLINE_CLOSE_REASON_RECONNECT = 18,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

@@ -152,6 +152,8 @@ pub enum CloseReason {
     TooSlow = 16,
     /// TLS failed, usually because the client doesn't trust the certificate.
     Tls = 17,
+    /// The server asks the client to connect again, to it or to another gateway.
+    Reconnect = 18,
 }
 
 /// How far a connection had come when it last received. What its state lacks is zero.

@@ -10,6 +10,7 @@ use crate::closed::Closed;
 use crate::crypto::sha256;
 use crate::handshake::Credential;
 use crate::identity::{Identity, check_name};
+use crate::proof::Proof;
 use crate::token::jwt::bad;
 use crate::token::{Pass, Redeemer, VerifyingKey};
 
@@ -41,6 +42,13 @@ pub(crate) enum Check {
     Pending(Box<dyn FnMut() -> Result<Option<Identity>, Closed> + Send>),
 }
 
+impl Check {
+    /// What shows whether another gateway has taken it, if it is a credential that works once.
+    pub(crate) fn proof(&self) -> Option<Proof> {
+        if let Self::JoinToken(pass) = self { Some(pass.proof()) } else { None }
+    }
+}
+
 impl Admission {
     /// Admits the bearers of join tokens signed by any of the keys. List two while rotating.
     ///
@@ -60,7 +68,7 @@ impl Admission {
     }
 
     /// Takes only join tokens whose `aud` claim names this audience. Each listener remembers spent tokens by
-    /// itself, so one audience per listener makes a token single-use across them all.
+    /// itself, so outside a mesh, one audience per listener makes a token single-use across them all.
     pub fn audience(self, audience: impl Into<String>) -> Self {
         match self.0 {
             Kind::Tokens(redeemer) => Self(Kind::Tokens(redeemer.audience(audience.into()))),

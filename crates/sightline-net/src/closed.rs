@@ -67,6 +67,8 @@ reasons! {
     TooSlow = 16 "too_slow",
     /// TLS failed, usually because the client doesn't trust the certificate.
     Tls = 17 "tls",
+    /// The server asks the client to connect again, to it or to another gateway.
+    Reconnect = 18 "reconnect",
 }
 
 impl CloseReason {
@@ -77,12 +79,12 @@ impl CloseReason {
 
     /// Whether the server keeps the player's place for the grace time, so that reconnecting makes sense.
     pub const fn is_resumable(self) -> bool {
-        matches!(self, Self::Lost | Self::TooSlow)
+        matches!(self, Self::Lost | Self::TooSlow | Self::Reconnect)
     }
 
     /// Whether a server that gives this reason first delivers what it has sent.
     pub(crate) const fn is_orderly(self) -> bool {
-        matches!(self, Self::Shutdown | Self::Kicked | Self::Replaced)
+        matches!(self, Self::Shutdown | Self::Kicked | Self::Replaced | Self::Reconnect)
     }
 }
 

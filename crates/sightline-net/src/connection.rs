@@ -23,7 +23,8 @@ const FRAME_TIME: Duration = Duration::from_millis(250);
 /// Connects one [`Client`] to a server. It has no thread, so call it on every frame:
 /// [`receive`](Self::receive), use the client, and [`send`](Self::send).
 ///
-/// If it is lost, it resumes by itself [unless told not to](Target::reconnects), and is [`Status::Connecting`] meanwhile.
+/// If it is lost or asked to reconnect, it resumes by itself [unless told not to](Target::reconnects), and is
+/// [`Status::Connecting`] meanwhile. In a mesh it may resume at [another gateway](crate::Alternate).
 ///
 /// Dropping it says goodbye after what has been sent, and waits for that to arrive: for a round trip, and
 /// at most 2 s. [`close`](Self::close) doesn't wait.

@@ -1,6 +1,7 @@
 //! Many clients' connections, driven by their caller's thread.
 
 mod backoff;
+mod destination;
 mod lookup;
 mod member;
 mod ports;
@@ -32,8 +33,9 @@ const DRAIN_PERIOD: Duration = Duration::from_millis(2);
 /// On each tick, [`receive`](Self::receive) once and then [`send`](Self::send) for each.
 /// Dropping the fleet says goodbye on all of them, and waits up to 2 s for that to arrive.
 ///
-/// One that is unanswered or turned away as full [tries again](Target::retry_time). One that has joined and is lost
-/// stays closed, so that the caller can count it, reset its client and [`reconnect`](Self::reconnect).
+/// One that is unanswered or turned away as full [tries again](Target::retry_time). One that has joined and is lost,
+/// or is [asked to reconnect](CloseReason::Reconnect), stays closed, so that the caller can count it, reset its client
+/// and [`reconnect`](Self::reconnect).
 pub struct Fleet {
     ports: Ports,
     members: Vec<Member>,
@@ -55,8 +57,8 @@ impl Fleet {
         Ok(index)
     }
 
-    /// Starts a connection over on another socket, to resume its player within the server's grace time.
-    /// If it has no place to resume, it tries its credential again.
+    /// Starts a connection over on another socket, to resume its player within the server's grace time, there or at
+    /// one of its [alternates](crate::Alternate). If it has no place to resume, it tries its credential again.
     pub fn reconnect(&mut self, index: usize) -> Result<()> {
         let member = &mut self.members[index];
         member.close(Closed::new(CloseReason::Lost, "the client is reconnecting"), &mut self.ports);
@@ -65,7 +67,7 @@ impl Fleet {
 
     /// Reconnects one that was joined until it closed for a resumable reason, if its target says to.
     pub(crate) fn resume_if_lost(&mut self, index: usize) {
-        if self.ports.target.reconnects && self.members[index].can_resume() {
+        if self.ports.target().reconnects && self.members[index].can_resume() {
             // Without a socket it tries again later, and its status tells the outcome.
             let _ = self.reconnect(index);
         }
@@ -79,7 +81,7 @@ impl Fleet {
 
     /// Moves the connections to another fleet, and counts them here as having said goodbye.
     pub(crate) fn detach(&mut self) -> Self {
-        let mut other = Self::new(&self.ports.target);
+        let mut other = Self::new(self.ports.target());
         std::mem::swap(&mut other.ports, &mut self.ports);
         other.members = self.members.clone();
         self.members.iter_mut().for_each(|member| member.end(Closed::goodbye()));
@@ -128,7 +130,8 @@ impl Fleet {
                 ClientEvent::Connected => member.handle_connected(peer, ports),
                 ClientEvent::Closed(closed) => member.handle_closed(peer, closed, ports),
                 _ if !member.is_on(peer) => {}
-                ClientEvent::Accepted(acceptance) => member.handle_accepted(acceptance),
+                ClientEvent::Accepted(acceptance) => member.handle_accepted(acceptance, ports),
+                ClientEvent::Alternates(alternates) => member.set_alternates(alternates, ports),
                 ClientEvent::Received(channel, bytes) => match (deliver(index, channel, &bytes), channel) {
                     (Ok(()), _) => {}
                     (Err(error), Channel::Reliable) => member.close(Closed::malformed(error), ports),
@@ -161,7 +164,7 @@ impl Drop for Fleet {
 impl fmt::Debug for Fleet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Fleet")
-            .field("server", &self.ports.target.address())
+            .field("server", &self.ports.target().address())
             .field("len", &self.len())
             .finish()
     }

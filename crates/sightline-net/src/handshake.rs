@@ -4,6 +4,7 @@ use std::fmt;
 
 use sightline::{PROTOCOL_VERSION, PlayerId};
 
+use crate::alternate::{self, Alternate};
 use crate::closed::{CloseReason, Closed};
 use crate::crypto;
 
@@ -13,7 +14,11 @@ pub(crate) const MAX_HELLO_SIZE: usize = 8192;
 pub(crate) const MIN_DATAGRAM_SIZE: u32 = 512;
 /// A client's last message. Unlike a close, it can't overtake the others or be lost.
 pub(crate) const GOODBYE: &[u8] = &[];
+/// A server's message which says that its next is a list of alternates, and not a payload.
+pub(crate) const ALTERNATES_FOLLOW: &[u8] = &[];
 
+/// More than a listener issues. It bounds what one keeps of a ticket that comes from elsewhere.
+const MAX_TICKET_SIZE: usize = 128;
 const NAME: u8 = 0;
 const TOKEN: u8 = 1;
 const TICKET: u8 = 2;
@@ -38,13 +43,24 @@ impl fmt::Debug for Credential {
     }
 }
 
-/// The secret with which a client resumes, since its token is spent.
+/// The secret with which a client resumes, since its token is spent. It starts with its player's id and a dot, so that
+/// another gateway knows whom to ask about.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Ticket(String);
 
 impl Ticket {
-    pub(crate) fn generate() -> Self {
-        Self(crypto::random_text())
+    pub(crate) fn generate(player: PlayerId) -> Self {
+        Self(format!("{}.{}", player.0, crypto::random_text()))
+    }
+
+    /// Whose it claims to be, unless no listener can have issued it.
+    pub(crate) fn player(&self) -> Option<PlayerId> {
+        let (player, _) = self.0.split_once('.').filter(|_| self.0.len() <= MAX_TICKET_SIZE)?;
+        player.parse().ok().map(PlayerId)
+    }
+
+    pub(crate) fn digest(&self) -> [u8; 32] {
+        crypto::sha256(self.0.as_bytes())
     }
 }
 
@@ -87,18 +103,21 @@ impl Hello {
 /// The server's first message.
 pub(crate) struct Acceptance {
     pub(crate) player: PlayerId,
+    pub(crate) alternates: Vec<Alternate>,
     pub(crate) ticket: Ticket,
 }
 
 impl Acceptance {
     pub(crate) fn encode(&self) -> Vec<u8> {
-        [&self.player.0.to_le_bytes(), self.ticket.0.as_bytes()].concat()
+        let alternates = alternate::encode_list(&self.alternates);
+        [&self.player.0.to_le_bytes()[..], &alternates, self.ticket.0.as_bytes()].concat()
     }
 
     pub(crate) fn decode(bytes: &[u8]) -> Result<Self, Closed> {
-        let (player, ticket) =
+        let (player, mut rest) =
             bytes.split_first_chunk().ok_or_else(|| Closed::malformed("the acceptance is truncated"))?;
-        Ok(Self { player: PlayerId(u64::from_le_bytes(*player)), ticket: Ticket(text(ticket)?) })
+        let alternates = alternate::decode_list(&mut rest)?;
+        Ok(Self { player: PlayerId(u64::from_le_bytes(*player)), alternates, ticket: Ticket(text(rest)?) })
     }
 }
 

@@ -40,6 +40,7 @@
 //! ```
 
 mod admission;
+mod alternate;
 mod cadence;
 mod certificate;
 mod closed;
@@ -65,6 +66,7 @@ mod openid;
 mod pem;
 mod player_secret;
 mod players;
+mod proof;
 mod quic;
 mod remote_verifier;
 mod renewal;
@@ -81,6 +83,7 @@ mod websocket;
 mod webtransport;
 
 pub use self::admission::Admission;
+pub use self::alternate::Alternate;
 pub use self::certificate::{Certificate, CertificateHash};
 pub use self::closed::{CloseReason, Closed};
 pub use self::connection::Connection;
@@ -96,6 +99,7 @@ pub use self::openid::OpenId;
 pub use self::player_secret::PlayerSecret;
 pub use self::players::event::PlayerEvent;
 pub use self::players::session::Session;
+pub use self::proof::{Proof, ProofId, Ruling};
 pub use self::remote_verifier::RemoteVerifier;
 pub use self::status::Status;
 pub use self::token::{Claims, MAX_TOKEN_LIFETIME, SigningKey, VerifyingKey};

@@ -10,11 +10,13 @@ use std::time::{Duration, Instant};
 use sightline::{Entity, PlayerId, Server, ViewerId};
 
 use crate::admission::Admission;
+use crate::alternate::Alternate;
 use crate::certificate::{Certificate, CertificateHash};
 use crate::closed::{CloseReason, Closed};
 use crate::driver::{DriverHandle, Ports};
 use crate::endpoint::{Endpoint, config};
 use crate::error::{Error, Result};
+use crate::handshake::Ticket;
 use crate::http::Routes;
 use crate::join::server::Shared;
 use crate::limits::Limits;
@@ -22,6 +24,7 @@ use crate::metrics::{Metrics, Stage};
 use crate::players::PlayerTable;
 use crate::players::event::PlayerEvent;
 use crate::players::session::Session;
+use crate::proof::{Proof, ProofId, Ruling};
 use crate::renewal::Renewal;
 use crate::socket::Socket;
 use crate::websocket::acceptor::Acceptor;
@@ -233,10 +236,45 @@ impl Listener {
     ///
     /// `unread` are the players whose messages have been taken from their viewers and have yet to reach the game, so a
     /// disconnection waits for them. The game keeps viewers' settings: from the first call on, a resumed viewer has none.
+    /// From then on too, join tokens and unknown tickets wait for a [ruling](Self::take_proofs).
     #[must_use = "a player who is not answered can't join"]
     pub fn receive_relayed(&mut self, server: &mut Server, unread: HashSet<PlayerId>) -> Vec<PlayerEvent> {
         self.players.set_relayed(unread);
         self.receive(server)
+    }
+
+    /// The proofs that have come to a gateway since the last call. Each client waits for a [ruling](Self::rule), for
+    /// at most the handshake time, and its player is undisturbed meanwhile.
+    #[must_use = "a client whose proof gets no ruling can't join"]
+    pub fn take_proofs(&mut self) -> Vec<(ProofId, Proof)> {
+        self.players.proofs.take()
+    }
+
+    /// Answers a proof, with effect in the next receive. It is ignored if the client has gone, or has had a ruling.
+    pub fn rule(&mut self, proof: ProofId, ruling: Ruling) {
+        self.players.proofs.rule(proof, ruling);
+    }
+
+    /// What another gateway's [`Proof::Ticket`] has for a player who is joining, playing or away here. A new login
+    /// changes it, and resuming or moving doesn't.
+    pub fn ticket_digest(&self, player: PlayerId) -> Option<[u8; 32]> {
+        self.players.ticket(player).map(Ticket::digest)
+    }
+
+    /// Sets where else its clients can resume. Each is told up to three, with its acceptance or after the next
+    /// tick. One whose address is not `HOST:PORT` is left out, with a warning in the log.
+    pub fn set_alternates(&mut self, alternates: Vec<Alternate>) {
+        self.players.set_alternates(alternates);
+    }
+
+    /// How other gateways should name this listener: by `address`, or else by the one that it is bound to, unless
+    /// that is unspecified. Only a generated certificate is pinned, and its pin changes when it is renewed.
+    pub fn as_alternate(&self, address: Option<&str>) -> Option<Alternate> {
+        let bound = || (!self.address.ip().is_unspecified()).then(|| self.address.to_string());
+        Some(Alternate {
+            address: address.map(str::to_owned).or_else(bound)?,
+            pin: self.renewal.resolver.pin(),
+        })
     }
 
     /// Lets in a player who is [joining](PlayerEvent::Joining), with a pawn or as a spectator, and adds its viewer.
@@ -277,6 +315,13 @@ impl Listener {
         self.players.kick(server, player, closed, false, Instant::now())
     }
 
+    /// Has a player's client [connect again](CloseReason::Reconnect), after the events that have been emitted, and
+    /// keeps its place for the grace time. Returns whether it was connected.
+    pub fn ask_to_reconnect(&mut self, server: &mut Server, player: PlayerId, message: &str) -> bool {
+        let closed = Closed::new(CloseReason::Reconnect, message);
+        self.players.ask_to_reconnect(server, player, closed, Instant::now())
+    }
+
     /// Calls [`Server::tick`] and then [`send`](Self::send), and keeps the engine's time apart from the
     /// game's in the metrics.
     pub fn tick(&mut self, server: &mut Server, now: Duration) {
@@ -305,6 +350,12 @@ impl Listener {
     /// Dropping the listener does the same with a stock message. The viewers stay in the server.
     pub fn shutdown(mut self, message: &str) {
         self.shutdown = Closed::new(CloseReason::Shutdown, message);
+    }
+
+    /// Like [`shutdown`](Self::shutdown), but clients are asked to [reconnect](CloseReason::Reconnect), which takes
+    /// them to its [alternates](Self::set_alternates).
+    pub fn drain(mut self, message: &str) {
+        self.shutdown = Closed::new(CloseReason::Reconnect, message);
     }
 
     fn post(&mut self) {

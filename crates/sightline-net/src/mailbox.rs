@@ -8,6 +8,7 @@ use sightline::{Channel, ViewerId};
 use crate::closed::Closed;
 use crate::handshake::{Acceptance, Ticket};
 use crate::identity::Identity;
+use crate::proof::Proof;
 use crate::transport::{LinkStats, PeerId};
 
 /// A reader that leaves this much untaken has stopped, and its writer sheds what it can.
@@ -50,8 +51,11 @@ pub(crate) struct JoinRequest {
 }
 
 pub(crate) enum Login {
-    New(Identity),
+    /// With a proof if it has spent a join token.
+    New(Identity, Option<Proof>),
     Resume(Ticket),
+    /// With another gateway's ticket, which the mesh has ruled good.
+    Moved(Identity, Ticket),
 }
 
 /// How a client's link has done since the last sample.

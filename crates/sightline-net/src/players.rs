@@ -5,26 +5,31 @@
 //!                             ↑─────── hello ─────┘
 //! ```
 
+mod alternates;
 pub(crate) mod event;
 mod lingering;
 mod pawns;
 mod places;
+mod proofs;
 pub(crate) mod session;
 
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
-use sightline::{Entity, Payload, PlayerId, Server, ViewerId};
+use sightline::{Channel, Entity, Payload, PlayerId, Server, ViewerId};
 
+use self::alternates::Alternates;
 use self::event::PlayerEvent;
 use self::lingering::{Linger, Lingering, Until};
 use self::pawns::KeptPawns;
 use self::places::{Place, Places, State};
+use self::proofs::Proofs;
 use self::session::Session;
+use crate::alternate::{self, Alternate};
 use crate::closed::{CLOSING_TIME, CloseReason, Closed};
 use crate::error::{Error, Result};
-use crate::handshake::{Acceptance, Ticket};
+use crate::handshake::{ALTERNATES_FOLLOW, Acceptance, Ticket};
 use crate::limits::Limits;
 use crate::mailbox::{Batch, Command, Commands, JoinRequest, Login, PeerCommand, PeerEvent};
 use crate::metrics::Metrics;
@@ -44,6 +49,8 @@ pub(crate) struct PlayerTable {
     pawns: KeptPawns,
     /// Requests that have just come or wait for their player's former viewer, and since when.
     waiting: Vec<(JoinRequest, Instant)>,
+    pub(crate) proofs: Proofs,
+    alternates: Alternates,
     events: Vec<PlayerEvent>,
     pub(crate) commands: Commands,
 }
@@ -63,6 +70,20 @@ impl PlayerTable {
 
     pub(crate) fn away(&self) -> usize {
         self.places.away()
+    }
+
+    pub(crate) fn ticket(&self, player: PlayerId) -> Option<&Ticket> {
+        Some(&self.places.get(player)?.ticket)
+    }
+
+    pub(crate) fn set_alternates(&mut self, alternates: Vec<Alternate>) {
+        if self.alternates.set(alternates) {
+            for session in self.sessions.values() {
+                for message in [ALTERNATES_FOLLOW, &alternate::encode_list(&self.alternates.deal())] {
+                    self.commands.send(session.peer, Channel::Reliable, message);
+                }
+            }
+        }
     }
 
     /// Says that the game runs elsewhere, and whose messages are on their way to it.
@@ -85,6 +106,12 @@ impl PlayerTable {
         // Hellos come last, since another thread may have had the last words of the player's former connection.
         for (request, since) in std::mem::take(&mut self.waiting) {
             self.join(server, request, since, now);
+        }
+        while let Some((peer, ruled)) = self.proofs.next_ruled(&self.places, self.limits.max_players) {
+            match ruled {
+                Ok(request) => self.join(server, request, now, now),
+                Err(closed) => self.close_peer(peer, closed),
+            }
         }
         let regulate = |it: &mut Session| Some((it.player(), it.regulate(server, now, &self.limits).err()?));
         for (player, closed) in Vec::from_iter(self.sessions.values_mut().filter_map(regulate)) {
@@ -142,7 +169,7 @@ impl PlayerTable {
         let mut session = Session::new(identity, viewer, peer, address);
         let _ = session.limit_viewer(server, false);
         self.sessions.insert(viewer, session);
-        let acceptance = Box::new(Acceptance { player, ticket });
+        let acceptance = Box::new(Acceptance { player, alternates: self.alternates.deal(), ticket });
         self.commands.push(peer, PeerCommand::Accept(viewer, acceptance));
         Ok(viewer)
     }
@@ -171,8 +198,13 @@ impl PlayerTable {
         self.track_server(server);
         let last_tick = server.world().tick() + u64::from(after_tick || server.has_unsent_events());
         let Some(viewer) = self.places.viewer(player) else { return self.close(server, player, closed, now) };
-        if self.lingering.by_viewer.get(&viewer).is_some_and(|linger| linger.until != Until::Read) {
-            return false;
+        if let Some(linger) = self.lingering.by_viewer.get_mut(&viewer).filter(|it| it.until != Until::Read) {
+            // One that has only been asked to reconnect must not come back.
+            let was_staying = linger.closed.reason.is_resumable();
+            if was_staying {
+                linger.closed = closed;
+            }
+            return was_staying;
         }
         self.lingering.by_viewer.remove(&viewer);
         if last_tick <= self.lingering.sent_tick {
@@ -181,12 +213,37 @@ impl PlayerTable {
         if let Ok(mut viewer) = server.viewer_mut(viewer) {
             while viewer.next_input().is_some() || viewer.next_message().is_some() {}
         }
-        if let Some(peer) = self.sessions.remove(&viewer).map(|session| session.peer) {
-            self.peers.remove(&peer);
-            let until = Until::Sent(last_tick);
-            self.lingering.by_viewer.insert(viewer, Linger { player, peer, closed, until, since: now });
+        self.close_once_sent(viewer, last_tick, closed, now);
+        true
+    }
+
+    /// Closes a connection after the events that wait for it, and keeps the place. Returns whether there was one.
+    pub(crate) fn ask_to_reconnect(
+        &mut self,
+        server: &mut Server,
+        player: PlayerId,
+        closed: Closed,
+        now: Instant,
+    ) -> bool {
+        self.track_server(server);
+        let viewer = self.places.viewer(player).filter(|it| !self.lingering.by_viewer.contains_key(it));
+        let Some(viewer) = viewer else { return false };
+        let last_tick = server.world().tick() + u64::from(server.has_unsent_events());
+        if last_tick <= self.lingering.sent_tick {
+            self.close_once_read(server, player, closed, now);
+        } else {
+            self.close_once_sent(viewer, last_tick, closed, now);
         }
         true
+    }
+
+    /// Ends a viewer's session now, and its connection once `last_tick` has been sent.
+    fn close_once_sent(&mut self, viewer: ViewerId, last_tick: u64, closed: Closed, now: Instant) {
+        if let Some(session) = self.sessions.remove(&viewer) {
+            let (player, peer, until) = (session.player(), session.peer, Until::Sent(last_tick));
+            self.peers.remove(&peer);
+            self.lingering.by_viewer.insert(viewer, Linger { player, peer, closed, until, since: now });
+        }
     }
 
     /// Closes the players of a former server, who would get the views and the pawns of others in this one.
@@ -209,6 +266,13 @@ impl PlayerTable {
 
     fn handle(&mut self, server: &mut Server, event: PeerEvent, bytes: &[u8], now: Instant) {
         match event {
+            PeerEvent::Hello(request) if self.lingering.relayed.is_some() => {
+                let peer = request.peer;
+                match self.proofs.screen(*request, &self.places, self.limits.max_players) {
+                    Ok(unparked) => self.waiting.extend(unparked.map(|request| (request, now))),
+                    Err(closed) => self.close_peer(peer, closed),
+                }
+            }
             PeerEvent::Hello(request) => self.waiting.push((*request, now)),
             PeerEvent::Received(peer, viewer, channel) => {
                 let Some(session) = self.session_on(peer, viewer) else { return };
@@ -221,6 +285,7 @@ impl PlayerTable {
             }
             PeerEvent::Closed(peer, closed) => {
                 self.waiting.retain(|(request, _)| request.peer != peer);
+                self.proofs.forget(peer);
                 if let Some(&player) = self.peers.get(&peer) {
                     self.close_once_read(server, player, closed, now);
                 }
@@ -238,7 +303,9 @@ impl PlayerTable {
         let JoinRequest { peer, address, .. } = request;
         let (identity, ticket) = match &request.login {
             // A new ticket, so that the client which this login replaces can't take the place back.
-            Login::New(identity) => (identity.clone(), Ticket::generate()),
+            Login::New(identity, _) => (identity.clone(), Ticket::generate(identity.player)),
+            // The same ticket, so that it can move again before the mesh has heard of this move.
+            Login::Moved(identity, ticket) => (identity.clone(), ticket.clone()),
             Login::Resume(ticket) => match self.places.holder(ticket) {
                 Some(identity) => (identity, ticket.clone()),
                 None => {
@@ -259,9 +326,8 @@ impl PlayerTable {
         {
             return self.waiting.push((request, since));
         }
-        if self.places.len() >= self.limits.max_players && self.places.get(player).is_none() {
-            let message = format!("the server is at its limit of {} players", self.limits.max_players);
-            return self.close_peer(peer, Closed::new(CloseReason::Full, message));
+        if let Err(closed) = self.places.check_room(player, 0, self.limits.max_players) {
+            return self.close_peer(peer, closed);
         }
 
         let replaced = Closed::new(CloseReason::Replaced, "the player has connected again");

@@ -48,6 +48,12 @@ impl Resolver {
         self.current().hash()
     }
 
+    /// The hash, if clients can trust the certificate by nothing else.
+    pub(crate) fn pin(&self) -> Option<CertificateHash> {
+        let current = self.current();
+        current.is_generated().then(|| current.hash())
+    }
+
     pub(crate) fn replace(&self, certificate: Certificate) -> Result<()> {
         self.swap(&mut self.current(), certificate)
     }

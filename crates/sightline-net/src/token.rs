@@ -19,7 +19,9 @@ pub use self::signing_key::SigningKey;
 use self::spent::Spent;
 pub use self::verifying_key::VerifyingKey;
 use crate::closed::{CloseReason, Closed};
+use crate::crypto::sha256;
 use crate::identity::{Identity, check_name};
+use crate::proof::Proof;
 
 /// How far ahead a token may expire. A server has to remember a spent one for that long.
 pub const MAX_TOKEN_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
@@ -70,6 +72,17 @@ pub(crate) struct Pass {
     id: String,
     starts: f64,
     expires: f64,
+}
+
+impl Pass {
+    pub(crate) fn proof(&self) -> Proof {
+        let time = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default();
+        Proof::Token {
+            id: sha256(self.id.as_bytes()),
+            starts: time(self.starts),
+            expires: time(self.expires),
+        }
+    }
 }
 
 /// Takes each good token once.

@@ -8,6 +8,7 @@ use quinn_proto::ClientConfig;
 use rustls::pki_types::ServerName;
 
 use super::config;
+use crate::alternate::Alternate;
 use crate::error::{Error, Result};
 use crate::transport_kind::TransportKind;
 use crate::trust::Trust;
@@ -44,15 +45,8 @@ impl Target {
     /// Like [`new`](Self::new), but it leaves DNS to the connection, so a game's loop can call it. A name that isn't
     /// found is then a server that doesn't answer.
     pub fn deferred(address: &str, trust: &Trust) -> Result<Self> {
-        let (host, port) = address.rsplit_once(':').ok_or_else(|| unusable(address, "it has no port"))?;
-        let name = host.trim_matches(['[', ']']).to_owned();
-        ServerName::try_from(name.as_str())
-            .map_err(|_| unusable(address, "the host is not a name or an address"))?;
-        let port = port.parse().map_err(|_| unusable(address, "invalid port value"))?;
+        let (name, port) = split_address(address)?;
         let addresses = Vec::from_iter(name.parse::<IpAddr>());
-        if port == 0 || addresses.iter().any(IpAddr::is_unspecified) {
-            return Err(unusable(address, "no server can have it"));
-        }
         Ok(Self {
             name,
             port,
@@ -92,6 +86,24 @@ impl Target {
     pub fn address(&self) -> SocketAddr {
         (self.addresses.first().copied().unwrap_or(Ipv4Addr::UNSPECIFIED.into()), self.port).into()
     }
+
+    /// Where an alternate is, and how to know it.
+    pub(crate) fn moved_to(&self, alternate: &Alternate) -> Result<Self> {
+        Self::deferred(&alternate.address, &alternate.pin.map_or_else(|| self.trust.clone(), Trust::pinned))
+    }
+}
+
+/// The host and the port of `HOST:PORT`, if a server can have them.
+pub(crate) fn split_address(address: &str) -> Result<(String, u16)> {
+    let (host, port) = address.rsplit_once(':').ok_or_else(|| unusable(address, "it has no port"))?;
+    let name = host.trim_matches(['[', ']']).to_owned();
+    ServerName::try_from(name.as_str())
+        .map_err(|_| unusable(address, "the host is not a name or an address"))?;
+    let port = port.parse().map_err(|_| unusable(address, "invalid port value"))?;
+    if port == 0 || name.parse().is_ok_and(|address: IpAddr| address.is_unspecified()) {
+        return Err(unusable(address, "no server can have it"));
+    }
+    Ok((name, port))
 }
 
 /// Waits for a name's addresses, and gives the two families turns, so that a broken one costs a single try.

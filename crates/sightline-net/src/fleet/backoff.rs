@@ -2,9 +2,17 @@
 
 use std::time::{Duration, Instant};
 
+use crate::closed::{CloseReason, Closed};
+
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 /// Short enough for several tries within a server's grace time.
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
+
+/// Whether another try may end otherwise than one that failed for this cause.
+pub(super) fn is_worth_retrying(cause: &Closed) -> bool {
+    use CloseReason::{Full, HandshakeTimeout, Lost, Reconnect};
+    matches!(cause.reason, Full | HandshakeTimeout | Lost | Reconnect)
+}
 
 #[derive(Clone)]
 pub(super) struct Backoff {

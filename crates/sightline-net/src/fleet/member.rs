@@ -1,16 +1,18 @@
 //! One client of a fleet, through all its tries and reconnections.
 
+use std::sync::Arc;
 use std::time::Instant;
 
-use super::backoff::Backoff;
+use super::backoff::{Backoff, is_worth_retrying};
+use super::destination::Destination;
 use super::ports::{Link, Ports, SocketNumber};
 use super::race::Race;
+use crate::alternate::Alternate;
 use crate::closed::{CloseReason, Closed};
 use crate::error::Result;
 use crate::handshake::{Acceptance, Credential, Hello, Ticket};
 use crate::status::Status;
 use crate::transport::PeerId;
-use crate::transport_kind::TransportKind;
 
 #[derive(Clone)]
 pub(super) struct Member {
@@ -18,7 +20,10 @@ pub(super) struct Member {
     status: Status,
     credential: Credential,
     ticket: Option<Ticket>,
-    /// While it looks for a way to the server, or waits to.
+    /// The server that has last accepted it. No server names itself as an alternate, and the target may be gone.
+    host: Option<Arc<Destination>>,
+    alternates: Vec<Arc<Destination>>,
+    /// Until it is accepted or gives up.
     race: Option<Box<Race>>,
     /// The connection that has said hello.
     link: Option<Link>,
@@ -39,10 +44,12 @@ impl Member {
             status: Status::Connecting,
             credential,
             ticket: None,
+            host: None,
+            alternates: Vec::new(),
             race: None,
             link: None,
             first_fresh_socket: 0,
-            backoff: Backoff::new(Instant::now(), ports.target.retry_time),
+            backoff: Backoff::new(Instant::now(), ports.target().retry_time),
             last_failure: None,
             failure_after_hello: None,
             was_dropped: false,
@@ -75,8 +82,8 @@ impl Member {
         let now = Instant::now();
         self.last_failure = self.status.closed().cloned();
         (self.status, self.failure_after_hello) = (Status::Connecting, None);
-        self.backoff = Backoff::new(now, ports.target.retry_time);
-        let race = self.race.insert(Race::new(now).into());
+        self.backoff = Backoff::new(now, ports.target().retry_time);
+        let race = self.race.insert(self.new_race(now, ports));
         race.advance(self.index, ports, &mut self.first_fresh_socket, now)
     }
 
@@ -84,42 +91,44 @@ impl Member {
         let Some(race) = &mut self.race else { return };
         // The race keeps the error as its cause.
         let _ = race.advance(self.index, ports, &mut self.first_fresh_socket, now);
-        if let Some(cause) = race.failure(ports) {
+        if let Some(cause) = race.failure(now) {
             self.fail(cause, ports);
         }
     }
 
     pub(super) fn handle_connected(&mut self, peer: PeerId, ports: &mut Ports) {
-        let Some(link) = self.race.as_mut().and_then(|race| race.take(peer)) else { return };
-        self.stop_racing(ports);
+        let Some(link) = self.race.as_mut().and_then(|race| race.lead(peer, ports)) else { return };
         let hello = self.ticket.clone().map_or_else(|| Hello::Join(self.credential.clone()), Hello::Resume);
         ports.serve(link, &mut |join, _| join.say_hello(&hello));
         self.link = Some(link);
     }
 
-    pub(super) fn handle_accepted(&mut self, Acceptance { player, ticket }: Acceptance) {
+    pub(super) fn handle_accepted(&mut self, acceptance: Acceptance, ports: &mut Ports) {
+        let Acceptance { player, alternates, ticket } = acceptance;
         (self.status, self.ticket, self.last_failure) = (Status::Joined(player), Some(ticket), None);
+        self.host = self.race.take().and_then(|race| race.leader().cloned());
+        self.set_alternates(alternates, ports);
+    }
+
+    pub(super) fn set_alternates(&mut self, alternates: Vec<Alternate>, ports: &mut Ports) {
+        self.alternates = alternates.into_iter().filter_map(|it| ports.destinations.get(it)).collect();
     }
 
     pub(super) fn handle_closed(&mut self, peer: PeerId, closed: Closed, ports: &mut Ports) {
-        if let Some(race) = &mut self.race {
-            match (race.take(peer).map(Link::kind), closed.reason) {
-                (None, _) => {}
-                // The server has answered, and would say the same on another route. Over TCP, a proxy may fail TLS instead.
-                (_, CloseReason::Full) | (Some(TransportKind::Quic), CloseReason::Tls) => {
-                    self.fail(closed, ports)
-                }
-                _ => race.note(closed),
+        let has_said_hello = self.is_on(peer);
+        match &mut self.race {
+            None if has_said_hello => self.end(closed),
+            None => {}
+            Some(race) if !has_said_hello => race.handle_closed(peer, closed, ports),
+            Some(race) if is_worth_retrying(&closed) => {
+                (self.link, self.failure_after_hello) = (None, Some(closed.clone()));
+                race.drop_leader(closed, ports);
             }
-        } else if self.is_on(peer) {
-            match self.failure_after_hello.take() {
-                _ if self.status.is_joined() => self.end(closed),
+            Some(_) => {
                 // The player needs to hear what went wrong, and not that the retry came with a spent token.
-                Some(first) if closed.reason == CloseReason::ReusedToken => self.end(first),
-                _ => {
-                    self.failure_after_hello = Some(closed.clone());
-                    self.fail(closed, ports);
-                }
+                let first =
+                    self.failure_after_hello.take().filter(|_| closed.reason == CloseReason::ReusedToken);
+                self.end(first.unwrap_or(closed));
             }
         }
     }
@@ -135,8 +144,12 @@ impl Member {
 
     /// Counts it as closed, and leaves its connections alone.
     pub(super) fn end(&mut self, closed: Closed) {
-        use CloseReason::{ExpiredTicket, Goodbye, Shutdown};
+        use CloseReason::{ExpiredTicket, Goodbye, Kicked, Replaced, Shutdown};
         self.ticket.take_if(|_| matches!(closed.reason, ExpiredTicket | Goodbye | Shutdown));
+        // Another gateway may not have heard yet that the player is out.
+        if self.ticket.is_none() || matches!(closed.reason, Kicked | Replaced) {
+            (self.host, self.alternates) = (None, Vec::new());
+        }
         (self.race, self.link, self.last_failure) = (None, None, None);
         self.was_dropped = self.status.is_joined();
         self.status = Status::Closed(closed);
@@ -144,19 +157,28 @@ impl Member {
 
     /// Ends a try, and plans the next if that can help.
     fn fail(&mut self, cause: Closed, ports: &mut Ports) {
-        use CloseReason::{Full, HandshakeTimeout, Lost};
         self.stop_racing(ports);
         match self.backoff.next(Instant::now()) {
-            Some(at) if matches!(cause.reason, Full | HandshakeTimeout | Lost) => {
-                (self.race, self.link, self.last_failure) = (Some(Race::new(at).into()), None, Some(cause));
+            Some(at) if is_worth_retrying(&cause) => {
+                (self.race, self.last_failure) = (Some(self.new_race(at, ports)), Some(cause));
             }
             _ => self.end(cause),
         }
     }
 
+    fn new_race(&self, starts_at: Instant, ports: &Ports) -> Box<Race> {
+        let mut destinations = vec![ports.destinations.own.clone()];
+        for other in self.host.iter().chain(&self.alternates) {
+            if !destinations.iter().any(|listed| Arc::ptr_eq(listed, other)) {
+                destinations.push(other.clone());
+            }
+        }
+        Race::new(destinations.into_iter(), starts_at).into()
+    }
+
     fn stop_racing(&mut self, ports: &mut Ports) {
         if let Some(race) = self.race.take() {
-            race.abandon(ports);
+            race.stop(ports);
         }
     }
 }

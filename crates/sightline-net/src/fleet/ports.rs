@@ -1,4 +1,4 @@
-//! A fleet's sockets, and the ways through them to its server.
+//! A fleet's sockets, and the ways through them to its servers.
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use sightline::Channel;
 
-use super::lookup::Lookup;
+use super::destination::Destinations;
 use crate::closed::{CloseReason, Closed};
 use crate::endpoint::Endpoint;
 use crate::endpoint::target::Target;
@@ -24,13 +24,6 @@ const CONNECTIONS_PER_SOCKET: usize = 64;
 /// Counts a fleet's UDP sockets, so a later one has a higher number.
 pub(super) type SocketNumber = u64;
 
-/// One way to try to reach the server.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Route {
-    pub(super) kind: TransportKind,
-    to: SocketAddr,
-}
-
 /// One connection of a fleet.
 #[derive(Clone, Copy)]
 pub(super) struct Link {
@@ -46,8 +39,7 @@ impl Link {
 }
 
 pub(super) struct Ports {
-    pub(super) target: Target,
-    pub(super) lookup: Lookup,
+    pub(super) destinations: Destinations,
     pub(super) events: ClientEvents,
     /// Each with the address that it is bound to.
     udp: BTreeMap<SocketNumber, (IpAddr, Endpoint<ClientJoin>)>,
@@ -59,36 +51,31 @@ pub(super) struct Ports {
 
 impl Ports {
     pub(super) fn new(target: &Target) -> Self {
-        let (lookup, events, udp) = (Lookup::new(target), Vec::new(), BTreeMap::new());
-        Self { target: target.clone(), lookup, events, udp, next_socket: 0, tcp: None, quic_heard_at: None }
+        let (destinations, events, udp) = (Destinations::new(target), Vec::new(), BTreeMap::new());
+        Self { destinations, events, udp, next_socket: 0, tcp: None, quic_heard_at: None }
     }
 
-    /// In the order in which to try them.
-    pub(super) fn routes(&self) -> impl Iterator<Item = Route> {
-        let Target { transport, port, websocket_port, .. } = self.target;
-        let kinds = [(TransportKind::Quic, port), (TransportKind::WebSocket, websocket_port)].into_iter();
-        kinds.filter(move |&(kind, _)| transport.is_none_or(|only| only == kind)).flat_map(|(kind, port)| {
-            self.lookup.addresses().iter().map(move |&address| Route { kind, to: (address, port).into() })
-        })
+    /// The fleet's own, whose settings hold for its alternates too.
+    pub(super) fn target(&self) -> &Target {
+        &self.destinations.own.target
     }
 
-    /// Starts a member's connection.
+    /// Starts a member's connection, to one of a target's addresses.
     pub(super) fn open(
         &mut self,
         index: usize,
-        route: Route,
+        target: &Target,
+        kind: TransportKind,
+        to: SocketAddr,
         first_fresh: &mut SocketNumber,
     ) -> Result<Link> {
         let join = ClientJoin::new(index, Instant::now());
-        let link = match route.kind {
-            TransportKind::Quic => self.open_quic(join, route.to, first_fresh)?,
+        let link = match kind {
+            TransportKind::Quic => self.open_quic(join, target, to, first_fresh)?,
             TransportKind::WebSocket => {
                 let tcp = self.tcp.take().map_or_else(TcpPort::client, Ok);
-                let tcp = self.tcp.insert(tcp.map_err(|error| Error::socket(route.to, error))?);
-                Link {
-                    peer: tcp.connect(&self.target.name, route.to, &self.target.trust, join)?,
-                    socket: None,
-                }
+                let tcp = self.tcp.insert(tcp.map_err(|error| Error::socket(to, error))?);
+                Link { peer: tcp.connect(&target.name, to, &target.trust, join)?, socket: None }
             }
         };
         self.serve(link, &mut |_, _| {});
@@ -100,6 +87,7 @@ impl Ports {
     fn open_quic(
         &mut self,
         join: ClientJoin,
+        target: &Target,
         to: SocketAddr,
         first_fresh: &mut SocketNumber,
     ) -> Result<Link> {
@@ -117,12 +105,12 @@ impl Ports {
             }
         };
         *first_fresh = socket + 1;
-        Ok(Link { peer: endpoint.connect(&self.target, to, join)?, socket: Some(socket) })
+        Ok(Link { peer: endpoint.connect(target, to, join)?, socket: Some(socket) })
     }
 
     /// Reads every socket, and serves the connections that have waited for `max_wait`.
     pub(super) fn receive(&mut self, now: Instant, max_wait: Duration) {
-        self.lookup.poll(now);
+        self.destinations.poll(now);
         let earlier = self.events.len();
         self.udp.retain(|_, (_, endpoint)| {
             endpoint.receive(&mut self.events);

@@ -10,9 +10,10 @@ use bytes::Bytes;
 use sightline::Channel;
 
 use super::report_pacer::ReportPacer;
+use crate::alternate::{self, Alternate};
 use crate::closed::{CLOSING_TIME, CloseReason, Closed};
 use crate::framing::MessageStream;
-use crate::handshake::{Acceptance, GOODBYE, Hello, MAX_HELLO_SIZE};
+use crate::handshake::{ALTERNATES_FOLLOW, Acceptance, GOODBYE, Hello, MAX_HELLO_SIZE};
 use crate::transport::{self, Event, PeerId, Protocol};
 
 /// How long a client waits for a server to answer at all. From then on the server's handshake time applies.
@@ -25,6 +26,8 @@ pub(crate) enum ClientEvent {
     /// The server has proved itself, so it can be given a hello.
     Connected,
     Accepted(Acceptance),
+    /// They replace those that it was told before.
+    Alternates(Vec<Alternate>),
     Received(Channel, Bytes),
     Closed(Closed),
 }
@@ -50,6 +53,8 @@ pub(crate) struct ClientJoin {
     /// When it gives up connecting or draining.
     deadline: Instant,
     stream: MessageStream,
+    /// Whether the next message is a list of alternates.
+    expects_alternates: bool,
     reports: ReportPacer,
 }
 
@@ -60,6 +65,7 @@ impl ClientJoin {
             state: State::Connecting,
             deadline: now + CONNECT_TIME,
             stream: MessageStream::default(),
+            expects_alternates: false,
             reports: ReportPacer::default(),
         }
     }
@@ -114,10 +120,16 @@ impl ClientJoin {
             self.state = State::Playing;
         }
         while self.state == State::Playing
-            && let Some(message) = self.stream.next(MAX_MESSAGE_SIZE)?
+            && let Some(mut message) = self.stream.next(MAX_MESSAGE_SIZE)?
         {
             self.reports.count_received(message.len());
-            emit(ClientEvent::Received(Channel::Reliable, Bytes::copy_from_slice(message)));
+            if std::mem::take(&mut self.expects_alternates) {
+                emit(ClientEvent::Alternates(alternate::decode_list(&mut message)?));
+            } else if message == ALTERNATES_FOLLOW {
+                self.expects_alternates = true;
+            } else {
+                emit(ClientEvent::Received(Channel::Reliable, Bytes::copy_from_slice(message)));
+            }
         }
         for payload in std::iter::from_fn(|| env.transport.next_datagram()).filter_map(|it| it.payload) {
             self.reports.count_received(payload.len());

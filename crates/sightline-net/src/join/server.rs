@@ -256,7 +256,8 @@ impl ServerJoin {
         if let Some(check) = &mut self.check
             && let Some(identity) = env.shared.common.admission.poll(check)?
         {
-            self.ask_game(Login::New(identity), env);
+            let login = Login::New(identity, check.proof());
+            self.ask_game(login, env);
         }
         Ok(())
     }

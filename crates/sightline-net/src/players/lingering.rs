@@ -13,7 +13,7 @@ use crate::transport::PeerId;
 pub(super) enum Until {
     /// The game has read what the client sent.
     Read,
-    /// This tick has been sent, which has the last events for a player who was kicked.
+    /// This tick has been sent, which has the last events for a player who was kicked or asked to reconnect.
     Sent(u64),
 }
 
@@ -54,6 +54,10 @@ impl Lingering {
         let is_due = |&(&viewer, linger): &(&ViewerId, &Linger)| match linger.until {
             _ if now > linger.since + CLOSING_TIME => true,
             Until::Read => !self.has_unread(server, linger.player, viewer),
+            // A player who was asked to reconnect is still heard.
+            Until::Sent(last) if linger.closed.reason.is_resumable() => {
+                last <= self.sent_tick && !self.has_unread(server, linger.player, viewer)
+            }
             Until::Sent(last) => last <= self.sent_tick,
         };
         let mut due: Vec<_> = self.by_viewer.iter().filter(is_due).map(|(_, linger)| linger).collect();

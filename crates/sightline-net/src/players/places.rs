@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use sightline::{Entity, PlayerId, ViewerId};
 
+use crate::closed::{CloseReason, Closed};
 use crate::handshake::Ticket;
 use crate::identity::Identity;
 use crate::transport::PeerId;
@@ -32,8 +33,13 @@ pub(super) struct Places {
 }
 
 impl Places {
-    pub(super) fn len(&self) -> usize {
-        self.by_player.len()
+    /// Whether the player has a place or can get one, where `reserved` more are promised to others.
+    pub(super) fn check_room(&self, player: PlayerId, reserved: usize, limit: usize) -> Result<(), Closed> {
+        if self.by_player.len() + reserved >= limit && self.get(player).is_none() {
+            let message = format!("the server is at its limit of {limit} players");
+            return Err(Closed::new(CloseReason::Full, message));
+        }
+        Ok(())
     }
 
     pub(super) fn away(&self) -> usize {

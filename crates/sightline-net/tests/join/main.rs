@@ -6,7 +6,9 @@
 #[allow(dead_code, unreachable_pub, unused_imports, reason = "the rest of the crate uses them")]
 mod net {
     pub(crate) mod admission;
+    pub(crate) mod alternate;
     pub(crate) mod cadence;
+    pub(crate) mod certificate;
     pub(crate) mod closed;
     pub(crate) mod crypto;
     pub(crate) mod error;
@@ -18,6 +20,7 @@ mod net {
     pub(crate) mod mailbox;
     pub(crate) mod metrics;
     pub(crate) mod pem;
+    pub(crate) mod proof;
     pub(crate) mod token;
     pub(crate) mod transport;
 }

@@ -154,7 +154,8 @@ impl Rig {
     }
 
     pub(crate) fn accept(&mut self) {
-        let acceptance = Acceptance { player: PlayerId(7), ticket: Ticket::generate() };
+        let player = PlayerId(7);
+        let acceptance = Acceptance { player, alternates: Vec::new(), ticket: Ticket::generate(player) };
         self.command(PeerCommand::Accept(ViewerId::from_bits(1), acceptance.into()), "");
     }
 
@@ -208,6 +209,7 @@ impl Rig {
         let word = |(_, _, event)| match event {
             ClientEvent::Connected => "connected".into(),
             ClientEvent::Accepted(_) => "accepted".into(),
+            ClientEvent::Alternates(all) => format!("{} alternates", all.len()),
             ClientEvent::Received(_, bytes) => String::from_utf8_lossy(&bytes).into(),
             ClientEvent::Closed(closed) => closed.reason.label().into(),
         };
