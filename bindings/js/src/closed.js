@@ -18,6 +18,7 @@ export const REASONS = /** @type {const} */ ([
   "flood",
   "too_slow",
   "tls",
+  "reconnect",
 ]);
 
 /** @typedef {(typeof REASONS)[number]} CloseReason */
@@ -38,6 +39,6 @@ export class ClosedError extends Error {
 
   /** Whether the server keeps the player's place for a while, so that `Connection.resume` may succeed. */
   get resumable() {
-    return this.reason === "lost" || this.reason === "too_slow";
+    return ["lost", "too_slow", "reconnect"].includes(this.reason);
   }
 }

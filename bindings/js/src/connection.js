@@ -20,7 +20,7 @@ const REPORT_PERIOD = 8;
  * @typedef {object} PlayOptions
  * @property {string} [token] A join token.
  * @property {string} [name] In place of a token, for a server that admits anyone.
- * @property {boolean} [reconnects] Whether a connection that is lost resumes by itself, which it does by default.
+ * @property {boolean} [reconnects] Whether a connection resumes by itself, which it does by default.
  * @property {(status: Status, cause: ClosedError | null) => void} [onStatus] Gets each change of status, and each retry.
  * @property {(changes: Change[], client: Client) => void} [onChanges] Gets each payload's changes, in order.
  */

@@ -1,9 +1,9 @@
 import { ClosedError } from "./closed.js";
-import { Link } from "./link.js";
-import { WebSocketSession } from "./websocket.js";
-import { WebTransportSession } from "./webtransport.js";
+import { race, sleep } from "./race.js";
 
-/** @import { Credential, Transport, TransportKind } from "./link.js" */
+/** @import { Alternate } from "./alternates.js" */
+/** @import { Credential, TransportKind } from "./link.js" */
+/** @import { Destination, Entrant } from "./race.js" */
 
 /**
  * @typedef {object} DialOptions
@@ -13,18 +13,21 @@ import { WebTransportSession } from "./webtransport.js";
  * @property {number} [retryTime] For how many milliseconds to try again when unanswered or turned away as full.
  */
 
-/** WebTransport's head start. It leaves a WebSocket time to join within 3 s. */
-const FALLBACK_MS = 1500;
 const DEFAULT_RETRY_TIME_MS = 30_000;
 const FIRST_WAIT_MS = 250;
 /** Short enough for several tries within a server's grace time. */
 const LONGEST_WAIT_MS = 3000;
-const WORTH_RETRYING = ["lost", "full", "handshake_timeout"];
+const WORTH_RETRYING = ["lost", "full", "handshake_timeout", "reconnect"];
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/;
 
-/** Gets a client into a server: it finds a transport that works, and tries again with backoff. */
+/** Gets a client into a server: it finds a gateway and a transport that work, and tries again with backoff. */
 export class Dialer {
-  /** @type {(() => Transport)[]} In the order in which to try them. */
-  #routes = [];
+  /** @type {Destination} */
+  #target;
+  /** @type {TransportKind[]} In the order in which to try them. */
+  #kinds = [];
+  /** @type {Entrant | null} The last stay, while its player may be resumed. */
+  #stay = null;
   #retryTime;
 
   /**
@@ -38,10 +41,9 @@ export class Dialer {
     if (!(retryTime >= 0)) throw new TypeError(`the retry time "${retryTime}" is not a number of milliseconds`);
     if (new URL(url).protocol !== "https:") throw new TypeError(`the URL "${url}" must start with https:`);
     const socketUrl = checkSecure(webSocketUrl ?? new URL(url).href.replace("https:", "wss:"));
-    if (transport === "webtransport" || (!transport && typeof WebTransport !== "undefined")) {
-      this.#routes.push(() => new WebTransportSession(url, certificateHash));
-    }
-    if (transport !== "webtransport") this.#routes.push(() => new WebSocketSession(socketUrl));
+    this.#target = { url, certificateHash, webSocketUrl: socketUrl, isAlternate: false };
+    if (transport === "webtransport" || (!transport && typeof WebTransport !== "undefined")) this.#kinds.push("webtransport");
+    if (transport !== "webtransport") this.#kinds.push("websocket");
     this.#retryTime = retryTime;
   }
 
@@ -53,21 +55,17 @@ export class Dialer {
    */
   async join(credential, signal, onRetry) {
     const deadline = performance.now() + this.#retryTime;
-    /** @type {ClosedError | null} Why a try failed after its hello, which may have spent the token. */
-    let afterHello = null;
+    /** @type {ClosedError[]} Why tries failed after their hellos, which may have spent the token. */
+    const afterHello = [];
+    const destinations = "ticket" in credential ? this.#destinations() : [this.#target];
     for (let wait = FIRST_WAIT_MS; ; wait = Math.min(2 * wait, LONGEST_WAIT_MS)) {
-      /** @type {Link | null} */
-      let link = null;
       try {
-        link = await this.#race(signal);
-        return { link, ...(await link.join(credential)) };
-      } catch (error) {
-        const cause = link ? await link.fail(error) : error;
+        return await this.#tryEach(destinations, credential, signal, afterHello);
+      } catch (cause) {
         signal.throwIfAborted();
         if (!(cause instanceof ClosedError)) throw cause;
         // The player needs to hear what went wrong, and not that the retry came with a spent token.
-        if (afterHello && cause.reason === "reused_token") throw afterHello;
-        if (link) afterHello = cause;
+        if (cause.reason === "reused_token") throw afterHello.at(-1) ?? cause;
         // The jitter spreads out clients that were turned away together.
         const pause = wait * (0.5 + Math.random());
         if (!WORTH_RETRYING.includes(cause.reason) || performance.now() + pause >= deadline) throw cause;
@@ -78,55 +76,57 @@ export class Dialer {
   }
 
   /**
-   * Opens one route after another, until one is answered. Only that one says hello, so a token is spent once.
+   * Says hello to the first server that answers. If that turns the client away, the others race on.
+   * @param {Destination[]} destinations
+   * @param {Credential} credential
    * @param {AbortSignal} signal
-   * @returns {Promise<Link>}
+   * @param {ClosedError[]} afterHello It adds to them.
    */
-  async #race(signal) {
-    /** @type {Link[]} */
-    const links = [];
-    const firstReady = () => Promise.any(links.map((link) => link.ready));
-    /** @type {unknown} */
-    let winner;
-    try {
-      for (const route of this.#routes) {
-        signal.throwIfAborted();
-        const link = new Link(route());
-        const abort = () => link.close(signal.reason);
-        signal.addEventListener("abort", abort);
-        link.closed.then(() => signal.removeEventListener("abort", abort));
-        links.push(link);
-        winner = await Promise.race([firstReady().catch(() => {}), sleep(FALLBACK_MS, signal)]);
-        if (winner instanceof Link) return winner;
+  async #tryEach(destinations, credential, signal, afterHello) {
+    /** @type {ClosedError | null} */
+    let refusal = null;
+    while (destinations.length > 0) {
+      /** @type {Entrant} */
+      const stay = await race(destinations, this.#kinds, signal, refusal !== null).catch((error) => {
+        throw refusal ?? error;
+      });
+      const { link, destination } = stay;
+      try {
+        const joined = await link.join(credential);
+        this.#stay = stay;
+        // Another gateway may not have heard yet that the player is out.
+        link.closed.then((cause) => {
+          if (this.#stay === stay && !cause.resumable) this.#stay = null;
+        });
+        return { link, ...joined };
+      } catch (error) {
+        refusal = await link.fail(error);
+        if (!WORTH_RETRYING.includes(refusal.reason)) break;
+        afterHello.push(refusal);
+        destinations = destinations.filter((other) => other !== destination);
       }
-      return (winner = await firstReady().catch(({ errors }) => Promise.reject(allOf(errors))));
-    } finally {
-      for (const link of links) if (link !== winner) link.close(new ClosedError("lost", "another route was faster"));
     }
+    throw refusal;
   }
-}
 
-/** @param {ClosedError[]} causes */
-function allOf(causes) {
-  return new ClosedError(causes[0].reason, [...new Set(causes.map(({ message }) => message))].join("; "));
-}
+  /** The last server is among them, since none names itself as an alternate and the target may be gone. */
+  #destinations() {
+    if (!this.#stay) return [this.#target];
+    const { link, destination } = this.#stay;
+    const all = [this.#target, destination, ...link.alternates.map((alternate) => this.#destinationOf(alternate))];
+    const keys = all.map(({ url, certificateHash }) => `${url} ${certificateHash}`);
+    return all.filter((_, index) => keys.indexOf(keys[index]) === index);
+  }
 
-/**
- * Ends early on the signal.
- * @param {number} milliseconds
- * @param {AbortSignal} signal
- * @returns {Promise<void>}
- */
-function sleep(milliseconds, signal) {
-  return new Promise((resolve) => {
-    const wake = () => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, milliseconds);
-    signal.addEventListener("abort", wake);
-  });
+  /**
+   * @param {Alternate} alternate
+   * @returns {Destination}
+   */
+  #destinationOf({ address, pin = this.#target.certificateHash }) {
+    const isPlain = new URL(this.#target.webSocketUrl).protocol === "ws:" && LOOPBACK.test(address);
+    const webSocketUrl = `${isPlain ? "ws" : "wss"}://${address}`;
+    return { url: `https://${address}`, certificateHash: pin, webSocketUrl, isAlternate: true };
+  }
 }
 
 /**
@@ -135,7 +135,6 @@ function sleep(milliseconds, signal) {
  */
 function checkSecure(url) {
   const { protocol, hostname } = new URL(url);
-  const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-  if (protocol === "wss:" || (protocol === "ws:" && isLoopback)) return url;
+  if (protocol === "wss:" || (protocol === "ws:" && LOOPBACK.test(hostname))) return url;
   throw new TypeError(`the WebSocket URL "${url}" must start with wss:, or with ws: on loopback`);
 }

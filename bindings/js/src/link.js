@@ -1,8 +1,11 @@
+import { readAlternates } from "./alternates.js";
 import { ClosedError } from "./closed.js";
 import { frame, messagesOf } from "./framing.js";
 import { DecodeError, Reader } from "./wire/reader.js";
 import { PROTOCOL_VERSION } from "./wire/welcome.js";
 import { Writer } from "./wire/writer.js";
+
+/** @import { Alternate } from "./alternates.js" */
 
 /** @typedef {{ name: string } | { token: string } | { ticket: string }} Credential */
 /** @typedef {"webtransport" | "websocket"} TransportKind */
@@ -25,14 +28,23 @@ const CONNECT_TIME_MS = 5000;
 const CAUSE_TIMEOUT_MS = 3000;
 /** How long a goodbye waits for the messages before it. */
 const CLOSING_TIME_MS = 2000;
+/**
+ * A gateway ticks, so it sends something every 5 s, and this lets one of those be lost. Firefox takes over 14 s to
+ * give up by itself, which leaves no time to move before the mesh gives up the pawn.
+ */
+const GATEWAY_SILENCE_SECONDS = 11;
 /** A client's last message. Unlike a close, it can't overtake the others. */
 const GOODBYE = new Uint8Array();
 
 /** A transport, with its handshake and its cause of closing. */
 export class Link {
+  /** @type {Alternate[]} The newest that the server has named. */
+  alternates = [];
   #transport;
   #inbound;
   #hasSaidHello = false;
+  /** Counted, so that a page that was frozen first sees what came meanwhile. */
+  #silentSeconds = 0;
   /** @type {ClosedError | null} */
   #ownCause = null;
   /** @type {(cause: ClosedError) => void} */
@@ -62,11 +74,17 @@ export class Link {
     this.sendMessage(writeHello(credential));
     this.#hasSaidHello = true;
     const messages = this.#messages(stream);
-    const [acceptance, welcome] = [(await messages.next()).value, (await messages.next()).value];
-    if (!acceptance || !welcome) throw new Error("the server ended the stream");
+    const acceptance = (await messages.next()).value;
+    if (!acceptance) throw new Error("the server ended the stream");
     const reader = new Reader(acceptance);
-    const [player, ticket] = [reader.u64(), new TextDecoder().decode(reader.bytes(reader.remaining))];
-    return { player, ticket, welcome, messages, datagrams: chunksOf(datagrams) };
+    const player = reader.u64();
+    this.alternates = readAlternates(reader);
+    const ticket = new TextDecoder().decode(reader.bytes(reader.remaining));
+    const payloads = this.#payloads(messages);
+    const welcome = (await payloads.next()).value;
+    if (!welcome) throw new Error("the server ended the stream");
+    this.#watchForSilence();
+    return { player, ticket, welcome, messages: payloads, datagrams: this.#datagrams(datagrams) };
   }
 
   /** @param {Uint8Array} bytes */
@@ -118,15 +136,43 @@ export class Link {
     yield* messagesOf(stream);
     this.sendMessage(GOODBYE);
   }
-}
 
-/**
- * @param {ReadableStream<Uint8Array>} stream
- * @returns {AsyncGenerator<Uint8Array, void>}
- */
-async function* chunksOf(stream) {
-  const reader = stream.getReader();
-  for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+  /**
+   * Takes out the lists of alternates, each of which follows an empty message.
+   * @param {AsyncIterable<Uint8Array>} messages
+   * @returns {AsyncGenerator<Uint8Array, void>}
+   */
+  async *#payloads(messages) {
+    let isList = false;
+    for await (const message of messages) {
+      this.#silentSeconds = 0;
+      if (isList) this.alternates = readAlternates(new Reader(message));
+      else if (message.length > 0) yield message;
+      isList = message.length === 0;
+    }
+  }
+
+  /**
+   * @param {ReadableStream<Uint8Array>} stream
+   * @returns {AsyncGenerator<Uint8Array, void>}
+   */
+  async *#datagrams(stream) {
+    const reader = stream.getReader();
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      this.#silentSeconds = 0;
+      yield next.value;
+    }
+  }
+
+  /** A lone server may pause its ticks, and a page can't see its pings, so only a gateway's silence counts. */
+  #watchForSilence() {
+    const watch = setInterval(() => {
+      if (++this.#silentSeconds > GATEWAY_SILENCE_SECONDS && this.alternates.length > 0) {
+        this.close(new ClosedError("lost", "the gateway stopped answering"));
+      }
+    }, 1000);
+    this.closed.then(() => clearInterval(watch));
+  }
 }
 
 /** @param {Credential} credential */

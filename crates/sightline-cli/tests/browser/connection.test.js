@@ -46,6 +46,22 @@ function testIn(launch) {
         assert.deepEqual(await speak(page, word), { reason, message: "as you wish", echoes: COUNT + 1 });
       }
     });
+
+    test(`over ${transport}, a page moves on from each gateway that drains, past one that is full`, options, async (t) => {
+      const [mesh, page] = await Promise.all([startServer(t, "three_gateways"), openPage(t, browser)]);
+      await join(page, mesh, { transport, retryTime: 0 });
+      const stays = await mesh.story();
+      for (const word of ["full", "drain"]) {
+        await page.evaluate((word) => {
+          window.statuses = [];
+          window.connection.client.sendMessage(new TextEncoder().encode(word));
+        }, word);
+        await page.waitForFunction(() => window.statuses.length > 1, { polling: 20 });
+        assert.deepEqual(await statuses(page), ["connecting: reconnect", "joined"]);
+        stays.push(...(await mesh.story()));
+      }
+      assert.equal(new Set(stays).size, 3);
+    });
   }
 
   test("a page prefers WebTransport, and keeps its place when it is left without a goodbye", options, async (t) => {
@@ -78,6 +94,15 @@ function testIn(launch) {
     await untilRejoined(page);
     assert.deepEqual([...new Set(await statuses(page))], ["connecting", "joined", "connecting: lost"]);
     assert.equal((await speak(page, "kick")).reason, "kicked");
+  });
+
+  test("a page moves on from a gateway that is gone for good", options, async (t) => {
+    const [mesh, page] = await Promise.all([startServer(t, "three_gateways"), openPage(t, browser)]);
+    const firewall = await startFirewall(t, mesh);
+    await join(page, firewall, { transport: "websocket", retryTime: 0 });
+    firewall.cut(Infinity);
+    await untilRejoined(page);
+    assert.notDeepEqual(await mesh.story(), await mesh.story());
   });
 
   test("a page falls back to nothing that it can't verify", options, async (t) => {

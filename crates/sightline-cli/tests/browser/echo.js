@@ -8,11 +8,11 @@ import { createServer } from "node:http";
 import { connect, createServer as createTcpServer } from "node:net";
 import { createInterface } from "node:readline";
 
-const { ECHO_SERVER = "target/debug/examples/echo_server" } = process.env;
+const { EXAMPLES = "target/debug/examples" } = process.env;
 
-/** Starts a server, for as long as the test runs. */
-export async function startServer(t) {
-  const server = spawn(ECHO_SERVER, { stdio: ["ignore", "pipe", "inherit"] });
+/** Starts one of the crate's example servers, for as long as the test runs. */
+export async function startServer(t, example = "echo_server") {
+  const server = spawn(`${EXAMPLES}/${example}`, { stdio: ["ignore", "pipe", "inherit"] });
   t.after(() => server.kill());
   const lines = createInterface(server.stdout)[Symbol.asyncIterator]();
   const [url, certificateHash] = (await lines.next()).value.split(" ");
