@@ -190,3 +190,14 @@ fn past_half_of_the_handshakes_a_newcomer_must_validate_its_address() {
     assert!(matches!(screen(true, 9), Verdict::Accept(_)));
     assert!(matches!(screen(true, 10), Verdict::Refuse));
 }
+
+#[test]
+fn a_list_of_alternates_is_told_apart_from_payloads_and_a_bad_one_is_malformed() {
+    let lists = [("\x01\x03a:1\0", "1 alternates"), ("\x04", "malformed"), ("\x01\x03a:1\x01p", "malformed")];
+    for (list, outcome) in lists.into_iter().chain(["", "\x01", "\x01\x03a:"].map(|cut| (cut, "malformed"))) {
+        let mut rig = Rig::playing(|_| {});
+        ["enter", "", list].into_iter().for_each(|message| rig.server_sends(Reliable, message));
+        rig.settle();
+        assert_eq!(rig.client_hears(), ["enter", outcome]);
+    }
+}
