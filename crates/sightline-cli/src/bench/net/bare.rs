@@ -92,7 +92,7 @@ impl Transport for Bare {
     }
 }
 
-/// The other end, which answers as the bots do.
+/// The other end, which answers on every tick. The bots answer on every fourth, at 30 Hz.
 pub(super) fn run_clients(server: SocketAddr, count: usize, tick_rate: u32) -> Result<(), Failure> {
     if !server.ip().is_loopback() {
         return Err(Failure::Input("the bare UDP server must be on loopback".into()));
