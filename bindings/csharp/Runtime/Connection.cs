@@ -93,8 +93,9 @@ namespace Sightline
         public void Send() => Native.sightline_connection_send(handle, client).Check();
 
         /// <summary>
-        /// Starts over, to get the pawn back. Call it when <see cref="ConnectionInfo.IsResumable"/>, or the link seems
-        /// dead.
+        /// Starts over, to get the pawn back. A lost connection does that by itself, unless
+        /// <see cref="ConnectionOptions.Reconnects"/> is off. Call it when the device changes its network, to save
+        /// the wait.
         /// </summary>
         public void Reconnect() => Native.sightline_connection_reconnect(handle).Check();
 
