@@ -26,7 +26,7 @@ pub(crate) fn load<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Res
         .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes))
         .map_err(|error| Error::file(path, error))?;
     if bytes.len() as u64 > MAX_FILE_SIZE {
-        return Err(Error::file(path, "it is over the limit of 1 MiB for a PEM file"));
+        return Err(Error::file(path, "it is over the limit of 1 MiB for keys, certificates and secrets"));
     }
     parse(&decode(&bytes)).map_err(|error| Error::file(path, error))
 }

@@ -6,8 +6,10 @@ use ring::hmac;
 use sightline::PlayerId;
 
 use crate::error::{Error, Result};
+use crate::pem;
 
 const MIN_SIZE: usize = 16;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// No name under open admission has an id with this bit.
 const SUBJECT_BIT: u64 = 1 << 63;
 
@@ -18,20 +20,31 @@ const SUBJECT_BIT: u64 = 1 << 63;
 pub struct PlayerSecret(hmac::Key);
 
 impl PlayerSecret {
-    /// From at least 16 random bytes, such as what `openssl rand -hex 32` prints. White space around them is ignored.
+    /// From at least 16 random bytes, such as what `openssl rand -hex 32` prints. White space around them is ignored,
+    /// and so is a byte order mark before them.
     pub fn new(secret: impl AsRef<[u8]>) -> Result<Self> {
-        let secret = secret.as_ref().trim_ascii();
+        let mut secret = secret.as_ref().trim_ascii();
+        while let Some(rest) = secret.strip_prefix(BYTE_ORDER_MARK) {
+            secret = rest.trim_ascii();
+        }
         if secret.len() < MIN_SIZE {
             return Err(Error::Invalid(format!("a player secret must have at least {MIN_SIZE} bytes")));
         }
         Ok(Self(hmac::Key::new(hmac::HMAC_SHA256, secret)))
     }
 
-    /// Like [`new`](Self::new), from a file.
+    /// Like [`new`](Self::new), from a file with one line of text, in UTF-8 or in UTF-16 with a byte order mark.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let secret = std::fs::read(path).map_err(|cause| Error::file(path, cause))?;
-        Self::new(secret).map_err(|cause| Error::file(path, cause))
+        pem::load(path.as_ref(), |text| {
+            let line = text.trim_matches(|c: char| c.is_ascii_whitespace() || c == '\u{feff}');
+            // Decoding loses bytes that aren't text, and a line break within would differ between systems.
+            if line.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER) {
+                return Err(Error::invalid(
+                    "a player secret must be one line of text, as `openssl rand -hex 32` prints",
+                ));
+            }
+            Self::new(line)
+        })
     }
 
     /// The id of an issuer's subject, which is 2⁶³ or more.

@@ -73,6 +73,27 @@ fn a_subjects_id_never_changes_and_depends_on_the_secret() {
     assert_ne!(id("0123456789abcdeg"), id("0123456789abcdef"));
 }
 
+#[test]
+fn a_secrets_file_gives_the_same_ids_however_it_was_saved_or_else_is_refused() {
+    let (file, text) = (tempfile::NamedTempFile::new().unwrap(), "\u{feff}0123456789abcdef\r\n");
+    let id = |secret: PlayerSecret| secret.player("https://id.example/", "auth0|abc");
+    let read = |bytes: &[u8]| {
+        std::fs::write(&file, bytes).unwrap();
+        PlayerSecret::from_file(&file).map(id).map_err(|error| error.to_string())
+    };
+    let plain = id(PlayerSecret::new("0123456789abcdef").unwrap());
+    assert_eq!(id(PlayerSecret::new(text).unwrap()), plain);
+    let [little, big] = [u16::to_le_bytes, u16::to_be_bytes]
+        .map(|unit| text.encode_utf16().flat_map(unit).collect::<Vec<_>>());
+    for bytes in [text.as_bytes(), &little, &big] {
+        assert_eq!(read(bytes), Ok(plain));
+    }
+    for bytes in [&little[2..], &[0x80; 32], b"0123456789abcdef\r\n0123456789abcdef"] {
+        assert!(read(bytes).unwrap_err().contains("one line of text"));
+    }
+    assert!(read(&vec![b'a'; 2 << 20]).unwrap_err().contains("1 MiB"));
+}
+
 /// OpenSSL signed these, with keys that were then thrown away.
 #[test]
 fn keys_of_each_kind_are_read_from_the_set() {
