@@ -2,6 +2,7 @@
 //! [`Transport`](crate::transport::Transport) it runs on: events and the time go in, and bytes come out.
 
 pub(crate) mod client;
+mod comebacks;
 mod handshakes;
 mod link_monitor;
 mod permits;

@@ -187,6 +187,11 @@ impl Metrics {
         }
     }
 
+    /// As of the last tick.
+    pub(crate) fn is_anyone_away(&self) -> bool {
+        self.players[1].get() > 0
+    }
+
     /// In the order of [`CHANNELS`].
     pub(crate) fn count_received(&self, bytes: [u64; 2]) {
         let counts = self.received_bytes.iter().zip(bytes).filter(|&(_, bytes)| bytes > 0);

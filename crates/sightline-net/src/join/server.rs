@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use sightline::{Channel, ViewerId};
 
+use super::comebacks::{Allowance, LostAddresses};
 use super::handshakes::Handshakes;
 use super::link_monitor::LinkMonitor;
 use super::permits::Permit;
@@ -33,11 +34,16 @@ type Env<'a> = transport::Env<'a, Shared>;
 struct Common {
     admission: Admission,
     handshakes: Mutex<Handshakes>,
+    lost: Mutex<LostAddresses>,
 }
 
 impl Common {
     fn handshakes(&self) -> MutexGuard<'_, Handshakes> {
         self.handshakes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn lost(&self) -> MutexGuard<'_, LostAddresses> {
+        self.lost.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -56,13 +62,20 @@ pub(crate) struct Shared {
     is_overflowing: bool,
     /// Whether the thread has all the work that it can do.
     pub(crate) is_overloaded: bool,
+    /// For handshakes under overload: from any address, and from those that have lost a player. A storm of newcomers
+    /// uses up only the first.
+    allowances: [Allowance; 2],
     /// Once it is set, new connections are refused, and each open one is closed when it is next served.
     pub(crate) shutdown: Option<Closed>,
 }
 
 impl Shared {
     pub(crate) fn new(limits: Limits, admission: Admission, metrics: Metrics) -> Self {
-        Self::of(Common { admission, handshakes: Mutex::default() }.into(), limits, metrics)
+        Self::of(
+            Common { admission, handshakes: Mutex::default(), lost: Mutex::default() }.into(),
+            limits,
+            metrics,
+        )
     }
 
     /// The same for one more of the listener's threads.
@@ -82,21 +95,35 @@ impl Shared {
             playing: 0,
             is_overflowing: false,
             is_overloaded: false,
+            allowances: Default::default(),
             shutdown: None,
         }
     }
 
     /// Decides on one more connection, where the thread has `open` already.
     pub(crate) fn screen(&mut self, attempt: Attempt, open: usize, now: Instant) -> Verdict<ServerJoin> {
-        if !self.is_overloaded && !self.is_overflowing && self.shutdown.is_none() {
+        let allowance = self.is_overloaded.then(|| self.allowance_for(&attempt, now)).flatten();
+        if (!self.is_overloaded || allowance.is_some()) && !self.is_overflowing && self.shutdown.is_none() {
             match self.common.handshakes().screen(&attempt, self.thread, open - self.playing, &self.limits) {
-                Verdict::Accept(permit) => return Verdict::Accept(ServerJoin::new(permit, now)),
+                Verdict::Accept(permit) => {
+                    allowance.inspect(|&index| self.allowances[index].spend(now));
+                    return Verdict::Accept(ServerJoin::new(permit, self.is_overloaded, now));
+                }
                 Verdict::Retry => return Verdict::Retry,
                 Verdict::Refuse => {}
             }
         }
         self.metrics.close_counter(CloseReason::Full).inc();
         Verdict::Refuse
+    }
+
+    /// Which allowance has room for an attempt, if it may be a player's who is away.
+    fn allowance_for(&self, attempt: &Attempt, now: Instant) -> Option<usize> {
+        if !self.metrics.is_anyone_away() {
+            return None;
+        }
+        let is_known = self.common.lost().contains(attempt.address.ip(), self.limits.grace_time, now);
+        (0..=usize::from(is_known)).rfind(|&index| self.allowances[index].has_room(now))
     }
 
     /// Hands the game what has happened since the last call.
@@ -137,15 +164,26 @@ pub(crate) struct ServerJoin {
     permit: Option<Permit>,
     /// Of its credential, likewise.
     check: Option<Box<Check>>,
+    /// Whether it came under overload.
+    may_only_resume: bool,
     stream: MessageStream,
     rate: RateLimiter,
     link: LinkMonitor,
 }
 
 impl ServerJoin {
-    fn new(permit: Option<Permit>, now: Instant) -> Self {
+    fn new(permit: Option<Permit>, may_only_resume: bool, now: Instant) -> Self {
         let (stream, rate, link) = Default::default();
-        Self { state: State::AwaitingHello, since: now, permit, check: None, stream, rate, link }
+        Self {
+            state: State::AwaitingHello,
+            since: now,
+            permit,
+            check: None,
+            may_only_resume,
+            stream,
+            rate,
+            link,
+        }
     }
 
     /// A command that comes too late for the connection's state is ignored.
@@ -179,6 +217,13 @@ impl ServerJoin {
             return;
         }
         tracing::debug!(address = %env.transport.address(), %closed, "connection closed");
+        if self.is_playing() && closed.reason.is_resumable() {
+            env.shared.common.lost().insert(
+                env.transport.address().ip(),
+                env.shared.limits.grace_time,
+                env.now,
+            );
+        }
         env.shared.playing -= usize::from(self.is_playing());
         env.shared.metrics.close_counter(closed.reason).inc();
         if let (Some(check), State::AwaitingGame) = (self.check.take(), &self.state)
@@ -242,6 +287,9 @@ impl ServerJoin {
             return Err(Closed::malformed(message));
         }
         match hello {
+            Hello::Join(_) if self.may_only_resume => {
+                return Err(Closed::new(CloseReason::Full, "the server is too busy for new players"));
+            }
             Hello::Join(credential) => {
                 let check = env.shared.common.admission.check(credential, env.transport.address())?;
                 (self.state, self.check) = (State::Identifying, Some(check.into()));

@@ -26,11 +26,14 @@ mod rig;
 use std::time::{Duration, Instant};
 
 use sightline::Channel::{Reliable, Unreliable};
+use sightline::{Config, Server};
 
 use self::closed::{CLOSING_TIME, CloseReason, Closed};
+use self::handshake::{Credential, Hello, Ticket};
+use self::join::server::Shared;
 use self::net::*;
 use self::rig::{Rig, attempt, shared};
-use self::transport::Verdict;
+use self::transport::{Attempt, Verdict};
 
 const MOMENT: Duration = Duration::from_nanos(1);
 
@@ -166,6 +169,47 @@ fn an_overloaded_thread_turns_newcomers_away_as_full_and_serves_those_it_has() {
     rig.server_sends(Unreliable, "poses");
     rig.settle();
     assert_eq!(rig.client_hears(), ["poses"]);
+}
+
+fn overloaded_with_a_player_away(mut shared: Shared) -> Shared {
+    shared.metrics.count_tick(&Server::new(Config::default()).unwrap(), 0, 1);
+    shared.is_overloaded = true;
+    shared
+}
+
+#[test]
+fn an_overloaded_thread_lets_a_player_resume() {
+    let mut rig = Rig::connecting_to(overloaded_with_a_player_away(shared(|_| {})));
+    rig.client_says(&Hello::Resume(Ticket::generate()));
+    assert_eq!(rig.game_hears(), ["hello"]);
+    rig.accept();
+    rig.settle();
+    assert_eq!(rig.client_hears(), ["accepted"]);
+}
+
+#[test]
+fn a_newcomer_who_gets_a_handshake_under_overload_is_full_before_its_token_is_read() {
+    let mut rig = Rig::connecting_to(overloaded_with_a_player_away(shared(|_| {})));
+    // Open admission would answer it with `bad_token`.
+    rig.client_says(&Hello::Join(Credential::Token("token".into())));
+    assert_eq!(rig.client_hears(), ["full"]);
+    assert!(rig.game_hears().is_empty());
+}
+
+#[test]
+fn a_storm_of_newcomers_gets_few_handshakes_and_leaves_some_for_a_lost_players_address() {
+    let mut rig = Rig::playing(|_| {});
+    rig.server_closes(CloseReason::Lost);
+    let mut shared = overloaded_with_a_player_away(rig.server.shared);
+    let mut accepted = |address, millis| {
+        let now = rig.now + Duration::from_millis(millis);
+        let verdicts = (0..1000).map(|_| shared.screen(Attempt { address, ..attempt(true) }, 0, now));
+        verdicts.filter(|verdict| matches!(verdict, Verdict::Accept(_))).count()
+    };
+    let (stranger, player) = (([127, 0, 0, 2], 4433).into(), attempt(true).address);
+    assert_eq!([accepted(stranger, 0), accepted(stranger, 100), accepted(player, 100)], [8, 4, 8]);
+    // The grace time has passed.
+    assert_eq!([accepted(stranger, 10_000), accepted(player, 10_000)], [8, 0]);
 }
 
 #[test]

@@ -102,7 +102,7 @@ impl<P: Protocol> End<P> {
 pub(crate) struct Rig {
     pub(crate) server: End<ServerJoin>,
     pub(crate) client: End<ClientJoin>,
-    now: Instant,
+    pub(crate) now: Instant,
 }
 
 pub(crate) fn shared(change: impl FnOnce(&mut Limits)) -> Shared {
@@ -118,7 +118,11 @@ pub(crate) fn attempt(is_validated: bool) -> Attempt {
 impl Rig {
     /// The transport has yet to connect.
     pub(crate) fn connecting(change: impl FnOnce(&mut Limits)) -> Self {
-        let (now, mut shared) = (Instant::now(), shared(change));
+        Self::connecting_to(shared(change))
+    }
+
+    pub(crate) fn connecting_to(mut shared: Shared) -> Self {
+        let now = Instant::now();
         let Verdict::Accept(server) = shared.screen(attempt(false), 0, now) else { panic!("turned away") };
         let client = ClientJoin::new(0, now);
         Self {
@@ -136,13 +140,18 @@ impl Rig {
     /// The game has heard the hello.
     pub(crate) fn joining(change: impl FnOnce(&mut Limits)) -> Self {
         let mut rig = Self::connecting(change);
-        rig.client.visit(rig.now, |join, env| join.handle(&Event::Connected, env));
-        assert_eq!(rig.client_hears(), ["connected"]);
-        rig.client.join.say_hello(&Hello::Join(Credential::Name("Ada".into())));
-        rig.server.visit(rig.now, |join, env| join.handle(&Event::Connected, env));
-        rig.settle();
+        rig.client_says(&Hello::Join(Credential::Name("Ada".into())));
         assert_eq!(rig.game_hears(), ["hello"]);
         rig
+    }
+
+    /// The transport connects, and carries a hello.
+    pub(crate) fn client_says(&mut self, hello: &Hello) {
+        self.client.visit(self.now, |join, env| join.handle(&Event::Connected, env));
+        assert_eq!(self.client_hears(), ["connected"]);
+        self.client.join.say_hello(hello);
+        self.server.visit(self.now, |join, env| join.handle(&Event::Connected, env));
+        self.settle();
     }
 
     pub(crate) fn playing(change: impl FnOnce(&mut Limits)) -> Self {
