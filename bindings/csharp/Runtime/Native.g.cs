@@ -46,6 +46,13 @@ namespace Sightline
         internal static extern byte* sightline_last_error();
 
         /// <summary>
+        ///  Takes the oldest warning of any listener, for a person to read, or else gives no text. The latest 64 are
+        ///  kept, and each fits in 1,024 bytes.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_take_warning", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_take_warning(RawBuffer* text);
+
+        /// <summary>
         ///  Frees a server, client, listener or connection, from any thread. It waits for a call that is using the
         ///  handle, so no callback runs after it returns. Freeing null does nothing.
         /// </summary>

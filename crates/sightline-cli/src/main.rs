@@ -7,6 +7,7 @@ mod demo;
 mod excerpt;
 mod failure;
 mod gateway;
+mod log;
 mod mesh;
 mod node;
 mod output_file;
@@ -22,12 +23,14 @@ mod trace;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use tracing::Level;
 
 use self::failure::Failure;
 
 /// Replicates a crowded game world to its players: who sees what, how often, in how few bytes.
 #[derive(Parser)]
 #[command(name = "sightline", version, max_term_width = 110)]
+#[command(after_help = "Logs go to stderr. Set RUST_LOG to error, warn, info or debug for fewer or more.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -54,8 +57,21 @@ enum Command {
     Config(config::PrintArgs),
 }
 
+impl Command {
+    /// A node has only its log to say what it is doing.
+    fn log_level(&self) -> Level {
+        match self {
+            Self::Gateway(_) => Level::INFO,
+            Self::Mesh(command) if matches!(**command, mesh::Command::Arena { .. }) => Level::INFO,
+            _ => Level::WARN,
+        }
+    }
+}
+
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let command = Cli::parse().command;
+    log::start(command.log_level());
+    let outcome = match command {
         Command::Demo(args) => demo::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Bench(args) => bench::run(&args),

@@ -525,6 +525,16 @@ typedef struct SightlineListener SightlineListener;
 // A world and its viewers.
 typedef struct SightlineServer SightlineServer;
 
+// The caller's room for bytes or text.
+typedef struct SightlineBuffer {
+    // The room. It may be null if the capacity is 0.
+    void *data;
+    // How many bytes it has.
+    size_t capacity;
+    // Set by the call to how many bytes it wrote or needs, counting the NUL that ends text.
+    size_t length;
+} SightlineBuffer;
+
 // What the last tick did, summed over all viewers.
 typedef struct SightlineTickStats {
     // Set it to the struct's size.
@@ -580,16 +590,6 @@ typedef struct SightlinePayload {
     // How it must travel.
     SightlineChannel channel;
 } SightlinePayload;
-
-// The caller's room for bytes or text.
-typedef struct SightlineBuffer {
-    // The room. It may be null if the capacity is 0.
-    void *data;
-    // How many bytes it has.
-    size_t capacity;
-    // Set by the call to how many bytes it wrote or needs, counting the NUL that ends text.
-    size_t length;
-} SightlineBuffer;
 
 // One of a client's inputs.
 typedef struct SightlineClientInput {
@@ -1259,6 +1259,10 @@ uint32_t sightline_abi_version(void);
 
 // Why this thread's last failed call failed. The text is never null, and lasts until its next one fails.
 const char *sightline_last_error(void);
+
+// Takes the oldest warning of any listener, for a person to read, or else gives no text. The latest 64 are
+// kept, and each fits in 1,024 bytes.
+SightlineStatus sightline_take_warning(struct SightlineBuffer *text);
 
 // Frees a server, client, listener or connection, from any thread. It waits for a call that is using the
 // handle, so no callback runs after it returns. Freeing null does nothing.

@@ -7,6 +7,7 @@
 #![expect(unsafe_code, reason = "exporting a symbol is unsafe, and so is reading the caller's memory")]
 
 mod boundary;
+mod warnings;
 
 pub mod library;
 pub mod status;

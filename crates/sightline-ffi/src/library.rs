@@ -2,8 +2,10 @@
 
 use std::ffi::{c_char, c_void};
 
-use crate::boundary::{self, guard};
+use crate::boundary::{self, Out, guard};
 use crate::status::Status;
+use crate::values::Buffer;
+use crate::warnings;
 
 /// The version of this header. It grows with each addition, and nothing is ever changed or removed.
 pub const SIGHTLINE_ABI_VERSION: u32 = 2;
@@ -18,6 +20,13 @@ pub extern "C" fn sightline_abi_version() -> u32 {
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_last_error() -> *const c_char {
     boundary::last_error()
+}
+
+/// Takes the oldest warning of any listener, for a person to read, or else gives no text. The latest 64 are
+/// kept, and each fits in 1,024 bytes.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_take_warning(text: Out<Buffer>) -> Status {
+    guard(|| warnings::take(|warning| text.bytes("text")?.fill_text(warning)))
 }
 
 /// Frees a server, client, listener or connection, from any thread. It waits for a call that is using the

@@ -72,6 +72,7 @@ pub extern "C" fn sightline_listener_bind(
     listener: Out<Handle<Listener>>,
 ) -> Status {
     guard(|| {
+        crate::warnings::keep();
         let (listener, (mut options, verifier)) =
             (listener.place("listener")?, options.sized("options")?.to_net()?);
         if !limits.is_null() {

@@ -38,6 +38,19 @@ static class IdentityTests
         That(sessions.Text(sessions[0].Claims).Contains("\"aud\":\"game\""));
     }
 
+    public static void AnIssuerThatGivesNoKeysIsNamedInAWarning()
+    {
+        using var service = new TcpListener(IPAddress.Loopback, 0);
+        service.Start();
+        Task.Run(() => service.AcceptTcpClient().Dispose());
+        var issuer = $"http://{service.LocalEndpoint}";
+        using var server = new Server();
+        using var listener = new Listener(
+            server, new ListenerOptions { OpenIdIssuer = issuer, TokenAudience = "game", PlayerSecret = Secret });
+        Eventually(_ => { }, () => Warnings.Take()?.Contains(issuer) == true);
+        Eventually(_ => { }, () => Warnings.Take() == null);
+    }
+
     public static void TheGameVerifiesATokenThatCameOverAWebSocket()
     {
         var listen = new ListenerOptions { VerifiesTokens = true, NetThreads = 2 };

@@ -6,6 +6,7 @@ mod crowd;
 mod demo;
 mod drawn;
 mod explain;
+mod logs;
 mod mesh;
 mod network;
 mod outputs;

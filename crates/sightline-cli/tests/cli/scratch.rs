@@ -31,7 +31,7 @@ impl Scratch {
     /// The command with `arguments`, which are split at spaces.
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sightline"));
-        command.current_dir(self.0.path()).args(arguments.split_whitespace());
+        command.current_dir(self.0.path()).args(arguments.split_whitespace()).env_remove("RUST_LOG");
         command
     }
 

@@ -219,7 +219,32 @@ static void an_event_arrives_before_a_shutdown_in_the_same_tick(void) {
     close_stage(stage);
 }
 
+static void a_warning_says_why_the_keys_are_missing_and_outlasts_a_short_buffer(void) {
+    // It speaks TLS, so it gives a plain request no keys.
+    Game service = {0}, game = {0};
+    open_server(&service, &(SightlineListenerOptions){.size = sizeof(SightlineListenerOptions), .admit_anyone = true});
+    char issuer[80], small[4], text[1024] = "";
+    snprintf(issuer, sizeof issuer, "http://%s", service.address);
+    SightlineListenerOptions listen = {
+        .size = sizeof listen, .openid_issuer = issuer, .token_audience = "game", .player_secret = "0123456789abcdef"};
+    open_server(&game, &listen);
+    for (int tick = 0; strstr(text, issuer) == NULL; tick++) {
+        CHECK(tick < PATIENCE);
+        if (sightline_take_warning(&BUFFER(small)) == SIGHTLINE_STATUS_SHORT_BUFFER) {
+            OK(sightline_take_warning(&BUFFER(text)));
+            CHECK(text[0] != 0);
+        }
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    }
+    CHECK(strstr(text, "identity service's keys") != NULL);
+    OK(sightline_free(game.listener));
+    OK(sightline_free(service.listener));
+    OK(sightline_free(game.stage.server));
+    OK(sightline_free(service.stage.server));
+}
+
 void test_network(void) {
+    RUN(a_warning_says_why_the_keys_are_missing_and_outlasts_a_short_buffer);
     RUN(a_message_arrives_before_the_goodbye_of_a_connection_that_is_freed);
     RUN(an_event_arrives_before_a_shutdown_in_the_same_tick);
     RUN(a_player_joins_with_a_token_and_is_kicked_with_a_reason);

@@ -81,6 +81,10 @@ impl Process {
         let spawn = |program| {
             let mut program = Command::new(program);
             program.args(command).args(flags).arg("--attended").arg("--cluster-key").arg(key);
+            // A node shares the demo's stderr, where it would list every bot that joins.
+            if std::env::var_os(crate::log::VARIABLE).is_none() {
+                program.env(crate::log::VARIABLE, "error,sightline=warn");
+            }
             // A terminal's Ctrl-C is for the demo alone, which stops its nodes after its bots.
             #[cfg(unix)]
             std::os::unix::process::CommandExt::process_group(&mut program, 0);
