@@ -53,6 +53,13 @@ namespace Sightline
         internal static extern Status sightline_take_warning(RawBuffer* text);
 
         /// <summary>
+        ///  On Android, lets the library use the system's authorities. Call it once, with the `JavaVM *` and a `jobject`
+        ///  for the application's `Context`, of which it keeps a reference of its own. Elsewhere it does nothing.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_android_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_android_init(void* java_vm, void* context);
+
+        /// <summary>
         ///  Frees a server, client, listener or connection, from any thread. It waits for a call that is using the
         ///  handle, so no callback runs after it returns. Freeing null does nothing.
         /// </summary>

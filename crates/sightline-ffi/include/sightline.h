@@ -1264,6 +1264,11 @@ const char *sightline_last_error(void);
 // kept, and each fits in 1,024 bytes.
 SightlineStatus sightline_take_warning(struct SightlineBuffer *text);
 
+// On Android, lets the library use the system's authorities. Call it once, with the `JavaVM *` and a `jobject`
+// for the application's `Context`, of which it keeps a reference of its own. Elsewhere it does nothing.
+SightlineStatus sightline_android_init(void *java_vm,
+                                       void *context);
+
 // Frees a server, client, listener or connection, from any thread. It waits for a call that is using the
 // handle, so no callback runs after it returns. Freeing null does nothing.
 SightlineStatus sightline_free(void *handle);

@@ -43,4 +43,4 @@ pub mod token;
 pub mod verifications;
 pub mod verifier;
 
-pub use self::boundary::{Context, Count, Handle, In, Out, Raw, Stride, Text};
+pub use self::boundary::{Context, Count, Handle, In, Java, Out, Raw, Stride, Text};

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use crate::boundary::{self, Out, guard};
+use crate::boundary::{self, Java, Out, guard};
 use crate::status::Status;
 use crate::values::Buffer;
 use crate::warnings;
@@ -27,6 +27,14 @@ pub extern "C" fn sightline_last_error() -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_take_warning(text: Out<Buffer>) -> Status {
     guard(|| warnings::take(|warning| text.bytes("text")?.fill_text(warning)))
+}
+
+/// On Android, lets the library use the system's authorities. Call it once, with the `JavaVM *` and a `jobject`
+/// for the application's `Context`, of which it keeps a reference of its own. Elsewhere it does nothing.
+// It is exported everywhere, since iOS links every function that the C# package declares.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_android_init(java_vm: Java, context: Java) -> Status {
+    guard(|| boundary::init_android(java_vm, context))
 }
 
 /// Frees a server, client, listener or connection, from any thread. It waits for a call that is using the

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -15,6 +16,16 @@ use crate::error::{Error, Result};
 use crate::{crypto, pem};
 
 const NO_AUTHORITY: &str = "found no usable certificate authority";
+const NOT_SET_UP: &str = "on Android, the system's authorities need `sightline_android_init` first, or \
+    `Trust::init_android` in Rust; or trust an authority of your own";
+
+/// Android's verifier panics until it has the app's context, and can't be asked whether it has.
+static IS_SYSTEM_READY: AtomicBool = AtomicBool::new(cfg!(not(target_os = "android")));
+
+/// Fails if the platform's verifier can't be used yet.
+pub(crate) fn check_system() -> Result<()> {
+    if IS_SYSTEM_READY.load(Ordering::Acquire) { Ok(()) } else { Err(Error::invalid(NOT_SET_UP)) }
+}
 
 /// Which certificates a client accepts from a server.
 #[derive(Clone, Debug)]
@@ -23,10 +34,23 @@ pub struct Trust(pub(crate) Arc<dyn ServerCertVerifier>);
 impl Trust {
     /// Those for the server's name, that the platform's own verifier accepts.
     ///
-    /// An Android app must first set up `rustls-platform-verifier`, as that crate describes.
+    /// On Android it fails until `Trust::init_android` has been called.
     pub fn system() -> Result<Self> {
+        check_system()?;
         let verifier = rustls_platform_verifier::Verifier::new(crypto::provider());
         Ok(Self(Arc::new(verifier.map_err(|_| Error::invalid(NO_AUTHORITY))?)))
+    }
+
+    /// Gives Android's verifier the app's `Context`. The app must also have the Kotlin component of
+    /// `rustls-platform-verifier`.
+    #[cfg(target_os = "android")]
+    pub fn init_android(
+        env: &mut jni::Env<'_>,
+        context: jni::objects::JObject<'_>,
+    ) -> jni::errors::Result<()> {
+        rustls_platform_verifier::android::init_with_env(env, context)?;
+        IS_SYSTEM_READY.store(true, Ordering::Release);
+        Ok(())
     }
 
     /// Those for the server's name, from one of the authorities in a PEM file.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
-use crate::crypto;
+use crate::{crypto, trust};
 
 /// What a service has to answer in, which leaves a client half of the default handshake time.
 pub(crate) const ANSWER_TIME: Duration = Duration::from_secs(5);
@@ -22,6 +22,9 @@ pub(crate) fn secure_url(text: &str, may_be_plain: bool) -> Result<Uri, String> 
         _ => false,
     };
     let url = text.parse().ok().filter(is_secure);
+    if url.as_ref().and_then(Uri::scheme_str) == Some("https") {
+        trust::check_system().map_err(|cause| cause.to_string())?;
+    }
     url.ok_or_else(|| format!("\"{text}\" is not an https URL, and only a service on loopback may use http"))
 }
 

@@ -22,7 +22,7 @@ pub(crate) fn read() -> String {
         .rewrite(r"\bRaw<(\w+)>", "$1")
         .rewrite(r": (Count|Stride)\b", ": usize")
         .rewrite(r": Text\b", ": *const c_char")
-        .rewrite(r": Context\b", ": *mut c_void")
+        .rewrite(r": (Context|Java)\b", ": *mut c_void")
 }
 
 pub(crate) trait Rewrite {

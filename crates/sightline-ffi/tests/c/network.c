@@ -243,7 +243,13 @@ static void a_warning_says_why_the_keys_are_missing_and_outlasts_a_short_buffer(
     OK(sightline_free(service.stage.server));
 }
 
+static void setting_up_android_needs_a_virtual_machine(void) {
+    GIVES(NULL_POINTER, sightline_android_init(NULL, NULL));
+    SAYS("java_vm");
+}
+
 void test_network(void) {
+    RUN(setting_up_android_needs_a_virtual_machine);
     RUN(a_warning_says_why_the_keys_are_missing_and_outlasts_a_short_buffer);
     RUN(a_message_arrives_before_the_goodbye_of_a_connection_that_is_freed);
     RUN(an_event_arrives_before_a_shutdown_in_the_same_tick);
