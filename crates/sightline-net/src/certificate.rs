@@ -63,7 +63,7 @@ impl Certificate {
         params.not_before = (now - DAY).into();
         params.not_after = (now + generator.lifetime).into();
         // The default comes from the key, and Firefox refuses two certificates with one serial number.
-        params.serial_number = Some(fastrand::u64(1..).into());
+        params.serial_number = Some(u64::from_le_bytes(crate::crypto::random()).max(1).into());
         let mut chain: Vec<CertificateDer<'static>> =
             vec![params.self_signed(&generator.key).map_err(Error::invalid)?.into()];
         chain.extend_from_slice(former);

@@ -58,9 +58,12 @@ pub(crate) fn sha256(bytes: &[u8]) -> [u8; 32] {
     digest(&SHA256, bytes).as_ref().try_into().expect("SHA-256 has 32 bytes")
 }
 
+/// Unguessable bytes. Unlike a generator of the thread's own, it leaves nothing behind on a thread of the C library's caller.
+pub(crate) fn random<const N: usize>() -> [u8; N] {
+    rand::generate::<[u8; N]>(&SystemRandom::new()).expect("the system has a source of randomness").expose()
+}
+
 /// 128 unguessable bits.
 pub(crate) fn random_text() -> String {
-    let bits =
-        rand::generate::<[u8; 16]>(&SystemRandom::new()).expect("the system has a source of randomness");
-    BASE64_URL_SAFE_NO_PAD.encode(bits.expose())
+    BASE64_URL_SAFE_NO_PAD.encode(random::<16>())
 }

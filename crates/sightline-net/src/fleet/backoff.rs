@@ -20,7 +20,8 @@ impl Backoff {
 
     /// `None` once the time is up. The jitter spreads out clients that were turned away together.
     pub(super) fn next(&mut self, now: Instant) -> Option<Instant> {
-        let at = now + self.wait.mul_f64(0.5 + fastrand::f64());
+        let at =
+            now + self.wait.mul_f64(0.5 + f64::from(u16::from_le_bytes(crate::crypto::random())) / 65536.0);
         self.wait = (2 * self.wait).min(LONGEST_WAIT);
         (at - self.since < self.retry_time).then_some(at)
     }

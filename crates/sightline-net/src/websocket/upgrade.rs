@@ -30,7 +30,7 @@ impl Upgrade {
 
     /// Writes the request.
     pub(super) fn client(host: &str, tunnel: &mut Tunnel) -> Self {
-        let key = BASE64_STANDARD.encode(fastrand::u128(..).to_le_bytes());
+        let key = BASE64_STANDARD.encode(crate::crypto::random::<16>());
         let _ = write!(
             tunnel,
             "GET / HTTP/1.1\r\nHost: {host}\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\
