@@ -7,6 +7,7 @@
 #![expect(unsafe_code, reason = "exporting a symbol is unsafe, and so is reading the caller's memory")]
 
 mod boundary;
+mod warnings;
 
 pub mod library;
 pub mod status;
@@ -42,4 +43,4 @@ pub mod token;
 pub mod verifications;
 pub mod verifier;
 
-pub use self::boundary::{Context, Count, Handle, In, Out, Raw, Stride, Text};
+pub use self::boundary::{Context, Count, Handle, In, Java, Out, Raw, Stride, Text};
