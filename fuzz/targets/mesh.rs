@@ -107,7 +107,7 @@ fn play(mut relay: impl FnMut(usize, Vec<u8>) -> Vec<u8>) -> Result<f64> {
             mesh.node(index).link_up(peer)?;
         }
     }
-    mesh.gateway.join(ADA, "Ada", None);
+    mesh.gateway.join(ADA, "Ada", None, None);
 
     let (mut player, mut number) = (Player::default(), 0);
     for now in (1..=TICKS).map(|tick| Duration::from_secs(1) * tick / 30) {
@@ -136,14 +136,16 @@ struct Player {
 
 impl Player {
     fn serve(&mut self, now: Duration, gateway: &mut Gateway) -> Result<()> {
-        if gateway.notices().iter().any(|notice| matches!(notice, Notice::Admitted(ADA)))
+        let time = gateway.play(now);
+if gateway.notices().iter().any(|notice| matches!(notice, Notice::Admitted(ADA)))
             && self.viewer.is_none()
         {
             let viewer = *self.viewer.insert(gateway.server_mut().add_viewer(None)?);
             gateway.attach(ADA, viewer)?;
         }
         gateway.update(now);
-        gateway.server_mut().tick(now);
+        let Some(time) = time else { return Ok(()) };
+gateway.server_mut().tick(time);
         let Some(viewer) = self.viewer else { return Ok(()) };
         for payload in gateway.server().payloads() {
             self.client.receive(now, payload.channel, payload.bytes).unwrap();

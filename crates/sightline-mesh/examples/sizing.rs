@@ -1,5 +1,5 @@
-//! Measures each role's CPU and link bytes in a simulated mesh, and in one a quarter of its size. Then it packs
-//! a fifth of the viewers into one battle, without and with the crowd.
+//! Measures each role's CPU and link bytes in a simulated mesh, and in one a quarter of its size, each without and with
+//! checkpoints. Then it packs a fifth of the viewers into one battle, without and with the crowd.
 //!
 //! `cargo run --release -p sightline-mesh --example sizing [VIEWERS]`
 //!
@@ -17,7 +17,7 @@ const ZONE_SIZE: f64 = 1024.0;
 const BATTLE_ZONE_SIZE: f64 = 200.0;
 const CROWD_RADIUS: f64 = 700.0;
 const STRIDE: f64 = 5.0 / 30.0;
-const TICKS: u32 = 30;
+const TICKS: u32 = 63;
 
 /// A square of `side` by `side` zones.
 #[derive(Clone, Copy)]
@@ -81,77 +81,97 @@ impl Cost {
     }
 }
 
-fn total(cluster: &Cluster<Plain>, nodes: &[NodeId]) -> Usage {
-    let mut total = Usage::default();
-    for usage in nodes.iter().map(|&node| cluster.usage(node)) {
-        (total.busy, total.sent, total.received) =
-            (total.busy + usage.busy, total.sent + usage.sent, total.received + usage.received);
-    }
-    total
+struct Mesh {
+    cluster: Cluster<Plain>,
+    /// The workers and the gateways, and each role's total after each tick.
+    roles: [(Vec<NodeId>, Vec<Usage>); 2],
 }
 
-/// Prints the costs, and returns a worker's nanoseconds per subscribed entity per tick.
-fn measure(plain @ Plain { side, zone_size }: Plain, viewers: u64, crowd_radius: f64) -> Result<f64> {
-    let mut config = MeshConfig::new(Config::default());
-    (config.zone_size, config.engine.parallel, config.engine.crowd.radius) = (zone_size, false, crowd_radius);
-    let tile = |zone: u64| Zone {
-        scope: Scope::PUBLIC,
-        tile: Some([zone / side, zone % side].map(|index| index as i32)),
-    };
-    config.standing_zones = (0..side * side).map(tile).collect();
-    let mut cluster = Cluster::new(config, Duration::from_secs(5), 1)?;
-    let workers = (0..side * side).map(|_| cluster.add_worker(plain)).collect::<Result<Vec<_>>>()?;
-    let gateways = (0..side * side).map(|_| cluster.add_gateway()).collect::<Result<Vec<_>>>()?;
-    cluster.run_for(0.5)?;
-    for player in 0..viewers {
-        cluster.connect_acknowledger(PlayerId(player), gateways[player as usize % gateways.len()])?;
+impl Mesh {
+    fn start(plain: Plain, viewers: u64, crowd_radius: f64, checkpoints: bool) -> Result<Self> {
+        let (mut config, side) = (MeshConfig::new(Config::default()), plain.side);
+        (config.zone_size, config.checkpoints) = (plain.zone_size, checkpoints);
+        (config.engine.parallel, config.engine.crowd.radius) = (false, crowd_radius);
+        let tile = |zone: u64| Zone {
+            scope: Scope::PUBLIC,
+            tile: Some([zone / side, zone % side].map(|index| index as i32)),
+        };
+        config.standing_zones = (0..side * side).map(tile).collect();
+        let mut cluster = Cluster::new(config, Duration::from_secs(5), 1)?;
+        let workers = (0..side * side).map(|_| cluster.add_worker(plain)).collect::<Result<Vec<_>>>()?;
+        let gateways = (0..side * side).map(|_| cluster.add_gateway()).collect::<Result<Vec<_>>>()?;
+        cluster.run_for(0.5)?;
+        for player in 0..viewers {
+            cluster.connect_acknowledger(PlayerId(player), gateways[player as usize % gateways.len()])?;
+        }
+        cluster.run_for(if crowd_radius > 0.0 { 5.0 } else { 1.0 })?;
+        let viewing = cluster.gateways().flat_map(|(_, gateway)| gateway.server().viewers());
+        assert_eq!(viewing.filter(|viewer| viewer.pawn().is_some()).count() as u64, viewers);
+        Ok(Self { cluster, roles: [workers, gateways].map(|nodes| (nodes, Vec::new())) })
     }
-    cluster.run_for(if crowd_radius > 0.0 { 5.0 } else { 1.0 })?;
 
-    let mut totals = [Vec::new(), Vec::new()];
-    for _ in 0..=TICKS {
-        cluster.step()?;
-        totals[0].push(total(&cluster, &workers));
-        totals[1].push(total(&cluster, &gateways));
+    fn step(&mut self) -> Result<()> {
+        self.cluster.step()?;
+        for (nodes, totals) in &mut self.roles {
+            let mut total = Usage::default();
+            for usage in nodes.iter().map(|&node| self.cluster.usage(node)) {
+                (total.busy, total.sent, total.received) =
+                    (total.busy + usage.busy, total.sent + usage.sent, total.received + usage.received);
+            }
+            totals.push(total);
+        }
+        Ok(())
     }
-    let playing = cluster
-        .gateways()
-        .flat_map(|(_, gateway)| gateway.server().viewers())
-        .filter(|one| one.pawn().is_some());
-    let held: Vec<_> = playing.map(|viewer| viewer.held_count()).collect();
-    assert_eq!(held.len() as u64, viewers);
+
+    /// Prints the costs, and returns a worker's.
+    fn report(&self, title: &str) -> Cost {
+        let (servers, nodes) = (|| self.cluster.gateways().map(|(_, it)| it.server()), self.roles[0].0.len());
+        let held = Vec::from_iter(servers().flat_map(|it| it.viewers()).map(|viewer| viewer.held_count()));
+        let (viewers, each) = (held.len(), held.iter().sum::<usize>() / held.len());
+        println!("{title}: {nodes} workers, {nodes} gateways, {viewers} viewers, each holding {each}");
+        for server in servers().take(1) {
+            let (stats, figures) =
+                (server.stats(), server.viewers().next().map_or(0, |it| it.figures().count()));
+            let each = (stats.reliable_bytes + stats.unreliable_bytes) as f64 * 30.0 / stats.viewers as f64;
+            println!("  a viewer has {figures} figures, and is sent {:.1} kB/s", each / 1e3);
+        }
+        let [worker, gateway] = self.roles.each_ref().map(|(_, totals)| Cost::of(totals, nodes));
+        for (role, cost) in [("worker ", &worker), ("gateway", &gateway)] {
+            let [sent, received] = [cost.sent_per_second, cost.received_per_second].map(|bytes| bytes / 1e6);
+            let time = cost.milliseconds_per_tick;
+            println!("  {role} {time:6.2} ms a tick, sends {sent:.2} MB/s, receives {received:.2} MB/s");
+        }
+        let subscribed: usize = self.cluster.workers().map(|(_, worker)| worker.stats().subscribed).sum();
+        let each = worker.milliseconds_per_tick * 1e6 * nodes as f64 / subscribed as f64;
+        println!("  {each:.0} ns a tick for each subscribed entity");
+        worker
+    }
+}
+
+/// The two take turns, so that a machine's changing speed affects both alike.
+fn compare(what: &str, start: impl Fn(bool) -> Result<Mesh>) -> Result<()> {
+    let mut meshes = [start(false)?, start(true)?];
+    (0..=TICKS).try_for_each(|_| meshes.iter_mut().try_for_each(Mesh::step))?;
+    let (without, with) =
+        (meshes[0].report(&format!("without {what}")), meshes[1].report(&format!("with {what}")));
+    let more = |with: f64, without: f64| (with / without - 1.0) * 100.0;
     println!(
-        "{0} workers, {0} gateways, {viewers} viewers, each holding {1}",
-        workers.len(),
-        held.iter().sum::<usize>() / held.len()
+        "with {what}, a worker's tick takes {:.1}% longer, and it sends {:.1}% more\n",
+        more(with.milliseconds_per_tick, without.milliseconds_per_tick),
+        more(with.sent_per_second, without.sent_per_second)
     );
-    if let Some((_, gateway)) = cluster.gateways().next().filter(|_| crowd_radius > 0.0) {
-        let (stats, viewer) = (gateway.server().stats(), gateway.server().viewers().next());
-        let figures = viewer.map_or(0, |viewer| viewer.figures().count());
-        let each = (stats.reliable_bytes + stats.unreliable_bytes) as f64 * 30.0 / stats.viewers as f64;
-        println!("  a viewer has {figures} figures too, and is sent {:.1} kB/s", each / 1e3);
-    }
-    let costs = totals.map(|totals| Cost::of(&totals, workers.len()));
-    for (role, cost) in ["worker ", "gateway"].into_iter().zip(&costs) {
-        let [sent, received] = [cost.sent_per_second, cost.received_per_second].map(|bytes| bytes / 1e6);
-        println!(
-            "  {role} {:6.2} ms a tick, sends {sent:.2} MB/s, receives {received:.2} MB/s",
-            cost.milliseconds_per_tick
-        );
-    }
-    let subscribed: usize = cluster.workers().map(|(_, worker)| worker.stats().subscribed).sum();
-    let each = costs[0].milliseconds_per_tick * 1e6 * workers.len() as f64 / subscribed as f64;
-    println!("  {each:.0} ns a tick for each subscribed entity");
-    Ok(each)
+    Ok(())
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let viewers = std::env::args().nth(1).map_or(Ok(50_000_u64), |text| text.parse())?.max(5);
-    let land = |side| Plain { side, zone_size: ZONE_SIZE };
-    let (small, large) = (measure(land(2), viewers / 4, 0.0)?, measure(land(4), viewers, 0.0)?);
-    println!("the larger mesh costs a worker {:.2} times as much per subscribed entity", large / small);
-    for crowd_radius in [0.0, CROWD_RADIUS] {
-        measure(Plain { side: 2, zone_size: BATTLE_ZONE_SIZE }, viewers / 5, crowd_radius)?;
+    for (side, viewers) in [(2, viewers / 4), (4, viewers)] {
+        compare("checkpoints", |is_on| {
+            Mesh::start(Plain { side, zone_size: ZONE_SIZE }, viewers, 0.0, is_on)
+        })?;
     }
-    Ok(())
+    let battle = Plain { side: 2, zone_size: BATTLE_ZONE_SIZE };
+    Ok(compare("the crowd", |is_on| {
+        Mesh::start(battle, viewers / 5, if is_on { CROWD_RADIUS } else { 0.0 }, true)
+    })?)
 }

@@ -6,13 +6,14 @@ use serde::{Deserialize, Serialize};
 use sightline::MAX_SUBSCRIBERS;
 
 use crate::config::MeshConfig;
+use crate::division::Division;
 use crate::error::{Error, Result};
 use crate::id::{NodeId, Role, Zone};
 
 /// A worker's hold on a zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tenure {
-    /// Which worker.
+    /// Which worker. If the zone is divided, it is the first of [several](Assignment::parts).
     pub owner: NodeId,
     /// Whether the last owner hands its entities over. Otherwise the zone is to be populated.
     pub(crate) inherited: bool,
@@ -28,6 +29,29 @@ impl Tenure {
     }
 }
 
+/// All that the control plane has of a zone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Deed {
+    #[serde(flatten)]
+    pub(crate) tenure: Tenure,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) division: Option<Division>,
+}
+
+impl Deed {
+    /// The same for a zone of several parts.
+    #[must_use]
+    pub fn divided(self, division: Division) -> Self {
+        Self { division: Some(division).filter(|it| it.len() > 1), ..self }
+    }
+}
+
+impl From<Tenure> for Deed {
+    fn from(tenure: Tenure) -> Self {
+        Self { tenure, division: None }
+    }
+}
+
 /// What the control plane knows of a node.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -40,6 +64,15 @@ pub struct Member {
     pub draining: bool,
     /// Whether a worker needs an authorization callback, or a gateway has one.
     pub(crate) authorizer: bool,
+    /// Where a gateway's clients can be sent from another, as `HOST:PORT`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub public: Option<String>,
+    /// The hash of its certificate, if that is a generated one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) pin: Option<String>,
+    /// Whether its lease has run out. It stays a member until another puts it out, and may get a new lease first.
+    #[serde(skip)]
+    pub lapsed: bool,
     /// What all nodes must agree on, by name.
     #[doc(hidden)]
     pub terms: BTreeMap<String, String>,
@@ -50,7 +83,8 @@ impl Member {
     #[doc(hidden)]
     pub fn worker(config: &MeshConfig) -> Self {
         let (authorizer, terms) = (config.needs_authorizer, config.terms());
-        Self { role: Role::Worker, address: String::new(), draining: false, authorizer, terms }
+        let (address, draining, public, pin, lapsed) = Default::default();
+        Self { role: Role::Worker, address, draining, authorizer, public, pin, lapsed, terms }
     }
 
     /// A gateway with these settings, which has no address yet.
@@ -74,16 +108,66 @@ pub struct Assignment {
     /// The id of the node that joined last.
     #[doc(hidden)]
     pub newest: NodeId,
-    /// The nodes whose leases hold.
+    /// The nodes that have neither left nor been put out.
     pub members: BTreeMap<NodeId, Member>,
     /// The zones that are placed. An owner may have gone, until another worker takes its place.
     pub zones: BTreeMap<Zone, Tenure>,
+    /// Of those zones that have several parts.
+    pub(crate) divisions: BTreeMap<Zone, Division>,
 }
 
 impl Assignment {
     /// Whether the node was a member and is no longer. That is final.
     pub fn is_gone(&self, node: NodeId) -> bool {
         node <= self.newest && !self.members.contains_key(&node)
+    }
+
+    /// Each part of a zone, with its worker and its lowest and highest x and z. A whole scope has no bounds.
+    pub fn parts(&self, zone: Zone, config: &MeshConfig) -> Vec<(NodeId, Option<[[f64; 2]; 2]>)> {
+        let (Some(division), bounds) = (self.division(zone), config.bounds(zone)) else { return Vec::new() };
+        let parts = division.parts(bounds.unwrap_or_default()).into_iter();
+        parts.map(|(owner, part)| (owner, bounds.and(Some(part)))).collect()
+    }
+
+    /// The worker of each part of a zone.
+    pub fn owners(&self, zone: Zone) -> Vec<NodeId> {
+        self.division(zone).map_or_else(Vec::new, |division| division.owners())
+    }
+
+    pub(crate) fn division(&self, zone: Zone) -> Option<Division> {
+        self.divisions.get(&zone).cloned().or_else(|| Some(Division::Part(self.zones.get(&zone)?.owner)))
+    }
+
+    /// The worker that an entity of this zone belongs with.
+    pub(crate) fn owner_at(&self, zone: Zone, point: [f64; 2]) -> Option<NodeId> {
+        match self.divisions.get(&zone) {
+            Some(division) => Some(division.owner_at(point)),
+            None => self.zones.get(&zone).map(|tenure| tenure.owner),
+        }
+    }
+
+    pub(crate) fn set_zone(&mut self, zone: Zone, deed: Option<Deed>) {
+        self.zones.remove(&zone);
+        self.divisions.remove(&zone);
+        if let Some(Deed { tenure, division }) = deed {
+            self.zones.insert(zone, tenure);
+            self.divisions.extend(division.map(|division| (zone, division)));
+        }
+    }
+
+    /// The workers to which a deed would give a part of a zone, and that have none now.
+    pub(crate) fn newcomers(&self, zone: Zone, deed: &Deed) -> Vec<NodeId> {
+        let mut owners = deed.division.as_ref().map_or_else(|| vec![deed.tenure.owner], Division::owners);
+        let former = self.owners(zone);
+        owners.retain(|owner| !former.contains(owner));
+        owners
+    }
+
+    /// Whether a node in this role may have gone since an earlier state. One that came and went may have had any.
+    pub(crate) fn may_have_lost(&self, role: Role, earlier: &Self) -> bool {
+        let stayed = self.members.keys().filter(|&&node| node > earlier.newest).count() as u64;
+        self.newest.0.saturating_sub(earlier.newest.0) > stayed
+            || earlier.nodes(role).any(|id| self.is_gone(id))
     }
 
     pub(crate) fn role(&self, node: NodeId) -> Option<Role> {
@@ -98,7 +182,9 @@ impl Assignment {
     /// Refuses a node that can't work with the members, and says why.
     #[doc(hidden)]
     pub fn admit(&self, applicant: &Member) -> Result<()> {
-        for (&id, member) in &self.members {
+        // Those without a lease are probably dead, and if all are, nobody would put them out.
+        let members = || self.members.iter().filter(|(_, member)| !member.lapsed);
+        for (&id, member) in members() {
             // Another version may mean something else by the other terms, so it is named first.
             for what in ["version"].into_iter().chain(applicant.terms.keys().map(String::as_str)) {
                 let [ours, theirs] =
@@ -112,7 +198,7 @@ impl Assignment {
                 return Err(Error::MissingAuthorizer);
             }
         }
-        if self.nodes(applicant.role).count() >= MAX_SUBSCRIBERS {
+        if members().filter(|(_, member)| member.role == applicant.role).count() >= MAX_SUBSCRIBERS {
             return Err(Error::Full { role: applicant.role, limit: MAX_SUBSCRIBERS });
         }
         Ok(())
@@ -120,6 +206,6 @@ impl Assignment {
 
     /// The workers that take new zones and players.
     pub(crate) fn willing_workers(&self) -> impl Iterator<Item = NodeId> {
-        self.nodes(Role::Worker).filter(|id| !self.members[id].draining)
+        self.nodes(Role::Worker).filter(|id| !self.members[id].draining && !self.members[id].lapsed)
     }
 }

@@ -23,6 +23,8 @@ pub struct MeshConfig {
     pub engine: Config,
     /// The side of a zone's tile (512).
     pub zone_size: f64,
+    /// The x and z at which four tiles meet (0, 0).
+    pub zone_origin: [f64; 2],
     /// The scopes that are cut into tiles (the public one). Any other scope is one zone.
     pub tiled_scopes: Vec<Scope>,
     /// Zones that workers keep placed although nobody is there (none).
@@ -41,6 +43,11 @@ pub struct MeshConfig {
     pub join_time: Duration,
     /// Whether the game relies on an authorization callback, which every gateway must then have (no).
     pub needs_authorizer: bool,
+    /// Whether a worker keeps a checkpoint on another, from which it is restored if it dies (yes).
+    pub checkpoints: bool,
+    /// The share of its time that a worker must spend before it gives work to others, and divides zones for that
+    /// (0.25). With infinity, it never does.
+    pub hot_load: f64,
 }
 
 impl MeshConfig {
@@ -49,6 +56,7 @@ impl MeshConfig {
         Self {
             engine,
             zone_size: 512.0,
+            zone_origin: [0.0; 2],
             tiled_scopes: vec![Scope::PUBLIC],
             standing_zones: Vec::new(),
             handover_margin: 8.0,
@@ -58,18 +66,23 @@ impl MeshConfig {
             grace_time: Duration::from_secs(10),
             join_time: Duration::from_secs(9),
             needs_authorizer: false,
+            checkpoints: true,
+            hot_load: 0.25,
         }
     }
 
     /// The zone that a position is in.
     pub fn zone_at(&self, scope: Scope, [x, _, z]: [f64; 3]) -> Zone {
-        let tile = [x, z].map(|axis| (axis / self.zone_size).floor() as i32);
+        let offsets = [x - self.zone_origin[0], z - self.zone_origin[1]];
+        let tile = offsets.map(|axis| (axis / self.zone_size).floor() as i32);
         Zone { scope, tile: self.tiled_scopes.contains(&scope).then_some(tile) }
     }
 
     /// The lowest and the highest x and z of a tile, or `None` for a whole scope.
     pub fn bounds(&self, zone: Zone) -> Option<[[f64; 2]; 2]> {
-        let corner = |tile: [i32; 2], step: f64| tile.map(|index| (f64::from(index) + step) * self.zone_size);
+        let corner = |tile: [i32; 2], step: f64| {
+            [0, 1].map(|axis| self.zone_origin[axis] + (f64::from(tile[axis]) + step) * self.zone_size)
+        };
         zone.tile.map(|tile| [corner(tile, 0.0), corner(tile, 1.0)])
     }
 
@@ -88,11 +101,19 @@ impl MeshConfig {
         check("subscription_linger", linger, 0.0..=3600.0, "from 0 to 3,600 seconds")?;
         check("grace_time", self.grace_time.as_secs_f64(), 0.0..=3600.0, "from 0 to 3,600 seconds")?;
         check("join_time", self.join_time.as_secs_f64(), 1.0..=3600.0, "from 1 to 3,600 seconds")?;
-        let is_unreal = |zone: &&Zone| zone.tile.is_some() != self.tiled_scopes.contains(&zone.scope);
-        self.standing_zones.iter().find(is_unreal).map_or(Ok(()), |zone| {
+        check("hot_load", self.hot_load, 0.01..=f64::INFINITY, "0.01 or more")?;
+        for axis in self.zone_origin {
+            check("zone_origin", axis, -1e7..=1e7, "within 10,000,000 of 0")?;
+        }
+        self.standing_zones.iter().find(|&&zone| !self.has_zone(zone)).map_or(Ok(()), |zone| {
             let expected = "tiles of the tiled scopes, or the whole of others";
             Err(Error::Setting { key: "standing_zones", value: format!("{zone:?}"), expected })
         })
+    }
+
+    /// Whether a position can be in it.
+    pub(crate) fn has_zone(&self, zone: Zone) -> bool {
+        zone.tile.is_some() == self.tiled_scopes.contains(&zone.scope)
     }
 
     /// Entities of this range or less reach a gateway through the regions that it subscribes to.
@@ -113,13 +134,15 @@ impl MeshConfig {
         let names: Vec<_> = classes.keys().map(String::as_str).collect();
         let unnamed = (interest.radius, streaming.precision, streaming.rotation, far.radius, far.rate);
         let table = postcard::to_allocvec(&(classes, unnamed)).unwrap_or_default();
-        // The table's encoding skips what is unset, so it can't tell a class's crowd radius from its other radii.
+        // The table's encoding skips what is unset, so it can't tell one of a class's radii from another.
+        let shapes = format!("{:?}", Vec::from_iter(classes.values()));
         let own_radii =
             classes.iter().filter_map(|(name, class)| Some(format!(" ({name}: {})", class.crowd_radius?)));
         let terms = [
             ("version", MESH_VERSION.to_string()),
             ("class table", format!("[{}] ({})", names.join(", "), fingerprint(&table))),
             ("crowd radius", crowd.radius.to_string() + &own_radii.collect::<String>()),
+            ("shape of the classes", fingerprint(shapes.as_bytes())),
             ("crowd rate", crowd.rate.to_string()),
             ("crowd precision", crowd.precision.to_string()),
             ("tick rate", tick_rate.to_string()),
@@ -127,6 +150,7 @@ impl MeshConfig {
             ("linger time", interest.linger.to_string()),
             ("pin radius", relevance.pin_radius.to_string()),
             ("zone size", self.zone_size.to_string()),
+            ("zone origin", format!("{:?}", self.zone_origin)),
             ("list of tiled scopes", format!("{:?}", self.tiled_scopes)),
         ];
         terms.into_iter().map(|(what, value)| (what.to_owned(), value)).collect()

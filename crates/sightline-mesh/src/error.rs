@@ -43,7 +43,7 @@ pub enum Error {
         "can't join the mesh: its workers need an authorization callback, and a gateway is built without"
     )]
     MissingAuthorizer,
-    /// The node's lease has run out, and others have taken its place. It must stop.
+    /// The node's lease has run out, and others have put it out and taken its place. It must stop.
     #[error("node {0} has lost its lease and is fenced off; start it again")]
     Fenced(NodeId),
     /// The other end of a link is not a member, as far as this node knows.
@@ -52,7 +52,7 @@ pub enum Error {
     /// The player is on another worker, or nowhere.
     #[error("player {} is not on this worker", .0.0)]
     NotSeated(PlayerId),
-    /// A rewind asked for an entity that the player may not see.
+    /// A rewind asked for an entity that the player was not drawing a replica of.
     #[error("player {} may not see entity {entity}", .player.0)]
     Hidden {
         /// Who was asked about.
@@ -79,8 +79,8 @@ pub enum Error {
     /// A link's socket or key can't be set up.
     #[error("{0}")]
     Link(String),
-    /// A draining worker found nobody to take its entities in time.
-    #[error("no worker took over in time, and {0} entities are lost")]
+    /// Other workers did not take a draining one's entities in time. The game has saved them.
+    #[error("no worker took over in time, and {0} entities are left to the checkpoint and the game's save")]
     Undrained(usize),
     /// The engine has refused something.
     #[error(transparent)]

@@ -10,7 +10,7 @@ use crate::shard::Shard;
 
 /// A game's rules, as one worker runs them. An error stops the worker.
 pub trait Game {
-    /// Spawns what lives in a zone that is new, or whose worker has died.
+    /// Spawns what lives in a zone that is new, or that was lost with both its worker and its checkpoint.
     fn populate(&mut self, world: &mut World, zone: Zone) -> Result<()>;
 
     /// Spawns the pawn of a player who has none on any worker. It may stand anywhere, in any scope.
@@ -32,6 +32,16 @@ pub trait Game {
         Ok(())
     }
 
+    /// A player's connection has dropped. Its pawn stays until it has [resumed](Self::resumed) or [left](Self::leave).
+    fn disconnected(&mut self, _shard: &mut Shard, _player: PlayerId) -> Result<()> {
+        Ok(())
+    }
+
+    /// A player is back, perhaps through another gateway, with its pawn and its viewer's settings.
+    fn resumed(&mut self, _shard: &mut Shard, _player: PlayerId) -> Result<()> {
+        Ok(())
+    }
+
     /// A player is gone for good. Its pawn is still in the world, to be saved and despawned.
     fn leave(&mut self, world: &mut World, player: PlayerId, pawn: Option<Entity>) -> Result<()>;
 
@@ -44,8 +54,26 @@ pub trait Game {
         Ok(Vec::new())
     }
 
-    /// Takes in what [`pack`](Self::pack) gave, for an entity that has arrived or has come back.
+    /// What [`pack`](Self::pack) would give, without taking it out. It is called for each entity about every 0.7 s.
+    /// With `None`, the entity is restored with only what the world holds, and [`unpack`](Self::unpack) is not called.
+    fn checkpoint(&self, _world: &World, _entity: Entity) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
+    /// Takes in what [`pack`](Self::pack) or [`checkpoint`](Self::checkpoint) gave, for an entity that has arrived, has
+    /// come back or is being restored.
     fn unpack(&mut self, _world: &mut World, _entity: Entity, _packed: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    /// These entities were a dead worker's. Each is back as it was at some moment of that worker's last second.
+    fn restored(&mut self, _shard: &mut Shard, _entities: &[Entity]) -> Result<()> {
+        Ok(())
+    }
+
+    /// The worker is stopping, and no other can take over. What it has is gone after this, so save what must last.
+    /// Then each of its players [leaves](Self::leave), and the game is not called again. No client sees what it does here.
+    fn save(&mut self, _shard: &mut Shard) -> Result<()> {
         Ok(())
     }
 
@@ -54,7 +82,7 @@ pub trait Game {
         Ok(())
     }
 
-    /// Takes back what this worker gave to [`Shard::send_to`], and no worker has received.
+    /// Takes back what this worker gave to [`Shard::send_to`], and no worker is known to have received.
     fn returned(&mut self, _shard: &mut Shard, _to: NetId, _message: &[u8], _why: Undelivered) -> Result<()> {
         Ok(())
     }

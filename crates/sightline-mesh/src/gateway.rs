@@ -1,25 +1,37 @@
-//! A gateway: a server whose world is written by workers. Start reading at `Gateway::update`.
+//! A gateway: a server whose world is written by workers. Start reading at `Gateway::play`.
 
+mod batch;
+mod hearing;
 mod inputs;
+mod playout;
 mod search;
 mod session;
+mod stream;
 mod timeline;
+mod vetting;
 mod viewer;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use sightline::{Explanation, NetId, PlayerId, Server, ViewerId};
-use sightline_net::Account;
+use sightline_net::{Account, Proof, ProofId, Ruling};
 
+use self::batch::Batch;
+use self::hearing::Hearing;
+use self::playout::Playout;
 use self::session::Session;
 use self::timeline::Timeline;
+use self::vetting::Vetting;
 use self::viewer::Viewer;
 use crate::assignment::Assignment;
 use crate::config::MeshConfig;
+use crate::control::Request;
 use crate::error::Result;
-use crate::id::NodeId;
-use crate::message::{Dismissal, Entry, Frame, Mail, Message, PlayerUpdate, SessionId, Uplink};
+use crate::id::{NodeId, Role};
+use crate::message::{
+    Dismissal, Entry, Frame, Login, MAX_BACKLOG_TIME, Mail, Message, PlayerUpdate, SessionId, Uplink, Vitals,
+};
 use crate::mirror::Mirror;
 use crate::node::{Footprint, Node};
 use crate::peers::{MailId, Peers};
@@ -37,6 +49,8 @@ pub enum Notice {
     Admitted(PlayerId),
     /// Its session is over. Close its connection, and remove its viewer.
     Dismissed(PlayerId, Dismissal),
+    /// It may have lost reliable events. Have its client connect again, which tells it so.
+    Resynchronise(PlayerId),
 }
 
 /// Keeps a [`Server`]'s world in step with the workers, as far as its viewers need, and carries their
@@ -53,7 +67,10 @@ pub struct Gateway {
     /// For each player who has left, the mail that tells its worker, until that has arrived.
     leaving: BTreeMap<PlayerId, MailId>,
     notices: Vec<Notice>,
-    timelines: BTreeMap<NodeId, Timeline>,
+    playout: Playout,
+    timeline: Timeline,
+    hearing: Hearing,
+    vetting: Vetting,
     next_number: u64,
     updates: u64,
 }
@@ -65,6 +82,7 @@ impl Gateway {
         config.validate()?;
         Ok(Self {
             server: Server::new(config.engine.clone())?,
+            playout: Playout::new(config.engine.tick_rate),
             config,
             peers: Peers::new(id),
             mirror: Mirror::default(),
@@ -72,7 +90,9 @@ impl Gateway {
             sessions: BTreeMap::new(),
             leaving: BTreeMap::new(),
             notices: Vec::new(),
-            timelines: BTreeMap::new(),
+            timeline: Timeline::default(),
+            hearing: Hearing::default(),
+            vetting: Vetting::default(),
             next_number: 0,
             updates: 0,
         })
@@ -101,11 +121,13 @@ impl Gateway {
     }
 
     /// A player has connected, or has come back. It gets the pawn that it has on any worker, or else the
-    /// game is asked. A [`Notice`] follows.
+    /// game is asked. A [`Notice`] follows. `ticket` is the digest of what it can resume with.
     #[doc(hidden)]
-    pub fn join(&mut self, player: PlayerId, name: &str, account: Option<Account>) {
+    pub fn join(&mut self, player: PlayerId, name: &str, account: Option<Account>, ticket: Option<[u8; 32]>) {
+        let account = account.map(|it| (it.subject().into(), it.claims().into()));
         let is_newcomer = !self.sessions.contains_key(&player) && !self.leaving.contains_key(&player);
-        let session = Session::new(player, self.next_number, name, account, is_newcomer);
+        let session =
+            Session::new(player, self.next_number, Login { name: name.into(), account, ticket }, is_newcomer);
         self.next_number += 1;
         let viewer = self.sessions.insert(player, session).and_then(|former| former.viewer);
         viewer.inspect(|viewer| viewer.end_fights(self.server.world_mut()));
@@ -133,25 +155,65 @@ impl Gateway {
         std::mem::take(&mut self.notices)
     }
 
-    /// Sets up the viewers for the server's next tick, and tells the workers what they want and do. Tick
-    /// the server next.
+    /// Writes the workers' next tick into the world, if that is due, and returns the time to tick the server with. Act on the
+    /// notices, [`update`](Self::update) and tick. Then call it again, since more than one tick may be due.
     #[doc(hidden)]
-    pub fn update(&mut self, now: Duration) {
-        let last_tick = self.server.world().tick();
-        self.mirror.sweep(self.server.world_mut(), now, &mut self.peers);
+    pub fn play(&mut self, now: Duration) -> Option<Duration> {
+        self.peers.set_time(now, 0);
+        let (before, rate) = (self.playout.shown(), self.config.engine.tick_rate);
+        let stalled =
+            Vec::from_iter(self.playout.streams.iter().filter(|(_, it)| it.is_stalled()).map(|(&id, _)| id));
+        let tick = self.playout.advance(self.config.tick_at(now))?;
+        // The server numbers its first tick by the time that it is given, and counts on from there.
+        let own = Some(self.server.world().tick()).filter(|&last| last > 0).map_or(tick, |last| last + 1);
+        self.timeline.advance(own, tick);
+        if !stalled.is_empty() {
+            let is_held_up = |net_id| self.mirror.authority(net_id).is_some_and(|it| stalled.contains(&it));
+            self.hearing.note_turnover(before, &self.server, is_held_up);
+        }
+
+        for worker in Vec::from_iter(self.playout.streams.keys().copied()) {
+            while let Some(mail) = self.next_mail(worker) {
+                self.handle_mail(now, worker, mail, [tick, tick.saturating_sub(own)]);
+            }
+        }
+        if tick.is_multiple_of(rate.into()) {
+            self.forget_the_past(tick);
+        }
+        Some(Duration::from_secs(tick - 1) / rate)
+    }
+
+    /// Sets up the viewers for the server's next tick, and tells the workers what they want and do. Returns what to ask of
+    /// the control plane.
+    #[doc(hidden)]
+    pub fn update(&mut self, now: Duration) -> Vec<Request> {
+        let (last_tick, is_settled) = (self.server.world().tick(), self.is_settled());
+        self.mirror.sweep(self.server.world_mut(), now, is_settled, &mut self.peers);
         self.refuse_overdue(now);
         self.update_viewers(now);
+        let viewers = self.sessions.values().filter_map(|session| session.viewer.as_ref());
+        let too_late = self.hearing.withhold(&mut self.server, viewers.map(|it| (it.id, &it.standings)));
+        if !too_late.is_empty() {
+            self.resynchronise(|viewer| too_late.contains(&viewer));
+        }
         // Subscriptions go before claims, so that a worker knows of a player when it is asked for it.
         self.subscriptions.send(now, &mut self.peers);
+        self.vetting.advance(now, self.config.join_time / 2, is_settled, &mut self.peers);
         for session in self.sessions.values_mut() {
-            session.find_worker(now, last_tick, &mut self.peers, &mut self.next_number);
-        }
-        // The server numbers its first tick by the clock, and counts on from there.
-        if last_tick > 0 {
-            self.timelines.values_mut().for_each(|one| one.advance(last_tick + 1, self.config.tick_at(now)));
+            session.find_worker(now, last_tick, is_settled, &mut self.peers, &mut self.next_number);
         }
         self.send_uplinks();
-        self.peers.acknowledge();
+        self.peers.send_beats(Vitals::default(), |worker| self.playout.played(worker));
+        self.peers.evictions()
+    }
+
+    /// Asks the workers about a client's token or ticket. A [ruling](Self::rulings) follows.
+    pub(crate) fn vet(&mut self, now: Duration, id: ProofId, proof: Proof) {
+        self.vetting.open(now, id, proof);
+    }
+
+    pub(crate) fn rulings(&mut self) -> Vec<(ProofId, Ruling)> {
+        std::mem::take(&mut self.vetting.rulings)
     }
 
     /// The viewer that a player has been given since it last joined.
@@ -166,8 +228,37 @@ impl Gateway {
 
     pub(crate) fn footprint(&self) -> Footprint {
         let players = self.sessions.len() + self.leaving.len() + self.server.viewers().count();
-        let records = players + self.server.world().len() + self.mirror.len() + self.peers.total_backlog();
+        let records = players
+            + self.server.world().len()
+            + self.mirror.len()
+            + self.hearing.footprint()
+            + self.peers.total_backlog();
         Footprint { records, topics: self.subscriptions.len() }
+    }
+
+    fn is_settled(&self) -> bool {
+        self.peers.is_settled() && self.playout.has_shown_the_dead()
+    }
+
+    fn resynchronise(&mut self, is_concerned: impl Fn(ViewerId) -> bool) {
+        let concerned =
+            self.sessions.iter().filter(|(_, it)| it.viewer.as_ref().is_some_and(|it| is_concerned(it.id)));
+        self.notices.extend(concerned.map(|(&player, _)| Notice::Resynchronise(player)));
+    }
+
+    fn forget_the_past(&mut self, tick: u64) {
+        self.playout.close_streams(self.peers.assignment());
+        let (streams, second) = (&self.playout.streams, u64::from(self.config.engine.tick_rate));
+        let played =
+            streams.values().filter(|it| !it.is_closed() || it.is_running_out()).map(|it| it.played()).min();
+        let oldest =
+            played.unwrap_or(tick).max(tick.saturating_sub((MAX_BACKLOG_TIME.as_secs() + 1) * second));
+        self.hearing.forget(oldest.saturating_sub(second), |worker| streams.contains_key(&worker));
+    }
+
+    fn next_mail(&mut self, worker: NodeId) -> Option<Mail> {
+        let add = |batch: &mut Batch, frame: &_| batch.add(frame, self.server.world(), &self.sessions);
+        self.playout.streams.get_mut(&worker)?.next(add)
     }
 
     fn refuse_overdue(&mut self, now: Duration) {
@@ -189,7 +280,8 @@ impl Gateway {
         self.updates += 1;
         let until = now + RENEWAL_PERIOD + self.config.subscription_linger;
         let mut want = |topic| self.subscriptions.want(topic, until);
-        self.leaving.retain(|_, mail| !self.peers.has_delivered(*mail));
+        // A leave that went to a dead worker is said again when the player has been restored.
+        self.leaving.retain(|_, mail| !self.peers.has_delivered(*mail) || !self.peers.is_settled());
         self.leaving.keys().for_each(|&player| want(Topic::Player(player)));
         for (&player, session) in &mut self.sessions {
             // Sessions take turns over the second.
@@ -198,6 +290,7 @@ impl Gateway {
             if renew || session.worker().is_none() {
                 want(Topic::Player(player));
             }
+            let tick = session.worker().map_or(self.playout.shown(), |worker| self.playout.played(worker));
             let Some(viewer) = &mut session.viewer else { continue };
             // The transport removes the viewer of a player whose connection has dropped.
             let Ok(current) = self.server.viewer(viewer.id) else { continue };
@@ -205,6 +298,7 @@ impl Gateway {
             if let Err(error) = viewer.apply(&session.setup, &self.mirror, &mut self.server) {
                 tracing::warn!(player = player.0, %error, "the game's settings for a viewer are refused");
             }
+            viewer.note_standing(tick.min(self.playout.shown()), player, session.setup.pawn, &self.server);
         }
     }
 
@@ -212,8 +306,8 @@ impl Gateway {
         let mut uplinks: BTreeMap<NodeId, Vec<Uplink>> = BTreeMap::new();
         for session in self.sessions.values_mut() {
             if let Some(worker) = session.worker()
-                && let Some(timeline) = self.timelines.get(&worker)
-                && let Some(uplink) = session.uplink(&mut self.server, timeline)
+                && let Some(uplink) =
+                    session.uplink(&mut self.server, &self.timeline, self.peers.is_linked(worker))
             {
                 uplinks.entry(worker).or_default().push(uplink);
             }
@@ -221,14 +315,26 @@ impl Gateway {
         uplinks.into_iter().for_each(|(worker, uplinks)| _ = self.peers.post(worker, Mail::Uplinks(uplinks)));
     }
 
-    fn handle_mail(&mut self, from: NodeId, mail: Mail) {
+    /// `ticks` are the workers' that is on show, and by how much the server's next is behind that.
+    fn handle_mail(&mut self, now: Duration, from: NodeId, mail: Mail, ticks: [u64; 2]) {
         match mail {
+            Mail::Frame(frame) => self.apply_frame(now, from, frame, ticks),
+            Mail::Roll(roll) => self.peers.note_roll(from, roll),
+            Mail::Vetted(number, finding) => self.vetting.receive(from, number, finding),
+            Mail::Overrun => {
+                self.subscriptions.resync(from);
+                self.resynchronise(|_| true);
+            }
+            // More than what was on its way has died with a worker, if their link was down before.
+            Mail::Died(worker, tick)
+                if self.playout.streams.get_mut(&worker).is_some_and(|it| it.note_last_tick(tick)) =>
+            {
+                self.resynchronise(|_| true);
+            }
             Mail::NotHere { session, hint } if let Some(session) = current(&mut self.sessions, session) => {
                 session.handle_not_here(from, hint, &self.peers);
             }
-            Mail::NeverArrived { session, epoch } if let Some(one) = current(&mut self.sessions, session) => {
-                one.handle_never_arrived(epoch);
-            }
+
             Mail::Dismissed(session, dismissal) if current(&mut self.sessions, session).is_some() => {
                 self.dismiss(session.player, dismissal);
             }
@@ -236,9 +342,10 @@ impl Gateway {
         }
     }
 
-    fn apply_frame(&mut self, now: Duration, from: NodeId, frame: Frame) {
-        self.timelines.entry(from).or_default().note_frame(frame.tick);
-        if let Err(error) = self.mirror.apply(self.server.world_mut(), now, from, &frame) {
+    fn apply_frame(&mut self, now: Duration, from: NodeId, frame: Frame, ticks: [u64; 2]) {
+        let emit =
+            |mirror: &_, world: &mut _, entry: &_| self.hearing.emit(mirror, world, from, entry, ticks);
+        if let Err(error) = self.mirror.apply(self.server.world_mut(), now, from, &frame, emit) {
             tracing::debug!(peer = %from, %error, "a frame doesn't fit, so a full one is asked for");
             self.subscriptions.resync(from);
         }
@@ -268,17 +375,18 @@ impl Gateway {
 
 impl Node for Gateway {
     fn assign(&mut self, assignment: Assignment) -> Result<()> {
-        for gone in self.peers.assign(assignment)? {
-            self.timelines.remove(&gone);
+        if self.assignment().revision > 0 && assignment.may_have_lost(Role::Worker, self.assignment()) {
+            self.vetting.note_loss();
             self.mirror.sweep_soon();
         }
+        self.peers.assign(assignment)?;
+        self.playout.close_streams(self.peers.assignment());
         Ok(())
     }
 
     fn link_up(&mut self, peer: NodeId) -> Result<()> {
         self.peers.link_up(peer)?;
-        self.timelines.entry(peer).or_default();
-        self.subscriptions.resync(peer);
+        self.playout.streams.entry(peer).or_default().note_new_link();
         Ok(())
     }
 
@@ -288,9 +396,11 @@ impl Node for Gateway {
 
     fn receive(&mut self, now: Duration, peer: NodeId, message: &[u8]) -> Result<()> {
         match self.peers.receive(now, peer, message)? {
-            Some(Message::Mail(_, mail)) => self.handle_mail(peer, mail),
-            Some(Message::Frame(frame)) => self.apply_frame(now, peer, frame),
-            Some(Message::Ack(_) | Message::Subscribe(_) | Message::Query(_)) | None => {}
+            Some(Message::Mail(postmark, mail)) => {
+                self.playout.streams.entry(peer).or_default().push(postmark.tick, mail)
+            }
+            Some(Message::Beat(beat)) => self.playout.note_beat(peer, beat.tick, self.config.tick_at(now)),
+            None => {}
         }
         Ok(())
     }

@@ -60,6 +60,7 @@
 mod assignment;
 mod config;
 mod control;
+mod division;
 mod error;
 mod game;
 mod gateway;
@@ -94,7 +95,9 @@ pub use self::worker::{Worker, WorkerStats};
 /// What tests need to drive nodes by hand. Like everything hidden, it may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::assignment::Deed;
     pub use crate::control::Request;
+    pub use crate::division::{Axis, Division};
     pub use crate::gateway::Notice;
     pub use crate::node::Node;
 }

@@ -4,18 +4,18 @@
 //! highest stamp so far, and what any other sends about it is ignored.
 //!
 //! An entity that has been handed over stands still until its new owner sends it. The mirror queries for it
-//! meanwhile, in case that frame was lost with a link.
+//! meanwhile, in case the new owner has lost its subscription. One whose worker has died stands still until it is restored.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use sightline::copy::{self, Access, ChainAccess, Continuity, RecordedEvent};
+use sightline::copy::{self, Access, Continuity};
 use sightline::{Entity, FarEntry, LeaveReason, NetId, Result, World};
 
 use crate::assignment::Assignment;
 use crate::id::NodeId;
-use crate::message::{EntityKey, EntityState, Entry, Forward, Frame, Message, Stamp};
+use crate::message::{EntityKey, EntityState, Entry, Forward, Frame, Mail, Stamp};
 use crate::peers::Peers;
 
 const SWEEP_PERIOD: Duration = Duration::from_secs(1);
@@ -51,6 +51,8 @@ pub(crate) struct Mirror {
     /// The stale handles of those that this frame has despawned, for its events.
     despawned: FxHashMap<EntityKey, Entity>,
     next_sweep: Duration,
+    /// Whether it has yet to drop what was lost with the workers that have gone.
+    awaits_settlement: bool,
 }
 
 impl Mirror {
@@ -86,37 +88,44 @@ impl Mirror {
         self.entities.values().filter(|one| one.is_pawn).filter_map(|one| one.entity)
     }
 
-    /// Applies all entries that it can. After an error the world differs from the worker's, until a full frame.
+    /// Applies all entries that it can, and gives the events to `emit`. After an error the world differs from the worker's, until a full frame.
     pub(crate) fn apply(
         &mut self,
         world: &mut World,
         now: Duration,
         from: NodeId,
         frame: &Frame,
+        mut emit: impl FnMut(&Self, &mut World, &Entry) -> Result<()>,
     ) -> Result<()> {
         if frame.is_full {
-            // What a full frame leaves out is gone, unless it was handed over.
+            // What a full frame leaves out is gone or no longer wanted, unless it was handed over.
             for entry in frame.entries.iter().filter(|entry| matches!(entry, Entry::HandedOver(..))) {
                 self.apply_entry(world, now, from, entry)?;
             }
-            self.invalidate(|one| one.authority == from && one.forward.is_none());
+            self.invalidate(LeaveReason::OutOfView, |one| one.authority == from && one.forward.is_none());
         }
-        let outcomes = frame.entries.iter().map(|entry| self.apply_entry(world, now, from, entry));
+        let outcomes = frame.entries.iter().map(|entry| match entry {
+            Entry::Event(_) | Entry::Missed(_) => emit(self, world, entry),
+            _ => self.apply_entry(world, now, from, entry),
+        });
         let outcome = outcomes.fold(Ok(()), Result::and);
         self.remove_leavers(world, now);
         self.despawned.clear();
         outcome
     }
 
-    /// Drops the entities of workers that have gone, and queries those whose handover is overdue.
-    pub(crate) fn sweep(&mut self, world: &mut World, now: Duration, peers: &mut Peers) {
-        if now < self.next_sweep {
+    /// Once the mesh `is_settled`, drops what was lost with workers. Queries entities whose handover is overdue.
+    pub(crate) fn sweep(&mut self, world: &mut World, now: Duration, is_settled: bool, peers: &mut Peers) {
+        let has_settled = std::mem::replace(&mut self.awaits_settlement, !is_settled) && is_settled;
+        if now < self.next_sweep && !has_settled {
             return;
         }
         self.next_sweep = now + SWEEP_PERIOD;
         self.entities.retain(|_, one| one.entity.is_some() || now < one.since + TOMBSTONE_TIME);
         let assignment = peers.assignment();
-        self.invalidate(|one| assignment.is_gone(one.responsible(assignment)));
+        self.invalidate(LeaveReason::Despawned, |one| {
+            is_settled && assignment.is_gone(one.responsible(assignment))
+        });
         self.remove_leavers(world, now);
 
         let mut queries: BTreeMap<NodeId, Vec<NetId>> = BTreeMap::new();
@@ -125,11 +134,27 @@ impl Mirror {
                 queries.entry(one.responsible(assignment)).or_default().push(net_id);
             }
         }
-        queries.into_iter().for_each(|(worker, ids)| peers.send(worker, Message::Query(ids).encode()));
+        queries.retain(|&worker, _| peers.is_responsive(worker));
+        queries.into_iter().for_each(|(worker, ids)| _ = peers.post(worker, Mail::Query(ids)));
     }
 
     pub(crate) fn sweep_soon(&mut self) {
-        self.next_sweep = Duration::ZERO;
+        self.awaits_settlement = true;
+    }
+
+    /// Makes a ghost of an entity that the worker `own` has just handed to another.
+    pub(crate) fn keep_ghost(
+        &mut self,
+        world: &mut World,
+        now: Duration,
+        [own, new_owner]: [NodeId; 2],
+        state: &EntityState,
+    ) -> Result<()> {
+        let Some(one) = self.set_authority(world, state.snapshot.net_id(), own, state.stamp) else {
+            return Ok(());
+        };
+        (one.forward, one.since) = (Some(Forward { new_owner, accepted: true }), now);
+        one.restore(world, state)
     }
 
     /// Drops the ghost of an entity that has been handed to this worker, and keeps older frames of it out.
@@ -194,28 +219,9 @@ impl Mirror {
                 None => {}
             },
             Entry::Unknown(net_id) => self.apply_unknown(from, net_id),
-            Entry::Event(ref event, ref access) => self.emit(world, from, event, access)?,
-            Entry::Player(..) => {}
+            Entry::Event(_) | Entry::Missed(_) | Entry::Player(..) => {}
         }
         Ok(())
-    }
-
-    /// A subject that another worker has revealed since the event is left out, or the event would leak.
-    fn emit(
-        &self,
-        world: &mut World,
-        from: NodeId,
-        event: &RecordedEvent<EntityKey>,
-        access: &[(NetId, ChainAccess)],
-    ) -> Result<()> {
-        let is_revealed = |(net_id, then): &&(NetId, ChainAccess)| {
-            let foreign = self.entities.get(net_id).filter(|one| one.authority != from);
-            foreign
-                .and_then(|one| ChainAccess::of(world, one.entity?).ok())
-                .is_some_and(|now| !now.is_within(then))
-        };
-        let revealed: Vec<_> = access.iter().filter(is_revealed).map(|&(net_id, _)| net_id).collect();
-        event.emit(world, |key| self.find(key).filter(|_| !revealed.contains(&key.net_id)))
     }
 
     fn apply_unknown(&mut self, from: NodeId, net_id: NetId) {
@@ -241,7 +247,8 @@ impl Mirror {
         Ok(())
     }
 
-    fn find(&self, key: EntityKey) -> Option<Entity> {
+    /// One that the frame being applied has despawned is found too.
+    pub(crate) fn find(&self, key: EntityKey) -> Option<Entity> {
         let living = self.entities.get(&key.net_id).filter(|one| one.stamp.incarnation == key.incarnation);
         living.and_then(|one| one.entity).or_else(|| self.despawned.get(&key).copied())
     }
@@ -273,11 +280,11 @@ impl Mirror {
         Some(one)
     }
 
-    fn invalidate(&mut self, is_stale: impl Fn(&Mirrored) -> bool) {
+    fn invalidate(&mut self, reason: LeaveReason, is_stale: impl Fn(&Mirrored) -> bool) {
         let living = self.entities.iter_mut().filter(|(_, one)| one.entity.is_some());
         for (&net_id, one) in living.filter(|(_, one)| is_stale(one)) {
             (one.near, one.far) = (false, false);
-            self.leaving.push((net_id, LeaveReason::Despawned));
+            self.leaving.push((net_id, reason));
         }
     }
 

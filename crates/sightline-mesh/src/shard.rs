@@ -1,20 +1,24 @@
 //! One worker's part of the world, as the game sees it.
 
+mod fights;
 mod players;
 mod viewer;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sightline::copy::{self, PoseLog, RecordedEvent, Source};
-use sightline::{AbilityEvent, Entity, Hit, HitShape, NetId, PlayerId, Pose, ServerTime, Victim, World};
+use sightline::copy::{ChainAccess, PoseLog, RecordedEvent, Snapshot, Source, Standing};
+use sightline::{
+    AbilityEvent, Entity, Hit, HitShape, NetId, PlayerId, Pose, Scope, ServerTime, Victim, World,
+};
 
+use self::fights::Fights;
 use self::players::Players;
 pub use self::viewer::ViewerMut;
 use crate::config::MeshConfig;
 use crate::error::{Error, Result};
 use crate::id::NodeId;
-use crate::message::{Boarding, EntityMessage, Frame, PackedEntity};
+use crate::message::{Boarding, Body, EntityMessage, EntityState, FeedState, Frame, PackedEntity, Uplink};
 use crate::mirror::Mirror;
 use crate::peers::Peers;
 
@@ -52,6 +56,9 @@ pub struct Shard {
     /// By passenger. Each is handed to its carrier's worker, and boards there.
     pub(crate) boardings: BTreeMap<NetId, Boarding>,
     pub(crate) history: PoseLog,
+    pub(crate) fights: Fights,
+    /// Where some of the players beyond the ghosts were lately.
+    pub(crate) far_pawns: Vec<(Scope, [f64; 3])>,
 }
 
 impl Shard {
@@ -83,7 +90,7 @@ impl Shard {
     /// A player's inputs and settings, if it is one of the [`players`](Self::players).
     pub fn viewer_mut(&mut self, player: PlayerId) -> Result<ViewerMut<'_>> {
         let state = self.players.get_mut(player).ok_or(Error::NotSeated(player))?;
-        Ok(ViewerMut { world: self.own.world_mut(), state })
+        Ok(ViewerMut { world: self.own.world_mut(), state, fights: &mut self.fights })
     }
 
     /// Puts one of the [`players`](Self::players) out at the end of this tick, and tells it why. For any other,
@@ -100,7 +107,12 @@ impl Shard {
     pub fn send_to(&mut self, to: NetId, message: &[u8]) -> Result<()> {
         Error::check_limit("bytes in a message to an entity", message.len(), MAX_MESSAGE_SIZE)?;
         Error::check_limit("waiting messages to entities", self.outbox.len() + 1, MAX_WAITING)?;
-        self.outbox.push(EntityMessage { from: self.worker, to, hops: 0, bytes: message.to_vec() });
+        self.outbox.push(EntityMessage {
+            from: self.worker,
+            to,
+            hops: 0,
+            body: Body::Game(message.to_vec()),
+        });
         Ok(())
     }
 
@@ -117,6 +129,13 @@ impl Shard {
         self.world_mut().alight(passenger)?;
         self.boardings.insert(net_id, Boarding { carrier, ticks_left: BOARDING_TIME * self.tick_rate });
         Ok(())
+    }
+
+    /// Like [`World::set_fighting`](sightline::World::set_fighting), but the opponent may be on any worker. A fight that was
+    /// begun either way goes on across borders, until it is ended here or one of the two is despawned.
+    pub fn set_fighting(&mut self, entity: Entity, opponent: NetId, fighting: bool) -> Result<()> {
+        let net_id = self.world().net_id(entity)?;
+        self.fights.set(self.own.world_mut(), net_id, opponent, fighting)
     }
 
     /// Like [`World::emit_ability`](sightline::World::emit_ability), but the caster or the victim may be a ghost.
@@ -140,31 +159,33 @@ impl Shard {
         self.emit_border_event(&AbilityEvent::Hit(*hit), Some(deflector))
     }
 
-    /// Whether an entity or a ghost is in the scope of one of the [`players`](Self::players), and its audience
-    /// and its carriers' admit that player. Range, budgets and the authorization callback are not asked.
+    /// Whether one of the [`players`](Self::players) holds an entity, by its gateway's last word. What has been hidden
+    /// from it here since doesn't count.
     pub fn may_see(&self, player: PlayerId, entity: NetId) -> bool {
-        let Some(state) = self.players.get(player) else { return false };
-        let Some((world, entity)) = self.locate(entity) else { return false };
+        let Some((state, view)) = self.players.get(player).zip(self.players.view(player)) else {
+            return false;
+        };
         let party = self.pawn(player).and_then(|pawn| self.world().party(pawn).ok()).unwrap_or(0);
-        let clearance = state.settings.own.clearance;
-        world.scope(entity) == Ok(state.scope(self.world()))
-            && copy::audiences_admit(world, entity, player, state.pawn, clearance, party) == Ok(true)
+        let (scope, pawn, clearance) = (state.scope(self.world()), state.pawn, state.settings.own.clearance);
+        let access = self.locate(entity).and_then(|(world, entity)| ChainAccess::of(world, entity).ok());
+        let standing = Standing { player, scope, pawn, party, clearance };
+        access.is_none_or(|access| access.admits(&standing)) && view.holds(entity)
     }
 
     /// The pose in its scope at which a player's client drew an entity or a ghost, given the render time of one
     /// of its inputs. That must be within the last `rewind_history` seconds.
     ///
-    /// Where [`Server::rewind`](sightline::Server::rewind) asks that the viewer holds the entity, this asks that
-    /// it [may see](Self::may_see) it. The entity is taken to be sent at least on every second tick, as an engaged
-    /// one is by default.
+    /// As with [`Server::rewind`](sightline::Server::rewind), the entity may have been hidden or despawned since, and it is an
+    /// error if the client was not drawing a replica of it.
     pub fn rewind(&self, player: PlayerId, entity: NetId, time: ServerTime) -> Result<Pose> {
-        self.players.get(player).ok_or(Error::NotSeated(player))?;
-        let (world, present) = self.locate(entity).ok_or(sightline::Error::UnknownNetId(entity))?;
-        if !self.may_see(player, entity) {
-            return Err(Error::Hidden { player, entity });
-        }
-        let past = self.history.rewind(entity, time, self.world().tick())?;
-        Ok(past.unwrap_or(world.world_pose(present)?))
+        let view = self.players.view(player).ok_or(Error::NotSeated(player))?;
+        let drawn = self.history.rewind(view, entity, time, self.world().tick())?;
+        let is_known = self.history.contains(entity) || self.locate(entity).is_some();
+        drawn.ok_or(if is_known {
+            Error::Hidden { player, entity }
+        } else {
+            sightline::Error::UnknownNetId(entity).into()
+        })
     }
 }
 
@@ -187,6 +208,8 @@ impl Shard {
             border_events: Vec::new(),
             boardings: BTreeMap::new(),
             history: PoseLog::new(&config.engine),
+            fights: Fights::default(),
+            far_pawns: Vec::new(),
         })
     }
 
@@ -197,7 +220,7 @@ impl Shard {
 
     pub(crate) fn footprint(&self) -> usize {
         let entities = self.world().len() + self.ghosts().len() + self.mirror.len() + self.history.entities();
-        entities + self.players.len() + self.outbox.len() + self.boardings.len()
+        entities + self.players.len() + self.outbox.len() + self.boardings.len() + self.fights.len()
     }
 
     /// An entity or a ghost, and the world that it is in.
@@ -207,36 +230,84 @@ impl Shard {
 
     /// Updates the ghosts from another worker's frame. It fails as [`Mirror::apply`] does.
     pub(crate) fn apply_frame(&mut self, now: Duration, from: NodeId, frame: &Frame) -> Result<()> {
-        let outcome = self.mirror.apply(self.ghosts.world_mut(), now, from, frame);
+        let outcome = self.mirror.apply(self.ghosts.world_mut(), now, from, frame, |_, _, _| Ok(()));
         for (ghost, continuity) in frame.entries.iter().filter_map(|one| self.mirror.posed_by(from, one)) {
             self.history.note(frame.tick, self.ghosts.world(), ghost, continuity);
         }
         Ok(outcome?)
     }
 
-    /// Replaces a ghost with the entity that was restored from a handover, and resumes its fights and boarding.
-    pub(crate) fn adopt(&mut self, now: Duration, entity: Entity, packed: &PackedEntity) -> Result<()> {
-        let (net_id, world) = (packed.snapshot.net_id(), self.own.world_mut());
-        self.mirror.supersede(self.ghosts.world_mut(), now, net_id, self.worker, packed.feed.stamp);
-        self.boardings.extend(packed.boarding.map(|boarding| (net_id, boarding)));
-        for &opponent in &packed.opponents {
-            world.find(opponent).map_or(Ok(()), |opponent| world.set_fighting(entity, opponent, true))?;
+    /// Returns the player if this is the first news that its connection has dropped.
+    pub(crate) fn receive_uplink(&mut self, gateway: NodeId, uplink: Uplink) -> Option<PlayerId> {
+        self.players.receive(gateway, uplink, &mut self.history)
+    }
+
+    /// All that another worker needs to take an entity over.
+    pub(crate) fn pack(
+        &self,
+        entity: Entity,
+        feed: FeedState,
+        game_state: Option<Vec<u8>>,
+    ) -> Result<PackedEntity> {
+        let (world, snapshot) = (self.world(), Snapshot::of(self.world(), entity)?);
+        let here = world.opponents(entity)?.filter_map(|one| world.net_id(one).ok());
+        let opponents = here.chain(self.fights.opponents(snapshot.net_id())).collect();
+        let boarding = self.boardings.get(&snapshot.net_id()).copied();
+        Ok(PackedEntity { snapshot, feed, game_state, opponents, boarding })
+    }
+
+    /// Takes out entities that have been packed for `to`, carriers first. They are ghosts at once, so the game never
+    /// misses them.
+    pub(crate) fn give_up(&mut self, now: Duration, to: NodeId, entities: &[PackedEntity]) -> Result<()> {
+        let world = self.own.world_mut();
+        for packed in entities.iter().rev() {
+            world.find(packed.snapshot.net_id()).map_or(Ok(()), |entity| world.despawn(entity))?;
+        }
+        for PackedEntity { snapshot, feed: FeedState { stamp, teleports, .. }, opponents, .. } in entities {
+            self.boardings.remove(&snapshot.net_id());
+            self.fights.depart(world, snapshot.net_id(), opponents);
+            let (snapshot, stamp, teleports) = (snapshot.clone().without_secrets(), *stamp, *teleports);
+            let state = EntityState { stamp, teleports, is_pawn: false, is_reconsidered: false, snapshot };
+            // It fails only if another worker has an entity under one of these ids.
+            let _ = self.mirror.keep_ghost(self.ghosts.world_mut(), now, [self.worker, to], &state);
         }
         Ok(())
+    }
+
+    /// Replaces ghosts with the entities that have been put in the world, and resumes their fights and boardings.
+    pub(crate) fn adopt(&mut self, now: Duration, arrivals: &[PackedEntity]) -> Result<()> {
+        for PackedEntity { snapshot, feed, opponents, boarding, .. } in arrivals {
+            let net_id = snapshot.net_id();
+            self.mirror.supersede(self.ghosts.world_mut(), now, net_id, self.worker, feed.stamp);
+            self.boardings.extend(boarding.map(|boarding| (net_id, boarding)));
+            let has_come_along = |opponent| arrivals.iter().any(|other| other.snapshot.net_id() == opponent);
+            self.fights.arrive(self.own.world_mut(), net_id, opponents, has_come_along)?;
+        }
+        Ok(())
+    }
+
+    /// Ends the fights of the despawned, and gives `watch` each opponent that it needs the ghost of for that.
+    pub(crate) fn review_fights(&mut self, now: Duration, watch: impl FnMut(NetId)) {
+        self.fights.review(now, [self.own.world(), self.ghosts.world()], watch);
+    }
+
+    /// Where its players are.
+    pub(crate) fn pawns(&self) -> impl Iterator<Item = (Scope, [f64; 3])> {
+        self.players.iter().filter_map(|state| place(self.world(), state.pawn_in(self.world())?))
     }
 
     /// Returns the number of the tick that is to run, given the one that the clock shows.
     pub(crate) fn next_tick(&mut self, clock: u64) -> u64 {
         // A new worker catches up at once, so that its first step has the others' tick number.
-        if self.world().tick() == 0 && self.world().is_empty() {
-            self.own.tick(clock.saturating_sub(1));
+        if self.world().tick() == 0 && self.world().is_empty() && clock > 1 {
+            self.own.tick(clock - 1);
         }
         clock.max(self.world().tick() + 1)
     }
 
     /// Before the game's step, brings the ghosts up to date and boards those who have reached their carrier.
     pub(crate) fn prepare(&mut self, now: Duration, tick: u64, peers: &mut Peers) {
-        self.mirror.sweep(self.ghosts.world_mut(), now, peers);
+        self.mirror.sweep(self.ghosts.world_mut(), now, peers.is_settled(), peers);
         self.ghosts.tick(tick);
         let world = self.own.world_mut();
         self.boardings.retain(|&passenger, boarding| {
@@ -263,11 +334,9 @@ impl Shard {
 
     /// Ends the tick, and forgets its writes and events.
     pub(crate) fn commit(&mut self, tick: u64) {
-        let place =
-            |world: &World, pawn| Some((world.scope(pawn).ok()?, world.world_pose(pawn).ok()?.position));
-        let (world, ghosts) = (self.own.world(), self.ghosts.world());
-        let here = self.players.iter().filter_map(|state| place(world, state.pawn_in(world)?));
-        let pawns: Vec<_> = here.chain(self.mirror.pawns().filter_map(|pawn| place(ghosts, pawn))).collect();
+        let ghosts = self.ghosts.world();
+        let near = self.mirror.pawns().filter_map(|pawn| place(ghosts, pawn));
+        let pawns: Vec<_> = self.pawns().chain(near).chain(self.far_pawns.iter().copied()).collect();
         self.own.set_players(pawns);
         self.own.tick(tick);
         let world = self.own.world();
@@ -284,6 +353,10 @@ impl Shard {
         self.border_events.push((self.own.events_emitted(), RecordedEvent::ability(event, caster, victim)));
         Ok(())
     }
+}
+
+fn place(world: &World, entity: Entity) -> Option<(Scope, [f64; 3])> {
+    Some((world.scope(entity).ok()?, world.world_pose(entity).ok()?.position))
 }
 
 /// The entity and all that ride it, carriers first.

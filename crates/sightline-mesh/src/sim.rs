@@ -24,7 +24,22 @@ use crate::game::Game;
 use crate::gateway::Gateway;
 use crate::id::NodeId;
 use crate::message::Dismissal;
+use crate::shard::Shard;
 use crate::worker::Worker;
+
+/// What an entity costs a worker on each tick, unless the test says otherwise.
+const USUAL_COST: Duration = Duration::from_micros(5);
+
+type Pricing = dyn Fn(&Shard, Duration) -> Duration + Send + Sync;
+
+/// What a worker's tick counts as having cost.
+struct Cost(Box<Pricing>);
+
+impl std::fmt::Debug for Cost {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Cost")
+    }
+}
 
 /// Real workers, gateways and clients, stepped a tick at a time. Clients' own links are perfect.
 #[derive(Debug)]
@@ -40,6 +55,7 @@ pub struct Cluster<G> {
     /// Leases don't run down while the control plane is away.
     control_steps: u64,
     control_away_until: u64,
+    cost: Cost,
 }
 
 impl<G: Game> Cluster<G> {
@@ -57,6 +73,7 @@ impl<G: Game> Cluster<G> {
             steps: 0,
             control_steps: 0,
             control_away_until: 0,
+            cost: Cost(Box::new(|shard, _| USUAL_COST * shard.world().len() as u32)),
         })
     }
 
@@ -128,6 +145,12 @@ impl<G: Game> Cluster<G> {
         })
     }
 
+    /// Has a player's connection drop without a goodbye. It stays away until it is [connected](Self::connect) again.
+    pub fn drop_connection(&mut self, player: PlayerId) -> Result<()> {
+        let mut gateways = self.machines.values_mut().filter_map(Machine::gateway);
+        gateways.try_for_each(|(gateway, clients)| clients.disconnect(gateway, player))
+    }
+
     /// A player's client, unless it has been dismissed or its gateway has gone.
     pub fn client(&mut self, player: PlayerId) -> Option<&mut Client> {
         let mut gateways = self.machines.values_mut().filter_map(Machine::gateway);
@@ -140,6 +163,18 @@ impl<G: Game> Cluster<G> {
     /// The players who have been dismissed since the last call.
     pub fn dismissals(&mut self) -> Vec<(PlayerId, Dismissal)> {
         std::mem::take(&mut self.dismissals)
+    }
+
+    /// The players whose clients have been reset and connected again since the last call, because reliable events were lost.
+    pub fn resynchronised(&mut self) -> Vec<PlayerId> {
+        let gateways = self.machines.values_mut().filter_map(Machine::gateway);
+        gateways.flat_map(|(_, clients)| std::mem::take(&mut clients.resynchronised)).collect()
+    }
+
+    /// Says what a worker's tick costs in virtual time, given its shard and the CPU time that the tick really took. Work is
+    /// placed by that. The default is 5 µs for each entity. With the real time, runs of a seed differ.
+    pub fn set_cost(&mut self, cost: impl Fn(&Shard, Duration) -> Duration + Send + Sync + 'static) {
+        self.cost = Cost(Box::new(cost));
     }
 
     /// Delays what passes between two nodes by a changing number of ticks in this range, whatever it is.
@@ -173,12 +208,17 @@ impl<G: Game> Cluster<G> {
         self.machines.remove(&id);
     }
 
-    /// Stops a node for some ticks. If its lease runs out meanwhile, it exits after one more tick.
+    /// Stops a node for some ticks. If it is put out meanwhile, it exits after one more tick.
     pub fn pause(&mut self, id: NodeId, ticks: u64) {
         self.machines.entry(id).and_modify(|machine| machine.paused_until = self.steps + ticks + 1);
     }
 
-    /// Takes the control plane away for some ticks.
+    /// Cuts a node off from the control plane for some ticks, in which its lease runs down.
+    pub fn isolate(&mut self, id: NodeId, ticks: u64) {
+        self.machines.entry(id).and_modify(|machine| machine.isolated_until = self.steps + ticks + 1);
+    }
+
+    /// Takes the control plane away for some ticks, in which no lease runs down.
     pub fn suspend_control(&mut self, ticks: u64) {
         self.control_away_until = self.steps + ticks + 1;
     }
@@ -229,7 +269,14 @@ impl<G: Game> Cluster<G> {
         let mut control = self.control.connection();
         let id = control.join(self.time_of(self.control_steps), member)?;
         let (program, usage) = (load(id)?, Usage::default());
-        let machine = Machine { program, control, paused_until: 0, exits_when_drained: false, usage };
+        let machine = Machine {
+            program,
+            control,
+            paused_until: 0,
+            isolated_until: 0,
+            exits_when_drained: false,
+            usage,
+        };
         self.machines.insert(id, machine);
         Ok(id)
     }
@@ -255,8 +302,11 @@ impl<G: Game> Cluster<G> {
 
     /// One node's tick. Says whether the node goes on.
     fn run(&mut self, id: NodeId, machine: &mut Machine<G>) -> Result<bool> {
-        let (now, has_control, started) =
-            (self.now(), self.steps >= self.control_away_until, ThreadTime::now());
+        let (now, has_control, started) = (
+            self.now(),
+            self.steps >= self.control_away_until.max(machine.isolated_until),
+            ThreadTime::now(),
+        );
         for (from, message) in self.network.arrivals(self.steps, id) {
             machine.usage.received += message.len() as u64;
             match machine.node().receive(now, from, &message) {
@@ -264,15 +314,28 @@ impl<G: Game> Cluster<G> {
                 Err(error) => return Err(error),
             }
         }
-        let mut goes_on = true;
+        let (mut goes_on, mut requests, mut clients_time) = (true, Vec::new(), Duration::ZERO);
         match &mut machine.program {
             Program::Worker(worker) => {
-                let requests = worker.tick(now)?.into_iter().filter(|_| has_control);
-                requests.for_each(|request| machine.control.request(request));
+                requests = worker.tick(now)?;
+                worker.note_cost(now, self.cost.0(worker.shard(), started.elapsed()));
                 goes_on = !(machine.exits_when_drained && has_control && worker.is_drained());
             }
-            Program::Gateway(gateway, clients) => clients.serve(now, gateway, &mut self.dismissals)?,
+            Program::Gateway(gateway, clients) => {
+                let mut time = gateway.play(now);
+                loop {
+                    requests.extend(clients.serve(now, time, gateway, &mut self.dismissals)?);
+                    let served = started.elapsed();
+                    time.map_or(Ok(()), |_| clients.deliver(now, gateway))?;
+                    clients_time += started.elapsed() - served;
+                    time = time.and_then(|_| gateway.play(now));
+                    if time.is_none() {
+                        break;
+                    }
+                }
+            }
         }
+        requests.into_iter().filter(|_| has_control).for_each(|request| machine.control.request(request));
         for (to, message) in machine.node().transmit() {
             machine.usage.sent += message.len() as u64;
             self.network.send(self.steps, id, to, message);
@@ -281,8 +344,8 @@ impl<G: Game> Cluster<G> {
         if has_control && let Some(assignment) = machine.control.poll(self.time_of(self.control_steps)) {
             machine.node().assign(assignment)?;
         }
-        machine.usage.busy += started.elapsed();
-        machine.gateway().map_or(Ok(()), |(gateway, clients)| clients.deliver(now, gateway))?;
+        machine.usage.busy += started.elapsed() - clients_time;
+        machine.gateway().into_iter().for_each(|(_, clients)| clients.answer(now));
         Ok(goes_on)
     }
 }

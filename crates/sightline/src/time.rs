@@ -3,7 +3,9 @@
 use std::ops::{Add, Sub};
 
 /// The number of a tick. Spans of ticks are plain numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) struct Tick(pub(crate) u64);
 
 impl Tick {

@@ -30,7 +30,7 @@ use self::dirty::Dirty;
 pub(crate) use self::dirty::Writes;
 use self::entities::Entities;
 pub use self::events::To;
-pub(crate) use self::events::{Address, AudienceCheck, Emitted, Events};
+pub(crate) use self::events::{Address, Emitted, Events};
 use self::grid::LayerKey;
 pub use self::grid::ScannedRegions;
 pub(crate) use self::grid::{Layer, Probe};
@@ -560,7 +560,7 @@ impl World {
         self.states.commit(tick, &self.dirty);
         self.transforms.commit(tick, &self.entities, &mut self.dirty);
         self.properties.commit();
-        self.events.commit(&self.properties);
+        self.events.commit();
         self.players.invalidate();
 
         let (mut space, mut urgent) = (std::mem::take(&mut self.space), std::mem::take(&mut self.urgent));

@@ -13,7 +13,7 @@ use etcd_client::{Certificate, Client, ConnectOptions, Identity, TlsOptions};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::timeout;
 
-use self::keys::Keys;
+use self::keys::{Keys, Stored};
 use self::store::{Registration, Store};
 use self::tasks::{MAX_REQUESTS, follow, renew, submit};
 use super::{ControlPlane, Request};
@@ -83,7 +83,7 @@ impl fmt::Debug for EtcdOptions {
 
 struct Joined {
     registration: Registration,
-    latest: watch::Receiver<Assignment>,
+    latest: watch::Receiver<Stored>,
     requests: mpsc::Sender<Request>,
     polled: Arc<Notify>,
 }
@@ -126,7 +126,7 @@ impl Etcd {
 
     /// Reads how the mesh stands, without joining it.
     pub fn assignment(&mut self) -> Result<Assignment> {
-        call(&self.reactor, &self.options, self.store().read())
+        call(&self.reactor, &self.options, self.store().read()).map(|stored| stored.assignment)
     }
 
     fn store(&self) -> Store {
@@ -140,10 +140,17 @@ impl ControlPlane for Etcd {
         let registration = call(&self.reactor, &self.options, self.store().join(member, time))??;
         let (id, handle, polled) = (registration.id, &self.reactor.handle, Arc::new(Notify::new()));
         let ((publish, latest), (requests, queue)) =
-            (watch::channel(Assignment::default()), mpsc::channel(MAX_REQUESTS));
+            (watch::channel(Stored::default()), mpsc::channel(MAX_REQUESTS));
         handle.spawn(follow(self.store.subscribe(), publish));
-        handle.spawn(renew(self.store.clone(), self.options.clone(), registration.lease, polled.clone()));
-        handle.spawn(submit(self.store.subscribe(), registration.clone(), queue, latest.clone()));
+        let (note_lapse, lapsed_at) = watch::channel(None);
+        handle.spawn(renew(
+            self.store.clone(),
+            self.options.clone(),
+            registration.clone(),
+            polled.clone(),
+            note_lapse,
+        ));
+        handle.spawn(submit(self.store.subscribe(), registration.clone(), queue, latest.clone(), lapsed_at));
         self.joined = Some(Joined { registration, latest, requests, polled });
         Ok(id)
     }
@@ -151,17 +158,19 @@ impl ControlPlane for Etcd {
     fn poll(&mut self, _: Duration) -> Option<Assignment> {
         let joined = self.joined.as_mut()?;
         joined.polled.notify_one();
-        joined.latest.has_changed().ok()?.then(|| joined.latest.borrow_and_update().clone())
+        joined.latest.has_changed().ok()?.then(|| joined.latest.borrow_and_update().assignment.clone())
     }
 
     fn request(&mut self, request: Request) {
-        self.joined.iter().for_each(|joined| _ = joined.requests.try_send(request));
+        if let Some(joined) = &self.joined {
+            let _ = joined.requests.try_send(request);
+        }
     }
 
     fn leave(&mut self) {
         if let Some(Joined { registration, .. }) = self.joined.take() {
             // If this fails, the lease runs out instead.
-            let _ = call(&self.reactor, &self.options, self.store().client.lease_revoke(registration.lease));
+            let _ = call(&self.reactor, &self.options, self.store().leave(&registration));
         }
     }
 }

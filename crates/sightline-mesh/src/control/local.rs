@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::{ControlPlane, Request};
+use super::{ControlPlane, REJOIN_TIME, Request};
 use crate::assignment::{Assignment, Member};
 use crate::error::Result;
 use crate::id::NodeId;
@@ -20,6 +20,26 @@ impl Store {
         self.renewed_at.remove(&node);
         self.assignment.revision += u64::from(self.assignment.members.remove(&node).is_some());
     }
+
+    fn set_lapsed(&mut self, node: NodeId, lapsed: bool) {
+        let member = self.assignment.members.get_mut(&node);
+        self.assignment.revision +=
+            u64::from(member.is_some_and(|it| std::mem::replace(&mut it.lapsed, lapsed) != lapsed));
+    }
+
+    /// Gives a member whose lease has run out another, if it still fits. Says whether it has.
+    fn rejoin(&mut self, node: NodeId) -> bool {
+        let Some(member) = self.assignment.members.get(&node).filter(|member| member.lapsed) else {
+            return false;
+        };
+        let fits = self.assignment.admit(member).is_ok();
+        if fits {
+            self.set_lapsed(node, false)
+        } else {
+            self.remove(node)
+        }
+        fits
+    }
 }
 
 /// A control plane in memory, which needs no set-up. Give each node a [`connection`](Self::connection).
@@ -29,12 +49,16 @@ pub struct LocalControl {
     lease: Duration,
     node: NodeId,
     seen: u64,
+    /// Until when it puts nobody out, and whether that was yet to come at the last poll.
+    patient_until: Duration,
+    is_patient: bool,
 }
 
 impl LocalControl {
-    /// An empty mesh, whose members are dropped when they have not polled for `lease`.
+    /// An empty mesh, whose members lose their leases when they have not polled for `lease`.
     pub fn new(lease: Duration) -> Self {
-        Self { store: Arc::default(), lease, node: NodeId::default(), seen: 0 }
+        let (store, node, seen, patient_until, is_patient) = Default::default();
+        Self { store, lease, node, seen, patient_until, is_patient }
     }
 
     /// Another connection to the same mesh.
@@ -69,30 +93,43 @@ impl ControlPlane for LocalControl {
 
     fn poll(&mut self, now: Duration) -> Option<Assignment> {
         let mut store = self.store();
-        while let Some((&lapsed, _)) = store.renewed_at.iter().find(|&(_, &at)| at + self.lease < now) {
-            store.remove(lapsed);
+        let lapsed = Vec::from_iter(store.renewed_at.extract_if(.., |_, at| *at + self.lease < now));
+        lapsed.into_iter().for_each(|(node, _)| store.set_lapsed(node, true));
+        let has_rejoined = store.rejoin(self.node);
+        if store.assignment.members.contains_key(&self.node) {
+            store.renewed_at.insert(self.node, now);
         }
-        store.renewed_at.entry(self.node).and_modify(|at| *at = now);
         let news = (store.assignment.revision != self.seen).then(|| store.assignment.clone());
         drop(store);
+        if has_rejoined {
+            self.patient_until = now + REJOIN_TIME;
+        }
+        self.is_patient = now < self.patient_until;
         news.inspect(|assignment| self.seen = assignment.revision)
     }
 
     fn request(&mut self, request: Request) {
-        let assignment = &mut self.store().assignment;
-        if let Request::Place { to: Some(tenure), .. } = request
-            && !assignment.willing_workers().any(|worker| worker == tenure.owner)
-        {
-            return;
-        }
-        let Some(member) = assignment.members.get_mut(&self.node) else { return };
+        let mut store = self.store();
+        let mesh = &mut store.assignment;
+        let Some(member) = mesh.members.get_mut(&self.node).filter(|member| !member.lapsed) else { return };
         match request {
             Request::Drain => member.draining = true,
-            Request::Place { zone, from, .. } if assignment.zones.get(&zone) != from.as_ref() => return,
-            Request::Place { zone, to: Some(tenure), .. } => drop(assignment.zones.insert(zone, tenure)),
-            Request::Place { zone, to: None, .. } => drop(assignment.zones.remove(&zone)),
+            Request::Advertise(public, pin) => (member.public, member.pin) = (public, pin),
+            Request::Evict(node)
+                if !self.is_patient && mesh.members.get(&node).is_some_and(|it| it.lapsed) =>
+            {
+                return store.remove(node);
+            }
+            Request::Place { zone, from, to } if mesh.zones.get(&zone) == from.as_ref() => {
+                let mut newcomers = to.iter().flat_map(|deed| mesh.newcomers(zone, deed));
+                if !newcomers.all(|owner| mesh.willing_workers().any(|worker| worker == owner)) {
+                    return;
+                }
+                mesh.set_zone(zone, to);
+            }
+            Request::Evict(_) | Request::Place { .. } => return,
         }
-        assignment.revision += 1;
+        mesh.revision += 1;
     }
 
     fn leave(&mut self) {

@@ -3,8 +3,8 @@
 use sightline::{ClientMessage, ServerTime, ViewerMut};
 
 use super::timeline::Timeline;
-use crate::message::{RawInput, Receipt, SessionId, Uplink};
-use crate::window::SendWindow;
+use crate::message::{RawInput, Receipt};
+use crate::window::{Batch, SendWindow};
 
 #[derive(Debug, Default)]
 pub(super) struct Inputs {
@@ -13,7 +13,7 @@ pub(super) struct Inputs {
     /// The numbers of the newest input taken from the viewer, and of the newest that the game is done with.
     forwarded: u64,
     applied: u64,
-    /// When the player died with its worker. Inputs made before the client saw that were for the dead pawn.
+    /// When the player was lost with its worker. Inputs made before the client saw that were for the dead pawn.
     void_until: Option<ServerTime>,
 }
 
@@ -40,14 +40,13 @@ impl Inputs {
     }
 
     /// What the player's worker has not been sent.
-    pub(super) fn uplink(
+    pub(super) fn unsent(
         &mut self,
-        session: SessionId,
-        viewer: &mut ViewerMut<'_>,
+        mut viewer: Option<ViewerMut<'_>>,
         timeline: &Timeline,
-    ) -> Option<Uplink> {
+    ) -> (Batch<RawInput>, Batch<ClientMessage>) {
         let inputs = self.inputs.send(|| {
-            while let Some(input) = viewer.next_input() {
+            while let Some(input) = viewer.as_mut()?.next_input() {
                 self.forwarded = input.number();
                 self.void_until.take_if(|until| input.render_time() > *until);
                 if self.void_until.is_none() {
@@ -58,8 +57,8 @@ impl Inputs {
             }
             None
         });
-        let messages = self.messages.send(|| viewer.next_message());
-        viewer.set_applied_input(self.applied);
-        (!inputs.is_empty() || !messages.is_empty()).then_some(Uplink { session, inputs, messages })
+        let messages = self.messages.send(|| viewer.as_mut()?.next_message());
+        viewer.iter_mut().for_each(|viewer| viewer.set_applied_input(self.applied));
+        (inputs, messages)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::id::{NodeId, Role};
-use crate::message::{Mail, SessionId};
+use crate::message::{Login, Mail, SessionId};
 use crate::peers::Peers;
 
 /// How long a newcomer waits for a silent worker, before it tries an unverified join.
@@ -30,6 +30,7 @@ pub(super) struct Search {
     /// When to stop waiting for silent workers. Only a newcomer's search may end without every answer.
     deadline: Option<Duration>,
     claims: BTreeMap<NodeId, Claim>,
+    is_stale: bool,
 }
 
 /// The player was not found, and is to join on this worker.
@@ -41,20 +42,35 @@ pub(super) struct JoinTarget {
 
 impl Search {
     pub(super) fn new(now: Duration, is_newcomer: bool) -> Self {
-        Self { deadline: is_newcomer.then_some(now + SILENCE_TIMEOUT), claims: BTreeMap::new() }
+        Self {
+            deadline: is_newcomer.then_some(now + SILENCE_TIMEOUT),
+            claims: BTreeMap::new(),
+            is_stale: false,
+        }
+    }
+
+    /// Has every worker asked again, since any may yet restore the player.
+    pub(super) fn start_over(&mut self) {
+        self.is_stale = true;
     }
 
     /// Sends the claims that are due.
-    pub(super) fn advance(&mut self, now: Duration, id: SessionId, peers: &mut Peers) -> Option<JoinTarget> {
+    pub(super) fn advance(
+        &mut self,
+        now: Duration,
+        id: SessionId,
+        login: &Login,
+        peers: &mut Peers,
+    ) -> Option<JoinTarget> {
         let assignment = peers.assignment();
         // A worker that has left may have handed the player to one that had answered already.
         let gone = self.claims.extract_if(.., |&worker, _| assignment.is_gone(worker)).count();
-        if gone > 0 || self.claims.is_empty() {
+        if std::mem::take(&mut self.is_stale) || gone > 0 || self.claims.is_empty() {
             assignment.nodes(Role::Worker).for_each(|to| self.claims.entry(to).or_default().is_unsent = true);
         }
         for (&worker, claim) in &mut self.claims {
             if claim.is_unsent && peers.is_linked(worker) {
-                peers.post(worker, Mail::Claim(id));
+                peers.post(worker, Mail::Claim(id, login.clone()));
                 (claim.is_unsent, claim.unanswered) = (false, claim.unanswered + 1);
             }
         }

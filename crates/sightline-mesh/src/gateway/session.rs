@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use sightline::{PlayerId, Server, World};
-use sightline_net::Account;
 
 use super::inputs::Inputs;
 use super::search::{JoinTarget, Search};
 use super::timeline::Timeline;
 use super::viewer::Viewer;
 use crate::id::NodeId;
-use crate::message::{Mail, PlayerUpdate, SessionId, Uplink, ViewerSetup};
+use crate::message::{Login, Mail, PlayerUpdate, SessionId, Uplink, ViewerSetup};
 use crate::peers::{MailId, Peers};
 
 /// Where the player is.
@@ -21,9 +20,9 @@ enum Location {
     Searching(Search),
     /// No worker has it, and this one has been asked to let it in.
     Joining(NodeId),
-    /// It is being handed over. `from` is cleared once that worker has gone and `to` has been asked.
+    /// It is being handed over.
     Moving {
-        from: Option<NodeId>,
+        from: NodeId,
         to: NodeId,
         epoch: u64,
     },
@@ -31,19 +30,18 @@ enum Location {
         worker: NodeId,
         epoch: u64,
     },
-    /// It has died with a worker.
-    Lost,
 }
 
 #[derive(Debug)]
 pub(super) struct Session {
     id: SessionId,
-    name: String,
-    account: Option<Account>,
+    login: Login,
     location: Location,
     /// Whether this gateway knows of no earlier session that a worker may have.
     is_newcomer: bool,
     is_admitted: bool,
+    /// Whether its present worker has been told that its connection has dropped.
+    is_reported_away: bool,
     /// Earlier sessions that workers still report. Each is ended, unless this one takes its player over.
     superseded: Vec<(NodeId, SessionId)>,
     pub(super) setup: ViewerSetup,
@@ -52,20 +50,14 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn new(
-        player: PlayerId,
-        number: u64,
-        name: &str,
-        account: Option<Account>,
-        is_newcomer: bool,
-    ) -> Self {
+    pub(super) fn new(player: PlayerId, number: u64, login: Login, is_newcomer: bool) -> Self {
         Self {
             id: SessionId { player, number, login: None },
-            name: name.to_owned(),
-            account,
+            login,
             location: Location::Unknown,
             is_newcomer,
             is_admitted: false,
+            is_reported_away: false,
             superseded: Vec::new(),
             setup: ViewerSetup::default(),
             viewer: None,
@@ -102,45 +94,68 @@ impl Session {
         Some(peers.post(self.addressee()?, Mail::Leave(self.id)))
     }
 
-    pub(super) fn uplink(&mut self, server: &mut Server, timeline: &Timeline) -> Option<Uplink> {
-        self.inputs.uplink(self.id, &mut server.viewer_mut(self.viewer.as_ref()?.id).ok()?, timeline)
+    /// What its worker has not been sent. Views are left out while that has no link, and then sent whole.
+    pub(super) fn uplink(
+        &mut self,
+        server: &mut Server,
+        timeline: &Timeline,
+        is_linked: bool,
+    ) -> Option<Uplink> {
+        let (viewer, has_arrived) = (self.viewer.as_mut()?, matches!(self.location, Location::On { .. }));
+        let mut view = (has_arrived && is_linked).then(|| viewer.report(server)).flatten();
+        view.iter_mut().for_each(|view| view.shift(timeline.ahead_at(server.world().tick())));
+        // The transport removes the viewer of a player whose connection has dropped.
+        let current = server.viewer_mut(viewer.id).ok();
+        let is_away =
+            current.is_none() && has_arrived && !std::mem::replace(&mut self.is_reported_away, true);
+        let (inputs, messages) = self.inputs.unsent(current, timeline);
+        let has_news = is_away || view.is_some() || !inputs.is_empty() || !messages.is_empty();
+        has_news.then_some(Uplink { session: self.id, inputs, messages, view, is_away })
     }
 
-    /// Moves the search for its worker along, and starts one if that worker has gone.
-    pub(super) fn find_worker(&mut self, now: Duration, tick: u64, peers: &mut Peers, next_number: &mut u64) {
+    /// Moves the search for its worker along. While the mesh is not settled, the player may yet be restored anywhere.
+    pub(super) fn find_worker(
+        &mut self,
+        now: Duration,
+        tick: u64,
+        is_settled: bool,
+        peers: &mut Peers,
+        next_number: &mut u64,
+    ) {
         self.id.login.get_or_insert(now);
         let mut renumber = |id: &mut SessionId| id.number = std::mem::replace(next_number, *next_number + 1);
-        if self.addressee().is_some_and(|worker| peers.assignment().is_gone(worker)) {
-            self.location = Location::Lost;
+        let sender = if let Location::Moving { from, .. } = self.location { Some(from) } else { None };
+        if is_settled
+            && [self.addressee(), sender].into_iter().flatten().any(|it| peers.assignment().is_gone(it))
+        {
+            self.inputs.discard(tick);
+            renumber(&mut self.id);
+            (self.location, self.is_newcomer) = (Location::Unknown, false);
         }
         match self.location {
             Location::Unknown => self.location = Location::Searching(Search::new(now, self.is_newcomer)),
-            Location::Lost => {
-                self.inputs.discard(tick);
-                renumber(&mut self.id);
-                (self.location, self.is_newcomer) = (Location::Searching(Search::new(now, false)), false);
-            }
-            Location::Moving { from: Some(from), to, epoch } if peers.assignment().is_gone(from) => {
-                peers.post(to, Mail::Expect { session: self.id, epoch });
-                self.location = Location::Moving { from: None, to, epoch };
-            }
             Location::On { .. } => self.end_superseded(peers),
             _ => {}
         }
-        if let Location::Searching(search) = &mut self.location
-            && let Some(JoinTarget { worker, is_unverified }) = search.advance(now, self.id, peers)
+        let Location::Searching(search) = &mut self.location else { return };
+        if !is_settled {
+            search.start_over();
+        } else if let Some(JoinTarget { worker, is_unverified }) =
+            search.advance(now, self.id, &self.login, peers)
         {
             // A silent worker's late answer to the claim must not pass for an answer to the join.
             if is_unverified {
                 renumber(&mut self.id);
             }
-            let account = self.account.as_ref().map(|it| (it.subject().into(), it.claims().into()));
-            peers.post(
-                worker,
-                Mail::Join { session: self.id, name: self.name.clone(), account, is_unverified },
-            );
+            peers.post(worker, Mail::Join { session: self.id, login: self.login.clone(), is_unverified });
             self.location = Location::Joining(worker);
         }
+    }
+
+    /// Whether an update changes what its viewer may see.
+    pub(super) fn is_concerned_by(&self, update: &PlayerUpdate) -> bool {
+        let sight = |it: &ViewerSetup| (it.pawn, it.settings.own.scope, it.settings.own.clearance);
+        matches!(update, PlayerUpdate::Here { setup, .. } if sight(setup) != sight(&self.setup))
     }
 
     pub(super) fn handle_not_here(&mut self, from: NodeId, hint: Option<NodeId>, peers: &Peers) {
@@ -151,17 +166,11 @@ impl Session {
         }
     }
 
-    pub(super) fn handle_never_arrived(&mut self, at: u64) {
-        if matches!(self.location, Location::Moving { epoch, .. } if epoch == at) {
-            self.location = Location::Lost;
-        }
-    }
-
     /// Workers' frames overtake each other, so an update counts only if it is the newest so far.
     pub(super) fn handle_update(&mut self, from: NodeId, update: PlayerUpdate) {
         let (location, setup) = match update {
             PlayerUpdate::Here { epoch, setup } => (Location::On { worker: from, epoch }, Some(*setup)),
-            PlayerUpdate::Moving { epoch, to } => (Location::Moving { from: Some(from), to, epoch }, None),
+            PlayerUpdate::Moving { epoch, to } => (Location::Moving { from, to, epoch }, None),
             PlayerUpdate::Receipt(receipt) => return self.inputs.confirm(receipt),
         };
         if let Some(setup) = setup.filter(|_| location.version() >= self.location.version()) {
@@ -170,7 +179,8 @@ impl Session {
         if location.version() > self.location.version() {
             // Inputs that are sent ahead of a handover may overtake it, so they go again when it has arrived.
             self.inputs.resend_all();
-            self.location = location;
+            self.viewer.iter_mut().for_each(Viewer::report_anew);
+            (self.location, self.is_reported_away) = (location, false);
         }
     }
 

@@ -1,4 +1,4 @@
-//! Which of a worker's ticks a gateway showed in each of its own.
+//! Which of the workers' ticks a gateway showed in each of its own.
 
 use std::collections::VecDeque;
 
@@ -6,36 +6,25 @@ use sightline::ServerTime;
 
 const MAX_SHIFTS: usize = 64;
 
-/// Workers number their ticks by the clock. A gateway counts its own, and shows each frame when it has come.
-/// So the time that a client says it drew has to be put into the worker's terms.
+/// The two have the same numbers, until the gateway falls so far behind that it has to skip some of the workers'. From then
+/// on, the time that a client says it drew has to be put into the workers' terms.
 #[derive(Debug, Default)]
 pub(super) struct Timeline {
-    /// The tick of the newest frame that has yet to be shown.
-    arrived: Option<u64>,
-    /// How many ticks late the last frame was. A worker sends none when nothing has changed.
-    delay: f64,
     /// Oldest first.
     shifts: VecDeque<Shift>,
 }
 
-/// From one of the gateway's ticks on, the worker's tick on show was so many ahead.
+/// From one of the gateway's ticks on, the workers' tick on show was so many ahead.
 #[derive(Debug)]
 struct Shift {
     from: u64,
-    ahead: f64,
+    ahead: u64,
 }
 
 impl Timeline {
-    pub(super) fn note_frame(&mut self, tick: u64) {
-        self.arrived = Some(tick);
-    }
-
-    /// The gateway is about to run its tick number `own`, at the time of the workers' tick number `clock`.
-    pub(super) fn advance(&mut self, own: u64, clock: u64) {
-        if let Some(frame) = self.arrived.take() {
-            self.delay = clock as f64 - frame as f64;
-        }
-        let ahead = clock as f64 - self.delay - own as f64;
+    /// The gateway is about to run its tick number `own`, and to show the workers' tick number `shown` in it.
+    pub(super) fn advance(&mut self, own: u64, shown: u64) {
+        let ahead = shown.saturating_sub(own);
         if self.shifts.back().is_none_or(|last| last.ahead != ahead) {
             if self.shifts.len() == MAX_SHIFTS {
                 self.shifts.pop_front();
@@ -44,9 +33,12 @@ impl Timeline {
         }
     }
 
+    pub(super) fn ahead_at(&self, own: u64) -> u64 {
+        let begun = self.shifts.partition_point(|shift| shift.from <= own);
+        self.shifts.get(begun.saturating_sub(1)).map_or(0, |shift| shift.ahead)
+    }
+
     pub(super) fn on_worker(&self, time: ServerTime) -> ServerTime {
-        let begun = self.shifts.partition_point(|shift| shift.from as f64 <= time.ticks());
-        let ahead = self.shifts.get(begun.saturating_sub(1)).map_or(0.0, |shift| shift.ahead);
-        ServerTime::from_ticks(time.ticks() + ahead)
+        ServerTime::from_ticks(time.ticks() + self.ahead_at(time.ticks() as u64) as f64)
     }
 }

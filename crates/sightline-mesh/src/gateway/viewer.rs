@@ -1,7 +1,9 @@
 //! A player's viewer: setting it up as the game says, and subscribing to what it looks at.
 
-use sightline::{Entity, IntervalCap, PlayerId, Result, Scope, Server, ViewerId, ViewerRef, World};
+use sightline::copy::{Standing, ViewChanges};
+use sightline::{Entity, IntervalCap, NetId, PlayerId, Result, Scope, Server, ViewerId, ViewerRef, World};
 
+use super::hearing::Standings;
 use crate::config::MeshConfig;
 use crate::message::{PlayerSettings, ViewerSetup};
 use crate::mirror::Mirror;
@@ -32,6 +34,9 @@ pub(super) struct Viewer {
     settings: PlayerSettings,
     handles: Handles,
     subscribed: Option<(Scope, Vec<Coverage>)>,
+    pub(super) standings: Standings,
+    /// The tick as of which the player's worker knows what it holds.
+    reported: Option<u64>,
 }
 
 impl Viewer {
@@ -43,7 +48,8 @@ impl Viewer {
         viewer.set_player(Some(player));
         viewer.set_pawn(None)?;
         viewer.set_scope(scope.unwrap_or(Scope::PUBLIC));
-        Ok(Self { id, settings: PlayerSettings::default(), handles: Handles::default(), subscribed: None })
+        let (settings, handles, subscribed, standings, reported) = Default::default();
+        Ok(Self { id, settings, handles, subscribed, standings, reported })
     }
 
     pub(super) fn apply(&mut self, setup: &ViewerSetup, mirror: &Mirror, server: &mut Server) -> Result<()> {
@@ -68,6 +74,35 @@ impl Viewer {
         // Another player's viewer may have ended a fight that this one still has.
         self.handles.set_fighting(server.world_mut(), true);
         Ok(())
+    }
+
+    /// Notes what it may see from the workers' `tick` on.
+    pub(super) fn note_standing(
+        &mut self,
+        tick: u64,
+        player: PlayerId,
+        pawn: Option<NetId>,
+        server: &Server,
+    ) {
+        let Ok(viewer) = server.viewer(self.id) else { return };
+        let party = viewer.pawn().and_then(|pawn| server.world().party(pawn).ok()).unwrap_or(0);
+        self.standings.note(
+            tick,
+            Standing { player, scope: viewer.scope(), pawn, party, clearance: viewer.clearance() },
+        );
+    }
+
+    /// What its worker doesn't know yet of what it holds.
+    pub(super) fn report(&mut self, server: &Server) -> Option<ViewChanges> {
+        let (viewer, tick) = (server.viewer(self.id).ok()?, server.world().tick());
+        let before = self.reported.replace(tick);
+        let is_whole = before.is_none_or(|before| before + 1 != tick);
+        (before != Some(tick)).then(|| viewer.view_changes(is_whole)).filter(|changes| !changes.is_empty())
+    }
+
+    /// The player has come to a worker that knows nothing of its view.
+    pub(super) fn report_anew(&mut self) {
+        self.reported = None;
     }
 
     /// Fights are set on the world, so they would outlast the viewer.

@@ -16,7 +16,7 @@ use crate::worker::Worker;
 /// How long a worker tries to hand everything over before it gives up.
 const DRAIN_TIME: Duration = Duration::from_secs(25);
 
-/// Runs a [`Worker`] in real time, over QUIC. Dropping it leaves the mesh at once, without a drain.
+/// Runs a [`Worker`] in real time, over QUIC. Dropping it leaves the mesh at once, and others restore it from its checkpoint.
 #[derive(Debug)]
 pub struct WorkerHost<G> {
     worker: Worker<G>,
@@ -56,7 +56,9 @@ impl<G: Game> WorkerHost<G> {
         self.membership.receive(now, &mut self.worker)?;
         self.worker.tick(now)?.into_iter().for_each(|request| self.membership.control.request(request));
         self.membership.send(&mut self.worker);
-        Ok(self.membership.clock.now() - now)
+        let cost = self.membership.clock.now() - now;
+        self.worker.note_cost(now, cost);
+        Ok(cost)
     }
 
     /// Ticks until `stop` is set, as by a handler for SIGTERM, and then [drains](Self::drain).
@@ -67,8 +69,8 @@ impl<G: Game> WorkerHost<G> {
         self.drain()
     }
 
-    /// Hands everything to other workers and leaves. It gives up after 25 s, which is an error if it
-    /// still has entities.
+    /// Hands everything to other workers and leaves. If there are none, the game [saves](Game::save) instead. It does so too
+    /// when they have not taken everything after 25 s, and that is an error.
     pub fn drain(mut self) -> Result<()> {
         let start = Instant::now();
         self.worker.drain();
@@ -81,7 +83,7 @@ impl<G: Game> WorkerHost<G> {
         // With nothing left, it has only been waiting for a node that doesn't answer.
         match self.worker.entities_at_stake() {
             0 => Ok(()),
-            count => Err(Error::Undrained(count)),
+            count => self.worker.save(self.membership.clock.now()).and(Err(Error::Undrained(count))),
         }
     }
 }

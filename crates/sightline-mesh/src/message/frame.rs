@@ -9,6 +9,8 @@ use crate::id::NodeId;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Frame {
+    /// That of its postmark.
+    #[serde(skip)]
     pub(crate) tick: u64,
     /// Whether it has all that the subscriber holds from this worker, and not only the changes.
     pub(crate) is_full: bool,
@@ -44,17 +46,38 @@ pub(crate) enum Entry {
     HandedOver(NetId, Stamp, Forward),
     /// Answers a query: the sender neither has the entity nor knows where it went.
     Unknown(NetId),
-    /// With who could see its living subjects then, since the subscriber may have newer state from another worker.
-    Event(RecordedEvent<EntityKey>, Vec<(NetId, ChainAccess)>),
+    Event(Box<LoggedEvent>),
+    /// One for a scope, from before the subscriber had asked for those.
+    Missed(Box<LoggedEvent>),
     Player(SessionId, PlayerUpdate),
 }
 
-/// Orders workers' claims to a net id: the highest is the authority.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// Tells an event from every other. Each worker counts its own from 1.
+pub(crate) type EventId = (NodeId, u64);
+
+/// An event with all that is needed to show it late.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct LoggedEvent {
+    pub(crate) id: EventId,
+    pub(crate) tick: u64,
+    pub(crate) event: RecordedEvent<EntityKey>,
+    /// Who could see its living subjects then.
+    pub(crate) access: Vec<(NetId, ChainAccess)>,
+}
+
+impl LoggedEvent {
+    /// `None` for one that was despawned on that tick.
+    pub(crate) fn access_of(&self, subject: NetId) -> Option<&ChainAccess> {
+        self.access.iter().find(|(net_id, _)| *net_id == subject).map(|(_, access)| access)
+    }
+}
+
+/// Orders workers' claims to an entity or a player: the highest is the authority.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Stamp {
-    /// When the entity spawned, in microseconds, which tells it from other users of its net id.
+    /// When it spawned or joined, in microseconds, which tells it from other users of its id.
     pub(crate) incarnation: u64,
-    /// Grows with each handover.
+    /// Grows with each handover, and when it is restored.
     pub(crate) epoch: u64,
 }
 
@@ -72,6 +95,8 @@ pub(crate) struct EntityState {
     /// A count, so that a teleport is noticed whichever frames were missed or overtaken.
     pub(crate) teleports: u32,
     pub(crate) is_pawn: bool,
+    /// Whether this tick may have changed who sees it.
+    pub(crate) is_reconsidered: bool,
     pub(crate) snapshot: Snapshot,
 }
 

@@ -1,11 +1,11 @@
 //! All that one worker needs to take an entity over from another.
 
 use serde::{Deserialize, Serialize};
-use sightline::copy::Snapshot;
+use sightline::copy::{Snapshot, ViewLog};
 use sightline::{NetId, PlayerId};
 
-use super::frame::Stamp;
-use super::player::PlayerState;
+use super::frame::{LoggedEvent, Stamp};
+use super::player::{Login, PlayerState};
 use crate::id::NodeId;
 
 /// An entity with its passengers and the players who play them, or a spectator alone.
@@ -13,26 +13,46 @@ use crate::id::NodeId;
 pub(crate) struct Handover {
     /// Carriers come before their passengers.
     pub(crate) entities: Vec<PackedEntity>,
-    pub(crate) players: Vec<PlayerState>,
+    pub(crate) players: Vec<PackedPlayer>,
+    /// Their reliable events that a gateway may not have shown yet. The new owner repeats them ahead of its own.
+    pub(crate) events: Vec<UnheardEvent>,
 }
 
 /// Names something in a handover.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Item {
     Entity(NetId),
     Player(PlayerId),
 }
 
 impl Handover {
-    pub(crate) fn items(&self) -> impl Iterator<Item = Item> {
-        let entities = self.entities.iter().map(|packed| Item::Entity(packed.snapshot.net_id()));
-        entities.chain(self.players.iter().map(|state| Item::Player(state.session.player)))
+    pub(crate) fn items(&self) -> impl Iterator<Item = (Item, Stamp)> {
+        self.entities.iter().map(PackedEntity::item).chain(self.players.iter().map(PackedPlayer::item))
     }
 
     pub(crate) fn raise_epochs(&mut self, steps: u64) {
-        let of_entities = self.entities.iter_mut().map(|packed| &mut packed.feed.stamp.epoch);
-        let epochs = of_entities.chain(self.players.iter_mut().map(|state| &mut state.epoch));
-        epochs.for_each(|epoch| *epoch = epoch.saturating_add(steps));
+        let of_entities = self.entities.iter_mut().map(|packed| &mut packed.feed.stamp);
+        let stamps = of_entities.chain(self.players.iter_mut().map(|packed| &mut packed.state.stamp));
+        stamps.for_each(|stamp| stamp.epoch = stamp.epoch.saturating_add(steps));
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct UnheardEvent {
+    pub(crate) event: LoggedEvent,
+    pub(crate) gateways: Vec<NodeId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PackedPlayer {
+    pub(crate) state: PlayerState,
+    pub(crate) login: Login,
+    pub(crate) view: ViewLog,
+}
+
+impl PackedPlayer {
+    pub(crate) fn item(&self) -> (Item, Stamp) {
+        (Item::Player(self.state.session.player), self.state.stamp)
     }
 }
 
@@ -40,10 +60,16 @@ impl Handover {
 pub(crate) struct PackedEntity {
     pub(crate) snapshot: Snapshot,
     pub(crate) feed: FeedState,
-    /// From [`Game::pack`](crate::Game::pack).
-    pub(crate) game_state: Vec<u8>,
+    /// From [`Game::pack`](crate::Game::pack), or [`Game::checkpoint`](crate::Game::checkpoint).
+    pub(crate) game_state: Option<Vec<u8>>,
     pub(crate) opponents: Vec<NetId>,
     pub(crate) boarding: Option<Boarding>,
+}
+
+impl PackedEntity {
+    pub(crate) fn item(&self) -> (Item, Stamp) {
+        (Item::Entity(self.snapshot.net_id()), self.feed.stamp)
+    }
 }
 
 /// What subscribers know of an entity, so that the new owner carries on without a leave or an enter.

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use sightline::copy::ViewChanges;
 use sightline::{
     ClientMessage, Entity, IntervalCap, NetId, PlayerId, Scope, ServerTime, ViewerSettings, World,
 };
 
+use super::frame::Stamp;
 use crate::id::NodeId;
 use crate::window::{Batch, ReceiveWindow};
 
@@ -21,18 +23,46 @@ pub(crate) struct SessionId {
     pub(crate) login: Option<Duration>,
 }
 
+/// Who a player has proved to be.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Login {
+    pub(crate) name: String,
+    /// The subject and the claims.
+    pub(crate) account: Option<(String, String)>,
+    /// The digest of the ticket with which its client can resume on any gateway.
+    pub(crate) ticket: Option<[u8; 32]>,
+}
+
+impl Login {
+    pub(crate) fn subject(&self) -> Option<&str> {
+        self.account.as_ref().map(|(subject, _)| subject.as_str())
+    }
+}
+
+/// What a worker knows of a token or a ticket.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Finding {
+    /// The token is younger than the worker, and no other gateway has had it.
+    Unspent,
+    Spent,
+    /// The ticket is this player's.
+    Holder(Login),
+    Nothing,
+}
+
 /// A player as its worker has it. There is one in the whole mesh, and it is handed over with the pawn.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct PlayerState {
     pub(crate) gateway: NodeId,
     pub(crate) session: SessionId,
-    /// Grows with each handover.
-    pub(crate) epoch: u64,
+    pub(crate) stamp: Stamp,
     pub(crate) pawn: Option<NetId>,
     pub(crate) settings: PlayerSettings,
     pub(crate) inputs: ReceiveWindow<RawInput>,
     pub(crate) messages: ReceiveWindow<ClientMessage>,
     pub(crate) applied_input: u64,
+    /// Whether the game has been told that its connection has dropped.
+    pub(crate) is_away: bool,
     pub(crate) gateway_lost_at: Option<Duration>,
 }
 
@@ -101,6 +131,9 @@ pub(crate) struct Uplink {
     pub(crate) session: SessionId,
     pub(crate) inputs: Batch<RawInput>,
     pub(crate) messages: Batch<ClientMessage>,
+    pub(crate) view: Option<ViewChanges>,
+    /// Whether its connection has dropped.
+    pub(crate) is_away: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,27 +1,38 @@
 //! The players on a worker, and what their gateways have been told of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use sightline::copy::{PoseLog, ViewLog};
 use sightline::{NetId, PlayerId, Scope, World};
 
+use super::fights::Fights;
 use crate::assignment::Assignment;
 use crate::id::NodeId;
 use crate::message::{
-    Entry, PlayerSettings, PlayerState, PlayerUpdate, Receipt, SessionId, Uplink, ViewerSetup,
+    Entry, Login, PackedPlayer, PlayerSettings, PlayerState, PlayerUpdate, Receipt, SessionId, Stamp, Uplink,
+    ViewerSetup,
 };
 use crate::window::ReceiveWindow;
 
 #[derive(Debug)]
 struct Player {
     state: PlayerState,
-    sent_setup: Option<ViewerSetup>,
+    login: Box<Login>,
+    view: ViewLog,
+    /// Whether the game may have changed its settings since the last report.
+    is_touched: bool,
+    /// The opponents of its pawn, as of the last report.
+    opponents: BTreeSet<NetId>,
+    sent_setup: Option<Box<ViewerSetup>>,
     sent_receipt: Option<Receipt>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Players {
     by_id: BTreeMap<PlayerId, Player>,
+    /// Those who have come, gone, been set up anew or had a message read since this was last taken, for the checkpoint.
+    pub(crate) changed: Vec<PlayerId>,
 }
 
 impl Players {
@@ -37,8 +48,19 @@ impl Players {
         self.by_id.get(&player).map(|player| &player.state)
     }
 
-    pub(super) fn get_mut(&mut self, player: PlayerId) -> Option<&mut PlayerState> {
-        self.by_id.get_mut(&player).map(|player| &mut player.state)
+    pub(crate) fn get_mut(&mut self, player: PlayerId) -> Option<&mut PlayerState> {
+        let player = self.by_id.get_mut(&player)?;
+        player.is_touched = true;
+        Some(&mut player.state)
+    }
+
+    pub(crate) fn login(&self, player: PlayerId) -> Option<&Login> {
+        self.by_id.get(&player).map(|player| &*player.login)
+    }
+
+    /// What its gateway has said that it holds.
+    pub(super) fn view(&self, player: PlayerId) -> Option<&ViewLog> {
+        self.by_id.get(&player).map(|player| &player.view)
     }
 
     /// Whether the player is here, and belongs to this session.
@@ -47,93 +69,153 @@ impl Players {
     }
 
     /// Adds a player, or gives one to another session. It keeps its settings, and its inputs count from 0.
-    pub(crate) fn bind(&mut self, gateway: NodeId, session: SessionId, pawn: Option<NetId>) {
-        // A new player has a scope, since its viewer may still be in that of a pawn that died with its worker.
-        let mut new = PlayerSettings::default();
+    pub(crate) fn bind(
+        &mut self,
+        now: Duration,
+        gateway: NodeId,
+        session: SessionId,
+        login: Login,
+        pawn: Option<NetId>,
+    ) {
+        // A new player has a scope, since its viewer may still be in that of a pawn that was lost with its worker.
+        let (mut new, former) = (PlayerSettings::default(), self.get(session.player));
         new.own.scope = Some(Scope::PUBLIC);
-        self.insert(PlayerState {
+        let state = PlayerState {
             gateway,
             session,
-            epoch: 0,
+            stamp: former
+                .map_or(Stamp { incarnation: now.as_micros() as u64, epoch: 0 }, |former| former.stamp),
             pawn,
-            settings: self.get(session.player).map_or(new, |former| former.settings.clone()),
+            settings: former.map_or(new, |former| former.settings.clone()),
             inputs: ReceiveWindow::default(),
             messages: ReceiveWindow::default(),
             applied_input: 0,
+            is_away: false,
             gateway_lost_at: None,
-        });
+        };
+        self.insert(PackedPlayer { state, login, view: ViewLog::default() });
     }
 
-    pub(crate) fn insert(&mut self, state: PlayerState) {
-        self.by_id.insert(state.session.player, Player { state, sent_setup: None, sent_receipt: None });
+    pub(crate) fn insert(&mut self, PackedPlayer { state, login, view }: PackedPlayer) {
+        let (id, login, (opponents, sent_setup, sent_receipt)) =
+            (state.session.player, login.into(), Default::default());
+        self.by_id
+            .insert(id, Player { state, login, view, is_touched: true, opponents, sent_setup, sent_receipt });
+        self.changed.push(id);
+    }
+
+    /// For one that is handed over, and so stays in the checkpoint for now.
+    pub(crate) fn take(&mut self, player: PlayerId) -> Option<PackedPlayer> {
+        let Player { state, login, view, .. } = self.by_id.remove(&player)?;
+        Some(PackedPlayer { state, login: *login, view })
     }
 
     pub(crate) fn remove(&mut self, player: PlayerId) -> Option<PlayerState> {
-        self.by_id.remove(&player).map(|player| player.state)
+        self.take(player).map(|packed| packed.state).inspect(|_| self.changed.push(player))
     }
 
-    pub(crate) fn receive(&mut self, gateway: NodeId, Uplink { session, inputs, messages }: Uplink) {
-        if let Some(state) = self.get_mut(session.player).filter(|state| state.is_bound(gateway, session)) {
-            state.inputs.receive(inputs);
-            state.messages.receive(messages);
+    /// Returns the player if this is the first news that its connection has dropped.
+    pub(super) fn receive(
+        &mut self,
+        gateway: NodeId,
+        uplink: Uplink,
+        history: &mut PoseLog,
+    ) -> Option<PlayerId> {
+        let Uplink { session, inputs, messages, view, is_away } = uplink;
+        let player = self.by_id.get_mut(&session.player).filter(|it| it.state.is_bound(gateway, session))?;
+        player.state.inputs.receive(inputs);
+        player.state.messages.receive(messages);
+        view.into_iter().for_each(|changes| history.note_view(&mut player.view, changes));
+        (is_away && player.go_away()).then_some(session.player)
+    }
+
+    /// The players whose gateways have just gone, and those whose gateways have been gone for the grace time.
+    pub(crate) fn stranded(
+        &mut self,
+        now: Duration,
+        grace: Duration,
+        mesh: &Assignment,
+    ) -> [Vec<PlayerId>; 2] {
+        let (mut dropped, mut timed_out) = (Vec::new(), Vec::new());
+        for (&id, player) in self.by_id.iter_mut().filter(|(_, player)| mesh.is_gone(player.state.gateway)) {
+            dropped.extend(player.go_away().then_some(id));
+            let lost_at = *player.state.gateway_lost_at.get_or_insert(now);
+            timed_out.extend((now.saturating_sub(lost_at) >= grace).then_some(id));
         }
-    }
-
-    /// The players whose gateways have been gone for the grace time.
-    pub(crate) fn timed_out(&mut self, now: Duration, grace: Duration, mesh: &Assignment) -> Vec<PlayerId> {
-        let stranded = self.by_id.values_mut().filter(|player| mesh.is_gone(player.state.gateway));
-        let timed_out = stranded.filter_map(|Player { state, .. }| {
-            let lost_at = *state.gateway_lost_at.get_or_insert(now);
-            (now.saturating_sub(lost_at) >= grace).then_some(state.session.player)
-        });
-        timed_out.collect()
+        [dropped, timed_out]
     }
 
     /// Takes despawned entities off the viewers' lists, which would otherwise grow with churn.
     pub(crate) fn forget(&mut self, is_despawned: impl Fn(NetId) -> bool) {
-        for settings in self.by_id.values_mut().map(|player| &mut player.state.settings) {
+        for Player { state: PlayerState { settings, .. }, is_touched, .. } in self.by_id.values_mut() {
             settings.target.take_if(|&mut net_id| is_despawned(net_id));
             settings.always.retain(|&net_id| !is_despawned(net_id));
             settings.opponents.retain(|&net_id| !is_despawned(net_id));
             settings.intervals.retain(|&net_id, _| !is_despawned(net_id));
+            *is_touched = true;
         }
     }
 
     /// The gateway may have missed anything, so the next report tells it all again.
     pub(crate) fn resync(&mut self, gateway: NodeId) {
         for player in self.by_id.values_mut().filter(|player| player.state.gateway == gateway) {
-            (player.sent_setup, player.sent_receipt) = (None, None);
+            (player.is_touched, player.sent_setup, player.sent_receipt) = (true, None, None);
         }
     }
 
     /// Gives `tell` what has changed for each player, with its gateway.
-    pub(crate) fn report(&mut self, world: &World, mut tell: impl FnMut(NodeId, Entry)) {
-        for Player { state, sent_setup, sent_receipt } in self.by_id.values_mut() {
-            let setup = follow_pawn(state, world);
-            if sent_setup.as_ref() != Some(&setup) {
-                let setup = Box::new(sent_setup.insert(setup).clone());
-                let here = PlayerUpdate::Here { epoch: state.epoch, setup };
-                tell(state.gateway, Entry::Player(state.session, here));
+    pub(crate) fn report(&mut self, world: &World, fights: &Fights, mut tell: impl FnMut(NodeId, Entry)) {
+        for (&id, player) in &mut self.by_id {
+            let PlayerState { gateway, session, stamp: Stamp { epoch, .. }, .. } = player.state;
+            player.follow_pawn(world, fights);
+            if let Some(setup) = player.new_setup() {
+                self.changed.push(id);
+                tell(gateway, Entry::Player(session, PlayerUpdate::Here { epoch, setup }));
             }
-            let (inputs, messages) = (state.inputs.taken(), state.messages.taken());
-            let receipt = Receipt { inputs, messages, applied_input: state.applied_input };
-            if sent_receipt.replace(receipt) != Some(receipt) {
-                tell(state.gateway, Entry::Player(state.session, PlayerUpdate::Receipt(receipt)));
+            let PlayerState { inputs, messages, applied_input, .. } = &player.state;
+            let receipt =
+                Receipt { inputs: inputs.taken(), messages: messages.taken(), applied_input: *applied_input };
+            // What a message has spawned is in the checkpoint at once, so its being read has to be too.
+            if player.sent_receipt.is_some_and(|sent| sent.messages != receipt.messages) {
+                self.changed.push(id);
+            }
+            if player.sent_receipt.replace(receipt) != Some(receipt) {
+                tell(gateway, Entry::Player(session, PlayerUpdate::Receipt(receipt)));
             }
         }
     }
 }
 
-/// Notes what has become of the player's pawn, and returns how its viewer should be set up.
-fn follow_pawn(state: &mut PlayerState, world: &World) -> ViewerSetup {
-    let mut settings = state.settings.clone();
-    if let Some(pawn) = state.pawn_in(world) {
-        // The gateway takes the scope from the pawn. The player keeps it for when the pawn is gone.
-        (state.settings.own.scope, settings.own.scope) = (world.scope(pawn).ok(), None);
-        let opponents = world.opponents(pawn).into_iter().flatten();
-        settings.opponents.extend(opponents.filter_map(|opponent| world.net_id(opponent).ok()));
-    } else {
-        state.pawn = None;
+impl Player {
+    /// Says whether that is news.
+    fn go_away(&mut self) -> bool {
+        let is_news = !std::mem::replace(&mut self.state.is_away, true);
+        if is_news {
+            self.view = ViewLog::default();
+        }
+        is_news
     }
-    ViewerSetup { pawn: state.pawn, settings }
+
+    /// Notes what has become of its pawn.
+    fn follow_pawn(&mut self, world: &World, fights: &Fights) {
+        let mut opponents = BTreeSet::new();
+        if let Some((net_id, pawn)) = self.state.pawn.zip(self.state.pawn_in(world)) {
+            // The gateway takes the scope from the pawn. The player keeps it for when the pawn is gone.
+            self.state.settings.own.scope = world.scope(pawn).ok();
+            let here = world.opponents(pawn).into_iter().flatten().filter_map(|it| world.net_id(it).ok());
+            opponents.extend(here.chain(fights.opponents(net_id)));
+        } else {
+            self.is_touched |= self.state.pawn.take().is_some();
+        }
+        self.is_touched |= std::mem::replace(&mut self.opponents, opponents) != self.opponents;
+    }
+
+    /// How its viewer should be set up, unless its gateway has been told that.
+    fn new_setup(&mut self) -> Option<Box<ViewerSetup>> {
+        std::mem::take(&mut self.is_touched).then_some(())?;
+        let mut setup = ViewerSetup { pawn: self.state.pawn, settings: self.state.settings.clone() };
+        setup.settings.own.scope.take_if(|_| setup.pawn.is_some());
+        setup.settings.opponents.extend(&self.opponents);
+        (self.sent_setup.as_deref() != Some(&setup)).then(|| self.sent_setup.insert(setup.into()).clone())
+    }
 }

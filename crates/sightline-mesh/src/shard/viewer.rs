@@ -4,6 +4,7 @@ use sightline::{
     Channel, ClientMessage, Entity, Event, Focus, Input, IntervalCap, NetId, Origin, Scope, To, World,
 };
 
+use super::fights::Fights;
 use crate::error::{Error, Result};
 use crate::message::{PlayerState, RawInput};
 
@@ -20,6 +21,7 @@ const MAX_LISTED: usize = 1024;
 pub struct ViewerMut<'a> {
     pub(super) world: &'a mut World,
     pub(super) state: &'a mut PlayerState,
+    pub(super) fights: &'a mut Fights,
 }
 
 impl ViewerMut<'_> {
@@ -80,12 +82,13 @@ impl ViewerMut<'_> {
         self.state.settings.always.remove(&entity);
     }
 
-    /// Says whether its pawn fights an entity. Unlike [`World::set_fighting`], it reaches across borders. In a
-    /// fight between players, set it for both.
+    /// Says whether its pawn fights an entity. A fight that is begun here counts for this viewer alone, and one that is
+    /// begun with [`Shard::set_fighting`](crate::Shard::set_fighting) for both sides. This ends either.
     pub fn set_fighting(&mut self, opponent: NetId, fighting: bool) -> Result<()> {
         let opponents = &mut self.state.settings.opponents;
         if !fighting {
             opponents.remove(&opponent);
+            self.state.pawn.map_or(Ok(()), |pawn| self.fights.set(self.world, pawn, opponent, false))?;
         } else if !opponents.contains(&opponent) {
             Error::check_limit("opponents of a viewer", opponents.len() + 1, MAX_LISTED)?;
             opponents.insert(opponent);
@@ -131,8 +134,8 @@ impl ViewerMut<'_> {
         Ok(self.world.emit_bytes(To::Player(self.state.session.player), kind, channel, bytes)?)
     }
 
-    /// Its client's next input. Each comes at most once in the whole mesh, in order. The client is told that
-    /// its pawn's pose includes this input, so apply it in this tick.
+    /// Its client's next input. Each comes once in the whole mesh, in order, but for one that a dead worker took in
+    /// the time that is undone. The client is told that its pawn's pose includes this input, so apply it in this tick.
     pub fn next_input(&mut self) -> Option<Input> {
         let RawInput { number, render_time, bytes } = self.state.inputs.take()?;
         self.state.applied_input = number;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use sightline::sim::Acknowledger;
 use sightline::{Channel, Client, PlayerId, ViewerId};
 
+use crate::control::Request;
 use crate::error::Result;
 use crate::gateway::{Gateway, Notice};
 use crate::message::Dismissal;
@@ -16,6 +17,15 @@ pub(super) enum Endpoint {
     Acknowledger(Box<Acknowledger>),
 }
 
+impl Endpoint {
+    pub(super) fn reset(&mut self) {
+        match self {
+            Self::Client(client) => client.reset(),
+            Self::Acknowledger(one) => **one = Acknowledger::default(),
+        }
+    }
+}
+
 /// The players of one gateway, on perfect links.
 #[derive(Debug, Default)]
 pub(super) struct Clients {
@@ -23,13 +33,15 @@ pub(super) struct Clients {
     viewers: BTreeMap<ViewerId, PlayerId>,
     /// What clients have sent, for the server's next tick.
     answers: Vec<(ViewerId, Channel, Vec<u8>)>,
+    /// Those who have been made to connect again, since this was last taken.
+    pub(super) resynchronised: Vec<PlayerId>,
 }
 
 impl Clients {
     pub(super) fn connect(&mut self, gateway: &mut Gateway, player: PlayerId, end: Endpoint) -> Result<()> {
         self.disconnect(gateway, player)?;
         self.endpoints.insert(player, end);
-        gateway.join(player, &format!("player {}", player.0), None);
+        gateway.join(player, &format!("player {}", player.0), None, None);
         Ok(())
     }
 
@@ -42,13 +54,14 @@ impl Clients {
         Ok(())
     }
 
-    /// All that a gateway's host does in one tick.
+    /// All that a gateway's host does for one tick, which it runs if there is a `time` for it.
     pub(super) fn serve(
         &mut self,
         now: Duration,
+        time: Option<Duration>,
         gateway: &mut Gateway,
         dismissals: &mut Vec<(PlayerId, Dismissal)>,
-    ) -> Result<()> {
+    ) -> Result<Vec<Request>> {
         for (viewer, channel, bytes) in self.answers.drain(..) {
             gateway.server_mut().receive(viewer, channel, &bytes)?;
         }
@@ -63,14 +76,21 @@ impl Clients {
                     self.disconnect(gateway, player)?;
                     dismissals.push((player, dismissal));
                 }
+                Notice::Resynchronise(player) => {
+                    if let Some(mut endpoint) = self.endpoints.remove(&player) {
+                        endpoint.reset();
+                        self.connect(gateway, player, endpoint)?;
+                        self.resynchronised.push(player);
+                    }
+                }
             }
         }
-        gateway.update(now);
-        gateway.server_mut().tick(now);
-        Ok(())
+        let requests = gateway.update(now);
+        time.into_iter().for_each(|time| gateway.server_mut().tick(time));
+        Ok(requests)
     }
 
-    /// Delivers the last tick's payloads, and collects the answers.
+    /// Delivers the last tick's payloads.
     pub(super) fn deliver(&mut self, now: Duration, gateway: &Gateway) -> Result<()> {
         for payload in gateway.server().payloads() {
             match self.viewers.get(&payload.viewer).and_then(|player| self.endpoints.get_mut(player)) {
@@ -79,6 +99,11 @@ impl Clients {
                 None => {}
             }
         }
+        Ok(())
+    }
+
+    /// Has the clients draw a frame, and collects their answers.
+    pub(super) fn answer(&mut self, now: Duration) {
         for (&viewer, player) in &self.viewers {
             let answer = |(channel, bytes): (Channel, &[u8])| (viewer, channel, bytes.to_vec());
             match self.endpoints.get_mut(player) {
@@ -92,6 +117,5 @@ impl Clients {
                 None => {}
             }
         }
-        Ok(())
     }
 }

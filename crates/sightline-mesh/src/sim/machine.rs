@@ -37,6 +37,8 @@ pub(super) struct Machine<G> {
     pub(super) control: LocalControl,
     /// The step at which it runs again.
     pub(super) paused_until: u64,
+    /// The step at which it reaches the control plane again.
+    pub(super) isolated_until: u64,
     pub(super) exits_when_drained: bool,
     pub(super) usage: Usage,
 }

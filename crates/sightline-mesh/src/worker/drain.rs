@@ -6,21 +6,33 @@
 //! has arrived.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::feed::Feed;
 use crate::id::NodeId;
 use crate::message::Mail;
 use crate::peers::{MailId, Peers};
 
+/// How long the last worker waits for another to join, before it has the game save.
+const LAST_WAIT: Duration = Duration::from_secs(2);
+
 #[derive(Debug, Default)]
 pub(super) struct Drain {
     goodbyes: BTreeMap<NodeId, MailId>,
+    alone_since: Option<Duration>,
 }
 
 impl Drain {
     /// The node's subscription has ended, so it needs another goodbye after its next full frame.
     pub(super) fn forget(&mut self, node: NodeId) {
         self.goodbyes.remove(&node);
+    }
+
+    /// Whether it has been clear for some time that no worker will take over.
+    pub(super) fn is_last(&mut self, now: Duration, peers: &Peers) -> bool {
+        let is_alone = is_registered(peers) && peers.assignment().willing_workers().next().is_none();
+        self.alone_since = is_alone.then(|| self.alone_since.unwrap_or(now));
+        self.alone_since.is_some_and(|since| now >= since + LAST_WAIT)
     }
 
     /// Call it after the tick's frames, which a goodbye has to follow.

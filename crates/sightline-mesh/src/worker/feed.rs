@@ -1,5 +1,6 @@
 //! Turns a tick's writes into a frame for each subscriber.
 
+mod event_log;
 mod events;
 mod focus_areas;
 mod record;
@@ -11,13 +12,15 @@ use rustc_hash::FxHashMap;
 use sightline::copy::{Access, Ending};
 use sightline::{Entity, NetId, World};
 
+use self::event_log::EventLog;
 use self::record::Record;
 use self::subscribers::{GATEWAYS, Mask, Subscribers};
 use super::forwarding::Forwarding;
 use crate::config::MeshConfig;
 use crate::error::Result;
-use crate::id::NodeId;
-use crate::message::{EntityKey, Entry, FeedState, PackedEntity, Stamp};
+use crate::id::{NodeId, Role};
+use crate::message::{EntityKey, Entry, FeedState, Handover, Mail, PackedEntity, Stamp, Subscribe};
+use crate::peers::Peers;
 use crate::shard::{Shard, with_passengers};
 
 /// What is kept of an entity for the rest of the tick in which it was despawned.
@@ -37,6 +40,7 @@ struct Passenger {
 #[derive(Debug)]
 pub(super) struct Feed {
     pub(super) subscribers: Subscribers,
+    events: EventLog,
     records: FxHashMap<NetId, Record>,
     despawned: FxHashMap<NetId, Despawned>,
     /// The net ids of those, by their stale handles.
@@ -51,9 +55,10 @@ pub(super) struct Feed {
 }
 
 impl Feed {
-    pub(super) fn new(config: &MeshConfig) -> Result<Self> {
+    pub(super) fn new(worker: NodeId, config: &MeshConfig) -> Result<Self> {
         Ok(Self {
             subscribers: Subscribers::new(config)?,
+            events: EventLog::new(worker, config.engine.tick_rate),
             records: FxHashMap::default(),
             despawned: FxHashMap::default(),
             last_net_ids: FxHashMap::default(),
@@ -65,7 +70,7 @@ impl Feed {
     }
 
     pub(super) fn footprint(&self) -> usize {
-        self.records.len() + self.subscribers.far.len()
+        self.records.len() + self.subscribers.far.len() + self.events.len()
     }
 
     /// How many entities some gateway holds.
@@ -76,6 +81,53 @@ impl Feed {
     pub(super) fn unsubscribe(&mut self, node: NodeId) {
         let bit = self.subscribers.remove(node);
         self.records.values_mut().for_each(|record| record.forget(bit));
+        self.events.forget(bit);
+    }
+
+    /// A node that there is no room for is told as one that has fallen behind is, and asks again.
+    pub(super) fn subscribe(&mut self, node: NodeId, changes: Subscribe, peers: &mut Peers) {
+        let Some(role) = peers.assignment().role(node) else { return };
+        if changes.resync {
+            self.unsubscribe(node);
+            if self.subscribers.add(node, role).is_err() {
+                peers.post(node, Mail::Overrun);
+            }
+        }
+        if role == Role::Gateway && !changes.resync {
+            self.events.catch_up(self.subscribers.bit(node), &changes.add, &mut self.subscribers);
+        }
+        self.subscribers.subscribe(node, changes);
+    }
+
+    /// Sends the tick's frames. Returns the nodes that have fallen too far behind, and are sent no more until they ask.
+    pub(super) fn send(&mut self, tick: u64, peers: &mut Peers) -> Vec<NodeId> {
+        let mut overrun = self.subscribers.nodes(Mask::MAX);
+        overrun.retain(|&node| peers.is_overrun(node));
+        for &node in &overrun {
+            tracing::warn!(%node, "a node has fallen too far behind, and will be resynchronised");
+            self.unsubscribe(node);
+            peers.post(node, Mail::Overrun);
+        }
+        self.subscribers.send(tick, peers);
+        let shown =
+            self.subscribers.nodes(GATEWAYS).into_iter().map(|node| peers.beat(node).map_or(0, |it| it.tick));
+        self.events.forget_shown(tick, shown.min().unwrap_or(tick));
+        overrun
+    }
+
+    /// What an entity is published under, without its holders, and whether it is a pawn.
+    pub(super) fn describe(&self, net_id: NetId) -> Option<(Entity, FeedState, bool)> {
+        self.records.get(&net_id).map(|record| (record.entity, record.feed_state(), record.flags.is_pawn))
+    }
+
+    /// What the entities that were spawned in the last tick are stamped with.
+    pub(super) fn newest_incarnation(&self) -> u64 {
+        self.newest_incarnation
+    }
+
+    /// Those that the game despawned in the last tick.
+    pub(super) fn despawned(&self) -> impl Iterator<Item = NetId> {
+        self.despawned.keys().copied()
     }
 
     pub(super) fn query(&mut self, node: NodeId, net_ids: Vec<NetId>) {
@@ -105,8 +157,11 @@ impl Feed {
         self.write_entities(shard.world(), &passengers)?;
         self.write_markers();
         self.write_last_guards(shard);
-        events::write(shard, self)?;
-        shard.players.report(shard.own.world(), |gateway, entry| self.subscribers.tell(gateway, entry));
+        self.events.repeat(&mut self.subscribers);
+        events::write(tick, shard, self)?;
+        shard
+            .players
+            .report(shard.own.world(), &shard.fights, |gateway, entry| self.subscribers.tell(gateway, entry));
         Ok(())
     }
 
@@ -114,6 +169,16 @@ impl Feed {
     pub(super) fn hand_over(&mut self, net_id: NetId, new_owner: NodeId) -> FeedState {
         let record = self.records.remove(&net_id).expect("it has been published");
         record.hand_over(net_id, new_owner, &mut self.subscribers)
+    }
+
+    /// Adds the events that its new owner has to repeat.
+    pub(super) fn hand_over_events(&mut self, handover: &mut Handover, peers: &Peers) {
+        handover.events =
+            self.events.unheard(handover.items().map(|(item, _)| item), &self.subscribers, peers);
+    }
+
+    pub(super) fn take_over_events(&mut self, tick: u64, handover: &Handover) {
+        self.events.take_over(tick, &handover.events, &self.subscribers);
     }
 
     /// Starts publishing an entity that was handed over. All who knew of it hear of it in the next frame.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use sightline::{NetId, PlayerId};
 
 use crate::id::NodeId;
-use crate::message::{Entry, Forward, Handover, PlayerState, PlayerUpdate, SessionId, Stamp};
+use crate::message::{Entry, Forward, Handover, Item, PlayerState, PlayerUpdate, SessionId, Stamp};
 
 /// How long an address is kept once its handover is accepted.
 const FORWARDING_TIME: Duration = Duration::from_secs(10);
@@ -25,17 +25,23 @@ impl<T> Address<T> {
     }
 }
 
-impl Address<PlayerState> {
+/// A player as it left: its gateway, its session and its stamp.
+type LastPlayer = (NodeId, SessionId, Stamp);
+
+impl Address<LastPlayer> {
     fn entry(&self) -> Entry {
-        let moving = PlayerUpdate::Moving { epoch: self.last.epoch.saturating_add(1), to: self.new_owner };
-        Entry::Player(self.last.session, moving)
+        let (_, session, stamp) = self.last;
+        Entry::Player(
+            session,
+            PlayerUpdate::Moving { epoch: stamp.epoch.saturating_add(1), to: self.new_owner },
+        )
     }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Forwarding {
     entities: FxHashMap<NetId, Address<Stamp>>,
-    players: FxHashMap<PlayerId, Address<PlayerState>>,
+    players: FxHashMap<PlayerId, Address<LastPlayer>>,
 }
 
 impl Forwarding {
@@ -51,10 +57,12 @@ impl Forwarding {
         self.players.get(&player).map(Address::forward)
     }
 
-    /// Whether this session's player was here under this epoch or a later one.
-    pub(super) fn has_passed_on(&self, session: SessionId, epoch: u64) -> bool {
-        let last = self.players.get(&session.player).map(|address| &address.last);
-        last.is_some_and(|last| last.session == session && last.epoch >= epoch)
+    /// The stamp under which something has left.
+    pub(super) fn stamp(&self, item: Item) -> Option<Stamp> {
+        match item {
+            Item::Entity(net_id) => self.entities.get(&net_id).map(|address| address.last),
+            Item::Player(player) => self.players.get(&player).map(|address| address.last.2),
+        }
     }
 
     /// What to tell a subscriber about an entity that is not here.
@@ -65,7 +73,7 @@ impl Forwarding {
 
     /// What belongs in a node's full frame, or it would take all that has left for despawned.
     pub(super) fn entries_for(&self, node: NodeId) -> impl Iterator<Item = Entry> {
-        let players = self.players.values().filter(move |address| address.last.gateway == node);
+        let players = self.players.values().filter(move |address| address.last.0 == node);
         self.entities.keys().map(|&net_id| self.entry(net_id)).chain(players.map(Address::entry))
     }
 
@@ -75,10 +83,12 @@ impl Forwarding {
             let address = Address { new_owner: to, accepted_at: None, last: packed.feed.stamp };
             self.entities.insert(packed.snapshot.net_id(), address);
         }
-        for state in &handover.players {
-            let address = Address { new_owner: to, accepted_at: None, last: state.clone() };
-            tell(state.gateway, address.entry());
-            self.players.insert(state.session.player, address);
+        for &PlayerState { gateway, session, stamp, .. } in
+            handover.players.iter().map(|packed| &packed.state)
+        {
+            let address = Address { new_owner: to, accepted_at: None, last: (gateway, session, stamp) };
+            tell(gateway, address.entry());
+            self.players.insert(session.player, address);
         }
     }
 
@@ -86,7 +96,7 @@ impl Forwarding {
         for net_id in handover.entities.iter().map(|packed| packed.snapshot.net_id()) {
             self.entities.get_mut(&net_id).into_iter().for_each(|address| address.accepted_at = Some(now));
         }
-        for player in handover.players.iter().map(|state| state.session.player) {
+        for player in handover.players.iter().map(|packed| packed.state.session.player) {
             self.players.get_mut(&player).into_iter().for_each(|address| address.accepted_at = Some(now));
         }
     }
@@ -94,7 +104,7 @@ impl Forwarding {
     /// Its entities and players are here again.
     pub(super) fn remove(&mut self, handover: &Handover) {
         handover.entities.iter().for_each(|packed| _ = self.entities.remove(&packed.snapshot.net_id()));
-        handover.players.iter().for_each(|state| self.remove_player(state.session.player));
+        handover.players.iter().for_each(|packed| self.remove_player(packed.state.session.player));
     }
 
     pub(super) fn remove_player(&mut self, player: PlayerId) {

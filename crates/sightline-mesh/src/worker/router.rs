@@ -1,7 +1,7 @@
 //! Getting a game's message to the worker that owns an entity.
 //!
 //! A message is never copied. It goes to a ghost's authority, and is forwarded from there after any handovers.
-//! Without a next hop it waits while all workers are asked. One that can go no further is returned.
+//! It waits while that worker is silent, and without a next hop while all workers are asked. One that can go no further is returned.
 
 use std::time::Duration;
 
@@ -11,8 +11,8 @@ use sightline::{Entity, NetId};
 use super::context::Context;
 use crate::error::Result;
 use crate::id::NodeId;
-use crate::message::{EntityMessage, Mail, Undelivered};
-use crate::peers::Peers;
+use crate::message::{Body, EntityMessage, Mail, Undelivered};
+use crate::peers::{Departed, Peers};
 use crate::shard::MAX_WAITING;
 
 const SEARCH_TIME: Duration = Duration::from_secs(5);
@@ -40,6 +40,8 @@ enum Route {
 #[derive(Debug, Default)]
 pub(super) struct Router {
     searches: FxHashMap<NetId, Search>,
+    /// Those that a worker which has gone never acknowledged.
+    unconfirmed: Vec<EntityMessage>,
 }
 
 impl Router {
@@ -51,13 +53,36 @@ impl Router {
         self.searches.entry(net_id).and_modify(|search| search.found = search.found.or(Some(owner)));
     }
 
+    pub(super) fn recall(&mut self, worker: &Departed) {
+        for mail in worker.unacknowledged() {
+            if let Mail::ToEntity(message) = mail {
+                self.unconfirmed.push(message);
+            }
+        }
+    }
+
     /// Delivers, forwards or returns each waiting message that has a route.
     pub(super) fn deliver(&mut self, cx: &mut Context) -> Result<()> {
-        let mut waiting = Vec::new();
+        self.unconfirmed
+            .drain(..)
+            .try_for_each(|message| send_back(cx, message, Undelivered::Unconfirmed))?;
+        let (from, mut waiting) = (cx.peers.id(), Vec::new());
+        let news = cx.shard.fights.untold.drain(..);
+        cx.shard.outbox.extend(news.map(|(to, own, on)| EntityMessage {
+            from,
+            to,
+            hops: 0,
+            body: Body::Fighting(own, on),
+        }));
         for message in std::mem::take(&mut cx.shard.outbox) {
             match known_route(cx, &message).unwrap_or_else(|| self.search(cx.now, message.to, cx.peers)) {
-                Route::Here(entity) => cx.game.receive(cx.shard, entity, &message.bytes)?,
-                Route::Via(next) if cx.peers.backlog(next) < MAX_WAITING => {
+                Route::Here(entity) => match message.body {
+                    Body::Game(bytes) => cx.game.receive(cx.shard, entity, &bytes)?,
+                    Body::Fighting(other, on) => {
+                        _ = cx.shard.fights.note(cx.shard.own.world_mut(), message.to, other, on)?
+                    }
+                },
+                Route::Via(next) if cx.peers.is_responsive(next) && cx.peers.backlog(next) < MAX_WAITING => {
                     cx.peers.post(next, Mail::ToEntity(message));
                 }
                 Route::Via(_) | Route::Pending => waiting.push(message),
@@ -78,10 +103,12 @@ impl Router {
         }
         if now >= search.ask_at {
             search.ask_at = now + RETRY_PERIOD;
-            for worker in peers.other_workers() {
-                if peers.is_responsive(worker, now) {
-                    peers.post(worker, Mail::Locate(net_id));
-                }
+            let (asked, silent): (Vec<_>, Vec<_>) =
+                peers.other_workers().into_iter().partition(|&id| peers.is_responsive(id));
+            asked.into_iter().for_each(|worker| _ = peers.post(worker, Mail::Locate(net_id)));
+            // It may be on a worker that is silent, or be about to be restored.
+            if !silent.is_empty() || !peers.is_settled() {
+                search.deadline = search.deadline.max(now + 2 * RETRY_PERIOD);
             }
         }
         if now < search.deadline { Route::Pending } else { Route::NotFound }
@@ -113,16 +140,17 @@ fn known_route(cx: &Context, message: &EntityMessage) -> Option<Route> {
         Some(forward) if forward.accepted => forward.new_owner,
         Some(_) => return Some(Route::Pending),
         // Another worker sent it here, so the entity has been despawned since.
-        None if message.hops > 0 => return Some(Route::NotFound),
+        None if message.hops > 0 && cx.peers.is_settled() => return Some(Route::NotFound),
         None => cx.shard.mirror.authority(message.to)?,
     };
     cx.peers.takes_mail(next).then_some(Route::Via(next))
 }
 
-fn send_back(cx: &mut Context, message: EntityMessage, cause: Undelivered) -> Result<()> {
+pub(super) fn send_back(cx: &mut Context, message: EntityMessage, cause: Undelivered) -> Result<()> {
     let EntityMessage { from, to, .. } = message;
+    let Body::Game(bytes) = &message.body else { return Ok(()) };
     if from == cx.peers.id() {
-        cx.game.returned(cx.shard, to, &message.bytes, cause)?;
+        cx.game.returned(cx.shard, to, bytes, cause)?;
     } else if cx.peers.takes_mail(from) && cx.peers.backlog(from) < MAX_BACKLOG {
         cx.peers.post(from, Mail::Returned(message, cause));
     } else {

@@ -1,21 +1,31 @@
 //! Seeded meshes in which links lag and break, and nodes pause, drain and crash. The invariants are checked on
 //! every tick, and convergence once the world rests.
 
+mod deaths;
 mod lone;
 mod run;
 mod secrets;
 mod witness;
 
-use self::run::{PLAYERS, Run, Weather};
+use std::ops::Range;
+
+use self::run::{PLAYERS, Run, Weather, census, worlds};
 
 const PLAYING_TICKS: u64 = 240;
 const RESTING_TICKS: u64 = 300;
+
+/// `SIGHTLINE_SEEDS`, such as `500..900`, chooses others than the usual.
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("SIGHTLINE_SEEDS") else { return usual };
+    let (first, end) = text.split_once("..").expect("SIGHTLINE_SEEDS is like 500..900 here");
+    first.parse().unwrap()..end.parse().unwrap()
+}
 
 /// Plays a seed, beside a twin whose hidden entities and values are others.
 fn play(seed: u64, weather: Weather) {
     println!("seed {seed}");
     let mut twins = [1, 2].map(|secrets| Run::new(seed, weather, secrets));
-    let born = twins[0].census();
+    let born = census(&twins[0].cluster);
     for tick in 0..PLAYING_TICKS + RESTING_TICKS {
         twins.iter_mut().for_each(|run| if tick < PLAYING_TICKS { run.play(tick) } else { run.rest() });
         let [run, twin] = &twins;
@@ -32,9 +42,9 @@ fn play(seed: u64, weather: Weather) {
     let players: usize = run.cluster.workers().map(|(_, worker)| worker.shard().players().len()).sum();
     assert_eq!(players, PLAYERS.len());
     let views = PLAYERS.map(|player| lone::view(run.cluster.client(player).unwrap()));
-    assert_eq!(views[..], lone::views(weather.settings(seed).engine, &run.worlds(), &pawns));
+    assert_eq!(views[..], lone::views(weather.settings(seed).engine, &worlds(&run.cluster), &pawns));
     if weather != Weather::Deadly {
-        assert!(run.census().is_superset(&born), "an entity is lost");
+        assert!(census(&run.cluster).is_superset(&born), "an entity is lost");
         for (player, pawn) in PLAYERS.into_iter().zip(pawns) {
             let applied = run.game.log.lock().unwrap().inputs.remove(&pawn).unwrap_or_default();
             assert_eq!(applied, (1..=run.witnesses[&player].inputs).collect::<Vec<_>>());
@@ -45,16 +55,17 @@ fn play(seed: u64, weather: Weather) {
 
 #[test]
 fn with_slow_links_pauses_and_drains_nothing_is_lost_and_views_equal_a_lone_servers() {
-    (0..100).for_each(|seed| play(seed, Weather::Rough));
+    seeds(0..100).for_each(|seed| play(seed, Weather::Rough));
 }
 
 #[test]
 fn with_crashes_and_lost_leases_too_views_equal_a_lone_servers() {
-    (100..200).for_each(|seed| play(seed, Weather::Deadly));
+    // In the last, a worker finds its own checkpoint in that of a dead one.
+    seeds(100..200).chain([236]).for_each(|seed| play(seed, Weather::Deadly));
 }
 
 #[test]
 fn with_one_drain_after_another_nothing_ever_leaves_the_view_of_those_who_see_it_all() {
-    // In the last, a worker is handed a zone's entities just as the control plane goes away.
-    (200..240).chain([1832]).for_each(|seed| play(seed, Weather::Draining));
+    // In the last two, joins keep going to workers that have only just started, and a worker is handed a zone's entities just as the control plane goes away.
+    seeds(200..240).chain([287, 1832]).for_each(|seed| play(seed, Weather::Draining));
 }

@@ -6,7 +6,7 @@ mod on_etcd;
 use std::time::{Duration, Instant};
 
 use sightline::{ClassConfig, Config};
-use sightline_mesh::internal::Request;
+use sightline_mesh::internal::{Deed, Request};
 use sightline_mesh::{Assignment, ControlPlane, Error, LocalControl, Member, NodeId, Tenure, Zone};
 
 use crate::meadow::{config, tile};
@@ -32,7 +32,7 @@ impl<C: ControlPlane> Caller<C> {
         loop {
             if start.elapsed() >= ask_at {
                 ask_at += Duration::from_secs(1);
-                requests.iter().for_each(|&request| self.control.request(request));
+                requests.iter().for_each(|request| self.control.request(request.clone()));
             }
             if let Some(assignment) = self.control.poll(self.now).filter(&wanted) {
                 return assignment;
@@ -48,15 +48,19 @@ fn tenure(owner: NodeId) -> Option<Tenure> {
     Some(Tenure::new(owner, 2))
 }
 
+fn deed(owner: NodeId) -> Option<Deed> {
+    tenure(owner).map(Deed::from)
+}
+
 /// `connect` opens a connection to an empty mesh with a long lease.
 fn places_zones_for_the_first_to_ask<C: ControlPlane>(mut connect: impl FnMut() -> C) {
     let [(mut one, first), (mut other, second)] = [0; 2].map(|_| Caller::join(connect()));
     assert!(first < second);
     let [zone, spare] = [tile([-1, 2]), Zone { tile: None, ..tile([0, 0]) }];
-    let (mine, theirs) = (tenure(first), tenure(second));
+    let (mine, theirs) = (deed(first), tenure(second));
 
-    other.ask(&[Request::Place { zone, from: None, to: theirs }], |now| now.zones.len() == 1);
-    let requests = [Request::Place { zone, from: None, to: mine }, Request::Drain];
+    other.ask(&[Request::Place { zone, from: None, to: deed(second) }], |now| now.zones.len() == 1);
+    let requests = [Request::Place { zone, from: None, to: mine.clone() }, Request::Drain];
     let now = one.ask(&requests, |now| now.members[&first].draining);
     assert_eq!(now.zones.get(&zone), theirs.as_ref(), "the second to ask has lost");
 
@@ -72,13 +76,25 @@ fn places_zones_for_the_first_to_ask<C: ControlPlane>(mut connect: impl FnMut() 
 /// Both are connected to an empty mesh. `silent` has a lease of [`LEASE`], and `steady` keeps its own by polling.
 fn drops_and_fences_a_silent_member<C: ControlPlane>(steady: C, silent: C) {
     let [(mut steady, stays), (mut silent, goes)] = [steady, silent].map(Caller::join);
-    assert!(!steady.ask(&[], |now| now.is_gone(goes)).is_gone(stays));
+    assert!(
+        !steady.ask(&[Request::Evict(stays), Request::Evict(goes)], |now| now.is_gone(goes)).is_gone(stays)
+    );
     silent.ask(&[], |now| now.is_gone(goes));
 
-    let place = |x, owner| Request::Place { zone: tile([x, 0]), from: None, to: tenure(owner) };
+    let place = |x, owner| Request::Place { zone: tile([x, 0]), from: None, to: deed(owner) };
     silent.control.request(place(0, stays));
     let now = steady.ask(&[place(1, goes), place(2, stays)], |now| !now.zones.is_empty());
     assert!(now.zones.keys().eq([&tile([2, 0])]), "the fenced place nothing, and are given nothing");
+}
+
+/// Both are connected to an empty mesh, as above.
+fn takes_back_a_member_that_nobody_has_put_out<C: ControlPlane>(steady: C, silent: C) {
+    let [(mut steady, _), (mut silent, id)] = [steady, silent].map(Caller::join);
+    let place = |x| Request::Place { zone: tile([x, 0]), from: None, to: deed(id) };
+    steady.ask(&[place(0)], |now| now.zones.len() == 1);
+    steady.ask(&[], |now| now.members[&id].lapsed);
+    silent.now = steady.now;
+    silent.ask(&[place(1)], |now| !now.members[&id].lapsed && now.zones.len() == 2);
 }
 
 /// `connect` opens a connection to an empty mesh with a long lease.
@@ -120,6 +136,12 @@ fn the_local_control_plane_places_zones_for_the_first_to_ask() {
 fn the_local_control_plane_drops_and_fences_a_silent_member() {
     let control = LocalControl::new(LEASE);
     drops_and_fences_a_silent_member(control.connection(), control);
+}
+
+#[test]
+fn the_local_control_plane_takes_back_a_member_that_nobody_has_put_out() {
+    let control = LocalControl::new(LEASE);
+    takes_back_a_member_that_nobody_has_put_out(control.connection(), control);
 }
 
 #[test]

@@ -99,8 +99,10 @@ fn figures_and_their_passengers_cross_borders_with_their_looks_and_no_blink_doub
             owners.extend(scene.owner(horse));
             for (net_id, x) in [horse, rider].into_iter().zip(&mut xs) {
                 let step = drawn_x(scene.ada(), net_id) - *x;
+                // It overshoots a dead stop and is eased back, as on a lone server.
+                let least = if tick < 1000 { -0.5 } else { -1.5 };
                 assert!(
-                    (-STRIDE..3.0 * STRIDE).contains(&step),
+                    (least..3.0).contains(&(step / STRIDE)),
                     "with a delay of {delay}, a step of {step} at {x}"
                 );
                 assert_eq!(scene.ada().figure(net_id).unwrap().look(), LOOK);

@@ -97,7 +97,7 @@ fn a_gateway_that_gets_several_ticks_at_once_tells_nothing_of_what_one_did_while
         scene.edit(rogue, |world, entity| veil(world, entity, false).and(cry(world, entity, 2)));
         // A newcomer enters at once, where one that is only revealed waits for a pass.
         scene.edit(rogue, |world, entity| world.teleport(entity, NEARBY));
-        assert_eq!(story(&mut scene), ["enter", "hit from nowhere", "cry 2"]);
+        assert_eq!(story(&mut scene), ["hit from nowhere", "enter", "cry 2"]);
     }
 }
 

@@ -4,7 +4,9 @@ use std::time::{Duration, Instant};
 
 use sightline::{Authorizer, Change, Client, PlayerId};
 use sightline_mesh::{ClusterKey, GatewayHost, LinkOptions, LocalControl, WorkerHost};
-use sightline_net::{Account, CloseReason, Connection, Credential, Target, Trust, Verifier};
+use sightline_net::{
+    Account, Admission, Claims, CloseReason, Connection, Credential, SigningKey, Target, Trust, Verifier,
+};
 
 use crate::meadow::{Meadow, config};
 use crate::patience::{PATIENCE, patient_listener, patient_listener_with};
@@ -13,7 +15,7 @@ const LEASE: Duration = Duration::from_secs(600);
 
 struct Mesh {
     worker: WorkerHost<Meadow>,
-    gateways: [GatewayHost; 2],
+    gateways: Vec<GatewayHost>,
     players: Vec<(Connection, Client)>,
     start: Instant,
 }
@@ -31,15 +33,34 @@ impl Mesh {
                 GatewayHost::join(config.clone(), &links, control.connection(), patient_listener(), rule)
                     .unwrap()
             });
-        Self { worker, gateways, players: Vec::new(), start: Instant::now() }
+        Self { worker, gateways: gateways.into(), players: Vec::new(), start: Instant::now() }
     }
 
     fn log_in(&mut self, gateway: usize) {
+        self.log_in_with(gateway, Credential::Name("Ada".into()));
+    }
+
+    fn log_in_with(&mut self, gateway: usize, credential: Credential) {
         let listener = self.gateways[gateway].listener();
         let target =
             Target::new(&listener.address().to_string(), &Trust::pinned(listener.certificate_hash()));
-        let connection = Connection::open(&target.unwrap(), Credential::Name("Ada".into()));
-        self.players.push((connection.unwrap(), Client::new()));
+        self.players.push((Connection::open(&target.unwrap(), credential).unwrap(), Client::new()));
+    }
+
+    /// Gives each gateway a listener that wants join tokens, and returns a good one.
+    fn require_tokens(&mut self) -> Credential {
+        let key = SigningKey::generate().unwrap();
+        for gateway in &mut self.gateways {
+            *gateway.listener_mut() = patient_listener_with(Admission::tokens([key.verifying_key()]));
+        }
+        self.play_until(|mesh| {
+            let is_known = |it: &GatewayHost| {
+                let known = mesh.gateways[0].gateway().assignment().members.get(&it.id());
+                known.is_some_and(|known| known.public == Some(it.listener().address().to_string()))
+            };
+            mesh.gateways.iter().all(is_known)
+        });
+        Credential::Token(key.issue(&Claims::new(PlayerId(1), "Ada")).unwrap())
     }
 
     fn play_until(&mut self, is_done: impl Fn(&Self) -> bool) {
@@ -81,12 +102,8 @@ fn each_gateway_applies_its_own_callback_and_a_second_login_replaces_the_first()
 #[test]
 fn the_workers_game_gets_a_players_subject_and_claims() {
     let (mut mesh, (verifier, admission)) = (Mesh::new(), Verifier::with_admission());
-    let listener = patient_listener_with(admission);
-    let target = Target::new(&listener.address().to_string(), &Trust::pinned(listener.certificate_hash()));
-    *mesh.gateways[1].listener_mut() = listener;
-    let connection = Connection::open(&target.unwrap(), Credential::Token("ticket".into()));
-    mesh.players.push((connection.unwrap(), Client::new()));
-
+    *mesh.gateways[1].listener_mut() = patient_listener_with(admission);
+    mesh.log_in_with(1, Credential::Token("ticket".into()));
     let account = Account::new("auth0|abc", r#"{"vip":true}"#).unwrap();
     mesh.play_until(|mesh| {
         verifier.poll().into_iter().for_each(|it| it.admit(PlayerId(1 << 63), "Ada", account.clone()));
@@ -167,4 +184,36 @@ fn a_node_with_another_cluster_key_or_no_address_to_call_is_refused_with_the_cau
     assert!(refusal.starts_with("can't join the mesh: the cluster key is "), "{refusal}");
     let refusal = join(links().address(([0, 0, 0, 0], 0))).unwrap_err().to_string();
     assert_eq!(refusal, "other nodes can't call 0.0.0.0:0; advertise another address");
+}
+
+#[test]
+fn a_token_that_was_spent_at_one_gateway_is_refused_at_another() {
+    let mut mesh = Mesh::new();
+    let token = mesh.require_tokens();
+    mesh.log_in_with(0, token.clone());
+    mesh.play_until(|mesh| mesh.players[0].1.pawn().is_some());
+    mesh.log_in_with(1, token);
+    mesh.play_until(|mesh| mesh.players[1].0.status().closed().is_some());
+    assert_eq!(mesh.players[1].0.status().closed().unwrap().reason, CloseReason::ReusedToken);
+    assert!(mesh.players[0].0.status().is_joined());
+}
+
+#[test]
+fn a_stopping_gateways_client_moves_to_another_by_itself_with_its_pawn() {
+    let mut mesh = Mesh::new();
+    let token = mesh.require_tokens();
+    mesh.log_in_with(0, token);
+    mesh.play_until(|mesh| mesh.players[0].1.pawn().is_some());
+    let pawn = mesh.players[0].1.pawn().unwrap().net_id();
+    mesh.gateways.remove(0);
+    mesh.play_until(|mesh| mesh.players[0].1.replica_count() == 5);
+    assert_eq!(mesh.players[0].1.pawn().unwrap().net_id(), pawn);
+    assert_eq!(
+        mesh.worker.worker().game().log.lock().unwrap().connections,
+        [(PlayerId(1), false), (PlayerId(1), true)]
+    );
+
+    mesh.gateways.clear();
+    mesh.play_until(|mesh| mesh.players[0].0.status().closed().is_some());
+    assert_eq!(mesh.players[0].0.status().closed().unwrap().reason, CloseReason::Shutdown);
 }

@@ -35,8 +35,8 @@ impl Pair {
         let (worker, gateway) = (mesh.add_worker(Meadow::default()).unwrap(), mesh.add_gateway().unwrap());
         PLAYERS.into_iter().for_each(|player| mesh.connect(player, gateway).unwrap());
         mesh.run_for(1.0).unwrap();
-        let next_tick = mesh.now() + Duration::from_secs(1) / 30;
-        let lone = Rig::new(config.engine, Conditions::default(), 1).unwrap().starting_at(next_tick);
+
+        let lone = Rig::new(config.engine, Conditions::default(), 1).unwrap().starting_at(mesh.now());
         let mut pair = Self { mesh, worker, lone, viewers: Vec::new(), pawns: Vec::new() };
         PLAYERS.into_iter().for_each(|player| pair.join(player, Scope(player.0 / 3)));
         (0..60).for_each(|_| _ = pair.step());

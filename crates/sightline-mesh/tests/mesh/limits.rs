@@ -106,7 +106,7 @@ fn play_with_damage(seed: u64) -> usize {
     let game = Meadow { drifters: 5, ..Meadow::default() };
     let mut workers = [0, 1].map(|at| Worker::new(ids[at], config(), game.clone()).unwrap());
     let mut gateway = Gateway::new(ids[2], config()).unwrap();
-    gateway.join(ADA, "Ada", None);
+    gateway.join(ADA, "Ada", None, None);
     let mut refused = 0;
     for tick in 0..90 {
         let (now, [one, other]) = (Duration::from_secs(tick) / 30, &mut workers);
@@ -135,12 +135,13 @@ fn play_with_damage(seed: u64) -> usize {
             let Ok(requests) = worker.tick(now) else { return refused };
             requests.into_iter().for_each(|request| control.request(request));
         }
+        let time = gateway.play(now);
         if gateway.notices().contains(&Notice::Admitted(ADA)) {
             let viewer = gateway.server_mut().add_viewer(None).unwrap();
             gateway.attach(ADA, viewer).unwrap();
         }
         gateway.update(now);
-        gateway.server_mut().tick(now);
+        time.into_iter().for_each(|time| gateway.server_mut().tick(time));
     }
     refused
 }

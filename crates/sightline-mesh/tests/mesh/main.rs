@@ -1,6 +1,8 @@
 //! What a mesh does, as a game and its players see it.
 
+mod balance;
 mod chaos;
+mod checkpoints;
 mod control;
 mod crowd;
 mod drain;
@@ -8,9 +10,11 @@ mod drain;
 mod etcd;
 mod events;
 mod failures;
+mod fights;
 mod ghosts;
 mod handover;
 mod hosts;
+mod jitter;
 mod likeness;
 mod limits;
 mod markers;
@@ -21,6 +25,7 @@ mod players;
 mod port;
 #[cfg(all(unix, feature = "etcd"))]
 mod processes;
+mod reliability;
 mod rewind;
 mod scene;
 mod subscriptions;

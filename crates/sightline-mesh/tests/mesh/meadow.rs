@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use sightline::{AttributeId, Audience, Config, Entity, NetId, PlayerId, Scope, Spawn, World};
+use sightline::{AttributeId, Audience, Channel, Config, Entity, NetId, PlayerId, Scope, Spawn, To, World};
 use sightline_mesh::{Game, MeshConfig, Reception, Result, Shard, Undelivered, Zone};
 use sightline_net::Account;
 
@@ -40,6 +40,18 @@ pub(crate) struct Log {
     pub(crate) received: Vec<(NetId, Vec<u8>)>,
     pub(crate) returned: Vec<(NetId, Vec<u8>, Undelivered)>,
     pub(crate) accounts: Vec<Account>,
+    pub(crate) restored: Vec<NetId>,
+    /// What each worker that saved had then.
+    pub(crate) saved: Vec<Vec<NetId>>,
+    /// Who has dropped (false) and come back (true).
+    pub(crate) connections: Vec<(PlayerId, bool)>,
+    /// Like a game that knows nothing of checkpoints.
+    pub(crate) omits_checkpoints: bool,
+    /// Has every drifter cry out reliably on every tick. A cry is its number among all `cries`, from 1.
+    pub(crate) chatters: bool,
+    pub(crate) cries: Vec<NetId>,
+    /// For drifters that a test has spawned.
+    pub(crate) new_strides: Vec<(NetId, [f64; 2])>,
     pub(crate) resting: bool,
     /// Leaves inputs and messages for the test to take.
     pub(crate) ignores_inputs: bool,
@@ -117,7 +129,7 @@ impl Game for Meadow {
         let players = if log.ignores_inputs { Vec::new() } else { shard.players() };
         for player in players {
             if log.kicks {
-                shard.viewer_mut(player)?.emit_bytes(100, sightline::Channel::Reliable, b"game over")?;
+                shard.viewer_mut(player)?.emit_bytes(100, Channel::Reliable, b"game over")?;
                 shard.kick(player, "out")?;
             }
             if let Some(clearance) = log.clearance {
@@ -136,14 +148,52 @@ impl Game for Meadow {
             }
         }
         let world = shard.world_mut();
-        for (&net_id, stride) in self.strides.iter_mut().filter(|_| !log.resting) {
-            world.find(net_id).map_or(Ok(()), |drifter| advance(world, drifter, stride, AGE))?;
+        self.strides.extend(log.new_strides.extract_if(.., |(net_id, _)| world.find(*net_id).is_some()));
+        let is_resting = log.resting;
+        for (&net_id, stride) in self.strides.iter_mut().filter(|_| !is_resting) {
+            let Some(drifter) = world.find(net_id) else { continue };
+            advance(world, drifter, stride, AGE)?;
+            if log.chatters {
+                log.cries.push(net_id);
+                let number = log.cries.len() as i32;
+                world.emit_bytes(To::Observers(drifter), 1, Channel::Reliable, &number.to_le_bytes())?;
+            }
         }
         Ok(())
     }
 
     fn pack(&mut self, world: &World, entity: Entity) -> Result<Vec<u8>> {
         Ok(postcard::to_allocvec(&self.strides.remove(&world.net_id(entity)?)).unwrap())
+    }
+
+    fn checkpoint(&self, world: &World, entity: Entity) -> Result<Option<Vec<u8>>> {
+        let packed = postcard::to_allocvec(&self.strides.get(&world.net_id(entity)?)).unwrap();
+        Ok((!self.log.lock().unwrap().omits_checkpoints).then_some(packed))
+    }
+
+    fn restored(&mut self, shard: &mut Shard, entities: &[Entity]) -> Result<()> {
+        self.log
+            .lock()
+            .unwrap()
+            .restored
+            .extend(entities.iter().map(|&it| shard.world().net_id(it).unwrap()));
+        Ok(())
+    }
+
+    fn save(&mut self, shard: &mut Shard) -> Result<()> {
+        let world = shard.world();
+        self.log.lock().unwrap().saved.push(world.entities().map(|it| world.net_id(it).unwrap()).collect());
+        Ok(())
+    }
+
+    fn disconnected(&mut self, _: &mut Shard, player: PlayerId) -> Result<()> {
+        self.log.lock().unwrap().connections.push((player, false));
+        Ok(())
+    }
+
+    fn resumed(&mut self, _: &mut Shard, player: PlayerId) -> Result<()> {
+        self.log.lock().unwrap().connections.push((player, true));
+        Ok(())
     }
 
     fn unpack(&mut self, world: &mut World, entity: Entity, packed: &[u8]) -> Result<()> {

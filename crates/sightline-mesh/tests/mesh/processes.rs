@@ -12,10 +12,12 @@ use sightline_mesh::{
     Assignment, ClusterKey, Error, Etcd, EtcdOptions, GatewayHost, LinkOptions, MeshConfig,
 };
 use sightline_mesh::{NodeId, Result, WorkerHost};
-use sightline_net::{Connection, Credential, Target, Trust};
+use sightline_net::{
+    Admission, Certificate, Connection, Credential, Listener, ListenerOptions, Target, Trust,
+};
 
 use crate::etcd::{EtcdServer, Process};
-use crate::meadow::{AGE, Meadow, STEPS, config};
+use crate::meadow::{AGE, Meadow, SIDE, STEPS, config};
 use crate::patience::{PATIENCE, patient_listener, patiently};
 
 const TEST: &str = "processes::a_mesh_of_processes_survives_the_loss_of_each_part";
@@ -40,13 +42,16 @@ fn be_node(role: &str, url: &str, report: &Path) -> Result<()> {
     options.lease = if role == "victim" { LEASE } else { LONG_LEASE };
     let (control, stop) = (patiently(|| Etcd::connect(&options)), Arc::new(AtomicBool::new(false)));
     signal_hook::flag::register(signal_hook::consts::SIGTERM, stop.clone()).unwrap();
-    if role != "gateway" {
+    if !role.ends_with("gateway") {
         let host =
             WorkerHost::join(settings(), &links, control, Meadow { drifters: 3, ..Meadow::default() })?;
         std::fs::write(report, format!("{}\n", host.id())).unwrap();
         return host.run(&stop);
     }
-    let listener = patient_listener();
+    // Clients notice a gateway's death after its idle time.
+    let mortal =
+        || Listener::bind(ListenerOptions::new(Certificate::generate().unwrap(), Admission::open())).unwrap();
+    let listener = if role == "gateway" { patient_listener() } else { mortal() };
     let place = format!("{} {}", listener.address(), listener.certificate_hash());
     let mut host = GatewayHost::join(settings(), &links, control, listener, None)?;
     std::fs::write(report, format!("{} {place}\n", host.id())).unwrap();
@@ -62,7 +67,6 @@ struct Node {
 }
 
 struct Bot {
-    name: String,
     connection: Connection,
     client: Client,
     leaves: usize,
@@ -71,11 +75,16 @@ struct Bot {
 impl Bot {
     fn join(name: &str, gateway: &Node) -> Self {
         let connection = Connection::open(gateway.target.as_ref().unwrap(), Credential::Name(name.into()));
-        Self { name: name.into(), connection: connection.unwrap(), client: Client::new(), leaves: 0 }
+        Self { connection: connection.unwrap(), client: Client::new(), leaves: 0 }
     }
 
     fn pawn(&self) -> Option<NetId> {
         self.client.pawn().map(|pawn| pawn.net_id())
+    }
+
+    fn way_to(&self, [x, z]: [f64; 2]) -> [f64; 2] {
+        let position = self.client.pawn().map_or([x, 0.0, z], |pawn| pawn.latest_pose().position);
+        [x - position[0], z - position[2]]
     }
 
     /// The inputs that it has sent, less those that its pawn has counted.
@@ -90,6 +99,8 @@ struct Mesh {
     etcd: EtcdServer,
     bots: Vec<Bot>,
     walking: bool,
+    /// Where the first bot walks to.
+    goal: Option<[f64; 2]>,
     start: Instant,
     nodes_started: usize,
 }
@@ -142,7 +153,11 @@ impl Mesh {
                     } else {
                         -1.0
                     };
-                    bot.client.send_input(&[way * 1.5, way * index as f64 * 0.4]).unwrap();
+                    let to_goal = self
+                        .goal
+                        .filter(|_| index == 0)
+                        .map(|goal| bot.way_to(goal).map(|way| (way / 20.0).clamp(-1.5, 1.5)));
+                    bot.client.send_input(&to_goal.unwrap_or([way * 1.5, way * index as f64 * 0.4])).unwrap();
                 }
                 bot.connection.send(&mut bot.client);
             }
@@ -172,24 +187,26 @@ impl Mesh {
         self.bots.iter().map(Bot::pawn).collect()
     }
 
-    /// Starts a worker and signals it. Then plays until its zones are repopulated and every bot plays again.
+    /// Starts a worker, and signals it when some bot's pawn is in its zone. Nothing may be lost by that.
     fn lose(&mut self, signal: &str) -> Node {
         let worker = self.start_node("victim");
         self.play_until("it has a zone", |mesh| {
             mesh.assignment().zones.values().any(|one| one.owner == worker.id)
         });
-        let (before, began) = (self.drifters(), Instant::now());
+        let (&zone, _) = self.assignment().zones.iter().find(|(_, one)| one.owner == worker.id).unwrap();
+        let centre = settings().bounds(zone).unwrap()[0].map(|edge| edge + SIDE / 4.0);
+        self.goal = Some(centre);
+        self.play_until("a bot is there", |mesh| {
+            mesh.bots[0].way_to(centre).iter().all(|way| way.abs() < 20.0)
+        });
+        let (before, began) = ((self.drifters(), self.pawns()), Instant::now());
         worker.process.signal(signal);
-        self.play_until("its zones are repopulated", |mesh| !mesh.drifters().is_subset(&before));
+        self.play_until("it is put out", |mesh| mesh.assignment().is_gone(worker.id));
         self.play_on(2);
         println!("recovered from SIG{signal} in {:.2?}, with a lease of {LEASE:?}", began.elapsed());
-        let assignment = self.assignment();
-        assert!(assignment.is_gone(worker.id));
         self.play_until("all zones have living owners", |mesh| {
             mesh.assignment().zones.values().all(|one| one.owner != worker.id)
         });
-
-        // What it spoke for has left the view, so every drifter that remains is still aging.
         let ages = |mesh: &Self| -> Vec<_> {
             mesh.bots[0]
                 .client
@@ -199,6 +216,8 @@ impl Mesh {
         };
         let then = ages(self);
         self.play_until("no frozen entity remains", |mesh| ages(mesh).iter().all(|age| !then.contains(age)));
+        assert_eq!((self.drifters(), self.pawns()), before);
+        assert!(self.bots.iter().all(|bot| bot.leaves == 0));
         worker
     }
 
@@ -218,9 +237,10 @@ fn a_mesh_of_processes_survives_the_loss_of_each_part() {
         };
     }
     let etcd = EtcdServer::start();
-    let mut mesh = Mesh { etcd, bots: Vec::new(), walking: true, start: Instant::now(), nodes_started: 0 };
+    let mut mesh =
+        Mesh { etcd, bots: Vec::new(), walking: true, goal: None, start: Instant::now(), nodes_started: 0 };
     let [mut drained, _survivor, _another] = [0; 3].map(|_| mesh.start_node("worker"));
-    let gateways = [0; 2].map(|_| mesh.start_node("gateway"));
+    let gateways = ["gateway", "mortal-gateway"].map(|role| mesh.start_node(role));
     mesh.bots = (0..6).map(|index| Bot::join(&format!("bot {index}"), &gateways[index % 2])).collect();
     mesh.play_on(30);
     mesh.play_until("all drifters are seen", |mesh| mesh.drifters().len() == 12);
@@ -244,8 +264,13 @@ fn a_mesh_of_processes_survives_the_loss_of_each_part() {
 
     let began = Instant::now();
     gateways[1].process.signal("KILL");
-    mesh.bots.iter_mut().skip(1).step_by(2).for_each(|bot| *bot = Bot::join(&bot.name, &gateways[0]));
+    let mut moved = BTreeSet::new();
+    mesh.play_until("its bots have moved", |mesh| {
+        moved.extend((0..6).filter(|&at| mesh.bots[at].pawn().is_none()));
+        moved.len() == 3 && mesh.pawns() == pawns
+    });
     mesh.play_on(2);
+    mesh.bots.iter_mut().for_each(|bot| bot.leaves = 0);
     println!("back on another gateway in {:.2?}", began.elapsed());
     assert_eq!(mesh.pawns(), pawns);
 

@@ -1,6 +1,6 @@
 //! Lag compensation on a worker.
 
-use sightline::{Audience, Error::OutsideHistory, NetId, PlayerId, Pose, Scope, ServerTime, Spawn};
+use sightline::{Audience, Error::OutsideHistory, NetId, Origin, PlayerId, Pose, Scope, ServerTime, Spawn};
 use sightline_mesh::Error;
 
 use crate::scene::{ADA, Scene};
@@ -16,9 +16,11 @@ fn worst_miss(scene: &mut Scene, mover: NetId, mark: NetId, ticks: u32) -> f64 {
         let drawn = scene.ada().replica(mark).unwrap().pose().position;
         scene.ada().send_input(&drawn).unwrap();
         scene.nudge(mover, 0.5);
+        let Some(worker) = scene.owner(scene.pawn) else { continue };
         while let Some(input) = scene.viewer().next_input() {
-            let rewound = scene.shard(scene.west).rewind(ADA, mark, input.render_time()).unwrap().position;
+            let rewound = scene.shard(worker).rewind(ADA, mark, input.render_time()).unwrap().position;
             let drawn: [f64; 3] = input.decode().unwrap();
+
             worst = worst.max((rewound[0] - drawn[0]).hypot(rewound[2] - drawn[2]));
             judged += 1;
         }
@@ -37,12 +39,51 @@ fn a_worker_rewinds_its_own_and_ghosts_to_where_a_client_drew_them_whatever_the_
         let worker = if start < 128.0 { scene.west } else { scene.east };
         let deer = scene.spawn(worker, Spawn::at([start, 0.0, 64.0]));
         scene.run(4.0);
-        // The gateway learns a link's delay from a frame.
-        scene.nudge(scene.pawn, 0.5);
+
         (0..10).for_each(|_| scene.nudge(deer, 0.5));
         let miss = worst_miss(&mut scene, deer, deer, 40);
         assert!(miss < 0.02, "{miss} m with a delay of {delay}, from {start}");
     }
+}
+
+#[test]
+fn a_rewind_is_right_through_a_handover_of_either_and_whatever_the_jitter() {
+    for (delay, moves_pawn) in (0..4).flat_map(|delay| [(delay, false), (delay, true)]) {
+        let mut scene = Scene::new();
+        scene.cluster.set_delay(0..=delay);
+        scene.edit(scene.pawn, |world, pawn| world.teleport(pawn, [120.0, 0.0, 64.0]));
+        let deer = scene.spawn_drifter(scene.west, [100.0, 0.0, 70.0], [0.25, 0.0]);
+        scene.run(4.0);
+        let mover = if moves_pawn { scene.pawn } else { NetId::new(1).unwrap() };
+        let miss = worst_miss(&mut scene, mover, deer, 70);
+        assert!(miss < 0.1 && scene.owner(deer) == Some(scene.east), "{miss} m with a delay of {delay}");
+        assert_eq!(scene.owner(scene.pawn) == Some(scene.east), moves_pawn);
+    }
+}
+
+#[test]
+fn a_rewind_allows_for_a_long_interval() {
+    let mut scene = Scene::new();
+    let deer = scene.spawn_drifter(scene.west, [45.0, 0.0, 100.0], [0.2, 0.0]);
+    scene.viewer().set_interval_with_origin(deer, 8, Origin::EngagedOverflow).unwrap();
+    scene.run(3.0);
+    let miss = worst_miss(&mut scene, NetId::new(1).unwrap(), deer, 60);
+    assert!(miss < 0.1, "{miss} m");
+}
+
+#[test]
+fn what_was_drawn_can_be_rewound_after_it_has_gone_and_what_was_out_of_range_never() {
+    let mut scene = Scene::new();
+    let [rogue, prey, hermit] =
+        [110.0, 112.0, 5.0].map(|x| scene.spawn(scene.west, Spawn::at([x, 0.0, 64.0])));
+    scene.run(1.0);
+    let then = ServerTime::from_ticks(scene.shard(scene.west).world().tick() as f64 - 3.0);
+    scene.edit(rogue, |world, rogue| world.set_audience(rogue, Audience::Cleared(1)));
+    scene.edit(prey, |world, prey| world.despawn(prey));
+    scene.run(0.3);
+    let shard = scene.shard(scene.west);
+    assert_eq!([rogue, prey, hermit].map(|it| shard.may_see(ADA, it)), [false; 3]);
+    assert_eq!([rogue, prey, hermit].map(|it| shard.rewind(ADA, it, then).is_ok()), [true, true, false]);
 }
 
 #[test]

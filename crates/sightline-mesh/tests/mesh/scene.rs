@@ -7,7 +7,7 @@ use sightline::{Change, Client, Entity, NetId, PlayerId, Spawn, World};
 use sightline_mesh::sim::Cluster;
 use sightline_mesh::{MeshConfig, NodeId, Shard, ViewerMut};
 
-use crate::meadow::{Log, Meadow, config, tile};
+use crate::meadow::{AGE, Log, Meadow, config, tile};
 
 pub(crate) const ADA: PlayerId = PlayerId(1);
 pub(crate) const LEASE: f64 = 6.0;
@@ -51,6 +51,12 @@ impl Scene {
 
     pub(crate) fn workers(&self) -> Vec<NodeId> {
         self.cluster.workers().map(|(id, _)| id).collect()
+    }
+
+    /// Crashes a worker along with the one that keeps its checkpoint, which is the next in a ring.
+    pub(crate) fn crash_with_checkpoint(&mut self, worker: NodeId) {
+        let backup = self.workers().into_iter().find(|&other| other > worker).unwrap_or(self.workers()[0]);
+        [worker, backup].into_iter().for_each(|it| self.cluster.crash(it));
     }
 
     pub(crate) fn run(&mut self, seconds: f64) {
@@ -123,6 +129,22 @@ impl Scene {
             world.set_pose(entity, [x + metres, y, z])
         });
         self.step();
+    }
+
+    /// Gives an entity a stride, which the game keeps outside the world.
+    pub(crate) fn spawn_drifter(&mut self, worker: NodeId, at: [f64; 3], stride: [f64; 2]) -> NetId {
+        let net_id = self.spawn(worker, Spawn::at(at).attribute(AGE, 0));
+        self.log().new_strides.push((net_id, stride));
+        net_id
+    }
+
+    /// The numbers of the cries that Ada has heard since the last call.
+    pub(crate) fn cries_heard(&mut self) -> Vec<i32> {
+        let number = |change| match change {
+            Change::Event(event) => Some(i32::from_le_bytes(event.bytes[..].try_into().unwrap())),
+            _ => None,
+        };
+        self.changes().into_iter().filter_map(number).collect()
     }
 
     pub(crate) fn handovers(&self) -> u64 {

@@ -9,13 +9,17 @@ const FAR_AWAY: [f64; 3] = [5000.0, 0.0, 64.0];
 #[test]
 fn a_worker_sends_nothing_that_no_gateway_wants() {
     let mut scene = Scene::new();
-    let (deer, idle) = (scene.spawn(scene.west, Spawn::at(FAR_AWAY)), scene.gateways[1]);
+    let (deer, pawn) = (scene.spawn(scene.west, Spawn::at(FAR_AWAY)), scene.pawn);
     scene.run(1.0);
-    let before = scene.gateways.map(|gateway| scene.cluster.usage(gateway).received);
-    (0..30).for_each(|_| scene.nudge(deer, 0.1));
-    assert_eq!(scene.gateways.map(|gateway| scene.cluster.usage(gateway).received), before);
-    (0..30).for_each(|_| scene.nudge(scene.pawn, 0.1));
-    assert_eq!(scene.cluster.usage(idle).received, before[1]);
+    let mut bytes_while_nudging = |net_id, metres| {
+        let before = scene.gateways.map(|gateway| scene.cluster.usage(gateway).received);
+        (0..20).for_each(|_| scene.nudge(net_id, metres));
+        [0, 1].map(|at| scene.cluster.usage(scene.gateways[at]).received - before[at])
+    };
+    let of_beats = bytes_while_nudging(NetId::new(1).unwrap(), 0.0);
+    assert!(of_beats[0] <= 20 * 4 * 8, "{of_beats:?}");
+    assert_eq!(bytes_while_nudging(deer, 0.1), of_beats);
+    assert_eq!(bytes_while_nudging(pawn, 0.1)[1], of_beats[1]);
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::BASE_DELAY;
 use crate::time::Tick;
 
@@ -12,7 +14,7 @@ const FALL: f64 = 0.22;
 const FALL_OF_HOLDBACK: f64 = 0.1;
 
 /// How poses are sent. The numbers are ticks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Rate {
     /// On every tick while it moves, whatever the byte budget.
     Pawn,
@@ -42,7 +44,7 @@ impl Rate {
 }
 
 /// A rate that holds from some tick on, and the lag's way towards it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Step {
     pub(crate) since: Tick,
     pub(crate) rate: Rate,

@@ -94,6 +94,11 @@ impl ClientModel {
         self.spacing.max(settling * frame.second())
     }
 
+    /// Whether any replica has lately been drawn behind the render time.
+    pub(crate) fn has_lag(&self) -> bool {
+        self.spacing > 0
+    }
+
     pub(super) fn held_back(&self) -> u64 {
         self.holdback.newest().rate.ticks()
     }

@@ -9,7 +9,7 @@ use crate::interest::Held;
 use crate::slots::Slot;
 use crate::wire::Channel;
 use crate::wire::message::{GameEvent, Record};
-use crate::world::{Address, AudienceCheck, Emitted, Events};
+use crate::world::{Address, Emitted, Events};
 
 /// The most that a datagram adds around one event's bytes.
 const MAX_EVENT_OVERHEAD: usize = 22;
@@ -99,8 +99,9 @@ impl ViewerEvents {
     fn write(&mut self, events: &Events, message: &mut MessageWriter<'_>, states: &mut StateQueue) {
         let (outgoing, mut indices, mut paid) = (message.outgoing, std::mem::take(&mut self.events), 0);
         indices.retain(|&index| {
+            let hears = |subject| !events.is_withheld(index, outgoing.viewer.identity.viewer, subject);
             let known =
-                |subject: Option<Row>| subject.filter(|_| self.knows(outgoing, events, index, subject));
+                |subject: Option<Row>| subject.filter(|_| self.slot_of(subject).is_some() && hears(subject));
             let (record, subjects) = match *events.get(index) {
                 Emitted::Ability { kind, caster, victim, ref bodies } => {
                     let subjects = [known(caster), known(victim)];
@@ -112,7 +113,8 @@ impl ViewerEvents {
                     (Record::Ability(kind, events.body(body)), subjects)
                 }
                 Emitted::Game { subject, .. } => {
-                    let event = self.game_event(events, index).filter(|_| known(subject) == subject);
+                    let event =
+                        self.game_event(events, index).filter(|_| known(subject) == subject && hears(None));
                     let Some((event, channel)) = event else { return false };
                     if channel == Channel::Unreliable && fits_datagram(message, &event) {
                         let size = event.bytes.len() + ITEM_OVERHEAD;
@@ -146,17 +148,6 @@ impl ViewerEvents {
     fn slot_of(&self, subject: Option<Row>) -> Option<Slot> {
         let at = self.subjects.binary_search_by_key(&subject?, |&(row, _)| row).ok()?;
         Some(self.subjects[at].1)
-    }
-
-    /// Whether the viewer holds one of an event's subjects, and could see it when the event happened.
-    fn knows(&self, outgoing: &Outgoing<'_>, events: &Events, index: u32, subject: Option<Row>) -> bool {
-        let Some((subject, slot)) = subject.zip(self.slot_of(subject)) else { return false };
-        let (identity, diff) = (outgoing.viewer.identity, outgoing.diff);
-        // The viewer's own scope and credentials may have changed along with the subject's.
-        events.checks(index, subject).all(|AudienceCheck { row, access, .. }| {
-            (access.scope == identity.scope || !diff.entering.contains(slot))
-                && [identity.credentials, diff.former_credentials].iter().any(|it| access.admits(it, *row))
-        })
     }
 
     /// One of the game's own events as this viewer gets it, and the channel that it was emitted on.

@@ -7,9 +7,11 @@ use super::viewers::Viewers;
 use crate::focus::{Focus, Vantage};
 use crate::ids::{Entity, PlayerId, Scope, ViewerId};
 use crate::publish::Frame;
+use crate::send::journal::Entry;
 use crate::send::{Leave, Outbox};
 use crate::streaming::Pace;
 use crate::wire::Channel;
+use crate::world::copy::{Holding, ViewChanges};
 use crate::world::{ScannedRegions, World};
 
 /// A viewer, as of the last tick. From [`Server::viewer`](crate::Server::viewer).
@@ -130,6 +132,42 @@ impl<'a> ViewerRef<'a> {
     /// The entities that left its view in the last tick, in the order in which its client hears of them.
     pub fn left(self) -> &'a [Leave] {
         &self.outbox.left[self.viewer.left.clone()]
+    }
+
+    /// For a [`ViewLog`](crate::copy::ViewLog) in another process: what the last tick has changed of what it holds and at
+    /// what pace, or with `is_whole` all of that.
+    pub fn view_changes(self, is_whole: bool) -> ViewChanges {
+        let (tick, held, sender) = (self.frame.tick, &self.viewer.interest.held, self.viewer.sender.as_ref());
+        let of_slot = |slot| {
+            let age = sender.map_or(0, |it| tick - it.client.entered_at(slot)).min(u16::MAX.into());
+            let holding = sender.map_or(Holding::Usual, |it| Holding::at(it.client.step(slot)));
+            (self.world.net_id_at(held.row(slot)), if is_whole { age as u16 } else { 0 }, holding)
+        };
+        let mut entities = Vec::new();
+        if is_whole {
+            entities.extend(held.iter().map(|(slot, _)| of_slot(slot)));
+        } else {
+            entities.extend(self.left().iter().map(|leave| (leave.net_id, 0, Holding::Left)));
+            entities
+                .extend(self.entered().iter().filter_map(|entity| held.slot_of(entity.row())).map(of_slot));
+            if let Some(sender) = sender.filter(|sender| sender.client.has_lag()) {
+                for (_, entry) in sender.journal(self.id(), self.outbox).entries(tick, tick) {
+                    if let Entry::Step(slot, former) = entry
+                        && held.blocks()[slot.block()].occupied & slot.bit() != 0
+                        && !(former.step(tick).is_usual() && sender.client.step(slot).is_usual())
+                    {
+                        entities.push(of_slot(slot));
+                    }
+                }
+            }
+        }
+        let holdback = sender.map(|sender| *sender.client.holdback().newest());
+        ViewChanges {
+            tick,
+            is_whole,
+            entities,
+            holdback: holdback.filter(|step| is_whole || step.since == tick),
+        }
     }
 
     /// The grid regions that its last pass looked up.

@@ -10,11 +10,14 @@ mod event;
 mod pose_log;
 mod snapshot;
 mod source;
+mod view_log;
 
-pub use self::access::{ChainAccess, audiences_admit, set_last_access};
+pub use self::access::{ChainAccess, Standing, set_last_access};
 pub use self::catchment::crowd_catchment;
-pub use self::event::{Recipients, RecordedEvent};
+pub use self::event::{EmittedEvent, Recipients, RecordedEvent};
 pub use self::pose_log::{Continuity, PoseLog};
 pub use self::snapshot::{Snapshot, restore_marker};
 pub use self::source::{Ending, Source, Written};
+pub(crate) use self::view_log::Holding;
+pub use self::view_log::{ViewChanges, ViewLog};
 pub use super::properties::Access;

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::properties::{Access, PropertyTable};
 use crate::error::{Error, Result};
 use crate::ids::{Entity, PlayerId, Row, Scope, ViewerId};
 use crate::pose::check_position;
@@ -46,15 +45,6 @@ pub(crate) enum Emitted {
     },
 }
 
-/// Who could see the subject of a recorded event, or a carrier of it, when the event was copied in.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct AudienceCheck {
-    event: u32,
-    subject: Row,
-    pub(crate) row: Row,
-    pub(crate) access: Access,
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct Events {
     /// In the order in which the game emitted them.
@@ -64,8 +54,8 @@ pub(crate) struct Events {
     addressed: Vec<(Address, u32)>,
     /// By row: where its part of `addressed` starts. Stale entries point at another's part.
     firsts: Vec<u32>,
-    /// In order of event.
-    checks: Vec<AudienceCheck>,
+    /// Each copied event that a viewer is not to hear by way of a subject, or without one at all. Sorted by the commit.
+    withheld: Vec<(u32, ViewerId, Option<Row>)>,
 }
 
 impl Events {
@@ -96,10 +86,9 @@ impl Events {
         rest.iter().take_while(move |&&(other, _)| other == address).map(|&(_, index)| index)
     }
 
-    /// What a viewer must pass, besides holding the subject, to hear of it in this event.
-    pub(crate) fn checks(&self, index: u32, subject: Row) -> impl Iterator<Item = &AudienceCheck> {
-        let rest = &self.checks[self.checks.partition_point(|one| one.event < index)..];
-        rest.iter().take_while(move |one| one.event == index).filter(move |one| one.subject == subject)
+    #[inline]
+    pub(crate) fn is_withheld(&self, index: u32, viewer: ViewerId, subject: Option<Row>) -> bool {
+        self.withheld.binary_search(&(index, viewer, subject)).is_ok()
     }
 
     pub(super) fn count(&self) -> usize {
@@ -142,15 +131,12 @@ impl Events {
         Ok(())
     }
 
-    /// Hides `subject` in the newest event from viewers that `access` refuses. `row` is the subject or its carrier.
-    pub(super) fn restrict_last(&mut self, subject: Row, row: Row, access: Access) {
-        self.checks.push(AudienceCheck { event: self.emitted.len() as u32 - 1, subject, row, access });
+    pub(super) fn withhold(&mut self, index: u32, viewer: ViewerId, subject: Option<Row>) {
+        self.withheld.push((index, viewer, subject));
     }
 
-    pub(super) fn commit(&mut self, properties: &PropertyTable) {
-        // A viewer that holds the subject has passed its present access, which is nearly every check.
-        self.checks
-            .retain(|check| check.row != check.subject || check.access != properties[check.row].access());
+    pub(super) fn commit(&mut self) {
+        self.withheld.sort_unstable();
         self.addressed.sort_unstable();
         for (at, &(address, _)) in self.addressed.iter().enumerate().rev() {
             if let Address::Observers(row) = address {
@@ -164,7 +150,7 @@ impl Events {
         self.emitted.clear();
         self.bodies.truncate(0);
         self.addressed.clear();
-        self.checks.clear();
+        self.withheld.clear();
     }
 
     fn post(&mut self, addresses: impl IntoIterator<Item = Address>, event: Emitted) {

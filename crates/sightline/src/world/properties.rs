@@ -52,7 +52,7 @@ impl Access {
     pub const CLOSED: Self =
         Self { scope: Scope::PUBLIC, audience: Audience::Cleared(0), owner: None, party: 0 };
 
-    pub(crate) fn admits(&self, viewer: &Credentials, row: Row) -> bool {
+    pub(super) fn admits(&self, viewer: &Credentials, row: Row) -> bool {
         self.audience.admits(viewer, row, &self.ties())
     }
 

@@ -128,7 +128,7 @@ fn recorded_events_are_emitted_again_without_the_entities_that_a_world_lacks() {
         world.emit_bytes(to, 1, Channel::Reliable, b"cry").unwrap();
     }
     for (_, event) in source.events() {
-        event.emit(rig.world_mut(), |entity| (entity == deer).then_some(double)).unwrap();
+        event.emit(rig.world_mut(), 0, |entity| (entity == deer).then_some(double)).unwrap();
     }
     rig.run_for(0.2).unwrap();
     let changes: Vec<_> = rig.client_mut(viewer).drain_changes().collect();

@@ -1,11 +1,30 @@
 //! How an assignment is laid out in etcd. It is a stored format, which `docs/mesh.md` describes.
 
+use std::collections::BTreeMap;
+
 use etcd_client::KeyValue;
 use serde::de::DeserializeOwned;
 use sightline::Scope;
 
-use crate::assignment::Assignment;
+use crate::assignment::{Assignment, Member};
 use crate::id::{NodeId, Zone};
+
+/// An assignment, with what else is known of its keys.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Stored {
+    pub(super) assignment: Assignment,
+    /// The revision at which each zone was last written. Its bytes may hold fields of a later version.
+    pub(super) written_at: BTreeMap<Zone, i64>,
+    leased: BTreeMap<NodeId, Member>,
+    listed: BTreeMap<NodeId, Member>,
+}
+
+impl Stored {
+    fn update_member(&mut self, id: NodeId) {
+        let lapsed = || self.listed.get(&id).map(|member| Member { lapsed: true, ..member.clone() });
+        set(&mut self.assignment.members, id, self.leased.get(&id).cloned().or_else(lapsed));
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Keys {
@@ -26,8 +45,14 @@ impl Keys {
         format!("{}newest", self.prefix)
     }
 
+    /// Under the node's lease.
     pub(super) fn node(&self, id: NodeId) -> String {
         format!("{}nodes/{id}", self.prefix)
+    }
+
+    /// Without a lease, so it stays until the node leaves or is put out.
+    pub(super) fn member(&self, id: NodeId) -> String {
+        format!("{}members/{id}", self.prefix)
     }
 
     pub(super) fn zone(&self, Zone { scope, tile }: Zone) -> String {
@@ -35,21 +60,24 @@ impl Keys {
         format!("{}zones/{}{tile}", self.prefix, scope.0)
     }
 
-    /// Applies a put or a deletion, whose value is empty. What this version doesn't know is skipped.
-    pub(super) fn apply(&self, entry: &KeyValue, assignment: &mut Assignment) -> Option<()> {
-        let path: Vec<_> = entry.key_str().ok()?.strip_prefix(&self.prefix)?.split('/').collect();
+    /// Applies a put or a deletion, whose value is empty. A key that this version would not write is skipped.
+    pub(super) fn apply(&self, entry: &KeyValue, stored: &mut Stored) -> Option<()> {
+        let key = entry.key_str().ok()?;
+        let path: Vec<_> = key.strip_prefix(&self.prefix)?.split('/').collect();
         match path[..] {
-            ["newest"] => assignment.newest = decode(entry)?,
-            ["nodes", id] => match (NodeId(id.parse().ok()?), decode(entry)) {
-                (id, Some(member)) => _ = assignment.members.insert(id, member),
-                (id, None) => _ = assignment.members.remove(&id),
-            },
+            ["newest"] => stored.assignment.newest = decode(entry)?,
+            [kind @ ("nodes" | "members"), id] => {
+                let id = id.parse().ok().filter(|number: &u64| number.to_string() == id).map(NodeId)?;
+                set(if kind == "nodes" { &mut stored.leased } else { &mut stored.listed }, id, decode(entry));
+                stored.update_member(id);
+            }
             ["zones", scope, ref tile @ ..] => {
                 let tile = if let [x, z] = tile { Some([x.parse().ok()?, z.parse().ok()?]) } else { None };
-                match (Zone { scope: Scope(scope.parse().ok()?), tile }, decode(entry)) {
-                    (zone, Some(tenure)) => _ = assignment.zones.insert(zone, tenure),
-                    (zone, None) => _ = assignment.zones.remove(&zone),
-                }
+                let zone = Some(Zone { scope: Scope(scope.parse().ok()?), tile })
+                    .filter(|&it| self.zone(it) == key)?;
+                let deed = decode(entry);
+                set(&mut stored.written_at, zone, deed.as_ref().map(|_| entry.mod_revision()));
+                stored.assignment.set_zone(zone, deed);
             }
             _ => {}
         }
@@ -63,4 +91,11 @@ pub(super) fn encode(value: &impl serde::Serialize) -> Vec<u8> {
 
 fn decode<T: DeserializeOwned>(entry: &KeyValue) -> Option<T> {
     serde_json::from_slice(entry.value()).ok()
+}
+
+fn set<K: Ord, V>(map: &mut BTreeMap<K, V>, key: K, value: Option<V>) {
+    match value {
+        Some(value) => map.insert(key, value),
+        None => map.remove(&key),
+    };
 }

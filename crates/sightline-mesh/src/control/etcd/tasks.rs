@@ -2,30 +2,31 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use etcd_client::Error;
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::error::Elapsed;
 use tokio::time::{sleep, timeout};
 
+use super::keys::Stored;
 use super::store::{MAX_BATCH, Registration, Store};
 use super::{CALL_TIME, EtcdOptions};
-use crate::assignment::Assignment;
-use crate::control::Request;
+use crate::control::{REJOIN_TIME, Request};
 
 const RETRY_PERIOD: Duration = Duration::from_millis(200);
 /// Requests past this many are dropped, and asked for again.
 pub(super) const MAX_REQUESTS: usize = 1024;
 
-pub(super) async fn follow(mut current: watch::Receiver<Store>, latest: watch::Sender<Assignment>) {
+pub(super) async fn follow(mut current: watch::Receiver<Store>, latest: watch::Sender<Stored>) {
     let mut warned_at = None;
     loop {
         let mut store = current.borrow_and_update().clone();
         tokio::select! {
             Ok(()) = current.changed() => continue,
             outcome = store.follow(&latest) => if let Err(error) = outcome {
-                let revision = Some(latest.borrow().revision);
+                let revision = Some(latest.borrow().assignment.revision);
                 if std::mem::replace(&mut warned_at, revision) != revision {
                     tracing::warn!(%error, "etcd is away; play goes on under the last assignment");
                 }
@@ -40,21 +41,28 @@ pub(super) async fn follow(mut current: watch::Receiver<Store>, latest: watch::S
 pub(super) async fn renew(
     current: watch::Sender<Store>,
     options: EtcdOptions,
-    lease: i64,
+    node: Registration,
     polled: Arc<Notify>,
+    lapsed_at: watch::Sender<Option<Instant>>,
 ) {
     let (time, mut failures) = (options.lease, 0_usize);
+    let has_lapsed = Arc::new(AtomicBool::new(false));
     loop {
         polled.notified().await;
         let (known, options) = (current.borrow().clone(), options.clone());
+        let (node, has_lapsed, lapsed_at) = (node.clone(), has_lapsed.clone(), lapsed_at.clone());
         // It goes on when it is no longer waited for, in case etcd is only slow.
         let renewal = tokio::spawn(timeout(time, async move {
             let mut store = if failures == 0 { known } else { options.dial(failures).await? };
-            match store.client.lease_keep_alive(lease).await {
-                // That the lease is over is an answer too.
-                Ok(_) | Err(Error::LeaseKeepAliveError(_)) => Ok(store),
-                Err(error) => Err(error),
+            match store.client.lease_keep_alive(node.lease).await {
+                Err(Error::LeaseKeepAliveError(_)) => has_lapsed.store(true, Ordering::Relaxed),
+                outcome => drop(outcome?),
             }
+            if has_lapsed.load(Ordering::Relaxed) {
+                lapsed_at.send_replace(Some(Instant::now()));
+                has_lapsed.fetch_and(!store.rejoin(&node).await?, Ordering::Relaxed);
+            }
+            Ok(store)
         }));
         match timeout(time / 5, renewal).await {
             Ok(Ok(Ok(Ok(store)))) => {
@@ -82,20 +90,26 @@ pub(super) async fn submit(
     current: watch::Receiver<Store>,
     node: Registration,
     mut queue: mpsc::Receiver<Request>,
-    latest: watch::Receiver<Assignment>,
+    latest: watch::Receiver<Stored>,
+    lapsed_at: watch::Receiver<Option<Instant>>,
 ) {
     let (mut requests, mut is_failing) = (Vec::new(), false);
     while queue.recv_many(&mut requests, MAX_REQUESTS).await > 0 {
-        let mut subjects = BTreeSet::new();
-        requests.retain(|request| match *request {
-            Request::Drain => subjects.insert(None),
-            Request::Place { zone, from, .. } => {
-                latest.borrow().zones.get(&zone) == from.as_ref() && subjects.insert(Some(zone))
-            }
-        });
-        for batch in requests.chunks(MAX_BATCH) {
-            let mut store = current.borrow().clone();
-            let error = failure(timeout(CALL_TIME, store.request(&node, batch)).await);
+        let is_patient = lapsed_at.borrow().is_some_and(|at| at.elapsed() < REJOIN_TIME);
+        let (mut nodes, mut zones, mut store) = (BTreeSet::new(), BTreeSet::new(), current.borrow().clone());
+        let operations: Vec<_> = {
+            let known = latest.borrow();
+            requests.retain(|request| match *request {
+                Request::Drain | Request::Advertise(..) => nodes.insert(node.id),
+                Request::Evict(id) => !is_patient && nodes.insert(id),
+                Request::Place { zone, from, .. } => {
+                    known.assignment.zones.get(&zone) == from.as_ref() && zones.insert(zone)
+                }
+            });
+            requests.drain(..).map(|request| store.operation(&node, &request, &known)).collect()
+        };
+        for batch in operations.chunks(MAX_BATCH) {
+            let error = failure(timeout(CALL_TIME, store.request(&node, batch.to_vec())).await);
             let was_failing = std::mem::replace(&mut is_failing, error.is_some());
             if let Some(error) = error {
                 if !was_failing {
@@ -104,7 +118,6 @@ pub(super) async fn submit(
                 break;
             }
         }
-        requests.clear();
     }
 }
 

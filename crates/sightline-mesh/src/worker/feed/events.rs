@@ -7,11 +7,11 @@ use sightline::{Scope, World};
 use super::Feed;
 use super::subscribers::{GATEWAYS, Mask, Subscribers};
 use crate::error::Result;
-use crate::message::{EntityKey, Entry};
+use crate::message::EntityKey;
 use crate::shard::{Shard, Subject, with_passengers};
 use crate::topic::Topic;
 
-pub(super) fn write(shard: &mut Shard, feed: &mut Feed) -> Result<()> {
+pub(super) fn write(tick: u64, shard: &mut Shard, feed: &mut Feed) -> Result<()> {
     let mut by_scope = None;
     for event in shard.take_events() {
         let key = |subject| match subject {
@@ -35,7 +35,7 @@ pub(super) fn write(shard: &mut Shard, feed: &mut Feed) -> Result<()> {
                 }
             };
         }
-        feed.subscribers.write(mask & GATEWAYS, || Entry::Event(event, access));
+        feed.events.publish(tick, event, access, mask & GATEWAYS, &mut feed.subscribers);
     }
     Ok(())
 }

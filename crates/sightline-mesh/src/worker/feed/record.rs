@@ -37,6 +37,7 @@ pub(super) struct Flags {
     was_pawn: bool,
     moved: bool,
     changed: bool,
+    reconsidered: bool,
 }
 
 impl Record {
@@ -57,7 +58,17 @@ impl Record {
         let (marked, forward) = (Mask::from(out.far.forget(net_id)), Forward { new_owner, accepted: false });
         out.write(self.masks.holders | marked, || Entry::HandedOver(net_id, self.stamp, forward));
         let [holders, marker_holders] = [self.masks.holders, marked].map(|mask| out.nodes(mask));
-        FeedState { stamp: self.stamp, teleports: self.teleports, holders, marker_holders }
+        FeedState { holders, marker_holders, ..self.feed_state() }
+    }
+
+    /// Without its holders.
+    pub(super) fn feed_state(&self) -> FeedState {
+        FeedState {
+            stamp: self.stamp,
+            teleports: self.teleports,
+            holders: Vec::new(),
+            marker_holders: Vec::new(),
+        }
     }
 
     pub(super) fn continuity(&self) -> Continuity {
@@ -70,7 +81,8 @@ impl Record {
     }
 
     pub(super) fn note(&mut self, world: &World, written: Written, out: &mut Subscribers) -> Result<()> {
-        let Written { net_id, moved, changed, teleported, .. } = written;
+        let Written { net_id, moved, changed, teleported, reconsidered, .. } = written;
+        self.flags.reconsidered = reconsidered;
         (self.flags.moved, self.flags.changed) = (moved, changed || teleported);
         self.teleports = self.teleports.wrapping_add(teleported.into());
         if !self.flags.changed {
@@ -105,7 +117,13 @@ impl Record {
         }
         out.write((former | awaiting) & !holders, || Entry::Absent(net_id, self.stamp));
         self.masks = Masks { holders, wanted, awaiting: 0, unmarked: 0 };
-        self.flags = Flags { was_pawn: self.flags.is_pawn, moved: false, changed: false, ..self.flags };
+        self.flags = Flags {
+            was_pawn: self.flags.is_pawn,
+            moved: false,
+            changed: false,
+            reconsidered: false,
+            ..self.flags
+        };
 
         if self.marker.is_some() {
             if !out.far.is_due(net_id) {
@@ -119,6 +137,12 @@ impl Record {
 
     fn state(&self, snapshot: Snapshot) -> Box<EntityState> {
         let (snapshot, is_pawn) = (snapshot.without_secrets(), self.flags.is_pawn);
-        Box::new(EntityState { stamp: self.stamp, teleports: self.teleports, is_pawn, snapshot })
+        Box::new(EntityState {
+            stamp: self.stamp,
+            teleports: self.teleports,
+            is_pawn,
+            is_reconsidered: self.flags.reconsidered,
+            snapshot,
+        })
     }
 }

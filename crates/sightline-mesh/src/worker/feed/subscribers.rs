@@ -9,7 +9,7 @@ use super::focus_areas::FocusAreas;
 use crate::config::MeshConfig;
 use crate::error::Result;
 use crate::id::{NodeId, Role};
-use crate::message::{Entry, Frame, Message, Subscribe, append};
+use crate::message::{Entry, Frame, Mail, Subscribe, append};
 use crate::peers::Peers;
 use crate::topic::Topic;
 
@@ -76,7 +76,7 @@ impl Subscribers {
         self.by_node.get(&node).map_or(0, |subscriber| subscriber.bit)
     }
 
-    pub(super) fn nodes(&self, mask: Mask) -> Vec<NodeId> {
+    pub(crate) fn nodes(&self, mask: Mask) -> Vec<NodeId> {
         self.by_node.iter().filter(|(_, one)| one.bit & mask != 0).map(|(&node, _)| node).collect()
     }
 
@@ -122,13 +122,17 @@ impl Subscribers {
             *mask != 0
         });
         self.refocused |= bit;
+        self.frames.get_mut(bit.trailing_zeros() as usize).into_iter().for_each(Vec::clear);
         bit
     }
 
-    pub(crate) fn subscribe(&mut self, node: NodeId, Subscribe { add, remove, .. }: Subscribe) {
+    pub(crate) fn subscribe(&mut self, node: NodeId, Subscribe { replaces, add, mut remove, .. }: Subscribe) {
         let bit = self.bit(node);
+        if replaces {
+            remove.extend(self.topics.iter().filter(|&(_, mask)| mask & bit != 0).map(|(&topic, _)| topic));
+        }
         let added = add.into_iter().map(|topic| (topic, bit));
-        for (topic, set) in added.chain(remove.into_iter().map(|topic| (topic, 0))) {
+        for (topic, set) in remove.into_iter().map(|topic| (topic, 0)).chain(added) {
             match self.of(topic) & !bit | set {
                 0 => self.topics.remove(&topic),
                 mask => self.topics.insert(topic, mask),
@@ -175,9 +179,8 @@ impl Subscribers {
         for (&node, Subscriber { bit, .. }) in self.by_node.iter().filter(|(_, one)| one.bit != 0) {
             let (entries, is_full) = (&mut self.frames[bit.ilog2() as usize], self.full & bit != 0);
             if is_full || !entries.is_empty() {
-                let mut message = Message::Frame(Frame { tick, is_full, entries: Vec::new() }).encode();
-                message.append(entries);
-                peers.send(node, message);
+                peers.post_with(node, Mail::Frame(Frame { tick, is_full, entries: Vec::new() }), entries);
+                entries.clear();
             }
         }
         self.full = 0;

@@ -121,29 +121,17 @@ impl Run {
             .collect()
     }
 
-    pub(super) fn worlds(&self) -> Vec<&World> {
-        let assignment = self.cluster.assignment();
-        let members = self.cluster.workers().filter(|&(id, _)| !assignment.is_gone(id));
-        members.map(|(_, worker)| worker.shard().world()).collect()
-    }
-
-    /// Every entity on a living worker. Fails if two speak for one.
-    pub(super) fn census(&mut self) -> BTreeSet<NetId> {
-        let (mut all, mut hidden) = (BTreeSet::new(), Vec::new());
-        for world in self.worlds() {
-            for entity in world.entities() {
-                let net_id = world.net_id(entity).unwrap();
-                assert!(all.insert(net_id), "two workers speak for {net_id}");
-                hidden.extend((world.audience(entity) != Ok(Audience::Everyone)).then_some(net_id));
-            }
+    fn note_hidden(&mut self) {
+        for world in worlds(&self.cluster) {
+            let hidden = world.entities().filter(|&entity| world.audience(entity) != Ok(Audience::Everyone));
+            self.hidden.extend(hidden.map(|entity| world.net_id(entity).unwrap()));
         }
-        self.hidden.extend(hidden);
-        all
     }
 
     fn step(&mut self) {
         self.cluster.step().unwrap();
-        self.census();
+        census(&self.cluster);
+        self.note_hidden();
         assert_eq!(self.cluster.dismissals(), []);
         for (&player, witness) in &mut self.witnesses {
             if let Some(client) = self.cluster.client(player) {
@@ -211,6 +199,24 @@ impl Run {
             _ => {}
         }
     }
+}
+
+/// Those of the workers that are members.
+pub(super) fn worlds(cluster: &Cluster<Meadow>) -> Vec<&World> {
+    let assignment = cluster.assignment();
+    let members = cluster.workers().filter(|&(id, _)| !assignment.is_gone(id));
+    members.map(|(_, worker)| worker.shard().world()).collect()
+}
+
+/// Every entity on a living worker. Fails if two speak for one.
+pub(super) fn census(cluster: &Cluster<Meadow>) -> BTreeSet<NetId> {
+    let mut all = BTreeSet::new();
+    for world in worlds(cluster) {
+        for net_id in world.entities().map(|entity| world.net_id(entity).unwrap()) {
+            assert!(all.insert(net_id), "two workers speak for {net_id}");
+        }
+    }
+    all
 }
 
 /// Has some visible entity teleport, change scope, board or alight.

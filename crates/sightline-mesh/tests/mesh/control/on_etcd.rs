@@ -2,12 +2,11 @@
 
 use etcd_client::{GetOptions, Permission, PutOptions, Txn, TxnOp};
 use sightline::Scope;
-use sightline_mesh::internal::Node;
-use sightline_mesh::{Etcd, Worker};
+use sightline_mesh::Etcd;
+use sightline_mesh::internal::{Axis, Division};
 
 use super::*;
 use crate::etcd::{EtcdServer, Front};
-use crate::meadow::Meadow;
 
 #[test]
 fn etcd_places_zones_for_the_first_to_ask() {
@@ -21,6 +20,14 @@ fn etcd_drops_and_fences_a_silent_member() {
     let steady = server.connect();
     server.options.lease = LEASE;
     drops_and_fences_a_silent_member(steady, server.connect());
+}
+
+#[test]
+fn etcd_takes_back_a_member_that_nobody_has_put_out() {
+    let mut server = EtcdServer::start();
+    let steady = server.connect();
+    server.options.lease = LEASE;
+    takes_back_a_member_that_nobody_has_put_out(steady, server.connect());
 }
 
 #[test]
@@ -70,17 +77,29 @@ fn etcd_holds_what_the_docs_say() {
     let (mut node, mut member) = (server.connect(), Member::worker(&config()));
     (member.address, member.terms) = ("host:1".into(), [("version".into(), "1".into())].into());
     let owner = node.join(Duration::ZERO, member).unwrap();
-    let zones = [tile([-1, 2]), Zone { scope: Scope(7), tile: None }];
-    let requests = zones.map(|zone| Request::Place { zone, from: None, to: tenure(owner) });
-    Caller { control: node, now: Duration::ZERO }.ask(&requests, |now| now.zones.len() == 2);
+    let part = || Box::new(Division::Part(owner));
+    let high = Division::Cut { axis: Axis::Z, at: 9, low: part(), high: part() }.into();
+    let divided =
+        deed(owner).map(|it| it.divided(Division::Cut { axis: Axis::X, at: 40, low: part(), high }));
+    let deeds = [
+        (tile([-1, 2]), deed(owner)),
+        (tile([0, 0]), divided),
+        (Zone { scope: Scope(7), tile: None }, deed(owner)),
+    ];
+    let requests = deeds.map(|(zone, to)| Request::Place { zone, from: None, to });
+    let now = Caller { control: node, now: Duration::ZERO }.ask(&requests, |now| now.zones.len() == 3);
+    assert_eq!(now.parts(tile([0, 0]), &config())[2], (owner, Some([[40.0, 9.0], [128.0, 128.0]])));
+
     let stored =
         server.administer(async |client| client.get("/", Some(GetOptions::new().with_prefix())).await);
     let lines =
         stored.kvs().iter().map(|one| format!("{} {}", one.key_str().unwrap(), one.value_str().unwrap()));
     let expected = [
+        r#"/sightline/v1/default/members/1 {"role":"worker","address":"host:1","draining":false,"authorizer":false,"terms":{"version":"1"}}"#,
         "/sightline/v1/default/newest 1",
         r#"/sightline/v1/default/nodes/1 {"role":"worker","address":"host:1","draining":false,"authorizer":false,"terms":{"version":"1"}}"#,
         r#"/sightline/v1/default/zones/0/-1/2 {"owner":1,"inherited":false,"since":2}"#,
+        r#"/sightline/v1/default/zones/0/0/0 {"owner":1,"inherited":false,"since":2,"division":{"axis":"x","at":40,"low":1,"high":{"axis":"z","at":9,"low":1,"high":1}}}"#,
         r#"/sightline/v1/default/zones/7 {"owner":1,"inherited":false,"since":2}"#,
     ];
     assert_eq!(lines.collect::<Vec<_>>(), expected);
@@ -106,7 +125,7 @@ fn what_the_first_release_stored_opens_whole_and_is_taken_over_once_its_nodes_ar
     server.administer(async |client| client.delete("/sightline/v1/default/nodes/1", None).await);
     let ((mut node, id), zone) = (Caller::join(server.connect()), tile([-1, 2]));
     assert_eq!((id, stored.zones.get(&zone).copied()), (NodeId(2), tenure(NodeId(1))));
-    let request = Request::Place { zone, from: tenure(NodeId(1)), to: tenure(id) };
+    let request = Request::Place { zone, from: tenure(NodeId(1)), to: deed(id) };
     node.ask(&[request], |now| now.zones[&zone].owner == id);
 }
 
@@ -114,7 +133,7 @@ fn what_the_first_release_stored_opens_whole_and_is_taken_over_once_its_nodes_ar
 fn etcd_places_and_reads_more_than_fits_one_call_also_after_a_compaction() {
     let server = EtcdServer::start();
     let (mut node, owner) = Caller::join(server.connect());
-    let place = |x| Request::Place { zone: tile([x, 0]), from: None, to: tenure(owner) };
+    let place = |x| Request::Place { zone: tile([x, 0]), from: None, to: deed(owner) };
     let revision =
         node.ask(&(0..1000).map(place).collect::<Vec<_>>(), |now| now.zones.len() == 1000).revision;
     // With these keys of some later version, it comes to over 4 MiB.
@@ -133,16 +152,35 @@ fn etcd_places_and_reads_more_than_fits_one_call_also_after_a_compaction() {
 }
 
 #[test]
-fn a_node_is_fenced_off_when_etcd_has_lost_its_data() {
+fn the_nodes_write_again_what_etcd_has_lost() {
     let mut server = EtcdServer::start();
+    server.options.lease = Duration::from_secs(8);
     let (mut node, id) = Caller::join(server.connect());
-    node.ask(&[], |now| now.newest == id);
+    let place = |x| Request::Place { zone: tile([x, 0]), from: None, to: deed(id) };
+    node.ask(&[place(0)], |now| now.zones.len() == 1);
     server.process = None;
     std::fs::remove_dir_all(server.directory.path().join("data")).unwrap();
     server.restart();
-    let blank = node.ask(&[], |now| now.members.is_empty());
-    let mut worker = Worker::new(id, config(), Meadow::default()).unwrap();
-    assert!(matches!(worker.assign(blank), Err(Error::Fenced(_))));
+
+    node.ask(&[place(1)], |now| {
+        assert!(now.members.contains_key(&id), "it would be fenced off");
+        now.zones.len() == 2
+    });
+    assert!(Caller::join(server.connect()).1 > id);
+}
+
+#[test]
+fn a_zone_key_of_another_form_is_skipped() {
+    let server = EtcdServer::start();
+    for key in ["0/1", "0/1/2/3", "0/", "0/01/2", "0/+1/2", "00", "0/a/b", "0/1/2/part", "5/3/4"] {
+        let (key, value) = (
+            format!("/sightline/v1/default/zones/{key}"),
+            r#"{"owner":1,"inherited":false,"since":2,"new":0}"#,
+        );
+        server.administer(async |client| client.put(key, value, None).await);
+    }
+    let zones = server.connect().assignment().unwrap().zones;
+    assert!(zones.keys().eq([&Zone { scope: Scope(5), tile: Some([3, 4]) }]), "{zones:?}");
 }
 
 #[test]

@@ -7,41 +7,52 @@ use crate::error::Result;
 use crate::ids::{Entity, NetId, PlayerId, Row, Scope};
 use crate::world::{Access, World};
 
+/// What scopes and audiences ask about a player, whose pawn may be in another world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Standing {
+    /// Who it is.
+    pub player: PlayerId,
+    /// The scope that it looks into.
+    pub scope: Scope,
+    /// The entity that it plays.
+    pub pawn: Option<NetId>,
+    /// That entity's party.
+    pub party: u64,
+    /// Its clearance mask.
+    pub clearance: u64,
+}
+
 /// Who may see an entity, with its carriers and without the callback.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChainAccess {
     scope: Scope,
     /// Those of the chain that don't admit everyone.
-    chain: Vec<Access>,
+    chain: Vec<(NetId, Access)>,
 }
 
 impl ChainAccess {
     /// That of a living entity.
     pub fn of(world: &World, entity: Entity) -> Result<Self> {
         let row = world.row(entity)?;
-        let chain = with_carriers(world, row).map(|row| world.properties[row].access());
-        let chain = chain.filter(|access| access.audience != Audience::Everyone).collect();
+        let chain =
+            with_carriers(world, row).filter(|&row| world.properties[row].audience != Audience::Everyone);
+        let chain = chain.map(|row| (world.net_id_at(row), world.properties[row].access())).collect();
         Ok(Self { scope: world.properties[row].scope, chain })
     }
 
-    /// Whether it is sure to admit nobody whom `other` doesn't.
-    pub fn is_within(&self, other: &Self) -> bool {
-        self.scope == other.scope && (other.chain.is_empty() || self.chain == other.chain)
+    /// Whether it admits everyone who looks into this scope.
+    pub fn is_open_to(&self, scope: Scope) -> bool {
+        self.scope == scope && self.chain.is_empty()
     }
-}
 
-/// Whether the entity's audience, and those of its carriers, admit a player whose pawn may be in another world.
-pub fn audiences_admit(
-    world: &World,
-    entity: Entity,
-    player: PlayerId,
-    pawn: Option<NetId>,
-    clearance: u64,
-    party: u64,
-) -> Result<bool> {
-    let pawn = pawn.and_then(|pawn| world.entities.find(pawn).ok());
-    let viewer = Credentials { pawn, player: Some(player), clearance, party };
-    Ok(with_carriers(world, world.row(entity)?).all(|row| world.properties[row].admits(&viewer, row)))
+    /// Whether it admits the player.
+    pub fn admits(&self, &Standing { player, scope, pawn, party, clearance }: &Standing) -> bool {
+        // Audiences know a pawn by its row, and any will do that is the same on both sides.
+        let (row, player) = (Row(0), Some(player));
+        let viewer =
+            |net_id| Credentials { pawn: (pawn == Some(net_id)).then_some(row), player, clearance, party };
+        scope == self.scope && self.chain.iter().all(|(net_id, access)| access.admits(&viewer(*net_id), row))
+    }
 }
 
 /// Sets who may hear of the end of an entity that was despawned in this tick, and leaves any other alone.

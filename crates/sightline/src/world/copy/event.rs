@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::audience::Audience;
 use crate::error::Result;
-use crate::ids::{Entity, PlayerId, Row, Scope};
+use crate::ids::{Entity, PlayerId, Scope, ViewerId};
 use crate::wire::{AbilityEvent, AbilityKind, Channel};
 use crate::world::{Address, Emitted, World};
 
@@ -75,41 +74,56 @@ impl<Name: Copy> RecordedEvent<Name> {
         Some(RecordedEvent { form: self.form.rename(rename)?, body: self.body })
     }
 
-    /// Emits it. `find` may give an entity that was despawned in this tick. One that it doesn't find has no
-    /// observers here, and the others learn nothing of it.
-    ///
-    /// Several of the other world's ticks may be copied before this one's next. So a viewer that an entity is
-    /// hidden from now doesn't hear of it, although it may be revealed by then.
-    pub fn emit(&self, world: &mut World, find: impl Fn(Name) -> Option<Entity>) -> Result<()> {
-        let Some(form) = self.form.rename(|name| world.entities.last_row(find(name)?)) else { return Ok(()) };
-        let subjects = match form {
-            Form::Game { to, kind, channel } => {
-                let (address, subject) = match to {
-                    Recipients::Observers(row) => (Address::Observers(row), Some(row)),
-                    Recipients::Player(player) => (Address::Player(player), None),
-                    Recipients::Scope(scope) => (Address::Scope(scope), None),
+    /// Whether it has to arrive.
+    pub fn is_reliable(&self) -> bool {
+        !matches!(self.form, Form::Game { channel: Channel::Unreliable, .. })
+    }
+
+    /// Emits it in a world whose ticks are numbered `behind` lower. `find` may give an entity that was despawned in
+    /// this tick. One that it doesn't find has no observers here, and the others learn nothing of it.
+    pub fn emit(
+        &self,
+        world: &mut World,
+        behind: u64,
+        find: impl Fn(Name) -> Option<Entity>,
+    ) -> Result<Option<EmittedEvent>> {
+        let emitted = EmittedEvent(world.events.count() as u32);
+        match self.form.rename(|name| world.entities.last_row(find(name)?)) {
+            Some(Form::Game { to, kind, channel }) => {
+                let address = match to {
+                    Recipients::Observers(row) => Address::Observers(row),
+                    Recipients::Player(player) => Address::Player(player),
+                    Recipients::Scope(scope) => Address::Scope(scope),
                 };
                 world.emit_raw(address, kind, channel, &self.body)?;
-                [subject, None]
             }
-            Form::Ability { kind, caster, victim } => {
+            Some(Form::Ability { kind, caster, victim }) => {
                 let event = match (AbilityEvent::decode(kind, &self.body)?, caster, victim) {
                     (AbilityEvent::Hit(hit), Some(_), None) => AbilityEvent::Hit(hit.without_victim()),
                     (AbilityEvent::Hit(hit), None, Some(_)) => AbilityEvent::Hit(hit.without_caster()),
+                    (AbilityEvent::Redirect { head, heading, tick }, Some(_), _) => {
+                        AbilityEvent::Redirect { head, heading, tick: tick.saturating_sub(behind) }
+                    }
                     (event, Some(_), _) => event,
-                    (_, None, _) => return Ok(()),
+                    (_, None, _) => return Ok(None),
                 };
                 world.emit_between(&event, caster, victim)?;
-                [caster, victim]
             }
-        };
-        for subject in subjects.into_iter().flatten() {
-            let is_restricted = |&row: &Row| world.properties[row].audience != Audience::Everyone;
-            for row in world.transforms.carriers_of(subject).filter(is_restricted).chain([subject]) {
-                world.events.restrict_last(subject, row, world.properties[row].access());
-            }
+            None => return Ok(None),
         }
-        Ok(())
+        Ok(Some(emitted))
+    }
+}
+
+/// An event that waits for its world's next tick.
+#[derive(Clone, Copy, Debug)]
+pub struct EmittedEvent(u32);
+
+impl EmittedEvent {
+    /// For one that comes late: has a viewer count as not holding one of its subjects. With `None`, it keeps an event
+    /// that has no subject from the viewer.
+    pub fn withhold(self, world: &mut World, viewer: ViewerId, subject: Option<Entity>) {
+        world.events.withhold(self.0, viewer, subject.map(Entity::row));
     }
 }
 

@@ -56,6 +56,11 @@ impl Snapshot {
         self.net_id
     }
 
+    /// What that entity rides.
+    pub fn carrier(&self) -> Option<NetId> {
+        self.carrier
+    }
+
     /// Leaves out the components whose audience is `Audience::Cleared(0)`, which admits nobody.
     #[must_use]
     pub fn without_secrets(mut self) -> Self {

@@ -21,6 +21,8 @@ pub struct Written {
     pub teleported: bool,
     /// Whether anything other than its pose was set, as on a spawn.
     pub changed: bool,
+    /// Whether that may have changed who sees it, as a spawn, a teleport, a carrier, a scope or an audience does.
+    pub reconsidered: bool,
 }
 
 /// An entity that the game has despawned since the last tick, as it stood then.
@@ -72,8 +74,11 @@ impl Source {
             let state = self.world.states.get(row);
             let restated =
                 state.is_some_and(|state| state.attributes.is_written() || state.components.is_written());
+            let reconsidered =
+                [Writes::CHANGED, Writes::SPAWNED, Writes::TELEPORTED].iter().any(|&it| writes.has(it));
             Written {
                 entity: self.world.handle(row),
+                reconsidered,
                 net_id: self.world.net_id_at(row),
                 moved: writes.has(Writes::MOVED),
                 teleported: writes.has(Writes::TELEPORTED),
