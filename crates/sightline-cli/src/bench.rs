@@ -2,6 +2,7 @@
 
 mod args;
 mod game;
+mod mesh;
 mod net;
 mod players;
 mod results;
@@ -20,8 +21,10 @@ use crate::failure::Failure;
 use crate::terminal;
 
 pub(crate) fn run(args: &BenchArgs) -> Result<(), Failure> {
-    if let Some(Command::Net(args)) = &args.command {
-        return net::run(args);
+    match &args.command {
+        Some(Command::Net(args)) => return net::run(args),
+        Some(Command::Mesh(args)) => return mesh::run(args),
+        None => {}
     }
     let workload = args.workload.expect("only a subcommand lifts the requirement");
     let config = args.config(workload)?;

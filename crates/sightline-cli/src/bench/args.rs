@@ -9,6 +9,7 @@ use sightline::Config;
 use sightline_workloads::{WARM_UP_TICKS, Workload};
 
 use super::game;
+use super::mesh::MeshArgs;
 use super::net::NetArgs;
 use crate::config::ConfigArgs;
 use crate::failure::Failure;
@@ -68,6 +69,7 @@ pub(crate) struct BenchArgs {
 #[derive(Subcommand)]
 pub(super) enum Command {
     Net(NetArgs),
+    Mesh(MeshArgs),
 }
 
 impl BenchArgs {
