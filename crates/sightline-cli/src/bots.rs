@@ -39,6 +39,7 @@ fn play(args: &BotsArgs) -> Result<Results, Failure> {
     for phase in (0..PHASES as usize).cycle() {
         let now = ticker.elapsed();
         fleet.receive(|index, channel, bytes| bots[index].receive(now, channel, bytes));
+        bots.iter_mut().enumerate().try_for_each(|(index, bot)| bot.follow(&mut fleet, index))?;
         for (index, bot) in bots.iter_mut().enumerate().skip(phase).step_by(PHASES as usize) {
             bot.play(now, &mut fleet, index);
         }

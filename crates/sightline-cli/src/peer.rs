@@ -23,6 +23,11 @@ impl Peer {
         }
     }
 
+    /// Forgets all that it was sent, for a new connection.
+    pub(crate) fn reset(&mut self) {
+        *self = Self::new(self.client().is_some());
+    }
+
     /// Brings a decoding client's poses to `now`.
     pub(crate) fn update(&mut self, now: Duration) {
         if let Self::Decoding(client) = self {

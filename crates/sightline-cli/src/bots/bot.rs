@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sightline::sim::Acknowledger;
 use sightline::{Channel, Client};
-use sightline_net::Fleet;
+use sightline_net::{CloseReason, Fleet};
 
 use crate::peer::Peer;
 
@@ -21,13 +21,25 @@ pub(super) struct Bot {
     last_seen: Duration,
     pub(super) bytes: u64,
     pub(super) decode_errors: u64,
+    pub(super) reconnects: u64,
+    /// The poses that it received on its earlier connections.
+    earlier_updates: u64,
 }
 
 impl Bot {
     pub(super) fn new(index: usize, decodes: bool) -> Self {
         let standby = (decodes && index >= CROWD_DECODERS).then(Acknowledger::default);
         let peer = Peer::new(decodes);
-        Self { peer, standby, joined_at: None, last_seen: Duration::ZERO, bytes: 0, decode_errors: 0 }
+        Self {
+            peer,
+            standby,
+            joined_at: None,
+            last_seen: Duration::ZERO,
+            bytes: 0,
+            decode_errors: 0,
+            reconnects: 0,
+            earlier_updates: 0,
+        }
     }
 
     /// Its client, while it decodes.
@@ -41,6 +53,23 @@ impl Bot {
         self.bytes += bytes.len() as u64;
         self.peer.receive(now, channel, bytes).inspect_err(|_| self.decode_errors += 1)?;
         self.standby.as_mut().map_or(Ok(()), |standby| standby.receive(channel, bytes))
+    }
+
+    /// How many poses it has received, if it decodes.
+    pub(super) fn updates(&self) -> Option<u64> {
+        Some(self.earlier_updates + self.client()?.poses_received())
+    }
+
+    /// Connects again if the server has asked for that, as a gateway does that stops.
+    pub(super) fn follow(&mut self, fleet: &mut Fleet, index: usize) -> sightline_net::Result<()> {
+        if fleet.status(index).closed().is_none_or(|closed| closed.reason != CloseReason::Reconnect) {
+            return Ok(());
+        }
+        self.earlier_updates = self.updates().unwrap_or(0);
+        self.reconnects += 1;
+        self.peer.reset();
+        self.standby.iter_mut().for_each(|standby| *standby = Acknowledger::default());
+        fleet.reconnect(index)
     }
 
     pub(super) fn play(&mut self, now: Duration, fleet: &mut Fleet, index: usize) {

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use indicatif::{DecimalBytes, HumanCount};
 use serde::Serialize;
-use sightline::Client;
-use sightline_net::{CloseReason, Closed, Fleet};
+use sightline_net::{CloseReason, Closed, Fleet, Status};
 
 use super::bot::Bot;
 use crate::failure::Failure;
@@ -15,8 +14,10 @@ use crate::failure::Failure;
 pub(super) struct Results {
     bots: usize,
     connected: usize,
-    /// Those that were connected, and were closed by anything but a shutdown.
+    /// Those that were connected, and were closed by anything but a shutdown, or were not back at the end.
     dropped: usize,
+    /// How often a server asked one to connect again.
+    reconnects: u64,
     /// Those that decoded to the end.
     decoding: usize,
     /// By those, if there are any.
@@ -36,6 +37,8 @@ impl Results {
             || bots.iter().enumerate().filter_map(|(index, bot)| Some((bot, fleet.status(index).closed()?)));
         let problems = || ended().filter(|(_, closed)| closed.reason != CloseReason::Shutdown);
         let retried = (0..fleet.len()).filter_map(|index| fleet.last_failure(index));
+        let is_connecting = |index| *fleet.status(index) == Status::Connecting;
+        let away = bots.iter().enumerate().filter(|&(index, bot)| bot.reconnects > 0 && is_connecting(index));
         let mut closes = BTreeMap::new();
         ended().for_each(|(_, closed)| *closes.entry(closed.reason.label()).or_default() += 1);
         let mut round_trips: Vec<_> = (0..fleet.len()).filter_map(|index| fleet.round_trip(index)).collect();
@@ -43,13 +46,13 @@ impl Results {
         let times = || bots.iter().filter_map(Bot::time_connected);
         let seconds: f64 = times().map(|time| time.as_secs_f64()).sum();
         let bytes: u64 = bots.iter().map(|bot| bot.bytes).sum();
-        let clients = || bots.iter().filter_map(Bot::client);
         Self {
             bots: count,
             connected: times().count(),
-            dropped: problems().filter(|(bot, _)| bot.time_connected().is_some()).count(),
-            decoding: clients().count(),
-            updates_received: clients().map(Client::poses_received).reduce(|sum, poses| sum + poses),
+            dropped: problems().filter(|(bot, _)| bot.time_connected().is_some()).count() + away.count(),
+            reconnects: bots.iter().map(|bot| bot.reconnects).sum(),
+            decoding: bots.iter().filter_map(Bot::client).count(),
+            updates_received: bots.iter().filter_map(Bot::updates).reduce(|sum, poses| sum + poses),
             decode_errors: bots.iter().map(|bot| bot.decode_errors).sum(),
             bytes_per_client_second: if seconds > 0.0 { bytes as f64 / seconds } else { 0.0 },
             round_trip_ms: round_trips.get(round_trips.len() / 2).map(|median| median.as_secs_f64() * 1e3),
@@ -63,6 +66,7 @@ impl Results {
         let rows = [
             ("Connected", Some(format!("{} of {}", self.connected, self.bots))),
             ("Dropped", Some(self.dropped.to_string())),
+            ("Reconnects", (self.reconnects > 0).then(|| self.reconnects.to_string())),
             ("Decoding", Some(self.decoding.to_string())),
             ("Updates", self.updates_received.map(|updates| HumanCount(updates).to_string())),
             ("Decode errors", Some(self.decode_errors.to_string())),

@@ -70,14 +70,15 @@ impl Bot {
         self.client.drain_changes().filter(is_hit).count() as u64
     }
 
-    /// Counts a close, and connects again if that can help, as it does after the machine has slept.
+    /// Counts a close that is no request to move, and connects again if that can help, as it does after the machine has slept.
     fn recover(&mut self, closed: Closed, fleet: &mut Fleet, stats: &mut BotStats) -> Result<()> {
-        if self.played_at.is_some() && !self.was_dropped {
-            self.was_dropped = true;
-            stats.dropped += 1;
-        }
         let reason = closed.reason;
-        stats.first_close.get_or_insert(closed);
+        if reason != CloseReason::Reconnect {
+            let is_first_drop = self.played_at.is_some() && !self.was_dropped;
+            self.was_dropped |= is_first_drop;
+            stats.dropped += usize::from(is_first_drop);
+            stats.first_close.get_or_insert(closed);
+        }
         if reason.is_resumable() || reason == CloseReason::ExpiredTicket {
             self.client.reset();
             fleet.reconnect(self.index)?;
