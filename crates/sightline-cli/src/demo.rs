@@ -38,7 +38,7 @@ pub(crate) fn run(args: &DemoArgs) -> Result<(), Failure> {
     let mut nodes = Nodes::default();
     // Either plays one tick in real time, and returns how long its work took.
     let mut tick: Box<dyn FnMut() -> Result<Duration, Failure>> = if is_mesh {
-        let (mut host, config) = (nodes.start(args, listener)?, mesh_config(&args.crowd));
+        let (mut host, config) = (nodes.start(args, listener)?, mesh_config(&args.crowd, None));
         Box::new(move || {
             let (time, gateway) = (host.tick()?, host.gateway());
             let overlay = Overlay { gateway, config: &config, label: arena::name_of, is_bot: bots::is_bot };

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 
 use clap::{ArgGroup, Args};
 use sightline::{Config, Scope};
-use sightline_mesh::{GatewayHost, MeshConfig};
+use sightline_mesh::{GatewayHost, LinkOptions, MeshConfig};
 use sightline_net::http::{Response, Routes};
 use sightline_net::inspector::{Inspector, InspectorOptions};
 
@@ -25,6 +25,10 @@ use crate::{demo, terminal};
 pub(crate) struct GatewayArgs {
     #[command(flatten)]
     listener: ListenerArgs,
+
+    /// Where other gateways send their clients when they stop or die [default: --listen, unless that is every address]
+    #[arg(long, value_name = "HOST:PORT", value_parser = parse_public)]
+    public: Option<String>,
 
     /// The side of a zone in metres, as on the workers [default: 512]
     #[arg(long, value_name = "M")]
@@ -58,18 +62,35 @@ pub(crate) struct GatewayArgs {
 
 impl GatewayArgs {
     fn mesh_config(&self) -> Result<MeshConfig, Failure> {
-        let mut config =
-            if self.arena { demo::mesh_config(&self.crowd) } else { MeshConfig::new(Config::default()) };
+        let mut config = if self.arena {
+            demo::mesh_config(&self.crowd, self.node.zone_origin)
+        } else {
+            MeshConfig::new(Config::default())
+        };
         config.engine = self.config.apply_to(&config.engine)?;
         config.zone_size = self.zone_size.unwrap_or(config.zone_size);
+        config.zone_origin = self.node.zone_origin.unwrap_or(config.zone_origin);
         config.tiled_scopes = self.tiled_scopes.iter().copied().map(Scope).collect();
         config.validate()?;
         Ok(config)
     }
 }
 
+fn parse_public(text: &str) -> Result<String, &'static str> {
+    let is_everywhere = text.parse().is_ok_and(|address: SocketAddr| address.ip().is_unspecified());
+    let is_valid = |(host, port): (&str, &str)| {
+        let is_host = !host.is_empty() && !host.contains(|it: char| it == '/' || it.is_whitespace());
+        is_host && port.parse().is_ok_and(|port: u16| port > 0)
+    };
+    match text.rsplit_once(':').is_some_and(is_valid) && !is_everywhere {
+        true => Ok(text.into()),
+        false => Err("expected a host and a port that clients can reach, such as eu1.example.com:4433"),
+    }
+}
+
 pub(crate) fn run(args: &GatewayArgs) -> Result<(), Failure> {
     let (config, links, listener) = (args.mesh_config()?, args.node.links()?, args.listener.bind()?);
+    let links = args.public.iter().fold(links, LinkOptions::public);
     let (address, pin) = (listener.address(), listener.certificate_hash_reader());
     let routes = Routes::new().get("/pin", move |_| Response::text(200, format!("{}\n", pin())));
     let (hash, (_http, ready)) =
@@ -90,5 +111,8 @@ pub(crate) fn run(args: &GatewayArgs) -> Result<(), Failure> {
         }
         ready.fetch_or(host.is_linked(), Ordering::Relaxed);
     }
+    // A balancer that asks must not send back the clients whom the host now moves to other gateways.
+    ready.store(false, Ordering::Relaxed);
+    drop(host);
     Ok(())
 }

@@ -32,6 +32,10 @@ pub(crate) struct NodeArgs {
     #[arg(long, value_name = "HOST:PORT")]
     advertise: Option<String>,
 
+    /// Where four zones meet, as on every other node [default: 0,0, or for the arena as its island needs]
+    #[arg(long, value_name = "X,Z", value_parser = parse_origin, allow_hyphen_values = true)]
+    pub(crate) zone_origin: Option<[f64; 2]>,
+
     /// Serve /health and /ready, and on a gateway /metrics, on this TCP address
     #[arg(long, value_name = "ADDRESS")]
     http: Option<SocketAddr>,
@@ -42,6 +46,12 @@ pub(crate) struct NodeArgs {
 
     #[command(flatten)]
     pub(crate) etcd: EtcdArgs,
+}
+
+fn parse_origin(text: &str) -> Result<[f64; 2], &'static str> {
+    let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.abs() <= 1e7);
+    let origin = text.split_once(',').and_then(|(x, z)| Some([number(x)?, number(z)?]));
+    origin.ok_or("expected two numbers within 10,000,000 of 0, such as -256,-256")
 }
 
 impl NodeArgs {
@@ -69,7 +79,7 @@ impl NodeArgs {
         let is_ready = ready.clone();
         let routes = routes.get("/ready", move |_| match is_ready.load(Ordering::Relaxed) {
             true => Response::text(200, "ok\n"),
-            false => Response::text(503, "not linked to every worker yet\n"),
+            false => Response::text(503, "not linked to every worker yet, or stopping\n"),
         });
         Ok((self.http.map(|address| HttpServer::bind(address, routes)).transpose()?, ready))
     }

@@ -25,11 +25,13 @@ use sightline::{Entity, Input, NetId, PlayerId, Pose, Result, ServerTime, World}
 use self::armies::{Armies, Soldier};
 pub(super) use self::bolt::{BOLT_RANGE, BOLT_SPEED, Contact};
 pub(super) use self::border::{hit_ghost, receive};
-use self::fighter::Fighter;
+use self::fighter::{FightChange, Fighter};
 pub(super) use self::ground::{Island, clearance_at, position, yaw_of};
 pub(super) use self::input_credit::InputCredit;
 use self::npc::Npc;
 use self::protocol::encode;
+#[cfg(test)]
+pub(super) use self::protocol::{BOLT, KNOCKOUT, KNOCKOUTS};
 pub(super) use self::protocol::{Intent, name_of};
 pub(super) use self::settings::{PLAYER, TICK_RATE, config, rules_for_clients};
 
@@ -103,8 +105,9 @@ impl Arena {
         Ok(contacts)
     }
 
-    /// Resolves the contacts, and moves everything on by one tick.
-    pub(super) fn step(&mut self, world: &mut World, contacts: &[Contact]) -> Result<()> {
+    /// Resolves the contacts, and moves everything on by one tick. Returns the changes in fights with those who are
+    /// not in this world, which only a mesh has a use for.
+    pub(super) fn step(&mut self, world: &mut World, contacts: &[Contact]) -> Result<Vec<FightChange>> {
         for contact in contacts {
             if let Some(caster) = self.fighters.get_mut(&contact.player) {
                 caster.resolve_hit(world, self.island, contact)?;
@@ -118,7 +121,31 @@ impl Arena {
                 npc.step(world, entity, self.island)?;
             }
         }
-        self.armies.step(world)
+        self.armies.step(world)?;
+        self.declare_fights(world)
+    }
+
+    fn declare_fights(&mut self, world: &mut World) -> Result<Vec<FightChange>> {
+        let (mut changes, mut elsewhere) = (Vec::new(), Vec::new());
+        self.fighters.values_mut().for_each(|fighter| fighter.declare_fights(world, &mut changes));
+        for change in changes {
+            match world.find(change.opponent) {
+                Some(opponent) => world.set_fighting(change.pawn, opponent, change.is_fighting)?,
+                None => elsewhere.push(change),
+            }
+        }
+        Ok(elsewhere)
+    }
+
+    /// An entity's state, as [`unpack`](Self::unpack) takes it.
+    pub(super) fn checkpoint(&self, world: &World, entity: Entity) -> Result<Vec<u8>> {
+        let fighter = world.owner(entity)?.and_then(|player| self.fighters.get(&player));
+        Ok(encode(&(fighter, self.npcs.get(&world.net_id(entity)?), self.armies.soldier(entity))))
+    }
+
+    /// Drops the bolts of a player who is back from a checkpoint, since they may have struck after it.
+    pub(super) fn drop_bolts(&mut self, player: PlayerId) {
+        self.fighters.entry(player).and_modify(|fighter| fighter.bolts.clear());
     }
 
     /// Takes out an entity's state, for a handover to another worker.

@@ -34,7 +34,7 @@ pub(crate) struct DemoArgs {
     #[arg(long, value_name = "P", default_value = "0")]
     pub(super) port: u16,
 
-    /// Run the game as a mesh of this many workers; the island has four zones
+    /// Run the game as a mesh of this many workers; they share four zones, or with --crowd divide one
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=64))]
     pub(super) workers: Option<u32>,
 

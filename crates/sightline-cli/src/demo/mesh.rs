@@ -2,44 +2,33 @@
 //! threads, or with etcd processes.
 
 mod game;
+mod heat;
 mod process;
 #[cfg(test)]
 mod tests;
+mod zones;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use sightline::Scope;
-use sightline_mesh::{ClusterKey, GatewayHost, LinkOptions, LocalControl, MeshConfig, WorkerHost, Zone};
+use sightline_mesh::{ClusterKey, GatewayHost, LinkOptions, LocalControl, MeshConfig, WorkerHost};
 use sightline_net::{Listener, Target};
 
 use self::game::ArenaShard;
 use self::process::Process;
 pub(crate) use self::process::run_worker;
-use super::arena::Island;
-use super::{CrowdArgs, DemoArgs, arena, listen, target_of};
+use super::{CrowdArgs, DemoArgs, listen, target_of};
 use crate::failure::Failure;
 use crate::node::EtcdArgs;
 use crate::terminal;
 
 /// A thread doesn't fail apart from its process, so the lease can be long enough to outlast a busy machine.
 const LOCAL_LEASE: Duration = Duration::from_secs(60);
-/// The zones reach this far out to sea, where the titan wades.
-const OFFSHORE: f64 = 18.0;
 
-pub(crate) fn mesh_config(crowd: &CrowdArgs) -> MeshConfig {
-    island_config(crowd.island())
-}
-
-/// The island is four zones, which meet at the banker.
-fn island_config(island: Island) -> MeshConfig {
-    let mut config = MeshConfig::new(arena::config(island));
-    (config.zone_size, config.handover_margin, config.ghost_reach) = (island.radius() + OFFSHORE, 4.0, 48.0);
-    let tiles = [[0, 0], [-1, 0], [0, -1], [-1, -1]];
-    config.standing_zones = tiles.map(|tile| Zone { scope: Scope::PUBLIC, tile: Some(tile) }).into();
-    config
+pub(crate) fn mesh_config(crowd: &CrowdArgs, zone_origin: Option<[f64; 2]>) -> MeshConfig {
+    zones::island_config(crowd.island(), zone_origin)
 }
 
 /// The other nodes.
@@ -66,7 +55,7 @@ impl Nodes {
         flags.extend(crowd.as_deref());
         self.start_processes(args, &flags, &key)?;
         terminal::note(&format!("Status         sightline mesh status --etcd {url} --mesh {name}"));
-        Ok(GatewayHost::join(mesh_config(&args.crowd), &links, control, listener, None)?)
+        Ok(GatewayHost::join(mesh_config(&args.crowd, None), &links, control, listener, None)?)
     }
 
     /// Stops them all, and returns how many entities were handed over.
@@ -83,20 +72,20 @@ impl Nodes {
         links: &LinkOptions,
         listener: Listener,
     ) -> Result<GatewayHost, Failure> {
-        let control = LocalControl::new(LOCAL_LEASE);
+        let (control, mut config) = (LocalControl::new(LOCAL_LEASE), mesh_config(&args.crowd, None));
+        heat::tune(&mut config, args.crowd.island())?;
         for _ in 0..args.workers.unwrap_or(1) {
-            let game = ArenaShard::new(args.crowd.island());
-            let mut host = WorkerHost::join(mesh_config(&args.crowd), links, control.connection(), game)?;
+            let game = ArenaShard::new(args.crowd.island(), &config);
+            let mut host = WorkerHost::join(config.clone(), links, control.connection(), game)?;
             self.repeat(move || host.tick().map(|_| host.worker().stats().handovers));
         }
         for _ in 1..args.gateways.unwrap_or(1) {
             let listener = listen(0)?;
             self.targets.push(target_of(&listener)?);
-            let mut host =
-                GatewayHost::join(mesh_config(&args.crowd), links, control.connection(), listener, None)?;
+            let mut host = GatewayHost::join(config.clone(), links, control.connection(), listener, None)?;
             self.repeat(move || host.tick().map(|_| 0));
         }
-        Ok(GatewayHost::join(mesh_config(&args.crowd), links, control, listener, None)?)
+        Ok(GatewayHost::join(config, links, control, listener, None)?)
     }
 
     fn repeat(&mut self, mut tick: impl FnMut() -> sightline_mesh::Result<u64> + Send + 'static) {

@@ -4,7 +4,7 @@ use sightline::{Entity, Scope, ViewerRef, World};
 use sightline_mesh::{Gateway, MeshConfig};
 use sightline_net::inspector::{Annotations, Outline};
 
-/// Zones with their owners, and the game's names for entities.
+/// The parts of zones with their owners, and the game's names for entities.
 pub(crate) struct Overlay<'a> {
     pub(crate) gateway: &'a Gateway,
     pub(crate) config: &'a MeshConfig,
@@ -22,8 +22,10 @@ impl Annotations for Overlay<'_> {
     }
 
     fn outlines(&self, scope: Scope) -> Vec<Outline> {
-        let zones = self.gateway.assignment().zones.iter().filter(|(zone, _)| zone.scope == scope);
-        let drawn = zones.filter_map(|(&zone, tenure)| Some((self.config.bounds(zone)?, tenure.owner)));
-        drawn.map(|([min, max], owner)| Outline::new(min, max, format!("worker {owner}"))).collect()
+        let mesh = self.gateway.assignment();
+        let zones = mesh.zones.keys().filter(|zone| zone.scope == scope);
+        let parts = zones.flat_map(|&zone| mesh.parts(zone, self.config));
+        let outline = |owner, [min, max]: [[f64; 2]; 2]| Outline::new(min, max, format!("worker {owner}"));
+        parts.filter_map(|(owner, bounds)| Some(outline(owner, bounds?))).collect()
     }
 }

@@ -19,14 +19,38 @@ fn the_demo_runs_as_a_mesh_with_no_set_up() {
 }
 
 #[test]
+fn the_benchmark_shares_its_walkers_and_loses_none_with_a_worker() {
+    let output = Scratch::with_trace("").succeed("bench mesh --workers 2 --seconds 5 --kill-at 4 --json");
+    let results: Value = serde_json::from_str(&output).unwrap();
+    for (key, allowed) in [
+        ("busiest_over_mean", 1.0..=1.35),
+        ("handovers_per_second", 1.0..=1e3),
+        ("restored_entities", 1e3..=3e3),
+        ("lost_entities", 0.0..=0.0),
+        ("doubled_entities", 0.0..=0.0),
+        ("client_leaves", 0.0..=0.0),
+        ("frozen_seconds", 3.0..=6.0),
+        ("rolled_back_seconds", 0.1..=1.0),
+        ("checkpoint_bytes_per_second", 1e3..=1e7),
+    ] {
+        assert!(allowed.contains(&results[key].as_f64().unwrap()), "{key} in {results}");
+    }
+}
+
+#[test]
 fn senseless_mesh_flags_are_refused() {
     let scratch = Scratch::with_trace("");
+    scratch.assert_refused("bench mesh --kill-at 60", &["--kill-at", "--seconds"]);
+    scratch.assert_refused("bench mesh --workers 1 --kill-at 5", &["--workers 2"]);
+    scratch.assert_refused("bench mesh --seconds NaN", &["--seconds", "3600"]);
     scratch.assert_refused("demo --workers 2 --gateways 65", &["--gateways", "64"]);
     std::fs::write(scratch.path("short.key"), "secret").unwrap();
     let gateway = "gateway --etcd http://127.0.0.1:1 --cluster-key short.key";
     scratch.assert_refused(gateway, &["--join-key", "--open"]);
     scratch.assert_refused(&format!("{gateway} --open"), &["cluster key", "32"]);
     scratch.assert_refused(&format!("{gateway} --open --zone-size 0"), &["zone_size", "16"]);
+    scratch.assert_refused(&format!("{gateway} --open --zone-origin -5"), &["--zone-origin", "two numbers"]);
+    scratch.assert_refused(&format!("{gateway} --open --public 0.0.0.0:4433"), &["--public", "reach"]);
     std::fs::write(scratch.path("short.key"), "secret".repeat(6)).unwrap();
     let exposed = format!("{gateway} --open --listen 127.0.0.1:0 --inspect 0.0.0.0:0");
     scratch.assert_refused(&exposed, &["hidden state", "loopback"]);

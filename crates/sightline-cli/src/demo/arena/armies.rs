@@ -78,6 +78,10 @@ impl Armies {
         soldiers.try_for_each(|(&entity, soldier)| soldier.step(world, entity, self.island, &self.grid))
     }
 
+    pub(super) fn soldier(&self, entity: Entity) -> Option<&Soldier> {
+        self.soldiers.get(&entity)
+    }
+
     /// Takes out a soldier who leaves for another worker.
     pub(super) fn discharge(&mut self, entity: Entity) -> Option<Soldier> {
         self.soldiers.swap_remove(&entity)

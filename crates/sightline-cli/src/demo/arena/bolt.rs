@@ -9,12 +9,11 @@ use sightline::{
 
 use super::armies::Armies;
 use super::ground::{heading_of, position};
-use super::protocol::{Cast, SHIELD};
+use super::protocol::{BOLT, Cast, SHIELD};
 use super::{LagCompensation, PLAYER, TICK_RATE};
 
 pub(in crate::demo) const BOLT_SPEED: f64 = 30.0;
 pub(in crate::demo) const BOLT_RANGE: f64 = 24.0;
-const ABILITY: u64 = 1;
 const STEP_LENGTH: f64 = BOLT_SPEED / TICK_RATE as f64;
 /// How near its victim's centre a bolt has to pass.
 const HIT_RADIUS: f64 = 0.9;
@@ -143,7 +142,7 @@ impl Bolt {
     }
 
     fn head(&self) -> AbilityHead {
-        AbilityHead { caster: Some(self.caster), ability: ABILITY, container: self.container, object: 0 }
+        AbilityHead { caster: Some(self.caster), ability: BOLT, container: self.container, object: 0 }
     }
 }
 

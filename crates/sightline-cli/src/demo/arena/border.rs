@@ -1,9 +1,12 @@
-//! Hits across a zone's border, where a bolt meets the ghost of another worker's pawn or soldier.
+//! Hits across a border, where a bolt meets the ghost of another worker's pawn or soldier.
+//!
+//! Only the victim's worker knows what a hit does, so that one tells the clients of it.
 
 use serde::{Deserialize, Serialize};
-use sightline::{AbilityEvent, Entity, NetId};
+use sightline::{AbilityEvent, Entity, Hit};
 use sightline_mesh::{Result, Shard};
 
+use super::armies::is_soldier;
 use super::fighter::{count_knockout, damage};
 use super::protocol::encode;
 use super::{Arena, Contact};
@@ -11,19 +14,23 @@ use super::{Arena, Contact};
 /// What one worker tells another's entity.
 #[derive(Serialize, Deserialize)]
 enum Message {
-    HitBy(NetId),
+    Struck(Hit),
     ScoredKnockout,
 }
 
-/// Resolves a contact with a ghost, and tells its worker of any damage.
+/// Resolves a contact with a ghost, and passes a hit on to its worker.
 pub(in crate::demo) fn hit_ghost(arena: &mut Arena, shard: &mut Shard, contact: &Contact) -> Result<()> {
-    let caster = arena.fighters.get_mut(&contact.player);
-    let Some(hit) = caster.and_then(|caster| caster.deflect_or_end_bolt(contact)) else { return Ok(()) };
+    let Some(caster) = arena.fighters.get_mut(&contact.player) else { return Ok(()) };
+    let Some(hit) = caster.deflect_or_end_bolt(contact) else { return Ok(()) };
     if !hit.ended {
         return shard.emit_deflection(&hit, contact.victim);
     }
-    shard.emit_ability(&AbilityEvent::Hit(hit))?;
-    hit.head.caster.map_or(Ok(()), |caster| shard.send_to(contact.victim, &encode(&Message::HitBy(caster))))
+    if let Some(ghost) = shard.ghosts().find(contact.victim)
+        && !is_soldier(shard.ghosts(), ghost)?
+    {
+        caster.engage(shard.world(), contact.victim);
+    }
+    shard.send_to(contact.victim, &encode(&Message::Struck(hit)))
 }
 
 /// Takes in what another worker has sent a pawn or a soldier.
@@ -34,10 +41,16 @@ pub(in crate::demo) fn receive(
     message: &[u8],
 ) -> Result<()> {
     match postcard::from_bytes(message) {
-        Ok(Message::HitBy(caster)) if damage(shard.world_mut(), arena.island, entity)? => {
-            shard.send_to(caster, &encode(&Message::ScoredKnockout))
+        Ok(Message::Struck(mut hit)) => {
+            let is_knocked_out = damage(shard.world_mut(), arena.island, entity, &mut hit)?;
+            if let Some(caster) = hit.head.caster.filter(|_| is_knocked_out) {
+                shard.send_to(caster, &encode(&Message::ScoredKnockout))?;
+            }
+            // The caster may have gone meanwhile.
+            hit.head.caster.take_if(|&mut it| shard.world().find(it).or(shard.ghosts().find(it)).is_none());
+            shard.emit_ability(&AbilityEvent::Hit(hit))
         }
         Ok(Message::ScoredKnockout) => Ok(count_knockout(shard.world_mut(), entity)?),
-        _ => Ok(()),
+        Err(_) => Ok(()),
     }
 }

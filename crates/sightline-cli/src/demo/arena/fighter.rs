@@ -7,7 +7,7 @@ use sightline::{AbilityEvent, Audience, Entity, Hit, Input, NetId, PlayerId, Res
 use super::armies::{is_soldier, set_stance};
 use super::bolt::{Bolt, Contact};
 use super::ground::{BANK_RADIUS, Island, position, standing};
-use super::protocol::{HEALTH, KNOCKOUTS, Name, SHIELD, Stance};
+use super::protocol::{FELLING, HEALTH, KNOCKOUT, KNOCKOUTS, Name, SHIELD, Stance};
 use super::{Intent, PLAYER, TICK_RATE};
 
 pub(super) const FULL_HEALTH: i32 = 100;
@@ -26,6 +26,8 @@ pub(super) struct Fighter {
     cooldown: u64,
     pub(super) bolts: Vec<Bolt>,
     fight: Option<Fight>,
+    /// Whom the engine has been told that it fights.
+    declared_opponent: Option<NetId>,
 }
 
 /// A fight with whomever it last hit.
@@ -33,6 +35,13 @@ pub(super) struct Fighter {
 struct Fight {
     opponent: NetId,
     ends_at: u64,
+}
+
+/// A fight has begun or ended.
+pub(in crate::demo) struct FightChange {
+    pub(in crate::demo) pawn: Entity,
+    pub(in crate::demo) opponent: NetId,
+    pub(in crate::demo) is_fighting: bool,
 }
 
 impl Fighter {
@@ -51,7 +60,16 @@ impl Fighter {
                 .attribute_for(Audience::Owner, KNOCKOUTS, 0);
         let pawn = world.spawn(spawn)?;
         world.set_component(pawn, &Name(name.into()))?;
-        Ok((pawn, Self { pawn: world.net_id(pawn)?, cooldown: 0, bolts: Vec::new(), fight: None }))
+        Ok((
+            pawn,
+            Self {
+                pawn: world.net_id(pawn)?,
+                cooldown: 0,
+                bolts: Vec::new(),
+                fight: None,
+                declared_opponent: None,
+            },
+        ))
     }
 
     pub(super) fn pawn(&self, world: &World) -> Option<Entity> {
@@ -75,24 +93,27 @@ impl Fighter {
         let (Some(pawn), Some(victim)) = (self.pawn(world), world.find(contact.victim)) else {
             return Ok(());
         };
-        let Some(hit) = self.deflect_or_end_bolt(contact) else { return Ok(()) };
+        let Some(mut hit) = self.deflect_or_end_bolt(contact) else { return Ok(()) };
         if !hit.ended {
             return world.emit_deflection(&hit, victim);
         }
+        let is_knocked_out = damage(world, island, victim, &mut hit)?;
         world.emit_ability(&AbilityEvent::Hit(hit))?;
-        let is_knocked_out = damage(world, island, victim)?;
         if victim == pawn {
             return Ok(());
         }
         if is_knocked_out {
             count_knockout(world, pawn)?;
         }
-        if is_soldier(world, victim)? {
-            return Ok(());
+        if !is_soldier(world, victim)? {
+            self.engage(world, contact.victim);
         }
-        self.end_fight(world, pawn)?;
-        self.fight = Some(Fight { opponent: contact.victim, ends_at: world.tick() + FIGHT_TICKS });
-        world.set_fighting(pawn, victim, true)
+        Ok(())
+    }
+
+    /// Starts a fight with a player whom it has hit, or prolongs it.
+    pub(super) fn engage(&mut self, world: &World, opponent: NetId) {
+        self.fight = Some(Fight { opponent, ends_at: world.tick() + FIGHT_TICKS });
     }
 
     /// What a contact does to the bolt that caused it.
@@ -108,9 +129,7 @@ impl Fighter {
         let Some(pawn) = self.pawn(world) else { return Ok(()) };
         self.bolts.iter_mut().try_for_each(|bolt| bolt.fly(world))?;
         self.bolts.retain(|bolt| !bolt.is_spent());
-        if self.fight.is_some_and(|fight| fight.ends_at <= world.tick()) {
-            self.end_fight(world, pawn)?;
-        }
+        self.fight.take_if(|fight| fight.ends_at <= world.tick());
         let is_on_the_second = world.tick().is_multiple_of(TICK_RATE.into());
         if is_on_the_second && position(world.pose(pawn)?).length() <= BANK_RADIUS {
             let health = world.attribute(pawn, HEALTH)?.value + HEALING_PER_SECOND;
@@ -119,16 +138,22 @@ impl Fighter {
         Ok(())
     }
 
-    fn end_fight(&mut self, world: &mut World, pawn: Entity) -> Result<()> {
-        let opponent = self.fight.take().and_then(|fight| world.find(fight.opponent));
-        opponent.map_or(Ok(()), |opponent| world.set_fighting(pawn, opponent, false))
+    /// What the engine has yet to be told of its fights.
+    pub(super) fn declare_fights(&mut self, world: &World, changes: &mut Vec<FightChange>) {
+        let opponent = self.fight.map(|fight| fight.opponent);
+        let former = std::mem::replace(&mut self.declared_opponent, opponent);
+        if let Some(pawn) = self.pawn(world).filter(|_| former != opponent) {
+            changes.extend(former.map(|opponent| FightChange { pawn, opponent, is_fighting: false }));
+            changes.extend(opponent.map(|opponent| FightChange { pawn, opponent, is_fighting: true }));
+        }
     }
 }
 
-/// Deals a bolt's damage, and says whether that knocked the victim out. One bolt fells a soldier. A pawn that is
-/// knocked out respawns at full health.
-pub(super) fn damage(world: &mut World, island: Island, victim: Entity) -> Result<bool> {
+/// Deals a bolt's damage, notes in `hit` what it has done, and says whether that knocked the victim out. One bolt fells a
+/// soldier. A pawn that is knocked out respawns at full health.
+pub(super) fn damage(world: &mut World, island: Island, victim: Entity, hit: &mut Hit) -> Result<bool> {
     if is_soldier(world, victim)? {
+        hit.head.ability = FELLING;
         return set_stance(world, victim, Stance::Fallen);
     }
     let health = world.attribute(victim, HEALTH)?.value - DAMAGE;
@@ -136,6 +161,7 @@ pub(super) fn damage(world: &mut World, island: Island, victim: Entity) -> Resul
         world.set_attribute(victim, HEALTH, health)?;
         return Ok(false);
     }
+    hit.head.ability = KNOCKOUT;
     let mut random = Rng::with_seed(world.net_id(victim)?.get().rotate_left(32) ^ world.tick());
     world.teleport(victim, standing(island.random_position(&mut random, 0.7), 0.0))?;
     world.set_attribute(victim, HEALTH, FULL_HEALTH)?;

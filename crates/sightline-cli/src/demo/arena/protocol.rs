@@ -10,9 +10,14 @@ pub(super) const HEALTH: AttributeId = AttributeId(1);
 /// 1 while the shield is up.
 pub(super) const SHIELD: AttributeId = AttributeId(2);
 /// How many others the player has knocked out. Only its own client is told.
-pub(super) const KNOCKOUTS: AttributeId = AttributeId(3);
+pub(in crate::demo) const KNOCKOUTS: AttributeId = AttributeId(3);
 /// A soldier's [`Look`], for its replicas.
 pub(super) const LOOK: AttributeId = AttributeId(4);
+
+// A bolt's impact is told as one of these abilities, which says what it has done.
+pub(in crate::demo) const BOLT: u64 = 1;
+pub(in crate::demo) const KNOCKOUT: u64 = 2;
+pub(super) const FELLING: u64 = 3;
 
 const AIM_STEPS: f64 = 65_536.0;
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use glam::DVec2;
-use sightline::{Audience, Entity, PlayerId, Pose, ServerTime, World};
-use sightline_mesh::{Game, Reception, Result, Shard, Zone};
+use sightline::{Audience, Entity, PlayerId, Pose, Scope, ServerTime, World};
+use sightline_mesh::{Game, MeshConfig, Reception, Result, Shard, Zone};
 
 use crate::demo::arena::{self, Arena, BOLT_RANGE, InputCredit, Island, LagCompensation, PLAYER, TICK_RATE};
 
 pub(super) struct ArenaShard {
     arena: Arena,
+    config: MeshConfig,
     input_credits: BTreeMap<PlayerId, InputCredit>,
 }
 
@@ -46,12 +47,11 @@ impl LagCompensation for ShardHistory<'_> {
 
 impl Game for ArenaShard {
     fn populate(&mut self, world: &mut World, zone: Zone) -> Result<()> {
-        if zone.tile == Some([0, 0]) {
+        let is_here = |at: DVec2| self.config.zone_at(Scope::PUBLIC, [at.x, 0.0, at.y]) == zone;
+        if is_here(DVec2::ZERO) {
             self.arena.populate(world)?;
         }
-        // The zones meet at the origin, and each is larger than its quarter of the island.
-        let tile_of = |home: DVec2| home.to_array().map(|axis| if axis < 0.0 { -1 } else { 0 });
-        Ok(self.arena.muster(world, |home| zone.tile == Some(tile_of(home)))?)
+        Ok(self.arena.muster(world, is_here)?)
     }
 
     fn join(&mut self, world: &mut World, player: PlayerId, name: &str) -> Result<Reception> {
@@ -60,6 +60,11 @@ impl Game for ArenaShard {
 
     fn joined(&mut self, shard: &mut Shard, player: PlayerId) -> Result<()> {
         shard.viewer_mut(player)?.set_ability_range(BOLT_RANGE)
+    }
+
+    fn resumed(&mut self, _: &mut Shard, player: PlayerId) -> Result<()> {
+        self.input_credits.insert(player, InputCredit::FULL);
+        Ok(())
     }
 
     fn leave(&mut self, world: &mut World, player: PlayerId, _: Option<Entity>) -> Result<()> {
@@ -74,7 +79,9 @@ impl Game for ArenaShard {
         for contact in with_ghosts.iter().filter(|it| !contacts.iter().any(|local| local.has_same_bolt(it))) {
             arena::hit_ghost(&mut self.arena, shard, contact)?;
         }
-        self.arena.step(shard.world_mut(), &contacts)?;
+        for change in self.arena.step(shard.world_mut(), &contacts)? {
+            shard.set_fighting(change.pawn, change.opponent, change.is_fighting)?;
+        }
         for player in shard.players() {
             if let Some(pose) = shard.pawn(player).map(|pawn| shard.world().pose(pawn)).transpose()? {
                 shard.viewer_mut(player)?.set_clearance(arena::clearance_at(pose));
@@ -87,8 +94,22 @@ impl Game for ArenaShard {
         Ok(self.arena.pack(world, entity)?)
     }
 
+    fn checkpoint(&self, world: &World, entity: Entity) -> Result<Option<Vec<u8>>> {
+        Ok(Some(self.arena.checkpoint(world, entity)?))
+    }
+
     fn unpack(&mut self, world: &mut World, entity: Entity, packed: &[u8]) -> Result<()> {
         Ok(self.arena.unpack(world, entity, packed)?)
+    }
+
+    fn restored(&mut self, shard: &mut Shard, entities: &[Entity]) -> Result<()> {
+        for &entity in entities {
+            if let Some(player) = shard.world().owner(entity)? {
+                self.arena.drop_bolts(player);
+                self.input_credits.insert(player, InputCredit::FULL);
+            }
+        }
+        Ok(())
     }
 
     fn receive(&mut self, shard: &mut Shard, entity: Entity, message: &[u8]) -> Result<()> {
@@ -97,8 +118,8 @@ impl Game for ArenaShard {
 }
 
 impl ArenaShard {
-    pub(super) fn new(island: Island) -> Self {
-        Self { arena: Arena::new(island), input_credits: BTreeMap::new() }
+    pub(super) fn new(island: Island, config: &MeshConfig) -> Self {
+        Self { arena: Arena::new(island), config: config.clone(), input_credits: BTreeMap::new() }
     }
 
     fn apply_inputs(&mut self, shard: &mut Shard) -> Result<()> {

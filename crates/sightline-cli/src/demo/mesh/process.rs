@@ -12,7 +12,7 @@ use sightline_net::http::{Response, Routes};
 use sightline_net::{Target, Trust};
 
 use super::game::ArenaShard;
-use super::mesh_config;
+use super::{heat, mesh_config};
 use crate::demo::CrowdArgs;
 use crate::failure::Failure;
 use crate::node::NodeArgs;
@@ -23,7 +23,8 @@ const LONGEST_TICK: Duration = Duration::from_secs(5);
 
 /// `sightline mesh arena`.
 pub(crate) fn run_worker(args: &NodeArgs, crowd: &CrowdArgs) -> Result<(), Failure> {
-    let links = args.links()?;
+    let (mut config, links) = (mesh_config(crowd, args.zone_origin), args.links()?);
+    heat::tune(&mut config, crowd.island())?;
     let ticked_at = Arc::new(Mutex::new(None::<Instant>));
     let note_tick = |at| *ticked_at.lock().unwrap_or_else(PoisonError::into_inner) = at;
     let routes = Routes::new().get("/health", {
@@ -34,8 +35,8 @@ pub(crate) fn run_worker(args: &NodeArgs, crowd: &CrowdArgs) -> Result<(), Failu
         }
     });
     let (_http, ready) = args.serve(routes)?;
-    let game = ArenaShard::new(crowd.island());
-    let mut host = WorkerHost::join(mesh_config(crowd), &links, args.etcd.connect()?, game)?;
+    let game = ArenaShard::new(crowd.island(), &config);
+    let mut host = WorkerHost::join(config, &links, args.etcd.connect()?, game)?;
     let stop = args.stop_flag()?;
     terminal::print(&format!("Worker {} has joined", host.id()))?;
     while !stop.load(Ordering::Relaxed) {

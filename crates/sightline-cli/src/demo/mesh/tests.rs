@@ -1,4 +1,6 @@
-//! The armies on a mesh, in virtual time.
+//! The arena on a mesh, in virtual time.
+
+mod duel;
 
 use std::time::Duration;
 
@@ -6,11 +8,24 @@ use sightline::{NetId, PlayerId};
 use sightline_mesh::sim::Cluster;
 
 use super::game::ArenaShard;
-use super::island_config;
+use super::zones::island_config;
 use crate::demo::arena::Island;
 
 const CROWD: usize = 800;
 const ADA: PlayerId = PlayerId(1);
+
+/// Four workers and a gateway.
+fn mesh(island: Island, players: &[PlayerId]) -> Cluster<ArenaShard> {
+    let mut config = island_config(island, None);
+    config.hot_load = 0.02;
+    let mut cluster = Cluster::new(config.clone(), Duration::from_secs(3), 1).unwrap();
+    for _ in 0..4 {
+        cluster.add_worker(ArenaShard::new(island, &config)).unwrap();
+    }
+    let gateway = cluster.add_gateway().unwrap();
+    players.iter().for_each(|&player| cluster.connect(player, gateway).unwrap());
+    cluster
+}
 
 /// Each soldier that a worker moves, with its distance from the border between the armies.
 fn soldiers(cluster: &Cluster<ArenaShard>) -> Vec<(NetId, f64)> {
@@ -23,16 +38,12 @@ fn soldiers(cluster: &Cluster<ArenaShard>) -> Vec<(NetId, f64)> {
 }
 
 #[test]
-fn four_workers_fight_one_battle_and_a_player_sees_all_of_it() {
-    let island = Island::new(CROWD as u32);
-    let mut cluster = Cluster::new(island_config(island), Duration::from_secs(3), 1).unwrap();
-    for _ in 0..4 {
-        cluster.add_worker(ArenaShard::new(island)).unwrap();
-    }
-    let gateway = cluster.add_gateway().unwrap();
-    cluster.connect(ADA, gateway).unwrap();
+fn four_workers_divide_one_battle_that_a_player_sees_whole_and_that_outlives_one_of_them() {
+    let mut cluster = mesh(Island::new(CROWD as u32), &[ADA]);
     cluster.run_for(40.0).unwrap();
     assert!(soldiers(&cluster).iter().all(|&(_, distance)| distance < 40.0));
+    assert_eq!(cluster.assignment().zones.len(), 1);
+    assert!(cluster.workers().all(|(_, worker)| worker.stats().entities > CROWD / 20));
     let handovers: u64 = cluster.workers().map(|(_, worker)| worker.stats().handovers).sum();
     assert!(handovers > 100, "{handovers} handovers");
     let client = cluster.client(ADA).unwrap();
@@ -40,7 +51,9 @@ fn four_workers_fight_one_battle_and_a_player_sees_all_of_it() {
     let classes = client.replicas().map(|it| it.class()).chain(client.figures().map(|it| it.class()));
     assert_eq!(classes.filter(|it| usize::from(it.0) == class).count(), CROWD);
 
-    // Only a soldier whose orders came along with it finds its way home.
+    // Only a soldier whose orders came along with it, in a handover or a checkpoint, finds its way home.
+    let (busiest, _) = cluster.workers().max_by_key(|(_, worker)| worker.stats().entities).unwrap();
+    cluster.crash(busiest);
     cluster.run_for(47.0).unwrap();
     let home = soldiers(&cluster);
     assert_eq!(home.len(), CROWD);

@@ -1,4 +1,4 @@
-import { CAST, HEALTH, nameOf, readCast, valueOf } from "./protocol.js";
+import { CAST, FELLING, KNOCKOUT, nameOf, readCast } from "./protocol.js";
 import { rules } from "./setup.js";
 
 /** @import { AbilityEvent, Change, Client } from "/client/index.js" */
@@ -77,11 +77,8 @@ export class Combat {
 
     const [caster, victim] = [event.caster, event.victim].map((id) => client.replicas.get(id ?? 0n));
     const [byOwn, onOwn] = [caster === client.pawn, victim === client.pawn];
-    // A tick's changes come together, so a victim that is whole has just been knocked out.
-    const isKnockout = !!victim && valueOf(victim, HEALTH) === rules.fullHealth;
+    const [isKnockout, isSoldier] = [event.ability === KNOCKOUT, event.ability === FELLING];
     const [x, , z] = event.point;
-    // A victim that is a figure goes unnamed.
-    const isSoldier = victim ? victim.class.name === "soldier" : rules.crowd > 0;
     this.#burst({ x, z, kind: isKnockout ? "knockout" : "impact", age: 0, isOwn: (byOwn || onOwn) && !isSoldier });
     if (onOwn) {
       this.#tell(`${byOwn ? "Your own bolt" : nameOf(caster)} ${isKnockout ? "knocked you out" : "hit you"}`, true);

@@ -9,6 +9,8 @@ import { Reader, Writer } from "/client/index.js";
 
 export const [HEALTH, SHIELD, KNOCKOUTS, LOOK] = [1, 2, 3, 4];
 export const CAST = 1;
+/** What an impact has done, if more than a wound, is told as its ability. */
+export const [KNOCKOUT, FELLING] = [2n, 3n];
 const NAME = 1;
 const AIM_STEPS = 65536;
 
