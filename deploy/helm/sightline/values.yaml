@@ -37,5 +37,6 @@ gateway:
     websocket: true
     annotations: {}
     loadBalancerClass: ""
-    # With ClientIP, a client that reconnects finds the gateway that has its ticket. Some load balancers need None.
-    sessionAffinity: ClientIP
+    # When a gateway stops or dies, its clients connect to this Service again, and any gateway takes their tickets.
+    # ClientIP would keep sending them to the dead one until its pod is marked unready.
+    sessionAffinity: None

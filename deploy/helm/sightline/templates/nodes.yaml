@@ -7,7 +7,7 @@ metadata:
   name: {{ $.Release.Name }}-{{ $role }}
 spec:
   replicas: {{ $node.replicas }}
-  # A new worker is up before an old one drains, so there is always one to hand over to.
+  # A new node is ready before an old one stops, so there is always one to take its entities or its clients.
   strategy:
     rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
   selector:
@@ -42,6 +42,7 @@ spec:
             - --advertise=$(POD_IP):4434
             - --http=0.0.0.0:8080
             {{- if eq $role "gateway" }}
+            {{- /* Without --public, clients that must move come back through the Service. */}}
             - --listen=0.0.0.0:4433
             {{- range $node.admission }}
             - {{ quote . }}
@@ -67,6 +68,8 @@ spec:
           readinessProbe:
             httpGet: { path: /ready, port: 8080 }
             periodSeconds: 2
+            # A dead gateway must leave the Service well within the 10 s for which its players are kept.
+            failureThreshold: 2
           resources: {{ toJson $node.resources }}
 ---
 apiVersion: policy/v1
