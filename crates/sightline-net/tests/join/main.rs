@@ -183,7 +183,7 @@ fn overloaded_with_a_player_away(mut shared: Shared) -> Shared {
 #[test]
 fn an_overloaded_thread_lets_a_player_resume() {
     let mut rig = Rig::connecting_to(overloaded_with_a_player_away(shared(|_| {})));
-    rig.client_says(&Hello::Resume(Ticket::generate()));
+    rig.client_says(&Hello::Resume(Ticket::generate(sightline::PlayerId(1))));
     assert_eq!(rig.game_hears(), ["hello"]);
     rig.accept();
     rig.settle();
