@@ -5,6 +5,7 @@ mod balance;
 mod checkpoint;
 mod checkpointer;
 mod context;
+mod cooling;
 mod drain;
 mod estate;
 mod feed;

@@ -3,9 +3,9 @@
 //! Only a worker's whole load is measured. Within the worker it is put down to the entities, in equal shares.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use super::context::Context;
+use super::cooling::Cooling;
 use super::placement::{Placement, can_take_over};
 use crate::division::{Axis, Division};
 use crate::id::{NodeId, Zone};
@@ -22,8 +22,6 @@ const LEAST_GIFT: f64 = 0.1;
 /// worker is not hot.
 const COOL: f64 = 0.7;
 const NEGLIGIBLE: f64 = 0.04;
-/// For so long, without a break.
-const COOLING_TIME: Duration = Duration::from_secs(5);
 const MAX_PARTS: usize = 64;
 
 /// A zone and the number of one of its parts.
@@ -31,8 +29,7 @@ type PartId = (Zone, usize);
 
 #[derive(Debug, Default)]
 pub(super) struct Balance {
-    /// Since when it has had a part of each zone that could be merged.
-    cool_since: BTreeMap<Zone, Duration>,
+    cooling: Cooling,
 }
 
 impl Balance {
@@ -45,9 +42,8 @@ impl Balance {
             (share(own) + others.values().copied().map(share).sum::<f64>()) / (others.len() + 1) as f64;
         let hot = cx.config.hot_load.max(ABOVE_MEAN * mean);
         let is_divided = owned.iter().any(|zone| mesh.divisions.contains_key(zone));
-        if cx.peers.is_draining() || !(is_divided || share(own) > hot) {
-            return self.cool_since.clear();
-        } else if !own.is_steady {
+        self.cooling.follow(cx.now, mesh);
+        if !own.is_steady || cx.peers.is_draining() || !(is_divided || share(own) > hot) {
             return;
         }
         let (parts, each) = (survey(cx, owned), share(own) / cx.shard.world().len().max(1) as f64);
@@ -67,25 +63,22 @@ impl Balance {
             }
         }
 
-        let before = std::mem::take(&mut self.cool_since);
-        for (&(zone, number), points) in &parts {
-            let Some(division) = mesh.divisions.get(&zone) else { continue };
-            let load = each * points.len() as f64;
-            let has_room = |it| {
-                it == id
-                    || others.get(&it).is_some_and(|&it| {
-                        share(it) + load < if load < NEGLIGIBLE * hot { hot } else { COOL * hot }
-                    })
-            };
-            // Between two parts of its own, merging would gain nothing and move the other's borders.
-            let across = division.across(number);
-            if across.iter().copied().all(has_room) && across.iter().any(|&owner| owner != id) {
-                let since = *self.cool_since.entry(zone).or_insert(*before.get(&zone).unwrap_or(&cx.now));
+        for (&zone, division) in mesh.divisions.iter().filter(|(zone, _)| owned.contains(zone)) {
+            let mut own_parts = parts.range((zone, 0)..=(zone, usize::MAX));
+            let cool = own_parts.find_map(|(&(_, number), points)| {
+                let (load, across) = (each * points.len() as f64, division.across(number));
+                let limit = if load < NEGLIGIBLE * hot { hot } else { COOL * hot };
+                let has_room =
+                    |it: &NodeId| *it == id || others.get(it).is_some_and(|&it| share(it) + load < limit);
+                // Between two parts of its own, merging would gain nothing and move the other's borders.
+                (across.iter().all(has_room) && across.iter().any(|&owner| owner != id)).then_some(number)
+            });
+            let sharing = others.iter().filter(|(worker, _)| division.owners().contains(worker));
+            let is_sure = share(own) + sharing.map(|(_, &it)| share(it)).sum::<f64>() < COOL * hot;
+            if self.cooling.is_due(cx.now, zone, cool.is_some(), is_sure) {
                 let merged =
-                    division.replace(|part, owner| (part != number).then_some(Division::Part(owner)));
-                if let Some(merged) = merged.filter(|_| cx.now >= since + COOLING_TIME) {
-                    placement.assign(zone, merged, true);
-                }
+                    division.replace(|part, owner| (Some(part) != cool).then_some(Division::Part(owner)));
+                merged.into_iter().for_each(|merged| placement.assign(zone, merged, true));
             }
         }
     }

@@ -83,7 +83,7 @@ fn a_whole_scope_is_never_divided() {
 
 #[test]
 fn a_few_costly_entities_among_cheap_ones_are_shared_too_and_then_left_in_peace() {
-    for corner in [0.0, SIDE - 60.0] {
+    for corner in [0.0, SIDE - 100.0] {
         let (mut cluster, game) = battle();
         game.log.lock().unwrap().resting = true;
         let worker = cluster.assignment().owners(tile([0, 0]))[0];
@@ -91,7 +91,7 @@ fn a_few_costly_entities_among_cheap_ones_are_shared_too_and_then_left_in_peace(
         for at in 0..36 {
             world
                 .spawn(
-                    Spawn::at([corner + f64::from(at / 6) * 11.0, 0.0, corner + f64::from(at % 6) * 11.0])
+                    Spawn::at([corner + f64::from(at / 6) * 19.0, 0.0, corner + f64::from(at % 6) * 19.0])
                         .party(1),
                 )
                 .unwrap();
