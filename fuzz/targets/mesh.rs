@@ -137,7 +137,7 @@ struct Player {
 impl Player {
     fn serve(&mut self, now: Duration, gateway: &mut Gateway) -> Result<()> {
         let time = gateway.play(now);
-if gateway.notices().iter().any(|notice| matches!(notice, Notice::Admitted(ADA)))
+        if gateway.notices().iter().any(|notice| matches!(notice, Notice::Admitted(ADA)))
             && self.viewer.is_none()
         {
             let viewer = *self.viewer.insert(gateway.server_mut().add_viewer(None)?);
@@ -145,7 +145,7 @@ if gateway.notices().iter().any(|notice| matches!(notice, Notice::Admitted(ADA))
         }
         gateway.update(now);
         let Some(time) = time else { return Ok(()) };
-gateway.server_mut().tick(time);
+        gateway.server_mut().tick(time);
         let Some(viewer) = self.viewer else { return Ok(()) };
         for payload in gateway.server().payloads() {
             self.client.receive(now, payload.channel, payload.bytes).unwrap();
