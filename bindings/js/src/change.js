@@ -17,6 +17,7 @@
  *   | { type: "ability", event: import("./wire/ability.js").AbilityEvent, tick: number }
  *   | { type: "markerAdded", netId: bigint }
  *   | { type: "markerRemoved", netId: bigint, despawned: boolean }
+ *   | { type: "clip", clip: Uint8Array }
  * )} Change
  */
 

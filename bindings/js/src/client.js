@@ -1,5 +1,6 @@
 import { toFigure } from "./figure.js";
 import { toPose } from "./pose.js";
+import { Reel } from "./reel.js";
 import { Session } from "./session.js";
 import { MAX_MESSAGE_SIZE } from "./wire/message.js";
 import { Reader, expect } from "./wire/reader.js";
@@ -24,6 +25,25 @@ export class Client {
   #messages = [];
   /** @type {Uint8Array | null} */
   #cameraHint = null;
+  /** @type {Reel | null} */
+  #reel = null;
+
+  /**
+   * A client that plays a clip, beside the live one. `update` and read it like any other. The first update shows the clip's
+   * start, and the times after that set its speed. A bad clip throws a `DecodeError`, here or in an update.
+   * @param {Uint8Array} clip From a `clip` change.
+   */
+  static playing(clip) {
+    const client = new Client();
+    client.#reel = new Reel(clip);
+    client.#session = client.#reel.session;
+    return client;
+  }
+
+  /** How many milliseconds of its clip are yet to be played, or `null` for a live client. At 0 it keeps the last picture. */
+  get clipTimeLeft() {
+    return this.#reel?.timeLeft ?? null;
+  }
 
   /**
    * The entities that it holds, by net id.
@@ -44,6 +64,11 @@ export class Client {
   /** The entity that the player plays. */
   get pawn() {
     return this.#session?.store.pawn?.replica ?? null;
+  }
+
+  /** While it follows another viewer, or plays a clip of one: the entity that that one plays. It has no pawn then. */
+  get followed() {
+    return this.replicas.get(this.#session?.store.followed ?? 0n) ?? null;
   }
 
   /**
@@ -140,10 +165,13 @@ export class Client {
   /**
    * Advances the render time. Call it on every frame, before reading poses.
    * @param {number} now
+   * @returns {Change[]} What has happened in a clip since the last call.
    */
   update(now) {
     if (!Number.isFinite(now)) throw new RangeError(`${now} is not a time`);
+    if (this.#reel) return this.#reel.advance(now);
     this.#session?.update(now);
+    return [];
   }
 
   /**
@@ -205,7 +233,7 @@ export class Client {
    * @returns {{ messages: Uint8Array[], datagram: Uint8Array | null }}
    */
   flush() {
-    if (!this.#session) return { messages: [], datagram: null };
+    if (!this.#session || this.#reel) return { messages: [], datagram: null };
     const messages = this.#messages.splice(0);
     if (this.#cameraHint) messages.push(this.#cameraHint);
     this.#cameraHint = null;

@@ -1,5 +1,6 @@
 import { HeldEntity } from "./held.js";
 import { FarTier } from "./marker.js";
+import { ClipParts } from "./wire/clip.js";
 import { expect } from "./wire/reader.js";
 import { MAX_ATTRIBUTES } from "./wire/state.js";
 
@@ -20,6 +21,9 @@ export class Store {
   slots = [];
   /** @type {HeldEntity | null} */
   pawn = null;
+  /** @type {bigint | null} */
+  followed = null;
+  #clips = new ClipParts();
   #playback;
   #crowd;
 
@@ -56,6 +60,12 @@ export class Store {
         pawn?.setPawn(true, tick);
         this.pawn = pawn;
         return void changes.push({ type: "pawn", netId: pawn?.replica.netId ?? null });
+      }
+      case "followed":
+        return void (this.followed = record.netId);
+      case "clipPart": {
+        const clip = this.#clips.add(record);
+        return void (clip && changes.push({ type: "clip", clip }));
       }
       case "board":
         return this.#board(record, tick, changes);

@@ -2,10 +2,8 @@ import assert from "node:assert/strict";
 import test from "node:test";
 
 import { Client, DecodeError, FigureArrays } from "../src/index.js";
-import { assertMatches, contentsOf, hex, parade, payloadsOf, predictionOf, receive, session, unhex } from "./session.js";
+import { assertMatches, contentsOf, hex, parade, payloadsOf, predictionOf, receive, session, unhex, wordsOf } from "./session.js";
 
-/** Where the file has other words. */
-const WORDS = { markerAdded: "marked", markerRemoved: "unmarked" };
 const payloads = payloadsOf(session);
 
 function viewOf(client) {
@@ -31,11 +29,7 @@ function viewOf(client) {
 test("the client holds, announces and sends what the Rust client does", () => {
   const client = new Client();
   for (const [index, tick] of session.entries()) {
-    const changes = tick.received
-      .flatMap(([channel, text]) => receive(client, tick.now, channel, unhex(text)))
-      .filter(({ type }) => type !== "reset" && type !== "pawn")
-      .map((change) => (change.type === "ability" ? ["ability", change.event] : Object.values(change)))
-      .map(([type, ...fields]) => [WORDS[type] ?? type, ...fields]);
+    const changes = wordsOf(tick.received.flatMap(([channel, text]) => receive(client, tick.now, channel, unhex(text))));
     client.update(tick.now);
     assertMatches(changes, tick.changes, `tick ${index}: changes`);
     assertMatches(viewOf(client), tick.view, `tick ${index}: view`);

@@ -13,6 +13,7 @@ export const readLines = (file) => readFileSync(file, "utf8").trim().split("\n")
 
 const read = (name) => readLines(new URL(`${name}.jsonl`, FOLDER));
 export const [session, smoothing, tour, parade] = ["session", "smoothing", "tour", "parade"].map(read);
+export const killCam = read("kill_cam");
 export const hex = (bytes) => Buffer.from(bytes).toString("hex");
 export const unhex = (text) => Buffer.from(text, "hex");
 
@@ -30,6 +31,17 @@ export function replay(frames, look = () => {}) {
     look(client, frame);
   }
   return client;
+}
+
+/** Where the files have other words. */
+const WORDS = { markerAdded: "marked", markerRemoved: "unmarked" };
+
+/** Changes as the files have them. */
+export function wordsOf(changes) {
+  return changes
+    .filter(({ type }) => type !== "reset" && type !== "pawn")
+    .map((change) => (change.type === "ability" ? ["ability", change.event] : Object.values(change)))
+    .map(([type, ...fields]) => [WORDS[type] ?? type, ...fields]);
 }
 
 export const payloadsOf = (lines) => lines.flatMap((line) => line.received).map(([channel, text]) => [channel, unhex(text)]);

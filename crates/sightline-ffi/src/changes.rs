@@ -106,7 +106,7 @@ impl Change {
             EngineChange::Ability(event) => {
                 Self { kind: ChangeKind::Ability, ability: event.into(), ..Self::default() }
             }
-            _ => return,
+            EngineChange::Clip(_) | _ => return,
         };
         backlog.push(flat);
     }

@@ -10,6 +10,7 @@ mod marker;
 mod messages;
 mod playback;
 mod receipts;
+mod reel;
 mod replica;
 mod session;
 mod store;
@@ -26,6 +27,7 @@ pub use self::figure::{Figure, FigureArrays};
 use self::inputs::InputLog;
 pub use self::marker::Marker;
 pub(crate) use self::receipts::Receipts;
+use self::reel::{Cue, Reel};
 pub use self::replica::Replica;
 use self::session::Session;
 use crate::error::{DecodeError, Error, Result};
@@ -35,7 +37,9 @@ use crate::time::{ServerTime, Tick};
 use crate::typed::{self, Encodes};
 use crate::wire::list::{MAX_BODY_SIZE, MAX_INPUT_SIZE, ViewTime};
 use crate::wire::uplink::{Report, Request};
-use crate::wire::{Channel, ClassInfo, MAX_DATAGRAM_SIZE, MAX_MESSAGE_SIZE, Welcome, Writer, ensure_size};
+use crate::wire::{
+    Channel, ClassInfo, Clip, MAX_DATAGRAM_SIZE, MAX_MESSAGE_SIZE, Welcome, Writer, ensure_size,
+};
 
 /// A game that lets more changes than this pile up has forgotten to drain them.
 const MAX_UNDRAINED_CHANGES: usize = 1 << 20;
@@ -58,12 +62,33 @@ pub struct Client {
     spans: Vec<(Channel, Range<usize>)>,
     /// Whether `outgoing` has been handed out, and is free to be written over.
     flushed: bool,
+    /// The clip that it plays, in place of a server.
+    reel: Option<Box<Reel>>,
 }
 
 impl Client {
     /// A client that waits for a server's first message.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A client that plays a clip, beside the live one. [`update`](Self::update) and read it like any other. The first
+    /// update shows the clip's start, and the times after that set its speed. It needs no payloads, and sends none.
+    pub fn playing(clip: &Clip) -> Result<Self> {
+        // A rehearsal finds any bad payload, so that no update can fail.
+        let (mut rehearsal, mut reel) = (Self::new(), Reel::new(clip.clone())?);
+        reel.skip_to_end();
+        rehearsal.play(&mut reel, |_| false)?;
+
+        let (mut client, mut reel) = (Self::new(), Reel::new(clip.clone())?);
+        client.play(&mut reel, |_| false)?;
+        client.session.iter().for_each(|session| session.introduce(&mut client.changes));
+        Ok(Self { reel: Some(Box::new(reel)), ..client })
+    }
+
+    /// How much of its clip is yet to be played. At zero it keeps showing the last picture. `None` for a live client.
+    pub fn clip_time_left(&self) -> Option<Duration> {
+        self.reel.as_ref().map(|reel| reel.time_left())
     }
 
     /// Takes in one payload from the server.
@@ -90,7 +115,10 @@ impl Client {
 
     /// Advances the render time, and expires markers if the server has fallen silent.
     pub fn update(&mut self, now: Duration) {
-        if let Some(session) = &mut self.session {
+        if let Some(mut reel) = self.reel.take() {
+            reel.advance(now);
+            self.reel = self.play(&mut reel, |_| true).is_ok().then_some(reel);
+        } else if let Some(session) = &mut self.session {
             session.update(now, &mut self.changes);
         }
     }
@@ -98,7 +126,7 @@ impl Client {
     /// The payloads for the server since the last call. Call it about once a tick.
     pub fn flush(&mut self) -> impl Iterator<Item = (Channel, &[u8])> {
         self.reuse_outgoing();
-        if let Some(session) = &mut self.session {
+        if let Some(session) = self.session.as_mut().filter(|_| self.reel.is_none()) {
             let report = Report { ack: session.ack(), inputs: self.inputs.unreceived() };
             if std::mem::take(&mut session.owes_ack) || report.inputs.is_some() {
                 let start = self.outgoing.len();
@@ -117,7 +145,7 @@ impl Client {
         if let Some(session) = self.session.take() {
             session.end(&mut self.changes);
         }
-        self.inputs = InputLog::default();
+        (self.inputs, self.reel) = (InputLog::default(), None);
         self.flushed = true;
     }
 
@@ -146,6 +174,11 @@ impl Client {
     pub fn pawn(&self) -> Option<Replica<'_>> {
         let session = self.session.as_ref()?;
         Some(Replica::new(session, session.store.get(session.pawn?)?))
+    }
+
+    /// While it follows another viewer, or plays a clip of one: the replica that that one plays. It has no pawn then.
+    pub fn followed(&self) -> Option<Replica<'_>> {
+        self.replica(self.session.as_ref()?.followed?)
     }
 
     /// The figure with this net id. An entity that is a replica or a marker has none.
@@ -273,6 +306,25 @@ impl Client {
         }
         let session = self.session.as_mut().ok_or(DecodeError::Senseless("a message before the welcome"))?;
         self.poses_received += session.apply_message(now, bytes, &mut self.inputs, &mut self.changes)?;
+        Ok(())
+    }
+
+    /// Takes in what is due by the reel's playhead, and keeps the changes that `keep` says.
+    fn play(&mut self, reel: &mut Reel, keep: impl Fn(&Change) -> bool) -> Result<()> {
+        let mut kept = std::mem::take(&mut self.changes);
+        while let Some(cue) = reel.next_cue() {
+            match cue {
+                Cue::Payload(time, channel, bytes) => self.receive(time, channel, bytes)?,
+                Cue::Frame(time) => self.update(time),
+            }
+            kept.extend(self.changes.drain(..).filter(&keep));
+        }
+        if let Some(session) = self.session.as_mut().filter(|_| reel.is_spent()) {
+            session.playback.clock.expect(None);
+        }
+        self.update(reel.playhead());
+        kept.extend(self.changes.drain(..).filter(keep));
+        self.changes = kept;
         Ok(())
     }
 

@@ -88,9 +88,9 @@ impl Feed {
                 self.round.forget_horizon();
             }
             for (_, roster) in self.subscriptions.rosters(viewer.frame).filter(|_| has_news) {
-                let Identity { scope, credentials, .. } = viewer.identity;
+                let Identity { scope, sight, .. } = viewer.identity;
                 self.departures.extend(roster.departures().iter().map(|exit| {
-                    let is_jump = exit.jumped_to.is_some_and(|key| key.admits(*scope, credentials));
+                    let is_jump = exit.jumped_to.is_some_and(|key| key.admits(*scope, sight));
                     (viewer.frame.tick, Departure { net_id: exit.net_id, is_jump })
                 }));
             }

@@ -124,6 +124,9 @@ pub enum Error {
         /// The last tick.
         newest: u64,
     },
+    /// There is no recording of the viewer to cut a clip from.
+    #[error("{0:?} has not been recorded; start that with Server::record")]
+    NotRecorded(ViewerId),
     /// A value can't be encoded, or bytes are not a value of the type asked for.
     #[error("can't convert between {name} and bytes: {cause}")]
     Serde {

@@ -29,7 +29,7 @@ pub(crate) fn explain(
     let pair = Pair { world, viewer, interest, markers, crowd, rules, row, slot, assessment };
 
     let (properties, figure, marker) = (&world.properties[row], pair.figure(), pair.marker());
-    let settings = &viewer.profile.settings;
+    let settings = &viewer.profile.eyes().settings;
     let measured = pair.is_placed() && !vantages.is_empty() && properties.scope == viewer.identity.scope;
     Explanation {
         net_id: world.net_id_at(row),
@@ -89,7 +89,7 @@ impl Pair<'_> {
         if properties.scope != identity.scope {
             Some(Reason::OtherScope { viewer: identity.scope, entity: properties.scope })
         } else if !admitted(self.row) {
-            let clearance = identity.credentials.clearance;
+            let clearance = identity.sight.clearance;
             Some(Reason::NotInAudience { audience: properties.audience, clearance })
         } else if !allowed(self.row) {
             Some(Reason::DeniedByCallback)
@@ -104,12 +104,14 @@ impl Pair<'_> {
         let (interest, config) = (self.interest, &self.world.config.interest);
         let passenger = interest.held.passengers(self.world, slot).next();
         match (self.assessment.claim, self.assessment.proximity, passenger) {
-            (Claim::Always, ..) if self.viewer.identity.credentials.pawn == Some(self.row) => Reason::Pawn,
-            (Claim::Always, ..) if self.viewer.profile.always.contains(&self.world.handle(self.row)) => {
+            (Claim::Always, ..) if self.viewer.identity.sight.pawn == Some(self.row) => Reason::Pawn,
+            (Claim::Always, ..)
+                if self.viewer.profile.eyes().always.contains(&self.world.handle(self.row)) =>
+            {
                 Reason::AlwaysSet
             }
             (Claim::Always, ..) => Reason::Owned,
-            (Claim::Pinned, ..) if self.viewer.profile.target == Some(self.world.handle(self.row)) => {
+            (Claim::Pinned, ..) if self.viewer.profile.eyes().target == Some(self.world.handle(self.row)) => {
                 Reason::PinnedAsTarget
             }
             (Claim::Pinned, ..) => Reason::PinnedInParty { radius: self.world.config.relevance.pin_radius },

@@ -139,6 +139,11 @@ impl Entity {
 }
 
 impl ViewerId {
+    /// The handle of the viewers that record this one. It has this one's index, and is no viewer's of the table.
+    pub(crate) fn shadow(self) -> Self {
+        Self { generation: 0, ..self }
+    }
+
     /// The tick, offset so that viewers take their turns at different times.
     pub(crate) fn phase(self, tick: Tick) -> u64 {
         tick.0 + u64::from(self.index)

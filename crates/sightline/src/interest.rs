@@ -148,9 +148,8 @@ impl Interest {
         scanned.clear();
         viewer.look(vantages);
         // An urgent enter may come from anywhere in the order, and every candidate's carriers are kept.
-        let needs_all = world.has_carriers()
-            || queue.expects_urgent(world)
-            || diff.widens_to(&viewer.identity.credentials);
+        let needs_all =
+            world.has_carriers() || queue.expects_urgent(world) || diff.widens_to(&viewer.identity.sight);
         let intake = if needs_all { usize::MAX } else { queue.intake(world, *next_pass, diff) };
         let rules = &PairRules::new(viewer, vantages);
         let search = Search { rules, held, diff, scanned_regions: scanned, columns };
@@ -183,7 +182,7 @@ impl Interest {
 
 /// A hidden entity doesn't count, or the timing of the pass would give it away.
 fn owns_something_new(viewer: &Viewpoint<'_>) -> bool {
-    let (world, Some(player)) = (viewer.world, viewer.identity.credentials.player) else { return false };
+    let (world, Some(player)) = (viewer.world, viewer.identity.sight.player) else { return false };
     world.properties.acquired_by(player).any(|row| world.entities.is_alive(row) && viewer.may_see(row))
 }
 

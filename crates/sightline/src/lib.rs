@@ -86,7 +86,7 @@ pub use self::time::ServerTime;
 pub use self::typed::{Component, ComponentSpec, Event};
 pub use self::viewer_settings::ViewerSettings;
 pub use self::wire::{
-    AbilityEvent, AbilityHead, AbilityKind, Channel, ClassInfo, Direction, Hit, HitShape, LeaveReason,
+    AbilityEvent, AbilityHead, AbilityKind, Channel, ClassInfo, Clip, Direction, Hit, HitShape, LeaveReason,
     PROTOCOL_VERSION, Victim,
 };
 pub use self::world::{NearestPlayer, ScannedRegions, Spawn, To, World, copy};

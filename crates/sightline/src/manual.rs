@@ -12,5 +12,8 @@ mod crowd {}
 #[doc = include_str!("../../../docs/gameplay.md")]
 mod gameplay {}
 
+#[doc = include_str!("../../../docs/spectating.md")]
+mod spectating {}
+
 #[doc = include_str!("../../../docs/settings.md")]
 mod settings {}

@@ -6,6 +6,7 @@ mod budget;
 mod byte_budget;
 mod class_bytes;
 mod client_model;
+mod clips;
 mod crowd;
 mod crowd_news;
 mod datagrams;
@@ -28,6 +29,7 @@ pub(crate) use self::acks::Acks;
 use self::block_acks::Plan;
 use self::budget::{Budget, Limited};
 pub(crate) use self::client_model::{ClientModel, MAX_SPACING_SECONDS, history_depth};
+use self::clips::ClipQueue;
 use self::crowd_news::CrowdNews;
 use self::datagrams::DatagramWriter;
 use self::events::{HeldOver, ViewerEvents};
@@ -105,6 +107,7 @@ pub(crate) struct Sender {
     chain: PoseChain,
     states: StateQueue,
     held_over: HeldOver,
+    pub(crate) clips: ClipQueue,
 }
 
 impl Sender {
@@ -127,6 +130,11 @@ impl Sender {
     /// For how many ticks the client has left a reliable message unacked.
     pub(crate) fn stalled_for(&self, tick: Tick) -> u64 {
         self.joined_at.map_or(0, |_| tick - self.acks.caught_up_at())
+    }
+
+    /// What a client would say that had got everything.
+    pub(crate) fn acks_of_everything(&self) -> Acks {
+        self.acks.of_everything()
     }
 
     /// Begins a tick: reads the client's acks or, on the first, welcomes it. Says whether anyone could enter.
@@ -187,19 +195,27 @@ impl Sender {
         out: &mut Outbox,
     ) {
         let (is_stalled, start) = (self.is_stalled(outgoing.frame), out.bytes.len());
-        let Self { acks, client, inputs, heartbeat, budget, chain, states, held_over, .. } = self;
+        let Self { acks, client, inputs, heartbeat, budget, chain, states, held_over, clips, .. } = self;
+        // A follower plays nothing.
+        let (pawn, followed) = if outgoing.viewer.identity.subject.is_none() {
+            (schedule.pawn(), None)
+        } else {
+            (None, schedule.pawn())
+        };
         let Scratch { lists, events, .. } = scratch;
         // In this order a client can apply each record as it comes: whatever one names has entered, and has not left.
         MessageWriter { outgoing, acks, client, budget, chain, lists, out }.message(|message| {
             crowd.iter_mut().for_each(|feed| CrowdNews { message, feed }.write());
             message.unmarks();
             message.enters(schedule);
-            message.pawn_and_boardings(schedule.pawn(), inputs);
+            message.pawn_and_boardings(pawn, inputs);
+            message.followed(followed);
             message.intervals(schedule);
             states.send(message);
             events.send(message, states, held_over);
             message.leaves(states);
             message.markers(markers, is_stalled);
+            clips.send(message, is_stalled);
         });
         let middle = out.bytes.len();
         out.class_bytes.commit();

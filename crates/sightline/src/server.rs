@@ -1,7 +1,10 @@
 //! The tick, as a list of its stages.
 
+mod following;
 mod inbox;
 mod prefetcher;
+mod recorder;
+mod tape;
 mod viewer;
 mod viewer_mut;
 mod viewer_ref;
@@ -13,7 +16,9 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 
+use self::following::{Following, Link};
 pub use self::inbox::{ClientMessage, Input};
+use self::recorder::Recorder;
 use self::viewer::{Shared, Viewer};
 pub use self::viewer_mut::ViewerMut;
 pub use self::viewer_ref::ViewerRef;
@@ -26,12 +31,12 @@ use crate::interest::{Authorizer, ChainMemos, Profile, Viewpoint};
 use crate::pose::Pose;
 use crate::publish::{Frame, Publisher};
 use crate::rewind::Rewind;
-use crate::send::{Outbox, Payload, TickStats, history_depth};
+use crate::send::{Outbox, Payload, Sender, TickStats, history_depth};
 use crate::simd::{Kernels, Simd};
 use crate::streaming::IntervalCap;
 use crate::time::{ServerTime, Tick};
-use crate::wire::Channel;
 use crate::wire::uplink::{Report, Request};
+use crate::wire::{Channel, Clip};
 use crate::world::{DensityScaler, World};
 
 /// A world and its viewers. Write to the world, call [`tick`](Self::tick), and send the payloads.
@@ -46,6 +51,8 @@ pub struct Server {
     publisher: Publisher,
     viewers: Viewers,
     suspended: HashMap<ViewerId, Suspended>,
+    following: Following,
+    recorder: Recorder,
     kernels: Kernels,
     authorizer: Option<Authorizer>,
     revalidate: bool,
@@ -73,6 +80,8 @@ impl Server {
             density: Mutex::default(),
             viewers: Viewers::default(),
             suspended: HashMap::new(),
+            following: Following::default(),
+            recorder: Recorder::default(),
             kernels,
             authorizer: None,
             revalidate: false,
@@ -93,7 +102,10 @@ impl Server {
         self.publisher.publish(&self.world, Authorizer::publicity(authorizer), revalidate);
 
         let frame = self.publisher.frame(&self.world, self.now.unwrap_or(now), self.kernels);
-        self.viewers.serve(&Shared { frame, authorizer, revalidate }, self.counts_class_bytes);
+        let shared = &Shared { frame, authorizer, revalidate };
+        self.following.lead(&mut self.viewers, |id| self.suspended.get(&id).map(|it| &it.profile));
+        self.recorder.tick(shared, &mut self.viewers, |id| self.suspended.contains_key(&id));
+        self.viewers.serve(shared, self.counts_class_bytes);
 
         let spacing = self.viewers.outboxes().iter().map(|outbox| outbox.spacing).max().unwrap_or(0);
         self.publisher.keep_history(history_depth(&frame, spacing));
@@ -168,8 +180,11 @@ impl Server {
     /// Adds a viewer with the settings of a suspended one, if those are kept.
     pub fn resume_viewer(&mut self, former: ViewerId, pawn: Option<Entity>) -> Result<ViewerId> {
         pawn.map(|pawn| self.world.row(pawn)).transpose()?;
-        let suspended = self.suspended.remove(&former).unwrap_or_default();
-        self.insert_viewer(pawn, suspended)
+        let Some(suspended) = self.suspended.remove(&former) else { return self.add_viewer(pawn) };
+        let viewer = self.insert_viewer(pawn, suspended)?;
+        self.following.rename(former, viewer);
+        self.recorder.rename(former, viewer);
+        Ok(viewer)
     }
 
     /// Drops the settings of a suspended viewer.
@@ -190,6 +205,64 @@ impl Server {
     /// A viewer's settings, for the game to write.
     pub fn viewer_mut(&mut self, viewer: ViewerId) -> Result<ViewerMut<'_>> {
         Ok(ViewerMut { world: &mut self.world, viewer: self.viewers.get_mut(viewer)? })
+    }
+
+    /// Has a viewer see what `subject` sees, from the next tick on, or with `None` through its own eyes again. It goes on
+    /// reading only the values that it may read itself. That ends when the subject is removed.
+    pub fn follow(&mut self, follower: ViewerId, subject: impl Into<Option<ViewerId>>) -> Result<()> {
+        self.link(follower, subject.into().map(|subject| Link { subject, with_private: false }))
+    }
+
+    /// Like [`follow`](Self::follow), but it reads the values that the subject may read, as a coach would.
+    pub fn follow_with_private(&mut self, follower: ViewerId, subject: ViewerId) -> Result<()> {
+        self.link(follower, Some(Link { subject, with_private: true }))
+    }
+
+    /// The viewer through whose eyes one looks: the one that it follows, or whom that follows in turn.
+    pub fn followed(&self, follower: ViewerId) -> Option<ViewerId> {
+        let exists = |id| self.viewers.get(id).is_ok() || self.suspended.contains_key(&id);
+        self.following.resolve(follower, exists).filter(|_| exists(follower)).map(|link| link.subject)
+    }
+
+    /// For a gateway: adds a viewer that is sent nothing. It stands for a player elsewhere, so that others can follow that.
+    pub fn add_stand_in(&mut self) -> Result<ViewerId> {
+        let viewer = self.add_viewer(None)?;
+        self.viewers.get_mut(viewer)?.sender = None;
+        Ok(viewer)
+    }
+
+    /// Keeps the last so many seconds of what a viewer sees, up to 30, to cut clips from. 0 stops that. The recording has
+    /// only the values that everyone may read.
+    pub fn record(&mut self, viewer: ViewerId, seconds: f64) -> Result<()> {
+        self.sender_of(viewer)?;
+        self.recorder.set(viewer, seconds, false, &self.world.config)
+    }
+
+    /// Like [`record`](Self::record), with all the values that the viewer may read.
+    pub fn record_with_private(&mut self, viewer: ViewerId, seconds: f64) -> Result<()> {
+        self.sender_of(viewer)?;
+        self.recorder.set(viewer, seconds, true, &self.world.config)
+    }
+
+    /// Sends a viewer the last so many seconds of `subject`'s recording, or as many as that has. The clip ends with the
+    /// next tick, so it has the blow that the game has just struck. It arrives as a [`Change::Clip`](crate::Change::Clip).
+    pub fn send_clip(&mut self, to: ViewerId, subject: ViewerId, seconds: f64) -> Result<()> {
+        self.sender_of(to)?.clips.check_room(self.recorder.ordered_for(to))?;
+        self.viewers.get(subject)?;
+        self.recorder.order(to, subject, seconds, &self.world.config)
+    }
+
+    /// The seconds of a recording up to the last tick, to [forward](Self::forward_clip) later or from another server.
+    pub fn cut_clip(&self, subject: ViewerId, seconds: f64) -> Result<Clip> {
+        self.viewers.get(subject)?;
+        self.recorder.cut(subject, seconds, &self.world.config)
+    }
+
+    /// Sends a viewer a clip that has been [cut](Self::cut_clip).
+    pub fn forward_clip(&mut self, to: ViewerId, clip: &Clip) -> Result<()> {
+        self.sender_of(to)?.clips.check_room(self.recorder.ordered_for(to))?;
+        self.viewers.get_mut(to)?.sender.iter_mut().for_each(|sender| sender.clips.push(clip.clone()));
+        Ok(())
     }
 
     /// The viewers that hold an entity. It asks each viewer, so to visit all pairs use [`ViewerRef::held`].
@@ -309,12 +382,28 @@ impl Server {
     fn insert_viewer(&mut self, pawn: Option<Entity>, settings: Suspended) -> Result<ViewerId> {
         let Suspended { profile, intervals } = settings;
         self.world.replace_player(None, pawn)?;
-        let id = self.viewers.insert(Profile { pawn, ..profile }, &self.world);
+        let id = self.viewers.insert(Profile { pawn, lead: None, ..profile }, &self.world);
         let Viewer { schedule, interest, .. } = self.viewers.get_mut(id)?;
         for (entity, cap) in intervals.into_iter().filter(|&(entity, _)| self.world.contains(entity)) {
             schedule.set_cap(&self.world, &interest.held, entity, Some(cap));
         }
         Ok(id)
+    }
+
+    fn link(&mut self, follower: ViewerId, link: Option<Link>) -> Result<()> {
+        self.viewers.get(follower)?;
+        if let Some(link) = link.filter(|link| !self.suspended.contains_key(&link.subject)) {
+            self.viewers.get(link.subject)?;
+        }
+        self.following.set(follower, link);
+        Ok(())
+    }
+
+    fn sender_of(&self, viewer: ViewerId) -> Result<&Sender> {
+        self.viewers.get(viewer)?.sender.as_ref().ok_or_else(|| {
+            let [key, value, expected] = ["payloads", "false", "true for clips"].map(String::from);
+            Error::Setting { key, value, expected }
+        })
     }
 
     fn take_viewer(&mut self, id: ViewerId) -> Result<Viewer> {

@@ -59,6 +59,10 @@ impl ViewerSettings {
         Ok(())
     }
 
+    pub(crate) fn copy_byte_budget(&mut self, other: &Self) {
+        self.byte_budget = other.byte_budget;
+    }
+
     /// The size of its largest datagram.
     pub fn max_datagram_size(&self, config: &Config) -> u32 {
         self.max_datagram_size.unwrap_or(config.streaming.max_datagram_size)

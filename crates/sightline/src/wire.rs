@@ -3,6 +3,7 @@
 mod ability;
 mod bits;
 mod bytes;
+pub(crate) mod clip;
 pub(crate) mod crowd;
 pub(crate) mod datagram;
 pub(crate) mod list;
@@ -17,6 +18,7 @@ mod welcome;
 pub use self::ability::{AbilityEvent, AbilityHead, AbilityKind, Direction, Hit, HitShape, Victim};
 pub(crate) use self::bits::width_of;
 pub(crate) use self::bytes::{Reader, Writer};
+pub use self::clip::Clip;
 pub(crate) use self::pose::{PRECISION, PoseChain, PoseFormat, WirePose, encode_angle, encode_quat, round};
 pub(crate) use self::remainder::Remainder;
 pub use self::welcome::ClassInfo;

@@ -36,6 +36,8 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
  *   | { type: "ability", event: AbilityEvent }
  *   | { type: "unmark", netId: bigint, despawned: boolean }
  *   | { type: "crowd", record: CrowdRecord }
+ *   | { type: "followed", netId: bigint | null }
+ *   | { type: "clipPart", bytes: Uint8Array, isLast: boolean }
  * )} TickRecord
  */
 
@@ -53,6 +55,8 @@ const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 15, 1, 0, 1, 15];
 export function readRecord(reader, chain, tick) {
   const byte = reader.u8();
   const [kind, flags] = [byte & 15, byte >> 4];
+  if (kind === 0 && flags >= 14) return { type: "clipPart", bytes: reader.blob(), isLast: flags === 15 };
+  if (kind === 4 && flags >> 1 === 1) return { type: "followed", netId: flags & 1 ? readNetId(reader) : null };
   expect((flags & ~KNOWN_FLAGS[kind]) === 0, "a record has an unknown flag");
   const flagged = flags === 1;
   switch (kind) {

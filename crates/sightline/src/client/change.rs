@@ -6,7 +6,7 @@ use crate::ids::{ClassId, NetId};
 use crate::time::Tick;
 use crate::typed::{self, Event, TypeRegistry};
 use crate::wire::message::GameEvent;
-use crate::wire::{AbilityEvent, LeaveReason};
+use crate::wire::{AbilityEvent, Clip, LeaveReason};
 
 /// Something that happened to a client's view. Moves are not listed: read poses from the replicas.
 ///
@@ -76,6 +76,8 @@ pub enum Change {
         /// Why.
         reason: LeaveReason,
     },
+    /// A clip has arrived whole. [`Client::playing`](crate::Client::playing) plays it.
+    Clip(Clip),
 }
 
 impl Change {

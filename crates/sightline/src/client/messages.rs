@@ -12,6 +12,7 @@ use crate::path::{Chain, Rate, Sample, Step, Track, Transfer};
 use crate::pose::RotationForm;
 use crate::slots::{MAX_SLOTS, Slot, slots};
 use crate::time::Tick;
+use crate::wire::clip::{Clip, MAX_CLIP_SIZE};
 use crate::wire::crowd::CrowdRecord;
 use crate::wire::message::{Board, Enter, MAX_TICK, Marker, Message, Record};
 use crate::wire::{AbilityEvent, Decoded, LeaveReason, MAX_MARKERS, ensure};
@@ -71,6 +72,14 @@ impl Session {
                 self.unrounded = None;
                 for slot in [former, slot].into_iter().flatten() {
                     self.set_interval(slot, 1);
+                }
+            }
+            Record::Followed(net_id) => self.followed = net_id,
+            Record::ClipPart { bytes, is_last } => {
+                ensure(self.clip.len() + bytes.len() <= MAX_CLIP_SIZE, "a clip of over 2 MiB")?;
+                self.clip.extend(bytes);
+                if is_last {
+                    changes.push(Change::Clip(Clip::checked(&std::mem::take(&mut self.clip))?));
                 }
             }
             Record::Pose(pose) => {

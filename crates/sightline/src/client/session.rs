@@ -27,6 +27,9 @@ pub(super) struct Session {
     /// `None` if the server has none.
     pub(super) crowd: Option<Crowd>,
     pub(super) pawn: Option<Slot>,
+    pub(super) followed: Option<NetId>,
+    /// The parts of the clip that is arriving.
+    pub(super) clip: Vec<u8>,
     /// The pawn's newest unrounded pose, and its tick.
     pub(super) unrounded: Option<(Tick, Pose)>,
     /// The tracks of those that left in this message, for markers to go on from.
@@ -51,6 +54,8 @@ impl Session {
             store: Store::default(),
             markers: BTreeMap::new(),
             pawn: None,
+            followed: None,
+            clip: Vec::new(),
             unrounded: None,
             leavers: BTreeMap::new(),
             early: VecDeque::new(),
@@ -108,6 +113,17 @@ impl Session {
         let track = &self.store.get(self.pawn?)?.track;
         let unrounded = self.unrounded.filter(|&(tick, _)| tick >= track.newest().tick);
         Some(unrounded.map_or_else(|| track.newest_pose(), |(_, pose)| pose))
+    }
+
+    /// Reports everything that is in view as new, carriers first.
+    pub(super) fn introduce(&self, changes: &mut Vec<Change>) {
+        let mut replicas = Vec::from_iter(self.store.iter().map(|(_, entry)| entry));
+        replicas.sort_by_cached_key(|&entry| (self.store.tracks(Some(entry)).count(), entry.net_id));
+        changes.extend(
+            replicas.iter().map(|entry| Change::Entered { net_id: entry.net_id, class: entry.class }),
+        );
+        changes
+            .extend(self.markers.iter().map(|(&net_id, it)| Change::MarkerAdded { net_id, class: it.class }));
     }
 
     /// Reports the end of everything that was in view.

@@ -68,7 +68,7 @@ impl Subscriptions {
         if pass || rosters.opened_in(identity.scope).next().is_some() {
             viewer.look(vantages);
         }
-        let may_read = |id| rosters[id].key().admits(identity.scope, &identity.credentials);
+        let may_read = |id| rosters[id].key().admits(identity.scope, &identity.sight);
         let is_within = |id, radius: fn(&Reach) -> f64| {
             let key = rosters[id].key();
             let reach = &viewer.world.classes[key.class.index()].crowd;
@@ -95,7 +95,7 @@ impl Subscriptions {
             }
         };
         if pass {
-            let (classes, party) = ((0..=u8::MAX).zip(&viewer.world.classes), identity.credentials.party);
+            let (classes, party) = ((0..=u8::MAX).zip(&viewer.world.classes), identity.sight.party);
             for (class, Class { crowd: reach, .. }) in classes.filter(|(_, class)| class.crowd.radius > 0.0) {
                 for corners in vantages.iter().map(|it| reach.around([it.min, it.max], reach.radius)) {
                     for party in [Some(0), (party != 0).then_some(party)].into_iter().flatten() {

@@ -40,7 +40,7 @@ impl Admission<'_> {
         let (world, mut gate) = (self.world, Gate { allowed: pace(self.world), afford, refused: false });
         self.follow_boardings();
         let mut candidates = std::mem::take(&mut self.diff.candidates);
-        self.queue.mark_urgent(world, self.diff.widens_to(&viewer.identity.credentials), &mut candidates);
+        self.queue.mark_urgent(world, self.diff.widens_to(&viewer.identity.sight), &mut candidates);
         let (count, mut ranked) = (candidates.len(), Ranked::new(&mut candidates));
         let (mut next, mut batch) = (0, self.queue.intake(world, next_pass, self.diff));
         // A pass may list only the first batch. Stopping there gives the same result whether or not it did.

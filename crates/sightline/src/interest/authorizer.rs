@@ -12,7 +12,7 @@ use crate::world::World;
 pub struct Sight<'a> {
     /// The world as it stands in this tick.
     pub world: &'a World,
-    /// Who is looking.
+    /// Who is looking. For a follower or a recording, this and the next two are its subject's.
     pub viewer: ViewerId,
     /// The viewer's player.
     pub player: Option<PlayerId>,

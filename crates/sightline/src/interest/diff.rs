@@ -2,7 +2,7 @@
 
 use super::buckets::Buckets;
 use super::profile::Requests;
-use super::{Entrant, Held};
+use super::{Entrant, Held, Identity};
 use crate::audience::Credentials;
 use crate::ids::{NetId, Row};
 use crate::publish::{BlockSummary, Frame};
@@ -21,6 +21,8 @@ pub(crate) struct InterestDiff {
     pub(crate) revalidated: bool,
     /// The viewer's credentials at the last tick.
     pub(crate) former_credentials: Credentials,
+    /// The clearance of its sight then.
+    former_clearance: u64,
     /// Held entities that something may have happened to, other than a move.
     pub(crate) with_news: Vec<Slot>,
     /// Those that changed carrier, carriers first.
@@ -50,16 +52,17 @@ impl InterestDiff {
         &self.summaries[..self.summarised]
     }
 
-    /// Whether these credentials have a clearance that the former lacked, so any entity may be newly visible.
-    pub(super) fn widens_to(&self, credentials: &Credentials) -> bool {
-        credentials.clearance & !self.former_credentials.clearance != 0
+    /// Whether this sight has a clearance that the former lacked, so any entity may be newly visible.
+    pub(super) fn widens_to(&self, sight: &Credentials) -> bool {
+        sight.clearance & !self.former_clearance != 0
     }
 
     /// Begins a viewer's tick, with the summaries of all that it holds.
     #[inline]
-    pub(crate) fn begin(&mut self, frame: &Frame<'_>, held: &Held, former: Credentials, requests: Requests) {
+    pub(crate) fn begin(&mut self, frame: &Frame<'_>, held: &Held, former: &Identity, requests: Requests) {
         (self.had_pass, self.revalidated) = (requests.pass, requests.revalidate);
-        (self.former_credentials, self.summarised) = (former, held.blocks().len());
+        (self.former_credentials, self.former_clearance) = (former.credentials, former.sight.clearance);
+        self.summarised = held.blocks().len();
         self.with_news.clear();
         self.boarded.clear();
         self.leaves.clear();

@@ -81,11 +81,11 @@ pub(crate) struct PairRules<'a> {
 
 impl<'a> PairRules<'a> {
     pub(crate) fn new(viewer: &'a Viewpoint<'a>, vantages: &'a [Vantage]) -> Self {
-        let (world, pawn) = (viewer.world, viewer.identity.credentials.pawn);
+        let (world, pawn) = (viewer.world, viewer.identity.sight.pawn);
         let pawn_position = pawn.map(|pawn| world.anchor(pawn));
         let opponents = pawn.map_or(&[][..], |pawn| world.properties.opponents(pawn));
         let guild = world.properties.in_guild(viewer.identity.guild);
-        let target = viewer.profile.target.and_then(|target| world.row(target).ok());
+        let target = viewer.profile.eyes().target.and_then(|target| world.row(target).ok());
         Self { viewer, vantages, world, pawn_position, opponents, guild, target }
     }
 
@@ -105,13 +105,13 @@ impl<'a> PairRules<'a> {
 
     /// Every entity that may have a claim or a bonus, some more than once, but for the guild.
     pub(super) fn related(&self, mut visit: impl FnMut(Row)) {
-        let (world, credentials) = (self.world, &self.viewer.identity.credentials);
-        let owned = credentials.player.map_or(&[][..], |player| world.properties.owned_by(player));
-        let party = world.properties.in_party(credentials.party);
-        for list in [credentials.pawn.as_slice(), self.target.as_slice(), owned, self.opponents, party] {
+        let (world, sight) = (self.world, &self.viewer.identity.sight);
+        let owned = sight.player.map_or(&[][..], |player| world.properties.owned_by(player));
+        let party = world.properties.in_party(sight.party);
+        for list in [sight.pawn.as_slice(), self.target.as_slice(), owned, self.opponents, party] {
             list.iter().copied().for_each(&mut visit);
         }
-        self.viewer.profile.always.iter().filter_map(|&extra| world.row(extra).ok()).for_each(visit);
+        self.viewer.profile.eyes().always.iter().filter_map(|&extra| world.row(extra).ok()).for_each(visit);
     }
 
     /// The guild members that a pass has to look at, since a scan would miss their bonus.
@@ -159,16 +159,16 @@ impl<'a> PairRules<'a> {
     }
 
     fn is_in_party(&self, row: Row) -> bool {
-        let party = self.viewer.identity.credentials.party;
+        let party = self.viewer.identity.sight.party;
         party != 0 && self.world.properties[row].ties.party == party
     }
 
     fn always_holds(&self, row: Row) -> bool {
-        let (world, credentials) = (self.world, &self.viewer.identity.credentials);
-        credentials.pawn == Some(row)
-            || (credentials.player.is_some() && world.properties[row].ties.owner == credentials.player)
-            || (!self.viewer.profile.always.is_empty()
-                && self.viewer.profile.always.binary_search(&world.handle(row)).is_ok())
+        let (world, sight) = (self.world, &self.viewer.identity.sight);
+        sight.pawn == Some(row)
+            || (sight.player.is_some() && world.properties[row].ties.owner == sight.player)
+            || (!self.viewer.profile.eyes().always.is_empty()
+                && self.viewer.profile.eyes().always.binary_search(&world.handle(row)).is_ok())
     }
 
     fn locate(&self, position: [f64; 3], range: f64) -> Assessment {

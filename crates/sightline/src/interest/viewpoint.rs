@@ -89,12 +89,13 @@ impl<'a> Viewpoint<'a> {
     }
 
     pub(crate) fn audience_admits(&self, row: Row) -> bool {
-        self.world.properties[row].admits(&self.identity.credentials, row)
+        self.world.properties[row].admits(&self.identity.sight, row)
     }
 
     pub(crate) fn callback_allows(&self, row: Row) -> bool {
-        let (world, &Identity { viewer, credentials: Credentials { player, pawn, .. }, .. }) =
+        let (world, &Identity { viewer, subject, sight: Credentials { player, pawn, .. }, .. }) =
             (self.world, self.identity);
+        let viewer = subject.unwrap_or(viewer);
         self.authorizer.is_none_or(|authorizer| {
             let (pawn, entity, net_id) =
                 (pawn.map(|pawn| world.handle(pawn)), world.handle(row), world.net_id_at(row));

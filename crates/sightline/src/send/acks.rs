@@ -103,6 +103,12 @@ impl AckTracker {
         self.caught_up_at
     }
 
+    /// What a client would say that had got everything.
+    pub(super) fn of_everything(&self) -> Acks {
+        let datagrams = Some(Received { newest: self.next_sequence.wrapping_sub(1) as u16, missing: 0 });
+        Acks(Some(Ack { message_tick: self.message_tick.0 as u32, datagrams }))
+    }
+
     pub(super) fn end_datagram(&mut self) {
         self.next_sequence = self.next_sequence.wrapping_add(1);
     }

@@ -3,7 +3,7 @@
 use super::Outgoing;
 use super::acks::AckTracker;
 use super::journal::{Entry, Journal, PackedStep};
-use crate::ids::Entity;
+use crate::ids::{Entity, NetId};
 use crate::path::{BASELINE, Cadence, Rate, Step};
 use crate::publish::Frame;
 use crate::simd::prefetch;
@@ -29,6 +29,7 @@ pub(crate) fn history_depth(frame: &Frame<'_>, spacing: u64) -> u64 {
 #[derive(Debug, Default)]
 pub(crate) struct ClientModel {
     pawn: Option<Slot>,
+    followed: Option<NetId>,
     holdback: Cadence,
     /// The slots that carry held passengers, and so are sent with their full rotation.
     carriers: SlotSet,
@@ -75,6 +76,11 @@ impl ClientModel {
             self.set_rate(frame, former, Rate::Replica(1), journal);
         }
         pawn.into_iter().for_each(|pawn| self.set_rate(frame, pawn, Rate::Pawn, journal));
+    }
+
+    /// Says whether that is news.
+    pub(super) fn set_followed(&mut self, followed: Option<NetId>) -> bool {
+        std::mem::replace(&mut self.followed, followed) != followed
     }
 
     /// For a tick with enters, leaves or intervals.

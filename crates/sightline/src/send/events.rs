@@ -77,7 +77,7 @@ impl ViewerEvents {
         }
         if events.has_direct() {
             let direct = [Address::Viewer(identity.viewer), Address::Scope(identity.scope)];
-            for address in direct.into_iter().chain(identity.credentials.player.map(Address::Player)) {
+            for address in direct.into_iter().chain(viewer.profile.player.map(Address::Player)) {
                 self.events.extend(events.addressed_to(address));
             }
         }

@@ -104,6 +104,15 @@ impl MessageWriter<'_> {
         markers.promoted.iter().for_each(|&(slot, step)| self.client.promote(frame, slot, step, journal));
     }
 
+    /// Tells a follower which entity its `subject` plays.
+    #[inline]
+    pub(super) fn followed(&mut self, subject: Option<Slot>) {
+        let net_id = subject.map(|slot| self.outgoing.world.net_id_at(self.outgoing.held.row(slot)));
+        if self.client.set_followed(net_id) {
+            self.write(Traffic::Enters, Record::Followed(net_id));
+        }
+    }
+
     /// Which is the pawn, who has boarded what, and the pawn's exact pose if it is new or in a new frame.
     pub(super) fn pawn_and_boardings(&mut self, pawn: Option<Slot>, inputs: &mut InputAcks) {
         let (&Outgoing { frame, world, held, diff, .. }, is_new) =

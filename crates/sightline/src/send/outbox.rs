@@ -106,6 +106,16 @@ impl Outbox {
     pub(crate) fn begin(&mut self, frame: &Frame<'_>, counts_class_bytes: bool) {
         self.journal.begin(frame.tick, history_depth(frame, std::mem::take(&mut self.spacing)));
         self.class_bytes.restart(if counts_class_bytes { frame.world.classes.len() } else { 0 });
+        self.clear();
+    }
+
+    /// For a viewer that is never rewound.
+    pub(crate) fn begin_unjournalled(&mut self, frame: &Frame<'_>) {
+        self.journal.begin(frame.tick, 0);
+        self.clear();
+    }
+
+    fn clear(&mut self) {
         self.bytes.truncate(0);
         self.spans.clear();
         self.entered.clear();

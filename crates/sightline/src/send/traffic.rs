@@ -10,6 +10,7 @@ pub(super) enum Traffic {
     /// Events. Reliable ones can't wait, and unreliable ones are dropped.
     Events,
     Markers,
+    Clips,
     Poses,
     /// Figures. They take what the rest leaves, and only enough of a share never to stand still.
     Crowd,
@@ -24,11 +25,12 @@ pub(super) struct Entitlement {
 }
 
 /// In the order of [`Traffic`].
-pub(super) const TABLE: [Entitlement; 6] = [
+pub(super) const TABLE: [Entitlement; 7] = [
     Entitlement { share: 4.0, head_start: 0.0 },  // Enters
     Entitlement { share: 2.0, head_start: 0.0 },  // State
     Entitlement { share: 2.0, head_start: 0.25 }, // Events
     Entitlement { share: 1.0, head_start: 0.0 },  // Markers
+    Entitlement { share: 2.0, head_start: 0.0 },  // Clips
     Entitlement { share: 4.0, head_start: 0.0 },  // Poses
     Entitlement { share: 0.5, head_start: 0.0 },  // Crowd
 ];

@@ -80,14 +80,14 @@ impl Viewer {
         let frame = &shared.frame;
         out.prefetch();
         next.fetch_sending(frame);
-        let former_credentials = identity.credentials;
+        let former = *identity;
         let mut requests = profile.refresh(frame, identity);
         requests.revalidate |= shared.revalidate;
         let viewer = &Viewpoint::new(frame, profile, identity, shared.authorizer, &mut scratch.memos);
         let admitting = sender.as_mut().is_none_or(|sender| sender.begin(viewer, acks, interest, crowd, out));
         next.fetch_interest(frame);
 
-        scratch.interest.diff.begin(frame, &interest.held, former_credentials, requests);
+        scratch.interest.diff.begin(frame, &interest.held, &former, requests);
         interest.update(viewer, admitting, &mut scratch.interest);
         match sender.as_mut().map(|sender| sender.pay_for_enters(viewer, &mut scratch.send)) {
             Some(pay) => interest.admit(viewer, &mut scratch.interest, pay),

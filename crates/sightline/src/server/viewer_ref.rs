@@ -45,8 +45,9 @@ impl<'a> ViewerRef<'a> {
 
     /// The scope that it looks into.
     pub fn scope(self) -> Scope {
-        let of_pawn = self.pawn().and_then(|pawn| self.world.scope(pawn).ok());
-        of_pawn.unwrap_or(self.viewer.profile.settings.scope.unwrap_or_default())
+        let eyes = self.viewer.profile.eyes();
+        let of_pawn = eyes.pawn.and_then(|pawn| self.world.scope(pawn).ok());
+        of_pawn.unwrap_or(eyes.settings.scope.unwrap_or_default())
     }
 
     /// Its clearance mask.
@@ -59,7 +60,12 @@ impl<'a> ViewerRef<'a> {
         self.viewer.profile.settings.foci()
     }
 
-    /// Where its foci and camera hint stand.
+    /// Where its client says that its camera is.
+    pub fn camera_hint(self) -> Option<[f64; 3]> {
+        self.viewer.profile.camera_hint
+    }
+
+    /// Where its foci and camera hint stand, or those of the viewer that it follows.
     pub fn vantages(self) -> impl Iterator<Item = Vantage> + use<> {
         let mut vantages = Vec::new();
         self.viewer.profile.look(self.world, &self.viewer.identity, &mut vantages);
@@ -68,7 +74,7 @@ impl<'a> ViewerRef<'a> {
 
     /// The radius within which entities are engaged for it.
     pub fn engagement_radius(self) -> f64 {
-        self.world.config.streaming.engagement_radius_for(self.viewer.profile.settings.ability_range())
+        self.world.config.streaming.engagement_radius_for(self.viewer.profile.eyes().settings.ability_range())
     }
 
     /// Its byte budget per second: the lower of the game's and the link's. 0 is unlimited.

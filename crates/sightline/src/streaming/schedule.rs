@@ -137,7 +137,7 @@ impl Schedule {
             let vacant = Details { ranking: Ranking::default(), untold: 0, paces: [Pace::FULL; BLOCK] };
             self.details.resize(blocks, vacant);
         }
-        let pawn = viewer.identity.credentials.pawn.and_then(|pawn| held.slot_of(pawn));
+        let pawn = viewer.identity.sight.pawn.and_then(|pawn| held.slot_of(pawn));
         let former_pawn =
             std::mem::replace(&mut self.pawn, pawn.filter(|&slot| !diff.leaving.contains(slot)));
 
@@ -303,6 +303,10 @@ fn rank(viewer: &Viewpoint<'_>, held: &Held, diff: &InterestDiff, scratch: &mut 
 }
 
 fn engagement_radius_squared(viewer: &Viewpoint<'_>) -> f32 {
-    viewer.world.config.streaming.engagement_radius_for(viewer.profile.settings.ability_range()).powi(2)
-        as f32
+    viewer
+        .world
+        .config
+        .streaming
+        .engagement_radius_for(viewer.profile.eyes().settings.ability_range())
+        .powi(2) as f32
 }

@@ -39,6 +39,10 @@ const TAKES_OVER: u8 = 1 << 2;
 const HAS_STATE: u8 = 1 << 3;
 const TELEPORTED: u8 = 1 << 3;
 
+// Flags that make another record of a kind. The lowest bit is left to that record.
+const FOLLOWED: u8 = 2;
+const CLIP_PART: u8 = 14;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Record<'a> {
     Enter(Enter<'a>),
@@ -84,6 +88,12 @@ pub(crate) enum Record<'a> {
         reason: LeaveReason,
     },
     Crowd(CrowdRecord<'a>),
+    /// The pawn of the viewer that this one follows.
+    Followed(Option<NetId>),
+    ClipPart {
+        bytes: &'a [u8],
+        is_last: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -256,6 +266,14 @@ impl<'a> Record<'a> {
                 tag(kind::CROWD, record.flags());
                 record.write(out);
             }
+            Self::Followed(net_id) => {
+                tag(kind::PAWN, FOLLOWED | u8::from(net_id.is_some()));
+                net_id.into_iter().for_each(|net_id| out.varint(net_id.get()));
+            }
+            Self::ClipPart { bytes, is_last } => {
+                tag(kind::END, CLIP_PART | u8::from(is_last));
+                out.blob(bytes);
+            }
         }
     }
 
@@ -324,6 +342,10 @@ impl<'a> Record<'a> {
             }),
             (kind::UNMARK, 0..2) => Self::Unmark { net_id: reader.net_id()?, reason },
             (kind::CROWD, _) => Self::Crowd(CrowdRecord::read(flags, reader)?),
+            (kind::PAWN, _) if flags & !1 == FOLLOWED => Self::Followed(reader.when(has(1), Reader::net_id)?),
+            (kind::END, _) if flags & !1 == CLIP_PART => {
+                Self::ClipPart { bytes: reader.body()?, is_last: has(1) }
+            }
             _ => return Err(DecodeError::Senseless("an unknown record")),
         }))
     }

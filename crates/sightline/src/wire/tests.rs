@@ -65,6 +65,8 @@ impl Fields {
             Record::Leave { slot, reason },
             Record::Interval { slot, interval },
             Record::Pawn(other_slot),
+            Record::Followed(flag.then_some(net_id)),
+            Record::ClipPart { bytes: &self.body, is_last: flag },
             Record::Leaves { block: slot.block(), bits: number, reason },
             Record::Pose(self.long_pose()),
             Record::Board(Board { slot, carrier: other_slot, form, pose, teleport_age: self.ages[0] }),

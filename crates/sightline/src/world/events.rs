@@ -54,7 +54,8 @@ pub(crate) struct Events {
     addressed: Vec<(Address, u32)>,
     /// By row: where its part of `addressed` starts. Stale entries point at another's part.
     firsts: Vec<u32>,
-    /// Each copied event that a viewer is not to hear by way of a subject, or without one at all. Sorted by the commit.
+    /// Each copied event that a viewer is not to hear by way of a subject, or without one at all. It has the
+    /// viewer's shadow, and so holds for its recordings too. Sorted by the commit.
     withheld: Vec<(u32, ViewerId, Option<Row>)>,
 }
 
@@ -88,7 +89,7 @@ impl Events {
 
     #[inline]
     pub(crate) fn is_withheld(&self, index: u32, viewer: ViewerId, subject: Option<Row>) -> bool {
-        self.withheld.binary_search(&(index, viewer, subject)).is_ok()
+        self.withheld.binary_search(&(index, viewer.shadow(), subject)).is_ok()
     }
 
     pub(super) fn count(&self) -> usize {
@@ -132,7 +133,7 @@ impl Events {
     }
 
     pub(super) fn withhold(&mut self, index: u32, viewer: ViewerId, subject: Option<Row>) {
-        self.withheld.push((index, viewer, subject));
+        self.withheld.push((index, viewer.shadow(), subject));
     }
 
     pub(super) fn commit(&mut self) {

@@ -3,6 +3,7 @@
 
 mod battle;
 mod extras;
+mod kill_cam;
 mod parade;
 mod play;
 mod smoothing;
@@ -144,6 +145,11 @@ fn the_client_draws_the_golden_poses_through_handovers_boardings_and_hitches() {
 #[test]
 fn the_client_draws_the_golden_crowd_over_a_bad_link() {
     assert_golden("parade.jsonl", smoothing::record("parade.jsonl", Parade::new().unwrap()).unwrap());
+}
+
+#[test]
+fn the_client_follows_and_plays_the_golden_clip() {
+    assert_golden("kill_cam.jsonl", kill_cam::record().unwrap());
 }
 
 #[test]

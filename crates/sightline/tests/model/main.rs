@@ -3,7 +3,7 @@
 //! | invariant | what checks it |
 //! |---|---|
 //! | convergence | `decisions`, `crowd`, `past` and `figures` on every tick, and `rest` once the world rests |
-//! | non-interference | the twin game of `secrets`, whose bytes must be the same |
+//! | non-interference | the twin game of `secrets`, whose bytes must be the same, and `spectators` for following and clips |
 //! | lifecycle order | `listener`, and `figures` for the crowd |
 //! | single authority | `authority` |
 //! | bounded memory | `heap` |
@@ -42,6 +42,7 @@ mod script;
 mod secrets;
 mod seeds;
 mod shrink;
+mod spectators;
 mod stage;
 mod tally;
 mod trial;

@@ -40,6 +40,15 @@ pub(crate) fn callback(salt: u64, player: Option<u64>, id: Id) -> Result<bool, &
 
 /// What the twin game does instead. It has no secret entities, foreign purses or other viewers.
 pub(crate) fn in_twin(op: &Op) -> Option<Op> {
+    without_secrets(op, is_foreign)
+}
+
+/// The same for a game in which someone else looks through the subject's eyes. It has no purses at all.
+pub(crate) fn in_spectators_twin(op: &Op) -> Option<Op> {
+    without_secrets(op, |_| true)
+}
+
+fn without_secrets(op: &Op, is_foreign: fn(Id) -> bool) -> Option<Op> {
     match op.clone() {
         Op::Spawn(id, _) | Op::Entity(id, _) if is_secret(id) => None,
         Op::Spawn(id, birth) if is_foreign(id) => Some(Op::Spawn(
