@@ -11,6 +11,7 @@ import { readWelcome } from "./wire/welcome.js";
 /** @import { Figure, FigureArrays } from "./figure.js" */
 /** @import { Marker } from "./marker.js" */
 /** @import { Pose, Vector } from "./pose.js" */
+/** @import { Prediction } from "./prediction/baseline.js" */
 /** @import { Replica } from "./replica.js" */
 /** @import { ClassInfo } from "./wire/welcome.js" */
 
@@ -95,6 +96,14 @@ export class Client {
   /** The number of the newest input that the pawn's pose includes, or 0. */
   get appliedInput() {
     return this.#session?.inputs.applied ?? 0;
+  }
+
+  /**
+   * How many inputs to send in this frame, so that there is one for each tick. It follows the wishes of a server that
+   * paces inputs. Those that the frame leaves unsent are not owed.
+   */
+  get inputsDue() {
+    return this.#session?.inputs.clock.due ?? 0;
   }
 
   /**
@@ -201,14 +210,26 @@ export class Client {
   }
 
   /**
+   * Replays the unapplied inputs through the game's `step`, from the server's newest state. Call it on each frame,
+   * after sending inputs. The `pose` of the pawn and of its vehicle then moves through the newest input, and eases
+   * corrections away. If the calls stop, they ease back to what the server says.
+   * @param {(state: Prediction, input: Uint8Array) => void} step What the server does with one input. It writes in place.
+   * @returns {Prediction | null} The outcome, or `null` without a pawn.
+   */
+  simulate(step) {
+    return this.#session?.predictor.simulate(step) ?? null;
+  }
+
+  /**
    * Where the pawn will be once the server has applied every input: its latest pose, unrounded and relative to its
-   * carrier, after `step` has replayed the unapplied ones.
+   * carrier, after `step` has replayed the unapplied ones. It changes nothing that is drawn: for that, `simulate`.
    * @param {(pose: Pose, input: Uint8Array) => Pose} step What the server does with one input.
    * @returns {Pose | null} `null` without a pawn.
    */
   predict(step) {
-    if (!this.#session?.store.pawn) return null;
-    const start = toPose(this.#session.store.pawn.exactPose);
+    const baseline = this.#session?.predictor.baseline;
+    if (!this.#session || !baseline) return null;
+    const start = toPose(baseline.parts[0].pose);
     return this.#session.inputs.pending.reduce((pose, { bytes }) => step(pose, bytes), start);
   }
 

@@ -1,6 +1,6 @@
 import { Chain } from "./path/chain.js";
 import { Transfer } from "./path/transfer.js";
-import { relativeTo } from "./pose.js";
+import { compose, relativeTo } from "./pose.js";
 import { Replica } from "./replica.js";
 import { FULL_FORM, SHORT_POSE_SIZES, widen } from "./wire/pose.js";
 import { restore } from "./wire/remainder.js";
@@ -21,6 +21,10 @@ export class HeldEntity {
   componentTicks = new Map();
   /** @type {HeldEntity | null} */
   carrier = null;
+  /** @type {PathPose | null} Where it is drawn in the world, while it has a prediction or a correction of its own. */
+  predictedPose = null;
+  /** When it last teleported, if a long pose has said so. */
+  teleportedAt = 0;
   #isPawn = false;
   /** @type {{ tick: number, pose: PathPose } | null} The pawn's newest unrounded pose. */
   #unrounded = null;
@@ -63,6 +67,24 @@ export class HeldEntity {
   get drawnLocalPose() {
     if (!this.#scene?.isFading(this.netId)) return this.chain.drawnLocallyAt(this.#playback.now);
     return this.carrier ? relativeTo(this.carrier.drawnPose, this.drawnPose) : this.drawnPose;
+  }
+
+  /**
+   * Where the game draws it. What rides a predicted entity goes along with that.
+   * @returns {PathPose}
+   */
+  get shownPose() {
+    if (this.predictedPose) return this.predictedPose;
+    for (let { carrier } = this; carrier; carrier = carrier.carrier) {
+      if (carrier.predictedPose) return compose(carrier.predictedPose, relativeTo(carrier.drawnPose, this.drawnPose));
+    }
+    return this.drawnPose;
+  }
+
+  /** @returns {PathPose} */
+  get shownLocalPose() {
+    if (!this.predictedPose) return this.drawnLocalPose;
+    return this.carrier ? relativeTo(this.carrier.shownPose, this.predictedPose) : this.predictedPose;
   }
 
   /** Its newest pose in its frame, as exactly as it is known. */
@@ -132,6 +154,20 @@ export class HeldEntity {
   }
 
   /**
+   * Whether a pose is relative to its present carrier.
+   * @param {LongPoseItem} item
+   * @param {number} tick
+   */
+  isFramedAs(item, tick) {
+    return tick >= this.#framedAt && !this.isOvertakenBy(item);
+  }
+
+  /** @param {number} tick */
+  noteTeleport(tick) {
+    this.teleportedAt = Math.max(this.teleportedAt, tick);
+  }
+
+  /**
    * @param {ShortPose} pose
    * @param {number} tick
    */
@@ -153,6 +189,7 @@ export class HeldEntity {
       if (appliedInput !== null) inputs.noteApplied(appliedInput);
       if (remainder && this.#isPawn) this.#unrounded = { tick, pose: restore(remainder, pose.steps, precision) };
     }
+    this.noteTeleport(teleportedAt);
     this.#playback.add(this.track, { ...pose, tick, teleportedAt });
   }
 }

@@ -15,6 +15,8 @@ export { Writer } from "./wire/writer.js";
 /** @typedef {import("./link.js").TransportKind} TransportKind */
 /** @typedef {import("./marker.js").Marker} Marker */
 /** @typedef {import("./pose.js").Pose} Pose */
+/** @typedef {import("./prediction/baseline.js").Body} Body */
+/** @typedef {import("./prediction/baseline.js").Prediction} Prediction */
 /** @typedef {import("./replica.js").Replica} Replica */
 /** @typedef {import("./wire/ability.js").AbilityEvent} AbilityEvent */
 /** @typedef {import("./wire/state.js").Attribute} Attribute */

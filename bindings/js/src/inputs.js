@@ -1,3 +1,4 @@
+import { InputClock } from "./prediction/clock.js";
 import { MAX_INPUT_SIZE } from "./wire/uplink.js";
 
 /** @import { Input, ViewTime } from "./wire/uplink.js" */
@@ -10,8 +11,13 @@ export class Inputs {
   /** @type {Input[]} Those after `applied`, oldest first. */
   pending = [];
   applied = 0;
+  clock = new InputClock();
   #received = 0;
   #newest = 0;
+
+  get newest() {
+    return this.#newest;
+  }
 
   /** Those that the server isn't known to have. */
   get unreceived() {
@@ -28,6 +34,7 @@ export class Inputs {
     }
     if (this.pending.length === MAX_PENDING) this.pending.shift();
     this.pending.push({ number: ++this.#newest, viewTime, bytes: Uint8Array.from(bytes) });
+    this.clock.noteInput();
     return this.#newest;
   }
 

@@ -31,14 +31,17 @@ export class Replica {
     this.#playback = playback;
   }
 
-  /** Where to draw it: its smooth pose in the world, at its `renderTime`. */
+  /**
+   * Where to draw it: its smooth pose in the world, at its `renderTime`. While the game calls `simulate`, the pawn, its
+   * vehicle and what rides them are where they are predicted.
+   */
   get pose() {
-    return toPose(this.#held.drawnPose);
+    return toPose(this.#held.shownPose);
   }
 
   /** Like `pose`, but relative to its carrier, for a scene graph. */
   get localPose() {
-    return toPose(this.#held.drawnLocalPose);
+    return toPose(this.#held.shownLocalPose);
   }
 
   /**

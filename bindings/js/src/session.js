@@ -1,6 +1,7 @@
 import { Crowd } from "./crowd.js";
 import { Inputs } from "./inputs.js";
 import { Playback } from "./playback.js";
+import { Predictor } from "./predictor.js";
 import { Store } from "./store.js";
 import { readDatagram } from "./wire/datagram.js";
 import { readRecord } from "./wire/message.js";
@@ -12,6 +13,7 @@ import { writeReport } from "./wire/uplink.js";
 /** @import { HeldEntity } from "./held.js" */
 /** @import { CrowdRecord } from "./wire/crowd.js" */
 /** @import { Item } from "./wire/datagram.js" */
+/** @import { PredictedState } from "./wire/prediction.js" */
 /** @import { Reader } from "./wire/reader.js" */
 /** @import { Welcome } from "./wire/welcome.js" */
 
@@ -40,6 +42,7 @@ export class Session {
     this.playback = new Playback(tickRate, tick, now);
     this.crowd = crowdPrecision === null ? null : new Crowd(crowdPrecision, this.playback, now);
     this.store = new Store(classes, this.playback, this.crowd);
+    this.predictor = new Predictor(this.store, this.inputs, tickRate);
   }
 
   /** The moment being drawn, which an input carries for the server's rewind. */
@@ -51,6 +54,7 @@ export class Session {
   update(now) {
     this.playback.clock.update(now, this.playback.arrivals.loss);
     this.crowd?.update(now);
+    this.predictor.update(this.inputs.clock.update(now, this.playback.tickRate));
   }
 
   /** @param {number} now */
@@ -76,10 +80,14 @@ export class Session {
     this.crowd?.beginMessage(now, tick);
     /** @type {Change[]} */
     const changes = [];
-    for (let record; (record = readRecord(reader, this.#chain, tick)); ) {
+    for (let next; (next = readRecord(reader, this.#chain, tick)); ) {
+      const record = next;
       if (record.type === "longPose") this.#applyPose(record, this.store.occupant(record.slot), tick);
       else if (record.type === "crowd") this.#applyToCrowd(record.record, tick);
-      else this.store.apply(record, tick, changes);
+      else if (record.type === "prediction") this.#applyPredictedState(record, tick);
+      else if (record.type !== "board") this.store.apply(record, tick, changes);
+      else this.predictor.easeThrough(this.store.occupant(record.slot), () => this.store.apply(record, tick, changes));
+      if (record.type === "pawn") this.predictor.notePawnChanged();
     }
     this.store.far.leavers.clear();
     reader.finish();
@@ -138,7 +146,11 @@ export class Session {
    * @param {Change[]} changes
    */
   #apply(item, tick, changes) {
-    if (item.type === "inputReceipt") return this.inputs.noteReceived(item.number);
+    if (item.type === "prediction") return this.#applyPredictedState(item, tick);
+    if (item.type === "inputReceipt") {
+      this.inputs.clock.notePace(item.pace, tick);
+      return this.inputs.noteReceived(item.number);
+    }
     const held = item.slot === null ? undefined : this.store.slots[item.slot];
     if (item.type === "shortPose" || item.type === "longPose") return this.#applyPose(item, held, tick);
     const subject = held && tick >= held.enteredAt ? held : null;
@@ -163,6 +175,17 @@ export class Session {
     if (!held || (item.type === "longPose" && held.isOvertakenBy(item))) this.#keepEarly(item, tick);
     else if (item.type === "shortPose") held.takeShortPose(item.pose, tick);
     else held.takeLongPose(item, tick, this.inputs);
+  }
+
+  /**
+   * The pawn's pose is taken like any other, but its input counts only along with the rest.
+   * @param {PredictedState} state
+   * @param {number} tick
+   */
+  #applyPredictedState(state, tick) {
+    const { item } = state.pawn;
+    this.#applyPose({ ...item, appliedInput: null }, this.store.slots[item.slot], tick);
+    this.predictor.take(state, tick);
   }
 
   /** Retries the poses that have waited for a message. */

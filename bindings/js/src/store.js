@@ -40,7 +40,7 @@ export class Store {
   }
 
   /**
-   * @param {Exclude<TickRecord, { type: "longPose" | "crowd" }>} record
+   * @param {Exclude<TickRecord, { type: "longPose" | "prediction" | "crowd" }>} record
    * @param {number} tick Of its message.
    * @param {Change[]} changes
    */

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import test from "node:test";
 
 import { Client, DecodeError, FigureArrays } from "../src/index.js";
-import { assertMatches, contentsOf, hex, parade, payloadsOf, predictionOf, receive, session, unhex, wordsOf } from "./session.js";
+import { assertMatches, contentsOf, drive, hex, parade, payloadsOf, predictionOf, receive, session, unhex, wordsOf } from "./session.js";
 
 const payloads = payloadsOf(session);
 
@@ -99,6 +99,7 @@ function playMangled(payloads, rounds) {
         if (channel === "message") break;
       }
       client.update(40 * index);
+      client.simulate(() => {});
       for (const { pose } of [...client.replicas.values(), ...client.markers.values(), ...client.figures()]) {
         assert.ok([...pose.position, ...pose.rotation].every(Number.isFinite));
       }
@@ -116,5 +117,7 @@ const ROUNDS = Number(process.env.ROUNDS ?? 400);
 test("mangled sessions throw nothing but decode errors, and leave a view that can be drawn and answered", () => {
   assert.ok(playMangled(payloads, ROUNDS) > ROUNDS);
 });
+
+test("so do mangled predictions", () => assert.ok(playMangled(payloadsOf(drive), ROUNDS / 4) > ROUNDS / 4));
 
 test("so do mangled crowds", () => assert.ok(playMangled(payloadsOf(parade), ROUNDS / 8) > ROUNDS / 8));

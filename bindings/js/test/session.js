@@ -14,6 +14,7 @@ export const readLines = (file) => readFileSync(file, "utf8").trim().split("\n")
 const read = (name) => readLines(new URL(`${name}.jsonl`, FOLDER));
 export const [session, smoothing, tour, parade] = ["session", "smoothing", "tour", "parade"].map(read);
 export const killCam = read("kill_cam");
+export const drive = read("drive");
 export const hex = (bytes) => Buffer.from(bytes).toString("hex");
 export const unhex = (text) => Buffer.from(text, "hex");
 

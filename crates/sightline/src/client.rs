@@ -1,14 +1,18 @@
 //! The other end: payloads in, replicas and changes out.
 
+mod baseline;
 mod change;
 mod clock;
 mod crowd;
 mod datagrams;
 mod figure;
+mod glide;
+mod input_clock;
 mod inputs;
 mod marker;
 mod messages;
 mod playback;
+mod predictor;
 mod receipts;
 mod reel;
 mod replica;
@@ -33,6 +37,7 @@ use self::session::Session;
 use crate::error::{DecodeError, Error, Result};
 use crate::ids::NetId;
 use crate::pose::{Pose, check_position};
+use crate::prediction::Prediction;
 use crate::time::{ServerTime, Tick};
 use crate::typed::{self, Encodes};
 use crate::wire::list::{MAX_BODY_SIZE, MAX_INPUT_SIZE, ViewTime};
@@ -120,6 +125,9 @@ impl Client {
             self.reel = self.play(&mut reel, |_| true).is_ok().then_some(reel);
         } else if let Some(session) = &mut self.session {
             session.update(now, &mut self.changes);
+            let seconds = self.inputs.clock.update(now, session.welcome.tick_rate);
+            session
+                .with_predictor(|it, session| it.update(session, &self.inputs, seconds, &mut self.changes));
         }
     }
 
@@ -246,6 +254,12 @@ impl Client {
         Ok(())
     }
 
+    /// How many inputs to send in this frame, so that there is one for each tick. It follows the server's wishes under
+    /// [`Config::pace_inputs`](crate::Config::pace_inputs). Those that the frame leaves unsent are not owed.
+    pub fn inputs_due(&self) -> u32 {
+        self.inputs.clock.due()
+    }
+
     /// Sends one input, and returns its number. It is repeated in every datagram until the server has it.
     pub fn send_input<T: Serialize>(&mut self, input: &T) -> Result<u64> {
         self.with_encoded(input, Self::send_input_bytes)
@@ -269,8 +283,36 @@ impl Client {
         self.inputs.unapplied()
     }
 
+    /// Replays the unapplied inputs through the game's `step`, from the server's newest state, and returns the outcome.
+    /// `None` without a pawn. Call it on each frame, after sending inputs.
+    ///
+    /// The replicas of the pawn and of its vehicle then show the outcome: [`Replica::pose`] moves through the newest
+    /// input and eases corrections away, and predicted components have their predicted values. If the calls stop,
+    /// they ease back to what the server says.
+    pub fn simulate<T: DeserializeOwned>(
+        &mut self,
+        mut step: impl FnMut(&mut Prediction, T) -> Result<()>,
+    ) -> Result<Option<Prediction>> {
+        self.simulate_bytes(|state, input| step(state, typed::decode(input)?))
+    }
+
+    /// Like [`simulate`](Self::simulate), for inputs in the game's own encoding.
+    pub fn simulate_bytes(
+        &mut self,
+        step: impl FnMut(&mut Prediction, &[u8]) -> Result<()>,
+    ) -> Result<Option<Prediction>> {
+        let Some(session) = &mut self.session else { return Ok(None) };
+        let Some(mut outcome) = session.baseline() else { return Ok(None) };
+        let waypoints = outcome.replay(&self.inputs, session.predictor.input(), step)?;
+        session.with_predictor(|it, session| {
+            it.show(session, &self.inputs, (&outcome, &waypoints), &mut self.changes)
+        });
+        Ok(Some(outcome.state))
+    }
+
     /// Where the pawn will be once the server has applied every input: its latest pose, unrounded and
     /// relative to its carrier, after `step` has replayed the unapplied ones. `None` without a pawn.
+    /// It changes nothing that is drawn: for that, [`simulate`](Self::simulate).
     pub fn predict<T: DeserializeOwned>(
         &self,
         mut step: impl FnMut(Pose, T) -> Pose,

@@ -43,6 +43,8 @@ settings! {
         tick_rate: u32 = 30,
         /// How far back a rewind can reach. 0 keeps no history.
         rewind_history: f64 = 1.0,
+        /// Whether the game gets one of each client's inputs a tick, from a buffer that hides the link's jitter.
+        pace_inputs: bool = false,
         /// Whether ticks produce payloads. A game with its own netcode turns this off, and reads decisions.
         payloads: bool = true,
         /// Whether viewers are served in parallel, on the caller's rayon pool. The output is the same.

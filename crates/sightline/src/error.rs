@@ -75,6 +75,11 @@ pub enum Error {
     /// The entity has no component under this key.
     #[error("the entity has no component under key {0}")]
     UnknownComponent(u8),
+    /// A step asked for a component that is no part of the prediction.
+    #[error(
+        "the entity has no predicted component under key {0}; declare it as predicted, with an audience that admits its player"
+    )]
+    NotPredicted(u8),
     /// Two types of component have one key, or two types of event one kind, so one would be read as the other.
     #[error("{first} and {second} both have {what} {number}; give each its own")]
     SharedKey {

@@ -15,5 +15,8 @@ mod gameplay {}
 #[doc = include_str!("../../../docs/spectating.md")]
 mod spectating {}
 
+#[doc = include_str!("../../../docs/prediction.md")]
+mod prediction {}
+
 #[doc = include_str!("../../../docs/settings.md")]
 mod settings {}

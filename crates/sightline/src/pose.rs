@@ -172,7 +172,7 @@ impl Rotation {
         }
     }
 
-    fn then(self, local: Self) -> Self {
+    pub(crate) fn then(self, local: Self) -> Self {
         match (self.0, local.0) {
             (Form::Angles { yaw, pitch: 0.0 }, Form::Angles { yaw: more, pitch }) => {
                 Self::from_yaw_pitch(yaw + more, pitch)
@@ -181,14 +181,14 @@ impl Rotation {
         }
     }
 
-    fn inverse(self) -> Self {
+    pub(crate) fn inverse(self) -> Self {
         match self.0 {
             Form::Angles { yaw, pitch: 0.0 } => Self::from_yaw(-yaw),
             _ => Self::from_quat(self.quat().inverse().to_array()),
         }
     }
 
-    fn blend(self, to: Self, share: f32) -> Self {
+    pub(crate) fn blend(self, to: Self, share: f32) -> Self {
         let turn = |from: f32, to: f32| from + shortest_turn(from, to) * share;
         match (self.0, to.0) {
             _ if self == to => self,

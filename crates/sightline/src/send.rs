@@ -19,6 +19,7 @@ mod message;
 mod outbox;
 mod packer;
 mod pose_chooser;
+mod prediction;
 mod rationing;
 mod room;
 mod state_queue;
@@ -149,7 +150,7 @@ impl Sender {
     ) -> bool {
         let frame = viewer.frame;
         let per_second = self.byte_budget(&viewer.profile.settings, &frame.world.config);
-        self.budget.begin(frame, per_second, self.client.pawn().and(self.inputs.applied()).is_some());
+        self.budget.begin(frame, per_second, self.client.pawn().and(self.inputs.pawn_datagram_size()));
         if self.joined_at.is_some() {
             self.acks.update(frame, acks, |block, bits| interest.held.release(block, bits));
             crowd.iter_mut().for_each(|crowd| crowd.ack(|sequence| self.acks.has_arrived(sequence)));

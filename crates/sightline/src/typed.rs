@@ -20,12 +20,14 @@ pub struct ComponentSpec {
     pub audience: Audience,
     /// Whether only its last value matters.
     pub latest_only: bool,
+    /// Whether its player's inputs act on it. It is then latest-only too.
+    pub predicted: bool,
 }
 
 impl ComponentSpec {
     /// A component whose every change reaches all observers reliably.
     pub const fn new(key: u8) -> Self {
-        Self { key, audience: Audience::Everyone, latest_only: false }
+        Self { key, audience: Audience::Everyone, latest_only: false, predicted: false }
     }
 
     /// Limits it to some of the entity's observers.
@@ -39,6 +41,13 @@ impl ComponentSpec {
     #[must_use]
     pub const fn latest_only(self) -> Self {
         Self { latest_only: true, ..self }
+    }
+
+    /// For one that its player's inputs act on, such as stamina or a cooldown. On a pawn or a vehicle it reaches that
+    /// player as part of the [`Prediction`](crate::Prediction). For everyone else it is latest-only.
+    #[must_use]
+    pub const fn predicted(self) -> Self {
+        Self { predicted: true, ..self.latest_only() }
     }
 }
 
@@ -86,6 +95,14 @@ pub(crate) trait Encodes {
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(mismatch::<T>)
+}
+
+pub(crate) fn size_of<T: Serialize>(value: &T) -> Result<usize> {
+    postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).map_err(mismatch::<T>)
+}
+
+pub(crate) fn encode_into<'a, T: Serialize>(value: &T, room: &'a mut [u8]) -> Result<&'a mut [u8]> {
+    postcard::to_slice(value, room).map_err(mismatch::<T>)
 }
 
 fn mismatch<T: ?Sized>(error: postcard::Error) -> Error {

@@ -9,6 +9,7 @@ pub(crate) mod datagram;
 pub(crate) mod list;
 pub(crate) mod message;
 mod pose;
+pub(crate) mod prediction;
 mod remainder;
 #[cfg(test)]
 mod tests;

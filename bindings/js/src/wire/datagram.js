@@ -1,10 +1,12 @@
 import { forEachPageOfRuns } from "./crowd.js";
+import { readLongPose } from "./longpose.js";
 import { PoseChain, readShortPose } from "./pose.js";
-import { MAX_TICK, Reader, checkSlot, expect, nearest, readAge, readSlot } from "./reader.js";
-import { readRemainder } from "./remainder.js";
+import { readPredictedState } from "./prediction.js";
+import { MAX_TICK, Reader, checkSlot, expect, nearest, readSlot } from "./reader.js";
 import { readComponents, readEvent } from "./state.js";
 
 /** @import { LongPose, ShortPose } from "./pose.js" */
+/** @import { PredictedState } from "./prediction.js" */
 /** @import { Remainder } from "./remainder.js" */
 /** @import { Components, EventRecord } from "./state.js" */
 
@@ -14,9 +16,10 @@ import { readComponents, readEvent } from "./state.js";
  * @typedef {(
  *   | LongPoseItem
  *   | EventRecord
+ *   | PredictedState
  *   | { type: "shortPose", slot: number, pose: ShortPose }
  *   | { type: "components", slot: number, components: Components }
- *   | { type: "inputReceipt", number: number }
+ *   | { type: "inputReceipt", number: number, pace: number }
  * )} Item
  */
 /**
@@ -30,7 +33,7 @@ import { readComponents, readEvent } from "./state.js";
 
 const MAX_DATAGRAM_SIZE = 65_000;
 /** By kind of item, with the kind's own bits. */
-const KNOWN_FLAGS = [0xff, 3, 7, 3];
+const KNOWN_FLAGS = [0xff, 7, 7, 7];
 
 /**
  * @param {Uint8Array} bytes
@@ -107,30 +110,11 @@ function readItem(reader, chain, tick) {
     case 0:
       return readLongPose(reader, flags, chain, tick);
     case 1:
+      if (flags & 4) return readPredictedState(reader, tick);
       return { type: "components", slot: readSlot(reader), components: readComponents(reader) };
     case 2:
       return readEvent(reader, !!(flags & 4));
     default:
-      return { type: "inputReceipt", number: reader.varint() };
+      return { type: "inputReceipt", number: reader.varint(), pace: flags & 4 ? (reader.u8() << 24) >> 24 : 0 };
   }
-}
-
-/**
- * @param {Reader} reader
- * @param {number} flags The item's first byte.
- * @param {PoseChain} chain
- * @param {number} tick
- * @returns {LongPoseItem}
- */
-export function readLongPose(reader, flags, chain, tick) {
-  expect((flags & 3) === 0, "a pose record has no pose");
-  return {
-    type: "longPose",
-    slot: readSlot(reader),
-    pose: chain.read(reader, (flags >> 2) & 3),
-    teleportedAt: flags & 16 ? readAge(reader, tick) : -Infinity,
-    boardedAt: flags & 32 ? readAge(reader, tick) : -Infinity,
-    appliedInput: flags & 64 ? reader.varint() : null,
-    remainder: flags & 128 ? readRemainder(reader) : null,
-  };
 }

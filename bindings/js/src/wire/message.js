@@ -2,7 +2,9 @@
 
 import { readAbilityEvent } from "./ability.js";
 import { readCrowdRecord } from "./crowd.js";
-import { readBitmap, readLongPose } from "./datagram.js";
+import { readBitmap } from "./datagram.js";
+import { readLongPose } from "./longpose.js";
+import { readPredictedState } from "./prediction.js";
 import { expect, readAge, readNetId, readSlot } from "./reader.js";
 import { readAttributes, readComponents, readEvent } from "./state.js";
 
@@ -10,6 +12,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
 /** @import { CrowdRecord } from "./crowd.js" */
 /** @import { LongPoseItem } from "./datagram.js" */
 /** @import { LongPose, PoseChain } from "./pose.js" */
+/** @import { PredictedState } from "./prediction.js" */
 /** @import { Reader } from "./reader.js" */
 /** @import { Attributes, Components, EventRecord } from "./state.js" */
 
@@ -26,6 +29,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
  *   | MarkerRecord
  *   | EventRecord
  *   | LongPoseItem
+ *   | PredictedState
  *   | { type: "leave", slot: number, despawned: boolean }
  *   | { type: "leaves", slots: number[], despawned: boolean }
  *   | { type: "interval", slot: number, interval: number }
@@ -43,7 +47,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
 
 export const MAX_MESSAGE_SIZE = 64 << 20;
 /** By kind of record. */
-const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 15, 1, 0, 1, 15];
+const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 15, 1, 1, 1, 15];
 
 /**
  * Reads the next record, or `null` at the byte that ends the message.
@@ -95,7 +99,7 @@ export function readRecord(reader, chain, tick) {
     case 12:
       return { type: "unmark", netId: readNetId(reader), despawned: flagged };
     case 13:
-      return readLongPose(reader, reader.u8(), chain, tick);
+      return flagged ? readPredictedState(reader, tick) : readLongPose(reader, reader.u8(), chain, tick);
     case 14:
       return { type: "leaves", slots: readBitmap(reader, reader.varint()), despawned: flagged };
     case 15:

@@ -82,7 +82,14 @@ impl Session {
                     changes.push(Change::event(&event, subject, tick, &self.types));
                 }
             }
-            Content::Item(Item::InputReceipt(number)) => inputs.note_received(number),
+            Content::Item(Item::Prediction(state)) => {
+                poses += 1;
+                self.apply_predicted_state(&state.decode(), tick, inputs);
+            }
+            Content::Item(Item::InputReceipt(number, pace)) => {
+                inputs.note_received(number);
+                inputs.clock.note_pace(pace, tick);
+            }
         });
         self.with_crowd(|crowd, tiers| {
             crowd.begin_payload(now, tiers.playback.clock.arriving(now));
@@ -133,7 +140,7 @@ impl Session {
 
     pub(super) fn apply_long_pose(&mut self, long: &LongPose, tick: Tick, inputs: &mut InputLog) {
         let happened_at = |age: Option<u64>| age.map_or(Tick::ZERO, |age| tick.back(age));
-        let Some(Entry { track, framed_at, class, .. }) =
+        let Some(Entry { track, framed_at, class, teleported_at: newest_teleport, .. }) =
             self.store.get_mut(long.slot).filter(|entry| happened_at(long.boarding_age) <= entry.framed_at)
         else {
             return self.keep_early(tick, Early::Long(Box::new(*long)));
@@ -150,6 +157,7 @@ impl Session {
             }
         }
         let teleported_at = happened_at(long.teleport_age);
+        *newest_teleport = teleported_at.max(*newest_teleport);
         self.playback.add(track, Sample { tick, pose: long.pose, form: long.form, teleported_at });
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::input_clock::InputClock;
 use crate::wire::list::{Element, InputEntry, ListBuffer, ViewTime};
 use crate::wire::uplink::Inputs;
 
@@ -18,6 +19,7 @@ pub(super) struct InputLog {
     newest: u64,
     received: u64,
     pub(super) applied: u64,
+    pub(super) clock: InputClock,
     spare: Vec<Vec<u8>>,
     list: ListBuffer,
 }
@@ -28,6 +30,7 @@ impl InputLog {
         bytes.clone_into(&mut copy);
         self.unapplied.push_back((view_time, copy));
         self.newest += 1;
+        self.clock.note_input();
         self.keep_newest(MAX_UNAPPLIED as u64);
         self.newest
     }
@@ -40,6 +43,15 @@ impl InputLog {
         self.note_received(number);
         self.applied = self.applied.max(number.min(self.newest));
         self.keep_newest(self.newest - self.applied);
+    }
+
+    pub(super) fn newest(&self) -> u64 {
+        self.newest
+    }
+
+    /// The number of the oldest that is kept.
+    pub(super) fn first_unapplied(&self) -> u64 {
+        self.newest + 1 - self.unapplied.len() as u64
     }
 
     pub(super) fn unapplied(&self) -> impl Iterator<Item = &[u8]> {

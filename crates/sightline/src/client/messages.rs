@@ -69,7 +69,7 @@ impl Session {
             Record::Pawn(slot) => {
                 slot.map(|slot| self.store.occupant(slot)).transpose()?;
                 let former = std::mem::replace(&mut self.pawn, slot);
-                self.unrounded = None;
+                (self.unrounded, self.predicted) = (None, None);
                 for slot in [former, slot].into_iter().flatten() {
                     self.set_interval(slot, 1);
                 }
@@ -86,7 +86,14 @@ impl Session {
                 self.store.occupant(pose.slot)?;
                 self.apply_long_pose(&pose, self.message_tick, inputs);
             }
-            Record::Board(board) => changes.push(self.board(&board)?),
+            Record::Prediction(state) => {
+                self.apply_predicted_state(&state.decode(), self.message_tick, inputs)
+            }
+            Record::Board(board) => {
+                let drawn = self.drawn_while_predicting(board.slot);
+                changes.push(self.board(&board)?);
+                drawn.into_iter().for_each(|drawn| self.ease_from(board.slot, drawn));
+            }
             Record::Attributes { slot, full_set, entries } => {
                 let entry = self.store.occupant_mut(slot)?;
                 let net_id = entry.net_id;

@@ -37,16 +37,31 @@ impl<'a> Replica<'a> {
         self.session.store.carrier_of(self.entry).map(|entry| Self { entry, ..self })
     }
 
-    /// Where to draw it: its smooth pose in the world, at its [`render_time`](Self::render_time).
+    /// Where to draw it: its smooth pose in the world, at its [`render_time`](Self::render_time). While the game
+    /// [simulates](crate::Client::simulate), the pawn, its vehicle and what rides them are where they are predicted.
     pub fn pose(self) -> Pose {
-        let pose = self.chain().drawn_at(self.session.playback.now());
-        self.session.scene().map_or(pose, |scene| scene.faded(self.net_id(), pose))
+        let predictor = &self.session.predictor;
+        if predictor.is_active() { predictor.pose(self.session, self.entry) } else { self.interpolated() }
     }
 
     /// Like [`pose`](Self::pose), but relative to its carrier, for a scene graph.
     pub fn local_pose(self) -> Pose {
+        self.session
+            .predictor
+            .local_pose(self.session, self.entry)
+            .unwrap_or_else(|| self.interpolated_locally())
+    }
+
+    /// Its pose in the world, were nothing predicted.
+    pub(super) fn interpolated(self) -> Pose {
+        let pose = self.chain().drawn_at(self.session.playback.now());
+        self.session.scene().map_or(pose, |scene| scene.faded(self.net_id(), pose))
+    }
+
+    pub(super) fn interpolated_locally(self) -> Pose {
         if self.session.scene().is_some_and(|scene| scene.is_fading(self.net_id())) {
-            return self.carrier().map_or(self.pose(), |carrier| carrier.pose().relative(&self.pose()));
+            let pose = self.interpolated();
+            return self.carrier().map_or(pose, |carrier| carrier.interpolated().relative(&pose));
         }
         self.chain().drawn_locally_at(self.session.playback.now())
     }
@@ -108,9 +123,12 @@ impl<'a> Replica<'a> {
         self.components().find(|&(other, _)| other == key).map(|(_, bytes)| bytes)
     }
 
-    /// Its components, in order of key.
+    /// Its components, in order of key. While the game [simulates](crate::Client::simulate), the pawn's and its
+    /// vehicle's predicted ones have their predicted values.
     pub fn components(self) -> impl Iterator<Item = (u8, &'a [u8])> {
-        self.entry.components.iter().map(|component| (component.key, component.bytes.as_slice()))
+        let body = self.session.predictor.body(self.net_id());
+        let predicted = move |key| body?.bytes(key);
+        self.entry.components.iter().map(move |it| (it.key, predicted(it.key).unwrap_or(&it.bytes)))
     }
 
     fn chain(self) -> Chain<'a, impl Iterator<Item = &'a Track> + Clone> {

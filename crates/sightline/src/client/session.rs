@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use super::Change;
+use super::baseline::Baseline;
 use super::crowd::{Crowd, Scene};
 use super::datagrams::Early;
 use super::marker::MarkerEntry;
 use super::playback::Playback;
+use super::predictor::Predictor;
 use super::store::Store;
 use super::tiers::Tiers;
 use crate::ids::{ClassId, NetId};
@@ -32,6 +34,9 @@ pub(super) struct Session {
     pub(super) clip: Vec<u8>,
     /// The pawn's newest unrounded pose, and its tick.
     pub(super) unrounded: Option<(Tick, Pose)>,
+    /// The newest predicted state, if the server sends any for this pawn.
+    pub(super) predicted: Option<Box<Baseline>>,
+    pub(super) predictor: Predictor,
     /// The tracks of those that left in this message, for markers to go on from.
     pub(super) leavers: BTreeMap<NetId, (ClassId, Track)>,
     /// Each with its tick.
@@ -57,6 +62,8 @@ impl Session {
             followed: None,
             clip: Vec::new(),
             unrounded: None,
+            predicted: None,
+            predictor: Predictor::default(),
             leavers: BTreeMap::new(),
             early: VecDeque::new(),
             heard_at: now,
@@ -108,8 +115,29 @@ impl Session {
         )
     }
 
-    /// The pawn's newest pose in its frame, as exactly as it is known.
+    /// Lets `change` write to the predictor, which reads the rest.
+    pub(super) fn with_predictor(&mut self, change: impl FnOnce(&mut Predictor, &Self)) {
+        let mut predictor = std::mem::take(&mut self.predictor);
+        change(&mut predictor, self);
+        self.predictor = predictor;
+    }
+
+    /// Where a replica is drawn, if a prediction may have a part in that.
+    pub(super) fn drawn_while_predicting(&self, slot: Slot) -> Option<Pose> {
+        Some(self.predictor.pose(self, self.store.get(slot).filter(|_| self.predictor.is_active())?))
+    }
+
+    pub(super) fn ease_from(&mut self, slot: Slot, drawn: Pose) {
+        self.with_predictor(|predictor, session| {
+            session.store.get(slot).into_iter().for_each(|entry| predictor.ease_from(session, entry, drawn));
+        });
+    }
+
+    /// The pawn's pose that includes the applied input, in its frame, as exactly as it is known.
     pub(super) fn pawn_pose(&self) -> Option<Pose> {
+        if let Some(baseline) = &self.predicted {
+            return Some(baseline.state.pawn.pose);
+        }
         let track = &self.store.get(self.pawn?)?.track;
         let unrounded = self.unrounded.filter(|&(tick, _)| tick >= track.newest().tick);
         Some(unrounded.map_or_else(|| track.newest_pose(), |(_, pose)| pose))

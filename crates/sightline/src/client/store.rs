@@ -22,6 +22,8 @@ pub(super) struct Entry {
     pub(super) entered_at: Tick,
     /// When it entered or last changed carrier. Older poses are in another frame, or another's.
     pub(super) framed_at: Tick,
+    /// When it last teleported, if a long pose has said so.
+    pub(super) teleported_at: Tick,
     pub(super) interval: u8,
     carrier: Option<Slot>,
     passengers: u32,
@@ -47,6 +49,7 @@ impl Entry {
             track,
             entered_at: tick,
             framed_at: tick,
+            teleported_at: Tick::ZERO,
             interval,
             carrier: None,
             passengers: 0,

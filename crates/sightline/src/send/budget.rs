@@ -17,15 +17,16 @@ pub(super) struct Limited {
 pub(super) struct Budget(Option<Box<Limited>>);
 
 impl Budget {
-    /// Begins a tick. A limit of 0 is none.
+    /// Begins a tick. A limit of 0 is none. `predicted` is the size of the datagram of a pawn that is predicted.
     #[inline]
-    pub(super) fn begin(&mut self, frame: &Frame<'_>, per_second: u32, is_pawn_predicted: bool) {
+    pub(super) fn begin(&mut self, frame: &Frame<'_>, per_second: u32, predicted: Option<usize>) {
         if per_second == 0 {
             return self.0 = None;
         }
         let Limited { bytes, rationing } = &mut **self.0.get_or_insert_default();
-        let is_exact = is_pawn_predicted && frame.tick - rationing.pawn_sent_at() <= frame.second();
-        let pawn_sizes = &PAWN_DATAGRAMS[if is_exact { 0 } else { 2 }..];
+        let predicted = predicted.filter(|_| frame.tick - rationing.pawn_sent_at() <= frame.second());
+        let [_, rounded, plain] = PAWN_DATAGRAMS;
+        let pawn_sizes = &predicted.map_or([plain; 3], |exact| [exact, rounded, plain]);
         bytes.begin(per_second, frame.now, frame.world.config.tick_rate, pawn_sizes);
     }
 

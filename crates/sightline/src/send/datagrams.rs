@@ -19,6 +19,7 @@ use crate::publish::Frame;
 use crate::slots::{Slot, slots};
 use crate::streaming::Schedule;
 use crate::wire::datagram::{Header, Item, Section};
+use crate::wire::prediction::EncodedState;
 
 /// What a tick's datagrams say beside their contents.
 #[derive(Clone, Copy, Debug)]
@@ -110,7 +111,7 @@ impl DatagramWriter<'_> {
     fn plan(&mut self, schedule: &Schedule) -> bool {
         let (Outgoing { frame, viewer, held, diff, .. }, plans) = (self.outgoing, &mut self.scratch.plan);
         // A predicted pawn's pose says which input it includes, so it is sent for each, and in the long form.
-        let predicted = self.client.pawn().filter(|_| self.inputs.applied().is_some());
+        let predicted = self.client.pawn().filter(|_| self.inputs.in_datagrams().is_some());
         if let Some(pawn) = predicted.filter(|_| self.inputs.take_progress()) {
             self.acks.owe(Carried::Poses, pawn);
         }
@@ -200,7 +201,7 @@ impl DatagramWriter<'_> {
     fn pack(&mut self, framing @ Framing { is_due, is_exact, .. }: Framing) {
         let (outgoing, Scratch { plan: plans, lists, events, .. }) = (self.outgoing, &mut *self.scratch);
         let predicted =
-            self.client.pawn().zip(self.inputs.applied()).filter(|it| Plan::has_chosen(plans, it.0));
+            self.client.pawn().zip(self.inputs.in_datagrams()).filter(|it| Plan::has_chosen(plans, it.0));
 
         let mut packer = Packer::new(outgoing, self.acks, framing.header(outgoing.frame), self.out);
         let mut unusual = 0;
@@ -210,28 +211,33 @@ impl DatagramWriter<'_> {
             unusual |= plan.chosen & (!usual | plan.components);
         }
         if unusual != 0 {
-            let pawn = predicted.map(|(slot, applied_input)| PredictedPawn { slot, applied_input, is_exact });
+            let state = self.inputs.feed.as_ref().and_then(|feed| feed.for_datagrams());
+            let pawn =
+                predicted.map(|(slot, applied_input)| PredictedPawn { slot, applied_input, is_exact, state });
             pack_unusual(outgoing, plans, self.client, pawn, lists, &mut packer);
         }
         events.unreliable(&outgoing.world.events).for_each(|event| packer.item(&Item::Event(event)));
         if is_due && !packer.is_open() {
             packer.open();
         }
-        // The pawn's pose is a receipt too.
-        let receipt =
-            self.inputs.receipt().filter(|&number| predicted.is_none_or(|(_, applied)| applied < number));
+        // The pawn's pose is a receipt too, but for the pace.
+        let pace = self.inputs.pace();
+        let is_news = |&number: &u64| pace.is_some() || predicted.is_none_or(|(_, applied)| applied < number);
+        let receipt = self.inputs.receipt().filter(is_news);
         if let Some(number) = receipt.filter(|_| packer.is_open()) {
-            packer.item(&Item::InputReceipt(number));
+            packer.item(&Item::InputReceipt(number, pace.unwrap_or(0)));
         }
         packer.finish();
     }
 }
 
 #[derive(Clone, Copy)]
-struct PredictedPawn {
+struct PredictedPawn<'a> {
     slot: Slot,
     applied_input: u64,
     is_exact: bool,
+    /// What goes in place of its pose.
+    state: Option<EncodedState<'a>>,
 }
 
 /// Packs the wider short poses, the long poses and the latest-only components.
@@ -239,7 +245,7 @@ fn pack_unusual(
     outgoing: &Outgoing<'_>,
     plans: &[Plan],
     client: &ClientModel,
-    pawn: Option<PredictedPawn>,
+    pawn: Option<PredictedPawn<'_>>,
     lists: &mut Lists,
     packer: &mut Packer<'_>,
 ) {
@@ -256,6 +262,11 @@ fn pack_unusual(
         for slot in slots(block, plan.chosen & !plan.short) {
             let mut pose = client.long_pose(outgoing, packer.acks, slot);
             if let Some(pawn) = pawn.filter(|pawn| pawn.slot == slot) {
+                if let Some(state) = pawn.state {
+                    packer.item(&Item::Prediction(state));
+                    packer.carries(Carried::Poses, block, slot.bit());
+                    continue;
+                }
                 pose.applied_input = Some(pawn.applied_input);
                 pose.remainder = pawn.is_exact.then(|| frame.remainder(held.row(slot)));
             }

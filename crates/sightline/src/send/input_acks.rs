@@ -1,6 +1,9 @@
 //! How far the server has got with one client's inputs, and what the client has been told of that.
 
-/// All are numbers of inputs, which count from 1.
+use super::pose_chooser::PAWN_DATAGRAMS;
+use super::prediction::StateFeed;
+
+/// Inputs go by their numbers, which count from 1.
 #[derive(Debug, Default)]
 pub(crate) struct InputAcks {
     received: u64,
@@ -10,6 +13,10 @@ pub(crate) struct InputAcks {
     applied: u64,
     /// What `applied` was when the pawn's pose was last made due for its sake.
     reported: u64,
+    /// By how many 256ths the client should send them faster, if they are paced.
+    pace: Option<i8>,
+    /// `None` until the pawn or its vehicle has a predicted component. It then speaks for the applied input.
+    pub(super) feed: Option<Box<StateFeed>>,
 }
 
 impl InputAcks {
@@ -26,6 +33,24 @@ impl InputAcks {
         (self.applied > 0).then_some(self.applied)
     }
 
+    pub(crate) fn set_pace(&mut self, pace: i8) {
+        self.pace = Some(pace);
+    }
+
+    pub(super) fn pace(&self) -> Option<i8> {
+        self.pace
+    }
+
+    /// The input that the pawn's pose in a datagram says that it includes, if it says so.
+    pub(super) fn in_datagrams(&self) -> Option<u64> {
+        self.feed.as_ref().map_or(self.applied(), |feed| feed.for_datagrams().map(|_| self.applied))
+    }
+
+    /// The usual size of a datagram with the pawn alone, if that is predicted.
+    pub(super) fn pawn_datagram_size(&self) -> Option<usize> {
+        self.in_datagrams().map(|_| self.feed.as_ref().map_or(PAWN_DATAGRAMS[0], |feed| feed.datagram_size()))
+    }
+
     pub(super) fn receipt(&self) -> Option<u64> {
         self.owes_receipt.then_some(self.received)
     }
@@ -40,6 +65,6 @@ impl InputAcks {
     }
 
     pub(super) fn note_new_pawn(&mut self) {
-        self.reported = 0;
+        (self.reported, self.feed) = (0, None);
     }
 }

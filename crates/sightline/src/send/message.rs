@@ -5,6 +5,7 @@ use super::budget::Budget;
 use super::input_acks::InputAcks;
 use super::journal::{Entry, Follows, PackedStep};
 use super::lists::Lists;
+use super::prediction::StateFeed;
 use super::state_queue::StateQueue;
 use super::traffic::Traffic;
 use super::{ClientModel, Outbox, Outgoing};
@@ -125,8 +126,12 @@ impl MessageWriter<'_> {
         if world.has_carriers() {
             self.boardings();
         }
+        if world.states.has_predicted() {
+            StateFeed::send(inputs, self, is_new);
+        }
         if let Some(pawn) = pawn.filter(|pawn| is_new || diff.boarded.contains(pawn)) {
-            let (remainder, applied_input) = (Some(frame.remainder(held.row(pawn))), inputs.applied());
+            let remainder = Some(frame.remainder(held.row(pawn)));
+            let applied_input = inputs.applied().filter(|_| inputs.feed.is_none());
             self.pose(LongPose { remainder, applied_input, ..self.long_pose(pawn) });
         }
     }

@@ -150,10 +150,13 @@ impl<'a> Packer<'a> {
     /// Counts an item that has been written from `start` on.
     fn count_item(&mut self, item: &Item<'_>, start: usize) {
         self.add_to_count(1);
-        if let Item::LongPose(LongPose { slot, .. }) | Item::Components(slot, _) = *item {
-            let Outgoing { frame, held, .. } = self.outgoing;
-            self.out.class_bytes.add(frame, [held.row(slot)], self.out.bytes.len() - start);
-        }
+        let slot = match *item {
+            Item::LongPose(LongPose { slot, .. }) | Item::Components(slot, _) => slot,
+            Item::Prediction(state) => state.pawn_slot(),
+            _ => return,
+        };
+        let Outgoing { frame, held, .. } = self.outgoing;
+        self.out.class_bytes.add(frame, [held.row(slot)], self.out.bytes.len() - start);
     }
 
     #[inline(always)]

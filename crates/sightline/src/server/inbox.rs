@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
+use crate::input_pacer::InputPacer;
 use crate::time::{ServerTime, Tick};
 use crate::typed;
 use crate::wire::list::{MAX_INPUT_SIZE, ViewTime};
@@ -89,6 +90,7 @@ pub(super) struct Inbox {
     unread_bytes: usize,
     /// The number of the newest input taken in.
     received: u64,
+    pub(super) pacer: InputPacer,
 }
 
 impl Inbox {
@@ -131,8 +133,9 @@ impl Inbox {
         !self.messages.is_empty()
     }
 
-    pub(super) fn next_input(&mut self) -> Option<Input> {
-        self.inputs.pop_front()
+    pub(super) fn next_input(&mut self, World { config, tick, .. }: &World) -> Option<Input> {
+        let is_due = !config.pace_inputs || self.pacer.admits(self.inputs.len(), tick.0, config.tick_rate);
+        self.inputs.pop_front_if(|_| is_due)
     }
 
     pub(super) fn next_message(&mut self) -> Option<ClientMessage> {

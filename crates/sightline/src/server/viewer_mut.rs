@@ -7,11 +7,12 @@ use crate::focus::Focus;
 use crate::ids::{Entity, PlayerId, Scope};
 use crate::interest::Profile;
 use crate::pose::check_position;
+use crate::prediction::Prediction;
 use crate::streaming::{IntervalCap, Origin};
 use crate::typed::Event;
 use crate::viewer_settings::{check_byte_budget, check_datagram_size};
 use crate::wire::Channel;
-use crate::world::{Address, World};
+use crate::world::{Address, World, copy};
 
 /// A viewer's settings, from [`Server::viewer_mut`](crate::Server::viewer_mut). They take effect on the next tick.
 #[derive(Debug)]
@@ -157,10 +158,29 @@ impl ViewerMut<'_> {
 
     /// Its client's next input. Each comes at most once, in order. The client is told that its pawn's
     /// pose includes this input from the next tick on, so apply it before that.
+    ///
+    /// Call it until it returns `None`. With [`Config::pace_inputs`](crate::Config::pace_inputs) that gives one
+    /// a tick, and two while it makes up for ticks that had none.
     pub fn next_input(&mut self) -> Option<Input> {
-        let input = self.viewer.inbox.as_mut()?.next_input()?;
-        self.set_applied_input(input.number());
-        Some(input)
+        let inbox = self.viewer.inbox.as_mut()?;
+        let (input, pace) = (inbox.next_input(self.world), inbox.pacer.pace());
+        if self.world.config.pace_inputs {
+            self.set_input_pace(pace);
+        }
+        input.inspect(|input| self.set_applied_input(input.number()))
+    }
+
+    /// Runs the game's step on its pawn and vehicle, as [`Client::simulate`](crate::Client::simulate) does on the other
+    /// end, and writes the outcome to the world. It does nothing without a pawn, or if the step fails.
+    pub fn simulate(&mut self, step: impl FnOnce(&mut Prediction) -> Result<()>) -> Result<()> {
+        let Profile { pawn, player, .. } = self.viewer.profile;
+        let pawn = pawn.filter(|&pawn| self.world.contains(pawn));
+        pawn.map_or(Ok(()), |pawn| copy::simulate(self.world, pawn, player, step))
+    }
+
+    /// For a gateway, whose inputs are paced elsewhere: passes on an [`InputPacer::pace`](crate::copy::InputPacer::pace).
+    pub fn set_input_pace(&mut self, pace: i8) {
+        self.viewer.sender.iter_mut().for_each(|sender| sender.inputs.set_pace(pace));
     }
 
     /// For a game that takes inputs before it applies them: the number of the newest one that the pawn's

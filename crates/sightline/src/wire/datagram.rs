@@ -4,6 +4,7 @@
 use super::crowd::{Page, PageId, Run};
 use super::list::{ComponentEntry, List};
 use super::message::GameEvent;
+use super::prediction::EncodedState;
 use super::{Decoded, PoseChain, Reader, Remainder, WirePose, Writer, ensure};
 use crate::error::DecodeError;
 use crate::ids::ClassId;
@@ -132,6 +133,8 @@ const BOARDED: u8 = 1 << 5;
 const HAS_INPUT: u8 = 1 << 6;
 const HAS_REMAINDER: u8 = 1 << 7;
 const HAS_SUBJECT: u8 = 1 << 2;
+const PREDICTED: u8 = 1 << 2;
+const HAS_PACE: u8 = 1 << 2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Item<'a> {
@@ -139,8 +142,10 @@ pub(crate) enum Item<'a> {
     /// New values of latest-only components.
     Components(Slot, List<'a, ComponentEntry<'a>>),
     Event(GameEvent<'a>),
-    /// The number of the newest input that the server has taken in.
-    InputReceipt(u64),
+    /// The pawn's pose, with all else that prediction starts from.
+    Prediction(EncodedState<'a>),
+    /// The number of the newest input that the server has taken in, and by how many 256ths to send them faster.
+    InputReceipt(u64, i8),
 }
 
 /// A pose that needs nothing from the client to be read.
@@ -204,9 +209,16 @@ impl<'a> Item<'a> {
                 out.u8(kind::EVENT | event.subject.map_or(0, |_| HAS_SUBJECT));
                 event.write(out);
             }
-            Self::InputReceipt(number) => {
-                out.u8(kind::INPUT_RECEIPT);
+            Self::Prediction(state) => {
+                out.u8(kind::COMPONENTS | PREDICTED);
+                state.write(out);
+            }
+            Self::InputReceipt(number, pace) => {
+                out.u8(kind::INPUT_RECEIPT | if pace == 0 { 0 } else { HAS_PACE });
                 out.varint(number);
+                if pace != 0 {
+                    out.u8(pace.cast_unsigned());
+                }
             }
         }
     }
@@ -217,7 +229,9 @@ impl<'a> Item<'a> {
             (kind::LONG_POSE, _) => Self::LongPose(LongPose::read(tag, reader, chain)?),
             (kind::COMPONENTS, 0) => Self::Components(reader.slot()?, List::read(reader)?),
             (kind::EVENT, 0..2) => Self::Event(GameEvent::read(reader, tag & HAS_SUBJECT != 0)?),
-            (kind::INPUT_RECEIPT, 0) => Self::InputReceipt(reader.varint()?),
+            (kind::COMPONENTS, 1) => Self::Prediction(EncodedState::read(reader)?),
+            (kind::INPUT_RECEIPT, 0) => Self::InputReceipt(reader.varint()?, 0),
+            (kind::INPUT_RECEIPT, 1) => Self::InputReceipt(reader.varint()?, reader.u8()?.cast_signed()),
             _ => return Err(DecodeError::Senseless("an unknown datagram item")),
         })
     }

@@ -3,6 +3,7 @@
 use super::crowd::CrowdRecord;
 use super::datagram::{LongPose, read_bitmap, write_bitmap};
 use super::list::{ComponentEntry, List, SheetEntry};
+use super::prediction::EncodedState;
 use super::{AbilityEvent, AbilityKind, Decoded, LeaveReason, PoseChain, Reader, WirePose, Writer, ensure};
 use crate::attribute::AttributeId;
 use crate::error::DecodeError;
@@ -63,6 +64,8 @@ pub(crate) enum Record<'a> {
     Pawn(Option<Slot>),
     /// A pose that has to come with what else the message says: a new pawn's, or a boarded carrier's.
     Pose(LongPose),
+    /// What prediction starts from, when its frames have changed or datagrams can't afford it.
+    Prediction(EncodedState<'a>),
     Board(Board),
     Attributes {
         slot: Slot,
@@ -217,6 +220,10 @@ impl<'a> Record<'a> {
                 tag(kind::POSE, 0);
                 pose.write(out, chain);
             }
+            Self::Prediction(state) => {
+                tag(kind::POSE, 1);
+                state.write(out);
+            }
             Self::Board(Board { slot, carrier, form, pose, teleport_age }) => {
                 let flags = flag(carrier.is_some(), ABOARD) | flag(teleport_age.is_some(), TELEPORTED);
                 tag(kind::BOARD, form.code() | flags);
@@ -305,6 +312,7 @@ impl<'a> Record<'a> {
             (kind::INTERVAL, 0) => Self::Interval { slot: reader.slot()?, interval: positive(reader.u8()?)? },
             (kind::PAWN, 0..2) => Self::Pawn(reader.when(has(1), Reader::slot)?),
             (kind::POSE, 0) => Self::Pose(LongPose::read(reader.u8()?, reader, chain)?),
+            (kind::POSE, 1) => Self::Prediction(EncodedState::read(reader)?),
             (kind::BOARD, _) => Self::Board(Board {
                 slot: reader.slot()?,
                 carrier: reader.when(has(ABOARD), Reader::slot)?,

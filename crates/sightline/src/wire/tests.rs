@@ -11,6 +11,7 @@ use proptest::test_runner::RngSeed;
 use super::datagram::{self, Content, Datagram, Header, Item, LongPose, Section};
 use super::list::{ComponentEntry, Element, InputEntry, List, ListBuffer, SheetEntry, ViewTime};
 use super::message::{self, Board, Enter, GameEvent, MAX_TICK, Marker, Message, Record};
+use super::prediction::{BodyState, EncodedState, PredictedState};
 use super::uplink::{Ack, Inputs, Received, Report, Request};
 use super::{
     AbilityEvent, AbilityHead, ClassInfo, Decoded, LeaveReason, MAX_TICK_RATE, PRECISION, PoseChain,
@@ -42,6 +43,7 @@ struct Fields {
     attributes: Vec<SheetEntry>,
     components: Vec<(u8, Vec<u8>)>,
     lists: [ListBuffer; 2],
+    predicted: Writer,
 }
 
 impl Fields {
@@ -69,6 +71,7 @@ impl Fields {
             Record::ClipPart { bytes: &self.body, is_last: flag },
             Record::Leaves { block: slot.block(), bits: number, reason },
             Record::Pose(self.long_pose()),
+            Record::Prediction(EncodedState::written(&self.predicted)),
             Record::Board(Board { slot, carrier: other_slot, form, pose, teleport_age: self.ages[0] }),
             Record::Attributes { slot, full_set: flag, entries: attributes },
             Record::AttributeRemoved { slot, id: AttributeId(number as u32) },
@@ -102,7 +105,8 @@ impl Fields {
             Item::LongPose(self.long_pose()),
             Item::Components(self.slot, self.lists[1].list()),
             Item::Event(self.event()),
-            Item::InputReceipt(self.number),
+            Item::Prediction(EncodedState::written(&self.predicted)),
+            Item::InputReceipt(self.number, self.number as i8),
         ];
         items[self.kind % items.len()]
     }
@@ -165,7 +169,14 @@ prop_compose! {
         let ability = (event, written(|out| event.write(out)));
         let lists = [list_of(attributes.iter().copied()), list_of(borrowed(&components))];
         let form = format.form;
-        Fields { kind, slot, other_slot, net_id, number, ages, flag, form, pose, body, ability, attributes, components, lists }
+        let ([teleport_age, boarding_age, applied_input], mut predicted) = (ages, Writer::default());
+        let remainder = Some(Remainder::new(&Pose::default(), &WirePose::default(), 1.0));
+        let exact = LongPose { slot, form, pose, teleport_age, boarding_age, applied_input, remainder };
+        let pawn = BodyState { pose: exact, components: lists[1].list() };
+        let state = PredictedState { pawn, vehicle: flag.then_some(pawn) };
+        state.encode(&mut predicted);
+        assert_eq!((EncodedState::written(&predicted).decode(), EncodedState::written(&predicted).pawn_slot()), (state, slot));
+        Fields { kind, slot, other_slot, net_id, number, ages, flag, form, pose, body, ability, attributes, components, lists, predicted }
     }
 }
 

@@ -7,10 +7,12 @@ use crate::attribute::{Attribute, AttributeId};
 use crate::audience::{Audience, Ties};
 use crate::error::{Error, Result};
 use crate::ids::Row;
+use crate::prediction::PREDICTED_BYTES;
 use crate::simd::prefetch;
 use crate::time::Tick;
 use crate::typed::ComponentSpec;
 use crate::wire::list::{ListBuffer, MAX_BODY_SIZE};
+use crate::wire::prediction::{ENTRY_OVERHEAD, MAX_PREDICTED_SIZE};
 
 /// All of an entity's latest-only components, with 3 bytes each of framing, fit the smallest datagram.
 const MAX_LATEST_ONLY_SIZE: usize = 400;
@@ -22,8 +24,15 @@ const MAX_COMPONENTS_SIZE: usize = 256 << 10;
 pub(crate) struct Stored {
     pub(crate) bytes: Vec<u8>,
     pub(crate) latest_only: bool,
+    predicted: bool,
     /// The audience in the last write's spec. Writing with the same spec again keeps an audience set since.
     pub(crate) spec_audience: Audience,
+}
+
+impl Stored {
+    pub(super) fn spec(&self, key: u8, audience: Audience) -> ComponentSpec {
+        ComponentSpec { key, audience, latest_only: self.latest_only, predicted: self.predicted }
+    }
 }
 
 /// By hand, because the derived `clone_from` doesn't reuse the buffer.
@@ -35,6 +44,7 @@ impl Clone for Stored {
     fn clone_from(&mut self, source: &Self) {
         self.bytes.clone_from(&source.bytes);
         (self.latest_only, self.spec_audience) = (source.latest_only, source.spec_audience);
+        self.predicted = source.predicted;
     }
 }
 
@@ -65,9 +75,15 @@ pub(crate) struct States {
     rows: Vec<Option<Box<State>>>,
     /// Those that have news in this tick.
     with_news: Vec<Row>,
+    /// Whether any entity has ever had a predicted component.
+    has_predicted: bool,
 }
 
 impl States {
+    pub(crate) fn has_predicted(&self) -> bool {
+        self.has_predicted
+    }
+
     pub(crate) fn get(&self, row: Row) -> Option<&State> {
         self.rows[row.index()].as_deref()
     }
@@ -84,10 +100,10 @@ impl States {
         self.get(row)?.components.get(key.into())
     }
 
-    pub(super) fn components(&self, row: Row) -> impl Iterator<Item = (ComponentSpec, &[u8])> {
+    pub(crate) fn components(&self, row: Row) -> impl Iterator<Item = (ComponentSpec, &[u8])> {
         self.get(row).into_iter().flat_map(|state| state.components.entries()).filter_map(|entry| {
-            let (&Stored { ref bytes, latest_only, .. }, audience) = (&entry.now.value, entry.now.audience?);
-            Some((ComponentSpec { key: entry.key as u8, audience, latest_only }, bytes.as_slice()))
+            let stored = &entry.now.value;
+            Some((stored.spec(entry.key as u8, entry.now.audience?), stored.bytes.as_slice()))
         })
     }
 
@@ -164,15 +180,20 @@ impl<'a> StateWriter<'a> {
 
     pub(super) fn set_component(&mut self, spec: ComponentSpec, bytes: &[u8]) -> Result<()> {
         Error::check_limit("bytes in a component", bytes.len(), MAX_BODY_SIZE)?;
-        let (mut size, mut latest_only) = (0, 0);
+        let spec = if spec.predicted { spec.latest_only() } else { spec };
+        let (mut size, mut latest_only, mut predicted) = (0, 0, 0);
         let others = self.states.components(self.row).filter(|(other, _)| other.key != spec.key);
         for (spec, bytes) in others.chain([(spec, bytes)]) {
             size += bytes.len();
             latest_only += if spec.latest_only { bytes.len() + COMPONENT_OVERHEAD } else { 0 };
+            predicted += if spec.predicted { bytes.len() + ENTRY_OVERHEAD } else { 0 };
         }
+        Error::check_limit(PREDICTED_BYTES, predicted, MAX_PREDICTED_SIZE)?;
         Error::check_limit("bytes in an entity's components", size, MAX_COMPONENTS_SIZE)?;
         Error::check_limit("bytes in an entity's latest-only components", latest_only, MAX_LATEST_ONLY_SIZE)?;
+        self.states.has_predicted |= spec.predicted;
         let stored = self.states.edit(self.row, self.dirty).components.write(spec.key.into());
+        stored.value.predicted = spec.predicted;
         bytes.clone_into(&mut stored.value.bytes);
         stored.audience = Some(stored.audience_after_write(spec.audience));
         (stored.value.latest_only, stored.value.spec_audience) = (spec.latest_only, spec.audience);

@@ -12,8 +12,11 @@ mod clocks;
 mod crowd;
 mod game;
 mod motion;
+mod paced_inputs;
+mod prediction;
 mod random_games;
 mod rewind;
+mod runner;
 mod scene;
 #[path = "../model/seeds.rs"]
 mod seeds;

@@ -2,6 +2,7 @@
 //! After a deliberate change: `UPDATE_GOLDEN=1 cargo test -p sightline --test golden`.
 
 mod battle;
+mod drive;
 mod extras;
 mod kill_cam;
 mod parade;
@@ -140,6 +141,11 @@ fn the_client_draws_the_golden_poses_over_a_bad_link() {
 #[test]
 fn the_client_draws_the_golden_poses_through_handovers_boardings_and_hitches() {
     assert_golden("tour.jsonl", smoothing::record("tour.jsonl", Tour::new().unwrap()).unwrap());
+}
+
+#[test]
+fn the_client_predicts_and_draws_the_golden_drive() {
+    assert_golden("drive.jsonl", drive::record().unwrap());
 }
 
 #[test]

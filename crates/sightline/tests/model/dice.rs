@@ -23,6 +23,8 @@ struct Dice {
     /// In a plain game most entities have nothing special about them, and take the vector loops.
     plain: bool,
     has_crowd: bool,
+    /// Whether inputs are paced, and some components predicted.
+    predicts: bool,
     events: u32,
 }
 
@@ -30,14 +32,24 @@ impl Script {
     pub(crate) fn random(seed: u64, seats: usize) -> Self {
         let random = fastrand::Rng::with_seed(seed);
         let has_crowd = seed % 2 == 1;
-        let mut dice =
-            Dice { random, ids: 0, seats, origin: [0.0; 3], spread: 0, plain: false, has_crowd, events: 0 };
+        let mut dice = Dice {
+            random,
+            ids: 0,
+            seats,
+            origin: [0.0; 3],
+            spread: 0,
+            plain: false,
+            has_crowd,
+            predicts: seed % 6 >= 4,
+            events: 0,
+        };
         dice.ids = dice.pick([6, 6, 6, 16, 16, 16, 16, 40, 40, 40, 180, THRONG, 180, THRONG]);
         dice.origin = dice.pick([[0.0; 3], [9_990_000.0, 5000.0, -9_990_000.0], [-4096.0, 0.0, 65_536.0]]);
         dice.spread = if dice.is_large() { dice.pick([24, 80]) } else { dice.pick([24, 80, 160, 320]) };
         dice.spread *= if has_crowd { dice.pick([1, 1, 3, 10]) } else { 1 };
         dice.plain = dice.one_in(2);
-        let config = dice.config();
+        let mut config = dice.config();
+        config.pace_inputs = dice.predicts;
         let (tick_rate, start) = (config.tick_rate, dice.start(config.tick_rate));
         let setup = Setup { seed, config, start, origin: dice.origin, ids: dice.ids };
 

@@ -2,7 +2,7 @@
 //!
 //! | invariant | what checks it |
 //! |---|---|
-//! | convergence | `decisions`, `crowd`, `past` and `figures` on every tick, and `rest` once the world rests |
+//! | convergence | `decisions`, `crowd`, `past`, `figures` and `predictions` on every tick, and `rest` once the world rests |
 //! | non-interference | the twin game of `secrets`, whose bytes must be the same, and `spectators` for following and clips |
 //! | lifecycle order | `listener`, and `figures` for the crowd |
 //! | single authority | `authority` |
@@ -33,6 +33,7 @@ mod meter;
 mod model;
 mod network;
 mod past;
+mod predictions;
 mod readings;
 mod rest;
 mod rewinds;

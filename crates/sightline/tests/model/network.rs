@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use sightline::sim::{Conditions, Link};
 use sightline::{
-    Change, Channel, Client, Config, Entity, Input, Payload, Server, ViewerId, ViewerMut, ViewerRef, World,
+    Change, Channel, Client, Config, Entity, Input, Payload, Prediction, Server, ViewerId, ViewerMut,
+    ViewerRef, World,
 };
 
 use crate::Outcome;
@@ -28,6 +29,12 @@ pub(crate) struct Network {
 pub(crate) struct Player {
     pub(crate) viewer: ViewerId,
     pub(crate) client: Weighed<Client>,
+    /// In a game with prediction, a second client that hears and does the same, and also simulates. That moves what it
+    /// draws, which the first one's checks don't allow for.
+    pub(crate) predictor: Option<Client>,
+    pub(crate) prediction: Option<Prediction>,
+    /// The newest input that the game had applied by the last tick, and by now.
+    pub(crate) applied: [u64; 2],
     pub(crate) down: Link,
     pub(crate) up: Link,
     /// What the client told its game in the last step.
@@ -106,6 +113,9 @@ impl Network {
         let mut player = Player {
             viewer,
             client,
+            predictor: self.server.config().pace_inputs.then(Client::new),
+            prediction: None,
+            applied: [0; 2],
             down: link()?,
             up: link()?,
             changes: Vec::new(),
@@ -168,6 +178,7 @@ impl Player {
     fn run_client(&mut self, now: Duration) -> Outcome {
         while let Some((channel, bytes)) = self.down.receive(now) {
             self.client.change(|client| client.receive(now, channel, bytes))?;
+            self.predictor.iter_mut().try_for_each(|client| client.receive(now, channel, bytes))?;
             self.unheard.pop_front_if(|_| channel == Channel::Reliable);
         }
         self.client.change(|client| {
@@ -175,6 +186,11 @@ impl Player {
             client.flush().for_each(|(channel, bytes)| unweighed(|| self.up.send(now, channel, bytes)));
         });
         self.drain_changes();
+        if let Some(client) = &mut self.predictor {
+            client.update(now);
+            self.prediction = client.simulate_bytes(|_, _| Ok(()))?;
+            client.drain_changes().for_each(drop);
+        }
         Ok(())
     }
 
@@ -197,7 +213,8 @@ impl Player {
                 self.last_input = input.number();
                 unweighed(|| self.inputs.push(input));
             }
-            viewer.set_applied_input(if self.buffers_inputs { buffered } else { self.last_input });
+            self.applied = [self.applied[1], if self.buffers_inputs { buffered } else { self.last_input }];
+            viewer.set_applied_input(self.applied[1]);
             while let Some(message) = viewer.next_message() {
                 let number = message.decode()?;
                 unweighed(|| self.messages.push(number));

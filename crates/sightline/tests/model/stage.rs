@@ -159,7 +159,10 @@ impl<'a> Stage<'a> {
         let player = self.network.player(seat)?;
         let (viewer, client) = (player.viewer, &mut player.client);
         match deed {
-            Deed::Input(len) => drop(client.change(|client| client.send_input(&vec![len; len.into()]))?),
+            Deed::Input(len) => {
+                client.change(|client| client.send_input(&vec![len; len.into()]))?;
+                player.predictor.iter_mut().try_for_each(|it| it.send_input(&()).map(drop))?;
+            }
             Deed::Message(number) => client.change(|client| client.send_message(&number))?,
             // The hint skips the link, so that the model knows on which tick it takes effect.
             Deed::CameraHint(hint) => {

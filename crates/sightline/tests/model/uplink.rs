@@ -44,10 +44,11 @@ impl Uplink {
         for &number in &player.messages {
             ensure!(self.messages.pop_front() == Some(number), "message {number} is out of order");
         }
-        self.check_prediction(&player.client)
+        self.check_prediction(&player.client, player.predictor.is_some())
     }
 
-    fn check_prediction(&self, client: &Client) -> Outcome {
+    /// Where there `are_states`, `predictions` checks what it predicts from, which may be older than the latest pose.
+    fn check_prediction(&self, client: &Client, are_states: bool) -> Outcome {
         let first = (client.applied_input() as usize).max(self.inputs.len().saturating_sub(LONGEST_REPLAY));
         let (unapplied, mut replayed) = (&self.inputs[first..], Vec::new());
         ensure!(client.unapplied_inputs().count() == unapplied.len(), "it keeps the wrong inputs");
@@ -59,7 +60,7 @@ impl Uplink {
             distance(from.position, pawn.latest_local_pose().position)
                 / client.classes()[usize::from(pawn.class().0)].precision()
         };
-        let is_near = predicted.zip(client.pawn()).map(error).is_none_or(|steps| steps < 0.87);
+        let is_near = are_states || predicted.zip(client.pawn()).map(error).is_none_or(|steps| steps < 0.87);
         ensure!(is_near && predicted.is_some() == client.pawn().is_some(), "it predicts from {predicted:?}");
         let is_right = predicted.is_none() || unapplied.iter().map(|(len, _)| len).eq(&replayed);
         ensure!(is_right, "it replays the wrong inputs");

@@ -12,6 +12,7 @@ use crate::meter::Meter;
 use crate::model::Model;
 use crate::network::{Network, Player};
 use crate::past::Past;
+use crate::predictions::Predictions;
 use crate::rules::Rules;
 use crate::script::{Id, Seat};
 use crate::uplink::Uplink;
@@ -22,6 +23,7 @@ pub(crate) struct Watcher {
     pub(crate) uplink: Uplink,
     authority: Authority,
     figures: Figures,
+    pub(crate) predictions: Predictions,
     pub(crate) meter: Meter,
     /// As of the last tick: its pawn, and each held passenger with its carrier.
     pawn: Option<Id>,
@@ -47,6 +49,10 @@ impl Watcher {
 
         // What can't wait: events, leaves of any tier, a new pawn, and what puts passengers in their places.
         let pawn = viewer.pawn.filter(|pawn| decisions.held.contains(pawn));
+        let player = &network.players[&seat];
+        if let Some(pawn) = pawn.filter(|_| player.predictor.is_some()) {
+            self.predictions.record(rules, network.world(), pawn, player);
+        }
         let rides: Vec<_> =
             decisions.held.iter().filter_map(|id| Some((*id, model.things[id].carrier?))).collect();
         let is_urgent = !emitted.is_empty()
@@ -68,6 +74,7 @@ impl Watcher {
     ) -> Outcome {
         self.listener.hear(&player.client, &player.changes)?;
         self.uplink.hear(player)?;
+        self.predictions.check(player)?;
         self.authority.check(&player.client, &player.changes)?;
         self.figures.check(model, past, player, tick)?;
         past.check(

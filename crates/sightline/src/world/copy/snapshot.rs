@@ -145,7 +145,7 @@ impl Snapshot {
         state.components.visit(whole, |entry| {
             let (key, stored) = (entry.key as u8, &entry.now.value);
             let Some(audience) = entry.now.audience else { return snapshot.removed_components.push(key) };
-            let spec = ComponentSpec { key, audience: stored.spec_audience, latest_only: stored.latest_only };
+            let spec = stored.spec(key, stored.spec_audience);
             snapshot.components.push((spec, audience, stored.bytes.clone()));
         });
         snapshot

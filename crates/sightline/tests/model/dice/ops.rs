@@ -66,7 +66,13 @@ impl Dice {
                 let spec =
                     ComponentSpec::new(key).audience(if key == PURSE { Audience::Owner } else { audience });
                 if (key % 2 == 1) != self.one_in(8) {
-                    Edit::Component(spec.latest_only(), self.pick([0, 2, 2, 90]), self.random.u8(..3))
+                    let (len, fill) = (self.pick([0, 2, 2, 90]), self.random.u8(..3));
+                    let is_predicted = self.predicts && fill > 0 && (len < 90 || key == 1);
+                    Edit::Component(
+                        if is_predicted { spec.predicted() } else { spec.latest_only() },
+                        len,
+                        fill,
+                    )
                 } else {
                     Edit::Component(spec, self.pick([0, 2, 2, 2, 2, 20, 20, 1500]), self.random.u8(..3))
                 }

@@ -50,6 +50,7 @@ impl Trial<'_> {
             let decisions = Decisions::read(network.world(), network.view(seat));
             blame(seat, decisions.check_settled(&rules))?;
             blame(seat, self.watchers[&seat].check_all_arrived(&player.client))?;
+            blame(seat, self.watchers[&seat].predictions.check_at_rest(player))?;
             blame(seat, rest::check_view(&rules, &decisions, network.world(), &player.client))?;
         }
         Ok(())
