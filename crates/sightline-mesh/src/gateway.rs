@@ -80,8 +80,11 @@ impl Gateway {
     #[doc(hidden)]
     pub fn new(id: NodeId, config: MeshConfig) -> Result<Self> {
         config.validate()?;
+        // Inputs pass straight through, and wait for their tick on the player's worker.
+        let mut engine = config.engine.clone();
+        engine.pace_inputs = false;
         Ok(Self {
-            server: Server::new(config.engine.clone())?,
+            server: Server::new(engine)?,
             playout: Playout::new(config.engine.tick_rate),
             config,
             peers: Peers::new(id),

@@ -42,6 +42,7 @@ pub(crate) enum Subject {
 pub struct Shard {
     worker: NodeId,
     tick_rate: u32,
+    paces_inputs: bool,
     pub(crate) own: Source,
     ghosts: Source,
     /// Writes `ghosts`.
@@ -90,7 +91,8 @@ impl Shard {
     /// A player's inputs and settings, if it is one of the [`players`](Self::players).
     pub fn viewer_mut(&mut self, player: PlayerId) -> Result<ViewerMut<'_>> {
         let state = self.players.get_mut(player).ok_or(Error::NotSeated(player))?;
-        Ok(ViewerMut { world: self.own.world_mut(), state, fights: &mut self.fights })
+        let paced_at = self.paces_inputs.then_some(self.tick_rate);
+        Ok(ViewerMut { world: self.own.world_mut(), state, fights: &mut self.fights, paced_at })
     }
 
     /// Puts one of the [`players`](Self::players) out at the end of this tick, and tells it why. For any other,
@@ -199,6 +201,7 @@ impl Shard {
         Ok(Self {
             worker,
             tick_rate: config.engine.tick_rate,
+            paces_inputs: config.engine.pace_inputs,
             own,
             ghosts: Source::new(config.engine.clone())?,
             mirror: Mirror::default(),

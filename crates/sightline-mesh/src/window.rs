@@ -95,6 +95,10 @@ impl<T> ReceiveWindow<T> {
         self.unread.pop_front().inspect(|_| self.taken = self.taken.saturating_add(1))
     }
 
+    pub(crate) fn waiting(&self) -> usize {
+        self.unread.len()
+    }
+
     pub(crate) fn taken(&self) -> u64 {
         self.taken
     }

@@ -47,7 +47,7 @@ impl InputPacer {
     pub fn admits(&mut self, waiting: usize, tick: u64, tick_rate: u32) -> bool {
         if self.tick.replace(tick) != Some(tick) {
             self.allowance = self.begin_tick(waiting as f32);
-            self.missed = (self.missed + 1 - u32::from(self.allowance)).min(tick_rate);
+            self.missed = (self.missed.saturating_add(1) - u32::from(self.allowance)).min(tick_rate);
         }
         let admits = self.allowance > 0 && waiting > 0;
         self.allowance -= u8::from(admits);

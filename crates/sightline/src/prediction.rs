@@ -1,5 +1,6 @@
 //! The state that a player's inputs act on, as the game's step sees it on both ends.
 
+use std::fmt;
 use std::ops::Range;
 
 use crate::error::{Error, Result};
@@ -25,7 +26,7 @@ impl Prediction {
 }
 
 /// One entity's pose and [predicted](crate::ComponentSpec::predicted) components.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Body {
     /// Unrounded, and relative to its carrier.
     pub pose: Pose,
@@ -33,6 +34,15 @@ pub struct Body {
     entries: [u8; MAX_PREDICTED_SIZE],
     len: usize,
     types: TypeRegistry,
+}
+
+impl fmt::Debug for Body {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Body")
+            .field("pose", &self.pose)
+            .field("components", &Vec::from_iter(self.components()))
+            .finish()
+    }
 }
 
 impl PartialEq for Body {

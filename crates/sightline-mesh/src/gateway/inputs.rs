@@ -13,6 +13,7 @@ pub(super) struct Inputs {
     /// The numbers of the newest input taken from the viewer, and of the newest that the game is done with.
     forwarded: u64,
     applied: u64,
+    pace: Option<i8>,
     /// When the player was lost with its worker. Inputs made before the client saw that were for the dead pawn.
     void_until: Option<ServerTime>,
 }
@@ -26,6 +27,7 @@ impl Inputs {
         self.inputs.confirm(receipt.inputs);
         self.messages.confirm(receipt.messages);
         self.applied = self.applied.max(receipt.applied_input);
+        self.pace = receipt.pace;
     }
 
     pub(super) fn resend_all(&mut self) {
@@ -58,7 +60,10 @@ impl Inputs {
             None
         });
         let messages = self.messages.send(|| viewer.as_mut()?.next_message());
-        viewer.iter_mut().for_each(|viewer| viewer.set_applied_input(self.applied));
+        if let Some(viewer) = &mut viewer {
+            viewer.set_applied_input(self.applied);
+            self.pace.into_iter().for_each(|pace| viewer.set_input_pace(pace));
+        }
         (inputs, messages)
     }
 }

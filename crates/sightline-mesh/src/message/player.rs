@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use sightline::copy::ViewChanges;
+use sightline::copy::{InputPacer, ViewChanges};
 use sightline::{
     ClientMessage, Entity, IntervalCap, NetId, PlayerId, Scope, ServerTime, ViewerSettings, World,
 };
@@ -61,6 +61,8 @@ pub(crate) struct PlayerState {
     pub(crate) inputs: ReceiveWindow<RawInput>,
     pub(crate) messages: ReceiveWindow<ClientMessage>,
     pub(crate) applied_input: u64,
+    /// `None` unless inputs are paced. The buffer is here, so that it hides the jitter between nodes too.
+    pub(crate) pacer: Option<InputPacer>,
     /// Whether the game has been told that its connection has dropped.
     pub(crate) is_away: bool,
     pub(crate) gateway_lost_at: Option<Duration>,
@@ -123,6 +125,8 @@ pub(crate) struct Receipt {
     pub(crate) inputs: u64,
     pub(crate) messages: u64,
     pub(crate) applied_input: u64,
+    /// How fast the client should send them, if they are paced.
+    pub(crate) pace: Option<i8>,
 }
 
 /// What a client has sent, on its way to the game.

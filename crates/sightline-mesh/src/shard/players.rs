@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use sightline::copy::{PoseLog, ViewLog};
+use sightline::copy::{InputPacer, PoseLog, ViewLog};
 use sightline::{NetId, PlayerId, Scope, World};
 
 use super::fights::Fights;
@@ -90,6 +90,7 @@ impl Players {
             inputs: ReceiveWindow::default(),
             messages: ReceiveWindow::default(),
             applied_input: 0,
+            pacer: None,
             is_away: false,
             gateway_lost_at: None,
         };
@@ -172,9 +173,13 @@ impl Players {
                 self.changed.push(id);
                 tell(gateway, Entry::Player(session, PlayerUpdate::Here { epoch, setup }));
             }
-            let PlayerState { inputs, messages, applied_input, .. } = &player.state;
-            let receipt =
-                Receipt { inputs: inputs.taken(), messages: messages.taken(), applied_input: *applied_input };
+            let PlayerState { inputs, messages, applied_input, pacer, .. } = &player.state;
+            let receipt = Receipt {
+                inputs: inputs.taken(),
+                messages: messages.taken(),
+                applied_input: *applied_input,
+                pace: pacer.as_ref().map(InputPacer::pace),
+            };
             // What a message has spawned is in the checkpoint at once, so its being read has to be too.
             if player.sent_receipt.is_some_and(|sent| sent.messages != receipt.messages) {
                 self.changed.push(id);

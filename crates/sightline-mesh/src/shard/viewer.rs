@@ -1,7 +1,8 @@
 //! A player's viewer, as the game on a worker sees it.
 
 use sightline::{
-    Channel, ClientMessage, Entity, Event, Focus, Input, IntervalCap, NetId, Origin, Scope, To, World,
+    Channel, ClientMessage, Entity, Event, Focus, Input, IntervalCap, NetId, Origin, Prediction, Scope, To,
+    World, copy,
 };
 
 use super::fights::Fights;
@@ -22,6 +23,8 @@ pub struct ViewerMut<'a> {
     pub(super) world: &'a mut World,
     pub(super) state: &'a mut PlayerState,
     pub(super) fights: &'a mut Fights,
+    /// The tick rate, if inputs are paced.
+    pub(super) paced_at: Option<u32>,
 }
 
 impl ViewerMut<'_> {
@@ -136,10 +139,22 @@ impl ViewerMut<'_> {
 
     /// Its client's next input. Each comes once in the whole mesh, in order, but for one that a dead worker took in
     /// the time that is undone. The client is told that its pawn's pose includes this input, so apply it in this tick.
+    ///
+    /// Call it until it returns `None`. With [`pace_inputs`](sightline::Config::pace_inputs) that gives one a tick.
     pub fn next_input(&mut self) -> Option<Input> {
+        let PlayerState { pacer, inputs, .. } = self.state;
+        let admits = |rate| pacer.get_or_insert_default().admits(inputs.waiting(), self.world.tick(), rate);
+        self.paced_at.is_none_or(admits).then_some(())?;
         let RawInput { number, render_time, bytes } = self.state.inputs.take()?;
         self.state.applied_input = number;
         Input::new(number, render_time, &bytes).ok()
+    }
+
+    /// Runs the game's step on its pawn and vehicle, and writes the outcome to the world. It does nothing without a
+    /// pawn, or if the step fails.
+    pub fn simulate(&mut self, step: impl FnOnce(&mut Prediction) -> sightline::Result<()>) -> Result<()> {
+        let (pawn, player) = (self.state.pawn_in(self.world), self.state.session.player);
+        Ok(pawn.map_or(Ok(()), |pawn| copy::simulate(self.world, pawn, Some(player), step))?)
     }
 
     /// For a game that takes inputs before it applies them: the number of the newest one that the pawn's

@@ -23,6 +23,7 @@ mod patience;
 mod players;
 #[cfg(all(unix, feature = "etcd"))]
 mod port;
+mod prediction;
 #[cfg(all(unix, feature = "etcd"))]
 mod processes;
 mod reliability;

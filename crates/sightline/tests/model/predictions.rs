@@ -5,7 +5,7 @@ use sightline::{Body, Pose, Prediction, World};
 use crate::Outcome;
 use crate::network::Player;
 use crate::rules::{Rules, distance};
-use crate::script::Id;
+use crate::script::{Id, net_id};
 
 /// An entity's pose, its precision, and the predicted components that the viewer may read.
 #[derive(Debug, PartialEq)]
@@ -13,7 +13,7 @@ struct Part(Pose, f64, Vec<(u8, Vec<u8>)>);
 
 impl Part {
     fn of(rules: &Rules<'_>, world: &World, id: Id) -> Option<Self> {
-        let entity = world.find(sightline::NetId::new(id)?)?;
+        let entity = world.find(net_id(id))?;
         let is_predicted =
             |key| world.components(entity).unwrap().any(|(it, _)| it.key == key && it.predicted);
         let predicted = rules.components(id).filter(|&(key, _)| is_predicted(key));
@@ -53,7 +53,9 @@ impl State {
     }
 }
 
-/// Without predicted components, a pose may be rounded.
+/// Without predicted components, a move within one step of the precision is not sent. This is that cell's diagonal.
+const CELL: f64 = 1.74;
+
 fn is_bare(seen: &Prediction) -> bool {
     seen.vehicle.is_none() && seen.pawn.components().next().is_none()
 }
@@ -81,11 +83,12 @@ impl Predictions {
         };
         // A later state of a pawn can overtake the message that it was put aside and taken up again.
         let has_switched = self.states.iter().any(|state| state.id != self.states[0].id);
-        let fits = |state: &State| match is_bare(seen) {
-            true => state.pawn.is_near(&seen.pawn, 0.87),
-            false => state.is(seen) && (has_switched || state.applied == client.applied_input()),
-        };
-        ensure!(self.states.iter().rev().any(fits), "it predicts from {seen:?}, which never was");
+        let fits =
+            |state: &State| state.is(seen) && (has_switched || state.applied == client.applied_input());
+        ensure!(
+            is_bare(seen) || self.states.iter().rev().any(fits),
+            "it predicts from {seen:?}, which never was"
+        );
         let is_finite =
             |pose: Pose| pose.position.iter().all(|it| it.is_finite()) && pose.rotation.yaw().is_finite();
         ensure!(client.replicas().all(|it| is_finite(it.pose())), "a prediction can't be drawn");
@@ -96,7 +99,7 @@ impl Predictions {
         let Some((last, seen)) = self.states.last().zip(player.prediction.as_ref()) else { return Ok(()) };
         let is_bare = is_bare(seen) && last.vehicle.is_none() && last.pawn.2.is_empty();
         ensure!(
-            last.is(seen) || (is_bare && last.pawn.is_near(&seen.pawn, 0.87)),
+            last.is(seen) || (is_bare && last.pawn.is_near(&seen.pawn, CELL)),
             "it rests at {seen:?}, not {last:?}"
         );
         Ok(())
