@@ -1,12 +1,14 @@
 //! A gateway: a server whose world is written by workers. Start reading at `Gateway::play`.
 
 mod batch;
+mod clips;
 mod hearing;
 mod inputs;
 mod playout;
 mod search;
 mod session;
 mod stream;
+mod subjects;
 mod timeline;
 mod vetting;
 mod viewer;
@@ -18,9 +20,11 @@ use sightline::{Explanation, NetId, PlayerId, Server, ViewerId};
 use sightline_net::{Account, Proof, ProofId, Ruling};
 
 use self::batch::Batch;
+use self::clips::Clips;
 use self::hearing::Hearing;
 use self::playout::Playout;
 use self::session::Session;
+use self::subjects::Subjects;
 use self::timeline::Timeline;
 use self::vetting::Vetting;
 use self::viewer::Viewer;
@@ -71,6 +75,8 @@ pub struct Gateway {
     timeline: Timeline,
     hearing: Hearing,
     vetting: Vetting,
+    subjects: Subjects,
+    clips: Clips,
     next_number: u64,
     updates: u64,
 }
@@ -96,6 +102,8 @@ impl Gateway {
             timeline: Timeline::default(),
             hearing: Hearing::default(),
             vetting: Vetting::default(),
+            subjects: Subjects::default(),
+            clips: Clips::default(),
             next_number: 0,
             updates: 0,
         })
@@ -140,6 +148,8 @@ impl Gateway {
     /// game. To keep a disconnected player's pawn, just remove the viewer from the server.
     #[doc(hidden)]
     pub fn attach(&mut self, player: PlayerId, viewer: ViewerId) -> Result<()> {
+        // A resumed viewer is recorded again only if the game still says so.
+        self.server.record(viewer, 0.0)?;
         let viewer = Viewer::new(viewer, player, &mut self.server)?;
         self.sessions.entry(player).and_modify(|session| session.viewer = Some(viewer));
         Ok(())
@@ -193,7 +203,9 @@ impl Gateway {
         let (last_tick, is_settled) = (self.server.world().tick(), self.is_settled());
         self.mirror.sweep(self.server.world_mut(), now, is_settled, &mut self.peers);
         self.refuse_overdue(now);
+        self.update_subjects(now, is_settled);
         self.update_viewers(now);
+        self.clips.cut(&mut self.server, &mut self.peers, |player| viewer_of(&self.sessions, player));
         let viewers = self.sessions.values().filter_map(|session| session.viewer.as_ref());
         let too_late = self.hearing.withhold(&mut self.server, viewers.map(|it| (it.id, &it.standings)));
         if !too_late.is_empty() {
@@ -221,7 +233,7 @@ impl Gateway {
 
     /// The viewer that a player has been given since it last joined.
     pub(crate) fn viewer(&self, player: PlayerId) -> Option<ViewerId> {
-        Some(self.sessions.get(&player)?.viewer.as_ref()?.id)
+        viewer_of(&self.sessions, player)
     }
 
     /// The players whose messages are on their way to the game, or wait for it on a worker.
@@ -234,6 +246,7 @@ impl Gateway {
         let records = players
             + self.server.world().len()
             + self.mirror.len()
+            + self.subjects.len()
             + self.hearing.footprint()
             + self.peers.total_backlog();
         Footprint { records, topics: self.subscriptions.len() }
@@ -260,7 +273,9 @@ impl Gateway {
     }
 
     fn next_mail(&mut self, worker: NodeId) -> Option<Mail> {
-        let add = |batch: &mut Batch, frame: &_| batch.add(frame, self.server.world(), &self.sessions);
+        let add = |batch: &mut Batch, frame: &_| {
+            batch.add(frame, self.server.world(), &self.sessions, &self.subjects)
+        };
         self.playout.streams.get_mut(&worker)?.next(add)
     }
 
@@ -276,6 +291,22 @@ impl Gateway {
     fn dismiss(&mut self, player: PlayerId, dismissal: Dismissal) {
         self.leave(player);
         self.notices.push(Notice::Dismissed(player, dismissal));
+    }
+
+    /// Subscribes to each player that is followed from here and to what it looks at, and sets up its stand-in.
+    fn update_subjects(&mut self, now: Duration, is_settled: bool) {
+        self.subjects.retain(|topic| self.subscriptions.contains(topic));
+        self.subjects.doubt(|worker| is_settled && self.peers.assignment().is_gone(worker));
+        let followed =
+            self.sessions.values().filter_map(|it| Some(it.setup.settings.follows?.player)).collect();
+        let until = now + RENEWAL_PERIOD + self.config.subscription_linger;
+        let want = |topic| self.subscriptions.want(topic, until);
+        let renew = self.updates.is_multiple_of(self.config.engine.tick_rate.into());
+        if let Err(error) =
+            self.subjects.update(followed, (&self.config, renew), &self.mirror, &mut self.server, want)
+        {
+            tracing::warn!(%error, "the game's settings for a followed player are refused");
+        }
     }
 
     /// Subscribes to each player and to what it looks at, and sets up its viewer as the game says.
@@ -298,10 +329,13 @@ impl Gateway {
             // The transport removes the viewer of a player whose connection has dropped.
             let Ok(current) = self.server.viewer(viewer.id) else { continue };
             viewer.subscribe(current, &self.config, renew, &mut want);
-            if let Err(error) = viewer.apply(&session.setup, &self.mirror, &mut self.server) {
+            let subject = session.setup.settings.follows.and_then(|it| self.subjects.stand_in(it.player));
+            let applied = viewer.apply(&session.setup, &self.mirror, &mut self.server);
+            if let Err(error) = applied.and(viewer.follow(&session.setup, subject, &mut self.server)) {
                 tracing::warn!(player = player.0, %error, "the game's settings for a viewer are refused");
             }
-            viewer.note_standing(tick.min(self.playout.shown()), player, session.setup.pawn, &self.server);
+            let tick = if subject.is_some() { self.playout.shown() } else { tick.min(self.playout.shown()) };
+            viewer.note_standing(tick, player, session.setup.pawn, &self.server);
         }
     }
 
@@ -322,6 +356,7 @@ impl Gateway {
     fn handle_mail(&mut self, now: Duration, from: NodeId, mail: Mail, ticks: [u64; 2]) {
         match mail {
             Mail::Frame(frame) => self.apply_frame(now, from, frame, ticks),
+            Mail::Clip(parcel) => clips::unpack(parcel, &mut self.server, |it| viewer_of(&self.sessions, it)),
             Mail::Roll(roll) => self.peers.note_roll(from, roll),
             Mail::Vetted(number, finding) => self.vetting.receive(from, number, finding),
             Mail::Overrun => {
@@ -352,9 +387,15 @@ impl Gateway {
             tracing::debug!(peer = %from, %error, "a frame doesn't fit, so a full one is asked for");
             self.subscriptions.resync(from);
         }
+        if frame.is_full {
+            self.subjects.doubt(|worker| worker == from);
+        }
         for entry in frame.entries {
-            if let Entry::Player(session, update) = entry {
-                self.handle_update(from, session, update);
+            match entry {
+                Entry::Player(session, update) => self.handle_update(from, session, update),
+                Entry::Outlook(player, stamp, outlook) => self.subjects.receive(from, player, stamp, outlook),
+                Entry::ClipOrder(order) => self.clips.order(from, order),
+                _ => {}
             }
         }
     }
@@ -411,6 +452,10 @@ impl Node for Gateway {
     fn transmit(&mut self) -> Vec<(NodeId, Vec<u8>)> {
         self.peers.transmit()
     }
+}
+
+fn viewer_of(sessions: &BTreeMap<PlayerId, Session>, player: PlayerId) -> Option<ViewerId> {
+    Some(sessions.get(&player)?.viewer.as_ref()?.id)
 }
 
 fn current(sessions: &mut BTreeMap<PlayerId, Session>, id: SessionId) -> Option<&mut Session> {

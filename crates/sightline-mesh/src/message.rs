@@ -6,6 +6,7 @@ mod frame;
 mod handover;
 mod player;
 mod recovery;
+mod spectating;
 
 use std::time::Duration;
 
@@ -18,9 +19,10 @@ pub(crate) use self::handover::{
     Boarding, FeedState, Handover, Item, PackedEntity, PackedPlayer, UnheardEvent,
 };
 pub use self::player::Dismissal;
-pub(crate) use self::player::{Finding, Login, PlayerSettings, Uplink, ViewerSetup};
+pub(crate) use self::player::{Finding, Follows, Login, PlayerSettings, Uplink, ViewerSetup};
 pub(crate) use self::player::{PlayerState, PlayerUpdate, RawInput, Receipt, SessionId};
 pub(crate) use self::recovery::{Answer, Checkpoint, Heritage, Inquiry, Roll, RowKey};
+pub(crate) use self::spectating::{ClipOrder, Outlook, Parcel};
 use crate::id::{NodeId, Role};
 use crate::topic::Topic;
 
@@ -37,7 +39,7 @@ impl Message {
     pub(crate) fn may_come_from(&self, role: Role) -> bool {
         use Mail::{Claim, Join, Leave, Query, Uplinks, Vet};
         match self {
-            Self::Beat(_) | Self::Mail(_, Mail::Subscribe(_) | Query(_)) => true,
+            Self::Beat(_) | Self::Mail(_, Mail::Subscribe(_) | Query(_) | Mail::Clip(_)) => true,
             Self::Mail(_, Vet(..) | Claim(..) | Join { .. } | Leave(_) | Uplinks(_)) => role == Role::Gateway,
             Self::Mail(..) => role == Role::Worker,
         }
@@ -131,6 +133,9 @@ pub(crate) enum Mail {
     Dismissed(SessionId, Dismissal),
     /// A worker has died, and the sender knows that it ran until this tick.
     Died(NodeId, u64),
+
+    // From a gateway to a worker, and on to other gateways.
+    Clip(Parcel),
 
     // From a worker to any node.
     Frame(Frame),

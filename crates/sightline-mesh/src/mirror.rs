@@ -219,7 +219,11 @@ impl Mirror {
                 None => {}
             },
             Entry::Unknown(net_id) => self.apply_unknown(from, net_id),
-            Entry::Event(_) | Entry::Missed(_) | Entry::Player(..) => {}
+            Entry::Event(_)
+            | Entry::Missed(_)
+            | Entry::Player(..)
+            | Entry::Outlook(..)
+            | Entry::ClipOrder(_) => {}
         }
         Ok(())
     }

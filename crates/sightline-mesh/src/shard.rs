@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use sightline::copy::{ChainAccess, PoseLog, RecordedEvent, Snapshot, Source, Standing};
 use sightline::{
-    AbilityEvent, Entity, Hit, HitShape, NetId, PlayerId, Pose, Scope, ServerTime, Victim, World,
+    AbilityEvent, Clip, Entity, Hit, HitShape, NetId, PlayerId, Pose, Scope, ServerTime, Victim, World,
 };
 
 use self::fights::Fights;
@@ -18,7 +18,9 @@ pub use self::viewer::ViewerMut;
 use crate::config::MeshConfig;
 use crate::error::{Error, Result};
 use crate::id::NodeId;
-use crate::message::{Boarding, Body, EntityMessage, EntityState, FeedState, Frame, PackedEntity, Uplink};
+use crate::message::{
+    Boarding, Body, ClipOrder, EntityMessage, EntityState, FeedState, Frame, PackedEntity, Uplink,
+};
 use crate::mirror::Mirror;
 use crate::peers::Peers;
 
@@ -52,6 +54,8 @@ pub struct Shard {
     pub(crate) kicks: Vec<(PlayerId, String)>,
     /// Messages to entities that wait on this worker: the game's own, and those that pass through.
     pub(crate) outbox: Vec<EntityMessage>,
+    /// The clips that the game has asked for in this tick.
+    pub(crate) clip_orders: Vec<ClipOrder>,
     /// Events that may name a ghost, which `own` would refuse. Each has how many `own` was given before it.
     border_events: Vec<(usize, RecordedEvent<Subject>)>,
     /// By passenger. Each is handed to its carrier's worker, and boards there.
@@ -115,6 +119,15 @@ impl Shard {
             hops: 0,
             body: Body::Game(message.to_vec()),
         });
+        Ok(())
+    }
+
+    /// Like [`Server::send_clip`](sightline::Server::send_clip), for players on any worker and gateway. The clip ends with
+    /// this tick. None comes if the subject is not connected and [recorded](ViewerMut::record).
+    pub fn send_clip(&mut self, to: PlayerId, subject: PlayerId, seconds: f64) -> Result<()> {
+        Clip::check_seconds(seconds)?;
+        Error::check_limit("clips that are sent in one tick", self.clip_orders.len() + 1, MAX_WAITING)?;
+        self.clip_orders.push(ClipOrder { to, subject, seconds });
         Ok(())
     }
 
@@ -208,6 +221,7 @@ impl Shard {
             players: Players::default(),
             kicks: Vec::new(),
             outbox: Vec::new(),
+            clip_orders: Vec::new(),
             border_events: Vec::new(),
             boardings: BTreeMap::new(),
             history: PoseLog::new(&config.engine),

@@ -25,6 +25,8 @@ pub(crate) enum Topic {
     Entity(NetId),
     /// What a player owns, and the events that are for that player.
     Player(PlayerId),
+    /// How a player looks at the world, with its pawn and what it owns.
+    Outlook(PlayerId),
     /// The events that are for a whole scope.
     Announcements(Scope),
 }

@@ -271,6 +271,7 @@ impl<G: Game> Worker<G> {
                 Mail::Handover(handover) => self.handovers.receive(cx, from, *handover, !self.has_saved)?,
                 Mail::Inquiry(inquiry) => self.recovery.receive_inquiry(from, inquiry),
                 Mail::Roll(roll) => cx.peers.note_roll(from, roll),
+                Mail::Clip(parcel) => cx.feed.relay(parcel, cx.peers),
                 _ if self.has_saved => {}
                 Mail::Query(net_ids) => cx.feed.query(from, net_ids),
                 Mail::Claim(session, login) => admission::claim(cx, from, session, login)?,

@@ -10,6 +10,7 @@ use sightline::copy::{ChainAccess, Recipients};
 use sightline::{NetId, PlayerId, World};
 
 use super::session::Session;
+use super::subjects::Subjects;
 use crate::message::{EntityKey, Entry, Frame, LoggedEvent};
 
 /// The most ticks that are shown along with an event's own. A pass decides ranges no more finely.
@@ -34,6 +35,7 @@ impl Batch {
         frame: &Frame,
         world: &World,
         sessions: &BTreeMap<PlayerId, Session>,
+        subjects: &Subjects,
     ) -> u64 {
         let reconsidered = FxHashSet::from_iter(frame.entries.iter().filter_map(reconsidered));
         let concerns_viewers = frame.entries.iter().any(|entry| match entry {
@@ -43,6 +45,7 @@ impl Batch {
             Entry::Player(id, update) => {
                 sessions.get(&id.player).is_some_and(|it| it.is_concerned_by(update))
             }
+            Entry::Outlook(player, _, outlook) => subjects.is_concerned_by(*player, outlook.as_deref()),
             _ => false,
         });
         let concerns_subjects = self

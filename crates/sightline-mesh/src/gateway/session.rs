@@ -104,13 +104,15 @@ impl Session {
         let (viewer, has_arrived) = (self.viewer.as_mut()?, matches!(self.location, Location::On { .. }));
         let mut view = (has_arrived && is_linked).then(|| viewer.report(server)).flatten();
         view.iter_mut().for_each(|view| view.shift(timeline.ahead_at(server.world().tick())));
+        let camera_hint = has_arrived.then(|| viewer.report_camera_hint(server)).flatten();
         // The transport removes the viewer of a player whose connection has dropped.
         let current = server.viewer_mut(viewer.id).ok();
         let is_away =
             current.is_none() && has_arrived && !std::mem::replace(&mut self.is_reported_away, true);
         let (inputs, messages) = self.inputs.unsent(current, timeline);
-        let has_news = is_away || view.is_some() || !inputs.is_empty() || !messages.is_empty();
-        has_news.then_some(Uplink { session: self.id, inputs, messages, view, is_away })
+        let has_news =
+            is_away || camera_hint.is_some() || view.is_some() || !inputs.is_empty() || !messages.is_empty();
+        has_news.then_some(Uplink { session: self.id, inputs, messages, view, camera_hint, is_away })
     }
 
     /// Moves the search for its worker along. While the mesh is not settled, the player may yet be restored anywhere.
@@ -154,8 +156,7 @@ impl Session {
 
     /// Whether an update changes what its viewer may see.
     pub(super) fn is_concerned_by(&self, update: &PlayerUpdate) -> bool {
-        let sight = |it: &ViewerSetup| (it.pawn, it.settings.own.scope, it.settings.own.clearance);
-        matches!(update, PlayerUpdate::Here { setup, .. } if sight(setup) != sight(&self.setup))
+        matches!(update, PlayerUpdate::Here { setup, .. } if setup.sight() != self.setup.sight())
     }
 
     pub(super) fn handle_not_here(&mut self, from: NodeId, hint: Option<NodeId>, peers: &Peers) {

@@ -37,6 +37,8 @@ pub(super) struct Viewer {
     pub(super) standings: Standings,
     /// The tick as of which the player's worker knows what it holds.
     reported: Option<u64>,
+    /// The camera hint that that worker is known to have.
+    reported_hint: Option<Option<[f64; 3]>>,
 }
 
 impl Viewer {
@@ -48,8 +50,8 @@ impl Viewer {
         viewer.set_player(Some(player));
         viewer.set_pawn(None)?;
         viewer.set_scope(scope.unwrap_or(Scope::PUBLIC));
-        let (settings, handles, subscribed, standings, reported) = Default::default();
-        Ok(Self { id, settings, handles, subscribed, standings, reported })
+        let (settings, handles, subscribed, standings, reported, reported_hint) = Default::default();
+        Ok(Self { id, settings, handles, subscribed, standings, reported, reported_hint })
     }
 
     pub(super) fn apply(&mut self, setup: &ViewerSetup, mirror: &Mirror, server: &mut Server) -> Result<()> {
@@ -76,7 +78,20 @@ impl Viewer {
         Ok(())
     }
 
-    /// Notes what it may see from the workers' `tick` on.
+    /// `subject` is the stand-in for whomever the setup follows, if there is one.
+    pub(super) fn follow(
+        &self,
+        setup: &ViewerSetup,
+        subject: Option<ViewerId>,
+        server: &mut Server,
+    ) -> Result<()> {
+        match setup.settings.follows.zip(subject) {
+            Some((follows, subject)) if follows.with_private => server.follow_with_private(self.id, subject),
+            _ => server.follow(self.id, subject),
+        }
+    }
+
+    /// Notes what it may see from the workers' `tick` on. For a follower, that is what its subject may.
     pub(super) fn note_standing(
         &mut self,
         tick: u64,
@@ -84,12 +99,16 @@ impl Viewer {
         pawn: Option<NetId>,
         server: &Server,
     ) {
-        let Ok(viewer) = server.viewer(self.id) else { return };
+        let subject = server.followed(self.id);
+        let Ok(viewer) = server.viewer(subject.unwrap_or(self.id)) else { return };
+        let (player, pawn) = match subject.and(viewer.player()) {
+            Some(subject) => (subject, viewer.pawn().and_then(|pawn| server.world().net_id(pawn).ok())),
+            None => (player, pawn),
+        };
+        // Until the next tick, a viewer that has stopped following still tells of its subject's scope.
+        let scope = viewer.pawn().and_then(|pawn| server.world().scope(pawn).ok()).unwrap_or(viewer.scope());
         let party = viewer.pawn().and_then(|pawn| server.world().party(pawn).ok()).unwrap_or(0);
-        self.standings.note(
-            tick,
-            Standing { player, scope: viewer.scope(), pawn, party, clearance: viewer.clearance() },
-        );
+        self.standings.note(tick, Standing { player, scope, pawn, party, clearance: viewer.clearance() });
     }
 
     /// What its worker doesn't know yet of what it holds.
@@ -100,9 +119,15 @@ impl Viewer {
         (before != Some(tick)).then(|| viewer.view_changes(is_whole)).filter(|changes| !changes.is_empty())
     }
 
+    /// Its camera hint, if its worker doesn't know that yet.
+    pub(super) fn report_camera_hint(&mut self, server: &Server) -> Option<Option<[f64; 3]>> {
+        let hint = server.viewer(self.id).ok()?.camera_hint();
+        (self.reported_hint.replace(hint) != Some(hint)).then_some(hint)
+    }
+
     /// The player has come to a worker that knows nothing of its view.
     pub(super) fn report_anew(&mut self) {
-        self.reported = None;
+        (self.reported, self.reported_hint) = (None, None);
     }
 
     /// Fights are set on the world, so they would outlast the viewer.
@@ -141,6 +166,11 @@ impl Viewer {
     }
 
     fn apply_settings(&self, former: &PlayerSettings, server: &mut Server) -> Result<()> {
+        match self.settings.recording {
+            recording if recording == former.recording => {}
+            (seconds, false) => server.record(self.id, seconds)?,
+            (seconds, true) => server.record_with_private(self.id, seconds)?,
+        }
         let (new, old, config) = (&self.settings.own, &former.own, server.config());
         let (budget, size) = (new.byte_budget(config), new.max_datagram_size(config));
         let mut viewer = server.viewer_mut(self.id)?;

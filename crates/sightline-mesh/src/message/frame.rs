@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use sightline::copy::{Access, ChainAccess, RecordedEvent, Snapshot};
-use sightline::{NetId, Pose};
+use sightline::{NetId, PlayerId, Pose};
 
 use super::player::{PlayerUpdate, SessionId};
+use super::spectating::{ClipOrder, Outlook};
 use crate::id::NodeId;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -50,6 +51,9 @@ pub(crate) enum Entry {
     /// One for a scope, from before the subscriber had asked for those.
     Missed(Box<LoggedEvent>),
     Player(SessionId, PlayerUpdate),
+    /// `None` says that the player has left the game.
+    Outlook(PlayerId, Stamp, Option<Box<Outlook>>),
+    ClipOrder(ClipOrder),
 }
 
 /// Tells an event from every other. Each worker counts its own from 1.

@@ -63,6 +63,8 @@ pub(crate) struct PlayerState {
     pub(crate) applied_input: u64,
     /// `None` unless inputs are paced. The buffer is here, so that it hides the jitter between nodes too.
     pub(crate) pacer: Option<InputPacer>,
+    /// Its client's, for those who follow it.
+    pub(crate) camera_hint: Option<[f64; 3]>,
     /// Whether the game has been told that its connection has dropped.
     pub(crate) is_away: bool,
     pub(crate) gateway_lost_at: Option<Duration>,
@@ -95,6 +97,15 @@ pub(crate) struct PlayerSettings {
     pub(crate) always: BTreeSet<NetId>,
     pub(crate) opponents: BTreeSet<NetId>,
     pub(crate) intervals: BTreeMap<NetId, IntervalCap>,
+    pub(crate) follows: Option<Follows>,
+    /// How many seconds its gateway records, and whether with private values.
+    pub(crate) recording: (f64, bool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Follows {
+    pub(crate) player: PlayerId,
+    pub(crate) with_private: bool,
 }
 
 /// All that a gateway needs to set up a player's viewer.
@@ -102,6 +113,13 @@ pub(crate) struct PlayerSettings {
 pub(crate) struct ViewerSetup {
     pub(crate) pawn: Option<NetId>,
     pub(crate) settings: PlayerSettings,
+}
+
+impl ViewerSetup {
+    /// What decides which entities the viewer may see.
+    pub(crate) fn sight(&self) -> impl PartialEq + use<> {
+        (self.pawn, self.settings.own.scope, self.settings.own.clearance, self.settings.follows)
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -136,6 +154,8 @@ pub(crate) struct Uplink {
     pub(crate) inputs: Batch<RawInput>,
     pub(crate) messages: Batch<ClientMessage>,
     pub(crate) view: Option<ViewChanges>,
+    /// `Some` if it has changed.
+    pub(crate) camera_hint: Option<Option<[f64; 3]>>,
     /// Whether its connection has dropped.
     pub(crate) is_away: bool,
 }

@@ -10,8 +10,8 @@ use super::fights::Fights;
 use crate::assignment::Assignment;
 use crate::id::NodeId;
 use crate::message::{
-    Entry, Login, PackedPlayer, PlayerSettings, PlayerState, PlayerUpdate, Receipt, SessionId, Stamp, Uplink,
-    ViewerSetup,
+    Entry, Login, Outlook, PackedPlayer, PlayerSettings, PlayerState, PlayerUpdate, Receipt, SessionId,
+    Stamp, Uplink, ViewerSetup,
 };
 use crate::window::ReceiveWindow;
 
@@ -33,6 +33,8 @@ pub(crate) struct Players {
     by_id: BTreeMap<PlayerId, Player>,
     /// Those who have come, gone, been set up anew or had a message read since this was last taken, for the checkpoint.
     pub(crate) changed: Vec<PlayerId>,
+    /// Those who have left the game since this was last taken, for their followers.
+    leavers: Vec<(PlayerId, Stamp)>,
 }
 
 impl Players {
@@ -91,6 +93,7 @@ impl Players {
             messages: ReceiveWindow::default(),
             applied_input: 0,
             pacer: None,
+            camera_hint: None,
             is_away: false,
             gateway_lost_at: None,
         };
@@ -112,7 +115,22 @@ impl Players {
     }
 
     pub(crate) fn remove(&mut self, player: PlayerId) -> Option<PlayerState> {
-        self.take(player).map(|packed| packed.state).inspect(|_| self.changed.push(player))
+        let state = self.take(player)?.state;
+        self.changed.push(player);
+        self.leavers.push((player, state.stamp));
+        Some(state)
+    }
+
+    pub(crate) fn take_leavers(&mut self) -> Vec<(PlayerId, Stamp)> {
+        std::mem::take(&mut self.leavers)
+    }
+
+    /// As of the last report.
+    pub(crate) fn outlook(&self, player: PlayerId) -> Option<(Stamp, Outlook)> {
+        let Player { state, sent_setup, .. } = self.by_id.get(&player)?;
+        let mut setup = sent_setup.as_deref()?.clone();
+        setup.settings.recording = Default::default();
+        Some((state.stamp, Outlook { setup, camera_hint: state.camera_hint }))
     }
 
     /// Returns the player if this is the first news that its connection has dropped.
@@ -122,10 +140,11 @@ impl Players {
         uplink: Uplink,
         history: &mut PoseLog,
     ) -> Option<PlayerId> {
-        let Uplink { session, inputs, messages, view, is_away } = uplink;
+        let Uplink { session, inputs, messages, view, camera_hint, is_away } = uplink;
         let player = self.by_id.get_mut(&session.player).filter(|it| it.state.is_bound(gateway, session))?;
         player.state.inputs.receive(inputs);
         player.state.messages.receive(messages);
+        player.state.camera_hint = camera_hint.unwrap_or(player.state.camera_hint);
         view.into_iter().for_each(|changes| history.note_view(&mut player.view, changes));
         (is_away && player.go_away()).then_some(session.player)
     }

@@ -1,13 +1,13 @@
 //! A player's viewer, as the game on a worker sees it.
 
 use sightline::{
-    Channel, ClientMessage, Entity, Event, Focus, Input, IntervalCap, NetId, Origin, Prediction, Scope, To,
-    World, copy,
+    Channel, ClientMessage, Clip, Entity, Event, Focus, Input, IntervalCap, NetId, Origin, PlayerId,
+    Prediction, Scope, To, World, copy,
 };
 
 use super::fights::Fights;
 use crate::error::{Error, Result};
-use crate::message::{PlayerState, RawInput};
+use crate::message::{Follows, PlayerState, RawInput};
 
 /// The most entities in each of a viewer's lists: its always set, its opponents and its intervals.
 const MAX_LISTED: usize = 1024;
@@ -125,6 +125,32 @@ impl ViewerMut<'_> {
     /// Sets the size of its largest datagram.
     pub fn set_max_datagram_size(&mut self, bytes: u32) -> Result<()> {
         Ok(self.state.settings.own.set_max_datagram_size(bytes)?)
+    }
+
+    /// Like [`Server::follow`](sightline::Server::follow), for a player on any worker and gateway. While that one is not in
+    /// the game, it has its own view.
+    pub fn follow(&mut self, subject: Option<PlayerId>) {
+        self.set_follows(subject.map(|player| Follows { player, with_private: false }));
+    }
+
+    /// Like [`follow`](Self::follow), but it reads the values that the subject may read.
+    pub fn follow_with_private(&mut self, subject: PlayerId) {
+        self.set_follows(Some(Follows { player: subject, with_private: true }));
+    }
+
+    fn set_follows(&mut self, follows: Option<Follows>) {
+        self.state.settings.follows = follows.filter(|it| it.player != self.state.session.player);
+    }
+
+    /// Like [`Server::record`](sightline::Server::record), for [`Shard::send_clip`](crate::Shard::send_clip). Its gateway
+    /// keeps the recording, so that starts afresh when the player reconnects.
+    pub fn record(&mut self, seconds: f64) -> Result<()> {
+        Ok(Clip::check_seconds(seconds).map(|()| self.state.settings.recording = (seconds, false))?)
+    }
+
+    /// Like [`record`](Self::record), with all the values that the player may read.
+    pub fn record_with_private(&mut self, seconds: f64) -> Result<()> {
+        Ok(Clip::check_seconds(seconds).map(|()| self.state.settings.recording = (seconds, true))?)
     }
 
     /// Sends one of the game's own events to this player alone.

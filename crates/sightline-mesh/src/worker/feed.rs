@@ -3,9 +3,11 @@
 mod event_log;
 mod events;
 mod focus_areas;
+mod outlooks;
 mod record;
 mod subscribers;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
@@ -13,15 +15,17 @@ use sightline::copy::{Access, Ending};
 use sightline::{Entity, NetId, World};
 
 use self::event_log::EventLog;
+use self::outlooks::Outlooks;
 use self::record::Record;
 use self::subscribers::{GATEWAYS, Mask, Subscribers};
 use super::forwarding::Forwarding;
 use crate::config::MeshConfig;
 use crate::error::Result;
 use crate::id::{NodeId, Role};
-use crate::message::{EntityKey, Entry, FeedState, Handover, Mail, PackedEntity, Stamp, Subscribe};
+use crate::message::{EntityKey, Entry, FeedState, Handover, Mail, PackedEntity, Parcel, Stamp, Subscribe};
 use crate::peers::Peers;
 use crate::shard::{Shard, with_passengers};
+use crate::topic::Topic;
 
 /// What is kept of an entity for the rest of the tick in which it was despawned.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +45,7 @@ struct Passenger {
 pub(super) struct Feed {
     pub(super) subscribers: Subscribers,
     events: EventLog,
+    outlooks: Outlooks,
     records: FxHashMap<NetId, Record>,
     despawned: FxHashMap<NetId, Despawned>,
     /// The net ids of those, by their stale handles.
@@ -59,6 +64,7 @@ impl Feed {
         Ok(Self {
             subscribers: Subscribers::new(config)?,
             events: EventLog::new(worker, config.engine.tick_rate),
+            outlooks: Outlooks::default(),
             records: FxHashMap::default(),
             despawned: FxHashMap::default(),
             last_net_ids: FxHashMap::default(),
@@ -70,7 +76,7 @@ impl Feed {
     }
 
     pub(super) fn footprint(&self) -> usize {
-        self.records.len() + self.subscribers.far.len() + self.events.len()
+        self.records.len() + self.subscribers.far.len() + self.events.len() + self.outlooks.len()
     }
 
     /// How many entities some gateway holds.
@@ -96,7 +102,20 @@ impl Feed {
         if role == Role::Gateway && !changes.resync {
             self.events.catch_up(self.subscribers.bit(node), &changes.add, &mut self.subscribers);
         }
+        self.outlooks.note(&changes.add, &mut self.subscribers);
         self.subscribers.subscribe(node, changes);
+    }
+
+    /// Passes a clip on to the gateways of its recipients.
+    pub(super) fn relay(&self, Parcel { to, clip }: Parcel, peers: &mut Peers) {
+        let mut by_gateway = BTreeMap::<NodeId, Vec<_>>::new();
+        for player in to {
+            let gateways = self.subscribers.nodes(self.subscribers.of(Topic::Player(player)));
+            gateways.into_iter().for_each(|gateway| by_gateway.entry(gateway).or_default().push(player));
+        }
+        for (gateway, to) in by_gateway {
+            peers.post(gateway, Mail::Clip(Parcel { to, clip: clip.clone() }));
+        }
     }
 
     /// Sends the tick's frames. Returns the nodes that have fallen too far behind, and are sent no more until they ask.
@@ -162,6 +181,11 @@ impl Feed {
         shard
             .players
             .report(shard.own.world(), &shard.fights, |gateway, entry| self.subscribers.tell(gateway, entry));
+        self.outlooks.write(shard, &mut self.subscribers);
+        for order in shard.clip_orders.drain(..) {
+            self.subscribers
+                .write(self.subscribers.of(Topic::Player(order.subject)), || Entry::ClipOrder(order));
+        }
         Ok(())
     }
 
@@ -266,7 +290,8 @@ impl Feed {
         for player in shard.players.iter() {
             if let Some(record) = player.pawn.and_then(|pawn| self.records.get_mut(&pawn)) {
                 record.flags.is_pawn = true;
-                record.masks.wanted[0] |= self.subscribers.bit(player.gateway);
+                record.masks.wanted[0] |= self.subscribers.bit(player.gateway)
+                    | self.subscribers.followers_of(player.session.player);
             }
         }
         // Whoever wants a carrier or one of its passengers gets them all.

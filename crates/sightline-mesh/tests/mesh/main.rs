@@ -29,5 +29,6 @@ mod processes;
 mod reliability;
 mod rewind;
 mod scene;
+mod spectating;
 mod subscriptions;
 mod viewers;

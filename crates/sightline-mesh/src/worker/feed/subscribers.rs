@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use sightline::{Entity, FarPublisher, NetId, World};
+use sightline::{Entity, FarPublisher, NetId, PlayerId, World};
 
 use super::focus_areas::FocusAreas;
 use crate::config::MeshConfig;
@@ -39,6 +39,8 @@ pub(crate) struct Subscribers {
     frames: Vec<Vec<u8>>,
     /// Those whose next frame is a full one.
     pub(super) full: Mask,
+    /// False if no player is followed, which spares looking each one up.
+    pub(super) has_followers: bool,
     scratch: Vec<u8>,
 }
 
@@ -54,6 +56,7 @@ impl Subscribers {
             refocused: 0,
             frames: vec![Vec::new(); Mask::BITS as usize],
             full: 0,
+            has_followers: false,
             scratch: Vec::new(),
         })
     }
@@ -84,12 +87,18 @@ impl Subscribers {
         self.topics.get(&topic).copied().unwrap_or(0)
     }
 
+    /// The gateways on which someone follows the player.
+    pub(super) fn followers_of(&self, player: PlayerId) -> Mask {
+        if self.has_followers { self.of(Topic::Outlook(player)) } else { 0 }
+    }
+
     /// Who wants an entity for its own sake, where its root carrier stands.
     pub(super) fn wanting(&self, world: &World, net_id: NetId, entity: Entity, root: Entity) -> Result<Mask> {
         let (scope, position) = (world.scope(root)?, world.pose(root)?.position);
         let mut wanting = self.of(Topic::region_at(scope, position)) | self.of(Topic::Everything(scope));
         wanting |= self.of(Topic::Entity(net_id));
-        wanting |= world.owner(entity)?.map_or(0, |owner| self.of(Topic::Player(owner)));
+        wanting |=
+            world.owner(entity)?.map_or(0, |owner| self.of(Topic::Player(owner)) | self.followers_of(owner));
         let range = world.base_range(entity)?;
         if range > self.regional_range {
             let reach = |scale| range * scale + self.exit_margin;
