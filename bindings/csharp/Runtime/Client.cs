@@ -27,6 +27,19 @@ namespace Sightline
             Handle.Own(made);
         }
 
+        private Client(nint made) => Handle.Own(made);
+
+        /// <summary>
+        /// A client that plays the body of a <see cref="ChangeKind.Clip"/>, beside the live one. Update and read it like
+        /// any other. The first update shows the clip's start, and the times after that set its speed.
+        /// </summary>
+        public static Client Playing(ReadOnlySpan<byte> clip)
+        {
+            nint made;
+            fixed (byte* data = clip) Native.sightline_client_playing(data, (nuint)clip.Length, &made).Check();
+            return new Client(made);
+        }
+
         /// <summary>Its state, which is all zero before the server's first message.</summary>
         public ClientInfo Info
         {

@@ -773,6 +773,51 @@ namespace Sightline
         internal static extern Status sightline_client_class_name(ClientHandle client, byte class_id, RawBuffer* name);
 
         /// <summary>
+        ///  Has a viewer see what `subject` sees, or with a zero subject through its own eyes again. Unless it follows
+        ///  `with_private`, it goes on reading only the values that it may read itself. That ends when the subject is removed.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_viewer_follow", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_viewer_follow(ServerHandle server, Viewer viewer, Viewer subject, [MarshalAs(UnmanagedType.U1)] bool with_private);
+
+        /// <summary>
+        ///  Reads through whose eyes a viewer looks, which is zero if they are its own.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_viewer_followed", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_viewer_followed(ServerHandle server, Viewer viewer, Viewer* subject);
+
+        /// <summary>
+        ///  Keeps the last so many seconds of what a viewer sees, up to 30, to cut clips from. 0 stops that. Unless it is
+        ///  `with_private`, the recording has only the values that everyone may read.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_viewer_record", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_viewer_record(ServerHandle server, Viewer viewer, double seconds, [MarshalAs(UnmanagedType.U1)] bool with_private);
+
+        /// <summary>
+        ///  Sends a viewer the last so many seconds of `subject`'s recording. The clip ends with the next tick.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_viewer_send_clip", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_viewer_send_clip(ServerHandle server, Viewer viewer, Viewer subject, double seconds);
+
+        /// <summary>
+        ///  Copies out the seconds of a viewer's recording up to the last tick, as a clip of at most 2 MiB.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_viewer_cut_clip", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_viewer_cut_clip(ServerHandle server, Viewer viewer, double seconds, RawBuffer* clip);
+
+        /// <summary>
+        ///  Sends a viewer a clip that has been cut.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_viewer_forward_clip", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_viewer_forward_clip(ServerHandle server, Viewer viewer, byte* clip, nuint length);
+
+        /// <summary>
+        ///  Makes a client that plays a clip, beside the live one. Update, read and free it like any other. The first update
+        ///  shows the clip's start, and the times after that set its speed.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_client_playing", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_client_playing(byte* clip, nuint length, nint* client);
+
+        /// <summary>
         ///  Starts to connect, and returns at once. Watch the info for the outcome.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_connection_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -1796,6 +1841,14 @@ namespace Sightline
         ///  How many poses have arrived, those in enters and markers included.
         /// </summary>
         public ulong PosesReceived;
+        /// <summary>
+        ///  While it follows another viewer or plays a clip of one, the net id of that one's pawn. Otherwise 0.
+        /// </summary>
+        public ulong Followed;
+        /// <summary>
+        ///  How many seconds of its clip are yet to be played, if it plays one.
+        /// </summary>
+        public double ClipTimeLeft;
     }
 
     /// <summary>
@@ -1825,7 +1878,7 @@ namespace Sightline
         /// </summary>
         public ulong Tick;
         /// <summary>
-        ///  For an event, its bytes.
+        ///  For an event or a clip, its bytes.
         /// </summary>
         public Extent Body;
         /// <summary>
@@ -2746,6 +2799,10 @@ namespace Sightline
         ///  A marker is gone. When the entity has come into view, its enter follows directly.
         /// </summary>
         MarkerRemoved = 9,
+        /// <summary>
+        ///  A clip has arrived whole. `sightline_client_playing` plays its body.
+        /// </summary>
+        Clip = 16,
     }
 
     /// <summary>

@@ -7,7 +7,7 @@ namespace Sightline
     /// <summary>
     /// One of a server's viewers. Its view is that of the last tick, and its settings take effect on the next.
     /// </summary>
-    public readonly unsafe struct ViewerRef
+    public readonly unsafe partial struct ViewerRef
     {
         private readonly ServerHandle server;
         private readonly Viewer viewer;

@@ -4,6 +4,7 @@ mod changes;
 pub(crate) mod events;
 mod figures;
 mod resource;
+mod spectating;
 pub(crate) mod state;
 mod transforms;
 
@@ -13,7 +14,8 @@ use bevy_ecs::prelude::*;
 pub use self::events::{Leave, Received};
 pub use self::figures::Figures;
 pub use self::resource::Client;
-pub use self::state::{Marker, Pawn, Replica};
+pub use self::spectating::ClipPlayer;
+pub use self::state::{Followed, InClip, Marker, Pawn, Replica};
 
 pub(crate) fn plugin(app: &mut App) {
     app.insert_resource(Client::new())
@@ -21,7 +23,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<state::Decoders>()
         .init_resource::<events::Triggers>()
         .configure_sets(PreUpdate, (ClientSystems::Receive, ClientSystems::Apply).chain())
-        .add_systems(PreUpdate, changes::apply.in_set(ClientSystems::Apply));
+        .add_systems(PreUpdate, (changes::apply, spectating::update).chain().in_set(ClientSystems::Apply));
 }
 
 /// What the client does in a frame, in this order.

@@ -44,7 +44,9 @@ mod server;
 pub use {sightline, sightline_net};
 
 pub use self::attributes::Attributes;
-pub use self::client::{Client, ClientSystems, Figures, Leave, Marker, Pawn, Received, Replica};
+pub use self::client::{
+    Client, ClientSystems, ClipPlayer, Figures, Followed, InClip, Leave, Marker, Pawn, Received, Replica,
+};
 pub use self::fault::Fault;
 pub use self::identity::{Class, NetId};
 pub use self::plugins::{ClientPlugin, ServerPlugin};

@@ -359,6 +359,8 @@ enum SightlineChangeKind
     SIGHTLINE_CHANGE_KIND_MARKER_ADDED = 8,
     // A marker is gone. When the entity has come into view, its enter follows directly.
     SIGHTLINE_CHANGE_KIND_MARKER_REMOVED = 9,
+    // A clip has arrived whole. `sightline_client_playing` plays its body.
+    SIGHTLINE_CHANGE_KIND_CLIP = 16,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -973,6 +975,10 @@ typedef struct SightlineClientInfo {
     uint64_t applied_input;
     // How many poses have arrived, those in enters and markers included.
     uint64_t poses_received;
+    // While it follows another viewer or plays a clip of one, the net id of that one's pawn. Otherwise 0.
+    uint64_t followed;
+    // How many seconds of its clip are yet to be played, if it plays one.
+    double clip_time_left;
 } SightlineClientInfo;
 
 // Something that happened to a client's view. What its kind lacks is zero. Moves are not listed.
@@ -987,7 +993,7 @@ typedef struct SightlineChange {
     uint64_t carrier;
     // For an event, the tick with which it was sent.
     uint64_t tick;
-    // For an event, its bytes.
+    // For an event or a clip, its bytes.
     struct SightlineExtent body;
     // For an attribute, its value.
     int32_t value;
@@ -1937,6 +1943,49 @@ SightlineStatus sightline_client_component(struct SightlineClient *client,
 SightlineStatus sightline_client_class_name(struct SightlineClient *client,
                                             uint8_t class_id,
                                             struct SightlineBuffer *name);
+
+// Has a viewer see what `subject` sees, or with a zero subject through its own eyes again. Unless it follows
+// `with_private`, it goes on reading only the values that it may read itself. That ends when the subject is removed.
+SightlineStatus sightline_viewer_follow(struct SightlineServer *server,
+                                        struct SightlineViewer viewer,
+                                        struct SightlineViewer subject,
+                                        bool with_private);
+
+// Reads through whose eyes a viewer looks, which is zero if they are its own.
+SightlineStatus sightline_viewer_followed(struct SightlineServer *server,
+                                          struct SightlineViewer viewer,
+                                          struct SightlineViewer *subject);
+
+// Keeps the last so many seconds of what a viewer sees, up to 30, to cut clips from. 0 stops that. Unless it is
+// `with_private`, the recording has only the values that everyone may read.
+SightlineStatus sightline_viewer_record(struct SightlineServer *server,
+                                        struct SightlineViewer viewer,
+                                        double seconds,
+                                        bool with_private);
+
+// Sends a viewer the last so many seconds of `subject`'s recording. The clip ends with the next tick.
+SightlineStatus sightline_viewer_send_clip(struct SightlineServer *server,
+                                           struct SightlineViewer viewer,
+                                           struct SightlineViewer subject,
+                                           double seconds);
+
+// Copies out the seconds of a viewer's recording up to the last tick, as a clip of at most 2 MiB.
+SightlineStatus sightline_viewer_cut_clip(struct SightlineServer *server,
+                                          struct SightlineViewer viewer,
+                                          double seconds,
+                                          struct SightlineBuffer *clip);
+
+// Sends a viewer a clip that has been cut.
+SightlineStatus sightline_viewer_forward_clip(struct SightlineServer *server,
+                                              struct SightlineViewer viewer,
+                                              const uint8_t *clip,
+                                              size_t length);
+
+// Makes a client that plays a clip, beside the live one. Update, read and free it like any other. The first update
+// shows the clip's start, and the times after that set its speed.
+SightlineStatus sightline_client_playing(const uint8_t *clip,
+                                         size_t length,
+                                         struct SightlineClient **client);
 
 // Starts to connect, and returns at once. Watch the info for the outcome.
 SightlineStatus sightline_connection_open(const struct SightlineConnectionOptions *options,

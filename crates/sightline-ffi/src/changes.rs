@@ -31,6 +31,8 @@ pub enum ChangeKind {
     MarkerAdded = 8,
     /// A marker is gone. When the entity has come into view, its enter follows directly.
     MarkerRemoved = 9,
+    /// A clip has arrived whole. `sightline_client_playing` plays its body.
+    Clip = 16,
 }
 
 /// Something that happened to a client's view. What its kind lacks is zero. Moves are not listed.
@@ -47,7 +49,7 @@ pub struct Change {
     pub carrier: u64,
     /// For an event, the tick with which it was sent.
     pub tick: u64,
-    /// For an event, its bytes.
+    /// For an event or a clip, its bytes.
     pub body: Extent,
     /// For an attribute, its value.
     pub value: i32,
@@ -106,7 +108,10 @@ impl Change {
             EngineChange::Ability(event) => {
                 Self { kind: ChangeKind::Ability, ability: event.into(), ..Self::default() }
             }
-            EngineChange::Clip(_) | _ => return,
+            EngineChange::Clip(clip) => {
+                Self { kind: ChangeKind::Clip, body: backlog.append(clip.bytes()), ..Self::default() }
+            }
+            _ => return,
         };
         backlog.push(flat);
     }

@@ -20,6 +20,12 @@ pub struct Client {
     figures: FigureArrays,
 }
 
+impl Client {
+    pub(crate) fn around(engine: sightline::Client) -> Self {
+        Self { engine, ..Self::default() }
+    }
+}
+
 impl Object for Client {
     const KIND: &str = "client";
 }
@@ -65,6 +71,10 @@ pub struct ClientInfo {
     pub applied_input: u64,
     /// How many poses have arrived, those in enters and markers included.
     pub poses_received: u64,
+    /// While it follows another viewer or plays a clip of one, the net id of that one's pawn. Otherwise 0.
+    pub followed: u64,
+    /// How many seconds of its clip are yet to be played, if it plays one.
+    pub clip_time_left: f64,
 }
 
 impl SizePrefixed for ClientInfo {}
@@ -148,6 +158,8 @@ pub extern "C" fn sightline_client_info(client: Handle<Client>, info: Out<Client
             render_time: client.render_time().map_or(0.0, ServerTime::ticks),
             applied_input: client.applied_input(),
             poses_received: client.poses_received(),
+            followed: client.followed().map_or(0, |pawn| pawn.net_id().get()),
+            clip_time_left: client.clip_time_left().unwrap_or_default().as_secs_f64(),
         })
     };
     guard(|| info.fill("info", client.engine(read)?))

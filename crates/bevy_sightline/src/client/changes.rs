@@ -11,7 +11,7 @@ use sightline::{Change, ClassId, LeaveReason};
 
 use super::events::{self, Leave};
 use super::resource::Client;
-use super::state::{self, Part};
+use super::state::{self, InClip, Part};
 use super::{figures, transforms};
 use crate::fault::Fault;
 use crate::identity::{Class, NetId};
@@ -37,6 +37,7 @@ enum Tier {
 pub(super) fn apply(world: &mut World, mut marked_pawn: Local<Option<Entity>>) {
     let now = world.resource::<Time<Real>>().elapsed();
     let mut client = world.resource_mut::<Client>();
+    let now = client.clip_time.unwrap_or(now);
     client.update(now);
     let changes: Vec<_> = client.drain_changes().collect();
     figures::refill(world);
@@ -71,6 +72,7 @@ impl Plan {
             Change::Component { net_id, key, .. } => update(net_id, Part::Component(key)),
             Change::Event(ref event) => self.events.push((event.subject.and_then(find), change)),
             Change::Ability(event) => self.events.push((event.head().caster.and_then(find), change)),
+            Change::Clip(_) => self.events.push((None, change)),
             _ => {}
         }
         // A run of attributes of one entity is one update.
@@ -124,7 +126,8 @@ impl Plan {
 }
 
 fn spawn(world: &mut World, net_id: sightline::NetId, class: ClassId) -> Entity {
-    let entity = world.spawn_empty().id();
+    let is_in_clip = world.resource::<Client>().clip_time.is_some();
+    let entity = if is_in_clip { world.spawn(InClip) } else { world.spawn_empty() }.id();
     let mut client = world.resource_mut::<Client>();
     client.bind(net_id, entity);
     let info = client.classes().get(usize::from(class.0)).filter(|_| class != ClassId::NONE);
@@ -136,7 +139,7 @@ fn spawn(world: &mut World, net_id: sightline::NetId, class: ClassId) -> Entity 
 }
 
 /// Triggers every [`Leave`] before the first despawn, since a despawn takes the children along.
-fn despawn(world: &mut World, leaves: &[Leave]) {
+pub(super) fn despawn(world: &mut World, leaves: &[Leave]) {
     for &leave in leaves {
         if world.get_entity(leave.entity).is_ok() {
             world.trigger(leave);

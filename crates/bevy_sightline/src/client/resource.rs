@@ -1,6 +1,7 @@
 //! The engine's client as a resource.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use bevy_derive::{Deref, DerefMut};
 use bevy_ecs::prelude::*;
@@ -14,11 +15,18 @@ pub struct Client {
     #[deref]
     engine: sightline::Client,
     entities: BTreeMap<NetId, Entity>,
+    pub(super) marked_followed: Option<Entity>,
+    /// The time to update it with, if it plays a clip.
+    pub(super) clip_time: Option<Duration>,
 }
 
 impl Client {
     pub(super) fn new() -> Self {
-        Self { engine: sightline::Client::new(), entities: BTreeMap::new() }
+        Self::around(sightline::Client::new())
+    }
+
+    pub(super) fn around(engine: sightline::Client) -> Self {
+        Self { engine, entities: BTreeMap::new(), marked_followed: None, clip_time: None }
     }
 
     /// The replica or marker with this net id.

@@ -33,6 +33,16 @@ pub struct Marker;
 #[non_exhaustive]
 pub struct Pawn;
 
+/// The replica that is played by the viewer whom this client follows, or whose clip it plays.
+#[derive(Component, Debug)]
+#[non_exhaustive]
+pub struct Followed;
+
+/// A replica or a marker of the [clip that is playing](super::ClipPlayer), and not of the live view. It has this from its spawn.
+#[derive(Component, Debug)]
+#[non_exhaustive]
+pub struct InClip;
+
 /// What of a replica has changed.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {

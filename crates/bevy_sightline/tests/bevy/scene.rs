@@ -35,7 +35,12 @@ impl Scene {
     pub(crate) fn with(config: Config, conditions: Conditions) -> Self {
         let mut server = protocol::app(ServerPlugin::new(config).unwrap());
         let send = |server: Res<Server>, time: Res<Time<Real>>, mut link: ResMut<Outgoing>| {
-            server.payloads().for_each(|payload| link.0.send(time.elapsed(), payload.channel, payload.bytes));
+            // Other viewers have no client.
+            let first = server.viewers().next().map(|viewer| viewer.id());
+            server
+                .payloads()
+                .filter(|payload| Some(payload.viewer) == first)
+                .for_each(|payload| link.0.send(time.elapsed(), payload.channel, payload.bytes));
         };
         server.insert_resource(Outgoing(Link::new(conditions, 1).unwrap()));
         server.add_systems(FixedLast, send.in_set(ServerSystems::Send));

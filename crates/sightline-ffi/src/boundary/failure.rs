@@ -54,6 +54,7 @@ impl From<sightline::Error> for Failure {
             Error::UnknownClassName(_)
             | Error::UnknownClass(_)
             | Error::UnknownNetId(_)
+            | Error::NotRecorded(_)
             | Error::UnknownAttribute(_)
             | Error::UnknownComponent(_) => Status::NotFound,
             Error::OverLimit { .. } => Status::OverLimit,

@@ -13,6 +13,7 @@ int main(int argc, char **argv) {
     test_story();
     test_crowd();
     test_secrets();
+    test_spectating();
     test_bad_input();
     test_growth();
     test_abilities();
@@ -53,6 +54,7 @@ void step(Stage *stage) {
     OK(sightline_server_payloads(stage->server, payloads, sizeof *payloads, ROOM, &count, &bodies));
     for (size_t i = 0; i < count; i++) {
         SightlineExtent body = payloads[i].body;
+        if (payloads[i].viewer.bits != stage->viewer.bits) continue;
         OK(sightline_client_receive(stage->client, stage->now, payloads[i].channel, bytes + body.offset, body.length));
     }
     OK(sightline_client_update(stage->client, stage->now));

@@ -46,6 +46,7 @@ bool has_replica(Stage *stage, uint64_t net_id);
 void test_story(void);
 void test_crowd(void);
 void test_secrets(void);
+void test_spectating(void);
 void test_bad_input(void);
 void test_growth(void);
 void test_abilities(void);
