@@ -5,6 +5,7 @@ mod args;
 mod bots;
 mod figures;
 mod host;
+mod kill_cam;
 mod mesh;
 mod page;
 

@@ -44,16 +44,30 @@ pub(super) trait LagCompensation {
     fn rewind(&self, player: PlayerId, entity: Entity, time: ServerTime) -> Option<Pose>;
 }
 
+/// A bolt has felled a player or a soldier.
+#[derive(Clone, Copy)]
+pub(super) struct Knockout {
+    pub(super) victim: NetId,
+    pub(super) caster: NetId,
+}
+
 pub(super) struct Arena {
     island: Island,
     fighters: BTreeMap<PlayerId, Fighter>,
     npcs: BTreeMap<NetId, Npc>,
     armies: Armies,
+    knockouts: Vec<Knockout>,
 }
 
 impl Arena {
     pub(super) fn new(island: Island) -> Self {
-        Self { island, fighters: BTreeMap::new(), npcs: BTreeMap::new(), armies: Armies::new(island) }
+        Self {
+            island,
+            fighters: BTreeMap::new(),
+            npcs: BTreeMap::new(),
+            armies: Armies::new(island),
+            knockouts: Vec::new(),
+        }
     }
 
     /// Spawns the banker, the rogue, the ship with its crew, and the titan.
@@ -110,7 +124,7 @@ impl Arena {
     pub(super) fn step(&mut self, world: &mut World, contacts: &[Contact]) -> Result<Vec<FightChange>> {
         for contact in contacts {
             if let Some(caster) = self.fighters.get_mut(&contact.player) {
-                caster.resolve_hit(world, self.island, contact)?;
+                self.knockouts.extend(caster.resolve_hit(world, self.island, contact)?);
             }
         }
         for fighter in self.fighters.values_mut() {
@@ -123,6 +137,11 @@ impl Arena {
         }
         self.armies.step(world)?;
         self.declare_fights(world)
+    }
+
+    /// Those since the last call.
+    pub(super) fn take_knockouts(&mut self) -> Vec<Knockout> {
+        std::mem::take(&mut self.knockouts)
     }
 
     fn declare_fights(&mut self, world: &mut World) -> Result<Vec<FightChange>> {

@@ -124,7 +124,10 @@ fn play(
 
 /// Goes by the name, which is all that a server knows. One that has no pawn yet is taken for a bot.
 pub(super) fn is_bot(world: &World, viewer: ViewerRef<'_>) -> bool {
-    let Some(name) = viewer.pawn().and_then(|pawn| name_of(world, pawn)) else { return true };
+    viewer.pawn().and_then(|pawn| name_of(world, pawn)).is_none_or(|name| is_bots_name(&name))
+}
+
+pub(super) fn is_bots_name(name: &str) -> bool {
     name.split_once(' ').is_some_and(|(word, number)| NAMES.contains(&word) && number.parse::<u32>().is_ok())
 }
 

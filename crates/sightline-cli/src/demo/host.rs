@@ -8,6 +8,7 @@ use sightline_net::inspector::{Annotations, Inspector};
 use sightline_net::{Listener, PlayerEvent, Result};
 
 use super::arena::{self, Arena, BOLT_RANGE, InputCredit, Island, LagCompensation, TICK_RATE};
+use super::kill_cam::{self, People};
 use crate::ticker::Ticker;
 
 pub(super) struct SingleHost {
@@ -47,6 +48,7 @@ impl SingleHost {
         let contacts = self.arena.sweep_bolts(self.server.world(), self)?;
         self.arena.step(self.server.world_mut(), &contacts)?;
         self.grant_clearances()?;
+        self.film()?;
         self.listener.tick(&mut self.server, now);
         self.inspector.observe(&self.server, self.ticker.elapsed() - now, &Names(self.server.world()));
         self.last_tick = now;
@@ -85,6 +87,22 @@ impl SingleHost {
             while let Some(input) = credit.spend(|| self.server.viewer_mut(*viewer).ok()?.next_input()) {
                 self.arena.apply_input(self.server.world_mut(), player, &input)?;
             }
+        }
+        Ok(())
+    }
+
+    fn film(&mut self) -> Result<()> {
+        for knockout in self.arena.take_knockouts() {
+            let cast = kill_cam::cast_of(knockout, &[self.server.world()]);
+            if let Some([Some(victim), Some(caster)]) = cast.map(|cast| cast.map(|it| self.players.get(&it)))
+            {
+                // It fails for a caster who has only just come, or a victim whose link is far behind.
+                let _ = self.server.send_clip(victim.viewer, caster.viewer, kill_cam::SECONDS);
+            }
+        }
+        let Some(people) = People::survey(&[self.server.world()])? else { return Ok(()) };
+        for &Player { viewer, pawn, .. } in self.players.values() {
+            self.server.record(viewer, people.recording_at(self.server.world().pose(pawn)?))?;
         }
         Ok(())
     }

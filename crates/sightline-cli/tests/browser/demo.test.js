@@ -153,6 +153,25 @@ for (const [hand, device, controls] of [
   });
 }
 
+test("a person who is knocked out watches that as the caster saw it, beside the live game", async (t) => {
+  const { join, faults } = await openStage(t, 0);
+  const [victim, caster] = [await join("<script>"), await join("Bo")];
+  await caster.locator("#nearby").getByText("<script>").waitFor();
+  const { inspector, offsetOf } = await inspect(caster);
+  const aim = offsetOf("<script>");
+  await inspector.close();
+
+  const killCam = victim.getByRole("figure", { name: "As Bo saw it" });
+  const isShown = killCam.waitFor();
+  const { width, height } = caster.viewportSize();
+  await caster.mouse.move(...[width, height].map((side, axis) => side / 2 + (200 * aim[axis]) / Math.hypot(...aim)));
+  await caster.mouse.down();
+  await isShown;
+  await killCam.waitFor({ state: "hidden" });
+  await victim.locator("#health-text", { hasText: /^100 \/ 100$/ }).waitFor();
+  assert.deepEqual(faults, []);
+});
+
 test("the delay that the page shows grows while the server is frozen", async (t) => {
   const { demo, join } = await openStage(t, 0);
   const page = await join("Ada");

@@ -9,7 +9,7 @@ use sightline_mesh::{Result, Shard};
 use super::armies::is_soldier;
 use super::fighter::{count_knockout, damage};
 use super::protocol::encode;
-use super::{Arena, Contact};
+use super::{Arena, Contact, Knockout};
 
 /// What one worker tells another's entity.
 #[derive(Serialize, Deserialize)]
@@ -35,7 +35,7 @@ pub(in crate::demo) fn hit_ghost(arena: &mut Arena, shard: &mut Shard, contact: 
 
 /// Takes in what another worker has sent a pawn or a soldier.
 pub(in crate::demo) fn receive(
-    arena: &Arena,
+    arena: &mut Arena,
     shard: &mut Shard,
     entity: Entity,
     message: &[u8],
@@ -44,6 +44,7 @@ pub(in crate::demo) fn receive(
         Ok(Message::Struck(mut hit)) => {
             let is_knocked_out = damage(shard.world_mut(), arena.island, entity, &mut hit)?;
             if let Some(caster) = hit.head.caster.filter(|_| is_knocked_out) {
+                arena.knockouts.push(Knockout { victim: shard.world().net_id(entity)?, caster });
                 shard.send_to(caster, &encode(&Message::ScoredKnockout))?;
             }
             // The caster may have gone meanwhile.

@@ -8,7 +8,7 @@ use super::armies::{is_soldier, set_stance};
 use super::bolt::{Bolt, Contact};
 use super::ground::{BANK_RADIUS, Island, position, standing};
 use super::protocol::{FELLING, HEALTH, KNOCKOUT, KNOCKOUTS, Name, SHIELD, Stance};
-use super::{Intent, PLAYER, TICK_RATE};
+use super::{Intent, Knockout, PLAYER, TICK_RATE};
 
 pub(super) const FULL_HEALTH: i32 = 100;
 pub(super) const DAMAGE: i32 = 20;
@@ -89,18 +89,23 @@ impl Fighter {
     }
 
     /// Resolves a contact of one of its bolts.
-    pub(super) fn resolve_hit(&mut self, world: &mut World, island: Island, contact: &Contact) -> Result<()> {
+    pub(super) fn resolve_hit(
+        &mut self,
+        world: &mut World,
+        island: Island,
+        contact: &Contact,
+    ) -> Result<Option<Knockout>> {
         let (Some(pawn), Some(victim)) = (self.pawn(world), world.find(contact.victim)) else {
-            return Ok(());
+            return Ok(None);
         };
-        let Some(mut hit) = self.deflect_or_end_bolt(contact) else { return Ok(()) };
+        let Some(mut hit) = self.deflect_or_end_bolt(contact) else { return Ok(None) };
         if !hit.ended {
-            return world.emit_deflection(&hit, victim);
+            return world.emit_deflection(&hit, victim).map(|()| None);
         }
         let is_knocked_out = damage(world, island, victim, &mut hit)?;
         world.emit_ability(&AbilityEvent::Hit(hit))?;
         if victim == pawn {
-            return Ok(());
+            return Ok(None);
         }
         if is_knocked_out {
             count_knockout(world, pawn)?;
@@ -108,7 +113,7 @@ impl Fighter {
         if !is_soldier(world, victim)? {
             self.engage(world, contact.victim);
         }
-        Ok(())
+        Ok(is_knocked_out.then_some(Knockout { victim: contact.victim, caster: self.pawn }))
     }
 
     /// Starts a fight with a player whom it has hit, or prolongs it.

@@ -7,6 +7,7 @@ use sightline::{Audience, Entity, PlayerId, Pose, Scope, ServerTime, World};
 use sightline_mesh::{Game, MeshConfig, Reception, Result, Shard, Zone};
 
 use crate::demo::arena::{self, Arena, BOLT_RANGE, InputCredit, Island, LagCompensation, PLAYER, TICK_RATE};
+use crate::demo::kill_cam::{self, People};
 
 pub(super) struct ArenaShard {
     arena: Arena,
@@ -87,7 +88,7 @@ impl Game for ArenaShard {
                 shard.viewer_mut(player)?.set_clearance(arena::clearance_at(pose));
             }
         }
-        Ok(())
+        self.film(shard)
     }
 
     fn pack(&mut self, world: &World, entity: Entity) -> Result<Vec<u8>> {
@@ -113,13 +114,28 @@ impl Game for ArenaShard {
     }
 
     fn receive(&mut self, shard: &mut Shard, entity: Entity, message: &[u8]) -> Result<()> {
-        arena::receive(&self.arena, shard, entity, message)
+        arena::receive(&mut self.arena, shard, entity, message)
     }
 }
 
 impl ArenaShard {
     pub(super) fn new(island: Island, config: &MeshConfig) -> Self {
         Self { arena: Arena::new(island), config: config.clone(), input_credits: BTreeMap::new() }
+    }
+
+    fn film(&mut self, shard: &mut Shard) -> Result<()> {
+        for knockout in self.arena.take_knockouts() {
+            if let Some([victim, caster]) = kill_cam::cast_of(knockout, &[shard.world(), shard.ghosts()]) {
+                shard.send_clip(victim, caster, kill_cam::SECONDS)?;
+            }
+        }
+        let Some(people) = People::survey(&[shard.world(), shard.ghosts()])? else { return Ok(()) };
+        for player in shard.players() {
+            if let Some(pose) = shard.pawn(player).map(|pawn| shard.world().pose(pawn)).transpose()? {
+                shard.viewer_mut(player)?.record(people.recording_at(pose))?;
+            }
+        }
+        Ok(())
     }
 
     fn apply_inputs(&mut self, shard: &mut Shard) -> Result<()> {

@@ -39,8 +39,9 @@ export class Game {
   /**
    * @param {string} name
    * @param {Hud} hud
+   * @param {(clip: Uint8Array) => void} onClip
    */
-  static async join(name, hud) {
+  static async join(name, hud, onClip) {
     const combat = new Combat((news, isBad) => hud.tell(news, isBad));
     const connection = await connect(setup.url, {
       name,
@@ -49,7 +50,7 @@ export class Game {
       // The server is on this machine, so it answers soon or never.
       retryTime: 5000,
       onStatus: (status, cause) => hud.showReconnecting(status === "connecting" && !!cause),
-      onChanges: (changes, client) => changes.forEach((change) => combat.apply(change, client)),
+      onChanges: (changes, client) => changes.forEach((it) => (it.type === "clip" ? onClip(it.clip) : combat.apply(it, client))),
     });
     return new Game(connection, combat, hud);
   }
@@ -142,7 +143,7 @@ function sighting(entity) {
  * @param {Replica} replica
  * @returns {Actor}
  */
-function actor(replica) {
+export function actor(replica) {
   const [health, shield] = [valueOf(replica, HEALTH) / rules.fullHealth, valueOf(replica, SHIELD) !== 0];
   return { ...sighting(replica), name: nameOf(replica), health, shield, look: valueOf(replica, LOOK), isOwn: false };
 }

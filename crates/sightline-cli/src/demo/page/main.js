@@ -7,6 +7,7 @@ import { Scene } from "./draw/scene.js";
 import { element } from "./elements.js";
 import { Game } from "./game.js";
 import { Hud } from "./hud.js";
+import { KillCam } from "./kill_cam.js";
 import { rules } from "./setup.js";
 
 /** @type {Partial<Record<import("/client/index.js").CloseReason, string>>} */
@@ -20,6 +21,7 @@ const canvas = element("scene", HTMLCanvasElement);
 const [door, nameField] = [element("door", HTMLFormElement), element("name", HTMLInputElement)];
 const [button, trouble] = [element("join", HTMLButtonElement), element("trouble", HTMLElement)];
 const scene = openScene();
+const killCam = new KillCam();
 const controls = new Controls(canvas, scene instanceof Battle ? scene.camera : undefined);
 
 /** @type {Game | null} */
@@ -51,7 +53,7 @@ async function play(name) {
   button.disabled = true;
   trouble.textContent = "";
   try {
-    const joined = await Game.join(name, new Hud());
+    const joined = await Game.join(name, new Hud(), (clip) => killCam.play(clip));
     sessionStorage.setItem("name", name);
     element("inspector", HTMLAnchorElement).href = joined.inspector;
     show(joined);
@@ -66,7 +68,10 @@ async function play(name) {
 function frame() {
   requestAnimationFrame(frame);
   const now = performance.now();
-  scene.draw(game?.frame(now, (now - lastFrame) / 1000, controls) ?? null, now / 1000);
+  const seconds = (now - lastFrame) / 1000;
+  const view = game?.frame(now, seconds, controls) ?? null;
+  scene.draw(view, now / 1000);
+  killCam.draw(now, seconds, view);
   lastFrame = now;
 }
 

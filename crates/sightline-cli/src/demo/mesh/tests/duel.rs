@@ -1,7 +1,9 @@
 //! Two players on either side of a border.
 
+use std::time::Duration;
+
 use glam::DVec2;
-use sightline::{AbilityEvent, Change, PlayerId, Pose};
+use sightline::{AbilityEvent, Change, Client, PlayerId, Pose};
 use sightline_mesh::NodeId;
 use sightline_mesh::sim::Cluster;
 
@@ -15,8 +17,8 @@ fn worker_of(cluster: &Cluster<ArenaShard>, player: PlayerId) -> NodeId {
 }
 
 /// What each hit that a player has been told of has done.
-fn feed(cluster: &mut Cluster<ArenaShard>, player: PlayerId) -> Vec<u64> {
-    let hits = cluster.client(player).unwrap().drain_changes().filter_map(|change| match change {
+fn feed(changes: &[Change]) -> Vec<u64> {
+    let hits = changes.iter().filter_map(|change| match change {
         Change::Ability(AbilityEvent::Hit(hit)) => Some(hit.head.ability),
         _ => None,
     });
@@ -24,7 +26,7 @@ fn feed(cluster: &mut Cluster<ArenaShard>, player: PlayerId) -> Vec<u64> {
 }
 
 #[test]
-fn five_hits_across_a_border_are_told_as_four_hits_and_a_knockout() {
+fn five_hits_across_a_border_are_told_as_four_hits_and_a_knockout_and_replayed_to_the_victim() {
     let mut cluster = mesh(Island::new(0), &[ADA, BO]);
     cluster.run_for(3.0).unwrap();
     for (player, x) in [(ADA, -8.0), (BO, 8.0)] {
@@ -42,8 +44,13 @@ fn five_hits_across_a_border_are_told_as_four_hits_and_a_knockout() {
         cluster.step().unwrap();
     }
     cluster.run_for(2.0).unwrap();
-    for player in [ADA, BO] {
-        assert_eq!(feed(&mut cluster, player), [BOLT, BOLT, BOLT, BOLT, KNOCKOUT], "{player:?}");
+    let [adas, bos] = [ADA, BO].map(|player| Vec::from_iter(cluster.client(player).unwrap().drain_changes()));
+    let clip = bos.iter().find_map(|change| if let Change::Clip(clip) = change { Some(clip) } else { None });
+    let mut kill_cam = Client::playing(clip.unwrap()).unwrap();
+    [0, 4].into_iter().for_each(|seconds| kill_cam.update(Duration::from_secs(seconds)));
+    for changes in [adas, bos, kill_cam.drain_changes().collect()] {
+        assert_eq!(feed(&changes), [BOLT, BOLT, BOLT, BOLT, KNOCKOUT]);
     }
+    assert_eq!(kill_cam.followed().unwrap().attribute(KNOCKOUTS), None);
     assert_eq!(cluster.client(ADA).unwrap().pawn().unwrap().attribute(KNOCKOUTS), Some(1.into()));
 }

@@ -20,6 +20,7 @@ const ARROW = new Path2D("M1.45 0L.95 .38V-.38Z");
 export class Scene {
   #pen;
   #panels;
+  #diagonal;
   #ground = new Ground();
   /** @type {Place} */
   #centre = { x: 0, z: 0 };
@@ -27,12 +28,14 @@ export class Scene {
   #reach = { x: 0, z: 0 };
 
   /**
-   * @param {HTMLCanvasElement} canvas It fills the window.
+   * @param {HTMLCanvasElement} canvas
    * @param {Element[]} panels What lies over it.
+   * @param {number} diagonal How many metres it shows from corner to corner.
    */
-  constructor(canvas, panels) {
+  constructor(canvas, panels, diagonal = DIAGONAL) {
     this.#pen = penOf(canvas);
     this.#panels = panels;
+    this.#diagonal = diagonal;
   }
 
   /**
@@ -63,7 +66,7 @@ export class Scene {
     const [pen, { canvas }] = [this.#pen, this.#pen];
     fitToWindow(canvas);
     const { width, height } = canvas;
-    const scale = Ground.scaleNear(Math.hypot(width, height) / DIAGONAL);
+    const scale = Ground.scaleNear(Math.hypot(width, height) / this.#diagonal);
     const origin = { x: Math.round(width / 2 - this.#centre.x * scale), z: Math.round(height / 2 - this.#centre.z * scale) };
     this.#reach = { x: width / 2 / scale, z: height / 2 / scale };
     pen.resetTransform();
