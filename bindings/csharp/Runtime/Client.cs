@@ -68,6 +68,9 @@ namespace Sightline
         /// <summary>Advances the render time.</summary>
         public void Update(double now) => Native.sightline_client_update(Handle, now).Check();
 
+        /// <summary>Shows every change that has arrived, without waiting for the render time. It is for a test or a bot.</summary>
+        public void CatchUp() => Native.sightline_client_catch_up(Handle).Check();
+
         /// <summary>Takes what has happened since the last call, in order. The replicas reflect it already.</summary>
         public Batch<Change> TakeChanges(Batch<Change> into) =>
             into.Fill(Handle, static (client, dest) =>

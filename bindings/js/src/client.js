@@ -28,6 +28,12 @@ export class Client {
   #cameraHint = null;
   /** @type {Reel | null} */
   #reel = null;
+  #onUpdate;
+
+  /** @param {(changes: Change[]) => void} [onUpdate] Also gets what `update` and `catchUp` return. */
+  constructor(onUpdate = () => {}) {
+    this.#onUpdate = onUpdate;
+  }
 
   /**
    * A client that plays a clip, beside the live one. `update` and read it like any other. The first update shows the clip's
@@ -147,14 +153,15 @@ export class Client {
    * Takes a reliable payload. A bad one throws a `DecodeError` and empties the client: close the connection.
    * @param {number} now
    * @param {Uint8Array} bytes
-   * @returns {Change[]} All that the tick changed, in order.
+   * @returns {Change[]} Those that are due, in order. The others wait for `update`.
    */
   receiveMessage(now, bytes) {
     try {
       expect(bytes.length <= MAX_MESSAGE_SIZE, "a message is over the limit of 64 MiB");
       if (this.#session && bytes[0] !== 0) return this.#session.receiveMessage(now, new Reader(bytes));
-      this.#session = new Session(readWelcome(new Reader(bytes)), now);
-      return [{ type: "reset" }];
+      const [welcome, last] = [readWelcome(new Reader(bytes)), this.#session?.catchUp() ?? []];
+      this.#session = new Session(welcome, now);
+      return [...last, { type: "reset" }];
     } catch (error) {
       this.#session = null;
       throw error;
@@ -174,17 +181,27 @@ export class Client {
   /**
    * Advances the render time. Call it on every frame, before reading poses.
    * @param {number} now
-   * @returns {Change[]} What has happened in a clip since the last call.
+   * @returns {Change[]} Those whose entities are now drawn at the tick on which they happened.
    */
   update(now) {
     if (!Number.isFinite(now)) throw new RangeError(`${now} is not a time`);
-    if (this.#reel) return this.#reel.advance(now);
-    this.#session?.update(now);
-    return [];
+    return this.#tell(this.#reel?.advance(now) ?? this.#session?.update(now) ?? []);
+  }
+
+  /** Shows every change that has arrived, without waiting for the render time. It is for a test or a bot. */
+  catchUp() {
+    return this.#tell(this.#session?.catchUp() ?? []);
+  }
+
+  /** @param {Change[]} changes */
+  #tell(changes) {
+    this.#onUpdate(changes);
+    return changes;
   }
 
   /**
-   * Drops the markers if the server has fallen silent. Call it now and then.
+   * Drops the markers if the server has fallen silent, and shows the changes that no frame has come for. Call it now
+   * and then.
    * @param {number} now
    */
   expireMarkers(now) {

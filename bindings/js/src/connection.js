@@ -22,7 +22,7 @@ const REPORT_PERIOD = 8;
  * @property {string} [name] In place of a token, for a server that admits anyone.
  * @property {boolean} [reconnects] Whether a connection resumes by itself, which it does by default.
  * @property {(status: Status, cause: ClosedError | null) => void} [onStatus] Gets each change of status, and each retry.
- * @property {(changes: Change[], client: Client) => void} [onChanges] Gets each payload's changes, in order.
+ * @property {(changes: Change[], client: Client) => void} [onChanges] Gets the changes as they come due, in order.
  */
 
 /**
@@ -42,7 +42,7 @@ export async function connect(url, options) {
 /** Feeds a `Client` from the network, and sends its payloads once a tick. */
 export class Connection {
   /** @readonly */
-  client = new Client();
+  client = new Client((changes) => this.#notify(changes));
   /** The player's id. */
   player = 0n;
   /** How many datagrams were dropped as malformed. */
@@ -162,6 +162,7 @@ export class Connection {
       clearInterval(timer);
       if (this.#stay !== stay) return;
       this.#joined = null;
+      this.client.catchUp();
       const resumes = cause.resumable && this.#options.reconnects !== false && !stay.signal.aborted;
       // `closed` tells of a failure.
       if (resumes) this.#join({ ticket }, cause).catch(() => {});

@@ -17,9 +17,13 @@ import { restore } from "./wire/remainder.js";
 /** The entity in a slot: its replica, and the ticks that settle races between messages and datagrams. */
 export class HeldEntity {
   passengers = 0;
-  /** @type {Map<number, number>} The tick of each component's value. */
-  componentTicks = new Map();
-  /** @type {HeldEntity | null} */
+  /** The tick of its leave. */
+  leftAt = Infinity;
+  /** @type {Set<number>} Its attributes, as they have arrived. */
+  attributeIds = new Set();
+  /** @type {Map<number, { bytes: Uint8Array, tick: number }>} Its components, as they have arrived. */
+  components = new Map();
+  /** @type {HeldEntity | null} The frame of its track. Its replica's carrier follows when that change is shown. */
   carrier = null;
   /** @type {PathPose | null} Where it is drawn in the world, while it has a prediction or a correction of its own. */
   predictedPose = null;
@@ -83,8 +87,9 @@ export class HeldEntity {
 
   /** @returns {PathPose} */
   get shownLocalPose() {
-    if (!this.predictedPose) return this.drawnLocalPose;
-    return this.carrier ? relativeTo(this.carrier.shownPose, this.predictedPose) : this.predictedPose;
+    const { carrier } = this.replica;
+    if (!this.predictedPose && carrier === (this.carrier?.replica ?? null)) return this.drawnLocalPose;
+    return carrier ? relativeTo(carrier.pose, this.shownPose) : this.shownPose;
   }
 
   /** Its newest pose in its frame, as exactly as it is known. */
@@ -98,7 +103,6 @@ export class HeldEntity {
     if (this.carrier) this.carrier.passengers--;
     if (carrier) carrier.passengers++;
     this.carrier = carrier;
-    this.replica.carrier = carrier && carrier.replica;
   }
 
   /**
@@ -131,18 +135,12 @@ export class HeldEntity {
   }
 
   /**
-   * Takes a component's value from a datagram, unless the component is absent or as new.
-   * @param {number} key
-   * @param {Uint8Array} bytes
+   * Follows its leave. It keeps its carrier to be drawn on.
    * @param {number} tick
-   * @returns {boolean} Whether that changed it. The server repeats a value until it is acked.
    */
-  refreshComponent(key, bytes, tick) {
-    const last = this.replica.components.get(key);
-    if (!last || tick <= (this.componentTicks.get(key) ?? tick)) return false;
-    this.componentTicks.set(key, tick);
-    this.replica.components.set(key, bytes);
-    return last.length !== bytes.length || last.some((byte, index) => byte !== bytes[index]);
+  release(tick) {
+    this.leftAt = tick;
+    if (this.carrier) this.carrier.passengers--;
   }
 
   /**

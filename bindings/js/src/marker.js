@@ -2,7 +2,7 @@ import { Chain } from "./path/chain.js";
 import { toPose } from "./pose.js";
 import { MAX_SLOTS, expect } from "./wire/reader.js";
 
-/** @import { Change } from "./change.js" */
+/** @import { Agenda } from "./agenda.js" */
 /** @import { Crowd } from "./crowd.js" */
 /** @import { Cover, Scene } from "./crowd/scene.js" */
 /** @import { Track } from "./path/track.js" */
@@ -66,14 +66,17 @@ export class FarTier {
   #tracks = new Map();
   #playback;
   #crowd;
+  #agenda;
 
   /**
    * @param {Playback} playback
    * @param {Crowd | null} crowd
+   * @param {Agenda} agenda
    */
-  constructor(playback, crowd) {
+  constructor(playback, crowd, agenda) {
     this.#playback = playback;
     this.#crowd = crowd;
+    this.#agenda = agenda;
   }
 
   /**
@@ -88,10 +91,9 @@ export class FarTier {
    * @param {MarkerRecord} record
    * @param {ClassInfo} info
    * @param {number} tick
-   * @param {Change[]} changes
    */
-  mark({ netId, period, pose, takesOver, teleportedAt }, info, tick, changes) {
-    if (this.markers.get(netId)?.class !== info) this.replace(netId, changes);
+  mark({ netId, period, pose, takesOver, teleportedAt }, info, tick) {
+    if (this.markers.get(netId)?.class !== info) this.replace(netId);
     const classTrack = this.#tracks.get(netId) ?? (takesOver ? this.leavers.get(netId) : undefined);
     this.leavers.delete(netId);
     const former = classTrack?.info === info ? classTrack.track : undefined;
@@ -103,49 +105,45 @@ export class FarTier {
     const cover = { netId, chain: new Chain([track]), carrier: null };
     this.markers.set(netId, new Marker(cover, info, this.#playback, this.#crowd?.scene));
     this.#crowd?.cover(cover, tick);
-    changes.push({ type: "markerAdded", netId });
+    this.#agenda.announce({ type: "markerAdded", netId });
   }
 
   /**
    * @param {bigint} netId
    * @param {boolean} despawned
-   * @param {Change[]} changes
    */
-  unmark(netId, despawned, changes) {
+  unmark(netId, despawned) {
     if (this.markers.has(netId)) this.#crowd?.uncover(netId, despawned);
-    this.#remove(netId, despawned, changes);
+    this.#remove(netId, despawned);
   }
 
   /**
    * Removes a marker that a replica or another marker is about to replace, so its figure stays covered.
    * @param {bigint} netId
-   * @param {Change[]} changes
    * @returns {ClassTrack | undefined} The marker's, if there was one.
    */
-  replace(netId, changes) {
+  replace(netId) {
     const classTrack = this.#tracks.get(netId);
-    this.#remove(netId, false, changes);
+    this.#remove(netId, false);
     return classTrack;
   }
 
   /**
    * @param {number} silence For how many seconds nothing has come from the server.
-   * @param {Change[]} changes
    */
-  expire(silence, changes) {
+  expire(silence) {
     for (const [netId, { track }] of this.#tracks) {
       const lifetime = Math.max((3 * track.rate.ticks) / this.#playback.tickRate, MIN_LIFETIME);
-      if (silence >= lifetime) this.unmark(netId, false, changes);
+      if (silence >= lifetime) this.unmark(netId, false);
     }
   }
 
   /**
    * @param {bigint} netId
    * @param {boolean} despawned
-   * @param {Change[]} changes
    */
-  #remove(netId, despawned, changes) {
+  #remove(netId, despawned) {
     this.#tracks.delete(netId);
-    if (this.markers.delete(netId)) changes.push({ type: "markerRemoved", netId, despawned });
+    if (this.markers.delete(netId)) this.#agenda.announce({ type: "markerRemoved", netId, despawned });
   }
 }

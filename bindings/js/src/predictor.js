@@ -128,7 +128,7 @@ export class Predictor {
 
   /** @param {HeldEntity} held */
   #isHeld(held) {
-    return this.#store.replicas.get(held.netId) === held.replica;
+    return this.#store.entities.has(held);
   }
 
   /**

@@ -60,10 +60,10 @@ export class Reel {
       const { tick, isDatagram, bytes } = payloads[this.#next++];
       const time = this.#timeOf(tick);
       changes.push(isDatagram ? session.receiveDatagram(time, bytes) : session.receiveMessage(time, new Reader(bytes)));
-      if (payloads[this.#next]?.tick !== tick) session.update(time);
+      if (payloads[this.#next]?.tick !== tick) changes.push(session.update(time));
     }
     if (this.#next === payloads.length) session.playback.clock.expect(null);
-    session.update(this.#playhead);
+    changes.push(session.update(this.#playhead));
     return changes.flat();
   }
 

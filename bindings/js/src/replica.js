@@ -58,7 +58,7 @@ export class Replica {
     return toPose(poses.reduce((inner, outer) => compose(outer, inner)));
   }
 
-  /** Like `latestPose`, but relative to its carrier. */
+  /** Like `latestPose`, but relative to the carrier that it had then. */
   get latestLocalPose() {
     return toPose(this.#held.track.newestPose);
   }

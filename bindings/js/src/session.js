@@ -3,14 +3,13 @@ import { Inputs } from "./inputs.js";
 import { Playback } from "./playback.js";
 import { Predictor } from "./predictor.js";
 import { Store } from "./store.js";
+import { refreshComponent } from "./values.js";
 import { readDatagram } from "./wire/datagram.js";
 import { readRecord } from "./wire/message.js";
 import { PoseChain } from "./wire/pose.js";
 import { MAX_TICK, expect } from "./wire/reader.js";
 import { writeReport } from "./wire/uplink.js";
 
-/** @import { Change } from "./change.js" */
-/** @import { HeldEntity } from "./held.js" */
 /** @import { CrowdRecord } from "./wire/crowd.js" */
 /** @import { Item } from "./wire/datagram.js" */
 /** @import { PredictedState } from "./wire/prediction.js" */
@@ -21,6 +20,8 @@ import { writeReport } from "./wire/uplink.js";
 
 /** The most poses that wait for a message. */
 const MAX_EARLY = 4096;
+/** For how many seconds a change waits for a render time that stands still, or that nobody advances. */
+const PATIENCE = 1;
 
 /** The client's state from one welcome to the next. */
 export class Session {
@@ -31,6 +32,8 @@ export class Session {
   #messageTick;
   #heardAt;
   #owesReport = false;
+  /** Whether it has had a frame. */
+  #isDrawing = false;
 
   /**
    * @param {Welcome} welcome
@@ -41,7 +44,7 @@ export class Session {
     this.#heardAt = now;
     this.playback = new Playback(tickRate, tick, now);
     this.crowd = crowdPrecision === null ? null : new Crowd(crowdPrecision, this.playback, now);
-    this.store = new Store(classes, this.playback, this.crowd);
+    this.store = new Store(classes, this.playback, this.crowd, tick);
     this.predictor = new Predictor(this.store, this.inputs, tickRate);
   }
 
@@ -54,15 +57,20 @@ export class Session {
   update(now) {
     this.playback.clock.update(now, this.playback.arrivals.loss);
     this.crowd?.update(now);
+    this.#isDrawing = true;
+    const changes = this.#show(now);
     this.predictor.update(this.inputs.clock.update(now, this.playback.tickRate));
+    return changes;
+  }
+
+  catchUp() {
+    return this.store.agenda.show(() => true);
   }
 
   /** @param {number} now */
   expireMarkers(now) {
-    /** @type {Change[]} */
-    const changes = [];
-    this.store.far.expire((now - this.#heardAt) / 1000, changes);
-    return changes;
+    this.store.far.expire((now - this.#heardAt) / 1000);
+    return this.#show(now);
   }
 
   /**
@@ -78,22 +86,21 @@ export class Session {
     // Retransmission delays messages, so they set the clock only while there are no datagrams.
     if (tick > arrivals.newestTick + tickRate) clock.observe(now, tick, true);
     this.crowd?.beginMessage(now, tick);
-    /** @type {Change[]} */
-    const changes = [];
     for (let next; (next = readRecord(reader, this.#chain, tick)); ) {
       const record = next;
-      if (record.type === "longPose") this.#applyPose(record, this.store.occupant(record.slot), tick);
+      if (record.type === "longPose") this.#applySentPose(record, tick);
+      else if (record.type === "lastPose") this.#applySentPose(record.item, tick - 1);
       else if (record.type === "crowd") this.#applyToCrowd(record.record, tick);
       else if (record.type === "prediction") this.#applyPredictedState(record, tick);
-      else if (record.type !== "board") this.store.apply(record, tick, changes);
-      else this.predictor.easeThrough(this.store.occupant(record.slot), () => this.store.apply(record, tick, changes));
+      else if (record.type !== "board") this.store.apply(record, tick);
+      else this.predictor.easeThrough(this.store.occupant(record.slot), () => this.store.apply(record, tick));
       if (record.type === "pawn") this.predictor.notePawnChanged();
     }
     this.store.far.leavers.clear();
     reader.finish();
     this.#applyEarlyPoses();
     clock.nudge();
-    return changes;
+    return this.#show(now);
   }
 
   /**
@@ -103,18 +110,16 @@ export class Session {
   receiveDatagram(now, bytes) {
     const newestTick = Math.max(this.playback.arrivals.newestTick, this.#messageTick);
     const { header, items, pages } = readDatagram(bytes, newestTick);
-    /** @type {Change[]} */
-    const changes = [];
     const isTooLate = pages && this.#crowdFor(pages.highestClass).hasForgotten(header.tick);
-    if (isTooLate || !this.playback.accept(now, header)) return changes;
+    if (isTooLate || !this.playback.accept(now, header)) return this.#show(now);
     [this.#owesReport, this.#heardAt] = [true, now];
     const since = this.playback.holdBack(header.holdback, header.tick);
     if (since !== null && since < this.playback.arrivals.newestTick) {
-      for (const held of this.store.slots) held?.track.recompute(since, this.playback.now);
+      for (const held of this.store.entities) held.track.recompute(since, this.playback.now);
     }
-    for (const item of items) this.#apply(item, header.tick, changes);
+    for (const item of items) this.#apply(item, header.tick);
     this.crowd?.applyDatagram(now, pages && pages.runs, header.tick);
-    return changes;
+    return this.#show(now);
   }
 
   /** The report that is due, if any. */
@@ -123,6 +128,29 @@ export class Session {
     if (!this.#owesReport && unreceived.length === 0) return null;
     this.#owesReport = false;
     return writeReport(this.#messageTick, this.playback.arrivals.acks, unreceived);
+  }
+
+  /**
+   * Shows what is due. A client that has never had a frame has nothing to wait for.
+   * @param {number} now
+   */
+  #show(now) {
+    if (!this.#isDrawing) return this.catchUp();
+    const { playback, store } = this;
+    const newest = Math.max(this.#messageTick, playback.arrivals.newestTick);
+    const silence = Math.max(now - this.#heardAt, 0) / 1000;
+    const time = Math.max(playback.now, newest + (silence - PATIENCE) * playback.tickRate);
+    return store.agenda.show((held, tick) => held === store.pawn || (tick <= time && tick <= held.track.ownTime(time)));
+  }
+
+  /**
+   * Takes a pose from a message, whose slot has to be occupied.
+   * @param {PoseItem} item
+   * @param {number} tick
+   */
+  #applySentPose(item, tick) {
+    this.store.occupant(item.slot);
+    this.#applyPose(item, tick);
   }
 
   /**
@@ -143,35 +171,29 @@ export class Session {
   /**
    * @param {Item} item
    * @param {number} tick
-   * @param {Change[]} changes
    */
-  #apply(item, tick, changes) {
+  #apply(item, tick) {
     if (item.type === "prediction") return this.#applyPredictedState(item, tick);
     if (item.type === "inputReceipt") {
       this.inputs.clock.notePace(item.pace, tick);
       return this.inputs.noteReceived(item.number);
     }
+    if (item.type === "shortPose" || item.type === "longPose") return this.#applyPose(item, tick);
     const held = item.slot === null ? undefined : this.store.slots[item.slot];
-    if (item.type === "shortPose" || item.type === "longPose") return this.#applyPose(item, held, tick);
-    const subject = held && tick >= held.enteredAt ? held : null;
+    const subject = held && tick >= held.enteredAt ? held : undefined;
     if (item.type === "event") {
-      if (!subject && item.slot !== null) return;
-      const { kind, bytes } = item;
-      changes.push({ type: "event", subject: subject?.replica.netId ?? null, kind, bytes, tick });
+      if (subject || item.slot === null) this.store.planEvent(item, subject, tick);
     } else if (subject) {
-      for (const [key, bytes] of item.components) {
-        if (!subject.refreshComponent(key, bytes, tick)) continue;
-        changes.push({ type: "component", netId: subject.replica.netId, key });
-      }
+      for (const [key, bytes] of item.components) refreshComponent(this.store.agenda, { subject, tick }, key, bytes);
     }
   }
 
   /**
    * @param {PoseItem} item
-   * @param {HeldEntity | undefined} held
    * @param {number} tick
    */
-  #applyPose(item, held, tick) {
+  #applyPose(item, tick) {
+    const held = this.store.posed(item.slot, tick);
     if (!held || (item.type === "longPose" && held.isOvertakenBy(item))) this.#keepEarly(item, tick);
     else if (item.type === "shortPose") held.takeShortPose(item.pose, tick);
     else held.takeLongPose(item, tick, this.inputs);
@@ -184,14 +206,14 @@ export class Session {
    */
   #applyPredictedState(state, tick) {
     const { item } = state.pawn;
-    this.#applyPose({ ...item, appliedInput: null }, this.store.slots[item.slot], tick);
+    this.#applyPose({ ...item, appliedInput: null }, tick);
     this.predictor.take(state, tick);
   }
 
   /** Retries the poses that have waited for a message. */
   #applyEarlyPoses() {
     const early = this.#early.splice(0).sort((one, other) => one.tick - other.tick);
-    for (const { item, tick } of early) this.#applyPose(item, this.store.slots[item.slot], tick);
+    for (const { item, tick } of early) this.#applyPose(item, tick);
   }
 
   /**

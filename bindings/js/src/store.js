@@ -1,22 +1,27 @@
+import { Agenda } from "./agenda.js";
 import { HeldEntity } from "./held.js";
 import { FarTier } from "./marker.js";
+import { removeAttribute, setAttributes, setComponent } from "./values.js";
 import { ClipParts } from "./wire/clip.js";
 import { expect } from "./wire/reader.js";
-import { MAX_ATTRIBUTES } from "./wire/state.js";
 
 /** @import { Change } from "./change.js" */
 /** @import { Crowd } from "./crowd.js" */
 /** @import { Playback } from "./playback.js" */
 /** @import { Replica } from "./replica.js" */
+/** @import { AbilityEvent } from "./wire/ability.js" */
 /** @import { BoardRecord, EnterRecord, TickRecord } from "./wire/message.js" */
 /** @import { LongPose } from "./wire/pose.js" */
-/** @import { Attributes } from "./wire/state.js" */
+/** @import { EventRecord } from "./wire/state.js" */
 /** @import { ClassInfo } from "./wire/welcome.js" */
 
 /** What the client holds, and what each record does to it. A record that breaks a rule throws. */
 export class Store {
-  /** @type {Map<bigint, Replica>} */
+  agenda = new Agenda();
+  /** @type {Map<bigint, Replica>} What the game sees. */
   replicas = new Map();
+  /** @type {Set<HeldEntity>} Those that are held, and those whose leave waits. */
+  entities = new Set();
   /** @type {(HeldEntity | undefined)[]} */
   slots = [];
   /** @type {HeldEntity | null} */
@@ -24,6 +29,12 @@ export class Store {
   /** @type {bigint | null} */
   followed = null;
   #clips = new ClipParts();
+  /** @type {Map<bigint, HeldEntity>} Each net id's last to arrive. */
+  #newest = new Map();
+  /** @type {Map<number, HeldEntity>} By slot, the last whose leave waits. */
+  #vacated = new Map();
+  /** Enters are paced, so the first view is those of the first ticks up to one that has none, and for a second at most. */
+  #firstView;
   #playback;
   #crowd;
 
@@ -31,27 +42,29 @@ export class Store {
    * @param {ClassInfo[]} classes
    * @param {Playback} playback
    * @param {Crowd | null} crowd
+   * @param {number} tick The welcome's.
    */
-  constructor(classes, playback, crowd) {
+  constructor(classes, playback, crowd, tick) {
     this.classes = classes;
-    this.far = new FarTier(playback, crowd);
+    this.far = new FarTier(playback, crowd, this.agenda);
+    this.#firstView = { until: tick, deadline: tick + playback.tickRate };
     this.#playback = playback;
     this.#crowd = crowd;
   }
 
   /**
-   * @param {Exclude<TickRecord, { type: "longPose" | "prediction" | "crowd" }>} record
+   * @param {Exclude<TickRecord, { type: "longPose" | "lastPose" | "prediction" | "crowd" }>} record
    * @param {number} tick Of its message.
-   * @param {Change[]} changes
    */
-  apply(record, tick, changes) {
+  apply(record, tick) {
+    const { agenda } = this;
     switch (record.type) {
       case "enter":
-        return this.#enter(record, tick, changes);
+        return this.#enter(record, tick);
       case "leave":
-        return this.#leave(record.slot, record.despawned, changes);
+        return this.#leave(record.slot, record.despawned, tick);
       case "leaves":
-        return record.slots.forEach((slot) => this.#leave(slot, record.despawned, changes));
+        return record.slots.forEach((slot) => this.#leave(slot, record.despawned, tick));
       case "interval":
         return this.occupant(record.slot).setInterval(record.interval, tick);
       case "pawn": {
@@ -59,50 +72,84 @@ export class Store {
         if (pawn !== this.pawn) this.pawn?.setPawn(false, tick);
         pawn?.setPawn(true, tick);
         this.pawn = pawn;
-        return void changes.push({ type: "pawn", netId: pawn?.replica.netId ?? null });
+        return agenda.plan({ change: { type: "pawn", netId: pawn?.netId ?? null }, subject: pawn ?? undefined });
       }
       case "followed":
         return void (this.followed = record.netId);
       case "clipPart": {
         const clip = this.#clips.add(record);
-        return void (clip && changes.push({ type: "clip", clip }));
+        return void (clip && agenda.announce({ type: "clip", clip }));
       }
       case "board":
-        return this.#board(record, tick, changes);
+        return this.#board(record, tick);
       case "attributes": {
-        const { replica } = this.occupant(record.slot);
-        if (record.fullSet) changes.push({ type: "fullSet", netId: replica.netId });
-        return setAttributes(replica, record.attributes, changes);
+        const subject = this.occupant(record.slot);
+        if (record.fullSet) agenda.plan({ change: { type: "fullSet", netId: subject.netId }, subject, tick });
+        return setAttributes(agenda, { subject, tick }, record.attributes);
       }
       case "attributeRemoved":
-        return removeAttribute(this.occupant(record.slot).replica, record.attribute, changes);
+        return removeAttribute(agenda, { subject: this.occupant(record.slot), tick }, record.attribute);
       case "component":
-        return setComponent(this.occupant(record.slot), record.key, record.bytes, tick, changes);
-      case "event": {
-        const subject = this.#optional(record.slot)?.replica.netId ?? null;
-        return void changes.push({ type: "event", subject, kind: record.kind, bytes: record.bytes, tick });
-      }
+        return setComponent(agenda, { subject: this.occupant(record.slot), tick }, record.key, record.bytes);
+      case "event":
+        return this.planEvent(record, this.#optional(record.slot) ?? undefined, tick);
       case "ability":
-        return void changes.push({ type: "ability", event: record.event, tick });
+        return this.#planAbility(record.event, tick);
       case "marker":
-        expect(!this.replicas.has(record.netId), "a marker names an entity that is held");
-        return this.far.mark(record, this.#class(record.classId, record.pose), tick, changes);
+        expect(!this.#held(record.netId), "a marker names an entity that is held");
+        return this.far.mark(record, this.#class(record.classId, record.pose), tick);
       case "unmark":
-        return this.far.unmark(record.netId, record.despawned, changes);
+        return this.far.unmark(record.netId, record.despawned);
     }
+  }
+
+  /**
+   * @param {EventRecord} record
+   * @param {HeldEntity | undefined} subject
+   * @param {number} tick
+   */
+  planEvent({ kind, bytes }, subject, tick) {
+    /** @type {Change} */
+    const change = { type: "event", subject: subject?.netId ?? null, kind, bytes, tick };
+    this.agenda.plan({ change, subject, tick, size: bytes.length });
+  }
+
+  /**
+   * The entity that takes a slot's pose of `tick`. One that has left still takes those from before.
+   * @param {number} slot
+   * @param {number} tick
+   */
+  posed(slot, tick) {
+    const held = this.slots[slot] ?? this.#vacated.get(slot);
+    return held && tick < held.leftAt ? held : undefined;
+  }
+
+  /**
+   * It happens where its victim is, or else its caster. Between the pawn and another, it waits for the other.
+   * @param {AbilityEvent} event
+   * @param {number} tick
+   */
+  #planAbility(event, tick) {
+    const names = [event.kind === "impact" ? event.victim : null, event.caster];
+    const subject = names.map((netId) => this.#held(netId ?? 0n)).find((held) => held && held !== this.pawn);
+    this.agenda.plan({ change: { type: "ability", event, tick }, subject, tick, names });
   }
 
   /**
    * @param {EnterRecord} record
    * @param {number} tick
-   * @param {Change[]} changes
    */
-  #enter(record, tick, changes) {
+  #enter(record, tick) {
     const { slot, netId } = record;
     expect(slot <= this.slots.length, "an enter skips unused slots");
     expect(!this.slots[slot], "an enter names a slot that is occupied");
-    expect(!this.replicas.has(netId), "an enter names an entity that is held");
-    const [info, marker] = [this.#class(record.classId, record.pose), this.far.replace(netId, changes)];
+    expect(!this.#held(netId), "an enter names an entity that is held");
+    const [info, marker] = [this.#class(record.classId, record.pose), this.far.replace(netId)];
+    const firstView = this.#firstView;
+    if (tick === firstView.until + 1 && tick <= firstView.deadline) firstView.until = tick;
+    // What is on the screen in another tier goes on from there, and so doesn't wait.
+    const waits = !marker && !this.#crowd?.figures.get(netId)?.hasBeenDrawn && tick > firstView.until;
+
     const former = marker?.info === info && record.carrier === null ? marker.track : undefined;
     const sample = { ...record.pose, tick, teleportedAt: 0 };
     const ticks = record.interval;
@@ -110,44 +157,82 @@ export class Store {
     const held = new HeldEntity(netId, { info, track }, tick, this.#playback, this.#crowd?.scene);
     const { replica } = held;
     held.setCarrier(this.#optional(record.carrier));
+    replica.carrier = held.carrier?.replica ?? null;
     replica.attributes = new Map(record.attributes);
     replica.components = new Map(record.components);
-    held.componentTicks = new Map(record.components.map(([key]) => [key, tick]));
+    held.attributeIds = new Set(replica.attributes.keys());
+    held.components = new Map(record.components.map(([key, bytes]) => [key, { bytes, tick }]));
     this.slots[slot] = held;
-    this.replicas.set(netId, replica);
+    this.entities.add(held);
+    this.#newest.set(netId, held);
     this.#crowd?.cover(held, tick);
-    changes.push({ type: "entered", netId });
+    this.agenda.plan({
+      change: { type: "entered", netId },
+      subject: held,
+      tick: waits ? tick : undefined,
+      names: [held.carrier?.netId],
+      show: () => this.replicas.set(netId, replica),
+    });
   }
 
   /**
    * @param {number} slot
    * @param {boolean} despawned
-   * @param {Change[]} changes
+   * @param {number} tick
    */
-  #leave(slot, despawned, changes) {
+  #leave(slot, despawned, tick) {
     const held = this.occupant(slot);
-    const { replica, passengers, carrier, track } = held;
+    const { netId, replica, passengers, carrier, track } = held;
     expect(passengers === 0, "a carrier leaves before its passengers");
     expect(held !== this.pawn, "the pawn leaves");
-    this.#crowd?.uncover(replica.netId, despawned);
-    if (!carrier && !despawned) this.far.noteLeaver(replica.netId, { info: replica.class, track });
-    held.setCarrier(null);
+    const goesOn = !despawned && this.#crowd?.figures.get(netId)?.isGone === false;
+    if (goesOn) this.#crowd?.uncover(netId, despawned);
+    if (!carrier && !despawned) this.far.noteLeaver(netId, { info: replica.class, track });
+    held.release(tick);
     this.slots[slot] = undefined;
-    this.replicas.delete(replica.netId);
-    changes.push({ type: "left", netId: replica.netId, despawned });
+    this.#vacated.set(slot, held);
+    const show = () => {
+      if (this.#newest.get(netId) === held) {
+        if (!goesOn && !this.far.markers.has(netId)) this.#crowd?.uncover(netId, despawned);
+        this.#newest.delete(netId);
+      }
+      if (this.#vacated.get(slot) === held) this.#vacated.delete(slot);
+      this.entities.delete(held);
+      this.replicas.delete(netId);
+      replica.carrier = null;
+    };
+    this.agenda.plan({
+      change: { type: "left", netId, despawned },
+      subject: held,
+      tick: goesOn ? undefined : tick,
+      names: [carrier?.netId],
+      show,
+      size: [...held.components.values()].reduce((size, { bytes }) => size + bytes.length, 0),
+    });
   }
 
   /**
    * @param {BoardRecord} record
    * @param {number} tick
-   * @param {Change[]} changes
    */
-  #board(record, tick, changes) {
+  #board(record, tick) {
     const [held, carrier] = [this.occupant(record.slot), this.#optional(record.carrier)];
     this.#class(held.replica.class.id, record.pose);
     for (let above = carrier; above; above = above.carrier) expect(above !== held, "a board makes a cycle");
+    this.agenda.plan({
+      change: { type: "boarded", netId: held.netId, carrier: carrier?.netId ?? null },
+      subject: held,
+      tick,
+      names: [held.carrier?.netId, carrier?.netId],
+      show: () => (held.replica.carrier = carrier?.replica ?? null),
+    });
     held.board(record, carrier, tick);
-    changes.push({ type: "boarded", netId: held.replica.netId, carrier: carrier?.replica.netId ?? null });
+  }
+
+  /** @param {bigint} netId */
+  #held(netId) {
+    const held = this.#newest.get(netId);
+    return held?.leftAt === Infinity ? held : undefined;
   }
 
   /**
@@ -175,46 +260,4 @@ export class Store {
   #optional(slot) {
     return slot === null ? null : this.occupant(slot);
   }
-}
-
-/**
- * @param {Replica} replica
- * @param {Attributes} listed
- * @param {Change[]} changes
- */
-function setAttributes({ netId, attributes }, listed, changes) {
-  for (const [attribute, next] of listed) {
-    attributes.set(attribute, next);
-    changes.push({ type: "attribute", netId, attribute });
-  }
-  expect(attributes.size <= MAX_ATTRIBUTES, "an entity has more than 1,024 attributes");
-}
-
-/**
- * @param {Replica} replica
- * @param {number} attribute
- * @param {Change[]} changes
- */
-function removeAttribute({ netId, attributes }, attribute, changes) {
-  if (attributes.delete(attribute)) changes.push({ type: "attributeRemoved", netId, attribute });
-}
-
-/**
- * Sets a component, or with `null` removes it, unless a later datagram has overtaken the message.
- * @param {HeldEntity} held
- * @param {number} key
- * @param {Uint8Array | null} bytes
- * @param {number} tick
- * @param {Change[]} changes
- */
-function setComponent({ replica: { netId, components }, componentTicks }, key, bytes, tick, changes) {
-  if (tick < (componentTicks.get(key) ?? tick)) return;
-  if (bytes) {
-    components.set(key, bytes);
-    componentTicks.set(key, tick);
-  } else {
-    components.delete(key);
-    componentTicks.delete(key);
-  }
-  changes.push({ type: bytes ? "component" : "componentRemoved", netId, key });
 }

@@ -29,8 +29,8 @@ function viewOf(client) {
 test("the client holds, announces and sends what the Rust client does", () => {
   const client = new Client();
   for (const [index, tick] of session.entries()) {
-    const changes = wordsOf(tick.received.flatMap(([channel, text]) => receive(client, tick.now, channel, unhex(text))));
-    client.update(tick.now);
+    const received = tick.received.flatMap(([channel, text]) => receive(client, tick.now, channel, unhex(text)));
+    const changes = wordsOf([...received, ...client.update(tick.now)]);
     assertMatches(changes, tick.changes, `tick ${index}: changes`);
     assertMatches(viewOf(client), tick.view, `tick ${index}: view`);
 
@@ -48,7 +48,7 @@ test("the session has every kind of record, item and short pose", () => {
   const contents = contentsOf(session);
   const records = new Set(contents.records.map(({ type }) => type));
   const items = new Set(contents.datagrams.flatMap((it) => it.items).map(({ type, pose }) => type + (pose?.size ?? "")));
-  assert.equal(records.size, 14, [...records].join());
+  assert.equal(records.size, 15, [...records].join());
   assert.equal(items.size, 7, [...items].join());
 });
 

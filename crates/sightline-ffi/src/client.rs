@@ -110,6 +110,18 @@ pub extern "C" fn sightline_client_update(client: Handle<Client>, now: f64) -> S
     guard(|| client.engine(|client| duration("now", now).map(|now| client.update(now))))
 }
 
+/// Shows every change that has arrived, without waiting for the render time. It is for a test or a bot that
+/// wants the newest state, and doesn't draw or aim.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_client_catch_up(client: Handle<Client>) -> Status {
+    guard(|| {
+        client.with(|client| {
+            client.engine.catch_up();
+            Ok(())
+        })
+    })
+}
+
 /// Takes the payloads for the server since the last call. Call it about once a tick.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_client_flush(
@@ -224,8 +236,8 @@ pub extern "C" fn sightline_client_set_camera_hint(client: Handle<Client>, posit
     guard(|| client.engine(|client| Ok(client.set_camera_hint(position.optional().map(Into::into))?)))
 }
 
-/// Takes what has happened since the last call, in order. A tick's changes always come together, and the
-/// replicas reflect them already.
+/// Takes what has happened since the last call, in order. The replicas reflect it already. A change comes when
+/// its entity is drawn at the tick on which it happened. The pawn's, and events about no entity, don't wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_client_take_changes(
     client: Handle<Client>,

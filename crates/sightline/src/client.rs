@@ -1,5 +1,6 @@
 //! The other end: payloads in, replicas and changes out.
 
+mod agenda;
 mod baseline;
 mod change;
 mod clock;
@@ -17,8 +18,10 @@ mod receipts;
 mod reel;
 mod replica;
 mod session;
+mod showing;
 mod store;
 mod tiers;
+mod values;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -108,8 +111,8 @@ impl Client {
             ensure_size(bytes, MAX_DATAGRAM_SIZE)?;
             // One that overtakes the welcome goes unacked, so the server sends what it held again.
             if let Some(session) = &mut self.session {
-                self.poses_received +=
-                    session.apply_datagram(now, bytes, &mut self.inputs, &mut self.changes)?;
+                self.poses_received += session.apply_datagram(now, bytes, &mut self.inputs)?;
+                session.show(now, &mut self.changes);
             }
             return Ok(());
         }
@@ -118,7 +121,8 @@ impl Client {
         Ok(())
     }
 
-    /// Advances the render time, and expires markers if the server has fallen silent.
+    /// Advances the render time, shows the changes that it has reached, and expires markers if the server has
+    /// fallen silent.
     pub fn update(&mut self, now: Duration) {
         if let Some(mut reel) = self.reel.take() {
             reel.advance(now);
@@ -128,6 +132,14 @@ impl Client {
             let seconds = self.inputs.clock.update(now, session.welcome.tick_rate);
             session
                 .with_predictor(|it, session| it.update(session, &self.inputs, seconds, &mut self.changes));
+        }
+    }
+
+    /// Shows every change that has arrived, without waiting for the render time. It is for a test or a bot that
+    /// wants the newest state, and doesn't draw or aim.
+    pub fn catch_up(&mut self) {
+        if let Some(session) = &mut self.session {
+            session.show_all(&mut self.changes);
         }
     }
 
@@ -146,8 +158,8 @@ impl Client {
         self.spans.iter().map(|(channel, bytes)| (*channel, &self.outgoing.written()[bytes.clone()]))
     }
 
-    /// Forgets the server. Every replica leaves, and what was waiting to be sent is dropped. Call it when
-    /// the connection ends, before using the client for another. Payloads don't say which connection they are
+    /// Forgets the server. What has arrived is shown, every replica leaves, and what was waiting to be sent is dropped.
+    /// Call it when the connection ends, before using the client for another. Payloads don't say which connection they are
     /// of, so the transport must keep stragglers of the old one away.
     pub fn reset(&mut self) {
         if let Some(session) = self.session.take() {
@@ -157,7 +169,8 @@ impl Client {
         self.flushed = true;
     }
 
-    /// What has happened since the last call, in order. A tick's changes always come together.
+    /// What has happened since the last call, in order. A change comes when its entity is drawn at the tick on which
+    /// it happened. Those of the pawn, and events about no entity, come as they arrive.
     pub fn drain_changes(&mut self) -> impl Iterator<Item = Change> + '_ {
         self.changes.drain(..)
     }
@@ -170,7 +183,7 @@ impl Client {
 
     /// Every replica.
     pub fn replicas(&self) -> impl Iterator<Item = Replica<'_>> {
-        self.session.iter().flat_map(|it| it.store.iter().map(|(_, entry)| Replica::new(it, entry)))
+        self.session.iter().flat_map(|it| it.store.iter().map(|entry| Replica::new(it, entry)))
     }
 
     /// How many replicas there are.
@@ -347,7 +360,8 @@ impl Client {
             return Ok(());
         }
         let session = self.session.as_mut().ok_or(DecodeError::Senseless("a message before the welcome"))?;
-        self.poses_received += session.apply_message(now, bytes, &mut self.inputs, &mut self.changes)?;
+        self.poses_received += session.apply_message(now, bytes, &mut self.inputs)?;
+        session.show(now, &mut self.changes);
         Ok(())
     }
 

@@ -39,6 +39,7 @@ mod error;
 mod explain;
 mod far;
 mod far_entry;
+mod first_view;
 mod focus;
 mod ids;
 mod input_pacer;

@@ -46,6 +46,7 @@ use self::traffic::Traffic;
 use crate::config::Config;
 use crate::crowd::Feed;
 use crate::far::{MarkerDiff, Markers};
+use crate::first_view::FirstView;
 use crate::ids::ViewerId;
 use crate::interest::{Afford, Entrant, Held, Interest, InterestDiff, Selector, Viewpoint};
 use crate::publish::Frame;
@@ -265,6 +266,7 @@ impl Sender {
     fn welcome(&mut self, frame: &Frame<'_>, viewer: ViewerId, out: &mut Outbox) {
         self.joined_at = Some(frame.tick);
         self.heartbeat.start(frame);
+        self.client.first_view = FirstView::new(frame.tick.back(1), frame.world.config.tick_rate);
         self.acks.start(frame.tick.back(1));
         let start = out.bytes.len();
         frame.welcome().write(&mut out.bytes, frame.tick.back(1));

@@ -45,6 +45,7 @@ sealed class Stage : IDisposable
                 if (payload.Viewer == Viewer) Client.Receive(Now, payload.Channel, payloads.Bytes(payload.Body));
             }
             Client.Update(Now);
+            Client.CatchUp();
             Client.TakeChanges(Changes);
 
             answers.Clear();

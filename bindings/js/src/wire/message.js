@@ -30,6 +30,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
  *   | EventRecord
  *   | LongPoseItem
  *   | PredictedState
+ *   | { type: "lastPose", item: LongPoseItem }
  *   | { type: "leave", slot: number, despawned: boolean }
  *   | { type: "leaves", slots: number[], despawned: boolean }
  *   | { type: "interval", slot: number, interval: number }
@@ -47,7 +48,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
 
 export const MAX_MESSAGE_SIZE = 64 << 20;
 /** By kind of record. */
-const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 15, 1, 1, 1, 15];
+const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 15, 1, 3, 1, 15];
 
 /**
  * Reads the next record, or `null` at the byte that ends the message.
@@ -99,6 +100,8 @@ export function readRecord(reader, chain, tick) {
     case 12:
       return { type: "unmark", netId: readNetId(reader), despawned: flagged };
     case 13:
+      expect(flags < 3, "a record has an unknown flag");
+      if (flags === 2) return { type: "lastPose", item: readLongPose(reader, reader.u8(), chain, tick - 1) };
       return flagged ? readPredictedState(reader, tick) : readLongPose(reader, reader.u8(), chain, tick);
     case 14:
       return { type: "leaves", slots: readBitmap(reader, reader.varint()), despawned: flagged };

@@ -58,6 +58,7 @@ void step(Stage *stage) {
         OK(sightline_client_receive(stage->client, stage->now, payloads[i].channel, bytes + body.offset, body.length));
     }
     OK(sightline_client_update(stage->client, stage->now));
+    OK(sightline_client_catch_up(stage->client));
 
     OK(sightline_client_flush(stage->client, payloads, sizeof *payloads, ROOM, &count, &bodies));
     for (size_t i = 0; i < count; i++) payloads[i].viewer = stage->viewer;

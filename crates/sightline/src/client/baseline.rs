@@ -95,7 +95,7 @@ impl Session {
         }
         // The vehicle's own poses may be sent less often.
         if let Some(BodyState { pose, .. }) = state.vehicle
-            && let Some((entry, age)) = self.store.get_mut(pose.slot).zip(pose.teleport_age)
+            && let Some((entry, age)) = self.store.posed_mut(pose.slot, tick).zip(pose.teleport_age)
         {
             entry.teleported_at = entry.teleported_at.max(tick.back(age));
         }

@@ -170,6 +170,16 @@ impl Crowd {
         }
     }
 
+    /// Whether an entity's figure is on the screen.
+    pub(super) fn is_drawing(&self, net_id: NetId) -> bool {
+        self.figures.get(net_id).is_some_and(|entry| entry.has_been_drawn(&self.timing))
+    }
+
+    /// Whether an entity has a figure that can take over from its replica.
+    pub(super) fn has_figure(&self, net_id: NetId) -> bool {
+        self.figures.get(net_id).is_some_and(|entry| !entry.is_gone())
+    }
+
     /// Follows the coming of an entity's replica or marker.
     pub(super) fn cover(&mut self, net_id: NetId, tiers: Tiers<'_>) {
         let fade = self.scene(tiers).fade_from_figure(net_id, self.message_tick);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Change;
 use super::inputs::InputLog;
 use super::session::Session;
-use super::store::Entry;
+use super::store::{Entry, Key};
 use crate::path::Sample;
 use crate::pose::RotationForm;
 use crate::slots::Slot;
@@ -32,7 +32,6 @@ impl Session {
         now: Duration,
         bytes: &[u8],
         inputs: &mut InputLog,
-        changes: &mut Vec<Change>,
     ) -> Decoded<u64> {
         let datagram = Datagram::parse(bytes)?;
         let tick = self.playback.receipts.tick_of(datagram.header, self.message_tick);
@@ -70,16 +69,17 @@ impl Session {
             }
             Content::Item(Item::Components(slot, components)) => {
                 let Some(entry) = self.occupant_at(slot, tick) else { return };
-                let net_id = entry.net_id;
-                let changed =
-                    components.iter().filter(|&(key, bytes)| entry.refresh_component(key, bytes, tick));
-                changes.extend(changed.map(|(key, _)| Change::Component { net_id, key, removed: false }));
+                let net_id = self.store[entry].net_id;
+                for (key, bytes) in components.iter() {
+                    if self.store[entry].heard.refresh_component(key, bytes, tick) {
+                        self.plan(Change::Component { net_id, key, removed: false }, entry, tick);
+                    }
+                }
             }
             Content::Item(Item::Event(event)) => {
-                let subject =
-                    event.subject.and_then(|slot| self.occupant_at(slot, tick)).map(|entry| entry.net_id);
+                let subject = event.subject.and_then(|slot| self.occupant_at(slot, tick));
                 if subject.is_some() == event.subject.is_some() {
-                    changes.push(Change::event(&event, subject, tick, &self.types));
+                    self.plan_event(&event, subject, tick);
                 }
             }
             Content::Item(Item::Prediction(state)) => {
@@ -122,13 +122,13 @@ impl Session {
     }
 
     /// The slot's entity, unless a datagram of `tick` is about an earlier or a later one.
-    fn occupant_at(&mut self, slot: Slot, tick: Tick) -> Option<&mut Entry> {
-        self.store.get_mut(slot).filter(|entry| entry.entered_at <= tick)
+    fn occupant_at(&self, slot: Slot, tick: Tick) -> Option<Key> {
+        self.store.key(slot).ok().filter(|&key| self.store[key].entered_at <= tick)
     }
 
     #[inline]
     fn apply_short_pose(&mut self, slot: Slot, short: u64, tick: Tick) {
-        let Some(Entry { track, framed_at, class, .. }) = self.store.get_mut(slot) else {
+        let Some(Entry { track, framed_at, class, .. }) = self.store.posed_mut(slot, tick) else {
             return self.keep_early(tick, Early::Short(slot, short));
         };
         if let Some(before) = track.as_of(tick).filter(|before| tick > before.tick.max(*framed_at)) {
@@ -140,8 +140,10 @@ impl Session {
 
     pub(super) fn apply_long_pose(&mut self, long: &LongPose, tick: Tick, inputs: &mut InputLog) {
         let happened_at = |age: Option<u64>| age.map_or(Tick::ZERO, |age| tick.back(age));
-        let Some(Entry { track, framed_at, class, teleported_at: newest_teleport, .. }) =
-            self.store.get_mut(long.slot).filter(|entry| happened_at(long.boarding_age) <= entry.framed_at)
+        let Some(Entry { track, framed_at, class, teleported_at: newest_teleport, .. }) = self
+            .store
+            .posed_mut(long.slot, tick)
+            .filter(|entry| happened_at(long.boarding_age) <= entry.framed_at)
         else {
             return self.keep_early(tick, Early::Long(Box::new(*long)));
         };

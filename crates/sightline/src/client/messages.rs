@@ -3,14 +3,16 @@
 use std::time::Duration;
 
 use super::Change;
+use super::agenda::Item;
 use super::inputs::InputLog;
 use super::marker::MarkerEntry;
 use super::session::Session;
 use super::store::Entry;
+use super::values::Values;
 use crate::ids::ClassId;
 use crate::path::{Chain, Rate, Sample, Step, Track, Transfer};
 use crate::pose::RotationForm;
-use crate::slots::{MAX_SLOTS, Slot, slots};
+use crate::slots::{Slot, slots};
 use crate::time::Tick;
 use crate::wire::clip::{Clip, MAX_CLIP_SIZE};
 use crate::wire::crowd::CrowdRecord;
@@ -18,14 +20,13 @@ use crate::wire::message::{Board, Enter, MAX_TICK, Marker, Message, Record};
 use crate::wire::{AbilityEvent, Decoded, LeaveReason, MAX_MARKERS, ensure};
 
 impl Session {
-    /// Returns how many poses it held. After an error the session is unusable, but `changes` still
+    /// Returns how many poses it held. After an error the session is unusable, but its agenda still
     /// agrees with the store.
     pub(super) fn apply_message(
         &mut self,
         now: Duration,
         bytes: &[u8],
         inputs: &mut InputLog,
-        changes: &mut Vec<Change>,
     ) -> Decoded<u64> {
         let mut message = Message::parse(bytes)?;
         self.message_tick = self.message_tick + message.ticks_since_last;
@@ -40,89 +41,84 @@ impl Session {
         let mut poses = 0;
         while let Some(record) = message.next_record(&mut self.chain) {
             poses += u64::from(matches!(record, Record::Enter(_) | Record::Marker(_)));
-            self.apply_record(record, inputs, changes)?;
+            self.apply_record(record, inputs)?;
         }
-        self.leavers.clear();
         self.apply_early_poses(inputs);
         self.playback.clock.nudge();
         Ok(poses)
     }
 
-    fn apply_record(
-        &mut self,
-        record: Record<'_>,
-        inputs: &mut InputLog,
-        changes: &mut Vec<Change>,
-    ) -> Decoded<()> {
+    fn apply_record(&mut self, record: Record<'_>, inputs: &mut InputLog) -> Decoded<()> {
+        let tick = self.message_tick;
         match record {
-            Record::Enter(enter) => self.enter(&enter, changes)?,
-            Record::Leave { slot, reason } => changes.push(self.leave(slot, reason)?),
+            Record::Enter(enter) => self.enter(&enter)?,
+            Record::Leave { slot, reason } => self.leave(slot, reason)?,
             Record::Leaves { block, bits, reason } => {
-                for slot in slots(block, bits) {
-                    changes.push(self.leave(slot, reason)?);
-                }
+                slots(block, bits).try_for_each(|slot| self.leave(slot, reason))?
             }
-            Record::Interval { slot, interval } => {
-                self.store.occupant(slot)?;
-                self.set_interval(slot, interval);
-            }
+            Record::Interval { slot, interval } => self.set_interval(slot, interval)?,
             Record::Pawn(slot) => {
-                slot.map(|slot| self.store.occupant(slot)).transpose()?;
+                slot.map(|slot| self.store.key(slot)).transpose()?;
                 let former = std::mem::replace(&mut self.pawn, slot);
                 (self.unrounded, self.predicted) = (None, None);
-                for slot in [former, slot].into_iter().flatten() {
-                    self.set_interval(slot, 1);
-                }
+                [former, slot].into_iter().flatten().try_for_each(|slot| self.set_interval(slot, 1))?;
             }
             Record::Followed(net_id) => self.followed = net_id,
             Record::ClipPart { bytes, is_last } => {
                 ensure(self.clip.len() + bytes.len() <= MAX_CLIP_SIZE, "a clip of over 2 MiB")?;
                 self.clip.extend(bytes);
                 if is_last {
-                    changes.push(Change::Clip(Clip::checked(&std::mem::take(&mut self.clip))?));
+                    self.agenda.announce(Change::Clip(Clip::checked(&std::mem::take(&mut self.clip))?));
                 }
             }
             Record::Pose(pose) => {
-                self.store.occupant(pose.slot)?;
-                self.apply_long_pose(&pose, self.message_tick, inputs);
+                self.store.key(pose.slot)?;
+                self.apply_long_pose(&pose, tick, inputs);
             }
-            Record::Prediction(state) => {
-                self.apply_predicted_state(&state.decode(), self.message_tick, inputs)
+            Record::LastPose(pose) => {
+                self.store.key(pose.slot)?;
+                self.apply_long_pose(&pose, tick.back(1), inputs);
             }
+            Record::Prediction(state) => self.apply_predicted_state(&state.decode(), tick, inputs),
             Record::Board(board) => {
                 let drawn = self.drawn_while_predicting(board.slot);
-                changes.push(self.board(&board)?);
+                self.board(&board)?;
                 drawn.into_iter().for_each(|drawn| self.ease_from(board.slot, drawn));
             }
             Record::Attributes { slot, full_set, entries } => {
-                let entry = self.store.occupant_mut(slot)?;
-                let net_id = entry.net_id;
-                changes.extend(full_set.then_some(Change::FullSet { net_id }));
+                let entry = self.store.key(slot)?;
+                let net_id = self.store[entry].net_id;
+                if full_set {
+                    self.plan(Change::FullSet { net_id }, entry, tick);
+                }
                 for (id, value) in entries.iter() {
-                    entry.set_attribute(id, value)?;
-                    changes.push(Change::Attribute { net_id, id, value: Some(value) });
+                    self.store[entry].heard.set_attribute(id, value)?;
+                    self.plan(Change::Attribute { net_id, id, value: Some(value) }, entry, tick);
                 }
             }
             Record::AttributeRemoved { slot, id } => {
-                let entry = self.store.occupant_mut(slot)?;
-                entry.remove_attribute(id);
-                changes.push(Change::Attribute { net_id: entry.net_id, id, value: None });
+                let entry = self.store.key(slot)?;
+                self.store[entry].heard.put_attribute(id, None);
+                self.plan(
+                    Change::Attribute { net_id: self.store[entry].net_id, id, value: None },
+                    entry,
+                    tick,
+                );
             }
             Record::Component { slot, key, bytes } => {
-                let entry = self.store.occupant_mut(slot)?;
-                if entry.set_component(key, bytes, self.message_tick) {
-                    changes.push(Change::Component { net_id: entry.net_id, key, removed: bytes.is_none() });
+                let entry = self.store.key(slot)?;
+                if self.store[entry].heard.set_component(key, bytes, tick) {
+                    let net_id = self.store[entry].net_id;
+                    self.plan(Change::Component { net_id, key, removed: bytes.is_none() }, entry, tick);
                 }
             }
             Record::Event(event) => {
-                let subject = event.subject.map(|slot| self.store.occupant(slot)).transpose()?;
-                let subject = subject.map(|entry| entry.net_id);
-                changes.push(Change::event(&event, subject, self.message_tick, &self.types));
+                self.plan_event(&event, event.subject.map(|slot| self.store.key(slot)).transpose()?, tick)
             }
-            Record::Ability(kind, bytes) => changes.push(Change::Ability(AbilityEvent::decode(kind, bytes)?)),
-            Record::Marker(marker) => self.mark(&marker, changes)?,
+            Record::Ability(kind, bytes) => self.plan_ability(AbilityEvent::decode(kind, bytes)?),
+            Record::Marker(marker) => self.mark(&marker)?,
             // It may have expired already.
-            Record::Unmark { net_id, reason } => changes.extend(self.unmark(net_id, reason)),
+            Record::Unmark { net_id, reason } => self.unmark(net_id, reason),
             Record::Crowd(record) => {
                 self.check_crowd(if let CrowdRecord::Arrivals { class, .. } = record {
                     class
@@ -135,46 +131,52 @@ impl Session {
         Ok(())
     }
 
-    fn enter(&mut self, enter: &Enter<'_>, changes: &mut Vec<Change>) -> Decoded<()> {
+    fn enter(&mut self, enter: &Enter<'_>) -> Decoded<()> {
         let &Enter { slot, net_id, class, interval, carrier, form, pose, attributes, components } = enter;
+        let (tick, mut values) = (self.message_tick, Values::default());
         self.check_class(class, form)?;
-        // Before anything can fail, since `changes` has to agree with the markers.
+        attributes.iter().try_for_each(|(id, value)| values.set_attribute(id, value))?;
+        components.iter().for_each(|(key, bytes)| _ = values.set_component(key, Some(bytes), tick));
         let marker = self.markers.remove(&net_id);
-        let reason = LeaveReason::OutOfView;
-        changes.extend(marker.as_ref().map(|_| Change::MarkerRemoved { net_id, reason }));
+        if marker.is_some() {
+            self.agenda.announce(Change::MarkerRemoved { net_id, reason: LeaveReason::OutOfView });
+        }
+        // What is on the screen in another tier goes on from there, and so doesn't wait.
+        let is_drawn = marker.is_some() || self.crowd.as_ref().is_some_and(|crowd| crowd.is_drawing(net_id));
+        self.first_view.note_enter(tick);
+        let due = if is_drawn || self.first_view.includes(tick) { Tick::ZERO } else { tick };
+
         let former =
             marker.filter(|marker| marker.class == class && carrier.is_none()).map(|marker| marker.track);
-        let sample = Sample { tick: self.message_tick, pose, form, teleported_at: Tick::ZERO };
+        let sample = Sample { tick, pose, form, teleported_at: Tick::ZERO };
         let track = self.continue_track(former, sample, Rate::Replica(interval), class);
-        let mut entry = Entry::new(net_id, class, interval, self.message_tick, track);
-        attributes.iter().try_for_each(|(id, value)| entry.set_attribute(id, value))?;
-        for (key, bytes) in components.iter() {
-            entry.set_component(key, Some(bytes), self.message_tick);
-        }
-        self.store.insert(slot, entry, carrier)?;
+        let key = self.store.insert(Entry::new(slot, net_id, class, track, values), carrier)?;
         self.with_crowd(|crowd, tiers| crowd.cover(net_id, tiers));
-        changes.push(Change::Entered { net_id, class });
+        self.plan(Change::Entered { net_id, class }, key, due);
         Ok(())
     }
 
-    fn leave(&mut self, slot: Slot, reason: LeaveReason) -> Decoded<Change> {
+    fn leave(&mut self, slot: Slot, reason: LeaveReason) -> Decoded<()> {
         ensure(self.pawn != Some(slot), "a leave of the pawn")?;
-        let entry = self.store.occupant(slot)?;
-        let (net_id, has_no_carrier) = (entry.net_id, self.store.carrier_of(entry).is_none());
-        self.with_crowd(|crowd, tiers| crowd.uncover(net_id, reason, tiers));
-        let Entry { class, track, .. } = self.store.remove(slot)?;
-        if has_no_carrier && reason == LeaveReason::OutOfView && self.leavers.len() < MAX_SLOTS {
-            self.leavers.insert(net_id, (class, track));
+        let key = self.store.key(slot)?;
+        self.store.release(key, self.message_tick)?;
+        let net_id = self.store[key].net_id;
+        let goes_on =
+            reason == LeaveReason::OutOfView && self.crowd.as_ref().is_some_and(|it| it.has_figure(net_id));
+        if goes_on {
+            self.with_crowd(|crowd, tiers| crowd.uncover(net_id, reason, tiers));
         }
-        Ok(Change::Left { net_id, reason })
+        self.plan(Change::Left { net_id, reason }, key, if goes_on { Tick::ZERO } else { self.message_tick });
+        Ok(())
     }
 
-    fn set_interval(&mut self, slot: Slot, interval: u8) {
-        if let Some(entry) = self.store.get_mut(slot) {
-            entry.interval = interval;
-            let rate = if self.pawn == Some(slot) { Rate::Pawn } else { Rate::Replica(interval) };
-            self.playback.set_rate(&mut entry.track, rate, self.message_tick);
-        }
+    fn set_interval(&mut self, slot: Slot, interval: u8) -> Decoded<()> {
+        let key = self.store.key(slot)?;
+        let entry = &mut self.store[key];
+        entry.interval = interval;
+        let rate = if self.pawn == Some(slot) { Rate::Pawn } else { Rate::Replica(interval) };
+        self.playback.set_rate(&mut entry.track, rate, self.message_tick);
+        Ok(())
     }
 
     /// The track that goes on from `former` at another rate, or else a new one.
@@ -187,32 +189,39 @@ impl Session {
         track
     }
 
-    fn board(&mut self, board: &Board) -> Decoded<Change> {
-        let (tick, passenger) = (self.message_tick, self.store.occupant(board.slot)?);
-        let carrier = board.carrier.map(|slot| self.store.occupant(slot)).transpose()?;
+    fn board(&mut self, board: &Board) -> Decoded<()> {
+        let (tick, key) = (self.message_tick, self.store.key(board.slot)?);
+        let carrier_key = board.carrier.map(|slot| self.store.key(slot)).transpose()?;
+        let (passenger, carrier) = (&self.store[key], carrier_key.map(|key| &self.store[key]));
         self.check_class(passenger.class, board.form)?;
         let chain = |first| Chain { tracks: self.store.tracks(first), stream: self.playback.stream() };
         let teleported_at = board.teleport_age.map_or(Tick::ZERO, |age| tick.back(age));
         let first = Sample { tick, pose: board.pose, form: board.form, teleported_at };
         let transfer = Transfer::new(&chain(Some(passenger)), &chain(carrier), first, self.playback.now());
-        let (net_id, carrier) = (passenger.net_id, carrier.map(|entry| entry.net_id));
+        let names = [self.store.carrier_of(passenger), carrier].map(|entry| Some(entry?.net_id));
+        let change = Change::Boarded { net_id: passenger.net_id, carrier: names[1] };
 
-        self.store.set_carrier(board.slot, board.carrier)?;
-        let entry = self.store.occupant_mut(board.slot)?;
+        self.store.set_carrier(key, carrier_key)?;
+        let entry = &mut self.store[key];
         entry.track.reframe(transfer);
         entry.framed_at = tick;
-        Ok(Change::Boarded { net_id, carrier })
+        self.agenda.push(Item::new(change, (key, entry), tick).naming(names));
+        Ok(())
     }
 
-    fn mark(&mut self, marker: &Marker, changes: &mut Vec<Change>) -> Decoded<()> {
+    fn mark(&mut self, marker: &Marker) -> Decoded<()> {
         let (&Marker { net_id, class, form, period, pose, .. }, tick) = (marker, self.message_tick);
         self.check_class(class, form)?;
-        ensure(self.store.find(net_id).is_none(), "a marker of an entity that is held")?;
+        ensure(self.store.held(net_id).is_none(), "a marker of an entity that is held")?;
         let has_room = self.markers.len() < MAX_MARKERS as usize || self.markers.contains_key(&net_id);
         ensure(has_room, "too many markers")?;
         let shown = self.markers.remove(&net_id);
-        changes.extend(shown.is_none().then_some(Change::MarkerAdded { net_id, class }));
-        let left = self.leavers.remove(&net_id).filter(|_| marker.takes_over);
+        if shown.is_none() {
+            self.agenda.announce(Change::MarkerAdded { net_id, class });
+        }
+        let left = self.store.newest(net_id).filter(|_| marker.takes_over).map(|key| &self.store[key]);
+        let left = left.filter(|entry| entry.left_at == tick && self.store.carrier_of(entry).is_none());
+        let left = left.map(|entry| (entry.class, entry.track.clone()));
         let former =
             shown.map(|shown| (shown.class, shown.track)).or(left).filter(|it| it.0 == class).map(|it| it.1);
         let teleported_at = marker.teleport_age.map_or(Tick::ZERO, |age| tick.back(age));

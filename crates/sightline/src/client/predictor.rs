@@ -168,7 +168,9 @@ impl Predictor {
 
     /// Where the carrier is drawn, unless it has left.
     fn frame(&self, session: &Session, subject: Subject) -> Option<Pose> {
-        subject.carrier.map_or(Some(Pose::default()), |it| Some(self.pose(session, session.store.find(it)?)))
+        subject
+            .carrier
+            .map_or(Some(Pose::default()), |it| Some(self.pose(session, session.store.find_or_coming(it)?)))
     }
 
     fn reframe(&mut self, session: &Session, index: usize, subject: Subject) {
@@ -205,7 +207,7 @@ impl Predictor {
 
 /// Tells the game of the components that read differently, now that a replica shows `body` and not `former`.
 fn report(entry: &Entry, former: Option<&Body>, body: Option<&Body>, changes: &mut Vec<Change>) {
-    for stored in &entry.components {
+    for stored in entry.shown.components() {
         let [before, now] =
             [former, body].map(|it| it.and_then(|it| it.bytes(stored.key)).unwrap_or(&stored.bytes));
         changes.extend((before != now).then_some(Change::Component {

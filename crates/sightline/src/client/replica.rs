@@ -34,7 +34,7 @@ impl<'a> Replica<'a> {
 
     /// What it rides.
     pub fn carrier(self) -> Option<Self> {
-        self.session.store.carrier_of(self.entry).map(|entry| Self { entry, ..self })
+        self.session.store.shown_carrier_of(self.entry).map(|entry| Self { entry, ..self })
     }
 
     /// Where to draw it: its smooth pose in the world, at its [`render_time`](Self::render_time). While the game
@@ -46,6 +46,9 @@ impl<'a> Replica<'a> {
 
     /// Like [`pose`](Self::pose), but relative to its carrier, for a scene graph.
     pub fn local_pose(self) -> Pose {
+        if self.entry.is_boarding() {
+            return self.carrier().map_or(self.pose(), |carrier| carrier.pose().relative(&self.pose()));
+        }
         self.session
             .predictor
             .local_pose(self.session, self.entry)
@@ -61,7 +64,8 @@ impl<'a> Replica<'a> {
     pub(super) fn interpolated_locally(self) -> Pose {
         if self.session.scene().is_some_and(|scene| scene.is_fading(self.net_id())) {
             let pose = self.interpolated();
-            return self.carrier().map_or(pose, |carrier| carrier.interpolated().relative(&pose));
+            let carrier = self.session.store.carrier_of(self.entry).map(|entry| Self { entry, ..self });
+            return carrier.map_or(pose, |carrier| carrier.interpolated().relative(&pose));
         }
         self.chain().drawn_locally_at(self.session.playback.now())
     }
@@ -86,7 +90,7 @@ impl<'a> Replica<'a> {
         poses.reduce(|inner, outer| outer.then(&inner)).unwrap_or_default()
     }
 
-    /// Like [`latest_pose`](Self::latest_pose), but relative to its carrier.
+    /// Like [`latest_pose`](Self::latest_pose), but relative to the carrier that it had then.
     pub fn latest_local_pose(self) -> Pose {
         self.entry.track.newest_pose()
     }
@@ -103,13 +107,13 @@ impl<'a> Replica<'a> {
 
     /// One of its attributes, if it has it and this client may know it.
     pub fn attribute(self, id: AttributeId) -> Option<Attribute> {
-        let at = self.entry.attributes.binary_search_by_key(&id, |&(id, _)| id).ok()?;
-        Some(self.entry.attributes[at].1)
+        let attributes = self.entry.shown.attributes();
+        Some(attributes[attributes.binary_search_by_key(&id, |&(id, _)| id).ok()?].1)
     }
 
     /// Its attribute sheet, in order of id.
     pub fn attributes(self) -> impl Iterator<Item = (AttributeId, Attribute)> + 'a {
-        self.entry.attributes.iter().copied()
+        self.entry.shown.attributes().iter().copied()
     }
 
     /// Its component of this type, if it has one and this client may know it.
@@ -128,7 +132,7 @@ impl<'a> Replica<'a> {
     pub fn components(self) -> impl Iterator<Item = (u8, &'a [u8])> {
         let body = self.session.predictor.body(self.net_id());
         let predicted = move |key| body?.bytes(key);
-        self.entry.components.iter().map(move |it| (it.key, predicted(it.key).unwrap_or(&it.bytes)))
+        self.entry.shown.components().iter().map(move |it| (it.key, predicted(it.key).unwrap_or(&it.bytes)))
     }
 
     fn chain(self) -> Chain<'a, impl Iterator<Item = &'a Track> + Clone> {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use super::Change;
+use super::agenda::Agenda;
 use super::baseline::Baseline;
 use super::crowd::{Crowd, Scene};
 use super::datagrams::Early;
@@ -12,8 +13,8 @@ use super::playback::Playback;
 use super::predictor::Predictor;
 use super::store::Store;
 use super::tiers::Tiers;
+use crate::first_view::FirstView;
 use crate::ids::{ClassId, NetId};
-use crate::path::Track;
 use crate::pose::Pose;
 use crate::slots::Slot;
 use crate::time::Tick;
@@ -37,8 +38,10 @@ pub(super) struct Session {
     /// The newest predicted state, if the server sends any for this pawn.
     pub(super) predicted: Option<Box<Baseline>>,
     pub(super) predictor: Predictor,
-    /// The tracks of those that left in this message, for markers to go on from.
-    pub(super) leavers: BTreeMap<NetId, (ClassId, Track)>,
+    pub(super) agenda: Agenda,
+    pub(super) first_view: FirstView,
+    /// Whether it has had a frame.
+    pub(super) is_drawing: bool,
     /// Each with its tick.
     pub(super) early: VecDeque<(Tick, Early)>,
     pub(super) playback: Playback,
@@ -55,6 +58,7 @@ impl Session {
         Self {
             playback: Playback::new(welcome.tick_rate, tick, now),
             crowd: welcome.crowd_precision.map(|precision| Crowd::new(precision, welcome.tick_rate, now)),
+            first_view: FirstView::new(tick, welcome.tick_rate),
             welcome,
             store: Store::default(),
             markers: BTreeMap::new(),
@@ -64,7 +68,8 @@ impl Session {
             unrounded: None,
             predicted: None,
             predictor: Predictor::default(),
-            leavers: BTreeMap::new(),
+            agenda: Agenda::default(),
+            is_drawing: false,
             early: VecDeque::new(),
             heard_at: now,
             message_tick: tick,
@@ -80,15 +85,19 @@ impl Session {
         self.crowd.iter_mut().for_each(|crowd| crowd.update(now));
         let expired = self.markers.iter().filter(|(_, marker)| marker.has_expired(silence, tick_rate));
         for net_id in expired.map(|(&net_id, _)| net_id).collect::<Vec<_>>() {
-            changes.extend(self.unmark(net_id, LeaveReason::OutOfView));
+            self.unmark(net_id, LeaveReason::OutOfView);
         }
+        self.is_drawing = true;
+        self.show(now, changes);
     }
 
     /// Removes a marker, if there is one.
-    pub(super) fn unmark(&mut self, net_id: NetId, reason: LeaveReason) -> Option<Change> {
-        self.markers.get(&net_id)?;
-        self.with_crowd(|crowd, tiers| crowd.uncover(net_id, reason, tiers));
-        self.markers.remove(&net_id).map(|_| Change::MarkerRemoved { net_id, reason })
+    pub(super) fn unmark(&mut self, net_id: NetId, reason: LeaveReason) {
+        if self.markers.contains_key(&net_id) {
+            self.with_crowd(|crowd, tiers| crowd.uncover(net_id, reason, tiers));
+            self.markers.remove(&net_id);
+            self.agenda.announce(Change::MarkerRemoved { net_id, reason });
+        }
     }
 
     pub(super) fn scene(&self) -> Option<Scene<'_>> {
@@ -145,8 +154,9 @@ impl Session {
 
     /// Reports everything that is in view as new, carriers first.
     pub(super) fn introduce(&self, changes: &mut Vec<Change>) {
-        let mut replicas = Vec::from_iter(self.store.iter().map(|(_, entry)| entry));
-        replicas.sort_by_cached_key(|&entry| (self.store.tracks(Some(entry)).count(), entry.net_id));
+        let mut replicas = Vec::from_iter(self.store.iter());
+        let depth = |entry| std::iter::successors(Some(entry), |it| self.store.shown_carrier_of(it)).count();
+        replicas.sort_by_cached_key(|&entry| (depth(entry), entry.net_id));
         changes.extend(
             replicas.iter().map(|entry| Change::Entered { net_id: entry.net_id, class: entry.class }),
         );
@@ -155,7 +165,8 @@ impl Session {
     }
 
     /// Reports the end of everything that was in view.
-    pub(super) fn end(self, changes: &mut Vec<Change>) {
+    pub(super) fn end(mut self, changes: &mut Vec<Change>) {
+        self.show_all(changes);
         let reason = LeaveReason::OutOfView;
         changes.extend(self.store.passengers_first().map(|net_id| Change::Left { net_id, reason }));
         changes.extend(self.markers.into_keys().map(|net_id| Change::MarkerRemoved { net_id, reason }));

@@ -1,17 +1,25 @@
-//! The replicas, by slot and by net id.
+//! The replicas: by slot as they have arrived, and by net id as the game sees them.
+//!
+//! An entry is *held* from the arrival of its enter to that of its leave, and *shown* from the moment at which it
+//! entered to that at which it left. So one net id can have several entries, of which one is held and one shown.
+
+use std::ops::{Index, IndexMut};
 
 use hashbrown::HashMap;
 
-use crate::attribute::{Attribute, AttributeId};
+use super::values::Values;
 use crate::error::DecodeError;
 use crate::ids::{ClassId, NetId};
 use crate::path::Track;
 use crate::slots::Slot;
 use crate::time::Tick;
-use crate::wire::list::MAX_ATTRIBUTES;
 use crate::wire::{Decoded, ensure};
 
 const EMPTY_SLOT: DecodeError = DecodeError::Senseless("a record about an empty slot");
+
+/// Names an entry until it is [`remove`](Store::remove)d.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Key(u32);
 
 #[derive(Debug)]
 pub(super) struct Entry {
@@ -24,131 +32,112 @@ pub(super) struct Entry {
     pub(super) framed_at: Tick,
     /// When it last teleported, if a long pose has said so.
     pub(super) teleported_at: Tick,
+    /// The tick of its leave, or `Tick::MAX` while it is held.
+    pub(super) left_at: Tick,
     pub(super) interval: u8,
-    carrier: Option<Slot>,
+    /// As they have arrived, and as the game sees them.
+    pub(super) heard: Values,
+    pub(super) shown: Values,
+    slot: Slot,
+    is_shown: bool,
+    /// The frame of its track, and what the game knows it to ride.
+    carrier: Option<Key>,
+    shown_carrier: Option<Key>,
+    /// Those that are held.
     passengers: u32,
-    /// Sorted by id.
-    pub(super) attributes: Vec<(AttributeId, Attribute)>,
-    /// Sorted by key.
-    pub(super) components: Vec<StoredComponent>,
-}
-
-#[derive(Debug)]
-pub(super) struct StoredComponent {
-    pub(super) key: u8,
-    pub(super) bytes: Vec<u8>,
-    tick: Tick,
 }
 
 impl Entry {
-    pub(super) fn new(net_id: NetId, class: ClassId, interval: u8, tick: Tick, track: Track) -> Self {
-        let (attributes, components) = (Vec::new(), Vec::new());
+    pub(super) fn new(slot: Slot, net_id: NetId, class: ClassId, track: Track, values: Values) -> Self {
+        let tick = track.newest().tick;
         Self {
             net_id,
             class,
-            track,
             entered_at: tick,
             framed_at: tick,
             teleported_at: Tick::ZERO,
-            interval,
+            left_at: Tick::MAX,
+            interval: track.rate().ticks() as u8,
+            track,
+            heard: values.clone(),
+            shown: values,
+            slot,
+            is_shown: false,
             carrier: None,
+            shown_carrier: None,
             passengers: 0,
-            attributes,
-            components,
         }
     }
 
-    pub(super) fn set_attribute(&mut self, id: AttributeId, value: Attribute) -> Decoded<()> {
-        match self.attributes.binary_search_by_key(&id, |&(id, _)| id) {
-            Ok(at) => self.attributes[at].1 = value,
-            Err(at) => self.attributes.insert(at, (id, value)),
-        }
-        ensure(self.attributes.len() <= MAX_ATTRIBUTES, "too many attributes")
+    pub(super) fn is_held(&self) -> bool {
+        self.left_at == Tick::MAX
     }
 
-    pub(super) fn remove_attribute(&mut self, id: AttributeId) {
-        self.attributes.retain(|&(other, _)| other != id);
-    }
-
-    /// Takes a value or a removal from a message, and says so, unless a later datagram has overtaken it.
-    pub(super) fn set_component(&mut self, key: u8, bytes: Option<&[u8]>, tick: Tick) -> bool {
-        if self.components.iter().any(|component| component.key == key && component.tick > tick) {
-            return false;
-        }
-        self.components.retain(|component| component.key != key);
-        if let Some(bytes) = bytes {
-            let at = self.components.partition_point(|component| component.key < key);
-            self.components.insert(at, StoredComponent { key, bytes: bytes.to_vec(), tick });
-        }
-        true
-    }
-
-    /// Takes a value from a datagram, which never adds a component or sets one back. Says whether it changed.
-    pub(super) fn refresh_component(&mut self, key: u8, bytes: &[u8], tick: Tick) -> bool {
-        let Some(component) = self.components.iter_mut().find(|it| it.key == key && it.tick < tick) else {
-            return false;
-        };
-        let changed = component.bytes != bytes;
-        component.tick = tick;
-        bytes.clone_into(&mut component.bytes);
-        changed
+    /// Whether a change of carrier has arrived that the game has yet to see.
+    pub(super) fn is_boarding(&self) -> bool {
+        self.carrier != self.shown_carrier
     }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Store {
-    slots: Vec<Option<Entry>>,
-    by_net_id: HashMap<NetId, Slot>,
+    entries: Vec<Option<Entry>>,
+    unused: Vec<Key>,
+    /// Each slot's newest entry, which may have left.
+    slots: Vec<Option<Key>>,
+    newest: HashMap<NetId, Key>,
+    shown: HashMap<NetId, Key>,
 }
 
+/// What has arrived.
 impl Store {
-    pub(super) fn len(&self) -> usize {
-        self.by_net_id.len()
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = (Slot, &Entry)> {
-        self.slots.iter().enumerate().filter_map(|(slot, entry)| Some((Slot(slot as u16), entry.as_ref()?)))
-    }
-
     pub(super) fn tracks_mut(&mut self) -> impl Iterator<Item = &mut Track> {
-        self.slots.iter_mut().flatten().map(|entry| &mut entry.track)
+        self.entries.iter_mut().flatten().map(|entry| &mut entry.track)
     }
 
-    pub(super) fn find(&self, net_id: NetId) -> Option<&Entry> {
-        self.get(*self.by_net_id.get(&net_id)?)
+    /// The net id's last entry to arrive.
+    pub(super) fn newest(&self, net_id: NetId) -> Option<Key> {
+        self.newest.get(&net_id).copied()
     }
 
-    pub(super) fn get(&self, slot: Slot) -> Option<&Entry> {
-        self.slots.get(slot.index())?.as_ref()
-    }
-
-    pub(super) fn get_mut(&mut self, slot: Slot) -> Option<&mut Entry> {
-        self.slots.get_mut(slot.index())?.as_mut()
+    pub(super) fn held(&self, net_id: NetId) -> Option<Key> {
+        self.newest(net_id).filter(|&key| self[key].is_held())
     }
 
     /// The entry of a slot that a reliable record names, which therefore has to be occupied.
-    pub(super) fn occupant(&self, slot: Slot) -> Decoded<&Entry> {
-        self.get(slot).ok_or(EMPTY_SLOT)
+    pub(super) fn key(&self, slot: Slot) -> Decoded<Key> {
+        let key = self.slots.get(slot.index()).copied().flatten();
+        key.filter(|&key| self[key].is_held()).ok_or(EMPTY_SLOT)
     }
 
-    /// Like [`occupant`](Self::occupant), to change.
-    pub(super) fn occupant_mut(&mut self, slot: Slot) -> Decoded<&mut Entry> {
-        self.get_mut(slot).ok_or(EMPTY_SLOT)
+    pub(super) fn get(&self, slot: Slot) -> Option<&Entry> {
+        Some(&self[self.key(slot).ok()?])
     }
 
-    pub(super) fn insert(&mut self, slot: Slot, entry: Entry, carrier: Option<Slot>) -> Decoded<()> {
-        carrier.map(|carrier| self.occupant(carrier)).transpose()?;
+    /// The entry that takes a slot's pose of `tick`. One that has left still takes those from before.
+    #[inline]
+    pub(super) fn posed_mut(&mut self, slot: Slot, tick: Tick) -> Option<&mut Entry> {
+        let key = (*self.slots.get(slot.index())?)?;
+        Some(&mut self[key]).filter(|entry| tick < entry.left_at)
+    }
+
+    pub(super) fn insert(&mut self, entry: Entry, carrier: Option<Slot>) -> Decoded<Key> {
+        let (Entry { slot, net_id, .. }, carrier) = (&entry, carrier.map(|it| self.key(it)).transpose()?);
         // Otherwise a few bytes could make this table as large as it can ever be.
         ensure(slot.index() <= self.slots.len(), "an enter that skips unused slots")?;
-        ensure(self.get(slot).is_none(), "an enter into an occupied slot")?;
-        ensure(self.by_net_id.try_insert(entry.net_id, slot).is_ok(), "an enter of a net id that is held")?;
-        self.slots.resize_with(self.slots.len().max(slot.index() + 1), || None);
-        self.slots[slot.index()] = Some(entry);
-        self.set_carrier(slot, carrier)
+        ensure(self.get(*slot).is_none(), "an enter into an occupied slot")?;
+        ensure(self.held(*net_id).is_none(), "an enter of a net id that is held")?;
+        let key = self.unused.pop().unwrap_or(Key(self.entries.len() as u32));
+        self.entries.resize_with(self.entries.len().max(key.0 as usize + 1), || None);
+        self.slots.resize(self.slots.len().max(slot.index() + 1), None);
+        self.slots[slot.index()] = Some(key);
+        self.newest.insert(*net_id, key);
+        self.entries[key.0 as usize] = Some(Entry { shown_carrier: carrier, ..entry });
+        self.set_carrier(key, carrier).map(|()| key)
     }
 
     pub(super) fn carrier_of(&self, entry: &Entry) -> Option<&Entry> {
-        self.get(entry.carrier?)
+        Some(&self[entry.carrier?])
     }
 
     /// The tracks of an entry and of the carriers above it.
@@ -156,40 +145,95 @@ impl Store {
         std::iter::successors(first, |entry| self.carrier_of(entry)).map(|entry| &entry.track)
     }
 
-    pub(super) fn set_carrier(&mut self, slot: Slot, carrier: Option<Slot>) -> Decoded<()> {
+    pub(super) fn set_carrier(&mut self, key: Key, carrier: Option<Key>) -> Decoded<()> {
         // Only an entity with passengers can be above its new carrier, so others skip the climb.
-        let has_passengers = self.occupant(slot)?.passengers > 0;
-        let mut chain =
-            std::iter::successors(carrier, |&slot| self.get(slot).filter(|_| has_passengers)?.carrier);
-        ensure(chain.all(|above| above != slot), "a passenger that rides itself")?;
-        if let Some(carrier) = carrier {
-            self.occupant_mut(carrier)?.passengers += 1;
-        }
-        if let Some(former) = std::mem::replace(&mut self.occupant_mut(slot)?.carrier, carrier) {
-            self.occupant_mut(former)?.passengers -= 1;
-        }
+        let has_passengers = self[key].passengers > 0;
+        let mut chain = std::iter::successors(carrier, |&it| self[it].carrier.filter(|_| has_passengers));
+        ensure(chain.all(|above| above != key), "a passenger that rides itself")?;
+        carrier.into_iter().for_each(|carrier| self[carrier].passengers += 1);
+        let former = std::mem::replace(&mut self[key].carrier, carrier);
+        former.into_iter().for_each(|former| self[former].passengers -= 1);
         Ok(())
     }
 
-    /// Empties the store, in an order in which its entities could have left.
-    pub(super) fn passengers_first(mut self) -> impl Iterator<Item = NetId> {
-        let mut ready: Vec<_> =
-            self.iter().filter(|(_, entry)| entry.passengers == 0).map(|(slot, _)| slot).collect();
-        ready.reverse();
-        std::iter::from_fn(move || {
-            let slot = ready.pop()?;
-            let carrier = self.get(slot)?.carrier;
-            let entry = self.remove(slot).ok()?;
-            ready.extend(carrier.filter(|&carrier| self.get(carrier).is_some_and(|it| it.passengers == 0)));
-            Some(entry.net_id)
-        })
+    /// Frees the entry's slot. It keeps its carrier to be drawn on, so it has to be removed before that is.
+    pub(super) fn release(&mut self, key: Key, tick: Tick) -> Decoded<()> {
+        ensure(self[key].passengers == 0, "a carrier that leaves before its passengers")?;
+        self[key].left_at = tick;
+        self[key].carrier.into_iter().for_each(|carrier| self[carrier].passengers -= 1);
+        Ok(())
     }
 
-    pub(super) fn remove(&mut self, slot: Slot) -> Decoded<Entry> {
-        ensure(self.occupant(slot)?.passengers == 0, "a carrier that leaves before its passengers")?;
-        self.set_carrier(slot, None)?;
-        let entry = self.slots.get_mut(slot.index()).and_then(Option::take).ok_or(EMPTY_SLOT)?;
-        self.by_net_id.remove(&entry.net_id);
-        Ok(entry)
+    /// The entities that are held, in an order in which they could have left.
+    pub(super) fn passengers_first(mut self) -> impl Iterator<Item = NetId> {
+        let is_free = |key: &Key| self[*key].is_held() && self[*key].passengers == 0;
+        let mut ready: Vec<_> = self.slots.iter().rev().flatten().copied().filter(is_free).collect();
+        std::iter::from_fn(move || {
+            let key = ready.pop()?;
+            self.release(key, Tick::ZERO).ok()?;
+            ready.extend(self[key].carrier.filter(|&carrier| self[carrier].passengers == 0));
+            Some(self[key].net_id)
+        })
+    }
+}
+
+/// What the game sees.
+impl Store {
+    pub(super) fn len(&self) -> usize {
+        self.shown.len()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().flatten().filter(|entry| entry.is_shown)
+    }
+
+    pub(super) fn find(&self, net_id: NetId) -> Option<&Entry> {
+        Some(&self[*self.shown.get(&net_id)?])
+    }
+
+    /// An entity's replica, or else the one that it is about to have.
+    pub(super) fn find_or_coming(&self, net_id: NetId) -> Option<&Entry> {
+        self.find(net_id).or_else(|| Some(&self[self.newest(net_id)?]))
+    }
+
+    pub(super) fn shown_carrier_of(&self, entry: &Entry) -> Option<&Entry> {
+        Some(&self[entry.shown_carrier?])
+    }
+
+    pub(super) fn show(&mut self, key: Key) {
+        self[key].is_shown = true;
+        self.shown.insert(self[key].net_id, key);
+    }
+
+    pub(super) fn show_carrier(&mut self, key: Key, carrier: Option<NetId>) {
+        self[key].shown_carrier = carrier.and_then(|carrier| self.shown.get(&carrier).copied());
+    }
+
+    /// Ends an entry that has been released.
+    pub(super) fn remove(&mut self, key: Key) {
+        let Entry { net_id, slot, .. } = self[key];
+        self.shown.remove(&net_id);
+        if self.newest(net_id) == Some(key) {
+            self.newest.remove(&net_id);
+        }
+        self.slots[slot.index()].take_if(|it| *it == key);
+        self.entries[key.0 as usize] = None;
+        self.unused.push(key);
+    }
+}
+
+impl Index<Key> for Store {
+    type Output = Entry;
+
+    #[inline]
+    fn index(&self, key: Key) -> &Entry {
+        self.entries[key.0 as usize].as_ref().expect("nothing names an entry after its leave is shown")
+    }
+}
+
+impl IndexMut<Key> for Store {
+    #[inline]
+    fn index_mut(&mut self, key: Key) -> &mut Entry {
+        self.entries[key.0 as usize].as_mut().expect("nothing names an entry after its leave is shown")
     }
 }

@@ -19,13 +19,14 @@ pub(super) struct Tiers<'a> {
 impl<'a> Tiers<'a> {
     /// The tracks of an entity's replica or marker, and of the carriers above it.
     pub(super) fn chain(self, net_id: NetId) -> Option<Chain<'a, impl Iterator<Item = &'a Track> + Clone>> {
-        let (replica, marker) = (self.store.find(net_id), self.markers.get(&net_id));
+        let marker = self.markers.get(&net_id);
+        let replica = self.store.find_or_coming(net_id).filter(|_| marker.is_none());
         let tracks = self.store.tracks(replica).chain(marker.map(|marker| &marker.track));
         (replica.is_some() || marker.is_some()).then(|| Chain { tracks, stream: self.playback.stream() })
     }
 
     /// What an entity's replica rides.
     pub(super) fn carrier(self, net_id: NetId) -> Option<NetId> {
-        Some(self.store.carrier_of(self.store.find(net_id)?)?.net_id)
+        Some(self.store.carrier_of(self.store.find_or_coming(net_id)?)?.net_id)
     }
 }

@@ -57,7 +57,7 @@ impl Leg {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Track {
     /// In order, and never empty.
     legs: VecDeque<Leg>,

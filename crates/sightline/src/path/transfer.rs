@@ -39,7 +39,7 @@ struct Waypoint {
 }
 
 /// All times are the passenger's own.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Transfer {
     /// Its first pose in the new frame, and its velocity on the way there.
     pub(super) first: Sample,

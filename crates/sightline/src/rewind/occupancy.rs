@@ -15,14 +15,14 @@ pub(super) struct Occupancy<'a> {
     /// The tick of its enter, or zero if that is forgotten.
     pub(super) entered_at: Tick,
     /// The tick of its leave, or `Tick::MAX`.
-    left_at: Tick,
+    pub(super) left_at: Tick,
     /// As it is now, unless it has left.
     step: Option<Step>,
     is_carrier: bool,
 }
 
 impl<'a> Occupancy<'a> {
-    /// Finds it for an entity that the client had after the message of `tick`. `slot` is where it is held now.
+    /// Finds the last that had begun by the message of `tick`. `slot` is where the entity is held now.
     pub(super) fn find(
         journal: Excerpt<'a>,
         client: &ClientModel,
@@ -35,15 +35,33 @@ impl<'a> Occupancy<'a> {
                 (client.entered_at(slot), Some(client.step(slot)), client.carriers().contains(slot));
             return Some(Self { journal, entity, slot, entered_at, left_at: Tick::MAX, step, is_carrier });
         }
-        let (left_at, slot) = journal.entries(tick + 1, Tick::MAX).find_map(|(at, entry)| match entry {
-            Entry::Leave(slot, other) if other == entity => Some((at, slot)),
-            _ => None,
-        })?;
-        let mut earlier = journal.entries(Tick::ZERO, left_at);
-        let enter = earlier.rfind(|(_, entry)| matches!(entry, Entry::Enter(of) if *of == slot));
-        let entered_at = enter.map_or(Tick::ZERO, |(at, _)| at);
-        let occupancy = Self { journal, entity, slot, entered_at, left_at, step: None, is_carrier: false };
-        (entered_at <= tick).then_some(occupancy)
+        let ended = |(left_at, entry)| {
+            let Entry::Leave(slot, other) = entry else { return None };
+            let mut earlier = (other == entity).then(|| journal.entries(Tick::ZERO, left_at))?;
+            let enter = earlier.rfind(|(_, entry)| matches!(entry, Entry::Enter(of) if *of == slot));
+            let entered_at = enter.map_or(Tick::ZERO, |(at, _)| at);
+            Some(Self { journal, entity, slot, entered_at, left_at, step: None, is_carrier: false })
+        };
+        journal.entries(Tick::ZERO, Tick::MAX).rev().filter_map(ended).find(|it| it.entered_at <= tick)
+    }
+
+    /// Whether its enter went on from a marker.
+    pub(super) fn is_promotion(self) -> bool {
+        let mut enter = self.journal.entries(self.entered_at, self.entered_at);
+        enter.any(|(_, entry)| matches!(entry, Entry::Promotion(of) if of == self.slot))
+    }
+
+    /// Whether a marker had taken its place by the message of `tick`.
+    pub(super) fn is_marked_by(self, tick: Tick) -> bool {
+        let mut since = self.journal.entries(self.left_at, tick);
+        since.any(|(_, entry)| matches!(entry, Entry::Mark(of, _) if of == self.entity))
+    }
+
+    /// The tick of the pose that came with its leave, if one had by the message of `tick`.
+    pub(super) fn last_pose(self, tick: Tick) -> Option<Tick> {
+        let mut leave = self.journal.entries(self.left_at, self.left_at.min(tick));
+        let is_sent = leave.any(|(_, entry)| matches!(entry, Entry::LastPose(of) if of == self.slot));
+        is_sent.then(|| self.left_at.back(1))
     }
 
     /// In order. There is at least one. Each began when the one before it ended.
@@ -71,8 +89,7 @@ impl<'a> Occupancy<'a> {
 
     /// The poses of the marker that it went on from, newest first.
     pub(super) fn marks_before(self) -> impl Iterator<Item = (Tick, Step, Follows)> + 'a {
-        let mut enter = self.journal.entries(self.entered_at, self.entered_at);
-        let mut goes_on = enter.any(|(_, entry)| matches!(entry, Entry::Promotion(of) if of == self.slot));
+        let mut goes_on = self.is_promotion();
         let before =
             self.journal.entries(Tick::ZERO, if goes_on { self.entered_at.back(1) } else { Tick::ZERO });
         let mut step = None;

@@ -91,6 +91,12 @@ impl AckTracker {
         self.blocks[slot.block()].settled() & slot.bit() != 0
     }
 
+    /// Whether the client may lack the last pose that the slot's entity has had.
+    pub(super) fn may_lack_pose(&self, slot: Slot) -> bool {
+        let in_flight = self.flights.iter().filter(|flight| usize::from(flight.block) == slot.block());
+        in_flight.fold(self.blocks[slot.block()].owed(), |bits, flight| bits | flight.bits) & slot.bit() != 0
+    }
+
     pub(super) fn next_sequence(&self) -> u32 {
         self.next_sequence
     }

@@ -3,6 +3,7 @@
 use super::Outgoing;
 use super::acks::AckTracker;
 use super::journal::{Entry, Journal, PackedStep};
+use crate::first_view::FirstView;
 use crate::ids::{Entity, NetId};
 use crate::path::{BASELINE, Cadence, Rate, Step};
 use crate::publish::Frame;
@@ -28,6 +29,7 @@ pub(crate) fn history_depth(frame: &Frame<'_>, spacing: u64) -> u64 {
 
 #[derive(Debug, Default)]
 pub(crate) struct ClientModel {
+    pub(crate) first_view: FirstView,
     pawn: Option<Slot>,
     followed: Option<NetId>,
     holdback: Cadence,

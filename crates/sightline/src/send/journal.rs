@@ -24,6 +24,8 @@ pub(crate) enum Entry {
     /// The slot began or ceased to be sent as a carrier.
     Carrying(Slot),
     Pose(Slot),
+    /// Its pose of the tick before, which comes with a despawn.
+    LastPose(Slot),
     Leave(Slot, Entity),
     /// A marker's pose, and directly after it the marker's step.
     Mark(Entity, Follows),

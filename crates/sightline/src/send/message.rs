@@ -17,7 +17,7 @@ use crate::streaming::Schedule;
 use crate::time::Tick;
 use crate::wire::datagram::LongPose;
 use crate::wire::message::{self, Board, Marker, Record};
-use crate::wire::{Channel, PoseChain};
+use crate::wire::{Channel, LeaveReason, PoseChain};
 
 /// From this many leaves in a block on, a bitmap is shorter.
 const MANY_LEAVES: usize = 4;
@@ -91,6 +91,7 @@ impl MessageWriter<'_> {
         let &Outgoing { frame, viewer, held, diff, markers, .. } = self.outgoing;
         let Outbox { bytes, class_bytes, journal, stats, .. } = self.out;
         if !diff.entrants.is_empty() {
+            self.client.first_view.note_enter(frame.tick);
             self.acks.reserve(held.room());
             self.client.reserve(held.room() * BLOCK);
             stats.updates += diff.entrants.len() as u64;
@@ -158,6 +159,9 @@ impl MessageWriter<'_> {
 
     pub(super) fn leaves(&mut self, states: &mut StateQueue) {
         let Outgoing { frame, world, held, diff, .. } = self.outgoing;
+        for &(slot, _) in diff.leaves.iter().filter(|&&(_, reason)| reason == LeaveReason::Despawned) {
+            self.last_pose(slot);
+        }
         for run in
             diff.leaves.chunk_by(|(a, why), (b, reason)| a < b && a.block() == b.block() && why == reason)
         {
@@ -258,6 +262,24 @@ impl MessageWriter<'_> {
     fn carrier(&mut self, slot: Slot) {
         self.client.set_carrier(slot, true, &mut self.out.journal);
         self.pose(self.long_pose(slot));
+    }
+
+    /// No datagram will make up for what the client lacks of a despawned entity's path, so its end goes along.
+    #[cold]
+    fn last_pose(&mut self, slot: Slot) {
+        if !self.acks.may_lack_pose(slot) {
+            return;
+        }
+        let pose = self.long_pose(slot);
+        // A teleport on this very tick is never published, and has erased the date of any before it.
+        if pose.teleport_age == Some(0) {
+            return;
+        }
+        let teleport_age = pose.teleport_age.map(|age| age - 1);
+        let record = Record::LastPose(LongPose { teleport_age, boarding_age: None, ..pose });
+        if self.write_if(record, |budget, size| budget.take_now(Traffic::Events, size)) {
+            self.out.journal.note(Entry::LastPose(slot));
+        }
     }
 
     fn pose(&mut self, pose: LongPose) {

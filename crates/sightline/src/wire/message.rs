@@ -66,6 +66,8 @@ pub(crate) enum Record<'a> {
     Pose(LongPose),
     /// What prediction starts from, when its frames have changed or datagrams can't afford it.
     Prediction(EncodedState<'a>),
+    /// Where an entity that despawns was on the tick before.
+    LastPose(LongPose),
     Board(Board),
     Attributes {
         slot: Slot,
@@ -224,6 +226,10 @@ impl<'a> Record<'a> {
                 tag(kind::POSE, 1);
                 state.write(out);
             }
+            Self::LastPose(ref pose) => {
+                tag(kind::POSE, 2);
+                pose.write(out, chain);
+            }
             Self::Board(Board { slot, carrier, form, pose, teleport_age }) => {
                 let flags = flag(carrier.is_some(), ABOARD) | flag(teleport_age.is_some(), TELEPORTED);
                 tag(kind::BOARD, form.code() | flags);
@@ -313,6 +319,7 @@ impl<'a> Record<'a> {
             (kind::PAWN, 0..2) => Self::Pawn(reader.when(has(1), Reader::slot)?),
             (kind::POSE, 0) => Self::Pose(LongPose::read(reader.u8()?, reader, chain)?),
             (kind::POSE, 1) => Self::Prediction(EncodedState::read(reader)?),
+            (kind::POSE, 2) => Self::LastPose(LongPose::read(reader.u8()?, reader, chain)?),
             (kind::BOARD, _) => Self::Board(Board {
                 slot: reader.slot()?,
                 carrier: reader.when(has(ABOARD), Reader::slot)?,

@@ -72,6 +72,7 @@ impl Fields {
             Record::Leaves { block: slot.block(), bits: number, reason },
             Record::Pose(self.long_pose()),
             Record::Prediction(EncodedState::written(&self.predicted)),
+            Record::LastPose(self.long_pose()),
             Record::Board(Board { slot, carrier: other_slot, form, pose, teleport_age: self.ages[0] }),
             Record::Attributes { slot, full_set: flag, entries: attributes },
             Record::AttributeRemoved { slot, id: AttributeId(number as u32) },

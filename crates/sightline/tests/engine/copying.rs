@@ -132,7 +132,7 @@ fn recorded_events_are_emitted_again_without_the_entities_that_a_world_lacks() {
     }
     rig.run_for(0.2).unwrap();
     let changes: Vec<_> = rig.client_mut(viewer).drain_changes().collect();
-    let [Change::Ability(hit), Change::Event(_), Change::Event(_)] = &changes[..] else {
+    let [Change::Event(_), Change::Ability(hit), Change::Event(_)] = &changes[..] else {
         panic!("{changes:?}")
     };
     assert_eq!((hit.head().caster, hit.head().ability), (None, 0));

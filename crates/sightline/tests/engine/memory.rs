@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sightline::sim::{Conditions, Rig};
-use sightline::{Change, Channel, Config, Entity, PlayerId, Scope, Spawn, To};
+use sightline::{Change, Channel, Client, Config, Entity, PlayerId, Scope, Server, Spawn, To};
 
 use crate::scene::{ANIMATION, HEALTH, Outcome, bad_link, config, east};
 
@@ -37,6 +37,28 @@ fn a_client_that_never_answers_costs_no_more_after_ten_minutes_and_is_reported_a
         rig.step()
     });
     assert!(rig.server().viewer(deaf)?.stalled_for() > Duration::from_secs(599));
+    Ok(())
+}
+
+#[test]
+fn a_client_that_stops_drawing_keeps_no_more_and_is_told_of_everything_a_second_late() -> Outcome {
+    let mut server = Server::new(Config::default())?;
+    let hero = server.world_mut().spawn(Spawn::at(east(0.0)))?;
+    let (viewer, mut client, mut arrow, mut leaves) = (server.add_viewer(hero)?, Client::new(), None, 0);
+    assert_flat(300, 3000, |tick| {
+        let (now, world) = (Duration::from_secs(tick.into()) / 30, server.world_mut());
+        let next = world.spawn(Spawn::at(east(5.0)).attribute(HEALTH, 0))?;
+        world.emit_bytes(To::Observers(next), 1, Channel::Reliable, &[0; 100])?;
+        arrow.replace(next).map_or(Ok(()), |arrow| world.despawn(arrow))?;
+        server.tick(now);
+        server.payloads().try_for_each(|payload| client.receive(now, payload.channel, payload.bytes))?;
+        if tick == 0 {
+            client.update(now);
+        }
+        leaves += client.drain_changes().filter(|change| matches!(change, Change::Left { .. })).count();
+        client.flush().try_for_each(|(channel, bytes)| server.receive(viewer, channel, bytes))
+    });
+    assert_eq!(leaves, 2999 - 30);
     Ok(())
 }
 

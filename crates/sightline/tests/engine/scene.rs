@@ -193,6 +193,8 @@ impl Scene {
             self.sent.entry(payload.viewer).or_default().push(sent);
         }
         for (viewer, client) in self.rig.clients_mut() {
+            // So a test can tell on which tick a change was sent. The `frames` tests judge when a game sees it.
+            client.catch_up();
             self.changes.entry(viewer).or_default().extend(client.drain_changes());
         }
     }
@@ -237,6 +239,7 @@ impl Scene {
         for sent in payloads {
             self.rig.client_mut(self.viewer).receive(now, sent.channel, &sent.bytes).unwrap();
         }
+        self.own_client().catch_up();
     }
 
     /// How many poses of each entity reach the client in this many ticks.

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | steady movers are drawn steadily | `steadiness`, on every frame |
 //! | rewind equals what was drawn | `shots`, for every entity on every frame |
+//! | a frame shows one moment | `moments` |
 
 mod actor;
 mod budgets;
@@ -11,6 +12,7 @@ mod carriers;
 mod clocks;
 mod crowd;
 mod game;
+mod moments;
 mod motion;
 mod paced_inputs;
 mod prediction;

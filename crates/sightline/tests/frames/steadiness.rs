@@ -57,7 +57,8 @@ impl Steadiness {
                 continue;
             };
             *drawn = Some((is, judged_from));
-            if !actor.path.is_steady || now < judged_from.max(self.excused_until) {
+            if !actor.path.is_steady || now < judged_from.max(self.excused_until) || is_at_its_end(rig, actor)
+            {
                 continue;
             }
             count_step(verdict, was.tier, is.tier);
@@ -76,6 +77,15 @@ impl Steadiness {
             }
         }
     }
+}
+
+/// Whether it has left the view, and is drawn at its last pose until the tick on which it did.
+fn is_at_its_end(rig: &Rig, actor: &Actor) -> bool {
+    let mut former_holders = rig.server().viewers().filter(|view| !view.holds(actor.entity));
+    former_holders.any(|view| {
+        let replica = rig.client(view.id()).replica(actor.net_id);
+        replica.is_some_and(|it| it.render_time().ticks() > it.latest_tick() as f64)
+    })
 }
 
 fn count_step(verdict: &mut Verdict, was: Tier, is: Tier) {

@@ -2,18 +2,49 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use sightline::{AbilityEvent, Change, Client, LeaveReason};
+use sightline::{AbilityEvent, Change, Client, Hit, HitShape, LeaveReason, Victim};
 
 use crate::script::{Id, id_of};
 use crate::{Outcome, events};
 
-/// What must reach a client, in order.
+/// What must reach a client.
 #[derive(Debug, PartialEq)]
 pub(crate) enum News {
     Entered(Id),
     Left(Id, LeaveReason),
     Event(Option<Id>, u32),
     Ability(AbilityEvent),
+}
+
+impl News {
+    fn subject(&self) -> Option<Id> {
+        match *self {
+            Self::Entered(id) | Self::Left(id, _) => Some(id),
+            Self::Event(subject, _) => subject,
+            Self::Ability(_) => None,
+        }
+    }
+
+    fn names(event: &AbilityEvent, id: Option<Id>) -> bool {
+        let victim = match *event {
+            AbilityEvent::Hit(Hit { shape: HitShape::Impact { victim: Victim::Known(it), .. }, .. }) => {
+                Some(it)
+            }
+            _ => None,
+        };
+        id.is_some() && [event.head().caster, victim].map(|it| it.map(id_of)).contains(&id)
+    }
+
+    /// Entities are drawn at different times, so the order holds for each of them, for each caster's ability
+    /// events, and among the events that have no subject.
+    fn must_follow(&self, earlier: &Self) -> bool {
+        match (self, earlier) {
+            (Self::Ability(event), Self::Ability(other)) => event.head().caster == other.head().caster,
+            (Self::Ability(event), _) => Self::names(event, earlier.subject()),
+            (_, Self::Ability(event)) => matches!(self, Self::Left(..)) && Self::names(event, self.subject()),
+            _ => self.subject() == earlier.subject(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -63,8 +94,17 @@ impl Listener {
         Ok(())
     }
 
-    /// A client that is reset tells its game that everything has left, and nothing else.
+    /// A client that is reset tells its game what had arrived, then that everything has left, and nothing else.
     pub(crate) fn hear_reset(mut self, client: &Client, changes: &[Change]) -> Outcome {
+        let is_end = |change: &&Change| {
+            matches!(
+                change,
+                Change::Left { reason: LeaveReason::OutOfView, .. } | Change::MarkerRemoved { .. }
+            )
+        };
+        let (arrived, changes) =
+            changes.split_at(changes.len() - changes.iter().rev().take_while(is_end).count());
+        arrived.iter().try_for_each(|change| self.hear_change(change))?;
         let leave = |change: &Change| match *change {
             Change::Left { net_id, .. } => Some(News::Left(id_of(net_id), LeaveReason::OutOfView)),
             _ => None,
@@ -121,13 +161,12 @@ impl Listener {
     }
 
     fn take(&mut self, news: &News) -> Outcome {
-        if let Some(at) =
-            self.held_over.iter().position(|it| it == news && self.awaited.front() != Some(news))
-        {
+        if let Some(at) = self.held_over.iter().position(|it| it == news && !self.awaited.contains(news)) {
             self.held_over.swap_remove(at);
             return Ok(());
         }
-        let awaited = self.awaited.pop_front();
+        let first = self.awaited.iter().position(|it| it == news || news.must_follow(it));
+        let awaited = first.and_then(|at| self.awaited.remove(at));
         ensure!(awaited.as_ref() == Some(news), "{news:?} arrives in place of {awaited:?}");
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sightline::{Client, Config, Pose};
+use sightline::{Client, Config, Pose, Replica};
 
 use crate::model::{Model, Thing};
 use crate::script::{Id, Point, id_of};
@@ -29,6 +29,7 @@ pub(crate) struct Moment {
     pub(crate) class: u8,
     pub(crate) look: u16,
     pose: Pose,
+    carrier: Option<Id>,
     pub(crate) world_pose: Pose,
     /// Itself, unless it is a passenger.
     pub(crate) root: Id,
@@ -66,7 +67,7 @@ impl Past {
             let (Path { moments, legs }, at) = (self.0.entry(id).or_default(), thing.pose.position);
             let &Thing { class, look, pose, world_pose, carrier, .. } = thing;
             let root = carrier.and_then(|carrier| model.chain(carrier).last()).unwrap_or(id);
-            let moment = Moment { class, look, pose, world_pose, root };
+            let moment = Moment { class, look, pose, carrier, world_pose, root };
             if moments.last().is_none_or(|(_, last)| *last != moment) {
                 moments.push((tick, moment));
             }
@@ -97,6 +98,13 @@ impl Past {
 
     pub(crate) fn has_ridden(&self, id: Id) -> bool {
         self.0[&id].legs.iter().any(|leg| leg.carrier.is_some())
+    }
+
+    /// Whether the entity has changed carrier on a tick that its replica has yet to be drawn at.
+    fn is_about_to_board(&self, replica: Replica<'_>) -> bool {
+        let pairs = self.0[&id_of(replica.net_id())].moments.windows(2).rev();
+        let mut undrawn = pairs.take_while(|pair| pair[1].0 as f64 >= replica.render_time().ticks());
+        undrawn.any(|pair| pair[0].1.carrier != pair[1].1.carrier)
     }
 
     /// Whether a local position is on a stretch of the entity's path, or could be coasted to from one.
@@ -142,7 +150,10 @@ impl Past {
                 "{id} was at {truth:?} on tick {tick}, and not at {latest:?}"
             );
             ensure!(
-                self.reaches(model, id, drawn.position) || has_boarded(id) || may_fade(id, drawn.position),
+                self.reaches(model, id, drawn.position)
+                    || has_boarded(id)
+                    || client.replica(net_id).is_some_and(|it| self.is_about_to_board(it))
+                    || may_fade(id, drawn.position),
                 "{id} is drawn at {drawn:?}, where it never was"
             );
         }

@@ -124,16 +124,17 @@ impl PoseLog {
         let (time, heard) = (time.ticks(), Tick::at(time.ticks() + BASE_DELAY));
         // Paths that begin late could make a ring of carriers.
         let links_left = Cell::new(self.paths.len().saturating_mul(64));
+        let holdback = &view.holdback();
         let recording = |link, heard, until| {
             links_left.set(links_left.get().checked_sub(1)?);
             let path = self.paths.get(&link)?;
-            let stay =
-                view.stay(link, heard).filter(|stay| stay.left_at.is_none_or(|at| at > path.reused_at));
+            let stay = view
+                .stay(link, time, heard, holdback)
+                .filter(|stay| stay.left_at.is_none_or(|at| at > path.reused_at));
             let of_carrier = || (link != net_id).then(|| vec![Step::first(Tick::ZERO, Rate::Replica(1))]);
             Some(path.recorded(stay.map(|stay| stay.steps).or_else(of_carrier)?, heard, until))
         };
-        let stream =
-            Stream { holdback: &view.holdback(), lost: LostTicks::default(), tick_rate: self.tick_rate };
+        let stream = Stream { holdback, lost: LostTicks::default(), tick_rate: self.tick_rate };
         let tracks = Replay::new(&recording, stream, time).tracks(net_id, heard, heard + 1);
         Ok(tracks.map(|tracks| Chain { tracks: tracks.iter(), stream }.drawn_at(time)))
     }

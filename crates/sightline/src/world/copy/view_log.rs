@@ -118,14 +118,16 @@ impl ViewLog {
         }
     }
 
-    /// The stay that a client was drawing when it needed the messages up to `heard`.
-    pub(super) fn stay(&self, net_id: NetId, heard: Tick) -> Option<Stay> {
-        let mut steps = Vec::new();
+    /// The stay that a client was drawing at the render time `time`, when it needed the messages up to `heard`.
+    pub(super) fn stay(&self, net_id: NetId, time: f64, heard: Tick, holdback: &Cadence) -> Option<Stay> {
+        let mut steps = Vec::<Step>::new();
         for (tick, holding) in self.history(net_id) {
             match holding.step(tick) {
                 Some(_) if steps.is_empty() && tick > heard + MESSAGE_LEAD => break,
                 Some(step) => steps.push(step),
-                None if tick < heard || steps.is_empty() => steps.clear(),
+                None if steps.last().is_none_or(|step| tick.time() <= time - step.lag(time, holdback)) => {
+                    steps.clear()
+                }
                 None => return Some(Stay { steps, left_at: Some(tick) }),
             }
         }
