@@ -7,6 +7,7 @@ mod clock;
 mod crowd;
 mod datagrams;
 mod figure;
+mod flight;
 mod glide;
 mod input_clock;
 mod inputs;
@@ -19,6 +20,7 @@ mod reel;
 mod replica;
 mod session;
 mod showing;
+mod spawns;
 mod store;
 mod tiers;
 mod values;
@@ -31,12 +33,14 @@ use serde::de::DeserializeOwned;
 
 pub use self::change::{Change, ReceivedEvent};
 pub use self::figure::{Figure, FigureArrays};
+pub use self::flight::Flight;
 use self::inputs::InputLog;
 pub use self::marker::Marker;
 pub(crate) use self::receipts::Receipts;
 use self::reel::{Cue, Reel};
 pub use self::replica::Replica;
 use self::session::Session;
+pub use self::spawns::{PredictedSpawn, SpawnId};
 use crate::error::{DecodeError, Error, Result};
 use crate::ids::NetId;
 use crate::pose::{Pose, check_position};
@@ -334,6 +338,25 @@ impl Client {
             self.unapplied_inputs().try_fold(pose, |pose, input| Ok(step(pose, typed::decode(input)?)))
         };
         self.session.as_ref().and_then(Session::pawn_pose).map(replay).transpose()
+    }
+
+    /// Shows an entity at once that the server is expected to spawn with this input's [key](crate::Spawn::key). It is
+    /// among the [`predicted_spawns`](Self::predicted_spawns) until [`Change::SpawnConfirmed`] makes it a replica, or
+    /// [`Change::SpawnWithdrawn`] ends it. `input` is what [`send_input`](Self::send_input) has just returned.
+    pub fn predict_spawn(&mut self, input: u64, flight: Flight) -> Result<SpawnId> {
+        let expected = "that of the last one sent since the client joined";
+        let Some(session) = self.session.as_mut().filter(|_| input > 0 && input == self.inputs.newest())
+        else {
+            return Err(Error::BadValue { name: "the input's number", value: input as f64, expected });
+        };
+        let spawn = session.spawns.predict(input, flight)?;
+        self.request(Request::AwaitSpawns(input));
+        Ok(spawn)
+    }
+
+    /// The predicted spawns that the server has yet to confirm or withdraw. Draw them beside the replicas.
+    pub fn predicted_spawns(&self) -> impl Iterator<Item = PredictedSpawn> {
+        self.session.iter().flat_map(|session| session.spawns.iter())
     }
 
     /// Sends a message to the game, reliably and in order.

@@ -42,6 +42,7 @@ mod far_entry;
 mod first_view;
 mod focus;
 mod ids;
+mod input_key;
 mod input_pacer;
 mod interest;
 mod log;
@@ -66,7 +67,9 @@ mod world;
 
 pub use self::attribute::{Attribute, AttributeId};
 pub use self::audience::Audience;
-pub use self::client::{Change, Client, Figure, FigureArrays, Marker, ReceivedEvent, Replica};
+pub use self::client::{
+    Change, Client, Figure, FigureArrays, Flight, Marker, PredictedSpawn, ReceivedEvent, Replica, SpawnId,
+};
 pub use self::config::{
     Band, ClassConfig, Config, CrowdConfig, DensityConfig, FarConfig, InterestConfig, RelevanceConfig,
     StreamingConfig,
@@ -77,6 +80,7 @@ pub use self::far::{FarFocus, FarPublisher, MAX_SUBSCRIBERS};
 pub use self::far_entry::{FarEntry, FarState};
 pub use self::focus::{Focus, MAX_FOCI, Vantage};
 pub use self::ids::{ClassId, Entity, NetId, PlayerId, Scope, Subscriber, ViewerId};
+pub use self::input_key::InputKey;
 pub use self::interest::{Authorizer, Sight};
 pub use self::pose::{Pose, Rotation, RotationForm, WORLD_EXTENT};
 pub use self::prediction::{Body, Prediction};

@@ -18,5 +18,8 @@ mod spectating {}
 #[doc = include_str!("../../../docs/prediction.md")]
 mod prediction {}
 
+#[doc = include_str!("../../../docs/projectiles.md")]
+mod projectiles {}
+
 #[doc = include_str!("../../../docs/settings.md")]
 mod settings {}

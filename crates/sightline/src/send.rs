@@ -22,6 +22,7 @@ mod pose_chooser;
 mod prediction;
 mod rationing;
 mod room;
+mod spawns;
 mod state_queue;
 mod traffic;
 
@@ -41,6 +42,7 @@ use self::lists::Lists;
 use self::message::MessageWriter;
 pub(crate) use self::outbox::{CHUNK, Outbox};
 pub use self::outbox::{Leave, Payload, TickStats};
+use self::spawns::AwaitedSpawns;
 use self::state_queue::StateQueue;
 use self::traffic::Traffic;
 use crate::config::Config;
@@ -100,6 +102,7 @@ pub(crate) struct Sender {
     acks: AckTracker,
     pub(crate) client: ClientModel,
     pub(crate) inputs: InputAcks,
+    pub(crate) awaited_spawns: AwaitedSpawns,
     heartbeat: Heartbeat,
     pub(crate) link: LinkLimits,
     budget: Budget,
@@ -197,7 +200,19 @@ impl Sender {
         out: &mut Outbox,
     ) {
         let (is_stalled, start) = (self.is_stalled(outgoing.frame), out.bytes.len());
-        let Self { acks, client, inputs, heartbeat, budget, chain, states, held_over, clips, .. } = self;
+        let Self {
+            acks,
+            client,
+            inputs,
+            awaited_spawns,
+            heartbeat,
+            budget,
+            chain,
+            states,
+            held_over,
+            clips,
+            ..
+        } = self;
         // A follower plays nothing.
         let (pawn, followed) = if outgoing.viewer.identity.subject.is_none() {
             (schedule.pawn(), None)
@@ -209,7 +224,9 @@ impl Sender {
         MessageWriter { outgoing, acks, client, budget, chain, lists, out }.message(|message| {
             crowd.iter_mut().for_each(|feed| CrowdNews { message, feed }.write());
             message.unmarks();
+            spawns::confirm(message);
             message.enters(schedule);
+            awaited_spawns.settle(message, inputs.applied());
             message.pawn_and_boardings(pawn, inputs);
             message.followed(followed);
             message.intervals(schedule);

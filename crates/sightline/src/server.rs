@@ -129,6 +129,7 @@ impl Server {
             }
             Channel::Reliable => match Request::read(bytes)? {
                 Request::CameraHint(hint) => self.viewer_mut(viewer)?.set_camera_hint(hint),
+                Request::AwaitSpawns(input) => self.viewers.get_mut(viewer)?.await_spawns(input),
                 Request::Message(bytes) => self.viewers.get_mut(viewer)?.add_message(bytes),
             },
         }

@@ -20,6 +20,7 @@ mod properties;
 mod sheet;
 mod space;
 mod spawn;
+mod spawn_keys;
 mod states;
 mod transforms;
 mod urgent;
@@ -44,6 +45,7 @@ pub(crate) use self::sheet::Entry;
 use self::sheet::Version;
 use self::space::Space;
 pub use self::spawn::Spawn;
+use self::spawn_keys::SpawnKeys;
 pub(crate) use self::states::{State, Stored};
 use self::states::{StateWriter, States};
 pub(crate) use self::transforms::Transform;
@@ -78,6 +80,7 @@ pub struct World {
     /// The last tick's events, for viewers that had to postpone a subject's enter.
     pub(crate) former_events: Events,
     players: Players,
+    pub(crate) spawn_keys: SpawnKeys,
     pub(crate) dirty: Dirty,
 
     // What the commit works out from the above.
@@ -156,6 +159,7 @@ impl World {
             look,
             carrier,
             attributes,
+            key,
         } = spawn;
         pose.check()?;
         Error::check_limit("attributes on a sheet", attributes.len(), MAX_ATTRIBUTES)?;
@@ -177,6 +181,9 @@ impl World {
         self.space.spawn(row, pose.position);
         self.states.spawn(row);
         self.states.writer(row, &mut self.dirty).add_attributes(&attributes, false);
+        if let Some(key) = key.and_then(|key| self.spawn_keys.next(key)) {
+            self.spawn_keys.insert(key, self.handle(row), self.tick + 1);
+        }
         Ok(self.handle(row))
     }
 
@@ -550,6 +557,7 @@ impl World {
             dirty: Dirty::default(),
             space: Space::default(),
             urgent: UrgentEnters::default(),
+            spawn_keys: SpawnKeys::default(),
             types: TypeRegistry::default(),
             encoding: Vec::new(),
         }
@@ -563,6 +571,7 @@ impl World {
         self.transforms.commit(tick, &self.entities, &mut self.dirty);
         self.properties.commit();
         self.events.commit();
+        self.spawn_keys.commit(tick, self.config.tick_rate);
         self.players.invalidate();
 
         let (mut space, mut urgent) = (std::mem::take(&mut self.space), std::mem::take(&mut self.urgent));

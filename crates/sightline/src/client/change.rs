@@ -1,5 +1,6 @@
 //! What a client tells its game.
 
+use super::spawns::SpawnId;
 use crate::attribute::{Attribute, AttributeId};
 use crate::error::Result;
 use crate::ids::{ClassId, NetId};
@@ -75,6 +76,19 @@ pub enum Change {
         net_id: NetId,
         /// Why.
         reason: LeaveReason,
+    },
+    /// The server has spawned what the client predicted. Its enter follows directly, and its replica goes on from where
+    /// the prediction is drawn.
+    SpawnConfirmed {
+        /// Which prediction.
+        spawn: SpawnId,
+        /// What it is from now on.
+        net_id: NetId,
+    },
+    /// A predicted spawn is gone, because the server has made nothing of it.
+    SpawnWithdrawn {
+        /// Which.
+        spawn: SpawnId,
     },
     /// A clip has arrived whole. [`Client::playing`](crate::Client::playing) plays it.
     Clip(Clip),

@@ -57,6 +57,8 @@ impl Session {
                 slots(block, bits).try_for_each(|slot| self.leave(slot, reason))?
             }
             Record::Interval { slot, interval } => self.set_interval(slot, interval)?,
+            Record::SpawnConfirmed(confirmation) => self.spawns.confirm(confirmation),
+            Record::SpawnsSettled { input } => self.spawns.settle(input, &mut self.agenda),
             Record::Pawn(slot) => {
                 slot.map(|slot| self.store.key(slot)).transpose()?;
                 let former = std::mem::replace(&mut self.pawn, slot);
@@ -152,7 +154,11 @@ impl Session {
         let track = self.continue_track(former, sample, Rate::Replica(interval), class);
         let key = self.store.insert(Entry::new(slot, net_id, class, track, values), carrier)?;
         self.with_crowd(|crowd, tiers| crowd.cover(net_id, tiers));
-        self.plan(Change::Entered { net_id, class }, key, due);
+        let predicted = self.spawns.enter(&self.store[key], &self.playback);
+        predicted
+            .into_iter()
+            .for_each(|spawn| self.plan(Change::SpawnConfirmed { spawn, net_id }, key, Tick::ZERO));
+        self.plan(Change::Entered { net_id, class }, key, predicted.map_or(due, |_| Tick::ZERO));
         Ok(())
     }
 
@@ -160,6 +166,7 @@ impl Session {
         ensure(self.pawn != Some(slot), "a leave of the pawn")?;
         let key = self.store.key(slot)?;
         self.store.release(key, self.message_tick)?;
+        self.spawns.leave(&self.store[key], &self.playback);
         let net_id = self.store[key].net_id;
         let goes_on =
             reason == LeaveReason::OutOfView && self.crowd.as_ref().is_some_and(|it| it.has_figure(net_id));

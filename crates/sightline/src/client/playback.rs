@@ -60,6 +60,11 @@ impl Playback {
         self.clock.render_time().ticks()
     }
 
+    /// In seconds.
+    pub(super) fn tick_length(&self) -> f64 {
+        f64::from(self.tick_rate).recip()
+    }
+
     pub(super) fn stream(&self) -> Stream<'_> {
         Stream { holdback: &self.holdback, lost: self.receipts.lost, tick_rate: self.tick_rate }
     }

@@ -46,7 +46,7 @@ impl<'a> Replica<'a> {
 
     /// Like [`pose`](Self::pose), but relative to its carrier, for a scene graph.
     pub fn local_pose(self) -> Pose {
-        if self.entry.is_boarding() {
+        if self.entry.is_boarding() || self.session.spawns.is_merging(self.entry) {
             return self.carrier().map_or(self.pose(), |carrier| carrier.pose().relative(&self.pose()));
         }
         self.session
@@ -58,6 +58,7 @@ impl<'a> Replica<'a> {
     /// Its pose in the world, were nothing predicted.
     pub(super) fn interpolated(self) -> Pose {
         let pose = self.chain().drawn_at(self.session.playback.now());
+        let pose = self.session.spawns.merged(self.entry, pose, &self.session.playback);
         self.session.scene().map_or(pose, |scene| scene.faded(self.net_id(), pose))
     }
 

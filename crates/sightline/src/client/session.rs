@@ -11,6 +11,7 @@ use super::datagrams::Early;
 use super::marker::MarkerEntry;
 use super::playback::Playback;
 use super::predictor::Predictor;
+use super::spawns::Spawns;
 use super::store::Store;
 use super::tiers::Tiers;
 use crate::first_view::FirstView;
@@ -39,6 +40,7 @@ pub(super) struct Session {
     pub(super) predicted: Option<Box<Baseline>>,
     pub(super) predictor: Predictor,
     pub(super) agenda: Agenda,
+    pub(super) spawns: Spawns,
     pub(super) first_view: FirstView,
     /// Whether it has had a frame.
     pub(super) is_drawing: bool,
@@ -69,6 +71,7 @@ impl Session {
             predicted: None,
             predictor: Predictor::default(),
             agenda: Agenda::default(),
+            spawns: Spawns::new(now),
             is_drawing: false,
             early: VecDeque::new(),
             heard_at: now,
@@ -87,6 +90,7 @@ impl Session {
         for net_id in expired.map(|(&net_id, _)| net_id).collect::<Vec<_>>() {
             self.unmark(net_id, LeaveReason::OutOfView);
         }
+        self.spawns.update(now, &self.playback, |net_id| self.store.find(net_id), &mut self.agenda);
         self.is_drawing = true;
         self.show(now, changes);
     }
@@ -155,7 +159,7 @@ impl Session {
     /// Reports everything that is in view as new, carriers first.
     pub(super) fn introduce(&self, changes: &mut Vec<Change>) {
         let mut replicas = Vec::from_iter(self.store.iter());
-        let depth = |entry| std::iter::successors(Some(entry), |it| self.store.shown_carrier_of(it)).count();
+        let depth = |entry| std::iter::successors(Some(entry), |&it| self.store.shown_carrier_of(it)).count();
         replicas.sort_by_cached_key(|&entry| (depth(entry), entry.net_id));
         changes.extend(
             replicas.iter().map(|entry| Change::Entered { net_id: entry.net_id, class: entry.class }),
@@ -166,6 +170,7 @@ impl Session {
 
     /// Reports the end of everything that was in view.
     pub(super) fn end(mut self, changes: &mut Vec<Change>) {
+        self.spawns.settle(u64::MAX, &mut self.agenda);
         self.show_all(changes);
         let reason = LeaveReason::OutOfView;
         changes.extend(self.store.passengers_first().map(|net_id| Change::Left { net_id, reason }));

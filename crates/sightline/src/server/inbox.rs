@@ -5,6 +5,8 @@ use std::collections::VecDeque;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
+use crate::ids::{PlayerId, ViewerId};
+use crate::input_key::{InputKey, Source};
 use crate::input_pacer::InputPacer;
 use crate::time::{ServerTime, Tick};
 use crate::typed;
@@ -24,7 +26,7 @@ const MIN_MESSAGE_COST: usize = 256;
 /// One of a client's inputs, from [`ViewerMut::next_input`](crate::ViewerMut::next_input).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Input {
-    number: u64,
+    key: InputKey,
     render_time: ServerTime,
     len: u8,
     bytes: [u8; MAX_INPUT_SIZE],
@@ -37,16 +39,31 @@ impl Input {
         Ok(Self::copied(number, render_time, data))
     }
 
+    /// Says whose it is, for its [`key`](Self::key).
+    #[must_use]
+    pub fn sent_by(self, player: PlayerId) -> Self {
+        Self { key: InputKey { source: Source::Player(player), ..self.key }, ..self }
+    }
+
+    pub(super) fn of(self, viewer: ViewerId) -> Self {
+        Self { key: InputKey::new(viewer, self.key.number), ..self }
+    }
+
     /// `data` is within the limit.
     fn copied(number: u64, render_time: ServerTime, data: &[u8]) -> Self {
         let mut bytes = [0; MAX_INPUT_SIZE];
         bytes[..data.len()].copy_from_slice(data);
-        Self { number, render_time, len: data.len() as u8, bytes }
+        Self { key: InputKey { source: Source::Nobody, number }, render_time, len: data.len() as u8, bytes }
     }
 
     /// Inputs count from 1. A gap means that all copies of those between were lost.
     pub fn number(&self) -> u64 {
-        self.number
+        self.key.number
+    }
+
+    /// For [`Spawn::key`](crate::Spawn::key), to spawn what the client has predicted with it.
+    pub fn key(&self) -> InputKey {
+        self.key
     }
 
     /// What the client says that it was showing, for [`Server::rewind`](crate::Server::rewind).

@@ -116,6 +116,11 @@ impl Viewer {
         Ok(())
     }
 
+    pub(super) fn await_spawns(&mut self, input: u64) -> Result<()> {
+        self.sender.as_mut().ok_or(NO_CLIENTS)?.awaited_spawns.add(input);
+        Ok(())
+    }
+
     pub(super) fn add_message(&mut self, bytes: &[u8]) -> Result<()> {
         self.sender.as_ref().ok_or(NO_CLIENTS)?;
         self.inbox.get_or_insert_default().add_message(bytes)

@@ -167,7 +167,7 @@ impl ViewerMut<'_> {
         if self.world.config.pace_inputs {
             self.set_input_pace(pace);
         }
-        input.inspect(|input| self.set_applied_input(input.number()))
+        input.inspect(|input| self.set_applied_input(input.number())).map(|input| input.of(self.viewer.id()))
     }
 
     /// Runs the game's step on its pawn and vehicle, as [`Client::simulate`](crate::Client::simulate) does on the other

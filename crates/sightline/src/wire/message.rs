@@ -61,6 +61,11 @@ pub(crate) enum Record<'a> {
         slot: Slot,
         interval: u8,
     },
+    SpawnConfirmed(Confirmation),
+    /// The client's inputs up to this one will have no more spawns.
+    SpawnsSettled {
+        input: u64,
+    },
     Pawn(Option<Slot>),
     /// A pose that has to come with what else the message says: a new pawn's, or a boarded carrier's.
     Pose(LongPose),
@@ -112,6 +117,16 @@ pub(crate) struct Enter<'a> {
     pub(crate) pose: WirePose,
     pub(crate) attributes: List<'a, SheetEntry>,
     pub(crate) components: List<'a, ComponentEntry<'a>>,
+}
+
+/// The entity that is about to enter was spawned with the key of one of the client's inputs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Confirmation {
+    pub(crate) net_id: NetId,
+    pub(crate) input: u64,
+    /// How many were spawned with that key before it.
+    pub(crate) index: u8,
+    pub(crate) age: u64,
 }
 
 /// A change of carrier, with the pose in the new frame.
@@ -213,6 +228,17 @@ impl<'a> Record<'a> {
                 tag(kind::INTERVAL, 0);
                 out.slot(slot);
                 out.u8(interval);
+            }
+            Self::SpawnConfirmed(Confirmation { net_id, input, index, age }) => {
+                tag(kind::INTERVAL, 1);
+                out.varint(net_id.get());
+                out.varint(input);
+                out.u8(index);
+                out.varint(age);
+            }
+            Self::SpawnsSettled { input } => {
+                tag(kind::INTERVAL, 2);
+                out.varint(input);
             }
             Self::Pawn(slot) => {
                 tag(kind::PAWN, slot.is_some().into());
@@ -316,6 +342,13 @@ impl<'a> Record<'a> {
                 Self::Leaves { block, bits: read_bitmap(reader)?, reason }
             }
             (kind::INTERVAL, 0) => Self::Interval { slot: reader.slot()?, interval: positive(reader.u8()?)? },
+            (kind::INTERVAL, 1) => Self::SpawnConfirmed(Confirmation {
+                net_id: reader.net_id()?,
+                input: reader.varint()?,
+                index: reader.u8()?,
+                age: reader.varint()?,
+            }),
+            (kind::INTERVAL, 2) => Self::SpawnsSettled { input: reader.varint()? },
             (kind::PAWN, 0..2) => Self::Pawn(reader.when(has(1), Reader::slot)?),
             (kind::POSE, 0) => Self::Pose(LongPose::read(reader.u8()?, reader, chain)?),
             (kind::POSE, 1) => Self::Prediction(EncodedState::read(reader)?),

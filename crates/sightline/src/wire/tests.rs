@@ -10,7 +10,7 @@ use proptest::test_runner::RngSeed;
 
 use super::datagram::{self, Content, Datagram, Header, Item, LongPose, Section};
 use super::list::{ComponentEntry, Element, InputEntry, List, ListBuffer, SheetEntry, ViewTime};
-use super::message::{self, Board, Enter, GameEvent, MAX_TICK, Marker, Message, Record};
+use super::message::{self, Board, Confirmation, Enter, GameEvent, MAX_TICK, Marker, Message, Record};
 use super::prediction::{BodyState, EncodedState, PredictedState};
 use super::uplink::{Ack, Inputs, Received, Report, Request};
 use super::{
@@ -66,6 +66,8 @@ impl Fields {
             }),
             Record::Leave { slot, reason },
             Record::Interval { slot, interval },
+            Record::SpawnConfirmed(Confirmation { net_id, input: number, index: interval, age: number }),
+            Record::SpawnsSettled { input: number },
             Record::Pawn(other_slot),
             Record::Followed(flag.then_some(net_id)),
             Record::ClipPart { bytes: &self.body, is_last: flag },
@@ -307,7 +309,7 @@ proptest! {
 
     #[test]
     fn a_request_round_trips_and_every_truncation_is_an_error(hint in maybe(position()), body in bytes(200)) {
-        for request in [Request::CameraHint(hint), Request::Message(&body)] {
+        for request in [Request::CameraHint(hint), Request::Message(&body), Request::AwaitSpawns(body.len() as u64)] {
             assert_reads_only_whole(&written(|out| request.write(out)), request, Request::read);
         }
     }

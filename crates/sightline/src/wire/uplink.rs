@@ -82,11 +82,14 @@ impl<'a> Report<'a> {
 pub(crate) enum Request<'a> {
     CameraHint(Option<[f64; 3]>),
     Message(&'a [u8]),
+    /// It has predicted spawns with this input.
+    AwaitSpawns(u64),
 }
 
 const NO_CAMERA_HINT: u8 = 0;
 const CAMERA_HINT: u8 = 1;
 const MESSAGE: u8 = 2;
+const AWAIT_SPAWNS: u8 = 3;
 
 impl<'a> Request<'a> {
     pub(crate) fn write(&self, out: &mut Writer) {
@@ -94,6 +97,10 @@ impl<'a> Request<'a> {
             Self::Message(bytes) => {
                 out.u8(MESSAGE);
                 out.blob(bytes);
+            }
+            Self::AwaitSpawns(input) => {
+                out.u8(AWAIT_SPAWNS);
+                out.varint(input);
             }
             Self::CameraHint(None) => out.u8(NO_CAMERA_HINT),
             Self::CameraHint(Some(position)) => {
@@ -107,6 +114,7 @@ impl<'a> Request<'a> {
         let mut reader = Reader::new(bytes);
         let request = match reader.u8()? {
             MESSAGE => Self::Message(reader.body()?),
+            AWAIT_SPAWNS => Self::AwaitSpawns(reader.varint()?),
             NO_CAMERA_HINT => Self::CameraHint(None),
             CAMERA_HINT => Self::CameraHint(Some(
                 [reader.array()?, reader.array()?, reader.array()?].map(f64::from_le_bytes),

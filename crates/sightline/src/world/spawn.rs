@@ -3,6 +3,7 @@
 use crate::attribute::{Attribute, AttributeId};
 use crate::audience::Audience;
 use crate::ids::{ClassId, Entity, NetId, PlayerId, Scope};
+use crate::input_key::InputKey;
 use crate::pose::Pose;
 
 /// A new entity's pose and properties, for [`World::spawn`](crate::World::spawn).
@@ -21,6 +22,7 @@ pub struct Spawn {
     pub(super) look: u16,
     pub(super) carrier: Option<Entity>,
     pub(super) attributes: Vec<(AttributeId, Attribute, Audience)>,
+    pub(super) key: Option<InputKey>,
 }
 
 impl Spawn {
@@ -77,6 +79,12 @@ impl Spawn {
     /// Makes it a passenger, in the carrier's scope. Its pose is then local to the carrier.
     pub fn aboard(self, carrier: Entity) -> Self {
         Self { carrier: Some(carrier), ..self }
+    }
+
+    /// Makes it the entity that a client has [predicted](crate::Client::predict_spawn) with this input. Several of one
+    /// input are matched in order. Spawn it within two ticks of applying the input.
+    pub fn key(self, key: InputKey) -> Self {
+        Self { key: Some(key), ..self }
     }
 
     /// Adds an entry to its attribute sheet, for all its observers. A sheet has up to 1,024.

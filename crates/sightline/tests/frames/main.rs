@@ -7,6 +7,7 @@
 //! | a frame shows one moment | `moments` |
 
 mod actor;
+mod arrows;
 mod budgets;
 mod carriers;
 mod clocks;

@@ -14,7 +14,7 @@ mod view;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use sightline::{Channel, Client};
+use sightline::{Channel, Client, Flight};
 
 use self::battle::Battle;
 use self::parade::Parade;
@@ -81,7 +81,12 @@ fn record() -> sightline::Result<Vec<Value>> {
 fn act(tick: u64, client: &mut Client, line: &mut Value) -> sightline::Result<()> {
     if (4..24).contains(&tick) {
         let input = [tick as u8 % 3];
-        client.send_input_bytes(&input)?;
+        let number = client.send_input_bytes(&input)?;
+        if matches!(number, 7 | 11) {
+            let flight = Flight::at([0.0; 3]).velocity([20.0, 2.0, 0.0]).acceleration([0.0, -10.0, 0.0]);
+            client.predict_spawn(number, flight)?;
+            line["predictsSpawn"] = true.into();
+        }
         line["input"] = json!([hex(&input), client.render_time().map(|time| time.ticks())]);
     }
     if tick == 12 {

@@ -22,6 +22,7 @@ pub(super) struct Play {
     titan: Entity,
     rogue: Entity,
     flock: Vec<Entity>,
+    arrow: Option<Entity>,
 }
 
 impl Play {
@@ -51,10 +52,11 @@ impl Play {
         world.set_far_rate(titan, Some(4.0))?;
         world.set_component_bytes(hero, AIM, &[0])?;
         let viewer = server.add_viewer(hero)?;
-        Ok(Self { server, viewer, hero, ship, bird, barrel, titan, rogue, flock: Vec::new() })
+        Ok(Self { server, viewer, hero, ship, bird, barrel, titan, rogue, flock: Vec::new(), arrow: None })
     }
 
     pub(super) fn step(&mut self, tick: u64) -> Result<()> {
+        self.fly()?;
         // Inputs that wait for their turn get a receipt of their own.
         while !(18..21).contains(&tick)
             && let Some(input) = self.server.viewer_mut(self.viewer)?.next_input()
@@ -62,11 +64,24 @@ impl Play {
             let mut pose = self.server.world().pose(self.hero)?;
             pose.position[2] += f64::from(input.bytes()[0]) / 3.0;
             self.server.world_mut().set_pose(self.hero, pose.with_yaw(tick as f32 / 4.0))?;
+            if input.number() == 7 {
+                let arrow = Spawn::at([0.0, 1.0, 0.0]).net_id(NetId::new(20).unwrap()).key(input.key());
+                self.arrow = Some(self.server.world_mut().spawn(arrow)?);
+            }
         }
         if tick < 60 {
             self.drift(tick)?;
         }
         self.cue(tick)
+    }
+
+    fn fly(&mut self) -> Result<()> {
+        let world = self.server.world_mut();
+        let Some(arrow) = self.arrow.filter(|&arrow| world.contains(arrow)) else { return Ok(()) };
+        match world.pose(arrow)?.position {
+            [x @ ..6.0, y, z] => world.set_pose(arrow, [x + 1.0, y, z]),
+            _ => world.despawn(arrow),
+        }
     }
 
     fn drift(&mut self, tick: u64) -> Result<()> {

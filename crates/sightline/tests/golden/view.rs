@@ -33,6 +33,8 @@ pub(super) fn view(client: &Client) -> Value {
         "pawn": client.pawn().map(|pawn| id(pawn.net_id())),
         "appliedInput": client.applied_input(),
         "prediction": prediction(client),
+        "predictedSpawns": client.predicted_spawns().map(|spawn| pose(spawn.pose)).collect::<Value>(),
+        "arrow": NetId::new(20).and_then(|net_id| client.replica(net_id)).map(|arrow| pose(arrow.pose())),
         "replicas": {},
         "markers": {},
     });
@@ -69,6 +71,8 @@ pub(super) fn change(change: Change) -> Value {
             json!(["event", event.subject.map(id), event.kind, hex(&event.bytes), event.tick])
         }
         Change::Ability(event) => json!(["ability", ability(event)]),
+        Change::SpawnConfirmed { net_id, .. } => json!(["spawnConfirmed", id(net_id)]),
+        Change::SpawnWithdrawn { .. } => json!(["spawnWithdrawn"]),
         Change::MarkerAdded { net_id, .. } => json!(["marked", id(net_id)]),
         Change::MarkerRemoved { net_id, reason } => {
             json!(["unmarked", id(net_id), reason == LeaveReason::Despawned])

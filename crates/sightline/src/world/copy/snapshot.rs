@@ -11,6 +11,7 @@ use crate::ids::{ClassId, Entity, NetId, PlayerId, Row, Scope};
 use crate::pose::Pose;
 use crate::typed::ComponentSpec;
 use crate::wire::list::MAX_ATTRIBUTES;
+use crate::world::spawn_keys::SpawnKey;
 use crate::world::{Spawn, World};
 
 /// All that a world knows of one entity, or what has changed of it in one tick. It names other entities
@@ -30,6 +31,7 @@ pub struct Snapshot {
     party: u64,
     guild: u64,
     look: u16,
+    key: Option<SpawnKey>,
     /// Whether the lists below have everything, and not only what changed.
     whole: bool,
     full_set: bool,
@@ -90,6 +92,9 @@ impl Snapshot {
             return Err(Error::CarrierCycle { passenger: world.handle(row), carrier: world.handle(carrier) });
         }
 
+        if let Some(key) = self.key.filter(|_| self.whole) {
+            world.spawn_keys.insert(key, world.handle(row), world.tick + 1);
+        }
         let World { transforms, properties, states, dirty, .. } = world;
         transforms.set_pose(row, pose);
         transforms.attach(row, carrier, dirty);
@@ -131,6 +136,7 @@ impl Snapshot {
             party: properties.ties.party,
             guild: properties.guild,
             look: properties.look,
+            key: world.spawn_keys.of(world.handle(row)).map(|(key, _)| key),
             whole,
             full_set: whole || state.is_some_and(|state| state.full_set),
             attributes: Vec::new(),
