@@ -16,6 +16,21 @@ namespace Sightline
             into.Fill(Handle, static (client, dest) =>
                 Native.sightline_client_markers(client, dest.Items, dest.Stride, dest.Capacity, dest.Count));
 
+        /// <summary>Shows an entity at once that the server is expected to spawn for the input that has just been sent.</summary>
+        /// <returns>The id by which a change later confirms or withdraws it.</returns>
+        public ulong PredictSpawn(ulong input, Flight flight)
+        {
+            ulong id;
+            flight.Size = (uint)sizeof(Flight);
+            Native.sightline_client_predict_spawn(Handle, input, &flight, &id).Check();
+            return id;
+        }
+
+        /// <summary>Lists the predicted spawns that the server has yet to confirm or withdraw, with where to draw each.</summary>
+        public Batch<PredictedSpawn> GetPredictedSpawns(Batch<PredictedSpawn> into) =>
+            into.Fill(Handle, static (client, dest) =>
+                Native.sightline_client_predicted_spawns(client, dest.Items, dest.Stride, dest.Capacity, dest.Count));
+
         /// <summary>Lists every figure of the crowd, with where to draw it.</summary>
         /// <param name="into">The arrays to refill.</param>
         /// <param name="origin">What positions are relative to, so that they stay precise in a large world.</param>

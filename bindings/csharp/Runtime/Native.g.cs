@@ -292,6 +292,19 @@ namespace Sightline
         internal static extern Status sightline_world_passengers(ServerHandle server, Entity carrier, Entity* passengers, nuint capacity, nuint* count);
 
         /// <summary>
+        ///  Shows an entity at once that the server is expected to spawn for the input that has just been sent. A change
+        ///  later confirms or withdraws it. `id` may be null.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_client_predict_spawn", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_client_predict_spawn(ClientHandle client, ulong input, Flight* flight, ulong* id);
+
+        /// <summary>
+        ///  Lists the predicted spawns that the server has yet to confirm or withdraw. Draw them beside the replicas.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_client_predicted_spawns", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_client_predicted_spawns(ClientHandle client, PredictedSpawn* spawns, nuint stride, nuint capacity, nuint* count);
+
+        /// <summary>
         ///  Sets a batch of attributes' values, and leaves their modifiers alone.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_world_set_attributes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -650,6 +663,13 @@ namespace Sightline
         internal static extern Status sightline_client_update(ClientHandle client, double now);
 
         /// <summary>
+        ///  Shows every change that has arrived, without waiting for the render time. It is for a test or a bot that
+        ///  wants the newest state, and doesn't draw or aim.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_client_catch_up", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_client_catch_up(ClientHandle client);
+
+        /// <summary>
         ///  Takes the payloads for the server since the last call. Call it about once a tick.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_client_flush", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -702,8 +722,8 @@ namespace Sightline
         internal static extern Status sightline_client_set_camera_hint(ClientHandle client, Position* position);
 
         /// <summary>
-        ///  Takes what has happened since the last call, in order. A tick's changes always come together, and the
-        ///  replicas reflect them already.
+        ///  Takes what has happened since the last call, in order. The replicas reflect it already. A change comes when
+        ///  its entity is drawn at the tick on which it happened. The pawn's, and events about no entity, don't wait.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_client_take_changes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_client_take_changes(ClientHandle client, Change* changes, nuint stride, nuint capacity, nuint* count, RawBuffer* bodies);
@@ -1306,6 +1326,14 @@ namespace Sightline
         ///  What its figure looks like, from 0 to 65,535.
         /// </summary>
         public ulong Look;
+        /// <summary>
+        ///  If a client has predicted it: that client's viewer.
+        /// </summary>
+        public Viewer InputViewer;
+        /// <summary>
+        ///  The number of the input with which it did, or 0.
+        /// </summary>
+        public ulong InputNumber;
     }
 
     /// <summary>
@@ -1421,6 +1449,55 @@ namespace Sightline
         ///  look at the kind.
         /// </summary>
         public double Distance;
+    }
+
+    /// <summary>
+    ///  How a client expects an entity to move from its spawn on. It is in the world, and in metres and seconds.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct Flight
+    {
+        internal uint Size;
+        /// <summary>
+        ///  The class that the server will give it.
+        /// </summary>
+        public byte ClassId;
+        /// <summary>
+        ///  Where it starts.
+        /// </summary>
+        public NetPose Pose;
+        /// <summary>
+        ///  How fast it sets off.
+        /// </summary>
+        public Position Velocity;
+        /// <summary>
+        ///  What bends its path, such as gravity.
+        /// </summary>
+        public Position Acceleration;
+        /// <summary>
+        ///  After how long it stops, at what the client expects it to hit, or 0 to fly on.
+        /// </summary>
+        public double Seconds;
+    }
+
+    /// <summary>
+    ///  An entity that the client has predicted, and that the server has yet to confirm.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct PredictedSpawn
+    {
+        /// <summary>
+        ///  Which. It is never 0.
+        /// </summary>
+        public ulong Id;
+        /// <summary>
+        ///  Where to draw it.
+        /// </summary>
+        public NetPose Pose;
+        /// <summary>
+        ///  Its flight's class.
+        /// </summary>
+        public byte ClassId;
     }
 
     /// <summary>
@@ -1915,6 +1992,10 @@ namespace Sightline
         ///  For an ability event, the event.
         /// </summary>
         public AbilityEvent Ability;
+        /// <summary>
+        ///  For a predicted spawn, its id.
+        /// </summary>
+        public ulong Spawn;
     }
 
     /// <summary>
@@ -2799,6 +2880,14 @@ namespace Sightline
         ///  A marker is gone. When the entity has come into view, its enter follows directly.
         /// </summary>
         MarkerRemoved = 9,
+        /// <summary>
+        ///  The server has spawned what the client predicted. Its enter follows directly.
+        /// </summary>
+        SpawnConfirmed = 10,
+        /// <summary>
+        ///  A predicted spawn is gone, because the server has made nothing of it.
+        /// </summary>
+        SpawnWithdrawn = 11,
         /// <summary>
         ///  A clip has arrived whole. `sightline_client_playing` plays its body.
         /// </summary>

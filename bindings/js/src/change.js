@@ -15,6 +15,8 @@
  *   | { type: "componentRemoved", netId: bigint, key: number }
  *   | { type: "event", subject: bigint | null, kind: number, bytes: Uint8Array, tick: number }
  *   | { type: "ability", event: import("./wire/ability.js").AbilityEvent, tick: number }
+ *   | { type: "spawnConfirmed", netId: bigint, spawn: import("./spawns.js").PredictedSpawn }
+ *   | { type: "spawnWithdrawn", spawn: import("./spawns.js").PredictedSpawn }
  *   | { type: "markerAdded", netId: bigint }
  *   | { type: "markerRemoved", netId: bigint, despawned: boolean }
  *   | { type: "clip", clip: Uint8Array }

@@ -4,15 +4,17 @@ import { Reel } from "./reel.js";
 import { Session } from "./session.js";
 import { MAX_MESSAGE_SIZE } from "./wire/message.js";
 import { Reader, expect } from "./wire/reader.js";
-import { writeCameraHint, writeGameMessage } from "./wire/uplink.js";
+import { writeAwaitSpawns, writeCameraHint, writeGameMessage } from "./wire/uplink.js";
 import { readWelcome } from "./wire/welcome.js";
 
 /** @import { Change } from "./change.js" */
 /** @import { Figure, FigureArrays } from "./figure.js" */
+/** @import { Flight } from "./flight.js" */
 /** @import { Marker } from "./marker.js" */
 /** @import { Pose, Vector } from "./pose.js" */
 /** @import { Prediction } from "./prediction/baseline.js" */
 /** @import { Replica } from "./replica.js" */
+/** @import { PredictedSpawn } from "./spawns.js" */
 /** @import { ClassInfo } from "./wire/welcome.js" */
 
 /**
@@ -248,6 +250,27 @@ export class Client {
     if (!this.#session || !baseline) return null;
     const start = toPose(baseline.parts[0].pose);
     return this.#session.inputs.pending.reduce((pose, { bytes }) => step(pose, bytes), start);
+  }
+
+  /**
+   * Shows an entity at once that the server is expected to spawn with this input's key. It is among the
+   * `predictedSpawns` until a `spawnConfirmed` change makes it a replica, or a `spawnWithdrawn` ends it.
+   * @param {number} input What `sendInput` has just returned.
+   * @param {Flight} flight
+   */
+  predictSpawn(input, flight) {
+    if (!input || input !== this.#session?.inputs.newest) throw new RangeError(`input ${input} is not the last one sent`);
+    const spawn = this.#session.store.spawns.predict(input, flight);
+    this.#messages.push(writeAwaitSpawns(input));
+    return spawn;
+  }
+
+  /**
+   * The predicted spawns that the server has yet to confirm or withdraw. Draw them beside the replicas.
+   * @returns {PredictedSpawn[]}
+   */
+  get predictedSpawns() {
+    return [...(this.#session?.store.spawns.open.keys() ?? [])];
   }
 
   /**

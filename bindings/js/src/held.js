@@ -2,6 +2,7 @@ import { Chain } from "./path/chain.js";
 import { Transfer } from "./path/transfer.js";
 import { compose, relativeTo } from "./pose.js";
 import { Replica } from "./replica.js";
+import { merged } from "./spawns.js";
 import { FULL_FORM, SHORT_POSE_SIZES, widen } from "./wire/pose.js";
 import { restore } from "./wire/remainder.js";
 
@@ -10,6 +11,7 @@ import { restore } from "./wire/remainder.js";
 /** @import { ClassTrack } from "./marker.js" */
 /** @import { Playback } from "./playback.js" */
 /** @import { PathPose } from "./pose.js" */
+/** @import { Merging } from "./spawns.js" */
 /** @import { LongPoseItem } from "./wire/datagram.js" */
 /** @import { BoardRecord } from "./wire/message.js" */
 /** @import { ShortPose } from "./wire/pose.js" */
@@ -29,6 +31,8 @@ export class HeldEntity {
   predictedPose = null;
   /** When it last teleported, if a long pose has said so. */
   teleportedAt = 0;
+  /** @type {Merging | null} If the client has predicted its spawn. */
+  merging = null;
   #isPawn = false;
   /** @type {{ tick: number, pose: PathPose } | null} The pawn's newest unrounded pose. */
   #unrounded = null;
@@ -64,7 +68,7 @@ export class HeldEntity {
 
   /** @returns {PathPose} */
   get drawnPose() {
-    return this.#scene?.coverPose(this) ?? this.chain.drawnAt(this.#playback.now);
+    return merged(this, this.#scene?.coverPose(this) ?? this.chain.drawnAt(this.#playback.now), this.#playback);
   }
 
   /** @returns {PathPose} */
@@ -88,7 +92,7 @@ export class HeldEntity {
   /** @returns {PathPose} */
   get shownLocalPose() {
     const { carrier } = this.replica;
-    if (!this.predictedPose && carrier === (this.carrier?.replica ?? null)) return this.drawnLocalPose;
+    if (!this.predictedPose && !this.merging && carrier === (this.carrier?.replica ?? null)) return this.drawnLocalPose;
     return carrier ? relativeTo(carrier.pose, this.shownPose) : this.shownPose;
   }
 

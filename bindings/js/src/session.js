@@ -44,7 +44,7 @@ export class Session {
     this.#heardAt = now;
     this.playback = new Playback(tickRate, tick, now);
     this.crowd = crowdPrecision === null ? null : new Crowd(crowdPrecision, this.playback, now);
-    this.store = new Store(classes, this.playback, this.crowd, tick);
+    this.store = new Store(classes, this.playback, this.crowd, tick, now);
     this.predictor = new Predictor(this.store, this.inputs, tickRate);
   }
 
@@ -57,6 +57,7 @@ export class Session {
   update(now) {
     this.playback.clock.update(now, this.playback.arrivals.loss);
     this.crowd?.update(now);
+    this.store.spawns.update(now);
     this.#isDrawing = true;
     const changes = this.#show(now);
     this.predictor.update(this.inputs.clock.update(now, this.playback.tickRate));

@@ -1,6 +1,7 @@
 import { Agenda } from "./agenda.js";
 import { HeldEntity } from "./held.js";
 import { FarTier } from "./marker.js";
+import { Spawns } from "./spawns.js";
 import { removeAttribute, setAttributes, setComponent } from "./values.js";
 import { ClipParts } from "./wire/clip.js";
 import { expect } from "./wire/reader.js";
@@ -43,10 +44,12 @@ export class Store {
    * @param {Playback} playback
    * @param {Crowd | null} crowd
    * @param {number} tick The welcome's.
+   * @param {number} now
    */
-  constructor(classes, playback, crowd, tick) {
+  constructor(classes, playback, crowd, tick, now) {
     this.classes = classes;
     this.far = new FarTier(playback, crowd, this.agenda);
+    this.spawns = new Spawns(playback, this.agenda, now);
     this.#firstView = { until: tick, deadline: tick + playback.tickRate };
     this.#playback = playback;
     this.#crowd = crowd;
@@ -80,6 +83,10 @@ export class Store {
         const clip = this.#clips.add(record);
         return void (clip && agenda.announce({ type: "clip", clip }));
       }
+      case "spawnConfirmed":
+        return this.spawns.confirm(record);
+      case "spawnsSettled":
+        return this.spawns.settle(record.input);
       case "board":
         return this.#board(record, tick);
       case "attributes": {
@@ -166,10 +173,11 @@ export class Store {
     this.entities.add(held);
     this.#newest.set(netId, held);
     this.#crowd?.cover(held, tick);
+    const isPredicted = this.spawns.enter(held);
     this.agenda.plan({
       change: { type: "entered", netId },
       subject: held,
-      tick: waits ? tick : undefined,
+      tick: waits && !isPredicted ? tick : undefined,
       names: [held.carrier?.netId],
       show: () => this.replicas.set(netId, replica),
     });
@@ -189,6 +197,7 @@ export class Store {
     if (goesOn) this.#crowd?.uncover(netId, despawned);
     if (!carrier && !despawned) this.far.noteLeaver(netId, { info: replica.class, track });
     held.release(tick);
+    this.spawns.leave(held);
     this.slots[slot] = undefined;
     this.#vacated.set(slot, held);
     const show = () => {

@@ -14,6 +14,8 @@ function viewOf(client) {
     pawn: client.pawn?.netId ?? null,
     appliedInput: client.appliedInput,
     prediction: predictionOf(client),
+    predictedSpawns: client.predictedSpawns.map((spawn) => pose(spawn.pose)),
+    arrow: client.replicas.has(20n) ? pose(client.replicas.get(20n).pose) : null,
     markers: byId(client.markers, (marker) => [marker.class.id, pose(marker.latestPose)]),
     replicas: byId(client.replicas, (replica) => [
       replica.class.id,
@@ -34,7 +36,8 @@ test("the client holds, announces and sends what the Rust client does", () => {
     assertMatches(changes, tick.changes, `tick ${index}: changes`);
     assertMatches(viewOf(client), tick.view, `tick ${index}: view`);
 
-    if (tick.input) client.sendInput(unhex(tick.input[0]));
+    const input = tick.input && client.sendInput(unhex(tick.input[0]));
+    if (tick.predictsSpawn) client.predictSpawn(input, { position: [0, 0, 0], velocity: [20, 2, 0], acceleration: [0, -10, 0] });
     if (tick.message) client.sendMessage(unhex(tick.message));
     if ("cameraHint" in tick) client.setCameraHint(tick.cameraHint);
     const { messages, datagram } = client.flush();
@@ -48,7 +51,7 @@ test("the session has every kind of record, item and short pose", () => {
   const contents = contentsOf(session);
   const records = new Set(contents.records.map(({ type }) => type));
   const items = new Set(contents.datagrams.flatMap((it) => it.items).map(({ type, pose }) => type + (pose?.size ?? "")));
-  assert.equal(records.size, 15, [...records].join());
+  assert.equal(records.size, 17, [...records].join());
   assert.equal(items.size, 7, [...items].join());
 });
 

@@ -42,7 +42,7 @@ export function wordsOf(changes) {
   return changes
     .filter(({ type }) => type !== "reset" && type !== "pawn")
     .map((change) => (change.type === "ability" ? ["ability", change.event] : Object.values(change)))
-    .map(([type, ...fields]) => [WORDS[type] ?? type, ...fields]);
+    .map(([type, ...fields]) => [WORDS[type] ?? type, ...(type.startsWith("spawn") ? fields.slice(0, -1) : fields)]);
 }
 
 export const payloadsOf = (lines) => lines.flatMap((line) => line.received).map(([channel, text]) => [channel, unhex(text)]);

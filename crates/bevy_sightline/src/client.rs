@@ -4,6 +4,7 @@ mod changes;
 pub(crate) mod events;
 mod figures;
 mod resource;
+mod spawns;
 mod spectating;
 pub(crate) mod state;
 mod transforms;

@@ -53,5 +53,5 @@ pub use self::plugins::{ClientPlugin, ServerPlugin};
 pub use self::registry::SightlineAppExt;
 pub use self::server::{
     ClientMessage, Emit, EmitAbility, ForAudience, Guild, InScope, Input, Look, Owner, Party, PawnOf,
-    Replicated, Server, ServerSystems, Teleport,
+    PredictedBy, Replicated, Server, ServerSystems, Teleport,
 };

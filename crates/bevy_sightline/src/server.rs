@@ -30,6 +30,7 @@ pub use self::poses::Teleport;
 pub use self::properties::{ForAudience, Guild, InScope, Look, Owner, Party, PawnOf};
 pub use self::replicated::Replicated;
 pub use self::resource::Server;
+pub use self::spawns::PredictedBy;
 pub use self::stages::ServerSystems;
 use self::stages::{IncludeDisabled, Stage};
 

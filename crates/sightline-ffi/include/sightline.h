@@ -359,6 +359,10 @@ enum SightlineChangeKind
     SIGHTLINE_CHANGE_KIND_MARKER_ADDED = 8,
     // A marker is gone. When the entity has come into view, its enter follows directly.
     SIGHTLINE_CHANGE_KIND_MARKER_REMOVED = 9,
+    // The server has spawned what the client predicted. Its enter follows directly.
+    SIGHTLINE_CHANGE_KIND_SPAWN_CONFIRMED = 10,
+    // A predicted spawn is gone, because the server has made nothing of it.
+    SIGHTLINE_CHANGE_KIND_SPAWN_WITHDRAWN = 11,
     // A clip has arrived whole. `sightline_client_playing` plays its body.
     SIGHTLINE_CHANGE_KIND_CLIP = 16,
 };
@@ -685,6 +689,10 @@ typedef struct SightlineSpawn {
     struct SightlineEntity carrier;
     // What its figure looks like, from 0 to 65,535.
     uint64_t look;
+    // If a client has predicted it: that client's viewer.
+    struct SightlineViewer input_viewer;
+    // The number of the input with which it did, or 0.
+    uint64_t input_number;
 } SightlineSpawn;
 
 // One entry of an attribute sheet.
@@ -757,6 +765,32 @@ typedef struct SightlineNearestPlayer {
     // look at the kind.
     double distance;
 } SightlineNearestPlayer;
+
+// How a client expects an entity to move from its spawn on. It is in the world, and in metres and seconds.
+typedef struct SightlineFlight {
+    // Set it to the struct's size.
+    uint32_t size;
+    // The class that the server will give it.
+    uint8_t class_id;
+    // Where it starts.
+    struct SightlinePose pose;
+    // How fast it sets off.
+    struct SightlinePosition velocity;
+    // What bends its path, such as gravity.
+    struct SightlinePosition acceleration;
+    // After how long it stops, at what the client expects it to hit, or 0 to fly on.
+    double seconds;
+} SightlineFlight;
+
+// An entity that the client has predicted, and that the server has yet to confirm.
+typedef struct SightlinePredictedSpawn {
+    // Which. It is never 0.
+    uint64_t id;
+    // Where to draw it.
+    struct SightlinePose pose;
+    // Its flight's class.
+    uint8_t class_id;
+} SightlinePredictedSpawn;
 
 // A new value for an attribute, or for its modifier.
 typedef struct SightlineAttributeWrite {
@@ -1011,6 +1045,8 @@ typedef struct SightlineChange {
     bool despawned;
     // For an ability event, the event.
     struct SightlineAbilityEvent ability;
+    // For a predicted spawn, its id.
+    uint64_t spawn;
 } SightlineChange;
 
 // An entity in the crowd. It has the same net id as its replica would.
@@ -1488,6 +1524,20 @@ SightlineStatus sightline_world_passengers(struct SightlineServer *server,
                                            size_t capacity,
                                            size_t *count);
 
+// Shows an entity at once that the server is expected to spawn for the input that has just been sent. A change
+// later confirms or withdraws it. `id` may be null.
+SightlineStatus sightline_client_predict_spawn(struct SightlineClient *client,
+                                               uint64_t input,
+                                               const struct SightlineFlight *flight,
+                                               uint64_t *id);
+
+// Lists the predicted spawns that the server has yet to confirm or withdraw. Draw them beside the replicas.
+SightlineStatus sightline_client_predicted_spawns(struct SightlineClient *client,
+                                                  struct SightlinePredictedSpawn *spawns,
+                                                  size_t stride,
+                                                  size_t capacity,
+                                                  size_t *count);
+
 // Sets a batch of attributes' values, and leaves their modifiers alone.
 SightlineStatus sightline_world_set_attributes(struct SightlineServer *server,
                                                const struct SightlineAttributeWrite *writes,
@@ -1823,6 +1873,10 @@ SightlineStatus sightline_client_receive(struct SightlineClient *client,
 // Advances the render time. Call it on every frame, before reading changes, replicas and figures.
 SightlineStatus sightline_client_update(struct SightlineClient *client, double now);
 
+// Shows every change that has arrived, without waiting for the render time. It is for a test or a bot that
+// wants the newest state, and doesn't draw or aim.
+SightlineStatus sightline_client_catch_up(struct SightlineClient *client);
+
 // Takes the payloads for the server since the last call. Call it about once a tick.
 SightlineStatus sightline_client_flush(struct SightlineClient *client,
                                        struct SightlinePayload *payloads,
@@ -1866,8 +1920,8 @@ SightlineStatus sightline_client_send_message(struct SightlineClient *client,
 SightlineStatus sightline_client_set_camera_hint(struct SightlineClient *client,
                                                  const struct SightlinePosition *position);
 
-// Takes what has happened since the last call, in order. A tick's changes always come together, and the
-// replicas reflect them already.
+// Takes what has happened since the last call, in order. The replicas reflect it already. A change comes when
+// its entity is drawn at the tick on which it happened. The pawn's, and events about no entity, don't wait.
 SightlineStatus sightline_client_take_changes(struct SightlineClient *client,
                                               struct SightlineChange *changes,
                                               size_t stride,

@@ -31,6 +31,10 @@ pub enum ChangeKind {
     MarkerAdded = 8,
     /// A marker is gone. When the entity has come into view, its enter follows directly.
     MarkerRemoved = 9,
+    /// The server has spawned what the client predicted. Its enter follows directly.
+    SpawnConfirmed = 10,
+    /// A predicted spawn is gone, because the server has made nothing of it.
+    SpawnWithdrawn = 11,
     /// A clip has arrived whole. `sightline_client_playing` plays its body.
     Clip = 16,
 }
@@ -67,6 +71,8 @@ pub struct Change {
     pub despawned: bool,
     /// For an ability event, the event.
     pub ability: AbilityEvent,
+    /// For a predicted spawn, its id.
+    pub spawn: u64,
 }
 
 impl Change {
@@ -105,6 +111,12 @@ impl Change {
                 body: backlog.append(&event.bytes),
                 ..Self::default()
             },
+            EngineChange::SpawnConfirmed { spawn, net_id } => {
+                Self { spawn: spawn.to_bits(), ..Self::about(net_id, ChangeKind::SpawnConfirmed) }
+            }
+            EngineChange::SpawnWithdrawn { spawn } => {
+                Self { kind: ChangeKind::SpawnWithdrawn, spawn: spawn.to_bits(), ..Self::default() }
+            }
             EngineChange::Ability(event) => {
                 Self { kind: ChangeKind::Ability, ability: event.into(), ..Self::default() }
             }

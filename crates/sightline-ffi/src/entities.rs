@@ -1,13 +1,13 @@
 //! Spawning, finding and despawning entities.
 
 use bytemuck::CheckedBitPattern;
-use sightline::{AttributeId, ClassId, NetId, PlayerId, Scope, World};
+use sightline::{AttributeId, ClassId, InputKey, NetId, PlayerId, Scope, World};
 
 use crate::boundary::{Count, Failure, Handle, In, Out, Result, SizePrefixed, Text, guard};
 use crate::server::Server;
 use crate::state::AttributeEntry;
 use crate::status::Status;
-use crate::values::{Audience, Entity, Pose};
+use crate::values::{Audience, Entity, Pose, Viewer};
 
 /// A new entity. All zero is one at the origin of the public scope, that everyone may see.
 #[derive(Clone, Copy, CheckedBitPattern)]
@@ -37,6 +37,10 @@ pub struct Spawn {
     pub carrier: Entity,
     /// What its figure looks like, from 0 to 65,535.
     pub look: u64,
+    /// If a client has predicted it: that client's viewer.
+    pub input_viewer: Viewer,
+    /// The number of the input with which it did, or 0.
+    pub input_number: u64,
 }
 
 impl SizePrefixed for Spawn {}
@@ -108,6 +112,9 @@ impl Spawn {
         }
         if let Some(carrier) = self.carrier.optional() {
             spawn = spawn.aboard(carrier);
+        }
+        if self.input_number != 0 {
+            spawn = spawn.key(InputKey::new(self.input_viewer.into(), self.input_number));
         }
         Ok(spawn)
     }

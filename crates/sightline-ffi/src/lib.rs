@@ -19,6 +19,7 @@ pub mod traffic;
 pub mod entities;
 pub mod poses;
 pub mod properties;
+pub mod spawns;
 pub mod state;
 
 pub mod ability;

@@ -185,6 +185,20 @@ static class GameplayTests
         That(stage.Client.TryPredict(walk, out var predicted) && predicted.Position.X == 5);
     }
 
+    public static void APredictedSpawnFliesUntilTheServerConfirmsIt()
+    {
+        using var stage = new Stage();
+        var arrow = stage.Client.PredictSpawn(stage.Client.SendInput(default), new Flight { Velocity = new(30, 0, 0) });
+        stage.Step();
+        That(Math.Abs(stage.Client.GetPredictedSpawns(new())[0].Pose.Position.X - 1) < 0.001);
+
+        var input = stage.Server.TakeInputs(new())[0];
+        stage.World.Spawn(new Spawn { NetId = OrcId, InputViewer = input.Viewer, InputNumber = input.Number });
+        stage.Step();
+        Equal((stage.Changes[0].Kind, stage.Changes[0].Spawn, stage.Changes[0].NetId), (ChangeKind.SpawnConfirmed, arrow, OrcId));
+        Equal(stage.Client.GetPredictedSpawns(new()).Count, 0);
+    }
+
     public static void RewindGivesThePoseThatTheClientDrew()
     {
         using var stage = new Stage();

@@ -23,7 +23,10 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
  *   BoardRecord
  * @typedef {{ type: "marker", netId: bigint, classId: number, period: number, pose: LongPose, takesOver: boolean,
  *   teleportedAt: number }} MarkerRecord
+ * @typedef {{ type: "spawnConfirmed", netId: bigint, input: number, index: number, age: number }} Confirmation
  * @typedef {(
+ *   | Confirmation
+ *   | { type: "spawnsSettled", input: number }
  *   | EnterRecord
  *   | BoardRecord
  *   | MarkerRecord
@@ -48,7 +51,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
 
 export const MAX_MESSAGE_SIZE = 64 << 20;
 /** By kind of record. */
-const KNOWN_FLAGS = [0, 15, 1, 0, 1, 15, 1, 0, 1, 1, 3, 15, 1, 3, 1, 15];
+const KNOWN_FLAGS = [0, 15, 1, 3, 1, 15, 1, 0, 1, 1, 3, 15, 1, 3, 1, 15];
 
 /**
  * Reads the next record, or `null` at the byte that ends the message.
@@ -70,6 +73,12 @@ export function readRecord(reader, chain, tick) {
     case 2:
       return { type: "leave", slot: readSlot(reader), despawned: flagged };
     case 3:
+      expect(flags < 3, "a record has an unknown flag");
+      if (flags === 2) return { type: "spawnsSettled", input: reader.varint() };
+      if (flags === 1) {
+        const netId = readNetId(reader);
+        return { type: "spawnConfirmed", netId, input: reader.varint(), index: reader.u8(), age: reader.varint() };
+      }
       return { type: "interval", slot: readSlot(reader), interval: readInterval(reader) };
     case 4:
       return { type: "pawn", slot: flagged ? readSlot(reader) : null };

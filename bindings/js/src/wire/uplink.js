@@ -45,6 +45,11 @@ export function writeCameraHint(position) {
   return new Writer().u8(1).f64(x).f64(y).f64(z).finish();
 }
 
+/** @param {number} input The client has predicted spawns with it. */
+export function writeAwaitSpawns(input) {
+  return new Writer().u8(3).varint(input).finish();
+}
+
 /** @param {Uint8Array} bytes */
 export function writeGameMessage(bytes) {
   if (bytes.length > MAX_BODY_SIZE) {

@@ -12,7 +12,7 @@ use sightline::{Change, ClassId, LeaveReason};
 use super::events::{self, Leave};
 use super::resource::Client;
 use super::state::{self, InClip, Part};
-use super::{figures, transforms};
+use super::{figures, spawns, transforms};
 use crate::fault::Fault;
 use crate::identity::{Class, NetId};
 
@@ -26,6 +26,8 @@ struct Plan {
     leaves: Vec<Leave>,
     /// Those that have gone out of view in one tier, and may turn up in the other.
     out_of_view: BTreeMap<sightline::NetId, (Entity, Tier)>,
+    /// The predicted entity that the next enter is for.
+    confirmed: Option<Entity>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,6 +54,7 @@ pub(super) fn apply(world: &mut World, mut marked_pawn: Local<Option<Entity>>) {
         state::mark_pawn(world, &mut marked_pawn);
     }
     transforms::update(world);
+    spawns::update(world);
     plan.events.into_iter().for_each(|(subject, event)| events::trigger(world, subject, event));
     plan.markers.into_iter().for_each(|entity| state::make_marker(world, entity));
     despawn(world, &plan.leaves);
@@ -67,6 +70,13 @@ impl Plan {
             Change::MarkerAdded { net_id, class } => self.enter(world, net_id, class, Tier::Far),
             Change::Left { net_id, reason } => self.leave(world, net_id, reason, Tier::Near),
             Change::MarkerRemoved { net_id, reason } => self.leave(world, net_id, reason, Tier::Far),
+            Change::SpawnConfirmed { spawn, .. } => {
+                self.confirmed = world.resource_mut::<Client>().take_predicted(spawn);
+            }
+            Change::SpawnWithdrawn { spawn } => {
+                let entity = world.resource_mut::<Client>().take_predicted(spawn);
+                entity.into_iter().for_each(|entity| _ = world.try_despawn(entity));
+            }
             Change::Boarded { net_id, .. } => update(net_id, Part::Carrier),
             Change::Attribute { net_id, .. } => update(net_id, Part::Attributes),
             Change::Component { net_id, key, .. } => update(net_id, Part::Component(key)),
@@ -84,12 +94,13 @@ impl Plan {
     }
 
     fn enter(&mut self, world: &mut World, net_id: sightline::NetId, class: ClassId, tier: Tier) {
+        let predicted = self.confirmed.take().filter(|&entity| world.get_entity(entity).is_ok());
         let entity = match self.out_of_view.remove(&net_id) {
-            Some((entity, former)) if former != tier => {
+            Some((entity, former)) if former != tier && predicted.is_none() => {
                 self.leaves.retain(|leave| leave.entity != entity);
                 entity
             }
-            _ => spawn(world, net_id, class),
+            _ => spawn(world, predicted, net_id, class),
         };
         self.show(entity, tier);
     }
@@ -119,15 +130,16 @@ impl Plan {
             let marker = client.marker(net_id).map(|marker| (marker.class(), Tier::Far));
             if let Some((class, tier)) = replica.or(marker) {
                 world.write_message(Fault::Despawned(entity));
-                self.show(spawn(world, net_id, class), tier);
+                self.show(spawn(world, None, net_id, class), tier);
             }
         }
     }
 }
 
-fn spawn(world: &mut World, net_id: sightline::NetId, class: ClassId) -> Entity {
+fn spawn(world: &mut World, predicted: Option<Entity>, net_id: sightline::NetId, class: ClassId) -> Entity {
     let is_in_clip = world.resource::<Client>().clip_time.is_some();
-    let entity = if is_in_clip { world.spawn(InClip) } else { world.spawn_empty() }.id();
+    let entity =
+        predicted.unwrap_or_else(|| if is_in_clip { world.spawn(InClip) } else { world.spawn_empty() }.id());
     let mut client = world.resource_mut::<Client>();
     client.bind(net_id, entity);
     let info = client.classes().get(usize::from(class.0)).filter(|_| class != ClassId::NONE);

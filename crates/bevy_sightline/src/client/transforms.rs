@@ -17,12 +17,16 @@ pub(super) fn update(world: &mut World) {
     }
 }
 
-/// Leaves the scale to the game, and a transform at rest unchanged.
 pub(super) fn place(world: &mut World, entity: Entity) {
-    let Some(placed) = transform(world, entity) else { return };
-    match world.get_mut::<Transform>(entity) {
+    transform(world, entity).into_iter().for_each(|placed| put(world, entity, placed));
+}
+
+/// Leaves the scale to the game, and a transform at rest unchanged.
+pub(super) fn put(world: &mut World, entity: Entity, placed: Transform) {
+    let Ok(mut entity) = world.get_entity_mut(entity) else { return };
+    match entity.get_mut::<Transform>() {
         Some(mut transform) => drop(transform.set_if_neq(placed.with_scale(transform.scale))),
-        None => drop(world.entity_mut(entity).insert(placed)),
+        None => drop(entity.insert(placed)),
     }
 }
 
@@ -48,7 +52,7 @@ fn transform(world: &World, entity: Entity) -> Option<Transform> {
     Some(local)
 }
 
-fn from_pose(pose: sightline::Pose) -> Transform {
+pub(super) fn from_pose(pose: sightline::Pose) -> Transform {
     let mut transform = Transform::from_translation(pose.position.map(|axis| axis as f32).into());
     let rotation = &mut transform.rotation;
     [rotation.x, rotation.y, rotation.z, rotation.w] = pose.rotation.to_quat();

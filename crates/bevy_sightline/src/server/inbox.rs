@@ -3,7 +3,7 @@
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use serde::de::DeserializeOwned;
-use sightline::{PlayerId, ServerTime, ViewerId, ViewerMut, ViewerRef};
+use sightline::{InputKey, PlayerId, ServerTime, ViewerId, ViewerMut, ViewerRef};
 
 use super::resource::Server;
 use super::stages::ServerSystems;
@@ -23,6 +23,8 @@ pub struct Input<I: Send + Sync + 'static> {
     pub pawn: Option<Entity>,
     /// Inputs count from 1. A gap means that all copies of those between were lost.
     pub number: u64,
+    /// For [`PredictedBy`](crate::PredictedBy).
+    pub key: InputKey,
     /// What the client says that it was showing, for [`rewind`](sightline::Server::rewind).
     pub render_time: ServerTime,
     /// The input itself.
@@ -54,8 +56,8 @@ pub(crate) fn add_input<I: DeserializeOwned + Send + Sync + 'static>(app: &mut A
     // The next tick tells the client that an input is applied, which takes a `FixedUpdate`.
     add_reader(app, runs_fixed_update, |inbox, Sender { viewer, player, pawn }| {
         let input = inbox.next_input()?;
-        let (number, render_time) = (input.number(), input.render_time());
-        Some(input.decode().map(|value| Input::<I> { viewer, player, pawn, number, render_time, value }))
+        let (number, key, render_time) = (input.number(), input.key(), input.render_time());
+        Some(input.decode().map(|value| Input::<I> { viewer, player, pawn, number, key, render_time, value }))
     });
 }
 

@@ -6,7 +6,7 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::QueryData;
 use bevy_transform::components::Transform;
-use sightline::{Pose, Spawn};
+use sightline::{InputKey, Pose, Spawn};
 
 use super::despawns::Despawns;
 use super::hierarchy::Hierarchy;
@@ -18,6 +18,11 @@ use crate::attributes::Attributes;
 use crate::fault::{Fault, report};
 use crate::identity::{Class, NetId};
 
+/// Makes a new entity the one that a client has [predicted](crate::Client::predict_entity) with the input of this
+/// [`key`](crate::Input::key). Spawn it with this, in the step that reads the input.
+#[derive(Component, Clone, Copy, Debug)]
+pub struct PredictedBy(pub InputKey);
+
 #[derive(QueryData)]
 pub(super) struct Unspawned {
     entity: Entity,
@@ -28,6 +33,7 @@ pub(super) struct Unspawned {
     net_id: Option<&'static NetId>,
     class: Option<&'static Class>,
     attributes: Option<&'static Attributes>,
+    predicted_by: Option<&'static PredictedBy>,
     stated: PropertyComponents,
     suspended: Option<&'static Suspended>,
 }
@@ -55,6 +61,9 @@ impl UnspawnedItem<'_, '_> {
         }
         if let Some(class) = self.class {
             spawn = spawn.class(world.class(class.name())?);
+        }
+        if let Some(&PredictedBy(key)) = self.predicted_by {
+            spawn = spawn.key(key);
         }
         world.spawn(spawn)
     }

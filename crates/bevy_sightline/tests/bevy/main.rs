@@ -16,6 +16,7 @@ mod random_play;
 mod random_secrets;
 mod scene;
 mod secrets;
+mod spawns;
 mod spectating;
 mod stranded;
 mod stripping;

@@ -17,6 +17,7 @@ int main(int argc, char **argv) {
     test_bad_input();
     test_growth();
     test_abilities();
+    test_spawns();
     test_threads();
     return 0;
 }

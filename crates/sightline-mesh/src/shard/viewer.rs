@@ -173,7 +173,7 @@ impl ViewerMut<'_> {
         self.paced_at.is_none_or(admits).then_some(())?;
         let RawInput { number, render_time, bytes } = self.state.inputs.take()?;
         self.state.applied_input = number;
-        Input::new(number, render_time, &bytes).ok()
+        Some(Input::new(number, render_time, &bytes).ok()?.sent_by(self.state.session.player))
     }
 
     /// Runs the game's step on its pawn and vehicle, and writes the outcome to the world. It does nothing without a

@@ -1,5 +1,6 @@
 //! What a mesh does, as a game and its players see it.
 
+mod arrows;
 mod balance;
 mod chaos;
 mod checkpoints;
