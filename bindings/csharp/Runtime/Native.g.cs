@@ -354,6 +354,14 @@ namespace Sightline
         internal static extern Status sightline_world_set_component(ServerHandle server, Entity entity, ComponentSpec* spec, byte* bytes, nuint length);
 
         /// <summary>
+        ///  Like `sightline_world_set_component`, for bytes that name entities. Each of the up to 1,024 ascending offsets in
+        ///  `references` is that of a little-endian `uint64_t` net id. A client reads it as 0 while it has no replica of that
+        ///  entity, and learns nothing of it. The component can't be latest-only.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_world_set_component_with_references", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_world_set_component_with_references(ServerHandle server, Entity entity, ComponentSpec* spec, byte* bytes, nuint length, uint* references, nuint count);
+
+        /// <summary>
         ///  Sets which observers get a component. Those who gain get its value, and those who lose drop it.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_world_set_component_audience", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -836,6 +844,45 @@ namespace Sightline
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_client_playing", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_client_playing(byte* clip, nuint length, nint* client);
+
+        /// <summary>
+        ///  Sets a value on a scope, or with a null `scope` on the world. Viewers get it when they join or enter the scope, and
+        ///  its changes reliably. A scope's value stands in for the world's under the same key.
+        ///
+        ///  The rest is as in `sightline_world_set_component_with_references`, but the audience is everyone or those cleared.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_world_set_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_world_set_state(ServerHandle server, ulong* scope, ComponentSpec* spec, byte* bytes, nuint length, uint* references, nuint count);
+
+        /// <summary>
+        ///  Sets which viewers get a value of a scope, or with a null `scope` of the world.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_world_set_state_audience", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_world_set_state_audience(ServerHandle server, ulong* scope, byte key, Audience* audience);
+
+        /// <summary>
+        ///  Removes a value from a scope, or with a null `scope` from the world, if there is one under this key.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_world_remove_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_world_remove_state(ServerHandle server, ulong* scope, byte key);
+
+        /// <summary>
+        ///  Removes every value from a scope, or with a null `scope` from the world.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_world_clear_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_world_clear_state(ServerHandle server, ulong* scope);
+
+        /// <summary>
+        ///  Copies out a value of a scope, or with a null `scope` of the world.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_world_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_world_state(ServerHandle server, ulong* scope, byte key, RawBuffer* bytes);
+
+        /// <summary>
+        ///  Copies out the value that is set on the client's scope, or else on the world. One that it may not know is not found.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_client_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_client_state(ClientHandle client, byte key, RawBuffer* bytes);
 
         /// <summary>
         ///  Starts to connect, and returns at once. Watch the info for the outcome.
@@ -1971,7 +2018,7 @@ namespace Sightline
         /// </summary>
         public ushort EventKind;
         /// <summary>
-        ///  For a component, its key.
+        ///  For a component or state, its key.
         /// </summary>
         public byte Key;
         /// <summary>
@@ -1979,7 +2026,7 @@ namespace Sightline
         /// </summary>
         public byte ClassId;
         /// <summary>
-        ///  For an attribute or a component, whether this client no longer has it.
+        ///  For an attribute, a component or state, whether this client no longer has it.
         /// </summary>
         public bool Removed { readonly get => removed != 0; set => removed = value ? (byte)1 : (byte)0; }
         private byte removed;
@@ -2861,7 +2908,8 @@ namespace Sightline
         /// </summary>
         Attribute = 4,
         /// <summary>
-        ///  A component was added, changed or removed. Read it from the replica.
+        ///  A component was added, changed or removed, or a reference in it has become known or unknown. Read it from
+        ///  the replica.
         /// </summary>
         Component = 5,
         /// <summary>
@@ -2892,6 +2940,10 @@ namespace Sightline
         ///  A clip has arrived whole. `sightline_client_playing` plays its body.
         /// </summary>
         Clip = 16,
+        /// <summary>
+        ///  A value of the world's or the scope's state was added, changed or removed. Read it from the client.
+        /// </summary>
+        State = 15,
     }
 
     /// <summary>

@@ -73,13 +73,20 @@ namespace Sightline
         /// A write can hide a component, but only <see cref="SetComponentAudience"/> widens its audience. So the
         /// narrower of its current audience and the spec's applies. If neither contains the other, the spec's
         /// applies only if it differs from that of the last write's spec.
+        /// <para>
+        /// Each ascending offset in <paramref name="references"/> is that of a little-endian <c>ulong</c> net id. A
+        /// client reads it as 0 while it has no replica of that entity, and learns nothing of it.
+        /// </para>
         /// </summary>
-        public void SetComponent(Entity entity, ComponentSpec spec, ReadOnlySpan<byte> bytes)
+        public void SetComponent(
+            Entity entity, ComponentSpec spec, ReadOnlySpan<byte> bytes, ReadOnlySpan<uint> references = default)
         {
             spec.Size = (uint)sizeof(ComponentSpec);
             fixed (byte* data = bytes)
+            fixed (uint* offsets = references)
             {
-                Native.sightline_world_set_component(server, entity, &spec, data, (nuint)bytes.Length).Check();
+                Native.sightline_world_set_component_with_references(
+                    server, entity, &spec, data, (nuint)bytes.Length, offsets, (nuint)references.Length).Check();
             }
         }
 

@@ -13,6 +13,7 @@
  * @property {number} [tick] When it happened. Without one it doesn't wait.
  * @property {(bigint | null | undefined)[]} [names] Who else has to be in view for it.
  * @property {() => void} [show] Makes the replicas agree with it.
+ * @property {boolean} [isSilent] Whether it is shown without telling the game.
  * @property {number} [size] The bytes that it keeps.
  */
 
@@ -42,9 +43,10 @@ export class Agenda {
   /**
    * Shows the items that are due, and those that they depend on.
    * @param {(subject: HeldEntity, tick: number) => boolean} hasCome
+   * @param {(changes: Change[]) => void} conclude Is called if any has been shown, and may add changes.
    * @returns {Change[]}
    */
-  show(hasCome) {
+  show(hasCome, conclude) {
     const [items, isFull] = [this.#items, this.#size > MAX_SIZE];
     const due = items.map(({ subject, tick }) => isFull || !subject || tick === undefined || hasCome(subject, tick));
     /** @type {Set<string>} */
@@ -60,7 +62,9 @@ export class Agenda {
       this.#size -= sizeOf(item);
       item.show?.();
     }
-    return shown.map(({ change }) => change);
+    const changes = shown.filter(({ isSilent }) => !isSilent).map(({ change }) => change);
+    if (shown.length > 0) conclude(changes);
+    return changes;
   }
 }
 

@@ -13,6 +13,8 @@
  *   | { type: "attributeRemoved", netId: bigint, attribute: number }
  *   | { type: "component", netId: bigint, key: number }
  *   | { type: "componentRemoved", netId: bigint, key: number }
+ *   | { type: "state", key: number }
+ *   | { type: "stateRemoved", key: number }
  *   | { type: "event", subject: bigint | null, kind: number, bytes: Uint8Array, tick: number }
  *   | { type: "ability", event: import("./wire/ability.js").AbilityEvent, tick: number }
  *   | { type: "spawnConfirmed", netId: bigint, spawn: import("./spawns.js").PredictedSpawn }

@@ -70,6 +70,14 @@ export class Client {
     return this.#session?.store.far.markers ?? new Map();
   }
 
+  /**
+   * What is set on its scope or on the world, such as the score, by key.
+   * @returns {ReadonlyMap<number, Uint8Array>}
+   */
+  get state() {
+    return this.#session?.store.components.state ?? new Map();
+  }
+
   /** The entity that the player plays. */
   get pawn() {
     return this.#session?.store.pawn?.replica ?? null;

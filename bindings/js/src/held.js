@@ -6,6 +6,7 @@ import { merged } from "./spawns.js";
 import { FULL_FORM, SHORT_POSE_SIZES, widen } from "./wire/pose.js";
 import { restore } from "./wire/remainder.js";
 
+/** @import { Heard } from "./components.js" */
 /** @import { Scene } from "./crowd/scene.js" */
 /** @import { Inputs } from "./inputs.js" */
 /** @import { ClassTrack } from "./marker.js" */
@@ -23,7 +24,7 @@ export class HeldEntity {
   leftAt = Infinity;
   /** @type {Set<number>} Its attributes, as they have arrived. */
   attributeIds = new Set();
-  /** @type {Map<number, { bytes: Uint8Array, tick: number }>} Its components, as they have arrived. */
+  /** @type {Map<number, Heard>} Its components, as they have arrived. */
   components = new Map();
   /** @type {HeldEntity | null} The frame of its track. Its replica's carrier follows when that change is shown. */
   carrier = null;

@@ -3,7 +3,6 @@ import { Inputs } from "./inputs.js";
 import { Playback } from "./playback.js";
 import { Predictor } from "./predictor.js";
 import { Store } from "./store.js";
-import { refreshComponent } from "./values.js";
 import { readDatagram } from "./wire/datagram.js";
 import { readRecord } from "./wire/message.js";
 import { PoseChain } from "./wire/pose.js";
@@ -65,7 +64,7 @@ export class Session {
   }
 
   catchUp() {
-    return this.store.agenda.show(() => true);
+    return this.store.show(() => true);
   }
 
   /** @param {number} now */
@@ -141,7 +140,7 @@ export class Session {
     const newest = Math.max(this.#messageTick, playback.arrivals.newestTick);
     const silence = Math.max(now - this.#heardAt, 0) / 1000;
     const time = Math.max(playback.now, newest + (silence - PATIENCE) * playback.tickRate);
-    return store.agenda.show((held, tick) => held === store.pawn || (tick <= time && tick <= held.track.ownTime(time)));
+    return store.show((held, tick) => held === store.pawn || (tick <= time && tick <= held.track.ownTime(time)));
   }
 
   /**
@@ -185,7 +184,7 @@ export class Session {
     if (item.type === "event") {
       if (subject || item.slot === null) this.store.planEvent(item, subject, tick);
     } else if (subject) {
-      for (const [key, bytes] of item.components) refreshComponent(this.store.agenda, { subject, tick }, key, bytes);
+      for (const [key, bytes] of item.components) this.store.components.refresh(subject, key, bytes, tick);
     }
   }
 

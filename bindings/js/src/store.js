@@ -1,8 +1,9 @@
 import { Agenda } from "./agenda.js";
+import { Components } from "./components.js";
 import { HeldEntity } from "./held.js";
 import { FarTier } from "./marker.js";
 import { Spawns } from "./spawns.js";
-import { removeAttribute, setAttributes, setComponent } from "./values.js";
+import { removeAttribute, setAttributes } from "./values.js";
 import { ClipParts } from "./wire/clip.js";
 import { expect } from "./wire/reader.js";
 
@@ -21,6 +22,7 @@ export class Store {
   agenda = new Agenda();
   /** @type {Map<bigint, Replica>} What the game sees. */
   replicas = new Map();
+  components = new Components(this.agenda, this.replicas);
   /** @type {Set<HeldEntity>} Those that are held, and those whose leave waits. */
   entities = new Set();
   /** @type {(HeldEntity | undefined)[]} */
@@ -97,7 +99,7 @@ export class Store {
       case "attributeRemoved":
         return removeAttribute(agenda, { subject: this.occupant(record.slot), tick }, record.attribute);
       case "component":
-        return setComponent(agenda, { subject: this.occupant(record.slot), tick }, record.key, record.bytes);
+        return this.components.apply(record, this.#optional(record.slot) ?? undefined, tick);
       case "event":
         return this.planEvent(record, this.#optional(record.slot) ?? undefined, tick);
       case "ability":
@@ -108,6 +110,14 @@ export class Store {
       case "unmark":
         return this.far.unmark(record.netId, record.despawned);
     }
+  }
+
+  /**
+   * Shows the changes that are due.
+   * @param {(subject: HeldEntity, tick: number) => boolean} hasCome
+   */
+  show(hasCome) {
+    return this.agenda.show(hasCome, (changes) => this.components.resolve(changes));
   }
 
   /**
@@ -166,7 +176,7 @@ export class Store {
     held.setCarrier(this.#optional(record.carrier));
     replica.carrier = held.carrier?.replica ?? null;
     replica.attributes = new Map(record.attributes);
-    replica.components = new Map(record.components);
+    replica.components = new Map(record.components.map(([key, bytes]) => [key, bytes.slice()]));
     held.attributeIds = new Set(replica.attributes.keys());
     held.components = new Map(record.components.map(([key, bytes]) => [key, { bytes, tick }]));
     this.slots[slot] = held;
@@ -207,6 +217,7 @@ export class Store {
       }
       if (this.#vacated.get(slot) === held) this.#vacated.delete(slot);
       this.entities.delete(held);
+      this.components.forget(held);
       this.replicas.delete(netId);
       replica.carrier = null;
     };

@@ -15,6 +15,7 @@ const read = (name) => readLines(new URL(`${name}.jsonl`, FOLDER));
 export const [session, smoothing, tour, parade] = ["session", "smoothing", "tour", "parade"].map(read);
 export const killCam = read("kill_cam");
 export const drive = read("drive");
+export const state = read("state");
 export const hex = (bytes) => Buffer.from(bytes).toString("hex");
 export const unhex = (text) => Buffer.from(text, "hex");
 

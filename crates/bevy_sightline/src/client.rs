@@ -4,6 +4,7 @@ mod changes;
 pub(crate) mod events;
 mod figures;
 mod resource;
+pub(crate) mod resources;
 mod spawns;
 mod spectating;
 pub(crate) mod state;

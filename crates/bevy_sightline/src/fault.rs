@@ -17,6 +17,9 @@ pub enum Fault {
         /// What is wrong with it.
         error: sightline::Error,
     },
+    /// The engine refused a resource, or a client can't decode it. The last good value stands.
+    #[error("can't replicate a resource: {0}")]
+    Resource(sightline::Error),
     /// The engine refused an event, or a client can't decode it.
     #[error("an event is dropped: {0}")]
     Event(sightline::Error),

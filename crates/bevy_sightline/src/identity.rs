@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use bevy_ecs::prelude::*;
 
-/// The number by which both ends know an entity. To refer to an entity in a component, an event or an
-/// input, send this and not its `Entity`.
+/// The number by which both ends know an entity. To refer to an entity in an event or an input, send this
+/// and not its `Entity`. In a component or a resource, make a [`Reference`](sightline::Reference) of it.
 ///
 /// A [`Replicated`](crate::Replicated) entity that is spawned without one is assigned one.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]

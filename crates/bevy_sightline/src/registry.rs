@@ -21,6 +21,10 @@ pub trait SightlineAppExt: sealed::Sealed {
     /// says whether it is latest-only.
     fn add_replicated_component<C: Component + sightline::Component>(&mut self) -> &mut Self;
 
+    /// Replicates this resource, as [the world's state](sightline::World::set_state), when it is inserted, changed or
+    /// removed. A client also gets a value of this type that is set on its scope as the resource.
+    fn add_replicated_resource<R: Resource + sightline::Component>(&mut self) -> &mut Self;
+
     /// Makes an [`Emit`](crate::Emit) of an `E` on the server a [`Received<E>`](crate::Received) on clients.
     fn add_replicated_event<E: sightline::Event + Send + Sync + 'static>(&mut self) -> &mut Self;
 
@@ -38,6 +42,14 @@ impl SightlineAppExt for App {
         if register::<C>(self, format!("component key {}", C::SPEC.key)) {
             server::components::add_component::<C>(self);
             client::state::add_component::<C>(self);
+        }
+        self
+    }
+
+    fn add_replicated_resource<R: Resource + sightline::Component>(&mut self) -> &mut Self {
+        if register::<R>(self, format!("component key {}", R::SPEC.key)) {
+            server::resources::add_resource::<R>(self);
+            client::resources::add_resource::<R>(self);
         }
         self
     }

@@ -14,6 +14,7 @@ mod poses;
 mod properties;
 mod replicated;
 mod resource;
+pub(crate) mod resources;
 mod rides;
 mod scopes;
 mod spawns;

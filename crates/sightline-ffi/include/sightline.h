@@ -349,7 +349,8 @@ enum SightlineChangeKind
     SIGHTLINE_CHANGE_KIND_FULL_SET = 3,
     // An attribute changed, or was revealed or withdrawn.
     SIGHTLINE_CHANGE_KIND_ATTRIBUTE = 4,
-    // A component was added, changed or removed. Read it from the replica.
+    // A component was added, changed or removed, or a reference in it has become known or unknown. Read it from
+    // the replica.
     SIGHTLINE_CHANGE_KIND_COMPONENT = 5,
     // One of the game's own events.
     SIGHTLINE_CHANGE_KIND_EVENT = 6,
@@ -365,6 +366,8 @@ enum SightlineChangeKind
     SIGHTLINE_CHANGE_KIND_SPAWN_WITHDRAWN = 11,
     // A clip has arrived whole. `sightline_client_playing` plays its body.
     SIGHTLINE_CHANGE_KIND_CLIP = 16,
+    // A value of the world's or the scope's state was added, changed or removed. Read it from the client.
+    SIGHTLINE_CHANGE_KIND_STATE = 15,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -1035,11 +1038,11 @@ typedef struct SightlineChange {
     int32_t modifier;
     // For an event, which of the game's it is.
     uint16_t event_kind;
-    // For a component, its key.
+    // For a component or state, its key.
     uint8_t key;
     // For an enter or a new marker, the entity's class.
     uint8_t class_id;
-    // For an attribute or a component, whether this client no longer has it.
+    // For an attribute, a component or state, whether this client no longer has it.
     bool removed;
     // For a leave or a removed marker, whether the entity no longer exists. Otherwise it is out of view.
     bool despawned;
@@ -1589,6 +1592,17 @@ SightlineStatus sightline_world_set_component(struct SightlineServer *server,
                                               const uint8_t *bytes,
                                               size_t length);
 
+// Like `sightline_world_set_component`, for bytes that name entities. Each of the up to 1,024 ascending offsets in
+// `references` is that of a little-endian `uint64_t` net id. A client reads it as 0 while it has no replica of that
+// entity, and learns nothing of it. The component can't be latest-only.
+SightlineStatus sightline_world_set_component_with_references(struct SightlineServer *server,
+                                                              struct SightlineEntity entity,
+                                                              const struct SightlineComponentSpec *spec,
+                                                              const uint8_t *bytes,
+                                                              size_t length,
+                                                              const uint32_t *references,
+                                                              size_t count);
+
 // Sets which observers get a component. Those who gain get its value, and those who lose drop it.
 SightlineStatus sightline_world_set_component_audience(struct SightlineServer *server,
                                                        struct SightlineEntity entity,
@@ -2040,6 +2054,43 @@ SightlineStatus sightline_viewer_forward_clip(struct SightlineServer *server,
 SightlineStatus sightline_client_playing(const uint8_t *clip,
                                          size_t length,
                                          struct SightlineClient **client);
+
+// Sets a value on a scope, or with a null `scope` on the world. Viewers get it when they join or enter the scope, and
+// its changes reliably. A scope's value stands in for the world's under the same key.
+//
+// The rest is as in `sightline_world_set_component_with_references`, but the audience is everyone or those cleared.
+SightlineStatus sightline_world_set_state(struct SightlineServer *server,
+                                          const uint64_t *scope,
+                                          const struct SightlineComponentSpec *spec,
+                                          const uint8_t *bytes,
+                                          size_t length,
+                                          const uint32_t *references,
+                                          size_t count);
+
+// Sets which viewers get a value of a scope, or with a null `scope` of the world.
+SightlineStatus sightline_world_set_state_audience(struct SightlineServer *server,
+                                                   const uint64_t *scope,
+                                                   uint8_t key,
+                                                   const struct SightlineAudience *audience);
+
+// Removes a value from a scope, or with a null `scope` from the world, if there is one under this key.
+SightlineStatus sightline_world_remove_state(struct SightlineServer *server,
+                                             const uint64_t *scope,
+                                             uint8_t key);
+
+// Removes every value from a scope, or with a null `scope` from the world.
+SightlineStatus sightline_world_clear_state(struct SightlineServer *server, const uint64_t *scope);
+
+// Copies out a value of a scope, or with a null `scope` of the world.
+SightlineStatus sightline_world_state(struct SightlineServer *server,
+                                      const uint64_t *scope,
+                                      uint8_t key,
+                                      struct SightlineBuffer *bytes);
+
+// Copies out the value that is set on the client's scope, or else on the world. One that it may not know is not found.
+SightlineStatus sightline_client_state(struct SightlineClient *client,
+                                       uint8_t key,
+                                       struct SightlineBuffer *bytes);
 
 // Starts to connect, and returns at once. Watch the info for the outcome.
 SightlineStatus sightline_connection_open(const struct SightlineConnectionOptions *options,

@@ -21,7 +21,8 @@ pub enum ChangeKind {
     FullSet = 3,
     /// An attribute changed, or was revealed or withdrawn.
     Attribute = 4,
-    /// A component was added, changed or removed. Read it from the replica.
+    /// A component was added, changed or removed, or a reference in it has become known or unknown. Read it from
+    /// the replica.
     Component = 5,
     /// One of the game's own events.
     Event = 6,
@@ -37,6 +38,8 @@ pub enum ChangeKind {
     SpawnWithdrawn = 11,
     /// A clip has arrived whole. `sightline_client_playing` plays its body.
     Clip = 16,
+    /// A value of the world's or the scope's state was added, changed or removed. Read it from the client.
+    State = 15,
 }
 
 /// Something that happened to a client's view. What its kind lacks is zero. Moves are not listed.
@@ -61,11 +64,11 @@ pub struct Change {
     pub modifier: i32,
     /// For an event, which of the game's it is.
     pub event_kind: u16,
-    /// For a component, its key.
+    /// For a component or state, its key.
     pub key: u8,
     /// For an enter or a new marker, the entity's class.
     pub class_id: u8,
-    /// For an attribute or a component, whether this client no longer has it.
+    /// For an attribute, a component or state, whether this client no longer has it.
     pub removed: bool,
     /// For a leave or a removed marker, whether the entity no longer exists. Otherwise it is out of view.
     pub despawned: bool,
@@ -102,6 +105,9 @@ impl Change {
             },
             EngineChange::Component { net_id, key, removed, .. } => {
                 Self { key, removed, ..Self::about(net_id, ChangeKind::Component) }
+            }
+            EngineChange::State { key, removed } => {
+                Self { kind: ChangeKind::State, key, removed, ..Self::default() }
             }
             EngineChange::Event(event) => Self {
                 kind: ChangeKind::Event,

@@ -36,6 +36,7 @@ pub mod changes;
 pub mod figures;
 pub mod replicas;
 pub mod spectating;
+pub mod world_state;
 
 pub mod connection;
 pub mod listener;

@@ -52,6 +52,14 @@ pub struct ComponentSpec {
 
 impl SizePrefixed for ComponentSpec {}
 
+impl ComponentSpec {
+    pub(crate) fn to_engine(self) -> Result<sightline::ComponentSpec> {
+        let mut spec = sightline::ComponentSpec::new(self.key).audience(self.audience.to_engine()?);
+        spec.latest_only = self.latest_only;
+        Ok(spec)
+    }
+}
+
 impl AttributeEntry {
     pub(crate) fn new(id: AttributeId, attribute: Attribute, audience: sightline::Audience) -> Self {
         Self { id: id.0, value: attribute.value, modifier: attribute.modifier, audience: audience.into() }
@@ -198,12 +206,33 @@ pub extern "C" fn sightline_world_set_component(
     length: Count,
 ) -> Status {
     guard(|| {
-        let (ComponentSpec { key, latest_only, audience, .. }, bytes) =
-            (spec.sized("spec")?, bytes.bytes("bytes", length)?);
-        let mut spec = sightline::ComponentSpec::new(key).audience(audience.to_engine()?);
-        spec.latest_only = latest_only;
+        let (spec, bytes) = (spec.sized("spec")?.to_engine()?, bytes.bytes("bytes", length)?);
         server.world_mut(|world| world.set_component_bytes(entity.into(), spec, bytes))
     })
+}
+
+/// Like `sightline_world_set_component`, for bytes that name entities. Each of the up to 1,024 ascending offsets in
+/// `references` is that of a little-endian `uint64_t` net id. A client reads it as 0 while it has no replica of that
+/// entity, and learns nothing of it. The component can't be latest-only.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_world_set_component_with_references(
+    server: Handle<Server>,
+    entity: Entity,
+    spec: In<ComponentSpec>,
+    bytes: In<u8>,
+    length: Count,
+    references: In<u32>,
+    count: Count,
+) -> Status {
+    guard(|| {
+        let (spec, bytes) = (spec.sized("spec")?.to_engine()?, bytes.bytes("bytes", length)?);
+        let references = read_offsets(&references, count)?;
+        server.world_mut(|world| world.set_component_with_references(entity.into(), spec, bytes, &references))
+    })
+}
+
+pub(crate) fn read_offsets(references: &In<u32>, count: Count) -> Result<Vec<usize>> {
+    references.array("references", count)?.map(|offset| Ok(offset? as usize)).collect()
 }
 
 /// Sets which observers get a component. Those who gain get its value, and those who lose drop it.

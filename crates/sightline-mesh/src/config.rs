@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use sightline::{Config, Scope};
+use sightline::{Config, On, Pose, Scope};
 
 use crate::error::{Error, Result};
 use crate::id::Zone;
@@ -114,6 +114,15 @@ impl MeshConfig {
     /// Whether a position can be in it.
     pub(crate) fn has_zone(&self, zone: Zone) -> bool {
         zone.tile.is_some() == self.tiled_scopes.contains(&zone.scope)
+    }
+
+    /// The state that begins when this zone is populated, and where its keepers stand. That of a tiled scope, and the
+    /// world's, is with the tile that has the origin. They stand in its middle, so that they keep it from being released.
+    pub(crate) fn keepers_of(&self, zone: Zone) -> impl Iterator<Item = (On, Pose)> {
+        let middle = |[low, high]: [[f64; 2]; 2]| [(low[0] + high[0]) / 2.0, 0.0, (low[1] + high[1]) / 2.0];
+        let pose = Pose::at(self.bounds(zone).map_or([0.0; 3], middle));
+        let is_here = move |on: &On| self.zone_at(on.scope(), [0.0; 3]) == zone;
+        [On::World, On::Scope(zone.scope)].into_iter().filter(is_here).map(move |on| (on, pose))
     }
 
     /// Entities of this range or less reach a gateway through the regions that it subscribes to.

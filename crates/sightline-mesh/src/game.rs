@@ -11,6 +11,9 @@ use crate::shard::Shard;
 /// A game's rules, as one worker runs them. An error stops the worker.
 pub trait Game {
     /// Spawns what lives in a zone that is new, or that was lost with both its worker and its checkpoint.
+    ///
+    /// A scope's [state](World::set_state) begins here, in its zone. That of the world, or of a tiled scope, begins in the
+    /// tile that has the origin. [`World::keeps_state`] says which may.
     fn populate(&mut self, world: &mut World, zone: Zone) -> Result<()>;
 
     /// Spawns the pawn of a player who has none on any worker. It may stand anywhere, in any scope.

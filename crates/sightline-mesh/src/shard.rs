@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use sightline::copy::{ChainAccess, PoseLog, RecordedEvent, Snapshot, Source, Standing};
 use sightline::{
-    AbilityEvent, Clip, Entity, Hit, HitShape, NetId, PlayerId, Pose, Scope, ServerTime, Victim, World,
+    AbilityEvent, Clip, Component, Entity, Hit, HitShape, NetId, On, PlayerId, Pose, Scope, ServerTime,
+    Victim, World,
 };
 
 use self::fights::Fights;
@@ -80,6 +81,12 @@ impl Shard {
     /// Other workers' entities in and near this one's zones, as last heard of.
     pub fn ghosts(&self) -> &World {
         self.ghosts.world()
+    }
+
+    /// The value that is set on the world, or on a scope that this worker has a part of. If another worker
+    /// [keeps](World::keeps_state) it, that is as last heard of.
+    pub fn state<T: Component>(&self, on: On) -> Result<Option<T>> {
+        Ok(if self.world().keeps_state(on) { self.world() } else { self.ghosts() }.state(on)?)
     }
 
     /// The players whose pawns are here, and some spectators, in order of id.
@@ -208,6 +215,7 @@ impl Shard {
 impl Shard {
     pub(crate) fn new(worker: NodeId, config: &MeshConfig) -> Result<Self> {
         let mut own = Source::new(config.engine.clone())?;
+        own.permit_new_state([]);
         if let Some(first) = NetId::new(worker.0 << NET_ID_BITS) {
             own.assign_net_ids_from(first);
         }
@@ -232,12 +240,17 @@ impl Shard {
 
     /// Whether the worker could stop without losing an entity, a player or a message.
     pub(crate) fn is_empty(&self) -> bool {
-        self.world().is_empty() && self.players.len() + self.outbox.len() == 0
+        self.own.entities_and_keepers().next().is_none() && self.players.len() + self.outbox.len() == 0
     }
 
     pub(crate) fn footprint(&self) -> usize {
         let entities = self.world().len() + self.ghosts().len() + self.mirror.len() + self.history.entities();
         entities + self.players.len() + self.outbox.len() + self.boardings.len() + self.fights.len()
+    }
+
+    /// Whether it is no keeper, of which the game's hooks know nothing.
+    pub(crate) fn is_games(&self, entity: Entity) -> bool {
+        self.own.kept_by(entity).is_none()
     }
 
     /// An entity or a ghost, and the world that it is in.

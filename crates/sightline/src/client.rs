@@ -4,6 +4,7 @@ mod agenda;
 mod baseline;
 mod change;
 mod clock;
+mod components;
 mod crowd;
 mod datagrams;
 mod figure;
@@ -17,6 +18,7 @@ mod playback;
 mod predictor;
 mod receipts;
 mod reel;
+mod references;
 mod replica;
 mod session;
 mod showing;
@@ -46,7 +48,7 @@ use crate::ids::NetId;
 use crate::pose::{Pose, check_position};
 use crate::prediction::Prediction;
 use crate::time::{ServerTime, Tick};
-use crate::typed::{self, Encodes};
+use crate::typed::{self, Component, Encodes};
 use crate::wire::list::{MAX_BODY_SIZE, MAX_INPUT_SIZE, ViewTime};
 use crate::wire::uplink::{Report, Request};
 use crate::wire::{
@@ -204,6 +206,25 @@ impl Client {
     /// While it follows another viewer, or plays a clip of one: the replica that that one plays. It has no pawn then.
     pub fn followed(&self) -> Option<Replica<'_>> {
         self.replica(self.session.as_ref()?.followed?)
+    }
+
+    /// The value of this type that is [set](crate::World::set_state) on its scope, or else on the world.
+    pub fn state<T: Component>(&self) -> Result<Option<T>> {
+        self.session.iter().try_for_each(|session| session.types.component::<T>())?;
+        self.state_bytes(T::SPEC.key).map(typed::decode).transpose()
+    }
+
+    /// The bytes of the state under this key.
+    pub fn state_bytes(&self, key: u8) -> Option<&[u8]> {
+        Some(&self.session.as_ref()?.state.component(key)?.bytes)
+    }
+
+    /// All of the state, in order of key.
+    pub fn states(&self) -> impl Iterator<Item = (u8, &[u8])> {
+        self.session
+            .iter()
+            .flat_map(|session| session.state.components())
+            .map(|it| (it.key, it.bytes.as_slice()))
     }
 
     /// The figure with this net id. An entity that is a replica or a marker has none.

@@ -3,7 +3,9 @@
 use std::fmt;
 
 use crate::attribute::AttributeId;
+use crate::audience::Audience;
 use crate::ids::{ClassId, Entity, NetId, Subscriber, ViewerId};
+use crate::on::On;
 
 /// A refused call. It has changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -80,6 +82,23 @@ pub enum Error {
         "the entity has no predicted component under key {0}; declare it as predicted, with an audience that admits its player"
     )]
     NotPredicted(u8),
+    /// Nothing is set on the world or the scope under this key.
+    #[error("{on} has no state under key {key}")]
+    UnknownState {
+        /// What was asked about.
+        on: On,
+        /// The key.
+        key: u8,
+    },
+    /// The world's state has no owner or party.
+    #[error("state that belongs to no entity can't have the audience {0:?}; use Everyone or Cleared")]
+    StateAudience(Audience),
+    /// On a mesh, the state is not this worker's to write.
+    #[error("the state of {0} is not kept here; set it first in `populate`, and later only if `keeps_state`")]
+    StateKeptElsewhere(On),
+    /// A [`Reference`](crate::Reference) is somewhere that it could not be hidden.
+    #[error("a reference can't be hidden in {0}; put it in a reliable component")]
+    MisplacedReference(&'static str),
     /// Two types of component have one key, or two types of event one kind, so one would be read as the other.
     #[error("{first} and {second} both have {what} {number}; give each its own")]
     SharedKey {

@@ -48,6 +48,7 @@ mod interest;
 mod log;
 #[cfg(doctest)]
 mod manual;
+mod on;
 mod path;
 mod pose;
 mod prediction;
@@ -82,6 +83,7 @@ pub use self::focus::{Focus, MAX_FOCI, Vantage};
 pub use self::ids::{ClassId, Entity, NetId, PlayerId, Scope, Subscriber, ViewerId};
 pub use self::input_key::InputKey;
 pub use self::interest::{Authorizer, Sight};
+pub use self::on::On;
 pub use self::pose::{Pose, Rotation, RotationForm, WORLD_EXTENT};
 pub use self::prediction::{Body, Prediction};
 pub use self::send::{Leave, Payload, TickStats};
@@ -91,7 +93,7 @@ pub use self::simd::Simd;
 pub use self::simd::prefetch;
 pub use self::streaming::{IntervalCap, Origin, Pace, effective_interval};
 pub use self::time::ServerTime;
-pub use self::typed::{Component, ComponentSpec, Event};
+pub use self::typed::{Component, ComponentSpec, Event, Reference};
 pub use self::viewer_settings::ViewerSettings;
 pub use self::wire::{
     AbilityEvent, AbilityHead, AbilityKind, Channel, ClassInfo, Clip, Direction, Hit, HitShape, LeaveReason,

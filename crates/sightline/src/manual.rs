@@ -21,5 +21,8 @@ mod prediction {}
 #[doc = include_str!("../../../docs/projectiles.md")]
 mod projectiles {}
 
+#[doc = include_str!("../../../docs/state.md")]
+mod state {}
+
 #[doc = include_str!("../../../docs/settings.md")]
 mod settings {}

@@ -1,5 +1,6 @@
 //! What is encoded once a tick for all viewers, who read it through a [`Frame`].
 
+mod bases;
 mod crowd;
 mod deltas;
 mod history;
@@ -8,6 +9,7 @@ mod summaries;
 
 use std::time::Duration;
 
+pub(crate) use self::bases::{Base, Bases};
 use self::crowd::Crowd;
 pub(crate) use self::crowd::{Roster, RosterId, Rosters};
 use self::deltas::AttributeDeltas;
@@ -32,6 +34,7 @@ pub(crate) struct Publisher {
     poses: Vec<PublishedPose>,
     summaries: Summaries,
     deltas: AttributeDeltas,
+    bases: Bases,
     history: History,
     crowd: Crowd,
 }
@@ -50,6 +53,7 @@ impl Publisher {
             poses: Vec::new(),
             summaries: Summaries::new(tick_rate),
             deltas: AttributeDeltas::default(),
+            bases: Bases::default(),
             crowd: Crowd::new(world),
             history: History::new(if payloads { world.config.rewindable_ticks() } else { 0 }),
         }
@@ -61,6 +65,7 @@ impl Publisher {
         self.poses.resize(world.entities.rows(), PublishedPose::default());
         self.summaries.begin(world.tick, world.entities.rows());
         self.deltas.clear();
+        self.bases.begin();
         self.history.begin(world.tick);
         for &(row, rotation) in world.transforms.new_carriers() {
             self.poses[row.index()].start_carrying(rotation);
@@ -78,8 +83,12 @@ impl Publisher {
                 let is_routine = !writes.has(Writes::DISPLACED) && !writes.has(Writes::CHANGED);
                 let delta = is_routine.then(|| self.deltas.add(world.states.get(row))).flatten();
                 self.summaries.set_news(row, delta);
+                if delta.is_none() && world.config.payloads {
+                    self.bases.add(world, row);
+                }
             }
         }
+        self.bases.end();
         self.crowd.publish(world, &is_public, revalidate);
     }
 
@@ -145,6 +154,10 @@ impl<'a> Frame<'a> {
 
     pub(crate) fn summaries(&self) -> &'a Summaries {
         &self.publisher.summaries
+    }
+
+    pub(crate) fn bases(&self) -> &'a Bases {
+        &self.publisher.bases
     }
 
     pub(crate) fn crowd(&self) -> &'a Crowd {

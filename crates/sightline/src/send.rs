@@ -24,7 +24,9 @@ mod rationing;
 mod room;
 mod spawns;
 mod state_queue;
+mod targets;
 mod traffic;
+mod world_state;
 
 use self::acks::AckTracker;
 pub(crate) use self::acks::Acks;
@@ -45,6 +47,7 @@ pub use self::outbox::{Leave, Payload, TickStats};
 use self::spawns::AwaitedSpawns;
 use self::state_queue::StateQueue;
 use self::traffic::Traffic;
+use self::world_state::WorldState;
 use crate::config::Config;
 use crate::crowd::Feed;
 use crate::far::{MarkerDiff, Markers};
@@ -111,6 +114,7 @@ pub(crate) struct Sender {
     /// The delta coding of long poses, which runs on from one reliable message to the next.
     chain: PoseChain,
     states: StateQueue,
+    world_state: WorldState,
     held_over: HeldOver,
     pub(crate) clips: ClipQueue,
 }
@@ -230,6 +234,7 @@ impl Sender {
             message.pawn_and_boardings(pawn, inputs);
             message.followed(followed);
             message.intervals(schedule);
+            self.world_state.send(message);
             states.send(message);
             events.send(message, states, held_over);
             message.leaves(states);

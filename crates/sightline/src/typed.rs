@@ -1,10 +1,12 @@
 //! The game's own data: the components and events that Rust types through serde.
 
+mod reference;
 mod registry;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::reference::Reference;
 pub(crate) use self::registry::TypeRegistry;
 use crate::audience::Audience;
 use crate::error::{Error, Result};
@@ -85,9 +87,18 @@ pub(crate) trait Encodes {
         value: &T,
         use_bytes: impl FnOnce(&mut Self, &[u8]) -> Result<R>,
     ) -> Result<R> {
-        self.buffer().clear();
-        let bytes = postcard::to_extend(value, std::mem::take(self.buffer())).map_err(mismatch::<T>)?;
-        let result = use_bytes(self, &bytes);
+        self.with_references(value, |this, bytes, _| use_bytes(this, bytes))
+    }
+
+    /// Also gives the offsets of the value's references.
+    fn with_references<T: Serialize + ?Sized, R>(
+        &mut self,
+        value: &T,
+        use_bytes: impl FnOnce(&mut Self, &[u8], &[usize]) -> Result<R>,
+    ) -> Result<R> {
+        let mut bytes = std::mem::take(self.buffer());
+        let result =
+            Reference::encode(value, &mut bytes).and_then(|offsets| use_bytes(self, &bytes, &offsets));
         *self.buffer() = bytes;
         result
     }

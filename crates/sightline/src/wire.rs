@@ -4,13 +4,16 @@ mod ability;
 mod bits;
 mod bytes;
 pub(crate) mod clip;
+pub(crate) mod component;
 pub(crate) mod crowd;
 pub(crate) mod datagram;
 pub(crate) mod list;
 pub(crate) mod message;
+pub(crate) mod patch;
 mod pose;
 pub(crate) mod prediction;
 mod remainder;
+pub(crate) mod targets;
 #[cfg(test)]
 mod tests;
 pub(crate) mod uplink;

@@ -14,9 +14,11 @@ mod entities;
 mod events;
 mod grid;
 mod groups;
+mod keepers;
 mod net_ids;
 mod players;
 mod properties;
+mod references;
 mod sheet;
 mod space;
 mod spawn;
@@ -37,10 +39,12 @@ pub(crate) use self::events::{Address, Emitted, Events};
 use self::grid::LayerKey;
 pub use self::grid::ScannedRegions;
 pub(crate) use self::grid::{Layer, Probe};
+use self::keepers::Keepers;
 pub use self::players::NearestPlayer;
 use self::players::Players;
 pub(crate) use self::properties::Properties;
 use self::properties::{Access, PropertyTable};
+use self::references::References;
 pub(crate) use self::sheet::Entry;
 use self::sheet::Version;
 use self::space::Space;
@@ -57,11 +61,12 @@ use crate::config::{Class, Config, FAR_RATE, check_far_radius, check_range, far_
 use crate::error::{Error, Result};
 use crate::far_entry::FarState;
 use crate::ids::{ClassId, Entity, NetId, PlayerId, Row, Scope};
+use crate::on::On;
 use crate::pose::Pose;
 use crate::time::Tick;
 use crate::typed::{self, Component, ComponentSpec, Encodes, Event, TypeRegistry};
 use crate::wire::list::MAX_ATTRIBUTES;
-use crate::wire::{AbilityEvent, AbilityHead, Channel, Hit, HitShape, Victim};
+use crate::wire::{AbilityEvent, AbilityHead, Channel, Hit, HitShape, Victim, targets};
 
 /// The entities of a [`Server`](crate::Server), in all scopes.
 ///
@@ -76,6 +81,7 @@ pub struct World {
     pub(crate) transforms: Transforms,
     pub(crate) properties: PropertyTable,
     pub(crate) states: States,
+    pub(crate) keepers: Keepers,
     pub(crate) events: Events,
     /// The last tick's events, for viewers that had to postpone a subject's enter.
     pub(crate) former_events: Events,
@@ -100,7 +106,7 @@ impl World {
 
     /// How many entities there are.
     pub fn len(&self) -> usize {
-        self.entities.len()
+        self.entities.len() - self.keepers.len()
     }
 
     /// Whether there are no entities.
@@ -110,7 +116,7 @@ impl World {
 
     /// Every entity.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.entities.living().map(|row| self.handle(row))
+        self.entities.living().filter(|&row| self.keepers.get(row).is_none()).map(|row| self.handle(row))
     }
 
     /// Whether the entity exists.
@@ -172,6 +178,7 @@ impl World {
 
         let row = self.entities.spawn(net_id)?;
         self.dirty.spawn(row);
+        self.keepers.spawn(row, net_id.and_then(|net_id| On::kept_by(net_id, scope)));
         self.transforms.spawn(row, pose);
         self.properties.spawn(row, Properties { scope, class, range, audience, look, ..usual });
         self.properties.set_groups(row, Ties { owner, party }, guild, &mut self.dirty);
@@ -194,6 +201,7 @@ impl World {
         self.transforms.despawn(row, &mut self.dirty);
         self.properties.despawn(row);
         self.players.despawn(row);
+        self.keepers.despawn(row);
         self.entities.despawn(row);
         self.dirty.mark(row, Writes::CHANGED);
         Ok(())
@@ -462,12 +470,18 @@ impl World {
 
     /// The bytes of the entity's component under this key, if it has one.
     pub fn component_bytes(&self, entity: Entity, key: u8) -> Result<Option<&[u8]>> {
-        Ok(self.stored(entity, key)?.map(|stored| stored.value.bytes.as_slice()))
+        Ok(self.stored(entity, key)?.map(|stored| stored.value.filled()))
     }
 
     /// All of the entity's components, in order of key.
     pub fn components(&self, entity: Entity) -> Result<impl Iterator<Item = (ComponentSpec, &[u8])>> {
         Ok(self.states.components(self.row(entity)?))
+    }
+
+    /// The offsets of the references in a component that name an entity. A copy of its bytes is written with these.
+    pub fn references(&self, entity: Entity, key: u8) -> Result<impl Iterator<Item = usize>> {
+        let stored = self.stored(entity, key)?.ok_or(Error::UnknownComponent(key))?;
+        Ok(targets::read(stored.value.targets()).map(|(offset, _)| offset))
     }
 
     /// The audience in the spec that a component was last written with. A copy of the component is written
@@ -481,7 +495,9 @@ impl World {
         self.types.component::<T>()?;
         let audience = self.stored(entity, T::SPEC.key)?.and_then(|stored| stored.audience);
         let spec = T::SPEC.audience(audience.unwrap_or(T::SPEC.audience));
-        self.with_encoded(component, |world, bytes| world.set_component_bytes(entity, spec, bytes))
+        self.with_references(component, |world, bytes, offsets| {
+            world.set_component_with_references(entity, spec, bytes, offsets)
+        })
     }
 
     /// Adds or changes a component of up to 16 KiB. An entity's components share 256 KiB, and its
@@ -491,7 +507,22 @@ impl World {
     /// its audience. So of the audience that it has and the spec's, the narrower stands. If neither is
     /// [within](Audience::is_within) the other, the spec's stands if the last write's spec had another.
     pub fn set_component_bytes(&mut self, entity: Entity, spec: ComponentSpec, bytes: &[u8]) -> Result<()> {
-        self.state_writer(entity)?.set_component(spec, bytes)
+        self.state_writer(entity)?.set_component(spec, bytes, &[])
+    }
+
+    /// Like [`set_component_bytes`](Self::set_component_bytes), for bytes that have up to 1,024
+    /// [references](crate::Reference), each a little-endian `u64` at one of these ascending offsets.
+    pub fn set_component_with_references(
+        &mut self,
+        entity: Entity,
+        spec: ComponentSpec,
+        bytes: &[u8],
+        references: &[usize],
+    ) -> Result<()> {
+        if (spec.latest_only || spec.predicted) && !references.is_empty() {
+            return Err(Error::MisplacedReference("a latest-only or predicted component"));
+        }
+        self.state_writer(entity)?.set_component(spec, bytes, References::list(bytes, references)?.written())
     }
 
     /// Sets which observers get a component. Those who gain get its value, and those who lose drop it.
@@ -551,6 +582,7 @@ impl World {
             transforms: Transforms::default(),
             properties: PropertyTable::default(),
             states: States::default(),
+            keepers: Keepers::default(),
             events: Events::default(),
             former_events: Events::default(),
             players: Players::default(),
@@ -643,7 +675,10 @@ impl World {
 
     pub(crate) fn emit_to<T: Event>(&mut self, to: Address, event: &T) -> Result<()> {
         self.types.event::<T>()?;
-        self.with_encoded(event, |world, bytes| world.emit_raw(to, T::KIND, T::CHANNEL, bytes))
+        self.with_references(event, |world, bytes, references| match references {
+            [] => world.emit_raw(to, T::KIND, T::CHANNEL, bytes),
+            _ => Err(Error::MisplacedReference("an event")),
+        })
     }
 
     pub(crate) fn emit_raw(&mut self, to: Address, kind: u16, channel: Channel, bytes: &[u8]) -> Result<()> {

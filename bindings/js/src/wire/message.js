@@ -1,6 +1,7 @@
 // The records of a tick message.
 
 import { readAbilityEvent } from "./ability.js";
+import { readComponentRecord } from "./component.js";
 import { readCrowdRecord } from "./crowd.js";
 import { readBitmap } from "./datagram.js";
 import { readLongPose } from "./longpose.js";
@@ -9,6 +10,7 @@ import { expect, readAge, readNetId, readSlot } from "./reader.js";
 import { readAttributes, readComponents, readEvent } from "./state.js";
 
 /** @import { AbilityEvent } from "./ability.js" */
+/** @import { ComponentRecord } from "./component.js" */
 /** @import { CrowdRecord } from "./crowd.js" */
 /** @import { LongPoseItem } from "./datagram.js" */
 /** @import { LongPose, PoseChain } from "./pose.js" */
@@ -40,7 +42,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
  *   | { type: "pawn", slot: number | null }
  *   | { type: "attributes", slot: number, attributes: Attributes, fullSet: boolean }
  *   | { type: "attributeRemoved", slot: number, attribute: number }
- *   | { type: "component", slot: number, key: number, bytes: Uint8Array | null }
+ *   | ComponentRecord
  *   | { type: "ability", event: AbilityEvent }
  *   | { type: "unmark", netId: bigint, despawned: boolean }
  *   | { type: "crowd", record: CrowdRecord }
@@ -51,7 +53,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
 
 export const MAX_MESSAGE_SIZE = 64 << 20;
 /** By kind of record. */
-const KNOWN_FLAGS = [0, 15, 1, 3, 1, 15, 1, 0, 1, 1, 3, 15, 1, 3, 1, 15];
+const KNOWN_FLAGS = [0, 15, 1, 3, 1, 15, 1, 0, 15, 1, 3, 15, 1, 3, 1, 15];
 
 /**
  * Reads the next record, or `null` at the byte that ends the message.
@@ -99,7 +101,7 @@ export function readRecord(reader, chain, tick) {
         attribute: reader.varint(2 ** 32 - 1, "an attribute's id"),
       };
     case 8:
-      return { type: "component", slot: readSlot(reader), key: reader.u8(), bytes: flagged ? reader.blob() : null };
+      return readComponentRecord(reader, flags);
     case 9:
       return readEvent(reader, flagged);
     case 10:

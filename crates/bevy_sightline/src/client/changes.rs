@@ -3,7 +3,7 @@
 //! The list may span several ticks, and the engine's replicas already reflect all of it. The game's
 //! observers run in the midst of this and may despawn anything, so no entity is assumed to exist.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_ecs::prelude::*;
 use bevy_time::{Real, Time};
@@ -12,7 +12,7 @@ use sightline::{Change, ClassId, LeaveReason};
 use super::events::{self, Leave};
 use super::resource::Client;
 use super::state::{self, InClip, Part};
-use super::{figures, spawns, transforms};
+use super::{figures, resources, spawns, transforms};
 use crate::fault::Fault;
 use crate::identity::{Class, NetId};
 
@@ -20,6 +20,8 @@ use crate::identity::{Class, NetId};
 #[derive(Default)]
 struct Plan {
     updates: Vec<(Entity, Part)>,
+    /// The keys of the world's state.
+    resources: BTreeSet<u8>,
     /// Each with its subject, as of its place in the list.
     events: Vec<(Option<Entity>, Change)>,
     markers: Vec<Entity>,
@@ -48,6 +50,7 @@ pub(super) fn apply(world: &mut World, mut marked_pawn: Local<Option<Entity>>) {
     plan.restore_despawned(world);
     changes.into_iter().for_each(|change| plan.add(world, change));
 
+    plan.resources.into_iter().for_each(|key| resources::update(world, key));
     plan.updates.into_iter().for_each(|(entity, part)| state::update(world, entity, part));
     // Unless there is a new pawn, the old one stays marked for its last events and its leave.
     if world.resource::<Client>().pawn().is_some() {
@@ -80,6 +83,7 @@ impl Plan {
             Change::Boarded { net_id, .. } => update(net_id, Part::Carrier),
             Change::Attribute { net_id, .. } => update(net_id, Part::Attributes),
             Change::Component { net_id, key, .. } => update(net_id, Part::Component(key)),
+            Change::State { key, .. } => _ = self.resources.insert(key),
             Change::Event(ref event) => self.events.push((event.subject.and_then(find), change)),
             Change::Ability(event) => self.events.push((event.head().caster.and_then(find), change)),
             Change::Clip(_) => self.events.push((None, change)),

@@ -37,6 +37,7 @@ struct SavedComponent {
     spec: ComponentSpec,
     audience: Audience,
     bytes: Vec<u8>,
+    references: Vec<usize>,
 }
 
 #[derive(Clone)]
@@ -61,7 +62,8 @@ impl Suspended {
         let (pose, carrier) = (world.pose(handle)?, world.carrier(handle)?);
         let components = world.components(handle)?.map(|(spec, bytes)| {
             let (audience, spec) = (spec.audience, spec.audience(world.spec_audience(handle, spec.key)?));
-            Ok(SavedComponent { spec, audience, bytes: bytes.to_vec() })
+            let references = world.references(handle, spec.key)?.collect();
+            Ok(SavedComponent { spec, audience, bytes: bytes.to_vec(), references })
         });
         let viewers = server.viewers().filter(|it| it.pawn() == Some(handle) && Some(it.id()) != pawn_of);
         Ok(Self {
@@ -105,8 +107,8 @@ impl Suspended {
             server.stranded.insert(handle, ride.clone());
         }
         let world = server.world_mut();
-        for SavedComponent { spec, audience, bytes } in &self.components {
-            world.set_component_bytes(handle, *spec, bytes)?;
+        for SavedComponent { spec, audience, bytes, references } in &self.components {
+            world.set_component_with_references(handle, *spec, bytes, references)?;
             world.set_component_audience(handle, spec.key, *audience)?;
         }
         // With another class, that class's range and far settings apply.

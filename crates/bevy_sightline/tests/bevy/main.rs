@@ -18,6 +18,7 @@ mod scene;
 mod secrets;
 mod spawns;
 mod spectating;
+mod state;
 mod stranded;
 mod stripping;
 mod suspension;

@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use bevy_sightline::{Fault, SightlineAppExt};
 use bevy_time::TimePlugin;
 use serde::{Deserialize, Serialize};
-use sightline::{Audience, ComponentSpec};
+use sightline::{Audience, ComponentSpec, Reference};
 
 macro_rules! component {
     ($name:ident($value:ty), $spec:expr) => {
@@ -23,6 +23,14 @@ component!(Title(String), ComponentSpec::new(0));
 component!(Level(u32), ComponentSpec::new(1));
 component!(Purse(u64), ComponentSpec::new(2).audience(Audience::Owner));
 component!(Aim(u32), ComponentSpec::new(3).latest_only());
+component!(Target(Reference), ComponentSpec::new(20));
+
+#[derive(Resource, Serialize, Deserialize)]
+pub(crate) struct Score(pub(crate) u32);
+
+impl sightline::Component for Score {
+    const SPEC: ComponentSpec = ComponentSpec::new(21);
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Shout(pub(crate) String);
@@ -50,6 +58,8 @@ pub(crate) fn app<M>(plugins: impl Plugins<M>) -> App {
         .add_plugins((TimePlugin, plugins))
         .add_replicated_component::<Purse>()
         .add_replicated_component::<Aim>()
+        .add_replicated_component::<Target>()
+        .add_replicated_resource::<Score>()
         .add_replicated_event::<Shout>()
         .add_client_message::<Chat>();
     record_messages::<Fault>(&mut app);

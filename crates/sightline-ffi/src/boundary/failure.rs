@@ -56,6 +56,7 @@ impl From<sightline::Error> for Failure {
             | Error::UnknownNetId(_)
             | Error::NotRecorded(_)
             | Error::UnknownAttribute(_)
+            | Error::UnknownState { .. }
             | Error::UnknownComponent(_) => Status::NotFound,
             Error::OverLimit { .. } => Status::OverLimit,
             Error::NetIdInUse(_) => Status::InUse,

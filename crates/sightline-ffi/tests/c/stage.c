@@ -14,6 +14,7 @@ int main(int argc, char **argv) {
     test_crowd();
     test_secrets();
     test_spectating();
+    test_state();
     test_bad_input();
     test_growth();
     test_abilities();

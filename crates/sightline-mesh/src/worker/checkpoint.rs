@@ -26,7 +26,7 @@ pub(super) fn write(
             .in_flight()
             .chain(recovery.in_flight())
             .for_each(|handover| put_packed(cx.checkpointer, handover));
-        entities.extend(world.entities().filter_map(|entity| world.net_id(entity).ok()));
+        entities.extend(cx.shard.own.entities_and_keepers().filter_map(|entity| world.net_id(entity).ok()));
         players = cx.shard.players();
     }
     cx.feed.despawned().for_each(|net_id| cx.checkpointer.remove(Item::Entity(net_id)));
@@ -61,7 +61,8 @@ pub(super) fn write(
 /// It is left out unless it is a pawn just if it is `as_pawn`.
 fn put_entity(cx: &mut Context, net_id: NetId, as_pawn: bool) -> Result<()> {
     if let Some((entity, feed, _)) = cx.feed.describe(net_id).filter(|&(.., is_pawn)| is_pawn == as_pawn) {
-        let packed = cx.shard.pack(entity, feed, cx.game.checkpoint(cx.shard.world(), entity)?)?;
+        let game_state = cx.shard.is_games(entity).then(|| cx.game.checkpoint(cx.shard.world(), entity));
+        let packed = cx.shard.pack(entity, feed, game_state.transpose()?.flatten())?;
         cx.checkpointer.put(RowKey::Entity(net_id), &packed);
     }
     Ok(())

@@ -266,7 +266,8 @@ impl Feed {
         }
         let mut update = |record: &mut Record, net_id, root| -> Result<()> {
             let wanted = self.subscribers.wanting(world, net_id, record.entity, root)?
-                | self.subscribers.wanting_figure(world, record.entity, root)?;
+                | self.subscribers.wanting_figure(world, record.entity, root)?
+                | shard.own.kept_by(record.entity).map_or(0, |on| self.subscribers.wanting_state(on));
             let [recently, earlier] = record.masks.wanted;
             record.masks.wanted =
                 if is_new_period { [wanted, recently] } else { [wanted | recently, earlier] };

@@ -163,11 +163,12 @@ impl Departure {
     fn pack(&self, cx: &mut Context) -> Result<Handover> {
         let mut handover = Handover::default();
         for &entity in &self.entities {
-            let (net_id, game_state) =
-                (cx.shard.world().net_id(entity)?, cx.game.pack(cx.shard.world(), entity)?);
+            let net_id = cx.shard.world().net_id(entity)?;
+            let game_state =
+                cx.shard.is_games(entity).then(|| cx.game.pack(cx.shard.world(), entity)).transpose()?;
             let mut feed = cx.feed.hand_over(net_id, self.to);
             feed.holders.push(cx.peers.id());
-            handover.entities.push(cx.shard.pack(entity, feed, Some(game_state))?);
+            handover.entities.push(cx.shard.pack(entity, feed, game_state)?);
         }
         cx.shard.give_up(cx.now, self.to, &handover.entities)?;
         handover.players.extend(self.players.iter().filter_map(|&player| cx.shard.players.take(player)));
@@ -213,7 +214,7 @@ fn unpack(cx: &mut Context, handover: &Handover) -> Result<bool> {
     adopt(cx, handover).map(|_| true)
 }
 
-/// Begins to speak for what is in a handover, whose entities are in the world already, and returns those.
+/// Begins to speak for what is in a handover, whose entities are in the world already, and returns the game's.
 pub(super) fn adopt(cx: &mut Context, handover: &Handover) -> Result<Vec<Entity>> {
     let found =
         handover.entities.iter().filter_map(|it| Some((cx.shard.world().find(it.snapshot.net_id())?, it)));
@@ -226,14 +227,14 @@ pub(super) fn adopt(cx: &mut Context, handover: &Handover) -> Result<Vec<Entity>
     }
     handover.players.iter().for_each(|packed| cx.shard.players.insert(packed.clone()));
     cx.forwarding.remove(handover);
-    Ok(arrivals.into_iter().map(|(entity, _)| entity).collect())
+    Ok(arrivals.into_iter().map(|(entity, _)| entity).filter(|&it| cx.shard.is_games(it)).collect())
 }
 
 /// Entities go to the owner of their place, or of the carrier that they are boarding. Spectators go only in a drain.
 fn departures(cx: &Context, zones: &mut Zones) -> Result<Vec<Departure>> {
     let (world, is_draining, mut roots) = (cx.shard.world(), cx.peers.is_draining(), Vec::new());
     let is_ready = |worker: &NodeId| cx.peers.takes_handovers(*worker);
-    for root in world.entities().filter(|&entity| world.carrier(entity) == Ok(None)) {
+    for root in cx.shard.own.entities_and_keepers().filter(|&entity| world.carrier(entity) == Ok(None)) {
         let mut owner = zones.note_entity(cx, world.scope(root)?, world.pose(root)?.position);
         if let Some(boarding) = cx.shard.boardings.get(&world.net_id(root)?) {
             owner = cx.shard.mirror.authority(boarding.carrier);

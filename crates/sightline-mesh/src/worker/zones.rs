@@ -83,7 +83,9 @@ impl Zones {
             if tenure.inherited {
                 self.load.unsettle(cx.now);
             } else {
+                cx.shard.own.permit_new_state(cx.config.keepers_of(zone));
                 cx.game.populate(cx.shard.world_mut(), zone)?;
+                cx.shard.own.permit_new_state([]);
                 self.heritage.populated.push((zone, tenure));
                 has_populated = true;
             }

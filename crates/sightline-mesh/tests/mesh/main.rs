@@ -31,5 +31,6 @@ mod reliability;
 mod rewind;
 mod scene;
 mod spectating;
+mod state;
 mod subscriptions;
 mod viewers;

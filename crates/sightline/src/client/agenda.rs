@@ -23,6 +23,8 @@ pub(super) struct Item {
     pub(super) tick: Tick,
     /// The value that a changed component has.
     pub(super) component: Option<StoredComponent>,
+    /// Whether only its targets have changed, which the game may not notice.
+    pub(super) is_retargeting: bool,
     /// Whose story it is part of, and who else has to be in view for it.
     about: Option<NetId>,
     names: [Option<NetId>; 2],
@@ -52,7 +54,17 @@ impl Item {
             _ => (None, 0),
         };
         let (tick, names, size) = (Tick::ZERO, [None; 2], size + size_of::<Self>());
-        Self { change, subject: None, tick, component: None, about, names, size, is_due: false }
+        Self {
+            change,
+            subject: None,
+            tick,
+            component: None,
+            is_retargeting: false,
+            about,
+            names,
+            size,
+            is_due: false,
+        }
     }
 
     /// One that happened to an entry on `tick`.
@@ -60,7 +72,7 @@ impl Item {
         let (component, size) = match change {
             Change::Component { key, .. } => {
                 let component = entry.heard.component(key);
-                (component.cloned(), component.map_or(0, |it| it.bytes.len()))
+                (component.cloned(), component.map_or(0, StoredComponent::size))
             }
             Change::Left { .. } => (None, size_of::<Entry>() + 2 * entry.heard.size()),
             _ => (None, 0),
@@ -74,6 +86,16 @@ impl Item {
             size: item.size + size,
             ..item
         }
+    }
+
+    /// A change of the world's state, which doesn't wait.
+    pub(super) fn of_state(change: Change, component: Option<StoredComponent>) -> Self {
+        let item = Self::at_once(change);
+        Self { size: item.size + component.as_ref().map_or(0, StoredComponent::size), component, ..item }
+    }
+
+    pub(super) fn retargeting(self, is_retargeting: bool) -> Self {
+        Self { is_retargeting, ..self }
     }
 
     pub(super) fn naming(self, names: [Option<NetId>; 2]) -> Self {

@@ -50,10 +50,18 @@ pub enum Change {
         /// Its value, or `None` if this client may no longer know it.
         value: Option<Attribute>,
     },
-    /// A component was added, changed or removed. Read it from the replica.
+    /// A component was added, changed or removed, or a reference in it has become known or unknown. Read it from
+    /// the replica.
     Component {
         /// Whose.
         net_id: NetId,
+        /// Which.
+        key: u8,
+        /// Whether it is gone.
+        removed: bool,
+    },
+    /// The same for a value of the world's or the scope's state. Read it from the client.
+    State {
         /// Which.
         key: u8,
         /// Whether it is gone.
@@ -95,6 +103,11 @@ pub enum Change {
 }
 
 impl Change {
+    /// Of a replica, or of the world's state.
+    pub(super) fn of_component(net_id: Option<NetId>, key: u8, removed: bool) -> Self {
+        net_id.map_or(Self::State { key, removed }, |net_id| Self::Component { net_id, key, removed })
+    }
+
     pub(super) fn event(
         event: &GameEvent<'_>,
         subject: Option<NetId>,

@@ -15,6 +15,7 @@ use crate::pose::RotationForm;
 use crate::slots::{Slot, slots};
 use crate::time::Tick;
 use crate::wire::clip::{Clip, MAX_CLIP_SIZE};
+use crate::wire::component::{Content, Update};
 use crate::wire::crowd::CrowdRecord;
 use crate::wire::message::{Board, Enter, MAX_TICK, Marker, Message, Record};
 use crate::wire::{AbilityEvent, Decoded, LeaveReason, MAX_MARKERS, ensure};
@@ -107,13 +108,7 @@ impl Session {
                     tick,
                 );
             }
-            Record::Component { slot, key, bytes } => {
-                let entry = self.store.key(slot)?;
-                if self.store[entry].heard.set_component(key, bytes, tick) {
-                    let net_id = self.store[entry].net_id;
-                    self.plan(Change::Component { net_id, key, removed: bytes.is_none() }, entry, tick);
-                }
-            }
+            Record::Component(record) => self.apply_component(record)?,
             Record::Event(event) => {
                 self.plan_event(&event, event.subject.map(|slot| self.store.key(slot)).transpose()?, tick)
             }
@@ -138,7 +133,9 @@ impl Session {
         let (tick, mut values) = (self.message_tick, Values::default());
         self.check_class(class, form)?;
         attributes.iter().try_for_each(|(id, value)| values.set_attribute(id, value))?;
-        components.iter().for_each(|(key, bytes)| _ = values.set_component(key, Some(bytes), tick));
+        for (key, bytes) in components.iter() {
+            values.update_component(key, Update::Value(Content::Whole(bytes)), tick)?;
+        }
         let marker = self.markers.remove(&net_id);
         if marker.is_some() {
             self.agenda.announce(Change::MarkerRemoved { net_id, reason: LeaveReason::OutOfView });

@@ -11,9 +11,11 @@ use super::datagrams::Early;
 use super::marker::MarkerEntry;
 use super::playback::Playback;
 use super::predictor::Predictor;
+use super::references::Resolver;
 use super::spawns::Spawns;
 use super::store::Store;
 use super::tiers::Tiers;
+use super::values::Values;
 use crate::first_view::FirstView;
 use crate::ids::{ClassId, NetId};
 use crate::pose::Pose;
@@ -27,6 +29,10 @@ use crate::wire::{Decoded, LeaveReason, PoseChain, PoseFormat, Welcome, ensure};
 pub(super) struct Session {
     pub(super) welcome: Welcome,
     pub(super) store: Store,
+    /// Of the world and the scope: as it has arrived, and as the game sees it.
+    pub(super) heard_state: Values,
+    pub(super) state: Values,
+    pub(super) resolver: Resolver,
     pub(super) markers: BTreeMap<NetId, MarkerEntry>,
     /// `None` if the server has none.
     pub(super) crowd: Option<Crowd>,
@@ -63,6 +69,9 @@ impl Session {
             first_view: FirstView::new(tick, welcome.tick_rate),
             welcome,
             store: Store::default(),
+            heard_state: Values::default(),
+            state: Values::default(),
+            resolver: Resolver::default(),
             markers: BTreeMap::new(),
             pawn: None,
             followed: None,
@@ -166,6 +175,8 @@ impl Session {
         );
         changes
             .extend(self.markers.iter().map(|(&net_id, it)| Change::MarkerAdded { net_id, class: it.class }));
+        changes
+            .extend(self.state.components().iter().map(|it| Change::State { key: it.key, removed: false }));
     }
 
     /// Reports the end of everything that was in view.
@@ -175,6 +186,7 @@ impl Session {
         let reason = LeaveReason::OutOfView;
         changes.extend(self.store.passengers_first().map(|net_id| Change::Left { net_id, reason }));
         changes.extend(self.markers.into_keys().map(|net_id| Change::MarkerRemoved { net_id, reason }));
+        changes.extend(self.state.components().iter().map(|it| Change::State { key: it.key, removed: true }));
     }
 
     pub(super) fn ack(&self) -> Ack {

@@ -77,23 +77,30 @@ impl Session {
     }
 
     fn show_chosen(&mut self, changes: &mut Vec<Change>) {
-        let mut agenda = std::mem::take(&mut self.agenda);
-        for Item { change, subject, tick, component, .. } in agenda.take_chosen() {
+        let (mut agenda, first, mut has_shown) = (std::mem::take(&mut self.agenda), changes.len(), false);
+        for Item { change, subject, tick, component, is_retargeting, .. } in agenda.take_chosen() {
+            has_shown = true;
             match (subject, &change) {
-                (Some(key), Change::Entered { .. }) => self.store.show(key),
+                (Some(key), &Change::Entered { net_id, .. }) => {
+                    self.store.show(key);
+                    self.resolver.follow(Some(net_id), &self.store[key].shown);
+                }
                 (Some(key), &Change::Left { reason, .. }) => self.show_leave(key, reason, tick),
                 (Some(key), &Change::Boarded { carrier, .. }) => self.store.show_carrier(key, carrier),
                 (Some(key), &Change::Attribute { id, value, .. }) => {
                     self.store[key].shown.put_attribute(id, value)
                 }
-                (Some(entry), &Change::Component { key, .. }) => {
-                    self.store[entry].shown.put_component(key, component)
+                (_, &Change::Component { key, .. } | &Change::State { key, .. }) => {
+                    self.show_component((subject, key), component, is_retargeting)
                 }
                 _ => {}
             }
-            changes.push(change);
+            changes.extend((!is_retargeting).then_some(change));
         }
         self.agenda = agenda;
+        if has_shown {
+            self.resolver.resolve(&mut self.store, &mut self.state, changes, first);
+        }
     }
 
     /// A leave without a tick has made way for its figure already.

@@ -200,6 +200,11 @@ impl Store {
         Some(&self[entry.shown_carrier?])
     }
 
+    pub(super) fn find_mut(&mut self, net_id: NetId) -> Option<&mut Entry> {
+        let key = *self.shown.get(&net_id)?;
+        Some(&mut self[key])
+    }
+
     pub(super) fn show(&mut self, key: Key) {
         self[key].is_shown = true;
         self.shown.insert(self[key].net_id, key);

@@ -1,9 +1,12 @@
 //! One entity's attributes and components.
 
 use crate::attribute::{Attribute, AttributeId};
+use crate::error::DecodeError;
+use crate::ids::NetId;
 use crate::time::Tick;
-use crate::wire::list::MAX_ATTRIBUTES;
-use crate::wire::{Decoded, ensure};
+use crate::wire::component::{Content, Update};
+use crate::wire::list::{MAX_ATTRIBUTES, MAX_BODY_SIZE};
+use crate::wire::{Decoded, ensure, targets};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Values {
@@ -16,8 +19,23 @@ pub(super) struct Values {
 #[derive(Clone, Debug)]
 pub(super) struct StoredComponent {
     pub(super) key: u8,
+    /// As they are heard, they have zeros in place of references.
     pub(super) bytes: Vec<u8>,
+    targets: Vec<u8>,
     tick: Tick,
+    /// Then it has no references, though the message that says so may be yet to come.
+    is_from_datagram: bool,
+}
+
+impl StoredComponent {
+    pub(super) fn size(&self) -> usize {
+        self.bytes.len() + self.targets.len()
+    }
+
+    /// Says whether its bytes have changed.
+    pub(super) fn resolve(&mut self, is_known: impl Fn(NetId) -> bool) -> bool {
+        !self.is_from_datagram && targets::fill(&mut self.bytes, &self.targets, is_known)
+    }
 }
 
 impl Values {
@@ -35,7 +53,7 @@ impl Values {
 
     /// About how many bytes they take.
     pub(super) fn size(&self) -> usize {
-        let bytes: usize = self.components.iter().map(|component| component.bytes.len()).sum();
+        let bytes: usize = self.components.iter().map(StoredComponent::size).sum();
         bytes + size_of_val(self.attributes()) + size_of_val(self.components())
     }
 
@@ -54,13 +72,49 @@ impl Values {
         }
     }
 
-    /// Takes a value or a removal from a message, and says so, unless a later datagram has overtaken it.
-    pub(super) fn set_component(&mut self, key: u8, bytes: Option<&[u8]>, tick: Tick) -> bool {
-        if self.component(key).is_some_and(|component| component.tick > tick) {
-            return false;
+    /// Applies a message's record, and says whether there is anything to show. A value that a later datagram has brought
+    /// stays. The server counts on the list of targets, so that follows the messages whatever has overtaken them.
+    pub(super) fn update_component(&mut self, key: u8, update: Update<'_>, tick: Tick) -> Decoded<bool> {
+        match (self.components.iter_mut().find(|it| it.key == key), update) {
+            (Some(it), Update::Targets(content)) => {
+                let list = content.apply(&it.targets)?;
+                targets::check(&list, if it.is_from_datagram { MAX_BODY_SIZE } else { it.bytes.len() })?;
+                it.targets = list;
+                return Ok(!it.is_from_datagram);
+            }
+            (Some(it), _) if it.tick > tick => {
+                if update == Update::Removed {
+                    it.targets.clear();
+                }
+                return Ok(false);
+            }
+            (Some(it), Update::Value(content)) => {
+                (it.bytes, it.tick, it.is_from_datagram) = (content.apply(&it.bytes)?, tick, false);
+            }
+            (_, Update::Removed) => self.put_component(key, None),
+            (None, Update::Value(Content::Whole(bytes))) => {
+                let (bytes, targets) = (bytes.to_vec(), Vec::new());
+                self.put_component(
+                    key,
+                    Some(StoredComponent { key, bytes, targets, tick, is_from_datagram: false }),
+                );
+            }
+            (None, _) => return Err(DecodeError::Senseless("a change to a component that is absent")),
         }
-        self.put_component(key, bytes.map(|bytes| StoredComponent { key, bytes: bytes.to_vec(), tick }));
-        true
+        Ok(true)
+    }
+
+    pub(super) fn has_references(&self) -> bool {
+        self.components.iter().any(|component| !component.targets.is_empty())
+    }
+
+    /// Fills in the references whose target `is_known`, blanks the rest, and names the keys that this changes.
+    pub(super) fn resolve(&mut self, is_known: impl Fn(NetId) -> bool, mut changed: impl FnMut(u8)) {
+        for component in &mut self.components {
+            if component.resolve(&is_known) {
+                changed(component.key);
+            }
+        }
     }
 
     pub(super) fn put_component(&mut self, key: u8, component: Option<StoredComponent>) {
@@ -75,8 +129,9 @@ impl Values {
         let Some(component) = self.components.iter_mut().find(|it| it.key == key && it.tick < tick) else {
             return false;
         };
-        let changed = component.bytes != bytes;
-        component.tick = tick;
+        let changed =
+            component.bytes != bytes || !(component.is_from_datagram || component.targets.is_empty());
+        (component.tick, component.is_from_datagram) = (tick, true);
         bytes.clone_into(&mut component.bytes);
         changed
     }

@@ -47,6 +47,11 @@ impl Budget {
         self.limited_mut().is_none_or(|it| it.bytes.take(class, size))
     }
 
+    /// Like [`take`](Self::take), for something that what went before it in the tick must not hold up.
+    pub(super) fn take_early(&mut self, class: Traffic, size: usize) -> bool {
+        self.limited_mut().is_none_or(|it| it.bytes.take_early(class, size))
+    }
+
     /// Pays for something that goes now or never, unless it can't.
     pub(super) fn take_now(&mut self, class: Traffic, size: usize) -> bool {
         self.limited_mut().is_none_or(|it| it.bytes.take_now(class, size))

@@ -199,6 +199,11 @@ impl ByteBudget {
         is_allowed
     }
 
+    /// Like [`take`](Self::take), but it needs no credit while the window has room.
+    pub(super) fn take_early(&mut self, class: Traffic, size: usize) -> bool {
+        (size <= self.room() && self.take_now(class, size)) || self.take(class, size)
+    }
+
     /// Like [`take`](Self::take), for an item that goes now or never. It needs no credit, and it can't wait for
     /// room, so it overdraws if it is larger than a busy tick ever has room for.
     pub(super) fn take_now(&mut self, class: Traffic, size: usize) -> bool {

@@ -1,6 +1,7 @@
 //! Putting together the attributes and components that one viewer may know.
 
 use super::acks::AckTracker;
+use super::targets::TargetList;
 use super::{ClientModel, Outgoing};
 use crate::attribute::AttributeId;
 use crate::ids::Row;
@@ -17,6 +18,7 @@ type Components<'a> = List<'a, ComponentEntry<'a>>;
 pub(super) struct Lists {
     pub(super) attributes: ListBuffer,
     components: ListBuffer,
+    pub(super) targets: TargetList,
     pub(super) figures: Vec<u8>,
 }
 

@@ -176,7 +176,7 @@ impl MessageWriter<'_> {
         for &(slot, _) in &diff.leaves {
             self.acks.unsettle(slot, frame.tick);
             self.client.leave(frame.tick, slot, world.handle(held.row(slot)), &mut self.out.journal);
-            states.remove(slot);
+            states.leave(slot);
         }
     }
 

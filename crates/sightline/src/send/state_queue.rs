@@ -1,19 +1,24 @@
 //! The changes of attributes and components that one viewer has yet to be sent.
 //!
 //! No value is copied. An entity that waits is sent whatever has changed since it began to, as it is by then.
+//! For a large component that is a patch, from the base that the client has.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::Outgoing;
 use super::acks::AckTracker;
 use super::block_acks::Carried;
 use super::lists::Lists;
 use super::message::MessageWriter;
+use super::targets::ToldTargets;
 use super::traffic::Traffic;
 use crate::attribute::AttributeId;
 use crate::audience::Audience;
+use crate::publish::Base;
 use crate::slots::{Slot, SlotSet};
 use crate::time::Tick;
+use crate::wire::component::{ComponentRecord, Content, Update};
 use crate::wire::message::Record;
 use crate::wire::{PoseChain, Writer};
 
@@ -36,6 +41,9 @@ pub(super) struct StateQueue {
     since: Vec<Tick>,
     /// Entries that appeared, vanished or must be resent whatever their value, each with whether the client has it.
     flipped: BTreeMap<(Slot, Key), bool>,
+    /// For the large components that wait, the value that the client has. `None` if that is small.
+    bases: BTreeMap<(Slot, u8), Option<Arc<Base>>>,
+    targets: ToldTargets,
     /// The slot from which the next is looked for, so that a short budget goes round.
     cursor: usize,
 }
@@ -51,6 +59,9 @@ impl StateQueue {
 
     /// Takes in this tick's changes, and sends as many as the byte budget allows.
     pub(super) fn send(&mut self, message: &mut MessageWriter<'_>) {
+        if self.targets.matter(message.outgoing) {
+            self.review_targets(message.outgoing, message.lists);
+        }
         let (outgoing, can_wait) = (message.outgoing, message.budget.limited().is_some() || !self.is_empty());
         let diff = outgoing.diff;
         for &slot in diff.with_news.iter().filter(|&&slot| !diff.leaving.contains(slot)) {
@@ -69,7 +80,17 @@ impl StateQueue {
                 && message.budget.has_turn(Traffic::State)
                 && self.send_slot(slot, false, message)
             {}
+            if !self.is_empty() && outgoing.frame.bases().has_changes() {
+                self.keep_bases(outgoing);
+            }
         }
+    }
+
+    /// Forgets all of a slot, whose entity leaves.
+    #[inline]
+    pub(super) fn leave(&mut self, slot: Slot) {
+        self.remove(slot);
+        self.targets.forget(slot, |_| true);
     }
 
     /// Sends all of an entity's changes or, unless they are urgent, none if the budget is short. Says which.
@@ -78,6 +99,11 @@ impl StateQueue {
         let MessageWriter { outgoing, acks, budget, lists, out, .. } = message;
         let before = out.bytes.len();
         let has_latest_only = self.write(outgoing, slot, lists, &mut out.bytes);
+        let has_targets = self.targets.matter(outgoing);
+        if has_targets {
+            let write = |key, update: Update<'_>| write_component(slot, key, update, &mut out.bytes);
+            self.targets.updates(outgoing, slot, &mut lists.targets, write);
+        }
         let size = out.bytes.len() - before;
         if urgent {
             budget.spend(Traffic::State, size);
@@ -86,6 +112,9 @@ impl StateQueue {
             return false;
         }
         self.remove(slot);
+        if has_targets {
+            self.targets.note_sent(outgoing, slot, &mut lists.targets);
+        }
         out.class_bytes.add(outgoing.frame, [outgoing.held.row(slot)], size);
         if has_latest_only {
             acks.unsettle(slot, outgoing.frame.tick);
@@ -135,6 +164,35 @@ impl StateQueue {
         has_changed || has_flipped
     }
 
+    /// Queues the slots whose references resolve differently now.
+    fn review_targets(&mut self, outgoing: &Outgoing<'_>, lists: &mut Lists) {
+        let targets = std::mem::take(&mut self.targets);
+        // An enter has this tick's values.
+        let since = |slot| outgoing.frame.tick + u64::from(outgoing.diff.entering.contains(slot));
+        targets.review(outgoing, &mut lists.targets, |slot| self.push(slot, since(slot)));
+        self.targets = targets;
+    }
+
+    /// Shares this tick's bases, for the slots that have to wait.
+    fn keep_bases(&mut self, Outgoing { frame, held, diff, .. }: &Outgoing<'_>) {
+        for &slot in diff.with_news.iter().filter(|&&slot| self.waiting.contains(slot)) {
+            for (_, key, base) in frame.bases().of(held.row(slot)) {
+                self.bases.entry((slot, *key)).or_insert_with(|| base.clone());
+            }
+        }
+    }
+
+    /// The value that the client has of a component that has changed, if that is a large one.
+    fn base<'a>(
+        &'a self,
+        Outgoing { frame, held, .. }: &Outgoing<'a>,
+        slot: Slot,
+        key: u8,
+    ) -> Option<&'a Base> {
+        let of_this_tick = || frame.bases().of(held.row(slot)).find(|it| it.1 == key).map(|it| &it.2);
+        self.bases.get(&(slot, key)).or_else(of_this_tick)?.as_deref()
+    }
+
     fn push(&mut self, slot: Slot, tick: Tick) {
         if !self.contains(slot) {
             self.waiting.insert(slot);
@@ -153,7 +211,7 @@ impl StateQueue {
 
     /// Forgets a slot's changes, which have been sent or no longer matter.
     #[inline]
-    pub(super) fn remove(&mut self, slot: Slot) {
+    fn remove(&mut self, slot: Slot) {
         if self.contains(slot) {
             self.waiting.toggle(slot);
             self.count -= 1;
@@ -161,6 +219,9 @@ impl StateQueue {
         }
         if !self.flipped.is_empty() {
             self.flipped.extract_if(keys_of(slot), |_, _| true).for_each(drop);
+        }
+        if !self.bases.is_empty() {
+            self.bases.extract_if((slot, 0)..=(slot, u8::MAX), |_, _| true).for_each(drop);
         }
     }
 
@@ -172,7 +233,9 @@ impl StateQueue {
         let mut write = |record: Record<'_>| record.write(out, &mut PoseChain::default());
         let delta = outgoing.frame.attribute_delta(row);
         if let Some(entries) = delta.filter(|_| since == world.tick && !outgoing.diff.revalidated) {
-            write(Record::Attributes { slot, full_set: false, entries });
+            if !entries.is_empty() {
+                write(Record::Attributes { slot, full_set: false, entries });
+            }
             return false;
         }
         let Some(state) = world.states.get(row) else { return false };
@@ -185,7 +248,11 @@ impl StateQueue {
                     write(Record::AttributeRemoved { slot, id: AttributeId(id) });
                 }
                 Key::Component(key) if !shows(state.components.audience(key.into())) => {
-                    write(Record::Component { slot, key, bytes: None });
+                    write(Record::Component(ComponentRecord {
+                        slot: Some(slot),
+                        key,
+                        update: Update::Removed,
+                    }));
                 }
                 _ => {}
             }
@@ -205,11 +272,22 @@ impl StateQueue {
         let mut has_latest_only = false;
         for entry in state.components.entries().iter().filter(|entry| shows(entry.now.audience)) {
             let (key, stored) = (entry.key as u8, &entry.now.value);
-            if (!stored.latest_only && entry.changed_at >= since) || is_flipped(Key::Component(key)) {
-                write(Record::Component { slot, key, bytes: Some(&stored.bytes) });
+            let is_flipped = is_flipped(Key::Component(key));
+            if (!stored.latest_only && entry.changed_at >= since) || is_flipped {
+                let mut write =
+                    |content: Content<'_>| write_component(slot, key, Update::Value(content), out);
+                match self.base(outgoing, slot, key).filter(|_| !is_flipped) {
+                    Some(base) => base.deliver(world.tick, &stored.bytes, write),
+                    None => write(Content::Whole(&stored.bytes)),
+                }
                 has_latest_only |= stored.latest_only;
             }
         }
         has_latest_only
     }
+}
+
+fn write_component(slot: Slot, key: u8, update: Update<'_>, out: &mut Writer) {
+    Record::Component(ComponentRecord { slot: Some(slot), key, update })
+        .write(out, &mut PoseChain::default());
 }

@@ -5,6 +5,8 @@
 pub(super) enum Traffic {
     /// Enters. They also pay for leaves, which can't wait, since it is enters that push others out.
     Enters,
+    /// The state of the world and of scopes.
+    WorldState,
     /// Attributes, components and intervals.
     State,
     /// Events. Reliable ones can't wait, and unreliable ones are dropped.
@@ -25,8 +27,9 @@ pub(super) struct Entitlement {
 }
 
 /// In the order of [`Traffic`].
-pub(super) const TABLE: [Entitlement; 7] = [
+pub(super) const TABLE: [Entitlement; 8] = [
     Entitlement { share: 4.0, head_start: 0.0 },  // Enters
+    Entitlement { share: 2.0, head_start: 0.25 }, // WorldState
     Entitlement { share: 2.0, head_start: 0.0 },  // State
     Entitlement { share: 2.0, head_start: 0.25 }, // Events
     Entitlement { share: 1.0, head_start: 0.0 },  // Markers

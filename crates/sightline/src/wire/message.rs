@@ -1,5 +1,6 @@
 //! The reliable message of one tick: the ticks since the last one, records, and an end mark.
 
+use super::component::ComponentRecord;
 use super::crowd::CrowdRecord;
 use super::datagram::{LongPose, read_bitmap, write_bitmap};
 use super::list::{ComponentEntry, List, SheetEntry};
@@ -83,12 +84,7 @@ pub(crate) enum Record<'a> {
         slot: Slot,
         id: AttributeId,
     },
-    /// `None` removes it.
-    Component {
-        slot: Slot,
-        key: u8,
-        bytes: Option<&'a [u8]>,
-    },
+    Component(ComponentRecord<'a>),
     Event(GameEvent<'a>),
     /// Already encoded, since all who get it get the same bytes.
     Ability(AbilityKind, &'a [u8]),
@@ -274,11 +270,9 @@ impl<'a> Record<'a> {
                 out.slot(slot);
                 out.varint(id.0.into());
             }
-            Self::Component { slot, key, bytes } => {
-                tag(kind::COMPONENT, bytes.is_some().into());
-                out.slot(slot);
-                out.u8(key);
-                bytes.into_iter().for_each(|bytes| out.blob(bytes));
+            Self::Component(record) => {
+                tag(kind::COMPONENT, record.flags());
+                record.write(out);
             }
             Self::Event(event) => {
                 tag(kind::EVENT, event.subject.is_some().into());
@@ -366,11 +360,7 @@ impl<'a> Record<'a> {
             (kind::ATTRIBUTE_REMOVED, 0) => {
                 Self::AttributeRemoved { slot: reader.slot()?, id: AttributeId(reader.number()?) }
             }
-            (kind::COMPONENT, 0..2) => Self::Component {
-                slot: reader.slot()?,
-                key: reader.u8()?,
-                bytes: reader.when(has(1), Reader::body)?,
-            },
+            (kind::COMPONENT, _) => Self::Component(ComponentRecord::read(flags, reader)?),
             (kind::EVENT, 0..2) => Self::Event(GameEvent::read(reader, has(1))?),
             (kind::ABILITY, 0..3) => {
                 let ability =

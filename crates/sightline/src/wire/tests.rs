@@ -8,6 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
+use super::component::{self, ComponentRecord, Update};
 use super::datagram::{self, Content, Datagram, Header, Item, LongPose, Section};
 use super::list::{ComponentEntry, Element, InputEntry, List, ListBuffer, SheetEntry, ViewTime};
 use super::message::{self, Board, Confirmation, Enter, GameEvent, MAX_TICK, Marker, Message, Record};
@@ -78,7 +79,31 @@ impl Fields {
             Record::Board(Board { slot, carrier: other_slot, form, pose, teleport_age: self.ages[0] }),
             Record::Attributes { slot, full_set: flag, entries: attributes },
             Record::AttributeRemoved { slot, id: AttributeId(number as u32) },
-            Record::Component { slot, key: number as u8, bytes: flag.then_some(&self.body) },
+            Record::Component(ComponentRecord {
+                slot: Some(slot),
+                key: number as u8,
+                update: Update::Removed,
+            }),
+            Record::Component(ComponentRecord {
+                slot: flag.then_some(slot),
+                key: 0,
+                update: Update::Value(component::Content::Whole(&self.body)),
+            }),
+            Record::Component(ComponentRecord {
+                slot: flag.then_some(slot),
+                key: 1,
+                update: Update::Value(component::Content::Patch(&self.body)),
+            }),
+            Record::Component(ComponentRecord {
+                slot: flag.then_some(slot),
+                key: 2,
+                update: Update::Targets(component::Content::Whole(&self.body)),
+            }),
+            Record::Component(ComponentRecord {
+                slot: flag.then_some(slot),
+                key: 3,
+                update: Update::Targets(component::Content::Patch(&self.body)),
+            }),
             Record::Event(self.event()),
             Record::Ability(self.ability.0.kind(), &self.ability.1),
             Record::Marker(Marker {
@@ -305,6 +330,15 @@ proptest! {
         prop_assert!(list.list::<InputEntry<'_>>().iter().eq(borrowed(&inputs)));
         let report = Report { ack, inputs: first.map(|first| Inputs { first, entries: list.list() }) };
         assert_reads_only_whole(&written(|out| report.write(out)), report, Report::read);
+    }
+
+    #[test]
+    fn a_patch_gives_the_new_value_and_any_bytes_give_an_error_or_no_more_than_they_and_the_old_value_have(
+        [old, new, rubbish] in [vec(0..3u8, 0..200), vec(0..3u8, 0..200), vec(0..40u8, 0..12)],
+    ) {
+        let patch = written(|out| _ = super::patch::write(&old, &new, out));
+        prop_assert_eq!(super::patch::apply(&old, &patch), Ok(new));
+        prop_assert!(super::patch::apply(&old, &rubbish).map_or(0, |it| it.len()) <= old.len() + rubbish.len());
     }
 
     #[test]

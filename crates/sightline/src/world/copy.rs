@@ -6,6 +6,7 @@
 
 mod access;
 mod catchment;
+mod component;
 mod event;
 mod pose_log;
 mod snapshot;

@@ -2,6 +2,7 @@
 
 use super::dirty::{Dirty, Writes};
 use super::properties::PropertyTable;
+use super::references::{References, Referrers};
 use super::sheet::{Sheet, Version};
 use crate::attribute::{Attribute, AttributeId};
 use crate::audience::{Audience, Ties};
@@ -22,7 +23,9 @@ const MAX_COMPONENTS_SIZE: usize = 256 << 10;
 
 #[derive(Debug, Default)]
 pub(crate) struct Stored {
+    /// With zeros in place of references, so anyone in its audience may have them.
     pub(crate) bytes: Vec<u8>,
+    references: Option<Box<References>>,
     pub(crate) latest_only: bool,
     predicted: bool,
     /// The audience in the last write's spec. Writing with the same spec again keeps an audience set since.
@@ -38,17 +41,34 @@ impl Stored {
 /// By hand, because the derived `clone_from` doesn't reuse the buffer.
 impl Clone for Stored {
     fn clone(&self) -> Self {
-        Self { bytes: self.bytes.clone(), ..*self }
+        Self { bytes: self.bytes.clone(), references: self.references.clone(), ..*self }
     }
 
     fn clone_from(&mut self, source: &Self) {
         self.bytes.clone_from(&source.bytes);
+        self.references.clone_from(&source.references);
         (self.latest_only, self.spec_audience) = (source.latest_only, source.spec_audience);
         self.predicted = source.predicted;
     }
 }
 
+impl Stored {
+    /// The list of its references' targets.
+    pub(crate) fn targets(&self) -> &[u8] {
+        self.references.as_ref().map_or(&[], |it| &it.targets)
+    }
+
+    /// Its bytes as the game wrote them.
+    pub(super) fn filled(&self) -> &[u8] {
+        self.references.as_ref().map_or(&self.bytes, |it| &it.filled)
+    }
+}
+
 impl Version<Stored> {
+    fn targets(&self) -> &[u8] {
+        self.audience.map_or(&[], |_| self.value.targets())
+    }
+
     fn audience_after_write(&self, spec: Audience) -> Audience {
         let Some(current) = self.audience else { return spec };
         let names_another = spec != self.value.spec_audience && !current.is_within(spec);
@@ -77,6 +97,8 @@ pub(crate) struct States {
     with_news: Vec<Row>,
     /// Whether any entity has ever had a predicted component.
     has_predicted: bool,
+    /// As of the last commit.
+    referrers: Referrers,
 }
 
 impl States {
@@ -88,6 +110,10 @@ impl States {
         self.rows[row.index()].as_deref()
     }
 
+    pub(crate) fn referrers(&self) -> &Referrers {
+        &self.referrers
+    }
+
     pub(crate) fn prefetch(&self, row: Row) {
         prefetch(&self.rows[row.index()]);
     }
@@ -96,14 +122,14 @@ impl States {
         self.get(row).and_then(|state| state.attributes.get(id.0)).ok_or(Error::UnknownAttribute(id))
     }
 
-    pub(super) fn component(&self, row: Row, key: u8) -> Option<&Version<Stored>> {
+    pub(crate) fn component(&self, row: Row, key: u8) -> Option<&Version<Stored>> {
         self.get(row)?.components.get(key.into())
     }
 
     pub(crate) fn components(&self, row: Row) -> impl Iterator<Item = (ComponentSpec, &[u8])> {
         self.get(row).into_iter().flat_map(|state| state.components.entries()).filter_map(|entry| {
             let stored = &entry.now.value;
-            Some((stored.spec(entry.key as u8, entry.now.audience?), stored.bytes.as_slice()))
+            Some((stored.spec(entry.key as u8, entry.now.audience?), stored.filled()))
         })
     }
 
@@ -121,6 +147,9 @@ impl States {
             let Some(state) = &mut self.rows[row.index()] else { continue };
             self.with_news.push(row);
             state.components.stamp(tick, |before, now| before.bytes != now.bytes);
+            state.components.visit(false, |entry| {
+                self.referrers.replace(row, entry.key as u8, entry.before().targets(), entry.now.targets());
+            });
             state.attributes.stamp(tick, Attribute::ne);
             if state.attributes.is_written() {
                 let (entries, sheet) = (state.attributes.entries(), &mut state.public_sheet);
@@ -133,7 +162,12 @@ impl States {
     }
 
     pub(super) fn finish(&mut self, properties: &PropertyTable, despawned: &[Row]) {
-        despawned.iter().for_each(|row| self.rows[row.index()] = None);
+        for &row in despawned {
+            let Some(state) = self.rows[row.index()].take() else { continue };
+            state
+                .components
+                .visit(true, |it| self.referrers.replace(row, it.key as u8, it.now.targets(), &[]));
+        }
         for row in self.with_news.drain(..) {
             let Some(state) = &mut self.rows[row.index()] else { continue };
             state.attributes.finish();
@@ -178,7 +212,8 @@ impl<'a> StateWriter<'a> {
         Ok(self.states.edit(self.row, self.dirty).attributes.write(id.0))
     }
 
-    pub(super) fn set_component(&mut self, spec: ComponentSpec, bytes: &[u8]) -> Result<()> {
+    /// The list of `targets` fits the bytes.
+    pub(super) fn set_component(&mut self, spec: ComponentSpec, bytes: &[u8], targets: &[u8]) -> Result<()> {
         Error::check_limit("bytes in a component", bytes.len(), MAX_BODY_SIZE)?;
         let spec = if spec.predicted { spec.latest_only() } else { spec };
         let (mut size, mut latest_only, mut predicted) = (0, 0, 0);
@@ -195,6 +230,7 @@ impl<'a> StateWriter<'a> {
         let stored = self.states.edit(self.row, self.dirty).components.write(spec.key.into());
         stored.value.predicted = spec.predicted;
         bytes.clone_into(&mut stored.value.bytes);
+        stored.value.references = References::take(&mut stored.value.bytes, targets);
         stored.audience = Some(stored.audience_after_write(spec.audience));
         (stored.value.latest_only, stored.value.spec_audience) = (spec.latest_only, spec.audience);
         Ok(())

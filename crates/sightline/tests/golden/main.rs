@@ -2,12 +2,14 @@
 //! After a deliberate change: `UPDATE_GOLDEN=1 cargo test -p sightline --test golden`.
 
 mod battle;
+mod downlink;
 mod drive;
 mod extras;
 mod kill_cam;
 mod parade;
 mod play;
 mod smoothing;
+mod state;
 mod tour;
 mod view;
 
@@ -17,21 +19,11 @@ use serde_json::{Value, json};
 use sightline::{Channel, Client, Flight};
 
 use self::battle::Battle;
+use self::downlink::Downlink;
 use self::parade::Parade;
 use self::play::{Play, TICKS};
 use self::tour::Tour;
 use self::view::{change, hex, view};
-
-/// The ticks at which a payload arrives: none if it is lost, and two if it is duplicated.
-fn arrivals(tick: u64, channel: Channel) -> Vec<u64> {
-    match (channel, tick % 11) {
-        (Channel::Reliable, _) => vec![tick + if tick % 10 == 5 { 3 } else { 0 }],
-        (_, 2) => vec![],
-        (_, 6) => vec![tick + 4],
-        (_, 9) => vec![tick, tick + 1],
-        _ => vec![tick],
-    }
-}
 
 fn payload(channel: Channel, bytes: &[u8]) -> Value {
     json!([if channel == Channel::Reliable { "message" } else { "datagram" }, hex(bytes)])
@@ -40,26 +32,13 @@ fn payload(channel: Channel, bytes: &[u8]) -> Value {
 /// One line for each tick: what arrived, what the client made of it, what the player did, and what it sent.
 fn record() -> sightline::Result<Vec<Value>> {
     let (mut play, mut client) = (Play::new()?, Client::new());
-    let (mut in_flight, mut last_message_due, mut lines) = (Vec::new(), 0, Vec::new());
+    let (mut downlink, mut lines) = (Downlink::default(), Vec::new());
     for tick in 0..TICKS {
         // Ticks pass 2^32 on the way.
         let now = Duration::from_millis(((1 << 32) - 40 + tick) * 50);
         play.step(tick)?;
         play.server.tick(now);
-        for sent in play.server.payloads() {
-            for mut due in arrivals(tick, sent.channel) {
-                if sent.channel == Channel::Reliable {
-                    due = due.max(last_message_due);
-                    last_message_due = due;
-                }
-                in_flight.push((due, sent.channel, sent.bytes.to_vec()));
-            }
-        }
-        let mut received = Vec::new();
-        for (_, channel, bytes) in in_flight.extract_if(.., |(due, ..)| *due == tick) {
-            client.receive(now, channel, &bytes)?;
-            received.push(payload(channel, &bytes));
-        }
+        let received = downlink.carry(tick, now, &play.server, &mut client)?;
         client.update(now);
         let changes: Vec<_> = client.drain_changes().map(change).collect();
         let mut line = json!({ "now": now.as_millis(), "received": received, "changes": changes });
@@ -136,6 +115,11 @@ fn assert_golden(name: &str, mut lines: Vec<Value>) {
 #[test]
 fn the_server_and_the_client_reproduce_the_golden_session() {
     assert_golden("session.jsonl", record().unwrap());
+}
+
+#[test]
+fn the_server_and_the_client_reproduce_the_golden_patches_references_and_state() {
+    assert_golden("state.jsonl", state::record().unwrap());
 }
 
 #[test]

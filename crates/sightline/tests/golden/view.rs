@@ -67,6 +67,7 @@ pub(super) fn change(change: Change) -> Value {
         Change::Component { net_id, key, removed } => {
             json!([if removed { "componentRemoved" } else { "component" }, id(net_id), key])
         }
+        Change::State { key, removed } => json!([if removed { "stateRemoved" } else { "state" }, key]),
         Change::Event(event) => {
             json!(["event", event.subject.map(id), event.kind, hex(&event.bytes), event.tick])
         }

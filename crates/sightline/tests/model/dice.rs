@@ -1,6 +1,7 @@
 //! Making up scripts. Positions lie on a lattice of 1/8 m, where distances are exact and ties happen.
 
 mod config;
+mod ledgers;
 mod ops;
 
 use std::time::Duration;
@@ -68,7 +69,7 @@ impl Script {
                 _ => dice.scene(&mut ops),
             }
         }
-        Self { setup, ops }
+        Self { setup, ops: dice.with_ledgers(ops) }
     }
 }
 

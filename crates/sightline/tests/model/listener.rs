@@ -99,7 +99,9 @@ impl Listener {
         let is_end = |change: &&Change| {
             matches!(
                 change,
-                Change::Left { reason: LeaveReason::OutOfView, .. } | Change::MarkerRemoved { .. }
+                Change::Left { reason: LeaveReason::OutOfView, .. }
+                    | Change::MarkerRemoved { .. }
+                    | Change::State { removed: true, .. }
             )
         };
         let (arrived, changes) =
@@ -154,6 +156,7 @@ impl Listener {
             Change::FullSet { net_id }
             | Change::Attribute { net_id, .. }
             | Change::Component { net_id, .. } => self.replicas.contains(&id_of(net_id)),
+            Change::State { .. } => true,
             _ => false,
         };
         ensure!(is_in_place, "{change:?} is out of place");

@@ -2,7 +2,7 @@
 //!
 //! | invariant | what checks it |
 //! |---|---|
-//! | convergence | `decisions`, `crowd`, `past`, `figures` and `predictions` on every tick, and `rest` once the world rests |
+//! | convergence | `decisions`, `crowd`, `past`, `figures`, `ledgers` and `predictions` on every tick, and `rest` once the world rests |
 //! | non-interference | the twin game of `secrets`, whose bytes must be the same, and `spectators` for following and clips |
 //! | lifecycle order | `listener`, and `figures` for the crowd |
 //! | single authority | `authority` |
@@ -28,6 +28,7 @@ mod events;
 mod explanations;
 mod figures;
 mod heap;
+mod ledgers;
 mod listener;
 mod meter;
 mod model;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use sightline::{Attribute, Audience, ClassConfig, Origin, Pose};
 
+use crate::ledgers::{Holder, Ledger};
 use crate::rules::Rules;
 use crate::script::{
     ANIMATION, Address, Audible, Birth, Deed, Edit, Id, Lookout, Op, Point, SUBJECT, Seat, Setting, Setup,
@@ -85,6 +86,9 @@ pub(crate) struct Model<'a> {
     pub(crate) classes: Vec<ClassConfig>,
     pub(crate) things: BTreeMap<Id, Thing>,
     pub(crate) viewers: BTreeMap<Seat, Viewer>,
+    pub(crate) ledgers: BTreeMap<(Holder, u8), Ledger>,
+    /// All that there have been.
+    pub(crate) written_ledgers: Vec<(Holder, u8, Ledger)>,
     pub(crate) callback: Option<u64>,
     /// Spawned or teleported in this tick.
     pub(crate) arrivals: BTreeSet<Id>,
@@ -113,6 +117,8 @@ impl<'a> Model<'a> {
             classes,
             things: BTreeMap::new(),
             viewers: BTreeMap::new(),
+            ledgers: BTreeMap::new(),
+            written_ledgers: Vec::new(),
             callback: None,
             arrivals: BTreeSet::new(),
             displaced: BTreeSet::new(),
@@ -144,6 +150,12 @@ impl<'a> Model<'a> {
             }
             Op::Spawn(id, birth) => self.spawn(*id, birth)?,
             Op::Entity(id, edit) => self.edit(*id, edit)?,
+            Op::Ledger(Holder::Entity(id), ..) if self.exists(*id).is_none() => return None,
+            Op::Ledger(holder, key, None) => drop(self.ledgers.remove(&(*holder, *key))),
+            Op::Ledger(holder, key, Some(ledger)) => {
+                self.ledgers.insert((*holder, *key), ledger.clone());
+                self.written_ledgers.push((*holder, *key, ledger.clone()));
+            }
             Op::Emit(
                 Audible::Ability { caster: Some(id), .. } | Audible::Event(Address::Observers(id), ..),
             ) => {
@@ -237,6 +249,7 @@ impl<'a> Model<'a> {
     fn despawn(&mut self, id: Id) -> Option<()> {
         let corpse = self.things.remove(&id)?;
         self.arrivals.remove(&id);
+        self.ledgers.retain(|&(holder, _), _| holder != Holder::Entity(id));
         for (&other, thing) in &mut self.things {
             thing.opponents.remove(&id);
             self.reframed.extend(thing.carrier.take_if(|carrier| *carrier == id).map(|_| other));

@@ -3,6 +3,7 @@
 use sightline::{AttributeId, Channel, ClassId, Entity, NearestPlayer, PlayerId, Scope, ViewerRef, World};
 
 use crate::Outcome;
+use crate::ledgers::LEDGER;
 use crate::model::Model;
 use crate::network::Network;
 use crate::rules::{Rules, distance};
@@ -54,7 +55,7 @@ pub(crate) fn check_entity(model: &Model<'_>, network: &mut Network, id: Id) -> 
         ids(world, world.passengers(entity)?) => Vec::from_iter(passengers),
         Vec::from_iter(world.attributes(entity)?) => Vec::from_iter(sheet),
         world.attribute(entity, AttributeId(0)).ok() => thing.attributes.first().map(|&(_, value)| value),
-        Vec::from_iter(world.components(entity)?.map(|(spec, bytes)| (spec.key, spec.audience, bytes))) => Vec::from_iter(components),
+        Vec::from_iter(world.components(entity)?.filter(|(spec, _)| spec.key < LEDGER).map(|(spec, bytes)| (spec.key, spec.audience, bytes))) => Vec::from_iter(components),
         world.component::<Animation>(entity)?.map(|it| it.0[0]) => thing.components.get(&ANIMATION).map(|it| it.1[0]),
         server.observers(entity)?.count() => holders.len(),
         server.limited_observers(entity)? => holders.iter().filter(|view| is_limited(**view, entity)).count(),

@@ -6,6 +6,7 @@ use sightline::{ClassConfig, Client, Pose, Replica, RotationForm, World};
 
 use crate::Outcome;
 use crate::decisions::Decisions;
+use crate::ledgers::{self, LEDGER};
 use crate::model::Model;
 use crate::rules::{Rules, distance};
 use crate::script::{ANIMATION, id_of, net_id};
@@ -51,6 +52,7 @@ pub(crate) fn check_view(
         check_replica(rules, replica, world)?;
         ensure!(replica.interval() == decisions.intervals[&id], "it has the wrong interval for {id}");
     }
+    ledgers::check_view(rules, client)?;
     let pawn = client.pawn().map(|pawn| id_of(pawn.net_id()));
     ensure!(pawn == viewer.pawn.filter(|pawn| viewer.held.contains(pawn)), "it plays {pawn:?}");
 
@@ -91,7 +93,7 @@ fn check_replica(rules: &Rules<'_>, replica: Replica<'_>, world: &World) -> Outc
         "{id} has the sheet {:?}",
         Vec::from_iter(replica.attributes())
     );
-    let is_whole = replica.components().eq(rules.components(id));
+    let is_whole = replica.components().filter(|&(key, _)| key < LEDGER).eq(rules.components(id));
     ensure!(is_whole, "{id} has components {:?}", Vec::from_iter(replica.components()));
     let animation = replica.component::<Animation>()?.map(|it| it.0);
     ensure!(

@@ -5,6 +5,7 @@ use std::time::Duration;
 use sightline::sim::Conditions;
 use sightline::{Attribute, Audience, Channel, ComponentSpec, Config, NetId, Origin};
 
+use crate::ledgers::{Holder, Ledger};
 pub(crate) use crate::network::Seat;
 
 /// An entity's number in the script, which is in the order of its [`net_id`].
@@ -60,6 +61,8 @@ pub(crate) enum Op {
     Restart(Duration),
     Spawn(Id, Birth),
     Entity(Id, Edit),
+    /// Writes the ledger under this key, or removes it.
+    Ledger(Holder, u8, Option<Ledger>),
     Emit(Audible),
     Join(Seat, Option<Id>),
     Quit(Seat),

@@ -4,6 +4,7 @@
 
 use sightline::Audience;
 
+use crate::ledgers::{Holder, Ledger, SECRET_LEDGER};
 use crate::script::{Address, Audible, Birth, Edit, Id, Op, SUBJECT, Setting};
 
 /// An audience that the subject is never cleared for.
@@ -38,7 +39,8 @@ pub(crate) fn callback(salt: u64, player: Option<u64>, id: Id) -> Result<bool, &
     }
 }
 
-/// What the twin game does instead. It has no secret entities, foreign purses or other viewers.
+/// What the twin game does instead. It has no secret entities or ledgers, references to those entities, foreign purses
+/// or other viewers.
 pub(crate) fn in_twin(op: &Op) -> Option<Op> {
     without_secrets(op, is_foreign)
 }
@@ -63,6 +65,9 @@ fn without_secrets(op: &Op, is_foreign: fn(Id) -> bool) -> Option<Op> {
             Some(Op::Emit(Audible::Ability { kind, caster: None, victim, ability: !ability }))
         }
         Op::Emit(Audible::Event(Address::Observers(id), ..)) if is_secret(id) => None,
+        Op::Ledger(_, SECRET_LEDGER, _) => None,
+        Op::Ledger(Holder::Entity(id), ..) if is_secret(id) => None,
+        Op::Ledger(holder, key, ledger) => Some(Op::Ledger(holder, key, ledger.map(Ledger::without_secrets))),
         Op::Join(..) | Op::Quit(_) => None,
         op => Some(op),
     }

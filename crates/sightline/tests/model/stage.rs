@@ -17,7 +17,7 @@ use crate::script::{
     ANIMATION, Birth, Deed, Edit, Id, Lookout, Op, SUBJECT, Seat, Setting, Setup, id_of, net_id, sum,
 };
 use crate::weighed::Weighed;
-use crate::{Outcome, events, secrets};
+use crate::{Outcome, events, ledgers, secrets};
 
 pub(crate) struct Stage<'a> {
     pub(crate) network: Network,
@@ -66,6 +66,11 @@ impl<'a> Stage<'a> {
                 network.server.change(|server| spawn(server.world_mut(), setup, id, birth))?;
             }
             Op::Entity(id, ref edit) => network.server.change(|server| apply(server, setup, id, edit))?,
+            Op::Ledger(holder, key, ref ledger) => {
+                network
+                    .server
+                    .change(|server| ledgers::write(server.world_mut(), holder, key, ledger.as_ref()))?;
+            }
             Op::Emit(audible) => events::emit(network, audible)?,
             Op::Join(seat, pawn) => {
                 ensure!(!network.players.contains_key(&seat), "the seat is taken");
@@ -107,6 +112,7 @@ impl<'a> Stage<'a> {
         let old = self.network.replace_server(start);
         let (world, mut entities) = (old.world(), Vec::from_iter(old.world().entities()));
         entities.sort_by_key(|&it| std::iter::successors(Some(it), |&it| world.carrier(it).unwrap()).count());
+        entities.extend(ledgers::PLACES.iter().filter_map(|on| world.find(on.keeper())));
         for entity in entities {
             let snapshot = Snapshot::of(world, entity)?;
             self.network.server.change(|server| snapshot.restore(server.world_mut()))?;

@@ -7,6 +7,7 @@ use crate::authority::Authority;
 use crate::decisions::Decisions;
 use crate::events::Emitted;
 use crate::figures::Figures;
+use crate::ledgers::Reader;
 use crate::listener::{Listener, News};
 use crate::meter::Meter;
 use crate::model::Model;
@@ -24,6 +25,7 @@ pub(crate) struct Watcher {
     authority: Authority,
     figures: Figures,
     pub(crate) predictions: Predictions,
+    ledgers: Reader,
     pub(crate) meter: Meter,
     /// As of the last tick: its pawn, and each held passenger with its carrier.
     pawn: Option<Id>,
@@ -76,6 +78,7 @@ impl Watcher {
         self.uplink.hear(player)?;
         self.predictions.check(player)?;
         self.authority.check(&player.client, &player.changes)?;
+        self.ledgers.check(model, &player.client, &player.changes)?;
         self.figures.check(model, past, player, tick)?;
         past.check(
             model,

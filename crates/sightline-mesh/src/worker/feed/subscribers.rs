@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use sightline::{Entity, FarPublisher, NetId, PlayerId, World};
+use sightline::{Entity, FarPublisher, NetId, On, PlayerId, Scope, World};
 
 use super::focus_areas::FocusAreas;
 use crate::config::MeshConfig;
@@ -30,6 +30,7 @@ pub(crate) struct Subscribers {
     pub(super) far: FarPublisher,
     regional_range: f64,
     exit_margin: f64,
+    tiled_scopes: Vec<Scope>,
     by_node: BTreeMap<NodeId, Subscriber>,
     topics: FxHashMap<Topic, Mask>,
     areas: FocusAreas,
@@ -50,6 +51,7 @@ impl Subscribers {
             far: FarPublisher::new(&config.engine)?,
             regional_range: config.regional_range(),
             exit_margin: config.engine.interest.exit_margin,
+            tiled_scopes: config.tiled_scopes.clone(),
             by_node: BTreeMap::new(),
             topics: FxHashMap::default(),
             areas: FocusAreas::default(),
@@ -105,6 +107,19 @@ impl Subscribers {
             wanting |= Mask::from(self.areas.within(scope, [[position[0], position[2]]; 2], reach));
         }
         Ok(wanting)
+    }
+
+    /// Who wants a keeper: every node the world's, and a scope's the gateways that look into it and, if it is
+    /// tiled, the workers.
+    pub(super) fn wanting_state(&self, on: On) -> Mask {
+        let all = || self.by_node.values().fold(0, |all, one| all | one.bit);
+        match on {
+            On::World => all(),
+            On::Scope(scope) if self.tiled_scopes.contains(&scope) => {
+                self.of(Topic::Announcements(scope)) | all() & !GATEWAYS
+            }
+            On::Scope(scope) => self.of(Topic::Announcements(scope)),
+        }
     }
 
     /// Who wants an entity as a figure.

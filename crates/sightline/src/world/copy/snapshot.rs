@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::component::CopiedComponent;
 use crate::attribute::{Attribute, AttributeId};
 use crate::audience::{Audience, Ties};
 use crate::config::{check_far_radius, check_range, far_period};
@@ -9,10 +10,11 @@ use crate::error::{Error, Result};
 use crate::far_entry::FarState;
 use crate::ids::{ClassId, Entity, NetId, PlayerId, Row, Scope};
 use crate::pose::Pose;
-use crate::typed::ComponentSpec;
 use crate::wire::list::MAX_ATTRIBUTES;
 use crate::world::spawn_keys::SpawnKey;
 use crate::world::{Spawn, World};
+
+const SECRET: Audience = Audience::Cleared(0);
 
 /// All that a world knows of one entity, or what has changed of it in one tick. It names other entities
 /// by net id, so any world with the same classes can [`restore`](Self::restore) it.
@@ -36,8 +38,7 @@ pub struct Snapshot {
     whole: bool,
     full_set: bool,
     attributes: Vec<(AttributeId, Attribute, Audience)>,
-    /// Each with the spec of its last write, and the audience that it has.
-    components: Vec<(ComponentSpec, Audience, Vec<u8>)>,
+    components: Vec<CopiedComponent>,
     removed_components: Vec<u8>,
 }
 
@@ -48,7 +49,7 @@ impl Snapshot {
     }
 
     /// Like [`of`](Self::of), but with only the attributes and components that were written since the last
-    /// tick. It brings a copy that was up to date then up to date now.
+    /// tick, and of a large one only what differs. It brings a copy that was up to date then up to date now.
     pub fn of_changes(world: &World, entity: Entity) -> Result<Self> {
         Ok(Self::record(world, world.row(entity)?, false))
     }
@@ -66,8 +67,8 @@ impl Snapshot {
     /// Leaves out the components whose audience is `Audience::Cleared(0)`, which admits nobody.
     #[must_use]
     pub fn without_secrets(mut self) -> Self {
-        let secrets = self.components.extract_if(.., |(_, audience, _)| *audience == Audience::Cleared(0));
-        self.removed_components.extend(secrets.map(|(spec, ..)| spec.key));
+        let secrets = self.components.extract_if(.., |it| it.audience == SECRET);
+        self.removed_components.extend(secrets.map(|it| it.spec.key));
         self
     }
 
@@ -81,8 +82,14 @@ impl Snapshot {
         let (range, far_radius) = (check_range(self.range)?, check_far_radius(self.far_radius)?);
         Error::check_limit("attributes on a sheet", self.attributes.len(), MAX_ATTRIBUTES)?;
         let carrier = self.carrier.map(|carrier| world.entities.find(carrier)).transpose()?;
-        let row = match world.entities.find(net_id) {
-            Err(_) if self.whole => world.spawn(Spawn::at(pose).net_id(net_id).class(class))?.row(),
+        let found = world.entities.find(net_id);
+        let base = |key| Some(&world.states.component(*found.as_ref().ok()?, key)?.value);
+        let values: Vec<_> =
+            self.components.iter().map(|it| it.restore(base(it.spec.key))).collect::<Result<_>>()?;
+        let row = match found {
+            Err(_) if self.whole => {
+                world.spawn(Spawn::at(pose).net_id(net_id).class(class).scope(self.scope))?.row()
+            }
             found => found?,
         };
         if let Some(carrier) = carrier
@@ -108,13 +115,14 @@ impl Snapshot {
 
         // Components that are rewritten are removed first too, so that old values don't count against the limits.
         let mut outdated = self.removed_components.clone();
-        outdated.extend(self.components.iter().map(|(spec, ..)| spec.key));
+        outdated.extend(self.components.iter().map(|it| it.spec.key));
         outdated.extend(states.components(row).filter(|_| self.whole).map(|(spec, _)| spec.key));
         let mut state = states.writer(row, dirty);
         state.add_attributes(&self.attributes, self.full_set);
         outdated.into_iter().for_each(|key| _ = state.set_component_audience(key, None));
-        for &(spec, audience, ref bytes) in &self.components {
-            state.set_component(spec, bytes)?;
+        for (&CopiedComponent { spec, audience, .. }, [bytes, targets]) in self.components.iter().zip(&values)
+        {
+            state.set_component(spec, bytes, targets)?;
             state.set_component_audience(spec.key, Some(audience));
         }
         Ok(world.handle(row))
@@ -152,7 +160,9 @@ impl Snapshot {
             let (key, stored) = (entry.key as u8, &entry.now.value);
             let Some(audience) = entry.now.audience else { return snapshot.removed_components.push(key) };
             let spec = stored.spec(key, stored.spec_audience);
-            snapshot.components.push((spec, audience, stored.bytes.clone()));
+            // A copy may have been made without secrets.
+            let base = Some(entry.before()).filter(|it| !whole && it.audience.is_some_and(|it| it != SECRET));
+            snapshot.components.push(CopiedComponent::new(spec, audience, stored, base.map(|it| &it.value)));
         });
         snapshot
     }

@@ -4,6 +4,8 @@ use super::event::RecordedEvent;
 use crate::config::Config;
 use crate::error::Result;
 use crate::ids::{Entity, NetId, Scope};
+use crate::on::On;
+use crate::pose::Pose;
 use crate::time::Tick;
 use crate::world::{Access, World, Writes};
 
@@ -56,6 +58,22 @@ impl Source {
     /// Assigns net ids among the 2³⁴ numbers from `first` on, so that those of several sources don't meet.
     pub fn assign_net_ids_from(&mut self, first: NetId) {
         self.world.entities.assign_net_ids_from(first);
+    }
+
+    /// From now on, only these may get their first [state](World::set_state) here, and their keepers stand at these
+    /// poses. It is for several sources that share a world, so that no two keep the same state.
+    pub fn permit_new_state(&mut self, permitted: impl IntoIterator<Item = (On, Pose)>) {
+        self.world.keepers.permit(permitted.into_iter().collect());
+    }
+
+    /// Like [`World::entities`], with the [keepers](On::keeper) that it leaves out.
+    pub fn entities_and_keepers(&self) -> impl Iterator<Item = Entity> {
+        self.world.entities.living().map(|row| self.world.handle(row))
+    }
+
+    /// What an entity is the keeper of.
+    pub fn kept_by(&self, entity: Entity) -> Option<On> {
+        self.world.keepers.get(self.world.row(entity).ok()?)
     }
 
     /// The entities.

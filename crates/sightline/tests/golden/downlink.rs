@@ -1,0 +1,52 @@
+//! A link that delays some messages, and loses, delays and doubles some datagrams, by the number of their tick.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use sightline::{Channel, Client, Result, Server};
+
+use super::payload;
+
+#[derive(Default)]
+pub(super) struct Downlink {
+    in_flight: Vec<(u64, Channel, Vec<u8>)>,
+    last_message_due: u64,
+}
+
+impl Downlink {
+    /// Takes the server's payloads, gives the client those that arrive on this tick, and lists them.
+    pub(super) fn carry(
+        &mut self,
+        tick: u64,
+        now: Duration,
+        server: &Server,
+        client: &mut Client,
+    ) -> Result<Vec<Value>> {
+        for sent in server.payloads() {
+            for mut due in arrivals(tick, sent.channel) {
+                if sent.channel == Channel::Reliable {
+                    due = due.max(self.last_message_due);
+                    self.last_message_due = due;
+                }
+                self.in_flight.push((due, sent.channel, sent.bytes.to_vec()));
+            }
+        }
+        let arrived = self.in_flight.extract_if(.., |(due, ..)| *due == tick);
+        arrived
+            .map(|(_, channel, bytes)| {
+                client.receive(now, channel, &bytes).map(|()| payload(channel, &bytes))
+            })
+            .collect()
+    }
+}
+
+/// The ticks at which a payload arrives: none if it is lost, and two if it is duplicated.
+fn arrivals(tick: u64, channel: Channel) -> Vec<u64> {
+    match (channel, tick % 11) {
+        (Channel::Reliable, _) => vec![tick + if tick % 10 == 5 { 3 } else { 0 }],
+        (_, 2) => vec![],
+        (_, 6) => vec![tick + 4],
+        (_, 9) => vec![tick, tick + 1],
+        _ => vec![tick],
+    }
+}
