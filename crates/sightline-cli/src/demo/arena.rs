@@ -13,6 +13,7 @@ mod ground;
 mod input_credit;
 mod npc;
 mod protocol;
+mod score;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -20,11 +21,11 @@ mod tests;
 use std::collections::BTreeMap;
 
 use glam::DVec2;
-use sightline::{Entity, Input, NetId, PlayerId, Pose, Result, ServerTime, World};
+use sightline::{Entity, Input, NetId, On, PlayerId, Pose, Result, ServerTime, World};
 
 use self::armies::{Armies, Soldier};
 pub(super) use self::bolt::{BOLT_RANGE, BOLT_SPEED, Contact};
-pub(super) use self::border::{hit_ghost, receive};
+pub(super) use self::border::{hit_ghost, receive, report_score};
 use self::fighter::{FightChange, Fighter};
 pub(super) use self::ground::{Island, clearance_at, position, yaw_of};
 pub(super) use self::input_credit::InputCredit;
@@ -33,6 +34,7 @@ use self::protocol::encode;
 #[cfg(test)]
 pub(super) use self::protocol::{BOLT, KNOCKOUT, KNOCKOUTS};
 pub(super) use self::protocol::{Intent, name_of};
+pub(super) use self::score::Score;
 pub(super) use self::settings::{PLAYER, TICK_RATE, config, rules_for_clients};
 
 /// What a player's client was showing, which is what its bolts are tested against.
@@ -70,13 +72,13 @@ impl Arena {
         }
     }
 
-    /// Spawns the banker, the rogue, the ship with its crew, and the titan.
+    /// Spawns the banker, the rogue, the ship with its crew, and the titan, and begins the score.
     pub(super) fn populate(&mut self, world: &mut World) -> Result<()> {
         for npc in Npc::ALL {
             let entity = npc.spawn(world, self.island)?;
             self.npcs.insert(world.net_id(entity)?, npc);
         }
-        Ok(())
+        world.set_state(On::World, &Score::default())
     }
 
     /// Spawns the soldiers who are drawn up in a part of the island.
@@ -135,6 +137,9 @@ impl Arena {
                 npc.step(world, entity, self.island)?;
             }
         }
+        if world.keeps_state(On::World) {
+            self.score(world)?.map_or(Ok(()), |score| score.enter(world))?;
+        }
         self.armies.step(world)?;
         self.declare_fights(world)
     }
@@ -165,6 +170,10 @@ impl Arena {
     /// Drops the bolts of a player who is back from a checkpoint, since they may have struck after it.
     pub(super) fn drop_bolts(&mut self, player: PlayerId) {
         self.fighters.entry(player).and_modify(|fighter| fighter.bolts.clear());
+    }
+
+    fn score(&self, world: &World) -> Result<Option<Score>> {
+        Score::take(world, self.fighters.values().filter_map(|fighter| fighter.pawn(world)))
     }
 
     /// Takes out an entity's state, for a handover to another worker.

@@ -1,21 +1,24 @@
-//! Hits across a border, where a bolt meets the ghost of another worker's pawn or soldier.
+//! Hits across a border, where a bolt meets the ghost of another worker's pawn or soldier, and the score that another
+//! worker keeps.
 //!
 //! Only the victim's worker knows what a hit does, so that one tells the clients of it.
 
 use serde::{Deserialize, Serialize};
-use sightline::{AbilityEvent, Entity, Hit};
+use sightline::{AbilityEvent, Entity, Hit, On};
 use sightline_mesh::{Result, Shard};
 
 use super::armies::is_soldier;
 use super::fighter::{count_knockout, damage};
 use super::protocol::encode;
-use super::{Arena, Contact, Knockout};
+use super::{Arena, Contact, Knockout, Score};
 
 /// What one worker tells another's entity.
 #[derive(Serialize, Deserialize)]
 enum Message {
     Struck(Hit),
     ScoredKnockout,
+    /// For the keeper of the score: the best of the sender's players.
+    Best(Score),
 }
 
 /// Resolves a contact with a ghost, and passes a hit on to its worker.
@@ -33,7 +36,13 @@ pub(in crate::demo) fn hit_ghost(arena: &mut Arena, shard: &mut Shard, contact: 
     shard.send_to(contact.victim, &encode(&Message::Struck(hit)))
 }
 
-/// Takes in what another worker has sent a pawn or a soldier.
+/// Tells the worker that keeps the score how this one's players stand.
+pub(in crate::demo) fn report_score(arena: &Arena, shard: &mut Shard) -> Result<()> {
+    let score = arena.score(shard.world())?.filter(|_| !shard.world().keeps_state(On::World));
+    score.map_or(Ok(()), |score| shard.send_to(On::World.keeper(), &encode(&Message::Best(score))))
+}
+
+/// Takes in what another worker has sent a pawn, a soldier or the keeper of the score.
 pub(in crate::demo) fn receive(
     arena: &mut Arena,
     shard: &mut Shard,
@@ -52,6 +61,7 @@ pub(in crate::demo) fn receive(
             shard.emit_ability(&AbilityEvent::Hit(hit))
         }
         Ok(Message::ScoredKnockout) => Ok(count_knockout(shard.world_mut(), entity)?),
+        Ok(Message::Best(score)) => Ok(score.enter(shard.world_mut())?),
         Err(_) => Ok(()),
     }
 }

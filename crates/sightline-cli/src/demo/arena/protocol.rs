@@ -9,7 +9,7 @@ use sightline::{AttributeId, Component, ComponentSpec, Entity, Event, Result, Wo
 pub(super) const HEALTH: AttributeId = AttributeId(1);
 /// 1 while the shield is up.
 pub(super) const SHIELD: AttributeId = AttributeId(2);
-/// How many others the player has knocked out. Only its own client is told.
+/// How many others the player has knocked out. Only its own client is told, unless it is among the best.
 pub(in crate::demo) const KNOCKOUTS: AttributeId = AttributeId(3);
 /// A soldier's [`Look`], for its replicas.
 pub(super) const LOOK: AttributeId = AttributeId(4);

@@ -13,7 +13,7 @@ use sightline::{Config, Entity, PlayerId, Pose, ServerTime, ViewerId};
 use super::fighter::{DAMAGE, FULL_HEALTH};
 use super::ground::{LANTERN, standing};
 use super::protocol::{HEALTH, KNOCKOUTS, Name};
-use super::{Arena, Intent, Island, LagCompensation, clearance_at, config, position};
+use super::{Arena, Intent, Island, LagCompensation, Score, clearance_at, config, position};
 use crate::demo::bots::tactics::Tactics;
 
 const ADA: PlayerId = PlayerId(1);
@@ -139,6 +139,22 @@ fn a_shield_sends_a_bolt_back_at_its_caster_but_does_not_cover_the_back() {
         game.run(1, &[(ADA, casting(0.0))]);
         game.run(40, &[]);
         assert_eq!((game.health(wounded), game.health(whole)), (FULL_HEALTH - DAMAGE, FULL_HEALTH));
+    }
+}
+
+#[test]
+fn a_knockout_is_on_everyones_score_and_only_those_who_see_the_victor_can_tell_who_that_is() {
+    let (mut game, far_away) = (Game::duel(), PlayerId(3));
+    game.join(far_away, DVec2::new(-2000.0, 0.0));
+    game.run(41, &[(ADA, casting(0.0))]);
+    game.run(60, &[]);
+    let ada = game.rig.world().net_id(game.players[&ADA].1).ok();
+    for (player, victor) in [(ADA, ada), (far_away, None)] {
+        let Score(standings) = game.rig.client(game.players[&player].0).state().unwrap().unwrap();
+        assert_eq!(
+            Vec::from_iter(standings.iter().map(|it| (it.pawn.net_id(), it.knockouts))),
+            [(victor, 1)]
+        );
     }
 }
 

@@ -83,6 +83,7 @@ impl Game for ArenaShard {
         for change in self.arena.step(shard.world_mut(), &contacts)? {
             shard.set_fighting(change.pawn, change.opponent, change.is_fighting)?;
         }
+        arena::report_score(&self.arena, shard)?;
         for player in shard.players() {
             if let Some(pose) = shard.pawn(player).map(|pawn| shard.world().pose(pawn)).transpose()? {
                 shard.viewer_mut(player)?.set_clearance(arena::clearance_at(pose));

@@ -4,12 +4,12 @@ mod duel;
 
 use std::time::Duration;
 
-use sightline::{NetId, PlayerId};
+use sightline::{NetId, On, PlayerId};
 use sightline_mesh::sim::Cluster;
 
 use super::game::ArenaShard;
 use super::zones::island_config;
-use crate::demo::arena::Island;
+use crate::demo::arena::{Island, KNOCKOUTS, Score};
 
 const CROWD: usize = 800;
 const ADA: PlayerId = PlayerId(1);
@@ -58,4 +58,29 @@ fn four_workers_divide_one_battle_that_a_player_sees_whole_and_that_outlives_one
     let home = soldiers(&cluster);
     assert_eq!(home.len(), CROWD);
     assert!(home.iter().all(|&(_, distance)| distance > 39.0));
+}
+
+#[test]
+fn the_score_has_the_best_players_of_all_workers() {
+    let island = Island::new(0);
+    let mut cluster = Cluster::new(island_config(island), Duration::from_secs(3), 1).unwrap();
+    let workers = [0; 4].map(|_| cluster.add_worker(ArenaShard::new(island)).unwrap());
+    let gateway = cluster.add_gateway().unwrap();
+    (1..=12).for_each(|player| cluster.connect(PlayerId(player), gateway).unwrap());
+    cluster.run_for(2.0).unwrap();
+    let mut elsewhere = Vec::new();
+    for worker in workers {
+        let shard = cluster.worker_mut(worker).unwrap().shard_mut();
+        for player in
+            shard.players().into_iter().filter(|_| !shard.world().keeps_state(On::World)).collect::<Vec<_>>()
+        {
+            let pawn = shard.pawn(player).unwrap();
+            elsewhere.push(player.0 as i32);
+            shard.world_mut().set_attribute(pawn, KNOCKOUTS, player.0 as i32).unwrap();
+        }
+    }
+    cluster.run_for(2.0).unwrap();
+    elsewhere.sort_by_key(|&knockouts| -knockouts);
+    let Score(standings) = cluster.client(ADA).unwrap().state().unwrap().unwrap();
+    assert_eq!(Vec::from_iter(standings.iter().map(|it| it.knockouts)), elsewhere[..3]);
 }

@@ -1,10 +1,10 @@
 import { drawMinimap } from "./draw/minimap.js";
 import { element, withText } from "./elements.js";
 import { Meter } from "./meter.js";
-import { HEALTH, KNOCKOUTS, valueOf } from "./protocol.js";
+import { HEALTH, KNOCKOUTS, scoreOf, valueOf } from "./protocol.js";
 import { rules } from "./setup.js";
 
-/** @import { Connection } from "/client/index.js" */
+/** @import { Client, Connection } from "/client/index.js" */
 /** @import { View } from "./game.js" */
 
 const REFRESH_MILLISECONDS = 100;
@@ -58,8 +58,18 @@ export class Hud {
     for (const [id, text] of Object.entries(texts)) element(id, HTMLElement).textContent = String(text);
     element("health", HTMLProgressElement).value = view.own.health;
     element("nearby", HTMLElement).replaceChildren(...nearby(view));
+    element("score", HTMLElement).replaceChildren(...score(connection.client));
     drawMinimap(element("minimap", HTMLCanvasElement), view);
   }
+}
+
+/** @param {Client} client */
+function score(client) {
+  return scoreOf(client).flatMap(({ pawn, name, knockouts }, place) => {
+    const term = withText("dt", `${place + 1}. ${name}`);
+    term.className = pawn === client.pawn?.netId ? "own" : pawn ? "in-view" : "";
+    return [term, withText("dd", String(knockouts))];
+  });
 }
 
 /** @param {View} view */

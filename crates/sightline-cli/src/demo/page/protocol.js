@@ -2,7 +2,7 @@
 
 import { Reader, Writer } from "/client/index.js";
 
-/** @import { Replica } from "/client/index.js" */
+/** @import { Client, Replica } from "/client/index.js" */
 
 /** @typedef {{ x: number, z: number }} Place */
 /** @typedef {{ walk: Place, yaw: number, cast: boolean, shield: boolean }} Intent */
@@ -12,6 +12,7 @@ export const CAST = 1;
 /** What an impact has done, if more than a wound, is told as its ability. */
 export const [KNOCKOUT, FELLING] = [2n, 3n];
 const NAME = 1;
+const SCORE = 10;
 const AIM_STEPS = 65536;
 
 // The parts of a soldier's look.
@@ -32,6 +33,15 @@ export function valueOf(replica, attribute) {
 export function nameOf(replica) {
   const body = replica?.components.get(NAME);
   return body ? new Reader(body).text() : "Someone";
+}
+
+/**
+ * The best players. A `pawn` is 0 unless it is in view.
+ * @param {Client} client
+ */
+export function scoreOf(client) {
+  const body = client.state.get(SCORE);
+  return body ? new Reader(body).list((it) => ({ pawn: it.u64(), name: it.text(), knockouts: it.zigzag() })) : [];
 }
 
 /** @param {Uint8Array} body */
