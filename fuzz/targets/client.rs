@@ -1,5 +1,5 @@
-//! A whole session from a server, on both channels. Whatever the client accepts, its changes add up to its
-//! view, and every pose can be drawn.
+//! A whole session from a server, on both channels, or a clip of one. Whatever the client accepts, its changes add up to
+//! its view, and every pose can be drawn.
 
 #![no_main]
 
@@ -9,7 +9,7 @@ mod play;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use sightline::{Change, Channel, Client, FigureArrays, NetId};
+use sightline::{Change, Channel, Client, Clip, FigureArrays, NetId};
 use sightline_fuzz::{TICK, assert_drawable, channel, crowd, parts, push_part, sow, tag};
 
 use self::play::{Play, TICKS};
@@ -29,6 +29,13 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     }
     client.reset();
     game.follow(&mut client);
+
+    if let Ok(mut client) = Clip::from_bytes(input).and_then(|clip| Client::playing(&clip)) {
+        for ticks in [0, 1, 7, 30, u32::MAX] {
+            client.update(TICK * ticks);
+            game.follow(&mut client);
+        }
+    }
 });
 
 /// What a game knows from the changes alone, and the arrays that it draws figures from.
@@ -81,6 +88,7 @@ fn seeds() -> Vec<Vec<u8>> {
             seeds.push([seed, input].concat());
         }
         let (mut play, mut client, mut input) = (Play::new().unwrap(), Client::new(), Vec::new());
+        play.server.record(play.viewer, 2.0).unwrap();
         for tick in 0..TICKS {
             let now = start + TICK * tick as u32;
             play.step(tick).unwrap();
@@ -95,6 +103,7 @@ fn seeds() -> Vec<Vec<u8>> {
             }
             seeds.extend((tick % 8 == 2).then(|| input.clone()));
         }
+        seeds.push(play.server.cut_clip(play.viewer, 1.0).unwrap().bytes().to_vec());
     }
     seeds
 }
