@@ -64,6 +64,8 @@ export class Reel {
     }
     if (this.#next === payloads.length) session.playback.clock.expect(null);
     changes.push(session.update(this.#playhead));
+    // An entity that is sent seldom is drawn late, and would never get to its last events.
+    if (this.timeLeft === 0) changes.push(session.catchUp());
     return changes.flat();
   }
 

@@ -423,6 +423,10 @@ impl Client {
             session.playback.clock.expect(None);
         }
         self.update(reel.playhead());
+        // An entity that is sent seldom is drawn late, and would never get to its last events.
+        if reel.time_left().is_zero() {
+            self.catch_up();
+        }
         kept.extend(self.changes.drain(..).filter(keep));
         self.changes = kept;
         Ok(())

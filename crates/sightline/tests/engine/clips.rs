@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use sightline::sim::Conditions;
-use sightline::{Audience, Change, Channel, Client, Clip, ComponentSpec, Entity, Error, Spawn, ViewerId};
+use sightline::{
+    Audience, Band, Change, Channel, Client, Clip, ComponentSpec, Entity, Error, Spawn, ViewerId,
+};
 
 use crate::scene::{GOLD, HEALTH, NAME, Outcome, Scene, assert_near, bad_link, east};
 
@@ -125,6 +127,19 @@ fn a_clip_has_private_values_only_if_the_game_says_so_and_never_its_subjects_mai
     assert_eq!(shown(sightline::Server::record), None);
     assert_eq!(shown(sightline::Server::record_with_private), Some(12.into()));
     assert_eq!(shown(sightline::Server::record), None);
+    Ok(())
+}
+
+#[test]
+fn a_clip_ends_with_the_blow_also_if_the_victim_is_sent_seldom() -> Outcome {
+    let mut scene = Scene::with(|config| config.streaming.bands = vec![Band { beyond: 40.0, interval: 8 }]);
+    let ((_, subject), deer) = (archer(&mut scene, 1.0), scene.at(1050.0));
+    scene.spin(&[deer]);
+    scene.seconds(2);
+    scene.raise(deer, 1, Channel::Reliable);
+    scene.tick();
+    let (client, changes) = watch(&scene.server().cut_clip(subject, 1.0)?, |_| ());
+    assert_eq!((client.replica(scene.id(deer)).unwrap().interval(), events(&changes)), (8, vec![1]));
     Ok(())
 }
 

@@ -52,6 +52,7 @@ mod scopes;
 mod settings_page;
 mod shared_keys;
 mod smoothing;
+mod spectated_play;
 mod starvation;
 mod uptime;
 mod world_state;
