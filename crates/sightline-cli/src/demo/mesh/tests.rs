@@ -63,8 +63,9 @@ fn four_workers_divide_one_battle_that_a_player_sees_whole_and_that_outlives_one
 #[test]
 fn the_score_has_the_best_players_of_all_workers() {
     let island = Island::new(0);
-    let mut cluster = Cluster::new(island_config(island), Duration::from_secs(3), 1).unwrap();
-    let workers = [0; 4].map(|_| cluster.add_worker(ArenaShard::new(island)).unwrap());
+    let config = island_config(island, None);
+    let mut cluster = Cluster::new(config.clone(), Duration::from_secs(3), 1).unwrap();
+    let workers = [0; 4].map(|_| cluster.add_worker(ArenaShard::new(island, &config)).unwrap());
     let gateway = cluster.add_gateway().unwrap();
     (1..=12).for_each(|player| cluster.connect(PlayerId(player), gateway).unwrap());
     cluster.run_for(2.0).unwrap();
