@@ -14,7 +14,7 @@ import { toPose } from "./pose.js";
  * An entity that the client has predicted. Its `pose` says where to draw it, until it is confirmed or withdrawn.
  * @typedef {{ readonly classId: number, readonly pose: Pose }} PredictedSpawn
  */
-/** @typedef {{ input: number, index: number, flight: Required<Flight>, bornAt: number, confirmation?: Confirmation }} Open */
+/** @typedef {{ input: number, flight: Required<Flight>, bornAt: number, confirmation?: Confirmation }} Open */
 /** @typedef {{ merge: Merge, spawnedAt: number }} Merging */
 
 const MAX_OPEN = 256;
@@ -46,8 +46,7 @@ export class Spawns {
    */
   predict(input, flight) {
     if (this.open.size === MAX_OPEN) throw new RangeError(`${MAX_OPEN} predicted spawns wait for the server already`);
-    const index = [...this.open.values()].filter((other) => other.input === input).length;
-    const open = { input, index, flight: checkFlight(flight), bornAt: this.#now };
+    const open = { input, flight: checkFlight(flight), bornAt: this.#now };
     const pose = () => toPose(flownPose(open.flight, this.#age(open)));
     /** @type {PredictedSpawn} */
     const spawn = {
@@ -73,7 +72,7 @@ export class Spawns {
 
   /** @param {Confirmation} confirmation */
   confirm(confirmation) {
-    const open = [...this.open.values()].find((it) => it.input === confirmation.input && it.index === confirmation.index);
+    const open = [...this.open.values()].find((it) => it.input === confirmation.input && !it.confirmation);
     if (open) open.confirmation = confirmation;
   }
 

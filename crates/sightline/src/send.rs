@@ -185,6 +185,9 @@ impl Sender {
             };
             let (before, is_pawn) = (draft.len(), viewer.identity.credentials.pawn == Some(entrant.row));
             lists.enter(viewer, held, entrant, 1).write(draft, &mut chain);
+            if !viewer.world.spawn_keys.is_empty() {
+                spawns::confirmation(viewer, entrant).iter().for_each(|(_, it)| it.write(draft, &mut chain));
+            }
             let size = draft.len() - before + if is_pawn { PAWN_RECORDS } else { 0 };
             // An urgent enter is for the sake of an event, so it may go on the events' share.
             (entrant.is_urgent && budget.take_now(Traffic::Events, size))

@@ -49,6 +49,7 @@ pub(crate) use self::sheet::Entry;
 use self::sheet::Version;
 use self::space::Space;
 pub use self::spawn::Spawn;
+pub(crate) use self::spawn_keys::SpawnKey;
 use self::spawn_keys::SpawnKeys;
 pub(crate) use self::states::{State, Stored};
 use self::states::{StateWriter, States};
@@ -188,7 +189,7 @@ impl World {
         self.space.spawn(row, pose.position);
         self.states.spawn(row);
         self.states.writer(row, &mut self.dirty).add_attributes(&attributes, false);
-        if let Some(key) = key.and_then(|key| self.spawn_keys.next(key)) {
+        if let Some(key) = key.map(|key| self.spawn_keys.next(key)) {
             self.spawn_keys.insert(key, self.handle(row), self.tick + 1);
         }
         Ok(self.handle(row))

@@ -25,7 +25,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
  *   BoardRecord
  * @typedef {{ type: "marker", netId: bigint, classId: number, period: number, pose: LongPose, takesOver: boolean,
  *   teleportedAt: number }} MarkerRecord
- * @typedef {{ type: "spawnConfirmed", netId: bigint, input: number, index: number, age: number }} Confirmation
+ * @typedef {{ type: "spawnConfirmed", netId: bigint, input: number, age: number }} Confirmation
  * @typedef {(
  *   | Confirmation
  *   | { type: "spawnsSettled", input: number }
@@ -79,7 +79,7 @@ export function readRecord(reader, chain, tick) {
       if (flags === 2) return { type: "spawnsSettled", input: reader.varint() };
       if (flags === 1) {
         const netId = readNetId(reader);
-        return { type: "spawnConfirmed", netId, input: reader.varint(), index: reader.u8(), age: reader.varint() };
+        return { type: "spawnConfirmed", netId, input: reader.varint(), age: reader.varint() };
       }
       return { type: "interval", slot: readSlot(reader), interval: readInterval(reader) };
     case 4:

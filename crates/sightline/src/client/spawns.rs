@@ -83,7 +83,8 @@ impl Spawns {
     pub(super) fn predict(&mut self, input: u64, flight: Flight) -> Result<SpawnId> {
         flight.check()?;
         Error::check_limit("predicted spawns that wait for the server", self.open.len() + 1, MAX_OPEN)?;
-        let id = SpawnId { input, index: self.open.iter().filter(|it| it.id.input == input).count() as u8 };
+        let before = self.open.last().filter(|it| it.id.input == input);
+        let id = SpawnId { input, index: before.map_or(0, |it| it.id.index.wrapping_add(1)) };
         self.open.push(Open { id, flight, born_at: self.now, confirmation: None });
         Ok(id)
     }
@@ -117,8 +118,9 @@ impl Spawns {
         self.withdraw(agenda, |open| open.id.input <= input);
     }
 
-    pub(super) fn confirm(&mut self, confirmation @ Confirmation { input, index, .. }: Confirmation) {
-        let open = self.open.iter_mut().find(|it| it.id == SpawnId { input, index });
+    pub(super) fn confirm(&mut self, confirmation: Confirmation) {
+        let open =
+            self.open.iter_mut().find(|it| it.id.input == confirmation.input && it.confirmation.is_none());
         open.into_iter().for_each(|open| open.confirmation = Some(confirmation));
     }
 

@@ -3,9 +3,11 @@
 use super::Outgoing;
 use super::message::MessageWriter;
 use super::traffic::Traffic;
-use crate::input_key::Source;
+use crate::input_key::{InputKey, Source};
+use crate::interest::{Entrant, Viewpoint};
 use crate::time::Tick;
 use crate::wire::message::{Confirmation, Record};
+use crate::world::SpawnKey;
 
 /// For how many ticks after it has applied an input the game can still spawn with its key.
 const GRACE: u64 = 2;
@@ -37,37 +39,45 @@ impl AwaitedSpawns {
         let newly = applied.filter(|&it| it >= awaited.first).map(|it| (it.min(awaited.last), tick + GRACE));
         awaited.applied = awaited.applied.or(newly);
         let Some((input, due)) = awaited.applied else { return };
-        if tick >= due && !is_entering(message.outgoing, awaited.first, input) {
-            message.write(Traffic::Enters, Record::SpawnsSettled { input });
+        if tick >= due
+            && !is_entering(message.outgoing, awaited.first, input)
+            && message.try_write(Traffic::State, Record::SpawnsSettled { input })
+        {
             (awaited.first, awaited.applied) = (input.saturating_add(1), None);
             self.0.take_if(|awaited| awaited.last <= input);
         }
     }
 }
 
-/// Names those of the tick's entrants that have a key of this client's. It precedes their enters.
+/// Names those of the tick's entrants that have a key of this client's, in the order of their spawns. It precedes their
+/// enters, with which it was paid for.
 #[inline]
 pub(super) fn confirm(message: &mut MessageWriter<'_>) {
-    let outgoing @ Outgoing { frame, world, diff, .. } = message.outgoing;
-    for entrant in diff.entrants.iter().take_while(|_| !world.spawn_keys.is_empty()) {
-        if let Some(((key, index), since)) = world.spawn_keys.of(world.handle(entrant.row))
-            && sources(outgoing).any(|source| source == key.source)
-        {
-            let (net_id, input, age) = (entrant.net_id, key.number, frame.tick - since);
-            message
-                .write(Traffic::Enters, Record::SpawnConfirmed(Confirmation { net_id, input, index, age }));
-        }
+    let Outgoing { world, viewer, diff, .. } = message.outgoing;
+    if !world.spawn_keys.is_empty() {
+        let mut own =
+            Vec::from_iter(diff.entrants.iter().filter_map(|entrant| confirmation(viewer, entrant)));
+        own.sort_unstable_by_key(|&(key, _)| key);
+        own.iter().for_each(|(_, record)| record.write(&mut message.out.bytes, message.chain));
     }
 }
 
-fn sources(Outgoing { viewer, .. }: &Outgoing<'_>) -> impl Iterator<Item = Source> {
+/// The record that goes with an enter, if its entity has a key of this client's.
+pub(super) fn confirmation(viewer: &Viewpoint<'_>, entrant: &Entrant) -> Option<(SpawnKey, Record<'static>)> {
+    let (key @ (InputKey { source, number }, _), since) =
+        viewer.world.spawn_keys.of(viewer.world.handle(entrant.row))?;
+    let confirmation = Confirmation { net_id: entrant.net_id, input: number, age: viewer.frame.tick - since };
+    sources(viewer).any(|own| own == source).then_some((key, Record::SpawnConfirmed(confirmation)))
+}
+
+fn sources(viewer: &Viewpoint<'_>) -> impl Iterator<Item = Source> {
     Source::of(viewer.identity.viewer, viewer.profile.player)
 }
 
 /// Whether an entity of these inputs may be waiting for a pass, or for its turn to enter. It has half a second.
 fn is_entering(outgoing: &Outgoing<'_>, first: u64, last: u64) -> bool {
     let Outgoing { frame, world, viewer, held, .. } = outgoing;
-    let mut spawned = sources(outgoing).flat_map(|source| world.spawn_keys.between(source, first, last));
+    let mut spawned = sources(viewer).flat_map(|source| world.spawn_keys.between(source, first, last));
     spawned.any(|(entity, since)| {
         frame.tick - since < frame.second() / 2
             && world.row(entity).is_ok_and(|row| held.slot_of(row).is_none() && viewer.may_see(row))

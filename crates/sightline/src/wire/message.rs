@@ -120,8 +120,6 @@ pub(crate) struct Enter<'a> {
 pub(crate) struct Confirmation {
     pub(crate) net_id: NetId,
     pub(crate) input: u64,
-    /// How many were spawned with that key before it.
-    pub(crate) index: u8,
     pub(crate) age: u64,
 }
 
@@ -225,11 +223,10 @@ impl<'a> Record<'a> {
                 out.slot(slot);
                 out.u8(interval);
             }
-            Self::SpawnConfirmed(Confirmation { net_id, input, index, age }) => {
+            Self::SpawnConfirmed(Confirmation { net_id, input, age }) => {
                 tag(kind::INTERVAL, 1);
                 out.varint(net_id.get());
                 out.varint(input);
-                out.u8(index);
                 out.varint(age);
             }
             Self::SpawnsSettled { input } => {
@@ -339,7 +336,6 @@ impl<'a> Record<'a> {
             (kind::INTERVAL, 1) => Self::SpawnConfirmed(Confirmation {
                 net_id: reader.net_id()?,
                 input: reader.varint()?,
-                index: reader.u8()?,
                 age: reader.varint()?,
             }),
             (kind::INTERVAL, 2) => Self::SpawnsSettled { input: reader.varint()? },

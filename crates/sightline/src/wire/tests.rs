@@ -67,7 +67,7 @@ impl Fields {
             }),
             Record::Leave { slot, reason },
             Record::Interval { slot, interval },
-            Record::SpawnConfirmed(Confirmation { net_id, input: number, index: interval, age: number }),
+            Record::SpawnConfirmed(Confirmation { net_id, input: number, age: number }),
             Record::SpawnsSettled { input: number },
             Record::Pawn(other_slot),
             Record::Followed(flag.then_some(net_id)),

@@ -11,8 +11,8 @@ use crate::time::Tick;
 /// For at least how many seconds a key is kept. No client waits for longer.
 const MEMORY: u64 = 3;
 
-/// An input's key, and how many entities were spawned with it before.
-pub(crate) type SpawnKey = (InputKey, u8);
+/// An input's key, and how many entities were spawned with it before. That counts hidden ones, so no client learns it.
+pub(crate) type SpawnKey = (InputKey, u32);
 
 #[derive(Debug, Default)]
 pub(crate) struct SpawnKeys {
@@ -38,13 +38,13 @@ impl SpawnKeys {
         last: u64,
     ) -> impl Iterator<Item = (Entity, Tick)> {
         let key = |number| InputKey { source, number };
-        self.by_key.range((key(first), 0)..=(key(last), u8::MAX)).map(|(_, &spawned)| spawned)
+        self.by_key.range((key(first), 0)..=(key(last), u32::MAX)).map(|(_, &spawned)| spawned)
     }
 
-    /// What the next entity with an input's key gets. A client predicts no more than there are.
-    pub(super) fn next(&self, key: InputKey) -> Option<SpawnKey> {
-        let last = self.by_key.range((key, 0)..=(key, u8::MAX)).next_back();
-        Some((key, last.map_or(Some(0), |(&(_, index), _)| index.checked_add(1))?))
+    /// What the next entity with an input's key gets.
+    pub(super) fn next(&self, key: InputKey) -> SpawnKey {
+        let last = self.by_key.range((key, 0)..=(key, u32::MAX)).next_back();
+        (key, last.map_or(0, |(&(_, index), _)| index.saturating_add(1)))
     }
 
     /// Does nothing for an entity that has a key.

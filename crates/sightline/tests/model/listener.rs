@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use sightline::{AbilityEvent, Change, Client, Hit, HitShape, LeaveReason, Victim};
+use sightline::{AbilityEvent, Change, Client, Hit, HitShape, LeaveReason, SpawnId, Victim};
 
 use crate::script::{Id, id_of};
 use crate::{Outcome, events};
@@ -59,8 +59,11 @@ pub(crate) struct Listener {
     stays_heard: BTreeMap<Id, u32>,
     replicas: BTreeSet<Id>,
     markers: BTreeSet<Id>,
-    /// Those that have changed carrier since they came into view.
+    /// Those that have changed carrier since they came into view, or have taken over from a predicted spawn.
     boarded: BTreeSet<Id>,
+    /// The predicted spawns that have been confirmed or withdrawn, and the entity that has to enter next.
+    decided: BTreeSet<SpawnId>,
+    confirmed: Option<Id>,
 }
 
 impl Listener {
@@ -90,6 +93,10 @@ impl Listener {
         let markers: BTreeSet<Id> = client.markers().map(|marker| id_of(marker.net_id())).collect();
         ensure!(replicas == self.replicas && markers == self.markers, "its changes don't add up to its view");
         self.boarded.retain(|id| replicas.contains(id) || markers.contains(id));
+        ensure!(
+            client.predicted_spawns().all(|it| !self.decided.contains(&it.id)),
+            "a spawn outlives its end"
+        );
         ensure!(replicas.is_disjoint(&markers), "something is both a replica and a marker");
         Ok(())
     }
@@ -118,6 +125,10 @@ impl Listener {
     }
 
     fn hear_change(&mut self, change: &Change) -> Outcome {
+        if let Some(id) = self.confirmed.take() {
+            let is_its_enter = matches!(*change, Change::Entered { net_id, .. } if id_of(net_id) == id);
+            ensure!(is_its_enter, "{change:?} follows the confirmation of {id}");
+        }
         let news = match *change {
             Change::Entered { net_id, .. } => {
                 ensure!(self.replicas.insert(id_of(net_id)), "{net_id} enters twice");
@@ -153,6 +164,12 @@ impl Listener {
                 self.boarded.insert(id_of(net_id));
                 carrier.into_iter().chain([net_id]).all(|net_id| self.replicas.contains(&id_of(net_id)))
             }
+            Change::SpawnConfirmed { spawn, net_id } => {
+                self.confirmed = Some(id_of(net_id));
+                self.boarded.insert(id_of(net_id));
+                self.decided.insert(spawn) && id_of(net_id).is_multiple_of(2)
+            }
+            Change::SpawnWithdrawn { spawn } => self.decided.insert(spawn),
             Change::FullSet { net_id }
             | Change::Attribute { net_id, .. }
             | Change::Component { net_id, .. } => self.replicas.contains(&id_of(net_id)),

@@ -177,6 +177,9 @@ pub(crate) enum Deed {
     Uplink(Conditions),
 }
 
+/// An input of this length comes with a predicted spawn.
+pub(crate) const SHOT: u8 = 3;
+
 /// A focus: a box from its lowest corner to its highest, or without one the pawn.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lookout {

@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use sightline::copy::Snapshot;
 use sightline::sim::Conditions;
 use sightline::{
-    AttributeId, Authorizer, Channel, ClassId, Client, Component, ComponentSpec, Entity, Error, Focus,
-    Origin, PlayerId, Pose, Scope, Server, Spawn, World,
+    AttributeId, Authorizer, Channel, ClassId, Client, Component, ComponentSpec, Entity, Error, Flight,
+    Focus, InputKey, Origin, PlayerId, Pose, Scope, Server, Spawn, World,
 };
 
-use crate::network::Network;
+use crate::network::{Network, Player};
 use crate::script::{
-    ANIMATION, Birth, Deed, Edit, Id, Lookout, Op, SUBJECT, Seat, Setting, Setup, id_of, net_id, sum,
+    ANIMATION, Birth, Deed, Edit, Id, Lookout, Op, SHOT, SUBJECT, Seat, Setting, Setup, id_of, net_id, sum,
 };
 use crate::weighed::Weighed;
 use crate::{Outcome, events, ledgers, secrets};
@@ -63,7 +63,11 @@ impl<'a> Stage<'a> {
             Op::CountBytes(on) => network.server.change(|server| server.count_class_bytes(on)),
             Op::Restart(start) => self.restart(start)?,
             Op::Spawn(id, ref birth) => {
-                network.server.change(|server| spawn(server.world_mut(), setup, id, birth))?;
+                // Half of all entities, secret ones too, have the key of the subject's newest input.
+                let Player { viewer, client, .. } = &network.players[&SUBJECT];
+                let newest = client.applied_input() + client.unapplied_inputs().count() as u64;
+                let key = id.is_multiple_of(2).then(|| InputKey::new(*viewer, newest));
+                network.server.change(|server| spawn(server.world_mut(), setup, id, birth, key))?;
             }
             Op::Entity(id, ref edit) => network.server.change(|server| apply(server, setup, id, edit))?,
             Op::Ledger(holder, key, ref ledger) => {
@@ -166,7 +170,12 @@ impl<'a> Stage<'a> {
         let (viewer, client) = (player.viewer, &mut player.client);
         match deed {
             Deed::Input(len) => {
-                client.change(|client| client.send_input(&vec![len; len.into()]))?;
+                let input = client.change(|client| client.send_input(&vec![len; len.into()]))?;
+                if len == SHOT && client.tick_rate().is_some() {
+                    let flight = Flight::at(self.setup.origin).velocity([9.0, 0.0, 0.0]);
+                    // Too many may be waiting.
+                    _ = client.change(|client| client.predict_spawn(input, flight));
+                }
                 player.predictor.iter_mut().try_for_each(|it| it.send_input(&()).map(drop))?;
             }
             Deed::Message(number) => client.change(|client| client.send_message(&number))?,
@@ -192,7 +201,13 @@ impl<'a> Stage<'a> {
     }
 }
 
-fn spawn(world: &mut World, setup: &Setup, id: Id, birth: &Birth) -> sightline::Result<Entity> {
+fn spawn(
+    world: &mut World,
+    setup: &Setup,
+    id: Id,
+    birth: &Birth,
+    key: Option<InputKey>,
+) -> sightline::Result<Entity> {
     let mut spawn = Spawn::at(setup.place(birth.offset, birth.carrier.is_some()))
         .net_id(net_id(id))
         .class(ClassId(birth.class))
@@ -201,6 +216,9 @@ fn spawn(world: &mut World, setup: &Setup, id: Id, birth: &Birth) -> sightline::
         .party(birth.party)
         .guild(birth.guild)
         .look(birth.look);
+    if let Some(key) = key {
+        spawn = spawn.key(key);
+    }
     if let Some(carrier) = birth.carrier {
         spawn = spawn.aboard(find(world, carrier)?);
     }

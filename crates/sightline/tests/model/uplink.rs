@@ -70,6 +70,7 @@ impl Uplink {
     pub(crate) fn check_all_arrived(&self, client: &Client) -> Outcome {
         let sent = self.inputs.len() as u64;
         ensure!(self.messages.is_empty(), "the client's messages {:?} never arrived", self.messages);
+        ensure!(client.predicted_spawns().next().is_none(), "a predicted spawn is never decided");
         ensure!(self.last_input == sent, "input {sent} never arrived");
         ensure!(client.pawn().is_none() || client.applied_input() == sent, "it never learns of input {sent}");
         Ok(())

@@ -11,8 +11,7 @@ use crate::far_entry::FarState;
 use crate::ids::{ClassId, Entity, NetId, PlayerId, Row, Scope};
 use crate::pose::Pose;
 use crate::wire::list::MAX_ATTRIBUTES;
-use crate::world::spawn_keys::SpawnKey;
-use crate::world::{Spawn, World};
+use crate::world::{Spawn, SpawnKey, World};
 
 const SECRET: Audience = Audience::Cleared(0);
 
