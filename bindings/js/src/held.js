@@ -144,7 +144,7 @@ export class HeldEntity {
    * @param {number} tick
    */
   release(tick) {
-    this.leftAt = tick;
+    this.leftAt = this.track.leftAt = tick;
     if (this.carrier) this.carrier.passengers--;
   }
 

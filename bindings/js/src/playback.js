@@ -90,6 +90,7 @@ export class Playback {
    */
   continueTrack(former, sample, rate, precision) {
     if (!former) return new Track(sample, rate, precision, this);
+    former.leftAt = Infinity;
     former.setRate(rate, sample.tick, this.now);
     this.add(former, sample);
     return former;

@@ -41,6 +41,8 @@ const MAX_SAMPLES = 128;
 
 /** One entity's recent poses, and the path that is drawn through them. */
 export class Track {
+  /** The tick of its entity's leave. What was lost from then on had no pose of it. */
+  leftAt = Infinity;
   /** @type {Transfer | null} Its last change of carrier. */
   transfer = null;
   /** In order, and never empty. */
@@ -248,7 +250,7 @@ export class Track {
     let reach = Math.min(awaitedUntil(deadline), LONGEST_COAST * tickRate);
     // A held-back pose may be in any of several datagrams, so a loss among them is common, and counts only once.
     const [holdback, afterLoss] = [this.#holdback(deadline), reach + COAST_AFTER_LOSS * tickRate];
-    while (lostTicks.anyBetween(deadline - holdback, deadline) && (holdback === 0 || reach < afterLoss)) {
+    while (lostTicks.anyBetween(deadline - holdback, Math.min(deadline, this.leftAt - 1)) && (holdback === 0 || reach < afterLoss)) {
       [deadline, reach] = [this.#deadline(deadline), afterLoss];
     }
     const [due, awaited] = [deadline - since, awaitedUntil(deadline)];

@@ -137,6 +137,11 @@ impl<'a> Replica<'a> {
     }
 
     fn chain(self) -> Chain<'a, impl Iterator<Item = &'a Track> + Clone> {
-        Chain { tracks: self.session.store.tracks(Some(self.entry)), stream: self.session.playback.stream() }
+        let mut stream = self.session.playback.stream();
+        if !self.entry.is_held() {
+            // What was lost after its leave had no pose of it.
+            stream.lost = stream.lost.before(self.entry.left_at);
+        }
+        Chain { tracks: self.session.store.tracks(Some(self.entry)), stream }
     }
 }

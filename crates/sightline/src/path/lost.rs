@@ -25,6 +25,11 @@ impl LostTicks {
         self.bits &= !self.mask(tick..=tick);
     }
 
+    /// Without the losses from `tick` on.
+    pub(crate) fn before(self, tick: Tick) -> Self {
+        Self { bits: self.bits & !self.mask(tick..=Tick::MAX), ..self }
+    }
+
     pub(crate) fn any_between(&self, ticks: RangeInclusive<Tick>) -> bool {
         self.bits != 0 && self.bits & self.mask(ticks) != 0
     }
