@@ -22,6 +22,8 @@ export class HeldEntity {
   passengers = 0;
   /** The tick of its leave. */
   leftAt = Infinity;
+  /** When it last ceased to be the pawn. */
+  playedUntil = 0;
   /** @type {Set<number>} Its attributes, as they have arrived. */
   attributeIds = new Set();
   /** @type {Map<number, Heard>} Its components, as they have arrived. */
@@ -124,6 +126,7 @@ export class HeldEntity {
    */
   setPawn(isPawn, tick) {
     [this.#isPawn, this.#unrounded] = [isPawn, null];
+    if (!isPawn) this.playedUntil = tick;
     this.setInterval(1, tick);
   }
 

@@ -204,7 +204,8 @@ export class Store {
     expect(passengers === 0, "a carrier leaves before its passengers");
     expect(held !== this.pawn, "the pawn leaves");
     const goesOn = !despawned && this.#crowd?.figures.get(netId)?.isGone === false;
-    if (goesOn) this.#crowd?.uncover(netId, despawned);
+    const isAtOnce = goesOn || held.playedUntil === tick;
+    if (isAtOnce) this.#crowd?.uncover(netId, despawned);
     if (!carrier && !despawned) this.far.noteLeaver(netId, { info: replica.class, track });
     held.release(tick);
     this.spawns.leave(held);
@@ -212,7 +213,7 @@ export class Store {
     this.#vacated.set(slot, held);
     const show = () => {
       if (this.#newest.get(netId) === held) {
-        if (!goesOn && !this.far.markers.has(netId)) this.#crowd?.uncover(netId, despawned);
+        if (!isAtOnce && !this.far.markers.has(netId)) this.#crowd?.uncover(netId, despawned);
         this.#newest.delete(netId);
       }
       if (this.#vacated.get(slot) === held) this.#vacated.delete(slot);
@@ -224,7 +225,7 @@ export class Store {
     this.agenda.plan({
       change: { type: "left", netId, despawned },
       subject: held,
-      tick: goesOn ? undefined : tick,
+      tick: isAtOnce ? undefined : tick,
       names: [carrier?.netId],
       show,
       size: [...held.components.values()].reduce((size, { bytes }) => size + bytes.length, 0),

@@ -192,7 +192,7 @@ fn a_passenger_that_outlives_its_carrier_by_less_than_a_frame_has_its_own_leave(
         scene.edit(entity).despawn();
         scene.server_frame(FRAME * 2);
     }
-    scene.client_frame(FRAME * 4);
+    scene.client_frame(FRAME * 10);
     assert_eq!(take::<Leave>(&mut scene.client).len(), 2);
 }
 

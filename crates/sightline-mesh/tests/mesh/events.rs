@@ -86,6 +86,7 @@ fn a_gateway_that_gets_several_ticks_at_once_tells_nothing_of_what_one_did_while
         let (mut scene, rogue) = beside(Spawn::at(NEARBY));
         scene.edit(rogue, |world, rogue| veil(world, rogue, true));
         scene.step();
+        scene.ada().catch_up();
         assert!(!scene.sees(rogue));
         scene.changes();
 

@@ -89,6 +89,7 @@ struct Report {
 
 impl Report {
     fn of(client: &mut Client) -> Self {
+        client.catch_up();
         let is_event = |change: &Change| matches!(change, Change::Event(_) | Change::Ability(_));
         let (events, others): (Vec<_>, Vec<_>) = client.drain_changes().partition(is_event);
         let mut other_changes: Vec<_> = others.iter().map(|change| format!("{change:?}")).collect();

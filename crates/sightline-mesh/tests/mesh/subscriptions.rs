@@ -82,6 +82,7 @@ fn masks_work_on_a_stock_gateway_and_a_tightened_one_hides_a_marker_at_once() {
     assert!(scene.sees(rogue));
     scene.viewer().set_clearance(0);
     scene.step();
+    scene.ada().catch_up();
     assert!(!scene.sees(rogue));
 }
 

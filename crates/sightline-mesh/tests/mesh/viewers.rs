@@ -122,6 +122,7 @@ fn a_gateway_with_a_callback_is_required_and_obeyed_and_the_game_can_have_it_ask
     is_day.store(false, Ordering::Relaxed);
     cluster.worker_mut(worker).unwrap().shard_mut().viewer_mut(ADA).unwrap().revalidate();
     cluster.step().unwrap();
+    cluster.client(ADA).unwrap().catch_up();
     assert_eq!(cluster.client(ADA).unwrap().replica_count(), 1);
 }
 

@@ -63,6 +63,9 @@ impl Session {
             Record::Pawn(slot) => {
                 slot.map(|slot| self.store.key(slot)).transpose()?;
                 let former = std::mem::replace(&mut self.pawn, slot);
+                if let Some(key) = former.map(|slot| self.store.key(slot)).transpose()? {
+                    self.store[key].played_until = tick;
+                }
                 (self.unrounded, self.predicted) = (None, None);
                 [former, slot].into_iter().flatten().try_for_each(|slot| self.set_interval(slot, 1))?;
             }
@@ -167,10 +170,15 @@ impl Session {
         let net_id = self.store[key].net_id;
         let goes_on =
             reason == LeaveReason::OutOfView && self.crowd.as_ref().is_some_and(|it| it.has_figure(net_id));
-        if goes_on {
+        let is_at_once = goes_on || self.store[key].played_until == self.message_tick;
+        if is_at_once {
             self.with_crowd(|crowd, tiers| crowd.uncover(net_id, reason, tiers));
         }
-        self.plan(Change::Left { net_id, reason }, key, if goes_on { Tick::ZERO } else { self.message_tick });
+        self.plan(
+            Change::Left { net_id, reason },
+            key,
+            if is_at_once { Tick::ZERO } else { self.message_tick },
+        );
         Ok(())
     }
 

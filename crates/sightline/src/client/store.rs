@@ -34,6 +34,8 @@ pub(super) struct Entry {
     pub(super) teleported_at: Tick,
     /// The tick of its leave, or `Tick::MAX` while it is held.
     pub(super) left_at: Tick,
+    /// When it last ceased to be the pawn.
+    pub(super) played_until: Tick,
     pub(super) interval: u8,
     /// As they have arrived, and as the game sees them.
     pub(super) heard: Values,
@@ -57,6 +59,7 @@ impl Entry {
             framed_at: tick,
             teleported_at: Tick::ZERO,
             left_at: Tick::MAX,
+            played_until: Tick::ZERO,
             interval: track.rate().ticks() as u8,
             track,
             heard: values.clone(),
