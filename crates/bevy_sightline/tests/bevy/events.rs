@@ -30,7 +30,7 @@ fn events_reach_those_they_are_addressed_to_in_order() {
     scene.settle();
 
     let heard = take::<Received<Shout>>(&mut scene.client).into_iter().map(|it| (it.value, it.subject));
-    let expected = [("scope", None), ("newborn", scene.seen(near)), ("player", None), ("viewer", None)];
+    let expected = [("scope", None), ("player", None), ("viewer", None), ("newborn", scene.seen(near))];
     assert_eq!(heard.collect::<Vec<_>>(), expected.map(|(words, subject)| (shout(words), subject)));
 }
 

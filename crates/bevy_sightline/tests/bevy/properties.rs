@@ -49,6 +49,8 @@ fn an_entity_is_never_seen_outside_its_audience_or_its_scope() {
 
     scene.edit(rogue).get_mut::<ForAudience>().unwrap().0 = Audience::Owner;
     scene.frames(2);
+    scene.client_engine().catch_up();
+    scene.client_frame(std::time::Duration::ZERO);
     assert_eq!(scene.seen(rogue), None);
     scene.edit(rogue).remove::<ForAudience>();
     scene.settle();

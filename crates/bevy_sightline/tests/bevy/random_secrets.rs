@@ -102,6 +102,7 @@ impl Trial {
                 client.receive(now, payload.channel, payload.bytes).unwrap();
             }
             client.update(now);
+            client.catch_up();
             client.flush().for_each(|(channel, bytes)| server.receive(*id, channel, bytes).unwrap());
             for change in client.drain_changes() {
                 let Change::Event(event) = change else { continue };
