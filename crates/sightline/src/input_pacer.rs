@@ -21,6 +21,9 @@ const SLOWEST: f32 = -64.0;
 const FASTEST: f32 = 32.0;
 /// This many more than the target are a backlog, and not jitter.
 const BACKLOG: f32 = 3.0;
+/// A backlog that can't be made up for is dropped if it is over a second's worth, or over this many. Slowing the client
+/// would leave the player that far behind for several times as long.
+const LONGEST_BACKLOG: u32 = 32;
 
 /// Decides when the game gets one client's inputs under [`Config::pace_inputs`](crate::Config::pace_inputs).
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,15 +46,21 @@ impl Default for InputPacer {
 }
 
 impl InputPacer {
-    /// Whether the game may take one of the `waiting` inputs before the tick after `tick`.
-    pub fn admits(&mut self, waiting: usize, tick: u64, tick_rate: u32) -> bool {
+    /// Which of the `waiting` inputs the game may take before the tick after `tick`, if any. Those before it are to
+    /// be dropped.
+    pub fn admit(&mut self, waiting: usize, tick: u64, tick_rate: u32) -> Option<usize> {
+        let mut stale = 0;
         if self.tick.replace(tick) != Some(tick) {
-            self.allowance = self.begin_tick(waiting as f32);
+            let longest = tick_rate.clamp((MAX_TARGET + BACKLOG) as u32, LONGEST_BACKLOG);
+            if waiting > longest.saturating_add(self.missed) as usize {
+                stale = waiting.saturating_sub(self.target.ceil().max(1.0) as usize);
+            }
+            self.allowance = self.begin_tick((waiting - stale) as f32);
             self.missed = (self.missed.saturating_add(1) - u32::from(self.allowance)).min(tick_rate);
         }
         let admits = self.allowance > 0 && waiting > 0;
         self.allowance -= u8::from(admits);
-        admits
+        admits.then_some(stale)
     }
 
     /// By how many 256ths the client should send faster than the tick rate.

@@ -169,8 +169,10 @@ impl ViewerMut<'_> {
     /// Call it until it returns `None`. With [`pace_inputs`](sightline::Config::pace_inputs) that gives one a tick.
     pub fn next_input(&mut self) -> Option<Input> {
         let PlayerState { pacer, inputs, .. } = self.state;
-        let admits = |rate| pacer.get_or_insert_default().admits(inputs.waiting(), self.world.tick(), rate);
-        self.paced_at.is_none_or(admits).then_some(())?;
+        if let Some(rate) = self.paced_at {
+            let stale = pacer.get_or_insert_default().admit(inputs.waiting(), self.world.tick(), rate)?;
+            (0..stale).for_each(|_| drop(inputs.take()));
+        }
         let RawInput { number, render_time, bytes } = self.state.inputs.take()?;
         self.state.applied_input = number;
         Some(Input::new(number, render_time, &bytes).ok()?.sent_by(self.state.session.player))

@@ -56,7 +56,7 @@ impl Input {
         Self { key: InputKey { source: Source::Nobody, number }, render_time, len: data.len() as u8, bytes }
     }
 
-    /// Inputs count from 1. A gap means that all copies of those between were lost.
+    /// Inputs count from 1. A gap means that those between were lost, or with `pace_inputs` came far too late.
     pub fn number(&self) -> u64 {
         self.key.number
     }
@@ -151,8 +151,11 @@ impl Inbox {
     }
 
     pub(super) fn next_input(&mut self, World { config, tick, .. }: &World) -> Option<Input> {
-        let is_due = !config.pace_inputs || self.pacer.admits(self.inputs.len(), tick.0, config.tick_rate);
-        self.inputs.pop_front_if(|_| is_due)
+        if config.pace_inputs {
+            let stale = self.pacer.admit(self.inputs.len(), tick.0, config.tick_rate)?;
+            self.inputs.drain(..stale);
+        }
+        self.inputs.pop_front()
     }
 
     pub(super) fn next_message(&mut self) -> Option<ClientMessage> {

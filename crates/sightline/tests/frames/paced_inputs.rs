@@ -95,6 +95,16 @@ fn the_delay_is_small_again_soon_after_an_outage_or_a_pause_and_no_input_is_lost
 }
 
 #[test]
+fn a_backlog_of_seconds_is_dropped_and_does_not_leave_the_player_behind() {
+    let mut runner = Runner::new(jitter(10), clock(), 1);
+    runner.watch(3.0, Key::Walk, []);
+    runner.rig.pause_server(1.8, MissedTicks::Skip).unwrap();
+    runner.watch(2.5, Key::Walk, []);
+    assert!(runner.rig.client(runner.viewer).unapplied_inputs().count() < 8);
+    assert!(runner.applied.iter().all(|&count| count <= 1));
+}
+
+#[test]
 fn a_client_that_sends_too_many_inputs_gains_nothing() {
     let mut runner = Runner::new(jitter(0), clock(), 1);
     let viewer = runner.viewer;
