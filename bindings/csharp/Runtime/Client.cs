@@ -51,6 +51,17 @@ namespace Sightline
             }
         }
 
+        /// <summary>How many inputs to send in this frame, so that the server has one for each tick.</summary>
+        public int InputsDue
+        {
+            get
+            {
+                uint count;
+                Native.sightline_client_inputs_due(Handle, &count).Check();
+                return (int)count;
+            }
+        }
+
         internal ClientHandle Handle { get; } = new ClientHandle();
 
         /// <summary>
@@ -108,7 +119,17 @@ namespace Sightline
             return number;
         }
 
-        /// <summary>Where the pawn will be once the server has applied every input, relative to its carrier.</summary>
+        /// <summary>
+        /// Replays the unapplied inputs through the step, from the server's newest state. Call it on each frame, after
+        /// sending inputs. The replicas of the pawn and of its vehicle then have the predicted components, and a pose
+        /// that moves through the newest input and eases corrections away.
+        /// </summary>
+        public void Simulate(PredictionStep step) => Steps.Run(Handle, step);
+
+        /// <summary>
+        /// Where the pawn's pose will be once the server has applied every input, relative to its carrier. It changes
+        /// nothing that is drawn: for that, <see cref="Simulate"/>.
+        /// </summary>
         /// <returns>False without a pawn.</returns>
         public bool TryPredict(InputStep step, out NetPose pose)
         {

@@ -31,6 +31,12 @@ namespace Sightline
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         internal delegate byte sightline_server_set_authorizer_is_public_delegate(void* context, ulong net_id);
 
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        internal delegate void sightline_client_simulate_step_delegate(void* context, PredictionHandle state, byte* input, nuint length);
+
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        internal delegate void sightline_viewer_simulate_step_delegate(void* context, PredictionHandle state, byte* input, nuint length);
+
 
 
         /// <summary>
@@ -107,7 +113,7 @@ namespace Sightline
 
         /// <summary>
         ///  Takes every viewer's new inputs. Each comes at most once, in order. Clients are told on the next tick that
-        ///  their pawns' poses include these, so apply them before it.
+        ///  their pawns' poses include these, so apply them before it. With `pace_inputs`, a viewer has one a tick.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_server_take_inputs", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_server_take_inputs(ServerHandle server, ClientInput* inputs, nuint stride, nuint capacity, nuint* count, RawBuffer* bodies);
@@ -710,8 +716,8 @@ namespace Sightline
         internal static extern Status sightline_client_send_input(ClientHandle client, byte* bytes, nuint length, ulong* number);
 
         /// <summary>
-        ///  Lists the inputs that the pawn's latest pose doesn't include, oldest first. To predict the pawn, replay
-        ///  them on its `latest_local_pose`.
+        ///  Lists the inputs that the pawn's latest pose doesn't include, oldest first. `sightline_client_simulate` replays
+        ///  them.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_client_unapplied_inputs", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_client_unapplied_inputs(ClientHandle client, Extent* inputs, nuint capacity, nuint* count, RawBuffer* bodies);
@@ -751,6 +757,52 @@ namespace Sightline
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_client_figure", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_client_figure(ClientHandle client, ulong net_id, FigureInfo* info);
+
+        /// <summary>
+        ///  Reads how many inputs to send in this frame, so that there is one for each tick. It follows the wishes of a server
+        ///  with `pace_inputs`. Those that the frame leaves unsent are not owed.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_client_inputs_due", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_client_inputs_due(ClientHandle client, uint* count);
+
+        /// <summary>
+        ///  Replays the unapplied inputs through `step`, from the server's newest state. Call it on each frame, after sending
+        ///  inputs. The replicas of the pawn and of its vehicle then have the predicted components, and a pose that moves
+        ///  through the newest input and eases corrections away. Without a pawn it does nothing.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_client_simulate", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_client_simulate(ClientHandle client, sightline_client_simulate_step_delegate step, void* context);
+
+        /// <summary>
+        ///  Runs `step` with one input on a viewer's pawn and vehicle, and writes the outcome to the world. Without a pawn it does
+        ///  nothing.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_viewer_simulate", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_viewer_simulate(ServerHandle server, Viewer viewer, sightline_viewer_simulate_step_delegate step, void* context, byte* input, nuint length);
+
+        /// <summary>
+        ///  Reads a body's unrounded pose, relative to its carrier.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_prediction_pose", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_prediction_pose(PredictionHandle state, BodyKind body, NetPose* pose);
+
+        /// <summary>
+        ///  Moves a body, relative to its carrier.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_prediction_set_pose", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_prediction_set_pose(PredictionHandle state, BodyKind body, NetPose* pose);
+
+        /// <summary>
+        ///  Copies out one of a body's predicted components.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_prediction_component", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_prediction_component(PredictionHandle state, BodyKind body, byte key, RawBuffer* bytes);
+
+        /// <summary>
+        ///  Changes a predicted component that a body has. An entity's share 160 bytes.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_prediction_set_component", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_prediction_set_component(PredictionHandle state, BodyKind body, byte key, byte* bytes, nuint length);
 
         /// <summary>
         ///  Lists every replica.
@@ -1611,6 +1663,15 @@ namespace Sightline
         ///  Which of the entity's observers get it.
         /// </summary>
         public Audience Audience;
+        /// <summary>
+        ///  For one that its player's inputs act on. It is then part of that player's prediction, and latest-only.
+        /// </summary>
+        public bool Predicted { readonly get => predicted != 0; set => predicted = value ? (byte)1 : (byte)0; }
+        private byte predicted;
+        /// <summary>
+        ///  Zero.
+        /// </summary>
+        public fixed byte reserved[7];
     }
 
     /// <summary>
@@ -2944,6 +3005,21 @@ namespace Sightline
         ///  A value of the world's or the scope's state was added, changed or removed. Read it from the client.
         /// </summary>
         State = 15,
+    }
+
+    /// <summary>
+    ///  Which entity of a prediction.
+    /// </summary>
+    public enum BodyKind : uint
+    {
+        /// <summary>
+        ///  The entity that the player plays.
+        /// </summary>
+        Pawn = 0,
+        /// <summary>
+        ///  The pawn's carrier, if the player owns it and it has a predicted component. Otherwise it is not found.
+        /// </summary>
+        Vehicle = 1,
     }
 
     /// <summary>

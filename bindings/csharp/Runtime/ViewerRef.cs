@@ -103,6 +103,9 @@ namespace Sightline
         public void SetAppliedInput(ulong number) =>
             Native.sightline_viewer_set_applied_input(server, viewer, number).Check();
 
+        /// <summary>Runs the step with one input on its pawn and vehicle, and writes the outcome to the world.</summary>
+        public void Simulate(PredictionStep step, ReadOnlySpan<byte> input) => Steps.Run(server, viewer, step, input);
+
         /// <summary>Sends one of the game's own events to this viewer alone, with the next tick.</summary>
         public void Emit(ushort kind, ReadOnlySpan<byte> bytes, Channel channel = Channel.Reliable)
         {

@@ -3,6 +3,7 @@
 mod changes;
 pub(crate) mod events;
 mod figures;
+pub(crate) mod prediction;
 mod resource;
 pub(crate) mod resources;
 mod spawns;

@@ -35,6 +35,9 @@ pub enum Fault {
         /// What is wrong with it.
         error: sightline::Error,
     },
+    /// A client's input was refused, or the [step](crate::SightlineAppExt::add_prediction) failed.
+    #[error("can't predict the pawn: {0}")]
+    Prediction(sightline::Error),
     /// The entity lacks [`Replicated`](crate::Replicated), or has yet to be written into the engine.
     #[error("{0} is not replicated")]
     NotReplicated(Entity),

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{client, server};
@@ -31,6 +32,17 @@ pub trait SightlineAppExt: sealed::Sealed {
     /// Makes what clients pass to [`send_input`](sightline::Client::send_input) an
     /// [`Input<I>`](crate::Input) on the server. A game has one such type.
     fn add_client_input<I: DeserializeOwned + Send + Sync + 'static>(&mut self) -> &mut Self;
+
+    /// On a client, predicts the pawn and its vehicle. The system `controls` runs for each input that is
+    /// [due](sightline::Client::inputs_due), and returns it. `step` does what the server does with one.
+    ///
+    /// Both run in [`ClientSystems::Apply`](crate::ClientSystems::Apply), so from then on the frame's `Transform` and
+    /// [predicted](sightline::ComponentSpec::predicted) components show the outcome.
+    fn add_prediction<I: Serialize + DeserializeOwned + 'static, M>(
+        &mut self,
+        controls: impl IntoSystem<(), I, M> + 'static,
+        step: fn(&mut sightline::Prediction, I) -> sightline::Result<()>,
+    ) -> &mut Self;
 
     /// Makes what clients pass to [`send_message`](sightline::Client::send_message) a
     /// [`ClientMessage<M>`](crate::ClientMessage) on the server. A game has one such type: use an enum.
@@ -66,6 +78,15 @@ impl SightlineAppExt for App {
         if register::<I>(self, "the client input".into()) {
             server::inbox::add_input::<I>(self);
         }
+        self
+    }
+
+    fn add_prediction<I: Serialize + DeserializeOwned + 'static, M>(
+        &mut self,
+        controls: impl IntoSystem<(), I, M> + 'static,
+        step: fn(&mut sightline::Prediction, I) -> sightline::Result<()>,
+    ) -> &mut Self {
+        client::prediction::add(self, controls, step);
         self
     }
 

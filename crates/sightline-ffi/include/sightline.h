@@ -377,6 +377,25 @@ typedef uint32_t SightlineChangeKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// Which entity of a prediction.
+enum SightlineBodyKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The entity that the player plays.
+    SIGHTLINE_BODY_KIND_PAWN = 0,
+    // The pawn's carrier, if the player owns it and it has a predicted component. Otherwise it is not found.
+    SIGHTLINE_BODY_KIND_VEHICLE = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum SightlineBodyKind SightlineBodyKind;
+#else
+typedef uint32_t SightlineBodyKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What carries a connection.
 enum SightlineTransport
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -532,6 +551,9 @@ typedef struct SightlineConnection SightlineConnection;
 // It serves the first server that it is used with, and refuses any other. A server has one listener at a
 // time.
 typedef struct SightlineListener SightlineListener;
+
+// What a player's inputs act on: the poses and the predicted components of its pawn and vehicle.
+typedef struct SightlinePrediction SightlinePrediction;
 
 // A world and its viewers.
 typedef struct SightlineServer SightlineServer;
@@ -815,6 +837,10 @@ typedef struct SightlineComponentSpec {
     bool latest_only;
     // Which of the entity's observers get it.
     struct SightlineAudience audience;
+    // For one that its player's inputs act on. It is then part of that player's prediction, and latest-only.
+    bool predicted;
+    // Zero.
+    uint8_t reserved[7];
 } SightlineComponentSpec;
 
 // A point or a direction, in single precision.
@@ -1069,6 +1095,13 @@ typedef struct SightlineFigureInfo {
     // The moment at which it is drawn, in ticks. That is about now, while replicas are drawn in the past.
     double render_time;
 } SightlineFigureInfo;
+
+// Does to `state` what one input does. The handle is valid until it returns, which it must: no exception or
+// `longjmp` may leave it. Any call on the client or the server that it runs for is refused as busy.
+typedef void (*SightlineStep)(void *context,
+                              struct SightlinePrediction *state,
+                              const uint8_t *input,
+                              size_t length);
 
 // What it takes to draw a client's copy of an entity.
 typedef struct SightlineReplica {
@@ -1354,7 +1387,7 @@ SightlineStatus sightline_server_receive(struct SightlineServer *server,
                                          SightlineStatus *statuses);
 
 // Takes every viewer's new inputs. Each comes at most once, in order. Clients are told on the next tick that
-// their pawns' poses include these, so apply them before it.
+// their pawns' poses include these, so apply them before it. With `pace_inputs`, a viewer has one a tick.
 SightlineStatus sightline_server_take_inputs(struct SightlineServer *server,
                                              struct SightlineClientInput *inputs,
                                              size_t stride,
@@ -1916,8 +1949,8 @@ SightlineStatus sightline_client_send_input(struct SightlineClient *client,
                                             size_t length,
                                             uint64_t *number);
 
-// Lists the inputs that the pawn's latest pose doesn't include, oldest first. To predict the pawn, replay
-// them on its `latest_local_pose`.
+// Lists the inputs that the pawn's latest pose doesn't include, oldest first. `sightline_client_simulate` replays
+// them.
 SightlineStatus sightline_client_unapplied_inputs(struct SightlineClient *client,
                                                   struct SightlineExtent *inputs,
                                                   size_t capacity,
@@ -1962,6 +1995,50 @@ SightlineStatus sightline_client_draw_figures(struct SightlineClient *client,
 SightlineStatus sightline_client_figure(struct SightlineClient *client,
                                         uint64_t net_id,
                                         struct SightlineFigureInfo *info);
+
+// Reads how many inputs to send in this frame, so that there is one for each tick. It follows the wishes of a server
+// with `pace_inputs`. Those that the frame leaves unsent are not owed.
+SightlineStatus sightline_client_inputs_due(struct SightlineClient *client,
+                                            uint32_t *count);
+
+// Replays the unapplied inputs through `step`, from the server's newest state. Call it on each frame, after sending
+// inputs. The replicas of the pawn and of its vehicle then have the predicted components, and a pose that moves
+// through the newest input and eases corrections away. Without a pawn it does nothing.
+SightlineStatus sightline_client_simulate(struct SightlineClient *client,
+                                          SightlineStep step,
+                                          void *context);
+
+// Runs `step` with one input on a viewer's pawn and vehicle, and writes the outcome to the world. Without a pawn it does
+// nothing.
+SightlineStatus sightline_viewer_simulate(struct SightlineServer *server,
+                                          struct SightlineViewer viewer,
+                                          SightlineStep step,
+                                          void *context,
+                                          const uint8_t *input,
+                                          size_t length);
+
+// Reads a body's unrounded pose, relative to its carrier.
+SightlineStatus sightline_prediction_pose(struct SightlinePrediction *state,
+                                          SightlineBodyKind body,
+                                          struct SightlinePose *pose);
+
+// Moves a body, relative to its carrier.
+SightlineStatus sightline_prediction_set_pose(struct SightlinePrediction *state,
+                                              SightlineBodyKind body,
+                                              const struct SightlinePose *pose);
+
+// Copies out one of a body's predicted components.
+SightlineStatus sightline_prediction_component(struct SightlinePrediction *state,
+                                               SightlineBodyKind body,
+                                               uint8_t key,
+                                               struct SightlineBuffer *bytes);
+
+// Changes a predicted component that a body has. An entity's share 160 bytes.
+SightlineStatus sightline_prediction_set_component(struct SightlinePrediction *state,
+                                                   SightlineBodyKind body,
+                                                   uint8_t key,
+                                                   const uint8_t *bytes,
+                                                   size_t length);
 
 // Lists every replica.
 SightlineStatus sightline_client_replicas(struct SightlineClient *client,

@@ -201,8 +201,8 @@ pub extern "C" fn sightline_client_send_input(
     })
 }
 
-/// Lists the inputs that the pawn's latest pose doesn't include, oldest first. To predict the pawn, replay
-/// them on its `latest_local_pose`.
+/// Lists the inputs that the pawn's latest pose doesn't include, oldest first. `sightline_client_simulate` replays
+/// them.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_client_unapplied_inputs(
     client: Handle<Client>,

@@ -34,6 +34,7 @@ pub mod client;
 
 pub mod changes;
 pub mod figures;
+pub mod prediction;
 pub mod replicas;
 pub mod spectating;
 pub mod world_state;

@@ -215,7 +215,7 @@ pub extern "C" fn sightline_server_receive(
 }
 
 /// Takes every viewer's new inputs. Each comes at most once, in order. Clients are told on the next tick that
-/// their pawns' poses include these, so apply them before it.
+/// their pawns' poses include these, so apply them before it. With `pace_inputs`, a viewer has one a tick.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_server_take_inputs(
     server: Handle<Server>,

@@ -48,6 +48,10 @@ pub struct ComponentSpec {
     pub latest_only: bool,
     /// Which of the entity's observers get it.
     pub audience: Audience,
+    /// For one that its player's inputs act on. It is then part of that player's prediction, and latest-only.
+    pub predicted: bool,
+    /// Zero.
+    pub reserved: [u8; 7],
 }
 
 impl SizePrefixed for ComponentSpec {}
@@ -55,7 +59,7 @@ impl SizePrefixed for ComponentSpec {}
 impl ComponentSpec {
     pub(crate) fn to_engine(self) -> Result<sightline::ComponentSpec> {
         let mut spec = sightline::ComponentSpec::new(self.key).audience(self.audience.to_engine()?);
-        spec.latest_only = self.latest_only;
+        (spec.latest_only, spec.predicted) = (self.latest_only, self.predicted);
         Ok(spec)
     }
 }

@@ -12,7 +12,7 @@ use sightline::{Change, ClassId, LeaveReason};
 use super::events::{self, Leave};
 use super::resource::Client;
 use super::state::{self, InClip, Part};
-use super::{figures, resources, spawns, transforms};
+use super::{figures, prediction, resources, spawns, transforms};
 use crate::fault::Fault;
 use crate::identity::{Class, NetId};
 
@@ -43,7 +43,8 @@ pub(super) fn apply(world: &mut World, mut marked_pawn: Local<Option<Entity>>) {
     let mut client = world.resource_mut::<Client>();
     let now = client.clip_time.unwrap_or(now);
     client.update(now);
-    let changes: Vec<_> = client.drain_changes().collect();
+    prediction::run(world);
+    let changes: Vec<_> = world.resource_mut::<Client>().drain_changes().collect();
     figures::refill(world);
 
     let mut plan = Plan::default();

@@ -9,6 +9,7 @@ mod inputs;
 mod last_events;
 mod markers;
 mod parents;
+mod prediction;
 mod properties;
 mod protocol;
 mod quic;

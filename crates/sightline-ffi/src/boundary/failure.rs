@@ -57,6 +57,7 @@ impl From<sightline::Error> for Failure {
             | Error::NotRecorded(_)
             | Error::UnknownAttribute(_)
             | Error::UnknownState { .. }
+            | Error::NotPredicted(_)
             | Error::UnknownComponent(_) => Status::NotFound,
             Error::OverLimit { .. } => Status::OverLimit,
             Error::NetIdInUse(_) => Status::InUse,

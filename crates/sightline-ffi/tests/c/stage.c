@@ -19,6 +19,7 @@ int main(int argc, char **argv) {
     test_growth();
     test_abilities();
     test_spawns();
+    test_prediction();
     test_threads();
     return 0;
 }

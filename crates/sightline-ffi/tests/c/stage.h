@@ -52,6 +52,7 @@ void test_bad_input(void);
 void test_growth(void);
 void test_abilities(void);
 void test_spawns(void);
+void test_prediction(void);
 void test_threads(void);
 void test_network(void);
 
