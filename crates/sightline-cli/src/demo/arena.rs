@@ -10,13 +10,13 @@ mod border;
 mod fighter;
 mod formation;
 mod ground;
-mod input_credit;
 mod npc;
 mod protocol;
 mod score;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod vigour;
 
 use std::collections::BTreeMap;
 
@@ -28,7 +28,6 @@ pub(super) use self::bolt::{BOLT_RANGE, BOLT_SPEED, Contact};
 pub(super) use self::border::{hit_ghost, receive, report_score};
 use self::fighter::{FightChange, Fighter};
 pub(super) use self::ground::{Island, clearance_at, position, yaw_of};
-pub(super) use self::input_credit::InputCredit;
 use self::npc::Npc;
 use self::protocol::encode;
 #[cfg(test)]

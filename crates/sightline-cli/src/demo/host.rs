@@ -7,7 +7,7 @@ use sightline::{Entity, PlayerId, Pose, Server, ServerTime, ViewerId, ViewerRef,
 use sightline_net::inspector::{Annotations, Inspector};
 use sightline_net::{Listener, PlayerEvent, Result};
 
-use super::arena::{self, Arena, BOLT_RANGE, InputCredit, Island, LagCompensation, TICK_RATE};
+use super::arena::{self, Arena, BOLT_RANGE, Island, LagCompensation, TICK_RATE};
 use super::kill_cam::{self, People};
 use crate::ticker::Ticker;
 
@@ -18,14 +18,12 @@ pub(super) struct SingleHost {
     arena: Arena,
     players: BTreeMap<PlayerId, Player>,
     ticker: Ticker,
-    last_tick: Duration,
 }
 
 /// A connected player.
 struct Player {
     viewer: ViewerId,
     pawn: Entity,
-    credit: InputCredit,
 }
 
 impl SingleHost {
@@ -33,8 +31,7 @@ impl SingleHost {
         let (mut server, mut arena) = (Server::new(arena::config(island))?, Arena::new(island));
         arena.populate(server.world_mut())?;
         arena.muster(server.world_mut(), |_| true)?;
-        let (players, last_tick) = Default::default();
-        Ok(Self { server, listener, inspector, arena, players, ticker: Ticker::start(), last_tick })
+        Ok(Self { server, listener, inspector, arena, players: BTreeMap::new(), ticker: Ticker::start() })
     }
 
     /// Plays one tick in real time, and returns how long its work took.
@@ -43,7 +40,7 @@ impl SingleHost {
         for event in self.listener.receive(&mut self.server) {
             self.handle(event)?;
         }
-        self.apply_inputs(now - self.last_tick)?;
+        self.apply_inputs()?;
         self.arena.survey(&[self.server.world()])?;
         let contacts = self.arena.sweep_bolts(self.server.world(), self)?;
         self.arena.step(self.server.world_mut(), &contacts)?;
@@ -51,7 +48,6 @@ impl SingleHost {
         self.film()?;
         self.listener.tick(&mut self.server, now);
         self.inspector.observe(&self.server, self.ticker.elapsed() - now, &Names(self.server.world()));
-        self.last_tick = now;
         let time = self.ticker.elapsed() - now;
         self.ticker.wait(TICK_RATE);
         Ok(time)
@@ -77,14 +73,13 @@ impl SingleHost {
     fn add(&mut self, player: PlayerId, viewer: ViewerId, pawn: Entity) {
         // The viewer is gone already if a later event of the same batch disconnects it.
         if self.server.viewer_mut(viewer).and_then(|mut it| it.set_ability_range(BOLT_RANGE)).is_ok() {
-            self.players.insert(player, Player { viewer, pawn, credit: InputCredit::FULL });
+            self.players.insert(player, Player { viewer, pawn });
         }
     }
 
-    fn apply_inputs(&mut self, elapsed: Duration) -> Result<()> {
-        for (&player, Player { viewer, credit, .. }) in &mut self.players {
-            *credit = credit.after(elapsed.as_secs_f64());
-            while let Some(input) = credit.spend(|| self.server.viewer_mut(*viewer).ok()?.next_input()) {
+    fn apply_inputs(&mut self) -> Result<()> {
+        for (&player, &Player { viewer, .. }) in &self.players {
+            while let Some(input) = self.server.viewer_mut(viewer)?.next_input() {
                 self.arena.apply_input(self.server.world_mut(), player, &input)?;
             }
         }

@@ -78,6 +78,23 @@ test("a person joins a crowd, walks and sees a bot move", async (t) => {
   assert.deepEqual(faults, []);
 });
 
+test("a dash costs stamina before the server has heard of it, and stamina comes back", async (t) => {
+  const { demo, join, faults } = await openStage(t, 0);
+  const page = await join("Ada");
+  await page.locator("#delay", { hasText: "ms" }).waitFor();
+  const stamina = await page.getByLabel("Stamina").elementHandle();
+  await page.waitForFunction((bar) => bar.value === 1, stamina);
+  await walkEast(page, async () => {
+    demo.kill("SIGSTOP");
+    await page.keyboard.down("Shift");
+    await page.keyboard.down("KeyD");
+    await page.waitForFunction((bar) => bar.value < 0.7, stamina);
+    demo.kill("SIGCONT");
+  });
+  await page.waitForFunction((bar) => bar.value === 1, stamina);
+  assert.deepEqual(faults, []);
+});
+
 // Without bots nobody moves, so each outcome is certain, and stays on the page until it is read.
 test("a person takes a hit and reads explanations, and a name that looks like markup stays text", async (t) => {
   const { join, faults } = await openStage(t, 0);

@@ -8,12 +8,11 @@ use super::armies::{is_soldier, set_stance};
 use super::bolt::{Bolt, Contact};
 use super::ground::{BANK_RADIUS, Island, position, standing};
 use super::protocol::{FELLING, HEALTH, KNOCKOUT, KNOCKOUTS, Name, SHIELD, Stance};
+use super::vigour::Vigour;
 use super::{Intent, Knockout, PLAYER, TICK_RATE};
 
 pub(super) const FULL_HEALTH: i32 = 100;
 pub(super) const DAMAGE: i32 = 20;
-/// Counted in inputs and not in ticks, so that a client knows which of its inputs can cast.
-pub(super) const COOLDOWN: u64 = 10;
 const HEALING_PER_SECOND: i32 = 10;
 const FIGHT_TICKS: u64 = 5 * TICK_RATE as u64;
 /// Players arrive within this share of the island's radius, where the others are.
@@ -22,8 +21,6 @@ const ARRIVAL_SHARE: f64 = 0.15;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Fighter {
     pawn: NetId,
-    /// How many more inputs until it can cast.
-    cooldown: u64,
     pub(super) bolts: Vec<Bolt>,
     fight: Option<Fight>,
     /// Whom the engine has been told that it fights.
@@ -60,15 +57,10 @@ impl Fighter {
                 .attribute_for(Audience::Owner, KNOCKOUTS, 0);
         let pawn = world.spawn(spawn)?;
         world.set_component(pawn, &Name(name.into()))?;
+        world.set_component(pawn, &Vigour::FULL)?;
         Ok((
             pawn,
-            Self {
-                pawn: world.net_id(pawn)?,
-                cooldown: 0,
-                bolts: Vec::new(),
-                fight: None,
-                declared_opponent: None,
-            },
+            Self { pawn: world.net_id(pawn)?, bolts: Vec::new(), fight: None, declared_opponent: None },
         ))
     }
 
@@ -78,12 +70,12 @@ impl Fighter {
 
     pub(super) fn apply_input(&mut self, world: &mut World, island: Island, input: &Input) -> Result<()> {
         let (Some(pawn), Ok(intent)) = (self.pawn(world), input.decode::<Intent>()) else { return Ok(()) };
-        world.set_pose(pawn, island.walk(world.pose(pawn)?, intent))?;
+        let vigour = world.component(pawn)?.unwrap_or(Vigour::FULL).after(intent);
+        world.set_component(pawn, &vigour)?;
+        world.set_pose(pawn, island.walk(world.pose(pawn)?, intent, vigour.is_dashing()))?;
         world.set_attribute(pawn, SHIELD, intent.shield.into())?;
-        self.cooldown = self.cooldown.saturating_sub(1);
-        if intent.cast && !intent.shield && self.cooldown == 0 {
+        if vigour.has_cast() {
             self.bolts.push(Bolt::cast(world, pawn, intent.yaw(), input)?);
-            self.cooldown = COOLDOWN;
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ const LEAST_RADIUS: f64 = 110.0;
 const SHORE: f64 = 30.0;
 pub(super) const WALK_SPEED: f64 = 7.0;
 pub(super) const SHIELDED_SPEED: f64 = 3.5;
+pub(super) const DASH_SPEED: f64 = 21.0;
 /// Players heal within this distance of the banker, who stands at the origin.
 pub(super) const BANK_RADIUS: f64 = 6.0;
 pub(super) const LANTERN: DVec2 = DVec2::new(-24.0, 9.0);
@@ -48,8 +49,12 @@ impl Island {
     }
 
     /// One tick of walking. The server moves a pawn with it, and clients predict with it.
-    pub(in crate::demo) fn walk(self, pose: Pose, intent: Intent) -> Pose {
-        let speed = if intent.shield { SHIELDED_SPEED } else { WALK_SPEED };
+    pub(in crate::demo) fn walk(self, pose: Pose, intent: Intent, is_dashing: bool) -> Pose {
+        let speed = match (is_dashing, intent.shield) {
+            (true, _) => DASH_SPEED,
+            (_, true) => SHIELDED_SPEED,
+            _ => WALK_SPEED,
+        };
         standing(self.ashore(position(pose) + intent.walk() * speed / f64::from(TICK_RATE)), intent.yaw())
     }
 

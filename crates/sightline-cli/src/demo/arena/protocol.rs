@@ -100,6 +100,7 @@ pub(in crate::demo) struct Intent {
     walk: [i8; 2],
     pub(in crate::demo) cast: bool,
     pub(in crate::demo) shield: bool,
+    pub(in crate::demo) dash: bool,
     /// A yaw, in 65,536ths of a turn.
     aim: u16,
 }
@@ -113,6 +114,10 @@ impl Intent {
 
     pub(super) fn walk(self) -> DVec2 {
         (DVec2::from_array(self.walk.map(f64::from)) / 127.0).clamp_length_max(1.0)
+    }
+
+    pub(super) fn is_walking(self) -> bool {
+        self.walk != [0; 2]
     }
 
     pub(super) fn yaw(self) -> f64 {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use sightline::{Band, ClassConfig, Config};
 
 use super::ground::Island;
-use super::{bolt, fighter, ground};
+use super::{bolt, fighter, ground, vigour};
 
 pub(in crate::demo) const TICK_RATE: u32 = 30;
 /// A little farther than the page shows.
@@ -35,6 +35,8 @@ pub(in crate::demo) fn config(island: Island) -> Config {
     ];
     let mut config = Config::default();
     config.tick_rate = TICK_RATE;
+    // Each input is a tick's walk, so more than one a tick would be a speed hack.
+    config.pace_inputs = true;
     config.interest.radius = 55.0;
     config.interest.exit_margin = 8.0;
     config.classes = classes.into_iter().map(|(name, class)| (name.into(), class)).collect();
@@ -70,7 +72,11 @@ pub(in crate::demo) fn rules_for_clients(island: Island) -> Value {
         "lanternRadius": ground::LANTERN_RADIUS,
         "boltSpeed": bolt::BOLT_SPEED,
         "boltRange": bolt::BOLT_RANGE,
-        "cooldown": fighter::COOLDOWN,
+        "cooldown": vigour::COOLDOWN,
+        "dashSpeed": ground::DASH_SPEED,
+        "dashCost": vigour::DASH_COST,
+        "dashLength": vigour::DASH_LENGTH,
+        "fullStamina": vigour::FULL_STAMINA,
         "damage": fighter::DAMAGE,
         "fullHealth": fighter::FULL_HEALTH,
     })

@@ -107,6 +107,17 @@ fn shielding(yaw: f64) -> Intent {
 }
 
 #[test]
+fn a_dash_goes_further_than_a_walk_for_as_long_as_stamina_lasts() {
+    let (mut game, mut dash) = (Game::duel(), Intent::new(DVec2::X, 0.0));
+    dash.dash = true;
+    game.run(30, &[(ADA, dash), (BO, Intent::new(DVec2::X, 0.0))]);
+    game.run(30, &[]);
+    let [ada, bo] = [ADA, BO].map(|it| position(game.rig.world().pose(game.players[&it].1).unwrap()).x);
+    // Two dashes of six inputs, each 14 m/s faster than a walk.
+    assert!((ada - bo - 12.0 * 14.0 / 30.0).abs() < 1e-6, "{ada} and {bo}");
+}
+
+#[test]
 fn a_bolt_hits_a_runner_where_its_caster_saw_him() {
     let mut game = Game::duel();
     let running = (BO, Intent::new(DVec2::X, FRAC_PI_2));
@@ -176,7 +187,7 @@ fn a_client_predicts_where_the_shore_stops_it() {
     game.put(ADA, DVec2::new(island.radius() - 3.0, 0.0));
     game.run(15, &[]);
     game.run(25, &[(ADA, Intent::new(DVec2::ONE, 0.0))]);
-    let walk = |pose, intent| island.walk(pose, intent);
+    let walk = |pose, intent| island.walk(pose, intent, false);
     let predicted = position(game.rig.client(viewer).predict(walk).unwrap().unwrap());
     game.run(15, &[]);
     let truth = position(game.rig.world().pose(pawn).unwrap());

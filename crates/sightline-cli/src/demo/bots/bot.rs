@@ -51,7 +51,9 @@ impl Bot {
         }
         self.client.update(now);
         stats.hits_taken += self.drain_hits();
-        if let Some(intent) = self.tactics.decide(&self.client)? {
+        while self.client.inputs_due() > 0
+            && let Some(intent) = self.tactics.decide(&self.client)?
+        {
             self.client.send_input(&intent)?;
         }
         fleet.send(self.index, self.client.flush());

@@ -28,7 +28,7 @@ impl Tactics {
 
     /// This tick's input, or `None` until it has a pawn.
     pub(in crate::demo) fn decide(&mut self, client: &Client) -> Result<Option<Intent>> {
-        let walk = |pose, intent| self.island.walk(pose, intent);
+        let walk = |pose, intent| self.island.walk(pose, intent, false);
         let Some(here) = client.predict(walk)?.map(position) else { return Ok(None) };
         if self.ticks_left == 0 {
             return Ok(Some(self.change_stance(client, here)));

@@ -1,18 +1,15 @@
 //! The arena on a worker. The rules are the single server's.
 
-use std::collections::BTreeMap;
-
 use glam::DVec2;
 use sightline::{Audience, Entity, PlayerId, Pose, Scope, ServerTime, World};
 use sightline_mesh::{Game, MeshConfig, Reception, Result, Shard, Zone};
 
-use crate::demo::arena::{self, Arena, BOLT_RANGE, InputCredit, Island, LagCompensation, PLAYER, TICK_RATE};
+use crate::demo::arena::{self, Arena, BOLT_RANGE, Island, LagCompensation, PLAYER};
 use crate::demo::kill_cam::{self, People};
 
 pub(super) struct ArenaShard {
     arena: Arena,
     config: MeshConfig,
-    input_credits: BTreeMap<PlayerId, InputCredit>,
 }
 
 /// Rewinds the worker's own entities, or its ghosts. A worker doesn't know which a player holds, but within a
@@ -63,11 +60,6 @@ impl Game for ArenaShard {
         shard.viewer_mut(player)?.set_ability_range(BOLT_RANGE)
     }
 
-    fn resumed(&mut self, _: &mut Shard, player: PlayerId) -> Result<()> {
-        self.input_credits.insert(player, InputCredit::FULL);
-        Ok(())
-    }
-
     fn leave(&mut self, world: &mut World, player: PlayerId, _: Option<Entity>) -> Result<()> {
         Ok(self.arena.leave(world, player)?)
     }
@@ -108,7 +100,6 @@ impl Game for ArenaShard {
         for &entity in entities {
             if let Some(player) = shard.world().owner(entity)? {
                 self.arena.drop_bolts(player);
-                self.input_credits.insert(player, InputCredit::FULL);
             }
         }
         Ok(())
@@ -121,7 +112,7 @@ impl Game for ArenaShard {
 
 impl ArenaShard {
     pub(super) fn new(island: Island, config: &MeshConfig) -> Self {
-        Self { arena: Arena::new(island), config: config.clone(), input_credits: BTreeMap::new() }
+        Self { arena: Arena::new(island), config: config.clone() }
     }
 
     fn film(&mut self, shard: &mut Shard) -> Result<()> {
@@ -140,14 +131,10 @@ impl ArenaShard {
     }
 
     fn apply_inputs(&mut self, shard: &mut Shard) -> Result<()> {
-        let former = std::mem::take(&mut self.input_credits);
         for player in shard.players() {
-            let earned = former.get(&player).map(|left| left.after(1.0 / f64::from(TICK_RATE)));
-            let mut credit = earned.unwrap_or(InputCredit::AFTER_HANDOVER);
-            while let Some(input) = credit.spend(|| shard.viewer_mut(player).ok()?.next_input()) {
+            while let Some(input) = shard.viewer_mut(player)?.next_input() {
                 self.arena.apply_input(shard.world_mut(), player, &input)?;
             }
-            self.input_credits.insert(player, credit);
         }
         Ok(())
     }

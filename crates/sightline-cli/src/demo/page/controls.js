@@ -49,7 +49,7 @@ export class Controls {
    */
   read() {
     this.#lens?.zoom(Math.exp(((this.#any("KeyQ", "Minus") - this.#any("KeyE", "Equal")) * KEY_ZOOM) / rules.tickRate));
-    const [{ walk, shield }, target] = [this.#fingers, this.#fingers.takeTarget()];
+    const [{ walk, shield, dash }, target] = [this.#fingers, this.#fingers.takeTarget()];
     if (target) this.#aimAt(target);
     else if (walk.x || walk.z) this.#yaw = Math.atan2(walk.x, walk.z);
     const intent = {
@@ -60,6 +60,7 @@ export class Controls {
       yaw: this.#yaw,
       cast: !!target || this.#clicked || this.#down.has("Mouse0"),
       shield: shield || this.#any("Space", "Mouse2") > 0,
+      dash: dash || this.#any("ShiftLeft", "ShiftRight") > 0,
     };
     this.#clicked = false;
     return intent;

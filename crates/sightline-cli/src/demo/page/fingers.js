@@ -6,6 +6,8 @@ import { element } from "./elements.js";
 const SLOP = 10;
 /** How many pixels from the stick's middle give full speed. */
 const THROW = 40;
+/** And how many make the pawn dash. */
+const DASH = 110;
 
 /**
  * The touch screen. A drag anywhere walks, and a tap casts. While one finger walks, another casts for as long as it
@@ -45,6 +47,11 @@ export class Fingers {
 
   get shield() {
     return !!this.#withRole("shield");
+  }
+
+  get dash() {
+    const stick = this.#withRole("stick");
+    return !!stick && Math.hypot(stick.at.x - stick.from.x, stick.at.z - stick.from.z) > DASH;
   }
 
   /** Where in the window to cast at, if anywhere. */

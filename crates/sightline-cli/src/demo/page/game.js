@@ -16,15 +16,13 @@ import { rules, setup } from "./setup.js";
  * What a frame shows.
  * @typedef {object} View
  * @property {Actor} own
+ * @property {number} stamina The pawn's, from 0 to 1.
  * @property {Actor[]} actors The replicas.
  * @property {FigureArrays} figures
  * @property {Sighting[]} markers
  * @property {readonly ClassInfo[]} classes
  * @property {Combat} combat
  */
-
-/** After a longer stall, in seconds, the game goes on without making up for it. */
-const MAX_FRAME = 0.25;
 
 /** One stay in the arena. */
 export class Game {
@@ -33,8 +31,6 @@ export class Game {
   #hud;
   #pawn = new Pawn();
   #figures = new FigureArrays();
-  /** How many inputs are owed, with the share of a tick that has passed. */
-  #inputsDue = 1;
 
   /**
    * @param {string} name
@@ -91,16 +87,16 @@ export class Game {
     client.update(now);
     if (!client.pawn) return null;
     this.#combat.advance(seconds);
-    if (this.#connection.status === "joined") this.#inputsDue += Math.min(seconds, MAX_FRAME) * rules.tickRate;
-    for (; this.#inputsDue >= 1; this.#inputsDue--) this.#act(client.pawn.netId, controls, now);
+    this.#pawn.predict(client);
+    while (this.#connection.status === "joined" && client.inputsDue > 0) this.#act(client.pawn.netId, controls, now);
 
     const { walk, yaw, shield } = this.#pawn.intent;
-    const predicted = { ...this.#pawn.placeAt(this.#inputsDue), yaw, shield, isMoving: !!(walk.x || walk.z) };
-    const own = { ...actor(client.pawn), ...predicted, isOwn: true };
+    const own = { ...actor(client.pawn), yaw, shield, isMoving: !!(walk.x || walk.z), isOwn: true };
     const others = [...client.replicas.values()].filter((replica) => replica !== client.pawn);
     client.drawFigures([0, 0, 0], this.#figures);
     const view = {
       own,
+      stamina: this.#pawn.stamina / rules.fullStamina,
       actors: [own, ...others.map(actor)],
       markers: [...client.markers.values()].map(sighting),
       figures: this.#figures,

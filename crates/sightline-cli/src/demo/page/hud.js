@@ -39,6 +39,7 @@ export class Hud {
    */
   update(now, connection, view) {
     this.meter.update(now, connection);
+    element("stamina", HTMLProgressElement).value = view.stamina;
     const { pawn, replicas, markers } = connection.client;
     if (!pawn || now - this.#refreshedAt < REFRESH_MILLISECONDS) return;
     this.#refreshedAt = now;

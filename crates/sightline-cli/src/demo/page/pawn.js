@@ -1,23 +1,16 @@
-import { readStride, writeIntent } from "./protocol.js";
+import { VIGOUR, readIntent, writeIntent } from "./protocol.js";
 import { rules } from "./setup.js";
 
-/** @import { Client, Pose } from "/client/index.js" */
+/** @import { Client, Prediction } from "/client/index.js" */
 /** @import { Intent, Place } from "./protocol.js" */
 
-/** A prediction that was wrong by more metres than this was a teleport. */
-const SNAP_DISTANCE = 4;
-/** The share of a correction that is still to be shown after each input. */
-const CORRECTION_KEPT = 0.75;
-
-/** The player's own pawn, which moves at once and doesn't wait for the server. */
+/** The player's own pawn, which answers at once and doesn't wait for the server. */
 export class Pawn {
-  /** @type {Intent} The last one sent. */
-  intent = { walk: { x: 0, z: 0 }, yaw: 0, cast: false, shield: false };
+  /** @type {Intent} The last one sent. It has `cast` only if that casts a bolt. */
+  intent = { walk: { x: 0, z: 0 }, yaw: 0, cast: false, shield: false, dash: false };
   /** @type {Place} Where the last input takes it. */
-  predicted = { x: Infinity, z: Infinity };
-  #correction = { x: 0, z: 0 };
-  #from = { x: 0, z: 0 };
-  #to = { x: 0, z: 0 };
+  predicted = { x: 0, z: 0 };
+  stamina = rules.fullStamina;
   #cooldown = 0;
 
   /**
@@ -27,50 +20,39 @@ export class Pawn {
    * @returns {number | null} The input's number.
    */
   act(client, wish) {
-    this.#cooldown = Math.max(0, this.#cooldown - 1);
-    this.intent = { ...wish, cast: wish.cast && !wish.shield && this.#cooldown === 0 };
-    if (this.intent.cast) this.#cooldown = rules.cooldown;
-
-    const before = predict(client);
+    this.intent = { ...wish, cast: wish.cast && !wish.shield && this.#cooldown <= 1 };
     const number = client.sendInput(writeIntent(this.intent));
-    const error = { x: this.predicted.x - before.x, z: this.predicted.z - before.z };
-    const snaps = Math.hypot(error.x, error.z) > SNAP_DISTANCE;
-    this.predicted = predict(client);
-    for (const axis of /** @type {const} */ (["x", "z"])) {
-      this.#correction[axis] = snaps ? 0 : (this.#correction[axis] + error[axis]) * CORRECTION_KEPT;
-      this.#from[axis] = snaps ? before[axis] : this.#to[axis];
-      this.#to[axis] = this.predicted[axis] + this.#correction[axis];
-    }
+    this.predict(client);
     return number;
   }
 
-  /**
-   * Where to draw it.
-   * @param {number} share How much of the tick since the last input has passed.
-   * @returns {Place}
-   */
-  placeAt(share) {
-    const [from, to] = [this.#from, this.#to];
-    return { x: from.x + (to.x - from.x) * share, z: from.z + (to.z - from.z) * share };
+  /** @param {Client} client */
+  predict(client) {
+    const { pose, components } = client.simulate(step)?.pawn ?? {};
+    if (pose) this.predicted = { x: pose.position[0], z: pose.position[2] };
+    [this.stamina, , this.#cooldown] = components?.get(VIGOUR) ?? [0, 0, 0];
   }
 }
 
-/** @param {Client} client */
-function predict(client) {
-  const [x, , z] = client.predict(walk)?.position ?? [0, 0, 0];
-  return { x, z };
-}
-
 /**
- * The twin of the server's `walk`.
- * @param {Pose} pose
+ * The twin of the server's `Vigour::after` and `Island::walk`.
+ * @param {Prediction} state
  * @param {Uint8Array} input
- * @returns {Pose}
  */
-function walk({ position, rotation }, input) {
-  const stride = readStride(input);
-  const length = (stride.shield ? rules.shieldedSpeed : rules.walkSpeed) / rules.tickRate;
-  const [x, z] = [position[0] + stride.x * length, position[2] + stride.z * length];
+function step({ pawn }, input) {
+  const { walk, yaw, cast, shield, dash } = readIntent(input);
+  let [stamina, dashLeft, cooldown] = pawn.components.get(VIGOUR) ?? [0, 0, 0];
+  [dashLeft, cooldown] = [dashLeft, cooldown].map((left) => Math.max(0, left - 1));
+  if (!dashLeft && dash && !shield && (walk.x || walk.z) && stamina >= rules.dashCost) {
+    [stamina, dashLeft] = [stamina - rules.dashCost, rules.dashLength];
+  } else if (!dashLeft) {
+    stamina = Math.min(stamina + 1, rules.fullStamina);
+  }
+  if (!cooldown && cast && !shield) cooldown = rules.cooldown;
+  pawn.components.set(VIGOUR, Uint8Array.of(stamina, dashLeft, cooldown));
+
+  const length = (dashLeft ? rules.dashSpeed : shield ? rules.shieldedSpeed : rules.walkSpeed) / rules.tickRate;
+  const [x, z] = [pawn.pose.position[0] + walk.x * length, pawn.pose.position[2] + walk.z * length];
   const ashore = Math.min(1, rules.islandRadius / Math.hypot(x, z));
-  return { position: [x * ashore, 0, z * ashore], rotation };
+  pawn.pose = { position: [x * ashore, 0, z * ashore], rotation: [0, Math.sin(yaw / 2), 0, Math.cos(yaw / 2)] };
 }

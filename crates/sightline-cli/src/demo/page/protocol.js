@@ -5,7 +5,7 @@ import { Reader, Writer } from "/client/index.js";
 /** @import { Client, Replica } from "/client/index.js" */
 
 /** @typedef {{ x: number, z: number }} Place */
-/** @typedef {{ walk: Place, yaw: number, cast: boolean, shield: boolean }} Intent */
+/** @typedef {{ walk: Place, yaw: number, cast: boolean, shield: boolean, dash: boolean }} Intent */
 
 export const [HEALTH, SHIELD, KNOCKOUTS, LOOK] = [1, 2, 3, 4];
 export const CAST = 1;
@@ -13,6 +13,8 @@ export const CAST = 1;
 export const [KNOCKOUT, FELLING] = [2n, 3n];
 const NAME = 1;
 const SCORE = 10;
+/** Three bytes: stamina, and the inputs that are left of a dash and of the cooldown. */
+export const VIGOUR = 2;
 const AIM_STEPS = 65536;
 
 // The parts of a soldier's look.
@@ -51,20 +53,22 @@ export function readCast(body) {
 }
 
 /** @param {Intent} intent */
-export function writeIntent({ walk, yaw, cast, shield }) {
+export function writeIntent({ walk, yaw, cast, shield, dash }) {
   const writer = new Writer();
   for (const part of [walk.x, walk.z]) writer.u8(Math.round(part * 127) & 0xff);
-  for (const flag of [cast, shield]) writer.u8(Number(flag));
+  for (const flag of [cast, shield, dash]) writer.u8(Number(flag));
   writer.varint(Math.round((yaw / (2 * Math.PI)) * AIM_STEPS) & (AIM_STEPS - 1));
   return writer.finish();
 }
 
 /**
- * The part of an intent that moves the pawn, rounded as the server reads it.
+ * An intent, rounded as the server reads it.
  * @param {Uint8Array} bytes
+ * @returns {Intent}
  */
-export function readStride(bytes) {
-  const [x, z, , shield] = new Int8Array(bytes);
+export function readIntent(bytes) {
+  const [x, z, cast, shield, dash] = new Int8Array(bytes);
   const length = Math.max(127, Math.hypot(x, z));
-  return { x: x / length, z: z / length, shield: shield !== 0 };
+  const yaw = (new Reader(bytes.subarray(5)).varint() / AIM_STEPS) * 2 * Math.PI;
+  return { walk: { x: x / length, z: z / length }, yaw, cast: !!cast, shield: !!shield, dash: !!dash };
 }

@@ -9,8 +9,9 @@
  */
 
 /**
- * In metres and seconds, but for the cooldown, which counts inputs, and the crowd, which counts soldiers.
+ * In metres and seconds, but for the cooldown and a dash's length, which count inputs, and the crowd, which counts soldiers.
  * @typedef {Record<"tickRate" | "islandRadius" | "walkSpeed" | "shieldedSpeed" | "bankRadius" | "lanternRadius"
+ *   | "dashSpeed" | "dashCost" | "dashLength" | "fullStamina"
  *   | "boltSpeed" | "boltRange" | "cooldown" | "damage" | "fullHealth" | "playerRange" | "crowd", number>
  *   & { lantern: [x: number, z: number] }} Rules
  */
