@@ -44,8 +44,10 @@ namespace Sightline
                 Native.sightline_prediction_pose(state, kind, &pose).Check();
                 return pose;
             }
-            set => Native.sightline_prediction_set_pose(state, kind, &value).Check();
         }
+
+        /// <summary>Moves it, relative to its carrier.</summary>
+        public void SetPose(NetPose pose) => Native.sightline_prediction_set_pose(state, kind, &pose).Check();
 
         /// <summary>Copies out a predicted component, if it has it. Too short a destination throws.</summary>
         public bool TryGetComponent(byte key, Span<byte> destination, out int length)

@@ -12,7 +12,7 @@ static class PredictionTests
         var body = state.TryGetVehicle(out var vehicle) ? vehicle : state.Pawn;
         Span<byte> fuel = stackalloc byte[1];
         That(body.TryGetComponent(Fuel, fuel, out _));
-        body.Pose = new NetPose(body.Pose.Position.X + input[0], 0, 0);
+        body.SetPose(new NetPose(body.Pose.Position.X + input[0], 0, 0));
         body.SetComponent(Fuel, new[] { (byte)(fuel[0] - 1) });
     }
 
@@ -48,6 +48,6 @@ static class PredictionTests
         stage.Client.SendInput(default);
         Throws<FormatException>(() => stage.Client.Simulate((_, _) => throw new FormatException()));
         Throws<FormatException>(() => stage.View.Simulate((_, _) => throw new FormatException(), default));
-        stage.Client.Simulate((state, _) => state.Pawn.Pose = new NetPose(1, 0, 0));
+        stage.Client.Simulate((state, _) => state.Pawn.SetPose(new NetPose(1, 0, 0)));
     }
 }
