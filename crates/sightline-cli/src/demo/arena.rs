@@ -10,6 +10,7 @@ mod border;
 mod fighter;
 mod formation;
 mod ground;
+mod missile;
 mod npc;
 mod protocol;
 mod score;
@@ -25,9 +26,10 @@ use sightline::{Entity, Input, NetId, On, PlayerId, Pose, Result, ServerTime, Wo
 
 use self::armies::{Armies, Soldier};
 pub(super) use self::bolt::{BOLT_RANGE, BOLT_SPEED, Contact};
-pub(super) use self::border::{hit_ghost, receive, report_score};
+pub(super) use self::border::{hit_ghost, receive, report_score, turn_far_missiles};
 use self::fighter::{FightChange, Fighter};
 pub(super) use self::ground::{Island, clearance_at, position, yaw_of};
+use self::missile::Turn;
 use self::npc::Npc;
 use self::protocol::encode;
 #[cfg(test)]
@@ -58,6 +60,8 @@ pub(super) struct Arena {
     npcs: BTreeMap<NetId, Npc>,
     armies: Armies,
     knockouts: Vec<Knockout>,
+    /// The last step's, for missiles that are not in this world.
+    far_turns: Vec<Turn>,
 }
 
 impl Arena {
@@ -68,6 +72,7 @@ impl Arena {
             npcs: BTreeMap::new(),
             armies: Armies::new(island),
             knockouts: Vec::new(),
+            far_turns: Vec::new(),
         }
     }
 
@@ -123,6 +128,8 @@ impl Arena {
     /// Resolves the contacts, and moves everything on by one tick. Returns the changes in fights with those who are
     /// not in this world, which only a mesh has a use for.
     pub(super) fn step(&mut self, world: &mut World, contacts: &[Contact]) -> Result<Vec<FightChange>> {
+        missile::fly_all(world, bolt::STEP_LENGTH)?;
+        self.far_turns.clear();
         for contact in contacts {
             if let Some(caster) = self.fighters.get_mut(&contact.player) {
                 self.knockouts.extend(caster.resolve_hit(world, self.island, contact)?);
@@ -130,6 +137,12 @@ impl Arena {
         }
         for fighter in self.fighters.values_mut() {
             fighter.step(world)?;
+            for turn in fighter.turns.drain(..) {
+                match world.find(turn.missile) {
+                    Some(missile) => turn.apply(world, missile)?,
+                    None => self.far_turns.push(turn),
+                }
+            }
         }
         for (&net_id, npc) in &self.npcs {
             if let Some(entity) = world.find(net_id) {

@@ -1,20 +1,20 @@
-//! A bolt in flight. It is no entity: clients fly their own copy, and hear only of its turns and its end.
+//! A bolt in flight, as its caster's worker tests it for hits. What clients see of it is its missile.
 
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 use sightline::{
-    AbilityEvent, AbilityHead, Direction, Entity, Hit, HitShape, Input, NetId, PlayerId, Result, ServerTime,
-    Victim, World,
+    AbilityHead, Direction, Entity, Hit, HitShape, Input, NetId, PlayerId, Result, ServerTime, Victim, World,
 };
 
 use super::armies::Armies;
 use super::ground::{heading_of, position};
-use super::protocol::{BOLT, Cast, SHIELD};
+use super::missile::{self, Course, Turn};
+use super::protocol::{BOLT, SHIELD};
 use super::{LagCompensation, PLAYER, TICK_RATE};
 
 pub(in crate::demo) const BOLT_SPEED: f64 = 30.0;
 pub(in crate::demo) const BOLT_RANGE: f64 = 24.0;
-const STEP_LENGTH: f64 = BOLT_SPEED / TICK_RATE as f64;
+pub(super) const STEP_LENGTH: f64 = BOLT_SPEED / TICK_RATE as f64;
 /// How near its victim's centre a bolt has to pass.
 const HIT_RADIUS: f64 = 0.9;
 /// Nobody walks farther than this within the history, so those beyond it aren't worth rewinding.
@@ -25,6 +25,7 @@ const SOLDIER_REACH: f64 = 4.0;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Bolt {
     caster: NetId,
+    missile: NetId,
     pub(super) container: u32,
     position: DVec2,
     heading: DVec2,
@@ -54,14 +55,14 @@ impl Contact {
 }
 
 impl Bolt {
-    /// Casts a bolt from where `pawn` stands, and tells its observers.
+    /// Casts a bolt from where `pawn` stands.
     pub(super) fn cast(world: &mut World, pawn: Entity, yaw: f64, input: &Input) -> Result<Self> {
         let (caster, position) = (world.net_id(pawn)?, position(world.pose(pawn)?));
         let container = input.number() as u32;
-        let cast = Cast { origin: position.as_vec2().into(), yaw: yaw as f32, container };
-        world.emit(sightline::To::Observers(pawn), &cast)?;
+        let course = Course { caster, origin: position.as_vec2(), length: BOLT_RANGE as f32 };
         Ok(Self {
             caster,
+            missile: missile::launch(world, course, yaw, input)?,
             container,
             position,
             heading: heading_of(yaw),
@@ -113,36 +114,36 @@ impl Bolt {
     }
 
     /// Bounces off a shield, with its range renewed. Now it can hit its own caster.
-    pub(super) fn deflect(&mut self, deflector: NetId, shield: DVec2) -> Hit {
+    pub(super) fn deflect(&mut self, deflector: NetId, shield: DVec2) -> Turn {
         (self.heading, self.range_left, self.immune) = (self.heading.reflect(shield), BOLT_RANGE, deflector);
-        let shape = HitShape::Deflected { heading: direction(self.heading) };
-        Hit { head: self.head(), shape, blocked: true, ended: false }
+        self.turn(self.position + self.heading * STEP_LENGTH, BOLT_RANGE - STEP_LENGTH)
     }
 
-    pub(super) fn strike(self, contact: &Contact) -> Hit {
+    pub(super) fn strike(self, contact: &Contact) -> (Hit, Turn) {
         let shape = HitShape::Impact {
             point: [contact.point.x as f32, 0.0, contact.point.y as f32],
             normal: direction(-self.heading),
             direct: true,
             victim: Victim::Known(contact.victim),
         };
-        Hit { head: self.head(), shape, blocked: false, ended: true }
+        let head =
+            AbilityHead { caster: Some(self.caster), ability: BOLT, container: self.container, object: 0 };
+        (Hit { head, shape, blocked: false, ended: true }, self.turn(contact.point, 0.0))
     }
 
-    /// Flies for one tick, and tells its observers if that ends its range.
-    pub(super) fn fly(&mut self, world: &mut World) -> Result<()> {
+    pub(super) fn fly(&mut self) {
         self.position += self.heading * STEP_LENGTH;
         self.range_left -= STEP_LENGTH;
         self.render_time = ServerTime::from_ticks(self.render_time.ticks() + 1.0);
-        if self.is_spent() { world.emit_ability(&AbilityEvent::Destroyed(self.head())) } else { Ok(()) }
     }
 
     pub(super) fn is_spent(&self) -> bool {
         self.range_left <= 0.0
     }
 
-    fn head(&self) -> AbilityHead {
-        AbilityHead { caster: Some(self.caster), ability: BOLT, container: self.container, object: 0 }
+    fn turn(&self, origin: DVec2, length: f64) -> Turn {
+        let course = Course { caster: self.caster, origin: origin.as_vec2(), length: length as f32 };
+        Turn { missile: self.missile, course, heading: self.heading }
     }
 }
 

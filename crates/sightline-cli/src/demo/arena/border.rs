@@ -9,6 +9,7 @@ use sightline_mesh::{Result, Shard};
 
 use super::armies::is_soldier;
 use super::fighter::{count_knockout, damage};
+use super::missile::Turn;
 use super::protocol::encode;
 use super::{Arena, Contact, Knockout, Score};
 
@@ -19,15 +20,13 @@ enum Message {
     ScoredKnockout,
     /// For the keeper of the score: the best of the sender's players.
     Best(Score),
+    Turn(Turn),
 }
 
 /// Resolves a contact with a ghost, and passes a hit on to its worker.
 pub(in crate::demo) fn hit_ghost(arena: &mut Arena, shard: &mut Shard, contact: &Contact) -> Result<()> {
     let Some(caster) = arena.fighters.get_mut(&contact.player) else { return Ok(()) };
     let Some(hit) = caster.deflect_or_end_bolt(contact) else { return Ok(()) };
-    if !hit.ended {
-        return shard.emit_deflection(&hit, contact.victim);
-    }
     if let Some(ghost) = shard.ghosts().find(contact.victim)
         && !is_soldier(shard.ghosts(), ghost)?
     {
@@ -42,7 +41,12 @@ pub(in crate::demo) fn report_score(arena: &Arena, shard: &mut Shard) -> Result<
     score.map_or(Ok(()), |score| shard.send_to(On::World.keeper(), &encode(&Message::Best(score))))
 }
 
-/// Takes in what another worker has sent a pawn, a soldier or the keeper of the score.
+/// Turns the missiles that have flown on to another worker.
+pub(in crate::demo) fn turn_far_missiles(arena: &Arena, shard: &mut Shard) -> Result<()> {
+    arena.far_turns.iter().try_for_each(|&turn| shard.send_to(turn.missile, &encode(&Message::Turn(turn))))
+}
+
+/// Takes in what another worker has sent a pawn, a soldier, a missile or the keeper of the score.
 pub(in crate::demo) fn receive(
     arena: &mut Arena,
     shard: &mut Shard,
@@ -62,6 +66,7 @@ pub(in crate::demo) fn receive(
         }
         Ok(Message::ScoredKnockout) => Ok(count_knockout(shard.world_mut(), entity)?),
         Ok(Message::Best(score)) => Ok(score.enter(shard.world_mut())?),
+        Ok(Message::Turn(turn)) => Ok(turn.apply(shard.world_mut(), entity)?),
         Err(_) => Ok(()),
     }
 }

@@ -7,6 +7,7 @@ use sightline::{AbilityEvent, Audience, Entity, Hit, Input, NetId, PlayerId, Res
 use super::armies::{is_soldier, set_stance};
 use super::bolt::{Bolt, Contact};
 use super::ground::{BANK_RADIUS, Island, position, standing};
+use super::missile::Turn;
 use super::protocol::{FELLING, HEALTH, KNOCKOUT, KNOCKOUTS, Name, SHIELD, Stance};
 use super::vigour::Vigour;
 use super::{Intent, Knockout, PLAYER, TICK_RATE};
@@ -22,6 +23,8 @@ const ARRIVAL_SHARE: f64 = 0.15;
 pub(super) struct Fighter {
     pawn: NetId,
     pub(super) bolts: Vec<Bolt>,
+    /// What this tick's contacts have done to their missiles.
+    pub(super) turns: Vec<Turn>,
     fight: Option<Fight>,
     /// Whom the engine has been told that it fights.
     declared_opponent: Option<NetId>,
@@ -60,7 +63,7 @@ impl Fighter {
         world.set_component(pawn, &Vigour::FULL)?;
         Ok((
             pawn,
-            Self { pawn: world.net_id(pawn)?, bolts: Vec::new(), fight: None, declared_opponent: None },
+Self { pawn: world.net_id(pawn)?, bolts: Vec::new(), turns: Vec::new(), fight: None, declared_opponent: None },
         ))
     }
 
@@ -91,9 +94,6 @@ impl Fighter {
             return Ok(None);
         };
         let Some(mut hit) = self.deflect_or_end_bolt(contact) else { return Ok(None) };
-        if !hit.ended {
-            return world.emit_deflection(&hit, victim).map(|()| None);
-        }
         let is_knocked_out = damage(world, island, victim, &mut hit)?;
         world.emit_ability(&AbilityEvent::Hit(hit))?;
         if victim == pawn {
@@ -113,18 +113,21 @@ impl Fighter {
         self.fight = Some(Fight { opponent, ends_at: world.tick() + FIGHT_TICKS });
     }
 
-    /// What a contact does to the bolt that caused it.
+    /// Returns the hit, unless a shield has deflected the bolt.
     pub(super) fn deflect_or_end_bolt(&mut self, contact: &Contact) -> Option<Hit> {
         let index = self.bolts.iter().position(|bolt| bolt.container == contact.container)?;
-        Some(match contact.shield {
-            Some(shield) => self.bolts[index].deflect(contact.victim, shield),
-            None => self.bolts.swap_remove(index).strike(contact),
-        })
+        if let Some(shield) = contact.shield {
+            self.turns.push(self.bolts[index].deflect(contact.victim, shield));
+            return None;
+        }
+        let (hit, end) = self.bolts.swap_remove(index).strike(contact);
+        self.turns.push(end);
+        Some(hit)
     }
 
     pub(super) fn step(&mut self, world: &mut World) -> Result<()> {
         let Some(pawn) = self.pawn(world) else { return Ok(()) };
-        self.bolts.iter_mut().try_for_each(|bolt| bolt.fly(world))?;
+        self.bolts.iter_mut().for_each(Bolt::fly);
         self.bolts.retain(|bolt| !bolt.is_spent());
         self.fight.take_if(|fight| fight.ends_at <= world.tick());
         let is_on_the_second = world.tick().is_multiple_of(TICK_RATE.into());

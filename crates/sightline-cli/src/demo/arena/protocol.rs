@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
-use sightline::{AttributeId, Component, ComponentSpec, Entity, Event, Result, World};
+use sightline::{AttributeId, Component, ComponentSpec, Entity, Result, World};
 
 pub(super) const HEALTH: AttributeId = AttributeId(1);
 /// 1 while the shield is up.
@@ -78,19 +78,6 @@ impl Look {
     pub(super) fn with_stance(self, stance: Stance) -> Self {
         Self(self.0 & !3 | stance as u16)
     }
-}
-
-/// A bolt has set off. Clients fly it themselves, until an ability event turns or ends it.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Cast {
-    pub(super) origin: [f32; 2],
-    pub(super) yaw: f32,
-    /// The number of the input that cast it, by which its caster knows the bolt that it has predicted.
-    pub(super) container: u32,
-}
-
-impl Event for Cast {
-    const KIND: u16 = 1;
 }
 
 /// What a player does for one tick. All of it is integers, so no value is senseless.

@@ -14,6 +14,7 @@ const SOLDIER_RANGE: f64 = 30.0;
 
 pub(in crate::demo) const PLAYER: &str = "player";
 pub(super) const SOLDIER: &str = "soldier";
+pub(super) const MISSILE: &str = "missile";
 pub(super) const BANKER: &str = "banker";
 pub(super) const ROGUE: &str = "rogue";
 pub(super) const SHIP: &str = "ship";
@@ -27,6 +28,7 @@ pub(in crate::demo) fn config(island: Island) -> Config {
     // Each class has its own budget, so no crowd of players pushes out the banker.
     let classes = [
         (PLAYER, player),
+        (MISSILE, class(PLAYER_RANGE, 0, 0.0)),
         (BANKER, class(55.0, 0, across)),
         (ROGUE, class(55.0, 0, 0.0)),
         (SHIP, class(70.0, 0, across)),

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use glam::DVec2;
 use sightline::sim::{Conditions, Rig};
-use sightline::{Config, Entity, PlayerId, Pose, ServerTime, ViewerId};
+use sightline::{Config, Entity, Flight, PlayerId, Pose, ServerTime, ViewerId};
 
 use super::fighter::{DAMAGE, FULL_HEALTH};
 use super::ground::{LANTERN, standing};
@@ -130,6 +130,28 @@ fn a_bolt_hits_a_runner_where_its_caster_saw_him() {
     game.run(1, &[running, (ADA, casting(super::yaw_of(seen - DVec2::new(20.0, 0.0))))]);
     game.run(30, &[running]);
     assert_eq!(game.health(BO), FULL_HEALTH - DAMAGE);
+}
+
+#[test]
+fn both_players_see_one_missile_from_the_caster_to_the_victim() {
+    let mut game = Game::duel();
+    game.run(1, &[(ADA, casting(0.0))]);
+    let (class, [ada, bo]) =
+        (game.rig.world().class("missile").unwrap(), [ADA, BO].map(|it| game.players[&it].0));
+    let flight = Flight::at([20.0, 0.0, 0.0]).velocity([0.0, 0.0, 30.0]).lasting(1.0 / 3.0);
+    game.rig.client_mut(ada).predict_spawn(1, flight).unwrap();
+    let mut paths = [Vec::new(), Vec::new()];
+    for _ in 0..40 {
+        for (path, client) in paths.iter_mut().zip([ada, bo].map(|it| game.rig.client(it))) {
+            let missiles = client.replicas().filter(|it| it.class() == class).map(|it| it.pose());
+            path.extend(missiles.chain(client.predicted_spawns().map(|it| it.pose)).map(|it| it.position[2]));
+        }
+        game.run(1, &[]);
+    }
+    for path in paths {
+        assert!(path[0] <= 2.0 && (path[path.len() - 1] - 10.0).abs() < 0.1, "{path:.2?}");
+        assert!(path.windows(2).all(|it| (-0.5..1.5).contains(&(it[1] - it[0]))), "{path:.2?}");
+    }
 }
 
 #[test]

@@ -76,6 +76,7 @@ impl Game for ArenaShard {
             shard.set_fighting(change.pawn, change.opponent, change.is_fighting)?;
         }
         arena::report_score(&self.arena, shard)?;
+        arena::turn_far_missiles(&self.arena, shard)?;
         for player in shard.players() {
             if let Some(pose) = shard.pawn(player).map(|pawn| shard.world().pose(pawn)).transpose()? {
                 shard.viewer_mut(player)?.set_clearance(arena::clearance_at(pose));

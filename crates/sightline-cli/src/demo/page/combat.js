@@ -1,7 +1,8 @@
-import { CAST, FELLING, KNOCKOUT, nameOf, readCast } from "./protocol.js";
+import { yawOf } from "/client/index.js";
+import { FELLING, KNOCKOUT, courseOf, nameOf } from "./protocol.js";
 import { rules } from "./setup.js";
 
-/** @import { AbilityEvent, Change, Client } from "/client/index.js" */
+/** @import { AbilityEvent, Change, Client, Pose, PredictedSpawn } from "/client/index.js" */
 /** @import { Place } from "./protocol.js" */
 
 /** @typedef {Place & { caster: bigint, heading: Place, flown: number }} Bolt */
@@ -11,12 +12,14 @@ export const BURST_SECONDS = 0.7;
 /** A hidden tab draws no frames, so nothing ages there. */
 const MAX_ALIVE = 256;
 
-/** Flies the bolts that the server announces, and shows what became of them. */
+/** The bolts in flight, and what became of them. */
 export class Combat {
-  /** @type {Map<string, Bolt>} By caster and container. */
-  bolts = new Map();
+  /** @type {Bolt[]} */
+  bolts = [];
   /** @type {Burst[]} */
   bursts = [];
+  /** @type {WeakMap<PredictedSpawn, Place>} */
+  #origins = new WeakMap();
   #tell;
 
   /** @param {(news: string, isBad: boolean) => void} tell Gets what concerns the player. */
@@ -25,13 +28,20 @@ export class Combat {
   }
 
   /**
-   * @param {bigint} caster
-   * @param {{ origin: Place, yaw: number, container: number }} cast
+   * Shows the player's bolt as it clicks.
+   * @param {Client} client
+   * @param {number} input
+   * @param {Place} origin
+   * @param {number} yaw
    */
-  launch(caster, { origin, yaw, container }) {
-    if (this.bolts.size >= MAX_ALIVE) return;
-    const heading = { x: Math.sin(yaw), z: Math.cos(yaw) };
-    this.bolts.set(`${caster}:${container}`, { ...origin, caster, heading, flown: 0 });
+  launch(client, input, { x, z }, yaw) {
+    const spawn = client.predictSpawn(input, {
+      position: [x, 0, z],
+      rotation: [0, Math.sin(yaw / 2), 0, Math.cos(yaw / 2)],
+      velocity: [Math.sin(yaw) * rules.boltSpeed, 0, Math.cos(yaw) * rules.boltSpeed],
+      seconds: rules.boltRange / rules.boltSpeed,
+    });
+    this.#origins.set(spawn, { x, z });
   }
 
   /**
@@ -40,21 +50,21 @@ export class Combat {
    */
   apply(change, client) {
     if (change.type === "ability") this.#settle(change.event, client);
-    // The player's own bolts set off when it clicks.
-    if (change.type === "event" && change.kind === CAST && change.subject && change.subject !== client.pawn?.netId) {
-      this.launch(change.subject, readCast(change.bytes));
-    }
+    const turned = change.type === "component" && courseOf(client.replicas.get(change.netId));
+    if (turned && turned.length > 0) this.#burst({ ...turned.origin, kind: "deflection", age: 0, isOwn: false });
   }
 
-  /** @param {number} seconds */
-  advance(seconds) {
-    const stride = rules.boltSpeed * seconds;
-    for (const [key, bolt] of this.bolts) {
-      bolt.x += bolt.heading.x * stride;
-      bolt.z += bolt.heading.z * stride;
-      bolt.flown += stride;
-      // No word of its end comes if its caster has gone out of view.
-      if (bolt.flown > rules.boltRange * 1.2) this.bolts.delete(key);
+  /**
+   * Begins a frame.
+   * @param {number} seconds
+   * @param {Client} client
+   */
+  advance(seconds, client) {
+    const own = client.pawn?.netId ?? 0n;
+    this.bolts = client.predictedSpawns.map((spawn) => toBolt(spawn.pose, own, this.#origins.get(spawn)));
+    for (const replica of client.replicas.values()) {
+      const course = courseOf(replica);
+      if (course) this.bolts.push(toBolt(replica.pose, course.caster, course.origin));
     }
     for (const burst of this.bursts) burst.age += seconds;
     this.bursts = this.bursts.filter(({ age }) => age < BURST_SECONDS);
@@ -65,16 +75,7 @@ export class Combat {
    * @param {Client} client
    */
   #settle(event, client) {
-    const key = `${event.caster}:${event.container}`;
-    const bolt = this.bolts.get(key);
-    if (event.kind === "deflected" && bolt) {
-      Object.assign(bolt, { heading: { x: event.heading[0], z: event.heading[2] }, flown: 0 });
-      this.#burst({ x: bolt.x, z: bolt.z, kind: "deflection", age: 0, isOwn: false });
-    } else {
-      this.bolts.delete(key);
-    }
     if (event.kind !== "impact") return;
-
     const [caster, victim] = [event.caster, event.victim].map((id) => client.replicas.get(id ?? 0n));
     const [byOwn, onOwn] = [caster === client.pawn, victim === client.pawn];
     const [isKnockout, isSoldier] = [event.ability === KNOCKOUT, event.ability === FELLING];
@@ -91,4 +92,15 @@ export class Combat {
   #burst(burst) {
     if (this.bursts.length < MAX_ALIVE) this.bursts.push(burst);
   }
+}
+
+/**
+ * @param {Pose} pose
+ * @param {bigint} caster
+ * @param {Place} [origin] Where its tail ends.
+ * @returns {Bolt}
+ */
+function toBolt({ position: [x, , z], rotation }, caster, origin = { x, z }) {
+  const yaw = yawOf(rotation);
+  return { x, z, caster, heading: { x: Math.sin(yaw), z: Math.cos(yaw) }, flown: Math.hypot(x - origin.x, z - origin.z) };
 }

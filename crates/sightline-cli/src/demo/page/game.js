@@ -17,7 +17,7 @@ import { rules, setup } from "./setup.js";
  * @typedef {object} View
  * @property {Actor} own
  * @property {number} stamina The pawn's, from 0 to 1.
- * @property {Actor[]} actors The replicas.
+ * @property {Actor[]} actors The replicas, but for missiles.
  * @property {FigureArrays} figures
  * @property {Sighting[]} markers
  * @property {readonly ClassInfo[]} classes
@@ -86,13 +86,13 @@ export class Game {
     const { client } = this.#connection;
     client.update(now);
     if (!client.pawn) return null;
-    this.#combat.advance(seconds);
     this.#pawn.predict(client);
-    while (this.#connection.status === "joined" && client.inputsDue > 0) this.#act(client.pawn.netId, controls, now);
+    while (this.#connection.status === "joined" && client.inputsDue > 0) this.#act(controls, now);
 
     const { walk, yaw, shield } = this.#pawn.intent;
     const own = { ...actor(client.pawn), yaw, shield, isMoving: !!(walk.x || walk.z), isOwn: true };
-    const others = [...client.replicas.values()].filter((replica) => replica !== client.pawn);
+    const others = [...client.replicas.values()].filter((replica) => replica !== client.pawn && isActor(replica));
+    this.#combat.advance(seconds, client);
     client.drawFigures([0, 0, 0], this.#figures);
     const view = {
       own,
@@ -108,17 +108,16 @@ export class Game {
   }
 
   /**
-   * @param {bigint} id The pawn's.
    * @param {Controls} controls
    * @param {number} now
    */
-  #act(id, controls, now) {
+  #act(controls, now) {
     const number = this.#pawn.act(this.#connection.client, controls.read());
     if (number === null) return;
-    this.#connection.flush();
     this.#hud.meter.noteInput(number, now);
     const { cast, yaw } = this.#pawn.intent;
-    if (cast) this.#combat.launch(id, { origin: this.#pawn.predicted, yaw, container: number });
+    if (cast) this.#combat.launch(this.#connection.client, number, this.#pawn.predicted, yaw);
+    this.#connection.flush();
   }
 }
 
@@ -133,6 +132,11 @@ function sighting(entity) {
   const [xThen, , zThen] = ("poseAt" in entity ? entity.poseAt(entity.renderTime - 1) : entity.latestPose).position;
   const isMoving = Math.hypot(x - xThen, z - zThen) > 0.02;
   return { id: entity.netId, kind: entity.class.name, x, z, height, yaw: yawOf(rotation), isMoving };
+}
+
+/** @param {Replica} replica */
+export function isActor(replica) {
+  return replica.class.name !== "missile";
 }
 
 /**

@@ -2,7 +2,7 @@ import { Client } from "/client/index.js";
 import { BURST_SECONDS, Combat } from "./combat.js";
 import { Scene } from "./draw/scene.js";
 import { element } from "./elements.js";
-import { actor } from "./game.js";
+import { actor, isActor } from "./game.js";
 
 /** @import { View } from "./game.js" */
 /** @import { Place } from "./protocol.js" */
@@ -36,14 +36,15 @@ export class KillCam {
     this.#panel.hidden = !showing;
     if (!showing || !live) return;
     const { client, combat } = showing;
-    combat.advance(seconds);
     for (const change of client.update(now)) combat.apply(change, client);
+    combat.advance(seconds, client);
     if (client.clipTimeLeft === 0) showing.secondsOver += seconds;
     if (!client.followed) return;
 
     const caster = actor(client.followed);
     const isNear = (/** @type {Place} */ { x, z }) => Math.hypot(x - caster.x, z - caster.z) < REACH;
-    const actors = [...client.replicas.values()].map((replica) => ({ ...actor(replica), isOwn: replica.netId === live.own.id }));
+    const replicas = [...client.replicas.values()].filter(isActor);
+    const actors = replicas.map((replica) => ({ ...actor(replica), isOwn: replica.netId === live.own.id }));
     const victim = actors.find((it) => it.isOwn && isNear(it));
     if (victim && client.clipTimeLeft) showing.centre = { x: (caster.x + victim.x) / 2, z: (caster.z + victim.z) / 2 };
     const own = { ...live.own, ...(showing.centre ?? { x: caster.x, z: caster.z }) };

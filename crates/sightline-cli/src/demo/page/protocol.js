@@ -8,10 +8,10 @@ import { Reader, Writer } from "/client/index.js";
 /** @typedef {{ walk: Place, yaw: number, cast: boolean, shield: boolean, dash: boolean }} Intent */
 
 export const [HEALTH, SHIELD, KNOCKOUTS, LOOK] = [1, 2, 3, 4];
-export const CAST = 1;
 /** What an impact has done, if more than a wound, is told as its ability. */
 export const [KNOCKOUT, FELLING] = [2n, 3n];
 const NAME = 1;
+const COURSE = 7;
 const SCORE = 10;
 /** Three bytes: stamina, and the inputs that are left of a dash and of the cooldown. */
 export const VIGOUR = 2;
@@ -46,10 +46,15 @@ export function scoreOf(client) {
   return body ? new Reader(body).list((it) => ({ pawn: it.u64(), name: it.text(), knockouts: it.zigzag() })) : [];
 }
 
-/** @param {Uint8Array} body */
-export function readCast(body) {
+/**
+ * The stretch that a replica is on, if it is a missile.
+ * @param {Replica | undefined} replica
+ */
+export function courseOf(replica) {
+  const body = replica?.components.get(COURSE);
+  if (!body) return null;
   const reader = new Reader(body);
-  return { origin: { x: reader.f32(), z: reader.f32() }, yaw: reader.f32(), container: reader.varint() };
+  return { caster: reader.bigVarint(), origin: { x: reader.f32(), z: reader.f32() }, length: reader.f32() };
 }
 
 /** @param {Intent} intent */

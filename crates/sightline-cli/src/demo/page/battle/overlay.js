@@ -23,7 +23,7 @@ export function drawOverlay(pen, camera, { own, actors, combat }) {
   for (const actor of actors) {
     if (actor.shield) camera.drawAt(pen, actor, CHEST, "level", () => drawShield(pen, actor.yaw));
   }
-  for (const bolt of combat.bolts.values()) {
+  for (const bolt of combat.bolts) {
     const hue = bolt.caster === own.id ? 44 : hueOf(bolt.caster);
     camera.drawAt(pen, bolt, CHEST, "level", () => drawBolt(pen, { ...bolt, ...ORIGIN }, hue));
   }

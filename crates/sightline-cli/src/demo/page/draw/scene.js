@@ -50,7 +50,7 @@ export class Scene {
     const shown = view.actors.filter((actor) => this.#shows(actor, OVERHANG)).sort((a, b) => a.z - b.z);
     const [walkers, fliers] = [shown.filter(({ height }) => height < 1), shown.filter(({ height }) => height >= 1)];
     for (const actor of walkers) (actor.kind === "titan" ? drawTitan : drawPerson)(pen, actor, seconds);
-    for (const bolt of view.combat.bolts.values()) {
+    for (const bolt of view.combat.bolts) {
       drawBolt(pen, bolt, bolt.caster === view.own.id ? 44 : hueOf(bolt.caster));
     }
     for (const actor of walkers) drawPlate(pen, actor);
