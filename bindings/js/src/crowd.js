@@ -176,8 +176,7 @@ export class Crowd {
     const entry = this.figures.get(netId);
     if (!entry) return this.#add(sample);
     const drawn = entry.figure.carrier === carrier ? null : reframed(this.scene, entry, carrier);
-    // One that has been gone for more than a moment is not where it was.
-    if (entry.isGone && sample.tick > departedAt) entry.depart(sample.tick, true);
+    if (entry.isGone && sample.tick > departedAt) entry.comeBack(sample.tick);
     entry.follow(sample, drawn);
     return entry;
   }

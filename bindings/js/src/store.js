@@ -165,7 +165,7 @@ export class Store {
     const firstView = this.#firstView;
     if (tick === firstView.until + 1 && tick <= firstView.deadline) firstView.until = tick;
     // What is on the screen in another tier goes on from there, and so doesn't wait.
-    const waits = !marker && !this.#crowd?.figures.get(netId)?.hasBeenDrawn && tick > firstView.until;
+    const waits = !marker && !this.#crowd?.figures.get(netId)?.isOnScreen && tick > firstView.until;
 
     const former = marker?.info === info && record.carrier === null ? marker.track : undefined;
     const sample = { ...record.pose, tick, teleportedAt: 0 };

@@ -200,6 +200,16 @@ impl Shard {
     /// As with [`Server::rewind`](sightline::Server::rewind), the entity may have been hidden or despawned since, and it is an
     /// error if the client was not drawing a replica of it.
     pub fn rewind(&self, player: PlayerId, entity: NetId, time: ServerTime) -> Result<Pose> {
+        let world = self.world();
+        let Some((pawn, own)) = self.pawn(player).zip(world.find(entity)) else {
+            return self.rewind_unpredicted(player, entity, time);
+        };
+        sightline::copy::as_driven(world, pawn, Some(player), own, |it| {
+            self.rewind_unpredicted(player, world.net_id(it)?, time)
+        })
+    }
+
+    fn rewind_unpredicted(&self, player: PlayerId, entity: NetId, time: ServerTime) -> Result<Pose> {
         let view = self.players.view(player).ok_or(Error::NotSeated(player))?;
         let drawn = self.history.rewind(view, entity, time, self.world().tick())?;
         let is_known = self.history.contains(entity) || self.locate(entity).is_some();

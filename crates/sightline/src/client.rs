@@ -192,6 +192,11 @@ impl Client {
         self.session.iter().flat_map(|it| it.store.iter().map(|entry| Replica::new(it, entry)))
     }
 
+    /// The replicas as of the newest message: with those whose enter is yet to show, and without those whose leave is.
+    pub fn latest_replicas(&self) -> impl Iterator<Item = Replica<'_>> {
+        self.session.iter().flat_map(|it| it.store.iter_held().map(|entry| Replica::new(it, entry)))
+    }
+
     /// How many replicas there are.
     pub fn replica_count(&self) -> usize {
         self.session.as_ref().map_or(0, |session| session.store.len())

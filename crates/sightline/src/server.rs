@@ -37,7 +37,7 @@ use crate::streaming::IntervalCap;
 use crate::time::{ServerTime, Tick};
 use crate::wire::uplink::{Report, Request};
 use crate::wire::{Channel, Clip};
-use crate::world::{DensityScaler, World};
+use crate::world::{DensityScaler, World, as_driven};
 
 /// A world and its viewers. Write to the world, call [`tick`](Self::tick), and send the payloads.
 ///
@@ -311,15 +311,20 @@ impl Server {
     /// The entity may have been hidden or despawned since. It is an error if the client was not drawing a
     /// replica of it then, or if `time` is not within the last `rewind_history` seconds.
     pub fn rewind(&self, viewer: ViewerId, entity: Entity, time: ServerTime) -> Result<Pose> {
-        let Viewer { interest, sender: Some(sender), inbox, .. } = self.viewers.get(viewer)? else {
+        let Viewer { profile, interest, sender: Some(sender), inbox, .. } = self.viewers.get(viewer)? else {
             let [key, value, expected] = ["payloads", "false", "true for a rewind"].map(String::from);
             return Err(Error::Setting { key, value, expected });
         };
         let journal = sender.journal(viewer, self.viewers.outbox_of(viewer));
         let rewind = Rewind { frame: &self.frame(), held: &interest.held, client: &sender.client, journal };
-        let drawn =
-            rewind.drawn(entity, time, inbox.as_ref().and_then(|inbox| inbox.message_tick_at(time)))?;
-        drawn.ok_or_else(|| self.world.row(entity).err().unwrap_or(Error::NotHeld { viewer, entity }))
+        let heard = inbox.as_ref().and_then(|inbox| inbox.message_tick_at(time));
+        let drawn = |entity| {
+            let pose = rewind.drawn(entity, time, heard)?;
+            pose.ok_or_else(|| self.world.row(entity).err().unwrap_or(Error::NotHeld { viewer, entity }))
+        };
+        profile
+            .pawn
+            .map_or_else(|| drawn(entity), |pawn| as_driven(&self.world, pawn, profile.player, entity, drawn))
     }
 
     /// Answers "why does this viewer see, or not see, this entity, and at what rate?". Print the result

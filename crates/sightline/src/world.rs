@@ -32,7 +32,7 @@ pub(crate) use self::chain_memo::ChainMemo;
 pub(crate) use self::density::DensityScaler;
 use self::dirty::Dirty;
 pub(crate) use self::dirty::Writes;
-pub(crate) use self::driving::vehicle_of;
+pub(crate) use self::driving::{as_driven, vehicle_of};
 use self::entities::Entities;
 pub use self::events::To;
 pub(crate) use self::events::{Address, Emitted, Events};

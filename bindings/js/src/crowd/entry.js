@@ -48,6 +48,8 @@ export class Entry {
   /** When it was last snapped to a new place, and how many frames had been drawn when it appeared there. */
   #jumpedAt = 0;
   #appearedAfter = 0;
+  /** How many had been drawn when it last came into view. */
+  #shownAfter;
   #timing;
   /** Where every change to how it is drawn is copied. */
   #rows;
@@ -66,6 +68,7 @@ export class Entry {
     this.#subscription = subscription;
     this.#tick = this.#unlistedAt = this.#knownSince = tick;
     this.#timing = timing;
+    this.#shownAfter = timing.frames;
     this.#rows = rows;
     this.#row = row;
     this.#snap();
@@ -115,6 +118,20 @@ export class Entry {
 
   get isShown() {
     return !this.#isCovered && !this.#isGone;
+  }
+
+  /** Whether a frame has shown it, here or before a jump. */
+  get isOnScreen() {
+    return this.isShown && this.#timing.frames > this.#shownAfter;
+  }
+
+  /**
+   * Precedes a sample. One that has been gone for more than a moment is not where it was.
+   * @param {number} tick The sample's.
+   */
+  comeBack(tick) {
+    this.depart(tick, true);
+    this.#shownAfter = this.#timing.frames;
   }
 
   /** Whether a frame has shown it since it appeared where it is. */

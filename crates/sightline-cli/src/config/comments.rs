@@ -17,6 +17,9 @@ pub(super) fn about(key: &str) -> Option<&'static str> {
     Some(match key {
         "tick_rate" => "Ticks per second.",
         "rewind_history" => "How far back a rewind for lag compensation can reach. 0 keeps no history.",
+        "pace_inputs" => {
+            "Whether the game gets one of each client's inputs a tick, from a buffer that hides jitter."
+        }
         "payloads" => "Whether ticks produce payloads. A game with its own netcode turns this off.",
         "parallel" => "Whether viewers are served in parallel. The output is the same either way.",
         "simd" => {

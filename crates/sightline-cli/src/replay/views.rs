@@ -31,7 +31,7 @@ impl<'a> ViewFile<'a> {
     /// Writes the newest positions that the clients have decoded, for `--seen`.
     pub(super) fn write_decoded(&mut self, simulation: &Simulation) -> Result<(), Failure> {
         self.write(simulation.time(), simulation, |client| {
-            let near = client.replicas().map(|it| (it.net_id(), "near", it.latest_pose().position));
+            let near = client.latest_replicas().map(|it| (it.net_id(), "near", it.latest_pose().position));
             let crowd = client.figures().map(|it| (it.net_id(), "crowd", it.latest_pose().position));
             let far = client.markers().map(|it| (it.net_id(), "far", it.latest_pose().position));
             near.chain(crowd).chain(far).collect()

@@ -172,7 +172,7 @@ impl Crowd {
 
     /// Whether an entity's figure is on the screen.
     pub(super) fn is_drawing(&self, net_id: NetId) -> bool {
-        self.figures.get(net_id).is_some_and(|entry| entry.has_been_drawn(&self.timing))
+        self.figures.get(net_id).is_some_and(|entry| entry.is_on_screen(&self.timing))
     }
 
     /// Whether an entity has a figure that can take over from its replica.
@@ -212,9 +212,8 @@ impl Crowd {
         let has_room = self.figures.entries().len() < MAX_FIGURES;
         let entry = match self.figures.get_mut(net_id) {
             Some(entry) => {
-                // One that has been gone for more than a moment is not where it was.
                 if entry.is_gone() && sample.tick > departed_at {
-                    entry.depart(sample.tick, true, &self.timing);
+                    entry.come_back(sample.tick, &self.timing);
                 }
                 entry.follow(sample, &self.timing, reframed);
                 entry

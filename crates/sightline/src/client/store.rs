@@ -98,6 +98,10 @@ impl Store {
         self.entries.iter_mut().flatten().map(|entry| &mut entry.track)
     }
 
+    pub(super) fn iter_held(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().flatten().filter(|entry| entry.is_held())
+    }
+
     /// The net id's last entry to arrive.
     pub(super) fn newest(&self, net_id: NetId) -> Option<Key> {
         self.newest.get(&net_id).copied()

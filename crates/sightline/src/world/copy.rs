@@ -21,6 +21,6 @@ pub use self::snapshot::{Snapshot, restore_marker};
 pub use self::source::{Ending, Source, Written};
 pub(crate) use self::view_log::Holding;
 pub use self::view_log::{ViewChanges, ViewLog};
-pub use super::driving::simulate;
+pub use super::driving::{as_driven, simulate};
 pub use super::properties::Access;
 pub use crate::input_pacer::InputPacer;

@@ -2,8 +2,9 @@
 
 use super::World;
 use crate::audience::Audience;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ids::{Entity, PlayerId, Row};
+use crate::pose::Pose;
 use crate::prediction::{Body, Prediction};
 
 /// The pawn's carrier, if `player` owns it and it has a predicted component that `counts`.
@@ -33,6 +34,23 @@ pub fn simulate(
     state.check()?;
     write(world, pawn, &state.pawn)?;
     vehicle.zip(state.vehicle).map_or(Ok(()), |(row, body)| write(world, world.handle(row), &body))
+}
+
+/// Where a player's client drew an entity, given where it would have without prediction. Its vehicle is predicted, so
+/// that and all aboard are where the inputs so far have taken them.
+pub fn as_driven<E: From<Error>>(
+    world: &World,
+    pawn: Entity,
+    player: Option<PlayerId>,
+    entity: Entity,
+    rewind: impl Fn(Entity) -> Result<Pose, E>,
+) -> Result<Pose, E> {
+    let (pose, mut chain) =
+        (rewind(entity)?, std::iter::successors(Some(entity), |&it| world.carrier(it).ok()?));
+    let vehicle = world.row(pawn).ok().and_then(|pawn| vehicle_of(world, pawn, player, |_, _| true));
+    let ridden = vehicle.map(|row| world.handle(row)).filter(|&vehicle| chain.any(|it| it == vehicle));
+    let Some((vehicle, behind)) = ridden.and_then(|it| Some((it, rewind(it).ok()?))) else { return Ok(pose) };
+    Ok(world.world_pose(vehicle)?.then(&behind.relative(&pose)))
 }
 
 fn body_of(world: &World, row: Row) -> Body {

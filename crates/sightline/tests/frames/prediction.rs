@@ -1,5 +1,7 @@
 //! What a player sees of its own pawn and vehicle, frame by frame.
 
+use std::collections::BTreeMap;
+
 use sightline::sim::{Conditions, Turn};
 use sightline::{Change, ComponentSpec, Entity, Error, Pose, Spawn};
 
@@ -202,6 +204,40 @@ fn taking_and_leaving_a_vehicle_at_speed_makes_nothing_aboard_jump() {
             assert!(distance(drawn.last().unwrap()[index], truth) < 0.02);
         }
     }
+}
+
+#[test]
+fn a_driver_hits_a_passenger_where_it_drew_him() {
+    let mut runner = Runner::new(Conditions::default().latency_ms(50), clock(), 1);
+    let (cart, viewer) = (cart(&mut runner), runner.viewer);
+    let foe = runner.rig.world_mut().spawn(Spawn::at([0.0, 0.0, 2.0]).aboard(cart)).unwrap();
+    runner.rig.world_mut().board(runner.pawn, cart).unwrap();
+    runner.watch(3.0, Key::Walk, []);
+    // By how many inputs had been sent: the last frame's aim, and its render time.
+    let (mut aims, mut applied, mut hits) = (BTreeMap::new(), runner.simulated.len() as u64, 0);
+    runner.play(
+        2.0,
+        |_| Key::Walk,
+        |rig, turn| {
+            let client = rig.client(viewer);
+            if turn != Turn::Tick {
+                let (sent, aim) = (
+                    client.applied_input() + client.unapplied_inputs().count() as u64,
+                    rig.replica(viewer, foe).unwrap(),
+                );
+                aims.insert(sent, (aim.pose().position, aim.render_time()));
+                return;
+            }
+            applied += 1;
+            if let Some(&(aim, time)) = aims.get(&applied) {
+                let seen = rig.server().rewind(viewer, foe, time).unwrap().position;
+                // It covers 0.25 m in a frame, and an onlooker draws it 3 m behind.
+                assert!(distance(seen, aim) <= 0.26, "{seen:?} {aim:?}");
+                hits += 1;
+            }
+        },
+    );
+    assert!(hits > 50);
 }
 
 #[test]

@@ -63,7 +63,13 @@ impl Fighter {
         world.set_component(pawn, &Vigour::FULL)?;
         Ok((
             pawn,
-Self { pawn: world.net_id(pawn)?, bolts: Vec::new(), turns: Vec::new(), fight: None, declared_opponent: None },
+            Self {
+                pawn: world.net_id(pawn)?,
+                bolts: Vec::new(),
+                turns: Vec::new(),
+                fight: None,
+                declared_opponent: None,
+            },
         ))
     }
 

@@ -64,6 +64,8 @@ pub(in crate::client) struct Entry {
     /// When it was last snapped to a new place, and how many frames had been drawn when it appeared there.
     jumped_at: Tick,
     appeared_after: u64,
+    /// How many had been drawn when it last came into view.
+    shown_after: u64,
 }
 
 impl Entry {
@@ -82,6 +84,7 @@ impl Entry {
             came_from: None,
             jumped_at: Tick::ZERO,
             appeared_after: timing.frames,
+            shown_after: timing.frames,
         }
     }
 
@@ -115,6 +118,11 @@ impl Entry {
 
     pub(super) fn is_shown(&self) -> bool {
         !self.is_covered && !self.is_gone
+    }
+
+    /// Whether a frame has shown it, here or before a jump.
+    pub(super) fn is_on_screen(&self, timing: &Timing) -> bool {
+        self.is_shown() && timing.frames > self.shown_after
     }
 
     /// Whether a frame has shown it since it appeared where it is.
@@ -161,6 +169,12 @@ impl Entry {
         if is_jump || self.listed_at > tick {
             self.jump(tick, timing);
         }
+    }
+
+    /// Precedes a sample of `tick`. One that has been gone for more than a moment is not where it was.
+    pub(super) fn come_back(&mut self, tick: Tick, timing: &Timing) {
+        self.depart(tick, true, timing);
+        self.shown_after = timing.frames;
     }
 
     /// Stops easing over from where it was before `tick`.
