@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::error::{Error, Result};
 use crate::pose::Pose;
-use crate::typed::{self, Component, TypeRegistry};
+use crate::typed::{self, Component, Reference, TypeRegistry};
 use crate::wire::prediction::{ENTRY_OVERHEAD, MAX_PREDICTED_SIZE};
 
 /// What a player's inputs act on. The game's step gets it from [`Client::simulate`](crate::Client::simulate) and from
@@ -72,7 +72,11 @@ impl Body {
     /// Changes a predicted component that it has.
     pub fn set<T: Component>(&mut self, component: &T) -> Result<()> {
         self.types.component::<T>()?;
-        Error::check_limit(PREDICTED_BYTES, typed::size_of(component)?, MAX_PREDICTED_SIZE)?;
+        let (size, has_reference) = Reference::is_met_by(|| typed::size_of(component));
+        if has_reference {
+            return Err(Error::MisplacedReference("a latest-only or predicted component"));
+        }
+        Error::check_limit(PREDICTED_BYTES, size?, MAX_PREDICTED_SIZE)?;
         self.set_bytes(T::SPEC.key, typed::encode_into(component, &mut [0; MAX_PREDICTED_SIZE])?)
     }
 

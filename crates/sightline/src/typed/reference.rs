@@ -36,6 +36,12 @@ impl Reference {
         self.0
     }
 
+    /// Runs `encode`, and says whether it has met a reference.
+    pub(crate) fn is_met_by<R>(encode: impl FnOnce() -> R) -> (R, bool) {
+        IS_ENCODED.set(false);
+        (encode(), IS_ENCODED.get())
+    }
+
     /// Encodes a value over what `bytes` held, and returns the offsets of its references.
     pub(super) fn encode<T: Serialize + ?Sized>(value: &T, bytes: &mut Vec<u8>) -> Result<Vec<usize>> {
         bytes.clear();

@@ -163,3 +163,23 @@ fn a_reference_is_refused_where_it_could_not_be_hidden() {
     scene.tick();
     assert_eq!((scene.seen(hero).components().count(), scene.events()), (0, vec![]));
 }
+
+#[test]
+fn a_step_cannot_put_a_reference_into_a_predicted_component() -> Outcome {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Lock(Option<Reference>);
+
+    impl Component for Lock {
+        const SPEC: ComponentSpec = ComponentSpec::new(11).predicted();
+    }
+
+    let mut scene = Scene::new();
+    let (hero, rogue) = (scene.hero, scene.spawn(Spawn::at(east(7.0)).audience(Audience::Cleared(1))));
+    scene.world_mut().set_component(hero, &Lock(None))?;
+    let lock = Lock(Some(Reference::to(scene.id(rogue))));
+    let outcome = scene.settings().simulate(|state| state.pawn.set(&lock));
+    scene.seconds(1);
+    assert_eq!(scene.seen(hero).component()?, Some(Lock(None)));
+    assert!(matches!(outcome, Err(Error::MisplacedReference(_))));
+    Ok(())
+}
