@@ -99,7 +99,7 @@ impl StateQueue {
         let MessageWriter { outgoing, acks, budget, lists, out, .. } = message;
         let before = out.bytes.len();
         let has_latest_only = self.write(outgoing, slot, lists, &mut out.bytes);
-        let has_targets = self.targets.matter(outgoing);
+        let has_targets = self.targets.matter(outgoing) && !outgoing.diff.leaving.contains(slot);
         if has_targets {
             let write = |key, update: Update<'_>| write_component(slot, key, update, &mut out.bytes);
             self.targets.updates(outgoing, slot, &mut lists.targets, write);
@@ -185,10 +185,14 @@ impl StateQueue {
     /// The value that the client has of a component that has changed, if that is a large one.
     fn base<'a>(
         &'a self,
-        Outgoing { frame, held, .. }: &Outgoing<'a>,
+        Outgoing { frame, held, diff, .. }: &Outgoing<'a>,
         slot: Slot,
         key: u8,
     ) -> Option<&'a Base> {
+        // The last tick of an entity that despawns is not reviewed, so the client may lack what that has revealed.
+        if diff.leaving.contains(slot) {
+            return None;
+        }
         let of_this_tick = || frame.bases().of(held.row(slot)).find(|it| it.1 == key).map(|it| &it.2);
         self.bases.get(&(slot, key)).or_else(of_this_tick)?.as_deref()
     }

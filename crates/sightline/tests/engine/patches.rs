@@ -3,7 +3,7 @@
 use sightline::copy::{Snapshot, Source};
 use sightline::{Audience, Channel, ComponentSpec, Config, Entity, Spawn};
 
-use crate::scene::{Outcome, Scene, bad_link, east};
+use crate::scene::{HEALTH, Outcome, Scene, bad_link, east};
 
 const BAG: ComponentSpec = ComponentSpec::new(7);
 const SIZE: usize = 3000;
@@ -166,5 +166,26 @@ fn a_snapshot_of_changes_has_a_patch_which_an_outdated_copy_refuses() -> Outcome
     assert_eq!(copy.world().component_bytes(copied, BAG.key)?, Some(&value[..]));
     let refusal = snapshots[1].restore(outdated.world_mut()).unwrap_err();
     assert!(refusal.to_string().contains("a patch for another value"), "{refusal}");
+    Ok(())
+}
+
+#[test]
+fn a_value_that_is_revealed_as_its_entity_despawns_is_no_patch_for_a_client_that_lacks_it() -> Outcome {
+    let ([mut value, ..], mut scene) = (kinds_of_value(), Scene::new());
+    let orcs = scene.row_of(40, 5.0, 1.0, |orc| orc.attribute(HEALTH, 100));
+    orcs.iter().for_each(|&orc| scene.write(orc, BAG.audience(Audience::Owner), &value[..100]));
+    scene.seconds(1);
+    scene.settings().set_byte_budget(100)?;
+    orcs.iter().try_for_each(|&orc| scene.world_mut().set_attribute(orc, HEALTH, 1))?;
+    scene.tick();
+    let orc = *orcs.iter().find(|&&orc| scene.attribute(orc, HEALTH) == Some(100)).expect("a change waits");
+
+    value[50] ^= 1;
+    scene.write(orc, BAG, &value[..100]);
+    scene.world_mut().set_component_audience(orc, BAG.key, Audience::Everyone)?;
+    scene.raise(orc, 1, Channel::Reliable);
+    scene.world_mut().despawn(orc)?;
+    scene.tick();
+    assert!(scene.story(orc).ends_with(&["event", "despawned"]) && scene.sees(scene.hero));
     Ok(())
 }

@@ -1,9 +1,11 @@
 //! Components that name other entities.
 
 use serde::{Deserialize, Serialize};
-use sightline::{Audience, Component, ComponentSpec, Entity, Error, Event, NetId, Reference, Spawn, To};
+use sightline::{
+    Audience, Channel, Component, ComponentSpec, Entity, Error, Event, NetId, Reference, Spawn, To,
+};
 
-use crate::scene::{ANIMATION, NAME, Outcome, Scene, Sent, bad_link, east, id};
+use crate::scene::{ANIMATION, HEALTH, NAME, Outcome, Scene, Sent, bad_link, east, id};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Target(Reference);
@@ -142,6 +144,29 @@ fn a_component_that_is_hidden_and_shown_again_has_its_references() -> Outcome {
     scene.write(wolf, Target::SPEC, &[1; 8]);
     scene.tick();
     assert_eq!(scene.component(wolf, Target::SPEC), Some(&[1; 8][..]));
+    Ok(())
+}
+
+#[test]
+fn a_component_that_is_revealed_as_its_entity_despawns_has_no_targets_for_a_client_that_lacks_it() -> Outcome
+{
+    let mut scene = Scene::new();
+    let (hero, orcs) = (scene.hero, scene.row_of(40, 5.0, 1.0, |orc| orc.attribute(HEALTH, 100)));
+    for &orc in &orcs {
+        aim(&mut scene, orc, hero);
+        scene.world_mut().set_component_audience(orc, Target::SPEC.key, Audience::Owner)?;
+    }
+    scene.seconds(1);
+    scene.settings().set_byte_budget(100)?;
+    orcs.iter().try_for_each(|&orc| scene.world_mut().set_attribute(orc, HEALTH, 1))?;
+    scene.tick();
+    let orc = *orcs.iter().find(|&&orc| scene.attribute(orc, HEALTH) == Some(100)).expect("a change waits");
+
+    scene.world_mut().set_component_audience(orc, Target::SPEC.key, Audience::Everyone)?;
+    scene.raise(orc, 1, Channel::Reliable);
+    scene.world_mut().despawn(orc)?;
+    scene.tick();
+    assert!(scene.story(orc).ends_with(&["event", "despawned"]) && scene.sees(hero));
     Ok(())
 }
 
