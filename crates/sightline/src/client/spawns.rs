@@ -139,7 +139,7 @@ impl Spawns {
     /// Follows the arrival of a leave.
     pub(super) fn leave(&mut self, entry: &Entry, playback: &Playback) {
         if let Some(Merging { spawned_at, merge, .. }) = self.merging.iter_mut().find(|it| it.is_of(entry)) {
-            let last = (entry.left_at.back(1) - *spawned_at) as f64 * playback.tick_length();
+            let last = (entry.left_at - *spawned_at).saturating_sub(1) as f64 * playback.tick_length();
             merge.end(real_age(entry, *spawned_at, playback), last, playback.tick_length());
         }
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use sightline::{
-    AbilityEvent, AbilityHead, Audience, Channel, Client, DecodeError, Error, PROTOCOL_VERSION, RotationForm,
-    Spawn,
+    AbilityEvent, AbilityHead, Audience, Channel, Client, DecodeError, Error, Flight, PROTOCOL_VERSION,
+    RotationForm, Spawn,
 };
 
 use crate::bad_calls::assert_harmless;
@@ -161,6 +161,24 @@ fn mangled_payloads_never_panic_a_client_or_give_a_pose_that_is_not_finite() {
         }
     }
     assert!(refused > 1000);
+}
+
+#[test]
+fn a_confirmed_spawn_that_leaves_in_the_message_of_its_enter_does_not_panic_a_client() -> Outcome {
+    let mut scene = Scene::new();
+    scene.seconds(1);
+    let input = scene.own_client().send_input(&())?;
+    scene.own_client().predict_spawn(input, Flight::at(east(1.0)))?;
+    scene.tick();
+    let key = scene.settings().next_input().unwrap().key();
+    let arrow = scene.spawn(Spawn::at(east(1.0)).key(key));
+    scene.intercept();
+    let mut message = scene.just_sent().find(|sent| sent.channel == Channel::Reliable).unwrap().clone();
+    let (leave, slot, end) = (2, 1, message.bytes.pop().unwrap());
+    message.bytes.extend([leave, slot, end]);
+    scene.deliver(&[message]);
+    assert!(!scene.sees(arrow) && scene.own_client().predicted_spawns().count() == 0);
+    Ok(())
 }
 
 #[test]
