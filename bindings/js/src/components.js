@@ -16,9 +16,13 @@ import { MAX_BODY_SIZE, expect } from "./wire/reader.js";
  * @typedef {object} Heard
  * @property {Uint8Array} bytes With zeros in place of references.
  * @property {number} tick
+ * @property {number} [retargetedAt]
  * @property {{ list: Uint8Array, targets: Target[] }} [references]
  * @property {boolean} [isFromDatagram] Then it has no references, though the message that says so may be yet to come.
  */
+
+/** A few bytes of a record can stand for a large value that waits to be shown, so a message can't repeat one. */
+const REPEATED = "a message changes one component twice";
 
 export class Components {
   /** @type {Map<number, Uint8Array>} The world's state, as the game reads it. */
@@ -49,10 +53,11 @@ export class Components {
     const last = heard.get(key);
     expect(last || !(isPatch || isTargets), "a record changes a component that is absent");
     if (last && bytes && isTargets) {
+      expect(last.retargetedAt !== tick, REPEATED);
       // The server counts on the list, so that follows the messages whatever has overtaken them.
       const list = isPatch ? applyPatch(last.references?.list ?? new Uint8Array(), bytes) : bytes;
       const targets = readTargets(list, last.isFromDatagram ? MAX_BODY_SIZE : last.bytes.length);
-      const next = { ...last, references: targets.length > 0 ? { list, targets } : undefined };
+      const next = { ...last, retargetedAt: tick, references: targets.length > 0 ? { list, targets } : undefined };
       heard.set(key, next);
       if (last.isFromDatagram) return;
       const show = () => this.#refer(subject, key, next);
@@ -62,8 +67,9 @@ export class Components {
     } else if (last && tick < last.tick) {
       if (!bytes) heard.set(key, { ...last, references: undefined });
     } else {
+      expect(!last || !bytes || last.tick < tick || last.isFromDatagram, REPEATED);
       const value = last && bytes && isPatch ? applyPatch(last.bytes, bytes) : bytes;
-      this.#set(subject, key, value && { bytes: value, tick, references: last?.references }, tick);
+      this.#set(subject, key, value && { ...last, bytes: value, tick, isFromDatagram: false }, tick);
     }
   }
 

@@ -33,3 +33,15 @@ test("a patch can't copy from outside its value, or more than that has", () => {
     assert.throws(() => applyPatch(old, Uint8Array.from(patch)), DecodeError);
   }
 });
+
+test("a message can't repeat a record about one component, which could stand for much", () => {
+  const [, welcome] = state[0].received[0];
+  // About the world's state under key 7: a patch that copies all of its value, and no targets.
+  for (const record of [[0xa8, 7, 3, 0, 0, 1], [0xb8, 7, 0]]) {
+    const client = new Client();
+    client.receiveMessage(0, unhex(welcome));
+    client.receiveMessage(0, Uint8Array.of(1, 0x98, 7, 1, 9, 0));
+    client.receiveMessage(0, Uint8Array.of(1, ...record, 0));
+    assert.throws(() => client.receiveMessage(0, Uint8Array.of(1, ...record, ...record, 0)), /twice/);
+  }
+});

@@ -8,6 +8,8 @@ use crate::wire::component::{Content, Update};
 use crate::wire::list::{MAX_ATTRIBUTES, MAX_BODY_SIZE};
 use crate::wire::{Decoded, ensure, targets};
 
+const REPEATED: &str = "a message that changes one component twice";
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Values {
     /// Sorted by id.
@@ -23,6 +25,7 @@ pub(super) struct StoredComponent {
     pub(super) bytes: Vec<u8>,
     targets: Vec<u8>,
     tick: Tick,
+    retargeted_at: Tick,
     /// Then it has no references, though the message that says so may be yet to come.
     is_from_datagram: bool,
 }
@@ -74,9 +77,12 @@ impl Values {
 
     /// Applies a message's record, and says whether there is anything to show. A value that a later datagram has brought
     /// stays. The server counts on the list of targets, so that follows the messages whatever has overtaken them.
+    ///
+    /// A few bytes of a record can stand for a large value that waits to be shown, so a message can't repeat one.
     pub(super) fn update_component(&mut self, key: u8, update: Update<'_>, tick: Tick) -> Decoded<bool> {
         match (self.components.iter_mut().find(|it| it.key == key), update) {
             (Some(it), Update::Targets(content)) => {
+                ensure(std::mem::replace(&mut it.retargeted_at, tick) != tick, REPEATED)?;
                 let list = content.apply(&it.targets)?;
                 targets::check(&list, if it.is_from_datagram { MAX_BODY_SIZE } else { it.bytes.len() })?;
                 it.targets = list;
@@ -89,14 +95,22 @@ impl Values {
                 return Ok(false);
             }
             (Some(it), Update::Value(content)) => {
+                ensure(it.tick < tick || it.is_from_datagram, REPEATED)?;
                 (it.bytes, it.tick, it.is_from_datagram) = (content.apply(&it.bytes)?, tick, false);
             }
             (_, Update::Removed) => self.put_component(key, None),
             (None, Update::Value(Content::Whole(bytes))) => {
-                let (bytes, targets) = (bytes.to_vec(), Vec::new());
+                let (bytes, targets, retargeted_at) = (bytes.to_vec(), Vec::new(), Tick::ZERO);
                 self.put_component(
                     key,
-                    Some(StoredComponent { key, bytes, targets, tick, is_from_datagram: false }),
+                    Some(StoredComponent {
+                        key,
+                        bytes,
+                        targets,
+                        tick,
+                        retargeted_at,
+                        is_from_datagram: false,
+                    }),
                 );
             }
             (None, _) => return Err(DecodeError::Senseless("a change to a component that is absent")),

@@ -223,3 +223,19 @@ fn no_number_in_a_payload_makes_a_client_allocate_much() {
         }
     }
 }
+
+#[test]
+fn a_run_of_tiny_records_about_one_large_value_does_not_make_a_client_allocate_much() -> Outcome {
+    // About the world's state under key 7: a value of 16 KiB, a patch that copies all of it, and no targets.
+    let value = [&[1, 0x98, 7, 0x80, 0x80, 1][..], &[0; 16 << 10], &[0]].concat();
+    for record in [&[0xa8, 7, 5, 0, 0, 0x80, 0x80, 1][..], &[0xb8, 7, 0]] {
+        let mut client = client_after(&session().0[..1]);
+        client.receive(Duration::ZERO, Channel::Reliable, &value)?;
+        client.receive(Duration::ZERO, Channel::Reliable, &[&[1], record, &[0]].concat())?;
+        let run = [&[1], &record.repeat(2000)[..], &[0]].concat();
+        let peak =
+            allocation_counter::measure(|| _ = client.receive(Duration::ZERO, Channel::Reliable, &run));
+        assert!(peak.bytes_max < 256 << 10, "{} bytes for {}", peak.bytes_max, run.len());
+    }
+    Ok(())
+}
