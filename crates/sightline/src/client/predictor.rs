@@ -128,6 +128,11 @@ impl Predictor {
         }
     }
 
+    /// Follows a leave. The next entity with its net id may enter before the next frame, and starts afresh.
+    pub(super) fn forget(&mut self, net_id: NetId) {
+        self.shown.retain(|shown| shown.subject.net_id != net_id);
+    }
+
     fn find(&self, net_id: NetId) -> Option<&Shown> {
         self.shown.iter().find(|shown| shown.subject.net_id == net_id)
     }

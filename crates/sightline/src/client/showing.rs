@@ -110,6 +110,7 @@ impl Session {
         {
             self.with_crowd(|crowd, tiers| crowd.uncover(net_id, reason, tiers));
         }
+        self.predictor.forget(net_id);
         self.store.remove(key);
     }
 }

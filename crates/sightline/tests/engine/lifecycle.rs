@@ -2,7 +2,7 @@
 
 use sightline::{Audience, Entity, Error, PlayerId, Scope, Spawn};
 
-use crate::scene::{Outcome, Scene, bad_link, class, east, id};
+use crate::scene::{Outcome, Scene, assert_near, bad_link, class, east, id};
 
 #[test]
 fn an_entity_reads_back_as_it_was_spawned() -> Outcome {
@@ -188,4 +188,28 @@ fn resting_entities_add_nothing_to_the_cost_of_a_moving_one() {
         scene.bytes_per_tick(30)
     };
     assert_eq!(cost(150), cost(0));
+}
+
+#[test]
+fn a_predicted_pawn_that_respawns_under_its_net_id_between_two_frames_does_not_glide_there() -> Outcome {
+    let mut server = sightline::Server::new(sightline::Config::default())?;
+    let mut pawn = server.world_mut().spawn(Spawn::at(east(0.0)).net_id(id(7)))?;
+    let (viewer, mut client) = (server.add_viewer(pawn)?, sightline::Client::new());
+    for tick in 0..=32 {
+        let now = std::time::Duration::from_secs(tick) / 30;
+        if tick == 30 {
+            server.world_mut().despawn(pawn)?;
+            pawn = server.world_mut().spawn(Spawn::at(east(50.0)).net_id(id(7)))?;
+            server.viewer_mut(viewer)?.set_pawn(Some(pawn))?;
+        }
+        server.tick(now);
+        server.payloads().try_for_each(|payload| client.receive(now, payload.channel, payload.bytes))?;
+        if tick != 30 {
+            client.update(now);
+            client.simulate_bytes(|_, _| Ok(()))?;
+        }
+        client.flush().try_for_each(|(channel, bytes)| server.receive(viewer, channel, bytes))?;
+    }
+    assert_near(client.pawn().unwrap().pose().position, east(50.0), 0.01);
+    Ok(())
 }
