@@ -44,6 +44,13 @@ pub trait SightlineAppExt: sealed::Sealed {
         step: fn(&mut sightline::Prediction, I) -> sightline::Result<()>,
     ) -> &mut Self;
 
+    /// On the server, runs `step` for each [`Input<I>`](crate::Input), in `FixedPreUpdate`. The pawn's and its vehicle's
+    /// `Transform` and predicted components then have the outcome. It adds the client input too.
+    fn add_simulation<I: Clone + DeserializeOwned + Send + Sync + 'static>(
+        &mut self,
+        step: fn(&mut sightline::Prediction, I) -> sightline::Result<()>,
+    ) -> &mut Self;
+
     /// Makes what clients pass to [`send_message`](sightline::Client::send_message) a
     /// [`ClientMessage<M>`](crate::ClientMessage) on the server. A game has one such type: use an enum.
     fn add_client_message<M: DeserializeOwned + Send + Sync + 'static>(&mut self) -> &mut Self;
@@ -53,6 +60,9 @@ impl SightlineAppExt for App {
     fn add_replicated_component<C: Component + sightline::Component>(&mut self) -> &mut Self {
         if register::<C>(self, format!("component key {}", C::SPEC.key)) {
             server::components::add_component::<C>(self);
+            if C::SPEC.predicted {
+                server::simulation::add_component::<C>(self);
+            }
             client::state::add_component::<C>(self);
         }
         self
@@ -87,6 +97,14 @@ impl SightlineAppExt for App {
         step: fn(&mut sightline::Prediction, I) -> sightline::Result<()>,
     ) -> &mut Self {
         client::prediction::add(self, controls, step);
+        self
+    }
+
+    fn add_simulation<I: Clone + DeserializeOwned + Send + Sync + 'static>(
+        &mut self,
+        step: fn(&mut sightline::Prediction, I) -> sightline::Result<()>,
+    ) -> &mut Self {
+        server::simulation::add(self.add_client_input::<I>(), step);
         self
     }
 

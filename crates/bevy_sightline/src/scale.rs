@@ -1,4 +1,4 @@
-//! The engine keeps a passenger's offset in metres, while Bevy scales it by all that are above it.
+//! Poses as transforms. The engine keeps a passenger's offset in metres, while Bevy scales it by all that are above it.
 
 use bevy_transform::components::Transform;
 
@@ -11,4 +11,11 @@ pub(crate) fn stretch(offset: &mut Transform, by: &Transform) {
     } else {
         by.rotation.inverse() * (by.scale * (by.rotation * offset.translation))
     };
+}
+
+pub(crate) fn from_pose(pose: sightline::Pose) -> Transform {
+    let mut transform = Transform::from_translation(pose.position.map(|axis| axis as f32).into());
+    let rotation = &mut transform.rotation;
+    [rotation.x, rotation.y, rotation.z, rotation.w] = pose.rotation.to_quat();
+    transform
 }

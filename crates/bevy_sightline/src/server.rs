@@ -17,6 +17,7 @@ mod resource;
 pub(crate) mod resources;
 mod rides;
 mod scopes;
+pub(crate) mod simulation;
 mod spawns;
 mod stages;
 mod suspended;

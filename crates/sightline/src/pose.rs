@@ -57,7 +57,7 @@ impl Pose {
     }
 
     /// The reverse of [`then`](Self::then).
-    pub(crate) fn relative(&self, outer: &Self) -> Self {
+    pub fn relative(&self, outer: &Self) -> Self {
         let offset = DVec3::from(outer.position) - DVec3::from(self.position);
         let position = self.rotation.quat().as_dquat().normalize().inverse() * offset;
         Self { position: position.into(), rotation: self.rotation.inverse().then(outer.rotation) }

@@ -11,6 +11,6 @@ pub(super) fn update(world: &mut World) {
     let flying =
         client.predicted_spawns().filter_map(|spawn| Some((client.predicted(spawn.id)?, spawn.pose)));
     for (entity, pose) in flying.collect::<Vec<_>>() {
-        transforms::put(world, entity, transforms::from_pose(pose));
+        transforms::put(world, entity, crate::scale::from_pose(pose));
     }
 }

@@ -5,7 +5,7 @@ use bevy_transform::components::Transform;
 
 use super::resource::Client;
 use crate::identity::NetId;
-use crate::scale::stretch;
+use crate::scale::{from_pose, stretch};
 
 pub(super) fn update(world: &mut World) {
     let entities: Vec<_> = world.resource::<Client>().entities().map(|(_, entity)| entity).collect();
@@ -50,11 +50,4 @@ fn transform(world: &World, entity: Entity) -> Option<Transform> {
     });
     inverse_scales.collect::<Vec<_>>().iter().rev().for_each(|inverse| stretch(&mut local, inverse));
     Some(local)
-}
-
-pub(super) fn from_pose(pose: sightline::Pose) -> Transform {
-    let mut transform = Transform::from_translation(pose.position.map(|axis| axis as f32).into());
-    let rotation = &mut transform.rotation;
-    [rotation.x, rotation.y, rotation.z, rotation.w] = pose.rotation.to_quat();
-    transform
 }

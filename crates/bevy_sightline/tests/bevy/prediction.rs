@@ -1,4 +1,3 @@
-use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_sightline::*;
 use bevy_transform::prelude::*;
@@ -21,19 +20,12 @@ fn predict(state: &mut Prediction, Walk(strides): Walk) -> sightline::Result<()>
     state.pawn.set(&Strides(state.pawn.get::<Strides>()?.0 + strides))
 }
 
-fn walk(mut inputs: MessageReader<Input<Walk>>, mut pawn: Single<(&mut Transform, &mut Strides)>) {
-    for Input { value: Walk(strides), .. } in inputs.read() {
-        pawn.0.translation.x += *strides as f32 / 8.0;
-        pawn.1.0 += strides;
-    }
-}
-
 #[test]
 fn the_pawns_transform_and_predicted_components_answer_at_once_and_evenly() {
     let mut config = Config::default();
     config.pace_inputs = true;
     let mut scene = Scene::with(config, Conditions::default().loss(0.1).latency_ms(50));
-    scene.server.add_replicated_component::<Strides>().add_systems(FixedUpdate, walk);
+    scene.server.add_replicated_component::<Strides>().add_simulation(predict);
     scene.client.add_replicated_component::<Strides>();
     scene.edit(scene.pawn).insert(Strides(0));
     scene.settle();
@@ -52,6 +44,21 @@ fn the_pawns_transform_and_predicted_components_answer_at_once_and_evenly() {
         assert!((-0.01..1.01).contains(&(strides as f32 - x * 8.0)), "{strides} strides at {x}");
         assert!(strides > scene.server.world().get::<Strides>(scene.pawn).unwrap().0);
     }
+}
+
+#[test]
+fn what_the_game_writes_between_steps_is_not_overwritten_by_an_input() {
+    let mut scene = Scene::new();
+    scene.server.add_replicated_component::<Strides>().add_simulation(predict);
+    scene.edit(scene.pawn).insert(Strides(0));
+    scene.settle();
+    scene.client.add_prediction(|| Walk(1), predict);
+    scene.frames(20);
+    scene.edit(scene.pawn).insert((Strides(800), Transform::from_xyz(100.0, 0.0, 0.0)));
+    scene.frames(20);
+    let pawn = scene.server.world().entity(scene.pawn);
+    let (x, strides) = (pawn.get::<Transform>().unwrap().translation.x, pawn.get::<Strides>().unwrap().0);
+    assert!(strides > 805 && x * 8.0 == strides as f32, "{strides} strides at {x}");
 }
 
 #[test]
