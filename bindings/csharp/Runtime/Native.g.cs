@@ -26,16 +26,16 @@ namespace Sightline
 
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        internal delegate byte sightline_client_simulate_step_delegate(void* context, PredictionHandle state, byte* input, nuint length);
+
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         internal delegate byte sightline_server_set_authorizer_allows_delegate(void* context, Sight* sight);
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         internal delegate byte sightline_server_set_authorizer_is_public_delegate(void* context, ulong net_id);
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-        internal delegate void sightline_client_simulate_step_delegate(void* context, PredictionHandle state, byte* input, nuint length);
-
-        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-        internal delegate void sightline_viewer_simulate_step_delegate(void* context, PredictionHandle state, byte* input, nuint length);
+        internal delegate byte sightline_viewer_simulate_step_delegate(void* context, PredictionHandle state, byte* input, nuint length);
 
 
 

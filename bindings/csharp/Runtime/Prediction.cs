@@ -110,15 +110,17 @@ namespace Sightline
         }
 
         [MonoPInvokeCallback(typeof(Native.sightline_client_simulate_step_delegate))]
-        private static void Enter(void* context, PredictionHandle state, byte* input, nuint length)
+        private static bool Enter(void* context, PredictionHandle state, byte* input, nuint length)
         {
             try
             {
-                if (current.Error == null) current.Step(new Prediction(state), new ReadOnlySpan<byte>(input, (int)length));
+                current.Step(new Prediction(state), new ReadOnlySpan<byte>(input, (int)length));
+                return true;
             }
             catch (Exception error)
             {
                 current.Error = ExceptionDispatchInfo.Capture(error);
+                return false;
             }
         }
 

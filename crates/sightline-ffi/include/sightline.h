@@ -1096,9 +1096,10 @@ typedef struct SightlineFigureInfo {
     double render_time;
 } SightlineFigureInfo;
 
-// Does to `state` what one input does. The handle is valid until it returns, which it must: no exception or
-// `longjmp` may leave it. Any call on the client or the server that it runs for is refused as busy.
-typedef void (*SightlineStep)(void *context,
+// Does to `state` what one input does, or returns false to have the call fail and change nothing. The handle is valid
+// until it returns, which it must: no exception or `longjmp` may leave it. Any call on the client or the server that
+// it runs for is refused as busy.
+typedef bool (*SightlineStep)(void *context,
                               struct SightlinePrediction *state,
                               const uint8_t *input,
                               size_t length);

@@ -29,46 +29,63 @@ pub enum BodyKind {
     Vehicle = 1,
 }
 
-/// Does to `state` what one input does. The handle is valid until it returns, which it must: no exception or
-/// `longjmp` may leave it. Any call on the client or the server that it runs for is refused as busy.
-pub type Step =
-    Option<extern "C" fn(context: *mut c_void, state: Handle<Prediction>, input: *const u8, length: usize)>;
+/// Does to `state` what one input does, or returns false to have the call fail and change nothing. The handle is valid
+/// until it returns, which it must: no exception or `longjmp` may leave it. Any call on the client or the server that
+/// it runs for is refused as busy.
+pub type Step = Option<
+    extern "C" fn(context: *mut c_void, state: Handle<Prediction>, input: *const u8, length: usize) -> bool,
+>;
 
 /// Lends states to a step, under one handle for all inputs.
 struct Stepper {
-    step: extern "C" fn(*mut c_void, Handle<Prediction>, *const u8, usize),
+    step: extern "C" fn(*mut c_void, Handle<Prediction>, *const u8, usize) -> bool,
     context: Context,
     caller: usize,
-    /// The handle's id, once there is one, or why it is no use.
-    lent: Result<Option<usize>>,
+    /// The handle's id, once there is one.
+    lent: Option<usize>,
+    /// Why the step has been given up.
+    failure: Option<Failure>,
 }
 
 impl Stepper {
     fn new(step: Step, context: Context, caller: usize) -> Result<Self> {
-        Ok(Self { step: step.ok_or_else(|| Failure::null("step"))?, context, caller, lent: Ok(None) })
+        Ok(Self {
+            step: step.ok_or_else(|| Failure::null("step"))?,
+            context,
+            caller,
+            lent: None,
+            failure: None,
+        })
     }
 
-    fn run(&mut self, state: &mut sightline::Prediction, input: &[u8]) {
-        let Ok(lent) = self.lent else { return };
-        let handle =
-            lent.map_or_else(|| Handle::register(Prediction(state.clone())), |id| Ok(Handle::from_id(id)));
-        self.lent = handle.and_then(|handle| {
-            let mut swap = || {
-                handle.with(|Prediction(lent)| {
-                    std::mem::swap(lent, state);
-                    Ok(())
-                })
-            };
-            swap()?;
-            let call =
-                || (self.step)(self.context.get(), Handle::from_id(handle.id()), input.as_ptr(), input.len());
-            inside_callback(self.caller, None, call);
-            swap().map(|()| Some(handle.id()))
-        });
+    /// [`finish`](Self::finish) says why it has failed.
+    fn run(&mut self, state: &mut sightline::Prediction, input: &[u8]) -> sightline::Result<()> {
+        self.failure = self.call(state, input).err();
+        self.failure.as_ref().map_or(Ok(()), |_| Err(sightline::Error::StepFailed))
+    }
+
+    fn call(&mut self, state: &mut sightline::Prediction, input: &[u8]) -> Result {
+        let handle = self
+            .lent
+            .map_or_else(|| Handle::register(Prediction(state.clone())), |id| Ok(Handle::from_id(id)))?;
+        self.lent = Some(handle.id());
+        let mut swap = || {
+            handle.with(|Prediction(lent)| {
+                std::mem::swap(lent, state);
+                Ok(())
+            })
+        };
+        swap()?;
+        let call =
+            || (self.step)(self.context.get(), Handle::from_id(handle.id()), input.as_ptr(), input.len());
+        let has_worked = inside_callback(self.caller, None, call);
+        swap()?;
+        if has_worked { Ok(()) } else { Err(sightline::Error::StepFailed.into()) }
     }
 
     fn finish(self) -> Result {
-        self.lent?.map_or(Ok(()), |id| Handle::<Prediction>::from_id(id).take().map(drop))
+        let freed = self.lent.map_or(Ok(()), |id| Handle::<Prediction>::from_id(id).take().map(drop));
+        self.failure.map_or(freed, Err)
     }
 }
 
@@ -102,11 +119,7 @@ pub extern "C" fn sightline_client_simulate(client: Handle<Client>, step: Step, 
     guard(|| {
         let mut stepper = Stepper::new(step, context, client.id())?;
         let outcome = client.engine(|client| {
-            let run = |state: &mut _, input: &[u8]| {
-                stepper.run(state, input);
-                Ok(())
-            };
-            Ok(client.simulate_bytes(run).map(drop)?)
+            Ok(client.simulate_bytes(|state, input| stepper.run(state, input)).map(drop)?)
         });
         stepper.finish().and(outcome)
     })
@@ -125,11 +138,8 @@ pub extern "C" fn sightline_viewer_simulate(
 ) -> Status {
     guard(|| {
         let (input, mut stepper) = (input.bytes("input", length)?, Stepper::new(step, context, server.id())?);
-        let run = |state: &mut _| {
-            stepper.run(state, input);
-            Ok(())
-        };
-        let outcome = server.viewer_mut(viewer, |viewer| viewer.simulate(run));
+
+        let outcome = server.viewer_mut(viewer, |viewer| viewer.simulate(|state| stepper.run(state, input)));
         stepper.finish().and(Ok(outcome??))
     })
 }

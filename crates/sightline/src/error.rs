@@ -82,6 +82,9 @@ pub enum Error {
         "the entity has no predicted component under key {0}; declare it as predicted, with an audience that admits its player"
     )]
     NotPredicted(u8),
+    /// The game's step has refused an input, for a reason of its own.
+    #[error("the game's step has failed, so nothing was changed")]
+    StepFailed,
     /// Nothing is set on the world or the scope under this key.
     #[error("{on} has no state under key {key}")]
     UnknownState {

@@ -3,7 +3,7 @@
 enum { STAMINA = 1 };
 
 // Each input is a stride east, which costs a point of stamina. The context keeps the handle, to try it afterwards.
-static void stride(void *context, SightlinePrediction *state, const uint8_t *input, size_t length) {
+static bool stride(void *context, SightlinePrediction *state, const uint8_t *input, size_t length) {
     SightlinePose pose;
     uint8_t stamina[1];
     SightlineBuffer buffer = BUFFER(stamina);
@@ -17,13 +17,20 @@ static void stride(void *context, SightlinePrediction *state, const uint8_t *inp
     OK(sightline_prediction_set_pose(state, SIGHTLINE_BODY_KIND_PAWN, &pose));
     OK(sightline_prediction_set_component(state, SIGHTLINE_BODY_KIND_PAWN, STAMINA, stamina, 1));
     *(SightlinePrediction **)context = state;
+    return true;
 }
 
-static void meddle(void *context, SightlinePrediction *state, const uint8_t *input, size_t length) {
+static bool meddle(void *context, SightlinePrediction *state, const uint8_t *input, size_t length) {
     SightlinePose nowhere = {.position.x = NAN};
     GIVES(BUSY, sightline_client_send_input(context, input, length, NULL));
     GIVES(BAD_ARGUMENT, sightline_prediction_set_pose(state, SIGHTLINE_BODY_KIND_PAWN, &nowhere));
     OK(sightline_free(state));
+    return true;
+}
+
+static bool give_up(void *context, SightlinePrediction *state, const uint8_t *input, size_t length) {
+    stride(context, state, input, length);
+    return false;
 }
 
 static void the_pawn_shows_inputs_that_the_server_takes_later_at_one_a_tick(void) {
@@ -53,6 +60,10 @@ static void the_pawn_shows_inputs_that_the_server_takes_later_at_one_a_tick(void
     SightlineReplicaInfo pawn = {.size = sizeof pawn};
     OK(sightline_client_replica(stage.client, 1, &pawn));
     CHECK(pawn.latest_pose.position.x == 6 && fabs(pawn.pose.position.x - 6) < 1e-6);
+    GIVES(BAD_ARGUMENT, sightline_viewer_simulate(stage.server, stage.viewer, give_up, &state, east, 1));
+    step(&stage);
+    OK(sightline_client_replica(stage.client, 1, &pawn));
+    CHECK(pawn.latest_pose.position.x == 6);
     GIVES(STALE_HANDLE, sightline_prediction_pose(state, SIGHTLINE_BODY_KIND_PAWN, &pawn.pose));
     close_stage(&stage);
 }
