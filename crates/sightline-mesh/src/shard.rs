@@ -191,7 +191,9 @@ impl Shard {
         let (scope, pawn, clearance) = (state.scope(self.world()), state.pawn, state.settings.own.clearance);
         let access = self.locate(entity).and_then(|(world, entity)| ChainAccess::of(world, entity).ok());
         let standing = Standing { player, scope, pawn, party, clearance };
-        access.is_none_or(|access| access.admits(&standing)) && view.holds(entity)
+        // A follower sees by its subject's standing, which only the gateway knows.
+        let is_follower = state.settings.follows.is_some();
+        (is_follower || access.is_none_or(|access| access.admits(&standing))) && view.holds(entity)
     }
 
     /// The pose in its scope at which a player's client drew an entity or a ghost, given the render time of one

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use sightline::Scope;
+use sightline::{Pose, Scope};
 
 use super::balance::Balance;
 use super::context::Context;
@@ -29,6 +29,8 @@ struct OwnedZone {
     tenure: Tenure,
     division: Division,
     occupied_at: Duration,
+    /// Since when it has been this worker's, with every other worker able to hand over what belongs in it.
+    calm_since: Duration,
     /// The tick in which it was populated here, or 0. It is given to nobody until that is safe.
     populated_at: u64,
 }
@@ -66,6 +68,27 @@ impl Zones {
 
     /// Follows the assignment, and has the game populate the zones that come without entities. Says whether it has.
     pub(super) fn follow(&mut self, cx: &mut Context) -> Result<bool> {
+        let has_populated = self.take_over(cx)?;
+        if cx.now >= self.next_review {
+            self.permit_state(cx);
+        }
+        Ok(has_populated)
+    }
+
+    /// Lets the game begin the state that has its home here, once no other worker can be keeping it.
+    fn permit_state(&self, cx: &mut Context) {
+        let is_sure =
+            |owned: &OwnedZone| !owned.tenure.inherited || cx.now >= owned.calm_since + RELEASE_AFTER;
+        let homes = self.owned.iter().filter(|(_, owned)| is_sure(owned)).flat_map(|(&zone, owned)| {
+            let is_here =
+                |&(_, Pose { position: [x, _, z], .. }): &_| owned.division.owner_at([x, z]) == cx.peers.id();
+            cx.config.keepers_of(zone).filter(is_here)
+        });
+        let homes = Vec::from_iter(homes.filter(|(on, _)| cx.shard.ghosts().find(on.keeper()).is_none()));
+        cx.shard.own.permit_new_state(homes);
+    }
+
+    fn take_over(&mut self, cx: &mut Context) -> Result<bool> {
         let (mesh, id) = (cx.peers.assignment(), cx.peers.id());
         if std::mem::replace(&mut self.followed, (mesh.revision, cx.peers.is_settled())) == self.followed {
             return Ok(false);
@@ -85,13 +108,16 @@ impl Zones {
             } else {
                 cx.shard.own.permit_new_state(cx.config.keepers_of(zone));
                 cx.game.populate(cx.shard.world_mut(), zone)?;
-                cx.shard.own.permit_new_state([]);
+
                 self.heritage.populated.push((zone, tenure));
                 has_populated = true;
             }
 
             let populated_at = if tenure.inherited { 0 } else { cx.tick };
-            self.owned.insert(zone, OwnedZone { tenure, division, occupied_at: cx.now, populated_at });
+            self.owned.insert(
+                zone,
+                OwnedZone { tenure, division, occupied_at: cx.now, calm_since: cx.now, populated_at },
+            );
         }
         if former.keys().any(|zone| mesh.zones.contains_key(zone)) {
             self.load.unsettle(cx.now);
@@ -140,7 +166,9 @@ impl Zones {
         if !cx.peers.is_settled()
             || !cx.peers.other_workers().into_iter().all(|it| cx.peers.is_responsive(it))
         {
-            self.owned.values_mut().for_each(|owned| owned.occupied_at = cx.now);
+            self.owned
+                .values_mut()
+                .for_each(|owned| (owned.occupied_at, owned.calm_since) = (cx.now, cx.now));
         }
         let safe = self.owned.iter().filter(|(_, owned)| cx.checkpointer.is_safe(owned.populated_at));
         let safe = Vec::from_iter(safe.map(|(&zone, _)| zone));

@@ -115,6 +115,29 @@ fn every_player_and_worker_reads_the_state_that_one_worker_writes() -> Result<()
 }
 
 #[test]
+fn state_can_begin_at_any_time_and_on_a_worker_that_has_inherited_its_zone() -> Result<()> {
+    for (on, player) in [(On::World, ADA), (On::Scope(DUNGEON), DELVER)] {
+        let mut cluster = a_match()?;
+        for (points, drains) in [(7, false), (8, true)] {
+            let keeping = authority(&cluster, on).unwrap();
+            cluster.worker_mut(keeping).unwrap().shard_mut().world_mut().clear_state(on)?;
+            if drains {
+                cluster.drain(keeping);
+            }
+            for _ in 0..if drains { 400 } else { 30 } {
+                cluster.step()?;
+                authority(&cluster, on);
+            }
+            let keeping = authority(&cluster, on).unwrap();
+            cluster.worker_mut(keeping).unwrap().shard_mut().world_mut().set_state(on, &Score(points))?;
+            cluster.run_for(1.0)?;
+            assert_eq!(score(&mut cluster, player), Some(points));
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn no_point_is_lost_or_doubled_while_the_keepers_worker_drains() -> Result<()> {
     for (on, player, first) in [(On::World, ADA, 0), (On::Scope(DUNGEON), DELVER, 1000)] {
         let mut cluster = a_match()?;

@@ -18,7 +18,7 @@ use crate::typed::{self, Component, ComponentSpec, Encodes};
 pub(crate) struct Keepers {
     living: BTreeMap<Row, On>,
     /// In a world that is one of several: those that may be spawned here just now, each with its place.
-    permitted: Option<Vec<(On, Pose)>>,
+    permitted: Option<BTreeMap<On, Pose>>,
 }
 
 impl Keepers {
@@ -43,13 +43,12 @@ impl Keepers {
         self.living.remove(&row);
     }
 
-    pub(super) fn permit(&mut self, permitted: Vec<(On, Pose)>) {
+    pub(super) fn permit(&mut self, permitted: BTreeMap<On, Pose>) {
         self.permitted = Some(permitted);
     }
 
     fn place_for(&self, on: On) -> Option<Pose> {
-        let Some(permitted) = &self.permitted else { return Some(Pose::default()) };
-        permitted.iter().find(|(other, _)| *other == on).map(|&(_, pose)| pose)
+        self.permitted.as_ref().map_or(Some(Pose::default()), |permitted| permitted.get(&on).copied())
     }
 }
 
@@ -110,15 +109,14 @@ impl World {
     pub fn remove_state(&mut self, on: On, key: u8) -> Result<bool> {
         let Some(keeper) = self.keeper_of(on)? else { return Ok(false) };
         let was_there = self.remove_component(keeper, key)?;
-        // A worker could not spawn another.
+        // A worker that has just been handed it could not spawn another.
         if self.keepers.permitted.is_none() && self.components(keeper)?.next().is_none() {
             self.despawn(keeper)?;
         }
         Ok(was_there)
     }
 
-    /// Removes all that is set on the world or a scope, as when an instance is over. On a mesh, nothing can be set on
-    /// it again until its zone has been released, and is populated anew.
+    /// Removes all that is set on the world or a scope, as when an instance is over.
     pub fn clear_state(&mut self, on: On) -> Result<()> {
         self.keeper_of(on)?.map_or(Ok(()), |keeper| self.despawn(keeper))
     }
