@@ -85,7 +85,7 @@ export class Client {
 
   /** While it follows another viewer, or plays a clip of one: the entity that that one plays. It has no pawn then. */
   get followed() {
-    return this.replicas.get(this.#session?.store.followed ?? 0n) ?? null;
+    return this.#session?.store.followedReplica ?? null;
   }
 
   /**
@@ -169,7 +169,9 @@ export class Client {
     try {
       expect(bytes.length <= MAX_MESSAGE_SIZE, "a message is over the limit of 64 MiB");
       if (this.#session && bytes[0] !== 0) return this.#session.receiveMessage(now, new Reader(bytes));
-      const [welcome, last] = [readWelcome(new Reader(bytes)), this.#session?.catchUp() ?? []];
+      const welcome = readWelcome(new Reader(bytes));
+      this.#session?.store.spawns.settle(Infinity);
+      const last = this.#session?.catchUp() ?? [];
       this.#session = new Session(welcome, now);
       return [...last, { type: "reset" }];
     } catch (error) {

@@ -57,6 +57,11 @@ export class Store {
     this.#crowd = crowd;
   }
 
+  /** The camera needs a target at once, so it doesn't wait for the enter to show. */
+  get followedReplica() {
+    return this.replicas.get(this.followed ?? 0n) ?? this.#newest.get(this.followed ?? 0n)?.replica;
+  }
+
   /**
    * @param {Exclude<TickRecord, { type: "longPose" | "lastPose" | "prediction" | "crowd" }>} record
    * @param {number} tick Of its message.

@@ -210,7 +210,9 @@ impl Client {
 
     /// While it follows another viewer, or plays a clip of one: the replica that that one plays. It has no pawn then.
     pub fn followed(&self) -> Option<Replica<'_>> {
-        self.replica(self.session.as_ref()?.followed?)
+        // The camera needs a target at once, so it doesn't wait for the enter to show.
+        let session = self.session.as_ref()?;
+        Some(Replica::new(session, session.store.find_or_coming(session.followed?)?))
     }
 
     /// The value of this type that is [set](crate::World::set_state) on its scope, or else on the world.
