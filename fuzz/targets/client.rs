@@ -42,6 +42,7 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
 #[derive(Default)]
 struct Game {
     held: BTreeSet<NetId>,
+    covered: BTreeSet<NetId>,
     marked: BTreeSet<NetId>,
     figures: FigureArrays,
 }
@@ -50,15 +51,23 @@ impl Game {
     fn follow(&mut self, client: &mut Client) {
         for change in client.drain_changes() {
             let is_in_order = match change {
-                Change::Entered { net_id, .. } => self.held.insert(net_id) && !self.marked.contains(&net_id),
-                Change::Left { net_id, .. } => self.held.remove(&net_id),
+                Change::Entered { net_id, .. } => {
+                    self.held.insert(net_id)
+                        && !self.marked.contains(&net_id)
+                        && !self.covered.contains(&net_id)
+                }
+                Change::Left { net_id, .. } => self.held.remove(&net_id) || self.covered.remove(&net_id),
+                Change::Covered { net_id } => self.held.remove(&net_id) && self.covered.insert(net_id),
+                Change::Uncovered { net_id } => self.covered.remove(&net_id) && self.held.insert(net_id),
                 Change::MarkerAdded { net_id, .. } => {
                     self.marked.insert(net_id) && !self.held.contains(&net_id)
                 }
                 Change::MarkerRemoved { net_id, .. } => self.marked.remove(&net_id),
                 Change::Boarded { net_id, .. }
                 | Change::Attribute { net_id, .. }
-                | Change::Component { net_id, .. } => self.held.contains(&net_id),
+                | Change::Component { net_id, .. } => {
+                    self.held.contains(&net_id) || self.covered.contains(&net_id)
+                }
                 Change::Event(ref event) => event.subject.is_none_or(|subject| self.held.contains(&subject)),
                 _ => true,
             };
@@ -72,6 +81,7 @@ impl Game {
             assert!(self.held.contains(&replica.net_id()));
             [replica.pose(), replica.latest_pose()].into_iter().for_each(assert_drawable);
         }
+        client.covered_replicas().for_each(|replica| assert_drawable(replica.pose()));
         client.markers().for_each(|marker| assert_drawable(marker.pose()));
         crowd::draw(client, &mut self.figures);
     }

@@ -6,10 +6,15 @@ namespace Sightline
 {
     public sealed unsafe partial class Client
     {
-        /// <summary>Lists every replica, with where to draw it.</summary>
+        /// <summary>Lists every replica that walls don't cover, with where to draw it.</summary>
         public Batch<Replica> GetReplicas(Batch<Replica> into) =>
             into.Fill(Handle, static (client, dest) =>
                 Native.sightline_client_replicas(client, dest.Items, dest.Stride, dest.Capacity, dest.Count));
+
+        /// <summary>Lists the replicas that walls cover, each where it was last seen.</summary>
+        public Batch<Replica> GetCoveredReplicas(Batch<Replica> into) =>
+            into.Fill(Handle, static (client, dest) =>
+                Native.sightline_client_covered_replicas(client, dest.Items, dest.Stride, dest.Capacity, dest.Count));
 
         /// <summary>Lists every marker, in order of net id.</summary>
         public Batch<Marker> GetMarkers(Batch<Marker> into) =>

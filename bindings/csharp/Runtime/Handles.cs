@@ -42,6 +42,8 @@ namespace Sightline
 
     internal sealed class ClientHandle : NativeHandle { }
 
+    internal sealed class WallsHandle : NativeHandle { }
+
     internal sealed class ListenerHandle : NativeHandle { }
 
     internal sealed class ConnectionHandle : NativeHandle { }

@@ -66,7 +66,7 @@ namespace Sightline
         internal static extern Status sightline_android_init(void* java_vm, void* context);
 
         /// <summary>
-        ///  Frees a server, client, listener or connection, from any thread. It waits for a call that is using the
+        ///  Frees a server, client, level, listener or connection, from any thread. It waits for a call that is using the
         ///  handle, so no callback runs after it returns. Freeing null does nothing.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_free", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -658,6 +658,45 @@ namespace Sightline
         internal static extern Status sightline_viewer_set_applied_input(ServerHandle server, Viewer viewer, ulong number);
 
         /// <summary>
+        ///  Makes a level of `vertices`, and of `indices` into those, three for each triangle. `parts` name runs of the triangles,
+        ///  from the first on, and may be none. A million triangles take seconds. Any number of servers and scopes can share a
+        ///  level, and it can be freed as soon as it has been set.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_walls_new", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_walls_new(Position* vertices, nuint vertex_count, uint* indices, nuint index_count, RawWallPart* parts, nuint part_count, nint* walls);
+
+        /// <summary>
+        ///  Sets the level of a scope, or with a null `scope` of all that have none of their own. From the next tick on, a viewer
+        ///  is sent nothing of an entity that these walls cover.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_world_set_walls", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_world_set_walls(ServerHandle server, ulong* scope, WallsHandle walls);
+
+        /// <summary>
+        ///  Takes away the level of a scope, or with a null `scope` that of the world.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_world_remove_walls", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_world_remove_walls(ServerHandle server, ulong* scope);
+
+        /// <summary>
+        ///  Makes an entity block sight, as a door or smoke does, or with null no longer. It is never covered itself.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_world_set_barrier", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_world_set_barrier(ServerHandle server, Entity entity, SightBarrier* barrier);
+
+        /// <summary>
+        ///  Puts an entity in a team, whose members walls never cover from each other. Team 0 is none.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_world_set_team", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_world_set_team(ServerHandle server, Entity entity, ushort team);
+
+        /// <summary>
+        ///  Lets a viewer see what walls cover, as a referee may.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_viewer_set_sees_through_walls", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_viewer_set_sees_through_walls(ServerHandle server, Viewer viewer, [MarshalAs(UnmanagedType.U1)] bool sees);
+
+        /// <summary>
         ///  Makes a client, which waits for a server's first message. It needs no settings.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_client_new", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -805,10 +844,16 @@ namespace Sightline
         internal static extern Status sightline_prediction_set_component(PredictionHandle state, BodyKind body, byte key, byte* bytes, nuint length);
 
         /// <summary>
-        ///  Lists every replica.
+        ///  Lists every replica that is to be drawn, which leaves out the covered ones.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "sightline_client_replicas", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status sightline_client_replicas(ClientHandle client, Replica* replicas, nuint stride, nuint capacity, nuint* count);
+
+        /// <summary>
+        ///  Lists the replicas that walls cover, each where it was last seen.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "sightline_client_covered_replicas", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status sightline_client_covered_replicas(ClientHandle client, Replica* replicas, nuint stride, nuint capacity, nuint* count);
 
         /// <summary>
         ///  Lists every marker, in order of net id.
@@ -1433,6 +1478,10 @@ namespace Sightline
         ///  The number of the input with which it did, or 0.
         /// </summary>
         public ulong InputNumber;
+        /// <summary>
+        ///  Its team, from 1 to 65,535, or 0.
+        /// </summary>
+        public ulong Team;
     }
 
     /// <summary>
@@ -1515,6 +1564,10 @@ namespace Sightline
         ///  What its figure looks like, from 0 to 65,535.
         /// </summary>
         public ulong Look;
+        /// <summary>
+        ///  Its team, or 0.
+        /// </summary>
+        public ulong Team;
     }
 
     /// <summary>
@@ -1996,6 +2049,44 @@ namespace Sightline
     }
 
     /// <summary>
+    ///  A run of a level's triangles that has a name.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct RawWallPart
+    {
+        /// <summary>
+        ///  What an explanation calls it.
+        /// </summary>
+        public byte* Name;
+        /// <summary>
+        ///  How many triangles it has.
+        /// </summary>
+        public nuint Triangles;
+    }
+
+    /// <summary>
+    ///  A box around an entity that blocks sight. It moves and turns with the entity.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct SightBarrier
+    {
+        internal uint Size;
+        /// <summary>
+        ///  Whether anybody can walk through it, as through smoke and not a door.
+        /// </summary>
+        public bool IsSmoke { readonly get => is_smoke != 0; set => is_smoke = value ? (byte)1 : (byte)0; }
+        private byte is_smoke;
+        /// <summary>
+        ///  One corner, relative to the entity.
+        /// </summary>
+        public Position Corner;
+        /// <summary>
+        ///  The opposite one.
+        /// </summary>
+        public Position Opposite;
+    }
+
+    /// <summary>
     ///  A client's state. Before the server's first message it is all zero.
     /// </summary>
     [StructLayout(LayoutKind.Sequential)]
@@ -2226,6 +2317,11 @@ namespace Sightline
         ///  The moment at which it is drawn, in ticks.
         /// </summary>
         public double RenderTime;
+        /// <summary>
+        ///  Whether walls cover it. Then it is not to be drawn, and all of this is as it was last seen.
+        /// </summary>
+        public bool IsCovered { readonly get => is_covered != 0; set => is_covered = value ? (byte)1 : (byte)0; }
+        private byte is_covered;
     }
 
     /// <summary>
@@ -2849,6 +2945,10 @@ namespace Sightline
         ///  It qualifies, but the viewer holds as many entities as any viewer can.
         /// </summary>
         ViewFull = 20,
+        /// <summary>
+        ///  It is in range, and walls cover it. The sentence names the first of them.
+        /// </summary>
+        Covered = 21,
     }
 
     /// <summary>
@@ -2876,6 +2976,10 @@ namespace Sightline
         ///  The viewer's next pass will find it.
         /// </summary>
         AwaitingPass = 4,
+        /// <summary>
+        ///  Walls cover it.
+        /// </summary>
+        Covered = 5,
     }
 
     /// <summary>
@@ -2997,6 +3101,15 @@ namespace Sightline
         ///  A predicted spawn is gone, because the server has made nothing of it.
         /// </summary>
         SpawnWithdrawn = 11,
+        /// <summary>
+        ///  Walls cover an entity. Hide it: its replica stays as it was last seen, until it is uncovered or leaves.
+        /// </summary>
+        Covered = 12,
+        /// <summary>
+        ///  A covered entity is back in sight, perhaps far from where it was or aboard something. A change follows for each
+        ///  of its values that differs.
+        /// </summary>
+        Uncovered = 13,
         /// <summary>
         ///  A clip has arrived whole. `sightline_client_playing` plays its body.
         /// </summary>

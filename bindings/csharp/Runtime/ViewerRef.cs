@@ -41,6 +41,10 @@ namespace Sightline
         public void SetClearance(ulong clearance) =>
             Native.sightline_viewer_set_clearance(server, viewer, clearance).Check();
 
+        /// <summary>Lets it see what walls cover, as a referee may.</summary>
+        public void SetSeesThroughWalls(bool sees) =>
+            Native.sightline_viewer_set_sees_through_walls(server, viewer, sees).Check();
+
         /// <summary>Like <see cref="Server.Revalidate"/>, for this viewer alone.</summary>
         public void Revalidate() => Native.sightline_viewer_revalidate(server, viewer).Check();
 

@@ -13,6 +13,7 @@
  * @property {number} [tick] When it happened. Without one it doesn't wait.
  * @property {(bigint | null | undefined)[]} [names] Who else has to be in view for it.
  * @property {() => void} [show] Makes the replicas agree with it.
+ * @property {() => Change[]} [sequel] What else has changed by its being shown.
  * @property {boolean} [isSilent] Whether it is shown without telling the game.
  * @property {number} [size] The bytes that it keeps.
  */
@@ -58,11 +59,11 @@ export class Agenda {
     }
     this.#items = items.filter((_, at) => !due[at]);
     const shown = items.filter((_, at) => due[at]);
-    for (const item of shown) {
+    const changes = shown.flatMap((item) => {
       this.#size -= sizeOf(item);
       item.show?.();
-    }
-    const changes = shown.filter(({ isSilent }) => !isSilent).map(({ change }) => change);
+      return item.isSilent ? [] : [item.change, ...(item.sequel?.() ?? [])];
+    });
     if (shown.length > 0) conclude(changes);
     return changes;
   }
@@ -89,14 +90,14 @@ function sequencesOf({ change, subject }) {
 /** @param {Item} item */
 function needsMetBy(item) {
   const { change, names = [] } = item;
-  const enter = change.type === "entered" ? [`enter ${change.netId}`] : [];
+  const enter = change.type === "entered" || change.type === "uncovered" ? [`enter ${change.netId}`] : [];
   return [...sequencesOf(item), ...enter, ...names.filter(Boolean).map((netId) => `mention ${netId}`)];
 }
 
 /** @param {Item} item */
 function needsOf(item) {
   const { change, names = [] } = item;
-  const mentions = change.type === "left" ? [`mention ${change.netId}`] : [];
+  const mentions = change.type === "left" || change.type === "covered" ? [`mention ${change.netId}`] : [];
   const ofNamed = change.type === "ability" ? "story" : "enter";
   return [...sequencesOf(item), ...mentions, ...names.filter(Boolean).map((netId) => `${ofNamed} ${netId}`)];
 }

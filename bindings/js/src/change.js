@@ -6,6 +6,8 @@
  *   | { type: "reset" }
  *   | { type: "entered", netId: bigint }
  *   | { type: "left", netId: bigint, despawned: boolean }
+ *   | { type: "covered", netId: bigint }
+ *   | { type: "uncovered", netId: bigint }
  *   | { type: "pawn", netId: bigint | null }
  *   | { type: "boarded", netId: bigint, carrier: bigint | null }
  *   | { type: "fullSet", netId: bigint }

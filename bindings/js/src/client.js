@@ -63,6 +63,14 @@ export class Client {
   }
 
   /**
+   * The replicas that walls cover, by net id. Each is as it was last seen.
+   * @returns {ReadonlyMap<bigint, Replica>}
+   */
+  get coveredReplicas() {
+    return this.#session?.store.coveredReplicas ?? new Map();
+  }
+
+  /**
    * The entities that it sees from afar, by net id.
    * @returns {ReadonlyMap<bigint, Marker>}
    */

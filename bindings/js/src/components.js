@@ -2,6 +2,7 @@
 // the game reads when its turn on the agenda comes. A reference reads as its target's net id for just as long as the
 // game has a replica of that.
 
+import { unlike } from "./values.js";
 import { applyPatch, readTargets, withTargets } from "./wire/component.js";
 import { MAX_BODY_SIZE, expect } from "./wire/reader.js";
 
@@ -32,15 +33,15 @@ export class Components {
   /** @type {Map<HeldEntity | undefined, Map<number, Heard>>} What is shown and has references, or has just had. */
   #referrers = new Map();
   #agenda;
-  #replicas;
+  #find;
 
   /**
    * @param {Agenda} agenda
-   * @param {ReadonlyMap<bigint, Replica>} replicas
+   * @param {(netId: bigint) => Replica | undefined} find What the game has, covered or not.
    */
-  constructor(agenda, replicas) {
+  constructor(agenda, find) {
     this.#agenda = agenda;
-    this.#replicas = replicas;
+    this.#find = find;
   }
 
   /**
@@ -100,18 +101,40 @@ export class Components {
    * @param {Change[]} changes
    */
   resolve(changes) {
-    for (const [subject, values] of this.#referrers) {
-      const shown = subject?.replica.components ?? this.state;
-      if (subject && this.#replicas.get(subject.netId) !== subject.replica) continue;
-      for (const [key, { bytes, references }] of values) {
-        const filled = withTargets(bytes, references?.targets.filter((it) => this.#replicas.has(it.netId)) ?? []);
-        if (!references) values.delete(key);
-        if (isEqual(filled, shown.get(key) ?? bytes)) continue;
-        shown.set(key, filled);
+    for (const subject of this.#referrers.keys()) {
+      if (subject && this.#find(subject.netId) !== subject.replica) continue;
+      for (const key of this.#fill(subject)) {
         if (!changes.some((change) => tellsOf(change, subject, key))) changes.push(changeOf(subject, key));
       }
-      if (values.size === 0) this.#referrers.delete(subject);
     }
+  }
+
+  /**
+   * The changes to the components of one that has returned from cover.
+   * @param {HeldEntity} subject
+   * @param {ReadonlyMap<number, Uint8Array>} former
+   */
+  changesSince(subject, former) {
+    this.#fill(subject);
+    return unlike(subject.replica.components, former, isEqual).map(([key, isGone]) => changeOf(subject, key, isGone));
+  }
+
+  /**
+   * Fills in one's references, and returns the keys of the components that then read differently.
+   * @param {HeldEntity | undefined} subject
+   */
+  #fill(subject) {
+    const [values, shown] = [this.#referrers.get(subject), subject?.replica.components ?? this.state];
+    const keys = [];
+    for (const [key, { bytes, references }] of values ?? []) {
+      const filled = withTargets(bytes, references?.targets.filter((it) => this.#find(it.netId)) ?? []);
+      if (!references) values?.delete(key);
+      if (isEqual(filled, shown.get(key) ?? bytes)) continue;
+      shown.set(key, filled);
+      keys.push(key);
+    }
+    if (values?.size === 0) this.#referrers.delete(subject);
+    return keys;
   }
 
   /**

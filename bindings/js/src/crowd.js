@@ -119,10 +119,10 @@ export class Crowd {
    * @param {Cover} cover
    * @param {number} tick
    */
-  cover(cover, tick) {
+  eclipse(cover, tick) {
     const entry = this.figures.get(cover.netId);
     this.scene.addCover(cover, entry ? fadeFromFigure(this.scene, entry, cover, tick) : null);
-    entry?.cover();
+    entry?.eclipse();
   }
 
   /**
@@ -130,13 +130,13 @@ export class Crowd {
    * @param {bigint} netId
    * @param {boolean} despawned Then any figure is of the net id's next user.
    */
-  uncover(netId, despawned) {
+  expose(netId, despawned) {
     const [entry, cover] = [this.figures.get(netId), this.scene.coverOf(netId)];
     // Anything may have happened between a late message and the pages that overtook it.
     const goesOn = entry && cover && !despawned && entry.knownSince <= this.#messageTick;
     const handover = goesOn ? handoverToFigure(this.scene, entry, cover) : null;
     this.scene.removeCover(netId);
-    entry?.uncover(handover);
+    entry?.expose(handover);
   }
 
   /** @param {number} now */
@@ -185,7 +185,7 @@ export class Crowd {
   #add(sample) {
     if (this.figures.entries.length === MAX_FIGURES) return null;
     const entry = this.figures.insert(sample, this.#timing);
-    if (this.scene.coverOf(sample.figure.netId)) entry.cover();
+    if (this.scene.coverOf(sample.figure.netId)) entry.eclipse();
     return entry;
   }
 }

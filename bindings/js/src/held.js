@@ -16,6 +16,7 @@ import { restore } from "./wire/remainder.js";
 /** @import { LongPoseItem } from "./wire/datagram.js" */
 /** @import { BoardRecord } from "./wire/message.js" */
 /** @import { ShortPose } from "./wire/pose.js" */
+/** @import { Attribute } from "./wire/state.js" */
 
 /** The entity in a slot: its replica, and the ticks that settle races between messages and datagrams. */
 export class HeldEntity {
@@ -24,8 +25,8 @@ export class HeldEntity {
   leftAt = Infinity;
   /** When it last ceased to be the pawn. */
   playedUntil = 0;
-  /** @type {Set<number>} Its attributes, as they have arrived. */
-  attributeIds = new Set();
+  /** @type {Map<number, Attribute>} Its attributes, as they have arrived. */
+  attributes = new Map();
   /** @type {Map<number, Heard>} Its components, as they have arrived. */
   components = new Map();
   /** @type {HeldEntity | null} The frame of its track. Its replica's carrier follows when that change is shown. */
@@ -36,6 +37,8 @@ export class HeldEntity {
   teleportedAt = 0;
   /** @type {Merging | null} If the client has predicted its spawn. */
   merging = null;
+  /** @type {PathPose | null} Where a covered passenger was last seen, in the world. */
+  #setDownAt = null;
   #isPawn = false;
   /** @type {{ tick: number, pose: PathPose } | null} The pawn's newest unrounded pose. */
   #unrounded = null;
@@ -85,6 +88,7 @@ export class HeldEntity {
    * @returns {PathPose}
    */
   get shownPose() {
+    if (this.#setDownAt) return this.#setDownAt;
     if (this.predictedPose) return this.predictedPose;
     for (let { carrier } = this; carrier; carrier = carrier.carrier) {
       if (carrier.predictedPose) return compose(carrier.predictedPose, relativeTo(carrier.drawnPose, this.drawnPose));
@@ -94,9 +98,35 @@ export class HeldEntity {
 
   /** @returns {PathPose} */
   get shownLocalPose() {
+    if (this.#setDownAt) return this.#setDownAt;
     const { carrier } = this.replica;
     if (!this.predictedPose && !this.merging && carrier === (this.carrier?.replica ?? null)) return this.drawnLocalPose;
     return carrier ? relativeTo(carrier.pose, this.shownPose) : this.shownPose;
+  }
+
+  /** @returns {PathPose} */
+  get latestPose() {
+    const poses = this.chain.tracks.map((track) => track.newestPose);
+    return this.#setDownAt ?? poses.reduce((inner, outer) => compose(outer, inner));
+  }
+
+  /** @returns {PathPose} */
+  get latestLocalPose() {
+    return this.#setDownAt ?? this.track.newestPose;
+  }
+
+  /**
+   * @param {number} time
+   * @returns {PathPose}
+   */
+  poseAt(time) {
+    return this.#setDownAt ?? this.chain.poseAt(time);
+  }
+
+  /** Follows its cover's being shown. A passenger stays where it was last seen, since its carrier goes on. */
+  setDown() {
+    if (this.carrier) this.#setDownAt = this.latestPose;
+    [this.replica.isCovered, this.replica.carrier] = [true, null];
   }
 
   /** Its newest pose in its frame, as exactly as it is known. */

@@ -104,7 +104,7 @@ export class FarTier {
     this.#tracks.set(netId, { info, track });
     const cover = { netId, chain: new Chain([track]), carrier: null };
     this.markers.set(netId, new Marker(cover, info, this.#playback, this.#crowd?.scene));
-    this.#crowd?.cover(cover, tick);
+    this.#crowd?.eclipse(cover, tick);
     this.#agenda.announce({ type: "markerAdded", netId });
   }
 
@@ -113,12 +113,12 @@ export class FarTier {
    * @param {boolean} despawned
    */
   unmark(netId, despawned) {
-    if (this.markers.has(netId)) this.#crowd?.uncover(netId, despawned);
+    if (this.markers.has(netId)) this.#crowd?.expose(netId, despawned);
     this.#remove(netId, despawned);
   }
 
   /**
-   * Removes a marker that a replica or another marker is about to replace, so its figure stays covered.
+   * Removes a marker that a replica or another marker is about to replace, so its figure stays eclipsed.
    * @param {bigint} netId
    * @returns {ClassTrack | undefined} The marker's, if there was one.
    */

@@ -74,11 +74,13 @@ export class Reel {
    * @returns {Change[]}
    */
   #introduce() {
-    const { replicas, far, components } = this.session.store;
-    const entered = [...replicas.values()].map((replica) => ({ netId: replica.netId, depth: depthOf(replica) }));
+    const { replicas, coveredReplicas, far, components } = this.session.store;
+    const all = [...replicas.values(), ...coveredReplicas.values()];
+    const entered = all.map((replica) => ({ netId: replica.netId, depth: depthOf(replica) }));
     entered.sort((one, other) => one.depth - other.depth || Number(one.netId - other.netId));
     return [
       ...entered.map(({ netId }) => /** @type {Change} */ ({ type: "entered", netId })),
+      ...[...coveredReplicas.keys()].map((netId) => /** @type {Change} */ ({ type: "covered", netId })),
       ...[...far.markers.keys()].map((netId) => /** @type {Change} */ ({ type: "markerAdded", netId })),
       ...[...components.state.keys()].map((key) => /** @type {Change} */ ({ type: "state", key })),
     ];

@@ -1,4 +1,4 @@
-import { compose, toPose } from "./pose.js";
+import { toPose } from "./pose.js";
 
 /** @import { HeldEntity } from "./held.js" */
 /** @import { Playback } from "./playback.js" */
@@ -7,6 +7,8 @@ import { compose, toPose } from "./pose.js";
 
 /** The client's copy of an entity that it holds. The client updates it in place. */
 export class Replica {
+  /** Whether walls cover it. Then it stays as it was last seen, and if it returns a new replica takes its place. */
+  isCovered = false;
   /** @type {Replica | null} What it rides. */
   carrier = null;
   /** @type {Map<number, Attribute>} By id. */
@@ -54,13 +56,12 @@ export class Replica {
 
   /** The newest pose that has arrived, in the world, without smoothing. */
   get latestPose() {
-    const poses = this.#held.chain.tracks.map((track) => track.newestPose);
-    return toPose(poses.reduce((inner, outer) => compose(outer, inner)));
+    return toPose(this.#held.latestPose);
   }
 
   /** Like `latestPose`, but relative to the carrier that it had then. */
   get latestLocalPose() {
-    return toPose(this.#held.track.newestPose);
+    return toPose(this.#held.latestLocalPose);
   }
 
   /** While it moves, it is sent once in this many ticks. */
@@ -76,6 +77,6 @@ export class Replica {
    * @param {number} time In ticks.
    */
   poseAt(time) {
-    return toPose(this.#held.chain.poseAt(time));
+    return toPose(this.#held.poseAt(time));
   }
 }

@@ -3,9 +3,10 @@ import { Components } from "./components.js";
 import { HeldEntity } from "./held.js";
 import { FarTier } from "./marker.js";
 import { Spawns } from "./spawns.js";
-import { removeAttribute, setAttributes } from "./values.js";
+import { attributesSince, removeAttribute, setAttributes } from "./values.js";
 import { ClipParts } from "./wire/clip.js";
 import { expect } from "./wire/reader.js";
+import { MAX_ATTRIBUTES } from "./wire/state.js";
 
 /** @import { Change } from "./change.js" */
 /** @import { Crowd } from "./crowd.js" */
@@ -17,12 +18,16 @@ import { expect } from "./wire/reader.js";
 /** @import { EventRecord } from "./wire/state.js" */
 /** @import { ClassInfo } from "./wire/welcome.js" */
 
+const MAX_COVERED = 256;
+
 /** What the client holds, and what each record does to it. A record that breaks a rule throws. */
 export class Store {
   agenda = new Agenda();
   /** @type {Map<bigint, Replica>} What the game sees. */
   replicas = new Map();
-  components = new Components(this.agenda, this.replicas);
+  /** @type {Map<bigint, Replica>} */
+  coveredReplicas = new Map();
+  components = new Components(this.agenda, (netId) => this.replicas.get(netId) ?? this.coveredReplicas.get(netId));
   /** @type {Set<HeldEntity>} Those that are held, and those whose leave waits. */
   entities = new Set();
   /** @type {(HeldEntity | undefined)[]} */
@@ -36,6 +41,8 @@ export class Store {
   #newest = new Map();
   /** @type {Map<number, HeldEntity>} By slot, the last whose leave waits. */
   #vacated = new Map();
+  /** @type {(HeldEntity | undefined)[]} By place, those whose cover has arrived, and neither their return nor their end. */
+  #places = [];
   /** Enters are paced, so the first view is those of the first ticks up to one that has none, and for a second at most. */
   #firstView;
   #playback;
@@ -73,6 +80,10 @@ export class Store {
         return this.#enter(record, tick);
       case "leave":
         return this.#leave(record.slot, record.despawned, tick);
+      case "cover":
+        return this.#cover(record.slot, tick);
+      case "forget":
+        return this.#forget(this.#takeCovered(record.place));
       case "leaves":
         return record.slots.forEach((slot) => this.#leave(slot, record.despawned, tick));
       case "interval":
@@ -110,7 +121,7 @@ export class Store {
       case "ability":
         return this.#planAbility(record.event, tick);
       case "marker":
-        expect(!this.#held(record.netId), "a marker names an entity that is held");
+        expect(!this.#held(record.netId) && this.#placeOf(record.netId) < 0, "a marker names a replica");
         return this.far.mark(record, this.#class(record.classId, record.pose), tick);
       case "unmark":
         return this.far.unmark(record.netId, record.despawned);
@@ -162,11 +173,15 @@ export class Store {
    * @param {number} tick
    */
   #enter(record, tick) {
-    const { slot, netId } = record;
+    const place = record.netId ? this.#placeOf(record.netId) : record.classId;
+    const covered = place < 0 ? undefined : this.#takeCovered(place);
+    // One that returns by its place has only the values that have changed.
+    const basis = record.netId ? undefined : covered;
+    const [{ slot }, { netId }, classId] = [record, basis ?? record, basis?.replica.class.id ?? record.classId];
     expect(slot <= this.slots.length, "an enter skips unused slots");
     expect(!this.slots[slot], "an enter names a slot that is occupied");
     expect(!this.#held(netId), "an enter names an entity that is held");
-    const [info, marker] = [this.#class(record.classId, record.pose), this.far.replace(netId)];
+    const [info, marker] = [this.#class(classId, record.pose), this.far.replace(netId)];
     const firstView = this.#firstView;
     if (tick === firstView.until + 1 && tick <= firstView.deadline) firstView.until = tick;
     // What is on the screen in another tier goes on from there, and so doesn't wait.
@@ -180,21 +195,30 @@ export class Store {
     const { replica } = held;
     held.setCarrier(this.#optional(record.carrier));
     replica.carrier = held.carrier?.replica ?? null;
-    replica.attributes = new Map(record.attributes);
-    replica.components = new Map(record.components.map(([key, bytes]) => [key, bytes.slice()]));
-    held.attributeIds = new Set(replica.attributes.keys());
-    held.components = new Map(record.components.map(([key, bytes]) => [key, { bytes, tick }]));
+    held.attributes = new Map([...(basis?.attributes ?? []), ...record.attributes]);
+    expect(held.attributes.size <= MAX_ATTRIBUTES, "an entity has more than 1,024 attributes");
+    for (const [key, { bytes }] of basis?.components ?? []) held.components.set(key, { bytes, tick });
+    for (const [key, bytes] of record.components) held.components.set(key, { bytes, tick });
+    replica.attributes = new Map(held.attributes);
+    replica.components = new Map([...held.components].map(([key, { bytes }]) => [key, bytes.slice()]));
     this.slots[slot] = held;
     this.entities.add(held);
     this.#newest.set(netId, held);
-    this.#crowd?.cover(held, tick);
+    this.#crowd?.eclipse(held, tick);
     const isPredicted = this.spawns.enter(held);
     this.agenda.plan({
-      change: { type: "entered", netId },
+      change: { type: covered ? "uncovered" : "entered", netId },
       subject: held,
       tick: waits && !isPredicted ? tick : undefined,
       names: [held.carrier?.netId],
-      show: () => this.replicas.set(netId, replica),
+      show: () => {
+        if (covered) this.#drop(covered);
+        this.replicas.set(netId, replica);
+      },
+      sequel: covered && (() => [
+        ...attributesSince(held, covered.replica.attributes),
+        ...this.components.changesSince(held, covered.replica.components),
+      ]),
     });
   }
 
@@ -205,36 +229,93 @@ export class Store {
    */
   #leave(slot, despawned, tick) {
     const held = this.occupant(slot);
-    const { netId, replica, passengers, carrier, track } = held;
-    expect(passengers === 0, "a carrier leaves before its passengers");
-    expect(held !== this.pawn, "the pawn leaves");
+    const { netId, replica, carrier, track } = held;
     const goesOn = !despawned && this.#crowd?.figures.get(netId)?.isGone === false;
     const isAtOnce = goesOn || held.playedUntil === tick;
-    if (isAtOnce) this.#crowd?.uncover(netId, despawned);
+    if (isAtOnce) this.#crowd?.expose(netId, despawned);
     if (!carrier && !despawned) this.far.noteLeaver(netId, { info: replica.class, track });
+    const show = () => {
+      const isLast = this.#newest.get(netId) === held;
+      if (isLast && !isAtOnce && !this.far.markers.has(netId)) this.#crowd?.expose(netId, despawned);
+      this.#unslot(slot, held);
+      this.#drop(held);
+    };
+    const item = this.#release(slot, tick);
+    this.agenda.plan({ ...item, change: { type: "left", netId, despawned }, tick: isAtOnce ? undefined : tick, show });
+  }
+
+  /**
+   * @param {number} slot
+   * @param {number} tick
+   */
+  #cover(slot, tick) {
+    const [held, free] = [this.occupant(slot), this.#places.indexOf(undefined)];
+    expect(free >= 0 || this.#places.length < MAX_COVERED, "too many replicas are covered");
+    this.#places[free < 0 ? this.#places.length : free] = held;
+    const show = () => {
+      this.#unslot(slot, held);
+      held.setDown();
+      this.coveredReplicas.set(held.netId, held.replica);
+    };
+    this.agenda.plan({ ...this.#release(slot, tick), change: { type: "covered", netId: held.netId }, tick, show });
+  }
+
+  /** @param {HeldEntity} held */
+  #forget(held) {
+    const { netId } = held;
+    // Any figure is far from where it was last seen, so nothing is handed over.
+    this.#crowd?.expose(netId, true);
+    this.agenda.plan({ change: { type: "left", netId, despawned: false }, subject: held, show: () => this.#drop(held) });
+  }
+
+  /**
+   * Empties a slot, and returns what the agenda needs to know of that.
+   * @param {number} slot
+   * @param {number} tick
+   */
+  #release(slot, tick) {
+    const held = this.occupant(slot);
+    expect(held.passengers === 0, "a carrier leaves before its passengers");
+    expect(held !== this.pawn, "the pawn leaves");
     held.release(tick);
     this.spawns.leave(held);
     this.slots[slot] = undefined;
     this.#vacated.set(slot, held);
-    const show = () => {
-      if (this.#newest.get(netId) === held) {
-        if (!isAtOnce && !this.far.markers.has(netId)) this.#crowd?.uncover(netId, despawned);
-        this.#newest.delete(netId);
-      }
-      if (this.#vacated.get(slot) === held) this.#vacated.delete(slot);
-      this.entities.delete(held);
-      this.components.forget(held);
-      this.replicas.delete(netId);
-      replica.carrier = null;
-    };
-    this.agenda.plan({
-      change: { type: "left", netId, despawned },
-      subject: held,
-      tick: isAtOnce ? undefined : tick,
-      names: [carrier?.netId],
-      show,
-      size: [...held.components.values()].reduce((size, { bytes }) => size + bytes.length, 0),
-    });
+    const size = [...held.components.values()].reduce((size, { bytes }) => size + bytes.length, 0);
+    return { subject: held, names: [held.carrier?.netId], size };
+  }
+
+  /**
+   * Has it no longer drawn, nor take poses.
+   * @param {number} slot
+   * @param {HeldEntity} held
+   */
+  #unslot(slot, held) {
+    if (this.#vacated.get(slot) === held) this.#vacated.delete(slot);
+    this.entities.delete(held);
+    this.replicas.delete(held.netId);
+  }
+
+  /** @param {HeldEntity} held */
+  #drop(held) {
+    if (this.#newest.get(held.netId) === held) this.#newest.delete(held.netId);
+    this.components.forget(held);
+    this.coveredReplicas.delete(held.netId);
+    held.replica.carrier = null;
+  }
+
+  /** @param {bigint} netId */
+  #placeOf(netId) {
+    const held = this.#newest.get(netId);
+    return held ? this.#places.indexOf(held) : -1;
+  }
+
+  /** @param {number} place */
+  #takeCovered(place) {
+    const held = this.#places[place];
+    expect(held, "a record names an empty place");
+    this.#places[place] = undefined;
+    return held;
   }
 
   /**

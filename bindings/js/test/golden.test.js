@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import test from "node:test";
 
 import { Client, DecodeError, FigureArrays } from "../src/index.js";
-import { assertMatches, contentsOf, drive, hex, parade, payloadsOf, predictionOf, receive, session, state, unhex, wordsOf } from "./session.js";
+import { assertMatches, contentsOf, cover, drive, hex, parade, payloadsOf, predictionOf, receive, session, state, unhex, wordsOf } from "./session.js";
 
 const payloads = payloadsOf(session);
 
@@ -124,5 +124,7 @@ test("mangled sessions throw nothing but decode errors, and leave a view that ca
 test("so do mangled predictions", () => assert.ok(playMangled(payloadsOf(drive), ROUNDS / 4) > ROUNDS / 4));
 
 test("so do mangled patches and references", () => assert.ok(playMangled(payloadsOf(state), ROUNDS) > ROUNDS / 4));
+
+test("so do mangled covers", () => assert.ok(playMangled(payloadsOf(cover), ROUNDS / 2) > ROUNDS / 4));
 
 test("so do mangled crowds", () => assert.ok(playMangled(payloadsOf(parade), ROUNDS / 8) > ROUNDS / 8));

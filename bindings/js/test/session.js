@@ -16,6 +16,7 @@ export const [session, smoothing, tour, parade] = ["session", "smoothing", "tour
 export const killCam = read("kill_cam");
 export const drive = read("drive");
 export const state = read("state");
+export const cover = read("cover");
 export const hex = (bytes) => Buffer.from(bytes).toString("hex");
 export const unhex = (text) => Buffer.from(text, "hex");
 

@@ -18,7 +18,7 @@ pub use self::events::{Leave, Received};
 pub use self::figures::Figures;
 pub use self::resource::Client;
 pub use self::spectating::ClipPlayer;
-pub use self::state::{Followed, InClip, Marker, Pawn, Replica};
+pub use self::state::{Covered, Followed, InClip, Marker, Pawn, Replica};
 
 pub(crate) fn plugin(app: &mut App) {
     app.insert_resource(Client::new())

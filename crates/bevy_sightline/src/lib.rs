@@ -45,13 +45,14 @@ pub use {sightline, sightline_net};
 
 pub use self::attributes::Attributes;
 pub use self::client::{
-    Client, ClientSystems, ClipPlayer, Figures, Followed, InClip, Leave, Marker, Pawn, Received, Replica,
+    Client, ClientSystems, ClipPlayer, Covered, Figures, Followed, InClip, Leave, Marker, Pawn, Received,
+    Replica,
 };
 pub use self::fault::Fault;
 pub use self::identity::{Class, NetId};
 pub use self::plugins::{ClientPlugin, ServerPlugin};
 pub use self::registry::SightlineAppExt;
 pub use self::server::{
-    ClientMessage, Emit, EmitAbility, ForAudience, Guild, InScope, Input, Look, Owner, Party, PawnOf,
-    PredictedBy, Replicated, Server, ServerSystems, Teleport,
+    Barrier, ClientMessage, Emit, EmitAbility, ForAudience, Guild, InScope, Input, Look, Owner, Party,
+    PawnOf, PredictedBy, Replicated, Server, ServerSystems, Team, Teleport,
 };

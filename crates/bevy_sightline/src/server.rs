@@ -29,7 +29,7 @@ use bevy_ecs::prelude::*;
 pub use self::events::{Emit, EmitAbility};
 pub use self::inbox::{ClientMessage, Input};
 pub use self::poses::Teleport;
-pub use self::properties::{ForAudience, Guild, InScope, Look, Owner, Party, PawnOf};
+pub use self::properties::{Barrier, ForAudience, Guild, InScope, Look, Owner, Party, PawnOf, Team};
 pub use self::replicated::Replicated;
 pub use self::resource::Server;
 pub use self::spawns::PredictedBy;

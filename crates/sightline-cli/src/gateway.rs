@@ -3,10 +3,11 @@
 mod listener;
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
 use clap::{ArgGroup, Args};
-use sightline::{Config, Scope};
+use sightline::{Config, On, Scope};
 use sightline_mesh::{GatewayHost, LinkOptions, MeshConfig};
 use sightline_net::http::{Response, Routes};
 use sightline_net::inspector::{Inspector, InspectorOptions};
@@ -15,7 +16,7 @@ use self::listener::ListenerArgs;
 use crate::config::ConfigArgs;
 use crate::failure::Failure;
 use crate::node::{NodeArgs, Overlay};
-use crate::{demo, terminal};
+use crate::{demo, level, terminal};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("admission").required(true)))]
@@ -37,6 +38,10 @@ pub(crate) struct GatewayArgs {
     /// The scopes that are cut into zones, as on the workers
     #[arg(long, value_name = "N,N", value_delimiter = ',', default_value = "0")]
     tiled_scopes: Vec<u64>,
+
+    /// The level of every scope, as OBJ or glTF in metres with y up. All gateways must have the same
+    #[arg(long, value_name = "FILE")]
+    walls: Option<PathBuf>,
 
     /// Start from the settings of `sightline mesh arena`
     #[arg(long)]
@@ -71,6 +76,9 @@ impl GatewayArgs {
         config.zone_size = self.zone_size.unwrap_or(config.zone_size);
         config.zone_origin = self.node.zone_origin.unwrap_or(config.zone_origin);
         config.tiled_scopes = self.tiled_scopes.iter().copied().map(Scope).collect();
+        if let Some(path) = &self.walls {
+            config.walls.insert(On::World, level::read(path, glam::DMat3::IDENTITY)?);
+        }
         config.validate()?;
         Ok(config)
     }

@@ -20,7 +20,7 @@ mod truth;
 mod views;
 
 use serde::Serialize;
-use sightline::Config;
+use sightline::{Config, On};
 use unicode_normalization::UnicodeNormalization;
 
 pub(crate) use self::args::ReplayArgs;
@@ -36,8 +36,8 @@ use crate::excerpt::quoted;
 use crate::failure::Failure;
 use crate::output_file::OutputFile;
 use crate::report::Report;
-use crate::terminal;
 use crate::trace::{self, Trace};
+use crate::{level, terminal};
 
 pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
     // Most traces are too small to gain from threads, and one thread's timings are steadier.
@@ -50,12 +50,14 @@ pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
         trace::read(&args.trace, &args.reading).map_err(|error| Failure::Input(error.describe(&name)))?;
     terminal::note(&format!("Read {name}:\n{summary}"));
     let config = with_classes_of(&mut trace, config)?;
+    let walls = args.walls.as_ref().map(|path| level::read(path, trace.to_world)).transpose()?;
     let (viewers, tick_rate) = (args.viewers.min(trace.tracks.len()), config.tick_rate);
 
     let panel = Panel::new(&trace, &config, viewers, seen_file.is_some() || drawn_file.is_some())?;
     let mut seen = seen_file.map(|file| ViewFile::new(file, &["x", "y", "z"], &trace)).transpose()?;
     let mut drawn = drawn_file.map(|file| DrawnWriter::new(file, &args.drawn, &trace)).transpose()?;
     let mut simulation = Simulation::new(&trace, config.clone(), panel, &args.link)?;
+    simulation.server.world_mut().set_walls(On::World, walls);
     let follow = || MapRecorder::new(&mut simulation, args.report_viewer.as_deref());
     let mut map = report_file.is_some().then(follow).transpose()?;
     let query = args.explain.as_ref().map(|question| Query::new(question, &simulation)).transpose()?;
@@ -110,7 +112,8 @@ struct Outcome<'a> {
 
 /// The files for `--seen`, `--drawn` and `--report`, none of which may replace an input or another.
 fn create_outputs(args: &ReplayArgs) -> Result<[Option<OutputFile>; 3], Failure> {
-    let mut taken: Vec<_> = [Some(&args.trace), args.config.file.as_ref()].into_iter().flatten().collect();
+    let mut taken: Vec<_> =
+        [Some(&args.trace), args.walls.as_ref(), args.config.file.as_ref()].into_iter().flatten().collect();
     let mut files = [None, None, None];
     let wanted = [("--seen", &args.seen), ("--drawn", &args.drawn.file), ("--report", &args.report)];
     for (slot, (flag, path)) in files.iter_mut().zip(wanted) {

@@ -75,6 +75,8 @@ pub(crate) struct Map {
     /// Seconds between frames. A longer step is a time when the viewer did not exist.
     pub(crate) step: f64,
     pub(crate) frames: Vec<Frame>,
+    /// In metres: the x and z of each one's two ends, then its lowest and its highest y.
+    pub(crate) walls: Vec<[f64; 6]>,
 }
 
 #[derive(Serialize)]
@@ -82,6 +84,8 @@ pub(crate) struct Frame {
     pub(crate) time: f64,
     /// The viewer's true x and z in metres, from which the dots are measured.
     pub(crate) origin: [f64; 2],
+    /// The y of its eye.
+    pub(crate) eye: f32,
     /// The entities that exist, and how many of them the client has as replicas, markers and figures. The
     /// lists below hold only the nearest when there are very many.
     pub(crate) counts: [usize; 4],
@@ -90,6 +94,8 @@ pub(crate) struct Frame {
     pub(crate) thinned: Vec<Dot>,
     pub(crate) figures: Vec<Dot>,
     pub(crate) markers: Vec<Dot>,
+    /// Where each was last seen.
+    pub(crate) covered: Vec<Dot>,
 }
 
 /// An index into [`Map::ids`], then x and z.

@@ -1,15 +1,15 @@
 //! Reads recorded movement, in the forms that people have it, into tracks that can be played.
 //!
-//! Bytes become [`lines`], the first of which give the table's [`layout`]. Each later line becomes one of
+//! Bytes become [`Lines`], the first of which give the table's [`layout`]. Each later line becomes one of
 //! the [`rows`], and after a check of their [`plausibility`] they are sorted into each entity's [`track`].
 
 mod columns;
-mod error;
+
 mod fields;
 mod header;
 mod layout;
 mod limits;
-mod lines;
+
 mod number;
 mod options;
 mod plausibility;
@@ -26,12 +26,14 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-pub(crate) use error::TraceError;
 pub(crate) use options::TraceOptions;
 pub(crate) use track::{Life, Trace};
 
+use crate::file_error::FileError;
+use crate::lines::Lines;
+
 /// Reads the trace at `path`, or on standard input if that is `-`. It comes with a [`summary`] of how it was read.
-pub(crate) fn read(path: &Path, options: &TraceOptions) -> Result<(Trace, String), TraceError> {
+pub(crate) fn read(path: &Path, options: &TraceOptions) -> Result<(Trace, String), FileError> {
     match path.to_str() {
         Some("-") => read_from(Box::new(io::stdin().lock()), options),
         _ => read_from(Box::new(File::open(path)?), options),
@@ -39,14 +41,14 @@ pub(crate) fn read(path: &Path, options: &TraceOptions) -> Result<(Trace, String
 }
 
 /// Reads a trace from the bytes of its file.
-pub(crate) fn read_from(input: Box<dyn Read>, options: &TraceOptions) -> Result<(Trace, String), TraceError> {
-    let mut lines = lines::Lines::new(input)?;
+pub(crate) fn read_from(input: Box<dyn Read>, options: &TraceOptions) -> Result<(Trace, String), FileError> {
+    let mut lines = Lines::new(input, "save the table as CSV, plain or gzipped")?;
     let mut layout = layout::Layout::find(&mut lines, options)?;
     let mut table = rows::read(&mut lines, &mut layout, options)?;
-    plausibility::check(&table, &layout, options).map_err(|cause| TraceError::at(&layout.start, cause))?;
+    plausibility::check(&table, &layout, options).map_err(|cause| FileError::at(&layout.start, cause))?;
     let duplicates = table.drop_duplicates();
     let summary = summary::of(&table, duplicates, &layout, options);
-    Ok((Trace::assemble(table, options.gap), summary))
+    Ok((Trace::assemble(table, options), summary))
 }
 
 /// What messages and reports call the trace at `path`.

@@ -232,6 +232,8 @@ enum SightlineReason
     SIGHTLINE_REASON_AWAITING_PASS = 19,
     // It qualifies, but the viewer holds as many entities as any viewer can.
     SIGHTLINE_REASON_VIEW_FULL = 20,
+    // It is in range, and walls cover it. The sentence names the first of them.
+    SIGHTLINE_REASON_COVERED = 21,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -257,6 +259,8 @@ enum SightlineMarkerStatus
     SIGHTLINE_MARKER_STATUS_CROWDED_OUT = 3,
     // The viewer's next pass will find it.
     SIGHTLINE_MARKER_STATUS_AWAITING_PASS = 4,
+    // Walls cover it.
+    SIGHTLINE_MARKER_STATUS_COVERED = 5,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -364,6 +368,11 @@ enum SightlineChangeKind
     SIGHTLINE_CHANGE_KIND_SPAWN_CONFIRMED = 10,
     // A predicted spawn is gone, because the server has made nothing of it.
     SIGHTLINE_CHANGE_KIND_SPAWN_WITHDRAWN = 11,
+    // Walls cover an entity. Hide it: its replica stays as it was last seen, until it is uncovered or leaves.
+    SIGHTLINE_CHANGE_KIND_COVERED = 12,
+    // A covered entity is back in sight, perhaps far from where it was or aboard something. A change follows for each
+    // of its values that differs.
+    SIGHTLINE_CHANGE_KIND_UNCOVERED = 13,
     // A clip has arrived whole. `sightline_client_playing` plays its body.
     SIGHTLINE_CHANGE_KIND_CLIP = 16,
     // A value of the world's or the scope's state was added, changed or removed. Read it from the client.
@@ -558,6 +567,9 @@ typedef struct SightlinePrediction SightlinePrediction;
 // A world and its viewers.
 typedef struct SightlineServer SightlineServer;
 
+// A level's triangles, made ready to block sight.
+typedef struct SightlineWalls SightlineWalls;
+
 // The caller's room for bytes or text.
 typedef struct SightlineBuffer {
     // The room. It may be null if the capacity is 0.
@@ -718,6 +730,8 @@ typedef struct SightlineSpawn {
     struct SightlineViewer input_viewer;
     // The number of the input with which it did, or 0.
     uint64_t input_number;
+    // Its team, from 1 to 65,535, or 0.
+    uint64_t team;
 } SightlineSpawn;
 
 // One entry of an attribute sheet.
@@ -772,6 +786,8 @@ typedef struct SightlineEntityInfo {
     double crowd_radius;
     // What its figure looks like, from 0 to 65,535.
     uint64_t look;
+    // Its team, or 0.
+    uint64_t team;
 } SightlineEntityInfo;
 
 // The pose of something that only turns about the y axis. It is cheaper to write than a quaternion.
@@ -1022,6 +1038,26 @@ typedef struct SightlineFocus {
     double scale;
 } SightlineFocus;
 
+// A run of a level's triangles that has a name.
+typedef struct SightlineWallPart {
+    // What an explanation calls it.
+    const char *name;
+    // How many triangles it has.
+    size_t triangles;
+} SightlineWallPart;
+
+// A box around an entity that blocks sight. It moves and turns with the entity.
+typedef struct SightlineBarrier {
+    // Set it to the struct's size.
+    uint32_t size;
+    // Whether anybody can walk through it, as through smoke and not a door.
+    bool is_smoke;
+    // One corner, relative to the entity.
+    struct SightlinePosition corner;
+    // The opposite one.
+    struct SightlinePosition opposite;
+} SightlineBarrier;
+
 // A client's state. Before the server's first message it is all zero.
 typedef struct SightlineClientInfo {
     // Set it to the struct's size.
@@ -1148,6 +1184,8 @@ typedef struct SightlineReplicaInfo {
     uint64_t latest_tick;
     // The moment at which it is drawn, in ticks.
     double render_time;
+    // Whether walls cover it. Then it is not to be drawn, and all of this is as it was last seen.
+    bool is_covered;
 } SightlineReplicaInfo;
 
 // Where to connect, whom to trust, and as whom. Without a pin or an authority, the system's authorities are
@@ -1350,7 +1388,7 @@ SightlineStatus sightline_take_warning(struct SightlineBuffer *text);
 SightlineStatus sightline_android_init(void *java_vm,
                                        void *context);
 
-// Frees a server, client, listener or connection, from any thread. It waits for a call that is using the
+// Frees a server, client, level, listener or connection, from any thread. It waits for a call that is using the
 // handle, so no callback runs after it returns. Freeing null does nothing.
 SightlineStatus sightline_free(void *handle);
 
@@ -1907,6 +1945,41 @@ SightlineStatus sightline_viewer_set_applied_input(struct SightlineServer *serve
                                                    struct SightlineViewer viewer,
                                                    uint64_t number);
 
+// Makes a level of `vertices`, and of `indices` into those, three for each triangle. `parts` name runs of the triangles,
+// from the first on, and may be none. A million triangles take seconds. Any number of servers and scopes can share a
+// level, and it can be freed as soon as it has been set.
+SightlineStatus sightline_walls_new(const struct SightlinePosition *vertices,
+                                    size_t vertex_count,
+                                    const uint32_t *indices,
+                                    size_t index_count,
+                                    const struct SightlineWallPart *parts,
+                                    size_t part_count,
+                                    struct SightlineWalls **walls);
+
+// Sets the level of a scope, or with a null `scope` of all that have none of their own. From the next tick on, a viewer
+// is sent nothing of an entity that these walls cover.
+SightlineStatus sightline_world_set_walls(struct SightlineServer *server,
+                                          const uint64_t *scope,
+                                          struct SightlineWalls *walls);
+
+// Takes away the level of a scope, or with a null `scope` that of the world.
+SightlineStatus sightline_world_remove_walls(struct SightlineServer *server, const uint64_t *scope);
+
+// Makes an entity block sight, as a door or smoke does, or with null no longer. It is never covered itself.
+SightlineStatus sightline_world_set_barrier(struct SightlineServer *server,
+                                            struct SightlineEntity entity,
+                                            const struct SightlineBarrier *barrier);
+
+// Puts an entity in a team, whose members walls never cover from each other. Team 0 is none.
+SightlineStatus sightline_world_set_team(struct SightlineServer *server,
+                                         struct SightlineEntity entity,
+                                         uint16_t team);
+
+// Lets a viewer see what walls cover, as a referee may.
+SightlineStatus sightline_viewer_set_sees_through_walls(struct SightlineServer *server,
+                                                        struct SightlineViewer viewer,
+                                                        bool sees);
+
 // Makes a client, which waits for a server's first message. It needs no settings.
 SightlineStatus sightline_client_new(struct SightlineClient **client);
 
@@ -2041,12 +2114,19 @@ SightlineStatus sightline_prediction_set_component(struct SightlinePrediction *s
                                                    const uint8_t *bytes,
                                                    size_t length);
 
-// Lists every replica.
+// Lists every replica that is to be drawn, which leaves out the covered ones.
 SightlineStatus sightline_client_replicas(struct SightlineClient *client,
                                           struct SightlineReplica *replicas,
                                           size_t stride,
                                           size_t capacity,
                                           size_t *count);
+
+// Lists the replicas that walls cover, each where it was last seen.
+SightlineStatus sightline_client_covered_replicas(struct SightlineClient *client,
+                                                  struct SightlineReplica *replicas,
+                                                  size_t stride,
+                                                  size_t capacity,
+                                                  size_t *count);
 
 // Lists every marker, in order of net id.
 SightlineStatus sightline_client_markers(struct SightlineClient *client,

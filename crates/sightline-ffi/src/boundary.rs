@@ -37,7 +37,7 @@ use crate::values::{Audience, AudienceKind};
 /// How many items the arrays beside it have, or have room for.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Count(usize);
+pub struct Count(pub(crate) usize);
 
 /// The size of an array's items in the caller's version of the header.
 #[derive(Clone, Copy)]

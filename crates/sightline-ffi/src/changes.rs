@@ -36,6 +36,11 @@ pub enum ChangeKind {
     SpawnConfirmed = 10,
     /// A predicted spawn is gone, because the server has made nothing of it.
     SpawnWithdrawn = 11,
+    /// Walls cover an entity. Hide it: its replica stays as it was last seen, until it is uncovered or leaves.
+    Covered = 12,
+    /// A covered entity is back in sight, perhaps far from where it was or aboard something. A change follows for each
+    /// of its values that differs.
+    Uncovered = 13,
     /// A clip has arrived whole. `sightline_client_playing` plays its body.
     Clip = 16,
     /// A value of the world's or the scope's state was added, changed or removed. Read it from the client.
@@ -95,6 +100,8 @@ impl Change {
             EngineChange::Boarded { net_id, carrier, .. } => {
                 Self { carrier: carrier.map_or(0, NetId::get), ..Self::about(net_id, ChangeKind::Boarded) }
             }
+            EngineChange::Covered { net_id } => Self::about(net_id, ChangeKind::Covered),
+            EngineChange::Uncovered { net_id } => Self::about(net_id, ChangeKind::Uncovered),
             EngineChange::FullSet { net_id, .. } => Self::about(net_id, ChangeKind::FullSet),
             EngineChange::Attribute { net_id, id, value, .. } => Self {
                 attribute_id: id.0,

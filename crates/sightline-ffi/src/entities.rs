@@ -41,6 +41,8 @@ pub struct Spawn {
     pub input_viewer: Viewer,
     /// The number of the input with which it did, or 0.
     pub input_number: u64,
+    /// Its team, from 1 to 65,535, or 0.
+    pub team: u64,
 }
 
 impl SizePrefixed for Spawn {}
@@ -86,16 +88,21 @@ pub struct EntityInfo {
     pub crowd_radius: f64,
     /// What its figure looks like, from 0 to 65,535.
     pub look: u64,
+    /// Its team, or 0.
+    pub team: u64,
 }
 
 impl SizePrefixed for EntityInfo {}
 
 impl Spawn {
     fn to_engine(self) -> Result<sightline::Spawn> {
-        let look = u16::try_from(self.look)
-            .map_err(|_| Failure::bad_argument(format!("the look is {}, but must fit 16 bits", self.look)))?;
+        let short = |what: &str, number: u64| {
+            u16::try_from(number)
+                .map_err(|_| Failure::bad_argument(format!("the {what} is {number}, but must fit 16 bits")))
+        };
         let mut spawn = sightline::Spawn::at(self.pose)
-            .look(look)
+            .look(short("look", self.look)?)
+            .team(short("team", self.team)?)
             .class(ClassId(self.class_id))
             .scope(Scope(self.scope))
             .audience(self.audience.to_engine()?)
@@ -143,6 +150,7 @@ impl EntityInfo {
             carrier: world.carrier(entity)?.into(),
             crowd_radius: world.crowd_radius(class)?,
             look: world.look(entity)?.into(),
+            team: world.team(entity)?.into(),
         })
     }
 }

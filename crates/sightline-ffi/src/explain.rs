@@ -69,6 +69,8 @@ pub enum Reason {
     AwaitingPass = 19,
     /// It qualifies, but the viewer holds as many entities as any viewer can.
     ViewFull = 20,
+    /// It is in range, and walls cover it. The sentence names the first of them.
+    Covered = 21,
 }
 
 /// How an entity stands in a viewer's far tier.
@@ -86,6 +88,8 @@ pub enum MarkerStatus {
     CrowdedOut = 3,
     /// The viewer's next pass will find it.
     AwaitingPass = 4,
+    /// Walls cover it.
+    Covered = 5,
 }
 
 /// How an entity stands in a viewer's crowd.
@@ -168,6 +172,7 @@ impl From<&sightline::Explanation> for Explanation {
                 Marker::Shown { .. } => MarkerStatus::Shown,
                 Marker::TooFar { .. } => MarkerStatus::TooFar,
                 Marker::CrowdedOut { .. } => MarkerStatus::CrowdedOut,
+                Marker::Covered => MarkerStatus::Covered,
                 Marker::AwaitingPass => MarkerStatus::AwaitingPass,
                 _ => MarkerStatus::NotApplicable,
             },
@@ -225,6 +230,7 @@ impl Explanation {
                 Reason::CarrierHidden
             }
             Rule::NoFocus => Reason::NoFocus,
+            Rule::Covered => Reason::Covered,
             Rule::OutOfRange => Reason::OutOfRange,
             Rule::OverBudget { budget, relevance_to_beat, .. } => {
                 (self.budget, self.relevance_to_beat) =

@@ -29,6 +29,7 @@ pub mod authorizer;
 pub mod explain;
 pub mod interest;
 pub mod viewer;
+pub mod walls;
 
 pub mod client;
 

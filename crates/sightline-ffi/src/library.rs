@@ -37,7 +37,7 @@ pub extern "C" fn sightline_android_init(java_vm: Java, context: Java) -> Status
     guard(|| boundary::init_android(java_vm, context))
 }
 
-/// Frees a server, client, listener or connection, from any thread. It waits for a call that is using the
+/// Frees a server, client, level, listener or connection, from any thread. It waits for a call that is using the
 /// handle, so no callback runs after it returns. Freeing null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_free(handle: *mut c_void) -> Status {

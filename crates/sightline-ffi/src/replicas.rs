@@ -55,6 +55,8 @@ pub struct ReplicaInfo {
     pub latest_tick: u64,
     /// The moment at which it is drawn, in ticks.
     pub render_time: f64,
+    /// Whether walls cover it. Then it is not to be drawn, and all of this is as it was last seen.
+    pub is_covered: bool,
 }
 
 impl SizePrefixed for ReplicaInfo {}
@@ -72,11 +74,18 @@ impl From<sightline::Replica<'_>> for ReplicaInfo {
             latest_local_pose: replica.latest_local_pose().into(),
             latest_tick: replica.latest_tick(),
             render_time: replica.render_time().ticks(),
+            is_covered: replica.is_covered(),
         }
     }
 }
 
-/// Lists every replica.
+impl From<sightline::Replica<'_>> for Replica {
+    fn from(replica: sightline::Replica<'_>) -> Self {
+        Self { net_id: replica.net_id().get(), pose: replica.pose().into(), class_id: replica.class().0 }
+    }
+}
+
+/// Lists every replica that is to be drawn, which leaves out the covered ones.
 #[unsafe(no_mangle)]
 pub extern "C" fn sightline_client_replicas(
     client: Handle<Client>,
@@ -85,13 +94,26 @@ pub extern "C" fn sightline_client_replicas(
     capacity: Count,
     count: Out<usize>,
 ) -> Status {
-    let record = |replica: sightline::Replica| Replica {
-        net_id: replica.net_id().get(),
-        pose: replica.pose().into(),
-        class_id: replica.class().0,
-    };
     guard(|| {
-        client.engine(|client| replicas.records(stride, capacity, count)?.fill(client.replicas().map(record)))
+        client.engine(|client| {
+            replicas.records(stride, capacity, count)?.fill(client.replicas().map(Replica::from))
+        })
+    })
+}
+
+/// Lists the replicas that walls cover, each where it was last seen.
+#[unsafe(no_mangle)]
+pub extern "C" fn sightline_client_covered_replicas(
+    client: Handle<Client>,
+    replicas: Out<Replica>,
+    stride: Stride,
+    capacity: Count,
+    count: Out<usize>,
+) -> Status {
+    guard(|| {
+        client.engine(|client| {
+            replicas.records(stride, capacity, count)?.fill(client.covered_replicas().map(Replica::from))
+        })
     })
 }
 

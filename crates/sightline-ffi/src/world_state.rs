@@ -9,7 +9,7 @@ use crate::state::{ComponentSpec, read_offsets};
 use crate::status::Status;
 use crate::values::{Audience, Buffer};
 
-fn on(scope: &In<u64>) -> On {
+pub(crate) fn on(scope: &In<u64>) -> On {
     scope.optional().map_or(On::World, |scope| On::Scope(Scope(scope)))
 }
 

@@ -70,6 +70,9 @@ pub struct Member {
     /// The hash of its certificate, if that is a generated one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) pin: Option<String>,
+    /// Its walls, unless it is a worker without any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) level: Option<String>,
     /// Whether its lease has run out. It stays a member until another puts it out, and may get a new lease first.
     #[serde(skip)]
     pub lapsed: bool,
@@ -84,13 +87,19 @@ impl Member {
     pub fn worker(config: &MeshConfig) -> Self {
         let (authorizer, terms) = (config.needs_authorizer, config.terms());
         let (address, draining, public, pin, lapsed) = Default::default();
-        Self { role: Role::Worker, address, draining, authorizer, public, pin, lapsed, terms }
+        let level = (!config.walls.is_empty()).then(|| config.walls_term());
+        Self { role: Role::Worker, address, draining, authorizer, public, pin, level, lapsed, terms }
     }
 
     /// A gateway with these settings, which has no address yet.
     #[doc(hidden)]
     pub fn gateway(config: &MeshConfig, has_authorizer: bool) -> Self {
-        Self { role: Role::Gateway, authorizer: has_authorizer, ..Self::worker(config) }
+        Self {
+            role: Role::Gateway,
+            authorizer: has_authorizer,
+            level: Some(config.walls_term()),
+            ..Self::worker(config)
+        }
     }
 
     fn misses_authorizer_on(&self, other: &Self) -> bool {
@@ -193,6 +202,11 @@ impl Assignment {
                     let [what, ours, theirs] = [what, ours, theirs].map(str::to_owned);
                     return Err(Error::Mismatch { what, ours, theirs, member: id });
                 }
+            }
+            if let Some((ours, theirs)) =
+                applicant.level.clone().zip(member.level.clone()).filter(|(a, b)| a != b)
+            {
+                return Err(Error::Mismatch { what: "level".into(), ours, theirs, member: id });
             }
             if member.misses_authorizer_on(applicant) || applicant.misses_authorizer_on(member) {
                 return Err(Error::MissingAuthorizer);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use sightline::{Config, On, Pose, Scope};
+use sightline::{Config, On, Pose, Scope, Walls, World};
 
 use crate::error::{Error, Result};
 use crate::id::Zone;
@@ -21,6 +21,9 @@ const LONG_RANGE: f64 = 256.0;
 pub struct MeshConfig {
     /// The settings that a lone server would have.
     pub engine: Config,
+    /// The levels, as for [`World::set_walls`] (none). Gateways must all have the same. A worker needs none, and one that
+    /// has some refuses nodes with others.
+    pub walls: BTreeMap<On, Walls>,
     /// The side of a zone's tile (512).
     pub zone_size: f64,
     /// The x and z at which four tiles meet (0, 0).
@@ -55,6 +58,7 @@ impl MeshConfig {
     pub fn new(engine: Config) -> Self {
         Self {
             engine,
+            walls: BTreeMap::new(),
             zone_size: 512.0,
             zone_origin: [0.0; 2],
             tiled_scopes: vec![Scope::PUBLIC],
@@ -111,6 +115,29 @@ impl MeshConfig {
         })
     }
 
+    pub(crate) fn set_walls_in(&self, world: &mut World) {
+        self.walls.iter().for_each(|(&on, walls)| world.set_walls(on, Some(walls.clone())));
+    }
+
+    /// Walls that only a worker's world had would hide nothing.
+    pub(crate) fn check_walls_of(&self, world: &World) -> Result<()> {
+        world.levels().find(|&(on, walls)| self.walls.get(&on) != Some(walls)).map_or(Ok(()), |(on, _)| {
+            let expected = "given in the mesh's settings, from which the gateways take them";
+            Err(Error::Setting {
+                key: "walls",
+                value: format!("set on {on:?} in a worker's world"),
+                expected,
+            })
+        })
+    }
+
+    /// The levels, in the words of a refusal.
+    pub(crate) fn walls_term(&self) -> String {
+        let digests = Vec::from_iter(self.walls.iter().map(|(on, walls)| (on, walls.digest())));
+        let triangles: usize = self.walls.values().map(Walls::triangles).sum();
+        format!("{triangles} triangles ({})", fingerprint(format!("{digests:?}").as_bytes()))
+    }
+
     /// Whether a position can be in it.
     pub(crate) fn has_zone(&self, zone: Zone) -> bool {
         zone.tile.is_some() == self.tiled_scopes.contains(&zone.scope)
@@ -139,7 +166,8 @@ impl MeshConfig {
 
     /// What every node of a mesh must agree on, by name.
     pub(crate) fn terms(&self) -> BTreeMap<String, String> {
-        let Config { tick_rate, interest, classes, relevance, streaming, far, crowd, .. } = &self.engine;
+        let Config { tick_rate, interest, classes, relevance, streaming, far, crowd, sight, .. } =
+            &self.engine;
         let names: Vec<_> = classes.keys().map(String::as_str).collect();
         let unnamed = (interest.radius, streaming.precision, streaming.rotation, far.radius, far.rate);
         let table = postcard::to_allocvec(&(classes, unnamed)).unwrap_or_default();
@@ -154,6 +182,7 @@ impl MeshConfig {
             ("shape of the classes", fingerprint(shapes.as_bytes())),
             ("crowd rate", crowd.rate.to_string()),
             ("crowd precision", crowd.precision.to_string()),
+            ("table of sight settings", format!("{sight:?}")),
             ("tick rate", tick_rate.to_string()),
             ("exit margin", interest.exit_margin.to_string()),
             ("linger time", interest.linger.to_string()),

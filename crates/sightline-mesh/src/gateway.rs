@@ -89,8 +89,10 @@ impl Gateway {
         // Inputs pass straight through, and wait for their tick on the player's worker.
         let mut engine = config.engine.clone();
         engine.pace_inputs = false;
+        let mut server = Server::new(engine)?;
+        config.set_walls_in(server.world_mut());
         Ok(Self {
-            server: Server::new(engine)?,
+            server,
             playout: Playout::new(config.engine.tick_rate),
             config,
             peers: Peers::new(id),

@@ -228,6 +228,7 @@ impl Shard {
     pub(crate) fn new(worker: NodeId, config: &MeshConfig) -> Result<Self> {
         let mut own = Source::new(config.engine.clone())?;
         own.permit_new_state([]);
+        config.set_walls_in(own.world_mut());
         if let Some(first) = NetId::new(worker.0 << NET_ID_BITS) {
             own.assign_net_ids_from(first);
         }

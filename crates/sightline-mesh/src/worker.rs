@@ -142,6 +142,7 @@ impl<G: Game> Worker<G> {
         self.admission.set_time(now);
         self.handle_mail(now, tick)?;
         let (outgoing, vitals) = (self.play(now, tick)?, self.vitals(now));
+        self.core.config.check_walls_of(self.core.shard.world())?;
 
         // Frames go first: they have the last events of a kicked player, the last state of what leaves, and the first
         // of what has been restored.

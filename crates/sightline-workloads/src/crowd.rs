@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use crate::area::Area;
+use crate::castle::Streets;
 use crate::terrain;
 use crate::workload::Workload;
 
@@ -24,6 +25,8 @@ pub struct Pose {
 pub struct Crowd {
     area: Area,
     is_hilly: bool,
+    /// Where there are any, movers keep to them.
+    streets: Option<Streets>,
     players: usize,
     poses: Vec<Pose>,
     /// One for each mover.
@@ -44,14 +47,18 @@ impl Crowd {
         let (area, population) = (workload.area(scale), workload.population(scale));
         let movers = population.players + population.walkers + population.far;
         let mut rng = Rng::with_seed(SEED);
+        let streets = (workload == Workload::Keep).then(|| Streets::new(scale));
         let place = |_| {
-            let (start, waypoint) = (area.point(&mut rng), area.point(&mut rng));
+            let [start, waypoint] = match &streets {
+                Some(streets) => streets.start(&mut rng),
+                None => [(); 2].map(|()| area.point(&mut rng)),
+            };
             (Pose { position: [start[0], 0.0, start[1]], yaw: heading(start, waypoint) }, waypoint)
         };
         let (poses, mut waypoints): (_, Vec<_>) = (0..movers + population.still).map(place).unzip();
         waypoints.truncate(movers);
         let (is_hilly, players) = (workload == Workload::War, population.players);
-        let mut crowd = Self { area, is_hilly, players, poses, waypoints, tick_rate, tick: 0, rng };
+        let mut crowd = Self { area, is_hilly, streets, players, poses, waypoints, tick_rate, tick: 0, rng };
         crowd.follow_terrain();
         crowd
     }
@@ -87,7 +94,11 @@ impl Crowd {
             if distance > stride {
                 (*x, *z) = (*x + dx / distance * stride, *z + dz / distance * stride);
             } else {
-                [*x, *z] = std::mem::replace(waypoint, self.area.point(&mut self.rng));
+                let next = match &self.streets {
+                    Some(streets) => streets.next(*waypoint, &mut self.rng),
+                    None => self.area.point(&mut self.rng),
+                };
+                [*x, *z] = std::mem::replace(waypoint, next);
                 pose.yaw = heading([*x, *z], *waypoint);
             }
         }

@@ -10,6 +10,7 @@
 //! ```
 
 mod area;
+pub mod castle;
 mod crowd;
 mod terrain;
 pub mod war;

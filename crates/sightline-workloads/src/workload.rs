@@ -20,6 +20,8 @@ pub enum Workload {
     Ball,
     /// `Siege` on rolling hills, with monsters, far entities and all of a [`War`](crate::war::War).
     War,
+    /// 1,000 players in two teams, in the streets of a [`castle`](crate::castle) town 400 m square.
+    Keep,
 }
 
 /// How many there are of each kind, in the order of their indices.
@@ -34,7 +36,7 @@ pub(crate) struct Population {
 
 impl Workload {
     /// Every workload.
-    pub const ALL: &[Self] = &[Self::Field, Self::Town, Self::Siege, Self::Ball, Self::War];
+    pub const ALL: &[Self] = &[Self::Field, Self::Town, Self::Siege, Self::Ball, Self::War, Self::Keep];
 
     /// Its name on a command line.
     pub fn name(self) -> &'static str {
@@ -44,12 +46,18 @@ impl Workload {
             Self::Siege => "siege",
             Self::Ball => "ball",
             Self::War => "war",
+            Self::Keep => "keep",
         }
     }
 
     /// Whether the engine's default budget and rate caps apply. If not, all in range is sent on every tick.
     pub fn is_limited(self) -> bool {
         !matches!(self, Self::Field | Self::Town)
+    }
+
+    /// The team of the entity with this index, or 0 for none.
+    pub fn team(self, entity: usize) -> u16 {
+        if self == Self::Keep { 1 + (entity % 2) as u16 } else { 0 }
     }
 
     /// The scales at which it has a player, and still fits in a workstation's memory.
@@ -64,7 +72,7 @@ impl Workload {
     pub(crate) fn area(self, scale: f64) -> Area {
         match self {
             Self::Field => Area::Square { side: 2048.0 * scale.sqrt() },
-            Self::Siege | Self::War => Area::Square { side: 400.0 * scale.sqrt() },
+            Self::Siege | Self::War | Self::Keep => Area::Square { side: 400.0 * scale.sqrt() },
             Self::Town | Self::Ball => Area::Disc { radius: 60.0 },
         }
     }
@@ -75,6 +83,7 @@ impl Workload {
             Self::Town => [500, 0, 0, 100],
             Self::Siege | Self::Ball => [10_000, 0, 0, 0],
             Self::War => [10_000, 2_000, 20, 0],
+            Self::Keep => [1_000, 0, 0, 0],
         };
         let [players, walkers, far, still] = counts.map(|count| scaled(count, scale));
         Population { players, walkers, far, still }

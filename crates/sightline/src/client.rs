@@ -5,6 +5,7 @@ mod baseline;
 mod change;
 mod clock;
 mod components;
+mod cover;
 mod crowd;
 mod datagrams;
 mod figure;
@@ -187,7 +188,12 @@ impl Client {
         Some(Replica::new(session, session.store.find(net_id)?))
     }
 
-    /// Every replica.
+    /// The replicas that walls cover. Each is as it was last seen.
+    pub fn covered_replicas(&self) -> impl Iterator<Item = Replica<'_>> {
+        self.session.iter().flat_map(|it| it.store.iter_covered().map(|entry| Replica::new(it, entry)))
+    }
+
+    /// Every replica that is to be drawn, which leaves out the [covered](Self::covered_replicas) ones.
     pub fn replicas(&self) -> impl Iterator<Item = Replica<'_>> {
         self.session.iter().flat_map(|it| it.store.iter().map(|entry| Replica::new(it, entry)))
     }
@@ -197,7 +203,7 @@ impl Client {
         self.session.iter().flat_map(|it| it.store.iter_held().map(|entry| Replica::new(it, entry)))
     }
 
-    /// How many replicas there are.
+    /// How many [`replicas`](Self::replicas) there are.
     pub fn replica_count(&self) -> usize {
         self.session.as_ref().map_or(0, |session| session.store.len())
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::class::{Band, ClassConfig};
 pub(crate) use self::class::{
-    Class, UNLIMITED_RANGE, check_far_radius, check_range, far_period, range_for_host,
+    Class, ClassSight, UNLIMITED_RANGE, check_far_radius, check_range, far_period, range_for_host,
 };
 pub(crate) use self::reach::{Reach, Region};
 pub(crate) use self::validate::{BYTES_PER_SECOND, DATAGRAM_SIZE, FAR_RATE};
@@ -65,6 +65,8 @@ settings! {
         crowd: CrowdConfig = CrowdConfig::default(),
         /// Markers for what is too far away to hold.
         far: FarConfig = FarConfig::default(),
+        /// What walls cover, where a scope has any.
+        sight: SightConfig = SightConfig::default(),
         /// Up to 255 classes, by name.
         classes: BTreeMap<String, ClassConfig> = BTreeMap::new(),
     }
@@ -179,6 +181,32 @@ settings! {
         rate: f64 = 1.0,
         /// How many markers one viewer gets, nearest first.
         max_markers: u32 = 64,
+    }
+}
+
+settings! {
+    /// What walls cover, where a scope has any. Heights are above an entity's position.
+    SightConfig {
+        /// The height of a pawn's eye.
+        eye: f64 = 1.6,
+        /// How far from there the player's camera can be, as when it leans or is behind the shoulder.
+        eye_radius: f64 = 0.0,
+        /// The radius of a body, which is an upright cylinder.
+        body_radius: f64 = 0.5,
+        /// The height of its bottom.
+        body_bottom: f64 = 0.0,
+        /// The height of its top.
+        body_top: f64 = 1.8,
+        /// How fast an entity may set off, in metres a second. One that is seen to be faster gets up to three times this.
+        speed: f64 = 8.0,
+        /// The longest round trip that is looked ahead for. A cheat gains no more than this by feigning lag.
+        max_latency: f64 = 0.4,
+        /// Nothing within this distance of the eye is covered.
+        hearing_radius: f64 = 0.0,
+        /// Whether all of a team see what one of them does.
+        team_vision: bool = false,
+        /// For how long a client keeps a covered replica.
+        memory: f64 = 30.0,
     }
 }
 

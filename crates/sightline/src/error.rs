@@ -27,6 +27,16 @@ pub enum Error {
     /// A rotation is not finite, or is a quaternion of zero length.
     #[error("the rotation is not finite, or is a quaternion of zero length")]
     BadRotation,
+    /// A level has a triangle that makes no sense.
+    #[error("triangle {triangle} of the mesh \"{mesh}\" is broken: {cause}")]
+    BadTriangle {
+        /// The mesh's name.
+        mesh: String,
+        /// Which of its triangles, from 0.
+        triangle: usize,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// An argument is out of its range.
     #[error("{name} is {}, but must be {expected}", Number(*.value))]
     BadValue {
@@ -97,7 +107,7 @@ pub enum Error {
     #[error("state that belongs to no entity can't have the audience {0:?}; use Everyone or Cleared")]
     StateAudience(Audience),
     /// On a mesh, the state is not this worker's to write.
-    #[error("the state of {0} is not kept here; set it first in `populate`, and later only if `keeps_state`")]
+    #[error("the state of {0} is not kept here; write it only where `keeps_state` is true")]
     StateKeptElsewhere(On),
     /// A [`Reference`](crate::Reference) is somewhere that it could not be hidden.
     #[error("a reference can't be hidden in {0}; put it in a reliable component")]

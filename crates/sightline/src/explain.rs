@@ -10,6 +10,7 @@ use crate::far::Markers;
 use crate::focus::Vantage;
 use crate::ids::Row;
 use crate::interest::{Assessment, Claim, Interest, PairRules, Proximity, Viewpoint};
+use crate::sight::Watch;
 use crate::slots::{MAX_SLOTS, Slot};
 use crate::streaming::Schedule;
 use crate::world::World;
@@ -50,6 +51,11 @@ pub(crate) fn explain(
         pace: slot.map(|slot| schedule.pace(slot)),
         engagement_radius: world.config.streaming.engagement_radius_for(settings.ability_range()),
         tick_rate: world.config.tick_rate,
+        wall: viewer
+            .watch
+            .filter(|it| measured && it.concerns(row) && !viewer.always_holds(row))
+            .and_then(|it| it.first_wall(row)),
+        look_ahead: viewer.watch.map_or(0.0, Watch::seconds),
         figure,
         marker,
     }
@@ -137,6 +143,9 @@ impl Pair<'_> {
         if !self.assessment.may_enter() {
             return if self.rules.vantages.is_empty() { Reason::NoFocus } else { Reason::OutOfRange };
         }
+        if self.viewer.is_covered(self.row) {
+            return Reason::Covered;
+        }
         let class = self.world.properties[self.row].class;
         if let Some(budget) = self.world.class_at(self.row).budget
             && self.assessment.claim == Claim::Ranked
@@ -202,6 +211,8 @@ impl Pair<'_> {
             MarkerStatus::NotApplicable
         } else if distance > radius {
             MarkerStatus::TooFar { radius }
+        } else if self.viewer.is_covered(self.row) {
+            MarkerStatus::Covered
         } else if markers.iter().count() >= limit {
             MarkerStatus::CrowdedOut { limit }
         } else {

@@ -11,6 +11,7 @@ const STATE: u8 = 1;
 const QUATERNION: u8 = 1 << 1;
 const OWNED: u8 = 1 << 2;
 const AUDIENCE_SHIFT: u8 = 3;
+const IN_TEAM: u8 = 1 << 5;
 
 /// All that a subscriber needs to show an entity as a marker, and to decide who may see it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,13 +35,26 @@ pub struct FarState {
     pub owner: Option<PlayerId>,
     /// Its party, which an audience may ask about.
     pub party: u64,
+    /// Its team, which walls ask about.
+    pub team: u16,
 }
 
 impl FarState {
     /// An entity of the public scope, without a class, that everyone may see, refreshed once a second.
     pub fn new(net_id: NetId, pose: impl Into<Pose>, radius: f64) -> Self {
         let (class, scope, audience) = (ClassId::NONE, Scope::PUBLIC, Audience::Everyone);
-        Self { net_id, class, scope, pose: pose.into(), radius, rate: 1.0, audience, owner: None, party: 0 }
+        Self {
+            net_id,
+            class,
+            scope,
+            pose: pose.into(),
+            radius,
+            rate: 1.0,
+            audience,
+            owner: None,
+            party: 0,
+            team: 0,
+        }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -58,7 +72,9 @@ impl FarState {
         };
         let angles = self.pose.rotation.angles();
         let flag = |bit: u8, set: bool| if set { bit } else { 0 };
-        let flags = flag(QUATERNION, angles.is_none()) | flag(OWNED, self.owner.is_some());
+        let flags = flag(QUATERNION, angles.is_none())
+            | flag(OWNED, self.owner.is_some())
+            | flag(IN_TEAM, self.team != 0);
         out.u8(STATE | flags | audience << AUDIENCE_SHIFT);
         out.varint(self.net_id.get());
         out.u8(self.class.0);
@@ -70,7 +86,12 @@ impl FarState {
         out.array(self.radius.min(UNLIMITED_RANGE).to_le_bytes());
         out.array(self.rate.to_le_bytes());
         out.varint(self.party);
-        self.owner.map(|owner| owner.0).into_iter().chain(mask).for_each(|number| out.varint(number));
+        self.owner
+            .map(|owner| owner.0)
+            .into_iter()
+            .chain(mask)
+            .chain((self.team != 0).then_some(self.team.into()))
+            .for_each(|number| out.varint(number));
     }
 
     fn read(flags: u8, net_id: NetId, bytes: &mut Reader<'_>) -> Decoded<Self> {
@@ -85,15 +106,16 @@ impl FarState {
         };
         let (radius, rate, party) = (range_for_host(double(bytes)?), double(bytes)?, bytes.varint()?);
         let owner = bytes.when(flags & OWNED != 0, Reader::varint)?.map(PlayerId);
-        let audience = match flags >> AUDIENCE_SHIFT {
+        let audience = match (flags & !IN_TEAM) >> AUDIENCE_SHIFT {
             0 => Audience::Everyone,
             1 => Audience::Cleared(bytes.varint()?),
             2 => Audience::Party,
             3 => Audience::Owner,
             _ => return Err(DecodeError::Senseless("a far entry with unknown flags")),
         };
+        let team = bytes.when(flags & IN_TEAM != 0, Reader::number)?.unwrap_or(0);
         let pose = Pose { position, rotation };
-        let state = Self { net_id, class, scope, pose, radius, rate, audience, owner, party };
+        let state = Self { net_id, class, scope, pose, radius, rate, audience, owner, party, team };
         ensure(state.check().is_ok(), "a far entry with a value out of range").map(|()| state)
     }
 }

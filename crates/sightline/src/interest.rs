@@ -1,12 +1,13 @@
 //! Who holds what.
 //!
-//! A few times a second a *pass* ranks everything around a viewer. On the ticks between, only three
-//! things can change what it holds: news about a held entity, a newcomer nearby, and an entrant whose turn has come.
+//! A few times a second a *pass* ranks everything around a viewer. On the ticks between, only four things can
+//! change what it holds: news about a held entity, a newcomer nearby, an entrant whose turn has come, and a line of sight.
 
 mod admission;
 mod authorizer;
 mod buckets;
 mod candidates;
+mod cover;
 mod diff;
 mod entrant;
 mod held;
@@ -25,6 +26,7 @@ pub(crate) use self::admission::Afford;
 pub use self::authorizer::{Authorizer, Sight};
 use self::buckets::Buckets;
 use self::candidates::{Columns, Search};
+use self::cover::Cover;
 pub(crate) use self::diff::InterestDiff;
 pub(crate) use self::entrant::Entrant;
 pub(crate) use self::held::Held;
@@ -78,6 +80,11 @@ impl Interest {
         if !diff.with_news.is_empty() {
             self.follow_news(viewer, diff);
         }
+        if let Some(watch) = viewer.watch {
+            watch.update(&mut diff.sightings);
+            diff.had_pass |= diff.sightings.is_renewed;
+            Cover { viewer, held: &self.held, buckets: &mut self.buckets, diff }.follow_news();
+        }
         let catching_up = self.has_backlog && admitting && self.held.vacancy().is_some();
         let mut newcomers = Newcomers { viewer, held: &self.held, buckets: &mut self.buckets, vantages };
         diff.had_pass = diff.had_pass
@@ -85,11 +92,12 @@ impl Interest {
             || !diff.boarded.is_empty()
             || viewer.frame.tick >= self.next_pass
             || (!viewer.world.urgent.revealed().is_empty() && newcomers.reveal_needs_pass())
+            || newcomers.uncovering_needs_pass(&diff.sightings.uncovered)
             || (catching_up && !newcomers.dequeue(&mut self.queue, &mut diff.candidates));
         if diff.had_pass {
             self.pass(viewer, scratch);
         } else {
-            newcomers.add_arrivals(self.has_backlog, &mut diff.candidates);
+            newcomers.add_arrivals(self.has_backlog, &diff.sightings.uncovered, &mut diff.candidates);
         }
     }
 
@@ -143,6 +151,9 @@ impl Interest {
         let Scratch { diff, vantages, columns, winners, .. } = scratch;
         self.next_pass = next_pass(viewer.world, viewer.phase());
         let (world, Self { held, buckets, queue, scanned, next_pass, .. }) = (viewer.world, self);
+        if viewer.has_walls() {
+            Cover { viewer, held, buckets, diff }.check_all();
+        }
         diff.candidates.clear();
         queue.clear();
         scanned.clear();

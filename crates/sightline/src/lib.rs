@@ -56,6 +56,7 @@ mod publish;
 mod rewind;
 mod send;
 mod server;
+mod sight;
 pub mod sim;
 mod simd;
 mod slots;
@@ -63,6 +64,7 @@ mod streaming;
 mod time;
 mod typed;
 mod viewer_settings;
+mod walls;
 mod wire;
 mod world;
 
@@ -73,7 +75,7 @@ pub use self::client::{
 };
 pub use self::config::{
     Band, ClassConfig, Config, CrowdConfig, DensityConfig, FarConfig, InterestConfig, RelevanceConfig,
-    StreamingConfig,
+    SightConfig, StreamingConfig,
 };
 pub use self::error::{DecodeError, Error, Result};
 pub use self::explain::{Explanation, FigureStatus, MarkerStatus, Reason, Relevance, Tier};
@@ -95,6 +97,9 @@ pub use self::streaming::{IntervalCap, Origin, Pace, effective_interval};
 pub use self::time::ServerTime;
 pub use self::typed::{Component, ComponentSpec, Event, Reference};
 pub use self::viewer_settings::ViewerSettings;
+#[cfg(feature = "walls")]
+pub use self::walls::WallMesh;
+pub use self::walls::{Barrier, Wall, WallLine, Walls};
 pub use self::wire::{
     AbilityEvent, AbilityHead, AbilityKind, Channel, ClassInfo, Clip, Direction, Hit, HitShape, LeaveReason,
     PROTOCOL_VERSION, Victim,

@@ -6,6 +6,9 @@ mod readme {}
 #[doc = include_str!("../../../docs/interest.md")]
 mod interest {}
 
+#[doc = include_str!("../../../docs/walls.md")]
+mod walls {}
+
 #[doc = include_str!("../../../docs/crowd.md")]
 mod crowd {}
 

@@ -21,6 +21,7 @@ pub(crate) use self::summaries::{BlockSummary, EPOCHS, Epochs};
 use crate::config::Config;
 use crate::ids::{Entity, NetId, Row};
 use crate::pose::RotationForm;
+use crate::sight::Survey;
 use crate::simd::{Kernels, prefetch};
 use crate::time::Tick;
 use crate::wire::list::{List, SheetEntry};
@@ -37,6 +38,7 @@ pub(crate) struct Publisher {
     bases: Bases,
     history: History,
     crowd: Crowd,
+    survey: Survey,
 }
 
 impl Publisher {
@@ -55,6 +57,7 @@ impl Publisher {
             deltas: AttributeDeltas::default(),
             bases: Bases::default(),
             crowd: Crowd::new(world),
+            survey: Survey::default(),
             history: History::new(if payloads { world.config.rewindable_ticks() } else { 0 }),
         }
     }
@@ -90,6 +93,11 @@ impl Publisher {
         }
         self.bases.end();
         self.crowd.publish(world, &is_public, revalidate);
+    }
+
+    /// Works out what all viewers' lines of sight share. It follows the world's commit.
+    pub(crate) fn survey(&mut self, world: &World, kernels: Kernels) {
+        self.survey.update(world, kernels);
     }
 
     /// Sets how many ticks of history to keep. That is more than a rewind may ask for, since clients draw a
@@ -162,6 +170,10 @@ impl<'a> Frame<'a> {
 
     pub(crate) fn crowd(&self) -> &'a Crowd {
         &self.publisher.crowd
+    }
+
+    pub(crate) fn survey(&self) -> &'a Survey {
+        &self.publisher.survey
     }
 
     pub(crate) fn history(&self) -> &'a History {

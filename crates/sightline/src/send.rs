@@ -7,6 +7,7 @@ mod byte_budget;
 mod class_bytes;
 mod client_model;
 mod clips;
+mod covered;
 mod crowd;
 mod crowd_news;
 mod datagrams;
@@ -22,6 +23,7 @@ mod pose_chooser;
 mod prediction;
 mod rationing;
 mod room;
+mod round_trip;
 mod spawns;
 mod state_queue;
 mod targets;
@@ -34,6 +36,7 @@ use self::block_acks::Plan;
 use self::budget::{Budget, Limited};
 pub(crate) use self::client_model::{ClientModel, MAX_SPACING_SECONDS, history_depth};
 use self::clips::ClipQueue;
+use self::covered::CoveredReplicas;
 use self::crowd_news::CrowdNews;
 use self::datagrams::DatagramWriter;
 use self::events::{HeldOver, ViewerEvents};
@@ -44,6 +47,7 @@ use self::lists::Lists;
 use self::message::MessageWriter;
 pub(crate) use self::outbox::{CHUNK, Outbox};
 pub use self::outbox::{Leave, Payload, TickStats};
+use self::round_trip::RoundTrip;
 use self::spawns::AwaitedSpawns;
 use self::state_queue::StateQueue;
 use self::traffic::Traffic;
@@ -52,7 +56,7 @@ use crate::config::Config;
 use crate::crowd::Feed;
 use crate::far::{MarkerDiff, Markers};
 use crate::first_view::FirstView;
-use crate::ids::ViewerId;
+use crate::ids::{Entity, ViewerId};
 use crate::interest::{Afford, Entrant, Held, Interest, InterestDiff, Selector, Viewpoint};
 use crate::publish::Frame;
 use crate::simd::prefetch;
@@ -116,6 +120,9 @@ pub(crate) struct Sender {
     states: StateQueue,
     world_state: WorldState,
     held_over: HeldOver,
+    covered: CoveredReplicas,
+    /// Timed only where there are walls.
+    round_trip: RoundTrip,
     pub(crate) clips: ClipQueue,
 }
 
@@ -139,6 +146,16 @@ impl Sender {
     /// For how many ticks the client has left a reliable message unacked.
     pub(crate) fn stalled_for(&self, tick: Tick) -> u64 {
         self.joined_at.map_or(0, |_| tick - self.acks.caught_up_at())
+    }
+
+    /// By how many ticks the client's own pawn is ahead of what it is sent. Infinity until that has been timed.
+    pub(crate) fn latency(&self) -> f64 {
+        self.round_trip.ticks().map_or(f64::INFINITY, |ticks| ticks + self.inputs.unapplied() as f64)
+    }
+
+    /// The entities of which the client keeps covered replicas.
+    pub(crate) fn covered(&self) -> impl Iterator<Item = Entity> {
+        self.covered.entities()
     }
 
     /// What a client would say that had got everything.
@@ -184,7 +201,7 @@ impl Sender {
                 return !is_stalled;
             };
             let (before, is_pawn) = (draft.len(), viewer.identity.credentials.pawn == Some(entrant.row));
-            lists.enter(viewer, held, entrant, 1).write(draft, &mut chain);
+            self.covered.enter(lists, viewer, held, entrant, 1).write(draft, &mut chain);
             if !viewer.world.spawn_keys.is_empty() {
                 spawns::confirmation(viewer, entrant).iter().for_each(|(_, it)| it.write(draft, &mut chain));
             }
@@ -217,6 +234,7 @@ impl Sender {
             chain,
             states,
             held_over,
+            covered,
             clips,
             ..
         } = self;
@@ -231,12 +249,18 @@ impl Sender {
         MessageWriter { outgoing, acks, client, budget, chain, lists, out }.message(|message| {
             crowd.iter_mut().for_each(|feed| CrowdNews { message, feed }.write());
             message.unmarks();
+            if !covered.is_empty() {
+                covered.expire(message, markers);
+            }
             spawns::confirm(message);
-            message.enters(schedule);
+            message.enters(schedule, covered);
             awaited_spawns.settle(message, inputs.applied());
             message.pawn_and_boardings(pawn, inputs);
             message.followed(followed);
             message.intervals(schedule);
+            if outgoing.viewer.has_walls() {
+                covered.keep(message, states);
+            }
             self.world_state.send(message);
             states.send(message);
             events.send(message, states, held_over);
@@ -250,6 +274,9 @@ impl Sender {
         let datagrams = DatagramWriter { outgoing, acks, client, inputs, heartbeat, scratch, out };
         datagrams.write(schedule, markers, crowd, start, budget.limited_mut());
         out.class_bytes.commit();
+        if outgoing.viewer.has_walls() {
+            self.round_trip.update(acks, outgoing.frame.tick);
+        }
         out.stats.reliable_bytes += (middle - start) as u64;
         out.stats.unreliable_bytes += (out.bytes.len() - middle) as u64;
 

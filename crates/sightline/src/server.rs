@@ -19,7 +19,7 @@ use hashbrown::HashMap;
 use self::following::{Following, Link};
 pub use self::inbox::{ClientMessage, Input};
 use self::recorder::Recorder;
-use self::viewer::{Shared, Viewer};
+use self::viewer::{Shared, Viewer, watch};
 pub use self::viewer_mut::ViewerMut;
 pub use self::viewer_ref::ViewerRef;
 use self::viewers::Viewers;
@@ -100,6 +100,7 @@ impl Server {
         self.scale_ranges();
         let (authorizer, revalidate) = (self.authorizer.as_ref(), std::mem::take(&mut self.revalidate));
         self.publisher.publish(&self.world, Authorizer::publicity(authorizer), revalidate);
+        self.publisher.survey(&self.world, self.kernels);
 
         let frame = self.publisher.frame(&self.world, self.now.unwrap_or(now), self.kernels);
         let shared = &Shared { frame, authorizer, revalidate };
@@ -332,10 +333,12 @@ impl Server {
     ///
     /// It reveals hidden state, so keep it from players.
     pub fn explain(&self, viewer: ViewerId, entity: Entity) -> Result<Explanation> {
-        let Viewer { profile, interest, schedule, markers, crowd, .. } = self.viewers.get(viewer)?;
+        let whole @ Viewer { profile, interest, schedule, markers, crowd, .. } = self.viewers.get(viewer)?;
         let (frame, identity, mut memos) =
             (self.frame(), profile.identify(viewer, &self.world), ChainMemos::default());
-        let viewer = Viewpoint::new(&frame, profile, &identity, self.authorizer.as_ref(), &mut memos);
+        let watch = watch(&frame, profile, &identity, whole.sender.as_ref(), &mut whole.lookout.clone());
+        let viewer =
+            Viewpoint::new(&frame, profile, &identity, self.authorizer.as_ref(), watch.as_ref(), &mut memos);
         Ok(explain(&viewer, interest, schedule, markers, crowd.as_deref(), self.world.row(entity)?))
     }
 
@@ -346,7 +349,13 @@ impl Server {
 
     /// What the last tick did, over all viewers.
     pub fn stats(&self) -> TickStats {
-        self.viewers.outboxes().iter().fold(TickStats::default(), |total, outbox| total.plus(&outbox.stats))
+        let [sight_pairs, sight_rays] = self.frame().survey().cost();
+        self.viewers
+            .outboxes()
+            .iter()
+            .fold(TickStats { sight_pairs, sight_rays, ..TickStats::default() }, |total, outbox| {
+                total.plus(&outbox.stats)
+            })
     }
 
     /// Turns the counting behind [`class_bytes`](Self::class_bytes) on or off. It starts off, since it

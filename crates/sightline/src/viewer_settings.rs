@@ -15,6 +15,8 @@ pub struct ViewerSettings {
     pub clearance: u64,
     /// The scope that a spectator looks into.
     pub scope: Option<Scope>,
+    /// Whether walls cover nothing from it.
+    pub sees_through_walls: bool,
     foci: Option<Vec<Focus>>,
     ability_range: f64,
     byte_budget: Option<u32>,

@@ -53,6 +53,8 @@ pub enum LeaveReason {
     OutOfView,
     /// It no longer exists.
     Despawned,
+    /// Walls cover it. Only a server says this: a client keeps the replica, and gets a [`Change::Covered`](crate::Change::Covered).
+    Covered,
 }
 
 pub(crate) type Decoded<T> = Result<T, DecodeError>;

@@ -26,6 +26,7 @@ mod spawn_keys;
 mod states;
 mod transforms;
 mod urgent;
+mod walls;
 
 pub(crate) use self::arrivals::Arrivals;
 pub(crate) use self::chain_memo::ChainMemo;
@@ -56,6 +57,7 @@ use self::states::{StateWriter, States};
 pub(crate) use self::transforms::Transform;
 use self::transforms::Transforms;
 use self::urgent::UrgentEnters;
+use self::walls::WallTable;
 use crate::attribute::{Attribute, AttributeId};
 use crate::audience::{Audience, Ties};
 use crate::config::{Class, Config, FAR_RATE, check_far_radius, check_range, far_period, range_for_host};
@@ -83,6 +85,7 @@ pub struct World {
     pub(crate) properties: PropertyTable,
     pub(crate) states: States,
     pub(crate) keepers: Keepers,
+    pub(crate) walls: WallTable,
     pub(crate) events: Events,
     /// The last tick's events, for viewers that had to postpone a subject's enter.
     pub(crate) former_events: Events,
@@ -163,6 +166,7 @@ impl World {
             owner,
             party,
             guild,
+            team,
             look,
             carrier,
             attributes,
@@ -181,7 +185,7 @@ impl World {
         self.dirty.spawn(row);
         self.keepers.spawn(row, net_id.and_then(|net_id| On::kept_by(net_id, scope)));
         self.transforms.spawn(row, pose);
-        self.properties.spawn(row, Properties { scope, class, range, audience, look, ..usual });
+        self.properties.spawn(row, Properties { scope, class, range, audience, team, look, ..usual });
         self.properties.set_groups(row, Ties { owner, party }, guild, &mut self.dirty);
         if carrier.is_some() {
             self.transforms.attach(row, carrier, &mut self.dirty);
@@ -203,6 +207,7 @@ impl World {
         self.properties.despawn(row);
         self.players.despawn(row);
         self.keepers.despawn(row);
+        self.walls.despawn(row);
         self.entities.despawn(row);
         self.dirty.mark(row, Writes::CHANGED);
         Ok(())
@@ -361,11 +366,11 @@ impl World {
     /// marker.
     pub fn far_state(&self, entity: Entity) -> Result<Option<FarState>> {
         let row = self.row(entity)?;
-        let Properties { class, scope, far_radius, audience, ties: Ties { owner, party }, .. } =
+        let Properties { class, scope, far_radius, audience, team, ties: Ties { owner, party }, .. } =
             self.properties[row];
         let (net_id, pose) = (self.net_id_at(row), self.transforms[row].pose);
         let (radius, rate) = (range_for_host(far_radius), self.far_rate(entity)?.clamp(0.1, 30.0));
-        let state = FarState { net_id, class, scope, pose, radius, rate, audience, owner, party };
+        let state = FarState { net_id, class, scope, pose, radius, rate, audience, owner, party, team };
         Ok(self.is_far(row).then_some(state))
     }
 
@@ -408,6 +413,16 @@ impl World {
     /// Puts the entity in a guild. Guild 0 is none, and matches nobody.
     pub fn set_guild(&mut self, entity: Entity, guild: u64) -> Result<()> {
         self.regroup(entity, |_, its_guild| *its_guild = guild)
+    }
+
+    /// The entity's team, or 0.
+    pub fn team(&self, entity: Entity) -> Result<u16> {
+        Ok(self.properties_of(entity)?.team)
+    }
+
+    /// Puts the entity in a team, whose members no wall covers from each other. Team 0 is none, and for a passenger its carrier's.
+    pub fn set_team(&mut self, entity: Entity, team: u16) -> Result<()> {
+        self.row(entity).map(|row| self.properties.set_team(row, team, &mut self.dirty))
     }
 
     /// The entities that this one is fighting.
@@ -584,6 +599,7 @@ impl World {
             properties: PropertyTable::default(),
             states: States::default(),
             keepers: Keepers::default(),
+            walls: WallTable::default(),
             events: Events::default(),
             former_events: Events::default(),
             players: Players::default(),
@@ -600,6 +616,7 @@ impl World {
     pub(crate) fn commit(&mut self, tick: Tick) {
         self.tick = tick;
         self.mark_changes_of_scope();
+        self.commit_walls();
         self.states.commit(tick, &self.dirty);
         self.transforms.commit(tick, &self.entities, &mut self.dirty);
         self.properties.commit();
@@ -620,6 +637,7 @@ impl World {
         self.states.finish(&self.properties, self.entities.despawned());
         self.transforms.finish();
         self.properties.finish();
+        self.walls.finish();
         self.entities.finish();
         self.dirty.clear();
     }

@@ -20,7 +20,7 @@ export class Entry {
   /** @readonly */
   motion = new Motion();
   /** Whether a replica or a marker stands for it. */
-  #isCovered = false;
+  #isEclipsed = false;
   /** Whether it has departed, and has not arrived anywhere since. */
   #isGone = false;
   // Its newest sample.
@@ -108,8 +108,8 @@ export class Entry {
     return this.#jumpedAt;
   }
 
-  get isCovered() {
-    return this.#isCovered;
+  get isEclipsed() {
+    return this.#isEclipsed;
   }
 
   get isGone() {
@@ -117,7 +117,7 @@ export class Entry {
   }
 
   get isShown() {
-    return !this.#isCovered && !this.#isGone;
+    return !this.#isEclipsed && !this.#isGone;
   }
 
   /** Whether a frame has shown it, here or before a jump. */
@@ -234,8 +234,8 @@ export class Entry {
   }
 
   /** Follows the coming of its replica or marker. */
-  cover() {
-    this.#isCovered = true;
+  eclipse() {
+    this.#isEclipsed = true;
     this.#file();
   }
 
@@ -243,8 +243,8 @@ export class Entry {
    * Follows the going of its replica or marker.
    * @param {Handover | null} handover
    */
-  uncover(handover) {
-    this.#isCovered = false;
+  expose(handover) {
+    this.#isEclipsed = false;
     if (handover) this.#takeOver(handover);
     this.#file();
   }

@@ -180,7 +180,7 @@ export class Scene {
     while (carrier !== null) {
       if (++depth > MAX_CARRIERS) return false;
       const entry = this.#figures.get(carrier);
-      if (!entry || entry.isCovered) {
+      if (!entry || entry.isEclipsed) {
         const cover = this.#covers.get(carrier);
         if (!cover) return false;
         const position = placed?.get(cover) ?? this.coverPose(cover, ago, depth).position;

@@ -21,6 +21,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
 /**
  * @typedef {{ type: "enter", slot: number, netId: bigint, classId: number, interval: number,
  *   carrier: number | null, pose: LongPose, attributes: Attributes, components: Components }} EnterRecord
+ *   With a net id of 0 a covered replica returns, and `classId` is its place.
  * @typedef {{ type: "board", slot: number, carrier: number | null, pose: LongPose, teleportedAt: number }}
  *   BoardRecord
  * @typedef {{ type: "marker", netId: bigint, classId: number, period: number, pose: LongPose, takesOver: boolean,
@@ -37,6 +38,8 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
  *   | PredictedState
  *   | { type: "lastPose", item: LongPoseItem }
  *   | { type: "leave", slot: number, despawned: boolean }
+ *   | { type: "cover", slot: number }
+ *   | { type: "forget", place: number }
  *   | { type: "leaves", slots: number[], despawned: boolean }
  *   | { type: "interval", slot: number, interval: number }
  *   | { type: "pawn", slot: number | null }
@@ -53,7 +56,7 @@ import { readAttributes, readComponents, readEvent } from "./state.js";
 
 export const MAX_MESSAGE_SIZE = 64 << 20;
 /** By kind of record. */
-const KNOWN_FLAGS = [0, 15, 1, 3, 1, 15, 1, 0, 15, 1, 3, 15, 1, 3, 1, 15];
+const KNOWN_FLAGS = [0, 15, 3, 3, 1, 15, 1, 0, 15, 1, 3, 15, 1, 3, 1, 15];
 
 /**
  * Reads the next record, or `null` at the byte that ends the message.
@@ -73,6 +76,8 @@ export function readRecord(reader, chain, tick) {
     case 1:
       return readEnter(reader, chain, flags);
     case 2:
+      if (flags === 2) return { type: "cover", slot: readSlot(reader) };
+      if (flags === 3) return { type: "forget", place: reader.u8() };
       return { type: "leave", slot: readSlot(reader), despawned: flagged };
     case 3:
       expect(flags < 3, "a record has an unknown flag");
@@ -133,7 +138,7 @@ function readEnter(reader, chain, flags) {
   return {
     type: "enter",
     slot: readSlot(reader),
-    netId: readNetId(reader),
+    netId: reader.bigVarint(),
     classId: reader.u8(),
     interval: readInterval(reader),
     carrier: flags & 4 ? readSlot(reader) : null,

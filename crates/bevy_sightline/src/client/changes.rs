@@ -81,6 +81,10 @@ impl Plan {
                 let entity = world.resource_mut::<Client>().take_predicted(spawn);
                 entity.into_iter().for_each(|entity| _ = world.try_despawn(entity));
             }
+            Change::Covered { net_id } | Change::Uncovered { net_id } => {
+                update(net_id, Part::Carrier);
+                update(net_id, Part::Cover);
+            }
             Change::Boarded { net_id, .. } => update(net_id, Part::Carrier),
             Change::Attribute { net_id, .. } => update(net_id, Part::Attributes),
             Change::Component { net_id, key, .. } => update(net_id, Part::Component(key)),

@@ -28,6 +28,11 @@ pub struct Replica;
 #[non_exhaustive]
 pub struct Marker;
 
+/// A [`Replica`] that walls cover. Hide it while it has this: it stays as it was last seen, without a parent.
+#[derive(Component, Debug)]
+#[non_exhaustive]
+pub struct Covered;
+
 /// The replica that this client plays.
 #[derive(Component, Debug)]
 #[non_exhaustive]
@@ -47,6 +52,7 @@ pub struct InClip;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
     Whole,
+    Cover,
     Carrier,
     Attributes,
     Component(u8),
@@ -79,6 +85,14 @@ pub(super) fn update(world: &mut World, entity: Entity, part: Part) {
             transforms::place(world, entity);
             set(world, entity, None::<Marker>);
             set(world, entity, Some(Replica));
+            update(world, entity, Part::Cover);
+        }
+        Part::Cover => {
+            let is_covered = replica.is_covered();
+            if is_covered != world.get::<Covered>(entity).is_some() {
+                transforms::place(world, entity);
+                set(world, entity, is_covered.then_some(Covered));
+            }
         }
         Part::Carrier => {
             let carrier = replica.carrier().and_then(|it| world.resource::<Client>().find(it.net_id()));
@@ -102,7 +116,7 @@ pub(super) fn make_marker(world: &mut World, entity: Entity) {
         return;
     }
     if world.get::<Replica>(entity).is_some() {
-        world.entity_mut(entity).remove::<(Replica, Attributes, ChildOf)>();
+        world.entity_mut(entity).remove::<(Replica, Covered, Attributes, ChildOf)>();
         decode_all(world, entity);
     }
     transforms::place(world, entity);

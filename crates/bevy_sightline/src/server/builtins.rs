@@ -9,7 +9,9 @@ use sightline::{AttributeId, Audience, ClassId, Scope};
 
 use super::components::{Unwritten, on_change, on_removal, on_suspended_removal};
 use super::deferred::CallQueue;
-use super::properties::{ForAudience, Guild, InScope, Look, Owner, Party, PawnOf, PropertyComponents};
+use super::properties::{
+    Barrier, ForAudience, Guild, InScope, Look, Owner, Party, PawnOf, PropertyComponents, Team,
+};
 use super::replicated::Handle;
 use super::resource::Server;
 use super::stages::{IncludeDisabled, Stage};
@@ -24,13 +26,19 @@ pub(super) fn plugin(app: &mut App) {
     on_change::<Owner, Changed<Owner>>(app, |server, id, it| server.world_mut().set_owner(id, Some(it.0)));
     on_change::<Party, Changed<Party>>(app, |server, id, it| server.world_mut().set_party(id, it.0));
     on_change::<Guild, Changed<Guild>>(app, |server, id, it| server.world_mut().set_guild(id, it.0));
+    on_change::<Team, Changed<Team>>(app, |server, id, it| server.world_mut().set_team(id, it.0));
     on_change::<Look, Changed<Look>>(app, |server, id, it| server.world_mut().set_look(id, it.0));
     on_change::<PawnOf, Unwritten<PawnOf>>(app, set_pawn);
+    on_change::<Barrier, Unwritten<Barrier>>(app, |server, id, it| {
+        server.world_mut().set_barrier(id, Some(it.0))
+    });
 
     on_removal::<ForAudience>(app, |server, id| server.set_own_audience(id, Audience::Everyone), |_| {});
     on_removal::<Owner>(app, |server, id| server.world_mut().set_owner(id, None), |_| {});
     on_removal::<Party>(app, |server, id| server.world_mut().set_party(id, 0), |_| {});
     on_removal::<Guild>(app, |server, id| server.world_mut().set_guild(id, 0), |_| {});
+    on_removal::<Team>(app, |server, id| server.world_mut().set_team(id, 0), |_| {});
+    on_removal::<Barrier>(app, |server, id| server.world_mut().set_barrier(id, None), |_| {});
     on_removal::<Look>(app, |server, id| server.world_mut().set_look(id, 0), |_| {});
     on_removal::<ChildOf>(app, |server, id| server.world_mut().alight(id), |_| {});
 
@@ -38,6 +46,7 @@ pub(super) fn plugin(app: &mut App) {
     on_suspended_removal::<Owner>(app, |it| it.properties.owner = None);
     on_suspended_removal::<Party>(app, |it| it.properties.party = 0);
     on_suspended_removal::<Guild>(app, |it| it.properties.guild = 0);
+    on_suspended_removal::<Team>(app, |it| it.properties.team = 0);
     on_suspended_removal::<Look>(app, |it| it.properties.look = 0);
     on_suspended_removal::<InScope>(app, |it| it.properties.scope = Scope::PUBLIC);
     on_suspended_removal::<ChildOf>(app, |it| it.root = None);
@@ -59,6 +68,7 @@ fn update_suspended(
             Changed<Owner>,
             Changed<Party>,
             Changed<Guild>,
+            Changed<Team>,
             Changed<Look>,
             Changed<InScope>,
         )>,

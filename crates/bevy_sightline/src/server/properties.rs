@@ -27,6 +27,14 @@ pub struct Party(pub u64);
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Guild(pub u64);
 
+/// An entity's team, where 0 is none. Walls never cover its members from each other.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Team(pub u16);
+
+/// Makes an entity block sight, as a door or smoke does. The box is in metres, whatever the entity's scale.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+pub struct Barrier(pub sightline::Barrier);
+
 /// What an entity's figure looks like, in 16 bits of the game's own, such as a team and an animation. Without it,
 /// that is 0. Clients read it in [`Figures`](crate::Figures), and a replica doesn't have it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,13 +54,21 @@ pub(super) struct Properties {
     pub(super) owner: Option<PlayerId>,
     pub(super) party: u64,
     pub(super) guild: u64,
+    pub(super) team: u16,
     pub(super) look: u16,
     pub(super) scope: Scope,
 }
 
 impl Properties {
-    pub(super) const PUBLIC: Self =
-        Self { audience: Audience::Everyone, owner: None, party: 0, guild: 0, look: 0, scope: Scope::PUBLIC };
+    pub(super) const PUBLIC: Self = Self {
+        audience: Audience::Everyone,
+        owner: None,
+        party: 0,
+        guild: 0,
+        team: 0,
+        look: 0,
+        scope: Scope::PUBLIC,
+    };
 
     pub(super) fn with(self, changes: PropertyChanges) -> Self {
         Self {
@@ -60,6 +76,7 @@ impl Properties {
             owner: changes.owner.map(|it| it.0).or(self.owner),
             party: changes.party.map_or(self.party, |it| it.0),
             guild: changes.guild.map_or(self.guild, |it| it.0),
+            team: changes.team.map_or(self.team, |it| it.0),
             look: changes.look.map_or(self.look, |it| it.0),
             scope: changes.scope.map_or(self.scope, |it| it.0),
         }
@@ -77,6 +94,7 @@ impl Properties {
             owner: undo(now.owner.is_none(), all.map(|it| it.owner)),
             party: undo(now.party.is_none(), all.map(|it| it.party)),
             guild: undo(now.guild.is_none(), all.map(|it| it.guild)),
+            team: undo(now.team.is_none(), all.map(|it| it.team)),
             look: undo(now.look.is_none(), all.map(|it| it.look)),
             scope: undo(now.scope.is_none(), all.map(|it| it.scope)),
         }
@@ -90,6 +108,7 @@ pub(super) struct PropertyChanges {
     pub(super) owner: Option<Owner>,
     pub(super) party: Option<Party>,
     pub(super) guild: Option<Guild>,
+    pub(super) team: Option<Team>,
     pub(super) look: Option<Look>,
     pub(super) scope: Option<InScope>,
 }
@@ -100,6 +119,7 @@ pub(super) struct PropertyComponents {
     owner: Option<Ref<'static, Owner>>,
     party: Option<Ref<'static, Party>>,
     guild: Option<Ref<'static, Guild>>,
+    team: Option<Ref<'static, Team>>,
     look: Option<Ref<'static, Look>>,
     scope: Option<Ref<'static, InScope>>,
 }
@@ -122,6 +142,7 @@ impl PropertyComponentsItem<'_, '_> {
             owner: new(&self.owner, is_new),
             party: new(&self.party, is_new),
             guild: new(&self.guild, is_new),
+            team: new(&self.team, is_new),
             look: new(&self.look, is_new),
             scope: new(&self.scope, is_new),
         }

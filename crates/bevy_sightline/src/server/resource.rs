@@ -70,6 +70,7 @@ impl Server {
             owner: world.owner(handle)?,
             party: world.party(handle)?,
             guild: world.guild(handle)?,
+            team: world.team(handle)?,
             look: world.look(handle)?,
             scope: world.scope(handle)?,
         })

@@ -50,9 +50,9 @@ impl UnspawnedItem<'_, '_> {
         for (id, value, audience) in sheet.into_iter().flat_map(Attributes::entries) {
             spawn = spawn.attribute_for(audience, id, value);
         }
-        let Properties { audience, owner, party, guild, look, scope } =
+        let Properties { audience, owner, party, guild, team, look, scope } =
             self.suspended.map_or_else(|| Properties::PUBLIC.with(self.stated.all()), |it| it.properties);
-        spawn = spawn.audience(audience).party(party).guild(guild).look(look).scope(scope);
+        spawn = spawn.audience(audience).party(party).guild(guild).team(team).look(look).scope(scope);
         if let Some(owner) = owner {
             spawn = spawn.owner(owner);
         }

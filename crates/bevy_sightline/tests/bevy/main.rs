@@ -24,3 +24,4 @@ mod stranded;
 mod stripping;
 mod suspension;
 mod timestep;
+mod walls;

@@ -28,6 +28,7 @@ const MAX_STILL: i64 = 10_000_000;
   sightline bench siege
   sightline bench siege --set crowd.radius=700
   sightline bench field --scale 5 --threads 1 --json
+  sightline bench keep --threads 1
   sightline bench ball --set simd=scalar"
 )]
 pub(crate) struct BenchArgs {

@@ -44,7 +44,7 @@ impl Game {
         let world = server.world_mut();
         let spawn = |(index, pose)| match &script {
             Some(script) => war::spawn(world, index, script.role(index), pose),
-            None => world.spawn(Spawn::at(pose)),
+            None => world.spawn(Spawn::at(pose).team(workload.team(index))),
         };
         let entities = crowd.poses().iter().map(engine_pose).enumerate().map(spawn).collect::<Result<_>>()?;
         Ok(Self { crowd, script, turn: Turn::default(), entities })

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{DecimalBytes, HumanCount};
 use serde::Serialize;
-use sightline::{Simd, TickStats};
+use sightline::{Scope, Simd, TickStats};
 use sightline_workloads::Workload;
 
 use super::BenchArgs;
@@ -42,13 +42,35 @@ pub(super) struct Results {
     peak_rss_mb: Option<f64>,
     verified_clients: usize,
     checksum: String,
+    #[serde(flatten)]
+    walls: Option<WallResults>,
+}
+
+#[derive(Serialize)]
+struct WallResults {
+    triangles: usize,
+    /// Of a viewer and an enemy in range.
+    pairs_per_tick: f64,
+    rays_per_pair_tick: f64,
+    returns_per_client_second: f64,
+    server_ms_without_walls: f64,
+    times_without_walls: f64,
 }
 
 impl Results {
+    /// Compares it with a run without walls.
+    pub(super) fn beside(mut self, bare: &Self) -> Self {
+        if let Some(walls) = &mut self.walls {
+            walls.server_ms_without_walls = bare.server_ms_per_tick;
+            walls.times_without_walls = self.server_ms_per_tick / bare.server_ms_per_tick;
+        }
+        self
+    }
+
     pub(super) fn table(&self) -> String {
         let Self { workload, scale, threads, simd, ticks, .. } = self;
         let [clients, entities] = [self.clients, self.entities].map(|count| HumanCount(count as u64));
-        let rows = table(&[
+        let mut rows = vec![
             headline(
                 "Server tick",
                 format!("{:.3} ms", self.server_ms_per_tick),
@@ -96,7 +118,24 @@ impl Results {
                 "the whole process",
             ),
             headline("Verified clients", self.verified_clients, format!("checksum {}", self.checksum)),
-        ]);
+        ];
+        if let Some(it) = &self.walls {
+            rows.push(headline(
+                "Walls",
+                format!("{:.2} times", it.times_without_walls),
+                format!(
+                    "the {:.3} ms without their {} triangles",
+                    it.server_ms_without_walls,
+                    HumanCount(it.triangles as u64)
+                ),
+            ));
+            rows.push(headline(
+                "Rays",
+                format!("{:.3}", it.rays_per_pair_tick),
+                format!("per pair and tick, of {} pairs", HumanCount(it.pairs_per_tick.round() as u64)),
+            ));
+        }
+        let rows = table(&rows);
         format!(
             "{workload} at scale {scale} (clients {clients}, entities {entities}, ticks {ticks}, \
              threads {threads}, simd {simd})\n{rows}"
@@ -113,6 +152,9 @@ pub(super) struct Meter {
     crowd_bytes: u64,
     enters: u64,
     held: u64,
+    returns: u64,
+    pairs: u64,
+    rays: u64,
 }
 
 impl Meter {
@@ -121,7 +163,10 @@ impl Meter {
         self.updates += stats.updates;
         self.bytes += stats.reliable_bytes + stats.unreliable_bytes;
         self.crowd_bytes += stats.crowd_bytes;
-        self.enters += stats.enters;
+        self.enters += stats.enters - stats.returns;
+        self.returns += stats.returns;
+        self.pairs += stats.sight_pairs;
+        self.rays += stats.sight_rays;
         self.held += stats.held;
     }
 
@@ -166,6 +211,14 @@ impl Meter {
             peak_rss_mb: peak_rss_mb(),
             verified_clients: players.clients().count(),
             checksum: format!("{:08x}", players.checksum()),
+            walls: server.world().walls(Scope::PUBLIC).map(|walls| WallResults {
+                triangles: walls.triangles(),
+                pairs_per_tick: self.pairs as f64 / ticks,
+                rays_per_pair_tick: self.rays as f64 / self.pairs.max(1) as f64,
+                returns_per_client_second: self.returns as f64 / client_seconds,
+                server_ms_without_walls: 0.0,
+                times_without_walls: 0.0,
+            }),
         }
     }
 }

@@ -4,11 +4,13 @@ mod crowd;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::f32::consts::{PI, TAU};
 
 use glam::DVec3;
 use sightline::{Audience, ClassId, Client, Entity, NetId, Pose, RotationForm, Server, ViewerId, ViewerRef};
+
+use super::keep::Town;
 
 /// The engine measures in single precision, so it may call a tie either way: in metres, and in relevance.
 const TOLERANCE: f64 = 0.02;
@@ -38,8 +40,14 @@ pub(super) enum Mismatch {
     Engine(#[from] sightline::Error),
 }
 
-pub(super) fn check(server: &Server, viewer: ViewerId, client: &Client) -> Result<(), Mismatch> {
+pub(super) fn check(
+    server: &Server,
+    viewer: ViewerId,
+    client: &Client,
+    town: Option<&Town>,
+) -> Result<(), Mismatch> {
     let view = View::new(server, viewer, client)?;
+    town.map_or(Ok(()), |town| view.check_cover(town))?;
     view.check_held_set()?;
     crowd::check(&view, &crowd::drawn_by(client))?;
     view.check_marker_set()?;
@@ -51,13 +59,34 @@ struct View<'a> {
     viewer: ViewerRef<'a>,
     pawn: Entity,
     client: &'a Client,
+    covered: HashSet<Entity>,
 }
 
 impl<'a> View<'a> {
     fn new(server: &'a Server, viewer: ViewerId, client: &'a Client) -> sightline::Result<Self> {
         let viewer = server.viewer(viewer)?;
         let pawn = viewer.pawn().expect("every viewer of a workload has a pawn");
-        Ok(Self { server, viewer, pawn, client })
+        Ok(Self { server, viewer, pawn, client, covered: viewer.behind_walls().collect() })
+    }
+
+    /// Who is covered is the engine's word, but for allies and those whose middle is in plain sight.
+    fn check_cover(&self, town: &Town) -> Result<(), Mismatch> {
+        let (world, sight) = (self.server.world(), &self.server.config().sight);
+        let above =
+            |entity, height| world.pose(entity).map(|pose| DVec3::from(pose.position) + DVec3::Y * height);
+        for &entity in &self.covered {
+            let middle = above(entity, sight.body_bottom.midpoint(sight.body_top))?;
+            if world.team(entity)? == world.team(self.pawn)?
+                || !town.blocks(above(self.pawn, sight.eye)?, middle)
+            {
+                return Err(Mismatch::Missing(world.net_id(entity)?));
+            }
+        }
+        Ok(())
+    }
+
+    fn holds(&self, net_id: NetId) -> bool {
+        self.client.replica(net_id).is_some_and(|replica| !replica.is_covered())
     }
 
     fn check_held_set(&self) -> Result<(), Mismatch> {
@@ -82,7 +111,7 @@ impl<'a> View<'a> {
     fn candidate(&self, entity: Entity) -> Result<Option<Candidate>, Mismatch> {
         let (world, config) = (self.server.world(), self.server.config());
         let (net_id, range) = (world.net_id(entity)?, world.applied_range(entity)?);
-        let (distance, held) = (self.distance(entity)?, self.client.replica(net_id).is_some());
+        let (distance, held) = (self.distance(entity)?, self.holds(net_id));
         if distance > reach(range, config.interest.exit_margin, held) || !self.may_see(entity)? {
             return if held { Err(Mismatch::Extra(net_id)) } else { Ok(None) };
         }
@@ -109,7 +138,7 @@ impl<'a> View<'a> {
             let reach = reach(radius, config.interest.exit_margin.max(radius * FAR_MARGIN_SHARE), shown);
             if radius > 0.0
                 && distance <= reach
-                && self.client.replica(net_id).is_none()
+                && !self.holds(net_id)
                 && self.client.figure(net_id).is_none()
                 && self.may_see(entity)?
             {
@@ -159,6 +188,7 @@ impl<'a> View<'a> {
 
     fn may_see(&self, entity: Entity) -> sightline::Result<bool> {
         Ok(match self.server.world().audience(entity)? {
+            _ if self.covered.contains(&entity) => false,
             Audience::Cleared(mask) => mask & self.viewer.clearance() != 0,
             audience => audience == Audience::Everyone,
         })

@@ -1,7 +1,7 @@
 //! What `sightline config` says about each section and key.
 
 /// The keys of a class, which are left out of the settings until they are set.
-pub(super) const CLASS_KEYS: [(&str, &str); 8] = [
+pub(super) const CLASS_KEYS: [(&str, &str); 14] = [
     ("radius", "The range, in place of interest.radius."),
     ("budget", "How many of this class one viewer holds, whatever else it holds. 0 is unlimited."),
     ("precision", "In place of streaming.precision."),
@@ -10,6 +10,12 @@ pub(super) const CLASS_KEYS: [(&str, &str); 8] = [
     ("crowd_radius", "In place of crowd.radius."),
     ("far_radius", "In place of far.radius."),
     ("far_rate", "In place of far.rate."),
+    ("walls", "Whether walls can cover it. They can unless this is false."),
+    ("eye", "In place of sight.eye."),
+    ("body_radius", "In place of sight.body_radius."),
+    ("body_bottom", "In place of sight.body_bottom."),
+    ("body_top", "In place of sight.body_top."),
+    ("speed", "In place of sight.speed."),
 ];
 
 /// The comment for a section or a dotted key, other than a class's.
@@ -88,6 +94,20 @@ pub(super) fn about(key: &str) -> Option<&'static str> {
         "far.radius" => "The far radius of entities without a class. 0 is off.",
         "far.rate" => "How many times a second markers are refreshed, from 0.1 to 30.",
         "far.max_markers" => "How many markers one viewer gets, nearest first.",
+
+        "sight" => "What walls cover, where there are any. Heights are above an entity's position.",
+        "sight.eye" => "The height of a pawn's eye.",
+        "sight.eye_radius" => {
+            "How far from there the camera can be, as when it leans or is behind the shoulder."
+        }
+        "sight.body_radius" => "The radius of a body, which is an upright cylinder.",
+        "sight.body_bottom" => "The height of its bottom.",
+        "sight.body_top" => "The height of its top.",
+        "sight.speed" => "How fast an entity may set off, in metres a second.",
+        "sight.max_latency" => "The longest round trip that is looked ahead for.",
+        "sight.hearing_radius" => "Nothing within this distance of the eye is covered.",
+        "sight.team_vision" => "Whether all of a team see what one of them does.",
+        "sight.memory" => "How long a client keeps a covered replica.",
 
         "classes" => "Each class is a section. Keys that it leaves out are as for entities without a class.",
         _ => return None,

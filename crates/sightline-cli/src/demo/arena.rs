@@ -10,6 +10,7 @@ mod border;
 mod fighter;
 mod formation;
 mod ground;
+mod keep;
 mod missile;
 mod npc;
 mod protocol;
@@ -29,6 +30,7 @@ pub(super) use self::bolt::{BOLT_RANGE, BOLT_SPEED, Contact};
 pub(super) use self::border::{hit_ghost, receive, report_score, turn_far_missiles};
 use self::fighter::{FightChange, Fighter};
 pub(super) use self::ground::{Island, clearance_at, position, yaw_of};
+pub(super) use self::keep::{GATEWAY, YARD};
 use self::missile::Turn;
 use self::npc::Npc;
 use self::protocol::encode;
@@ -76,9 +78,9 @@ impl Arena {
         }
     }
 
-    /// Spawns the banker, the rogue, the ship with its crew, and the titan, and begins the score.
+    /// Spawns the banker, the rogue, the ship with its crew, the titan and the gate, and begins the score.
     pub(super) fn populate(&mut self, world: &mut World) -> Result<()> {
-        for npc in Npc::ALL {
+        for npc in Npc::on(self.island) {
             let entity = npc.spawn(world, self.island)?;
             self.npcs.insert(world.net_id(entity)?, npc);
         }

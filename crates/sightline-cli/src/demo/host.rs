@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sightline::{Entity, PlayerId, Pose, Server, ServerTime, ViewerId, ViewerRef, World};
+use sightline::{Entity, On, PlayerId, Pose, Server, ServerTime, ViewerId, ViewerRef, World};
 use sightline_net::inspector::{Annotations, Inspector};
 use sightline_net::{Listener, PlayerEvent, Result};
 
@@ -29,6 +29,7 @@ struct Player {
 impl SingleHost {
     pub(super) fn new(island: Island, listener: Listener, inspector: Inspector) -> Result<Self> {
         let (mut server, mut arena) = (Server::new(arena::config(island))?, Arena::new(island));
+        server.world_mut().set_walls(On::World, island.walls()?);
         arena.populate(server.world_mut())?;
         arena.muster(server.world_mut(), |_| true)?;
         Ok(Self { server, listener, inspector, arena, players: BTreeMap::new(), ticker: Ticker::start() })

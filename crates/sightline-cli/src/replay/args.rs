@@ -18,6 +18,7 @@ const HIGHEST_DRAWN_RATE: f64 = 100_000.0;
 #[command(after_help = "Examples:
   sightline replay samples/market-town.csv --report report.html
   sightline replay crowd.csv --set interest.radius=50 --loss 0.1 --latency-ms 80 --json
+  sightline replay match.csv --walls level.glb --latency-ms 40 --report report.html
   sightline replay tracks.txt --columns frame,id,x,y --fps 25 --unit cm")]
 pub(crate) struct ReplayArgs {
     /// A table of time, id and position, such as CSV with the header t,id,x,y,z; - is standard input
@@ -26,6 +27,10 @@ pub(crate) struct ReplayArgs {
     /// Make every entity a viewer's pawn, or only the first N to appear
     #[arg(long, value_name = "all|N", default_value = "all", value_parser = viewers, allow_negative_numbers = true)]
     pub(super) viewers: usize,
+
+    /// The level, as OBJ or glTF in the trace's coordinates. A viewer is sent nothing of those that it covers
+    #[arg(long, value_name = "FILE")]
+    pub(super) walls: Option<PathBuf>,
 
     /// Print the results as one JSON object
     #[arg(long)]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use glam::{DVec3, Vec3Swizzles};
-use sightline::Pose;
+use sightline::{Pose, Scope, WallLine, Walls};
 
 use super::connection::Connection;
 use super::population::{self, track_of};
@@ -22,6 +22,8 @@ const MOST_DOTS: u64 = 120_000;
 const MOST_DOTS_IN_A_LAYER: usize = 1_500;
 /// The same with the crowd on, when what is far away is the point.
 const MOST_DOTS_IN_A_CROWD: usize = 10_000;
+/// The longest are kept.
+const MOST_WALLS: usize = 20_000;
 /// The steps into which positions divide the range, or the crowd's extent if that is smaller.
 const RESOLUTION: f64 = 1_000.0;
 
@@ -60,7 +62,12 @@ impl<'a> MapRecorder<'a> {
             durations[viewer].div_ceil(frames).max(tick_rate.div_ceil(MOST_FRAMES_PER_SECOND).into());
 
         let range = simulation.server.config().interest.radius.min(4.0 * sightline::WORLD_EXTENT);
+        let plan = simulation.server.world().walls(Scope::PUBLIC).map_or(&[][..], Walls::plan);
+        let wall = |&WallLine { ends: [[x0, z0], [x1, z1]], heights: [low, high], .. }| {
+            [x0, z0, x1, z1, low, high].map(|metres| (metres * 100.0).round() / 100.0)
+        };
         let map = Map {
+            walls: plan.iter().take(MOST_WALLS).map(wall).collect(),
             ids: vec![shortened(&trace.tracks[viewer].id)],
             viewer: 0,
             range,
@@ -98,7 +105,10 @@ impl<'a> MapRecorder<'a> {
             simulation.population.present.iter().map(|spawned| (spawned.lifetime.track, spawned.pose));
         let figures = client.figures().map(|figure| (track_of(figure.net_id()), figure.pose()));
         let markers = client.markers().map(|marker| (track_of(marker.net_id()), marker.pose()));
+        let covered = client.covered_replicas().map(|replica| (track_of(replica.net_id()), replica.pose()));
         let frame = Frame {
+            eye: (origin.y + simulation.server.config().sight.eye) as f32,
+            covered: self.layer(origin, covered),
             time: simulation.time(),
             origin: origin.xz().into(),
             counts: [truth.len(), client.replica_count(), client.markers().count(), client.figures().count()],

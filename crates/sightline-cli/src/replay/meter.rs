@@ -101,7 +101,7 @@ impl Meter {
     /// Notes a tick of the server, for which it took `time`.
     pub(super) fn server(&mut self, time: Duration, stats: &TickStats) {
         self.updates += stats.updates;
-        self.enters += stats.enters;
+        self.enters += stats.enters - stats.returns;
         if stats.viewers > 0 {
             for totals in [&mut self.whole, &mut self.period] {
                 totals.server_ms.add(time.as_secs_f64() * 1e3);

@@ -83,6 +83,7 @@ impl<'a> Population<'a> {
             self.waiting.extend(Some(spawned.lifetime).filter(|lifetime| tick < lifetime.ticks.end));
         }
         for spawned in &mut self.present {
+            world.set_team(spawned.entity, spawned.lifetime.life.team_at(time))?;
             let pose = spawned.lifetime.life.pose_at(time);
             if pose != spawned.pose {
                 spawned.pose = pose;
@@ -94,7 +95,8 @@ impl<'a> Population<'a> {
             let (pose, class) = (lifetime.life.pose_at(time), lifetime.life.class_at(time));
             let class_id =
                 class.map_or(Ok(ClassId::NONE), |class| world.class(&self.trace.classes[class]))?;
-            let entity = world.spawn(Spawn::at(pose).net_id(net_id_of(lifetime.track)).class(class_id))?;
+            let spawn = Spawn::at(pose).net_id(net_id_of(lifetime.track)).class(class_id);
+            let entity = world.spawn(spawn.team(lifetime.life.team_at(time)))?;
             let crowd_radius = world.crowd_radius(class_id)?;
             self.present.push(Spawned { lifetime, entity, pose, since: tick, crowd_radius, class });
         }

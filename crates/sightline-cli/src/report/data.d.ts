@@ -2,7 +2,7 @@
 
 type Pair = [usual: number, bad: number];
 type Dot = [entity: number, x: number, z: number];
-type Layer = "truth" | "full_rate" | "thinned" | "figures" | "markers";
+type Layer = "truth" | "full_rate" | "thinned" | "figures" | "markers" | "covered";
 type Measure = "bytes" | "held" | "error" | "yaw_error" | "tick" | "crowd_bytes" | "figures" | "crowd_error";
 
 type Period = { time: number } & Partial<Record<Measure, Pair | null>>;
@@ -10,6 +10,7 @@ type Period = { time: number } & Partial<Record<Measure, Pair | null>>;
 type Frame = {
   time: number;
   origin: [x: number, z: number];
+  eye: number;
   counts: [existing: number, replicas: number, markers: number, figures: number];
 } & Record<Layer, Dot[]>;
 
@@ -21,6 +22,7 @@ interface MapData {
   quantum: number;
   step: number;
   frames: Frame[];
+  walls: [x0: number, z0: number, x1: number, z1: number, low: number, high: number][];
 }
 
 interface ReportData {

@@ -2,7 +2,7 @@
 /* global select, lastAtOrBefore, Pane, THRONG */
 /* exported CrowdMap */
 
-const SEEN_LAYERS = /** @type {const} */ (["markers", "figures", "thinned", "full_rate"]);
+const SEEN_LAYERS = /** @type {const} */ (["covered", "markers", "figures", "thinned", "full_rate"]);
 const TRAIL_FRAMES = 8;
 
 /**
@@ -23,13 +23,15 @@ class CrowdMap {
     this.whole = this.frameEverything();
     /** @type {Point | null} In the pixels of either pane. */
     this.pointer = null;
+    this.eye = 0;
     this.panes = ["#truth", "#seen"].map((id) => new Pane(id, data));
     for (const { canvas } of this.panes) {
       canvas.onpointermove = (event) => (this.pointer = [event.offsetX, event.offsetY]);
       canvas.onpointerleave = () => (this.pointer = null);
     }
+    select(".legend .wall", HTMLElement).hidden = !data.walls.length;
     select("#viewer", HTMLElement).textContent = data.ids[data.viewer];
-    for (const layer of /** @type {const} */ (["markers", "figures"])) {
+    for (const layer of /** @type {const} */ (["markers", "figures", "covered"])) {
       select(`.legend .${layer}`, HTMLElement).hidden = !data.frames.some((frame) => frame[layer].length);
     }
   }
@@ -118,6 +120,7 @@ class CrowdMap {
     const reach = Math.min(1.5 * range, Math.max(...this.whole.reach));
     /** @type {Camera} */
     const camera = follow ? { centre, reach: [reach, reach] } : this.whole;
+    this.eye = frames[index].eye;
     this.panes[0].draw(camera, centre, [...truth.values()], this);
     this.panes[1].draw(camera, centre, [...seen.values()], this);
 

@@ -1,4 +1,4 @@
-// One of the map's two canvases: a grid, the viewer's range, and a dot for each entity.
+// One of the map's two canvases: a grid, the walls, the viewer's range, and a dot for each entity.
 /* global select, blankCanvas, colour, roundStep, formatMetres */
 /* exported Pane, THRONG */
 
@@ -9,7 +9,7 @@
 /** With more entities than this, round dots with trails would hide each other, and be slow to draw. */
 const THRONG = 2000;
 /** From the bottom up. */
-const LAYERS = /** @type {const} */ (["truth", "figures", "markers", "thinned", "full_rate"]);
+const LAYERS = /** @type {const} */ (["truth", "covered", "figures", "markers", "thinned", "full_rate"]);
 
 class Pane {
   /**
@@ -25,9 +25,9 @@ class Pane {
    * @param {Camera} camera
    * @param {Point} viewerAt
    * @param {Sighting[]} sightings
-   * @param {{ isThrong: boolean, pointer: Point | null }} options The pointer is in pixels.
+   * @param {{ isThrong: boolean, pointer: Point | null, eye: number }} options The pointer is in pixels.
    */
-  draw({ centre, reach }, viewerAt, sightings, { isThrong, pointer }) {
+  draw({ centre, reach }, viewerAt, sightings, { isThrong, pointer, eye }) {
     const { pen, width, height } = blankCanvas(this.canvas);
     const scale = Math.min(width / reach[0], height / reach[1]) / 2;
     if (!(scale > 0)) return;
@@ -61,6 +61,8 @@ class Pane {
     for (let x = left % side; x < width; x += side) pen.fillRect(x, 0, 1, height);
     for (let y = top % side; y < height; y += side) pen.fillRect(0, y, width, 1);
 
+    this.drawWalls(pen, pixel, eye);
+
     if (sightings.length && this.data.range * scale < width + height) {
       circle(viewerAt, this.data.range * scale);
       pen.fillStyle = `${colour("full_rate")}0a`;
@@ -82,6 +84,25 @@ class Pane {
 
     label(pen, `squares of ${formatMetres(square)}`, [10, height - 10], "quiet");
     if (pointer) this.labelPointed(pen, sightings, pixel, pointer);
+  }
+
+  /**
+   * Those above or below the viewer's eye are faint.
+   * @param {CanvasRenderingContext2D} pen
+   * @param {(point: Point) => Point} pixel
+   * @param {number} eye
+   */
+  drawWalls(pen, pixel, eye) {
+    for (const isLevel of [false, true]) {
+      pen.beginPath();
+      for (const [x0, z0, x1, z1, low, high] of this.data.walls) {
+        if ((low <= eye && eye <= high) !== isLevel) continue;
+        pen.moveTo(...pixel([x0, z0]));
+        pen.lineTo(...pixel([x1, z1]));
+      }
+      pen.strokeStyle = colour(isLevel ? "wall" : "line");
+      pen.stroke();
+    }
   }
 
   /**

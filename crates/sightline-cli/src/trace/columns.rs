@@ -18,6 +18,7 @@ pub(super) enum Role {
     Z,
     Yaw,
     Class,
+    Team,
 }
 
 pub(super) const GEOGRAPHIC: &str =
@@ -36,7 +37,7 @@ impl Role {
             return Err(GEOGRAPHIC.to_owned());
         }
         <Self as ValueEnum>::from_str(name.trim(), true)
-            .map_err(|_| format!("{} is none of t, frame, id, x, y, z, yaw, class and _", quoted(name)))
+            .map_err(|_| format!("{} is none of t, frame, id, x, y, z, yaw, class, team and _", quoted(name)))
     }
 }
 
@@ -88,7 +89,7 @@ impl FromStr for Columns {
 
 /// The column, counted from 0, that each role is read from.
 #[derive(Clone, Copy, Default)]
-pub(super) struct ColumnMap([Option<usize>; 8]);
+pub(super) struct ColumnMap([Option<usize>; 9]);
 
 impl ColumnMap {
     pub(super) fn of(&self, role: Role) -> Option<usize> {

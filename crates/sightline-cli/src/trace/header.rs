@@ -65,6 +65,7 @@ impl Heading {
             Role::Id if is("steamid steamid64 xuid puuid accountid") => 3,
             Role::Id if is("name") || name.strip_suffix("name").is_some_and(|of| among(SUBJECTS, of)) => 4,
             Role::X | Role::Y | Role::Z if affixed("p pos position loc location coord coordinate world") => 1,
+            Role::Team if affixed("id no nr num number name") => 1,
             Role::X if is("easting") => 1,
             Role::Z if is("northing") => 1,
             _ => return None,
@@ -72,8 +73,8 @@ impl Heading {
     }
 }
 
-/// Gives columns the roles in `named`. Whatever else a trace needs goes by its usual name, and so do yaw
-/// and class when nothing is named. An error has the number of columns that were recognised, and the cause.
+/// Gives columns the roles in `named`. Whatever else a trace needs goes by its usual name, and so do yaw,
+/// class and team when nothing is named. An error has the number of columns that were recognised, and the cause.
 pub(super) fn map_columns(
     headings: &[Heading],
     named: &[(Role, String)],
@@ -90,12 +91,14 @@ pub(super) fn map_columns(
     }
     let names_position = columns.axes().count() >= 2;
     let times = if has_fps { [Role::Frame, Role::Time] } else { [Role::Time, Role::Frame] };
-    for role in times.into_iter().chain([Role::Id, Role::X, Role::Y, Role::Z, Role::Yaw, Role::Class]) {
+    for role in
+        times.into_iter().chain([Role::Id, Role::X, Role::Y, Role::Z, Role::Yaw, Role::Class, Role::Team])
+    {
         let wanted = match role {
             Role::Time | Role::Frame => columns.time().is_none(),
             Role::Id => true,
             Role::X | Role::Y | Role::Z => !names_position,
-            Role::Yaw | Role::Class => named.is_empty(),
+            Role::Yaw | Role::Class | Role::Team => named.is_empty(),
         };
         if wanted && columns.of(role).is_none() {
             faults.extend(assign_best(&mut columns, role, headings, |heading| heading.rank(role)).err());

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::columns::{ColumnMap, Columns, Role};
 use super::fields::{DELIMITERS, Fields};
 use super::header::{self, Heading};
-use super::lines::{Line, Lines};
 use super::time::Stamp;
 use super::unit::Unit;
-use super::{TraceError, TraceOptions, limits, number};
+use super::{FileError, TraceOptions, limits, number};
 use crate::excerpt::quoted;
+use crate::lines::{Line, Lines};
 
 /// The shape of a trace's table.
 pub(super) struct Layout {
@@ -41,7 +41,7 @@ impl Layout {
     }
 
     /// Looks at the first of `lines`, and leaves the next to be read at the start of the rows.
-    pub(super) fn find(lines: &mut Lines, options: &TraceOptions) -> Result<Self, TraceError> {
+    pub(super) fn find(lines: &mut Lines, options: &TraceOptions) -> Result<Self, FileError> {
         let head = read_head(lines)?;
         let mut splitters = DELIMITERS.map(Fields::new);
         let (mut layout, first_row) = match &options.columns {
@@ -106,7 +106,7 @@ impl Layout {
 }
 
 /// The first lines that are not empty.
-fn read_head(lines: &mut Lines) -> Result<Vec<Line>, TraceError> {
+fn read_head(lines: &mut Lines) -> Result<Vec<Line>, FileError> {
     let (mut head, mut bytes) = (Vec::new(), 0);
     let mut line = Line::default();
     while head.len() <= limits::TITLE_LINES && bytes <= limits::TITLE_BYTES && lines.read(&mut line)? {
@@ -115,7 +115,7 @@ fn read_head(lines: &mut Lines) -> Result<Vec<Line>, TraceError> {
             head.push(line.clone());
         }
     }
-    if head.is_empty() { Err(TraceError::of_file("the trace is empty")) } else { Ok(head) }
+    if head.is_empty() { Err(FileError::of_file("the trace is empty")) } else { Ok(head) }
 }
 
 /// The layout given by the first line that names the columns, and the index of the line after it.
@@ -124,7 +124,7 @@ fn by_header(
     splitters: &mut [Fields],
     named: &[(Role, String)],
     options: &TraceOptions,
-) -> Result<(Layout, usize), TraceError> {
+) -> Result<(Layout, usize), FileError> {
     // A header may be written as a comment, but a comment may also just talk about the columns.
     let plain = head.iter().enumerate().filter(|(_, line)| comment(&line.text).is_none());
     let commented = head.iter().enumerate().filter(|(_, line)| comment(&line.text).is_some());
@@ -146,7 +146,7 @@ fn by_header(
             }
         }
     }
-    Err(TraceError::at(likeliest.1, likeliest.2))
+    Err(FileError::at(likeliest.1, likeliest.2))
 }
 
 /// The layout given by the first line with numbers in `columns`, and the index of that line.
@@ -154,7 +154,7 @@ fn by_position(
     head: &[Line],
     splitters: &mut [Fields],
     columns: ColumnMap,
-) -> Result<(Layout, usize), TraceError> {
+) -> Result<(Layout, usize), FileError> {
     for (index, line) in head.iter().enumerate().filter(|(_, line)| comment(&line.text).is_none()) {
         let fits = splitters.iter_mut().map(|fields| (fit(fields, line, &columns), fields));
         let Some((Fit::Row | Fit::FaultyRow, fields)) = fits.min_by_key(|(fit, _)| *fit) else { continue };
@@ -170,7 +170,7 @@ fn by_position(
         return Ok((layout, index));
     }
     let line = head.iter().rfind(|line| comment(&line.text).is_none()).unwrap_or(&head[0]);
-    Err(TraceError::at(line, "found no row with a time and a position where --columns puts them"))
+    Err(FileError::at(line, "found no row with a time and a position where --columns puts them"))
 }
 
 fn headings(fields: &mut Fields, line: &Line) -> Vec<Heading> {

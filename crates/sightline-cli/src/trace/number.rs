@@ -1,8 +1,8 @@
 //! Reads numbers with a decimal point or a decimal comma.
 
-use super::TraceError;
-use super::lines::Line;
+use super::FileError;
 use crate::excerpt::quoted;
+use crate::lines::Line;
 
 /// The finite number that `text` spells.
 pub(super) fn parse(text: &str) -> Option<f64> {
@@ -52,7 +52,7 @@ impl DecimalMarks {
     }
 
     /// Refuses a file in which a mark is ambiguous while the other seems to be the decimal one.
-    pub(super) fn check(&self, delimiter: u8) -> Result<(), TraceError> {
+    pub(super) fn check(&self, delimiter: u8) -> Result<(), FileError> {
         let (line, number) = match (&self.comma, &self.point) {
             (Evidence::Ambiguous(..), Evidence::Unused) if delimiter != b',' => return Ok(()),
             (Evidence::Ambiguous(line, number), _)
@@ -64,6 +64,6 @@ impl DecimalMarks {
              save the file with one decimal mark and no thousands separators",
             quoted(number)
         );
-        Err(TraceError::at(line, cause))
+        Err(FileError::at(line, cause))
     }
 }

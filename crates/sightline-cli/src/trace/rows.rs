@@ -12,14 +12,14 @@ use unicode_normalization::UnicodeNormalization;
 use super::columns::Role;
 use super::fields::Fields;
 use super::layout::{Layout, comment};
-use super::lines::{Line, Lines};
 use super::number::DecimalMarks;
 use super::scales::{Axis, Scales};
 use super::table::{Row, Table};
 use super::time::{Form, Stamp};
 use super::timeline::Timeline;
-use super::{TraceError, TraceOptions, limits};
+use super::{FileError, TraceOptions, limits};
 use crate::excerpt::quoted;
+use crate::lines::{Line, Lines};
 
 /// Radians stay within a turn of 0, or a turn and a half where an offset was added.
 const LARGEST_LIKELY_RADIANS: f64 = 10.0;
@@ -28,7 +28,7 @@ pub(super) fn read(
     lines: &mut Lines,
     layout: &mut Layout,
     options: &TraceOptions,
-) -> Result<Table, TraceError> {
+) -> Result<Table, FileError> {
     let mut fields = Fields::new(layout.delimiter);
     let mut line = Line::default();
     let mut found = next_record(lines, layout, &mut line, &mut fields)?;
@@ -36,14 +36,14 @@ pub(super) fn read(
         found = next_record(lines, layout, &mut line, &mut fields)?;
     }
     if !found {
-        return Err(TraceError::at(&layout.start, "the trace has a header but no rows"));
+        return Err(FileError::at(&layout.start, "the trace has a header but no rows"));
     }
     let form = Stamp::parse(fields.get(layout.columns.time().unwrap_or_default())).ok().map(|it| it.form);
     if form == Some(Form::Clock) {
         let date = layout.ignored().find(|column| layout.headings[*column].text.eq_ignore_ascii_case("date"));
         layout.date = date;
     }
-    let scales = Scales::new(layout, form, options).map_err(|cause| TraceError::at(&layout.start, cause))?;
+    let scales = Scales::new(layout, form, options).map_err(|cause| FileError::at(&layout.start, cause))?;
     let mut reader = RowReader {
         layout,
         ignored: layout.ignored().collect(),
@@ -52,18 +52,19 @@ pub(super) fn read(
         marks: DecimalMarks::default(),
         ids: IndexSet::new(),
         classes: IndexSet::new(),
+        teams: IndexSet::new(),
     };
     let mut rows = Vec::new();
     while found {
-        rows.push(reader.row(&fields, &line).map_err(|cause| TraceError::at(&line, cause))?);
+        rows.push(reader.row(&fields, &line).map_err(|cause| FileError::at(&line, cause))?);
         found = next_record(lines, layout, &mut line, &mut fields)?;
     }
-    let RowReader { marks, timeline, ids, classes, scales, .. } = reader;
+    let RowReader { marks, timeline, ids, classes, teams, scales, .. } = reader;
     marks.check(layout.delimiter)?;
     let start = timeline.finish(&mut rows)?;
     rows.reverse();
     rows.sort_by_key(|row| (row.entity, row.micros()));
-    Ok(Table { rows, ids, classes, scales, start })
+    Ok(Table { rows, ids, classes, teams, scales, start })
 }
 
 /// Moves `line` and `fields` on to the next line that should be a row, if there is one.
@@ -72,7 +73,7 @@ fn next_record(
     layout: &Layout,
     line: &mut Line,
     fields: &mut Fields,
-) -> Result<bool, TraceError> {
+) -> Result<bool, FileError> {
     while lines.read(line)? {
         let closed = fields.split(&line.text);
         if comment(&line.text).is_some() && !layout.is_row_despite_marker(fields, line) {
@@ -89,10 +90,10 @@ fn next_record(
 }
 
 /// Extends `line`, which ends inside a quoted field, to the end of its row.
-fn read_to_closing_quote(lines: &mut Lines, line: &mut Line, fields: &mut Fields) -> Result<(), TraceError> {
+fn read_to_closing_quote(lines: &mut Lines, line: &mut Line, fields: &mut Fields) -> Result<(), FileError> {
     let mut next = Line::default();
     for _ in 0..limits::LINES_IN_A_ROW {
-        if line.text.len() > limits::LINE_BYTES || !lines.read(&mut next)? {
+        if line.text.len() > crate::lines::LINE_BYTES || !lines.read(&mut next)? {
             break;
         }
         line.text.extend(["\n", &next.text]);
@@ -101,7 +102,7 @@ fn read_to_closing_quote(lines: &mut Lines, line: &mut Line, fields: &mut Fields
         }
     }
     let limit = limits::LINES_IN_A_ROW;
-    Err(TraceError::at(line, format!("a quotation mark is not closed within the limit of {limit} lines")))
+    Err(FileError::at(line, format!("a quotation mark is not closed within the limit of {limit} lines")))
 }
 
 struct RowReader<'a> {
@@ -112,11 +113,12 @@ struct RowReader<'a> {
     marks: DecimalMarks,
     ids: IndexSet<String>,
     classes: IndexSet<String>,
+    teams: IndexSet<String>,
 }
 
 impl RowReader<'_> {
     fn row(&mut self, fields: &Fields, line: &Line) -> Result<Row, String> {
-        let Self { layout, scales, timeline, ignored, marks, ids, classes } = self;
+        let Self { layout, scales, timeline, ignored, marks, ids, classes, teams } = self;
         let cells = Cells::new(layout, fields)?;
         let filled = |role| layout.columns.of(role).filter(|column| !fields.get(*column).is_empty());
 
@@ -132,6 +134,8 @@ impl RowReader<'_> {
             cells.read(layout.columns.of(Role::Id).unwrap_or_default(), |id| index(ids, id, limits::IDS))?;
         let class = |name: &str| index(classes, &name.nfc().collect::<String>(), limits::CLASSES);
         let class = filled(Role::Class).map(|column| cells.read(column, class));
+        let team =
+            filled(Role::Team).map(|column| cells.read(column, |name| team(teams, name))).transpose()?;
         let mut position = DVec3::ZERO;
         for (axis, source) in scales.axes.into_iter().enumerate() {
             let Some(Axis { column, metres }) = source else { continue };
@@ -151,7 +155,7 @@ impl RowReader<'_> {
         let mut rest = DefaultHasher::new();
         ignored.iter().take(fields.width()).for_each(|column| fields.get(*column).hash(&mut rest));
         let (class, rest) = (class.transpose()?.map(|class| class as u8), rest.finish() as u16);
-        Ok(Row { time: time.value, position, yaw, entity, class, rest })
+        Ok(Row { time: time.value, position, yaw, entity, class, team, rest })
     }
 }
 
@@ -192,6 +196,16 @@ impl<'a> Cells<'a> {
             }
         }
     }
+}
+
+/// A spreadsheet may write team 1 as 1.0, and a person "red" as "Red".
+fn team(teams: &mut IndexSet<String>, name: &str) -> Result<u16, String> {
+    let name = match name.replace(',', ".").parse::<f64>() {
+        Ok(number) if number == 0.0 || number.is_nan() => return Ok(0),
+        Ok(number) if number.abs() < 1e15 => number.to_string(),
+        _ => name.nfc().collect::<String>().to_lowercase(),
+    };
+    Ok(index(teams, &name, limits::TEAMS)? as u16 + 1)
 }
 
 /// Numbers distinct texts in the order met.

@@ -12,7 +12,7 @@ const LONGEST_LIST: usize = 12;
 
 /// One indented line for each fact.
 pub(super) fn of(table: &Table, duplicates: usize, layout: &Layout, options: &TraceOptions) -> String {
-    let Table { scales, start, classes, .. } = table;
+    let Table { scales, start, classes, teams, .. } = table;
     let column = |column| format!("column {}", layout.label(column));
     let role = |role| layout.columns.of(role).map(column);
     let unit = |quantity, size: Option<f64>| Unit(quantity, size.unwrap_or(1.0)).name();
@@ -25,7 +25,9 @@ pub(super) fn of(table: &Table, duplicates: usize, layout: &Layout, options: &Tr
         axis.map(|axis| format!("{}, in {}", column(axis.column), unit(Quantity::Length, axis.metres)))
     });
     let yaw = role(Role::Yaw).map(|yaw| format!("{yaw}, in {}", unit(Quantity::Angle, scales.radians)));
-    let class = role(Role::Class).zip(list(classes.iter().map(|name| quoted(name))));
+    let [class, team] = [(Role::Class, classes), (Role::Team, teams)].map(|(kind, names)| {
+        Some(format!("{}: {}", role(kind)?, list(names.iter().map(|name| quoted(name)))?))
+    });
     let rows = format!("{} kept, {duplicates} dropped as duplicates of an id and time", table.rows.len());
     let facts = [
         ("time", layout.columns.time().map(|at| format!("{}, {time}", column(at)))),
@@ -34,7 +36,8 @@ pub(super) fn of(table: &Table, duplicates: usize, layout: &Layout, options: &Tr
         ("y (up)", y.or(Some("none, so all is on the ground".into()))),
         ("z", z),
         ("yaw", yaw.or(Some("none, so entities face the way they move".into()))),
-        ("class", class.map(|(class, names)| format!("{class}: {names}"))),
+        ("class", class),
+        ("team", team),
         ("ignored", list(layout.ignored().map(|at| layout.label(at)))),
         ("rows", Some(rows)),
     ];

@@ -11,6 +11,7 @@ pub(super) struct Table {
     pub(super) rows: Vec<Row>,
     pub(super) ids: IndexSet<String>,
     pub(super) classes: IndexSet<String>,
+    pub(super) teams: IndexSet<String>,
     pub(super) scales: Scales,
     /// The earliest time, as it was written.
     pub(super) start: Stamp,
@@ -27,6 +28,8 @@ pub(super) struct Row {
     pub(super) entity: u32,
     /// An index into [`Table::classes`].
     pub(super) class: Option<u8>,
+    /// 0 for none, or one more than an index into [`Table::teams`].
+    pub(super) team: Option<u16>,
     /// A hash of the ignored cells.
     pub(super) rest: u16,
 }

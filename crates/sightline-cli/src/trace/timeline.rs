@@ -3,7 +3,7 @@
 use super::table::Row;
 use super::time::{Form, Stamp};
 use super::unit::DAY;
-use super::{TraceError, limits};
+use super::{FileError, limits};
 
 /// As seconds since 1970 this is the year 5138, while in milliseconds it is 1973.
 const TOO_LATE_FOR_SECONDS: f64 = 1e11;
@@ -66,7 +66,7 @@ impl Timeline {
     }
 
     /// Makes each row's time the seconds from the earliest, and returns the earliest as it was written.
-    pub(super) fn finish(self, rows: &mut [Row]) -> Result<Stamp, TraceError> {
+    pub(super) fn finish(self, rows: &mut [Row]) -> Result<Stamp, FileError> {
         let [End { stamp: earliest, line: first }, End { line: last, .. }] =
             self.ends.expect("a table has a row");
         for row in &mut *rows {
@@ -80,7 +80,7 @@ impl Timeline {
             let mut times: Vec<f64> = rows.iter().map(|row| row.time).collect();
             times.sort_unstable_by(f64::total_cmp);
             if times.windows(2).any(|pair| pair[1] - pair[0] > DAY / 2.0) {
-                return Err(TraceError::of_file(format!(
+                return Err(FileError::of_file(format!(
                     "the clock times on line {last} and line {first} seem to lie either side of midnight; \
                      add their dates"
                 )));

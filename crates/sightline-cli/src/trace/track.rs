@@ -4,9 +4,10 @@ use std::cmp::Ordering;
 use std::f32::consts::{PI, TAU};
 use std::ops::Range;
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use sightline::Pose;
 
+use super::options::{TraceOptions, Up};
 use super::table::{Row, Table, quantile};
 use crate::excerpt::quoted;
 
@@ -20,6 +21,8 @@ pub(crate) struct Trace {
     pub(crate) classes: Vec<String>,
     /// Seconds from the earliest sample to the latest.
     pub(crate) duration: f64,
+    /// From the file's coordinates to metres with y up.
+    pub(crate) to_world: DMat3,
 }
 
 /// All that was recorded of one entity.
@@ -45,15 +48,16 @@ struct Sample {
     yaw: f32,
     turn: f32,
     class: Option<u8>,
+    team: u16,
 }
 
 impl Trace {
-    /// Makes tracks of `table`, which are split where samples are more than `gap` seconds apart.
-    pub(super) fn assemble(table: Table, gap: Option<f64>) -> Self {
+    /// Makes tracks of `table`, which are split where samples are more than `--gap` seconds apart.
+    pub(super) fn assemble(table: Table, options: &TraceOptions) -> Self {
         let four_periods = || 4.0 * quantile(table.steps(), 0.5).unwrap_or(0.0);
         // Four rounded periods can fall short of the rounded sum of four.
-        let gap =
-            gap.unwrap_or_else(|| four_periods().max(SHORTEST_DEFAULT_GAP_SECONDS)) + 4.0 * ROUNDING_SECONDS;
+        let gap = options.gap.unwrap_or_else(|| four_periods().max(SHORTEST_DEFAULT_GAP_SECONDS))
+            + 4.0 * ROUNDING_SECONDS;
         let lives = |rows: &[Row]| rows.chunk_by(|a, b| b.time - a.time <= gap).map(Life::new).collect();
         let tracks =
             table.entities().zip(&table.ids).map(|(rows, id)| Track { id: id.clone(), lives: lives(rows) });
@@ -62,7 +66,10 @@ impl Trace {
             a.lives[0].start.total_cmp(&b.lives[0].start).then_with(|| id_order(&a.id, &b.id))
         });
         let duration = table.rows.iter().map(Row::micros).max().unwrap_or(0) as f64 / 1e6;
-        Self { tracks, classes: table.classes.into_iter().collect(), duration }
+        let [y, z] = if options.up == Some(Up::Z) { [DVec3::Z, DVec3::Y] } else { [DVec3::Y, DVec3::Z] };
+        let to_world =
+            DMat3::from_cols(DVec3::X, y, z) * table.scales.axes[0].and_then(|x| x.metres).unwrap_or(1.0);
+        Self { tracks, classes: table.classes.into_iter().collect(), duration, to_world }
     }
 
     /// The number of ticks from time 0 to the latest sample, both included.
@@ -105,13 +112,14 @@ impl Life {
         // An entity at rest faces the way that it last went, or at the start the way that it will go.
         let mut facing = rows.windows(2).find_map(heading).unwrap_or(0.0);
         let mut class = rows.iter().find_map(|row| row.class);
+        let mut team = rows.iter().find_map(|row| row.team).unwrap_or(0);
         let samples = rows.iter().enumerate().map(|(index, row)| {
-            class = row.class.or(class);
+            (class, team) = (row.class.or(class), row.team.unwrap_or(team));
             let pair = rows.get(index..index + 2);
             facing = row.yaw.or_else(|| heading(pair?)).unwrap_or(facing);
             let next_yaw = row.yaw.and(pair).and_then(|pair| pair[1].yaw);
             let turn = next_yaw.map_or(0.0, |next| (next - facing + PI).rem_euclid(TAU) - PI);
-            Sample { time: row.micros() as f64 / 1e6, position: row.position, yaw: facing, turn, class }
+            Sample { time: row.micros() as f64 / 1e6, position: row.position, yaw: facing, turn, class, team }
         });
         let samples: Vec<Sample> = samples.collect();
         Self { start: samples[0].time, end: samples[samples.len() - 1].time, samples }
@@ -125,6 +133,11 @@ impl Life {
     /// An index into [`Trace::classes`]: the last that is named up to `time`, or else the first.
     pub(crate) fn class_at(&self, time: f64) -> Option<usize> {
         self.samples[self.sample_after(time).saturating_sub(1)].class.map(usize::from)
+    }
+
+    /// As for the class. 0 is none.
+    pub(crate) fn team_at(&self, time: f64) -> u16 {
+        self.samples[self.sample_after(time).saturating_sub(1)].team
     }
 
     fn sample_after(&self, time: f64) -> usize {

@@ -17,3 +17,4 @@ mod replay;
 mod scratch;
 #[cfg(unix)]
 mod signals;
+mod walls;

@@ -35,8 +35,10 @@ fn rename(name: String) -> String {
     match name.as_str() {
         // UnityEngine has a Pose.
         "Pose" => "NetPose".into(),
+        // So has System.Threading a Barrier.
+        "Barrier" => "SightBarrier".into(),
         // These hold pointers, so they stay inside the package.
-        "Buffer" | "Claims" | "ConnectionOptions" | "ListenerOptions" => format!("Raw{name}"),
+        "Buffer" | "Claims" | "ConnectionOptions" | "ListenerOptions" | "WallPart" => format!("Raw{name}"),
         _ => name,
     }
 }

@@ -15,6 +15,7 @@ int main(int argc, char **argv) {
     test_secrets();
     test_spectating();
     test_state();
+    test_walls();
     test_bad_input();
     test_growth();
     test_abilities();

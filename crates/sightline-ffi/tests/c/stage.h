@@ -48,6 +48,7 @@ void test_crowd(void);
 void test_secrets(void);
 void test_spectating(void);
 void test_state(void);
+void test_walls(void);
 void test_bad_input(void);
 void test_growth(void);
 void test_abilities(void);

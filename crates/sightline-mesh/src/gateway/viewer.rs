@@ -183,6 +183,7 @@ impl Viewer {
         if let Some(scope) = new.scope.filter(|_| new.scope != old.scope) {
             viewer.set_scope(scope);
         }
+        viewer.set_sees_through_walls(new.sees_through_walls);
         viewer.set_max_datagram_size(size)?;
         viewer.set_byte_budget(budget)?;
         viewer.set_ability_range(new.ability_range())?;

@@ -44,6 +44,11 @@ impl ViewerMut<'_> {
         self.state.settings.own.clearance = clearance;
     }
 
+    /// Lets it see what walls cover.
+    pub fn set_sees_through_walls(&mut self, sees: bool) {
+        self.state.settings.own.sees_through_walls = sees;
+    }
+
     /// Has its gateway re-test everything that it holds, as when a callback's answers have changed.
     pub fn revalidate(&mut self) {
         self.state.settings.revalidations = self.state.settings.revalidations.wrapping_add(1);

@@ -34,3 +34,4 @@ mod spectating;
 mod state;
 mod subscriptions;
 mod viewers;
+mod walls;

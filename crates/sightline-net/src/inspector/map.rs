@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde::Serialize;
-use sightline::{Entity, Scope, Server, Tier, ViewerRef};
+use sightline::{Entity, Scope, Server, Tier, ViewerRef, WallLine, Walls};
 
 use super::annotations::{Annotations, Outline, shorten};
 use super::viewers::Viewers;
@@ -13,6 +13,8 @@ const MAX_EXAMINED: usize = 100_000;
 /// Of the entities that the viewer holds, and again of those that it doesn't see.
 const MAX_DOTS: usize = 4000;
 const MAX_FIGURES: usize = 20_000;
+/// The longest are kept.
+const MAX_WALLS: usize = 3000;
 const MAX_ZONES: usize = 1024;
 
 /// Ids are strings, since JavaScript's numbers hold only 53 bits.
@@ -21,6 +23,8 @@ pub(super) struct Dot {
     id: String,
     pub(super) at: [f64; 2],
     tier: Tier,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_covered: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     interval: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,6 +39,8 @@ pub(super) struct Map {
     /// Whether entities are left out.
     sampled: bool,
     zones: Vec<Outline>,
+    /// The ends of each side of a barrier, and of each wall that is at the height of the viewer's eye.
+    walls: Vec<[[f64; 2]; 2]>,
 }
 
 /// Draws entities as one viewer has them, if there is a viewer.
@@ -43,6 +49,7 @@ pub(super) struct Plotter<'a> {
     viewer: Option<ViewerRef<'a>>,
     figures: HashSet<Entity>,
     markers: HashSet<Entity>,
+    covered: HashSet<Entity>,
     annotations: &'a dyn Annotations,
 }
 
@@ -50,7 +57,8 @@ impl<'a> Plotter<'a> {
     pub(super) fn new(viewers: Viewers<'a>, viewer: Option<ViewerRef<'a>>) -> Self {
         let figures = viewer.into_iter().flat_map(ViewerRef::figures).collect();
         let markers = viewer.into_iter().flat_map(ViewerRef::markers).collect();
-        Self { server: viewers.server, viewer, figures, markers, annotations: viewers.annotations }
+        let covered = viewer.into_iter().flat_map(ViewerRef::behind_walls).collect();
+        Self { server: viewers.server, viewer, figures, markers, covered, annotations: viewers.annotations }
     }
 
     pub(super) fn figure_count(&self) -> usize {
@@ -61,8 +69,9 @@ impl<'a> Plotter<'a> {
         let pace = self.viewer.and_then(|viewer| viewer.pace(entity));
         Some(Dot {
             id: self.server.world().net_id(entity).ok()?.get().to_string(),
-            at: self.position(entity)?.map(|metres| (metres * 100.0).round() / 100.0),
+            at: to_centimetres(self.position(entity)?),
             tier: self.tier(entity),
+            is_covered: self.covered.contains(&entity),
             interval: pace.map(|pace| pace.effective_interval()),
             label: self.annotations.entity_label(entity).map(shorten),
         })
@@ -94,7 +103,17 @@ impl<'a> Plotter<'a> {
         let shown = sample(&unseen, MAX_DOTS).chain(sample(&figures, MAX_FIGURES));
         let shown = shown.chain(&self.markers).chain(sample(&seen, MAX_DOTS));
         let zones = self.annotations.outlines(scope).into_iter();
+        let pawn = self.viewer.and_then(|viewer| world.world_pose(viewer.pawn()?).ok());
+        let eye = pawn.map(|pose| pose.position[1] + self.server.config().sight.eye);
+        let level = world.walls(scope).map_or(&[][..], Walls::plan).iter().take(MAX_EXAMINED).copied();
+        let level =
+            level.filter(|wall| eye.is_none_or(|eye| (wall.heights[0]..=wall.heights[1]).contains(&eye)));
+        let is_on_map = |&WallLine { ends: [a, b], .. }: &WallLine| {
+            meets([0, 1].map(|i| a[i].min(b[i])), [0, 1].map(|i| a[i].max(b[i])))
+        };
+        let walls = world.barrier_plan(scope).chain(level).filter(is_on_map).take(MAX_WALLS);
         Map {
+            walls: walls.map(|wall| wall.ends.map(to_centimetres)).collect(),
             scope: scope.0.to_string(),
             centre,
             dots: shown.filter_map(|&entity| self.dot(entity)).collect(),
@@ -119,6 +138,10 @@ impl<'a> Plotter<'a> {
             Tier::Unseen
         }
     }
+}
+
+fn to_centimetres(place: [f64; 2]) -> [f64; 2] {
+    place.map(|metres| (metres * 100.0).round() / 100.0)
 }
 
 fn sample(entities: &[Entity], most: usize) -> impl Iterator<Item = &Entity> {

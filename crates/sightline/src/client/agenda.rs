@@ -74,7 +74,9 @@ impl Item {
                 let component = entry.heard.component(key);
                 (component.cloned(), component.map_or(0, StoredComponent::size))
             }
-            Change::Left { .. } => (None, size_of::<Entry>() + 2 * entry.heard.size()),
+            Change::Left { .. } | Change::Covered { .. } => {
+                (None, size_of::<Entry>() + 2 * entry.heard.size())
+            }
             _ => (None, 0),
         };
         let item = Self::at_once(change);
@@ -112,7 +114,8 @@ impl Item {
     }
 
     fn meets(&self) -> impl Iterator<Item = Need> {
-        let enter = self.about.filter(|_| matches!(self.change, Change::Entered { .. }));
+        let enter =
+            self.about.filter(|_| matches!(self.change, Change::Entered { .. } | Change::Uncovered { .. }));
         let mentions = self.names.into_iter().flatten().map(Need::Mentions);
         [self.about.map(Need::StoryOf), enter.map(Need::EnterOf), self.sequence()]
             .into_iter()
@@ -121,7 +124,8 @@ impl Item {
     }
 
     fn needs(&self) -> impl Iterator<Item = Need> {
-        let leaver = self.about.filter(|_| matches!(self.change, Change::Left { .. }));
+        let leaver =
+            self.about.filter(|_| matches!(self.change, Change::Left { .. } | Change::Covered { .. }));
         let of_named = if matches!(self.change, Change::Ability(_)) { Need::StoryOf } else { Need::EnterOf };
         [self.about.map(Need::StoryOf), leaver.map(Need::Mentions), self.sequence()]
             .into_iter()

@@ -29,6 +29,18 @@ pub enum Change {
         /// Why.
         reason: LeaveReason,
     },
+    /// Walls cover an entity. Stop drawing its replica, which stays as it was last seen and rides nothing. It is
+    /// [`Uncovered`](Self::Uncovered) again, or after a while it leaves.
+    Covered {
+        /// Which.
+        net_id: NetId,
+    },
+    /// A covered entity is back in sight, perhaps far from where it was or aboard something. A change follows for each of
+    /// its values that differs.
+    Uncovered {
+        /// Which.
+        net_id: NetId,
+    },
     /// An entity boarded a carrier, or alighted.
     Boarded {
         /// Which.

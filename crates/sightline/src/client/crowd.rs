@@ -181,19 +181,19 @@ impl Crowd {
     }
 
     /// Follows the coming of an entity's replica or marker.
-    pub(super) fn cover(&mut self, net_id: NetId, tiers: Tiers<'_>) {
+    pub(super) fn eclipse(&mut self, net_id: NetId, tiers: Tiers<'_>) {
         let fade = self.scene(tiers).fade_from_figure(net_id, self.message_tick);
         self.fades.extend(fade.map(|fade| (net_id, fade)));
-        self.figures.get_mut(net_id).into_iter().for_each(|entry| entry.is_covered = true);
+        self.figures.get_mut(net_id).into_iter().for_each(|entry| entry.is_eclipsed = true);
     }
 
     /// Precedes the going of an entity's replica or marker. After a despawn, any figure is of the net id's next user.
-    pub(super) fn uncover(&mut self, net_id: NetId, reason: LeaveReason, tiers: Tiers<'_>) {
+    pub(super) fn expose(&mut self, net_id: NetId, reason: LeaveReason, tiers: Tiers<'_>) {
         let handover =
             self.scene(tiers).handover_to_figure(net_id).filter(|_| reason == LeaveReason::OutOfView);
         self.fades.remove(&net_id);
         if let Some(entry) = self.figures.get_mut(net_id) {
-            entry.is_covered = false;
+            entry.is_eclipsed = false;
             // Anything may have happened between a late message and the pages that overtook it.
             let handover = handover.filter(|_| entry.known_since() <= self.message_tick);
             handover.into_iter().for_each(|handover| entry.take_over(handover, &self.timing));

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use super::Change;
 use super::agenda::Item;
+use super::cover::Entrant;
 use super::inputs::InputLog;
 use super::marker::MarkerEntry;
 use super::session::Session;
 use super::store::Entry;
-use super::values::Values;
+
 use crate::ids::ClassId;
 use crate::path::{Chain, Rate, Sample, Step, Track, Transfer};
 use crate::pose::RotationForm;
@@ -53,6 +54,8 @@ impl Session {
         let tick = self.message_tick;
         match record {
             Record::Enter(enter) => self.enter(&enter)?,
+            Record::Leave { slot, reason: LeaveReason::Covered } => self.cover(slot)?,
+            Record::Forget { place } => self.forget(place)?,
             Record::Leave { slot, reason } => self.leave(slot, reason)?,
             Record::Leaves { block, bits, reason } => {
                 slots(block, bits).try_for_each(|slot| self.leave(slot, reason))?
@@ -132,8 +135,8 @@ impl Session {
     }
 
     fn enter(&mut self, enter: &Enter<'_>) -> Decoded<()> {
-        let &Enter { slot, net_id, class, interval, carrier, form, pose, attributes, components } = enter;
-        let (tick, mut values) = (self.message_tick, Values::default());
+        let &Enter { slot, who, interval, carrier, form, pose, attributes, components } = enter;
+        let (tick, Entrant { net_id, class, mut values, returns }) = (self.message_tick, self.entrant(who)?);
         self.check_class(class, form)?;
         attributes.iter().try_for_each(|(id, value)| values.set_attribute(id, value))?;
         for (key, bytes) in components.iter() {
@@ -153,12 +156,13 @@ impl Session {
         let sample = Sample { tick, pose, form, teleported_at: Tick::ZERO };
         let track = self.continue_track(former, sample, Rate::Replica(interval), class);
         let key = self.store.insert(Entry::new(slot, net_id, class, track, values), carrier)?;
-        self.with_crowd(|crowd, tiers| crowd.cover(net_id, tiers));
+        self.with_crowd(|crowd, tiers| crowd.eclipse(net_id, tiers));
         let predicted = self.spawns.enter(&self.store[key], &self.playback);
         predicted
             .into_iter()
             .for_each(|spawn| self.plan(Change::SpawnConfirmed { spawn, net_id }, key, Tick::ZERO));
-        self.plan(Change::Entered { net_id, class }, key, predicted.map_or(due, |_| Tick::ZERO));
+        let change = if returns { Change::Uncovered { net_id } } else { Change::Entered { net_id, class } };
+        self.plan(change, key, predicted.map_or(due, |_| Tick::ZERO));
         Ok(())
     }
 
@@ -172,7 +176,7 @@ impl Session {
             reason == LeaveReason::OutOfView && self.crowd.as_ref().is_some_and(|it| it.has_figure(net_id));
         let is_at_once = goes_on || self.store[key].played_until == self.message_tick;
         if is_at_once {
-            self.with_crowd(|crowd, tiers| crowd.uncover(net_id, reason, tiers));
+            self.with_crowd(|crowd, tiers| crowd.expose(net_id, reason, tiers));
         }
         self.plan(
             Change::Left { net_id, reason },
@@ -224,7 +228,10 @@ impl Session {
     fn mark(&mut self, marker: &Marker) -> Decoded<()> {
         let (&Marker { net_id, class, form, period, pose, .. }, tick) = (marker, self.message_tick);
         self.check_class(class, form)?;
-        ensure(self.store.held(net_id).is_none(), "a marker of an entity that is held")?;
+        ensure(
+            self.store.held(net_id).is_none() && self.store.place_of(net_id).is_none(),
+            "a marker of an entity that has a replica",
+        )?;
         let has_room = self.markers.len() < MAX_MARKERS as usize || self.markers.contains_key(&net_id);
         ensure(has_room, "too many markers")?;
         let shown = self.markers.remove(&net_id);
@@ -240,7 +247,7 @@ impl Session {
         let sample = Sample { tick, pose, form, teleported_at };
         let track = self.continue_track(former, sample, Rate::Marker(period), class);
         self.markers.insert(net_id, MarkerEntry { class, track });
-        self.with_crowd(|crowd, tiers| crowd.cover(net_id, tiers));
+        self.with_crowd(|crowd, tiers| crowd.eclipse(net_id, tiers));
         Ok(())
     }
 

@@ -32,6 +32,11 @@ impl<'a> Replica<'a> {
         self.entry.class
     }
 
+    /// Whether walls cover it. Then it is not to be drawn, and all that it says is as it was last seen.
+    pub fn is_covered(self) -> bool {
+        self.entry.is_covered
+    }
+
     /// What it rides.
     pub fn carrier(self) -> Option<Self> {
         self.session.store.shown_carrier_of(self.entry).map(|entry| Self { entry, ..self })
@@ -108,8 +113,7 @@ impl<'a> Replica<'a> {
 
     /// One of its attributes, if it has it and this client may know it.
     pub fn attribute(self, id: AttributeId) -> Option<Attribute> {
-        let attributes = self.entry.shown.attributes();
-        Some(attributes[attributes.binary_search_by_key(&id, |&(id, _)| id).ok()?].1)
+        self.entry.shown.attribute(id)
     }
 
     /// Its attribute sheet, in order of id.

@@ -107,7 +107,7 @@ impl Session {
     /// Removes a marker, if there is one.
     pub(super) fn unmark(&mut self, net_id: NetId, reason: LeaveReason) {
         if self.markers.contains_key(&net_id) {
-            self.with_crowd(|crowd, tiers| crowd.uncover(net_id, reason, tiers));
+            self.with_crowd(|crowd, tiers| crowd.expose(net_id, reason, tiers));
             self.markers.remove(&net_id);
             self.agenda.announce(Change::MarkerRemoved { net_id, reason });
         }
@@ -167,12 +167,13 @@ impl Session {
 
     /// Reports everything that is in view as new, carriers first.
     pub(super) fn introduce(&self, changes: &mut Vec<Change>) {
-        let mut replicas = Vec::from_iter(self.store.iter());
+        let mut replicas = Vec::from_iter(self.store.iter().chain(self.store.iter_covered()));
         let depth = |entry| std::iter::successors(Some(entry), |&it| self.store.shown_carrier_of(it)).count();
         replicas.sort_by_cached_key(|&entry| (depth(entry), entry.net_id));
         changes.extend(
             replicas.iter().map(|entry| Change::Entered { net_id: entry.net_id, class: entry.class }),
         );
+        changes.extend(self.store.iter_covered().map(|entry| Change::Covered { net_id: entry.net_id }));
         changes
             .extend(self.markers.iter().map(|(&net_id, it)| Change::MarkerAdded { net_id, class: it.class }));
         changes
@@ -184,6 +185,7 @@ impl Session {
         self.spawns.settle(u64::MAX, &mut self.agenda);
         self.show_all(changes);
         let reason = LeaveReason::OutOfView;
+        changes.extend(self.store.iter_covered().map(|entry| Change::Left { net_id: entry.net_id, reason }));
         changes.extend(self.store.passengers_first().map(|net_id| Change::Left { net_id, reason }));
         changes.extend(self.markers.into_keys().map(|net_id| Change::MarkerRemoved { net_id, reason }));
         changes.extend(self.state.components().iter().map(|it| Change::State { key: it.key, removed: true }));

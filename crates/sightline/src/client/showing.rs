@@ -18,7 +18,10 @@ impl Session {
     pub(super) fn plan(&mut self, change: Change, key: Key, tick: Tick) {
         let entry = &self.store[key];
         // A passenger enters after its carrier, and leaves before it.
-        let is_enter_or_leave = matches!(change, Change::Entered { .. } | Change::Left { .. });
+        let is_enter_or_leave = matches!(
+            change,
+            Change::Entered { .. } | Change::Left { .. } | Change::Covered { .. } | Change::Uncovered { .. }
+        );
         let carrier = self.store.carrier_of(entry).filter(|_| is_enter_or_leave).map(|it| it.net_id);
         self.agenda.push(Item::new(change, (key, entry), tick).naming([carrier, None]));
     }
@@ -86,6 +89,11 @@ impl Session {
                     self.resolver.follow(Some(net_id), &self.store[key].shown);
                 }
                 (Some(key), &Change::Left { reason, .. }) => self.show_leave(key, reason, tick),
+                (Some(key), Change::Covered { .. }) => self.show_cover(key),
+                (Some(key), Change::Uncovered { .. }) => {
+                    self.show_return(key, changes);
+                    continue;
+                }
                 (Some(key), &Change::Boarded { carrier, .. }) => self.store.show_carrier(key, carrier),
                 (Some(key), &Change::Attribute { id, value, .. }) => {
                     self.store[key].shown.put_attribute(id, value)
@@ -108,7 +116,7 @@ impl Session {
         let net_id = self.store[key].net_id;
         if tick != Tick::ZERO && self.store.newest(net_id) == Some(key) && !self.markers.contains_key(&net_id)
         {
-            self.with_crowd(|crowd, tiers| crowd.uncover(net_id, reason, tiers));
+            self.with_crowd(|crowd, tiers| crowd.expose(net_id, reason, tiers));
         }
         self.predictor.forget(net_id);
         self.store.remove(key);

@@ -13,6 +13,7 @@ use crate::ids::{ClassId, NetId};
 use crate::path::Track;
 use crate::slots::Slot;
 use crate::time::Tick;
+use crate::wire::message::MAX_COVERED;
 use crate::wire::{Decoded, ensure};
 
 const EMPTY_SLOT: DecodeError = DecodeError::Senseless("a record about an empty slot");
@@ -42,6 +43,8 @@ pub(super) struct Entry {
     pub(super) shown: Values,
     slot: Slot,
     is_shown: bool,
+    /// As the game sees it.
+    pub(super) is_covered: bool,
     /// The frame of its track, and what the game knows it to ride.
     carrier: Option<Key>,
     shown_carrier: Option<Key>,
@@ -66,6 +69,7 @@ impl Entry {
             shown: values,
             slot,
             is_shown: false,
+            is_covered: false,
             carrier: None,
             shown_carrier: None,
             passengers: 0,
@@ -90,6 +94,10 @@ pub(super) struct Store {
     slots: Vec<Option<Key>>,
     newest: HashMap<NetId, Key>,
     shown: HashMap<NetId, Key>,
+    /// How many of those are covered.
+    covered: usize,
+    /// By place, those whose cover has arrived, and neither their return nor their end.
+    places: Vec<Option<Key>>,
 }
 
 /// What has arrived.
@@ -171,6 +179,26 @@ impl Store {
         Ok(())
     }
 
+    /// Releases an entry into the lowest free place.
+    pub(super) fn cover(&mut self, key: Key, tick: Tick) -> Decoded<()> {
+        let place = self.places.iter().position(Option::is_none).unwrap_or(self.places.len());
+        ensure(place < MAX_COVERED, "too many covered replicas")?;
+        self.release(key, tick)?;
+        self.places.resize(self.places.len().max(place + 1), None);
+        self.places[place] = Some(key);
+        Ok(())
+    }
+
+    pub(super) fn place_of(&self, net_id: NetId) -> Option<u8> {
+        let key = self.newest(net_id).filter(|&key| !self[key].is_held())?;
+        self.places.iter().position(|&it| it == Some(key)).map(|place| place as u8)
+    }
+
+    pub(super) fn take_covered(&mut self, place: u8) -> Decoded<Key> {
+        let key = self.places.get_mut(usize::from(place)).and_then(Option::take);
+        key.ok_or(DecodeError::Senseless("a record about an empty place"))
+    }
+
     /// The entities that are held, in an order in which they could have left.
     pub(super) fn passengers_first(mut self) -> impl Iterator<Item = NetId> {
         let is_free = |key: &Key| self[*key].is_held() && self[*key].passengers == 0;
@@ -187,11 +215,15 @@ impl Store {
 /// What the game sees.
 impl Store {
     pub(super) fn len(&self) -> usize {
-        self.shown.len()
+        self.shown.len() - self.covered
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().flatten().filter(|entry| entry.is_shown)
+        self.entries.iter().flatten().filter(|entry| entry.is_shown && !entry.is_covered)
+    }
+
+    pub(super) fn iter_covered(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().flatten().filter(|entry| entry.is_covered)
     }
 
     pub(super) fn find(&self, net_id: NetId) -> Option<&Entry> {
@@ -217,13 +249,35 @@ impl Store {
         self.shown.insert(self[key].net_id, key);
     }
 
+    /// A passenger is given a track `in_world`, which late poses must not reach.
+    pub(super) fn show_covered(&mut self, key: Key, in_world: Option<Track>) {
+        if let Some(track) = in_world {
+            let slot = self[key].slot;
+            self.slots[slot.index()].take_if(|it| *it == key);
+            self[key].track = track;
+        }
+        let entry = &mut self[key];
+        (entry.is_covered, entry.carrier, entry.shown_carrier) = (true, None, None);
+        self.covered += 1;
+    }
+
+    /// Shows an entry in place of the covered one of its net id, and returns the values that that had.
+    pub(super) fn show_returned(&mut self, key: Key) -> Values {
+        let former = self.shown[&self[key].net_id];
+        let values = std::mem::take(&mut self[former].shown);
+        self.remove(former);
+        self.show(key);
+        values
+    }
+
     pub(super) fn show_carrier(&mut self, key: Key, carrier: Option<NetId>) {
         self[key].shown_carrier = carrier.and_then(|carrier| self.shown.get(&carrier).copied());
     }
 
     /// Ends an entry that has been released.
     pub(super) fn remove(&mut self, key: Key) {
-        let Entry { net_id, slot, .. } = self[key];
+        let Entry { net_id, slot, is_covered, .. } = self[key];
+        self.covered -= usize::from(is_covered);
         self.shown.remove(&net_id);
         if self.newest(net_id) == Some(key) {
             self.newest.remove(&net_id);

@@ -46,6 +46,10 @@ impl Values {
         &self.attributes
     }
 
+    pub(super) fn attribute(&self, id: AttributeId) -> Option<Attribute> {
+        Some(self.attributes[self.attributes.binary_search_by_key(&id, |&(id, _)| id).ok()?].1)
+    }
+
     pub(super) fn components(&self) -> &[StoredComponent] {
         &self.components
     }
@@ -116,6 +120,40 @@ impl Values {
             (None, _) => return Err(DecodeError::Senseless("a change to a component that is absent")),
         }
         Ok(true)
+    }
+
+    /// A copy for a replica that returns from cover, whose targets the server then lists afresh.
+    pub(super) fn without_targets(&self) -> Self {
+        let mut copy = self.clone();
+        copy.components.iter_mut().for_each(|it| (it.targets, it.is_from_datagram) = (Vec::new(), false));
+        copy
+    }
+
+    /// The attributes that are not as in `former`, with `None` for those that are gone.
+    pub(super) fn attributes_unlike<'a>(
+        &'a self,
+        former: &'a Self,
+    ) -> impl Iterator<Item = (AttributeId, Option<Attribute>)> {
+        let gone = former
+            .attributes
+            .iter()
+            .filter(|(id, _)| self.attribute(*id).is_none())
+            .map(|&(id, _)| (id, None));
+        gone.chain(
+            self.attributes
+                .iter()
+                .filter(|&&(id, it)| former.attribute(id) != Some(it))
+                .map(|&(id, it)| (id, Some(it))),
+        )
+    }
+
+    /// The keys of the components that are not as in `former`, each with whether it is gone.
+    pub(super) fn components_unlike<'a>(&'a self, former: &'a Self) -> impl Iterator<Item = (u8, bool)> {
+        let gone =
+            former.components.iter().filter(|it| self.component(it.key).is_none()).map(|it| (it.key, true));
+        let differs =
+            |it: &&StoredComponent| former.component(it.key).is_none_or(|former| former.bytes != it.bytes);
+        gone.chain(self.components.iter().filter(differs).map(|it| (it.key, false)))
     }
 
     pub(super) fn has_references(&self) -> bool {

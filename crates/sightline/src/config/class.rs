@@ -40,6 +40,24 @@ pub struct ClassConfig {
     /// How many times a second markers are refreshed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub far_rate: Option<f64>,
+    /// Whether walls can cover it. They can unless this is false.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub walls: Option<bool>,
+    /// The height of a pawn's eye.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub eye: Option<f64>,
+    /// The radius of the body.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body_radius: Option<f64>,
+    /// The height of its bottom.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body_bottom: Option<f64>,
+    /// The height of its top.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body_top: Option<f64>,
+    /// How fast it may set off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speed: Option<f64>,
 }
 
 /// Entities farther away than `beyond` are sent once in every `interval` ticks, unless they are engaged.
@@ -63,6 +81,17 @@ pub(crate) struct Class {
     pub(crate) crowd: Reach,
     pub(crate) far_radius: f64,
     pub(crate) far_rate: f64,
+    pub(crate) sight: ClassSight,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ClassSight {
+    pub(crate) is_subject: bool,
+    pub(crate) eye: f32,
+    pub(crate) body_radius: f32,
+    pub(crate) body_bottom: f32,
+    pub(crate) body_top: f32,
+    pub(crate) speed: f32,
 }
 
 impl Class {
@@ -86,6 +115,14 @@ impl Class {
             crowd: Reach::new(class.crowd_radius.unwrap_or(config.crowd.radius)),
             far_radius: class.far_radius.unwrap_or(config.far.radius).min(UNLIMITED_RANGE),
             far_rate: class.far_rate.unwrap_or(config.far.rate),
+            sight: ClassSight {
+                is_subject: class.walls.unwrap_or(true),
+                eye: class.eye.unwrap_or(config.sight.eye) as f32,
+                body_radius: class.body_radius.unwrap_or(config.sight.body_radius) as f32,
+                body_bottom: class.body_bottom.unwrap_or(config.sight.body_bottom) as f32,
+                body_top: class.body_top.unwrap_or(config.sight.body_top) as f32,
+                speed: class.speed.unwrap_or(config.sight.speed) as f32,
+            },
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use super::{Band, ClassConfig, Config};
+use super::{Band, ClassConfig, Config, SightConfig};
 use crate::error::{Error, Number, Result};
 use crate::pose::WORLD_EXTENT;
 use crate::wire::{self, MAX_CLASS_NAME, MAX_DATAGRAM_SIZE, MAX_MARKERS, MAX_TICK_RATE, PRECISION};
@@ -14,6 +14,7 @@ pub(crate) const DATAGRAM_SIZE: RangeInclusive<u32> = 512..=MAX_DATAGRAM_SIZE as
 const DISTANCE: RangeInclusive<f64> = 0.0..=WORLD_EXTENT;
 /// Regions grow with the radius, and a page has to hold any two places in one.
 const CROWD_RADIUS: RangeInclusive<f64> = 0.0..=20_000.0;
+const HEIGHT: RangeInclusive<f64> = -1_000.0..=1_000.0;
 const WEIGHT: RangeInclusive<f64> = 0.0..=1e6;
 pub(crate) const FAR_RATE: RangeInclusive<f64> = 0.1..=30.0;
 const INTERVAL: RangeInclusive<u8> = 1..=u8::MAX;
@@ -21,7 +22,7 @@ const INTERVAL: RangeInclusive<u8> = 1..=u8::MAX;
 impl Config {
     /// Checks every setting, and names the first key whose value is senseless.
     pub fn validate(&self) -> Result<()> {
-        let Self { interest, relevance, streaming, density, crowd, far, .. } = self;
+        let Self { interest, relevance, streaming, density, crowd, far, sight, .. } = self;
         within("tick_rate", self.tick_rate, 1..=MAX_TICK_RATE)?;
         within("rewind_history", self.rewind_history, 0.0..=10.0)?;
         require("simd", self.simd, self.simd.is_available(), "an instruction set that this processor has")?;
@@ -66,10 +67,35 @@ impl Config {
         within("far.rate", far.rate, FAR_RATE)?;
         within("far.max_markers", far.max_markers, 1..=MAX_MARKERS)?;
 
+        body("sight", &ClassConfig::default(), sight)?;
+        within("sight.eye_radius", sight.eye_radius, 0.0..=*HEIGHT.end())?;
+        within("sight.max_latency", sight.max_latency, 0.0..=10.0)?;
+        within("sight.hearing_radius", sight.hearing_radius, DISTANCE)?;
+        within("sight.memory", sight.memory, 0.0..=86_400.0)?;
+
         let count = self.classes.len();
         require("classes", format_args!("{count} classes"), count <= u8::MAX.into(), "at most 255")?;
-        self.classes.iter().try_for_each(|(name, settings)| class(name, settings))
+        self.classes.iter().try_for_each(|(name, settings)| {
+            class(name, settings).and_then(|()| body(&format!("classes.{name}"), settings, sight))
+        })
     }
+}
+
+fn body(table: &str, class: &ClassConfig, usual: &SightConfig) -> Result<()> {
+    let key = |field: &str| format!("{table}.{field}");
+    let (bottom, top) =
+        (class.body_bottom.unwrap_or(usual.body_bottom), class.body_top.unwrap_or(usual.body_top));
+    within(&key("eye"), class.eye.unwrap_or(usual.eye), HEIGHT)?;
+    within(&key("body_radius"), class.body_radius.unwrap_or(usual.body_radius), 0.0..=*HEIGHT.end())?;
+    within(&key("body_bottom"), bottom, HEIGHT)?;
+    within(&key("body_top"), top, HEIGHT)?;
+    require(
+        &key("body_top"),
+        Number(top),
+        top >= bottom,
+        format_args!("no lower than the body's bottom, {bottom}"),
+    )?;
+    within(&key("speed"), class.speed.unwrap_or(usual.speed), 0.0..=10_000.0)
 }
 
 fn class(name: &str, class: &ClassConfig) -> Result<()> {

@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::audience::Audience;
 use crate::ids::{NetId, Scope};
 use crate::streaming::Pace;
+use crate::walls::Wall;
 
 /// Why a viewer sees an entity, or doesn't, from [`Server::explain`](crate::Server::explain).
 /// It prints as a sentence. Distances are in metres.
@@ -33,6 +34,10 @@ pub struct Explanation {
     pub engagement_radius: f64,
     /// Ticks per second, by which intervals become rates.
     pub tick_rate: u32,
+    /// The wall that the viewer's eye would meet first on looking at it, if walls could cover it.
+    pub wall: Option<Wall>,
+    /// For how many seconds the test for cover looks ahead, or 0 without walls.
+    pub look_ahead: f64,
     /// How it stands in the crowd.
     pub figure: FigureStatus,
     /// How it stands in the far tier.
@@ -137,6 +142,8 @@ pub enum Reason {
     NoFocus,
     /// It is farther away than its range.
     OutOfRange,
+    /// It is in range, and walls cover it. [`Explanation::wall`] is the first of them.
+    Covered,
     /// Its class's budget is full of more relevant entities.
     OverBudget {
         /// That budget.
@@ -182,7 +189,7 @@ pub enum FigureStatus {
         /// That radius.
         radius: f64,
     },
-    /// Who sees it is decided for each viewer: by its owner, or by a callback that doesn't declare it public.
+    /// Who sees it is decided for each viewer: by its owner, by walls, or by a callback that doesn't declare it public.
     NotShared,
 }
 
@@ -205,6 +212,8 @@ pub enum MarkerStatus {
         /// That radius.
         radius: f64,
     },
+    /// Walls cover it.
+    Covered,
     /// The viewer has its fill of nearer markers.
     CrowdedOut {
         /// How many that is.

@@ -5,6 +5,7 @@ use std::fmt;
 use super::{Explanation, FigureStatus, MarkerStatus, Reason, Relevance, Tier};
 use crate::audience::Audience;
 use crate::streaming::{Origin, Pace};
+use crate::walls::Wall;
 
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -27,7 +28,20 @@ impl Explanation {
             || self.describe_figure() + &self.describe_marker(),
             |pace| self.describe_pace(pace),
         );
-        format!("{verdict}: {}.{rest}", self.describe_reason())
+        let wall = self.wall.as_ref().filter(|_| matches!(self.tier, Tier::Near | Tier::Far)).map_or(String::new(), |_| {
+    format!(" Its middle is behind {}, but it is in part in sight, could be within {} s, or is heard or seen by an ally.", self.describe_wall(), number(self.look_ahead))
+});
+        format!("{verdict}: {}.{rest}{wall}", self.describe_reason())
+    }
+
+    fn describe_wall(&self) -> String {
+        let Some(Wall { name, barrier, point }) = &self.wall else { return "walls".to_owned() };
+        let [x, y, z] = point.map(|axis| (axis * 10.0).round() / 10.0 + 0.0);
+        match barrier {
+            Some(entity) => format!("the barrier of entity {entity} at ({x}, {y}, {z})"),
+            None if name.is_empty() => format!("the wall at ({x}, {y}, {z})"),
+            None => format!("the wall \"{name}\" at ({x}, {y}, {z})"),
+        }
     }
 
     fn is_ruled_out(&self) -> bool {
@@ -87,6 +101,7 @@ impl Explanation {
             }
             Reason::NoFocus => "the viewer has neither a pawn nor a focus to look from".to_owned(),
             Reason::OutOfRange => format!("it is {away}, beyond {range}"),
+            Reason::Covered => format!("it is {away}, and covered by {}", self.describe_wall()),
             Reason::OverBudget { budget, relevance_to_beat } => {
                 let full =
                     format!("it is {away}, within {range}, but the budget of {budget}{of_class} is full");
@@ -176,6 +191,10 @@ impl Explanation {
             }
             MarkerStatus::TooFar { radius } => {
                 format!(" It is also beyond its far radius of {} m.", number(radius))
+            }
+            MarkerStatus::Covered if self.reason == Reason::Covered => String::new(),
+            MarkerStatus::Covered => {
+                format!(" It has no marker, since it is covered by {}.", self.describe_wall())
             }
             MarkerStatus::CrowdedOut { limit } => {
                 format!(" The viewer's {limit} markers go to nearer entities.")

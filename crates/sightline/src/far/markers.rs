@@ -129,6 +129,15 @@ impl Markers {
         if viewer.world.space.has_far_news() || diff.revalidated {
             self.revalidate(viewer, diff.revalidated, &mut scratch.diff.gone);
         }
+        if viewer.has_walls()
+            && (!diff.sightings.covered.is_empty() || diff.revalidated || viewer.world.space.has_far_news())
+        {
+            let covered = self.marked.extract_if(.., |marked| viewer.is_covered(marked.row));
+            scratch
+                .diff
+                .gone
+                .extend(covered.filter(|it| it.sent_at != Tick::ZERO).map(|it| (it, LeaveReason::OutOfView)));
+        }
         for entrant in &diff.entrants {
             let Some(at) = self.position(entrant.net_id) else { continue };
             // A replica goes on from its marker, unless that is still to be drawn somewhere else.
@@ -266,7 +275,7 @@ impl Markers {
         nearest.clear();
         let mut consider = |marked: Marked, radius: f64, weight: f64| {
             let distance_squared = Vantage::least_distance_squared(vantages, world.anchor(marked.row));
-            if distance_squared <= (radius * radius) as f32 && viewer.may_see(marked.row) {
+            if distance_squared <= (radius * radius) as f32 && viewer.may_see_now(marked.row) {
                 nearest.push((distance_squared * (weight * weight) as f32, marked));
             }
         };

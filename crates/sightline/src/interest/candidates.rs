@@ -241,7 +241,7 @@ impl Search<'_> {
         let (viewer, class) = (self.rules.viewer, self.rules.world.properties[row].class);
         // The cheapest test comes first, and the game's callback last.
         let assessment = viewer.is_in_audience(row).then(|| self.rules.assess(row))?;
-        let may_enter = assessment.may_enter() && viewer.is_allowed(row);
+        let may_enter = assessment.may_enter() && viewer.is_allowed(row) && !viewer.is_covered(row);
         may_enter.then_some(Candidate { row, slot: None, class, assessment })
     }
 

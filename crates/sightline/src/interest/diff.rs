@@ -6,6 +6,7 @@ use super::{Entrant, Held, Identity};
 use crate::audience::Credentials;
 use crate::ids::{NetId, Row};
 use crate::publish::{BlockSummary, Frame};
+use crate::sight::Sightings;
 use crate::slots::{Slot, SlotSet, slots};
 use crate::wire::LeaveReason;
 use crate::world::World;
@@ -25,6 +26,8 @@ pub(crate) struct InterestDiff {
     former_clearance: u64,
     /// Held entities that something may have happened to, other than a move.
     pub(crate) with_news: Vec<Slot>,
+    /// Those that have gone behind walls or come out, whether or not they are held.
+    pub(crate) sightings: Sightings,
     /// Those that changed carrier, carriers first.
     pub(crate) boarded: Vec<Slot>,
     /// Passengers first. They keep their slots until the tick ends, so that this tick's bytes
@@ -64,6 +67,8 @@ impl InterestDiff {
         (self.former_credentials, self.former_clearance) = (former.credentials, former.sight.clearance);
         self.summarised = held.blocks().len();
         self.with_news.clear();
+        self.sightings.covered.clear();
+        self.sightings.uncovered.clear();
         self.boarded.clear();
         self.leaves.clear();
         self.leaving.clear();

@@ -16,12 +16,18 @@ pub(super) struct Newcomers<'a> {
 
 impl Newcomers<'_> {
     /// Adds this tick's arrivals nearby to the dequeued candidates, in the classes that have a place left.
-    pub(super) fn add_arrivals(self, has_backlog: bool, candidates: &mut Vec<Entrant>) {
+    pub(super) fn add_arrivals(self, has_backlog: bool, uncovered: &[Row], candidates: &mut Vec<Entrant>) {
         let (Self { viewer, held, buckets, vantages }, dequeued) = (self, candidates.len());
         let world = viewer.world;
         let has_spare_room = |class: ClassId| buckets.room(world, class) > buckets[class].waiting;
         visit_arrivals(viewer, held, vantages, world.space.arrivals(), has_spare_room, |row, assessment| {
             candidates.push(Entrant::assessed(world, row, assessment));
+        });
+        visit_uncovered(viewer, held, vantages, uncovered, |row, assessment| {
+            candidates.extend(
+                has_spare_room(world.properties[row].class)
+                    .then(|| Entrant::assessed(world, row, assessment)),
+            );
         });
         if has_backlog {
             // An urgent one that would have won a place at the last pass may take one that is kept for a waiter.
@@ -61,7 +67,20 @@ impl Newcomers<'_> {
             needs_pass |= is_revealed(row)
                 && held.slot_of(row).is_none()
                 && rules.assess(row).claim != Claim::Ranked
-                && viewer.may_see(row);
+                && viewer.may_see_now(row);
+        });
+        needs_pass
+    }
+
+    /// Whether one that has come out from behind a wall should be held, and only a pass can let it in.
+    pub(super) fn uncovering_needs_pass(&mut self, uncovered: &[Row]) -> bool {
+        let (Self { viewer, held, buckets, vantages }, mut winners, mut needs_pass) = (self, 0, false);
+        visit_uncovered(viewer, held, vantages, uncovered, |row, assessment| {
+            let class = viewer.world.properties[row].class;
+            winners += 1;
+            let is_short = winners + buckets[class].waiting > buckets.room(viewer.world, class);
+            needs_pass |=
+                assessment.claim != Claim::Ranked || (is_short && buckets.would_win(class, assessment));
         });
         needs_pass
     }
@@ -92,7 +111,25 @@ impl Newcomers<'_> {
         let it = rules.assess(row);
         let fits =
             it.claim != Claim::Ranked || (it.is_in_range() && self.buckets.room(world, properties.class) > 0);
-        (fits && self.viewer.may_see(row)).then(|| Entrant::assessed(world, row, &it))
+        (fits && self.viewer.may_see_now(row)).then(|| Entrant::assessed(world, row, &it))
+    }
+}
+
+/// Visits those of the `uncovered` that may enter.
+#[inline]
+fn visit_uncovered(
+    viewer: &Viewpoint<'_>,
+    held: &Held,
+    vantages: &mut Vec<Vantage>,
+    uncovered: &[Row],
+    mut visit: impl FnMut(Row, &Assessment),
+) {
+    for &row in uncovered.iter().filter(|&&row| held.slot_of(row).is_none()) {
+        viewer.look(vantages);
+        let assessment = PairRules::new(viewer, vantages).assess(row);
+        if assessment.may_enter() && !viewer.world.properties[row].marker_only && viewer.may_see(row) {
+            visit(row, &assessment);
+        }
     }
 }
 
@@ -115,7 +152,7 @@ fn visit_arrivals(
             let nearby = arrivals.around(vantage.min, vantage.max, arrivals.layer.reach() * vantage.scale);
             for row in nearby.filter(|&row| held.slot_of(row).is_none()) {
                 let assessment = PairRules::new(viewer, vantages).assess(row);
-                if assessment.is_in_range() && viewer.may_see(row) {
+                if assessment.is_in_range() && viewer.may_see_now(row) {
                     visit(row, &assessment);
                 }
             }

@@ -5,6 +5,7 @@ use crate::focus::Vantage;
 use crate::ids::{Entity, PlayerId, Scope, ViewerId};
 use crate::pose::distance_squared;
 use crate::publish::Frame;
+use crate::sight::Eyes;
 use crate::viewer_settings::ViewerSettings;
 use crate::world::World;
 
@@ -68,6 +69,21 @@ impl Profile {
     #[inline]
     pub(crate) fn eyes(&self) -> &Self {
         self.lead.as_ref().map_or(self, |lead| &lead.profile)
+    }
+
+    /// What walls are tested from, unless it sees through them. A follower's eye is not ahead of what it is sent.
+    pub(crate) fn eyes_for_walls(
+        &self,
+        identity: &Identity,
+        latency: impl FnOnce() -> f64,
+    ) -> Option<Eyes<'_>> {
+        let (settings, latency) = (&self.eyes().settings, if self.lead.is_some() { 0.0 } else { latency() });
+        (!settings.sees_through_walls).then(|| Eyes {
+            scope: identity.scope,
+            pawn: identity.sight.pawn,
+            foci: settings.foci(),
+            latency,
+        })
     }
 
     /// A copy for a follower of this profile's viewer, in the room of a `spare` one.

@@ -138,7 +138,7 @@ impl<'a> PairRules<'a> {
 
         let close = it.distance_squared <= squared(weights.pin_radius);
         let targeted = self.target == Some(row) && (close || it.proximity != Proximity::Beyond);
-        if self.always_holds(row) {
+        if self.viewer.always_holds(row) {
             it.claim = Claim::Always;
         } else if targeted || (self.is_in_party(row) && close) {
             it.claim = Claim::Pinned;
@@ -161,14 +161,6 @@ impl<'a> PairRules<'a> {
     fn is_in_party(&self, row: Row) -> bool {
         let party = self.viewer.identity.sight.party;
         party != 0 && self.world.properties[row].ties.party == party
-    }
-
-    fn always_holds(&self, row: Row) -> bool {
-        let (world, sight) = (self.world, &self.viewer.identity.sight);
-        sight.pawn == Some(row)
-            || (sight.player.is_some() && world.properties[row].ties.owner == sight.player)
-            || (!self.viewer.profile.eyes().always.is_empty()
-                && self.viewer.profile.eyes().always.binary_search(&world.handle(row)).is_ok())
     }
 
     fn locate(&self, position: [f64; 3], range: f64) -> Assessment {

@@ -5,6 +5,7 @@ use crate::audience::{Audience, Credentials};
 use crate::focus::Vantage;
 use crate::ids::Row;
 use crate::publish::Frame;
+use crate::sight::Watch;
 use crate::wire::LeaveReason;
 use crate::world::{ChainMemo, World};
 
@@ -22,6 +23,8 @@ pub(crate) struct Viewpoint<'a> {
     pub(crate) profile: &'a Profile,
     pub(crate) identity: &'a Identity,
     authorizer: Option<&'a Authorizer>,
+    /// `None` where no walls concern it.
+    pub(crate) watch: Option<&'a Watch<'a>>,
     memos: &'a ChainMemos,
 }
 
@@ -32,11 +35,12 @@ impl<'a> Viewpoint<'a> {
         profile: &'a Profile,
         identity: &'a Identity,
         authorizer: Option<&'a Authorizer>,
+        watch: Option<&'a Watch<'a>>,
         memos: &'a mut ChainMemos,
     ) -> Self {
         memos.audience.fit(frame.world);
         memos.callback.fit(frame.world);
-        Self { frame, world: frame.world, profile, identity, authorizer, memos }
+        Self { frame, world: frame.world, profile, identity, authorizer, watch, memos }
     }
 
     pub(crate) fn phase(&self) -> u64 {
@@ -54,6 +58,29 @@ impl<'a> Viewpoint<'a> {
     /// Whether the entity is in the viewer's scope, and both layers of authorization allow it.
     pub(crate) fn may_see(&self, row: Row) -> bool {
         self.is_in_audience(row) && self.is_allowed(row)
+    }
+
+    pub(crate) fn has_walls(&self) -> bool {
+        self.watch.is_some()
+    }
+
+    /// Whether walls keep from the viewer an entity that it [may see](Self::may_see). Ask this last, since the entity is
+    /// followed from then on.
+    #[inline]
+    pub(crate) fn is_covered(&self, row: Row) -> bool {
+        self.watch.is_some_and(|watch| watch.concerns(row) && !self.always_holds(row) && watch.covers(row))
+    }
+
+    pub(crate) fn may_see_now(&self, row: Row) -> bool {
+        self.may_see(row) && !self.is_covered(row)
+    }
+
+    #[inline]
+    pub(crate) fn always_holds(&self, row: Row) -> bool {
+        let (world, sight, extras) = (self.world, &self.identity.sight, &self.profile.eyes().always);
+        sight.pawn == Some(row)
+            || (sight.player.is_some() && world.properties[row].ties.owner == sight.player)
+            || (!extras.is_empty() && extras.binary_search(&world.handle(row)).is_ok())
     }
 
     /// Whether the viewer gets an attribute or a component of the entity. One without an audience doesn't exist.

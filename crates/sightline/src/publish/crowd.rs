@@ -169,9 +169,11 @@ impl Crowd {
             let readers = carrier.map_or(Some(Readers::default()), |carrier| carrier.readers);
             let own = Inherited {
                 pose: carrier.map_or(*pose, |carrier| carrier.pose.then(pose)),
-                readers: readers
-                    .and_then(|readers| readers.and(properties))
-                    .filter(|_| !properties.marker_only && is_public(world.net_id_at(row))),
+                readers: readers.and_then(|readers| readers.and(properties)).filter(|_| {
+                    !properties.marker_only
+                        && !world.is_subject_to_walls(row)
+                        && is_public(world.net_id_at(row))
+                }),
                 has_teleported: *teleported_at == world.tick || carrier.is_some_and(|it| it.has_teleported),
             };
             self.review(world, row, root, &own);

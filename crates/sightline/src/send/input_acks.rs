@@ -33,6 +33,11 @@ impl InputAcks {
         (self.applied > 0).then_some(self.applied)
     }
 
+    /// How many the client has predicted, and the pawn's pose doesn't include.
+    pub(super) fn unapplied(&self) -> u64 {
+        self.applied().map_or(0, |applied| self.received.saturating_sub(applied))
+    }
+
     pub(crate) fn set_pace(&mut self, pace: i8) {
         self.pace = Some(pace);
     }

@@ -7,8 +7,9 @@ use crate::attribute::AttributeId;
 use crate::ids::Row;
 use crate::interest::{Entrant, Held, Viewpoint};
 use crate::slots::Slot;
+use crate::time::Tick;
 use crate::wire::list::{ComponentEntry, List, ListBuffer, SheetEntry};
-use crate::wire::message::{Enter, Record};
+use crate::wire::message::{Enter, Who};
 use crate::world::{Entry, State, Stored};
 
 type Components<'a> = List<'a, ComponentEntry<'a>>;
@@ -30,12 +31,48 @@ impl Lists {
         held: &Held,
         entrant: &Entrant,
         interval: u8,
-    ) -> Record<'a> {
+    ) -> Enter<'a> {
+        let (attributes, components) = self.all(viewer, entrant.row);
+        Enter { attributes, components, ..Self::bare_enter(viewer, held, entrant, interval) }
+    }
+
+    /// An enter without values.
+    #[inline(always)]
+    pub(super) fn bare_enter(
+        viewer: &Viewpoint<'_>,
+        held: &Held,
+        entrant: &Entrant,
+        interval: u8,
+    ) -> Enter<'static> {
         let (world, &Entrant { slot, row, net_id, class, .. }) = (viewer.world, entrant);
         let (form, pose) = (world.classes[class.index()].format.form, *viewer.frame.pose(row).rounded());
         let carrier = world.transforms.carrier(row).and_then(|carrier| held.slot_of(carrier));
-        let (attributes, components) = self.all(viewer, row);
-        Record::Enter(Enter { slot, net_id, class, interval, carrier, form, pose, attributes, components })
+        let (who, attributes, components) = (Who::New(net_id, class), List::EMPTY, List::EMPTY);
+        Enter { slot, who, interval, carrier, form, pose, attributes, components }
+    }
+
+    /// What an entity shows to this viewer and has changed `since` that tick, and the components that the client `lacks`.
+    pub(super) fn changed<'a>(
+        &'a mut self,
+        viewer: &Viewpoint<'_>,
+        row: Row,
+        since: Tick,
+        lacks: impl Fn(u32) -> bool,
+    ) -> (List<'a, SheetEntry>, Components<'a>) {
+        let Some(state) = viewer.world.states.get(row) else { return (List::EMPTY, List::EMPTY) };
+        self.attributes.clear();
+        for entry in state
+            .attributes
+            .entries()
+            .iter()
+            .filter(|it| it.changed_at >= since && viewer.may_read(row, it.now.audience))
+        {
+            self.attributes.push(&(AttributeId(entry.key), entry.now.value));
+        }
+        let is_wanted = |it: &Entry<Stored>| {
+            (it.changed_at >= since || lacks(it.key)) && viewer.may_read(row, it.now.audience)
+        };
+        (self.attributes.list(), gather(&mut self.components, state, is_wanted))
     }
 
     /// All that an entity shows to this viewer.

@@ -2,6 +2,7 @@
 
 use super::acks::AckTracker;
 use super::budget::Budget;
+use super::covered::CoveredReplicas;
 use super::input_acks::InputAcks;
 use super::journal::{Entry, Follows, PackedStep};
 use super::lists::Lists;
@@ -16,7 +17,7 @@ use crate::slots::{BLOCK, Slot, slots};
 use crate::streaming::Schedule;
 use crate::time::Tick;
 use crate::wire::datagram::LongPose;
-use crate::wire::message::{self, Board, Marker, Record};
+use crate::wire::message::{self, Board, MAX_COVERED, Marker, Record};
 use crate::wire::{Channel, LeaveReason, PoseChain};
 
 /// From this many leaves in a block on, a bitmap is shorter.
@@ -87,7 +88,7 @@ impl MessageWriter<'_> {
     }
 
     /// Enters were paid for when they were admitted.
-    pub(super) fn enters(&mut self, schedule: &Schedule) {
+    pub(super) fn enters(&mut self, schedule: &Schedule, covered: &mut CoveredReplicas) {
         let &Outgoing { frame, viewer, held, diff, markers, .. } = self.outgoing;
         let Outbox { bytes, class_bytes, journal, stats, .. } = self.out;
         if !diff.entrants.is_empty() {
@@ -98,7 +99,8 @@ impl MessageWriter<'_> {
         }
         for entrant in &diff.entrants {
             let (before, interval) = (bytes.len(), schedule.pace(entrant.slot).effective_interval());
-            self.lists.enter(viewer, held, entrant, interval).write(bytes, self.chain);
+            covered.enter(self.lists, viewer, held, entrant, interval).write(bytes, self.chain);
+            stats.returns += u64::from(covered.note_enter(entrant.net_id));
             class_bytes.add(frame, [entrant.row], bytes.len() - before);
             self.acks.enter(entrant.slot, frame.tick);
             self.client.enter(frame, entrant.slot, interval, journal);
@@ -162,10 +164,23 @@ impl MessageWriter<'_> {
         for &(slot, _) in diff.leaves.iter().filter(|&&(_, reason)| reason == LeaveReason::Despawned) {
             self.last_pose(slot);
         }
+        let mut places = MAX_COVERED;
         for run in
             diff.leaves.chunk_by(|(a, why), (b, reason)| a < b && a.block() == b.block() && why == reason)
         {
-            if run.len() >= MANY_LEAVES {
+            if run[0].1 == LeaveReason::Covered {
+                for &(slot, reason) in run {
+                    self.write(
+                        Traffic::Enters,
+                        Record::Leave {
+                            slot,
+                            reason: if places > 0 { reason } else { LeaveReason::OutOfView },
+                        },
+                    );
+                    places = places.saturating_sub(1);
+                }
+                self.out.stats.covers += run.len() as u64;
+            } else if run.len() >= MANY_LEAVES {
                 let ((first, reason), bits) = (run[0], run.iter().map(|(slot, _)| slot.bit()).sum());
                 self.write(Traffic::Enters, Record::Leaves { block: first.block(), bits, reason });
             } else {

@@ -54,6 +54,14 @@ pub struct TickStats {
     pub enters: u64,
     /// Entities that left a view.
     pub leaves: u64,
+    /// Those of the leaves after which the client keeps a covered replica.
+    pub covers: u64,
+    /// Those of the enters in which such a replica returns.
+    pub returns: u64,
+    /// Pairs of an eye and an entity that walls could cover.
+    pub sight_pairs: u64,
+    /// Rays that were cast for those.
+    pub sight_rays: u64,
     /// Poses sent, those in enters included.
     pub updates: u64,
     /// Payload bytes on the reliable channel.
@@ -72,6 +80,10 @@ impl TickStats {
             held: self.held + other.held,
             enters: self.enters + other.enters,
             leaves: self.leaves + other.leaves,
+            covers: self.covers + other.covers,
+            returns: self.returns + other.returns,
+            sight_pairs: self.sight_pairs + other.sight_pairs,
+            sight_rays: self.sight_rays + other.sight_rays,
             updates: self.updates + other.updates,
             reliable_bytes: self.reliable_bytes + other.reliable_bytes,
             unreliable_bytes: self.unreliable_bytes + other.unreliable_bytes,

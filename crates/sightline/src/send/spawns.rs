@@ -80,6 +80,6 @@ fn is_entering(outgoing: &Outgoing<'_>, first: u64, last: u64) -> bool {
     let mut spawned = sources(viewer).flat_map(|source| world.spawn_keys.between(source, first, last));
     spawned.any(|(entity, since)| {
         frame.tick - since < frame.second() / 2
-            && world.row(entity).is_ok_and(|row| held.slot_of(row).is_none() && viewer.may_see(row))
+            && world.row(entity).is_ok_and(|row| held.slot_of(row).is_none() && viewer.may_see_now(row))
     })
 }

@@ -11,6 +11,7 @@ use crate::ids::ViewerId;
 use crate::interest::{self, Authorizer, ChainMemos, Identity, Interest, InterestDiff, Profile, Viewpoint};
 use crate::publish::Frame;
 use crate::send::{self, Acks, Leave, Outbox, Outgoing, Sender};
+use crate::sight::{Lookout, Watch};
 use crate::streaming::{self, Schedule};
 use crate::wire::uplink::Inputs;
 use crate::world::World;
@@ -40,6 +41,8 @@ pub(super) struct Viewer {
     pub(super) profile: Profile,
     /// As of the last tick.
     pub(super) identity: Identity,
+    /// `None` without walls.
+    pub(super) lookout: Option<Box<Lookout>>,
     pub(super) interest: Interest,
     pub(super) schedule: Schedule,
     /// `None` without a crowd.
@@ -61,7 +64,19 @@ impl Viewer {
         let (schedule, markers, inbox, entered, left) = Default::default();
         let sender = world.config.payloads.then(Sender::default);
         let crowd = world.has_crowd().then(Box::default);
-        Self { profile, identity, interest, schedule, crowd, markers, sender, inbox, entered, left }
+        Self {
+            profile,
+            identity,
+            lookout: None,
+            interest,
+            schedule,
+            crowd,
+            markers,
+            sender,
+            inbox,
+            entered,
+            left,
+        }
     }
 
     pub(super) fn id(&self) -> ViewerId {
@@ -76,14 +91,18 @@ impl Viewer {
         scratch: &mut Scratch,
         out: &mut Outbox,
     ) {
-        let Self { profile, identity, interest, schedule, crowd, markers, sender, .. } = self;
+        let Self { profile, identity, lookout, interest, schedule, crowd, markers, sender, .. } = self;
         let frame = &shared.frame;
         out.prefetch();
         next.fetch_sending(frame);
         let former = *identity;
         let mut requests = profile.refresh(frame, identity);
         requests.revalidate |= shared.revalidate;
-        let viewer = &Viewpoint::new(frame, profile, identity, shared.authorizer, &mut scratch.memos);
+        let (had_walls, watch) =
+            (lookout.is_some(), watch(frame, profile, identity, sender.as_ref(), lookout));
+        requests.pass |= had_walls != watch.is_some();
+        let viewer =
+            &Viewpoint::new(frame, profile, identity, shared.authorizer, watch.as_ref(), &mut scratch.memos);
         let admitting = sender.as_mut().is_none_or(|sender| sender.begin(viewer, acks, interest, crowd, out));
         next.fetch_interest(frame);
 
@@ -107,6 +126,12 @@ impl Viewer {
             let outgoing = Outgoing { frame, world, viewer, held, diff, markers: far, max_datagram_size };
             sender.send(&outgoing, schedule, crowd.as_deref_mut(), markers, &mut scratch.send, out);
         }
+        *lookout = watch.map(|watch| {
+            let (lookout, [pairs, rays]) = watch.finish(diff.had_pass);
+            out.stats.sight_pairs += pairs;
+            out.stats.sight_rays += rays;
+            lookout
+        });
         self.conclude(frame.world, diff, out);
     }
 
@@ -149,6 +174,22 @@ impl Viewer {
         out.stats.enters += diff.entrants.len() as u64;
         out.stats.leaves += diff.leaves.len() as u64;
     }
+}
+
+/// Lends a viewer's lookout out, if walls concern it.
+#[inline]
+pub(super) fn watch<'a>(
+    frame: &Frame<'a>,
+    profile: &'a Profile,
+    identity: &Identity,
+    sender: Option<&Sender>,
+    lookout: &mut Option<Box<Lookout>>,
+) -> Option<Watch<'a>> {
+    if frame.world.walls.is_empty() {
+        return None;
+    }
+    let eyes = profile.eyes_for_walls(identity, || sender.map_or(f64::INFINITY, Sender::latency))?;
+    Watch::new(frame.world, frame.survey(), eyes, lookout)
 }
 
 const NO_CLIENTS: DecodeError = DecodeError::Senseless("this server sends no payloads, so it has no clients");

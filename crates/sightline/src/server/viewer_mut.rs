@@ -44,6 +44,11 @@ impl ViewerMut<'_> {
         self.identity().settings.clearance = clearance;
     }
 
+    /// Lets it see what walls cover, as a referee or a commentator may. Its followers then do too.
+    pub fn set_sees_through_walls(&mut self, sees: bool) {
+        self.viewer.profile.settings.sees_through_walls = sees;
+    }
+
     /// Re-tests everything that this viewer holds, before the next byte is produced.
     pub fn revalidate(&mut self) {
         self.viewer.profile.requests.revalidate = true;

@@ -176,6 +176,18 @@ impl<'a> ViewerRef<'a> {
         }
     }
 
+    /// The entities of which its client keeps covered replicas. It doesn't hold them, and they may be gone.
+    pub fn covered(self) -> impl Iterator<Item = Entity> + 'a {
+        self.viewer.sender.iter().flat_map(|sender| sender.covered())
+    }
+
+    /// Those that it would have in view, or as markers, if there were no walls.
+    pub fn behind_walls(self) -> impl Iterator<Item = Entity> + 'a {
+        let rows = self.viewer.lookout.iter().flat_map(|lookout| lookout.covered());
+        rows.map(|row| self.world.handle(row))
+            .filter(move |&entity| self.world.contains(entity) && !self.holds(entity))
+    }
+
     /// The grid regions that its last pass looked up.
     pub fn scanned_regions(self) -> &'a [ScannedRegions] {
         &self.viewer.interest.scanned

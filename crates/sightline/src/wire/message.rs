@@ -15,6 +15,9 @@ use crate::slots::{BLOCK, MAX_SLOTS, Slot};
 /// Ticks stay exact in a double, with room for a fraction.
 pub(crate) const MAX_TICK: u64 = 1 << 44;
 
+/// How many covered replicas a client keeps.
+pub(crate) const MAX_COVERED: usize = 256;
+
 /// A record's first byte has its kind in the low four bits, and that kind's flags above them.
 mod kind {
     pub(super) const END: u8 = 0;
@@ -43,6 +46,8 @@ const TELEPORTED: u8 = 1 << 3;
 
 // Flags that make another record of a kind. The lowest bit is left to that record.
 const FOLLOWED: u8 = 2;
+const COVER: u8 = 2;
+const FORGET: u8 = 3;
 const CLIP_PART: u8 = 14;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,6 +56,10 @@ pub(crate) enum Record<'a> {
     Leave {
         slot: Slot,
         reason: LeaveReason,
+    },
+    /// The end of a covered replica.
+    Forget {
+        place: u8,
     },
     /// Leaves from one block of slots, lowest first.
     Leaves {
@@ -105,14 +114,20 @@ pub(crate) enum Record<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Enter<'a> {
     pub(crate) slot: Slot,
-    pub(crate) net_id: NetId,
-    pub(crate) class: ClassId,
+    pub(crate) who: Who,
     pub(crate) interval: u8,
     pub(crate) carrier: Option<Slot>,
     pub(crate) form: RotationForm,
     pub(crate) pose: WirePose,
     pub(crate) attributes: List<'a, SheetEntry>,
     pub(crate) components: List<'a, ComponentEntry<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Who {
+    New(NetId, ClassId),
+    /// The covered replica in this place. The enter has only the values that have changed.
+    Covered(u8),
 }
 
 /// The entity that is about to enter was spawned with the key of one of the client's inputs.
@@ -186,28 +201,30 @@ impl<'a> Record<'a> {
         let mut tag = |kind: u8, flags: u8| out.u8(kind | flags << 4);
         let flag = |set: bool, bit: u8| if set { bit } else { 0 };
         match *self {
-            Self::Enter(Enter {
-                slot,
-                net_id,
-                class,
-                interval,
-                carrier,
-                form,
-                pose,
-                attributes,
-                components,
-            }) => {
+            Self::Enter(Enter { slot, who, interval, carrier, form, pose, attributes, components }) => {
                 let has_state = !attributes.is_empty() || !components.is_empty();
                 tag(kind::ENTER, form.code() | flag(carrier.is_some(), ABOARD) | flag(has_state, HAS_STATE));
                 out.slot(slot);
-                out.varint(net_id.get());
-                out.array([class.0, interval]);
+                let (net_id, class_or_place) = match who {
+                    Who::New(net_id, class) => (net_id.get(), class.0),
+                    Who::Covered(place) => (0, place),
+                };
+                out.varint(net_id);
+                out.array([class_or_place, interval]);
                 carrier.into_iter().for_each(|slot| out.slot(slot));
                 chain.write(out, &pose, form);
                 if has_state {
                     attributes.write(out);
                     components.write(out);
                 }
+            }
+            Self::Leave { slot, reason: LeaveReason::Covered } => {
+                tag(kind::LEAVE, COVER);
+                out.slot(slot);
+            }
+            Self::Forget { place } => {
+                tag(kind::LEAVE, FORGET);
+                out.u8(place);
             }
             Self::Leave { slot, reason } => {
                 tag(kind::LEAVE, (reason == LeaveReason::Despawned).into());
@@ -317,8 +334,10 @@ impl<'a> Record<'a> {
             (kind::END, 0) => return Ok(None),
             (kind::ENTER, _) => Self::Enter(Enter {
                 slot: reader.slot()?,
-                net_id: reader.net_id()?,
-                class: ClassId(reader.u8()?),
+                who: match (NetId::new(reader.varint()?), reader.u8()?) {
+                    (Some(net_id), class) => Who::New(net_id, ClassId(class)),
+                    (None, place) => Who::Covered(place),
+                },
                 interval: positive(reader.u8()?)?,
                 carrier: reader.when(has(ABOARD), Reader::slot)?,
                 form,
@@ -327,6 +346,8 @@ impl<'a> Record<'a> {
                 components: reader.when(has(HAS_STATE), List::read)?.unwrap_or(List::EMPTY),
             }),
             (kind::LEAVE, 0..2) => Self::Leave { slot: reader.slot()?, reason },
+            (kind::LEAVE, COVER) => Self::Leave { slot: reader.slot()?, reason: LeaveReason::Covered },
+            (kind::LEAVE, FORGET) => Self::Forget { place: reader.u8()? },
             (kind::LEAVES, 0..2) => {
                 let block = reader.number()?;
                 ensure(block < MAX_SLOTS / BLOCK, "a slot past the last")?;

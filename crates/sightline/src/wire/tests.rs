@@ -11,7 +11,7 @@ use proptest::test_runner::RngSeed;
 use super::component::{self, ComponentRecord, Update};
 use super::datagram::{self, Content, Datagram, Header, Item, LongPose, Section};
 use super::list::{ComponentEntry, Element, InputEntry, List, ListBuffer, SheetEntry, ViewTime};
-use super::message::{self, Board, Confirmation, Enter, GameEvent, MAX_TICK, Marker, Message, Record};
+use super::message::{self, Board, Confirmation, Enter, GameEvent, MAX_TICK, Marker, Message, Record, Who};
 use super::prediction::{BodyState, EncodedState, PredictedState};
 use super::uplink::{Ack, Inputs, Received, Report, Request};
 use super::{
@@ -54,10 +54,11 @@ impl Fields {
         let (attributes, components) = (self.lists[0].list(), self.lists[1].list());
         let reason = if flag { LeaveReason::Despawned } else { LeaveReason::OutOfView };
         let records = [
+            Record::Forget { place: class.0 },
+            Record::Leave { slot, reason: LeaveReason::Covered },
             Record::Enter(Enter {
                 slot,
-                net_id,
-                class,
+                who: if flag { Who::New(net_id, class) } else { Who::Covered(class.0) },
                 interval,
                 carrier: other_slot,
                 form,

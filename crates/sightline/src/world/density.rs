@@ -51,7 +51,9 @@ impl DensityScaler {
         let Self { hits, public, .. } = self;
         let position = world.anchor(row);
         let is_public = |row: Row| {
-            world.properties[row].audience == Audience::Everyone && is_public(world.net_id_at(row))
+            world.properties[row].audience == Audience::Everyone
+                && !world.is_subject_to_walls(row)
+                && is_public(world.net_id_at(row))
         };
         let counts = |&(other, _): &(Row, f32)| other != row && public.all(world, other, is_public);
         let (crowded, mut count) = (crowded as usize, 0);

@@ -23,6 +23,7 @@ pub(crate) struct Properties {
     pub(crate) far_radius: f64,
     /// Ticks between refreshes of its markers.
     pub(crate) far_period: u16,
+    pub(crate) team: u16,
     pub(crate) look: u16,
     /// It is kept out of the grid, and so out of every view.
     pub(crate) marker_only: bool,
@@ -157,6 +158,12 @@ impl PropertyTable {
     pub(super) fn set_far(&mut self, row: Row, radius: f64, period: u16, dirty: &mut Dirty) {
         let properties = self.edit(row, dirty);
         (properties.far_radius, properties.far_period) = (radius, period);
+    }
+
+    pub(super) fn set_team(&mut self, row: Row, team: u16, dirty: &mut Dirty) {
+        if self[row].team != team {
+            self.edit(row, dirty).team = team;
+        }
     }
 
     pub(super) fn set_look(&mut self, row: Row, look: u16, dirty: &mut Dirty) {

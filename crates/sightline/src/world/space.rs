@@ -95,8 +95,10 @@ impl Space {
             return self.grid.remove(row);
         }
         let (class_range, position) = (world.classes[class.index()].range, *self.anchor(row));
-        let plain =
-            audience == Audience::Everyone && range == class_range && world.transforms.carrier(row).is_none();
+        let plain = audience == Audience::Everyone
+            && range == class_range
+            && world.transforms.carrier(row).is_none()
+            && !world.is_subject_to_walls(row);
         let layer = LayerKey::new(scope, class, plain, range, class_range);
         if self.grid.place(row, layer, position) || arrived {
             self.arrivals.push(layer, row, position);
@@ -110,8 +112,10 @@ impl Space {
         }
         let Properties { scope, class, far_radius, audience, marker_only, .. } = world.properties[row];
         // Those that are in everyone's crowd have layers of their own, which a viewer searches only beyond its crowd.
-        let plain =
-            world.classes[class.index()].crowd.radius > 0.0 && audience == Audience::Everyone && !marker_only;
+        let plain = world.classes[class.index()].crowd.radius > 0.0
+            && audience == Audience::Everyone
+            && !marker_only
+            && !world.is_subject_to_walls(row);
         let layer = LayerKey::new(
             scope,
             if plain { class } else { ClassId::NONE },

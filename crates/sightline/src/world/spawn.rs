@@ -19,6 +19,7 @@ pub struct Spawn {
     pub(super) owner: Option<PlayerId>,
     pub(super) party: u64,
     pub(super) guild: u64,
+    pub(super) team: u16,
     pub(super) look: u16,
     pub(super) carrier: Option<Entity>,
     pub(super) attributes: Vec<(AttributeId, Attribute, Audience)>,
@@ -69,6 +70,11 @@ impl Spawn {
     /// See [`World::set_guild`](crate::World::set_guild).
     pub fn guild(self, guild: u64) -> Self {
         Self { guild, ..self }
+    }
+
+    /// See [`World::set_team`](crate::World::set_team).
+    pub fn team(self, team: u16) -> Self {
+        Self { team, ..self }
     }
 
     /// See [`World::set_look`](crate::World::set_look).

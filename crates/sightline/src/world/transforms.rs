@@ -83,7 +83,7 @@ impl Transforms {
         &self.new_carriers
     }
 
-    pub(super) fn refreshed_passengers(&self) -> &[Row] {
+    pub(crate) fn refreshed_passengers(&self) -> &[Row] {
         &self.refreshed
     }
 
@@ -97,7 +97,7 @@ impl Transforms {
             || (!self.passengers(row).is_empty() && self.carriers_of(other).any(|above| above == row))
     }
 
-    pub(super) fn pose_in_scope(&self, row: Row) -> Pose {
+    pub(crate) fn pose_in_scope(&self, row: Row) -> Pose {
         self.frame_within(self[row].carrier).then(&self[row].pose)
     }
 

@@ -55,4 +55,5 @@ mod smoothing;
 mod spectated_play;
 mod starvation;
 mod uptime;
+mod walls;
 mod world_state;

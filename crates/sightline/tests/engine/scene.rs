@@ -275,7 +275,7 @@ impl Scene {
     }
 
     pub(crate) fn sees(&self, entity: Entity) -> bool {
-        self.client(self.viewer).replica(self.id(entity)).is_some()
+        self.client(self.viewer).replica(self.id(entity)).is_some_and(|replica| !replica.is_covered())
     }
 
     pub(crate) fn count_seen(&self, entities: &[Entity]) -> usize {
@@ -367,6 +367,8 @@ fn summarise(change: &Change) -> Option<(NetId, &'static str)> {
         Change::Boarded { net_id, carrier } => {
             (net_id, if carrier.is_some() { "boarded" } else { "alighted" })
         }
+        Change::Covered { net_id } => (net_id, "covered"),
+        Change::Uncovered { net_id } => (net_id, "uncovered"),
         Change::FullSet { net_id } => (net_id, "full set"),
         Change::Attribute { net_id, .. } => (net_id, "attribute"),
         Change::Component { net_id, .. } => (net_id, "component"),

@@ -2,6 +2,7 @@
 //! After a deliberate change: `UPDATE_GOLDEN=1 cargo test -p sightline --test golden`.
 
 mod battle;
+mod cover;
 mod downlink;
 mod drive;
 mod extras;
@@ -120,6 +121,11 @@ fn the_server_and_the_client_reproduce_the_golden_session() {
 #[test]
 fn the_server_and_the_client_reproduce_the_golden_patches_references_and_state() {
     assert_golden("state.jsonl", state::record().unwrap());
+}
+
+#[test]
+fn the_server_and_the_client_reproduce_the_golden_covers_and_returns() {
+    assert_golden("cover.jsonl", cover::record().unwrap());
 }
 
 #[test]

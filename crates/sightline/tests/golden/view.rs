@@ -60,6 +60,8 @@ pub(super) fn change(change: Change) -> Value {
         Change::Entered { net_id, .. } => json!(["entered", id(net_id)]),
         Change::Left { net_id, reason } => json!(["left", id(net_id), reason == LeaveReason::Despawned]),
         Change::Boarded { net_id, carrier } => json!(["boarded", id(net_id), carrier.map(id)]),
+        Change::Covered { net_id } => json!(["covered", id(net_id)]),
+        Change::Uncovered { net_id } => json!(["uncovered", id(net_id)]),
         Change::FullSet { net_id } => json!(["fullSet", id(net_id)]),
         Change::Attribute { net_id, id: attribute, value } => {
             json!([if value.is_some() { "attribute" } else { "attributeRemoved" }, id(net_id), attribute.0])

@@ -24,10 +24,10 @@ fn mismatch_after<T>(change: impl FnOnce(&mut World, Entities) -> sightline::Res
     rig.world_mut().set_far_radius(tower, Some(1000.0)).unwrap();
     let viewer = rig.join(pawn).unwrap();
     rig.run_for(1.0).unwrap();
-    check(rig.server(), viewer, rig.client(viewer)).unwrap();
+    check(rig.server(), viewer, rig.client(viewer), None).unwrap();
 
     change(rig.world_mut(), Entities { near, middle, outer, tower }).unwrap();
-    check(rig.server(), viewer, rig.client(viewer)).unwrap_err()
+    check(rig.server(), viewer, rig.client(viewer), None).unwrap_err()
 }
 
 #[test]

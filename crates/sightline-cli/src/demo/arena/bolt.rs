@@ -7,7 +7,7 @@ use sightline::{
 };
 
 use super::armies::Armies;
-use super::ground::{heading_of, position};
+use super::ground::{Island, heading_of, position};
 use super::missile::{self, Course, Turn};
 use super::protocol::{BOLT, SHIELD};
 use super::{LagCompensation, PLAYER, TICK_RATE};
@@ -24,6 +24,7 @@ const SOLDIER_REACH: f64 = 4.0;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Bolt {
+    island: Island,
     caster: NetId,
     missile: NetId,
     pub(super) container: u32,
@@ -56,17 +57,24 @@ impl Contact {
 
 impl Bolt {
     /// Casts a bolt from where `pawn` stands.
-    pub(super) fn cast(world: &mut World, pawn: Entity, yaw: f64, input: &Input) -> Result<Self> {
+    pub(super) fn cast(
+        world: &mut World,
+        island: Island,
+        pawn: Entity,
+        yaw: f64,
+        input: &Input,
+    ) -> Result<Self> {
         let (caster, position) = (world.net_id(pawn)?, position(world.pose(pawn)?));
-        let container = input.number() as u32;
-        let course = Course { caster, origin: position.as_vec2(), length: BOLT_RANGE as f32 };
+        let (container, range_left) = (input.number() as u32, island.bolt_range(position, heading_of(yaw)));
+        let course = Course { caster, origin: position.as_vec2(), length: range_left as f32 };
         Ok(Self {
+            island,
             caster,
             missile: missile::launch(world, course, yaw, input)?,
             container,
             position,
             heading: heading_of(yaw),
-            range_left: BOLT_RANGE,
+            range_left,
             render_time: input.render_time(),
             immune: caster,
         })
@@ -95,7 +103,7 @@ impl Bolt {
             }
             let seen = history.rewind(player, entity, self.render_time).unwrap_or(now);
             let offset = position(seen) - self.position;
-            let along = offset.dot(self.heading).clamp(0.0, STEP_LENGTH);
+            let along = offset.dot(self.heading).clamp(0.0, STEP_LENGTH.min(self.range_left));
             let touches = offset.distance(self.heading * along) <= HIT_RADIUS;
             if touches && first.is_none_or(|(nearest, ..)| along < nearest) {
                 first = Some((along, entity, heading_of(seen.rotation.yaw().into())));
@@ -115,8 +123,9 @@ impl Bolt {
 
     /// Bounces off a shield, with its range renewed. Now it can hit its own caster.
     pub(super) fn deflect(&mut self, deflector: NetId, shield: DVec2) -> Turn {
-        (self.heading, self.range_left, self.immune) = (self.heading.reflect(shield), BOLT_RANGE, deflector);
-        self.turn(self.position + self.heading * STEP_LENGTH, BOLT_RANGE - STEP_LENGTH)
+        (self.heading, self.immune) = (self.heading.reflect(shield), deflector);
+        self.range_left = self.island.bolt_range(self.position, self.heading);
+        self.turn(self.position + self.heading * STEP_LENGTH, self.range_left - STEP_LENGTH)
     }
 
     pub(super) fn strike(self, contact: &Contact) -> (Hit, Turn) {

@@ -84,7 +84,7 @@ impl Fighter {
         world.set_pose(pawn, island.walk(world.pose(pawn)?, intent, vigour.is_dashing()))?;
         world.set_attribute(pawn, SHIELD, intent.shield.into())?;
         if vigour.has_cast() {
-            self.bolts.push(Bolt::cast(world, pawn, intent.yaw(), input)?);
+            self.bolts.push(Bolt::cast(world, island, pawn, intent.yaw(), input)?);
         }
         Ok(())
     }

@@ -3,10 +3,11 @@
 use std::f64::consts::TAU;
 
 use glam::DVec2;
-use sightline::{Pose, World};
+use serde::{Deserialize, Serialize};
+use sightline::{Pose, Result, Walls, World};
 
 use super::formation::Formation;
-use super::{Intent, TICK_RATE};
+use super::{BOLT_RANGE, Intent, TICK_RATE, keep};
 
 const LEAST_RADIUS: f64 = 110.0;
 /// Between the armies and the sea.
@@ -22,7 +23,7 @@ pub(super) const LANTERN_RADIUS: f64 = 7.0;
 pub(super) const TRUE_SIGHT: u64 = 1;
 
 /// The island, which is as large as its armies need.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(in crate::demo) struct Island {
     crowd: u32,
     radius: f64,
@@ -42,10 +43,28 @@ impl Island {
         self.radius
     }
 
+    /// A battlefield has none, since those whom walls can cover are no figures.
+    pub(in crate::demo) fn has_keep(self) -> bool {
+        self.crowd == 0
+    }
+
+    pub(in crate::demo) fn walls(self) -> Result<Option<Walls>> {
+        self.has_keep().then(keep::level).transpose()
+    }
+
+    pub(super) fn bolt_range(self, from: DVec2, heading: DVec2) -> f64 {
+        if self.has_keep() { keep::free_run(from, heading).min(BOLT_RANGE) } else { BOLT_RANGE }
+    }
+
+    fn is_in_wall(self, position: DVec2) -> bool {
+        self.has_keep() && keep::is_in_wall(position)
+    }
+
     /// A random position within a share of its radius, likelier near the middle.
     pub(in crate::demo) fn random_position(self, random: &mut fastrand::Rng, share: f64) -> DVec2 {
         let distance = BANK_RADIUS + random.f64() * share * (self.radius - BANK_RADIUS);
-        heading_of(random.f64() * TAU) * distance
+        let position = heading_of(random.f64() * TAU) * distance;
+        if self.is_in_wall(position) { keep::YARD } else { position }
     }
 
     /// One tick of walking. The server moves a pawn with it, and clients predict with it.
@@ -55,7 +74,12 @@ impl Island {
             (_, true) => SHIELDED_SPEED,
             _ => WALK_SPEED,
         };
-        standing(self.ashore(position(pose) + intent.walk() * speed / f64::from(TICK_RATE)), intent.yaw())
+        // An axis at a time, so that it slides along a wall.
+        let (mut at, step) = (position(pose), intent.walk() * speed / f64::from(TICK_RATE));
+        for next in [step.with_y(0.0), step.with_x(0.0)] {
+            at = if self.is_in_wall(at + next) { at } else { at + next };
+        }
+        standing(self.ashore(at), intent.yaw())
     }
 
     pub(super) fn ashore(self, position: DVec2) -> DVec2 {

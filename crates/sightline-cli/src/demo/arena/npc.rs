@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use sightline::{Audience, Entity, Pose, Result, Spawn, World};
 
 use super::ground::{Island, LANTERN, LANTERN_RADIUS, TRUE_SIGHT, heading_of, seconds, standing};
+use super::keep;
 use super::protocol::Name;
-use super::settings::{BANKER, ROGUE, SAILOR, SHIP, TITAN};
+use super::settings::{BANKER, GATE, ROGUE, SAILOR, SHIP, TITAN};
 
 const SHIP_ALTITUDE: f64 = 12.0;
 /// Where the crew stand on the deck, across and along it.
@@ -16,6 +17,8 @@ const CREW: [[f64; 2]; 5] = [[0.0, 5.2], [-1.3, 2.2], [1.3, 0.6], [-1.3, -2.4], 
 /// The rogue shows itself to everyone for the last part of each round.
 const ROUND_SECONDS: f64 = 15.0;
 const STEALTH_SECONDS: f64 = 12.0;
+/// From one opening of the gate to the next.
+const GATE_SECONDS: f64 = 12.0;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) enum Npc {
@@ -27,10 +30,16 @@ pub(super) enum Npc {
     Ship,
     /// Wades offshore, and is a marker from most of the island.
     Titan,
+    /// Slides open and shut, and while it is shut hides the keep's yard.
+    Gate,
 }
 
 impl Npc {
-    pub(super) const ALL: [Self; 4] = [Self::Banker, Self::Rogue, Self::Ship, Self::Titan];
+    pub(super) fn on(island: Island) -> impl Iterator<Item = Self> {
+        [Self::Banker, Self::Rogue, Self::Ship, Self::Titan]
+            .into_iter()
+            .chain(island.has_keep().then_some(Self::Gate))
+    }
 
     pub(super) fn spawn(self, world: &mut World, island: Island) -> Result<Entity> {
         let (class, name) = match self {
@@ -38,9 +47,11 @@ impl Npc {
             Self::Rogue => (ROGUE, "Rogue"),
             Self::Ship => (SHIP, "Sky ferry"),
             Self::Titan => (TITAN, "Titan"),
+            Self::Gate => (GATE, "Gate"),
         };
         let entity = world.spawn(Spawn::at(self.pose(island, seconds(world))).class(world.class(class)?))?;
         world.set_component(entity, &Name(name.into()))?;
+        world.set_barrier(entity, matches!(self, Self::Gate).then_some(keep::GATE))?;
         if let Self::Ship = self {
             for [across, along] in CREW {
                 world.spawn(Spawn::at([across, 0.0, along]).class(world.class(SAILOR)?).aboard(entity))?;
@@ -73,6 +84,11 @@ impl Npc {
                 let mut pose = circling(DVec2::ZERO, 28.0, 3.5);
                 pose.position[1] = SHIP_ALTITUDE;
                 pose
+            }
+            Self::Gate => {
+                let opening =
+                    (0.5 + 4.0 * (seconds * std::f64::consts::TAU / GATE_SECONDS).sin()).clamp(0.0, 1.0);
+                standing(keep::GATEWAY + DVec2::Y * keep::GATE_WIDTH * opening, 0.0)
             }
             Self::Titan => circling(DVec2::ZERO, island.radius() + 14.0, 2.5),
         }

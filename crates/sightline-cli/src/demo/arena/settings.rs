@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use sightline::{Band, ClassConfig, Config};
 
 use super::ground::Island;
-use super::{bolt, fighter, ground, vigour};
+use super::{bolt, fighter, ground, keep, vigour};
 
 pub(in crate::demo) const TICK_RATE: u32 = 30;
 /// A little farther than the page shows.
@@ -19,6 +19,7 @@ pub(super) const BANKER: &str = "banker";
 pub(super) const ROGUE: &str = "rogue";
 pub(super) const SHIP: &str = "ship";
 pub(super) const SAILOR: &str = "sailor";
+pub(super) const GATE: &str = "gate";
 pub(super) const TITAN: &str = "titan";
 
 pub(in crate::demo) fn config(island: Island) -> Config {
@@ -34,6 +35,7 @@ pub(in crate::demo) fn config(island: Island) -> Config {
         (SHIP, class(70.0, 0, across)),
         (SAILOR, class(60.0, 0, 0.0)),
         (TITAN, class(75.0, 0, 2_000.0)),
+        (GATE, class(70.0, 0, across)),
     ];
     let mut config = Config::default();
     config.tick_rate = TICK_RATE;
@@ -42,6 +44,12 @@ pub(in crate::demo) fn config(island: Island) -> Config {
     config.interest.radius = 55.0;
     config.interest.exit_margin = 8.0;
     config.classes = classes.into_iter().map(|(name, class)| (name.into(), class)).collect();
+    for (name, class) in &mut config.classes {
+        class.walls = Some([PLAYER, MISSILE, ROGUE].contains(&name.as_str()));
+        class.speed = (name == MISSILE).then_some(bolt::BOLT_SPEED);
+    }
+    // The page marks where each covered player was last seen, for this long.
+    config.sight.memory = 5.0;
     // The bots and the network need the other cores, and a tick shouldn't wait for a thread that they delay.
     config.parallel = false;
     if island.crowd() > 0 {
@@ -72,6 +80,9 @@ pub(in crate::demo) fn rules_for_clients(island: Island) -> Value {
         "bankRadius": ground::BANK_RADIUS,
         "lantern": ground::LANTERN,
         "lanternRadius": ground::LANTERN_RADIUS,
+        "walls": Vec::from_iter(keep::WALLS.iter().filter(|_| island.has_keep()).map(|(_, block)| block)),
+        "wallClearance": keep::CLEARANCE,
+        "gateWidth": keep::GATE_WIDTH,
         "boltSpeed": bolt::BOLT_SPEED,
         "boltRange": bolt::BOLT_RANGE,
         "cooldown": vigour::COOLDOWN,

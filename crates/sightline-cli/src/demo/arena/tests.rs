@@ -31,6 +31,7 @@ impl Game {
         let conditions = Conditions::default().latency(Duration::from_millis(150));
         let rig = Rig::new(config, conditions, 1).unwrap();
         let mut game = Self { rig, arena: Arena::new(island), players: BTreeMap::new() };
+        game.rig.world_mut().set_walls(sightline::On::World, island.walls().unwrap());
         game.arena.populate(game.rig.world_mut()).unwrap();
         game.arena.muster(game.rig.world_mut(), |_| true).unwrap();
         game
@@ -237,4 +238,26 @@ fn from_a_crowd_the_banker_and_the_ship_are_held_and_the_titan_is_a_marker() {
     assert_eq!(client.replicas().filter(|replica| replica.carrier().is_some()).count(), 5);
     let titan = game.rig.world().class("titan").unwrap();
     assert_eq!(client.markers().map(|marker| marker.class()).collect::<Vec<_>>(), [titan]);
+}
+
+#[test]
+fn the_keep_stops_walkers_bolts_and_sight_until_its_gate_opens() {
+    let mut game = Game::duel();
+    game.put(ADA, super::YARD);
+    game.put(BO, DVec2::new(super::YARD.x, -14.0));
+    let mut charge = Intent::new(DVec2::Y, 0.0);
+    charge.cast = true;
+    game.run(90, &[(ADA, charge)]);
+    let ((viewer, ada), (_, bo)) = (game.players[&ADA], game.players[&BO]);
+    assert!((-16.8..=-16.5).contains(&position(game.rig.world().pose(ada).unwrap()).y));
+    assert_eq!(game.rig.world().attribute(bo, HEALTH).unwrap().value, FULL_HEALTH);
+    assert!(game.rig.server().explain(viewer, bo).unwrap().to_string().contains("the keep's south wall"));
+
+    game.put(ADA, super::YARD);
+    game.put(BO, super::GATEWAY - DVec2::X * 10.0);
+    let is_seen = (0..12).map(|_| {
+        game.run(30, &[]);
+        game.rig.replica(viewer, bo).is_some_and(|replica| !replica.is_covered())
+    });
+    assert!((5..=8).contains(&is_seen.filter(|&it| it).count()));
 }

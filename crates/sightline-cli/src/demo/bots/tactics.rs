@@ -4,16 +4,24 @@ use fastrand::Rng;
 use glam::DVec2;
 use sightline::{Client, Replica, Result, ServerTime};
 
-use crate::demo::arena::{BOLT_RANGE, BOLT_SPEED, Intent, Island, PLAYER, TICK_RATE, position, yaw_of};
+use crate::demo::arena::{
+    BOLT_RANGE, BOLT_SPEED, GATEWAY, Intent, Island, PLAYER, TICK_RATE, YARD, position, yaw_of,
+};
 
 const STROLL: f64 = 0.6;
 /// How far from its waypoint a bot counts as there, in metres.
 const ARRIVAL: f64 = 1.0;
+/// A shorter step has met a wall.
+const STUCK: f64 = 0.03;
+/// Within this distance of the keep, a bot may go in.
+const KEEP_PULL: f64 = 45.0;
 
 pub(in crate::demo) struct Tactics {
     island: Island,
     random: Rng,
     waypoint: DVec2,
+    /// Where it last strolled from.
+    last_step: DVec2,
     /// The intent with which it stands, after a cast or behind its shield. Otherwise it strolls.
     stance: Option<Intent>,
     ticks_left: u32,
@@ -23,7 +31,7 @@ impl Tactics {
     pub(in crate::demo) fn new(island: Island, seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let (waypoint, ticks_left) = (island.random_position(&mut random, 1.0), random.u32(..3 * TICK_RATE));
-        Self { island, random, waypoint, stance: None, ticks_left }
+        Self { island, random, waypoint, last_step: DVec2::INFINITY, stance: None, ticks_left }
     }
 
     /// This tick's input, or `None` until it has a pawn.
@@ -51,8 +59,16 @@ impl Tactics {
     }
 
     fn stroll(&mut self, here: DVec2) -> Intent {
-        if here.distance(self.waypoint) < ARRIVAL {
-            self.waypoint = self.island.random_position(&mut self.random, 1.0);
+        if here.distance(self.waypoint) < ARRIVAL
+            || std::mem::replace(&mut self.last_step, here).distance(here) < STUCK
+        {
+            let visits_keep = self.island.has_keep() && here.distance(YARD) < KEEP_PULL && self.random.bool();
+            self.waypoint = match self.waypoint {
+                YARD => GATEWAY,
+                GATEWAY if visits_keep => YARD,
+                _ if visits_keep => GATEWAY,
+                _ => self.island.random_position(&mut self.random, 1.0),
+            };
         }
         let heading = (self.waypoint - here).normalize_or_zero();
         Intent::new(heading * STROLL, yaw_of(heading))

@@ -1,6 +1,6 @@
 //! How the island is cut into zones.
 
-use sightline::Scope;
+use sightline::{On, Scope};
 use sightline_mesh::{MeshConfig, Zone};
 
 use crate::demo::arena::{self, Island};
@@ -13,6 +13,7 @@ const OFFSHORE: f64 = 18.0;
 pub(super) fn island_config(island: Island, origin: Option<[f64; 2]>) -> MeshConfig {
     let (mut config, reach) = (MeshConfig::new(arena::config(island)), island.radius() + OFFSHORE);
     (config.zone_size, config.handover_margin, config.ghost_reach) = (reach, 4.0, 48.0);
+    config.walls.extend(island.walls().expect("the keep is a valid level").map(|walls| (On::World, walls)));
     if island.crowd() > 0 {
         (config.zone_size, config.zone_origin) = (2.0 * reach, [-reach; 2]);
     }

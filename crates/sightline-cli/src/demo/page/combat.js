@@ -1,4 +1,5 @@
 import { yawOf } from "/client/index.js";
+import { boltRange } from "./keep.js";
 import { FELLING, KNOCKOUT, courseOf, nameOf } from "./protocol.js";
 import { rules } from "./setup.js";
 
@@ -39,7 +40,7 @@ export class Combat {
       position: [x, 0, z],
       rotation: [0, Math.sin(yaw / 2), 0, Math.cos(yaw / 2)],
       velocity: [Math.sin(yaw) * rules.boltSpeed, 0, Math.cos(yaw) * rules.boltSpeed],
-      seconds: rules.boltRange / rules.boltSpeed,
+      seconds: boltRange({ x, z }, yaw) / rules.boltSpeed,
     });
     this.#origins.set(spawn, { x, z });
   }

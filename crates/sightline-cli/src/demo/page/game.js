@@ -16,8 +16,10 @@ import { rules, setup } from "./setup.js";
  * What a frame shows.
  * @typedef {object} View
  * @property {Actor} own
+ * @property {Place} eye What walls cast their shade from.
  * @property {number} stamina The pawn's, from 0 to 1.
  * @property {Actor[]} actors The replicas, but for missiles.
+ * @property {Sighting[]} covered Where those behind walls were last seen.
  * @property {FigureArrays} figures
  * @property {Sighting[]} markers
  * @property {readonly ClassInfo[]} classes
@@ -96,9 +98,11 @@ export class Game {
     client.drawFigures([0, 0, 0], this.#figures);
     const view = {
       own,
+      eye: own,
       stamina: this.#pawn.stamina / rules.fullStamina,
       actors: [own, ...others.map(actor)],
       markers: [...client.markers.values()].map(sighting),
+      covered: [...client.coveredReplicas.values()].filter(isActor).map(sighting),
       figures: this.#figures,
       classes: client.classes,
       combat: this.#combat,

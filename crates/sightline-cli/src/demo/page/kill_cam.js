@@ -49,6 +49,6 @@ export class KillCam {
     if (victim && client.clipTimeLeft) showing.centre = { x: (caster.x + victim.x) / 2, z: (caster.z + victim.z) / 2 };
     const own = { ...live.own, ...(showing.centre ?? { x: caster.x, z: caster.z }) };
     element("killer", HTMLElement).textContent = caster.name;
-    this.#scene.draw({ ...live, own, actors: actors.filter(isNear), markers: [], combat }, now / 1000);
+    this.#scene.draw({ ...live, own, eye: caster, actors: actors.filter(isNear), markers: [], covered: [], combat }, now / 1000);
   }
 }

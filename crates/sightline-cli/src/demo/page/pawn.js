@@ -1,3 +1,4 @@
+import { isInWall } from "./keep.js";
 import { VIGOUR, readIntent, writeIntent } from "./protocol.js";
 import { rules } from "./setup.js";
 
@@ -52,7 +53,9 @@ function step({ pawn }, input) {
   pawn.components.set(VIGOUR, Uint8Array.of(stamina, dashLeft, cooldown));
 
   const length = (dashLeft ? rules.dashSpeed : shield ? rules.shieldedSpeed : rules.walkSpeed) / rules.tickRate;
-  const [x, z] = [pawn.pose.position[0] + walk.x * length, pawn.pose.position[2] + walk.z * length];
+  let [x, , z] = pawn.pose.position;
+  if (!isInWall(x + walk.x * length, z)) x += walk.x * length;
+  if (!isInWall(x, z + walk.z * length)) z += walk.z * length;
   const ashore = Math.min(1, rules.islandRadius / Math.hypot(x, z));
   pawn.pose = { position: [x * ashore, 0, z * ashore], rotation: [0, Math.sin(yaw / 2), 0, Math.cos(yaw / 2)] };
 }

@@ -11,9 +11,9 @@
 /**
  * In metres and seconds, but for the cooldown and a dash's length, which count inputs, and the crowd, which counts soldiers.
  * @typedef {Record<"tickRate" | "islandRadius" | "walkSpeed" | "shieldedSpeed" | "bankRadius" | "lanternRadius"
- *   | "dashSpeed" | "dashCost" | "dashLength" | "fullStamina"
+ *   | "wallClearance" | "gateWidth" | "dashSpeed" | "dashCost" | "dashLength" | "fullStamina"
  *   | "boltSpeed" | "boltRange" | "cooldown" | "damage" | "fullHealth" | "playerRange" | "crowd", number>
- *   & { lantern: [x: number, z: number] }} Rules
+ *   & { lantern: [x: number, z: number], walls: [x: number, z: number][][] }} Rules
  */
 
 /** @type {Setup} */

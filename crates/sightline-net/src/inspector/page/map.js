@@ -11,12 +11,14 @@ export const KINDS = [
   { colour: CROWD_COLOUR, name: "Crowd figure" },
   { colour: "#fbbf24", name: "Far marker" },
   { colour: "#566178", name: "Not seen" },
+  { colour: "#f0718f", name: "Covered by walls" },
 ];
 const MAX_LABELS = 24;
 const EDGE = 12;
 
 /** @param {Dot} dot */
-export function kindOf({ tier, interval = 1 }) {
+export function kindOf({ tier, is_covered, interval = 1 }) {
+  if (is_covered) return KINDS[6];
   return KINDS[tier === "near" ? Math.min(interval, 3) - 1 : tier === "crowd" ? 3 : tier === "far" ? 4 : 5];
 }
 
@@ -59,6 +61,7 @@ export class MapView {
     const sheet = { pen, width, height, scale, project };
     drawGrid(sheet, centre, reach);
     if (this.#showsUnseen) drawZones(sheet, snapshot);
+    drawWalls(sheet, snapshot);
 
     const { map, view, selected } = snapshot;
     const dots = [...map.dots, ...[view?.pawn, selected?.scope === map.scope && selected].filter((dot) => !!dot)];
@@ -118,6 +121,27 @@ function drawGrid({ pen, width, height, scale, project }, [x, z], reach) {
   pen.fillStyle = "#8d9ab1";
   pen.fillRect(14, height - 14, step * scale, 2);
   pen.fillText(step < 1000 ? `${step} m` : `${step / 1000} km`, 14, height - 20);
+}
+
+/**
+ * @param {Sheet} sheet
+ * @param {Snapshot} snapshot
+ */
+function drawWalls({ pen, project }, { map, view, selected }) {
+  /** @type {(colour: string, lines: Place[][]) => void} */
+  const stroke = (colour, lines) => {
+    pen.beginPath();
+    for (const [from, to] of lines) {
+      pen.moveTo(...project(from));
+      pen.lineTo(...project(to));
+    }
+    [pen.strokeStyle, pen.lineWidth] = [colour, 1];
+    pen.stroke();
+  };
+  stroke("#b9a88c", map.walls);
+  // The line of sight to the selection, as far as the wall that ends it.
+  const point = selected?.explanation?.wall?.point;
+  if (point && view?.pawn) stroke(KINDS[6].colour, [[view.pawn.at, [point[0], point[2]]]]);
 }
 
 /**
@@ -189,7 +213,7 @@ function drawDot(pen, dot, x, y, isPawn, isSelected) {
   if (dot.tier === "crowd" && !isSelected) return pen.fillRect(x - 1, y - 1, 2, 2);
   pen.beginPath();
   if (dot.tier === "far") for (const [dx, dy] of [[6, 0], [0, 6], [-6, 0], [0, -6]]) pen.lineTo(x + dx, y + dy);
-  else pen.arc(x, y, isPawn ? 5 : dot.tier === "near" ? 2.8 : 1.8, 0, 2 * Math.PI);
+  else pen.arc(x, y, isPawn ? 5 : dot.tier === "near" || dot.is_covered ? 2.8 : 1.8, 0, 2 * Math.PI);
   pen.fill();
   if (!isSelected) return;
   [pen.strokeStyle, pen.lineWidth] = ["#ffffff", 1.5];

@@ -6,6 +6,7 @@ export interface Dot {
   id: string;
   at: Place;
   tier: "near" | "crowd" | "far" | "unseen";
+  is_covered?: boolean;
   interval?: number;
   label?: string;
 }
@@ -46,6 +47,7 @@ export interface Snapshot {
     centre: Place;
     dots: Dot[];
     sampled: boolean;
+    walls: [Place, Place][];
     zones: { min: Place; max: Place; owner: string }[];
   };
   selected: Selected | null;
@@ -83,5 +85,6 @@ interface Explanation {
   range: number | null;
   relevance: { total: number };
   figure: { status: string };
+  wall: { point: [number, number, number] } | null;
   pace: { engaged: boolean } | null;
 }

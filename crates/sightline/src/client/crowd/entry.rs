@@ -47,7 +47,7 @@ pub(in crate::client) struct Entry {
     motion: Motion,
     newest: Sample,
     /// Whether a replica or a marker stands for it.
-    pub(super) is_covered: bool,
+    pub(super) is_eclipsed: bool,
     /// Whether it has departed, and has not arrived anywhere since.
     is_gone: bool,
     /// The tick of its course, which may be from a replica.
@@ -69,12 +69,12 @@ pub(in crate::client) struct Entry {
 }
 
 impl Entry {
-    pub(super) fn new(sample: Sample, is_covered: bool, timing: &Timing) -> Self {
+    pub(super) fn new(sample: Sample, is_eclipsed: bool, timing: &Timing) -> Self {
         let (tick, position) = (sample.tick, sample.position(timing.precision));
         Self {
             motion: Motion::new(position, sample.figure.yaw(), timing.time_of(tick)),
             newest: sample,
-            is_covered,
+            is_eclipsed,
             is_gone: false,
             steered_at: tick,
             place: None,
@@ -117,7 +117,7 @@ impl Entry {
     }
 
     pub(super) fn is_shown(&self) -> bool {
-        !self.is_covered && !self.is_gone
+        !self.is_eclipsed && !self.is_gone
     }
 
     /// Whether a frame has shown it, here or before a jump.

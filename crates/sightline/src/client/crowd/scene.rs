@@ -159,7 +159,7 @@ impl<'a> Scene<'a> {
             return None;
         }
         match self.figures.get(net_id) {
-            Some(entry) if !entry.is_covered => {
+            Some(entry) if !entry.is_eclipsed => {
                 let origin = self.origin_of(entry.carrier(), ago, depth)?;
                 Some(origin + entry.motion().pose_at(self.timing.now - ago).0)
             }

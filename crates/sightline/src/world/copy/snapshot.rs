@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::far_entry::FarState;
 use crate::ids::{ClassId, Entity, NetId, PlayerId, Row, Scope};
 use crate::pose::Pose;
+use crate::walls::Barrier;
 use crate::wire::list::MAX_ATTRIBUTES;
 use crate::world::{Spawn, SpawnKey, World};
 
@@ -31,7 +32,9 @@ pub struct Snapshot {
     owner: Option<PlayerId>,
     party: u64,
     guild: u64,
+    team: u16,
     look: u16,
+    barrier: Option<Box<Barrier>>,
     key: Option<SpawnKey>,
     /// Whether the lists below have everything, and not only what changed.
     whole: bool,
@@ -101,6 +104,7 @@ impl Snapshot {
         if let Some(key) = self.key.filter(|_| self.whole) {
             world.spawn_keys.insert(key, world.handle(row), world.tick + 1);
         }
+        world.set_barrier(world.handle(row), self.barrier.as_deref().copied())?;
         let World { transforms, properties, states, dirty, .. } = world;
         transforms.set_pose(row, pose);
         transforms.attach(row, carrier, dirty);
@@ -108,6 +112,7 @@ impl Snapshot {
         properties.set_range(row, range, dirty);
         properties.set_scope(row, self.scope, dirty);
         properties.set_audience(row, self.audience, dirty);
+        properties.set_team(row, self.team, dirty);
         properties.set_look(row, self.look, dirty);
         properties.set_far(row, far_radius, self.far_period.max(1), dirty);
         properties.set_groups(row, Ties { owner, party }, self.guild, dirty);
@@ -142,7 +147,9 @@ impl Snapshot {
             owner: properties.ties.owner,
             party: properties.ties.party,
             guild: properties.guild,
+            team: properties.team,
             look: properties.look,
+            barrier: world.walls.barrier(row).map(Box::new),
             key: world.spawn_keys.of(world.handle(row)).map(|(key, _)| key),
             whole,
             full_set: whole || state.is_some_and(|state| state.full_set),
@@ -172,7 +179,7 @@ impl Snapshot {
 /// it as a viewer's pawn or target, or in an always set.
 pub fn restore_marker(world: &mut World, state: &FarState) -> Result<Entity> {
     state.check()?;
-    let &FarState { net_id, class, scope, pose, radius, rate, audience, owner, party } = state;
+    let &FarState { net_id, class, scope, pose, radius, rate, audience, owner, party, team } = state;
     let entity = match world.find(net_id) {
         Some(entity) => entity,
         None => world.spawn(Spawn::at(pose).net_id(net_id).class(class))?,
@@ -183,6 +190,7 @@ pub fn restore_marker(world: &mut World, state: &FarState) -> Result<Entity> {
     properties.set_marker_only(row, Some(Ties { owner, party }), dirty);
     properties.set_scope(row, scope, dirty);
     properties.set_audience(row, audience, dirty);
+    properties.set_team(row, team, dirty);
     properties.set_far(row, check_far_radius(radius)?, far_period(rate, config.tick_rate), dirty);
     Ok(entity)
 }

@@ -27,7 +27,7 @@ fn mismatch_after(spoil: impl FnOnce(&mut World, &Entities, &mut Vec<Drawn>) -> 
     let tower = world.spawn(Spawn::at([500.0, 0.0, 0.0]).class(world.class("landmark").unwrap())).unwrap();
     let viewer = rig.join(pawn).unwrap();
     rig.run_for(3.0).unwrap();
-    verify::check(rig.server(), viewer, rig.client(viewer)).unwrap();
+    verify::check(rig.server(), viewer, rig.client(viewer), None).unwrap();
 
     let mut figures = drawn_by(rig.client(viewer));
     assert_eq!(figures.len(), 1);

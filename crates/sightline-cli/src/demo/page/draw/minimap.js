@@ -1,11 +1,12 @@
 import { teamOf } from "../protocol.js";
 import { rules } from "../setup.js";
+import { fillBlocks } from "./keep.js";
 import { GOLD, hueOf, oval, penOf, ring } from "./pen.js";
 
 /** @import { View } from "../game.js" */
 
 /** @type {Record<string, string>} Those that can be seen from afar. */
-export const LANDMARKS = { banker: GOLD, ship: "#9fe8f5", titan: "#ff9d6b" };
+export const LANDMARKS = { banker: GOLD, ship: "#9fe8f5", titan: "#ff9d6b", gate: "#c9d2d6" };
 const TEAMS = ["#f0563f", "#4c97ff"];
 
 /**
@@ -25,6 +26,7 @@ export function drawMinimap(canvas, { own, actors, markers, figures, classes }) 
   oval(pen, "#6f6c52", 0, 0, rules.islandRadius);
   oval(pen, "#1d3d33", 0, 0, rules.islandRadius - 3);
   oval(pen, "#b57aff50", ...rules.lantern, rules.lanternRadius);
+  fillBlocks(pen, LANDMARKS.gate, rules.walls);
   const soldiers = classes.findIndex(({ name }) => name === "soldier");
   TEAMS.forEach((paint, team) => {
     pen.fillStyle = paint;

@@ -1,5 +1,6 @@
 import { drawShip, drawTitan } from "./giants.js";
 import { Ground } from "./ground.js";
+import { drawKeep } from "./keep.js";
 import { LANDMARKS } from "./minimap.js";
 import { at, fitToWindow, hueOf, label, oval, penOf, ring, shape } from "./pen.js";
 import { drawPerson, drawPlate } from "./people.js";
@@ -47,7 +48,8 @@ export class Scene {
     this.#drawGround();
     if (!view) return;
     const pen = this.#pen;
-    const shown = view.actors.filter((actor) => this.#shows(actor, OVERHANG)).sort((a, b) => a.z - b.z);
+    drawKeep(pen, view);
+    const shown = view.actors.filter((it) => it.kind !== "gate" && this.#shows(it, OVERHANG)).sort((a, b) => a.z - b.z);
     const [walkers, fliers] = [shown.filter(({ height }) => height < 1), shown.filter(({ height }) => height >= 1)];
     for (const actor of walkers) (actor.kind === "titan" ? drawTitan : drawPerson)(pen, actor, seconds);
     for (const bolt of view.combat.bolts) {

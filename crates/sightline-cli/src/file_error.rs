@@ -1,28 +1,28 @@
-//! Why a trace was refused, and where.
+//! Why a file was refused, and where.
 
-use super::lines::Line;
 use crate::excerpt::shortened;
+use crate::lines::Line;
 
-/// A trace that can't be read as it is.
+/// A file that can't be read as it is.
 #[derive(Debug)]
-pub(crate) struct TraceError {
+pub(crate) struct FileError {
     cause: String,
     /// The line at fault, shortened.
     line: Option<Line>,
 }
 
-impl From<std::io::Error> for TraceError {
+impl From<std::io::Error> for FileError {
     fn from(error: std::io::Error) -> Self {
         Self::of_file(format!("cannot be read: {error}"))
     }
 }
 
-impl TraceError {
-    pub(super) fn of_file(cause: impl Into<String>) -> Self {
+impl FileError {
+    pub(crate) fn of_file(cause: impl Into<String>) -> Self {
         Self { cause: cause.into(), line: None }
     }
 
-    pub(super) fn at(line: &Line, cause: impl Into<String>) -> Self {
+    pub(crate) fn at(line: &Line, cause: impl Into<String>) -> Self {
         Self { cause: cause.into(), line: Some(Line { number: line.number, text: shortened(&line.text) }) }
     }
 
