@@ -8,7 +8,7 @@ use crate::config::ClassSight;
 use crate::ids::{Row, Scope};
 use crate::time::Tick;
 use crate::walls::Reach;
-use crate::world::{World, Writes};
+use crate::world::World;
 
 /// One that stands on the ground may jump at this share of its speed.
 const JUMP: f32 = 0.4;
@@ -124,21 +124,18 @@ impl Stances {
         }
         self.stances.resize(world.entities.rows(), Stance::default());
         self.motions.resize(world.entities.rows(), Motion::default());
-        let mut unsettled = std::mem::replace(&mut self.unsettled, std::mem::take(&mut self.spare));
-        let written = world
-            .dirty
-            .iter()
-            .chain(world.transforms.refreshed_passengers().iter().map(|&row| (row, Writes::MOVED)));
-        for (row, writes) in written.chain(unsettled.drain(..).map(|row| (row, Writes::default()))) {
+        let mut due = std::mem::replace(&mut self.unsettled, std::mem::take(&mut self.spare));
+        due.extend(world.dirty.iter().map(|(row, _)| row));
+        while let Some(row) = due.pop() {
             if self.motions[row.index()].updated_at != world.tick {
-                self.update_row(
-                    world,
-                    row,
-                    writes.has(Writes::SPAWNED) || world.transforms[row].displaced_at == world.tick,
-                );
+                self.update_row(world, row, world.transforms[row].displaced_at == world.tick);
+                // They move with it, also where it only walks about a carrier of its own.
+                if world.has_carriers() {
+                    due.extend(world.transforms.passengers(row));
+                }
             }
         }
-        self.spare = unsettled;
+        self.spare = due;
     }
 
     fn update_row(&mut self, world: &World, row: Row, is_displaced: bool) {

@@ -83,7 +83,7 @@ impl Transforms {
         &self.new_carriers
     }
 
-    pub(crate) fn refreshed_passengers(&self) -> &[Row] {
+    pub(super) fn refreshed_passengers(&self) -> &[Row] {
         &self.refreshed
     }
 

@@ -267,6 +267,19 @@ fn a_flag_is_covered_with_its_bearer_and_a_marker_like_a_replica() -> Outcome {
 }
 
 #[test]
+fn a_flag_follows_its_bearer_about_a_ship_at_rest() {
+    let mut scene = walled(|config| class(config, "prop").walls = Some(false));
+    let (ship, prop) = (scene.one("prop", 0.0), scene.class("prop"));
+    let bearer = scene.spawn(Spawn::at(OPEN).aboard(ship));
+    let flag = scene.spawn(Spawn::at([0.0, 1.0, 0.0]).class(prop).aboard(bearer));
+    scene.seconds(1);
+    for (place, is_seen) in [(HIDDEN, false), (OPEN, true)] {
+        go(&mut scene, bearer, place);
+        assert_eq!([bearer, flag].map(|it| scene.sees(it)), [is_seen; 2]);
+    }
+}
+
+#[test]
 fn a_rewind_finds_an_enemy_only_where_it_was_shown() -> Outcome {
     let mut scene = walled(|_| ());
     let enemy = scene.spawn(Spawn::at(HIDDEN));
