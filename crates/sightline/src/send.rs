@@ -250,7 +250,7 @@ impl Sender {
             crowd.iter_mut().for_each(|feed| CrowdNews { message, feed }.write());
             message.unmarks();
             if !covered.is_empty() {
-                covered.expire(message, markers);
+                covered.expire(message, markers, crowd.as_deref());
             }
             spawns::confirm(message);
             message.enters(schedule, covered);

@@ -36,8 +36,6 @@ impl Session {
     pub(super) fn forget(&mut self, place: u8) -> Decoded<()> {
         let key = self.store.take_covered(place)?;
         let net_id = self.store[key].net_id;
-        // Any figure is far from where it was last seen, so nothing is handed over.
-        self.with_crowd(|crowd, tiers| crowd.expose(net_id, LeaveReason::Despawned, tiers));
         self.plan(Change::Left { net_id, reason: LeaveReason::OutOfView }, key, Tick::ZERO);
         Ok(())
     }

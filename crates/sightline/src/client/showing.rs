@@ -111,11 +111,13 @@ impl Session {
         }
     }
 
-    /// A leave without a tick has made way for its figure already.
+    /// A leave without a tick has made way for its figure already, unless it ends a covered replica.
     fn show_leave(&mut self, key: Key, reason: LeaveReason, tick: Tick) {
-        let net_id = self.store[key].net_id;
-        if tick != Tick::ZERO && self.store.newest(net_id) == Some(key) && !self.markers.contains_key(&net_id)
-        {
+        let (net_id, is_covered) = (self.store[key].net_id, self.store[key].is_covered);
+        let is_last = self.store.newest(net_id) == Some(key) && !self.markers.contains_key(&net_id);
+        if is_last && (tick != Tick::ZERO || is_covered) {
+            // A figure is far from where a covered replica was last seen, so nothing is handed over.
+            let reason = if is_covered { LeaveReason::Despawned } else { reason };
             self.with_crowd(|crowd, tiers| crowd.expose(net_id, reason, tiers));
         }
         self.predictor.forget(net_id);

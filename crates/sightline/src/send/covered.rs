@@ -13,6 +13,7 @@ use super::message::MessageWriter;
 use super::state_queue::StateQueue;
 use super::traffic::Traffic;
 use crate::audience::Audience;
+use crate::crowd::{Feed, Standing};
 use crate::far::Markers;
 use crate::ids::{Entity, NetId, Scope};
 use crate::interest::{Entrant, Held, Viewpoint};
@@ -112,8 +113,14 @@ impl CoveredReplicas {
         self.place_of(net_id).map(|place| self.vacate(place)).is_some()
     }
 
-    /// Has the client drop those that are too old, and those whose net id is about to be another's. It precedes the enters.
-    pub(super) fn expire(&mut self, message: &mut MessageWriter<'_>, markers: &Markers) {
+    /// Has the client drop those that are too old, and those whose net id is about to be another's, a marker's or a
+    /// figure's. It precedes the enters.
+    pub(super) fn expire(
+        &mut self,
+        message: &mut MessageWriter<'_>,
+        markers: &Markers,
+        crowd: Option<&Feed>,
+    ) {
         let Outgoing { frame, world, viewer, diff, .. } = *message.outgoing;
         for entrant in &diff.entrants {
             let former = self
@@ -126,8 +133,10 @@ impl CoveredReplicas {
             let (Some(&Some(net_id)), Some(kept)) = (self.net_ids.get(place), self.kept.get(place)) else {
                 continue;
             };
+            let standing = crowd.zip(world.find(net_id)).map(|(crowd, it)| crowd.standing(frame, it.row()));
             let is_over = kept.scope != viewer.identity.scope
                 || !viewer.has_walls()
+                || standing.is_some_and(|it| it != Standing::Outside)
                 || frame.tick - kept.covered_at > memory;
             if (is_over && !diff.entrants.iter().any(|it| it.net_id == net_id)) || markers.contains(net_id) {
                 self.forget(place, message);

@@ -280,6 +280,22 @@ fn a_flag_follows_its_bearer_about_a_ship_at_rest() {
 }
 
 #[test]
+fn a_covered_replica_makes_way_for_its_figure() -> Outcome {
+    let mut scene =
+        walled(|config| (config.crowd.radius, class(config, "flag").walls) = (500.0, Some(false)));
+    let bearer = scene.spawn(Spawn::at(OPEN));
+    let flag = scene.spawn(Spawn::at([0.0, 1.0, 0.0]).class(scene.class("flag")).aboard(bearer));
+    scene.seconds(1);
+    go(&mut scene, bearer, HIDDEN);
+    go(&mut scene, bearer, east(300.0));
+    scene.world_mut().alight(flag)?;
+    scene.seconds(2);
+    assert_eq!(scene.story(flag), ["entered", "covered", "left"]);
+    assert!(scene.figure(flag).is_some());
+    Ok(())
+}
+
+#[test]
 fn a_rewind_finds_an_enemy_only_where_it_was_shown() -> Outcome {
     let mut scene = walled(|_| ());
     let enemy = scene.spawn(Spawn::at(HIDDEN));
