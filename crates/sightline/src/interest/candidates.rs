@@ -255,7 +255,8 @@ impl Search<'_> {
         }
         self.columns.passengers.extend(frame.world.transforms.carrier(row).map(|carrier| (slot, carrier)));
         let class = self.held.class(slot);
-        self.rules.viewer.may_see(row).then_some(Candidate { row, slot: Some(slot), class, assessment })
+        // A covered one is still held only as a carrier, and must not take the place of its own passenger.
+        self.rules.viewer.may_see_now(row).then_some(Candidate { row, slot: Some(slot), class, assessment })
     }
 
     /// Adds the held entities in the unread part of a pile.

@@ -280,6 +280,15 @@ fn a_flag_follows_its_bearer_about_a_ship_at_rest() {
 }
 
 #[test]
+fn a_carrier_behind_a_wall_leaves_the_last_place_to_its_passenger() {
+    let mut scene = walled(|config| config.interest.budget = 1);
+    let cart = scene.spawn(Spawn::at(HIDDEN).net_id(id(1)));
+    let rider = scene.spawn(Spawn::at([0.0, 30.0, 0.0]).net_id(id(2)).aboard(cart));
+    scene.seconds(3);
+    assert_eq!([cart, rider].map(|it| scene.story(it)), [["entered"]; 2]);
+}
+
+#[test]
 fn a_covered_replica_makes_way_for_its_figure() -> Outcome {
     let mut scene =
         walled(|config| (config.crowd.radius, class(config, "flag").walls) = (500.0, Some(false)));
