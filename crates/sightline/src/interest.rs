@@ -83,7 +83,8 @@ impl Interest {
         if let Some(watch) = viewer.watch {
             watch.update(&mut diff.sightings);
             diff.had_pass |= diff.sightings.is_renewed;
-            Cover { viewer, held: &self.held, buckets: &mut self.buckets, diff }.follow_news();
+            Cover { viewer, held: &self.held, buckets: &mut self.buckets, diff }
+                .follow_news(self.has_backlog);
         }
         let catching_up = self.has_backlog && admitting && self.held.vacancy().is_some();
         let mut newcomers = Newcomers { viewer, held: &self.held, buckets: &mut self.buckets, vantages };

@@ -14,12 +14,16 @@ pub(super) struct Cover<'a> {
 
 impl Cover<'_> {
     /// Looks at those that have gone behind walls in this tick, or may have become subject to them.
-    pub(super) fn follow_news(mut self) {
+    pub(super) fn follow_news(mut self, has_backlog: bool) {
         for at in 0..self.diff.sightings.covered.len() {
             self.check(self.diff.sightings.covered[at]);
         }
         for at in 0..self.diff.with_news.len() {
-            self.check(self.held.row(self.diff.with_news[at]));
+            let slot = self.diff.with_news[at];
+            // One without a place may be the carrier of one that waits its turn, so it is left to the pass.
+            if !has_backlog || self.held.counted_as(slot).is_some() {
+                self.check(self.held.row(slot));
+            }
         }
     }
 

@@ -289,6 +289,18 @@ fn a_carrier_behind_a_wall_leaves_the_last_place_to_its_passenger() {
 }
 
 #[test]
+fn a_busy_carrier_behind_a_wall_waits_for_its_passengers_turn_to_enter() {
+    let mut scene = walled(|config| config.streaming.enters_per_tick = 1);
+    let cart = scene.spawn(Spawn::at(HIDDEN));
+    let rider = scene.spawn(Spawn::at([0.0, 30.0, 0.0]).aboard(cart));
+    for tick in 0..30 {
+        scene.write(cart, NAME, &[tick]);
+        scene.tick();
+    }
+    assert_eq!(scene.story(rider), ["entered"]);
+}
+
+#[test]
 fn a_covered_replica_makes_way_for_its_figure() -> Outcome {
     let mut scene =
         walled(|config| (config.crowd.radius, class(config, "flag").walls) = (500.0, Some(false)));
