@@ -129,8 +129,12 @@ impl Markers {
         if viewer.world.space.has_far_news() || diff.revalidated {
             self.revalidate(viewer, diff.revalidated, &mut scratch.diff.gone);
         }
+        // Also before a pass, or hidden entities' news would decide the order in which the covered ones go.
         if viewer.has_walls()
-            && (!diff.sightings.covered.is_empty() || diff.revalidated || viewer.world.space.has_far_news())
+            && (diff.had_pass
+                || !diff.sightings.covered.is_empty()
+                || diff.revalidated
+                || viewer.world.space.has_far_news())
         {
             let covered = self.marked.extract_if(.., |marked| viewer.is_covered(marked.row));
             scratch

@@ -131,6 +131,8 @@ impl<'a> Watch<'a> {
 
     pub(crate) fn update(&self, sightings: &mut Sightings) {
         self.lookout.borrow_mut().update(&self.gaze, sightings);
+        // The order of the pairs depends on the covered ones.
+        sightings.uncovered.sort_unstable_by_key(|&row| self.gaze.world.net_id_at(row));
     }
 
     /// Whether walls could cover the entity.

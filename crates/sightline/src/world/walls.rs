@@ -126,7 +126,9 @@ impl World {
             scopes.entry(self.properties[row].scope).or_default().push(placed);
         }
         let walls = &mut self.walls;
-        for (scope, placed) in scopes {
+        for (scope, mut placed) in scopes {
+            // Rows depend on hidden entities, and the order in which faces are tried can tip a verdict.
+            placed.sort_unstable_by_key(|&(_, net_id, _)| net_id);
             let former = walls.placed.get(&scope);
             if former.is_some_and(|it| it.placed() == placed) && !walls.is_renewed(scope) {
                 continue;

@@ -1,5 +1,6 @@
 //! What walls cover.
 
+mod chaos;
 mod levels;
 mod skirmish;
 
