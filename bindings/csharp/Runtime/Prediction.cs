@@ -110,17 +110,17 @@ namespace Sightline
         }
 
         [MonoPInvokeCallback(typeof(Native.sightline_client_simulate_step_delegate))]
-        private static bool Enter(void* context, PredictionHandle state, byte* input, nuint length)
+        private static byte Enter(void* context, PredictionHandle state, byte* input, nuint length)
         {
             try
             {
                 current.Step(new Prediction(state), new ReadOnlySpan<byte>(input, (int)length));
-                return true;
+                return 1;
             }
             catch (Exception error)
             {
                 current.Error = ExceptionDispatchInfo.Capture(error);
-                return false;
+                return 0;
             }
         }
 
