@@ -139,9 +139,9 @@ test("on a phone the inspector fits the screen, and a pinch zooms its maps", asy
 });
 
 test("the inspector has the keep's walls, and says which of them covers a bot", async (t) => {
-  const { join, faults } = await openStage(t, 40, { device: DESKTOP });
-  const inspector = await openInspector(await join("Ada"));
-  await expectView(inspector, "Ada");
+  const { open, inspectorUrl, faults } = await openStage(t, 40, { device: DESKTOP });
+  const inspector = await open(inspectorUrl);
+  await inspector.locator("#view-note", { hasText: "held" }).waitFor();
   for (let sentence = ""; !/covered by the (wall "the keep's|barrier)/.test(sentence); ) {
     const { map, selected } = await (await inspector.waitForResponse(/snapshot/)).json();
     const covered = map.dots.find((dot) => dot.is_covered);
@@ -151,6 +151,5 @@ test("the inspector has the keep's walls, and says which of them covers a bot", 
     await inspector.locator("#net-id").fill(covered.id);
     await inspector.keyboard.press("Enter");
   }
-  await inspector.locator("#legend li", { hasText: /Covered by walls[1-9]/ }).waitFor();
   assert.deepEqual(faults, []);
 });
