@@ -263,9 +263,12 @@ export class Store {
   /** @param {HeldEntity} held */
   #forget(held) {
     const { netId } = held;
-    // Any figure is far from where it was last seen, so nothing is handed over.
-    this.#crowd?.expose(netId, true);
-    this.agenda.plan({ change: { type: "left", netId, despawned: false }, subject: held, show: () => this.#drop(held) });
+    const show = () => {
+      // Any figure is far from where it was last seen, so nothing is handed over.
+      if (this.#newest.get(netId) === held && !this.far.markers.has(netId)) this.#crowd?.expose(netId, true);
+      this.#drop(held);
+    };
+    this.agenda.plan({ change: { type: "left", netId, despawned: false }, subject: held, show });
   }
 
   /**

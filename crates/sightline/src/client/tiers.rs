@@ -25,8 +25,10 @@ impl<'a> Tiers<'a> {
         (replica.is_some() || marker.is_some()).then(|| Chain { tracks, stream: self.playback.stream() })
     }
 
-    /// What an entity's replica rides.
-    pub(super) fn carrier(self, net_id: NetId) -> Option<NetId> {
-        Some(self.store.carrier_of(self.store.find_or_coming(net_id)?)?.net_id)
+    /// What an entity's replica rides, and so on up. By net id this could go round, while one has two entries.
+    pub(super) fn carriers(self, net_id: NetId) -> impl Iterator<Item = NetId> + use<'a> {
+        let entries =
+            std::iter::successors(self.store.find_or_coming(net_id), move |it| self.store.carrier_of(it));
+        entries.skip(1).map(|entry| entry.net_id)
     }
 }

@@ -119,7 +119,7 @@ impl<'a> Scene<'a> {
             true => ((position - drawn_ago(baseline)?.0) / baseline).as_vec3(),
             false => entry.motion().at(self.timing.now).velocity,
         };
-        let is_afoot = carrier.is_none() && self.tiers.carrier(net_id).is_none();
+        let is_afoot = carrier.is_none() && self.tiers.carriers(net_id).next().is_none();
         let newest = Fix {
             position: track.newest_pose().position.into(),
             tick: track.newest().tick,
@@ -176,8 +176,7 @@ impl<'a> Scene<'a> {
             return pose;
         }
         // A passenger stays aboard a carrier that is fading in.
-        let mut carriers = std::iter::successors(self.tiers.carrier(net_id), |&it| self.tiers.carrier(it));
-        if let Some(carrier) = carriers.find(|it| self.fades.contains_key(it))
+        if let Some(carrier) = self.tiers.carriers(net_id).find(|it| self.fades.contains_key(it))
             && let Some((drawn, on_track)) =
                 self.position_of(carrier, ago, depth + 1).zip(self.on_track(carrier, ago))
         {

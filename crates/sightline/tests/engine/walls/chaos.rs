@@ -291,7 +291,8 @@ fn for_seeds(seeds: impl Iterator<Item = u64>, run: fn(u64) -> Outcome) {
 
 #[test]
 fn whatever_happens_among_walls_each_client_ends_with_what_its_viewer_holds() {
-    for_seeds(0..12, converge);
+    // In the last, a leaver rides the coming replica of its own passenger.
+    for_seeds((0..12).chain([1129]), converge);
 }
 
 #[test]
