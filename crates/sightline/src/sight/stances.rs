@@ -30,6 +30,8 @@ pub(super) struct Stance {
     rise: f32,
     fall: f32,
     velocity: Vec3,
+    /// It has just gone through a wall without a teleport, so the next may not stop it either.
+    is_phasing: bool,
     pub(super) team: u16,
     pub(super) is_subject: bool,
     /// What was known of it until this tick is void: it is new, gone, far from where it was or on another side.
@@ -65,7 +67,7 @@ impl Stance {
     /// Where it could be within so many seconds.
     #[inline]
     pub(super) fn reach(&self, seconds: f32) -> Reach {
-        let Self { centre, radius, half_height, run, rise, fall, velocity, .. } = *self;
+        let Self { centre, radius, half_height, run, rise, fall, velocity, is_phasing, .. } = *self;
         Reach {
             centre: centre.into(),
             radius,
@@ -74,6 +76,7 @@ impl Stance {
             rise: rise * seconds,
             fall: fall * seconds,
             lead: (velocity * seconds).into(),
+            is_phasing,
         }
     }
 }
@@ -86,6 +89,7 @@ struct Motion {
     velocity: Vec3,
     scope: Scope,
     updated_at: Tick,
+    phases_until: Tick,
 }
 
 /// By row. They are empty while the world has no walls.
@@ -165,13 +169,25 @@ impl Stances {
                     &world.class_at(body).sight,
                 )
             };
+            // Only those who are faster than they should be are worth a ray.
+            if !is_renewed
+                && measured.length() > world.class_at(body).sight.speed
+                && scene.is_solid_between(former.centre.into(), stance.centre.into())
+            {
+                motion.phases_until = world.tick + u64::from(world.config.tick_rate);
+            }
+            stance.is_phasing = !is_renewed && world.tick < motion.phases_until;
         } else {
             motion.velocity = Vec3::ZERO;
         }
-        is_renewed |= (stance.team, stance.is_subject) != (former.team, former.is_subject);
+        if is_renewed {
+            motion.phases_until = Tick::ZERO;
+        }
+        let kind = |it: Stance| (it.team, it.is_subject, it.is_phasing);
+        is_renewed |= kind(stance) != kind(former);
         (motion.scope, motion.updated_at) = (scope, world.tick);
         self.stances[row.index()] = Stance { is_renewed, ..stance };
-        if is_renewed || motion.velocity.length_squared() > 1e-4 {
+        if is_renewed || stance.is_phasing || motion.velocity.length_squared() > 1e-4 {
             self.unsettled.push(row);
         }
     }

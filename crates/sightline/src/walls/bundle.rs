@@ -27,8 +27,8 @@ impl Line {
     /// Whether nothing blocks it, between where its ends can get to.
     pub(super) fn is_clear(self, scene: &Scene<'_>, ends: &[Reach; 2]) -> bool {
         let (eyes, points) = steps(ends);
-        let from = walk(scene, ends[0].centre, eyes[usize::from(self.0)]);
-        blocker(scene, from, walk(scene, ends[1].centre, points[usize::from(self.1)])).is_none()
+        let from = walk(scene, &ends[0], eyes[usize::from(self.0)]);
+        blocker(scene, from, walk(scene, &ends[1], points[usize::from(self.1)])).is_none()
     }
 }
 
@@ -60,13 +60,15 @@ fn steps([eye, body]: &[Reach; 2]) -> ([Vec3A; EYES], [Vec3A; POINTS]) {
 }
 
 /// Where a step ends that goes straight until it meets a solid face, and then slides along that.
-fn walk(scene: &Scene<'_>, mut at: Vec3A, mut step: Vec3A) -> Vec3A {
+fn walk(scene: &Scene<'_>, walker: &Reach, mut step: Vec3A) -> Vec3A {
+    let mut at = walker.centre;
     for _ in 0..2 {
         let length = step.length();
         if length <= SKIN {
             break;
         }
-        let Some((face, share)) = scene.nearest(at, at + step, |face| face.is_solid) else {
+        let Some((face, share)) = scene.nearest(at, at + step, |face| face.is_solid && !walker.is_phasing)
+        else {
             return at + step;
         };
         let share = (share - SKIN / length).max(0.0);
@@ -89,7 +91,7 @@ fn blocker(scene: &Scene<'_>, from: Vec3A, to: Vec3A) -> Option<FaceId> {
 struct Places<const N: usize> {
     /// The x, y and z of each.
     axes: [[Vec4; N]; 3],
-    centre: Vec3A,
+    reach: Reach,
     /// A bit for each that is still a stand-in.
     unsettled: u16,
 }
@@ -97,7 +99,7 @@ struct Places<const N: usize> {
 impl<const N: usize> Places<N> {
     #[inline]
     fn new(reach: &Reach, steps: &[Vec3A], towards: Vec3A) -> Self {
-        let mut it = Self { axes: [[Vec4::ZERO; N]; 3], centre: reach.centre, unsettled: u16::MAX };
+        let mut it = Self { axes: [[Vec4::ZERO; N]; 3], reach: *reach, unsettled: u16::MAX };
         let ([x, y, z], front) = (&mut it.axes, reach.radius + reach.run);
         for (at, [a, b, c, d]) in steps.as_chunks().0.iter().enumerate() {
             let steps =
@@ -127,7 +129,7 @@ impl<const N: usize> Places<N> {
         let was_unsettled = self.unsettled >> at & 1 == 1;
         if was_unsettled {
             self.unsettled &= !(1 << at);
-            self.set(at, walk(scene, self.centre, step));
+            self.set(at, walk(scene, &self.reach, step));
         }
         was_unsettled
     }

@@ -1,6 +1,6 @@
 //! Convex polygons, and what one of them hides.
 
-use glam::{DVec3, Vec3A, Vec4, Vec4Swizzles};
+use glam::{BVec4A, DVec3, Vec3A, Vec4, Vec4Swizzles};
 
 use super::reach::{Reach, Slack};
 
@@ -83,27 +83,25 @@ impl Face<'_> {
             (both(eye.radius + eye.run, body.radius + body.run), both(eye.half_height, body.half_height));
         let (rises, falls) = (halves + both(eye.rise, body.rise), halves + both(eye.fall, body.fall));
         // How much of a distance from a plane is left, sideways and vertically, if the reach counts or only its height.
-        let spare = |distances: Vec4, [x, y, z]: [Vec4; 3], is_stopped: bool| {
+        let spare = |distances: Vec4, [x, y, z]: [Vec4; 3], is_stopped: BVec4A| {
             let (level, steep) = ((x * x + z * z).sqrt(), y.abs());
-            let depths = if is_stopped {
-                halves * steep
-            } else {
-                radii * level + Vec4::select(y.cmpgt(Vec4::ZERO), falls, rises) * steep
-            };
-            let margins = distances - depths;
+            let depths = radii * level + Vec4::select(y.cmpgt(Vec4::ZERO), falls, rises) * steep;
+            let margins = distances - Vec4::select(is_stopped, halves * steep, depths);
             let sideways = margins * Vec4::select(level.cmpgt(steep), Vec4::splat(0.9), Vec4::splat(0.2));
             (sideways / (level + 1e-9), (margins - sideways) / (steep + 1e-9))
         };
         let own = heights.signum();
+        let (stops_eye, stops_body) = (self.is_solid & !eye.is_phasing, self.is_solid & !body.is_phasing);
+        let is_stopped = BVec4A::new(stops_eye, stops_body, stops_eye, stops_body);
         let (mut sideways, mut vertical) =
-            spare(heights.abs(), [own * normal.x, own * normal.y, own * normal.z], self.is_solid);
+            spare(heights.abs(), [own * normal.x, own * normal.y, own * normal.z], is_stopped);
         let per_height = (heights.y - heights.x).recip();
         for &edge in self.edges {
             // Two planes are tried: the one square to the face, and the one along the line between the centres.
             let sides = above(edge);
             let tilts = Vec4::new(0.0, 0.0, 1.0, 1.0) * ((sides.y - sides.x) * per_height);
             let inward = [edge.x - tilts * normal.x, edge.y - tilts * normal.y, edge.z - tilts * normal.z];
-            let (across, up) = spare(sides - heights * tilts, inward, false);
+            let (across, up) = spare(sides - heights * tilts, inward, BVec4A::FALSE);
             let worst = across.min(across.yxwz());
             if worst.max_element() < 0.0 {
                 return None;

@@ -13,6 +13,8 @@ pub(crate) struct Reach {
     pub(crate) fall: f32,
     /// Where within that its present course takes it, from the centre.
     pub(crate) lead: Vec3A,
+    /// Whether solid faces don't stop it.
+    pub(crate) is_phasing: bool,
 }
 
 impl Reach {

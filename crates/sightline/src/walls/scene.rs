@@ -91,6 +91,10 @@ impl<'a> Scene<'a> {
         self.barriers.into_iter().flat_map(Barriers::plan)
     }
 
+    pub(crate) fn is_solid_between(&self, from: Vec3A, to: Vec3A) -> bool {
+        self.nearest(from, to, |face| face.is_solid).is_some()
+    }
+
     pub(crate) fn first_wall(&self, from: Vec3A, to: Vec3A) -> Option<Wall> {
         let (id, share) = self.nearest(from, to, |_| true)?;
         let barrier = self.barriers.zip(id.of_barrier()).map(|(barriers, face)| barriers.entity(face));

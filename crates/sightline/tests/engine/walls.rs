@@ -330,3 +330,19 @@ fn a_rewind_finds_an_enemy_only_where_it_was_shown() -> Outcome {
     assert_eq!(scene.server().rewind(scene.viewer, enemy, shown_at)?.position, OPEN);
     Ok(())
 }
+
+#[test]
+fn one_that_has_just_run_through_a_wall_is_expected_through_the_next() {
+    for (start, is_sent_early) in [(19.0, false), (25.0, true)] {
+        let mut scene = Scene::new();
+        scene.world_mut().set_walls(On::World, Some(level(&[10.0, 20.0].map(|x| [[x, -30.0], [x, 30.0]]))));
+        let ghost = scene.at(start);
+        for step in (21..=(2.0 * start) as u32).rev() {
+            scene.put(ghost, f64::from(step) / 2.0 + 0.1);
+            scene.tick();
+        }
+        assert_eq!(scene.sees(ghost), is_sent_early);
+        scene.seconds(2);
+        assert!(!scene.sees(ghost));
+    }
+}
