@@ -85,6 +85,8 @@ impl Interest {
             diff.had_pass |= diff.sightings.is_renewed;
             Cover { viewer, held: &self.held, buckets: &mut self.buckets, diff }
                 .follow_news(self.has_backlog);
+            let mut newcomers = Newcomers { viewer, held: &self.held, buckets: &mut self.buckets, vantages };
+            diff.had_pass = diff.had_pass || newcomers.uncovering_needs_pass(&diff.sightings.uncovered);
         }
         let catching_up = self.has_backlog && admitting && self.held.vacancy().is_some();
         let mut newcomers = Newcomers { viewer, held: &self.held, buckets: &mut self.buckets, vantages };
@@ -93,7 +95,6 @@ impl Interest {
             || !diff.boarded.is_empty()
             || viewer.frame.tick >= self.next_pass
             || (!viewer.world.urgent.revealed().is_empty() && newcomers.reveal_needs_pass())
-            || newcomers.uncovering_needs_pass(&diff.sightings.uncovered)
             || (catching_up && !newcomers.dequeue(&mut self.queue, &mut diff.candidates));
         if diff.had_pass {
             self.pass(viewer, scratch);

@@ -336,7 +336,7 @@ impl Server {
         let whole @ Viewer { profile, interest, schedule, markers, crowd, .. } = self.viewers.get(viewer)?;
         let (frame, identity, mut memos) =
             (self.frame(), profile.identify(viewer, &self.world), ChainMemos::default());
-        let watch = watch(&frame, profile, &identity, whole.sender.as_ref(), &mut whole.lookout.clone());
+        let watch = watch(&frame, profile, &identity, whole.sender.as_ref(), whole.lookout.clone());
         let viewer =
             Viewpoint::new(&frame, profile, &identity, self.authorizer.as_ref(), watch.as_ref(), &mut memos);
         Ok(explain(&viewer, interest, schedule, markers, crowd.as_deref(), self.world.row(entity)?))

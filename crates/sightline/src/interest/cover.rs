@@ -14,6 +14,7 @@ pub(super) struct Cover<'a> {
 
 impl Cover<'_> {
     /// Looks at those that have gone behind walls in this tick, or may have become subject to them.
+    #[inline(never)]
     pub(super) fn follow_news(mut self, has_backlog: bool) {
         for at in 0..self.diff.sightings.covered.len() {
             self.check(self.diff.sightings.covered[at]);
@@ -28,6 +29,7 @@ impl Cover<'_> {
     }
 
     /// Begins a pass.
+    #[inline(never)]
     pub(super) fn check_all(mut self) {
         self.held.iter().for_each(|(_, row)| self.check(row));
     }

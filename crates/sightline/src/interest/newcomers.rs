@@ -23,12 +23,14 @@ impl Newcomers<'_> {
         visit_arrivals(viewer, held, vantages, world.space.arrivals(), has_spare_room, |row, assessment| {
             candidates.push(Entrant::assessed(world, row, assessment));
         });
-        visit_uncovered(viewer, held, vantages, uncovered, |row, assessment| {
-            candidates.extend(
-                has_spare_room(world.properties[row].class)
-                    .then(|| Entrant::assessed(world, row, assessment)),
-            );
-        });
+        if !uncovered.is_empty() {
+            visit_uncovered(viewer, held, vantages, uncovered, |row, assessment| {
+                candidates.extend(
+                    has_spare_room(world.properties[row].class)
+                        .then(|| Entrant::assessed(world, row, assessment)),
+                );
+            });
+        }
         if has_backlog {
             // An urgent one that would have won a place at the last pass may take one that is kept for a waiter.
             let is_promised = |class| buckets.room(world, class) > 0 && !has_spare_room(class);
@@ -73,6 +75,7 @@ impl Newcomers<'_> {
     }
 
     /// Whether one that has come out from behind a wall should be held, and only a pass can let it in.
+    #[inline(never)]
     pub(super) fn uncovering_needs_pass(&mut self, uncovered: &[Row]) -> bool {
         let (Self { viewer, held, buckets, vantages }, mut winners, mut needs_pass) = (self, 0, false);
         visit_uncovered(viewer, held, vantages, uncovered, |row, assessment| {
@@ -116,7 +119,7 @@ impl Newcomers<'_> {
 }
 
 /// Visits those of the `uncovered` that may enter.
-#[inline]
+#[inline(never)]
 fn visit_uncovered(
     viewer: &Viewpoint<'_>,
     held: &Held,

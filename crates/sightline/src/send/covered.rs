@@ -115,6 +115,7 @@ impl CoveredReplicas {
 
     /// Has the client drop those that are too old, and those whose net id is about to be another's, a marker's or a
     /// figure's. It precedes the enters.
+    #[inline(never)]
     pub(super) fn expire(
         &mut self,
         message: &mut MessageWriter<'_>,
@@ -145,6 +146,7 @@ impl CoveredReplicas {
     }
 
     /// Gives this tick's newly covered the lowest free places, in the order of their leaves. It precedes the changes of state.
+    #[inline(never)]
     pub(super) fn keep(&mut self, message: &mut MessageWriter<'_>, states: &StateQueue) {
         let Outgoing { world, held, diff, .. } = *message.outgoing;
         let covered =

@@ -22,6 +22,7 @@ impl RoundTrip {
     }
 
     /// Ends a tick.
+    #[inline(never)]
     pub(super) fn update(&mut self, acks: &AckTracker, tick: Tick) {
         if let Some((sequence, sent_at)) = self.probe
             && let Some(has_arrived) = acks.has_arrived(sequence)

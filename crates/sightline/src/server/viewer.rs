@@ -98,11 +98,21 @@ impl Viewer {
         let former = *identity;
         let mut requests = profile.refresh(frame, identity);
         requests.revalidate |= shared.revalidate;
-        let (had_walls, watch) =
-            (lookout.is_some(), watch(frame, profile, identity, sender.as_ref(), lookout));
-        requests.pass |= had_walls != watch.is_some();
-        let viewer =
-            &Viewpoint::new(frame, profile, identity, shared.authorizer, watch.as_ref(), &mut scratch.memos);
+        // Without walls, nothing of a watch's size is made or moved.
+        let mut watched = None;
+        if !frame.world.walls.is_empty() || lookout.is_some() {
+            let had_walls = lookout.is_some();
+            watched = watch(frame, profile, identity, sender.as_ref(), lookout.take());
+            requests.pass |= had_walls != watched.is_some();
+        }
+        let viewer = &Viewpoint::new(
+            frame,
+            profile,
+            identity,
+            shared.authorizer,
+            watched.as_ref(),
+            &mut scratch.memos,
+        );
         let admitting = sender.as_mut().is_none_or(|sender| sender.begin(viewer, acks, interest, crowd, out));
         next.fetch_interest(frame);
 
@@ -126,12 +136,12 @@ impl Viewer {
             let outgoing = Outgoing { frame, world, viewer, held, diff, markers: far, max_datagram_size };
             sender.send(&outgoing, schedule, crowd.as_deref_mut(), markers, &mut scratch.send, out);
         }
-        *lookout = watch.map(|watch| {
-            let (lookout, [pairs, rays]) = watch.finish(diff.had_pass);
+        if let Some(watch) = viewer.watch {
+            let (kept, [pairs, rays]) = watch.finish(diff.had_pass);
+            *lookout = kept;
             out.stats.sight_pairs += pairs;
             out.stats.sight_rays += rays;
-            lookout
-        });
+        }
         self.conclude(frame.world, diff, out);
     }
 
@@ -177,17 +187,13 @@ impl Viewer {
 }
 
 /// Lends a viewer's lookout out, if walls concern it.
-#[inline]
 pub(super) fn watch<'a>(
     frame: &Frame<'a>,
     profile: &'a Profile,
     identity: &Identity,
     sender: Option<&Sender>,
-    lookout: &mut Option<Box<Lookout>>,
+    lookout: Option<Box<Lookout>>,
 ) -> Option<Watch<'a>> {
-    if frame.world.walls.is_empty() {
-        return None;
-    }
     let eyes = profile.eyes_for_walls(identity, || sender.map_or(f64::INFINITY, Sender::latency))?;
     Watch::new(frame.world, frame.survey(), eyes, lookout)
 }

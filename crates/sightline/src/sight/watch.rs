@@ -114,23 +114,24 @@ fn camera(focus: &Focus, scene: &Scene<'_>, world: &World) -> Option<Stance> {
 /// A viewer's [`Lookout`], lent to the stages of one tick.
 pub(crate) struct Watch<'a> {
     gaze: Gaze<'a>,
-    lookout: RefCell<Box<Lookout>>,
+    /// It is made when first needed.
+    lookout: RefCell<Option<Box<Lookout>>>,
 }
 
 impl<'a> Watch<'a> {
-    /// Takes the viewer's lookout, or makes one. `None` where there are no walls.
+    /// `None` where there are no walls.
     pub(crate) fn new(
         world: &'a World,
         survey: &'a Survey,
         eyes: Eyes<'a>,
-        lookout: &mut Option<Box<Lookout>>,
+        lookout: Option<Box<Lookout>>,
     ) -> Option<Self> {
         let gaze = Gaze::new(world, &survey.stances, Some(&survey.team_vision), eyes)?;
-        Some(Self { gaze, lookout: RefCell::new(lookout.take().unwrap_or_default()) })
+        Some(Self { gaze, lookout: RefCell::new(lookout) })
     }
 
     pub(crate) fn update(&self, sightings: &mut Sightings) {
-        self.lookout.borrow_mut().update(&self.gaze, sightings);
+        self.lookout.borrow_mut().get_or_insert_default().update(&self.gaze, sightings);
         // The order of the pairs depends on the covered ones.
         sightings.uncovered.sort_unstable_by_key(|&row| self.gaze.world.net_id_at(row));
     }
@@ -144,7 +145,7 @@ impl<'a> Watch<'a> {
     /// Whether they do, for one that it [`concerns`](Self::concerns).
     #[inline]
     pub(crate) fn covers(&self, row: Row) -> bool {
-        self.lookout.borrow_mut().covers(&self.gaze, row)
+        self.lookout.borrow_mut().get_or_insert_default().covers(&self.gaze, row)
     }
 
     pub(crate) fn first_wall(&self, row: Row) -> Option<Wall> {
@@ -158,12 +159,12 @@ impl<'a> Watch<'a> {
     }
 
     /// Gives the lookout back, with how many pairs and rays the tick took.
-    pub(crate) fn finish(self, had_pass: bool) -> (Box<Lookout>, [u64; 2]) {
-        let mut lookout = self.lookout.into_inner();
+    pub(crate) fn finish(&self, had_pass: bool) -> (Option<Box<Lookout>>, [u64; 2]) {
+        let mut lookout = self.lookout.take().unwrap_or_default();
         if had_pass {
             lookout.sweep();
         }
         let cost = [lookout.len() as u64, self.gaze.scene.rays()];
-        (lookout, cost)
+        (Some(lookout), cost)
     }
 }

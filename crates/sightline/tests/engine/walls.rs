@@ -346,3 +346,15 @@ fn one_that_has_just_run_through_a_wall_is_expected_through_the_next() {
         assert!(!scene.sees(ghost));
     }
 }
+
+#[test]
+fn one_that_steps_out_takes_a_farther_ones_place_without_waiting_for_a_pass() {
+    let mut scene = walled(|config| config.interest.budget = 1);
+    let (near, far) = (scene.spawn(Spawn::at(HIDDEN)), scene.at(-100.0));
+    scene.seconds(1);
+    scene.finish_pass();
+    assert_eq!([near, far].map(|it| scene.sees(it)), [false, true]);
+    scene.put(near, 9.0);
+    scene.tick();
+    assert_eq!([near, far].map(|it| scene.sees(it)), [true, false]);
+}
