@@ -1,7 +1,14 @@
 //! Why a file was refused, and where.
 
 use crate::excerpt::shortened;
-use crate::lines::Line;
+
+/// One line of a file, without its ending.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Line {
+    /// Counted from 1, as editors do.
+    pub(crate) number: u64,
+    pub(crate) text: String,
+}
 
 /// A file that can't be read as it is.
 #[derive(Debug)]

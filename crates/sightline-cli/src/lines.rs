@@ -9,6 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use crate::file_error::FileError;
+pub(crate) use crate::file_error::Line;
 
 pub(crate) const LINE_BYTES: usize = 1 << 20;
 const TEXT_BYTES: u64 = 8 << 30;
@@ -17,14 +18,6 @@ const LINES: u64 = 50_000_000;
 const GZIP_RATIO: u64 = 200;
 /// Text that may come out of gzip at any ratio.
 const GZIP_FREE_BYTES: u64 = 16 << 20;
-
-/// One line of a file, without its ending.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Line {
-    /// Counted from 1, as editors do.
-    pub(crate) number: u64,
-    pub(crate) text: String,
-}
 
 type Source = BufReader<Box<dyn Read>>;
 
