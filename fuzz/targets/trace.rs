@@ -6,6 +6,8 @@
 #[allow(dead_code, unused_imports, reason = "the rest of the command uses them")]
 mod cli {
     pub(crate) mod excerpt;
+    pub(crate) mod file_error;
+    pub(crate) mod lines;
     pub(crate) mod trace;
 }
 
@@ -15,8 +17,8 @@ use std::sync::LazyLock;
 use clap::Parser;
 use sightline_fuzz::{assert_drawable, sow};
 
-use self::cli::excerpt;
 use self::cli::trace::{self, TraceOptions};
+use self::cli::{excerpt, file_error, lines};
 
 /// An input's first byte picks one.
 const FLAGS: [&str; 8] = [
