@@ -22,12 +22,12 @@ fn main() -> Result<()> {
 
     println!("A red rogue stands in the open. Only the red team may know her energy.");
     rig.step()?;
-    assert_eq!(look(&rig, onlookers, rogue)?, [Seen::WithEnergy, Seen::WithoutEnergy]);
+    assert_eq!(look(&mut rig, onlookers, rogue)?, [Seen::WithEnergy, Seen::WithoutEnergy]);
 
     println!("\nShe slips into the shadows, and is gone on the very next tick.");
     rig.world_mut().set_audience(rogue, Audience::Cleared(RED_TEAM | TRUE_SIGHT))?;
     rig.step()?;
-    assert_eq!(look(&rig, onlookers, rogue)?, [Seen::WithEnergy, Seen::Not]);
+    assert_eq!(look(&mut rig, onlookers, rogue)?, [Seen::WithEnergy, Seen::Not]);
 
     // Lets the guard's client acknowledge the leave.
     rig.run_for(1.0)?;
@@ -44,7 +44,7 @@ fn main() -> Result<()> {
     println!("\nThe guard drinks a potion of true sight.");
     rig.server_mut().viewer_mut(guard)?.set_clearance(BLUE_TEAM | TRUE_SIGHT);
     rig.step()?;
-    assert_eq!(look(&rig, onlookers, rogue)?, [Seen::WithEnergy, Seen::WithoutEnergy]);
+    assert_eq!(look(&mut rig, onlookers, rogue)?, [Seen::WithEnergy, Seen::WithoutEnergy]);
     Ok(())
 }
 
@@ -63,7 +63,9 @@ enum Seen {
 }
 
 /// Tells what each onlooker's client has of the rogue.
-fn look(rig: &Rig, onlookers: [(&str, ViewerId); 2], rogue: Entity) -> Result<Vec<Seen>> {
+fn look(rig: &mut Rig, onlookers: [(&str, ViewerId); 2], rogue: Entity) -> Result<Vec<Seen>> {
+    // A game is told when it draws that moment. This looks at what has arrived.
+    rig.clients_mut().for_each(|(_, client)| client.catch_up());
     let look = |(name, viewer)| {
         let (seen, story) = match rig.replica(viewer, rogue).map(|replica| replica.attribute(ENERGY)) {
             Some(Some(energy)) => {
