@@ -36,7 +36,7 @@ use crate::excerpt::quoted;
 use crate::failure::Failure;
 use crate::output_file::OutputFile;
 use crate::report::Report;
-use crate::trace::{self, Trace};
+use crate::trace::{self, Trace, folded};
 use crate::{level, terminal};
 
 pub(crate) fn run(args: &ReplayArgs) -> Result<(), Failure> {
@@ -135,7 +135,6 @@ fn with_classes_of(trace: &mut Trace, mut config: Config) -> Result<Config, Fail
         ));
     }
     // A name that was mistyped would quietly get the default settings and a budget of its own.
-    let folded = |name: &str| name.nfkc().collect::<String>().trim_end_matches('.').to_lowercase();
     for class in &mut trace.classes {
         // The trace's accents are composed, and those of the settings may not be.
         if let Some(declared) = config.classes.keys().find(|name| name.nfc().eq(class.chars())) {

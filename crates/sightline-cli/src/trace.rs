@@ -28,6 +28,7 @@ use std::path::Path;
 
 pub(crate) use options::TraceOptions;
 pub(crate) use track::{Life, Trace};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::file_error::FileError;
 use crate::lines::Lines;
@@ -54,4 +55,9 @@ pub(crate) fn read_from(input: Box<dyn Read>, options: &TraceOptions) -> Result<
 /// What messages and reports call the trace at `path`.
 pub(crate) fn name(path: &Path) -> String {
     if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// A name without what people vary when they type it.
+pub(crate) fn folded(name: &str) -> String {
+    name.nfkc().collect::<String>().trim_end_matches('.').to_lowercase()
 }

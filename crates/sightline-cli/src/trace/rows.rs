@@ -17,7 +17,7 @@ use super::scales::{Axis, Scales};
 use super::table::{Row, Table};
 use super::time::{Form, Stamp};
 use super::timeline::Timeline;
-use super::{FileError, TraceOptions, limits};
+use super::{FileError, TraceOptions, folded, limits};
 use crate::excerpt::quoted;
 use crate::lines::{Line, Lines};
 
@@ -203,7 +203,7 @@ fn team(teams: &mut IndexSet<String>, name: &str) -> Result<u16, String> {
     let name = match name.replace(',', ".").parse::<f64>() {
         Ok(number) if number == 0.0 || number.is_nan() => return Ok(0),
         Ok(number) if number.abs() < 1e15 => number.to_string(),
-        _ => name.nfkc().collect::<String>().trim_end_matches('.').to_lowercase(),
+        _ => folded(name),
     };
     Ok(index(teams, &name, limits::TEAMS)? as u16 + 1)
 }

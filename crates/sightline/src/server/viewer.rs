@@ -138,7 +138,7 @@ impl Viewer {
         }
         if let Some(watch) = viewer.watch {
             let (kept, [pairs, rays]) = watch.finish(diff.had_pass);
-            *lookout = kept;
+            *lookout = Some(kept);
             out.stats.sight_pairs += pairs;
             out.stats.sight_rays += rays;
         }

@@ -162,7 +162,7 @@ impl Stances {
                 team: family()
                     .find_map(|it| Some(world.properties[it].team).filter(|&team| team != 0))
                     .unwrap_or(0),
-                is_subject: subject.is_some() && world.barrier(world.handle(row)) == Ok(None),
+                is_subject: subject.is_some() && world.walls.barrier(row).is_none(),
                 ..Stance::new(
                     if body == row { position } else { place(body) },
                     motion.velocity,

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3A};
 
 use super::stances::{Stance, Stances};
 use super::team_vision::TeamVision;
@@ -93,10 +93,16 @@ impl<'a> Gaze<'a> {
         others.find(|it| !it.is_blocked()).unwrap_or(verdict)
     }
 
+    /// Of the eye, and of the entity's body.
+    #[inline]
+    fn centres(&self, row: Row) -> [Vec3A; 2] {
+        [&self.eye, &self.stances[row]].map(|it| it.reach(0.0).centre)
+    }
+
     #[inline]
     pub(super) fn is_covered(&self, row: Row, verdict: &Verdict) -> bool {
         let is_heard = || {
-            let [eye, body] = [&self.eye, &self.stances[row]].map(|it| it.reach(0.0).centre);
+            let [eye, body] = self.centres(row);
             eye.distance_squared(body) <= self.hearing_squared
         };
         verdict.is_blocked()
@@ -149,7 +155,7 @@ impl<'a> Watch<'a> {
     }
 
     pub(crate) fn first_wall(&self, row: Row) -> Option<Wall> {
-        let [eye, body] = [&self.gaze.eye, &self.gaze.stances[row]].map(|it| it.reach(0.0).centre);
+        let [eye, body] = self.gaze.centres(row);
         self.gaze.scene.first_wall(eye, body)
     }
 
@@ -159,12 +165,12 @@ impl<'a> Watch<'a> {
     }
 
     /// Gives the lookout back, with how many pairs and rays the tick took.
-    pub(crate) fn finish(&self, had_pass: bool) -> (Option<Box<Lookout>>, [u64; 2]) {
+    pub(crate) fn finish(&self, had_pass: bool) -> (Box<Lookout>, [u64; 2]) {
         let mut lookout = self.lookout.take().unwrap_or_default();
         if had_pass {
             lookout.sweep();
         }
         let cost = [lookout.len() as u64, self.gaze.scene.rays()];
-        (Some(lookout), cost)
+        (lookout, cost)
     }
 }

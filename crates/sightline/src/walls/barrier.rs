@@ -57,7 +57,7 @@ pub(crate) type Placed = (Barrier, NetId, Pose);
 /// The barriers of one scope. They are few, so a ray tries each.
 #[derive(Debug, Default)]
 pub(crate) struct Barriers {
-    pub(super) origin: DVec3,
+    origin: DVec3,
     placed: Vec<Placed>,
     /// The lowest and the highest corner around each.
     bounds: Vec<[Vec3A; 2]>,

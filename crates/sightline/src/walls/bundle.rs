@@ -19,8 +19,8 @@ const NEAR: f32 = 3.0;
 /// In metres: how far from a wall those who run into it stop.
 const SKIN: f32 = 0.05;
 
-/// An eye's place and a body's. The default joins their centres.
-#[derive(Clone, Copy, Debug, Default)]
+/// An eye's place and a body's.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Line(u8, u8);
 
 impl Line {

@@ -69,7 +69,7 @@ impl<'a> Scene<'a> {
     /// `None` without either. The barriers have the level's origin.
     pub(crate) fn new(walls: Option<&'a Walls>, barriers: Option<&'a Barriers>) -> Option<Self> {
         let level = walls.map(|walls| &*walls.0);
-        let origin = level.map(|level| level.origin).or(barriers.map(|barriers| barriers.origin))?;
+        let origin = level.map(|level| level.origin).or(barriers.map(Barriers::origin))?;
         Some(Self { level, barriers, origin, rays: Cell::new(0), met_barrier: Cell::new(false) })
     }
 

@@ -38,7 +38,7 @@ impl WallTable {
         self.stirred.contains(&scope)
     }
 
-    pub(super) fn barrier(&self, row: Row) -> Option<Barrier> {
+    pub(crate) fn barrier(&self, row: Row) -> Option<Barrier> {
         self.barriers.get(&row).copied()
     }
 

@@ -1,15 +1,12 @@
 //! Covers and returns. Each line has what arrives on a tick, the changes, and all replicas, covered or not.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 use sightline::{
-    AttributeId, Audience, Barrier, Client, ComponentSpec, Config, NetId, Replica, Result, Server, Spawn,
-    World,
+    AttributeId, Audience, Barrier, ComponentSpec, Config, NetId, Replica, Result, Server, Spawn, World,
 };
 
-use super::downlink::Downlink;
-use super::view::{change, hex, rounded};
+use super::cued;
+use super::view::{hex, rounded};
 
 const HEALTH: AttributeId = AttributeId(1);
 const GOLD: AttributeId = AttributeId(2);
@@ -54,26 +51,14 @@ fn describe(it: Replica<'_>) -> (String, Value) {
 pub(super) fn record() -> Result<Vec<Value>> {
     let mut config = Config::default();
     config.sight.memory = 0.6;
-    let (mut server, mut client) = (Server::new(config)?, Client::new());
+    let mut server = Server::new(config)?;
     let world = server.world_mut();
     let hero = world.spawn(at(1, 0.0))?;
     world.spawn(at(2, 40.0).attribute(HEALTH, 100).attribute(GOLD, 7))?;
     let horse = world.spawn(at(3, 45.0))?;
     world.spawn(at(4, 0.5).aboard(horse))?;
     world.spawn(at(5, 20.0))?;
-    let (viewer, mut downlink, mut lines) = (server.add_viewer(hero)?, Downlink::default(), vec![]);
-    for tick in 0..75 {
-        let now = Duration::from_millis(tick * 100 / 3);
-        cue(server.world_mut(), tick)?;
-        server.tick(now);
-        let received = downlink.carry(tick, now, &server, &mut client)?;
-        client.update(now);
-        client.flush().try_for_each(|(channel, bytes)| server.receive(viewer, channel, bytes))?;
-        let changes: Vec<_> = client.drain_changes().map(change).collect();
-        let replicas: Value = client.replicas().chain(client.covered_replicas()).map(describe).collect();
-        lines.push(
-            json!({ "now": now.as_millis(), "received": received, "changes": changes, "replicas": replicas }),
-        );
-    }
-    Ok(lines)
+    cued::record(server, hero, 75, cue, "replicas", |client| {
+        client.replicas().chain(client.covered_replicas()).map(describe).collect()
+    })
 }

@@ -3,6 +3,7 @@
 
 mod battle;
 mod cover;
+mod cued;
 mod downlink;
 mod drive;
 mod extras;

@@ -1,12 +1,10 @@
 //! Patches, references and the world's state. Each line has what arrives on a tick, the changes, and all components.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
-use sightline::{Audience, Client, ComponentSpec, Config, NetId, On, Result, Scope, Server, Spawn, World};
+use sightline::{Audience, ComponentSpec, Config, NetId, On, Result, Scope, Server, Spawn, World};
 
-use super::downlink::Downlink;
-use super::view::{change, hex};
+use super::cued;
+use super::view::hex;
 
 const LIST: ComponentSpec = ComponentSpec::new(7);
 const ORC: u64 = 2;
@@ -52,25 +50,13 @@ fn cue(world: &mut World, tick: u64) -> Result<()> {
 }
 
 pub(super) fn record() -> Result<Vec<Value>> {
-    let (mut server, mut client) = (Server::new(Config::default())?, Client::new());
+    let mut server = Server::new(Config::default())?;
     let world = server.world_mut();
     let hero = world.spawn(at(1))?;
     world.spawn(at(ROGUE).audience(Audience::Owner))?;
     (40..45).map(|bit| 1 << bit).chain([ORC]).try_for_each(|net_id| world.spawn(at(net_id)).map(drop))?;
-    let (viewer, mut downlink, mut lines) = (server.add_viewer(hero)?, Downlink::default(), vec![]);
-    for tick in 0..62 {
-        let now = Duration::from_millis(tick * 100 / 3);
-        cue(server.world_mut(), tick)?;
-        server.tick(now);
-        let received = downlink.carry(tick, now, &server, &mut client)?;
-        client.update(now);
-        client.flush().try_for_each(|(channel, bytes)| server.receive(viewer, channel, bytes))?;
-        let changes: Vec<_> = client.drain_changes().map(change).collect();
+    cued::record(server, hero, 62, cue, "lists", |client| {
         let orc = client.replica(NetId::new(ORC).unwrap()).and_then(|orc| orc.component_bytes(LIST.key));
-        let lists = [orc, client.state_bytes(LIST.key)].map(|bytes| bytes.map(hex));
-        lines.push(
-            json!({ "now": now.as_millis(), "received": received, "changes": changes, "lists": lists }),
-        );
-    }
-    Ok(lines)
+        json!([orc, client.state_bytes(LIST.key)].map(|bytes| bytes.map(hex)))
+    })
 }
