@@ -16,6 +16,8 @@ export class Arrivals {
   #newest = null;
   /** Bit `n` is set if the datagram `n + 1` before the newest has arrived. */
   #arrived = 0n;
+  /** Bit `n` is set if the datagram `n` before the newest had a pose that couldn't be read. */
+  #unread = 0n;
   #firstSequence;
 
   /** @param {number} welcomeTick */
@@ -25,7 +27,8 @@ export class Arrivals {
 
   /** @returns {Acks | null} */
   get acks() {
-    return this.#newest && { newest: this.#newest.sequence, missing: BigInt.asUintN(64, ~this.#arrived) };
+    const [isUnread, missing] = [(this.#unread & 1n) === 1n, BigInt.asUintN(64, ~this.#arrived | (this.#unread >> 1n))];
+    return this.#newest && { newest: this.#newest.sequence, isUnread, missing };
   }
 
   get newestTick() {
@@ -52,6 +55,7 @@ export class Arrivals {
     const lost = (ahead - 1) & 0xffff;
     this.#newest = header;
     this.#arrived = BigInt.asUintN(64, ((this.#arrived << 1n) | 1n) << BigInt(Math.min(lost, 64)));
+    this.#unread = BigInt.asUintN(65, this.#unread << BigInt(Math.min(lost + 1, 65)));
     this.loss = (1 - (1 - this.loss) * (1 - LOSS_SMOOTHING) ** lost) * (1 - LOSS_SMOOTHING);
 
     this.lostTicks.advance(tick);
@@ -61,6 +65,15 @@ export class Arrivals {
       this.lostTicks.mark(first, split ? tick : tick - 1);
     }
     return true;
+  }
+
+  /**
+   * Has a datagram that was accepted count as lost, since it has a pose that can't be read.
+   * @param {Header} header
+   */
+  noteUnread({ sequence, tick }) {
+    this.#unread |= 1n << BigInt(((this.#newest?.sequence ?? sequence) - sequence) & 0xffff);
+    this.lostTicks.mark(tick, tick);
   }
 
   /** @param {number} behind */

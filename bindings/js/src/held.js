@@ -3,7 +3,7 @@ import { Transfer } from "./path/transfer.js";
 import { compose, relativeTo } from "./pose.js";
 import { Replica } from "./replica.js";
 import { merged } from "./spawns.js";
-import { FULL_FORM, SHORT_POSE_SIZES, widen } from "./wire/pose.js";
+import { FULL_FORM } from "./wire/pose.js";
 import { restore } from "./wire/remainder.js";
 
 /** @import { Heard } from "./components.js" */
@@ -15,7 +15,7 @@ import { restore } from "./wire/remainder.js";
 /** @import { Merging } from "./spawns.js" */
 /** @import { LongPoseItem } from "./wire/datagram.js" */
 /** @import { BoardRecord } from "./wire/message.js" */
-/** @import { ShortPose } from "./wire/pose.js" */
+/** @import { ShortPose } from "./wire/short.js" */
 /** @import { Attribute } from "./wire/state.js" */
 
 /** The entity in a slot: its replica, and the ticks that settle races between messages and datagrams. */
@@ -206,11 +206,14 @@ export class HeldEntity {
   /**
    * @param {ShortPose} pose
    * @param {number} tick
+   * @returns {boolean} False if its track lacks the poses that it is guessed from.
    */
   takeShortPose(pose, tick) {
-    const [before, { form }] = [this.track.asOf(tick), this.replica.class];
-    if (!before || tick <= Math.max(before.tick, this.#framedAt) || pose.size !== SHORT_POSE_SIZES[form]) return;
-    this.#playback.add(this.track, { tick, steps: widen(pose, before.steps), code: pose.code, form, teleportedAt: 0 });
+    const before = this.track.asOf(tick);
+    if (!before || tick <= Math.max(before.tick, this.#framedAt)) return true;
+    const sample = this.track.resolve(pose, tick, this.replica.class.form);
+    if (sample) this.#playback.add(this.track, sample);
+    return !!sample;
   }
 
   /**

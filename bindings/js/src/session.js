@@ -17,8 +17,10 @@ import { writeReport } from "./wire/uplink.js";
 
 /** @typedef {Extract<Item, { pose: unknown }>} PoseItem */
 
-/** The most poses that wait for a message. */
+/** The most poses that wait. */
 const MAX_EARLY = 4096;
+/** For how many ticks a pose waits for those that it is guessed from, which may only have been overtaken. */
+const PATIENCE_FOR_POSES = 8;
 /** For how many seconds a change waits for a render time that stands still, or that nobody advances. */
 const PATIENCE = 1;
 
@@ -26,7 +28,7 @@ const PATIENCE = 1;
 export class Session {
   inputs = new Inputs();
   #chain = new PoseChain();
-  /** @type {{ tick: number, item: PoseItem }[]} The poses that have overtaken their entity's enter or board. */
+  /** @type {{ tick: number, item: PoseItem }[]} The poses that have overtaken an enter, a board or other poses. */
   #early = [];
   #messageTick;
   #heardAt;
@@ -117,7 +119,13 @@ export class Session {
     if (since !== null && since < this.playback.arrivals.newestTick) {
       for (const held of this.store.entities) held.track.recompute(since, this.playback.now);
     }
-    for (const item of items) this.#apply(item, header.tick);
+    let isRead = true;
+    for (const item of items) {
+      if (item.type === "shortPose" || item.type === "longPose") isRead = this.#applyPose(item, header.tick) && isRead;
+      else this.#apply(item, header.tick);
+    }
+    if (!isRead) this.playback.arrivals.noteUnread(header);
+    if (header.tick < this.playback.arrivals.newestTick) this.#applyEarlyPoses();
     this.crowd?.applyDatagram(now, pages && pages.runs, header.tick);
     return this.#show(now);
   }
@@ -169,7 +177,7 @@ export class Session {
   }
 
   /**
-   * @param {Item} item
+   * @param {Exclude<Item, PoseItem>} item
    * @param {number} tick
    */
   #apply(item, tick) {
@@ -178,7 +186,6 @@ export class Session {
       this.inputs.clock.notePace(item.pace, tick);
       return this.inputs.noteReceived(item.number);
     }
-    if (item.type === "shortPose" || item.type === "longPose") return this.#applyPose(item, tick);
     const held = item.slot === null ? undefined : this.store.slots[item.slot];
     const subject = held && tick >= held.enteredAt ? held : undefined;
     if (item.type === "event") {
@@ -191,12 +198,19 @@ export class Session {
   /**
    * @param {PoseItem} item
    * @param {number} tick
+   * @returns {boolean} False if the client lacks the poses that it is guessed from.
    */
   #applyPose(item, tick) {
     const held = this.store.posed(item.slot, tick);
-    if (!held || (item.type === "longPose" && held.isOvertakenBy(item))) this.#keepEarly(item, tick);
-    else if (item.type === "shortPose") held.takeShortPose(item.pose, tick);
-    else held.takeLongPose(item, tick, this.inputs);
+    if (!held || (item.type === "longPose" && held.isOvertakenBy(item))) {
+      if (tick > this.#messageTick) this.#keep(item, tick);
+    } else if (item.type === "longPose") {
+      held.takeLongPose(item, tick, this.inputs);
+    } else if (!held.takeShortPose(item.pose, tick)) {
+      if (tick + PATIENCE_FOR_POSES > this.playback.arrivals.newestTick) this.#keep(item, tick);
+      return false;
+    }
+    return true;
   }
 
   /**
@@ -210,20 +224,18 @@ export class Session {
     this.predictor.take(state, tick);
   }
 
-  /** Retries the poses that have waited for a message. */
+  /** Retries the poses that wait, after a message or a late datagram. */
   #applyEarlyPoses() {
     const early = this.#early.splice(0).sort((one, other) => one.tick - other.tick);
     for (const { item, tick } of early) this.#applyPose(item, tick);
   }
 
   /**
-   * Keeps a pose whose enter or board may still be in flight. Dropping one is safe, since the server repeats poses
-   * until that message is acked.
+   * Dropping one is safe, since the server counts on no pose that waits.
    * @param {PoseItem} item
    * @param {number} tick
    */
-  #keepEarly(item, tick) {
-    if (tick <= this.#messageTick) return;
+  #keep(item, tick) {
     if (this.#early.length === MAX_EARLY) this.#early.shift();
     this.#early.push({ tick, item });
   }

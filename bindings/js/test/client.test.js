@@ -3,22 +3,23 @@ import test from "node:test";
 
 import { frame, messagesOf } from "../src/framing.js";
 import { Client, DecodeError, Writer, yawOf } from "../src/index.js";
+import { header } from "./session.js";
 
 /** A client at 10 Hz and tick 1, whose pawn 1 is at x = 0, beside entity 2 at x = 50. A step is a metre. */
 function joined() {
   const client = new Client();
   client.receiveMessage(0, new Writer().u8(0).u8(2).u8(10).u8(0).u8(1).text("").f64(1).u8(0).finish());
-  client.receiveMessage(100, Uint8Array.of(1, ...[1, 0, 1, 0, 1, 0, 0, 0], ...[1, 1, 2, 0, 1, 100, 0, 0], 0x14, 0, 0));
+  client.receiveMessage(100, Uint8Array.of(1, ...[1, 0, 1, 1, 0, 0, 0], ...[1, 1, 2, 1, 100, 0, 0], 0x14, 0, 0));
   return client;
 }
 
 /** Gives the pawn a long pose. */
 function move(client, { sequence, tick, x, flags = 0, extra = [], now = tick * 100 }) {
-  const head = new Writer().u8(8).u16(sequence).u32(tick).u8(1).u8(flags).u8(0);
+  const head = header(2, sequence, tick).u8(1).u8(flags).u8(0);
   client.receiveDatagram(now, head.zigzag(x).u8(0).u8(0).bytes(extra).finish());
 }
 
-const probe = (client, sequence, tick) => client.receiveDatagram(tick * 100, new Writer().u8(0).u16(sequence).u32(tick).finish());
+const probe = (client, sequence, tick) => client.receiveDatagram(tick * 100, header(0, sequence, tick).finish());
 
 const xAt = (client, time) => client.pawn.poseAt(time).position[0];
 
@@ -53,9 +54,9 @@ test("a straggler without an entity's pose proves that it has stopped", () => {
 
 test("a pose that overtakes its enter waits for it, through earlier messages", () => {
   const client = joined();
-  client.receiveDatagram(400, new Writer().u8(8).u16(0).u32(4).bytes([1, 0, 2]).zigzag(7).u8(0).u8(0).finish());
+  client.receiveDatagram(400, header(2, 0, 4).bytes([1, 0, 2]).zigzag(7).u8(0).u8(0).finish());
   client.receiveMessage(400, Uint8Array.of(1, 0));
-  client.receiveMessage(400, Uint8Array.of(1, ...[1, 2, 3, 0, 1, 0, 0, 0], 0));
+  client.receiveMessage(400, Uint8Array.of(1, ...[1, 2, 3, 1, 0, 0, 0], 0));
   assert.equal(client.replicas.get(3n).latestPose.position[0], 7);
 });
 
@@ -117,7 +118,7 @@ test("a component isn't set back by the messages that a datagram overtook", () =
   const client = joined();
   const set = (value) => Uint8Array.of(1, 0x18, 0, 7, 1, value, 0);
   client.receiveMessage(200, set(1));
-  client.receiveDatagram(500, new Writer().u8(8).u16(0).u32(5).bytes([1, 1, 0, 1, 7, 1, 3]).finish());
+  client.receiveDatagram(500, header(2, 0, 5).bytes([1, 1, 0, 1, 7, 1, 3]).finish());
   assert.deepEqual(client.receiveMessage(500, Uint8Array.of(1, 8, 0, 7, 0)), []);
   assert.deepEqual(client.receiveMessage(500, set(2)), []);
   assert.deepEqual([...client.pawn.components.get(7)], [3]);
@@ -134,7 +135,7 @@ test("a marker lasts for as long as the server is heard, and expires after a sil
 test("the render time waits for a datagram that was promised, and for no other", () => {
   const times = [3, 0].map((nextIn) => {
     const client = joined();
-    client.receiveDatagram(100, new Writer().u8(16).u16(0).u32(2).u8(nextIn).finish());
+    client.receiveDatagram(100, header(16, 0, 2).u8(nextIn).finish());
     for (let now = 100; now <= 1000; now += 20) client.update(now);
     return client.renderTime;
   });

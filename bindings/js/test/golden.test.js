@@ -47,12 +47,12 @@ test("the client holds, announces and sends what the Rust client does", () => {
   }
 });
 
-test("the session has every kind of record, item and short pose", () => {
+test("the session has every kind of record and item", () => {
   const contents = contentsOf(session);
   const records = new Set(contents.records.map(({ type }) => type));
-  const items = new Set(contents.datagrams.flatMap((it) => it.items).map(({ type, pose }) => type + (pose?.size ?? "")));
+  const items = new Set(contents.datagrams.flatMap((it) => it.items).map(({ type }) => type));
   assert.equal(records.size, 17, [...records].join());
-  assert.equal(items.size, 7, [...items].join());
+  assert.equal(items.size, 5, [...items].join());
 });
 
 function clientBefore(index) {

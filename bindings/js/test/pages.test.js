@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import test from "node:test";
 
 import { Client, DecodeError, Writer } from "../src/index.js";
+import { header } from "./session.js";
 
 /** At 10 Hz and tick 0, with one class. */
 function welcome(crowdPrecision) {
@@ -41,7 +42,7 @@ function run(pages, { subscription = 0, first = 0, classId = 0, count = pages.le
   return [...new Writer().varint(subscription).varint(first).u8(classId).u8(count).finish(), ...pages.flat()];
 }
 
-const datagram = (tick, ...runs) => new Writer().u8(128).u16(tick).u32(tick).bytes(runs.flat()).finish();
+const datagram = (tick, ...runs) => header(128, tick, tick).bytes(runs.flat()).finish();
 const message = (ticksLater, ...record) => Uint8Array.from([ticksLater, ...record, 0]);
 const shown = (client) => [...client.figures()].map(({ netId, pose }) => [netId, pose.position[0]]);
 const refusal = (fault) => (error) => error instanceof DecodeError && fault.test(error.message);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
-import { Client, Reader } from "../src/index.js";
+import { Client, Reader, Writer } from "../src/index.js";
 import { readDatagram } from "../src/wire/datagram.js";
 import { readRecord } from "../src/wire/message.js";
 import { PoseChain } from "../src/wire/pose.js";
@@ -17,8 +17,12 @@ export const killCam = read("kill_cam");
 export const drive = read("drive");
 export const state = read("state");
 export const cover = read("cover");
+export const guesses = read("guesses");
 export const hex = (bytes) => Buffer.from(bytes).toString("hex");
 export const unhex = (text) => Buffer.from(text, "hex");
+
+/** A datagram's header, for a tick below 65,536. */
+export const header = (flags, sequence, tick) => new Writer().u8(flags).u16(sequence).u16(tick).u8(0);
 
 export function receive(client, now, channel, bytes) {
   return channel === "message" ? client.receiveMessage(now, bytes) : client.receiveDatagram(now, bytes);
@@ -54,7 +58,7 @@ export function contentsOf(lines) {
   const [records, datagrams, chain] = [[], [], new PoseChain()];
   for (const [channel, bytes] of payloadsOf(lines)) {
     if (channel === "datagram") {
-      datagrams.push(readDatagram(bytes, 2 ** 31));
+      datagrams.push(readDatagram(bytes, 2 ** 23));
     } else if (bytes[0] !== 0) {
       const reader = new Reader(bytes);
       reader.varint();

@@ -3,7 +3,7 @@
 use crate::ids::{PlayerId, Row};
 
 /// Who may see something.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Audience {
     /// Every viewer.
@@ -27,7 +27,7 @@ pub(crate) struct Credentials {
 }
 
 /// What audiences ask about an entity.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Ties {
     pub(crate) owner: Option<PlayerId>,
     pub(crate) party: u64,

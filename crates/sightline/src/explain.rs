@@ -230,7 +230,7 @@ impl Pair<'_> {
     }
 
     fn relevance(&self, row: Row) -> Relevance {
-        let [fighting, party, guild] = self.rules.bonuses(row);
+        let [fighting, party, guild] = self.rules.bonuses(row, &self.rules.world.properties[row]);
         let nearness = self.relevance_of(Assessment { bonus: 0.0, ..self.assessment }.key(1.0));
         Relevance { fighting, party, guild, nearness, total: fighting + party + guild + nearness }
     }

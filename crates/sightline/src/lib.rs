@@ -50,6 +50,7 @@ mod log;
 mod manual;
 mod on;
 mod path;
+mod pool;
 mod pose;
 mod prediction;
 mod publish;

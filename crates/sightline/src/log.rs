@@ -38,14 +38,6 @@ impl<T> Log<T> {
         self.numbers().end - 1
     }
 
-    #[inline]
-    pub(crate) fn extend(&mut self, items: impl ExactSizeIterator<Item = T>) {
-        while self.items.len() + items.len() > self.items.capacity() {
-            self.grow();
-        }
-        self.items.extend(items);
-    }
-
     /// Starts fetching the room that the next few pushes will fill.
     pub(crate) fn prefetch(&self) {
         self.items.back().into_iter().for_each(prefetch_after);

@@ -213,11 +213,11 @@ impl Default for Rotation {
 pub enum RotationForm {
     /// Nothing: clients see the entity unrotated.
     None,
-    /// Yaw within 1.5°, in a pose of 4 bytes.
+    /// Yaw within 1.5°, in up to 7 bits.
     #[default]
     Yaw,
-    /// Yaw within 1.5° and pitch within 0.75°, in a pose of 5 bytes.
+    /// Yaw within 1.5° and pitch within 0.75°, in up to 15 bits.
     YawPitch,
-    /// Any rotation within 0.1°, in a pose of 8 bytes.
+    /// Any rotation within 0.1°, in up to 38 bits.
     Full,
 }

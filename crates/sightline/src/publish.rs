@@ -3,9 +3,12 @@
 mod bases;
 mod crowd;
 mod deltas;
+mod epochs;
 mod history;
+mod movers;
 mod pose;
 mod summaries;
+mod trails;
 
 use std::time::Duration;
 
@@ -13,11 +16,12 @@ pub(crate) use self::bases::{Base, Bases};
 use self::crowd::Crowd;
 pub(crate) use self::crowd::{Roster, RosterId, Rosters};
 use self::deltas::AttributeDeltas;
+pub(crate) use self::epochs::{EPOCHS, Epochs};
 use self::history::History;
 pub(crate) use self::history::Timeline;
-use self::pose::PublishedPose;
+use self::pose::{Poses, PublishedPose};
+pub(crate) use self::summaries::BlockSummary;
 use self::summaries::Summaries;
-pub(crate) use self::summaries::{BlockSummary, EPOCHS, Epochs};
 use crate::config::Config;
 use crate::ids::{Entity, NetId, Row};
 use crate::pose::RotationForm;
@@ -31,8 +35,7 @@ use crate::world::{World, Writes};
 #[derive(Debug)]
 pub(crate) struct Publisher {
     welcome: Welcome,
-    /// By row.
-    poses: Vec<PublishedPose>,
+    poses: Poses,
     summaries: Summaries,
     deltas: AttributeDeltas,
     bases: Bases,
@@ -52,7 +55,7 @@ impl Publisher {
                 classes: classes.collect(),
                 crowd_precision: world.has_crowd().then_some(world.config.crowd.precision),
             },
-            poses: Vec::new(),
+            poses: Poses::default(),
             summaries: Summaries::new(tick_rate),
             deltas: AttributeDeltas::default(),
             bases: Bases::default(),
@@ -64,14 +67,20 @@ impl Publisher {
 
     /// Encodes this tick's changes. It follows the world's commit. Only what `is_public` is in the crowd, and with
     /// `revalidate` that is asked of every entity.
-    pub(crate) fn publish(&mut self, world: &World, is_public: impl Fn(NetId) -> bool, revalidate: bool) {
-        self.poses.resize(world.entities.rows(), PublishedPose::default());
+    pub(crate) fn publish(
+        &mut self,
+        world: &World,
+        is_public: impl Fn(NetId) -> bool,
+        revalidate: bool,
+        kernels: Kernels,
+    ) {
+        self.poses.resize(world.entities.rows());
         self.summaries.begin(world.tick, world.entities.rows());
         self.deltas.clear();
         self.bases.begin();
         self.history.begin(world.tick);
         for &(row, rotation) in world.transforms.new_carriers() {
-            self.poses[row.index()].start_carrying(rotation);
+            self.poses.start_carrying(row, rotation);
         }
         for (row, writes) in world.dirty.iter() {
             // Nearly all writes are plain moves, and the constant lets the compiler drop most of the call.
@@ -80,17 +89,22 @@ impl Publisher {
             } else if world.entities.is_alive(row) {
                 self.publish_pose(world, row, writes);
             } else if !writes.has(Writes::SPAWNED) {
-                self.history.keep_despawned(world.handle(row), &self.poses[row.index()], world.tick);
+                self.history.keep_despawned(
+                    world.handle(row),
+                    (self.poses[row], self.poses.state(row)),
+                    world.tick,
+                );
             }
             if writes.has(Writes::NEWS) {
                 let is_routine = !writes.has(Writes::DISPLACED) && !writes.has(Writes::CHANGED);
-                let delta = is_routine.then(|| self.deltas.add(world.states.get(row))).flatten();
-                self.summaries.set_news(row, delta);
-                if delta.is_none() && world.config.payloads {
+                let has_delta = is_routine && self.deltas.add(row, world.states.get(row));
+                self.summaries.set_news(row);
+                if !has_delta && world.config.payloads {
                     self.bases.add(world, row);
                 }
             }
         }
+        self.summaries.end(world.tick, kernels);
         self.bases.end();
         self.crowd.publish(world, &is_public, revalidate);
     }
@@ -112,27 +126,28 @@ impl Publisher {
 
     #[inline(always)]
     fn publish_pose(&mut self, world: &World, row: Row, writes: Writes) {
-        let (published, transform) = (&mut self.poses[row.index()], &world.transforms[row]);
-        let (before, is_spawn) = (*published.state(), writes.has(Writes::SPAWNED));
+        let (poses, exact) = (&mut self.poses, world.transforms.pose(row));
+        let (before, is_spawn) = (poses.state(row), writes.has(Writes::SPAWNED));
         if is_spawn {
-            published.spawn(world.properties[row].class, transform.has_carried);
+            poses.spawn(row, world.properties[row].class, world.transforms[row].has_carried);
         }
         if writes != Writes::MOVED {
-            published.set_carrier(transform.carrier.map(|carrier| world.handle(carrier)));
+            poses.set_carrier(row, world.transforms[row].carrier.map(|carrier| world.handle(carrier)));
         }
-        let turned = published.turn(transform.pose.rotation, world.tick);
+        let turned = poses.turn(row, exact.rotation, world.tick);
         if !world.config.payloads {
             return;
         }
-        let format = &world.classes[published.class().index()].format;
+        let published = &mut poses[row];
+        let format = &world.classes[published.class.index()].format;
+        let (pose, jumped) = (format.encode(&exact), writes.has(Writes::DISPLACED));
+        let former = std::mem::replace(&mut published.rounded, pose);
         if is_spawn {
-            published.start(format.encode(&transform.pose));
-            return self.summaries.set_pose(row, published, format.form, false);
+            return self.summaries.spawn(row);
         }
-        let jumped = writes.has(Writes::DISPLACED);
-        let moved = published.advance(format.encode(&transform.pose), jumped, self.summaries.epochs());
+        let moved = pose != former || jumped;
         if moved {
-            self.summaries.set_pose(row, published, format.form, true);
+            self.summaries.set_moved(row, format.form, [&former, &pose], jumped);
         }
         if moved || turned {
             self.history.record(before, world.tick, writes.has(Writes::TELEPORTED), published);
@@ -181,17 +196,22 @@ impl<'a> Frame<'a> {
     }
 
     pub(crate) fn pose(&self, row: Row) -> &'a PublishedPose {
-        &self.publisher.poses[row.index()]
+        &self.publisher.poses[row]
+    }
+
+    /// When a carrier's full rotation last changed.
+    pub(crate) fn turned_at(&self, row: Row) -> Tick {
+        self.publisher.poses.turned_at(row)
     }
 
     /// The entity's pose as clients get it. With `is_carrier`, it has its full rotation.
     pub(crate) fn wire_pose(&self, row: Row, is_carrier: bool) -> (RotationForm, WirePose) {
-        self.pose(row).state().sent_as(self.format(row).form, is_carrier)
+        self.publisher.poses.state(row).sent_as(self.format(row).form, is_carrier)
     }
 
     /// What [`wire_pose`](Self::wire_pose) leaves out.
     pub(crate) fn remainder(&self, row: Row) -> Remainder {
-        Remainder::new(&self.world.transforms[row].pose, self.pose(row).rounded(), self.format(row).precision)
+        Remainder::new(&self.world.transforms.pose(row), &self.pose(row).rounded, self.format(row).precision)
     }
 
     /// Whether something other than a move has happened to the entity in this tick.
@@ -202,20 +222,19 @@ impl<'a> Frame<'a> {
     /// The attributes that changed, if the entity's news in this tick is routine.
     #[inline]
     pub(crate) fn attribute_delta(&self, row: Row) -> Option<List<'a, SheetEntry>> {
-        Some(self.publisher.deltas.get(self.summaries().delta(row)?))
+        self.publisher.deltas.get(row)
     }
 
     /// Also of an entity that has despawned lately.
     pub(crate) fn timeline(&self, entity: Entity) -> Option<Timeline<'a>> {
         // Until the next tick, one that has just been despawned is as the last tick found it.
-        let current =
-            self.world.entities.last_row(entity).and_then(|row| self.publisher.poses.get(row.index()));
+        let current = self.world.entities.last_row(entity).and_then(|row| self.publisher.poses.get(row));
         self.history().timeline(entity, current, &self.world.classes)
     }
 
     /// Starts fetching what the entity's enter will read.
     pub(crate) fn prefetch_enter(&self, row: Row) {
-        prefetch(self.pose(row).rounded());
+        prefetch(self.pose(row));
         self.world.states.prefetch(row);
         self.world.entities.prefetch(row);
     }
@@ -230,16 +249,16 @@ impl<'a> Frame<'a> {
     /// Starts fetching what decides how the entity's figure takes over from its replica.
     pub(crate) fn prefetch_figure(&self, row: Row) {
         self.crowd().prefetch(row);
-        prefetch(&self.world.transforms[row].teleported_at);
+        self.world.transforms.prefetch(row);
     }
 
     /// Starts fetching what the entity's long pose will read.
     pub(crate) fn prefetch_long_pose(&self, row: Row) {
         prefetch(self.pose(row));
-        prefetch(&self.world.transforms[row].teleported_at);
+        self.world.transforms.prefetch(row);
     }
 
     fn format(&self, row: Row) -> &'a PoseFormat {
-        &self.world.classes[self.pose(row).class().index()].format
+        &self.world.classes[self.pose(row).class.index()].format
     }
 }

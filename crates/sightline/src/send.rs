@@ -16,12 +16,14 @@ mod heartbeat;
 mod input_acks;
 pub(crate) mod journal;
 mod lists;
+mod loss;
 mod message;
 mod outbox;
 mod packer;
 mod pose_chooser;
 mod prediction;
 mod rationing;
+mod recovery;
 mod room;
 mod round_trip;
 mod spawns;
@@ -188,20 +190,24 @@ impl Sender {
     }
 
     /// Returns a function that pays for one enter after another, and says when one can't be afforded.
-    pub(crate) fn pay_for_enters(
-        &mut self,
-        viewer: &Viewpoint<'_>,
-        Scratch { draft, lists, .. }: &mut Scratch,
-    ) -> impl Afford {
+    pub(crate) fn pay_for_enters<'a>(
+        &'a mut self,
+        viewer: &'a Viewpoint<'a>,
+        schedule: &'a Schedule,
+        Scratch { draft, lists, .. }: &'a mut Scratch,
+    ) -> impl Afford + use<'a> {
         let (mut chain, is_stalled) = (self.chain, self.is_stalled(viewer.frame));
         draft.truncate(0);
+
         move |entrant: &Entrant, held: &Held| {
             let Some(Limited { bytes: budget, .. }) = self.budget.limited_mut().filter(|_| !is_stalled)
             else {
                 return !is_stalled;
             };
             let (before, is_pawn) = (draft.len(), viewer.identity.credentials.pawn == Some(entrant.row));
-            self.covered.enter(lists, viewer, held, entrant, 1).write(draft, &mut chain);
+            // Its interval is not known yet, and a long one takes a byte more.
+            let interval = schedule.longest_interval(viewer.world, entrant);
+            self.covered.enter(lists, viewer, held, entrant, interval).write(draft, &mut chain);
             if !viewer.world.spawn_keys.is_empty() {
                 spawns::confirmation(viewer, entrant).iter().for_each(|(_, it)| it.write(draft, &mut chain));
             }
@@ -302,7 +308,7 @@ impl Sender {
         if has_records {
             self.client.prefetch();
         }
-        if let Some(Limited { bytes, rationing }) = self.budget.limited() {
+        if let Some(Limited { bytes, rationing, .. }) = self.budget.limited() {
             bytes.prefetch();
             rationing.prefetch();
         }

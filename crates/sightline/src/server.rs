@@ -99,7 +99,7 @@ impl Server {
         self.world.commit(tick);
         self.scale_ranges();
         let (authorizer, revalidate) = (self.authorizer.as_ref(), std::mem::take(&mut self.revalidate));
-        self.publisher.publish(&self.world, Authorizer::publicity(authorizer), revalidate);
+        self.publisher.publish(&self.world, Authorizer::publicity(authorizer), revalidate, self.kernels);
         self.publisher.survey(&self.world, self.kernels);
 
         let frame = self.publisher.frame(&self.world, self.now.unwrap_or(now), self.kernels);

@@ -4,6 +4,8 @@
 //! exactly. That is why every instruction set gives the same bytes.
 
 mod gather;
+mod lay_out;
+mod pack;
 mod prefetch;
 mod scan;
 mod score;
@@ -12,7 +14,9 @@ use std::fmt;
 
 use fearless_simd::Level;
 
-pub(crate) use self::gather::{Gathered, WORDS_ROOM};
+pub(crate) use self::gather::Gathered;
+pub(crate) use self::lay_out::{MarkTable, Places};
+pub(crate) use self::pack::{BLOCK_ROOM, Codes, FILL_BITS, FILLS, Kinds};
 pub use self::prefetch::prefetch;
 pub(crate) use self::prefetch::prefetch_after;
 pub(crate) use self::scan::{Hits, Octet};
@@ -89,5 +93,11 @@ pub(crate) struct Kernels(Level);
 impl Kernels {
     pub(crate) fn new(simd: Simd) -> Self {
         Self(simd.level().unwrap_or(Level::fallback()))
+    }
+
+    /// Runs plain code that is compiled for this instruction set, as far as it is inlined. Baseline x86-64 can't even count bits.
+    #[inline(always)]
+    pub(crate) fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        fearless_simd::dispatch!(self.0, _simd => work())
     }
 }

@@ -13,6 +13,7 @@ pub(crate) mod patch;
 mod pose;
 pub(crate) mod prediction;
 mod remainder;
+pub(crate) mod short;
 pub(crate) mod targets;
 #[cfg(test)]
 mod tests;

@@ -14,6 +14,7 @@ mod entities;
 mod events;
 mod grid;
 mod groups;
+mod interner;
 mod keepers;
 mod net_ids;
 mod players;
@@ -54,7 +55,6 @@ pub(crate) use self::spawn_keys::SpawnKey;
 use self::spawn_keys::SpawnKeys;
 pub(crate) use self::states::{State, Stored};
 use self::states::{StateWriter, States};
-pub(crate) use self::transforms::Transform;
 use self::transforms::Transforms;
 use self::urgent::UrgentEnters;
 use self::walls::WallTable;
@@ -191,7 +191,7 @@ impl World {
             self.transforms.attach(row, carrier, &mut self.dirty);
         }
         self.space.spawn(row, pose.position);
-        self.states.spawn(row);
+
         self.states.writer(row, &mut self.dirty).add_attributes(&attributes, false);
         if let Some(key) = key.map(|key| self.spawn_keys.next(key)) {
             self.spawn_keys.insert(key, self.handle(row), self.tick + 1);
@@ -227,7 +227,7 @@ impl World {
 
     /// The entity's pose, exactly as it was written. A passenger's is local to its carrier.
     pub fn pose(&self, entity: Entity) -> Result<Pose> {
-        Ok(self.transforms[self.row(entity)?].pose)
+        Ok(self.transforms.pose(self.row(entity)?))
     }
 
     /// The entity's pose in its scope, whatever it rides.
@@ -368,7 +368,7 @@ impl World {
         let row = self.row(entity)?;
         let Properties { class, scope, far_radius, audience, team, ties: Ties { owner, party }, .. } =
             self.properties[row];
-        let (net_id, pose) = (self.net_id_at(row), self.transforms[row].pose);
+        let (net_id, pose) = (self.net_id_at(row), self.transforms.pose(row));
         let (radius, rate) = (range_for_host(far_radius), self.far_rate(entity)?.clamp(0.1, 30.0));
         let state = FarState { net_id, class, scope, pose, radius, rate, audience, owner, party, team };
         Ok(self.is_far(row).then_some(state))
@@ -662,6 +662,11 @@ impl World {
 
     pub(crate) fn class_at(&self, row: Row) -> &Class {
         &self.classes[self.properties[row].class.index()]
+    }
+
+    /// Whether it or a carrier of it has spawned, teleported or boarded in this tick, which has yet to end.
+    pub(crate) fn is_displaced(&self, row: Row) -> bool {
+        self.transforms.is_displaced(row, self.tick, &self.dirty)
     }
 
     /// Whether the game has ever used carriers. Until then, nobody looks for them.

@@ -5,10 +5,12 @@
 import { BASE_DELAY, tickAt } from "../path.js";
 import { addScaled, blend } from "../pose.js";
 import { FULL_FORM, decodePose } from "../wire/pose.js";
+import { MAX_STRIDE, TURNS, resolve } from "../wire/short.js";
 import { Cadence, Step } from "./cadence.js";
 
 /** @import { Stream } from "../path.js" */
 /** @import { PathPose, Vector } from "../pose.js" */
+/** @import { ShortPose } from "../wire/short.js" */
 /** @import { Rate } from "./cadence.js" */
 /** @import { Transfer } from "./transfer.js" */
 
@@ -88,6 +90,42 @@ export class Track {
   }
 
   /**
+   * The sample that a short pose stands for, unless the track lacks what that is guessed from.
+   * @param {ShortPose} short
+   * @param {number} tick
+   * @param {number} form Its class's.
+   * @returns {Sample | undefined}
+   */
+  resolve(short, tick, form) {
+    const guess = short.stride === 0 ? this.asOf(tick) : this.#line(tick, short.stride);
+    if (!guess) return undefined;
+    const { steps, code } = resolve(short, guess);
+    // With another form, it has been overtaken by a carrier's first full rotation, which would have replaced its own.
+    return { tick, steps, code: guess.form === form ? code : guess.code, form: guess.form, teleportedAt: 0 };
+  }
+
+  /**
+   * The newer of the two newest samples of the turns before `tick`, moved to where the line through both is then.
+   * @param {number} tick
+   * @param {number} stride
+   * @returns {Sample | undefined}
+   */
+  #line(tick, stride) {
+    let newer;
+    for (let turn = tick - stride; turn >= tick - TURNS * stride; turn -= stride) {
+      const older = this.asOf(turn);
+      if (older?.tick !== turn) continue;
+      if (newer) {
+        const [ahead, apart] = [tick - newer.tick, newer.tick - turn];
+        const [x, y, z] = newer.steps.map((steps, axis) => steps + Math.trunc(((steps - older.steps[axis]) * ahead) / apart));
+        return { ...newer, steps: [x, y, z] };
+      }
+      newer = older;
+    }
+    return undefined;
+  }
+
+  /**
    * The moment at which it is drawn when the render time is `time`.
    * @param {number} time
    */
@@ -141,12 +179,13 @@ export class Track {
   }
 
   /**
-   * Drops what is no longer drawn, nor needed for a velocity.
+   * Drops what is no longer drawn, nor needed for a velocity or a line.
    * @param {number} now The render time.
    */
   trim(now) {
     const [legs, own] = [this.#legs, this.ownTime(now)];
-    const horizon = Math.min(own - HISTORY * this.#stream.tickRate, this.newest.tick - BASELINE);
+    const needed = Math.max(BASELINE, TURNS * Math.min(this.rate.ticks, MAX_STRIDE));
+    const horizon = Math.min(own - HISTORY * this.#stream.tickRate, this.newest.tick - needed);
     const most = MAX_SAMPLES + tickAt(now - own);
     while (legs.length > most || (legs.length > 1 && legs[1].to.tick <= horizon)) legs.shift();
   }
@@ -217,7 +256,9 @@ export class Track {
 
     const isTeleport = to.teleportedAt > since;
     const [isContinuous, from] = [span >= gap && !isTeleport, this.#baseline(before, to.tick)];
-    const scale = isContinuous ? this.precision / (to.tick - from.tick) : 0;
+    // A new marker's first refresh can come a tick after it, and one step says nothing of a whole period.
+    const isHasty = to.tick - from.tick < BASELINE && this.#cadence.at(from.tick).rate.kind === "marker";
+    const scale = isContinuous && !isHasty ? this.precision / (to.tick - from.tick) : 0;
     const velocity = toSingle(addScaled([0, 0, 0], addScaled(to.steps, from.steps, -1), scale));
     return { to, ticks, coasted, isTeleport, isContinuous, velocity };
   }

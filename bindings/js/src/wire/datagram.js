@@ -1,13 +1,16 @@
+import { BitReader } from "./bits.js";
 import { forEachPageOfRuns } from "./crowd.js";
 import { readLongPose } from "./longpose.js";
-import { PoseChain, readShortPose } from "./pose.js";
+import { PoseChain } from "./pose.js";
 import { readPredictedState } from "./prediction.js";
 import { MAX_TICK, Reader, checkSlot, expect, nearest, readSlot } from "./reader.js";
+import { readShortPose } from "./short.js";
 import { readComponents, readEvent } from "./state.js";
 
-/** @import { LongPose, ShortPose } from "./pose.js" */
+/** @import { LongPose } from "./pose.js" */
 /** @import { PredictedState } from "./prediction.js" */
 /** @import { Remainder } from "./remainder.js" */
+/** @import { ShortPose } from "./short.js" */
 /** @import { Components, EventRecord } from "./state.js" */
 
 /**
@@ -32,6 +35,8 @@ import { readComponents, readEvent } from "./state.js";
  */
 
 const MAX_DATAGRAM_SIZE = 65_000;
+/** What the bytes of a block's bitmap can be, where they are not sent. */
+const FILLS = [0, 0xff, 0x55, 0xaa];
 /** By kind of item, with the kind's own bits. */
 const KNOWN_FLAGS = [0xff, 7, 7, 7];
 
@@ -43,16 +48,16 @@ const KNOWN_FLAGS = [0xff, 7, 7, 7];
 export function readDatagram(bytes, newestTick) {
   expect(bytes.length <= MAX_DATAGRAM_SIZE, "a datagram is over the limit of 65,000 bytes");
   const reader = new Reader(bytes);
-  const [flags, sequence, tick] = [reader.u8(), reader.u16(), nearest(newestTick, reader.u32(), 32)];
+  const [flags, sequence] = [reader.u8(), reader.u16()];
+  const tick = nearest(newestTick, reader.u16() + 0x10000 * reader.u8(), 24);
+  expect(!(flags & 8), "a datagram has an unknown flag");
   expect(tick >= 0 && tick <= MAX_TICK, "a datagram's tick is out of range");
   const [nextIn, holdback] = [flags & 16 ? reader.u8() : 1, flags & 32 ? reader.u8() : 0];
   /** @type {Item[]} */
   const items = [];
-  for (const [section, size] of [4, 5, 8].entries()) {
-    if (flags & (1 << section)) readBlocks(reader, size, items);
-  }
+  if (flags & 1) readBlocks(reader, !!(flags & 4), items);
   const chain = new PoseChain();
-  for (let left = flags & 8 ? reader.u8() : 0; left > 0; left--) items.push(readItem(reader, chain, tick));
+  for (let left = flags & 2 ? reader.u8() : 0; left > 0; left--) items.push(readItem(reader, chain, tick));
   if (!(flags & 128)) reader.finish();
   const pages = checkRuns(bytes.subarray(bytes.length - reader.remaining));
   return { header: { sequence, tick, split: !!(flags & 64), nextIn, holdback }, items, pages };
@@ -70,26 +75,37 @@ function checkRuns(runs) {
 
 /**
  * @param {Reader} reader
- * @param {number} size Of each pose.
+ * @param {boolean} hasFirst
  * @param {Item[]} items
  */
-function readBlocks(reader, size, items) {
-  const [count, first] = [reader.u8(), reader.varint()];
-  for (let index = 0; index < count; index++) {
-    for (const slot of readBitmap(reader, first + index)) {
-      items.push({ type: "shortPose", slot, pose: readShortPose(reader, size) });
+function readBlocks(reader, hasFirst, items) {
+  const [count, first] = [reader.u8(), hasFirst ? reader.varint() : 0];
+  for (let block = first; block < first + count; block++) {
+    const [bitmap, bits] = [readBitmap(reader), new BitReader(reader)];
+    for (const slot of slotsOf(block, bitmap, FILLS[bits.bits(2)])) {
+      items.push({ type: "shortPose", slot, pose: readShortPose(bits) });
     }
   }
 }
 
 /**
- * The slots that a block's bitmap names, lowest first.
+ * A bitmap's eight bytes, with `null` for each that is not sent.
  * @param {Reader} reader
- * @param {number} block
  */
-export function readBitmap(reader, block) {
+export function readBitmap(reader) {
+  const sent = reader.u8();
+  return Array.from({ length: 8 }, (_, index) => (sent & (1 << index) ? reader.u8() : null));
+}
+
+/**
+ * The slots that a block's bitmap names, lowest first.
+ * @param {number} block
+ * @param {(number | null)[]} bitmap
+ * @param {number} fill
+ */
+export function slotsOf(block, bitmap, fill) {
   const base = checkSlot(64 * block);
-  return setBits(reader.u8()).flatMap((i) => setBits(reader.u8()).map((j) => base + 8 * i + j));
+  return bitmap.flatMap((byte, i) => setBits(byte ?? fill).map((j) => base + 8 * i + j));
 }
 
 /** @param {number} byte */

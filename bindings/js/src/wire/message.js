@@ -3,7 +3,7 @@
 import { readAbilityEvent } from "./ability.js";
 import { readComponentRecord } from "./component.js";
 import { readCrowdRecord } from "./crowd.js";
-import { readBitmap } from "./datagram.js";
+import { readBitmap, slotsOf } from "./datagram.js";
 import { readLongPose } from "./longpose.js";
 import { readPredictedState } from "./prediction.js";
 import { expect, readAge, readNetId, readSlot } from "./reader.js";
@@ -120,7 +120,7 @@ export function readRecord(reader, chain, tick) {
       if (flags === 2) return { type: "lastPose", item: readLongPose(reader, reader.u8(), chain, tick - 1) };
       return flagged ? readPredictedState(reader, tick) : readLongPose(reader, reader.u8(), chain, tick);
     case 14:
-      return { type: "leaves", slots: readBitmap(reader, reader.varint()), despawned: flagged };
+      return { type: "leaves", slots: slotsOf(reader.varint(), readBitmap(reader), 0), despawned: flagged };
     case 15:
       return { type: "crowd", record: readCrowdRecord(reader, flags, tick) };
     default:
@@ -135,12 +135,13 @@ export function readRecord(reader, chain, tick) {
  * @returns {EnterRecord}
  */
 function readEnter(reader, chain, flags) {
+  const [slot, netId, both] = [readSlot(reader), reader.bigVarint(), reader.varint(8 * 256 - 1, "an enter's class")];
   return {
     type: "enter",
-    slot: readSlot(reader),
-    netId: reader.bigVarint(),
-    classId: reader.u8(),
-    interval: readInterval(reader),
+    slot,
+    netId,
+    classId: both >> 3,
+    interval: both & 7 || readInterval(reader),
     carrier: flags & 4 ? readSlot(reader) : null,
     pose: chain.read(reader, flags & 3),
     attributes: flags & 8 ? readAttributes(reader) : [],

@@ -1,4 +1,4 @@
-// Long and short poses, and what their steps and codes mean.
+// Long poses, and what their steps and codes mean.
 
 import { expect, nearest } from "./reader.js";
 
@@ -7,12 +7,10 @@ import { expect, nearest } from "./reader.js";
 /** @import { Reader } from "./reader.js" */
 
 /** @typedef {{ steps: Vector, code: number, form: number }} LongPose */
-/** @typedef {{ low: number, code: number, size: number }} ShortPose */
 
 /** The rotation form that is a quaternion. The others are angles. */
 export const FULL_FORM = 3;
 /** By rotation form. */
-export const SHORT_POSE_SIZES = [4, 4, 5, 8];
 const CODE_SIZES = [0, 1, 2, 5];
 
 /** Each long pose is written as its difference from the one before. */
@@ -31,27 +29,6 @@ export class PoseChain {
     expect(this.#steps.every(Number.isSafeInteger), "a position is out of range");
     return { steps: this.#steps, code: readUnsigned(reader, CODE_SIZES[form]), form };
   }
-}
-
-/**
- * @param {Reader} reader
- * @param {number} size
- * @returns {ShortPose}
- */
-export function readShortPose(reader, size) {
-  // A `number` can't hold all eight bytes exactly, so the position and the code are read separately.
-  const word = reader.u32();
-  return { low: word & 0x1ff_ffff, code: (word >>> 25) + 128 * readUnsigned(reader, size - 4), size };
-}
-
-/**
- * The steps that a short pose stands for.
- * @param {ShortPose} short
- * @param {Vector} before
- * @returns {Vector}
- */
-export function widen({ low }, [x, y, z]) {
-  return [nearest(x, low & 511, 9), nearest(y, (low >>> 9) & 127, 7), nearest(z, low >>> 16, 9)];
 }
 
 /**

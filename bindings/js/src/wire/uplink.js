@@ -7,7 +7,7 @@ import { Writer } from "./writer.js";
 
 /** @typedef {{ renderTime: number, messageTick: number }} ViewTime What was drawn when an input was given. */
 /** @typedef {{ number: number, viewTime: ViewTime, bytes: Uint8Array }} Input */
-/** @typedef {{ newest: number, missing: bigint }} Acks */
+/** @typedef {{ newest: number, isUnread: boolean, missing: bigint }} Acks */
 
 export const MAX_INPUT_SIZE = 255;
 const MAX_INPUTS = 32;
@@ -26,7 +26,7 @@ export function writeReport(messageTick, acks, inputs) {
   let size = 0;
   const tooOld = newest.findLastIndex(({ bytes }) => (size += bytes.length + ENTRY_FRAME) > MAX_BYTES_PER_REPORT);
   const sent = newest.slice(tooOld + 1);
-  const writer = new Writer().u8((acks ? 1 : 0) | (sent.length > 0 ? 2 : 0)).u32(messageTick);
+  const writer = new Writer().u8((acks ? 1 : 0) | (sent.length > 0 ? 2 : 0) | (acks?.isUnread ? 4 : 0)).u32(messageTick);
   if (acks) writer.u16(acks.newest).varint(acks.missing);
   if (sent.length > 0) writer.varint(sent[0].number).varint(sent.length);
   for (const { viewTime, bytes } of sent) {

@@ -43,7 +43,7 @@ pub(super) struct ListenerArgs {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["open", "join_key"])]
     player_secret: Option<PathBuf>,
 
-    /// Take only tokens for this audience, which makes join tokens single-use if no other gateway has it
+    /// Take only tokens for this audience, which all gateways of a mesh share
     #[arg(long, value_name = "NAME", conflicts_with_all = ["open", "verify_url"])]
     audience: Option<String>,
 

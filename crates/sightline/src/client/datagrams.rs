@@ -12,15 +12,19 @@ use crate::slots::Slot;
 use crate::time::Tick;
 use crate::wire::datagram::{Content, Datagram, Item, LongPose};
 use crate::wire::message::MAX_TICK;
+use crate::wire::short::ShortPose;
 use crate::wire::{Decoded, ensure};
 
-/// The most poses that wait for a message.
+/// The most poses that wait.
 const MAX_EARLY: usize = 4096;
 
-/// A pose that has overtaken its entity's enter or board.
+/// For how many ticks a pose waits for those that it is guessed from, which may only have been overtaken.
+const PATIENCE: u64 = 8;
+
+/// A pose that has overtaken its entity's enter or board, or the poses that it is guessed from.
 #[derive(Debug)]
 pub(super) enum Early {
-    Short(Slot, u64),
+    Short(Slot, ShortPose),
     /// Boxed, since it is rare and five times the size.
     Long(Box<LongPose>),
 }
@@ -57,11 +61,11 @@ impl Session {
                 self.store.get(slot).into_iter().for_each(|entry| entry.track.prefetch());
             }
         });
-        let mut poses = 0;
+        let (mut poses, mut is_read) = (0, true);
         datagram.for_each(|content| match content {
             Content::ShortPose(slot, short) => {
                 poses += 1;
-                self.apply_short_pose(slot, short, tick);
+                is_read &= self.apply_short_pose(slot, short, tick);
             }
             Content::Item(Item::LongPose(long)) => {
                 poses += 1;
@@ -91,6 +95,12 @@ impl Session {
                 inputs.clock.note_pace(pace, tick);
             }
         });
+        if !is_read {
+            self.playback.receipts.note_unread(datagram.header, tick);
+        }
+        if tick < self.playback.receipts.newest_tick {
+            self.apply_early_poses(inputs);
+        }
         self.with_crowd(|crowd, tiers| {
             crowd.begin_payload(now, tiers.playback.clock.arriving(now));
             datagram.for_each_page(|id, class, page| crowd.apply_page(id, class, page, tick, tiers));
@@ -98,27 +108,32 @@ impl Session {
         Ok(poses)
     }
 
-    /// Retries the poses that waited for a message. Those no newer than this message won't wait again.
+    /// Retries the poses that wait, after a message or a late datagram.
     pub(super) fn apply_early_poses(&mut self, inputs: &mut InputLog) {
         let mut early = std::mem::take(&mut self.early);
         early.make_contiguous().sort_by_key(|&(tick, _)| tick);
         for (tick, pose) in early {
             match pose {
-                Early::Short(slot, short) => self.apply_short_pose(slot, short, tick),
+                Early::Short(slot, short) => _ = self.apply_short_pose(slot, short, tick),
                 Early::Long(long) => self.apply_long_pose(&long, tick, inputs),
             }
         }
     }
 
-    /// If there is no room for it, no harm is done: the server sends poses until the message is acked.
-    #[cold]
+    /// Keeps a pose that may have overtaken a message.
     fn keep_early(&mut self, tick: Tick, pose: Early) {
         if tick > self.message_tick {
-            if self.early.len() == MAX_EARLY {
-                self.early.pop_front();
-            }
-            self.early.push_back((tick, pose));
+            self.keep(tick, pose);
         }
+    }
+
+    /// If there is no room for it, no harm is done: the server counts on no pose that waits.
+    #[cold]
+    fn keep(&mut self, tick: Tick, pose: Early) {
+        if self.early.len() == MAX_EARLY {
+            self.early.pop_front();
+        }
+        self.early.push_back((tick, pose));
     }
 
     /// The slot's entity, unless a datagram of `tick` is about an earlier or a later one.
@@ -126,16 +141,25 @@ impl Session {
         self.store.key(slot).ok().filter(|&key| self.store[key].entered_at <= tick)
     }
 
+    /// Returns false if the client lacks the poses that it is guessed from.
     #[inline]
-    fn apply_short_pose(&mut self, slot: Slot, short: u64, tick: Tick) {
+    fn apply_short_pose(&mut self, slot: Slot, short: ShortPose, tick: Tick) -> bool {
         let Some(Entry { track, framed_at, class, .. }) = self.store.posed_mut(slot, tick) else {
-            return self.keep_early(tick, Early::Short(slot, short));
+            self.keep_early(tick, Early::Short(slot, short));
+            return true;
         };
-        if let Some(before) = track.as_of(tick).filter(|before| tick > before.tick.max(*framed_at)) {
-            let form = self.welcome.classes[class.index()].format.form;
-            let sample = Sample { tick, pose: before.pose.follow(short), form, teleported_at: Tick::ZERO };
-            self.playback.add(track, sample);
+        if track.as_of(tick).is_none_or(|before| tick <= before.tick.max(*framed_at)) {
+            return true;
         }
+        let Some(sample) = track.resolve(&short, tick, self.welcome.classes[class.index()].format.form)
+        else {
+            if tick + PATIENCE > self.playback.receipts.newest_tick {
+                self.keep(tick, Early::Short(slot, short));
+            }
+            return false;
+        };
+        self.playback.add(track, sample);
+        true
     }
 
     pub(super) fn apply_long_pose(&mut self, long: &LongPose, tick: Tick, inputs: &mut InputLog) {

@@ -12,7 +12,9 @@ const LOSS_SMOOTHING: f64 = 0.005;
 
 #[derive(Debug, Default)]
 pub(crate) struct Receipts {
-    pub(crate) received: Option<Received>,
+    received: Option<Received>,
+    /// Bit `n` is set if the datagram `n` before the newest had a pose that couldn't be read.
+    unread: u128,
     pub(super) newest_tick: Tick,
     newest_flags: u8,
     first_sequence: u16,
@@ -26,15 +28,29 @@ impl Receipts {
         Self { first_sequence: welcome_tick.0 as u16, ..Self::default() }
     }
 
+    /// What to tell the server.
+    pub(crate) fn report(&self) -> Option<Received> {
+        let (is_unread, earlier) = (self.unread & 1 == 1, (self.unread >> 1) as u64);
+        self.received.map(|it| Received { is_unread, missing: it.missing | earlier, ..it })
+    }
+
+    /// Has a datagram that was accepted count as lost, since it has a pose that can't be read.
+    pub(super) fn note_unread(&mut self, header: Header, tick: Tick) {
+        let age = self.received.map_or(0, |it| it.newest.wrapping_sub(header.sequence));
+        self.unread |= 1u128.unbounded_shl(age.into());
+        self.lost.mark(tick..=tick);
+    }
+
     /// A datagram's whole tick, of which its header has the low bits.
     pub(crate) fn tick_of(&self, header: Header, message_tick: Tick) -> Tick {
-        Tick(nearest(message_tick.max(self.newest_tick).0 as i64, header.tick.into(), u32::BITS) as u64)
+        Tick(nearest(message_tick.max(self.newest_tick).0 as i64, header.tick.into(), Header::TICK_BITS)
+            as u64)
     }
 
     /// Notes a datagram. Returns false for a duplicate, or for one too old to tell.
     pub(crate) fn accept(&mut self, header: Header, tick: Tick) -> bool {
-        let Some(Received { newest, missing }) = &mut self.received else {
-            self.received = Some(Received { newest: header.sequence, missing: u64::MAX });
+        let Some(Received { newest, missing, .. }) = &mut self.received else {
+            self.received = Some(Received { newest: header.sequence, is_unread: false, missing: u64::MAX });
             (self.newest_tick, self.newest_flags) = (tick, header.flags);
             self.lost.advance(tick);
             if header.sequence != self.first_sequence {
@@ -55,6 +71,7 @@ impl Receipts {
         }
         let lost = u32::from(ahead.wrapping_sub(1));
         *newest = header.sequence;
+        self.unread = self.unread.unbounded_shl(lost + 1);
         *missing = !(!*missing << 1 | 1).checked_shl(lost).unwrap_or(0);
         self.loss =
             (1.0 - (1.0 - self.loss) * (1.0 - LOSS_SMOOTHING).powi(lost as i32)) * (1.0 - LOSS_SMOOTHING);

@@ -192,7 +192,7 @@ impl Session {
     }
 
     pub(super) fn ack(&self) -> Ack {
-        Ack { message_tick: self.message_tick.0 as u32, datagrams: self.playback.receipts.received }
+        Ack { message_tick: self.message_tick.0 as u32, datagrams: self.playback.receipts.report() }
     }
 
     /// `class` has been checked.

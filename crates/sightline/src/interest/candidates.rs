@@ -11,7 +11,7 @@ use super::{Assessment, Claim, Held, InterestDiff, PairRules, Proximity};
 use crate::focus::Vantage;
 use crate::ids::{ClassId, Row};
 use crate::publish::Frame;
-use crate::simd::{Hits, Scored, prefetch};
+use crate::simd::{Hits, Places, Scored, prefetch};
 use crate::slots::{BLOCK, Slot, SlotSet, slots};
 use crate::world::{Layer, Probe, ScannedRegions, World};
 
@@ -158,23 +158,15 @@ impl Search<'_> {
     }
 
     /// Puts each hit at its slot, or after the slots if it is a challenger in range, and returns where
-    /// those end. Whether a hit is held can't be predicted, so this doesn't branch on it.
+    /// those end.
     fn lay_out_hits(&mut self, range_squared: f32) -> usize {
         let Columns { slots, marks, hits, scanned, rows, .. } = self.columns;
-        let room = (*slots + hits.len() + 1).next_power_of_two();
+        let room = (*slots + hits.len() + BLOCK).next_power_of_two();
         scanned.resize(scanned.len().max(room), 0.0);
         rows.resize(rows.len().max(room), Row::VACANT);
         scanned[..*slots].fill(f32::INFINITY);
-        let (mark_of, mask, mut end) = (marks.reader(), room - 1, *slots);
-        let (scanned, rows) = (&mut scanned[..=mask], &mut rows[..=mask]);
-        for (row, distance_squared) in hits.iter() {
-            let mark = mark_of(row);
-            let at = std::hint::select_unpredictable(mark.0 < Mark::KNOWN.0, mark.0 as usize, end);
-            scanned[at & mask] = distance_squared;
-            rows[end & mask] = row;
-            end += usize::from((mark == Mark::NOT_HELD) & (distance_squared <= range_squared));
-        }
-        end
+        let places = Places { slots: *slots, distances_squared: &mut scanned[..room], rows };
+        self.rules.viewer.frame.kernels.lay_out(hits, marks.table(), range_squared, places)
     }
 
     /// After a full scan, assesses the incumbents that it didn't find, which may be lingering. After a

@@ -2,6 +2,7 @@
 
 use super::Held;
 use crate::ids::Row;
+use crate::simd::MarkTable;
 use crate::slots::{BLOCK, Slot};
 
 /// A slot, or one of the two values past the last slot.
@@ -27,8 +28,12 @@ impl Marks {
     pub(super) fn begin(&mut self, rows: usize, held: &Held) {
         self.base = self.base.wrapping_add(Mark::NOT_HELD.0);
         if self.base == 0 || self.table.len() < rows {
-            self.table.clear();
-            self.table.resize(rows.next_power_of_two(), 0);
+            if self.table.len() < rows {
+                // Unlike `resize`, this touches no page of those whom nobody is near.
+                self.table = vec![0; rows.next_power_of_two()];
+            } else {
+                self.table.fill(0);
+            }
             self.base = Mark::NOT_HELD.0;
         }
         let Some(mask) = rows.next_power_of_two().checked_sub(1) else { return };
@@ -41,15 +46,13 @@ impl Marks {
         }
     }
 
-    /// For a loop over many rows.
-    pub(super) fn reader(&self) -> impl Fn(Row) -> Mark {
-        let (table, base) = (&self.table[..], self.base);
-        assert!(!table.is_empty(), "a pass has begun");
-        move |row| Mark(table[row.index() & (table.len() - 1)].wrapping_sub(base).min(Mark::NOT_HELD.0))
+    /// For the vector loop over what a scan has found.
+    pub(super) fn table(&self) -> MarkTable<'_> {
+        MarkTable { entries: &self.table, base: self.base, known: Mark::KNOWN.0 }
     }
 
     pub(super) fn get(&self, row: Row) -> Mark {
-        self.reader()(row)
+        Mark(self.table[row.index()].wrapping_sub(self.base).min(Mark::NOT_HELD.0))
     }
 
     pub(super) fn set_known(&mut self, row: Row) {

@@ -101,7 +101,7 @@ impl Pass<'_> {
     }
 
     fn take_chosen(&mut self, class: ClassId, bucket: &mut Bucket, intake: usize) {
-        let Frame { world, kernels, .. } = *self.search.rules.viewer.frame;
+        let frame @ &Frame { world, kernels, .. } = self.search.rules.viewer.frame;
         let &Columns { slots, ref ranks, ref rows, .. } = &*self.search.columns;
         let Winners { selector, kept, counted, .. } = self.winners;
         let InterestDiff { candidates, keys, distances_squared, .. } = self.search.diff;
@@ -117,12 +117,16 @@ impl Pass<'_> {
             selector.select(kernels, &ranks[slots..], intake, |at| world.net_id_at(rows[slots + at]));
             challengers = &selector.chosen;
         }
-        for (block, &chosen) in challengers.iter().enumerate() {
-            candidates.extend(lanes(chosen).map(|lane| slots + block * BLOCK + lane).map(|at| {
-                let unscored = Entrant::new(world, rows[at], class, Claim::Ranked);
-                Entrant { key: keys[at], distance_squared: distances_squared[at], ..unscored }
-            }));
-        }
+        let first = |block: usize| slots + block * BLOCK;
+        let winners = challengers
+            .iter()
+            .enumerate()
+            .flat_map(|(block, &chosen)| lanes(chosen).map(move |lane| first(block) + lane));
+        winners.clone().for_each(|at| frame.prefetch_enter(rows[at]));
+        winners.for_each(|at| {
+            let unscored = Entrant::new(world, rows[at], class, Claim::Ranked);
+            candidates.push(Entrant { key: keys[at], distance_squared: distances_squared[at], ..unscored });
+        });
     }
 
     /// Keeps the carriers of every passenger that stays or may enter, outside any budget.
@@ -153,11 +157,15 @@ impl Pass<'_> {
     }
 
     fn drop_the_rest(&mut self) {
+        let world = self.search.rules.world;
         let (Search { held, diff, columns, .. }, Winners { kept, counted, .. }) =
             (&mut self.search, &*self.winners);
         for block in 0..held.blocks().len() {
             let rest = held.blocks()[block].occupied & !kept.block(block) & !diff.leaving.block(block);
-            slots(block, rest).for_each(|slot| diff.leave(slot, LeaveReason::OutOfView));
+            for slot in slots(block, rest) {
+                world.entities.prefetch(held.row(slot));
+                diff.leave(slot, LeaveReason::OutOfView);
+            }
             held.set_counted(block, counted.block(block));
         }
         diff.keys.truncate(columns.slots);

@@ -142,7 +142,7 @@ impl Profile {
         if requests.identify || pawn.is_some_and(|pawn| frame.has_news(pawn)) {
             let now = self.identify(identity.viewer, frame.world);
             let has_changed = std::mem::replace(identity, now) != now;
-            let teleported = pawn.is_some_and(|pawn| frame.world.transforms[pawn].displaced_at == frame.tick);
+            let teleported = pawn.is_some_and(|pawn| frame.world.is_displaced(pawn));
             self.settings.scope = Some(self.identify_alone(identity.viewer, frame.world).scope);
             requests.pass |= has_changed || teleported;
             requests.revalidate |= has_changed;

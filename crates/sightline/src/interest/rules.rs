@@ -5,7 +5,7 @@ use super::Viewpoint;
 use crate::focus::Vantage;
 use crate::ids::Row;
 use crate::pose::distance_squared;
-use crate::world::World;
+use crate::world::{Properties, World};
 
 /// Where an entity is, measured against its range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,36 +133,37 @@ impl<'a> PairRules<'a> {
         let mut it = self.locate(position, properties.range);
 
         let weights = &world.config.relevance;
-        let [fighting, party, guild] = self.bonuses(row);
+        let [fighting, party, guild] = self.bonuses(row, properties);
         it.bonus = ((fighting + party + guild) / weights.nearness) as f32;
 
         let close = it.distance_squared <= squared(weights.pin_radius);
         let targeted = self.target == Some(row) && (close || it.proximity != Proximity::Beyond);
         if self.viewer.always_holds(row) {
             it.claim = Claim::Always;
-        } else if targeted || (self.is_in_party(row) && close) {
+        } else if targeted || (self.is_in_party(properties) && close) {
             it.claim = Claim::Pinned;
         }
         it
     }
 
     /// The relevance that the entity earns by fighting the pawn, by its party and by its guild.
-    #[inline]
-    pub(crate) fn bonuses(&self, row: Row) -> [f64; 3] {
+    #[inline(always)]
+    pub(crate) fn bonuses(&self, row: Row, properties: &Properties) -> [f64; 3] {
         let (world, guild) = (self.world, self.viewer.identity.guild);
         let bonus = |earned: bool, weight: f64| if earned { weight } else { 0.0 };
         [
             bonus(self.opponents.binary_search(&row).is_ok(), world.config.relevance.fighting),
-            bonus(self.is_in_party(row), world.config.relevance.party),
-            bonus(guild != 0 && world.properties[row].guild == guild, world.config.relevance.guild),
+            bonus(self.is_in_party(properties), world.config.relevance.party),
+            bonus(guild != 0 && properties.guild == guild, world.config.relevance.guild),
         ]
     }
 
-    fn is_in_party(&self, row: Row) -> bool {
+    fn is_in_party(&self, properties: &Properties) -> bool {
         let party = self.viewer.identity.sight.party;
-        party != 0 && self.world.properties[row].ties.party == party
+        party != 0 && properties.ties.party == party
     }
 
+    #[inline(always)]
     fn locate(&self, position: [f64; 3], range: f64) -> Assessment {
         let margin = self.world.config.interest.exit_margin;
         let mut it = Assessment {

@@ -56,6 +56,7 @@ impl<'a> Viewpoint<'a> {
     }
 
     /// Whether the entity is in the viewer's scope, and both layers of authorization allow it.
+    #[inline]
     pub(crate) fn may_see(&self, row: Row) -> bool {
         self.is_in_audience(row) && self.is_allowed(row)
     }
@@ -105,12 +106,14 @@ impl<'a> Viewpoint<'a> {
     #[inline]
     pub(super) fn is_in_audience(&self, row: Row) -> bool {
         let (world, admits) = (self.world, |row| self.audience_admits(row));
-        world.properties[row].scope == self.identity.scope
-            && admits(row)
+        let properties = &world.properties[row];
+        properties.scope == self.identity.scope
+            && properties.admits(&self.identity.sight, row)
             && world.transforms.carrier(row).is_none_or(|it| self.memos.audience.all(world, it, admits))
     }
 
     /// The costly layer: the game's callback.
+    #[inline]
     pub(super) fn is_allowed(&self, row: Row) -> bool {
         !self.has_callback() || self.memos.callback.all(self.world, row, |row| self.callback_allows(row))
     }

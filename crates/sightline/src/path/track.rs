@@ -13,6 +13,7 @@ use crate::pose::{Pose, RotationForm};
 use crate::simd::prefetch;
 use crate::time::Tick;
 use crate::wire::WirePose;
+use crate::wire::short::{self, MAX_STRIDE, ShortPose, TURNS};
 
 /// A velocity is taken over at least this many ticks, since over fewer it is mostly rounding.
 pub(crate) const BASELINE: u64 = 4;
@@ -106,6 +107,37 @@ impl Track {
         self.legs.iter().rev().map(|leg| &leg.to).find(|sample| sample.tick <= tick)
     }
 
+    /// The sample of `tick` that a short pose stands for, unless the track lacks what that is guessed from.
+    #[inline]
+    pub(crate) fn resolve(&self, short: &ShortPose, tick: Tick, form: RotationForm) -> Option<Sample> {
+        let (from, guess) = match short.stride {
+            0 => self.as_of(tick).map(|before| (before, before.pose))?,
+            stride => self.line(tick, stride.into())?,
+        };
+        let mut pose = short.resolve(&guess);
+        if from.form != form {
+            // It has been overtaken by a carrier's first full rotation, which would have replaced its own.
+            pose.rotation = guess.rotation;
+        }
+        Some(Sample { tick, pose, form: from.form, teleported_at: Tick::ZERO })
+    }
+
+    /// The newer of the two newest samples of the four turns before `tick`, and where the line through both is then.
+    #[inline]
+    fn line(&self, tick: Tick, stride: u64) -> Option<(&Sample, WirePose)> {
+        let of_turn = |age: usize| {
+            let turn = Tick(tick.0.checked_sub(age as u64 * stride)?);
+            self.as_of(turn).filter(|sample| sample.tick == turn).map(|sample| (age, sample))
+        };
+        let mut known = (1..=TURNS).filter_map(of_turn);
+        let ((newer_age, newer), (older_age, older)) = (known.next()?, known.next()?);
+        let steps = [0, 1, 2].map(|axis| {
+            let [newer, older] = [newer, older].map(|sample| sample.pose.steps[axis]);
+            newer.wrapping_add(short::ahead(newer.wrapping_sub(older) as i16, [newer_age, older_age]).into())
+        });
+        Some((newer, WirePose { steps, ..newer.pose }))
+    }
+
     /// The moment at which it is drawn when the render time is `time`.
     pub(crate) fn own_time(&self, time: f64, stream: &Stream<'_>) -> f64 {
         time - self.cadence.lag(time, stream.holdback)
@@ -161,11 +193,12 @@ impl Track {
         }
     }
 
-    /// Drops what is no longer drawn at the render time `now`, nor needed for a velocity.
+    /// Drops what is no longer drawn at the render time `now`, nor needed for a velocity or a line.
     pub(crate) fn trim(&mut self, now: f64, stream: &Stream<'_>) {
         let own = self.own_time(now, stream);
+        let needed = BASELINE.max(TURNS as u64 * self.rate().ticks().min(MAX_STRIDE as u64));
         let horizon =
-            (own - HISTORY * f64::from(stream.tick_rate)).min(self.newest().tick.time() - BASELINE as f64);
+            (own - HISTORY * f64::from(stream.tick_rate)).min(self.newest().tick.time() - needed as f64);
         while self.legs.len() > MAX_SAMPLES + (now - own) as usize
             || self.legs.get(1).is_some_and(|leg| leg.to.tick.time() <= horizon)
         {
@@ -224,8 +257,11 @@ impl Track {
         let is_teleport = to.teleported_at > since;
         let (is_unbroken, from) = (span >= gap && !is_teleport, self.baseline(before, to.tick));
         let steps = [0, 1, 2].map(|axis| to.pose.steps[axis] as f64 - from.pose.steps[axis] as f64);
+        // A new marker's first refresh can come a tick after it, and one step says nothing of a whole period.
+        let is_hasty =
+            to.tick - from.tick < BASELINE && matches!(self.cadence.at(from.tick).0.rate, Rate::Marker(_));
         let velocity = DVec3::from(steps)
-            * if is_unbroken { self.precision / (to.tick - from.tick) as f64 } else { 0.0 };
+            * if is_unbroken && !is_hasty { self.precision / (to.tick - from.tick) as f64 } else { 0.0 };
         Leg { to, ticks, coasted, is_teleport, is_unbroken, velocity: velocity.as_vec3() }
     }
 

@@ -24,7 +24,7 @@ use crate::simd::prefetch;
 use crate::time::Tick;
 use crate::wire::crowd::{FACING_BITS, WireFigure};
 use crate::wire::{encode_angle, round};
-use crate::world::{Transform, World, Writes};
+use crate::world::{World, Writes};
 
 /// A figure is at rest once it has not moved for this share of a second.
 const RESTS_PER_SECOND: u32 = 8;
@@ -147,7 +147,7 @@ impl Crowd {
     #[inline]
     fn shift(&mut self, world: &World, row: Row) -> bool {
         let Some(Member { listing, class, region, .. }) = self.members[row.index()] else { return true };
-        let pose = &world.transforms[row].pose;
+        let pose = &world.transforms.pose(row);
         let stays = world.classes[class.index()].crowd.keeps(region, pose.position);
         if stays {
             self.rosters.update(listing, &self.stance(world, row, pose, None), world.tick, rests_at(world));
@@ -164,8 +164,8 @@ impl Crowd {
         self.family.push((root, None));
         while let Some((row, carrier)) = self.family.pop() {
             self.reviewed_at[row.index()] = world.tick;
-            let (Transform { pose, teleported_at, .. }, properties) =
-                (&world.transforms[row], &world.properties[row]);
+            let (pose, teleported_at) = (&world.transforms.pose(row), &world.transforms[row].teleported_at);
+            let properties = &world.properties[row];
             let readers = carrier.map_or(Some(Readers::default()), |carrier| carrier.readers);
             let own = Inherited {
                 pose: carrier.map_or(*pose, |carrier| carrier.pose.then(pose)),
@@ -188,7 +188,7 @@ impl Crowd {
             return self.unlist(world, row, false);
         };
         // A passenger is placed by its root carrier, if all who draw the passenger draw that too.
-        let anchor = world.transforms[root].pose.position;
+        let anchor = world.transforms.pose(root).position;
         let offset = DVec3::from(own.pose.position) - DVec3::from(anchor);
         let rides = root != row
             && world.class_at(root).crowd.radius >= reach.radius

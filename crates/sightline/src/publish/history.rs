@@ -30,7 +30,7 @@ pub(crate) struct History {
     oldest: Tick,
     log: Log<PastPose>,
     /// The last pose of those that despawned lately, and when each did.
-    despawned: BTreeMap<Entity, PublishedPose>,
+    despawned: BTreeMap<Entity, (PublishedPose, PoseState)>,
     despawns: VecDeque<(Tick, Entity)>,
 }
 
@@ -79,9 +79,9 @@ impl History {
     }
 
     /// Keeps the history of an entity whose row is about to be reused.
-    pub(super) fn keep_despawned(&mut self, entity: Entity, last: &PublishedPose, tick: Tick) {
+    pub(super) fn keep_despawned(&mut self, entity: Entity, last: (PublishedPose, PoseState), tick: Tick) {
         if self.rewindable > 0 {
-            self.despawned.insert(entity, *last);
+            self.despawned.insert(entity, last);
             self.despawns.push_back((tick, entity));
         }
     }
@@ -90,19 +90,18 @@ impl History {
     pub(super) fn timeline<'a>(
         &self,
         entity: Entity,
-        current: Option<&PublishedPose>,
+        current: Option<(PublishedPose, PoseState)>,
         classes: &'a [Class],
     ) -> Option<Timeline<'a>> {
-        let last = current.or_else(|| self.despawned.get(&entity))?;
-        let mut pasts =
-            vec![PastPose { state: *last.state(), replaced_at: Tick::MAX, back: 0, by_teleport: false }];
+        let (last, state) = current.or_else(|| self.despawned.get(&entity).copied())?;
+        let mut pasts = vec![PastPose { state, replaced_at: Tick::MAX, back: 0, by_teleport: false }];
         let mut number = last.newest_entry;
         while let Some(past) = self.log.get(number) {
             pasts.push(*past);
             number = if past.back == 0 { 0 } else { number - u64::from(past.back) };
         }
         pasts.reverse();
-        Some(Timeline { format: &classes[last.class().index()].format, pasts })
+        Some(Timeline { format: &classes[last.class.index()].format, pasts })
     }
 }
 

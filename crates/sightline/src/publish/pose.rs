@@ -1,10 +1,12 @@
-//! One entity's pose as clients get it.
+//! Each entity's pose as clients get it.
 //!
 //! A rounded rotation would swing a passenger far from the pivot by metres. So a carrier's full rotation is
 //! kept too, for the viewers that hold one of its passengers.
 
-use super::{EPOCHS, Epochs};
-use crate::ids::{ClassId, Entity};
+use std::ops::{Index, IndexMut};
+
+use crate::ids::{ClassId, Entity, Row};
+use crate::pool::{Place, Pool};
 use crate::pose::{Rotation, RotationForm};
 use crate::time::Tick;
 use crate::wire::{WirePose, encode_quat};
@@ -36,82 +38,102 @@ impl PoseState {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct PublishedPose {
-    state: PoseState,
-    class: ClassId,
-    /// How much of the short form's window it has used up since each epoch began, newest first, as of `epoch`.
-    drift: [u8; EPOCHS],
-    epoch: u32,
-    /// When its full rotation last changed.
-    turned_at: Tick,
+    pub(crate) rounded: WirePose,
+    pub(crate) class: ClassId,
     /// The number of its newest entry in the history.
     pub(super) newest_entry: u64,
+    ride: Place,
 }
 
-impl PublishedPose {
-    pub(crate) fn rounded(&self) -> &WirePose {
-        &self.state.pose
+/// What only carriers and passengers have. The first two are as in a [`PoseState`].
+#[derive(Clone, Copy, Debug, Default)]
+struct Ride {
+    full_rotation: u64,
+    carrier: u64,
+    /// When its full rotation last changed.
+    turned_at: Tick,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Poses {
+    rows: Vec<PublishedPose>,
+    rides: Pool<Ride>,
+}
+
+impl Index<Row> for Poses {
+    type Output = PublishedPose;
+
+    fn index(&self, row: Row) -> &PublishedPose {
+        &self.rows[row.index()]
+    }
+}
+
+impl IndexMut<Row> for Poses {
+    fn index_mut(&mut self, row: Row) -> &mut PublishedPose {
+        &mut self.rows[row.index()]
+    }
+}
+
+impl Poses {
+    pub(super) fn resize(&mut self, rows: usize) {
+        self.rows.resize(rows, PublishedPose::default());
     }
 
-    pub(crate) fn class(&self) -> ClassId {
-        self.class
+    /// Its pose and the state of it, unless the row is newer than the last tick.
+    pub(super) fn get(&self, row: Row) -> Option<(PublishedPose, PoseState)> {
+        Some((*self.rows.get(row.index())?, self.state(row)))
     }
 
-    pub(crate) fn turned_at(&self) -> Tick {
-        self.turned_at
-    }
-
-    pub(super) fn state(&self) -> &PoseState {
-        &self.state
-    }
-
-    /// A bit for each epoch, newest first, since whose start it has stayed within the short form's window.
     #[inline]
-    pub(super) fn in_window(&self) -> u8 {
-        let by_age = self.drift.into_iter().enumerate();
-        by_age.fold(0, |bits, (age, drift)| bits | u8::from(drift < u8::MAX) << age)
+    pub(super) fn state(&self, row: Row) -> PoseState {
+        let &Ride { full_rotation, carrier, .. } = self.ride(row);
+        PoseState { pose: self[row].rounded, full_rotation, carrier }
+    }
+
+    pub(super) fn turned_at(&self, row: Row) -> Tick {
+        self.ride(row).turned_at
     }
 
     /// Forgets the row's last entity. A new one that `has_carried` has been given its full rotation already.
-    pub(super) fn spawn(&mut self, class: ClassId, has_carried: bool) {
-        let full_rotation = if has_carried { self.state.full_rotation } else { 0 };
-        *self = Self { state: PoseState { full_rotation, ..PoseState::default() }, class, ..Self::default() };
+    pub(super) fn spawn(&mut self, row: Row, class: ClassId, has_carried: bool) {
+        let full_rotation = self.ride(row).full_rotation;
+        self.rides.release(self[row].ride);
+        self[row] = PublishedPose { class, ..PublishedPose::default() };
+        if has_carried {
+            self.ride_mut(row).full_rotation = full_rotation;
+        }
     }
 
-    pub(super) fn start(&mut self, pose: WirePose) {
-        self.state.pose = pose;
+    pub(super) fn start_carrying(&mut self, row: Row, rotation: Rotation) {
+        self.ride_mut(row).full_rotation = encode_quat(rotation.to_quat());
     }
 
-    pub(super) fn start_carrying(&mut self, rotation: Rotation) {
-        self.state.full_rotation = encode_quat(rotation.to_quat());
-    }
-
-    pub(super) fn set_carrier(&mut self, carrier: Option<Entity>) {
-        self.state.carrier = carrier.map_or(0, Entity::to_bits);
+    pub(super) fn set_carrier(&mut self, row: Row, carrier: Option<Entity>) {
+        let carrier = carrier.map_or(0, Entity::to_bits);
+        if self.ride(row).carrier != carrier {
+            self.ride_mut(row).carrier = carrier;
+        }
     }
 
     /// Brings a carrier's full rotation up to date, and says whether it has changed.
     #[inline]
-    pub(super) fn turn(&mut self, rotation: Rotation, tick: Tick) -> bool {
-        let former = self.state.full_rotation;
-        if former != 0 {
-            self.start_carrying(rotation);
-            self.turned_at = if self.state.full_rotation == former { self.turned_at } else { tick };
-        }
-        self.state.full_rotation != former
-    }
-
-    /// Says whether it has moved, as far as clients can tell. After a jump no short form is safe.
-    #[inline]
-    pub(super) fn advance(&mut self, next: WirePose, jumped: bool, epochs: &Epochs) -> bool {
-        if next == self.state.pose && !jumped {
+    pub(super) fn turn(&mut self, row: Row, rotation: Rotation, tick: Tick) -> bool {
+        let former = self.ride(row).full_rotation;
+        if former == 0 {
             return false;
         }
-        let (step, present) =
-            (if jumped { u8::MAX } else { self.state.pose.drift(&next) }, epochs.present as u32);
-        let elapsed = present.wrapping_sub(self.epoch).min(EPOCHS as u32);
-        let aged = (u64::from(u32::from_le_bytes(self.drift)) << (8 * elapsed)) as u32;
-        self.drift = aged.to_le_bytes().map(|drift| drift.saturating_add(step));
-        (self.state.pose, self.epoch) = (next, present);
-        true
+        self.start_carrying(row, rotation);
+        let ride = self.ride_mut(row);
+        ride.turned_at = if ride.full_rotation == former { ride.turned_at } else { tick };
+        ride.full_rotation != former
+    }
+
+    #[inline]
+    fn ride(&self, row: Row) -> &Ride {
+        &self.rides[self[row].ride]
+    }
+
+    fn ride_mut(&mut self, row: Row) -> &mut Ride {
+        self.rides.own(&mut self.rows[row.index()].ride)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::block_acks::{BlockAcks, Carried};
+use super::loss::LossMeter;
 use crate::publish::{EPOCHS, Epochs, Frame};
 use crate::simd::prefetch;
 use crate::slots::{BLOCK, Slot, slots};
@@ -60,6 +61,7 @@ pub(super) struct AckTracker {
     acked_sequence: u32,
     /// What that ack said, unless it was ambiguous.
     received: Option<Received>,
+    loss: LossMeter,
     /// The ticks of the newest reliable message sent, and of the newest acked.
     message_tick: Tick,
     acked_tick: Tick,
@@ -111,7 +113,11 @@ impl AckTracker {
 
     /// What a client would say that had got everything.
     pub(super) fn of_everything(&self) -> Acks {
-        let datagrams = Some(Received { newest: self.next_sequence.wrapping_sub(1) as u16, missing: 0 });
+        let datagrams = Some(Received {
+            newest: self.next_sequence.wrapping_sub(1) as u16,
+            is_unread: false,
+            missing: 0,
+        });
         Acks(Some(Ack { message_tick: self.message_tick.0 as u32, datagrams }))
     }
 
@@ -200,6 +206,26 @@ impl AckTracker {
         self.blocks[slot.block()].owe(carried, slot.bit());
     }
 
+    /// Whether the link loses little enough for poses to be guessed along lines.
+    pub(super) fn allows_lines(&self) -> bool {
+        self.loss.allows_lines()
+    }
+
+    /// Follows a change of the slot's interval.
+    pub(super) fn forget_turns(&mut self, slot: Slot) {
+        self.blocks[slot.block()].forget_turns(slot.bit());
+    }
+
+    /// For a slot that has been sent with its full rotation, and now goes back to its class's. The client can guess that
+    /// from none of the poses that it has, or that are on their way.
+    #[cold]
+    pub(super) fn forget_poses(&mut self, slot: Slot) {
+        self.blocks[slot.block()].forget(slot.bit());
+        let is_its =
+            |it: &&mut InFlight| usize::from(it.block) == slot.block() && it.carried == Carried::Poses;
+        self.flights.iter_mut().filter(is_its).for_each(|flight| flight.bits &= !slot.bit());
+    }
+
     pub(super) fn make_overdue(&mut self, slot: Slot) {
         self.blocks[slot.block()].make_overdue(slot.bit());
     }
@@ -229,6 +255,7 @@ impl AckTracker {
     pub(super) fn note_sent(&mut self, carried: Carried, block: usize, bits: u64, epochs: &Epochs) {
         let bits = bits & self.blocks[block].settled() & self.blocks[block].owed();
         let (sequence, epoch, block) = (self.next_sequence, epochs.present as u8, block as u16);
+
         match self.flights.back_mut() {
             Some(last) if (last.sequence, last.block, last.carried) == (sequence, block, carried) => {
                 last.bits |= bits
@@ -257,6 +284,7 @@ impl AckTracker {
         self.acked_sequence = self.acked_sequence.wrapping_add_signed(advance.max(0));
         if advance >= 0 {
             self.received = (!is_ambiguous).then_some(received);
+            self.loss.note(received, advance.cast_unsigned());
         }
         while let Some(flight) =
             self.flights.pop_front_if(|it| newest.wrapping_sub(it.sequence).cast_signed() >= 0)
@@ -298,6 +326,5 @@ impl AckTracker {
         }
         self.blocks.iter_mut().for_each(BlockAcks::begin_epoch);
         self.flights.iter().for_each(|flight| self.blocks[usize::from(flight.block)].unconfirm(flight.bits));
-        self.blocks.iter_mut().for_each(BlockAcks::confirm_the_rest);
     }
 }

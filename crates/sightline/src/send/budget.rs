@@ -3,6 +3,7 @@
 use super::byte_budget::ByteBudget;
 use super::pose_chooser::PAWN_DATAGRAMS;
 use super::rationing::Rationing;
+use super::recovery::Recovery;
 use super::traffic::Traffic;
 use crate::publish::Frame;
 
@@ -11,6 +12,13 @@ use crate::publish::Frame;
 pub(super) struct Limited {
     pub(super) bytes: ByteBudget,
     pub(super) rationing: Rationing,
+    pub(super) recovery: Recovery,
+}
+
+impl Limited {
+    pub(super) fn allowance_for_poses(&self) -> usize {
+        self.bytes.allowance(Traffic::Poses) + self.bytes.floor()
+    }
 }
 
 #[derive(Debug, Default)]
@@ -23,7 +31,7 @@ impl Budget {
         if per_second == 0 {
             return self.0 = None;
         }
-        let Limited { bytes, rationing } = &mut **self.0.get_or_insert_default();
+        let Limited { bytes, rationing, .. } = &mut **self.0.get_or_insert_default();
         let predicted = predicted.filter(|_| frame.tick - rationing.pawn_sent_at() <= frame.second());
         let [_, rounded, plain] = PAWN_DATAGRAMS;
         let pawn_sizes = &predicted.map_or([plain; 3], |exact| [exact, rounded, plain]);

@@ -3,7 +3,7 @@
 use crate::ids::Row;
 use crate::publish::Frame;
 
-/// Both lists are by class, and empty while nothing is counted.
+/// Both lists have bits by class, and are empty while nothing is counted.
 #[derive(Debug, Default)]
 pub(crate) struct ClassBytes {
     committed: Vec<u64>,
@@ -18,12 +18,16 @@ impl ClassBytes {
         self.draft.resize(classes, 0);
     }
 
-    /// Counts `size` bytes for each of the rows.
     #[inline]
-    pub(super) fn add(&mut self, frame: &Frame<'_>, rows: impl IntoIterator<Item = Row>, size: usize) {
+    pub(super) fn add(&mut self, frame: &Frame<'_>, row: Row, bytes: usize) {
+        self.add_bits(frame, [(row, 8 * bytes)]);
+    }
+
+    #[inline]
+    pub(super) fn add_bits(&mut self, frame: &Frame<'_>, sizes: impl IntoIterator<Item = (Row, usize)>) {
         if !self.draft.is_empty() {
-            for row in rows {
-                self.draft[frame.pose(row).class().index()] += size as u64;
+            for (row, bits) in sizes {
+                self.draft[frame.pose(row).class.index()] += bits as u64;
             }
         }
     }
@@ -40,6 +44,6 @@ impl ClassBytes {
     }
 
     pub(crate) fn of(&self, class: usize) -> u64 {
-        self.committed.get(class).copied().unwrap_or(0)
+        self.committed.get(class).map_or(0, |bits| bits.div_ceil(8))
     }
 }

@@ -14,11 +14,11 @@ use super::traffic::Traffic;
 use super::{ClientModel, Outbox, Outgoing, Scratch};
 use crate::crowd::Feed;
 use crate::far::Markers;
-use crate::pose::RotationForm;
+
 use crate::publish::Frame;
 use crate::slots::{Slot, slots};
 use crate::streaming::Schedule;
-use crate::wire::datagram::{Header, Item, Section};
+use crate::wire::datagram::{Header, Item};
 use crate::wire::prediction::EncodedState;
 
 /// What a tick's datagrams say beside their contents.
@@ -66,7 +66,13 @@ impl DatagramWriter<'_> {
         mut limit: Option<&mut Limited>,
     ) {
         let (frame, start, sequence) = (self.outgoing.frame, self.out.bytes.len(), self.acks.next_sequence());
-        let (is_busy, has_markers) = (self.plan(schedule), !markers.is_empty());
+        let (is_busy, has_markers) = (
+            frame.kernels.run(
+                #[inline(always)]
+                || self.plan(schedule),
+            ),
+            !markers.is_empty(),
+        );
         let mut framing = Framing { next_in: 1, holdback: 0, is_due: true, is_exact: true };
         if !is_busy || limit.is_some() {
             let wants_ack =
@@ -76,7 +82,7 @@ impl DatagramWriter<'_> {
         }
         let owes_promise = has_markers && !self.heartbeat.has_promised();
         if let Some(limit) = &mut limit {
-            framing = self.ration(limit, framing, owes_promise);
+            framing = self.ration(limit, schedule, framing, owes_promise);
         } else {
             framing.is_due |= self.client.held_back() != 0 || owes_promise;
             self.pack(framing);
@@ -93,11 +99,10 @@ impl DatagramWriter<'_> {
             );
             PageWriter::new(self.outgoing, self.acks, framing.header(frame), room, self.out).write(crowd);
         }
-        for (block, plan) in self.acks.blocks_mut().iter_mut().zip(&self.scratch.plan) {
-            block.note_plan(plan);
-            self.out.stats.updates += u64::from(plan.chosen.count_ones());
-        }
-        self.out.journal.note_poses(self.scratch.plan.iter().map(|plan| plan.chosen));
+        frame.kernels.run(
+            #[inline(always)]
+            || self.note_plans(),
+        );
         if self.out.bytes.len() > start {
             self.heartbeat.note(frame, self.acks, sequence, framing.next_in);
             if u64::from(framing.holdback) != self.client.held_back() {
@@ -116,24 +121,35 @@ impl DatagramWriter<'_> {
             self.acks.owe(Carried::Poses, pawn);
         }
 
-        let (phase, mut busy) = (viewer.phase(), 0);
+        let (phase, mut busy, allows_lines) = (viewer.phase(), 0, self.acks.allows_lines());
+        frame.summaries().use_strides(schedule.strides());
         plans.clear();
         let blocks = self.acks.blocks_mut().iter_mut().zip(held.blocks()).zip(diff.summaries());
         for (index, ((acks, block), summary)) in blocks.enumerate() {
             let carriers = self.client.carriers().block(index);
-            let turned =
-                slots(index, carriers).filter(|&slot| frame.pose(held.row(slot)).turned_at() == frame.tick);
+            let turned = slots(index, carriers).filter(|&slot| frame.turned_at(held.row(slot)) == frame.tick);
             // This tick's entrants were vacant when the summaries were read, and their enters have their poses.
             let changed = turned.fold(summary.moved(), |changed, slot| changed | slot.bit());
             let staying = block.occupied & !diff.leaving.block(index);
-            let plan = acks.plan(summary, changed, staying, schedule.due(index, phase));
+            let by_stride = if allows_lines { schedule.by_interval(index) } else { &[0; _] };
+            let mut plan = acks.plan(summary, [changed, staying, schedule.due(index, phase)], by_stride);
+            plan.lengthen(carriers);
             busy |= plan.wanted & !schedule.limited(index);
-            plans.push(Plan { short: plan.short & !carriers, ..plan });
+            plans.push(plan);
         }
         if let Some((pawn, plan)) = predicted.and_then(|pawn| Some((pawn, plans.get_mut(pawn.block())?))) {
-            plan.short &= !pawn.bit();
+            plan.lengthen(pawn.bit());
         }
         busy != 0
+    }
+
+    #[inline(always)]
+    fn note_plans(&mut self) {
+        for (block, plan) in self.acks.blocks_mut().iter_mut().zip(&self.scratch.plan) {
+            block.note_plan(plan);
+            self.out.stats.updates += u64::from(plan.chosen.count_ones());
+            self.out.journal.note_poses(plan.chosen);
+        }
     }
 
     /// In how many ticks something that is on the move next has its turn, or 0 if nothing moves.
@@ -150,11 +166,20 @@ impl DatagramWriter<'_> {
     }
 
     /// Packs what the byte budget allows, and returns the framing that it used in place of the `usual`.
-    fn ration(&mut self, limit: &mut Limited, usual: Framing, owes_promise: bool) -> Framing {
+    fn ration(
+        &mut self,
+        limit: &mut Limited,
+        schedule: &Schedule,
+        usual: Framing,
+        owes_promise: bool,
+    ) -> Framing {
         let (outgoing, Frame { tick, world, .. }) = (self.outgoing, *self.outgoing.frame);
-        if outgoing.diff.had_pass {
-            limit.rationing.rank(outgoing, &mut self.scratch.selector);
+        if outgoing.diff.had_pass && limit.rationing.rank(outgoing, &mut self.scratch.selector) {
+            let Scratch { lists, plan, .. } = self.scratch;
+            let chooser = PoseChooser { outgoing, acks: self.acks, client: self.client, lists };
+            limit.recovery.review(|strides| chooser.cost_of_lines(plan, schedule, strides));
         }
+        let allowance = limit.allowance_for_poses();
         let (start, sequence, budget) = (self.out.bytes.len(), self.acks.next_sequence(), &limit.bytes);
         let is_exact =
             budget.affords_floor(PAWN_DATAGRAMS[0]) || budget.allowance(Traffic::Poses) >= PAWN_DATAGRAMS[0];
@@ -183,7 +208,8 @@ impl DatagramWriter<'_> {
             overhead += excess.max(overhead / 4);
         };
 
-        let Limited { bytes: budget, rationing } = limit;
+        let Limited { bytes: budget, rationing, recovery } = limit;
+        recovery.advance(allowance, schedule.strides(), framing.holdback == 0);
         budget.spend_on_datagrams((self.out.bytes.len() - start).saturating_sub(events));
         if rationing.has_moved_to(cursor) {
             budget.note_progress(Traffic::Poses);
@@ -205,10 +231,9 @@ impl DatagramWriter<'_> {
 
         let mut packer = Packer::new(outgoing, self.acks, framing.header(outgoing.frame), self.out);
         let mut unusual = 0;
-        for (block, (plan, summary)) in plans.iter().zip(outgoing.diff.summaries()).enumerate() {
-            let usual = plan.chosen & plan.short & summary.sized_like(RotationForm::Yaw);
-            packer.short_poses(Section::Yaw, RotationForm::Yaw, block, usual);
-            unusual |= plan.chosen & (!usual | plan.components);
+        for (block, plan) in plans.iter().enumerate() {
+            packer.short_poses(block, plan);
+            unusual |= plan.chosen & (!plan.short | plan.components);
         }
         if unusual != 0 {
             let state = self.inputs.feed.as_ref().and_then(|feed| feed.for_datagrams());
@@ -240,7 +265,7 @@ struct PredictedPawn<'a> {
     state: Option<EncodedState<'a>>,
 }
 
-/// Packs the wider short poses, the long poses and the latest-only components.
+/// Packs the long poses and the latest-only components.
 fn pack_unusual(
     outgoing: &Outgoing<'_>,
     plans: &[Plan],
@@ -249,14 +274,9 @@ fn pack_unusual(
     lists: &mut Lists,
     packer: &mut Packer<'_>,
 ) {
-    let Outgoing { frame, held, diff, .. } = outgoing;
+    let Outgoing { frame, held, .. } = outgoing;
     for slot in plans.iter().enumerate().flat_map(|(block, plan)| slots(block, plan.chosen & !plan.short)) {
         frame.prefetch_long_pose(held.row(slot));
-    }
-    for &(section, form) in &Section::SHORT[1..] {
-        for (block, (plan, summary)) in plans.iter().zip(diff.summaries()).enumerate() {
-            packer.short_poses(section, form, block, plan.chosen & plan.short & summary.sized_like(form));
-        }
     }
     for (block, plan) in plans.iter().enumerate() {
         for slot in slots(block, plan.chosen & !plan.short) {

@@ -99,8 +99,10 @@ impl Journal {
         self.entries.push(entry);
     }
 
-    pub(super) fn note_poses(&mut self, bitmaps: impl ExactSizeIterator<Item = u64>) {
-        self.bitmaps.extend(bitmaps);
+    /// For each block in turn.
+    #[inline(always)]
+    pub(super) fn note_poses(&mut self, bitmap: u64) {
+        self.bitmaps.push(bitmap);
     }
 
     /// Ends the part of the viewer at `index`, whether or not there is one.

@@ -45,7 +45,7 @@ impl Lists {
         interval: u8,
     ) -> Enter<'static> {
         let (world, &Entrant { slot, row, net_id, class, .. }) = (viewer.world, entrant);
-        let (form, pose) = (world.classes[class.index()].format.form, *viewer.frame.pose(row).rounded());
+        let (form, pose) = (world.classes[class.index()].format.form, viewer.frame.pose(row).rounded);
         let carrier = world.transforms.carrier(row).and_then(|carrier| held.slot_of(carrier));
         let (who, attributes, components) = (Who::New(net_id, class), List::EMPTY, List::EMPTY);
         Enter { slot, who, interval, carrier, form, pose, attributes, components }

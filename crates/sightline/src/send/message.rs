@@ -101,7 +101,7 @@ impl MessageWriter<'_> {
             let (before, interval) = (bytes.len(), schedule.pace(entrant.slot).effective_interval());
             covered.enter(self.lists, viewer, held, entrant, interval).write(bytes, self.chain);
             stats.returns += u64::from(covered.note_enter(entrant.net_id));
-            class_bytes.add(frame, [entrant.row], bytes.len() - before);
+            class_bytes.add(frame, entrant.row, bytes.len() - before);
             self.acks.enter(entrant.slot, frame.tick);
             self.client.enter(frame, entrant.slot, interval, journal);
         }
@@ -143,6 +143,7 @@ impl MessageWriter<'_> {
     /// turn to the new one's first can be longer than both. Until the client is told, the pose is due on every tick.
     pub(super) fn intervals(&mut self, schedule: &mut Schedule) {
         schedule.tell(|slot, interval| {
+            self.acks.forget_turns(slot);
             let told = self.client.step(slot).rate.ticks();
             if told == u64::from(interval) {
                 return true;
@@ -246,8 +247,10 @@ impl MessageWriter<'_> {
         let carrier_slot = |row| held.slot_of(world.transforms.carrier(row)?);
         for block in (0..held.blocks().len()).filter(|_| diff.had_pass) {
             for slot in slots(block, self.client.carriers().block(block)) {
-                let is_carrier = held.passengers(world, slot).any(|slot| !diff.leaving.contains(slot));
-                self.client.set_carrier(slot, is_carrier, &mut self.out.journal);
+                if held.passengers(world, slot).all(|slot| diff.leaving.contains(slot)) {
+                    self.client.set_carrier(slot, false, &mut self.out.journal);
+                    self.acks.forget_poses(slot);
+                }
             }
         }
         let mut last_carrier = None;

@@ -1,16 +1,17 @@
 //! Filling one viewer's datagrams, and starting another when one is full.
 
 use super::acks::AckTracker;
-use super::block_acks::Carried;
+use super::block_acks::{Carried, Plan};
 use super::{Outbox, Outgoing};
-use crate::pose::RotationForm;
-use crate::simd::WORDS_ROOM;
-use crate::slots::{BLOCK, lanes, lowest};
-use crate::wire::datagram::{self, Header, Item, LongPose, MAX_BITMAP_SIZE, Section};
+use crate::simd::BLOCK_ROOM;
+use crate::slots::{lanes, lowest};
+use crate::wire::datagram::{self, Header, Item, LongPose, MAX_BLOCK_OVERHEAD, Section};
 use crate::wire::{Channel, PoseChain};
 
-/// A section's count, and the number of its first block.
-const MAX_SECTION_HEADER: usize = 3;
+/// A block without poses.
+const EMPTY_BLOCK: [u8; 2] = [0; 2];
+/// Enough for a section's count and first block, and a block with any one pose.
+const SMALLEST_ROOM: usize = 3 + MAX_BLOCK_OVERHEAD + 14;
 const MAX_COUNT: usize = u8::MAX as usize;
 
 pub(super) struct Packer<'a> {
@@ -41,27 +42,37 @@ impl<'a> Packer<'a> {
         Self { outgoing, acks, out, header, start, end, section, count, count_at, next_block, chain }
     }
 
-    /// Adds the short poses of some slots of one block. Blocks come in order within a section.
+    /// Adds the chosen short poses of one block. Blocks come in order.
     #[inline(always)]
-    pub(super) fn short_poses(&mut self, section: Section, form: RotationForm, block: usize, mut bits: u64) {
+    pub(super) fn short_poses(&mut self, block: usize, plan: &Plan) {
+        let (Outgoing { frame, held, diff, .. }, mut bits) = (self.outgoing, plan.chosen & plan.short);
+        debug_assert_eq!(bits & !held.blocks()[block].occupied, 0, "an empty slot has no pose");
         while bits != 0 {
-            let (skipped, count) =
-                if self.section == Some(section) { (block - self.next_block, self.count) } else { (0, 0) };
-            let room = self.room().saturating_sub(MAX_SECTION_HEADER + skipped + MAX_BITMAP_SIZE);
-            if room < form.short_size() || count + skipped >= MAX_COUNT {
+            let skipped = if self.section.is_some() { block - self.next_block } else { 0 };
+            if self.room() < skipped * EMPTY_BLOCK.len() + SMALLEST_ROOM || self.count + skipped >= MAX_COUNT
+            {
                 self.split();
                 continue;
             }
-            let size = form.short_size();
-            let all_fit = room >= BLOCK * size || room >= bits.count_ones() as usize * size;
-            let taken = if all_fit { bits } else { lowest(bits, room / size) };
-            if self.open_section(section) {
+            if self.open_section(Section::ShortPoses) && block != 0 {
+                *self.out.bytes.byte_at(self.start) |= datagram::HAS_FIRST_BLOCK;
                 self.out.bytes.varint(block as u64);
             }
-            (0..skipped).for_each(|_| self.out.bytes.u8(0));
-            datagram::write_bitmap(&mut self.out.bytes, taken);
+            (0..skipped).for_each(|_| self.out.bytes.array(EMPTY_BLOCK));
             self.add_to_count(skipped + 1);
-            self.copy_poses(form, block, taken);
+
+            let (summary, room, mut taken) = (&diff.summaries()[block], self.room(), bits);
+            let size = loop {
+                let (codes, out) = (frame.summaries().codes(), self.out.bytes.room::<BLOCK_ROOM>());
+                match frame.kernels.pack(&summary.0, taken, &plan.strides, codes, out) {
+                    size if size <= room => break size,
+                    _ => taken = fitting(bits, room, |lane| plan.bits_of(frame, summary, lane)),
+                }
+            };
+            self.out.bytes.claim(size);
+            let sizes = lanes(taken)
+                .map(|lane| (held.blocks()[block].rows[lane], plan.bits_of(frame, summary, lane)));
+            self.out.class_bytes.add_bits(frame, sizes);
             self.carries(Carried::Poses, block, taken);
             self.next_block = block + 1;
             bits &= !taken;
@@ -121,7 +132,7 @@ impl<'a> Packer<'a> {
             self.header.flags |= datagram::SPLIT;
             *self.out.bytes.byte_at(self.start) |= datagram::SPLIT;
             self.finish();
-            (self.section, self.chain) = (None, PoseChain::default());
+            (self.section, self.count, self.chain) = (None, 0, PoseChain::default());
         }
         self.open();
     }
@@ -156,21 +167,13 @@ impl<'a> Packer<'a> {
             _ => return,
         };
         let Outgoing { frame, held, .. } = self.outgoing;
-        self.out.class_bytes.add(frame, [held.row(slot)], self.out.bytes.len() - start);
+        self.out.class_bytes.add(frame, held.row(slot), self.out.bytes.len() - start);
     }
+}
 
-    #[inline(always)]
-    fn copy_poses(&mut self, form: RotationForm, block: usize, bits: u64) {
-        let (Outgoing { frame, held, diff, .. }, out) = (self.outgoing, &mut self.out.bytes);
-        debug_assert_eq!(bits & !held.blocks()[block].occupied, 0, "an empty slot has no pose");
-        let rows = || lanes(bits).map(|lane| held.blocks()[block].rows[lane]);
-        self.out.class_bytes.add(frame, rows(), form.short_size());
-        if form.short_size() == 4 {
-            let size = frame.kernels.copy_words(&diff.summaries()[block].0, bits, out.room::<WORDS_ROOM>());
-            return out.claim(size);
-        }
-        for row in rows() {
-            out.low_bytes(frame.pose(row).rounded().short(), form.short_size());
-        }
-    }
+/// As many of the lowest slots as are sure to fit a block of `room` bytes.
+#[cold]
+fn fitting(slots: u64, room: usize, bits_of: impl Fn(usize) -> usize) -> u64 {
+    let left = |room: &mut usize, lane| room.checked_sub(bits_of(lane)).inspect(|&left| *room = left);
+    lowest(slots, lanes(slots).scan(8 * (room - MAX_BLOCK_OVERHEAD), left).count())
 }

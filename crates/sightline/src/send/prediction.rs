@@ -38,7 +38,7 @@ impl Part {
         let (outgoing, mut pose) = (message.outgoing, Pose::default());
         spare.clear();
         if let Some(row) = slot.map(|slot| outgoing.held.row(slot)) {
-            pose = outgoing.world.transforms[row].pose;
+            pose = outgoing.world.transforms.pose(row);
             for (spec, bytes) in outgoing.world.states.components(row) {
                 if spec.predicted && outgoing.viewer.may_read(row, Some(spec.audience)) {
                     spare.push(&(spec.key, bytes));

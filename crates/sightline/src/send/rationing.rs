@@ -74,16 +74,17 @@ impl Rationing {
         self.long_poses = long.map(|bits| bits.count_ones() as usize).sum();
     }
 
-    /// After a pass, picks the most relevant slots, which are in both laps.
-    pub(super) fn rank(&mut self, outgoing: &Outgoing<'_>, selector: &mut Selector) {
+    /// After a pass, picks the most relevant slots, which are in both laps. Says whether it was time to.
+    pub(super) fn rank(&mut self, outgoing: &Outgoing<'_>, selector: &mut Selector) -> bool {
         let Outgoing { frame, held, diff, .. } = outgoing;
         if frame.tick < self.ranked_until {
-            return;
+            return false;
         }
         self.ranked_until = frame.tick + frame.second() / RANKINGS_PER_SECOND + 1;
         let net_id_at = |at: usize| frame.world.net_id_at(held.row(Slot(at as u16)));
         selector.select(frame.kernels, &diff.keys, held.len().div_ceil(FAVOURED_ONE_IN), net_id_at);
         self.favoured.clone_from(&selector.chosen);
+        true
     }
 
     /// Chooses from the cursor on, for as long as `take` does. That is offered some slots of a block, and

@@ -115,7 +115,7 @@ impl StateQueue {
         if has_targets {
             self.targets.note_sent(outgoing, slot, &mut lists.targets);
         }
-        out.class_bytes.add(outgoing.frame, [outgoing.held.row(slot)], size);
+        out.class_bytes.add(outgoing.frame, outgoing.held.row(slot), size);
         if has_latest_only {
             acks.unsettle(slot, outgoing.frame.tick);
         }

@@ -13,6 +13,13 @@ use crate::simd::prefetch;
 pub(super) struct Prefetcher<'a>(pub(super) &'a [Option<Viewer>]);
 
 impl<'a> Prefetcher<'a> {
+    /// Before the first viewer of a chunk, for which none has come before to fetch anything.
+    pub(super) fn fetch_first(self, frame: &Frame<'_>) {
+        self.0.iter().take(2).for_each(prefetch);
+        self.fetch_sending(frame);
+        self.fetch_interest(frame);
+    }
+
     pub(super) fn fetch_sending(self, frame: &Frame<'_>) {
         let Some(next) = self.viewer(0) else { return };
         let (pass, dequeues) = (has_pass(next, frame), dequeues(next, frame));
@@ -25,7 +32,9 @@ impl<'a> Prefetcher<'a> {
     }
 
     pub(super) fn fetch_interest(self, frame: &Frame<'_>) {
-        self.viewer(0).into_iter().for_each(|next| next.interest.prefetch(has_pass(next, frame)));
+        let Some(next) = self.viewer(0) else { return };
+        next.interest.prefetch(has_pass(next, frame));
+        next.identity.sight.pawn.into_iter().for_each(|pawn| prefetch(frame.world.space.anchor(pawn)));
     }
 
     /// A pointer is followed one viewer after what holds it was fetched, so this looks up to three viewers ahead.

@@ -118,7 +118,7 @@ impl Viewer {
 
         scratch.interest.diff.begin(frame, &interest.held, &former, requests);
         interest.update(viewer, admitting, &mut scratch.interest);
-        match sender.as_mut().map(|sender| sender.pay_for_enters(viewer, &mut scratch.send)) {
+        match sender.as_mut().map(|sender| sender.pay_for_enters(viewer, schedule, &mut scratch.send)) {
             Some(pay) => interest.admit(viewer, &mut scratch.interest, pay),
             None => interest.admit(viewer, &mut scratch.interest, |_, _| true),
         }

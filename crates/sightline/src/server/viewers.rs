@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::ids::ViewerId;
 use crate::interest::Profile;
 use crate::send::{Acks, CHUNK, Outbox};
+use crate::simd::prefetch;
 use crate::world::World;
 
 /// What taking in an ack touches. That happens on one thread, so it is kept apart and small.
@@ -95,10 +96,13 @@ impl Viewers {
         let scratches = || self.scratches.lock().unwrap_or_else(PoisonError::into_inner);
         let serve = |((viewers, cells), outbox): ((&mut [Option<Viewer>], &mut [AckCell]), &mut Outbox)| {
             let mut scratch = scratches().pop().unwrap_or_default();
+            Prefetcher(viewers).fetch_first(&shared.frame);
             outbox.begin(&shared.frame, counts_class_bytes);
-            for (index, cell) in cells.iter_mut().enumerate() {
+
+            for index in 0..cells.len() {
+                cells.get(index + 2).into_iter().for_each(prefetch);
                 if let [Some(viewer), rest @ ..] = &mut viewers[index..] {
-                    let acks = std::mem::take(&mut cell.acks);
+                    let acks = std::mem::take(&mut cells[index].acks);
                     viewer.tick(shared, acks, Prefetcher(rest), &mut scratch, outbox);
                 }
                 outbox.journal.end_part(index);

@@ -132,7 +132,7 @@ impl Stances {
         due.extend(world.dirty.iter().map(|(row, _)| row));
         while let Some(row) = due.pop() {
             if self.motions[row.index()].updated_at != world.tick {
-                self.update_row(world, row, world.transforms[row].displaced_at == world.tick);
+                self.update_row(world, row, world.is_displaced(row));
                 // They move with it, also where it only walks about a carrier of its own.
                 if world.has_carriers() {
                     due.extend(world.transforms.passengers(row));

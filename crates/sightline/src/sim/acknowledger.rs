@@ -42,7 +42,7 @@ impl Acknowledger {
     pub fn flush(&mut self) -> Option<&[u8]> {
         let message_tick = self.message_tick.filter(|_| std::mem::take(&mut self.owes_ack))?.0 as u32;
         self.report.truncate(0);
-        Report { ack: Ack { message_tick, datagrams: self.receipts.received }, inputs: None }
+        Report { ack: Ack { message_tick, datagrams: self.receipts.report() }, inputs: None }
             .write(&mut self.report);
         Some(self.report.written())
     }

@@ -3,6 +3,7 @@
 use fearless_simd::{Simd, dispatch, f32x8, f64x8, prelude::*, u32x8};
 
 use super::Kernels;
+use super::gather::GROUP;
 use crate::ids::Row;
 
 /// Eight entities' positions, laid out for vector loads.
@@ -32,8 +33,8 @@ impl Octet {
 /// What a scan found. The columns only grow, and keep room for a whole vector past `len`.
 #[derive(Debug, Default)]
 pub(crate) struct Hits {
-    rows: Vec<u32>,
-    distances_squared: Vec<f32>,
+    pub(super) rows: Vec<u32>,
+    pub(super) distances_squared: Vec<f32>,
     len: usize,
     /// For each pile that was not read to its end, the first entity left out.
     pub(crate) skipped: Vec<Row>,
@@ -67,7 +68,7 @@ impl Hits {
 impl Kernels {
     /// Adds to `hits` the entities of `octets` that are within `radius` of `centre`.
     pub(crate) fn scan(self, octets: &[Octet], centre: [f64; 3], radius: f64, hits: &mut Hits) {
-        hits.reserve(octets.len() * Octet::LEN);
+        hits.reserve(octets.len() * Octet::LEN + GROUP);
         dispatch!(self.0, simd => scan(simd, octets, centre, (radius * radius) as f32, hits));
     }
 }

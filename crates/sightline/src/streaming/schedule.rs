@@ -9,16 +9,12 @@ use crate::interest::{Entrant, Held, InterestDiff, Selector, Viewpoint};
 use crate::publish::Frame;
 use crate::simd::prefetch;
 use crate::slots::{BLOCK, Slot, slots};
+use crate::wire::short::MAX_STRIDE;
 use crate::world::World;
 
-/// What every tick reads: the slots of each common interval, and those of any other.
+/// What every tick reads: the slots of each interval from 1 to [`MAX_STRIDE`], and then those of any longer one.
 #[derive(Clone, Copy, Debug, Default)]
-struct Intervals {
-    every: u64,
-    second: u64,
-    fourth: u64,
-    other: u64,
-}
+struct Intervals([u64; MAX_STRIDE + 1]);
 
 /// The slots of a block that the last pass found engaged, over the full-rate cap, and over the engaged cap.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,6 +47,7 @@ pub(crate) struct Schedule {
     details: Vec<Details>,
     /// Whether any slot may be untold.
     has_untold: bool,
+    strides: u8,
     pawn: Option<Slot>,
     /// The game's own cap intervals. They stand whether or not the entity is held.
     overrides: HashMap<Entity, IntervalCap>,
@@ -58,14 +55,19 @@ pub(crate) struct Schedule {
 
 impl Schedule {
     /// The slots of a block whose turn it is. Slots take turns by their number, to even out the load.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn due(&self, block: usize, phase: u64) -> u64 {
-        let Intervals { every, second, fourth, other } = self.intervals[block];
+        let [every, second, third, fourth, other] = self.intervals[block].0;
         let common = every
             | second & 0x5555_5555_5555_5555 << (phase % 2)
+            | third & 0x9249_2492_4924_9249 << ((phase + 2 * block as u64) % 3)
             | fourth & 0x1111_1111_1111_1111 << (phase % 4);
-        let others = slots(block, other).filter(|&slot| self.is_due(slot, phase));
-        others.fold(common, |due, slot| due | slot.bit())
+        if other == 0 { common } else { common | self.due_among(block, other, phase) }
+    }
+
+    #[cold]
+    fn due_among(&self, block: usize, bits: u64, phase: u64) -> u64 {
+        slots(block, bits).filter(|&slot| self.is_due(slot, phase)).map(Slot::bit).sum()
     }
 
     #[inline]
@@ -91,13 +93,32 @@ impl Schedule {
         self.details[slot.block()].paces[slot.lane()]
     }
 
+    /// The longest interval that an entrant can be given.
+    pub(crate) fn longest_interval(&self, world: &World, entrant: &Entrant) -> u8 {
+        let config = &world.config.streaming;
+        let of_bands = world.classes[entrant.class.index()].bands.iter().map(|band| band.interval);
+        let of_game = self.overrides.get(&world.handle(entrant.row)).map(|cap| cap.interval);
+        of_bands.chain(of_game).fold(config.cap_interval.max(config.overflow_interval), u8::max)
+    }
+
     pub(crate) fn pawn(&self) -> Option<Slot> {
         self.pawn
     }
 
     /// The slots of a block that are not sent on every tick, empty ones included.
     pub(crate) fn limited(&self, block: usize) -> u64 {
-        !self.intervals[block].every
+        !self.intervals[block].0[0]
+    }
+
+    /// The slots of a block that have each interval from 1 on. An empty one has its last occupant's.
+    #[inline]
+    pub(crate) fn by_interval(&self, block: usize) -> &[u64; MAX_STRIDE] {
+        self.intervals[block].0.first_chunk().expect("the others come last")
+    }
+
+    /// A bit for each interval up to [`MAX_STRIDE`] that a slot has ever had.
+    pub(crate) fn strides(&self) -> u8 {
+        self.strides
     }
 
     /// Offers `tell` each slot whose new interval the client doesn't know. One that it refuses is offered again.
@@ -257,14 +278,10 @@ impl Schedule {
             std::mem::replace(&mut details.paces[slot.lane()], pace).effective_interval() != interval;
         details.untold |= u64::from(changed) << slot.lane();
         self.has_untold |= changed;
-        let Intervals { every, second, fourth, other } = &mut self.intervals[slot.block()];
-        [&mut *every, second, fourth, other].into_iter().for_each(|bits| *bits &= !slot.bit());
-        *match interval {
-            1 => every,
-            2 => second,
-            4 => fourth,
-            _ => other,
-        } |= slot.bit();
+        self.strides |= if usize::from(interval) <= MAX_STRIDE { 1 << interval } else { 0 };
+        let Intervals(intervals) = &mut self.intervals[slot.block()];
+        intervals.iter_mut().for_each(|bits| *bits &= !slot.bit());
+        intervals[usize::from(interval - 1).min(MAX_STRIDE)] |= slot.bit();
     }
 }
 

@@ -182,6 +182,10 @@ impl<'a> Reader<'a> {
         self.0.len()
     }
 
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.0
+    }
+
     /// A field that a flag announces.
     #[inline]
     pub(crate) fn when<T>(

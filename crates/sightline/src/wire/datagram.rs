@@ -5,37 +5,31 @@ use super::crowd::{Page, PageId, Run};
 use super::list::{ComponentEntry, List};
 use super::message::GameEvent;
 use super::prediction::EncodedState;
+use super::short::ShortPose;
 use super::{Decoded, PoseChain, Reader, Remainder, WirePose, Writer, ensure};
 use crate::error::DecodeError;
 use crate::ids::ClassId;
 use crate::pose::RotationForm;
+use crate::simd::{FILL_BITS, FILLS};
 use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
 
 /// The sections, in the order in which they come. Each has the flag bit of its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Section {
-    /// Short poses of 4 bytes.
-    Yaw,
-    /// Short poses of 5 bytes.
-    YawPitch,
-    /// Short poses of 8 bytes.
-    Full,
+    ShortPoses,
     /// Everything else.
     Items,
 }
 
 impl Section {
-    pub(crate) const SHORT: [(Self, RotationForm); 3] = [
-        (Self::Yaw, RotationForm::Yaw),
-        (Self::YawPitch, RotationForm::YawPitch),
-        (Self::Full, RotationForm::Full),
-    ];
-
     pub(crate) fn flag(self) -> u8 {
         1 << self as u8
     }
 }
 
+/// The short poses begin with another block than the first.
+pub(crate) const HAS_FIRST_BLOCK: u8 = 1 << 2;
+const UNUSED: u8 = 1 << 3;
 const HAS_NEXT: u8 = 1 << 4;
 const HAS_HOLDBACK: u8 = 1 << 5;
 /// The tick has more datagrams than this one.
@@ -45,9 +39,10 @@ pub(crate) const CROWD: u8 = 1 << 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Header {
-    /// The sections, [`SPLIT`] and [`CROWD`].
+    /// The sections, [`HAS_FIRST_BLOCK`], [`SPLIT`] and [`CROWD`].
     pub(crate) flags: u8,
     pub(crate) sequence: u16,
+    /// Its low [`TICK_BITS`](Self::TICK_BITS).
     pub(crate) tick: u32,
     /// Within how many ticks another datagram is sent, or 0 for no promise.
     pub(crate) next_in: u8,
@@ -56,7 +51,9 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    const FIXED_SIZE: usize = 7;
+    /// At 1,000 ticks a second, these are unambiguous for two hours.
+    pub(crate) const TICK_BITS: u32 = 24;
+    const FIXED_SIZE: usize = 6;
     pub(crate) const MAX_SIZE: usize = Self::FIXED_SIZE + 2;
 
     #[inline]
@@ -78,6 +75,7 @@ impl Header {
     pub(crate) fn read(reader: &mut Reader<'_>) -> Decoded<Self> {
         let word = reader.low_bytes(Self::FIXED_SIZE)?;
         let flags = word as u8;
+        ensure(flags & UNUSED == 0, "an unknown datagram flag")?;
 
         Ok(Self {
             flags: flags & !(HAS_NEXT | HAS_HOLDBACK),
@@ -89,20 +87,13 @@ impl Header {
     }
 }
 
-/// The most that [`write_bitmap`] writes.
-pub(crate) const MAX_BITMAP_SIZE: usize = 9;
+/// The most that a block takes beside its poses.
+pub(crate) const MAX_BLOCK_OVERHEAD: usize = 10;
 
 /// Writes a byte that says which of the bitmap's eight bytes aren't zero, and then those.
 #[inline]
-pub(crate) fn write_bitmap(out: &mut Writer, bitmap: u64) {
-    let room = out.room::<{ MAX_BITMAP_SIZE + 1 }>();
-    const ONES: u64 = u64::MAX / 0xff;
-    if bitmap.wrapping_sub(ONES) & !bitmap & ONES << 7 == 0 {
-        // No byte is zero, as in any crowd.
-        room[0] = u8::MAX;
-        room[1..MAX_BITMAP_SIZE].copy_from_slice(&bitmap.to_le_bytes());
-        return out.claim(MAX_BITMAP_SIZE);
-    }
+pub(super) fn write_bitmap(out: &mut Writer, bitmap: u64) {
+    let room = out.room::<10>();
     let (mut present, mut len) = (0, 1);
     for (index, byte) in bitmap.to_le_bytes().into_iter().enumerate() {
         room[len] = byte;
@@ -113,10 +104,24 @@ pub(crate) fn write_bitmap(out: &mut Writer, bitmap: u64) {
     out.claim(len);
 }
 
-pub(super) fn read_bitmap(reader: &mut Reader<'_>) -> Decoded<u64> {
+/// Returns the bytes that are sent, and a mask of the others.
+pub(super) fn read_bitmap(reader: &mut Reader<'_>) -> Decoded<(u64, u64)> {
     let present = reader.u8()?;
-    let mut indices = (0..8).filter(|index| present >> index & 1 == 1);
-    indices.try_fold(0, |bitmap, index| Ok(bitmap | u64::from(reader.u8()?) << (index * 8)))
+    let mut shifts = (0..8).filter(|index| present >> index & 1 == 1).map(|index| index * 8);
+    shifts.try_fold((0, u64::MAX), |(sent, others), shift| {
+        Ok((sent | u64::from(reader.u8()?) << shift, others & !(0xff << shift)))
+    })
+}
+
+/// Reads what [`Kernels::pack`](crate::simd::Kernels::pack) writes.
+fn read_block(reader: &mut Reader<'_>, block: usize, mut visit: impl FnMut(Slot, ShortPose)) -> Decoded<()> {
+    let (sent, others) = read_bitmap(reader)?;
+    let (string, mut at) = (reader.rest(), FILL_BITS as usize);
+    let fill = FILLS[usize::from(*string.first().ok_or(DecodeError::Truncated)?) % FILLS.len()];
+    for slot in slots(block, sent | fill & others) {
+        visit(slot, ShortPose::read(string, &mut at)?);
+    }
+    reader.bytes(at.div_ceil(8)).map(drop)
 }
 
 /// An item's first byte has its kind in the low two bits.
@@ -239,7 +244,7 @@ impl<'a> Item<'a> {
 
 /// What a datagram holds.
 pub(crate) enum Content<'a> {
-    ShortPose(Slot, u64),
+    ShortPose(Slot, ShortPose),
     Item(Item<'a>),
 }
 
@@ -279,16 +284,14 @@ impl<'a> Datagram<'a> {
     fn walk(&self, mut visit: impl FnMut(Content<'a>)) -> Decoded<Reader<'a>> {
         let mut reader = self.sections;
         let has = |section: Section| self.header.flags & section.flag() != 0;
-        for (_, form) in Section::SHORT.into_iter().filter(|&(section, _)| has(section)) {
+        if has(Section::ShortPoses) {
             let count = usize::from(reader.u8()?);
-            let first = usize::from(reader.number::<u16>()?);
+            let first = reader
+                .when(self.header.flags & HAS_FIRST_BLOCK != 0, Reader::number::<u16>)?
+                .map_or(0, usize::from);
             ensure((first + count) * BLOCK <= MAX_SLOTS, "a slot past the last")?;
             for block in first..first + count {
-                let bitmap = read_bitmap(&mut reader)?;
-                let poses = reader.bytes(bitmap.count_ones() as usize * form.short_size())?;
-                for (slot, pose) in slots(block, bitmap).zip(poses.chunks_exact(form.short_size())) {
-                    visit(Content::ShortPose(slot, Reader::new(pose).low_bytes(pose.len())?));
-                }
+                read_block(&mut reader, block, |slot, pose| visit(Content::ShortPose(slot, pose)))?;
             }
         }
         if has(Section::Items) {

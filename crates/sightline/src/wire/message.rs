@@ -210,7 +210,7 @@ impl<'a> Record<'a> {
                     Who::Covered(place) => (0, place),
                 };
                 out.varint(net_id);
-                out.array([class_or_place, interval]);
+                write_class_and_interval(out, class_or_place, interval);
                 carrier.into_iter().for_each(|slot| out.slot(slot));
                 chain.write(out, &pose, form);
                 if has_state {
@@ -332,26 +332,27 @@ impl<'a> Record<'a> {
         let reason = if has(1) { LeaveReason::Despawned } else { LeaveReason::OutOfView };
         Ok(Some(match (tag & 15, flags) {
             (kind::END, 0) => return Ok(None),
-            (kind::ENTER, _) => Self::Enter(Enter {
-                slot: reader.slot()?,
-                who: match (NetId::new(reader.varint()?), reader.u8()?) {
-                    (Some(net_id), class) => Who::New(net_id, ClassId(class)),
-                    (None, place) => Who::Covered(place),
-                },
-                interval: positive(reader.u8()?)?,
-                carrier: reader.when(has(ABOARD), Reader::slot)?,
-                form,
-                pose: chain.read(reader, form)?,
-                attributes: reader.when(has(HAS_STATE), List::read)?.unwrap_or(List::EMPTY),
-                components: reader.when(has(HAS_STATE), List::read)?.unwrap_or(List::EMPTY),
-            }),
+            (kind::ENTER, _) => {
+                let (slot, net_id) = (reader.slot()?, NetId::new(reader.varint()?));
+                let (class, interval) = read_class_and_interval(reader)?;
+                Self::Enter(Enter {
+                    slot,
+                    who: net_id.map_or(Who::Covered(class), |net_id| Who::New(net_id, ClassId(class))),
+                    interval,
+                    carrier: reader.when(has(ABOARD), Reader::slot)?,
+                    form,
+                    pose: chain.read(reader, form)?,
+                    attributes: reader.when(has(HAS_STATE), List::read)?.unwrap_or(List::EMPTY),
+                    components: reader.when(has(HAS_STATE), List::read)?.unwrap_or(List::EMPTY),
+                })
+            }
             (kind::LEAVE, 0..2) => Self::Leave { slot: reader.slot()?, reason },
             (kind::LEAVE, COVER) => Self::Leave { slot: reader.slot()?, reason: LeaveReason::Covered },
             (kind::LEAVE, FORGET) => Self::Forget { place: reader.u8()? },
             (kind::LEAVES, 0..2) => {
                 let block = reader.number()?;
                 ensure(block < MAX_SLOTS / BLOCK, "a slot past the last")?;
-                Self::Leaves { block, bits: read_bitmap(reader)?, reason }
+                Self::Leaves { block, bits: read_bitmap(reader)?.0, reason }
             }
             (kind::INTERVAL, 0) => Self::Interval { slot: reader.slot()?, interval: positive(reader.u8()?)? },
             (kind::INTERVAL, 1) => Self::SpawnConfirmed(Confirmation {
@@ -403,6 +404,28 @@ impl<'a> Record<'a> {
             }
             _ => return Err(DecodeError::Senseless("an unknown record")),
         }))
+    }
+}
+
+/// An interval below this shares a byte with a class below 16.
+const LONG_INTERVAL: u8 = 8;
+
+#[inline(always)]
+fn write_class_and_interval(out: &mut Writer, class: u8, interval: u8) {
+    let is_long = interval >= LONG_INTERVAL;
+    out.varint(u64::from(class) * u64::from(LONG_INTERVAL) + if is_long { 0 } else { u64::from(interval) });
+    if is_long {
+        out.u8(interval);
+    }
+}
+
+fn read_class_and_interval(reader: &mut Reader<'_>) -> Decoded<(u8, u8)> {
+    let both: u16 = reader.number()?;
+    let class = u8::try_from(both / u16::from(LONG_INTERVAL))
+        .map_err(|_| DecodeError::Senseless("a class past the last"))?;
+    match both as u8 % LONG_INTERVAL {
+        0 => Ok((class, positive(reader.u8()?)?)),
+        interval => Ok((class, interval)),
     }
 }
 

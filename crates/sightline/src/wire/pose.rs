@@ -1,4 +1,4 @@
-//! Poses as integers: the short form that leans on what the client has, and the long form that doesn't.
+//! Poses as integers, and the long form, which leans on nothing that the client has.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::f64::consts::TAU;
@@ -9,9 +9,6 @@ use crate::pose::{Pose, Rotation, RotationForm};
 
 pub(crate) const PRECISION: RangeInclusive<f64> = 0.0001..=16.0;
 
-/// How many low bits of x, y and z the short form carries. The rotation starts above them.
-const SHORT_BITS: [u32; 3] = [9, 7, 9];
-const POSITION_BITS: u32 = 25;
 const YAW_BITS: u32 = 7;
 const PITCH_BITS: u32 = 8;
 const QUAT_PART_BITS: u32 = 12;
@@ -41,31 +38,6 @@ impl WirePose {
             },
         }
     }
-
-    /// The short form, in the low [`RotationForm::short_size`] bytes.
-    pub(crate) fn short(&self) -> u64 {
-        let low = |axis: usize| self.steps[axis] as u64 & ((1 << SHORT_BITS[axis]) - 1);
-        let [x_bits, y_bits, _] = SHORT_BITS;
-        low(0) | low(1) << x_bits | low(2) << (x_bits + y_bits) | self.rotation << POSITION_BITS
-    }
-
-    /// The pose nearest to this one that has the given short form.
-    #[inline]
-    pub(crate) fn follow(&self, mut short: u64) -> Self {
-        let steps = [0, 1, 2].map(|axis| {
-            let low = short;
-            short >>= SHORT_BITS[axis];
-            nearest(self.steps[axis], low, SHORT_BITS[axis])
-        });
-        Self { steps, rotation: short }
-    }
-
-    /// How much of the short form's window the move to `next` uses up. While the sum of these is
-    /// under `u8::MAX`, [`follow`](Self::follow) is right from any pose along the way.
-    pub(crate) fn drift(&self, next: &Self) -> u8 {
-        let along = |axis: usize| self.steps[axis].abs_diff(next.steps[axis]) << (9 - SHORT_BITS[axis]);
-        along(0).max(along(1)).max(along(2)).min(u8::MAX.into()) as u8
-    }
 }
 
 /// Long forms in a row, each position written as the difference from the one before.
@@ -73,9 +45,11 @@ impl WirePose {
 pub(crate) struct PoseChain([i64; 3]);
 
 impl PoseChain {
+    #[inline(always)]
     pub(crate) fn write(&mut self, out: &mut Writer, pose: &WirePose, form: RotationForm) {
-        let last = std::mem::replace(&mut self.0, pose.steps);
-        out.zigzags([0, 1, 2].map(|axis| pose.steps[axis] - last[axis]));
+        let (from, to) = (self.0, pose.steps);
+        out.zigzags([to[0] - from[0], to[1] - from[1], to[2] - from[2]]);
+        self.0 = to;
         out.low_bytes(pose.rotation, form.long_size());
     }
 
@@ -97,11 +71,7 @@ impl RotationForm {
         [Self::None, Self::Yaw, Self::YawPitch, Self::Full][usize::from(code & 3)]
     }
 
-    pub(crate) const fn short_size(self) -> usize {
-        [4, 4, 5, 8][self as usize]
-    }
-
-    fn long_size(self) -> usize {
+    pub(crate) fn long_size(self) -> usize {
         [0, 1, 2, 5][self as usize]
     }
 }

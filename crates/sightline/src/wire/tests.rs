@@ -16,11 +16,12 @@ use super::prediction::{BodyState, EncodedState, PredictedState};
 use super::uplink::{Ack, Inputs, Received, Report, Request};
 use super::{
     AbilityEvent, AbilityHead, ClassInfo, Decoded, LeaveReason, MAX_TICK_RATE, PRECISION, PoseChain,
-    PoseFormat, Remainder, Welcome, WirePose, Writer,
+    PoseFormat, Remainder, Welcome, WirePose, Writer, short,
 };
 use crate::attribute::{Attribute, AttributeId};
-use crate::ids::{ClassId, NetId};
+use crate::ids::{ClassId, NetId, Row};
 use crate::pose::{Pose, Rotation, RotationForm, WORLD_EXTENT};
+use crate::simd::{Codes, FILLS, Gathered, Kernels, Kinds, Simd};
 use crate::slots::{BLOCK, MAX_SLOTS, Slot, slots};
 use crate::time::{ServerTime, Tick};
 
@@ -227,36 +228,51 @@ fn assert_reads_only_whole<'a, T: Debug + PartialEq>(
     }
 }
 
-/// A datagram's header, short poses and items.
-type Parts<'a> = (Header, Vec<(Slot, u64)>, Vec<Item<'a>>);
+const GUESS: WirePose = WirePose { steps: [-70_000, 3, 1 << 36], rotation: 0 };
 
+/// A datagram's header, short poses and items.
+type Parts<'a> = (Header, Vec<(Slot, WirePose)>, Vec<Item<'a>>);
+
+/// Each short pose is read against the pose of [`GUESS`].
 fn read_datagram(bytes: &[u8]) -> Decoded<Parts<'_>> {
     let (datagram, mut poses, mut items) = (Datagram::parse(bytes)?, Vec::new(), Vec::new());
     datagram.for_each(|content| match content {
-        Content::ShortPose(slot, short) => poses.push((slot, short)),
+        Content::ShortPose(slot, short) => poses.push((slot, short.resolve(&GUESS))),
         Content::Item(item) => items.push(item),
     });
     Ok((datagram.header, poses, items))
 }
 
-/// Writes a section with made-up short poses, and notes them in `poses`.
-fn write_section(
-    out: &mut Writer,
-    form: RotationForm,
-    first: usize,
-    bitmaps: &[u64],
-    poses: &mut Vec<(Slot, u64)>,
-) {
-    out.u8(bitmaps.len() as u8);
-    out.varint(first as u64);
-    for (block, &bitmap) in (first..).zip(bitmaps) {
-        datagram::write_bitmap(out, bitmap);
-        for slot in slots(block, bitmap) {
-            let short = bitmap.rotate_left(slot.0.into()) >> (64 - 8 * form.short_size());
-            out.low_bytes(short, form.short_size());
-            poses.push((slot, short));
-        }
+/// A pose that is some way off [`GUESS`], with its stride and form.
+fn short_pose() -> impl Strategy<Value = (usize, RotationForm, WirePose)> {
+    let off = || (0..14u32, any::<i16>()).prop_map(|(width, bits)| i64::from(bits) >> (15 - width));
+    let rotation = (0..=38u32, any::<u64>()).prop_map(|(width, bits)| bits & ((1 << width) - 1));
+    (0..=short::MAX_STRIDE, 0..4usize, [off(), off(), off()], rotation).prop_map(
+        |(stride, form, off, rotation)| {
+            let steps = [0, 1, 2].map(|axis| GUESS.steps[axis] + off[axis]);
+            (stride, FORMS[form], WirePose { steps, rotation: rotation & ((1 << [0, 7, 15, 38][form]) - 1) })
+        },
+    )
+}
+
+/// Writes a block that has `poses` in the lanes of `bitmap`.
+fn write_block(out: &mut Writer, kernels: Kernels, bitmap: u64, poses: &[(usize, RotationForm, WirePose)]) {
+    let (mut codes, mut strides, mut gathered) = (Codes::default(), [0; 5], Gathered::default());
+    codes.begin(BLOCK);
+    for (lane, &(stride, form, pose)) in poses.iter().enumerate() {
+        let [x, y, z] =
+            [0, 1, 2].map(|axis| super::bytes::zigzag(pose.steps[axis] - GUESS.steps[axis]) as u16);
+        let errors = [x, y, z, short::turn_between(form, GUESS.rotation, pose.rotation).saturating_mul(2)];
+        let parts =
+            short::Encoder::new(stride).encode(errors, pose.steps.map(|it| it as i16), form, pose.rotation);
+        codes.set(stride, lane + 1, parts.unwrap());
+        strides[stride] |= 1 << lane;
     }
+    let numbers = Vec::from_iter((1..=BLOCK as u32).map(|number| number << 8));
+    kernels.gather(&std::array::from_fn(|lane| Row(lane as u32)), u64::MAX, &numbers, &mut gathered);
+    let size =
+        kernels.pack(&gathered, bitmap, &Kinds::new(*strides.last_chunk().unwrap()), &codes, out.room());
+    out.claim(size);
 }
 
 proptest! {
@@ -298,18 +314,24 @@ proptest! {
     fn a_datagram_round_trips_and_every_truncation_is_an_error(
         (flags, sequence, tick) in any::<(u8, u16, u32)>(),
         (next_in, holdback) in (0..4u8, select(&[0, 1, u8::MAX][..])),
-        sections in proptest::array::uniform3((0..MAX_SLOTS / BLOCK - 2, vec(number(), 1..=2))),
+        first in 0..MAX_SLOTS / BLOCK - 2,
+        bitmaps in vec((number(), select(&FILLS[..])).prop_map(|(bits, fill)| bits ^ fill), 1..=2),
+        (shorts, simd) in (vec(short_pose(), BLOCK), select(Vec::from_iter(Simd::available()))),
         fields in vec(fields(), 0..5),
     ) {
-        let header = Header { flags: flags & 0b0100_1111, sequence, tick, next_in, holdback };
+        let header = Header { flags: flags & 0b0100_0111, sequence, tick: tick >> 8, next_in, holdback };
         let has = |section: Section| header.flags & section.flag() != 0;
         let items: Vec<_> = fields.iter().map(Fields::item).filter(|_| has(Section::Items)).collect();
         let (mut poses, mut chain) = (Vec::new(), PoseChain::default());
         let bytes = written(|out| {
             header.write(out);
-            for ((section, form), (first, bitmaps)) in Section::SHORT.into_iter().zip(&sections) {
-                if has(section) {
-                    write_section(out, form, *first, bitmaps, &mut poses);
+            if has(Section::ShortPoses) {
+                out.u8(bitmaps.len() as u8);
+                let first = (header.flags & datagram::HAS_FIRST_BLOCK != 0).then_some(first);
+                first.into_iter().for_each(|first| out.varint(first as u64));
+                for (block, &bitmap) in (first.unwrap_or(0)..).zip(&bitmaps) {
+                    write_block(out, Kernels::new(simd), bitmap, &shorts);
+                    poses.extend(slots(block, bitmap).map(|slot| (slot, shorts[slot.lane()].2)));
                 }
             }
             if has(Section::Items) {
@@ -322,11 +344,11 @@ proptest! {
 
     #[test]
     fn a_report_round_trips_and_every_truncation_is_an_error(
-        (message_tick, datagrams) in (any::<u32>(), maybe((any::<u16>(), number()))),
+        (message_tick, datagrams) in (any::<u32>(), maybe((any::<(u16, bool)>(), number()))),
         first in maybe(1..1u64 << 52),
         inputs in vec(((any::<i64>(), number()).prop_map(|(time, tick)| ViewTime { render_time: ServerTime(time), message_tick: Tick(tick) }), bytes(255)), 0..4),
     ) {
-        let ack = Ack { message_tick, datagrams: datagrams.map(|(newest, missing)| Received { newest, missing }) };
+        let ack = Ack { message_tick, datagrams: datagrams.map(|((newest, is_unread), missing)| Received { newest, is_unread, missing }) };
         let list = list_of(borrowed(&inputs));
         prop_assert!(list.list::<InputEntry<'_>>().iter().eq(borrowed(&inputs)));
         let report = Report { ack, inputs: first.map(|first| Inputs { first, entries: list.list() }) };
@@ -347,15 +369,5 @@ proptest! {
         for request in [Request::CameraHint(hint), Request::Message(&body), Request::AwaitSpawns(body.len() as u64)] {
             assert_reads_only_whole(&written(|out| request.write(out)), request, Request::read);
         }
-    }
-
-    #[test]
-    fn a_short_pose_is_read_right_from_any_pose_that_it_is_calm_from(
-        fields in fields(),
-        step in [-300..300i64, -80..80, -300..300],
-    ) {
-        let next = fields.pose;
-        let before = WirePose { steps: [0, 1, 2].map(|axis| next.steps[axis] - step[axis]), rotation: 0 };
-        prop_assert!(before.drift(&next) == u8::MAX || before.follow(next.short()) == next);
     }
 }

@@ -15,6 +15,8 @@ pub(crate) struct Ack {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Received {
     pub(crate) newest: u16,
+    /// Whether the newest has come with a pose that the client can't read. Such a datagram counts as missing.
+    pub(crate) is_unread: bool,
     /// Bit `n` is set if the datagram `n + 1` before the newest has not arrived.
     pub(crate) missing: u64,
 }
@@ -22,12 +24,13 @@ pub(crate) struct Received {
 impl Received {
     /// Whether the datagram `age` before the newest is known to have arrived.
     pub(crate) fn has(&self, age: u64) -> bool {
-        age == 0 || (age <= u64::BITS.into() && self.missing >> (age - 1) & 1 == 0)
+        if age == 0 { !self.is_unread } else { age <= u64::BITS.into() && self.missing >> (age - 1) & 1 == 0 }
     }
 }
 
 const HAS_DATAGRAMS: u8 = 1;
 const HAS_INPUTS: u8 = 1 << 1;
+const UNREAD: u8 = 1 << 2;
 /// Far past any that a client reaches, and leaves room to count on without overflow.
 const MAX_INPUT_NUMBER: u64 = 1 << 52;
 
@@ -47,9 +50,11 @@ pub(crate) struct Report<'a> {
 
 impl<'a> Report<'a> {
     pub(crate) fn write(&self, out: &mut Writer) {
-        out.u8(self.ack.datagrams.map_or(0, |_| HAS_DATAGRAMS) | self.inputs.map_or(0, |_| HAS_INPUTS));
+        let datagrams =
+            self.ack.datagrams.map_or(0, |it| HAS_DATAGRAMS | if it.is_unread { UNREAD } else { 0 });
+        out.u8(datagrams | self.inputs.map_or(0, |_| HAS_INPUTS));
         out.array(self.ack.message_tick.to_le_bytes());
-        if let Some(Received { newest, missing }) = self.ack.datagrams {
+        if let Some(Received { newest, missing, .. }) = self.ack.datagrams {
             out.array(newest.to_le_bytes());
             out.varint(missing);
         }
@@ -63,10 +68,11 @@ impl<'a> Report<'a> {
     pub(crate) fn read(bytes: &'a [u8]) -> Decoded<Self> {
         let mut reader = Reader::new(bytes);
         let flags = reader.u8()?;
-        ensure(flags <= HAS_DATAGRAMS | HAS_INPUTS, "an unknown report flag")?;
+        ensure(flags <= HAS_DATAGRAMS | HAS_INPUTS | UNREAD, "an unknown report flag")?;
         let message_tick = u32::from_le_bytes(reader.array()?);
         let datagrams = reader.when(flags & HAS_DATAGRAMS != 0, |reader| {
-            Ok(Received { newest: u16::from_le_bytes(reader.array()?), missing: reader.varint()? })
+            let (newest, is_unread) = (u16::from_le_bytes(reader.array()?), flags & UNREAD != 0);
+            Ok(Received { newest, is_unread, missing: reader.varint()? })
         })?;
         let inputs = reader.when(flags & HAS_INPUTS != 0, |reader| {
             let first = reader.varint()?;

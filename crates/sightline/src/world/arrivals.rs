@@ -5,17 +5,22 @@ use std::ops::Range;
 use super::grid::LayerKey;
 use crate::ids::{Row, Scope};
 
+/// It is small, since a whole world arrives on its first tick.
 #[derive(Clone, Copy, Debug)]
 struct Arrival {
-    layer: LayerKey,
+    /// Its layer's place among the `keys`.
+    key: u32,
     row: Row,
-    position: [f64; 3],
+    /// In whole metres.
+    x: i32,
+    z: i32,
 }
 
 /// Sorted by layer and then by z, so that a viewer finds those near it with two binary searches.
 #[derive(Debug, Default)]
 pub(crate) struct Arrivals {
     all: Vec<Arrival>,
+    keys: Vec<LayerKey>,
     layers: Vec<(LayerKey, Range<usize>)>,
 }
 
@@ -29,25 +34,36 @@ pub(crate) struct LayerArrivals<'a> {
 impl Arrivals {
     pub(super) fn clear(&mut self) {
         self.all.clear();
+        self.keys.clear();
     }
 
     pub(super) fn push(&mut self, layer: LayerKey, row: Row, position: [f64; 3]) {
-        self.all.push(Arrival { layer, row, position });
+        if self.keys.last() != Some(&layer) {
+            self.keys.push(layer);
+        }
+        self.all.push(Arrival {
+            key: self.keys.len() as u32 - 1,
+            row,
+            x: position[0] as i32,
+            z: position[2] as i32,
+        });
     }
 
     /// Replaces the contents with the arrivals in `others` that are `wanted`.
     pub(super) fn select(&mut self, others: &Self, mut wanted: impl FnMut(Row) -> bool) {
         self.clear();
+        self.keys.extend(&others.keys);
         self.all.extend(others.all.iter().filter(|arrival| wanted(arrival.row)));
         self.sort();
     }
 
     pub(super) fn sort(&mut self) {
-        self.all.sort_unstable_by(|a, b| a.layer.cmp(&b.layer).then(a.position[2].total_cmp(&b.position[2])));
+        let layer = |arrival: &Arrival| self.keys[arrival.key as usize];
+        self.all.sort_unstable_by_key(|arrival| (layer(arrival), arrival.z));
         self.layers.clear();
         let mut start = 0;
-        for run in self.all.chunk_by(|a, b| a.layer == b.layer) {
-            self.layers.push((run[0].layer, start..start + run.len()));
+        for run in self.all.chunk_by(|a, b| layer(a) == layer(b)) {
+            self.layers.push((layer(&run[0]), start..start + run.len()));
             start += run.len();
         }
     }
@@ -61,13 +77,12 @@ impl Arrivals {
 }
 
 impl LayerArrivals<'_> {
-    /// Those whose x and z are within `radius` of the box from `min` to `max`.
+    /// Those whose x and z are within `radius` of the box from `min` to `max`, and some that are up to 2 m farther.
     #[inline]
     pub(crate) fn around(self, min: [f64; 3], max: [f64; 3], radius: f64) -> impl Iterator<Item = Row> {
-        let first = self.arrivals.partition_point(|arrival| arrival.position[2] < min[2] - radius);
-        let band =
-            self.arrivals[first..].iter().take_while(move |arrival| arrival.position[2] <= max[2] + radius);
-        let across = min[0] - radius..=max[0] + radius;
-        band.filter(move |arrival| across.contains(&arrival.position[0])).map(|arrival| arrival.row)
+        let [x, z] = [0, 2].map(|axis| (min[axis] - radius) as i32..=(max[axis] + radius) as i32);
+        let first = self.arrivals.partition_point(|arrival| arrival.z < *z.start());
+        let band = self.arrivals[first..].iter().take_while(move |arrival| arrival.z <= *z.end());
+        band.filter(move |arrival| x.contains(&arrival.x)).map(|arrival| arrival.row)
     }
 }

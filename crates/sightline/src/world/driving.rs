@@ -55,7 +55,7 @@ pub fn as_driven<E: From<Error>>(
 
 fn body_of(world: &World, row: Row) -> Body {
     let predicted = world.states.components(row).filter(|(spec, _)| spec.predicted);
-    Body::new(world.transforms[row].pose, predicted.map(|(spec, bytes)| (spec.key, bytes)), &world.types)
+    Body::new(world.transforms.pose(row), predicted.map(|(spec, bytes)| (spec.key, bytes)), &world.types)
 }
 
 fn write(world: &mut World, entity: Entity, body: &Body) -> Result<()> {

@@ -1,6 +1,8 @@
 //! Which entities exist, and the three identifiers of each: its row, its handle and its net id.
 
-use hashbrown::HashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::net_ids::NetIdSequence;
 use crate::error::{Error, Result};
@@ -28,7 +30,9 @@ const UNUSED: Identifiers = Identifiers { net_id: NetId::FIRST, generation: 0, s
 pub(crate) struct Entities {
     /// By row. The first is [`Row::VACANT`]'s.
     ids: Vec<Identifiers>,
-    by_net_id: HashMap<NetId, Row>,
+    /// The living. Their net ids are in `ids` alone.
+    by_net_id: HashTable<Row>,
+    hasher: DefaultHashBuilder,
     fresh_net_ids: NetIdSequence,
     /// In the order in which they were despawned in this tick.
     despawned: Vec<Row>,
@@ -38,7 +42,8 @@ pub(crate) struct Entities {
 impl Entities {
     pub(super) fn new(net_id_seed: u32) -> Self {
         let fresh_net_ids = NetIdSequence::new(net_id_seed);
-        Self { ids: vec![UNUSED], by_net_id: HashMap::new(), fresh_net_ids, despawned: vec![], free: vec![] }
+        let (by_net_id, hasher, despawned, free) = Default::default();
+        Self { ids: vec![UNUSED], by_net_id, hasher, fresh_net_ids, despawned, free }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -86,7 +91,8 @@ impl Entities {
     }
 
     pub(super) fn find(&self, net_id: NetId) -> Result<Row> {
-        self.by_net_id.get(&net_id).copied().ok_or(Error::UnknownNetId(net_id))
+        let row = self.by_net_id.find(self.hasher.hash_one(net_id), |&row| self.net_id(row) == net_id);
+        row.copied().ok_or(Error::UnknownNetId(net_id))
     }
 
     pub(crate) fn prefetch(&self, row: Row) {
@@ -99,9 +105,14 @@ impl Entities {
 
     pub(super) fn spawn(&mut self, net_id: Option<NetId>) -> Result<Row> {
         let net_id = match net_id {
-            Some(net_id) if self.by_net_id.contains_key(&net_id) => return Err(Error::NetIdInUse(net_id)),
+            Some(net_id) if self.find(net_id).is_ok() => return Err(Error::NetIdInUse(net_id)),
             Some(net_id) => net_id,
-            None => self.fresh_net_ids.assign(|net_id| self.by_net_id.contains_key(&net_id)),
+            None => loop {
+                let net_id = self.fresh_net_ids.next();
+                if let Some(net_id) = net_id.filter(|&net_id| self.find(net_id).is_err()) {
+                    break net_id;
+                }
+            },
         };
         let row = self.free.pop().unwrap_or_else(|| {
             self.ids.push(UNUSED);
@@ -109,12 +120,16 @@ impl Entities {
         });
         let ids = &mut self.ids[row.index()];
         *ids = Identifiers { net_id, generation: ids.generation + 1, status: Status::Alive };
-        self.by_net_id.insert(net_id, row);
+        let hash = |row: &Row| self.hasher.hash_one(self.ids[row.index()].net_id);
+        self.by_net_id.insert_unique(hash(&row), row, hash);
         Ok(row)
     }
 
     pub(super) fn despawn(&mut self, row: Row) {
-        self.by_net_id.remove(&self.net_id(row));
+        self.by_net_id
+            .find_entry(self.hasher.hash_one(self.net_id(row)), |&it| it == row)
+            .expect("it is alive")
+            .remove();
         self.ids[row.index()].status = Status::Despawned;
         self.despawned.push(row);
     }

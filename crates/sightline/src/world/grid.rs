@@ -14,7 +14,8 @@ use hashbrown::HashMap;
 
 use self::region::Region;
 use crate::ids::{ClassId, NetId, Row, Scope};
-use crate::simd::{Hits, Kernels};
+use crate::pool::make_room;
+use crate::simd::{Hits, Kernels, prefetch};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct LayerKey {
@@ -154,18 +155,43 @@ impl Grid {
         hits: &mut Hits,
     ) -> ScannedRegions {
         let [x, z] = [0, 1].map(|axis| layer.coordinate(probe.min[axis])..=layer.coordinate(probe.max[axis]));
-        let mut scan = |region: &u32| self.regions[*region as usize].scan(kernels, probe, hits);
         let span = |range: &RangeInclusive<i32>| u64::from(range.end().abs_diff(*range.start())) + 1;
         if span(&x).saturating_mul(span(&z)) > layer.regions.len() as u64 {
             let inside = layer.regions.iter().filter(|(at, _)| x.contains(&at[0]) && z.contains(&at[1]));
-            inside.for_each(|(_, region)| scan(region));
+            self.scan_regions(kernels, inside.map(|(_, region)| region), probe, hits);
         } else {
-            for row in *z.start()..z.end().saturating_add(1) {
-                let columns = *x.start()..x.end().saturating_add(1);
-                columns.filter_map(|column| layer.regions.get(&[column, row])).for_each(&mut scan);
-            }
+            let (columns, rows) =
+                (*x.start()..x.end().saturating_add(1), *z.start()..z.end().saturating_add(1));
+            let all = rows.flat_map(|row| columns.clone().map(move |column| [column, row]));
+            self.scan_regions(kernels, all.filter_map(|at| layer.regions.get(&at)), probe, hits);
         }
         ScannedRegions { class: layer.key.class, size: layer.region_size, x, z }
+    }
+
+    /// A few at a time, in steps that each start fetching what the next reads, so that their cache misses overlap.
+    #[inline]
+    fn scan_regions<'a>(
+        &self,
+        kernels: Kernels,
+        mut indices: impl Iterator<Item = &'a u32>,
+        probe: &Probe,
+        hits: &mut Hits,
+    ) {
+        const BATCH: usize = 9;
+        loop {
+            let (mut batch, mut count) = ([0; BATCH], 0);
+            for (place, &index) in batch.iter_mut().zip(&mut indices) {
+                (*place, count) = (index as usize, count + 1);
+                prefetch(&self.regions[*place]);
+            }
+            let regions = batch[..count].iter().map(|&index| &self.regions[index]);
+            regions.clone().for_each(Region::prefetch_cells);
+            regions.clone().for_each(|region| region.prefetch_runs(probe));
+            regions.for_each(|region| region.scan(kernels, probe, hits));
+            if count < BATCH {
+                return;
+            }
+        }
     }
 
     pub(crate) fn layer_of(&self, row: Row) -> Option<LayerKey> {
@@ -207,10 +233,7 @@ impl Grid {
             ([position[0], position[2]].map(|axis| layer.coordinate(axis)), layer.region_size);
         let region = *layer.regions.entry(coordinates).or_insert_with(|| {
             let region = self.free_regions.pop().unwrap_or_else(|| {
-                // Regions are large and the pool never shrinks, so one passing peak must not double it.
-                if self.regions.len() == self.regions.capacity() {
-                    self.regions.reserve_exact(self.regions.len() / 8 + 1);
-                }
+                make_room(&mut self.regions);
                 self.regions.push(Region::default());
                 self.regions.len() as u32 - 1
             });

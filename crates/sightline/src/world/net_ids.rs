@@ -28,15 +28,10 @@ impl NetIdSequence {
         Self { first: USUAL_FIRST, count: 0, hasher: SipHasher13::new_with_keys(key(0), key(1)) }
     }
 
-    /// The next that is not in use.
-    pub(super) fn assign(&mut self, is_in_use: impl Fn(NetId) -> bool) -> NetId {
-        loop {
-            self.count += 1;
-            let net_id = NetId::new(self.first.wrapping_add(self.permute(self.count)));
-            if let Some(net_id) = net_id.filter(|&net_id| !is_in_use(net_id)) {
-                return net_id;
-            }
-        }
+    /// `None` if the number is 0.
+    pub(super) fn next(&mut self) -> Option<NetId> {
+        self.count += 1;
+        NetId::new(self.first.wrapping_add(self.permute(self.count)))
     }
 
     /// A Feistel network over the low 34 bits, which is one to one whatever the hash.

@@ -1,11 +1,13 @@
 //! What decides who sees each entity and how it ranks, and the groups that follow from that.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
 use super::dirty::{Dirty, Writes};
 use super::groups::Groups;
+use super::interner::Interner;
 use crate::audience::{Audience, Credentials, Ties};
 use crate::ids::{ClassId, PlayerId, Row, Scope};
 
@@ -29,7 +31,40 @@ pub(crate) struct Properties {
     pub(crate) marker_only: bool,
 }
 
+impl PartialEq for Properties {
+    fn eq(&self, other: &Self) -> bool {
+        self.bits() == other.bits()
+    }
+}
+
+impl Eq for Properties {}
+
+impl Hash for Properties {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.bits().hash(hasher);
+    }
+}
+
 impl Properties {
+    fn bits(&self) -> impl Hash + Eq {
+        let Self {
+            scope,
+            class,
+            range,
+            audience,
+            ties,
+            guild,
+            base_range,
+            far_radius,
+            far_period,
+            team,
+            look,
+            marker_only,
+        } = *self;
+        let lengths = [range, base_range, far_radius].map(f64::to_bits);
+        (scope, class, lengths, audience, ties, guild, [far_period, team, look], marker_only)
+    }
+
     pub(super) fn access(&self) -> Access {
         Access { scope: self.scope, audience: self.audience, owner: self.ties.owner, party: self.ties.party }
     }
@@ -76,7 +111,7 @@ impl Access {
 
 #[derive(Debug, Default)]
 pub(crate) struct PropertyTable {
-    rows: Vec<Properties>,
+    rows: Interner<Properties>,
     owned: Groups<PlayerId>,
     parties: Groups<u64>,
     guilds: Groups<u64>,
@@ -90,8 +125,9 @@ pub(crate) struct PropertyTable {
 impl Index<Row> for PropertyTable {
     type Output = Properties;
 
+    #[inline]
     fn index(&self, row: Row) -> &Properties {
-        &self.rows[row.index()]
+        &self.rows[row]
     }
 }
 
@@ -129,7 +165,7 @@ impl PropertyTable {
     /// `properties` must name no owner, party or guild: [`set_groups`](Self::set_groups) sets those.
     pub(super) fn spawn(&mut self, row: Row, properties: Properties) {
         debug_assert!(properties.ties == Ties::default() && properties.guild == 0);
-        row.fill(&mut self.rows, properties);
+        self.rows.set(row, properties);
     }
 
     pub(super) fn despawn(&mut self, row: Row) {
@@ -140,50 +176,48 @@ impl PropertyTable {
     }
 
     pub(super) fn set_scope(&mut self, row: Row, scope: Scope, dirty: &mut Dirty) {
-        self.edit(row, dirty).scope = scope;
+        self.edit(row, dirty, |it| it.scope = scope);
     }
 
     pub(super) fn set_range(&mut self, row: Row, range: f64, dirty: &mut Dirty) {
         if self[row].base_range != range {
-            let properties = self.edit(row, dirty);
-            (properties.base_range, properties.range) = (range, range);
+            self.edit(row, dirty, |it| (it.base_range, it.range) = (range, range));
         }
     }
 
     /// The entity has to be filed in the grid again.
     pub(super) fn scale_range(&mut self, row: Row, range: f64) {
-        self.rows[row.index()].range = range;
+        self.rows.set(row, Properties { range, ..self[row] });
     }
 
     pub(super) fn set_far(&mut self, row: Row, radius: f64, period: u16, dirty: &mut Dirty) {
-        let properties = self.edit(row, dirty);
-        (properties.far_radius, properties.far_period) = (radius, period);
+        self.edit(row, dirty, |it| (it.far_radius, it.far_period) = (radius, period));
     }
 
     pub(super) fn set_team(&mut self, row: Row, team: u16, dirty: &mut Dirty) {
         if self[row].team != team {
-            self.edit(row, dirty).team = team;
+            self.edit(row, dirty, |it| it.team = team);
         }
     }
 
     pub(super) fn set_look(&mut self, row: Row, look: u16, dirty: &mut Dirty) {
-        if std::mem::replace(&mut self.rows[row.index()].look, look) != look {
+        if self[row].look != look {
+            self.rows.set(row, Properties { look, ..self[row] });
             dirty.mark(row, Writes::RESTYLED);
         }
     }
 
     pub(super) fn set_audience(&mut self, row: Row, audience: Audience, dirty: &mut Dirty) {
         if self[row].audience != audience {
-            self.edit_access(row, dirty).audience = audience;
+            self.edit_access(row, dirty, |it| it.audience = audience);
         }
     }
 
     pub(super) fn set_groups(&mut self, row: Row, ties: Ties, guild: u64, dirty: &mut Dirty) {
         if (self[row].ties, self[row].guild) != (ties, guild) {
             self.regroup(row, ties, guild);
-            let properties = self.edit_access(row, dirty);
-            let has_new_owner = properties.ties.owner != ties.owner;
-            (properties.ties, properties.guild) = (ties, guild);
+            let has_new_owner = self[row].ties.owner != ties.owner;
+            self.edit_access(row, dirty, |it| (it.ties, it.guild) = (ties, guild));
             self.new_owners.extend(ties.owner.filter(|_| has_new_owner).map(|owner| (owner, row)));
         }
     }
@@ -194,15 +228,15 @@ impl PropertyTable {
         if ties.is_some() || self[row].marker_only {
             self.set_groups(row, Ties::default(), 0, dirty);
         }
-        let properties = self.edit_access(row, dirty);
-        (properties.marker_only, properties.ties) = (ties.is_some(), ties.unwrap_or(properties.ties));
+        self.edit_access(row, dirty, |it| {
+            (it.marker_only, it.ties) = (ties.is_some(), ties.unwrap_or(it.ties))
+        });
     }
 
     /// For an entity that has been despawned, and so is in no group.
     pub(super) fn set_last_access(&mut self, row: Row, access: Access) {
-        let properties = &mut self.rows[row.index()];
-        (properties.scope, properties.audience, properties.ties) =
-            (access.scope, access.audience, access.ties());
+        let Access { scope, audience, .. } = access;
+        self.rows.set(row, Properties { scope, audience, ties: access.ties(), ..self[row] });
     }
 
     pub(super) fn set_fighting(&mut self, one: Row, other: Row, fighting: bool) {
@@ -226,22 +260,24 @@ impl PropertyTable {
 
     /// Moves the entity from the groups that its properties name to these.
     fn regroup(&mut self, row: Row, ties: Ties, guild: u64) {
-        let (former, some) = (&self.rows[row.index()], |group: u64| (group != 0).then_some(group));
+        let (former, some) = (&self.rows[row], |group: u64| (group != 0).then_some(group));
         self.owned.transfer(row, former.ties.owner, ties.owner);
         self.parties.transfer(row, some(former.ties.party), some(ties.party));
         self.guilds.transfer(row, some(former.guild), some(guild));
     }
 
-    fn edit(&mut self, row: Row, dirty: &mut Dirty) -> &mut Properties {
+    fn edit(&mut self, row: Row, dirty: &mut Dirty, change: impl FnOnce(&mut Properties)) {
         dirty.mark(row, Writes::CHANGED);
-        &mut self.rows[row.index()]
+        let mut properties = self[row].clone();
+        change(&mut properties);
+        self.rows.set(row, properties);
     }
 
-    fn edit_access(&mut self, row: Row, dirty: &mut Dirty) -> &mut Properties {
+    fn edit_access(&mut self, row: Row, dirty: &mut Dirty, change: impl FnOnce(&mut Properties)) {
         if !dirty.of(row).has(Writes::ACCESS) && !dirty.of(row).has(Writes::SPAWNED) {
             self.former_access.push((row, self[row].access()));
             dirty.mark(row, Writes::ACCESS);
         }
-        self.edit(row, dirty)
+        self.edit(row, dirty, change);
     }
 }

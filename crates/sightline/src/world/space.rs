@@ -2,7 +2,6 @@
 
 use super::grid::{Grid, LayerKey};
 use super::properties::Properties;
-use super::transforms::Transform;
 use super::{Arrivals, World, Writes};
 use crate::audience::Audience;
 use crate::ids::{ClassId, Row};
@@ -55,7 +54,7 @@ impl Space {
             if !world.entities.is_alive(row) {
                 self.grid.remove(row);
             } else if world.transforms.carrier(row).is_none() {
-                let position = world.transforms[row].pose.position;
+                let position = world.transforms.pose(row).position;
                 self.anchors[row.index()] = position;
                 if writes != Writes::MOVED || !self.grid.shift(row, position) {
                     self.file(world, row, writes.has(Writes::DISPLACED));
@@ -68,9 +67,9 @@ impl Space {
             }
         }
         for &row in world.transforms.refreshed_passengers() {
-            let Transform { carrier, displaced_at, .. } = world.transforms[row];
+            let carrier = world.transforms[row].carrier;
             self.anchors[row.index()] = *self.anchor(carrier.unwrap_or(row));
-            self.file(world, row, displaced_at == world.tick);
+            self.file(world, row, world.is_displaced(row));
         }
         for &row in revealed {
             if let Some(layer) = self.grid.layer_of(row) {

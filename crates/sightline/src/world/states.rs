@@ -91,7 +91,7 @@ pub(crate) struct State {
 
 #[derive(Debug, Default)]
 pub(crate) struct States {
-    /// By row. Most entities have none.
+    /// By row, up to the last that has one. Most entities have none.
     rows: Vec<Option<Box<State>>>,
     /// Those that have news in this tick.
     with_news: Vec<Row>,
@@ -107,7 +107,7 @@ impl States {
     }
 
     pub(crate) fn get(&self, row: Row) -> Option<&State> {
-        self.rows[row.index()].as_deref()
+        self.rows.get(row.index())?.as_deref()
     }
 
     pub(crate) fn referrers(&self) -> &Referrers {
@@ -115,7 +115,7 @@ impl States {
     }
 
     pub(crate) fn prefetch(&self, row: Row) {
-        prefetch(&self.rows[row.index()]);
+        self.rows.get(row.index()).into_iter().for_each(prefetch);
     }
 
     pub(super) fn attribute(&self, row: Row, id: AttributeId) -> Result<&Version<Attribute>> {
@@ -133,10 +133,6 @@ impl States {
         })
     }
 
-    pub(super) fn spawn(&mut self, row: Row) {
-        row.fill(&mut self.rows, None);
-    }
-
     pub(super) fn writer<'a>(&'a mut self, row: Row, dirty: &'a mut Dirty) -> StateWriter<'a> {
         StateWriter { states: self, row, dirty }
     }
@@ -144,7 +140,7 @@ impl States {
     /// Stamps the changed values with the tick, and re-encodes each attribute sheet that was written.
     pub(super) fn commit(&mut self, tick: Tick, dirty: &Dirty) {
         for (row, _) in dirty.iter().filter(|(_, writes)| writes.has(Writes::NEWS)) {
-            let Some(state) = &mut self.rows[row.index()] else { continue };
+            let Some(Some(state)) = self.rows.get_mut(row.index()) else { continue };
             self.with_news.push(row);
             state.components.stamp(tick, |before, now| before.bytes != now.bytes);
             state.components.visit(false, |entry| {
@@ -163,13 +159,13 @@ impl States {
 
     pub(super) fn finish(&mut self, properties: &PropertyTable, despawned: &[Row]) {
         for &row in despawned {
-            let Some(state) = self.rows[row.index()].take() else { continue };
+            let Some(state) = self.rows.get_mut(row.index()).and_then(Option::take) else { continue };
             state
                 .components
                 .visit(true, |it| self.referrers.replace(row, it.key as u8, it.now.targets(), &[]));
         }
         for row in self.with_news.drain(..) {
-            let Some(state) = &mut self.rows[row.index()] else { continue };
+            let Some(Some(state)) = self.rows.get_mut(row.index()) else { continue };
             state.attributes.finish();
             state.components.finish();
             (state.full_set, state.former_ties) = (false, properties[row].ties);
@@ -178,6 +174,7 @@ impl States {
 
     fn edit(&mut self, row: Row, dirty: &mut Dirty) -> &mut State {
         dirty.mark(row, Writes::MENTIONED);
+        self.rows.resize_with(self.rows.len().max(row.index() + 1), || None);
         self.rows[row.index()].get_or_insert_default()
     }
 }

@@ -6,21 +6,29 @@ use super::dirty::{Dirty, Writes};
 use super::entities::Entities;
 use super::groups::Groups;
 use crate::ids::{Entity, Row};
+use crate::pool::{Place, Pool};
 use crate::pose::{Pose, Rotation, WORLD_EXTENT};
+use crate::simd::prefetch;
 use crate::time::Tick;
 
-/// The depth and the ticks are as of the last commit.
+/// An entity's pose as it was written, taken apart so that `lineage` fits in its padding.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Transform {
-    /// As it was written.
-    pub(crate) pose: Pose,
+struct Transform {
+    position: [f64; 3],
+    rotation: Rotation,
+    lineage: Place,
+}
+
+/// What only those have that ride, carry or teleport. The depth and the ticks are as of the last commit.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Lineage {
     pub(crate) carrier: Option<Row>,
     /// How many carriers are above it.
     pub(crate) depth: u32,
     pub(crate) teleported_at: Tick,
     pub(crate) boarded_at: Tick,
-    /// When it or a carrier of it last spawned, teleported or boarded.
-    pub(crate) displaced_at: Tick,
+    /// When a carrier of it last spawned, teleported or boarded.
+    carried_off_at: Tick,
     /// It never goes back to false, or the comings and goings of hidden passengers would show.
     pub(crate) has_carried: bool,
     committed_carrier: Option<Entity>,
@@ -34,6 +42,7 @@ pub(crate) struct Transform {
 #[derive(Debug, Default)]
 pub(crate) struct Transforms {
     rows: Vec<Transform>,
+    lineages: Pool<Lineage>,
     passengers: Groups<Row>,
     has_carriers: bool,
     /// Those that took their first passenger in this tick, each with its rotation then.
@@ -48,14 +57,29 @@ pub(crate) struct Transforms {
 }
 
 impl Index<Row> for Transforms {
-    type Output = Transform;
+    type Output = Lineage;
 
-    fn index(&self, row: Row) -> &Transform {
-        &self.rows[row.index()]
+    fn index(&self, row: Row) -> &Lineage {
+        &self.lineages[self.rows[row.index()].lineage]
     }
 }
 
 impl Transforms {
+    /// As it was written.
+    #[inline]
+    pub(crate) fn pose(&self, row: Row) -> Pose {
+        let Transform { position, rotation, .. } = self.rows[row.index()];
+        Pose { position, rotation }
+    }
+
+    pub(crate) fn prefetch(&self, row: Row) {
+        prefetch(&self.rows[row.index()].lineage);
+    }
+
+    pub(super) fn is_displaced(&self, row: Row, tick: Tick, dirty: &Dirty) -> bool {
+        dirty.of(row).has(Writes::DISPLACED) || (self.has_carriers && self[row].carried_off_at == tick)
+    }
+
     pub(super) fn has_carriers(&self) -> bool {
         self.has_carriers
     }
@@ -98,11 +122,15 @@ impl Transforms {
     }
 
     pub(crate) fn pose_in_scope(&self, row: Row) -> Pose {
-        self.frame_within(self[row].carrier).then(&self[row].pose)
+        self.frame_within(self[row].carrier).then(&self.pose(row))
     }
 
     pub(super) fn spawn(&mut self, row: Row, pose: Pose) {
-        row.fill(&mut self.rows, Transform { pose, ..Transform::default() });
+        self.rows.get(row.index()).into_iter().for_each(|former| self.lineages.release(former.lineage));
+        row.fill(
+            &mut self.rows,
+            Transform { position: pose.position, rotation: pose.rotation, lineage: Place::default() },
+        );
     }
 
     /// Sets its passengers down. Its carrier stays readable, since that decides who may hear of its end.
@@ -115,13 +143,13 @@ impl Transforms {
 
     /// For an entity that has been despawned, and so is nobody's passenger.
     pub(super) fn set_last_carrier(&mut self, row: Row, carrier: Option<Row>) {
-        self.rows[row.index()].carrier = carrier;
+        self.lineage_mut(row).carrier = carrier;
         self.has_carriers |= carrier.is_some();
     }
 
     #[inline]
     pub(super) fn set_pose(&mut self, row: Row, pose: Pose) {
-        self.rows[row.index()].pose = pose;
+        self.put(row, pose);
         self.invalidate_frames(row);
     }
 
@@ -134,7 +162,7 @@ impl Transforms {
         let frame = self.frame_within(carrier);
         let mut pose = frame.relative(&self.pose_in_scope(row));
         pose.position = pose.position.map(|axis| axis.clamp(-WORLD_EXTENT, WORLD_EXTENT));
-        self.rows[row.index()].pose = pose;
+        self.put(row, pose);
         self.attach(row, carrier, dirty);
         self.last_frame = carrier.map(|carrier| (carrier, frame));
     }
@@ -142,11 +170,11 @@ impl Transforms {
     /// Changes the entity's carrier, and leaves its local pose alone.
     pub(super) fn attach(&mut self, row: Row, carrier: Option<Row>, dirty: &mut Dirty) {
         self.invalidate_frames(row);
-        let former = std::mem::replace(&mut self.rows[row.index()].carrier, carrier);
+        let former = std::mem::replace(&mut self.lineage_mut(row).carrier, carrier);
         self.passengers.transfer(row, former, carrier);
         if let Some(carrier) = carrier.filter(|&carrier| !self[carrier].has_carried) {
-            (self.rows[carrier.index()].has_carried, self.has_carriers) = (true, true);
-            self.new_carriers.push((carrier, self[carrier].pose.rotation));
+            (self.lineage_mut(carrier).has_carried, self.has_carriers) = (true, true);
+            self.new_carriers.push((carrier, self.pose(carrier).rotation));
         }
         dirty.mark(row, Writes::CHANGED);
     }
@@ -161,17 +189,17 @@ impl Transforms {
             }
         }
         while let Some(row) = self.stale.pop() {
-            let (mut depth, mut displaced_at) = (0, self[row].displaced_at);
+            let (mut depth, mut is_carried_off) = (0, false);
             if let Some(carrier) = self[row].carrier {
-                (depth, displaced_at) =
-                    (self[carrier].depth + 1, displaced_at.max(self[carrier].displaced_at));
+                (depth, is_carried_off) = (self[carrier].depth + 1, self.is_displaced(carrier, tick, dirty));
                 if dirty.of(carrier).has(Writes::NEWS) {
                     dirty.mark(row, Writes::CHANGED);
                 }
                 self.refreshed.push(row);
             }
-            let it = &mut self.rows[row.index()];
-            *it = Transform { depth, former_depth: it.depth, displaced_at, refreshed_at: tick, ..*it };
+            let it = self.lineage_mut(row);
+            let carried_off_at = if is_carried_off { tick } else { it.carried_off_at };
+            *it = Lineage { depth, former_depth: it.depth, carried_off_at, refreshed_at: tick, ..*it };
             self.stale.extend(self.passengers.members(row));
         }
     }
@@ -181,8 +209,21 @@ impl Transforms {
         self.refreshed.clear();
     }
 
-    fn commit_row(&mut self, mut row: Row, tick: Tick, entities: &Entities, dirty: &mut Dirty) {
+    #[inline]
+    fn put(&mut self, row: Row, Pose { position, rotation }: Pose) {
         let it = &mut self.rows[row.index()];
+        (it.position, it.rotation) = (position, rotation);
+    }
+
+    fn lineage_mut(&mut self, row: Row) -> &mut Lineage {
+        self.lineages.own(&mut self.rows[row.index()].lineage)
+    }
+
+    fn commit_row(&mut self, mut row: Row, tick: Tick, entities: &Entities, dirty: &mut Dirty) {
+        if self.rows[row.index()].lineage.is_default() && !dirty.of(row).has(Writes::TELEPORTED) {
+            return;
+        }
+        let it = self.lineage_mut(row);
         let carrier = it.carrier.map(|carrier| entities.handle(carrier));
         if std::mem::replace(&mut it.committed_carrier, carrier) != carrier {
             dirty.mark(row, Writes::BOARDED);
@@ -191,14 +232,13 @@ impl Transforms {
         let stamp = |at: &mut Tick, what| *at = if writes.has(what) { tick } else { *at };
         stamp(&mut it.teleported_at, Writes::TELEPORTED);
         stamp(&mut it.boarded_at, Writes::BOARDED);
-        stamp(&mut it.displaced_at, Writes::DISPLACED);
 
         // A passenger's own move concerns nobody else, since for interest it stands where its root carrier does.
         let concerns_family = match carrier {
             Some(_) => writes.has(Writes::NEWS),
             None => writes.has(Writes::BOARDED) || (it.has_carried && !self.passengers(row).is_empty()),
         };
-        while concerns_family && std::mem::replace(&mut self.rows[row.index()].climbed_at, tick) != tick {
+        while concerns_family && std::mem::replace(&mut self.lineage_mut(row).climbed_at, tick) != tick {
             match self[row].carrier {
                 Some(carrier) => row = carrier,
                 None => self.stale.push(row),
@@ -211,7 +251,7 @@ impl Transforms {
     fn inherit_teleports(&mut self, row: Row, dirty: &mut Dirty) {
         let latest = self.carriers_of(row).map(|carrier| self[carrier].teleported_at).max();
         if let Some(latest) = latest.filter(|&latest| latest > self[row].boarded_at) {
-            self.rows[row.index()].teleported_at = latest.max(self[row].teleported_at);
+            self.lineage_mut(row).teleported_at = latest.max(self[row].teleported_at);
         }
         if self.carriers_of(row).any(|carrier| dirty.of(carrier).has(Writes::TELEPORTED)) {
             dirty.mark(row, Writes::TELEPORTED);
@@ -236,7 +276,7 @@ impl Transforms {
             if let Some((_, frame)) = self.last_frame.filter(|&(known, _)| known == row) {
                 return frame.then(&inner);
             }
-            inner = self[row].pose.then(&inner);
+            inner = self.pose(row).then(&inner);
         }
         inner
     }

@@ -53,8 +53,7 @@ impl UrgentEnters {
         self.rows.clear();
         self.arrivals.select(arrivals, |row| {
             let is_urgent = world.events.is_about(row)
-                && (world.transforms[row].displaced_at == world.tick
-                    || self.revealed.binary_search(&row).is_ok());
+                && (world.is_displaced(row) || self.revealed.binary_search(&row).is_ok());
             self.rows.extend(is_urgent.then_some(row));
             is_urgent
         });

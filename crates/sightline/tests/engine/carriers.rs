@@ -50,8 +50,8 @@ fn a_crew_of_a_hundred_at_rest_on_a_moving_ship_costs_one_pose_per_viewer_per_ti
     scene.seconds(1);
     for step in 1..=90 {
         scene.put(ship, 10.0 + f64::from(step) * 0.25);
-        // A header of seven bytes, three that name the ship's slot, and its pose with a full rotation.
-        assert_eq!(scene.bytes_per_tick(1), [19]);
+        // A header of six bytes, three that name the ship's slot, and its pose with a full rotation.
+        assert_eq!(scene.bytes_per_tick(1), [18]);
         assert_eq!(scene.server().stats().updates, 2);
         assert_eq!(scene.drawn(crew[0]).position, east(scene.drawn(ship).position[0] + 1.0));
     }

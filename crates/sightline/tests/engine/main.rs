@@ -39,6 +39,7 @@ mod pacing;
 mod passes;
 mod patches;
 mod piles;
+mod pose_bytes;
 mod precision;
 mod races;
 mod range;

@@ -281,3 +281,22 @@ fn a_marker_that_boards_leaves_the_tier_and_returns_when_it_alights() -> Outcome
     assert_eq!(scene.marker(dinghy).unwrap().pose().position, east(510.0));
     Ok(())
 }
+
+#[test]
+fn a_marker_whose_refreshes_are_held_up_does_not_fly_off_at_the_speed_of_its_first_step() {
+    for phase in 0..30 {
+        let mut scene = with_far_radius(2000.0);
+        scene.ticks(30 + phase);
+        let ship = scene.at(500.0);
+        scene.spin(&[scene.hero]);
+        scene.until(PASS + 1, |scene| scene.marker(ship).is_some());
+        scene.put(ship, 502.5);
+        scene.ticks(3);
+        for _ in 0..90 {
+            let datagrams = scene.intercept();
+            scene.deliver(&datagrams);
+        }
+        let [x, ..] = scene.marker(ship).unwrap().pose().position;
+        assert!((500.0..=502.5).contains(&x), "it is drawn at {x}");
+    }
+}

@@ -117,14 +117,14 @@ fn each_datagram_of_a_tick_decodes_without_the_others() {
     for survivor in 0..3 {
         let mut scene =
             Scene::with(|config| (config.interest.budget, config.streaming.full_rate_cap) = (0, 0));
-        let crowd = scene.row(700, 50.0, 0.0);
+        let crowd = scene.row(1100, 50.0, 0.0);
         scene.seconds(1);
         crowd.iter().for_each(|&orc| scene.put(orc, 50.5));
         let datagrams = scene.intercept();
         scene.deliver(&datagrams[survivor..=survivor]);
         let moved = |scene: &Scene| crowd.iter().filter(|&&orc| scene.latest(orc) == east(50.5)).count();
-        assert!((100..300).contains(&moved(&scene)));
-        scene.until(30, |scene| moved(scene) == 700);
+        assert!((100..500).contains(&moved(&scene)));
+        scene.until(30, |scene| moved(scene) == 1100);
     }
 }
 
@@ -247,7 +247,7 @@ fn poses_stay_right_while_no_acknowledgement_gets_through() -> Outcome {
 }
 
 #[test]
-fn hills_and_jumps_cost_little_more_than_level_ground() {
+fn hills_and_jumps_cost_a_few_bits_more_than_level_ground() {
     let cost = |height: fn(f64) -> f64| {
         let mut scene = Scene::new().over(Conditions::default().latency_ms(50));
         let crowd = scene.row(100, 0.0, 0.0);
@@ -259,14 +259,14 @@ fn hills_and_jumps_cost_little_more_than_level_ground() {
             }
             bytes += scene.bytes_per_tick(1)[0];
         }
-        bytes as f64
+        8.0 * bytes as f64 / (300.0 * 100.0)
     };
     let level = cost(|_| 0.0);
     let (hills, jumps) = (
         cost(|time| 4.0 * (time / 4.0).sin()),
         cost(|time| (1.0 - (time % 4.0 * 3.0 - 1.0).powi(2)).max(0.0)),
     );
-    assert!(hills <= 1.05 * level && jumps <= 1.3 * level, "{hills} and {jumps} against {level}");
+    assert!(level < 14.0 && hills.max(jumps) < level + 4.0, "{hills} and {jumps} bits against {level}");
 }
 
 #[test]

@@ -116,7 +116,7 @@ fn walkers_go_straight_on_when_a_tiny_budget_puts_their_poses_seconds_apart() {
 #[test]
 fn a_budget_that_binds_is_kept_and_nearly_all_used() {
     for (budget, brawls) in
-        [false, true].into_iter().flat_map(|it| [7000, 4000, 1500].map(|budget| (budget, it)))
+        [false, true].into_iter().flat_map(|it| [3400, 2400, 1500].map(|budget| (budget, it)))
     {
         let (mut scene, walkers) = square(Config::default(), budget, 5.0);
         scene.bytes.clear();

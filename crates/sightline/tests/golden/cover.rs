@@ -6,6 +6,7 @@ use sightline::{
 };
 
 use super::cued;
+use super::downlink::Downlink;
 use super::view::{hex, rounded};
 
 const HEALTH: AttributeId = AttributeId(1);
@@ -58,7 +59,7 @@ pub(super) fn record() -> Result<Vec<Value>> {
     let horse = world.spawn(at(3, 45.0))?;
     world.spawn(at(4, 0.5).aboard(horse))?;
     world.spawn(at(5, 20.0))?;
-    cued::record(server, hero, 75, cue, "replicas", |client| {
+    cued::record((server, Downlink::default()), hero, 75, cue, "replicas", |client| {
         client.replicas().chain(client.covered_replicas()).map(describe).collect()
     })
 }

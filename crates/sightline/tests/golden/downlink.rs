@@ -7,13 +7,24 @@ use sightline::{Channel, Client, Result, Server};
 
 use super::payload;
 
-#[derive(Default)]
 pub(super) struct Downlink {
+    /// The ticks at which a payload of some tick arrives: none if it is lost, and two if it is duplicated.
+    arrivals: fn(u64, Channel) -> Vec<u64>,
     in_flight: Vec<(u64, Channel, Vec<u8>)>,
     last_message_due: u64,
 }
 
+impl Default for Downlink {
+    fn default() -> Self {
+        Self::new(of_a_bad_link)
+    }
+}
+
 impl Downlink {
+    pub(super) fn new(arrivals: fn(u64, Channel) -> Vec<u64>) -> Self {
+        Self { arrivals, in_flight: Vec::new(), last_message_due: 0 }
+    }
+
     /// Takes the server's payloads, gives the client those that arrive on this tick, and lists them.
     pub(super) fn carry(
         &mut self,
@@ -23,7 +34,7 @@ impl Downlink {
         client: &mut Client,
     ) -> Result<Vec<Value>> {
         for sent in server.payloads() {
-            for mut due in arrivals(tick, sent.channel) {
+            for mut due in (self.arrivals)(tick, sent.channel) {
                 if sent.channel == Channel::Reliable {
                     due = due.max(self.last_message_due);
                     self.last_message_due = due;
@@ -40,8 +51,7 @@ impl Downlink {
     }
 }
 
-/// The ticks at which a payload arrives: none if it is lost, and two if it is duplicated.
-fn arrivals(tick: u64, channel: Channel) -> Vec<u64> {
+fn of_a_bad_link(tick: u64, channel: Channel) -> Vec<u64> {
     match (channel, tick % 11) {
         (Channel::Reliable, _) => vec![tick + if tick % 10 == 5 { 3 } else { 0 }],
         (_, 2) => vec![],

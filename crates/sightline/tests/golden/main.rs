@@ -7,6 +7,7 @@ mod cued;
 mod downlink;
 mod drive;
 mod extras;
+mod guesses;
 mod kill_cam;
 mod parade;
 mod play;
@@ -127,6 +128,11 @@ fn the_server_and_the_client_reproduce_the_golden_patches_references_and_state()
 #[test]
 fn the_server_and_the_client_reproduce_the_golden_covers_and_returns() {
     assert_golden("cover.jsonl", cover::record().unwrap());
+}
+
+#[test]
+fn the_server_and_the_client_reproduce_the_golden_short_poses() {
+    assert_golden("guesses.jsonl", guesses::record().unwrap());
 }
 
 #[test]

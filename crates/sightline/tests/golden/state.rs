@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use sightline::{Audience, ComponentSpec, Config, NetId, On, Result, Scope, Server, Spawn, World};
 
 use super::cued;
+use super::downlink::Downlink;
 use super::view::hex;
 
 const LIST: ComponentSpec = ComponentSpec::new(7);
@@ -55,7 +56,7 @@ pub(super) fn record() -> Result<Vec<Value>> {
     let hero = world.spawn(at(1))?;
     world.spawn(at(ROGUE).audience(Audience::Owner))?;
     (40..45).map(|bit| 1 << bit).chain([ORC]).try_for_each(|net_id| world.spawn(at(net_id)).map(drop))?;
-    cued::record(server, hero, 62, cue, "lists", |client| {
+    cued::record((server, Downlink::default()), hero, 62, cue, "lists", |client| {
         let orc = client.replica(NetId::new(ORC).unwrap()).and_then(|orc| orc.component_bytes(LIST.key));
         json!([orc, client.state_bytes(LIST.key)].map(|bytes| bytes.map(hex)))
     })

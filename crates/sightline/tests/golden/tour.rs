@@ -90,7 +90,7 @@ impl Tour {
                 let extras = EXTRAS.map(|id| world.spawn(at(id, (id - EXTRAS.start) as f64 / 4.0)));
                 self.extras = extras.collect::<Result<_>>()?;
             }
-            104 => self.server.viewer_mut(viewer)?.set_byte_budget(1100)?,
+            104 => self.server.viewer_mut(viewer)?.set_byte_budget(700)?,
             134 => self.server.viewer_mut(viewer)?.set_byte_budget(0)?,
             160 => self.extras.drain(..).try_for_each(|entity| world.despawn(entity))?,
             166 => world.despawn(wanderer)?,

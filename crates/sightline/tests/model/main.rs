@@ -27,6 +27,7 @@ mod dice;
 mod events;
 mod explanations;
 mod figures;
+mod guesses;
 mod heap;
 mod ledgers;
 mod listener;

@@ -121,7 +121,7 @@ impl Caravan {
         self.network.change_viewer(seat, |mut viewer| {
             viewer.set_player(Some(player));
             viewer.set_scope(Scope(!turn));
-            viewer.set_byte_budget(2000)
+            viewer.set_byte_budget(1500)
         })
     }
 
@@ -185,7 +185,7 @@ impl Caravan {
             0 => viewer.add_always(stranger),
             1 => viewer.set_interval(stranger, 3),
             2 => viewer.set_target(Some(stranger)),
-            3 => viewer.set_byte_budget(if tick.is_multiple_of(4) { 3000 } else { 0 }),
+            3 => viewer.set_byte_budget(if tick.is_multiple_of(4) { 2300 } else { 0 }),
             4 if has_crowd => {
                 viewer.set_clearance(tick);
                 Ok(())

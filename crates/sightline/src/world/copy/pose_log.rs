@@ -84,7 +84,7 @@ impl PoseLog {
             samples.pop_front();
         }
         (path.precision, path.is_missing) = (world.class_at(row).format.precision, false);
-        let pose = PoseFormat::new(path.precision, form).encode(&transform.pose);
+        let pose = PoseFormat::new(path.precision, form).encode(&world.transforms.pose(row));
         let carrier = transform.carrier.map(|carrier| world.net_id_at(carrier));
         samples.push_back((Sample { tick, pose, form, teleported_at }, carrier));
     }

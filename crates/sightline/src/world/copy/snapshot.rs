@@ -138,7 +138,7 @@ impl Snapshot {
             net_id: world.net_id_at(row),
             class: properties.class,
             scope: properties.scope,
-            pose: world.transforms[row].pose,
+            pose: world.transforms.pose(row),
             carrier: world.transforms[row].carrier.map(|carrier| world.net_id_at(carrier)),
             range: properties.base_range,
             far_radius: properties.far_radius,

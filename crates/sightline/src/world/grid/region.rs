@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{LayerKey, Probe};
 use crate::ids::{NetId, Row};
 use crate::pose::distance_squared;
-use crate::simd::{Hits, Kernels, Octet};
+use crate::simd::{Hits, Kernels, Octet, prefetch};
 
 /// Below this, reading everything is quicker than finding the right cells.
 const SORTED_FROM: usize = 48;
@@ -68,6 +68,10 @@ impl Region {
 
     pub(super) fn push(&mut self, row: Row, position: [f64; 3]) -> u32 {
         if self.len == self.octets.len() * Octet::LEN {
+            // Most regions never change, and doubling would leave a third of their room unused.
+            if self.octets.len() == self.octets.capacity() {
+                self.octets.reserve_exact(if self.len == 0 { 4 } else { 1 + self.octets.len() / 4 });
+            }
             self.octets.push(Octet::EMPTY);
         }
         self.put(self.len, row, position);
@@ -130,10 +134,32 @@ impl Region {
     }
 
     #[inline]
+    pub(super) fn prefetch_cells(&self) {
+        self.starts.first().into_iter().for_each(prefetch);
+    }
+
+    /// Only the start of each, since the processor follows a long run by itself.
+    #[inline]
+    pub(super) fn prefetch_runs(&self, probe: &Probe) {
+        self.for_each_run(probe, |run| prefetch(&self.octets[run.start..run.end.min(run.start + 8)]));
+    }
+
+    #[inline]
     pub(super) fn scan(&self, kernels: Kernels, probe: &Probe, hits: &mut Hits) {
         debug_assert!(!self.unsorted);
+        self.for_each_run(probe, |mut run| {
+            if !self.piles.is_empty() {
+                run.start = self.scan_piles(kernels, &run, probe, hits);
+            }
+            kernels.scan(&self.octets[run], probe.centre, probe.radius, hits);
+        });
+    }
+
+    /// The octets that have the probe's cells.
+    #[inline(always)]
+    fn for_each_run(&self, probe: &Probe, mut visit: impl FnMut(Range<usize>)) {
         if self.rows == 0 {
-            return kernels.scan(&self.octets, probe.centre, probe.radius, hits);
+            return visit(0..self.octets.len());
         }
         let (left, right) = (self.column(probe.min[0]), self.column(probe.max[0]));
         // Runs are widened to whole octets, so two can overlap.
@@ -141,12 +167,9 @@ impl Region {
         for row in self.row(probe.min[1])..self.row(probe.max[1]) + 1 {
             let cells = row * self.rows * COLUMNS_PER_ROW;
             let (start, end) = (self.starts[cells + left] as usize, self.starts[cells + right + 1] as usize);
-            let mut run = (start / Octet::LEN).max(scanned)..end.div_ceil(Octet::LEN);
+            let run = (start / Octet::LEN).max(scanned)..end.div_ceil(Octet::LEN);
             scanned = run.end;
-            if self.has_dense_cell {
-                run.start = self.scan_piles(kernels, &run, probe, hits);
-            }
-            kernels.scan(&self.octets[run], probe.centre, probe.radius, hits);
+            visit(run);
         }
     }
 
