@@ -67,7 +67,7 @@ fn with_the_crowd_on_everyone_who_is_not_held_is_a_figure_in_the_ticks_one_packe
 
 #[test]
 fn ticks_that_need_a_second_packet_are_counted() {
-    let results = bench("town --scale 0.4 --set streaming.max_datagram_size=512");
+    let results = bench("town --scale 0.8 --set streaming.max_datagram_size=512");
     assert_eq!(
         ["datagrams_per_client_tick", "oversized_tick_share"].map(|key| number(&results, key)),
         [2.0, 1.0]

@@ -62,7 +62,7 @@ fn the_join_takes_longer_on_a_slow_link_and_may_never_end() {
         let played = replay(march(1000, 6), &format!("{CROWD} --viewers 1 {flags}"));
         ["crowd_join_seconds", "crowd_unfinished_joins", "crowd_drawn_share"].map(|key| played.number(key))
     };
-    let [quick, late, starved] = ["", "--latency-ms 1000", "--set streaming.bytes_per_second=1500"].map(join);
+    let [quick, late, starved] = ["", "--latency-ms 1000", "--set streaming.bytes_per_second=1000"].map(join);
     assert!(quick[0] < 2.0 && late[0] >= quick[0] + 1.0, "{quick:?} {late:?}");
     assert_eq!([&quick[1..], &late[1..]], [[0.0, 1.0]; 2]);
     assert!(starved[..2] == [6.0, 1.0] && starved[2] < 0.9, "{starved:?}");
